@@ -1,0 +1,3 @@
+"""Everything that computes. Never imports Qt."""
+
+VERSION = "0.1.0"

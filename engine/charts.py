@@ -1,0 +1,210 @@
+"""Charts as plain data. The window and the figure export draw the same panels."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from engine.maths import Array
+
+Colour = Literal["ink", "grey", "blue", "vermilion", "green", "sky", "purple", "amber"]
+Marker = Literal["circle", "square", "triangle", "wedge", "diamond", "cross", "plus"]
+Dash = tuple[float, ...]  # lengths on and off, in line widths
+
+# Okabe and Ito's colour-blind safe hues: (on a light ground, on a dark one).
+PALETTE: dict[Colour, tuple[str, str]] = {
+    "ink": ("#15181d", "#f1f3f5"),
+    "grey": ("#6b7280", "#9aa3af"),
+    "blue": ("#0060a8", "#4d9fff"),
+    "vermilion": ("#d55e00", "#ff8a47"),
+    "green": ("#009e73", "#2fd0a0"),
+    "sky": ("#3aa3e0", "#a5deff"),
+    "purple": ("#b8569a", "#eb9bcd"),
+    "amber": ("#bf8a00", "#f0e442"),
+}
+DIVERGING = ("#08457e", "#5ba3d0", "#f7f7f7", "#ee9350", "#9c3a00")
+BAND_OPACITY = 0.22
+FAINT_OPACITY = 0.4
+
+SOLID: Dash = ()
+DASHED: Dash = (4, 2)
+DOTTED: Dash = (1, 1.6)
+
+# Only these symbols get a subscript, so any other text is shown as it was typed.
+SUBSCRIPTED = re.compile(r"\b(n(?=_t\b)|N(?=_[xy]\b)|μ(?=_y\b)|[CĈ](?=_[xy]{2}\b))_(\w+)")
+
+
+@dataclass(frozen=True)
+class Style:
+    colour: Colour
+    dash: Dash = SOLID
+    marker: Marker | None = None
+    weight: float = 1.0  # scales the line and the marker
+    hollow: bool = False
+    faint: bool = False
+    joined: bool = True  # False draws the markers alone
+
+
+@dataclass(frozen=True)
+class LegendEntry:
+    """Hiding an entry hides every mark that has its key among its tags."""
+
+    key: str
+    label: str
+    style: Style
+    help: str = ""
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class Line:
+    """A curve with a gap at each NaN. `low` and `high` are a band if joined, and whiskers if not."""
+
+    name: str
+    tags: tuple[str, ...]
+    style: Style
+    x: Array
+    y: Array
+    low: Array | None = None
+    high: Array | None = None
+
+
+@dataclass(frozen=True)
+class Image:
+    """A matrix with row 0 on top and unit cells, whose lower left corner is at (left, 0)."""
+
+    name: str
+    values: Array
+    left: float
+    tags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class VerticalRule:
+    """A labelled position on the x axis. Dragging it changes `setting`, if one is named."""
+
+    name: str
+    x: float
+    setting: str | None = None
+    tags: tuple[str, ...] = ()
+
+
+Mark = Line | Image | VerticalRule
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    log: bool = False
+    whole: bool = False  # only whole numbers get a tick
+    includes: tuple[float, ...] = ()  # values that the range always covers
+
+    def place(self, values: Array) -> Array:
+        """Position along the axis. On a log axis, what is not positive lies infinitely far down."""
+        if not self.log:
+            return values
+        with np.errstate(divide="ignore"):
+            return np.log10(np.maximum(values, 0))
+
+    def value_at(self, position: float) -> float:
+        return 10.0 ** min(position, 300) if self.log else position
+
+
+@dataclass(frozen=True)
+class Panel:
+    key: str
+    title: str
+    x: Axis
+    y: Axis
+    marks: tuple[Mark, ...]
+    legend: tuple[LegendEntry, ...] = ()  # entries that only this panel has
+    note: str = ""
+    compares: bool = False  # whether a pinned run is drawn behind this one
+    colour_limit: float | None = None  # for images: DIVERGING runs from minus this to plus this
+
+    def without(self, hidden: Collection[str]) -> Self:
+        return replace(self, marks=tuple(m for m in self.marks if not any(tag in hidden for tag in m.tags)))
+
+    def limits(self) -> tuple[tuple[float, float], tuple[float, float]]:
+        """The x and y ranges, as positions. Bands are left out: early ones would squash the curves."""
+        xs, ys = [np.array(self.x.includes)], [np.array(self.y.includes)]
+        for mark in self.marks:
+            if isinstance(mark, Line):
+                xs.append(mark.x)
+                ys.append(mark.y)
+                if not mark.style.joined:
+                    ys += [edge for edge in (mark.low, mark.high) if edge is not None]
+            elif isinstance(mark, VerticalRule):
+                xs.append(np.array([mark.x]))
+            else:
+                xs.append(np.array([mark.left, mark.left + mark.values.shape[1]]))
+                ys.append(np.array([0, mark.values.shape[0]]))
+        margin = 0.0 if self.colour_limit else 1.0
+        return _span(self.x, xs, 0.03 * margin), _span(self.y, ys, 0.07 * margin)
+
+
+def _span(axis: Axis, parts: list[Array], margin: float) -> tuple[float, float]:
+    positions = axis.place(np.concatenate(parts))
+    positions = positions[np.isfinite(positions)]
+    low, high = (float(positions.min()), float(positions.max())) if positions.size else (0.0, 1.0)
+    pad = margin * (high - low) if high - low > 1e-9 * max(abs(low), abs(high)) else 0.1 * abs(low) or 0.5
+    return low - pad, high + pad
+
+
+@dataclass(frozen=True)
+class View:
+    """All that a lab shows at one moment."""
+
+    rows: tuple[tuple[Panel, ...], ...]
+    legend: tuple[LegendEntry, ...]
+    insets: tuple[Panel, ...] = ()  # small plots in the form, each under the setting that is its key
+
+    def panels(self) -> Iterator[Panel]:
+        for row in self.rows:
+            yield from row
+        yield from self.insets
+
+    def alone(self, panel: Panel, hidden: Collection[str] = ()) -> Panel:
+        """The panel as it is exported: what is visible, with a legend of its own."""
+        shown = panel.without(hidden)
+        used = {tag for mark in shown.marks for tag in mark.tags}
+        return replace(shown, legend=tuple(e for e in (*self.legend, *panel.legend) if e.key in used))
+
+
+def short(value: float, digits: int = 3) -> str:
+    """A number as a plot shows it."""
+    rounded = float(f"{value:.{digits}g}")
+    text = f"{value:,.0f}" if 10 ** (digits - 1) <= abs(rounded) < 1e7 else f"{rounded:.{digits}g}"
+    return text.replace("-", "−")
+
+
+def ticks(axis: Axis, low: float, high: float, most: int) -> list[tuple[float, str]]:
+    """At most `most` round values between two positions, each with its label."""
+    most = max(most, 2)
+    if axis.log and high - low >= 0.8:
+        decades = np.arange(np.floor(max(low, -300)), np.ceil(min(high, 300)) + 1)
+        choices = [(decades[:, None] + np.log10(steps)).ravel() for steps in ([1, 2, 5], [1, 3])]
+        choices += [decades[decades % every == 0] for every in (1, 2, 3, 5, 10, 50, 200)]
+        inside = (choice[(choice >= low) & (choice <= high)] for choice in choices)
+        positions = next((choice for choice in inside if len(choice) <= most), decades[:0])
+        return [(float(position), _decade_label(axis.value_at(position))) for position in positions]
+    first, last = axis.value_at(low), axis.value_at(high)
+    if not last > first:
+        return []
+    unit = 10.0 ** np.floor(np.log10((last - first) / (most + 1)))
+    for multiple in (1, 2, 5, 10, 20):
+        step = max(multiple * unit, 1.0) if axis.whole else multiple * unit
+        values = np.arange(np.ceil(first / step), np.floor(last / step) + 1) * step + 0.0
+        if len(values) <= most:
+            break
+    return [(float(p), short(v, 9)) for p, v in zip(axis.place(values), values, strict=True)]
+
+
+def _decade_label(value: float) -> str:
+    if 0.99e-2 <= value < 0.99e4:
+        return short(value)
+    mantissa, exponent = f"{value:.0e}".split("e")
+    power = "10" + str(int(exponent)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return power if mantissa == "1" else f"{mantissa}·{power}"

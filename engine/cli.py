@@ -1,0 +1,126 @@
+"""The command line. It needs no display and never loads Qt."""
+
+import argparse
+import io
+import sys
+import textwrap
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from engine import VERSION
+from engine.errors import InputError
+from engine.files.experiments import read_experiment, template_text
+from engine.files.exports import FIGURE_FORMATS, prepare_results_folder, write_results
+from engine.files.resources import presets
+from engine.lab import Table
+from engine.labs import LABS, Experiment, find_lab
+from engine.run import Run
+from engine.settings import did_you_mean
+
+_COMMANDS = ("run", "presets", "template")
+
+
+def main(arguments: Sequence[str], open_window: Callable[[Experiment | None, Path | None], int]) -> int:
+    for output in (sys.stdout, sys.stderr):
+        if isinstance(output, io.TextIOWrapper):
+            output.reconfigure(encoding="utf-8", errors="replace")  # Windows pipes lack σ
+    try:
+        if not arguments:
+            return open_window(None, None)
+        if len(arguments) == 1 and arguments[0] not in _COMMANDS and not arguments[0].startswith("-"):
+            return open_window(*_load(arguments[0], [], also_known=_COMMANDS))
+        options = _parser().parse_args(arguments)
+        options.command(options)
+    except InputError as error:
+        print(f"estlab: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("estlab: interrupted.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "estlab",
+        usage="estlab [FILE_OR_PRESET]\n       estlab {run,presets,template} ...",
+        description="Estimation Lab. With no command it opens the window, on an experiment if one is named.",
+    )
+    parser.add_argument("--version", action="version", version=f"estlab {VERSION}")
+    commands = parser.add_subparsers(required=True, prog="estlab", metavar="COMMAND")
+
+    run = commands.add_parser("run", help="run an experiment with no window, and write its tables")
+    run.add_argument("source", metavar="FILE_OR_PRESET", help="an experiment (.toml), or a preset's name")
+    run.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder for the results")
+    run.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change one setting")
+    run.add_argument("--figures", default="", metavar="png,svg,pdf", help="also draw every panel")
+    run.set_defaults(command=_run)
+
+    commands.add_parser("presets", help="list the presets").set_defaults(command=_list_presets)
+
+    template = commands.add_parser("template", help="print a commented experiment with every setting")
+    template.add_argument("lab", metavar="LAB", help=", ".join(LABS))
+    template.set_defaults(command=lambda options: print(template_text(find_lab(options.lab)), end=""))
+    return parser
+
+
+def _load(
+    source: str, assignments: list[str], also_known: Sequence[str] = ()
+) -> tuple[Experiment, Path | None]:
+    """A preset wins over a folder of its name, such as the results of its last run."""
+    path = Path(source)
+    if source in presets() and not path.is_file():
+        return presets()[source].experiment(assignments), None
+    if not path.suffix and len(source) < 200 and not path.exists():
+        hint = did_you_mean(source, [*presets(), *also_known]) or " `estlab presets` lists the presets."
+        raise InputError(f"{source} is neither a file nor a preset.{hint}")
+    return read_experiment(path, assignments), path
+
+
+def _run(options: argparse.Namespace) -> None:
+    figures = options.figures.lower().replace(",", " ").split()
+    if unknown := [kind for kind in figures if kind not in FIGURE_FORMATS]:
+        raise InputError(f"--figures takes any of {', '.join(FIGURE_FORMATS)}, not {unknown[0]}.")
+    experiment, path = _load(options.source, options.set)
+    prepare_results_folder(options.out, experiment, path)
+
+    began = time.perf_counter()
+    run = _play(Run.begin(experiment.build()))
+    seconds = time.perf_counter() - began
+    written = write_results(options.out, experiment, run, figures)
+
+    progress = run.lab.progress(run.index)
+    print(f"{experiment.entry.name}: {progress.done:,} {progress.unit} in {seconds:.1f} s\n")
+    print(_aligned(run.lab.summary(run.state)))
+    print(f"\nWrote to {options.out}: {', '.join(written)}")
+
+
+def _play(run: Run) -> Run:
+    from tqdm import tqdm
+
+    start = run.lab.progress(run.index)
+    with (
+        tqdm(total=start.total, unit=f" {start.unit}", leave=False, disable=None) as bar,
+        closing(run.play(run.lab.steps)) as moments,
+    ):
+        for run in moments:
+            bar.update(run.lab.progress(run.index).done - bar.n)
+    return run
+
+
+def _aligned(table: Table) -> str:
+    def shown(cell: object) -> str:
+        return f"{cell:.4g}" if isinstance(cell, float) else "-" if cell is None else str(cell)
+
+    rows = [list(map(shown, row)) for row in (table.columns, *table.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _list_presets(options: argparse.Namespace) -> None:
+    width = max(map(len, presets())) + 2
+    for name, preset in presets().items():
+        about = f"{preset.title}. {preset.description}"
+        print(textwrap.fill(about, 100, initial_indent=name.ljust(width), subsequent_indent=" " * width))

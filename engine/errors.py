@@ -1,0 +1,9 @@
+"""The error that a user can mend."""
+
+
+class InputError(Exception):
+    """Bad input. The message names the cause; `key` is the setting at fault, if there is one."""
+
+    def __init__(self, message: str, key: str | None = None) -> None:
+        super().__init__(message)
+        self.key = key

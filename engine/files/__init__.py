@@ -1,0 +1,1 @@
+"""The only code of the engine that touches the disk."""

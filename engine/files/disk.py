@@ -1,0 +1,60 @@
+"""Reading text and writing files, with failures that name the file."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from engine.errors import InputError
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    if len(data) > max_bytes:
+        raise InputError(f"{path} is larger than the limit of {max_bytes // 1000:,} kB.")
+    text = from_bytes(data, threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if text is None:
+        raise InputError(f"{path} is not a text file.")
+    return str(text)
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"The folder {folder} cannot be made: {error.strerror}.") from None
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"The folder {folder} is read-only.")
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """No file is replaced until all are written, so a full disk leaves the old ones whole."""
+    staged: dict[Path, Path] = {}
+    try:
+        for path, data in contents.items():
+            if path.is_dir():
+                raise InputError(f"{path} cannot be written: it is a folder.")
+            if path.exists() and not os.access(path, os.W_OK):
+                raise InputError(f"{path} cannot be written: it is read-only.")
+            staged[path] = path.resolve().with_name(f".{uuid.uuid4().hex}.tmp")
+            with staged[path].open("xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            if path.exists():
+                shutil.copymode(path, staged[path])
+        for path, temporary in staged.items():
+            temporary.replace(path.resolve())
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+    finally:
+        for temporary in staged.values():
+            if temporary.exists():
+                temporary.unlink()

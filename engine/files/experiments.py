@@ -1,0 +1,96 @@
+"""Experiments as flat TOML."""
+
+import re
+import textwrap
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from engine import VERSION
+from engine.errors import InputError
+from engine.files.disk import read_text, write_files
+from engine.lab import LabEntry
+from engine.labs import LABS, Experiment, find_lab
+from engine.typed import read_typed
+
+MAX_BYTES = 200_000
+SIGNATURE = "# Written by Estimation Lab"
+
+
+def read_experiment(path: Path, assignments: Sequence[str] = ()) -> Experiment:
+    return parse_experiment(read_text(path, MAX_BYTES), str(path), assignments)
+
+
+def parse_experiment(text: str, source: str, assignments: Sequence[str] = ()) -> Experiment:
+    """`assignments` are key=value words, which override the text."""
+    values = _parse_toml(text, source)
+    try:
+        if "lab" not in values:
+            raise InputError(f'the line lab = "{next(iter(LABS))}", which names the lab, is missing.', "lab")
+        entry = find_lab(values.pop("lab"))
+    except InputError as error:
+        raise InputError(f"{source}: {error}", error.key) from None
+    overrides = dict(_assignment(entry, word) for word in assignments)
+    try:
+        return Experiment(entry, entry.settings.of(values | overrides))
+    except InputError as error:
+        raise InputError(f"{'--set' if error.key in overrides else source}: {error}", error.key) from None
+
+
+def _parse_toml(text: str, source: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        found = re.search(r"line (\d+)", str(error))
+        lines = text.split("\n")
+        line = lines[int(found[1]) - 1].strip() if found else text.strip().rpartition("\n")[2]
+        quoted = f" The line reads: {line[:80]}" if line.isprintable() else ""
+        rules = " Text takes straight quotes, decimals take a point, and lists take [brackets]."
+        raise InputError(f"{source} is not valid TOML: {error}.{rules}{quoted}") from None
+
+
+def _assignment(entry: LabEntry, word: str) -> tuple[str, Any]:
+    key, equals, text = (part.strip() for part in word.partition("="))
+    if not equals:
+        raise InputError(f"--set takes key=value, not {word}.")
+    setting = entry.settings.setting(key)
+    if text.startswith(("[", '"', "'")):
+        return key, _parse_toml(f"{key} = {text}", f"--set {key}")[key]
+    return key, read_typed(setting, text)
+
+
+def experiment_text(experiment: Experiment) -> str:
+    """Every setting is written, so that a later change of a default cannot change the result."""
+    lines = [f"{SIGNATURE} {VERSION}", toml_line("lab", experiment.entry.name)]
+    lines += [toml_line(key, getattr(experiment.settings, key)) for key in experiment.settings.declared()]
+    return "\n".join(lines) + "\n"
+
+
+def save_experiment(experiment: Experiment, path: Path) -> None:
+    write_files({path: experiment_text(experiment).encode()})
+
+
+def template_text(entry: LabEntry) -> str:
+    lines = ["# An experiment for Estimation Lab. A setting that is left out takes the value shown here."]
+    lines.append(toml_line("lab", entry.name))
+    for group in entry.groups:
+        lines += ["", f"# ---- {group} ----"]
+        for key, setting in entry.settings.declared().items():
+            if setting.control.group == group:
+                about = f"{setting.control.help} It is {setting.expects()}."
+                lines += ["", *textwrap.wrap(about, 98, initial_indent="# ", subsequent_indent="# ")]
+                lines.append(toml_line(key, setting.default))
+    return "\n".join(lines) + "\n"
+
+
+def toml_line(key: str, value: Any) -> str:
+    return f"{key} = {toml_value(value)}"
+
+
+def toml_value(value: Any) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(toml_value, value))}]"
+    return tomli_w.dumps({"value": value}).removeprefix("value = ").strip()

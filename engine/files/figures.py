@@ -1,0 +1,142 @@
+"""Draws a panel to PNG, SVG or PDF with matplotlib, on white and with no display."""
+
+import io
+from typing import Any
+
+import numpy as np
+from matplotlib import style as matplotlib_style
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from engine.charts import (
+    BAND_OPACITY,
+    DIVERGING,
+    FAINT_OPACITY,
+    PALETTE,
+    SUBSCRIPTED,
+    Image,
+    Line,
+    Panel,
+    Style,
+    VerticalRule,
+    ticks,
+)
+
+_MARKERS = {
+    "circle": "o",
+    "square": "s",
+    "triangle": "^",
+    "wedge": "v",
+    "diamond": "D",
+    "cross": "X",
+    "plus": "P",
+}
+_LOOK = {"font.size": 11, "pdf.fonttype": 42, "svg.hashsalt": "estlab", "mathtext.default": "regular"}
+_UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_GREY = PALETTE["grey"][0]
+
+
+def figure_bytes(panel: Panel, file_format: str) -> bytes:
+    with matplotlib_style.context(["default", _LOOK]):
+        legend_rows = -(-len(panel.legend) // 3)
+        figure = Figure(figsize=(7.4, 4.6 + 0.25 * legend_rows), layout="constrained")
+        axes = figure.add_subplot()
+        axes.set_title(_literal(panel.title), loc="left", fontweight="bold")
+        x_limits, y_limits = panel.limits()
+        for mark in panel.marks:
+            if isinstance(mark, Line):
+                _line(axes, panel, mark, y_limits)
+            elif isinstance(mark, Image):
+                _image(axes, panel, mark)
+            else:
+                _rule(axes, panel, mark)
+        axes.set(xlim=x_limits, ylim=y_limits)
+        if panel.colour_limit:
+            axes.set_axis_off()
+            figure.colorbar(axes.images[0], ax=axes)
+        else:
+            _axes(axes, panel)
+        if panel.legend:
+            handles = [Line2D([], [], **_line_look(entry.style)) for entry in panel.legend]
+            labels = [_literal(entry.label) for entry in panel.legend]
+            place = "outside lower center"
+            figure.legend(handles, labels, loc=place, ncols=3, frameon=False, fontsize=9.5, handlelength=3.2)
+        buffer = io.BytesIO()
+        figure.savefig(buffer, format=file_format, dpi=200, metadata=_UNDATED.get(file_format))
+        return buffer.getvalue()
+
+
+def _literal(text: str) -> str:
+    return SUBSCRIPTED.sub(r"\1$_{\2}$", text.replace("$", r"\$"))
+
+
+def _axes(axes: Axes, panel: Panel) -> None:
+    for drawn, axis, limits in zip((axes.xaxis, axes.yaxis), (panel.x, panel.y), panel.limits(), strict=True):
+        marks = ticks(axis, *limits, most=9)
+        drawn.set_ticks([position for position, _ in marks], [label for _, label in marks])
+        drawn.set_label_text(_literal(axis.label))
+    axes.grid(color="#e4e7eb")
+    axes.set_axisbelow(True)
+    axes.spines[["top", "right"]].set_visible(False)
+    if panel.note:
+        text = _literal(panel.note.replace(". ", ".\n"))
+        below = {"xycoords": axes.xaxis.label, "textcoords": "offset points", "ha": "center", "va": "top"}
+        axes.annotate(text, (0.5, 0), (0, -4), fontsize=9, color=_GREY, **below)  # type: ignore[arg-type]
+
+
+def _line_look(style: Style) -> dict[str, Any]:
+    colour = PALETTE[style.colour][0]
+    dash = (0, style.dash) if style.dash else "-"
+    return {
+        "color": colour,
+        "alpha": FAINT_OPACITY if style.faint else 1.0,
+        "linestyle": dash if style.joined else "none",
+        "linewidth": 1.8 * style.weight,
+        "marker": _MARKERS[style.marker] if style.marker else "none",
+        "markersize": 5.5 * style.weight**0.5,
+        "markerfacecolor": "white" if style.hollow else colour,
+    }
+
+
+def _line(axes: Axes, panel: Panel, line: Line, y_limits: tuple[float, float]) -> None:
+    x, look = panel.x.place(line.x), _line_look(line.style)
+    if line.low is not None and line.high is not None:
+        low, high = (panel.y.place(edge).clip(*y_limits) for edge in (line.low, line.high))
+        if line.style.joined:
+            axes.fill_between(x, low, high, color=look["color"], alpha=BAND_OPACITY * look["alpha"], lw=0)
+        else:
+            axes.vlines(x, low, high, color=look["color"], alpha=look["alpha"], lw=1)
+    axes.plot(x, panel.y.place(line.y), **look)
+
+
+def _image(axes: Axes, panel: Panel, image: Image) -> None:
+    rows, columns = image.values.shape
+    limit = panel.colour_limit or 1.0
+    axes.imshow(
+        image.values,
+        LinearSegmentedColormap.from_list("diverging", DIVERGING),
+        vmin=-limit,
+        vmax=limit,
+        extent=(image.left, image.left + columns, 0, rows),
+        aspect="auto",
+        interpolation="nearest",
+    )
+    place = (image.left + columns / 2, 0)
+    axes.annotate(_literal(image.name), place, (0, -6), textcoords="offset points", ha="center", va="top")
+
+
+def _rule(axes: Axes, panel: Panel, rule: VerticalRule) -> None:
+    x = float(panel.x.place(np.array(float(rule.x))))
+    axes.axvline(x, color=_GREY, linewidth=1, linestyle="-" if rule.setting else ":", zorder=1)
+    axes.annotate(
+        _literal(rule.name),
+        (x, 1 if rule.setting else 0),
+        (3, -2 if rule.setting else 2),
+        xycoords=("data", "axes fraction"),
+        textcoords="offset points",
+        va="top" if rule.setting else "bottom",
+        color=_GREY,
+        fontsize=9,
+    )

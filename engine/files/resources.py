@@ -1,0 +1,43 @@
+"""The presets, lessons and icons that ship with the app."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from itertools import takewhile
+
+from engine.files.experiments import parse_experiment
+from engine.labs import Experiment
+
+
+@dataclass(frozen=True)
+class Preset:
+    """An experiment file whose opening comment is a title, and then a description."""
+
+    name: str
+    title: str
+    description: str
+    text: str
+
+    def experiment(self, assignments: Sequence[str] = ()) -> Experiment:
+        return parse_experiment(self.text, self.name, assignments)
+
+
+def resource_text(folder: str, name: str) -> str:
+    return (files("resources") / folder / name).read_text(encoding="utf-8")
+
+
+@cache
+def presets() -> dict[str, Preset]:
+    """In the order of their files, which are called NUMBER-name.toml."""
+    found = {}
+    for file in sorted(entry.name for entry in (files("resources") / "presets").iterdir()):
+        if file.endswith(".toml"):
+            name, text = file.removesuffix(".toml").partition("-")[2], resource_text("presets", file)
+            title, *rest = (line[1:].strip() for line in takewhile(_is_comment, text.splitlines()))
+            found[name] = Preset(name, title, " ".join(rest), text)
+    return found
+
+
+def _is_comment(line: str) -> bool:
+    return line.startswith("#")

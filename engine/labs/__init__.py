@@ -1,0 +1,27 @@
+"""The table of labs, and an experiment: one lab with its settings."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from engine.errors import InputError
+from engine.lab import Lab, LabEntry
+from engine.labs.linear import LINEAR
+from engine.settings import Settings, did_you_mean
+
+LABS: dict[str, LabEntry] = {entry.name: entry for entry in (LINEAR,)}
+
+
+def find_lab(name: object) -> LabEntry:
+    if isinstance(name, str) and name in LABS:
+        return LABS[name]
+    hint = did_you_mean(str(name), LABS)
+    raise InputError(f'lab must be one of {", ".join(LABS)}, not "{str(name)[:40]}".{hint}', "lab")
+
+
+@dataclass(frozen=True)
+class Experiment:
+    entry: LabEntry
+    settings: Settings
+
+    def build(self) -> Lab[Any, Any]:
+        return self.entry.build(self.settings)

@@ -1,0 +1,61 @@
+"""Generative against discriminative linear estimation, by Monte Carlo."""
+
+from collections.abc import Mapping
+
+from numpy.random import Generator
+
+from engine.charts import View
+from engine.lab import Command, LabEntry, Progress, Table
+from engine.labs.linear.example import example_panels, shape_panel
+from engine.labs.linear.plan import Plan
+from engine.labs.linear.results import Results
+from engine.labs.linear.settings import GROUPS, MAX_EXAMPLE, LinearSettings
+from engine.labs.linear.sweep_panels import legend, sweep_panels
+from engine.labs.linear.tables import summary, tables
+from engine.labs.linear.trials import run_trials
+from engine.maths import Array
+from engine.maths.tally import Tally
+
+
+class LinearLab:
+    """A step is one block of trials at every point of every sweep."""
+
+    def __init__(self, settings: LinearSettings) -> None:
+        self.settings = settings
+        self._plan = Plan(settings)
+        self.steps = self._plan.steps
+
+    def start(self) -> Tally:
+        return Tally.empty(len(self._plan.points), len(self._plan.series))
+
+    def draw(self, index: int, rng: Generator) -> Array:
+        trials = self._plan.trials_after(index + 1) - self._plan.trials_after(index)
+        return run_trials(self._plan, int(rng.integers(2**63)), trials)
+
+    def step(self, state: Tally, draw: Array) -> Tally:
+        return state.add(draw)
+
+    def progress(self, index: int) -> Progress:
+        return Progress(self._plan.trials_after(index), self.settings.trials, "trials")
+
+    def view(self, state: Tally) -> View:
+        results = Results(self._plan, state)
+        sweeps = sweep_panels(results)
+        rows = [sweeps] if len(sweeps) <= 3 else [sweeps[:2], sweeps[2:]]
+        if self.settings.show_example:
+            rows.append(example_panels(self.settings))
+        insets = () if self.settings.linear else (shape_panel(self.settings),)
+        return View(tuple(rows), legend(results, sweeps), insets)
+
+    def tables(self, state: Tally) -> Mapping[str, Table]:
+        return tables(Results(self._plan, state))
+
+    def summary(self, state: Tally) -> Table:
+        return summary(Results(self._plan, state))
+
+
+_DRAW_ANOTHER = Command(
+    "Draw another", "N", "signal", lambda s: {"example": s.example % MAX_EXAMPLE + 1, "show_example": True}
+)
+
+LINEAR = LabEntry("linear", "Linear", LinearSettings, LinearLab, GROUPS, (_DRAW_ANOTHER,))

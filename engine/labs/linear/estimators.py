@@ -1,0 +1,143 @@
+"""The lab's estimators: what each is told, how it looks, and how heavy its MSE's tail is."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.charts import DASHED, DOTTED, Style
+from engine.maths import Array, linear
+from engine.maths.linear import Moments, Prior, Rule, TrainingSet
+from engine.maths.linear_theory import inverse_tail
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """All that an estimator might be told. Each one picks only what it is entitled to."""
+
+    truth: Moments
+    matrix: Array
+    noise_mean: float
+    prior: Prior
+    assumed_prior: Prior
+    assumed_noise_sd: float
+    shrinkage: float | None
+
+
+@dataclass(frozen=True)
+class Sizes:
+    n_x: int
+    n_y: int
+    n_t: int
+    random_matrix: bool
+
+
+@dataclass(frozen=True)
+class Estimator:
+    key: str
+    label: str
+    help: str
+    style: Style
+    fit: Callable[[Knowledge, TrainingSet], Rule]
+    learns: bool = True  # from the training set
+    misinformed: bool = False  # depends on the mismatch
+    tail: Callable[[Sizes], float] = lambda sizes: math.inf  # see linear_theory.finite_moments
+
+
+def _inverts_samples(sizes: Sizes) -> float:
+    return inverse_tail(sizes.n_x, sizes.n_t - 1)
+
+
+def _inverts_matrix(sizes: Sizes) -> float:
+    return inverse_tail(sizes.n_x, sizes.n_y) if sizes.random_matrix else math.inf
+
+
+def _inverts_measured_samples(sizes: Sizes) -> float:
+    """Eq. (31) inverts H·Y, where Y has the rank of Ĉ_yy."""
+    if sizes.random_matrix:
+        return inverse_tail(sizes.n_x, min(sizes.n_y, sizes.n_t - 1))
+    return _inverts_samples(sizes) if sizes.n_x < sizes.n_y else math.inf
+
+
+ORACLE = Estimator(
+    "oracle",
+    "Oracle",
+    "Eq. (21), told the true moments. With a linear g no estimator does better; otherwise no linear one.",
+    Style("ink", marker="plus"),
+    lambda told, data: linear.lmmse(told.truth),
+    learns=False,
+)
+DISCRIMINATIVE = Estimator(
+    "discriminative",
+    "Discriminative",
+    "Eq. (20): fits ŷ = Ax + b to the training pairs, and is told nothing else.",
+    Style("green", (7, 2), "square"),
+    lambda told, data: linear.lmmse(data),
+    tail=_inverts_samples,
+)
+_ESTIMATORS = (
+    ORACLE,
+    Estimator(
+        "generative",
+        "Generative",
+        "Eqs. (12) and (15): fits H and μ, and is told the true prior and noise level.",
+        Style("blue", marker="circle"),
+        lambda told, data: linear.generative(data, told.prior, told.truth.noise_sd),
+    ),
+    Estimator(
+        "generative_mismatched",
+        "Mismatched generative",
+        "The generative rule, told a wrong prior or noise level.",
+        Style("vermilion", DASHED, "triangle"),
+        lambda told, data: linear.generative(data, told.assumed_prior, told.assumed_noise_sd),
+        misinformed=True,
+    ),
+    DISCRIMINATIVE,
+    Estimator(
+        "generative_fitted_noise",
+        "Generative, fitted noise",
+        "Told the true prior. Fits the noise's full covariance as well as H and μ.",
+        Style("sky", (5, 1.5, 1, 1.5), "diamond"),
+        lambda told, data: linear.generative_fitted_noise(data, told.prior),
+        tail=_inverts_samples,
+    ),
+    Estimator(
+        "ridge",
+        "Ridge discriminative",
+        "The discriminative rule with Ĉ_xx + λI. A little bias removes the peak at n_t = N_x + 1.",
+        Style("purple", (2.5, 1.5), "wedge"),
+        lambda told, data: linear.ridge(data, told.shrinkage),
+        tail=lambda sizes: sizes.n_x * (sizes.n_t - 1),  # λ scales with the trace of Ĉ_xx, which is χ²
+    ),
+    Estimator(
+        "model_based",
+        "Model-based",
+        "Eq. (15), told the true H, μ, prior and noise level. It uses no data, and ignores g.",
+        Style("amber", (5, 1.5, 1, 1.5, 1, 1.5), "cross"),
+        lambda told, data: linear.model_based(
+            told.matrix, np.array(told.noise_mean), told.prior, told.truth.noise_sd
+        ),
+        learns=False,
+    ),
+)
+ESTIMATORS = {estimator.key: estimator for estimator in _ESTIMATORS}
+
+HIGH_SNR_RULES = (
+    Estimator(
+        "rule_30",
+        "High-SNR rule (30)",
+        "What the generative rule becomes as σ → 0: the pseudo-inverse of the true H.",
+        Style("grey", DASHED, "circle", weight=0.7),
+        lambda told, data: linear.generative_noiseless(data, told.matrix),
+        tail=_inverts_matrix,
+    ),
+    Estimator(
+        "rule_31",
+        "High-SNR rule (31)",
+        "What the discriminative rule becomes as σ → 0: an inverse of the true H, weighted by Ĉ_yy.",
+        Style("grey", DOTTED, "square", weight=0.7),
+        lambda told, data: linear.discriminative_noiseless(data, told.matrix),
+        tail=_inverts_measured_samples,
+    ),
+)

@@ -1,0 +1,92 @@
+"""One trial made visible, and the sensor's curve."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from engine.charts import DASHED, Axis, Colour, Image, LegendEntry, Line, Panel, Style
+from engine.labs.linear.estimators import ESTIMATORS
+from engine.labs.linear.plan import Point
+from engine.labs.linear.settings import LinearSettings
+from engine.labs.linear.world import knowledge_at, sensor_of, shape_of
+from engine.maths import Array
+from engine.maths.linear import Moments, TrainingSet, fit_model
+from engine.maths.sampling import stream
+
+_EXAMPLE_STREAM = 1
+_TRUE_SIGNAL = LegendEntry("true_signal", "True y", Style("grey", weight=3.2, faint=True))
+
+
+@lru_cache(maxsize=2)
+def example_panels(settings: LinearSettings) -> tuple[Panel, ...]:
+    rng = stream(settings.seed, _EXAMPLE_STREAM, settings.example)
+    seed, point = int(rng.integers(2**63)), Point.of(settings)
+    sensor = sensor_of(settings, point.n_x, seed, 1)
+    (draw,) = sensor.draws(seed, 1, [point.n_t])
+    data = draw.training_set(point.strength, settings.noise_mean, point.noise_sd)
+    told = knowledge_at(settings, point, sensor)
+
+    y = sensor.prior.mean + sensor.prior.root @ rng.standard_normal(settings.n_y)
+    noise = settings.noise_mean + point.noise_sd * rng.standard_normal(point.n_x)
+    x = sensor.sense(y, point.strength) + noise
+    estimates = {key: ESTIMATORS[key].fit(told, data)(x)[0] for key in settings.estimators}
+    return (
+        _signal(y, estimates),
+        _matrices(sensor.matrix[0], fit_model(data)[0][0]),
+        _spectra(data, told.truth),
+    )
+
+
+def _signal(y: Array, estimates: dict[str, Array]) -> Panel:
+    entries = np.arange(1.0, len(y) + 1)
+    few = len(y) <= 12
+    truth = Style("grey", marker="circle" if few else None, weight=2.2 if few else 3.2, faint=True)
+    marks = [Line(_TRUE_SIGNAL.label, (_TRUE_SIGNAL.key,), truth, entries, y)]
+    for key, estimate in reversed(estimates.items()):
+        label, style = ESTIMATORS[key].label, ESTIMATORS[key].style
+        thin = Style(style.colour, style.dash, style.marker if few else None, weight=0.7)
+        marks.append(Line(label, (key,), thin, entries, estimate))
+    x_axis = Axis("Entry", whole=True)
+    return Panel("signal", "One y and its estimates", x_axis, Axis("Value"), tuple(marks), (_TRUE_SIGNAL,))
+
+
+def _matrices(matrix: Array, fitted: Array) -> Panel:
+    """The colours span the true H, so that a wild fit looks wild."""
+    error = np.linalg.norm(fitted - matrix) / np.linalg.norm(matrix)
+    marks = Image("True H", matrix, 0), Image("Fitted Ĥ", fitted, 1.08 * matrix.shape[1])
+    title = f"H and Ĥ, {error:.1%} apart" if error < 0.1 else f"H and Ĥ, {error:,.0%} apart"
+    return Panel("matrices", title, Axis(""), Axis(""), marks, colour_limit=float(np.abs(matrix).max()))
+
+
+def _spectra(data: TrainingSet, truth: Moments) -> Panel:
+    """Each sample covariance has the colour of the estimator that inverts it."""
+    pairs: tuple[tuple[str, Colour, Array, Array, float], ...] = (
+        ("xx", ESTIMATORS["discriminative"].style.colour, data.x_root[0], truth.x_root[0], truth.noise_sd),
+        ("yy", ESTIMATORS["generative"].style.colour, data.y_root[0], truth.y_root, 0.0),
+    )
+    marks, legend, singular = [], [], []
+    for name, colour, sample_root, true_root, noise_sd in pairs:
+        size = len(sample_root)
+        sample = np.linalg.svd(sample_root, compute_uv=False) ** 2
+        true = np.linalg.svd(true_root, compute_uv=False) ** 2
+        true = np.pad(true, (0, size - len(true))) + noise_sd**2
+        for label, values, style in (
+            (f"Ĉ_{name}", sample, Style(colour, marker="circle" if len(sample) <= 12 else None)),
+            (f"C_{name}", true, Style(colour, DASHED, "plus" if size == 1 else None, weight=0.55)),
+        ):
+            marks.append(Line(label, (label,), style, np.arange(1.0, len(values) + 1), values))
+            legend.append(LegendEntry(label, label, style, "Sampled." if values is sample else "True."))
+        if len(sample) < size:
+            singular.append(f"Ĉ_{name}")
+    note = f"Singular, with rank {data.count - 1}: {' and '.join(singular)}." if singular else ""
+    axes = Axis("Rank", whole=True), Axis("Eigenvalue", log=True)
+    return Panel("spectra", "Covariance spectra", *axes, tuple(marks), tuple(legend), note)
+
+
+def shape_panel(settings: LinearSettings) -> Panel:
+    shape = shape_of(settings)
+    assert shape is not None
+    v = np.linspace(-3.5, 3.5, 280)  # an even count steps over v = 0, where sin(v)/v has no value
+    bent = (1 - settings.strength) * v + settings.strength * shape(v)
+    marks = Line("Linear", (), Style("grey", DASHED, weight=0.5), v, v), Line("g", (), Style("ink"), v, bent)
+    return Panel("strength", "The sensor's curve g", Axis("u / s"), Axis("g(u) / s"), marks)

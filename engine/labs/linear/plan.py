@@ -1,0 +1,97 @@
+"""What a run measures: its points, its series and its blocks of trials."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from engine.labs.linear.estimators import ESTIMATORS, HIGH_SNR_RULES, ORACLE, Estimator
+from engine.labs.linear.settings import LinearSettings
+
+_FIRST_BLOCK = 8  # small, so that curves appear at once
+
+Measure = Literal["mse", "training_error", "asymptote", "high_snr"]
+
+
+class Point(NamedTuple):
+    """The settings that a sweep can vary. Sorted, points that share costly work come together."""
+
+    n_x: int
+    n_t: int
+    strength: float
+    snr_db: float
+    mismatch: float
+
+    @classmethod
+    def of(cls, settings: LinearSettings, **changes: Any) -> "Point":
+        return cls(**{key: getattr(settings, key) for key in cls._fields} | changes)
+
+    @property
+    def noise_sd(self) -> float:
+        return 10 ** (-self.snr_db / 20)
+
+
+@dataclass(frozen=True)
+class Series:
+    estimator: Estimator
+    measure: Measure
+
+
+@dataclass(frozen=True)
+class Sweep:
+    key: str  # the setting that varies
+    values: tuple[float, ...]
+    rows: list[int]  # into Plan.points
+
+
+class Plan:
+    def __init__(self, settings: LinearSettings) -> None:
+        self.settings = settings
+        lists: dict[str, tuple[float, ...]] = {
+            "snr_db": settings.snr_sweep,
+            "n_t": settings.n_t_sweep,
+            "mismatch": settings.mismatch_sweep,
+            "strength": settings.strength_sweep,
+            "n_x": settings.n_x_sweep,
+        }
+        swept = {key: [Point.of(settings, **{key: v}) for v in values] for key, values in lists.items()}
+        self.points = sorted({Point.of(settings)}.union(*swept.values()))
+        self.current = self.points.index(Point.of(settings))
+        self.sweeps = [
+            Sweep(key, values, [self.points.index(point) for point in swept[key]])
+            for key, values in lists.items()
+            if values
+        ]
+        self.series = _series(settings)
+
+        self._block = self._block_size()
+        self._warm_up = [0]
+        while self._warm_up[-1] < self._block:
+            self._warm_up.append(min(max(_FIRST_BLOCK, 2 * self._warm_up[-1]), self._block))
+        short_steps = sum(done < settings.trials for done in self._warm_up[:-1])
+        self.steps = short_steps + max(0, -(-(settings.trials - self._block) // self._block))
+
+    def trials_after(self, steps: int) -> int:
+        """Blocks double until they reach their full size."""
+        beyond = steps - len(self._warm_up) + 1
+        return min(self._warm_up[steps] if beyond <= 0 else (1 + beyond) * self._block, self.settings.trials)
+
+    def _block_size(self) -> int:
+        """32 trials at the note's sizes. It depends on the settings alone, so results do too."""
+        size = (max(point.n_x for point in self.points) + self.settings.n_y) / 60
+        cost = size**2.3
+        if not self.settings.linear:
+            cost += size * max(point.n_t for point in self.points) / 4000
+        return max(1, min(round(32 / cost), 256))
+
+
+def _series(settings: LinearSettings) -> list[Series]:
+    """The oracle comes first even when it is not shown, because ratios need it."""
+    chosen = [ESTIMATORS[key] for key in settings.estimators if key != ORACLE.key]
+    series = [Series(estimator, "mse") for estimator in (ORACLE, *chosen)]
+    learners = [estimator for estimator in chosen if estimator.learns]
+    if settings.show_training_error:
+        series += [Series(estimator, "training_error") for estimator in learners]
+    if settings.show_asymptotes:
+        series += [Series(estimator, "asymptote") for estimator in learners]
+    if settings.show_high_snr:
+        series += [Series(rule, "high_snr") for rule in HIGH_SNR_RULES]
+    return series

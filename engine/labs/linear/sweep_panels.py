@@ -1,0 +1,167 @@
+"""MSE against each swept setting, and the legend that the panels share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine.charts import DOTTED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
+from engine.labs.linear.estimators import DISCRIMINATIVE
+from engine.labs.linear.plan import Series, Sweep
+from engine.labs.linear.results import Results
+from engine.maths import Array
+from engine.maths.linear_theory import discriminative_excess
+
+_AXES = {
+    "snr_db": ("SNR", Axis("SNR (dB)")),
+    "n_t": ("n_t", Axis("Training pairs n_t", log=True, whole=True)),
+    "mismatch": ("mismatch m", Axis("Covariance mismatch m")),
+    "strength": ("strength α", Axis("Strength α")),
+    "n_x": ("N_x", Axis("Observations N_x", whole=True)),
+}
+_SCALES = {
+    "db": Axis("MSE (dB)"),
+    "linear": Axis("MSE", includes=(0,)),
+    "ratio": Axis("MSE / oracle's MSE", includes=(1,)),
+}
+_TRAINING = LegendEntry(
+    "training_error",
+    "Training error",
+    Style("grey", DOTTED, weight=0.8),
+    "Each rule's error on its own training pairs. An error of 0 has no place on a dB axis.",
+)
+_ASYMPTOTE = LegendEntry(
+    "asymptote", "n_t → ∞", Style("grey", weight=0.5), "The MSE that each rule tends to with endless data."
+)
+_EXACT = LegendEntry(
+    "exact",
+    "Exact formula",
+    Style(DISCRIMINATIVE.style.colour, weight=3.2, faint=True),
+    "The discriminative rule's mean MSE in closed form: the oracle's times "
+    "(1 + 1/n_t)(n_t − 2)/(n_t − N_x − 2).",
+)
+_OVERLAYS = {entry.key: entry for entry in (_TRAINING, _ASYMPTOTE, _EXACT)}
+
+
+def sweep_panels(results: Results) -> tuple[Panel, ...]:
+    """With every sweep off, the current setting is still shown."""
+    plan = results.plan
+    sweeps = plan.sweeps or [Sweep("snr_db", (results.settings.snr_db,), [plan.current])]
+    return tuple(_panel(results, sweep) for sweep in sweeps)
+
+
+def legend(results: Results, panels: Sequence[Panel]) -> tuple[LegendEntry, ...]:
+    """The estimators, each with its MSE at the current setting, and then the overlays in use."""
+    entries = []
+    for column, series in results.shown():
+        if series.measure not in _OVERLAYS:
+            estimator, value = series.estimator, _current_value(results, column)
+            entries.append(
+                LegendEntry(estimator.key, results.label(series), estimator.style, estimator.help, value)
+            )
+    used = {tag for panel in panels for mark in panel.marks for tag in mark.tags}
+    return (*entries, *(entry for entry in _OVERLAYS.values() if entry.key in used))
+
+
+def _current_value(results: Results, column: int) -> str:
+    rows = [results.plan.current]
+    has_mean = results.moments[rows[0], column] == 2
+    (value,) = (_means if has_mean else _medians)(results, rows, column)[0]
+    scale = results.settings.scale
+    text = f"{value:.1f} dB".replace("-", "−") if scale == "db" else short(value) + "×" * (scale == "ratio")
+    return text if has_mean else f"median {text}"
+
+
+def _panel(results: Results, sweep: Sweep) -> Panel:
+    settings = results.settings
+    name, x_axis = _AXES[sweep.key]
+    now = getattr(settings, sweep.key)
+    x, rows = np.array(sweep.values, dtype=float), sweep.rows
+    # The current setting is one more point of the curve, unless it would bridge ground not swept.
+    if x[0] < now < x[-1] and now not in x:
+        at = int(np.searchsorted(x, now))
+        x, rows = np.insert(x, at, now), [*rows[:at], results.plan.current, *rows[at:]]
+
+    marks: list[Mark] = [_exact_curve(results, sweep.key, x, rows)] if results.has_exact_curve else []
+    for column, series in reversed(results.shown()):  # the oracle ends up on top
+        marks += _curves(results, series, column, x, rows)
+        if now not in x and series.measure not in _OVERLAYS:
+            marks += _curves(results, series, column, np.array([float(now)]), [results.plan.current])
+    marks.append(VerticalRule(short(now, 4) + " dB" * (sweep.key == "snr_db"), now, sweep.key))
+    peak = {"n_t": (settings.n_x + 1, "N_x + 1"), "n_x": (settings.n_t - 1, "n_t − 1")}.get(sweep.key)
+    if peak and x[0] < peak[0] < x[-1]:
+        marks.append(VerticalRule(peak[1], peak[0]))
+
+    y_axis = _SCALES[settings.scale]
+    held = f"SNR {short(settings.snr_db, 4)} dB" if sweep.key == "n_t" else f"n_t = {settings.n_t:,}"
+    title = f"MSE against {name}, at {held}"
+    note = _note(results, sweep, [*rows, results.plan.current])
+    return Panel(f"mse_vs_{sweep.key}", title, x_axis, y_axis, tuple(marks), note=note, compares=True)
+
+
+def _curves(results: Results, series: Series, column: int, x: Array, rows: list[int]) -> Iterator[Line]:
+    key, name, style = series.estimator.key, results.label(series), series.estimator.style
+    mean, low, high = _means(results, rows, column)
+    if overlay := _OVERLAYS.get(series.measure):
+        style = replace(overlay.style, colour=style.colour)
+        yield Line(f"{name}, {overlay.label.lower()}", (key, overlay.key), style, x, mean)
+        return
+    heavy = results.moments[rows, column] < 2
+    if not heavy.all():
+        yield Line(name, (key,), style, x, np.where(heavy, np.nan, mean), low, high)
+    if heavy.any():
+        median, q25, q75 = _medians(results, rows, column)
+        if len(x) > 1:
+            # A thin line leads the eye from the means to the medians and back.
+            near = np.convolve(heavy, [1, 1, 1])[1:-1] > 0
+            guide = np.where(heavy, median, np.where(near, mean, np.nan))
+            yield Line("", (key,), replace(style, marker=None, weight=0.45), x, guide)
+        hollow = replace(style, hollow=True, joined=False)
+        yield Line(f"{name}, median", (key,), hollow, x[heavy], median[heavy], q25[heavy], q75[heavy])
+
+
+def _means(results: Results, rows: list[int], column: int) -> Array:
+    """The mean and the edges of its 95% band, in the units of the axis."""
+    mean, stderr = results.mean[rows, column], results.stderr[rows, column]
+    if results.settings.scale == "ratio":
+        mean, stderr = mean / results.mean[rows, 0], results.ratio_stderr[rows, column]
+    reach = results.band_width * stderr
+    return _in_units(results, np.array([mean, mean - reach, mean + reach]))
+
+
+def _medians(results: Results, rows: list[int], column: int) -> Array:
+    """The median and the quartiles, in the units of the axis."""
+    values = np.array([array[rows, column] for array in (results.median, results.q25, results.q75)])
+    return _in_units(
+        results, values / results.median[rows, 0] if results.settings.scale == "ratio" else values
+    )
+
+
+def _in_units(results: Results, values: Array) -> Array:
+    values = np.maximum(values, 0)
+    with np.errstate(divide="ignore"):
+        return 10 * np.log10(values) if results.settings.scale == "db" else values
+
+
+def _exact_curve(results: Results, key: str, x: Array, rows: list[int]) -> Line:
+    points = [results.plan.points[row] for row in rows]
+    n_x, n_t = np.array([(point.n_x, point.n_t) for point in points], dtype=float).T
+    oracle = np.ones(len(x)) if results.settings.scale == "ratio" else results.mean[rows, 0]
+    if key == "n_t":  # the oracle is flat here, so the formula can be drawn between the points too
+        x = n_t = np.union1d(x, np.geomspace(x[0], x[-1], 80).round())
+        n_x, oracle = n_x[0], oracle[0]
+    y = _in_units(results, oracle * discriminative_excess(n_x, n_t))
+    return Line("Discriminative, exact formula", (DISCRIMINATIVE.key, _EXACT.key), _EXACT.style, x, y)
+
+
+def _note(results: Results, sweep: Sweep, rows: list[int]) -> str:
+    moments = results.moments[rows]
+    notes = []
+    if (moments < 2).any():
+        missing = ["mean"] * bool((moments == 0).any()) + ["variance"] * bool((moments == 1).any())
+        notes.append(f"Hollow marks: median and quartiles, as the MSE's {' or '.join(missing)} is infinite.")
+    if results.skewed[rows].any():
+        notes.append("A band that rests on one extreme trial is rough.")
+    if sweep.key == "strength" and results.settings.linear:
+        notes.append("Strength has no effect until a nonlinearity is chosen.")
+    return " ".join(notes)

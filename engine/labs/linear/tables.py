@@ -1,0 +1,57 @@
+"""The lab's result tables."""
+
+import numpy as np
+
+from engine.lab import Cell, Table
+from engine.labs.linear.estimators import DISCRIMINATIVE
+from engine.labs.linear.results import Results
+from engine.maths.linear_theory import discriminative_excess
+
+_STATISTICS = ("mse", "stderr", "median", "q25", "q75", "trials", "note")
+
+
+def tables(results: Results) -> dict[str, Table]:
+    errors: list[list[Cell]] = []
+    overlays: list[list[Cell]] = []
+    for sweep in results.plan.sweeps:
+        for x, row in zip(sweep.values, sweep.rows, strict=True):
+            for column, series in results.shown():
+                name, statistics = series.estimator.key, _statistics(results, row, column)
+                if series.measure == "mse":
+                    errors.append([sweep.key, x, name, *statistics])
+                else:
+                    overlays.append([sweep.key, x, series.measure, name, *statistics])
+            if results.has_exact_curve:
+                overlays.append([sweep.key, x, "exact", DISCRIMINATIVE.key, *_exact(results, row)])
+    return {
+        "mse": Table(("sweep", "x", "estimator", *_STATISTICS), errors),
+        "current": summary(results),
+        "overlays": Table(("sweep", "x", "overlay", "estimator", *_STATISTICS), overlays),
+    }
+
+
+def summary(results: Results) -> Table:
+    """Each estimator at the current setting."""
+    rows = [
+        [series.estimator.key, *_statistics(results, results.plan.current, column)]
+        for column, series in results.shown()
+        if series.measure == "mse"
+    ]
+    return Table(("estimator", *_STATISTICS), rows)
+
+
+def _statistics(results: Results, row: int, column: int) -> list[Cell]:
+    arrays = (results.mean, results.stderr, results.median, results.q25, results.q75)
+    return [*(_cell(array[row, column]) for array in arrays), results.trials, results.caveat(row, column)]
+
+
+def _exact(results: Results, row: int) -> list[Cell]:
+    point = results.plan.points[row]
+    excess = float(discriminative_excess(np.array(point.n_x), np.array(point.n_t)))
+    note = "the formula needs n_t > n_x + 2" if np.isnan(excess) else ""
+    mean, stderr = (_cell(array[row, 0] * excess) for array in (results.mean, results.stderr))
+    return [mean, stderr, None, None, None, results.trials, note]
+
+
+def _cell(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)

@@ -1,0 +1,61 @@
+"""One block of trials: draw training sets, fit every estimator, and score it by its exact risk."""
+
+from itertools import groupby
+from operator import attrgetter
+
+import numpy as np
+
+from engine.labs.linear.estimators import Knowledge
+from engine.labs.linear.plan import Plan, Point, Series
+from engine.labs.linear.world import knowledge_at, sensor_of
+from engine.maths import Array
+from engine.maths.least_squares import squared_norm
+from engine.maths.linear import Rule, TrainingSet, mse
+from engine.maths.sensor import endless_training_set
+
+
+def run_trials(plan: Plan, seed: int, trials: int) -> Array:
+    """Errors as (points, series, trials). All points and estimators share their random draws."""
+    settings = plan.settings
+    errors: dict[tuple[int, Point], Array] = {}
+    for n_x, same_sensor in groupby(plan.points, attrgetter("n_x")):
+        sensor = sensor_of(settings, n_x, seed, trials)
+        by_count = {count: list(points) for count, points in groupby(same_sensor, attrgetter("n_t"))}
+        for draw in sensor.draws(seed, trials, list(by_count)):
+            for point in by_count[draw.count]:
+                told = knowledge_at(settings, point, sensor)
+                data = draw.training_set(point.strength, settings.noise_mean, point.noise_sd)
+                rules: dict[str, Rule] = {}
+                for column, series in enumerate(plan.series):
+                    key = column, _what_matters(series, point)
+                    if key not in errors:
+                        errors[key] = _score(series, told, data, rules)
+
+    table = np.empty((len(plan.points), len(plan.series), trials))
+    for row, point in enumerate(plan.points):
+        for column, series in enumerate(plan.series):
+            table[row, column] = errors[column, _what_matters(series, point)]
+    if not np.isfinite(table).all():
+        raise FloatingPointError("An estimator's error is not a finite number.")
+    return table
+
+
+def _what_matters(series: Series, point: Point) -> Point:
+    """The point, with the settings blanked that cannot change this series, so it is computed once."""
+    n_t = point.n_t if series.estimator.learns and series.measure != "asymptote" else 0
+    mismatch = point.mismatch if series.estimator.misinformed else 0.0
+    return Point(point.n_x, n_t, point.strength, point.snr_db, mismatch)
+
+
+def _score(series: Series, told: Knowledge, data: TrainingSet, rules: dict[str, Rule]) -> Array:
+    estimator = series.estimator
+    if series.measure == "asymptote":
+        return mse(estimator.fit(told, endless_training_set(told.truth, told.prior)), told.truth)
+    if estimator.key not in rules:
+        rules[estimator.key] = estimator.fit(told, data)
+    if series.measure != "training_error":
+        return mse(rules[estimator.key], told.truth)
+    # A rule that passes through every pair has no error, whatever rounding leaves.
+    error = mse(rules[estimator.key], data)
+    can_interpolate = data.count <= data.x_root.shape[-2] + 1
+    return np.where(can_interpolate & (error < 1e-14 * squared_norm(data.y_root)), 0.0, error)

@@ -1,0 +1,1 @@
+"""Presets, lessons and icons."""
