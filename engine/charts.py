@@ -12,6 +12,7 @@ from engine.maths import Array
 Colour = Literal["ink", "grey", "blue", "vermilion", "green", "sky", "purple", "amber"]
 Marker = Literal["circle", "square", "triangle", "wedge", "diamond", "cross", "plus"]
 Dash = tuple[float, ...]  # lengths on and off, in line widths
+Span = tuple[float, float]
 
 # Okabe and Ito's colour-blind safe hues: (on a light ground, on a dark one).
 PALETTE: dict[Colour, tuple[str, str]] = {
@@ -123,12 +124,15 @@ class Panel:
     note: str = ""
     compares: bool = False  # whether a pinned run is drawn behind this one
     colour_limit: float | None = None  # for images: DIVERGING runs from minus this to plus this
+    zoom: tuple[Span, Span] | None = None  # limits that the user chose
 
     def without(self, hidden: Collection[str]) -> Self:
         return replace(self, marks=tuple(m for m in self.marks if not any(tag in hidden for tag in m.tags)))
 
-    def limits(self) -> tuple[tuple[float, float], tuple[float, float]]:
+    def limits(self) -> tuple[Span, Span]:
         """The x and y ranges, as positions. Bands are left out: early ones would squash the curves."""
+        if self.zoom:
+            return self.zoom
         xs, ys = [np.array(self.x.includes)], [np.array(self.y.includes)]
         for mark in self.marks:
             if isinstance(mark, Line):
@@ -145,7 +149,7 @@ class Panel:
         return _span(self.x, xs, 0.03 * margin), _span(self.y, ys, 0.07 * margin)
 
 
-def _span(axis: Axis, parts: list[Array], margin: float) -> tuple[float, float]:
+def _span(axis: Axis, parts: list[Array], margin: float) -> Span:
     positions = axis.place(np.concatenate(parts))
     positions = positions[np.isfinite(positions)]
     low, high = (float(positions.min()), float(positions.max())) if positions.size else (0.0, 1.0)

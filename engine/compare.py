@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from engine.charts import LegendEntry, Line, Panel, Style, View
-from engine.lab import Lab
 from engine.run import Run
 from engine.settings import Settings, spell
 
@@ -16,10 +15,10 @@ def shown_like(pinned: Settings, current: Settings) -> Settings:
     return pinned.changed({key: getattr(current, key) for key in display})
 
 
-def with_pinned(view: View, lab: Lab[object, object], pinned: Run, pinned_view: View) -> View:
+def with_pinned(view: View, settings: Settings, pinned: Run, pinned_view: View) -> View:
     """Add the pinned run's curves, faint, to each panel that compares runs."""
     old = {panel.key: panel for panel in pinned_view.panels()}
-    changed = pinned.lab.settings.restarts(lab.settings)
+    changed = pinned.lab.settings.restarts(settings)
     changes = [f"{key} = {spell(getattr(pinned.lab.settings, key)) or 'none'}" for key in changed]
     progress = pinned.lab.progress(pinned.index)
     detail = "; ".join(changes) or "same settings"

@@ -12,10 +12,15 @@ from engine.cancel import obey
 from engine.lab import Lab
 from engine.maths.sampling import stream
 
-MAX_CHECKPOINTS = 32
+SPACED_CHECKPOINTS = 24
+RECENT_CHECKPOINTS = 8  # so that stepping back is immediate
 THREADS = min(4, os.cpu_count() or 1)  # more would only queue for the interpreter lock
 _STEP_STREAM = 0
 _PATIENCE = 0.02  # seconds
+
+# Once glibc has seen one large block freed, it keeps freed memory for reuse. Otherwise every step
+# pays the system for its arrays anew, which costs a tenth of the speed.
+bytes(30_000_000)
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,11 @@ class Run:
 
     def _after(self, draw: Any) -> Self:
         index, state = self.index + 1, self.lab.step(self.state, draw)
-        spacing = -(-self.lab.steps // MAX_CHECKPOINTS)
-        keep = index % spacing == 0 or index == self.lab.steps
-        checkpoints = {**self.checkpoints, index: state} if keep else self.checkpoints
+        steps = self.lab.steps
+        spacing = -(-steps // SPACED_CHECKPOINTS)
+        checkpoints = {
+            step: kept
+            for step, kept in {**self.checkpoints, index: state}.items()
+            if step % spacing == 0 or step == steps or abs(step - index) < RECENT_CHECKPOINTS
+        }
         return replace(self, index=index, state=state, checkpoints=checkpoints)

@@ -61,8 +61,15 @@ def figure_bytes(panel: Panel, file_format: str) -> bytes:
         if panel.legend:
             handles = [Line2D([], [], **_line_look(entry.style)) for entry in panel.legend]
             labels = [_literal(entry.label) for entry in panel.legend]
-            place = "outside lower center"
-            figure.legend(handles, labels, loc=place, ncols=3, frameon=False, fontsize=9.5, handlelength=3.2)
+            figure.legend(
+                handles,
+                labels,
+                loc="outside lower center",
+                ncols=3,
+                frameon=False,
+                fontsize=9.5,
+                handlelength=3.2,
+            )
         buffer = io.BytesIO()
         figure.savefig(buffer, format=file_format, dpi=200, metadata=_UNDATED.get(file_format))
         return buffer.getvalue()

@@ -21,17 +21,18 @@ def diagonal(matrices: Array) -> Array:
 
 def solve(gram: Array, right: Array, max_condition: float) -> Array:
     """gram⁻¹ · right for positive definite `gram`. Raises LinAlgError past `max_condition`."""
-    size = gram.shape[-1]
+    size, wanted = right.shape[-2:]
     batch = np.broadcast_shapes(gram.shape[:-2], right.shape[:-2])
-    # One more column, in no special direction, estimates the condition number at almost no cost.
-    columns = np.empty((*batch, size, right.shape[-1] + 1))
-    columns[..., :-1] = right
-    columns[..., -1] = np.sin(np.arange(1, size + 1) ** 2)
-    solution = np.linalg.solve(gram, columns)
+    # LAPACK is fastest on columns in fours. The spare ones point in no special direction, so their
+    # solution estimates the condition number.
+    columns = np.empty((*batch, wanted // 4 * 4 + 4, size)).mT
+    columns[..., :wanted] = right
+    columns[..., wanted:] = np.sin(np.arange(1, size + 1) ** 2)[:, None]
+    solution = np.linalg.solve(gram.mT, columns)
     condition = np.abs(solution[..., -1]).max(axis=-1) * diagonal(gram).sum(axis=-1)
     if not (condition < max_condition).all():
         raise LinAlgError("ill-conditioned")
-    return solution[..., :-1]
+    return solution[..., :wanted]
 
 
 def regress(targets: Array, inputs: Array, ridge: float = 0.0, rank: int | None = None) -> Array:

@@ -57,7 +57,15 @@ class TrainingSet(Moments):
     """The sample moments (8) and (9) of `count` pairs: all that a linear estimator uses of them."""
 
     count: int
-    y_inverse: Array  # the pseudo-inverse of Y, which does not change along an SNR sweep
+    fitted_matrix: Array  # Ĥ
+    fitted_noise_mean: Array  # μ̂
+
+    @classmethod
+    def of(cls, sample: Moments, count: int, y_inverse: Array) -> Self:
+        """Eq. (12): Ĥ = Ĉ_xy·Ĉ_yy⁻¹ and μ̂ = x̄ − Ĥ·ȳ. `y_inverse` is the pseudo-inverse of Y."""
+        matrix = sample.explained @ y_inverse
+        noise_mean = sample.x_mean - apply(matrix, sample.y_mean)
+        return cls(**vars(sample), count=count, fitted_matrix=matrix, fitted_noise_mean=noise_mean)
 
 
 @dataclass(frozen=True)
@@ -110,25 +118,20 @@ def model_based(matrix: Array, noise_mean: Array, prior: Prior, noise_sd: float)
     n_x, n_y = matrix.shape[-2:]
     if n_y <= n_x:
         with suppress(LinAlgError):  # form (b) is the cheaper, and form (a) the more accurate
-            gain = solve(matrix.mT @ matrix + noise_sd**2 * prior.precision, matrix.mT, 1e9)
-            return Rule.through(gain, x_mean, prior.mean)
+            information = matrix.mT @ matrix
+            information += noise_sd**2 * prior.precision
+            return Rule.through(solve(information, matrix.mT, 1e9), x_mean, prior.mean)
     return lmmse(Moments(x_mean, prior.mean, matrix @ prior.root, prior.root, noise_sd))
-
-
-def fit_model(data: TrainingSet) -> tuple[Array, Array]:
-    """Eq. (12): Ĥ = Ĉ_xy·Ĉ_yy⁻¹ and μ̂ = x̄ − Ĥ·ȳ."""
-    matrix = data.explained @ data.y_inverse
-    return matrix, data.x_mean - apply(matrix, data.y_mean)
 
 
 def generative(data: TrainingSet, prior: Prior, noise_sd: float) -> Rule:
     """Eq. (16): fit the model, then believe it."""
-    return model_based(*fit_model(data), prior, noise_sd)
+    return model_based(data.fitted_matrix, data.fitted_noise_mean, prior, noise_sd)
 
 
 def generative_fitted_noise(data: TrainingSet, prior: Prior) -> Rule:
     """Eq. (15) with the covariance of the residuals x − Ĥy − μ̂ in place of σ²·I."""
-    matrix, noise_mean = fit_model(data)
+    matrix, noise_mean = data.fitted_matrix, data.fitted_noise_mean
     x_root = side_by_side(matrix @ prior.root, data.unexplained)
     fitted = Moments(matrix @ prior.mean + noise_mean, prior.mean, x_root, prior.root, 0.0)
     return lmmse(fitted, rank=data.count - 1)

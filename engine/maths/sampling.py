@@ -25,6 +25,9 @@ class Sample:
     mean: Array  # (trials, d)
     root: Array  # (trials, d, min(d, n − 1)), lower triangular
 
+    def scaled(self, factor: float) -> "Sample":
+        return Sample(factor * self.mean, factor * self.root)
+
 
 class WhiteSamples:
     """The sample moments of standard normal vectors, at a cost that does not depend on their number.
@@ -92,7 +95,7 @@ def _root_of_few(vectors: Array, mean: Array) -> Array:
     """A reflection turns n vectors into n − 1 with the same centred scatter, so the rank is exact."""
     root_count = vectors.shape[1] ** 0.5
     centred = vectors[:, 1:] - (root_count * mean[:, None] + vectors[:, :1]) / (root_count + 1)
-    return np.linalg.qr(centred, mode="r").mT / root_count
+    return _triangular(centred.mT) / root_count
 
 
 def safe_root(covariance: Array, uncentred: Array) -> Array:
@@ -104,4 +107,9 @@ def safe_root(covariance: Array, uncentred: Array) -> Array:
         return np.linalg.cholesky(padded)
     except np.linalg.LinAlgError:
         values, vectors = np.linalg.eigh(covariance)
-        return np.linalg.qr((vectors * np.sqrt(values.clip(0))[..., None, :]).mT, mode="r").mT
+        return _triangular(vectors * np.sqrt(values.clip(0))[..., None, :])
+
+
+def _triangular(root: Array) -> Array:
+    """The lower triangular root of the same covariance."""
+    return np.asarray(np.linalg.qr(root.mT, mode="r")).mT

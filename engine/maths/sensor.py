@@ -29,11 +29,14 @@ class TrainingDraw:
     def training_set(self, strength: float, noise_mean: float, noise_sd: float) -> TrainingSet:
         x_mean = noise_sd * self.noise.mean + noise_mean
         x_root = noise_sd * self.noise.root
-        parts = [(1 - strength, self.straight), (strength, self.bent)] if self.bent else [(1, self.straight)]
-        for share, part in parts:
-            x_mean += share * part.mean
-            x_root[..., : part.root.shape[-1]] += share * part.root
-        return TrainingSet(x_mean, self.y.mean, x_root, self.y.root, 0.0, self.count, self.y_inverse)
+        parts = [self.straight]
+        if self.bent is not None:
+            parts = [self.straight.scaled(1 - strength), self.bent.scaled(strength)]
+        for part in parts:
+            x_mean += part.mean
+            x_root[..., : part.root.shape[-1]] += part.root
+        sample = Moments(x_mean, self.y.mean, x_root, self.y.root, 0.0)
+        return TrainingSet.of(sample, self.count, self.y_inverse)
 
 
 class Sensor:
@@ -117,6 +120,5 @@ class Sensor:
 def endless_training_set(truth: Moments, prior: Prior) -> TrainingSet:
     """What a training set tends to as n_t → ∞."""
     x_root = side_by_side(truth.x_root, truth.noise_sd * np.eye(truth.x_root.shape[-2]))
-    return TrainingSet(
-        truth.x_mean, truth.y_mean, x_root, truth.y_root, 0.0, _ENDLESS, prior.root.T @ prior.precision
-    )
+    sample = Moments(truth.x_mean, truth.y_mean, x_root, truth.y_root, 0.0)
+    return TrainingSet.of(sample, _ENDLESS, prior.root.T @ prior.precision)

@@ -10,7 +10,7 @@ from engine.labs.linear.plan import Point
 from engine.labs.linear.settings import LinearSettings
 from engine.labs.linear.world import knowledge_at, sensor_of, shape_of
 from engine.maths import Array
-from engine.maths.linear import Moments, TrainingSet, fit_model
+from engine.maths.linear import Moments, TrainingSet
 from engine.maths.sampling import stream
 
 _EXAMPLE_STREAM = 1
@@ -32,7 +32,7 @@ def example_panels(settings: LinearSettings) -> tuple[Panel, ...]:
     estimates = {key: ESTIMATORS[key].fit(told, data)(x)[0] for key in settings.estimators}
     return (
         _signal(y, estimates),
-        _matrices(sensor.matrix[0], fit_model(data)[0][0]),
+        _matrices(sensor.matrix[0], data.fitted_matrix[0]),
         _spectra(data, told.truth),
     )
 

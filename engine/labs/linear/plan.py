@@ -75,12 +75,12 @@ class Plan:
         return min(self._warm_up[steps] if beyond <= 0 else (1 + beyond) * self._block, self.settings.trials)
 
     def _block_size(self) -> int:
-        """32 trials at the note's sizes. It depends on the settings alone, so results do too."""
+        """40 trials at the note's sizes. It depends on the settings alone, so results do too."""
         size = (max(point.n_x for point in self.points) + self.settings.n_y) / 60
         cost = size**2.3
         if not self.settings.linear:
             cost += size * max(point.n_t for point in self.points) / 4000
-        return max(1, min(round(32 / cost), 256))
+        return max(1, min(round(40 / cost), 256))
 
 
 def _series(settings: LinearSettings) -> list[Series]:

@@ -78,14 +78,16 @@ def _panel(results: Results, sweep: Sweep) -> Panel:
     now = getattr(settings, sweep.key)
     x, rows = np.array(sweep.values, dtype=float), sweep.rows
     # The current setting is one more point of the curve, unless it would bridge ground not swept.
-    if x[0] < now < x[-1] and now not in x:
+    places = x_axis.place(x)
+    on_a_point = np.abs(places - x_axis.place(np.array(float(now)))).min() <= 0.015 * np.ptp(places)
+    if x[0] < now < x[-1] and not on_a_point:
         at = int(np.searchsorted(x, now))
         x, rows = np.insert(x, at, now), [*rows[:at], results.plan.current, *rows[at:]]
 
     marks: list[Mark] = [_exact_curve(results, sweep.key, x, rows)] if results.has_exact_curve else []
     for column, series in reversed(results.shown()):  # the oracle ends up on top
         marks += _curves(results, series, column, x, rows)
-        if now not in x and series.measure not in _OVERLAYS:
+        if not x[0] <= now <= x[-1] and series.measure not in _OVERLAYS:
             marks += _curves(results, series, column, np.array([float(now)]), [results.plan.current])
     marks.append(VerticalRule(short(now, 4) + " dB" * (sweep.key == "snr_db"), now, sweep.key))
     peak = {"n_t": (settings.n_x + 1, "N_x + 1"), "n_x": (settings.n_t - 1, "n_t − 1")}.get(sweep.key)

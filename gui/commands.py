@@ -1,0 +1,182 @@
+"""What the menus hold."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from gui import help as pages
+from gui.menus import Item, keys_table
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+
+def menu_layout(w: "Window") -> dict[str, list[Item | None]]:
+    """None is a separator."""
+    return {"&File": _file(w), "&Edit": _edit(w), "&View": _view(w), "&Run": _run(w), "&Help": _help(w)}
+
+
+def _file(w: "Window") -> list[Item | None]:
+    files = w.documents
+    return [
+        Item("open", "&Open experiment…", "Ctrl+O", files.ask_to_open),
+        Item("save", "&Save experiment…", "Ctrl+S", lambda: files.ask_to_save(w.page)),
+        None,
+        Item("export", "&Export panel…", "Ctrl+E", lambda: files.ask_to_export_panel(w.page), w.has_panels),
+        Item(
+            "export_table",
+            "Export results &table…",
+            "Ctrl+Shift+E",
+            lambda: files.ask_to_export_table(w.page),
+            lambda: w.session.has_result,
+        ),
+        None,
+        Item("quit", "&Quit", "Ctrl+Q", w.close),
+    ]
+
+
+def _edit(w: "Window") -> list[Item | None]:
+    files = w.documents
+    return [
+        Item(
+            "undo",
+            "&Undo setting",
+            "Ctrl+Z",
+            lambda: w.session.undo(),
+            lambda: w.session.history.can_move(-1),
+        ),
+        Item(
+            "redo",
+            "&Redo setting",
+            "Ctrl+Shift+Z; Ctrl+Y",
+            lambda: w.session.redo(),
+            lambda: w.session.history.can_move(1),
+        ),
+        Item("defaults", "Reset to &defaults", "Ctrl+D", lambda: w.session.apply(w.session.entry.settings())),
+        Item("preset", "Choose a &preset…", "Ctrl+L", w.choose_preset),
+        None,
+        Item("copy", "&Copy panel as picture", "Ctrl+C", lambda: files.copy_picture(w.page), w.has_panels),
+        Item(
+            "copy_numbers",
+            "Copy panel's &numbers",
+            "Ctrl+Shift+C",
+            lambda: files.copy_numbers(w.page),
+            w.has_panels,
+        ),
+    ]
+
+
+def _view(w: "Window") -> list[Item | None]:
+    def pane(name: str, text: str, key: str) -> Item:
+        toggle = partial(w.toggle_pane, name)
+        return Item(
+            name, text, key, toggle, checked=partial(w.shows_pane, name), icon=name, brief=name.title()
+        )
+
+    def scheme(name: str, key: str) -> Item:
+        choose = partial(w.theme.choose, name)
+        return Item(name, f"{name.title()} colours", key, choose, checked=lambda: w.theme.scheme == name)
+
+    def lab(number: int, name: str) -> Item:
+        show = partial(w.show_lab, name)
+        title = w.labs[name].title
+        return Item(
+            f"lab_{name}",
+            f"{title} lab",
+            f"Ctrl+{number}",
+            show,
+            checked=lambda: w.session.entry.name == name,
+            icon=name,
+            brief=title,
+        )
+
+    return [
+        *(lab(number, name) for number, name in enumerate(w.labs, 1)),
+        None,
+        pane("settings", "&Settings pane", "F9"),
+        pane("lesson", "&Lesson pane", "F1"),
+        Item(
+            "present",
+            "&Presentation mode",
+            "F5",
+            lambda: w.present(not w.theme.presenting),
+            checked=lambda: w.theme.presenting,
+            icon="present",
+            brief="Present",
+        ),
+        Item(
+            "escape",
+            "Leave panel or presentation",
+            "Esc",
+            w.escape,
+            lambda: w.canvas.filled or w.theme.presenting,
+        ),
+        None,
+        Item(
+            "fill",
+            "&Fill with one panel",
+            "F",
+            lambda: w.canvas.fill(not w.canvas.filled),
+            w.has_panels,
+            lambda: w.canvas.filled,
+        ),
+        Item("next_panel", "&Next panel", "Ctrl+Right", lambda: w.canvas.select_next(1), w.has_panels),
+        Item("previous_panel", "Previous panel", "Ctrl+Left", lambda: w.canvas.select_next(-1), w.has_panels),
+        Item("fit", "Reset &zoom", "Ctrl+0", lambda: w.canvas.reset_zoom(), w.has_panels),
+        None,
+        Item(
+            "hide_all",
+            "&Hide curves, to reveal one by one",
+            "H",
+            lambda: w.canvas.start_revealing(),
+            w.has_panels,
+        ),
+        Item("forward", "&Reveal next curve, or step", "PgDown", lambda: w.click(forwards=True)),
+        Item("backward", "Hide last curve, or step back", "PgUp", lambda: w.click(forwards=False)),
+        Item("show_all", "Show &all curves", "A", lambda: w.canvas.show_all(), w.has_panels),
+        None,
+        scheme("system", "Ctrl+Shift+M"),
+        scheme("light", "Ctrl+Shift+L"),
+        scheme("dark", "Ctrl+Shift+D"),
+    ]
+
+
+def _run(w: "Window") -> list[Item | None]:
+    def can_go_back() -> bool:
+        return w.session.heading_for > 1
+
+    def can_go_on() -> bool:
+        return w.session.heading_for < w.session.run.lab.steps
+
+    return [
+        Item(
+            "play",
+            "&Play or pause",
+            "Space",
+            lambda: w.session.pause() if w.session.playing else w.session.play(),
+        ),
+        Item("step", "&Step", "Right", lambda: w.session.step(1), can_go_on, icon="step"),
+        Item("back", "Step &back", "Left", lambda: w.session.step(-1), can_go_back, icon="back"),
+        Item("rewind", "Back to the &first step", "Home", lambda: w.session.seek(1), can_go_back),
+        Item("stop", "S&top", "Ctrl+.", lambda: w.session.stop(), lambda: w.session.can_stop, icon="stop"),
+        None,
+        Item(
+            "pin",
+            "Pi&n this run, to compare the next with it",
+            "P",
+            lambda: w.session.pin(w.session.pinned is None),
+            lambda: w.session.has_result or w.session.pinned is not None,
+            lambda: w.session.pinned is not None,
+            icon="pin",
+            brief="Pin",
+        ),
+    ]
+
+
+def _help(w: "Window") -> list[Item | None]:
+    def keys() -> None:
+        pages.show_page(w, "Mouse and keys", pages.MOUSE + keys_table(w.menus.menus.values()), 620)
+
+    return [
+        Item("keys", "Mouse and &keys", "Ctrl+K", keys),
+        Item("about", "&About", "Ctrl+I", lambda: pages.show_page(w, "About", pages.ABOUT, 280)),
+    ]

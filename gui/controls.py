@@ -1,0 +1,91 @@
+"""Small widgets that behave well beside a scrolling form and single-key shortcuts."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QComboBox,
+    QLabel,
+    QLineEdit,
+    QSlider,
+    QStyle,
+    QToolButton,
+    QWidget,
+)
+
+W = TypeVar("W", bound=QWidget)
+
+_ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Home, Qt.Key.Key_End)
+_HANDLE = 14  # pixels, as in the style sheet
+
+
+class _Manners(QObject):
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Wheel and isinstance(watched, QWidget) and not watched.hasFocus():
+            event.ignore()  # the form scrolls
+            return True
+        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+            return False
+        if isinstance(watched, QLineEdit):
+            # With nothing typed, undo means the settings and not the text.
+            undoing = event.matches(QKeySequence.StandardKey.Undo) or event.matches(
+                QKeySequence.StandardKey.Redo
+            )
+            event.setAccepted(event.key() == Qt.Key.Key_Escape and watched.isModified())
+            return event.isAccepted() or (undoing and not watched.isModified())
+        own_keys = _ARROWS if isinstance(watched, QSlider) else (Qt.Key.Key_Space,)
+        event.setAccepted(event.key() in own_keys)
+        return True
+
+
+def keep_keys(widget: W) -> W:
+    """The widget keeps the keys that work it while it has the focus, and takes the wheel only then."""
+    clicked_in_passing = isinstance(widget, QAbstractButton | QComboBox)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus if clicked_in_passing else Qt.FocusPolicy.StrongFocus)
+    widget.installEventFilter(_Manners(widget))
+    return widget
+
+
+class Slider(QSlider):
+    """A click moves the handle to the mouse, and a drag can start from there."""
+
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.gesture: object = None  # one object for the length of a drag
+        keep_keys(self)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.gesture = object()
+        x, span = round(event.position().x()) - _HANDLE // 2, self.width() - _HANDLE
+        handle = QStyle.sliderPositionFromValue(self.minimum(), self.maximum(), self.value(), span)
+        if event.button() == Qt.MouseButton.LeftButton and abs(x - handle) >= _HANDLE // 2:
+            self.setSliderPosition(QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), x, span))
+        super().mousePressEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        self.gesture = None
+
+    def show_value(self, value: int) -> None:
+        if not self.isSliderDown():
+            self.blockSignals(True)
+            self.setValue(value)
+            self.blockSignals(False)
+
+
+def text_label(name: str = "") -> QLabel:
+    """For text that has been through `theme.rich`."""
+    label = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
+    label.setObjectName(name)
+    return label
+
+
+def tool_button(about: str, on_click: Callable[[], None]) -> QToolButton:
+    button = keep_keys(QToolButton())
+    button.setToolTip(about)
+    button.setAccessibleName(about)
+    button.clicked.connect(on_click)
+    return button

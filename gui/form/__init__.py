@@ -1,0 +1,1 @@
+"""The settings form, generated from a lab's declared settings."""

@@ -1,0 +1,230 @@
+"""One widget for each kind of setting."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+
+from engine.errors import InputError
+from engine.settings import Setting, spell
+from engine.typed import read_typed
+from gui.controls import Slider, keep_keys, text_label
+from gui.form.scales import nearest_stop, slider_values
+from gui.session import Session
+from gui.theme import plain, rich, tooltip
+
+
+class Field(QWidget):
+    """Shows a setting, sends changes to the session, and says beside itself why one was refused."""
+
+    def __init__(self, setting: Setting, session: Session) -> None:
+        super().__init__()
+        self.setting, self._session = setting, session
+        self._shown: Any = None
+        self.message = text_label("error")
+        self.message.hide()
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(0, 0, 0, 0)
+        self.column.setSpacing(1)
+        self.build()
+        self.column.addWidget(self.message)
+        self.setToolTip(tooltip(setting.control.help, f"{setting.key} is {setting.expects()}."))
+
+    def build(self) -> None:
+        raise NotImplementedError
+
+    def show_value(self, value: Any) -> None:
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        value = getattr(self._session.settings, self.setting.key)
+        if value != self._shown or not self.message.isHidden():
+            self._shown = value
+            self.show_message("")
+            self.show_value(value)
+
+    def show_message(self, text: str) -> None:
+        self.message.setText(plain(text))
+        self.message.setVisible(bool(text))
+
+    def propose(self, value: Any, gesture: object = None) -> None:
+        try:
+            self._session.change({self.setting.key: value}, gesture)
+        except InputError as error:
+            self.show_value(self._shown)
+            self.show_message(str(error))
+
+    def add_row(self, *widgets: QWidget, stretch: int = 0) -> None:
+        """The label, then the widgets. `stretch` is the position that takes the spare room."""
+        label = text_label()
+        label.setWordWrap(False)
+        label.setText(rich(self.setting.control.label))
+        row = QHBoxLayout()
+        row.setSpacing(5)
+        for position, widget in enumerate((label, *widgets)):
+            row.addWidget(widget, position == stretch)
+        self.column.addLayout(row)
+
+
+class Entry(QLineEdit):
+    def __init__(self, revert: Callable[[], None]) -> None:
+        super().__init__()
+        self._revert = revert
+        keep_keys(self)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self._revert()
+        else:
+            super().keyPressEvent(event)
+
+
+class TypedField(Field):
+    """Refused text stays in the box, to be mended."""
+
+    def build(self) -> None:
+        self.add_row(self.make_entry(), stretch=1)
+
+    def make_entry(self) -> Entry:
+        self.entry = Entry(self._revert)
+        self.entry.setAccessibleName(self.setting.control.label)
+        self.entry.editingFinished.connect(self.commit)
+        return self.entry
+
+    def show_value(self, value: Any) -> None:
+        self.entry.setText(spell(value))
+        self.entry.setCursorPosition(0)
+
+    def show_message(self, text: str) -> None:
+        super().show_message(text)
+        if bool(self.entry.property("refused")) != bool(text):
+            self.entry.setProperty("refused", bool(text))
+            self.entry.style().polish(self.entry)
+
+    def commit(self) -> None:
+        if not self.entry.isModified():
+            return
+        try:
+            self._session.change({self.setting.key: read_typed(self.setting, self.entry.text())})
+        except InputError as error:
+            self.show_message(str(error))
+        else:
+            self.show_value(self._shown)
+
+    def _revert(self) -> None:
+        self.show_message("")
+        self.show_value(self._shown)
+
+
+class NumberField(TypedField):
+    def build(self) -> None:
+        entry, unit = self.make_entry(), text_label("muted")
+        entry.setAlignment(Qt.AlignmentFlag.AlignRight)
+        entry.setMinimumWidth(52)
+        entry.setMaximumWidth(78)
+        unit.setText(rich(self.setting.control.unit))
+        self.add_row(*([unit] if self.setting.control.unit else []), entry)
+        self.slider: Slider | None = None
+        if self.setting.control.slider:
+            self._stops = slider_values(self.setting)
+            self.slider = Slider()
+            self.slider.setRange(0, len(self._stops) - 1)
+            self.slider.setAccessibleName(self.setting.control.label)
+            self.slider.valueChanged.connect(self._slide)
+            self.column.addWidget(self.slider)
+
+    def show_value(self, value: Any) -> None:
+        super().show_value(value)
+        if self.slider:
+            self.slider.show_value(nearest_stop(self._stops, value))
+
+    def _slide(self, stop: int) -> None:
+        self.propose(self._stops[stop], self.slider and self.slider.gesture)
+
+
+class ListField(TypedField):
+    """A list of numbers that can be switched off and on again."""
+
+    def build(self) -> None:
+        self._last = self.setting.control.suggested or self.setting.default
+        self.switch = _check_box(self.setting.control.label)
+        self.switch.clicked.connect(self._switch)
+        self.column.addWidget(self.switch)
+        self.column.addWidget(self.make_entry())
+        self.entry.setToolTip(
+            tooltip(self.setting.control.help, "Type 0, 5, 10 or a range, first:step:last.")
+        )
+
+    def show_value(self, value: Any) -> None:
+        super().show_value(value)
+        self._last = value or self._last
+        self.switch.setChecked(bool(value))
+        self.entry.setVisible(bool(value))
+
+    def _switch(self, on: bool) -> None:
+        self.propose(self._last if on else ())
+
+
+class SwitchField(Field):
+    def build(self) -> None:
+        self.switch = _check_box(self.setting.control.label)
+        self.switch.clicked.connect(self._switch)
+        self.column.addWidget(self.switch)
+
+    def show_value(self, value: Any) -> None:
+        self.switch.setChecked(value)
+
+    def _switch(self, on: bool) -> None:
+        self.propose(on)
+
+
+class ChoiceField(Field):
+    def build(self) -> None:
+        self.box = keep_keys(QComboBox())
+        self.box.setAccessibleName(self.setting.control.label)
+        for value, label in self.setting.control.options.items():
+            self.box.addItem(label, value)
+        self.box.activated.connect(self._choose)
+        self.add_row(self.box)
+
+    def show_value(self, value: Any) -> None:
+        self.box.setCurrentIndex(self.box.findData(value))
+
+    def _choose(self, index: int) -> None:
+        self.propose(self.box.itemData(index))
+
+
+class ChoicesField(Field):
+    def build(self) -> None:
+        self.boxes = {value: _check_box(label) for value, label in self.setting.control.options.items()}
+        for box in self.boxes.values():
+            box.clicked.connect(self._choose)
+            self.column.addWidget(box)
+
+    def show_value(self, value: Any) -> None:
+        for option, box in self.boxes.items():
+            box.setChecked(option in value)
+
+    def _choose(self) -> None:
+        self.propose([option for option, box in self.boxes.items() if box.isChecked()])
+
+
+def _check_box(label: str) -> QCheckBox:
+    """A check box takes no markup, so its subscripts are Unicode's."""
+    return keep_keys(QCheckBox(label.replace("_t", "ₜ").replace("_x", "ₓ")))
+
+
+def field_for(setting: Setting, session: Session) -> Field:
+    if setting.control.options:
+        return (ChoicesField if setting.is_list else ChoiceField)(setting, session)
+    if setting.is_list:
+        return ListField(setting, session)
+    kinds: dict[type, type[Field]] = {
+        bool: SwitchField,
+        str: TypedField,
+        int: NumberField,
+        float: NumberField,
+    }
+    return kinds[setting.kind](setting, session)

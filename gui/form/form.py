@@ -1,0 +1,118 @@
+"""The preset list and the folding groups of fields."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QFrame, QScrollArea, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+
+from engine.files.resources import presets
+from gui.controls import keep_keys
+from gui.form.fields import Field, TypedField, field_for
+from gui.form.scales import rounded
+from gui.session import Session
+from gui.theme import Theme, tooltip
+
+
+class Group(QWidget):
+    def __init__(self, title: str, is_open: bool, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self.fields: list[Field] = []
+        self.header = keep_keys(QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon))
+        self.header.setObjectName("group")
+        self.header.setText(title)
+        self.header.setCheckable(True)
+        self.header.setChecked(is_open)
+        self.header.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self._body = QWidget()
+        self._column = QVBoxLayout(self._body)
+        self._column.setContentsMargins(4, 0, 0, 3)
+        self._column.setSpacing(3)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.header)
+        layout.addWidget(self._body)
+        self.header.toggled.connect(self._fold)
+        theme.changed.connect(self._fold)
+        self._fold()
+
+    def add(self, field: Field) -> None:
+        self.fields.append(field)
+        self._column.addWidget(field)
+
+    def _fold(self) -> None:
+        self._body.setVisible(self.header.isChecked())
+        self.header.setIcon(self._theme.icon("open" if self.header.isChecked() else "folded"))
+
+
+class Form(QScrollArea):
+    def __init__(self, session: Session, theme: Theme, open_groups: Mapping[str, bool]) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._session, self._theme = session, theme
+        experiments = ((preset, preset.experiment()) for preset in presets().values())
+        self._presets = [(preset, e.settings) for preset, e in experiments if e.entry is session.entry]
+
+        self.preset_box = keep_keys(QComboBox(placeholderText="Your own settings"))
+        self.preset_box.setAccessibleName("Preset")
+        self.preset_box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        for index, (preset, _) in enumerate(self._presets):
+            self.preset_box.addItem(preset.title)
+            self.preset_box.setItemData(index, tooltip(preset.description), Qt.ItemDataRole.ToolTipRole)
+        self.preset_box.activated.connect(self._load_preset)
+
+        body = QWidget()
+        column = QVBoxLayout(body)
+        column.setContentsMargins(6, 6, 8, 6)
+        column.setSpacing(1)
+        column.addWidget(self.preset_box)
+        column.addSpacing(4)
+        self.groups = {title: Group(title, is_open, theme) for title, is_open in open_groups.items()}
+        self.fields = {key: field_for(s, session) for key, s in session.settings.declared().items()}
+        for group in self.groups.values():
+            column.addWidget(group)
+        for field in self.fields.values():
+            self.groups[field.setting.control.group].add(field)
+        column.addStretch()
+        self.setWidget(body)
+
+        session.settings_changed.connect(self._refresh)
+        theme.changed.connect(self._fit_width)
+        self._refresh()
+        self._fit_width()
+
+    def add_inset(self, key: str, inset: QWidget) -> None:
+        inset.setFixedHeight(170)
+        self.fields[key].column.addWidget(inset)
+
+    def drag(self, key: str, value: float, gesture: object) -> None:
+        """A setting moved from a plot."""
+        field = self.fields[key]
+        field.propose(rounded(field.setting, value), gesture)
+
+    def commit_typing(self) -> None:
+        """A menu does not take the focus, so text that was just typed is not yet a setting."""
+        for field in self.fields.values():
+            if isinstance(field, TypedField):
+                field.commit()
+
+    def _load_preset(self, index: int) -> None:
+        self._session.apply(self._presets[index][1])
+
+    def _refresh(self) -> None:
+        settings = self._session.settings
+        for field in self.fields.values():
+            field.refresh()
+            field.setVisible(field.setting.control.applies(settings))
+        for group in self.groups.values():
+            group.setVisible(not all(field.isHidden() for field in group.fields))
+        matches = (i for i, (_, preset) in enumerate(self._presets) if not preset.restarts(settings))
+        index = next(matches, -1)
+        self.preset_box.setCurrentIndex(index)
+        self.preset_box.setToolTip(tooltip(self._presets[index][0].description if index >= 0 else "Presets"))
+
+    def _fit_width(self) -> None:
+        self.setMinimumWidth(round(244 * (1.25 if self._theme.presenting else 1)))

@@ -1,0 +1,35 @@
+"""The Help menu's two pages."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTextBrowser, QVBoxLayout, QWidget
+
+from engine import VERSION
+
+MOUSE = """<h3>Mouse</h3><table cellspacing=3>
+<tr><td>Read values</td><td><b>Hover</b></td></tr>
+<tr><td>Change a setting</td><td><b>Drag its marker above a plot</b></td></tr>
+<tr><td>Zoom, pan</td><td><b>Wheel, drag</b></td></tr>
+<tr><td>Fill the window with a panel&nbsp;</td><td><b>Double-click it</b></td></tr>
+<tr><td>Hide or show a curve</td><td><b>Click its legend entry</b></td></tr></table>"""
+
+ABOUT = f"""<h2>Estimation Lab {VERSION}</h2>
+<p>Watch estimators learn, beside the exact answer. It works offline.</p>
+<p>Equation numbers refer to N. Shlezinger and T. Routtenberg, “Discriminative and Generative Learning for
+Linear Estimation of Random Signals”, IEEE Signal Processing Magazine 40(6), 2023.</p>
+<p>Built with Qt for Python, pyqtgraph, NumPy, SciPy, Matplotlib and ziamath.</p>"""
+
+
+def show_page(parent: QWidget, title: str, html: str, height: int) -> None:
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    text = QTextBrowser(openLinks=False)
+    text.document().setDocumentMargin(12)
+    text.setHtml(html)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    buttons.rejected.connect(dialog.reject)
+    layout = QVBoxLayout(dialog)
+    layout.addWidget(text)
+    layout.addWidget(buttons)
+    dialog.resize(520, height)
+    dialog.open()

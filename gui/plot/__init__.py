@@ -1,0 +1,1 @@
+"""Draws the engine's charts on screen."""

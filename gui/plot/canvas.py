@@ -1,0 +1,154 @@
+"""A lab's panels, with what the user has done to them: hidden, revealed, zoomed or enlarged."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from engine.charts import Panel, View
+from gui.plot.card import Card
+from gui.plot.legend import Legend
+from gui.theme import Theme
+
+
+class Canvas(QWidget):
+    rule_dragged = Signal(str, float, object)
+    menu_requested = Signal(object)
+    inset_added = Signal(str, QWidget)
+    changed = Signal()
+
+    def __init__(self, theme: Theme, commands: Mapping[str, QAction]) -> None:
+        """commands: by the key of the panel that shows each one as a button."""
+        super().__init__()
+        self._theme, self._commands = theme, commands
+        self.view: View | None = None
+        self.cards: dict[str, Card] = {}
+        self.hidden: set[str] = set()
+        self.revealing = False
+        self.filled = False  # by the current panel
+        self._chosen: str | None = None
+        self._arrangement: list[list[str]] = []
+        self._rows: list[QHBoxLayout] = []
+
+        self.legend = Legend(theme)
+        self.legend.toggled.connect(self.toggle)
+        self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout.setSpacing(6)
+        self._layout.addWidget(self.legend)
+        theme.changed.connect(self._restyle)
+
+    @property
+    def current(self) -> Panel | None:
+        """The panel that the menus act on: the last one clicked, or else the first."""
+        panels = list(self.view.panels()) if self.view else []
+        return next((panel for panel in panels if panel.key == self._chosen), panels[0] if panels else None)
+
+    def current_as_shown(self) -> Panel | None:
+        panel = self.current
+        if self.view is None or panel is None:
+            return None
+        return self.cards[panel.key].plot.as_shown(self.view.alone(panel, self.hidden))
+
+    def show_view(self, view: View, dimmed: bool) -> None:
+        if view is not self.view:
+            self.view = view
+            self._refresh()
+        for card in self.cards.values():
+            card.plot.dim(dimmed)
+
+    def toggle(self, key: str) -> None:
+        self.hidden ^= {key}
+        self._refresh()
+
+    def start_revealing(self) -> None:
+        self.hidden |= set(self.legend.chips)
+        self.revealing = True
+        self._refresh()
+
+    def reveal(self, forwards: bool) -> None:
+        """Show the next curve, or hide the last one shown."""
+        keys = [key for key in self.legend.chips if (key in self.hidden) == forwards]
+        if keys:
+            self.toggle(keys[0] if forwards else keys[-1])
+
+    def show_all(self) -> None:
+        self.hidden, self.revealing = set(), False
+        self._refresh()
+
+    def reset_zoom(self) -> None:
+        for card in self.cards.values():
+            card.plot.reset_zoom()
+
+    def select(self, key: str) -> None:
+        self._chosen = key
+        self._refresh()
+
+    def select_next(self, by: int) -> None:
+        if self.view and self.current:
+            keys = [panel.key for row in self.view.rows for panel in row]
+            at = keys.index(self.current.key) if self.current.key in keys else -by
+            self.select(keys[(at + by) % len(keys)])
+
+    def fill(self, on: bool) -> None:
+        self.filled = on
+        self._refresh()
+
+    def _toggle_fill(self, key: str) -> None:
+        self._chosen = key
+        self.fill(not self.filled)
+
+    def _restyle(self) -> None:
+        for card in self.cards.values():
+            card.forget()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        view, current = self.view, self.current
+        if view is None or current is None:
+            return
+        rows = view.rows
+        if self.filled and not any(current is inset for inset in view.insets):
+            rows = ((current,),)
+        self.legend.show_entries(view.legend, self.hidden)
+        shown = {panel.key: panel for row in (*rows, view.insets) for panel in row}
+        for key, panel in shown.items():
+            if key not in self.cards:
+                self._add_card(key, any(panel is inset for inset in view.insets))
+            self.cards[key].show_panel(panel, self.hidden, self.revealing)
+        self._arrange([[panel.key for panel in row] for row in rows])
+        for key, card in self.cards.items():
+            card.setVisible(key in shown)
+            card.mark_current(key == self._chosen and not self.filled)
+        self.changed.emit()
+
+    def _add_card(self, key: str, inset: bool) -> None:
+        card = self.cards[key] = Card(self._theme, key, inset)
+        card.selected.connect(self.select)
+        card.menu_requested.connect(self.menu_requested)
+        card.legend.toggled.connect(self.toggle)
+        card.plot.rule_dragged.connect(self.rule_dragged)
+        if key in self._commands:
+            card.add_command(self._commands[key])
+        if inset:
+            self.inset_added.emit(key, card)
+        else:
+            card.fill_requested.connect(self._toggle_fill)
+
+    def _arrange(self, arrangement: list[list[str]]) -> None:
+        if arrangement == self._arrangement:
+            return
+        self._arrangement = arrangement
+        for row in self._rows:
+            self._layout.removeItem(row)
+            while row.takeAt(0):
+                pass
+            row.deleteLater()
+        self._rows = []
+        for number, keys in enumerate(arrangement):
+            row = QHBoxLayout()
+            self._layout.addLayout(row, 3 if number == 0 and len(arrangement) == 2 else 2)
+            for key in keys:
+                row.addWidget(self.cards[key], 1)
+            self._rows.append(row)

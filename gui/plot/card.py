@@ -1,0 +1,116 @@
+"""One panel on screen: its title and buttons, its own legend, its plot and its note."""
+
+from collections.abc import Collection
+
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QAction, QColor, QContextMenuEvent, QFocusEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+
+from engine.charts import Panel
+from gui.controls import text_label, tool_button
+from gui.plot.legend import Legend
+from gui.plot.plot import Plot
+from gui.theme import Theme, rich
+
+
+class Card(QWidget):
+    selected = Signal(str)
+    fill_requested = Signal(str)
+    menu_requested = Signal(object)  # where on the screen
+
+    def __init__(self, theme: Theme, key: str, inset: bool = False) -> None:
+        super().__init__()
+        self._theme, self.key = theme, key
+        self._shown: tuple[Panel, frozenset[str], bool] | None = None
+        self.is_current = False
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+
+        self.title, self.note = text_label(), text_label("muted")
+        self.legend = Legend(theme, compact=True)
+        self.plot = Plot(theme, zoomable=not inset)
+        self.plot.zoomed.connect(self._show_zoom_button)
+        self.plot.double_clicked.connect(self._request_fill)
+        self._buttons = {
+            "fit": tool_button("Show everything again", self.plot.reset_zoom),
+            "fill": tool_button("Fill the window with this panel, or go back", self._request_fill),
+            "more": tool_button("Export or copy this panel", self._request_menu),
+        }
+        self._buttons["fill"].setHidden(inset)
+
+        header = QHBoxLayout()
+        header.setSpacing(0)
+        header.addWidget(self.title, 1)
+        for button in self._buttons.values():
+            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the menus have the same actions
+            header.addWidget(button, 0, Qt.AlignmentFlag.AlignTop)
+        self._second_line = QHBoxLayout()
+        self._second_line.addWidget(self.legend, 1)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(8, 4, 4, 4)
+        layout.setSpacing(0)
+        layout.addLayout(header)
+        layout.addLayout(self._second_line)
+        layout.addWidget(self.plot, 1)
+        layout.addWidget(self.note)
+
+    def add_command(self, action: QAction) -> None:
+        button = QToolButton()
+        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        button.setObjectName("command")
+        button.setDefaultAction(action)
+        self._second_line.addWidget(button)
+
+    def show_panel(self, panel: Panel, hidden: Collection[str], keep_room: bool) -> None:
+        """With `keep_room` the axes leave room for hidden curves, so revealing one moves nothing."""
+        wanted = panel, frozenset(hidden), keep_room
+        restyle = self._shown is None
+        if self._shown and self._shown[0] is panel and self._shown[1:] == wanted[1:]:
+            return
+        self._shown = wanted
+        if restyle:
+            for name, button in self._buttons.items():
+                button.setIcon(self._theme.icon(name))
+        title_size, note_size = (self._theme.font(scale).pointSizeF() for scale in (1.0, 0.88))
+        self.title.setText(f'<b style="font-size: {title_size}pt">{rich(panel.title)}</b>')
+        self.note.setText(f'<span style="font-size: {note_size}pt">{rich(panel.note)}</span>')
+        self.note.setVisible(bool(panel.note))
+        self.setAccessibleName(panel.title)
+        self.legend.show_entries(panel.legend, hidden)
+        visible = panel.without(hidden)
+        self.plot.show_panel(visible, (panel if keep_room else visible).limits(), restyle)
+
+    def forget(self) -> None:
+        """The next `show_panel` restyles everything."""
+        self._shown = None
+
+    def mark_current(self, on: bool) -> None:
+        if on != self.is_current:
+            self.is_current = on
+            self.update()
+
+    def _show_zoom_button(self) -> None:
+        self._buttons["fit"].setVisible(self.plot.is_zoomed)
+
+    def _request_fill(self) -> None:
+        self.fill_requested.emit(self.key)
+
+    def _request_menu(self) -> None:
+        button = self._buttons["more"]
+        self.selected.emit(self.key)
+        self.menu_requested.emit(button.mapToGlobal(button.rect().bottomLeft()))
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self.selected.emit(self.key)
+        self.menu_requested.emit(event.globalPos())
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.selected.emit(self.key)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours = self._theme.colours
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(QColor(colours.accent if self.is_current else colours.border), 1))
+            painter.setBrush(QColor(colours.card))
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)

@@ -1,0 +1,255 @@
+"""The plotting area of one panel: ranges, zoom, rules that can be dragged, and the read-out."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import QLabel
+
+from engine.charts import Image, Panel, Span, VerticalRule
+from gui.plot.axes import TickAxis
+from gui.plot.marks import MarksItem, colour_map
+from gui.plot.readout import read_out
+from gui.theme import Theme, static_text
+
+_GRAB = 8  # pixels
+
+
+class Plot(pg.PlotWidget):
+    rule_dragged = Signal(str, float, object)  # the setting, its new value, and the gesture
+    zoomed = Signal()
+    double_clicked = Signal()
+
+    def __init__(self, theme: Theme, zoomable: bool) -> None:
+        self.panel: Panel | None = None
+        self._axes = {side: TickAxis(side, theme) for side in ("bottom", "left", "right")}
+        super().__init__(axisItems=self._axes, enableMenu=False)
+        self._theme, self._zoomable = theme, zoomable
+        self.is_zoomed = False
+        self._limits: tuple[Span, Span] = ((0, 1), (0, 1))
+        self._drag: tuple[str, object] | None = None
+        self._mouse: QPoint | None = None
+        self._hover_x: float | None = None
+        self._readout: QLabel | None = None
+        self._marks = MarksItem(theme)
+        self._box = self.getPlotItem().getViewBox()
+        self._box.addItem(self._marks, ignoreBounds=True)
+        self._box.disableAutoRange()
+        self._box.sigRangeChangedManually.connect(self._note_zoom)
+        self.getPlotItem().hideButtons()
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMinimumSize(60, 60)
+
+    def show_panel(self, panel: Panel, limits: tuple[Span, Span], restyle: bool) -> None:
+        old, self.panel, self._limits = self.panel, panel, limits
+        new_axes = old is None or (old.x, old.y) != (panel.x, panel.y)
+        if new_axes or restyle:
+            self._style(panel)
+        if new_axes:
+            self.reset_zoom()
+        elif not self.is_zoomed and self._drag is None:
+            self._follow(limits, panel.colour_limit is not None)
+        if panel.colour_limit:
+            self._axes["right"].setRange(-panel.colour_limit, panel.colour_limit)
+        self._marks.show_panel(panel)
+        self._update_readout()
+
+    def dim(self, on: bool) -> None:
+        self._marks.setOpacity(0.3 if on else 1.0)
+
+    def as_shown(self, panel: Panel) -> Panel:
+        x, y = self._box.viewRange()
+        return replace(panel, zoom=(tuple(x), tuple(y))) if self.is_zoomed else panel
+
+    def reset_zoom(self) -> None:
+        self.is_zoomed = False
+        self._set_range(*self._limits)
+        self.zoomed.emit()
+
+    def pixel_of(self, x: float) -> float:
+        assert self.panel is not None
+        return self._box.mapViewToScene(QPointF(float(self.panel.x.place(np.array(float(x)))), 0)).x()
+
+    def _note_zoom(self) -> None:
+        self.is_zoomed = True
+        self._axes["left"].make_room(*self._box.viewRange()[1])
+        self.zoomed.emit()
+
+    def _follow(self, limits: tuple[Span, Span], exactly: bool) -> None:
+        """Keep the y range while it nearly fits, so that the axes stay still as a run settles."""
+        (x, (low, high)), (old_x, (old_low, old_high)) = limits, self._box.viewRange()
+        slack = 0.0 if exactly else high - low
+        fits = all(-0.03 * slack <= spare <= 0.12 * slack for spare in (low - old_low, old_high - high))
+        if not fits or list(x) != old_x:
+            self._set_range(x, (low, high))
+
+    def _set_range(self, x: Span, y: Span) -> None:
+        widths = {"x": x[1] - x[0], "y": y[1] - y[0]}
+        bounds: dict[str, float] = {}
+        for name, width in widths.items():
+            bounds |= {f"min{name.upper()}Range": width / 1000, f"max{name.upper()}Range": width * 8}
+        self._box.setLimits(**bounds)
+        self._box.setRange(xRange=x, yRange=y, padding=0)
+        self._axes["left"].make_room(*y)
+
+    def _style(self, panel: Panel) -> None:
+        picture, item = panel.colour_limit is not None, self.getPlotItem()
+        line = QFontMetrics(self._theme.font(0.95)).height()
+        self.setBackground(self._theme.colours.card)
+        self._box.setMouseEnabled(self._zoomable and not picture, self._zoomable and not picture)
+        for side, axis in (("bottom", panel.x), ("left", panel.y), ("right", panel.y)):
+            item.showAxis(side, picture == (side == "right"))
+            self._axes[side].show_axis(axis)
+        self._axes["right"].unlinkFromView()
+        item.layout.setColumnSpacing(1, line * picture)  # the colour bar's place
+        has_rule = any(isinstance(mark, VerticalRule) for mark in panel.marks)
+        item.layout.setContentsMargins(
+            2, line + 5 if has_rule else line / 2, 2 if picture else line, line * picture + 3
+        )
+
+    def drawBackground(self, painter: QPainter, rect: QRectF) -> None:
+        super().drawBackground(painter, rect)
+        if self.panel is None or self.panel.colour_limit:
+            return
+        area, place = self._area(), self._box.mapViewToScene
+        xs = [place(QPointF(x, 0)).x() for x in self._axes["bottom"].positions()]
+        ys = [place(QPointF(0, y)).y() for y in self._axes["left"].positions()]
+        painter.setPen(QPen(QColor(self._theme.colours.grid), 1))
+        painter.drawLines([QLineF(x, area.top(), x, area.bottom()) for x in xs])
+        painter.drawLines([QLineF(area.left(), y, area.right(), y) for y in ys])
+        for rule in self._rules():
+            x, colours = self.pixel_of(rule.x), self._theme.colours
+            pen = QPen(QColor(colours.muted), self._theme.line_width / 2)
+            pen.setStyle(Qt.PenStyle.SolidLine if rule.setting else Qt.PenStyle.DotLine)
+            painter.setPen(pen)
+            painter.drawLine(QLineF(x, area.top() - 4, x, area.bottom()))
+
+    def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
+        if self.panel is None:
+            return
+        area, colours = self._area(), self._theme.colours
+        painter.setFont(self._theme.font(0.95))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if self._hover_x is not None:
+            x = self._box.mapViewToScene(QPointF(self._hover_x, 0)).x()
+            painter.setPen(QPen(QColor(colours.muted), 1, Qt.PenStyle.DashLine))
+            painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
+        taken: list[QRectF] = []
+        for rule in sorted(self._rules(), key=lambda rule: rule.setting is None):
+            self._tag(painter, rule, taken)
+        painter.setPen(QColor(colours.text))
+        for image in self.panel.marks:
+            if isinstance(image, Image):
+                text = static_text(image.name, painter.font())
+                middle = self.pixel_of(image.left + image.values.shape[1] / 2)
+                painter.drawStaticText(QPointF(middle - text.size().width() / 2, area.bottom() + 2), text)
+        if self.panel.colour_limit:
+            line = painter.fontMetrics().height()
+            bar = QRectF(area.right() + 0.35 * line, area.top(), 0.65 * line, area.height())
+            painter.fillRect(bar, colour_map().getGradient(bar.bottomLeft(), bar.topLeft()))
+
+    def _tag(self, painter: QPainter, rule: VerticalRule, taken: list[QRectF]) -> None:
+        """A rule's label sits above the plot, where it covers nothing, and is its handle."""
+        text, colours = static_text(rule.name, painter.font()), self._theme.colours
+        width, height = text.size().width() + 12, painter.fontMetrics().height() + 2
+        left = min(max(self.pixel_of(rule.x) - width / 2, 0), self.width() - width - 1)
+        tag = QRectF(left, self._area().top() - height - 2, width, height)
+        if any(tag.intersects(other) for other in taken):
+            tag.moveTopLeft(QPointF(self.pixel_of(rule.x) - 2, self._area().bottom() - height))
+        taken.append(tag)
+        if rule.setting:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colours.muted))
+            painter.drawRoundedRect(tag, height / 2, height / 2)
+        painter.setPen(QColor(colours.card if rule.setting else colours.muted))
+        painter.drawStaticText(tag.topLeft() + QPointF(6, 1), text)
+
+    def _area(self) -> QRectF:
+        return self._box.mapRectToScene(self._box.rect())
+
+    def _rules(self) -> list[VerticalRule]:
+        area, marks = self._area(), self.panel.marks if self.panel else ()
+        rules = [mark for mark in marks if isinstance(mark, VerticalRule)]
+        return [rule for rule in rules if area.left() <= self.pixel_of(rule.x) <= area.right()]
+
+    def _setting_under(self, point: QPoint) -> str | None:
+        reach = 4 * _GRAB if point.y() < self._area().top() else _GRAB
+        near = (
+            r.setting for r in self._rules() if r.setting and abs(self.pixel_of(r.x) - point.x()) <= reach
+        )
+        return next(near, None)
+
+    def _update_readout(self) -> None:
+        hover_x, html = None, ""
+        if self.panel and self._mouse is not None and self._area().contains(QPointF(self._mouse)):
+            spot = self._box.mapSceneToView(QPointF(self._mouse))
+            hover_x, html = read_out(self.panel, self._theme, spot.x(), spot.y())
+        if hover_x != self._hover_x:
+            self._hover_x = hover_x
+            self.viewport().update()
+        if html and self._mouse is not None:
+            self._show_readout(html, self.mapTo(self.window(), self._mouse))
+        elif self._readout is not None:
+            self._readout.deleteLater()
+            self._readout.hide()
+            self._readout = None
+
+    def _show_readout(self, html: str, at: QPoint) -> None:
+        if self._readout is None:
+            self._readout = QLabel(self.window(), textFormat=Qt.TextFormat.RichText)
+            self._readout.setObjectName("readout")
+            self._readout.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        label, window = self._readout, self.window()
+        label.setText(html)
+        label.adjustSize()
+        left = at.x() + 18 if at.x() + 18 + label.width() < window.width() else at.x() - 18 - label.width()
+        label.move(max(left, 0), min(at.y() + 14, window.height() - label.height()))
+        label.show()
+
+    def _hover(self, point: QPoint | None) -> None:
+        self._mouse = point
+        self._update_readout()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.parentWidget().setFocus()
+        setting = self._setting_under(event.position().toPoint())
+        self._hover(None)
+        if setting and event.button() == Qt.MouseButton.LeftButton:
+            self._drag = setting, object()
+        else:
+            super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = event.position().toPoint()
+        if self._drag is not None and self.panel is not None:
+            low, high = self._box.viewRange()[0]
+            position = min(max(self._box.mapSceneToView(QPointF(point)).x(), low), high)
+            self.rule_dragged.emit(self._drag[0], self.panel.x.value_at(position), self._drag[1])
+            return
+        if event.buttons() == Qt.MouseButton.NoButton:
+            on_rule = self._setting_under(point) is not None
+            self.viewport().setCursor(Qt.CursorShape.SizeHorCursor if on_rule else Qt.CursorShape.ArrowCursor)
+            self._hover(point)
+        super().mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._drag is None:
+            super().mouseReleaseEvent(event)
+            return
+        self._drag = None
+        if not self.is_zoomed:
+            self._follow(self._limits, exactly=False)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.double_clicked.emit()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(None)
+        super().leaveEvent(event)
+
+    def hideEvent(self, event: Any) -> None:
+        self._hover(None)
+        super().hideEvent(event)

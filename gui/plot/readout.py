@@ -1,0 +1,45 @@
+"""The values under the mouse, as a small table."""
+
+import math
+
+import numpy as np
+
+from engine.charts import Image, Line, Panel, short
+from gui.theme import Theme, rich
+
+_MOST_ROWS = 14
+
+
+def read_out(panel: Panel, theme: Theme, x: float, y: float) -> tuple[float | None, str]:
+    """For a position in the plot: the position that the values belong to, if any, and HTML."""
+    for image in panel.marks:
+        if isinstance(image, Image):
+            rows, columns = image.values.shape
+            row, column = math.floor(rows - y), math.floor(x - image.left)
+            if 0 <= row < rows and 0 <= column < columns:
+                cell = f"{image.name}, row {row + 1}, column {column + 1}"
+                return None, rich(f"{cell}: {short(image.values[row, column], 4)}")
+
+    lines = [mark for mark in panel.marks if isinstance(mark, Line) and mark.name]
+    if not lines:
+        return None, ""
+    # Snap to points that were measured, and not to those of a formula's dense curve.
+    stops = np.concatenate([line.x for line in [m for m in lines if m.style.marker] or lines])
+    at = stops[np.abs(panel.x.place(stops) - x).argmin()]
+    found = [(line, int(i)) for line in lines for i in np.flatnonzero((line.x == at) & np.isfinite(line.y))]
+    found.sort(key=lambda pair: -pair[0].y[pair[1]])
+    table = "".join(_row(theme, line, index) for line, index in found[:_MOST_ROWS])
+    heading = rich(f"{panel.x.label}: {short(at, 4)}")
+    return float(panel.x.place(at)), f"<b>{heading}</b><table cellspacing=2>{table}</table>"
+
+
+def _row(theme: Theme, line: Line, index: int) -> str:
+    spread = ""
+    if line.low is not None and line.high is not None and line.high[index] > line.low[index]:
+        kind = "95%" if line.style.joined else "quartiles"
+        spread = f"{kind}: {short(line.low[index], 4)} to {short(line.high[index], 4)}".replace("inf", "∞")
+    return (
+        f'<tr><td style="color: {theme.ink(line.style.colour).name()}">●</td><td>{rich(line.name)}</td>'
+        f"<td align=right>&nbsp;<b>{short(line.y[index], 4)}</b></td>"
+        f'<td style="color: {theme.colours.muted}">&nbsp;{spread}</td></tr>'
+    )

@@ -1,0 +1,196 @@
+"""Light and dark, and the larger type of presentation mode."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from html import escape
+
+from PySide6.QtCore import QByteArray, QObject, QSize, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QGuiApplication,
+    QIcon,
+    QImage,
+    QPainter,
+    QPalette,
+    QPixmap,
+    QStaticText,
+)
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QApplication, QWidget
+
+from engine.charts import PALETTE, SUBSCRIPTED, Colour
+from engine.files.resources import resource_text
+
+SCHEMES = ("system", "light", "dark")
+
+
+@dataclass(frozen=True)
+class Colours:
+    window: str
+    card: str
+    text: str
+    muted: str
+    border: str
+    grid: str
+    accent: str
+    tint: str
+    error: str
+
+
+LIGHT = Colours(
+    "#f1f3f6", "#ffffff", "#15181d", "#555e6b", "#cfd5dd", "#e8ebef", "#0060a8", "#dcebf9", "#b3261e"
+)
+DARK = Colours(
+    "#14171c", "#1e2229", "#f1f3f5", "#aab2bd", "#3c434e", "#2d333c", "#6cb2ff", "#243a55", "#ff9c94"
+)
+
+_STYLE = """
+QSplitter::handle {{ background: transparent; }}
+QStatusBar {{ color: {c.muted}; }}
+QStatusBar::item {{ border: none; }}
+QToolTip {{ color: {c.text}; background: {c.card}; border: 1px solid {c.border}; padding: 5px; }}
+QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 3px; }}
+QToolButton:hover {{ background: {c.grid}; border-color: {c.border}; }}
+QToolButton:checked, QToolButton:pressed {{ background: {c.tint}; }}
+QToolButton:focus {{ border-color: {c.accent}; }}
+QToolButton::menu-indicator {{ image: none; }}
+QToolButton#group {{ font-weight: bold; background: transparent; padding: 3px 0; }}
+QToolButton#command {{ color: {c.accent}; border-color: {c.border}; padding: 0 3px; }}
+QLineEdit {{ background: {c.card}; border: 1px solid {c.border}; border-radius: 4px; padding: 1px 3px; }}
+QLineEdit:focus {{ border-color: {c.accent}; }}
+QLineEdit[refused="true"] {{ border-color: {c.error}; }}
+QCheckBox::indicator:unchecked {{ background: {c.card}; border: 1px solid {c.muted}; border-radius: 2px;
+    width: 12px; height: 12px; }}
+QSlider {{ min-height: 16px; }}
+QSlider::groove {{ height: 4px; background: {c.border}; border-radius: 2px; }}
+QSlider::sub-page {{ background: {c.accent}; border-radius: 2px; }}
+QSlider::handle {{ width: 10px; margin: -5px 0; border-radius: 7px; background: {c.card};
+    border: 2px solid {c.accent}; }}
+QSlider::handle:hover, QSlider::handle:focus {{ background: {c.accent}; }}
+QLabel#muted {{ color: {c.muted}; }}
+QLabel#error {{ color: {c.error}; }}
+QLabel#readout {{ background: {c.card}; border: 1px solid {c.muted}; border-radius: 5px; padding: 5px; }}
+QFrame#failure {{ background: {c.card}; border: 2px solid {c.error}; border-radius: 6px; }}
+QTextBrowser {{ background: {c.card}; border: 1px solid {c.border}; border-radius: 6px; }}
+"""
+
+
+class Theme(QObject):
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.scheme, self.presenting, self.dark = "system", False, False
+        self._base_font = QGuiApplication.font()
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self.apply)
+
+    @property
+    def colours(self) -> Colours:
+        return DARK if self.dark else LIGHT
+
+    @property
+    def line_width(self) -> float:
+        return 3.4 if self.presenting else 2.0
+
+    def font(self, scale: float = 1.0, bold: bool = False) -> QFont:
+        """For plots and lessons, which grow more than the controls do when presenting."""
+        return self._scaled(scale * (1.55 if self.presenting else 1.05), bold)
+
+    def ink(self, colour: Colour, opacity: float = 1.0) -> QColor:
+        result = QColor(PALETTE[colour][self.dark])
+        result.setAlphaF(opacity)
+        return result
+
+    def icon(self, name: str) -> QIcon:
+        return _icon(name, self.colours.text)
+
+    def choose(self, scheme: str) -> None:
+        self.scheme = scheme
+        self.apply()
+
+    def present(self, on: bool) -> None:
+        self.presenting = on
+        self.apply()
+
+    def apply(self) -> None:
+        system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        self.dark = self.scheme == "dark" or (self.scheme == "system" and system_is_dark)
+        QApplication.setPalette(_palette(self.colours))
+        window = self.parent()
+        assert isinstance(window, QWidget)
+        size = self._scaled(1.25 if self.presenting else 1.0).pointSizeF()
+        plot_size = self.font().pointSizeF()
+        fonts = f"* {{ font-size: {size:.1f}pt; }} #large, #large * {{ font-size: {plot_size:.1f}pt; }}"
+        window.setStyleSheet(fonts + _STYLE.format(c=self.colours))
+        self.changed.emit()
+
+    def _scaled(self, scale: float, bold: bool = False) -> QFont:
+        font = QFont(self._base_font)
+        font.setPointSizeF(round(max(self._base_font.pointSizeF(), 9) * scale, 1))
+        font.setBold(bold)
+        return font
+
+
+def _palette(colours: Colours) -> QPalette:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(colours.card), QColor(colours.window))
+    for colour, roles in (
+        (colours.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
+        (colours.card, (role.Base, role.HighlightedText, role.ToolTipBase)),
+        (colours.accent, (role.Highlight, role.Link, role.Accent)),
+        (colours.muted, (role.PlaceholderText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    faded = QColor(colours.muted)
+    faded.setAlphaF(0.55)
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, faded)
+    return palette
+
+
+def plain(text: str) -> str:
+    """Text as HTML that shows it as it is."""
+    return f"<span>{escape(text)}</span>"
+
+
+def rich(text: str) -> str:
+    """The same, but for the subscripts of the known symbols."""
+    return SUBSCRIPTED.sub(r"\1<sub>\2</sub>", plain(text))
+
+
+def static_text(text: str, font: QFont) -> QStaticText:
+    """One line, for painting."""
+    return _static_text(text, font.toString())
+
+
+@lru_cache(maxsize=256)
+def _static_text(text: str, font_description: str) -> QStaticText:
+    font = QFont()
+    font.fromString(font_description)
+    static = QStaticText(rich(text).replace(" ", "&nbsp;"))
+    static.setTextFormat(Qt.TextFormat.RichText)
+    static.prepare(font=font)
+    return static
+
+
+def tooltip(*paragraphs: str) -> str:
+    return "".join(f"<p>{rich(paragraph)}</p>" for paragraph in paragraphs if paragraph)
+
+
+def svg_image(svg: str, size: QSize) -> QImage:
+    image = QImage(size, QImage.Format.Format_ARGB32_Premultiplied)
+    image.fill(Qt.GlobalColor.transparent)
+    with QPainter(image) as painter:
+        QSvgRenderer(QByteArray(svg.encode())).render(painter)
+    return image
+
+
+@lru_cache(maxsize=64)
+def _icon(name: str, colour: str) -> QIcon:
+    svg = resource_text("icons", f"{name}.svg").replace("currentColor", colour)
+    icon = QIcon()
+    for side in (16, 24, 32, 48, 96):
+        icon.addPixmap(QPixmap.fromImage(svg_image(svg, QSize(side, side))))
+    return icon

@@ -1,0 +1,76 @@
+"""The bar above the plots: play, step, the position in the run, and the panes."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QToolButton, QWidget
+
+from gui.controls import Slider, keep_keys
+from gui.session import Mode, Session
+
+_LEFT = ("settings", "play", "back", "step", "stop")
+_RIGHT = ("pin", "present", "lesson")
+
+
+class Transport(QWidget):
+    sought = Signal(int)
+
+    def __init__(self, actions: Mapping[str, QAction]) -> None:
+        super().__init__()
+        self.buttons = {name: keep_keys(QToolButton()) for name in (*_LEFT, *_RIGHT)}
+        self.slider = Slider()
+        self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the arrow keys step anyway
+        self.slider.setAccessibleName("Position in the run")
+        self.slider.setToolTip("Drag to any moment of the run")
+        self.slider.valueChanged.connect(self.sought)
+        self.percent = QLabel(alignment=Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(2)
+        for name, button in self.buttons.items():
+            button.setDefaultAction(actions[name])
+            button.setIconSize(QSize(20, 20))
+            if name == _RIGHT[0]:
+                row.addSpacing(6)
+                row.addWidget(self.slider, 1)
+                row.addWidget(self.percent)
+                row.addSpacing(10)
+            if name in _RIGHT:
+                button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+            row.addWidget(button)
+            if name == _LEFT[0]:
+                row.addSpacing(10)
+
+    def follow(self, session: Session) -> None:
+        run = session.run
+        progress = run.lab.progress(run.index)
+        self.slider.blockSignals(True)
+        self.slider.setRange(0, run.lab.steps)
+        self.slider.blockSignals(False)
+        self.slider.show_value(session.heading_for)
+        self.percent.setFixedWidth(self.percent.fontMetrics().horizontalAdvance(" 100 %"))
+        self.percent.setText(f"{100 * progress.done // progress.total} %")
+
+
+def status_text(session: Session) -> str:
+    run, frame = session.run, session.frame
+    progress = run.lab.progress(run.index)
+    count = f"{progress.done:,} of {progress.total:,} {progress.unit}"
+    if session.mode is Mode.FAILED:
+        state = "failed"
+    elif run.finished:
+        count, state = f"{progress.total:,} {progress.unit}", "done"
+    elif session.playing:
+        left = frame.seconds_left if frame and session.has_result else None
+        state = "running" if left is None else f"{_duration(left)} left"
+    else:
+        state = "stopped" if session.mode is Mode.STOPPED else "paused"
+    return f"{count}, {state}, seed {session.settings.seed}"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(round(seconds), 1)} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
