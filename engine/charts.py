@@ -122,6 +122,7 @@ class Panel:
     marks: tuple[Mark, ...]
     legend: tuple[LegendEntry, ...] = ()  # entries that only this panel has
     note: str = ""
+    subtitle: str = ""
     compares: bool = False  # whether a pinned run is drawn behind this one
     colour_limit: float | None = None  # for images: DIVERGING runs from minus this to plus this
     zoom: tuple[Span, Span] | None = None  # limits that the user chose

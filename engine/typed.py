@@ -8,7 +8,7 @@ from engine.errors import InputError
 from engine.settings import MAX_LIST, Setting
 
 _NUMBER = re.compile(r"[+-]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})(e[+-]?\d{1,3})?", re.IGNORECASE)
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,.]\d{3})+")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}((,\d{3}){1,9}|(\.\d{3}){1,9})")
 
 
 def read_typed(setting: Setting, text: str) -> Any:
@@ -27,17 +27,16 @@ def _number(setting: Setting, text: str) -> Decimal:
     plain = re.sub(r"[\s_'](?=\d{3}(?!\d))", "", text.removesuffix(setting.control.unit).strip())
     plain = plain.replace("−", "-")
     if _GROUPED.fullmatch(plain) and ("," in plain or setting.kind is int):
-        whole = re.sub("[,.]", "", plain)
-        # As a decimal, 10,000 would be 10; as thousands, 1,250 could not be meant for a small number.
-        if len(plain) - len(whole) == 1:
-            decimal = Decimal(plain.replace(",", ".")).normalize()
-            if setting.kind is int and decimal != decimal.to_integral_value():
-                return Decimal(whole)
-            if not setting.allows(int(whole)) and setting.kind is float:
-                return decimal
-            raise InputError(f"{setting.key}: {text} could be {whole} or {decimal:f}. Type one.", setting.key)
-        if len(set(re.findall("[,.]", plain))) == 1:
-            return Decimal(whole)
+        thousands = Decimal(re.sub("[,.]", "", plain))
+        if len(re.findall("[,.]", plain)) > 1:
+            return thousands
+        # 1,250 has two readings. Nobody writes a count with three decimals, and limits may rule one out.
+        decimal = Decimal(plain.replace(",", ".")).normalize()
+        if not setting.allows(thousands):
+            return decimal
+        if setting.kind is int:
+            return thousands
+        raise InputError(f"{setting.key}: {text} could be {thousands} or {decimal:f}. Type one.", setting.key)
     plain = plain.replace(",", ".")
     if not _NUMBER.fullmatch(plain):
         raise setting.refusal(text)

@@ -200,6 +200,7 @@ class Window(QMainWindow):
         row.addWidget(self._panes["labs"])
         row.addWidget(self._splitter, 1)
         self.setCentralWidget(central)
+        self.status.setContentsMargins(0, 0, 8, 0)
         self.statusBar().addPermanentWidget(self.status)
 
     def _restore(self) -> None:
@@ -210,7 +211,7 @@ class Window(QMainWindow):
             if room.width() < _ROOM_FOR_LESSON:
                 self.setWindowState(Qt.WindowState.WindowMaximized)
         if not self._splitter.restoreState(remembered("panes")):
-            self._splitter.setSizes([250, 600, 380])
+            self._splitter.setSizes([250, 600, 380 if self.width() >= _ROOM_FOR_LESSON else 330])
         self._forms.setVisible(self._preferences.get("show_settings", True))
         self.lesson.setVisible(self._preferences.get("show_lesson", self.width() >= _ROOM_FOR_LESSON))
 

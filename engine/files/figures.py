@@ -44,6 +44,7 @@ def figure_bytes(panel: Panel, file_format: str) -> bytes:
         figure = Figure(figsize=(7.4, 4.6 + 0.25 * legend_rows), layout="constrained")
         axes = figure.add_subplot()
         axes.set_title(_literal(panel.title), loc="left", fontweight="bold")
+        axes.set_title(_literal(panel.subtitle), loc="right", color=_GREY, fontsize=10)
         x_limits, y_limits = panel.limits()
         for mark in panel.marks:
             if isinstance(mark, Line):

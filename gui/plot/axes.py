@@ -20,7 +20,7 @@ class TickAxis(pg.AxisItem):
         self._axis, font, colours = axis, self._theme.font(0.95), self._theme.colours
         self.setPen(colours.border)
         self.setTextPen(colours.muted)
-        self.setStyle(tickFont=font, tickLength=0, hideOverlappingLabels=False)
+        self.setStyle(tickFont=font, tickLength=0, hideOverlappingLabels=40)  # pixels of overhang
         self.setLabel(rich(axis.label) if axis.label else None, color=colours.text)
         self.label.setFont(font)
         self.make_room(*self.range)

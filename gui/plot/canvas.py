@@ -2,14 +2,39 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import QRectF, Signal
+from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.charts import Panel, View
 from gui.plot.card import Card
 from gui.plot.legend import Legend
 from gui.theme import Theme
+
+
+_GAP = 6
+
+
+class Grid(QWidget):
+    """Shares its room by rule alone. In a Qt layout, a note that wraps would take room from other rows."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows: list[list[Card]] = []
+        self.setMinimumSize(400, 300)
+
+    def arrange(self, rows: list[list[Card]]) -> None:
+        self._rows = rows
+        weights = [0.56, 0.44] if len(rows) == 2 else [1 / len(rows) for _ in rows]
+        top = 0.0
+        for row, weight in zip(rows, weights, strict=True):
+            width, height = (self.width() + _GAP) / len(row), (self.height() + _GAP) * weight
+            for column, card in enumerate(row):
+                card.setGeometry(QRectF(column * width, top, width - _GAP, height - _GAP).toRect())
+            top += height
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.arrange(self._rows)
 
 
 class Canvas(QWidget):
@@ -28,15 +53,15 @@ class Canvas(QWidget):
         self.revealing = False
         self.filled = False  # by the current panel
         self._chosen: str | None = None
-        self._arrangement: list[list[str]] = []
-        self._rows: list[QHBoxLayout] = []
 
         self.legend = Legend(theme)
         self.legend.toggled.connect(self.toggle)
-        self._layout = QVBoxLayout(self)
-        self._layout.setContentsMargins(0, 0, 0, 0)
-        self._layout.setSpacing(6)
-        self._layout.addWidget(self.legend)
+        self._grid = Grid()
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(4)
+        layout.addWidget(self.legend)
+        layout.addWidget(self._grid, 1)
         theme.changed.connect(self._restyle)
 
     @property
@@ -117,7 +142,7 @@ class Canvas(QWidget):
             if key not in self.cards:
                 self._add_card(key, any(panel is inset for inset in view.insets))
             self.cards[key].show_panel(panel, self.hidden, self.revealing)
-        self._arrange([[panel.key for panel in row] for row in rows])
+        self._grid.arrange([[self.cards[panel.key] for panel in row] for row in rows])
         for key, card in self.cards.items():
             card.setVisible(key in shown)
             card.mark_current(key == self._chosen and not self.filled)
@@ -134,21 +159,5 @@ class Canvas(QWidget):
         if inset:
             self.inset_added.emit(key, card)
         else:
+            card.setParent(self._grid)
             card.fill_requested.connect(self._toggle_fill)
-
-    def _arrange(self, arrangement: list[list[str]]) -> None:
-        if arrangement == self._arrangement:
-            return
-        self._arrangement = arrangement
-        for row in self._rows:
-            self._layout.removeItem(row)
-            while row.takeAt(0):
-                pass
-            row.deleteLater()
-        self._rows = []
-        for number, keys in enumerate(arrangement):
-            row = QHBoxLayout()
-            self._layout.addLayout(row, 3 if number == 0 and len(arrangement) == 2 else 2)
-            for key in keys:
-                row.addWidget(self.cards[key], 1)
-            self._rows.append(row)

@@ -2,15 +2,53 @@
 
 from collections.abc import Collection
 
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QAction, QColor, QContextMenuEvent, QFocusEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QAction,
+    QColor,
+    QContextMenuEvent,
+    QFocusEvent,
+    QFontMetrics,
+    QPainter,
+    QPaintEvent,
+    QPen,
+)
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 from engine.charts import Panel
 from gui.controls import text_label, tool_button
 from gui.plot.legend import Legend
 from gui.plot.plot import Plot
-from gui.theme import Theme, rich
+from gui.theme import Theme, rich, static_text, tooltip
+
+
+class Title(QWidget):
+    """One line, so that plots in a row stay level. The subtitle goes first when room is short."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme, self._texts = theme, ("", "")
+
+    def show_text(self, title: str, subtitle: str) -> None:
+        self.setMinimumHeight(QFontMetrics(self._theme.font()).height() + 6)
+        if (title, subtitle) != self._texts:
+            self._texts = title, subtitle
+            self.setToolTip(tooltip(title, subtitle))
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, left = self._theme, 0.0
+        looks = (theme.font(bold=True), theme.colours.text), (theme.font(0.92), theme.colours.muted)
+        baseline = (self.height() + QFontMetrics(theme.font()).capHeight()) / 2
+        with QPainter(self) as painter:
+            for words, (font, colour) in zip(self._texts, looks, strict=True):
+                text = static_text(words, font)
+                if left and left + text.size().width() > self.width():
+                    break
+                painter.setFont(font)
+                painter.setPen(QColor(colour))
+                painter.drawStaticText(QPointF(left, baseline - painter.fontMetrics().ascent()), text)
+                left += text.size().width() + 8
 
 
 class Card(QWidget):
@@ -26,7 +64,7 @@ class Card(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
-        self.title, self.note = text_label(), text_label("muted")
+        self.title, self.note = Title(theme), text_label("muted")
         self.legend = Legend(theme, compact=True)
         self.plot = Plot(theme, zoomable=not inset)
         self.plot.zoomed.connect(self._show_zoom_button)
@@ -36,7 +74,6 @@ class Card(QWidget):
             "fill": tool_button("Fill the window with this panel, or go back", self._request_fill),
             "more": tool_button("Export or copy this panel", self._request_menu),
         }
-        self._buttons["fill"].setHidden(inset)
 
         header = QHBoxLayout()
         header.setSpacing(0)
@@ -53,6 +90,7 @@ class Card(QWidget):
         layout.addLayout(self._second_line)
         layout.addWidget(self.plot, 1)
         layout.addWidget(self.note)
+        self._buttons["fill"].setHidden(inset)
 
     def add_command(self, action: QAction) -> None:
         button = QToolButton()
@@ -71,8 +109,8 @@ class Card(QWidget):
         if restyle:
             for name, button in self._buttons.items():
                 button.setIcon(self._theme.icon(name))
-        title_size, note_size = (self._theme.font(scale).pointSizeF() for scale in (1.0, 0.88))
-        self.title.setText(f'<b style="font-size: {title_size}pt">{rich(panel.title)}</b>')
+        self.title.show_text(panel.title, panel.subtitle)
+        note_size = self._theme.font(0.88).pointSizeF()
         self.note.setText(f'<span style="font-size: {note_size}pt">{rich(panel.note)}</span>')
         self.note.setVisible(bool(panel.note))
         self.setAccessibleName(panel.title)

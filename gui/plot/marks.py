@@ -92,9 +92,21 @@ class MarksItem(pg.GraphicsObject):
             if isinstance(mark, Image):
                 self._image(painter, self._panel, mark, to_pixels)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for mark in self._panel.marks:
-            if isinstance(mark, Line):
-                self._line(painter, self._panel, mark, to_pixels)
+        panel, lines = self._panel, [mark for mark in self._panel.marks if isinstance(mark, Line)]
+
+        def across(values: Pixels) -> Pixels:
+            return (panel.x.place(values) * to_pixels.m11() + to_pixels.dx()).clip(-_FAR, _FAR)
+
+        def down(values: Pixels) -> Pixels:
+            return (panel.y.place(values) * to_pixels.m22() + to_pixels.dy()).clip(-_FAR, _FAR)
+
+        for line in lines:  # every band lies under every curve
+            if line.low is not None and line.high is not None:
+                self._spread(painter, line.style, across(line.x), down(line.low), down(line.high))
+        for line in lines:
+            x, y = across(line.x), np.where(np.isfinite(panel.y.place(line.y)), down(line.y), np.nan)
+            draw_curve(painter, self._theme, line.style, x, y)
+            draw_markers(painter, self._theme, line.style, x, y)
 
     def _image(self, painter: QPainter, panel: Panel, image: Image, to_pixels: QTransform) -> None:
         rows, columns = image.values.shape
@@ -104,17 +116,6 @@ class MarksItem(pg.GraphicsObject):
         )
         picture.setColorTable(_colour_table())
         painter.drawImage(to_pixels.mapRect(QRectF(image.left, 0, columns, rows)), picture)
-
-    def _line(self, painter: QPainter, panel: Panel, line: Line, to_pixels: QTransform) -> None:
-        def height(values: Pixels) -> Pixels:
-            return (panel.y.place(values) * to_pixels.m22() + to_pixels.dy()).clip(-_FAR, _FAR)
-
-        x = (panel.x.place(line.x) * to_pixels.m11() + to_pixels.dx()).clip(-_FAR, _FAR)
-        y = np.where(np.isfinite(panel.y.place(line.y)), height(line.y), np.nan)
-        if line.low is not None and line.high is not None:
-            self._spread(painter, line.style, x, height(line.low), height(line.high))
-        draw_curve(painter, self._theme, line.style, x, y)
-        draw_markers(painter, self._theme, line.style, x, y)
 
     def _spread(self, painter: QPainter, style: Style, x: Pixels, low: Pixels, high: Pixels) -> None:
         """A band over each run of points, and a whisker for a point on its own."""

@@ -42,6 +42,9 @@ class Plot(pg.PlotWidget):
         self.getPlotItem().hideButtons()
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumSize(60, 60)
+        # The grid and the tags are painted outside any item, so Qt cannot know when they change.
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
 
     def show_panel(self, panel: Panel, limits: tuple[Span, Span], restyle: bool) -> None:
         old, self.panel, self._limits = self.panel, panel, limits
@@ -107,7 +110,7 @@ class Plot(pg.PlotWidget):
         item.layout.setColumnSpacing(1, line * picture)  # the colour bar's place
         has_rule = any(isinstance(mark, VerticalRule) for mark in panel.marks)
         item.layout.setContentsMargins(
-            2, line + 5 if has_rule else line / 2, 2 if picture else line, line * picture + 3
+            2, line + 5 if has_rule else line / 2, 2 if picture else 1.1 * line, line * picture + 3
         )
 
     def drawBackground(self, painter: QPainter, rect: QRectF) -> None:
@@ -157,8 +160,9 @@ class Plot(pg.PlotWidget):
         width, height = text.size().width() + 12, painter.fontMetrics().height() + 2
         left = min(max(self.pixel_of(rule.x) - width / 2, 0), self.width() - width - 1)
         tag = QRectF(left, self._area().top() - height - 2, width, height)
-        if any(tag.intersects(other) for other in taken):
-            tag.moveTopLeft(QPointF(self.pixel_of(rule.x) - 2, self._area().bottom() - height))
+        for other in taken:
+            if tag.intersects(other):
+                tag.moveLeft(other.right() if tag.center().x() > other.center().x() else other.left() - width)
         taken.append(tag)
         if rule.setting:
             painter.setPen(Qt.PenStyle.NoPen)

@@ -47,15 +47,24 @@ def _signal(y: Array, estimates: dict[str, Array]) -> Panel:
         thin = Style(style.colour, style.dash, style.marker if few else None, weight=0.7)
         marks.append(Line(label, (key,), thin, entries, estimate))
     x_axis = Axis("Entry", whole=True)
-    return Panel("signal", "One y and its estimates", x_axis, Axis("Value"), tuple(marks), (_TRUE_SIGNAL,))
+    return Panel(
+        "signal",
+        "One trial",
+        x_axis,
+        Axis("Value"),
+        tuple(marks),
+        (_TRUE_SIGNAL,),
+        subtitle="y and its estimates",
+    )
 
 
 def _matrices(matrix: Array, fitted: Array) -> Panel:
     """The colours span the true H, so that a wild fit looks wild."""
     error = np.linalg.norm(fitted - matrix) / np.linalg.norm(matrix)
     marks = Image("True H", matrix, 0), Image("Fitted Ĥ", fitted, 1.08 * matrix.shape[1])
-    title = f"H and Ĥ, {error:.1%} apart" if error < 0.1 else f"H and Ĥ, {error:,.0%} apart"
-    return Panel("matrices", title, Axis(""), Axis(""), marks, colour_limit=float(np.abs(matrix).max()))
+    apart = f"{error:.1%} apart" if error < 0.1 else f"{error:,.0%} apart"
+    limit = float(np.abs(matrix).max())
+    return Panel("matrices", "H and Ĥ", Axis(""), Axis(""), marks, subtitle=apart, colour_limit=limit)
 
 
 def _spectra(data: TrainingSet, truth: Moments) -> Panel:
@@ -80,7 +89,7 @@ def _spectra(data: TrainingSet, truth: Moments) -> Panel:
             singular.append(f"Ĉ_{name}")
     note = f"Singular, with rank {data.count - 1}: {' and '.join(singular)}." if singular else ""
     axes = Axis("Rank", whole=True), Axis("Eigenvalue", log=True)
-    return Panel("spectra", "Covariance spectra", *axes, tuple(marks), tuple(legend), note)
+    return Panel("spectra", "Spectra", *axes, tuple(marks), tuple(legend), note, "sampled and true")
 
 
 def shape_panel(settings: LinearSettings) -> Panel:

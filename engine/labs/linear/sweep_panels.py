@@ -94,11 +94,17 @@ def _panel(results: Results, sweep: Sweep) -> Panel:
     if peak and x[0] < peak[0] < x[-1]:
         marks.append(VerticalRule(peak[1], peak[0]))
 
-    y_axis = _SCALES[settings.scale]
-    held = f"SNR {short(settings.snr_db, 4)} dB" if sweep.key == "n_t" else f"n_t = {settings.n_t:,}"
-    title = f"MSE against {name}, at {held}"
-    note = _note(results, sweep, [*rows, results.plan.current])
-    return Panel(f"mse_vs_{sweep.key}", title, x_axis, y_axis, tuple(marks), note=note, compares=True)
+    held = {"snr_db": f"SNR {short(settings.snr_db, 4)} dB", "n_t": f"n_t = {settings.n_t:,}"}
+    return Panel(
+        f"mse_vs_{sweep.key}",
+        f"MSE against {name}",
+        x_axis,
+        _SCALES[settings.scale],
+        tuple(marks),
+        note=_note(results, sweep, [*rows, results.plan.current]),
+        subtitle=", ".join(text for key, text in held.items() if key != sweep.key),
+        compares=True,
+    )
 
 
 def _curves(results: Results, series: Series, column: int, x: Array, rows: list[int]) -> Iterator[Line]:
@@ -163,7 +169,7 @@ def _note(results: Results, sweep: Sweep, rows: list[int]) -> str:
         missing = ["mean"] * bool((moments == 0).any()) + ["variance"] * bool((moments == 1).any())
         notes.append(f"Hollow marks: median and quartiles, as the MSE's {' or '.join(missing)} is infinite.")
     if results.skewed[rows].any():
-        notes.append("A band that rests on one extreme trial is rough.")
+        notes.append("One extreme trial sways a band here: trust it less.")
     if sweep.key == "strength" and results.settings.linear:
         notes.append("Strength has no effect until a nonlinearity is chosen.")
     return " ".join(notes)

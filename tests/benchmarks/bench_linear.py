@@ -1,0 +1,126 @@
+"""The linear lab's speed and memory targets."""
+
+import threading
+import time
+
+import numpy as np
+from measuring import after, experiment, peak_megabytes, report, spin, timed_run, window_on
+from numpy.linalg import inv
+
+SWEEP = {"snr_sweep": list(range(0, 50, 5)), "n_t_sweep": [], "snr_db": 10, "trials": 3000}
+LARGE = {"n_x": 300, "n_y": 300, "n_t": 1000, "n_t_sweep": [301, 400, 1000, 10_000]}
+
+
+def plain_loop(trials):
+    """One training set and one test vector a trial, at the note's sizes and 10 dB. Returns squared errors."""
+    rng, identity, noise = np.random.default_rng(0), np.eye(30), 0.1
+    prior = np.exp(-np.abs(np.subtract.outer(range(30), range(30))) / 5)
+    colour, errors = np.linalg.cholesky(prior), np.empty((trials, 4))
+    for trial in range(trials):
+        matrix = rng.standard_normal((30, 30))
+        signals = rng.standard_normal((101, 30)) @ colour.T
+        seen = signals @ matrix.T + noise**0.5 * rng.standard_normal((101, 30))
+        x_mean, y_mean = seen[1:].mean(0), signals[1:].mean(0)
+        x, y = seen[1:] - x_mean, signals[1:] - y_mean
+        fitted = x.T @ y @ inv(y.T @ y)
+        residual = seen[0] - x_mean + fitted @ y_mean
+        beliefs = (matrix, prior, seen[0]), (fitted, prior, residual), (fitted, identity, residual)
+        guesses = [c @ h.T @ inv(h @ c @ h.T + noise * identity) @ r for h, c, r in beliefs]
+        guesses.append(y.T @ x @ inv(x.T @ x) @ (seen[0] - x_mean) + y_mean)
+        errors[trial] = ((np.array(guesses) - signals[0]) ** 2).sum(1)
+    return errors
+
+
+def engine():
+    rounds = []
+    for _ in range(3):
+        began = time.perf_counter()
+        errors = plain_loop(3000)
+        loop = (time.perf_counter() - began) * len(SWEEP["snr_sweep"])
+        seconds, run = timed_run(experiment("linear", **SWEEP))
+        variance = np.array([row[2] ** 2 * 3000 for row in run.lab.summary(run.state).rows])
+        worth = loop * np.exp(np.log(errors.var(0) / variance).mean())
+        alone, huge = (
+            timed_run(experiment("linear", **SWEEP), 1)[0],
+            timed_run(experiment("linear", **SWEEP, n_t=10**6))[0],
+        )
+        rounds.append((worth / seconds, worth / alone, huge / seconds))
+    gain, gain_alone, growth = np.median(rounds, axis=0)
+    report("Speed against a plain loop, to the same error bars", gain, "x", at_least=70)
+    report("  on one thread", gain_alone, "x")
+    report("Time at n_t = 10^6 against n_t = 100", growth, "x", at_most=1.5)
+
+
+def window():
+    ratios, stalls = [], []
+    with window_on(experiment("linear", trials=10)) as w:
+        spin(after(1))
+        for seed in range(3):
+            wanted = experiment("linear", trials=5000, seed=seed)
+            without, began = timed_run(wanted)[0], time.perf_counter()
+            w.session.apply(wanted.settings)
+            stalls += spin(lambda: not w.session.busy)
+            ratios.append((time.perf_counter() - began) / without)
+
+        delays = []
+        for snr_db in range(40):
+            spin(after(0.15))
+            began = time.perf_counter()
+            w.session.change({"snr_db": snr_db})
+            spin(lambda: w.session.has_result)
+            w.repaint()
+            delays.append(time.perf_counter() - began)
+
+        slider, moves = w.page.form.fields["snr_db"].slider, iter(range(400))
+
+        def drag():
+            move = next(moves, None)
+            slider.setValue((move or 0) // 4)
+            return move is None
+
+        dragging = spin(drag)
+    report("From a change to new curves on screen, median", 1e3 * np.median(delays), "ms", at_most=150)
+    report("  slowest of 40", 1e3 * max(delays), "ms", at_most=150)
+    report(
+        "Stall of the window during a run, 99th percentile", 1e3 * np.quantile(stalls, 0.99), "ms", at_most=50
+    )
+    report("  while SNR is dragged", 1e3 * np.quantile(dragging, 0.99), "ms", at_most=50)
+    report("A run in the window against one without", np.median(ratios), "x", at_most=1.6)
+
+
+def cancel():
+    everything = {"estimators": ["discriminative", "generative_fitted_noise", "ridge"], "show_high_snr": True}
+    delays = []
+    with window_on(experiment("linear", trials=10)) as w:
+        for extra in ({}, everything, {"nonlinearity": "sign", "n_t": 10**6}):
+            for wait in (0.05, 0.3, 0.7, 1.1, 1.6):
+                w.session.apply(experiment("linear", **LARGE | extra, seed=len(delays)).settings)
+                spin(after(wait))
+                began = time.perf_counter()
+                w.session.stop()
+                spin(lambda: not any(thread.name.startswith("estlab-") for thread in threading.enumerate()))
+                delays.append(time.perf_counter() - began)
+    report("From Stop until every thread has ended at N = 300, slowest of 15", max(delays), "s", at_most=0.3)
+
+
+def memory():
+    small = {"n_x": 8, "n_y": 8}
+    few, many = (peak_megabytes(experiment("linear", **small, trials=trials)) for trials in (10_000, 100_000))
+    if few is not None:
+        report("Peak memory with 100,000 trials against 10,000", many / few, "x", at_most=1.1)
+        report(
+            "Peak memory at N = 300",
+            peak_megabytes(experiment("linear", **LARGE, trials=12)),
+            "MB",
+            at_most=1000,
+        )
+        bent = experiment("linear", **LARGE, nonlinearity="tanh", trials=12)
+        report("  with a nonlinear sensor", peak_megabytes(bent), "MB", at_most=1000)
+
+
+BENCHMARKS = {
+    "linear-engine": engine,
+    "linear-window": window,
+    "linear-cancel": cancel,
+    "linear-memory": memory,
+}

@@ -1,0 +1,110 @@
+"""What the benchmarks share: the report, a real window, and peak memory."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+from engine.labs import LABS, Experiment
+from engine.run import THREADS, Run
+
+ROOT = Path(__file__).parents[2]
+missed = []
+
+
+def report(name, value, unit, at_most=None, at_least=None):
+    value = float(value)
+    target = "" if at_most is at_least is None else f"≤ {at_most}" if at_least is None else f"≥ {at_least}"
+    short = (at_most is not None and value > at_most) or (at_least is not None and value < at_least)
+    missed.extend([name] * short)
+    print(f"{name:66}{value:9.3g} {unit:4}{target:9}{'MISSED' * short}", flush=True)
+
+
+def experiment(lab, **values):
+    return Experiment(LABS[lab], LABS[lab].settings.of(values))
+
+
+def timed_run(experiment, threads=THREADS):
+    began = time.perf_counter()
+    run = Run.begin(experiment.build())
+    run = run.seek(run.lab.steps, threads)
+    return time.perf_counter() - began, run
+
+
+def peak_megabytes(experiment):
+    """Of `estlab run`, in a process of its own. None on Windows, which has no `resource`."""
+    from engine.files.experiments import save_experiment
+
+    if os.name == "nt":
+        return None
+    script = "import main, resource; main.main(); print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+    # A child inherits its parent's peak, so a small process stands between.
+    relay = "import subprocess, sys; subprocess.run([sys.executable, *sys.argv[1:]], check=True)"
+    with tempfile.TemporaryDirectory() as folder:
+        save_experiment(experiment, Path(folder, "in.toml"))
+        command = [sys.executable, "-c", relay, "-c", script, "run", f"{folder}/in.toml", "--out", folder]
+        output = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    return int(output.split()[-1]) / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+@cache
+def application():
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    from PySide6.QtWidgets import QApplication
+
+    from gui.app import Collector, prepare
+
+    app = QApplication([])
+    prepare(app)
+    app.setQuitOnLastWindowClosed(False)
+    Collector(app)
+    print(f"(the window is 1280 x 720, on Qt's {app.platformName()} platform)")
+    return app
+
+
+@contextmanager
+def window_on(experiment):
+    from PySide6.QtCore import QSettings
+
+    application()
+    from gui.preferences import Preferences
+    from gui.window import Window
+
+    with tempfile.TemporaryDirectory() as folder:
+        store = QSettings(f"{folder}/window.ini", QSettings.Format.IniFormat)
+        window = Window(LABS, Preferences(store), experiment)
+        window.showNormal()
+        window.resize(1280, 720)
+        yield window
+        window.close()
+        window.deleteLater()
+
+
+def spin(until):
+    """Runs the event loop until `until()` holds. Returns the gaps between ticks of a 5 ms timer."""
+    from PySide6.QtCore import QEventLoop, Qt, QTimer
+
+    loop, ticks = QEventLoop(), [time.perf_counter()]
+    timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
+
+    def tick():
+        ticks.append(time.perf_counter())
+        if until():
+            loop.quit()
+
+    timer.timeout.connect(tick)
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return [later - earlier for earlier, later in pairwise(ticks)]
+
+
+def after(seconds):
+    deadline = time.perf_counter() + seconds
+    return lambda: time.perf_counter() > deadline

@@ -1,0 +1,129 @@
+"""What every lab must do. A new lab is covered by its line in the table."""
+
+import pickle
+import threading
+from contextlib import closing
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import begin
+
+from engine.errors import InputError
+from engine.files.experiments import experiment_text, parse_experiment, template_text
+from engine.files.exports import panel_table
+from engine.files.resources import presets, resource_text
+from engine.labs import LABS, Experiment
+from engine.run import RECENT_CHECKPOINTS, SPACED_CHECKPOINTS, Run
+
+SMALL = {"linear": {"n_x": 4, "n_y": 3, "snr_sweep": [0], "n_t_sweep": [9], "trials": 12_000}}
+
+every_lab = pytest.mark.parametrize("name", LABS)
+
+
+def results(run):
+    return run.lab.tables(run.state)
+
+
+@every_lab
+def test_threads_pauses_and_seeks_change_no_bit(name):
+    start = begin(name, **SMALL[name])
+    straight = start.seek(40, threads=1)
+    assert results(start.seek(40, threads=3)) == results(straight)
+    assert results(start.seek(7).seek(45).seek(3).seek(40)) == results(straight)
+    assert results(begin(name, **SMALL[name], seed=2).seek(40)) != results(straight)
+
+
+@every_lab
+def test_steps_and_views_leave_a_state_alone(name):
+    run = begin(name, **SMALL[name]).seek(2)
+    before = pickle.dumps(run.state)
+    run.seek(4), run.lab.view(run.state), results(run)
+    assert pickle.dumps(run.state) == before
+
+
+@every_lab
+def test_progress_reaches_its_total_with_few_checkpoints(name):
+    run = begin(name, **SMALL[name])
+    done = [run.lab.progress(index).done for index in range(run.lab.steps + 1)]
+    assert done == sorted(set(done))
+    assert (done[0], done[-1]) == (0, run.lab.progress(0).total)
+    assert len(run.seek(run.lab.steps).checkpoints) <= SPACED_CHECKPOINTS + RECENT_CHECKPOINTS + 1
+
+
+@every_lab
+def test_template_and_saved_file_read_back(name):
+    entry = LABS[name]
+    assert parse_experiment(template_text(entry), "template").settings == entry.settings()
+    assert all(f"\n{key} = " in template_text(entry) for key in entry.settings.declared())
+    experiment = Experiment(entry, entry.settings.of(SMALL[name]))
+    assert parse_experiment(experiment_text(experiment), "saved") == experiment
+
+
+@every_lab
+def test_has_a_preset_a_lesson_an_icon_and_help(name):
+    assert any(preset.experiment().entry.name == name for preset in presets().values())
+    assert "$$" in resource_text("lessons", f"{name}.md")
+    assert "<svg" in resource_text("icons", f"{name}.svg")
+    for setting in LABS[name].settings.declared().values():
+        assert setting.control.help.endswith(".")
+        assert setting.control.group in LABS[name].groups
+
+
+def check_first_step(run):
+    run = run.seek(1)
+    view = run.lab.view(run.state)
+    keys = [panel.key for panel in view.panels()]
+    assert len(keys) == len(set(keys))
+    for panel in view.panels():
+        assert all(low < high and np.isfinite(high - low) for low, high in panel.limits())
+        assert panel_table(panel).rows
+        assert {tag for mark in panel.marks for tag in mark.tags} == {e.key for e in view.alone(panel).legend}
+    for table in results(run).values():
+        assert all(len(row) == len(table.columns) for row in table.rows)
+        assert all(np.isfinite(cell) for row in table.rows for cell in row if isinstance(cell, float))
+
+
+@pytest.mark.parametrize("preset", presets())
+def test_preset_shows_a_result_after_one_step(preset):
+    assert presets()[preset].description
+    check_first_step(Run.begin(presets()[preset].experiment().build()))
+
+
+CAPS = {"n_x": 7, "n_y": 7, "n_x_sweep": 9, "n_t": 14, "n_t_sweep": 40, "trials": 5}
+
+
+def values_of(setting):
+    control = setting.control
+    if control.options:
+        item = st.sampled_from(list(control.options))
+    elif control.limits is None:
+        item = st.booleans() if setting.kind is bool else st.just(setting.default)
+    else:
+        low, high = control.limits[0], CAPS.get(setting.key, control.limits[1])
+        item = (st.integers if setting.kind is int else st.floats)(low, high)
+    return st.lists(item, min_size=bool(control.options), max_size=4) if setting.is_list else item
+
+
+@every_lab
+@settings(max_examples=150)
+@given(data=st.data())
+def test_any_settings_within_the_limits_run_or_are_refused_by_name(name, data):
+    declared = LABS[name].settings.declared()
+    values = data.draw(st.fixed_dictionaries({key: values_of(setting) for key, setting in declared.items()}))
+    try:
+        outcome = begin(name, **values)
+    except InputError as error:
+        outcome = error
+    if isinstance(outcome, InputError):
+        assert outcome.key in str(outcome)
+    else:
+        check_first_step(outcome)
+
+
+def test_closing_a_slow_step_abandons_it():
+    run = begin(n_x=200, n_y=200, n_t=10**6, nonlinearity="tanh")  # a step takes many seconds
+    with closing(run.play(5)) as moments:
+        assert next(moments).index == 0
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("estlab-draw")]

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+from engine.maths.formula import compile_formula
+
+V = np.array([-1.5, 0.25, 2.0])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("v - v^3/10", V - V**3 / 10),
+        (" -v**2 ", -(V**2)),
+        ("v − 0.5·v²", V - V**2 / 2),
+        ("max(v, 0) + clip(v, -1, 1)", np.maximum(V, 0) + V.clip(-1, 1)),
+        ("sin(pi*v)/v", np.sin(np.pi * V) / V),
+        ("exp(v)", np.exp(V)),
+        ("2^-1", [0.5] * 3),
+    ],
+)
+def test_reads_formulas_as_people_write_them(text, expected):
+    np.testing.assert_allclose(compile_formula(text)(V), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "cannot be read"),
+        ("2v", "cannot be read"),
+        ("tanh(x)", "unknown name x"),
+        ("tanh", "unknown name tanh"),
+        ("0,5*v", "comma"),
+        ("sin(v, v)", "2 values"),
+        ("open(v)", "unknown function open"),
+        ("v.real", "only numbers"),
+        ("'a' * 9", "only numbers"),
+        ("sqrt(v)", "no value"),
+        ("1/v", "pole"),
+        ("1/(v - 0.123)", "pole"),
+        ("9^9^9^9", "passes"),
+        ("v+" * 150 + "v", "longer"),
+    ],
+)
+def test_refuses_with_the_cause(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        compile_formula(text)

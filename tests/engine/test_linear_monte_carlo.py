@@ -1,0 +1,274 @@
+"""The fast Monte Carlo against brute force and against closed forms."""
+
+import numpy as np
+import pytest
+from numpy.linalg import inv, pinv
+from support import NO_SWEEPS, at_current, finish, panel_of, records
+
+from engine.charts import Line
+from engine.files.resources import presets
+from engine.labs.linear.estimators import ESTIMATORS
+from engine.maths.matrices import blur
+
+SHAPES = {
+    "none": lambda v: v,
+    "tanh": np.tanh,
+    "clip": lambda v: np.clip(v, -1, 1),
+    "cubic": lambda v: v**3 / 3,
+    "sign": np.sign,
+    "abs": np.abs,
+    "relu": lambda v: v * (v > 0),
+    "quantizer": lambda v: np.select([v < -1.5, v < 0, v < 1.5], [-2.25, -0.75, 0.75], 2.25),
+    "formula": np.sin,
+}
+BASE = {
+    "n_x": 5,
+    "n_y": 3,
+    "n_t": 25,
+    "snr_db": 8.0,
+    "signal_variance": 1.5,
+    "correlation_length": 2.0,
+    "signal_mean": 0.7,
+    "noise_mean": -2.0,
+    "mismatch": 0.6,
+    "mean_mismatch": 0.4,
+    "noise_mismatch_db": 4.0,
+    "nonlinearity": "none",
+    "strength": 0.8,
+    "matrix": "random",
+}
+
+
+def brute_force(s, trials=1500, tests=400):
+    """Raw training samples, and errors on raw test samples. The oracle is a fit on other raw samples."""
+    rng, n_x, n_y, n_t = np.random.default_rng(5), s["n_x"], s["n_y"], s["n_t"]
+    index, eye, sigma = np.arange(n_y), np.eye(n_x), 10 ** (-s["snr_db"] / 20)
+    cov = s["signal_variance"] * np.exp(-abs(index[:, None] - index) / s["correlation_length"])
+    mean = np.full((n_y, 1), s["signal_mean"])
+    fixed = {
+        "fixed": np.random.RandomState(12).randn(n_x, n_y),
+        "identity": np.eye(n_x, n_y),
+        "blur": blur(n_x, n_y, 1),
+    }
+    h = (
+        fixed[s["matrix"]] + np.zeros((trials, 1, 1))
+        if s["matrix"] in fixed
+        else rng.normal(size=(trials, n_x, n_y))
+    )
+    scale = np.sqrt(np.trace(h @ (cov + mean @ mean.T) @ h.mT, axis1=1, axis2=2) / n_x)[:, None, None]
+
+    def sample(count):
+        y = mean + np.linalg.cholesky(cov) @ rng.normal(size=(trials, n_y, count))
+        g = (1 - s["strength"]) * h @ y + s["strength"] * scale * SHAPES[s["nonlinearity"]](h @ y / scale)
+        return g + s["noise_mean"] + sigma * rng.normal(size=g.shape), y
+
+    (x, y), (test_x, test_y) = sample(n_t), sample(tests)
+    x_bar, y_bar = x.mean(2, keepdims=True), y.mean(2, keepdims=True)
+    fit = (x - x_bar) @ pinv(y - y_bar, 1e-10)
+
+    def believe(matrix, offset, c, m, noise):
+        return m + c @ matrix.mT @ inv(matrix @ c @ matrix.mT + noise * eye) @ (test_x - matrix @ m - offset)
+
+    wrong = (1 - s["mismatch"]) * cov + s["mismatch"] * np.eye(n_y), mean + s["mean_mismatch"]
+    estimates = {
+        "generative": believe(fit, x_bar - fit @ y_bar, cov, mean, sigma**2),
+        "generative_mismatched": believe(
+            fit, x_bar - fit @ y_bar, *wrong, sigma**2 * 10 ** (s["noise_mismatch_db"] / 10)
+        ),
+        "discriminative": (y - y_bar) @ pinv(x - x_bar, 1e-10) @ (test_x - x_bar) + y_bar,
+        "model_based": believe(h, s["noise_mean"], cov, mean, sigma**2),
+    }
+    errors = {name: ((value - test_y) ** 2).sum(1).mean(1) for name, value in estimates.items()}
+    # In-sample and out-of-sample errors lie either side of the best linear rule's, to first order.
+    inputs, (more_x, more_y) = np.concatenate([test_x, np.ones((trials, 1, tests))], 1), sample(tests)
+    rule = test_y @ inputs.mT @ inv(inputs @ inputs.mT)
+    outside = rule[..., :-1] @ more_x + rule[..., -1:] - more_y
+    errors["oracle"] = (((rule @ inputs - test_y) ** 2).sum(1).mean(1) + (outside**2).sum(1).mean(1)) / 2
+    return errors
+
+
+CASES = [
+    *({"nonlinearity": name} for name in SHAPES),
+    *({"matrix": name, "nonlinearity": "sign"} for name in ("fixed", "identity", "blur")),
+    {"n_x": 3, "n_y": 6},
+    {"n_x": 12, "n_y": 8, "n_t": 5},
+    {"n_x": 12, "n_y": 3, "n_t": 7, "nonlinearity": "tanh"},
+    {"n_x": 2, "n_y": 9, "n_t": 12, "nonlinearity": "relu"},
+    {"n_x": 9, "n_t": 2, "nonlinearity": "clip"},
+    {"n_y": 1, "nonlinearity": "sign", "strength": 1.0, "snr_db": 20.0},
+    {"n_y": 2, "nonlinearity": "quantizer", "strength": 1.0, "snr_db": 30.0, "correlation_length": 50.0},
+]
+
+
+@pytest.mark.parametrize("changes", CASES, ids=str)
+def test_agrees_with_brute_force(changes):
+    expected = brute_force(BASE | changes)
+    found = at_current(**BASE | changes, trials=1500, estimators=list(expected))
+    for name, errors in expected.items():
+        stderr = np.hypot(errors.std() / len(errors) ** 0.5, found[name]["stderr"])
+        assert abs(found[name]["mse"] - errors.mean()) < 4 * stderr, name
+
+
+@pytest.mark.parametrize(("n_t", "snr_db"), [(16, 0.0), (40, 70.0), (10**6, 10.0)])
+def test_discriminative_error_matches_its_closed_form(n_t, snr_db):
+    found = at_current(n_x=7, n_y=4, n_t=n_t, snr_db=snr_db, matrix="fixed", trials=6000)
+    expected = found["oracle"]["mse"] * (1 + 1 / n_t) * (n_t - 2) / (n_t - 7 - 2)
+    assert abs(found["discriminative"]["mse"] - expected) < 4 * found["discriminative"]["stderr"]
+
+
+def test_oracle_of_a_scalar_channel():
+    oracle = at_current(n_x=1, n_y=1, matrix="identity", snr_db=0, signal_variance=3, trials=5)["oracle"]
+    assert (oracle["mse"], oracle["stderr"]) == (pytest.approx(3 / 4), 0)
+
+
+def test_error_bars_match_the_scatter_over_seeds():
+    rows = [at_current(n_x=4, n_y=3, n_t=20, trials=100, seed=seed)["generative"] for seed in range(80)]
+    ratio = np.std([row["mse"] for row in rows], ddof=1) / np.mean([row["stderr"] for row in rows])
+    assert abs(ratio - 1) < 4 / np.sqrt(2 * 79)
+
+
+def test_table_gives_no_mean_or_error_bar_that_does_not_exist():
+    run = finish(
+        n_x=10, n_y=6, snr_sweep=[], n_t_sweep=list(range(2, 20)), trials=40, estimators=list(ESTIMATORS)
+    )
+    for row in records(run, "mse"):
+        inverts = row["estimator"] in ("discriminative", "generative_fitted_noise")
+        assert (row["mse"] is None) == (inverts and 10 <= row["x"] <= 12)
+        assert (row["stderr"] is None) == (inverts and 8 <= row["x"] <= 14) == ("median" in row["note"])
+        assert 0 < row["q25"] <= row["median"] <= row["q75"]
+
+
+def test_plot_shows_medians_at_the_peak_and_says_why():
+    run = finish(n_x=10, n_y=6, n_t=11, n_t_sweep=[5, 11, 40], trials=60, scale="linear")
+    panel = panel_of(run, "mse_vs_n_t")
+    lines = {mark.name: mark for mark in panel.marks if isinstance(mark, Line)}
+    row = next(row for row in records(run, "current") if row["estimator"] == "discriminative")
+    medians = lines["Discriminative, median"]
+    assert np.isnan(lines["Discriminative"].y).tolist() == [False, True, False]
+    assert [*medians.x, *medians.low, *medians.y, *medians.high] == [
+        11,
+        row["q25"],
+        row["median"],
+        row["q75"],
+    ]
+    assert "median" in panel.note
+    assert "infinite" in panel.note
+    assert run.lab.view(run.state).legend[3].value.startswith("median")
+
+
+def test_pseudo_inverse_of_a_square_random_matrix_has_no_mean():
+    def rule_30(**changes):
+        run = finish(n_x=6, n_y=6, n_t_sweep=[], trials=20, show_high_snr=True, **changes)
+        return next(row for row in records(run, "overlays") if row["estimator"] == "rule_30")
+
+    assert rule_30()["mse"] is None
+    assert rule_30(matrix="fixed")["stderr"] > 0
+
+
+@pytest.mark.parametrize("nonlinearity", ["none", "tanh"])
+def test_asymptotes_are_where_much_data_leads(nonlinearity):
+    settings = BASE | {
+        "matrix": "fixed",
+        "nonlinearity": nonlinearity,
+        "snr_sweep": [],
+        "n_t_sweep": [200_000],
+    }
+    run = finish(**settings, trials=8, show_asymptotes=True, estimators=list(ESTIMATORS))
+    reached = {row["estimator"]: row for row in records(run, "mse")}
+    limits = records(run, "overlays")
+    assert len(limits) == 5
+    for limit in limits:
+        row = reached[limit["estimator"]]
+        assert abs(row["mse"] - limit["mse"]) < 5 * row["stderr"] + 1e-4 * row["mse"]
+
+
+def test_training_error_matches_its_closed_form_and_vanishes_when_interpolating():
+    run = finish(
+        n_x=6, n_y=3, matrix="fixed", snr_sweep=[], n_t_sweep=[7, 20], trials=3000, show_training_error=True
+    )
+    oracle = records(run, "current")[0]["mse"]
+    few, more = (row for row in records(run, "overlays") if row["estimator"] == "discriminative")
+    assert few["mse"] == 0
+    assert abs(more["mse"] - oracle * (20 - 6 - 1) / 20) < 4 * more["stderr"]
+
+
+@pytest.mark.parametrize("key", ["snr_db", "n_t", "mismatch", "strength", "n_x"])
+def test_a_sweep_gives_what_the_setting_itself_gives(key):
+    value = {"snr_db": 20.0, "n_t": 14, "mismatch": 0.1, "strength": 0.3, "n_x": 9}[key]
+    base = BASE | {"nonlinearity": "tanh", "trials": 1000}
+    direct = at_current(**base | {key: value}, seed=2)
+    swept = records(finish(**base | NO_SWEEPS | {f"{key.removesuffix('_db')}_sweep": [value]}), "mse")
+    assert [(row["sweep"], row["x"]) for row in swept] == [(key, value)] * 4
+    for row in swept:
+        other = direct[row["estimator"]]
+        assert abs(row["mse"] - other["mse"]) < 4 * np.hypot(row["stderr"], other["stderr"])
+
+
+def test_another_estimator_or_overlay_changes_no_other_number():
+    plain = at_current(**BASE, trials=50)
+    busy = at_current(
+        **BASE, trials=50, estimators=list(ESTIMATORS), show_asymptotes=True, show_high_snr=True
+    )
+    assert all(busy[name] == row for name, row in plain.items())
+
+
+def test_axes_show_the_tables_numbers():
+    def curve(scale):
+        run = finish(**BASE, trials=50, scale=scale, snr_sweep=[8.0, 20.0], n_t_sweep=[])
+        return next(m for m in panel_of(run, "mse_vs_snr_db").marks if m.name == "Generative"), records(
+            run, "mse"
+        )
+
+    line, rows = curve("linear")
+    generative, oracle = (
+        np.array([r["mse"] for r in rows if r["estimator"] == n]) for n in ("generative", "oracle")
+    )
+    assert line.y.tolist() == generative.tolist()
+    assert (line.high - line.y)[0] == pytest.approx(2.0096 * rows[1]["stderr"], rel=1e-4)  # Student's t, 49
+    np.testing.assert_allclose(curve("db")[0].y, 10 * np.log10(generative))
+    np.testing.assert_allclose(curve("ratio")[0].y, generative / oracle)
+
+
+def test_one_trial_shows_the_fit_closing_on_the_truth():
+    run = finish(**NO_SWEEPS, n_x=8, n_y=4, n_t=10**6, snr_db=60, trials=1)
+    true, fitted = panel_of(run, "matrices").marks
+    np.testing.assert_allclose(fitted.values, true.values, atol=1e-4)
+    y, *estimates = panel_of(run, "signal").marks
+    np.testing.assert_allclose([line.y for line in estimates], [y.y] * 4, atol=0.01)
+    sample_xx, true_xx, sample_yy, true_yy = panel_of(run, "spectra").marks
+    np.testing.assert_allclose(np.r_[sample_xx.y, sample_yy.y], np.r_[true_xx.y, true_yy.y], rtol=0.01)
+
+
+def preset_medians(name, sweep, **changes):
+    values = dict(presets()[name].experiment().settings) | {"trials": 40} | changes
+    rows = [row for row in records(finish(**values), "mse") if row["sweep"] == sweep]
+    return {key: {r["x"]: r["median"] for r in rows if r["estimator"] == key} for key in values["estimators"]}
+
+
+def test_mismatch_preset_keeps_its_gap():
+    at = {name: curve[10**6] for name, curve in preset_medians("linear-mismatch", "n_t").items()}
+    assert (
+        max(at["generative"], at["discriminative"]) < 1.001 * at["oracle"] < at["generative_mismatched"] / 2
+    )
+
+
+def test_nonlinear_preset_favours_the_discriminative_rule():
+    at = {name: curve[1000] for name, curve in preset_medians("linear-nonlinear", "n_t").items()}
+    assert at["discriminative"] < 1.1 * at["oracle"] < min(at["generative"], at["model_based"]) / 1.5
+
+
+def test_few_samples_preset_has_a_peak_that_ridge_removes():
+    curves = preset_medians("linear-few-samples", "n_t")
+    assert max(curves["discriminative"], key=curves["discriminative"].get) == 31
+    assert list(curves["ridge"].values()) == sorted(curves["ridge"].values(), reverse=True)
+
+
+def test_high_snr_preset_keeps_its_ratio():
+    at = {name: curve[80] for name, curve in preset_medians("linear-high-snr", "snr_db").items()}
+    assert [at[name] / at["oracle"] for name in at] == pytest.approx([1, 1.456, 1.456, 1.456], rel=0.05)
+
+
+def test_tall_and_wide_presets_move_the_peak():
+    tall, wide = preset_medians("linear-tall", "n_t"), preset_medians("linear-wide", "n_t")
+    assert tall["generative"][61] < tall["discriminative"][61] / 20
+    assert wide["generative"][61] > max(wide["generative"][30], wide["discriminative"][61])

@@ -1,0 +1,48 @@
+import pickle
+
+import numpy as np
+import pytest
+
+from engine.maths.tally import Tally
+
+
+def tally_of(values, block=50):
+    tally = Tally.empty(*values.shape[:2])
+    for start in range(0, values.shape[-1], block):
+        tally = tally.add(values[..., start : start + block])
+    return tally
+
+
+def test_mean_and_stderr_survive_a_large_offset():
+    values = 1e9 + np.random.default_rng(0).normal(size=(2, 3, 777))
+    tally = tally_of(values)
+    np.testing.assert_allclose(tally.mean, values.mean(-1), rtol=1e-14)
+    np.testing.assert_allclose(tally.stderr(), values.std(-1, ddof=1) / 777**0.5, rtol=1e-6)
+
+
+@pytest.mark.parametrize("count", [1, 200, 300, 20_000])
+def test_quartiles_hold_for_any_scale_and_tail(count):
+    normal = np.random.default_rng(1).normal(size=count)
+    values = np.array([[1 / normal**2, 1 + 1e-9 * normal]])
+    ranks = (values[0] <= tally_of(values).quartiles()[:, 0, :, None]).mean(-1)
+    sampling_error = 0.43 / count**0.5
+    assert np.abs(ranks - [[0.25], [0.5], [0.75]]).max() <= sampling_error / 2 + 1 / count
+
+
+def test_ratio_error_matches_its_scatter():
+    rng = np.random.default_rng(2)
+    reference = rng.gamma(2, size=(500, 300))
+    tally = tally_of(np.stack([reference, reference * rng.uniform(1, 2, reference.shape)], axis=1))
+    ratio = (tally.mean[:, 1] / tally.mean[:, 0]).std() / tally.ratio_stderr()[:, 1].mean()
+    assert abs(ratio - 1) < 4 / 1000**0.5
+
+
+def test_one_extreme_trial_is_noticed():
+    values = np.random.default_rng(3).normal(size=(1, 2, 500))
+    values[0, 1, 7] = 100
+    assert tally_of(values).ruled_by_one_trial().tolist() == [[False, True]]
+
+
+def test_size_does_not_grow():
+    values = np.random.default_rng(4).random((2, 2, 20_000))
+    assert len(pickle.dumps(tally_of(values))) == len(pickle.dumps(tally_of(values[..., :400])))

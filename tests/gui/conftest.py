@@ -1,0 +1,47 @@
+import gc
+import threading
+
+import pytest
+from driver import Driver
+from PySide6.QtCore import QEvent, QSettings, Qt
+
+from engine.labs import LABS, Experiment
+from gui.app import prepare
+from gui.preferences import Preferences
+from gui.window import Window
+
+QUICK = {"n_x": 6, "n_y": 4, "snr_sweep": [0, 10, 20], "n_t_sweep": [15, 100, 400], "trials": 300}
+
+
+@pytest.fixture
+def open_window(qapp, qtbot, tmp_path):
+    """Opens the real window. Afterwards it must close with no thread left behind."""
+    prepare(qapp)
+    qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    gc.disable()  # as in the app, so that no widget is deleted on a worker's thread
+    windows = []
+
+    def make(labs=LABS, lab="linear", **values):
+        entry = labs[lab]
+        settings = entry.settings.of(QUICK | values if entry is LABS["linear"] else values)
+        store = QSettings(str(tmp_path / "window.ini"), QSettings.Format.IniFormat)
+        window = Window(labs, Preferences(store), Experiment(entry, settings))
+        windows.append(window)
+        window.showNormal()
+        window.resize(1280, 720)
+        window.activateWindow()
+        qtbot.waitUntil(window.isActiveWindow)
+        return Driver(window, qtbot)
+
+    yield make
+    for window in windows:
+        window.close()
+        window.deleteLater()
+    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.enable()
+    assert [thread.name for thread in threading.enumerate() if thread.name.startswith("estlab")] == []
+
+
+@pytest.fixture
+def app(open_window):
+    return open_window().settle()

@@ -1,0 +1,116 @@
+import pytest
+from PySide6.QtCore import QLocale, QPoint
+
+from engine.files.resources import presets
+
+
+def drag_slider(app, key, *shares):
+    slider = app.field(key).slider
+    app.drag(slider, *(QPoint(round(share * slider.width()), slider.height() // 2) for share in shares))
+    return app.settle()
+
+
+def test_dragging_snr_moves_the_curves_and_undoes_in_one_go(app):
+    before = app.curve("mse_vs_n_t", "Generative").y
+    snr = drag_slider(app, "snr_db", 0.5, 0.6, 0.7, 0.8).session.settings.snr_db
+    assert 35 < snr < 42
+    assert app.field("snr_db").entry.text() == f"{snr:g}"
+    assert (app.curve("mse_vs_n_t", "Generative").y < before - 10).all()
+    app.press("Ctrl+Z")
+    assert app.settle().curve("mse_vs_n_t", "Generative").y.tolist() == before.tolist()
+    assert not app.window.menus.actions["undo"].isEnabled()
+    app.press("Ctrl+Shift+Z")
+    assert app.session.settings.snr_db == snr
+
+
+def test_undo_works_from_the_field_just_typed_in(app):
+    app.type("n_t", "50")
+    app.press("Ctrl+Z")
+    assert (app.session.settings.n_t, app.field("n_t").entry.text()) == (100, "100")
+
+
+@pytest.mark.parametrize("locale", ["en_US", "de_DE"])
+def test_numbers_are_read_in_any_locale(app, locale):
+    app.window.setLocale(QLocale(locale))
+    for text, value in (("0,3", 0.3), ("1e-4", 1e-4), ("0.001", 0.001)):
+        assert app.set("mismatch", text).session.settings.mismatch == value
+
+
+@pytest.mark.parametrize(
+    ("key", "text"), [("n_x", "0"), ("n_y", "1e7"), ("snr_db", "<b>"), ("n_t_sweep", "1, 5")]
+)
+def test_a_bad_value_gets_a_message_and_the_result_stays(app, key, text):
+    frame, field = app.session.frame, app.field(key)
+    good = field.entry.text()
+    app.type(key, text)
+    assert field.message.isVisible()
+    assert f"{key} must be" in field.message.text()
+    assert "<b>" not in field.message.text()
+    assert (field.entry.text(), app.session.frame, app.session.busy) == (text, frame, False)
+    app.press("Esc")
+    assert (field.entry.text(), field.message.isVisible()) == (good, False)
+
+
+def test_the_last_estimator_cannot_be_switched_off(open_window):
+    app = open_window(estimators=["ridge"]).settle()
+    field = app.field("estimators")
+    app.click(field.boxes["ridge"])
+    assert field.boxes["ridge"].isChecked()
+    assert "at least one" in field.message.text()
+    app.click(field.boxes["model_based"])
+    assert list(app.settle().canvas.legend.chips) == ["ridge", "model_based"]
+
+
+def test_the_wheel_leaves_an_unfocused_control_alone(app):
+    before = app.session.settings
+    for control in (app.field("snr_db").slider, app.field("matrix").box, app.window.page.form.preset_box):
+        assert not app.wheel(control, -1).isAccepted()
+    assert app.session.settings == before
+
+
+def test_a_focused_slider_keeps_the_arrow_keys(app):
+    app.field("n_x").slider.setFocus()
+    app.press("Right")
+    assert app.session.settings.n_x == 7
+
+
+def test_settings_appear_only_where_they_apply(app):
+    fields = app.window.page.form.fields
+    assert not any(fields[key].isVisible() for key in ("strength", "bits", "formula", "matrix_seed"))
+    app.choose(app.field("nonlinearity").box, "Formula").set("formula", "v^2")
+    assert [fields[key].isVisible() for key in ("strength", "bits")] == [True, False]
+    g = app.curve("strength", "g")
+    assert g.y == pytest.approx(g.x**2)
+    assert app.pixels(app.canvas.cards["strength"].plot, "ink") > 50
+    assert app.canvas.legend.chips["oracle"].entry.label == "Oracle (best linear)"
+    app.choose(app.field("nonlinearity").box, "None")
+    assert not app.canvas.cards["strength"].isVisible()
+
+
+def test_sweeps_switch_on_and_off_and_keep_their_values(app):
+    for key in ("mismatch_sweep", "n_t_sweep"):
+        app.click(app.field(key).switch)
+    assert [panel.key for panel in app.settle().canvas.view.rows[0]] == ["mse_vs_snr_db", "mse_vs_mismatch"]
+    assert not app.canvas.cards["mse_vs_n_t"].isVisible()
+    app.click(app.field("n_t_sweep").switch)
+    assert app.session.settings.n_t_sweep == (15, 100, 400)
+
+
+def test_overlays_are_labelled(app):
+    for key in ("show_training_error", "show_exact", "show_asymptotes", "show_high_snr"):
+        app.click(app.field(key).switch)
+    assert list(app.settle().canvas.legend.chips)[4:] == [
+        "rule_30",
+        "rule_31",
+        "training_error",
+        "asymptote",
+        "exact",
+    ]
+
+
+def test_a_preset_fills_the_form(app):
+    box, preset = app.window.page.form.preset_box, presets()["linear-tall"]
+    assert box.currentIndex() == -1
+    app.choose(box, preset.title, settle=False)
+    assert app.session.settings == preset.experiment().settings
+    assert (app.field("n_x").entry.text(), box.currentText()) == ("60", preset.title)

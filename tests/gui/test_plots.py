@@ -1,0 +1,108 @@
+import numpy as np
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLabel, QToolButton
+
+
+def visible_cards(app):
+    return [key for key, card in app.canvas.cards.items() if card.isVisible()]
+
+
+def test_everything_fits_a_projector(app):
+    app.press("F1")
+    for keys in ("A", "F5", "F9", "F1"):
+        app.press(keys)
+        QApplication.processEvents()
+        least = app.window.minimumSizeHint()
+        assert least.width() <= 1280
+        assert least.height() <= 690
+
+
+def test_hidden_curves_and_zoom_survive_a_change(app):
+    plot = app.canvas.cards["mse_vs_snr_db"].plot
+    app.click(app.canvas.legend.chips["discriminative"])
+    app.wheel(plot.viewport(), 2)
+    zoom = plot.viewRange()
+    app.set("n_t", "30")
+    assert plot.viewRange() == zoom == [list(span) for span in app.canvas.current_as_shown().limits()]
+    assert app.pixels(plot, "green") == 0 < app.pixels(plot, "blue")
+    app.press("Ctrl+0")
+    assert plot.viewRange() != zoom
+
+
+def test_dragging_the_marker_sets_the_setting(app):
+    plot = app.canvas.cards["mse_vs_n_t"].plot
+    app.drag(plot.viewport(), *(QPoint(round(plot.pixel_of(n_t)), 10) for n_t in (100, 60, 30)))
+    assert app.settle().session.settings.n_t == 30
+    assert 30 in app.curve("mse_vs_n_t", "Generative").x
+
+
+def test_hovering_reads_out_values(app):
+    plot = app.canvas.cards["mse_vs_snr_db"].plot
+    QTest.mouseMove(plot.viewport(), QPoint(round(plot.pixel_of(19)), plot.height() // 2))
+    text = app.window.findChild(QLabel, "readout").text()
+    assert "SNR (dB): 20" in text
+    assert f"{app.curve('mse_vs_snr_db', 'Generative').y[-1]:.4g}".replace("-", "−") in text
+
+
+def test_draw_another_changes_the_trial_and_not_the_curves(app):
+    y, state = app.curve("signal", "True y").y, app.session.run.state
+    app.click(app.canvas.cards["signal"].findChild(QToolButton, "command"))
+    assert not np.allclose(app.settle().curve("signal", "True y").y, y)
+    assert app.session.run.state is state
+
+
+def test_a_matrix_is_drawn_with_row_0_on_top(open_window):
+    app = open_window(matrix="identity", n_x=2, n_y=4).settle()
+    plot = app.canvas.cards["matrices"].plot
+    image = plot.grab().toImage()
+    dark = [
+        [
+            image.pixelColor(round(plot.pixel_of(column + 0.5)), plot.height() * share // 4).lightness() < 128
+            for column in range(4)
+        ]
+        for share in (1, 3)
+    ]
+    assert dark == [[True, False, False, False], [False, True, False, False]]
+
+
+def test_presentation_thickens_fills_and_gives_everything_back(app):
+    plot = app.canvas.cards["mse_vs_snr_db"].plot
+    size = app.window.theme.font().pointSizeF()
+    app.press("F5")
+    assert app.window.isFullScreen()
+    assert app.window.theme.font().pointSizeF() > 1.4 * size
+    assert not app.window.shows_pane("settings")
+    QTest.mouseDClick(plot.viewport(), Qt.MouseButton.LeftButton)
+    assert visible_cards(app) == ["mse_vs_snr_db"]
+    app.press("Ctrl+Right")
+    assert visible_cards(app) == ["mse_vs_n_t"]
+    app.press("Esc")
+    assert len(visible_cards(app)) == 5
+    app.press("Esc")
+    assert (app.window.isFullScreen(), app.window.shows_pane("settings")) == (False, True)
+
+
+def test_a_clicker_reveals_curves_one_by_one_on_still_axes(app):
+    plot = app.canvas.cards["mse_vs_n_t"].plot
+    limits = plot.viewRange()
+
+    def shown():
+        return [app.pixels(plot, colour) > 30 for colour in ("blue", "vermilion", "green")]
+
+    app.press("H")
+    assert shown() == [False, False, False]
+    for _ in range(3):
+        app.press("PgDown")
+    assert shown() == [True, True, False]
+    app.press("PgUp")
+    assert (shown(), plot.viewRange()) == ([True, False, False], limits)
+    app.press("A")
+    assert shown() == [True, True, True]
+
+
+def test_dark_colours_reach_the_plots(app):
+    plot = app.canvas.cards["mse_vs_snr_db"].plot
+    app.press("Ctrl+Shift+D")
+    assert plot.grab().toImage().pixelColor(1, 1).lightness() < 60
+    assert app.pixels(plot, "green") > 50

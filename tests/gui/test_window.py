@@ -1,0 +1,118 @@
+import csv
+import re
+
+import pytest
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QGuiApplication, QTextDocument
+from PySide6.QtWidgets import QDialog, QTextBrowser
+
+from engine import cli
+from engine.files.resources import resource_text
+from engine.labs import LABS
+
+
+def test_a_saved_experiment_reopens_and_reruns_to_the_exported_table(app, tmp_path):
+    app.type("n_t", "40", enter=False)
+    app.press("Ctrl+S")
+    app.answer_file_dialog(tmp_path / "mein Versuch ä")
+    saved = tmp_path / "mein Versuch ä.toml"
+    app.set("n_t", "9").press("Ctrl+O")
+    app.answer_file_dialog(saved)
+    assert app.field("n_t").entry.text() == "40"
+    app.press("Ctrl+Shift+E")
+    app.answer_file_dialog(tmp_path / "window.csv")
+    assert cli.main(["run", str(saved), "--out", str(tmp_path / "out")], None) == 0
+    assert (tmp_path / "window.csv").read_bytes() == (tmp_path / "out/mse.csv").read_bytes()
+
+
+def test_a_bad_file_is_refused_and_nothing_changes(app, tmp_path):
+    (tmp_path / "bad.toml").write_text('lab = "linear"\nn_x = 3\n"<i>snr" = 1\n')
+    frame = app.session.frame
+    app.press("Ctrl+O")
+    app.answer_file_dialog(tmp_path / "bad.toml")
+    assert "<i>snr is not a setting" in app.dismiss_message()
+    assert (app.session.frame, app.session.settings.n_x) == (frame, 6)
+
+
+@pytest.mark.parametrize(("kind", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")])
+def test_exports_a_panel(app, tmp_path, kind, start):
+    app.click(app.canvas.cards["matrices"].plot.viewport())
+    app.press("Ctrl+E")
+    app.answer_file_dialog(tmp_path / "figure", kind)
+    assert (tmp_path / f"figure.{kind}").read_bytes().startswith(start)
+
+
+def test_csv_and_clipboard_hold_what_is_drawn(app, tmp_path):
+    app.click(app.canvas.legend.chips["oracle"])
+    app.click(app.canvas.cards["mse_vs_n_t"].plot.viewport())
+    app.press("Ctrl+E")
+    app.answer_file_dialog(tmp_path / "panel.csv")
+    with (tmp_path / "panel.csv").open(encoding="utf-8-sig") as file:
+        rows = list(csv.reader(file))
+    assert [float(row[2]) for row in rows if row[0] == "Generative"] == app.curve(
+        "mse_vs_n_t", "Generative"
+    ).y.tolist()
+    assert not any("Oracle" in row[0] for row in rows)
+    app.press("Ctrl+Shift+C")
+    assert [line.split("\t") for line in QGuiApplication.clipboard().text().splitlines()] == rows
+    app.press("Ctrl+C")
+    assert QGuiApplication.clipboard().image().width() > 1000
+
+
+def test_an_unknown_export_format_is_refused(app, tmp_path):
+    app.press("Ctrl+E")
+    app.answer_file_dialog(tmp_path / "figure.gif")
+    assert "must end in" in app.dismiss_message()
+    assert not (tmp_path / "figure.gif").exists()
+
+
+def test_remembers_its_layout_but_not_a_presentation(open_window):
+    first = open_window().settle()
+    first.field("trials")
+    for keys in ("F1", "Ctrl+Shift+D", "F5"):
+        first.press(keys)
+    first.window.close()
+    window = open_window().window
+    assert (window.shows_pane("lesson"), window.shows_pane("settings"), window.theme.dark) == (
+        True,
+        True,
+        True,
+    )
+    assert window.page.form.groups["Monte Carlo"].header.isChecked()
+
+
+def test_starts_with_damaged_preferences(open_window, tmp_path):
+    (tmp_path / "window.ini").write_bytes(
+        b"[General]\ngeometry=7\npanes=@ByteArray(x)\nscheme=a,b\nshow_settings=\xff"
+    )
+    app = open_window().settle()
+    assert app.window.shows_pane("settings")
+    assert app.session.run.finished
+
+
+def test_every_action_has_a_key_of_its_own(app):
+    actions = [a for menu in app.window.menus.menus.values() for a in menu.actions() if not a.isSeparator()]
+    keys = [key.toString() for action in actions if action.isVisible() for key in action.shortcuts()]
+    assert all(action.shortcuts() for action in actions)
+    assert len(keys) == len(set(keys))
+    app.press("Ctrl+K")
+    assert "Draw another" in app.window.findChild(QDialog).findChild(QTextBrowser).toPlainText()
+
+
+@pytest.mark.parametrize("lab", LABS)
+def test_the_lesson_is_typeset_and_its_links_work(open_window, lab):
+    app = open_window(lab=lab)
+    lesson, source = app.window.lesson, resource_text("lessons", f"{lab}.md")
+    app.press("F1")
+    app.wait(lesson.toPlainText)
+    assert not re.search(r"[$\\]", lesson.toPlainText())
+    for number in range(source.count("$$") // 2 + source.count("![")):
+        image = lesson.document().resource(
+            QTextDocument.ResourceType.ImageResource, QUrl(f"picture:{number}")
+        )
+        assert 20 < image.width() <= lesson.viewport().width()
+        assert any(bytes(image.constBits()))
+    for link in re.findall(r"\((try:.*?)\)", source):
+        before = app.session.settings
+        lesson.anchorClicked.emit(QUrl(link))
+        assert app.session.settings != before

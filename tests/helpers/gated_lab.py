@@ -1,0 +1,69 @@
+"""A lab whose steps wait for the test, so that tests of timing need no sleeps."""
+
+import threading
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+
+from engine.cancel import raise_if_cancelled
+from engine.charts import Axis, LegendEntry, Line, Panel, Style, View
+from engine.lab import Progress, Table
+from engine.labs import LABS
+from engine.settings import Control, Settings
+
+
+class GatedSettings(Settings):
+    level: Annotated[int, Control("Monte Carlo", "Level", "Any.", limits=(0, 9))] = 1
+
+
+class Gate:
+    """Steps below `allowed` may run, and step `broken` fails."""
+
+    def __init__(self, allowed):
+        self.allowed, self.broken, self._never = allowed, None, threading.Event()
+
+    def wait(self, index):
+        while index >= self.allowed:
+            raise_if_cancelled()
+            self._never.wait(0.002)
+        if index == self.broken:
+            raise RuntimeError("<b>broken</b> step")
+
+    def labs(self):
+        """It borrows the linear lab's name, and so its icon and lesson."""
+        entry = replace(
+            LABS["linear"],
+            settings=GatedSettings,
+            build=lambda settings: GatedLab(settings, self),
+            groups={"Monte Carlo": True},
+            commands=(),
+        )
+        return {entry.name: entry}
+
+
+class GatedLab:
+    steps = 10
+
+    def __init__(self, settings, gate):
+        self.settings, self._gate = settings, gate
+
+    def start(self):
+        return 0
+
+    def draw(self, index, rng):
+        self._gate.wait(index)
+
+    def step(self, state, draw):
+        return state + self.settings.level
+
+    def progress(self, index):
+        return Progress(index, self.steps, "steps")
+
+    def view(self, state):
+        line = Line("Sum", ("sum",), Style("green"), np.array([0.0, 1]), np.array([0.0, state]))
+        panel = Panel("sum", "<b>Sum", Axis("x"), Axis("y"), (line,))
+        return View(((panel,),), (LegendEntry("sum", "Sum", line.style),))
+
+    def tables(self, state):
+        return {"sum": Table(["sum"], [[state]])}

@@ -1,0 +1,29 @@
+"""The wheel works away from the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+SOURCES = ("engine", "gui", "resources")
+
+
+def test_the_wheel_holds_every_file_and_runs(tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    for name in SOURCES:
+        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
+    expected = {path.relative_to(source).as_posix() for path in source.rglob("*") if path.is_file()}
+    for name in ("main.py", "pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, source)
+    build = "from setuptools.build_meta import build_wheel; build_wheel('dist')"
+    subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
+    with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
+        assert expected <= set(wheel.namelist())
+        wheel.extractall(site)
+
+    command = [sys.executable, site / "main.py", "run", "linear-note", "--set", "trials=8", "--out", "out"]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, check=True)
+    assert (tmp_path / "out/mse.csv").read_text().startswith("sweep,x,estimator,mse,stderr")
