@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal, Self
 
 import numpy as np
@@ -185,6 +186,7 @@ def short(value: float, digits: int = 3) -> str:
     return text.replace("-", "−")
 
 
+@lru_cache(maxsize=512)
 def ticks(axis: Axis, low: float, high: float, most: int) -> list[tuple[float, str]]:
     """At most `most` round values between two positions, each with its label."""
     most = max(most, 2)

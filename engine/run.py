@@ -69,7 +69,9 @@ class Run:
         pool = ThreadPoolExecutor(threads, "estlab-draw", initializer=obey, initargs=(abandoned,))
         try:
             while run.index < until:
-                for index in range(run.index + len(pending), min(run.index + 2 * threads, until)):
+                # The first step runs alone: during a drag it is the only one, and the window needs a core.
+                ahead = min(2 * threads, max(1, run.index - self.index))
+                for index in range(run.index + len(pending), min(run.index + ahead, until)):
                     rng = stream(self.lab.settings.seed, _STEP_STREAM, index)
                     pending.append(pool.submit(self.lab.draw, index, rng))
                 if wait([pending[0]], _PATIENCE).done:

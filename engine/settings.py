@@ -56,7 +56,7 @@ class Setting:
         return self.control.limits is None or self.control.limits[0] <= item <= self.control.limits[1]
 
     def refusal(self, value: Any) -> InputError:
-        given = f'"{value}"' if isinstance(value, str) else spell(value)
+        given = f'the text "{value}"' if isinstance(value, str) else spell(value)
         given = given if len(given) <= 40 else given[:40] + "…"
         hint = did_you_mean(value, self.control.options) if isinstance(value, str) else ""
         return InputError(f"{self.key} must be {self.expects()}, not {given}.{hint}", self.key)

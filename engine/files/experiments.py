@@ -47,7 +47,7 @@ def _parse_toml(text: str, source: str) -> dict[str, Any]:
         found = re.search(r"line (\d+)", str(error))
         lines = text.split("\n")
         line = lines[int(found[1]) - 1].strip() if found else text.strip().rpartition("\n")[2]
-        quoted = f" The line reads: {line[:80]}" if line.isprintable() else ""
+        quoted = f" The line reads: {repr(line[:80])[1:-1]}"  # which shows invisible characters
         rules = " Text takes straight quotes, decimals take a point, and lists take [brackets]."
         raise InputError(f"{source} is not valid TOML: {error}.{rules}{quoted}") from None
 

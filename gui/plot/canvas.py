@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import QRectF, Signal
+from PySide6.QtCore import QRectF, QTimer, Signal
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
@@ -10,7 +10,6 @@ from engine.charts import Panel, View
 from gui.plot.card import Card
 from gui.plot.legend import Legend
 from gui.theme import Theme
-
 
 _GAP = 6
 
@@ -53,6 +52,9 @@ class Canvas(QWidget):
         self.revealing = False
         self.filled = False  # by the current panel
         self._chosen: str | None = None
+        self._waiting: dict[str, Panel] = {}
+        self._next_turn = QTimer(self, singleShot=True, interval=0)
+        self._next_turn.timeout.connect(self._draw_next)
 
         self.legend = Legend(theme)
         self.legend.toggled.connect(self.toggle)
@@ -70,6 +72,10 @@ class Canvas(QWidget):
         panels = list(self.view.panels()) if self.view else []
         return next((panel for panel in panels if panel.key == self._chosen), panels[0] if panels else None)
 
+    @property
+    def drawing(self) -> bool:
+        return bool(self._waiting)
+
     def current_as_shown(self) -> Panel | None:
         panel = self.current
         if self.view is None or panel is None:
@@ -79,7 +85,7 @@ class Canvas(QWidget):
     def show_view(self, view: View, dimmed: bool) -> None:
         if view is not self.view:
             self.view = view
-            self._refresh()
+            self._refresh(at_once=False)
         for card in self.cards.values():
             card.plot.dim(dimmed)
 
@@ -129,7 +135,7 @@ class Canvas(QWidget):
             card.forget()
         self._refresh()
 
-    def _refresh(self) -> None:
+    def _refresh(self, at_once: bool = True) -> None:
         view, current = self.view, self.current
         if view is None or current is None:
             return
@@ -141,12 +147,25 @@ class Canvas(QWidget):
         for key, panel in shown.items():
             if key not in self.cards:
                 self._add_card(key, any(panel is inset for inset in view.insets))
-            self.cards[key].show_panel(panel, self.hidden, self.revealing)
+            self._waiting[key] = panel
+            if at_once or self.cards[key].isHidden():
+                self._draw(key)
+        self._draw_next()
         self._grid.arrange([[self.cards[panel.key] for panel in row] for row in rows])
         for key, card in self.cards.items():
             card.setVisible(key in shown)
             card.mark_current(key == self._chosen and not self.filled)
         self.changed.emit()
+
+    def _draw(self, key: str) -> None:
+        self.cards[key].show_panel(self._waiting.pop(key), self.hidden, self.revealing)
+
+    def _draw_next(self) -> None:
+        """One panel a turn of the event loop, so that the mouse never waits for them all."""
+        if self._waiting:
+            self._draw(next(iter(self._waiting)))
+        if self._waiting:
+            self._next_turn.start()
 
     def _add_card(self, key: str, inset: bool) -> None:
         card = self.cards[key] = Card(self._theme, key, inset)

@@ -4,7 +4,7 @@ import threading
 import time
 
 import numpy as np
-from measuring import after, experiment, peak_megabytes, report, spin, timed_run, window_on
+from measuring import after, application, experiment, peak_megabytes, report, spin, timed_run, window_on
 from numpy.linalg import inv
 
 SWEEP = {"snr_sweep": list(range(0, 50, 5)), "n_t_sweep": [], "snr_db": 10, "trials": 3000}
@@ -67,8 +67,8 @@ def window():
             spin(after(0.15))
             began = time.perf_counter()
             w.session.change({"snr_db": snr_db})
-            spin(lambda: w.session.has_result)
-            w.repaint()
+            spin(lambda: w.session.has_result and not w.canvas.drawing)
+            application().processEvents()  # the last paint
             delays.append(time.perf_counter() - began)
 
         slider, moves = w.page.form.fields["snr_db"].slider, iter(range(400))

@@ -25,7 +25,7 @@ class Driver:
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=30_000)
 
     def settle(self):
-        self.wait(lambda: not self.session.busy)
+        self.wait(lambda: not self.session.busy and not self.canvas.drawing)
         QApplication.processEvents()
         return self
 

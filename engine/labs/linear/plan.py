@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from engine.labs.linear.estimators import ESTIMATORS, HIGH_SNR_RULES, ORACLE, Estimator
 from engine.labs.linear.settings import LinearSettings
 
-_FIRST_BLOCK = 8  # small, so that curves appear at once
+_FIRST_BLOCK = 5  # small, so that curves appear at once
 
 Measure = Literal["mse", "training_error", "asymptote", "high_snr"]
 

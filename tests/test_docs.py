@@ -1,0 +1,26 @@
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+from engine.files.resources import presets
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def test_the_settings_reference_is_current():
+    script = runpy.run_path(str(ROOT / "packaging/reference.py"))
+    assert script["TARGET"].read_text(encoding="utf-8") == script["reference"](), "run packaging/reference.py"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_preset_is_in_the_manual():
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    assert [name for name in presets() if f"`{name}`" not in manual] == []
