@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal, Self
 
@@ -27,6 +27,9 @@ PALETTE: dict[Colour, tuple[str, str]] = {
     "amber": ("#bf8a00", "#f0e442"),
 }
 DIVERGING = ("#08457e", "#5ba3d0", "#f7f7f7", "#ee9350", "#9c3a00")
+HEAT: tuple[Colour, Colour] = "vermilion", "blue"  # at the low end and the high one, and clear between
+HEAT_OPACITY = 0.5
+DOT_OPACITY = 0.75
 BAND_OPACITY = 0.22
 FAINT_OPACITY = 0.4
 
@@ -58,6 +61,7 @@ class LegendEntry:
     style: Style
     help: str = ""
     value: str = ""
+    starts_hidden: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,46 @@ class Line:
     y: Array
     low: Array | None = None
     high: Array | None = None
+    filled: bool = False  # the area under it is shaded
+    reference: bool = False  # a level to judge by: it widens no x axis, and other runs do not repeat it
+
+
+@dataclass(frozen=True)
+class Points:
+    """Small dots, or with `sizes` the style's marker at those multiples of its area."""
+
+    name: str
+    tags: tuple[str, ...]
+    style: Style
+    x: Array
+    y: Array
+    sizes: Array | None = None
+    linked: bool = False  # point i of every linked mark in a view is one thing, and is ringed on hover
+
+
+@dataclass(frozen=True)
+class Arrows:
+    name: str
+    tags: tuple[str, ...]
+    style: Style
+    x: Array
+    y: Array
+    dx: Array
+    dy: Array
+
+
+@dataclass(frozen=True)
+class Heat:
+    """A function over a box. values[i, j] is at the middle of the cell i across and j up, or NaN."""
+
+    name: str
+    tags: tuple[str, ...]
+    values: Array
+    box: tuple[Span, Span]
+
+    def middles(self) -> list[Array]:
+        spans = zip(self.box, self.values.shape, strict=True)
+        return [low + (high - low) * (np.arange(cells) + 0.5) / cells for (low, high), cells in spans]
 
 
 @dataclass(frozen=True)
@@ -93,7 +137,7 @@ class VerticalRule:
     tags: tuple[str, ...] = ()
 
 
-Mark = Line | Image | VerticalRule
+Mark = Line | Points | Arrows | Heat | Image | VerticalRule
 
 
 @dataclass(frozen=True)
@@ -101,7 +145,8 @@ class Axis:
     label: str
     log: bool = False
     whole: bool = False  # only whole numbers get a tick
-    includes: tuple[float, ...] = ()  # values that the range always covers
+    includes: tuple[float, ...] = field(default=(), compare=False)  # values that the range always covers
+    quiet: bool = False  # the window leaves out the label, to save room
 
     def place(self, values: Array) -> Array:
         """Position along the axis. On a log axis, what is not positive lies infinitely far down."""
@@ -125,29 +170,39 @@ class Panel:
     note: str = ""
     subtitle: str = ""
     compares: bool = False  # whether a pinned run is drawn behind this one
-    colour_limit: float | None = None  # for images: DIVERGING runs from minus this to plus this
-    zoom: tuple[Span, Span] | None = None  # limits that the user chose
+    colour_range: Span | None = None  # the ends of the colour bar, for images and heat maps
+    frame: tuple[Span, Span] | None = None  # fixed limits, as positions
+    square: bool = False
+    width: float = 1.0  # beside the others in its row
+
+    @property
+    def is_picture(self) -> bool:
+        """Whether it shows images, and so has no axes."""
+        return any(isinstance(mark, Image) for mark in self.marks)
 
     def without(self, hidden: Collection[str]) -> Self:
         return replace(self, marks=tuple(m for m in self.marks if not any(tag in hidden for tag in m.tags)))
 
     def limits(self) -> tuple[Span, Span]:
         """The x and y ranges, as positions. Bands are left out: early ones would squash the curves."""
-        if self.zoom:
-            return self.zoom
+        if self.frame:
+            return self.frame
         xs, ys = [np.array(self.x.includes)], [np.array(self.y.includes)]
         for mark in self.marks:
             if isinstance(mark, Line):
-                xs.append(mark.x)
+                xs += [] if mark.reference else [mark.x]
                 ys.append(mark.y)
                 if not mark.style.joined:
                     ys += [edge for edge in (mark.low, mark.high) if edge is not None]
+            elif isinstance(mark, Points | Arrows):
+                xs.append(mark.x)
+                ys.append(mark.y)
             elif isinstance(mark, VerticalRule):
                 xs.append(np.array([mark.x]))
-            else:
+            elif isinstance(mark, Image):
                 xs.append(np.array([mark.left, mark.left + mark.values.shape[1]]))
                 ys.append(np.array([0, mark.values.shape[0]]))
-        margin = 0.0 if self.colour_limit else 1.0
+        margin = 0.0 if self.is_picture else 1.0
         return _span(self.x, xs, 0.03 * margin), _span(self.y, ys, 0.07 * margin)
 
 
@@ -160,12 +215,37 @@ def _span(axis: Axis, parts: list[Array], margin: float) -> Span:
 
 
 @dataclass(frozen=True)
+class Node:
+    label: str
+    column: int
+    row: float
+    colour: Colour
+    lit: bool
+    learns: bool = False  # its weights are changing
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """What is being computed: the path through a few boxes, and its equations in LaTeX."""
+
+    title: str
+    nodes: tuple[Node, ...]
+    links: tuple[tuple[int, int], ...]  # between nodes; lit where both ends are
+    backwards: bool  # whether the lit links carry gradients, and so point the other way
+    phases: tuple[str, ...]
+    phase: str  # the one of them that is shown, if any
+    equations: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class View:
     """All that a lab shows at one moment."""
 
     rows: tuple[tuple[Panel, ...], ...]
     legend: tuple[LegendEntry, ...]
     insets: tuple[Panel, ...] = ()  # small plots in the form, each under the setting that is its key
+    diagram: Diagram | None = None
+    first_row: float = 0.56  # its share of the height, if there are two
 
     def panels(self) -> Iterator[Panel]:
         for row in self.rows:

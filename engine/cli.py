@@ -32,14 +32,13 @@ def main(arguments: Sequence[str], open_window: Callable[[Experiment | None, Pat
         if len(arguments) == 1 and arguments[0] not in _COMMANDS and not arguments[0].startswith("-"):
             return open_window(*_load(arguments[0], [], also_known=_COMMANDS))
         options = _parser().parse_args(arguments)
-        options.command(options)
+        return options.command(options) or 0
     except InputError as error:
         print(f"estlab: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("estlab: interrupted.", file=sys.stderr)
         return 130
-    return 0
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -79,7 +78,7 @@ def _load(
     return read_experiment(path, assignments), path
 
 
-def _run(options: argparse.Namespace) -> None:
+def _run(options: argparse.Namespace) -> int:
     figures = options.figures.lower().replace(",", " ").split()
     if unknown := [kind for kind in figures if kind not in FIGURE_FORMATS]:
         raise InputError(f"--figures takes any of {', '.join(FIGURE_FORMATS)}, not {unknown[0]}.")
@@ -95,6 +94,9 @@ def _run(options: argparse.Namespace) -> None:
     print(f"{experiment.entry.name}: {progress.done:,} {progress.unit} in {seconds:.1f} s\n")
     print(_aligned(run.lab.summary(run.state)))
     print(f"\nWrote to {options.out}: {', '.join(written)}")
+    if run.halted:
+        print(f"estlab: {run.halted} The results are from the last sound state.", file=sys.stderr)
+    return 1 if run.halted else 0
 
 
 def _play(run: Run) -> Run:

@@ -1,12 +1,14 @@
 """What a lab is. The driver, the window and the command line know labs only through this."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 from numpy.random import Generator
 
 from engine.charts import View
+from engine.maths.sampling import stream
 from engine.settings import Settings
 
 State = TypeVar("State")
@@ -28,33 +30,69 @@ class Progress:
     unit: str
 
 
-class Lab(Protocol[State, Draw]):
+@dataclass(frozen=True)
+class Pace:
+    """How fast the window plays."""
+
+    per_second: float
+    by_phase: bool = False
+
+
+class Lab(ABC, Generic[State, Draw]):
     """Pure functions of frozen settings. States are never changed in place, so any can be kept."""
 
-    @property
-    def settings(self) -> Settings: ...
+    settings: Settings
+    steps: int
+    first = 0  # the number of steps before there is something to show
+    checkpoints = 32  # the most evenly spaced states to keep
+    parallel = False  # whether draws are worth threads of their own
+    pace: Pace | None = None  # None is flat out
 
-    @property
-    def steps(self) -> int: ...
+    def stream(self, index: int) -> Generator:
+        """The random numbers of step `index`. A lab's other streams have addresses that start from 1."""
+        return stream(self.settings.seed, 0, index)
 
+    @abstractmethod
     def start(self) -> State: ...
 
-    def draw(self, index: int, rng: Generator) -> Draw:
-        """The part of step `index` that needs no state. The driver runs several at once."""
+    @abstractmethod
+    def draw(self, index: int) -> Draw:
+        """The part of step `index` that needs no state."""
 
-    def step(self, state: State, draw: Draw) -> State: ...
+    @abstractmethod
+    def step(self, state: State, draw: Draw) -> State:
+        """May raise Halted."""
 
+    def phases(self, index: int) -> Sequence[str]:
+        """A mark for each phase of step `index`: the name of a stride that ends there, or ""."""
+        return ()
+
+    @abstractmethod
     def progress(self, index: int) -> Progress:
         """How far the run is after `index` steps."""
 
-    def view(self, state: State) -> View:
-        """Called only after the first step."""
+    @abstractmethod
+    def view(self, state: State, phase: int = 0) -> View:
+        """With `phase`, that many phases of the next step are replayed and shown."""
 
+    @abstractmethod
     def tables(self, state: State) -> Mapping[str, Table]:
-        """By file name, without the suffix."""
+        """By file name, without the suffix. The main one comes first."""
 
+    @abstractmethod
     def summary(self, state: State) -> Table:
         """A few rows for the terminal."""
+
+
+@dataclass(frozen=True)
+class Stride:
+    """A way to step a lab that has phases. See `run.moved` for the names."""
+
+    name: str
+    label: str
+    brief: str
+    forward_key: str
+    back_key: str
 
 
 @dataclass(frozen=True)
@@ -77,3 +115,5 @@ class LabEntry:
     build: Callable[[Any], Lab[Any, Any]]
     groups: Mapping[str, bool]  # the form's groups in order, and whether each starts open
     commands: tuple[Command, ...] = ()
+    strides: tuple[Stride, ...] = ()
+    speed: str | None = None  # the setting that sets the pace, which is shown beside Play

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic import BaseModel, ConfigDict, InstanceOf, ValidationError, ValidationInfo, field_validator
 
 from engine.errors import InputError
 
 MAX_LIST = 60
+MAX_EDITS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,14 +28,16 @@ class Control:
     options: Mapping[str, str] = field(default_factory=dict)  # value: label
     suggested: tuple[float, ...] = ()  # what switching on an empty list fills in
     applies: Callable[[Any], bool] = lambda settings: True
-    effect: Literal["restart", "redraw"] = "restart"
+    longest: int = MAX_LIST
+    # A change starts the run again, branches it from the moment shown, moves its end, or only redraws it.
+    effect: Literal["restart", "branch", "extend", "redraw"] = "restart"
 
 
 @dataclass(frozen=True)
 class Setting:
     key: str
     control: Control
-    kind: type  # int, float, bool or str
+    kind: type  # int, float, bool, str, or tuple for a point of a drawing
     is_list: bool
     default: Any
 
@@ -45,14 +48,16 @@ class Setting:
             return f"a list of any of {names}" if self.is_list else f"one of {names}"
         if self.control.limits is None:
             return "true or false" if self.kind is bool else "text"
-        noun = "whole number" if self.kind is int else "number"
+        noun = {int: "whole number", float: "number", tuple: "[x, y] point"}[self.kind]
         low, high = map(spell, self.control.limits)
-        amount = f"a list of up to {MAX_LIST} {noun}s" if self.is_list else f"a {noun}"
+        amount = f"a list of up to {self.control.longest} {noun}s" if self.is_list else f"a {noun}"
         return f"{amount} from {low} to {high}"
 
     def allows(self, item: Any) -> bool:
         if self.control.options:
             return item in self.control.options
+        if isinstance(item, tuple):
+            return all(map(self.allows, item))
         return self.control.limits is None or self.control.limits[0] <= item <= self.control.limits[1]
 
     def refusal(self, value: Any) -> InputError:
@@ -60,6 +65,19 @@ class Setting:
         given = given if len(given) <= 40 else given[:40] + "…"
         hint = did_you_mean(value, self.control.options) if isinstance(value, str) else ""
         return InputError(f"{self.key} must be {self.expects()}, not {given}.{hint}", self.key)
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Changes that hold once `iteration` steps are done."""
+
+    iteration: int
+    changes: tuple[tuple[str, Any], ...]
+
+    def __str__(self) -> str:
+        return f"from {self.iteration:,}: " + ", ".join(
+            f"{key} = {spell(value)}" for key, value in self.changes
+        )
 
 
 class Settings(BaseModel):
@@ -70,12 +88,13 @@ class Settings(BaseModel):
     seed: Annotated[
         int,
         Control(
-            "Monte Carlo",
+            "Run",
             "Seed",
             "Picks the random draws. The same seed gives the same numbers.",
             limits=(0, 2**63 - 1),
         ),
     ] = 1
+    edits: tuple[InstanceOf[Edit], ...] = ()
 
     @classmethod
     def declared(cls) -> Mapping[str, Setting]:
@@ -89,20 +108,41 @@ class Settings(BaseModel):
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
+        tidy = {key: _tidy(cls.setting(key), value) for key, value in values.items() if key != "edits"}
         try:
-            return cls.model_validate({key: _tidy(cls.setting(key), value) for key, value in values.items()})
+            settings = cls.model_validate(tidy)
         except ValidationError as error:
             first = error.errors()[0]
             raise cls.setting(str(first["loc"][0])).refusal(first["input"]) from None
+        return settings._with_edits(values.get("edits", ()))
+
+    def _with_edits(self, edits: Iterable[Edit]) -> Self:
+        """Checks each edit against the settings that it meets, and drops what changes nothing."""
+        stage, kept = self, []
+        for edit in sorted(edits, key=lambda edit: edit.iteration):
+            try:
+                for key, _ in edit.changes:
+                    if self.setting(key).control.effect != "branch":
+                        raise InputError(f"{key} cannot change during a run.", key)
+                before, stage = stage, stage.changed(dict(edit.changes))
+            except InputError as error:
+                raise InputError(f"In the edit at iteration {edit.iteration}, {error}", error.key) from None
+            if keys := stage.differences(before):
+                kept.append(Edit(edit.iteration, tuple((key, getattr(stage, key)) for key in keys)))
+        if len(kept) > MAX_EDITS:
+            raise InputError(f"edits has more than {MAX_EDITS} entries.", "edits")
+        return self.model_copy(update={"edits": tuple(kept)}) if kept else self
 
     @field_validator("*")
     @classmethod
     def _within_limits(cls, value: Any, info: ValidationInfo) -> Any:
+        if info.field_name == "edits":
+            return value
         setting = cls.setting(str(info.field_name))
         for item in value if setting.is_list else [value]:
             if not setting.allows(item):
                 raise setting.refusal(item)
-        if not setting.is_list:
+        if not setting.is_list or setting.kind is tuple:
             return value
         order = list(setting.control.options).index if setting.control.options else None
         return tuple(sorted(set(value), key=order))
@@ -110,22 +150,53 @@ class Settings(BaseModel):
     def changed(self, changes: Mapping[str, Any]) -> Self:
         return self.of({**dict(self), **changes})
 
-    def differences(self, other: "Settings") -> list[str]:
-        return [key for key, value in self if value != getattr(other, key)]
+    def at(self, iteration: int) -> Self:
+        """The settings in force once `iteration` steps are done, with no edits."""
+        changes = [pair for edit in self.edits if edit.iteration <= iteration for pair in edit.changes]
+        return self.model_copy(update={**dict(changes), "edits": ()}) if self.edits else self
 
-    def restarts(self, other: "Settings") -> list[str]:
-        """The differences that change the numbers, and not just how they are shown."""
-        return [key for key in self.differences(other) if self.setting(key).control.effect == "restart"]
+    def edited(self, iteration: int, changes: Mapping[str, Any]) -> Self:
+        """A branch: the changes hold from `iteration` on, and later edits of those settings are dropped."""
+        self.at(iteration).changed(changes)  # so that a refusal speaks of the setting, and not of an edit
+        edits: dict[int, dict[str, Any]] = {}
+        for edit in self.edits:
+            later = edit.iteration >= iteration
+            pairs = ((key, value) for key, value in edit.changes if not (later and key in changes))
+            edits.setdefault(edit.iteration, {}).update(pairs)
+        if iteration > 0:
+            edits.setdefault(iteration, {}).update(changes)
+        made = [Edit(at, tuple(pairs.items())) for at, pairs in edits.items()]
+        return self.changed({**(changes if iteration == 0 else {}), "edits": made})
+
+    def differences(self, other: "Settings", *effects: str) -> list[str]:
+        """The keys whose values differ, or only those with one of these effects. Edits are a branch."""
+        declared = {key: setting.control.effect for key, setting in self.declared().items()}
+        return [
+            key
+            for key, effect in (declared | {"edits": "branch"}).items()
+            if getattr(self, key) != getattr(other, key) and (effect in effects or not effects)
+        ]
+
+    def changes_from(self, other: "Settings") -> list[str]:
+        """The keys that make this another run, and not the same one shown in another way."""
+        return self.differences(other, "restart", "branch", "extend")
+
+    def parting(self, other: "Settings") -> int | None:
+        """After how many steps two runs that start alike go different ways. None if they never do."""
+        moments = sorted({0, *(edit.iteration for edit in (*self.edits, *other.edits))})
+        return next((at for at in moments if self.at(at).differences(other.at(at), "branch")), None)
 
 
 @cache
 def _declared(model: type[Settings]) -> dict[str, Setting]:
     settings = {}
     for key, info in model.model_fields.items():
+        if key == "edits":
+            continue
         is_list = get_origin(info.annotation) is tuple
         kind: Any = get_args(info.annotation)[0] if is_list else info.annotation
         (control,) = (item for item in info.metadata if isinstance(item, Control))
-        settings[key] = Setting(key, control, kind, is_list, info.default)
+        settings[key] = Setting(key, control, get_origin(kind) or kind, is_list, info.default)
     settings["seed"] = settings.pop("seed")  # inherited, so it would come first
     return settings
 
@@ -134,13 +205,16 @@ def _tidy(setting: Setting, value: Any) -> Any:
     """TOML has lists and not tuples, and reads 1e6 as a float."""
 
     def item(value: Any) -> Any:
+        if setting.kind is tuple and isinstance(value, list):
+            return tuple(value)
         whole = setting.kind is int and isinstance(value, float) and value.is_integer()
         return int(value) if whole else value
 
     if setting.is_list and isinstance(value, list | tuple):
-        if len(value) > MAX_LIST:
+        if len(value) > setting.control.longest:
             raise InputError(
-                f"{setting.key} has {len(value):,} values; the limit is {MAX_LIST}.", setting.key
+                f"{setting.key} has {len(value):,} values; the limit is {setting.control.longest}.",
+                setting.key,
             )
         return tuple(map(item, value))
     return item(value)

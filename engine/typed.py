@@ -16,6 +16,8 @@ def read_typed(setting: Setting, text: str) -> Any:
     text = text.strip()
     if setting.kind is bool:
         return {"true": True, "false": False}.get(text.lower(), text)
+    if setting.kind is tuple:
+        raise setting.refusal(text)
     if setting.kind is str:
         return re.findall(r"[^\s,;\[\]\"']+", text) if setting.is_list else text
     numbers = _list(setting, text) if setting.is_list else [_number(setting, text)]

@@ -142,10 +142,10 @@ def _view(w: "Window") -> list[Item | None]:
 
 def _run(w: "Window") -> list[Item | None]:
     def can_go_back() -> bool:
-        return w.session.heading_for > 1
+        return w.session.heading_for > (w.session.run.lab.first, 0)
 
     def can_go_on() -> bool:
-        return w.session.heading_for < w.session.run.lab.steps
+        return w.session.heading_for.steps < w.session.run.lab.steps
 
     return [
         Item(
@@ -156,7 +156,14 @@ def _run(w: "Window") -> list[Item | None]:
         ),
         Item("step", "&Step", "Right", lambda: w.session.step(1), can_go_on, icon="step"),
         Item("back", "Step &back", "Left", lambda: w.session.step(-1), can_go_back, icon="back"),
-        Item("rewind", "Back to the &first step", "Home", lambda: w.session.seek(1), can_go_back),
+        Item("rewind", "&Rewind", "Home", lambda: w.session.seek(0), can_go_back),
+        Item(
+            "newest",
+            "On to the &newest step",
+            "End",
+            lambda: w.session.seek(w.session.run.furthest),
+            lambda: w.session.run.index < w.session.run.furthest,
+        ),
         Item("stop", "S&top", "Ctrl+.", lambda: w.session.stop(), lambda: w.session.can_stop, icon="stop"),
         None,
         Item(
@@ -169,6 +176,14 @@ def _run(w: "Window") -> list[Item | None]:
             icon="pin",
             brief="Pin",
         ),
+        Item(
+            "forget",
+            "&Forget other branches",
+            "Ctrl+B",
+            lambda: w.session.forget_branches(),
+            lambda: bool(w.session.branches.runs),
+        ),
+        None,
     ]
 
 

@@ -18,7 +18,8 @@ from PySide6.QtWidgets import (
 
 W = TypeVar("W", bound=QWidget)
 
-_ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Home, Qt.Key.Key_End)
+_UP_DOWN = (Qt.Key.Key_Up, Qt.Key.Key_Down)
+_ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Home, Qt.Key.Key_End, *_UP_DOWN)
 _HANDLE = 14  # pixels, as in the style sheet
 
 
@@ -36,7 +37,11 @@ class _Manners(QObject):
             )
             event.setAccepted(event.key() == Qt.Key.Key_Escape and watched.isModified())
             return event.isAccepted() or (undoing and not watched.isModified())
-        own_keys = _ARROWS if isinstance(watched, QSlider) else (Qt.Key.Key_Space,)
+        own_keys = (
+            _ARROWS
+            if isinstance(watched, QSlider)
+            else (Qt.Key.Key_Space, *_UP_DOWN * isinstance(watched, QComboBox))
+        )
         event.setAccepted(event.key() in own_keys)
         return True
 

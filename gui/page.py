@@ -7,13 +7,15 @@ from functools import partial
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from engine.lab import Command
+from engine.lab import Command, Stride
 from engine.labs import Experiment
 from gui.controls import keep_keys, text_label
+from gui.diagram import DiagramStrip
 from gui.form.form import Form
 from gui.plot.canvas import Canvas
 from gui.session import Session
 from gui.theme import Theme, plain
+from gui.transport import Pacing
 
 
 class Page(QWidget):
@@ -22,6 +24,13 @@ class Page(QWidget):
         self.session = Session(experiment, self)
         self.form = Form(self.session, theme, open_groups)
         self.commands = {command.panel: self._action(command) for command in experiment.entry.commands}
+        strides = {stride: self._stride_actions(stride) for stride in experiment.entry.strides}
+        self.own_actions = [
+            *self.commands.values(),
+            *(action for pair in strides.values() for action in pair),
+        ]
+        self.pacing = Pacing(self.session, [forward for forward, _ in strides.values()])
+        self.diagram = DiagramStrip(theme)
         self.canvas = Canvas(theme, self.commands)
         self.canvas.rule_dragged.connect(self.form.drag)
         self.canvas.inset_added.connect(self.form.add_inset)
@@ -29,15 +38,17 @@ class Page(QWidget):
         self.failure, self.failure_text = QFrame(), text_label("error")
         self.failure.setObjectName("failure")
         self.failure.hide()
-        copy = keep_keys(QPushButton("Copy details"))
-        copy.clicked.connect(self._copy_failure)
+        self._copy = keep_keys(QPushButton("Copy details"))
+        self._copy.clicked.connect(self._copy_failure)
         banner = QHBoxLayout(self.failure)
         banner.addWidget(self.failure_text, 1)
-        banner.addWidget(copy)
+        banner.addWidget(self._copy)
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(3)
         layout.addWidget(self.failure)
+        layout.addWidget(self.diagram)
         layout.addWidget(self.canvas, 1)
         self.session.updated.connect(self._refresh)
 
@@ -47,6 +58,20 @@ class Page(QWidget):
         action.triggered.connect(partial(self._obey, command))
         return action
 
+    def _stride_actions(self, stride: Stride) -> list[QAction]:
+        actions = []
+        for text, key, by in (("Step", stride.forward_key, 1), ("Step back", stride.back_key, -1)):
+            action = QAction(
+                f"{text} {stride.label}", self, shortcut=QKeySequence(key), iconText=stride.brief
+            )
+            action.setToolTip(f"{action.text()} ({key})")
+            action.triggered.connect(partial(self._stride, by, stride.name))
+            actions.append(action)
+        return actions
+
+    def _stride(self, by: int, name: str) -> None:
+        self.session.step(by, name)
+
     def _obey(self, command: Command) -> None:
         self.session.change(command.changes(self.session.settings))
 
@@ -54,10 +79,15 @@ class Page(QWidget):
         session = self.session
         if session.frame is not None:
             self.canvas.show_view(session.frame.view, session.dimmed)
-        self.failure.setVisible(session.error is not None)
+            self.diagram.show_diagram(session.frame.view.diagram, session.frame.equations)
+        self.failure.setVisible(session.error is not None or bool(session.run.halted))
+        self._copy.setVisible(session.error is not None)
         if session.error is not None:
             cause = f"{type(session.error).__name__}: {session.error}"
             self.failure_text.setText(plain(f"The run failed. {cause[:300]}"))
+        elif session.run.halted:
+            advice = "This is the last sound state. Step back, lower a rate, and play on."
+            self.failure_text.setText(plain(f"{session.run.halted} {advice}"))
 
     def _copy_failure(self) -> None:
         details = "".join(traceback.format_exception(self.session.error))

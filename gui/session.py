@@ -1,4 +1,4 @@
-"""One lab at work: its settings, its run and its pinned run. Widgets only watch it and call it."""
+"""One lab at work: its settings, its run, and the runs drawn behind it. Widgets only watch it and call it."""
 
 import time
 from collections.abc import Mapping
@@ -8,15 +8,17 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from engine.compare import shown_like
+from engine.compare import Ghost, ahead_ghost, branch_ghosts, pinned_ghost, shown_like
 from engine.lab import LabEntry
 from engine.labs import Experiment
-from engine.run import Run
+from engine.run import Position, Run, moved
 from engine.settings import Settings
+from gui.branches import Branches
 from gui.history import History
 from gui.worker import Frame, Job
 
 PAINT_SHARE = 0.1  # of the time, at most: painting holds the interpreter lock, which slows the worker
+_PACED_PAINT_SHARE = 0.5  # a run that waits for the clock has time to spare
 _FRAME_GAP = (0.04, 0.5)  # seconds
 _FIRST_FRAME_GRACE = 0.12
 
@@ -39,23 +41,31 @@ class Session(QObject):
         self.run = Run.begin(experiment.build())  # the latest moment known, for the current settings
         self.frame: Frame | None = None  # what is on screen
         self.pinned: Run | None = None
+        self.branches = Branches()
         self.error: Exception | None = None
         self.mode = Mode.PLAYING
         self.dimmed = False
 
         self._job: Job | None = None
         self._leaving: list[Job] = []
+        self._ghosts: dict[tuple[str, int, int], Ghost] = {}
+        self._fork: tuple[object, int] = None, 0  # a drag, and the iteration where it began
         self._job_began = 0.0
         self._awaiting_first_frame = False
         self._restart_due = False
         self._last_frame = (0.0, 0.0)  # when it came, by the clock and by this thread's processor time
         self._timer = QTimer(self, interval=8, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._poll)
-        self._go(self.run.lab.steps, Mode.PLAYING)
+        self._play(redraw=True)
 
     @property
     def settings(self) -> Settings:
         return self.history.current
+
+    @property
+    def settings_in_force(self) -> Settings:
+        """At the moment shown, which may lie after some edits."""
+        return self.settings.at(self.run.index)
 
     @property
     def experiment(self) -> Experiment:
@@ -76,20 +86,29 @@ class Session(QObject):
     @property
     def has_result(self) -> bool:
         """Whether the screen shows the current settings."""
-        return self.run.index > 0
+        return self.run.index >= self.run.lab.first
 
     @property
-    def heading_for(self) -> int:
-        """The step on screen, or the one that a step or a seek is about to reach."""
-        return self._job.until if self._job and self.mode is Mode.PAUSED else self.run.index
+    def heading_for(self) -> Position:
+        """The moment on screen, or the one that a step or a seek is about to reach."""
+        return self._job.goal if self._job and self.mode is Mode.PAUSED else self.run.position
 
     def change(self, changes: Mapping[str, Any], gesture: object = None) -> None:
         """Raises InputError, and then changes nothing."""
-        self.apply(self.settings.changed(changes), gesture)
-
-    def apply(self, settings: Settings, gesture: object = None) -> None:
+        if all(self.settings.setting(key).control.effect == "branch" for key in changes):
+            if gesture is None or gesture is not self._fork[0]:
+                steps = self.heading_for.steps
+                self._fork = gesture, steps if steps < self.run.lab.steps else 0
+            settings = self.settings.edited(self._fork[1], changes)
+        else:
+            settings = self.settings.changed(changes)
         self.history.push(settings, gesture)
-        self._follow_settings()
+        self._follow_settings(gesture)
+
+    def apply(self, settings: Settings) -> None:
+        """A whole experiment, which plays from its start."""
+        self.history.push(settings)
+        self._follow_settings(from_start=True)
 
     def undo(self) -> None:
         self.history.move(-1)
@@ -99,27 +118,31 @@ class Session(QObject):
         self.history.move(1)
         self._follow_settings()
 
+    def forget_branches(self) -> None:
+        self.branches = Branches()
+        self._redraw()
+
     def play(self) -> None:
         """Resume, or start again if the run has ended."""
         if self.run.finished or self.mode in (Mode.STOPPED, Mode.FAILED):
             self.run = Run.begin(self.run.lab)
-        self._go(self.run.lab.steps, Mode.PLAYING)
+            self._play(redraw=True)
+        else:
+            self._play()
 
     def pause(self) -> None:
-        self.seek(self.run.index)
+        self._head_for(self.run.position)
 
     def stop(self) -> None:
         self._retire_job()
         self.mode, self.dimmed = Mode.STOPPED, not self.has_result
         self.updated.emit()
 
-    def step(self, by: int) -> None:
-        self.seek(self.heading_for + by)
+    def step(self, by: int, stride: str = "phase") -> None:
+        self._head_for(moved(self.run.lab, self.heading_for, by, stride))
 
     def seek(self, index: int) -> None:
-        index = max(1, min(index, self.run.lab.steps))
-        if not (self._job and self.mode is Mode.PAUSED and self._job.until == index):
-            self._go(index, Mode.PAUSED)
+        self._head_for(Position(min(index, self.run.lab.steps)))
 
     def pin(self, on: bool) -> None:
         self.pinned = self.run if on and self.has_result else None
@@ -130,36 +153,74 @@ class Session(QObject):
         for job in self._leaving:
             job.join()
 
-    def _follow_settings(self) -> None:
+    def _follow_settings(self, gesture: object = None, from_start: bool = False) -> None:
         before = self.run.lab.settings
-        if self.settings.restarts(before):
-            self.run = Run.begin(self.experiment.build())
-            # A drag changes settings faster than first frames form. Let each one arrive.
-            if self._awaiting_first_frame and self.mode is Mode.PLAYING:
-                self._restart_due = True
+        if self.settings != before:
+            lab, parting = self.experiment.build(), self.settings.parting(before)
+            if self.settings.differences(before, "restart"):
+                self.run, self.branches = Run.begin(lab), Branches()
+                self._restart()
+            elif parting is None:
+                self._carry_on(self.run.branch(lab, lab.steps), self.heading_for)
             else:
-                self._go(self.run.lab.steps, Mode.PLAYING)
-        elif self.settings != before:
-            self.run = replace(self.run, lab=self.experiment.build())
-            self._redraw()
+                ended, here = self.run.finished or self.mode in (Mode.STOPPED, Mode.FAILED), self.heading_for
+                run = self.branches.switch(self.run, lab, parting, gesture)
+                self.mode = Mode.PLAYING if ended or from_start else self.mode
+                run = run.nearest(0) if from_start else run
+                self._carry_on(run, here if here.steps == run.index else run.position)
         self.settings_changed.emit()
+
+    def _carry_on(self, run: Run, goal: Position) -> None:
+        """With new settings, from a moment that they share with the old ones."""
+        self.run, phases = run, len(run.lab.phases(goal.steps))
+        if self.mode is Mode.PLAYING or not (self.has_result or self.busy):
+            self._restart()
+        else:
+            self._go(min(Position(goal.steps, min(goal.phase, phases)), Position(run.lab.steps)), self.mode)
+
+    def _restart(self) -> None:
+        # A drag changes settings faster than first frames form. Let each one arrive.
+        if self._awaiting_first_frame and self.mode is Mode.PLAYING:
+            self._restart_due = True
+        else:
+            self._play(redraw=True)
 
     def _redraw(self) -> None:
         if self.mode is Mode.PLAYING or not (self.has_result or self.busy):
-            self._go(self.run.lab.steps, Mode.PLAYING, redraw=True)
+            self._play(redraw=True)
         else:
-            self._go(self.heading_for, self.mode, redraw=True)
+            self._go(self.heading_for, self.mode)
 
-    def _go(self, until: int, mode: Mode, redraw: bool = False) -> None:
+    def _play(self, redraw: bool = False) -> None:
+        self._go(Position(self.run.lab.steps), Mode.PLAYING, redraw)
+
+    def _head_for(self, goal: Position) -> None:
+        goal = max(goal, Position(self.run.lab.first))
+        if not (self._job and self.mode is Mode.PAUSED and self._job.goal == goal):
+            self._go(goal, Mode.PAUSED)
+
+    def _go(self, goal: Position, mode: Mode, redraw: bool = False) -> None:
         self._retire_job()
-        pinned = self.pinned
-        if pinned is not None:
-            pinned = replace(pinned, lab=self.entry.build(shown_like(pinned.lab.settings, self.settings)))
-        self._job, self.mode = Job(self.run, until, pinned, redraw), mode
+        pace = self.run.lab.pace if mode is Mode.PLAYING else None
+        self._job, self.mode = Job(self.run, goal, pace, self._behind(), redraw), mode
         self.error = self.error if mode is Mode.FAILED else None
-        self._job_began, self._awaiting_first_frame = time.perf_counter(), not self.has_result
+        self._job_began, self._awaiting_first_frame = time.perf_counter(), redraw or not self.has_result
         self._timer.start()
         self.updated.emit()
+
+    def _behind(self) -> list[Ghost]:
+        """The other runs to draw. Each is built once for as long as the settings stay."""
+        ghosts = branch_ghosts(self.branches.runs, self.settings)
+        ghosts += [pinned_ghost(self.pinned, self.settings)] if self.pinned else []
+        ghosts += [ahead_ghost(self.run)] if self.entry.strides else []
+        old, self._ghosts = self._ghosts, {}
+        for ghost in ghosts:
+            key = ghost.key, id(ghost.run.state), hash(self.settings)
+            if key not in old:
+                lab = self.entry.build(shown_like(ghost.run.lab.settings, self.settings))
+                old[key] = replace(ghost, run=replace(ghost.run, lab=lab))
+            self._ghosts[key] = old[key]
+        return list(self._ghosts.values())
 
     def _retire_job(self) -> None:
         if self._job is not None:
@@ -184,19 +245,21 @@ class Session(QObject):
         self.dimmed |= late and frame is None
 
         if self._restart_due and (frame is not None or ended or late):
-            self._go(self.run.lab.steps, Mode.PLAYING)
+            self._play(redraw=True)
             return
         if ended:
             self._retire_job()
             if job.error is not None:
                 self.error, self.mode, self.dimmed = job.error, Mode.FAILED, not self.has_result
-        elif self._frame_is_due(now):
+            elif self.run.halted:
+                self.mode = Mode.PAUSED
+        elif self._frame_is_due(now, _PACED_PAINT_SHARE if job.pace else PAINT_SHARE):
             job.want()
         if changed:
             self.updated.emit()
 
-    def _frame_is_due(self, now: float) -> bool:
+    def _frame_is_due(self, now: float, share: float) -> bool:
         """Frames are spaced by what they cost this thread."""
         shown_at, work_then = self._last_frame
-        gap = (time.thread_time() - work_then) / PAINT_SHARE
+        gap = (time.thread_time() - work_then) / share
         return now - shown_at >= min(max(gap, _FRAME_GAP[0]), _FRAME_GAP[1])

@@ -1,16 +1,39 @@
 """The bar above the plots: play, step, the position in the run, and the panes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QToolButton, QWidget
 
 from gui.controls import Slider, keep_keys
+from gui.form.fields import ChoiceField
 from gui.session import Mode, Session
 
 _LEFT = ("settings", "play", "back", "step", "stop")
 _RIGHT = ("pin", "present", "lesson")
+
+
+class Pacing(QWidget):
+    """A lab's own ways to step, and its speed."""
+
+    def __init__(self, session: Session, strides: Sequence[QAction]) -> None:
+        super().__init__()
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(3)
+        self.buttons = {action.iconText(): keep_keys(QToolButton()) for action in strides}
+        for button, action in zip(self.buttons.values(), strides, strict=True):
+            button.setObjectName("stride")
+            button.setDefaultAction(action)
+            row.addWidget(button)
+        if session.entry.speed:
+            self.speed = ChoiceField(session.settings.setting(session.entry.speed), session)
+            self.speed.label.hide()
+            self.speed.refresh()
+            session.settings_changed.connect(self.speed.refresh)
+            row.addSpacing(4)
+            row.addWidget(self.speed)
 
 
 class Transport(QWidget):
@@ -26,6 +49,8 @@ class Transport(QWidget):
         self.slider.valueChanged.connect(self.sought)
         self.percent = QLabel(alignment=Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
 
+        self.pacings = QHBoxLayout()
+
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(2)
@@ -33,6 +58,7 @@ class Transport(QWidget):
             button.setDefaultAction(actions[name])
             button.setIconSize(QSize(20, 20))
             if name == _RIGHT[0]:
+                row.addLayout(self.pacings)
                 row.addSpacing(6)
                 row.addWidget(self.slider, 1)
                 row.addWidget(self.percent)
@@ -49,7 +75,7 @@ class Transport(QWidget):
         self.slider.blockSignals(True)
         self.slider.setRange(0, run.lab.steps)
         self.slider.blockSignals(False)
-        self.slider.show_value(session.heading_for)
+        self.slider.show_value(session.heading_for.steps)
         self.percent.setFixedWidth(self.percent.fontMetrics().horizontalAdvance(" 100 %"))
         self.percent.setText(f"{100 * progress.done // progress.total} %")
 
@@ -60,6 +86,8 @@ def status_text(session: Session) -> str:
     count = f"{progress.done:,} of {progress.total:,} {progress.unit}"
     if session.mode is Mode.FAILED:
         state = "failed"
+    elif run.halted:
+        state = "diverged"
     elif run.finished:
         count, state = f"{progress.total:,} {progress.unit}", "done"
     elif session.playing:

@@ -1,7 +1,9 @@
-"""Turns a lesson's Markdown into HTML and SVG pictures. It uses no Qt, so it can run on any thread."""
+"""Turns equations into SVG, and lessons into HTML. It uses no Qt, so it can run on any thread."""
 
 import re
+import threading
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from engine.charts import SUBSCRIPTED
@@ -9,6 +11,7 @@ from engine.files.resources import resource_text
 
 EQUATION_SIZE = 100  # the type size in an equation's SVG
 EQUATION_INK = "currentColor"
+_ONE_AT_A_TIME = threading.Lock()  # ziamath reads its font through one file position
 
 
 @dataclass(frozen=True)
@@ -23,13 +26,19 @@ class Typeset:
     pictures: tuple[Picture, ...]
 
 
+@lru_cache(maxsize=128)
+def equation_svg(latex: str) -> str:
+    import ziamath  # here, because it takes longer than the first curves do
+
+    with _ONE_AT_A_TIME:
+        ziamath.config.svg2 = False  # QtSvg has no <symbol>
+        return ziamath.Latex(latex, size=EQUATION_SIZE, color=EQUATION_INK).svg()
+
+
 def typeset_lesson(lab: str) -> Typeset:
-    # Imported here, because they take longer than the first curves do.
-    import ziamath
     from markdown_it import MarkdownIt
     from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-    ziamath.config.svg2 = False  # QtSvg has no <symbol>
     pictures: list[Picture] = []
 
     def add(picture: Picture) -> str:
@@ -37,8 +46,7 @@ def typeset_lesson(lab: str) -> Typeset:
         return f'<img src="picture:{len(pictures) - 1}">'
 
     def equation(renderer: Any, tokens: Any, index: int, *_: Any) -> str:
-        svg = ziamath.Latex(tokens[index].content, size=EQUATION_SIZE, color=EQUATION_INK).svg()
-        return f'<p align="center">{add(Picture(svg, True))}</p>'
+        return f'<p align="center">{add(Picture(equation_svg(tokens[index].content), True))}</p>'
 
     def diagram(renderer: Any, tokens: Any, index: int, *_: Any) -> str:
         return add(Picture(resource_text("lessons", tokens[index].attrs["src"]), False))

@@ -109,7 +109,8 @@ class Window(QMainWindow):
         self._stack.setCurrentWidget(self.pages[name])
         self._forms.setCurrentWidget(self.page.form)
         for other, page in self.pages.items():
-            for action in page.commands.values():
+            page.pacing.setVisible(other == name)
+            for action in page.own_actions:
                 action.setVisible(other == name)
             if other != name and page.session.playing:
                 page.session.pause()
@@ -163,7 +164,8 @@ class Window(QMainWindow):
         page = self.pages[entry.name] = Page(experiment, self.theme, groups)
         self._stack.addWidget(page)
         self._forms.addWidget(page.form)
-        self.menus.menus["Run"].addActions(list(page.commands.values()))
+        self.menus.menus["Run"].addActions(page.own_actions)
+        self.transport.pacings.addWidget(page.pacing)
         for signal in (page.session.updated, page.session.settings_changed, page.canvas.changed):
             signal.connect(self._refresh)
         page.canvas.menu_requested.connect(self._panel_menu)

@@ -2,37 +2,44 @@
 
 import threading
 import time
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
 from engine.cancel import Cancelled, obey, raise_if_cancelled
 from engine.charts import View
-from engine.compare import with_pinned
-from engine.run import Run
+from engine.compare import Ghost, with_ghosts
+from engine.lab import Pace
+from engine.run import Position, Run, moved
+from gui.typeset import equation_svg
 
 THREAD_NAME = "estlab-job"
+_TICK = 0.01  # seconds
+_EVERY_FRAME_BELOW = 5  # steps or phases a second
 
 
 @dataclass(frozen=True)
 class Frame:
     run: Run
     view: View
+    equations: tuple[str, ...]  # the diagram's, as SVG
     seconds_left: float | None
 
 
 class Job:
-    """Takes a run to step `until`, leaving frames in a slot for the window to take.
+    """Takes a run to a goal, leaving frames in a slot for the window to take.
 
     A job is never steered. To pause, seek or change a setting, the window cancels it and starts another
     from the last frame, so a stale frame cannot arrive.
     """
 
-    def __init__(self, run: Run, until: int, pinned: Run | None, redraw: bool) -> None:
+    def __init__(
+        self, run: Run, goal: Position, pace: Pace | None, ghosts: Sequence[Ghost], redraw: bool
+    ) -> None:
         """With `redraw`, the run is shown as it stands before it moves."""
-        self.until = until
+        self.goal, self.pace = goal, pace
         self.error: Exception | None = None
-        self._pinned = pinned
-        self._pinned_view: View | None = None
+        self._ghosts = ghosts
         self._slot: list[Frame] = []
         self._wanted = True
         self._cancelled = threading.Event()
@@ -65,27 +72,53 @@ class Job:
         except Exception as error:
             self.error = error
 
-    def _work(self, origin: Run, redraw: bool) -> None:
-        if redraw and 0 < origin.index < self.until:
-            self._publish(origin, None)
-        run, shown = origin.nearest(self.until), origin.index
+    def _work(self, run: Run, redraw: bool) -> None:
+        if redraw and run.index >= run.lab.first and run.position < self.goal:
+            self._publish(run)
+        if run.position != self.goal:
+            run = self._paced(run, self.pace) if self.pace else self._flat_out(run)
+        self._publish(run)
+
+    def _flat_out(self, origin: Run) -> Run:
+        run, shown, until = origin.nearest(self.goal.steps), origin.index, self.goal.steps
         began, done_before = time.perf_counter(), run.lab.progress(run.index).done
-        with closing(run.play(self.until)) as moments:
+        with closing(run.play(until)) as moments:
             for run in moments:
-                raise_if_cancelled()
-                if self._wanted and shown < run.index < self.until:
-                    done, goal = run.lab.progress(run.index).done, run.lab.progress(self.until).done
+                if self._wanted and shown < run.index < until:
+                    done, goal = run.lab.progress(run.index).done, run.lab.progress(until).done
                     elapsed, shown = time.perf_counter() - began, run.index
                     # The first few steps say little about the pace.
                     self._publish(
                         run, elapsed * (goal - done) / (done - done_before) if elapsed > 0.3 else None
                     )
-        self._publish(run, None)
+        return run if run.halted else run.showing(self.goal.phase)
 
-    def _publish(self, run: Run, seconds_left: float | None) -> None:
-        view = run.lab.view(run.state)
-        if self._pinned is not None:
-            self._pinned_view = self._pinned_view or self._pinned.lab.view(self._pinned.state)
-            view = with_pinned(view, run.lab.settings, self._pinned, self._pinned_view)
+    def _paced(self, run: Run, pace: Pace) -> Run:
+        for due in self._ticks(pace.per_second):
+            goal = moved(run.lab, run.position, 1) if pace.by_phase else Position(run.index + due)
+            run = run.seek(min(goal.steps, self.goal.steps))
+            run = run if run.halted else run.showing(goal.phase)
+            if run.finished or run.halted:
+                break
+            if self._wanted or pace.per_second < _EVERY_FRAME_BELOW:
+                self._publish(run)
+        return run
+
+    def _ticks(self, per_second: float) -> Iterator[int]:
+        """Waits, then yields how many steps are due. A slow machine builds up no debt."""
+        owed, last = max(0.0, 1 - 0.6 * per_second), time.perf_counter()  # Play soon shows an effect
+        while True:
+            self._cancelled.wait(_TICK if owed < 1 else 0)
+            raise_if_cancelled()
+            now = time.perf_counter()
+            owed, last = min(owed + (now - last) * per_second, 1 + 0.06 * per_second), now
+            if due := int(owed):
+                owed -= due
+                yield due
+
+    def _publish(self, run: Run, seconds_left: float | None = None) -> None:
+        raise_if_cancelled()
+        view = with_ghosts(run.view(), [ghost for ghost in self._ghosts if ghost.shows_beside(run)])
+        equations = tuple(map(equation_svg, view.diagram.equations)) if view.diagram else ()
         self._wanted = False
-        self._slot[:] = [Frame(run, view, seconds_left)]
+        self._slot[:] = [Frame(run, view, equations, seconds_left)]

@@ -14,6 +14,7 @@ from engine.errors import InputError
 from engine.files.disk import read_text, write_files
 from engine.lab import LabEntry
 from engine.labs import LABS, Experiment, find_lab
+from engine.settings import MAX_EDITS, Edit
 from engine.typed import read_typed
 
 MAX_BYTES = 200_000
@@ -31,6 +32,7 @@ def parse_experiment(text: str, source: str, assignments: Sequence[str] = ()) ->
         if "lab" not in values:
             raise InputError(f'the line lab = "{next(iter(LABS))}", which names the lab, is missing.', "lab")
         entry = find_lab(values.pop("lab"))
+        values["edits"] = _edits(values.get("edits", []))
     except InputError as error:
         raise InputError(f"{source}: {error}", error.key) from None
     overrides = dict(_assignment(entry, word) for word in assignments)
@@ -52,6 +54,20 @@ def _parse_toml(text: str, source: str) -> dict[str, Any]:
         raise InputError(f"{source} is not valid TOML: {error}.{rules}{quoted}") from None
 
 
+def _edits(tables: Any) -> list[Edit]:
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise InputError("edits must be [[edits]] tables, each with its iteration.", "edits")
+    if len(tables) > MAX_EDITS:
+        raise InputError(f"edits has more than {MAX_EDITS} entries.", "edits")
+    edits = []
+    for number, table in enumerate(tables, 1):
+        iteration = table.pop("iteration", None)
+        if type(iteration) not in (int, float) or not (0 <= iteration < 1e9 and iteration % 1 == 0):
+            raise InputError(f"[[edits]] table {number} needs a line such as iteration = 500.", "edits")
+        edits.append(Edit(int(iteration), tuple(table.items())))
+    return edits
+
+
 def _assignment(entry: LabEntry, word: str) -> tuple[str, Any]:
     key, equals, text = (part.strip() for part in word.partition("="))
     if not equals:
@@ -66,6 +82,12 @@ def experiment_text(experiment: Experiment) -> str:
     """Every setting is written, so that a later change of a default cannot change the result."""
     lines = [f"{SIGNATURE} {VERSION}", toml_line("lab", experiment.entry.name)]
     lines += [toml_line(key, getattr(experiment.settings, key)) for key in experiment.settings.declared()]
+    for edit in experiment.settings.edits:
+        lines += [
+            "",
+            "[[edits]]",
+            *(toml_line(*pair) for pair in (("iteration", edit.iteration), *edit.changes)),
+        ]
     return "\n".join(lines) + "\n"
 
 
@@ -83,6 +105,10 @@ def template_text(entry: LabEntry) -> str:
                 about = f"{setting.control.help} It is {setting.expects()}."
                 lines += ["", *textwrap.wrap(about, 98, initial_indent="# ", subsequent_indent="# ")]
                 lines.append(toml_line(key, setting.default))
+    if live := [key for key, s in entry.settings.declared().items() if s.control.effect == "branch"]:
+        about = f"These can change during a run, in tables at the end of the file: {', '.join(live)}."
+        lines += ["", *textwrap.wrap(about, 98, initial_indent="# ", subsequent_indent="# "), "# [[edits]]"]
+        lines += ["# iteration = 500", f"# {toml_line(live[0], entry.settings.setting(live[0]).default)}"]
     return "\n".join(lines) + "\n"
 
 

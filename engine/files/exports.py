@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.charts import Image, Line, Panel
+from engine.charts import Arrows, Heat, Image, Line, Mark, Panel, Points
 from engine.errors import InputError
 from engine.files.disk import make_folder, read_text, write_files
 from engine.files.experiments import MAX_BYTES, SIGNATURE, experiment_text
 from engine.lab import Cell, Table
 from engine.labs import Experiment
+from engine.maths import Array
 from engine.run import Run
 
 FIGURE_FORMATS = ("png", "svg", "pdf")
@@ -35,13 +36,25 @@ def panel_table(panel: Panel) -> Table:
         for image in images:
             rows += [(image.name, i + 1, j + 1, float(v)) for (i, j), v in np.ndenumerate(image.values)]
         return Table(("matrix", "row", "column", "value"), rows)
-    for line in panel.marks:
-        if isinstance(line, Line) and line.name:
-            edges = [np.full(len(line.x), np.nan) if edge is None else edge for edge in (line.low, line.high)]
-            for numbers in np.column_stack([line.x, line.y, *edges]).tolist():
-                if not math.isnan(numbers[1]):
-                    rows.append((line.name, *(n if math.isfinite(n) else None for n in numbers)))
-    return Table(("series", panel.x.label, panel.y.label, "low", "high"), rows)
+    series = [(mark.name, numbers) for mark in panel.marks if mark.name and (numbers := _numbers(mark))]
+    keys = ["x", "y", "low", "high"]
+    keys += [key for key in ("dx", "dy", "value") if any(key in numbers for _, numbers in series)]
+    for name, numbers in series:
+        missing = np.full(len(numbers["x"]), np.nan)
+        for row in np.column_stack([numbers.get(key, missing) for key in keys]).tolist():
+            if not math.isnan(row[1]):
+                rows.append((name, *(n if math.isfinite(n) else None for n in row)))
+    return Table(("series", panel.x.label, panel.y.label, *keys[2:]), rows)
+
+
+def _numbers(mark: Mark) -> dict[str, Array]:
+    if isinstance(mark, Heat):
+        x, y = np.meshgrid(*mark.middles(), indexing="ij")
+        return {"x": x.ravel(), "y": y.ravel(), "value": mark.values.ravel()}
+    if isinstance(mark, Line | Points | Arrows):
+        found = {key: getattr(mark, key, None) for key in ("x", "y", "low", "high", "dx", "dy")}
+        return {key: values for key, values in found.items() if values is not None}
+    return {}
 
 
 def panel_bytes(panel: Panel, file_format: str) -> bytes:
@@ -71,7 +84,7 @@ def write_results(folder: Path, experiment: Experiment, run: Run, figures: Seque
     }
     contents[EXPERIMENT_FILE] = experiment_text(experiment).encode()
     if figures:
-        view = run.lab.view(run.state)
+        view = run.view()
         for panel in view.panels():
             contents |= {f"{panel.key}.{kind}": panel_bytes(view.alone(panel), kind) for kind in figures}
     write_files({folder / name: data for name, data in contents.items()})

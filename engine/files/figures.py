@@ -6,19 +6,25 @@ from typing import Any
 import numpy as np
 from matplotlib import style as matplotlib_style
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from engine.charts import (
     BAND_OPACITY,
     DIVERGING,
+    DOT_OPACITY,
     FAINT_OPACITY,
+    HEAT,
+    HEAT_OPACITY,
     PALETTE,
     SUBSCRIPTED,
+    Arrows,
+    Heat,
     Image,
     Line,
     Panel,
+    Points,
     Style,
     VerticalRule,
     ticks,
@@ -41,7 +47,9 @@ _GREY = PALETTE["grey"][0]
 def figure_bytes(panel: Panel, file_format: str) -> bytes:
     with matplotlib_style.context(["default", _LOOK]):
         legend_rows = -(-len(panel.legend) // 3)
-        figure = Figure(figsize=(7.4, 4.6 + 0.25 * legend_rows), layout="constrained")
+        figure = Figure(
+            figsize=(7.4, (5.8 if panel.square else 4.6) + 0.25 * legend_rows), layout="constrained"
+        )
         axes = figure.add_subplot()
         axes.set_title(_literal(panel.title), loc="left", fontweight="bold")
         axes.set_title(_literal(panel.subtitle), loc="right", color=_GREY, fontsize=10)
@@ -49,14 +57,23 @@ def figure_bytes(panel: Panel, file_format: str) -> bytes:
         for mark in panel.marks:
             if isinstance(mark, Line):
                 _line(axes, panel, mark, y_limits)
+            elif isinstance(mark, Points):
+                _points(axes, mark)
+            elif isinstance(mark, Arrows):
+                _arrows(axes, mark)
+            elif isinstance(mark, Heat):
+                _heat(axes, panel, mark)
             elif isinstance(mark, Image):
                 _image(axes, panel, mark)
             else:
                 _rule(axes, panel, mark)
         axes.set(xlim=x_limits, ylim=y_limits)
-        if panel.colour_limit:
-            axes.set_axis_off()
+        if panel.square:
+            axes.set_box_aspect(1)
+        if axes.images:
             figure.colorbar(axes.images[0], ax=axes)
+        if panel.is_picture:
+            axes.set_axis_off()
         else:
             _axes(axes, panel)
         if panel.legend:
@@ -85,7 +102,8 @@ def _axes(axes: Axes, panel: Panel) -> None:
         marks = ticks(axis, *limits, most=9)
         drawn.set_ticks([position for position, _ in marks], [label for _, label in marks])
         drawn.set_label_text(_literal(axis.label))
-    axes.grid(color="#e4e7eb")
+    if not axes.images:
+        axes.grid(color="#e4e7eb")
     axes.set_axisbelow(True)
     axes.spines[["top", "right"]].set_visible(False)
     if panel.note:
@@ -116,17 +134,51 @@ def _line(axes: Axes, panel: Panel, line: Line, y_limits: tuple[float, float]) -
             axes.fill_between(x, low, high, color=look["color"], alpha=BAND_OPACITY * look["alpha"], lw=0)
         else:
             axes.vlines(x, low, high, color=look["color"], alpha=look["alpha"], lw=1)
+    if line.filled:
+        axes.fill_between(x, line.y, color=look["color"], alpha=BAND_OPACITY * look["alpha"], lw=0)
     axes.plot(x, panel.y.place(line.y), **look)
+
+
+def _points(axes: Axes, points: Points) -> None:
+    look, plain = _line_look(points.style), points.sizes is None
+    axes.scatter(
+        points.x,
+        points.y,
+        9 * points.style.weight**2 if points.sizes is None else look["markersize"] ** 2 * points.sizes,
+        look["color"],
+        marker="o" if plain else look["marker"],
+        alpha=look["alpha"] * (DOT_OPACITY if plain else 1),
+        edgecolors="white",
+        linewidths=0 if plain else 0.5,
+        zorder=2,
+    )
+
+
+def _arrows(axes: Axes, arrows: Arrows) -> None:
+    units: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "minlength": 0}
+    colour = PALETTE[arrows.style.colour][0]
+    axes.quiver(arrows.x, arrows.y, arrows.dx, arrows.dy, color=colour, width=0.003, zorder=3, **units)
+
+
+def _heat(axes: Axes, panel: Panel, heat: Heat) -> None:
+    low, high = (1 + HEAT_OPACITY * (np.array(to_rgba(PALETTE[name][0])) - 1) for name in HEAT)
+    axes.imshow(
+        heat.values.T,
+        LinearSegmentedColormap.from_list("heat", [tuple(low), "white", tuple(high)]),
+        Normalize(*panel.colour_range or ()),
+        extent=(*heat.box[0], *heat.box[1]),
+        origin="lower",
+        aspect="auto",
+        interpolation="bilinear",
+    )
 
 
 def _image(axes: Axes, panel: Panel, image: Image) -> None:
     rows, columns = image.values.shape
-    limit = panel.colour_limit or 1.0
     axes.imshow(
         image.values,
         LinearSegmentedColormap.from_list("diverging", DIVERGING),
-        vmin=-limit,
-        vmax=limit,
+        Normalize(*panel.colour_range or ()),
         extent=(image.left, image.left + columns, 0, rows),
         aspect="auto",
         interpolation="nearest",

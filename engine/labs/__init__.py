@@ -5,10 +5,11 @@ from typing import Any
 
 from engine.errors import InputError
 from engine.lab import Lab, LabEntry
+from engine.labs.gan import GAN
 from engine.labs.linear import LINEAR
 from engine.settings import Settings, did_you_mean
 
-LABS: dict[str, LabEntry] = {entry.name: entry for entry in (LINEAR,)}
+LABS: dict[str, LabEntry] = {entry.name: entry for entry in (LINEAR, GAN)}
 
 
 def find_lab(name: object) -> LabEntry:

@@ -5,15 +5,16 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QToolButton, QVBoxLayout, QWidget
 
 from engine.errors import InputError
 from engine.settings import Setting, spell
 from engine.typed import read_typed
 from gui.controls import Slider, keep_keys, text_label
+from gui.form.pad import Pad
 from gui.form.scales import nearest_stop, slider_values
 from gui.session import Session
-from gui.theme import plain, rich, tooltip
+from gui.theme import Theme, plain, rich, tooltip
 
 
 class Field(QWidget):
@@ -39,7 +40,7 @@ class Field(QWidget):
         raise NotImplementedError
 
     def refresh(self) -> None:
-        value = getattr(self._session.settings, self.setting.key)
+        value = getattr(self._session.settings_in_force, self.setting.key)
         if value != self._shown or not self.message.isHidden():
             self._shown = value
             self.show_message("")
@@ -58,12 +59,12 @@ class Field(QWidget):
 
     def add_row(self, *widgets: QWidget, stretch: int = 0) -> None:
         """The label, then the widgets. `stretch` is the position that takes the spare room."""
-        label = text_label()
-        label.setWordWrap(False)
-        label.setText(rich(self.setting.control.label))
+        self.label = text_label()
+        self.label.setWordWrap(False)
+        self.label.setText(rich(self.setting.control.label))
         row = QHBoxLayout()
         row.setSpacing(5)
-        for position, widget in enumerate((label, *widgets)):
+        for position, widget in enumerate((self.label, *widgets)):
             row.addWidget(widget, position == stretch)
         self.column.addLayout(row)
 
@@ -211,12 +212,41 @@ class ChoicesField(Field):
         self.propose([option for option, box in self.boxes.items() if box.isChecked()])
 
 
+class DrawingField(Field):
+    """An empty pad is refused like any bad value: it stays, with its message, and the run goes on."""
+
+    def __init__(self, setting: Setting, session: Session, theme: Theme) -> None:
+        assert setting.control.limits is not None
+        self.pad = Pad(theme, setting.control.limits)
+        super().__init__(setting, session)
+
+    def build(self) -> None:
+        self.clear = keep_keys(QToolButton())
+        self.clear.setText("Clear")
+        self.clear.setObjectName("command")
+        self.clear.clicked.connect(self.pad.clear)
+        self.pad.drawn.connect(self._commit)
+        self.add_row(self.clear)
+        self.column.addWidget(self.pad)
+
+    def show_value(self, value: Any) -> None:
+        self.pad.show_points(value)
+
+    def _commit(self) -> None:
+        try:
+            self._session.change({self.setting.key: self.pad.points})
+        except InputError as error:
+            self.show_message(str(error))
+
+
 def _check_box(label: str) -> QCheckBox:
     """A check box takes no markup, so its subscripts are Unicode's."""
     return keep_keys(QCheckBox(label.replace("_t", "ₜ").replace("_x", "ₓ")))
 
 
-def field_for(setting: Setting, session: Session) -> Field:
+def field_for(setting: Setting, session: Session, theme: Theme) -> Field:
+    if setting.kind is tuple:
+        return DrawingField(setting, session, theme)
     if setting.control.options:
         return (ChoicesField if setting.is_list else ChoiceField)(setting, session)
     if setting.is_list:

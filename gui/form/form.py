@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QScrollArea, QSizePolicy, QTool
 
 from engine.files.resources import presets
 from gui.controls import keep_keys
+from gui.form.edits import EditList
 from gui.form.fields import Field, TypedField, field_for
 from gui.form.scales import rounded
 from gui.session import Session
@@ -53,6 +54,7 @@ class Form(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._session, self._theme = session, theme
+        self._in_force = session.settings_in_force
         experiments = ((preset, preset.experiment()) for preset in presets().values())
         self._presets = [(preset, e.settings) for preset, e in experiments if e.entry is session.entry]
 
@@ -70,16 +72,23 @@ class Form(QScrollArea):
         column.setSpacing(1)
         column.addWidget(self.preset_box)
         column.addSpacing(4)
+        self.edits = EditList(session)
         self.groups = {title: Group(title, is_open, theme) for title, is_open in open_groups.items()}
-        self.fields = {key: field_for(s, session) for key, s in session.settings.declared().items()}
+        self.fields = {
+            key: field_for(s, session, theme)
+            for key, s in session.settings.declared().items()
+            if key != session.entry.speed
+        }
         for group in self.groups.values():
             column.addWidget(group)
         for field in self.fields.values():
             self.groups[field.setting.control.group].add(field)
+        column.addWidget(self.edits)
         column.addStretch()
         self.setWidget(body)
 
         session.settings_changed.connect(self._refresh)
+        session.updated.connect(self._follow_run)
         theme.changed.connect(self._fit_width)
         self._refresh()
         self._fit_width()
@@ -102,14 +111,20 @@ class Form(QScrollArea):
     def _load_preset(self, index: int) -> None:
         self._session.apply(self._presets[index][1])
 
+    def _follow_run(self) -> None:
+        """The fields show what holds at the moment on screen."""
+        if self._session.settings_in_force != self._in_force:
+            self._refresh()
+
     def _refresh(self) -> None:
-        settings = self._session.settings
+        settings, self._in_force = self._session.settings, self._session.settings_in_force
+        self.edits.refresh()
         for field in self.fields.values():
             field.refresh()
-            field.setVisible(field.setting.control.applies(settings))
+            field.setVisible(field.setting.control.applies(self._in_force))
         for group in self.groups.values():
             group.setVisible(not all(field.isHidden() for field in group.fields))
-        matches = (i for i, (_, preset) in enumerate(self._presets) if not preset.restarts(settings))
+        matches = (i for i, (_, preset) in enumerate(self._presets) if not preset.changes_from(settings))
         index = next(matches, -1)
         self.preset_box.setCurrentIndex(index)
         self.preset_box.setToolTip(tooltip(self._presets[index][0].description if index >= 0 else "Presets"))

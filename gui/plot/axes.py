@@ -16,23 +16,28 @@ class TickAxis(pg.AxisItem):
         super().__init__(side)
         self.enableAutoSIPrefix(False)
 
+    @property
+    def _titled(self) -> bool:
+        return bool(self._axis.label) and not self._axis.quiet
+
     def show_axis(self, axis: Axis) -> None:
         self._axis, font, colours = axis, self._theme.font(0.95), self._theme.colours
         self.setPen(colours.border)
         self.setTextPen(colours.muted)
         self.setStyle(tickFont=font, tickLength=0, hideOverlappingLabels=40)  # pixels of overhang
-        self.setLabel(rich(axis.label) if axis.label else None, color=colours.text)
+        self.setLabel(rich(axis.label) if self._titled else None, color=colours.text)
         self.label.setFont(font)
         self.make_room(*self.range)
 
     def make_room(self, low: float, high: float) -> None:
         metrics = QFontMetrics(self._theme.font(0.95))
-        title = metrics.height() + 2 if self._axis.label else 0
+        title = metrics.height() + 2 if self._titled else 0
         if self.orientation == "bottom":
             self.setHeight(metrics.height() + title + 6)
         else:
-            labels = ["−00", *(label for _, label in ticks(self._axis, low, high, most=9))]
-            self.setWidth(max(map(metrics.horizontalAdvance, labels)) + title + 10)
+            least = "−0.00" if self.orientation == "right" else "−0" if self._axis.quiet else "−00"
+            labels = [least, *(label for _, label in ticks(self._axis, low, high, most=9))]
+            self.setWidth(max(map(metrics.horizontalAdvance, labels)) + title + (10 if self._titled else 6))
 
     def marks(self) -> list[tuple[float, str]]:
         """As many ticks as fit without crowding."""

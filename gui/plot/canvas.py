@@ -19,21 +19,28 @@ class Grid(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._rows: list[list[Card]] = []
+        self._rows: list[list[tuple[Card, float]]] = []
+        self._first_row = 0.5
         self.setMinimumSize(400, 300)
 
-    def arrange(self, rows: list[list[Card]]) -> None:
-        self._rows = rows
-        weights = [0.56, 0.44] if len(rows) == 2 else [1 / len(rows) for _ in rows]
+    def arrange(self, rows: list[list[tuple[Card, float]]], first_row: float) -> None:
+        """Each card comes with its relative width."""
+        self._rows, self._first_row = rows, first_row
+        heights = [first_row, 1 - first_row] if len(rows) == 2 else [1 / len(rows) for _ in rows]
         top = 0.0
-        for row, weight in zip(rows, weights, strict=True):
-            width, height = (self.width() + _GAP) / len(row), (self.height() + _GAP) * weight
-            for column, card in enumerate(row):
-                card.setGeometry(QRectF(column * width, top, width - _GAP, height - _GAP).toRect())
+        for row, share in zip(rows, heights, strict=True):
+            left, unit, height = (
+                0.0,
+                (self.width() + _GAP) / sum(w for _, w in row),
+                (self.height() + _GAP) * share,
+            )
+            for card, width in row:
+                card.setGeometry(QRectF(left, top, width * unit - _GAP, height - _GAP).toRect())
+                left += width * unit
             top += height
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.arrange(self._rows)
+        self.arrange(self._rows, self._first_row)
 
 
 class Canvas(QWidget):
@@ -49,6 +56,7 @@ class Canvas(QWidget):
         self.view: View | None = None
         self.cards: dict[str, Card] = {}
         self.hidden: set[str] = set()
+        self._met: set[str] = set()  # legend entries
         self.revealing = False
         self.filled = False  # by the current panel
         self._chosen: str | None = None
@@ -85,6 +93,8 @@ class Canvas(QWidget):
     def show_view(self, view: View, dimmed: bool) -> None:
         if view is not self.view:
             self.view = view
+            self.hidden |= {e.key for e in view.legend if e.starts_hidden and e.key not in self._met}
+            self._met |= {entry.key for entry in view.legend}
             self._refresh(at_once=False)
         for card in self.cards.values():
             card.plot.dim(dimmed)
@@ -130,6 +140,10 @@ class Canvas(QWidget):
         self._chosen = key
         self.fill(not self.filled)
 
+    def _ring(self, point: int | None) -> None:
+        for card in self.cards.values():
+            card.plot.ring(point)
+
     def _restyle(self) -> None:
         for card in self.cards.values():
             card.forget()
@@ -151,7 +165,9 @@ class Canvas(QWidget):
             if at_once or self.cards[key].isHidden():
                 self._draw(key)
         self._draw_next()
-        self._grid.arrange([[self.cards[panel.key] for panel in row] for row in rows])
+        self._grid.arrange(
+            [[(self.cards[panel.key], panel.width) for panel in row] for row in rows], view.first_row
+        )
         for key, card in self.cards.items():
             card.setVisible(key in shown)
             card.mark_current(key == self._chosen and not self.filled)
@@ -173,6 +189,7 @@ class Canvas(QWidget):
         card.menu_requested.connect(self.menu_requested)
         card.legend.toggled.connect(self.toggle)
         card.plot.rule_dragged.connect(self.rule_dragged)
+        card.plot.point_hovered.connect(self._ring)
         if key in self._commands:
             card.add_command(self._commands[key])
         if inset:

@@ -1,6 +1,7 @@
 """Paints a panel's marks. One item draws them all, which is much cheaper than an item each."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
@@ -8,7 +9,20 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
-from engine.charts import BAND_OPACITY, DIVERGING, FAINT_OPACITY, Image, Line, Marker, Panel, Style
+from engine.charts import (
+    BAND_OPACITY,
+    DOT_OPACITY,
+    FAINT_OPACITY,
+    Arrows,
+    Heat,
+    Image,
+    Line,
+    Marker,
+    Panel,
+    Points,
+    Style,
+)
+from gui.plot.colours import colour_picture
 from gui.theme import Theme
 
 Pixels = NDArray[np.float64]
@@ -23,11 +37,6 @@ _CORNERS: dict[Marker, list[tuple[float, float]]] = {
     "diamond": [(0, -1.3), (1.15, 0), (0, 1.3), (-1.15, 0)],
     "plus": [(z.real, z.imag) for turn in (1, 1j, -1, -1j) for z in (complex(*p) * turn for p in _PLUS)],
 }
-
-
-@cache
-def colour_map() -> pg.ColorMap:
-    return pg.ColorMap(None, [QColor(colour) for colour in DIVERGING])
 
 
 @cache
@@ -62,6 +71,51 @@ def draw_markers(painter: QPainter, theme: Theme, style: Style, x: Pixels, y: Pi
         painter.drawPath(path.translated(left, top))
 
 
+def _draw_points(painter: QPainter, theme: Theme, points: Points, x: Pixels, y: Pixels) -> None:
+    style, known = points.style, np.isfinite(x + y)
+    if points.sizes is None:
+        side, ratio = 1.6 * theme.line_width * style.weight, painter.device().devicePixelRatioF()
+        dot = _dot(_colour(theme, style, DOT_OPACITY).rgba(), side, ratio)
+        # Whole pixels are stamped several times faster, and samples that share one are stamped once.
+        corners = np.round((x + 1j * y)[known] * ratio - dot.width() * (0.5 + 0.5j))
+        for corner in (np.unique(corners) / ratio).tolist():
+            painter.drawImage(QPointF(corner.real, corner.imag), dot)
+        return
+    painter.setPen(QPen(QColor(theme.colours.card), 0.8))
+    painter.setBrush(_colour(theme, style))
+    radii = np.round(4 * (1.2 + theme.line_width * 1.1) * np.sqrt(points.sizes)) / 4
+    for left, top, radius in np.column_stack([x, y, radii])[known & np.isfinite(radii)].tolist():
+        painter.drawPath(_marker_path(style.marker or "circle", radius).translated(left, top))
+
+
+@cache
+def _dot(rgba: int, side: float, ratio: float) -> QImage:
+    room = int(side * ratio) + 2
+    image = QImage(room, room, QImage.Format.Format_ARGB32_Premultiplied)
+    image.fill(Qt.GlobalColor.transparent)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor.fromRgba(rgba))
+        painter.drawEllipse(QPointF(room / 2, room / 2), side * ratio / 2, side * ratio / 2)
+    image.setDevicePixelRatio(ratio)
+    return image
+
+
+def _draw_arrows(
+    painter: QPainter, theme: Theme, style: Style, tails: NDArray[Any], tips: NDArray[Any]
+) -> None:
+    """Positions are complex numbers. A head shrinks with its arrow, so no gradient shows as nothing."""
+    seen = np.abs(tips - tails) > 1
+    tips, back = tips[seen], (tails - tips)[seen]
+    barb = back * np.minimum(2.6 * theme.line_width / np.abs(back), 0.6)
+    ends = np.column_stack(
+        [tips + back, tips, tips + barb * np.exp(0.45j), tips, tips + barb * np.exp(-0.45j), tips]
+    ).ravel()
+    painter.setPen(QPen(_colour(theme, style), theme.line_width * style.weight))
+    painter.drawLines([QLineF(a.real, a.imag, b.real, b.imag) for a, b in ends.reshape(-1, 2).tolist()])
+
+
 def _colour(theme: Theme, style: Style, opacity: float = 1.0) -> QColor:
     return theme.ink(style.colour, opacity * (FAINT_OPACITY if style.faint else 1.0))
 
@@ -86,13 +140,8 @@ class MarksItem(pg.GraphicsObject):
     def paint(self, painter: QPainter, *_: object) -> None:
         if self._panel is None:
             return
-        to_pixels = painter.transform()
+        panel, theme, to_pixels = self._panel, self._theme, painter.transform()
         painter.resetTransform()
-        for mark in self._panel.marks:
-            if isinstance(mark, Image):
-                self._image(painter, self._panel, mark, to_pixels)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        panel, lines = self._panel, [mark for mark in self._panel.marks if isinstance(mark, Line)]
 
         def across(values: Pixels) -> Pixels:
             return (panel.x.place(values) * to_pixels.m11() + to_pixels.dx()).clip(-_FAR, _FAR)
@@ -100,22 +149,36 @@ class MarksItem(pg.GraphicsObject):
         def down(values: Pixels) -> Pixels:
             return (panel.y.place(values) * to_pixels.m22() + to_pixels.dy()).clip(-_FAR, _FAR)
 
-        for line in lines:  # every band lies under every curve
-            if line.low is not None and line.high is not None:
-                self._spread(painter, line.style, across(line.x), down(line.low), down(line.high))
-        for line in lines:
-            x, y = across(line.x), np.where(np.isfinite(panel.y.place(line.y)), down(line.y), np.nan)
-            draw_curve(painter, self._theme, line.style, x, y)
-            draw_markers(painter, self._theme, line.style, x, y)
+        for mark in panel.marks:  # all that has an area lies under every curve
+            if isinstance(mark, Image | Heat):
+                self._picture(painter, panel, mark, to_pixels)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if isinstance(mark, Line) and mark.low is not None and mark.high is not None:
+                self._spread(painter, mark.style, across(mark.x), down(mark.low), down(mark.high))
+            elif isinstance(mark, Line) and mark.filled:
+                self._spread(painter, mark.style, across(mark.x), down(0 * mark.y), down(mark.y))
+        for mark in panel.marks:
+            if isinstance(mark, Line):
+                x, y = across(mark.x), np.where(np.isfinite(panel.y.place(mark.y)), down(mark.y), np.nan)
+                draw_curve(painter, theme, mark.style, x, y)
+                draw_markers(painter, theme, mark.style, x, y)
+            elif isinstance(mark, Points):
+                _draw_points(painter, theme, mark, across(mark.x), down(mark.y))
+            elif isinstance(mark, Arrows):
+                tails = across(mark.x) + 1j * down(mark.y)
+                _draw_arrows(
+                    painter, theme, mark.style, tails, across(mark.x + mark.dx) + 1j * down(mark.y + mark.dy)
+                )
 
-    def _image(self, painter: QPainter, panel: Panel, image: Image, to_pixels: QTransform) -> None:
-        rows, columns = image.values.shape
-        levels = (127.5 + 127.5 * image.values / (panel.colour_limit or 1.0)).clip(0, 255).astype(np.uint8)
-        picture = QImage(
-            np.ascontiguousarray(levels).data, columns, rows, columns, QImage.Format.Format_Indexed8
-        )
-        picture.setColorTable(_colour_table())
-        painter.drawImage(to_pixels.mapRect(QRectF(image.left, 0, columns, rows)), picture)
+    def _picture(self, painter: QPainter, panel: Panel, mark: Image | Heat, to_pixels: QTransform) -> None:
+        if isinstance(mark, Image):
+            values, place = mark.values, QRectF(mark.left, 0, *mark.values.shape[::-1])
+        else:
+            (left, right), (bottom, top) = mark.box
+            values, place = mark.values.T[::-1], QRectF(left, bottom, right - left, top - bottom)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, isinstance(mark, Heat))
+        painter.drawImage(to_pixels.mapRect(place), colour_picture(self._theme, panel, values))
 
     def _spread(self, painter: QPainter, style: Style, x: Pixels, low: Pixels, high: Pixels) -> None:
         """A band over each run of points, and a whisker for a point on its own."""
@@ -130,8 +193,3 @@ class MarksItem(pg.GraphicsObject):
             else:
                 outline = np.r_[x[run], x[run[::-1]]], np.r_[low[run], high[run[::-1]]]
                 painter.fillPath(pg.arrayToQPath(*outline), _colour(self._theme, style, BAND_OPACITY))
-
-
-@cache
-def _colour_table() -> list[int]:
-    return [QColor(*colour).rgb() for colour in colour_map().getLookupTable(nPts=256, alpha=False).tolist()]

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QLabel
 
-from engine.charts import Image, Panel, Span, VerticalRule
+from engine.charts import Axis, Image, Panel, Points, Span, VerticalRule
 from gui.plot.axes import TickAxis
-from gui.plot.marks import MarksItem, colour_map
+from gui.plot.colours import colour_bar
+from gui.plot.marks import MarksItem
 from gui.plot.readout import read_out
 from gui.theme import Theme, static_text
 
@@ -20,6 +21,7 @@ _GRAB = 8  # pixels
 
 class Plot(pg.PlotWidget):
     rule_dragged = Signal(str, float, object)  # the setting, its new value, and the gesture
+    point_hovered = Signal(object)  # the number of a linked point, or None
     zoomed = Signal()
     double_clicked = Signal()
 
@@ -30,9 +32,11 @@ class Plot(pg.PlotWidget):
         self._theme, self._zoomable = theme, zoomable
         self.is_zoomed = False
         self._limits: tuple[Span, Span] = ((0, 1), (0, 1))
+        self._margins: tuple[float, ...] = ()
         self._drag: tuple[str, object] | None = None
         self._mouse: QPoint | None = None
         self._hover_x: float | None = None
+        self._ringed: int | None = None
         self._readout: QLabel | None = None
         self._marks = MarksItem(theme)
         self._box = self.getPlotItem().getViewBox()
@@ -49,23 +53,31 @@ class Plot(pg.PlotWidget):
     def show_panel(self, panel: Panel, limits: tuple[Span, Span], restyle: bool) -> None:
         old, self.panel, self._limits = self.panel, panel, limits
         new_axes = old is None or (old.x, old.y) != (panel.x, panel.y)
-        if new_axes or restyle:
+        if new_axes or restyle or (old and bool(old.colour_range) != bool(panel.colour_range)):
             self._style(panel)
         if new_axes:
             self.reset_zoom()
         elif not self.is_zoomed and self._drag is None:
-            self._follow(limits, panel.colour_limit is not None)
-        if panel.colour_limit:
-            self._axes["right"].setRange(-panel.colour_limit, panel.colour_limit)
+            self._follow(limits, exactly=panel.is_picture or panel.frame is not None)
+        if panel.colour_range:
+            self._axes["right"].setRange(*panel.colour_range)
+            self._axes["right"].make_room(*panel.colour_range)
+        self._fit_margins()
         self._marks.show_panel(panel)
         self._update_readout()
 
     def dim(self, on: bool) -> None:
         self._marks.setOpacity(0.3 if on else 1.0)
 
+    def ring(self, point: int | None) -> None:
+        if point != self._ringed:
+            self._ringed = point
+            if self._linked():
+                self.viewport().update()
+
     def as_shown(self, panel: Panel) -> Panel:
         x, y = self._box.viewRange()
-        return replace(panel, zoom=(tuple(x), tuple(y))) if self.is_zoomed else panel
+        return replace(panel, frame=(tuple(x), tuple(y))) if self.is_zoomed else panel
 
     def reset_zoom(self) -> None:
         self.is_zoomed = False
@@ -99,23 +111,42 @@ class Plot(pg.PlotWidget):
         self._axes["left"].make_room(*y)
 
     def _style(self, panel: Panel) -> None:
-        picture, item = panel.colour_limit is not None, self.getPlotItem()
-        line = QFontMetrics(self._theme.font(0.95)).height()
+        zoomable, item = self._zoomable and not panel.is_picture, self.getPlotItem()
         self.setBackground(self._theme.colours.card)
-        self._box.setMouseEnabled(self._zoomable and not picture, self._zoomable and not picture)
-        for side, axis in (("bottom", panel.x), ("left", panel.y), ("right", panel.y)):
-            item.showAxis(side, picture == (side == "right"))
+        self._box.setMouseEnabled(zoomable, zoomable)
+        for side, axis in (("bottom", panel.x), ("left", panel.y), ("right", Axis(""))):
+            item.showAxis(side, bool(panel.colour_range) if side == "right" else not panel.is_picture)
             self._axes[side].show_axis(axis)
         self._axes["right"].unlinkFromView()
-        item.layout.setColumnSpacing(1, line * picture)  # the colour bar's place
-        has_rule = any(isinstance(mark, VerticalRule) for mark in panel.marks)
-        item.layout.setContentsMargins(
-            2, line + 5 if has_rule else line / 2, 2 if picture else 1.1 * line, line * picture + 3
-        )
+
+    def _fit_margins(self) -> None:
+        """Room for tags, labels and the colour bar. A square plot is centred in what is left."""
+        if (panel := self.panel) is None:
+            return
+        line, layout = QFontMetrics(self._theme.font(0.95)).height(), self.getPlotItem().layout
+        has_tag = any(isinstance(mark, VerticalRule) and mark.name for mark in panel.marks)
+        bar = line * bool(panel.colour_range)
+        left, right = 2.0, 2.0 if bar else 1.1 * line
+        top, bottom = line + 5 if has_tag else line / 2, line * panel.is_picture + 3.0
+        if panel.square:
+            sides = self._axes["left"].fixedWidth + (self._axes["right"].fixedWidth if bar else 0)
+            spare = (self.width() - left - right - bar - sides) - (
+                self.height() - top - bottom - self._axes["bottom"].fixedHeight
+            )
+            left, right = left + max(spare, 0) / 2, right + max(spare, 0) / 2
+            top, bottom = top + max(-spare, 0) / 2, bottom + max(-spare, 0) / 2
+        if (bar, left, top, right, bottom) != self._margins:
+            self._margins = bar, left, top, right, bottom
+            layout.setColumnSpacing(1, bar)
+            layout.setContentsMargins(left, top, right, bottom)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        self._fit_margins()
 
     def drawBackground(self, painter: QPainter, rect: QRectF) -> None:
         super().drawBackground(painter, rect)
-        if self.panel is None or self.panel.colour_limit:
+        if self.panel is None or self.panel.is_picture:
             return
         area, place = self._area(), self._box.mapViewToScene
         xs = [place(QPointF(x, 0)).x() for x in self._axes["bottom"].positions()]
@@ -142,17 +173,37 @@ class Plot(pg.PlotWidget):
             painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
         taken: list[QRectF] = []
         for rule in sorted(self._rules(), key=lambda rule: rule.setting is None):
-            self._tag(painter, rule, taken)
+            if rule.name:
+                self._tag(painter, rule, taken)
         painter.setPen(QColor(colours.text))
         for image in self.panel.marks:
             if isinstance(image, Image):
                 text = static_text(image.name, painter.font())
                 middle = self.pixel_of(image.left + image.values.shape[1] / 2)
                 painter.drawStaticText(QPointF(middle - text.size().width() / 2, area.bottom() + 2), text)
-        if self.panel.colour_limit:
+        if self.panel.colour_range:
             line = painter.fontMetrics().height()
             bar = QRectF(area.right() + 0.35 * line, area.top(), 0.65 * line, area.height())
-            painter.fillRect(bar, colour_map().getGradient(bar.bottomLeft(), bar.topLeft()))
+            painter.drawImage(bar, colour_bar(self._theme, self.panel))
+        if (linked := self._linked()) and self._ringed is not None:
+            spot = self._box.mapViewToScene(QPointF(linked.x[self._ringed], linked.y[self._ringed]))
+            width = self._theme.line_width
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            for colour, thickness in ((colours.card, 2.4 * width), (colours.text, 1.2 * width)):
+                painter.setPen(QPen(QColor(colour), thickness))
+                if area.contains(spot):
+                    painter.drawEllipse(spot, 4 * width, 4 * width)
+
+    def _linked(self) -> Points | None:
+        marks = self.panel.marks if self.panel else ()
+        return next((mark for mark in marks if isinstance(mark, Points) and mark.linked), None)
+
+    def _point_near(self, spot: QPointF) -> int | None:
+        if (linked := self._linked()) is None:
+            return None
+        width, height = self._box.viewPixelSize()
+        apart = np.hypot((linked.x - spot.x()) / width, (linked.y - spot.y()) / height)
+        return int(apart.argmin()) if apart.min() <= 2 * _GRAB else None
 
     def _tag(self, painter: QPainter, rule: VerticalRule, taken: list[QRectF]) -> None:
         """A rule's label sits above the plot, where it covers nothing, and is its handle."""
@@ -215,6 +266,9 @@ class Plot(pg.PlotWidget):
 
     def _hover(self, point: QPoint | None) -> None:
         self._mouse = point
+        self.point_hovered.emit(
+            None if point is None else self._point_near(self._box.mapSceneToView(QPointF(point)))
+        )
         self._update_readout()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

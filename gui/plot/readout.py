@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from engine.charts import Image, Line, Panel, short
+from engine.charts import Heat, Image, Line, Panel, short
 from gui.theme import Theme, rich
 
 _MOST_ROWS = 14
@@ -17,10 +17,17 @@ def read_out(panel: Panel, theme: Theme, x: float, y: float) -> tuple[float | No
             rows, columns = image.values.shape
             row, column = math.floor(rows - y), math.floor(x - image.left)
             if 0 <= row < rows and 0 <= column < columns:
-                cell = f"{image.name}, row {row + 1}, column {column + 1}"
-                return None, rich(f"{cell}: {short(image.values[row, column], 4)}")
+                name = f"{image.name}, row {row + 1}, column {column + 1}"
+                return None, rich(f"{name}: {short(image.values[row, column], 4)}")
+        elif isinstance(image, Heat):
+            cell = tuple(
+                np.abs(middles - at).argmin() for middles, at in zip(image.middles(), (x, y), strict=True)
+            )
+            inside = all(low <= at <= high for (low, high), at in zip(image.box, (x, y), strict=True))
+            value = short(image.values[cell]) if np.isfinite(image.values[cell]) else "no samples here"
+            return None, rich(f"{image.name} at ({short(x)}, {short(y)}): {value}") if inside else ""
 
-    lines = [mark for mark in panel.marks if isinstance(mark, Line) and mark.name]
+    lines = [mark for mark in panel.marks if isinstance(mark, Line) and mark.name and len(mark.x)]
     if not lines:
         return None, ""
     # Snap to points that were measured, and not to those of a formula's dense curve.
@@ -36,7 +43,7 @@ def read_out(panel: Panel, theme: Theme, x: float, y: float) -> tuple[float | No
 def _row(theme: Theme, line: Line, index: int) -> str:
     spread = ""
     if line.low is not None and line.high is not None and line.high[index] > line.low[index]:
-        kind = "95%" if line.style.joined else "quartiles"
+        kind = "range" if line.reference else "95%" if line.style.joined else "quartiles"
         spread = f"{kind}: {short(line.low[index], 4)} to {short(line.high[index], 4)}".replace("inf", "∞")
     return (
         f'<tr><td style="color: {theme.ink(line.style.colour).name()}">●</td><td>{rich(line.name)}</td>'

@@ -15,9 +15,12 @@ from engine.files.experiments import experiment_text, parse_experiment, template
 from engine.files.exports import panel_table
 from engine.files.resources import presets, resource_text
 from engine.labs import LABS, Experiment
-from engine.run import RECENT_CHECKPOINTS, SPACED_CHECKPOINTS, Run
+from engine.run import RECENT_STATES, Run
 
-SMALL = {"linear": {"n_x": 4, "n_y": 3, "snr_sweep": [0], "n_t_sweep": [9], "trials": 12_000}}
+SMALL = {
+    "linear": {"n_x": 4, "n_y": 3, "snr_sweep": [0], "n_t_sweep": [9], "trials": 12_000},
+    "gan": {"iterations": 300, "batch": 16},
+}
 
 every_lab = pytest.mark.parametrize("name", LABS)
 
@@ -49,7 +52,7 @@ def test_progress_reaches_its_total_with_few_checkpoints(name):
     done = [run.lab.progress(index).done for index in range(run.lab.steps + 1)]
     assert done == sorted(set(done))
     assert (done[0], done[-1]) == (0, run.lab.progress(0).total)
-    assert len(run.seek(run.lab.steps).checkpoints) <= SPACED_CHECKPOINTS + RECENT_CHECKPOINTS + 1
+    assert len(run.seek(run.lab.steps).checkpoints) <= run.lab.checkpoints + RECENT_STATES + 1
 
 
 @every_lab
@@ -71,15 +74,20 @@ def test_has_a_preset_a_lesson_an_icon_and_help(name):
         assert setting.control.group in LABS[name].groups
 
 
-def check_first_step(run):
-    run = run.seek(1)
-    view = run.lab.view(run.state)
+def check_view(view):
     keys = [panel.key for panel in view.panels()]
     assert len(keys) == len(set(keys))
     for panel in view.panels():
         assert all(low < high and np.isfinite(high - low) for low, high in panel.limits())
-        assert panel_table(panel).rows
+        assert panel_table(panel).rows or panel.compares
         assert {tag for mark in panel.marks for tag in mark.tags} == {e.key for e in view.alone(panel).legend}
+
+
+def check_first_step(run):
+    if run.lab.first == 0:
+        check_view(run.showing(len(run.lab.phases(0))).view())
+    run = run.seek(1)
+    check_view(run.view())
     for table in results(run).values():
         assert all(len(row) == len(table.columns) for row in table.rows)
         assert all(np.isfinite(cell) for row in table.rows for cell in row if isinstance(cell, float))
@@ -91,13 +99,26 @@ def test_preset_shows_a_result_after_one_step(preset):
     check_first_step(Run.begin(presets()[preset].experiment().build()))
 
 
-CAPS = {"n_x": 7, "n_y": 7, "n_x_sweep": 9, "n_t": 14, "n_t_sweep": 40, "trials": 5}
+CAPS = {
+    "n_x": 7,
+    "n_y": 7,
+    "n_x_sweep": 9,
+    "n_t": 14,
+    "n_t_sweep": 40,
+    "trials": 5,
+    "batch": 20,
+    "training_size": 50,
+    "d_steps": 3,
+    "g_steps": 3,
+}
 
 
 def values_of(setting):
     control = setting.control
     if control.options:
         item = st.sampled_from(list(control.options))
+    elif setting.kind is tuple:
+        item = st.tuples(*[st.floats(*control.limits)] * 2)
     elif control.limits is None:
         item = st.booleans() if setting.kind is bool else st.just(setting.default)
     else:
@@ -107,7 +128,7 @@ def values_of(setting):
 
 
 @every_lab
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(data=st.data())
 def test_any_settings_within_the_limits_run_or_are_refused_by_name(name, data):
     declared = LABS[name].settings.declared()

@@ -78,7 +78,7 @@ def test_remembers_its_layout_but_not_a_presentation(open_window):
         True,
         True,
     )
-    assert window.page.form.groups["Monte Carlo"].header.isChecked()
+    assert window.page.form.groups["Run"].header.isChecked()
 
 
 def test_starts_with_damaged_preferences(open_window, tmp_path):

@@ -8,13 +8,13 @@ import numpy as np
 
 from engine.cancel import raise_if_cancelled
 from engine.charts import Axis, LegendEntry, Line, Panel, Style, View
-from engine.lab import Progress, Table
+from engine.lab import Lab, Progress, Table
 from engine.labs import LABS
 from engine.settings import Control, Settings
 
 
 class GatedSettings(Settings):
-    level: Annotated[int, Control("Monte Carlo", "Level", "Any.", limits=(0, 9))] = 1
+    level: Annotated[int, Control("Run", "Level", "Any.", limits=(0, 9))] = 1
 
 
 class Gate:
@@ -36,14 +36,14 @@ class Gate:
             LABS["linear"],
             settings=GatedSettings,
             build=lambda settings: GatedLab(settings, self),
-            groups={"Monte Carlo": True},
+            groups={"Run": True},
             commands=(),
         )
         return {entry.name: entry}
 
 
-class GatedLab:
-    steps = 10
+class GatedLab(Lab):
+    steps, first, parallel = 10, 1, True
 
     def __init__(self, settings, gate):
         self.settings, self._gate = settings, gate
@@ -51,7 +51,7 @@ class GatedLab:
     def start(self):
         return 0
 
-    def draw(self, index, rng):
+    def draw(self, index):
         self._gate.wait(index)
 
     def step(self, state, draw):
@@ -60,10 +60,13 @@ class GatedLab:
     def progress(self, index):
         return Progress(index, self.steps, "steps")
 
-    def view(self, state):
+    def view(self, state, phase=0):
         line = Line("Sum", ("sum",), Style("green"), np.array([0.0, 1]), np.array([0.0, state]))
         panel = Panel("sum", "<b>Sum", Axis("x"), Axis("y"), (line,))
         return View(((panel,),), (LegendEntry("sum", "Sum", line.style),))
 
     def tables(self, state):
         return {"sum": Table(["sum"], [[state]])}
+
+    def summary(self, state):
+        return self.tables(state)["sum"]

@@ -2,10 +2,8 @@
 
 from collections.abc import Mapping
 
-from numpy.random import Generator
-
 from engine.charts import View
-from engine.lab import Command, LabEntry, Progress, Table
+from engine.lab import Command, Lab, LabEntry, Progress, Table
 from engine.labs.linear.example import example_panels, shape_panel
 from engine.labs.linear.plan import Plan
 from engine.labs.linear.results import Results
@@ -17,8 +15,12 @@ from engine.maths import Array
 from engine.maths.tally import Tally
 
 
-class LinearLab:
+class LinearLab(Lab[Tally, Array]):
     """A step is one block of trials at every point of every sweep."""
+
+    settings: LinearSettings
+    first = 1
+    parallel = True
 
     def __init__(self, settings: LinearSettings) -> None:
         self.settings = settings
@@ -28,9 +30,9 @@ class LinearLab:
     def start(self) -> Tally:
         return Tally.empty(len(self._plan.points), len(self._plan.series))
 
-    def draw(self, index: int, rng: Generator) -> Array:
+    def draw(self, index: int) -> Array:
         trials = self._plan.trials_after(index + 1) - self._plan.trials_after(index)
-        return run_trials(self._plan, int(rng.integers(2**63)), trials)
+        return run_trials(self._plan, int(self.stream(index).integers(2**63)), trials)
 
     def step(self, state: Tally, draw: Array) -> Tally:
         return state.add(draw)
@@ -38,7 +40,7 @@ class LinearLab:
     def progress(self, index: int) -> Progress:
         return Progress(self._plan.trials_after(index), self.settings.trials, "trials")
 
-    def view(self, state: Tally) -> View:
+    def view(self, state: Tally, phase: int = 0) -> View:
         results = Results(self._plan, state)
         sweeps = sweep_panels(results)
         rows = [sweeps] if len(sweeps) <= 3 else [sweeps[:2], sweeps[2:]]

@@ -64,7 +64,9 @@ def _matrices(matrix: Array, fitted: Array) -> Panel:
     marks = Image("True H", matrix, 0), Image("Fitted Ĥ", fitted, 1.08 * matrix.shape[1])
     apart = f"{error:.1%} apart" if error < 0.1 else f"{error:,.0%} apart"
     limit = float(np.abs(matrix).max())
-    return Panel("matrices", "H and Ĥ", Axis(""), Axis(""), marks, subtitle=apart, colour_limit=limit)
+    return Panel(
+        "matrices", "H and Ĥ", Axis(""), Axis(""), marks, subtitle=apart, colour_range=(-limit, limit)
+    )
 
 
 def _spectra(data: TrainingSet, truth: Moments) -> Panel:

@@ -29,7 +29,7 @@ GROUPS = {
     "Estimators": False,
     "Display": False,
     "Sweeps": False,
-    "Monte Carlo": False,
+    "Run": False,
 }
 
 
@@ -380,7 +380,7 @@ class LinearSettings(Settings):
     trials: Annotated[
         int,
         Control(
-            "Monte Carlo",
+            "Run",
             "Trials",
             "How many training sets each point averages. Four times as many halve the bands.",
             limits=(1, 10**7),

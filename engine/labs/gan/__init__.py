@@ -1,0 +1,91 @@
+"""A debugger for a GAN: forwards and backwards, one phase at a time."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+import numpy as np
+
+from engine.charts import View
+from engine.lab import Lab, LabEntry, Pace, Progress, Stride, Table
+from engine.labs.gan.curves import Curves, loss_shapes
+from engine.labs.gan.diagram import diagram
+from engine.labs.gan.latent_panel import latent_panel
+from engine.labs.gan.layers import EQUILIBRIUM
+from engine.labs.gan.line_panels import line_legend, line_panels
+from engine.labs.gan.moment import PHASES, Moment
+from engine.labs.gan.plane_panels import plane_legend, plane_panels
+from engine.labs.gan.settings import GROUPS, GanSettings
+from engine.labs.gan.tables import summary, tables
+from engine.labs.gan.training import State, Trainer
+from engine.maths.gan import Noise
+
+_HISTORY_BYTES = 40_000_000  # for one branch
+_BYTES_A_WEIGHT = 16  # itself, Adam's two moments, and the average
+
+
+class GanLab(Lab[State, list[Noise]]):
+    """A step is one iteration. Its phases are replayed from the same code when they are shown."""
+
+    settings: GanSettings
+
+    def __init__(self, settings: GanSettings) -> None:
+        self.settings, self.steps = settings, settings.iterations
+        self.trainer = Trainer(settings)
+        state_bytes = _BYTES_A_WEIGHT * (self.trainer.generator.size + self.trainer.discriminator.size)
+        self.checkpoints = min(512, self.steps // 32 + 1, _HISTORY_BYTES // state_bytes)
+        if settings.speed != "max":
+            rate, _, unit = settings.speed.partition("_")
+            self.pace = Pace(float(rate), by_phase=unit == "phases")
+
+    def start(self) -> State:
+        return self.trainer.start()
+
+    def draw(self, index: int) -> list[Noise]:
+        return self.trainer.noise(index, self.stream(index))
+
+    def step(self, state: State, draw: list[Noise]) -> State:
+        return self.trainer.step(state, draw)
+
+    def phases(self, index: int) -> Sequence[str]:
+        settings = self.trainer.stage(index).settings
+        return _phase_marks(settings.d_steps, settings.g_steps)
+
+    def progress(self, index: int) -> Progress:
+        return Progress(index, self.steps, "iterations")
+
+    @np.errstate(all="ignore")  # a loss may overflow away from the batch, and a bin may be empty
+    def view(self, state: State, phase: int = 0) -> View:
+        s, moment = self.settings, Moment(self.trainer, state, phase, self.stream(state.iteration))
+        legend, panels = (
+            (line_legend, line_panels) if moment.data.dimensions == 1 else (plane_legend, plane_panels)
+        )
+        rows = (*panels(moment), latent_panel(moment)), tuple(Curves(moment).panels())
+        levels = [EQUILIBRIUM] if {"losses", "scores"} & set(s.curves) else []
+        return View(
+            tuple(row for row in rows if row),
+            (*legend(moment), *levels),
+            (loss_shapes(moment),) if s.show_loss_shapes else (),
+            diagram(moment) if s.show_diagram else None,
+            first_row=0.64,
+        )
+
+    def tables(self, state: State) -> Mapping[str, Table]:
+        return tables(self.trainer, state)
+
+    def summary(self, state: State) -> Table:
+        return summary(self.trainer, state)
+
+
+@cache
+def _phase_marks(d_steps: int, g_steps: int) -> tuple[str, ...]:
+    within = ("",) * (len(PHASES) - 1)
+    return (*within, "d") * d_steps + (*within, "g") * g_steps
+
+
+_STRIDES = (
+    Stride("d", "one update of D", "D", "D", "Shift+D"),
+    Stride("g", "one update of G", "G", "G", "Shift+G"),
+    Stride("step", "one iteration", "Iteration", "Down", "Up"),
+)
+
+GAN = LabEntry("gan", "GAN", GanSettings, GanLab, GROUPS, strides=_STRIDES, speed="speed")

@@ -1,0 +1,85 @@
+"""The batch of one update, drawn so that each phase shows what it has just worked out."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from engine.charts import Arrows, LegendEntry, Mark, Marker, Points, Style, short
+from engine.labs.gan.layers import GENERATED, GRADIENT, REAL
+from engine.labs.gan.moment import Moment
+from engine.maths import Array
+
+Place = Callable[[Array], tuple[Array, Array]]  # from samples to their x and y in a plot
+
+_MOST_ARROWS = 128
+_CAPTIONS = {
+    "Draw": "the batch",
+    "Score": "size: D's score",
+    "Loss": "size: each sample's loss",
+    "Gradient": "▲ lifts D, ▼ lowers it",
+    "Update": "the batch",
+}
+
+
+def arrows(name: str, samples: Array, moves: Array, place: Place) -> Arrows:
+    samples, moves = samples[:, :_MOST_ARROWS], moves[:, :_MOST_ARROWS]
+    upwards = moves[1] if len(moves) > 1 else np.zeros_like(moves[0])
+    return Arrows(name, (GRADIENT.key,), GRADIENT.style, *place(samples), moves[0], upwards)
+
+
+def batch_marks(moment: Moment, place: Place) -> tuple[list[Mark], str]:
+    """The marks, and a few words on how to read them."""
+    update, phase, scale = moment.update, moment.phase, moment.data.scale
+    assert update is not None
+    fake, caption = update.fake.astype(float) * scale, _CAPTIONS[phase]
+    sizes = _sizes(moment) * (2.5 if fake.shape[1] <= 16 else 1.0)
+    pushes = phase == "Gradient" and moment.player == "D"
+
+    def points(entry: LegendEntry, samples: Array, part: slice, marker: Marker) -> list[Mark]:
+        name, style = f"{entry.label} batch", Style(entry.style.colour, marker=marker, joined=False)
+        x, y = place(samples)
+        if not pushes:
+            return [Points(name, (entry.key,), style, x, y, sizes[part])]
+        lifts = update.pulls[part] < 0
+        kinds: tuple[tuple[Marker, Array], ...] = ("triangle", lifts), ("wedge", ~lifts)
+        return [
+            Points(name, (entry.key,), replace(style, marker=shape), x[some], y[some], sizes[part][some])
+            for shape, some in kinds
+        ]
+
+    count = fake.shape[1]
+    marks = [] if update.real is None else points(REAL, update.real * scale, slice(count), "circle")
+    if moment.player == "G" and phase == "Update":
+        moves = moment.generate(update.latent) - fake
+        factor = _magnification(moves, moment.data.box[0][1] - moment.data.box[0][0])
+        marks += points(GENERATED, fake, slice(-count, None), "diamond")
+        caption = "how the batch moved" + f", ×{short(factor)}" * (factor > 1)
+        return [*marks, arrows("Move", fake, factor * moves, place)], caption
+    marks += points(GENERATED, fake, slice(-count, None), "diamond")
+    if moment.player == "G" and phase == "Gradient":
+        return [*marks, arrows("G's gradient", fake, moment.descent(fake), place)], "where D pulls the batch"
+    return marks, caption
+
+
+def _sizes(moment: Moment) -> Array:
+    update = moment.update
+    assert update is not None
+    if moment.phase == "Score":
+        values = moment.game.loss.output(update.scores)
+        low, high = moment.d_range(values)
+        return 0.15 + 2 * ((values - low) / (high - low)).clip(0, 1)
+    if moment.phase == "Loss":
+        values = update.terms - min(update.terms.min(), 0)
+    elif moment.phase == "Gradient" and moment.player == "D":
+        values = np.abs(update.pulls)
+    else:
+        return np.full(len(update.scores), 0.8)
+    return 0.15 + 2 * values / max(values.max(), 1)
+
+
+def _magnification(moves: Array, side: float) -> float:
+    """The power of ten that makes a typical move visible."""
+    typical = float(np.sqrt((moves**2).sum(axis=0).mean()))
+    return 10.0 ** min(max(math.floor(math.log10(0.15 * side / max(typical, 1e-30))), 0), 4)

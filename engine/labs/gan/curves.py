@@ -1,0 +1,205 @@
+"""The convergence plots, and the shapes of the loss."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from engine.charts import DASHED, DOTTED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
+from engine.labs.gan.layers import EQUILIBRIUM
+from engine.labs.gan.moment import Moment
+from engine.labs.gan.training import LOG, Stage
+from engine.maths import Array
+from engine.maths.gan import Game
+
+_MOST_POINTS = 128
+_D, _G, _REAL = Style("purple", weight=0.8), Style("vermilion", weight=0.8), Style("blue", weight=0.8)
+
+Level = Callable[[Game], float]
+
+
+class Curves:
+    def __init__(self, moment: Moment) -> None:
+        self._moment, done = moment, moment.state.iteration
+        self._last = moment.trainer.settings.iterations
+        self._end = min(_round_up(done), self._last)
+        self._stages: list[Stage] = [stage for stage in moment.trainer.stages if stage.start < self._last]
+        self._x, means = _binned(moment.state.log.array())
+        self._log = dict(zip(LOG, means.T, strict=True))
+        measures = moment.trainer.measures(moment.state)
+        every = 1 << (len(measures) // (2 * _MOST_POINTS)).bit_length()
+        self._measures = np.vstack([measures[:-1:every], measures[-1:]]).T
+
+    def panels(self) -> list[Panel]:
+        makers = {
+            "losses": self._losses,
+            "scores": self._scores,
+            "gradients": self._gradients,
+            "distance": self._distance,
+            "modes": self._modes,
+        }
+        wanted = self._moment.settings.curves
+        return [makers[key]() for key in wanted if key != "modes" or self._moment.data.has_modes]
+
+    def _panel(
+        self,
+        key: str,
+        title: str,
+        y: Axis,
+        series: Sequence[tuple[LegendEntry, Line]],
+        *levels: Line,
+        width: float = 1.0,
+    ) -> Panel:
+        edits = [VerticalRule("", stage.start) for stage in self._stages[1:] if stage.start < self._end]
+        marks: tuple[Mark, ...] = *edits, *levels, *(line for _, line in series)
+        x, legend = (
+            Axis("Iteration", whole=True, includes=(0, self._end), quiet=True),
+            tuple(e for e, _ in series),
+        )
+        return Panel(key, title, x, y, marks, legend, compares=True, width=width)
+
+    def _logged(self, key: str, label: str, name: str, style: Style, about: str) -> tuple[LegendEntry, Line]:
+        entry = LegendEntry(key, label, style, f"{about} Long runs show means over several iterations.")
+        return entry, _line(name, entry, self._x, self._log[key])
+
+    def _level(
+        self, name: str, level: Level, tags: tuple[str, ...] = (), style: Style = EQUILIBRIUM.style
+    ) -> Line:
+        """It steps where an edit changes the loss."""
+        x = np.repeat([*(stage.start for stage in self._stages), self._last], 2)[1:-1].astype(float)
+        y = np.repeat([level(stage.game) for stage in self._stages], 2)
+        return Line(name, (*tags, EQUILIBRIUM.key), style, x, y, reference=True)
+
+    def _losses(self) -> Panel:
+        series = [
+            self._logged("d_loss", "D", "D's loss", _D, "What D minimises, −J, without its penalties."),
+            self._logged("g_loss", "G", "G's loss", _G, "What G minimises."),
+        ]
+        levels = (
+            self._level(
+                f"{entry.label} at equilibrium",
+                level,
+                (entry.key,),
+                Style(entry.style.colour, DASHED, weight=0.5),
+            )
+            for (entry, _), level in zip(series, (Game.d_equilibrium, Game.g_equilibrium), strict=True)
+        )
+        return self._panel("losses", "Losses", Axis("Loss", quiet=True), series, *levels)
+
+    def _scores(self) -> Panel:
+        series = [
+            self._logged("d_real", "Real", "On real", _REAL, "The mean of D on the real batch."),
+            self._logged(
+                "d_generated", "Generated", "On generated", _G, "The mean of D on the generated batch."
+            ),
+        ]
+        level = self._level("Equilibrium", Game.score_equilibrium)
+        return self._panel("scores", "Mean D", Axis("Mean D", quiet=True), series, level)
+
+    def _gradients(self) -> Panel:
+        series = [
+            self._logged("d_gradient", "D", "D's gradient", _D, "The length of the gradient by D's weights."),
+            self._logged("g_gradient", "G", "G's gradient", _G, "The length of the gradient by G's weights."),
+        ]
+        return self._panel("gradients", "Gradient norms", Axis("Norm", log=True, quiet=True), series)
+
+    def _distance(self) -> Panel:
+        (x, distance, *_), floors = self._measures, self._moment.data.floors
+        about = "The Wasserstein-1 distance between 1,000 samples of each. In the plane it is sliced."
+        entry = LegendEntry("distance", short(distance[-1], 2), Style("green", weight=0.8), about)
+        about = "The same distance between two sets of real samples, with its range over 15 pairs."
+        least = LegendEntry("floor", "Real vs real", Style("ink", DOTTED, weight=0.6), about)
+        ends, (mean, low, high) = (
+            np.array([0.0, self._last]),
+            np.outer([floors.mean(), floors.min(), floors.max()], [1, 1]),
+        )
+        level = Line(least.label, (least.key,), least.style, ends, mean, low, high, reference=True)
+        series = [(entry, _line("Distance", entry, x, distance)), (least, level)]
+        return self._panel("distance", "Distance", Axis("Distance", log=True, quiet=True), series)
+
+    def _modes(self) -> Panel:
+        (x, _, covered, good, spread), count = self._measures, self._moment.data.law.centres.shape[1]
+        last_spread = f"{spread[-1]:.2f}" if math.isfinite(spread[-1]) else "none"
+        entries = (
+            LegendEntry(
+                "covered",
+                f"{covered[-1]:.0f}/{count}",
+                Style("ink", weight=0.8),
+                "Modes with a fifth of their share as good samples.",
+            ),
+            LegendEntry(
+                "good",
+                f"{good[-1]:.0%} good",
+                Style("green", weight=0.8),
+                "Within 3 sd of a mode. Real data have 98.9%.",
+            ),
+            LegendEntry(
+                "spread",
+                f"spread {last_spread}",
+                Style("amber", weight=0.8),
+                "The good samples' sd over the true one. Real data have 0.97.",
+            ),
+        )
+        lines = zip(
+            ("Share of modes", "Good share", "Spread"), entries, (covered / count, good, spread), strict=True
+        )
+        series = [(entry, _line(name, entry, x, y)) for name, entry, y in lines]
+        return self._panel(
+            "modes", "Modes", Axis("Share or ratio", includes=(0, 1), quiet=True), series, width=1.35
+        )
+
+
+def _line(name: str, entry: LegendEntry, x: Array, y: Array) -> Line:
+    """A few iterations are drawn as dots, or the first would not show."""
+    style = Style(entry.style.colour, marker="circle", weight=0.6) if len(x) <= 12 else entry.style
+    return Line(name, (entry.key,), style, x, y)
+
+
+def _round_up(done: int) -> int:
+    """The axis grows in jumps, so that it mostly stands still."""
+    return next(
+        end for power in range(1, 8) for end in (10**power, 2 * 10**power, 5 * 10**power) if end >= done
+    )
+
+
+def _binned(log: Array) -> tuple[Array, Array]:
+    """Each bin's last iteration, and its means. A player that was frozen has no rows in them."""
+    starts = np.arange(0, len(log), 1 << (max(len(log) - 1, 0) // _MOST_POINTS).bit_length())
+    known = ~np.isnan(log)
+    means = np.add.reduceat(np.where(known, log, 0), starts) / np.add.reduceat(known, starts, dtype=int)
+    return np.append(starts, len(log))[1:].astype(float), means
+
+
+def loss_shapes(moment: Moment) -> Panel:
+    """φ and ψ against D, and the optimal D = ω(r) against the share of real samples at a point."""
+    loss, t = moment.game.loss, np.linspace(-4, 4, 161)
+    is_share = moment.settings.loss in ("cross_entropy", "least_squares")
+    t = t / 4 + 0.5 if moment.settings.loss == "least_squares" else t
+    d = loss.output(t)
+    entries = [
+        LegendEntry("phi", "φ(D)", Style("blue"), "D's reward for its score on a real sample."),
+        LegendEntry("psi", "ψ(D)", Style("vermilion"), "D's reward for its score on a generated sample."),
+    ]
+    lines = [
+        Line(e.label, (e.key,), e.style, d, term(t)[0])
+        for e, term in zip(entries, (loss.phi, loss.psi), strict=True)
+    ]
+    if loss.omega is not None:
+        about = (
+            "The optimal D = ω(r), where r is generated over real density. Read log r upwards, and D across."
+        )
+        entries.append(LegendEntry("omega", "ω: log r", Style("ink", DASHED, weight=0.7), about))
+        log_r = np.linspace(-3, 3, 160)
+        lines.append(
+            Line("log r where ω(r) = D", ("omega",), entries[-1].style, loss.omega(np.exp(log_r)), log_r)
+        )
+    frame = ((-0.05, 1.05) if is_share else (-3.0, 3.0)), (-3.2, 3.2)
+    return Panel(
+        "show_loss_shapes",
+        "φ, ψ and ω",
+        Axis("D"),
+        Axis("Value", quiet=True),
+        tuple(lines),
+        tuple(entries),
+        frame=frame,
+    )

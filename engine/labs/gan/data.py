@@ -1,0 +1,88 @@
+"""The real data and the latent law that the settings describe, and fixed samples for judging a run."""
+
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.charts import Span
+from engine.labs.gan.settings import GanSettings
+from engine.maths import Array
+from engine.maths.mixtures import CENTRES, Mixture
+from engine.maths.sample_statistics import sliced_distance, smoothed_density, sorted_slices
+from engine.maths.sampling import stream
+
+JUDGED = 1000  # samples behind each measurement during a run
+_HELD, _SMOOTHED = 6000, 4000
+_CELLS, _BLUR = {1: 200, 2: 80}, {1: 0.012, 2: 0.018}  # by dimensions; the blur is a share of the plot's side
+_TRAINING_STREAM, _HELD_STREAM = 2, 3
+
+
+class Data:
+    """Samples are columns. The networks work in the data's units divided by `scale`."""
+
+    def __init__(self, settings: GanSettings) -> None:
+        self._settings = settings
+        self.law = _law(settings)
+        self.dimensions = len(self.law.centres)
+        self.has_modes = settings.data in ("two_gaussians", "ring8", "grid25")
+        self.scale = 2.0 if settings.data == "grid25" else 1.0
+        self._scaled = Mixture((self.law.centres / self.scale).astype(np.float32), self.law.sd / self.scale)
+        self.training_set: Array | None = None
+        if settings.finite_data:
+            self.training_set = self.law.sample(
+                stream(settings.seed, _TRAINING_STREAM), settings.training_size
+            )
+            self._scaled = Mixture((self.training_set / self.scale).astype(np.float32), 0.0)
+
+        # The same points at every moment, so that a plot moves only when the networks do.
+        rng = stream(settings.seed, _HELD_STREAM)
+        self.held_real, self.held_latent = self.law.sample(rng, _HELD), self.latent(rng, _HELD)
+        slices = [sorted_slices(part) for part in np.split(self.held_real, _HELD // JUDGED, axis=1)]
+        self.real_slices = slices[0].astype(np.float32)
+        self.floors = np.array([sliced_distance(*pair) for pair in combinations(slices, 2)])
+        self.floor = float(self.floors.mean())
+
+    @cached_property
+    def box(self) -> tuple[Span, ...]:
+        """What the plots show along each axis: the real data and G's starting point, with equal sides."""
+        centres, start = self.law.centres, self._settings.g_start
+        low = np.minimum(centres.min(axis=1) - 3 * self.law.sd, start - 1)
+        high = np.maximum(centres.max(axis=1) + 3 * self.law.sd, start + 1)
+        half = 0.65 * (high - low).max()
+        return tuple((float(middle - half), float(middle + half)) for middle in (low + high) / 2)
+
+    @cached_property
+    def grid(self) -> list[Array]:
+        """Along each axis, the middles of the cells where the plots evaluate D and the densities."""
+        cells = _CELLS[self.dimensions]
+        return [low + (high - low) * (np.arange(cells) + 0.5) / cells for low, high in self.box]
+
+    def estimated_density(self, samples: Array) -> Array:
+        low, high = self.box[0]
+        return smoothed_density(samples[:, :_SMOOTHED], self.grid, _BLUR[self.dimensions] * (high - low))
+
+    @cached_property
+    def estimated_real_density(self) -> Array:
+        """Blurred like G's, so that a perfect G gives a flat optimal D."""
+        return self.estimated_density(self.held_real)
+
+    def real_batch(self, rng: Generator, count: int) -> Array:
+        """In the networks' units."""
+        return self._scaled.sample(rng, count)
+
+    def latent(self, rng: Generator, count: int) -> Array:
+        shape = self._settings.latent_size, count
+        if self._settings.latent_law == "uniform":
+            return 2 * rng.random(shape, np.float32) - 1
+        return rng.standard_normal(shape, np.float32)
+
+
+def _law(settings: GanSettings) -> Mixture:
+    if settings.data == "gaussian":
+        return Mixture(np.array([[settings.data_mean]]), settings.data_sd)
+    if settings.data == "drawn":
+        return Mixture(np.array(settings.points).T, settings.mode_sd)
+    wide = settings.setting("data_sd").control.applies(settings)
+    return Mixture(CENTRES[settings.data], settings.data_sd if wide else settings.mode_sd)

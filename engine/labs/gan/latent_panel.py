@@ -1,0 +1,98 @@
+"""The latent side: the plane of z, or G as a curve when z or the data have one dimension."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtr
+
+from engine.charts import DASHED, Axis, Line, Mark, Panel, Points, Style
+from engine.labs.gan.layers import GENERATED, GRID, OPTIMAL_D
+from engine.labs.gan.moment import Moment
+from engine.labs.gan.settings import GanSettings
+from engine.maths import Array
+
+SHOWN = 600  # samples in each cloud
+
+
+def latent_reach(settings: GanSettings) -> float:
+    return 1.0 if settings.latent_law == "uniform" else 3.0
+
+
+def latent_below(settings: GanSettings, z: Array) -> Array:
+    """The distribution function of one entry of z."""
+    return (z + 1) / 2 if settings.latent_law == "uniform" else ndtr(z)
+
+
+def along_first_axis(settings: GanSettings, z: Array) -> Array:
+    return np.pad(z[None], ((0, settings.latent_size - 1), (0, 0)))
+
+
+def latent_grid(settings: GanSettings) -> Array:
+    """Lines in the first two entries of z, with the others at 0, and a NaN after each line."""
+    reach = min(latent_reach(settings), 2.0)
+    along = np.append(np.linspace(-reach, reach, 120), np.nan)
+    if settings.latent_size == 1:
+        return along[None]
+    lines = np.array(np.meshgrid(along, np.linspace(-reach, reach, 9))).reshape(2, -1)
+    lines[:, np.isnan(lines[0])] = np.nan
+    return np.pad(np.hstack([lines, lines[::-1]]), ((0, settings.latent_size - 2), (0, 0)))
+
+
+def latent_panel(moment: Moment) -> Panel:
+    s, reach = moment.settings, 1.1 * latent_reach(moment.settings)
+    if 1 in (s.latent_size, moment.data.dimensions):
+        return _generator_curve(moment)
+    z, grid = moment.data.held_latent[:, :SHOWN], latent_grid(s)
+    marks: list[Mark] = [
+        Line("", (GRID.key,), GRID.style, grid[0], grid[1]),
+        Points(
+            "z",
+            (GENERATED.key,),
+            replace(GENERATED.style, faint=bool(moment.update)),
+            z[0],
+            z[1],
+            linked=True,
+        ),
+    ]
+    if moment.update:
+        batch, style = moment.update.latent, replace(GENERATED.style, marker="diamond")
+        marks.append(Points("Batch", (GENERATED.key,), style, batch[0], batch[1], np.full(s.batch, 0.8)))
+    axes, span = (Axis("z₁", quiet=True), Axis("z₂", quiet=True)), (-reach, reach)
+    subtitle = "hover one" if s.latent_size == 2 else f"2 of {s.latent_size} entries"
+    return Panel(
+        "latent",
+        "Latent z",
+        *axes,
+        tuple(marks),
+        subtitle=subtitle,
+        frame=(span, span),
+        square=True,
+        width=0.72,
+    )
+
+
+def _generator_curve(moment: Moment) -> Panel:
+    s, data, tags = moment.settings, moment.data, (GENERATED.key,)
+    reach, solid = latent_reach(s), Style(GENERATED.style.colour)
+    z = np.linspace(-reach, reach, 240)
+    curves, held = moment.generate(along_first_axis(s, z)), data.held_latent[:, :SHOWN]
+    names = ["G(z)"] if len(curves) == 1 else ["G(z)₁", "G(z)₂"]
+    marks: list[Mark] = [
+        Line(name, tags, style, z, curve)
+        for name, style, curve in zip(names, (solid, replace(solid, dash=DASHED)), curves, strict=False)
+    ]
+    dots = replace(GENERATED.style, faint=True)
+    marks.insert(0, Points("z and G(z)", tags, dots, held[0], moment.generate(held)[0], linked=True))
+    if (old := moment.before_update_of("G")) is not None:
+        before = moment.generate(along_first_axis(s, z), old)[0]
+        marks.insert(0, Line("G(z) before", tags, replace(solid, faint=True), z, before))
+    if s.latent_size == data.dimensions == 1:
+        exact = data.law.quantile(latent_below(s, z).clip(1e-4, 1 - 1e-4))
+        exact = exact if curves[0, -1] >= curves[0, 0] else exact[::-1]  # the mirror image is as good
+        marks.append(Line("Exact G", (OPTIMAL_D.key,), OPTIMAL_D.style, z, exact))
+    subtitle = (
+        "x₁ solid, x₂ dashed" if len(curves) > 1 else "line: other entries 0" if s.latent_size > 1 else ""
+    )
+    frame = (-reach, reach), (min(low for low, _ in data.box), max(high for _, high in data.box))
+    axes = Axis("z" if s.latent_size == 1 else "z₁"), Axis("G(z)", quiet=True)
+    return Panel("generator", "G(z)", *axes, tuple(marks), subtitle=subtitle, frame=frame, width=0.8)

@@ -1,0 +1,48 @@
+"""How each thing in the GAN lab looks, in every panel."""
+
+from dataclasses import replace
+
+from engine.charts import DASHED, Colour, LegendEntry, Style
+
+
+def _dots(colour: Colour, weight: float = 1.0) -> Style:
+    return Style(colour, marker="circle", weight=weight, joined=False)
+
+
+REAL = LegendEntry("real", "Real", _dots("blue", 1.5), "The data.")
+GENERATED = LegendEntry("generated", "Generated", _dots("vermilion"), "G(z), always for the same z.")
+AVERAGED = LegendEntry(
+    "averaged",
+    "Averaged G",
+    _dots("green", 0.8),
+    "G with its weights averaged over recent iterations. It is the result; distance and modes judge it.",
+)
+LEARNED_D = LegendEntry(
+    "d", "D", Style("purple"), "The discriminator. It is high where it believes in real data."
+)
+OPTIMAL_D = LegendEntry(
+    "optimal",
+    "Optimal",
+    Style("ink", DASHED, weight=0.8),
+    "The best D against this G, without penalties, and a G that gives exactly the real data.",
+)
+GRADIENT = LegendEntry(
+    "gradient",
+    "G's gradient",
+    Style("ink", marker="triangle", weight=0.55),
+    "Where G's loss falls fastest for each sample. Long arrows are shortened, and the scale never changes.",
+)
+GRID = LegendEntry(
+    "grid",
+    "Latent grid",
+    Style("amber", weight=0.5),
+    "Straight lines in z, as G bends them.",
+    starts_hidden=True,
+)
+EQUILIBRIUM = LegendEntry(
+    "equilibrium", "Equilibrium", Style("grey", DASHED, weight=0.5), "The value once G matches the data."
+)
+
+
+def as_curve(entry: LegendEntry) -> LegendEntry:
+    return replace(entry, style=Style(entry.style.colour, DASHED if entry is AVERAGED else ()))

@@ -1,0 +1,101 @@
+"""Data on a line: both densities, and D beside the optimal D."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.charts import Axis, LegendEntry, Line, Mark, Panel, Points
+from engine.labs.gan.batch import arrows, batch_marks
+from engine.labs.gan.latent_panel import SHOWN, along_first_axis, latent_below, latent_reach
+from engine.labs.gan.layers import AVERAGED, GENERATED, GRADIENT, LEARNED_D, OPTIMAL_D, REAL, as_curve
+from engine.labs.gan.moment import Moment
+from engine.maths import Array
+from engine.maths.sample_statistics import pushed_density
+
+_ARROWS = 15
+
+
+def line_legend(moment: Moment) -> list[LegendEntry]:
+    densities = REAL, GENERATED, *[AVERAGED] * (moment.settings.average > 0)
+    return [*map(as_curve, densities), LEARNED_D, OPTIMAL_D, GRADIENT]
+
+
+def line_panels(moment: Moment) -> list[Panel]:
+    (x,) = moment.data.grid
+    edges = np.linspace(*moment.data.box[0], len(x) + 1)
+    real, generated = moment.data.law.density(x), _density(moment, moment.g, edges)
+    return [_densities(moment, x, edges, real, generated), _discriminator(moment, x, real, generated)]
+
+
+def _density(moment: Moment, g: Array, edges: Array) -> Array:
+    s = moment.settings
+    if s.latent_size > 1:
+        return moment.data.estimated_density(moment.generate(moment.data.held_latent, g))
+    z = np.linspace(-1, 1, 801) * (latent_reach(s) if s.latent_law == "uniform" else 5)
+    return pushed_density(moment.generate(along_first_axis(s, z), g)[0], np.diff(latent_below(s, z)), edges)
+
+
+def _densities(moment: Moment, x: Array, edges: Array, real: Array, generated: Array) -> Panel:
+    def curve(entry: LegendEntry, y: Array) -> Line:
+        return Line(entry.label, (entry.key,), as_curve(entry).style, x, y, filled=True)
+
+    top, data = 1.7 * moment.data.law.peak, moment.data
+    marks: list[Mark] = [curve(REAL, real), curve(GENERATED, generated)]
+    if moment.settings.average:
+        marks.append(replace(curve(AVERAGED, _density(moment, moment.state.average, edges)), filled=False))
+    if (old := moment.before_update_of("G")) is not None:
+        style = replace(as_curve(GENERATED).style, faint=True)
+        marks.append(Line("Generated before", (GENERATED.key,), style, x, _density(moment, old, edges)))
+    known = data.held_real if data.training_set is None else data.training_set
+    for entry, samples, level in (
+        (REAL, known, -0.035),
+        (GENERATED, moment.generate(data.held_latent[:, :SHOWN]), -0.075),
+    ):
+        rug, style = samples[0, :SHOWN], replace(entry.style, weight=1, faint=True)
+        marks.append(
+            Points(
+                f"{entry.label} sample",
+                (entry.key,),
+                style,
+                rug,
+                np.full(len(rug), level * top),
+                linked=entry is GENERATED,
+            )
+        )
+    subtitle = "exact" if moment.settings.latent_size == 1 else "G's is estimated"
+    axes, frame = (Axis("x"), Axis("Density", quiet=True)), (data.box[0], (-0.11 * top, top))
+    return Panel("densities", "Densities", *axes, tuple(marks), subtitle=subtitle, frame=frame)
+
+
+def _discriminator(moment: Moment, x: Array, real: Array, generated: Array) -> Panel:
+    learned, data = moment.discriminate(x[None]), moment.data
+    low, high = moment.d_range(learned)
+    marks: list[Mark] = [Line("D", (LEARNED_D.key,), LEARNED_D.style, x, learned)]
+    exact = moment.settings.latent_size == 1
+    real = real if exact else data.estimated_real_density
+    if (optimal := moment.optimal_d(real, generated)) is None:
+        subtitle = "no optimal D pointwise"
+    else:
+        subtitle = "and the optimal D" if exact else "optimal D estimated"
+        marks.insert(
+            0, Line("Optimal D" + ", estimated" * (not exact), (OPTIMAL_D.key,), OPTIMAL_D.style, x, optimal)
+        )
+    if (old := moment.before_update_of("D")) is not None:
+        before = moment.discriminate(x[None], old)
+        marks.insert(0, Line("D before", (LEARNED_D.key,), replace(LEARNED_D.style, faint=True), x, before))
+
+    def place(samples: Array) -> tuple[Array, Array]:
+        unscored = np.full(samples.shape[1], low)
+        return samples[0], unscored if moment.phase == "Draw" else moment.discriminate(samples)
+
+    if moment.update:
+        batch, subtitle = batch_marks(moment, place)
+        marks += batch
+    else:
+        spread = np.quantile(
+            moment.generate(data.held_latent[:, :SHOWN]), (np.arange(_ARROWS) + 0.5) / _ARROWS
+        )[None]
+        marks.append(arrows("G's gradient", spread, moment.descent(spread), place))
+    pad = 0.06 * (high - low)
+    axes, frame = (Axis("x"), Axis("D(x)", quiet=True)), (data.box[0], (low - pad, high + pad))
+    return Panel("discriminator", "D(x)", *axes, tuple(marks), subtitle=subtitle, frame=frame)

@@ -1,0 +1,73 @@
+"""The two networks at one moment, which may lie between the phases of an iteration."""
+
+from itertools import islice
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.charts import Span
+from engine.labs.gan.training import State, Trainer
+from engine.maths import Array
+from engine.maths.gan import Update, judge
+
+PHASES = ("Draw", "Score", "Loss", "Gradient", "Update")
+
+_D_RANGES = {"cross_entropy": (0, 1), "least_squares": (0, 1), "exponential": (-3, 3), "hinge": (-1.5, 1.5)}
+_LONGEST_ARROW = 0.11  # of a plot's side
+
+
+class Moment:
+    """Takes and gives the data's units. It works in double precision, where no sound state overflows."""
+
+    def __init__(self, trainer: Trainer, state: State, phases_done: int, rng: Generator) -> None:
+        self.trainer, self.state, self.data = trainer, state, trainer.data
+        _, self.settings, self.game = trainer.stage(state.iteration)
+        self.update: Update | None = None
+        self.phase, self.update_number = "", 0
+        g, d = state.g.weights, state.d.weights
+        if phases_done:
+            self.update_number, phase = divmod(phases_done - 1, len(PHASES))
+            self.phase = PHASES[phase]
+            updates = trainer.updates(state, trainer.noise(state.iteration, rng))
+            for number, update in enumerate(islice(updates, self.update_number + 1)):
+                self.update = update
+                if number < self.update_number or self.phase == "Update":
+                    g, d = (update.after.weights, d) if update.real is None else (g, update.after.weights)
+        self.g, self.d = g.astype(float), d.astype(float)
+
+    @property
+    def player(self) -> str:
+        """Whose update is shown, if any."""
+        return "" if self.update is None else "G" if self.update.real is None else "D"
+
+    def before_update_of(self, player: str) -> Array | None:
+        """The player's old weights, if the phase shown has just changed them."""
+        changed = self.update is not None and (self.player, self.phase) == (player, "Update")
+        return self.update.before.weights if self.update and changed else None
+
+    def generate(self, latent: Array, g: Array | None = None) -> Array:
+        return self.trainer.generate(self.g if g is None else g.astype(float), latent)
+
+    def discriminate(self, samples: Array, d: Array | None = None) -> Array:
+        weights = self.d if d is None else d.astype(float)
+        return self.game.loss.output(self.game.discriminator(weights, samples / self.data.scale)[0])
+
+    def d_range(self, values: Array) -> Span:
+        """Only differences of D matter under the Wasserstein loss, so it has no range of its own."""
+        low, high = float(values.min()), float(values.max())
+        pad = 0.0 if high - low > 1e-6 * max(1, abs(high)) else max(0.5, 1e-3 * abs(high))
+        return _D_RANGES.get(self.settings.loss, (low - pad, high + pad))
+
+    def optimal_d(self, real: Array, generated: Array) -> Array | None:
+        """From the two densities. It is NaN where neither has any mass to speak of."""
+        if self.game.loss.omega is None:
+            return None
+        tiny = 1e-3 * real.max()
+        optimal = self.game.loss.omega((generated + 1e-3 * tiny) / (real + 1e-3 * tiny))
+        return np.where(real + generated > tiny, optimal, np.nan)
+
+    def descent(self, samples: Array) -> Array:
+        """Minus the gradient of G's loss by each sample, shortened to fit the plot."""
+        gradient = np.nan_to_num(judge(self.game, self.d, samples / self.data.scale)[3]).clip(-1e100, 1e100)
+        (low, high), length = self.data.box[0], np.sqrt((gradient**2).sum(axis=0))
+        return -gradient * _LONGEST_ARROW * (high - low) / (length + 0.5)

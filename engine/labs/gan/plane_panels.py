@@ -1,0 +1,83 @@
+"""Data in the plane: the samples over D, the optimal D, and the latent space."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.charts import Axis, Heat, LegendEntry, Line, Mark, Panel, Points
+from engine.labs.gan.batch import arrows, batch_marks
+from engine.labs.gan.latent_panel import SHOWN, latent_grid
+from engine.labs.gan.layers import AVERAGED, GENERATED, GRADIENT, GRID, LEARNED_D, REAL
+from engine.labs.gan.moment import Moment
+from engine.maths import Array
+
+_ARROWS = 70
+_AXES = Axis("x₁", quiet=True), Axis("x₂", quiet=True)
+
+
+def plane_legend(moment: Moment) -> list[LegendEntry]:
+    heat = replace(LEARNED_D, style=replace(REAL.style, marker="square", weight=3, faint=True))
+    return [REAL, GENERATED, *[AVERAGED] * (moment.settings.average > 0), heat, GRADIENT, GRID]
+
+
+def plane_panels(moment: Moment) -> list[Panel]:
+    box = moment.data.box[0], moment.data.box[1]
+    cells = np.array(np.meshgrid(*moment.data.grid, indexing="ij"))
+
+    def over_cells(d: Array) -> Array:
+        return moment.discriminate(cells.reshape(2, -1), d).reshape(cells[0].shape)
+
+    heat = Heat("D", (LEARNED_D.key,), over_cells(moment.d), box)
+    fake, colours = moment.generate(moment.data.held_latent), moment.d_range(heat.values)
+    blank = Panel(
+        "samples", "Samples and D", *_AXES, (), colour_range=colours, frame=box, square=True, width=1.18
+    )
+    marks, subtitle = _samples(moment, fake[:, :SHOWN])
+    samples = replace(blank, marks=(heat, *marks), subtitle=subtitle)
+
+    if (old := moment.before_update_of("D")) is not None:
+        change = heat.values - over_cells(old)
+        limit = max(float(np.abs(change).max()), 1e-9)
+        marks = [replace(heat, name="Change in D", values=change), *marks]
+        samples = replace(blank, title="Change in D", marks=tuple(marks), colour_range=(-limit, limit))
+    return [samples, *_optimal(moment, fake, blank)]
+
+
+def _samples(moment: Moment, fake: Array) -> tuple[list[Mark], str]:
+    data, stepping = moment.data, moment.update is not None
+
+    def cloud(entry: LegendEntry, samples: Array) -> Points:
+        style = replace(entry.style, faint=True, weight=0.7 * entry.style.weight) if stepping else entry.style
+        return Points(entry.label, (entry.key,), style, samples[0], samples[1], linked=entry is GENERATED)
+
+    grid = latent_grid(moment.settings)
+    bent = np.where(np.isnan(grid[0]), np.nan, moment.generate(np.nan_to_num(grid)))
+    real = data.held_real if data.training_set is None else data.training_set
+    marks: list[Mark] = [
+        Line("", (GRID.key,), GRID.style, bent[0], bent[1]),
+        cloud(REAL, real[:, :SHOWN]),
+        cloud(GENERATED, fake),
+    ]
+    if stepping:
+        batch, caption = batch_marks(moment, _as_they_are)
+        return marks + batch, caption
+    if moment.settings.average:
+        marks.append(cloud(AVERAGED, moment.generate(data.held_latent[:, :SHOWN], moment.state.average)))
+    marks.append(arrows("G's gradient", fake[:, :_ARROWS], moment.descent(fake[:, :_ARROWS]), _as_they_are))
+    low, high = np.transpose(data.box)[..., None]
+    outside = ((fake < low) | (fake > high)).any(axis=0).mean()
+    return marks, f"{outside:.0%} out of view" if outside >= 0.02 else ""
+
+
+def _as_they_are(samples: Array) -> tuple[Array, Array]:
+    return samples[0], samples[1]
+
+
+def _optimal(moment: Moment, fake: Array, blank: Panel) -> list[Panel]:
+    optimal = moment.optimal_d(moment.data.estimated_real_density, moment.data.estimated_density(fake))
+    if optimal is None or blank.frame is None:
+        return []
+    heat = Heat("Optimal D, estimated", (), optimal, blank.frame)
+    return [
+        replace(blank, key="optimal_d", title="Optimal D", marks=(heat,), subtitle="estimated", width=1.1)
+    ]

@@ -1,0 +1,37 @@
+"""The GAN lab's results as tables."""
+
+import math
+
+import numpy as np
+
+from engine.lab import Cell, Table
+from engine.labs.gan.training import LOG, MEASURES, State, Trainer
+from engine.maths import Array
+
+_SAMPLES = 2500
+
+
+def tables(trainer: Trainer, state: State) -> dict[str, Table]:
+    samples = trainer.generate(state.average.astype(float), trainer.data.held_latent[:, -_SAMPLES:])
+    log = np.column_stack([np.arange(1, state.iteration + 1), state.log.array()])
+    return {
+        "samples": Table(("x1", "x2")[: len(samples)], samples.T.tolist()),
+        "convergence": Table(("iteration", *LOG), _rows(log, whole=(0,))),
+        "metrics": _metrics(trainer, trainer.measures(state)),
+    }
+
+
+def summary(trainer: Trainer, state: State) -> Table:
+    return _metrics(trainer, trainer.measures(state)[-1:])
+
+
+def _metrics(trainer: Trainer, measures: Array) -> Table:
+    with_floor = np.column_stack([measures, np.full(len(measures), trainer.data.floor)])
+    return Table((*MEASURES, "distance_floor"), _rows(with_floor, whole=(0, MEASURES.index("modes"))))
+
+
+def _rows(numbers: Array, whole: tuple[int, ...]) -> list[list[Cell]]:
+    return [
+        [None if not math.isfinite(n) else int(n) if column in whole else n for column, n in enumerate(row)]
+        for row in numbers.tolist()
+    ]

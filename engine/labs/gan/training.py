@@ -1,0 +1,164 @@
+"""One iteration: D's updates, then G's. Playing and stepping through phases both run this code."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.cancel import raise_if_cancelled
+from engine.errors import Halted
+from engine.labs.gan.data import JUDGED, Data
+from engine.labs.gan.settings import GanSettings
+from engine.maths import Array
+from engine.maths.gan import Game, Noise, Update, update_discriminator, update_generator
+from engine.maths.gan_losses import LOSSES
+from engine.maths.network import Network
+from engine.maths.optimisers import Learner, adam, sgd
+from engine.maths.sample_statistics import count_modes, sliced_distance, sorted_slices
+from engine.maths.sampling import stream
+from engine.maths.trace import Trace
+
+LOG = ("d_loss", "g_loss", "d_real", "d_generated", "d_gradient", "g_gradient")
+MEASURES = ("iteration", "distance", "modes", "good", "spread")
+_WEIGHT_STREAM = 1
+_MAX_WEIGHTS, _MAX_SAMPLE = 1e5, 1e6
+
+
+class State(NamedTuple):
+    iteration: int
+    g: Learner
+    d: Learner
+    average: Array  # of G's weights: the generator that is the result
+    log: Trace  # a row of LOG for each iteration
+    measures: Trace  # a row of MEASURES now and then
+
+
+class Stage(NamedTuple):
+    """What holds from one edit to the next."""
+
+    start: int
+    settings: GanSettings
+    game: Game
+
+
+class Trainer:
+    def __init__(self, settings: GanSettings) -> None:
+        s, self.settings, self.data = settings, settings, Data(settings)
+        self.generator = Network(
+            [s.latent_size, *[s.g_width] * s.g_depth, self.data.dimensions], s.activation
+        )
+        self.discriminator = Network([self.data.dimensions, *[s.d_width] * s.d_depth, 1], s.activation)
+        self._starts = sorted({0, *(edit.iteration for edit in settings.edits)})
+        self.stages = [Stage(at, settings.at(at), self._game(settings.at(at))) for at in self._starts]
+
+    def _game(self, s: GanSettings) -> Game:
+        loss = LOSSES[s.loss]
+        optimise = partial(adam, beta1=s.beta1, beta2=s.beta2) if s.optimiser == "adam" else sgd
+        lipschitz = s.lipschitz if loss.needs_lipschitz else 0.0
+        minimax = s.generator_loss == "minimax"
+        return Game(self.generator, self.discriminator, loss, minimax, s.r1, lipschitz, optimise)
+
+    def stage(self, iteration: int) -> Stage:
+        return self.stages[bisect_right(self._starts, iteration) - 1]
+
+    def start(self) -> State:
+        seed = self.settings.seed
+        g = self.generator.first_weights(stream(seed, _WEIGHT_STREAM, 0))
+        self.generator.matrices(g)[-1][:, -1] = self.settings.g_start / self.data.scale
+        d = self.discriminator.first_weights(stream(seed, _WEIGHT_STREAM, 1), first_bias_sd=1.0)
+        measures = Trace(len(MEASURES)).append(self.measure(0, g))
+        return State(0, Learner(g), Learner(d), g, Trace(len(LOG)), measures)
+
+    def noise(self, iteration: int, rng: Generator) -> list[Noise]:
+        """Always in one order, so a branch with another loss or update count meets the same noise."""
+        s, data = self.stage(iteration).settings, self.data
+        return [
+            Noise(
+                data.real_batch(rng, s.batch),
+                rng.random(s.batch, np.float32),
+                data.latent(rng, s.batch),
+                data.latent(rng, s.batch),
+            )
+            for _ in range(max(s.d_steps, s.g_steps))
+        ]
+
+    def updates(self, state: State, noises: list[Noise]) -> Iterator[Update]:
+        """Iterate with numpy's warnings off: `step` judges overflow itself."""
+        _, s, game = self.stage(state.iteration)
+        decay = min(1.0, s.decay_after / (state.iteration + 1)) if s.decay_after else 1.0
+        g, d = state.g, state.d
+        for noise in noises[: s.d_steps]:
+            update = update_discriminator(game, g.weights, d, noise, s.d_rate * decay)
+            d = update.after
+            yield update
+        for noise in noises[: s.g_steps]:
+            update = update_generator(game, g, d.weights, noise, s.g_rate * decay)
+            g = update.after
+            yield update
+
+    @np.errstate(all="ignore")
+    def step(self, state: State, noises: list[Noise]) -> State:
+        _, s, game = self.stage(state.iteration)
+        g, d, done = state.g, state.d, state.iteration + 1
+        d_loss = g_loss = on_real = on_fake = d_gradient = g_gradient = math.nan
+        for update in self.updates(state, noises):
+            raise_if_cancelled()
+            norm = _check(update, done)
+            if update.real is None:
+                g, g_loss, g_gradient = update.after, update.loss, norm
+            else:
+                d, d_loss, d_gradient = update.after, update.loss, norm
+                on_real, on_fake = (game.loss.output(update.scores).reshape(2, -1).sum(1) / s.batch).tolist()
+
+        keep = min(s.average, done / (done + 9))  # early on, the average forgets the untrained G quickly
+        average = g.weights + keep * (state.average - g.weights) if keep else g.weights
+        measures = (
+            state.measures.append(self.measure(done, average)) if _is_measured(done) else state.measures
+        )
+        log = state.log.append((d_loss, g_loss, on_real, on_fake, d_gradient, g_gradient))
+        return State(done, g, d, average, log, measures)
+
+    def generate(self, weights: Array, latent: Array) -> Array:
+        """In the data's units."""
+        return self.generator(weights, latent) * self.data.scale
+
+    def measures(self, state: State) -> Array:
+        """The rows of MEASURES so far, with one for this very moment."""
+        rows = state.measures.array()
+        return (
+            rows
+            if rows[-1, 0] == state.iteration
+            else np.vstack([rows, self.measure(state.iteration, state.average)])
+        )
+
+    @np.errstate(all="ignore")
+    def measure(self, iteration: int, weights: Array) -> tuple[float, ...]:
+        """A row of MEASURES."""
+        data = self.data
+        samples = self.generate(weights, data.held_latent[:, :JUDGED])
+        modes = count_modes(samples, data.law) if data.has_modes else (math.nan,) * 3
+        return iteration, sliced_distance(sorted_slices(samples), data.real_slices), *modes
+
+
+def _is_measured(iteration: int) -> bool:
+    """Often at first, and then every 128 iterations. The end of the run plays no part, so it can move."""
+    return iteration % min(1 << (iteration // 24).bit_length(), 128) == 0
+
+
+def _check(update: Update, iteration: int) -> float:
+    """The norm of the gradient, unless training has diverged."""
+    player, weights = "G" if update.real is None else "D", update.after.weights
+    norm = math.sqrt(np.dot(update.gradient, update.gradient))
+    if not np.vdot(update.fake, update.fake) < _MAX_SAMPLE**2 * update.fake.size:
+        cause = f"G's samples have run off beyond {_MAX_SAMPLE:,.0f}"
+    elif not math.isfinite(update.loss + update.penalty + norm):
+        cause = f"{player}'s loss or its gradient overflowed"
+    elif not np.dot(weights, weights) < _MAX_WEIGHTS**2:
+        cause = f"{player}'s weights grew beyond {_MAX_WEIGHTS:,.0f}"
+    else:
+        return norm
+    raise Halted(f"Training diverged in iteration {iteration:,}: {cause}.")

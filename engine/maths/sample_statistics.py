@@ -1,0 +1,61 @@
+"""Distances, modes and densities from samples, which are columns."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.maths import Array
+from engine.maths.mixtures import Mixture
+
+_ANGLES = np.pi * (np.arange(16) + 0.5) / 16
+_DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]).astype(np.float32)
+
+
+def sorted_slices(samples: Array) -> Array:
+    return np.sort(samples if len(samples) == 1 else _DIRECTIONS @ samples, axis=1)
+
+
+def sliced_distance(slices: Array, others: Array) -> float:
+    """The Wasserstein-1 distance of two samples of equal size; in the plane, its mean over 16 directions."""
+    return float(np.abs(slices - others).mean())
+
+
+class Modes(NamedTuple):
+    covered: int  # modes that hold a fifth of their fair share as good samples
+    good: float  # the share of samples within 3 sd of a centre
+    spread: float  # the good samples' sd over the true one; NaN if there are none
+
+
+def count_modes(samples: Array, mixture: Mixture) -> Modes:
+    centres = mixture.centres.astype(samples.dtype)
+    nearest = (samples.T @ centres - (centres**2).sum(axis=0) / 2).argmax(axis=1)
+    squares = ((samples - centres[:, nearest]) ** 2).sum(axis=0) / mixture.sd**2
+    good = squares < 9
+    covered = int((np.bincount(nearest[good]) >= len(good) / centres.shape[1] / 5).sum())
+    spread = np.sqrt(squares[good].mean() / len(samples)) if good.any() else np.nan
+    return Modes(covered, float(good.mean()), float(spread))
+
+
+def smoothed_density(samples: Array, axes: Sequence[Array], blur: float) -> Array:
+    """A Gaussian kernel estimate on the grid of one or two axes. Axis i of the result is coordinate i."""
+    kernels = []
+    for axis, values in zip(axes, samples, strict=True):
+        apart = np.subtract.outer(
+            (axis / blur).astype(np.float32), (values / blur).clip(-1e9, 1e9).astype(np.float32)
+        )
+        apart *= apart
+        apart *= -0.5
+        kernels.append(np.exp(np.maximum(apart, -30, out=apart), out=apart))  # subnormal numbers are slow
+    total = kernels[0].sum(axis=1) if len(axes) == 1 else kernels[0] @ kernels[1].T
+    return total.astype(float) / (samples.shape[1] * (blur * np.sqrt(2 * np.pi)) ** len(axes))
+
+
+def pushed_density(values: Array, masses: Array, edges: Array) -> Array:
+    """The density of G(z) in each cell, for scalar z, by a change of variables.
+
+    values: G on a fine grid of z. masses: the probability between each pair of neighbours.
+    """
+    low, high = np.minimum(values[:-1], values[1:]), np.maximum(values[:-1], values[1:])
+    below = ((edges[:, None] - low) / np.maximum(high - low, 1e-12)).clip(0, 1) @ masses
+    return np.diff(below).clip(0) / np.diff(edges)

@@ -1,0 +1,123 @@
+"""The strip above the plots: the lit path through a lab's boxes, its phases, and their equations."""
+
+from PySide6.QtCore import QByteArray, QLineF, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QFontInfo, QFontMetrics, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QWidget
+
+from engine.charts import Diagram, Node
+from gui.theme import Theme
+from gui.typeset import EQUATION_INK, EQUATION_SIZE
+
+_CENTRED = Qt.AlignmentFlag.AlignCenter
+_UNLIT = 0.3
+
+
+class DiagramStrip(QWidget):
+    """All lengths are in lines of text, so that it grows for a projector."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self.diagram: Diagram | None = None
+        self._equations: tuple[str, ...] = ()
+        theme.changed.connect(self._resize)
+        self._resize()
+        self.hide()
+
+    def show_diagram(self, diagram: Diagram | None, equations: tuple[str, ...]) -> None:
+        """equations: as SVG."""
+        if diagram != self.diagram:
+            self.diagram, self._equations = diagram, equations
+            self.setVisible(diagram is not None)
+            self.setAccessibleName(f"{diagram.title} {diagram.phase}" if diagram else "")
+            self.update()
+
+    @property
+    def _line(self) -> int:
+        return QFontMetrics(self._theme.font(0.95)).height()
+
+    def _resize(self) -> None:
+        self.setFixedHeight(round(4.3 * self._line))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.diagram is None:
+            return
+        colours, line = self._theme.colours, self._line
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QColor(colours.border))
+            painter.setBrush(QColor(colours.card))
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
+            left = self._paint_path(painter, self.diagram) + line
+            left = self._paint_phases(painter, self.diagram, left) + line
+            self._paint_equations(painter, QRectF(left, 3, self.width() - left - 6, self.height() - 6))
+
+    def _box(self, node: Node) -> QRectF:
+        line = self._line
+        width = max(
+            1.7 * line, QFontMetrics(self._theme.font(bold=True)).horizontalAdvance(node.label) + 0.7 * line
+        )
+        return QRectF((0.6 + 3.1 * node.column) * line, (0.45 + 1.9 * node.row) * line, width, 1.5 * line)
+
+    def _paint_path(self, painter: QPainter, diagram: Diagram) -> float:
+        """Returns its right edge."""
+        theme, boxes = self._theme, [self._box(node) for node in diagram.nodes]
+        for first, second in diagram.links:
+            lit = diagram.nodes[first].lit and diagram.nodes[second].lit
+            tail, tip = boxes[first], boxes[second]
+            bend = 0.25 * (tail.center().y() - tip.center().y())
+            link = QLineF(tail.right() + 2, tail.center().y(), tip.left() - 2, tip.center().y() + bend)
+            backwards = lit and diagram.backwards
+            painter.setOpacity(1.0 if lit else _UNLIT)
+            self._paint_arrow(painter, QLineF(link.p2(), link.p1()) if backwards else link, backwards)
+        painter.setFont(theme.font(bold=True))
+        for node, box in zip(diagram.nodes, boxes, strict=True):
+            painter.setOpacity(1.0 if node.lit else _UNLIT)
+            painter.setPen(QPen(theme.ink(node.colour), 0.8 * theme.line_width))
+            painter.setBrush(theme.ink(node.colour, 1.0 if node.learns else 0.14 * node.lit))
+            painter.drawRoundedRect(box, 5, 5)
+            painter.setPen(QColor(theme.colours.card if node.learns else theme.colours.text))
+            painter.drawText(box, _CENTRED, node.label)
+        painter.setOpacity(1.0)
+        return max(box.right() for box in boxes)
+
+    def _paint_arrow(self, painter: QPainter, link: QLineF, dashed: bool) -> None:
+        colour, width = QColor(self._theme.colours.text), self._theme.line_width
+        barbs = (QLineF.fromPolar(3.6 * width, link.angle() + 180 + turn).p2() for turn in (-25, 25))
+        painter.setPen(QPen(colour, 0.8 * width, Qt.PenStyle.DotLine if dashed else Qt.PenStyle.SolidLine))
+        painter.drawLine(link.p1(), link.pointAt(0.85))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        painter.drawPolygon(QPolygonF([link.p2(), *(link.p2() + barb for barb in barbs)]))
+
+    def _paint_phases(self, painter: QPainter, diagram: Diagram, left: float) -> float:
+        """The title over a row of the phases. Returns its right edge."""
+        theme, line, start = self._theme, self._line, left
+        painter.setFont(theme.font(0.88))
+        for phase in diagram.phases:
+            pill = QRectF(
+                left, 2.4 * line, painter.fontMetrics().horizontalAdvance(phase) + 0.55 * line, 1.3 * line
+            )
+            current = phase == diagram.phase
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(theme.colours.accent if current else theme.colours.window))
+            painter.drawRoundedRect(pill, 4, 4)
+            painter.setPen(QColor(theme.colours.card if current else theme.colours.muted))
+            painter.drawText(pill, _CENTRED, phase)
+            left = pill.right() + 2
+        painter.setFont(theme.font(bold=True))
+        painter.setPen(QColor(theme.colours.text))
+        painter.drawText(QPointF(start, 1.6 * line), diagram.title)
+        return left
+
+    def _paint_equations(self, painter: QPainter, room: QRectF) -> None:
+        """At the size of the text, or smaller where one would not fit."""
+        wanted = 1.3 * QFontInfo(self._theme.font()).pixelSize() / EQUATION_SIZE
+        for number, svg in enumerate(self._equations):
+            renderer = QSvgRenderer(QByteArray(svg.replace(EQUATION_INK, self._theme.colours.text).encode()))
+            size, height = QSizeF(renderer.defaultSize()), room.height() / len(self._equations)
+            size *= max(min(wanted, room.width() / size.width(), height / size.height()), 0)
+            corner = QPointF(room.left(), room.top() + (number + 0.5) * height - size.height() / 2)
+            renderer.render(painter, QRectF(corner, size))

@@ -1,0 +1,38 @@
+"""The changes that were made during the run."""
+
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QToolButton, QVBoxLayout, QWidget
+
+from gui.controls import keep_keys, text_label
+from gui.session import Session
+from gui.theme import plain
+
+_MOST_SHOWN = 4
+
+
+class EditList(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.text = text_label("muted")
+        self.clear = keep_keys(QToolButton())
+        self.clear.setText("Clear")
+        self.clear.setObjectName("command")
+        self.clear.setToolTip("Run again with the first settings throughout")
+        self.clear.clicked.connect(self._clear)
+        header = QHBoxLayout()
+        header.addWidget(QLabel("<b>Edits during the run</b>"), 1)
+        header.addWidget(self.clear)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(4, 4, 0, 0)
+        column.setSpacing(2)
+        column.addLayout(header)
+        column.addWidget(self.text)
+
+    def refresh(self) -> None:
+        edits = self._session.settings.edits
+        earlier = [f"{len(edits) - _MOST_SHOWN} earlier, then"] * (len(edits) > _MOST_SHOWN)
+        self.text.setText("<br>".join(plain(str(line)) for line in (*earlier, *edits[-_MOST_SHOWN:])))
+        self.setVisible(bool(edits))
+
+    def _clear(self) -> None:
+        self._session.apply(self._session.settings.changed({"edits": ()}))

@@ -1,0 +1,231 @@
+import pickle
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+from support import begin, finish, panel_of, records
+
+from engine.charts import Arrows, Heat
+from engine.errors import InputError
+from engine.files.experiments import experiment_text, parse_experiment, read_experiment
+from engine.files.exports import panel_bytes, panel_table
+from engine.files.resources import presets
+from engine.labs import LABS, Experiment
+from engine.labs.gan.moment import Moment
+from engine.labs.gan.settings import GanSettings
+from engine.maths.gan_losses import LOSSES
+from engine.run import Position, Run, moved
+from gui.typeset import equation_svg
+
+DATA = GanSettings.setting("data").control.options
+
+
+def preset(name, *assignments):
+    return Run.begin(presets()[name].experiment(assignments).build())
+
+
+def play(settings, until=None):
+    return Run.begin(LABS["gan"].build(settings)).seek(until or settings.iterations)
+
+
+def mark(run, panel, name):
+    return next(m for p in run.view().panels() if p.key == panel for m in p.marks if m.name == name)
+
+
+def weights(run):
+    return [part.tobytes() for part in (run.state.g.weights, run.state.d.weights, run.state.average)]
+
+
+@pytest.mark.parametrize("values", [{}, {"d_steps": 3, "g_steps": 2, "loss": "wasserstein"}, {"g_steps": 0}])
+def test_stepping_through_phases_gives_the_bits_of_playing(values):
+    run = begin("gan", batch=8, **values).seek(5)
+    last = Moment(run.lab.trainer, run.state, len(run.lab.phases(5)), run.lab.stream(5))
+    played = run.seek(6).state
+    assert last.g.tolist() == played.g.weights.tolist()
+    assert last.d.tolist() == played.d.weights.tolist() != run.state.d.weights.tolist()
+
+
+def test_only_the_update_phases_change_a_network():
+    run = begin("gan", batch=8).seek(3)
+    moments = [Moment(run.lab.trainer, run.state, phase, run.lab.stream(3)) for phase in range(11)]
+    for name, phase in (("d", 5), ("g", 10)):
+        changes = [
+            n for n in range(1, 11) if (getattr(moments[n], name) != getattr(moments[n - 1], name)).any()
+        ]
+        assert changes == [phase]
+
+
+@pytest.mark.parametrize(
+    ("start", "by", "stride", "end"),
+    [
+        ((0, 0), 1, "phase", (0, 1)),
+        ((0, 15), 1, "phase", (1, 1)),
+        ((1, 1), -1, "phase", (0, 15)),
+        ((0, 1), -1, "phase", (0, 0)),
+        ((2, 15), 1, "phase", (3, 0)),
+        ((3, 0), -1, "phase", (2, 15)),
+        ((0, 5), 1, "d", (0, 10)),
+        ((0, 10), 1, "d", (1, 5)),
+        ((1, 3), 1, "g", (1, 15)),
+        ((1, 3), -1, "g", (0, 15)),
+        ((2, 15), 1, "g", (2, 15)),
+        ((1, 3), 1, "step", (2, 0)),
+        ((1, 3), -1, "step", (1, 0)),
+        ((1, 0), -1, "step", (0, 0)),
+    ],
+)
+def test_strides(start, by, stride, end):
+    assert moved(begin("gan", d_steps=2, iterations=3).lab, Position(*start), by, stride) == end
+
+
+def test_a_branch_equals_a_run_with_that_edit_from_the_start():
+    trunk = GanSettings.of({"batch": 16, "iterations": 200})
+    edited = trunk.edited(70, {"loss": "hinge", "optimiser": "sgd", "d_steps": 2}).edited(
+        120, {"g_rate": 0.1}
+    )
+    run = play(trunk)
+    branch = run.branch(LABS["gan"].build(edited), edited.parting(trunk)).seek(200)
+    saved = parse_experiment(experiment_text(Experiment(LABS["gan"], edited)), "saved").settings
+    assert pickle.dumps(records(branch, "convergence")) == pickle.dumps(records(play(saved), "convergence"))
+    assert weights(branch) == weights(play(saved)) != weights(run)
+    assert weights(branch.seek(70)) == weights(run.seek(70))
+    assert weights(branch.seek(71)) != weights(run.seek(71))
+
+
+def test_a_branch_meets_the_same_noise():
+    plain, other = begin("gan").lab, begin("gan", d_steps=3, loss="wasserstein", r1=0).lab
+    assert pickle.dumps(plain.draw(9)[0]) == pickle.dumps(other.draw(9)[0])
+
+
+def test_an_edit_that_changes_nothing_is_dropped():
+    settings = GanSettings().edited(10, {"g_rate": 0.1})
+    assert settings.edited(10, {"g_rate": GanSettings().g_rate}) == GanSettings()
+
+
+def test_the_length_of_a_run_does_not_change_its_course():
+    assert weights(finish("gan", iterations=40)) == weights(begin("gan", iterations=9000).seek(40))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[[edits]]\ng_rate = 1", "needs a line such as iteration"),
+        ("[[edits]]\niteration = 5\ndata = 'line'", "iteration 5, data cannot change during a run"),
+        ("[[edits]]\niteration = 5\ng_rate = -1", "iteration 5, g_rate must be"),
+        ("[[edits]]\niteration = 5\ngrate = 1", "Did you mean g_rate"),
+        ("edits = 3", "edits must be"),
+        ("data = 'drawn'\npoints = []", "the drawing needs at least one point"),
+        ("points = [[1, 2, 3]]", "points must be"),
+        ("points = [[1, nan]]", "points must be"),
+        ("d_steps = 0\ng_steps = 0", "cannot both be 0"),
+    ],
+)
+def test_bad_experiments_are_refused_by_name(text, message):
+    with pytest.raises(InputError, match=message):
+        parse_experiment(f'lab = "gan"\n{text}', "in.toml")
+
+
+def test_a_saved_branch_still_opens():
+    settings = read_experiment(Path(__file__).parent / "saved" / "gan-0.1.toml").settings
+    assert (settings.at(19).loss, settings.at(20).loss, len(settings.points)) == ("cross_entropy", "hinge", 2)
+
+
+@pytest.mark.parametrize("loss", ["least_squares", "exponential", "wasserstein"])
+def test_divergence_halts_at_the_last_finite_state(loss):
+    settings = GanSettings.of({"loss": loss, "optimiser": "sgd"}).edited(20, {"d_rate": 30.0, "g_rate": 30.0})
+    run = play(settings)
+    assert f"diverged in iteration {run.index + 1}" in run.halted
+    assert 20 <= run.index < 60
+    assert np.isfinite([list(row.values()) for row in records(run, "samples")]).all()
+    assert all(np.isfinite(panel.limits()).all() for panel in run.view().panels())
+    assert run.nearest(run.index).showing(3).position == (run.index, 0)
+    assert not run.seek(10).halted
+
+
+def test_a_finite_training_set_is_all_that_d_sees():
+    lab = begin("gan", finite_data=True, training_size=5).lab
+    assert len({tuple(point) for step in range(5) for point in lab.draw(step)[0].real.T}) == 5
+
+
+def test_samples_are_in_the_datas_units():
+    run = begin("gan", data="grid25", g_depth=0, g_start=4)
+    samples = np.array([list(row.values()) for row in records(run, "samples")])
+    assert samples.shape == (2500, 2)
+    assert (np.abs(samples.mean(axis=0) - 4) < 4 * samples.std(axis=0) / 50).all()
+
+
+def test_the_ring_is_learned():
+    (last,) = (run := finish("gan", iterations=2000)).lab.summary(run.state).rows
+    assert last[2] == 8
+    assert last[3] > 0.7
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_the_first_example_finds_the_gaussian(loss):
+    run = preset("gan-first", f"loss={loss}").seek(1500)
+    slope, offset = run.state.g.weights
+    assert (abs(slope), offset) == pytest.approx((0.5, 2), abs=0.12)
+    if loss == "cross_entropy":
+        assert mark(run, "losses", "D's loss").y[-1] == pytest.approx(np.log(4), abs=0.02)
+        assert mark(run, "losses", "D at equilibrium").y == pytest.approx(np.log(4))
+
+
+def test_against_a_frozen_g_d_closes_on_the_exact_optimum():
+    run = preset("gan-first", "g_steps=0", "r1=0").seek(1500)
+    optimal, learned = mark(run, "discriminator", "Optimal D"), mark(run, "discriminator", "D")
+    real, fake = stats.norm(2, 0.5).pdf(optimal.x), stats.norm(0, abs(run.state.g.weights[0])).pdf(optimal.x)
+    dense = real + fake > 0.02
+    assert optimal.y[dense] == pytest.approx((real / (real + fake))[dense], abs=0.005)
+    assert np.average(np.abs(learned.y - optimal.y)[dense], weights=(real + fake)[dense]) < 0.02
+
+
+def test_the_optimal_d_is_labelled_and_absent_as_it_should_be():
+    assert mark(begin("gan", data="mixture"), "discriminator", "Optimal D, estimated")
+    assert panel_of(begin("gan"), "optimal_d").subtitle == "estimated"
+    assert "optimal_d" not in [panel.key for panel in begin("gan", loss="wasserstein").view().panels()]
+
+
+def test_heat_maps_have_x_across_and_arrows_climb_d():
+    run = begin("gan", data="two_gaussians", d_depth=0, g_depth=0).seek(3)
+    a, b, c = run.state.d.weights
+    heat, arrows = mark(run, "samples", "D"), mark(run, "samples", "G's gradient")
+    x, y = heat.middles()
+    assert heat.values == pytest.approx(1 / (1 + np.exp(-(a * x[:, None] + b * y + c))))
+    assert np.arctan2(arrows.dy, arrows.dx) == pytest.approx(np.arctan2(b, a))
+
+
+def test_the_numbers_on_screen_let_a_student_redo_the_update():
+    run = preset("gan-by-hand")
+
+    def numbers(phase, line):
+        return np.array(re.findall(r"-?\d+\.?\d*", run.showing(phase).view().diagram.equations[line]), float)
+
+    x, fake = numbers(1, 0)[2:], numbers(1, 1)[-2:]
+    w, c, rate, *_, new_w, new_c = numbers(5, 1)
+    on_real, on_fake = (1 / (1 + np.exp(-(w * u + c))) for u in (x, fake))
+    assert numbers(2, 1) == pytest.approx([*on_real, *on_fake], abs=2e-3)
+    assert numbers(3, 1)[-1] == pytest.approx(-np.log(on_real).mean() - np.log(1 - on_fake).mean(), abs=5e-3)
+    by_w, by_c = (np.mean((on_real - 1) * x**power + on_fake * fake**power) for power in (1, 0))
+    assert (new_w, new_c) == pytest.approx((w - rate * by_w, c - rate * by_c), abs=2e-3)
+
+
+@pytest.mark.parametrize(("data", "loss"), list(zip(DATA, [*LOSSES] * 2, strict=True)))
+def test_every_phase_draws_something_new_and_typesets(data, loss):
+    run = begin("gan", data=data, loss=loss, batch=3, latent_size=1 + len(data) % 3).seek(2)
+    views = [run.showing(phase).view() for phase in range(11)]
+    assert [view.diagram.phase for view in views[1:6]] == ["Draw", "Score", "Loss", "Gradient", "Update"]
+    assert len({pickle.dumps(view.rows[0]) for view in views}) == 11
+    assert all("<path" in equation_svg(latex) for view in views for latex in view.diagram.equations)
+
+
+def test_heat_and_arrows_are_exported():
+    view = begin("gan").seek(3).view()
+    panel = view.alone(view.rows[0][0])
+    table = panel_table(panel)
+    heat, arrows = (next(m for m in panel.marks if isinstance(m, kind)) for kind in (Heat, Arrows))
+    assert table.columns[-3:] == ("dx", "dy", "value")
+    assert [row[-1] for row in table.rows if row[0] == "D"] == heat.values.ravel().tolist()
+    assert [row[-3] for row in table.rows if row[0] == arrows.name] == arrows.dx.tolist()
+    assert panel_bytes(panel, "pdf").startswith(b"%PDF")

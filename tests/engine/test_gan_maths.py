@@ -1,0 +1,159 @@
+"""The GAN's hand-derived pieces, against autograd, quadrature and scipy."""
+
+from functools import partial
+from itertools import pairwise
+
+import autograd.numpy as anp
+import numpy as np
+import pytest
+from autograd import elementwise_grad, grad
+from scipy import optimize, stats
+
+from engine.maths.gan import Game, Noise, judge, update_discriminator, update_generator
+from engine.maths.gan_losses import LOSSES
+from engine.maths.mixtures import CENTRES, Mixture
+from engine.maths.network import ACTIVATIONS, Network
+from engine.maths.optimisers import Learner, adam, sgd
+from engine.maths.sample_statistics import (
+    count_modes,
+    pushed_density,
+    sliced_distance,
+    smoothed_density,
+    sorted_slices,
+)
+from engine.maths.trace import Trace
+
+
+def sigmoid(t):
+    return 1 / (1 + anp.exp(-t))
+
+
+PLAIN_TERMS = {
+    "cross_entropy": (lambda t: anp.log(sigmoid(t)), lambda t: anp.log(1 - sigmoid(t))),
+    "least_squares": (lambda d: -((1 - d) ** 2) / 2, lambda d: -(d**2) / 2),
+    "exponential": (lambda d: -anp.exp(-d / 2), lambda d: -anp.exp(d / 2)),
+    "hinge": (lambda d: -anp.maximum(0, 1 - d), lambda d: -anp.maximum(0, 1 + d)),
+    "wasserstein": (lambda d: d, lambda d: -d),
+}
+PLAIN_ACTIVATIONS = {
+    "relu": lambda h: anp.where(h > 0, h, 0),
+    "leaky_relu": lambda h: anp.where(h > 0, h, 0.2 * h),
+    "tanh": anp.tanh,
+}
+
+
+def plain_network(sizes, activation, weights, x):
+    used = 0
+    for number, (inputs, outputs) in enumerate(pairwise(sizes)):
+        matrix = weights[used : used + outputs * (inputs + 1)].reshape(outputs, inputs + 1)
+        used += matrix.size
+        x = anp.dot(matrix[:, :-1], PLAIN_ACTIVATIONS[activation](x) if number else x) + matrix[:, -1:]
+    return x
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize("depth", [0, 1, 3])
+@pytest.mark.parametrize(("minimax", "r1", "lipschitz"), [(True, 0, 0), (False, 0.7, 0), (False, 0.3, 2.0)])
+def test_gradients_match_autograd(loss, activation, depth, minimax, r1, lipschitz):
+    rng, (phi, psi) = np.random.default_rng(depth), PLAIN_TERMS[loss]
+    g_sizes, d_sizes = [3, *[5] * depth, 2], [2, *[4] * depth, 1]
+    game = Game(
+        Network(g_sizes, activation), Network(d_sizes, activation), LOSSES[loss], minimax, r1, lipschitz, sgd
+    )
+    g, d = rng.normal(0, 0.5, game.generator.size), rng.normal(0, 0.9, game.discriminator.size)
+    noise = Noise(rng.normal(size=(2, 9)), rng.random(9), *rng.normal(size=(2, 3, 9)))
+    generate, score = (partial(plain_network, sizes, activation) for sizes in (g_sizes, d_sizes))
+
+    def d_loss(d):
+        fake, slope = generate(g, noise.d_latent), elementwise_grad(partial(score, d))
+        between = anp.sqrt(anp.sum(slope(fake + noise.mix * (noise.real - fake)) ** 2, axis=0) + 1e-300)
+        penalty = r1 / 2 * anp.sum(slope(noise.real) ** 2) / 9 + lipschitz * anp.mean(
+            anp.maximum(between - 1, 0) ** 2
+        )
+        return penalty - anp.mean(phi(score(d, noise.real))) - anp.mean(psi(score(d, fake)))
+
+    def sample_loss(x):
+        return psi(score(d, x)) if minimax else -phi(score(d, x))
+
+    def g_loss(g):
+        return anp.mean(sample_loss(generate(g, noise.g_latent)))
+
+    for update, plain, weights in (
+        (update_discriminator(game, g, Learner(d), noise, 0.1), d_loss, d),
+        (update_generator(game, Learner(g), d, noise, 0.1), g_loss, g),
+    ):
+        assert update.loss + update.penalty == pytest.approx(plain(weights))
+        assert update.gradient == pytest.approx(grad(plain)(weights), abs=1e-9)
+        assert update.after.weights == pytest.approx(weights - 0.1 * update.gradient)
+    assert judge(game, d, noise.real)[3] == pytest.approx(elementwise_grad(sample_loss)(noise.real), abs=1e-9)
+
+
+def test_adam_matches_autograds():
+    from autograd.misc.optimizers import adam as reference
+
+    def gradient(w, _=None):
+        return w**3 - 1
+
+    start = np.array([2.0, -1.0, 0.3])
+    learner = Learner(start)
+    for _ in range(30):
+        learner = adam(learner, gradient(learner.weights), 0.05, 0.5, 0.9)
+    assert learner.weights == pytest.approx(
+        reference(gradient, start, num_iters=30, step_size=0.05, b1=0.5, b2=0.9)
+    )
+
+
+@pytest.mark.parametrize("name", [name for name, loss in LOSSES.items() if loss.omega])
+@pytest.mark.parametrize("r", [0.05, 0.7, 3.0])
+def test_omega_is_where_d_is_best(name, r):
+    phi, psi = PLAIN_TERMS[name]
+    best = optimize.minimize_scalar(lambda t: -phi(t) - r * psi(t), bounds=(-8, 8)).x
+    assert LOSSES[name].output(best) == pytest.approx(LOSSES[name].omega(np.array(r)), abs=1e-4)
+
+
+def test_cross_entropy_is_finite_where_d_is_sure():
+    t = np.array([-500, 500], np.float32)
+    assert [part.tolist() for part in LOSSES["cross_entropy"].phi(t)] == [[-500, 0], [1, 0]]
+
+
+@pytest.mark.parametrize(("name", "count"), [("ring8", 8), ("grid25", 25)])
+def test_true_data_cover_every_mode(name, count):
+    mixture, n = Mixture(CENTRES[name], 0.05), 40_000
+    covered, good, spread = count_modes(mixture.sample(np.random.default_rng(0), n), mixture)
+    share = stats.chi2(2).cdf(9)
+    assert covered == count
+    assert good == pytest.approx(share, abs=4 * (share * (1 - share) / n) ** 0.5)
+    assert spread**2 == pytest.approx(stats.chi2(2).expect(ub=9, conditional=True) / 2, abs=4 / n**0.5)
+
+
+def test_a_collapsed_generator_covers_one_mode():
+    assert count_modes(np.tile([[2.0], [0.0]], 100), Mixture(CENTRES["ring8"], 0.02)) == (1, 1, 0)
+
+
+def test_distance_is_wassersteins():
+    a, b = np.random.default_rng(0).normal(size=(2, 2, 500))
+    one = sliced_distance(sorted_slices(a[:1]), sorted_slices(2 * b[:1]))
+    assert one == pytest.approx(stats.wasserstein_distance(a[0], 2 * b[0]))
+    shifted = sliced_distance(sorted_slices(a), sorted_slices(a + np.array([[3], [4]])))
+    assert shifted == pytest.approx(5 * 2 / np.pi, rel=0.01)  # the mean of |cos|
+
+
+def test_a_folded_generator_has_the_chi_squared_density():
+    z, edges = np.linspace(-6, 6, 4001), np.linspace(0.2, 4, 20)
+    density = pushed_density(z**2, np.diff(stats.norm.cdf(z)), edges)
+    assert density == pytest.approx(np.diff(stats.chi2(1).cdf(edges)) / np.diff(edges), rel=1e-3)
+
+
+def test_smoothed_density_keeps_its_axes_in_order():
+    x, y = np.linspace(-2, 2, 5), np.linspace(-1, 1, 3)
+    expected = np.outer(stats.norm(1, 0.5).pdf(x), stats.norm(-0.5, 0.5).pdf(y))
+    assert smoothed_density(np.array([[1], [-0.5]]), [x, y], 0.5) == pytest.approx(expected, rel=1e-4)
+
+
+def test_appending_to_a_trace_leaves_earlier_ones_alone():
+    traces = [Trace(1)]
+    for number in range(300):
+        traces.append(traces[-1].append((number,)))
+    traces[128].append((-1,))
+    assert all(trace.array()[:, 0].tolist() == list(range(n)) for n, trace in enumerate(traces))

@@ -1,0 +1,187 @@
+import pickle
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtTest import QTest
+
+from engine.files.experiments import read_experiment
+from engine.run import Run
+
+QUICK = {"iterations": 200, "batch": 16, "speed": "max"}
+
+
+@pytest.fixture
+def gan(open_window):
+    return open_window(lab="gan", **QUICK).settle()
+
+
+def at(app, iteration):
+    app.session.seek(iteration)
+    return app.settle()
+
+
+def shown(app):
+    diagram = app.settle().window.page.diagram.diagram
+    return diagram.title, diagram.phase, [node.label for node in diagram.nodes if node.lit]
+
+
+def test_it_opens_on_samples_over_a_heat_map(gan):
+    assert gan.window.status.text() == "200 iterations, done, seed 1"
+    gan.click(gan.canvas.legend.chips["d"])
+    plot = gan.canvas.cards["samples"].plot
+    assert gan.pixels(plot, "blue") > 50
+    bare = plot.grab().toImage()
+    gan.click(gan.canvas.legend.chips["d"])
+    assert plot.grab().toImage() != bare
+    box = plot.getViewBox()
+    assert abs(box.width() - box.height()) <= 2
+
+
+def test_keys_and_buttons_step_by_phase_update_and_iteration(gan):
+    gan.press("Home")
+    assert shown(gan)[:2] == ("After 0 iterations", "")
+    gan.press("Right")
+    assert shown(gan) == ("Iteration 1: D", "Draw", ["Z", "G", "X"])
+    gan.press("PgDown")
+    gan.press("PgDown")
+    assert shown(gan) == ("Iteration 1: D", "Loss", ["D", "Loss"])
+    gan.press("D")
+    assert shown(gan) == ("Iteration 1: D", "Update", ["D"])
+    assert gan.canvas.cards["samples"].plot.panel.title == "Change in D"
+    gan.click(gan.window.page.pacing.buttons["G"])
+    gan.press("PgUp")
+    assert shown(gan) == ("Iteration 1: G", "Gradient", ["G", "D", "Loss"])
+    for key in ("Down", "Down", "Down", "Up"):
+        gan.press(key)
+    assert shown(gan)[0] == "After 2 iterations"
+    gan.press("End")
+    assert shown(gan)[0] == "After 200 iterations"
+
+
+def test_scrubbing_back_gives_the_state_that_was_there(gan):
+    slider = gan.window.transport.slider
+    gan.drag(slider, QPoint(slider.width() // 3, slider.height() // 2))
+    run = gan.settle().session.run
+    assert 50 < run.index < 80
+    assert pickle.dumps(run.state) == pickle.dumps(Run.begin(run.lab).seek(run.index).state)
+    assert gan.curve("losses", "D's loss, ahead").x[-1] == 200
+
+
+def test_slow_motion_shows_every_phase(gan):
+    seen = []
+    gan.session.updated.connect(lambda: seen.append(gan.session.run.position))
+    gan.choose(gan.window.page.pacing.speed.box, "3 phases/s")
+    gan.press("Home")
+    gan.settle().press("Space")
+    gan.wait(lambda: (0, 3) in seen)
+    assert sorted({position for position in seen if position < (0, 4)}) == [(0, 0), (0, 1), (0, 2), (0, 3)]
+
+
+def test_a_change_branches_compares_saves_and_undoes(gan, tmp_path):
+    trunk = gan.curve("losses", "G's loss").y
+    at(gan, 100).set("g_rate", "0,05")
+    assert (gan.session.run.index, gan.session.playing) == (100, False)
+    assert "from 100: g_rate = 0.05" in gan.window.page.form.edits.text.text()
+    gan.press("Space")
+    branch = gan.settle().curve("losses", "G's loss").y
+    assert gan.curve("losses", "G's loss, branch 1").y.tolist() == trunk.tolist()
+    assert (branch == trunk).tolist() == [True] * 50 + [False] * 50
+    assert gan.canvas.legend.chips["branch 1"].entry.label == "From 100: g_rate = 0.005"
+
+    gan.press("Ctrl+S")
+    gan.answer_file_dialog(tmp_path / "branch.toml")
+    rerun = Run.begin(read_experiment(tmp_path / "branch.toml").build()).seek(200)
+    assert rerun.state.average.tolist() == gan.session.run.state.average.tolist()
+
+    assert at(gan, 99).field("g_rate").entry.text() == "0.005"
+    assert at(gan, 200).field("g_rate").entry.text() == "0.05"
+    gan.press("Ctrl+Z")
+    assert at(gan, 200).curve("losses", "G's loss").y.tolist() == trunk.tolist()
+    assert gan.curve("losses", "G's loss, branch 1").y.tolist() == branch.tolist()
+    gan.press("Ctrl+B")
+    assert "branch 1" not in gan.settle().canvas.legend.chips
+
+
+def test_one_drag_makes_one_branch(gan):
+    slider = at(gan, 50).field("d_rate").slider
+    gan.press("Space")
+    gan.drag(slider, *(QPoint(x, slider.height() // 2) for x in range(20, 100, 10)))
+    session = gan.settle().session
+    assert (len(session.settings.edits) <= 1, len(session.branches.runs)) == (True, 1)
+    assert (
+        session.run.state.d.weights.tolist()
+        == Run.begin(session.experiment.build()).seek(200).state.d.weights.tolist()
+    )
+
+
+def test_a_change_at_the_end_runs_again_from_the_start(gan):
+    gan.choose(gan.field("loss").box, "Hinge")
+    session = gan.session
+    assert (session.settings.loss, session.settings.edits, session.run.index) == ("hinge", (), 200)
+    assert gan.canvas.legend.chips["branch 1"].entry.label == "From 0: loss = cross_entropy"
+
+
+def test_more_iterations_carry_on(gan):
+    state = gan.session.run.state
+    assert gan.set("iterations", "210").session.run.index == 210
+    assert pickle.dumps(at(gan, 200).session.run.state) == pickle.dumps(state)
+    assert gan.set("iterations", "30").session.run.index == 30
+
+
+def test_divergence_pauses_says_why_and_can_be_rewound(open_window):
+    gan = open_window(lab="gan", **QUICK, loss="least_squares", optimiser="sgd").settle()
+    at(gan, 20).set("d_rate", "50").press("Space")
+    page = gan.settle().window.page
+    assert page.failure.isVisible()
+    assert "Training diverged in iteration 2" in page.failure_text.text()
+    assert "diverged" in gan.window.status.text()
+    at(gan, 20).set("d_rate", "0.02").press("Space")
+    assert (gan.settle().session.run.index, page.failure.isVisible()) == (200, False)
+
+
+def test_hovering_a_latent_point_rings_where_it_lands(gan):
+    latent, samples = (gan.canvas.cards[key].plot for key in ("latent", "samples"))
+    z, x = gan.curve("latent", "z"), gan.curve("samples", "Generated")
+    point = int(np.where(np.hypot(x.x, x.y) < 2.4, np.hypot(z.x, z.y), 0).argmax())
+
+    def pixel(plot, marks):
+        return plot.getViewBox().mapViewToScene(QPointF(marks.x[point], marks.y[point])).toPoint()
+
+    def ring():
+        return samples.grab().toImage().pixelColor(pixel(samples, x) + QPoint(0, 8)).lightness() < 80
+
+    gan.click(gan.canvas.legend.chips["gradient"])
+    assert not ring()
+    QTest.mouseMove(latent.viewport(), pixel(latent, z))
+    assert ring()
+
+
+def test_drawing_makes_the_data_and_an_empty_one_gets_a_message(gan):
+    field = gan.choose(gan.field("data").box, "Draw your own").field("points")
+    gan.click(field.clear)
+    assert "at least one point" in field.message.text()
+    assert gan.session.settings.points
+    side = field.pad.width()
+    QTest.mouseClick(field.pad, Qt.MouseButton.LeftButton, pos=QPoint(side * 3 // 4, side // 4))
+    real = gan.settle().curve("samples", "Real")
+    assert (real.x.mean(), real.y.mean()) == pytest.approx((1.5, 1.5), abs=0.05)
+    assert field.message.isHidden()
+    gan.drag(field.pad, QPoint(10, side - 10), QPoint(side // 2, side - 10))
+    assert len(gan.settle().session.settings.points) > 20
+
+
+def test_each_lab_keeps_its_state_and_its_keys(gan):
+    at(gan, 30).press("Ctrl+1")
+    gan.press("Down")
+    assert not gan.window.pages["gan"].pacing.isVisible()
+    gan.press("Ctrl+2")
+    assert gan.settle().session.run.position == (30, 0)
+
+
+def test_it_fits_a_projector(gan):
+    for keys in ("F1", "F5", "F9", "F1"):
+        gan.press(keys)
+        least = gan.settle().window.minimumSizeHint()
+        assert least.width() <= 1280
+        assert least.height() <= 690
