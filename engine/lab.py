@@ -5,10 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from numpy.random import Generator
-
 from engine.charts import View
-from engine.maths.sampling import stream
 from engine.settings import Settings
 
 State = TypeVar("State")
@@ -48,16 +45,12 @@ class Lab(ABC, Generic[State, Draw]):
     parallel = False  # whether draws are worth threads of their own
     pace: Pace | None = None  # None is flat out
 
-    def stream(self, index: int) -> Generator:
-        """The random numbers of step `index`. A lab's other streams have addresses that start from 1."""
-        return stream(self.settings.seed, 0, index)
-
     @abstractmethod
     def start(self) -> State: ...
 
     @abstractmethod
     def draw(self, index: int) -> Draw:
-        """The part of step `index` that needs no state."""
+        """The part of step `index` that needs no state. Its random numbers come from `sampling.stream`."""
 
     @abstractmethod
     def step(self, state: State, draw: Draw) -> State:

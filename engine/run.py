@@ -77,6 +77,10 @@ class Run:
         kept = {step: state for step, state in self.checkpoints.items() if step <= shared}
         return replace(self if self.index < shared else self.nearest(shared), lab=lab, checkpoints=kept)
 
+    def shelved(self) -> Self:
+        """With half the checkpoints, for a run that is kept to compare with."""
+        return replace(self, checkpoints=_thinned(self.checkpoints, 2 * _spacing(self.lab), self.index))
+
     def seek(self, index: int, threads: int = THREADS) -> Self:
         run = self.nearest(index)
         for later in run.play(index, threads):
@@ -98,7 +102,7 @@ class Run:
         Closing the generator abandons the work in hand.
         """
         lab, index, state, known = self.lab, self.index, self.state, dict(self.checkpoints)
-        until, spacing = min(until, lab.steps), 1 << (lab.steps // lab.checkpoints).bit_length()
+        until, spacing = min(until, lab.steps), _spacing(lab)
         recent: deque[tuple[int, Any]] = deque(maxlen=RECENT_STATES)
         due, halted = time.perf_counter() + _REPORT_EVERY, ""
         steps = range(index, until)
@@ -123,7 +127,12 @@ class Run:
                     return
 
 
-def _thinned(states: dict[int, Any], spacing: int, index: int) -> dict[int, Any]:
+def _spacing(lab: Lab[Any, Any]) -> int:
+    """A power of two, so that checkpoints stay of use when the length of the run changes."""
+    return 1 << (lab.steps // lab.checkpoints).bit_length()
+
+
+def _thinned(states: Mapping[int, Any], spacing: int, index: int) -> dict[int, Any]:
     furthest = max(states)
     return {
         step: state

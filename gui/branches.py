@@ -18,7 +18,7 @@ class Branches:
         old = next((each for each in self.runs if each.lab.settings.parting(lab.settings) is None), None)
         self.runs = [each for each in self.runs if each is not old]
         if run.furthest > parting and (gesture is None or gesture is not self._gesture):
-            self.runs = [run, *self.runs][:MAX_BRANCHES]
+            self.runs = [run.shelved(), *self.runs][:MAX_BRANCHES]
         self._gesture = gesture
         return (
             old.branch(lab, lab.steps)

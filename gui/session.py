@@ -18,7 +18,7 @@ from gui.history import History
 from gui.worker import Frame, Job
 
 PAINT_SHARE = 0.1  # of the time, at most: painting holds the interpreter lock, which slows the worker
-_PACED_PAINT_SHARE = 0.5  # a run that waits for the clock has time to spare
+_PACED_PAINT_SHARE = 0.7  # a run that waits for the clock has time to spare
 _FRAME_GAP = (0.04, 0.5)  # seconds
 _FIRST_FRAME_GRACE = 0.12
 

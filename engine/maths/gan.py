@@ -74,11 +74,11 @@ def update_discriminator(game: Game, g: Array, d: Learner, noise: Noise, rate: f
     (phi, phi_slope), (psi, psi_slope) = game.loss.phi(scores[:count]), game.loss.psi(scores[count:])
     terms, pulls = -np.concatenate([phi, psi]), -np.concatenate([phi_slope, psi_slope])
 
-    by_value = np.zeros_like(tape.output)
+    by_value = np.zeros(tape.output.shape, scores.dtype)
     by_value[0, : 2 * count] = pulls / count
     if game.r1 or game.lipschitz:
-        unit = network.pull_back(tape, np.ones_like(by_value))
-        penalty, by_slope = _penalty(game, unit.by_input, count)
+        unit = network.pull_back(tape, np.ones(by_value.shape, scores.dtype))
+        penalty, by_slope = _penalty(game, network.by_input(tape, unit), count)
         gradient = network.gradient_with_slopes(tape, unit, by_value, by_slope)
     else:
         penalty, gradient = 0.0, network.gradient(tape, network.pull_back(tape, by_value).deltas)
@@ -89,7 +89,7 @@ def update_discriminator(game: Game, g: Array, d: Learner, noise: Noise, rate: f
 
 def _penalty(game: Game, slopes: Array, count: int) -> tuple[float, Array]:
     """The penalties on D's slopes, and their derivative by those slopes."""
-    by_slope, at_real = np.zeros_like(slopes), slopes[:, :count]
+    by_slope, at_real = np.zeros(slopes.shape, slopes.dtype), slopes[:, :count]
     by_slope[:, :count] = game.r1 / count * at_real
     penalty = game.r1 / (2 * count) * float(np.vdot(at_real, at_real))
     if game.lipschitz:
@@ -115,4 +115,5 @@ def judge(game: Game, d: Array, fake: Array) -> tuple[Array, Array, Array, Array
     """For each generated sample: its score, G's loss on it, and that loss's derivatives by both."""
     tape = game.discriminator.forward(d, fake)
     terms, pulls = game.loss.generator_term(tape.output, game.minimax)
-    return tape.output[0], terms[0], pulls[0], game.discriminator.pull_back(tape, pulls).by_input
+    by_sample = game.discriminator.by_input(tape, game.discriminator.pull_back(tape, pulls))
+    return tape.output[0], terms[0], pulls[0], by_sample

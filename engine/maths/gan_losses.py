@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, log_expit
 
 from engine.maths import Array
 
@@ -32,10 +32,6 @@ class Loss:
         return -value, -slope
 
 
-def _log_sigmoid(t: Array) -> Array:
-    return np.minimum(t, 0) - np.log1p(np.exp(-np.abs(t)))
-
-
 def _minus_exp(t: Array, factor: float) -> tuple[Array, Array]:
     value = -np.exp(factor * t)
     return value, factor * value
@@ -43,8 +39,8 @@ def _minus_exp(t: Array, factor: float) -> tuple[Array, Array]:
 
 LOSSES = {
     "cross_entropy": Loss(
-        lambda t: (_log_sigmoid(t), expit(-t)),
-        lambda t: (_log_sigmoid(-t), -expit(t)),
+        lambda t: (log_expit(t), expit(-t)),
+        lambda t: (log_expit(-t), -expit(t)),
         lambda r: 1 / (1 + r),
         balance=0.0,
         output=expit,

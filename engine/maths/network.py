@@ -5,8 +5,9 @@ matrix is its bias.
 """
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -25,13 +26,20 @@ class Activation(NamedTuple):
     gain: float  # of the first weights
 
 
+@lru_cache(maxsize=32)
+def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """numpy's maximum is five times faster against an array than against a number."""
+    return np.zeros(shape, dtype)
+
+
+def _step(a: Array) -> Array:
+    return (a > 0).astype(a.dtype)
+
+
 ACTIVATIONS = {
-    "relu": Activation(lambda h: np.maximum(h, 0, out=h), lambda a: (a > 0).astype(a.dtype), None, 2**0.5),
+    "relu": Activation(lambda h: np.maximum(h, _zeros(h.shape, h.dtype), out=h), _step, None, 2**0.5),
     "leaky_relu": Activation(
-        lambda h: np.maximum(h, _LEAK * h, out=h),
-        lambda a: np.maximum((a > 0).astype(a.dtype), _LEAK),
-        None,
-        2**0.5,
+        lambda h: np.maximum(h, _LEAK * h, out=h), lambda a: _LEAK + (1 - _LEAK) * _step(a), None, 2**0.5
     ),
     "tanh": Activation(lambda h: np.tanh(h, out=h), lambda a: 1 - a * a, lambda a: -2 * a, 1.0),
 }
@@ -42,6 +50,7 @@ class Tape(NamedTuple):
 
     matrices: list[Array]
     inputs: list[Array]  # of each layer, with the row of ones
+    hidden: Array  # all of them but the first, as one array
     output: Array
 
 
@@ -49,13 +58,15 @@ class Pullback(NamedTuple):
     """The derivatives of Σ seed·output."""
 
     deltas: list[Array]  # with respect to each layer's output before its activation
-    slopes: list[Array]  # of each hidden layer's activation
-    by_input: Array
+    slopes: Array  # of each hidden layer's activation
 
 
 class Network:
-    def __init__(self, sizes: Sequence[int], activation: str) -> None:
-        self._activation = ACTIVATIONS[activation]
+    """At these sizes the time goes into calls, so all hidden layers share one width and one array."""
+
+    def __init__(self, inputs: int, depth: int, width: int, outputs: int, activation: str) -> None:
+        self._activation, self._depth, self._width = ACTIVATIONS[activation], depth, width
+        sizes = inputs, *[width] * depth, outputs
         shapes = [(rows, columns + 1) for columns, rows in pairwise(sizes)]
         ends = list(accumulate((rows * columns for rows, columns in shapes), initial=0))
         self._layers = [(slice(*span), shape) for span, shape in zip(pairwise(ends), shapes, strict=True)]
@@ -80,29 +91,30 @@ class Network:
         return self.forward(weights, x).output
 
     def forward(self, weights: Array, x: Array) -> Tape:
-        matrices, count = self.matrices(weights), x.shape[1]
-        layer = np.empty((len(x) + 1, count), weights.dtype)
-        layer[:-1], layer[-1] = x, 1
-        inputs = [layer]
-        for matrix in matrices[:-1]:
-            layer = np.empty((len(matrix) + 1, count), weights.dtype)
-            self._activation.apply_in_place(np.dot(matrix, inputs[-1], out=layer[:-1]))
-            layer[-1] = 1
-            inputs.append(layer)
-        return Tape(matrices, inputs, np.dot(matrices[-1], layer))
+        matrices, count, activate = self.matrices(weights), x.shape[1], self._activation.apply_in_place
+        first = np.empty((len(x) + 1, count), weights.dtype)
+        hidden = np.empty((self._depth, self._width + 1, count), weights.dtype)
+        first[:-1], first[-1], hidden[:, -1] = x, 1, 1
+        inputs = [first]
+        for number in range(self._depth):
+            activate(matrices[number].dot(inputs[-1], hidden[number, :-1]))
+            inputs.append(hidden[number])
+        return Tape(matrices, inputs, hidden, matrices[-1].dot(inputs[-1]))
 
     def pull_back(self, tape: Tape, seed: Array) -> Pullback:
-        deltas, slopes = [seed], []
-        for matrix, layer in zip(tape.matrices[:0:-1], tape.inputs[:0:-1], strict=True):
-            slopes.append(self._activation.slope(layer[:-1]))
-            delta = np.dot(matrix.T, deltas[-1])[:-1]
-            delta *= slopes[-1]
-            deltas.append(delta)
-        return Pullback(deltas[::-1], slopes[::-1], np.dot(tape.matrices[0].T, deltas[-1])[:-1])
+        deltas, slopes = [seed], self._activation.slope(tape.hidden)[:, :-1]
+        for number in range(self._depth, 0, -1):
+            delta = tape.matrices[number].T.dot(deltas[0])[:-1]
+            delta *= slopes[number - 1]
+            deltas.insert(0, delta)
+        return Pullback(deltas, slopes)
+
+    def by_input(self, tape: Tape, pullback: Pullback) -> Array:
+        return tape.matrices[0].T.dot(pullback.deltas[0])[:-1]
 
     def gradient(self, tape: Tape, deltas: Sequence[Array]) -> Array:
         """With respect to the weights, from a pull-back's deltas."""
-        return np.concatenate([np.dot(d, x.T).ravel() for d, x in zip(deltas, tape.inputs, strict=True)])
+        return np.concatenate([d.dot(x.T) for d, x in zip(deltas, tape.inputs, strict=True)], axis=None)
 
     def gradient_with_slopes(self, tape: Tape, unit: Pullback, by_value: Array, by_slope: Array) -> Array:
         """The gradient of Σ by_value·f(x) + by_slope·∇f(x) for a scalar f, as a gradient penalty needs.
@@ -113,14 +125,14 @@ class Network:
         for number, (matrix, layer) in enumerate(zip(tape.matrices, tape.inputs, strict=True)):
             weighted = layer * by_value
             weighted[:-1] += tangent
-            parts.append(np.dot(unit.deltas[number], weighted.T).ravel())
-            if number < len(unit.slopes):
-                tangent = np.dot(matrix[:, :-1], tangent)
+            parts.append(unit.deltas[number].dot(weighted.T))
+            if number < self._depth:
+                tangent = matrix[:, :-1].dot(tangent)
                 if self._activation.bend:
                     curvature = self._activation.bend(tape.inputs[number + 1][:-1])
                     bends.append(unit.deltas[number] * curvature * tangent)
                 tangent *= unit.slopes[number]
-        gradient = np.concatenate(parts)
+        gradient = np.concatenate(parts, axis=None)
         if bends:  # the slopes of a curved activation depend on the weights too
             for number in range(len(bends) - 1, 0, -1):
                 bends[number - 1] += (

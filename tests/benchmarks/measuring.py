@@ -10,6 +10,7 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
+from engine.charts import short
 from engine.labs import LABS, Experiment
 from engine.run import THREADS, Run
 
@@ -20,9 +21,9 @@ missed = []
 def report(name, value, unit, at_most=None, at_least=None):
     value = float(value)
     target = "" if at_most is at_least is None else f"≤ {at_most}" if at_least is None else f"≥ {at_least}"
-    short = (at_most is not None and value > at_most) or (at_least is not None and value < at_least)
-    missed.extend([name] * short)
-    print(f"{name:66}{value:9.3g} {unit:4}{target:9}{'MISSED' * short}", flush=True)
+    fails = (at_most is not None and value > at_most) or (at_least is not None and value < at_least)
+    missed.extend([name] * fails)
+    print(f"{name:66}{short(value):>9} {unit:4}{target:9}{'MISSED' * fails}", flush=True)
 
 
 def experiment(lab, **values):

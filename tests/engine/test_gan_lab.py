@@ -41,7 +41,7 @@ def weights(run):
 @pytest.mark.parametrize("values", [{}, {"d_steps": 3, "g_steps": 2, "loss": "wasserstein"}, {"g_steps": 0}])
 def test_stepping_through_phases_gives_the_bits_of_playing(values):
     run = begin("gan", batch=8, **values).seek(5)
-    last = Moment(run.lab.trainer, run.state, len(run.lab.phases(5)), run.lab.stream(5))
+    last = Moment(run.lab.trainer, run.state, len(run.lab.phases(5)))
     played = run.seek(6).state
     assert last.g.tolist() == played.g.weights.tolist()
     assert last.d.tolist() == played.d.weights.tolist() != run.state.d.weights.tolist()
@@ -49,7 +49,7 @@ def test_stepping_through_phases_gives_the_bits_of_playing(values):
 
 def test_only_the_update_phases_change_a_network():
     run = begin("gan", batch=8).seek(3)
-    moments = [Moment(run.lab.trainer, run.state, phase, run.lab.stream(3)) for phase in range(11)]
+    moments = [Moment(run.lab.trainer, run.state, phase) for phase in range(11)]
     for name, phase in (("d", 5), ("g", 10)):
         changes = [
             n for n in range(1, 11) if (getattr(moments[n], name) != getattr(moments[n - 1], name)).any()

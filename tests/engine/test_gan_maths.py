@@ -58,9 +58,8 @@ def plain_network(sizes, activation, weights, x):
 def test_gradients_match_autograd(loss, activation, depth, minimax, r1, lipschitz):
     rng, (phi, psi) = np.random.default_rng(depth), PLAIN_TERMS[loss]
     g_sizes, d_sizes = [3, *[5] * depth, 2], [2, *[4] * depth, 1]
-    game = Game(
-        Network(g_sizes, activation), Network(d_sizes, activation), LOSSES[loss], minimax, r1, lipschitz, sgd
-    )
+    networks = Network(3, depth, 5, 2, activation), Network(2, depth, 4, 1, activation)
+    game = Game(*networks, LOSSES[loss], minimax, r1, lipschitz, sgd)
     g, d = rng.normal(0, 0.5, game.generator.size), rng.normal(0, 0.9, game.discriminator.size)
     noise = Noise(rng.normal(size=(2, 9)), rng.random(9), *rng.normal(size=(2, 3, 9)))
     generate, score = (partial(plain_network, sizes, activation) for sizes in (g_sizes, d_sizes))

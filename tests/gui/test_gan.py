@@ -143,7 +143,9 @@ def test_divergence_pauses_says_why_and_can_be_rewound(open_window):
 def test_hovering_a_latent_point_rings_where_it_lands(gan):
     latent, samples = (gan.canvas.cards[key].plot for key in ("latent", "samples"))
     z, x = gan.curve("latent", "z"), gan.curve("samples", "Generated")
-    point = int(np.where(np.hypot(x.x, x.y) < 2.4, np.hypot(z.x, z.y), 0).argmax())
+    point = int(
+        np.where((np.hypot(x.x, x.y) < 2.4) & (np.hypot(z.x, z.y) < 3), np.hypot(z.x, z.y), 0).argmax()
+    )
 
     def pixel(plot, marks):
         return plot.getViewBox().mapViewToScene(QPointF(marks.x[point], marks.y[point])).toPoint()

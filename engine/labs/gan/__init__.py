@@ -19,7 +19,7 @@ from engine.labs.gan.tables import summary, tables
 from engine.labs.gan.training import State, Trainer
 from engine.maths.gan import Noise
 
-_HISTORY_BYTES = 40_000_000  # for one branch
+_HISTORY_BYTES = 64_000_000  # for one branch
 _BYTES_A_WEIGHT = 16  # itself, Adam's two moments, and the average
 
 
@@ -32,7 +32,7 @@ class GanLab(Lab[State, list[Noise]]):
         self.settings, self.steps = settings, settings.iterations
         self.trainer = Trainer(settings)
         state_bytes = _BYTES_A_WEIGHT * (self.trainer.generator.size + self.trainer.discriminator.size)
-        self.checkpoints = min(512, self.steps // 32 + 1, _HISTORY_BYTES // state_bytes)
+        self.checkpoints = min(1024, self.steps // 32 + 1, _HISTORY_BYTES // state_bytes)
         if settings.speed != "max":
             rate, _, unit = settings.speed.partition("_")
             self.pace = Pace(float(rate), by_phase=unit == "phases")
@@ -41,7 +41,7 @@ class GanLab(Lab[State, list[Noise]]):
         return self.trainer.start()
 
     def draw(self, index: int) -> list[Noise]:
-        return self.trainer.noise(index, self.stream(index))
+        return self.trainer.noise(index)
 
     def step(self, state: State, draw: list[Noise]) -> State:
         return self.trainer.step(state, draw)
@@ -55,7 +55,7 @@ class GanLab(Lab[State, list[Noise]]):
 
     @np.errstate(all="ignore")  # a loss may overflow away from the batch, and a bin may be empty
     def view(self, state: State, phase: int = 0) -> View:
-        s, moment = self.settings, Moment(self.trainer, state, phase, self.stream(state.iteration))
+        s, moment = self.settings, Moment(self.trainer, state, phase)
         legend, panels = (
             (line_legend, line_panels) if moment.data.dimensions == 1 else (plane_legend, plane_panels)
         )

@@ -154,7 +154,7 @@ def _added(values: Array) -> str:
 
 
 def _list(values: Array) -> str:
-    numbers = r", \, ".join(f"{{{_number(value)}}}" for value in values.ravel())
+    numbers = ", ".join(f"{{{_number(value)}}}" for value in values.ravel())
     return numbers if values.size == 1 else f"({numbers})"
 
 

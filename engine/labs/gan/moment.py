@@ -3,7 +3,6 @@
 from itertools import islice
 
 import numpy as np
-from numpy.random import Generator
 
 from engine.charts import Span
 from engine.labs.gan.training import State, Trainer
@@ -19,7 +18,7 @@ _LONGEST_ARROW = 0.11  # of a plot's side
 class Moment:
     """Takes and gives the data's units. It works in double precision, where no sound state overflows."""
 
-    def __init__(self, trainer: Trainer, state: State, phases_done: int, rng: Generator) -> None:
+    def __init__(self, trainer: Trainer, state: State, phases_done: int) -> None:
         self.trainer, self.state, self.data = trainer, state, trainer.data
         _, self.settings, self.game = trainer.stage(state.iteration)
         self.update: Update | None = None
@@ -28,7 +27,7 @@ class Moment:
         if phases_done:
             self.update_number, phase = divmod(phases_done - 1, len(PHASES))
             self.phase = PHASES[phase]
-            updates = trainer.updates(state, trainer.noise(state.iteration, rng))
+            updates = trainer.updates(state, trainer.noise(state.iteration))
             for number, update in enumerate(islice(updates, self.update_number + 1)):
                 self.update = update
                 if number < self.update_number or self.phase == "Update":

@@ -3,11 +3,10 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
 from engine.cancel import raise_if_cancelled
 from engine.errors import Halted
@@ -24,7 +23,7 @@ from engine.maths.trace import Trace
 
 LOG = ("d_loss", "g_loss", "d_real", "d_generated", "d_gradient", "g_gradient")
 MEASURES = ("iteration", "distance", "modes", "good", "spread")
-_WEIGHT_STREAM = 1
+_NOISE_STREAM, _WEIGHT_STREAM = 0, 1
 _MAX_WEIGHTS, _MAX_SAMPLE = 1e5, 1e6
 
 
@@ -48,10 +47,9 @@ class Stage(NamedTuple):
 class Trainer:
     def __init__(self, settings: GanSettings) -> None:
         s, self.settings, self.data = settings, settings, Data(settings)
-        self.generator = Network(
-            [s.latent_size, *[s.g_width] * s.g_depth, self.data.dimensions], s.activation
-        )
-        self.discriminator = Network([self.data.dimensions, *[s.d_width] * s.d_depth, 1], s.activation)
+        self.generator = Network(s.latent_size, s.g_depth, s.g_width, self.data.dimensions, s.activation)
+        self.discriminator = Network(self.data.dimensions, s.d_depth, s.d_width, 1, s.activation)
+        self._noise_block = lru_cache(maxsize=12)(partial(_noise_block, self.data, s.seed))
         self._starts = sorted({0, *(edit.iteration for edit in settings.edits)})
         self.stages = [Stage(at, settings.at(at), self._game(settings.at(at))) for at in self._starts]
 
@@ -73,17 +71,12 @@ class Trainer:
         measures = Trace(len(MEASURES)).append(self.measure(0, g))
         return State(0, Learner(g), Learner(d), g, Trace(len(LOG)), measures)
 
-    def noise(self, iteration: int, rng: Generator) -> list[Noise]:
-        """Always in one order, so a branch with another loss or update count meets the same noise."""
-        s, data = self.stage(iteration).settings, self.data
+    def noise(self, iteration: int) -> list[Noise]:
+        """Each update has an address, so a branch with other updates or losses meets the same noise."""
+        s = self.stage(iteration).settings
+        block, offset = divmod(iteration, _block_length(s.batch))
         return [
-            Noise(
-                data.real_batch(rng, s.batch),
-                rng.random(s.batch, np.float32),
-                data.latent(rng, s.batch),
-                data.latent(rng, s.batch),
-            )
-            for _ in range(max(s.d_steps, s.g_steps))
+            self._noise_block(block, number, s.batch)[offset] for number in range(max(s.d_steps, s.g_steps))
         ]
 
     def updates(self, state: State, noises: list[Noise]) -> Iterator[Update]:
@@ -144,6 +137,24 @@ class Trainer:
         return iteration, sliced_distance(sorted_slices(samples), data.real_slices), *modes
 
 
+def _block_length(batch: int) -> int:
+    """Small batches are drawn for many iterations at once, which saves a tenth of the time."""
+    return min(4096 // batch, 32)
+
+
+def _noise_block(data: Data, seed: int, block: int, update: int, batch: int) -> list[Noise]:
+    rng, length = stream(seed, _NOISE_STREAM, block, update), _block_length(batch)
+    count = length * batch
+    parts = (
+        data.real_batch(rng, count),
+        rng.random(count, np.float32),
+        data.latent(rng, count),
+        data.latent(rng, count),
+    )
+    batches = (np.moveaxis(part.reshape(*part.shape[:-1], length, batch), -2, 0).copy() for part in parts)
+    return list(map(Noise, *batches))
+
+
 def _is_measured(iteration: int) -> bool:
     """Often at first, and then every 128 iterations. The end of the run plays no part, so it can move."""
     return iteration % min(1 << (iteration // 24).bit_length(), 128) == 0
@@ -152,12 +163,12 @@ def _is_measured(iteration: int) -> bool:
 def _check(update: Update, iteration: int) -> float:
     """The norm of the gradient, unless training has diverged."""
     player, weights = "G" if update.real is None else "D", update.after.weights
-    norm = math.sqrt(np.dot(update.gradient, update.gradient))
+    norm = math.sqrt(update.gradient.dot(update.gradient))
     if not np.vdot(update.fake, update.fake) < _MAX_SAMPLE**2 * update.fake.size:
         cause = f"G's samples have run off beyond {_MAX_SAMPLE:,.0f}"
     elif not math.isfinite(update.loss + update.penalty + norm):
         cause = f"{player}'s loss or its gradient overflowed"
-    elif not np.dot(weights, weights) < _MAX_WEIGHTS**2:
+    elif not weights.dot(weights) < _MAX_WEIGHTS**2:
         cause = f"{player}'s weights grew beyond {_MAX_WEIGHTS:,.0f}"
     else:
         return norm

@@ -12,6 +12,7 @@ from engine.labs.linear.sweep_panels import legend, sweep_panels
 from engine.labs.linear.tables import summary, tables
 from engine.labs.linear.trials import run_trials
 from engine.maths import Array
+from engine.maths.sampling import stream
 from engine.maths.tally import Tally
 
 
@@ -32,7 +33,7 @@ class LinearLab(Lab[Tally, Array]):
 
     def draw(self, index: int) -> Array:
         trials = self._plan.trials_after(index + 1) - self._plan.trials_after(index)
-        return run_trials(self._plan, int(self.stream(index).integers(2**63)), trials)
+        return run_trials(self._plan, int(stream(self.settings.seed, 0, index).integers(2**63)), trials)
 
     def step(self, state: Tally, draw: Array) -> Tally:
         return state.add(draw)

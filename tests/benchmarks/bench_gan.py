@@ -1,0 +1,205 @@
+"""The GAN lab's speed and memory targets, and its presets over many seeds."""
+
+import importlib.util
+import subprocess
+import sys
+import time
+import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import pairwise, product
+
+import numpy as np
+from measuring import ROOT, after, application, experiment, report, spin, timed_run, window_on
+
+from engine.compare import MAX_BRANCHES
+from engine.files.resources import presets
+from engine.maths.gan_losses import LOSSES
+from engine.maths.mixtures import CENTRES
+from engine.run import Run
+
+SEEDS = range(200, 220)  # none of them was used in tuning
+SMALL = {"g_depth": 2, "batch": 128, "r1": 0, "average": 0}
+
+
+def pytorch_seconds(s, logging):
+    """The same networks, data, losses, R1, Adam, decay and average. With `logging`, the same six curves."""
+    import torch
+    from torch import nn
+    from torch.nn.functional import softplus
+
+    def network(*sizes):
+        layers = [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), nn.ReLU())]
+        return nn.Sequential(*layers[:-1])
+
+    def norm(net):
+        return torch.cat([weights.grad.ravel() for weights in net.parameters()]).norm()
+
+    torch.set_num_threads(1)
+    g, d = network(2, *[s.g_width] * s.g_depth, 2), network(2, *[s.d_width] * s.d_depth, 1)
+    g_adam, d_adam = (torch.optim.Adam(net.parameters(), betas=(s.beta1, s.beta2)) for net in (g, d))
+    centres = torch.tensor(CENTRES["ring8"].T, dtype=torch.float32)
+    averages = [weights.detach().clone() for weights in g.parameters()]
+    began, log = time.perf_counter(), []
+    for iteration in range(1, s.iterations + 1):
+        decay = min(1, s.decay_after / iteration)
+        d_adam.param_groups[0]["lr"], g_adam.param_groups[0]["lr"] = decay * s.d_rate, decay * s.g_rate
+        real = centres[torch.randint(8, (s.batch,))] + s.mode_sd * torch.randn(s.batch, 2)
+        with torch.no_grad():
+            fake = g(torch.randn(s.batch, 2))
+        scores, on_fake = d(real.requires_grad_(bool(s.r1))), d(fake)
+        loss = softplus(-scores).mean() + softplus(on_fake).mean()
+        if s.r1:
+            (slopes,) = torch.autograd.grad(scores.sum(), real, create_graph=True)
+            loss = loss + s.r1 / 2 * slopes.square().sum() / s.batch
+        d_adam.zero_grad()
+        loss.backward(inputs=list(d.parameters()))
+        d_adam.step()
+        g_adam.zero_grad()
+        g_loss = softplus(-d(g(torch.randn(s.batch, 2)))).mean()
+        g_loss.backward(inputs=list(g.parameters()))
+        g_adam.step()
+        if logging:
+            means = (part.detach().sigmoid().mean() for part in (scores, on_fake))
+            log.append([number.item() for number in (loss, g_loss, *means, norm(d), norm(g))])
+        for average, weights in zip(averages if s.average else [], g.parameters(), strict=False):
+            average.lerp_(weights.detach(), 1 - s.average)
+    return time.perf_counter() - began
+
+
+def engine():
+    if not importlib.util.find_spec("torch"):
+        print("PyTorch is not installed, so the GAN is not compared with it.")
+        return
+    for name, values in (("the ring preset", {}), ("2 x 32, with no R1 or average", SMALL)):
+        wanted = experiment("gan", **values)
+        peer = partial(pytorch_seconds, wanted.settings)
+        ours, logging, bare = np.array([(timed_run(wanted)[0], peer(True), peer(False)) for _ in range(3)]).T
+        report(f"Iterations a second, {name}", wanted.settings.iterations / np.median(ours), "")
+        report(
+            "  against PyTorch eager that logs the same curves", np.median(logging / ours), "x", at_least=5
+        )
+        report("  against PyTorch eager that logs nothing", np.median(bare / ours), "x")
+
+
+OPENING = """
+import main
+main.use_one_blas_thread()
+from gui.window import Window
+
+def watch(window, show=Window.show):
+    def check():
+        frame = window.session.frame
+        if frame and window.isVisible():
+            modes, good = frame.run.lab.summary(frame.run.state).rows[0][2:4]
+            if (modes == 8 and good >= 0.7) or frame.run.finished:
+                print(flush=True)
+                window.close()
+    show(window)
+    window.session.updated.connect(check)
+
+Window.show = watch
+main.main()
+"""
+
+
+def window():
+    application()
+    openings = []
+    for _ in range(5):
+        began = time.perf_counter()
+        command = [sys.executable, "-c", OPENING, "gan-ring8"]
+        with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            openings.append(time.perf_counter() - began)
+    report("From launch to 8 modes and 70% good on screen, median of 5", np.median(openings), "s", at_most=3)
+
+    def seconds(w, act):
+        began = time.perf_counter()
+        act()
+        spin(lambda: not w.session.busy and not w.canvas.drawing)
+        application().processEvents()  # the last paint
+        return time.perf_counter() - began
+
+    with window_on(experiment("gan")) as w:
+        spin(after(0.7))
+        frames = set()
+        w.session.updated.connect(lambda: frames.add(w.session.run.index))
+        stalls = spin(after(2))
+        report("Frames a second at 1,000 iterations a second", len(frames) / 2, "")
+        report("  stall of the window, 99th percentile", 1e3 * np.quantile(stalls, 0.99), "ms", at_most=50)
+        seconds(w, partial(w.session.change, {"iterations": 100_000, "speed": "max"}))
+        targets = np.random.default_rng(0).integers(100_000, size=60).tolist()
+        seeks = [seconds(w, partial(w.session.seek, target)) for target in (*targets, 99_839, 255, 99_583)]
+        report("A seek in 100,000 iterations until painted, median", np.median(seeks), "s")
+        report("  slowest of 63", max(seeks), "s", at_most=0.2)
+        steps = [seconds(w, partial(w.session.step, 1)) for _ in range(30)]
+        report("One phase until painted, median", 1e3 * np.median(steps), "ms")
+
+
+def memory():
+    def megabytes():
+        return tracemalloc.get_traced_memory()[0] / 1e6
+
+    tracemalloc.start()
+    runs = [timed_run(experiment("gan", iterations=100_000))[1]]
+    whole = megabytes()
+    report("History of 100,000 iterations", whole, "MB", at_most=200)
+    runs[0] = runs[0].shelved()
+    report("  with three other branches as long", whole + MAX_BRANCHES * megabytes(), "MB", at_most=200)
+    tracemalloc.stop()
+
+
+def outcome(name, assignments, seed):
+    """The last metrics, the mode that most samples are nearest to as time goes on, and their share."""
+    run = Run.begin(presets()[name].experiment([f"seed={seed}", *assignments]).build())
+    trainer, tour = run.lab.trainer, []
+    for index in range(run.lab.steps // 2, run.lab.steps + 1, 10):
+        run = run.seek(index)
+        x = trainer.generate(run.state.average, trainer.data.held_latent[:, :1000])
+        nearest = np.linalg.norm(x[:, :, None] - trainer.data.law.centres[:, None], axis=0).argmin(axis=1)
+        tour.append((np.bincount(nearest).argmax(), np.bincount(nearest).max() / 1000))
+    table = run.lab.tables(run.state)["metrics"]
+    first, last = (dict(zip(table.columns, table.rows[at], strict=True)) for at in (0, -1))
+    centred = (x - trainer.data.law.centres[:, nearest]).T
+    good = np.linalg.norm(centred, axis=1) < 3 * trainer.data.law.sd
+    within = [centred[good & (nearest == mode)].var(axis=0).mean() for mode in set(nearest[good])]
+    return last | {
+        "left": last["distance"] / first["distance"],
+        "visited": len({mode for mode, _ in tour}),
+        "in_one": np.median([share for _, share in tour]),
+        "own_spread": np.mean(within or [np.nan]) ** 0.5 / trainer.data.law.sd,
+    }
+
+
+def all_modes(o):
+    return o["modes"] == 8 and o["good"] >= 0.7
+
+
+CLAIMS = {
+    "gan-ring8": ("8 modes, 90% good", lambda o: o["modes"] == 8 and o["good"] >= 0.9, 0.9),
+    "gan-grid25": ("25 modes, 88% good", lambda o: o["modes"] == 25 and o["good"] >= 0.88, 0.75),
+    "gan-collapse": ("ends on one mode", lambda o: o["modes"] == 1 and o["in_one"] > 0.9, 0.9),
+    "gan-collapse-cured": ("8 modes, 70% good", all_modes, 0.9),
+    "gan-hopping": ("one blob visits 4 modes", lambda o: o["visited"] >= 4 and o["in_one"] > 0.9, 0.9),
+    "gan-hopping-cured": ("8 modes, 70% good", all_modes, 0.9),
+    "gan-vanishing": ("90% of the distance is left", lambda o: o["left"] > 0.9, 0.9),
+    "gan-vanishing-cured": ("under 35% is left", lambda o: o["left"] < 0.35, 0.9),
+}
+
+
+def seeds():
+    with ProcessPoolExecutor() as pool:
+        for loss, kind in product(LOSSES, ("non_saturating", "minimax")):
+            words = [f"loss={loss}", f"generator_loss={kind}"]
+            ends = pool.map(partial(outcome, "gan-first", words), SEEDS)
+            share = np.mean([end["distance"] < 0.1 for end in ends])
+            report(f"gan-first, {loss}, {kind}: distance under 0.1", share, "", at_least=0.9)
+        for name, (claim, holds, least) in CLAIMS.items():
+            ends = list(pool.map(partial(outcome, name, []), SEEDS))
+            report(f"{name}: {claim}", np.mean(list(map(holds, ends))), "", at_least=least)
+            for key in ("good", "spread", "own_spread") if name in ("gan-ring8", "gan-grid25") else ():
+                report(f"  median {key}", np.median([end[key] for end in ends]), "")
+
+
+BENCHMARKS = {"gan-engine": engine, "gan-window": window, "gan-memory": memory, "gan-seeds": seeds}
