@@ -6,7 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from engine.labs import Experiment
+    from engine.selftest import Check
 
 
 def use_one_blas_thread() -> None:
@@ -15,22 +18,36 @@ def use_one_blas_thread() -> None:
         os.environ[f"{library}_THREADS"] = "1"
 
 
-def _open_window(experiment: "Experiment | None", path: Path | None) -> int:
-    from engine.errors import InputError
-
+def _has_display() -> bool:
     displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-    if sys.platform == "linux" and not any(map(os.environ.get, displays)):
-        raise InputError("There is no display for the window. Try: estlab run linear-note --out results")
-    from gui.app import run_app
+    return sys.platform != "linux" or any(map(os.environ.get, displays))
 
-    return run_app(experiment, path)
+
+class _Desktop:
+    """Loads Qt only when it is needed."""
+
+    def open_window(self, experiment: "Experiment | None", path: Path | None, refusal: str) -> int:
+        from engine.errors import InputError
+
+        if not _has_display():
+            raise InputError("There is no display for the window. Try: estlab run linear-note --out results")
+        from gui.app import run_app
+
+        return run_app(experiment, path, refusal)
+
+    def checks(self, folder: Path) -> "Iterable[Check]":
+        if not _has_display():
+            os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        from gui.selftest import window_checks
+
+        return window_checks(folder)
 
 
 def main() -> int:
     use_one_blas_thread()
     from engine import cli
 
-    return cli.main(sys.argv[1:], _open_window)
+    return cli.main(sys.argv[1:], _Desktop())
 
 
 if __name__ == "__main__":

@@ -3,11 +3,14 @@
 import argparse
 import io
 import sys
+import tempfile
 import textwrap
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
+from typing import Protocol
 
 from engine import VERSION
 from engine.errors import InputError
@@ -17,21 +20,34 @@ from engine.files.resources import presets
 from engine.lab import Table
 from engine.labs import LABS, Experiment, find_lab
 from engine.run import Run
+from engine.selftest import Check, engine_checks, run_checks
 from engine.settings import did_you_mean
 
-_COMMANDS = ("run", "presets", "template")
+_COMMANDS = ("run", "presets", "template", "selftest")
 
 
-def main(arguments: Sequence[str], open_window: Callable[[Experiment | None, Path | None], int]) -> int:
-    for output in (sys.stdout, sys.stderr):
-        if isinstance(output, io.TextIOWrapper):
+class Desktop(Protocol):
+    """What needs Qt. The entry point supplies it."""
+
+    def open_window(self, experiment: Experiment | None, path: Path | None, refusal: str) -> int: ...
+
+    def checks(self, folder: Path) -> Iterable[Check]: ...
+
+
+def main(arguments: Sequence[str], desktop: Desktop) -> int:
+    has_console = sys.stderr is not None
+    for name in ("stdout", "stderr"):
+        output = getattr(sys, name)
+        if output is None:  # as in a Windows program with no console
+            setattr(sys, name, io.StringIO())
+        elif isinstance(output, io.TextIOWrapper):
             output.reconfigure(encoding="utf-8", errors="replace")  # Windows pipes lack σ
     try:
         if not arguments:
-            return open_window(None, None)
+            return desktop.open_window(None, None, "")
         if len(arguments) == 1 and arguments[0] not in _COMMANDS and not arguments[0].startswith("-"):
-            return open_window(*_load(arguments[0], [], also_known=_COMMANDS))
-        options = _parser().parse_args(arguments)
+            return _open(arguments[0], desktop, has_console)
+        options = _parser().parse_args(arguments, argparse.Namespace(desktop=desktop))
         return options.command(options) or 0
     except InputError as error:
         print(f"estlab: {error}", file=sys.stderr)
@@ -44,7 +60,7 @@ def main(arguments: Sequence[str], open_window: Callable[[Experiment | None, Pat
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "estlab",
-        usage="estlab [FILE_OR_PRESET]\n       estlab {run,presets,template} ...",
+        usage="estlab [FILE_OR_PRESET]\n       estlab {run,presets,template,selftest} ...",
         description="Estimation Lab. With no command it opens the window, on an experiment if one is named.",
     )
     parser.add_argument("--version", action="version", version=f"estlab {VERSION}")
@@ -62,7 +78,25 @@ def _parser() -> argparse.ArgumentParser:
     template = commands.add_parser("template", help="print a commented experiment with every setting")
     template.add_argument("lab", metavar="LAB", help=", ".join(LABS))
     template.set_defaults(command=lambda options: print(template_text(find_lab(options.lab)), end=""))
+
+    about = "briefly run every lab, preset, lesson and export, and paint the window"
+    commands.add_parser("selftest", help=about).set_defaults(command=_selftest)
     return parser
+
+
+def _open(source: str, desktop: Desktop, has_console: bool) -> int:
+    try:
+        experiment, path = _load(source, [], also_known=_COMMANDS)
+    except InputError as error:
+        if has_console:
+            raise
+        return desktop.open_window(None, None, str(error))
+    return desktop.open_window(experiment, path, "")
+
+
+def _selftest(options: argparse.Namespace) -> int:
+    with tempfile.TemporaryDirectory(prefix="estlab-") as folder:
+        return run_checks(chain(engine_checks(Path(folder)), options.desktop.checks(Path(folder))))
 
 
 def _load(

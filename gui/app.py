@@ -1,5 +1,6 @@
 """Starts Qt and the window."""
 
+import ctypes
 import gc
 import signal
 import sys
@@ -9,12 +10,14 @@ from PySide6.QtCore import QEvent, QObject, QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
 from engine.labs import LABS, Experiment
+from gui.crashes import CrashReporter
 from gui.preferences import Preferences
 from gui.window import Window
 
 
 def prepare(app: QApplication) -> None:
     app.setApplicationName("Estimation Lab")
+    app.setDesktopFileName("estlab")
     app.setStyle("Fusion")
     # Painting gives up the interpreter lock often, and by default may wait 5 ms to get it back.
     sys.setswitchinterval(0.0005)
@@ -36,17 +39,37 @@ class Collector(QObject):
             gc.collect()
 
 
-def run_app(experiment: Experiment | None, path: Path | None) -> int:
+def start_qt() -> QApplication:
+    if sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version"):
+        QApplication.setDesktopSettingsAware(False)  # Qt aborts when it asks Wine for the theme
     app = QApplication(sys.argv[:1])
     prepare(app)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would not notice Ctrl+C
     Collector(app)
-    store = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "estlab", "window")
-    window = Window(LABS, Preferences(store), experiment)
-    window.documents.path = path
-    window.show()
-    status = app.exec()
+    return app
+
+
+def dispose(window: Window) -> None:
     window.close()
     window.deleteLater()
-    app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def run_app(experiment: Experiment | None, path: Path | None, refusal: str) -> int:
+    """`refusal` says why the file that was asked for is not shown."""
+    app = start_qt()
+    reporter = CrashReporter(app)
+    store = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "estlab", "window")
+    try:
+        window = Window(LABS, Preferences(store), experiment)
+    except Exception as error:
+        reporter.report(error)
+        app.exec()
+        return 1
+    window.documents.path = path
+    window.show()
+    if refusal:
+        window.documents.refuse(refusal)
+    status = app.exec()
+    dispose(window)
     return status

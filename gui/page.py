@@ -1,15 +1,16 @@
 """One lab's share of the window: its form and its canvas, both following its session."""
 
-import traceback
 from collections.abc import Mapping
 from functools import partial
 
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
+from engine.files.disk import append_to_log
 from engine.lab import Command, Stride
 from engine.labs import Experiment
 from gui.controls import keep_keys, text_label
+from gui.crashes import details_of, log_path
 from gui.diagram import DiagramStrip
 from gui.form.form import Form
 from gui.plot.canvas import Canvas
@@ -50,7 +51,9 @@ class Page(QWidget):
         layout.addWidget(self.failure)
         layout.addWidget(self.diagram)
         layout.addWidget(self.canvas, 1)
+        self._details = ""
         self.session.updated.connect(self._refresh)
+        self.session.failed.connect(self._log_failure)
 
     def _action(self, command: Command) -> QAction:
         action = QAction(command.label, self, shortcut=QKeySequence(command.shortcut))
@@ -89,6 +92,9 @@ class Page(QWidget):
             advice = "This is the last sound state. Step back, lower a rate, and play on."
             self.failure_text.setText(plain(f"{session.run.halted} {advice}"))
 
+    def _log_failure(self, error: Exception) -> None:
+        self._details = f"{details_of(error)}\n{self.session.settings!r}"
+        append_to_log(log_path(), self._details)
+
     def _copy_failure(self) -> None:
-        details = "".join(traceback.format_exception(self.session.error))
-        QGuiApplication.clipboard().setText(f"{details}\n{self.session.settings!r}")
+        QGuiApplication.clipboard().setText(self._details)

@@ -32,6 +32,7 @@ class Mode(Enum):
 
 class Session(QObject):
     settings_changed = Signal()
+    failed = Signal(object)
     updated = Signal()  # the frame, the mode or the staleness changed
 
     def __init__(self, experiment: Experiment, parent: QObject) -> None:
@@ -251,6 +252,7 @@ class Session(QObject):
             self._retire_job()
             if job.error is not None:
                 self.error, self.mode, self.dimmed = job.error, Mode.FAILED, not self.has_result
+                self.failed.emit(job.error)
             elif self.run.halted:
                 self.mode = Mode.PAUSED
         elif self._frame_is_due(now, _PACED_PAINT_SHARE if job.pace else PAINT_SHARE):

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from urllib.parse import parse_qsl
 
 from PySide6.QtCore import QByteArray, QPoint, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -20,8 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.errors import InputError
-from engine.files.resources import presets
+from engine.files.resources import linked_experiment
 from engine.lab import LabEntry
 from engine.labs import Experiment
 from gui.commands import menu_layout
@@ -246,12 +244,7 @@ class Window(QMainWindow):
         self.session.seek(index)
 
     def _try(self, link: str) -> None:
-        """A lesson's link: PRESET?key=value&key=value."""
-        name, _, query = link.partition("?")
-        try:
-            self.open_experiment(presets()[name].experiment([f"{k}={v}" for k, v in parse_qsl(query)]))
-        except InputError as error:
-            self.documents.refuse(str(error))
+        self.open_experiment(linked_experiment(link))
 
     def _panel_menu(self, at: QPoint) -> None:
         menu = QMenu(self)

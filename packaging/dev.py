@@ -3,6 +3,8 @@
 python3 packaging/dev.py              open the app
 python3 packaging/dev.py test [...]   ruff, mypy, import-linter and pytest; further words go to pytest
 python3 packaging/dev.py bench        measure the speed targets
+python3 packaging/dev.py installers   build this system's installers; on Linux, `installers windows` too
+python3 packaging/dev.py bundle       freeze the Linux program and run its self-test
 python3 packaging/dev.py ...          any other words go to estlab
 """
 
@@ -115,6 +117,8 @@ def main(arguments: "list[str]") -> int:
         return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
     if command == "bench":
         return subprocess.call([PYTHON, ROOT / "tests" / "benchmarks" / "bench.py", *arguments[1:]])
+    if command in ("installers", "bundle"):
+        return subprocess.call([PYTHON, ROOT / "packaging" / "installers.py", *arguments])
     return subprocess.call([PYTHON, ROOT / "main.py", *arguments])
 
 

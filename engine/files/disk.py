@@ -10,6 +10,8 @@ from charset_normalizer import from_bytes
 
 from engine.errors import InputError
 
+_LOG_BYTES = 500_000
+
 
 def read_text(path: Path, max_bytes: int) -> str:
     try:
@@ -58,3 +60,16 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
         for temporary in staged.values():
             if temporary.exists():
                 temporary.unlink()
+
+
+def append_to_log(path: Path, text: str) -> bool:
+    """Whether it was written. A full log becomes NAME.old, so there are never more than two."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and path.stat().st_size > _LOG_BYTES:
+            path.replace(path.with_suffix(".old"))
+        with path.open("a", encoding="utf-8", errors="replace") as file:
+            file.write(f"{text}\n")
+    except OSError:
+        return False
+    return True

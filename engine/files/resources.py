@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from itertools import takewhile
+from urllib.parse import parse_qsl
 
 from engine.files.experiments import parse_experiment
 from engine.labs import Experiment
@@ -37,6 +38,12 @@ def presets() -> dict[str, Preset]:
             title, *rest = (line[1:].strip() for line in takewhile(_is_comment, text.splitlines()))
             found[name] = Preset(name, title, " ".join(rest), text)
     return found
+
+
+def linked_experiment(link: str) -> Experiment:
+    """What a lesson's link leads to: PRESET?key=value&key=value."""
+    name, _, query = link.partition("?")
+    return presets()[name].experiment([f"{key}={value}" for key, value in parse_qsl(query)])
 
 
 def _is_comment(line: str) -> bool:

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from support import finish, records
@@ -22,7 +23,7 @@ def estlab(tmp_path, monkeypatch, capsys):
     Path("in.toml").write_text(TEXT, encoding="utf-8")
 
     def call(*words):
-        status = cli.main(words, open_window=lambda experiment, path: 77)
+        status = cli.main(words, SimpleNamespace(open_window=lambda experiment, path, refusal: 77))
         return status, *capsys.readouterr()
 
     return call

@@ -1,0 +1,83 @@
+"""Unexpected errors: a local log, and a dialog with details to copy."""
+
+import platform
+import sys
+import threading
+import traceback
+from datetime import datetime
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QObject, QStandardPaths, Qt, Signal, qVersion
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QLabel, QPlainTextEdit, QVBoxLayout
+
+from engine import VERSION
+from engine.files.disk import append_to_log
+
+
+def log_path() -> Path:
+    folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
+    return Path(folder, "estlab", "errors.log")
+
+
+def details_of(error: BaseException) -> str:
+    system = f"{platform.platform()}, Python {platform.python_version()}, Qt {qVersion()}"
+    heading = f"{datetime.now():%Y-%m-%d %H:%M:%S}  Estimation Lab {VERSION}, {system}\n"
+    return heading + "".join(traceback.format_exception(error))
+
+
+class CrashDialog(QDialog):
+    def __init__(self, details: str, logged: bool) -> None:
+        super().__init__(QApplication.activeWindow())
+        self.setWindowTitle("Estimation Lab")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        where = f"The details are in {log_path()}." if logged else f"{log_path()} could not be written."
+        advice = "Something unexpected went wrong. Save your experiment, and restart if the app misbehaves."
+        self.message = QLabel(f"{advice}\n\n{where}", wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        self._details = QPlainTextEdit(details, readOnly=True)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        buttons.rejected.connect(self.reject)
+        self.copy = buttons.addButton("Copy details", QDialogButtonBox.ButtonRole.ActionRole)
+        self.copy.clicked.connect(self._copy)
+        layout = QVBoxLayout(self)
+        for widget in (self.message, self._details, buttons):
+            layout.addWidget(widget)
+        self.resize(640, 400)
+
+    def _copy(self) -> None:
+        QGuiApplication.clipboard().setText(self._details.toPlainText())
+
+
+class CrashReporter(QObject):
+    """Each place that fails is reported once, or an error in painting would never let go."""
+
+    _caught = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._seen: set[tuple[object, ...]] = set()
+        self.dialog: CrashDialog | None = None
+        # Queued, since an error may come from another thread or from the middle of painting.
+        self._caught.connect(self.report, Qt.ConnectionType.QueuedConnection)
+        sys.excepthook = self._catch
+        threading.excepthook = lambda failure: self._caught.emit(failure.exc_value)
+
+    def _catch(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        self._caught.emit(error)
+
+    def report(self, error: BaseException) -> None:
+        place = type(error), *((f.filename, f.lineno) for f in traceback.extract_tb(error.__traceback__)[-1:])
+        if place in self._seen:
+            return
+        self._seen.add(place)
+        details = details_of(error)
+        print(details, file=sys.stderr)
+        logged = append_to_log(log_path(), details)
+        if self.dialog is None:
+            self.dialog = CrashDialog(details, logged)
+            self.dialog.finished.connect(self._closed)
+            self.dialog.open()
+
+    def _closed(self) -> None:
+        self.dialog = None

@@ -1,0 +1,110 @@
+"""What the builds for all systems share."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from dev import ROOT, run
+
+from engine import VERSION
+
+BUILD, DIST, PACKAGING = ROOT / "build", ROOT / "dist", ROOT / "packaging"
+ICONS = BUILD / "icons"
+ICON_SIZES = (16, 24, 32, 48, 64, 128, 256)
+PINS = PACKAGING / "pins-build.txt"
+
+
+def require(tools: Mapping[str, str]) -> None:
+    """tools: each program, with the command that installs it."""
+    if missing := [f"  {tool}: {command}" for tool, command in tools.items() if not shutil.which(tool)]:
+        sys.exit("\n".join(["These build tools are missing. Install them, and try again:", *missing]))
+
+
+def emptied(folder: Path) -> Path:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder
+
+
+def product(ending: str) -> Path:
+    """The path of a finished file, with no old one in the way."""
+    DIST.mkdir(exist_ok=True)
+    path = DIST / f"estlab-{VERSION}-{ending}"
+    path.unlink(missing_ok=True)
+    return path
+
+
+def draw_icons() -> None:
+    from PIL import Image
+    from PySide6.QtCore import QSize
+
+    from engine.files.resources import resource_text
+    from gui.theme import svg_image
+
+    emptied(ICONS)
+    for side in ICON_SIZES:
+        svg_image(resource_text("icons", "app.svg"), QSize(side, side)).save(str(ICONS / f"{side}.png"))
+    Image.open(ICONS / "256.png").save(ICONS / "estlab.ico")
+
+
+def is_current(folder: Path) -> bool:
+    """Whether an environment was made from today's pins, by this Python and in this place."""
+    stamp = folder / "pins.stamp"
+    return stamp.exists() and stamp.read_bytes() == _recipe()
+
+
+def mark_current(folder: Path) -> None:
+    (folder / "pins.stamp").write_bytes(_recipe())
+
+
+def _recipe() -> bytes:
+    return PINS.read_bytes() + (PACKAGING / "pins.txt").read_bytes() + os.fsencode(f"{sys.version} {ROOT}")
+
+
+def pyinstaller_words(work: Path) -> list[str]:
+    """Paths are relative to the project's root, so that they also serve under Wine."""
+    here = work.relative_to(ROOT).as_posix()
+    places = "--workpath", f"{here}/work", "--distpath", f"{here}/frozen"
+    return [
+        "-m",
+        "PyInstaller",
+        "--noconfirm",
+        "--clean",
+        "--log-level",
+        "WARN",
+        *places,
+        "packaging/estlab.spec",
+    ]
+
+
+def freeze(work: Path) -> Path:
+    """With this machine's Python, in an environment that holds only the pins. Returns the bundle's folder."""
+    environment = work / "environment"
+    python = environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    if not is_current(environment):
+        run(sys.executable, "-m", "venv", "--clear", environment)
+        run(
+            python,
+            "-m",
+            "pip",
+            "install",
+            "--quiet",
+            "--disable-pip-version-check",
+            "--no-compile",
+            "-r",
+            PINS,
+        )
+        mark_current(environment)
+    run(python, *pyinstaller_words(work), cwd=ROOT)
+    return work / "frozen" / "estlab"
+
+
+def self_test(program: Path) -> None:
+    run(program, "selftest", cwd=program.parent)
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout

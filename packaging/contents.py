@@ -1,0 +1,93 @@
+"""What goes into a bundle, and what stays out. The spec reads it, under the target system's Python."""
+
+import os
+import re
+import sys
+from collections.abc import Collection
+from pathlib import Path, PurePath
+from typing import Any
+
+WITH_DATA = ("latex2mathml", "ziafont", "ziamath")
+HIDDEN_IMPORTS = ["resources"]
+UNUSED_MODULES = [
+    *("PySide6.QtNetwork", "PySide6.QtDBus", "_ssl", "ssl", "_hashlib"),  # the app never uses the network
+    *("_tkinter", "tkinter", "_curses", "curses", "readline", "sqlite3", "_uuid"),
+    *("PIL._avif", "pyqtgraph.examples", "pyqtgraph.opengl", "setuptools", "pkg_resources", "pydantic.mypy"),
+]
+
+# Every Linux desktop has these, and they must match its drivers and its font and bus settings. A copy
+# from the build machine would also raise the glibc that the bundle needs. Library: Debian's package.
+HOST_LIBRARIES = {
+    **dict.fromkeys(
+        ("libc", "libm", "libdl", "libpthread", "librt", "libutil", "ld-linux-x86-64", "ld-linux-aarch64"),
+        "libc6",
+    ),
+    "libdbus-1": "libdbus-1-3",
+    "libEGL": "libegl1",
+    "libexpat": "libexpat1",
+    "libfontconfig": "libfontconfig1",
+    "libfreetype": "libfreetype6",
+    "libgcc_s": "libgcc-s1",
+    "libGL": "libgl1",
+    "libglib-2.0": "libglib2.0-0",
+    "libgthread-2.0": "libglib2.0-0",
+    "libstdc++": "libstdc++6",
+    "libX11": "libx11-6",
+    "libX11-xcb": "libx11-xcb1",
+    "libxcb": "libxcb1",
+    "libz": "zlib1g",
+    "libzstd": "libzstd1",
+}
+# A desktop may lack these, or have them under another version.
+_CARRIED_LIBRARIES = re.compile(r"lib(xcb-.*|xkbcommon.*|python3.*|ffi|bz2|lzma|mpdec)")
+
+_QT_PLUGINS = re.compile(
+    r"(platforms/(lib)?q(xcb|offscreen|windows|cocoa)|platformthemes/libqxdgdesktopportal"
+    r"|platforminputcontexts/lib(compose|ibus).*|imageformats/(lib)?q(svg|jpeg)|iconengines/(lib)?qsvgicon)\.\w+"
+)
+_UNUSED_FILES = re.compile(
+    r"PySide6/(Qt/)?translations/|opengl32sw|Qt6?(Network|Wayland|WlShell|EglF[sS]|Qml|Quick|Pdf|VirtualKeyboard)"
+    r"|pyqtgraph/colors/maps/|mpl-data/(sample_data|images)/"
+    r"|^(api-ms-win-.*|ucrtbase)\.dll"  # part of Windows 10
+)
+
+
+def library_name(file: str) -> str:
+    return PurePath(file).name.partition(".so")[0]
+
+
+def is_wanted(name: str, source: str) -> bool:
+    """name: the place in the bundle."""
+    name = PurePath(name).as_posix()
+    if _UNUSED_FILES.search(name):
+        return False
+    if name.startswith("PySide6/") and "/plugins/" in name:
+        return bool(_QT_PLUGINS.fullmatch(name.partition("/plugins/")[2]))
+    from_system = Path(source).is_absolute() and "/" not in name and "site-packages" not in source
+    if sys.platform == "linux" and from_system and name.startswith("lib"):
+        return bool(_CARRIED_LIBRARIES.fullmatch(library_name(name)))
+    return True
+
+
+def leads_into(link: str, target: str, names: Collection[str]) -> bool:
+    """Whether a link points at one of the names, or at a folder or through a link that holds one."""
+    place = os.path.normpath(PurePath(link).parent / target)
+    return (sys.platform == "darwin" and ".framework" in place) or any(
+        name.startswith(place) for name in names
+    )
+
+
+def windows_version(program: str, version: str) -> Any:
+    """What Explorer and the Task Manager show about a program."""
+    from PyInstaller.utils.win32 import versioninfo as v
+
+    numbers = (*map(int, version.split(".")), 0)
+    texts = {
+        "FileDescription": "Estimation Lab",
+        "ProductName": "Estimation Lab",
+        "OriginalFilename": f"{program}.exe",
+    }
+    texts |= {"FileVersion": version, "ProductVersion": version}
+    table = v.StringTable("040904B0", [v.StringStruct(*pair) for pair in texts.items()])
+    language = v.VarFileInfo([v.VarStruct("Translation", [0x0409, 1200])])
+    return v.VSVersionInfo(v.FixedFileInfo(numbers, numbers), [v.StringFileInfo([table]), language])

@@ -1,0 +1,62 @@
+# PyInstaller's recipe for all three systems. `python3 packaging/dev.py installers` runs it.
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files
+
+ROOT = Path(SPECPATH).parent
+sys.path[:0] = [SPECPATH, str(ROOT)]
+
+import contents
+import notices
+
+from engine import VERSION
+
+ICON = str(ROOT / "build" / "icons" / "256.png")
+
+resources = [
+    (str(file), str(file.parent.relative_to(ROOT)))
+    for file in (ROOT / "resources").rglob("*")
+    if file.is_file() and file.suffix not in (".py", ".pyc")
+]
+found = Analysis(
+    [str(ROOT / "main.py")],
+    pathex=[str(ROOT)],
+    datas=resources + [file for name in contents.WITH_DATA for file in collect_data_files(name)],
+    hiddenimports=contents.HIDDEN_IMPORTS,
+    excludes=contents.UNUSED_MODULES,
+    hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
+)
+binaries = [entry for entry in found.binaries if contents.is_wanted(*entry[:2])]
+datas = [entry for entry in found.datas if contents.is_wanted(*entry[:2])]
+# A link to a library that was left out would dangle.
+kept = {name for name, _, _ in binaries + datas}
+datas = [(name, source, kind) for name, source, kind in datas if kind != "SYMLINK" or contents.leads_into(name, source, kept)]
+
+licences = Path(workpath, "licences")
+notices.write([source for _, source, kind in [*found.pure, *binaries, *datas] if kind != "SYMLINK"], licences)
+datas += Tree(str(licences), prefix="licences")
+
+archive = PYZ(found.pure)
+
+
+def program(name, console):
+    extras = {"icon": ICON, "version": contents.windows_version(name, VERSION)} if sys.platform == "win32" else {}
+    return EXE(archive, found.scripts, exclude_binaries=True, name=name, console=console, upx=False, **extras)
+
+
+programs = [program("estlab", console=True)]
+if sys.platform != "linux":  # there, one program serves both uses
+    programs.insert(0, program("Estimation Lab", console=False))
+folder = COLLECT(*programs, binaries, datas, name="estlab", upx=False)
+
+if sys.platform == "darwin":
+    BUNDLE(
+        folder,
+        name="Estimation Lab.app",
+        icon=ICON,
+        bundle_identifier="estlab.EstimationLab",
+        version=VERSION,
+        # The console program would otherwise make this an app with no windows.
+        info_plist={"CFBundleExecutable": "Estimation Lab", "LSBackgroundOnly": False, "NSHighResolutionCapable": True},
+    )

@@ -1,0 +1,84 @@
+"""A Windows Python under Wine, so that Linux can build for Windows."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from building import BUILD, PACKAGING, PINS, emptied, is_current, mark_current
+from dev import ROOT, run
+from packaging.requirements import Requirement
+
+PYTHON_VERSION = "3.11.16"
+TOOLS = {
+    "wine": "sudo apt-get install wine wine64",
+    "xvfb-run": "sudo apt-get install xvfb xauth",
+    "micromamba": 'conda install -c conda-forge micromamba, or "${SHELL}" <(curl -L micro.mamba.pm/install.sh)',
+}
+
+_HOME = BUILD / "wine"
+_PYTHON, _PREFIX = _HOME / "python", _HOME / "prefix"
+_PATIENCE = 1200  # seconds
+
+
+def wine(*command: str | Path, on_path: bool = False) -> None:
+    """on_path: whether the Python's libraries can be found, as they must be for the build alone."""
+    folders = (_PYTHON, _PYTHON / "Library/bin") if on_path else ()
+    settings = {
+        "WINEPREFIX": str(_PREFIX),
+        "WINEDEBUG": "-all",
+        # numpy needs Microsoft's C library, and nothing needs Wine's browser, .NET or menu entries.
+        "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,winemenubuilder.exe=",
+        "WINEPATH": ";".join(f"Z:{folder}" for folder in folders),
+        "PYTHONUTF8": "1",
+    }
+    # The server is waited for, or its helpers would outlive their display. Files in place of pipes hang.
+    script = 'wine "$@"; status=$?; wineserver -w; exit $status'
+    words = [
+        "timeout",
+        str(_PATIENCE),
+        "xvfb-run",
+        "--auto-servernum",
+        "sh",
+        "-c",
+        script,
+        "sh",
+        *map(str, command),
+    ]
+    done = subprocess.run(words, cwd=ROOT, env=os.environ | settings, input=b"", capture_output=True)
+    sys.stderr.buffer.write(done.stdout + (done.stderr if done.returncode else b""))
+    if done.returncode:
+        sys.exit("This failed under Wine: " + " ".join(map(str, command)))
+
+
+def windows_python() -> Path:
+    if not is_current(_HOME):
+        emptied(_HOME)
+        where = "--root-prefix", _HOME / "conda", "--prefix", _PYTHON, "--platform", "win-64"
+        channel = "--override-channels", "--channel", "conda-forge"
+        run("micromamba", "create", "--yes", "--quiet", *where, *channel, f"python={PYTHON_VERSION}")
+        for stray in ("lib", "bin"):  # laid out for Linux, and Wine would take lib for Lib
+            shutil.rmtree(_PYTHON / stray, ignore_errors=True)
+        target = (
+            "--platform",
+            "win_amd64",
+            "--python-version",
+            PYTHON_VERSION,
+            "--target",
+            _PYTHON / "Lib/site-packages",
+        )
+        pip = sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile"
+        run(*pip, "--no-deps", "--only-binary=:all:", *target, *_pins())
+        wine("winecfg", "-v", "win10")
+        shutil.copyfile(_PYTHON / "ucrtbase.dll", _PREFIX / "drive_c/windows/system32/ucrtbase.dll")
+        mark_current(_HOME)
+    return _PYTHON / "python.exe"
+
+
+def _pins() -> list[str]:
+    """pip would read their conditions for the Python that runs it."""
+    lines = (line for file in (PACKAGING / "pins.txt", PINS) for line in file.read_text().splitlines())
+    pins = (Requirement(line) for line in lines if line[:1].isalnum())
+    there = {"python_full_version": PYTHON_VERSION, "sys_platform": "win32"}
+    return [f"{pin.name}{pin.specifier}" for pin in pins if not pin.marker or pin.marker.evaluate(there)]
