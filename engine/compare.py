@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from engine.charts import DOTTED, Dash, LegendEntry, Line, Panel, Style, View
 from engine.run import Run
 from engine.settings import Settings, spell
 
 _BRANCH_DASHES: tuple[Dash, ...] = ((3, 1.2), DOTTED, (6, 1.2, 1, 1.2))
 MAX_BRANCHES = len(_BRANCH_DASHES)
+_PINNED = "pinned"
 _LABEL_ROOM = 40
+_HEADROOM = 10  # times the largest of the current run's values
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ def pinned_ghost(run: Run, current: Settings) -> Ghost:
     settings, progress = run.lab.settings, run.lab.progress(run.index)
     label, detail = _contrast(settings, settings.changes_from(current))
     return Ghost(
-        "pinned",
+        _PINNED,
         f"Pinned: {label}",
         f"The pinned run, after {progress.done:,} {progress.unit}: {detail}.",
         run,
@@ -55,7 +59,13 @@ def branch_ghosts(runs: Sequence[Run], current: Settings) -> list[Ghost]:
         label, detail = _contrast(theirs, theirs.changes_from(current.at(parting)))
         about = f"A branch that left this run at iteration {parting:,}, with {detail}."
         ghosts.append(
-            Ghost(f"branch {number}", f"From {parting:,}: {label}", about, run.nearest(run.furthest), dash)
+            Ghost(
+                f"branch {number}",
+                f"Branch {number}, from {parting:,}: {label}",
+                about,
+                run.nearest(run.furthest),
+                dash,
+            )
         )
     return ghosts
 
@@ -102,9 +112,18 @@ def _behind(panel: Panel, other: Panel | None, ghost: Ghost) -> Panel:
         for line in other.marks
         if isinstance(line, Line) and not line.reference
     ]
+    if ghost.key != _PINNED and not panel.y.log:
+        lines = [_tamed(line, panel) for line in lines]
     return replace(
         panel, marks=(*lines, *panel.marks), x=replace(panel.x, includes=panel.x.includes + other.x.includes)
     )
+
+
+def _tamed(line: Line, panel: Panel) -> Line:
+    """Without the huge values of a run that diverged, which would flatten every other curve."""
+    size = np.nan_to_num(np.abs(line.y))
+    own = [np.nan_to_num(np.abs(mark.y)).max(initial=0) for mark in panel.marks if isinstance(mark, Line)]
+    return replace(line, y=np.where(size <= _HEADROOM * max([1, *own]), line.y, np.nan))
 
 
 def _faint(style: Style, ghost: Ghost) -> Style:

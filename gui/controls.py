@@ -54,6 +54,12 @@ def keep_keys(widget: W) -> W:
     return widget
 
 
+def release_keys(widget: QWidget) -> None:
+    """Space and the arrows drive the run again, and Tab goes on from here."""
+    if widget.hasFocus() and (parent := widget.parentWidget()):
+        parent.setFocus()
+
+
 class Slider(QSlider):
     """A click moves the handle to the mouse, and a drag can start from there."""
 
@@ -73,6 +79,7 @@ class Slider(QSlider):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         self.gesture = None
+        release_keys(self)
 
     def show_value(self, value: int) -> None:
         if not self.isSliderDown():

@@ -37,6 +37,11 @@ class DiagramStrip(QWidget):
     def _line(self) -> int:
         return QFontMetrics(self._theme.font(0.95)).height()
 
+    @property
+    def _is_narrow(self) -> bool:
+        """Then the row of phases gives its room to the equations."""
+        return self.width() < 50 * self._line
+
     def _resize(self) -> None:
         self.setFixedHeight(round(4.3 * self._line))
         self.update()
@@ -51,8 +56,24 @@ class DiagramStrip(QWidget):
             painter.setBrush(QColor(colours.card))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
             left = self._paint_path(painter, self.diagram) + line
-            left = self._paint_phases(painter, self.diagram, left) + line
-            self._paint_equations(painter, QRectF(left, 3, self.width() - left - 6, self.height() - 6))
+            if self._is_narrow:
+                self._paint_title(
+                    painter,
+                    f"{self.diagram.title}, {self.diagram.phase.lower()}".removesuffix(", "),
+                    QPointF(left, 1.1 * line),
+                )
+                top = 1.3 * line
+            else:
+                self._paint_title(painter, self.diagram.title, QPointF(left, 1.6 * line))
+                left, top = self._paint_phases(painter, self.diagram, left) + line, 3
+            self._paint_equations(
+                painter, QRectF(left, top, self.width() - left - 6, self.height() - top - 3)
+            )
+
+    def _paint_title(self, painter: QPainter, title: str, baseline: QPointF) -> None:
+        painter.setFont(self._theme.font(bold=True))
+        painter.setPen(QColor(self._theme.colours.text))
+        painter.drawText(baseline, title)
 
     def _box(self, node: Node) -> QRectF:
         line = self._line
@@ -93,8 +114,8 @@ class DiagramStrip(QWidget):
         painter.drawPolygon(QPolygonF([link.p2(), *(link.p2() + barb for barb in barbs)]))
 
     def _paint_phases(self, painter: QPainter, diagram: Diagram, left: float) -> float:
-        """The title over a row of the phases. Returns its right edge."""
-        theme, line, start = self._theme, self._line, left
+        """Returns their right edge."""
+        theme, line = self._theme, self._line
         painter.setFont(theme.font(0.88))
         for phase in diagram.phases:
             pill = QRectF(
@@ -107,9 +128,6 @@ class DiagramStrip(QWidget):
             painter.setPen(QColor(theme.colours.card if current else theme.colours.muted))
             painter.drawText(pill, _CENTRED, phase)
             left = pill.right() + 2
-        painter.setFont(theme.font(bold=True))
-        painter.setPen(QColor(theme.colours.text))
-        painter.drawText(QPointF(start, 1.6 * line), diagram.title)
         return left
 
     def _paint_equations(self, painter: QPainter, room: QRectF) -> None:

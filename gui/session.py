@@ -18,7 +18,7 @@ from gui.history import History
 from gui.worker import Frame, Job
 
 PAINT_SHARE = 0.1  # of the time, at most: painting holds the interpreter lock, which slows the worker
-_PACED_PAINT_SHARE = 0.7  # a run that waits for the clock has time to spare
+_PACED_PAINT_SHARE = 0.6  # a run that waits for the clock has time to spare
 _FRAME_GAP = (0.04, 0.5)  # seconds
 _FIRST_FRAME_GRACE = 0.12
 
@@ -137,6 +137,8 @@ class Session(QObject):
     def stop(self) -> None:
         self._retire_job()
         self.mode, self.dimmed = Mode.STOPPED, not self.has_result
+        if self.has_result and (self.frame is None or self.frame.run is not self.run):
+            self._go(self.run.position, Mode.STOPPED)  # the screen still shows older settings
         self.updated.emit()
 
     def step(self, by: int, stride: str = "phase") -> None:
@@ -155,29 +157,30 @@ class Session(QObject):
             job.join()
 
     def _follow_settings(self, gesture: object = None, from_start: bool = False) -> None:
-        before = self.run.lab.settings
-        if self.settings != before:
-            lab, parting = self.experiment.build(), self.settings.parting(before)
-            if self.settings.differences(before, "restart"):
-                self.run, self.branches = Run.begin(lab), Branches()
-                self._restart()
-            elif parting is None:
-                self._carry_on(self.run.branch(lab, lab.steps), self.heading_for)
-            else:
-                ended, here = self.run.finished or self.mode in (Mode.STOPPED, Mode.FAILED), self.heading_for
-                run = self.branches.switch(self.run, lab, parting, gesture)
-                self.mode = Mode.PLAYING if ended or from_start else self.mode
-                run = run.nearest(0) if from_start else run
-                self._carry_on(run, here if here.steps == run.index else run.position)
-        self.settings_changed.emit()
+        before, here = self.run.lab.settings, self.heading_for
+        if self.settings == before and not from_start:
+            self.settings_changed.emit()
+            return
+        lab, parting = self.experiment.build(), self.settings.parting(before)
+        if self.settings.differences(before, "restart"):
+            self.run, self.branches, from_start = Run.begin(lab), Branches(), True
+        elif parting is None:
+            self.run = self.run.branch(lab, lab.steps)
+        else:
+            if self.run.finished or self.mode in (Mode.STOPPED, Mode.FAILED):
+                self.mode = Mode.PLAYING
+            run = self.branches.switch(self.run, lab, parting, gesture)
+            here = here if here.steps <= (known := max(parting, run.furthest)) else Position(known)
+            self.run = run.nearest(here.steps)
 
-    def _carry_on(self, run: Run, goal: Position) -> None:
-        """With new settings, from a moment that they share with the old ones."""
-        self.run, phases = run, len(run.lab.phases(goal.steps))
-        if self.mode is Mode.PLAYING or not (self.has_result or self.busy):
+        if from_start:
+            self.run = self.run.nearest(0)
+        if from_start or self.mode is Mode.PLAYING or not (self.has_result or self.busy):
             self._restart()
         else:
-            self._go(min(Position(goal.steps, min(goal.phase, phases)), Position(run.lab.steps)), self.mode)
+            here = Position(here.steps, min(here.phase, len(lab.phases(here.steps))))
+            self._go(min(here, Position(lab.steps)), self.mode)
+        self.settings_changed.emit()
 
     def _restart(self) -> None:
         # A drag changes settings faster than first frames form. Let each one arrive.

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QToolButton, QWidget
+from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QWidget
 
 from gui.controls import Slider, keep_keys
 from gui.form.fields import ChoiceField
@@ -12,6 +12,7 @@ from gui.session import Mode, Session
 
 _LEFT = ("settings", "play", "back", "step", "stop")
 _RIGHT = ("pin", "present", "lesson")
+_ROOM_FOR_WORDS = 130  # letters
 
 
 class Pacing(QWidget):
@@ -50,6 +51,8 @@ class Transport(QWidget):
         self.percent = QLabel(alignment=Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
 
         self.pacings = QHBoxLayout()
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.slider.setMinimumWidth(80)
 
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
@@ -63,11 +66,19 @@ class Transport(QWidget):
                 row.addWidget(self.slider, 1)
                 row.addWidget(self.percent)
                 row.addSpacing(10)
-            if name in _RIGHT:
-                button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             row.addWidget(button)
             if name == _LEFT[0]:
                 row.addSpacing(10)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Words give way to the slider."""
+        roomy = self.width() >= _ROOM_FOR_WORDS * self.fontMetrics().averageCharWidth()
+        style = (
+            Qt.ToolButtonStyle.ToolButtonTextBesideIcon if roomy else Qt.ToolButtonStyle.ToolButtonIconOnly
+        )
+        for name in _RIGHT:
+            self.buttons[name].setToolButtonStyle(style)
+        self.percent.setVisible(roomy)
 
     def follow(self, session: Session) -> None:
         run = session.run

@@ -70,11 +70,10 @@ def is_wanted(name: str, source: str) -> bool:
 
 
 def leads_into(link: str, target: str, names: Collection[str]) -> bool:
-    """Whether a link points at one of the names, or at a folder or through a link that holds one."""
+    """Whether a link still points at something. Those of a macOS framework point through others."""
     place = os.path.normpath(PurePath(link).parent / target)
-    return (sys.platform == "darwin" and ".framework" in place) or any(
-        name.startswith(place) for name in names
-    )
+    in_framework = ".framework" in place and not _UNUSED_FILES.search(place)
+    return in_framework or any(name.startswith(place) for name in names)
 
 
 def windows_version(program: str, version: str) -> Any:

@@ -1,4 +1,4 @@
-"""`python3 packaging/dev.py installers [SYSTEM...]` builds into dist/. `bundle` only freezes and self-tests."""
+"""`dev.py installers [SYSTEM...]` builds into dist/. `dev.py bundle` only freezes and self-tests."""
 
 import hashlib
 import sys

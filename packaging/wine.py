@@ -1,4 +1,7 @@
-"""A Windows Python under Wine, so that Linux can build for Windows."""
+"""A Windows Python under Wine, so that Linux can build for Windows.
+
+`.venv/bin/python packaging/wine.py FOLDER` makes a fresh prefix in which to try the result.
+"""
 
 import os
 import shutil
@@ -13,8 +16,9 @@ from packaging.requirements import Requirement
 PYTHON_VERSION = "3.11.16"
 TOOLS = {
     "wine": "sudo apt-get install wine wine64",
+    "ld": "sudo apt-get install binutils",
     "xvfb-run": "sudo apt-get install xvfb xauth",
-    "micromamba": 'conda install -c conda-forge micromamba, or "${SHELL}" <(curl -L micro.mamba.pm/install.sh)',
+    "micromamba": "bash <(curl -L https://micro.mamba.pm/install.sh)",
 }
 
 _HOME = BUILD / "wine"
@@ -22,11 +26,11 @@ _PYTHON, _PREFIX = _HOME / "python", _HOME / "prefix"
 _PATIENCE = 1200  # seconds
 
 
-def wine(*command: str | Path, on_path: bool = False) -> None:
+def wine(*command: str | Path, on_path: bool = False, prefix: Path = _PREFIX) -> None:
     """on_path: whether the Python's libraries can be found, as they must be for the build alone."""
     folders = (_PYTHON, _PYTHON / "Library/bin") if on_path else ()
     settings = {
-        "WINEPREFIX": str(_PREFIX),
+        "WINEPREFIX": str(prefix),
         "WINEDEBUG": "-all",
         # numpy needs Microsoft's C library, and nothing needs Wine's browser, .NET or menu entries.
         "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,winemenubuilder.exe=",
@@ -70,10 +74,20 @@ def windows_python() -> Path:
         )
         pip = sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile"
         run(*pip, "--no-deps", "--only-binary=:all:", *target, *_pins())
-        wine("winecfg", "-v", "win10")
-        shutil.copyfile(_PYTHON / "ucrtbase.dll", _PREFIX / "drive_c/windows/system32/ucrtbase.dll")
+        prepare(_PREFIX)
         mark_current(_HOME)
     return _PYTHON / "python.exe"
+
+
+def prepare(prefix: Path) -> None:
+    """Makes a Wine prefix with two things that Windows 10 has and Wine 8 lacks."""
+    wine("winecfg", "-v", "win10", prefix=prefix)
+    system = prefix / "drive_c/windows/system32"
+    shutil.copyfile(_PYTHON / "ucrtbase.dll", system / "ucrtbase.dll")
+    if not (system / "bcryptprimitives.dll").exists():  # pydantic's core takes its random numbers there
+        exports = prefix / "bcryptprimitives.def"
+        exports.write_text("EXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
+        run("ld", "-m", "i386pep", "--shared", "--entry=0", "-o", system / "bcryptprimitives.dll", exports)
 
 
 def _pins() -> list[str]:
@@ -82,3 +96,8 @@ def _pins() -> list[str]:
     pins = (Requirement(line) for line in lines if line[:1].isalnum())
     there = {"python_full_version": PYTHON_VERSION, "sys_platform": "win32"}
     return [f"{pin.name}{pin.specifier}" for pin in pins if not pin.marker or pin.marker.evaluate(there)]
+
+
+if __name__ == "__main__":
+    windows_python()
+    prepare(Path(sys.argv[1]).resolve())

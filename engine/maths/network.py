@@ -36,11 +36,16 @@ def _step(a: Array) -> Array:
     return (a > 0).astype(a.dtype)
 
 
+def _leaky_step(a: Array) -> Array:
+    slope = _step(a)
+    slope *= 1 - _LEAK
+    slope += _LEAK
+    return slope
+
+
 ACTIVATIONS = {
     "relu": Activation(lambda h: np.maximum(h, _zeros(h.shape, h.dtype), out=h), _step, None, 2**0.5),
-    "leaky_relu": Activation(
-        lambda h: np.maximum(h, _LEAK * h, out=h), lambda a: _LEAK + (1 - _LEAK) * _step(a), None, 2**0.5
-    ),
+    "leaky_relu": Activation(lambda h: np.maximum(h, _LEAK * h, out=h), _leaky_step, None, 2**0.5),
     "tanh": Activation(lambda h: np.tanh(h, out=h), lambda a: 1 - a * a, lambda a: -2 * a, 1.0),
 }
 

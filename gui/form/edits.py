@@ -17,7 +17,7 @@ class EditList(QWidget):
         self.clear = keep_keys(QToolButton())
         self.clear.setText("Clear")
         self.clear.setObjectName("command")
-        self.clear.setToolTip("Run again with the first settings throughout")
+        self.clear.setToolTip("Run again with the last settings throughout")
         self.clear.clicked.connect(self._clear)
         header = QHBoxLayout()
         header.addWidget(QLabel("<b>Edits during the run</b>"), 1)
@@ -35,4 +35,5 @@ class EditList(QWidget):
         self.setVisible(bool(edits))
 
     def _clear(self) -> None:
-        self._session.apply(self._session.settings.changed({"edits": ()}))
+        settings = self._session.settings
+        self._session.apply(settings.at(settings.edits[-1].iteration))

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QToo
 from engine.errors import InputError
 from engine.settings import Setting, spell
 from engine.typed import read_typed
-from gui.controls import Slider, keep_keys, text_label
+from gui.controls import Slider, keep_keys, release_keys, text_label
 from gui.form.pad import Pad
 from gui.form.scales import nearest_stop, slider_values
 from gui.session import Session
@@ -80,6 +80,8 @@ class Entry(QLineEdit):
             self._revert()
         else:
             super().keyPressEvent(event)
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape) and not self.isModified():
+            release_keys(self)
 
 
 class TypedField(Field):
@@ -217,7 +219,7 @@ class DrawingField(Field):
 
     def __init__(self, setting: Setting, session: Session, theme: Theme) -> None:
         assert setting.control.limits is not None
-        self.pad = Pad(theme, setting.control.limits)
+        self.pad = Pad(theme, setting.control.limits, setting.control.longest)
         super().__init__(setting, session)
 
     def build(self) -> None:
@@ -235,8 +237,13 @@ class DrawingField(Field):
     def _commit(self) -> None:
         try:
             self._session.change({self.setting.key: self.pad.points})
-        except InputError as error:
-            self.show_message(str(error))
+        except InputError:
+            self.show_message(
+                "The drawing is empty. Draw at least one point; until then the old one is used."
+            )
+        else:
+            full = len(self.pad.points) == self.setting.control.longest
+            self.show_message(f"The drawing is full, at {len(self.pad.points):,} points." * full)
 
 
 def _check_box(label: str) -> QCheckBox:

@@ -15,15 +15,15 @@ _STEPS = 80  # points across the pad, along a stroke
 class Pad(QWidget):
     drawn = Signal()
 
-    def __init__(self, theme: Theme, limits: tuple[float, float]) -> None:
+    def __init__(self, theme: Theme, limits: tuple[float, float], most: int) -> None:
         super().__init__()
-        self._theme, self._limits = theme, limits
+        self._theme, self._limits, self._most = theme, limits, most
         self.points: list[tuple[float, float]] = []
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setAccessibleName("Drawing pad")
 
     def show_points(self, points: Iterable[tuple[float, float]]) -> None:
-        self.points = list(points)
+        self.points = list(points)[: self._most]
         self.update()
 
     def clear(self) -> None:
@@ -45,8 +45,8 @@ class Pad(QWidget):
             (x, y), (to_x, to_y) = self.points[-1], self._at(event)
             count = int(math.hypot(to_x - x, to_y - y) * _STEPS / (self._limits[1] - self._limits[0]))
             shares = (step / count for step in range(1, count + 1))
-            self.points += [(round(x + s * (to_x - x), 2), round(y + s * (to_y - y), 2)) for s in shares]
-            self.update()
+            stroke = [(round(x + s * (to_x - x), 2), round(y + s * (to_y - y), 2)) for s in shares]
+            self.show_points(self.points + stroke)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:

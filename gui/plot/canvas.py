@@ -1,6 +1,7 @@
 """A lab's panels, with what the user has done to them: hidden, revealed, zoomed or enlarged."""
 
 from collections.abc import Mapping
+from itertools import accumulate, pairwise
 
 from PySide6.QtCore import QRectF, QTimer, Signal
 from PySide6.QtGui import QAction, QResizeEvent
@@ -14,30 +15,35 @@ from gui.theme import Theme
 _GAP = 6
 
 
+def _places(panels: list[Panel], area: QRectF) -> list[QRectF]:
+    """Side by side, unless that would squeeze a square plot: then the others are stacked beside it."""
+    unit, top, height = area.width() / sum(panel.width for panel in panels), area.top(), area.height()
+    if len(panels) == 3 and panels[0].square and unit * panels[0].width < 0.9 * height:
+        split = min(0.58 * area.width(), 1.15 * height)
+        stacked = (QRectF(split, top + n * height / 2, area.width() - split, height / 2) for n in (0, 1))
+        return [QRectF(0, top, split, height), *stacked]
+    edges = accumulate((unit * panel.width for panel in panels), initial=0.0)
+    return [QRectF(left, top, right - left, height) for left, right in pairwise(edges)]
+
+
 class Grid(QWidget):
     """Shares its room by rule alone. In a Qt layout, a note that wraps would take room from other rows."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._rows: list[list[tuple[Card, float]]] = []
+        self._rows: list[list[tuple[Card, Panel]]] = []
         self._first_row = 0.5
         self.setMinimumSize(400, 300)
 
-    def arrange(self, rows: list[list[tuple[Card, float]]], first_row: float) -> None:
-        """Each card comes with its relative width."""
+    def arrange(self, rows: list[list[tuple[Card, Panel]]], first_row: float) -> None:
         self._rows, self._first_row = rows, first_row
         heights = [first_row, 1 - first_row] if len(rows) == 2 else [1 / len(rows) for _ in rows]
         top = 0.0
         for row, share in zip(rows, heights, strict=True):
-            left, unit, height = (
-                0.0,
-                (self.width() + _GAP) / sum(w for _, w in row),
-                (self.height() + _GAP) * share,
-            )
-            for card, width in row:
-                card.setGeometry(QRectF(left, top, width * unit - _GAP, height - _GAP).toRect())
-                left += width * unit
-            top += height
+            area = QRectF(0, top, self.width() + _GAP, (self.height() + _GAP) * share)
+            for (card, _), place in zip(row, _places([panel for _, panel in row], area), strict=True):
+                card.setGeometry(place.adjusted(0, 0, -_GAP, -_GAP).toRect())
+            top = area.bottom()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.arrange(self._rows, self._first_row)
@@ -166,7 +172,7 @@ class Canvas(QWidget):
                 self._draw(key)
         self._draw_next()
         self._grid.arrange(
-            [[(self.cards[panel.key], panel.width) for panel in row] for row in rows], view.first_row
+            [[(self.cards[panel.key], panel) for panel in row] for row in rows], view.first_row
         )
         for key, card in self.cards.items():
             card.setVisible(key in shown)

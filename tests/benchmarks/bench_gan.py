@@ -28,21 +28,22 @@ def pytorch_seconds(s, logging):
     from torch import nn
     from torch.nn.functional import softplus
 
-    def network(*sizes):
-        layers = [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), nn.ReLU())]
+    def network(bend, *sizes):
+        layers = [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), bend)]
         return nn.Sequential(*layers[:-1])
 
     def norm(net):
         return torch.cat([weights.grad.ravel() for weights in net.parameters()]).norm()
 
     torch.set_num_threads(1)
-    g, d = network(2, *[s.g_width] * s.g_depth, 2), network(2, *[s.d_width] * s.d_depth, 1)
+    g = network(nn.ReLU(), 2, *[s.g_width] * s.g_depth, 2)
+    d = network(nn.LeakyReLU(0.2), 2, *[s.d_width] * s.d_depth, 1)
     g_adam, d_adam = (torch.optim.Adam(net.parameters(), betas=(s.beta1, s.beta2)) for net in (g, d))
     centres = torch.tensor(CENTRES["ring8"].T, dtype=torch.float32)
     averages = [weights.detach().clone() for weights in g.parameters()]
     began, log = time.perf_counter(), []
     for iteration in range(1, s.iterations + 1):
-        decay = min(1, s.decay_after / iteration)
+        decay = min(1, s.decay_after / iteration) ** 2
         d_adam.param_groups[0]["lr"], g_adam.param_groups[0]["lr"] = decay * s.d_rate, decay * s.g_rate
         real = centres[torch.randint(8, (s.batch,))] + s.mode_sd * torch.randn(s.batch, 2)
         with torch.no_grad():
@@ -158,16 +159,16 @@ def outcome(name, assignments, seed):
         run = run.seek(index)
         x = trainer.generate(run.state.average, trainer.data.held_latent[:, :1000])
         nearest = np.linalg.norm(x[:, :, None] - trainer.data.law.centres[:, None], axis=0).argmin(axis=1)
-        tour.append((np.bincount(nearest).argmax(), np.bincount(nearest).max() / 1000))
+        centred = (x - trainer.data.law.centres[:, nearest]).T
+        good = np.linalg.norm(centred, axis=1) < 3 * trainer.data.law.sd
+        tour.append((np.bincount(nearest).argmax(), np.bincount(nearest).max() / 1000, good.mean()))
     table = run.lab.tables(run.state)["metrics"]
     first, last = (dict(zip(table.columns, table.rows[at], strict=True)) for at in (0, -1))
-    centred = (x - trainer.data.law.centres[:, nearest]).T
-    good = np.linalg.norm(centred, axis=1) < 3 * trainer.data.law.sd
     within = [centred[good & (nearest == mode)].var(axis=0).mean() for mode in set(nearest[good])]
     return last | {
         "left": last["distance"] / first["distance"],
-        "visited": len({mode for mode, _ in tour}),
-        "in_one": np.median([share for _, share in tour]),
+        "visited": len({mode for mode, _, landed in tour if landed > 0.6}),
+        "in_one": np.median([share for _, share, _ in tour]),
         "own_spread": np.mean(within or [np.nan]) ** 0.5 / trainer.data.law.sd,
     }
 
@@ -181,10 +182,10 @@ CLAIMS = {
     "gan-grid25": ("25 modes, 88% good", lambda o: o["modes"] == 25 and o["good"] >= 0.88, 0.75),
     "gan-collapse": ("ends on one mode", lambda o: o["modes"] == 1 and o["in_one"] > 0.9, 0.9),
     "gan-collapse-cured": ("8 modes, 70% good", all_modes, 0.9),
-    "gan-hopping": ("one blob visits 4 modes", lambda o: o["visited"] >= 4 and o["in_one"] > 0.9, 0.9),
+    "gan-hopping": ("one blob lands on 4 modes", lambda o: o["visited"] >= 4 and o["in_one"] > 0.9, 0.9),
     "gan-hopping-cured": ("8 modes, 70% good", all_modes, 0.9),
     "gan-vanishing": ("90% of the distance is left", lambda o: o["left"] > 0.9, 0.9),
-    "gan-vanishing-cured": ("under 35% is left", lambda o: o["left"] < 0.35, 0.9),
+    "gan-vanishing-cured": ("under 10% is left", lambda o: o["left"] < 0.1, 0.9),
 }
 
 

@@ -183,7 +183,7 @@ def test_against_a_frozen_g_d_closes_on_the_exact_optimum():
 
 def test_the_optimal_d_is_labelled_and_absent_as_it_should_be():
     assert mark(begin("gan", data="mixture"), "discriminator", "Optimal D, estimated")
-    assert panel_of(begin("gan"), "optimal_d").subtitle == "estimated"
+    assert panel_of(begin("gan"), "optimal_d").title == "Estimated optimal D"
     assert "optimal_d" not in [panel.key for panel in begin("gan", loss="wasserstein").view().panels()]
 
 

@@ -87,7 +87,7 @@ def test_a_change_branches_compares_saves_and_undoes(gan, tmp_path):
     branch = gan.settle().curve("losses", "G's loss").y
     assert gan.curve("losses", "G's loss, branch 1").y.tolist() == trunk.tolist()
     assert (branch == trunk).tolist() == [True] * 50 + [False] * 50
-    assert gan.canvas.legend.chips["branch 1"].entry.label == "From 100: g_rate = 0.005"
+    assert gan.canvas.legend.chips["branch 1"].entry.label == "Branch 1, from 100: g_rate = 0.005"
 
     gan.press("Ctrl+S")
     gan.answer_file_dialog(tmp_path / "branch.toml")
@@ -119,7 +119,7 @@ def test_a_change_at_the_end_runs_again_from_the_start(gan):
     gan.choose(gan.field("loss").box, "Hinge")
     session = gan.session
     assert (session.settings.loss, session.settings.edits, session.run.index) == ("hinge", (), 200)
-    assert gan.canvas.legend.chips["branch 1"].entry.label == "From 0: loss = cross_entropy"
+    assert gan.canvas.legend.chips["branch 1"].entry.label == "Branch 1, from 0: loss = cross_entropy"
 
 
 def test_more_iterations_carry_on(gan):
@@ -181,9 +181,48 @@ def test_each_lab_keeps_its_state_and_its_keys(gan):
     assert gan.settle().session.run.position == (30, 0)
 
 
-def test_it_fits_a_projector(gan):
-    for keys in ("F1", "F5", "F9", "F1"):
-        gan.press(keys)
+def test_it_fits_a_projector_with_every_pane_open(gan):
+    gan.window.lesson.show()
+    for keys in (["A"], ["F5", "F9", "F1"]):
+        for key in keys:
+            gan.press(key)
         least = gan.settle().window.minimumSizeHint()
         assert least.width() <= 1280
         assert least.height() <= 690
+        assert gan.window.transport.slider.width() >= 80
+
+
+def test_the_keys_drive_the_run_after_typing_or_dragging(gan):
+    at(gan, 50).type("g_rate", "0.01")
+    gan.press("Right")
+    assert gan.settle().session.run.position == (50, 1)
+    slider = gan.field("d_rate").slider
+    gan.drag(slider, QPoint(40, slider.height() // 2))
+    settings = gan.session.settings
+    gan.press("Home")
+    assert (gan.settle().session.run.index, gan.session.settings) == (0, settings)
+
+
+def test_the_experiment_that_is_already_open_plays_again(gan):
+    at(gan, 50).window.open_experiment(gan.session.experiment)
+    assert (gan.session.run.index, gan.session.playing) == (0, True)
+
+
+def test_undo_returns_to_where_the_branch_began(open_window):
+    gan = open_window(lab="gan", batch=16, speed="1")
+    at(at(gan, 300).set("g_rate", "0.01"), 400).press("Ctrl+Z")
+    assert gan.settle().session.run.index == 300
+
+
+def test_a_diverged_branch_leaves_the_axes_alone(open_window):
+    gan = open_window(lab="gan", **QUICK, loss="least_squares", optimiser="sgd").settle()
+    at(gan, 20).set("d_rate", "5").press("Space")
+    assert gan.settle().curve("losses", "D's loss").y.max() > 100
+    at(gan, 20).set("d_rate", "0.02").press("Space")
+    assert gan.settle().canvas.cards["losses"].plot.viewRange()[1][1] < 30
+
+
+def test_stop_never_leaves_older_settings_on_screen(gan):
+    gan.session.change({"data": "line"})
+    gan.session.stop()
+    assert gan.settle().session.frame.run.lab.settings.data == "line"

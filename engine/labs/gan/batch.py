@@ -13,24 +13,27 @@ from engine.maths import Array
 
 Place = Callable[[Array], tuple[Array, Array]]  # from samples to their x and y in a plot
 
-_MOST_ARROWS = 128
+_ARROWS_ACROSS = 20
 _CAPTIONS = {
-    "Draw": "the batch",
-    "Score": "size: D's score",
-    "Loss": "size: each sample's loss",
-    "Gradient": "▲ lifts D, ▼ lowers it",
-    "Update": "the batch",
+    "Draw": "A new batch",
+    "Score": "Size: D's score",
+    "Loss": "Size: loss",
+    "Gradient": "▲ lifts D, ▼ lowers",
+    "Update": "Change in D",
 }
 
 
-def arrows(name: str, samples: Array, moves: Array, place: Place) -> Arrows:
-    samples, moves = samples[:, :_MOST_ARROWS], moves[:, :_MOST_ARROWS]
-    upwards = moves[1] if len(moves) > 1 else np.zeros_like(moves[0])
-    return Arrows(name, (GRADIENT.key,), GRADIENT.style, *place(samples), moves[0], upwards)
+def arrows(moment: Moment, name: str, samples: Array, moves: Array, place: Place) -> Arrows:
+    """A crowd of samples gets one, so that arrows never hide it."""
+    low, high = moment.data.box[0]
+    _, few = np.unique(np.round(samples / (high - low) * _ARROWS_ACROSS), axis=1, return_index=True)
+    few = few if samples.shape[1] > _ARROWS_ACROSS else np.arange(samples.shape[1])
+    upwards = moves[1, few] if len(moves) > 1 else np.zeros(len(few))
+    return Arrows(name, (GRADIENT.key,), GRADIENT.style, *place(samples[:, few]), moves[0, few], upwards)
 
 
 def batch_marks(moment: Moment, place: Place) -> tuple[list[Mark], str]:
-    """The marks, and a few words on how to read them."""
+    """The marks, and a title that says how to read them."""
     update, phase, scale = moment.update, moment.phase, moment.data.scale
     assert update is not None
     fake, caption = update.fake.astype(float) * scale, _CAPTIONS[phase]
@@ -55,11 +58,11 @@ def batch_marks(moment: Moment, place: Place) -> tuple[list[Mark], str]:
         moves = moment.generate(update.latent) - fake
         factor = _magnification(moves, moment.data.box[0][1] - moment.data.box[0][0])
         marks += points(GENERATED, fake, slice(-count, None), "diamond")
-        caption = "how the batch moved" + f", ×{short(factor)}" * (factor > 1)
-        return [*marks, arrows("Move", fake, factor * moves, place)], caption
+        caption = "G's move" + f", ×{short(factor)}" * (factor > 1)
+        return [arrows(moment, "Move", fake, factor * moves, place), *marks], caption
     marks += points(GENERATED, fake, slice(-count, None), "diamond")
     if moment.player == "G" and phase == "Gradient":
-        return [*marks, arrows("G's gradient", fake, moment.descent(fake), place)], "where D pulls the batch"
+        return [arrows(moment, "G's gradient", fake, moment.descent(fake), place), *marks], "The pull on G"
     return marks, caption
 
 

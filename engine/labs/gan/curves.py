@@ -106,7 +106,7 @@ class Curves:
     def _distance(self) -> Panel:
         (x, distance, *_), floors = self._measures, self._moment.data.floors
         about = "The Wasserstein-1 distance between 1,000 samples of each. In the plane it is sliced."
-        entry = LegendEntry("distance", short(distance[-1], 2), Style("green", weight=0.8), about)
+        entry = LegendEntry("distance", f"G: {short(distance[-1], 2)}", Style("green", weight=0.8), about)
         about = "The same distance between two sets of real samples, with its range over 15 pairs."
         least = LegendEntry("floor", "Real vs real", Style("ink", DOTTED, weight=0.6), about)
         ends, (mean, low, high) = (
@@ -123,7 +123,7 @@ class Curves:
         entries = (
             LegendEntry(
                 "covered",
-                f"{covered[-1]:.0f}/{count}",
+                f"{covered[-1]:.0f}/{count} covered",
                 Style("ink", weight=0.8),
                 "Modes with a fifth of their share as good samples.",
             ),
@@ -145,7 +145,7 @@ class Curves:
         )
         series = [(entry, _line(name, entry, x, y)) for name, entry, y in lines]
         return self._panel(
-            "modes", "Modes", Axis("Share or ratio", includes=(0, 1), quiet=True), series, width=1.35
+            "modes", "Modes", Axis("Share or ratio", includes=(0, 1), quiet=True), series, width=1.55
         )
 
 

@@ -58,7 +58,7 @@ def latent_panel(moment: Moment) -> Panel:
         batch, style = moment.update.latent, replace(GENERATED.style, marker="diamond")
         marks.append(Points("Batch", (GENERATED.key,), style, batch[0], batch[1], np.full(s.batch, 0.8)))
     axes, span = (Axis("z₁", quiet=True), Axis("z₂", quiet=True)), (-reach, reach)
-    subtitle = "hover one" if s.latent_size == 2 else f"2 of {s.latent_size} entries"
+    subtitle = "" if s.latent_size == 2 else f"2 of {s.latent_size} entries"
     return Panel(
         "latent",
         "Latent z",

@@ -10,11 +10,16 @@ def _dots(colour: Colour, weight: float = 1.0) -> Style:
 
 
 REAL = LegendEntry("real", "Real", _dots("blue", 1.5), "The data.")
-GENERATED = LegendEntry("generated", "Generated", _dots("vermilion"), "G(z), always for the same z.")
+GENERATED = LegendEntry(
+    "generated",
+    "Generated",
+    _dots("vermilion"),
+    "G(z), always for the same z. Hover over a point to find it in the other plot.",
+)
 AVERAGED = LegendEntry(
     "averaged",
     "Averaged G",
-    _dots("green", 0.8),
+    _dots("green"),
     "G with its weights averaged over recent iterations. It is the result; distance and modes judge it.",
 )
 LEARNED_D = LegendEntry(

@@ -17,7 +17,10 @@ _ARROWS = 15
 
 def line_legend(moment: Moment) -> list[LegendEntry]:
     densities = REAL, GENERATED, *[AVERAGED] * (moment.settings.average > 0)
-    return [*map(as_curve, densities), LEARNED_D, OPTIMAL_D, GRADIENT]
+    optimal = (
+        OPTIMAL_D if moment.settings.latent_size == 1 else replace(OPTIMAL_D, label="Optimal, estimated")
+    )
+    return [*map(as_curve, densities), LEARNED_D, optimal, GRADIENT]
 
 
 def line_panels(moment: Moment) -> list[Panel]:
@@ -69,7 +72,7 @@ def _densities(moment: Moment, x: Array, edges: Array, real: Array, generated: A
 
 def _discriminator(moment: Moment, x: Array, real: Array, generated: Array) -> Panel:
     learned, data = moment.discriminate(x[None]), moment.data
-    low, high = moment.d_range(learned)
+    (low, high), title = moment.d_range(learned), "D(x)"
     marks: list[Mark] = [Line("D", (LEARNED_D.key,), LEARNED_D.style, x, learned)]
     exact = moment.settings.latent_size == 1
     real = real if exact else data.estimated_real_density
@@ -89,13 +92,13 @@ def _discriminator(moment: Moment, x: Array, real: Array, generated: Array) -> P
         return samples[0], unscored if moment.phase == "Draw" else moment.discriminate(samples)
 
     if moment.update:
-        batch, subtitle = batch_marks(moment, place)
+        (batch, title), subtitle = batch_marks(moment, place), ""
         marks += batch
     else:
         spread = np.quantile(
             moment.generate(data.held_latent[:, :SHOWN]), (np.arange(_ARROWS) + 0.5) / _ARROWS
         )[None]
-        marks.append(arrows("G's gradient", spread, moment.descent(spread), place))
+        marks.append(arrows(moment, "G's gradient", spread, moment.descent(spread), place))
     pad = 0.06 * (high - low)
     axes, frame = (Axis("x"), Axis("D(x)", quiet=True)), (data.box[0], (low - pad, high + pad))
-    return Panel("discriminator", "D(x)", *axes, tuple(marks), subtitle=subtitle, frame=frame)
+    return Panel("discriminator", title, *axes, tuple(marks), subtitle=subtitle, frame=frame)

@@ -11,7 +11,7 @@ from engine.labs.gan.layers import AVERAGED, GENERATED, GRADIENT, GRID, LEARNED_
 from engine.labs.gan.moment import Moment
 from engine.maths import Array
 
-_ARROWS = 70
+_ARROWS = 150
 _AXES = Axis("x₁", quiet=True), Axis("x₂", quiet=True)
 
 
@@ -29,17 +29,18 @@ def plane_panels(moment: Moment) -> list[Panel]:
 
     heat = Heat("D", (LEARNED_D.key,), over_cells(moment.d), box)
     fake, colours = moment.generate(moment.data.held_latent), moment.d_range(heat.values)
-    blank = Panel(
-        "samples", "Samples and D", *_AXES, (), colour_range=colours, frame=box, square=True, width=1.18
-    )
-    marks, subtitle = _samples(moment, fake[:, :SHOWN])
-    samples = replace(blank, marks=(heat, *marks), subtitle=subtitle)
+    blank = Panel("samples", "", *_AXES, (), colour_range=colours, frame=box, square=True, width=1.18)
+    marks, title = _samples(moment, fake[:, :SHOWN])
+    low, high = np.transpose(box)[..., None]
+    outside = ((fake < low) | (fake > high)).any(axis=0).mean()
+    note = f"{outside:.0%} out of view" if outside >= 0.02 else ""
+    samples = replace(blank, title=title, subtitle=note, marks=(heat, *marks))
 
     if (old := moment.before_update_of("D")) is not None:
         change = heat.values - over_cells(old)
         limit = max(float(np.abs(change).max()), 1e-9)
         marks = [replace(heat, name="Change in D", values=change), *marks]
-        samples = replace(blank, title="Change in D", marks=tuple(marks), colour_range=(-limit, limit))
+        samples = replace(samples, marks=tuple(marks), colour_range=(-limit, limit))
     return [samples, *_optimal(moment, fake, blank)]
 
 
@@ -62,11 +63,10 @@ def _samples(moment: Moment, fake: Array) -> tuple[list[Mark], str]:
         batch, caption = batch_marks(moment, _as_they_are)
         return marks + batch, caption
     if moment.settings.average:
-        marks.append(cloud(AVERAGED, moment.generate(data.held_latent[:, :SHOWN], moment.state.average)))
-    marks.append(arrows("G's gradient", fake[:, :_ARROWS], moment.descent(fake[:, :_ARROWS]), _as_they_are))
-    low, high = np.transpose(data.box)[..., None]
-    outside = ((fake < low) | (fake > high)).any(axis=0).mean()
-    return marks, f"{outside:.0%} out of view" if outside >= 0.02 else ""
+        marks.insert(2, cloud(AVERAGED, moment.generate(data.held_latent[:, :SHOWN], moment.state.average)))
+    some = fake[:, :_ARROWS]
+    marks.insert(2, arrows(moment, "G's gradient", some, moment.descent(some), _as_they_are))
+    return marks, "Samples and D"
 
 
 def _as_they_are(samples: Array) -> tuple[Array, Array]:
@@ -78,6 +78,4 @@ def _optimal(moment: Moment, fake: Array, blank: Panel) -> list[Panel]:
     if optimal is None or blank.frame is None:
         return []
     heat = Heat("Optimal D, estimated", (), optimal, blank.frame)
-    return [
-        replace(blank, key="optimal_d", title="Optimal D", marks=(heat,), subtitle="estimated", width=1.1)
-    ]
+    return [replace(blank, key="optimal_d", title="Estimated optimal D", marks=(heat,), width=1.1)]

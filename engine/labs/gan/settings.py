@@ -10,6 +10,7 @@ from engine.settings import Control, Settings
 GROUPS = {"Data": True, "Loss": True, "Training": True, "Networks": False, "Display": False, "Run": False}
 
 _WIDE_DATA = ("gaussian", "mixture", "two_gaussians")
+_ACTIVATIONS = {"relu": "ReLU", "leaky_relu": "Leaky ReLU", "tanh": "tanh"}
 _RATE, _RATE_SLIDER = (0, 100), (1e-5, 1)
 _DEPTH, _WIDTH, _UPDATES = (0, 5), (1, 128), (0, 10)
 _SMILE = (
@@ -140,10 +141,11 @@ class GanSettings(Settings):
             "R1 penalty γ",
             "Adds γ/2 times D's squared slope at real samples to its loss, which calms the game.",
             limits=(0, 100),
-            slider=(0, 1),
+            slider=(0.001, 10),
+            log=True,
             effect="branch",
         ),
-    ] = 0.02
+    ] = 0.01
     lipschitz: Annotated[
         float,
         Control(
@@ -231,11 +233,11 @@ class GanSettings(Settings):
         Control(
             "Training",
             "Decay after",
-            "From this iteration on, both rates fall as 1/t. 0 keeps them constant.",
+            "From this iteration on, both rates fall as 1/t². 0 keeps them constant.",
             limits=(0, 200_000),
             effect="branch",
         ),
-    ] = 800
+    ] = 1100
     average: Annotated[
         float,
         Control(
@@ -245,7 +247,7 @@ class GanSettings(Settings):
             limits=(0, 0.9999),
             effect="branch",
         ),
-    ] = 0.8
+    ] = 0.5
     beta1: Annotated[
         float,
         Control(
@@ -304,6 +306,16 @@ class GanSettings(Settings):
             applies=lambda s: s.g_depth > 0,
         ),
     ] = 32
+    g_activation: Annotated[
+        str,
+        Control(
+            "Networks",
+            "G's activation",
+            "The ReLU's flat side lets G send a whole region of z to one narrow mode.",
+            options=_ACTIVATIONS,
+            applies=lambda s: s.g_depth > 0,
+        ),
+    ] = "relu"
     d_depth: Annotated[
         int,
         Control(
@@ -325,16 +337,16 @@ class GanSettings(Settings):
             applies=lambda s: s.d_depth > 0,
         ),
     ] = 32
-    activation: Annotated[
+    d_activation: Annotated[
         str,
         Control(
             "Networks",
-            "Activation",
-            "Of both networks' hidden layers. The leaky ReLU has the slope 0.2 below zero.",
-            options={"relu": "ReLU", "leaky_relu": "Leaky ReLU", "tanh": "tanh"},
-            applies=lambda s: s.g_depth + s.d_depth > 0,
+            "D's activation",
+            "The leaky ReLU has the slope 0.2 below zero. A plain ReLU can die, and leave G no gradient.",
+            options=_ACTIVATIONS,
+            applies=lambda s: s.d_depth > 0,
         ),
-    ] = "relu"
+    ] = "leaky_relu"
     g_start: Annotated[
         float,
         Control(

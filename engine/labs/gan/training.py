@@ -24,7 +24,7 @@ from engine.maths.trace import Trace
 LOG = ("d_loss", "g_loss", "d_real", "d_generated", "d_gradient", "g_gradient")
 MEASURES = ("iteration", "distance", "modes", "good", "spread")
 _NOISE_STREAM, _WEIGHT_STREAM = 0, 1
-_MAX_WEIGHTS, _MAX_SAMPLE = 1e5, 1e6
+_MAX_WEIGHTS, _MAX_SAMPLE = 1e5, 1e3
 
 
 class State(NamedTuple):
@@ -47,8 +47,8 @@ class Stage(NamedTuple):
 class Trainer:
     def __init__(self, settings: GanSettings) -> None:
         s, self.settings, self.data = settings, settings, Data(settings)
-        self.generator = Network(s.latent_size, s.g_depth, s.g_width, self.data.dimensions, s.activation)
-        self.discriminator = Network(self.data.dimensions, s.d_depth, s.d_width, 1, s.activation)
+        self.generator = Network(s.latent_size, s.g_depth, s.g_width, self.data.dimensions, s.g_activation)
+        self.discriminator = Network(self.data.dimensions, s.d_depth, s.d_width, 1, s.d_activation)
         self._noise_block = lru_cache(maxsize=12)(partial(_noise_block, self.data, s.seed))
         self._starts = sorted({0, *(edit.iteration for edit in settings.edits)})
         self.stages = [Stage(at, settings.at(at), self._game(settings.at(at))) for at in self._starts]
@@ -82,7 +82,7 @@ class Trainer:
     def updates(self, state: State, noises: list[Noise]) -> Iterator[Update]:
         """Iterate with numpy's warnings off: `step` judges overflow itself."""
         _, s, game = self.stage(state.iteration)
-        decay = min(1.0, s.decay_after / (state.iteration + 1)) if s.decay_after else 1.0
+        decay = min(1.0, s.decay_after / (state.iteration + 1)) ** 2 if s.decay_after else 1.0
         g, d = state.g, state.d
         for noise in noises[: s.d_steps]:
             update = update_discriminator(game, g.weights, d, noise, s.d_rate * decay)
