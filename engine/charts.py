@@ -10,12 +10,12 @@ import numpy as np
 
 from engine.maths import Array
 
-Colour = Literal["ink", "grey", "blue", "vermilion", "green", "sky", "purple", "amber"]
-Marker = Literal["circle", "square", "triangle", "wedge", "diamond", "cross", "plus"]
+Colour = Literal["ink", "grey", "blue", "vermilion", "green", "sky", "purple", "amber", "wine"]
+Marker = Literal["circle", "square", "triangle", "wedge", "diamond", "cross", "plus", "star"]
 Dash = tuple[float, ...]  # lengths on and off, in line widths
 Span = tuple[float, float]
 
-# Okabe and Ito's colour-blind safe hues: (on a light ground, on a dark one).
+# Okabe and Ito's colour-blind safe hues, and one more: (on a light ground, on a dark one).
 PALETTE: dict[Colour, tuple[str, str]] = {
     "ink": ("#15181d", "#f1f3f5"),
     "grey": ("#6b7280", "#9aa3af"),
@@ -25,6 +25,7 @@ PALETTE: dict[Colour, tuple[str, str]] = {
     "sky": ("#3aa3e0", "#a5deff"),
     "purple": ("#b8569a", "#eb9bcd"),
     "amber": ("#bf8a00", "#f0e442"),
+    "wine": ("#7a1745", "#ff6b81"),
 }
 DIVERGING = ("#08457e", "#5ba3d0", "#f7f7f7", "#ee9350", "#9c3a00")
 HEAT: tuple[Colour, Colour] = "vermilion", "blue"  # at the low end and the high one, and clear between
@@ -111,6 +112,7 @@ class Heat:
     tags: tuple[str, ...]
     values: Array
     box: tuple[Span, Span]
+    one_sided: bool = False  # clear at the low end, as suits a density
 
     def middles(self) -> list[Array]:
         spans = zip(self.box, self.values.shape, strict=True)
@@ -128,6 +130,33 @@ class Image:
 
 
 @dataclass(frozen=True)
+class SheetRow:
+    label: str
+    colour: Colour
+    values: tuple[float, ...]  # NaN where there is none
+    strong: tuple[int, ...] = ()  # the columns to stress
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table of numbers, alone in its panel. `name` heads the labels."""
+
+    name: str
+    columns: tuple[str, ...]
+    rows: tuple[SheetRow, ...]
+    digits: int = 3
+    tags: tuple[str, ...] = ()
+
+    def texts(self) -> list[list[str]]:
+        """With the heading as the first row."""
+        body = (
+            [row.label, *("–" if np.isnan(v) else short(v, self.digits) for v in row.values)]
+            for row in self.rows
+        )
+        return [[self.name, *self.columns], *body]
+
+
+@dataclass(frozen=True)
 class VerticalRule:
     """A labelled position on the x axis. Dragging it changes `setting`, if one is named."""
 
@@ -137,7 +166,7 @@ class VerticalRule:
     tags: tuple[str, ...] = ()
 
 
-Mark = Line | Points | Arrows | Heat | Image | VerticalRule
+Mark = Line | Points | Arrows | Heat | Image | Sheet | VerticalRule
 
 
 @dataclass(frozen=True)
@@ -177,8 +206,12 @@ class Panel:
 
     @property
     def is_picture(self) -> bool:
-        """Whether it shows images, and so has no axes."""
-        return any(isinstance(mark, Image) for mark in self.marks)
+        """Whether it shows images or a sheet, and so has no axes."""
+        return any(isinstance(mark, Image | Sheet) for mark in self.marks)
+
+    @property
+    def is_one_sided(self) -> bool:
+        return any(isinstance(mark, Heat) and mark.one_sided for mark in self.marks)
 
     def without(self, hidden: Collection[str]) -> Self:
         return replace(self, marks=tuple(m for m in self.marks if not any(tag in hidden for tag in m.tags)))
@@ -245,6 +278,7 @@ class View:
     legend: tuple[LegendEntry, ...]
     insets: tuple[Panel, ...] = ()  # small plots in the form, each under the setting that is its key
     diagram: Diagram | None = None
+    note: str = ""  # what holds for every panel
     first_row: float = 0.56  # its share of the height, if there are two
 
     def panels(self) -> Iterator[Panel]:
@@ -256,7 +290,18 @@ class View:
         """The panel as it is exported: what is visible, with a legend of its own."""
         shown = panel.without(hidden)
         used = {tag for mark in shown.marks for tag in mark.tags}
-        return replace(shown, legend=tuple(e for e in (*self.legend, *panel.legend) if e.key in used))
+        legend = tuple(entry for entry in (*self.legend, *panel.legend) if entry.key in used)
+        return replace(shown, legend=legend, note=f"{panel.note} {self.note}".strip())
+
+
+def sheet_panel(key: str, title: str, sheet: Sheet, subtitle: str = "", width: float = 1.0) -> Panel:
+    return Panel(key, title, Axis(""), Axis(""), (sheet,), subtitle=subtitle, width=width)
+
+
+def histogram(name: str, tags: tuple[str, ...], style: Style, values: Array, edges: Array) -> Line:
+    """As a density, of which values beyond the edges keep their share."""
+    heights = np.histogram(values, edges)[0] / (max(len(values), 1) * np.diff(edges))
+    return Line(name, tags, style, np.repeat(edges, 2), np.r_[0, np.repeat(heights, 2), 0], filled=True)
 
 
 def short(value: float, digits: int = 3) -> str:

@@ -1,9 +1,10 @@
 """What a lab is. The driver, the window and the command line know labs only through this."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, SupportsFloat, TypeVar
 
 from engine.charts import View
 from engine.settings import Settings
@@ -12,6 +13,11 @@ State = TypeVar("State")
 Draw = TypeVar("Draw")
 
 Cell = str | int | float | None
+
+
+def cell(value: SupportsFloat) -> float | None:
+    """A number that does not exist is an empty cell."""
+    return float(value) if math.isfinite(value) else None
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,21 @@ class Pace:
 
     per_second: float
     by_phase: bool = False
+
+    @staticmethod
+    def named(option: str) -> "Pace | None":
+        """From one of `speed_options`."""
+        rate, _, unit = option.partition("_")
+        return None if option == "max" else Pace(float(rate), by_phase=unit == "phases")
+
+
+def speed_options(*phases_a_second: float) -> dict[str, str]:
+    """For the setting that a `LabEntry` names as its speed."""
+    return {
+        **{f"{rate}_phases": f"{rate} phase{'s' * (rate != 1)}/s" for rate in phases_a_second},
+        **{str(rate): f"{rate:,} it/s" for rate in (1, 3, 10, 30, 100, 300, 1000)},
+        "max": "Flat out",
+    }
 
 
 class Lab(ABC, Generic[State, Draw]):
@@ -90,11 +111,11 @@ class Stride:
 
 @dataclass(frozen=True)
 class Command:
-    """A change of settings with a menu entry, a key, and a button on one panel."""
+    """A change of settings with a menu entry, a key, and a button on the panels named."""
 
     label: str
     shortcut: str
-    panel: str
+    panels: tuple[str, ...]
     changes: Callable[[Any], Mapping[str, Any]]
 
 

@@ -29,6 +29,7 @@ class Control:
     suggested: tuple[float, ...] = ()  # what switching on an empty list fills in
     applies: Callable[[Any], bool] = lambda settings: True
     longest: int = MAX_LIST
+    table: str = ""  # lists with the same table are its columns: they keep their order, and have one length
     # A change starts the run again, branches it from the moment shown, moves its end, or only redraws it.
     effect: Literal["restart", "branch", "extend", "redraw"] = "restart"
 
@@ -114,7 +115,24 @@ class Settings(BaseModel):
         except ValidationError as error:
             first = error.errors()[0]
             raise cls.setting(str(first["loc"][0])).refusal(first["input"]) from None
+        settings._check_tables()
         return settings._with_edits(values.get("edits", ()))
+
+    @classmethod
+    def columns(cls, table: str) -> list[Setting]:
+        return [setting for setting in cls.declared().values() if setting.control.table == table]
+
+    def _check_tables(self) -> None:
+        for key, setting in self.declared().items():
+            if table := setting.control.table:
+                first = self.columns(table)[0].key
+                count, wanted = len(getattr(self, key)), len(getattr(self, first))
+                if not count:
+                    raise InputError(f"{key} needs at least one value.", key)
+                if count != wanted:
+                    raise InputError(
+                        f"{key} has {count} values and {first} has {wanted}. They must match.", key
+                    )
 
     def _with_edits(self, edits: Iterable[Edit]) -> Self:
         """Checks each edit against the settings that it meets, and drops what changes nothing."""
@@ -142,13 +160,18 @@ class Settings(BaseModel):
         for item in value if setting.is_list else [value]:
             if not setting.allows(item):
                 raise setting.refusal(item)
-        if not setting.is_list or setting.kind is tuple:
+        if not setting.is_list or setting.kind is tuple or setting.control.table:
             return value
         order = list(setting.control.options).index if setting.control.options else None
         return tuple(sorted(set(value), key=order))
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         return self.of({**dict(self), **changes})
+
+    def plain(self) -> Self:
+        """With the default ways of showing the run, as a key under which to cache its work."""
+        shown = {key: s.default for key, s in self.declared().items() if s.control.effect == "redraw"}
+        return self.model_copy(update=shown)
 
     def at(self, iteration: int) -> Self:
         """The settings in force once `iteration` steps are done, with no edits."""
@@ -202,7 +225,7 @@ def _declared(model: type[Settings]) -> dict[str, Setting]:
 
 
 def _tidy(setting: Setting, value: Any) -> Any:
-    """TOML has lists and not tuples, and reads 1e6 as a float."""
+    """TOML has lists and not tuples, and reads 1e6 as a float. A list of one needs no brackets."""
 
     def item(value: Any) -> Any:
         if setting.kind is tuple and isinstance(value, list):
@@ -210,6 +233,8 @@ def _tidy(setting: Setting, value: Any) -> Any:
         whole = setting.kind is int and isinstance(value, float) and value.is_integer()
         return int(value) if whole else value
 
+    if setting.is_list and setting.control.longest == 1 and type(value) in (int, float):
+        value = [value]
     if setting.is_list and isinstance(value, list | tuple):
         if len(value) > setting.control.longest:
             raise InputError(

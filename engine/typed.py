@@ -20,7 +20,8 @@ def read_typed(setting: Setting, text: str) -> Any:
         raise setting.refusal(text)
     if setting.kind is str:
         return re.findall(r"[^\s,;\[\]\"']+", text) if setting.is_list else text
-    numbers = _list(setting, text) if setting.is_list else [_number(setting, text)]
+    several = setting.is_list and (setting.control.longest > 1 or not text)
+    numbers = _list(setting, text) if several else [_number(setting, text)]
     values = [int(n) if setting.kind is int and n == n.to_integral_value() else float(n) for n in numbers]
     return values if setting.is_list else values[0]
 

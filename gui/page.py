@@ -24,15 +24,15 @@ class Page(QWidget):
         super().__init__()
         self.session = Session(experiment, self)
         self.form = Form(self.session, theme, open_groups)
-        self.commands = {command.panel: self._action(command) for command in experiment.entry.commands}
+        commands = {command: self._action(command) for command in experiment.entry.commands}
         strides = {stride: self._stride_actions(stride) for stride in experiment.entry.strides}
         self.own_actions = [
-            *self.commands.values(),
+            *commands.values(),
             *(action for pair in strides.values() for action in pair),
         ]
         self.pacing = Pacing(self.session, [forward for forward, _ in strides.values()])
         self.diagram = DiagramStrip(theme)
-        self.canvas = Canvas(theme, self.commands)
+        self.canvas = Canvas(theme, {key: action for c, action in commands.items() for key in c.panels})
         self.canvas.rule_dragged.connect(self.form.drag)
         self.canvas.inset_added.connect(self.form.add_inset)
 
@@ -89,7 +89,7 @@ class Page(QWidget):
             cause = f"{type(session.error).__name__}: {session.error}"
             self.failure_text.setText(plain(f"The run failed. {cause[:300]}"))
         elif session.run.halted:
-            advice = "This is the last sound state. Step back, lower a rate, and play on."
+            advice = "This is the last sound state. Step back, or lower a rate."
             self.failure_text.setText(plain(f"{session.run.halted} {advice}"))
 
     def _log_failure(self, error: Exception) -> None:

@@ -20,6 +20,7 @@ from gui.worker import Frame, Job
 PAINT_SHARE = 0.1  # of the time, at most: painting holds the interpreter lock, which slows the worker
 _PACED_PAINT_SHARE = 0.6  # a run that waits for the clock has time to spare
 _FRAME_GAP = (0.04, 0.5)  # seconds
+_POLL_MS = (2, 8)  # until a job's first frame, and after
 _FIRST_FRAME_GRACE = 0.12
 
 
@@ -55,7 +56,7 @@ class Session(QObject):
         self._awaiting_first_frame = False
         self._restart_due = False
         self._last_frame = (0.0, 0.0)  # when it came, by the clock and by this thread's processor time
-        self._timer = QTimer(self, interval=8, timerType=Qt.TimerType.PreciseTimer)
+        self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._poll)
         self._play(redraw=True)
 
@@ -209,7 +210,7 @@ class Session(QObject):
         self._job, self.mode = Job(self.run, goal, pace, self._behind(), redraw), mode
         self.error = self.error if mode is Mode.FAILED else None
         self._job_began, self._awaiting_first_frame = time.perf_counter(), redraw or not self.has_result
-        self._timer.start()
+        self._timer.start(_POLL_MS[0])
         self.updated.emit()
 
     def _behind(self) -> list[Ghost]:
@@ -242,6 +243,7 @@ class Session(QObject):
         late = self._awaiting_first_frame and now - self._job_began > _FIRST_FRAME_GRACE
         if frame is not None:
             self.frame, self.dimmed, self._awaiting_first_frame = frame, False, False
+            self._timer.setInterval(_POLL_MS[1])
             self._last_frame = now, time.thread_time()
             if not self._restart_due:
                 self.run = frame.run

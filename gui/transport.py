@@ -23,6 +23,7 @@ class Pacing(QWidget):
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(3)
+        self._session = session
         self.buttons = {action.iconText(): keep_keys(QToolButton()) for action in strides}
         for button, action in zip(self.buttons.values(), strides, strict=True):
             button.setObjectName("stride")
@@ -31,10 +32,14 @@ class Pacing(QWidget):
         if session.entry.speed:
             self.speed = ChoiceField(session.settings.setting(session.entry.speed), session)
             self.speed.label.hide()
-            self.speed.refresh()
-            session.settings_changed.connect(self.speed.refresh)
+            session.settings_changed.connect(self._refresh)
             row.addSpacing(4)
             row.addWidget(self.speed)
+            self._refresh()
+
+    def _refresh(self) -> None:
+        self.speed.refresh()
+        self.speed.setVisible(self.speed.setting.control.applies(self._session.settings))
 
 
 class Transport(QWidget):

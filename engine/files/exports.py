@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.charts import Arrows, Heat, Image, Line, Mark, Panel, Points
+from engine.charts import Arrows, Heat, Image, Line, Mark, Panel, Points, Sheet
 from engine.errors import InputError
 from engine.files.disk import make_folder, read_text, write_files
 from engine.files.experiments import MAX_BYTES, SIGNATURE, experiment_text
-from engine.lab import Cell, Table
+from engine.lab import Cell, Table, cell
 from engine.labs import Experiment
 from engine.maths import Array
 from engine.run import Run
@@ -31,6 +31,9 @@ def table_text(table: Table, delimiter: str = ",") -> str:
 def panel_table(panel: Panel) -> Table:
     """The numbers that a panel draws, in the units of its axes."""
     rows: list[Sequence[Cell]] = []
+    for sheet in panel.marks:
+        if isinstance(sheet, Sheet):
+            return Table((sheet.name, *sheet.columns), [(r.label, *map(cell, r.values)) for r in sheet.rows])
     images = [mark for mark in panel.marks if isinstance(mark, Image)]
     if images:
         for image in images:
@@ -43,7 +46,7 @@ def panel_table(panel: Panel) -> Table:
         missing = np.full(len(numbers["x"]), np.nan)
         for row in np.column_stack([numbers.get(key, missing) for key in keys]).tolist():
             if not math.isnan(row[1]):
-                rows.append((name, *(n if math.isfinite(n) else None for n in row)))
+                rows.append((name, *map(cell, row)))
     return Table(("series", panel.x.label, panel.y.label, *keys[2:]), rows)
 
 

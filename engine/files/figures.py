@@ -1,6 +1,7 @@
 """Draws a panel to PNG, SVG or PDF with matplotlib, on white and with no display."""
 
 import io
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.transforms import Bbox
 
 from engine.charts import (
     BAND_OPACITY,
@@ -25,6 +27,7 @@ from engine.charts import (
     Line,
     Panel,
     Points,
+    Sheet,
     Style,
     VerticalRule,
     ticks,
@@ -38,6 +41,7 @@ _MARKERS = {
     "diamond": "D",
     "cross": "X",
     "plus": "P",
+    "star": "*",
 }
 _LOOK = {"font.size": 11, "pdf.fonttype": 42, "svg.hashsalt": "estlab", "mathtext.default": "regular"}
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -63,6 +67,8 @@ def figure_bytes(panel: Panel, file_format: str) -> bytes:
                 _arrows(axes, mark)
             elif isinstance(mark, Heat):
                 _heat(axes, panel, mark)
+            elif isinstance(mark, Sheet):
+                _sheet(axes, mark)
             elif isinstance(mark, Image):
                 _image(axes, panel, mark)
             else:
@@ -107,7 +113,7 @@ def _axes(axes: Axes, panel: Panel) -> None:
     axes.set_axisbelow(True)
     axes.spines[["top", "right"]].set_visible(False)
     if panel.note:
-        text = _literal(panel.note.replace(". ", ".\n"))
+        text = _literal(textwrap.fill(panel.note, 100))
         below = {"xycoords": axes.xaxis.label, "textcoords": "offset points", "ha": "center", "va": "top"}
         axes.annotate(text, (0.5, 0), (0, -4), fontsize=9, color=_GREY, **below)  # type: ignore[arg-type]
 
@@ -164,13 +170,26 @@ def _heat(axes: Axes, panel: Panel, heat: Heat) -> None:
     low, high = (1 + HEAT_OPACITY * (np.array(to_rgba(PALETTE[name][0])) - 1) for name in HEAT)
     axes.imshow(
         heat.values.T,
-        LinearSegmentedColormap.from_list("heat", [tuple(low), "white", tuple(high)]),
+        LinearSegmentedColormap.from_list("heat", [tuple(low), "white", tuple(high)][heat.one_sided :]),
         Normalize(*panel.colour_range or ()),
         extent=(*heat.box[0], *heat.box[1]),
         origin="lower",
         aspect="auto",
         interpolation="bilinear",
     )
+
+
+def _sheet(axes: Axes, sheet: Sheet) -> None:
+    texts = [list(map(_literal, row)) for row in sheet.texts()]
+    widths = [1.7, *[1.0] * len(sheet.columns)]
+    table = axes.table(texts, colWidths=widths, bbox=Bbox.unit(), edges="B")
+    for (row, column), cell in table.get_celld().items():
+        strong = row == 0 or column - 1 in sheet.rows[row - 1].strong
+        colour = PALETTE[sheet.rows[row - 1].colour if row and not column else "ink"][0]
+        cell.set_text_props(
+            fontweight="bold" if strong else "normal", color=colour, ha="right" if column else "left"
+        )
+        cell.set_edgecolor("#e4e7eb")
 
 
 def _image(axes: Axes, panel: Panel, image: Image) -> None:

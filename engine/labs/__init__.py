@@ -5,11 +5,13 @@ from typing import Any
 
 from engine.errors import InputError
 from engine.lab import Lab, LabEntry
+from engine.labs.bayes import BAYES
+from engine.labs.classical import CLASSICAL
 from engine.labs.gan import GAN
 from engine.labs.linear import LINEAR
 from engine.settings import Settings, did_you_mean
 
-LABS: dict[str, LabEntry] = {entry.name: entry for entry in (LINEAR, GAN)}
+LABS: dict[str, LabEntry] = {entry.name: entry for entry in (LINEAR, BAYES, CLASSICAL, GAN)}
 
 
 def find_lab(name: object) -> LabEntry:

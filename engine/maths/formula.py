@@ -1,8 +1,9 @@
 """A typed formula as a function of an array. Only arithmetic and the listed functions can run."""
 
 import ast
+import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -16,7 +17,22 @@ MAX_LENGTH = 200
 MAX_VALUE = 1e5
 DOMAIN = 10.0  # the formula is held constant beyond ±DOMAIN, so that all its moments exist
 
-_UNARY = ("abs", "sign", "sqrt", "cbrt", "exp", "log", "sin", "cos", "atan", "sinh", "cosh", "tanh", "floor")
+_UNARY = (
+    "abs",
+    "sign",
+    "sqrt",
+    "cbrt",
+    "exp",
+    "log",
+    "sin",
+    "cos",
+    "atan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "asinh",
+    "floor",
+)
 _FUNCTIONS: dict[str, tuple[Callable[..., Any], int]] = {
     **{name: (getattr(np, name), 1) for name in _UNARY},
     "round": (np.rint, 1),
@@ -24,12 +40,21 @@ _FUNCTIONS: dict[str, tuple[Callable[..., Any], int]] = {
     "max": (np.maximum, 2),
     "clip": (np.clip, 3),
 }
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    """numpy's own is twenty times slower for a cube."""
+    if isinstance(exponent, float) and exponent in (3, 4, 5):
+        return base * np.power(base, 2) if exponent == 3 else base * _power(base, exponent - 1)
+    return np.power(base, exponent)
+
+
 _OPERATORS = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
     ast.Mult: np.multiply,
     ast.Div: np.divide,
-    ast.Pow: np.power,
+    ast.Pow: _power,
     ast.USub: np.negative,
     ast.UAdd: np.positive,
 }
@@ -40,26 +65,41 @@ _TYPOGRAPHY = str.maketrans({"^": "**", "−": "-", "×": "*", "·": "*", "²": 
 @lru_cache(maxsize=16)
 def compile_formula(text: str) -> Shape:
     """The function of v that `text` spells. Raises ValueError, with the cause, if it cannot be used."""
-    tree = _parse(text)
-    functions = {name: function for name, (function, _) in _FUNCTIONS.items()}
+    function = formula_function(text, ("v",), "2*tanh(v) - v^3/3")
 
     def shape(v: Array) -> Array:
-        names = {"v": np.clip(v, -DOMAIN, DOMAIN), **_CONSTANTS}
-        with np.errstate(all="ignore"):
-            return SimpleEval(_OPERATORS, functions, names).eval(text, tree) + np.zeros_like(v)
+        return function({"v": np.clip(v, -DOMAIN, DOMAIN)}) + np.zeros_like(v)
 
     _check_values(shape)
     return shape
 
 
-def _parse(text: str) -> ast.expr:
+def formula_function(
+    text: str, variables: Sequence[str], example: str
+) -> Callable[[Mapping[str, Array]], Array]:
+    """Raises ValueError, with the cause, if `text` is no formula in those variables."""
+    tree = _parse(text, variables, example)
+    functions = {name: function for name, (function, _) in _FUNCTIONS.items()}
+
+    @np.errstate(all="ignore")
+    def evaluate(values: Mapping[str, Array]) -> Array:
+        return SimpleEval(_OPERATORS, functions, {**values, **_CONSTANTS}).eval(text, tree)
+
+    return evaluate
+
+
+def names_in(text: str) -> set[str]:
+    return set(re.findall(r"(?<![A-Za-z0-9_.])[A-Za-z_][A-Za-z0-9_]*", text))
+
+
+def _parse(text: str, variables: Sequence[str], example: str) -> ast.expr:
     if len(text) > MAX_LENGTH:
         raise ValueError(f"is longer than {MAX_LENGTH} characters")
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text.translate(_TYPOGRAPHY).strip(), mode="eval").body
     except (SyntaxError, ValueError):
-        raise ValueError("cannot be read: write it like 2*tanh(v) - v^3/3") from None
+        raise ValueError(f"cannot be read: write it like {example}") from None
     calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
     for node in ast.walk(tree):
         match node:
@@ -71,12 +111,12 @@ def _parse(text: str) -> ast.expr:
                 if len(node.args) != _FUNCTIONS[name][1]:
                     raise ValueError(f"gives {name} {len(node.args)} values, not {_FUNCTIONS[name][1]}")
             case ast.Name(id=name):
-                if name not in ("v", *_CONSTANTS) and not any(call.func is node for call in calls):
-                    raise ValueError(f"uses the unknown name {name}: the variable is v")
+                if name not in (*variables, *_CONSTANTS) and not any(call.func is node for call in calls):
+                    raise ValueError(f"uses the unknown name {name}: use {', '.join(variables)}")
             case ast.Tuple():
                 raise ValueError("has a stray comma: write decimals with a point")
             case _ if not isinstance(node, (ast.BinOp, ast.UnaryOp, ast.Load, *_OPERATORS)):
-                raise ValueError("may hold only numbers, v, + - * / ^ and functions")
+                raise ValueError(f"may hold only numbers, {', '.join(variables)}, + - * / ^ and functions")
     return tree
 
 

@@ -55,11 +55,11 @@ class Sensor:
             self._bend = shape, expand(shape, self._mean / self._scale, self._root / self._scale[..., None])
 
     def sense(self, y: Array, strength: float) -> Array:
-        """g(Hy) for one y a trial."""
-        u = apply(self.matrix, y)
+        """g(Hy) for each row of y, in the first trial."""
+        u = np.atleast_2d(y) @ self.matrix[0].T
         if self._bend is None:
             return u
-        return (1 - strength) * u + strength * self._scale * self._bend[0](u / self._scale)
+        return (1 - strength) * u + strength * self._scale[0] * self._bend[0](u / self._scale[0])
 
     def truth(self, strength: float, noise_mean: float, noise_sd: float) -> Moments:
         mean, root = self._mean, self._root

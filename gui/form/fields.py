@@ -39,8 +39,11 @@ class Field(QWidget):
     def show_value(self, value: Any) -> None:
         raise NotImplementedError
 
+    def value(self) -> Any:
+        return getattr(self._session.settings_in_force, self.setting.key)
+
     def refresh(self) -> None:
-        value = getattr(self._session.settings_in_force, self.setting.key)
+        value = self.value()
         if value != self._shown or not self.message.isHidden():
             self._shown = value
             self.show_message("")
@@ -156,9 +159,8 @@ class ListField(TypedField):
         self.switch.clicked.connect(self._switch)
         self.column.addWidget(self.switch)
         self.column.addWidget(self.make_entry())
-        self.entry.setToolTip(
-            tooltip(self.setting.control.help, "Type 0, 5, 10 or a range, first:step:last.")
-        )
+        how = "Type 0, 5, 10 or a range, first:step:last." * (self.setting.control.longest > 1)
+        self.entry.setToolTip(tooltip(self.setting.control.help, how))
 
     def show_value(self, value: Any) -> None:
         super().show_value(value)

@@ -6,10 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFrame, QScrollArea, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 from engine.files.resources import presets
+from engine.settings import Setting
 from gui.controls import keep_keys
 from gui.form.edits import EditList
 from gui.form.fields import Field, TypedField, field_for
 from gui.form.scales import rounded
+from gui.form.table import TableField
 from gui.session import Session
 from gui.theme import Theme, tooltip
 
@@ -47,6 +49,11 @@ class Group(QWidget):
         self.header.setIcon(self._theme.icon("open" if self.header.isChecked() else "folded"))
 
 
+def _is_later_column(session: Session, setting: Setting) -> bool:
+    """A table's first column stands for them all."""
+    return bool(setting.control.table) and session.settings.columns(setting.control.table)[0] is not setting
+
+
 class Form(QScrollArea):
     def __init__(self, session: Session, theme: Theme, open_groups: Mapping[str, bool]) -> None:
         super().__init__(widgetResizable=True)
@@ -75,9 +82,9 @@ class Form(QScrollArea):
         self.edits = EditList(session)
         self.groups = {title: Group(title, is_open, theme) for title, is_open in open_groups.items()}
         self.fields = {
-            key: field_for(s, session, theme)
+            key: (TableField(s, session) if s.control.table else field_for(s, session, theme))
             for key, s in session.settings.declared().items()
-            if key != session.entry.speed
+            if key != session.entry.speed and not _is_later_column(session, s)
         }
         for group in self.groups.values():
             column.addWidget(group)
@@ -105,7 +112,7 @@ class Form(QScrollArea):
     def commit_typing(self) -> None:
         """A menu does not take the focus, so text that was just typed is not yet a setting."""
         for field in self.fields.values():
-            if isinstance(field, TypedField):
+            if isinstance(field, TypedField | TableField):
                 field.commit()
 
     def _load_preset(self, index: int) -> None:

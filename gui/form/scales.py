@@ -23,7 +23,7 @@ def rounded(setting: Setting, value: float) -> float:
     low, high = control.slider or control.limits
     if control.log:
         value = float(f"{value:.2g}")
-    elif setting.kind is float:
+    elif setting.kind is float and control.slider:
         step = 10 ** math.floor(math.log10((high - low) / 50))
         step *= 0.5 if (high - low) / step < 100 else 1 if (high - low) / step < 200 else 2
         value = round(round(value / step) * step, 6) + 0.0

@@ -8,9 +8,10 @@ from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.charts import Panel, View
+from gui.controls import text_label
 from gui.plot.card import Card
 from gui.plot.legend import Legend
-from gui.theme import Theme
+from gui.theme import Theme, rich
 
 _GAP = 6
 
@@ -72,12 +73,13 @@ class Canvas(QWidget):
 
         self.legend = Legend(theme)
         self.legend.toggled.connect(self.toggle)
-        self._grid = Grid()
+        self._grid, self.note = Grid(), text_label("large")
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
         layout.addWidget(self.legend)
         layout.addWidget(self._grid, 1)
+        layout.addWidget(self.note)
         theme.changed.connect(self._restyle)
 
     @property
@@ -163,6 +165,8 @@ class Canvas(QWidget):
         if self.filled and not any(current is inset for inset in view.insets):
             rows = ((current,),)
         self.legend.show_entries(view.legend, self.hidden)
+        self.note.setText(rich(view.note))
+        self.note.setVisible(bool(view.note))
         shown = {panel.key: panel for row in (*rows, view.insets) for panel in row}
         for key, panel in shown.items():
             if key not in self.cards:

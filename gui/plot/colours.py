@@ -15,7 +15,11 @@ def colour_picture(theme: Theme, panel: Panel, values: NDArray[np.float64]) -> Q
     """Row 0 is on top, and NaN is clear."""
     low, high = panel.colour_range or (-1.0, 1.0)
     levels = np.nan_to_num((255 * (values - low) / (high - low)).clip(0, 255), nan=256).astype(int)
-    table = _table(DIVERGING) if panel.is_picture else _heat_table(theme.dark, theme.colours.card)
+    table = (
+        _table(DIVERGING)
+        if panel.is_picture
+        else _heat_table(theme.dark, theme.colours.card, panel.is_one_sided)
+    )
     pixels = np.ascontiguousarray(table[levels])
     rows, columns = values.shape
     return QImage(pixels.data, columns, rows, QImage.Format.Format_ARGB32_Premultiplied).copy()
@@ -27,7 +31,7 @@ def colour_bar(theme: Theme, panel: Panel) -> QImage:
 
 
 @cache
-def _heat_table(dark: bool, ground: str) -> NDArray[np.uint32]:
+def _heat_table(dark: bool, ground: str, one_sided: bool) -> NDArray[np.uint32]:
     """Tints of the ground, so that samples in the full colours stand out on them."""
 
     def tint(colour: str) -> str:
@@ -35,7 +39,7 @@ def _heat_table(dark: bool, ground: str) -> NDArray[np.uint32]:
         return QColor(*map(round, under + HEAT_OPACITY * (over - under))).name()
 
     low, high = (PALETTE[name][dark] for name in HEAT)
-    return _table((tint(low), ground, tint(high)))
+    return _table((tint(low), ground, tint(high))[one_sided:])
 
 
 @cache

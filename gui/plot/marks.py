@@ -35,6 +35,7 @@ _CORNERS: dict[Marker, list[tuple[float, float]]] = {
     "triangle": [(0, -1.3), (1.15, 0.8), (-1.15, 0.8)],
     "wedge": [(0, 1.3), (1.15, -0.8), (-1.15, -0.8)],
     "diamond": [(0, -1.3), (1.15, 0), (0, 1.3), (-1.15, 0)],
+    "star": [(z.real, z.imag) for z in (-1j * (0.65 if n % 2 else 1.5) * 1j ** (0.4 * n) for n in range(10))],
     "plus": [(z.real, z.imag) for turn in (1, 1j, -1, -1j) for z in (complex(*p) * turn for p in _PLUS)],
 }
 

@@ -1,5 +1,6 @@
 """The plotting area of one panel: ranges, zoom, rules that can be dragged, and the read-out."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -9,11 +10,12 @@ from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QLabel
 
-from engine.charts import Axis, Image, Panel, Points, Span, VerticalRule
+from engine.charts import Axis, Image, Panel, Points, Sheet, Span, VerticalRule
 from gui.plot.axes import TickAxis
 from gui.plot.colours import colour_bar
 from gui.plot.marks import MarksItem
 from gui.plot.readout import read_out
+from gui.plot.sheet import paint_sheet
 from gui.theme import Theme, static_text
 
 _GRAB = 8  # pixels
@@ -181,6 +183,9 @@ class Plot(pg.PlotWidget):
                 text = static_text(image.name, painter.font())
                 middle = self.pixel_of(image.left + image.values.shape[1] / 2)
                 painter.drawStaticText(QPointF(middle - text.size().width() / 2, area.bottom() + 2), text)
+            elif isinstance(image, Sheet):
+                painter.setOpacity(self._marks.opacity())
+                paint_sheet(painter, self._theme, image, QRectF(self.rect()))
         if self.panel.colour_range:
             line = painter.fontMetrics().height()
             bar = QRectF(area.right() + 0.35 * line, area.top(), 0.65 * line, area.height())
@@ -285,6 +290,11 @@ class Plot(pg.PlotWidget):
         if self._drag is not None and self.panel is not None:
             low, high = self._box.viewRange()[0]
             position = min(max(self._box.mapSceneToView(QPointF(point)).x(), low), high)
+            position = (
+                round(position, 2 - math.floor(math.log10(high - low) - 0.3))
+                if not self.panel.x.log
+                else position
+            )
             self.rule_dragged.emit(self._drag[0], self.panel.x.value_at(position), self._drag[1])
             return
         if event.buttons() == Qt.MouseButton.NoButton:

@@ -33,9 +33,7 @@ class GanLab(Lab[State, list[Noise]]):
         self.trainer = Trainer(settings)
         state_bytes = _BYTES_A_WEIGHT * (self.trainer.generator.size + self.trainer.discriminator.size)
         self.checkpoints = min(1024, self.steps // 32 + 1, _HISTORY_BYTES // state_bytes)
-        if settings.speed != "max":
-            rate, _, unit = settings.speed.partition("_")
-            self.pace = Pace(float(rate), by_phase=unit == "phases")
+        self.pace = Pace.named(settings.speed)
 
     def start(self) -> State:
         return self.trainer.start()

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import model_validator
 
 from engine.errors import InputError
+from engine.lab import speed_options
 from engine.settings import Control, Settings
 
 GROUPS = {"Data": True, "Loss": True, "Training": True, "Networks": False, "Display": False, "Run": False}
@@ -383,11 +384,7 @@ class GanSettings(Settings):
             "Run",
             "Speed",
             "How fast the window plays, in phases or iterations a second. The command line ignores it.",
-            options={
-                **{f"{rate}_phases": f"{rate} phase{'s' * (rate != 1)}/s" for rate in (0.5, 1, 3)},
-                **{str(rate): f"{rate:,} it/s" for rate in (1, 3, 10, 30, 100, 300, 1000)},
-                "max": "Flat out",
-            },
+            options=speed_options(0.5, 1, 3),
             effect="redraw",
         ),
     ] = "1000"

@@ -58,7 +58,7 @@ class LinearLab(Lab[Tally, Array]):
 
 
 _DRAW_ANOTHER = Command(
-    "Draw another", "N", "signal", lambda s: {"example": s.example % MAX_EXAMPLE + 1, "show_example": True}
+    "Draw another", "N", ("signal",), lambda s: {"example": s.example % MAX_EXAMPLE + 1, "show_example": True}
 )
 
 LINEAR = LabEntry("linear", "Linear", LinearSettings, LinearLab, GROUPS, (_DRAW_ANOTHER,))

@@ -39,7 +39,7 @@ class Estimator:
     label: str
     help: str
     style: Style
-    fit: Callable[[Knowledge, TrainingSet], Rule]
+    fit: Callable[[Knowledge, TrainingSet], Rule] | None  # None if it needs the pairs themselves
     learns: bool = True  # from the training set
     misinformed: bool = False  # depends on the mismatch
     tail: Callable[[Sizes], float] = lambda sizes: math.inf  # see linear_theory.finite_moments
@@ -119,6 +119,13 @@ _ESTIMATORS = (
             told.matrix, np.array(told.noise_mean), told.prior, told.truth.noise_sd
         ),
         learns=False,
+    ),
+    Estimator(
+        "neural",
+        "Neural network",
+        "Trained on n_t pairs, and told nothing, not even that the rule should be linear. It is slow.",
+        Style("wine", (3, 1.2), "star"),
+        None,
     ),
 )
 ESTIMATORS = {estimator.key: estimator for estimator in _ESTIMATORS}

@@ -76,6 +76,8 @@ class Plan:
 
     def _block_size(self) -> int:
         """40 trials at the note's sizes. It depends on the settings alone, so results do too."""
+        if any(series.estimator.fit is None for series in self.series):
+            return 1
         size = (max(point.n_x for point in self.points) + self.settings.n_y) / 60
         cost = size**2.3
         if not self.settings.linear:
@@ -91,7 +93,7 @@ def _series(settings: LinearSettings) -> list[Series]:
     if settings.show_training_error:
         series += [Series(estimator, "training_error") for estimator in learners]
     if settings.show_asymptotes:
-        series += [Series(estimator, "asymptote") for estimator in learners]
+        series += [Series(estimator, "asymptote") for estimator in learners if estimator.fit]
     if settings.show_high_snr:
         series += [Series(rule, "high_snr") for rule in HIGH_SNR_RULES]
     return series

@@ -11,6 +11,7 @@ from engine.maths.formula import compile_formula
 from engine.settings import Control, Settings
 
 MAX_EXAMPLE = 10**6
+MAX_NEURAL = 100
 MAX_NONLINEAR_DB = 80  # past this, rounding in the moments of g would rival the noise
 
 _DIMENSION = (1, 400)
@@ -251,10 +252,30 @@ class LinearSettings(Settings):
         Control(
             "Estimators",
             "Estimators",
-            "The estimators to run. All of them see the same training sets.",
+            "The estimators to run. All but the network see the same training sets.",
             options={key: estimator.label for key, estimator in ESTIMATORS.items()},
         ),
     ] = ("oracle", "generative", "generative_mismatched", "discriminative")
+    neural_width: Annotated[
+        int,
+        Control(
+            "Estimators",
+            "Network's width",
+            "ReLU units in each of its two hidden layers.",
+            limits=(1, 256),
+            applies=lambda s: "neural" in s.estimators,
+        ),
+    ] = 48
+    neural_steps: Annotated[
+        int,
+        Control(
+            "Estimators",
+            "Network's steps",
+            "Adam steps on batches of 64, for each training set.",
+            limits=(1, 3000),
+            applies=lambda s: "neural" in s.estimators,
+        ),
+    ] = 600
     auto_shrinkage: Annotated[
         bool,
         Control(
@@ -397,6 +418,10 @@ class LinearSettings(Settings):
     def _fit_together(self) -> Self:
         if not self.estimators:
             raise InputError("estimators must name at least one estimator.", "estimators")
+        if "neural" in self.estimators and max((self.n_x, self.n_y, *self.n_x_sweep)) > MAX_NEURAL:
+            raise InputError(
+                f"estimators can include neural only if N_x and N_y are at most {MAX_NEURAL}.", "estimators"
+            )
         try:
             compile_formula(self.formula)
         except ValueError as error:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.lab import Cell, Table
+from engine.lab import Cell, Table, cell
 from engine.labs.linear.estimators import DISCRIMINATIVE
 from engine.labs.linear.results import Results
 from engine.maths.linear_theory import discriminative_excess
@@ -42,16 +42,12 @@ def summary(results: Results) -> Table:
 
 def _statistics(results: Results, row: int, column: int) -> list[Cell]:
     arrays = (results.mean, results.stderr, results.median, results.q25, results.q75)
-    return [*(_cell(array[row, column]) for array in arrays), results.trials, results.caveat(row, column)]
+    return [*(cell(array[row, column]) for array in arrays), results.trials, results.caveat(row, column)]
 
 
 def _exact(results: Results, row: int) -> list[Cell]:
     point = results.plan.points[row]
     excess = float(discriminative_excess(np.array(point.n_x), np.array(point.n_t)))
     note = "the formula needs n_t > n_x + 2" if np.isnan(excess) else ""
-    mean, stderr = (_cell(array[row, 0] * excess) for array in (results.mean, results.stderr))
+    mean, stderr = (cell(array[row, 0] * excess) for array in (results.mean, results.stderr))
     return [mean, stderr, None, None, None, results.trials, note]
-
-
-def _cell(value: float) -> float | None:
-    return None if np.isnan(value) else float(value)

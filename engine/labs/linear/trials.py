@@ -1,11 +1,13 @@
 """One block of trials: draw training sets, fit every estimator, and score it by its exact risk."""
 
+from functools import cache, partial
 from itertools import groupby
 from operator import attrgetter
 
 import numpy as np
 
 from engine.labs.linear.estimators import Knowledge
+from engine.labs.linear.neural import Trained
 from engine.labs.linear.plan import Plan, Point, Series
 from engine.labs.linear.world import knowledge_at, sensor_of
 from engine.maths import Array
@@ -26,9 +28,12 @@ def run_trials(plan: Plan, seed: int, trials: int) -> Array:
                 told = knowledge_at(settings, point, sensor)
                 data = draw.training_set(point.strength, settings.noise_mean, point.noise_sd)
                 rules: dict[str, Rule] = {}
+                network = cache(partial(Trained, settings, point, sensor, seed))
                 for column, series in enumerate(plan.series):
                     key = column, _what_matters(series, point)
-                    if key not in errors:
+                    if key not in errors and series.estimator.fit is None:
+                        errors[key] = np.array([network().error(series.measure == "training_error")])
+                    elif key not in errors:
                         errors[key] = _score(series, told, data, rules)
 
     table = np.empty((len(plan.points), len(plan.series), trials))
@@ -49,6 +54,7 @@ def _what_matters(series: Series, point: Point) -> Point:
 
 def _score(series: Series, told: Knowledge, data: TrainingSet, rules: dict[str, Rule]) -> Array:
     estimator = series.estimator
+    assert estimator.fit is not None
     if series.measure == "asymptote":
         return mse(estimator.fit(told, endless_training_set(told.truth, told.prior)), told.truth)
     if estimator.key not in rules:

@@ -1,0 +1,69 @@
+"""Bayesian estimation: the exact estimators, and networks that learn them from pairs."""
+
+from collections.abc import Mapping
+
+from engine.charts import View
+from engine.lab import Command, Lab, LabEntry, Pace, Progress, Table
+from engine.labs.bayes.problems import Radar, Scalar
+from engine.labs.bayes.radar_panels import radar_panels, track_table
+from engine.labs.bayes.results import LEGEND, risk_panels, risk_table, training_table
+from engine.labs.bayes.scalar_panels import estimate_table, scalar_panels
+from engine.labs.bayes.settings import GROUPS, MAX_EXAMPLE, BayesSettings
+from engine.labs.bayes.training import Pairs, State, trainer_for
+
+
+class BayesLab(Lab[State, Pairs]):
+    """A step is one gradient step of each network."""
+
+    settings: BayesSettings
+
+    def __init__(self, settings: BayesSettings) -> None:
+        self.settings, self.steps, self.pace = settings, settings.iterations, Pace.named(settings.speed)
+        self.trainer = trainer_for(settings.plain())
+
+    def start(self) -> State:
+        return self.trainer.start()
+
+    def draw(self, index: int) -> Pairs:
+        return self.trainer.batch(index)
+
+    def step(self, state: State, draw: Pairs) -> State:
+        return self.trainer.step(state, draw)
+
+    def progress(self, index: int) -> Progress:
+        return Progress(index, self.steps, "iterations")
+
+    def view(self, state: State, phase: int = 0) -> View:
+        trainer, problem = self.trainer, self.trainer.problem
+        if isinstance(problem, Scalar):
+            first = scalar_panels(trainer, problem, state, self.settings)
+        else:
+            assert isinstance(problem, Radar)
+            first = radar_panels(trainer, problem, state, self.settings.example)
+        return View((first, risk_panels(trainer, state)), LEGEND, first_row=0.62)
+
+    def tables(self, state: State) -> Mapping[str, Table]:
+        trainer, problem, example = self.trainer, self.trainer.problem, self.settings.example
+        if isinstance(problem, Scalar):
+            estimates = estimate_table(trainer, problem, state, example)
+        else:
+            assert isinstance(problem, Radar)
+            estimates = track_table(trainer, problem, state, example)
+        return {
+            "estimates": estimates,
+            "risks": self.summary(state),
+            "training": training_table(trainer, state),
+        }
+
+    def summary(self, state: State) -> Table:
+        return risk_table(self.trainer, state)
+
+
+_DRAW = Command(
+    "Nature draws",
+    "N",
+    ("joint", "tracks"),
+    lambda s: {"example": s.example % MAX_EXAMPLE + 1, "observation": ()},
+)
+
+BAYES = LabEntry("bayes", "Bayes", BayesSettings, BayesLab, GROUPS, (_DRAW,), speed="speed")

@@ -1,0 +1,103 @@
+"""The radar scenario: the posterior as a map, and the tracks."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.charts import DASHED, Axis, Heat, LegendEntry, Line, Mark, Panel, Points, Style
+from engine.lab import Table
+from engine.labs.bayes.problems import Radar
+from engine.labs.bayes.results import look
+from engine.labs.bayes.training import State, Trainer
+from engine.maths import Array
+from engine.maths.radar import PlaneMixture
+
+_CELLS = 120
+_TRUTH = LegendEntry("truth", "Truth", Style("ink", marker="star", joined=False), "What nature drew.")
+_PRIOR = LegendEntry(
+    "prior", "Prior", Style("grey", DASHED, weight=0.6), "Two sds around each kind of aircraft."
+)
+_RANGES = LegendEntry("ranges", "Measured", Style("amber", marker="cross", joined=False), "The noisy ranges.")
+
+
+def _estimates(trainer: Trainer, problem: Radar, state: State, x: Array) -> dict[str, Array]:
+    return {
+        key: values[:, 0]
+        for key, values in (problem.exact(x).estimates | trainer.estimates(state, x)).items()
+    }
+
+
+def track_table(trainer: Trainer, problem: Radar, state: State, example: int) -> Table:
+    theta, x = problem.example(example)
+    found = {"truth": theta[:, 0]} | _estimates(trainer, problem, state, x)
+    return Table(
+        ("estimator", "position", "speed"), [(key, *values.tolist()) for key, values in found.items()]
+    )
+
+
+def radar_panels(trainer: Trainer, problem: Radar, state: State, example: int) -> tuple[Panel, ...]:
+    theta, x = problem.example(example)
+    guesses = _estimates(trainer, problem, state, x)
+    return _map(problem, problem.posterior(x), theta[:, 0], guesses), _tracks(
+        problem, theta[:, 0], x[:, 0], guesses
+    )
+
+
+def _ellipses(mixture: PlaneMixture, least_weight: float) -> Array:
+    angles = np.append(np.linspace(0, 2 * np.pi, 60), np.nan)
+    ring = 2 * np.linalg.cholesky(mixture.covariance) @ [np.cos(angles), np.sin(angles)]
+    return np.hstack([mean[:, None] + ring for mean in mixture.means[0, mixture.weights[0] >= least_weight]])
+
+
+def _map(problem: Radar, posterior: PlaneMixture, truth: Array, guesses: dict[str, Array]) -> Panel:
+    prior = problem.prior
+    low, high = prior.means[0].min(axis=0) - 3.5 * prior.sds, prior.means[0].max(axis=0) + 3.5 * prior.sds
+    # The heat map covers only the posterior, so that it stays sharp however narrow that is.
+    likely = posterior.means[0, posterior.weights[0] > 1e-4]
+    first, last = likely.min(axis=0) - 4 * posterior.sds, likely.max(axis=0) + 4 * posterior.sds
+    box = (first[0], last[0]), (first[1], last[1])
+    heat = Heat("Posterior, over its peak", (), np.empty((_CELLS, _CELLS)), box, one_sided=True)
+    values = posterior.density(np.stack(np.meshgrid(*heat.middles(), indexing="ij"), axis=-1))
+    values /= values.max()
+    rings = _ellipses(prior, 0), _ellipses(posterior, 0.01)
+    marks: list[Mark] = [
+        replace(heat, values=np.where(values > 0.003, values, np.nan)),
+        Line("", (_PRIOR.key,), _PRIOR.style, rings[0][0], rings[0][1]),
+        Line("", (), Style("blue", weight=0.4), rings[1][0], rings[1][1]),
+    ]
+    for key, guess in guesses.items():
+        name, tags, style = look(key)
+        marks.append(
+            Line(
+                name,
+                tags,
+                replace(style, joined=False, weight=4 if style.hollow else 1.5),
+                guess[:1],
+                guess[1:],
+            )
+        )
+    marks.append(Points("Truth", (_TRUTH.key,), _TRUTH.style, truth[:1], truth[1:], np.array([3.0])))
+    return Panel(
+        "posterior",
+        "Posterior",
+        Axis("Position (m)"),
+        Axis("Speed (m/s)"),
+        tuple(marks),
+        (_TRUTH, _PRIOR),
+        subtitle=f"{posterior.weights[0, 0]:.0%} approaching",
+        colour_range=(0, 1),
+        frame=((low[0], high[0]), (low[1], high[1])),
+    )
+
+
+def _tracks(problem: Radar, truth: Array, ranges: Array, guesses: dict[str, Array]) -> Panel:
+    times = np.array([0, problem.times[-1] + 2 * problem.settings.look_interval])
+    true = LegendEntry("true_track", "True track", Style("grey", weight=3.2, faint=True))
+    marks: list[Mark] = [Line(true.label, (true.key,), true.style, times, truth[0] + truth[1] * times)]
+    for key, guess in guesses.items():
+        name, tags, style = look(key)
+        marks.append(Line(name, tags, replace(style, marker=None), times, guess[0] + guess[1] * times))
+    marks.append(
+        Points("Measured", (_RANGES.key,), _RANGES.style, problem.times, ranges, np.full(len(ranges), 2.5))
+    )
+    return Panel("tracks", "Tracks", Axis("Time (s)"), Axis("Range (m)"), tuple(marks), (true, _RANGES))

@@ -1,0 +1,133 @@
+"""Risks, as the panels and tables that both scenarios share."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from engine.charts import DASHED, DOTTED, Axis, LegendEntry, Line, Panel, Sheet, SheetRow, Style, sheet_panel
+from engine.lab import Table, cell
+from engine.labs.bayes.training import OWN_COST, State, Trainer
+from engine.maths import Array
+from engine.maths.costs import COSTS
+
+_EXACT = (
+    LegendEntry(
+        "mmse", "MMSE", Style("blue", marker="circle"), "The posterior mean: best under the squared cost."
+    ),
+    LegendEntry(
+        "mae", "MAE", Style("green", marker="square"), "The posterior median: best under the absolute cost."
+    ),
+    LegendEntry(
+        "map",
+        "MAP",
+        Style("vermilion", marker="triangle"),
+        "The posterior mode: best under the 0-1 cost as δ → 0.",
+    ),
+    LegendEntry(
+        "linear",
+        "Best linear",
+        Style("purple", DOTTED, "diamond", 0.7),
+        "The linear rule with the least MSE.",
+    ),
+)
+ENTRIES = {entry.key: entry for entry in _EXACT}
+NEURAL = LegendEntry(
+    "neural",
+    "Networks",
+    Style("grey", DASHED, weight=0.8),
+    "One for each cost, in its colour. They are told no density.",
+)
+LEGEND = (*_EXACT, NEURAL)
+_TRAINING = LegendEntry(
+    "training_error",
+    "Training error",
+    Style("grey", DOTTED, weight=0.7),
+    "The mean cost on the pairs that a network learns from.",
+)
+_RISK = LegendEntry(
+    "true_risk", "True risk", NEURAL.style, "The mean cost on new data, over the exact estimator's."
+)
+
+
+def look(key: str) -> tuple[str, tuple[str, ...], Style]:
+    """An estimator's name, tags and style. A network has the colour of its exact twin."""
+    entry = ENTRIES[key.removeprefix("neural_")]
+    if key in ENTRIES:
+        return entry.label, (key,), entry.style
+    return (
+        f"Neural {entry.label}",
+        (entry.key, NEURAL.key),
+        replace(entry.style, dash=DASHED, weight=0.8, hollow=True),
+    )
+
+
+def risks(trainer: Trainer, state: State) -> dict[str, Array]:
+    """Each estimator's risk under each cost."""
+    guesses = trainer.exact.estimates | trainer.estimates(state, trainer.problem.judged)
+    return {key: trainer.exact.expected_costs(guess).mean(axis=1).clip(0) for key, guess in guesses.items()}
+
+
+@lru_cache(maxsize=2)
+def risk_panels(trainer: Trainer, state: State) -> tuple[Panel, Panel]:
+    iterations, *columns = state.measures.array().T
+    marks = [
+        Line(
+            "Bayes risk",
+            (),
+            Style("ink", weight=0.5),
+            np.array([0.0, trainer.settings.iterations]),
+            np.ones(2),
+            reference=True,
+        )
+    ]
+    for number, (key, best) in enumerate(zip(OWN_COST, trainer.bayes_risks, strict=True)):
+        name, tags, style = look(f"neural_{key}")
+        style, unit = (
+            replace(style, marker="circle" if len(iterations) < 3 else None),
+            best if best > 1e-6 * (key == "map") else np.nan,
+        )
+        marks.append(
+            Line(
+                f"{name}, training",
+                (*tags, _TRAINING.key),
+                replace(_TRAINING.style, colour=style.colour),
+                iterations,
+                columns[3 + number] / unit,
+            )
+        )
+        marks.append(Line(name, (*tags, _RISK.key), style, iterations, columns[number] / unit))
+    axes = (
+        Axis("Iteration", whole=True, includes=(0, trainer.settings.iterations), quiet=True),
+        Axis("Risk / Bayes risk", quiet=True),
+    )
+    curves = Panel("risk", "Risk / Bayes risk", *axes, tuple(marks), (_RISK, _TRAINING), compares=True)
+
+    table = risks(trainer, state)
+    least = np.min(list(table.values()), axis=0)
+    rows = (
+        SheetRow(
+            look(key)[0],
+            look(key)[2].colour,
+            tuple(values),
+            tuple(np.flatnonzero(values <= least * (1 + 1e-7))),
+        )
+        for key, values in table.items()
+    )
+    sheet = Sheet("Cost", ("Squared", "Absolute", "0-1"), tuple(rows), digits=4)
+    return curves, sheet_panel("risks", "Each estimator under each cost", sheet)
+
+
+def risk_table(trainer: Trainer, state: State) -> Table:
+    return Table(
+        ("estimator", *COSTS), [(key, *map(cell, values)) for key, values in risks(trainer, state).items()]
+    )
+
+
+def training_table(trainer: Trainer, state: State) -> Table:
+    rows = [
+        (int(row[0]), f"neural_{key}", cell(row[1 + n]), cell(row[4 + n]), cell(trainer.bayes_risks[n]))
+        for row in state.measures.array()
+        for n, key in enumerate(OWN_COST)
+    ]
+    return Table(("iteration", "estimator", "risk", "training_error", "bayes_risk"), rows)

@@ -1,0 +1,203 @@
+"""The scalar scenario: the joint density with the estimators' curves, the posterior, and G(U, X)."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from engine.charts import (
+    DASHED,
+    Axis,
+    LegendEntry,
+    Line,
+    Mark,
+    Panel,
+    Points,
+    Span,
+    Style,
+    VerticalRule,
+    short,
+)
+from engine.lab import Table
+from engine.labs.bayes.problems import Scalar
+from engine.labs.bayes.results import ENTRIES, look
+from engine.labs.bayes.settings import BayesSettings
+from engine.labs.bayes.training import OWN_COST, State, Trainer
+from engine.maths import Array
+from engine.maths.posterior import Posterior
+
+_GRID = 601
+_DOTS = 700
+_PAIRS = LegendEntry(
+    "pairs",
+    "Pairs",
+    Style("grey", marker="circle", joined=False),
+    "Draws from the joint density. With a fixed set, those that the networks learn from.",
+)
+_NATURE = LegendEntry(
+    "nature",
+    "Nature's draw",
+    Style("ink", marker="star", joined=False),
+    "First θ from the prior, then X given θ.",
+)
+_PRIOR = LegendEntry("prior", "Prior", Style("grey", weight=0.8), "p(θ).")
+_LIKELIHOOD = LegendEntry(
+    "likelihood", "Likelihood", Style("amber", DASHED, weight=0.8), "f(X | θ), scaled to fit."
+)
+_POSTERIOR = LegendEntry("posterior", "Posterior", Style("ink"), "f(θ | X).")
+_COST_NAMES = ("Squared", "Absolute", "0-1")
+
+
+def theta_span(problem: Scalar) -> Span:
+    prior = problem.prior
+    return float((prior.means - 3.5 * prior.sds).min()), float((prior.means + 3.5 * prior.sds).max())
+
+
+@lru_cache(maxsize=2)
+def _exact_curves(problem: Scalar, example: int) -> tuple[Array, Array, dict[str, Array]]:
+    """The grid, the observations at each point of it, and the exact estimates.
+
+    Several observations move together, and keep the scatter of nature's draw.
+    """
+    (low, high), s = theta_span(problem), problem.settings
+    reach = s.noise_scale / s.n**0.5 * min(-float(problem.noise.quantile(np.array(0.005))), 12)
+    grid, drawn = np.linspace(low - reach, high + reach, _GRID), problem.example(example)[1]
+    x = grid + (drawn - problem.centre(drawn))
+    return grid, x, problem.exact(x).estimates
+
+
+@lru_cache(maxsize=2)
+def _curves(trainer: Trainer, problem: Scalar, state: State, example: int) -> tuple[Array, dict[str, Array]]:
+    grid, x, exact = _exact_curves(problem, example if problem.settings.n > 1 else 1)
+    return grid, {key: values[0] for key, values in (exact | trainer.estimates(state, x)).items()}
+
+
+def estimate_table(trainer: Trainer, problem: Scalar, state: State, example: int) -> Table:
+    grid, curves = _curves(trainer, problem, state, example)
+    rows = [
+        (x, key, y)
+        for key, curve in curves.items()
+        for x, y in zip(grid.tolist(), curve.tolist(), strict=True)
+    ]
+    return Table(("x", "estimator", "estimate"), rows)
+
+
+def scalar_panels(trainer: Trainer, problem: Scalar, state: State, s: BayesSettings) -> tuple[Panel, ...]:
+    theta, x = problem.example(s.example)
+    if s.observation:
+        x = x - problem.centre(x) + s.observation[0]
+    centre, posterior = float(problem.centre(x)[0]), problem.posterior(x)
+    guesses = dict(zip(OWN_COST, (posterior.mean, posterior.quantile(0.5), posterior.mode()), strict=True))
+    rule = VerticalRule(f"x = {short(centre, 4)}", centre, "observation")
+    truth = None if s.observation else theta[0]
+
+    (low, high), first, last = theta_span(problem), posterior.quantile(0.001)[0], posterior.quantile(0.999)[0]
+    far = first > high or last < low  # then the prior is left out of sight, or the posterior would be a hair
+    span = (2 * first - last, 2 * last - first) if far else (min(low, first), max(high, last))
+    grid = np.union1d(np.linspace(*span, 160), np.linspace(max(first, span[0]), min(last, span[1]), 90))
+    return (
+        _joint(trainer, problem, state, s, rule, truth),
+        _posterior(problem, posterior, x, grid, guesses, rule, truth),
+        _costs(problem, posterior, grid, guesses),
+    )
+
+
+def _joint(
+    trainer: Trainer, problem: Scalar, state: State, s: BayesSettings, rule: VerticalRule, truth: Array | None
+) -> Panel:
+    (grid, curves), (theta, x) = _curves(trainer, problem, state, s.example), trainer.known
+    few = theta.shape[1] <= 100
+    dots = replace(_PAIRS.style, faint=not few, weight=1.6 if few else 1)
+    marks: list[Mark] = [Points("Pairs", (_PAIRS.key,), dots, problem.centre(x[:, :_DOTS]), theta[0, :_DOTS])]
+    for key, curve in curves.items():
+        name, tags, style = look(key)
+        style = replace(style, weight=2.4, faint=True) if key in OWN_COST else style
+        marks.append(Line(name, tags, replace(style, marker=None), grid[::3], curve[::3]))
+    subtitle = ""
+    if truth is not None:
+        marks.append(
+            Points("Nature's draw", (_NATURE.key,), _NATURE.style, np.array([rule.x]), truth, np.array([3.0]))
+        )
+        subtitle = f"θ = {short(truth[0], 4)} was drawn"
+    margin = 0.02 * (grid[-1] - grid[0])
+    frame = (min(grid[0], rule.x - margin), max(grid[-1], rule.x + margin)), theta_span(problem)
+    label = "x" if s.n == 1 else f"{'Mean' if s.noise == 'gaussian' else 'Median'} of the {s.n} observations"
+    return Panel(
+        "joint",
+        "θ against x",
+        Axis(label),
+        Axis("θ", quiet=True),
+        (*marks, rule),
+        (_PAIRS, _NATURE),
+        subtitle=subtitle,
+        frame=frame,
+        width=1.35,
+    )
+
+
+def _posterior(
+    problem: Scalar,
+    posterior: Posterior,
+    x: Array,
+    grid: Array,
+    guesses: dict[str, Array],
+    rule: VerticalRule,
+    truth: Array | None,
+) -> Panel:
+    prior, density = np.exp(problem.prior.log_density(grid)), posterior.density(grid[None])[0]
+    top = 1.5 ** np.ceil(
+        np.log(1.05 * max(prior.max(), density.max(), 1e-300)) / np.log(1.5)
+    )  # in jumps, to stand still
+    logs = problem.noise.log_density((x - grid) / problem.settings.noise_scale).sum(axis=0)
+    likelihood = 0.6 * top * np.exp(logs - logs.max())
+    marks: list[Mark] = [
+        Line(entry.label, (entry.key,), entry.style, grid, y, filled=entry is _POSTERIOR)
+        for entry, y in ((_PRIOR, prior), (_LIKELIHOOD, likelihood), (_POSTERIOR, density))
+    ]
+    for key, guess in guesses.items():
+        style, height = ENTRIES[key].style, posterior.density(guess[None])[0]
+        marks.append(Line("", (key,), Style(style.colour, weight=0.7), np.repeat(guess, 2), np.r_[0, height]))
+        marks.append(Points(ENTRIES[key].label, (key,), style, guess, height, np.array([2.0])))
+    if len(x) > 1:
+        marks.append(
+            Points("Observations", (_LIKELIHOOD.key,), Style("amber", weight=1.5), x[:, 0], np.zeros(len(x)))
+        )
+    if truth is not None:
+        marks.append(Points("True θ", (), _NATURE.style, truth, np.zeros(1), np.array([3.0])))
+    frame, spread = ((grid[0], grid[-1]), (-0.04 * top, top)), f"sd {short(posterior.variance[0] ** 0.5, 2)}"
+    return Panel(
+        "posterior",
+        "Posterior",
+        Axis("θ"),
+        Axis("Density", quiet=True),
+        (*marks, rule),
+        (_PRIOR, _LIKELIHOOD, _POSTERIOR),
+        subtitle=spread,
+        frame=frame,
+        width=1.15,
+    )
+
+
+def _costs(problem: Scalar, posterior: Posterior, grid: Array, guesses: dict[str, Array]) -> Panel:
+    """In prior sds, so that the three fit one axis."""
+    units = problem.prior.sd ** np.array([2, 1, 0])
+    curves = posterior.expected_costs(grid, problem.delta) / units[:, None]
+    marks: list[Mark] = []
+    for number, (key, guess) in enumerate(guesses.items()):
+        style, least = (
+            ENTRIES[key].style,
+            posterior.expected_costs(guess, problem.delta)[number] / units[number],
+        )
+        marks.append(Line(f"{_COST_NAMES[number]} cost", (key,), Style(style.colour), grid, curves[number]))
+        marks.append(Points(ENTRIES[key].label, (key,), style, guess, least, np.array([2.0])))
+    frame = (grid[0], grid[-1]), (-0.06, max(1.6, 1.3 * curves[0].min()))
+    return Panel(
+        "expected_cost",
+        "Expected cost",
+        Axis("Guess U"),
+        Axis("G(U, X), with errors in prior sds", quiet=True),
+        tuple(marks),
+        subtitle="G(U, X)",
+        frame=frame,
+        width=0.9,
+    )

@@ -1,0 +1,159 @@
+"""Three networks, one for each cost, trained on the same pairs."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.errors import Halted
+from engine.labs.bayes.problems import Exact, Problem, Radar, Scalar
+from engine.labs.bayes.settings import BayesSettings
+from engine.maths import Array
+from engine.maths.costs import COSTS, cost_slope, mean_cost
+from engine.maths.network import Network
+from engine.maths.optimisers import Learner, adam, sgd
+from engine.maths.sampling import stream
+from engine.maths.scaling import Scaling
+from engine.maths.trace import Trace
+
+OWN_COST = dict(zip(("mmse", "mae", "map"), COSTS, strict=True))
+_BATCH_STREAM, _WEIGHT_STREAM, _SET_STREAM = 0, 1, 2
+_PILOT = 4000  # fresh pairs that set the scaling
+_FIRST_DELTA = 1.5  # in units of the network's output
+_MAX_WEIGHTS = 1e5
+
+
+class Pairs(NamedTuple):
+    """In the network's units."""
+
+    inputs: Array
+    targets: Array
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    iteration: int
+    learners: tuple[Learner, ...]
+    recent: tuple[float, ...]  # the sums of the batches' costs since the last measurement, and their number
+    measures: Trace  # the iteration, each network's risk, and each one's training error
+
+
+class Trainer:
+    """Making one is quick. The costly parts are made on first use, by whichever thread trains."""
+
+    def __init__(self, settings: BayesSettings) -> None:
+        self.settings = settings
+        self.problem: Problem = Radar(settings) if settings.scenario == "radar" else Scalar(settings)
+        self.network = Network(self.problem.features, 2, settings.width, len(self.problem.units), "relu")
+
+    @cached_property
+    def known(self) -> tuple[Array, Array]:
+        """The fixed set, or else a first sample of fresh pairs."""
+        s = self.settings
+        return self.problem.sample(stream(s.seed, _SET_STREAM), _PILOT if s.method == "fresh" else s.pairs)
+
+    @cached_property
+    def _scaling(self) -> Scaling:
+        theta, x = self.known
+        return Scaling(self.problem.describe(x), theta, self.problem.line_features)
+
+    @cached_property
+    def _to_cost_units(self) -> Array:
+        return (self._scaling.unit / self.problem.units).astype(np.float32)
+
+    @cached_property
+    def _fixed_set(self) -> Pairs:
+        return self._scaled(*self.known)
+
+    @cached_property
+    def exact(self) -> Exact:
+        return self.problem.exact(self.problem.judged)
+
+    @cached_property
+    def bayes_risks(self) -> Array:
+        """Each exact estimator's, under its own cost."""
+        return np.array(
+            [self.exact.expected_costs(self.exact.estimates[key])[n].mean() for n, key in enumerate(OWN_COST)]
+        )
+
+    def _scaled(self, theta: Array, x: Array) -> Pairs:
+        inputs, line = self._scaling.split(self.problem.describe(x))
+        return Pairs(inputs, ((theta - line) / self._scaling.unit).astype(np.float32))
+
+    def estimates(self, state: State, x: Array) -> dict[str, Array]:
+        inputs, line = self._scaling.split(self.problem.describe(x))
+        outputs = (self.network(learner.weights, inputs) for learner in state.learners)
+        return {
+            f"neural_{key}": line + self._scaling.unit * out
+            for key, out in zip(OWN_COST, outputs, strict=True)
+        }
+
+    def start(self) -> State:
+        weights = self.network.first_weights(stream(self.settings.seed, _WEIGHT_STREAM), first_bias_sd=1.0)
+        self.network.matrices(weights)[-1][:] *= 0.1  # so that each starts near the straight line
+        self.network.matrices(weights)[0][:, self.problem.line_features : -1] *= 0.1
+        return State(0, (Learner(weights),) * len(COSTS), (0.0,) * 4, Trace(1 + 2 * len(COSTS)))
+
+    def batch(self, iteration: int) -> Pairs:
+        s = self.settings
+        if s.method == "full_batch":
+            return self._fixed_set
+        rng = stream(s.seed, _BATCH_STREAM, iteration)
+        if s.method == "fresh":
+            return self._scaled(*self.problem.sample(rng, s.batch))
+        chosen = rng.integers(s.pairs, size=s.batch)
+        return Pairs(*(part[:, chosen] for part in self._fixed_set))
+
+    @np.errstate(all="ignore")
+    def step(self, state: State, pairs: Pairs) -> State:
+        s, network, done, units = self.settings, self.network, state.iteration + 1, self._to_cost_units
+        share = state.iteration / s.iterations
+        rate = s.step_size * (1 + math.cos(math.pi * share)) / 2
+        # A narrow 0-1 cost is flat almost everywhere, so δ shrinks to its value over the first half.
+        first, last = _FIRST_DELTA * float(units.max()), self.problem.delta
+        delta = last * max(first / last, 1) ** max(1 - 2 * share, 0)
+        learners, errors = [], []
+        for cost, learner in zip(COSTS, state.learners, strict=True):
+            tape = network.forward(learner.weights, pairs.inputs)
+            error = tape.output - pairs.targets
+            # A cost that is a sum over entries has the same minimum in any units.
+            slope = cost_slope(cost, error * units if cost == "zero_one" else error, delta)
+            gradient = network.gradient(tape, network.pull_back(tape, slope / error.shape[1]).deltas)
+            learner = (
+                adam(learner, gradient, rate, 0.9, 0.99)
+                if s.optimiser == "adam"
+                else sgd(learner, gradient, rate)
+            )
+            if not learner.weights.dot(learner.weights) < _MAX_WEIGHTS**2:
+                raise Halted(f"Training diverged in iteration {done:,}: step_size is too large.")
+            learners.append(learner)
+            errors.append(mean_cost(cost, error * units, last))
+        recent = tuple(map(sum, zip(state.recent, (*errors, 1), strict=True)))
+        state = State(done, tuple(learners), recent, state.measures)
+        if done % min(1 << (done // 8).bit_length(), s.iterations // 64 + 1) and done < s.iterations:
+            return state
+        return State(done, state.learners, (0.0,) * 4, state.measures.append(self._measure(state)))
+
+    def _measure(self, state: State) -> tuple[float, ...]:
+        guesses = self.estimates(state, self.problem.judged).values()
+        risks = [self.exact.expected_costs(guess)[n].mean() for n, guess in enumerate(guesses)]
+        if self.settings.method == "fresh":
+            return state.iteration, *risks, *(total / state.recent[-1] for total in state.recent[:-1])
+        inputs, targets = self._fixed_set
+        errors = (
+            (self.network(learner.weights, inputs) - targets) * self._to_cost_units
+            for learner in state.learners
+        )
+        return (
+            state.iteration,
+            *risks,
+            *(mean_cost(c, e, self.problem.delta) for c, e in zip(COSTS, errors, strict=True)),
+        )
+
+
+@lru_cache(maxsize=2)
+def trainer_for(plain_settings: BayesSettings) -> Trainer:
+    """Shared by labs that differ only in what they show, so that a drag computes nothing twice."""
+    return Trainer(plain_settings)

@@ -1,0 +1,111 @@
+"""One adversarial fit by the slides' gradient method: a step for D, and then one for θ."""
+
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.errors import Halted
+from engine.labs.classical.settings import ClassicalSettings
+from engine.labs.classical.studies import Unpaired
+from engine.maths import Array
+from engine.maths.gan_losses import LOSSES
+from engine.maths.network import Network
+from engine.maths.optimisers import Learner, adam
+from engine.maths.sampling import stream
+from engine.maths.trace import Trace
+from engine.maths.transformations import centre_and_spread
+from engine.maths.unpaired import squash
+
+_BATCH = 125
+_BATCH_STREAM, _DATA_STREAM, _WEIGHT_STREAM = 0, 1, 2
+_HEAD_START = 0.6  # how far from a robust guess each parameter starts, in the data's spread
+_LOSS = LOSSES["cross_entropy"]
+
+
+class State(NamedTuple):
+    iteration: int
+    d: Learner
+    shift: Learner  # from the first θ, in units that move the samples alike
+    average: Array  # of the shift
+    path: Trace  # the shift after each iteration
+
+
+class Fitter:
+    def __init__(self, settings: ClassicalSettings) -> None:
+        self.settings, self.study = settings, Unpaired(settings)
+        self.model = self.study.model
+        dimensions = self.model.views.shape[1]
+        self._network = Network(dimensions, 1, 8 * dimensions**2, 1, "tanh")
+
+    @cached_property
+    def data(self) -> tuple[Array, Array, Array]:
+        return self.study.data(stream(self.settings.seed, _DATA_STREAM), 1, self.settings.n)
+
+    @cached_property
+    def _view(self) -> tuple[Array, Array]:
+        centre, spread = centre_and_spread(self.data[0][0])
+        return centre, spread.mean(keepdims=True)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def _frame(self) -> tuple[Array, Array]:
+        """The first θ, and the units of the shift. It starts far enough off to leave a path to watch."""
+        x, _, z = self.data
+        guess = np.nan_to_num(self.model.nearest_twin(self.model.starts(x, z)[0]), nan=1.0)
+        stretch = squash(self.model(z, guess)[0], *self._view)[1]
+        moves = np.sqrt(((self.model.slopes(z, guess)[0] * stretch) ** 2).sum(axis=1).mean(axis=1))
+        units = np.where(moves > 1e-30, 1 / moves, 1.0)
+        return guess[0] + _HEAD_START * units, units
+
+    @cached_property
+    def rivals(self) -> dict[str, Array]:
+        """The other estimators on the same data."""
+        able = {"mle": self.model.has_density, "moments": self.study.orders is not None}
+        return {key: self.study.fit(key, *self.data).theta[0] for key, can in able.items() if can}
+
+    def theta(self, shift: Array) -> Array:
+        return self._frame[0] + self._frame[1] * shift
+
+    def discriminate(self, state: State, samples: Array) -> Array:
+        return _LOSS.output(self._network(state.d.weights, squash(samples, *self._view)[0])[0])
+
+    def start(self) -> State:
+        weights = self._network.first_weights(stream(self.settings.seed, _WEIGHT_STREAM))
+        first, last = self._network.matrices(weights)
+        first[:, :-1] /= np.linalg.norm(first[:, :-1], axis=1, keepdims=True)
+        first[:, -1], last[:] = np.linspace(-2.5, 2.5, len(first)), 0
+        shift = np.zeros(len(self.model.names))
+        return State(0, Learner(weights), Learner(shift), shift, Trace(len(shift)).append(tuple(shift)))
+
+    def batch(self, iteration: int) -> tuple[Array, Array]:
+        rng, (x, _, z) = stream(self.settings.seed, _BATCH_STREAM, iteration), self.data
+        return x[0][:, rng.integers(x.shape[-1], size=_BATCH)], z[..., rng.integers(z.shape[-1], size=_BATCH)]
+
+    @np.errstate(all="ignore")
+    def step(self, state: State, batch: tuple[Array, Array]) -> State:
+        s, network, (x, z), done = self.settings, self._network, batch, state.iteration + 1
+        decay = min(1.0, 2 * (1 - state.iteration / s.iterations))
+        theta = self.theta(state.shift.weights)[None]
+        fake, stretch = squash(self.model(z, theta)[0], *self._view)
+
+        tape = network.forward(state.d.weights, np.hstack([squash(x, *self._view)[0], fake]))
+        pulls = np.hstack([_LOSS.phi(tape.output[:, :_BATCH])[1], _LOSS.psi(tape.output[:, _BATCH:])[1]])
+        gradient = network.gradient(tape, network.pull_back(tape, -pulls / _BATCH).deltas)
+        d = adam(state.d, gradient, s.d_rate * decay, 0.5, 0.99)
+
+        tape = network.forward(d.weights, fake)
+        by_sample = (
+            network.by_input(tape, network.pull_back(tape, _LOSS.psi(tape.output)[1] / _BATCH)) * stretch
+        )
+        gradient = (self.model.slopes(z, theta)[0] * by_sample).sum(axis=(1, 2)) * self._frame[1]
+        if not np.isfinite(gradient).all():
+            raise Halted(f"The fit stopped in iteration {done:,}: T has no value at this θ.")
+        shift = adam(state.shift, gradient, s.theta_rate * decay, 0.5, 0.99)
+        average = state.average + (shift.weights - state.average) / max(done - s.iterations // 2, 1)
+        return State(done, d, shift, average, state.path.append(tuple(shift.weights)))
+
+
+@lru_cache(maxsize=2)
+def fitter_for(plain_settings: ClassicalSettings) -> Fitter:
+    return Fitter(plain_settings)

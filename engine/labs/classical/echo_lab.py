@@ -1,0 +1,164 @@
+"""One echo canceller, a sample at a time."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.charts import Axis, LegendEntry, Line, Mark, Panel, Style, View
+from engine.errors import Halted
+from engine.lab import Lab, Pace, Progress, Table, cell
+from engine.labs.classical.echo_study import DIVERGED, room_of
+from engine.labs.classical.error_panels import BOUNDS
+from engine.labs.classical.settings import ClassicalSettings
+from engine.labs.classical.studies import ENTRIES
+from engine.maths import Array
+from engine.maths.echo import least_squares, lms_step, normal_equations
+from engine.maths.sampling import stream
+from engine.maths.trace import Trace
+
+_WINDOW = 120  # samples in sight
+_TRUE = LegendEntry("truth", "True echo path", Style("grey", weight=3.2, faint=True))
+_MICROPHONE = LegendEntry(
+    "microphone", "Echo", Style("vermilion", weight=0.6), "y − w: what the far speaker would hear back."
+)
+_LMS = replace(ENTRIES["lms"], help="One SGD step a sample, on every tap.")
+_LEAST_SQUARES = replace(ENTRIES["least_squares"], help="The best fit of every tap to the samples so far.")
+_BOUND = replace(BOUNDS["crlb"], label="CRLB, all taps unknown")
+
+
+class State(NamedTuple):
+    response: Array
+    log: Trace  # for each sample: LMS's guess of the echo, and then the share of its power that is left
+    samples: int
+
+
+class EchoLab(Lab[State, int]):
+    """Both estimators keep every tap here, as a canceller in a telephone does."""
+
+    settings: ClassicalSettings
+
+    def __init__(self, settings: ClassicalSettings) -> None:
+        self.settings, self.steps, self.pace = settings, settings.n, Pace.named(settings.speed)
+        self._room = room_of(settings)
+
+    @cached_property
+    def _record(self) -> tuple[Array, Array]:
+        return self._room.record(stream(self.settings.seed, 1), 1, self.steps)
+
+    @cached_property
+    def _batch_fits(self) -> tuple[Array, Array]:
+        """Least squares after some numbers of samples: each of the first, and then ever fewer."""
+        counts = np.unique(np.r_[1 : min(self.steps, 100), np.geomspace(1, self.steps, 400).round()]).astype(
+            int
+        )
+        return counts, np.vstack(
+            [least_squares(*sums) for sums in normal_equations(*self._record, counts.tolist())]
+        )
+
+    def _least_squares(self, samples: int) -> tuple[Array, Array]:
+        counts, fits = self._batch_fits
+        return counts[counts <= samples], fits[counts <= samples]
+
+    def _latest_fit(self, state: State) -> Array:
+        return self._least_squares(state.samples)[1][-1] if state.samples else 0 * state.response
+
+    def start(self) -> State:
+        return State(np.zeros(self.settings.taps), Trace(2), 0)
+
+    def draw(self, index: int) -> int:
+        return index
+
+    def step(self, state: State, draw: int) -> State:
+        past, y = (part[0, draw] for part in self._record)
+        response = lms_step(state.response, past, y, self.settings.step_size)
+        if not np.abs(response).max() < DIVERGED:
+            raise Halted(f"LMS diverged at sample {draw + 1:,}: step_size is too large for {len(past)} taps.")
+        return State(
+            response,
+            state.log.append((state.response @ past, float(self._room.left_over(response)))),
+            draw + 1,
+        )
+
+    def progress(self, index: int) -> Progress:
+        return Progress(index, self.steps, "samples")
+
+    def view(self, state: State, phase: int = 0) -> View:
+        legend = _TRUE, _LMS, _LEAST_SQUARES, _MICROPHONE, _BOUND
+        return View(
+            ((self._response(state), self._left(state)), (self._signals(state),)), legend, first_row=0.62
+        )
+
+    def _response(self, state: State) -> Panel:
+        truth, taps = self._room.response, np.arange(len(state.response))
+        stems = np.column_stack([0 * truth, truth, np.nan * truth]).ravel()
+        marks: list[Mark] = [Line(_TRUE.label, (_TRUE.key,), _TRUE.style, np.repeat(taps, 3), stems)]
+        for entry, response in ((_LEAST_SQUARES, self._latest_fit(state)), (_LMS, state.response)):
+            marks.append(Line(entry.label, (entry.key,), replace(entry.style, joined=False), taps, response))
+        reach = 1.3 * np.abs(truth).max()
+        return Panel(
+            "response",
+            "Gains and delays",
+            Axis("Delay τ", whole=True),
+            Axis("Gain h"),
+            tuple(marks),
+            frame=((-1, len(taps)), (-reach, reach)),
+        )
+
+    def _left(self, state: State) -> Panel:
+        at = np.unique(np.linspace(1, state.samples, 200).round().astype(int))[: state.samples]
+        (counts, fits), ahead = self._least_squares(state.samples), np.geomspace(1, self.steps, 100)
+        bound = self._room.left_over_bound(self.settings.taps) / ahead
+        curves = (
+            (_BOUND, ahead, bound),
+            (_LEAST_SQUARES, counts, self._room.left_over(fits)),
+            (_LMS, at, state.log.array()[at - 1, 1]),
+        )
+        marks = tuple(
+            Line(e.label, (e.key,), replace(e.style, marker=None), x, 10 * np.log10(y)) for e, x, y in curves
+        )
+        frame = (0, self.steps), (min(10 * np.log10(bound[-1]), 0) - 5, 6)
+        return Panel(
+            "echo_left",
+            "Echo that remains",
+            Axis("Samples", whole=True),
+            Axis("dB"),
+            marks,
+            frame=frame,
+            compares=True,
+        )
+
+    def _signals(self, state: State) -> Panel:
+        first = max(state.samples - _WINDOW, 0)
+        at = np.arange(first, state.samples)
+        echo = self._record[0][0, at] @ self._room.response
+        left = echo - state.log.array()[at, 0]
+        marks = (
+            Line("Echo", (_MICROPHONE.key,), _MICROPHONE.style, at + 1, echo),
+            Line("After LMS", (_LMS.key,), Style("green", weight=0.9), at + 1, left),
+        )
+        reach = 3.5 * float(self._room.response @ self._room.covariance @ self._room.response) ** 0.5
+        axes = Axis("Sample", whole=True, quiet=True), Axis("Amplitude", quiet=True)
+        return Panel(
+            "signals",
+            "The echo, before and after LMS",
+            *axes,
+            marks,
+            frame=((first, first + _WINDOW + 1), (-reach, reach)),
+        )
+
+    def tables(self, state: State) -> Mapping[str, Table]:
+        rows = zip(self._room.response, state.response, self._latest_fit(state), strict=True)
+        taps = Table(
+            ("delay", "truth", "lms", "least_squares"), [(n, *map(cell, row)) for n, row in enumerate(rows)]
+        )
+        return {"response": taps, "echo_left": self.summary(state)}
+
+    def summary(self, state: State) -> Table:
+        found = {"lms": state.response, "least_squares": self._latest_fit(state)}
+        return Table(
+            ("estimator", "echo_left_db"),
+            [(key, cell(10 * np.log10(self._room.left_over(h)))) for key, h in found.items()],
+        )

@@ -1,0 +1,76 @@
+"""The echo scenario's Monte Carlo."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.cancel import raise_if_cancelled
+from engine.labs.classical.settings import ClassicalSettings
+from engine.labs.classical.studies import Plot, Study
+from engine.maths import Array
+from engine.maths.descent import Fit
+from engine.maths.echo import Room, least_squares, lms_step, normal_equations, refit, strongest
+
+DIVERGED = 1e4  # the size of a tap
+
+
+def room_of(s: ClassicalSettings) -> Room:
+    response = np.zeros(s.taps)
+    response[list(s.echo_delays)] = s.echo_gains
+    return Room(response, s.colour, s.near_sd)
+
+
+class Echo(Study):
+    """Two more parameters have the true value 0, so that their MSE is a share: of trials, and of power."""
+
+    estimators = "least_squares", "lms"
+
+    def __init__(self, settings: ClassicalSettings) -> None:
+        super().__init__(settings)
+        self._room, self._delays, self.choices = (
+            room_of(settings),
+            np.sort(settings.echo_delays),
+            len(settings.echo_delays),
+        )
+        paths = [f"{kind}_{number + 1}" for kind in ("gain", "delay") for number in range(self.choices)]
+        self.parameters = *paths, "wrong_delays", "echo_left"
+        self.truth = np.r_[self._room.response[self._delays], self._delays, 0, 0]
+
+    @np.errstate(all="ignore")
+    def estimate(self, rng: Generator, counts: Sequence[int], trials: int) -> list[list[Fit]]:
+        past, y = self._room.record(rng, trials, counts[-1])
+        adaptive, seen, fits = np.zeros((trials, self.settings.taps)), 0, []
+        for count, (gram, cross) in zip(counts, normal_equations(past, y, counts), strict=True):
+            for t in range(seen, count):
+                raise_if_cancelled()
+                adaptive = lms_step(adaptive, past[:, t], y[:, t], self.settings.step_size)
+            seen, sound = count, np.abs(adaptive).max(axis=1, keepdims=True) < DIVERGED
+            delays, lms_delays = (strongest(h, self.choices) for h in (least_squares(gram, cross), adaptive))
+            lms = self._described(lms_delays, np.take_along_axis(adaptive, lms_delays, axis=1))
+            exact = self._described(delays, refit(gram, cross, delays))
+            fits.append([Fit(exact, np.ones(trials, bool)), Fit(np.where(sound, lms, np.nan), sound[:, 0])])
+        return fits
+
+    def _described(self, delays: Array, gains: Array) -> Array:
+        """A path that was missed has the gain 0."""
+        response = np.zeros((len(delays), self.settings.taps))
+        np.put_along_axis(response, delays, gains, axis=1)
+        wrong = (delays != self._delays).any(axis=1)
+        return np.column_stack(
+            [response[:, self._delays], delays, wrong, np.sqrt(self._room.left_over(response))]
+        )
+
+    def crlb(self) -> Array:
+        none = np.full(self.choices + 1, np.nan)
+        return np.r_[self._room.gain_bounds(self._delays), none, self._room.left_over_bound(self.choices)]
+
+    def plots(self) -> list[Plot]:
+        return [
+            Plot("gains", "MSE of the gains", tuple(range(self.choices))),
+            Plot("delays", "Trials with a wrong delay", (2 * self.choices,), "share"),
+            Plot("echo_left", "Echo that remains", (2 * self.choices + 1,), "db"),
+        ]
+
+    def notes(self) -> list[str]:
+        return ["Delays are whole numbers, so they have no CRLB. The bound takes them as known."]

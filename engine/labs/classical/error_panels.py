@@ -1,0 +1,204 @@
+"""MSE against n, the histogram of estimates, and bias beside variance."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from engine.charts import (
+    DASHED,
+    Axis,
+    LegendEntry,
+    Line,
+    Mark,
+    Panel,
+    Sheet,
+    SheetRow,
+    Style,
+    VerticalRule,
+    View,
+    histogram,
+    sheet_panel,
+)
+from engine.labs.classical.results import Results
+from engine.labs.classical.settings import ClassicalSettings
+from engine.labs.classical.studies import ENTRIES, LargeNumbers, Plot, Unpaired
+from engine.maths import Array
+from engine.maths.sampling import stream
+
+BOUNDS = {
+    "crlb": LegendEntry(
+        "crlb", "CRLB", Style("ink", weight=0.8), "No unbiased estimator has a smaller variance."
+    ),
+    "fair_limit": LegendEntry(
+        "fair_limit",
+        "(1 + n/m) × CRLB",
+        Style("ink", DASHED, weight=0.6),
+        "The fair limit when the law of Z is known only through m samples.",
+    ),
+}
+_N_AXIS = Axis("Samples n", log=True, whole=True)
+_PATHS, _PATH_STREAM = 6, 1
+
+
+def error_view(results: Results, s: ClassicalSettings) -> View:
+    study = results.study
+    curves = [_curves(results, s, plot) for plot in study.plots()]
+    if isinstance(study, LargeNumbers):
+        curves.insert(0, _paths(study, results.counts[-1]))
+    parameter = min(s.shown_parameter, study.choices) - 1
+    below = _histogram(results, s.n, parameter), _sheet(results, s.n, parameter)
+    used = {tag for panel in (*curves, *below) for mark in panel.marks for tag in mark.tags}
+    entries = [ENTRIES[key] for key in study.estimators]
+    if isinstance(study, Unpaired) and study.orders:
+        entries = [
+            replace(e, label=f"Moments {', '.join(map(str, study.orders))}") if e.key == "moments" else e
+            for e in entries
+        ]
+    return View(
+        (tuple(curves), below),
+        (*entries, *(e for e in BOUNDS.values() if e.key in used)),
+        note=" ".join(_notes(results)),
+    )
+
+
+def _notes(results: Results) -> Iterator[str]:
+    study = results.study
+    yield from study.notes()
+    for key in study.estimators:
+        errors, label = (
+            [results.errors(n, key, range(len(study.parameters))) for n in results.counts],
+            ENTRIES[key].label,
+        )
+        if all(each.mse == 0 for each in errors):
+            yield f"{label}: its error is 0, which a log axis cannot show."
+        if (tail := study.tail(key)) <= 4:
+            missing = "mean" if tail <= 2 else "variance"
+            yield f"{label}: hollow marks are medians, as the squared error has no {missing}."
+        if failed := sum(each.failed for each in errors):
+            lost = sum(results.trials - each.trials for each in errors)
+            fate = (
+                f"{lost:,} gave no number, and are left out" if lost else "they count with their last value"
+            )
+            yield f"{label}: {failed:,} of {results.trials * len(errors):,} fits did not converge; {fate}."
+
+
+def _curves(results: Results, s: ClassicalSettings, plot: Plot) -> Panel:
+    x = np.array(results.counts, float)
+    bounds = [results.bounds(n, plot.parameters) for n in results.counts]
+    crlb = np.array([each["crlb"] for each in bounds])
+    ratio = s.axis == "ratio" and plot.unit == "mse" and bool(np.isfinite(crlb).all())
+
+    @np.errstate(divide="ignore")
+    def shown(values: object) -> Array:
+        numbers = np.maximum(np.array(values, float), 0) / (crlb if ratio else 1)
+        return (
+            10 * np.log10(numbers)
+            if plot.unit == "db"
+            else np.minimum(numbers, 1)
+            if plot.unit == "share"
+            else numbers
+        )
+
+    marks: list[Mark] = []
+    for key in bounds[0] if np.isfinite(crlb).all() else ():
+        style = replace(BOUNDS[key].style, marker="plus" if len(x) == 1 else None)
+        marks.append(Line(BOUNDS[key].label, (key,), style, x, shown([each[key] for each in bounds])))
+    for key in results.study.estimators:
+        entry, errors = ENTRIES[key], [results.errors(n, key, plot.parameters) for n in results.counts]
+        if results.study.tail(key) > 4:
+            mse, low, high = (
+                shown(values) for values in zip(*((e.mse, *e.band) for e in errors), strict=True)
+            )
+            marks.append(Line(entry.label, (key,), entry.style, x, mse, low, high))
+        else:
+            median, low, high = (
+                shown(values) for values in zip(*((e.median, e.q25, e.q75) for e in errors), strict=True)
+            )
+            marks.append(Line("", (key,), replace(entry.style, marker=None, weight=0.45), x, median))
+            marks.append(
+                Line(
+                    f"{entry.label}, median",
+                    (key,),
+                    replace(entry.style, hollow=True, joined=False),
+                    x,
+                    median,
+                    low,
+                    high,
+                )
+            )
+    y = {"db": Axis("dB"), "share": Axis("Share", includes=(0, 1))}.get(
+        plot.unit, Axis("MSE / CRLB" if ratio else "MSE", log=True)
+    )
+    return Panel(
+        f"mse_{plot.key}", plot.title, _N_AXIS, y, (*marks, VerticalRule(f"{s.n:,}", s.n, "n")), compares=True
+    )
+
+
+def _histogram(results: Results, n: int, parameter: int) -> Panel:
+    """The range suits the estimators that work. The title says how much of any other lies beyond it."""
+    study, truth = results.study, results.study.truth[parameter]
+    found = {key: results.estimates(n, key)[:, parameter] for key in study.estimators}
+    misses = [np.abs(values[np.isfinite(values)] - truth) for values in found.values()]
+    reaches = [reach for each in misses if each.size and (reach := float(np.quantile(each, 0.98))) > 0]
+    sd = results.bounds(n, [parameter])["crlb"] ** 0.5
+    least = max(min(reaches, default=1.0), float(np.nan_to_num(2.5 * sd)), 1e-9 * abs(truth))
+    reach = 1.2 * min(max([least, *reaches]), 5 * least)
+    edges = truth + np.linspace(-reach, reach, 22 if results.trials < 300 else 42)
+    marks: list[Mark] = []
+    for key, values in found.items():
+        if (values != truth).any():
+            style = Style(ENTRIES[key].style.colour, weight=0.7)
+            marks.append(histogram(ENTRIES[key].label, (key,), style, values[np.isfinite(values)], edges))
+    if np.isfinite(sd):
+        grid = np.linspace(edges[0], edges[-1], 200)
+        bell = np.exp(-np.minimum(((grid - truth) / sd) ** 2, 200) / 2) / (sd * (2 * np.pi) ** 0.5)
+        marks.append(Line("Normal at the CRLB", ("crlb",), BOUNDS["crlb"].style, grid, bell))
+    beyond = [
+        ENTRIES[key].label for key, values in found.items() if (np.abs(values - truth) > reach).mean() > 0.2
+    ]
+    name = study.parameters[parameter]
+    axes = Axis(name, quiet=True, includes=(edges[0], edges[-1])), Axis("Density", quiet=True, includes=(0,))
+    subtitle = f"out of view: {', '.join(beyond)}" if beyond else f"n = {n:,}"
+    return Panel(
+        "histogram", f"Estimates of {name}", *axes, (*marks, VerticalRule("true", truth)), subtitle=subtitle
+    )
+
+
+def _sheet(results: Results, n: int, parameter: int) -> Panel:
+    crlb, rows = results.bounds(n, [parameter])["crlb"], []
+    for key in results.study.estimators:
+        e = results.errors(n, key, [parameter])
+        rows.append(
+            SheetRow(
+                ENTRIES[key].label, ENTRIES[key].style.colour, (e.bias, e.variance, e.mse / crlb, e.failed)
+            )
+        )
+    sheet = Sheet(
+        results.study.parameters[parameter], ("Bias", "Variance", "MSE/CRLB", "Failed"), tuple(rows)
+    )
+    return sheet_panel("bias_and_variance", "Bias and variance", sheet, f"n = {n:,}")
+
+
+def _paths(study: LargeNumbers, count: int) -> Panel:
+    s, at = study.settings, np.unique(np.geomspace(1, count, 120).round().astype(int))
+    marks: list[Mark] = []
+    for key, paths in zip(
+        study.estimators, study.paths(stream(s.seed, _PATH_STREAM), _PATHS, count), strict=True
+    ):
+        style = Style(ENTRIES[key].style.colour, weight=0.5)
+        marks += [
+            Line(f"{ENTRIES[key].label}, run {n}", (key,), style, at, path[at - 1])
+            for n, path in enumerate(paths, 1)
+        ]
+    marks.append(Line("True mean", (), Style("ink", DASHED, weight=0.6), at[[0, -1]], np.full(2, s.location)))
+    span = min(s.location - 2 * s.scale, -0.2 * s.scale), max(s.location, 0) + 4 * s.scale
+    return Panel(
+        "paths",
+        "As the samples arrive",
+        _N_AXIS,
+        Axis("Estimate"),
+        tuple(marks),
+        subtitle=f"{_PATHS} runs",
+        frame=((0, np.log10(count)), span),
+    )

@@ -1,0 +1,49 @@
+"""The statistics of many estimates. A mean or an error bar that does not exist is NaN."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from engine.maths import Array
+
+
+class Errors(NamedTuple):
+    mse: float
+    stderr: float
+    median: float  # of the squared error
+    q25: float
+    q75: float
+    bias: float
+    variance: float
+    trials: int  # that gave a number
+    failed: int  # that did not converge, whether or not they gave a number
+
+    @property
+    def band(self) -> tuple[float, float]:
+        reach = float(stdtrit(max(self.trials - 1, 1), 0.975)) * self.stderr
+        return self.mse - reach, self.mse + reach
+
+
+@np.errstate(all="ignore")
+def errors_of(misses: Array, converged: Array, parameters: Sequence[int], tail: float) -> Errors:
+    """misses: (trials, all parameters). A fit that stopped short still counts, with its last value."""
+    misses = misses[:, list(parameters)]
+    squares = (misses**2).sum(axis=1)
+    known = squares < 1e150  # so that its own square is a number too
+    failed, misses, squares = int((~(converged & known)).sum()), misses[known], squares[known]
+    if not squares.size:
+        return Errors(np.nan, np.nan, np.nan, np.nan, np.nan, np.nan, np.nan, 0, failed)
+    count, (q25, median, q75) = len(squares), np.quantile(squares, (0.25, 0.5, 0.75))
+    return Errors(
+        squares.mean() if tail > 2 else np.nan,
+        squares.std() / (count - 1) ** 0.5 if tail > 4 and count > 1 else np.nan,
+        median,
+        q25,
+        q75,
+        misses.mean(axis=0).sum() if tail > 1 else np.nan,
+        misses.var(axis=0).sum() if tail > 2 else np.nan,
+        count,
+        failed,
+    )

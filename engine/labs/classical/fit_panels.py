@@ -1,0 +1,219 @@
+"""One adversarial fit: both sets of samples, the discriminator, and θ's path over the likelihood."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from engine.cancel import raise_if_cancelled
+from engine.charts import (
+    DASHED,
+    Axis,
+    Heat,
+    LegendEntry,
+    Line,
+    Mark,
+    Panel,
+    Points,
+    Sheet,
+    SheetRow,
+    Span,
+    Style,
+    View,
+    histogram,
+    sheet_panel,
+)
+from engine.labs.classical.adversarial_fit import Fitter, State
+from engine.labs.classical.studies import ENTRIES
+from engine.maths import Array
+
+_DATA = LegendEntry("data", "X", Style("blue"), "The data.")
+_MODEL = LegendEntry(
+    "model", "T(Z, θ)", Style("vermilion"), "The unrelated samples of Z, through T at the current θ."
+)
+_D = LegendEntry("d", "D", Style("purple"), "The discriminator's belief that a point is data.")
+_OPTIMAL = LegendEntry(
+    "optimal", "Optimal D", Style("ink", DASHED, weight=0.8), "From the true densities, without outliers."
+)
+_TRUTH = LegendEntry("truth", "True θ", Style("ink", marker="star", joined=False))
+_CELLS, _SURFACE_SAMPLES, _DOTS = 48, 1000, 600
+
+
+def estimates(fitter: Fitter, state: State) -> dict[str, Array]:
+    return {"adversarial": fitter.theta(state.average), **fitter.rivals}
+
+
+@np.errstate(all="ignore")
+def fit_view(fitter: Fitter, state: State) -> View:
+    (x, _, z), theta = fitter.data, fitter.theta(state.shift.weights)
+    fake = fitter.model(z, theta[None])[0]
+    first = (
+        _on_a_line(fitter, state, x[0, 0], fake[0], theta)
+        if len(fake) == 1
+        else _in_the_plane(fitter, state, x[0], fake)
+    )
+    found = estimates(fitter, state)
+    rows = [SheetRow(_TRUTH.label, "ink", tuple(fitter.model.truth))]
+    rows += [
+        SheetRow(ENTRIES[key].label, ENTRIES[key].style.colour, tuple(values))
+        for key, values in found.items()
+    ]
+    sheet = sheet_panel(
+        "estimates", "Estimates", Sheet("θ", fitter.model.names, tuple(rows), digits=4), width=0.7
+    )
+    panels = (*first, _surface(fitter, state, found)), (_history(fitter, state), sheet)
+    used = {tag for row in panels for panel in row for mark in panel.marks for tag in mark.tags}
+    rivals = (
+        replace(ENTRIES[key], style=replace(ENTRIES[key].style, dash=(), joined=key == "adversarial"))
+        for key in found
+    )
+    legend = tuple(entry for entry in (_DATA, _MODEL, _D, _OPTIMAL, *rivals, _TRUTH) if entry.key in used)
+    return View(panels, legend, first_row=0.62, note=" ".join(fitter.study.notes()))
+
+
+def _span(values: Array) -> Span:
+    """The bulk of the data, with room for the first guess."""
+    low, high = np.quantile(values, (0.1, 0.9))
+    room = 0.9 * (high - low) or 1.0
+    return float(low - room), float(high + room)
+
+
+def _on_a_line(fitter: Fitter, state: State, x: Array, fake: Array, theta: Array) -> tuple[Panel, ...]:
+    model, span = fitter.model, _span(x)
+    edges, grid = np.linspace(*span, 36), np.linspace(*span, 200)
+    bars = tuple(
+        histogram(e.label, (e.key,), replace(e.style, weight=0.7), v[np.isfinite(v)], edges)
+        for e, v in ((_DATA, x), (_MODEL, fake))
+    )
+    top, beyond = 1.5 * bars[0].y.max(), ((x < span[0]) | (x > span[1])).mean()
+    subtitle = f"{beyond:.0%} of X out of view" if beyond >= 0.01 else ""
+    samples = Panel(
+        "samples",
+        "Histograms",
+        Axis("x"),
+        Axis("Density", quiet=True),
+        bars,
+        subtitle=subtitle,
+        frame=(span, (-0.02 * top, top)),
+    )
+    marks = [Line("D", (_D.key,), _D.style, grid, fitter.discriminate(state, grid[None]))]
+    if model.has_density:
+        real, generated = model.log_density(grid[None, None], np.array([model.truth, theta]))
+        marks.insert(
+            0, Line(_OPTIMAL.label, (_OPTIMAL.key,), _OPTIMAL.style, grid, 1 / (1 + np.exp(generated - real)))
+        )
+    return samples, Panel(
+        "discriminator",
+        "D(x)",
+        Axis("x"),
+        Axis("D(x)", quiet=True),
+        tuple(marks),
+        frame=(span, (-0.05, 1.05)),
+        width=0.85,
+    )
+
+
+def _in_the_plane(fitter: Fitter, state: State, x: Array, fake: Array) -> tuple[Panel, ...]:
+    reach = 2.2 * float(np.quantile(np.hypot(x[0], x[1]), 0.75))
+    heat = Heat("D", (_D.key,), np.empty((_CELLS, _CELLS)), ((-reach, reach), (-reach, reach)))
+    cells = np.reshape(np.meshgrid(*heat.middles(), indexing="ij"), (2, -1))
+    marks: list[Mark] = [replace(heat, values=fitter.discriminate(state, cells).reshape(_CELLS, _CELLS))]
+    marks += [
+        Points(e.label, (e.key,), e.style, v[0, :_DOTS], v[1, :_DOTS])
+        for e, v in ((_DATA, x), (_MODEL, fake))
+    ]
+    axes = Axis("x₁", quiet=True), Axis("x₂", quiet=True)
+    return (
+        Panel(
+            "samples", "Samples and D", *axes, tuple(marks), colour_range=(0, 1), frame=heat.box, square=True
+        ),
+    )
+
+
+@lru_cache(maxsize=2)
+def _likelihood(fitter: Fitter) -> Heat:
+    """Over the first two parameters, with a third at its true value. It is per sample, and over its peak."""
+    model, first = fitter.model, fitter.theta(np.zeros(len(fitter.model.names)))
+    room = 0.7 * np.maximum(
+        np.abs(first - model.truth), np.abs(fitter.theta(np.full(len(first), 0.4)) - first)
+    )
+    low, high = np.minimum(first, model.truth) - room, np.maximum(first, model.truth) + room
+    spans = [(float(a), float(b)) for a, b in zip(low, high, strict=True)]
+    heat = Heat(
+        "Likelihood",
+        (),
+        np.full((_CELLS, _CELLS if len(spans) > 1 else 1), np.nan),
+        (spans[0], [*spans, (-0.05, 1.1)][1]),
+        one_sided=True,
+    )
+    if not model.has_density:
+        return heat
+    x = fitter.data[0]
+    x, logs = x[..., :: -(-x.shape[-1] // _SURFACE_SAMPLES)], []
+    for across in heat.middles()[0]:
+        raise_if_cancelled()
+        thetas = np.tile(model.truth, (heat.values.shape[1], 1))
+        thetas[:, :2] = np.column_stack(np.broadcast_arrays(across, heat.middles()[1]))[:, : len(spans)]
+        logs.append(model.log_density(x, thetas).mean(axis=1))
+    values = np.nan_to_num(logs, nan=-np.inf)
+    return replace(heat, values=np.exp(values - values.max()))
+
+
+def _surface(fitter: Fitter, state: State, found: dict[str, Array]) -> Panel:
+    heat, names, path = _likelihood(fitter), fitter.model.names, _path(fitter, state)[1]
+    marks: list[Mark] = []
+    if len(names) == 1:
+        marks.append(Line("Likelihood", (), Style("grey"), heat.middles()[0], heat.values[:, 0]))
+    else:
+        marks += [heat, Line("Path", ("adversarial",), Style("green", weight=0.7), path[:, 0], path[:, 1])]
+    for entry, theta in (
+        *((ENTRIES[key], theta) for key, theta in reversed(found.items())),
+        (_TRUTH, fitter.model.truth),
+    ):
+        marks.append(
+            Points(
+                entry.label, (entry.key,), entry.style, theta[:1], np.append(theta, 0)[1:2], np.array([2.2])
+            )
+        )
+    axes = Axis(names[0]), Axis([*names, "Likelihood a sample"][1])
+    title = "Path over the likelihood" if fitter.model.has_density else "Path of θ"
+    return Panel(
+        "likelihood",
+        title,
+        *axes,
+        tuple(marks),
+        colour_range=(0, 1) if len(names) > 1 else None,
+        frame=heat.box,
+        width=1.2,
+    )
+
+
+def _path(fitter: Fitter, state: State) -> tuple[Array, Array]:
+    at = np.unique(np.linspace(0, state.iteration, 300).round().astype(int))
+    return at, fitter.theta(state.path.array()[at])
+
+
+def _history(fitter: Fitter, state: State) -> Panel:
+    """Each parameter's error, as a share of its first one."""
+    (at, path), model, last = _path(fitter, state), fitter.model, fitter.settings.iterations
+    errors = (path - model.truth) / np.where(path[0] == model.truth, 1, np.abs(path[0] - model.truth))
+    styles = (
+        Style("green", weight=0.8),
+        Style("amber", DASHED, weight=0.8),
+        Style("sky", (1, 1.6), weight=0.8),
+    )
+    entries = tuple(
+        LegendEntry(f"parameter {name}", name, style)
+        for name, style in zip(model.names, styles, strict=False)
+    )
+    marks = [
+        Line("No error", (), Style("ink", weight=0.4), np.array([0.0, last]), np.zeros(2), reference=True)
+    ]
+    marks += [
+        Line(e.label, (e.key,), e.style, at, values) for e, values in zip(entries, errors.T, strict=True)
+    ]
+    axes = (
+        Axis("Iteration", whole=True, includes=(0, last), quiet=True),
+        Axis("Error / first error", quiet=True),
+    )
+    return Panel("history", "Error / first error", *axes, tuple(marks), entries, compares=True)
