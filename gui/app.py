@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QSettings, QTimer
+from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication
 
 from engine.labs import LABS, Experiment
@@ -40,9 +41,11 @@ class Collector(QObject):
 
 
 def start_qt() -> QApplication:
-    if sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version"):
-        QApplication.setDesktopSettingsAware(False)  # Qt aborts when it asks Wine for the theme
+    wine = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
+    QApplication.setDesktopSettingsAware(not wine)  # Qt aborts when it asks Wine for the theme
     app = QApplication(sys.argv[:1])
+    if wine:
+        app.setFont(QFont("Tahoma", 9))
     prepare(app)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would not notice Ctrl+C
     Collector(app)

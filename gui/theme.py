@@ -170,7 +170,7 @@ def static_text(text: str, font: QFont) -> QStaticText:
 def _static_text(text: str, font_description: str) -> QStaticText:
     font = QFont()
     font.fromString(font_description)
-    static = QStaticText(rich(text).replace(" ", "&nbsp;"))
+    static = QStaticText(f'<span style="white-space: pre">{rich(text)}</span>')
     static.setTextFormat(Qt.TextFormat.RichText)
     static.prepare(font=font)
     return static

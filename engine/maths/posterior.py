@@ -10,7 +10,7 @@ from engine.cancel import raise_if_cancelled
 from engine.maths import Array
 from engine.maths.sources import Source
 
-_BELL = np.linspace(-6.5, 6.5, 41)
+_BELL = np.r_[-14, -9, np.linspace(-6.5, 6.5, 41), 9, 14]  # the far nodes keep mass out of wide gaps
 _SPIKE = np.sinh(np.linspace(-6, 6, 61)) / 2
 
 

@@ -23,7 +23,7 @@ def maximum_likelihood(model: Transformation, x: Array) -> Fit:
         scores = model.scores_at(z, theta)
         return -model.log_density_at(z, theta).sum(axis=1), -scores.sum(axis=2), scores @ scores.mT
 
-    return minimise(objective, model.starts(x, model.ideal_sample()), 1e-4, secant=True)
+    return minimise(objective, model.starts(x, model.ideal_sample()), 1e-6, secant=True)
 
 
 def _powers(values: Array, orders: Sequence[int]) -> list[Array]:

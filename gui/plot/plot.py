@@ -141,6 +141,7 @@ class Plot(pg.PlotWidget):
             self._margins = bar, left, top, right, bottom
             layout.setColumnSpacing(1, bar)
             layout.setContentsMargins(left, top, right, bottom)
+            self.getPlotItem().setGeometry(QRectF(self.rect()))  # wider margins may have stretched it
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)

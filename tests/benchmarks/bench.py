@@ -6,11 +6,17 @@ from main import use_one_blas_thread
 
 if __name__ == "__main__":
     use_one_blas_thread()
+    import bench_estimation
     import bench_gan
     import bench_linear
+    import bench_start
     from measuring import missed
 
-    benchmarks = bench_linear.BENCHMARKS | bench_gan.BENCHMARKS
+    benchmarks = {
+        k: v
+        for part in (bench_start, bench_linear, bench_estimation, bench_gan)
+        for k, v in part.BENCHMARKS.items()
+    }
     chosen = [name for name in benchmarks if name.startswith(tuple(sys.argv[1:]) or "")]
     if not chosen:
         sys.exit(f"The benchmarks are: {', '.join(benchmarks)}")

@@ -87,12 +87,12 @@ def window_on(experiment):
         window.deleteLater()
 
 
-def spin(until):
-    """Runs the event loop until `until()` holds. Returns the gaps between ticks of a 5 ms timer."""
+def spin(until, every=5):
+    """Runs the event loop until `until()` holds. Returns the gaps between ticks of a timer, in seconds."""
     from PySide6.QtCore import QEventLoop, Qt, QTimer
 
     loop, ticks = QEventLoop(), [time.perf_counter()]
-    timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
+    timer = QTimer(interval=every, timerType=Qt.TimerType.PreciseTimer)
 
     def tick():
         ticks.append(time.perf_counter())

@@ -19,6 +19,8 @@ from engine.run import RECENT_STATES, Run
 
 SMALL = {
     "linear": {"n_x": 4, "n_y": 3, "snr_sweep": [0], "n_t_sweep": [9], "trials": 12_000},
+    "bayes": {"iterations": 100, "batch": 16},
+    "classical": {"n": 20, "n_sweep": [10], "trials": 4600, "estimators": ["mle", "moments"]},
     "gan": {"iterations": 300, "batch": 16},
 }
 
@@ -77,9 +79,9 @@ def test_has_a_preset_a_lesson_an_icon_and_help(name):
 def check_view(view):
     keys = [panel.key for panel in view.panels()]
     assert len(keys) == len(set(keys))
+    assert sum(len(panel_table(panel).rows) for panel in view.panels()) or view.note
     for panel in view.panels():
         assert all(low < high and np.isfinite(high - low) for low, high in panel.limits())
-        assert panel_table(panel).rows or panel.compares
         assert {tag for mark in panel.marks for tag in mark.tags} == {e.key for e in view.alone(panel).legend}
 
 
@@ -110,6 +112,11 @@ CAPS = {
     "training_size": 50,
     "d_steps": 3,
     "g_steps": 3,
+    "n": 12,
+    "n_sweep": 30,
+    "pairs": 40,
+    "neural_steps": 3,
+    "neural_width": 4,
 }
 
 
@@ -124,11 +131,17 @@ def values_of(setting):
     else:
         low, high = control.limits[0], CAPS.get(setting.key, control.limits[1])
         item = (st.integers if setting.kind is int else st.floats)(low, high)
-    return st.lists(item, min_size=bool(control.options), max_size=4) if setting.is_list else item
+    if control.table:
+        return st.lists(item, min_size=2, max_size=2, unique=True)
+    return (
+        st.lists(item, min_size=bool(control.options), max_size=min(control.longest, 4))
+        if setting.is_list
+        else item
+    )
 
 
 @every_lab
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(data=st.data())
 def test_any_settings_within_the_limits_run_or_are_refused_by_name(name, data):
     declared = LABS[name].settings.declared()

@@ -35,7 +35,11 @@ def test_it_opens_on_samples_over_a_heat_map(gan):
     gan.click(gan.canvas.legend.chips["d"])
     assert plot.grab().toImage() != bare
     box = plot.getViewBox()
-    assert abs(box.width() - box.height()) <= 2
+    for _ in range(3):
+        assert abs(box.width() - box.height()) <= 2
+        assert box.sceneBoundingRect().right() < plot.width()
+        gan.press("F")
+        gan.settle().settle()
 
 
 def test_keys_and_buttons_step_by_phase_update_and_iteration(gan):

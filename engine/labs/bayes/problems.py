@@ -47,13 +47,16 @@ class Problem(ABC):
     def example(self, number: int) -> tuple[Array, Array]:
         return self.sample(stream(self.settings.seed, _EXAMPLE_STREAM, number), 1)
 
+    @abstractmethod
+    def rank(self, x: Array) -> Array:
+        """The one number that says most about how hard x is."""
+
     @cached_property
     def judged(self) -> Array:
-        """Single observations are evenly spaced in probability, which makes a mean over them a quadrature."""
-        rng = stream(self.settings.seed, _JUDGED_STREAM)
-        if self.features > 1:
-            return self.sample(rng, JUDGED)[1]
-        return np.sort(self.sample(rng, 200 * JUDGED)[1])[:, 100::200]
+        """Evenly spaced in rank among many, so a mean over them is nearly a quadrature."""
+        among = 200 if self.features == 1 else 40
+        x = self.sample(stream(self.settings.seed, _JUDGED_STREAM), among * JUDGED)[1]
+        return x[:, np.argsort(self.rank(x))[among // 2 :: among]]
 
 
 class Scalar(Problem):
@@ -70,6 +73,9 @@ class Scalar(Problem):
     def sample(self, rng: Generator, count: int) -> tuple[Array, Array]:
         theta = self.prior.sample(rng, count)[None]
         return theta, theta + self.settings.noise_scale * self.noise.sample(rng, (self.settings.n, count))
+
+    def rank(self, x: Array) -> Array:
+        return self.centre(x)
 
     def centre(self, x: Array) -> Array:
         return x.mean(axis=0) if self.noise.name == "gaussian" else np.median(x, axis=0)
@@ -127,6 +133,9 @@ class Radar(Problem):
     def describe(self, x: Array) -> Array:
         """With Gaussian noise, the least-squares line holds all that the ranges say."""
         return self._line_fit @ x
+
+    def rank(self, x: Array) -> Array:
+        return self.posterior(x).weights[:, 0]
 
     def posterior(self, x: Array) -> PlaneMixture:
         return radar_posterior(self.prior, self.design, self.settings.range_noise, x.T)

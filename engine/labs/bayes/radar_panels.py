@@ -65,13 +65,13 @@ def _map(problem: Radar, posterior: PlaneMixture, truth: Array, guesses: dict[st
         Line("", (_PRIOR.key,), _PRIOR.style, rings[0][0], rings[0][1]),
         Line("", (), Style("blue", weight=0.4), rings[1][0], rings[1][1]),
     ]
-    for key, guess in guesses.items():
+    for key, guess in reversed(guesses.items()):  # an exact mark sits inside its network's ring
         name, tags, style = look(key)
         marks.append(
             Line(
                 name,
                 tags,
-                replace(style, joined=False, weight=4 if style.hollow else 1.5),
+                replace(style, joined=False, weight=6 if style.hollow else 1.3),
                 guess[:1],
                 guess[1:],
             )

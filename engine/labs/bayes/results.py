@@ -76,7 +76,7 @@ def risk_panels(trainer: Trainer, state: State) -> tuple[Panel, Panel]:
             "Bayes risk",
             (),
             Style("ink", weight=0.5),
-            np.array([0.0, trainer.settings.iterations]),
+            np.array([1.0, trainer.settings.iterations]),
             np.ones(2),
             reference=True,
         )
@@ -98,7 +98,7 @@ def risk_panels(trainer: Trainer, state: State) -> tuple[Panel, Panel]:
         )
         marks.append(Line(name, (*tags, _RISK.key), style, iterations, columns[number] / unit))
     axes = (
-        Axis("Iteration", whole=True, includes=(0, trainer.settings.iterations), quiet=True),
+        Axis("Iteration", log=True, whole=True, includes=(1, trainer.settings.iterations), quiet=True),
         Axis("Risk / Bayes risk", quiet=True),
     )
     curves = Panel("risk", "Risk / Bayes risk", *axes, tuple(marks), (_RISK, _TRAINING), compares=True)

@@ -143,8 +143,8 @@ def _histogram(results: Results, n: int, parameter: int) -> Panel:
     reaches = [reach for each in misses if each.size and (reach := float(np.quantile(each, 0.98))) > 0]
     sd = results.bounds(n, [parameter])["crlb"] ** 0.5
     least = max(min(reaches, default=1.0), float(np.nan_to_num(2.5 * sd)), 1e-9 * abs(truth))
-    reach = 1.2 * min(max([least, *reaches]), 5 * least)
-    edges = truth + np.linspace(-reach, reach, 22 if results.trials < 300 else 42)
+    reach = 1.2 * min(max([least, *reaches]), 10 * least)
+    edges = truth + np.linspace(-reach, reach, 22 if results.trials < 300 else 52)
     marks: list[Mark] = []
     for key, values in found.items():
         if (values != truth).any():
@@ -157,7 +157,7 @@ def _histogram(results: Results, n: int, parameter: int) -> Panel:
     beyond = [
         ENTRIES[key].label for key, values in found.items() if (np.abs(values - truth) > reach).mean() > 0.2
     ]
-    name = study.parameters[parameter]
+    name = study.parameters[parameter].replace("_", " ")
     axes = Axis(name, quiet=True, includes=(edges[0], edges[-1])), Axis("Density", quiet=True, includes=(0,))
     subtitle = f"out of view: {', '.join(beyond)}" if beyond else f"n = {n:,}"
     return Panel(
@@ -175,7 +175,9 @@ def _sheet(results: Results, n: int, parameter: int) -> Panel:
             )
         )
     sheet = Sheet(
-        results.study.parameters[parameter], ("Bias", "Variance", "MSE/CRLB", "Failed"), tuple(rows)
+        results.study.parameters[parameter].replace("_", " "),
+        ("Bias", "Variance", "MSE/CRLB", "Failed"),
+        tuple(rows),
     )
     return sheet_panel("bias_and_variance", "Bias and variance", sheet, f"n = {n:,}")
 

@@ -132,7 +132,7 @@ def _in_the_plane(fitter: Fitter, state: State, x: Array, fake: Array) -> tuple[
 
 @lru_cache(maxsize=2)
 def _likelihood(fitter: Fitter) -> Heat:
-    """Over the first two parameters, with a third at its true value. It is per sample, and over its peak."""
+    """Over the first two parameters, with a third at its true value. It is scaled to ten samples."""
     model, first = fitter.model, fitter.theta(np.zeros(len(fitter.model.names)))
     room = 0.7 * np.maximum(
         np.abs(first - model.truth), np.abs(fitter.theta(np.full(len(first), 0.4)) - first)
@@ -156,7 +156,7 @@ def _likelihood(fitter: Fitter) -> Heat:
         thetas[:, :2] = np.column_stack(np.broadcast_arrays(across, heat.middles()[1]))[:, : len(spans)]
         logs.append(model.log_density(x, thetas).mean(axis=1))
     values = np.nan_to_num(logs, nan=-np.inf)
-    return replace(heat, values=np.exp(values - values.max()))
+    return replace(heat, values=np.exp(10 * (values - values.max())))
 
 
 def _surface(fitter: Fitter, state: State, found: dict[str, Array]) -> Panel:
@@ -175,7 +175,7 @@ def _surface(fitter: Fitter, state: State, found: dict[str, Array]) -> Panel:
                 entry.label, (entry.key,), entry.style, theta[:1], np.append(theta, 0)[1:2], np.array([2.2])
             )
         )
-    axes = Axis(names[0]), Axis([*names, "Likelihood a sample"][1])
+    axes = Axis(names[0]), Axis([*names, "Likelihood"][1])
     title = "Path over the likelihood" if fitter.model.has_density else "Path of θ"
     return Panel(
         "likelihood",

@@ -1,0 +1,71 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+
+@pytest.fixture
+def bayes(open_window):
+    return open_window(lab="bayes", iterations=60, speed="max").settle()
+
+
+def type_into(entry, text):
+    entry.setFocus()
+    entry.selectAll()
+    QTest.keyClicks(entry, text)
+    QTest.keyClick(entry, Qt.Key.Key_Return)
+
+
+def test_dragging_the_observation_moves_the_posterior_and_nothing_else(bayes):
+    plot, state, table = (
+        bayes.canvas.cards["joint"].plot,
+        bayes.session.run.state,
+        bayes.canvas.cards["risks"].plot.panel,
+    )
+    start = bayes.curve("joint", "Nature's draw").x[0]
+    bayes.drag(plot.viewport(), *(QPoint(round(plot.pixel_of(x)), 10) for x in (start, -1, -3)))
+    assert bayes.settle().session.settings.observation == pytest.approx((-3,), abs=0.06)
+    assert bayes.curve("posterior", "MAP").x[0] == pytest.approx(-1.8, abs=0.05)
+    assert bayes.session.run.state is state
+    assert bayes.canvas.cards["risks"].plot.panel.marks == table.marks
+    bayes.press("N")
+    assert bayes.settle().curve("joint", "Nature's draw").x[0] != start
+
+
+def test_the_table_of_risks_is_painted(bayes):
+    plot = bayes.canvas.cards["risks"].plot
+    assert all(bayes.pixels(plot, colour) > 3 for colour in ("blue", "green", "vermilion"))
+
+
+def test_the_priors_components_are_edited_as_rows(bayes):
+    field = bayes.field("prior_weights")
+    bayes.click(field.removers[0])
+    bayes.click(field.adder)
+    type_into(field.entries[2][1], "4,5")
+    settings = bayes.settle().session.settings
+    assert (settings.prior_weights, settings.prior_means) == ((0.2, 0.35, 0.35), (-0.3, 2, 4.5))
+    type_into(field.entries[0][2], "0")
+    assert "prior_sds must be" in field.message.text()
+    assert (field.entries[0][2].text(), bayes.session.settings) == ("0", settings)
+
+
+def test_the_radar_takes_the_scalars_place(bayes):
+    bayes.choose(bayes.field("scenario").box, "Radar")
+    assert [key for key, card in bayes.canvas.cards.items() if card.isVisible()] == [
+        "posterior",
+        "risk",
+        "risks",
+        "tracks",
+    ]
+    assert bayes.pixels(bayes.canvas.cards["tracks"].plot, "amber") > 20
+
+
+def test_every_classical_scenario_and_mode_paints(open_window):
+    app = open_window(lab="classical", n=60, n_sweep=[30, 100], trials=8, iterations=20, speed="max").settle()
+    assert "Paired fit: its error is 0" in app.canvas.note.text()
+    assert not app.window.page.pacing.speed.isVisible()
+    for mode in ("Many trials", "One fit"):
+        app.choose(app.field("scenario").box, "Echo").choose(app.field("mode").box, mode)
+        for scenario in app.session.settings.setting("scenario").control.options.values():
+            app.choose(app.field("scenario").box, scenario)
+            assert (app.session.error, app.session.run.finished) == (None, True)
+            assert app.pixels(app.canvas, "blue") > 50
