@@ -14,7 +14,7 @@ from engine.run import Position, Run, moved
 from gui.typeset import equation_svg
 
 THREAD_NAME = "estlab-job"
-_TICK = 0.01  # seconds
+_TICK, _SHORT_SEEK = 0.01, 0.25  # seconds
 _EVERY_FRAME_BELOW = 5  # steps or phases a second
 
 
@@ -82,9 +82,11 @@ class Job:
     def _flat_out(self, origin: Run) -> Run:
         run, shown, until = origin.nearest(self.goal.steps), origin.index, self.goal.steps
         began, done_before = time.perf_counter(), run.lab.progress(run.index).done
+        # Showing the way to a moment nearby would take longer than getting there.
+        quiet_until = began + _SHORT_SEEK * (until < run.lab.steps)
         with closing(run.play(until)) as moments:
             for run in moments:
-                if self._wanted and shown < run.index < until:
+                if self._wanted and shown < run.index < until and time.perf_counter() >= quiet_until:
                     done, goal = run.lab.progress(run.index).done, run.lab.progress(until).done
                     elapsed, shown = time.perf_counter() - began, run.index
                     # The first few steps say little about the pace.

@@ -88,11 +88,12 @@ def update_discriminator(game: Game, g: Array, d: Learner, noise: Noise, rate: f
 
 
 def _penalty(game: Game, slopes: Array, count: int) -> tuple[float, Array]:
-    """The penalties on D's slopes, and their derivative by those slopes."""
-    by_slope, at_real = np.zeros(slopes.shape, slopes.dtype), slopes[:, :count]
-    by_slope[:, :count] = game.r1 / count * at_real
-    penalty = game.r1 / (2 * count) * float(np.vdot(at_real, at_real))
+    """The penalties on D's slopes, and their derivative by those slopes as far as any is penalised."""
+    at_real = slopes[:, :count]
+    by_slope = game.r1 / count * at_real
+    penalty = float(np.vdot(by_slope, at_real)) / 2
     if game.lipschitz:
+        by_slope = np.pad(by_slope, ((0, 0), (0, 2 * count)))
         between = slopes[:, 2 * count :]
         length = np.maximum(np.sqrt((between * between).sum(axis=0)), 1)
         by_slope[:, 2 * count :] = 2 * game.lipschitz / count * (1 - 1 / length) * between

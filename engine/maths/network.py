@@ -26,10 +26,10 @@ class Activation(NamedTuple):
     gain: float  # of the first weights
 
 
-@lru_cache(maxsize=32)
-def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+@lru_cache(maxsize=16)
+def _filled(value: float, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     """numpy's maximum is five times faster against an array than against a number."""
-    return np.zeros(shape, dtype)
+    return np.full(shape, value, dtype)
 
 
 def _step(a: Array) -> Array:
@@ -38,13 +38,11 @@ def _step(a: Array) -> Array:
 
 def _leaky_step(a: Array) -> Array:
     slope = _step(a)
-    slope *= 1 - _LEAK
-    slope += _LEAK
-    return slope
+    return np.maximum(slope, _filled(_LEAK, a.shape, a.dtype), out=slope)
 
 
 ACTIVATIONS = {
-    "relu": Activation(lambda h: np.maximum(h, _zeros(h.shape, h.dtype), out=h), _step, None, 2**0.5),
+    "relu": Activation(lambda h: np.maximum(h, _filled(0, h.shape, h.dtype), out=h), _step, None, 2**0.5),
     "leaky_relu": Activation(lambda h: np.maximum(h, _LEAK * h, out=h), _leaky_step, None, 2**0.5),
     "tanh": Activation(lambda h: np.tanh(h, out=h), lambda a: 1 - a * a, lambda a: -2 * a, 1.0),
 }
@@ -124,24 +122,26 @@ class Network:
     def gradient_with_slopes(self, tape: Tape, unit: Pullback, by_value: Array, by_slope: Array) -> Array:
         """The gradient of Σ by_value·f(x) + by_slope·∇f(x) for a scalar f, as a gradient penalty needs.
 
-        unit: the pull-back of a seed of ones. by_value: (1, n). by_slope: (inputs, n).
+        unit: the pull-back of a seed of ones. by_value: (1, n). by_slope: (inputs, k), for the
+        first k samples.
         """
-        parts, bends, tangent = [], [], by_slope
+        parts, bends, tangent, some = [], [], by_slope, np.s_[..., : by_slope.shape[1]]
         for number, (matrix, layer) in enumerate(zip(tape.matrices, tape.inputs, strict=True)):
             weighted = layer * by_value
-            weighted[:-1] += tangent
+            weighted[:-1][some] += tangent
             parts.append(unit.deltas[number].dot(weighted.T))
             if number < self._depth:
                 tangent = matrix[:, :-1].dot(tangent)
                 if self._activation.bend:
-                    curvature = self._activation.bend(tape.inputs[number + 1][:-1])
-                    bends.append(unit.deltas[number] * curvature * tangent)
-                tangent *= unit.slopes[number]
+                    curvature = self._activation.bend(tape.inputs[number + 1][:-1][some])
+                    bends.append(unit.deltas[number][some] * curvature * tangent)
+                tangent *= unit.slopes[number][some]
         gradient = np.concatenate(parts, axis=None)
         if bends:  # the slopes of a curved activation depend on the weights too
             for number in range(len(bends) - 1, 0, -1):
                 bends[number - 1] += (
-                    np.dot(tape.matrices[number].T, bends[number])[:-1] * unit.slopes[number - 1]
+                    tape.matrices[number].T.dot(bends[number])[:-1] * unit.slopes[number - 1][some]
                 )
-            gradient += self.gradient(tape, [*bends, np.zeros_like(by_value)])
+            shorter = tape._replace(inputs=[layer[some] for layer in tape.inputs])
+            gradient += self.gradient(shorter, [*bends, np.zeros_like(by_value[some])])
         return gradient
