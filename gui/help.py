@@ -16,7 +16,8 @@ ABOUT = f"""<h2>Estimation Lab {VERSION}</h2>
 <p>Watch estimators learn, beside the exact answer. It works offline.</p>
 <p>Equation numbers refer to N. Shlezinger and T. Routtenberg, “Discriminative and Generative Learning for
 Linear Estimation of Random Signals”, IEEE Signal Processing Magazine 40(6), 2023.</p>
-<p>Built with Qt for Python, pyqtgraph, NumPy, SciPy, Matplotlib and ziamath.</p>"""
+<p>Built with Qt for Python, pyqtgraph, NumPy, SciPy, Matplotlib and ziamath. An installed copy has
+their licences in its folder _internal/licences.</p>"""
 
 
 def show_page(parent: QWidget, title: str, html: str, height: int) -> None:

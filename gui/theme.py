@@ -15,6 +15,7 @@ from PySide6.QtGui import (
     QPalette,
     QPixmap,
     QStaticText,
+    QTextOption,
 )
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication, QWidget
@@ -170,8 +171,11 @@ def static_text(text: str, font: QFont) -> QStaticText:
 def _static_text(text: str, font_description: str) -> QStaticText:
     font = QFont()
     font.fromString(font_description)
-    static = QStaticText(f'<span style="white-space: pre">{rich(text)}</span>')
+    static = QStaticText(rich(text).replace(" ", "&nbsp;"))
     static.setTextFormat(Qt.TextFormat.RichText)
+    one_line = QTextOption()
+    one_line.setWrapMode(QTextOption.WrapMode.NoWrap)
+    static.setTextOption(one_line)
     static.prepare(font=font)
     return static
 

@@ -88,7 +88,10 @@ def write_results(folder: Path, experiment: Experiment, run: Run, figures: Seque
     contents[EXPERIMENT_FILE] = experiment_text(experiment).encode()
     if figures:
         view = run.view()
+        hidden = {entry.key for entry in view.legend if entry.starts_hidden}
         for panel in view.panels():
-            contents |= {f"{panel.key}.{kind}": panel_bytes(view.alone(panel), kind) for kind in figures}
+            contents |= {
+                f"{panel.key}.{kind}": panel_bytes(view.alone(panel, hidden), kind) for kind in figures
+            }
     write_files({folder / name: data for name, data in contents.items()})
     return list(contents)

@@ -120,7 +120,7 @@ class Form(QScrollArea):
 
     def _follow_run(self) -> None:
         """The fields show what holds at the moment on screen."""
-        if self._session.settings_in_force != self._in_force:
+        if self._session.settings.edits and self._session.settings_in_force != self._in_force:
             self._refresh()
 
     def _refresh(self) -> None:

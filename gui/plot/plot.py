@@ -8,13 +8,12 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPen, QResizeEvent
-from PySide6.QtWidgets import QLabel
 
 from engine.charts import Axis, Image, Panel, Points, Sheet, Span, VerticalRule
 from gui.plot.axes import TickAxis
 from gui.plot.colours import colour_bar
 from gui.plot.marks import MarksItem
-from gui.plot.readout import read_out
+from gui.plot.readout import Readout, read_out
 from gui.plot.sheet import paint_sheet
 from gui.theme import Theme, static_text
 
@@ -39,7 +38,7 @@ class Plot(pg.PlotWidget):
         self._mouse: QPoint | None = None
         self._hover_x: float | None = None
         self._ringed: int | None = None
-        self._readout: QLabel | None = None
+        self._readout = Readout(self)
         self._marks = MarksItem(theme)
         self._box = self.getPlotItem().getViewBox()
         self._box.addItem(self._marks, ignoreBounds=True)
@@ -251,24 +250,7 @@ class Plot(pg.PlotWidget):
         if hover_x != self._hover_x:
             self._hover_x = hover_x
             self.viewport().update()
-        if html and self._mouse is not None:
-            self._show_readout(html, self.mapTo(self.window(), self._mouse))
-        elif self._readout is not None:
-            self._readout.deleteLater()
-            self._readout.hide()
-            self._readout = None
-
-    def _show_readout(self, html: str, at: QPoint) -> None:
-        if self._readout is None:
-            self._readout = QLabel(self.window(), textFormat=Qt.TextFormat.RichText)
-            self._readout.setObjectName("readout")
-            self._readout.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        label, window = self._readout, self.window()
-        label.setText(html)
-        label.adjustSize()
-        left = at.x() + 18 if at.x() + 18 + label.width() < window.width() else at.x() - 18 - label.width()
-        label.move(max(left, 0), min(at.y() + 14, window.height() - label.height()))
-        label.show()
+        self._readout.show(html, self._mouse)
 
     def _hover(self, point: QPoint | None) -> None:
         self._mouse = point

@@ -3,11 +3,40 @@
 import math
 
 import numpy as np
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QLabel, QWidget
 
 from engine.charts import Heat, Image, Line, Panel, short
 from gui.theme import Theme, rich
 
 _MOST_ROWS = 14
+
+
+class Readout:
+    """A label beside the mouse. It belongs to the window, so that it may reach beyond a small plot."""
+
+    def __init__(self, plot: QWidget) -> None:
+        self._plot = plot
+        self._label: QLabel | None = None
+
+    def show(self, html: str, mouse: QPoint | None) -> None:
+        if not html or mouse is None:
+            if self._label is not None:
+                self._label.hide()
+                self._label.deleteLater()
+            self._label = None
+            return
+        window = self._plot.window()
+        if self._label is None:
+            self._label = QLabel(window, textFormat=Qt.TextFormat.RichText)
+            self._label.setObjectName("readout")
+            self._label.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        label, at = self._label, self._plot.mapTo(window, mouse)
+        label.setText(html)
+        label.adjustSize()
+        left = at.x() + 18 if at.x() + 18 + label.width() < window.width() else at.x() - 18 - label.width()
+        label.move(max(left, 0), min(at.y() + 14, window.height() - label.height()))
+        label.show()
 
 
 def read_out(panel: Panel, theme: Theme, x: float, y: float) -> tuple[float | None, str]:

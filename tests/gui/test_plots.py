@@ -3,6 +3,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QToolButton
 
+from gui.theme import static_text
+
 
 def visible_cards(app):
     return [key for key, card in app.canvas.cards.items() if card.isVisible()]
@@ -106,3 +108,11 @@ def test_dark_colours_reach_the_plots(app):
     app.press("Ctrl+Shift+D")
     assert plot.grab().toImage().pixelColor(1, 1).lightness() < 60
     assert app.pixels(plot, "green") > 50
+
+
+def test_titles_stay_on_one_line(app):
+    font = app.window.theme.font()
+    long, brief = (
+        static_text(text, font).size() for text in ("Each estimator, (1 + n/m)/n² under each cost", "E")
+    )
+    assert long.height() < 1.5 * brief.height()

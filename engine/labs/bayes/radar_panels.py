@@ -76,7 +76,7 @@ def _map(problem: Radar, posterior: PlaneMixture, truth: Array, guesses: dict[st
                 guess[1:],
             )
         )
-    marks.append(Points("Truth", (_TRUTH.key,), _TRUTH.style, truth[:1], truth[1:], np.array([3.0])))
+    marks.append(Points("Truth", (_TRUTH.key,), _TRUTH.style, truth[:1], truth[1:], np.array([4.0])))
     return Panel(
         "posterior",
         "Posterior",

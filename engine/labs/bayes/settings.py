@@ -266,4 +266,4 @@ class BayesSettings(Settings):
             limits=(1, MAX_EXAMPLE),
             effect="redraw",
         ),
-    ] = 17
+    ] = 7
