@@ -31,7 +31,11 @@ binaries = [entry for entry in found.binaries if contents.is_wanted(*entry[:2])]
 datas = [entry for entry in found.datas if contents.is_wanted(*entry[:2])]
 # A link to a library that was left out would dangle.
 kept = {name for name, _, _ in binaries + datas}
-datas = [(name, source, kind) for name, source, kind in datas if kind != "SYMLINK" or contents.leads_into(name, source, kept)]
+datas = [
+    (name, source, kind)
+    for name, source, kind in datas
+    if kind != "SYMLINK" or contents.leads_into(name, source, kept)
+]
 
 licences = Path(workpath, "licences")
 notices.write([source for _, source, kind in [*found.pure, *binaries, *datas] if kind != "SYMLINK"], licences)
@@ -41,7 +45,9 @@ archive = PYZ(found.pure)
 
 
 def program(name, console):
-    extras = {"icon": ICON, "version": contents.windows_version(name, VERSION)} if sys.platform == "win32" else {}
+    extras = (
+        {"icon": ICON, "version": contents.windows_version(name, VERSION)} if sys.platform == "win32" else {}
+    )
     return EXE(archive, found.scripts, exclude_binaries=True, name=name, console=console, upx=False, **extras)
 
 
@@ -58,5 +64,9 @@ if sys.platform == "darwin":
         bundle_identifier="estlab.EstimationLab",
         version=VERSION,
         # The console program would otherwise make this an app with no windows.
-        info_plist={"CFBundleExecutable": "Estimation Lab", "LSBackgroundOnly": False, "NSHighResolutionCapable": True},
+        info_plist={
+            "CFBundleExecutable": "Estimation Lab",
+            "LSBackgroundOnly": False,
+            "NSHighResolutionCapable": True,
+        },
     )

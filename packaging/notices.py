@@ -86,6 +86,8 @@ def _owner_outside(file: Path) -> Part | None:
         return _python()
     if file.is_relative_to(HERE.parent):
         return None
+    if file.name.lower().startswith(("msvcp", "vcruntime")):
+        return Part("Microsoft", "Visual C++ runtime", (HERE / "licences" / "Microsoft.txt",))
     if shutil.which("dpkg-query"):
         # Debian lists some libraries under /lib, and some under /usr/lib.
         found = _dpkg("--search", f"*{file.as_posix().removeprefix('/usr')}")

@@ -55,6 +55,10 @@ class Transformation(ABC):
     def starts(self, x: Array, z: Array) -> list[Array]:
         """First guesses from the two sets. The first of them resists outliers."""
 
+    def likely_starts(self, x: Array) -> list[Array]:
+        """For an estimator that is told the density, and needs every x to be possible."""
+        return self.starts(x, self.ideal_sample())
+
     @abstractmethod
     def twins(self, theta: Array) -> list[Array]:
         """The values that give X the same law as θ does, with θ among them."""

@@ -30,6 +30,9 @@ class TypedTransformation(Transformation):
         x = self(z[None, None], self.truth[None])[0, 0]
         if (wild := ~(np.abs(x) < 1e100)).any():
             raise ValueError(f"has no usable value at z = {z[wild][np.abs(z[wild]).argmin()]:.3g}")
+        with np.errstate(all="ignore"):
+            if not np.isfinite(self.slopes(z[None, None], self.truth[None])).all():
+                raise ValueError("loses its value when a parameter changes a little")
         if not np.ptp(x) > 1e-9 * np.abs(x).max():
             raise ValueError("does not depend on z at these values of its parameters")
         self.has_density = bool((np.diff(x) > 0).all() or (np.diff(x) < 0).all())
@@ -103,6 +106,21 @@ class TypedTransformation(Transformation):
         matched = minimise(objective, firsts, 1e-6).theta
         # The second has no negative entry, and so may be one-to-one where the match is not.
         return [matched, np.abs(matched)]
+
+    def likely_starts(self, x: Array) -> list[Array]:
+        """Where T's range has an edge, matched quantiles may leave some x beyond it. This moves the edge."""
+        starts, spread = super().likely_starts(x), centre_and_spread(x)[1][:, 0]
+        extremes = np.column_stack([x.min(axis=(1, 2)), x.max(axis=(1, 2))])
+        z = self.source.quantile(np.array([[[0.01 / x.shape[-1]]]])) * [1, -1]
+        z = z * np.sign(np.diff(self(z, starts[0])))
+
+        def objective(theta: Array, rows: Array) -> tuple[Array, Array, Array]:
+            short = (self(z[rows], theta)[:, 0] - extremes[rows]) / spread[rows]
+            uncovered = short * [1, -1] > 0
+            slopes = self.slopes(z[rows], theta)[:, :, 0] / spread[rows, None]
+            return squares(np.where(uncovered, short, 0), np.where(uncovered[:, None], slopes, 0))
+
+        return [*starts, minimise(objective, starts[:1], 1e-16).theta]
 
     def _law(self, theta: Array) -> Array:
         """As quantiles, on a scale that tames heavy tails."""

@@ -23,7 +23,7 @@ def maximum_likelihood(model: Transformation, x: Array) -> Fit:
         scores = model.scores_at(z, theta)
         return -model.log_density_at(z, theta).sum(axis=1), -scores.sum(axis=2), scores @ scores.mT
 
-    return minimise(objective, model.starts(x, model.ideal_sample()), 1e-6, secant=True)
+    return minimise(objective, model.likely_starts(x), 1e-6, secant=True)
 
 
 def _powers(values: Array, orders: Sequence[int]) -> list[Array]:
@@ -74,6 +74,18 @@ def moments_suffice(model: Transformation, orders: Sequence[int]) -> bool:
     reach = np.abs(model.views @ model.slopes(z, truth)).mean(axis=(0, 2, 3)) / np.abs(y - origin).mean()
     rank = np.linalg.matrix_rank(np.nan_to_num(slopes / reach[:, None]), tol=1e-7)
     return rank >= len(model.names) - len(model.unidentified())
+
+
+@np.errstate(all="ignore")
+def signs_hidden_from_moments(model: Transformation, orders: Sequence[int]) -> list[str]:
+    """The parameters whose sign changes the law of X, and none of these moments."""
+    z, origin, twins = model.ideal_sample(), np.zeros(1), np.vstack(model.twins(model.truth[None]))
+    true = moment_slopes(model, z, model.truth[None], orders, origin)[0]
+    hidden = []
+    for name, flipped in zip(model.names, model.truth * (1 - 2 * np.eye(len(model.names))), strict=True):
+        same = np.allclose(moment_slopes(model, z, flipped[None], orders, origin)[0], true, rtol=1e-9, atol=0)
+        hidden += [name] * (same and not np.isclose(twins, flipped).all(axis=1).any())
+    return hidden
 
 
 def paired_fit(model: Transformation, x: Array, z: Array) -> Fit:

@@ -127,6 +127,7 @@ def test_outliers_ruin_all_but_density_matching():
     [
         ({"source": "cauchy"}, "does not exist for p = 1, 2"),
         ({"source": "student_t", "moments": [1, 2, 3]}, "does not exist for p = 3"),
+        ({"moments": [2, 4]}, "cannot tell the sign of location"),
         ({"scenario": "nonlinear", "moments": [1, 2]}, "These moments do not determine θ"),
         ({"scenario": "rotation", "aspect": 1}, "cannot be identified: other values of angle give"),
         ({"scenario": "rotation", "source": "cauchy"}, "no CRLB for angle"),
@@ -220,6 +221,7 @@ def test_the_two_estimators_of_a_mean():
         ({"scenario": "formula", "formula": "2*z"}, "formula must use z, and at least one of"),
         ({"scenario": "formula", "formula": "a*log(z)"}, "formula has no usable value"),
         ({"scenario": "formula", "formula": "a*z.real"}, "formula may hold only"),
+        ({"scenario": "formula", "formula": "z^a"}, "formula loses its value"),
         ({"scale": 0}, "scale must be"),
         ({"echo_delays": [1, 2]}, "echo_delays has 2 values and echo_gains has 3"),
         ({"scenario": "echo", "taps": 10}, "taps must be more than"),
@@ -229,3 +231,19 @@ def test_the_two_estimators_of_a_mean():
 def test_bad_settings_are_refused_by_name(values, message):
     with pytest.raises(InputError, match=message):
         ClassicalSettings.of(values)
+
+
+@pytest.mark.parametrize("formula", ["a + exp(z)", "a*tanh(z)", "a + b*tanh(z)", "a - exp(z)"])
+def test_the_mle_finds_a_start_when_the_range_of_x_depends_on_theta(formula):
+    row = rows(run(scenario="formula", formula=formula, estimators=["mle"], trials=60))["mle", "a"]
+    assert (row["trials"], row["failed"]) == (60, 0)
+
+
+def test_an_overflow_counts_as_a_huge_error():
+    row = rows(run(scenario="mean", source="cauchy", n=2000, trials=50))["exponential", "mean"]
+    assert (row["trials"], row["failed"], row["median"] > 1e200) == (50, 0, True)
+
+
+def test_the_share_of_outliers_is_right_at_small_n():
+    x = study(outlier_share=0.05).data(np.random.default_rng(0), 2000, 50)[0]
+    assert (x > 25).mean() == pytest.approx(0.05, abs=4 * 0.01 / 2000**0.5)

@@ -2,7 +2,9 @@
 
 import pickle
 import threading
+import tomllib
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +13,7 @@ from hypothesis import strategies as st
 from support import begin
 
 from engine.errors import InputError
-from engine.files.experiments import experiment_text, parse_experiment, template_text
+from engine.files.experiments import experiment_text, parse_experiment, read_experiment, template_text
 from engine.files.exports import panel_table
 from engine.files.resources import presets, resource_text
 from engine.labs import LABS, Experiment
@@ -64,6 +66,14 @@ def test_template_and_saved_file_read_back(name):
     assert all(f"\n{key} = " in template_text(entry) for key in entry.settings.declared())
     experiment = Experiment(entry, entry.settings.of(SMALL[name]))
     assert parse_experiment(experiment_text(experiment), "saved") == experiment
+
+
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("saved/*.toml")), ids=lambda path: path.name
+)
+def test_files_of_released_versions_open_whole(path):
+    saved = tomllib.loads(path.read_text(encoding="utf-8"))
+    assert saved.items() <= tomllib.loads(experiment_text(read_experiment(path))).items()
 
 
 @every_lab

@@ -65,7 +65,8 @@ def look(key: str) -> tuple[str, tuple[str, ...], Style]:
 def risks(trainer: Trainer, state: State) -> dict[str, Array]:
     """Each estimator's risk under each cost."""
     guesses = trainer.exact.estimates | trainer.estimates(state, trainer.problem.judged)
-    return {key: trainer.exact.expected_costs(guess).mean(axis=1).clip(0) for key, guess in guesses.items()}
+    found = {key: trainer.exact.expected_costs(guess).mean(axis=1) for key, guess in guesses.items()}
+    return {key: np.append(risk[:2], round(risk[2], 9) + 0.0).clip(0) for key, risk in found.items()}
 
 
 @lru_cache(maxsize=2)
@@ -115,7 +116,9 @@ def risk_panels(trainer: Trainer, state: State) -> tuple[Panel, Panel]:
         for key, values in table.items()
     )
     sheet = Sheet("Cost", ("Squared", "Absolute", "0-1"), tuple(rows), digits=4)
-    return curves, sheet_panel("risks", "Each estimator under each cost", sheet)
+    beaten = table["map"][2] > least[2] * (1 + 1e-7)
+    note = "MAP is best only as δ → 0. Lower δ, and it wins again." * bool(beaten)
+    return curves, replace(sheet_panel("risks", "Each estimator under each cost", sheet), note=note)
 
 
 def risk_table(trainer: Trainer, state: State) -> Table:

@@ -54,21 +54,26 @@ def theta_span(problem: Scalar) -> Span:
 
 
 @lru_cache(maxsize=2)
-def _exact_curves(problem: Scalar, example: int) -> tuple[Array, Array, dict[str, Array]]:
+def _exact_curves(problem: Scalar, example: int, stretch: float) -> tuple[Array, Array, dict[str, Array]]:
     """The grid, the observations at each point of it, and the exact estimates.
 
-    Several observations move together, and keep the scatter of nature's draw.
+    With `stretch` the grid reaches that many times as far. Several observations move together, and
+    keep the scatter of nature's draw.
     """
     (low, high), s = theta_span(problem), problem.settings
     reach = s.noise_scale / s.n**0.5 * min(-float(problem.noise.quantile(np.array(0.005))), 12)
     grid, drawn = np.linspace(low - reach, high + reach, _GRID), problem.example(example)[1]
+    if stretch > 1:
+        grid = np.union1d(grid, grid.mean() + stretch * (grid - grid.mean()))
     x = grid + (drawn - problem.centre(drawn))
     return grid, x, problem.exact(x).estimates
 
 
 @lru_cache(maxsize=2)
-def _curves(trainer: Trainer, problem: Scalar, state: State, example: int) -> tuple[Array, dict[str, Array]]:
-    grid, x, exact = _exact_curves(problem, example if problem.settings.n > 1 else 1)
+def _curves(
+    trainer: Trainer, problem: Scalar, state: State, example: int, stretch: float = 1.0
+) -> tuple[Array, dict[str, Array]]:
+    grid, x, exact = _exact_curves(problem, example if problem.settings.n > 1 else 1, stretch)
     return grid, {key: values[0] for key, values in (exact | trainer.estimates(state, x)).items()}
 
 
@@ -106,6 +111,9 @@ def _joint(
     trainer: Trainer, problem: Scalar, state: State, s: BayesSettings, rule: VerticalRule, truth: Array | None
 ) -> Panel:
     (grid, curves), (theta, x) = _curves(trainer, problem, state, s.example), trainer.known
+    usual = grid[0], grid[-1]
+    if (beyond := abs(rule.x - grid.mean()) / (grid[-1] - grid.mean())) > 1:
+        grid, curves = _curves(trainer, problem, state, s.example, 2 ** np.ceil(np.log2(1.05 * beyond)))
     few = theta.shape[1] <= 100
     dots = replace(_PAIRS.style, faint=not few, weight=1.6 if few else 1)
     marks: list[Mark] = [Points("Pairs", (_PAIRS.key,), dots, problem.centre(x[:, :_DOTS]), theta[0, :_DOTS])]
@@ -119,9 +127,9 @@ def _joint(
             Points("Nature's draw", (_NATURE.key,), _NATURE.style, np.array([rule.x]), truth, np.array([3.0]))
         )
         subtitle = f"θ = {short(truth[0], 4)} was drawn"
-    margin = 0.02 * (grid[-1] - grid[0])
-    frame = (min(grid[0], rule.x - margin), max(grid[-1], rule.x + margin)), theta_span(problem)
-    label = "x" if s.n == 1 else f"{'Mean' if s.noise == 'gaussian' else 'Median'} of the {s.n} observations"
+    margin = 0.02 * (usual[1] - usual[0])
+    frame = (min(usual[0], rule.x - margin), max(usual[1], rule.x + margin)), theta_span(problem)
+    label = "x" if s.n == 1 else f"{'Mean' if s.noise == 'gaussian' else 'Median'} of x"
     return Panel(
         "joint",
         "θ against x",
@@ -193,11 +201,11 @@ def _costs(problem: Scalar, posterior: Posterior, grid: Array, guesses: dict[str
     frame = (grid[0], grid[-1]), (-0.06, max(1.6, 1.3 * curves[0].min()))
     return Panel(
         "expected_cost",
-        "Expected cost",
+        "G(U, X)",
         Axis("Guess U"),
-        Axis("G(U, X), with errors in prior sds", quiet=True),
+        Axis("G(U, X)", quiet=True),
         tuple(marks),
-        subtitle="G(U, X)",
+        note="Expected cost, with errors in prior sds.",
         frame=frame,
         width=0.9,
     )

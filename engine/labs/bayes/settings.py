@@ -240,7 +240,7 @@ class BayesSettings(Settings):
             limits=(1, 4096),
             applies=lambda s: s.method != "full_batch",
         ),
-    ] = 256
+    ] = 512
     iterations: Annotated[
         int,
         Control(

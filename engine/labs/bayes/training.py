@@ -21,7 +21,7 @@ from engine.maths.trace import Trace
 OWN_COST = dict(zip(("mmse", "mae", "map"), COSTS, strict=True))
 _BATCH_STREAM, _WEIGHT_STREAM, _SET_STREAM = 0, 1, 2
 _PILOT = 4000  # fresh pairs that set the scaling
-_FIRST_DELTA = 1.5  # in units of the network's output
+_FIRST_DELTA, _NARROWING = 0.7, 0.3  # in units of the network's output, and as a share of the run
 _MAX_WEIGHTS = 1e5
 
 
@@ -111,9 +111,9 @@ class Trainer:
         s, network, done, units = self.settings, self.network, state.iteration + 1, self._to_cost_units
         share = state.iteration / s.iterations
         rate = s.step_size * (1 + math.cos(math.pi * share)) / 2
-        # A narrow 0-1 cost is flat almost everywhere, so δ shrinks to its value over the first half.
+        # A narrow 0-1 cost is flat almost everywhere, so δ starts wide and shrinks to its value.
         first, last = _FIRST_DELTA * float(units.max()), self.problem.delta
-        delta = last * max(first / last, 1) ** max(1 - 2 * share, 0)
+        delta = last * max(first / last, 1) ** max(1 - share / _NARROWING, 0)
         learners, errors = [], []
         for cost, learner in zip(COSTS, state.learners, strict=True):
             tape = network.forward(learner.weights, pairs.inputs)

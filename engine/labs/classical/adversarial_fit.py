@@ -9,6 +9,7 @@ from engine.errors import Halted
 from engine.labs.classical.settings import ClassicalSettings
 from engine.labs.classical.studies import Unpaired
 from engine.maths import Array
+from engine.maths.descent import Fit
 from engine.maths.gan_losses import LOSSES
 from engine.maths.network import Network
 from engine.maths.optimisers import Learner, adam
@@ -59,10 +60,10 @@ class Fitter:
         return guess[0] + _HEAD_START * units, units
 
     @cached_property
-    def rivals(self) -> dict[str, Array]:
+    def rivals(self) -> dict[str, Fit]:
         """The other estimators on the same data."""
         able = {"mle": self.model.has_density, "moments": self.study.orders is not None}
-        return {key: self.study.fit(key, *self.data).theta[0] for key, can in able.items() if can}
+        return {key: self.study.fit(key, *self.data) for key, can in able.items() if can}
 
     def theta(self, shift: Array) -> Array:
         return self._frame[0] + self._frame[1] * shift

@@ -38,6 +38,7 @@ BOUNDS = {
     ),
 }
 _N_AXIS = Axis("Samples n", log=True, whole=True)
+_WILD = 1e16  # times the CRLB: anything larger would flatten the other curves
 _PATHS, _PATH_STREAM = 6, 1
 
 
@@ -89,9 +90,18 @@ def _curves(results: Results, s: ClassicalSettings, plot: Plot) -> Panel:
     crlb = np.array([each["crlb"] for each in bounds])
     ratio = s.axis == "ratio" and plot.unit == "mse" and bool(np.isfinite(crlb).all())
 
+    ceiling = _WILD * np.nan_to_num(crlb, nan=1.0).max()
+    medians = (
+        results.errors(n, key, plot.parameters).median
+        for n in results.counts
+        for key in results.study.estimators
+    )
+    subtitle = "some are too large to draw" * any(median > ceiling for median in medians)
+
     @np.errstate(divide="ignore")
     def shown(values: object) -> Array:
-        numbers = np.maximum(np.array(values, float), 0) / (crlb if ratio else 1)
+        numbers = np.maximum(np.array(values, float), 0)
+        numbers = np.where(numbers > ceiling, np.nan, numbers) / (crlb if ratio else 1)
         return (
             10 * np.log10(numbers)
             if plot.unit == "db"
@@ -131,7 +141,13 @@ def _curves(results: Results, s: ClassicalSettings, plot: Plot) -> Panel:
         plot.unit, Axis("MSE / CRLB" if ratio else "MSE", log=True)
     )
     return Panel(
-        f"mse_{plot.key}", plot.title, _N_AXIS, y, (*marks, VerticalRule(f"{s.n:,}", s.n, "n")), compares=True
+        f"mse_{plot.key}",
+        plot.title,
+        _N_AXIS,
+        y,
+        (*marks, VerticalRule(f"{s.n:,}", s.n, "n")),
+        subtitle=subtitle,
+        compares=True,
     )
 
 
@@ -140,7 +156,7 @@ def _histogram(results: Results, n: int, parameter: int) -> Panel:
     study, truth = results.study, results.study.truth[parameter]
     found = {key: results.estimates(n, key)[:, parameter] for key in study.estimators}
     misses = [np.abs(values[np.isfinite(values)] - truth) for values in found.values()]
-    reaches = [reach for each in misses if each.size and (reach := float(np.quantile(each, 0.98))) > 0]
+    reaches = [reach for each in misses if each.size and (reach := 1.5 * float(np.quantile(each, 0.9))) > 0]
     sd = results.bounds(n, [parameter])["crlb"] ** 0.5
     least = max(min(reaches, default=1.0), float(np.nan_to_num(2.5 * sd)), 1e-9 * abs(truth))
     reach = 1.2 * min(max([least, *reaches]), 10 * least)

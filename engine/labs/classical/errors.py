@@ -8,6 +8,8 @@ from scipy.special import stdtrit
 
 from engine.maths import Array
 
+_HUGE = 1e300  # stands for an overflow, which counts as a very large error
+
 
 class Errors(NamedTuple):
     mse: float
@@ -31,11 +33,11 @@ def errors_of(misses: Array, converged: Array, parameters: Sequence[int], tail: 
     """misses: (trials, all parameters). A fit that stopped short still counts, with its last value."""
     misses = misses[:, list(parameters)]
     squares = (misses**2).sum(axis=1)
-    known = squares < 1e150  # so that its own square is a number too
+    known = ~np.isnan(squares)
     failed, misses, squares = int((~(converged & known)).sum()), misses[known], squares[known]
     if not squares.size:
         return Errors(np.nan, np.nan, np.nan, np.nan, np.nan, np.nan, np.nan, 0, failed)
-    count, (q25, median, q75) = len(squares), np.quantile(squares, (0.25, 0.5, 0.75))
+    count, (q25, median, q75) = len(squares), np.quantile(squares.clip(0, _HUGE), (0.25, 0.5, 0.75))
     return Errors(
         squares.mean() if tail > 2 else np.nan,
         squares.std() / (count - 1) ** 0.5 if tail > 4 and count > 1 else np.nan,

@@ -40,7 +40,9 @@ _CELLS, _SURFACE_SAMPLES, _DOTS = 48, 1000, 600
 
 
 def estimates(fitter: Fitter, state: State) -> dict[str, Array]:
-    return {"adversarial": fitter.theta(state.average), **fitter.rivals}
+    return {"adversarial": fitter.theta(state.average)} | {
+        key: fit.theta[0] for key, fit in fitter.rivals.items()
+    }
 
 
 @np.errstate(all="ignore")
@@ -61,14 +63,23 @@ def fit_view(fitter: Fitter, state: State) -> View:
     sheet = sheet_panel(
         "estimates", "Estimates", Sheet("θ", fitter.model.names, tuple(rows), digits=4), width=0.7
     )
-    panels = (*first, _surface(fitter, state, found)), (_history(fitter, state), sheet)
+    has_surface = fitter.model.has_density or len(theta) > 1
+    panels = (
+        (*first, *([_surface(fitter, state, found)] if has_surface else [])),
+        (_history(fitter, state), sheet),
+    )
     used = {tag for row in panels for panel in row for mark in panel.marks for tag in mark.tags}
     rivals = (
         replace(ENTRIES[key], style=replace(ENTRIES[key].style, dash=(), joined=key == "adversarial"))
         for key in found
     )
     legend = tuple(entry for entry in (_DATA, _MODEL, _D, _OPTIMAL, *rivals, _TRUTH) if entry.key in used)
-    return View(panels, legend, first_row=0.62, note=" ".join(fitter.study.notes()))
+    failures = (
+        f"{ENTRIES[key].label} did not converge."
+        for key, fit in fitter.rivals.items()
+        if not fit.converged[0]
+    )
+    return View(panels, legend, first_row=0.62, note=" ".join([*fitter.study.notes(), *failures]))
 
 
 def _span(values: Array) -> Span:
@@ -176,7 +187,7 @@ def _surface(fitter: Fitter, state: State, found: dict[str, Array]) -> Panel:
             )
         )
     axes = Axis(names[0]), Axis([*names, "Likelihood"][1])
-    title = "Path over the likelihood" if fitter.model.has_density else "Path of θ"
+    title = "Likelihood per 10 samples" if fitter.model.has_density else "Path of θ"
     return Panel(
         "likelihood",
         title,

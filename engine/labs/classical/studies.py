@@ -136,8 +136,10 @@ class Unpaired(Study):
         """X with its outliers, the Z behind it, and an unrelated set of Z."""
         s, model = self.settings, self.model
         hidden, z = model.sample(rng, trials, n), model.sample(rng, trials, s.z_count(n))
-        dirty, spoilt = hidden.copy(), round(s.outlier_share * n)
-        dirty[:, 0, :spoilt] = s.outlier_distance + rng.standard_normal((trials, spoilt))
+        # Rounded at random, so that the share is right on average at every n.
+        spoilt = np.arange(n) < np.floor(s.outlier_share * n + rng.random((trials, 1)))
+        dirty = hidden.copy()
+        dirty[:, 0][spoilt] = s.outlier_distance + rng.standard_normal(spoilt.sum())
         return model(dirty, model.truth[None]), hidden, z
 
     @np.errstate(all="ignore")
@@ -187,6 +189,8 @@ class Unpaired(Study):
             none := [str(p) for p in self.orders or () if p >= model.tail]
         ):
             notes.append(f"E[Xᵖ] does not exist for p = {', '.join(none)}.")
+        if self.orders and (hidden := unpaired.signs_hidden_from_moments(model, self.orders)):
+            notes.append(f"These moments cannot tell the sign of {' or '.join(hidden)}.")
         return notes
 
     def notes(self) -> list[str]:
