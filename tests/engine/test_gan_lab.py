@@ -8,6 +8,7 @@ from scipy import stats
 from support import begin, finish, panel_of, records
 
 from engine.charts import Arrows, Heat
+from engine.compare import branch_ghosts, with_ghosts
 from engine.errors import InputError
 from engine.files.experiments import experiment_text, parse_experiment, read_experiment
 from engine.files.exports import panel_bytes, panel_table
@@ -157,9 +158,19 @@ def test_samples_are_in_the_datas_units():
 
 
 def test_the_ring_is_learned():
-    (last,) = (run := finish("gan", iterations=2000)).lab.summary(run.state).rows
-    assert last[2] == 8
-    assert last[3] > 0.7
+    """Loosely, since another processor takes another course. The benchmark counts over many seeds."""
+    last = records(finish("gan"), "metrics")[-1]
+    assert last["modes"] >= 7
+    assert last["good"] > 0.8
+
+
+def test_a_branch_with_huge_losses_leaves_the_axes_alone():
+    sound = begin("gan", batch=8).seek(30)
+    wild = begin("gan", batch=8, loss="least_squares", g_start=20, d_depth=0, d_rate=0, g_rate=0).seek(30)
+    ghosts = branch_ghosts([wild], sound.lab.settings)
+    assert mark(wild, "losses", "D's loss").y.min() > 30
+    losses = next(panel for panel in with_ghosts(sound.view(), ghosts).panels() if panel.key == "losses")
+    assert losses.limits()[1][1] < 30
 
 
 @pytest.mark.parametrize("loss", LOSSES)

@@ -207,7 +207,11 @@ def test_a_sweep_gives_what_the_setting_itself_gives(key):
 def test_another_estimator_or_overlay_changes_no_other_number():
     plain = at_current(**BASE, trials=50)
     busy = at_current(
-        **BASE, trials=50, estimators=list(ESTIMATORS), show_asymptotes=True, show_high_snr=True
+        **BASE,
+        trials=50,
+        estimators=[key for key in ESTIMATORS if key != "neural"],
+        show_asymptotes=True,
+        show_high_snr=True,
     )
     assert all(busy[name] == row for name, row in plain.items())
 

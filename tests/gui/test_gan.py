@@ -181,7 +181,7 @@ def test_each_lab_keeps_its_state_and_its_keys(gan):
     at(gan, 30).press("Ctrl+1")
     gan.press("Down")
     assert not gan.window.pages["gan"].pacing.isVisible()
-    gan.press("Ctrl+2")
+    gan.press("Ctrl+4")
     assert gan.settle().session.run.position == (30, 0)
 
 
@@ -216,14 +216,6 @@ def test_undo_returns_to_where_the_branch_began(open_window):
     gan = open_window(lab="gan", batch=16, speed="1")
     at(at(gan, 300).set("g_rate", "0.01"), 400).press("Ctrl+Z")
     assert gan.settle().session.run.index == 300
-
-
-def test_a_diverged_branch_leaves_the_axes_alone(open_window):
-    gan = open_window(lab="gan", **QUICK, loss="least_squares", optimiser="sgd").settle()
-    at(gan, 20).set("d_rate", "5").press("Space")
-    assert gan.settle().curve("losses", "D's loss").y.max() > 100
-    at(gan, 20).set("d_rate", "0.02").press("Space")
-    assert gan.settle().canvas.cards["losses"].plot.viewRange()[1][1] < 30
 
 
 def test_stop_never_leaves_older_settings_on_screen(gan):
