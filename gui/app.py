@@ -45,7 +45,7 @@ def start_qt() -> QApplication:
     QApplication.setDesktopSettingsAware(not wine)  # Qt aborts when it asks Wine for the theme
     app = QApplication(sys.argv[:1])
     if wine:
-        app.setFont(QFont("Tahoma", 9))
+        app.setFont(QFont("DejaVu Sans", 9))
     prepare(app)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would not notice Ctrl+C
     Collector(app)
