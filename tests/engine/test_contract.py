@@ -1,6 +1,7 @@
 """What every lab must do. A new lab is covered by its line in the table."""
 
 import pickle
+import re
 import threading
 import tomllib
 from contextlib import closing
@@ -89,7 +90,6 @@ def test_has_a_preset_a_lesson_an_icon_and_help(name):
 def check_view(view):
     keys = [panel.key for panel in view.panels()]
     assert len(keys) == len(set(keys))
-    assert sum(len(panel_table(panel).rows) for panel in view.panels()) or view.note
     for panel in view.panels():
         assert all(low < high and np.isfinite(high - low) for low, high in panel.limits())
         assert {tag for mark in panel.marks for tag in mark.tags} == {e.key for e in view.alone(panel).legend}
@@ -99,7 +99,11 @@ def check_first_step(run):
     if run.lab.first == 0:
         check_view(run.showing(len(run.lab.phases(0))).view())
     run = run.seek(1)
-    check_view(run.view())
+    view = run.view()
+    check_view(view)
+    # A panel may be empty only if the first step halted, or a note says that nothing could be estimated.
+    explained = run.halted or re.search("left out|do not determine|error is 0|no CRLB", view.note)
+    assert explained or all(panel_table(panel).rows for panel in view.panels())
     for table in results(run).values():
         assert all(len(row) == len(table.columns) for row in table.rows)
         assert all(np.isfinite(cell) for row in table.rows for cell in row if isinstance(cell, float))
@@ -151,9 +155,16 @@ def values_of(setting):
 
 
 @every_lab
-@settings(max_examples=60)
-@given(data=st.data())
-def test_any_settings_within_the_limits_run_or_are_refused_by_name(name, data):
+def test_any_settings_within_the_limits_run_or_are_refused_by_name(name):
+    @settings(max_examples=150 if name == "linear" else 60)  # the others' first steps are slower
+    @given(data=st.data())
+    def check(data):
+        run_or_refuse(name, data)
+
+    check()
+
+
+def run_or_refuse(name, data):
     declared = LABS[name].settings.declared()
     values = data.draw(st.fixed_dictionaries({key: values_of(setting) for key, setting in declared.items()}))
     try:

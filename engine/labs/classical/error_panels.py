@@ -159,7 +159,7 @@ def _histogram(results: Results, n: int, parameter: int) -> Panel:
     reaches = [reach for each in misses if each.size and (reach := 1.5 * float(np.quantile(each, 0.9))) > 0]
     sd = results.bounds(n, [parameter])["crlb"] ** 0.5
     least = max(min(reaches, default=1.0), float(np.nan_to_num(2.5 * sd)), 1e-9 * abs(truth))
-    reach = 1.2 * min(max([least, *reaches]), 10 * least)
+    reach = 1.2 * max([least, *(each for each in reaches if each <= 12 * least)])
     edges = truth + np.linspace(-reach, reach, 22 if results.trials < 300 else 52)
     marks: list[Mark] = []
     for key, values in found.items():

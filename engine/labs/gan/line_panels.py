@@ -80,8 +80,8 @@ def _discriminator(moment: Moment, x: Array, real: Array, generated: Array) -> P
         subtitle = "no optimal D pointwise"
     else:
         subtitle = "and the optimal D" if exact else "optimal D estimated"
-        marks.insert(
-            0, Line("Optimal D" + ", estimated" * (not exact), (OPTIMAL_D.key,), OPTIMAL_D.style, x, optimal)
+        marks.append(
+            Line("Optimal D" + ", estimated" * (not exact), (OPTIMAL_D.key,), OPTIMAL_D.style, x, optimal)
         )
     if (old := moment.before_update_of("D")) is not None:
         before = moment.discriminate(x[None], old)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from engine.lab import Cell, Table
+from engine.lab import Cell, Table, cell
 from engine.labs.gan.training import LOG, MEASURES, State, Trainer
 from engine.maths import Array
 
@@ -32,6 +32,6 @@ def _metrics(trainer: Trainer, measures: Array) -> Table:
 
 def _rows(numbers: Array, whole: tuple[int, ...]) -> list[list[Cell]]:
     return [
-        [None if not math.isfinite(n) else int(n) if column in whole else n for column, n in enumerate(row)]
+        [int(n) if column in whole and math.isfinite(n) else cell(n) for column, n in enumerate(row)]
         for row in numbers.tolist()
     ]
