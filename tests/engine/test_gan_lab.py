@@ -240,3 +240,8 @@ def test_heat_and_arrows_are_exported():
     assert [row[-1] for row in table.rows if row[0] == "D"] == heat.values.ravel().tolist()
     assert [row[-3] for row in table.rows if row[0] == arrows.name] == arrows.dx.tolist()
     assert panel_bytes(panel, "pdf").startswith(b"%PDF")
+
+
+def test_a_frozen_d_still_has_a_mean_score():
+    run = begin("gan", d_steps=0, loss="wasserstein").seek(3)
+    assert mark(run, "scores", "On generated").y == pytest.approx(-mark(run, "losses", "G's loss").y)

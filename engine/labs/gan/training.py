@@ -103,6 +103,8 @@ class Trainer:
             norm = _check(update, done)
             if update.real is None:
                 g, g_loss, g_gradient = update.after, update.loss, norm
+                if not s.d_steps:  # a frozen D scores no batch of its own
+                    on_fake = float(game.loss.output(update.scores).mean())
             else:
                 d, d_loss, d_gradient = update.after, update.loss, norm
                 on_real, on_fake = (game.loss.output(update.scores).reshape(2, -1).sum(1) / s.batch).tolist()
