@@ -1,6 +1,7 @@
 """Lets a long computation be abandoned from another thread, without passing a flag through the maths."""
 
 import threading
+from collections.abc import Callable
 
 _thread = threading.local()
 
@@ -9,9 +10,16 @@ class Cancelled(Exception):
     """Nobody wants the result any more."""
 
 
-def obey(flag: threading.Event) -> None:
+def obey(flag: threading.Event, watcher: Callable[[int, int], None] | None = None) -> None:
     """From now on, `raise_if_cancelled` on this thread raises once `flag` is set."""
-    _thread.flag = flag
+    _thread.flag, _thread.watcher = flag, watcher
+
+
+def report_progress(done: int, total: int) -> None:
+    """Tells whoever waits for this thread, and raises if nobody does any more. A total of 0 is unknown."""
+    raise_if_cancelled()
+    if watcher := getattr(_thread, "watcher", None):
+        watcher(done, total)
 
 
 def raise_if_cancelled() -> None:

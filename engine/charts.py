@@ -1,10 +1,10 @@
 """Charts as plain data. The window and the figure export draw the same panels."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -130,6 +130,30 @@ class Image:
 
 
 @dataclass(frozen=True)
+class Picture:
+    """One of a panel's `slots`. pixels: (rows, columns, 1 or 3) in [0, 1], and NaN where there is none."""
+
+    name: str
+    pixels: Array
+    slot: int
+    tags: tuple[str, ...] = ()
+    label: str = ""  # above it
+    caption: str = ""  # below it
+    colour: Colour | None = None  # of its frame and its label
+    handle: str = ""  # if it has one, the mouse can touch it
+
+
+@dataclass(frozen=True)
+class Touch:
+    """A press or a stroke on a picture. Places are shares of its width and height, from the top left."""
+
+    handle: str
+    start: tuple[float, float]
+    end: tuple[float, float]
+    shifted: bool
+
+
+@dataclass(frozen=True)
 class SheetRow:
     label: str
     colour: Colour
@@ -146,13 +170,16 @@ class Sheet:
     rows: tuple[SheetRow, ...]
     digits: int = 3
     tags: tuple[str, ...] = ()
+    decimals: int | None = None  # in place of a number of digits
+
+    def _text(self, value: float) -> str:
+        if np.isnan(value):
+            return "–"
+        return short(value, self.digits) if self.decimals is None else f"{value:.{self.decimals}f}"
 
     def texts(self) -> list[list[str]]:
         """With the heading as the first row."""
-        body = (
-            [row.label, *("–" if np.isnan(v) else short(v, self.digits) for v in row.values)]
-            for row in self.rows
-        )
+        body = ([row.label, *map(self._text, row.values)] for row in self.rows)
         return [[self.name, *self.columns], *body]
 
 
@@ -166,7 +193,7 @@ class VerticalRule:
     tags: tuple[str, ...] = ()
 
 
-Mark = Line | Points | Arrows | Heat | Image | Sheet | VerticalRule
+Mark = Line | Points | Arrows | Heat | Image | Picture | Sheet | VerticalRule
 
 
 @dataclass(frozen=True)
@@ -203,11 +230,21 @@ class Panel:
     frame: tuple[Span, Span] | None = None  # fixed limits, as positions
     square: bool = False
     width: float = 1.0  # beside the others in its row
+    slots: int = 0  # for pictures
+    columns: int = 0  # of those slots; with 0, as many as make the pictures largest
 
     @property
     def is_picture(self) -> bool:
         """Whether it shows images or a sheet, and so has no axes."""
-        return any(isinstance(mark, Image | Sheet) for mark in self.marks)
+        return bool(self.slots) or any(isinstance(mark, Image | Sheet) for mark in self.marks)
+
+    def slot_grid(self, width: float, height: float, words: float) -> tuple[int, int, float]:
+        """Rows, columns and the side of a slot, in a room where each row needs `words` more height."""
+        choices = []
+        for columns in [self.columns] if self.columns else range(1, self.slots + 1):
+            rows = -(-self.slots // columns)
+            choices.append((rows, columns, min(width / columns, height / rows - words)))
+        return max(choices, key=lambda grid: grid[2] * (1 if self.slots % grid[1] == 0 else 0.85))
 
     @property
     def is_one_sided(self) -> bool:
@@ -279,7 +316,8 @@ class View:
     insets: tuple[Panel, ...] = ()  # small plots in the form, each under the setting that is its key
     diagram: Diagram | None = None
     note: str = ""  # what holds for every panel
-    first_row: float = 0.56  # its share of the height, if there are two
+    heights: tuple[float, ...] = (0.56, 0.44)  # of the rows, if there are as many
+    credit: str = ""  # for the data
 
     def panels(self) -> Iterator[Panel]:
         for row in self.rows:
@@ -291,11 +329,19 @@ class View:
         shown = panel.without(hidden)
         used = {tag for mark in shown.marks for tag in mark.tags}
         legend = tuple(entry for entry in (*self.legend, *panel.legend) if entry.key in used)
-        return replace(shown, legend=legend, note=f"{panel.note} {self.note}".strip())
+        notes = panel.note, self.note, self.credit * bool(panel.slots)
+        return replace(shown, legend=legend, note=" ".join(filter(None, notes)))
 
 
 def sheet_panel(key: str, title: str, sheet: Sheet, subtitle: str = "", width: float = 1.0) -> Panel:
     return Panel(key, title, Axis(""), Axis(""), (sheet,), subtitle=subtitle, width=width)
+
+
+def gallery(
+    key: str, title: str, pictures: Sequence[Picture], subtitle: str = "", slots: int = 0, **more: Any
+) -> Panel:
+    slots = slots or len(pictures)
+    return Panel(key, title, Axis(""), Axis(""), tuple(pictures), subtitle=subtitle, slots=slots, **more)
 
 
 def histogram(name: str, tags: tuple[str, ...], style: Style, values: Array, edges: Array) -> Line:

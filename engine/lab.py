@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, SupportsFloat, TypeVar
 
-from engine.charts import View
+from engine.attached import Arrays, Attached
+from engine.charts import Touch, View
 from engine.settings import Settings
 
 State = TypeVar("State")
@@ -93,6 +94,10 @@ class Lab(ABC, Generic[State, Draw]):
     def tables(self, state: State) -> Mapping[str, Table]:
         """By file name, without the suffix. The main one comes first."""
 
+    def archives(self, state: State) -> Mapping[str, Arrays]:
+        """Results that are no table, by the name of their .npz file."""
+        return {}
+
     @abstractmethod
     def summary(self, state: State) -> Table:
         """A few rows for the terminal."""
@@ -120,6 +125,15 @@ class Command:
 
 
 @dataclass(frozen=True)
+class Product:
+    """A lab's one archive, as the File menu saves it."""
+
+    label: str
+    # The lab that can use the saved file, the kind of file it is, and the settings that put it to work.
+    used_by: tuple[str, str, Callable[[Any, Attached], Mapping[str, Any]]] | None = None
+
+
+@dataclass(frozen=True)
 class LabEntry:
     """One line of the table of labs."""
 
@@ -131,3 +145,5 @@ class LabEntry:
     commands: tuple[Command, ...] = ()
     strides: tuple[Stride, ...] = ()
     speed: str | None = None  # the setting that sets the pace, which is shown beside Play
+    product: Product | None = None
+    touched: Callable[[Any, Touch], Mapping[str, Any]] = lambda settings, touch: {}  # what a Touch changes

@@ -8,10 +8,13 @@ from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, InstanceOf, ValidationError, ValidationInfo, field_validator
 
+from engine.attached import Attached
 from engine.errors import InputError
 
 MAX_LIST = 60
 MAX_EDITS = 100
+
+FileName = InstanceOf[str]  # a plain `str` field would strip an Attached of its content
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,8 @@ class Control:
     applies: Callable[[Any], bool] = lambda settings: True
     longest: int = MAX_LIST
     table: str = ""  # lists with the same table are its columns: they keep their order, and have one length
+    file: str = ""  # the kind of file that it may name in place of an option; see files.attachments
+    painted: bool = False  # it is changed on a picture, and the form only clears it
     # A change starts the run again, branches it from the moment shown, moves its end, or only redraws it.
     effect: Literal["restart", "branch", "extend", "redraw"] = "restart"
 
@@ -44,6 +49,9 @@ class Setting:
 
     def expects(self) -> str:
         """The values allowed, to follow "must be"."""
+        if self.control.file:
+            path = f"the path of a {'folder' if self.control.file == 'pictures' else 'file'}"
+            return " or ".join(filter(None, (", ".join(self.control.options), path)))
         if self.control.options:
             names = ", ".join(self.control.options)
             return f"a list of any of {names}" if self.is_list else f"one of {names}"
@@ -56,7 +64,7 @@ class Setting:
 
     def allows(self, item: Any) -> bool:
         if self.control.options:
-            return item in self.control.options
+            return item in self.control.options or bool(self.control.file and isinstance(item, Attached))
         if isinstance(item, tuple):
             return all(map(self.allows, item))
         return self.control.limits is None or self.control.limits[0] <= item <= self.control.limits[1]
@@ -249,6 +257,8 @@ def spell(value: Any) -> str:
     """A value as one would type it."""
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, Attached):
+        return value.name
     if isinstance(value, tuple | list):
         return ", ".join(map(spell, value))
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)

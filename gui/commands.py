@@ -29,6 +29,13 @@ def _file(w: "Window") -> list[Item | None]:
             lambda: files.ask_to_export_table(w.page),
             lambda: w.session.has_result,
         ),
+        Item(
+            "save_product",
+            "Save &generator or restored pictures…",
+            "Ctrl+G",
+            lambda: files.ask_to_save_product(w.page),
+            lambda: w.session.entry.product is not None,
+        ),
         None,
         Item("quit", "&Quit", "Ctrl+Q", w.close),
     ]
@@ -193,5 +200,5 @@ def _help(w: "Window") -> list[Item | None]:
 
     return [
         Item("keys", "Mouse and &keys", "Ctrl+K", keys),
-        Item("about", "&About", "Ctrl+I", lambda: pages.show_page(w, "About", pages.ABOUT, 280)),
+        Item("about", "&About", "Ctrl+I", lambda: pages.show_page(w, "About", pages.about(), 480)),
     ]

@@ -95,6 +95,14 @@ def text_label(name: str = "") -> QLabel:
     return label
 
 
+def command_button(text: str, on_click: Callable[[], object]) -> QToolButton:
+    button = keep_keys(QToolButton())
+    button.setText(text)
+    button.setObjectName("command")
+    button.clicked.connect(lambda: on_click())  # without the argument `checked`
+    return button
+
+
 def tool_button(about: str, on_click: Callable[[], None]) -> QToolButton:
     button = keep_keys(QToolButton())
     button.setToolTip(about)

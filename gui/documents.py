@@ -1,50 +1,47 @@
 """Opening, saving, exporting and copying."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication, QImage
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from engine.errors import InputError
+from engine.files.archives import npz_bytes
+from engine.files.attachments import FILE_KINDS
 from engine.files.disk import write_files
 from engine.files.experiments import read_experiment, save_experiment
 from engine.files.exports import PANEL_FORMATS, panel_bytes, panel_table, table_text
+from engine.labs import LABS, Experiment
+from gui import dialogs
 from gui.page import Page
-from gui.preferences import Preferences
+from gui.tasks import Task
 
-_EXPERIMENTS = {"toml": "Experiments (*.toml)"}
-_PANELS = {
-    "png": "PNG picture (*.png)",
-    "svg": "SVG drawing (*.svg)",
-    "pdf": "PDF (*.pdf)",
-    "csv": "CSV (*.csv)",
-}
-_TABLES = {"csv": _PANELS["csv"]}
+_PANELS = {"png": "PNG picture", "svg": "SVG drawing", "pdf": "PDF", "csv": "CSV"}
 
 
 class Documents(QObject):
     opened = Signal(object)  # an Experiment
+    handed_over = Signal(str, object)  # a lab, and changes to its settings
     reported = Signal(str)
 
-    def __init__(self, window: QWidget, preferences: Preferences) -> None:
+    def __init__(self, window: QWidget) -> None:
         super().__init__(window)
-        self._window, self._preferences = window, preferences
+        self._window = window
         self.path: Path | None = None  # of the experiment last opened or saved
 
     def ask_to_open(self) -> None:
-        self._ask("Open an experiment", _EXPERIMENTS, None, self.open)
+        dialogs.ask_to_open(self._window, "Open an experiment", "Experiments (*.toml)", self.open)
 
     def open(self, path: Path) -> None:
-        try:
-            experiment = read_experiment(path)
-        except InputError as error:
-            self.refuse(str(error))
-            return
-        self.path = path
-        self.opened.emit(experiment)
-        self.reported.emit(f"Opened {path.name}")
+        def show(experiment: Experiment) -> None:
+            self.path = path
+            self.opened.emit(experiment)
+            self.reported.emit(f"Opened {path.name}")
+
+        Task(self._window, f"Opening {path.name}", partial(read_experiment, path), show, self.refuse)
 
     def ask_to_save(self, page: Page) -> None:
         """It always asks, since the file that was opened may hold its author's comments."""
@@ -56,7 +53,7 @@ class Documents(QObject):
             self.path = path
 
         name = self.path.name if self.path else f"{experiment.entry.name}.toml"
-        self._ask("Save the experiment", _EXPERIMENTS, name, save)
+        self._ask("Save the experiment", {"toml": "Experiments"}, name, save)
 
     def ask_to_export_panel(self, page: Page) -> None:
         if (panel := page.canvas.current_as_shown()) is None:
@@ -74,7 +71,27 @@ class Documents(QObject):
         run = page.session.run
         name, table = next(iter(run.lab.tables(run.state).items()))
         data = table_text(table).encode()
-        self._ask("Export the results", _TABLES, f"{name}.csv", lambda path: write_files({path: data}))
+        self._ask("Export the results", {"csv": "CSV"}, f"{name}.csv", lambda path: write_files({path: data}))
+
+    def ask_to_save_product(self, page: Page) -> None:
+        run, product = page.session.run, page.session.entry.product
+        assert product is not None
+        if not (archives := run.lab.archives(run.state)):
+            self.refuse(f"There are no {product.label} to save yet. Let the run go on.")
+            return
+        ((name, arrays),) = archives.items()
+
+        def save(path: Path) -> None:
+            write_files({path: npz_bytes(arrays)})
+            if product.used_by:
+                lab, kind, changes = product.used_by
+                use = partial(
+                    self.handed_over.emit, lab, changes(run.lab.settings, FILE_KINDS[kind].read(path))
+                )
+                question = f"{path.name} is saved. Use it in the {LABS[lab].title} lab now?"
+                dialogs.ask(self._window, question, {"Use it": use}, no="Not now")
+
+        self._ask(f"Save the {product.label}", {"npz": "NumPy arrays"}, f"{name}.npz", save)
 
     def copy_picture(self, page: Page) -> None:
         if panel := page.canvas.current_as_shown():
@@ -87,35 +104,15 @@ class Documents(QObject):
             self.reported.emit(f"Copied the numbers of: {panel.title}")
 
     def refuse(self, message: str) -> None:
-        box = QMessageBox(QMessageBox.Icon.Warning, "Estimation Lab", message, parent=self._window)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.open()
+        dialogs.refuse(self._window, message)
 
-    def _ask(self, title: str, kinds: dict[str, str], name: str | None, act: Callable[[Path], None]) -> None:
-        """With a `name` to suggest, it asks where to save. The dialog adds the suffix, so it can warn."""
-        dialog = QFileDialog(self._window, title, self._preferences.get("folder", str(Path.home())))
-        dialog.setNameFilters(list(kinds.values()))
-        if name is None:
-            dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        else:
-            suffixes = {label: suffix for suffix, label in kinds.items()}
-            dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-            dialog.setDefaultSuffix(next(iter(kinds)))
-            dialog.filterSelected.connect(lambda label: dialog.setDefaultSuffix(suffixes[label]))
-            dialog.selectFile(name)
-
-        def finish(chosen: str) -> None:
-            path = Path(chosen)
-            self._preferences.put("folder", str(path.parent))
+    def _ask(self, title: str, kinds: Mapping[str, str], name: str, save: Callable[[Path], None]) -> None:
+        def finish(path: Path) -> None:
             try:
-                act(path)
+                save(path)
             except InputError as error:
                 self.refuse(str(error))
             else:
-                if name is not None:
-                    self.reported.emit(f"Saved {path}")
+                self.reported.emit(f"Saved {path}")
 
-        dialog.fileSelected.connect(finish)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        dialogs.ask_to_save(self._window, title, kinds, name, finish)

@@ -1,9 +1,12 @@
 """The Help menu's two pages."""
 
+from html import escape
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTextBrowser, QVBoxLayout, QWidget
 
 from engine import VERSION
+from engine.files.resources import resource_text
 
 MOUSE = """<h3>Mouse</h3><table cellspacing=3>
 <tr><td>Read values</td><td><b>Hover</b></td></tr>
@@ -12,12 +15,16 @@ MOUSE = """<h3>Mouse</h3><table cellspacing=3>
 <tr><td>Fill the window with a panel&nbsp;</td><td><b>Double-click it</b></td></tr>
 <tr><td>Hide or show a curve</td><td><b>Click its legend entry</b></td></tr></table>"""
 
-ABOUT = f"""<h2>Estimation Lab {VERSION}</h2>
+_ABOUT = f"""<h2>Estimation Lab {VERSION}</h2>
 <p>Watch estimators learn, beside the exact answer. It works offline.</p>
 <p>Equation numbers refer to N. Shlezinger and T. Routtenberg, “Discriminative and Generative Learning for
 Linear Estimation of Random Signals”, IEEE Signal Processing Magazine 40(6), 2023.</p>
-<p>Built with Qt for Python, pyqtgraph, NumPy, SciPy, Matplotlib and ziamath. An installed copy has
+<p>Built with Qt for Python, pyqtgraph, NumPy, SciPy, Matplotlib, Pillow and ziamath. An installed copy has
 their licences in its folder _internal/licences.</p>"""
+
+
+def about() -> str:
+    return f"{_ABOUT}<pre style='white-space: pre-wrap'>{escape(resource_text('data', 'CREDITS.txt'))}</pre>"
 
 
 def show_page(parent: QWidget, title: str, html: str, height: int) -> None:
@@ -32,5 +39,5 @@ def show_page(parent: QWidget, title: str, html: str, height: int) -> None:
     layout = QVBoxLayout(dialog)
     layout.addWidget(text)
     layout.addWidget(buttons)
-    dialog.resize(520, height)
+    dialog.resize(560, height)
     dialog.open()

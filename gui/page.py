@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
+from engine.charts import Touch
 from engine.files.disk import append_to_log
 from engine.lab import Command, Stride
 from engine.labs import Experiment
@@ -34,6 +35,7 @@ class Page(QWidget):
         self.diagram = DiagramStrip(theme)
         self.canvas = Canvas(theme, {key: action for c, action in commands.items() for key in c.panels})
         self.canvas.rule_dragged.connect(self.form.drag)
+        self.canvas.touched.connect(self._touch)
         self.canvas.inset_added.connect(self.form.add_inset)
 
         self.failure, self.failure_text = QFrame(), text_label("error")
@@ -77,6 +79,9 @@ class Page(QWidget):
 
     def _obey(self, command: Command) -> None:
         self.session.change(command.changes(self.session.settings))
+
+    def _touch(self, touch: Touch, gesture: object) -> None:
+        self.session.change(self.session.entry.touched(self.session.settings, touch), gesture)
 
     def _refresh(self) -> None:
         session = self.session

@@ -97,7 +97,7 @@ class Session(QObject):
 
     def change(self, changes: Mapping[str, Any], gesture: object = None) -> None:
         """Raises InputError, and then changes nothing."""
-        if all(self.settings.setting(key).control.effect == "branch" for key in changes):
+        if changes and all(self.settings.setting(key).control.effect == "branch" for key in changes):
             if gesture is None or gesture is not self._fork[0]:
                 steps = self.heading_for.steps
                 self._fork = gesture, steps if steps < self.run.lab.steps else 0

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QByteArray, QPoint, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -19,11 +20,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from engine.errors import InputError
+from engine.files.attachments import kind_of
 from engine.files.resources import linked_experiment
 from engine.lab import LabEntry
 from engine.labs import Experiment
 from gui.commands import menu_layout
 from gui.controls import keep_keys
+from gui.dialogs import FOLDER_PROPERTY
 from gui.documents import Documents
 from gui.lesson import LessonPane
 from gui.menus import Menus
@@ -31,6 +35,7 @@ from gui.page import Page
 from gui.plot.canvas import Canvas
 from gui.preferences import Preferences
 from gui.session import Session
+from gui.tasks import Task
 from gui.theme import SCHEMES, Theme
 from gui.transport import Transport, status_text
 
@@ -52,7 +57,8 @@ class Window(QMainWindow):
         scheme = preferences.get("scheme", "system")
         self.theme.choose(scheme if scheme in SCHEMES else "system")
         self.setWindowIcon(self.theme.icon("app"))
-        self.documents = Documents(self, preferences)
+        self.documents = Documents(self)
+        self.setProperty(FOLDER_PROPERTY, preferences.get("folder", ""))
         self.menus = Menus(self, self.theme, menu_layout(self))
 
         self.transport = Transport(self.menus.actions)
@@ -71,6 +77,7 @@ class Window(QMainWindow):
         self.transport.sought.connect(self._seek)
         self.lesson.link_followed.connect(self._try)
         self.documents.opened.connect(self.open_experiment)
+        self.documents.handed_over.connect(self._hand_over)
         self.documents.reported.connect(self._report)
         entry = next(iter(labs.values()))
         self.open_experiment(first or Experiment(entry, entry.settings()))
@@ -219,6 +226,7 @@ class Window(QMainWindow):
         put = self._preferences.put
         put("geometry", self.saveGeometry())
         put("panes", self._splitter.saveState())
+        put("folder", self.property(FOLDER_PROPERTY))
         put("scheme", self.theme.scheme)
         put("show_settings", self.shows_pane("settings"))
         put("show_lesson", self.shows_pane("lesson"))
@@ -235,7 +243,8 @@ class Window(QMainWindow):
         self.menus.refresh()
         self.menus.show_icon("play", "pause" if self.session.playing else "play")
         self.transport.follow(self.session)
-        self.status.setText(status_text(self.session))
+        credit = self.canvas.view.credit if self.canvas.view else ""
+        self.status.setText("     ".join(filter(None, (credit, status_text(self.session)))))
 
     def _report(self, message: str) -> None:
         self.statusBar().showMessage(message, 6000)
@@ -245,6 +254,17 @@ class Window(QMainWindow):
 
     def _try(self, link: str) -> None:
         self.open_experiment(linked_experiment(link))
+
+    def _hand_over(self, lab: str, changes: Mapping[str, Any]) -> None:
+        """The lab keeps its other settings, unless they do not go with these."""
+        entry = self.labs[lab]
+        try:
+            settings = (self.pages[lab].session.settings if lab in self.pages else entry.settings()).changed(
+                changes
+            )
+        except InputError:
+            settings = entry.settings.of(changes)
+        self.open_experiment(Experiment(entry, settings))
 
     def _panel_menu(self, at: QPoint) -> None:
         menu = QMenu(self)
@@ -259,12 +279,25 @@ class Window(QMainWindow):
         event.setAccepted(len(urls) == 1 and urls[0].isLocalFile())
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.documents.open(Path(event.mimeData().urls()[0].toLocalFile()))
+        self.open_dropped(Path(event.mimeData().urls()[0].toLocalFile()))
+
+    def open_dropped(self, path: Path) -> None:
+        """Data go to the lab in sight if it has a use for them, and otherwise to the first lab that has."""
+        kind = kind_of(path)
+        for entry in (self.session.entry, *self.labs.values()) if kind else ():
+            if any(setting.control.file == kind for setting in entry.settings.declared().values()):
+                self.show_lab(entry.name)
+                self._forms.show()
+                if self.page.form.take_file(kind, path):
+                    return
+        self.documents.open(path)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.theme.presenting:
             self.present(False)
         self._remember()
+        for task in Task.running(self):
+            task.abandon()
         for page in self.pages.values():
             page.session.close()
         self.lesson.close_pool()

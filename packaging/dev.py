@@ -117,7 +117,9 @@ def main(arguments: "list[str]") -> int:
         run(PYTHON, "-m", "ruff", "format", "--check", cwd=ROOT)
         run(PYTHON, "-m", "mypy", cwd=ROOT)
         run(SCRIPTS / "lint-imports", "--no-logo", cwd=ROOT)
-        return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
+        return subprocess.call(
+            [PYTHON, "-m", "pytest", *(arguments[1:] or ["-n", "auto", "--maxprocesses=4"])], cwd=ROOT
+        )
     if command == "bench":
         return subprocess.call([PYTHON, ROOT / "tests" / "benchmarks" / "bench.py", *arguments[1:]])
     if command in ("installers", "bundle"):

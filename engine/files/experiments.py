@@ -10,7 +10,9 @@ from typing import Any
 import tomli_w
 
 from engine import VERSION
+from engine.attached import Attached
 from engine.errors import InputError
+from engine.files.attachments import path_from, with_files
 from engine.files.disk import read_text, write_files
 from engine.lab import LabEntry
 from engine.labs import LABS, Experiment, find_lab
@@ -22,12 +24,20 @@ SIGNATURE = "# Written by Estimation Lab"
 
 
 def read_experiment(path: Path, assignments: Sequence[str] = ()) -> Experiment:
-    return parse_experiment(read_text(path, MAX_BYTES), str(path), assignments)
+    return parse_experiment(read_text(path, MAX_BYTES), str(path), assignments, path.parent)
 
 
-def parse_experiment(text: str, source: str, assignments: Sequence[str] = ()) -> Experiment:
-    """`assignments` are key=value words, which override the text."""
-    values = _parse_toml(text, source)
+def parse_experiment(
+    text: str, source: str, assignments: Sequence[str] = (), folder: Path = Path()
+) -> Experiment:
+    """`assignments` are key=value words, which override the text. The text's paths start from `folder`."""
+    return experiment_of(parse_toml(text, source), source, assignments, folder)
+
+
+def experiment_of(
+    values: dict[str, Any], source: str, assignments: Sequence[str] = (), folder: Path = Path()
+) -> Experiment:
+    values = dict(values)
     try:
         if "lab" not in values:
             raise InputError(f'the line lab = "{next(iter(LABS))}", which names the lab, is missing.', "lab")
@@ -37,12 +47,14 @@ def parse_experiment(text: str, source: str, assignments: Sequence[str] = ()) ->
         raise InputError(f"{source}: {error}", error.key) from None
     overrides = dict(_assignment(entry, word) for word in assignments)
     try:
-        return Experiment(entry, entry.settings.of(values | overrides))
+        kept = {key: value for key, value in values.items() if key not in overrides}
+        values = with_files(entry.settings, kept, folder) | with_files(entry.settings, overrides, Path())
+        return Experiment(entry, entry.settings.of(values))
     except InputError as error:
         raise InputError(f"{'--set' if error.key in overrides else source}: {error}", error.key) from None
 
 
-def _parse_toml(text: str, source: str) -> dict[str, Any]:
+def parse_toml(text: str, source: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -61,10 +73,10 @@ def _edits(tables: Any) -> list[Edit]:
         raise InputError(f"edits has more than {MAX_EDITS} entries.", "edits")
     edits = []
     for number, table in enumerate(tables, 1):
-        iteration = table.pop("iteration", None)
+        iteration = table.get("iteration")
         if type(iteration) not in (int, float) or not (0 <= iteration < 1e9 and iteration % 1 == 0):
             raise InputError(f"[[edits]] table {number} needs a line such as iteration = 500.", "edits")
-        edits.append(Edit(int(iteration), tuple(table.items())))
+        edits.append(Edit(int(iteration), tuple(pair for pair in table.items() if pair[0] != "iteration")))
     return edits
 
 
@@ -74,14 +86,16 @@ def _assignment(entry: LabEntry, word: str) -> tuple[str, Any]:
         raise InputError(f"--set takes key=value, not {word}.")
     setting = entry.settings.setting(key)
     if text.startswith(("[", '"', "'")):
-        return key, _parse_toml(f"{key} = {text}", f"--set {key}")[key]
+        return key, parse_toml(f"{key} = {text}", f"--set {key}")[key]
     return key, read_typed(setting, text)
 
 
-def experiment_text(experiment: Experiment) -> str:
+def experiment_text(experiment: Experiment, folder: Path | None = None) -> str:
     """Every setting is written, so that a later change of a default cannot change the result."""
     lines = [f"{SIGNATURE} {VERSION}", toml_line("lab", experiment.entry.name)]
-    lines += [toml_line(key, getattr(experiment.settings, key)) for key in experiment.settings.declared()]
+    for key in experiment.settings.declared():
+        value = getattr(experiment.settings, key)
+        lines.append(toml_line(key, path_from(folder, value) if isinstance(value, Attached) else value))
     for edit in experiment.settings.edits:
         lines += [
             "",
@@ -92,7 +106,7 @@ def experiment_text(experiment: Experiment) -> str:
 
 
 def save_experiment(experiment: Experiment, path: Path) -> None:
-    write_files({path: experiment_text(experiment).encode()})
+    write_files({path: experiment_text(experiment, path.parent).encode()})
 
 
 def template_text(entry: LabEntry) -> str:

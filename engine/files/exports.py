@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.charts import Arrows, Heat, Image, Line, Mark, Panel, Points, Sheet
+from engine.charts import Arrows, Heat, Image, Line, Mark, Panel, Picture, Points, Sheet
 from engine.errors import InputError
+from engine.files.archives import npz_bytes
 from engine.files.disk import make_folder, read_text, write_files
 from engine.files.experiments import MAX_BYTES, SIGNATURE, experiment_text
 from engine.lab import Cell, Table, cell
@@ -34,6 +35,15 @@ def panel_table(panel: Panel) -> Table:
     for sheet in panel.marks:
         if isinstance(sheet, Sheet):
             return Table((sheet.name, *sheet.columns), [(r.label, *map(cell, r.values)) for r in sheet.rows])
+    if pictures := [mark for mark in panel.marks if isinstance(mark, Picture)]:
+        for picture in pictures:
+            cells = np.ndindex(picture.pixels.shape[:2])
+            colours = np.broadcast_to(picture.pixels, (*picture.pixels.shape[:2], 3)).reshape(-1, 3).tolist()
+            rows += [
+                (picture.slot + 1, picture.name, i + 1, j + 1, *map(cell, colour))
+                for (i, j), colour in zip(cells, colours, strict=True)
+            ]
+        return Table(("picture", "name", "row", "column", "red", "green", "blue"), rows)
     images = [mark for mark in panel.marks if isinstance(mark, Image)]
     if images:
         for image in images:
@@ -75,7 +85,7 @@ def prepare_results_folder(folder: Path, experiment: Experiment, source: Path | 
     if target.is_file():
         old = read_text(target, MAX_BYTES)
         is_source = source is not None and target.samefile(source)
-        if old != experiment_text(experiment) and (is_source or not old.startswith(SIGNATURE)):
+        if old != experiment_text(experiment, folder) and (is_source or not old.startswith(SIGNATURE)):
             raise InputError(f"The results would replace your file {target}. Choose another folder.")
     make_folder(folder)
 
@@ -85,7 +95,8 @@ def write_results(folder: Path, experiment: Experiment, run: Run, figures: Seque
     contents = {
         f"{name}.csv": table_text(table).encode() for name, table in run.lab.tables(run.state).items()
     }
-    contents[EXPERIMENT_FILE] = experiment_text(experiment).encode()
+    contents |= {f"{name}.npz": npz_bytes(arrays) for name, arrays in run.lab.archives(run.state).items()}
+    contents[EXPERIMENT_FILE] = experiment_text(experiment, folder).encode()
     if figures:
         view = run.view()
         hidden = {entry.key for entry in view.legend if entry.starts_hidden}

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
 from matplotlib.transforms import Bbox
 
 from engine.charts import (
@@ -26,6 +27,7 @@ from engine.charts import (
     Image,
     Line,
     Panel,
+    Picture,
     Points,
     Sheet,
     Style,
@@ -46,14 +48,14 @@ _MARKERS = {
 _LOOK = {"font.size": 11, "pdf.fonttype": 42, "svg.hashsalt": "estlab", "mathtext.default": "regular"}
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _GREY = PALETTE["grey"][0]
+_WIDTH, _LINE = 7.4, 0.2  # inches
 
 
 def figure_bytes(panel: Panel, file_format: str) -> bytes:
     with matplotlib_style.context(["default", _LOOK]):
-        legend_rows = -(-len(panel.legend) // 3)
-        figure = Figure(
-            figsize=(7.4, (5.8 if panel.square else 4.6) + 0.25 * legend_rows), layout="constrained"
-        )
+        legend_rows = 0 if panel.slots else -(-len(panel.legend) // 3)
+        height = _gallery_height(panel) if panel.slots else 5.8 if panel.square else 4.6
+        figure = Figure(figsize=(_WIDTH, height + 0.25 * legend_rows), layout="constrained")
         axes = figure.add_subplot()
         axes.set_title(_literal(panel.title), loc="left", fontweight="bold")
         axes.set_title(_literal(panel.subtitle), loc="right", color=_GREY, fontsize=10)
@@ -71,18 +73,21 @@ def figure_bytes(panel: Panel, file_format: str) -> bytes:
                 _sheet(axes, mark)
             elif isinstance(mark, Image):
                 _image(axes, panel, mark)
-            else:
+            elif isinstance(mark, VerticalRule):
                 _rule(axes, panel, mark)
-        axes.set(xlim=x_limits, ylim=y_limits)
+        if panel.slots:
+            _gallery(axes, panel)
+        else:
+            axes.set(xlim=x_limits, ylim=y_limits)
         if panel.square:
             axes.set_box_aspect(1)
-        if axes.images:
+        if axes.images and not panel.slots:
             figure.colorbar(axes.images[0], ax=axes)
         if panel.is_picture:
             axes.set_axis_off()
         else:
             _axes(axes, panel)
-        if panel.legend:
+        if panel.legend and not panel.slots:
             handles = [Line2D([], [], **_line_look(entry.style)) for entry in panel.legend]
             labels = [_literal(entry.label) for entry in panel.legend]
             figure.legend(
@@ -204,6 +209,38 @@ def _image(axes: Axes, panel: Panel, image: Image) -> None:
     )
     place = (image.left + columns / 2, 0)
     axes.annotate(_literal(image.name), place, (0, -6), textcoords="offset points", ha="center", va="top")
+
+
+def _gallery_grid(panel: Panel) -> tuple[int, int, float, float, float]:
+    """Rows, columns, and in inches a slot's side and the room above and below it."""
+    pictures = [mark for mark in panel.marks if isinstance(mark, Picture)]
+    above, below = _LINE * any(p.label for p in pictures), _LINE * any(p.caption for p in pictures)
+    return *panel.slot_grid(_WIDTH - 0.2, 4.0, above + below), above, below
+
+
+def _gallery_height(panel: Panel) -> float:
+    rows, _, side, above, below = _gallery_grid(panel)
+    return rows * (side + above + below) + 0.5 + _LINE * len(textwrap.wrap(panel.note, 110))
+
+
+def _gallery(axes: Axes, panel: Panel) -> None:
+    rows, columns, side, above, below = _gallery_grid(panel)
+    for picture in (mark for mark in panel.marks if isinstance(mark, Picture)):
+        (row, column), shape = divmod(picture.slot, columns), picture.pixels.shape[:2]
+        x, y = (column + 0.5) * side, row * (side + above + below) + above + side / 2
+        tall, wide = 0.47 * side * np.array(shape) / max(shape)
+        colours = np.broadcast_to(np.nan_to_num(picture.pixels, nan=1.0), (*shape, 3))
+        axes.imshow(colours, extent=(x - wide, x + wide, y + tall, y - tall), interpolation="none")
+        colour = PALETTE[picture.colour or "ink"][0]
+        if picture.colour:
+            frame = Rectangle((x - wide, y - tall), 2 * wide, 2 * tall, fill=False, color=colour, lw=1.5)
+            axes.add_patch(frame)
+        axes.text(x, y - side / 2, _literal(picture.label), ha="center", va="bottom", color=colour, size=9)
+        axes.text(x, y + side / 2, _literal(picture.caption), ha="center", va="top", size=9)
+    axes.set(xlim=(0, columns * side), ylim=(rows * (side + above + below), 0), aspect="equal")
+    if panel.note:
+        text = _literal(textwrap.fill(panel.note, 110))
+        axes.text(0.5, -0.01, text, transform=axes.transAxes, ha="center", va="top", size=9, color=_GREY)
 
 
 def _rule(axes: Axes, panel: Panel, rule: VerticalRule) -> None:

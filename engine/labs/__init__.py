@@ -8,10 +8,12 @@ from engine.lab import Lab, LabEntry
 from engine.labs.bayes import BAYES
 from engine.labs.classical import CLASSICAL
 from engine.labs.gan import GAN
+from engine.labs.images import IMAGES
 from engine.labs.linear import LINEAR
+from engine.labs.restore import RESTORE
 from engine.settings import Settings, did_you_mean
 
-LABS: dict[str, LabEntry] = {entry.name: entry for entry in (LINEAR, BAYES, CLASSICAL, GAN)}
+LABS: dict[str, LabEntry] = {entry.name: entry for entry in (LINEAR, BAYES, CLASSICAL, GAN, IMAGES, RESTORE)}
 
 
 def find_lab(name: object) -> LabEntry:

@@ -1,8 +1,8 @@
 """The changes that were made during the run."""
 
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QVBoxLayout, QWidget
 
-from gui.controls import keep_keys, text_label
+from gui.controls import command_button, text_label
 from gui.session import Session
 from gui.theme import plain
 
@@ -14,11 +14,8 @@ class EditList(QWidget):
         super().__init__()
         self._session = session
         self.text = text_label("muted")
-        self.clear = keep_keys(QToolButton())
-        self.clear.setText("Clear")
-        self.clear.setObjectName("command")
+        self.clear = command_button("Clear", self._clear)
         self.clear.setToolTip("Run again with the last settings throughout")
-        self.clear.clicked.connect(self._clear)
         header = QHBoxLayout()
         header.addWidget(QLabel("<b>Edits during the run</b>"), 1)
         header.addWidget(self.clear)

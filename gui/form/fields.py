@@ -5,12 +5,12 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from engine.errors import InputError
 from engine.settings import Setting, spell
 from engine.typed import read_typed
-from gui.controls import Slider, keep_keys, release_keys, text_label
+from gui.controls import Slider, command_button, keep_keys, release_keys, text_label
 from gui.form.pad import Pad
 from gui.form.scales import nearest_stop, slider_values
 from gui.session import Session
@@ -225,10 +225,7 @@ class DrawingField(Field):
         super().__init__(setting, session)
 
     def build(self) -> None:
-        self.clear = keep_keys(QToolButton())
-        self.clear.setText("Clear")
-        self.clear.setObjectName("command")
-        self.clear.clicked.connect(self.pad.clear)
+        self.clear = command_button("Clear", self.pad.clear)
         self.pad.drawn.connect(self._commit)
         self.add_row(self.clear)
         self.column.addWidget(self.pad)

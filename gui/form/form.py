@@ -1,6 +1,7 @@
 """The preset list and the folding groups of fields."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFrame, QScrollArea, QSizePolicy, QToolButton, QVBoxLayout, QWidget
@@ -10,6 +11,7 @@ from engine.settings import Setting
 from gui.controls import keep_keys
 from gui.form.edits import EditList
 from gui.form.fields import Field, TypedField, field_for
+from gui.form.files import FileField, PaintedField
 from gui.form.scales import rounded
 from gui.form.table import TableField
 from gui.session import Session
@@ -49,6 +51,12 @@ class Group(QWidget):
         self.header.setIcon(self._theme.icon("open" if self.header.isChecked() else "folded"))
 
 
+def _field(setting: Setting, session: Session, theme: Theme) -> Field:
+    control = setting.control
+    special = TableField if control.table else FileField if control.file else control.painted and PaintedField
+    return special(setting, session) if special else field_for(setting, session, theme)
+
+
 def _is_later_column(session: Session, setting: Setting) -> bool:
     """A table's first column stands for them all."""
     return bool(setting.control.table) and session.settings.columns(setting.control.table)[0] is not setting
@@ -82,7 +90,7 @@ class Form(QScrollArea):
         self.edits = EditList(session)
         self.groups = {title: Group(title, is_open, theme) for title, is_open in open_groups.items()}
         self.fields = {
-            key: (TableField(s, session) if s.control.table else field_for(s, session, theme))
+            key: _field(s, session, theme)
             for key, s in session.settings.declared().items()
             if key != session.entry.speed and not _is_later_column(session, s)
         }
@@ -108,6 +116,15 @@ class Form(QScrollArea):
         """A setting moved from a plot."""
         field = self.fields[key]
         field.propose(rounded(field.setting, value), gesture)
+
+    def take_file(self, kind: str, path: Path) -> bool:
+        """A file that was dropped on the window. False if no setting in sight takes its kind."""
+        for field in self.fields.values():
+            if isinstance(field, FileField) and field.setting.control.file == kind and not field.isHidden():
+                self.groups[field.setting.control.group].header.setChecked(True)
+                field.load(path)
+                return True
+        return False
 
     def commit_typing(self) -> None:
         """A menu does not take the focus, so text that was just typed is not yet a setting."""

@@ -33,12 +33,12 @@ class Grid(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._rows: list[list[tuple[Card, Panel]]] = []
-        self._first_row = 0.5
+        self._heights: tuple[float, ...] = ()
         self.setMinimumSize(400, 300)
 
-    def arrange(self, rows: list[list[tuple[Card, Panel]]], first_row: float) -> None:
-        self._rows, self._first_row = rows, first_row
-        heights = [first_row, 1 - first_row] if len(rows) == 2 else [1 / len(rows) for _ in rows]
+    def arrange(self, rows: list[list[tuple[Card, Panel]]], heights: tuple[float, ...]) -> None:
+        self._rows, self._heights = rows, heights
+        heights = heights if len(rows) == len(heights) else tuple(1 / len(rows) for _ in rows)
         top = 0.0
         for row, share in zip(rows, heights, strict=True):
             area = QRectF(0, top, self.width() + _GAP, (self.height() + _GAP) * share)
@@ -47,11 +47,12 @@ class Grid(QWidget):
             top = area.bottom()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.arrange(self._rows, self._first_row)
+        self.arrange(self._rows, self._heights)
 
 
 class Canvas(QWidget):
     rule_dragged = Signal(str, float, object)
+    touched = Signal(object, object)
     menu_requested = Signal(object)
     inset_added = Signal(str, QWidget)
     changed = Signal()
@@ -175,9 +176,7 @@ class Canvas(QWidget):
             if at_once or self.cards[key].isHidden():
                 self._draw(key)
         self._draw_next()
-        self._grid.arrange(
-            [[(self.cards[panel.key], panel) for panel in row] for row in rows], view.first_row
-        )
+        self._grid.arrange([[(self.cards[panel.key], panel) for panel in row] for row in rows], view.heights)
         for key, card in self.cards.items():
             card.setVisible(key in shown)
             card.mark_current(key == self._chosen and not self.filled)
@@ -199,6 +198,7 @@ class Canvas(QWidget):
         card.menu_requested.connect(self.menu_requested)
         card.legend.toggled.connect(self.toggle)
         card.plot.rule_dragged.connect(self.rule_dragged)
+        card.plot.touched.connect(self.touched)
         card.plot.point_hovered.connect(self._ring)
         if key in self._commands:
             card.add_command(self._commands[key])

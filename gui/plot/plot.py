@@ -9,13 +9,14 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPen, QResizeEvent
 
-from engine.charts import Axis, Image, Panel, Points, Sheet, Span, VerticalRule
+from engine.charts import Axis, Image, Panel, Points, Sheet, Span, Touch, VerticalRule
 from gui.plot.axes import TickAxis
 from gui.plot.colours import colour_bar
+from gui.plot.gallery import Gallery
 from gui.plot.marks import MarksItem
 from gui.plot.readout import Readout, read_out
 from gui.plot.sheet import paint_sheet
-from gui.theme import Theme, static_text
+from gui.theme import Theme, plain, static_text
 
 _GRAB = 8  # pixels
 
@@ -23,6 +24,7 @@ _GRAB = 8  # pixels
 class Plot(pg.PlotWidget):
     rule_dragged = Signal(str, float, object)  # the setting, its new value, and the gesture
     point_hovered = Signal(object)  # the number of a linked point, or None
+    touched = Signal(object, object)  # a Touch, and the gesture
     zoomed = Signal()
     double_clicked = Signal()
 
@@ -35,6 +37,7 @@ class Plot(pg.PlotWidget):
         self._limits: tuple[Span, Span] = ((0, 1), (0, 1))
         self._margins: tuple[float, ...] = ()
         self._drag: tuple[str, object] | None = None
+        self._stroke: tuple[Touch, QRectF, object] | None = None
         self._mouse: QPoint | None = None
         self._hover_x: float | None = None
         self._ringed: int | None = None
@@ -46,7 +49,7 @@ class Plot(pg.PlotWidget):
         self._box.sigRangeChangedManually.connect(self._note_zoom)
         self.getPlotItem().hideButtons()
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setMinimumSize(60, 60)
+        self.setMinimumSize(40, 30)
         # The grid and the tags are painted outside any item, so Qt cannot know when they change.
         self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
@@ -68,7 +71,7 @@ class Plot(pg.PlotWidget):
         self._update_readout()
 
     def dim(self, on: bool) -> None:
-        self._marks.setOpacity(0.3 if on else 1.0)
+        self._marks.setOpacity(0.3 if on and self._stroke is None else 1.0)
 
     def ring(self, point: int | None) -> None:
         if point != self._ringed:
@@ -88,6 +91,23 @@ class Plot(pg.PlotWidget):
     def pixel_of(self, x: float) -> float:
         assert self.panel is not None
         return self._box.mapViewToScene(QPointF(float(self.panel.x.place(np.array(float(x)))), 0)).x()
+
+    def gallery(self) -> Gallery:
+        assert self.panel is not None
+        return Gallery(self._theme, self.panel, QRectF(self.rect()))
+
+    def _handle_under(self, spot: QPointF) -> tuple[str, QRectF] | None:
+        found = self.gallery().at(spot) if self.panel and self.panel.slots else None
+        return (found[0].handle, found[1]) if found and found[0].handle else None
+
+    def _touch(
+        self, event: QMouseEvent, handle: str, place: QRectF, last: Touch | None, gesture: object
+    ) -> None:
+        spot = event.position() - place.topLeft()
+        here = spot.x() / place.width(), spot.y() / place.height()
+        shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        self._stroke = Touch(handle, last.end if last else here, here, shifted), place, gesture
+        self.touched.emit(self._stroke[0], gesture)
 
     def _note_zoom(self) -> None:
         self.is_zoomed = True
@@ -186,6 +206,9 @@ class Plot(pg.PlotWidget):
             elif isinstance(image, Sheet):
                 painter.setOpacity(self._marks.opacity())
                 paint_sheet(painter, self._theme, image, QRectF(self.rect()))
+        if self.panel.slots:
+            painter.setOpacity(self._marks.opacity())
+            self.gallery().paint(painter)
         if self.panel.colour_range:
             line = painter.fontMetrics().height()
             bar = QRectF(area.right() + 0.35 * line, area.top(), 0.65 * line, area.height())
@@ -244,7 +267,10 @@ class Plot(pg.PlotWidget):
 
     def _update_readout(self) -> None:
         hover_x, html = None, ""
-        if self.panel and self._mouse is not None and self._area().contains(QPointF(self._mouse)):
+        if self.panel and self.panel.slots and self._mouse is not None:
+            found = self.gallery().at(QPointF(self._mouse))
+            html = plain(found[0].name) if found and not found[0].label and self.panel.slots > 1 else ""
+        elif self.panel and self._mouse is not None and self._area().contains(QPointF(self._mouse)):
             spot = self._box.mapSceneToView(QPointF(self._mouse))
             hover_x, html = read_out(self.panel, self._theme, spot.x(), spot.y())
         if hover_x != self._hover_x:
@@ -265,11 +291,17 @@ class Plot(pg.PlotWidget):
         self._hover(None)
         if setting and event.button() == Qt.MouseButton.LeftButton:
             self._drag = setting, object()
+        elif event.button() == Qt.MouseButton.LeftButton and (under := self._handle_under(event.position())):
+            self._touch(event, *under, None, object())
         else:
             super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()
+        if self._stroke is not None:
+            last, place, gesture = self._stroke
+            self._touch(event, last.handle, place, last, gesture)
+            return
         if self._drag is not None and self.panel is not None:
             low, high = self._box.viewRange()[0]
             position = min(max(self._box.mapSceneToView(QPointF(point)).x(), low), high)
@@ -281,12 +313,16 @@ class Plot(pg.PlotWidget):
             self.rule_dragged.emit(self._drag[0], self.panel.x.value_at(position), self._drag[1])
             return
         if event.buttons() == Qt.MouseButton.NoButton:
-            on_rule = self._setting_under(point) is not None
-            self.viewport().setCursor(Qt.CursorShape.SizeHorCursor if on_rule else Qt.CursorShape.ArrowCursor)
+            shapes = Qt.CursorShape
+            usual = shapes.PointingHandCursor if self._handle_under(event.position()) else shapes.ArrowCursor
+            self.viewport().setCursor(shapes.SizeHorCursor if self._setting_under(point) else usual)
             self._hover(point)
         super().mouseMoveEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._stroke is not None:
+            self._stroke = None
+            return
         if self._drag is None:
             super().mouseReleaseEvent(event)
             return
@@ -295,7 +331,10 @@ class Plot(pg.PlotWidget):
             self._follow(self._limits, exactly=False)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.double_clicked.emit()
+        if self._handle_under(event.position()):
+            self.mousePressEvent(event)
+        else:
+            self.double_clicked.emit()
 
     def leaveEvent(self, event: QEvent) -> None:
         self._hover(None)

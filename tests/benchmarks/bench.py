@@ -9,12 +9,13 @@ if __name__ == "__main__":
     import bench_estimation
     import bench_gan
     import bench_linear
+    import bench_pictures
     import bench_start
     from measuring import missed
 
     benchmarks = {
         k: v
-        for part in (bench_start, bench_linear, bench_estimation, bench_gan)
+        for part in (bench_start, bench_linear, bench_estimation, bench_gan, bench_pictures)
         for k, v in part.BENCHMARKS.items()
     }
     chosen = [name for name in benchmarks if name.startswith(tuple(sys.argv[1:]) or "")]

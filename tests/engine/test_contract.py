@@ -25,6 +25,8 @@ SMALL = {
     "bayes": {"iterations": 100, "batch": 16},
     "classical": {"n": 20, "n_sweep": [10], "trials": 4600, "estimators": ["mle", "moments"]},
     "gan": {"iterations": 300, "batch": 16},
+    "images": {"iterations": 120, "batch": 4},
+    "restore": {"search_steps": 38, "count": 12, "restarts": 2, "projections_sweep": [5, 10, 50]},
 }
 
 every_lab = pytest.mark.parametrize("name", LABS)
@@ -131,7 +133,12 @@ CAPS = {
     "pairs": 40,
     "neural_steps": 3,
     "neural_width": 4,
+    "projections": 60,
+    "count": 3,
 }
+
+
+EXAMPLES = {"linear": 150, "images": 25, "restore": 40}  # by what a first step costs
 
 
 def values_of(setting):
@@ -156,7 +163,7 @@ def values_of(setting):
 
 @every_lab
 def test_any_settings_within_the_limits_run_or_are_refused_by_name(name):
-    @settings(max_examples=150 if name == "linear" else 60)  # the others' first steps are slower
+    @settings(max_examples=EXAMPLES.get(name, 60))
     @given(data=st.data())
     def check(data):
         run_or_refuse(name, data)

@@ -101,7 +101,7 @@ def test_every_action_has_a_key_of_its_own(app):
 
 @pytest.mark.parametrize("lab", LABS)
 def test_the_lesson_is_typeset_and_its_links_work(open_window, lab):
-    app = open_window(lab=lab)
+    app = open_window(lab=lab, seed=2)
     lesson, source = app.window.lesson, resource_text("lessons", f"{lab}.md")
     app.press("F1")
     app.wait(lesson.toPlainText)

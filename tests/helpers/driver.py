@@ -6,6 +6,8 @@ from PySide6.QtGui import QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox, QFileDialog, QLineEdit, QMessageBox
 
+from gui.tasks import Task
+
 LEFT = Qt.MouseButton.LeftButton
 
 
@@ -25,7 +27,7 @@ class Driver:
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=30_000)
 
     def settle(self):
-        self.wait(lambda: not self.session.busy and not self.canvas.drawing)
+        self.wait(lambda: not (Task.running(self.window) or self.session.busy or self.canvas.drawing))
         QApplication.processEvents()
         return self
 
@@ -105,6 +107,13 @@ class Driver:
         text = box.text()
         box.accept()
         return text
+
+    def answer(self, label):
+        box = self._dialog(QMessageBox)
+        question = box.text()
+        self.click(next(button for button in box.buttons() if button.text() == label))
+        self.window.activateWindow()
+        return question
 
     def pixels(self, widget, colour):
         """How many pixels of the widget have a palette colour."""

@@ -40,7 +40,7 @@ class BayesLab(Lab[State, Pairs]):
         else:
             assert isinstance(problem, Radar)
             first = radar_panels(trainer, problem, state, self.settings.example)
-        return View((first, risk_panels(trainer, state)), LEGEND, first_row=0.62)
+        return View((first, risk_panels(trainer, state)), LEGEND, heights=(0.62, 0.38))
 
     def tables(self, state: State) -> Mapping[str, Table]:
         trainer, problem, example = self.trainer, self.trainer.problem, self.settings.example

@@ -88,7 +88,9 @@ class EchoLab(Lab[State, int]):
     def view(self, state: State, phase: int = 0) -> View:
         legend = _TRUE, _LMS, _LEAST_SQUARES, _MICROPHONE, _BOUND
         return View(
-            ((self._response(state), self._left(state)), (self._signals(state),)), legend, first_row=0.62
+            ((self._response(state), self._left(state)), (self._signals(state),)),
+            legend,
+            heights=(0.62, 0.38),
         )
 
     def _response(self, state: State) -> Panel:

@@ -79,7 +79,7 @@ def fit_view(fitter: Fitter, state: State) -> View:
         for key, fit in fitter.rivals.items()
         if not fit.converged[0]
     )
-    return View(panels, legend, first_row=0.62, note=" ".join([*fitter.study.notes(), *failures]))
+    return View(panels, legend, heights=(0.62, 0.38), note=" ".join([*fitter.study.notes(), *failures]))
 
 
 def _span(values: Array) -> Span:

@@ -64,7 +64,7 @@ class GanLab(Lab[State, list[Noise]]):
             (*legend(moment), *levels),
             (loss_shapes(moment),) if s.show_loss_shapes else (),
             diagram(moment) if s.show_diagram else None,
-            first_row=0.64,
+            heights=(0.64, 0.36),
         )
 
     def tables(self, state: State) -> Mapping[str, Table]:

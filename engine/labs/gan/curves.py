@@ -6,13 +6,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from engine.charts import DASHED, DOTTED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
+from engine.labs.curves import MOST_POINTS, axis_end, binned, training_line
 from engine.labs.gan.layers import EQUILIBRIUM
 from engine.labs.gan.moment import Moment
 from engine.labs.gan.training import LOG, Stage
-from engine.maths import Array
 from engine.maths.gan import Game
 
-_MOST_POINTS = 128
 _D, _G, _REAL = Style("purple", weight=0.8), Style("vermilion", weight=0.8), Style("blue", weight=0.8)
 
 Level = Callable[[Game], float]
@@ -22,12 +21,12 @@ class Curves:
     def __init__(self, moment: Moment) -> None:
         self._moment, done = moment, moment.state.iteration
         self._last = moment.trainer.settings.iterations
-        self._end = min(_round_up(done), self._last)
+        self._end = axis_end(done, self._last)
         self._stages: list[Stage] = [stage for stage in moment.trainer.stages if stage.start < self._last]
-        self._x, means = _binned(moment.state.log.array())
+        self._x, means = binned(moment.state.log.array())
         self._log = dict(zip(LOG, means.T, strict=True))
         measures = moment.trainer.measures(moment.state)
-        every = 1 << (len(measures) // (2 * _MOST_POINTS)).bit_length()
+        every = 1 << (len(measures) // (2 * MOST_POINTS)).bit_length()
         self._measures = np.vstack([measures[:-1:every], measures[-1:]]).T
 
     def panels(self) -> list[Panel]:
@@ -60,7 +59,7 @@ class Curves:
 
     def _logged(self, key: str, label: str, name: str, style: Style, about: str) -> tuple[LegendEntry, Line]:
         entry = LegendEntry(key, label, style, f"{about} Long runs show means over several iterations.")
-        return entry, _line(name, entry, self._x, self._log[key])
+        return entry, training_line(name, entry, self._x, self._log[key])
 
     def _level(
         self, name: str, level: Level, tags: tuple[str, ...] = (), style: Style = EQUILIBRIUM.style
@@ -114,7 +113,7 @@ class Curves:
             np.outer([floors.mean(), floors.min(), floors.max()], [1, 1]),
         )
         level = Line(least.label, (least.key,), least.style, ends, mean, low, high, reference=True)
-        series = [(entry, _line("Distance", entry, x, distance)), (least, level)]
+        series = [(entry, training_line("Distance", entry, x, distance)), (least, level)]
         return self._panel("distance", "Distance", Axis("Distance", log=True, quiet=True), series)
 
     def _modes(self) -> Panel:
@@ -143,31 +142,10 @@ class Curves:
         lines = zip(
             ("Share of modes", "Good share", "Spread"), entries, (covered / count, good, spread), strict=True
         )
-        series = [(entry, _line(name, entry, x, y)) for name, entry, y in lines]
+        series = [(entry, training_line(name, entry, x, y)) for name, entry, y in lines]
         return self._panel(
             "modes", "Modes", Axis("Share or ratio", includes=(0, 1), quiet=True), series, width=1.55
         )
-
-
-def _line(name: str, entry: LegendEntry, x: Array, y: Array) -> Line:
-    """A few iterations are drawn as dots, or the first would not show."""
-    style = Style(entry.style.colour, marker="circle", weight=0.6) if len(x) <= 12 else entry.style
-    return Line(name, (entry.key,), style, x, y)
-
-
-def _round_up(done: int) -> int:
-    """The axis grows in jumps, so that it mostly stands still."""
-    return next(
-        end for power in range(1, 8) for end in (10**power, 2 * 10**power, 5 * 10**power) if end >= done
-    )
-
-
-def _binned(log: Array) -> tuple[Array, Array]:
-    """Each bin's last iteration, and its means. A player that was frozen has no rows in them."""
-    starts = np.arange(0, len(log), 1 << (max(len(log) - 1, 0) // _MOST_POINTS).bit_length())
-    known = ~np.isnan(log)
-    means = np.add.reduceat(np.where(known, log, 0), starts) / np.add.reduceat(known, starts, dtype=int)
-    return np.append(starts, len(log))[1:].astype(float), means
 
 
 def loss_shapes(moment: Moment) -> Panel:

@@ -1,0 +1,68 @@
+"""Reads the files that settings name."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from engine.attached import Attached
+from engine.errors import InputError
+from engine.files import pictures
+from engine.settings import Setting, Settings, did_you_mean
+
+
+@dataclass(frozen=True)
+class FileKind:
+    read: Callable[[Path], Attached]
+    pattern: str  # for the file dialog; empty for a folder
+
+
+FILE_KINDS = {
+    "pictures": FileKind(pictures.read_folder, ""),
+    "picture": FileKind(pictures.read_picture, "Pictures (*.png *.jpg *.jpeg *.PNG *.JPG *.JPEG)"),
+    "generator": FileKind(pictures.read_generator, "Generators (*.npz)"),
+}
+
+
+def kind_of(path: Path) -> str:
+    """The first kind that its name suits, if any."""
+    if path.is_dir():
+        return "pictures"
+    pattern = re.compile(rf"\*{re.escape(path.suffix.lower())}[ )]")
+    return next((name for name, kind in FILE_KINDS.items() if pattern.search(kind.pattern)), "")
+
+
+def attach(setting: Setting, path: Path) -> Attached:
+    kind = FILE_KINDS[setting.control.file]
+    try:
+        path = path.expanduser().resolve()
+        found = path.is_file() if kind.pattern else path.is_dir()
+    except (OSError, ValueError, RuntimeError):
+        found = False
+    try:
+        if not found:
+            hint = did_you_mean(path.name, filter(None, setting.control.options))
+            raise InputError(f"there is no {'file' if kind.pattern else 'folder'} {path}.{hint}")
+        return kind.read(path)
+    except InputError as error:
+        raise InputError(f"{setting.key}: {error}", setting.key) from None
+
+
+def with_files(model: type[Settings], values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """The values, with each path that is among them read. Paths start from `folder`."""
+    read = dict(values)
+    for key, setting in model.declared().items():
+        value = values.get(key)
+        if setting.control.file and type(value) is str and value not in setting.control.options:
+            read[key] = attach(setting, folder / Path(value.replace("\\", "/")).expanduser())
+    return read
+
+
+def path_from(folder: Path | None, file: Attached) -> str:
+    """A file that lies in the folder or beside it keeps a relative path, so the two can move together."""
+    path = Path(file)
+    for base, prefix in ((folder.resolve(), "./"), (folder.resolve().parent, "../")) if folder else ():
+        if path.is_relative_to(base) and base != base.parent:
+            return prefix + path.relative_to(base).as_posix()
+    return str(file) if path.is_absolute() else f"./{file}"

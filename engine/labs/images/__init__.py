@@ -1,0 +1,78 @@
+"""Trains a generator of small pictures, as a GAN or as a VAE."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from engine.attached import Arrays, Attached
+from engine.charts import Touch, View
+from engine.lab import Lab, LabEntry, Product, Progress, Table
+from engine.labs.images.panels import curve_panels, picture_panels
+from engine.labs.images.settings import GROUPS, ImagesSettings
+from engine.labs.images.training import LOSS_NAMES, MEASURES, State, Trainer
+from engine.labs.picture_sets import CREDITS, generator_arrays
+from engine.maths.gan import Noise
+
+
+class ImagesLab(Lab[State, Noise]):
+    """A step is one iteration."""
+
+    settings: ImagesSettings
+    checkpoints = 24  # of 3 MB each
+
+    def __init__(self, settings: ImagesSettings) -> None:
+        self.settings, self.steps, self.trainer = settings, settings.iterations, Trainer(settings)
+
+    def start(self) -> State:
+        return self.trainer.start()
+
+    def draw(self, index: int) -> Noise:
+        return self.trainer.noise(index)
+
+    def step(self, state: State, draw: Noise) -> State:
+        return self.trainer.step(state, draw)
+
+    def progress(self, index: int) -> Progress:
+        return Progress(index, self.steps, "iterations")
+
+    def view(self, state: State, phase: int = 0) -> View:
+        rows = *picture_panels(self.trainer, state), curve_panels(self.trainer, state)
+        return View(rows, (), heights=(0.46, 0.21, 0.33), credit=CREDITS.get(self.settings.dataset, ""))
+
+    def tables(self, state: State) -> Mapping[str, Table]:
+        measures = [(int(at), *rest) for at, *rest in self.trainer.measures(state).tolist()]
+        losses = [(at, *row) for at, row in enumerate(state.losses.array().tolist(), 1)]
+        return {
+            "measures": Table(MEASURES, measures),
+            "losses": Table(("iteration", *LOSS_NAMES[self.settings.model]), losses),
+        }
+
+    def archives(self, state: State) -> Mapping[str, Arrays]:
+        pictures, s = self.trainer.pictures, self.settings
+        # The components come from every training picture, so all of them count as seen.
+        return {
+            "generator": generator_arrays(s.model, pictures.space.generator(state.average), pictures.prints)
+        }
+
+    def summary(self, state: State) -> Table:
+        (_, covered, distance), judge = self.trainer.measures(state)[-1].tolist(), self.trainer.judge
+        rows = [
+            ("generator", covered, distance),
+            ("real", judge.real_coverage, judge.held_out_distance),
+            ("gaussian", judge.gaussian_coverage, None),
+        ]
+        return Table(("samples", *MEASURES[1:]), rows)
+
+
+def _touched(settings: ImagesSettings, touch: Touch) -> Mapping[str, Any]:
+    if touch.handle.startswith("blend"):
+        return {"blend": float(touch.handle.split()[1])}
+    return {"walk_to" if touch.shifted else "walk_from": int(touch.handle)}
+
+
+def _in_restore(settings: ImagesSettings, file: Attached) -> Mapping[str, Any]:
+    return {"dataset": settings.dataset, f"{settings.model}_file": file}
+
+
+_GENERATOR = Product("generator", ("restore", "generator", _in_restore))
+
+IMAGES = LabEntry("images", "Images", ImagesSettings, ImagesLab, GROUPS, product=_GENERATOR, touched=_touched)

@@ -1,0 +1,93 @@
+"""Sets of pictures and trained generators, as the images and restore labs share them."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from engine.attached import Arrays, Attached
+from engine.maths import Array
+from engine.maths.picture_space import PictureGenerator, Space
+from engine.shipped import shipped
+
+SHIPPED_SETS = {"faces": "Faces", "clothes": "Clothes"}
+MODELS = {"gan": "GAN", "vae": "VAE"}
+HELD_OUT = 200  # at most
+MAX_LATENT = 128
+GENERATOR_FORMAT = 1
+CREDITS = {
+    "faces": "Faces: from ToonHead by Johan Melin, CC BY 4.0.",
+    "clothes": "Clothes: Fashion-MNIST, © 2017 Zalando SE, MIT licence.",
+}
+_CHANNELS = {"faces": 3, "clothes": 1}
+
+
+@dataclass(frozen=True, eq=False)
+class PictureSet:
+    training: Array  # bytes, (count, side, side, channels)
+    held_out: Array
+    space: Space  # of the training pictures alone
+
+    @cached_property
+    def codes(self) -> Array:
+        return self.space.codes(self.training)
+
+    @cached_property
+    def prints(self) -> Array:
+        return fingerprints(self.training)
+
+
+def fingerprints(pictures: Array) -> Array:
+    digests = (hashlib.blake2b(picture.tobytes(), digest_size=8).digest() for picture in pictures)
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+def set_arrays(training: Array, held_out: Array) -> Arrays:
+    space = Space.fitted(training)
+    model = {"mean": space.mean, "basis": space.basis.astype(np.float16), "variances": space.variances}
+    return {"training": training, "held_out": held_out, **model, "rest": np.array(space.rest)}
+
+
+def set_of(arrays: Arrays) -> PictureSet:
+    basis = arrays["basis"].astype(np.float32)
+    space = Space(arrays["mean"], basis, arrays["variances"], float(arrays["rest"]))
+    return PictureSet(arrays["training"], arrays["held_out"], space)
+
+
+@lru_cache(maxsize=3)
+def picture_set(dataset: str) -> PictureSet:
+    return set_of(dataset.arrays if isinstance(dataset, Attached) else shipped(dataset))
+
+
+def channels_of(dataset: str) -> int:
+    """Without loading a shipped set."""
+    return dataset.arrays["training"].shape[-1] if isinstance(dataset, Attached) else _CHANNELS[dataset]
+
+
+@lru_cache(maxsize=4)
+def unseen_pictures(dataset: str, generators: tuple[Attached, ...]) -> Array:
+    """The held-out pictures that none of these was trained on, as may happen once a folder has changed."""
+    held_out = picture_set(dataset).held_out
+    seen = np.concatenate([np.zeros(0, np.uint64), *(file.arrays["trained_on"] for file in generators)])
+    return held_out[~np.isin(fingerprints(held_out), seen)]
+
+
+def generator_arrays(model: str, generator: PictureGenerator, trained_on: Array) -> Arrays:
+    """trained_on: the fingerprints of its pictures, so that none of them is ever used as a held-out one."""
+    return {
+        "format": np.array(GENERATOR_FORMAT),
+        "model": np.array(model),
+        "weights": generator.weights,
+        "mean": generator.mean,
+        "patterns": generator.patterns,
+        "trained_on": trained_on,
+    }
+
+
+@lru_cache(maxsize=8)
+def generator_of(file: str, dataset: str, model: str) -> PictureGenerator:
+    """The one in the file, or else the one that ships for this set."""
+    if isinstance(file, Attached):
+        return PictureGenerator(*(file.arrays[name] for name in ("weights", "mean", "patterns")))
+    return picture_set(dataset).space.generator(shipped(f"{dataset}-generators")[model].astype(np.float32))

@@ -1,0 +1,319 @@
+"""The restore lab's settings."""
+
+from collections.abc import Callable
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from engine.attached import Attached
+from engine.errors import InputError
+from engine.labs.picture_sets import HELD_OUT, MODELS, SHIPPED_SETS, channels_of, unseen_pictures
+from engine.maths.picture_space import SIDE
+from engine.settings import Control, FileName, Settings
+
+GROUPS = {"Task": True, "Picture": True, "Generators": False, "Search": False, "Sweep": False, "Run": False}
+TASKS = {
+    "projections": "Random projections",
+    "inpaint": "Inpainting",
+    "deblur": "Deblurring",
+    "superresolve": "Super-resolution",
+    "denoise": "Denoising",
+    "dequantize": "De-quantization",
+    "colorize": "Colorization",
+    "separate": "Separation",
+}
+# The setting that makes each task hard. Its sweep is the setting of that name plus _sweep.
+SEVERITY = {
+    "projections": "projections",
+    "inpaint": "hole",
+    "deblur": "blur_sd",
+    "superresolve": "factor",
+    "denoise": "denoise_sd",
+    "dequantize": "bits",
+    "colorize": "noise_sd",
+    "separate": "noise_sd",
+}
+MOST_POINTS = 10
+
+_PROJECTIONS, _HOLE, _BLUR, _FACTOR, _BITS, _NOISE = (1, 1000), (0, 30), (0.1, 16), (1, 32), (1, 8), (0, 2)
+_LEAST_NOISE = (0.001, 2)  # a sweep over the noise has a logarithmic axis
+
+
+def _for(*tasks: str) -> Callable[["RestoreSettings"], bool]:
+    return lambda settings: settings.task in tasks
+
+
+def _has_picture(settings: "RestoreSettings") -> bool:
+    return bool(settings.picture)
+
+
+def _sweep(key: str, label: str, limits: tuple[float, float]) -> Control:
+    about = f"The values of {key} at which every method is scored. An empty list turns the sweep off."
+    return Control(
+        "Sweep", label, about, limits=limits, longest=MOST_POINTS, applies=lambda s: SEVERITY[s.task] == key
+    )
+
+
+def _noise(about: str, *tasks: str) -> Control:
+    return Control(
+        "Task", "Noise sd σ", about, limits=_NOISE, slider=(0.005, 1), log=True, applies=_for(*tasks)
+    )
+
+
+def _crop(label: str, about: str, least: float) -> Control:
+    return Control("Picture", label, about, limits=(least, 1), slider=(least, 1), applies=_has_picture)
+
+
+def _generator(model: str) -> Control:
+    return Control(
+        "Generators",
+        MODELS[model],
+        f"A {MODELS[model]} that the Images lab saved. Without one, the one that ships for the set is used.",
+        options={"": "Built in"},
+        file="generator",
+        applies=lambda s: model in s.priors,
+    )
+
+
+class RestoreSettings(Settings):
+    task: Annotated[
+        str, Control("Task", "Task", "What F does to the picture: Y = F(X) + noise.", options=TASKS)
+    ] = "projections"
+    projections: Annotated[
+        int,
+        Control(
+            "Task",
+            "Projections",
+            "How many numbers are measured, along random orthonormal directions. A colour picture has 3,072.",
+            limits=_PROJECTIONS,
+            slider=(1, 400),
+            log=True,
+            applies=_for("projections"),
+        ),
+    ] = 25
+    hole: Annotated[
+        int,
+        Control(
+            "Task",
+            "Hole",
+            "The side of the square that is hidden in the middle.",
+            unit="px",
+            limits=_HOLE,
+            slider=_HOLE,
+            applies=_for("inpaint"),
+        ),
+    ] = 16
+    mask: Annotated[
+        tuple[int, ...],
+        Control(
+            "Task",
+            "Paint on “Observed”; Shift erases",
+            "More pixels to hide, numbered from 0 along the rows. Paint them on the observed picture.",
+            limits=(0, SIDE * SIDE - 1),
+            longest=SIDE * SIDE,
+            painted=True,
+            applies=_for("inpaint"),
+        ),
+    ] = ()
+    blur_sd: Annotated[
+        float,
+        Control(
+            "Task",
+            "Blur sd",
+            "The width of the Gaussian blur, which reflects at the edges.",
+            unit="px",
+            limits=_BLUR,
+            slider=(0.5, 8),
+            applies=_for("deblur"),
+        ),
+    ] = 2.0
+    factor: Annotated[
+        int,
+        Control(
+            "Task",
+            "Shrink by",
+            "Each observed pixel is the mean of a square this wide, or nearly so if that does not divide 32.",
+            limits=_FACTOR,
+            slider=(1, 16),
+            applies=_for("superresolve"),
+        ),
+    ] = 4
+    bits: Annotated[
+        int,
+        Control(
+            "Task",
+            "Bits",
+            "What is kept of each colour of each pixel. No noise is added.",
+            limits=_BITS,
+            slider=(1, 6),
+            applies=_for("dequantize"),
+        ),
+    ] = 1
+    noise_sd: Annotated[
+        float,
+        _noise(
+            "White noise on each observed number. Pixels lie between 0 and 1.",
+            *("projections", "inpaint", "superresolve", "colorize", "separate"),
+        ),
+    ] = 0.02
+    blur_noise_sd: Annotated[float, _noise("White noise on the blurred picture.", "deblur")] = 0.05
+    denoise_sd: Annotated[float, _noise("The white noise that is to be removed.", "denoise")] = 0.3
+    dataset: Annotated[
+        FileName,
+        Control(
+            "Picture",
+            "Pictures",
+            "The set whose held-out pictures are restored. The LMMSE rule learns from its other pictures.",
+            options=SHIPPED_SETS,
+            file="pictures",
+        ),
+    ] = "faces"
+    picture: Annotated[
+        FileName,
+        Control(
+            "Picture",
+            "Show",
+            "A PNG or JPEG file to restore in place of a held-out picture. The means do not include it.",
+            options={"": "A held-out one"},
+            file="picture",
+        ),
+    ] = ""
+    image: Annotated[
+        int,
+        Control(
+            "Picture",
+            "Number",
+            "Which held-out picture is shown. Past the last one, the count starts again.",
+            limits=(1, HELD_OUT),
+            slider=(1, 40),
+            applies=lambda s: not s.picture or s.task == "separate",
+        ),
+    ] = 1
+    crop_size: Annotated[
+        float, _crop("Crop size", "The square's side, over the picture's shorter one.", 0.05)
+    ] = 1.0
+    crop_x: Annotated[float, _crop("Crop across", "The middle of the square, from the left.", 0)] = 0.5
+    crop_y: Annotated[float, _crop("Crop down", "The middle of the square, from the top.", 0)] = 0.5
+    priors: Annotated[
+        tuple[str, ...],
+        Control(
+            "Generators",
+            "Priors",
+            "The generators to search: one network, trained in two ways.",
+            options=MODELS,
+        ),
+    ] = ("gan", "vae")
+    gan_file: Annotated[FileName, _generator("gan")] = ""
+    vae_file: Annotated[FileName, _generator("vae")] = ""
+    restarts: Annotated[
+        int,
+        Control(
+            "Search",
+            "Restarts",
+            "The search starts from this many of the best among 2,000 samples. The lowest final cost wins.",
+            limits=(1, 12),
+            slider=(1, 12),
+        ),
+    ] = 8
+    search_steps: Annotated[
+        int,
+        Control(
+            "Search", "Steps", "Steps of Adam from each start.", limits=(1, 1000), slider=(1, 1000), log=True
+        ),
+    ] = 120
+    search_rate: Annotated[
+        float,
+        Control(
+            "Search",
+            "Rate",
+            "Adam's first step size. It falls to 0.",
+            limits=(0, 2),
+            slider=(0.01, 1),
+            log=True,
+        ),
+    ] = 0.08
+    tolerance: Annotated[
+        float,
+        Control(
+            "Search",
+            "Tolerance",
+            "Multiplies s in the cost ‖y − F(G(z))‖²/s² + ‖z‖². The larger it is, the more the prior counts.",
+            limits=(0.01, 1000),
+            slider=(0.1, 100),
+            log=True,
+        ),
+    ] = 1.0
+    count: Annotated[
+        int,
+        Control(
+            "Sweep",
+            "Pictures scored",
+            "The held-out pictures behind each mean. A small folder holds out fewer.",
+            limits=(1, HELD_OUT),
+            slider=(1, HELD_OUT),
+        ),
+    ] = 30
+    projections_sweep: Annotated[tuple[int, ...], _sweep("projections", "Projections", _PROJECTIONS)] = (
+        2, 5, 10, 25, 50, 100, 300,
+    )  # fmt: skip
+    hole_sweep: Annotated[tuple[int, ...], _sweep("hole", "Hole", _HOLE)] = (4, 8, 12, 16, 22, 28)
+    blur_sd_sweep: Annotated[tuple[float, ...], _sweep("blur_sd", "Blur sd", _BLUR)] = (0.5, 1, 2, 4, 8)
+    factor_sweep: Annotated[tuple[int, ...], _sweep("factor", "Shrink by", _FACTOR)] = (2, 4, 8, 16)
+    denoise_sd_sweep: Annotated[tuple[float, ...], _sweep("denoise_sd", "Noise sd", _LEAST_NOISE)] = (
+        0.03, 0.1, 0.3, 1,
+    )  # fmt: skip
+    bits_sweep: Annotated[tuple[int, ...], _sweep("bits", "Bits", _BITS)] = (1, 2, 3, 4)
+    noise_sd_sweep: Annotated[tuple[float, ...], _sweep("noise_sd", "Noise sd", _LEAST_NOISE)] = (
+        0.005, 0.02, 0.06, 0.2, 0.6,
+    )  # fmt: skip
+    speed: Annotated[
+        str,
+        Control(
+            "Run",
+            "Speed",
+            "How fast the window plays the search. The command line ignores it.",
+            options={**{str(rate): f"{rate} steps/s" for rate in (3, 10, 30, 100)}, "max": "Flat out"},
+            effect="redraw",
+        ),
+    ] = "100"
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if self.task == "colorize":
+            if channels_of(self.dataset) == 1:
+                raise InputError(
+                    "task colorize needs colour pictures, and those of dataset are grey.", "task"
+                )
+            if (
+                isinstance(self.picture, Attached)
+                and not np.ptp(self.picture.arrays["pixels"], axis=-1).any()
+            ):
+                raise InputError(
+                    "task colorize needs a colour picture to score by, and picture is grey.", "task"
+                )
+        for model in MODELS:
+            file = getattr(self, key := f"{model}_file")
+            if file and (held := str(file.arrays["model"])) != model:
+                raise InputError(f"{key}: {file.name} holds a {MODELS[held]}. Give it as {held}_file.", key)
+            if file and not len(unseen_pictures(self.dataset, self.generator_files)):
+                raise InputError(f"{key}: {file.name} was trained on every held-out picture of dataset.", key)
+        return self
+
+    @property
+    def generator_files(self) -> tuple[Attached, ...]:
+        return tuple(file for file in (self.gan_file, self.vae_file) if isinstance(file, Attached))
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        """The priors that have a generator. None ships for a folder."""
+        return tuple(m for m in self.priors if getattr(self, f"{m}_file") or self.dataset in SHIPPED_SETS)
+
+    @property
+    def severity(self) -> str:
+        return SEVERITY[self.task]
+
+    @property
+    def noise(self) -> float:
+        own = {"deblur": self.blur_noise_sd, "denoise": self.denoise_sd, "dequantize": 0.0}
+        return own.get(self.task, self.noise_sd)

@@ -1,0 +1,174 @@
+import io
+import pickle
+import shutil
+import zipfile
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from picture_files import face, folder_of_faces
+from PIL import Image
+from support import begin, finish
+
+from engine.errors import InputError
+from engine.files import pictures
+from engine.files.archives import npz_bytes
+from engine.files.experiments import parse_experiment, read_experiment, save_experiment
+from engine.files.pictures import read_folder, read_generator, read_picture
+from engine.labs.picture_sets import fingerprints
+
+UPRIGHT = np.asarray(face(3, 256))
+GREY = np.asarray(face(3, 256).convert("L"))
+
+
+def turned(path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    face(3, 256).transpose(Image.Transpose.ROTATE_90).save(path, "JPEG", exif=exif, quality=95)
+
+
+def with_clear_ground(path):
+    ground = (UPRIGHT[0, 0] == UPRIGHT).all(axis=-1)
+    Image.fromarray(np.dstack([UPRIGHT * ~ground[..., None], 255 * ~ground]).astype(np.uint8)).save(path)
+    return np.where(ground[..., None], 255, UPRIGHT)
+
+
+SAVED = {
+    "plain.PNG": lambda path: face(3, 256).save(path, "PNG"),
+    "camera.JPG": turned,
+    "progressive.jpeg": lambda path: face(3, 256).save(path, progressive=True, quality=95),
+    "print.jpg": lambda path: face(3, 256).convert("CMYK").save(path, quality=95),
+    "really-a-png.jpg": lambda path: face(3, 256).save(path, "PNG"),
+    "palette.png": lambda path: face(3, 256).quantize().save(path),
+    "grey.png": lambda path: Image.fromarray(GREY).save(path) or GREY[..., None],
+    "grey-alpha.png": lambda path: Image.fromarray(GREY).convert("LA").save(path) or GREY[..., None],
+    "deep.png": lambda path: Image.fromarray(GREY.astype(np.uint16) * 257).save(path) or GREY[..., None],
+    "alpha.png": with_clear_ground,
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_pictures_as_people_save_them(tmp_path, name):
+    expected = SAVED[name](tmp_path / name)
+    found = read_picture(tmp_path / name).arrays["pixels"].astype(int)
+    assert np.abs(found - (UPRIGHT if expected is None else expected)).mean() < 2
+
+
+def test_a_folder_skips_and_counts_and_takes_any_size(tmp_path):
+    folder = folder_of_faces(tmp_path / "some" / "deeper", range(30)).parent
+    shutil.copy(folder / "deeper/1.png", folder / "copy.png")
+    (folder / "notes.txt").write_text("hello")
+    (folder / "cut.png").write_bytes((folder / "copy.png").read_bytes()[:200])
+    folder_of_faces(folder / ".thumbnails", [50])
+    wide = Image.new("RGB", (2560, 1280), "red")
+    wide.paste(face(40, 1280), (640, 0))
+    wide.save(folder / "wide.PNG", "PNG")
+    Image.new("RGB", (1, 3), "blue").save(folder / "tiny.png")
+    read = read_folder(folder)
+    assert read.about == (
+        "29 pictures to train on, and 3 held out. Skipped: 1 other file, 1 unreadable picture, 1 duplicate."
+    )
+    everything = np.concatenate([read.arrays["training"], read.arrays["held_out"]])
+    assert any((picture == np.asarray(face(40))).all() for picture in everything)
+
+
+def test_names_and_order_do_not_change_the_split(tmp_path):
+    first = read_folder(folder_of_faces(tmp_path / "a"))
+    for file in (tmp_path / "a").iterdir():
+        file.rename(file.with_stem(f"x{100 - int(file.stem)}"))
+    assert read_folder(tmp_path / "a") == first
+    (tmp_path / "a/x100.png").unlink()
+    assert read_folder(tmp_path / "a") != first
+
+
+def test_too_few_too_many_and_too_large(tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="has 5 PNG or JPEG pictures, and at least 20"):
+        read_folder(folder_of_faces(tmp_path, range(5)))
+    Image.new("1", (9000, 9000)).save(tmp_path / "poster.png")
+    with pytest.raises(InputError, match=r"poster.png has 9,000 x 9,000 pixels; the limit is 64"):
+        read_folder(tmp_path)
+    monkeypatch.setattr(pictures, "MOST_PICTURES", 4)
+    with pytest.raises(InputError, match="more than the limit of 4 pictures"):
+        read_folder(tmp_path)
+
+
+def test_grey_data_cannot_be_colorized(tmp_path):
+    grey = read_folder(folder_of_faces(tmp_path, mode="L"))
+    for values in ({"dataset": grey}, {"dataset": "clothes"}, {"picture": read_picture(tmp_path / "0.png")}):
+        with pytest.raises(InputError, match=r"colorize needs .* grey"):
+            begin("restore", task="colorize", **values)
+
+
+@pytest.fixture(scope="module")
+def generator():
+    run = finish("images", iterations=2, latent_size=5)
+    return run.lab.archives(run.state)["generator"]
+
+
+class Trap:
+    def __reduce__(self):
+        return pytest.fail, ("a pickle was loaded",)
+
+
+def test_damaged_generators_are_refused_by_name(tmp_path, generator):
+    path, trapped, huge, header = tmp_path / "g.npz", io.BytesIO(), io.BytesIO(), io.BytesIO()
+    np.savez(trapped, **generator | {"weights": np.array([Trap()])})
+    np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": (10**12,)})
+    with zipfile.ZipFile(huge, "w") as archive:
+        archive.writestr("weights.npy", header.getvalue())
+    for data, cause in [
+        (npz_bytes(generator)[:-300], "damaged"),
+        (pickle.dumps(Trap()), "damaged"),
+        (trapped.getvalue(), "Python objects"),
+        (huge.getvalue(), "shorter than it claims"),
+        (npz_bytes({"a": np.zeros(10**7)}), "limit of 10 MB"),
+        (npz_bytes({"truth": np.zeros(3)}), "not a generator"),
+        (npz_bytes(generator | {"format": np.array(2)}), "newer"),
+        (npz_bytes(generator | {"weights": generator["weights"][1:]}), "do not make a generator"),
+        (npz_bytes(generator | {"mean": generator["mean"] * np.nan}), "do not make a generator"),
+    ]:
+        path.write_bytes(data)
+        with pytest.raises(InputError, match=f"g.npz .*{cause}"):
+            read_generator(path)
+
+
+def test_any_changed_byte_is_refused_or_harmless(tmp_path, generator):
+    whole, path = npz_bytes(generator, compressed=False), tmp_path / "g.npz"
+
+    @given(st.integers(-500, 500), st.integers(0, 255))
+    def check(place, value):
+        data = bytearray(whole)
+        data[place] = value
+        path.write_bytes(data)
+        try:
+            arrays = read_generator(path).arrays
+        except InputError:
+            return
+        assert (arrays["weights"] == generator["weights"]).all()
+
+    check()
+
+
+def test_a_picture_that_a_generator_saw_is_never_scored(tmp_path):
+    run = finish("images", dataset=read_folder(folder_of_faces(tmp_path / "set")), iterations=2)
+    (tmp_path / "g.npz").write_bytes(npz_bytes(saved := run.lab.archives(run.state)["generator"]))
+    grown = read_folder(folder_of_faces(tmp_path / "set", range(40, 300)))
+    assert np.isin(fingerprints(grown.arrays["held_out"]), saved["trained_on"]).any()
+    values = {"gan_file": read_generator(tmp_path / "g.npz"), "search_steps": 1, "projections_sweep": []}
+    run = finish("restore", dataset=grown, **values)
+    truth = (run.lab.archives(run.state)["images"]["truth"] * 255).round().astype(np.uint8)
+    assert len(truth) > 20
+    assert not np.isin(fingerprints(truth), saved["trained_on"]).any()
+    with pytest.raises(InputError, match=r"holds a GAN\. Give it as gan_file"):
+        begin("restore", vae_file=values["gan_file"])
+
+
+def test_paths_are_relative_to_the_experiment_and_move_with_it(tmp_path):
+    folder_of_faces(tmp_path / "course" / "faces")  # named like a shipped set
+    (tmp_path / "course/a.toml").write_text('lab = "images"\ndataset = "./faces"')
+    save_experiment(read_experiment(tmp_path / "course/a.toml"), tmp_path / "course/b.toml")
+    (tmp_path / "course").rename(tmp_path / "moved")
+    assert len(read_experiment(tmp_path / "moved/b.toml").settings.dataset.arrays["training"]) == 36
+    with pytest.raises(InputError, match=r"dataset: there is no folder .*face\. Did you mean faces\?"):
+        parse_experiment('lab = "images"\ndataset = "face"', "text", folder=tmp_path)
