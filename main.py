@@ -1,5 +1,6 @@
 """Estimation Lab's entry point: the window, or the command line."""
 
+import multiprocessing
 import os
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from engine.labs import Experiment
+    from engine.course.documents import Document
     from engine.selftest import Check
 
 
@@ -26,14 +27,14 @@ def _has_display() -> bool:
 class _Desktop:
     """Loads Qt only when it is needed."""
 
-    def open_window(self, experiment: "Experiment | None", path: Path | None, refusal: str) -> int:
+    def open_window(self, document: "Document | None", path: Path | None, refusal: str) -> int:
         from engine.errors import InputError
 
         if not _has_display():
             raise InputError("There is no display for the window. Try: estlab run linear-note --out results")
         from gui.app import run_app
 
-        return run_app(experiment, path, refusal)
+        return run_app(document, path, refusal)
 
     def checks(self, folder: Path) -> "Iterable[Check]":
         if not _has_display():
@@ -45,6 +46,7 @@ class _Desktop:
 
 def main() -> int:
     use_one_blas_thread()
+    multiprocessing.freeze_support()  # in a frozen app, this may be the process for a student's code
     from engine import cli
 
     return cli.main(sys.argv[1:], _Desktop())

@@ -12,7 +12,7 @@ Arrays = Mapping[str, Array]
 
 
 class Attached(str):
-    """A path with its file's content. Two are equal only if both agree, so a changed file is a new run."""
+    """A path with its file's content. Two are equal only if their names and contents are."""
 
     arrays: Arrays
     about: str  # a line for the form, such as how many pictures there are
@@ -29,7 +29,7 @@ class Attached(str):
         return self.replace("\\", "/").rstrip("/").rpartition("/")[2]
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Attached) and self.digest == other.digest and str.__eq__(self, other)
+        return isinstance(other, Attached) and (self.digest, self.name) == (other.digest, other.name)
 
     def __ne__(self, other: object) -> bool:
         return not self == other

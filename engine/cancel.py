@@ -1,7 +1,10 @@
 """Lets a long computation be abandoned from another thread, without passing a flag through the maths."""
 
+import math
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 _thread = threading.local()
 
@@ -15,6 +18,16 @@ def obey(flag: threading.Event, watcher: Callable[[int, int], None] | None = Non
     _thread.flag, _thread.watcher = flag, watcher
 
 
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Work on this thread is cancelled when the time is up."""
+    _thread.deadline = time.monotonic() + seconds
+    try:
+        yield
+    finally:
+        del _thread.deadline
+
+
 def report_progress(done: int, total: int) -> None:
     """Tells whoever waits for this thread, and raises if nobody does any more. A total of 0 is unknown."""
     raise_if_cancelled()
@@ -25,5 +38,5 @@ def report_progress(done: int, total: int) -> None:
 def raise_if_cancelled() -> None:
     """Call between pieces of work that take about 100 ms or less."""
     flag = getattr(_thread, "flag", None)
-    if flag is not None and flag.is_set():
+    if (flag is not None and flag.is_set()) or time.monotonic() > getattr(_thread, "deadline", math.inf):
         raise Cancelled

@@ -159,6 +159,7 @@ class SheetRow:
     colour: Colour
     values: tuple[float, ...]  # NaN where there is none
     strong: tuple[int, ...] = ()  # the columns to stress
+    tag: str = ""  # the legend entry that hides it
 
 
 @dataclass(frozen=True)
@@ -171,6 +172,11 @@ class Sheet:
     digits: int = 3
     tags: tuple[str, ...] = ()
     decimals: int | None = None  # in place of a number of digits
+
+    def without(self, hidden: Collection[str]) -> Self:
+        """While a row is hidden none is stressed, or that would give the winner away."""
+        rows = tuple(replace(row, strong=()) for row in self.rows if row.tag not in hidden)
+        return self if len(rows) == len(self.rows) else replace(self, rows=rows)
 
     def _text(self, value: float) -> str:
         if np.isnan(value):
@@ -251,7 +257,8 @@ class Panel:
         return any(isinstance(mark, Heat) and mark.one_sided for mark in self.marks)
 
     def without(self, hidden: Collection[str]) -> Self:
-        return replace(self, marks=tuple(m for m in self.marks if not any(tag in hidden for tag in m.tags)))
+        shown = (mark for mark in self.marks if not any(tag in hidden for tag in mark.tags))
+        return replace(self, marks=tuple(m.without(hidden) if isinstance(m, Sheet) else m for m in shown))
 
     def limits(self) -> tuple[Span, Span]:
         """The x and y ranges, as positions. Bands are left out: early ones would squash the curves."""

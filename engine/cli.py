@@ -13,23 +13,38 @@ from pathlib import Path
 from typing import Protocol
 
 from engine import VERSION
+from engine.course.documents import Document, read_document
+from engine.course.lesson import Lesson, Student
+from engine.course.library import (
+    LECTURES,
+    SHEETS,
+    SHIPPED,
+    as_opened,
+    read_lesson,
+    save_student_copy,
+    shipped_lesson,
+)
+from engine.course.marking import handed_in, marks_bytes, marks_table, verify
+from engine.course.rehearsal import rehearse
 from engine.errors import InputError
+from engine.files.disk import make_folder, write_files
 from engine.files.experiments import read_experiment, template_text
 from engine.files.exports import FIGURE_FORMATS, prepare_results_folder, write_results
 from engine.files.resources import presets
 from engine.lab import Table
 from engine.labs import LABS, Experiment, find_lab
+from engine.own_code import RUNNER
 from engine.run import Run
 from engine.selftest import Check, engine_checks, run_checks
 from engine.settings import did_you_mean
 
-_COMMANDS = ("run", "presets", "template", "selftest")
+_COMMANDS = ("run", "verify", "lesson", "presets", "template", "selftest")
 
 
 class Desktop(Protocol):
     """What needs Qt. The entry point supplies it."""
 
-    def open_window(self, experiment: Experiment | None, path: Path | None, refusal: str) -> int: ...
+    def open_window(self, document: Document | None, path: Path | None, refusal: str) -> int: ...
 
     def checks(self, folder: Path) -> Iterable[Check]: ...
 
@@ -60,8 +75,8 @@ def main(arguments: Sequence[str], desktop: Desktop) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "estlab",
-        usage="estlab [FILE_OR_PRESET]\n       estlab {run,presets,template,selftest} ...",
-        description="Estimation Lab. With no command it opens the window, on an experiment if one is named.",
+        usage="estlab [FILE_OR_PRESET]\n       estlab {run,verify,lesson,presets,template,selftest} ...",
+        description="Estimation Lab. With no command it opens the window, on a file if one is named.",
     )
     parser.add_argument("--version", action="version", version=f"estlab {VERSION}")
     commands = parser.add_subparsers(required=True, prog="estlab", metavar="COMMAND")
@@ -71,7 +86,27 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder for the results")
     run.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change one setting")
     run.add_argument("--figures", default="", metavar="png,svg,pdf", help="also draw every panel")
+    run.add_argument("--run-code", action="store_true", help="run the Python that the experiment holds")
     run.set_defaults(command=_run)
+
+    check = commands.add_parser("verify", help="check and mark saved work")
+    check.add_argument(
+        "source", type=Path, metavar="FILE_OR_FOLDER", help="an .estlab file, or a folder of them"
+    )
+    check.add_argument("--lesson", metavar="FILE", help="your copy of the lesson, with its answers")
+    check.add_argument("--out", type=Path, metavar="marks.csv", help="write one row for each file")
+    check.add_argument("--run-code", action="store_true", help="run the students' Python, with your rights")
+    check.set_defaults(command=_verify)
+
+    lesson = commands.add_parser("lesson", help="play a lesson with no window, and print its answers")
+    lesson.add_argument(
+        "source", metavar="FILE_OR_NAME", help=f"a lesson (.md), or one of {', '.join(SHIPPED)}"
+    )
+    lesson.add_argument("--student", metavar="ID", help="with the settings that this student gets")
+    lesson.add_argument(
+        "--for-students", type=Path, metavar="COPY.md", help="only write a copy with no answers"
+    )
+    lesson.set_defaults(command=_lesson)
 
     commands.add_parser("presets", help="list the presets").set_defaults(command=_list_presets)
 
@@ -86,12 +121,18 @@ def _parser() -> argparse.ArgumentParser:
 
 def _open(source: str, desktop: Desktop, has_console: bool) -> int:
     try:
-        experiment, path = _load(source, [], also_known=_COMMANDS)
+        path = Path(source) if Path(source).is_file() or Path(source).suffix else None
+        if path:
+            document = read_document(path)
+        elif source in (*LECTURES, *SHEETS):
+            document = as_opened(source)
+        else:
+            document, _ = _load(source, [], also_known=(*_COMMANDS, *LECTURES, *SHEETS))
     except InputError as error:
         if has_console:
             raise
         return desktop.open_window(None, None, str(error))
-    return desktop.open_window(experiment, path, "")
+    return desktop.open_window(document, path, "")
 
 
 def _selftest(options: argparse.Namespace) -> int:
@@ -117,6 +158,9 @@ def _run(options: argparse.Namespace) -> int:
     if unknown := [kind for kind in figures if kind not in FIGURE_FORMATS]:
         raise InputError(f"--figures takes any of {', '.join(FIGURE_FORMATS)}, not {unknown[0]}.")
     experiment, path = _load(options.source, options.set)
+    if (code := getattr(experiment.settings, "code", "")) and not options.run_code:
+        raise InputError(f"{options.source} holds Python code. Read it, and then add --run-code to run it.")
+    RUNNER.approve(code)
     prepare_results_folder(options.out, experiment, path)
 
     began = time.perf_counter()
@@ -131,6 +175,56 @@ def _run(options: argparse.Namespace) -> int:
     if run.halted:
         print(f"estlab: {run.halted} The results are from the last sound state.", file=sys.stderr)
     return 1 if run.halted else 0
+
+
+def _read_lesson(source: str) -> Lesson:
+    return (
+        shipped_lesson(source)
+        if source in SHIPPED and not Path(source).is_file()
+        else read_lesson(Path(source))
+    )
+
+
+def _verify(options: argparse.Namespace) -> int:
+    from tqdm import tqdm
+
+    lesson, count = _read_lesson(options.lesson) if options.lesson else None, len(handed_in(options.source))
+    if options.out:
+        if options.out.suffix.lower() != ".csv" or options.out.is_dir():
+            raise InputError(f"--out takes the name of a .csv file, not {options.out}.")
+        make_folder(options.out.parent)
+    with tqdm(total=count, unit=" files", leave=False, disable=None) as bar:
+        verdicts = verify(options.source, lesson, options.run_code, lambda _: bar.update())
+    table = marks_table(verdicts)
+    brief = table.columns.index("problems")
+    print(_aligned(Table(table.columns[:brief], [row[:brief] for row in table.rows])))
+    for verdict in verdicts:
+        for remark in (*verdict.problems, *verdict.notes):
+            print(_printable(f"{verdict.file}: {remark}"))
+    if options.out:
+        write_files({options.out: marks_bytes(table)})
+    failed = sum(bool(verdict.problems) for verdict in verdicts)
+    print(f"\n{count - failed} of {count} passed." + f" Wrote {options.out}." * bool(options.out))
+    return int(failed > 0)
+
+
+def _lesson(options: argparse.Namespace) -> int:
+    lesson, copy = _read_lesson(options.source), options.for_students
+    if copy:
+        for name in save_student_copy(lesson, copy):
+            print(f"Put {name} beside it.")
+        print(f"Wrote {copy}.")
+        return 0
+    mistakes = 0
+    for sound, line in rehearse(lesson, Student("", options.student) if options.student else None):
+        mistakes += not sound
+        print(line if sound else f"MISTAKE, {line}", flush=True)
+    return int(mistakes > 0)
+
+
+def _printable(text: str) -> str:
+    """Users' text must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def _play(run: Run) -> Run:
@@ -148,7 +242,7 @@ def _play(run: Run) -> Run:
 
 def _aligned(table: Table) -> str:
     def shown(cell: object) -> str:
-        return f"{cell:.4g}" if isinstance(cell, float) else "-" if cell is None else str(cell)
+        return f"{cell:.4g}" if isinstance(cell, float) else "-" if cell is None else _printable(str(cell))
 
     rows = [list(map(shown, row)) for row in (table.columns, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

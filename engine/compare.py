@@ -102,7 +102,7 @@ def with_ghosts(view: View, ghosts: Sequence[Ghost]) -> View:
 
 
 def _behind(panel: Panel, other: Panel | None, ghost: Ghost) -> Panel:
-    if other is None or not panel.compares:
+    if other is None or not panel.compares or other.x.label != panel.x.label:
         return panel
     tags = (ghost.key,) if ghost.label else ()
     lines = [

@@ -2,11 +2,11 @@
 
 
 class InputError(Exception):
-    """Bad input. The message names the cause; `key` is the setting at fault, if there is one."""
+    """Bad input. The message names the cause; `key` is the setting at fault, and `line` the line."""
 
-    def __init__(self, message: str, key: str | None = None) -> None:
+    def __init__(self, message: str, key: str | None = None, line: int | None = None) -> None:
         super().__init__(message)
-        self.key = key
+        self.key, self.line = key, line
 
 
 class Halted(Exception):

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, SupportsFloat, TypeVar
+from typing import Any, Generic, Literal, SupportsFloat, TypeVar
 
 from engine.attached import Arrays, Attached
 from engine.charts import Touch, View
@@ -66,6 +66,9 @@ class Lab(ABC, Generic[State, Draw]):
     checkpoints = 32  # the most evenly spaced states to keep
     parallel = False  # whether draws are worth threads of their own
     pace: Pace | None = None  # None is flat out
+    saved_checkpoints = 0  # in a file, if not all of them
+    # How well another processor repeats a run: to rounding, within its error bars, or for a few steps only.
+    replay: Literal["exact", "statistical", "training"] = "training"
 
     @abstractmethod
     def start(self) -> State: ...

@@ -113,6 +113,7 @@ class Run:
                 try:
                     if draw is not _NOT_YET:
                         state, index = lab.step(state, draw), index + 1
+                        state = known.get(index, state)  # it differs if another processor made it
                         recent.append((index, state))
                         if index % spacing == 0:
                             known.setdefault(index, state)

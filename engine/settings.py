@@ -34,7 +34,7 @@ class Control:
     longest: int = MAX_LIST
     table: str = ""  # lists with the same table are its columns: they keep their order, and have one length
     file: str = ""  # the kind of file that it may name in place of an option; see files.attachments
-    painted: bool = False  # it is changed on a picture, and the form only clears it
+    widget: Literal["", "painted", "code"] = ""  # for a value that is not typed into the form
     # A change starts the run again, branches it from the moment shown, moves its end, or only redraws it.
     effect: Literal["restart", "branch", "extend", "redraw"] = "restart"
 
@@ -68,6 +68,10 @@ class Setting:
         if isinstance(item, tuple):
             return all(map(self.allows, item))
         return self.control.limits is None or self.control.limits[0] <= item <= self.control.limits[1]
+
+    def names_a_file(self, value: Any) -> bool:
+        """One that has yet to be read."""
+        return bool(self.control.file) and type(value) is str and value not in self.control.options
 
     def refusal(self, value: Any) -> InputError:
         given = f'the text "{value}"' if isinstance(value, str) else spell(value)
@@ -211,6 +215,12 @@ class Settings(BaseModel):
     def changes_from(self, other: "Settings") -> list[str]:
         """The keys that make this another run, and not the same one shown in another way."""
         return self.differences(other, "restart", "branch", "extend")
+
+    def breaches(self, wanted: "Settings", locked: Iterable[str]) -> list[str]:
+        """The locked keys that differ from the wanted ones, at the start or after any edit."""
+        moments = {0, *(edit.iteration for edit in (*self.edits, *wanted.edits))}
+        pairs = [(self, wanted), *((self.at(moment), wanted.at(moment)) for moment in moments)]
+        return sorted(key for key in locked if any(getattr(a, key) != getattr(b, key) for a, b in pairs))
 
     def parting(self, other: "Settings") -> int | None:
         """After how many steps two runs that start alike go different ways. None if they never do."""

@@ -7,9 +7,10 @@ import sys
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QSettings, QTimer
-from PySide6.QtGui import QFont
+from PySide6.QtGui import QFileOpenEvent, QFont
 from PySide6.QtWidgets import QApplication
 
+from engine.course.documents import Document
 from engine.labs import LABS, Experiment
 from gui.crashes import CrashReporter
 from gui.preferences import Preferences
@@ -40,6 +41,19 @@ class Collector(QObject):
             gc.collect()
 
 
+class _FinderFiles(QObject):
+    """macOS sends a file that was double-clicked as an event, and not as an argument."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._window = window
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):
+            self._window.documents.open(Path(event.file()))
+        return False
+
+
 def start_qt() -> QApplication:
     wine = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
     QApplication.setDesktopSettingsAware(not wine)  # Qt aborts when it asks Wine for the theme
@@ -53,24 +67,29 @@ def start_qt() -> QApplication:
 
 
 def dispose(window: Window) -> None:
-    window.close()
+    window.close_without_asking()
     window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
-def run_app(experiment: Experiment | None, path: Path | None, refusal: str) -> int:
+def run_app(document: Document | None, path: Path | None, refusal: str) -> int:
     """`refusal` says why the file that was asked for is not shown."""
     app = start_qt()
     reporter = CrashReporter(app)
     store = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "estlab", "window")
     try:
-        window = Window(LABS, Preferences(store), experiment)
+        window = Window(LABS, Preferences(store), document if isinstance(document, Experiment) else None)
     except Exception as error:
         reporter.report(error)
         app.exec()
         return 1
-    window.documents.path = path
     window.show()
+    if isinstance(document, Experiment):
+        window.documents.path = path
+    elif document:
+        window.open_document(document, path)
+    if sys.platform == "darwin":
+        app.installEventFilter(_FinderFiles(window))
     if refusal:
         window.documents.refuse(refusal)
     status = app.exec()

@@ -4,6 +4,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from gui import help as pages
+from gui.course.authoring import SourcePane
+from gui.course.coding import CodePane
+from gui.course.marking import MarkingDialog
 from gui.menus import Item, keys_table
 
 if TYPE_CHECKING:
@@ -12,29 +15,40 @@ if TYPE_CHECKING:
 
 def menu_layout(w: "Window") -> dict[str, list[Item | None]]:
     """None is a separator."""
-    return {"&File": _file(w), "&Edit": _edit(w), "&View": _view(w), "&Run": _run(w), "&Help": _help(w)}
+    return {
+        "&File": _file(w),
+        "&Edit": _edit(w),
+        "&View": _view(w),
+        "&Run": _run(w),
+        "&Lesson": _lesson(w),
+        "&Help": _help(w),
+    }
 
 
 def _file(w: "Window") -> list[Item | None]:
     files = w.documents
     return [
-        Item("open", "&Open experiment…", "Ctrl+O", files.ask_to_open),
-        Item("save", "&Save experiment…", "Ctrl+S", lambda: files.ask_to_save(w.page)),
+        Item("new", "&New work", "Ctrl+N", w.desk.new),
+        Item("open", "&Open…", "Ctrl+O", files.ask_to_open),
+        Item("save", "&Save work", "Ctrl+S", w.desk.save),
+        Item("save_as", "Save work &as…", "Ctrl+Shift+S", w.desk.ask_to_save),
+        Item("recover", "Re&cover unsaved work…", "Ctrl+Shift+U", w.desk.ask_to_recover),
         None,
+        Item("save_experiment", "Save e&xperiment…", "Ctrl+T", lambda: files.ask_to_save(w.page)),
         Item("export", "&Export panel…", "Ctrl+E", lambda: files.ask_to_export_panel(w.page), w.has_panels),
         Item(
             "export_table",
             "Export results &table…",
             "Ctrl+Shift+E",
             lambda: files.ask_to_export_table(w.page),
-            lambda: w.session.has_result,
+            lambda: w.session.has_result and not w.canvas.covered,
         ),
         Item(
             "save_product",
             "Save &generator or restored pictures…",
             "Ctrl+G",
             lambda: files.ask_to_save_product(w.page),
-            lambda: w.session.entry.product is not None,
+            lambda: w.session.entry.product is not None and not w.canvas.covered,
         ),
         None,
         Item("quit", "&Quit", "Ctrl+Q", w.close),
@@ -191,6 +205,43 @@ def _run(w: "Window") -> list[Item | None]:
             lambda: bool(w.session.branches.runs),
         ),
         None,
+    ]
+
+
+def _lesson(w: "Window") -> list[Item | None]:
+    def run_editor() -> None:
+        (w.code.run if w.code.isVisible() else w.source.preview)()
+
+    def toggle(pane: CodePane | SourcePane) -> None:
+        (pane.put_away if pane.isVisible() else pane.open)()
+
+    return [
+        Item("lessons", "&Choose a lesson…", "Ctrl+Shift+O", w.choose_lesson),
+        Item("next_step", "&Next step", "Ctrl+PgDown", lambda: w.move_in_lesson(1)),
+        Item("previous_step", "&Previous step", "Ctrl+PgUp", lambda: w.move_in_lesson(-1)),
+        Item(
+            "set_up",
+            "Set up this step a&gain",
+            "Ctrl+Home",
+            w.tutor.set_up,
+            lambda: w.tutor.scene is not None,
+        ),
+        None,
+        Item("student", "Name and &ID…", "Ctrl+U", w.desk.ask_student),
+        Item("code", "Your own &estimator", "F6", lambda: toggle(w.code)),
+        Item(
+            "run_editor",
+            "Run the code, or preview the lesson",
+            "Ctrl+Return; Ctrl+Enter",
+            run_editor,
+            lambda: w.code.isVisible() or w.source.isVisible(),
+        ),
+        Item("report", "Write the &report…", "Ctrl+R", w.write_report),
+        None,
+        Item("source", "&Write or edit the lesson", "F7", lambda: toggle(w.source)),
+        Item("add_view", "&Add this view to the lesson", "Ctrl+Shift+A", w.source.add_view),
+        Item("student_copy", "Save a copy for &students…", "Ctrl+Shift+K", w.source.ask_to_save_copy),
+        Item("verify", "&Verify and mark…", "Ctrl+Shift+V", lambda: MarkingDialog(w).open()),
     ]
 
 

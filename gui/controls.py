@@ -54,6 +54,12 @@ def keep_keys(widget: W) -> W:
     return widget
 
 
+def named(widget: W, name: str) -> W:
+    """For a screen reader."""
+    widget.setAccessibleName(name)
+    return widget
+
+
 def release_keys(widget: QWidget) -> None:
     """Space and the arrows drive the run again, and Tab goes on from here."""
     if widget.hasFocus() and (parent := widget.parentWidget()):

@@ -33,7 +33,7 @@ class CrashDialog(QDialog):
         self.setWindowTitle("Estimation Lab")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         where = f"The details are in {log_path()}." if logged else f"{log_path()} could not be written."
-        advice = "Something unexpected went wrong. Save your experiment, and restart if the app misbehaves."
+        advice = "Something unexpected went wrong. Save your work, and restart if the app misbehaves."
         self.message = QLabel(f"{advice}\n\n{where}", wordWrap=True, textFormat=Qt.TextFormat.PlainText)
         self._details = QPlainTextEdit(details, readOnly=True)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)

@@ -8,13 +8,14 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QWidget
 
+from engine.course.documents import Document, read_document
 from engine.errors import InputError
 from engine.files.archives import npz_bytes
 from engine.files.attachments import FILE_KINDS
 from engine.files.disk import write_files
-from engine.files.experiments import read_experiment, save_experiment
+from engine.files.experiments import save_experiment
 from engine.files.exports import PANEL_FORMATS, panel_bytes, panel_table, table_text
-from engine.labs import LABS, Experiment
+from engine.labs import LABS
 from gui import dialogs
 from gui.page import Page
 from gui.tasks import Task
@@ -23,7 +24,7 @@ _PANELS = {"png": "PNG picture", "svg": "SVG drawing", "pdf": "PDF", "csv": "CSV
 
 
 class Documents(QObject):
-    opened = Signal(object)  # an Experiment
+    opened = Signal(object, object)  # a Document, and its path
     handed_over = Signal(str, object)  # a lab, and changes to its settings
     reported = Signal(str)
 
@@ -33,15 +34,16 @@ class Documents(QObject):
         self.path: Path | None = None  # of the experiment last opened or saved
 
     def ask_to_open(self) -> None:
-        dialogs.ask_to_open(self._window, "Open an experiment", "Experiments (*.toml)", self.open)
+        dialogs.ask_to_open(
+            self._window, "Open", "Work, lessons and experiments (*.estlab *.md *.toml)", self.open
+        )
 
     def open(self, path: Path) -> None:
-        def show(experiment: Experiment) -> None:
-            self.path = path
-            self.opened.emit(experiment)
+        def show(document: Document) -> None:
             self.reported.emit(f"Opened {path.name}")
+            self.opened.emit(document, path)
 
-        Task(self._window, f"Opening {path.name}", partial(read_experiment, path), show, self.refuse)
+        Task(self._window, f"Opening {path.name}", partial(read_document, path), show, self.refuse)
 
     def ask_to_save(self, page: Page) -> None:
         """It always asks, since the file that was opened may hold its author's comments."""
@@ -53,7 +55,7 @@ class Documents(QObject):
             self.path = path
 
         name = self.path.name if self.path else f"{experiment.entry.name}.toml"
-        self._ask("Save the experiment", {"toml": "Experiments"}, name, save)
+        self.ask_where("Save the experiment", {"toml": "Experiments"}, name, save)
 
     def ask_to_export_panel(self, page: Page) -> None:
         if (panel := page.canvas.current_as_shown()) is None:
@@ -65,13 +67,15 @@ class Documents(QObject):
                 raise InputError(f"{path.name} must end in one of {', '.join(PANEL_FORMATS)}.")
             write_files({path: panel_bytes(panel, kind)})
 
-        self._ask(f"Export: {panel.title}", _PANELS, panel.key, export)
+        self.ask_where(f"Export: {panel.title}", _PANELS, panel.key, export)
 
     def ask_to_export_table(self, page: Page) -> None:
         run = page.session.run
         name, table = next(iter(run.lab.tables(run.state).items()))
         data = table_text(table).encode()
-        self._ask("Export the results", {"csv": "CSV"}, f"{name}.csv", lambda path: write_files({path: data}))
+        self.ask_where(
+            "Export the results", {"csv": "CSV"}, f"{name}.csv", lambda path: write_files({path: data})
+        )
 
     def ask_to_save_product(self, page: Page) -> None:
         run, product = page.session.run, page.session.entry.product
@@ -91,7 +95,7 @@ class Documents(QObject):
                 question = f"{path.name} is saved. Use it in the {LABS[lab].title} lab now?"
                 dialogs.ask(self._window, question, {"Use it": use}, no="Not now")
 
-        self._ask(f"Save the {product.label}", {"npz": "NumPy arrays"}, f"{name}.npz", save)
+        self.ask_where(f"Save the {product.label}", {"npz": "NumPy arrays"}, f"{name}.npz", save)
 
     def copy_picture(self, page: Page) -> None:
         if panel := page.canvas.current_as_shown():
@@ -106,7 +110,9 @@ class Documents(QObject):
     def refuse(self, message: str) -> None:
         dialogs.refuse(self._window, message)
 
-    def _ask(self, title: str, kinds: Mapping[str, str], name: str, save: Callable[[Path], None]) -> None:
+    def ask_where(
+        self, title: str, kinds: Mapping[str, str], name: str, save: Callable[[Path], None]
+    ) -> None:
         def finish(path: Path) -> None:
             try:
                 save(path)

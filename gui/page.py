@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from engine.charts import Touch
+from engine.errors import InputError
 from engine.files.disk import append_to_log
 from engine.lab import Command, Stride
 from engine.labs import Experiment
-from gui.controls import keep_keys, text_label
+from gui.controls import command_button, keep_keys, text_label
 from gui.crashes import details_of, log_path
 from gui.diagram import DiagramStrip
 from gui.form.form import Form
@@ -21,6 +24,8 @@ from gui.transport import Pacing
 
 
 class Page(QWidget):
+    reveal_wanted = Signal()
+
     def __init__(self, experiment: Experiment, theme: Theme, open_groups: Mapping[str, bool]) -> None:
         super().__init__()
         self.session = Session(experiment, self)
@@ -47,15 +52,38 @@ class Page(QWidget):
         banner.addWidget(self.failure_text, 1)
         banner.addWidget(self._copy)
 
+        self._cover, self.reveal = (
+            QFrame(),
+            command_button("Show it without a prediction", self.reveal_wanted.emit),
+        )
+        self._cover.setObjectName("pane")
+        self._cover.hide()
+        words = text_label("large")
+        words.setText("<h2>What do you expect?</h2>The result is covered until you commit to a prediction.")
+        words.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        middle = QVBoxLayout(self._cover)
+        middle.addStretch()
+        middle.addWidget(words)
+        middle.addWidget(self.reveal, 0, Qt.AlignmentFlag.AlignCenter)
+        middle.addStretch()
+
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(3)
         layout.addWidget(self.failure)
         layout.addWidget(self.diagram)
         layout.addWidget(self.canvas, 1)
+        layout.addWidget(self._cover, 1)
         self._details = ""
         self.session.updated.connect(self._refresh)
         self.session.failed.connect(self._log_failure)
+
+    def cover(self, on: bool, can_reveal: bool = False) -> None:
+        self.reveal.setVisible(can_reveal)
+        if on != self.canvas.covered:
+            self._cover.setVisible(on)
+            self.canvas.cover(on)
+            self._refresh()
 
     def _action(self, command: Command) -> QAction:
         action = QAction(command.label, self, shortcut=QKeySequence(command.shortcut))
@@ -78,19 +106,29 @@ class Page(QWidget):
         self.session.step(by, name)
 
     def _obey(self, command: Command) -> None:
-        self.session.change(command.changes(self.session.settings))
+        self._change(command.changes(self.session.settings))
 
     def _touch(self, touch: Touch, gesture: object) -> None:
-        self.session.change(self.session.entry.touched(self.session.settings, touch), gesture)
+        self._change(self.session.entry.touched(self.session.settings, touch), gesture)
+
+    def _change(self, changes: Mapping[str, Any], gesture: object = None) -> None:
+        try:
+            self.session.change(changes, gesture)
+        except InputError as error:
+            self.session.refused.emit(str(error))
 
     def _refresh(self) -> None:
         session = self.session
         if session.frame is not None:
             self.canvas.show_view(session.frame.view, session.dimmed)
-            self.diagram.show_diagram(session.frame.view.diagram, session.frame.equations)
+            self.diagram.show_diagram(
+                None if self.canvas.covered else session.frame.view.diagram, session.frame.equations
+            )
         self.failure.setVisible(session.error is not None or bool(session.run.halted))
-        self._copy.setVisible(session.error is not None)
-        if session.error is not None:
+        self._copy.setVisible(session.error is not None and not isinstance(session.error, InputError))
+        if isinstance(session.error, InputError):
+            self.failure_text.setText(plain(str(session.error)))
+        elif session.error is not None:
             cause = f"{type(session.error).__name__}: {session.error}"
             self.failure_text.setText(plain(f"The run failed. {cause[:300]}"))
         elif session.run.halted:
@@ -98,8 +136,11 @@ class Page(QWidget):
             self.failure_text.setText(plain(f"{session.run.halted} {advice}"))
 
     def _log_failure(self, error: Exception) -> None:
-        self._details = f"{details_of(error)}\n{self.session.settings!r}"
-        append_to_log(log_path(), self._details)
+        if not isinstance(error, InputError):
+            # Without the user's code, since the next person on a shared login can read the log.
+            settings = {key: value for key, value in self.session.settings if key != "code"}
+            self._details = f"{details_of(error)}\n{settings!r}"
+            append_to_log(log_path(), self._details)
 
     def _copy_failure(self) -> None:
         QGuiApplication.clipboard().setText(self._details)

@@ -1,11 +1,9 @@
 """The part of `estlab selftest` that paints. It leaves the user's preferences alone."""
 
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from html import unescape
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +11,16 @@ from PySide6.QtCore import QEventLoop, QSettings, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-from engine.files.resources import linked_experiment
+from engine.course.lesson import Student
+from engine.course.library import SHIPPED, as_opened, shipped_lesson
+from engine.course.marking import verify
+from engine.course.report import report_parts
+from engine.course.work_file import read_work, save_work
 from engine.labs import LABS
 from engine.selftest import Check, expect
 from gui.app import dispose, start_qt
+from gui.course.report import pdf_bytes
 from gui.preferences import Preferences
-from gui.typeset import typeset_lesson
 from gui.window import Window
 
 _PATIENCE = 30  # seconds
@@ -31,6 +33,7 @@ def window_checks(folder: Path) -> Iterator[Check]:
     window = Window(
         LABS, Preferences(QSettings(str(folder / "window.ini"), QSettings.Format.IniFormat)), None
     )
+    window.desk.autosave.close()  # it would write to the user's own folder
     window.show()
 
     def strictly(check: Callable[[Window, str], None], lab: str) -> None:
@@ -43,7 +46,12 @@ def window_checks(folder: Path) -> Iterator[Check]:
     try:
         for lab in LABS:
             yield f"window of {lab}, on {app.platformName()}", partial(strictly, _window, lab)
-            yield f"lesson of {lab}", partial(strictly, _lesson, lab)
+        for name in SHIPPED:
+            yield f"lesson of {name}", partial(strictly, _lesson, name)
+        yield (
+            "own estimator, saved work, report and marking",
+            partial(strictly, partial(_class, folder), "work"),
+        )
     finally:
         dispose(window)
         sys.excepthook = hook
@@ -77,13 +85,30 @@ def _window(window: Window, lab: str) -> None:
         expect(card.isHidden() or _has_colour(card.plot), f"The panel {key} is blank.")
 
 
-def _lesson(window: Window, lab: str) -> None:
-    lesson = typeset_lesson(lab)
-    for link in re.findall(r'href="try:([^"]+)"', lesson.html):
-        linked_experiment(unescape(link)).build()
-    window.lesson.clear()
-    window.lesson.show()
-    window.lesson.show_lab(lab)
-    _wait(window.lesson.toPlainText)
-    expect(not window.lesson.grab().isNull(), "The lesson does not paint.")
-    window.lesson.hide()
+def _lesson(window: Window, name: str) -> None:
+    lesson = shipped_lesson(name)
+    window.tutor.open(lesson)
+    _wait(lambda: all(text.ready for text in window.lesson.texts))
+    expect(
+        all(text.toPlainText() for text in window.lesson.texts if text.isVisible()), "The lesson is blank."
+    )
+    expect(len(as_opened(name).steps) == len(lesson.steps), "Its copy for students has other steps.")
+
+
+def _class(folder: Path, window: Window, name: str) -> None:
+    """A student's code, saved work, a report and marking."""
+    window.desk.show(None, None)
+    window.tutor.sign_in(Student("Self-test", "0"))
+    window.session.change({"trials": 2, "snr_sweep": [], "n_t_sweep": [50]})
+    window.code.open()
+    window.code.run()
+    _wait(lambda: not window.session.busy)
+    if window.session.error:
+        raise window.session.error
+    work, path = window.desk.work(), folder / f"{name}.estlab"
+    save_work(work, path)
+    expect(
+        pdf_bytes(list(report_parts(read_work(path), None)), {}).startswith(b"%PDF"), "The report is damaged."
+    )
+    (verdict,) = verify(path, None, run_code=True)
+    expect((verdict.real, verdict.code) == ("yes", "run"), f"Verifying finds: {verdict.problems}")

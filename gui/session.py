@@ -1,7 +1,7 @@
 """One lab at work: its settings, its run, and the runs drawn behind it. Widgets only watch it and call it."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from typing import Any
@@ -9,6 +9,8 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from engine.compare import Ghost, ahead_ghost, branch_ghosts, pinned_ghost, shown_like
+from engine.course.work import Kept, LabWork
+from engine.errors import InputError
 from engine.lab import LabEntry
 from engine.labs import Experiment
 from engine.run import Position, Run, moved
@@ -34,6 +36,7 @@ class Mode(Enum):
 class Session(QObject):
     settings_changed = Signal()
     failed = Signal(object)
+    refused = Signal(str)  # a whole experiment, because of a lock
     updated = Signal()  # the frame, the mode or the staleness changed
 
     def __init__(self, experiment: Experiment, parent: QObject) -> None:
@@ -47,6 +50,9 @@ class Session(QObject):
         self.error: Exception | None = None
         self.mode = Mode.PLAYING
         self.dimmed = False
+        self.locked: frozenset[str] = frozenset()  # by a lesson
+        self.revision = 0  # counts what the user has done here
+        self._locked_at = experiment.settings
 
         self._job: Job | None = None
         self._leaving: list[Job] = []
@@ -104,13 +110,60 @@ class Session(QObject):
             settings = self.settings.edited(self._fork[1], changes)
         else:
             settings = self.settings.changed(changes)
+        self._check_locks(settings)
+        self.revision += bool(settings.changes_from(self.settings))
         self.history.push(settings, gesture)
         self._follow_settings(gesture)
 
     def apply(self, settings: Settings) -> None:
         """A whole experiment, which plays from its start."""
+        try:
+            self._check_locks(settings)
+        except InputError as error:
+            self.refused.emit(str(error))
+            return
         self.history.push(settings)
         self._follow_settings(from_start=True)
+
+    def lock(self, at: Settings | None, keys: frozenset[str] = frozenset()) -> None:
+        if (at or self._locked_at, keys) == (self._locked_at, self.locked):
+            return
+        self._locked_at, self.locked = at or self._locked_at, keys
+        if at and self.settings.breaches(at, keys):
+            self.apply(at)
+        if keys:
+            self.history = History(self.settings)  # or undo would lead out of the lock
+        self.settings_changed.emit()
+
+    def _check_locks(self, settings: Settings) -> None:
+        if keys := settings.breaches(self._locked_at, self.locked):
+            raise InputError(f"This step of the lesson locks {', '.join(keys[:6])}.", keys[0])
+
+    def kept(self) -> LabWork:
+        branches = tuple(Kept.whole(self.entry, run) for run in self.branches.runs)
+        return LabWork(
+            Kept.whole(self.entry, self.run),
+            Kept.moment(self.entry, self.pinned) if self.pinned else None,
+            branches,
+        )
+
+    def restore(self, work: LabWork) -> None:
+        self.history, self.pinned = (
+            History(work.current.run.lab.settings),
+            work.pinned.run if work.pinned else None,
+        )
+        self.revisit(work.current, [kept.run for kept in work.branches])
+
+    def revisit(self, kept: Kept, branches: Sequence[Run] = ()) -> None:
+        """Shows a stored run, paused, and computes nothing again."""
+        self.history.push(kept.run.lab.settings)
+        self.run, self.branches = kept.as_shown(), Branches()
+        self.branches.runs = list(branches)
+        if self.has_result:
+            self._go(kept.shown, Mode.PAUSED)
+        else:
+            self._play(redraw=True)
+        self.settings_changed.emit()
 
     def undo(self) -> None:
         self.history.move(-1)
@@ -133,7 +186,7 @@ class Session(QObject):
             self._play()
 
     def pause(self) -> None:
-        self._head_for(self.run.position)
+        self.head_for(self.run.position)
 
     def stop(self) -> None:
         self._retire_job()
@@ -143,12 +196,13 @@ class Session(QObject):
         self.updated.emit()
 
     def step(self, by: int, stride: str = "phase") -> None:
-        self._head_for(moved(self.run.lab, self.heading_for, by, stride))
+        self.head_for(moved(self.run.lab, self.heading_for, by, stride))
 
     def seek(self, index: int) -> None:
-        self._head_for(Position(min(index, self.run.lab.steps)))
+        self.head_for(Position(min(index, self.run.lab.steps)))
 
     def pin(self, on: bool) -> None:
+        self.revision += 1
         self.pinned = self.run if on and self.has_result else None
         self._redraw()
 
@@ -199,7 +253,7 @@ class Session(QObject):
     def _play(self, redraw: bool = False) -> None:
         self._go(Position(self.run.lab.steps), Mode.PLAYING, redraw)
 
-    def _head_for(self, goal: Position) -> None:
+    def head_for(self, goal: Position) -> None:
         goal = max(goal, Position(self.run.lab.first))
         if not (self._job and self.mode is Mode.PAUSED and self._job.goal == goal):
             self._go(goal, Mode.PAUSED)

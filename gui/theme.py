@@ -74,6 +74,20 @@ QLabel#muted {{ color: {c.muted}; }}
 QLabel#error {{ color: {c.error}; }}
 QLabel#readout {{ background: {c.card}; border: 1px solid {c.muted}; border-radius: 5px; padding: 5px; }}
 QFrame#failure {{ background: {c.card}; border: 2px solid {c.error}; border-radius: 6px; }}
+QFrame#pane {{ background: {c.card}; border: 1px solid {c.border}; border-radius: 6px; }}
+QFrame#pane QScrollArea, QFrame#pane QScrollArea > QWidget {{ background: transparent; }}
+QFrame#question, QFrame#notice {{ background: {c.window}; border: 1px solid {c.border}; border-radius: 6px; }}
+QTextBrowser#prose {{ background: transparent; border: none; }}
+QRadioButton::indicator {{ width: 12px; height: 12px; margin-top: 2px; border-radius: 7px;
+    background: {c.card}; border: 1px solid {c.muted}; }}
+QRadioButton::indicator:checked {{ background: {c.accent}; border-color: {c.accent}; }}
+QRadioButton:focus {{ background: {c.tint}; }}
+QLineEdit:disabled {{ background: {c.window}; color: {c.muted}; }}
+QLabel:disabled, QComboBox:disabled {{ color: {c.muted}; }}
+QSlider::sub-page:disabled {{ background: {c.border}; }}
+QSlider::handle:disabled {{ border-color: {c.border}; }}
+QToolButton#command:disabled {{ color: {c.border}; }}
+QToolButton#command:focus {{ border-color: {c.accent}; }}
 QTextBrowser {{ background: {c.card}; border: 1px solid {c.border}; border-radius: 6px; }}
 """
 
@@ -147,7 +161,10 @@ def _palette(colours: Colours) -> QPalette:
             palette.setColor(each, QColor(colour))
     faded = QColor(colours.muted)
     faded.setAlphaF(0.55)
-    for each in (role.WindowText, role.Text, role.ButtonText):
+    palette.setColor(
+        QPalette.ColorGroup.Disabled, role.Text, QColor(colours.muted)
+    )  # a locked value is still read
+    for each in (role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, faded)
     return palette
 

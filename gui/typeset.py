@@ -2,12 +2,15 @@
 
 import re
 import threading
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Literal
+from urllib.parse import unquote
 
+from engine.attached import Attached
 from engine.charts import SUBSCRIPTED
-from engine.files.resources import resource_text
+from engine.course.lesson_text import markdown
 
 EQUATION_SIZE = 100  # the type size in an equation's SVG
 EQUATION_INK = "currentColor"
@@ -16,8 +19,8 @@ _ONE_AT_A_TIME = threading.Lock()  # ziamath reads its font through one file pos
 
 @dataclass(frozen=True)
 class Picture:
-    svg: str
-    is_equation: bool
+    data: bytes
+    kind: Literal["equation", "inline", "drawing", "bitmap"]  # all but the last are SVG
 
 
 @dataclass(frozen=True)
@@ -35,26 +38,41 @@ def equation_svg(latex: str) -> str:
         return ziamath.Latex(latex, size=EQUATION_SIZE, color=EQUATION_INK).svg()
 
 
-def typeset_lesson(lab: str) -> Typeset:
-    from markdown_it import MarkdownIt
-    from mdit_py_plugins.dollarmath import dollarmath_plugin
+def typeset(text: str, files: Mapping[str, Attached]) -> Typeset:
+    """files: the lesson's, with its figures among them."""
+    from markdown_it.token import Token
 
-    pictures: list[Picture] = []
+    parser, pictures = markdown(), []
 
-    def add(picture: Picture) -> str:
+    def add(picture: Picture) -> Token:
         pictures.append(picture)
-        return f'<img src="picture:{len(pictures) - 1}">'
+        image = f'<img src="picture:{len(pictures) - 1}" style="vertical-align: middle">'
+        return Token(
+            "html_inline",
+            "",
+            0,
+            content=f'<p align="center">{image}</p>' if picture.kind == "equation" else image,
+        )
 
-    def equation(renderer: Any, tokens: Any, index: int, *_: Any) -> str:
-        return f'<p align="center">{add(Picture(equation_svg(tokens[index].content), True))}</p>'
+    def replaced(token: Token) -> Token:
+        if token.type.startswith("math_"):
+            try:
+                svg = equation_svg(token.content).encode()
+            except Exception:  # ziamath's errors share no base class
+                return Token("code_inline", "code", 0, content=token.content)
+            return add(Picture(svg, "inline" if token.type == "math_inline" else "equation"))
+        if token.type == "image" and (file := files.get(f"figure:{unquote(str(token.attrs['src']))}")):
+            return add(
+                Picture(
+                    file.arrays["bytes"].tobytes(), "drawing" if file.lower().endswith(".svg") else "bitmap"
+                )
+            )
+        if token.type == "image":
+            return Token("text", "", 0, content=token.content)
+        token.children = token.children and list(map(replaced, token.children))
+        return token
 
-    def diagram(renderer: Any, tokens: Any, index: int, *_: Any) -> str:
-        return add(Picture(resource_text("lessons", tokens[index].attrs["src"]), False))
-
-    markdown = MarkdownIt("commonmark", {"html": False}).use(dollarmath_plugin).disable("math_inline")
-    markdown.add_render_rule("math_block", equation)
-    markdown.add_render_rule("image", diagram)
-    html = markdown.render(resource_text("lessons", f"{lab}.md"))
-    parts = re.split(r"(<[^>]*>)", html)
+    html = parser.renderer.render(list(map(replaced, parser.parse(text))), parser.options, {})
+    parts = re.split(r"(<code.*?</code>|<[^>]*>)", html, flags=re.DOTALL)
     parts[::2] = [SUBSCRIPTED.sub(r"\1<sub>\2</sub>", text) for text in parts[::2]]
     return Typeset("".join(parts), tuple(pictures))

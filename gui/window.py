@@ -20,16 +20,24 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from engine.course.documents import Document
+from engine.course.lesson import Lesson
+from engine.course.work import Work
 from engine.errors import InputError
 from engine.files.attachments import kind_of
-from engine.files.resources import linked_experiment
 from engine.lab import LabEntry
 from engine.labs import Experiment
 from gui.commands import menu_layout
 from gui.controls import keep_keys
+from gui.course.authoring import LessonChooser, SourcePane
+from gui.course.coding import CodePane
+from gui.course.desk import Desk
+from gui.course.notice import RecoveryNotice
+from gui.course.pane import LessonPane
+from gui.course.report import ask_to_report
+from gui.course.tutor import Tutor
 from gui.dialogs import FOLDER_PROPERTY
 from gui.documents import Documents
-from gui.lesson import LessonPane
 from gui.menus import Menus
 from gui.page import Page
 from gui.plot.canvas import Canvas
@@ -59,10 +67,18 @@ class Window(QMainWindow):
         self.setWindowIcon(self.theme.icon("app"))
         self.documents = Documents(self)
         self.setProperty(FOLDER_PROPERTY, preferences.get("folder", ""))
+        self._may_close = self._settings_made_room = False
+        self.tutor = Tutor(self)
+        self.lesson, self.code, self.source = (
+            LessonPane(self.theme, self.tutor),
+            CodePane(self),
+            SourcePane(self),
+        )
+        self.desk = Desk(self)
+        self.notice = RecoveryNotice(self.desk, preferences)
         self.menus = Menus(self, self.theme, menu_layout(self))
 
         self.transport = Transport(self.menus.actions)
-        self.lesson = LessonPane(self.theme)
         self.status = QLabel(textFormat=Qt.TextFormat.PlainText)
         self._forms, self._stack, self._splitter = QStackedWidget(), QStackedWidget(), QSplitter()
         self._panes: dict[str, QWidget] = {
@@ -75,10 +91,17 @@ class Window(QMainWindow):
 
         self.theme.changed.connect(self._restyle)
         self.transport.sought.connect(self._seek)
-        self.lesson.link_followed.connect(self._try)
-        self.documents.opened.connect(self.open_experiment)
+        self.tutor.choice_wanted.connect(self.choose_lesson)
+        self.tutor.report_wanted.connect(self.write_report)
+        self.tutor.student_wanted.connect(self.desk.ask_student)
+        for signal in (self.tutor.changed, self.desk.changed):
+            signal.connect(self._show_owner)
+        for editor in (self.code, self.source):
+            editor.closed.connect(self._give_room_back)
+        self.desk.autosave.failed.connect(self.report)
+        self.documents.opened.connect(self.open_document)
         self.documents.handed_over.connect(self._hand_over)
-        self.documents.reported.connect(self._report)
+        self.documents.reported.connect(self.report)
         entry = next(iter(labs.values()))
         self.open_experiment(first or Experiment(entry, entry.settings()))
         self._restyle()
@@ -98,7 +121,58 @@ class Window(QMainWindow):
         return self.page.canvas
 
     def has_panels(self) -> bool:
-        return self.canvas.view is not None
+        return self.canvas.view is not None and not self.canvas.covered
+
+    def open_document(self, document: Document, path: Path | None) -> None:
+        if isinstance(document, Work):
+            self.desk.when_saved(partial(self.desk.show, document, path))
+        elif isinstance(document, Lesson):
+            self.tutor.open(document)
+        else:
+            self.documents.path = path
+            self.open_experiment(document)
+
+    def replace_labs(self, work: Work | None) -> None:
+        old, self.pages, self._interrupted = self.pages, {}, set()
+        for page in old.values():
+            page.session.close()
+        for lab in work.labs.values() if work else ():
+            page = self._add_page(Experiment(lab.current.entry, lab.current.run.lab.settings))
+            page.session.restore(lab)
+            page.canvas.show_sight(lab.sight)
+        self.show_lab(work.lab if work else next(iter(self.labs)))
+        for page in old.values():
+            for action in page.own_actions:
+                action.setVisible(False)
+            for widget in (page.pacing, page.form, page):
+                widget.hide()
+                widget.deleteLater()
+
+    def choose_lesson(self) -> None:
+        LessonChooser(self).open()
+
+    def move_in_lesson(self, by: int) -> None:
+        self.lesson.show()
+        self.tutor.move(by)
+
+    def write_report(self) -> None:
+        self.desk.with_student(partial(ask_to_report, self))
+
+    def show_editor(self, pane: CodePane | SourcePane) -> None:
+        """On a small screen the settings make room for it."""
+        for editor in (self.code, self.source):
+            editor.setVisible(editor is pane)
+        if self.width() < _ROOM_FOR_LESSON and self.shows_pane("settings"):
+            self._forms.hide()
+            self._settings_made_room = True
+        pane.editor.setFocus()
+        self.menus.refresh()
+
+    def _give_room_back(self) -> None:
+        if self._settings_made_room:
+            self._settings_made_room = False
+            self._forms.show()
+        self.canvas.setFocus()
 
     def open_experiment(self, experiment: Experiment) -> None:
         if experiment.entry.name in self.pages:
@@ -123,7 +197,7 @@ class Window(QMainWindow):
         if name in self._interrupted and not self.session.playing:
             self.session.play()
         self._interrupted.discard(name)
-        self.lesson.show_lab(name)
+        self.tutor.lab_shown(name)
         self.canvas.setFocus()
         self._refresh()
 
@@ -142,7 +216,9 @@ class Window(QMainWindow):
         if on:
             self._before_presenting = {name: self.shows_pane(name) for name in self._panes}
         for name, pane in self._panes.items():
-            pane.setVisible(not on and self._before_presenting[name])
+            pane.setVisible(
+                name == "lesson" and self.tutor.under_way if on else self._before_presenting[name]
+            )
         self.theme.present(on)
         full = Qt.WindowState.WindowFullScreen
         self.setWindowState(self.windowState() | full if on else self.windowState() & ~full)
@@ -155,13 +231,16 @@ class Window(QMainWindow):
             self.present(False)
 
     def click(self, forwards: bool) -> None:
-        """A clicker reveals curves while some are held back, and otherwise steps the run."""
-        if self.canvas.revealing:
+        """A clicker reveals curves while some are held back, or plays the lesson, or else steps the run."""
+        playing_lesson = self.theme.presenting and self.tutor.under_way
+        if self.canvas.revealing and (self.canvas.hidden or not playing_lesson):
             self.canvas.reveal(forwards)
+        elif playing_lesson:
+            self.tutor.click(forwards)
         else:
             self.session.step(1 if forwards else -1)
 
-    def _add_page(self, experiment: Experiment) -> None:
+    def _add_page(self, experiment: Experiment) -> Page:
         entry = experiment.entry
         groups = {
             g: self._preferences.get(f"{entry.name}/{g}", is_open) for g, is_open in entry.groups.items()
@@ -174,6 +253,10 @@ class Window(QMainWindow):
         for signal in (page.session.updated, page.session.settings_changed, page.canvas.changed):
             signal.connect(self._refresh)
         page.canvas.menu_requested.connect(self._panel_menu)
+        page.form.editor_wanted.connect(self.code.open)
+        page.reveal_wanted.connect(self.tutor.reveal)
+        page.session.refused.connect(self.report)
+        return page
 
     def _rail(self) -> QWidget:
         rail = QWidget()
@@ -193,9 +276,10 @@ class Window(QMainWindow):
         column = QVBoxLayout(middle)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(2)
+        column.addWidget(self.notice)
         column.addWidget(self.transport)
         column.addWidget(self._stack, 1)
-        for index, widget in enumerate((self._forms, middle, self.lesson)):
+        for index, widget in enumerate((self._forms, middle, self.lesson, self.code, self.source)):
             self._splitter.addWidget(widget)
             self._splitter.setStretchFactor(index, widget is middle)
         self._splitter.setChildrenCollapsible(False)
@@ -218,7 +302,7 @@ class Window(QMainWindow):
             if room.width() < _ROOM_FOR_LESSON:
                 self.setWindowState(Qt.WindowState.WindowMaximized)
         if not self._splitter.restoreState(remembered("panes")):
-            self._splitter.setSizes([250, 600, 380 if self.width() >= _ROOM_FOR_LESSON else 330])
+            self._splitter.setSizes([250, 600, 380 if self.width() >= _ROOM_FOR_LESSON else 330, 420, 420])
         self._forms.setVisible(self._preferences.get("show_settings", True))
         self.lesson.setVisible(self._preferences.get("show_lesson", self.width() >= _ROOM_FOR_LESSON))
 
@@ -226,9 +310,10 @@ class Window(QMainWindow):
         put = self._preferences.put
         put("geometry", self.saveGeometry())
         put("panes", self._splitter.saveState())
-        put("folder", self.property(FOLDER_PROPERTY))
+        if self.tutor.student is None:  # a student's folder is not for the next one to open on
+            put("folder", self.property(FOLDER_PROPERTY))
         put("scheme", self.theme.scheme)
-        put("show_settings", self.shows_pane("settings"))
+        put("show_settings", self.shows_pane("settings") or self._settings_made_room)
         put("show_lesson", self.shows_pane("lesson"))
         for name, page in self.pages.items():
             for title, group in page.form.groups.items():
@@ -243,17 +328,22 @@ class Window(QMainWindow):
         self.menus.refresh()
         self.menus.show_icon("play", "pause" if self.session.playing else "play")
         self.transport.follow(self.session)
+        self.code.follow(self.session)
         credit = self.canvas.view.credit if self.canvas.view else ""
         self.status.setText("     ".join(filter(None, (credit, status_text(self.session)))))
 
-    def _report(self, message: str) -> None:
-        self.statusBar().showMessage(message, 6000)
+    def report(self, message: str) -> None:
+        self.statusBar().showMessage(message, 10_000)
 
     def _seek(self, index: int) -> None:
         self.session.seek(index)
 
-    def _try(self, link: str) -> None:
-        self.open_experiment(linked_experiment(link))
+    def _show_owner(self) -> None:
+        student, path = self.tutor.student, self.desk.path
+        parts = [path.name if path else "", student.name if student else "", "Estimation Lab"]
+        self.setWindowTitle(" – ".join(filter(None, parts)))
+        if self.pages:
+            self.menus.refresh()
 
     def _hand_over(self, lab: str, changes: Mapping[str, Any]) -> None:
         """The lab keeps its other settings, unless they do not go with these."""
@@ -292,7 +382,15 @@ class Window(QMainWindow):
                     return
         self.documents.open(path)
 
+    def close_without_asking(self) -> None:
+        self._may_close = True
+        self.close()
+
     def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._may_close and self.desk.unsaved:
+            event.ignore()
+            self.desk.when_saved(self.close_without_asking)
+            return
         if self.theme.presenting:
             self.present(False)
         self._remember()
@@ -301,4 +399,5 @@ class Window(QMainWindow):
         for page in self.pages.values():
             page.session.close()
         self.lesson.close_pool()
+        self.desk.autosave.close()
         super().closeEvent(event)

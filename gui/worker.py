@@ -14,7 +14,7 @@ from engine.run import Position, Run, moved
 from gui.typeset import equation_svg
 
 THREAD_NAME = "estlab-job"
-_TICK, _SHORT_SEEK = 0.01, 0.25  # seconds
+_TICK, _SLOW_TICK, _SHORT_SEEK = 0.01, 0.15, 0.25  # seconds
 _EVERY_FRAME_BELOW = 5  # steps or phases a second
 
 
@@ -113,7 +113,8 @@ class Job:
             self._cancelled.wait(_TICK if owed < 1 else 0)
             raise_if_cancelled()
             now = time.perf_counter()
-            owed, last = min(owed + (now - last) * per_second, 1 + 0.06 * per_second), now
+            most = 1 + 0.06 * per_second if now - last < _SLOW_TICK else 1  # slow steps are shown one by one
+            owed, last = min(owed + (now - last) * per_second, most), now
             if due := int(owed):
                 owed -= due
                 yield due

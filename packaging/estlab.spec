@@ -66,6 +66,7 @@ if sys.platform == "darwin":
         # The console program would otherwise make this an app with no windows.
         info_plist={
             "CFBundleExecutable": "Estimation Lab",
+            "CFBundleDocumentTypes": [{"CFBundleTypeExtensions": ["estlab"], "CFBundleTypeRole": "Editor"}],
             "LSBackgroundOnly": False,
             "NSHighResolutionCapable": True,
         },

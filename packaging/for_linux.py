@@ -67,6 +67,7 @@ def _deb(folder: Path, depends: str) -> None:
     shutil.copytree(folder, root / "opt/estlab", symlinks=True)
     files = {
         "usr/share/applications/estlab.desktop": PACKAGING / "estlab.desktop",
+        "usr/share/mime/packages/estlab.xml": PACKAGING / "estlab.xml",
         "usr/share/doc/estlab/copyright": folder / "_internal/licences/README.txt",
         "usr/share/icons/hicolor/scalable/apps/estlab.svg": ROOT / "resources/icons/app.svg",
         **{f"usr/share/icons/hicolor/{n}x{n}/apps/estlab.png": ICONS / f"{n}.png" for n in ICON_SIZES},

@@ -205,6 +205,12 @@ Section
   WriteRegDWORD SHCTX "${KEY}" EstimatedSize ${KILOBYTES}
   WriteRegDWORD SHCTX "${KEY}" NoModify 1
   WriteRegDWORD SHCTX "${KEY}" NoRepair 1
+
+  WriteRegStr SHCTX "Software\Classes\.estlab" "" "EstimationLab.Work"
+  WriteRegStr SHCTX "Software\Classes\EstimationLab.Work" "" "${NAME} work"
+  WriteRegStr SHCTX "Software\Classes\EstimationLab.Work\DefaultIcon" "" "$INSTDIR\${NAME}.exe,0"
+  WriteRegStr SHCTX "Software\Classes\EstimationLab.Work\shell\open\command" "" '"$INSTDIR\${NAME}.exe" "%1"'
+  System::Call "shell32::SHChangeNotify(i 0x08000000, i 0, p 0, p 0)" ; associations have changed
 SectionEnd
 
 Function un.onInit
@@ -225,5 +231,7 @@ Section Uninstall
   ${If} $0 == $INSTDIR
     Delete "$SMPROGRAMS\${NAME}.lnk"
     DeleteRegKey SHCTX "${KEY}"
+    DeleteRegKey SHCTX "Software\Classes\.estlab"
+    DeleteRegKey SHCTX "Software\Classes\EstimationLab.Work"
   ${EndIf}
 SectionEnd

@@ -15,7 +15,7 @@ from engine.attached import Arrays
 from engine.errors import InputError
 from engine.maths import Array
 
-_MOST_MEMBERS = 50_000
+_MOST_MEMBERS = 500_000
 # What zipfile and numpy raise on bytes that are not what they claim to be.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError, RuntimeError, KeyError)
 
@@ -37,10 +37,10 @@ def write_array(archive: zipfile.ZipFile, name: str, array: Array, compressed: b
 
 
 @contextmanager
-def opened(path: Path, what: str, max_bytes: int) -> Iterator[zipfile.ZipFile]:
+def opened(path: Path, what: str, max_bytes: int, content: bytes | None = None) -> Iterator[zipfile.ZipFile]:
     """Damage that is met inside the block is refused too. what: such as "a generator file"."""
     try:
-        with path.open("rb") as file:
+        with path.open("rb") if content is None else io.BytesIO(content) as file:
             try:
                 with zipfile.ZipFile(file) as archive:
                     members = archive.infolist()

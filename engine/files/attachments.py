@@ -53,8 +53,7 @@ def with_files(model: type[Settings], values: Mapping[str, Any], folder: Path) -
     """The values, with each path that is among them read. Paths start from `folder`."""
     read = dict(values)
     for key, setting in model.declared().items():
-        value = values.get(key)
-        if setting.control.file and type(value) is str and value not in setting.control.options:
+        if setting.names_a_file(value := values.get(key, setting.default)):
             read[key] = attach(setting, folder / Path(value.replace("\\", "/")).expanduser())
     return read
 

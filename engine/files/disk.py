@@ -13,14 +13,21 @@ from engine.errors import InputError
 _LOG_BYTES = 500_000
 
 
-def read_text(path: Path, max_bytes: int) -> str:
+def read_bytes(path: Path, max_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(max_bytes + 1)
+            size = os.fstat(file.fileno()).st_size
+            data = b"" if size > max_bytes else file.read((size or max_bytes) + 1)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    if len(data) > max_bytes:
-        raise InputError(f"{path} is larger than the limit of {max_bytes // 1000:,} kB.")
+    if max(size, len(data)) > max_bytes:
+        limit = f"{max_bytes // 1000:,} kB" if max_bytes < 10**6 else f"{max_bytes // 10**6:,} MB"
+        raise InputError(f"{path} is larger than the limit of {limit}.")
+    return data
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    data = read_bytes(path, max_bytes)
     text = from_bytes(data, threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if text is None:
         raise InputError(f"{path} is not a text file.")

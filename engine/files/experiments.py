@@ -16,7 +16,7 @@ from engine.files.attachments import path_from, with_files
 from engine.files.disk import read_text, write_files
 from engine.lab import LabEntry
 from engine.labs import LABS, Experiment, find_lab
-from engine.settings import MAX_EDITS, Edit
+from engine.settings import MAX_EDITS, Edit, Settings
 from engine.typed import read_typed
 
 MAX_BYTES = 200_000
@@ -31,18 +31,12 @@ def parse_experiment(
     text: str, source: str, assignments: Sequence[str] = (), folder: Path = Path()
 ) -> Experiment:
     """`assignments` are key=value words, which override the text. The text's paths start from `folder`."""
-    return experiment_of(parse_toml(text, source), source, assignments, folder)
-
-
-def experiment_of(
-    values: dict[str, Any], source: str, assignments: Sequence[str] = (), folder: Path = Path()
-) -> Experiment:
-    values = dict(values)
+    values = _parse_toml(text, source)
     try:
         if "lab" not in values:
             raise InputError(f'the line lab = "{next(iter(LABS))}", which names the lab, is missing.', "lab")
         entry = find_lab(values.pop("lab"))
-        values["edits"] = _edits(values.get("edits", []))
+        values["edits"] = edits_of(values.get("edits", []))
     except InputError as error:
         raise InputError(f"{source}: {error}", error.key) from None
     overrides = dict(_assignment(entry, word) for word in assignments)
@@ -54,7 +48,7 @@ def experiment_of(
         raise InputError(f"{'--set' if error.key in overrides else source}: {error}", error.key) from None
 
 
-def parse_toml(text: str, source: str) -> dict[str, Any]:
+def _parse_toml(text: str, source: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -66,7 +60,7 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
         raise InputError(f"{source} is not valid TOML: {error}.{rules}{quoted}") from None
 
 
-def _edits(tables: Any) -> list[Edit]:
+def edits_of(tables: Any) -> list[Edit]:
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise InputError("edits must be [[edits]] tables, each with its iteration.", "edits")
     if len(tables) > MAX_EDITS:
@@ -86,7 +80,7 @@ def _assignment(entry: LabEntry, word: str) -> tuple[str, Any]:
         raise InputError(f"--set takes key=value, not {word}.")
     setting = entry.settings.setting(key)
     if text.startswith(("[", '"', "'")):
-        return key, parse_toml(f"{key} = {text}", f"--set {key}")[key]
+        return key, _parse_toml(f"{key} = {text}", f"--set {key}")[key]
     return key, read_typed(setting, text)
 
 
@@ -96,13 +90,12 @@ def experiment_text(experiment: Experiment, folder: Path | None = None) -> str:
     for key in experiment.settings.declared():
         value = getattr(experiment.settings, key)
         lines.append(toml_line(key, path_from(folder, value) if isinstance(value, Attached) else value))
-    for edit in experiment.settings.edits:
-        lines += [
-            "",
-            "[[edits]]",
-            *(toml_line(*pair) for pair in (("iteration", edit.iteration), *edit.changes)),
-        ]
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, *edit_lines(experiment.settings)]) + "\n"
+
+
+def edit_lines(settings: Settings) -> list[str]:
+    tables = ((("iteration", edit.iteration), *edit.changes) for edit in settings.edits)
+    return [line for pairs in tables for line in ("", "[[edits]]", *(toml_line(*pair) for pair in pairs))]
 
 
 def save_experiment(experiment: Experiment, path: Path) -> None:
@@ -133,4 +126,4 @@ def toml_line(key: str, value: Any) -> str:
 def toml_value(value: Any) -> str:
     if isinstance(value, tuple):
         return f"[{', '.join(map(toml_value, value))}]"
-    return tomli_w.dumps({"value": value}).removeprefix("value = ").strip()
+    return tomli_w.dumps({"value": value}, multiline_strings=True).removeprefix("value = ").strip()

@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -22,11 +23,19 @@ FIGURE_FORMATS = ("png", "svg", "pdf")
 PANEL_FORMATS = (*FIGURE_FORMATS, "csv")
 EXPERIMENT_FILE = "experiment.toml"
 
+_FORMULA = re.compile(r"(^|[;\t\r\n])(?=\s*[-=+@])")
+
 
 def table_text(table: Table, delimiter: str = ",") -> str:
     text = io.StringIO()
-    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows([table.columns, *table.rows])
+    rows = (map(as_text, row) for row in (table.columns, *table.rows))
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
     return text.getvalue()
+
+
+def as_text(cell: Cell) -> Cell:
+    """With an apostrophe wherever a spreadsheet might start a formula, even after a semicolon."""
+    return _FORMULA.sub(r"\1'", cell) if isinstance(cell, str) else cell
 
 
 def panel_table(panel: Panel) -> Table:

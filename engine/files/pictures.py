@@ -1,6 +1,7 @@
 """Users' pictures, folders of them, and saved generators."""
 
 import os
+import struct
 import threading
 import warnings
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, JpegImagePlugin, PngImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, JpegImagePlugin, PngImagePlugin, UnidentifiedImageError
 
 from engine.attached import Attached
 from engine.cancel import report_progress
@@ -18,6 +19,7 @@ from engine.errors import InputError
 from engine.files.archives import read_npz
 from engine.labs.picture_sets import GENERATOR_FORMAT, HELD_OUT, MAX_LATENT, MODELS, fingerprints, set_arrays
 from engine.maths import Array
+from engine.maths.neighbours import repeats
 from engine.maths.picture_space import CODE_SIZE, SIDE, generator_network, latent_size_of
 
 MAX_PIXELS = 64_000_000
@@ -29,7 +31,9 @@ _GENERATOR_BYTES = 10_000_000
 _FORMATS = (PngImagePlugin.PngImageFile.format, JpegImagePlugin.JpegImageFile.format)
 _LARGE = 4_000_000  # pixels; such pictures are decoded one at a time, to bound the memory
 _ONE_LARGE = threading.Lock()
+_TURNS = dict(enumerate(map(Image.Transpose, (0, 3, 1, 5, 4, 6, 2)), 2))  # by EXIF's orientation
 
+PngImagePlugin.MAX_TEXT_CHUNK = 32 * 2**20  # editors leave their whole history in one
 Image.MAX_IMAGE_PIXELS = None  # the limit here is lower, and its message names the file
 warnings.filterwarnings("ignore", module=r"PIL\.")  # about metadata that is odd but harmless
 
@@ -48,12 +52,22 @@ def _decoded(path: Path, side: int) -> Image.Image:
                 limit = f"the limit is {MAX_PIXELS // 10**6} megapixels"
                 raise InputError(f"{path} has {width:,} x {height:,} pixels; {limit}. Make it smaller.")
             with _ONE_LARGE if file.width * file.height > _LARGE else nullcontext():
-                ImageOps.exif_transpose(file, in_place=True)
-                return _flattened(file, max(1, min(file.size) // (4 * side)))
+                small = _flattened(file, max(1, min(file.size) // (4 * side)))
+            return small.transpose(turn) if (turn := _turn_of(file)) is not None else small
     except UnidentifiedImageError:
         raise _Unreadable(f"{path} is not a PNG or JPEG picture.") from None
-    except (OSError, ValueError, SyntaxError) as error:
+    except InputError:
+        raise
+    except Exception as error:  # the decoders' errors share no base class
         raise _Unreadable(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def _turn_of(picture: Image.Image) -> Image.Transpose | None:
+    """Pillow's own exif_transpose writes the other tags back, and fails on those that cameras mistype."""
+    try:
+        return _TURNS.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
+    except (ValueError, TypeError, SyntaxError, struct.error):
+        return None
 
 
 def _flattened(picture: Image.Image, shrink: int) -> Image.Image:
@@ -114,6 +128,7 @@ def read_folder(folder: Path) -> Attached:
         pictures = pictures[..., :1]
     # In the order of their content: names and copies cannot change which pictures are held out.
     pictures = pictures[np.unique(fingerprints(pictures), return_index=True)[1]]
+    pictures = pictures[~repeats(pictures)]
     counts = {
         "other file": len(files) - len(named),
         "unreadable picture": len(named) - len(squares),
@@ -144,7 +159,7 @@ def read_generator(path: Path) -> Attached:
         and weights.shape == (generator_network(latent_size).size,)
         and mean.shape in ((SIDE * SIDE,), (3 * SIDE * SIDE,))
         and patterns.shape == (CODE_SIZE, len(mean))
-        and (arrays["trained_on"].dtype.str, arrays["trained_on"].ndim) == ("<u8", 1)
+        and (arrays["trained_on"].dtype.str, arrays["trained_on"].shape[1:]) == ("<f2", (CODE_SIZE,))
         and all(part.dtype == np.float32 and np.abs(part).max() < 1e3 for part in numbers)
     )
     if not sound:

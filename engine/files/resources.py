@@ -7,8 +7,10 @@ from importlib.resources import files
 from itertools import takewhile
 from urllib.parse import parse_qsl
 
+from engine.errors import InputError
 from engine.files.experiments import parse_experiment
 from engine.labs import Experiment
+from engine.settings import did_you_mean
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,10 @@ def resource_text(folder: str, name: str) -> str:
     return (files("resources") / folder / name).read_text(encoding="utf-8")
 
 
+def resource_bytes(folder: str, name: str) -> bytes:
+    return (files("resources") / folder / name).read_bytes()
+
+
 @cache
 def presets() -> dict[str, Preset]:
     """In the order of their files, which are called NUMBER-name.toml."""
@@ -43,7 +49,13 @@ def presets() -> dict[str, Preset]:
 def linked_experiment(link: str) -> Experiment:
     """What a lesson's link leads to: PRESET?key=value&key=value."""
     name, _, query = link.partition("?")
-    return presets()[name].experiment([f"{key}={value}" for key, value in parse_qsl(query)])
+    if name not in presets():
+        raise InputError(f"there is no preset {name}.{did_you_mean(name, presets())}")
+    model, changes = presets()[name].experiment().entry.settings, parse_qsl(query)
+    for key, _ in changes:
+        if model.setting(key).control.file or model.setting(key).control.widget == "code":
+            raise InputError(f"a link cannot set {key}. Use an experiment block.")
+    return presets()[name].experiment([f"{key}={value}" for key, value in changes])
 
 
 def _is_comment(line: str) -> bool:

@@ -8,7 +8,8 @@ import numpy as np
 
 from engine.attached import Arrays, Attached
 from engine.maths import Array
-from engine.maths.picture_space import PictureGenerator, Space
+from engine.maths.neighbours import are_among
+from engine.maths.picture_space import SIDE, PictureGenerator, Space, as_rows, with_channels
 from engine.shipped import shipped
 
 SHIPPED_SETS = {"faces": "Faces", "clothes": "Clothes"}
@@ -32,10 +33,6 @@ class PictureSet:
     @cached_property
     def codes(self) -> Array:
         return self.space.codes(self.training)
-
-    @cached_property
-    def prints(self) -> Array:
-        return fingerprints(self.training)
 
 
 def fingerprints(pictures: Array) -> Array:
@@ -69,19 +66,34 @@ def channels_of(dataset: str) -> int:
 def unseen_pictures(dataset: str, generators: tuple[Attached, ...]) -> Array:
     """The held-out pictures that none of these was trained on, as may happen once a folder has changed."""
     held_out = picture_set(dataset).held_out
-    seen = np.concatenate([np.zeros(0, np.uint64), *(file.arrays["trained_on"] for file in generators)])
-    return held_out[~np.isin(fingerprints(held_out), seen)]
+    for file in generators if isinstance(dataset, Attached) else ():
+        held_out = held_out[~_were_seen(held_out, file)]
+    return held_out
 
 
-def generator_arrays(model: str, generator: PictureGenerator, trained_on: Array) -> Arrays:
-    """trained_on: the fingerprints of its pictures, so that none of them is ever used as a held-out one."""
+@lru_cache(maxsize=4)
+def knows(file: Attached, dataset: str) -> bool:
+    """Whether the generator was trained on this set, or on much of it."""
+    return bool(_were_seen(picture_set(dataset).training[:50], file).any())
+
+
+def _were_seen(pictures: Array, file: Attached) -> Array:
+    mean, patterns = file.arrays["mean"], file.arrays["patterns"]
+    basis = patterns / np.linalg.norm(patterns, axis=1, keepdims=True).clip(1e-9)
+    rows = with_channels(as_rows(pictures), len(mean) // SIDE**2)
+    return are_among((rows - mean) @ basis.T, file.arrays["trained_on"].astype(np.float32), len(mean))
+
+
+def generator_arrays(model: str, weights: Array, pictures: PictureSet) -> Arrays:
+    """It notes every picture behind its components, so that none is ever scored as a held-out one."""
+    generator = pictures.space.generator(weights)
     return {
         "format": np.array(GENERATOR_FORMAT),
         "model": np.array(model),
         "weights": generator.weights,
         "mean": generator.mean,
         "patterns": generator.patterns,
-        "trained_on": trained_on,
+        "trained_on": (pictures.codes * pictures.space.units).astype(np.float16),
     }
 
 

@@ -112,10 +112,9 @@ class Blur(Linear):
 
 
 class Shrink(Linear):
-    """The means of square blocks. Where the factor does not divide the side, blocks differ by a pixel."""
+    """The means of square blocks. Where their number does not divide the side, they differ by a pixel."""
 
-    def __init__(self, factor: int, channels: int) -> None:
-        blocks = round(SIDE / factor)
+    def __init__(self, blocks: int, channels: int) -> None:
         self._members = (np.arange(SIDE) * blocks // SIDE == np.arange(blocks)[:, None]).astype(np.float32)
         sizes = self._members.sum(axis=1)
         self._matrix = self._members / sizes[:, None]

@@ -3,6 +3,7 @@
 A batch of pictures is (count, side, side, channels) with values in [0, 1], or the same flattened to rows.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -25,7 +26,7 @@ _LEAST_VARIANCE = 2e-6  # about what rounding to bytes leaves
 
 def as_rows(pictures: Array) -> Array:
     """From bytes."""
-    rows = pictures.reshape(len(pictures), -1).astype(np.float32)
+    rows = pictures.reshape(len(pictures), math.prod(pictures.shape[1:])).astype(np.float32)
     rows /= 255
     return rows
 
@@ -38,7 +39,11 @@ def with_channels(rows: Array, channels: int) -> Array:
     """Colour becomes its luminance, and grey is repeated."""
     if rows.shape[-1] == SIDE * SIDE * channels:
         return rows
-    return rows.reshape(*rows.shape[:-1], -1, 3) @ LUMINANCE if channels == 1 else rows.repeat(3, axis=-1)
+    return (
+        rows.reshape(*rows.shape[:-1], SIDE * SIDE, 3) @ LUMINANCE
+        if channels == 1
+        else rows.repeat(3, axis=-1)
+    )
 
 
 def cropped(pixels: Array, top: int, left: int, side: int) -> Array:
@@ -61,14 +66,19 @@ class Space:
     @classmethod
     def fitted(cls, pictures: Array) -> Self:
         """From bytes. Components too small to matter are left out, but never the networks' own."""
-        rows = as_rows(pictures)
-        mean = rows.mean(axis=0, dtype=float).astype(np.float32)
-        rows -= mean
-        count, pixels = rows.shape
-        few = count <= pixels  # then the pictures' inner products make the smaller matrix
-        products = (rows @ rows.T if few else rows.T @ rows).astype(float) / count
-        raise_if_cancelled()
-        values, vectors = eigh(products, overwrite_a=True, check_finite=False, driver="evd")
+        count, pixels = len(pictures), pictures[0].size
+        mean = (pictures.reshape(count, -1).mean(axis=0) / 255).astype(np.float32)
+        if few := count <= pixels:  # then the pictures' inner products make the smaller matrix
+            rows = as_rows(pictures) - mean
+            products = (rows @ rows.T).astype(float)
+        else:
+            products = np.zeros((pixels, pixels))
+            for block in np.array_split(pictures, count // 2000 + 1):
+                raise_if_cancelled()
+                rows = as_rows(block) - mean
+                products += rows.T @ rows
+        products /= count
+        values, vectors = eigh(products.T, overwrite_a=True, check_finite=False, driver="evd")
         values, vectors = values[::-1].clip(1e-12), vectors[:, ::-1]
         rank = min(int((values > _LEAST_VARIANCE).sum()), MAX_RANK)
         directions = vectors[:, :rank].T.astype(np.float32)

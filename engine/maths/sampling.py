@@ -18,6 +18,13 @@ def stream(seed: int, *address: int) -> Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=address))
 
 
+def white_rows(rng: Generator, count: int, size: int) -> Array:
+    """Normal rows, given that their mean is exactly 0 and their covariance (divisor n) exactly I."""
+    normals = rng.standard_normal((count, size))
+    q, r = np.linalg.qr(normals - normals.mean(axis=0))
+    return q * np.sign(np.diagonal(r)) * count**0.5
+
+
 @dataclass(frozen=True)
 class Sample:
     """The mean and covariance (divisor n) of n vectors of d entries."""

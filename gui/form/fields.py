@@ -31,7 +31,21 @@ class Field(QWidget):
         self.column.setSpacing(1)
         self.build()
         self.column.addWidget(self.message)
-        self.setToolTip(tooltip(setting.control.help, f"{setting.key} is {setting.expects()}."))
+        self._locked: bool | None = None
+        self.show_lock(False)
+
+    def keys(self) -> list[str]:
+        table = self.setting.control.table
+        return [s.key for s in self._session.settings.columns(table)] if table else [self.setting.key]
+
+    def show_lock(self, locked: bool) -> None:
+        if locked != self._locked:
+            self._locked, setting = locked, self.setting
+            about = (
+                "This step of the lesson locks it." if locked else f"{setting.key} is {setting.expects()}."
+            )
+            self.setToolTip(tooltip(setting.control.help, about))
+            self.setEnabled(not locked)
 
     def build(self) -> None:
         raise NotImplementedError

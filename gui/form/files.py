@@ -1,4 +1,4 @@
-"""Fields whose value is not typed: a file, or pixels that were painted."""
+"""Fields whose value is not typed: a file, pixels that were painted, or code."""
 
 from functools import partial
 from pathlib import Path
@@ -59,3 +59,15 @@ class PaintedField(Field):
 
     def show_value(self, value: Any) -> None:
         self.clear.setEnabled(bool(value))
+
+
+class CodeField(Field):
+    def build(self) -> None:
+        self.edit = command_button("Write…", lambda: None)
+        self.remove = command_button("Remove", partial(self.propose, ""))
+        self.add_row(self.edit, self.remove)
+        self.label.setWordWrap(True)
+
+    def show_value(self, value: Any) -> None:
+        self.edit.setText("Edit…" if value else "Write…")
+        self.remove.setVisible(bool(value))

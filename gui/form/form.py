@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QFrame, QScrollArea, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 from engine.files.resources import presets
@@ -11,7 +11,7 @@ from engine.settings import Setting
 from gui.controls import keep_keys
 from gui.form.edits import EditList
 from gui.form.fields import Field, TypedField, field_for
-from gui.form.files import FileField, PaintedField
+from gui.form.files import CodeField, FileField, PaintedField
 from gui.form.scales import rounded
 from gui.form.table import TableField
 from gui.session import Session
@@ -53,7 +53,8 @@ class Group(QWidget):
 
 def _field(setting: Setting, session: Session, theme: Theme) -> Field:
     control = setting.control
-    special = TableField if control.table else FileField if control.file else control.painted and PaintedField
+    widgets = {"painted": PaintedField, "code": CodeField}
+    special = TableField if control.table else FileField if control.file else widgets.get(control.widget)
     return special(setting, session) if special else field_for(setting, session, theme)
 
 
@@ -63,6 +64,8 @@ def _is_later_column(session: Session, setting: Setting) -> bool:
 
 
 class Form(QScrollArea):
+    editor_wanted = Signal()
+
     def __init__(self, session: Session, theme: Theme, open_groups: Mapping[str, bool]) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -98,6 +101,8 @@ class Form(QScrollArea):
             column.addWidget(group)
         for field in self.fields.values():
             self.groups[field.setting.control.group].add(field)
+            if isinstance(field, CodeField):
+                field.edit.clicked.connect(self.editor_wanted)
         column.addWidget(self.edits)
         column.addStretch()
         self.setWidget(body)
@@ -134,6 +139,7 @@ class Form(QScrollArea):
 
     def _load_preset(self, index: int) -> None:
         self._session.apply(self._presets[index][1])
+        self._refresh()  # a lock may have refused it
 
     def _follow_run(self) -> None:
         """The fields show what holds at the moment on screen."""
@@ -145,6 +151,7 @@ class Form(QScrollArea):
         self.edits.refresh()
         for field in self.fields.values():
             field.refresh()
+            field.show_lock(not self._session.locked.isdisjoint(field.keys()))
             field.setVisible(field.setting.control.applies(self._in_force))
         for group in self.groups.values():
             group.setVisible(not all(field.isHidden() for field in group.fields))

@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.charts import Panel, View
+from engine.course.work import Sight
 from gui.controls import text_label
 from gui.plot.card import Card
 from gui.plot.legend import Legend
@@ -65,6 +66,8 @@ class Canvas(QWidget):
         self.cards: dict[str, Card] = {}
         self.hidden: set[str] = set()
         self._met: set[str] = set()  # legend entries
+        self._as_saved = False  # whether `hidden` already says all about the next view
+        self.covered = False  # until a prediction is made
         self.revealing = False
         self.filled = False  # by the current panel
         self._chosen: str | None = None
@@ -102,11 +105,30 @@ class Canvas(QWidget):
     def show_view(self, view: View, dimmed: bool) -> None:
         if view is not self.view:
             self.view = view
-            self.hidden |= {e.key for e in view.legend if e.starts_hidden and e.key not in self._met}
+            if not self._as_saved:
+                self.hidden |= {e.key for e in view.legend if e.starts_hidden and e.key not in self._met}
+            self._as_saved = False
             self._met |= {entry.key for entry in view.legend}
             self._refresh(at_once=False)
         for card in self.cards.values():
             card.plot.dim(dimmed)
+
+    @property
+    def sight(self) -> Sight:
+        return Sight(self._chosen or "", self.filled, frozenset(self.hidden))
+
+    def show_sight(self, sight: Sight, anew: bool = False) -> None:
+        """With `anew`, the curves that start hidden are hidden too."""
+        self._chosen, self.filled, self.hidden = sight.panel or None, sight.filled, set(sight.hidden)
+        self.revealing, self._met = False, set()
+        self._as_saved = not anew
+        self.reset_zoom()
+        self._refresh()
+
+    def cover(self, on: bool) -> None:
+        self.covered = on
+        self.setVisible(not on)
+        self._refresh()
 
     def toggle(self, key: str) -> None:
         self.hidden ^= {key}
@@ -178,7 +200,7 @@ class Canvas(QWidget):
         self._draw_next()
         self._grid.arrange([[(self.cards[panel.key], panel) for panel in row] for row in rows], view.heights)
         for key, card in self.cards.items():
-            card.setVisible(key in shown)
+            card.setVisible(key in shown and not self.covered)
             card.mark_current(key == self._chosen and not self.filled)
         self.changed.emit()
 

@@ -83,7 +83,7 @@ def window_on(experiment):
         window.showNormal()
         window.resize(1280, 720)
         yield window
-        window.close()
+        window.close_without_asking()
         window.deleteLater()
 
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from picture_files import face, folder_of_faces
-from PIL import Image
+from PIL import Image, ImageOps
 from support import begin, finish
 
 from engine.errors import InputError
@@ -151,17 +151,46 @@ def test_any_changed_byte_is_refused_or_harmless(tmp_path, generator):
 
 
 def test_a_picture_that_a_generator_saw_is_never_scored(tmp_path):
-    run = finish("images", dataset=read_folder(folder_of_faces(tmp_path / "set")), iterations=2)
-    (tmp_path / "g.npz").write_bytes(npz_bytes(saved := run.lab.archives(run.state)["generator"]))
-    grown = read_folder(folder_of_faces(tmp_path / "set", range(40, 300)))
-    assert np.isin(fingerprints(grown.arrays["held_out"]), saved["trained_on"]).any()
+    first = read_folder(folder_of_faces(tmp_path / "set", range(100)))
+    run, known = finish("images", dataset=first, iterations=2), fingerprints(first.arrays["training"])
+    (tmp_path / "g.npz").write_bytes(npz_bytes(run.lab.archives(run.state)["generator"]))
+    folder_of_faces(tmp_path / "other", range(100, 160))
+    for number, picture in enumerate(first.arrays["training"]):
+        Image.fromarray(picture).save(tmp_path / f"other/old {number}.png")
+    grown = read_folder(tmp_path / "other")
+    assert np.isin(fingerprints(grown.arrays["held_out"]), known).any()
     values = {"gan_file": read_generator(tmp_path / "g.npz"), "search_steps": 1, "projections_sweep": []}
     run = finish("restore", dataset=grown, **values)
     truth = (run.lab.archives(run.state)["images"]["truth"] * 255).round().astype(np.uint8)
-    assert len(truth) > 20
-    assert not np.isin(fingerprints(truth), saved["trained_on"]).any()
+    assert len(truth) >= 5
+    assert not np.isin(fingerprints(truth), known).any()
     with pytest.raises(InputError, match=r"holds a GAN\. Give it as gan_file"):
         begin("restore", vae_file=values["gan_file"])
+
+
+def test_a_picture_that_was_saved_again_is_the_same_picture(tmp_path):
+    for number in range(30):
+        for name in (f"png/{number}.png", f"jpeg/{number}.jpg"):
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            face(number, 256).save(tmp_path / name, quality=85)
+    assert "30 duplicates" in read_folder(tmp_path).about
+    (tmp_path / "jpeg").rename(tmp_path / "copies")
+    for number, picture in enumerate((trained := read_folder(tmp_path / "png")).arrays["training"]):
+        (tmp_path / "jpeg").mkdir(exist_ok=True)
+        Image.fromarray(picture).resize((256, 256), 0).save(tmp_path / f"jpeg/{number}.jpg", quality=85)
+    run = finish("images", dataset=trained, iterations=1)
+    (tmp_path / "g.npz").write_bytes(npz_bytes(run.lab.archives(run.state)["generator"]))
+    with pytest.raises(InputError, match="trained on every held-out picture"):
+        begin("restore", dataset=read_folder(tmp_path / "jpeg"), gan_file=read_generator(tmp_path / "g.npz"))
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_exif_orientation_as_pillow_turns_it(tmp_path, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    face(3).crop((0, 0, 20, 32)).save(tmp_path / "a.png", exif=exif)
+    with Image.open(tmp_path / "a.png") as saved:
+        assert (read_picture(tmp_path / "a.png").arrays["pixels"] == ImageOps.exif_transpose(saved)).all()
 
 
 def test_paths_are_relative_to_the_experiment_and_move_with_it(tmp_path):

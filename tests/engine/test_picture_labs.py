@@ -25,7 +25,7 @@ def test_the_shipped_data_are_small_and_held_out_pictures_are_new():
     for name, count in (("faces", 5000), ("clothes", 10_000)):
         pictures = picture_set(name)
         assert (len(pictures.training), len(pictures.held_out)) == (count, 200)
-        assert not np.isin(fingerprints(pictures.held_out), pictures.prints).any()
+        assert not np.isin(fingerprints(pictures.held_out), fingerprints(pictures.training)).any()
 
 
 @pytest.mark.parametrize(("model", "least"), [("gan", 0.6), ("vae", 0.25)])

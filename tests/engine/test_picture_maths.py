@@ -24,8 +24,8 @@ OPERATORS = {  # with the length of x
     "mask": (d.Mask(HIDDEN, 3), 3072),
     "blur": (d.Blur(1.7, 3), 3072),
     "grey blur": (d.Blur(9, 1), 1024),
-    "shrink": (d.Shrink(4, 3), 3072),
-    "uneven shrink": (d.Shrink(3, 1), 1024),
+    "shrink": (d.Shrink(8, 3), 3072),
+    "uneven shrink": (d.Shrink(11, 1), 1024),
     "projections": (d.Projections(25, 3, stream(1)), 3072),
     "luminance": (d.Luminance(), 3072),
     "mixture": (d.Mixture(), 2048),
@@ -67,7 +67,7 @@ def test_blur_is_scipys_with_reflecting_edges(sd):
 
 def test_the_plain_operators_do_what_they_say():
     x = stream(5).random((32, 32, 3))
-    assert d.Shrink(4, 3)(x.ravel()) == pytest.approx(x.reshape(8, 4, 8, 4, 3).mean((1, 3)).ravel())
+    assert d.Shrink(8, 3)(x.ravel()) == pytest.approx(x.reshape(8, 4, 8, 4, 3).mean((1, 3)).ravel())
     assert d.Luminance()(x.ravel()) == pytest.approx((x @ [0.299, 0.587, 0.114]).ravel())
     assert (d.Mask(HIDDEN, 3)(x.ravel()) == x[~HIDDEN].ravel()).all()
     assert d.Quantizer(1)(np.array([0, 0.49, 0.5, 1])).tolist() == [0.25, 0.25, 0.75, 0.75]
@@ -135,14 +135,22 @@ def test_the_baseline_is_as_good_as_with_the_full_covariance():
     )
 
 
-def test_the_rule_for_quantized_pictures_is_ridge_regression():
+def test_the_rule_for_quantized_pictures_is_no_worse_than_ridge_regression():
     pictures, quantize = picture_set("clothes"), d.Quantizer(1)
-    x, y = as_rows(pictures.training[:5000]).astype(float), quantize(as_rows(pictures.held_out[:5]))
-    q = quantize(x)
+    x, truth = as_rows(pictures.training[40:5040]).astype(float), as_rows(pictures.held_out)
+    q, y = quantize(x), quantize(truth)
     centred = q - q.mean(0)
     gain = np.linalg.solve(centred.T @ centred / 5000 + 0.003 * np.eye(1024), centred.T @ x / 5000)
-    expected = x.mean(0) + (y - q.mean(0)) @ gain
-    assert QuantizedRule(pictures.training[:5000], quantize)(y) == pytest.approx(expected, abs=2e-3)
+    expected, found = x.mean(0) + (y - q.mean(0)) @ gain, QuantizedRule(pictures.training[:5040], quantize)(y)
+    assert np.abs(found - expected).mean() < 0.01
+    assert psnr(found, truth).mean() > psnr(expected, truth).mean() - 0.03
+
+
+@pytest.mark.parametrize("bits", [1, 4, 7])
+def test_with_few_pictures_it_never_loses_to_the_observation_itself(bits):
+    pictures, quantize = picture_set("clothes"), d.Quantizer(bits)
+    y = quantize(truth := as_rows(pictures.held_out))
+    assert psnr(QuantizedRule(pictures.training[:60], quantize)(y), truth).mean() >= psnr(y, truth).mean()
 
 
 @pytest.mark.parametrize("count", [18, 600, 1500])

@@ -14,8 +14,9 @@ QUICK = {"n_x": 6, "n_y": 4, "snr_sweep": [0, 10, 20], "n_t_sweep": [15, 100, 40
 
 
 @pytest.fixture
-def open_window(qapp, qtbot, tmp_path):
+def open_window(qapp, qtbot, tmp_path, monkeypatch):
     """Opens the real window. Afterwards it must close with no thread left behind."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     prepare(qapp)
     qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     gc.disable()  # as in the app, so that no widget is deleted on a worker's thread
@@ -35,7 +36,7 @@ def open_window(qapp, qtbot, tmp_path):
 
     yield make
     for window in windows:
-        window.close()
+        window.close_without_asking()
         window.deleteLater()
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.enable()

@@ -1,19 +1,15 @@
 import csv
-import re
 
 import pytest
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QGuiApplication, QTextDocument
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QTextBrowser
 
 from engine import cli
-from engine.files.resources import resource_text
-from engine.labs import LABS
 
 
 def test_a_saved_experiment_reopens_and_reruns_to_the_exported_table(app, tmp_path):
     app.type("n_t", "40", enter=False)
-    app.press("Ctrl+S")
+    app.press("Ctrl+T")
     app.answer_file_dialog(tmp_path / "mein Versuch ä")
     saved = tmp_path / "mein Versuch ä.toml"
     app.set("n_t", "9").press("Ctrl+O")
@@ -97,22 +93,3 @@ def test_every_action_has_a_key_of_its_own(app):
     assert len(keys) == len(set(keys))
     app.press("Ctrl+K")
     assert "Draw another" in app.window.findChild(QDialog).findChild(QTextBrowser).toPlainText()
-
-
-@pytest.mark.parametrize("lab", LABS)
-def test_the_lesson_is_typeset_and_its_links_work(open_window, lab):
-    app = open_window(lab=lab, seed=2)
-    lesson, source = app.window.lesson, resource_text("lessons", f"{lab}.md")
-    app.press("F1")
-    app.wait(lesson.toPlainText)
-    assert not re.search(r"[$\\]", lesson.toPlainText())
-    for number in range(source.count("$$") // 2 + source.count("![")):
-        image = lesson.document().resource(
-            QTextDocument.ResourceType.ImageResource, QUrl(f"picture:{number}")
-        )
-        assert 20 < image.width() <= lesson.viewport().width()
-        assert any(bytes(image.constBits()))
-    for link in re.findall(r"\((try:.*?)\)", source):
-        before = app.session.settings
-        lesson.anchorClicked.emit(QUrl(link))
-        assert app.session.settings != before

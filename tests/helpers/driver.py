@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QCheckBox, QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QCheckBox, QFileDialog, QLineEdit, QMessageBox, QRadioButton
 
 from gui.tasks import Task
 
@@ -43,7 +43,7 @@ class Driver:
         return field
 
     def click(self, widget):
-        box = isinstance(widget, QCheckBox)
+        box = isinstance(widget, QCheckBox | QRadioButton)
         QTest.mouseClick(widget, LEFT, pos=QPoint(6, widget.height() // 2) if box else widget.rect().center())
 
     def press(self, keys):
@@ -86,12 +86,17 @@ class Driver:
         QApplication.sendEvent(widget, event)
         return event
 
-    def _dialog(self, kind):
+    def dialog(self, kind):
         (dialog,) = (each for each in self.window.findChildren(kind) if each.isVisible())
         return dialog
 
+    def refocus(self):
+        self.window.activateWindow()
+        QApplication.processEvents()
+        return self
+
     def answer_file_dialog(self, path, kind=None):
-        dialog = self._dialog(QFileDialog)
+        dialog = self.dialog(QFileDialog)
         if kind:
             label = next(label for label in dialog.nameFilters() if kind in label)
             dialog.selectNameFilter(label)
@@ -102,17 +107,18 @@ class Driver:
         self.settle()
 
     def dismiss_message(self):
-        box = self._dialog(QMessageBox)
+        box = self.dialog(QMessageBox)
         assert box.textFormat() == Qt.TextFormat.PlainText
         text = box.text()
         box.accept()
+        self.refocus()
         return text
 
     def answer(self, label):
-        box = self._dialog(QMessageBox)
+        box = self.dialog(QMessageBox)
         question = box.text()
         self.click(next(button for button in box.buttons() if button.text() == label))
-        self.window.activateWindow()
+        self.refocus()
         return question
 
     def pixels(self, widget, colour):

@@ -22,6 +22,7 @@ class MonteCarloLab(Lab[tuple[Block, ...], Block]):
     settings: ClassicalSettings
     first = 1
     parallel = True
+    replay = "statistical"
 
     def __init__(self, settings: ClassicalSettings, study: Study) -> None:
         self.settings, self._study = settings, study

@@ -9,7 +9,7 @@ from engine.lab import Lab, LabEntry, Product, Progress, Table
 from engine.labs.images.panels import curve_panels, picture_panels
 from engine.labs.images.settings import GROUPS, ImagesSettings
 from engine.labs.images.training import LOSS_NAMES, MEASURES, State, Trainer
-from engine.labs.picture_sets import CREDITS, generator_arrays
+from engine.labs.picture_sets import CREDITS, MODELS, generator_arrays
 from engine.maths.gan import Noise
 
 
@@ -18,6 +18,7 @@ class ImagesLab(Lab[State, Noise]):
 
     settings: ImagesSettings
     checkpoints = 24  # of 3 MB each
+    saved_checkpoints = 4
 
     def __init__(self, settings: ImagesSettings) -> None:
         self.settings, self.steps, self.trainer = settings, settings.iterations, Trainer(settings)
@@ -36,7 +37,12 @@ class ImagesLab(Lab[State, Noise]):
 
     def view(self, state: State, phase: int = 0) -> View:
         rows = *picture_panels(self.trainer, state), curve_panels(self.trainer, state)
-        return View(rows, (), heights=(0.46, 0.21, 0.33), credit=CREDITS.get(self.settings.dataset, ""))
+        note = "So few pictures are too few to measure coverage by." * (
+            len(self.trainer.pictures.training) < 100
+        )
+        return View(
+            rows, (), note=note, heights=(0.46, 0.21, 0.33), credit=CREDITS.get(self.settings.dataset, "")
+        )
 
     def tables(self, state: State) -> Mapping[str, Table]:
         measures = [(int(at), *rest) for at, *rest in self.trainer.measures(state).tolist()]
@@ -47,11 +53,7 @@ class ImagesLab(Lab[State, Noise]):
         }
 
     def archives(self, state: State) -> Mapping[str, Arrays]:
-        pictures, s = self.trainer.pictures, self.settings
-        # The components come from every training picture, so all of them count as seen.
-        return {
-            "generator": generator_arrays(s.model, pictures.space.generator(state.average), pictures.prints)
-        }
+        return {"generator": generator_arrays(self.settings.model, state.average, self.trainer.pictures)}
 
     def summary(self, state: State) -> Table:
         (_, covered, distance), judge = self.trainer.measures(state)[-1].tolist(), self.trainer.judge
@@ -70,7 +72,7 @@ def _touched(settings: ImagesSettings, touch: Touch) -> Mapping[str, Any]:
 
 
 def _in_restore(settings: ImagesSettings, file: Attached) -> Mapping[str, Any]:
-    return {"dataset": settings.dataset, f"{settings.model}_file": file}
+    return {"dataset": settings.dataset, "priors": tuple(MODELS), f"{settings.model}_file": file}
 
 
 _GENERATOR = Product("generator", ("restore", "generator", _in_restore))

@@ -51,6 +51,9 @@ def picture_panels(trainer: Trainer, state: State) -> tuple[tuple[Panel, ...], t
     ]
     real = [Picture(f"Held-out picture {n + 1}", p / 255, n) for n, p in enumerate(pictures.held_out[:SHOWN])]
 
+    more = enumerate(pictures.training[: SHOWN - len(real)], len(real))
+    real += [Picture("A training picture", pixels / 255, n) for n, pixels in more]
+
     shares = np.append(np.linspace(0, 1, _WALK), s.blend)
     path = _between(latent[:, s.walk_from - 1], latent[:, s.walk_to - 1], shares)
     path[: len(SLIDERS), -1] += [getattr(s, key) for key in SLIDERS[: s.latent_size]]
@@ -63,9 +66,9 @@ def picture_panels(trainer: Trainer, state: State) -> tuple[tuple[Panel, ...], t
     return (
         gallery("samples", "Generated", samples, "from fixed z"),
         gallery("nearest", "Nearest training picture", twins),
-        gallery("real", "Real", real, "held out", slots=SHOWN),
+        gallery("real", "Real", real, "held out" * (len(pictures.held_out) >= SHOWN)),
     ), (
-        gallery("walk", "Latent walk", walk, "click or shift-click a sample for its ends", width=4.5),
+        gallery("walk", "Latent walk", walk, "between the two framed samples", columns=_WALK, width=4.5),
         gallery("own", "Your z", [Picture("Your own sample", own, 0)]),
     )
 

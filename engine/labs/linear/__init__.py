@@ -21,12 +21,12 @@ class LinearLab(Lab[Tally, Array]):
 
     settings: LinearSettings
     first = 1
-    parallel = True
 
     def __init__(self, settings: LinearSettings) -> None:
         self.settings = settings
         self._plan = Plan(settings)
-        self.steps = self._plan.steps
+        self.steps, self.parallel = self._plan.steps, not settings.code
+        self.replay = "statistical" if "neural" in settings.estimators else "exact"
 
     def start(self) -> Tally:
         return Tally.empty(len(self._plan.points), len(self._plan.series))

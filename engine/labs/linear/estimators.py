@@ -7,9 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.charts import DASHED, DOTTED, Style
+from engine.errors import InputError
 from engine.maths import Array, linear
 from engine.maths.linear import Moments, Prior, Rule, TrainingSet
 from engine.maths.linear_theory import inverse_tail
+from engine.own_code import MAX_CHARACTERS, MAX_VALUES
+from engine.settings import Control
 
 
 @dataclass(frozen=True)
@@ -129,6 +132,31 @@ _ESTIMATORS = (
     ),
 )
 ESTIMATORS = {estimator.key: estimator for estimator in _ESTIMATORS}
+
+OWN = Estimator(
+    "own",
+    "Your estimator",
+    "The function in the editor. It gets the training pairs, and what the generative rule is told.",
+    Style("purple", marker="star", weight=1.3),
+    None,
+    tail=_inverts_samples,  # it may well be least squares
+)
+
+CODE = Control(
+    "Estimators",
+    "Your own estimator",
+    "Python that defines fit(x, y, told). It runs only after you press Run, or give --run-code.",
+    widget="code",
+)
+
+
+def check_code(code: str, rows: int, columns: int) -> None:
+    if len(code) > MAX_CHARACTERS:
+        raise InputError(f"code may have {MAX_CHARACTERS:,} characters, and has {len(code):,}.", "code")
+    if code and rows * columns > MAX_VALUES:
+        most = f"n_t and n_t_sweep must stay at or below {MAX_VALUES // columns:,}"
+        raise InputError(f"code gets every training pair, so at these sizes {most}.", "code")
+
 
 HIGH_SNR_RULES = (
     Estimator(

@@ -7,6 +7,7 @@ import numpy as np
 from engine.cancel import raise_if_cancelled
 from engine.labs.linear.plan import Point
 from engine.labs.linear.settings import LinearSettings
+from engine.labs.linear.world import pairs_from
 from engine.maths import Array
 from engine.maths.network import Network
 from engine.maths.optimisers import Learner, adam
@@ -45,11 +46,9 @@ class Trained:
         self._weights = learner.weights
 
     def _draw(self, purpose: int, count: int) -> tuple[Array, Array]:
-        point, prior = self._point, self._sensor.prior
-        white = stream(self._seed, _STREAM, purpose).standard_normal((count, len(prior.mean) + point.n_x))
-        y = prior.mean + white[:, point.n_x :] @ prior.root.T
-        noise = self._settings.noise_mean + point.noise_sd * white[:, : point.n_x]
-        return self._sensor.sense(y, point.strength) + noise, y
+        size = self._settings.n_y + self._point.n_x
+        white = stream(self._seed, _STREAM, purpose).standard_normal((count, size))
+        return pairs_from(self._settings, self._point, self._sensor, white)
 
     def __call__(self, x: Array) -> Array:
         """Samples are rows."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from engine.labs.linear.estimators import ESTIMATORS, HIGH_SNR_RULES, ORACLE, Estimator
+from engine.labs.linear.estimators import ESTIMATORS, HIGH_SNR_RULES, ORACLE, OWN, Estimator
 from engine.labs.linear.settings import LinearSettings
 
 _FIRST_BLOCK = 5  # small, so that curves appear at once
@@ -87,7 +87,9 @@ class Plan:
 
 def _series(settings: LinearSettings) -> list[Series]:
     """The oracle comes first even when it is not shown, because ratios need it."""
-    chosen = [ESTIMATORS[key] for key in settings.estimators if key != ORACLE.key]
+    chosen = [ESTIMATORS[key] for key in settings.estimators if key != ORACLE.key] + [OWN] * bool(
+        settings.code
+    )
     series = [Series(estimator, "mse") for estimator in (ORACLE, *chosen)]
     learners = [estimator for estimator in chosen if estimator.learns]
     if settings.show_training_error:

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import model_validator
 
 from engine.errors import InputError
-from engine.labs.linear.estimators import ESTIMATORS
+from engine.labs.linear.estimators import CODE, ESTIMATORS, check_code
 from engine.maths.formula import compile_formula
 from engine.settings import Control, Settings
 
@@ -297,6 +297,7 @@ class LinearSettings(Settings):
             applies=lambda s: "ridge" in s.estimators and not s.auto_shrinkage,
         ),
     ] = 0.01
+    code: Annotated[str, CODE] = ""
     scale: Annotated[
         str,
         Control(
@@ -422,6 +423,7 @@ class LinearSettings(Settings):
             raise InputError(
                 f"estimators can include neural only if N_x and N_y are at most {MAX_NEURAL}.", "estimators"
             )
+        check_code(self.code, max((self.n_t, *self.n_t_sweep)), max((self.n_x, *self.n_x_sweep)) + self.n_y)
         try:
             compile_formula(self.formula)
         except ValueError as error:

@@ -6,8 +6,9 @@ from operator import attrgetter
 
 import numpy as np
 
-from engine.labs.linear.estimators import Knowledge
+from engine.labs.linear.estimators import OWN, Knowledge
 from engine.labs.linear.neural import Trained
+from engine.labs.linear.own import OwnTrial
 from engine.labs.linear.plan import Plan, Point, Series
 from engine.labs.linear.world import knowledge_at, sensor_of
 from engine.maths import Array
@@ -22,16 +23,21 @@ def run_trials(plan: Plan, seed: int, trials: int) -> Array:
     errors: dict[tuple[int, Point], Array] = {}
     for n_x, same_sensor in groupby(plan.points, attrgetter("n_x")):
         sensor = sensor_of(settings, n_x, seed, trials)
+        own_trial = cache(partial(OwnTrial, settings, sensor, seed))
         by_count = {count: list(points) for count, points in groupby(same_sensor, attrgetter("n_t"))}
         for draw in sensor.draws(seed, trials, list(by_count)):
             for point in by_count[draw.count]:
                 told = knowledge_at(settings, point, sensor)
                 data = draw.training_set(point.strength, settings.noise_mean, point.noise_sd)
                 rules: dict[str, Rule] = {}
+                own: dict[str, float] = {}
                 network = cache(partial(Trained, settings, point, sensor, seed))
                 for column, series in enumerate(plan.series):
                     key = column, _what_matters(series, point)
-                    if key not in errors and series.estimator.fit is None:
+                    if key not in errors and series.estimator is OWN:
+                        own = own or own_trial().errors(point, data)
+                        errors[key] = np.array([own[series.measure]])
+                    elif key not in errors and series.estimator.fit is None:
                         errors[key] = np.array([network().error(series.measure == "training_error")])
                     elif key not in errors:
                         errors[key] = _score(series, told, data, rules)

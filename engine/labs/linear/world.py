@@ -7,7 +7,7 @@ import numpy as np
 from engine.labs.linear.estimators import Knowledge
 from engine.labs.linear.plan import Point
 from engine.labs.linear.settings import LinearSettings
-from engine.maths import matrices
+from engine.maths import Array, matrices
 from engine.maths.formula import compile_formula
 from engine.maths.linear import Prior
 from engine.maths.sampling import stream
@@ -54,6 +54,13 @@ def knowledge_at(settings: LinearSettings, point: Point, sensor: Sensor) -> Know
         assumed_noise_sd=point.noise_sd * 10 ** (settings.noise_mismatch_db / 20),
         shrinkage=None if settings.auto_shrinkage else settings.shrinkage,
     )
+
+
+def pairs_from(settings: LinearSettings, point: Point, sensor: Sensor, white: Array) -> tuple[Array, Array]:
+    """Rows of x and y in the sensor's first trial, from rows of N_x + N_y standard normals."""
+    y = sensor.prior.mean + white[:, point.n_x :] @ sensor.prior.root.T
+    noise = settings.noise_mean + point.noise_sd * white[:, : point.n_x]
+    return sensor.sense(y, point.strength) + noise, y
 
 
 def _prior_of(settings: LinearSettings, mismatch: float = 0.0, mean_error: float = 0.0) -> Prior:

@@ -27,6 +27,7 @@ class RestoreLab(Lab[State, Scored | None]):
 
     settings: RestoreSettings
     first = 1
+    replay = "statistical"
 
     def __init__(self, settings: RestoreSettings) -> None:
         s = self.settings = settings

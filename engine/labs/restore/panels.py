@@ -24,7 +24,7 @@ from engine.charts import (
     sheet_panel,
     short,
 )
-from engine.labs.picture_sets import CREDITS, MODELS
+from engine.labs.picture_sets import CREDITS, MODELS, knows
 from engine.labs.restore.problem import Example, crop_box
 from engine.labs.restore.results import State, methods, score, suffixes
 from engine.labs.restore.settings import RestoreSettings
@@ -62,7 +62,7 @@ _AXES = {
     "projections": Axis("Projections", log=True),
     "hole": Axis("Side of the hole (px)", whole=True),
     "blur_sd": Axis("Blur sd (px)", log=True),
-    "factor": Axis("Shrunk by", log=True),
+    "low_side": Axis("Observed side (px)", log=True),
     "denoise_sd": Axis("Noise sd σ", log=True),
     "noise_sd": Axis("Noise sd σ", log=True),
     "bits": Axis("Bits", whole=True),
@@ -92,7 +92,18 @@ def view_of(s: RestoreSettings, example: Example, state: State) -> View:
 
 def _note(s: RestoreSettings) -> str:
     missing = " or ".join(MODELS[model] for model in s.priors if model not in s.models)
-    return f"No {missing} knows these pictures yet. Train one in the Images lab, and save it." * bool(missing)
+    notes = [f"No {missing} knows these pictures yet. Train one in the Images lab, and save it."] * bool(
+        missing
+    )
+    for model in s.models:
+        if file := getattr(s, f"{model}_file"):
+            stranger = (
+                ""
+                if knows(file, s.dataset)
+                else ", which was trained on other pictures. Change it under Generators"
+            )
+            notes.append(f"The {MODELS[model]} is your {file.name}{stranger}.")
+    return " ".join(notes)
 
 
 def _side_by_side(
@@ -124,7 +135,7 @@ def _restarts(s: RestoreSettings, found: dict[str, Array], costs: Array, parts: 
             pixels,
             row * s.restarts + n,
             (model,),
-            caption=short(cost, 2),
+            caption=f"{cost / 1000:.1f}k" if cost >= 10_000 else f"{cost:.0f}",
             colour=_METHODS[model].style.colour if n == costs[row].argmin() else None,
         )
         for row, model in enumerate(s.models)
@@ -133,6 +144,7 @@ def _restarts(s: RestoreSettings, found: dict[str, Array], costs: Array, parts: 
         )
     ]
     about = ", then ".join(MODELS[model] for model in s.models) + "; the lowest cost wins"
+    about += " (first picture)" * (parts > 1)
     return gallery("restarts", "Restarts", pictures, about, columns=s.restarts, width=1.4)
 
 
@@ -168,10 +180,12 @@ def _sweep(s: RestoreSettings, state: State, own: dict[str, Array]) -> Panel:
                 Line(f"{entry.label}, this picture", (method,), alone, np.array([now]), own[method][:1])
             )
         elif method.endswith("_limit"):
-            marks.append(Line(entry.label, (method,), entry.style, x, mean, reference=True))
+            style = entry.style if len(x) > 1 else replace(entry.style, marker="wedge", hollow=True)
+            marks.append(Line(entry.label, (method,), style, x, mean, reference=True))
         else:
             marks.append(Line(entry.label, (method,), entry.style, x, mean, mean - margin, mean + margin))
     about = "means, with 95% bands" if state.blocks else "this picture; the means follow its search"
+    about = f"first picture: {about}" if s.task == "separate" else about
     across, up = replace(across, includes=(x[0], x[-1]), quiet=True), Axis("PSNR (dB)", quiet=True)
     title = f"PSNR by {across.label[0].lower()}{across.label[1:]}"
     return Panel("sweep", title, across, up, tuple(marks), subtitle=about, compares=True, width=1.4)
@@ -190,7 +204,7 @@ def _means(s: RestoreSettings, state: State, own: dict[str, Array]) -> Panel:
     best = np.nanmax([*table, [-np.inf] * len(columns)], axis=0)
     rows = (
         SheetRow(
-            _METHODS[m].label, _METHODS[m].style.colour, row, tuple(c for c in (0, 2) if row[c] == best[c])
+            _METHODS[m].label, _METHODS[m].style.colour, row, tuple(c for c in (0, 2) if row[c] == best[c]), m
         )
         for m, row in zip(shown, table, strict=True)
     )

@@ -13,7 +13,7 @@ from engine.maths import Array, degradations
 from engine.maths.degradations import Degradation, Linear, Quantizer
 from engine.maths.latent_search import Search
 from engine.maths.linear_restoration import GaussianRule, QuantizedRule
-from engine.maths.picture_space import SIDE, as_rows, cropped, with_channels
+from engine.maths.picture_space import SIDE, PictureGenerator, as_rows, cropped, with_channels
 from engine.maths.sampling import stream
 
 BLOCK = 10  # pictures that are searched together
@@ -25,9 +25,8 @@ _ONLY_THE_EXAMPLE = ("picture", "image", "crop_size", "crop_x", "crop_y")
 
 
 def held_out_count(s: RestoreSettings) -> int:
-    """Without loading a shipped set, unless a user's generator may have seen some of it."""
-    plain = not isinstance(s.dataset, Attached) and not s.generator_files
-    return HELD_OUT if plain else len(unseen_pictures(s.dataset, s.generator_files))
+    """Without loading a shipped set."""
+    return len(unseen_pictures(s.dataset, s.generator_files)) if isinstance(s.dataset, Attached) else HELD_OUT
 
 
 class Problem:
@@ -47,7 +46,6 @@ class Problem:
         parts = []
         for name in self._sets:
             unseen = unseen_pictures(name, self.settings.generator_files)
-            unseen = unseen if len(unseen) else picture_set(name).held_out
             parts.append(as_rows(unseen.take(numbers, axis=0, mode="wrap")))
         parts[0] = parts[0] if own is None else own
         return np.concatenate([with_channels(part, self._channels) for part in parts], axis=1)
@@ -69,22 +67,26 @@ class Problem:
         )
         return {"naive": self.degrade.naive(y, mean), "lmmse": rule(y).astype(np.float32)}
 
-    def search(self, model: str, clean: bool = False) -> Search:
-        """With `clean`, for the nearest that the generator comes to a picture that it is shown whole."""
+    def _generators(self, model: str) -> list[PictureGenerator]:
+        files = getattr(self.settings, f"{model}_file"), ""
+        pairs = zip(files, self._sets, strict=False)
+        return [generator_of(file, name, model).with_channels(self._channels) for file, name in pairs]
+
+    def search(self, model: str) -> Search:
         s = self.settings
-        generators = [
-            generator_of(file, name, model).with_channels(self._channels)
-            for file, name in zip((getattr(s, f"{model}_file"), ""), self._sets, strict=False)
-        ]
-        tolerance = _CLEAN_SLACK if clean else s.tolerance * math.hypot(s.noise, _SLACK)
-        return Search(
-            generators, Linear() if clean else self.degrade, tolerance, stream(s.seed, _START_STREAM)
-        )
+        tolerance = s.tolerance * math.hypot(s.noise, _SLACK)
+        return Search(self._generators(model), self.degrade, tolerance, stream(s.seed, _START_STREAM))
 
     def limits(self, truth: Array) -> dict[str, Array]:
-        """The user's search settings play no part, so that a poor search cannot lower the limit."""
+        """The nearest that each generator comes to a clean picture, whatever the search's settings."""
+
+        def nearest(generator: PictureGenerator, clean: Array) -> Array:
+            search = Search([generator], Linear(), _CLEAN_SLACK, stream(self.settings.seed, _START_STREAM))
+            return search.restore(clean, *_CLEAN_EFFORT)
+
+        parts = np.split(truth, self.parts, axis=1)
         return {
-            f"{m}_limit": self.search(m, clean=True).restore(truth, *_CLEAN_EFFORT)
+            f"{m}_limit": np.hstack(list(map(nearest, self._generators(m), parts)))
             for m in self.settings.models
         }
 
@@ -132,7 +134,7 @@ def _degradation(s: RestoreSettings, channels: int) -> Degradation:
         ),
         "inpaint": lambda: degradations.Mask(hidden_pixels(s), channels),
         "deblur": lambda: degradations.Blur(s.blur_sd, channels),
-        "superresolve": lambda: degradations.Shrink(s.factor, channels),
+        "superresolve": lambda: degradations.Shrink(s.low_side, channels),
         "denoise": Linear,
         "dequantize": lambda: Quantizer(s.bits),
         "colorize": degradations.Luminance,

@@ -28,7 +28,7 @@ SEVERITY = {
     "projections": "projections",
     "inpaint": "hole",
     "deblur": "blur_sd",
-    "superresolve": "factor",
+    "superresolve": "low_side",
     "denoise": "denoise_sd",
     "dequantize": "bits",
     "colorize": "noise_sd",
@@ -36,7 +36,7 @@ SEVERITY = {
 }
 MOST_POINTS = 10
 
-_PROJECTIONS, _HOLE, _BLUR, _FACTOR, _BITS, _NOISE = (1, 1000), (0, 30), (0.1, 16), (1, 32), (1, 8), (0, 2)
+_PROJECTIONS, _HOLE, _BLUR, _SIDE, _BITS, _NOISE = (1, 1000), (0, 30), (0.1, 16), (1, 32), (1, 8), (0, 2)
 _LEAST_NOISE = (0.001, 2)  # a sweep over the noise has a logarithmic axis
 
 
@@ -112,7 +112,7 @@ class RestoreSettings(Settings):
             "More pixels to hide, numbered from 0 along the rows. Paint them on the observed picture.",
             limits=(0, SIDE * SIDE - 1),
             longest=SIDE * SIDE,
-            painted=True,
+            widget="painted",
             applies=_for("inpaint"),
         ),
     ] = ()
@@ -128,17 +128,18 @@ class RestoreSettings(Settings):
             applies=_for("deblur"),
         ),
     ] = 2.0
-    factor: Annotated[
+    low_side: Annotated[
         int,
         Control(
             "Task",
-            "Shrink by",
-            "Each observed pixel is the mean of a square this wide, or nearly so if that does not divide 32.",
-            limits=_FACTOR,
+            "Observed side",
+            "The width of the small picture. Each of its pixels is the mean of a block of the 32 x 32.",
+            unit="px",
+            limits=_SIDE,
             slider=(1, 16),
             applies=_for("superresolve"),
         ),
-    ] = 4
+    ] = 8
     bits: Annotated[
         int,
         Control(
@@ -259,7 +260,7 @@ class RestoreSettings(Settings):
     )  # fmt: skip
     hole_sweep: Annotated[tuple[int, ...], _sweep("hole", "Hole", _HOLE)] = (4, 8, 12, 16, 22, 28)
     blur_sd_sweep: Annotated[tuple[float, ...], _sweep("blur_sd", "Blur sd", _BLUR)] = (0.5, 1, 2, 4, 8)
-    factor_sweep: Annotated[tuple[int, ...], _sweep("factor", "Shrink by", _FACTOR)] = (2, 4, 8, 16)
+    low_side_sweep: Annotated[tuple[int, ...], _sweep("low_side", "Observed side", _SIDE)] = (2, 4, 8, 16)
     denoise_sd_sweep: Annotated[tuple[float, ...], _sweep("denoise_sd", "Noise sd", _LEAST_NOISE)] = (
         0.03, 0.1, 0.3, 1,
     )  # fmt: skip
@@ -296,7 +297,11 @@ class RestoreSettings(Settings):
             file = getattr(self, key := f"{model}_file")
             if file and (held := str(file.arrays["model"])) != model:
                 raise InputError(f"{key}: {file.name} holds a {MODELS[held]}. Give it as {held}_file.", key)
-            if file and not len(unseen_pictures(self.dataset, self.generator_files)):
+            if (
+                file
+                and isinstance(self.dataset, Attached)
+                and not len(unseen_pictures(self.dataset, self.generator_files))
+            ):
                 raise InputError(f"{key}: {file.name} was trained on every held-out picture of dataset.", key)
         return self
 

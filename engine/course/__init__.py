@@ -1,0 +1,1 @@
+"""Teaching with the labs: lessons, a student's saved work, and marking it."""

@@ -1,0 +1,105 @@
+"""Lessons on disk, and those that ship with the app."""
+
+from collections.abc import Mapping
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from engine.attached import Attached
+from engine.course.lesson import Lesson
+from engine.course.lesson_blocks import Fetch
+from engine.course.lesson_text import MAX_CHARACTERS, parse_lesson, student_text
+from engine.errors import InputError
+from engine.files.attachments import attach
+from engine.files.disk import make_folder, read_bytes, read_text, write_files
+from engine.files.resources import resource_bytes, resource_text
+from engine.labs import LABS
+from engine.settings import Setting
+
+LECTURES, SHEETS = ("lecture",), ("sheet-1", "sheet-2")
+SHIPPED = (*LABS, *LECTURES, *SHEETS)
+
+_FIGURE_BYTES, _FIGURES = 5_000_000, (".png", ".jpg", ".jpeg", ".svg")
+
+
+def _figure(name: str, data: bytes) -> Attached:
+    return Attached(name, {"bytes": np.frombuffer(data, np.uint8)})
+
+
+def _from_folder(folder: Path, name: str, setting: Setting | None) -> Attached:
+    """Only from the lesson's own folder, since what a lesson names ends up in the file that is handed in."""
+    try:
+        path = (folder / name.replace("\\", "/")).resolve()
+    except (OSError, ValueError, RuntimeError):
+        raise InputError(f"{name} is not the name of a file.") from None
+    if not path.is_relative_to(folder.resolve()) or "://" in name:
+        raise InputError(f"{name} must be a file in the lesson's own folder.")
+    if setting:
+        return attach(setting, path)
+    if path.suffix.lower() not in _FIGURES:
+        raise InputError(f"{name} must be a PNG, JPEG or SVG picture.")
+    return _figure(name, read_bytes(path, _FIGURE_BYTES))
+
+
+def fetcher(folder: Path | None, known: Mapping[str, Attached]) -> Fetch:
+    """The folder's file if there is one, and otherwise the one that the lesson already carries."""
+
+    def fetch(name: str, setting: Setting | None) -> Attached:
+        carried = known.get(f"{setting.control.file if setting else 'figure'}:{name}")
+        try:
+            if folder is None:
+                raise InputError(f"{name} is looked for beside the lesson, so save the lesson first.")
+            return _from_folder(folder, name, setting)
+        except InputError:
+            if carried is None:
+                raise
+            return carried
+
+    return fetch
+
+
+def read_lesson(path: Path) -> Lesson:
+    return parse_lesson(
+        read_text(path, 2 * MAX_CHARACTERS), str(path), partial(_from_folder, path.parent), path
+    )
+
+
+@cache
+def shipped_lesson(name: str) -> Lesson:
+    text = resource_text("lessons", f"{name}.md")
+    return parse_lesson(text, name, lambda file, _: _figure(file, resource_bytes("lessons", file)))
+
+
+def for_students(lesson: Lesson) -> Lesson:
+    return parse_lesson(student_text(lesson), lesson.title, fetcher(None, lesson.files))
+
+
+@cache
+def as_opened(name: str) -> Lesson:
+    """A sheet opens without its solutions."""
+    return for_students(shipped_lesson(name)) if name in SHEETS else shipped_lesson(name)
+
+
+def save_lesson(text: str, files: Mapping[str, Attached], path: Path) -> list[str]:
+    """With its figures. Returns the data files that it names, and that are not yet beside it."""
+    contents, missing = {path: text.encode()}, []
+    for key, file in files.items():
+        kind, _, name = key.partition(":")
+        target = path.parent / name.replace("\\", "/")
+        if not target.resolve().is_relative_to(path.parent.resolve()) or target.exists():
+            continue
+        if kind == "figure" and target.suffix.lower() in _FIGURES:
+            make_folder(target.parent)
+            contents[target] = file.arrays["bytes"].tobytes()
+        else:
+            missing.append(name)
+    write_files(contents)
+    return missing
+
+
+def save_student_copy(lesson: Lesson, path: Path) -> list[str]:
+    if lesson.path and lesson.path.exists() and path.exists() and path.samefile(lesson.path):
+        raise InputError(f"The copy for students would replace your own {path.name}. Choose another name.")
+    copy = for_students(lesson)
+    return save_lesson(copy.text, copy.files, path)

@@ -1,0 +1,104 @@
+"""What a report holds, in order. The window lays it out as a PDF."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from engine import VERSION
+from engine.cancel import report_progress
+from engine.course.lesson import filled_in
+from engine.course.work import Kept, Sight, Sitting, Work
+from engine.files.exports import panel_bytes
+from engine.settings import spell
+
+
+@dataclass(frozen=True)
+class Part:
+    """Only "markdown" is ever interpreted, and it is the lesson's own."""
+
+    kind: Literal["title", "heading", "fact", "markdown", "answer", "missing", "code", "small", "figures"]
+    text: str = ""
+    figures: tuple[bytes, ...] = ()  # PNG
+
+
+def report_parts(work: Work, sitting: Sitting | None) -> Iterator[Part]:
+    yield Part("title", sitting.lesson.title if sitting else "Estimation Lab")
+    if work.student:
+        yield Part("fact", f"{work.student.name}, ID {work.student.id}")
+    yield Part("small", f"Written {datetime.now():%Y-%m-%d %H:%M} by Estimation Lab {VERSION}.")
+    codes = [work.code] * bool(work.code)
+    if sitting:
+        yield from _answers(work, sitting, codes)
+    else:
+        for lab in work.labs.values():
+            yield Part("heading", f"The {lab.current.entry.title} lab")
+            yield from _run(lab.current, lab.sight, codes)
+    for number, code in enumerate(codes, 1):
+        yield Part("heading", f"Code {number}" + ", as it stands in the editor" * (code == work.code))
+        yield Part("code", code)
+
+
+def _answers(work: Work, sitting: Sitting, codes: list[str]) -> Iterator[Part]:
+    missing, questions = (
+        [question.id for _, question in sitting.unanswered()],
+        list(sitting.lesson.questions()),
+    )
+    yield (
+        Part("missing", f"Not answered: {', '.join(missing)}.")
+        if missing
+        else Part("fact", "All questions are answered.")
+    )
+    last_step, last_shown = None, None
+    for done, (number, question) in enumerate(questions):
+        report_progress(done, len(questions))
+        step, answer = sitting.lesson.steps[number], sitting.answers.get(question.id)
+        if step is not last_step:
+            last_step = step
+            yield Part("heading", f"{number}. {step.title}" if number else step.title)
+        experiment = step.scene.experiment_for(work.student) if step.scene else None
+        label = question.id.replace("_", "\\_") + ", a prediction" * question.predict
+        yield Part("markdown", f"**{label}.** {filled_in(question.ask, experiment)}")
+        if answer is None or not answer.text:
+            yield Part("missing", "Not answered.")
+            continue
+        yield (
+            Part("markdown", f"> {filled_in(answer.text, experiment)}")
+            if answer.text in question.choices
+            else Part("answer", answer.text)
+        )
+        if (kept := answer.evidence) is not None:
+            shown = kept.run.lab.settings, kept.shown, answer.sight
+            yield from (
+                [Part("small", "With the same run as above.")]
+                if shown == last_shown
+                else _run(kept, answer.sight, codes)
+            )
+            last_shown = shown
+
+
+def _run(kept: Kept, sight: Sight, codes: list[str]) -> Iterator[Part]:
+    run = kept.as_shown()
+    settings, progress = run.lab.settings, run.lab.progress(run.index)
+    if run.index >= run.lab.first:
+        view = run.view()
+        chosen = [panel for row in view.rows for panel in row if panel.key == sight.panel]
+        others = [] if chosen and sight.filled else [p for p in view.rows[0] if p.key != sight.panel]
+        panels = [*chosen, *others][:2]
+        yield Part("figures", figures=tuple(panel_bytes(view.alone(p, sight.hidden), "png") for p in panels))
+    keys = [
+        key for key in settings.differences(kept.entry.settings()) if key not in ("seed", "code", "edits")
+    ]
+    facts = [
+        f"seed = {settings.seed}",
+        *(f"{key} = {spell(getattr(settings, key))[:200] or 'none'}" for key in keys),
+    ]
+    facts += map(str, settings.edits)
+    if code := getattr(settings, "code", ""):
+        codes += [code] * (code not in codes)
+        facts.append(f"code {codes.index(code) + 1}")
+    extent = f"{progress.done:,} of {progress.total:,} {progress.unit}"
+    yield Part(
+        "small",
+        f"{kept.entry.title} lab, after {extent}: {'; '.join(facts)}. Other settings are the defaults.",
+    )

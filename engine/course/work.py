@@ -1,0 +1,111 @@
+"""All that one person has done: the labs' runs, the lessons with their answers, and unfinished texts."""
+
+import uuid
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Self
+
+from engine.course.lesson import Lesson, Question, Student
+from engine.course.states import follows_from
+from engine.lab import LabEntry, Table
+from engine.run import Position, Run
+
+
+@dataclass(frozen=True)
+class Kept:
+    """A run at its furthest state, with the moment that was on screen."""
+
+    entry: LabEntry
+    run: Run
+    shown: Position
+    summary: Table | None = None  # as a file stated it
+
+    @classmethod
+    def whole(cls, entry: LabEntry, run: Run) -> Self:
+        last, states = run.nearest(run.furthest), sorted(run.checkpoints)
+        if most := run.lab.saved_checkpoints:
+            states = [
+                *states[:: -(-len(states) // most)],
+                *(n for n in (run.index, last.index - 1) if n in states),
+            ]
+        return cls(entry, _with_only(last, states), run.position)
+
+    @classmethod
+    def moment(cls, entry: LabEntry, run: Run) -> Self:
+        """With the state before it, from which a marker can replay it."""
+        before = max((index for index in run.checkpoints if index < run.index), default=0)
+        return cls(entry, _with_only(replace(run, phase=0, halted=""), [before]), run.position)
+
+    def as_shown(self) -> Run:
+        """Or the nearest state before that moment, if it was not kept."""
+        run = self.run.nearest(self.shown.steps)
+        return replace(run, phase=self.shown.phase) if run.index == self.shown.steps else run
+
+
+def _with_only(run: Run, indices: list[int]) -> Run:
+    """Replay on another processor drifts away from stored states. What has drifted is left out."""
+    states = {n: run.checkpoints[n] for n in (0, *indices) if follows_from(run.state, run.checkpoints[n])}
+    return replace(run, checkpoints=states | {run.index: run.state})
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What the user has done to a lab's panels."""
+
+    panel: str = ""  # the current one
+    filled: bool = False
+    hidden: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class LabWork:
+    current: Kept
+    pinned: Kept | None = None
+    branches: tuple[Kept, ...] = ()
+    sight: Sight = field(default_factory=Sight)
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str  # empty for a prediction that was uncovered without one
+    evidence: Kept | None = None
+    sight: Sight = field(default_factory=Sight)
+    time: str = field(default_factory=lambda: datetime.now().astimezone().isoformat(timespec="seconds"))
+    stamp: str = field(default_factory=lambda: uuid.uuid4().hex)  # two files that share one are copies
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """A lesson, and how far one has come in it."""
+
+    lesson: Lesson
+    step: int = 0
+    answers: Mapping[str, Answer] = field(default_factory=dict)
+
+    def unanswered(self) -> list[tuple[int, Question]]:
+        return [
+            (n, q)
+            for n, q in self.lesson.questions()
+            if q.id not in self.answers or not self.answers[q.id].text
+        ]
+
+
+@dataclass(frozen=True)
+class Work:
+    student: Student | None
+    labs: Mapping[str, LabWork]
+    lab: str  # in sight
+    sittings: tuple[Sitting, ...] = ()  # the one in sight comes first
+    code: str = ""  # in the editor, whether or not it has been run
+    draft: str = ""  # of a lesson, which may have mistakes in it
+    version: str = ""  # of the app that saved it
+
+    def runs(self) -> Iterator[tuple[str, Kept]]:
+        """Each with a name for messages."""
+        for sitting in self.sittings:
+            yield from ((f"answer {key}", a.evidence) for key, a in sitting.answers.items() if a.evidence)
+        for name, lab in self.labs.items():
+            yield f"the {name} lab", lab.current
+            yield from [(f"the {name} lab's pinned run", lab.pinned)] if lab.pinned else []
+            yield from ((f"the {name} lab's branch {n}", kept) for n, kept in enumerate(lab.branches, 1))

@@ -1,0 +1,1 @@
+"""Lessons, the editors, saved work, reports and marking, as the window offers them."""

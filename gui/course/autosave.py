@@ -1,0 +1,103 @@
+"""Keeps a recovery copy of unsaved work, on a thread of its own."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
+
+from engine.course import recovery
+from engine.course.work import Work
+from engine.errors import InputError
+from gui.crashes import log_path
+
+_EVERY_MS = 3000
+_SHARE = 0.03  # of the time, at most
+
+
+def _lock(path: Path) -> QLockFile:
+    lock = QLockFile(f"{path}.lock")
+    lock.setStaleLockTime(0)  # it is stale only when its process is gone
+    return lock
+
+
+class Autosave(QObject):
+    failed = Signal(str)
+
+    def __init__(
+        self, parent: QObject, version: Callable[[], object], work: Callable[[], Work | None]
+    ) -> None:
+        """version: changes whenever the work does, and is None while nothing is unsaved."""
+        super().__init__(parent)
+        self._version, self._work, self._folder = version, work, log_path().parent / "recovery"
+        self._path = recovery.new_copy(self._folder)
+        self._lock = _lock(self._path)
+        self._pool = ThreadPoolExecutor(1, "estlab-autosave")
+        self._writing: Future[None] | None = None
+        self._written: object = None
+        self._not_before = 0.0
+        self._timer = QTimer(self, interval=_EVERY_MS)
+        self._timer.timeout.connect(self.tick)
+        self._timer.start()
+
+    def orphans(self) -> list[Path]:
+        """Copies whose window is gone, the newest first."""
+        return [path for path in recovery.copies(self._folder) if path != self._path and _is_free(path)]
+
+    def adopt(self, path: Path) -> None:
+        """A recovered copy stays where it is until the work is saved or discarded."""
+        self.clear()
+        self._path, self._lock, self._written = path, _lock(path), object()
+        self._lock.tryLock(0)
+
+    def tick(self, urgent: bool = False) -> None:
+        if self._writing and not self._writing.done():
+            return
+        if self._writing and (error := self._writing.exception()):
+            self._writing = None
+            if not isinstance(error, InputError):
+                raise error
+            self.failed.emit(f"No recovery copy can be kept, so save often. {error}")
+        if (version := self._version()) is None:
+            self.clear()
+        elif (
+            version != self._written
+            and (urgent or time.monotonic() > self._not_before)
+            and (work := self._work())
+        ):
+            self._written, self._writing = (
+                version,
+                self._pool.submit(self._write, self._path, self._lock, work),
+            )
+
+    def _write(self, path: Path, lock: QLockFile, work: Work) -> None:
+        began = time.monotonic()
+        recovery.prepare(path)
+        if not lock.isLocked():
+            lock.tryLock(0)
+        recovery.write_copy(path, work)
+        self._not_before = began + min((time.monotonic() - began) / _SHARE, 60)
+
+    def wait(self) -> None:
+        if self._writing:
+            self._writing.exception()
+
+    def clear(self) -> None:
+        if self._written is not None:
+            self.wait()
+            recovery.discard(self._path)
+            self._lock.unlock()
+            self._written = None
+
+    def close(self) -> None:
+        self._timer.stop()
+        self.clear()
+        self._pool.shutdown()
+
+
+def _is_free(path: Path) -> bool:
+    lock = _lock(path)
+    free = lock.tryLock(0)
+    lock.unlock()
+    return free

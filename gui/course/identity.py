@@ -1,0 +1,57 @@
+"""Asks whose work this is."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLabel, QLineEdit, QWidget
+
+from engine.course.lesson import Student
+
+_WHY = (
+    "Your name and ID go into your saved work and your report. If the app is ever killed, the ID is what "
+    "brings your unsaved work back, for you alone. A lecturer may use any word."
+)
+_FIXED = "The ID is fixed, because it chose the settings behind your answers. File ▸ New work starts afresh."
+_RECOVER = "Give the ID that the lost work was under. Leave it empty if you had given none."
+
+
+class IdentityDialog(QDialog):
+    def __init__(self, parent: QWidget, given: Callable[[Student], object]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Estimation Lab")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.name, self.id = QLineEdit(maxLength=100), QLineEdit(maxLength=60)
+        self._why, self._needs_both = QLabel(_WHY, wordWrap=True), True
+        self._buttons = QDialogButtonBox(
+            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
+        )
+        self._buttons.accepted.connect(self.accept)
+        self._buttons.rejected.connect(self.reject)
+        self.accepted.connect(
+            lambda: given(Student(" ".join(self.name.text().split()), self.id.text().strip()))
+        )
+        self._form = QFormLayout(self)
+        self._form.addRow(self._why)
+        for label, entry in (("&Name", self.name), ("Student &ID", self.id)):
+            self._form.addRow(label, entry)
+            entry.textChanged.connect(self._check)
+        self._form.addRow(self._buttons)
+        self.setMinimumWidth(420)
+
+    def ask(self, known: Student | None, id_is_fixed: bool) -> None:
+        self.name.setText(known.name if known else "")
+        self.id.setText(known.id if known else "")
+        self.id.setEnabled(not id_is_fixed)
+        self._why.setText(_FIXED if id_is_fixed else _WHY)
+        self._check()
+        self.open()
+
+    def ask_only_the_id(self) -> None:
+        self._needs_both = False
+        self._why.setText(_RECOVER)
+        self._form.setRowVisible(self.name, False)
+        self.open()
+
+    def _check(self) -> None:
+        complete = bool(self.name.text().strip() and self.id.text().strip()) or not self._needs_both
+        self._buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(complete)

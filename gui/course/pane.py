@@ -1,0 +1,152 @@
+"""The lesson pane: one step at a time."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+
+from engine.course.lesson import Lesson, Question, Student, filled_in
+from gui.controls import command_button, keep_keys, named, text_label, tool_button
+from gui.course.prose import Prose
+from gui.course.question import QuestionBox
+from gui.course.tutor import Tutor
+from gui.theme import Theme, plain
+
+
+class LessonPane(QFrame):
+    def __init__(self, theme: Theme, tutor: Tutor) -> None:
+        super().__init__()
+        self.setObjectName("pane")
+        self.setMinimumWidth(290)
+        self._theme, self._tutor = theme, tutor
+        self._pool = ThreadPoolExecutor(1, "estlab-typeset")
+        self._built: tuple[Lesson, int, Student | None] | None = None
+        self.boxes: dict[str, QuestionBox] = {}
+
+        self.steps = keep_keys(named(QComboBox(maxVisibleItems=24), "Step"))
+        self.steps.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.steps.activated.connect(tutor.go)
+        self.buttons = {
+            "lesson": tool_button("Choose a lesson", tutor.choice_wanted.emit),
+            "previous": tool_button("Previous step", partial(tutor.move, -1)),
+            "next": tool_button("Next step", partial(tutor.move, 1)),
+        }
+        header = QHBoxLayout()
+        header.setSpacing(2)
+        for button in self.buttons.values():
+            header.addWidget(button)
+        header.insertWidget(2, self.steps, 1)
+
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._scroll.setVerticalScrollBarPolicy(
+            Qt.ScrollBarPolicy.ScrollBarAlwaysOn
+        )  # or the width would flicker
+        self.count = text_label("muted")
+        self.again = command_button("Reset step", tutor.set_up)
+        self.again.setToolTip("Set up this step's experiment again")
+        self.onward = command_button("Next", partial(tutor.move, 1))
+        self.report = command_button("Report…", tutor.report_wanted.emit)
+        footer = QHBoxLayout()
+        footer.addWidget(self.count, 1)
+        for button in (self.again, self.report, self.onward):
+            footer.addWidget(button)
+
+        column = QVBoxLayout(self)
+        column.setContentsMargins(4, 4, 4, 4)
+        column.addLayout(header)
+        column.addWidget(self._scroll, 1)
+        column.addLayout(footer)
+        tutor.changed.connect(self._refresh)
+        tutor.keep_typing = self.keep_typing
+        theme.changed.connect(self._refresh)
+
+    @property
+    def texts(self) -> list[Prose]:
+        body = self._scroll.widget()
+        return body.findChildren(Prose) if body else []
+
+    def keep_typing(self) -> bool:
+        """Commits answers that were typed and left. False if one is refused."""
+        for box in list(self.boxes.values()):
+            if box.pending and not box.commit():
+                self.show()
+                self._scroll.ensureWidgetVisible(box.message)
+                return False
+        return True
+
+    def close_pool(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        tutor = self._tutor
+        if not self.isVisible():  # reading a lesson would delay the first curves
+            self._forget_if_stale()
+            return
+        sitting = tutor.sitting
+        lesson, last = sitting.lesson, len(sitting.lesson.steps) - 1
+        if self._built != (lesson, sitting.step, tutor.student):
+            self._build()
+        self.steps.setCurrentIndex(sitting.step)
+        for name, button in self.buttons.items():
+            button.setIcon(self._theme.icon(name))
+        self.buttons["previous"].setEnabled(sitting.step > 0)
+        self.buttons["next"].setEnabled(sitting.step < last)
+        presenting, total = self._theme.presenting, len(list(lesson.questions()))
+        self.onward.setText("Next" if sitting.step else "Start")
+        self.onward.setVisible(sitting.step < last and not presenting)
+        self.again.setVisible(tutor.scene is not None and not presenting)
+        self.report.setVisible(sitting.step == last and bool(total) and not presenting)
+        answered = total - len(sitting.unanswered())
+        self.count.setText(plain(f"{answered}/{total} answered" * bool(total and not presenting)))
+        for key, box in self.boxes.items():
+            box.show_answer(
+                sitting.answers.get(key), bool(tutor.student), presenting, tutor.feedback(box.question)
+            )
+
+    def _forget_if_stale(self) -> None:
+        tutor = self._tutor
+        if self._built and self._built != (tutor.sitting.lesson, tutor.sitting.step, tutor.student):
+            self._built, self.boxes = None, {}
+
+    def _build(self) -> None:
+        tutor = self._tutor
+        lesson, number, experiment = tutor.sitting.lesson, tutor.sitting.step, tutor.experiment
+        self._built, self.boxes, step = (lesson, number, tutor.student), {}, lesson.steps[number]
+        self.steps.clear()
+        self.steps.addItems(
+            [f"{n}. {each.title}" if n else each.title for n, each in enumerate(lesson.steps)]
+        )
+
+        def prose(text: str) -> Prose:
+            made = Prose(self._theme, self._pool, lesson.files)
+            made.link_followed.connect(tutor.follow_link)
+            made.show_markdown(filled_in(text, experiment))
+            return made
+
+        body = QWidget()
+        body.setObjectName("large")
+        column = QVBoxLayout(body)
+        column.setContentsMargins(6, 2, 4, 6)
+        column.setSpacing(8)
+        column.addWidget(prose(f"### {step.title}"))
+        for part in step.parts:
+            if isinstance(part, Question):
+                box = self.boxes[part.id] = QuestionBox(part, prose)
+                box.answered.connect(tutor.answer)
+                box.evidence_wanted.connect(tutor.show_evidence)
+                box.student_wanted.connect(tutor.student_wanted)
+            column.addWidget(self.boxes[part.id] if isinstance(part, Question) else prose(part))
+        column.addStretch()
+        if old := self._scroll.takeWidget():
+            old.deleteLater()  # later, since one of its buttons may be what led here
+        self._scroll.setWidget(body)
+        body.setAutoFillBackground(False)

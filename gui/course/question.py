@@ -1,0 +1,118 @@
+"""One question in the lesson pane."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QPlainTextEdit, QRadioButton, QVBoxLayout
+
+from engine.course.lesson import Question, read_number
+from engine.course.work import Answer
+from engine.errors import InputError
+from gui.controls import command_button, keep_keys, named, text_label
+from gui.course.prose import Prose
+from gui.theme import plain
+
+_LONGEST = 10_000  # characters
+
+
+class QuestionBox(QFrame):
+    answered = Signal(object, str)  # the question, and the text
+    evidence_wanted = Signal(object)
+    student_wanted = Signal()
+
+    def __init__(self, question: Question, prose: Callable[[str], Prose]) -> None:
+        super().__init__()
+        self.setObjectName("question")
+        self.question, self._stored = question, ""
+        column = QVBoxLayout(self)
+        column.setContentsMargins(8, 6, 8, 6)
+        column.setSpacing(4)
+        column.addWidget(prose("**Predict.** " * question.predict + question.ask))
+        self.choices = {choice: keep_keys(named(QRadioButton(), choice)) for choice in question.choices}
+        for choice, button in self.choices.items():
+            row, label = QHBoxLayout(), prose(choice)
+            label.clicked.connect(button.click)
+            button.clicked.connect(self._chosen)
+            row.addWidget(button, 0, Qt.AlignmentFlag.AlignTop)
+            row.addWidget(label, 1)
+            column.addLayout(row)
+        self.entry, self.essay = (
+            QLineEdit(self, placeholderText="A number"),
+            QPlainTextEdit(self, tabChangesFocus=True),
+        )
+        self.essay.setFixedHeight(110)
+        self.entry.returnPressed.connect(self.commit)
+        for widget, kind in ((self.entry, "number"), (self.essay, "text")):
+            widget.setAccessibleName(f"Answer {question.id}")
+            widget.setVisible(question.kind == kind)
+            column.addWidget(widget)
+
+        self.sign_in = command_button("Give your name to answer…", self.student_wanted.emit)
+        self.button = command_button("Commit" if question.predict else "Keep answer", self.commit)
+        self.recall = command_button("Its plots", lambda: self.evidence_wanted.emit(question))
+        self.recall.setToolTip("Show the run that this answer was given with")
+        self.state, self.message, self.feedback = text_label("muted"), text_label("error"), prose("")
+        row = QHBoxLayout()
+        for each in (self.sign_in, self.button, self.recall):
+            row.addWidget(each)
+        row.addWidget(self.state, 1)
+        column.addLayout(row)
+        column.addWidget(self.message)
+        column.addWidget(self.feedback)
+        self.message.hide()
+
+    @property
+    def typed(self) -> str:
+        chosen = (choice for choice, button in self.choices.items() if button.isChecked())
+        return next(chosen, (self.entry.text() or self.essay.toPlainText()).strip())
+
+    @property
+    def pending(self) -> bool:
+        """A prediction is given only on purpose."""
+        return self.typed != self._stored and not self.question.predict
+
+    def show_answer(self, answer: Answer | None, can_answer: bool, presenting: bool, feedback: str) -> None:
+        if (text := answer.text if answer else "") != self._stored:
+            self._stored = text
+            if text in self.choices:
+                self.choices[text].setChecked(True)
+            elif text != self.typed:
+                (self.entry.setText if self.question.kind == "number" else self.essay.setPlainText)(text)
+        is_open = can_answer and not (self.question.predict and answer)
+        for widget in (*self.choices.values(), self.entry, self.essay):
+            widget.setEnabled(is_open)
+        self.sign_in.setVisible(not can_answer and not presenting)
+        self.button.setVisible(is_open and (self.question.predict or not self.choices))
+        self.recall.setVisible(bool(answer and answer.evidence) and not presenting)
+        self.state.setText(plain("" if answer is None else "Kept" if answer.text else "Uncovered unanswered"))
+        self.feedback.show_markdown(feedback)
+        self.feedback.setVisible(bool(feedback))
+
+    @property
+    def has_sound_typing(self) -> bool:
+        return self.pending and not self._objection()
+
+    def _objection(self) -> str:
+        if len(self.typed) > _LONGEST:
+            return f"An answer may have {_LONGEST:,} characters, and this has {len(self.typed):,}."
+        if self.question.predict and not self.typed:
+            return "Make a prediction first."
+        try:
+            if self.question.kind == "number" and self.typed:
+                read_number(self.typed)
+        except InputError as error:
+            return str(error)
+        return ""
+
+    def commit(self) -> bool:
+        """False if what was typed is refused. It then stays, with the reason."""
+        self.message.setText(plain(objection := self._objection()))
+        self.message.setVisible(bool(objection))
+        if objection:
+            return False
+        self.answered.emit(self.question, self.typed)
+        return True
+
+    def _chosen(self) -> None:
+        if not self.question.predict:
+            self.commit()

@@ -1,0 +1,105 @@
+import multiprocessing
+import threading
+
+import pytest
+from classroom import LEAST_SQUARES
+from support import at_current, finish, records
+
+from engine import cli
+from engine.cancel import Cancelled, time_limit
+from engine.errors import InputError
+from engine.files.experiments import toml_line
+from engine.own_code import RUNNER, CodeError
+
+SMALL = {"n_x": 5, "n_y": 3, "trials": 4, "snr_sweep": [], "n_t_sweep": [], "estimators": ["discriminative"]}
+
+
+@pytest.fixture(autouse=True)
+def _no_process_is_left():
+    yield
+    RUNNER.forget()
+    assert not multiprocessing.active_children()
+
+
+def race(code, **values):
+    RUNNER.approve(code)
+    return finish(**SMALL | values, code=code)
+
+
+def test_least_squares_lies_exactly_on_the_discriminative_curve():
+    run = race(
+        LEAST_SQUARES, n_t_sweep=[7, 12, 500], snr_sweep=[-10, 30], signal_mean=3, show_training_error=True
+    )
+    for table in ("mse", "overlays"):
+        own, built_in = (
+            [r["median"] for r in records(run, table) if r["estimator"] == e]
+            for e in ("own", "discriminative")
+        )
+        assert own == pytest.approx(built_in, rel=1e-8)
+        assert len(own) == 5
+
+
+def test_it_is_told_what_the_generative_rule_is_and_no_more():
+    code = """import numpy as np
+def fit(x, y, told):
+    assert sorted(vars(told)) == ["noise_variance", "signal_covariance", "signal_mean"]
+    h, c = np.linalg.lstsq(y - y.mean(0), x - x.mean(0))[0].T, told.signal_covariance
+    gain = c @ h.T @ np.linalg.inv(h @ c @ h.T + told.noise_variance * np.eye(len(h)))
+    return lambda new: (new - x.mean(0) - h @ (told.signal_mean - y.mean(0))) @ gain.T + told.signal_mean
+"""
+    generative, own = records(race(code, estimators=["generative"], signal_mean=2), "current")
+    assert own["mse"] == pytest.approx(generative["mse"], rel=1e-8)
+
+
+def test_with_a_bent_sensor_it_agrees_within_the_error_bars():
+    RUNNER.approve(LEAST_SQUARES)
+    found = at_current(**SMALL | {"trials": 150}, code=LEAST_SQUARES, nonlinearity="tanh", matrix="fixed")
+    own, built_in = found["own"], found["discriminative"]
+    assert abs(own["mse"] - built_in["mse"]) < 4 * (own["stderr"] ** 2 + built_in["stderr"] ** 2) ** 0.5
+
+
+@pytest.mark.parametrize(
+    ("body", "line", "cause"),
+    [
+        ("return (", 2, "SyntaxError"),
+        ("print('seen')\n    return x @ y", 3, "ValueError: matmul"),
+        ("return y", 1, "must return a function"),
+        ("return lambda new: new", 2, r"shape \(400, 3\), not float64 of shape \(400, 5\)"),
+        ("return lambda new: None", 2, "not None"),
+        ("return lambda new: new[:, :3] * float('nan')", 2, "NaN"),
+        ("raise SystemExit(3)", 2, "SystemExit"),
+        ("input()", 2, "EOFError"),
+        ("import os; os._exit(1)", None, "ended its process"),
+    ],
+)
+def test_errors_name_their_line(body, line, cause):
+    with pytest.raises(CodeError, match=cause) as caught:
+        race(f"def fit(x, y, told):\n    {body}\n")
+    assert caught.value.line == line
+    assert RUNNER.printed == "seen\n" * ("seen" in body)
+
+
+def test_an_endless_function_is_ended_and_the_next_one_runs():
+    with pytest.raises(Cancelled), time_limit(1.5):
+        race("def fit(x, y, told):\n    while True:\n        print('more')\n")
+    assert not multiprocessing.active_children()
+    assert race(LEAST_SQUARES).finished
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("estlab")]
+
+
+def test_code_in_a_file_runs_only_on_request(tmp_path, capsys):
+    code = f"open({str(tmp_path / 'ran')!r}, 'w')\n{LEAST_SQUARES}"
+    (tmp_path / "a.toml").write_text(f'lab = "linear"\ntrials = 1\nsnr_sweep = []\n{toml_line("code", code)}')
+    words = ["run", str(tmp_path / "a.toml"), "--out", str(tmp_path / "out")]
+    assert cli.main(words, None) == 2
+    assert "--run-code" in capsys.readouterr().err
+    with pytest.raises(CodeError, match="never runs by itself"):
+        finish(**SMALL, code=code)
+    assert [path.name for path in tmp_path.iterdir()] == ["a.toml"]
+    assert cli.main([*words, "--run-code"], None) == 0
+    assert (tmp_path / "ran").exists()
+
+
+def test_sizes_that_would_not_fit_are_refused():
+    with pytest.raises(InputError, match="at or below 333,333"):
+        finish(code=LEAST_SQUARES, n_t=10**6)

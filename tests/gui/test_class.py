@@ -1,0 +1,306 @@
+"""A whole class, and the ways in which one goes wrong."""
+
+import csv
+import multiprocessing
+import subprocess
+import sys
+import zlib
+from pathlib import Path
+
+import pytest
+from classroom import LEAST_SQUARES, LESSON, last_state, lesson_of, tamper
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from engine.course.library import shipped_lesson
+from engine.files.experiments import toml_line
+from engine.own_code import RUNNER
+from gui.course.authoring import LessonChooser
+from gui.course.identity import IdentityDialog
+from gui.course.marking import MarkingDialog
+
+
+@pytest.fixture(autouse=True)
+def _forget_code():
+    yield
+    RUNNER.forget()
+
+
+def sign_in(app, name, number):
+    dialog = app.dialog(IdentityDialog)
+    QTest.keyClicks(dialog.name, name)
+    QTest.keyClicks(dialog.id, number)
+    QTest.keyClick(dialog.id, Qt.Key.Key_Return)
+    app.refocus()
+
+
+def open_file(app, path):
+    app.press("Ctrl+O")
+    app.answer_file_dialog(path)
+
+
+def shown_text(app):
+    app.wait(lambda: all(text.ready for text in app.window.lesson.texts))
+    return " ".join(text.toPlainText() for text in app.window.lesson.texts)
+
+
+def run_code(app, code):
+    app.window.code.editor.replace_text(code)
+    app.press("Ctrl+Return")
+
+
+def sit(app, folder, name, number):
+    """One student's two hours."""
+    open_file(app, folder / "handout.md")
+    app.click(app.window.lesson.onward)
+    sign_in(app, name, number)
+    boxes, settings = app.window.lesson.boxes, app.settle().session.settings
+    assert f"= {settings.n_t} pairs" in shown_text(app)
+    assert (app.canvas.isVisible(), app.window.menus.actions["copy"].isEnabled()) == (False, False)
+    app.click(boxes["guess"].choices["Oracle"])
+    assert not app.canvas.isVisible()
+    app.click(boxes["guess"].button)
+    assert (app.canvas.isVisible(), boxes["guess"].choices["Generative"].isEnabled()) == (True, False)
+    assert "Right" not in shown_text(app)
+
+    app.press("F6")
+    run_code(app, LEAST_SQUARES)
+    app.settle()
+    assert app.curve("mse_vs_n_t", "Your estimator").y == pytest.approx(
+        app.curve("mse_vs_n_t", "Discriminative").y
+    )
+    decibels = app.curve("mse_vs_n_t", "Oracle (MMSE)").y[0]
+    QTest.keyClicks(boxes["mse"].entry, f"{10 ** (decibels / 10):.4f}".replace(".", ","))
+    app.press("Ctrl+PgDown")  # which keeps what was typed
+    assert app.settle().session.entry.name == "gan"
+
+    app.press("Ctrl+R")
+    assert "why, in step 2" in app.answer("Go to the first")
+    QTest.keyClicks(app.settle().window.lesson.boxes["why"].essay, f"<b>{name}</b> says so")
+    app.press("Ctrl+S")
+    app.answer_file_dialog(folder / "in" / name)
+    return settings
+
+
+def test_a_whole_class(open_window, tmp_path):
+    app, _ = open_window().settle(), (tmp_path / "in").mkdir()
+    source = app.window.source
+    app.press("F7")
+    sign_in(app, "Lecturer", "staff")
+    source.editor.replace_text(LESSON.replace("n_y = 3", "n_y = 0"))
+    app.press("Ctrl+Return")
+    assert "line 14: n_y must be" in app.settle().window.source.message.text()
+    assert source.editor.textCursor().blockNumber() == 13
+    source.editor.replace_text(LESSON)
+    app.click(app.canvas.legend.chips["generative"])
+    app.press("Ctrl+Shift+A")
+    assert (app.settle().window.tutor.sitting.step, app.window.tutor.scene.hidden) == (3, {"generative"})
+    for button, name in (("Save…", "key"), ("For students…", "handout")):
+        app.click(source.buttons[button])
+        app.settle().answer_file_dialog(tmp_path / name)
+
+    seeds = set()
+    for name, number in (("Ada", "11"), ("Bo", "12")):
+        app.press("Ctrl+N")
+        assert (app.window.tutor.student, app.window.code.editor.text, source.editor.text) == (
+            None,
+            "",
+            "",
+        )
+        seeds.add(sit(app, tmp_path, name, number).seed)
+    assert len(seeds) == 2
+    table = app.session.run.lab.tables(app.session.run.state)
+
+    again = open_window().settle()
+    open_file(again, tmp_path / "in/Bo.estlab")
+    window = again.window
+    assert (window.lesson.boxes["why"].typed, window.code.code) == ("<b>Bo</b> says so", LEAST_SQUARES)
+    assert window.session.run.lab.tables(window.session.run.state) == table
+    again.press("Ctrl+1")
+    assert again.settle().curve("mse_vs_n_t", "Your estimator").y.size
+    assert (multiprocessing.active_children(), window.desk.unsaved) == ([], False)
+    again.press("Ctrl+R")
+    again.answer_file_dialog(tmp_path / "report")
+    report = (tmp_path / "report.pdf").read_bytes()
+    assert (report[:4], report.count(b"/Subtype /Image") >= 4) == (b"%PDF", True)
+
+    def flatter(index, arrays):
+        arrays[last_state(index["lessons"][0]["answers"]["mse"]["run"])["mean"]["array"]][:, 1] *= 0.9
+
+    tamper(tmp_path / "in/Ada.estlab", flatter)
+    again.press("Ctrl+Shift+V")
+    dialog = again.dialog(MarkingDialog)
+    for button, path in (("Folder…", "in"), ("Lesson…", "key.md"), ("Verify", ""), ("Save marks…", "marks")):
+        again.click(dialog.buttons[button])
+        again.answer_file_dialog(tmp_path / path) if path else again.settle()
+    assert "not what its settings give" in dialog.details.toPlainText()
+    with (tmp_path / "marks.csv").open(encoding="utf-8-sig") as file:
+        rows = [
+            [row[key] for key in ("name", "status", "real", "code", "marks")] for row in csv.DictReader(file)
+        ]
+    assert rows == [["Ada", "failed", "no", "not checked", "3"], ["Bo", "ok", "yes", "not checked", "3"]]
+
+
+@pytest.fixture
+def student(app):
+    """At the lesson's first step, past its prediction."""
+    app.window.tutor.open(lesson_of())
+    app.press("Ctrl+PgDown")
+    sign_in(app, "Ada", "11")
+    app.click(app.window.lesson.boxes["guess"].choices["Generative"])
+    app.click(app.window.lesson.boxes["guess"].button)
+    return app.settle()
+
+
+def test_no_route_leads_past_a_lock(student, tmp_path):
+    app, settings = student, student.session.settings
+    assert "Not quite: Oracle" in shown_text(app)
+    assert (app.field("snr_db").isEnabled(), app.field("mismatch").isEnabled()) == (False, True)
+    (tmp_path / "a.toml").write_text('lab = "linear"')
+    for keys in ("Ctrl+Z", "Ctrl+D"):
+        app.press(keys)
+    app.choose(app.window.page.form.preset_box, "Few samples")
+    app.window.page.form.drag("n_t", 33, None)
+    open_file(app, tmp_path / "a.toml")
+    assert app.session.settings == settings
+    assert "locks" in app.window.statusBar().currentMessage()
+    app.press("Ctrl+PgDown")
+    assert not app.window.pages["linear"].session.locked
+
+
+def test_an_answer_that_is_no_number_stays_to_be_mended(student):
+    box = student.window.lesson.boxes["mse"]
+    QTest.keyClicks(box.entry, "about 3")
+    student.press("Ctrl+PgDown")
+    assert (student.window.tutor.sitting.step, box.entry.text()) == (1, "about 3")
+    assert "Type one number" in box.message.text()
+
+
+def test_an_answer_brings_its_run_back(student):
+    box = student.window.lesson.boxes["mse"]
+    student.set("mismatch", "0.25")
+    QTest.keyClicks(box.entry, "1\r")
+    student.set("mismatch", "0.5").click(box.recall)
+    assert (student.settle().session.settings.mismatch, student.session.run.finished) == (0.25, True)
+
+
+def test_closing_asks_and_a_failed_save_keeps_the_window(student, tmp_path):
+    window = student.window
+    window.close()
+    student.answer("Cancel")
+    window.desk.path = tmp_path / "gone" / "a.estlab"
+    window.close()
+    student.answer("Save")
+    assert "cannot be written" in student.settle().dismiss_message()
+    assert window.isVisible()
+    (tmp_path / "gone").mkdir()
+    window.close()
+    student.answer("Save")
+    student.wait(lambda: not window.isVisible())
+    assert not list(tmp_path.glob("data/estlab/recovery/*"))
+
+
+def test_a_damaged_file_changes_nothing(student, tmp_path):
+    (tmp_path / "a.estlab").write_bytes(zlib.compress(b"a"))
+    open_file(student, tmp_path / "a.estlab")
+    assert "damaged" in student.dismiss_message()
+    assert list(student.window.tutor.sitting.answers) == ["guess"]
+
+
+KILLED = """
+import os, sys, main
+main.use_one_blas_thread()
+from PySide6.QtCore import QSettings
+from classroom import lesson_of
+from engine.course.lesson import Student
+from engine.labs import LABS
+from gui.app import start_qt
+from gui.preferences import Preferences
+from gui.window import Window
+app = start_qt()
+window = Window(LABS, Preferences(QSettings("killed.ini", QSettings.Format.IniFormat)), None)
+window.show()
+window.tutor.sign_in(Student("Ada", "11"))
+window.tutor.open(lesson_of(), 2)
+window.lesson.boxes["why"].essay.setPlainText("half a thought")
+window.code.editor.setPlainText("# mine")
+window.desk.autosave.tick()
+window.desk.autosave.wait()
+os._exit(9)
+"""
+
+
+def test_after_a_kill_only_its_owner_gets_the_work_back(open_window, tmp_path):
+    root = Path(__file__).parents[2]
+    start = f"import sys; sys.path[:0] = {[str(root), str(root / 'tests/helpers')]!r}\n"
+    assert subprocess.run([sys.executable, "-c", start + KILLED], cwd=tmp_path, timeout=60).returncode == 9
+    app = open_window().settle()
+    for number in ("", "12"):
+        app.click(app.window.notice.recover)
+        sign_in(app, "", number)
+        assert "No unsaved work" in app.dismiss_message()
+    app.press("F6")
+    sign_in(app, "Ada", "11")
+    app.answer("Recover")
+    window = app.settle().window
+    assert (window.lesson.boxes["why"].typed, window.code.code, window.desk.unsaved) == (
+        "half a thought",
+        "# mine",
+        True,
+    )
+    assert not open_window().window.notice.isVisible()  # a window that is open has lost nothing
+
+
+def test_code_errors_show_their_line_and_stop_ends_a_loop(app, tmp_path):
+    pane = app.window.code
+    app.press("F6")
+    sign_in(app, "Ada", "11")
+    assert "def fit" in pane.editor.text
+    run_code(app, "def fit(x, y, told):\n    print('<b>', x.shape)\n    return 1 / 0\n")
+    assert "line 3: ZeroDivisionError" in app.settle().window.code.message.text()
+    assert (pane.editor.textCursor().blockNumber(), pane.output.toPlainText()) == (2, "<b> (15, 6)\n")
+    run_code(app, f"def fit(x, y, told):\n    open({str(tmp_path / 'in')!r}, 'w')\n    while True: pass\n")
+    app.wait(lambda: (tmp_path / "in").exists())
+    app.click(pane.buttons["Stop"])
+    app.wait(lambda: not multiprocessing.active_children())
+    assert not app.session.playing
+
+
+def test_opening_an_experiment_does_not_run_its_code(app, tmp_path):
+    code = f"open({str(tmp_path / 'ran')!r}, 'w')\n{LEAST_SQUARES}"
+    (tmp_path / "a.toml").write_text(f'lab = "linear"\ntrials = 1\n{toml_line("code", code)}')
+    open_file(app, tmp_path / "a.toml")
+    app.press("Space")
+    assert "never runs by itself" in app.settle().window.page.failure_text.text()
+    app.press("F6")
+    sign_in(app, "Ada", "11")
+    assert (app.window.code.editor.text, (tmp_path / "ran").exists()) == (code, False)
+    app.press("Ctrl+Return")
+    assert (app.settle().session.run.finished, (tmp_path / "ran").exists()) == (True, True)
+
+
+def test_a_clicker_plays_the_lecture_across_labs(app):
+    app.press("Ctrl+Shift+O")
+    chooser, steps = app.dialog(LessonChooser), shipped_lesson("lecture").steps
+    chooser.list.setCurrentItem(chooser.list.findItems(steps[0].title, Qt.MatchFlag.MatchExactly)[0])
+    app.click(chooser.buttons["Start"])
+    app.refocus().press("F5")
+    seen = []
+    for _ in range(12):
+        app.press("PgDown")
+        app.wait(lambda: app.session.frame and app.session.frame.run.lab is app.session.run.lab)
+        seen.append((app.window.tutor.sitting.step, app.session.entry.name, app.canvas.covered))
+    assert seen[2:6] == [(2, "bayes", False), (3, "bayes", True), (3, "bayes", False), (4, "bayes", False)]
+    assert seen[6:9] == [(5, "classical", False), (6, "linear", True), (6, "linear", False)]
+    assert (app.canvas.filled, app.canvas.hidden, app.window.lesson.isVisible()) == (True, set(), True)
+    assert not app.window.desk.unsaved
+
+
+def test_the_pane_follows_the_lab_until_a_lesson_is_chosen(app):
+    app.press("F1")
+    assert "Fit the model" in shown_text(app)
+    app.press("Ctrl+PgDown")
+    app.press("Ctrl+4")
+    assert "A game that teaches" in shown_text(app)
+    app.press("Ctrl+PgDown")
+    assert app.settle().session.run.position == (0, 1)

@@ -1,0 +1,129 @@
+"""A small lesson, and work on it made with no window."""
+
+import io
+import json
+import zipfile
+
+import numpy as np
+
+from engine.course.lesson import Student
+from engine.course.lesson_text import parse_lesson
+from engine.course.library import fetcher, for_students
+from engine.course.rehearsal import played
+from engine.course.work import Answer, Kept, LabWork, Sitting, Work
+
+LESSON = """# Small
+
+```lesson
+hand_in = true
+```
+
+<!-- secret note -->
+
+## First
+
+```experiment
+lab = "linear"
+n_x = 4
+n_y = 3
+snr_sweep = []
+n_t_sweep = [12, 40]
+trials = 60
+
+[vary]
+seed = true
+n_t = [20, 30, 50]
+
+[step]
+lock = "all"
+free = ["mismatch"]
+claims = ["value('mse', 'oracle') > 0"]
+```
+
+You have $n_t$ = {{n_t}} pairs.
+
+```question
+id = "guess"
+ask = "Who wins?"  # secret remark
+choices = ["Oracle", "Generative"]
+answer = 1
+predict = true
+```
+
+```question
+id = "mse"
+ask = "The oracle's MSE?"
+answer = "value('mse', 'oracle')"
+tolerance = "2%"
+marks = 2
+solution = "secret solution"
+```
+
+## Second
+
+```experiment
+lab = "gan"
+iterations = 80
+batch = 16
+speed = "max"
+
+[vary]
+seed = true
+```
+
+```question
+id = "why"
+ask = "Why?"
+```
+"""
+
+LEAST_SQUARES = """import numpy as np
+def fit(x, y, told):
+    weights = np.linalg.lstsq(np.c_[x, np.ones(len(x))], y)[0]
+    return lambda new: np.c_[new, np.ones(len(new))] @ weights
+"""
+
+
+def lesson_of(text=LESSON, folder=None):
+    return parse_lesson(text, "lesson.md", fetcher(folder, {}))
+
+
+def work_of(name="Ada", number="1", why="Because.", **changes):
+    student, lesson, runs = Student(name, number), for_students(lesson_of()), []
+    for step in lesson.steps[1:]:
+        experiment = step.scene.experiment_for(student)
+        mine = {key: value for key, value in changes.items() if key in experiment.settings.declared()}
+        runs.append(
+            (
+                experiment.entry,
+                played(step.scene, type(experiment)(experiment.entry, experiment.settings.changed(mine))),
+            )
+        )
+    linear, gan = (Kept.moment(*pair) for pair in runs)
+    mse = linear.run.lab.summary(linear.run.state).rows[0][1]
+    answers = {
+        "guess": Answer("Oracle", linear),
+        "mse": Answer(f"{mse:.4g}", linear),
+        "why": Answer(why, gan),
+    }
+    labs = {entry.name: LabWork(Kept.whole(entry, run)) for entry, run in runs}
+    return Work(student, labs, "gan", (Sitting(lesson, 2, answers),))
+
+
+def tamper(path, change):
+    """change(index, arrays) edits the file's JSON, and its arrays by their numbers."""
+    with zipfile.ZipFile(path) as archive:
+        index = json.loads(archive.read("work.json"))
+        names = [name for name in archive.namelist() if name.startswith("arrays/")]
+        arrays = {int(name[7:-4]): np.load(io.BytesIO(archive.read(name))) for name in names}
+    change(index, arrays)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("work.json", json.dumps(index))
+        for number, array in arrays.items():
+            with archive.open(f"arrays/{number}.npy", "w") as file:
+                np.save(file, array)
+
+
+def last_state(run):
+    ((_, fields),) = run["states"][max(run["states"], key=int)].items()
+    return fields
