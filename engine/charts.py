@@ -336,7 +336,7 @@ class View:
         shown = panel.without(hidden)
         used = {tag for mark in shown.marks for tag in mark.tags}
         legend = tuple(entry for entry in (*self.legend, *panel.legend) if entry.key in used)
-        notes = panel.note, self.note, self.credit * bool(panel.slots)
+        notes = panel.note, self.note, self.credit
         return replace(shown, legend=legend, note=" ".join(filter(None, notes)))
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Protocol
 
 from engine import VERSION
+from engine.attached import Attached
 from engine.course.documents import Document, read_document
 from engine.course.lesson import Lesson, Student
 from engine.course.library import (
@@ -170,6 +171,11 @@ def _run(options: argparse.Namespace) -> int:
 
     progress = run.lab.progress(run.index)
     print(f"{experiment.entry.name}: {progress.done:,} {progress.unit} in {seconds:.1f} s\n")
+    files = (value for _, value in experiment.settings if isinstance(value, Attached))
+    for remark in filter(
+        None, [*(f"{file.name}: {file.about}" for file in files if file.about), experiment.settings.remark()]
+    ):
+        print(_printable(remark), end="\n\n")
     print(_aligned(run.lab.summary(run.state)))
     print(f"\nWrote to {options.out}: {', '.join(written)}")
     if run.halted:

@@ -124,7 +124,8 @@ class Command:
     label: str
     shortcut: str
     panels: tuple[str, ...]
-    changes: Callable[[Any], Mapping[str, Any]]
+    changes: Callable[[Any], Mapping[str, Any]] = lambda settings: {}
+    table: str = ""  # to export, in place of a change
 
 
 @dataclass(frozen=True)

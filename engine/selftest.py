@@ -9,7 +9,9 @@ from pathlib import Path
 
 from engine.files.experiments import parse_experiment, read_experiment, template_text
 from engine.files.exports import EXPERIMENT_FILE, FIGURE_FORMATS, panel_bytes, write_results
-from engine.files.resources import Preset, presets
+from engine.files.pictures import read_picture
+from engine.files.resources import Preset, presets, resource_bytes
+from engine.files.tables import read_table
 from engine.lab import LabEntry
 from engine.labs import LABS, Experiment
 from engine.run import Run
@@ -46,6 +48,23 @@ def engine_checks(folder: Path) -> Iterator[Check]:
         yield f"preset {preset.name}", partial(_preset, preset, folder)
     for entry in LABS.values():
         yield f"exports of {entry.name}", partial(_exports, entry)
+    yield "users' tables and pictures", partial(_user_files, folder)
+
+
+def _user_files(folder: Path) -> None:
+    """Each reader loads a library of its own, which a frozen app could lack."""
+    from PIL import Image
+    from scipy.io import savemat
+
+    (folder / "a.csv").write_bytes("T (°C);y\n1,5;2\n2,5;4\n".encode("cp1252"))
+    (folder / "a.xlsx").write_bytes(resource_bytes("data", "selftest.xlsx"))
+    savemat(folder / "a.mat", {"a": [[1.5, 2], [2.5, 4]]})
+    for name in ("a.csv", "a.xlsx", "a.mat"):
+        values = read_table(folder / name).arrays["values"].tolist()
+        expect(values == [[1.5, 2], [2.5, 4]], f"{name} reads as {values}.")
+    for name in ("a.png", "a.jpg"):
+        Image.new("RGB", (9, 9), "white").save(folder / name)
+        expect(read_picture(folder / name).arrays["pixels"].min() > 250, f"{name} reads wrongly.")
 
 
 def _briefly(experiment: Experiment) -> Run:

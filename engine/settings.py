@@ -34,7 +34,8 @@ class Control:
     longest: int = MAX_LIST
     table: str = ""  # lists with the same table are its columns: they keep their order, and have one length
     file: str = ""  # the kind of file that it may name in place of an option; see files.attachments
-    widget: Literal["", "painted", "code"] = ""  # for a value that is not typed into the form
+    roles: tuple[str, ...] = ()  # for a table: the settings that are chosen along with it
+    widget: Literal["", "painted", "code", "columns"] = ""  # for a value that is not typed into the form
     # A change starts the run again, branches it from the moment shown, moves its end, or only redraws it.
     effect: Literal["restart", "branch", "extend", "redraw"] = "restart"
 
@@ -55,6 +56,8 @@ class Setting:
         if self.control.options:
             names = ", ".join(self.control.options)
             return f"a list of any of {names}" if self.is_list else f"one of {names}"
+        if self.control.widget == "columns":
+            return f"a list of up to {self.control.longest:,} column name{'s' * (self.control.longest > 1)}"
         if self.control.limits is None:
             return "true or false" if self.kind is bool else "text"
         noun = {int: "whole number", float: "number", tuple: "[x, y] point"}[self.kind]
@@ -174,11 +177,29 @@ class Settings(BaseModel):
                 raise setting.refusal(item)
         if not setting.is_list or setting.kind is tuple or setting.control.table:
             return value
+        if setting.control.widget == "columns":
+            return tuple(dict.fromkeys(value))
         order = list(setting.control.options).index if setting.control.options else None
         return tuple(sorted(set(value), key=order))
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         return self.of({**dict(self), **changes})
+
+    def applies(self, key: str) -> bool:
+        """Whether the setting has any effect, with the others as they are."""
+        return self.setting(key).control.applies(self)
+
+    def with_table(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """The changes that bring in a table, and whatever else must change with them."""
+        return dict(changes)
+
+    def in_use(self, key: str) -> tuple[str, ...]:
+        """The columns that a setting stands for, also when it names none."""
+        return getattr(self, key)
+
+    def remark(self) -> str:
+        """What the user must know of how their data were taken."""
+        return ""
 
     def plain(self) -> Self:
         """With the default ways of showing the run, as a key under which to cache its work."""
@@ -252,6 +273,8 @@ def _tidy(setting: Setting, value: Any) -> Any:
         return int(value) if whole else value
 
     if setting.is_list and setting.control.longest == 1 and type(value) in (int, float):
+        value = [value]
+    if setting.control.widget == "columns" and isinstance(value, str):
         value = [value]
     if setting.is_list and isinstance(value, list | tuple):
         if len(value) > setting.control.longest:

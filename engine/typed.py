@@ -18,6 +18,8 @@ def read_typed(setting: Setting, text: str) -> Any:
         return {"true": True, "false": False}.get(text.lower(), text)
     if setting.kind is tuple:
         raise setting.refusal(text)
+    if setting.control.widget == "columns":
+        return [name.strip() for name in re.split("[,;]", text) if name.strip()]
     if setting.kind is str:
         return re.findall(r"[^\s,;\[\]\"']+", text) if setting.is_list else text
     several = setting.is_list and (setting.control.longest > 1 or not text)

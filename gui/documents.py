@@ -69,13 +69,28 @@ class Documents(QObject):
 
         self.ask_where(f"Export: {panel.title}", _PANELS, panel.key, export)
 
-    def ask_to_export_table(self, page: Page) -> None:
+    def ask_to_export_table(self, page: Page, wanted: str = "") -> None:
+        """The lab's main table, unless another is wanted."""
         run = page.session.run
-        name, table = next(iter(run.lab.tables(run.state).items()))
-        data = table_text(table).encode()
-        self.ask_where(
-            "Export the results", {"csv": "CSV"}, f"{name}.csv", lambda path: write_files({path: data})
-        )
+
+        def text() -> tuple[str, bytes]:
+            tables = run.lab.tables(run.state)
+            name = wanted or next(iter(tables))
+            if wanted and not (name in tables and tables[name].rows):
+                advice = (
+                    "Choose a table under “Apply to”"
+                    if name == "predictions"
+                    else "Switch on a linear estimator"
+                )
+                raise InputError(f"There are no {name} yet. {advice}, and let the run go on.")
+            return name, table_text(tables[name]).encode()
+
+        def ask(found: tuple[str, bytes]) -> None:
+            self.ask_where(
+                "Export", {"csv": "CSV"}, f"{found[0]}.csv", lambda path: write_files({path: found[1]})
+            )
+
+        Task(self._window, "Gathering the table", text, ask, self.refuse)
 
     def ask_to_save_product(self, page: Page) -> None:
         run, product = page.session.run, page.session.entry.product

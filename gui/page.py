@@ -25,6 +25,7 @@ from gui.transport import Pacing
 
 class Page(QWidget):
     reveal_wanted = Signal()
+    table_wanted = Signal(str)
 
     def __init__(self, experiment: Experiment, theme: Theme, open_groups: Mapping[str, bool]) -> None:
         super().__init__()
@@ -106,7 +107,10 @@ class Page(QWidget):
         self.session.step(by, name)
 
     def _obey(self, command: Command) -> None:
-        self._change(command.changes(self.session.settings))
+        if not command.table:
+            self._change(command.changes(self.session.settings))
+        elif self.session.has_result and not self.canvas.covered:
+            self.table_wanted.emit(command.table)
 
     def _touch(self, touch: Touch, gesture: object) -> None:
         self._change(self.session.entry.touched(self.session.settings, touch), gesture)

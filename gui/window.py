@@ -24,7 +24,7 @@ from engine.course.documents import Document
 from engine.course.lesson import Lesson
 from engine.course.work import Work
 from engine.errors import InputError
-from engine.files.attachments import kind_of
+from engine.files.attachments import kinds_of
 from engine.lab import LabEntry
 from engine.labs import Experiment
 from gui.commands import menu_layout
@@ -47,6 +47,7 @@ from gui.tasks import Task
 from gui.theme import SCHEMES, Theme
 from gui.transport import Transport, status_text
 
+_FOR_OWN_DATA = ("measured", "images", "restore")
 _ROOM_FOR_LESSON = 1500  # pixels of window width
 
 
@@ -254,6 +255,7 @@ class Window(QMainWindow):
             signal.connect(self._refresh)
         page.canvas.menu_requested.connect(self._panel_menu)
         page.form.editor_wanted.connect(self.code.open)
+        page.table_wanted.connect(partial(self.documents.ask_to_export_table, page))
         page.reveal_wanted.connect(self.tutor.reveal)
         page.session.refused.connect(self.report)
         return page
@@ -373,12 +375,14 @@ class Window(QMainWindow):
 
     def open_dropped(self, path: Path) -> None:
         """Data go to the lab in sight if it has a use for them, and otherwise to the first lab that has."""
-        kind = kind_of(path)
-        for entry in (self.session.entry, *self.labs.values()) if kind else ():
-            if any(setting.control.file == kind for setting in entry.settings.declared().values()):
-                self.show_lab(entry.name)
-                self._forms.show()
-                if self.page.form.take_file(kind, path):
+        kinds = kinds_of(path)
+        for entry in (self.session.entry, *(self.labs[name] for name in _FOR_OWN_DATA)) if kinds else ():
+            settings = self.session.settings if entry is self.session.entry else entry.settings()
+            for key, setting in settings.declared().items():
+                if setting.control.file in kinds and settings.applies(key):
+                    self.show_lab(entry.name)
+                    self._forms.show()
+                    self.page.form.take_file(key, path)
                     return
         self.documents.open(path)
 

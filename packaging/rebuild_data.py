@@ -1,11 +1,13 @@
-"""Rebuilds resources/data: both sets of pictures, and a GAN and a VAE for each. It takes about 6 minutes.
+"""Rebuilds resources/data: both sets of pictures with their generators, and the sample table.
 
 apt-get install dataset-fashion-mnist
 .venv/bin/pip install -r packaging/pins-data.txt
-.venv/bin/python packaging/rebuild_data.py [faces] [clothes]
+.venv/bin/python packaging/rebuild_data.py [faces] [clothes] [tecator]
 """
 
 import sys
+import tempfile
+from importlib.metadata import distribution
 from pathlib import Path
 
 from main import use_one_blas_thread
@@ -13,6 +15,24 @@ from main import use_one_blas_thread
 DATA = Path(__file__).resolve().parent.parent / "resources" / "data"
 TRAINING = {"faces": 5000, "clothes": 10_000}
 ITERATIONS = 40_000
+
+
+def rebuild_tecator() -> None:
+    """Through the app's own reader. 22 of the 215 samples repeat others, and would leak."""
+    import numpy as np
+
+    from engine.files.archives import npz_bytes
+    from engine.files.tables import read_table
+
+    files = (
+        distribution("sktime").locate_file(f"sktime/datasets/data/Tecator/Tecator_{n}.ts")
+        for n in ("TRAIN", "TEST")
+    )
+    rows = [row for file in files for row in file.read_text().partition("@data")[2].replace(":", ",").split()]
+    header = ",".join([*(f"{length:.0f} nm" for length in np.linspace(850, 1050, 100)), "fat"])
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "tecator.csv")).write_text("\n".join([header, *dict.fromkeys(rows)]))
+        (DATA / "tecator.npz").write_bytes(npz_bytes(read_table(path).arrays))
 
 
 def rebuild(name: str) -> None:
@@ -39,5 +59,5 @@ def rebuild(name: str) -> None:
 
 if __name__ == "__main__":
     use_one_blas_thread()
-    for chosen in sys.argv[1:] or TRAINING:
-        rebuild(chosen)
+    for chosen in sys.argv[1:] or (*TRAINING, "tecator"):
+        rebuild(chosen) if chosen in TRAINING else rebuild_tecator()

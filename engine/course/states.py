@@ -12,6 +12,8 @@ from engine.labs.classical.adversarial_fit import State as FitState
 from engine.labs.classical.echo_lab import State as EchoState
 from engine.labs.gan.training import State as GanState
 from engine.labs.images.training import State as ImagesState
+from engine.labs.measured.fitting import Example, Fitted
+from engine.labs.measured.fitting import State as MeasuredState
 from engine.labs.restore.results import Scored
 from engine.labs.restore.results import State as RestoreState
 from engine.maths import Array
@@ -31,6 +33,9 @@ RECORDS: dict[str, type] = {
     "images": ImagesState,
     "restore": RestoreState,
     "scored": Scored,
+    "measured": MeasuredState,
+    "example": Example,
+    "fitted": Fitted,
 }
 _NAMES = {record: name for name, record in RECORDS.items()}
 

@@ -9,6 +9,7 @@ from typing import Any
 from engine.attached import Attached
 from engine.errors import InputError
 from engine.files import pictures
+from engine.files.tables import read_table
 from engine.settings import Setting, Settings, did_you_mean
 
 
@@ -22,15 +23,18 @@ FILE_KINDS = {
     "pictures": FileKind(pictures.read_folder, ""),
     "picture": FileKind(pictures.read_picture, "Pictures (*.png *.jpg *.jpeg *.PNG *.JPG *.JPEG)"),
     "generator": FileKind(pictures.read_generator, "Generators (*.npz)"),
+    "table": FileKind(read_table, "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xlsm *.npz *.mat *.CSV *.TXT)"),
 }
 
 
-def kind_of(path: Path) -> str:
-    """The first kind that its name suits, if any."""
-    if path.is_dir():
-        return "pictures"
+def kinds_of(path: Path) -> list[str]:
+    """Those that its name suits."""
     pattern = re.compile(rf"\*{re.escape(path.suffix.lower())}[ )]")
-    return next((name for name, kind in FILE_KINDS.items() if pattern.search(kind.pattern)), "")
+    return (
+        ["pictures"]
+        if path.is_dir()
+        else [name for name, k in FILE_KINDS.items() if pattern.search(k.pattern)]
+    )
 
 
 def attach(setting: Setting, path: Path) -> Attached:

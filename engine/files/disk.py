@@ -28,7 +28,9 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 
 def read_text(path: Path, max_bytes: int) -> str:
     data = read_bytes(path, max_bytes)
-    text = from_bytes(data, threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    readings = from_bytes(data, threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"])
+    # Valid UTF-8 is never an accident, but in a table of numbers the library may rank it second.
+    text = next((reading for reading in readings if reading.encoding == "utf_8"), readings.best())
     if text is None:
         raise InputError(f"{path} is not a text file.")
     return str(text)

@@ -151,7 +151,9 @@ def ridge(data: TrainingSet, shrinkage: float | None) -> Rule:
         outside = along @ right
         outside[..., : data.y_root.shape[-1]] -= data.y_root
         energies = (along**2).sum(axis=-2)
-        penalty = scale * _likeliest(eigenvalues / scale, energies, squared_norm(outside), data.count - 1)
+        penalty = scale * likeliest_shrinkage(
+            eigenvalues / scale, energies, squared_norm(outside), data.count - 1
+        )
     else:
         penalty = scale * shrinkage
     gain = (along * (values / (eigenvalues + penalty))[..., None, :]) @ left.mT
@@ -161,7 +163,7 @@ def ridge(data: TrainingSet, shrinkage: float | None) -> Rule:
 _SHRINKAGES = np.logspace(-16, 2, 109)
 
 
-def _likeliest(eigenvalues: Array, energies: Array, residual: Array, freedom: int) -> Array:
+def likeliest_shrinkage(eigenvalues: Array, energies: Array, residual: Array, freedom: int) -> Array:
     """Empirical Bayes for y = A·x + e with white Gaussian A and e, whose variances stand as 1 to λ.
 
     Cross-validation would do as well, except at n_t = N_x + 1, where it often picks λ = 0.

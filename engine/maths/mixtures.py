@@ -1,6 +1,7 @@
 """Data for a GAN: equal mixtures of round Gaussians. A curve is very many of them in a row."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -20,20 +21,26 @@ class Mixture:
         chosen = self.centres.take((rng.random(count) * self.centres.shape[1]).astype(int), axis=1)
         return chosen + self.sd * rng.standard_normal(chosen.shape, chosen.dtype)
 
+    @cached_property
+    def _few(self) -> Array:
+        """The centres on a line, or if they are many, 500 of their quantiles."""
+        line = self.centres[0]
+        return line if len(line) <= 500 else np.quantile(line, (np.arange(500) + 0.5) / 500)
+
     def density(self, x: Array) -> Array:
         """In one dimension."""
-        standard = (x[:, None] - self.centres[0]) / self.sd
+        standard = (x[:, None] - self._few) / self.sd
         return np.exp(-(standard**2) / 2).mean(axis=1) / (self.sd * np.sqrt(2 * np.pi))
 
     @property
     def peak(self) -> float:
         """Nearly the highest density, in one dimension."""
-        return float(self.density(self.centres[0]).max())
+        return float(self.density(self._few).max())
 
     def quantile(self, share: Array) -> Array:
         """In one dimension."""
         x = np.linspace(self.centres.min() - 5 * self.sd, self.centres.max() + 5 * self.sd, 2000)
-        return np.interp(share, ndtr((x[:, None] - self.centres[0]) / self.sd).mean(axis=1), x)
+        return np.interp(share, ndtr((x[:, None] - self._few) / self.sd).mean(axis=1), x)
 
 
 def _polar(radius: Array | float, angle: Array) -> Array:

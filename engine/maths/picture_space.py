@@ -69,8 +69,8 @@ class Space:
         count, pixels = len(pictures), pictures[0].size
         mean = (pictures.reshape(count, -1).mean(axis=0) / 255).astype(np.float32)
         if few := count <= pixels:  # then the pictures' inner products make the smaller matrix
-            rows = as_rows(pictures) - mean
-            products = (rows @ rows.T).astype(float)
+            rows = as_rows(pictures) - mean.astype(float)
+            products = rows @ rows.T
         else:
             products = np.zeros((pixels, pixels))
             for block in np.array_split(pictures, count // 2000 + 1):
@@ -83,7 +83,9 @@ class Space:
         rank = min(int((values > _LEAST_VARIANCE).sum()), MAX_RANK)
         directions = vectors[:, :rank].T.astype(np.float32)
         basis = (
-            directions @ rows / np.sqrt(count * values[:rank, None]).astype(np.float32) if few else directions
+            (directions @ rows / np.sqrt(count * values[:rank, None])).astype(np.float32)
+            if few
+            else directions
         )
         # Few pictures are explained in full. The next will stray as each does from the span of the others.
         unseen = count * (count - 1) / (1 / values[:-1]).sum() if few else 0.0

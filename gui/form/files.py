@@ -7,9 +7,11 @@ from typing import Any
 from PySide6.QtWidgets import QComboBox, QSizePolicy
 
 from engine.attached import Attached
+from engine.errors import InputError
 from engine.files.attachments import FILE_KINDS, attach
 from gui import dialogs
 from gui.controls import command_button, keep_keys, text_label
+from gui.form.columns import ColumnsDialog
 from gui.form.fields import Field
 from gui.tasks import Task
 from gui.theme import plain
@@ -38,14 +40,27 @@ class FileField(Field):
         self.about.setVisible(is_file and bool(value.about))
 
     def load(self, path: Path) -> None:
-        Task(
-            self, f"Reading {path.name}", partial(attach, self.setting, path), self.propose, self.show_message
-        )
+        Task(self, f"Reading {path.name}", partial(attach, self.setting, path), self._take, self.show_message)
+
+    def _take(self, value: str) -> None:
+        """A table is shown first, so that its columns can be picked."""
+        roles = [self._session.settings.setting(key) for key in self.setting.control.roles]
+        if isinstance(value, Attached) and self.setting.control.file == "table":
+            ColumnsDialog(self, self._session, self.setting, value).open()
+            return
+        changes = {self.setting.key: value} | {
+            role.key: role.default for role in roles if role.control.widget
+        }
+        try:
+            self._session.change(self._session.settings.with_table(changes) if roles else changes)
+        except InputError as error:
+            self.show_value(self._shown)
+            self.show_message(str(error))
 
     def _choose(self, index: int) -> None:
         options = list(self.setting.control.options)
         if index < len(options):
-            self.propose(options[index])
+            self._take(options[index])
         elif index == self.box.count() - 1:
             self.show_value(self._shown)
             dialogs.ask_to_open(self, self.setting.control.label, self._pattern, self.load)
@@ -71,3 +86,22 @@ class CodeField(Field):
     def show_value(self, value: Any) -> None:
         self.edit.setText("Edit…" if value else "Write…")
         self.remove.setVisible(bool(value))
+
+
+class ColumnsField(Field):
+    def build(self) -> None:
+        self.choose, self.names = command_button("Choose…", self._choose), text_label("muted")
+        self.add_row(self.choose)
+        self.column.addWidget(self.names)
+
+    def value(self) -> Any:
+        return self._session.settings.in_use(self.setting.key)
+
+    def show_value(self, value: Any) -> None:
+        more = f" and {len(value) - 3} more" * (len(value) > 3)
+        self.names.setText(plain(", ".join(name[:24] for name in value[:3]) + more))
+
+    def _choose(self) -> None:
+        settings = self._session.settings
+        file = next(s for s in settings.declared().values() if self.setting.key in s.control.roles)
+        ColumnsDialog(self, self._session, file, getattr(settings, file.key)).open()

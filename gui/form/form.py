@@ -11,7 +11,7 @@ from engine.settings import Setting
 from gui.controls import keep_keys
 from gui.form.edits import EditList
 from gui.form.fields import Field, TypedField, field_for
-from gui.form.files import CodeField, FileField, PaintedField
+from gui.form.files import CodeField, ColumnsField, FileField, PaintedField
 from gui.form.scales import rounded
 from gui.form.table import TableField
 from gui.session import Session
@@ -53,7 +53,7 @@ class Group(QWidget):
 
 def _field(setting: Setting, session: Session, theme: Theme) -> Field:
     control = setting.control
-    widgets = {"painted": PaintedField, "code": CodeField}
+    widgets = {"painted": PaintedField, "code": CodeField, "columns": ColumnsField}
     special = TableField if control.table else FileField if control.file else widgets.get(control.widget)
     return special(setting, session) if special else field_for(setting, session, theme)
 
@@ -122,14 +122,12 @@ class Form(QScrollArea):
         field = self.fields[key]
         field.propose(rounded(field.setting, value), gesture)
 
-    def take_file(self, kind: str, path: Path) -> bool:
-        """A file that was dropped on the window. False if no setting in sight takes its kind."""
-        for field in self.fields.values():
-            if isinstance(field, FileField) and field.setting.control.file == kind and not field.isHidden():
-                self.groups[field.setting.control.group].header.setChecked(True)
-                field.load(path)
-                return True
-        return False
+    def take_file(self, key: str, path: Path) -> None:
+        field = self.fields[key]
+        assert isinstance(field, FileField)
+        self.groups[field.setting.control.group].header.setChecked(True)
+        if field.isEnabled():
+            field.load(path)
 
     def commit_typing(self) -> None:
         """A menu does not take the focus, so text that was just typed is not yet a setting."""
@@ -152,7 +150,7 @@ class Form(QScrollArea):
         for field in self.fields.values():
             field.refresh()
             field.show_lock(not self._session.locked.isdisjoint(field.keys()))
-            field.setVisible(field.setting.control.applies(self._in_force))
+            field.setVisible(self._in_force.applies(field.setting.key))
         for group in self.groups.values():
             group.setVisible(not all(field.isHidden() for field in group.fields))
         matches = (i for i, (_, preset) in enumerate(self._presets) if not preset.changes_from(settings))

@@ -6,16 +6,26 @@ from main import use_one_blas_thread
 
 if __name__ == "__main__":
     use_one_blas_thread()
+    import bench_course
     import bench_estimation
     import bench_gan
     import bench_linear
+    import bench_measured
     import bench_pictures
     import bench_start
     from measuring import missed
 
     benchmarks = {
         k: v
-        for part in (bench_start, bench_linear, bench_estimation, bench_gan, bench_pictures)
+        for part in (
+            bench_start,
+            bench_linear,
+            bench_estimation,
+            bench_gan,
+            bench_pictures,
+            bench_measured,
+            bench_course,
+        )
         for k, v in part.BENCHMARKS.items()
     }
     chosen = [name for name in benchmarks if name.startswith(tuple(sys.argv[1:]) or "")]

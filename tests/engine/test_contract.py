@@ -25,6 +25,7 @@ SMALL = {
     "bayes": {"iterations": 100, "batch": 16},
     "classical": {"n": 20, "n_sweep": [10], "trials": 4600, "estimators": ["mle", "moments"]},
     "gan": {"iterations": 300, "batch": 16},
+    "measured": {"trials": 60, "n_t_sweep": [8], "observations": ["850 nm", "951 nm"]},
     "images": {"iterations": 120, "batch": 4},
     "restore": {"search_steps": 38, "count": 12, "restarts": 2, "projections_sweep": [5, 10, 50]},
 }
@@ -143,6 +144,8 @@ EXAMPLES = {"linear": 150, "images": 25, "restore": 40}  # by what a first step 
 
 def values_of(setting):
     control = setting.control
+    if control.widget == "columns":
+        return st.lists(st.sampled_from(["850 nm", "951 nm", "1050 nm", "fat"]), max_size=1)
     if control.options:
         item = st.sampled_from(list(control.options))
     elif setting.kind is tuple:

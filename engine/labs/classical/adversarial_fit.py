@@ -16,10 +16,11 @@ from engine.maths.optimisers import Learner, adam
 from engine.maths.sampling import stream
 from engine.maths.trace import Trace
 from engine.maths.transformations import centre_and_spread
-from engine.maths.unpaired import squash
+from engine.maths.unpaired import adversarial_matching, moment_matching, squash
 
 _BATCH = 125
-_BATCH_STREAM, _DATA_STREAM, _WEIGHT_STREAM = 0, 1, 2
+_BATCH_STREAM, _DATA_STREAM, _WEIGHT_STREAM, _BOOTSTRAP_STREAM = range(4)
+_RESAMPLES, _RESAMPLED = 100, 2000
 _HEAD_START = 0.6  # how far from a robust guess each parameter starts, in the data's spread
 _LOSS = LOSSES["cross_entropy"]
 
@@ -36,11 +37,15 @@ class Fitter:
     def __init__(self, settings: ClassicalSettings) -> None:
         self.settings, self.study = settings, Unpaired(settings)
         self.model = self.study.model
+        self.simulated = settings.given_samples is None  # otherwise the truth and the density are unknown
         dimensions = self.model.views.shape[1]
         self._network = Network(dimensions, 1, 8 * dimensions**2, 1, "tanh")
 
     @cached_property
     def data(self) -> tuple[Array, Array, Array]:
+        if given := self.settings.given_samples:
+            x, z = (samples.values().T[None] for samples in given)
+            return x, z, z
         return self.study.data(stream(self.settings.seed, _DATA_STREAM), 1, self.settings.n)
 
     @cached_property
@@ -53,7 +58,8 @@ class Fitter:
     def _frame(self) -> tuple[Array, Array]:
         """The first θ, and the units of the shift. It starts far enough off to leave a path to watch."""
         x, _, z = self.data
-        guess = np.nan_to_num(self.model.nearest_twin(self.model.starts(x, z)[0]), nan=1.0)
+        guess = self.model.starts(x, z)[0]
+        guess = np.nan_to_num(self.model.nearest_twin(guess) if self.simulated else guess, nan=1.0)
         stretch = squash(self.model(z, guess)[0], *self._view)[1]
         moves = np.sqrt(((self.model.slopes(z, guess)[0] * stretch) ** 2).sum(axis=1).mean(axis=1))
         units = np.where(moves > 1e-30, 1 / moves, 1.0)
@@ -62,8 +68,33 @@ class Fitter:
     @cached_property
     def rivals(self) -> dict[str, Fit]:
         """The other estimators on the same data."""
+        if not self.simulated:
+            return {"moments": self._match("moments", *self.data[::2])} if self.study.orders else {}
         able = {"mle": self.model.has_density, "moments": self.study.orders is not None}
         return {key: self.study.fit(key, *self.data) for key, can in able.items() if can}
+
+    @np.errstate(all="ignore")
+    def _match(self, key: str, x: Array, z: Array) -> Fit:
+        if key == "moments":
+            return moment_matching(self.model, x, z, self.study.orders or ())
+        return adversarial_matching(self.model, x, z)
+
+    @cached_property
+    def standard_errors(self) -> dict[str, Array]:
+        """By the bootstrap, for the user's own samples. Large sets are resampled smaller, and scaled back."""
+        if self.simulated:
+            return {}
+        rng, sets = (
+            stream(self.settings.seed, _BOOTSTRAP_STREAM),
+            [samples[0, 0] for samples in self.data[::2]],
+        )
+        share = min(1.0, max(_RESAMPLED / max(map(len, sets)), 50 / min(map(len, sets))))
+        x, z = (rng.choice(samples, (_RESAMPLES, 1, round(share * len(samples)))) for samples in sets)
+        fits = {key: self._match(key, x, z).theta for key in ("adversarial", *self.rivals)}
+        return {
+            key: 1.4826 * np.median(abs(theta - np.median(theta, 0)), 0) * share**0.5
+            for key, theta in fits.items()
+        }
 
     def theta(self, shift: Array) -> Array:
         return self._frame[0] + self._frame[1] * shift

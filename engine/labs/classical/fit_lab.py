@@ -35,7 +35,9 @@ class FitLab(Lab[State, tuple[Array, Array]]):
         return {"fit": self.summary(state), "path": Table(("iteration", *self._fitter.model.names), path)}
 
     def summary(self, state: State) -> Table:
-        found = {"truth": self._fitter.model.truth} | estimates(self._fitter, state)
+        fitter = self._fitter
+        found = ({"truth": fitter.model.truth} if fitter.simulated else {}) | estimates(fitter, state)
+        found |= {f"{key}_stderr": errors for key, errors in fitter.standard_errors.items()}
         return Table(
             ("estimator", *self._fitter.model.names), [(key, *map(cell, v)) for key, v in found.items()]
         )

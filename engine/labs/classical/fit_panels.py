@@ -55,15 +55,15 @@ def fit_view(fitter: Fitter, state: State) -> View:
         else _in_the_plane(fitter, state, x[0], fake)
     )
     found = estimates(fitter, state)
-    rows = [SheetRow(_TRUTH.label, "ink", tuple(fitter.model.truth))]
-    rows += [
-        SheetRow(ENTRIES[key].label, ENTRIES[key].style.colour, tuple(values))
-        for key, values in found.items()
-    ]
+    rows = [SheetRow(_TRUTH.label, "ink", tuple(fitter.model.truth))] * fitter.simulated
+    for key, values in found.items():
+        rows.append(SheetRow(ENTRIES[key].label, ENTRIES[key].style.colour, tuple(values)))
+        if key in fitter.standard_errors:
+            rows.append(SheetRow("   ± standard error", "grey", tuple(fitter.standard_errors[key])))
     sheet = sheet_panel(
         "estimates", "Estimates", Sheet("θ", fitter.model.names, tuple(rows), digits=4), width=0.7
     )
-    has_surface = fitter.model.has_density or len(theta) > 1
+    has_surface = fitter.simulated and (fitter.model.has_density or len(theta) > 1)
     panels = (
         (*first, *([_surface(fitter, state, found)] if has_surface else [])),
         (_history(fitter, state), sheet),
@@ -79,7 +79,8 @@ def fit_view(fitter: Fitter, state: State) -> View:
         for key, fit in fitter.rivals.items()
         if not fit.converged[0]
     )
-    return View(panels, legend, heights=(0.62, 0.38), note=" ".join([*fitter.study.notes(), *failures]))
+    notes = fitter.study.notes() if fitter.simulated else [fitter.settings.remark()]
+    return View(panels, legend, heights=(0.62, 0.38), note=" ".join([*notes, *failures]))
 
 
 def _span(values: Array) -> Span:
@@ -108,7 +109,7 @@ def _on_a_line(fitter: Fitter, state: State, x: Array, fake: Array, theta: Array
         frame=(span, (-0.02 * top, top)),
     )
     marks = [Line("D", (_D.key,), _D.style, grid, fitter.discriminate(state, grid[None]))]
-    if model.has_density:
+    if model.has_density and fitter.simulated:
         real, generated = model.log_density(grid[None, None], np.array([model.truth, theta]))
         marks.insert(
             0, Line(_OPTIMAL.label, (_OPTIMAL.key,), _OPTIMAL.style, grid, 1 / (1 + np.exp(generated - real)))
@@ -207,7 +208,9 @@ def _path(fitter: Fitter, state: State) -> tuple[Array, Array]:
 def _history(fitter: Fitter, state: State) -> Panel:
     """Each parameter's error, as a share of its first one."""
     (at, path), model, last = _path(fitter, state), fitter.model, fitter.settings.iterations
-    errors = (path - model.truth) / np.where(path[0] == model.truth, 1, np.abs(path[0] - model.truth))
+    goal = model.truth if fitter.simulated else path[-1]
+    errors = (path - goal) / np.where(path[0] == goal, 1, np.abs(path[0] - goal))
+    title = "Error / first error" if fitter.simulated else "θ less its latest value, scaled"
     styles = (
         Style("green", weight=0.8),
         Style("amber", DASHED, weight=0.8),
@@ -225,6 +228,6 @@ def _history(fitter: Fitter, state: State) -> Panel:
     ]
     axes = (
         Axis("Iteration", whole=True, includes=(0, last), quiet=True),
-        Axis("Error / first error", quiet=True),
+        Axis(title, quiet=True),
     )
-    return Panel("history", "Error / first error", *axes, tuple(marks), entries, compares=True)
+    return Panel("history", title, *axes, tuple(marks), entries, compares=True)

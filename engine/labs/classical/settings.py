@@ -1,19 +1,36 @@
 """The classical lab's settings."""
 
-from collections.abc import Callable
-from typing import Annotated, Self
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Self
 
 from pydantic import model_validator
 
+from engine.attached import Attached
 from engine.errors import InputError
 from engine.lab import speed_options
+from engine.labs.columns import Selection, chosen, columns_control, missing_control, numeric_names
 from engine.maths.formula import names_in
 from engine.maths.sources import SOURCE_NAMES, Source
 from engine.maths.typed_transformation import PARAMETERS, TypedTransformation
-from engine.settings import Control, Settings
+from engine.settings import Control, FileName, Settings
 
 GROUPS = {"Problem": True, "Data": True, "Estimators": True, "Display": True, "Run": False}
 UNPAIRED = ("location_scale", "nonlinear", "rotation", "formula")
+_SCALAR = ("location_scale", "nonlinear", "formula")
+_ONLY_WHEN_SIMULATED = (
+    "mode",
+    "source",
+    "degrees",
+    "location",
+    "scale",
+    "a",
+    "b",
+    "c",
+    "n",
+    "m_ratio",
+    "outlier_share",
+    "outlier_distance",
+)
 NONLINEAR = "a*z + b*z^3"
 ESTIMATOR_NAMES = {"mle": "MLE", "moments": "Moments", "adversarial": "Adversarial", "paired": "Paired fit"}
 
@@ -44,6 +61,27 @@ def _parameter(name: str) -> Control:
     )
 
 
+def _has_files(s: "ClassicalSettings") -> bool:
+    return bool(s.x_file) and s.scenario in _SCALAR
+
+
+def _file(name: str, column: str, without: str) -> Control:
+    return Control(
+        "Problem",
+        f"Samples of {name}",
+        f"A table with a column of samples of {name}. θ is then unknown, so there is one fit and no bound.",
+        options={"": without},
+        file="table",
+        roles=(column, *["z_column"] * (name == "X"), "missing"),
+        applies=_in(*_SCALAR) if name == "X" else _has_files,
+    )
+
+
+def _column(name: str, default: str) -> Control:
+    about = f"The column that holds them. With none, {default}."
+    return columns_control("Problem", f"Column of {name}", about, 1, applies=_has_files)
+
+
 class ClassicalSettings(Settings):
     scenario: Annotated[
         str,
@@ -71,6 +109,11 @@ class ClassicalSettings(Settings):
             applies=lambda s: s.scenario != "mean",
         ),
     ] = "errors"
+    x_file: Annotated[FileName, _file("X", "x_column", "Simulated")] = ""
+    x_column: Annotated[tuple[str, ...], _column("X", "the first")] = ()
+    z_file: Annotated[FileName, _file("Z", "z_column", "Beside those of X")] = ""
+    z_column: Annotated[tuple[str, ...], _column("Z", "the first that X does not take")] = ()
+    missing: Annotated[tuple[float, ...], missing_control("Problem", applies=_has_files)] = ()
     formula: Annotated[
         str,
         Control(
@@ -387,7 +430,7 @@ class ClassicalSettings(Settings):
 
     @property
     def one_fit(self) -> bool:
-        return self.mode == "fit" and self.scenario != "mean"
+        return _has_files(self) or (self.mode == "fit" and self.scenario != "mean")
 
     @property
     def typed_formula(self) -> str:
@@ -400,6 +443,48 @@ class ClassicalSettings(Settings):
     def z_count(self, n: int) -> int:
         return max(round(self.m_ratio * n), 5)
 
+    @property
+    def given_samples(self) -> tuple[Selection, Selection] | None:
+        """X and Z. They are unrelated, so a gap in one leaves out nothing of the other."""
+        if not _has_files(self):
+            return None
+        x, z = (
+            chosen(self._table(key), self.in_use(key), self.missing, key, _COUNT[0])
+            for key in ("x_column", "z_column")
+        )
+        return x, z
+
+    def _table(self, key: str) -> Attached:
+        table = self.z_file if key == "z_column" and self.z_file else self.x_file
+        assert isinstance(table, Attached)
+        return table
+
+    def in_use(self, key: str) -> tuple[str, ...]:
+        if getattr(self, key) or not self.x_file:
+            return getattr(self, key)
+        taken = self.in_use("x_column") if key == "z_column" and not self.z_file else ()
+        names = numeric_names(self._table(key))
+        # Until Z has a file of its own, a lone column serves as both.
+        return tuple([name for name in names if name not in taken] or names)[:1]
+
+    def with_table(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        if "x_file" in changes and changes["x_file"] != self.x_file:
+            return {"z_file": "", **changes}
+        return {
+            key: value
+            for key, value in changes.items()
+            if not ("x_file" in changes and self.z_file and key == "z_column")
+        }
+
+    def applies(self, key: str) -> bool:
+        return super().applies(key) and not (key in _ONLY_WHEN_SIMULATED and _has_files(self))
+
+    def remark(self) -> str:
+        if not (given := self.given_samples):
+            return ""
+        same = " X and Z are the same column: choose samples of Z." * (given[0] is given[1])
+        return f"X: {given[0].account()} Z: {given[1].account()}{same}"
+
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
         if self.scenario in ("nonlinear", "formula"):
@@ -409,6 +494,9 @@ class ClassicalSettings(Settings):
                 if self.scenario == "nonlinear":
                     raise InputError("a and b cannot both be 0.", "a") from None
                 raise InputError(f"formula {error}.", "formula") from None
+        for key, samples in zip(("x_column", "z_column"), self.given_samples or (), strict=False):
+            if samples.count > _MAX_Z:
+                raise InputError(f"{key} may have {_MAX_Z:,} samples, and has {samples.count:,}.", key)
         if not self.estimators:
             raise InputError("estimators must name at least one estimator.", "estimators")
         if self.scenario in UNPAIRED and self.z_count(max((self.n, *self.n_sweep))) > _MAX_Z:

@@ -64,6 +64,7 @@ class GanLab(Lab[State, list[Noise]]):
             (*legend(moment), *levels),
             (loss_shapes(moment),) if s.show_loss_shapes else (),
             diagram(moment) if s.show_diagram else None,
+            note=s.remark(),
             heights=(0.64, 0.36),
         )
 

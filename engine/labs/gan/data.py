@@ -9,6 +9,7 @@ from numpy.random import Generator
 from engine.charts import Span
 from engine.labs.gan.settings import GanSettings
 from engine.maths import Array
+from engine.maths.calibration import Scale
 from engine.maths.mixtures import CENTRES, Mixture
 from engine.maths.sample_statistics import sliced_distance, smoothed_density, sorted_slices
 from engine.maths.sampling import stream
@@ -68,6 +69,10 @@ class Data:
         """Blurred like G's, so that a perfect G gives a flat optimal D."""
         return self.estimated_density(self.held_real)
 
+    def in_file_units(self, samples: Array) -> Array:
+        given = self._settings.given_points
+        return Scale(given.values()).undo(samples.T).T if given else samples
+
     def real_batch(self, rng: Generator, count: int) -> Array:
         """In the networks' units."""
         return self._scaled.sample(rng, count)
@@ -82,7 +87,9 @@ class Data:
 def _law(settings: GanSettings) -> Mixture:
     if settings.data == "gaussian":
         return Mixture(np.array([[settings.data_mean]]), settings.data_sd)
-    if settings.data == "drawn":
+    if given := settings.given_points:
+        return Mixture(Scale(rows := given.values())(rows).T, settings.mode_sd)
+    if settings.data in ("drawn", "file"):
         return Mixture(np.array(settings.points).T, settings.mode_sd)
     wide = settings.setting("data_sd").control.applies(settings)
     return Mixture(CENTRES[settings.data], settings.data_sd if wide else settings.mode_sd)

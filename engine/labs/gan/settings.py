@@ -1,12 +1,15 @@
 """The GAN lab's settings. The defaults are those of the preset gan-ring8."""
 
-from typing import Annotated, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 from pydantic import model_validator
 
+from engine.attached import Attached
 from engine.errors import InputError
 from engine.lab import speed_options
-from engine.settings import Control, Settings
+from engine.labs.columns import Selection, chosen, columns_control, missing_control, numeric_names
+from engine.settings import Control, FileName, Settings
 
 GROUPS = {"Data": True, "Loss": True, "Training": True, "Networks": False, "Display": False, "Run": False}
 
@@ -18,6 +21,10 @@ _SMILE = (
     *((x, 1.2) for x in (-0.9, 0.9)),
     *((x / 10, round(0.4 * (x / 10) ** 2 - 1.4, 2)) for x in range(-16, 17, 2)),
 )
+
+
+def _has_file(settings: "GanSettings") -> bool:
+    return settings.data == "file" and bool(settings.points_file)
 
 
 def _uses_adam(settings: "GanSettings") -> bool:
@@ -42,6 +49,7 @@ class GanSettings(Settings):
                 "ring8": "Ring of 8",
                 "grid25": "Grid of 25",
                 "drawn": "Draw your own",
+                "file": "From a file",
             },
         ),
     ] = "ring8"
@@ -56,6 +64,25 @@ class GanSettings(Settings):
             applies=lambda s: s.data == "drawn",
         ),
     ] = _SMILE
+    points_file: Annotated[
+        FileName,
+        Control(
+            "Data",
+            "File",
+            "A table of points, which are standardised for training. Without one, the drawing is used.",
+            options={"": "None yet"},
+            file="table",
+            roles=("point_columns", "missing"),
+            applies=lambda s: s.data == "file",
+        ),
+    ] = ""
+    point_columns: Annotated[
+        tuple[str, ...],
+        columns_control(
+            "Data", "Columns", "One or two. With none, the first two of numbers.", 2, applies=_has_file
+        ),
+    ] = ()
+    missing: Annotated[tuple[float, ...], missing_control("Data", applies=_has_file)] = ()
     mode_sd: Annotated[
         float,
         Control(
@@ -401,9 +428,28 @@ class GanSettings(Settings):
         ),
     ] = 4000
 
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        return super().of({"data": "file", **values} if values.get("points_file") else values)
+
+    @property
+    def given_points(self) -> Selection | None:
+        if self.data != "file" or not isinstance(self.points_file, Attached):
+            return None
+        return chosen(self.points_file, self.in_use("point_columns"), self.missing, "point_columns", 2)
+
+    def in_use(self, key: str) -> tuple[str, ...]:
+        first_two = numeric_names(self.points_file)[:2] if isinstance(self.points_file, Attached) else ()
+        return self.point_columns or tuple(first_two)
+
+    def remark(self) -> str:
+        return (
+            f"{given.account()} The plots are in sds from the mean." if (given := self.given_points) else ""
+        )
+
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        if self.data == "drawn" and not self.points:
+        if self.given_points is None and self.data in ("drawn", "file") and not self.points:
             raise InputError("points is empty: the drawing needs at least one point.", "points")
         if not self.d_steps + self.g_steps:
             raise InputError("d_steps and g_steps cannot both be 0, or nothing would learn.", "d_steps")

@@ -15,7 +15,7 @@ def tables(trainer: Trainer, state: State) -> dict[str, Table]:
     samples = trainer.generate(state.average.astype(float), trainer.data.held_latent[:, -_SAMPLES:])
     log = np.column_stack([np.arange(1, state.iteration + 1), state.log.array()])
     return {
-        "samples": Table(("x1", "x2")[: len(samples)], samples.T.tolist()),
+        "samples": Table(("x1", "x2")[: len(samples)], trainer.data.in_file_units(samples).T.tolist()),
         "convergence": Table(("iteration", *LOG), _rows(log, whole=(0,))),
         "metrics": _metrics(trainer, trainer.measures(state)),
     }

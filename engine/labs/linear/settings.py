@@ -1,14 +1,18 @@
 """The linear lab's settings."""
 
 import math
-from typing import Annotated, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 from pydantic import model_validator
 
+from engine.attached import Attached
 from engine.errors import InputError
+from engine.labs.columns import REASONS, names_of, numeric_names, places_of, select
 from engine.labs.linear.estimators import CODE, ESTIMATORS, check_code
+from engine.maths import Array
 from engine.maths.formula import compile_formula
-from engine.settings import Control, Settings
+from engine.settings import Control, FileName, Settings
 
 MAX_EXAMPLE = 10**6
 MAX_NEURAL = 100
@@ -18,6 +22,7 @@ _DIMENSION = (1, 400)
 _COUNT = (2, 10**6)
 _SNR = (-40, 80)
 _SHARE = (0, 1)
+_ENTRIES = (0.001, 1000)
 _MEAN = (-100, 100)
 _TENTHS = tuple(step / 10 for step in range(11))
 
@@ -40,6 +45,26 @@ def _nonlinear(settings: "LinearSettings") -> bool:
 
 def _misinformed(settings: "LinearSettings") -> bool:
     return "generative_mismatched" in settings.estimators
+
+
+def matrix_of(file: Any) -> Array:
+    selection = select(file, tuple(places_of(file, numeric_names(file), "matrix_file")), ())
+    if selection.reasons.any():
+        row = int(selection.reasons.nonzero()[0][0])
+        column, line = names_of(file)[selection.places[selection.culprits[row]]], file.arrays["lines"][row]
+        cause = f"row {line:,}, column {column} is {REASONS[selection.reasons[row]]}"
+        raise InputError(f"matrix_file: {file.name}, {cause}. H needs every entry.", "matrix_file")
+    if max(selection.count, len(selection.places)) > _DIMENSION[1]:
+        raise InputError(
+            f"matrix_file may have {_DIMENSION[1]} rows and {_DIMENSION[1]} columns.", "matrix_file"
+        )
+    matrix = selection.values()
+    if not _ENTRIES[0] <= abs(matrix).max() <= _ENTRIES[1]:
+        sizes = "from {:g} to {:g} in size".format(*_ENTRIES)
+        raise InputError(
+            f"matrix_file: the largest entry must be {sizes}. Rescale H, and the SNR with it.", "matrix_file"
+        )
+    return matrix
 
 
 class LinearSettings(Settings):
@@ -92,7 +117,13 @@ class LinearSettings(Settings):
             "Matrix H",
             "Random is a new N(0, 1) matrix in each trial, and fixed is one such matrix for all trials. "
             "Identity observes entries of y one by one, and blur observes local averages.",
-            options={"random": "Random", "fixed": "Fixed", "identity": "Identity", "blur": "Blur"},
+            options={
+                "random": "Random",
+                "fixed": "Fixed",
+                "identity": "Identity",
+                "blur": "Blur",
+                "file": "From a file",
+            },
         ),
     ] = "random"
     matrix_seed: Annotated[
@@ -105,6 +136,18 @@ class LinearSettings(Settings):
             applies=lambda s: s.matrix == "fixed",
         ),
     ] = 12
+    matrix_file: Annotated[
+        FileName,
+        Control(
+            "Dimensions",
+            "File of H",
+            "A table with a row for each observation and a column of numbers for each unknown. "
+            "Without one, the fixed matrix is used.",
+            options={"": "None yet"},
+            file="table",
+            applies=lambda s: s.matrix == "file",
+        ),
+    ] = ""
     blur_width: Annotated[
         float,
         Control(
@@ -415,6 +458,28 @@ class LinearSettings(Settings):
     def linear(self) -> bool:
         return self.nonlinearity == "none"
 
+    @property
+    def given_matrix(self) -> Array | None:
+        return matrix_of(self.matrix_file) if self.matrix == "file" and self.matrix_file else None
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        """A file of H brings its own sizes, unless others are stated."""
+        if isinstance(file := values.get("matrix_file"), Attached) and values.get("matrix", "file") == "file":
+            values = {
+                "matrix": "file",
+                **dict(zip(("n_x", "n_y"), matrix_of(file).shape, strict=True)),
+                **values,
+            }
+        return super().of(values)
+
+    def with_table(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        n_x, n_y = matrix_of(changes["matrix_file"]).shape
+        return {**changes, "n_x": n_x, "n_y": n_y, "n_x_sweep": ()}
+
+    def remark(self) -> str:
+        return "" if self.given_matrix is None else f"H has {self.n_x} rows and {self.n_y} columns."
+
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
         if not self.estimators:
@@ -423,6 +488,12 @@ class LinearSettings(Settings):
             raise InputError(
                 f"estimators can include neural only if N_x and N_y are at most {MAX_NEURAL}.", "estimators"
             )
+        if (given := self.given_matrix) is not None:
+            for key, size in zip(("n_x", "n_y"), given.shape, strict=True):
+                if getattr(self, key) != size:
+                    raise InputError(f"{key} must be {size}, as in matrix_file.", key)
+            if max(self.n_x_sweep, default=0) > self.n_x:
+                raise InputError(f"n_x_sweep may take up to the {self.n_x} rows of matrix_file.", "n_x_sweep")
         check_code(self.code, max((self.n_t, *self.n_t_sweep)), max((self.n_x, *self.n_x_sweep)) + self.n_y)
         try:
             compile_formula(self.formula)

@@ -35,7 +35,9 @@ def sensor_of(settings: LinearSettings, n_x: int, seed: int, trials: int) -> Sen
 
 @lru_cache(maxsize=12)
 def _fixed_sensor(settings: LinearSettings, n_x: int) -> Sensor:
-    if settings.matrix == "fixed":
+    if (given := settings.given_matrix) is not None:
+        matrix = given[:n_x]
+    elif settings.matrix in ("fixed", "file"):
         matrix = matrices.seeded_gaussian(n_x, settings.n_y, settings.matrix_seed)
     elif settings.matrix == "blur":
         matrix = matrices.blur(n_x, settings.n_y, settings.blur_width)

@@ -1,0 +1,87 @@
+"""Variables in NumPy's and MATLAB's files, side by side as columns."""
+
+import io
+import math
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from engine.charts import short
+from engine.errors import InputError
+from engine.files.archives import read_npz
+from engine.files.disk import read_bytes
+from engine.files.tables.grid import MAX_BYTES, Columns, check_size
+from engine.files.tables.numbers import LARGEST
+from engine.labs.columns import EMPTY, NOT_A_NUMBER
+from engine.maths import Array
+
+
+def read_numpy(path: Path) -> Columns:
+    return _side_by_side(path, read_npz(path, "a NumPy archive", MAX_BYTES))
+
+
+def read_mat(path: Path) -> Columns:
+    from scipy.io import loadmat, whosmat
+
+    data = read_bytes(path, MAX_BYTES)
+    if data.startswith(b"MATLAB 7.3"):
+        raise InputError(
+            f"{path} is in MATLAB's format 7.3, which is not read. Save it with save(name, '-v7')."
+        )
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            cells = sum(math.prod(shape) for _, shape, _ in whosmat(io.BytesIO(data)))
+            check_size(path, cells // 1000, 1000)
+            variables = loadmat(io.BytesIO(data))
+    except InputError:
+        raise
+    except Exception as error:  # its errors share no base class
+        advice = "Save plain numeric arrays, and not a table or another object."
+        raise InputError(f"{path} is damaged, or cannot be read: {str(error)[:100]}. {advice}") from None
+    return _side_by_side(
+        path, {name: value for name, value in variables.items() if not name.startswith("__")}
+    )
+
+
+def _flattened(variables: Mapping[str, Array]) -> Iterator[tuple[str, Array]]:
+    """A record's fields, or a struct's, are variables too."""
+    for name, value in variables.items():
+        if isinstance(value, np.ndarray) and value.dtype.names:
+            for key in value.dtype.names:
+                is_struct = value[key].dtype == object and value.size == 1
+                yield (f"{name}.{key}", np.asarray(value[key].item())) if is_struct else (key, value[key])
+        else:
+            yield name, np.asarray(value)
+
+
+def _side_by_side(path: Path, variables: Mapping[str, Array]) -> Columns:
+    every = dict(_flattened(variables))
+    usable = {
+        name: a for name, a in every.items() if a.dtype.kind in "fiub" and a.ndim in (1, 2) and a.size > 1
+    }
+    if not usable:
+        raise InputError(f"{path} holds no vector or matrix of real numbers.")
+    # The samples run along the length that most variables share. A lone matrix has them in its rows.
+    lengths = Counter(n for a in usable.values() for n in set(a.shape) if n > 1)
+    rows = max(lengths, key=lambda n: (lengths[n], n))
+    if len(usable) == 1 and len(only := next(iter(usable.values()))) > 1:
+        rows = len(only)
+    kept = {
+        name: (a if len(a) == rows else a.T).reshape(rows, -1)
+        for name, a in usable.items()
+        if rows in a.shape
+    }
+    check_size(path, rows, sum(a.shape[1] for a in kept.values()))
+    names = [
+        f"{name} {n + 1}" if a.shape[1] > 1 else name for name, a in kept.items() for n in range(a.shape[1])
+    ]
+    values = np.concatenate(list(kept.values()), axis=1, dtype=float)
+    why = np.where(np.isnan(values), np.uint8(EMPTY), np.uint8(NOT_A_NUMBER) * (np.abs(values) >= LARGEST))
+    values[why > 0] = np.nan
+    left = [name for name in every if name not in kept]
+    remarks = [f"without {', '.join(left[:5])} (not {rows:,} real numbers long)"] * bool(left)
+    preview = [["" if math.isnan(v) else short(v, 6) for v in row] for row in values[:12].tolist()]
+    return Columns(names, values, why, np.arange(1, rows + 1), preview, remarks)

@@ -1,0 +1,147 @@
+"""Picks columns out of a user's table, and accounts for every row that is left out.
+
+A table is these arrays: `names`; `values`, with NaN where `why` is not 0; `lines`, the rows' numbers in
+the file; `preview`, its first rows as they were written; and for each column its `doubts`, if it has two
+readings, and its `first_texts`.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from engine.attached import Attached
+from engine.errors import InputError
+from engine.maths import Array
+from engine.settings import Control
+
+MAX_COLUMNS = 2000
+EMPTY, NOT_A_NUMBER, CODED = 1, 2, 3
+REASONS = {
+    EMPTY: "an empty cell",
+    NOT_A_NUMBER: "something that is not a number",
+    CODED: "a missing-value code",
+}
+
+
+def columns_control(group: str, label: str, about: str, most: int = MAX_COLUMNS, **more: Any) -> Control:
+    return Control(group, label, about, longest=most, widget="columns", **more)
+
+
+def missing_control(group: str, **more: Any) -> Control:
+    about = "Numbers that mean “no value” in the file, such as −200. Their rows are left out."
+    return Control(group, "Missing-value codes", about, limits=(-1e100, 1e100), suggested=(-999,), **more)
+
+
+def tidy_name(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())[:200]
+
+
+def names_of(table: Attached) -> list[str]:
+    return table.arrays["names"].tolist()
+
+
+@lru_cache(maxsize=8)
+def numeric_names(table: Attached) -> list[str]:
+    """The columns with more numbers than texts."""
+    why = table.arrays["why"]
+    numbers, texts = (why == 0).sum(axis=0), (why == NOT_A_NUMBER).sum(axis=0)
+    return [name for name, n, t in zip(names_of(table), numbers, texts, strict=True) if n > t]
+
+
+def places_of(table: Attached, names: Sequence[str], key: str) -> list[int]:
+    """Raises InputError, which names `key`, for a column that is unknown, textual or ambiguous."""
+    places = {name: place for place, name in enumerate(names_of(table))}
+    for name in map(tidy_name, names):
+        if name not in places:
+            lower = {known.lower(): known for known in places}
+            close = get_close_matches(name.lower(), lower, n=1)
+            listed = ", ".join(list(places)[:8]) + ", …" * (len(places) > 8)
+            hint = f"Did you mean {lower[close[0]]}?" if close else f"It has {listed}."
+            raise InputError(f"{key}: {table.name} has no column {name}. {hint}", key)
+        where = f"{key}: {table.name}, column {name}"
+        if name not in numeric_names(table):
+            cause = table.arrays["first_texts"][places[name]] or "it is empty"
+            raise InputError(f"{where} holds no numbers to use: {cause}.", key)
+        if doubt := table.arrays["doubts"][places[name]]:
+            raise InputError(f"{where}: {doubt}", key)
+    return [places[tidy_name(name)] for name in names]
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    table: Attached
+    places: tuple[int, ...]
+    reasons: Array  # for each row of the table: 0 if it is used
+    culprits: Array  # the column of that reason, among the places
+    constant: Array  # for each place, over the rows that are used
+
+    @property
+    def count(self) -> int:
+        return int((self.reasons == 0).sum())
+
+    def values(self) -> Array:
+        return self.table.arrays["values"][np.ix_(self.reasons == 0, self.places)]
+
+    def account(self) -> str:
+        total, parts, names = len(self.reasons), [], names_of(self.table)
+        for reason, words in REASONS.items():
+            if (hit := self.reasons == reason).any():
+                worst = self.places[int(np.bincount(self.culprits[hit]).argmax())]
+                example = f": {self.table.arrays['first_texts'][worst]}".rstrip(": ") * (
+                    reason == NOT_A_NUMBER
+                )
+                where = "in" if len(set(self.culprits[hit].tolist())) == 1 else "most in"
+                parts.append(f"{hit.sum():,} for {words} ({where} {names[worst]}{example})")
+        if not parts:
+            return f"All {total:,} rows are used."
+        return f"{self.count:,} of {total:,} rows are used. Left out: {'; '.join(parts)}."
+
+    def require(self, fewest: int, key: str) -> None:
+        if self.count < fewest:
+            raise InputError(
+                f"{key}: {self.table.name} has too few rows; {fewest} are needed. {self.account()}", key
+            )
+
+    def require_varying(self, places: Sequence[int], key: str) -> None:
+        for place in places:
+            if self.constant[self.places.index(place)]:
+                name = names_of(self.table)[place]
+                raise InputError(
+                    f"{key}: {self.table.name}, column {name} is constant, so it says nothing. Leave it out.",
+                    key,
+                )
+
+
+@lru_cache(maxsize=8)
+def select(table: Attached, places: tuple[int, ...], missing: tuple[float, ...]) -> Selection:
+    values, why = table.arrays["values"], table.arrays["why"]
+    reasons, culprits = np.zeros(len(values), np.uint8), np.zeros(len(values), np.int16)
+    low, high = np.full(len(places), np.inf), np.full(len(places), -np.inf)
+    for some in (np.s_[at : at + 20_000] for at in range(0, len(values), 20_000)):
+        block = values[some].take(places, axis=1)
+        faults = why[some].take(places, axis=1)
+        for code in missing:  # a file of single-precision numbers holds the code rounded
+            faults[(block == code) | (block == float(np.float32(np.clip(code, -3e38, 3e38))))] = CODED
+        culprits[some] = first = (faults > 0).argmax(axis=1)
+        reasons[some] = faults[np.arange(len(block)), first]
+        block = block[reasons[some] == 0]
+        low, high = (
+            np.minimum(low, block.min(axis=0, initial=np.inf)),
+            np.maximum(high, block.max(axis=0, initial=-np.inf)),
+        )
+    return Selection(table, places, reasons, culprits, low >= high)
+
+
+def chosen(
+    table: Attached, names: Sequence[str], missing: tuple[float, ...], key: str, fewest: int
+) -> Selection:
+    """Columns that all vary, with enough rows."""
+    selection = select(table, places := tuple(places_of(table, names, key)), missing)
+    selection.require(fewest, key)
+    selection.require_varying(places, key)
+    return selection

@@ -1,0 +1,61 @@
+"""The linear lab's question, on the user's own measurements."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from engine.charts import View
+from engine.lab import Command, Lab, LabEntry, Progress, Table
+from engine.labs.measured.fitting import Example, Fitted, State, Study
+from engine.labs.measured.panels import view_of
+from engine.labs.measured.results import Results
+from engine.labs.measured.settings import GROUPS, MeasuredSettings
+from engine.maths import Array
+from engine.maths.tally import Tally
+
+Draw = tuple[Array, Example, tuple[Fitted, ...]]
+
+
+class MeasuredLab(Lab[State, Draw]):
+    """A step is one trial at every size. The second also fits to all rows, which may take a while."""
+
+    settings: MeasuredSettings
+    first = 1
+
+    def __init__(self, settings: MeasuredSettings) -> None:
+        self.settings, self.steps, self._study = settings, settings.trials, Study(settings)
+        self.parallel = not settings.code
+        self.replay = "statistical" if "neural" in settings.estimators else "exact"
+
+    def start(self) -> State:
+        return State(Tally.empty(len(self._study.sizes), len(self._study.estimators)))
+
+    def draw(self, index: int) -> Draw:
+        fitted = (self._study.fit_to_all(),) if index == min(1, self.steps - 1) else ()
+        return *self._study.trial(index), fitted
+
+    def step(self, state: State, draw: Draw) -> State:
+        errors, example, fitted = draw
+        return State(
+            state.tally.add(errors[..., np.newaxis]), state.example or (example,), state.fitted or fitted
+        )
+
+    def progress(self, index: int) -> Progress:
+        return Progress(index, self.steps, "trials")
+
+    def view(self, state: State, phase: int = 0) -> View:
+        return view_of(Results(self._study, state))
+
+    def tables(self, state: State) -> Mapping[str, Table]:
+        return Results(self._study, state).tables()
+
+    def summary(self, state: State) -> Table:
+        return Results(self._study, state).summary()
+
+
+_COMMANDS = (
+    Command("Export the rule…", "Ctrl+Shift+R", ("rule",), table="coefficients"),
+    Command("Export predictions…", "Ctrl+Shift+P", (), table="predictions"),
+)
+
+MEASURED = LabEntry("measured", "Data", MeasuredSettings, MeasuredLab, GROUPS, _COMMANDS)

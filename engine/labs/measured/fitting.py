@@ -1,0 +1,148 @@
+"""Splits the rows, fits every estimator to some, and scores it on others."""
+
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.attached import Attached
+from engine.cancel import raise_if_cancelled
+from engine.labs.columns import Selection, places_of, select
+from engine.labs.measured.settings import MeasuredSettings
+from engine.maths import Array
+from engine.maths.calibration import Calibration, Scale
+from engine.maths.regressor import Regressor
+from engine.maths.sampling import stream
+from engine.maths.tally import Tally
+from engine.own_code import RUNNER
+
+_MOST_HELD_OUT, _MOST_SHOWN = 2000, 200
+_SPLIT_STREAM, _FIT_STREAM = 0, 1
+_WORST = 1e100  # so that a rule that explodes still has a variance
+
+
+class Example(NamedTuple):
+    """The first trial at the current size."""
+
+    rows: Array  # held out, among the usable ones
+    estimates: Mapping[str, Array]
+
+
+class Fitted(NamedTuple):
+    """On all usable rows."""
+
+    coefficients: Mapping[str, Array]
+    predictions: Mapping[str, Array]  # for each row of `apply_to`
+    best_linear: float  # the error of least squares when it has every row that it may learn from
+
+
+class State(NamedTuple):
+    tally: Tally
+    example: tuple[Example, ...] = ()  # one, after the first step
+    fitted: tuple[Fitted, ...] = ()  # one, after the second
+
+
+@lru_cache(maxsize=1)
+def _values(selection: Selection) -> Array:
+    return selection.values()
+
+
+@lru_cache(maxsize=4)
+def _spreads(selection: Selection, n_x: int) -> tuple[Array, Array]:
+    sds = np.concatenate([Scale(column[:, None]).sd for column in _values(selection).T])
+    return sds[:n_x], sds[n_x:]
+
+
+class Study:
+    def __init__(self, settings: MeasuredSettings) -> None:
+        self.settings, self.picked = settings, settings.picked
+        self.sizes = sorted({settings.current_size, *settings.sweep})
+        self.estimators = [*settings.estimators, *["own"] * bool(settings.code)]
+
+    @property
+    def rows(self) -> tuple[Array, Array]:
+        values, n_x = _values(self.picked.selection), len(self.picked.observations)
+        return values[:, :n_x], values[:, n_x:]
+
+    @cached_property
+    def spreads(self) -> tuple[Array, Array]:
+        """The sds of x and y over all usable rows. They scale the scores and the plots, and never a fit."""
+        return _spreads(self.picked.selection, len(self.picked.observations))
+
+    def split(self, trial: int) -> tuple[Array, Array]:
+        """The rows to train on, of which each size takes the first, and the rows that are held out."""
+        rng, count, largest = (
+            stream(self.settings.seed, _SPLIT_STREAM, trial),
+            len(self.rows[0]),
+            self.sizes[-1],
+        )
+        if self.settings.split == "random":
+            order = rng.choice(count, min(count, largest + _MOST_HELD_OUT), replace=False)
+            return order[:largest], np.sort(order[largest:])
+        past = self.settings.most_rows
+        later = past + rng.choice(count - past, min(count - past, _MOST_HELD_OUT), replace=False)
+        # A stretch of rows that ends anywhere in the past and grows backwards, wrapping round within it.
+        return (rng.integers(past) - np.arange(largest)) % past, np.sort(later)
+
+    def _rule(self, key: str, data: Calibration) -> Array:
+        return (
+            data.generative(self.settings.mismatch)
+            if key == "generative_mismatched"
+            else getattr(data, key)()
+        )
+
+    def estimate(self, key: str, data: Calibration, x_new: Array, trial: int) -> Array:
+        raise_if_cancelled()
+        if key not in ("neural", "own"):
+            return data.estimate(self._rule(key, data), x_new)
+        s, (scale_x, scale_y), rng = (
+            self.settings,
+            data.scales,
+            stream(self.settings.seed, _FIT_STREAM, trial),
+        )
+        x, y = scale_x(data.raw_x), scale_y(data.raw_y)
+        if key == "neural":
+            return scale_y.undo(Regressor(x, y, s.neural_width, s.neural_steps, rng)(scale_x(x_new)))
+        told = {
+            "signal_mean": np.zeros(y.shape[1]),
+            "signal_covariance": data.covariance,
+            "noise_variance": data.noise_variance,
+        }
+        return scale_y.undo(RUNNER.estimate(s.code, x, y, told, scale_x(x_new), int(rng.integers(2**32))))
+
+    def _error(self, estimates: Array, truth: Array) -> float:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return float(np.fmin(np.mean(((estimates - truth) / self.spreads[1]) ** 2), _WORST))
+
+    def trial(self, number: int) -> tuple[Array, Example]:
+        """Errors as (sizes, estimators)."""
+        (x, y), (training, held_out) = self.rows, self.split(number)
+        x_new, truth, shown = x[held_out], y[held_out], np.s_[:: len(held_out) // _MOST_SHOWN + 1]
+        errors, example = [], {}
+        for size in self.sizes:
+            data = Calibration(x[training[:size]], y[training[:size]])
+            found = {key: self.estimate(key, data, x_new, number) for key in self.estimators}
+            errors.append([self._error(estimates, truth) for estimates in found.values()])
+            if size == self.settings.current_size:
+                example = {key: estimates[shown].copy() for key, estimates in found.items()}
+        return np.array(errors), Example(held_out[shown].copy(), example)
+
+    def fit_to_all(self) -> Fitted:
+        s, (x, y) = self.settings, self.rows
+        data, predictions = Calibration(x, y), {}
+        linear = [key for key in self.estimators if key not in ("neural", "own")]
+        if isinstance(s.apply_to, Attached):
+            new = select(
+                s.apply_to, tuple(places_of(s.apply_to, self.picked.observations, "apply_to")), s.missing
+            )
+            for key in self.estimators:
+                predictions[key] = np.full((len(new.reasons), y.shape[1]), np.nan)
+                if new.count:
+                    predictions[key][new.reasons == 0] = self.estimate(key, data, new.values(), 0)
+        if s.split == "random":
+            best = float(data.left_out_errors().mean())
+        else:
+            past = Calibration(x[: s.most_rows], y[: s.most_rows])
+            best = self._error(past.estimate(past.discriminative(), x[s.most_rows :]), y[s.most_rows :])
+        return Fitted({key: data.in_file_units(self._rule(key, data)) for key in linear}, predictions, best)

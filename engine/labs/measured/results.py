@@ -1,0 +1,150 @@
+"""The learning curves as statistics that are safe to show, where they cross, and the tables."""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.lab import Cell, Table, cell
+from engine.labs.columns import REASONS, names_of
+from engine.labs.linear.estimators import ESTIMATORS, OWN, Estimator, Sizes
+from engine.labs.measured.fitting import State, Study
+from engine.maths.linear_theory import finite_moments, inverse_tail
+
+_STATISTICS = ("mse", "stderr", "median", "q25", "q75", "trials", "note")
+_FEWEST_TO_JUDGE = 10  # trials
+_PAIR = ("generative", "discriminative")
+
+
+class Crossover(NamedTuple):
+    n_t: float
+    below: int  # the sizes on either side at which the order is clear
+    above: int
+    winner: str  # above it
+
+
+def estimator_of(key: str) -> Estimator:
+    return OWN if key == OWN.key else ESTIMATORS[key]
+
+
+class Results:
+    """Every array is (sizes, estimators). A heavy tail is judged as for Gaussian rows."""
+
+    def __init__(self, study: Study, state: State) -> None:
+        self.study, self.state, tally = study, state, state.tally
+        self.moments = np.array(
+            [[self._moments(key, size) for key in study.estimators] for size in study.sizes]
+        )
+        self.mean = np.where(self.moments >= 1, tally.mean, np.nan)
+        self.stderr = np.where(self.moments == 2, tally.stderr(), np.nan)
+        self.q25, self.median, self.q75 = tally.quartiles()
+        self.skewed = tally.ruled_by_one_trial() & (self.moments == 2)
+        reach, heavy = tally.band_width() * self.stderr, self.moments < 2
+        self.middle = np.where(heavy, self.median, self.mean)
+        self.low, self.high = (
+            np.where(heavy, self.q25, self.mean - reach),
+            np.where(heavy, self.q75, self.mean + reach),
+        )
+
+    def _moments(self, key: str, size: int) -> int:
+        picked = self.study.picked
+        if key in ("generative", "generative_mismatched"):  # σ² is fitted here, so it may come out near 0
+            n_x, n_y = len(picked.observations), len(picked.targets)
+            return finite_moments(inverse_tail(n_x, size - 1) if size <= n_y + 1 else math.inf)
+        return finite_moments(
+            estimator_of(key).tail(Sizes(len(picked.observations), len(picked.targets), size, False))
+        )
+
+    def _order(self) -> list[tuple[int, str]]:
+        """The sizes at which one of the pair is clearly the better, each with that one."""
+        if not set(_PAIR) <= set(self.study.estimators):
+            return []
+        first, second = map(self.study.estimators.index, _PAIR)
+        notch = 1.57 * (self.q75 - self.q25) / self.state.tally.count**0.5  # a median's 95% interval
+        heavy = (self.moments[:, [first, second]] < 2).any(axis=1, keepdims=True)
+        low, high = (
+            np.where(heavy, self.median - notch, self.low),
+            np.where(heavy, self.median + notch, self.high),
+        )
+        low[:] = np.nan if self.state.tally.count < _FEWEST_TO_JUDGE else low
+        clear = {_PAIR[0]: high[:, first] < low[:, second], _PAIR[1]: high[:, second] < low[:, first]}
+        return sorted((row, key) for key, wins in clear.items() for row in np.flatnonzero(wins).tolist())
+
+    def crossovers(self) -> list[Crossover]:
+        found, sizes = [], self.study.sizes
+        for (below, loser), (above, winner) in pairwise(self._order()):
+            if loser != winner:
+                logs = np.log(self.middle[[below, above]].clip(1e-300))
+                gaps = np.abs(np.subtract(*(logs[:, self.study.estimators.index(key)] for key in _PAIR)))
+                at = sizes[below] * (sizes[above] / sizes[below]) ** float(gaps[0] / gaps.sum())
+                found.append(Crossover(at, sizes[below], sizes[above], winner))
+        return found
+
+    def verdict(self) -> str:
+        if crossovers := self.crossovers():
+            last = crossovers[-1]
+            more = f" The curves cross {len(crossovers)} times." * (len(crossovers) > 1)
+            return (
+                f"The {last.winner} rule takes the lead between {last.below:,} and {last.above:,} rows.{more}"
+            )
+        if order := self._order():
+            return f"No crossover here: the {order[0][1]} rule leads wherever the two clearly differ."
+        return "The generative and discriminative rules do not clearly differ." * (
+            set(_PAIR) <= set(self.study.estimators)
+        )
+
+    def _statistics(self, row: int, column: int) -> list[Cell]:
+        arrays, moments = (self.mean, self.stderr, self.median, self.q25, self.q75), self.moments[row, column]
+        note = (
+            "a heavy tail: use the median"
+            if moments < 2
+            else "one trial gives half the variance" * bool(self.skewed[row, column])
+        )
+        return [*(cell(array[row, column]) for array in arrays), self.state.tally.count, note]
+
+    def summary(self) -> Table:
+        row = self.study.sizes.index(size := self.study.settings.current_size)
+        rows = [
+            [key, size, *self._statistics(row, column)] for column, key in enumerate(self.study.estimators)
+        ]
+        return Table(("estimator", "n_t", *_STATISTICS), rows)
+
+    def tables(self) -> dict[str, Table]:
+        study, picked = self.study, self.study.picked
+        errors = [
+            ["n_t", size, key, *self._statistics(study.sizes.index(size), column)]
+            for size in study.settings.sweep
+            for column, key in enumerate(study.estimators)
+        ]
+        selection = picked.selection
+        names, lines = names_of(selection.table), selection.table.arrays["lines"]
+        left_out = [
+            (
+                int(lines[row]),
+                names[selection.places[selection.culprits[row]]],
+                REASONS[selection.reasons[row]],
+            )
+            for row in np.flatnonzero(selection.reasons).tolist()
+        ]
+        tables = {
+            "mse": Table(("sweep", "x", "estimator", *_STATISTICS), errors),
+            "crossovers": Table(Crossover._fields, self.crossovers()),
+            "left_out": Table(("file_row", "column", "reason"), left_out),
+        }
+        for fitted in self.state.fitted:
+            terms = [
+                (key, target, term, cell(value))
+                for key, matrix in fitted.coefficients.items()
+                for target, values in zip(picked.targets, matrix.T.tolist(), strict=True)
+                for term, value in zip(("intercept", *picked.observations), values, strict=True)
+            ]
+            predictions = [
+                (row, key, target, cell(value))
+                for key, matrix in fitted.predictions.items()
+                for row, values in enumerate(matrix.tolist(), 1)
+                for target, value in zip(picked.targets, values, strict=True)
+            ]
+            tables["coefficients"] = Table(("estimator", "target", "term", "value"), terms)
+            tables["predictions"] = Table(("row", "estimator", "target", "value"), predictions)
+        return tables

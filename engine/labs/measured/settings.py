@@ -1,0 +1,275 @@
+"""The measured lab's settings, and the rows and sizes that follow from them."""
+
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from typing import Annotated, Any, NamedTuple, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from engine.attached import Attached
+from engine.errors import InputError
+from engine.labs.columns import (
+    Selection,
+    columns_control,
+    missing_control,
+    numeric_names,
+    places_of,
+    select,
+    tidy_name,
+)
+from engine.labs.linear.estimators import CODE, ESTIMATORS, check_code
+from engine.settings import Control, FileName, Settings
+from engine.shipped import shipped
+
+GROUPS = {"Data": True, "Training": True, "Estimators": True, "Display": False, "Run": False}
+SAMPLE_CREDIT = "Spectra of meat, recorded on a Tecator Infratec Food and Feed Analyzer. Public domain."
+MAX_USED = 500  # columns
+
+_FEWEST_ROWS = 6
+_COUNT = (2, 10**6)
+_LARGEST_AUTOMATIC = 5000
+_OFFERED = (
+    "generative",
+    "generative_mismatched",
+    "discriminative",
+    "generative_fitted_noise",
+    "ridge",
+    "neural",
+)
+
+
+class Picked(NamedTuple):
+    observations: tuple[str, ...]
+    targets: tuple[str, ...]
+    selection: Selection  # the observations, then the targets
+
+
+@cache
+def sample_table() -> Attached:
+    return Attached("the Tecator sample", shipped("tecator"), "Near-infrared spectra of meat, and its fat.")
+
+
+@lru_cache(maxsize=8)
+def _pick(
+    table: Attached, observations: tuple[str, ...], targets: tuple[str, ...], missing: tuple[float, ...]
+) -> Picked:
+    numeric = numeric_names(table)
+    observations, targets = (tuple(dict.fromkeys(map(tidy_name, names))) for names in (observations, targets))
+    targets = targets or tuple(name for name in numeric if name not in observations)[-1:]
+    if not observations:
+        others = [name for name in numeric if name not in targets]
+        alone = (
+            select(table, (place,), missing)
+            for place in places_of(table, others[: MAX_USED + 1], "observations")
+        )
+        observations = tuple(name for name, one in zip(others, alone, strict=False) if not one.constant[0])
+    places = places_of(table, observations, "observations"), places_of(table, targets, "targets")
+    if not (observations and targets):
+        key = "targets" if observations else "observations"
+        raise InputError(f"{key}: {table.name} has no column of varying numbers left for them.", key)
+    if both := [name for name in targets if name in observations]:
+        raise InputError(f"targets: {both[0]} is also one of the observations.", "targets")
+    if len(observations) + len(targets) > MAX_USED:
+        raise InputError(
+            f"observations and targets may have {MAX_USED} columns in all. Choose fewer.", "observations"
+        )
+    selection = select(table, (*places[0], *places[1]), missing)
+    selection.require(_FEWEST_ROWS, "file")
+    for key, some in zip(("observations", "targets"), places, strict=True):
+        selection.require_varying(some, key)
+    return Picked(observations, targets, selection)
+
+
+def _has_network(settings: "MeasuredSettings") -> bool:
+    return "neural" in settings.estimators
+
+
+class MeasuredSettings(Settings):
+    file: Annotated[
+        FileName,
+        Control(
+            "Data",
+            "Table",
+            "Your measurements, one a row: CSV, TSV, xlsx, npz or mat.",
+            options={"": "Sample: meat spectra"},
+            file="table",
+            roles=("observations", "targets", "missing"),
+        ),
+    ] = ""
+    observations: Annotated[
+        tuple[str, ...],
+        columns_control(
+            "Data", "Observations x", "The columns to estimate from. With none, all the others that vary."
+        ),
+    ] = ()
+    targets: Annotated[
+        tuple[str, ...],
+        columns_control(
+            "Data", "Targets y", "The columns to estimate. With none, the last column of numbers."
+        ),
+    ] = ()
+    missing: Annotated[tuple[float, ...], missing_control("Data")] = ()
+    apply_to: Annotated[
+        FileName,
+        Control(
+            "Data",
+            "Apply to",
+            "A table of new observations, with the same column names. Each rule estimates their targets.",
+            options={"": "Nothing"},
+            file="table",
+        ),
+    ] = ""
+    n_t: Annotated[
+        int,
+        Control(
+            "Training",
+            "Training rows n_t",
+            "The size at which estimates and residuals are shown, or the largest that the table allows.",
+            limits=_COUNT,
+            slider=(2, 5000),
+            log=True,
+        ),
+    ] = 30
+    split: Annotated[
+        str,
+        Control(
+            "Training",
+            "Hold out",
+            "In a time series, hold out the last quarter. A random row has its neighbours in training.",
+            options={"random": "Random rows", "ordered": "The last rows"},
+        ),
+    ] = "random"
+    n_t_sweep: Annotated[
+        tuple[int, ...],
+        Control(
+            "Training",
+            "Your own sizes n_t",
+            "The training sizes of the curves. With none, about fourteen are chosen to suit the table.",
+            limits=_COUNT,
+            suggested=(3, 4),
+        ),
+    ] = ()
+    estimators: Annotated[
+        tuple[str, ...],
+        Control(
+            "Estimators",
+            "Estimators",
+            "The estimators to run. All see the same training rows.",
+            options={key: ESTIMATORS[key].label for key in _OFFERED},
+        ),
+    ] = ("generative", "discriminative", "ridge")
+    mismatch: Annotated[
+        float,
+        Control(
+            "Estimators",
+            "Mismatch m",
+            "The mismatched rule weakens the targets' correlations by this share. One target has none.",
+            limits=(0, 1),
+            slider=(0, 1),
+            applies=lambda s: "generative_mismatched" in s.estimators,
+        ),
+    ] = 1.0
+    neural_width: Annotated[
+        int,
+        Control(
+            "Estimators",
+            "Network's width",
+            "ReLU units in each of its two hidden layers.",
+            limits=(1, 256),
+            applies=_has_network,
+        ),
+    ] = 48
+    neural_steps: Annotated[
+        int,
+        Control(
+            "Estimators",
+            "Network's steps",
+            "Adam steps on batches of 64.",
+            limits=(1, 3000),
+            applies=_has_network,
+        ),
+    ] = 600
+    code: Annotated[str, CODE] = ""
+    shown_target: Annotated[
+        int,
+        Control(
+            "Display",
+            "Target shown",
+            "Whose estimates are plotted, counted from 1. Past the last, the count starts again.",
+            limits=(1, MAX_USED),
+            applies=lambda s: len(s.targets) > 1,
+            effect="redraw",
+        ),
+    ] = 1
+    trials: Annotated[
+        int,
+        Control(
+            "Run",
+            "Trials",
+            "How many splits each point averages.",
+            limits=(1, 100_000),
+            slider=(10, 10_000),
+            log=True,
+        ),
+    ] = 200
+
+    @property
+    def table(self) -> Attached:
+        return self.file if isinstance(self.file, Attached) else sample_table()
+
+    @property
+    def picked(self) -> Picked:
+        return _pick(self.table, self.observations, self.targets, self.missing)
+
+    @property
+    def most_rows(self) -> int:
+        """That can train, and still leave some to hold out."""
+        count = self.picked.selection.count
+        return 3 * count // 4 if self.split == "ordered" else count - max(2, min(count // 10, 200))
+
+    @property
+    def current_size(self) -> int:
+        return min(self.n_t, self.most_rows)
+
+    @property
+    def sweep(self) -> tuple[int, ...]:
+        if self.n_t_sweep:
+            return self.n_t_sweep
+        largest = min(3 * self.picked.selection.count // 4, _LARGEST_AUTOMATIC)
+        sizes = np.geomspace(min(len(self.picked.targets) + 3, largest), largest, 14)
+        return tuple(sorted({min(round(float(f"{size:.2g}")), largest) for size in sizes}))
+
+    def with_table(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """Sizes and new observations that suited the old table may not suit this one."""
+        try:
+            self.changed(changes)
+        except InputError as error:
+            if error.key in ("n_t_sweep", "apply_to", "code") and error.key not in changes:
+                return self.with_table({**changes, error.key: self.setting(error.key).default})
+        return dict(changes)
+
+    def in_use(self, key: str) -> tuple[str, ...]:
+        return getattr(self.picked, key)
+
+    def remark(self) -> str:
+        x, y, selection = self.picked
+        if not self.file or (self.observations and self.targets):
+            return selection.account()
+        y_names, x_names = (
+            ", ".join(names[:4]) + f" and {len(names) - 4} more" * (len(names) > 4) for names in (y, x)
+        )
+        return f"It estimates {y_names} from {x_names}. {selection.account()}"
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if not self.estimators:
+            raise InputError("estimators must name at least one estimator.", "estimators")
+        if max(self.n_t_sweep, default=0) > self.most_rows:
+            why = f"{self.table.name} has {self.picked.selection.count:,} usable rows, and some are held out"
+            raise InputError(f"n_t_sweep may go up to {self.most_rows:,}: {why}.", "n_t_sweep")
+        largest = self.picked.selection.count if self.apply_to else max(self.current_size, *self.sweep)
+        check_code(self.code, largest, len(self.picked.selection.places))
+        if isinstance(self.apply_to, Attached):
+            places_of(self.apply_to, self.picked.observations, "apply_to")
+        return self

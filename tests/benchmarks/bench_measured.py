@@ -1,0 +1,71 @@
+"""How reading a table scales."""
+
+import tempfile
+import time
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+from measuring import experiment, report, spin, window_on
+
+from engine.files.tables import read_table
+
+
+def table(folder, rows, european=False):
+    rng, path = np.random.default_rng(0), Path(folder, f"{rows}-{european}.csv")
+    values = rng.normal(size=(rows, 50)) @ rng.normal(size=(50, 50))
+    np.savetxt(
+        path,
+        values,
+        "%.6g",
+        ";" if european else ",",
+        header=(";" if european else ",").join(f"c{n}" for n in range(50)),
+        comments="",
+    )
+    if european:
+        path.write_text(path.read_text().replace(".", ",").replace(";0,1", ";"))  # with gaps in every column
+    return path
+
+
+def reading():
+    with tempfile.TemporaryDirectory() as folder:
+        costs = []
+        for rows in (10_000, 100_000):
+            path, times = table(folder, rows), []
+            for _ in range(3):
+                began = time.perf_counter()
+                read_table(path)
+                times.append(time.perf_counter() - began)
+            tracemalloc.start()
+            read_table(path)
+            costs.append((min(times), tracemalloc.get_traced_memory()[1]))
+            tracemalloc.stop()
+        report("Reading 100,000 rows against 10,000: time", costs[1][0] / costs[0][0], "x", at_most=12)
+        report(f"  peak memory ({costs[1][1] / 1e6:.0f} MB)", costs[1][1] / costs[0][1], "x", at_most=12)
+        for what, file in (
+            ("plain", path),
+            ("decimal commas and gaps", table(folder, 100_000, european=True)),
+        ):
+            in_the_window(what, file)
+
+
+def in_the_window(what, path):
+    from gui.form.columns import ColumnsDialog
+
+    with window_on(experiment("measured", trials=1)) as w:
+        spin(lambda: not w.session.busy)
+        began = time.perf_counter()
+        w.open_dropped(path)
+        gaps = spin(lambda: w.findChild(ColumnsDialog))
+        w.findChild(ColumnsDialog).use()
+        gaps += spin(lambda: w.session.settings.file and w.session.has_result and not w.canvas.drawing)
+        report(
+            f"100,000 x 50, {what}: from the drop to the first curves",
+            time.perf_counter() - began,
+            "s",
+            at_most=5,
+        )
+        report("  longest stall of the window", max(gaps), "s", at_most=0.5)
+
+
+BENCHMARKS = {"measured": reading}

@@ -1,0 +1,224 @@
+import datetime
+import io
+
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.io import savemat
+
+from engine.errors import InputError
+from engine.files.tables import grid, read_table
+from engine.labs.columns import chosen, names_of, numeric_names
+
+NAMES = ["T (°C)", "Maß", "y"]
+VALUES = np.array(
+    [[20.5, 1234.25, -3], [21.25, 987.5, 4], [-0.125, 15000.75, 5], [22, 1100, 6], [1e-5, 12, 7]]
+)
+ROWS = [NAMES, *([f"{value:.10g}" for value in row] for row in VALUES)]
+
+
+def joined(rows, separator=",", end="\n"):
+    return "".join(separator.join(row) + end for row in rows)
+
+
+CLEAN, EUROPEAN = joined(ROWS), joined(ROWS, ";").replace(".", ",")
+AS_PEOPLE_SAVE = {
+    "clean": CLEAN,
+    "tabs": joined(ROWS, "\t", "\r\n"),
+    "old Mac": joined(ROWS, ",", "\r"),
+    "decimal commas": EUROPEAN,
+    "quoted decimal commas": joined([[f'"{cell.replace(".", ",")}"' for cell in row] for row in ROWS]),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "Windows": EUROPEAN.encode("cp1252"),
+    "Excel's Unicode text": joined(ROWS, "\t").encode("utf-16"),
+    "sep line": "sep=;\n" + EUROPEAN,
+    "titles": "Run 7, by the door\nYear,2024\n\n" + CLEAN,
+    "padded titles": "Messung;;\nRaum;12;\n;;\n" + EUROPEAN,
+    "units": joined([NAMES, ["[K]", "kg", "%"], *ROWS[1:]]),
+    "blank rows": CLEAN.replace("\n", "\n\n,,\n"),
+    "trailing separators": joined(ROWS, ";", ";;\n"),
+    "spaces": joined(ROWS, " ,  ", " \n"),
+    "aligned": joined([['"T (°C)"', *NAMES[1:]], *ROWS[1:]], "    "),
+    "comments": "# made by a logger\n" + CLEAN + "# the end\n",
+    "text and dates": joined(
+        [["Day", "Note", *NAMES], *(["10.03.2004", '"a, b; c"', *row] for row in ROWS[1:])]
+    ),
+    "a note on two lines": joined([["Note", *NAMES], *(['"a\nb"', *row] for row in ROWS[1:])]),
+    "a total": joined([["Run", *NAMES], *(["a", *row] for row in ROWS[1:]), ["Total", "63", "18334", "19"]]),
+    "thousands": CLEAN.replace("1234.25", '"1,234.25"')
+    .replace("15000.75", '"15,000.75"')
+    .replace("1100", '"1,100"'),
+    "German thousands": EUROPEAN.replace("1234,25", "1.234,25").replace("1100", "1.100"),
+    "accountants' minus": CLEAN.replace("-0.125", "(0.125)").replace("-3", "3-"),
+    "units in the cells": joined([NAMES, *([f"{a} °C", f"{b}kg", c] for a, b, c in ROWS[1:])]),
+    "spaced thousands": EUROPEAN.replace("1234,25", "1\u202f234,25").replace("-3", "−3"),
+}
+
+
+def read(tmp_path, content, name="a.csv"):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_table(tmp_path / name)
+
+
+def numbers(table, names=NAMES):
+    return chosen(table, names, (), "columns", 1).values()
+
+
+@pytest.mark.parametrize("how", AS_PEOPLE_SAVE)
+def test_files_as_people_save_them_read_like_a_clean_one(tmp_path, how):
+    table = read(tmp_path, AS_PEOPLE_SAVE[how])
+    assert (numbers(table).tolist(), numeric_names(table), len(table.arrays["lines"])) == (
+        VALUES.tolist(),
+        NAMES,
+        5,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "first"),
+    [
+        ("x\n1,5\n2,25\n3,5\n", ["x"], [1.5]),
+        ("x\n1.5\nerror\n3.5\n4\n5\n", ["x"], [1.5]),
+        ("1.5,2\n3,4\n", ["column 1", "column 2"], [1.5, 2]),
+        ("a,b\n1,5\n2,7\n3,9\n", ["a", "b"], [1, 5]),
+        ("# a b\n1 5\n2 7\n", ["a", "b"], [1, 5]),
+        ("a;b\n1.250;2.125\n3.375;4.500\n", ["a", "b"], [1.25, 2.125]),
+        ("a;b\n1,250;2,5\n3,375;4,5\n", ["a", "b"], [1.25, 2.5]),
+        (",a,a\n0,2,3\n1,4,6\n", ["column 1", "a", "a (3)"], [0, 2, 3]),
+        ("850,852,fat\n.1,.3,9\n.2,.1,8\n.4,.4,7\n", ["850", "852", "fat"], [0.1, 0.3, 9]),
+        (
+            "10,20,30,40,50,60\n1,5,2,7,3,3\n2,1,4,4,9,1\n",
+            ["10", "20", "30", "40", "50", "60"],
+            [1, 5, 2, 7, 3, 3],
+        ),
+    ],
+)
+def test_headers_and_single_columns(tmp_path, text, names, first):
+    table = read(tmp_path, text)
+    assert (names_of(table), table.arrays["values"][0].tolist()) == (names, first)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a;b\n1,250;2\n3,375;4\n", "column a: 1,250 could be 1250 or 1.25"),
+        ("1,5\n2,7\n3,9\n", "could be one number or two"),
+        ("a,b\n1,2\n3,4\n5,6,5\n7,8\n", "row 4 has 3 cells, not 2"),
+        ('a,b\n1,2\n3,"4\n5,6\n7,8\n', "row 3: a quotation mark"),
+        ("a b c\n1 2 3\n4 6\n7 8 9\n1 1 1\n", "row 3 has 2 cells, not 3"),
+        ("a,b\nlow,1\nhigh,2\n", "column a holds no numbers to use: row 2 has low"),
+        ("a,b\n1 kg,2\n500 g,3\n", "column a holds no numbers to use: row 2 has 1 kg"),
+        ("A,b\n1,2\n3,4\n", "has no column a. Did you mean A?"),
+        ("a,b\n1,2\n1,3\n", "column a is constant"),
+        ("a,b\n", "no numbers|no rows"),
+        ("", "no numbers"),
+        (b"\x00\x01\x02\x03" * 50, "not a text file|no numbers"),
+    ],
+)
+def test_an_unclear_file_gets_its_cause(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        numbers(read(tmp_path, text), ["a"])
+
+
+def test_one_true_minus_sign_is_not_taken_for_windows_text(tmp_path):
+    text = "Sample,Temperature,Load kg,Price\nA,20.5,1234.25,3\nB,21.25,987.5,4\nC,−0.125,15000.75,5\nD,22,1100,6\n"
+    assert numbers(read(tmp_path, text), ["Temperature"])[2] == -0.125
+
+
+def test_every_row_that_is_left_out_is_accounted_for(tmp_path):
+    table = read(tmp_path, "Title\na,b,c\n1,2,x\n,3,x\n4,<0.5,x\n5,-200,x\n6,NaN,x\n7,inf,x\n8,9,\n")
+    assert chosen(table, ["a", "b"], (-200,), "k", 1).account() == (
+        "2 of 7 rows are used. Left out: 2 for an empty cell (most in a); 2 for something that is not a "
+        "number (in b: row 5 has <0.5); 1 for a missing-value code (in b)."
+    )
+
+
+def test_a_workbook_with_a_cover_sheet_titles_and_dates(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = "Read me"
+    sheet = book.create_sheet("Data")
+    sheet["B2"] = "A title"
+    for number, row in enumerate(
+        [["When", *NAMES, "z"], *([datetime.datetime(2024, 1, 2), *r, 1.234] for r in VALUES.tolist())], 4
+    ):
+        for column, value in enumerate(row, 2):
+            sheet.cell(number, column, value)
+    sheet["C6"] = "21,25"  # typed as text
+    book.save(tmp_path / "a.xlsx")
+    table = read_table(tmp_path / "a.xlsx")
+    assert (numbers(table).tolist(), table.arrays["lines"][0], table.arrays["values"][0, -1]) == (
+        VALUES.tolist(),
+        5,
+        1.234,
+    )
+    assert "sheet Data" in table.about
+    sheet["XFD1048576"] = 1
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="more than the limit"):
+        read_table(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda path, v: np.savez(path.with_suffix(".npz"), **v),
+        lambda path, v: savemat(path.with_suffix(".mat"), v),
+    ],
+)
+@pytest.mark.parametrize("turned", [False, True])
+def test_arrays_stand_side_by_side(tmp_path, save, turned):
+    save(
+        tmp_path / "a",
+        {"X": VALUES[:, :2].T if turned else VALUES[:, :2], "y": VALUES[:, 2], "rate": 50, "note": "a"},
+    )
+    table = read_table(next(tmp_path.iterdir()))
+    assert numbers(table, ["X 1", "X 2", "y"]).tolist() == VALUES.tolist()
+    assert "without rate, note" in table.about
+
+
+def test_other_formats_are_refused_with_advice(tmp_path):
+    pickled = io.BytesIO()
+    np.savez(pickled, a=np.array([{}, {}]))
+    for name, content, cause in (
+        ("a.mat", b"MATLAB 7.3 MAT-file" + bytes(600), "-v7"),
+        ("a.mat", b"a,b\n1,2\n", "damaged"),
+        ("a.xlsx", b"a,b\n1,2\n", "not an Excel workbook"),
+        ("a.xls", b"", "Save it as"),
+        ("a.npz", pickled.getvalue(), "Python objects"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            read(tmp_path, content, name)
+
+
+def test_limits(tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="limit of 2,000 columns"):
+        read(tmp_path, ("1.5," * 2001 + "\n") * 3)
+    monkeypatch.setattr(grid, "MAX_ROWS", 4)
+    with pytest.raises(InputError, match="limit of 4 rows"):
+        read(tmp_path, CLEAN)
+
+
+def test_any_text_is_read_or_refused(tmp_path):
+    @given(st.text('0123456789,;.\t\n\r "-ae#%', max_size=60), st.sampled_from(["", CLEAN, EUROPEAN]))
+    def check(noise, start):
+        try:
+            arrays = read(tmp_path, start + noise).arrays
+        except InputError:
+            return
+        assert (np.isnan(arrays["values"]) == (arrays["why"] > 0)).all()
+
+    check()
+
+
+def test_any_numbers_survive_any_dialect(tmp_path):
+    rows = st.lists(st.tuples(*[st.floats(-1e12, 1e12)] * 3), min_size=2, max_size=8)
+
+    @given(rows, st.sampled_from([",", ";", "\t", " "]), st.booleans())
+    def check(values, separator, commas):
+        text = joined([["a", "b", "c"], ["0.5"] * 3, *(map(repr, row) for row in values)], separator)
+        table = read(tmp_path, text.replace(".", ",") if commas and separator != "," else text)
+        assert table.arrays["values"][1:].tolist() == list(map(list, values))
+
+    check()

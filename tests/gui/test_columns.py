@@ -1,0 +1,83 @@
+import csv
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QDialogButtonBox
+
+from gui.form.columns import ColumnsDialog
+
+
+@pytest.fixture
+def file(tmp_path):
+    rows = np.random.default_rng(0).normal(size=(60, 3)).round(2)
+    rows[:5, 0] = -200
+    lines = [
+        "A title",
+        "Day;<b>a;b;y",
+        *(f"1.2.2024;{';'.join(map(str, row)).replace('.', ',')}" for row in rows),
+    ]
+    (tmp_path / "mine.csv").write_text("\n".join(lines))
+    return tmp_path / "mine.csv"
+
+
+def ok(dialog):
+    return dialog.findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton.Ok)
+
+
+def tick(picker, row):
+    picker.setCurrentRow(row)
+    QTest.keyClick(picker, Qt.Key.Key_Space)
+
+
+def test_drop_preview_pick_and_export(open_window, file, tmp_path):
+    app = open_window().settle()
+    app.window.open_dropped(file)
+    app.wait(lambda: app.window.findChild(ColumnsDialog))
+    dialog = app.dialog(ColumnsDialog)
+    assert (dialog.grid.item(0, 0).text(), dialog.grid.verticalHeaderItem(0).text()) == ("1.2.2024", "3")
+    assert [picker.ticked for picker in dialog.lists.values()] == [["<b>a", "b"], ["y"]]
+    QTest.keyClicks(dialog.entries["missing"], "none")
+    app.wait(lambda: not ok(dialog).isEnabled())
+    dialog.entries["missing"].setText("-200")
+    tick(dialog.lists["targets"], 1)
+    app.wait(lambda: "5 for a missing-value code (in &lt;b&gt;a)" in dialog.account.text())
+    app.click(ok(dialog))
+    settings = app.refocus().settle().session.settings
+    assert (settings.observations, settings.targets, settings.missing) == (("<b>a",), ("b", "y"), (-200,))
+    assert app.pixels(app.canvas.cards["mse_vs_n_t"].plot, "green") > 100
+
+    app.press("Ctrl+Shift+P")
+    assert "Apply to" in app.settle().dismiss_message()
+    app.choose(app.field("apply_to").box, "Choose a file…").answer_file_dialog(file)
+    app.click(ok(app.dialog(ColumnsDialog)))
+    for keys, name, count in (("Ctrl+Shift+R", "rule", 3 * 2 * 2), ("Ctrl+Shift+P", "new", 3 * 60 * 2)):
+        app.refocus().settle().press(keys)
+        app.settle().answer_file_dialog(tmp_path / name)
+        with (tmp_path / f"{name}.csv").open() as exported:
+            assert len(list(csv.DictReader(exported))) == count
+
+    app.choose(app.field("file").box, "Sample: meat spectra", settle=False)
+    assert (app.session.settings.file, app.session.settings.apply_to) == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("lab", "values", "key"),
+    [
+        ("linear", {"matrix": "file"}, "matrix_file"),
+        ("gan", {"data": "file", "iterations": 5}, "points_file"),
+        ("classical", {"trials": 5, "iterations": 5}, "x_file"),
+    ],
+)
+def test_other_labs_take_a_dropped_table(open_window, file, lab, values, key):
+    app = open_window(lab=lab, **values).settle()
+    app.window.open_dropped(file)
+    app.wait(lambda: app.window.findChild(ColumnsDialog))
+    app.click(ok(app.dialog(ColumnsDialog)))
+    session = app.refocus().settle().session
+    assert (session.entry.name, getattr(session.settings, key).name, session.run.finished) == (
+        lab,
+        "mine.csv",
+        True,
+    )
