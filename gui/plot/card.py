@@ -118,6 +118,10 @@ class Card(QWidget):
         visible = panel.without(hidden)
         self.plot.show_panel(visible, (panel if keep_room else visible).limits(), restyle)
 
+    @property
+    def shown(self) -> Panel | None:
+        return self._shown[0] if self._shown else None
+
     def forget(self) -> None:
         """The next `show_panel` restyles everything."""
         self._shown = None

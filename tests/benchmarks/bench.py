@@ -13,6 +13,7 @@ if __name__ == "__main__":
     import bench_measured
     import bench_pictures
     import bench_start
+    import bench_stress
     from measuring import missed
 
     benchmarks = {
@@ -25,6 +26,7 @@ if __name__ == "__main__":
             bench_pictures,
             bench_measured,
             bench_course,
+            bench_stress,
         )
         for k, v in part.BENCHMARKS.items()
     }

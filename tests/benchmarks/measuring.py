@@ -78,6 +78,7 @@ def window_on(experiment):
     from gui.window import Window
 
     with tempfile.TemporaryDirectory() as folder:
+        os.environ["XDG_DATA_HOME"] = folder  # for recovery copies
         store = QSettings(f"{folder}/window.ini", QSettings.Format.IniFormat)
         window = Window(LABS, Preferences(store), experiment)
         window.showNormal()

@@ -123,7 +123,7 @@ def test_an_unclear_file_gets_its_cause(tmp_path, text, cause):
 
 
 def test_one_true_minus_sign_is_not_taken_for_windows_text(tmp_path):
-    text = "Sample,Temperature,Load kg,Price\nA,20.5,1234.25,3\nB,21.25,987.5,4\nC,−0.125,15000.75,5\nD,22,1100,6\n"
+    text = "Sample,Temperature,Load kg,Price\nA,20.5,1234.25,3\nB,21.25,987.5,4\nC,−0.125,15000.75,5\n"
     assert numbers(read(tmp_path, text), ["Temperature"])[2] == -0.125
 
 

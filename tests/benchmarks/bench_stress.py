@@ -1,0 +1,131 @@
+"""A random user for half an hour, an idle window, and kills in the middle of saving."""
+
+import multiprocessing
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from pathlib import Path
+
+import numpy as np
+from measuring import ROOT, after, application, experiment, report, spin, window_on
+
+from engine.course.work_file import read_work
+
+sys.path.insert(0, str(ROOT / "tests" / "helpers"))
+
+ACTIONS, ROUNDS = int(os.environ.get("ACTIONS", 20_000)), 20
+
+
+def at_rest(w):
+    """With new work, so that what is left is what has leaked. Memory is read on Linux only."""
+    w.present(False)
+    w.desk.show(None, None)
+    w.session.stop()
+    spin(after(2.5))  # long enough for a collection
+    status = Path("/proc/self/statm")
+    megabytes = int(status.read_text().split()[1]) * 4096 / 1e6 if status.exists() else np.nan
+    threads = sum(
+        not thread.name.startswith(("estlab-typeset", "estlab-autosave")) for thread in threading.enumerate()
+    )
+    return megabytes, len(application().allWidgets()), threads, len(multiprocessing.active_children())
+
+
+def random_user():
+    from monkey import Monkey
+    from PySide6.QtCore import Qt
+
+    application().setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    errors, readings, began = [], [], time.perf_counter()
+    with tempfile.TemporaryDirectory() as folder, window_on(experiment("linear")) as w:
+        monkey = Monkey(w, Path(folder), int(os.environ.get("SEED", 0)))
+
+        def note(error):
+            errors.append(error)
+            print("".join(traceback.format_exception(error)), *list(monkey.log)[-12:], sep="\n  ", flush=True)
+
+        sys.excepthook = lambda kind, error, trace: note(error)
+        threading.excepthook = lambda failure: note(failure.exc_value)
+        for _ in range(ROUNDS):
+            try:
+                monkey.play(ACTIONS // ROUNDS)
+            except Exception as error:
+                note(error)
+            w.lesson.hide()
+            readings.append(at_rest(w))
+            print("  MB, widgets, threads, processes:", *map(round, readings[-1]), flush=True)
+    minutes = (time.perf_counter() - began) / 60
+    report(
+        f"Faults in {ACTIONS:,} random actions ({minutes:.0f} min, {monkey.checked} screens checked)",
+        len(errors),
+        "",
+        at_most=0,
+    )
+    early, late = (np.median(readings[part], axis=0) for part in (np.s_[5:10], np.s_[-5:]))
+    report(
+        f"  memory in the last quarter against the second ({late[0]:.0f} MB)",
+        late[0] / early[0],
+        "x",
+        at_most=1.15,
+    )
+    report("  more widgets", late[1] - early[1], "", at_most=20)
+    report("  threads and processes left running", sum(readings[-1][2:]) - 1, "", at_most=0)
+
+
+def idle():
+    with window_on(experiment("linear", trials=100)) as w:
+        w.lesson.show()
+        spin(after(5))
+        began = time.process_time()
+        spin(after(19), every=20_000)
+        report("Processor use of an idle window", 100 * (time.process_time() - began) / 20, "%", at_most=0.1)
+
+
+SAVER = """
+import sys
+from dataclasses import replace
+from pathlib import Path
+from engine.course.work_file import read_work, save_work
+work = read_work(path := Path(sys.argv[1]), try_views=False)
+print(flush=True)
+for number in range(int(work.draft or 0) + 1, 10**9):
+    save_work(replace(work, draft=str(number)), path)
+"""
+
+
+def kills():
+    from dataclasses import replace
+
+    from engine.course.work_file import save_work
+
+    rng, broken, versions = random.Random(0), 0, set()
+    with tempfile.TemporaryDirectory() as folder:
+        work = read_work(ROOT / "tests/engine/saved/format-1.estlab")
+        save_work(replace(work, draft=""), path := Path(folder, "work.estlab"))
+        for _ in range(100):
+            with subprocess.Popen(
+                [sys.executable, "-c", SAVER, path], cwd=ROOT, stdout=subprocess.PIPE
+            ) as saver:
+                saver.stdout.readline()
+                time.sleep(rng.uniform(0, 0.3))
+                saver.kill()
+            try:
+                found = read_work(path, try_views=False)
+                versions.add(found.draft)
+                broken += found.labs.keys() != work.labs.keys()
+            except Exception:
+                broken += 1
+        halves = len(list(Path(folder).iterdir())) - 1
+    report(
+        f"Files not whole after 100 kills ({len(versions)} versions; {halves} cut in mid-write)",
+        broken,
+        "",
+        at_most=0,
+    )
+
+
+BENCHMARKS = {"stress-user": random_user, "stress-idle": idle, "stress-kills": kills}
