@@ -54,7 +54,13 @@ def _list(setting: Setting, text: str) -> list[Decimal]:
     words = re.split(r"\s*;\s*|\s*,\s+|\s+", text.strip(",; ")) if text else []
     if len(words) == 1 and "," in words[0]:
         parts = words[0].split(",")
-        if len(parts) == 2 and setting.kind is float and "." not in text and ":" not in text:
+        if (
+            len(parts) == 2
+            and setting.kind is float
+            and "." not in text
+            and ":" not in text
+            and parts[1][:1] not in "-+−"
+        ):
             first, second = parts
             advice = f"Type {first}.{second} for one number, or {first}; {second} for two."
             raise InputError(f"{setting.key}: {text} is ambiguous. {advice}", setting.key)

@@ -32,6 +32,7 @@ class Collector(QObject):
         super().__init__(parent)
         gc.freeze()  # what exists by now lives on, and scanning it would stall the window
         gc.disable()
+        self._was_busy = False
         timer = QTimer(self, interval=2000)
         timer.timeout.connect(self._collect)
         timer.start()
@@ -39,6 +40,11 @@ class Collector(QObject):
     def _collect(self) -> None:
         if gc.get_count()[0] > gc.get_threshold()[0]:
             gc.collect()
+            self._was_busy = True
+        elif self._was_busy:
+            self._was_busy = False
+            if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+                trim(0)  # glibc keeps what each thread has freed, which comes to hundreds of megabytes
 
 
 class _FinderFiles(QObject):

@@ -9,7 +9,7 @@ from typing import Any
 from engine.attached import Attached
 from engine.errors import InputError
 from engine.files import pictures
-from engine.files.tables import read_table
+from engine.files.tables import read_table, split_options
 from engine.settings import Setting, Settings, did_you_mean
 
 
@@ -41,7 +41,7 @@ def attach(setting: Setting, path: Path) -> Attached:
     kind = FILE_KINDS[setting.control.file]
     try:
         path = path.expanduser().resolve()
-        found = path.is_file() if kind.pattern else path.is_dir()
+        found = split_options(path)[0].is_file() if kind.pattern else path.is_dir()
     except (OSError, ValueError, RuntimeError):
         found = False
     try:

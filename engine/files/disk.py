@@ -32,7 +32,7 @@ def read_text(path: Path, max_bytes: int) -> str:
     # Valid UTF-8 is never an accident, but in a table of numbers the library may rank it second.
     text = next((reading for reading in readings if reading.encoding == "utf_8"), readings.best())
     if text is None:
-        raise InputError(f"{path} is not a text file.")
+        raise InputError(f"{path} is not a text file in UTF-8, UTF-16 or Windows-1252.")
     return str(text)
 
 

@@ -2,7 +2,7 @@
 
 A table is these arrays: `names`; `values`, with NaN where `why` is not 0; `lines`, the rows' numbers in
 the file; `preview`, its first rows as they were written; and for each column its `doubts`, if it has two
-readings, and its `first_texts`.
+readings, and its `first_texts`; and the `header_row` and `sheets` of its file.
 """
 
 import unicodedata
@@ -21,6 +21,7 @@ from engine.settings import Control
 
 MAX_COLUMNS = 2000
 EMPTY, NOT_A_NUMBER, CODED = 1, 2, 3
+_USUAL_CODES = (-99, -200, -999, -9999, -99999, -32768, 999, 9999, 99999, 32767, 65535)
 REASONS = {
     EMPTY: "an empty cell",
     NOT_A_NUMBER: "something that is not a number",
@@ -46,11 +47,23 @@ def names_of(table: Attached) -> list[str]:
 
 
 @lru_cache(maxsize=8)
+def _counts(table: Attached) -> dict[str, tuple[int, int]]:
+    """Of each column's numbers, and of its texts."""
+    numbers, texts = ((table.arrays["why"] == reason).sum(axis=0).tolist() for reason in (0, NOT_A_NUMBER))
+    return dict(zip(names_of(table), zip(numbers, texts, strict=True), strict=True))
+
+
 def numeric_names(table: Attached) -> list[str]:
-    """The columns with more numbers than texts."""
-    why = table.arrays["why"]
-    numbers, texts = (why == 0).sum(axis=0), (why == NOT_A_NUMBER).sum(axis=0)
-    return [name for name, n, t in zip(names_of(table), numbers, texts, strict=True) if n > t]
+    """The columns that can be chosen."""
+    return [name for name, (numbers, _) in _counts(table).items() if numbers]
+
+
+def likely_names(table: Attached) -> list[str]:
+    """The columns to take when none are named: mostly numbers, and no mere count of the rows."""
+    names = [name for name, (numbers, texts) in _counts(table).items() if numbers > texts]
+    first, has_header = table.arrays["values"][:1000, 0], int(table.arrays.get("header_row", 0)) > 0
+    counts_rows = has_header and len(first) > 2 and first[0] in (0, 1) and (np.diff(first) == 1).all()
+    return names[1:] if counts_rows and len(names) > 1 else names
 
 
 def places_of(table: Attached, names: Sequence[str], key: str) -> list[int]:
@@ -64,7 +77,7 @@ def places_of(table: Attached, names: Sequence[str], key: str) -> list[int]:
             hint = f"Did you mean {lower[close[0]]}?" if close else f"It has {listed}."
             raise InputError(f"{key}: {table.name} has no column {name}. {hint}", key)
         where = f"{key}: {table.name}, column {name}"
-        if name not in numeric_names(table):
+        if not _counts(table)[name][0]:
             cause = table.arrays["first_texts"][places[name]] or "it is empty"
             raise InputError(f"{where} holds no numbers to use: {cause}.", key)
         if doubt := table.arrays["doubts"][places[name]]:
@@ -79,6 +92,7 @@ class Selection:
     reasons: Array  # for each row of the table: 0 if it is used
     culprits: Array  # the column of that reason, among the places
     constant: Array  # for each place, over the rows that are used
+    suspect: int  # a usual code that is some column's extreme, far from its others, or 0
 
     @property
     def count(self) -> int:
@@ -97,9 +111,10 @@ class Selection:
                 )
                 where = "in" if len(set(self.culprits[hit].tolist())) == 1 else "most in"
                 parts.append(f"{hit.sum():,} for {words} ({where} {names[worst]}{example})")
+        doubt = f" Is {self.suspect:g} a missing-value code?" * bool(self.suspect)
         if not parts:
-            return f"All {total:,} rows are used."
-        return f"{self.count:,} of {total:,} rows are used. Left out: {'; '.join(parts)}."
+            return f"All {total:,} rows are used.{doubt}"
+        return f"{self.count:,} of {total:,} rows are used. Left out: {'; '.join(parts)}.{doubt}"
 
     def require(self, fewest: int, key: str) -> None:
         if self.count < fewest:
@@ -134,7 +149,18 @@ def select(table: Attached, places: tuple[int, ...], missing: tuple[float, ...])
             np.minimum(low, block.min(axis=0, initial=np.inf)),
             np.maximum(high, block.max(axis=0, initial=-np.inf)),
         )
-    return Selection(table, places, reasons, culprits, low >= high)
+    suspects = (
+        code
+        for code in _USUAL_CODES
+        for place in np.array(places)[((low == code) | (high == code)) & (low < high)][:20]
+        if _stands_apart(values[:, place], code)
+    )
+    return Selection(table, places, reasons, culprits, low >= high, next(suspects, 0))
+
+
+def _stands_apart(column: Array, code: int) -> bool:
+    others = column[np.isfinite(column) & (column != code)]
+    return bool((column == code).sum() > 1 and np.abs(others - code).min() > others.std())
 
 
 def chosen(

@@ -1,17 +1,23 @@
 """Shows how a table was read, and lets the user pick its columns."""
 
+from functools import partial
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
+    QComboBox,
     QDialog,
     QDialogButtonBox,
     QGridLayout,
+    QHBoxLayout,
     QLabel,
     QLineEdit,
     QListWidget,
     QListWidgetItem,
+    QSpinBox,
     QTableWidget,
     QTableWidgetItem,
     QVBoxLayout,
@@ -20,11 +26,14 @@ from PySide6.QtWidgets import (
 
 from engine.attached import Attached
 from engine.errors import InputError
+from engine.files.attachments import attach
+from engine.files.tables import split_options, with_options
 from engine.labs import preview_of
 from engine.settings import Setting, Settings, spell
 from engine.typed import read_typed
 from gui.controls import named, text_label
 from gui.session import Session
+from gui.tasks import Task
 from gui.theme import plain
 
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
@@ -67,8 +76,8 @@ class ColumnList(QListWidget):
 
 
 class ColumnsDialog(QDialog):
-    def __init__(self, parent: QWidget, session: Session, setting: Setting, value: str) -> None:
-        super().__init__(parent.window())
+    def __init__(self, parent: QWidget | None, session: Session, setting: Setting, value: str) -> None:
+        super().__init__(parent.window() if parent else None)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._session, self._setting, self._value = session, setting, value
         table, rows, numeric = preview_of(value)
@@ -89,12 +98,14 @@ class ColumnsDialog(QDialog):
         self.lists: dict[str, ColumnList] = {}
         self.entries: dict[str, QLineEdit] = {}
         roles = QGridLayout()
+        picks = (getattr(session.settings, key) for key in setting.control.roles)
+        still_there = {name for names in picks for name in names if isinstance(name, str)} <= set(numeric)
         for place, role in enumerate(map(session.settings.setting, setting.control.roles)):
             roles.addWidget(label := QLabel(role.control.label), 0, place)
             label.setToolTip(plain(role.control.help))
             if role.control.widget == "columns":
                 self.lists[role.key] = picker = ColumnList(role, numeric)
-                picker.tick(getattr(session.settings, role.key))
+                picker.tick(getattr(session.settings, role.key) if still_there else ())
                 picker.itemChanged.connect(lambda item, picker=picker: self._picked(picker))
                 roles.addWidget(picker, 1, place)
             else:
@@ -106,14 +117,47 @@ class ColumnsDialog(QDialog):
                 roles.addWidget(entry, 1, place, Qt.AlignmentFlag.AlignTop)
         column = QVBoxLayout(self)
         column.addWidget(about)
+        column.addLayout(self._reading(table))
         column.addWidget(self.grid, 1)
         column.addLayout(roles, 1 if self.lists else 0)
         for widget in (self.account, self.message, self._buttons):
             column.addWidget(widget)
         self.resize(860, 600)
-        if settings := self._check():
-            for key, picker in self.lists.items():
-                picker.tick(settings.in_use(key))
+        self._check()
+
+    def _reading(self, table: Attached) -> QHBoxLayout:
+        """Lets the user overrule the sheet and the header, while the file is still there."""
+        row, path = QHBoxLayout(), Path(table)
+        self.sheet, self.header = named(QComboBox(), "Sheet"), named(QSpinBox(), "Row of the names")
+        self.sheet.addItems(sheets := table.arrays.get("sheets", np.array([])).tolist())
+        self.header.setRange(0, 10**6)
+        self.header.setSpecialValueText("None")
+        self.header.setKeyboardTracking(False)
+        self.header.setValue(header_row := int(table.arrays.get("header_row", -1)))
+        if header_row >= 0 and path.is_absolute() and split_options(path)[0].is_file():
+            for label, widget in [("Sheet", self.sheet), ("Names are in row", self.header)][
+                len(sheets) < 2 :
+            ]:
+                row.addWidget(QLabel(label))
+                row.addWidget(widget)
+            row.addStretch()
+        self.sheet.activated.connect(
+            lambda: self._read_again(with_options(path, self.sheet.currentText(), None))
+        )
+        self.header.valueChanged.connect(
+            lambda n: self._read_again(with_options(path, self.sheet.currentText(), n))
+        )
+        return row
+
+    def _read_again(self, path: Path) -> None:
+        def show(table: Attached) -> None:
+            self.reject()
+            ColumnsDialog(self.parentWidget(), self._session, self._setting, table).open()
+
+        Task(self, f"Reading {path.name}", partial(attach, self._setting, path), show, self._refuse)
+
+    def _refuse(self, message: str) -> None:
+        self.message.setText(plain(message))
 
     def _preview(self, table: Attached, rows: list[list[tuple[str, bool]]]) -> QTableWidget:
         grid = named(QTableWidget(len(rows), len(rows[0])), "The first rows")
@@ -156,6 +200,9 @@ class ColumnsDialog(QDialog):
             settings, refusal = self._session.settings.changed(self._changes()), ""
         except InputError as error:
             settings, refusal = None, str(error)
+        for key, picker in self.lists.items():
+            if settings and not picker.ticked and not picker.hasFocus():  # what stands for none is shown
+                picker.tick(settings.in_use(key))
         self.account.setText(plain(settings.remark() if settings else ""))
         self.message.setText(plain(refusal))
         self._buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(settings is not None)

@@ -1,5 +1,6 @@
 """How reading a table scales."""
 
+import re
 import tempfile
 import time
 import tracemalloc
@@ -23,7 +24,9 @@ def table(folder, rows, european=False):
         comments="",
     )
     if european:
-        path.write_text(path.read_text().replace(".", ",").replace(";0,1", ";"))  # with gaps in every column
+        path.write_text(
+            re.sub(r";0,\d+", ";NA", path.read_text().replace(".", ","))
+        )  # with gaps in every column
     return path
 
 

@@ -25,8 +25,9 @@ def at_rest(w):
     """With new work, so that what is left is what has leaked. Memory is read on Linux only."""
     w.present(False)
     w.desk.show(None, None)
-    w.session.stop()
-    spin(after(2.5))  # long enough for a collection
+    w.lesson.show()
+    w.session.seek(2)
+    spin(after(4.5), every=500)  # long enough for a collection
     status = Path("/proc/self/statm")
     megabytes = int(status.read_text().split()[1]) * 4096 / 1e6 if status.exists() else np.nan
     threads = sum(
@@ -55,7 +56,6 @@ def random_user():
                 monkey.play(ACTIONS // ROUNDS)
             except Exception as error:
                 note(error)
-            w.lesson.hide()
             readings.append(at_rest(w))
             print("  MB, widgets, threads, processes:", *map(round, readings[-1]), flush=True)
     minutes = (time.perf_counter() - began) / 60

@@ -10,7 +10,7 @@ from scipy.io import savemat
 
 from engine.errors import InputError
 from engine.files.tables import grid, read_table
-from engine.labs.columns import chosen, names_of, numeric_names
+from engine.labs.columns import chosen, likely_names, names_of, numeric_names
 
 NAMES = ["T (°C)", "Maß", "y"]
 VALUES = np.array(
@@ -37,6 +37,12 @@ AS_PEOPLE_SAVE = {
     "titles": "Run 7, by the door\nYear,2024\n\n" + CLEAN,
     "padded titles": "Messung;;\nRaum;12;\n;;\n" + EUROPEAN,
     "units": joined([NAMES, ["[K]", "kg", "%"], *ROWS[1:]]),
+    "units in words": joined([NAMES, ["Grad", "Pfund", "Stück"], ["Min", "Avg", "Avg"], *ROWS[1:]]),
+    "other tables": "k,gain,offset\n1,2,3\n2,2,3\n3,2,1\n\n" + CLEAN + "\nk0,k1\n0.1,0.2\n",
+    "summaries": joined(
+        [[*NAMES, "Run"], *([*row, "std"] for row in ROWS[1:]), [*"123", "Average"], [*"123", "Std Dev"]]
+    ),
+    "padding": CLEAN + "\0" * 20,
     "blank rows": CLEAN.replace("\n", "\n\n,,\n"),
     "trailing separators": joined(ROWS, ";", ";;\n"),
     "spaces": joined(ROWS, " ,  ", " \n"),
@@ -88,11 +94,13 @@ def test_files_as_people_save_them_read_like_a_clean_one(tmp_path, how):
         ("a;b\n1,250;2,5\n3,375;4,5\n", ["a", "b"], [1.25, 2.5]),
         (",a,a\n0,2,3\n1,4,6\n", ["column 1", "a", "a (3)"], [0, 2, 3]),
         ("850,852,fat\n.1,.3,9\n.2,.1,8\n.4,.4,7\n", ["850", "852", "fat"], [0.1, 0.3, 9]),
-        (
-            "10,20,30,40,50,60\n1,5,2,7,3,3\n2,1,4,4,9,1\n",
-            ["10", "20", "30", "40", "50", "60"],
-            [1, 5, 2, 7, 3, 3],
-        ),
+        ("900,610,435,410\n1,5,2,7\n2,1,4,4\n3,3,3,5\n", ["900", "610", "435", "410"], [1, 5, 2, 7]),
+        ("1,2,3,4\n1,5,2,7\n2,1,4,4\n3,3,3,5\n", [f"column {n}" for n in (1, 2, 3, 4)], [1, 2, 3, 4]),
+        (",0,1\n0,1.5,5\n1,2.5,1\n", ["column 1", "0", "1"], [0, 1.5, 5]),
+        ("0,1\n1.5,5\n2.5,1\n3.5,3\n", ["0", "1"], [1.5, 5]),
+        ('"a" "b"\n"1" 5.5 6\n"2" 7.5 8\n', ["column 1", "a", "b"], [1, 5.5, 6]),
+        ("Time (s)   Out (V)\n0.5   1\n1.5   3\n2.5", ["Time (s)", "Out (V)"], [0.5, 1]),
+        ("# gain 2\n1.5 2 3\n# bad: 9 9\n4 5 6\n", ["column 1", "column 2", "column 3"], [1.5, 2, 3]),
     ],
 )
 def test_headers_and_single_columns(tmp_path, text, names, first):
@@ -104,6 +112,8 @@ def test_headers_and_single_columns(tmp_path, text, names, first):
     ("text", "cause"),
     [
         ("a;b\n1,250;2\n3,375;4\n", "column a: 1,250 could be 1250 or 1.25"),
+        ("a;b\n4,870;2\n5,125;4\n6,001;4\n-999.0;1\n", "column a: 4,870 could be"),
+        ("a;b\n4.870;2,5\n5.125;4,5\n", "column a: 4.870 could be"),
         ("1,5\n2,7\n3,9\n", "could be one number or two"),
         ("a,b\n1,2\n3,4\n5,6,5\n7,8\n", "row 4 has 3 cells, not 2"),
         ('a,b\n1,2\n3,"4\n5,6\n7,8\n', "row 3: a quotation mark"),
@@ -176,6 +186,46 @@ def test_arrays_stand_side_by_side(tmp_path, save, turned):
     table = read_table(next(tmp_path.iterdir()))
     assert numbers(table, ["X 1", "X 2", "y"]).tolist() == VALUES.tolist()
     assert "without rate, note" in table.about
+
+
+def test_the_user_can_name_the_header_and_the_sheet(tmp_path):
+    read(tmp_path, "7,8\n1.5,2\n3.5,4\n\na,b\n5,6\n")
+    for option, names, count in (
+        ("#row 1", ["7", "8"], 2),
+        ("#row 5", ["a", "b"], 1),
+        ("#row 0", ["column 1", "column 2"], 3),
+    ):
+        table = read_table(tmp_path / f"a.csv{option}")
+        assert (names_of(table), len(table.arrays["lines"])) == (names, count)
+    book = openpyxl.Workbook()
+    for sheet, length in ((book.active, 3), (book.create_sheet("Run #2"), 9)):
+        for row in [["x", "y"], *([n * n, length] for n in range(length))]:
+            sheet.append(row)
+    sheet["F5"] = "a note"
+    book.save(tmp_path / "a.xlsx")
+    assert [
+        read_table(tmp_path / f"a.xlsx{o}").arrays["values"][0, 1] for o in ("", "#Sheet", "#Run #2#row 1")
+    ] == [9, 3, 9]
+
+
+def test_a_count_of_the_rows_is_no_default_and_a_sparse_column_can_be_chosen(tmp_path):
+    table = read(
+        tmp_path, ",a,ref\n" + "".join(f"{n},{n * n % 7},{'<LOD' if n % 3 else n}\n" for n in range(9))
+    )
+    assert (likely_names(table), numeric_names(table)) == (["a"], ["column 1", "a", "ref"])
+
+
+def test_a_bare_row_of_sums_goes_and_a_likely_code_is_pointed_out(tmp_path):
+    table = read(tmp_path, "a,b\n1,2\n2,-999\n3,1\n4,-999\n2,2\n1,1\n\n13,-1992\n")
+    assert (
+        chosen(table, ["a", "b"], (), "k", 1).account()
+        == "All 6 rows are used. Is -999 a missing-value code?"
+    )
+
+
+def test_samples_run_down_the_rows_of_a_wide_matrix(tmp_path):
+    np.savez(tmp_path / "a.npz", X=np.ones((3, 10)), y=np.ones(3), wavelength=np.ones(10))
+    assert read_table(tmp_path / "a.npz").arrays["values"].shape == (3, 11)
 
 
 def test_other_formats_are_refused_with_advice(tmp_path):

@@ -62,6 +62,18 @@ def test_drop_preview_pick_and_export(open_window, file, tmp_path):
     assert (app.session.settings.file, app.session.settings.apply_to) == ("", "")
 
 
+def test_the_header_can_be_overruled(open_window, tmp_path):
+    (tmp_path / "a.csv").write_text("".join(f"{n * n % 11},{n % 5},{n % 7}\n" for n in range(3, 20)))
+    app = open_window(lab="measured", trials=1).settle()
+    app.window.open_dropped(tmp_path / "a.csv")
+    app.settle().dialog(ColumnsDialog).header.stepUp()
+    app.click(ok(app.settle().dialog(ColumnsDialog)))
+    assert (app.settle().session.settings.file.name, app.session.settings.targets) == (
+        "a.csv#row 1",
+        ("3 (3)",),
+    )
+
+
 @pytest.mark.parametrize(
     ("lab", "values", "key"),
     [

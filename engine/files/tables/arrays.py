@@ -39,7 +39,7 @@ def read_mat(path: Path) -> Columns:
     except InputError:
         raise
     except Exception as error:  # its errors share no base class
-        advice = "Save plain numeric arrays, and not a table or another object."
+        advice = "Save plain numeric arrays with save('-v7'). A file of text needs a name that ends in .txt."
         raise InputError(f"{path} is damaged, or cannot be read: {str(error)[:100]}. {advice}") from None
     return _side_by_side(
         path, {name: value for name, value in variables.items() if not name.startswith("__")}
@@ -64,11 +64,11 @@ def _side_by_side(path: Path, variables: Mapping[str, Array]) -> Columns:
     }
     if not usable:
         raise InputError(f"{path} holds no vector or matrix of real numbers.")
-    # The samples run along the length that most variables share. A lone matrix has them in its rows.
-    lengths = Counter(n for a in usable.values() for n in set(a.shape) if n > 1)
-    rows = max(lengths, key=lambda n: (lengths[n], n))
-    if len(usable) == 1 and len(only := next(iter(usable.values()))) > 1:
-        rows = len(only)
+    # The samples run down the rows that most variables share, or else along whatever length they share.
+    firsts = Counter(len(a) if len(a) > 1 else a.size for a in usable.values())
+    either = Counter(n for a in usable.values() for n in set(a.shape) if n > 1)
+    lengths = firsts if max(firsts.values()) > 1 or max(either.values()) == 1 else either
+    rows = len(usable["H"]) if "H" in usable else max(lengths, key=lambda n: (lengths[n], n))
     kept = {
         name: (a if len(a) == rows else a.T).reshape(rows, -1)
         for name, a in usable.items()

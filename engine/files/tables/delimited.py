@@ -9,7 +9,8 @@ from pathlib import Path
 
 from engine.errors import InputError
 from engine.files.disk import read_text
-from engine.files.tables.grid import MAX_BYTES, SAMPLE, Columns, Row, check_size, columns_of
+from engine.files.tables.grid import MAX_BYTES, Columns, Source, check_size, columns_of
+from engine.files.tables.layout import SAMPLE, Row
 from engine.files.tables.numbers import JOINT, is_number, is_text
 
 _SEPARATORS = {
@@ -23,12 +24,22 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _LONGEST_LINE = 1_000_000
 
 
+def _aligned(line: str) -> str:
+    """Between wide gaps, a name such as Time (s) is one cell."""
+    names = re.split(" {2,}", line) if line[:1].isalpha() and '"' not in line else [line]
+    return (
+        " ".join(f'"{name}"' for name in names)
+        if len(names) > 1 and not any(map(is_number, line.split()))
+        else line
+    )
+
+
 def _rows(path: Path, text: str, separator: str) -> Iterator[Row]:
     def lines() -> Iterator[str]:
         for found in _LINE.finditer(text):
             if found.end() - found.start() > _LONGEST_LINE:
                 raise InputError(f"{path} has a line of more than {_LONGEST_LINE:,} characters.")
-            yield found[0].strip().replace("\t", " ") if separator == " " else found[0]
+            yield _aligned(found[0].strip().replace("\t", " ")) if separator == " " else found[0]
 
     reader, first = csv.reader(lines(), delimiter=separator, skipinitialspace=True), 1
     try:
@@ -70,10 +81,10 @@ def _separator(path: Path, text: str) -> str:
     numbers, has_header = merit(best)
     if numbers <= 0:
         return "\t"
-    lines = [cells[0] for cells in samples["\t"]]
+    lines = [cells[0] for cells in samples["\t"] if not cells[0].startswith("#")]
     # Lines such as 1,5 or 1 500 may be one number each.
     body = [line for line in lines if not all(map(is_text, line.split(best)))]
-    if best in ", " and not has_header and not any(map(is_text, body)):
+    if best in ", " and body and not has_header and not any(map(is_text, body)):
         if len(body) < len(lines) or not all(best in line for line in body):
             return "\t"
         advice = "Add a header row that names each column."
@@ -81,11 +92,18 @@ def _separator(path: Path, text: str) -> str:
     return best
 
 
-def read_delimited(path: Path) -> Columns:
-    text = read_text(path, MAX_BYTES)
+def read_delimited(path: Path, header_row: int | None) -> Columns:
+    text = read_text(path, MAX_BYTES).rstrip("\0\x1a")  # as a logger leaves when its power goes
     if JOINT in text:
         raise InputError(f"{path} is not a text file. The formats are CSV, TSV, xlsx, npz and MATLAB's mat.")
-    separator, count = _separator(path, text), text.count("\n") or text.count("\r")
+    count = (text.count("\n") or text.count("\r")) + (text[-1:] not in "\r\n")
     check_size(path, count // 2, 1)  # quickly, before every row is read; half of them may be blank
+    # Past a long preamble, the middle of the file shows its separator better than the start does.
+    middle = text.find("\n", len(text) // 2) + 1 if count > 4 * SAMPLE else 0
+    separator = _separator(
+        path, text[:200_000] if not middle else text[: text.find("\n") + 1] + text[middle : middle + 200_000]
+    )
     remarks = [f"separated by {_SEPARATORS[separator]}"] * (separator in text)
-    return columns_of(path, _rows(path, text, separator), count, remarks, ragged=separator != " ")
+    return columns_of(
+        Source(path, count, header_row, ragged=separator != " "), _rows(path, text, separator), remarks
+    )

@@ -1,10 +1,9 @@
-"""From rows of cells to named columns of numbers: finds the header, and passes over what is not data."""
+"""From rows of cells to named columns of numbers."""
 
-import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice, pairwise, zip_longest
+from itertools import chain, count, islice, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -12,33 +11,32 @@ import numpy as np
 from engine.attached import Attached
 from engine.cancel import report_progress
 from engine.errors import InputError
-from engine.files.tables.numbers import JOINT, convert, is_number, is_text, marks_in, to_number, without_unit
+from engine.files.tables.layout import SAMPLE, Row, blocks, filled, find_header, without_summaries
+from engine.files.tables.numbers import (
+    JOINT,
+    convert,
+    doubt_about,
+    is_number,
+    is_text,
+    marks_in,
+    mostly_two_readings,
+    without_unit,
+)
 from engine.labs.columns import MAX_COLUMNS, tidy_name
 from engine.maths import Array
 
 MAX_CELLS, MAX_ROWS, MAX_BYTES = 60_000_000, 2_000_000, 600_000_000
-SAMPLE = 100  # rows from which the layout is judged
-
-Row = tuple[int, Sequence[str]]  # with its number in the file
 
 _PREVIEWED, _CHUNK_CELLS = 12, 25_000
-_UNIT = re.compile(
-    r"[\[(].*[\])]|%|°[CF]|[kmµμun]?(m|g|s|V|A|K|Pa|Hz|W|N|l|L)|h|min|dB|pp[mb]|\w{1,3}/\w{1,3}\^?[²³23]?"
-)
-_WORD = re.compile(r"[^\W\d]")
-_COMMENT = re.compile(r"#(\s|$)")
-_TOTAL = re.compile(
-    r"(grand )?(total|sum|mean|average|avg|median|std|min|max|count|summe|gesamt|mittelwert|moyenne)\W*"
-)
 
 
 def check_size(path: Path, rows: int, columns: int) -> None:
-    for count, limit, what in (
+    for size, limit, what in (
         (columns, MAX_COLUMNS, "columns"),
         (rows, MAX_ROWS, "rows"),
         (rows * columns, MAX_CELLS, "cells"),
     ):
-        if count > limit:
+        if size > limit:
             raise InputError(f"{path} has more than the limit of {limit:,} {what}.")
 
 
@@ -54,8 +52,10 @@ class Columns:
     remarks: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     first_texts: list[str] = field(default_factory=list)
+    sheets: list[str] = field(default_factory=list)  # of a workbook: first the one that was read
+    header_row: int = -1  # 0 if there is none, and −1 if the format has no such thing
 
-    def attached(self, path: Path) -> Attached:
+    def attached(self, path: Path | str) -> Attached:
         if not np.isfinite(self.values).any():
             raise InputError(f"{path} holds no numbers.")
         blank, (rows, columns) = [""] * len(self.names), self.values.shape
@@ -65,7 +65,11 @@ class Columns:
             "first_texts": self.first_texts or blank,
         }
         arrays = {"values": self.values, "why": self.why, "lines": self.lines.astype(np.int32)}
-        arrays |= {key: np.array(value, str) for key, value in (*texts.items(), ("preview", self.preview))}
+        arrays |= {
+            key: np.array(value, str)
+            for key, value in (*texts.items(), ("preview", self.preview), ("sheets", self.sheets))
+        }
+        arrays["header_row"] = np.array(self.header_row)
         size = f"{rows:,} row{'s' * (rows > 1)} of {columns:,} column{'s' * (columns > 1)}"
         return Attached(str(path), arrays, ", ".join([size, *self.remarks]) + ".")
 
@@ -80,162 +84,143 @@ def _unique(names: Iterable[str]) -> list[str]:
     return list(found)
 
 
-def _filled(cells: Sequence[str]) -> int:
-    """The width without trailing separators."""
-    return next((len(cells) - n for n, cell in enumerate(reversed(cells)) if cell.strip()), 0)
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    rows: int  # about, for a progress bar
+    header_row: int | None = None  # as the user says; 0 is none
+    ragged: bool = True  # whether a short row only lacks its last cells
+    has_margin: bool = False  # whether cells right of the table are notes, as in a spreadsheet
 
 
-def _layout(sample: Sequence[Row]) -> tuple[int | None, int]:
-    """The places of the header, if there is one, and of the first row of data."""
-    rows = [cells for _, cells in sample]
-    tail = rows[len(rows) // 3 :]  # clear of titles
-    numbers = Counter(n for cells in tail for n, cell in enumerate(cells) if is_number(cell))
-    texts = Counter(n for cells in tail for n, cell in enumerate(cells) if is_text(cell))
-    numeric = [n for n in numbers if numbers[n] >= texts[n]]
-
-    def among(cells: Sequence[str]) -> list[str]:
-        return [cells[n].strip() for n in sorted(numeric) if n < len(cells) and cells[n].strip()]
-
-    def may_head(cells: Sequence[str]) -> bool:
-        names = among(cells)
-        return 2 * len(names) > len(numeric) and 2 * sum(map(is_text, names)) >= len(names)
-
-    def is_units(cells: Sequence[str]) -> bool:
-        return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in among(cells)) > len(among(cells))
-
-    def must_head(cells: Sequence[str]) -> bool:
-        """Unlike a row of bad values."""
-        names = among(cells)
-        return (
-            may_head(cells)
-            and len(set(names)) == len(names)
-            and all(is_text(n) and _WORD.search(n) for n in names)
-        )
-
-    def is_data(cells: Sequence[str]) -> bool:
-        values = among(cells)
-        return 2 * sum(is_number(cell) for cell in values) > len(values) and 2 * len(values) > len(numeric)
-
-    header, start, run = None, 0, 0  # run: rows like data since that header, which may be a title's numbers
-    for at, cells in enumerate(rows):
-        if run == (1 if len(numeric) == 1 and header is not None else 3):
-            break
-        if header == at - 1 and may_head(cells) and is_units(cells) and not is_units(rows[at - 1]):
-            start = at + 1
-        elif (must_head(cells) and (header is None or cells != rows[header])) or (
-            header is None and not run and may_head(cells)
-        ):
-            header, start, run = at, at + 1, 0
-        else:
-            run += is_data(cells)
-    if header is not None:
-        return header, start
-    first = next((at for at, cells in enumerate(rows) if is_data(cells)), 0)
-    # Wavelengths may head their columns, beside a name or two.
-    named = any(map(is_text, among(rows[first]))) or (
-        _is_axis(among(rows[first])) and not any(_is_axis(among(r)) for r in rows[first + 1 :])
-    )
-    return (first, first + 1) if named else (None, first)
-
-
-def _is_axis(cells: Sequence[str]) -> bool:
-    steps = [b - a for a, b in pairwise(n for n in map(to_number, cells) if n is not None)]
-    return len(steps) >= 5 and min(steps) > 0 and max(steps) < 1.2 * min(steps)
-
-
-def _without_totals(rows: Iterator[Row], remarks: list[str]) -> Iterator[Row]:
-    """A spreadsheet's last rows may sum up the others."""
-    held: list[Row] = []
-    for row in rows:
-        held.append(row)
-        if len(held) > 6:
-            yield held.pop(0)
-    while held and any(_TOTAL.fullmatch(cell.strip().casefold()) for cell in held[-1][1][:3]):
-        remarks.append(f"without the summary in row {held.pop()[0]:,}")
-    yield from held
-
-
-def columns_of(
-    path: Path, rows: Iterable[Row], expected_rows: int, remarks: list[str], ragged: bool = True
-) -> Columns:
-    """With `ragged`, a short row only lacks its last cells."""
+def columns_of(source: Source, rows: Iterable[Row], remarks: list[str]) -> Columns:
+    """The longest table in the file, or the one at the header that the user named."""
     comments: list[Row] = []
+    found: list[tuple[int, Columns | InputError]] = []
+    for block in blocks((row for row in rows if row[0] >= (source.header_row or 0)), comments):
+        counter = count()
+        counted = (row for row, _ in zip(block, counter, strict=False))
+        try:
+            table: Columns | InputError = _table(source, counted, comments, list(remarks))
+        except _Misfit as error:
+            table = error
+            deque(counted, 0)
+        found.append((next(counter), table))
+        if source.header_row:
+            break
+        found = [max(found, key=lambda pair: pair[0])] + [(0, InputError(""))] * (len(found) > 1)
+    if not found:
+        raise InputError(f"{source.path} holds no numbers.")
+    if isinstance(table := found[0][1], InputError):
+        raise table
+    table.remarks += [f"the longest of several tables, to row {table.lines[-1]:,}"] * (len(found) > 1)
+    return table
 
-    def without_comments() -> Iterator[Row]:
-        for line, cells in rows:
-            if cells and _COMMENT.match(cells[0]) and to_number(cells[-1]) is None:
-                comments[SAMPLE:] = [(line, cells)]
-            elif any(map(str.strip, cells)):
-                yield line, cells
 
-    filled = without_comments()
-    sample = list(islice(filled, SAMPLE))
+class _Misfit(InputError):
+    """It matters only if this table is the one to read."""
+
+
+def _head(source: Source, sample: list[Row], comments: Sequence[Row]) -> tuple[Row | None, list[Row]]:
+    """The header, and the sample from the first row of data on."""
+    above = [row for row in comments if row[0] < sample[0][0]]
+    if source.header_row == 0:
+        return None, sample
+    if source.header_row and not (above and above[0][0] == source.header_row):
+        return sample[0], sample[1:]
+    header, first = find_header([cells for _, cells in sample])
+    if header is None and above:  # where numpy and many loggers put the names
+        (line, cells), width = above[0 if source.header_row else -1], len(sample[first][1])
+        cells = cells[len(cells) > width and len(cells[0].strip()) == 1 :]
+        if (
+            len(cells) == width
+            and not any(map(is_number, cells))
+            and len(cells[0].strip()) > (width > 1 and cells[0] in "#%")
+        ):
+            return (line, cells), sample[first:]
+    return None if header is None else sample[header], sample[first:]
+
+
+def _names(source: Source, header: Row | None, sample: Sequence[Row]) -> list[str]:
+    """One for each column, and empty for a column that has none."""
+    widths = Counter(filled(cells) for _, cells in sample)
+    usual = widths.most_common(1)[0][0]
+    if header is None:
+        return [""] * (max(widths) if source.ragged and not source.has_margin else usual)
+    names = list(header[1][: filled(header[1])])
+    if len(names[0]) > 1:
+        names[0] = names[0].lstrip("#% ")
+    labels = [cells[0].strip() for _, cells in sample]
+    counts = labels == [str(n) for n in range(1, len(labels) + 1)]
+    if len(header[1]) == usual - 1 == min(widths) - 1 and (counts or all(map(is_text, labels))):
+        return ["", *names]  # R writes no name above its rows' names
+    return names + [""] * (min(usual if source.has_margin else max(widths), len(header[1])) - len(names))
+
+
+def _table(source: Source, rows: Iterator[Row], comments: Sequence[Row], remarks: list[str]) -> Columns:
+    header, sample = _head(source, list(islice(rows, SAMPLE)), comments)
     if not sample:
-        raise InputError(f"{path} holds no numbers.")
-    header, first = _layout(sample)
-    if header is None and (above := [row for row in comments if row[0] < sample[first][0]]):
-        line, cells = above[-1]  # where numpy and many loggers put the names
-        cells = cells[len(cells) > len(sample[first][1]) and cells[0] == "#" :]
-        if len(cells) == len(sample[first][1]):
-            sample, header, first = [(line, cells), *sample[first:]], 0, 1
-    widths = Counter(_filled(cells) for _, cells in sample[first:] or sample)
-    names = [] if header is None else list(sample[header][1][: _filled(sample[header][1])])
-    # A column may have no name, if it has a place in the header.
-    width = max(widths) if header is None and ragged else widths.most_common(1)[0][0]
-    width = width if header is None else max(len(names), min(max(widths), len(sample[header][1])))
-    check_size(path, 1, width)
-    remarks += [
-        f"header in row {sample[header][0]}"
-        if header is not None
-        else f"no header, from row {sample[first][0]}"
-    ]
-    names = [
-        name.lstrip("#% ") if n == 0 and name[:1] in "#%" and name.strip("#% ") else name
-        for n, name in enumerate(names)
-    ]
+        raise _Misfit(f"{source.path} has a header, and no rows of numbers.")
+    width = len(names := _names(source, header, sample))
+    check_size(source.path, 1, width)
+    remarks.append(f"header in row {header[0]}" if header else "no header")
+    remarks += [f"data from row {sample[0][0]}"] * (sample[0][0] != (header[0] if header else 0) + 1)
 
-    data = _without_totals(chain(sample[first:], filled), remarks)
-    chunks: list[list[str]] = []
-    lines: list[Array] = []
-    count, preview = (
-        0,
-        [[*map(str.strip, cells), *[""] * width][:width] for _, cells in sample[first:][:_PREVIEWED]],
-    )
+    data, chunks, lines, total = without_summaries(chain(sample, rows), remarks), [], [], 0
     while chunk := list(islice(data, _CHUNK_CELLS // width + 1)):
-        report_progress(count := count + len(chunk), max(expected_rows, count))
-        check_size(path, count, width)
+        report_progress(total := total + len(chunk), max(source.rows, total))
+        check_size(source.path, total, width)
         for line, cells in chunk:
-            if len(cells) != width and (
-                _filled(cells) > width
-                or (not ragged and len(cells) < width and to_number(cells[0]) is not None)
-            ):
-                advice = (
-                    "A name may be missing from the header, or a cell may hold the separator without quotes."
-                )
-                raise InputError(f"{path}, row {line:,} has {_filled(cells)} cells, not {width}. {advice}")
+            if len(cells) != width:
+                _check_width(source, line, cells, width)
         columns = list(islice(zip_longest(*(cells for _, cells in chunk), fillvalue=""), width))
         chunks.append(
             [JOINT.join(cells) for cells in columns] + [JOINT * (len(chunk) - 1)] * (width - len(columns))
         )
         lines.append(np.array([line for line, _ in chunk]))
-    if not chunks:
-        raise InputError(f"{path} has a header, and no rows of numbers.")
+    preview = [
+        [*(cell.strip()[:40] for cell in cells), *[""] * width][:width]
+        for _, cells in sample[: min(_PREVIEWED, total)]
+    ]
     table = Columns(
-        [*names, *[""] * (width - len(names))],
-        np.empty((count, width)),
-        np.empty((count, width), np.uint8),
+        names,
+        np.empty((total, width)),
+        np.empty((total, width), np.uint8),
         np.concatenate(lines),
-        [[cell[:40] for cell in row] for row in preview],
+        preview,
         remarks,
     )
-    _convert(table, chunks)
+    table.header_row = header[0] if header else 0
+    _convert(table, [without_unit(parts) for parts in zip(*chunks, strict=True)])
+    _drop_bare_total(table)
     return table
 
 
-def _convert(table: Columns, chunks: list[list[str]]) -> None:
+def _check_width(source: Source, line: int, cells: Sequence[str], width: int) -> None:
+    too_long = filled(cells) > width and not source.has_margin
+    # Between spaces an empty cell leaves no trace. Only a log's last line is known to be cut short.
+    shifted = not source.ragged and len(cells) < width and is_number(cells[0]) and line < source.rows
+    if too_long or shifted:
+        advice = "A name may be missing from the header, or a cell may hold the separator without quotes."
+        raise _Misfit(f"{source.path}, row {line:,} has {filled(cells)} cells, not {width}. {advice}")
+
+
+def _drop_bare_total(table: Columns) -> None:
+    last = table.values[-1]
+    known = np.isfinite(last) & (last != 0)
+    if (
+        len(table.values) > 5
+        and known.any()
+        and np.allclose(np.nansum(table.values[:-1], axis=0)[known], last[known], 1e-6, 0)
+    ):
+        table.remarks.append(f"without the sums in row {table.lines[-1]:,}")
+        table.values, table.why, table.lines = table.values[:-1], table.why[:-1], table.lines[:-1]
+        table.preview = table.preview[: len(table.lines)]
+
+
+def _convert(table: Columns, columns: Sequence[Sequence[str]]) -> None:
     """A column that does not prove its decimal mark takes that of the others."""
     evidence = []
-    columns = [without_unit(parts) for parts in zip(*chunks, strict=True)]
     for parts in columns:
         report_progress(0, 0)
         found = [marks_in(part) for part in parts]
@@ -247,26 +232,22 @@ def _convert(table: Columns, chunks: list[list[str]]) -> None:
         )
     everywhere = set[str]().union(*(proven for proven, _ in evidence))
     table.remarks += ["decimal commas"] * ("," in everywhere)
-    for column, (proven, unclear) in enumerate(evidence):
-        report_progress(column, len(evidence))
+    for column, (parts, (proven, unclear)) in enumerate(zip(columns, evidence, strict=True)):
+        report_progress(column, len(columns))
         marks = proven or everywhere
         mark, start, first_text = "," if marks == {","} else ".", 0, ""
-        # With nothing to go by, 1.234 is what programs write. 1,234 could be either.
-        doubtful = unclear and (len(marks) > 1 or (not marks and "," in unclear))
-        readings = f"{to_number(unclear, '.')!r} or {to_number(unclear, ',')!r}".replace(
-            ".0 ", " "
-        ).removesuffix(".0")
-        table.doubts.append(
-            f"{unclear} could be {readings}. Save it without thousands separators, with decimal points."
-            if doubtful
-            else ""
-        )
-        for part in columns[column]:
+        doubtful = bool(unclear) and len(marks) > 1
+        if unclear and mark not in unclear and not doubtful:
+            # One stray cell, or another column, must not make every value a thousand times larger.
+            doubtful = not marks or mostly_two_readings(parts)
+            table.remarks += [f"thousands separators, as in {unclear}"] * (
+                not doubtful and "thousands" not in table.remarks[-1]
+            )
+        table.doubts.append(doubt_about(unclear) if doubtful else "")
+        for part in parts:
             values, why, first = convert(part, mark)
-            (
-                table.values[start : start + len(values), column],
-                table.why[start : start + len(values), column],
-            ) = values, why
+            some = np.s_[start : start + len(values), column]
+            table.values[some], table.why[some] = values, why
             first_text = first_text or (
                 f"row {table.lines[start + first[0]]:,} has {first[1][:30]}" if first else ""
             )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,7 +11,24 @@ from engine.maths import Array
 
 JOINT = "\0"
 LARGEST = 1e100
-NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "?", ".", "#nv", "k.a."}
+NO_VALUE = {
+    "",
+    "na",
+    "n/a",
+    "#n/a",
+    "nan",
+    "null",
+    "none",
+    "-",
+    "--",
+    "---",
+    "–",
+    "—",
+    "?",
+    ".",
+    "#nv",
+    "k.a.",
+}
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _SPACED = re.compile(r"[+-]?\d{1,3}([ '’\u00a0\u202f\u2009]\d{3})+([.,]\d+)?")
@@ -82,18 +100,32 @@ def marks_in(joined: str) -> tuple[set[str], str]:
     return proven, unclear
 
 
+def mostly_two_readings(parts: Sequence[str]) -> bool:
+    cells = [_bare(cell) for part in parts[:: len(parts) // 10 + 1] for cell in part.split(JOINT)]
+    if any(
+        len(cell) > 7 and pattern.fullmatch(cell)
+        for cell in cells
+        for pattern in _GROUPED.values()
+        if cell.count(",") + cell.count(".") > 1
+    ):
+        return False  # as 1,234.5 proves
+    different = {cell for cell in cells if to_number(cell) is not None}
+    return sum(bool(_TWO_READINGS.fullmatch(cell)) for cell in different) > 0.7 * len(different)
+
+
+def doubt_about(cell: str) -> str:
+    readings = " or ".join(repr(to_number(cell, mark)).removesuffix(".0") for mark in ".,")
+    return f"{cell} could be {readings}. Save the file with one decimal mark, and no thousands separators."
+
+
 def convert(joined: str, mark: str) -> tuple[Array, Array, tuple[int, str] | None]:
     """The values, why each that is NaN is so, and the place and text of the first that is not a number."""
-    other = "," if mark == "." else "."
     cells = joined.split(JOINT)
-    values = (
-        _at_once(joined.replace(",", ".").split(JOINT) if mark == "," else cells)
-        if other not in joined and "_" not in joined
-        else None
-    )
-    if values is None:
+    if ("," if mark == "." else ".") in joined or "_" in joined:
         known = {cell: to_number(cell, mark) for cell in set(cells)}
         values = np.array([known[cell] for cell in cells], float)
+    else:
+        values = _quickly(joined.replace(",", ".").split(JOINT) if mark == "," else cells)
     why, first = np.zeros(len(cells), np.uint8), None
     for at in np.flatnonzero(~(np.abs(values) < LARGEST)).tolist():
         values[at], why[at] = np.nan, EMPTY if cells[at].strip().casefold() in NO_VALUE else NOT_A_NUMBER
@@ -101,8 +133,16 @@ def convert(joined: str, mark: str) -> tuple[Array, Array, tuple[int, str] | Non
     return values, why, first
 
 
-def _at_once(cells: Sequence[str]) -> Array | None:
-    try:
-        return np.array([cell or "nan" for cell in cells] if "" in cells else cells, float)
-    except ValueError:
-        return None
+def _quickly(cells: Sequence[str]) -> Array:
+    """Python reads nearly every cell, and only the others need a closer look."""
+    numbers: list[float | None] = []
+    rest = map(float, cells)
+    while len(numbers) < len(cells):
+        try:
+            numbers.extend(rest)
+        except ValueError:
+            numbers.append(_closer(cells[len(numbers)]))
+    return np.array(numbers, float)
+
+
+_closer = lru_cache(maxsize=256)(to_number)

@@ -4,15 +4,14 @@ import re
 import zipfile
 from collections.abc import Iterator
 from functools import reduce
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from engine.cancel import Cancelled, raise_if_cancelled
 from engine.errors import InputError
 from engine.files.archives import opened
-from engine.files.tables.grid import MAX_BYTES, MAX_CELLS, SAMPLE, Columns, Row, check_size, columns_of
-from engine.files.tables.numbers import to_number
+from engine.files.tables.grid import MAX_BYTES, MAX_CELLS, Columns, Source, check_size, columns_of
+from engine.files.tables.layout import Row
 
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
@@ -52,7 +51,7 @@ def _rows(sheet: Any) -> Iterator[Row]:
     )
 
 
-def read_workbook(path: Path) -> Columns:
+def read_workbook(path: Path, header_row: int | None, wanted: str) -> Columns:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with opened(path, "an Excel workbook without a password", MAX_BYTES) as archive:
@@ -61,22 +60,21 @@ def read_workbook(path: Path) -> Columns:
                 _check_extent(path, archive, name)
     try:
         with CalamineWorkbook.from_path(path) as book:
-            wanted = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
-            names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == wanted]
-            for name in names:
-                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-                if (
-                    sum(
-                        any(to_number(c) is not None for c in cells)
-                        for _, cells in islice(_rows(sheet), SAMPLE)
-                    )
-                    > 2
-                    or name == names[-1]
-                ):
-                    others = f" (the first with a table, of {len(names)})" * (len(names) > 1)
-                    return columns_of(path, _rows(sheet), sheet.height, [f"sheet {name}{others}"])
+            usable = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
+            names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == usable]
+            if not names or (wanted and wanted not in names):
+                raise InputError(f"{path} has no sheet {wanted}. It has: {', '.join(names) or 'none'}.")
+            sheets = (
+                book.get_sheet_by_name(name, load_merged_cells=False)
+                for name in ([wanted] if wanted else names)
+            )
+            sheet = max(sheets, key=lambda sheet: sheet.height)
+            others = f" (the longest of {len(names)})" * (len(names) > 1 and not wanted)
+            source = Source(path, sheet.height, header_row, has_margin=True)
+            table = columns_of(source, _rows(sheet), [f"sheet {sheet.name}{others}"])
+            table.sheets = sorted(names, key=lambda name: name != sheet.name)
+            return table
     except (InputError, Cancelled):
         raise
     except BaseException as error:  # a panic in its Rust code is no Exception
         raise InputError(f"{path} is damaged, or is not an Excel workbook: {str(error)[:120]}") from None
-    raise InputError(f"{path} has no visible sheet.")

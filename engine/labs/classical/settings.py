@@ -8,7 +8,14 @@ from pydantic import model_validator
 from engine.attached import Attached
 from engine.errors import InputError
 from engine.lab import speed_options
-from engine.labs.columns import Selection, chosen, columns_control, missing_control, numeric_names
+from engine.labs.columns import (
+    Selection,
+    chosen,
+    columns_control,
+    likely_names,
+    missing_control,
+    numeric_names,
+)
 from engine.maths.formula import names_in
 from engine.maths.sources import SOURCE_NAMES, Source
 from engine.maths.typed_transformation import PARAMETERS, TypedTransformation
@@ -463,7 +470,7 @@ class ClassicalSettings(Settings):
         if getattr(self, key) or not self.x_file:
             return getattr(self, key)
         taken = self.in_use("x_column") if key == "z_column" and not self.z_file else ()
-        names = numeric_names(self._table(key))
+        names = likely_names(self._table(key)) or numeric_names(self._table(key))
         # Until Z has a file of its own, a lone column serves as both.
         return tuple([name for name in names if name not in taken] or names)[:1]
 
@@ -482,8 +489,9 @@ class ClassicalSettings(Settings):
     def remark(self) -> str:
         if not (given := self.given_samples):
             return ""
+        (x,), (z,) = self.in_use("x_column"), self.in_use("z_column")
         same = " X and Z are the same column: choose samples of Z." * (given[0] is given[1])
-        return f"X: {given[0].account()} Z: {given[1].account()}{same}"
+        return f"X is {x}. {given[0].account()} Z is {z}. {given[1].account()}{same}"
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:

@@ -8,7 +8,14 @@ from pydantic import model_validator
 from engine.attached import Attached
 from engine.errors import InputError
 from engine.lab import speed_options
-from engine.labs.columns import Selection, chosen, columns_control, missing_control, numeric_names
+from engine.labs.columns import (
+    Selection,
+    chosen,
+    columns_control,
+    likely_names,
+    missing_control,
+    numeric_names,
+)
 from engine.settings import Control, FileName, Settings
 
 GROUPS = {"Data": True, "Loss": True, "Training": True, "Networks": False, "Display": False, "Run": False}
@@ -439,13 +446,16 @@ class GanSettings(Settings):
         return chosen(self.points_file, self.in_use("point_columns"), self.missing, "point_columns", 2)
 
     def in_use(self, key: str) -> tuple[str, ...]:
-        first_two = numeric_names(self.points_file)[:2] if isinstance(self.points_file, Attached) else ()
+        first_two = (
+            (likely_names(self.points_file) or numeric_names(self.points_file))[:2]
+            if isinstance(self.points_file, Attached)
+            else ()
+        )
         return self.point_columns or tuple(first_two)
 
     def remark(self) -> str:
-        return (
-            f"{given.account()} The plots are in sds from the mean." if (given := self.given_points) else ""
-        )
+        given, columns = self.given_points, " and ".join(self.in_use("point_columns"))
+        return f"The points are {columns}, plotted in sds from the mean. {given.account()}" if given else ""
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:

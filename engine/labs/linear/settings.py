@@ -1,6 +1,7 @@
 """The linear lab's settings."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
@@ -8,7 +9,7 @@ from pydantic import model_validator
 
 from engine.attached import Attached
 from engine.errors import InputError
-from engine.labs.columns import REASONS, names_of, numeric_names, places_of, select
+from engine.labs.columns import REASONS, likely_names, names_of, numeric_names, places_of, select
 from engine.labs.linear.estimators import CODE, ESTIMATORS, check_code
 from engine.maths import Array
 from engine.maths.formula import compile_formula
@@ -48,7 +49,14 @@ def _misinformed(settings: "LinearSettings") -> bool:
 
 
 def matrix_of(file: Any) -> Array:
-    selection = select(file, tuple(places_of(file, numeric_names(file), "matrix_file")), ())
+    named = [name for name in numeric_names(file) if re.fullmatch(r"H( \d+)?", name)]
+    counts = (
+        set(numeric_names(file)[:1]) - set(likely_names(file)) if file.arrays["why"][:, 0].max() == 0 else ()
+    )
+    names = named or [name for name in numeric_names(file) if name not in counts]
+    if torn := [name for name in names_of(file) if re.search(r"^\[[-\d.]|\d[;\]]$", name)]:
+        raise InputError(f"matrix_file: {file.name} has {torn[0]}. Write H with no brackets.", "matrix_file")
+    selection = select(file, tuple(places_of(file, names, "matrix_file")), ())
     if selection.reasons.any():
         row = int(selection.reasons.nonzero()[0][0])
         column, line = names_of(file)[selection.places[selection.culprits[row]]], file.arrays["lines"][row]

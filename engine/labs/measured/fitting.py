@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.attached import Attached
 from engine.cancel import raise_if_cancelled
-from engine.labs.columns import Selection, places_of, select
+from engine.labs.columns import Selection
 from engine.labs.measured.settings import MeasuredSettings
 from engine.maths import Array
 from engine.maths.calibration import Calibration, Scale
@@ -118,24 +117,26 @@ class Study:
     def trial(self, number: int) -> tuple[Array, Example]:
         """Errors as (sizes, estimators)."""
         (x, y), (training, held_out) = self.rows, self.split(number)
-        x_new, truth, shown = x[held_out], y[held_out], np.s_[:: len(held_out) // _MOST_SHOWN + 1]
+        x_new, truth = x[held_out], y[held_out]
+        # At a smaller size, the rows that only larger ones train on are unseen too.
+        spare = training[self.settings.current_size :] if self.settings.split == "random" else training[:0]
+        shown = np.concatenate(
+            [held_out[:: len(held_out) // _MOST_SHOWN + 1], spare[: max(_MOST_SHOWN - len(held_out), 0)]]
+        )
         errors, example = [], {}
         for size in self.sizes:
             data = Calibration(x[training[:size]], y[training[:size]])
             found = {key: self.estimate(key, data, x_new, number) for key in self.estimators}
             errors.append([self._error(estimates, truth) for estimates in found.values()])
-            if size == self.settings.current_size:
-                example = {key: estimates[shown].copy() for key, estimates in found.items()}
-        return np.array(errors), Example(held_out[shown].copy(), example)
+            if size == self.settings.current_size and number == 0:
+                example = {key: self.estimate(key, data, x[shown], number) for key in self.estimators}
+        return np.array(errors), Example(shown, example)
 
     def fit_to_all(self) -> Fitted:
         s, (x, y) = self.settings, self.rows
         data, predictions = Calibration(x, y), {}
         linear = [key for key in self.estimators if key not in ("neural", "own")]
-        if isinstance(s.apply_to, Attached):
-            new = select(
-                s.apply_to, tuple(places_of(s.apply_to, self.picked.observations, "apply_to")), s.missing
-            )
+        if new := s.new_rows:
             for key in self.estimators:
                 predictions[key] = np.full((len(new.reasons), y.shape[1]), np.nan)
                 if new.count:

@@ -132,6 +132,7 @@ class Results:
             "crossovers": Table(Crossover._fields, self.crossovers()),
             "left_out": Table(("file_row", "column", "reason"), left_out),
         }
+        new_lines = new.table.arrays["lines"] if (new := study.settings.new_rows) else lines
         for fitted in self.state.fitted:
             terms = [
                 (key, target, term, cell(value))
@@ -140,11 +141,11 @@ class Results:
                 for term, value in zip(("intercept", *picked.observations), values, strict=True)
             ]
             predictions = [
-                (row, key, target, cell(value))
+                (row, key, target, cell(value), int(new_lines[row - 1]))
                 for key, matrix in fitted.predictions.items()
                 for row, values in enumerate(matrix.tolist(), 1)
                 for target, value in zip(picked.targets, values, strict=True)
             ]
             tables["coefficients"] = Table(("estimator", "target", "term", "value"), terms)
-            tables["predictions"] = Table(("row", "estimator", "target", "value"), predictions)
+            tables["predictions"] = Table(("row", "estimator", "target", "value", "file_row"), predictions)
         return tables

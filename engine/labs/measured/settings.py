@@ -12,8 +12,8 @@ from engine.errors import InputError
 from engine.labs.columns import (
     Selection,
     columns_control,
+    likely_names,
     missing_control,
-    numeric_names,
     places_of,
     select,
     tidy_name,
@@ -54,7 +54,7 @@ def sample_table() -> Attached:
 def _pick(
     table: Attached, observations: tuple[str, ...], targets: tuple[str, ...], missing: tuple[float, ...]
 ) -> Picked:
-    numeric = numeric_names(table)
+    numeric = likely_names(table)
     observations, targets = (tuple(dict.fromkeys(map(tidy_name, names))) for names in (observations, targets))
     targets = targets or tuple(name for name in numeric if name not in observations)[-1:]
     if not observations:
@@ -254,12 +254,23 @@ class MeasuredSettings(Settings):
 
     def remark(self) -> str:
         x, y, selection = self.picked
-        if not self.file or (self.observations and self.targets):
-            return selection.account()
-        y_names, x_names = (
-            ", ".join(names[:4]) + f" and {len(names) - 4} more" * (len(names) > 4) for names in (y, x)
+        remarks = [selection.account()]
+        if self.file and not (self.observations and self.targets):
+            listed = (
+                ", ".join(names[:4]) + f" and {len(names) - 4} more" * (len(names) > 4) for names in (y, x)
+            )
+            remarks.insert(0, "It estimates {} from {}.".format(*listed))
+        if new := self.new_rows:
+            remarks.append(f"New observations: {new.account()}")
+        return " ".join(remarks)
+
+    @property
+    def new_rows(self) -> Selection | None:
+        if not isinstance(self.apply_to, Attached):
+            return None
+        return select(
+            self.apply_to, tuple(places_of(self.apply_to, self.picked.observations, "apply_to")), self.missing
         )
-        return f"It estimates {y_names} from {x_names}. {selection.account()}"
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
