@@ -138,7 +138,7 @@ def _thinned(states: Mapping[int, Any], spacing: int, index: int) -> dict[int, A
     return {
         step: state
         for step, state in states.items()
-        if step % spacing == 0 or step == furthest or abs(step - index) < RECENT_STATES
+        if step % spacing == 0 or step >= furthest - 1 or abs(step - index) < RECENT_STATES
     }
 
 

@@ -88,9 +88,14 @@ def _edit(w: "Window") -> list[Item | None]:
 
 def _view(w: "Window") -> list[Item | None]:
     def pane(name: str, text: str, key: str) -> Item:
-        toggle = partial(w.toggle_pane, name)
         return Item(
-            name, text, key, toggle, checked=partial(w.shows_pane, name), icon=name, brief=name.title()
+            name,
+            text,
+            key,
+            lambda: w.panes.toggle(name),
+            checked=lambda: w.panes.shows(name),
+            icon=name,
+            brief=name.title(),
         )
 
     def scheme(name: str, key: str) -> Item:

@@ -14,6 +14,7 @@ def _file_dialog(widget: QWidget, title: str, chosen: Callable[[Path], object]) 
     dialog = QFileDialog(window, title, window.property(FOLDER_PROPERTY) or str(Path.home()))
 
     def finish(result: int) -> None:
+        dialog.setHistory([])  # Qt would remember this student's folders for the next
         dialog.deleteLater()
         if result and dialog.selectedFiles():
             path = Path(dialog.selectedFiles()[0])

@@ -59,8 +59,7 @@ class Page(QWidget):
         )
         self._cover.setObjectName("pane")
         self._cover.hide()
-        words = text_label("large")
-        words.setText("<h2>What do you expect?</h2>The result is covered until you commit to a prediction.")
+        self._why_covered = words = text_label("large")
         words.setAlignment(Qt.AlignmentFlag.AlignCenter)
         middle = QVBoxLayout(self._cover)
         middle.addStretch()
@@ -79,7 +78,12 @@ class Page(QWidget):
         self.session.updated.connect(self._refresh)
         self.session.failed.connect(self._log_failure)
 
-    def cover(self, on: bool, can_reveal: bool = False) -> None:
+    def cover(self, step: int | None, can_reveal: bool = False) -> None:
+        """Until the prediction in that step is made."""
+        on, where = step is not None, f"in step {step}" if step else "on the first page"
+        self._why_covered.setText(
+            f"<h2>What do you expect?</h2>The result is covered until the prediction {where}."
+        )
         self.reveal.setVisible(can_reveal)
         if on != self.canvas.covered:
             self._cover.setVisible(on)

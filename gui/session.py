@@ -37,6 +37,7 @@ class Session(QObject):
     settings_changed = Signal()
     failed = Signal(object)
     refused = Signal(str)  # a whole experiment, because of a lock
+    leaving = Signal()  # the run on screen is about to be changed or moved
     updated = Signal()  # the frame, the mode or the staleness changed
 
     def __init__(self, experiment: Experiment, parent: QObject) -> None:
@@ -212,6 +213,7 @@ class Session(QObject):
             job.join()
 
     def _follow_settings(self, gesture: object = None, from_start: bool = False) -> None:
+        self.leaving.emit()
         before, here = self.run.lab.settings, self.heading_for
         if self.settings == before and not from_start:
             self.settings_changed.emit()
@@ -254,6 +256,7 @@ class Session(QObject):
         self._go(Position(self.run.lab.steps), Mode.PLAYING, redraw)
 
     def head_for(self, goal: Position) -> None:
+        self.leaving.emit()
         goal = max(goal, Position(self.run.lab.first))
         if not (self._job and self.mode is Mode.PAUSED and self._job.goal == goal):
             self._go(goal, Mode.PAUSED)

@@ -5,19 +5,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QPoint, QSize, Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
-    QHBoxLayout,
     QLabel,
     QMainWindow,
     QMenu,
-    QSizePolicy,
-    QSplitter,
     QStackedWidget,
-    QToolButton,
-    QVBoxLayout,
-    QWidget,
 )
 
 from engine.course.documents import Document
@@ -28,7 +22,6 @@ from engine.files.attachments import kinds_of
 from engine.lab import LabEntry
 from engine.labs import Experiment
 from gui.commands import menu_layout
-from gui.controls import keep_keys
 from gui.course.authoring import LessonChooser, SourcePane
 from gui.course.coding import CodePane
 from gui.course.desk import Desk
@@ -40,6 +33,7 @@ from gui.dialogs import FOLDER_PROPERTY
 from gui.documents import Documents
 from gui.menus import Menus
 from gui.page import Page
+from gui.panes import Panes
 from gui.plot.canvas import Canvas
 from gui.preferences import Preferences
 from gui.session import Session
@@ -48,7 +42,6 @@ from gui.theme import SCHEMES, Theme
 from gui.transport import Transport, status_text
 
 _FOR_OWN_DATA = ("measured", "images", "restore")
-_ROOM_FOR_LESSON = 1500  # pixels of window width
 
 
 class Window(QMainWindow):
@@ -60,7 +53,6 @@ class Window(QMainWindow):
         self.labs, self._preferences = labs, preferences
         self.pages: dict[str, Page] = {}
         self._interrupted: set[str] = set()  # labs that were playing when the user left them
-        self._before_presenting: dict[str, bool] = {}
         self.setWindowTitle("Estimation Lab")
         self.theme = Theme(self)
         scheme = preferences.get("scheme", "system")
@@ -68,7 +60,7 @@ class Window(QMainWindow):
         self.setWindowIcon(self.theme.icon("app"))
         self.documents = Documents(self)
         self.setProperty(FOLDER_PROPERTY, preferences.get("folder", ""))
-        self._may_close = self._settings_made_room = False
+        self._may_close = False
         self.tutor = Tutor(self)
         self.lesson, self.code, self.source = (
             LessonPane(self.theme, self.tutor),
@@ -81,14 +73,15 @@ class Window(QMainWindow):
 
         self.transport = Transport(self.menus.actions)
         self.status = QLabel(textFormat=Qt.TextFormat.PlainText)
-        self._forms, self._stack, self._splitter = QStackedWidget(), QStackedWidget(), QSplitter()
-        self._panes: dict[str, QWidget] = {
-            "settings": self._forms,
-            "lesson": self.lesson,
-            "labs": self._rail(),
-        }
-        self._lay_out()
-        self._restore()
+        self.status.setContentsMargins(0, 0, 8, 0)
+        self.status.setMinimumWidth(1)  # a long credit must not widen the window
+        self.statusBar().addPermanentWidget(self.status)
+        self._forms, self._stack = QStackedWidget(), QStackedWidget()
+        sides = {"settings": self._forms, "lesson": self.lesson, "code": self.code, "source": self.source}
+        buttons = (self.menus.actions[f"lab_{name}"] for name in labs)
+        self.panes = Panes(buttons, (self.notice, self.transport, self._stack), sides)
+        self.setCentralWidget(self.panes)
+        self.panes.restore(preferences)
 
         self.theme.changed.connect(self._restyle)
         self.transport.sought.connect(self._seek)
@@ -160,19 +153,12 @@ class Window(QMainWindow):
         self.desk.with_student(partial(ask_to_report, self))
 
     def show_editor(self, pane: CodePane | SourcePane) -> None:
-        """On a small screen the settings make room for it."""
-        for editor in (self.code, self.source):
-            editor.setVisible(editor is pane)
-        if self.width() < _ROOM_FOR_LESSON and self.shows_pane("settings"):
-            self._forms.hide()
-            self._settings_made_room = True
+        self.panes.show_editor(pane)
         pane.editor.setFocus()
         self.menus.refresh()
 
     def _give_room_back(self) -> None:
-        if self._settings_made_room:
-            self._settings_made_room = False
-            self._forms.show()
+        self.panes.give_room_back()
         self.canvas.setFocus()
 
     def open_experiment(self, experiment: Experiment) -> None:
@@ -202,24 +188,13 @@ class Window(QMainWindow):
         self.canvas.setFocus()
         self._refresh()
 
-    def shows_pane(self, name: str) -> bool:
-        return not self._panes[name].isHidden()
-
-    def toggle_pane(self, name: str) -> None:
-        self._panes[name].setVisible(not self.shows_pane(name))
-
     def choose_preset(self) -> None:
         self._forms.show()
         self.page.form.ensureWidgetVisible(self.page.form.preset_box)
         self.page.form.preset_box.showPopup()
 
     def present(self, on: bool) -> None:
-        if on:
-            self._before_presenting = {name: self.shows_pane(name) for name in self._panes}
-        for name, pane in self._panes.items():
-            pane.setVisible(
-                name == "lesson" and self.tutor.under_way if on else self._before_presenting[name]
-            )
+        self.panes.present(on, with_lesson=self.tutor.under_way)
         self.theme.present(on)
         full = Qt.WindowState.WindowFullScreen
         self.setWindowState(self.windowState() | full if on else self.windowState() & ~full)
@@ -257,66 +232,16 @@ class Window(QMainWindow):
         page.form.editor_wanted.connect(self.code.open)
         page.table_wanted.connect(partial(self.documents.ask_to_export_table, page))
         page.reveal_wanted.connect(self.tutor.reveal)
+        page.session.leaving.connect(self.lesson.keep_sound_typing)
         page.session.refused.connect(self.report)
         return page
 
-    def _rail(self) -> QWidget:
-        rail = QWidget()
-        column = QVBoxLayout(rail)
-        column.setContentsMargins(4, 6, 0, 0)
-        for name in self.labs:
-            button = keep_keys(QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextUnderIcon))
-            button.setIconSize(QSize(24, 24))
-            button.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-            button.setDefaultAction(self.menus.actions[f"lab_{name}"])
-            column.addWidget(button)
-        column.addStretch()
-        return rail
-
-    def _lay_out(self) -> None:
-        middle = QWidget()
-        column = QVBoxLayout(middle)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(2)
-        column.addWidget(self.notice)
-        column.addWidget(self.transport)
-        column.addWidget(self._stack, 1)
-        for index, widget in enumerate((self._forms, middle, self.lesson, self.code, self.source)):
-            self._splitter.addWidget(widget)
-            self._splitter.setStretchFactor(index, widget is middle)
-        self._splitter.setChildrenCollapsible(False)
-        self._splitter.setHandleWidth(6)
-        central = QWidget()
-        row = QHBoxLayout(central)
-        row.setContentsMargins(4, 2, 6, 0)
-        row.setSpacing(2)
-        row.addWidget(self._panes["labs"])
-        row.addWidget(self._splitter, 1)
-        self.setCentralWidget(central)
-        self.status.setContentsMargins(0, 0, 8, 0)
-        self.statusBar().addPermanentWidget(self.status)
-
-    def _restore(self) -> None:
-        remembered = partial(self._preferences.get, default=QByteArray())
-        if not self.restoreGeometry(remembered("geometry")):
-            room = self.screen().availableSize()
-            self.resize((room * 0.92).boundedTo(QSize(1680, 980)))
-            if room.width() < _ROOM_FOR_LESSON:
-                self.setWindowState(Qt.WindowState.WindowMaximized)
-        if not self._splitter.restoreState(remembered("panes")):
-            self._splitter.setSizes([250, 600, 380 if self.width() >= _ROOM_FOR_LESSON else 330, 420, 420])
-        self._forms.setVisible(self._preferences.get("show_settings", True))
-        self.lesson.setVisible(self._preferences.get("show_lesson", self.width() >= _ROOM_FOR_LESSON))
-
     def _remember(self) -> None:
         put = self._preferences.put
-        put("geometry", self.saveGeometry())
-        put("panes", self._splitter.saveState())
+        self.panes.remember(self._preferences)
         if self.tutor.student is None:  # a student's folder is not for the next one to open on
             put("folder", self.property(FOLDER_PROPERTY))
         put("scheme", self.theme.scheme)
-        put("show_settings", self.shows_pane("settings") or self._settings_made_room)
-        put("show_lesson", self.shows_pane("lesson"))
         for name, page in self.pages.items():
             for title, group in page.form.groups.items():
                 put(f"{name}/{title}", group.header.isChecked())

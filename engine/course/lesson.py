@@ -80,6 +80,10 @@ class Question:
     relative: bool = False
     solution: str = ""
 
+    @property
+    def reads_results(self) -> bool:
+        return self.kind == "number" and bool(re.search(r"\b(value|table) *\(", str(self.answer)))
+
     def expected(self, run: Run | None) -> str | float | None:
         """Raises InputError if a formula has no value in this run."""
         is_formula = self.kind == "number" and isinstance(self.answer, str)

@@ -84,6 +84,13 @@ class Block:
                 types, wanted = kinds[key]
                 if type(value) not in types or (type(value) is list and {*map(type, value)} - {str}):
                     raise InputError(f"{key} must be {wanted}.", key)
+                if re.search(
+                    r"[\t\b\f]|\r(?!\n)|\$[^$]*\n(u|eq|abla)\b",
+                    "".join(value) if type(value) in (str, list) else "",
+                ):
+                    raise InputError(
+                        f"{key} has a backslash in double quotes. Use 'single quotes' round it.", key
+                    )
                 if type(value) in (int, float) and key != "answer" and not 0 <= value < math.inf:
                     raise InputError(f"{key} must be 0 or more.", key)
         return values
@@ -186,6 +193,8 @@ def question_of(block: Block, number: int, scene: Scene | None) -> Question:
             )
         if not re.fullmatch(r"\d*\.?\d+(e[-+]?\d+)? ?%?", tolerance):
             raise InputError('tolerance must be a number, or a share such as "5%".', "tolerance")
+        if "tolerance" in values and (answer is None or kind != "number"):
+            raise InputError("tolerance needs a numeric answer.", "tolerance")
     with block.blamed("answer"):
         if answer is not None:
             answer = _key(kind, answer, choices, scene, "tolerance" in values)
@@ -214,6 +223,10 @@ def _key(
     if kind == "text":
         raise InputError("a text question is marked by hand. Give its model answer as solution.")
     if kind == "choice":
+        if type(answer) is int and str(answer) in choices and choices.index(str(answer)) + 1 != answer:
+            raise InputError(
+                f'{answer} could be a choice or its place. Write the choice in quotes, as "{answer}".'
+            )
         if answer in choices or (type(answer) is int and 1 <= answer <= len(choices)):
             return answer if answer in choices else choices[answer - 1]
         raise InputError(f"answer must be one of the choices, or its number from 1 to {len(choices)}.")

@@ -34,8 +34,16 @@ if TYPE_CHECKING:
 MAX_CHARACTERS, MAX_STEPS = 500_000, 300
 
 _BLOCKS = ("lesson", "experiment", "question")
-_COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _LONGEST_EQUATION = 1000
+_SLIPS = {
+    # As text, a key would reach the students.
+    r"^[ \t>]*((ask|solution|choices|claims) *= *[\"'\[]|(answer|tolerance) *= *[-\"'\d.])": (
+        "this line is outside a block. Put it between ```question and ```, both at the left edge."
+    ),
+    r"^##[^#\s]": "a step's title needs a space after ##.",
+    r"^[ \t]*<!--": "this comment is not closed with -->.",
+}
 
 
 @cache
@@ -95,6 +103,10 @@ class _Reader:
         return self.files[key]
 
     def add_step(self, line: int, title: str, pieces: list[tuple[int, Any]]) -> None:
+        for first, piece in pieces:
+            for pattern, message in _SLIPS.items() if isinstance(piece, str) else ():
+                if found := re.search(pattern, piece, re.MULTILINE):
+                    raise mistake(first + piece.count("\n", 0, found.start()), message)
         blocks = [piece for _, piece in pieces if isinstance(piece, Block)]
         scenes = [block for block in blocks if block.kind == "experiment"]
         if scenes[1:]:

@@ -5,26 +5,22 @@ import hashlib
 import io
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
 from engine.cancel import Cancelled, raise_if_cancelled, report_progress, time_limit
 from engine.course.lesson import Lesson, Question, Scene, read_number
 from engine.course.lesson_text import student_text
 from engine.course.library import SHIPPED, shipped_lesson
-from engine.course.rehearsal import played
 from engine.course.replay import Checker, Finding
-from engine.course.work import Answer, Kept, Sitting, Work
+from engine.course.work import Answer, Sitting, Work, changed_locks
 from engine.course.work_file import MAX_BYTES, SUFFIX, read_work
 from engine.errors import InputError
 from engine.files.disk import read_bytes
 from engine.files.exports import as_text
 from engine.lab import Cell, Table
-from engine.labs import Experiment
 from engine.own_code import RUNNER, CodeError
-from engine.settings import spell
 
 MOST_FILES = 2000
 # Seconds for rerunning the run behind one answer, and any other run. A longer one is checked in part.
@@ -113,12 +109,7 @@ def _sitting_to_mark(work: Work, lesson: Lesson | None) -> Sitting | None:
 
 
 def _shipped_original(lesson: Lesson) -> Lesson | None:
-    return _shipped_by_text().get(student_text(lesson))
-
-
-@cache
-def _shipped_by_text() -> dict[str, Lesson]:
-    return {student_text(lesson): lesson for lesson in map(shipped_lesson, SHIPPED)}
+    return next((each for each in map(shipped_lesson, SHIPPED) if each.title == lesson.title), None)
 
 
 def _mark(verdict: Verdict, work: Work, sitting: Sitting, trusted: Lesson | None) -> None:
@@ -127,7 +118,9 @@ def _mark(verdict: Verdict, work: Work, sitting: Sitting, trusted: Lesson | None
     if trusted is None:
         verdict.notes.append("Give your own copy of the lesson to get marks, and to check against its locks.")
     elif student_text(trusted) != student_text(sitting.lesson):
-        verdict.notes.append("Its lesson differs from yours. Yours was used.")
+        verdict.notes.append("Its lesson differs from yours, or from the shipped one. That one was used.")
+    if lesson.hand_in and any(q.answer is not None or q.solution for _, q in sitting.lesson.questions()):
+        verdict.notes.append("Its copy of the lesson holds the answers.")
     if lesson.needs_student and work.student is None:
         verdict.problems.append("It has no student ID.")
     for number, question in lesson.questions():
@@ -135,7 +128,7 @@ def _mark(verdict: Verdict, work: Work, sitting: Sitting, trusted: Lesson | None
         verdict.answers[question.id], verdict.marks[question.id] = answer.text, None
         verdict.out_of += question.marks
         if scene and answer.text:
-            changes = _changed_locks(scene, scene.experiment_for(work.student), answer.evidence)
+            changes = changed_locks(scene, work.student, answer.evidence)
             verdict.problems += [f"Answer {question.id} was given with {change}." for change in changes]
         try:
             if question.kind == "number" and answer.text:
@@ -150,23 +143,11 @@ def _is_right(question: Question, answer: Answer, scene: Scene | None) -> bool |
     if not answer.text:
         return False
     run = answer.evidence.run if answer.evidence else None
-    if question.predict and question.kind == "number" and isinstance(question.answer, str):
-        assert scene is not None
-        if answer.evidence:  # it is about the end of a run that may only have begun
-            run = played(scene, Experiment(answer.evidence.entry, answer.evidence.run.lab.settings))
+    if question.reads_results and scene and run and run.index < scene.goal(run.lab).steps:
+        run = run.seek(
+            scene.goal(run.lab).steps
+        )  # the key is the step's result, however early the answer came
     return question.is_right(answer.text, run)
-
-
-def _changed_locks(scene: Scene, wanted: Experiment, evidence: Kept | None) -> Iterator[str]:
-    if evidence is None or evidence.entry is not wanted.entry:
-        yield f"no run of the {wanted.entry.name} lab"
-        return
-    used = evidence.run.lab.settings
-    for key in used.breaches(wanted.settings, scene.locked):
-        theirs, ours = (spell(getattr(settings, key))[:60] for settings in (used, wanted.settings))
-        yield (
-            f"the locked {key} = {theirs}, not {ours}" if theirs != ours else f"a change to the locked {key}"
-        )
 
 
 def _check_runs(verdict: Verdict, work: Work, checker: Checker, run_code: bool) -> None:
@@ -187,7 +168,7 @@ def _check_runs(verdict: Verdict, work: Work, checker: Checker, run_code: bool) 
     verdict.real, verdict.code = ("yes", "partly", "no")[worst], code_state
     if partly:
         verdict.notes.append(
-            f"Too long to replay in full, and sound where it was tried: {', '.join(partly)}."
+            f"Checked only in part, for want of time or of stored states: {', '.join(partly)}."
         )
 
 

@@ -140,7 +140,13 @@ def _check_training(run: Run, seconds: float) -> Finding:
     ending = _within(run.nearest(earlier[-1]), run.index, seconds)
     if ending.index == run.index and _states_agree(run.state, ending.state):
         return Finding.REAL
-    return Finding.CHANGED if run.index - earlier[-1] < RECENT_STATES else Finding.PARTLY
+    # Over a long stretch another processor drifts, but then its log drifts too.
+    is_sure = run.index - earlier[-1] < RECENT_STATES or _logs_agree(ending.state, run.state)
+    return Finding.CHANGED if is_sure else Finding.PARTLY
+
+
+def _logs_agree(a: Any, b: Any) -> bool:
+    return all(_rows_agree(p.array(), q.array()) for p, q in list(zip(traces(a), traces(b), strict=True))[:1])
 
 
 def _rows_agree(a: Array, b: Array) -> bool:

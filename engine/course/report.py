@@ -41,7 +41,7 @@ def report_parts(work: Work, sitting: Sitting | None) -> Iterator[Part]:
 
 def _answers(work: Work, sitting: Sitting, codes: list[str]) -> Iterator[Part]:
     missing, questions = (
-        [question.id for _, question in sitting.unanswered()],
+        [question.id for _, question in sitting.unanswered(work.student)],
         list(sitting.lesson.questions()),
     )
     yield (

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Self
 
-from engine.course.lesson import Lesson, Question, Student
+from engine.course.lesson import Lesson, Question, Scene, Student
 from engine.course.states import follows_from
 from engine.lab import LabEntry, Table
 from engine.run import Position, Run
+from engine.settings import spell
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,19 @@ class Answer:
     stamp: str = field(default_factory=lambda: uuid.uuid4().hex)  # two files that share one are copies
 
 
+def changed_locks(scene: Scene, student: Student | None, evidence: Kept | None) -> Iterator[str]:
+    wanted = scene.experiment_for(student)
+    if evidence is None or evidence.entry is not wanted.entry:
+        yield f"no run of the {wanted.entry.name} lab"
+        return
+    used = evidence.run.lab.settings
+    for key in used.breaches(wanted.settings, scene.locked):
+        theirs, ours = (spell(getattr(settings, key))[:60] for settings in (used, wanted.settings))
+        yield (
+            f"the locked {key} = {theirs}, not {ours}" if theirs != ours else f"a change to the locked {key}"
+        )
+
+
 @dataclass(frozen=True)
 class Sitting:
     """A lesson, and how far one has come in it."""
@@ -83,12 +97,21 @@ class Sitting:
     step: int = 0
     answers: Mapping[str, Answer] = field(default_factory=dict)
 
-    def unanswered(self) -> list[tuple[int, Question]]:
-        return [
-            (n, q)
-            for n, q in self.lesson.questions()
-            if q.id not in self.answers or not self.answers[q.id].text
-        ]
+    def outdated(self, student: Student | None) -> set[str]:
+        """The answers that were given before a corrected lesson changed their locked settings."""
+        scenes = {
+            question.id: self.lesson.steps[number].scene for number, question in self.lesson.questions()
+        }
+        given = ((key, scenes.get(key), answer) for key, answer in self.answers.items() if answer.text)
+        return {
+            key
+            for key, scene, answer in given
+            if scene and any(changed_locks(scene, student, answer.evidence))
+        }
+
+    def unanswered(self, student: Student | None) -> list[tuple[int, Question]]:
+        done = {key for key, answer in self.answers.items() if answer.text} - self.outdated(student)
+        return [(number, question) for number, question in self.lesson.questions() if question.id not in done]
 
 
 @dataclass(frozen=True)

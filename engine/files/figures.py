@@ -32,8 +32,8 @@ from engine.charts import (
     Sheet,
     Style,
     VerticalRule,
-    ticks,
 )
+from engine.ticks import ticks
 
 _MARKERS = {
     "circle": "o",

@@ -1,11 +1,21 @@
-"""What the labs that train networks share in their curves over iterations."""
+"""What the labs that train networks share: their length, and their curves over iterations."""
 
 import numpy as np
 
 from engine.charts import LegendEntry, Line, Style
 from engine.maths import Array
+from engine.settings import Control
 
 MOST_POINTS = 128
+ITERATIONS = Control(
+    "Run",
+    "Iterations",
+    "The length of the run. Raising it carries on from where the run is.",
+    limits=(1, 200_000),
+    slider=(10, 100_000),
+    log=True,
+    effect="extend",
+)
 
 
 def training_line(name: str, entry: LegendEntry, x: Array, y: Array) -> Line:

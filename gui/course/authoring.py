@@ -38,10 +38,20 @@ class SourcePane(EditorPane):
         self._path: Path | None = None
         self._files: dict[str, Attached] = {}
         self._on_disk = ""
+        self._shown: Lesson | None = None  # the lesson that this text came from, or was last previewed as
 
     @property
     def unsaved(self) -> str:
         return self.editor.text * (self.editor.text != self._on_disk)
+
+    @property
+    def _is_current(self) -> bool:
+        """Whether the editor holds the newest text of what the user is at. A preview may be older."""
+        tutor = self._window.tutor
+        return bool(
+            self.unsaved
+            or (self.editor.text and (not tutor.under_way or tutor.sitting.lesson is self._shown))
+        )
 
     def reset(self, text: str) -> None:
         super().reset(text)
@@ -53,7 +63,7 @@ class SourcePane(EditorPane):
     def open(self, then: Callable[[], object] = lambda: None) -> None:
         """On the draft that is under way, or else on the lesson that is, or else on a new one."""
         tutor = self._window.tutor
-        if self.unsaved or (self.editor.text and not tutor.under_way):
+        if self._is_current:
             self._window.show_editor(self)
             then()
         else:
@@ -66,6 +76,7 @@ class SourcePane(EditorPane):
                 self.editor.replace_text(text)
                 self._on_disk = text
                 self._path, self._files = (lesson.path, dict(lesson.files)) if lesson else (None, {})
+            self._shown = lesson
             self._window.show_editor(self)
             then()
 
@@ -114,6 +125,7 @@ class SourcePane(EditorPane):
         line = self.editor.textCursor().blockNumber() + 1
 
         def show(lesson: Lesson) -> None:
+            self._shown = lesson
             self._window.tutor.open(lesson, max(sum(step.line <= line for step in lesson.steps) - 1, 0))
             self.editor.setFocus()
 
@@ -143,7 +155,8 @@ class SourcePane(EditorPane):
                 "Save a copy with no answers", _LESSONS, name, lambda p: self._remind(save(p))
             )
 
-        if self.isVisible():
+        if self.isVisible() or self._is_current:
+            self._window.show_editor(self)
             self._parsed(ask)
         else:
             ask(self._window.tutor.sitting.lesson)

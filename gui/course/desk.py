@@ -127,8 +127,9 @@ class Desk(QObject):
             self.ask_to_save(then)
 
     def file_name(self, suffix: str) -> str:
+        """Without the ID, which opens the recovery copy."""
         student = self._tutor.student
-        name = re.sub(r"\W+", "-", f"{student.name} {student.id}").strip("-") if student else ""
+        name = re.sub(r"\W+", "-", student.name).strip("-") if student else ""
         return (self.path.stem if self.path else name or "work") + suffix
 
     def ask_to_save(self, then: Then = lambda: None) -> None:
@@ -171,6 +172,8 @@ class Desk(QObject):
 
     def ask_student(self, then: Then = lambda: None) -> None:
         known = self._tutor.student
+        if not self._tutor.keep_typing():
+            return
 
         def given(student: Student) -> None:
             def go_on() -> None:

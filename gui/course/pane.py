@@ -79,6 +79,12 @@ class LessonPane(QFrame):
                 return False
         return True
 
+    def keep_sound_typing(self) -> None:
+        """While the run that they were read from is still there."""
+        for box in list(self.boxes.values()):
+            if box.has_sound_typing:
+                box.commit()
+
     def close_pool(self) -> None:
         self._pool.shutdown(cancel_futures=True)
 
@@ -105,17 +111,22 @@ class LessonPane(QFrame):
         self.onward.setVisible(sitting.step < last and not presenting)
         self.again.setVisible(tutor.scene is not None and not presenting)
         self.report.setVisible(sitting.step == last and bool(total) and not presenting)
-        answered = total - len(sitting.unanswered())
+        answered = total - len(sitting.unanswered(tutor.student))
         self.count.setText(plain(f"{answered}/{total} answered" * bool(total and not presenting)))
+        outdated = sitting.outdated(tutor.student)
         for key, box in self.boxes.items():
-            box.show_answer(
-                sitting.answers.get(key), bool(tutor.student), presenting, tutor.feedback(box.question)
-            )
+            box.show_answer(sitting.answers.get(key), key in outdated, tutor.feedback(box.question))
+            box.allow(bool(tutor.student), presenting, waits=bool(tutor.covering()))
 
     def _forget_if_stale(self) -> None:
         tutor = self._tutor
         if self._built and self._built != (tutor.sitting.lesson, tutor.sitting.step, tutor.student):
             self._built, self.boxes = None, {}
+            self._clear()
+
+    def _clear(self) -> None:
+        if old := self._scroll.takeWidget():
+            old.deleteLater()  # later, since one of its buttons may be what led here
 
     def _build(self) -> None:
         tutor = self._tutor
@@ -146,7 +157,6 @@ class LessonPane(QFrame):
                 box.student_wanted.connect(tutor.student_wanted)
             column.addWidget(self.boxes[part.id] if isinstance(part, Question) else prose(part))
         column.addStretch()
-        if old := self._scroll.takeWidget():
-            old.deleteLater()  # later, since one of its buttons may be what led here
+        self._clear()
         self._scroll.setWidget(body)
         body.setAutoFillBackground(False)

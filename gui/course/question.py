@@ -24,6 +24,7 @@ class QuestionBox(QFrame):
         super().__init__()
         self.setObjectName("question")
         self.question, self._stored = question, ""
+        self._is_final = self._has_evidence = False
         column = QVBoxLayout(self)
         column.setContentsMargins(8, 6, 8, 6)
         column.setSpacing(4)
@@ -71,22 +72,37 @@ class QuestionBox(QFrame):
         """A prediction is given only on purpose."""
         return self.typed != self._stored and not self.question.predict
 
-    def show_answer(self, answer: Answer | None, can_answer: bool, presenting: bool, feedback: str) -> None:
+    def show_answer(self, answer: Answer | None, outdated: bool, feedback: str) -> None:
+        self._is_final = self.question.predict and answer is not None and not outdated
         if (text := answer.text if answer else "") != self._stored:
             self._stored = text
             if text in self.choices:
                 self.choices[text].setChecked(True)
             elif text != self.typed:
                 (self.entry.setText if self.question.kind == "number" else self.essay.setPlainText)(text)
-        is_open = can_answer and not (self.question.predict and answer)
-        for widget in (*self.choices.values(), self.entry, self.essay):
-            widget.setEnabled(is_open)
-        self.sign_in.setVisible(not can_answer and not presenting)
-        self.button.setVisible(is_open and (self.question.predict or not self.choices))
-        self.recall.setVisible(bool(answer and answer.evidence) and not presenting)
-        self.state.setText(plain("" if answer is None else "Kept" if answer.text else "Uncovered unanswered"))
+        self._has_evidence = bool(answer and answer.evidence)
+        self.state.setText(plain(f"{self.question.id}: {self._state(answer, outdated)}".rstrip(": ")))
         self.feedback.show_markdown(feedback)
         self.feedback.setVisible(bool(feedback))
+
+    def _state(self, answer: Answer | None, outdated: bool) -> str:
+        if answer is None or not answer.text:
+            return "passed" if answer else ""
+        if outdated:
+            return "the lesson has changed, so answer again"
+        run = answer.evidence.run if answer.evidence else None
+        early = run and run.index and not run.finished and not self.question.predict
+        return "kept, before the run's end" if early else "kept"
+
+    def allow(self, signed_in: bool, presenting: bool, waits: bool) -> None:
+        """With `waits`, the result is covered, and only a prediction can be answered."""
+        is_open = signed_in and not self._is_final and (self.question.predict or not waits)
+        for widget in (*self.choices.values(), self.entry, self.essay):
+            widget.setEnabled(is_open)
+        self.sign_in.setVisible(not signed_in and not presenting)
+        self.button.setVisible(is_open and (self.question.predict or not self.choices))
+        self.recall.setVisible(self._has_evidence and not presenting)
+        self.state.setVisible(not presenting)
 
     @property
     def has_sound_typing(self) -> bool:

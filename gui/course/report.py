@@ -48,8 +48,9 @@ def pdf_bytes(parts: list[Part], files: Mapping[str, Attached]) -> bytes:
 
     for part in parts:
         if part.kind == "figures":
-            width = _WIDTH * (0.49 if len(part.figures) > 1 else 0.72)
-            html += ["<p>", *(f"<img {add(QImage.fromData(png), width)}>" for png in part.figures), "</p>"]
+            width = _WIDTH * (0.46 if len(part.figures) > 1 else 0.72)
+            cells = "".join(f"<td><img {add(QImage.fromData(png), width)}></td>" for png in part.figures)
+            html.append(f"<table cellspacing=0><tr>{cells}</tr></table>")
         elif part.kind == "markdown":
             text = typeset(part.text, files)
             html.append(text.html)
@@ -89,7 +90,7 @@ def ask_to_report(window: "Window") -> None:
     ask = partial(
         dialogs.ask_to_save, window, "Write the report", {"pdf": "PDF"}, desk.file_name(".pdf"), write
     )
-    if sitting and (missing := sitting.unanswered()):
+    if sitting and (missing := sitting.unanswered(tutor.student)):
         lines = [f"{question.id}, in step {n}: {sitting.lesson.steps[n].title}" for n, question in missing]
         lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED} more"] * (len(lines) > _MOST_LISTED)
         back = partial(tutor.open, sitting.lesson, missing[0][0])

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from engine.charts import short
 from engine.course.lesson import Lesson, Question, Scene, Student, filled_in
 from engine.course.library import as_opened
-from engine.course.work import Answer, Kept, Sight, Sitting
+from engine.course.work import Answer, Kept, LabWork, Sight, Sitting
 from engine.errors import InputError
 from engine.files.resources import linked_experiment
 from engine.labs import Experiment
@@ -31,6 +31,8 @@ class Tutor(QObject):
         self.keep_typing: Callable[[], bool] = lambda: True
         self._sittings: dict[str, Sitting] = {}  # by title
         self._title: str | None = None  # with none, the lesson is that of the lab in sight
+        self._left: dict[Scene | None, LabWork] = {}  # what the user made of the scenes that they have left
+        self._revision = 0  # of the scene's lab, when it was entered
         self._revealed: set[str] = set()  # by a lecturer, and so not answers
 
     @property
@@ -60,7 +62,7 @@ class Tutor(QObject):
 
     def restore(self, student: Student | None, sittings: Sequence[Sitting]) -> None:
         """The labs already show what was saved, so the step only locks and covers."""
-        self.student, self._revealed = student, set()
+        self.student, self._revealed, self._left, self._revision = student, set(), {}, -1
         self._sittings = {sitting.lesson.title: sitting for sitting in sittings}
         self._title = next(iter(self._sittings), None)
         self._hold()
@@ -69,6 +71,7 @@ class Tutor(QObject):
     def sign_in(self, student: Student) -> None:
         before, self.student = self.experiment, student
         if self.experiment != before:
+            self._left = {}
             self.set_up()
         self.changed.emit()
 
@@ -80,7 +83,7 @@ class Tutor(QObject):
         step = min(old.step if step is None else step, len(lesson.steps) - 1)
         step = 0 if lesson.needs_student and not self.student else step
         self._sittings[lesson.title] = Sitting(lesson, step, old.answers)
-        self._title, self._revealed = lesson.title, set()
+        self._title, self._revealed, self._left = lesson.title, set(), {}
         self._window.lesson.show()
         self.set_up()
 
@@ -100,15 +103,27 @@ class Tutor(QObject):
         if sitting.lesson.needs_student and not self.student:
             self._window.desk.ask_student(lambda: self.go(step))
         elif 0 <= step < len(sitting.lesson.steps) and self.keep_typing():
+            page = self._window.pages.get(before.experiment.entry.name) if before else None
+            if before and page and page.session.revision > self._revision:
+                self._left[before] = replace(page.session.kept(), sight=page.canvas.sight)
             self._keep(replace(self.sitting, step=step))
             if self.scene is not before:
-                self.set_up()
+                self._enter(self._left.get(self.scene))
         self.changed.emit()
 
     def set_up(self) -> None:
+        self._left.pop(self.scene, None)
+        self._enter(None)
+
+    def _enter(self, left: LabWork | None) -> None:
+        """As the user left this scene, or else as the lesson has it."""
         for page in self._window.pages.values():
             page.session.lock(None)
-        if self.scene and (experiment := self.experiment):
+        if left:
+            self._window.show_lab(left.current.entry.name)
+            self._window.session.revisit(left.current, [kept.run for kept in left.branches])
+            self._window.canvas.show_sight(left.sight)
+        elif self.scene and (experiment := self.experiment):
             self._window.open_experiment(experiment)
             page = self._window.page
             if self.scene.position is not None:
@@ -116,6 +131,7 @@ class Tutor(QObject):
             page.canvas.show_sight(
                 Sight(self.scene.panel, bool(self.scene.panel), self.scene.hidden), anew=True
             )
+        self._revision = self._window.session.revision
         self._hold()
         self.changed.emit()
 
@@ -124,19 +140,22 @@ class Tutor(QObject):
         for name, page in self._window.pages.items():
             if scene and experiment and name == experiment.entry.name:
                 page.session.lock(experiment.settings, scene.locked)
-                page.cover(bool(self._covering()), can_reveal=not self.sitting.lesson.hand_in)
+                waiting = (
+                    n for n, question in self.sitting.lesson.questions() if question in self.covering()
+                )
+                page.cover(next(waiting, None), can_reveal=not self.sitting.lesson.hand_in)
             else:
                 page.session.lock(None)
-                page.cover(False)
+                page.cover(None)
 
-    def _covering(self) -> list[Question]:
+    def covering(self) -> list[Question]:
         sitting = self.sitting
         asked = (q for n, q in sitting.lesson.questions() if sitting.lesson.steps[n].scene is self.scene)
-        return [q for q in asked if q.predict and q.id not in sitting.answers and q.id not in self._revealed]
+        return [q for q in asked if q.predict and q.id not in {*sitting.answers, *self._revealed}]
 
     def reveal(self) -> None:
         """In work to hand in, looking counts as passing the question."""
-        for question in self._covering():
+        for question in self.covering():
             if self.sitting.lesson.hand_in:
                 self._keep(replace(self.sitting, answers={**self.sitting.answers, question.id: Answer("")}))
             self._revealed.add(question.id)
@@ -147,7 +166,7 @@ class Tutor(QObject):
         """A clicker uncovers the result, then shows the step's hidden curves one by one, then goes on."""
         canvas, scene = self._window.canvas, self.scene
         held = [key for key in canvas.legend.chips if scene and key in scene.hidden & canvas.hidden]
-        if forwards and self._covering():
+        if forwards and self.covering():
             self.reveal()
         elif forwards and held:
             canvas.toggle(held[0])
@@ -194,8 +213,8 @@ class Tutor(QObject):
             return ""
         run, verdict = answer.evidence.run if answer and answer.evidence else None, ""
         try:
-            # The run that a prediction is about has hardly begun.
-            undecided = question.predict and question.kind == "number" and isinstance(question.answer, str)
+            goal = self.scene.goal(run.lab).steps if self.scene and run else 0
+            undecided = question.reads_results and (run is None or run.index < goal)
             if not undecided and (expected := question.expected(run)) is not None:
                 shown = expected if isinstance(expected, str) else short(expected)
                 right = answer is not None and question.is_right(answer.text, run)

@@ -41,6 +41,15 @@ def test_a_sheet_has_solutions_and_opens_without_them(name):
     assert not any(q.answer is not None or q.solution for _, q in as_opened(name).questions())
 
 
+def test_the_cure_for_collapse_that_the_sheet_gives_works():
+    (scene,) = (step.scene for step in shipped_lesson("sheet-2").steps if step.title == "Collapse")
+    runs = (
+        finish("gan", **dict(scene.experiment.settings) | {"r1": 0.05, "g_rate": 0.005, "seed": n})
+        for n in range(3)
+    )
+    assert sorted(evaluate("value('modes')", run) for run in runs)[1] >= 5
+
+
 def test_the_docs_map_the_sources_to_steps_that_exist():
     page = (Path(__file__).parents[2] / "docs/course.md").read_text(encoding="utf-8")
     named = re.findall(r"`([\w-]+)`: “(.*?)”", page)
@@ -78,6 +87,11 @@ def test_the_new_lesson_template_is_sound():
         ('tolerance = "2%"', 'tolerance = "some"', "tolerance must be"),
         ("answer = \"value('mse', 'oracle')\"", 'answer = "__import__(1)"', "neither a function"),
         ("```lesson", "```leson", "Did you mean lesson"),
+        ("You have", "    answer = 42\nYou have", "outside a block"),
+        ("## Second", "##Second", "needs a space"),
+        ("<!-- secret note -->", "<!-- secret note", "not closed"),
+        ('ask = "Why?"', r'ask = "$\theta$"', "single quotes"),
+        ('id = "why"', "tolerance = 1", "needs a numeric answer"),
         ("# Small", "Small", "starts with its title"),
     ],
 )

@@ -53,6 +53,13 @@ def smoother_log(index, arrays):
     arrays[last_state(evidence(index, "why"))["log"]["trace"][-1]][10:20] = 1.386
 
 
+def other_weights_and_no_state_before(index, arrays):
+    other_weights(index, arrays)
+    del evidence(index, "why")["states"]["79"]
+    del index["labs"]["gan"]
+    index["lab"] = "linear"
+
+
 def other_rate(index, arrays):
     evidence(index, "why")["settings"]["loss"] = "hinge"
 
@@ -63,7 +70,10 @@ def test_honest_work_gets_its_marks(tmp_path):
     assert (verdict.marks, verdict.out_of) == ({"guess": 1, "mse": 2, "why": None}, 4)
 
 
-@pytest.mark.parametrize("change", [better_mse, better_summary, other_weights, smoother_log, other_rate])
+@pytest.mark.parametrize(
+    "change",
+    [better_mse, better_summary, other_weights, other_weights_and_no_state_before, smoother_log, other_rate],
+)
 def test_a_changed_result_is_flagged(tmp_path, change):
     verdict = verdict_on(work_of(), tmp_path, change)
     assert verdict.real == "no"
@@ -78,6 +88,17 @@ def test_a_changed_lock_is_flagged_even_if_the_files_own_lesson_allows_it(tmp_pa
     assert verdict.real == "yes"
     assert "Answer mse was given with the locked snr_db = 30, not 10.46." in verdict.problems
     assert "differs from yours" in verdict.notes[0]
+
+
+def test_an_early_answer_is_marked_against_the_steps_end(tmp_path):
+    work = work_of(number="2")
+    (sitting,), run = work.sittings, work.labs["linear"].current.run.seek(1)
+    early = Answer(f"{run.lab.summary(run.state).rows[0][1]:.5g}", Kept.moment(LABS["linear"], run))
+    assert abs(float(early.text) / float(sitting.answers["mse"].text) - 1) > 0.03
+    answers = {**sitting.answers, "mse": early}
+    assert (
+        verdict_on(replace(work, sittings=(replace(sitting, answers=answers),)), tmp_path).marks["mse"] == 0
+    )
 
 
 def test_an_edit_during_a_run_is_a_breach_too():

@@ -184,6 +184,44 @@ def test_an_answer_brings_its_run_back(student):
     assert (student.settle().session.settings.mismatch, student.session.run.finished) == (0.25, True)
 
 
+def test_typing_is_kept_with_the_run_that_it_was_read_from(student):
+    QTest.keyClicks(student.window.lesson.boxes["mse"].entry, "1")
+    student.set("mismatch", "0.25")
+    assert student.window.tutor.sitting.answers["mse"].evidence.run.lab.settings.mismatch == 1
+
+
+def test_a_step_is_as_one_left_it_until_it_is_reset(student):
+    student.press("Ctrl+PgDown")
+    student.settle().session.seek(40)
+    student.settle().set("r1", "2").press("Ctrl+PgUp")
+    student.settle().press("Ctrl+PgDown")
+    assert (len(student.settle().session.branches.runs), len(student.session.settings.edits)) == (1, 1)
+    student.press("Ctrl+Home")
+    assert student.settle().session.settings.edits == ()
+
+
+def test_a_corrected_lesson_asks_again_where_its_locks_changed(student):
+    student.window.tutor.open(lesson_of(LESSON.replace("trials = 60", "trials = 70")))
+    box = student.settle().window.lesson.boxes["guess"]
+    assert "answer again" in box.state.text()
+    student.click(box.button)
+    assert "kept" in box.state.text()
+
+
+def test_the_editor_never_goes_back_to_an_older_preview(student, tmp_path):
+    source = student.window.source
+    student.press("F7")
+    student.press("Ctrl+Return")
+    source.editor.appendPlainText("Written later.")
+    student.settle().click(source.buttons["Save…"])
+    student.answer_file_dialog(tmp_path / "mine")
+    student.click(source.buttons["Close"])
+    student.press("Ctrl+Shift+K")
+    student.settle().answer_file_dialog(tmp_path / "copy")
+    assert "Written later." in source.editor.text
+    assert "Written later." in (tmp_path / "copy.md").read_text()
+
+
 def test_closing_asks_and_a_failed_save_keeps_the_window(student, tmp_path):
     window = student.window
     window.close()
@@ -286,12 +324,12 @@ def test_a_clicker_plays_the_lecture_across_labs(app):
     app.click(chooser.buttons["Start"])
     app.refocus().press("F5")
     seen = []
-    for _ in range(12):
+    for _ in range(11):
         app.press("PgDown")
         app.wait(lambda: app.session.frame and app.session.frame.run.lab is app.session.run.lab)
         seen.append((app.window.tutor.sitting.step, app.session.entry.name, app.canvas.covered))
-    assert seen[2:6] == [(2, "bayes", False), (3, "bayes", True), (3, "bayes", False), (4, "bayes", False)]
-    assert seen[6:9] == [(5, "classical", False), (6, "linear", True), (6, "linear", False)]
+    assert seen[2:5] == [(2, "bayes", False), (3, "bayes", False), (4, "bayes", False)]
+    assert seen[5:8] == [(5, "classical", False), (6, "linear", True), (6, "linear", False)]
     assert (app.canvas.filled, app.canvas.hidden, app.window.lesson.isVisible()) == (True, set(), True)
     assert not app.window.desk.unsaved
 

@@ -69,7 +69,7 @@ def test_remembers_its_layout_but_not_a_presentation(open_window):
         first.press(keys)
     first.window.close()
     window = open_window().window
-    assert (window.shows_pane("lesson"), window.shows_pane("settings"), window.theme.dark) == (
+    assert (window.panes.shows("lesson"), window.panes.shows("settings"), window.theme.dark) == (
         True,
         True,
         True,
@@ -82,7 +82,7 @@ def test_starts_with_damaged_preferences(open_window, tmp_path):
         b"[General]\ngeometry=7\npanes=@ByteArray(x)\nscheme=a,b\nshow_settings=\xff"
     )
     app = open_window().settle()
-    assert app.window.shows_pane("settings")
+    assert app.window.panes.shows("settings")
     assert app.session.run.finished
 
 

@@ -16,6 +16,7 @@ from engine.labs.columns import (
     missing_control,
     numeric_names,
 )
+from engine.labs.curves import ITERATIONS
 from engine.settings import Control, FileName, Settings
 
 GROUPS = {"Data": True, "Loss": True, "Training": True, "Networks": False, "Display": False, "Run": False}
@@ -422,18 +423,7 @@ class GanSettings(Settings):
             effect="redraw",
         ),
     ] = "1000"
-    iterations: Annotated[
-        int,
-        Control(
-            "Run",
-            "Iterations",
-            "The length of the run. Raising it carries on from where the run is.",
-            limits=(1, 200_000),
-            slider=(10, 100_000),
-            log=True,
-            effect="extend",
-        ),
-    ] = 4000
+    iterations: Annotated[int, ITERATIONS] = 4000
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:

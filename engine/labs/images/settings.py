@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from engine.labs.curves import ITERATIONS
 from engine.labs.picture_sets import MAX_LATENT, MODELS, SHIPPED_SETS
 from engine.settings import Control, FileName, Settings
 
@@ -143,15 +144,4 @@ class ImagesSettings(Settings):
             slider=(1, 64),
         ),
     ] = 24
-    iterations: Annotated[
-        int,
-        Control(
-            "Run",
-            "Iterations",
-            "The length of the run. Raising it carries on from where the run is.",
-            limits=(1, 200_000),
-            slider=(100, 100_000),
-            log=True,
-            effect="extend",
-        ),
-    ] = 6000
+    iterations: Annotated[int, ITERATIONS] = 6000

@@ -142,6 +142,13 @@ OWN = Estimator(
     tail=_inverts_samples,  # it may well be least squares
 )
 
+NEURAL_WIDTH, NEURAL_STEPS = (
+    Control("Estimators", label, about, limits=(1, most), applies=lambda s: "neural" in s.estimators)
+    for label, about, most in (
+        ("Network's width", "ReLU units in each of its two hidden layers.", 256),
+        ("Network's steps", "Adam steps on batches of 64, for each training set.", 3000),
+    )
+)
 CODE = Control(
     "Estimators",
     "Your own estimator",

@@ -1,7 +1,6 @@
 """The linear lab's settings."""
 
 import math
-import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
@@ -9,8 +8,8 @@ from pydantic import model_validator
 
 from engine.attached import Attached
 from engine.errors import InputError
-from engine.labs.columns import REASONS, likely_names, names_of, numeric_names, places_of, select
-from engine.labs.linear.estimators import CODE, ESTIMATORS, check_code
+from engine.labs.linear.estimators import CODE, ESTIMATORS, NEURAL_STEPS, NEURAL_WIDTH, check_code
+from engine.labs.linear.given_matrix import MAX_DIMENSION, matrix_of
 from engine.maths import Array
 from engine.maths.formula import compile_formula
 from engine.settings import Control, FileName, Settings
@@ -19,11 +18,10 @@ MAX_EXAMPLE = 10**6
 MAX_NEURAL = 100
 MAX_NONLINEAR_DB = 80  # past this, rounding in the moments of g would rival the noise
 
-_DIMENSION = (1, 400)
+_DIMENSION = (1, MAX_DIMENSION)
 _COUNT = (2, 10**6)
 _SNR = (-40, 80)
 _SHARE = (0, 1)
-_ENTRIES = (0.001, 1000)
 _MEAN = (-100, 100)
 _TENTHS = tuple(step / 10 for step in range(11))
 
@@ -46,33 +44,6 @@ def _nonlinear(settings: "LinearSettings") -> bool:
 
 def _misinformed(settings: "LinearSettings") -> bool:
     return "generative_mismatched" in settings.estimators
-
-
-def matrix_of(file: Any) -> Array:
-    named = [name for name in numeric_names(file) if re.fullmatch(r"H( \d+)?", name)]
-    counts = (
-        set(numeric_names(file)[:1]) - set(likely_names(file)) if file.arrays["why"][:, 0].max() == 0 else ()
-    )
-    names = named or [name for name in numeric_names(file) if name not in counts]
-    if torn := [name for name in names_of(file) if re.search(r"^\[[-\d.]|\d[;\]]$", name)]:
-        raise InputError(f"matrix_file: {file.name} has {torn[0]}. Write H with no brackets.", "matrix_file")
-    selection = select(file, tuple(places_of(file, names, "matrix_file")), ())
-    if selection.reasons.any():
-        row = int(selection.reasons.nonzero()[0][0])
-        column, line = names_of(file)[selection.places[selection.culprits[row]]], file.arrays["lines"][row]
-        cause = f"row {line:,}, column {column} is {REASONS[selection.reasons[row]]}"
-        raise InputError(f"matrix_file: {file.name}, {cause}. H needs every entry.", "matrix_file")
-    if max(selection.count, len(selection.places)) > _DIMENSION[1]:
-        raise InputError(
-            f"matrix_file may have {_DIMENSION[1]} rows and {_DIMENSION[1]} columns.", "matrix_file"
-        )
-    matrix = selection.values()
-    if not _ENTRIES[0] <= abs(matrix).max() <= _ENTRIES[1]:
-        sizes = "from {:g} to {:g} in size".format(*_ENTRIES)
-        raise InputError(
-            f"matrix_file: the largest entry must be {sizes}. Rescale H, and the SNR with it.", "matrix_file"
-        )
-    return matrix
 
 
 class LinearSettings(Settings):
@@ -307,26 +278,8 @@ class LinearSettings(Settings):
             options={key: estimator.label for key, estimator in ESTIMATORS.items()},
         ),
     ] = ("oracle", "generative", "generative_mismatched", "discriminative")
-    neural_width: Annotated[
-        int,
-        Control(
-            "Estimators",
-            "Network's width",
-            "ReLU units in each of its two hidden layers.",
-            limits=(1, 256),
-            applies=lambda s: "neural" in s.estimators,
-        ),
-    ] = 48
-    neural_steps: Annotated[
-        int,
-        Control(
-            "Estimators",
-            "Network's steps",
-            "Adam steps on batches of 64, for each training set.",
-            limits=(1, 3000),
-            applies=lambda s: "neural" in s.estimators,
-        ),
-    ] = 600
+    neural_width: Annotated[int, NEURAL_WIDTH] = 48
+    neural_steps: Annotated[int, NEURAL_STEPS] = 600
     auto_shrinkage: Annotated[
         bool,
         Control(

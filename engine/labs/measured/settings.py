@@ -18,7 +18,7 @@ from engine.labs.columns import (
     select,
     tidy_name,
 )
-from engine.labs.linear.estimators import CODE, ESTIMATORS, check_code
+from engine.labs.linear.estimators import CODE, ESTIMATORS, NEURAL_STEPS, NEURAL_WIDTH, check_code
 from engine.settings import Control, FileName, Settings
 from engine.shipped import shipped
 
@@ -79,10 +79,6 @@ def _pick(
     for key, some in zip(("observations", "targets"), places, strict=True):
         selection.require_varying(some, key)
     return Picked(observations, targets, selection)
-
-
-def _has_network(settings: "MeasuredSettings") -> bool:
-    return "neural" in settings.estimators
 
 
 class MeasuredSettings(Settings):
@@ -170,26 +166,8 @@ class MeasuredSettings(Settings):
             applies=lambda s: "generative_mismatched" in s.estimators,
         ),
     ] = 1.0
-    neural_width: Annotated[
-        int,
-        Control(
-            "Estimators",
-            "Network's width",
-            "ReLU units in each of its two hidden layers.",
-            limits=(1, 256),
-            applies=_has_network,
-        ),
-    ] = 48
-    neural_steps: Annotated[
-        int,
-        Control(
-            "Estimators",
-            "Network's steps",
-            "Adam steps on batches of 64.",
-            limits=(1, 3000),
-            applies=_has_network,
-        ),
-    ] = 600
+    neural_width: Annotated[int, NEURAL_WIDTH] = 48
+    neural_steps: Annotated[int, NEURAL_STEPS] = 600
     code: Annotated[str, CODE] = ""
     shown_target: Annotated[
         int,

@@ -14,25 +14,32 @@ from typing import Protocol
 
 from engine import VERSION
 from engine.attached import Attached
+from engine.cli.course import add_course_commands
+from engine.cli.printing import aligned, printable
 from engine.course.documents import Document, read_document
-from engine.course.lesson import Lesson, Student
+from engine.course.lesson import Lesson as Lesson
+from engine.course.lesson import Student as Student
 from engine.course.library import (
     LECTURES,
     SHEETS,
-    SHIPPED,
     as_opened,
-    read_lesson,
-    save_student_copy,
-    shipped_lesson,
 )
-from engine.course.marking import handed_in, marks_bytes, marks_table, verify
-from engine.course.rehearsal import rehearse
+from engine.course.library import SHIPPED as SHIPPED
+from engine.course.library import read_lesson as read_lesson
+from engine.course.library import save_student_copy as save_student_copy
+from engine.course.library import shipped_lesson as shipped_lesson
+from engine.course.marking import handed_in as handed_in
+from engine.course.marking import marks_bytes as marks_bytes
+from engine.course.marking import marks_table as marks_table
+from engine.course.marking import verify as verify
+from engine.course.rehearsal import rehearse as rehearse
 from engine.errors import InputError
-from engine.files.disk import make_folder, write_files
+from engine.files.disk import make_folder as make_folder
+from engine.files.disk import write_files as write_files
 from engine.files.experiments import read_experiment, template_text
 from engine.files.exports import FIGURE_FORMATS, prepare_results_folder, write_results
 from engine.files.resources import presets
-from engine.lab import Table
+from engine.lab import Table as Table
 from engine.labs import LABS, Experiment, find_lab
 from engine.own_code import RUNNER
 from engine.run import Run
@@ -90,24 +97,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--run-code", action="store_true", help="run the Python that the experiment holds")
     run.set_defaults(command=_run)
 
-    check = commands.add_parser("verify", help="check and mark saved work")
-    check.add_argument(
-        "source", type=Path, metavar="FILE_OR_FOLDER", help="an .estlab file, or a folder of them"
-    )
-    check.add_argument("--lesson", metavar="FILE", help="your copy of the lesson, with its answers")
-    check.add_argument("--out", type=Path, metavar="marks.csv", help="write one row for each file")
-    check.add_argument("--run-code", action="store_true", help="run the students' Python, with your rights")
-    check.set_defaults(command=_verify)
-
-    lesson = commands.add_parser("lesson", help="play a lesson with no window, and print its answers")
-    lesson.add_argument(
-        "source", metavar="FILE_OR_NAME", help=f"a lesson (.md), or one of {', '.join(SHIPPED)}"
-    )
-    lesson.add_argument("--student", metavar="ID", help="with the settings that this student gets")
-    lesson.add_argument(
-        "--for-students", type=Path, metavar="COPY.md", help="only write a copy with no answers"
-    )
-    lesson.set_defaults(command=_lesson)
+    add_course_commands(commands)
 
     commands.add_parser("presets", help="list the presets").set_defaults(command=_list_presets)
 
@@ -175,62 +165,12 @@ def _run(options: argparse.Namespace) -> int:
     for remark in filter(
         None, [*(f"{file.name}: {file.about}" for file in files if file.about), experiment.settings.remark()]
     ):
-        print(_printable(remark), end="\n\n")
-    print(_aligned(run.lab.summary(run.state)))
+        print(printable(remark), end="\n\n")
+    print(aligned(run.lab.summary(run.state)))
     print(f"\nWrote to {options.out}: {', '.join(written)}")
     if run.halted:
         print(f"estlab: {run.halted} The results are from the last sound state.", file=sys.stderr)
     return 1 if run.halted else 0
-
-
-def _read_lesson(source: str) -> Lesson:
-    return (
-        shipped_lesson(source)
-        if source in SHIPPED and not Path(source).is_file()
-        else read_lesson(Path(source))
-    )
-
-
-def _verify(options: argparse.Namespace) -> int:
-    from tqdm import tqdm
-
-    lesson, count = _read_lesson(options.lesson) if options.lesson else None, len(handed_in(options.source))
-    if options.out:
-        if options.out.suffix.lower() != ".csv" or options.out.is_dir():
-            raise InputError(f"--out takes the name of a .csv file, not {options.out}.")
-        make_folder(options.out.parent)
-    with tqdm(total=count, unit=" files", leave=False, disable=None) as bar:
-        verdicts = verify(options.source, lesson, options.run_code, lambda _: bar.update())
-    table = marks_table(verdicts)
-    brief = table.columns.index("problems")
-    print(_aligned(Table(table.columns[:brief], [row[:brief] for row in table.rows])))
-    for verdict in verdicts:
-        for remark in (*verdict.problems, *verdict.notes):
-            print(_printable(f"{verdict.file}: {remark}"))
-    if options.out:
-        write_files({options.out: marks_bytes(table)})
-    failed = sum(bool(verdict.problems) for verdict in verdicts)
-    print(f"\n{count - failed} of {count} passed." + f" Wrote {options.out}." * bool(options.out))
-    return int(failed > 0)
-
-
-def _lesson(options: argparse.Namespace) -> int:
-    lesson, copy = _read_lesson(options.source), options.for_students
-    if copy:
-        for name in save_student_copy(lesson, copy):
-            print(f"Put {name} beside it.")
-        print(f"Wrote {copy}.")
-        return 0
-    mistakes = 0
-    for sound, line in rehearse(lesson, Student("", options.student) if options.student else None):
-        mistakes += not sound
-        print(line if sound else f"MISTAKE, {line}", flush=True)
-    return int(mistakes > 0)
-
-
-def _printable(text: str) -> str:
-    """Users' text must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def _play(run: Run) -> Run:
@@ -244,15 +184,6 @@ def _play(run: Run) -> Run:
         for run in moments:
             bar.update(run.lab.progress(run.index).done - bar.n)
     return run
-
-
-def _aligned(table: Table) -> str:
-    def shown(cell: object) -> str:
-        return f"{cell:.4g}" if isinstance(cell, float) else "-" if cell is None else _printable(str(cell))
-
-    rows = [list(map(shown, row)) for row in (table.columns, *table.rows)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def _list_presets(options: argparse.Namespace) -> None:

@@ -1,0 +1,85 @@
+"""The commands `verify` and `lesson`."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from engine.cli.printing import aligned, printable
+from engine.course.lesson import Lesson, Student
+from engine.course.library import (
+    SHIPPED,
+    read_lesson,
+    save_student_copy,
+    shipped_lesson,
+)
+from engine.course.marking import handed_in, marks_bytes, marks_table, verify
+from engine.course.rehearsal import rehearse
+from engine.errors import InputError
+from engine.files.disk import make_folder, write_files
+from engine.lab import Table
+
+
+def add_course_commands(commands: Any) -> None:
+    check = commands.add_parser("verify", help="check and mark saved work")
+    check.add_argument(
+        "source", type=Path, metavar="FILE_OR_FOLDER", help="an .estlab file, or a folder of them"
+    )
+    check.add_argument("--lesson", metavar="FILE", help="your copy of the lesson, with its answers")
+    check.add_argument("--out", type=Path, metavar="marks.csv", help="write one row for each file")
+    check.add_argument("--run-code", action="store_true", help="run the students' Python, with your rights")
+    check.set_defaults(command=_verify)
+
+    lesson = commands.add_parser("lesson", help="play a lesson with no window, and print its answers")
+    lesson.add_argument(
+        "source", metavar="FILE_OR_NAME", help=f"a lesson (.md), or one of {', '.join(SHIPPED)}"
+    )
+    lesson.add_argument("--student", metavar="ID", help="with the settings that this student gets")
+    lesson.add_argument(
+        "--for-students", type=Path, metavar="COPY.md", help="only write a copy with no answers"
+    )
+    lesson.set_defaults(command=_lesson)
+
+
+def _read_lesson(source: str) -> Lesson:
+    return (
+        shipped_lesson(source)
+        if source in SHIPPED and not Path(source).is_file()
+        else read_lesson(Path(source))
+    )
+
+
+def _verify(options: argparse.Namespace) -> int:
+    from tqdm import tqdm
+
+    lesson, count = _read_lesson(options.lesson) if options.lesson else None, len(handed_in(options.source))
+    if options.out:
+        if options.out.suffix.lower() != ".csv" or options.out.is_dir():
+            raise InputError(f"--out takes the name of a .csv file, not {options.out}.")
+        make_folder(options.out.parent)
+    with tqdm(total=count, unit=" files", leave=False, disable=None) as bar:
+        verdicts = verify(options.source, lesson, options.run_code, lambda _: bar.update())
+    table = marks_table(verdicts)
+    brief = table.columns.index("problems")
+    print(aligned(Table(table.columns[:brief], [row[:brief] for row in table.rows])))
+    for verdict in verdicts:
+        for remark in (*verdict.problems, *verdict.notes):
+            print(printable(f"{verdict.file}: {remark}"))
+    if options.out:
+        write_files({options.out: marks_bytes(table)})
+    failed = sum(bool(verdict.problems) for verdict in verdicts)
+    print(f"\n{count - failed} of {count} passed." + f" Wrote {options.out}." * bool(options.out))
+    return int(failed > 0)
+
+
+def _lesson(options: argparse.Namespace) -> int:
+    lesson, copy = _read_lesson(options.source), options.for_students
+    if copy:
+        for name in save_student_copy(lesson, copy):
+            print(f"Put {name} beside it.")
+        print(f"Wrote {copy}.")
+        return 0
+    mistakes = 0
+    for sound, line in rehearse(lesson, Student("", options.student) if options.student else None):
+        mistakes += not sound
+        print(line if sound else f"MISTAKE, {line}", flush=True)
+    return int(mistakes > 0)

@@ -1,0 +1,100 @@
+"""The window's panes: where they lie, which are in sight, and what is remembered of that."""
+
+from collections.abc import Iterable, Mapping
+
+from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QSplitter, QToolButton, QVBoxLayout, QWidget
+
+from gui.controls import keep_keys
+from gui.preferences import Preferences
+
+ROOM_FOR_LESSON = 1500  # pixels of window width
+_EDITORS = ("code", "source")
+
+
+class Panes(QWidget):
+    def __init__(
+        self, labs: Iterable[QAction], middle: Iterable[QWidget], sides: Mapping[str, QWidget]
+    ) -> None:
+        """middle: from the top, and the last takes the room. sides: settings, lesson, and the two editors."""
+        super().__init__()
+        self._panes = {"labs": _rail(labs), **sides}
+        self._before_presenting: dict[str, bool] = {}
+        self._settings_made_room = False
+        centre = QWidget()
+        column = QVBoxLayout(centre)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(2)
+        for widget in middle:
+            column.addWidget(widget)
+        column.setStretch(column.count() - 1, 1)
+        self._splitter = QSplitter(childrenCollapsible=False, handleWidth=6)
+        for index, widget in enumerate(
+            (sides["settings"], centre, *(sides[name] for name in ("lesson", *_EDITORS)))
+        ):
+            self._splitter.addWidget(widget)
+            self._splitter.setStretchFactor(index, widget is centre)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(4, 2, 6, 0)
+        row.setSpacing(2)
+        row.addWidget(self._panes["labs"])
+        row.addWidget(self._splitter, 1)
+
+    def shows(self, name: str) -> bool:
+        return not self._panes[name].isHidden()
+
+    def toggle(self, name: str) -> None:
+        self._panes[name].setVisible(not self.shows(name))
+
+    def present(self, on: bool, with_lesson: bool) -> None:
+        if on:
+            self._before_presenting = {name: self.shows(name) for name in self._panes}
+        for name, pane in self._panes.items():
+            pane.setVisible(name == "lesson" and with_lesson if on else self._before_presenting[name])
+
+    def show_editor(self, pane: QWidget) -> None:
+        """On a small screen the settings make room for it."""
+        for name in _EDITORS:
+            self._panes[name].setVisible(self._panes[name] is pane)
+        if self.window().width() < ROOM_FOR_LESSON and self.shows("settings"):
+            self._panes["settings"].hide()
+            self._settings_made_room = True
+
+    def give_room_back(self) -> None:
+        if self._settings_made_room:
+            self._settings_made_room = False
+            self._panes["settings"].show()
+
+    def restore(self, preferences: Preferences) -> None:
+        window = self.window()
+        if not window.restoreGeometry(preferences.get("geometry", QByteArray())):
+            room = window.screen().availableSize()
+            window.resize((room * 0.92).boundedTo(QSize(1680, 980)))
+            if room.width() < ROOM_FOR_LESSON:
+                window.setWindowState(Qt.WindowState.WindowMaximized)
+        roomy = window.width() >= ROOM_FOR_LESSON
+        self._splitter.setSizes([250, 600, 380 if roomy else 330, 420, 420])
+        self._splitter.restoreState(preferences.get("panes", QByteArray()))
+        self._panes["settings"].setVisible(preferences.get("show_settings", True))
+        self._panes["lesson"].setVisible(preferences.get("show_lesson", roomy))
+
+    def remember(self, preferences: Preferences) -> None:
+        preferences.put("geometry", self.window().saveGeometry())
+        preferences.put("panes", self._splitter.saveState())
+        preferences.put("show_settings", self.shows("settings") or self._settings_made_room)
+        preferences.put("show_lesson", self.shows("lesson"))
+
+
+def _rail(labs: Iterable[QAction]) -> QWidget:
+    rail = QWidget()
+    column = QVBoxLayout(rail)
+    column.setContentsMargins(4, 6, 0, 0)
+    for action in labs:
+        button = keep_keys(QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextUnderIcon))
+        button.setIconSize(QSize(24, 24))
+        button.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        button.setDefaultAction(action)
+        column.addWidget(button)
+    column.addStretch()
+    return rail

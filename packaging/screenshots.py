@@ -1,0 +1,80 @@
+"""Remakes the pictures in docs/. It needs no display: `.venv/bin/python packaging/screenshots.py`."""
+
+import io
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from main import use_one_blas_thread
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+
+
+def _mid_update(window: "Window") -> None:
+    from engine.run import Position
+
+    window.session.head_for(Position(1500, 9))
+
+
+def _sheet(window: "Window") -> None:
+    from engine.course.lesson import Student
+    from engine.course.library import as_opened
+
+    window.tutor.sign_in(Student("Student", "1"))
+    window.tutor.open(as_opened("sheet-1"), 8)
+    window.code.open()
+    window.code.run()
+
+
+SHOTS: dict[str, tuple[str, Callable[["Window"], None] | None]] = {
+    "linear": ("linear-note", None),
+    "bayes": ("bayes-three-costs", None),
+    "classical": ("classical-outliers", None),
+    "gan": ("gan-ring8", _mid_update),
+    "images": ("images-faces", None),
+    "restore": ("restore-projections", None),
+    "measured": ("measured-tecator", None),
+    "course": ("linear-note", _sheet),
+}
+
+
+def main(folder: str) -> None:
+    from PIL import Image
+    from PySide6.QtCore import QBuffer, QEventLoop, QSettings, QTimer
+
+    from engine.files.resources import presets
+    from engine.labs import LABS
+    from gui.app import dispose, start_qt
+    from gui.preferences import Preferences
+    from gui.window import Window
+
+    start_qt()
+    for name, (preset, act) in SHOTS.items():
+        store = QSettings(f"{folder}/{name}.ini", QSettings.Format.IniFormat)
+        window = Window(LABS, Preferences(store), presets()[preset].experiment())
+        window.showNormal()
+        window.resize(1280, 700)
+        if act:
+            act(window)
+        loop, calm = QEventLoop(), 0
+        while calm < 5:
+            QTimer.singleShot(200, loop.quit)
+            loop.exec()
+            calm = 0 if window.session.busy else calm + 1
+        buffer = QBuffer()
+        window.grab().save(buffer, "PNG")
+        picture = Image.open(io.BytesIO(buffer.data().data())).convert("RGB")
+        picture.save(DOCS / f"{name}.png", optimize=True)
+        dispose(window)
+
+
+if __name__ == "__main__":
+    use_one_blas_thread()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ |= {"QT_QPA_PLATFORM": "offscreen", "XDG_DATA_HOME": scratch}
+        main(scratch)
