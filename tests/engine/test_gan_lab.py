@@ -1,3 +1,4 @@
+import itertools
 import pickle
 import re
 from pathlib import Path
@@ -222,7 +223,7 @@ def test_the_numbers_on_screen_let_a_student_redo_the_update():
     assert (new_w, new_c) == pytest.approx((w - rate * by_w, c - rate * by_c), abs=2e-3)
 
 
-@pytest.mark.parametrize(("data", "loss"), list(zip(DATA, [*LOSSES] * 2, strict=True)))
+@pytest.mark.parametrize(("data", "loss"), list(zip(DATA, itertools.cycle(LOSSES))))
 def test_every_phase_draws_something_new_and_typesets(data, loss):
     run = begin("gan", data=data, loss=loss, batch=3, latent_size=1 + len(data) % 3).seek(2)
     views = [run.showing(phase).view() for phase in range(11)]

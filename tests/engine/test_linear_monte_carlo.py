@@ -128,9 +128,8 @@ def test_error_bars_match_the_scatter_over_seeds():
 
 
 def test_table_gives_no_mean_or_error_bar_that_does_not_exist():
-    run = finish(
-        n_x=10, n_y=6, snr_sweep=[], n_t_sweep=list(range(2, 20)), trials=40, estimators=list(ESTIMATORS)
-    )
+    sweeps = {"snr_sweep": [], "n_t_sweep": list(range(2, 20))}
+    run = finish(n_x=10, n_y=6, trials=40, estimators=list(ESTIMATORS), neural_steps=5, **sweeps)
     for row in records(run, "mse"):
         inverts = row["estimator"] in ("discriminative", "generative_fitted_noise")
         assert (row["mse"] is None) == (inverts and 10 <= row["x"] <= 12)

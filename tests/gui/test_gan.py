@@ -93,7 +93,7 @@ def test_a_change_branches_compares_saves_and_undoes(gan, tmp_path):
     assert (branch == trunk).tolist() == [True] * 50 + [False] * 50
     assert gan.canvas.legend.chips["branch 1"].entry.label == "Branch 1, from 100: g_rate = 0.005"
 
-    gan.press("Ctrl+S")
+    gan.press("Ctrl+T")
     gan.answer_file_dialog(tmp_path / "branch.toml")
     rerun = Run.begin(read_experiment(tmp_path / "branch.toml").build()).seek(200)
     assert rerun.state.average.tolist() == gan.session.run.state.average.tolist()
