@@ -5,6 +5,7 @@ python3 packaging/dev.py test [...]   ruff, mypy, import-linter and pytest; furt
 python3 packaging/dev.py bench        measure the speed targets
 python3 packaging/dev.py installers   build this system's installers; on Linux, `installers windows` too
 python3 packaging/dev.py bundle       freeze the Linux program and run its self-test
+python3 packaging/dev.py setup        only install what test and bundle need, so that both can run at once
 python3 packaging/dev.py ...          any other words go to estlab
 """
 
@@ -106,12 +107,14 @@ def main(arguments: "list[str]") -> int:
     if sys.version_info < (3, 11):  # noqa: UP036 - this script is what meets an old Python
         sys.exit("Estimation Lab needs Python 3.11 or later, and this is " + sys.version.split()[0] + ".")
     command = arguments[0] if arguments else ""
-    developing = command in ("test", "bench")
+    developing = command in ("setup", "test", "bundle", "bench")
     headless = command in ("run", "presets", "template") or command.startswith("-")
     if sys.platform == "linux" and not headless:
         ensure_qt_libraries(OFFSCREEN_LIBRARIES | ({} if command == "test" else WINDOW_LIBRARIES))
     ensure_venv(ROOT / "packaging" / ("pins-dev.txt" if developing else "pins.txt"))
 
+    if command == "setup":
+        return 0
     if command == "test":
         run(PYTHON, "-m", "ruff", "check", cwd=ROOT)
         run(PYTHON, "-m", "ruff", "format", "--check", cwd=ROOT)
