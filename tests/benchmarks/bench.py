@@ -9,6 +9,7 @@ if __name__ == "__main__":
     import bench_course
     import bench_estimation
     import bench_gan
+    import bench_limits
     import bench_linear
     import bench_measured
     import bench_pictures
@@ -27,6 +28,7 @@ if __name__ == "__main__":
             bench_measured,
             bench_course,
             bench_stress,
+            bench_limits,
         )
         for k, v in part.BENCHMARKS.items()
     }

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from engine.maths.formula import compile_formula
 
@@ -44,3 +46,16 @@ def test_reads_formulas_as_people_write_them(text, expected):
 def test_refuses_with_the_cause(text, cause):
     with pytest.raises(ValueError, match=cause):
         compile_formula(text)
+
+
+PIECES = [*"v019.e+-*/^(), ²π_j[]\0", "sin(", "max(", "1e999", "True", "pi", "9" * 60, "(" * 60, "-" * 60]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=9).map("".join))
+def test_any_text_gives_finite_values_or_a_cause(text):
+    try:
+        shape = compile_formula(text)
+    except ValueError as error:
+        assert str(error).startswith(("cannot be", "uses", "gives", "has", "may hold", "passes", "is longer"))
+    else:
+        assert np.isfinite(shape(np.array([-np.e, np.pi]))).tolist() == [True, True]

@@ -38,7 +38,7 @@ def _rows(path: Path, text: str, separator: str) -> Iterator[Row]:
     def lines() -> Iterator[str]:
         for found in _LINE.finditer(text):
             if found.end() - found.start() > _LONGEST_LINE:
-                raise InputError(f"{path} has a line of more than {_LONGEST_LINE:,} characters.")
+                raise InputError(f"{path} has a line past the limit of {_LONGEST_LINE:,} characters.")
             yield _aligned(found[0].strip().replace("\t", " ")) if separator == " " else found[0]
 
     reader, first = csv.reader(lines(), delimiter=separator, skipinitialspace=True), 1
