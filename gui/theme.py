@@ -77,6 +77,8 @@ QFrame#failure {{ background: {c.card}; border: 2px solid {c.error}; border-radi
 QFrame#pane {{ background: {c.card}; border: 1px solid {c.border}; border-radius: 6px; }}
 QFrame#pane QScrollArea, QFrame#pane QScrollArea > QWidget {{ background: transparent; }}
 QFrame#question, QFrame#notice {{ background: {c.window}; border: 1px solid {c.border}; border-radius: 6px; }}
+QListWidget::item {{ padding: 4px; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QTextBrowser#prose {{ background: transparent; border: none; }}
 QRadioButton::indicator {{ width: 12px; height: 12px; margin-top: 2px; border-radius: 7px;
     background: {c.card}; border: 1px solid {c.muted}; }}

@@ -8,6 +8,7 @@ from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
     QFocusEvent,
+    QFont,
     QFontMetrics,
     QPainter,
     QPaintEvent,
@@ -36,12 +37,21 @@ class Title(QWidget):
             self.setToolTip(tooltip(title, subtitle))
             self.update()
 
+    def fitted(self) -> tuple[str, QFont]:
+        """The title in smaller type if room is short, and only then cut."""
+        title = self._texts[0]
+        for scale in (1.0, 0.9, 0.8):
+            font = self._theme.font(scale, bold=True)
+            if static_text(title, font).size().width() <= self.width():
+                return title, font
+        return QFontMetrics(font).elidedText(title, Qt.TextElideMode.ElideRight, self.width()), font
+
     def paintEvent(self, event: QPaintEvent) -> None:
         theme, left = self._theme, 0.0
-        looks = (theme.font(bold=True), theme.colours.text), (theme.font(0.92), theme.colours.muted)
+        parts = (*self.fitted(), theme.colours.text), (self._texts[1], theme.font(0.92), theme.colours.muted)
         baseline = (self.height() + QFontMetrics(theme.font()).capHeight()) / 2
         with QPainter(self) as painter:
-            for words, (font, colour) in zip(self._texts, looks, strict=True):
+            for words, font, colour in parts:
                 text = static_text(words, font)
                 if left and left + text.size().width() > self.width():
                     break

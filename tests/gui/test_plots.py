@@ -20,6 +20,16 @@ def test_everything_fits_a_projector(app):
         assert least.height() <= 690
 
 
+def test_a_title_shrinks_before_it_is_cut(app):
+    title, seen = app.canvas.cards["mse_vs_snr_db"].title, []
+    for width in range(300, 40, -4):
+        title.resize(width, title.height())
+        words, font = title.fitted()
+        assert static_text(words, font).size().width() <= width + 1
+        seen.append((words.endswith("…"), font.pointSizeF() < app.window.theme.font().pointSizeF()))
+    assert list(dict.fromkeys(seen)) == [(False, False), (False, True), (True, True)]
+
+
 def test_hidden_curves_and_zoom_survive_a_change(app):
     plot = app.canvas.cards["mse_vs_snr_db"].plot
     app.click(app.canvas.legend.chips["discriminative"])

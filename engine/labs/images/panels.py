@@ -65,7 +65,7 @@ def picture_panels(trainer: Trainer, state: State) -> tuple[tuple[Panel, ...], t
     ]
     return (
         gallery("samples", "Generated", samples, "from fixed z"),
-        gallery("nearest", "Nearest training picture", twins),
+        gallery("nearest", "Nearest in training", twins),
         gallery("real", "Real", real, "held out" * (len(pictures.held_out) >= SHOWN)),
     ), (
         gallery("walk", "Latent walk", walk, "between the two framed samples", columns=_WALK, width=4.5),
@@ -121,7 +121,7 @@ def curve_panels(trainer: Trainer, state: State) -> tuple[Panel, ...]:
         ),
         panel(
             "copying",
-            "Distance to training set",
+            "Nearest distance",
             Axis("Distance", log=True, includes=(judge.held_out_distance / 3,), quiet=True),
             curve(
                 LegendEntry("distance", f"G: {short(distance[-1], 2)}", _G, about_distance), "G", x, distance
