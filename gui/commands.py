@@ -224,6 +224,7 @@ def _lesson(w: "Window") -> list[Item | None]:
         Item("lessons", "&Choose a lesson…", "Ctrl+Shift+O", w.choose_lesson),
         Item("next_step", "&Next step", "Ctrl+PgDown", lambda: w.move_in_lesson(1)),
         Item("previous_step", "&Previous step", "Ctrl+PgUp", lambda: w.move_in_lesson(-1)),
+        Item("next_question", "Next &question", "F8", w.lesson.focus_next),
         Item(
             "set_up",
             "Set up this step a&gain",

@@ -25,7 +25,11 @@ from gui.controls import command_button, named, text_label
 from gui.theme import Theme, plain
 
 Syntax = Mapping[str, Colour]  # later patterns paint over earlier ones
-PYTHON: Syntax = {rf"\b({'|'.join(keyword.kwlist)})\b": "blue", r"\b\d[\d._e]*": "vermilion", r"#.*": "grey"}
+PYTHON: Syntax = {
+    rf"\b({'|'.join(keyword.kwlist)})\b": "blue",
+    r"\b\d[\d._e]*": "vermilion",
+    r"""#.*|"[^"]*"|'[^']*'""": "grey",
+}
 MARKDOWN: Syntax = {
     r"^\w+(?= =)|^\[.*\]$": "green",
     r"\$[^$]*\$": "purple",
@@ -45,6 +49,13 @@ class _Colouring(QSyntaxHighlighter):
         for pattern, colour in self._syntax.items():
             for found in re.finditer(pattern, text[:1000]):
                 self.setFormat(found.start(), len(found[0]), self._theme.ink(colour))
+        if self._syntax is PYTHON:
+            was_in_docstring, quotes = self.previousBlockState() == 1, text.count('"""')
+            self.setCurrentBlockState((was_in_docstring + quotes) % 2)
+            if was_in_docstring or quotes:
+                self.setFormat(
+                    0 if was_in_docstring else text.index('"""'), len(text), self._theme.ink("grey")
+                )
 
 
 class _Gutter(QWidget):

@@ -39,9 +39,9 @@ class LessonPane(QFrame):
             header.addWidget(button)
         header.insertWidget(2, self.steps, 1)
 
-        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll = named(QScrollArea(widgetResizable=True), "Lesson")
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
-        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._scroll.setVerticalScrollBarPolicy(
             Qt.ScrollBarPolicy.ScrollBarAlwaysOn
@@ -84,6 +84,18 @@ class LessonPane(QFrame):
         for box in list(self.boxes.values()):
             if box.has_sound_typing:
                 box.commit()
+
+    def focus_next(self) -> None:
+        """Each open question in turn, and then the text, which the arrow keys scroll."""
+        self.show()
+        stops = [(box, box.field) for box in self.boxes.values() if box.field.isEnabled()]
+        here = [n for n, (box, _) in enumerate(stops) if box.isAncestorOf(self.window().focusWidget())]
+        if rest := stops[here[0] + 1 :] if here else stops:
+            box, field = rest[0]
+            self._scroll.ensureWidgetVisible(box)
+            field.setFocus(Qt.FocusReason.TabFocusReason)
+        else:
+            self._scroll.setFocus()
 
     def close_pool(self) -> None:
         self._pool.shutdown(cancel_futures=True)

@@ -3,7 +3,15 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLineEdit, QPlainTextEdit, QRadioButton, QVBoxLayout
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QRadioButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from engine.course.lesson import Question, read_number
 from engine.course.work import Answer
@@ -61,6 +69,12 @@ class QuestionBox(QFrame):
         column.addWidget(self.message)
         column.addWidget(self.feedback)
         self.message.hide()
+
+    @property
+    def field(self) -> QWidget:
+        if self.choices:
+            return self.choices.get(self.typed) or self.choices[self.question.choices[0]]
+        return self.entry if self.question.kind == "number" else self.essay
 
     @property
     def typed(self) -> str:

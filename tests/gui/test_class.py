@@ -11,6 +11,7 @@ import pytest
 from classroom import LEAST_SQUARES, LESSON, last_state, lesson_of, tamper
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QScrollArea
 
 from engine.course.library import shipped_lesson
 from engine.files.experiments import toml_line
@@ -80,6 +81,24 @@ def sit(app, folder, name, number):
     app.press("Ctrl+S")
     app.answer_file_dialog(folder / "in" / name)
     return settings
+
+
+def test_a_step_is_answered_by_keyboard_alone(open_window, tmp_path):
+    app = open_window().settle()
+    (tmp_path / "long.md").write_text(LESSON.replace("You have", "Words.\n\n" * 60 + "You have"))
+    open_file(app, tmp_path / "long.md")
+    app.press("Ctrl+PgDown")
+    sign_in(app, "Ada", "11")
+    shown_text(app.settle())
+    bar = app.window.lesson.findChild(QScrollArea).verticalScrollBar()
+    app.wait(lambda: bar.maximum() > 500)
+    for keys in ("F8", "Down", "Space", "Tab", "Space", "F8", "7", "Return", "F8"):
+        app.press(keys)
+    answers = app.window.tutor.sitting.answers
+    assert {key: answer.text for key, answer in answers.items()} == {"guess": "Generative", "mse": "7"}
+    before = bar.value()
+    app.press("Up")
+    assert bar.value() < before
 
 
 def test_a_whole_class(open_window, tmp_path):
