@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
@@ -79,7 +80,7 @@ def _pieces(text: str) -> Iterator[tuple[int, str, Any]]:
     """In order, with their first lines: "h1" and "h2" titles, blocks, and the prose between them."""
     lines = _lines(text)
     tokens, done = markdown().parse("\n".join(lines)), 0
-    for token, following in zip(tokens, [*tokens[1:], None], strict=True):
+    for token, following in zip_longest(tokens, tokens[1:]):
         is_title = token.type == "heading_open" and token.tag in ("h1", "h2") and not token.level
         if token.map and ((block := _block(token)) or (is_title and following)):
             yield done + 1, "prose", "\n".join(lines[done : token.map[0]])

@@ -110,6 +110,12 @@ def test_any_slip_is_read_or_refused_with_a_line(at, cut, typed):
     assert lesson.line if isinstance(lesson, InputError) else for_students(lesson).title == lesson.title
 
 
+@pytest.mark.parametrize("text", ["", " \n\n", "<!-- only a comment -->", "[a]: b", "```"])
+def test_a_lesson_with_nothing_in_it_is_told_to_start_with_a_title(text):
+    with pytest.raises(InputError, match="line 1: a lesson starts with its title"):
+        lesson_of(text)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_lesson_as_windows_saves_it(tmp_path, encoding):
     text = LESSON.replace("Small", "Übung für Anfänger")
