@@ -73,6 +73,7 @@ class Editor(QPlainTextEdit):
         super().__init__()
         self._theme, self._gutter = theme, _Gutter(self)
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        font.setFamilies(["Consolas", font.family(), "DejaVu Sans Mono"])
         font.setStyleHint(QFont.StyleHint.Monospace)
         self.setFont(font)
         _Colouring(self.document(), theme, syntax)

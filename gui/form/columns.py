@@ -134,13 +134,16 @@ class ColumnsDialog(QDialog):
         self.header.setSpecialValueText("None")
         self.header.setKeyboardTracking(False)
         self.header.setValue(header_row := int(table.arrays.get("header_row", -1)))
-        if header_row >= 0 and path.is_absolute() and split_options(path)[0].is_file():
-            for label, widget in [("Sheet", self.sheet), ("Names are in row", self.header)][
-                len(sheets) < 2 :
-            ]:
-                row.addWidget(QLabel(label))
-                row.addWidget(widget)
-            row.addStretch()
+        is_open = header_row >= 0 and path.is_absolute() and split_options(path)[0].is_file()
+        for text, widget, offered in (
+            ("Sheet", self.sheet, is_open and len(sheets) > 1),
+            ("Names are in row", self.header, is_open),
+        ):
+            for each in (QLabel(text), widget):
+                row.addWidget(each)  # also if hidden: with no parent it would outlive the dialog
+                if not offered:
+                    each.hide()
+        row.addStretch()
         self.sheet.activated.connect(
             lambda: self._read_again(with_options(path, self.sheet.currentText(), None))
         )

@@ -2,9 +2,9 @@ import csv
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QDialogButtonBox
+from PySide6.QtWidgets import QApplication, QDialogButtonBox
 
 from gui.form.columns import ColumnsDialog
 
@@ -29,6 +29,16 @@ def ok(dialog):
 def tick(picker, row):
     picker.setCurrentRow(row)
     QTest.keyClick(picker, Qt.Key.Key_Space)
+
+
+def test_a_closed_preview_leaves_no_widget_behind(app, file):
+    before = set(QApplication.topLevelWidgets())
+    app.window.open_dropped(file)
+    app.wait(lambda: app.window.findChild(ColumnsDialog))
+    app.dialog(ColumnsDialog).reject()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    new = set(QApplication.topLevelWidgets()) - before
+    assert [widget for widget in new if not widget.parentWidget() and widget.accessibleName()] == []
 
 
 def test_drop_preview_pick_and_export(open_window, file, tmp_path):
