@@ -29,7 +29,7 @@ def _file(w: "Window") -> list[Item | None]:
     files = w.documents
     return [
         Item("new", "&New work", "Ctrl+N", w.desk.new),
-        Item("open", "&Open…", "Ctrl+O", files.ask_to_open),
+        Item("open", "&Open…", "Ctrl+O", partial(files.ask_to_open, w.open_any)),
         Item("save", "&Save work", "Ctrl+S", w.desk.save),
         Item("save_as", "Save work &as…", "Ctrl+Shift+S", w.desk.ask_to_save),
         Item("recover", "Re&cover unsaved work…", "Ctrl+Shift+U", w.desk.ask_to_recover),

@@ -36,7 +36,7 @@ class CrashDialog(QDialog):
         advice = "Something unexpected went wrong. Save your work, and restart if the app misbehaves."
         self.message = QLabel(f"{advice}\n\n{where}", wordWrap=True, textFormat=Qt.TextFormat.PlainText)
         self._details = QPlainTextEdit(details, readOnly=True)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close, self)
         buttons.rejected.connect(self.reject)
         self.copy = buttons.addButton("Copy details", QDialogButtonBox.ButtonRole.ActionRole)
         self.copy.clicked.connect(self._copy)

@@ -30,7 +30,7 @@ def ask_to_open(widget: QWidget, title: str, pattern: str, chosen: Callable[[Pat
     dialog = _file_dialog(widget, title, chosen)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile if pattern else QFileDialog.FileMode.Directory)
     if pattern:
-        dialog.setNameFilters([pattern, "All files (*)"])
+        dialog.setNameFilter(f"{pattern};;All files (*)")
     dialog.open()
 
 

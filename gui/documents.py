@@ -33,10 +33,12 @@ class Documents(QObject):
         self._window = window
         self.path: Path | None = None  # of the experiment last opened or saved
 
-    def ask_to_open(self) -> None:
-        dialogs.ask_to_open(
-            self._window, "Open", "Work, lessons and experiments (*.estlab *.md *.toml)", self.open
+    def ask_to_open(self, chosen: Callable[[Path], None]) -> None:
+        patterns = (
+            "Work, lessons and experiments (*.estlab *.md *.toml)",
+            *(FILE_KINDS[kind].pattern for kind in ("table", "picture")),
         )
+        dialogs.ask_to_open(self._window, "Open", ";;".join(patterns), chosen)
 
     def open(self, path: Path) -> None:
         def show(document: Document) -> None:

@@ -34,7 +34,7 @@ def show_page(parent: QWidget, title: str, html: str, height: int) -> None:
     text = QTextBrowser(openLinks=False)
     text.document().setDocumentMargin(12)
     text.setHtml(html)
-    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close, dialog)
     buttons.rejected.connect(dialog.reject)
     layout = QVBoxLayout(dialog)
     layout.addWidget(text)

@@ -19,6 +19,7 @@ from engine.course.lesson import Lesson
 from engine.course.work import Work
 from engine.errors import InputError
 from engine.files.attachments import kinds_of
+from engine.files.experiments import names_a_lab
 from engine.lab import LabEntry
 from engine.labs import Experiment
 from gui.commands import menu_layout
@@ -296,11 +297,11 @@ class Window(QMainWindow):
         event.setAccepted(len(urls) == 1 and urls[0].isLocalFile())
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.open_dropped(Path(event.mimeData().urls()[0].toLocalFile()))
+        self.open_any(Path(event.mimeData().urls()[0].toLocalFile()))
 
-    def open_dropped(self, path: Path) -> None:
+    def open_any(self, path: Path) -> None:
         """Data go to the lab in sight if it has a use for them, and otherwise to the first lab that has."""
-        kinds = kinds_of(path)
+        kinds = [] if names_a_lab(path) else kinds_of(path)
         for entry in (self.session.entry, *(self.labs[name] for name in _FOR_OWN_DATA)) if kinds else ():
             settings = self.session.settings if entry is self.session.entry else entry.settings()
             for key, setting in settings.declared().items():

@@ -27,6 +27,14 @@ def read_experiment(path: Path, assignments: Sequence[str] = ()) -> Experiment:
     return parse_experiment(read_text(path, MAX_BYTES), str(path), assignments, path.parent)
 
 
+def names_a_lab(path: Path) -> bool:
+    """Tells an experiment that Notepad saved as .txt from a table."""
+    try:
+        return bool(re.search(r"^ *lab *=", read_text(path, MAX_BYTES), re.MULTILINE))
+    except InputError:
+        return False
+
+
 def parse_experiment(
     text: str, source: str, assignments: Sequence[str] = (), folder: Path = Path()
 ) -> Experiment:

@@ -184,7 +184,7 @@ class LessonChooser(QDialog):
         )
         self.list.setCurrentRow(0)
         self.list.itemActivated.connect(self._start)
-        box = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        box = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, self)
         box.rejected.connect(self.reject)
         self.buttons = {}
         for label, act in (

@@ -23,7 +23,7 @@ class IdentityDialog(QDialog):
         self.name, self.id = QLineEdit(maxLength=100), QLineEdit(maxLength=60)
         self._why, self._needs_both = QLabel(_WHY, wordWrap=True), True
         self._buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
+            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel, self
         )
         self._buttons.accepted.connect(self.accept)
         self._buttons.rejected.connect(self.reject)

@@ -70,7 +70,7 @@ class MarkingDialog(QDialog):
         ):
             grid.addWidget(QLabel(title), row, 0)
             grid.addWidget(shown, row, 1)
-        box = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        box = QDialogButtonBox(QDialogButtonBox.StandardButton.Close, self)
         box.rejected.connect(self.reject)
         for label, act in (("Verify", self._verify), ("Save marks…", self._ask_to_save)):
             self.buttons[label] = box.addButton(label, QDialogButtonBox.ButtonRole.ActionRole)

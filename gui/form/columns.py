@@ -88,7 +88,7 @@ class ColumnsDialog(QDialog):
         )
         self.grid = self._preview(table, rows)
         self._buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
+            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel, self
         )
         self._buttons.accepted.connect(self.use)
         self._buttons.rejected.connect(self.reject)

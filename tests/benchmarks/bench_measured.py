@@ -58,7 +58,7 @@ def in_the_window(what, path):
     with window_on(experiment("measured", trials=1)) as w:
         spin(lambda: not w.session.busy)
         began = time.perf_counter()
-        w.open_dropped(path)
+        w.open_any(path)
         gaps = spin(lambda: w.findChild(ColumnsDialog))
         w.findChild(ColumnsDialog).use()
         gaps += spin(lambda: w.session.settings.file and w.session.has_result and not w.canvas.drawing)

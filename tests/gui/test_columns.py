@@ -33,7 +33,7 @@ def tick(picker, row):
 
 def test_a_closed_preview_leaves_no_widget_behind(app, file):
     before = set(QApplication.topLevelWidgets())
-    app.window.open_dropped(file)
+    app.window.open_any(file)
     app.wait(lambda: app.window.findChild(ColumnsDialog))
     app.dialog(ColumnsDialog).reject()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -41,9 +41,19 @@ def test_a_closed_preview_leaves_no_widget_behind(app, file):
     assert [widget for widget in new if not widget.parentWidget() and widget.accessibleName()] == []
 
 
+def test_open_takes_a_table_and_tells_an_experiment_from_it(app, file, tmp_path):
+    (tmp_path / "notepad.txt").write_text('lab = "linear"\nn_x = 7\ntrials = 10')
+    for path in (tmp_path / "notepad.txt", file.rename(file.with_suffix(".txt"))):
+        app.press("Ctrl+O")
+        app.answer_file_dialog(path)
+        app.settle()
+    app.wait(lambda: app.window.findChild(ColumnsDialog))
+    assert (app.session.entry.name, app.window.pages["linear"].session.settings.n_x) == ("measured", 7)
+
+
 def test_drop_preview_pick_and_export(open_window, file, tmp_path):
     app = open_window().settle()
-    app.window.open_dropped(file)
+    app.window.open_any(file)
     app.wait(lambda: app.window.findChild(ColumnsDialog))
     dialog = app.dialog(ColumnsDialog)
     assert (dialog.grid.item(0, 0).text(), dialog.grid.verticalHeaderItem(0).text()) == ("1.2.2024", "3")
@@ -75,7 +85,7 @@ def test_drop_preview_pick_and_export(open_window, file, tmp_path):
 def test_the_header_can_be_overruled(open_window, tmp_path):
     (tmp_path / "a.csv").write_text("".join(f"{n * n % 11},{n % 5},{n % 7}\n" for n in range(3, 20)))
     app = open_window(lab="measured", trials=1).settle()
-    app.window.open_dropped(tmp_path / "a.csv")
+    app.window.open_any(tmp_path / "a.csv")
     app.settle().dialog(ColumnsDialog).header.stepUp()
     app.click(ok(app.settle().dialog(ColumnsDialog)))
     assert (app.settle().session.settings.file.name, app.session.settings.targets) == (
@@ -94,7 +104,7 @@ def test_the_header_can_be_overruled(open_window, tmp_path):
 )
 def test_other_labs_take_a_dropped_table(open_window, file, lab, values, key):
     app = open_window(lab=lab, **values).settle()
-    app.window.open_dropped(file)
+    app.window.open_any(file)
     app.wait(lambda: app.window.findChild(ColumnsDialog))
     app.click(ok(app.dialog(ColumnsDialog)))
     session = app.refocus().settle().session

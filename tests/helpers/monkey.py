@@ -188,7 +188,7 @@ class Monkey:
         self.log.append(
             path := self.rng.choice([*sorted(self.folder.iterdir()), self.folder / "faces/0.png"])
         )
-        self.window.open_dropped(path)
+        self.window.open_any(path)
 
     def save_and_reopen(self):
         self.log.append("save and reopen")
