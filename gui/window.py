@@ -195,6 +195,8 @@ class Window(QMainWindow):
         self.page.form.preset_box.showPopup()
 
     def present(self, on: bool) -> None:
+        if on == self.theme.presenting:
+            return
         self.panes.present(on, with_lesson=self.tutor.under_way)
         self.theme.present(on)
         full = Qt.WindowState.WindowFullScreen
