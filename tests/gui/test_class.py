@@ -121,11 +121,8 @@ def test_a_whole_class(open_window, tmp_path):
     seeds = set()
     for name, number in (("Ada", "11"), ("Bo", "12")):
         app.press("Ctrl+N")
-        assert (app.window.tutor.student, app.window.code.editor.text, source.editor.text) == (
-            None,
-            "",
-            "",
-        )
+        app.session.stop()  # new work starts the long default run
+        assert (app.window.tutor.student, app.window.code.editor.text, source.editor.text) == (None, "", "")
         seeds.add(sit(app, tmp_path, name, number).seed)
     assert len(seeds) == 2
     table = app.session.run.lab.tables(app.session.run.state)
