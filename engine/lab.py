@@ -62,6 +62,7 @@ class Lab(ABC, Generic[State, Draw]):
 
     settings: Settings
     steps: int
+    unit = "iterations"  # what the user calls the steps
     first = 0  # the number of steps before there is something to show
     checkpoints = 32  # the most evenly spaced states to keep
     parallel = False  # whether draws are worth threads of their own
@@ -85,9 +86,9 @@ class Lab(ABC, Generic[State, Draw]):
         """A mark for each phase of step `index`: the name of a stride that ends there, or ""."""
         return ()
 
-    @abstractmethod
     def progress(self, index: int) -> Progress:
         """How far the run is after `index` steps."""
+        return Progress(index, self.steps, self.unit)
 
     @abstractmethod
     def view(self, state: State, phase: int = 0) -> View:

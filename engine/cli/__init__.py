@@ -17,29 +17,11 @@ from engine.attached import Attached
 from engine.cli.course import add_course_commands
 from engine.cli.printing import aligned, printable
 from engine.course.documents import Document, read_document
-from engine.course.lesson import Lesson as Lesson
-from engine.course.lesson import Student as Student
-from engine.course.library import (
-    LECTURES,
-    SHEETS,
-    as_opened,
-)
-from engine.course.library import SHIPPED as SHIPPED
-from engine.course.library import read_lesson as read_lesson
-from engine.course.library import save_student_copy as save_student_copy
-from engine.course.library import shipped_lesson as shipped_lesson
-from engine.course.marking import handed_in as handed_in
-from engine.course.marking import marks_bytes as marks_bytes
-from engine.course.marking import marks_table as marks_table
-from engine.course.marking import verify as verify
-from engine.course.rehearsal import rehearse as rehearse
+from engine.course.library import LECTURES, SHEETS, as_opened
 from engine.errors import InputError
-from engine.files.disk import make_folder as make_folder
-from engine.files.disk import write_files as write_files
 from engine.files.experiments import read_experiment, template_text
 from engine.files.exports import FIGURE_FORMATS, prepare_results_folder, write_results
 from engine.files.resources import presets
-from engine.lab import Table as Table
 from engine.labs import LABS, Experiment, find_lab
 from engine.own_code import RUNNER
 from engine.run import Run

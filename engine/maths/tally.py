@@ -12,6 +12,11 @@ EXACT_QUANTILES = 256
 _BINS = 64
 
 
+def band_width(count: int) -> float:
+    """Half of a 95% interval for a mean of that many, in standard errors (Student's t)."""
+    return float(stdtrit(max(count - 1, 1), 0.975))
+
+
 @dataclass(frozen=True)
 class Histogram:
     """Counts in bins that the first trials made equally likely, which suits any scale and any tail."""
@@ -84,10 +89,6 @@ class Tally:
 
     def _stderr(self, scatter: Array) -> Array:
         return np.sqrt(scatter / (self.count * (self.count - 1))) if self.count > 1 else scatter * np.nan
-
-    def band_width(self) -> float:
-        """Half of a 95% interval, in standard errors (Student's t)."""
-        return float(stdtrit(max(self.count - 1, 1), 0.975))
 
     def quartiles(self) -> Array:
         """q25, the median and q75: (3, points, series)."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from engine.charts import View
-from engine.lab import Command, Lab, LabEntry, Pace, Progress, Table
+from engine.lab import Command, Lab, LabEntry, Pace, Table
 from engine.labs.bayes.problems import Radar, Scalar
 from engine.labs.bayes.radar_panels import radar_panels, track_table
 from engine.labs.bayes.results import LEGEND, risk_panels, risk_table, training_table
@@ -29,9 +29,6 @@ class BayesLab(Lab[State, Pairs]):
 
     def step(self, state: State, draw: Pairs) -> State:
         return self.trainer.step(state, draw)
-
-    def progress(self, index: int) -> Progress:
-        return Progress(index, self.steps, "iterations")
 
     def view(self, state: State, phase: int = 0) -> View:
         trainer, problem = self.trainer, self.trainer.problem

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.charts import Axis, LegendEntry, Line, Mark, Panel, Style, View
 from engine.errors import Halted
-from engine.lab import Lab, Pace, Progress, Table, cell
+from engine.lab import Lab, Pace, Table, cell
 from engine.labs.classical.echo_study import DIVERGED, room_of
 from engine.labs.classical.error_panels import BOUNDS
 from engine.labs.classical.settings import ClassicalSettings
@@ -39,6 +39,7 @@ class EchoLab(Lab[State, int]):
     """Both estimators keep every tap here, as a canceller in a telephone does."""
 
     settings: ClassicalSettings
+    unit = "samples"
 
     def __init__(self, settings: ClassicalSettings) -> None:
         self.settings, self.steps, self.pace = settings, settings.n, Pace.named(settings.speed)
@@ -81,9 +82,6 @@ class EchoLab(Lab[State, int]):
             state.log.append((state.response @ past, float(self._room.left_over(response)))),
             draw + 1,
         )
-
-    def progress(self, index: int) -> Progress:
-        return Progress(index, self.steps, "samples")
 
     def view(self, state: State, phase: int = 0) -> View:
         legend = _TRUE, _LMS, _LEAST_SQUARES, _MICROPHONE, _BOUND

@@ -23,6 +23,7 @@ from engine.charts import (
 from engine.labs.classical.results import Results
 from engine.labs.classical.settings import ClassicalSettings
 from engine.labs.classical.studies import ENTRIES, LargeNumbers, Plot, Unpaired
+from engine.labs.statistics import error_lines
 from engine.maths import Array
 from engine.maths.sampling import stream
 
@@ -91,12 +92,12 @@ def _curves(results: Results, s: ClassicalSettings, plot: Plot) -> Panel:
     ratio = s.axis == "ratio" and plot.unit == "mse" and bool(np.isfinite(crlb).all())
 
     ceiling = _WILD * np.nan_to_num(crlb, nan=1.0).max()
-    medians = (
+    middles = (
         results.errors(n, key, plot.parameters).median
         for n in results.counts
         for key in results.study.estimators
     )
-    subtitle = "some are too large to draw" * any(median > ceiling for median in medians)
+    subtitle = "some are too large to draw" * any(median > ceiling for median in middles)
 
     @np.errstate(divide="ignore")
     def shown(values: object) -> Array:
@@ -116,27 +117,10 @@ def _curves(results: Results, s: ClassicalSettings, plot: Plot) -> Panel:
         marks.append(Line(BOUNDS[key].label, (key,), style, x, shown([each[key] for each in bounds])))
     for key in results.study.estimators:
         entry, errors = ENTRIES[key], [results.errors(n, key, plot.parameters) for n in results.counts]
-        if results.study.tail(key) > 4:
-            mse, low, high = (
-                shown(values) for values in zip(*((e.mse, *e.band) for e in errors), strict=True)
-            )
-            marks.append(Line(entry.label, (key,), entry.style, x, mse, low, high))
-        else:
-            median, low, high = (
-                shown(values) for values in zip(*((e.median, e.q25, e.q75) for e in errors), strict=True)
-            )
-            marks.append(Line("", (key,), replace(entry.style, marker=None, weight=0.45), x, median))
-            marks.append(
-                Line(
-                    f"{entry.label}, median",
-                    (key,),
-                    replace(entry.style, hollow=True, joined=False),
-                    x,
-                    median,
-                    low,
-                    high,
-                )
-            )
+        means = shown(np.transpose([(e.mse, *e.band) for e in errors]))
+        medians = shown(np.transpose([(e.median, e.q25, e.q75) for e in errors]))
+        heavy = np.full(len(x), results.study.tail(key) <= 4)
+        marks += error_lines(entry.label, key, entry.style, x, heavy, means, medians)
     y = {"db": Axis("dB"), "share": Axis("Share", includes=(0, 1))}.get(
         plot.unit, Axis("MSE / CRLB" if ratio else "MSE", log=True)
     )

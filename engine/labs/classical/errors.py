@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from engine.maths import Array
+from engine.maths.tally import band_width
 
 _HUGE = 1e300  # stands for an overflow, which counts as a very large error
 
@@ -24,7 +24,7 @@ class Errors(NamedTuple):
 
     @property
     def band(self) -> tuple[float, float]:
-        reach = float(stdtrit(max(self.trials - 1, 1), 0.975)) * self.stderr
+        reach = band_width(self.trials) * self.stderr
         return self.mse - reach, self.mse + reach
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from engine.charts import View
-from engine.lab import Lab, Pace, Progress, Table, cell
+from engine.lab import Lab, Pace, Table, cell
 from engine.labs.classical.adversarial_fit import State, fitter_for
 from engine.labs.classical.fit_panels import estimates, fit_view
 from engine.labs.classical.settings import ClassicalSettings
@@ -23,9 +23,6 @@ class FitLab(Lab[State, tuple[Array, Array]]):
 
     def step(self, state: State, draw: tuple[Array, Array]) -> State:
         return self._fitter.step(state, draw)
-
-    def progress(self, index: int) -> Progress:
-        return Progress(index, self.steps, "iterations")
 
     def view(self, state: State, phase: int = 0) -> View:
         return fit_view(self._fitter, state)

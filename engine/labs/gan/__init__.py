@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from engine.charts import View
-from engine.lab import Lab, LabEntry, Pace, Progress, Stride, Table
+from engine.lab import Lab, LabEntry, Pace, Stride, Table
 from engine.labs.gan.curves import Curves, loss_shapes
 from engine.labs.gan.diagram import diagram
 from engine.labs.gan.latent_panel import latent_panel
@@ -47,9 +47,6 @@ class GanLab(Lab[State, list[Noise]]):
     def phases(self, index: int) -> Sequence[str]:
         settings = self.trainer.stage(index).settings
         return _phase_marks(settings.d_steps, settings.g_steps)
-
-    def progress(self, index: int) -> Progress:
-        return Progress(index, self.steps, "iterations")
 
     @np.errstate(all="ignore")  # a loss may overflow away from the batch, and a bin may be empty
     def view(self, state: State, phase: int = 0) -> View:

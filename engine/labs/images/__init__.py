@@ -5,7 +5,7 @@ from typing import Any
 
 from engine.attached import Arrays, Attached
 from engine.charts import Touch, View
-from engine.lab import Lab, LabEntry, Product, Progress, Table
+from engine.lab import Lab, LabEntry, Product, Table
 from engine.labs.images.panels import curve_panels, picture_panels
 from engine.labs.images.settings import GROUPS, ImagesSettings
 from engine.labs.images.training import LOSS_NAMES, MEASURES, State, Trainer
@@ -31,9 +31,6 @@ class ImagesLab(Lab[State, Noise]):
 
     def step(self, state: State, draw: Noise) -> State:
         return self.trainer.step(state, draw)
-
-    def progress(self, index: int) -> Progress:
-        return Progress(index, self.steps, "iterations")
 
     def view(self, state: State, phase: int = 0) -> View:
         rows = *picture_panels(self.trainer, state), curve_panels(self.trainer, state)

@@ -9,6 +9,7 @@ from engine.charts import DOTTED, Axis, LegendEntry, Line, Mark, Panel, Style, V
 from engine.labs.linear.estimators import DISCRIMINATIVE
 from engine.labs.linear.plan import Series, Sweep
 from engine.labs.linear.results import Results
+from engine.labs.statistics import error_lines
 from engine.maths import Array
 from engine.maths.linear_theory import discriminative_excess
 
@@ -65,7 +66,7 @@ def legend(results: Results, panels: Sequence[Panel]) -> tuple[LegendEntry, ...]
 
 def _current_value(results: Results, column: int) -> str:
     rows = [results.plan.current]
-    has_mean = results.moments[rows[0], column] == 2
+    has_mean = not results.heavy[rows[0], column]
     (value,) = (_means if has_mean else _medians)(results, rows, column)[0]
     scale = results.settings.scale
     text = f"{value:.1f} dB".replace("-", "−") if scale == "db" else short(value) + "×" * (scale == "ratio")
@@ -109,23 +110,13 @@ def _panel(results: Results, sweep: Sweep) -> Panel:
 
 def _curves(results: Results, series: Series, column: int, x: Array, rows: list[int]) -> Iterator[Line]:
     key, name, style = series.estimator.key, results.label(series), series.estimator.style
-    mean, low, high = _means(results, rows, column)
+    means = _means(results, rows, column)
     if overlay := _OVERLAYS.get(series.measure):
         style = replace(overlay.style, colour=style.colour)
-        yield Line(f"{name}, {overlay.label.lower()}", (key, overlay.key), style, x, mean)
-        return
-    heavy = results.moments[rows, column] < 2
-    if not heavy.all():
-        yield Line(name, (key,), style, x, np.where(heavy, np.nan, mean), low, high)
-    if heavy.any():
-        median, q25, q75 = _medians(results, rows, column)
-        if len(x) > 1:
-            # A thin line leads the eye from the means to the medians and back.
-            near = np.convolve(heavy, [1, 1, 1])[1:-1] > 0
-            guide = np.where(heavy, median, np.where(near, mean, np.nan))
-            yield Line("", (key,), replace(style, marker=None, weight=0.45), x, guide)
-        hollow = replace(style, hollow=True, joined=False)
-        yield Line(f"{name}, median", (key,), hollow, x[heavy], median[heavy], q25[heavy], q75[heavy])
+        yield Line(f"{name}, {overlay.label.lower()}", (key, overlay.key), style, x, means[0])
+    else:
+        medians = _medians(results, rows, column)
+        yield from error_lines(name, key, style, x, results.heavy[rows, column], means, medians)
 
 
 def _means(results: Results, rows: list[int], column: int) -> Array:

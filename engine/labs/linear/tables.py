@@ -5,9 +5,8 @@ import numpy as np
 from engine.lab import Cell, Table, cell
 from engine.labs.linear.estimators import DISCRIMINATIVE
 from engine.labs.linear.results import Results
+from engine.labs.statistics import COLUMNS
 from engine.maths.linear_theory import discriminative_excess
-
-_STATISTICS = ("mse", "stderr", "median", "q25", "q75", "trials", "note")
 
 
 def tables(results: Results) -> dict[str, Table]:
@@ -16,7 +15,7 @@ def tables(results: Results) -> dict[str, Table]:
     for sweep in results.plan.sweeps:
         for x, row in zip(sweep.values, sweep.rows, strict=True):
             for column, series in results.shown():
-                name, statistics = series.estimator.key, _statistics(results, row, column)
+                name, statistics = series.estimator.key, results.cells(row, column)
                 if series.measure == "mse":
                     errors.append([sweep.key, x, name, *statistics])
                 else:
@@ -24,25 +23,20 @@ def tables(results: Results) -> dict[str, Table]:
             if results.has_exact_curve:
                 overlays.append([sweep.key, x, "exact", DISCRIMINATIVE.key, *_exact(results, row)])
     return {
-        "mse": Table(("sweep", "x", "estimator", *_STATISTICS), errors),
+        "mse": Table(("sweep", "x", "estimator", *COLUMNS), errors),
         "current": summary(results),
-        "overlays": Table(("sweep", "x", "overlay", "estimator", *_STATISTICS), overlays),
+        "overlays": Table(("sweep", "x", "overlay", "estimator", *COLUMNS), overlays),
     }
 
 
 def summary(results: Results) -> Table:
     """Each estimator at the current setting."""
     rows = [
-        [series.estimator.key, *_statistics(results, results.plan.current, column)]
+        [series.estimator.key, *results.cells(results.plan.current, column)]
         for column, series in results.shown()
         if series.measure == "mse"
     ]
-    return Table(("estimator", *_STATISTICS), rows)
-
-
-def _statistics(results: Results, row: int, column: int) -> list[Cell]:
-    arrays = (results.mean, results.stderr, results.median, results.q25, results.q75)
-    return [*(cell(array[row, column]) for array in arrays), results.trials, results.caveat(row, column)]
+    return Table(("estimator", *COLUMNS), rows)
 
 
 def _exact(results: Results, row: int) -> list[Cell]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from engine.charts import View
-from engine.lab import Command, Lab, LabEntry, Progress, Table
+from engine.lab import Command, Lab, LabEntry, Table
 from engine.labs.measured.fitting import Example, Fitted, State, Study
 from engine.labs.measured.panels import view_of
 from engine.labs.measured.results import Results
@@ -20,6 +20,7 @@ class MeasuredLab(Lab[State, Draw]):
     """A step is one trial at every size. The second also fits to all rows, which may take a while."""
 
     settings: MeasuredSettings
+    unit = "trials"
     first = 1
 
     def __init__(self, settings: MeasuredSettings) -> None:
@@ -39,9 +40,6 @@ class MeasuredLab(Lab[State, Draw]):
         return State(
             state.tally.add(errors[..., np.newaxis]), state.example or (example,), state.fitted or fitted
         )
-
-    def progress(self, index: int) -> Progress:
-        return Progress(index, self.steps, "trials")
 
     def view(self, state: State, phase: int = 0) -> View:
         return view_of(Results(self._study, state))

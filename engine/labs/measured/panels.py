@@ -23,6 +23,7 @@ from engine.charts import (
 )
 from engine.labs.measured.results import Results, estimator_of
 from engine.labs.measured.settings import SAMPLE_CREDIT
+from engine.labs.statistics import error_lines
 from engine.maths import Array
 
 _ABOUT = {
@@ -56,7 +57,7 @@ def view_of(results: Results) -> View:
             e.label,
             e.style,
             _ABOUT.get(key, e.help),
-            "median " * bool(results.moments[row, n] < 2) + short(results.middle[row, n]),
+            "median " * bool(results.heavy[row, n]) + short(results.middle[row, n]),
         )
         for n, (key, e) in enumerate((key, estimator_of(key)) for key in study.estimators)
     ]
@@ -82,26 +83,9 @@ def _curves(results: Results) -> Panel:
                 )
             )
     for column, key in enumerate(study.estimators):
-        estimator, heavy = estimator_of(key), results.moments[:, column] < 2
-        middle, low, high = (array[:, column] for array in (results.middle, results.low, results.high))
-        mean, lower, upper = (np.where(heavy, np.nan, array) for array in (middle, low, high))
-        marks.append(Line(estimator.label, (key,), estimator.style, x, mean, lower, upper))
-        if heavy.any():
-            guide = np.where(np.convolve(heavy, [1, 1, 1])[1:-1] > 0, middle, np.nan)
-            marks.append(Line("", (key,), replace(estimator.style, marker=None, weight=0.45), x, guide))
-            hollow = replace(estimator.style, hollow=True, joined=False)
-            marks.append(
-                Line(
-                    f"{estimator.label}, median",
-                    (key,),
-                    hollow,
-                    x[heavy],
-                    middle[heavy],
-                    low[heavy],
-                    high[heavy],
-                )
-            )
-    notes = [results.verdict(), "Hollow marks: median and quartiles." * bool((results.moments < 2).any())]
+        estimator, band = estimator_of(key), results.bands[..., column]
+        marks += error_lines(estimator.label, key, estimator.style, x, results.heavy[:, column], band, band)
+    notes = [results.verdict(), "Hollow marks: median and quartiles." * bool(results.heavy.any())]
     notes.append("One extreme trial sways a band: trust it less." * bool(results.skewed.any()))
     axes = Axis("Training rows n_t", log=True, whole=True), Axis("MSE / variance", log=True)
     note, about = " ".join(filter(None, notes)), "on held-out rows; guessing the mean scores 1"

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.lab import Cell, Table, cell
+from engine.lab import Table, cell
 from engine.labs.columns import REASONS, names_of
 from engine.labs.linear.estimators import ESTIMATORS, OWN, Estimator, Sizes
 from engine.labs.measured.fitting import State, Study
+from engine.labs.statistics import COLUMNS, Statistics
 from engine.maths.linear_theory import finite_moments, inverse_tail
 
-_STATISTICS = ("mse", "stderr", "median", "q25", "q75", "trials", "note")
 _FEWEST_TO_JUDGE = 10  # trials
 _PAIR = ("generative", "discriminative")
 
@@ -28,24 +28,20 @@ def estimator_of(key: str) -> Estimator:
     return OWN if key == OWN.key else ESTIMATORS[key]
 
 
-class Results:
+class Results(Statistics):
     """Every array is (sizes, estimators). A heavy tail is judged as for Gaussian rows."""
 
     def __init__(self, study: Study, state: State) -> None:
-        self.study, self.state, tally = study, state, state.tally
-        self.moments = np.array(
-            [[self._moments(key, size) for key in study.estimators] for size in study.sizes]
-        )
-        self.mean = np.where(self.moments >= 1, tally.mean, np.nan)
-        self.stderr = np.where(self.moments == 2, tally.stderr(), np.nan)
-        self.q25, self.median, self.q75 = tally.quartiles()
-        self.skewed = tally.ruled_by_one_trial() & (self.moments == 2)
-        reach, heavy = tally.band_width() * self.stderr, self.moments < 2
-        self.middle = np.where(heavy, self.median, self.mean)
-        self.low, self.high = (
-            np.where(heavy, self.q25, self.mean - reach),
-            np.where(heavy, self.q75, self.mean + reach),
-        )
+        self.study, self.state = study, state
+        moments = [[self._moments(key, size) for key in study.estimators] for size in study.sizes]
+        super().__init__(state.tally, np.array(moments))
+        reach = self.band_width * self.stderr
+        means = self.mean, self.mean - reach, self.mean + reach
+        self.bands = np.where(self.heavy, (self.median, self.q25, self.q75), means)
+        self.middle, self.low, self.high = self.bands
+
+    def tail_caveat(self, moments: int) -> str:
+        return "a heavy tail: use the median"
 
     def _moments(self, key: str, size: int) -> int:
         picked = self.study.picked
@@ -61,13 +57,13 @@ class Results:
         if not set(_PAIR) <= set(self.study.estimators):
             return []
         first, second = map(self.study.estimators.index, _PAIR)
-        notch = 1.57 * (self.q75 - self.q25) / self.state.tally.count**0.5  # a median's 95% interval
-        heavy = (self.moments[:, [first, second]] < 2).any(axis=1, keepdims=True)
+        notch = 1.57 * (self.q75 - self.q25) / self.trials**0.5  # a median's 95% interval
+        heavy = self.heavy[:, [first, second]].any(axis=1, keepdims=True)
         low, high = (
             np.where(heavy, self.median - notch, self.low),
             np.where(heavy, self.median + notch, self.high),
         )
-        low[:] = np.nan if self.state.tally.count < _FEWEST_TO_JUDGE else low
+        low[:] = np.nan if self.trials < _FEWEST_TO_JUDGE else low
         clear = {_PAIR[0]: high[:, first] < low[:, second], _PAIR[1]: high[:, second] < low[:, first]}
         return sorted((row, key) for key, wins in clear.items() for row in np.flatnonzero(wins).tolist())
 
@@ -94,26 +90,15 @@ class Results:
             set(_PAIR) <= set(self.study.estimators)
         )
 
-    def _statistics(self, row: int, column: int) -> list[Cell]:
-        arrays, moments = (self.mean, self.stderr, self.median, self.q25, self.q75), self.moments[row, column]
-        note = (
-            "a heavy tail: use the median"
-            if moments < 2
-            else "one trial gives half the variance" * bool(self.skewed[row, column])
-        )
-        return [*(cell(array[row, column]) for array in arrays), self.state.tally.count, note]
-
     def summary(self) -> Table:
         row = self.study.sizes.index(size := self.study.settings.current_size)
-        rows = [
-            [key, size, *self._statistics(row, column)] for column, key in enumerate(self.study.estimators)
-        ]
-        return Table(("estimator", "n_t", *_STATISTICS), rows)
+        rows = [[key, size, *self.cells(row, column)] for column, key in enumerate(self.study.estimators)]
+        return Table(("estimator", "n_t", *COLUMNS), rows)
 
     def tables(self) -> dict[str, Table]:
         study, picked = self.study, self.study.picked
         errors = [
-            ["n_t", size, key, *self._statistics(study.sizes.index(size), column)]
+            ["n_t", size, key, *self.cells(study.sizes.index(size), column)]
             for size in study.settings.sweep
             for column, key in enumerate(study.estimators)
         ]
@@ -128,7 +113,7 @@ class Results:
             for row in np.flatnonzero(selection.reasons).tolist()
         ]
         tables = {
-            "mse": Table(("sweep", "x", "estimator", *_STATISTICS), errors),
+            "mse": Table(("sweep", "x", "estimator", *COLUMNS), errors),
             "crossovers": Table(Crossover._fields, self.crossovers()),
             "left_out": Table(("file_row", "column", "reason"), left_out),
         }

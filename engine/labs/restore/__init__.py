@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.attached import Arrays
 from engine.charts import Touch, View
-from engine.lab import Command, Lab, LabEntry, Pace, Product, Progress, Table
+from engine.lab import Command, Lab, LabEntry, Pace, Product, Table
 from engine.labs.restore import results
 from engine.labs.restore.panels import view_of
 from engine.labs.restore.problem import BLOCK, Example, example_of, held_out_count, problem_at
@@ -26,6 +26,7 @@ class RestoreLab(Lab[State, Scored | None]):
     """The first steps are the search on the shown picture. Each later one scores a block at one severity."""
 
     settings: RestoreSettings
+    unit = "steps"
     first = 1
     replay = "statistical"
 
@@ -61,9 +62,6 @@ class RestoreLab(Lab[State, Scored | None]):
                 searches[model] = Learner(search.starts(example.y, s.restarts))
             costs += search.cost(searches[model].weights, aim)[0].tolist()
         return State(searches, state.costs.append(tuple(costs)))
-
-    def progress(self, index: int) -> Progress:
-        return Progress(index, self.steps, "steps")
 
     def view(self, state: State, phase: int = 0) -> View:
         return view_of(self.settings, self._example, state)

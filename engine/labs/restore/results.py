@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from engine.attached import Arrays
 from engine.lab import Cell, Table, cell
@@ -12,6 +11,7 @@ from engine.labs.restore.settings import RestoreSettings
 from engine.maths import Array
 from engine.maths.optimisers import Learner
 from engine.maths.picture_space import as_pictures
+from engine.maths.tally import band_width
 from engine.maths.trace import Trace
 
 
@@ -37,7 +37,7 @@ class Score(NamedTuple):
     @property
     def margin(self) -> float:
         """Of 95% confidence."""
-        return self.stderr * float(stdtrit(self.count - 1, 0.975))
+        return self.stderr * band_width(self.count)
 
 
 def methods(s: RestoreSettings) -> list[str]:
