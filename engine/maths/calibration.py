@@ -35,15 +35,18 @@ class Scale:
         return self.mean + rows * self.sd
 
 
-def _svd(rows: Array) -> tuple[Array, Array, Array]:
+Svd = tuple[Array, Array, Array]
+
+
+def _svd(rows: Array) -> Svd:
     left, values, right = np.linalg.svd(rows, full_matrices=False)
     kept = values > _NEGLIGIBLE * values.max(initial=0)
     return left[:, kept], values[kept], right[kept]
 
 
-def _least_squares(inputs: Array, targets: Array, ridge: float = 0.0) -> Array:
+def _least_squares(inputs: Svd, targets: Array, ridge: float = 0.0) -> Array:
     """The matrix W of least norm that minimises ‖inputs·W − targets‖² + ridge·‖W‖²."""
-    left, values, right = _svd(inputs)
+    left, values, right = inputs
     return right.T * (values / (values**2 + ridge)) @ (left.T @ targets)
 
 
@@ -72,10 +75,15 @@ class Calibration:
         return root[:, :n_x], root[:, n_x:]
 
     @cached_property
+    def _x_svd(self) -> Svd:
+        """Most of a trial's time, so the rules share it."""
+        return _svd(self._roots[0])
+
+    @cached_property
     def _model(self) -> tuple[Array, Array]:
         """Ĥᵀ by Eq. (12), and a root of the residuals' covariance."""
         x, y = self._roots
-        transposed = _least_squares(y, x)
+        transposed = _least_squares(_svd(y), x)
         return transposed, x - y @ transposed
 
     @property
@@ -89,28 +97,28 @@ class Calibration:
 
     def discriminative(self) -> Array:
         """Eq. (20)."""
-        return _least_squares(*self._roots)
+        return _least_squares(self._x_svd, self._roots[1])
 
     def generative(self, mismatch: float = 0.0) -> Array:
         """Eq. (15), with (1 − m)·Ĉ_yy + m·I for the prior and σ²·I for the noise."""
         y = self._roots[1]
         prior = np.vstack([(1 - mismatch) ** 0.5 * y, mismatch**0.5 * np.eye(y.shape[1])])
-        return _least_squares(prior @ self._model[0], prior, self.noise_variance)
+        return _least_squares(_svd(prior @ self._model[0]), prior, self.noise_variance)
 
     def generative_fitted_noise(self) -> Array:
         """With the residuals' full covariance. That is Eq. (20) again, by another road."""
         (transposed, residuals), y = self._model, self._roots[1]
-        return _least_squares(np.vstack([y @ transposed, residuals]), np.vstack([y, 0 * y]))
+        return _least_squares(_svd(np.vstack([y @ transposed, residuals])), np.vstack([y, 0 * y]))
 
     def ridge(self) -> Array:
         x, y = self._roots
-        left, values, _ = _svd(x)
+        left, values, _ = self._x_svd
         along, scale = left.T @ y, float(values @ values) / x.shape[1]
         if not (scale and y.any()):
             return np.zeros((x.shape[1], y.shape[1]))
         outside = np.array(((y - left @ along) ** 2).sum())
         share = likeliest_shrinkage(values**2 / scale, (along**2).sum(axis=1), outside, len(self.raw_x) - 1)
-        return _least_squares(x, y, scale * float(share[0]))
+        return _least_squares(self._x_svd, y, scale * float(share[0]))
 
     def estimate(self, rule: Array, x: Array) -> Array:
         return self.scales[1].undo(self.scales[0](x) @ rule)
@@ -126,7 +134,7 @@ class Calibration:
 
         NaN if some row cannot be left out without changing what the rule can fit.
         """
-        (count, _), (_, values, right), rule = self.raw_x.shape, _svd(self._roots[0]), self.discriminative()
+        (count, _), (_, values, right), rule = self.raw_x.shape, self._x_svd, self.discriminative()
         total = np.zeros(self.raw_y.shape[1])
         for some in (np.s_[at : at + 20_000] for at in range(0, count, 20_000)):
             raise_if_cancelled()
