@@ -1,5 +1,6 @@
 """Estimation Lab's entry point: the window, or the command line."""
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -32,6 +33,7 @@ class _Desktop:
 
         if not _has_display():
             raise InputError("There is no display for the window. Try: estlab run linear-note --out results")
+        gc.disable()  # from here on the window collects it
         from gui.app import run_app
 
         return run_app(document, path, refusal)
@@ -47,8 +49,11 @@ class _Desktop:
 def main() -> int:
     use_one_blas_thread()
     multiprocessing.freeze_support()  # in a frozen app, this may be the process for a student's code
+    gc.disable()  # loading makes many objects and little garbage
     from engine import cli
 
+    gc.freeze()
+    gc.enable()
     return cli.main(sys.argv[1:], _Desktop())
 
 

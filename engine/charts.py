@@ -157,8 +157,7 @@ class SheetRow:
     label: str
     colour: Colour
     values: tuple[float, ...]  # NaN where there is none
-    strong: tuple[int, ...] = ()  # the columns to stress
-    tag: str = ""  # the legend entry that hides it
+    tags: tuple[str, ...] = ()  # the legend entries that hide it
 
 
 @dataclass(frozen=True)
@@ -171,11 +170,19 @@ class Sheet:
     digits: int = 3
     tags: tuple[str, ...] = ()
     decimals: int | None = None  # in place of a number of digits
+    wins: tuple[Literal["least", "most", ""], ...] = ()  # in each column
 
     def without(self, hidden: Collection[str]) -> Self:
-        """While a row is hidden none is stressed, or that would give the winner away."""
-        rows = tuple(replace(row, strong=()) for row in self.rows if row.tag not in hidden)
-        return self if len(rows) == len(self.rows) else replace(self, rows=rows)
+        return replace(self, rows=tuple(row for row in self.rows if not any(t in hidden for t in row.tags)))
+
+    def winners(self) -> set[tuple[int, int]]:
+        """As places in `texts`. They are the best of the rows in sight, so nothing hidden is given away."""
+        found: set[tuple[int, int]] = set()
+        for column, wins in enumerate(self.wins if len(self.rows) > 1 else ()):
+            costs = np.array([row.values[column] for row in self.rows]) * (-1 if wins == "most" else 1)
+            best = np.isclose(costs, np.fmin.reduce(costs), rtol=1e-7, atol=0) & bool(wins)
+            found |= {(row + 1, column + 1) for row in np.flatnonzero(best).tolist()}
+        return found
 
     def _text(self, value: float) -> str:
         if np.isnan(value):

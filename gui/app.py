@@ -56,7 +56,7 @@ class _FinderFiles(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent):
-            self._window.documents.open(Path(event.file()))
+            self._window.open_any(Path(event.file()))
         return False
 
 
@@ -79,7 +79,6 @@ def dispose(window: Window) -> None:
 
 
 def run_app(document: Document | None, path: Path | None, refusal: str) -> int:
-    """`refusal` says why the file that was asked for is not shown."""
     app = start_qt()
     reporter = CrashReporter(app)
     store = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "estlab", "window")
@@ -94,6 +93,8 @@ def run_app(document: Document | None, path: Path | None, refusal: str) -> int:
         window.documents.path = path
     elif document:
         window.open_document(document, path)
+    elif path:
+        window.open_any(path)
     if sys.platform == "darwin":
         app.installEventFilter(_FinderFiles(window))
     if refusal:

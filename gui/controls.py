@@ -10,8 +10,10 @@ from PySide6.QtWidgets import (
     QComboBox,
     QLabel,
     QLineEdit,
+    QSizePolicy,
     QSlider,
     QStyle,
+    QStyleOptionComboBox,
     QToolButton,
     QWidget,
 )
@@ -64,6 +66,26 @@ def release_keys(widget: QWidget) -> None:
     """Space and the arrows drive the run again, and Tab goes on from here."""
     if widget.hasFocus() and (parent := widget.parentWidget()):
         parent.setFocus()
+
+
+class Choice(QComboBox):
+    """A text that is too long for its room ends in an ellipsis, and is whole in the list."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(maxVisibleItems=24)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        keep_keys(named(self, name))
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
+        super().showPopup()
+
+    def initStyleOption(self, option: QStyleOptionComboBox) -> None:
+        super().initStyleOption(option)
+        control, part = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(control, option, part, self).width() - 2
+        text = self.fontMetrics().elidedText(self.currentText(), Qt.TextElideMode.ElideRight, room)
+        option.currentText = text  # type: ignore[attr-defined]
 
 
 class Slider(QSlider):

@@ -12,7 +12,9 @@ from gui.session import Mode, Session
 
 _LEFT = ("settings", "play", "back", "step", "stop")
 _RIGHT = ("pin", "present", "lesson")
+_DISPENSABLE = ("stop", "pin", "present")
 _ROOM_FOR_WORDS = 130  # letters
+_LEAST_SLIDER, _GAPS = 70, 26  # pixels
 
 
 class Pacing(QWidget):
@@ -57,9 +59,9 @@ class Transport(QWidget):
 
         self.pacings = QHBoxLayout()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.slider.setMinimumWidth(80)
+        self.slider.setMinimumWidth(_LEAST_SLIDER)
 
-        row = QHBoxLayout(self)
+        row = self._row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(2)
         for name, button in self.buttons.items():
@@ -76,7 +78,10 @@ class Transport(QWidget):
                 row.addSpacing(10)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """Words give way to the slider."""
+        self._fit()
+
+    def _fit(self) -> None:
+        """Words give way to the slider, and then the buttons that only repeat a menu entry."""
         roomy = self.width() >= _ROOM_FOR_WORDS * self.fontMetrics().averageCharWidth()
         style = (
             Qt.ToolButtonStyle.ToolButtonTextBesideIcon if roomy else Qt.ToolButtonStyle.ToolButtonIconOnly
@@ -84,6 +89,11 @@ class Transport(QWidget):
         for name in _RIGHT:
             self.buttons[name].setToolButtonStyle(style)
         self.percent.setVisible(roomy)
+        button = self.buttons["play"].sizeHint().width() + self._row.spacing()
+        spare = self.width() - self.pacings.sizeHint().width() - _LEAST_SLIDER - _GAPS
+        missing = len(self.buttons) - spare // button
+        for number, name in enumerate(_DISPENSABLE):
+            self.buttons[name].setVisible(number >= missing)
 
     def follow(self, session: Session) -> None:
         run = session.run
@@ -94,6 +104,7 @@ class Transport(QWidget):
         self.slider.show_value(session.heading_for.steps)
         self.percent.setFixedWidth(self.percent.fontMetrics().horizontalAdvance(" 100 %"))
         self.percent.setText(f"{100 * progress.done // progress.total} %")
+        self._fit()  # each lab has its own controls
 
 
 def status_text(session: Session) -> str:

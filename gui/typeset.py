@@ -14,6 +14,7 @@ from engine.course.lesson_text import markdown
 
 EQUATION_SIZE = 100  # the type size in an equation's SVG
 EQUATION_INK = "currentColor"
+_NO_DEPTH, _MIDDLE = 6, 12  # below and above the baseline, in the same units
 _ONE_AT_A_TIME = threading.Lock()  # ziamath reads its font through one file position
 
 
@@ -38,15 +39,31 @@ def equation_svg(latex: str) -> str:
         return ziamath.Latex(latex, size=EQUATION_SIZE, color=EQUATION_INK).svg()
 
 
+def _in_line(svg: str) -> tuple[str, str]:
+    """The equation, and the alignment that puts it on the text's baseline.
+
+    Qt rests a picture on the baseline, or centres it just above. So one that reaches below is padded until
+    that point is its middle.
+    """
+    size = re.search(r'width="[^>]*viewBox="([^"]*)"', svg)
+    assert size is not None
+    left, top, width, height = map(float, size[1].split())
+    if top + height < _NO_DEPTH:
+        return svg, "baseline"
+    half = max(-_MIDDLE - top, top + height + _MIDDLE)
+    box = f'width="{width}" height="{2 * half}" viewBox="{left} {-_MIDDLE - half} {width} {2 * half}"'
+    return svg.replace(size[0], box, 1), "middle"
+
+
 def typeset(text: str, files: Mapping[str, Attached]) -> Typeset:
     """files: the lesson's, with its figures among them."""
     from markdown_it.token import Token
 
     parser, pictures = markdown(), []
 
-    def add(picture: Picture) -> Token:
+    def add(picture: Picture, alignment: str = "middle") -> Token:
         pictures.append(picture)
-        image = f'<img src="picture:{len(pictures) - 1}" style="vertical-align: middle">'
+        image = f'<img src="picture:{len(pictures) - 1}" style="vertical-align: {alignment}">'
         return Token(
             "html_inline",
             "",
@@ -57,10 +74,13 @@ def typeset(text: str, files: Mapping[str, Attached]) -> Typeset:
     def replaced(token: Token) -> Token:
         if token.type.startswith("math_"):
             try:
-                svg = equation_svg(token.content).encode()
+                svg = equation_svg(token.content)
             except Exception:  # ziamath's errors share no base class
                 return Token("code_inline", "code", 0, content=token.content)
-            return add(Picture(svg, "inline" if token.type == "math_inline" else "equation"))
+            if token.type != "math_inline":
+                return add(Picture(svg.encode(), "equation"))
+            svg, alignment = _in_line(svg)
+            return add(Picture(svg.encode(), "inline"), alignment)
         if token.type == "image" and (file := files.get(f"figure:{unquote(str(token.attrs['src']))}")):
             return add(
                 Picture(

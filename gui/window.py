@@ -14,12 +14,10 @@ from PySide6.QtWidgets import (
     QStackedWidget,
 )
 
-from engine.course.documents import Document
+from engine.course.documents import Document, data_kinds
 from engine.course.lesson import Lesson
 from engine.course.work import Work
 from engine.errors import InputError
-from engine.files.attachments import kinds_of
-from engine.files.experiments import names_a_lab
 from engine.lab import LabEntry
 from engine.labs import Experiment
 from gui.commands import menu_layout
@@ -303,7 +301,7 @@ class Window(QMainWindow):
 
     def open_any(self, path: Path) -> None:
         """Data go to the lab in sight if it has a use for them, and otherwise to the first lab that has."""
-        kinds = [] if names_a_lab(path) else kinds_of(path)
+        kinds = data_kinds(path)
         for entry in (self.session.entry, *(self.labs[name] for name in _FOR_OWN_DATA)) if kinds else ():
             settings = self.session.settings if entry is self.session.entry else entry.settings()
             for key, setting in settings.declared().items():

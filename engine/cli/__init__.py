@@ -16,10 +16,10 @@ from engine import VERSION
 from engine.attached import Attached
 from engine.cli.course import add_course_commands
 from engine.cli.printing import aligned, printable
-from engine.course.documents import Document, read_document
+from engine.course.documents import Document, data_kinds, read_document
 from engine.course.library import LECTURES, SHEETS, as_opened
 from engine.errors import InputError
-from engine.files.experiments import read_experiment, template_text
+from engine.files.experiments import parse_experiment, read_experiment, template_text
 from engine.files.exports import FIGURE_FORMATS, prepare_results_folder, write_results
 from engine.files.resources import presets
 from engine.labs import LABS, Experiment, find_lab
@@ -34,7 +34,8 @@ _COMMANDS = ("run", "verify", "lesson", "presets", "template", "selftest")
 class Desktop(Protocol):
     """What needs Qt. The entry point supplies it."""
 
-    def open_window(self, document: Document | None, path: Path | None, refusal: str) -> int: ...
+    def open_window(self, document: Document | None, path: Path | None, refusal: str) -> int:
+        """A path with no document holds data for a lab. `refusal` says why a file is not shown."""
 
     def checks(self, folder: Path) -> Iterable[Check]: ...
 
@@ -95,7 +96,9 @@ def _parser() -> argparse.ArgumentParser:
 def _open(source: str, desktop: Desktop, has_console: bool) -> int:
     try:
         path = Path(source) if Path(source).is_file() or Path(source).suffix else None
-        if path:
+        if path and path.is_file() and data_kinds(path):
+            document = None
+        elif path:
             document = read_document(path)
         elif source in (*LECTURES, *SHEETS):
             document = as_opened(source)
@@ -116,12 +119,16 @@ def _selftest(options: argparse.Namespace) -> int:
 def _load(
     source: str, assignments: list[str], also_known: Sequence[str] = ()
 ) -> tuple[Experiment, Path | None]:
-    """A preset wins over a folder of its name, such as the results of its last run."""
+    """A preset or a lab wins over a folder of its name, such as the results of its last run."""
     path = Path(source)
     if source in presets() and not path.is_file():
         return presets()[source].experiment(assignments), None
+    if source in LABS and not path.is_file():
+        return parse_experiment(f'lab = "{source}"', source, assignments), None
     if not path.suffix and len(source) < 200 and not path.exists():
-        hint = did_you_mean(source, [*presets(), *also_known]) or " `estlab presets` lists the presets."
+        hint = (
+            did_you_mean(source, [*presets(), *LABS, *also_known]) or " `estlab presets` lists the presets."
+        )
         raise InputError(f"{source} is neither a file nor a preset.{hint}")
     return read_experiment(path, assignments), path
 

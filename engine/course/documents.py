@@ -1,4 +1,4 @@
-"""The three kinds of file that the window opens."""
+"""The kinds of file that the window opens."""
 
 from pathlib import Path
 
@@ -6,10 +6,16 @@ from engine.course.lesson import Lesson
 from engine.course.library import read_lesson
 from engine.course.work import Work
 from engine.course.work_file import SUFFIX, read_work
-from engine.files.experiments import read_experiment
+from engine.files.attachments import kinds_of
+from engine.files.experiments import names_a_lab, read_experiment
 from engine.labs import Experiment
 
 Document = Experiment | Lesson | Work
+
+
+def data_kinds(path: Path) -> list[str]:
+    """The kinds of data that a file may hold for a lab. A document has none."""
+    return [] if names_a_lab(path) else kinds_of(path)
 
 
 def read_document(path: Path) -> Document:

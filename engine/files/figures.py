@@ -186,10 +186,10 @@ def _heat(axes: Axes, panel: Panel, heat: Heat) -> None:
 
 def _sheet(axes: Axes, sheet: Sheet) -> None:
     texts = [list(map(_literal, row)) for row in sheet.texts()]
-    widths = [1.7, *[1.0] * len(sheet.columns)]
+    widths, winners = [1.7, *[1.0] * len(sheet.columns)], sheet.winners()
     table = axes.table(texts, colWidths=widths, bbox=Bbox.unit(), edges="B")
     for (row, column), cell in table.get_celld().items():
-        strong = row == 0 or column - 1 in sheet.rows[row - 1].strong
+        strong = row == 0 or (row, column) in winners
         colour = PALETTE[sheet.rows[row - 1].colour if row and not column else "ink"][0]
         cell.set_text_props(
             fontweight="bold" if strong else "normal", color=colour, ha="right" if column else "left"

@@ -1,8 +1,9 @@
 """The presets, lessons and icons that ship with the app."""
 
+import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from itertools import takewhile
 from urllib.parse import parse_qsl
@@ -21,6 +22,10 @@ class Preset:
     title: str
     description: str
     text: str
+
+    @cached_property
+    def lab(self) -> str:
+        return str(tomllib.loads(self.text)["lab"])
 
     def experiment(self, assignments: Sequence[str] = ()) -> Experiment:
         return parse_experiment(self.text, self.name, assignments)

@@ -164,7 +164,6 @@ class EditorPane(QFrame):
     ) -> None:
         super().__init__()
         self.setObjectName("pane")
-        self.setMinimumWidth(340)
         self.editor, self.message = Editor(theme, syntax), text_label("error")
         self.editor.setAccessibleName(title)
         self.output = named(QPlainTextEdit(readOnly=True), "What the code printed")

@@ -36,7 +36,8 @@ class IdentityDialog(QDialog):
             self._form.addRow(label, entry)
             entry.textChanged.connect(self._check)
         self._form.addRow(self._buttons)
-        self.setMinimumWidth(420)
+        self._form.setSizeConstraint(QFormLayout.SizeConstraint.SetFixedSize)
+        self._why.setFixedWidth(400)
 
     def ask(self, known: Student | None, id_is_fixed: bool) -> None:
         self.name.setText(known.name if known else "")

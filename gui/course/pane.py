@@ -5,10 +5,10 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QFrame, QHBoxLayout, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
 from engine.course.lesson import Lesson, Question, Student, filled_in
-from gui.controls import command_button, keep_keys, named, text_label, tool_button
+from gui.controls import Choice, command_button, named, text_label, tool_button
 from gui.course.prose import Prose
 from gui.course.question import QuestionBox
 from gui.course.tutor import Tutor
@@ -25,8 +25,7 @@ class LessonPane(QFrame):
         self._built: tuple[Lesson, int, Student | None] | None = None
         self.boxes: dict[str, QuestionBox] = {}
 
-        self.steps = keep_keys(named(QComboBox(maxVisibleItems=24), "Step"))
-        self.steps.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.steps = Choice("Step")
         self.steps.activated.connect(tutor.go)
         self.buttons = {
             "lesson": tool_button("Choose a lesson", tutor.choice_wanted.emit),

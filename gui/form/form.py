@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QFrame, QScrollArea, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 from engine.files.resources import presets
 from engine.settings import Setting
-from gui.controls import keep_keys
+from gui.controls import Choice, keep_keys
 from gui.form.edits import EditList
 from gui.form.fields import Field, TypedField, field_for
 from gui.form.files import CodeField, ColumnsField, FileField, PaintedField
@@ -73,12 +73,11 @@ class Form(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._session, self._theme = session, theme
         self._in_force = session.settings_in_force
-        experiments = ((preset, preset.experiment()) for preset in presets().values())
-        self._presets = [(preset, e.settings) for preset, e in experiments if e.entry is session.entry]
+        own = (preset for preset in presets().values() if preset.lab == session.entry.name)
+        self._presets = [(preset, preset.experiment().settings) for preset in own]
 
-        self.preset_box = keep_keys(QComboBox(placeholderText="Your own settings"))
-        self.preset_box.setAccessibleName("Preset")
-        self.preset_box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.preset_box = Choice("Preset")
+        self.preset_box.setPlaceholderText("Your own settings")
         for index, (preset, _) in enumerate(self._presets):
             self.preset_box.addItem(preset.title)
             self.preset_box.setItemData(index, tooltip(preset.description), Qt.ItemDataRole.ToolTipRole)

@@ -126,6 +126,8 @@ class Card(QWidget):
         self.setAccessibleName(panel.title)
         self.legend.show_entries(panel.legend, hidden)
         visible = panel.without(hidden)
+        emptied = any(m.tags for m in panel.marks) and not any(m.tags for m in visible.marks)
+        self.plot.hint = "Hidden: click the legend" * (emptied and not keep_room)
         self.plot.show_panel(visible, (panel if keep_room else visible).limits(), restyle)
 
     @property

@@ -34,6 +34,7 @@ class Plot(pg.PlotWidget):
         super().__init__(axisItems=self._axes, enableMenu=False)
         self._theme, self._zoomable = theme, zoomable
         self.is_zoomed = False
+        self.hint = ""  # why there is nothing to see
         self._limits: tuple[Span, Span] = ((0, 1), (0, 1))
         self._margins: tuple[float, ...] = ()
         self._drag: tuple[str, object] | None = None
@@ -197,6 +198,9 @@ class Plot(pg.PlotWidget):
         for rule in sorted(self._rules(), key=lambda rule: rule.setting is None):
             if rule.name:
                 self._tag(painter, rule, taken)
+        painter.setPen(QColor(colours.muted))
+        upper = area.adjusted(0, 0, 0, -area.height() / 2)  # a lone level runs through the middle
+        painter.drawText(upper, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.hint)
         painter.setPen(QColor(colours.text))
         for image in self.panel.marks:
             if isinstance(image, Image):

@@ -105,18 +105,10 @@ def risk_panels(trainer: Trainer, state: State) -> tuple[Panel, Panel]:
     curves = Panel("risk", "Risk / Bayes risk", *axes, tuple(marks), (_RISK, _TRAINING), compares=True)
 
     table = risks(trainer, state)
-    least = np.min(list(table.values()), axis=0)
-    rows = (
-        SheetRow(
-            look(key)[0],
-            look(key)[2].colour,
-            tuple(values),
-            tuple(np.flatnonzero(values <= least * (1 + 1e-7))),
-        )
-        for key, values in table.items()
-    )
-    sheet = Sheet("Cost", ("Squared", "Absolute", "0-1"), tuple(rows), digits=4)
-    beaten = table["map"][2] > least[2] * (1 + 1e-7)
+    looks = zip(map(look, table), table.values(), strict=True)
+    rows = tuple(SheetRow(name, style.colour, tuple(values), tags) for (name, tags, style), values in looks)
+    sheet = Sheet("Cost", ("Squared", "Absolute", "0-1"), rows, digits=4, wins=("least",) * 3)
+    beaten = table["map"][2] > min(values[2] for values in table.values()) * (1 + 1e-7)
     note = "MAP is best only as δ → 0. Lower δ, and it wins again." * bool(beaten)
     return curves, replace(sheet_panel("risks", "Each estimator under each cost", sheet), note=note)
 

@@ -169,11 +169,8 @@ def _sheet(results: Results, n: int, parameter: int) -> Panel:
     crlb, rows = results.bounds(n, [parameter])["crlb"], []
     for key in results.study.estimators:
         e = results.errors(n, key, [parameter])
-        rows.append(
-            SheetRow(
-                ENTRIES[key].label, ENTRIES[key].style.colour, (e.bias, e.variance, e.mse / crlb, e.failed)
-            )
-        )
+        numbers = e.bias, e.variance, e.mse / crlb, e.failed
+        rows.append(SheetRow(ENTRIES[key].label, ENTRIES[key].style.colour, numbers, tags=(key,)))
     sheet = Sheet(
         results.study.parameters[parameter].replace("_", " "),
         ("Bias", "Variance", "MSE/CRLB", "Failed"),

@@ -57,9 +57,11 @@ def fit_view(fitter: Fitter, state: State) -> View:
     found = estimates(fitter, state)
     rows = [SheetRow(_TRUTH.label, "ink", tuple(fitter.model.truth))] * fitter.simulated
     for key, values in found.items():
-        rows.append(SheetRow(ENTRIES[key].label, ENTRIES[key].style.colour, tuple(values)))
+        rows.append(SheetRow(ENTRIES[key].label, ENTRIES[key].style.colour, tuple(values), tags=(key,)))
         if key in fitter.standard_errors:
-            rows.append(SheetRow("   ± standard error", "grey", tuple(fitter.standard_errors[key])))
+            rows.append(
+                SheetRow("   ± standard error", "grey", tuple(fitter.standard_errors[key]), tags=(key,))
+            )
     sheet = sheet_panel(
         "estimates", "Estimates", Sheet("θ", fitter.model.names, tuple(rows), digits=4), width=0.7
     )

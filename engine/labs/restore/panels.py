@@ -196,21 +196,16 @@ def _means(s: RestoreSettings, state: State, own: dict[str, Array]) -> Panel:
     columns = (
         ("Mean", "± 95%", "This one") if len(suffixes(s)) == 1 else ("First", "± 95%", "Second", "± 95%")
     )
-    table = []
+    rows = []
     for method in shown:
         found = [score(state, now, method, part) for part in range(len(suffixes(s)))]
-        numbers = [number for each in found for number in (each.mean, each.margin)]
-        table.append((*numbers, float(own[method][0]))[: len(columns)])
-    best = np.nanmax([*table, [-np.inf] * len(columns)], axis=0)
-    rows = (
-        SheetRow(
-            _METHODS[m].label, _METHODS[m].style.colour, row, tuple(c for c in (0, 2) if row[c] == best[c]), m
-        )
-        for m, row in zip(shown, table, strict=True)
-    )
+        numbers = *(number for each in found for number in (each.mean, each.margin)), float(own[method][0])
+        entry = _METHODS[method]
+        rows.append(SheetRow(entry.label, entry.style.colour, numbers[: len(columns)], (method,)))
+    sheet = Sheet("Method", columns, tuple(rows), decimals=1, wins=("most", "", "most"))
     count = score(state, now, "lmmse").count
     about = f"over {count} held-out picture{'s' * (count != 1)}" * bool(count)
-    return sheet_panel("means", "PSNR in dB", Sheet("Method", columns, tuple(rows), decimals=1), about)
+    return sheet_panel("means", "PSNR in dB", sheet, about)
 
 
 @lru_cache(maxsize=2)
