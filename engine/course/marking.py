@@ -151,11 +151,14 @@ def _is_right(question: Question, answer: Answer, scene: Scene | None) -> bool |
 
 
 def _check_runs(verdict: Verdict, work: Work, checker: Checker, run_code: bool) -> None:
+    """A long run that no answer rests on, such as the one that the app opens with, casts no doubt on them."""
+    has_answers = any(name.startswith("answer") for name, _ in work.runs())
     worst, partly, code_state = Finding.REAL, [], "not checked" if work.code else "none"
     for name, kept in work.runs():
         if getattr(kept.run.lab.settings, "code", ""):
             code_state = "not checked" if not run_code else "failed" if code_state == "failed" else "run"
-        seconds = _FOR_AN_ANSWER if name.startswith("answer") else _FOR_ANOTHER_RUN
+        is_answer = name.startswith("answer")
+        seconds = _FOR_AN_ANSWER if is_answer else _FOR_ANOTHER_RUN
         try:
             finding = checker.check(kept, seconds, run_code)
         except CodeError as error:
@@ -163,8 +166,9 @@ def _check_runs(verdict: Verdict, work: Work, checker: Checker, run_code: bool) 
             verdict.problems.append(f"The code behind {name} fails. {error}")
         if finding is Finding.CHANGED:
             verdict.problems.append(f"The results of {name} are not what its settings give.")
-        partly += [name] * (finding is Finding.PARTLY)
-        worst = max(worst, finding)
+        if finding is not Finding.PARTLY or is_answer or not has_answers:
+            partly += [name] * (finding is Finding.PARTLY)
+            worst = max(worst, finding)
     verdict.real, verdict.code = ("yes", "partly", "no")[worst], code_state
     if partly:
         verdict.notes.append(
