@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -85,47 +86,63 @@ def idle():
         report("Processor use of an idle window", 100 * (time.process_time() - began) / 20, "%", at_most=0.1)
 
 
+# The whole app, in which a student changes the seed and saves, over and over.
 SAVER = """
-import sys
-from dataclasses import replace
-from pathlib import Path
-from engine.course.work_file import read_work, save_work
-work = read_work(path := Path(sys.argv[1]), try_views=False)
-print(flush=True)
-for number in range(int(work.draft or 0) + 1, 10**9):
-    save_work(replace(work, draft=str(number)), path)
+import sys, main
+main.use_one_blas_thread()
+from PySide6.QtCore import QTimer
+from gui.window import Window
+
+def show(window, show=Window.show):
+    def change_and_save():
+        window.session.change({"seed": window.session.settings.seed + 1})
+        print(window.session.settings.seed, flush=True)
+        window.desk.save(lambda: QTimer.singleShot(0, change_and_save))
+    show(window)
+    QTimer.singleShot(0, change_and_save)
+
+Window.show = show
+main.main()
 """
 
 
+def kill_while_saving(path, rng):
+    """Returns the seeds that the app set out to save. Half the kills wait until bytes are being written."""
+    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+    environment |= dict.fromkeys(("XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(path.parent.parent))
+    command, before = [sys.executable, "-c", SAVER, path], set(path.parent.iterdir())
+    with subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True) as app:
+        first, deadline = app.stdout.readline(), time.monotonic() + 10
+        time.sleep(rng.uniform(0, 0.5))
+        if rng.random() < 0.5:
+            while set(path.parent.iterdir()) == before and time.monotonic() < deadline:
+                pass
+        app.kill()
+        return [int(line) for line in (first, *app.stdout)]
+
+
 def kills():
-    from dataclasses import replace
-
-    from engine.course.work_file import save_work
-
     rng, broken, versions = random.Random(0), 0, set()
     with tempfile.TemporaryDirectory() as folder:
-        work = read_work(ROOT / "tests/engine/saved/format-1.estlab")
-        save_work(replace(work, draft=""), path := Path(folder, "work.estlab"))
+        (path := Path(folder, "student", "work.estlab")).parent.mkdir()
+        shutil.copy(ROOT / "tests/engine/saved/format-1.estlab", path)
+        work = read_work(path)
+        answers = [sitting.answers.keys() for sitting in work.sittings]
         for _ in range(100):
-            with subprocess.Popen(
-                [sys.executable, "-c", SAVER, path], cwd=ROOT, stdout=subprocess.PIPE
-            ) as saver:
-                saver.stdout.readline()
-                time.sleep(rng.uniform(0, 0.3))
-                saver.kill()
+            seeds = kill_while_saving(path, rng)
             try:
-                found = read_work(path, try_views=False)
-                versions.add(found.draft)
-                broken += found.labs.keys() != work.labs.keys()
+                found = read_work(path)
+                versions.add(seed := found.labs[found.lab].current.run.lab.settings.seed)
+                broken += not (
+                    seed in (seeds[-1] - 1, seeds[-1])
+                    and found.labs.keys() == work.labs.keys()
+                    and [sitting.answers.keys() for sitting in found.sittings] == answers
+                )
             except Exception:
                 broken += 1
-        halves = len(list(Path(folder).iterdir())) - 1
-    report(
-        f"Files not whole after 100 kills ({len(versions)} versions; {halves} cut in mid-write)",
-        broken,
-        "",
-        at_most=0,
-    )
+        halves = len(list(path.parent.iterdir())) - 1
+    about = f"{len(versions)} versions; {halves} cut in mid-write"
+    report(f"Files not whole after 100 kills ({about})", broken, "", at_most=0)
 
 
 BENCHMARKS = {"stress-user": random_user, "stress-idle": idle, "stress-kills": kills}

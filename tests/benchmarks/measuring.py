@@ -57,10 +57,12 @@ def peak_megabytes(experiment):
 def application():
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    from PySide6.QtCore import qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
 
     from gui.app import Collector, prepare
 
+    qInstallMessageHandler(lambda kind, context, text: text.startswith("This plugin does not") or print(text))
     app = QApplication([])
     prepare(app)
     app.setQuitOnLastWindowClosed(False)

@@ -10,6 +10,7 @@ import numpy as np
 from classroom import LEAST_SQUARES, LESSON
 from picture_files import folder_of_faces
 from PySide6.QtCore import QEvent, QEventLoop, QPoint, Qt, QTimer
+from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -67,6 +68,8 @@ SUFFIXES = {
     "csv": "out.csv",
     "pdf": "a.pdf",
 }
+KEYS = ["Tab", "Tab", "Space", "F8"] * 2 + ["Shift+Tab", "Return", "Esc", "3", "Backspace"]
+KEYS += ["Left", "Right", "Up", "Down", "Home", "End"]
 PATIENCE = 120  # seconds for one action, after which the threads' stacks are printed
 
 
@@ -91,6 +94,7 @@ class Monkey:
             self.poke: 10,
         }
         moves |= {
+            self.press: 10,
             self.wait: 8,
             self.write: 2,
             self.drop: 1,
@@ -148,6 +152,16 @@ class Monkey:
             QTest.keyClicks(entry, word)
             if self.rng.random() < 0.85:
                 QTest.keyClick(entry, Qt.Key.Key_Return)
+
+    def press(self):
+        """Wherever the focus happens to be."""
+        self.window.activateWindow()
+        for key in self.rng.choices(KEYS, k=self.rng.randrange(1, 5)):
+            if not QApplication.activeModalWidget():
+                self.log.append(key)
+                QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(key))
+        while popup := QApplication.activePopupWidget():
+            popup.close()
 
     def write(self):
         if (editor := self.pick(QPlainTextEdit)) and not editor.isReadOnly():
