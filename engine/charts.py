@@ -250,6 +250,10 @@ class Panel:
         """Whether it shows images or a sheet, and so has no axes."""
         return bool(self.slots) or any(isinstance(mark, Image | Sheet) for mark in self.marks)
 
+    @property
+    def is_sheet(self) -> bool:
+        return any(isinstance(mark, Sheet) for mark in self.marks)
+
     def slot_grid(self, width: float, height: float, words: float) -> tuple[int, int, float]:
         """Rows, columns and the side of a slot, in a room where each row needs `words` more height."""
         choices = []

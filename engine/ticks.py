@@ -22,11 +22,14 @@ def ticks(axis: Axis, low: float, high: float, most: int) -> list[tuple[float, s
     if not last > first:
         return []
     unit = 10.0 ** np.floor(np.log10((last - first) / (most + 1)))
+    values = np.zeros(0)
     for multiple in (1, 2, 5, 10, 20):
         step = max(multiple * unit, 1.0) if axis.whole else multiple * unit
-        values = np.arange(np.ceil(first / step), np.floor(last / step) + 1) * step + 0.0
+        finer, values = values, np.arange(np.ceil(first / step), np.floor(last / step) + 1) * step + 0.0
         if len(values) <= most:
             break
+    if len(values) < 2 <= len(finer):  # one tick gives no scale
+        values = finer[[0, -1]]
     return [(float(p), short(v, 9)) for p, v in zip(axis.place(values), values, strict=True)]
 
 

@@ -129,13 +129,7 @@ def _view(w: "Window") -> list[Item | None]:
             icon="present",
             brief="Present",
         ),
-        Item(
-            "escape",
-            "Leave panel or presentation",
-            "Esc",
-            w.escape,
-            lambda: w.canvas.filled or w.theme.presenting,
-        ),
+        Item("escape", "Back to all the plots, or leave presentation", "Esc", w.escape),
         None,
         Item(
             "fill",

@@ -216,5 +216,10 @@ def _icon(name: str, colour: str) -> QIcon:
     svg = resource_text("icons", f"{name}.svg").replace("currentColor", colour)
     icon = QIcon()
     for side in (16, 24, 32, 48, 96):
-        icon.addPixmap(QPixmap.fromImage(svg_image(svg, QSize(side, side))))
+        image = svg_image(svg, QSize(side, side))
+        icon.addPixmap(QPixmap.fromImage(image))
+        with QPainter(image) as painter:  # Qt's own grey would be as bright as ever on a dark ground
+            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationIn)
+            painter.fillRect(image.rect(), QColor(0, 0, 0, 80))
+        icon.addPixmap(QPixmap.fromImage(image), QIcon.Mode.Disabled)
     return icon

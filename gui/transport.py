@@ -12,9 +12,8 @@ from gui.session import Mode, Session
 
 _LEFT = ("settings", "play", "back", "step", "stop")
 _RIGHT = ("pin", "present", "lesson")
-_DISPENSABLE = ("stop", "pin", "present")
+_DISPENSABLE = ("stop", "pin", "present", "settings", "back", "step")
 _ROOM_FOR_WORDS = 130  # letters
-_LEAST_SLIDER, _GAPS = 70, 26  # pixels
 
 
 class Pacing(QWidget):
@@ -59,7 +58,8 @@ class Transport(QWidget):
 
         self.pacings = QHBoxLayout()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.slider.setMinimumWidth(_LEAST_SLIDER)
+        self.slider.setMinimumWidth(80)
+        self._fitted_to: object = None
 
         row = self._row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
@@ -82,6 +82,9 @@ class Transport(QWidget):
 
     def _fit(self) -> None:
         """Words give way to the slider, and then the buttons that only repeat a menu entry."""
+        if (room := (self.width(), self.pacings.minimumSize().width(), self.font())) == self._fitted_to:
+            return
+        self._fitted_to = room
         roomy = self.width() >= _ROOM_FOR_WORDS * self.fontMetrics().averageCharWidth()
         style = (
             Qt.ToolButtonStyle.ToolButtonTextBesideIcon if roomy else Qt.ToolButtonStyle.ToolButtonIconOnly
@@ -89,11 +92,13 @@ class Transport(QWidget):
         for name in _RIGHT:
             self.buttons[name].setToolButtonStyle(style)
         self.percent.setVisible(roomy)
-        button = self.buttons["play"].sizeHint().width() + self._row.spacing()
-        spare = self.width() - self.pacings.sizeHint().width() - _LEAST_SLIDER - _GAPS
-        missing = len(self.buttons) - spare // button
-        for number, name in enumerate(_DISPENSABLE):
-            self.buttons[name].setVisible(number >= missing)
+        for name in _DISPENSABLE:
+            self.buttons[name].show()
+        for name in _DISPENSABLE:
+            self._row.invalidate()
+            if self._row.minimumSize().width() > self.width():
+                self.buttons[name].hide()
+        self._row.activate()
 
     def follow(self, session: Session) -> None:
         run = session.run

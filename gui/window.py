@@ -206,6 +206,7 @@ class Window(QMainWindow):
             self.canvas.fill(False)
         else:
             self.present(False)
+        self.canvas.setFocus()
 
     def click(self, forwards: bool) -> None:
         """A clicker reveals curves while some are held back, or plays the lesson, or else steps the run."""

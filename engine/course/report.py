@@ -85,7 +85,10 @@ def _run(kept: Kept, sight: Sight, codes: list[str]) -> Iterator[Part]:
         chosen = [panel for row in view.rows for panel in row if panel.key == sight.panel]
         others = [] if chosen and sight.filled else [p for p in view.rows[0] if p.key != sight.panel]
         panels = [*chosen, *others][:2]
-        yield Part("figures", figures=tuple(panel_bytes(view.alone(p, sight.hidden), "png") for p in panels))
+        # Many answers are read from a table.
+        tables = [p for p in view.panels() if p.is_sheet and p.key not in {q.key for q in panels}]
+        for row in filter(None, (panels, [] if sight.filled else tables)):
+            yield Part("figures", figures=tuple(panel_bytes(view.alone(p, sight.hidden), "png") for p in row))
     keys = [
         key for key in settings.differences(kept.entry.settings()) if key not in ("seed", "code", "edits")
     ]

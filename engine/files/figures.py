@@ -54,8 +54,7 @@ _WIDTH, _LINE = 7.4, 0.2  # inches
 def figure_bytes(panel: Panel, file_format: str) -> bytes:
     with matplotlib_style.context(["default", _LOOK]):
         legend_rows = 0 if panel.slots else -(-len(panel.legend) // 3)
-        height = _gallery_height(panel) if panel.slots else 5.8 if panel.square else 4.6
-        figure = Figure(figsize=(_WIDTH, height + 0.25 * legend_rows), layout="constrained")
+        figure = Figure(figsize=(_WIDTH, _height(panel) + 0.25 * legend_rows), layout="constrained")
         axes = figure.add_subplot()
         axes.set_title(_literal(panel.title), loc="left", fontweight="bold")
         axes.set_title(_literal(panel.subtitle), loc="right", color=_GREY, fontsize=10)
@@ -102,6 +101,13 @@ def figure_bytes(panel: Panel, file_format: str) -> bytes:
         buffer = io.BytesIO()
         figure.savefig(buffer, format=file_format, dpi=200, metadata=_UNDATED.get(file_format))
         return buffer.getvalue()
+
+
+def _height(panel: Panel) -> float:
+    for mark in panel.marks:
+        if isinstance(mark, Sheet):
+            return 1.0 + 0.3 * len(mark.rows) + 0.5 * bool(panel.note)
+    return _gallery_height(panel) if panel.slots else 5.8 if panel.square else 4.6
 
 
 def _literal(text: str) -> str:

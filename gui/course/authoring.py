@@ -16,6 +16,7 @@ from engine.errors import InputError
 from engine.files.resources import resource_text
 from engine.labs import LABS
 from gui import dialogs
+from gui.controls import named
 from gui.course.editor import MARKDOWN, EditorPane
 from gui.tasks import Task
 
@@ -171,7 +172,7 @@ class LessonChooser(QDialog):
         super().__init__(window)
         self.setWindowTitle("Lessons")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._window, self.list = window, QListWidget()
+        self._window, self.list = window, named(QListWidget(), "Lessons")
         titles = {as_opened(name).title for name in SHIPPED}
         begun = [sitting.lesson for sitting in window.tutor.sittings if sitting.lesson.title not in titles]
         self._lessons = [
@@ -197,6 +198,7 @@ class LessonChooser(QDialog):
         column = QVBoxLayout(self)
         column.addWidget(self.list)
         column.addWidget(box)
+        self.list.setFocus()
         self.resize(520, 330)
 
     def _start(self) -> None:

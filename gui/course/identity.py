@@ -45,12 +45,14 @@ class IdentityDialog(QDialog):
         self.id.setEnabled(not id_is_fixed)
         self._why.setText(_FIXED if id_is_fixed else _WHY)
         self._check()
+        self.name.setFocus()
         self.open()
 
     def ask_only_the_id(self) -> None:
         self._needs_both = False
         self._why.setText(_RECOVER)
         self._form.setRowVisible(self.name, False)
+        self.id.setFocus()
         self.open()
 
     def _check(self) -> None:

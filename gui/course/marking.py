@@ -78,6 +78,7 @@ class MarkingDialog(QDialog):
             self.buttons[label].setEnabled(False)
         for row, widget in enumerate((self.run_code, self.table, self.details, box), 2):
             grid.addWidget(widget, row, 0, 1, 4)
+        self.buttons["Folder…"].setFocus()
         self.resize(900, 560)
 
     def _ask(self, key: str, pattern: str) -> None:

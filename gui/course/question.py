@@ -9,6 +9,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QPlainTextEdit,
     QRadioButton,
+    QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
@@ -50,6 +51,7 @@ class QuestionBox(QFrame):
             QPlainTextEdit(self, tabChangesFocus=True),
         )
         self.essay.setFixedHeight(110)
+        self.essay.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.entry.returnPressed.connect(self.commit)
         for widget, kind in ((self.entry, "number"), (self.essay, "text")):
             widget.setAccessibleName(f"Answer {question.id}")
@@ -72,6 +74,9 @@ class QuestionBox(QFrame):
 
     @property
     def field(self) -> QWidget:
+        """What the keyboard goes to first."""
+        if not self.sign_in.isHidden():
+            return self.sign_in
         if self.choices:
             return self.choices.get(self.typed) or self.choices[self.question.choices[0]]
         return self.entry if self.question.kind == "number" else self.essay

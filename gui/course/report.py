@@ -50,7 +50,7 @@ def pdf_bytes(parts: list[Part], files: Mapping[str, Attached]) -> bytes:
         if part.kind == "figures":
             width = _WIDTH * (0.46 if len(part.figures) > 1 else 0.72)
             cells = "".join(f"<td><img {add(QImage.fromData(png), width)}></td>" for png in part.figures)
-            html.append(f"<table cellspacing=0><tr>{cells}</tr></table>")
+            html.append(f"<table cellspacing=0 style='margin-top: 6px'><tr>{cells}</tr></table>")
         elif part.kind == "markdown":
             text = typeset(part.text, files)
             html.append(text.html)

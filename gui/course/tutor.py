@@ -126,6 +126,8 @@ class Tutor(QObject):
         elif self.scene and (experiment := self.experiment):
             self._window.open_experiment(experiment)
             page = self._window.page
+            if page.session.branches.runs:  # of the step before, whose settings were much the same
+                page.session.forget_branches()
             if self.scene.position is not None:
                 page.session.head_for(self.scene.goal(page.session.run.lab))
             page.canvas.show_sight(
@@ -159,8 +161,18 @@ class Tutor(QObject):
             if self.sitting.lesson.hand_in:
                 self._keep(replace(self.sitting, answers={**self.sitting.answers, question.id: Answer("")}))
             self._revealed.add(question.id)
+        self._uncover()
+
+    def _uncover(self) -> None:
+        """A run that is there to be watched plays again, since it began behind the cover."""
+        page, scene = self._window.page, self.scene
+        was_covered = page.canvas.covered
         self._hold()
         self.changed.emit()
+        if scene and was_covered and not page.canvas.covered:
+            page.canvas.setFocus()
+            if page.session.run.lab.pace and scene.position is None:
+                page.session.apply(page.session.settings)
 
     def click(self, forwards: bool) -> None:
         """A clicker uncovers the result, then shows the step's hidden curves one by one, then goes on."""
@@ -189,8 +201,7 @@ class Tutor(QObject):
 
     def answer(self, question: Question, text: str) -> None:
         self._keep(self.with_answers([(question, text)]))
-        self._hold()
-        self.changed.emit()
+        self._uncover()
 
     def _keep(self, sitting: Sitting) -> None:
         self._title = sitting.lesson.title

@@ -122,6 +122,7 @@ class ColumnsDialog(QDialog):
         column.addLayout(roles, 1 if self.lists else 0)
         for widget in (self.account, self.message, self._buttons):
             column.addWidget(widget)
+        next(iter(self.lists.values()), self.grid).setFocus()
         self.resize(860, 600)
         self._check()
 

@@ -74,7 +74,8 @@ class Form(QScrollArea):
         self._session, self._theme = session, theme
         self._in_force = session.settings_in_force
         own = (preset for preset in presets().values() if preset.lab == session.entry.name)
-        self._presets = [(preset, preset.experiment().settings) for preset in own]
+        experiments = ((preset, preset.experiment()) for preset in own)
+        self._presets = [(preset, e.settings) for preset, e in experiments if e.entry is session.entry]
 
         self.preset_box = Choice("Preset")
         self.preset_box.setPlaceholderText("Your own settings")

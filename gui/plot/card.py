@@ -13,6 +13,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QPen,
+    QResizeEvent,
 )
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
@@ -21,6 +22,8 @@ from gui.controls import text_label, tool_button
 from gui.plot.legend import Legend
 from gui.plot.plot import Plot
 from gui.theme import Theme, rich, static_text, tooltip
+
+_ROOM_TO_FILL, _ROOM_FOR_COMMAND = 12, 10.5  # of width, in heights of a line
 
 
 class Title(QWidget):
@@ -100,10 +103,18 @@ class Card(QWidget):
         layout.addLayout(self._second_line)
         layout.addWidget(self.plot, 1)
         layout.addWidget(self.note)
-        self._buttons["fill"].setHidden(inset)
+        self._inset = inset
+        self._command: QToolButton | None = None
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow card, buttons give way to the title and the legend. The menus have their actions."""
+        lines = self.width() / QFontMetrics(self._theme.font()).height()
+        self._buttons["fill"].setHidden(self._inset or lines < _ROOM_TO_FILL)
+        if self._command:
+            self._command.setHidden(lines < _ROOM_FOR_COMMAND)
 
     def add_command(self, action: QAction) -> None:
-        button = QToolButton()
+        button = self._command = QToolButton()
         button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         button.setObjectName("command")
         button.setDefaultAction(action)

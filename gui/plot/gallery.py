@@ -41,7 +41,6 @@ class Gallery:
     def paint(self, painter: QPainter) -> None:
         theme, line = self._theme, self._line
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.setFont(self._fitting_font())
         for picture, place in zip(self._pictures, self.places, strict=True):
             painter.setRenderHint(
                 QPainter.RenderHint.SmoothPixmapTransform, picture.pixels.shape[1] > place.width()
@@ -52,20 +51,21 @@ class Gallery:
                 painter.setPen(QPen(ink, 1.4 * theme.line_width, j=Qt.PenJoinStyle.MiterJoin))
                 painter.drawRect(place)
             painter.setPen(ink)
-            painter.drawText(
-                QRectF(place.left(), place.top() - line - 1, place.width(), line), _WORDS, picture.label
+            self._write(
+                painter, picture.label, QRectF(place.left(), place.top() - line - 1, place.width(), line)
             )
             painter.setPen(QColor(theme.colours.text))
-            painter.drawText(
-                QRectF(place.left(), place.bottom() + 1, place.width(), line), _WORDS, picture.caption
+            self._write(
+                painter, picture.caption, QRectF(place.left(), place.bottom() + 1, place.width(), line)
             )
 
-    def _fitting_font(self) -> QFont:
-        font, metrics = QFont(self._font), QFontMetricsF(self._font)
-        words = (text for picture in self._pictures for text in (picture.label, picture.caption))
-        widest = max(map(metrics.horizontalAdvance, words), default=0)
-        font.setPointSizeF(font.pointSizeF() * min(1.0, max(self._pitch, 4) / (widest + 4)))
-        return font
+    def _write(self, painter: QPainter, text: str, place: QRectF) -> None:
+        """Only words that would run into their neighbours get smaller."""
+        if text:
+            font, width = QFont(self._font), QFontMetricsF(self._font).horizontalAdvance(text)
+            font.setPointSizeF(font.pointSizeF() * min(1.0, max(self._pitch, 4) / (width + 6)))
+            painter.setFont(font)
+            painter.drawText(place, _WORDS, text)
 
 
 def _image(picture: Picture) -> QImage:

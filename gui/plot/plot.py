@@ -204,9 +204,7 @@ class Plot(pg.PlotWidget):
         painter.setPen(QColor(colours.text))
         for image in self.panel.marks:
             if isinstance(image, Image):
-                text = static_text(image.name, painter.font())
-                middle = self.pixel_of(image.left + image.values.shape[1] / 2)
-                painter.drawStaticText(QPointF(middle - text.size().width() / 2, area.bottom() + 2), text)
+                self._name_image(painter, image)
             elif isinstance(image, Sheet):
                 painter.setOpacity(self._marks.opacity())
                 paint_sheet(painter, self._theme, image, QRectF(self.rect()))
@@ -225,6 +223,16 @@ class Plot(pg.PlotWidget):
                 painter.setPen(QPen(QColor(colour), thickness))
                 if area.contains(spot):
                     painter.drawEllipse(spot, 4 * width, 4 * width)
+
+    def _name_image(self, painter: QPainter, image: Image) -> None:
+        left, right = self.pixel_of(image.left), self.pixel_of(image.left + image.values.shape[1])
+        natural = static_text(image.name, self._theme.font(0.95)).size().width()
+        font = self._theme.font(0.95 * min(max((right - left) / natural, 0.65), 1))
+        text = static_text(image.name, font)
+        painter.setFont(font)
+        painter.drawStaticText(
+            QPointF((left + right - text.size().width()) / 2, self._area().bottom() + 2), text
+        )
 
     def _linked(self) -> Points | None:
         marks = self.panel.marks if self.panel else ()

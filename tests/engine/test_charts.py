@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
-from engine.charts import PALETTE, Axis, Line, Panel, Style, short
+from engine.charts import PALETTE, Axis, Line, Panel, Sheet, SheetRow, Style, sheet_panel, short
 from engine.files.exports import panel_bytes
 from engine.labs.linear.estimators import ESTIMATORS
 from engine.ticks import ticks
@@ -33,6 +33,21 @@ def test_ticks_are_few_distinct_and_in_range(low, width, log, most):
 )
 def test_short_numbers(value, text):
     assert short(value) == text
+
+
+@given(st.floats(-20, 20), st.floats(1e-3, 30))
+def test_the_narrowest_axis_still_gives_a_scale(low, width):
+    assert len(ticks(Axis(""), low, low + width, 2)) == 2
+
+
+def test_a_table_stresses_the_best_of_the_rows_in_sight():
+    values = {"a": (1.0, 5.0, 1.0), "b": (2.0, np.nan, 2.0), "c": (3.0, 4.0, 3.0)}
+    rows = tuple(SheetRow(key, "ink", row, (key,)) for key, row in values.items())
+    sheet = Sheet("", ("cost", "gain", "spread"), rows, wins=("least", "most", ""))
+    assert sheet.winners() == {(1, 1), (1, 2)}
+    assert sheet.without({"a"}).winners() == {(1, 1), (2, 2)}
+    assert sheet.without({"a", "b"}).winners() == set()
+    assert panel_bytes(sheet_panel("key", "Empty", sheet.without(values)), "png").startswith(b"\x89PNG")
 
 
 def test_limits_pass_over_what_a_log_axis_cannot_show():

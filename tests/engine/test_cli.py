@@ -128,7 +128,7 @@ def test_a_full_disk_leaves_the_old_results_whole(estlab, monkeypatch):
 def test_lists_and_templates(estlab):
     assert "linear-notebook" in estlab("presets")[1]
     assert 'lab = "linear"' in estlab("template", "linear")[1]
-    assert estlab()[0] == estlab("in.toml")[0] == estlab("linear-wide")[0] == 77
+    assert estlab()[0] == estlab("in.toml")[0] == estlab("linear-wide")[0] == estlab("gan")[0] == 77
 
 
 def test_an_experiment_saved_by_the_first_release_still_opens():

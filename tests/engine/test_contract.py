@@ -93,7 +93,10 @@ def test_has_a_preset_a_lesson_an_icon_and_help(name):
 def check_view(view):
     keys = [panel.key for panel in view.panels()]
     assert len(keys) == len(set(keys))
+    hideable = {entry.key for entry in view.legend}
     for panel in view.panels():
+        for sheet in panel.without(hideable).marks if panel.is_sheet else ():
+            assert not {row.label for row in sheet.rows} & {entry.label for entry in view.legend}
         assert all(low < high and np.isfinite(high - low) for low, high in panel.limits())
         assert {tag for mark in panel.marks for tag in mark.tags} == {e.key for e in view.alone(panel).legend}
 

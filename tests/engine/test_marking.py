@@ -11,7 +11,8 @@ from engine.course.lesson import Student
 from engine.course.library import as_opened
 from engine.course.marking import verify
 from engine.course.replay import Checker, Finding
-from engine.course.work import Answer, Kept, Sitting
+from engine.course.report import report_parts
+from engine.course.work import Answer, Kept, LabWork, Sitting, Work
 from engine.course.work_file import save_work
 from engine.labs import LABS
 from engine.own_code import RUNNER
@@ -144,6 +145,20 @@ def test_code_is_run_only_if_the_marker_asks(tmp_path):
 def test_a_run_too_long_to_repeat_is_checked_at_both_ends():
     run = finish(trials=1500, snr_sweep=[])
     assert Checker().check(Kept.whole(LABS["linear"], run), 0.0, False) is Finding.PARTLY
+
+
+def test_only_the_runs_behind_answers_make_a_file_partly_checked(tmp_path, monkeypatch):
+    monkeypatch.setattr("engine.course.marking._FOR_ANOTHER_RUN", 0.0)
+    work, idle = work_of(), LabWork(Kept.whole(LABS["linear"], finish(trials=1500, snr_sweep=[])))
+    work = replace(work, labs={**work.labs, "linear": idle})
+    assert verdict_on(work, tmp_path).real == "yes"
+    assert verdict_on(replace(work, sittings=()), tmp_path).real == "partly"
+
+
+def test_a_report_shows_the_table_that_answers_are_read_from():
+    lab = LabWork(Kept.whole(LABS["bayes"], finish("bayes", iterations=5)))
+    parts = report_parts(Work(None, {"bayes": lab}, "bayes"), None)
+    assert [len(part.figures) for part in parts if part.kind == "figures"] == [2, 1]
 
 
 def test_a_batch_gives_one_safe_row_a_file_and_flags_copies(tmp_path, capsys):

@@ -63,6 +63,13 @@ def test_damaged_preferences_in_a_home_with_accents(tmp_path):
     assert b"show_lesson=" in store.read_bytes()
 
 
+def test_a_table_named_at_the_start_opens_in_its_lab(tmp_path):
+    (tmp_path / "mine.csv").write_text("a,b\n" + "".join(f"{n},{n * n}\n" for n in range(30)))
+    note = "Window.open_any = lambda window, path: pathlib.Path('opened').write_text(path.name)"
+    assert launch(tmp_path, tmp_path, "mine.csv", before=note).startswith("curves")
+    assert (tmp_path / "opened").read_text() == "mine.csv"
+
+
 def test_a_home_that_cannot_be_written(tmp_path):
     (tmp_path / "home").touch()  # a file, since permissions do not stop root
     assert launch(tmp_path, tmp_path / "home").startswith("curves")

@@ -28,10 +28,11 @@ def _forget_code():
 
 
 def sign_in(app, name, number):
+    """Types wherever the focus is."""
     dialog = app.dialog(IdentityDialog)
-    QTest.keyClicks(dialog.name, name)
-    QTest.keyClicks(dialog.id, number)
-    QTest.keyClick(dialog.id, Qt.Key.Key_Return)
+    for text, key in ((name, Qt.Key.Key_Tab), (number, Qt.Key.Key_Return)):
+        QTest.keyClicks(dialog.focusWidget(), text)
+        QTest.keyClick(dialog.focusWidget(), key)
     app.refocus()
 
 
@@ -99,6 +100,62 @@ def test_a_step_is_answered_by_keyboard_alone(open_window, tmp_path):
     before = bar.value()
     app.press("Up")
     assert bar.value() < before
+    for keys in ("F8", "Esc", "Left"):  # out of the answer, and back to the run
+        app.press(keys)
+    assert app.settle().session.run.index == app.session.run.lab.steps - 1
+
+
+@pytest.mark.parametrize(
+    ("keys", "kind", "first"),
+    [
+        ("Ctrl+U", IdentityDialog, lambda dialog: dialog.name),
+        ("Ctrl+Shift+U", IdentityDialog, lambda dialog: dialog.id),
+        ("Ctrl+Shift+O", LessonChooser, lambda dialog: dialog.list),
+        ("Ctrl+Shift+V", MarkingDialog, lambda dialog: dialog.buttons["Folder…"]),
+    ],
+)
+def test_a_dialog_opens_ready_for_the_keyboard(app, keys, kind, first):
+    app.press(keys)
+    dialog = app.dialog(kind)
+    assert dialog.focusWidget() is first(dialog)
+    dialog.reject()
+
+
+WATCHED = """# Watch
+## Guess
+```experiment
+lab = "gan"
+iterations = 40
+batch = 16
+speed = "1000"
+```
+```question
+ask = "Well?"
+choices = ["Yes", "No"]
+predict = true
+```
+## Another loss
+```experiment
+lab = "gan"
+iterations = 40
+batch = 16
+loss = "hinge"
+```
+"""
+
+
+def test_a_covered_run_plays_again_when_it_is_shown_and_the_next_step_starts_clean(app):
+    app.window.tutor.open(lesson_of(WATCHED), 1)
+    assert app.settle().session.run.finished
+    app.press("F8")
+    app.press("Space")
+    sign_in(app, "Ada Lovelace", "1")
+    for keys in ("F8", "Space", "Tab", "Space"):
+        app.press(keys)
+    assert (app.canvas.covered, app.session.run.index, app.session.playing) == (False, 0, True)
+    assert app.settle().canvas.hasFocus()
+    app.press("Ctrl+PgDown")
+    assert (app.settle().session.settings.loss, app.session.branches.runs) == ("hinge", [])
 
 
 def test_a_whole_class(open_window, tmp_path):

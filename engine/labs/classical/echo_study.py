@@ -68,7 +68,7 @@ class Echo(Study):
     def plots(self) -> list[Plot]:
         return [
             Plot("gains", "MSE of the gains", tuple(range(self.choices))),
-            Plot("delays", "Trials with a wrong delay", (2 * self.choices,), "share"),
+            Plot("delays", "Wrong delays", (2 * self.choices,), "share"),
             Plot("echo_left", "Echo that remains", (2 * self.choices + 1,), "db"),
         ]
 

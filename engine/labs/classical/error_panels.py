@@ -166,17 +166,15 @@ def _histogram(results: Results, n: int, parameter: int) -> Panel:
 
 
 def _sheet(results: Results, n: int, parameter: int) -> Panel:
-    crlb, rows = results.bounds(n, [parameter])["crlb"], []
-    for key in results.study.estimators:
-        e = results.errors(n, key, [parameter])
-        numbers = e.bias, e.variance, e.mse / crlb, e.failed
-        rows.append(SheetRow(ENTRIES[key].label, ENTRIES[key].style.colour, numbers, tags=(key,)))
-    sheet = Sheet(
-        results.study.parameters[parameter].replace("_", " "),
-        ("Bias", "Variance", "MSE/CRLB", "Failed"),
-        tuple(rows),
-    )
-    return sheet_panel("bias_and_variance", "Bias and variance", sheet, f"n = {n:,}")
+    crlb = results.bounds(n, [parameter])["crlb"]
+    found = {key: results.errors(n, key, [parameter]) for key in results.study.estimators}
+    columns = "Bias", "Variance", "MSE/CRLB", *["Failed"] * any(e.failed for e in found.values())
+    rows = []
+    for key, e in found.items():
+        numbers = (e.bias, e.variance, e.mse / crlb, e.failed)[: len(columns)]
+        rows.append(SheetRow(ENTRIES[key].label, ENTRIES[key].style.colour, numbers, (key,)))
+    sheet = Sheet(results.study.parameters[parameter].replace("_", " "), columns, tuple(rows))
+    return sheet_panel("bias_and_variance", "Bias and variance", sheet, f"n = {n:,}", width=1.2)
 
 
 def _paths(study: LargeNumbers, count: int) -> Panel:

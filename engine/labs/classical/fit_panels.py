@@ -55,7 +55,7 @@ def fit_view(fitter: Fitter, state: State) -> View:
         else _in_the_plane(fitter, state, x[0], fake)
     )
     found = estimates(fitter, state)
-    rows = [SheetRow(_TRUTH.label, "ink", tuple(fitter.model.truth))] * fitter.simulated
+    rows = [SheetRow(_TRUTH.label, "ink", tuple(fitter.model.truth), (_TRUTH.key,))] * fitter.simulated
     for key, values in found.items():
         rows.append(SheetRow(ENTRIES[key].label, ENTRIES[key].style.colour, tuple(values), tags=(key,)))
         if key in fitter.standard_errors:

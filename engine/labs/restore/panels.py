@@ -26,7 +26,7 @@ from engine.charts import (
 )
 from engine.labs.picture_sets import CREDITS, MODELS, knows
 from engine.labs.restore.problem import Example, crop_box
-from engine.labs.restore.results import State, methods, score, suffixes
+from engine.labs.restore.results import State, methods, psnrs, score, suffixes
 from engine.labs.restore.settings import RestoreSettings
 from engine.maths import Array
 from engine.maths.latent_search import psnr
@@ -168,6 +168,8 @@ def _costs(s: RestoreSettings, costs: Array) -> Panel:
 def _sweep(s: RestoreSettings, state: State, own: dict[str, Array]) -> Panel:
     now = getattr(s, s.severity)
     x = np.array(sorted({now, *getattr(s, f"{s.severity}_sweep")}), float)
+    if len(x) == 1:
+        return _by_picture(s, state, own)
     across = _AXES[s.severity] if x[0] > 0 else Axis(_AXES[s.severity].label, whole=_AXES[s.severity].whole)
     marks: list[Mark] = [VerticalRule(short(now), now, s.severity)]
     for method in methods(s):
@@ -180,8 +182,7 @@ def _sweep(s: RestoreSettings, state: State, own: dict[str, Array]) -> Panel:
                 Line(f"{entry.label}, this picture", (method,), alone, np.array([now]), own[method][:1])
             )
         elif method.endswith("_limit"):
-            style = entry.style if len(x) > 1 else replace(entry.style, marker="wedge", hollow=True)
-            marks.append(Line(entry.label, (method,), style, x, mean, reference=True))
+            marks.append(Line(entry.label, (method,), entry.style, x, mean, reference=True))
         else:
             marks.append(Line(entry.label, (method,), entry.style, x, mean, mean - margin, mean + margin))
     about = "means, with 95% bands" if state.blocks else "this picture; the means follow its search"
@@ -189,6 +190,20 @@ def _sweep(s: RestoreSettings, state: State, own: dict[str, Array]) -> Panel:
     across, up = replace(across, includes=(x[0], x[-1]), quiet=True), Axis("PSNR (dB)", quiet=True)
     title = f"PSNR by {across.label[0].lower()}{across.label[1:]}"
     return Panel("sweep", title, across, up, tuple(marks), subtitle=about, compares=True, width=1.4)
+
+
+def _by_picture(s: RestoreSettings, state: State, own: dict[str, Array]) -> Panel:
+    """With no sweep, the room shows how often each method wins."""
+    lines = []
+    for method in methods(s):
+        entry = _METHODS[method]
+        values = psnrs(state, getattr(s, s.severity), method) if state.blocks else own[method][:1]
+        style = replace(entry.style, joined=entry.style.marker is None, hollow=not state.blocks)
+        lines.append(Line(entry.label, (method,), style, np.arange(1.0, len(values) + 1), values))
+    about = "held out" if state.blocks else "this one; the others follow its search"
+    about = f"first picture: {about}" if s.task == "separate" else about
+    axes = Axis("Picture", whole=True, quiet=True), Axis("PSNR (dB)", quiet=True)
+    return Panel("sweep", "PSNR by picture", *axes, tuple(lines), subtitle=about, width=1.4)
 
 
 def _means(s: RestoreSettings, state: State, own: dict[str, Array]) -> Panel:

@@ -49,9 +49,14 @@ def suffixes(s: RestoreSettings) -> tuple[str, ...]:
     return ("", "_2") if s.task == "separate" else ("",)
 
 
-def score(state: State, severity: float, method: str, part: int = 0) -> Score:
+def psnrs(state: State, severity: float, method: str, part: int = 0) -> Array:
+    """Of the held-out pictures that are scored so far, in their order."""
     found = [b.psnr[method][:, part] for b in state.blocks if b.severity == severity and method in b.psnr]
-    values = np.concatenate([np.zeros(0), *found])
+    return np.concatenate([np.zeros(0), *found])
+
+
+def score(state: State, severity: float, method: str, part: int = 0) -> Score:
+    values = psnrs(state, severity, method, part)
     count = len(values)
     stderr = float(values.std(ddof=1)) / count**0.5 if count > 1 else np.nan
     return Score(count, float(values.mean()) if count else np.nan, stderr)
