@@ -14,6 +14,7 @@ from engine.cancel import Cancelled, raise_if_cancelled
 from engine.course.lesson import Student
 from engine.course.lesson_text import parse_lesson
 from engine.course.library import fetcher
+from engine.course.migrations import migrated
 from engine.course.states import decode, encode, has_sizes_of
 from engine.course.work import Answer, Kept, LabWork, Sight, Sitting, Work
 from engine.errors import InputError
@@ -25,7 +26,7 @@ from engine.labs import find_lab
 from engine.maths import Array
 from engine.run import Position, Run
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".estlab"
 MAX_BYTES, _MAX_INDEX_BYTES = 1_000_000_000, 100_000_000
 _INDEX = "work.json"
@@ -125,9 +126,9 @@ def _typed(kind: type, value: Any) -> Any:
 
 
 class _Reader:
-    def __init__(self, archive: zipfile.ZipFile, try_views: bool) -> None:
+    def __init__(self, archive: zipfile.ZipFile, file_format: int, try_views: bool) -> None:
         self._load = cache(lambda number: read_array(archive, f"arrays/{number}.npy"))
-        self._try_views = try_views
+        self._format, self._try_views = file_format, try_views
 
     def file(self, values: Mapping[str, Any]) -> Attached:
         arrays = {name: self._load(number) for name, number in values["arrays"].items()}
@@ -137,7 +138,8 @@ class _Reader:
         raise_if_cancelled()
         entry = find_lab(values["lab"])
         settings = {k: self.file(v) if isinstance(v, dict) else v for k, v in values["settings"].items()}
-        lab = entry.build(entry.settings.of(settings | {"edits": edits_of(values["edits"])}))
+        settings["edits"] = edits_of(values["edits"])
+        lab = entry.build(migrated(entry.settings.of(settings), self._format))
         states = {int(index): decode(tree, self._load) for index, tree in values["states"].items()}
         shown = Position(*(_typed(int, number) for number in values["shown"]))
         if min(states) != 0 or not 0 <= shown.steps <= max(states) <= lab.steps or shown.phase < 0:
@@ -196,7 +198,7 @@ def read_work(path: Path, content: bytes | None = None, try_views: bool = True) 
         index = json.loads(archive.read(_INDEX))
         try:
             if _typed(int, index["format"]) <= FORMAT:
-                return _Reader(archive, try_views).work(index)
+                return _Reader(archive, index["format"], try_views).work(index)
         except Cancelled:
             raise
         except Exception as error:  # a changed file can break any assumption of any lab

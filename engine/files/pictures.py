@@ -17,10 +17,11 @@ from engine.attached import Attached
 from engine.cancel import report_progress
 from engine.errors import InputError
 from engine.files.archives import read_npz
-from engine.labs.picture_sets import GENERATOR_FORMAT, HELD_OUT, MAX_LATENT, MODELS, fingerprints, set_arrays
+from engine.labs.picture_sets import GENERATOR_FORMAT, HELD_OUT, MAX_LATENT, MODELS, set_arrays
 from engine.maths import Array
 from engine.maths.neighbours import repeats
 from engine.maths.picture_space import CODE_SIZE, SIDE, generator_network, latent_size_of
+from engine.maths.repeats import fingerprints
 
 MAX_PIXELS = 64_000_000
 FEWEST_PICTURES, MOST_PICTURES, MOST_FILES = 20, 20_000, 100_000

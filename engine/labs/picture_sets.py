@@ -1,6 +1,5 @@
 """Sets of pictures and trained generators, as the images and restore labs share them."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -33,11 +32,6 @@ class PictureSet:
     @cached_property
     def codes(self) -> Array:
         return self.space.codes(self.training)
-
-
-def fingerprints(pictures: Array) -> Array:
-    digests = (hashlib.blake2b(picture.tobytes(), digest_size=8).digest() for picture in pictures)
-    return np.frombuffer(b"".join(digests), "<u8")
 
 
 def set_arrays(training: Array, held_out: Array) -> Arrays:

@@ -129,9 +129,10 @@ class Calibration:
         gain = scale_x.per_unit[:, None] * rule * scale_y.sd
         return np.vstack([scale_y.mean - scale_x.mean @ gain, gain])
 
-    def left_out_errors(self) -> Array:
+    def left_out_errors(self, multiplicities: Array | int = 1) -> Array:
         """Each target's mean squared error when Eq. (20) is fitted to all other rows, exactly (PRESS).
 
+        A row is left out with its copies, and `multiplicities` counts them with it.
         NaN if some row cannot be left out without changing what the rule can fit.
         """
         (count, _), (_, values, right), rule = self.raw_x.shape, self._x_svd, self.discriminative()
@@ -139,6 +140,7 @@ class Calibration:
         for some in (np.s_[at : at + 20_000] for at in range(0, count, 20_000)):
             raise_if_cancelled()
             x, y = self.scales[0](self.raw_x[some]), self.scales[1](self.raw_y[some])
-            freedom = 1 - (1 + ((x @ right.T / values) ** 2).sum(axis=1, keepdims=True)) / count
+            leverage = (1 + ((x @ right.T / values) ** 2).sum(axis=1, keepdims=True)) / count
+            freedom = 1 - np.broadcast_to(multiplicities, count)[some, None] * leverage
             total += ((y - x @ rule) ** 2 / np.where(freedom > 1e-6, freedom, np.nan) ** 2).sum(axis=0)
         return total / count

@@ -15,6 +15,7 @@ from engine.files.tables import read_table
 from engine.labs import LABS
 from engine.maths.calibration import Calibration
 from engine.maths.linear_theory import discriminative_excess
+from engine.maths.repeats import Repeats
 from engine.maths.sampling import stream
 from engine.own_code import RUNNER
 
@@ -128,6 +129,36 @@ def test_nothing_of_a_held_out_row_reaches_a_fit(table, split):
     rows[before.rows[1:], :5] *= 1e3  # and every held-out observation but one
     (after,) = study(table(rows), **values).state.example
     assert all((after.estimates[key][0] == before.estimates[key][0]).all() for key in before.estimates)
+
+
+def test_a_table_that_is_pasted_twice_scores_as_if_its_rows_were_new(table):
+    rows = stream(3).normal(size=(40, 21))  # the target is noise, so no rule can score much below 1
+    file, values = table(np.vstack([rows, rows]), [f"c{n}" for n in range(21)]), {"targets": ["c20"]}
+    kept, mixed = (
+        study(file, n_t_sweep=[60], estimators=["discriminative"], repeats_together=on, **values)
+        for on in (True, False)
+    )
+    honest, leaky = (records(run, "mse")[0] for run in (kept, mixed))
+    assert honest["mse"] - 3 * honest["stderr"] > max(1, leaky["mse"])
+    ones = np.c_[rows[:, :20], np.ones(40)]
+    rules = (np.linalg.lstsq(np.delete(ones, n, 0), np.delete(rows[:, 20], n))[0] for n in range(40))
+    misses = [rows[n, 20] - ones[n] @ rule for n, rule in enumerate(rules)]
+    assert kept.state.fitted[0].best_linear == pytest.approx(np.mean(np.square(misses)) / rows[:, 20].var())
+    assert "Repeated rows (40)" in panel_of(kept, "mse_vs_n_t").note
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_split_keeps_copies_together_and_common_values_apart(seed):
+    rng = stream(seed)
+    rows = rng.permutation(np.repeat(np.arange(31.0), [*rng.integers(1, 5, 30), 40]))[:, None]
+    repeats, times_held_out = Repeats(rows, 4), np.zeros(len(rows))
+    for _ in range(400):
+        training, held_out = repeats.split(rng, len(rows) - 30, 30)
+        assert len({*training, *held_out}) == len(rows) - 30 + len(held_out) >= len(rows) - 3
+        assert set(rows[training, 0]) & set(rows[held_out, 0]) <= {30}
+        times_held_out[held_out] += 1
+    share = 29 / len(rows)
+    assert np.abs(times_held_out / 400 - share).max() < 5 * (share * (1 - share) / 400) ** 0.5
 
 
 def test_a_drift_fools_the_random_split_and_not_the_ordered_one(table):

@@ -16,7 +16,7 @@ from engine.files import pictures
 from engine.files.archives import npz_bytes
 from engine.files.experiments import parse_experiment, read_experiment, save_experiment
 from engine.files.pictures import read_folder, read_generator, read_picture
-from engine.labs.picture_sets import fingerprints
+from engine.maths.repeats import fingerprints
 
 UPRIGHT = np.asarray(face(3, 256))
 GREY = np.asarray(face(3, 256).convert("L"))

@@ -7,8 +7,9 @@ from support import begin, finish, panel_of, records
 from engine.charts import Touch
 from engine.files.exports import panel_bytes
 from engine.labs import LABS
-from engine.labs.picture_sets import fingerprints, picture_set
+from engine.labs.picture_sets import picture_set
 from engine.labs.restore.settings import SEVERITY, TASKS
+from engine.maths.repeats import fingerprints
 
 
 def summary(run):

@@ -25,7 +25,7 @@ from engine.files.resources import presets
 from engine.labs import LABS
 from engine.run import Position, Run
 
-SAMPLES = sorted(Path(__file__).parent.glob("saved/*.estlab"))
+SAMPLES = sorted(Path(__file__).parent.glob("saved/format-*.estlab"))
 
 
 def reopened(name, run):
@@ -85,6 +85,16 @@ def test_files_of_released_versions_open_whole_and_verify(path):
     assert (verdict.real, verdict.problems) == ("yes", [])
 
 
+def test_format_1_keeps_the_split_that_its_repeated_rows_had():
+    path = SAMPLES[0].with_name("repeated-rows-0.2.estlab")
+    lab = read_work(path).labs["measured"].current
+    assert not lab.run.lab.settings.repeats_together
+    assert Checker().check(lab, 60, with_code=False) is Finding.REAL
+    assert not reopened("measured", lab.run).run.lab.settings.repeats_together
+    clean = read_work(path.with_name("format-1.estlab")).labs["measured"].current
+    assert clean.run.lab.settings.repeats_together
+
+
 def test_there_is_a_sample_of_this_format():
     assert f"format-{work_file.FORMAT}.estlab" in [path.name for path in SAMPLES]
 
@@ -97,7 +107,7 @@ def whole():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda index, arrays: index.update(format=2, version="9.0"), "newer Estimation Lab 9.0"),
+        (lambda index, arrays: index.update(format=99, version="9.0"), "newer Estimation Lab 9.0"),
         (lambda index, arrays: index.update(lab="bayes"), "damaged"),
         (lambda index, arrays: index["student"].update(name=5), "damaged"),
         (lambda index, arrays: index["labs"]["gan"]["run"]["settings"].update(batch=0), "batch must be"),

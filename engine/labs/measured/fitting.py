@@ -12,11 +12,13 @@ from engine.labs.measured.settings import MeasuredSettings
 from engine.maths import Array
 from engine.maths.calibration import Calibration, Scale
 from engine.maths.regressor import Regressor
+from engine.maths.repeats import Repeats
 from engine.maths.sampling import stream
 from engine.maths.tally import Tally
 from engine.own_code import RUNNER
 
 _MOST_HELD_OUT, _MOST_SHOWN = 2000, 200
+_MOST_COPIES = 8
 _SPLIT_STREAM, _FIT_STREAM = 0, 1
 _WORST = 1e100  # so that a rule that explodes still has a variance
 
@@ -53,6 +55,11 @@ def _spreads(selection: Selection, n_x: int) -> tuple[Array, Array]:
     return sds[:n_x], sds[n_x:]
 
 
+@lru_cache(maxsize=2)
+def _repeats(selection: Selection, most: int) -> Repeats:
+    return Repeats(_values(selection), most)
+
+
 class Study:
     def __init__(self, settings: MeasuredSettings) -> None:
         self.settings, self.picked = settings, settings.picked
@@ -69,6 +76,15 @@ class Study:
         """The sds of x and y over all usable rows. They scale the scores and the plots, and never a fit."""
         return _spreads(self.picked.selection, len(self.picked.observations))
 
+    @property
+    def repeats(self) -> Repeats | None:
+        """None if no row has a copy that it must stay with."""
+        s, selection = self.settings, self.picked.selection
+        if s.split != "random" or not s.repeats_together:
+            return None
+        found = _repeats(selection, min(_MOST_COPIES, selection.count - s.most_rows))
+        return found if found.copies else None
+
     def split(self, trial: int) -> tuple[Array, Array]:
         """The rows to train on, of which each size takes the first, and the rows that are held out."""
         rng, count, largest = (
@@ -76,6 +92,8 @@ class Study:
             len(self.rows[0]),
             self.sizes[-1],
         )
+        if repeats := self.repeats:
+            return repeats.split(rng, largest, min(count - largest, _MOST_HELD_OUT))
         if self.settings.split == "random":
             order = rng.choice(count, min(count, largest + _MOST_HELD_OUT), replace=False)
             return order[:largest], np.sort(order[largest:])
@@ -120,6 +138,10 @@ class Study:
         x_new, truth = x[held_out], y[held_out]
         # At a smaller size, the rows that only larger ones train on are unseen too.
         spare = training[self.settings.current_size :] if self.settings.split == "random" else training[:0]
+        if repeats := self.repeats:
+            spare = spare[
+                ~np.isin(repeats.group[spare], repeats.group[training[: self.settings.current_size]])
+            ]
         shown = np.concatenate(
             [held_out[:: len(held_out) // _MOST_SHOWN + 1], spare[: max(_MOST_SHOWN - len(held_out), 0)]]
         )
@@ -142,7 +164,7 @@ class Study:
                 if new.count:
                     predictions[key][new.reasons == 0] = self.estimate(key, data, new.values(), 0)
         if s.split == "random":
-            best = float(data.left_out_errors().mean())
+            best = float(data.left_out_errors(self.repeats.multiplicities() if self.repeats else 1).mean())
         else:
             past = Calibration(x[: s.most_rows], y[: s.most_rows])
             best = self._error(past.estimate(past.discriminative(), x[s.most_rows :]), y[s.most_rows :])

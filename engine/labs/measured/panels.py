@@ -87,6 +87,8 @@ def _curves(results: Results) -> Panel:
         marks += error_lines(estimator.label, key, estimator.style, x, results.heavy[:, column], band, band)
     notes = [results.verdict(), "Hollow marks: median and quartiles." * bool(results.heavy.any())]
     notes.append("One extreme trial sways a band: trust it less." * bool(results.skewed.any()))
+    if study.repeats:
+        notes.append(f"Repeated rows ({study.repeats.copies:,}) stay on one side of each split.")
     axes = Axis("Training rows n_t", log=True, whole=True), Axis("MSE / variance", log=True)
     note, about = " ".join(filter(None, notes)), "on held-out rows; guessing the mean scores 1"
     return Panel(

@@ -136,6 +136,15 @@ class MeasuredSettings(Settings):
             options={"random": "Random rows", "ordered": "The last rows"},
         ),
     ] = "random"
+    repeats_together: Annotated[
+        bool,
+        Control(
+            "Training",
+            "Keep repeats together",
+            "A row that is in the table several times is never both trained on and held out.",
+            applies=lambda s: s.split == "random",
+        ),
+    ] = True
     n_t_sweep: Annotated[
         tuple[int, ...],
         Control(
