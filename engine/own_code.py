@@ -27,6 +27,10 @@ MAX_VALUES = 20_000_000  # in one training set
 STAND_IN = "# Estimates 0, so that a run can be checked without the code that it was made with."
 
 _FILE = "your code"
+_NOT_APPROVED = (
+    "This experiment holds Python code, which never runs by itself. Read it, and then press Run "
+    "in the editor, or give --run-code on the command line."
+)
 _GRACE = 0.25  # seconds for a call that nobody wants any more, since a new process costs more
 _MOST_PRINTED = 4000
 _MOST_MEMORY = 4 * 2**30
@@ -95,10 +99,12 @@ class Runner:
         return code in self._approved
 
     def forget(self) -> None:
-        """Call when no run is going."""
+        """A call that is under way ends its process itself."""
         self._approved.clear()
         self.printed = ""
-        self._end()
+        if self._turn.acquire(blocking=False):
+            self._end()
+            self._turn.release()
 
     def _end(self) -> None:
         if self._process:
@@ -111,15 +117,12 @@ class Runner:
         """Samples are rows. The targets of `x_new` never leave this process."""
         if code == STAND_IN:
             return np.zeros((len(x_new), y.shape[1]))
-        if not self.may_run(code):
-            raise CodeError(
-                "This experiment holds Python code, which never runs by itself. Read it, and then press Run "
-                "in the editor, or give --run-code on the command line."
-            )
         while not self._turn.acquire(timeout=0.02):
             raise_if_cancelled()
         try:
             raise_if_cancelled()
+            if not self.may_run(code):
+                raise CodeError(_NOT_APPROVED)
             if self._process is None or self._process.code != code:
                 self._end()
                 self._process = _Process(code)
@@ -133,8 +136,11 @@ class Runner:
                 "Your estimator ended its process, or the system did for want of memory."
             ) from None
         finally:
+            if not self.may_run(code):
+                self._end()
             self._turn.release()
-        self.printed = printed or self.printed
+        if printed and self.may_run(code):
+            self.printed = printed
         if message:
             raise CodeError(message, line)
         return estimates

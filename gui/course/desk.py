@@ -96,8 +96,8 @@ class Desk(QObject):
         """In place of everything. With no work, the app starts afresh."""
         w = self._window
         self._tutor.restore(None, ())
+        RUNNER.forget()  # first, or the new labs could run code that was approved in the old ones
         w.replace_labs(work)
-        RUNNER.forget()
         w.setProperty(dialogs.FOLDER_PROPERTY, str(path.parent) if path else "")
         self._tutor.restore(work.student if work else None, work.sittings if work else ())
         w.code.reset(work.code if work else "")

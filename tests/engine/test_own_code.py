@@ -1,6 +1,8 @@
 import multiprocessing
 import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 
+import numpy as np
 import pytest
 from classroom import LEAST_SQUARES
 from support import at_current, finish, records
@@ -103,3 +105,23 @@ def test_code_in_a_file_runs_only_on_request(tmp_path, capsys):
 def test_sizes_that_would_not_fit_are_refused():
     with pytest.raises(InputError, match="at or below 333,333"):
         finish(code=LEAST_SQUARES, n_t=10**6)
+
+
+def test_forgetting_during_a_call_lets_it_finish_and_leaves_nothing(tmp_path):
+    begun, go = tmp_path / "begun", tmp_path / "go"
+    code = f"""import os, time
+def fit(x, y, told):
+    print("private"), os.mkdir({str(begun)!r})
+    while not os.path.exists({str(go)!r}):
+        time.sleep(0.01)
+    return lambda new: new
+"""
+    RUNNER.approve(code)
+    with ThreadPoolExecutor(1) as pool:
+        call = pool.submit(RUNNER.estimate, code, np.eye(2), np.eye(2), {}, np.eye(2), 0)
+        while not (begun.exists() or call.done()):
+            wait([call], 0.01)
+        RUNNER.forget()
+        go.touch()
+        assert (call.result() == np.eye(2)).all()
+    assert (RUNNER.printed, multiprocessing.active_children()) == ("", [])

@@ -19,6 +19,7 @@ from engine.own_code import RUNNER
 from gui.course.authoring import LessonChooser
 from gui.course.identity import IdentityDialog
 from gui.course.marking import MarkingDialog
+from gui.worker import Job
 
 
 @pytest.fixture(autouse=True)
@@ -119,6 +120,16 @@ def test_a_dialog_opens_ready_for_the_keyboard(app, keys, kind, first):
     dialog = app.dialog(kind)
     assert dialog.focusWidget() is first(dialog)
     dialog.reject()
+
+
+def test_no_approval_is_left_when_opened_work_starts_to_run(app, monkeypatch):
+    RUNNER.approve(LEAST_SQUARES)
+    seen, begin = [], Job.__init__
+    monkeypatch.setattr(
+        Job, "__init__", lambda *words: seen.append(RUNNER.may_run(LEAST_SQUARES)) or begin(*words)
+    )
+    app.window.desk.show(app.window.desk.work(), None)
+    assert set(seen) == {False}
 
 
 WATCHED = """# Watch
