@@ -141,6 +141,20 @@ def _view(w: "Window") -> list[Item | None]:
         ),
         Item("next_panel", "&Next panel", "Ctrl+Right", lambda: w.canvas.select_next(1), w.has_panels),
         Item("previous_panel", "Previous panel", "Ctrl+Left", lambda: w.canvas.select_next(-1), w.has_panels),
+        Item(
+            "read_next",
+            "Read the next point's &values",
+            "Shift+Right",
+            lambda: w.canvas.read_next(1),
+            w.has_panels,
+        ),
+        Item(
+            "read_previous",
+            "Read the previous point's",
+            "Shift+Left",
+            lambda: w.canvas.read_next(-1),
+            w.has_panels,
+        ),
         Item("fit", "Reset &zoom", "Ctrl+0", lambda: w.canvas.reset_zoom(), w.has_panels),
         None,
         Item(

@@ -206,6 +206,7 @@ class Window(QMainWindow):
             self.canvas.fill(False)
         else:
             self.present(False)
+        self.canvas.read_next(0)
         self.canvas.setFocus()
 
     def click(self, forwards: bool) -> None:

@@ -163,6 +163,10 @@ class Canvas(QWidget):
             at = keys.index(self.current.key) if self.current.key in keys else -by
             self.select(keys[(at + by) % len(keys)])
 
+    def read_next(self, by: int) -> None:
+        for key, card in self.cards.items():
+            card.plot.read_next(by if self.current and key == self.current.key else 0)
+
     def fill(self, on: bool) -> None:
         self.filled = on
         self._refresh()

@@ -14,7 +14,7 @@ from gui.plot.axes import TickAxis
 from gui.plot.colours import colour_bar
 from gui.plot.gallery import Gallery
 from gui.plot.marks import MarksItem
-from gui.plot.readout import Readout, read_out
+from gui.plot.readout import Readout, read_out, stops
 from gui.plot.sheet import paint_sheet
 from gui.theme import Theme, plain, static_text
 
@@ -92,6 +92,13 @@ class Plot(pg.PlotWidget):
     def pixel_of(self, x: float) -> float:
         assert self.panel is not None
         return self._box.mapViewToScene(QPointF(float(self.panel.x.place(np.array(float(x)))), 0)).x()
+
+    def read_next(self, by: int) -> None:
+        """Moves the read-out as the mouse would. With 0, or past the last point, it goes."""
+        area, start = self._area(), self._mouse.x() if self._mouse else -by * math.inf
+        pixels = sorted(map(self.pixel_of, stops(self.panel)), reverse=by < 0) if self.panel and by else []
+        ahead = (x for x in pixels if area.left() < x < area.right() and by * (x - start) > 2)
+        self._hover(next((QPoint(round(x), round(area.top()) + _GRAB) for x in ahead), None))
 
     def gallery(self) -> Gallery:
         assert self.panel is not None

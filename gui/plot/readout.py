@@ -1,8 +1,10 @@
 """The values under the mouse, as a small table."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
@@ -39,6 +41,18 @@ class Readout:
         label.show()
 
 
+def _named_lines(panel: Panel) -> list[Line]:
+    return [mark for mark in panel.marks if isinstance(mark, Line) and mark.name and len(mark.x)]
+
+
+def stops(panel: Panel) -> NDArray[Any]:
+    """The x of the points that were measured, and not those of a formula's dense curve."""
+    lines = _named_lines(panel)
+    return np.unique(
+        np.concatenate([[], *(line.x for line in [m for m in lines if m.style.marker] or lines)])
+    )
+
+
 def read_out(panel: Panel, theme: Theme, x: float, y: float) -> tuple[float | None, str]:
     """For a position in the plot: the position that the values belong to, if any, and HTML."""
     for image in panel.marks:
@@ -56,12 +70,10 @@ def read_out(panel: Panel, theme: Theme, x: float, y: float) -> tuple[float | No
             value = short(image.values[cell]) if np.isfinite(image.values[cell]) else "no samples here"
             return None, rich(f"{image.name} at ({short(x)}, {short(y)}): {value}") if inside else ""
 
-    lines = [mark for mark in panel.marks if isinstance(mark, Line) and mark.name and len(mark.x)]
+    lines, points = _named_lines(panel), stops(panel)
     if not lines:
         return None, ""
-    # Snap to points that were measured, and not to those of a formula's dense curve.
-    stops = np.concatenate([line.x for line in [m for m in lines if m.style.marker] or lines])
-    at = stops[np.abs(panel.x.place(stops) - x).argmin()]
+    at = points[np.abs(panel.x.place(points) - x).argmin()]
     found = [(line, int(i)) for line in lines for i in np.flatnonzero((line.x == at) & np.isfinite(line.y))]
     found.sort(key=lambda pair: -pair[0].y[pair[1]])
     table = "".join(_row(theme, line, index) for line, index in found[:_MOST_ROWS])

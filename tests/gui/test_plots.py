@@ -57,6 +57,14 @@ def test_hovering_reads_out_values(app):
     assert f"{app.curve('mse_vs_snr_db', 'Generative').y[-1]:.4g}".replace("-", "−") in text
 
 
+def test_keys_read_out_values_point_by_point(app):
+    for keys, snr in (("Shift+Right", 0), ("Shift+Right", 10), ("Shift+Left", 0)):
+        app.press(keys)
+        assert f"SNR (dB): {snr}<" in app.window.findChild(QLabel, "readout").text()
+    app.press("Esc")
+    assert not [label for label in app.window.findChildren(QLabel, "readout") if label.isVisible()]
+
+
 def test_draw_another_changes_the_trial_and_not_the_curves(app):
     y, state = app.curve("signal", "True y").y, app.session.run.state
     app.click(app.canvas.cards["signal"].findChild(QToolButton, "command"))
