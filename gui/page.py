@@ -86,8 +86,13 @@ class Page(QWidget):
         )
         self.reveal.setVisible(can_reveal)
         if on != self.canvas.covered:
+            # Hiding what has the focus would hand it, and so the space bar, to the next button.
+            if has_keys := self.isAncestorOf(self.window().focusWidget()):
+                self.setFocus()
             self._cover.setVisible(on)
             self.canvas.cover(on)
+            if has_keys and not on:
+                self.canvas.setFocus()
             self._refresh()
 
     def _action(self, command: Command) -> QAction:

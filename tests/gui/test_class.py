@@ -155,6 +155,13 @@ loss = "hinge"
 """
 
 
+def test_passing_a_covered_step_leaves_the_keys_with_the_run(app):
+    app.window.tutor.open(lesson_of(WATCHED), 1)
+    assert app.settle().window.focusWidget() is app.window.page
+    app.press("Ctrl+PgDown")
+    assert app.settle().canvas.hasFocus()
+
+
 def test_a_covered_run_plays_again_when_it_is_shown_and_the_next_step_starts_clean(app):
     app.window.tutor.open(lesson_of(WATCHED), 1)
     assert app.settle().session.run.finished
