@@ -1,10 +1,8 @@
 """Named arrays as .npz files. Nothing is ever unpickled, and sizes are checked before memory is taken."""
 
 import io
-import lzma
 import math
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,12 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from engine.attached import Arrays
+from engine.cancel import Cancelled
 from engine.errors import InputError
 from engine.maths import Array
 
 _MOST_MEMBERS = 500_000
-# What zipfile and numpy raise on bytes that are not what they claim to be.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError, RuntimeError, KeyError)
 
 
 def npz_bytes(arrays: Arrays, compressed: bool = True) -> bytes:
@@ -48,7 +45,9 @@ def opened(path: Path, what: str, max_bytes: int, content: bytes | None = None) 
                         limit = f"{max_bytes // 10**6:,} MB"
                         raise InputError(f"{path} holds more than the limit of {limit} for {what}.")
                     yield archive
-            except (*_DAMAGE, OSError) as error:
+            except (InputError, Cancelled):
+                raise
+            except Exception as error:  # the errors of zipfile, its codecs and numpy share no base class
                 raise InputError(f"{path} is damaged, or is not {what}: {str(error)[:120]}") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None

@@ -1,10 +1,11 @@
 import datetime
 import io
+import zipfile
 
 import numpy as np
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.io import savemat
 
@@ -260,6 +261,43 @@ def test_any_text_is_read_or_refused(tmp_path):
         assert (np.isnan(arrays["values"]) == (arrays["why"] > 0)).all()
 
     check()
+
+
+@pytest.mark.parametrize("name", ["a.npz", "a.xlsx"])
+def test_any_changed_byte_inside_an_archive_is_read_or_refused(tmp_path, name):
+    book = openpyxl.Workbook()
+    for row in [NAMES, *VALUES.tolist()]:
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx"), np.savez(tmp_path / "a.npz", x=VALUES)
+    with zipfile.ZipFile(tmp_path / name) as archive:
+        members = {member: archive.read(member) for member in archive.namelist()}
+    target = next(member for member in members if member.endswith(("x.npy", "sheet1.xml")))
+
+    @given(st.integers(0, len(members[target]) - 1), st.integers(0, 255))
+    @example(8, 1)  # a header that ends too soon
+    def check(place, value):
+        changed = bytearray(members[target])
+        changed[place] = value
+        with zipfile.ZipFile(tmp_path / name, "w") as archive:
+            for member, data in (members | {target: bytes(changed)}).items():
+                archive.writestr(member, data)
+        try:
+            arrays = read_table(tmp_path / name).arrays
+        except InputError as error:
+            arrays, message = None, str(error)
+        assert (np.isnan(arrays["values"]) == (arrays["why"] > 0)).all() if arrays else name in message
+
+    check()
+
+
+def test_a_mat_file_that_crashes_its_reader_is_refused(tmp_path):
+    savemat(buffer := io.BytesIO(), {"X": VALUES})
+    data = bytearray(buffer.getvalue())
+    assert data[176] == 9  # the type of the numbers, which the library looks up unchecked
+    data[176] = 8
+    (tmp_path / "a.mat").write_bytes(data)
+    with pytest.raises(InputError, match=r"a\.mat is damaged"):
+        read_table(tmp_path / "a.mat")
 
 
 def test_any_numbers_survive_any_dialect(tmp_path):

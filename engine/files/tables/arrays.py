@@ -5,6 +5,8 @@ import math
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -32,10 +34,13 @@ def read_mat(path: Path) -> Columns:
             f"{path} is in MATLAB's format 7.3, which is not read. Save it with save(name, '-v7')."
         )
     try:
-        with warnings.catch_warnings(action="ignore"):
-            cells = sum(math.prod(shape) for _, shape, _ in whosmat(io.BytesIO(data)))
+        # In a process of its own, since a damaged file can crash the library.
+        with ProcessPoolExecutor(1, get_context("spawn"), warnings.simplefilter, ("ignore",)) as pool:
+            cells = sum(math.prod(shape) for _, shape, _ in pool.submit(whosmat, io.BytesIO(data)).result())
             check_size(path, cells // 1000, 1000)
-            variables = loadmat(io.BytesIO(data))
+            variables = pool.submit(loadmat, io.BytesIO(data)).result()
+    except BrokenExecutor:
+        raise InputError(f"{path} is damaged, or too large for the memory. Save it again.") from None
     except InputError:
         raise
     except Exception as error:  # its errors share no base class
