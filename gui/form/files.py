@@ -4,13 +4,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QComboBox, QSizePolicy
-
 from engine.attached import Attached
 from engine.errors import InputError
 from engine.files.attachments import FILE_KINDS, attach
 from gui import dialogs
-from gui.controls import command_button, keep_keys, text_label
+from gui.controls import Choice, command_button, text_label
 from gui.form.columns import ColumnsDialog
 from gui.form.fields import Field
 from gui.tasks import Task
@@ -22,9 +20,7 @@ class FileField(Field):
 
     def build(self) -> None:
         self._pattern = FILE_KINDS[self.setting.control.file].pattern
-        self.box, self.about = keep_keys(QComboBox()), text_label("muted")
-        self.box.setAccessibleName(self.setting.control.label)
-        self.box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.box, self.about = Choice(self.setting.control.label), text_label("muted")
         self.box.activated.connect(self._choose)
         self.add_row(self.box, stretch=1)
         self.column.addWidget(self.about)
