@@ -9,7 +9,7 @@ from gui.theme import Theme
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _TALLEST_ROW = 2.4  # lines
-_SMALLEST = 0.7  # of the usual type
+_SMALLEST = 0.8  # of the usual type
 
 
 def paint_sheet(painter: QPainter, theme: Theme, sheet: Sheet, room: QRectF) -> None:
@@ -23,7 +23,7 @@ def paint_sheet(painter: QPainter, theme: Theme, sheet: Sheet, room: QRectF) -> 
     lines = room.height() / metrics.height()
     beside = min(room.width() / (label + sum(numbers)), lines / count, 1.2)
     above = min(room.width() / max(label, sum(numbers)), lines / (2 * count - 1), 1.0)
-    stacked = beside < min(_SMALLEST, above)
+    stacked = beside < min(_SMALLEST, 0.77 * above)
     widths = [0.0 if stacked else label, *numbers]
     widths = [width * room.width() / sum(widths) for width in widths]
     height = min(lines / (2 * count - 1), 1.2) if stacked else min(lines / count, _TALLEST_ROW)

@@ -2,15 +2,16 @@
 
 import io
 import math
+import multiprocessing
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from engine.cancel import raise_if_cancelled
 from engine.charts import short
 from engine.errors import InputError
 from engine.files.archives import read_npz
@@ -26,29 +27,46 @@ def read_numpy(path: Path) -> Columns:
 
 
 def read_mat(path: Path) -> Columns:
+    """In a process of its own, since a damaged file can crash the library."""
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe(duplex=False)
+    process = context.Process(target=_send_mat, args=(path, theirs), daemon=True)
+    process.start()
+    theirs.close()
+    try:
+        while not ours.poll(0.02):
+            raise_if_cancelled()
+        found = ours.recv()
+    except (EOFError, OSError):
+        found = f"{path} is damaged, or too large for the memory. Save it again."
+    finally:
+        process.kill()
+        process.join()
+        ours.close()
+    if isinstance(found, str):
+        raise InputError(found)
+    return _side_by_side(path, found)
+
+
+def _send_mat(path: Path, pipe: Any) -> None:
+    """The variables, or else why not."""
     from scipy.io import loadmat, whosmat
 
-    data = read_bytes(path, MAX_BYTES)
-    if data.startswith(b"MATLAB 7.3"):
-        raise InputError(
-            f"{path} is in MATLAB's format 7.3, which is not read. Save it with save(name, '-v7')."
-        )
+    warnings.simplefilter("ignore")
     try:
-        # In a process of its own, since a damaged file can crash the library.
-        with ProcessPoolExecutor(1, get_context("spawn"), warnings.simplefilter, ("ignore",)) as pool:
-            cells = sum(math.prod(shape) for _, shape, _ in pool.submit(whosmat, io.BytesIO(data)).result())
-            check_size(path, cells // 1000, 1000)
-            variables = pool.submit(loadmat, io.BytesIO(data)).result()
-    except BrokenExecutor:
-        raise InputError(f"{path} is damaged, or too large for the memory. Save it again.") from None
-    except InputError:
-        raise
+        data = read_bytes(path, MAX_BYTES)
+        if data.startswith(b"MATLAB 7.3"):
+            advice = "Save it with save(name, '-v7')."
+            raise InputError(f"{path} is in MATLAB's format 7.3, which is not read. {advice}")
+        check_size(path, sum(math.prod(shape) for _, shape, _ in whosmat(io.BytesIO(data))) // 1000, 1000)
+        pipe.send(
+            {name: value for name, value in loadmat(io.BytesIO(data)).items() if not name.startswith("__")}
+        )
+    except InputError as error:
+        pipe.send(str(error))
     except Exception as error:  # its errors share no base class
         advice = "Save plain numeric arrays with save('-v7'). A file of text needs a name that ends in .txt."
-        raise InputError(f"{path} is damaged, or cannot be read: {str(error)[:100]}. {advice}") from None
-    return _side_by_side(
-        path, {name: value for name, value in variables.items() if not name.startswith("__")}
-    )
+        pipe.send(f"{path} is damaged, or cannot be read: {str(error)[:100]}. {advice}")
 
 
 def _flattened(variables: Mapping[str, Array]) -> Iterator[tuple[str, Array]]:
