@@ -137,7 +137,7 @@ OWN = Estimator(
     "own",
     "Your estimator",
     "The function in the editor. It gets the training pairs, and what the generative rule is told.",
-    Style("purple", marker="star", weight=1.3),
+    Style("amber", marker="star", weight=1.3),  # of the rule that it is least often raced against
     None,
     tail=_inverts_samples,  # it may well be least squares
 )
