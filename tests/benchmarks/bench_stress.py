@@ -95,6 +95,7 @@ from gui.window import Window
 
 def show(window, show=Window.show):
     def change_and_save():
+        window.show_lab("bayes")  # which the lesson does not lock
         window.session.change({"seed": window.session.settings.seed + 1})
         print(window.session.settings.seed, flush=True)
         window.desk.save(lambda: QTimer.singleShot(0, change_and_save))
