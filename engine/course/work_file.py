@@ -10,7 +10,7 @@ from typing import Any
 
 from engine import VERSION
 from engine.attached import Attached, digest_of
-from engine.cancel import Cancelled, raise_if_cancelled
+from engine.cancel import Cancelled, raise_if_cancelled, report_progress
 from engine.course.lesson import Student
 from engine.course.lesson_text import parse_lesson
 from engine.course.library import fetcher
@@ -62,13 +62,17 @@ class _Writer:
         run, settings = kept.run, kept.run.lab.settings
         values = {key: getattr(settings, key) for key in settings.declared()}
         summary = run.lab.summary(run.state) if run.index >= run.lab.first else Table((), ())
+        states: dict[str, Any] = {}
+        for index, state in sorted(run.checkpoints.items()):
+            report_progress(len(states), len(run.checkpoints))
+            states[str(index)] = encode(state, self.store)
         return {
             "lab": kept.entry.name,
             "settings": {k: self.file(v) if isinstance(v, Attached) else v for k, v in values.items()},
             "edits": [{"iteration": edit.iteration, **dict(edit.changes)} for edit in settings.edits],
             "shown": kept.shown,
             "summary": [summary.columns, *summary.rows],
-            "states": {str(n): encode(state, self.store) for n, state in sorted(run.checkpoints.items())},
+            "states": states,
         }
 
     def lab(self, lab: LabWork) -> dict[str, Any]:

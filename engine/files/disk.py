@@ -45,7 +45,7 @@ def make_folder(folder: Path) -> None:
         raise InputError(f"The folder {folder} is read-only.")
 
 
-def write_files(contents: Mapping[Path, bytes]) -> None:
+def write_files(contents: Mapping[Path, bytes | memoryview]) -> None:
     """No file is replaced until all are written, so a full disk leaves the old ones whole."""
     staged: dict[Path, Path] = {}
     try:

@@ -1,5 +1,6 @@
 """Keeps a recovery copy of unsaved work, on a thread of its own."""
 
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
+from engine.cancel import obey
 from engine.course import recovery
 from engine.course.work import Work
 from engine.errors import InputError
@@ -14,6 +16,7 @@ from gui.crashes import log_path
 
 _EVERY_MS = 3000
 _SHARE = 0.03  # of the time, at most
+_REST = 4  # times as long as it has worked, between the pieces of a write
 
 
 def _lock(path: Path) -> QLockFile:
@@ -36,7 +39,8 @@ class Autosave(QObject):
         self._pool = ThreadPoolExecutor(1, "estlab-autosave")
         self._writing: Future[None] | None = None
         self._written: object = None
-        self._not_before = 0.0
+        self._not_before = self._rested_at = 0.0
+        self._awaited = threading.Event()
         self._timer = QTimer(self, interval=_EVERY_MS)
         self._timer.timeout.connect(self.tick)
         self._timer.start()
@@ -72,16 +76,25 @@ class Autosave(QObject):
             )
 
     def _write(self, path: Path, lock: QLockFile, work: Work) -> None:
-        began = time.monotonic()
+        began, worked = time.monotonic(), time.thread_time()
+        obey(threading.Event(), self._make_way)
         recovery.prepare(path)
         if not lock.isLocked():
             lock.tryLock(0)
         recovery.write_copy(path, work)
-        self._not_before = began + min((time.monotonic() - began) / _SHARE, 60)
+        self._not_before = began + min((time.thread_time() - worked) / _SHARE, 60)
+
+    def _make_way(self, done: int, total: int) -> None:
+        """A long history takes a second to write, and would hold up a seek for as long."""
+        if (worked := time.thread_time() - self._rested_at) > 0.001:
+            self._awaited.wait(_REST * worked)
+            self._rested_at = time.thread_time()
 
     def wait(self) -> None:
         if self._writing:
+            self._awaited.set()
             self._writing.exception()
+            self._awaited.clear()
 
     def clear(self) -> None:
         if self._written is not None:

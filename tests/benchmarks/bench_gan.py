@@ -131,6 +131,11 @@ def window():
         seeks = [seconds(w, partial(w.session.seek, target)) for target in (*targets, 99_839, 255, 99_583)]
         report("A seek in 100,000 iterations until painted, median", np.median(seeks), "s")
         report("  slowest of 63", max(seeks), "s", at_most=0.2)
+        w.session.revision += 1  # as any change does
+        w.desk.autosave.wait()
+        w.desk.autosave.tick(urgent=True)
+        seeks = [seconds(w, partial(w.session.seek, target)) for target in targets * 3]
+        report("  the same while a recovery copy is written", max(seeks), "s", at_most=0.2)
         steps = [seconds(w, partial(w.session.step, 1)) for _ in range(30)]
         report("One phase until painted, median", 1e3 * np.median(steps), "ms")
 

@@ -1,4 +1,5 @@
 import errno
+import hashlib
 import os
 import pickle
 import zipfile
@@ -163,6 +164,17 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, whole, monkeypatch):
             Work(None, {"gan": LabWork(Kept.whole(LABS["gan"], begin("gan")))}, "gan"), tmp_path / "a.estlab"
         )
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("a.estlab", whole)]
+
+
+def test_recovery_copies_of_several_blocks_open_also_from_version_0_2(tmp_path):
+    data, student = bytes(16) + SAMPLES[0].read_bytes(), Student("Sample", "1")
+    stream = hashlib.shake_128(b"abc\n1").digest(len(data))
+    old = np.frombuffer(data, np.uint8) ^ np.frombuffer(stream, np.uint8)
+    (path := tmp_path / "abc.recovery").write_bytes(old.tobytes())
+    assert recovery.belongs_to(path, student)
+    recovery.write_copy(new := recovery.new_copy(tmp_path), recovery.read_copy(path, student))
+    assert new.stat().st_size > 2 * 2**20
+    assert recovery.read_copy(new, student).draft == "# A draft"
 
 
 def test_a_recovery_copy_opens_only_for_its_owner_and_expires(tmp_path):
