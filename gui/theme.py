@@ -64,6 +64,7 @@ QLineEdit:focus {{ border-color: {c.accent}; }}
 QLineEdit[refused="true"] {{ border-color: {c.error}; }}
 QCheckBox::indicator:unchecked {{ background: {c.card}; border: 1px solid {c.muted}; border-radius: 2px;
     width: 12px; height: 12px; }}
+QComboBox QAbstractItemView {{ background: {c.card}; border: 1px solid {c.muted}; }}
 QSlider {{ min-height: 16px; }}
 QSlider::groove {{ height: 4px; background: {c.border}; border-radius: 2px; }}
 QSlider::sub-page {{ background: {c.accent}; border-radius: 2px; }}

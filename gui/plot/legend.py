@@ -49,6 +49,9 @@ class Chip(QAbstractButton):
             if self.hasFocus():
                 painter.setPen(QColor(theme.colours.accent))
                 painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
+            scale = min(1.0, self.width() / self.sizeHint().width())  # in a panel narrower than the entry
+            painter.translate(0, (1 - scale) * middle)
+            painter.scale(scale, scale)
             painter.setOpacity(1.0 if self.isChecked() else 0.35)
             draw_curve(painter, theme, self.entry.style, np.array([3, 3 + sample]), np.full(2, middle))
             draw_markers(painter, theme, self.entry.style, np.array([3 + sample / 2]), np.array([middle]))
@@ -98,7 +101,7 @@ class Legend(QWidget):
             size = chip.sizeHint()
             if left and left + size.width() > self.width():
                 left, top = 0, height
-            chip.setGeometry(left, top, size.width(), size.height())
+            chip.setGeometry(left, top, min(size.width(), self.width()), size.height())
             left, height = left + size.width() + (0 if self._compact else 8), top + size.height()
         self.setFixedHeight(height)
 

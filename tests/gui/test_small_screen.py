@@ -26,6 +26,8 @@ def test_the_run_bar_and_the_editor_keep_their_words(open_window, editor):
     app.settle()
     assert app.window.page.pacing.speed.box.isVisible()
     assert squeezed(app.window.transport) + squeezed(app.window.code) == []
+    for card in app.canvas.cards.values():
+        assert all(card.legend.rect().contains(chip.geometry()) for chip in card.legend.chips.values())
 
 
 def test_a_long_choice_ends_in_an_ellipsis(app):
