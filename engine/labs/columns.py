@@ -2,11 +2,12 @@
 
 A table is these arrays: `names`; `values`, with NaN where `why` is not 0; `lines`, the rows' numbers in
 the file; `preview`, its first rows as they were written; and for each column its `doubts`, if it has two
-readings, and its `first_texts`; and the `header_row` and `sheets` of its file.
+readings, and its `first_texts`; and the `header_row` and `sheets` of its file. A column with
+cells that are NOT_A_NUMBER, such as labels or dates, has those cells in `texts PLACE`.
 """
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
@@ -44,6 +45,22 @@ def tidy_name(name: str) -> str:
 
 def names_of(table: Attached) -> list[str]:
     return table.arrays["names"].tolist()
+
+
+def packed_texts(cells: Iterable[str]) -> Array:
+    """UTF-8 with NUL between the cells, so that one long cell does not widen all the others."""
+    return np.frombuffer("\0".join(map(str.strip, cells)).encode(errors="replace"), np.uint8)
+
+
+def texts_of(table: Attached, place: int) -> Array:
+    """Each row's text in this column. It is empty for a number, and if the table keeps no texts."""
+    texts, is_text = (
+        np.full(len(table.arrays["why"]), "", object),
+        table.arrays["why"][:, place] == NOT_A_NUMBER,
+    )
+    if (packed := table.arrays.get(f"texts {place}")) is not None:
+        texts[is_text] = packed.tobytes().decode().split("\0")[: is_text.sum()]
+    return texts
 
 
 @lru_cache(maxsize=8)

@@ -11,7 +11,7 @@ from scipy.io import savemat
 
 from engine.errors import InputError
 from engine.files.tables import grid, read_table
-from engine.labs.columns import chosen, likely_names, names_of, numeric_names
+from engine.labs.columns import chosen, likely_names, names_of, numeric_names, texts_of
 
 NAMES = ["T (°C)", "Maß", "y"]
 VALUES = np.array(
@@ -310,3 +310,11 @@ def test_any_numbers_survive_any_dialect(tmp_path):
         assert table.arrays["values"][1:].tolist() == list(map(list, values))
 
     check()
+
+
+def test_labels_and_dates_are_kept_as_text(tmp_path):
+    (path := tmp_path / "t.csv").write_text(
+        "id,day,x\nSüd,2026-01-02,1.5\n7,2026-01-03,2.5\n,2026-01-04,4\n7b ,2026-01-05,3\n", "utf-8"
+    )
+    labels, days, numbers = (texts_of(read_table(path), place).tolist() for place in range(3))
+    assert (labels, days[-1], numbers) == (["Süd", "", "", "7b"], "2026-01-05", [""] * 4)

@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, count, islice, zip_longest
+from itertools import chain, compress, count, islice, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +22,7 @@ from engine.files.tables.numbers import (
     mostly_two_readings,
     without_unit,
 )
-from engine.labs.columns import MAX_COLUMNS, tidy_name
+from engine.labs.columns import MAX_COLUMNS, NOT_A_NUMBER, packed_texts, tidy_name
 from engine.maths import Array
 
 MAX_CELLS, MAX_ROWS, MAX_BYTES = 60_000_000, 2_000_000, 600_000_000
@@ -54,6 +54,7 @@ class Columns:
     first_texts: list[str] = field(default_factory=list)
     sheets: list[str] = field(default_factory=list)  # of a workbook: first the one that was read
     header_row: int = -1  # 0 if there is none, and −1 if the format has no such thing
+    texts: dict[int, Array] = field(default_factory=dict)  # by the column's place
 
     def attached(self, path: Path | str) -> Attached:
         if not np.isfinite(self.values).any():
@@ -70,6 +71,7 @@ class Columns:
             for key, value in (*texts.items(), ("preview", self.preview), ("sheets", self.sheets))
         }
         arrays["header_row"] = np.array(self.header_row)
+        arrays |= {f"texts {place}": packed for place, packed in self.texts.items()}
         size = f"{rows:,} row{'s' * (rows > 1)} of {columns:,} column{'s' * (columns > 1)}"
         return Attached(str(path), arrays, ", ".join([size, *self.remarks]) + ".")
 
@@ -253,3 +255,6 @@ def _convert(table: Columns, columns: Sequence[Sequence[str]]) -> None:
             )
             start += len(values)
         table.first_texts.append(first_text)
+        if first_text:
+            cells = chain.from_iterable(part.split(JOINT) for part in parts)
+            table.texts[column] = packed_texts(compress(cells, table.why[:, column] == NOT_A_NUMBER))
