@@ -8,9 +8,10 @@ from itertools import cycle
 from pathlib import Path
 
 from engine.files.experiments import parse_experiment, read_experiment, template_text
-from engine.files.exports import EXPERIMENT_FILE, FIGURE_FORMATS, panel_bytes, write_results
+from engine.files.exports import FIGURE_FORMATS, panel_bytes
 from engine.files.pictures import read_picture
 from engine.files.resources import Preset, presets, resource_bytes
+from engine.files.results import EXPERIMENT_FILE, ResultsFolder
 from engine.files.tables import read_table
 from engine.lab import LabEntry
 from engine.labs import LABS, Experiment
@@ -78,7 +79,7 @@ def _preset(preset: Preset, folder: Path) -> None:
     expect(not run.halted, run.halted)
     for phase in range(len(run.lab.phases(run.index)) + 1):
         expect(any(panel.marks for panel in run.showing(phase).view().panels()), "It draws nothing.")
-    write_results(folder, experiment, run, ())
+    ResultsFolder(folder, experiment).write(run)
     again = _briefly(read_experiment(folder / EXPERIMENT_FILE))
     expect(again.lab.tables(again.state) == run.lab.tables(run.state), "Its saved file gives other numbers.")
 

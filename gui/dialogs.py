@@ -1,12 +1,17 @@
 """File dialogs and message boxes. None blocks: each calls back with its answer."""
 
+import os
+import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 FOLDER_PROPERTY = "last_folder"  # of the window, which remembers it
+
+_FILE_TYPE = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,3}")  # as in a.xlsx, but not in "SNR 0.5" or "Dr. Lee"
 
 
 def _file_dialog(widget: QWidget, title: str, chosen: Callable[[Path], object]) -> QFileDialog:
@@ -37,13 +42,32 @@ def ask_to_open(widget: QWidget, title: str, pattern: str, chosen: Callable[[Pat
 def ask_to_save(
     widget: QWidget, title: str, kinds: Mapping[str, str], name: str, chosen: Callable[[Path], object]
 ) -> None:
-    """kinds: each suffix's label. The dialog adds the suffix itself, so it can warn before it overwrites."""
-    dialog = _file_dialog(widget, title, chosen)
+    """kinds: each suffix's label. `chosen` gets a path with one of them, which the user agreed to replace.
+
+    The suffix is added here, since some systems' dialogs add it after they have looked for the file.
+    """
     suffixes = {f"{label} (*.{suffix})": suffix for suffix, label in kinds.items()}
+
+    def finish(path: Path) -> None:
+        if path.suffix.lower().removeprefix(".") in kinds:
+            chosen(path)
+        elif _FILE_TYPE.fullmatch(path.suffix):
+            endings = " or ".join(f".{suffix}" for suffix in kinds)
+            refuse(
+                widget,
+                f"Nothing was saved: this cannot be a {path.suffix} file. Its name must end in {endings}.",
+            )
+        else:
+            suffix = suffixes.get(dialog.selectedNameFilter(), next(iter(kinds)))
+            whole = path.with_name(f"{path.name.rstrip('.')}.{suffix}")
+            if os.path.lexists(whole):
+                ask(widget, f"{whole.name} exists.", {"Replace it": partial(chosen, whole)}, cautious=True)
+            else:
+                chosen(whole)
+
+    dialog = _file_dialog(widget, title, finish)
     dialog.setNameFilters(list(suffixes))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(next(iter(kinds)))
-    dialog.filterSelected.connect(lambda label: dialog.setDefaultSuffix(suffixes[label]))
     dialog.selectFile(name)
     dialog.open()
 
@@ -61,13 +85,18 @@ def refuse(widget: QWidget, message: str) -> None:
 
 
 def ask(
-    widget: QWidget, question: str, answers: Mapping[str, Callable[[], object]], no: str = "Cancel"
+    widget: QWidget,
+    question: str,
+    answers: Mapping[str, Callable[[], object]],
+    no: str = "Cancel",
+    cautious: bool = False,
 ) -> None:
-    """The first answer is the default. `no` and Escape do nothing."""
+    """`no` and Escape do nothing. Enter gives the first answer, or `no` if the question is cautious."""
     box = _box(widget, QMessageBox.Icon.Question, question)
     buttons = {box.addButton(label, QMessageBox.ButtonRole.AcceptRole): act for label, act in answers.items()}
-    box.setEscapeButton(box.addButton(no, QMessageBox.ButtonRole.RejectRole))
-    box.setDefaultButton(next(iter(buttons)))
+    refusal = box.addButton(no, QMessageBox.ButtonRole.RejectRole)
+    box.setEscapeButton(refusal)
+    box.setDefaultButton(refusal if cautious else next(iter(buttons)))
 
     def finish() -> None:
         box.deleteLater()

@@ -14,13 +14,19 @@ from engine.files.archives import npz_bytes
 from engine.files.attachments import FILE_KINDS
 from engine.files.disk import write_files
 from engine.files.experiments import save_experiment
-from engine.files.exports import PANEL_FORMATS, panel_bytes, panel_table, table_text
+from engine.files.exports import is_input, panel_bytes, panel_table, table_text
 from engine.labs import LABS
 from gui import dialogs
 from gui.page import Page
 from gui.tasks import Task
 
 _PANELS = {"png": "PNG picture", "svg": "SVG drawing", "pdf": "PDF", "csv": "CSV"}
+
+
+def _export(page: Page, path: Path, content: bytes) -> None:
+    if is_input(path, page.session.settings):
+        raise InputError(f"This would replace your file {path}, which the lab reads. Choose another name.")
+    write_files({path: content})
 
 
 class Documents(QObject):
@@ -64,10 +70,7 @@ class Documents(QObject):
             return
 
         def export(path: Path) -> None:
-            kind = path.suffix.lower().removeprefix(".")
-            if kind not in PANEL_FORMATS:
-                raise InputError(f"{path.name} must end in one of {', '.join(PANEL_FORMATS)}.")
-            write_files({path: panel_bytes(panel, kind)})
+            _export(page, path, panel_bytes(panel, path.suffix.lower().removeprefix(".")))
 
         self.ask_where(f"Export: {panel.title}", _PANELS, panel.key, export)
 
@@ -89,7 +92,7 @@ class Documents(QObject):
 
         def ask(found: tuple[str, bytes]) -> None:
             self.ask_where(
-                "Export", {"csv": "CSV"}, f"{found[0]}.csv", lambda path: write_files({path: found[1]})
+                "Export", {"csv": "CSV"}, f"{found[0]}.csv", lambda path: _export(page, path, found[1])
             )
 
         Task(self._window, "Gathering the table", text, ask, self.refuse)
@@ -103,7 +106,7 @@ class Documents(QObject):
         ((name, arrays),) = archives.items()
 
         def save(path: Path) -> None:
-            write_files({path: npz_bytes(arrays)})
+            _export(page, path, npz_bytes(arrays))
             if product.used_by:
                 lab, kind, changes = product.used_by
                 use = partial(

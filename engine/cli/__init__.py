@@ -20,8 +20,9 @@ from engine.course.documents import Document, data_kinds, read_document
 from engine.course.library import LECTURES, SHEETS, as_opened
 from engine.errors import InputError
 from engine.files.experiments import parse_experiment, read_experiment, template_text
-from engine.files.exports import FIGURE_FORMATS, prepare_results_folder, write_results
+from engine.files.exports import FIGURE_FORMATS
 from engine.files.resources import presets
+from engine.files.results import ResultsFolder
 from engine.labs import LABS, Experiment, find_lab
 from engine.own_code import RUNNER
 from engine.run import Run
@@ -141,12 +142,12 @@ def _run(options: argparse.Namespace) -> int:
     if (code := getattr(experiment.settings, "code", "")) and not options.run_code:
         raise InputError(f"{options.source} holds Python code. Read it, and then add --run-code to run it.")
     RUNNER.approve(code)
-    prepare_results_folder(options.out, experiment, path)
+    results = ResultsFolder(options.out, experiment, figures, path)
 
     began = time.perf_counter()
-    run = _play(Run.begin(experiment.build()))
+    run = _play(Run.begin(experiment.build()), results)
     seconds = time.perf_counter() - began
-    written = write_results(options.out, experiment, run, figures)
+    written = results.write(run)
 
     progress = run.lab.progress(run.index)
     print(f"{experiment.entry.name}: {progress.done:,} {progress.unit} in {seconds:.1f} s\n")
@@ -162,16 +163,19 @@ def _run(options: argparse.Namespace) -> int:
     return 1 if run.halted else 0
 
 
-def _play(run: Run) -> Run:
+def _play(run: Run, results: ResultsFolder) -> Run:
     from tqdm import tqdm
 
-    start = run.lab.progress(run.index)
+    start, checked = run.lab.progress(run.index), False
     with (
         tqdm(total=start.total, unit=f" {start.unit}", leave=False, disable=None) as bar,
         closing(run.play(run.lab.steps)) as moments,
     ):
         for run in moments:
             bar.update(run.lab.progress(run.index).done - bar.n)
+            if not checked and run.index >= run.lab.first:  # by then the results have their names
+                results.check(run)
+                checked = True
     return run
 
 

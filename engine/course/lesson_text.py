@@ -206,18 +206,31 @@ def parse_lesson(text: str, source: str, fetch: Fetch, path: Path | None = None)
 
 def student_text(lesson: Lesson) -> str:
     """Without answers, tolerances, solutions, claims and comments."""
-    questions, parts = (question for _, question in lesson.questions()), []
-    for _, kind, piece in _pieces(lesson.text):
+    return _public(lesson.text, (question for _, question in lesson.questions()))
+
+
+def _public(text: str, questions: Iterator[Question]) -> str:
+    parts = []
+    for _, kind, piece in _pieces(text):
         if isinstance(piece, Block):
             values = {key: value for key, value in piece.values().items() if key not in KEY_OF_A_QUESTION}
-            values.get("step", {}).pop("claims", None)
-            if piece.kind == "question":
-                question = next(questions)
+            if isinstance(step := values.get("step"), dict):
+                step.pop("claims", None)
+            if piece.kind == "question" and (question := next(questions, None)):
                 values |= {"id": question.id, "type": question.kind}
             parts.append(f"```{piece.kind}\n{tomli_w.dumps(values)}```")
         elif kind != "prose" or piece.strip():
             parts.append({"h1": "# ", "h2": "## ", "prose": ""}[kind] + piece.strip("\n"))
     return "\n\n".join(parts) + "\n"
+
+
+def is_student_text(text: str, title: str) -> bool:
+    """Whether this is a copy for students of a lesson with this title: it is laid out as one, with no key."""
+    text = "\n".join(text.splitlines()) + "\n"
+    try:
+        return text.startswith(f"# {title}\n") and _public(text, iter(())) == text
+    except InputError:
+        return False
 
 
 def captured_step(experiment: Experiment, paused: Run | None, panel: str, hidden: Collection[str]) -> str:

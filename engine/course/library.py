@@ -1,5 +1,6 @@
 """Lessons on disk, and those that ship with the app."""
 
+import os
 from collections.abc import Mapping
 from functools import cache, partial
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 from engine.attached import Attached
 from engine.course.lesson import Lesson
 from engine.course.lesson_blocks import Fetch
-from engine.course.lesson_text import MAX_CHARACTERS, parse_lesson, student_text
+from engine.course.lesson_text import MAX_CHARACTERS, is_student_text, parse_lesson, student_text
 from engine.errors import InputError
 from engine.files.attachments import attach
 from engine.files.disk import make_folder, read_bytes, read_text, write_files
@@ -20,6 +21,7 @@ from engine.settings import Setting
 LECTURES, SHEETS = ("lecture",), ("sheet-1", "sheet-2")
 SHIPPED = (*LABS, *LECTURES, *SHEETS)
 
+_TEXT_BYTES = 2 * MAX_CHARACTERS
 _FIGURE_BYTES, _FIGURES = 5_000_000, (".png", ".jpg", ".jpeg", ".svg")
 
 
@@ -60,9 +62,7 @@ def fetcher(folder: Path | None, known: Mapping[str, Attached]) -> Fetch:
 
 
 def read_lesson(path: Path) -> Lesson:
-    return parse_lesson(
-        read_text(path, 2 * MAX_CHARACTERS), str(path), partial(_from_folder, path.parent), path
-    )
+    return parse_lesson(read_text(path, _TEXT_BYTES), str(path), partial(_from_folder, path.parent), path)
 
 
 @cache
@@ -98,8 +98,25 @@ def save_lesson(text: str, files: Mapping[str, Attached], path: Path) -> list[st
     return missing
 
 
-def save_student_copy(lesson: Lesson, path: Path) -> list[str]:
-    if lesson.path and lesson.path.exists() and path.exists() and path.samefile(lesson.path):
-        raise InputError(f"The copy for students would replace your own {path.name}. Choose another name.")
+def save_student_copy(lesson: Lesson, path: Path, may_replace: bool = False) -> list[str]:
+    """Unless the user has agreed to replace the file, only an earlier copy of this lesson is replaced."""
+    if path.suffix.lower() not in (".md", ".markdown"):
+        raise InputError(f"The copy for students is Markdown, so {path} must end in .md.")
     copy = for_students(lesson)
-    return save_lesson(copy.text, copy.files, path)
+    if os.path.lexists(path):
+        is_the_lesson = lesson.path and lesson.path.exists() and path.exists() and path.samefile(lesson.path)
+        if is_the_lesson or not (may_replace or is_student_text(read_text(path, _TEXT_BYTES), copy.title)):
+            raise InputError(f"The copy for students would replace your own {path}. Choose another name.")
+    missing = save_lesson(copy.text, copy.files, path)
+    for key, file in copy.files.items():
+        kind, _, name = key.partition(":")
+        if kind == "figure" and name not in missing and not _lies_in(path.parent, name, file):
+            missing.append(f"{name} (the file of that name there is another picture)")
+    return missing
+
+
+def _lies_in(folder: Path, name: str, figure: Attached) -> bool:
+    try:
+        return _from_folder(folder, name, None).digest == figure.digest
+    except InputError:
+        return False

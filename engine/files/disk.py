@@ -3,7 +3,8 @@
 import os
 import shutil
 import uuid
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -45,30 +46,56 @@ def make_folder(folder: Path) -> None:
         raise InputError(f"The folder {folder} is read-only.")
 
 
-def write_files(contents: Mapping[Path, bytes | memoryview]) -> None:
-    """No file is replaced until all are written, so a full disk leaves the old ones whole."""
+def write_files(contents: Mapping[Path, bytes | memoryview], remove: Collection[Path] = ()) -> None:
+    """Makes every change or none, so a full disk or a file that Excel holds leaves the old files whole."""
     staged: dict[Path, Path] = {}
+    set_aside: dict[Path, Path] = {}
+    placed: list[Path] = []
     try:
         for path, data in contents.items():
             if path.is_dir():
                 raise InputError(f"{path} cannot be written: it is a folder.")
             if path.exists() and not os.access(path, os.W_OK):
                 raise InputError(f"{path} cannot be written: it is read-only.")
-            staged[path] = path.resolve().with_name(f".{uuid.uuid4().hex}.tmp")
-            with staged[path].open("xb") as file:
+            staged[path.resolve()] = temporary = _beside(path.resolve())
+            with temporary.open("xb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
             if path.exists():
-                shutil.copymode(path, staged[path])
+                shutil.copymode(path, temporary)
+        # One file alone is replaced in a single step, which not even a power cut can split.
+        several = len(staged) + len(remove) > 1
+        for path in (*staged, *remove) if several else ():
+            if path.exists():
+                set_aside[path] = _beside(path)
+                path.replace(set_aside[path])
         for path, temporary in staged.items():
-            temporary.replace(path.resolve())
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+            if several:
+                placed.append(path)
+            temporary.replace(path)
+    except BaseException as error:  # Ctrl+C too
+        _discard(placed)
+        for original, kept in set_aside.items():
+            with suppress(OSError):
+                kept.replace(original)
+        if isinstance(error, OSError):
+            raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+        raise
+    else:
+        _discard(set_aside.values())
     finally:
-        for temporary in staged.values():
-            if temporary.exists():
-                temporary.unlink()
+        _discard(staged.values())
+
+
+def _beside(path: Path) -> Path:
+    return path.with_name(f".{uuid.uuid4().hex}.tmp")
+
+
+def _discard(paths: Iterable[Path]) -> None:
+    for path in paths:
+        with suppress(OSError):
+            path.unlink()
 
 
 def append_to_log(path: Path, text: str) -> bool:

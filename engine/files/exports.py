@@ -1,27 +1,25 @@
-"""Results as files: tables, figures, and the experiment that reruns them."""
+"""Tables and panels as the bytes of a file."""
 
 import csv
 import io
 import math
+import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from engine.attached import Attached
 from engine.charts import Arrows, Heat, Image, Line, Mark, Panel, Picture, Points, Sheet
-from engine.errors import InputError
-from engine.files.archives import npz_bytes
-from engine.files.disk import make_folder, read_text, write_files
-from engine.files.experiments import MAX_BYTES, SIGNATURE, experiment_text
+from engine.files.pictures import SUFFIXES
+from engine.files.tables import split_options
 from engine.lab import Cell, Table, cell
-from engine.labs import Experiment
 from engine.maths import Array
-from engine.run import Run
+from engine.settings import Settings
 
 FIGURE_FORMATS = ("png", "svg", "pdf")
-PANEL_FORMATS = (*FIGURE_FORMATS, "csv")
-EXPERIMENT_FILE = "experiment.toml"
 
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=\s*[-=+@])")
 
@@ -88,30 +86,14 @@ def panel_bytes(panel: Panel, file_format: str) -> bytes:
     return figure_bytes(panel, file_format)
 
 
-def prepare_results_folder(folder: Path, experiment: Experiment, source: Path | None = None) -> None:
-    """Fail before the run, and never replace an experiment that somebody wrote or is running."""
-    target = folder / EXPERIMENT_FILE
-    if target.is_file():
-        old = read_text(target, MAX_BYTES)
-        is_source = source is not None and target.samefile(source)
-        if old != experiment_text(experiment, folder) and (is_source or not old.startswith(SIGNATURE)):
-            raise InputError(f"The results would replace your file {target}. Choose another folder.")
-    make_folder(folder)
-
-
-def write_results(folder: Path, experiment: Experiment, run: Run, figures: Sequence[str]) -> list[str]:
-    """Returns the names of the files."""
-    contents = {
-        f"{name}.csv": table_text(table).encode() for name, table in run.lab.tables(run.state).items()
-    }
-    contents |= {f"{name}.npz": npz_bytes(arrays) for name, arrays in run.lab.archives(run.state).items()}
-    contents[EXPERIMENT_FILE] = experiment_text(experiment, folder).encode()
-    if figures:
-        view = run.view()
-        hidden = {entry.key for entry in view.legend if entry.starts_hidden}
-        for panel in view.panels():
-            contents |= {
-                f"{panel.key}.{kind}": panel_bytes(view.alone(panel, hidden), kind) for kind in figures
-            }
-    write_files({folder / name: data for name, data in contents.items()})
-    return list(contents)
+def is_input(path: Path, settings: Settings) -> bool:
+    """Whether the settings name this file, by any path, or name a folder of pictures that it is among."""
+    if not os.path.exists(path):  # noqa: PTH110, since Path.exists raises for a name that is too long
+        return False
+    for named in (split_options(Path(value))[0] for _, value in settings if isinstance(value, Attached)):
+        with suppress(OSError):
+            if path.samefile(named):
+                return True
+            if path.suffix.lower() in SUFFIXES and path.resolve().is_relative_to(named.resolve()):
+                return True
+    return False

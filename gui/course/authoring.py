@@ -23,7 +23,7 @@ from gui.tasks import Task
 if TYPE_CHECKING:
     from gui.window import Window
 
-_LESSONS = {"md": "Lessons"}
+_LESSONS = {"md": "Lessons", "markdown": "Lessons"}
 
 
 class SourcePane(EditorPane):
@@ -151,7 +151,7 @@ class SourcePane(EditorPane):
     def ask_to_save_copy(self) -> None:
         def ask(lesson: Lesson) -> None:
             name = f"{lesson.path.stem if lesson.path else 'lesson'}-for-students.md"
-            save = partial(save_student_copy, lesson)
+            save = partial(save_student_copy, lesson, may_replace=True)
             self._window.documents.ask_where(
                 "Save a copy with no answers", _LESSONS, name, lambda p: self._remind(save(p))
             )

@@ -3,6 +3,8 @@ import errno
 import os
 import subprocess
 import sys
+import zipfile
+from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,6 +12,8 @@ import pytest
 from support import finish, records
 
 from engine import VERSION, cli
+from engine.errors import InputError
+from engine.files.disk import write_files
 from engine.files.experiments import read_experiment
 
 ROOT = Path(__file__).parents[2]
@@ -123,6 +127,105 @@ def test_a_full_disk_leaves_the_old_results_whole(estlab, monkeypatch):
     status, _, err = estlab("run", "in.toml", "--out", "a", "--set", "seed=2")
     assert (status, snapshot()) == (2, before)
     assert "No space left" in err
+
+
+def names(folder):
+    return sorted(path.name for path in Path(folder).glob("[!.]*"))
+
+
+GAN = ("run", "gan", "--set", "iterations=2", "--out", "a")
+
+
+@pytest.mark.parametrize("path", ["a/samples.csv", "a/../a/samples.csv", "link.csv"])
+def test_a_run_never_replaces_its_input_even_if_a_run_wrote_it(estlab, path):
+    estlab(*GAN)
+    os.link("a/samples.csv", "link.csv")
+    before = snapshot()
+    status, _, err = estlab(*GAN, "--set", "data=file", "--set", f"points_file={path}")
+    assert (status, snapshot()) == (2, before)
+    assert "samples.csv, which this run reads" in err
+
+
+def test_a_result_that_became_an_input_is_the_users_from_then_on(estlab):
+    estlab(*GAN)
+    points = Path("a/samples.csv").read_bytes()
+    measured = ("measured", "--set", "file=a/samples.csv", "--set", "trials=2", "--set", "n_t_sweep=[12]")
+    assert estlab("run", *measured, "--out", "a")[0] == 0
+    assert estlab("run", "in.toml", "--out", "a")[0] == 0
+    assert estlab(*GAN)[0] == 2
+    assert Path("a/samples.csv").read_bytes() == points
+
+
+@pytest.mark.parametrize("name", ["mse.csv", "experiment.toml"])
+def test_an_edited_result_is_not_replaced(estlab, name):
+    estlab("run", "in.toml", "--out", "a")
+    Path("a", name).write_bytes(Path("a", name).read_bytes() + b"# my note\n")
+    before = snapshot()
+    status, _, err = estlab("run", "in.toml", "--out", "a")
+    assert (status, snapshot()) == (2, before)
+    assert f"{name}, which has been changed" in err
+
+
+def test_an_edited_experiment_can_be_run_into_its_own_folder(estlab):
+    estlab("run", "in.toml", "--out", "a")
+    file, table = Path("a/experiment.toml"), Path("a/mse.csv").read_bytes()
+    edited = file.read_text().replace("trials = 30", "trials = 9  # quicker")
+    file.write_text(edited)
+    assert estlab("run", str(file), "--out", "a")[0] == 0
+    assert file.read_text() == edited
+    assert Path("a/mse.csv").read_bytes() != table
+
+
+def test_a_users_file_stops_a_long_run_at_its_start(estlab):
+    Path("metrics.csv").write_text("mine")
+    status, _, err = estlab("run", "gan", "--set", "iterations=100000", "--out", ".")
+    assert (status, names(".")) == (2, ["in.toml", "metrics.csv"])
+    assert "metrics.csv" in err
+
+
+def test_stale_results_go_and_the_users_files_stay(estlab):
+    estlab("run", "in.toml", "--out", "a", "--figures", "svg")
+    for name in ("mine.svg", "signal.svg"):
+        Path("a", name).write_text("mine")
+    assert estlab(*GAN)[0] == estlab(*GAN, "--out", "b")[0] == 0
+    assert names("a") == sorted([*names("b"), "mine.svg", "signal.svg"])
+
+
+def test_a_folder_with_no_record_is_used_again_and_nothing_is_lost(estlab):
+    estlab("run", "in.toml", "--out", "a", "--figures", "svg")
+    Path("a/.estlab-results").unlink()
+    old = {name: Path("a", name).read_bytes() for name in names("a")}
+    Path("a/mine.svg").write_text("mine")
+    written = Path("a/mse.csv").stat().st_mtime
+    os.utime("a/mse.csv", (written + 600, written + 600))
+    assert "mse.csv" in estlab("run", "in.toml", "--out", "a")[2]
+    os.utime("a/mse.csv", (written, written))
+    assert estlab("run", "in.toml", "--out", "a", "--set", "seed=2")[0] == 0
+    assert [name for name in names("a") if name.endswith(".svg")] == ["mine.svg"]
+    with zipfile.ZipFile("a/earlier-results.zip") as archive:
+        assert {name: archive.read(name) for name in archive.namelist()} == old
+    assert estlab("run", "in.toml", "--out", "a")[0] == 0
+    assert "earlier-results.zip" in names("a")
+
+
+@pytest.mark.parametrize("failure", [PermissionError(errno.EACCES, "In use"), KeyboardInterrupt()])
+def test_a_failure_at_any_renaming_leaves_the_folder_whole(tmp_path, monkeypatch, failure):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a", "b", "stale"):
+        Path(name).write_text("old")
+    before, replace = snapshot(), Path.replace
+    for failing in range(6):
+        calls = count()
+
+        def fail_once(path, target, calls=calls, failing=failing):
+            if next(calls) == failing:
+                raise failure
+            return replace(path, target)
+
+        monkeypatch.setattr(Path, "replace", fail_once)
+        with pytest.raises((InputError, KeyboardInterrupt)):
+            write_files(dict.fromkeys(map(Path, ("a", "new", "b")), b"new"), [Path("stale")])
+        assert snapshot() == before
 
 
 def test_lists_and_templates(estlab):

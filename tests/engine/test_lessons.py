@@ -146,6 +146,26 @@ def test_the_copy_for_students_has_no_key_and_takes_its_figures_along(tmp_path, 
     assert "would replace your own" in capsys.readouterr().err
 
 
+def test_the_copy_for_students_replaces_only_an_earlier_copy(tmp_path, capsys):
+    def copy_to(name):
+        return cli.main(["lesson", str(tmp_path / "mine.md"), "--for-students", str(tmp_path / name)], None)
+
+    others = {"last-year.md": LESSON, "notes.md": "# Notes\n\nMine.\n", "marks.csv": "1,2"}
+    for name, text in {"mine.md": LESSON, **others}.items():
+        (tmp_path / name).write_text(text)
+    assert [copy_to(name) for name in (*others, "new.pdf", "copy.md")] == [2, 2, 2, 2, 0]
+    assert {name: (tmp_path / name).read_text() for name in others} == others
+    (tmp_path / "mine.md").write_text(LESSON + "\nMore. ![](a.png)\n")
+    (tmp_path / "out").mkdir()
+    face(0).save(tmp_path / "a.png")
+    face(1).save(tmp_path / "out/a.png")
+    assert copy_to("copy.md") == 0
+    assert "More." in (tmp_path / "copy.md").read_text()
+    assert "another picture" not in capsys.readouterr().out
+    assert copy_to("out/copy.md") == 0
+    assert "another picture" in capsys.readouterr().out
+
+
 def test_a_lesson_reads_nothing_outside_its_folder(tmp_path):
     face(0).save(tmp_path / "private.png")
     (tmp_path / "course").mkdir()

@@ -62,6 +62,39 @@ def test_an_unknown_export_format_is_refused(app, tmp_path):
     assert not (tmp_path / "figure.gif").exists()
 
 
+@pytest.mark.parametrize(
+    ("keys", "name"), [("Ctrl+Shift+E", "a.xlsx"), ("Ctrl+T", "a.csv"), ("Ctrl+E", "a.JPG")]
+)
+def test_no_export_lies_about_its_format(app, tmp_path, keys, name):
+    app.press(keys)
+    app.settle().answer_file_dialog(tmp_path / name)
+    assert "must end in" in app.dismiss_message()
+    assert not list(tmp_path.glob("a.*"))
+
+
+@pytest.mark.parametrize("name", ["mine", "SNR 0.5"])
+def test_an_added_suffix_replaces_a_file_only_when_told_to(app, tmp_path, name):
+    file = tmp_path / f"{name}.csv"
+    file.write_text("mine")
+    for answer, start in (("Cancel", "mine"), ("Replace it", "sweep,")):
+        app.press("Ctrl+Shift+E")
+        app.settle().answer_file_dialog(tmp_path / name)
+        assert file.name in app.answer(answer)
+        assert file.read_text().startswith(start)
+
+
+def test_an_export_never_replaces_what_the_lab_reads(app, tmp_path):
+    points = "u,v\n" + "".join(f"{n % 7},{n * n % 11 + n / 9}\n" for n in range(60))
+    (tmp_path / "mine.csv").write_text(points)
+    (tmp_path / "a.toml").write_text('lab = "gan"\ndata = "file"\npoints_file = "mine.csv"\niterations = 2')
+    app.window.open_any(tmp_path / "a.toml")
+    app.settle().refocus().press("Ctrl+Shift+E")
+    app.settle().answer_file_dialog(tmp_path / "mine")
+    app.answer("Replace it")
+    assert "which the lab reads" in app.dismiss_message()
+    assert (tmp_path / "mine.csv").read_text() == points
+
+
 def test_remembers_its_layout_but_not_a_presentation(open_window):
     first = open_window().settle()
     first.field("trials")
