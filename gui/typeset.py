@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -10,7 +11,7 @@ from urllib.parse import unquote
 
 from engine.attached import Attached
 from engine.charts import SUBSCRIPTED
-from engine.course.lesson_text import markdown
+from engine.course.lesson_markdown import LONGEST_EQUATION, markdown
 
 EQUATION_SIZE = 100  # the type size in an equation's SVG
 EQUATION_INK = "currentColor"
@@ -22,6 +23,8 @@ _ONE_AT_A_TIME = threading.Lock()  # ziamath reads its font through one file pos
 class Picture:
     data: bytes
     kind: Literal["equation", "inline", "drawing", "bitmap"]  # all but the last are SVG
+    share: float = 0  # of the room's width, if the lesson gives it
+    pixels: float = 0  # the width, if the lesson gives it so
 
 
 @dataclass(frozen=True)
@@ -73,9 +76,10 @@ def typeset(text: str, files: Mapping[str, Attached]) -> Typeset:
 
     def replaced(token: Token) -> Token:
         if token.type.startswith("math_"):
-            try:
-                svg = equation_svg(token.content)
-            except Exception:  # ziamath's errors share no base class
+            svg = ""
+            with suppress(Exception):  # ziamath's errors share no base class
+                svg = equation_svg(token.content) if len(token.content) <= LONGEST_EQUATION else ""
+            if not svg:
                 return Token("code_inline", "code", 0, content=token.content)
             if token.type != "math_inline":
                 return add(Picture(svg.encode(), "equation"))
@@ -84,7 +88,9 @@ def typeset(text: str, files: Mapping[str, Attached]) -> Typeset:
         if token.type == "image" and (file := files.get(f"figure:{unquote(str(token.attrs['src']))}")):
             return add(
                 Picture(
-                    file.arrays["bytes"].tobytes(), "drawing" if file.lower().endswith(".svg") else "bitmap"
+                    file.arrays["bytes"].tobytes(),
+                    "drawing" if file.lower().endswith(".svg") else "bitmap",
+                    **token.meta,
                 )
             )
         if token.type == "image":

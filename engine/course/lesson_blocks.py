@@ -12,6 +12,7 @@ from typing import Any
 from engine.attached import Attached
 from engine.course.formulas import check_formula
 from engine.course.lesson import Question, Scene
+from engine.course.lesson_notes import without_notes
 from engine.errors import InputError
 from engine.files.experiments import edits_of
 from engine.files.resources import presets
@@ -41,6 +42,14 @@ def mistake(line: int, message: str) -> InputError:
     return InputError(f"line {line}: {message}", line=line)
 
 
+def _public(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_public(each) for each in value]
+    if isinstance(value, str) and (public := without_notes(value)) != value:
+        return public.strip()  # a space that is left would give the right choice away
+    return value
+
+
 @dataclass(frozen=True)
 class Block:
     kind: str
@@ -48,6 +57,14 @@ class Block:
     text: str
 
     def values(self) -> dict[str, Any]:
+        """A question's texts come without the lecturer's notes."""
+        values = self._as_written()
+        for key in ("ask", "choices", "answer", "solution") if self.kind == "question" else ():
+            if key in values:
+                values[key] = _public(values[key])
+        return values
+
+    def _as_written(self) -> dict[str, Any]:
         try:
             return tomllib.loads(self.text)
         except (ValueError, RecursionError) as error:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator
-from functools import cache
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +20,8 @@ from engine.course.lesson_blocks import (
     question_of,
     scene_of,
 )
+from engine.course.lesson_markdown import LONGEST_EQUATION, markdown
+from engine.course.lesson_notes import unclosed_note, without_hidden_parts, without_notes
 from engine.errors import InputError
 from engine.files.experiments import edit_lines, toml_line
 from engine.files.resources import linked_experiment
@@ -29,38 +30,22 @@ from engine.run import Run
 from engine.settings import Setting, did_you_mean
 
 if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
 MAX_CHARACTERS, MAX_STEPS = 500_000, 300
 
 _BLOCKS = ("lesson", "experiment", "question")
-_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
-_LONGEST_EQUATION = 1000
+# A Mac types a no-break space when Alt is still down from the #, and pasted text brings others.
+_ODD_SPACE = re.compile(
+    r"^[\u200b\ufeff]*([ \t]*(?:#{1,6}|[-*+>]|\d+[.)]))[ \u00a0\u2000-\u200b\u202f\u3000]", re.MULTILINE
+)
 _SLIPS = {
     # As text, a key would reach the students.
     r"^[ \t>]*((ask|solution|choices|claims) *= *[\"'\[]|(answer|tolerance) *= *[-\"'\d.])": (
         "this line is outside a block. Put it between ```question and ```, both at the left edge."
     ),
     r"^##[^#\s]": "a step's title needs a space after ##.",
-    r"^[ \t]*<!--": "this comment is not closed with -->.",
 }
-
-
-@cache
-def markdown() -> "MarkdownIt":
-    """HTML in a lesson is text."""
-    from markdown_it import MarkdownIt
-    from mdit_py_plugins.dollarmath import dollarmath_plugin
-
-    parser = MarkdownIt("commonmark", {"html": False}).enable("table")
-    return parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
-
-
-def _lines(text: str) -> list[str]:
-    """Comments are the lecturer's notes. They go, and their lines stay, so that numbers hold."""
-    text = re.sub(r"\r\n?", "\n", text)
-    return _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text).split("\n")
 
 
 def _block(token: "Token") -> Block | None:
@@ -78,24 +63,33 @@ def _block(token: "Token") -> Block | None:
 
 def _pieces(text: str) -> Iterator[tuple[int, str, Any]]:
     """In order, with their first lines: "h1" and "h2" titles, blocks, and the prose between them."""
-    lines = _lines(text)
+    lines = without_hidden_parts(re.sub(r"\r\n?", "\n", text)).split("\n")
     tokens, done = markdown().parse("\n".join(lines)), 0
     for token, following in zip_longest(tokens, tokens[1:]):
         is_title = token.type == "heading_open" and token.tag in ("h1", "h2") and not token.level
         if token.map and ((block := _block(token)) or (is_title and following)):
-            yield done + 1, "prose", "\n".join(lines[done : token.map[0]])
-            title = following.content if following else ""
+            yield done + 1, "prose", without_notes("\n".join(lines[done : token.map[0]]))
+            title = without_notes(following.content).strip() if following else ""
             yield (token.map[0] + 1, "block", block) if block else (token.map[0] + 1, token.tag, title)
             done = token.map[1]
-    yield done + 1, "prose", "\n".join(lines[done:])
+    yield done + 1, "prose", without_notes("\n".join(lines[done:]))
+
+
+def _check_text(first: int, kind: str, text: str) -> None:
+    """For slips that would show the students what is not meant for them."""
+    if unclosed := unclosed_note(text):
+        raise mistake(first + unclosed[0], unclosed[1])
+    for pattern, message in _SLIPS.items() if kind == "prose" else ():
+        if found := re.search(pattern, text, re.MULTILINE):
+            raise mistake(first + text.count("\n", 0, found.start()), message)
 
 
 class _Reader:
-    def __init__(self, fetch: Fetch) -> None:
+    def __init__(self, fetch: Fetch, strict: bool) -> None:
         self.steps: list[Step] = []
         self.files: dict[str, Attached] = {}
         self.hand_in = False
-        self._fetch, self._ids = fetch, set[str]()
+        self._fetch, self._strict, self._ids = fetch, strict, set[str]()
 
     def fetch(self, name: str, setting: Setting | None) -> Attached:
         key = f"{setting.control.file if setting else 'figure'}:{name}"
@@ -104,10 +98,6 @@ class _Reader:
         return self.files[key]
 
     def add_step(self, line: int, title: str, pieces: list[tuple[int, Any]]) -> None:
-        for first, piece in pieces:
-            for pattern, message in _SLIPS.items() if isinstance(piece, str) else ():
-                if found := re.search(pattern, piece, re.MULTILINE):
-                    raise mistake(first + piece.count("\n", 0, found.start()), message)
         blocks = [piece for _, piece in pieces if isinstance(piece, Block)]
         scenes = [block for block in blocks if block.kind == "experiment"]
         if scenes[1:]:
@@ -137,6 +127,8 @@ class _Reader:
             ("solution", question.solution),
             *(("choices", c) for c in question.choices),
         ):
+            if self._strict and (unclosed := unclosed_note(text)):
+                raise mistake(block.line_of(key), unclosed[1])
             self._check_prose(block.line_of(key), text, scene)
         return question
 
@@ -156,19 +148,29 @@ class _Reader:
                     raise mistake(line, str(error)) from None
 
     def _check_token(self, token: "Token") -> None:
-        if token.type == "image":
-            self.fetch(unquote(str(token.attrs["src"])), None)
-        elif token.type == "link_open" and (link := str(token.attrs["href"])).startswith("try:"):
+        if token.type == "link_open" and (link := str(token.attrs["href"])).startswith("try:"):
             linked_experiment(link.removeprefix("try:"))
-        elif token.type.startswith("math_"):
-            _check_equation(token.content)
+        try:
+            if token.type == "image":
+                self.fetch(unquote(str(token.attrs["src"])), None)
+            elif token.type.startswith("math_"):
+                _check_equation(token.content)
+            elif token.type == "text" and re.search(r"!\[[^\[\]]*\]\(", token.content):
+                raise InputError(
+                    "write a figure as ![](a.png), or as ![](<a b.png>) if its name has a space."
+                )
+            elif token.type == "text" and re.search(r"\$\$|\$ ?\\[A-Za-z]", token.content):
+                raise InputError("this equation is not closed. End it as it starts, with $ or $$.")
+        except InputError:
+            if self._strict:
+                raise
 
 
 def _check_equation(latex: str) -> None:
     from latex2mathml.converter import convert
 
-    if len(latex) > _LONGEST_EQUATION:
-        raise InputError(f"an equation may have {_LONGEST_EQUATION:,} characters. Is a $ missing?")
+    if len(latex) > LONGEST_EQUATION:
+        raise InputError(f"an equation may have {LONGEST_EQUATION:,} characters. Is a $ missing?")
     bare = re.sub(r"\\.", "", latex)
     if bare.count("{") != bare.count("}"):
         raise InputError("the braces of this equation do not match.")
@@ -180,13 +182,24 @@ def _check_equation(latex: str) -> None:
         raise InputError(f"{unknown[1]} is not a command that equations know.")
 
 
-def parse_lesson(text: str, source: str, fetch: Fetch, path: Path | None = None) -> Lesson:
-    reader = _Reader(fetch)
+def parse_lesson(
+    text: str, source: str, fetch: Fetch, path: Path | None = None, strict: bool = False
+) -> Lesson:
+    """strict: for an author's text, whose slips are reported.
+
+    The lesson inside saved work is not read strictly. Its steps must stay as they were when it was saved,
+    and a figure or equation that cannot be drawn must not keep a student from their answers.
+    """
+    reader = _Reader(fetch, strict)
     pages: list[tuple[int, str, list[tuple[int, Any]]]] = []
     try:
         if len(text) > MAX_CHARACTERS:
             raise mistake(1, f"a lesson may have {MAX_CHARACTERS:,} characters.")
+        if strict:
+            text = _ODD_SPACE.sub(r"\1 ", text)
         for line, kind, piece in _pieces(text):
+            if strict and isinstance(piece, str):
+                _check_text(line, kind, piece)
             if kind == "h1" or (pages and kind == "h2"):
                 pages.append((line, piece, []))
             elif pages:

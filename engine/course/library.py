@@ -62,13 +62,17 @@ def fetcher(folder: Path | None, known: Mapping[str, Attached]) -> Fetch:
 
 
 def read_lesson(path: Path) -> Lesson:
-    return parse_lesson(read_text(path, _TEXT_BYTES), str(path), partial(_from_folder, path.parent), path)
+    return parse_lesson(
+        read_text(path, _TEXT_BYTES), str(path), partial(_from_folder, path.parent), path, strict=True
+    )
 
 
 @cache
 def shipped_lesson(name: str) -> Lesson:
     text = resource_text("lessons", f"{name}.md")
-    return parse_lesson(text, name, lambda file, _: _figure(file, resource_bytes("lessons", file)))
+    return parse_lesson(
+        text, name, lambda file, _: _figure(file, resource_bytes("lessons", file)), strict=True
+    )
 
 
 def for_students(lesson: Lesson) -> Lesson:

@@ -110,7 +110,7 @@ class SourcePane(EditorPane):
 
         def parse() -> Lesson | InputError:
             try:
-                return parse_lesson(text, "The lesson", fetch, self._path)
+                return parse_lesson(text, "The lesson", fetch, self._path, strict=True)
             except InputError as error:
                 return error
 

@@ -32,6 +32,7 @@ def draw(picture: Picture, ink: str, dark: bool, text_size: float, room: float, 
         wanted *= text_size / EQUATION_SIZE
     if natural.isEmpty():
         return QImage()
+    wanted = (picture.share * room or picture.pixels) / natural.width() or wanted
     scale = min(wanted, room / natural.width(), _TALLEST * room / natural.height())
     size = (natural * scale * ratio).expandedTo(QSizeF(1, 1)).toSize()
     smooth = Qt.TransformationMode.SmoothTransformation
@@ -68,7 +69,7 @@ class Prose(QTextBrowser):
         """Equations are typeset on another thread, since the first one takes half a second."""
         if text != self._text:
             self._text, self._typeset, work = text, Future(), partial(typeset, text, self._files)
-            if "$" in text:
+            if any(sign in text for sign in ("$", "\\", "```math")):
                 self._typeset = self._pool.submit(work)
             else:
                 self._typeset.set_result(work())

@@ -85,7 +85,7 @@ def fit(x, y, told):
 
 
 def lesson_of(text=LESSON, folder=None):
-    return parse_lesson(text, "lesson.md", fetcher(folder, {}))
+    return parse_lesson(text, "lesson.md", fetcher(folder, {}), strict=True)
 
 
 def work_of(name="Ada", number="1", why="Because.", **changes):
