@@ -63,8 +63,8 @@ def _user_files(folder: Path) -> None:
     for name in ("a.csv", "a.xlsx", "a.mat"):
         values = read_table(folder / name).arrays["values"].tolist()
         expect(values == [[1.5, 2], [2.5, 4]], f"{name} reads as {values}.")
-    for name in ("a.png", "a.jpg"):
-        Image.new("RGB", (9, 9), "white").save(folder / name)
+    for name in ("a.png", "a.jpg", "a.tif", "a.webp"):
+        Image.new("RGB", (9, 9), "white").save(folder / name, compression="tiff_lzw")
         expect(read_picture(folder / name).arrays["pixels"].min() > 250, f"{name} reads wrongly.")
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from engine.attached import Attached
 from engine.errors import InputError
 from engine.files import pictures
+from engine.files.decoding import HEIC_SUFFIXES, SUFFIXES
 from engine.files.tables import read_table, split_options
 from engine.settings import Setting, Settings, did_you_mean
 
@@ -19,9 +20,12 @@ class FileKind:
     pattern: str  # for the file dialog; empty for a folder
 
 
+# HEIC is among them so that such a file reaches the reader, which says what to do with it.
+_PICTURES = " ".join(f"*{suffix}" for suffix in (*SUFFIXES, *HEIC_SUFFIXES))
+
 FILE_KINDS = {
     "pictures": FileKind(pictures.read_folder, ""),
-    "picture": FileKind(pictures.read_picture, "Pictures (*.png *.jpg *.jpeg *.PNG *.JPG *.JPEG)"),
+    "picture": FileKind(pictures.read_picture, f"Pictures ({_PICTURES} {_PICTURES.upper()})"),
     "generator": FileKind(pictures.read_generator, "Generators (*.npz)"),
     "table": FileKind(read_table, "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xlsm *.npz *.mat *.CSV *.TXT)"),
 }

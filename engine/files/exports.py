@@ -13,7 +13,7 @@ import numpy as np
 
 from engine.attached import Attached
 from engine.charts import Arrows, Heat, Image, Line, Mark, Panel, Picture, Points, Sheet
-from engine.files.pictures import SUFFIXES
+from engine.files.decoding import SUFFIXES
 from engine.files.tables import split_options
 from engine.lab import Cell, Table, cell
 from engine.maths import Array

@@ -1,96 +1,41 @@
 """Users' pictures, folders of them, and saved generators."""
 
 import os
-import struct
-import threading
-import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, JpegImagePlugin, PngImagePlugin, UnidentifiedImageError
+from PIL import Image, ImageOps
 
 from engine.attached import Attached
 from engine.cancel import report_progress
 from engine.errors import InputError
 from engine.files.archives import read_npz
+from engine.files.decoding import FORMAT_NAMES, HEIC_SUFFIXES, SUFFIXES, UnreadablePicture, decoded
 from engine.labs.picture_sets import GENERATOR_FORMAT, HELD_OUT, MAX_LATENT, MODELS, set_arrays
 from engine.maths import Array
 from engine.maths.neighbours import repeats
 from engine.maths.picture_space import CODE_SIZE, SIDE, generator_network, latent_size_of
 from engine.maths.repeats import fingerprints
 
-MAX_PIXELS = 64_000_000
 FEWEST_PICTURES, MOST_PICTURES, MOST_FILES = 20, 20_000, 100_000
-SUFFIXES = (".png", ".jpg", ".jpeg", ".jpe", ".jfif")
 
 _KEPT_SIDE = 512  # of a picture that is to be cropped
 _GENERATOR_BYTES = 10_000_000
-_FORMATS = (PngImagePlugin.PngImageFile.format, JpegImagePlugin.JpegImageFile.format)
-_LARGE = 4_000_000  # pixels; such pictures are decoded one at a time, to bound the memory
-_ONE_LARGE = threading.Lock()
-_TURNS = dict(enumerate(map(Image.Transpose, (0, 3, 1, 5, 4, 6, 2)), 2))  # by EXIF's orientation
-
-PngImagePlugin.MAX_TEXT_CHUNK = 32 * 2**20  # editors leave their whole history in one
-Image.MAX_IMAGE_PIXELS = None  # the limit here is lower, and its message names the file
-warnings.filterwarnings("ignore", module=r"PIL\.")  # about metadata that is odd but harmless
-
-
-class _Unreadable(InputError):
-    """In a folder, such a file is skipped."""
-
-
-def _decoded(path: Path, side: int) -> Image.Image:
-    """Upright, in RGB on white, and shrunk to a few times `side` if it is far larger."""
-    try:
-        with Image.open(path, formats=_FORMATS) as file:
-            width, height = file.size
-            file.draft("RGB", (4 * side, 4 * side))  # a JPEG is decoded at up to an eighth of its size
-            if file.width * file.height > MAX_PIXELS:
-                limit = f"the limit is {MAX_PIXELS // 10**6} megapixels"
-                raise InputError(f"{path} has {width:,} x {height:,} pixels; {limit}. Make it smaller.")
-            with _ONE_LARGE if file.width * file.height > _LARGE else nullcontext():
-                small = _flattened(file, max(1, min(file.size) // (4 * side)))
-            return small.transpose(turn) if (turn := _turn_of(file)) is not None else small
-    except UnidentifiedImageError:
-        raise _Unreadable(f"{path} is not a PNG or JPEG picture.") from None
-    except InputError:
-        raise
-    except Exception as error:  # the decoders' errors share no base class
-        raise _Unreadable(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
-
-
-def _turn_of(picture: Image.Image) -> Image.Transpose | None:
-    """Pillow's own exif_transpose writes the other tags back, and fails on those that cameras mistype."""
-    try:
-        return _TURNS.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
-    except (ValueError, TypeError, SyntaxError, struct.error):
-        return None
-
-
-def _flattened(picture: Image.Image, shrink: int) -> Image.Image:
-    if picture.mode.startswith("I"):  # Pillow would clip 16-bit grey at 255
-        picture = picture.point(lambda value: value / 257 + 0.5)
-        picture.info.pop("transparency", None)
-    mode = "RGBA" if picture.has_transparency_data else "RGB"
-    small = (picture if picture.mode == mode else picture.convert(mode)).reduce(shrink)
-    white = Image.new("RGBA", small.size, "white")
-    return Image.alpha_composite(white, small).convert("RGB") if mode == "RGBA" else small
 
 
 def read_picture(path: Path) -> Attached:
-    picture = _decoded(path, _KEPT_SIDE // 4)
+    picture, about = decoded(path, _KEPT_SIDE // 4)
     picture.thumbnail((_KEPT_SIDE, _KEPT_SIDE), Image.Resampling.BOX)
-    return Attached(str(path), {"pixels": np.asarray(picture)})
+    return Attached(str(path), {"pixels": np.asarray(picture)}, about)
 
 
 def _middle_square(path: Path) -> Array | None:
     try:
-        picture = _decoded(path, SIDE)
-    except _Unreadable:
+        picture, _ = decoded(path, SIDE)
+    except UnreadablePicture:
         return None
     enlarged = min(picture.size) < SIDE
     method = Image.Resampling.BICUBIC if enlarged else Image.Resampling.BOX
@@ -130,15 +75,19 @@ def read_folder(folder: Path) -> Attached:
     # In the order of their content: names and copies cannot change which pictures are held out.
     pictures = pictures[np.unique(fingerprints(pictures), return_index=True)[1]]
     pictures = pictures[~repeats(pictures)]
+    in_heic = sum(file.suffix.lower() in HEIC_SUFFIXES for file in files)
     counts = {
-        "other file": len(files) - len(named),
+        "other file": len(files) - len(named) - in_heic,
+        "HEIC picture": in_heic,
         "unreadable picture": len(named) - len(squares),
         "duplicate": len(squares) - len(pictures),
     }
     skipped = ", ".join(f"{n:,} {name}{'s' * (n > 1)}" for name, n in counts.items() if n)
     skipped = f" Skipped: {skipped}." if skipped else ""
+    if in_heic:
+        skipped += " To use HEIC pictures, export them as JPEG."
     if len(pictures) < FEWEST_PICTURES:
-        found = f"{len(pictures)} PNG or JPEG picture{'s' * (len(pictures) != 1)}"
+        found = f"{len(pictures)} {FORMAT_NAMES} picture{'s' * (len(pictures) != 1)}"
         raise InputError(f"{folder} has {found}, and at least {FEWEST_PICTURES} are needed.{skipped}")
     report_progress(0, 0)
     held = min(HELD_OUT, len(pictures) // 10)

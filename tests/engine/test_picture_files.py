@@ -1,7 +1,9 @@
 import io
 import pickle
 import shutil
+import struct
 import zipfile
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from support import begin, finish
 from engine.errors import InputError
 from engine.files import pictures
 from engine.files.archives import npz_bytes
+from engine.files.attachments import kinds_of
 from engine.files.experiments import parse_experiment, read_experiment, save_experiment
 from engine.files.pictures import read_folder, read_generator, read_picture
 from engine.maths.repeats import fingerprints
@@ -22,10 +25,16 @@ UPRIGHT = np.asarray(face(3, 256))
 GREY = np.asarray(face(3, 256).convert("L"))
 
 
-def turned(path):
+def in_grey(values, path):
+    Image.fromarray(values).save(path)
+    return GREY[..., None]
+
+
+def turned(path, kind="JPEG", mode="RGB"):
     exif = Image.Exif()
     exif[0x0112] = 6
-    face(3, 256).transpose(Image.Transpose.ROTATE_90).save(path, "JPEG", exif=exif, quality=95)
+    options = {"quality": 95} if kind == "JPEG" else {"lossless": True}
+    face(3, 256).convert(mode).transpose(Image.Transpose.ROTATE_90).save(path, kind, exif=exif, **options)
 
 
 def with_clear_ground(path):
@@ -45,6 +54,22 @@ SAVED = {
     "grey-alpha.png": lambda path: Image.fromarray(GREY).convert("LA").save(path) or GREY[..., None],
     "deep.png": lambda path: Image.fromarray(GREY.astype(np.uint16) * 257).save(path) or GREY[..., None],
     "alpha.png": with_clear_ground,
+    "plain.TIF": lambda path: face(3, 256).save(path, compression="tiff_lzw"),
+    "print.tiff": lambda path: face(3, 256).convert("CMYK").save(path),
+    "alpha.tif": with_clear_ground,
+    "camera.tif": partial(turned, kind="TIFF"),
+    "turned-grey.tif": lambda path: turned(path, "TIFF", "L") or GREY[..., None],
+    "pages.tif": lambda path: face(3, 256).save(path, save_all=True, append_images=[face(4)]),
+    "deep.tif": partial(in_grey, GREY.astype("<u2") * 257),
+    "deep-big-endian.tif": partial(in_grey, (GREY.astype(int) * 257).astype(">u2")),
+    "whole.tif": partial(in_grey, GREY.astype("i4") * 257),
+    "real.tif": partial(in_grey, GREY.astype("f4") / 255),
+    "real-to-255.tif": partial(in_grey, GREY.astype("f4")),
+    "lossless.webp": lambda path: face(3, 256).save(path, lossless=True),
+    "camera.webp": partial(turned, kind="WEBP"),
+    "moving.webp": lambda path: face(3, 256).save(
+        path, save_all=True, append_images=[face(4, 256)], lossless=True
+    ),
 }
 
 
@@ -53,6 +78,45 @@ def test_pictures_as_people_save_them(tmp_path, name):
     expected = SAVED[name](tmp_path / name)
     found = read_picture(tmp_path / name).arrays["pixels"].astype(int)
     assert np.abs(found - (UPRIGHT if expected is None else expected)).mean() < 2
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize(("kind", "white"), [("f4", 1), ("f8", 1), ("i2", 255), ("u4", 2**32 - 1)])
+def test_a_tiff_in_either_byte_order(tmp_path, order, kind, white):
+    """ImageJ writes the big-endian ones, which Pillow cannot."""
+    data = (GREY / 255 * white + 0.5 * (white > 1)).astype(order + kind).tobytes()
+    tags = {
+        256: 256,
+        257: 256,
+        258: 8 * int(kind[1]),
+        262: 1,
+        273: 8,
+        279: len(data),
+        339: " uif".index(kind[0]),
+    }
+    head = (b"II" if order == "<" else b"MM") + struct.pack(f"{order}HI", 42, 8 + len(data))
+    entries = b"".join(struct.pack(f"{order}HHII", tag, 4, 1, value) for tag, value in tags.items())
+    (tmp_path / "a.tif").write_bytes(head + data + struct.pack(f"{order}H", len(tags)) + entries + bytes(4))
+    assert (read_picture(tmp_path / "a.tif").arrays["pixels"] == GREY[..., None]).all()
+
+
+def test_measured_values_span_black_to_white_and_the_user_is_told(tmp_path):
+    volts = Image.fromarray(np.array([[-3e-3, -1e-3, 7e-3, np.nan, np.inf]], "f4"))
+    volts.save(tmp_path / "a.tif", save_all=True, append_images=[volts])
+    read = read_picture(tmp_path / "a.tif")
+    assert read.arrays["pixels"][0, :, 0].tolist() == [0, 51, 255, 0, 255]
+    assert "this is the first. Its values are read from -0.003 to 0.007." in read.about
+
+
+@pytest.mark.parametrize("name", ["a.HEIC", "renamed.jpg"])
+def test_heic_is_refused_by_name_with_what_to_do(tmp_path, name):
+    (tmp_path / name).write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
+    assert kinds_of(tmp_path / name) == kinds_of(tmp_path / "a.tiff") == ["picture"]
+    with pytest.raises(InputError, match=r"is a HEIC picture.* export it as JPEG"):
+        read_picture(tmp_path / name)
+    (tmp_path / "b.heif").touch()
+    with pytest.raises(InputError, match=r"HEIC picture.* export them as JPEG"):
+        read_folder(tmp_path)
 
 
 def test_a_folder_skips_and_counts_and_takes_any_size(tmp_path):
@@ -83,7 +147,7 @@ def test_names_and_order_do_not_change_the_split(tmp_path):
 
 
 def test_too_few_too_many_and_too_large(tmp_path, monkeypatch):
-    with pytest.raises(InputError, match="has 5 PNG or JPEG pictures, and at least 20"):
+    with pytest.raises(InputError, match="has 5 PNG, JPEG, TIFF or WebP pictures, and at least 20"):
         read_folder(folder_of_faces(tmp_path, range(5)))
     Image.new("1", (9000, 9000)).save(tmp_path / "poster.png")
     with pytest.raises(InputError, match=r"poster.png has 9,000 x 9,000 pixels; the limit is 64"):

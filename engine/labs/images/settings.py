@@ -38,7 +38,7 @@ class ImagesSettings(Settings):
         Control(
             "Data",
             "Pictures",
-            "What to learn. A folder's PNG and JPEG files are cut to their middle square, of 32 x 32 pixels.",
+            "What to learn. A folder's pictures are cut to their middle square, of 32 x 32 pixels.",
             options=SHIPPED_SETS,
             file="pictures",
         ),

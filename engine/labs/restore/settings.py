@@ -175,7 +175,7 @@ class RestoreSettings(Settings):
         Control(
             "Picture",
             "Show",
-            "A PNG or JPEG file to restore in place of a held-out picture. The means do not include it.",
+            "A picture file to restore in place of a held-out picture. The means do not include it.",
             options={"": "A held-out one"},
             file="picture",
         ),
