@@ -9,6 +9,7 @@ import numpy as np
 from engine.charts import DOTTED, Dash, LegendEntry, Line, Panel, Style, View
 from engine.run import Run
 from engine.settings import Settings, spell
+from engine.stored import stored_by
 
 _BRANCH_DASHES: tuple[Dash, ...] = ((3, 1.2), DOTTED, (6, 1.2, 1, 1.2))
 MAX_BRANCHES = len(_BRANCH_DASHES)
@@ -43,6 +44,8 @@ def shown_like(other: Settings, current: Settings) -> Settings:
 def pinned_ghost(run: Run, current: Settings) -> Ghost:
     settings, progress = run.lab.settings, run.lab.progress(run.index)
     label, detail = _contrast(settings, settings.changes_from(current))
+    if release := stored_by(run):
+        label = f"from version {release}, {label}"
     return Ghost(
         _PINNED,
         f"Pinned: {label}",

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, SupportsFloat, TypeVar
 
 from engine.attached import Arrays, Attached
@@ -70,6 +70,8 @@ class Lab(ABC, Generic[State, Draw]):
     saved_checkpoints = 0  # in a file, if not all of them
     # How well another processor repeats a run: to rounding, within its error bars, or for a few steps only.
     replay: Literal["exact", "statistical", "training"] = "training"
+    score = "mse"  # the column of a statistical run that must repeat within its stderr
+    step_cost = 1.0  # roughly in milliseconds; marking budgets by it, so that no verdict depends on a clock
 
     @abstractmethod
     def start(self) -> State: ...
@@ -139,6 +141,19 @@ class Product:
 
 
 @dataclass(frozen=True)
+class Migration:
+    """How the files that earlier releases saved differ from this lab's files today."""
+
+    dropped: frozenset[str] = frozenset()  # settings that are gone
+    new_defaults: frozenset[str] = frozenset()  # settings whose default, or value in a preset, has changed
+    # Saved work of formats 1 and 2 is shown from its states. This turns one into a state of the lab given.
+    state: Callable[[Any, Any], Any] = lambda lab, state: state
+
+    def settings(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in values.items() if key not in self.dropped}
+
+
+@dataclass(frozen=True)
 class LabEntry:
     """One line of the table of labs."""
 
@@ -152,3 +167,6 @@ class LabEntry:
     speed: str | None = None  # the setting that sets the pace, which is shown beside Play
     product: Product | None = None
     touched: Callable[[Any, Touch], Mapping[str, Any]] = lambda settings, touch: {}  # what a Touch changes
+    numerics: int = 1  # Raise it whenever a seed gives other numbers, or a state has other fields.
+    records: Mapping[str, type] = field(default_factory=dict)  # the classes in a state, by their saved names
+    migration: Migration = Migration()

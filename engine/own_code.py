@@ -5,15 +5,18 @@ Code runs only after `approve`, which the Run button and --run-code call. No fil
 
 import atexit
 import io
+import math
 import multiprocessing
 import os
+import random
 import sys
 import threading
 import time
 import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
-from types import SimpleNamespace
+from functools import cache
+from types import CodeType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -22,6 +25,7 @@ from engine.cancel import Cancelled, raise_if_cancelled
 from engine.errors import InputError
 from engine.maths import Array
 
+OWN = "own"  # The tables call the student's estimator this.
 MAX_CHARACTERS = 20_000
 MAX_VALUES = 20_000_000  # in one training set
 STAND_IN = "# Estimates 0, so that a run can be checked without the code that it was made with."
@@ -31,9 +35,11 @@ _NOT_APPROVED = (
     "This experiment holds Python code, which never runs by itself. Read it, and then press Run "
     "in the editor, or give --run-code on the command line."
 )
+_OUT_OF_TIME = "Your estimator did not finish one fit in the time that marking allows."
 _GRACE = 0.25  # seconds for a call that nobody wants any more, since a new process costs more
 _MOST_PRINTED = 4000
 _MOST_MEMORY = 4 * 2**30
+_MARKERS_PATIENCE = 20.0  # So many seconds of processor time for one call end an endless loop.
 
 
 class CodeError(InputError):
@@ -78,6 +84,7 @@ class Runner:
     def __init__(self) -> None:
         self.printed = ""  # by the latest call that printed
         self._approved: set[str] = set()
+        self._patience = math.inf  # A student has the Stop button.
         self._process: _Process | None = None
         self._turn = threading.Lock()
 
@@ -89,19 +96,22 @@ class Runner:
     def allowing(self, codes: Iterable[str]) -> Iterator[None]:
         """For a marker, who may open the same files later and expect nothing to run."""
         added = set(codes) - self._approved
-        self._approved |= added
+        self._approved, self._patience = self._approved | added, _MARKERS_PATIENCE
         try:
             yield
         finally:
-            self._approved -= added
+            self._approved, self._patience = self._approved - added, math.inf
 
     def may_run(self, code: str) -> bool:
         return code in self._approved
 
     def forget(self) -> None:
-        """A call that is under way ends its process itself."""
         self._approved.clear()
         self.printed = ""
+        self.restart()
+
+    def restart(self) -> None:
+        """Give the next call a fresh process. A call that is under way is left to end its own."""
         if self._turn.acquire(blocking=False):
             self._end()
             self._turn.release()
@@ -126,7 +136,10 @@ class Runner:
             if self._process is None or self._process.code != code:
                 self._end()
                 self._process = _Process(code)
-            estimates, message, line, printed = self._process.ask((code, x, y, dict(told), x_new, seed))
+            request = self._patience, code, x, y, dict(told), x_new, seed
+            estimates, message, line, printed = self._process.ask(request)
+            if message == _OUT_OF_TIME:
+                self._end()
         except Cancelled:
             self._end()
             raise
@@ -157,37 +170,50 @@ class _Printed(io.StringIO):
 
 
 def _serve(pipe: Any) -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    deadline = [math.inf]
+    threading.Thread(target=_watch, args=(pipe, deadline), daemon=True).start()
     if sys.platform == "linux":  # one wrong shape must not send a lab PC into swap
         import resource
 
         with suppress(ValueError):
             resource.setrlimit(resource.RLIMIT_DATA, (_MOST_MEMORY, _MOST_MEMORY))
-    names: dict[str, Any] = {}
     with suppress(EOFError, OSError, KeyboardInterrupt):
         pipe.send(())
         while True:
-            request, printed = pipe.recv(), _Printed()
+            (patience, *request), printed = pipe.recv(), _Printed()
+            deadline[0] = time.process_time() + patience
             with redirect_stdout(printed), redirect_stderr(printed):
-                reply = _answer(names, *request)
+                reply = _answer(*request)
+            deadline[0] = math.inf
             pipe.send((*reply, printed.getvalue()))
 
 
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(0)
+def _watch(pipe: Any, deadline: list[float]) -> None:
+    """End this process with its parent, or once a call has used up its processor time."""
+    parent = multiprocessing.parent_process()
+    while parent and parent.is_alive():
+        if time.process_time() > deadline[0]:
+            pipe.send((None, _OUT_OF_TIME, None, ""))
+            break
+        parent.join(0.2)
+    os._exit(0)
+
+
+def _seed_everything(seed: int) -> None:
+    """Make code repeat itself even if it asks for unseeded numbers, as np.random.default_rng() does."""
+    np.random.seed(seed % 2**32)  # noqa: NPY002 - Students use the global generator.
+    random.seed(seed)
+    vars(np.random.bit_generator)["randbits"] = random.Random(seed + 1).getrandbits
 
 
 def _answer(
-    names: dict[str, Any], code: str, x: Array, y: Array, told: dict[str, Any], x_new: Array, seed: int
+    code: str, x: Array, y: Array, told: dict[str, Any], x_new: Array, seed: int
 ) -> tuple[Array | None, str, int | None]:
     """The estimates, or else a message and its line."""
-    np.random.seed(seed % 2**32)  # noqa: NPY002 - students use the global generator
+    _seed_everything(seed)
+    names: dict[str, Any] = {"__name__": "estimator"}
     try:
-        if "fit" not in names:
-            exec(compile(code, _FILE, "exec"), fresh := {"__name__": "estimator"})
-            names.update(fresh)
+        exec(_compiled(code), names)  # It starts afresh, so that no fit depends on the ones before.
         if not callable(fit := names.get("fit")):
             return None, "Your code must define the function fit(x, y, told).", None
         rule = fit(x, y, SimpleNamespace(**told))
@@ -209,6 +235,11 @@ def _answer(
             frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == _FILE
         ]
         return None, f"{type(error).__name__}: {str(error)[:400]}", lines[-1] if lines else None
+
+
+@cache
+def _compiled(code: str) -> CodeType:
+    return compile(code, _FILE, "exec")
 
 
 def _line_of(function: object) -> int | None:

@@ -185,6 +185,15 @@ class Settings(BaseModel):
     def changed(self, changes: Mapping[str, Any]) -> Self:
         return self.of({**dict(self), **changes})
 
+    @classmethod
+    def code_key(cls) -> str | None:
+        """Name the setting that holds a student's estimator, if the lab has one."""
+        return next((key for key, s in cls.declared().items() if s.control.widget == "code"), None)
+
+    @property
+    def own_code(self) -> str:
+        return getattr(self, key) if (key := self.code_key()) else ""
+
     def applies(self, key: str) -> bool:
         """Whether the setting has any effect, with the others as they are."""
         return self.setting(key).control.applies(self)

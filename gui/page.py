@@ -13,6 +13,7 @@ from engine.errors import InputError
 from engine.files.disk import append_to_log
 from engine.lab import Command, Stride
 from engine.labs import Experiment
+from engine.stored import stored_by
 from gui.controls import command_button, keep_keys, text_label
 from gui.crashes import details_of, log_path
 from gui.diagram import DiagramStrip
@@ -53,6 +54,14 @@ class Page(QWidget):
         banner.addWidget(self.failure_text, 1)
         banner.addWidget(self._copy)
 
+        self.stored_notice, self._stored_text = QFrame(), text_label("")
+        self.stored_notice.setObjectName("notice")
+        self.stored_notice.hide()
+        self.rerun = command_button("Run it again", self.session.play)
+        banner = QHBoxLayout(self.stored_notice)
+        banner.addWidget(self._stored_text, 1)
+        banner.addWidget(self.rerun)
+
         self._cover, self.reveal = (
             QFrame(),
             command_button("Show it without a prediction", self.reveal_wanted.emit),
@@ -71,6 +80,7 @@ class Page(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(3)
         layout.addWidget(self.failure)
+        layout.addWidget(self.stored_notice)
         layout.addWidget(self.diagram)
         layout.addWidget(self.canvas, 1)
         layout.addWidget(self._cover, 1)
@@ -137,6 +147,10 @@ class Page(QWidget):
             self.diagram.show_diagram(
                 None if self.canvas.covered else session.frame.view.diagram, session.frame.equations
             )
+        self.stored_notice.setVisible(bool(release := stored_by(session.run)))
+        if release:
+            words = f"These results were saved by version {release}, which computed them in another way."
+            self._stored_text.setText(plain(words))
         self.failure.setVisible(session.error is not None or bool(session.run.halted))
         self._copy.setVisible(session.error is not None and not isinstance(session.error, InputError))
         if isinstance(session.error, InputError):

@@ -15,7 +15,8 @@ from engine.course.lesson import Student
 from engine.course.library import SHIPPED, as_opened, shipped_lesson
 from engine.course.marking import verify
 from engine.course.report import report_parts
-from engine.course.work_file import read_work, save_work
+from engine.course.work_reader import read_work
+from engine.course.work_writer import save_work
 from engine.labs import LABS
 from engine.selftest import Check, expect
 from gui.app import dispose, start_qt

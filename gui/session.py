@@ -15,6 +15,7 @@ from engine.lab import LabEntry
 from engine.labs import Experiment
 from engine.run import Position, Run, moved
 from engine.settings import Settings
+from engine.stored import stored_by
 from gui.branches import Branches
 from gui.history import History
 from gui.worker import Frame, Job
@@ -141,7 +142,7 @@ class Session(QObject):
             raise InputError(f"This step of the lesson locks {', '.join(keys[:6])}.", keys[0])
 
     def kept(self) -> LabWork:
-        branches = tuple(Kept.whole(self.entry, run) for run in self.branches.runs)
+        branches = tuple(Kept.whole(self.entry, run.nearest(run.furthest)) for run in self.branches.runs)
         return LabWork(
             Kept.whole(self.entry, self.run),
             Kept.moment(self.entry, self.pinned) if self.pinned else None,
@@ -180,7 +181,9 @@ class Session(QObject):
 
     def play(self) -> None:
         """Resume, or start again if the run has ended."""
-        if self.run.finished or self.mode in (Mode.STOPPED, Mode.FAILED):
+        if stored_by(self.run):
+            self._follow_settings(from_start=True)
+        elif self.run.finished or self.mode in (Mode.STOPPED, Mode.FAILED):
             self.run = Run.begin(self.run.lab)
             self._play(redraw=True)
         else:
@@ -219,7 +222,9 @@ class Session(QObject):
             self.settings_changed.emit()
             return
         lab, parting = self.experiment.build(), self.settings.parting(before)
-        if self.settings.differences(before, "restart"):
+        if stored_by(self.run) and not (self.pinned or self.settings.changes_from(before)):
+            self.pinned = self.run  # The rerun is drawn over what was stored.
+        if stored_by(self.run) or self.settings.differences(before, "restart"):
             self.run, self.branches, from_start = Run.begin(lab), Branches(), True
         elif parting is None:
             self.run = self.run.branch(lab, lab.steps)
@@ -278,7 +283,9 @@ class Session(QObject):
         old, self._ghosts = self._ghosts, {}
         for ghost in ghosts:
             key = ghost.key, id(ghost.run.state), hash(self.settings)
-            if key not in old:
+            if stored_by(ghost.run):
+                old[key] = ghost
+            elif key not in old:
                 lab = self.entry.build(shown_like(ghost.run.lab.settings, self.settings))
                 old[key] = replace(ghost, run=replace(ghost.run, lab=lab))
             self._ghosts[key] = old[key]

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QWidget
 
+from engine.stored import stored_by
 from gui.controls import Slider, keep_keys
 from gui.form.fields import ChoiceField
 from gui.session import Mode, Session
@@ -116,7 +117,9 @@ def status_text(session: Session) -> str:
     run, frame = session.run, session.frame
     progress = run.lab.progress(run.index)
     count = f"{progress.done:,} of {progress.total:,} {progress.unit}"
-    if session.mode is Mode.FAILED:
+    if release := stored_by(run):
+        state = f"saved by version {release}"
+    elif session.mode is Mode.FAILED:
         state = "failed"
     elif run.halted:
         state = "diverged"

@@ -12,11 +12,11 @@ from engine.course.library import (
     save_student_copy,
     shipped_lesson,
 )
-from engine.course.marking import handed_in, marks_bytes, marks_table, verify
+from engine.course.marking import handed_in, verify
+from engine.course.marks_file import brief_table, read_marks, save_marks
 from engine.course.rehearsal import rehearse
 from engine.errors import InputError
-from engine.files.disk import make_folder, write_files
-from engine.lab import Table
+from engine.files.disk import make_folder
 
 
 def add_course_commands(commands: Any) -> None:
@@ -25,7 +25,9 @@ def add_course_commands(commands: Any) -> None:
         "source", type=Path, metavar="FILE_OR_FOLDER", help="an .estlab file, or a folder of them"
     )
     check.add_argument("--lesson", metavar="FILE", help="your copy of the lesson, with its answers")
-    check.add_argument("--out", type=Path, metavar="marks.csv", help="write one row for each file")
+    check.add_argument(
+        "--out", type=Path, metavar="marks.csv", help="write the marks, and keep those typed into it"
+    )
     check.add_argument("--run-code", action="store_true", help="run the students' Python, with your rights")
     check.set_defaults(command=_verify)
 
@@ -55,19 +57,22 @@ def _verify(options: argparse.Namespace) -> int:
     if options.out:
         if options.out.suffix.lower() != ".csv" or options.out.is_dir():
             raise InputError(f"--out takes the name of a .csv file, not {options.out}.")
+        read_marks(options.out)  # Another kind of file is refused before the work begins.
         make_folder(options.out.parent)
     with tqdm(total=count, unit=" files", leave=False, disable=None) as bar:
-        verdicts = verify(options.source, lesson, options.run_code, lambda _: bar.update())
-    table = marks_table(verdicts)
-    brief = table.columns.index("problems")
-    print(aligned(Table(table.columns[:brief], [row[:brief] for row in table.rows])))
+        verdicts = verify(options.source, lesson, options.run_code, bar.update)
+    print(aligned(brief_table(verdicts)))
     for verdict in verdicts:
         for remark in (*verdict.problems, *verdict.notes):
             print(printable(f"{verdict.file}: {remark}"))
+    failed = len({verdict.file for verdict in verdicts if verdict.problems})
+    print(f"\n{count - failed} of {count} passed.")
     if options.out:
-        write_files({options.out: marks_bytes(table)})
-    failed = sum(bool(verdict.problems) for verdict in verdicts)
-    print(f"\n{count - failed} of {count} passed." + f" Wrote {options.out}." * bool(options.out))
+        kept = save_marks(verdicts, options.out)
+        print(
+            f"Wrote {options.out}."
+            + (f" Cells that you had typed and that were kept: {kept}." if kept else "")
+        )
     return int(failed > 0)
 
 

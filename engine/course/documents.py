@@ -5,7 +5,8 @@ from pathlib import Path
 from engine.course.lesson import Lesson
 from engine.course.library import read_lesson
 from engine.course.work import Work
-from engine.course.work_file import SUFFIX, read_work
+from engine.course.work_reader import read_work
+from engine.course.work_schema import SUFFIX
 from engine.files.attachments import kinds_of
 from engine.files.experiments import names_a_lab, read_experiment
 from engine.labs import Experiment

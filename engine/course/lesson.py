@@ -65,6 +65,10 @@ class Scene:
         steps = max(steps, lab.first)
         return Position(steps, min(self.phase, len(lab.phases(steps))) if steps < lab.steps else 0)
 
+    def is_reached_by(self, run: Run) -> bool:
+        progress = run.lab.progress(run.index)
+        return progress.done >= min(progress.total, math.inf if self.position is None else self.position)
+
 
 @dataclass(frozen=True)
 class Question:

@@ -132,9 +132,9 @@ def scene_of(block: Block, fetch: Fetch) -> Scene:
             lock = [
                 key for key, s in everything if s.control.effect != "redraw" and s.control.widget != "code"
             ]
-        locked = {settings.setting(key).key for key in ([lock] if isinstance(lock, str) else lock)}
+        locked = _known(experiment, [lock] if isinstance(lock, str) else lock)
     with block.blamed("free"):
-        locked -= {settings.setting(key).key for key in step.get("free", [])}
+        locked -= _known(experiment, step.get("free", []))
     with block.blamed("claims"):
         for claim in step.get("claims", []):
             check_formula(claim, type(settings))
@@ -161,6 +161,7 @@ def _experiment(values: dict[str, Any], fetch: Fetch) -> Experiment:
     if "lab" not in values:
         raise InputError('an experiment needs a line such as lab = "linear" or preset = "linear-note".')
     entry = find_lab(values.pop("lab"))
+    values = entry.migration.settings(values)
     for key, value in values.items():
         if key in (*_STEP, "hand_in") and key not in entry.settings.declared():
             raise InputError(f"{key} belongs under a line [step], after the settings.", key)
@@ -170,6 +171,12 @@ def _experiment(values: dict[str, Any], fetch: Fetch) -> Experiment:
             except InputError as error:
                 raise InputError(str(error), key) from None
     return Experiment(entry, entry.settings.of(values | {"edits": edits_of(values.get("edits", []))}))
+
+
+def _known(experiment: Experiment, keys: list[str]) -> set[str]:
+    return {
+        experiment.settings.setting(key).key for key in keys if key not in experiment.entry.migration.dropped
+    }
 
 
 def _varied(settings: Settings, vary: Any) -> dict[str, tuple[Any, ...]]:

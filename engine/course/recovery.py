@@ -2,25 +2,36 @@
 
 They are scrambled, so that the next person on a shared login cannot open one by accident or by browsing.
 That is no defence against somebody who knows or guesses the ID.
+Work under no ID opens for anybody, so its data come back only while their own files can still be read.
 """
 
 import hashlib
+import io
+import json
+import os
 import time
 import uuid
+import zipfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from engine.attached import Attached
 from engine.cancel import report_progress
 from engine.course.lesson import Student
-from engine.course.work import Work
-from engine.course.work_file import MAX_BYTES, read_work, work_bytes
+from engine.course.work import LabWork, Work
+from engine.course.work_reader import read_work
+from engine.course.work_schema import MAX_BYTES
+from engine.course.work_writer import work_bytes
+from engine.errors import InputError
 from engine.files.disk import make_folder, read_bytes, write_files
+from engine.files.tables import split_options
 
 KEPT_DAYS = 14
-_SUFFIX, _TAG = ".recovery", 16
-_IN_BLOCKS, _BLOCK = "-blocks", 2**20
+_ENDING, _TAG, _BLOCK = "-blocks.recovery", 16, 2**20
+_SOURCES = "sources.json"
 
 
 def _stream(path: Path, student: Student | None, length: int, start: int = 0) -> bytes:
@@ -31,32 +42,64 @@ def _stream(path: Path, student: Student | None, length: int, start: int = 0) ->
 
 def _scrambled(path: Path, student: Student | None, data: bytes) -> memoryview:
     """Its own inverse. It goes in blocks, since making a stream holds up every other thread."""
-    size = _BLOCK if path.stem.endswith(_IN_BLOCKS) else len(data) + 1  # version 0.2 has only one
     source, mixed = np.frombuffer(data, np.uint8), np.empty(len(data), np.uint8)
-    for start in range(0, len(data), size):
-        report_progress(start // size, len(data) // size + 1)
-        block = source[start : start + size]
-        mixed[start : start + size] = block ^ np.frombuffer(
+    for start in range(0, len(data), _BLOCK):
+        report_progress(start // _BLOCK, len(data) // _BLOCK + 1)
+        block = source[start : start + _BLOCK]
+        mixed[start : start + _BLOCK] = block ^ np.frombuffer(
             _stream(path, student, len(block), start), np.uint8
         )
     return mixed.data
 
 
 def new_copy(folder: Path) -> Path:
-    return folder / f"{uuid.uuid4().hex}{_IN_BLOCKS}{_SUFFIX}"
+    return folder / f"{uuid.uuid4().hex}{_ENDING}"
 
 
 def prepare(path: Path) -> None:
     make_folder(path.parent)
 
 
-def write_copy(path: Path, work: Work) -> None:
-    write_files({path: _scrambled(path, work.student, bytes(_TAG) + work_bytes(work))})
+def write_copy(path: Path, work: Work, origin: Path | None = None) -> None:
+    """`origin` is the file that the work was opened from."""
+    content = io.BytesIO(work_bytes(work))
+    if work.student is None:
+        with zipfile.ZipFile(content, "a") as archive:
+            sources = {name: _sources(lab, origin) for name, lab in work.labs.items()}
+            archive.writestr(_SOURCES, json.dumps(sources))
+    write_files({path: _scrambled(path, work.student, bytes(_TAG) + content.getvalue())})
 
 
-def read_copy(path: Path, student: Student | None) -> Work:
-    content = _scrambled(path, student, read_bytes(path, 2 * MAX_BYTES))[_TAG:]
-    return read_work(Path("The recovered work"), bytes(content))
+def _sources(lab: LabWork, origin: Path | None) -> list[str]:
+    """List the files that a lab's data and code came from."""
+    sources = set()
+    for settings in (kept.run.lab.settings for kept in (lab.current, lab.pinned, *lab.branches) if kept):
+        for file in (Path(value) for _, value in settings if isinstance(value, Attached)):
+            sources.add(split_options(file)[0] if file.is_absolute() else origin or file)
+        if settings.own_code:
+            sources.add(origin or Path("with the estimator's code"))
+    return sorted(map(str, sources))
+
+
+def read_copy(path: Path, student: Student | None) -> tuple[Work, str]:
+    """Give the work, and a message if a part of it is held back."""
+    content = bytes(_scrambled(path, student, read_bytes(path, 2 * MAX_BYTES))[_TAG:])
+    work = read_work(Path("The recovered work"), content)
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        sources = json.loads(archive.read(_SOURCES)) if _SOURCES in archive.namelist() else {}
+    absent = {lab: file for lab, files in sources.items() for file in files if not os.access(file, os.R_OK)}
+    if not absent:
+        return work, ""
+    reasons = (
+        f"The {work.labs[lab].current.entry.title} lab was not recovered, "
+        f"because the file {Path(file).name} is no longer in its place."
+        for lab, file in absent.items()
+    )
+    message = f"{' '.join(reasons)} Put it back, and choose File ▸ Recover unsaved work again."
+    labs = {name: lab for name, lab in work.labs.items() if name not in absent}
+    if not labs:
+        raise InputError(message)
+    return replace(work, labs=labs, lab=work.lab if work.lab in labs else next(iter(labs))), message
 
 
 def belongs_to(path: Path, student: Student | None) -> bool:
@@ -73,7 +116,7 @@ def copies(folder: Path) -> list[Path]:
             with suppress(OSError):
                 if (age := time.time() - path.stat().st_mtime) > KEPT_DAYS * 86_400:
                     path.unlink()
-                elif path.suffix == _SUFFIX:
+                elif path.name.endswith(_ENDING):
                     found.append((age, path))
     return [path for _, path in sorted(found)]
 

@@ -11,6 +11,7 @@ from engine.course.lesson import filled_in
 from engine.course.work import Kept, Sight, Sitting, Work
 from engine.files.exports import panel_bytes
 from engine.settings import spell
+from engine.stored import stored_by
 
 
 @dataclass(frozen=True)
@@ -97,9 +98,11 @@ def _run(kept: Kept, sight: Sight, codes: list[str]) -> Iterator[Part]:
         *(f"{key} = {spell(getattr(settings, key))[:200] or 'none'}" for key in keys),
     ]
     facts += map(str, settings.edits)
-    if code := getattr(settings, "code", ""):
+    if code := settings.own_code:
         codes += [code] * (code not in codes)
         facts.append(f"code {codes.index(code) + 1}")
+    if release := stored_by(run):
+        facts.append(f"computed by version {release}")
     extent = f"{progress.done:,} of {progress.total:,} {progress.unit}"
     yield Part(
         "small",

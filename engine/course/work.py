@@ -4,13 +4,16 @@ import uuid
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from typing import Self
 
+from engine.cancel import Cancelled
 from engine.course.lesson import Lesson, Question, Scene, Student
-from engine.course.states import follows_from
+from engine.course.trees import follows_from
 from engine.lab import LabEntry, Table
 from engine.run import Position, Run
 from engine.settings import spell
+from engine.stored import Results, stored_by
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class Kept:
     entry: LabEntry
     run: Run
     shown: Position
-    summary: Table | None = None  # as a file stated it
+    stated: tuple[Table, ...] = ()  # the summary, and then the other tables, as a file gave them
 
     @classmethod
     def whole(cls, entry: LabEntry, run: Run) -> Self:
@@ -37,6 +40,19 @@ class Kept:
         """With the state before it, from which a marker can replay it."""
         before = max((index for index in run.checkpoints if index < run.index), default=0)
         return cls(entry, _with_only(replace(run, phase=0, halted=""), [before]), run.position)
+
+    @cached_property
+    def results(self) -> Results | None:
+        """They are None until the run has something to show."""
+        run, shown = self.run, self.as_shown()
+        if run.index < run.lab.first:
+            return None
+        try:
+            return Results.of(run, shown if shown.index >= run.lab.first else run)
+        except Cancelled:
+            raise
+        except Exception:  # A run that cannot be drawn must not stop the work from being saved.
+            return None
 
     def as_shown(self) -> Run:
         """Or the nearest state before that moment, if it was not kept."""
@@ -82,11 +98,24 @@ def changed_locks(scene: Scene, student: Student | None, evidence: Kept | None) 
         yield f"no run of the {wanted.entry.name} lab"
         return
     used = evidence.run.lab.settings
-    for key in used.breaches(wanted.settings, scene.locked):
+    excused = evidence.entry.migration.new_defaults if stored_by(evidence.run) else frozenset()
+    for key in used.breaches(wanted.settings, scene.locked - excused):
         theirs, ours = (spell(getattr(settings, key))[:60] for settings in (used, wanted.settings))
         yield (
             f"the locked {key} = {theirs}, not {ours}" if theirs != ours else f"a change to the locked {key}"
         )
+
+
+def free_changes(scene: Scene, student: Student | None, evidence: Kept) -> str:
+    """Spell out the free settings that differ from the step's own. The student's code does not count."""
+    wanted, used = scene.experiment_for(student), evidence.run.lab.settings
+    if evidence.entry is not wanted.entry:
+        return ""
+    free = {key for key, setting in used.declared().items() if setting.control.effect != "redraw"}
+    free -= {*scene.locked, used.code_key()}
+    last = used.at(evidence.run.index)
+    keys = used.breaches(wanted.settings, free)
+    return ", ".join(f"{key} = {spell(getattr(last, key))[:60] or 'none'}" for key in keys)
 
 
 @dataclass(frozen=True)
@@ -122,7 +151,6 @@ class Work:
     sittings: tuple[Sitting, ...] = ()  # the one in sight comes first
     code: str = ""  # in the editor, whether or not it has been run
     draft: str = ""  # of a lesson, which may have mistakes in it
-    version: str = ""  # of the app that saved it
 
     def runs(self) -> Iterator[tuple[str, Kept]]:
         """Each with a name for messages."""

@@ -44,7 +44,7 @@ def parse_experiment(
         if "lab" not in values:
             raise InputError(f'the line lab = "{next(iter(LABS))}", which names the lab, is missing.', "lab")
         entry = find_lab(values.pop("lab"))
-        values["edits"] = edits_of(values.get("edits", []))
+        values = entry.migration.settings(values) | {"edits": edits_of(values.get("edits", []))}
     except InputError as error:
         raise InputError(f"{source}: {error}", error.key) from None
     overrides = dict(_assignment(entry, word) for word in assignments)

@@ -29,7 +29,7 @@ class Autosave(QObject):
     failed = Signal(str)
 
     def __init__(
-        self, parent: QObject, version: Callable[[], object], work: Callable[[], Work | None]
+        self, parent: QObject, version: Callable[[], object], work: Callable[[], tuple[Work, Path | None]]
     ) -> None:
         """version: changes whenever the work does, and is None while nothing is unsaved."""
         super().__init__(parent)
@@ -65,23 +65,17 @@ class Autosave(QObject):
             self.failed.emit(f"No recovery copy can be kept, so save often. {error}")
         if (version := self._version()) is None:
             self.clear()
-        elif (
-            version != self._written
-            and (urgent or time.monotonic() > self._not_before)
-            and (work := self._work())
-        ):
-            self._written, self._writing = (
-                version,
-                self._pool.submit(self._write, self._path, self._lock, work),
-            )
+        elif version != self._written and (urgent or time.monotonic() > self._not_before):
+            self._written = version
+            self._writing = self._pool.submit(self._write, self._path, self._lock, *self._work())
 
-    def _write(self, path: Path, lock: QLockFile, work: Work) -> None:
+    def _write(self, path: Path, lock: QLockFile, work: Work, origin: Path | None) -> None:
         began, worked = time.monotonic(), time.thread_time()
         obey(threading.Event(), self._make_way)
         recovery.prepare(path)
         if not lock.isLocked():
             lock.tryLock(0)
-        recovery.write_copy(path, work)
+        recovery.write_copy(path, work, origin)
         self._not_before = began + min((time.thread_time() - worked) / _SHARE, 60)
 
     def _make_way(self, done: int, total: int) -> None:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.attached import Attached
 from engine.course import recovery
 from engine.course.lesson import Student
-from engine.course.work import LabWork, Work
-from engine.course.work_file import SUFFIX, save_work
+from engine.course.work import Work
+from engine.course.work_schema import SUFFIX
+from engine.course.work_writer import save_work
 from engine.own_code import RUNNER
 from gui import dialogs
 from gui.course.autosave import Autosave
@@ -78,8 +78,8 @@ class Desk(QObject):
             w.source.unsaved,
         )
 
-    def _work_to_recover(self) -> Work | None:
-        """Work under no ID opens for anybody, so it leaves out the labs that hold the user's own files."""
+    def _work_to_recover(self) -> tuple[Work, Path | None]:
+        """Give the work with the answers that are being typed, and the file that it was opened from."""
         work = self.work()
         if typing := [
             (box.question, box.typed) for box in self._window.lesson.boxes.values() if box.has_sound_typing
@@ -87,10 +87,8 @@ class Desk(QObject):
             work = replace(
                 work, sittings=(self._tutor.with_answers(typing), *work.sittings[self._tutor.under_way :])
             )
-        if work.student:
-            return work
-        labs = {name: lab for name, lab in work.labs.items() if not _holds_files(lab)}
-        return Work(None, labs, work.lab if work.lab in labs else next(iter(labs))) if labs else None
+        origin = self.path or self._window.documents.path
+        return work if work.student else Work(None, work.labs, work.lab), origin and origin.resolve()
 
     def show(self, work: Work | None, path: Path | None) -> None:
         """In place of everything. With no work, the app starts afresh."""
@@ -211,15 +209,18 @@ class Desk(QObject):
         IdentityDialog(self._window, given).ask_only_the_id()
 
     def _recover(self, copy: Path, student: Student) -> None:
-        def show(work: Work) -> None:
+        def show(work: Work, held_back: str) -> None:
             self.show(work, None)
             self._saved = None
-            self.autosave.adopt(copy)
-            self._window.report("Your work is back. Save it now.")
+            if held_back:  # The copy stays, for another try.
+                self._window.documents.refuse(held_back)
+            else:
+                self.autosave.adopt(copy)
+                self._window.report("Your work is back. Save it now.")
             self.changed.emit()
 
-        def ready(work: Work) -> None:
-            self.when_saved(partial(show, work))
+        def ready(found: tuple[Work, str]) -> None:
+            self.when_saved(partial(show, *found))
 
         Task(
             self._window,
@@ -228,8 +229,3 @@ class Desk(QObject):
             ready,
             self._window.documents.refuse,
         )
-
-
-def _holds_files(lab: LabWork) -> bool:
-    every = (kept.run.lab.settings for kept in (lab.current, lab.pinned, *lab.branches) if kept)
-    return any(isinstance(value, Attached) or (key == "code" and value) for s in every for key, value in s)

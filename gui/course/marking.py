@@ -19,9 +19,9 @@ from PySide6.QtWidgets import (
 )
 
 from engine.course.library import read_lesson
-from engine.course.marking import Verdict, marks_bytes, marks_table, verify
+from engine.course.marking import Verdict, verify
+from engine.course.marks_file import brief_table, save_marks
 from engine.errors import InputError
-from engine.files.disk import write_files
 from engine.settings import spell
 from gui import dialogs
 from gui.controls import named
@@ -30,7 +30,6 @@ from gui.tasks import Task
 if TYPE_CHECKING:
     from gui.window import Window
 
-_SHOWN_COLUMNS = 9
 _NO_LESSON = "None: only a lesson that ships with the app is marked"
 
 
@@ -98,14 +97,12 @@ class MarkingDialog(QDialog):
         Task(self, f"Checking {source.name}", work, self._show, partial(dialogs.refuse, self))
 
     def _show(self, verdicts: list[Verdict]) -> None:
-        self._verdicts, table = verdicts, marks_table(verdicts)
-        self.table.setColumnCount(_SHOWN_COLUMNS)
+        self._verdicts, table = verdicts, brief_table(verdicts)
+        self.table.setColumnCount(len(table.columns))
         self.table.setRowCount(len(verdicts))
-        self.table.setHorizontalHeaderLabels(
-            [name.replace("_", " ") for name in table.columns[:_SHOWN_COLUMNS]]
-        )
+        self.table.setHorizontalHeaderLabels([name.replace("_", " ") for name in table.columns])
         for row, (verdict, cells) in enumerate(zip(verdicts, table.rows, strict=True)):
-            for column, cell in enumerate(cells[:_SHOWN_COLUMNS]):
+            for column, cell in enumerate(cells):
                 self.table.setItem(row, column, item := QTableWidgetItem("" if cell is None else spell(cell)))
                 if verdict.problems:
                     item.setForeground(self._error_colour)
@@ -122,7 +119,7 @@ class MarkingDialog(QDialog):
     def _ask_to_save(self) -> None:
         def save(path: Path) -> None:
             try:
-                write_files({path: marks_bytes(marks_table(self._verdicts))})
+                save_marks(self._verdicts, path)
             except InputError as error:
                 dialogs.refuse(self, str(error))
 

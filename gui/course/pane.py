@@ -126,7 +126,8 @@ class LessonPane(QFrame):
         self.count.setText(plain(f"{answered}/{total} answered" * bool(total and not presenting)))
         outdated = sitting.outdated(tutor.student)
         for key, box in self.boxes.items():
-            box.show_answer(sitting.answers.get(key), key in outdated, tutor.feedback(box.question))
+            feedback, changes = tutor.feedback(box.question), tutor.changes_behind(box.question)
+            box.show_answer(sitting.answers.get(key), key in outdated, feedback, changes)
             box.allow(bool(tutor.student), presenting, waits=bool(tutor.covering()))
 
     def _forget_if_stale(self) -> None:

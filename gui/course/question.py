@@ -91,7 +91,8 @@ class QuestionBox(QFrame):
         """A prediction is given only on purpose."""
         return self.typed != self._stored and not self.question.predict
 
-    def show_answer(self, answer: Answer | None, outdated: bool, feedback: str) -> None:
+    def show_answer(self, answer: Answer | None, outdated: bool, feedback: str, changes: str) -> None:
+        """`changes` are the settings of the answer's run that differ from the step's own."""
         self._is_final = self.question.predict and answer is not None and not outdated
         if (text := answer.text if answer else "") != self._stored:
             self._stored = text
@@ -100,7 +101,8 @@ class QuestionBox(QFrame):
             elif text != self.typed:
                 (self.entry.setText if self.question.kind == "number" else self.essay.setPlainText)(text)
         self._has_evidence = bool(answer and answer.evidence)
-        self.state.setText(plain(f"{self.question.id}: {self._state(answer, outdated)}".rstrip(": ")))
+        state = self._state(answer, outdated) + (f", with {changes}" if changes and not outdated else "")
+        self.state.setText(plain(f"{self.question.id}: {state}".rstrip(": ")))
         self.feedback.show_markdown(feedback)
         self.feedback.setVisible(bool(feedback))
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from engine.charts import short
 from engine.course.lesson import Lesson, Question, Scene, Student, filled_in
 from engine.course.library import as_opened
-from engine.course.work import Answer, Kept, LabWork, Sight, Sitting
+from engine.course.work import Answer, Kept, LabWork, Sight, Sitting, free_changes
 from engine.errors import InputError
 from engine.files.resources import linked_experiment
 from engine.labs import Experiment
@@ -217,6 +217,13 @@ class Tutor(QObject):
     def follow_link(self, link: str) -> None:
         self._window.open_experiment(linked_experiment(link))
 
+    def changes_behind(self, question: Question) -> str:
+        """Spell out the settings that the student had changed when giving this answer."""
+        answer = self.sitting.answers.get(question.id)
+        if not (question.kind == "number" and self.scene and answer and answer.evidence):
+            return ""
+        return free_changes(self.scene, self.student, answer.evidence)
+
     def feedback(self, question: Question) -> str:
         """As Markdown, once the question is answered, and if this copy of the lesson has its key."""
         answer, experiment = self.sitting.answers.get(question.id), self.experiment
@@ -224,8 +231,7 @@ class Tutor(QObject):
             return ""
         run, verdict = answer.evidence.run if answer and answer.evidence else None, ""
         try:
-            goal = self.scene.goal(run.lab).steps if self.scene and run else 0
-            undecided = question.reads_results and (run is None or run.index < goal)
+            undecided = question.reads_results and not (run and self.scene and self.scene.is_reached_by(run))
             if not undecided and (expected := question.expected(run)) is not None:
                 shown = expected if isinstance(expected, str) else short(expected)
                 right = answer is not None and question.is_right(answer.text, run)

@@ -11,7 +11,7 @@ from engine.course.library import as_opened
 from engine.course.marking import verify
 from engine.course.rehearsal import played
 from engine.course.work import Answer, Kept, LabWork, Sitting, Work
-from engine.course.work_file import save_work
+from engine.course.work_writer import save_work
 
 
 def finished_sheet(name, student):

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from measuring import ROOT, after, application, experiment, report, spin, window_on
 
-from engine.course.work_file import read_work
+from engine.course.work_reader import read_work
 
 sys.path.insert(0, str(ROOT / "tests" / "helpers"))
 

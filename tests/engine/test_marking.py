@@ -2,18 +2,23 @@ import csv
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from classroom import LEAST_SQUARES, LESSON, last_state, lesson_of, tamper, work_of
-from support import finish
+from support import begin, finish
 
 from engine import cli
+from engine.course.agreement import tables_agree_roughly
 from engine.course.lesson import Student
 from engine.course.library import as_opened
 from engine.course.marking import verify
+from engine.course.rehearsal import played
 from engine.course.replay import Checker, Finding
 from engine.course.report import report_parts
+from engine.course.trees import decode, encode
 from engine.course.work import Answer, Kept, LabWork, Sitting, Work
-from engine.course.work_file import save_work
+from engine.course.work_writer import save_work
+from engine.lab import Table
 from engine.labs import LABS
 from engine.own_code import RUNNER
 from engine.settings import Edit
@@ -34,16 +39,31 @@ def scale(arrays, reference, factor):
     arrays[reference] = arrays[reference] * factor
 
 
+def forged(work, question, change):
+    """The answer's last state is changed before it is saved, so the stored tables match it."""
+    (sitting,) = work.sittings
+    answer = sitting.answers[question]
+    answers = {**sitting.answers, question: replace(answer, evidence=with_state(answer.evidence, change))}
+    return replace(work, sittings=(replace(sitting, answers=answers),))
+
+
+def with_state(kept, change):
+    state = change(kept.run.state)
+    checkpoints = {**kept.run.checkpoints, kept.run.index: state}
+    return replace(kept, run=replace(kept.run, state=state, checkpoints=checkpoints))
+
+
 def better_mse(index, arrays):
-    """With the stated summary changed to match."""
     scale(arrays, last_state(evidence(index, "mse"))["mean"]["array"], 0.99)
-    for run in (evidence(index, "mse"), evidence(index, "guess"), index["labs"]["linear"]["run"]):
-        for row in run["summary"][1:]:
-            row[1] *= 0.99
 
 
 def better_summary(index, arrays):
-    evidence(index, "why")["summary"][1][1] /= 2
+    evidence(index, "why")["results"]["results"]["summary"]["table"][2][0] /= 2
+
+
+def better_table(index, arrays):
+    names, *columns = evidence(index, "mse")["results"]["results"]["tables"]["map"]["mse"]["table"]
+    columns[names.index("mse")][0] *= 0.99
 
 
 def other_weights(index, arrays):
@@ -66,14 +86,22 @@ def other_rate(index, arrays):
 
 
 def test_honest_work_gets_its_marks(tmp_path):
-    verdict = verdict_on(work_of(mismatch=0.5), tmp_path)
+    verdict = verdict_on(work_of(), tmp_path)
     assert (verdict.real, verdict.code, verdict.problems, verdict.notes) == ("yes", "none", [], [])
     assert (verdict.marks, verdict.out_of) == ({"guess": 1, "mse": 2, "why": None}, 4)
 
 
 @pytest.mark.parametrize(
     "change",
-    [better_mse, better_summary, other_weights, other_weights_and_no_state_before, smoother_log, other_rate],
+    [
+        better_mse,
+        better_summary,
+        better_table,
+        other_weights,
+        other_weights_and_no_state_before,
+        smoother_log,
+        other_rate,
+    ],
 )
 def test_a_changed_result_is_flagged(tmp_path, change):
     verdict = verdict_on(work_of(), tmp_path, change)
@@ -122,33 +150,134 @@ def test_a_key_in_the_students_own_file_gives_no_marks_but_a_shipped_sheet_does(
     assert (verdict.marks["slope"], verdict.marks["ceiling"], verdict.problems) == (1, 0, [])
 
 
-def test_code_is_run_only_if_the_marker_asks(tmp_path):
-    def flatter(index, arrays):
-        arrays[last_state(evidence(index, "mse"))["mean"]["array"]][:, -1] /= 2
-        for run in (evidence(index, "mse"), evidence(index, "guess"), index["labs"]["linear"]["run"]):
-            run["summary"][-1][1] /= 2
-
-    code = f"open({str(tmp_path / 'ran')!r}, 'w')\n{LEAST_SQUARES}"
+def work_with(code):
     RUNNER.approve(code)
-    work = work_of(code=code)
-    RUNNER.forget()
+    try:
+        return work_of(code=code)
+    finally:
+        RUNNER.forget()
+
+
+def test_code_is_run_only_if_the_marker_asks_and_the_rest_is_checked_anyway(tmp_path):
+    code = f"open({str(tmp_path / 'ran')!r}, 'w')\n{LEAST_SQUARES}"
+    work = work_with(code)
     (tmp_path / "ran").unlink()
-    verdict = verdict_on(work, tmp_path, flatter)
-    assert (verdict.real, verdict.code, (tmp_path / "ran").exists()) == ("yes", "not checked", False)
-    assert verdict_on(work, tmp_path, better_mse).real == "no"
-    assert verdict_on(work, tmp_path, flatter, run_code=True).real == "no"
+    factors = np.ones(work.labs["linear"].current.run.state.mean.shape[1])
+    factors[-1] = 0.5
+    flattered = forged(work, "mse", lambda state: replace(state, mean=state.mean * factors))
+    verdict = verdict_on(flattered, tmp_path)
+    assert (verdict.real, verdict.code, (tmp_path / "ran").exists()) == ("partly", "not checked", False)
+    assert "The mark for mse comes from a run with code that was not run." in verdict.notes
+    assert verdict_on(forged(work, "mse", lambda s: replace(s, mean=s.mean * 0.99)), tmp_path).real == "no"
+    assert verdict_on(flattered, tmp_path, run_code=True).real == "no"
     verdict = verdict_on(work, tmp_path, run_code=True)
     assert (verdict.real, verdict.code, RUNNER.may_run(code)) == ("yes", "run", False)
-    RUNNER.forget()
+
+
+@pytest.mark.parametrize(
+    ("noise", "real"),
+    [
+        ("np.random.default_rng().normal() + shared.normal() + random.random()", "yes"),
+        ("int.from_bytes(os.urandom(4)) / 2**32", "partly"),
+    ],
+)
+def test_random_code_is_never_called_changed(tmp_path, noise, real):
+    code = "import os, random, numpy as np\nshared = np.random.default_rng()\ndef fit(x, y, told):\n"
+    code += f"    return lambda new: np.full((len(new), y.shape[1]), {noise})\n"
+    verdict = verdict_on(work_with(code), tmp_path, run_code=True)
+    assert (verdict.real, verdict.problems, verdict.marks["mse"]) == (real, [], 2)
+
+
+def test_an_endless_loop_holds_up_no_marker(tmp_path, monkeypatch):
+    def swap(index, arrays):
+        evidence(index, "mse")["settings"]["code"] = "def fit(x, y, told):\n    while True: pass"
+
+    work = work_of()
+    (sitting,), settings = work.sittings, work.labs["linear"].current.run.lab.settings
+    stopped = Kept.moment(LABS["linear"], begin(**dict(settings) | {"code": "while True: pass"}))
+    answers = {**sitting.answers, "mse": Answer("1", stopped)}
+    verdict = verdict_on(
+        replace(work, sittings=(replace(sitting, answers=answers),)), tmp_path, run_code=True
+    )
+    assert (verdict.problems, verdict.marks["mse"]) == ([], None)
+    assert "left to you: it was given before the run with the student's code had ended" in verdict.notes[0]
+    monkeypatch.setattr("engine.own_code._MARKERS_PATIENCE", 0.3)
+    verdict = verdict_on(work_with(LEAST_SQUARES), tmp_path, swap, run_code=True)
+    assert (verdict.code, "did not finish one fit" in verdict.problems[0]) == ("failed", True)
+
+
+def test_an_answer_read_before_a_setting_was_changed_counts_and_is_noted(tmp_path):
+    lesson = lesson_of(
+        LESSON.replace("'mse', 'oracle')\"\ntol", "'mse', 'generative_mismatched')\"\ntol").replace(
+            "trials = 60", "trials = 60\nmismatch = 0.05"
+        )
+    )
+    question, scene = lesson.steps[1].questions[1], lesson.steps[1].scene
+    work = work_of(mismatch=0.9)
+    (sitting,) = work.sittings
+    kept = sitting.answers["mse"].evidence
+    before = question.expected(played(scene, scene.experiment_for(work.student)))
+    for number, mark, note in [
+        (before, 2, "step's own"),
+        (question.expected(kept.run), 2, "that run"),
+        (99, 0, ""),
+    ]:
+        answers = {"mse": Answer(f"{number:.5g}", kept)}
+        save_work(replace(work, sittings=(replace(sitting, answers=answers),)), tmp_path / "a.estlab")
+        (verdict,) = verify(tmp_path / "a.estlab", lesson, False)
+        assert verdict.marks["mse"] == mark
+        assert "Answer mse was given with mismatch = 0.9" in verdict.notes[-1]
+        assert note in verdict.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("linear", {"n_x": 3, "n_y": 2, "trials": 40}),
+        ("bayes", {"iterations": 5}),
+        ("classical", {"trials": 30, "n_sweep": [], "estimators": ["mle"]}),
+        ("classical", {"trials": 8, "scenario": "echo", "n_sweep": []}),
+        ("classical", {"mode": "fit", "iterations": 5}),
+        ("gan", {"iterations": 5}),
+        ("images", {"iterations": 2, "batch": 4}),
+        ("restore", {"count": 4, "search_steps": 2, "priors": ["vae"], "projections_sweep": []}),
+        ("measured", {"trials": 3, "observations": ["850 nm", "951 nm"]}),
+    ],
+)
+def test_in_every_lab_a_changed_state_is_found(name, settings):
+    def inflated(state):
+        arrays = []
+        tree = encode(state, LABS[name].records, lambda array: arrays.append(array) or len(arrays) - 1)
+        changed = [array * array.dtype.type(1.5) if array.dtype.kind == "f" else array for array in arrays]
+        return decode(tree, LABS[name].records, changed.__getitem__)
+
+    kept = Kept.moment(LABS[name], finish(name, **settings))
+    findings = [Checker().check(each, 60_000, False) for each in (kept, with_state(kept, inflated))]
+    assert findings == [Finding.REAL, Finding.CHANGED]
+
+
+def test_every_number_of_a_statistical_table_is_compared():
+    table = Table(("estimator", "mse", "stderr", "bias", "failed"), [("mle", 1.0, 0.1, 0.2, 10)])
+    rows = [
+        (1.1, 0.1, 0.21, 11),
+        (1.2, 0.1, 0.2, 10),
+        (1.0, 0.01, 0.2, 10),
+        (1.0, 0.1, 0, 10),
+        (1.0, 0.1, 0.2, 0),
+    ]
+    agree = [tables_agree_roughly(replace(table, rows=[("mle", *row)]), table, "mse") for row in rows]
+    assert agree == [True, False, False, False, False]
 
 
 def test_a_run_too_long_to_repeat_is_checked_at_both_ends():
-    run = finish(trials=1500, snr_sweep=[])
-    assert Checker().check(Kept.whole(LABS["linear"], run), 0.0, False) is Finding.PARTLY
+    kept = Kept.whole(LABS["linear"], finish(trials=1500, snr_sweep=[]))
+    assert Checker().check(kept, 0, False) is Finding.TOO_LONG
+    better = with_state(kept, lambda state: replace(state, mean=state.mean * 0.99))
+    assert Checker().check(better, 0, False) is Finding.CHANGED
 
 
 def test_only_the_runs_behind_answers_make_a_file_partly_checked(tmp_path, monkeypatch):
-    monkeypatch.setattr("engine.course.marking._FOR_ANOTHER_RUN", 0.0)
+    monkeypatch.setattr("engine.course.marking._FOR_ANOTHER_RUN", 0)
     work, idle = work_of(), LabWork(Kept.whole(LABS["linear"], finish(trials=1500, snr_sweep=[])))
     work = replace(work, labs={**work.labs, "linear": idle})
     assert verdict_on(work, tmp_path).real == "yes"

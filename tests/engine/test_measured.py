@@ -8,7 +8,8 @@ from support import begin, finish, panel_of, records
 
 from engine import cli
 from engine.course.work import Kept, LabWork, Work
-from engine.course.work_file import read_work, work_bytes
+from engine.course.work_reader import read_work
+from engine.course.work_writer import work_bytes
 from engine.errors import InputError
 from engine.files.exports import panel_bytes
 from engine.files.tables import read_table

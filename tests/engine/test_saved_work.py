@@ -1,5 +1,6 @@
 import errno
 import hashlib
+import json
 import os
 import pickle
 import zipfile
@@ -8,21 +9,26 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from classroom import tamper, work_of
+from classroom import lesson_of, tamper, work_of
 from hypothesis import given
 from hypothesis import strategies as st
 from picture_files import folder_of_faces
 from support import begin, finish
 
-from engine.course import recovery, work_file
+from engine import VERSION
+from engine.course import recovery
 from engine.course.lesson import Student
 from engine.course.marking import verify
 from engine.course.replay import Checker, Finding
 from engine.course.work import Kept, LabWork, Work
-from engine.course.work_file import read_work, save_work, work_bytes
+from engine.course.work_reader import read_work
+from engine.course.work_schema import FORMAT
+from engine.course.work_writer import save_work, work_bytes
 from engine.errors import InputError
+from engine.files.exports import panel_table
 from engine.files.pictures import read_folder
 from engine.files.resources import presets
+from engine.files.tables import read_table
 from engine.labs import LABS
 from engine.run import Position, Run
 
@@ -38,14 +44,19 @@ def results(run):
     return run.lab.tables(run.state)
 
 
+def cells(table):
+    return [list(row) for row in (table.columns, *table.rows)]
+
+
 @pytest.mark.parametrize("preset", presets())
 def test_every_kind_of_run_reopens_goes_on_alike_and_verifies(preset):
     experiment = presets()[preset].experiment()
     run = Run.begin(experiment.build()).seek(2)
     kept = reopened(experiment.entry.name, run)
     assert (kept.run.lab.settings, results(kept.run)) == (experiment.settings, results(run))
+    assert list(map(cells, kept.stated[1:])) == list(map(cells, results(run).values()))
     assert results(kept.run.seek(3)) == results(run.seek(3))
-    assert Checker().check(kept, 60, with_code=False) is Finding.REAL
+    assert Checker().check(kept, 60_000, with_code=False) is Finding.REAL
 
 
 def test_a_rewound_gan_keeps_its_checkpoints_and_its_phase():
@@ -64,7 +75,7 @@ def test_stored_states_win_over_a_replay_that_drifts():
     assert results(drifted.seek(256)) == results(run)
     kept = reopened("gan", drifted)
     assert 158 not in kept.run.checkpoints
-    assert (kept.shown.steps, Checker().check(kept, 60, with_code=False)) == (158, Finding.REAL)
+    assert (kept.shown.steps, Checker().check(kept, 60_000, with_code=False)) == (158, Finding.REAL)
 
 
 def test_it_carries_the_users_pictures_but_not_their_path(tmp_path):
@@ -75,29 +86,64 @@ def test_it_carries_the_users_pictures_but_not_their_path(tmp_path):
     assert len(kept.run.checkpoints) <= 7
 
 
+def saved_runs(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: lab["run"] for name, lab in json.loads(archive.read("work.json"))["labs"].items()}
+
+
 @pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.name)
-def test_files_of_released_versions_open_whole_and_verify(path):
+def test_files_of_released_versions_open_whole_and_keep_their_marks(path):
     work = read_work(path)
     assert (work.student, work.lab, len(work.sittings[0].answers)) == (Student("Sample", "1"), "gan", 3)
     assert (work.code.count("def fit"), work.draft) == (1, "# A draft")
-    assert (len(work.labs["gan"].branches), work.labs["linear"].pinned.run.index) == (1, 2)
+    pinned = work.labs["linear"].pinned.run
+    assert (len(work.labs["gan"].branches), pinned.lab.progress(pinned.index).done) == (1, 10)
     assert len(work.labs) >= 7
-    (verdict,) = verify(path, None, run_code=False)
-    assert (verdict.real, verdict.problems) == ("yes", [])
+    again = read_work(Path("again"), work_bytes(work))
+    for (_, first), (_, second) in zip(work.runs(), again.runs(), strict=True):
+        assert next(iter(first.results.tables.values())).columns
+        assert any(panel.marks for panel in second.results.view.panels())
+        assert cells(first.results.summary) == cells(second.results.summary)
+    for name, run in saved_runs(path).items():
+        if "summary" in run:
+            assert cells(work.labs[name].current.results.summary) == run["summary"]
+    (verdict,) = verify(path, lesson_of(), run_code=False)
+    assert (verdict.marks, verdict.problems) == ({"guess": 1, "mse": 2, "why": None}, [])
 
 
-def test_format_1_keeps_the_split_that_its_repeated_rows_had():
+def test_both_sheets_from_version_0_3_keep_their_marks():
+    """Version 0.3.0 gave this file 13 and 12.5 marks."""
+    verdicts = verify(SAMPLES[0].with_name("sheets-0.3.estlab"), None, run_code=False)
+    assert [(sum(filter(None, v.marks.values())), v.problems) for v in verdicts] == [(13, []), (12.5, [])]
+    assert all(v.real == "not checked" and "Estimation Lab 0.3.0 can check" in str(v.notes) for v in verdicts)
+
+
+def test_format_1_keeps_the_scores_that_its_repeated_rows_had():
     path = SAMPLES[0].with_name("repeated-rows-0.2.estlab")
-    lab = read_work(path).labs["measured"].current
-    assert not lab.run.lab.settings.repeats_together
-    assert Checker().check(lab, 60, with_code=False) is Finding.REAL
-    assert not reopened("measured", lab.run).run.lab.settings.repeats_together
-    clean = read_work(path.with_name("format-1.estlab")).labs["measured"].current
-    assert clean.run.lab.settings.repeats_together
+    kept = read_work(path).labs["measured"].current
+    assert cells(kept.results.summary) == saved_runs(path)["measured"]["summary"]
+
+
+def test_a_file_outlives_a_change_of_the_maths_and_of_the_states(tmp_path, monkeypatch):
+    work = work_of()
+    save_work(work, path := tmp_path / "a.estlab")
+    monkeypatch.setattr("engine.labs.linear.plan._FIRST_BLOCK", 4)
+    assert verify(path, lesson_of(), False)[0].real == "no"
+    monkeypatch.setitem(LABS, "linear", replace(LABS["linear"], numerics=99, records={}))
+    save_work(read_work(path), path)
+    (verdict,) = verify(path, lesson_of(), False)
+    assert (verdict.real, verdict.problems, verdict.marks["mse"]) == ("partly", [], 2)
+    assert f"Estimation Lab {VERSION} can check" in verdict.notes[0]
+    stored, live = read_work(path).labs["linear"].current, work.labs["linear"].current
+    assert list(map(cells, results(stored.run).values())) == list(map(cells, results(live.run).values()))
+    for theirs, ours in zip(stored.run.view().panels(), live.run.view().panels(), strict=True):
+        assert cells(panel_table(theirs)) == cells(panel_table(ours))
+    monkeypatch.undo()
+    assert verify(path, lesson_of(), False)[0].real == "yes"
 
 
 def test_there_is_a_sample_of_this_format():
-    assert f"format-{work_file.FORMAT}.estlab" in [path.name for path in SAMPLES]
+    assert f"format-{FORMAT}.estlab" in [path.name for path in SAMPLES]
 
 
 @pytest.fixture(scope="module")
@@ -145,7 +191,8 @@ def test_any_damage_is_refused_or_harmless(whole):
 
 
 def test_nothing_past_the_limit_is_written_or_read(tmp_path, whole, monkeypatch):
-    monkeypatch.setattr(work_file, "MAX_BYTES", 100_000)
+    for module in ("work_reader", "work_writer"):
+        monkeypatch.setattr(f"engine.course.{module}.MAX_BYTES", 100_000)
     with pytest.raises(InputError, match="larger than the limit"):
         save_work(work_of(), tmp_path / "a.estlab")
     with pytest.raises(InputError, match="more than the limit"):
@@ -166,15 +213,28 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, whole, monkeypatch):
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("a.estlab", whole)]
 
 
-def test_recovery_copies_of_several_blocks_open_also_from_version_0_2(tmp_path):
-    data, student = bytes(16) + SAMPLES[0].read_bytes(), Student("Sample", "1")
-    stream = hashlib.shake_128(b"abc\n1").digest(len(data))
-    old = np.frombuffer(data, np.uint8) ^ np.frombuffer(stream, np.uint8)
-    (path := tmp_path / "abc.recovery").write_bytes(old.tobytes())
-    assert recovery.belongs_to(path, student)
-    recovery.write_copy(new := recovery.new_copy(tmp_path), recovery.read_copy(path, student))
-    assert new.stat().st_size > 2 * 2**20
-    assert recovery.read_copy(new, student).draft == "# A draft"
+def test_a_recovery_copy_from_version_0_3_opens(tmp_path):
+    data, student = bytes(16) + SAMPLES[1].read_bytes(), Student("Sample", "1")
+    secrets = ["abc-blocks\n1", *(f"abc-blocks\n1\n{start}" for start in range(2**20, len(data), 2**20))]
+    stream = b"".join(hashlib.shake_128(secret.encode()).digest(2**20) for secret in secrets)
+    old = np.frombuffer(data, np.uint8) ^ np.frombuffer(stream, np.uint8, len(data))
+    (path := tmp_path / "abc-blocks.recovery").write_bytes(old.tobytes())
+    assert (recovery.copies(tmp_path), recovery.belongs_to(path, student)) == ([path], True)
+    assert recovery.read_copy(path, student)[0].draft == "# A draft"
+
+
+def test_work_under_no_id_comes_back_with_its_table_while_that_can_be_read(tmp_path):
+    rows = np.random.default_rng(1).standard_normal((40, 3))
+    np.savetxt(file := tmp_path / "mine.csv", rows, delimiter=",", header="a,b,c", comments="")
+    runs = {"measured": finish("measured", file=read_table(file), trials=2), "gan": begin("gan")}
+    labs = {name: LabWork(Kept.whole(LABS[name], run)) for name, run in runs.items()}
+    recovery.write_copy(path := recovery.new_copy(tmp_path), Work(None, labs, "measured"))
+    work, held_back = recovery.read_copy(path, None)
+    assert (results(work.labs["measured"].current.run), held_back) == (results(runs["measured"]), "")
+    file.unlink()
+    work, held_back = recovery.read_copy(path, None)
+    assert list(work.labs) == ["gan"]
+    assert "Data lab was not recovered, because the file mine.csv" in held_back
 
 
 def test_a_recovery_copy_opens_only_for_its_owner_and_expires(tmp_path):
@@ -186,7 +246,7 @@ def test_a_recovery_copy_opens_only_for_its_owner_and_expires(tmp_path):
         False,
         False,
     ]
-    assert recovery.read_copy(path, Student("", "AB1")).student.name == "Ada"
+    assert recovery.read_copy(path, Student("", "AB1"))[0].student.name == "Ada"
     assert recovery.copies(tmp_path) == [path]
     os.utime(path, (0, 0))
     assert (recovery.copies(tmp_path), path.exists()) == ([], False)

@@ -229,7 +229,7 @@ def test_a_whole_class(open_window, tmp_path):
         rows = [
             [row[key] for key in ("name", "status", "real", "code", "marks")] for row in csv.DictReader(file)
         ]
-    assert rows == [["Ada", "failed", "no", "not checked", "3"], ["Bo", "ok", "yes", "not checked", "3"]]
+    assert rows == [["Ada", "failed", "no", "not checked", "3"], ["Bo", "ok", "partly", "not checked", "3"]]
 
 
 @pytest.fixture
@@ -334,6 +334,22 @@ def test_a_damaged_file_changes_nothing(student, tmp_path):
     open_file(student, tmp_path / "a.estlab")
     assert "damaged" in student.dismiss_message()
     assert list(student.window.tutor.sitting.answers) == ["guess"]
+
+
+def test_work_from_other_numerics_shows_what_was_stored_and_offers_a_rerun(app, tmp_path):
+    open_file(app, Path(__file__).parents[1] / "engine/saved/format-2.estlab")
+    for name in list(app.settle().window.pages):
+        app.window.show_lab(name)
+        app.settle().press("Right")
+        assert app.settle().window.page.stored_notice.isVisible()
+        assert (app.session.error, "saved by version 0.3.0" in app.window.status.text()) == (None, True)
+        assert app.canvas.view is not None
+    app.window.show_lab("bayes")
+    stored = app.session.run
+    app.click(app.window.page.rerun)
+    assert not app.settle().window.page.stored_notice.isVisible()
+    assert (app.session.run.index, app.session.pinned) == (20, stored)
+    assert "from version 0.3.0" in app.canvas.view.legend[-1].label
 
 
 KILLED = """

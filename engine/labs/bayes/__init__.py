@@ -10,6 +10,7 @@ from engine.labs.bayes.results import LEGEND, risk_panels, risk_table, training_
 from engine.labs.bayes.scalar_panels import estimate_table, scalar_panels
 from engine.labs.bayes.settings import GROUPS, MAX_EXAMPLE, BayesSettings
 from engine.labs.bayes.training import Pairs, State, trainer_for
+from engine.maths.optimisers import Learner
 
 
 class BayesLab(Lab[State, Pairs]):
@@ -63,4 +64,14 @@ _DRAW = Command(
     lambda s: {"example": s.example % MAX_EXAMPLE + 1, "observation": ()},
 )
 
-BAYES = LabEntry("bayes", "Bayes", BayesSettings, BayesLab, GROUPS, (_DRAW,), speed="speed")
+BAYES = LabEntry(
+    "bayes",
+    "Bayes",
+    BayesSettings,
+    BayesLab,
+    GROUPS,
+    (_DRAW,),
+    speed="speed",
+    numerics=2,
+    records={"bayes": State, "learner": Learner},
+)

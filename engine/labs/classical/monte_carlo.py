@@ -23,6 +23,7 @@ class MonteCarloLab(Lab[tuple[Block, ...], Block]):
     first = 1
     parallel = True
     replay = "statistical"
+    step_cost = 300
 
     def __init__(self, settings: ClassicalSettings, study: Study) -> None:
         self.settings, self._study = settings, study

@@ -18,6 +18,7 @@ from engine.labs.gan.settings import GROUPS, GanSettings
 from engine.labs.gan.tables import summary, tables
 from engine.labs.gan.training import State, Trainer
 from engine.maths.gan import Noise
+from engine.maths.optimisers import Learner
 
 _HISTORY_BYTES = 64_000_000  # for one branch
 _BYTES_A_WEIGHT = 16  # itself, Adam's two moments, and the average
@@ -84,4 +85,14 @@ _STRIDES = (
     Stride("step", "one iteration", "Iteration", "Down", "Up"),
 )
 
-GAN = LabEntry("gan", "GAN", GanSettings, GanLab, GROUPS, strides=_STRIDES, speed="speed")
+GAN = LabEntry(
+    "gan",
+    "GAN",
+    GanSettings,
+    GanLab,
+    GROUPS,
+    strides=_STRIDES,
+    speed="speed",
+    numerics=2,
+    records={"gan": State, "learner": Learner},
+)

@@ -11,6 +11,7 @@ from engine.labs.images.settings import GROUPS, ImagesSettings
 from engine.labs.images.training import LOSS_NAMES, MEASURES, State, Trainer
 from engine.labs.picture_sets import CREDITS, MODELS, generator_arrays
 from engine.maths.gan import Noise
+from engine.maths.optimisers import Learner
 
 
 class ImagesLab(Lab[State, Noise]):
@@ -19,6 +20,7 @@ class ImagesLab(Lab[State, Noise]):
     settings: ImagesSettings
     checkpoints = 24  # of 3 MB each
     saved_checkpoints = 4
+    step_cost = 4
 
     def __init__(self, settings: ImagesSettings) -> None:
         self.settings, self.steps, self.trainer = settings, settings.iterations, Trainer(settings)
@@ -74,4 +76,14 @@ def _in_restore(settings: ImagesSettings, file: Attached) -> Mapping[str, Any]:
 
 _GENERATOR = Product("generator", ("restore", "generator", _in_restore))
 
-IMAGES = LabEntry("images", "Images", ImagesSettings, ImagesLab, GROUPS, product=_GENERATOR, touched=_touched)
+IMAGES = LabEntry(
+    "images",
+    "Images",
+    ImagesSettings,
+    ImagesLab,
+    GROUPS,
+    product=_GENERATOR,
+    touched=_touched,
+    numerics=2,
+    records={"images": State, "learner": Learner},
+)

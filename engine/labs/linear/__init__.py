@@ -13,7 +13,7 @@ from engine.labs.linear.tables import summary, tables
 from engine.labs.linear.trials import run_trials
 from engine.maths import Array
 from engine.maths.sampling import stream
-from engine.maths.tally import Tally
+from engine.maths.tally import Histogram, Tally
 
 
 class LinearLab(Lab[Tally, Array]):
@@ -27,6 +27,9 @@ class LinearLab(Lab[Tally, Array]):
         self._plan = Plan(settings)
         self.steps, self.parallel = self._plan.steps, not settings.code
         self.replay = "statistical" if "neural" in settings.estimators else "exact"
+        # A step is a block of about constant cost, unless a network or a student's code makes it one trial.
+        slowest = 25 if "neural" in settings.estimators else 1 if settings.code else 0
+        self.step_cost = slowest * len(self._plan.points) or 100
 
     def start(self) -> Tally:
         return Tally.empty(len(self._plan.points), len(self._plan.series))
@@ -61,4 +64,13 @@ _DRAW_ANOTHER = Command(
     "Draw another", "N", ("signal",), lambda s: {"example": s.example % MAX_EXAMPLE + 1, "show_example": True}
 )
 
-LINEAR = LabEntry("linear", "Linear", LinearSettings, LinearLab, GROUPS, (_DRAW_ANOTHER,))
+LINEAR = LabEntry(
+    "linear",
+    "Linear",
+    LinearSettings,
+    LinearLab,
+    GROUPS,
+    (_DRAW_ANOTHER,),
+    numerics=2,
+    records={"tally": Tally, "histogram": Histogram},
+)

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from engine.charts import View
-from engine.lab import Command, Lab, LabEntry, Table
+from engine.lab import Command, Lab, LabEntry, Migration, Table
 from engine.labs.measured.fitting import Example, Fitted, State, Study
 from engine.labs.measured.panels import view_of
 from engine.labs.measured.results import Results
 from engine.labs.measured.settings import GROUPS, MeasuredSettings
 from engine.maths import Array
-from engine.maths.tally import Tally
+from engine.maths.tally import Histogram, Tally
 
 Draw = tuple[Array, Example, tuple[Fitted, ...]]
 
@@ -27,6 +27,7 @@ class MeasuredLab(Lab[State, Draw]):
         self.settings, self.steps, self._study = settings, settings.trials, Study(settings)
         self.parallel = not settings.code
         self.replay = "statistical" if "neural" in settings.estimators else "exact"
+        self.step_cost = len(self._study.sizes) * (25 if "neural" in settings.estimators else 2)
 
     def start(self) -> State:
         return State(Tally.empty(len(self._study.sizes), len(self._study.estimators)))
@@ -56,4 +57,14 @@ _COMMANDS = (
     Command("Export predictions…", "Ctrl+Shift+P", (), table="predictions"),
 )
 
-MEASURED = LabEntry("measured", "Data", MeasuredSettings, MeasuredLab, GROUPS, _COMMANDS)
+MEASURED = LabEntry(
+    "measured",
+    "Data",
+    MeasuredSettings,
+    MeasuredLab,
+    GROUPS,
+    _COMMANDS,
+    numerics=2,
+    records={"measured": State, "example": Example, "fitted": Fitted, "tally": Tally, "histogram": Histogram},
+    migration=Migration(dropped=frozenset({"repeats_together"}), new_defaults=frozenset({"split"})),
+)

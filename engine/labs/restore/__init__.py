@@ -29,12 +29,14 @@ class RestoreLab(Lab[State, Scored | None]):
     unit = "steps"
     first = 1
     replay = "statistical"
+    score = "psnr"
 
     def __init__(self, settings: RestoreSettings) -> None:
         s = self.settings = settings
         self._searching = 1 + s.search_steps * bool(s.models)
         self._points = list(dict.fromkeys((getattr(s, s.severity), *getattr(s, f"{s.severity}_sweep"))))
         self.steps = self._searching + len(self._points) * -(-min(s.count, held_out_count(s)) // BLOCK)
+        self.step_cost = 1 + 200 * (1 - self._searching / self.steps)
         self.pace = Pace.named(s.speed)
 
     @cached_property
@@ -108,4 +110,6 @@ RESTORE = LabEntry(
     speed="speed",
     product=Product("restored pictures"),
     touched=_touched,
+    numerics=2,
+    records={"restore": State, "scored": Scored, "learner": Learner},
 )

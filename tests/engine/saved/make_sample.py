@@ -10,7 +10,8 @@ from classroom import LEAST_SQUARES, work_of
 from support import begin, finish
 
 from engine.course.work import Kept, LabWork
-from engine.course.work_file import FORMAT, save_work
+from engine.course.work_schema import FORMAT
+from engine.course.work_writer import save_work
 from engine.labs import LABS
 from engine.labs.measured.settings import sample_table
 
@@ -22,7 +23,7 @@ if __name__ == "__main__":
     runs = {
         "bayes": finish("bayes", iterations=20, width=4),
         "classical": finish("classical", trials=8, n_sweep=[]),
-        "images": begin("images", latent_size=2),
+        "images": finish("images", latent_size=2, iterations=1, batch=8),
         "restore": finish("restore", count=1, search_steps=3, priors=["vae"], projections_sweep=[]),
         "measured": finish("measured", file=sample_table(), observations=["850 nm", "951 nm"], trials=3),
     }
