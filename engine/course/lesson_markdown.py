@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 LONGEST_EQUATION = 1000
 
+_OPENING = re.compile(r"\$\$|\\\[|\\begin\{((?:equation|align|gather|multline)\*?)\}")
+_AFTER_AN_EQUATION = re.compile(r"(?P<stop>[.,;:]?) *((?P<number>\([\d.]+[a-z]?\))|\([\w:-]+\))?")
 _CLOSINGS = {"$$": "$$", r"\[": r"\]"}
 _DOLLARS = re.compile(r"\$([^$]+)(?<!\\)\$")
 _BRACKETS = re.compile(r"\\\[((?:(?!\\\[).)+?)\\\]", re.DOTALL)
@@ -27,15 +29,14 @@ _PIXELS = {None: 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 9.6 / 2.54, "pt": 
 def markdown() -> "MarkdownIt":
     """HTML is text. Equations are the tokens math_*, and a figure's `meta` may have "share" or "pixels"."""
     from markdown_it import MarkdownIt
-    from mdit_py_plugins.amsmath import amsmath_plugin
-    from mdit_py_plugins.dollarmath import dollarmath_plugin
+    from mdit_py_plugins.dollarmath.index import math_inline_dollar
     from mdit_py_plugins.texmath import texmath_plugin
 
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-    # This plugin's blocks drop whatever follows \] on its line.
+    # The plugins' blocks are left out: they drop the text after \], and an unclosed one swallows whole steps.
     parser.use(texmath_plugin, "brackets").disable(["math_block_eqno", "math_block"])
-    parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
-    parser.use(amsmath_plugin)
+    dollars = math_inline_dollar(allow_space=False, allow_digits=False, allow_double=True)
+    parser.inline.ruler.before("escape", "dollars", dollars)
     interrupts = ["paragraph", "reference", "blockquote", "list"]
     parser.block.ruler.before("table", "displayed", _displayed, {"alt": interrupts})
     parser.inline.ruler.before("escape", "evident_equation", _evident_equation)
@@ -55,35 +56,34 @@ def front_matter_lines(text: str) -> int:
 
 
 def _displayed(state: "StateBlock", first: int, end: int, silent: bool) -> bool:
-    """An equation on lines of its own. Unlike the plugins' blocks, it needs no blank line before it."""
+    """An equation on lines of its own. It needs no blank line before it, and never holds a step or block."""
 
     def text_of(line: int) -> str:
         return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
 
-    opening = text_of(first)[:2]
-    if opening not in _CLOSINGS or state.sCount[first] - state.blkIndent >= 4:
+    if not (found := _OPENING.match(text_of(first))) or state.sCount[first] - state.blkIndent >= 4:
         return False
-    if (
-        silent
-        and opening == "$$"
-        and state.src.count("$$", state.bMarks[state.line], state.bMarks[first]) % 2
-    ):
-        return False  # it closes an equation that began inside the paragraph
-    lines = [text_of(first)[2:]]
-    while _CLOSINGS[opening] not in lines[-1]:
+    opening, environment = found[0], found[1]
+    closing = rf"\end{{{environment}}}" if environment else _CLOSINGS[opening]
+    lines = [text_of(first).removeprefix(opening)]
+    while closing not in lines[-1]:
         line = first + len(lines)
-        if line >= end or state.isEmpty(line) or text_of(line).startswith(("```", "~~~", "#", r"\[")):
+        if line >= end or text_of(line).startswith(("```", "~~~", "#")):
+            return False
+        if opening != closing and text_of(line).startswith(opening):
             return False
         lines.append(text_of(line))
-    latex, _, rest = "\n".join(lines).partition(_CLOSINGS[opening])
-    if not latex.strip() or not re.fullmatch(r"\s*[.,;:]?\s*(\(\S+\))?\s*", rest):
+    latex, _, rest = "\n".join(lines).partition(closing)
+    if not latex.strip() or not (after := _AFTER_AN_EQUATION.fullmatch(rest.strip())):
         return False
-    if opening != "$$" and not (latex[0].isspace() or _MATHEMATICAL.search(latex)):
+    if opening == r"\[" and not (latex[0].isspace() or _MATHEMATICAL.search(latex)):
         return False
-    if not silent:
-        state.line = first + len(lines)
-        token = state.push("math_block", "math", 0)
-        token.content, token.map = latex + rest.strip().partition("(")[0], [first, state.line]
+    if silent:  # inside a paragraph, where $$ may also close an equation
+        return state.src.count("$$", state.bMarks[state.line], state.bMarks[first]) % 2 == 0
+    latex += after["stop"] + (rf" \qquad {after['number']}" if after["number"] else "")
+    state.line = first + len(lines)
+    token = state.push("math_block", "math", 0)
+    token.content, token.map = opening + latex + closing if environment else latex, [first, state.line]
     return True
 
 
@@ -131,7 +131,7 @@ def _figure_attributes(state: "StateInline", silent: bool) -> bool:
 
 def _other_spellings(state: "StateCore") -> None:
     for token in state.tokens:
-        if token.type == "amsmath" or (token.type == "fence" and token.info.strip() == "math"):
+        if token.type == "fence" and token.info.strip() == "math":
             token.type = "math_block"
         for part in token.children or ():
             if part.type == "image" and (width := re.search(r"\| *(\d{1,5})(x\d+)? *$", part.content)):

@@ -44,6 +44,7 @@ def as_saved(text):
         ("- So\n  $$\n  a\n  + b\n  $$\n- next", "So [a + b] next"),
         ("> So\n> \\[\n> a\n> + b\n> \\]", "So [a + b]"),
         ("So\n\\begin{equation}\na\n\\end{equation}", r"So [\begin{equation} a \end{equation}]"),
+        ("$$\na\n\n+ b\n$$ (2)", r"[a + b \qquad (2)]"),
         ("```math\na\n```", "[a]"),
         (r"To $\pm$3 dB, 10$^{-3}$, 2$N$ or $<$5.", r"To (\pm) 3 dB, 10 (^{-3}) , 2 (N) or (<) 5."),
         ("So $ x^2 $ is.", "So (x^2) is."),
@@ -121,6 +122,7 @@ def test_private_notes_and_odd_spaces_change_nothing_that_students_see(old, new)
         ("![](a b.png)", "has a space"),
         (r"\(\fracc{1}{2}\)", "not a command"),
         ("$$ a = b", "not closed"),
+        ("$$\n" + QUESTION + "$$", "not closed"),
         (r"So $\alpha is", "not closed"),
     ],
 )
