@@ -12,17 +12,25 @@ import numpy as np
 from PIL import Image
 
 from engine.maths import Array
+from engine.maths.twins import repeats
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # where Debian's dataset-fashion-mnist puts it
 SIDE, HELD_OUT = 32, 200
 
+_TUNING = 100  # faces after the held-out ones, on which the default settings were tuned
 _HEAD = (18, 8, 110, 100)  # of a figure that is 128 pixels wide
 _GROUND = "#dfe3e8"
 
 
 def faces(training: int) -> Array:
-    """(training + HELD_OUT, 32, 32, 3). No two are alike, so a held-out face is never a training one."""
-    return np.array(list(islice(_different_faces(), training + HELD_OUT)))
+    """(training + HELD_OUT, 32, 32, 3). A held-out face with an earlier twin gives its place to a spare."""
+    kept = training + HELD_OUT
+    drawn = np.array(list(islice(_different_faces(), kept + _TUNING + HELD_OUT)))
+    is_twin = repeats(drawn)
+    places = training + np.flatnonzero(is_twin[training:kept])
+    spares = kept + _TUNING + np.flatnonzero(~is_twin[kept + _TUNING :])
+    drawn[places] = drawn[spares[: len(places)]]
+    return drawn[:kept]
 
 
 def _different_faces() -> Iterator[Array]:

@@ -16,9 +16,9 @@ from engine.files.archives import read_npz
 from engine.files.decoding import FORMAT_NAMES, HEIC_SUFFIXES, SUFFIXES, UnreadablePicture, decoded
 from engine.labs.picture_sets import GENERATOR_FORMAT, HELD_OUT, MAX_LATENT, MODELS, set_arrays
 from engine.maths import Array
-from engine.maths.neighbours import repeats
 from engine.maths.picture_space import CODE_SIZE, SIDE, generator_network, latent_size_of
 from engine.maths.repeats import fingerprints
+from engine.maths.twins import repeats
 
 FEWEST_PICTURES, MOST_PICTURES, MOST_FILES = 20, 20_000, 100_000
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from engine.attached import Arrays, Attached
 from engine.maths import Array
-from engine.maths.neighbours import are_among
 from engine.maths.picture_space import SIDE, PictureGenerator, Space, as_rows, with_channels
+from engine.maths.twins import SAME, halved, twin_table
 from engine.shipped import shipped
 
 SHIPPED_SETS = {"faces": "Faces", "clothes": "Clothes"}
@@ -21,6 +21,7 @@ CREDITS = {
     "clothes": "Clothes: Fashion-MNIST, © 2017 Zalando SE, MIT licence.",
 }
 _CHANNELS = {"faces": 3, "clothes": 1}
+_SAME_COMPONENTS = 1.5 * SAME  # a margin, since a generator file keeps only a part of each picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +59,13 @@ def channels_of(dataset: str) -> int:
 
 @lru_cache(maxsize=4)
 def unseen_pictures(dataset: str, generators: tuple[Attached, ...]) -> Array:
-    """The held-out pictures that none of these was trained on, as may happen once a folder has changed."""
-    held_out = picture_set(dataset).held_out
-    for file in generators if isinstance(dataset, Attached) else ():
-        held_out = held_out[~_were_seen(held_out, file)]
+    """The held-out pictures that have no twin among those that these generators were trained on."""
+    pictures = picture_set(dataset)
+    held_out = pictures.held_out
+    for file in generators:
+        # The same mean picture shows the same training pictures, and a set holds out no twin of its own.
+        if not np.array_equal(file.arrays["mean"], pictures.space.mean):
+            held_out = held_out[~_were_seen(held_out, file)]
     return held_out
 
 
@@ -72,10 +76,14 @@ def knows(file: Attached, dataset: str) -> bool:
 
 
 def _were_seen(pictures: Array, file: Attached) -> Array:
+    """Compares the part of each picture that lies in the generator's components, in grey if either is."""
     mean, patterns = file.arrays["mean"], file.arrays["patterns"]
-    basis = patterns / np.linalg.norm(patterns, axis=1, keepdims=True).clip(1e-9)
-    rows = with_channels(as_rows(pictures), len(mean) // SIDE**2)
-    return are_among((rows - mean) @ basis.T, file.arrays["trained_on"].astype(np.float32), len(mean))
+    channels = min(pictures.shape[-1], len(mean) // SIDE**2)
+    basis = with_channels(patterns / np.linalg.norm(patterns, axis=1, keepdims=True).clip(1e-9), channels)
+    centred = with_channels(as_rows(pictures), channels) - with_channels(mean, channels)
+    coefficients = centred @ basis.T @ np.linalg.pinv(basis @ basis.T, 1e-5, hermitian=True)
+    asked, seen = (np.tensordot(c, halved(basis), 1) for c in (coefficients, file.arrays["trained_on"]))
+    return twin_table(asked, seen, _SAME_COMPONENTS).any(axis=1)
 
 
 def generator_arrays(model: str, weights: Array, pictures: PictureSet) -> Arrays:

@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from engine.cancel import raise_if_cancelled
 from engine.maths import Array
 
 NEIGHBOURS = 5
-SAME = 0.007  # the root mean square difference below which two pictures are one, at half size
 
 
 def squared_distances(a: Array, b: Array) -> Array:
@@ -35,20 +33,3 @@ def coverage(real: Array, reach: Array, generated: Array) -> float:
     As many rows again from the real law score about 1 − 2⁻⁵.
     """
     return float((squared_distances(real, generated).min(axis=1) < reach).mean())
-
-
-def are_among(queries: Array, known: Array, pixels: int) -> Array:
-    """Whether each is one of the known pictures, or that picture saved again. Rows are coefficients."""
-    return nearest(queries, known)[1] < 2 * SAME * pixels**0.5 if len(known) else np.zeros(len(queries), bool)
-
-
-def repeats(pictures: Array) -> Array:
-    """Whether each picture, in bytes, is an earlier one saved again. Each is first shrunk by half."""
-    count, side, _, channels = pictures.shape
-    halves = pictures.reshape(count, side // 2, 2, side // 2, 2, channels).mean(axis=(2, 4), dtype=np.float32)
-    rows, found = halves.reshape(count, side * side * channels // 4) / 255 - 0.5, np.zeros(count, bool)
-    for first in range(0, count, 500):
-        raise_if_cancelled()
-        close = squared_distances(rows[first : first + 500], rows[: first + 500]) < SAME**2 * rows.shape[1]
-        found[first : first + 500] = np.tril(close, first - 1).any(axis=1)
-    return found

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from picture_files import face, folder_of_faces
+from picture_files import face, folder_of_faces, least_difference
 from PIL import Image, ImageOps
 from support import begin, finish
 
@@ -19,6 +19,7 @@ from engine.files.archives import npz_bytes
 from engine.files.attachments import kinds_of
 from engine.files.experiments import parse_experiment, read_experiment, save_experiment
 from engine.files.pictures import read_folder, read_generator, read_picture
+from engine.labs.picture_sets import picture_set, unseen_pictures
 from engine.maths.repeats import fingerprints
 
 UPRIGHT = np.asarray(face(3, 256))
@@ -232,6 +233,48 @@ def test_a_picture_that_a_generator_saw_is_never_scored(tmp_path):
         begin("restore", vae_file=values["gan_file"])
 
 
+def saved_generator(folder, dataset):
+    run = finish("images", dataset=dataset, iterations=1)
+    (folder / "g.npz").write_bytes(npz_bytes(run.lab.archives(run.state)["generator"]))
+    return read_generator(folder / "g.npz")
+
+
+@pytest.mark.parametrize(("mode", "task"), [("RGB", "denoise"), ("L", "denoise"), ("RGB", "separate")])
+def test_shipped_faces_that_a_users_generator_saw_are_not_scored(tmp_path, mode, task):
+    faces = picture_set("faces")
+    for number, picture in enumerate([*faces.held_out[:20], *faces.training[:20]]):
+        Image.fromarray(picture).convert(mode).save(tmp_path / f"{number}.png")
+    own = read_folder(tmp_path)
+    assert least_difference(faces.held_out[:10], own.arrays["training"]) < 0.007
+    values = {"priors": ["gan"], "search_steps": 1, "count": 10, "denoise_sd_sweep": [], "noise_sd_sweep": []}
+    run = finish("restore", task=task, gan_file=saved_generator(tmp_path, own), **values)
+    truth = run.lab.archives(run.state)["images"]["truth"]
+    assert len(truth) == 10
+    assert least_difference(255 * truth, own.arrays["training"]) >= 0.007
+
+
+def test_a_generator_of_the_shipped_faces_is_scored_on_all_the_held_out_ones(tmp_path):
+    assert len(unseen_pictures("faces", (saved_generator(tmp_path, "faces"),))) == 200
+
+
+def test_a_grey_copy_of_what_a_generator_saw_is_not_scored(tmp_path):
+    colour = read_folder(folder_of_faces(tmp_path / "colour", range(60)))
+    grey = read_folder(folder_of_faces(tmp_path / "grey", range(120), mode="L"))
+    assert least_difference(grey.arrays["held_out"], colour.arrays["training"]) < 0.007
+    unseen = unseen_pictures(grey, (saved_generator(tmp_path, colour),))
+    assert least_difference(unseen, colour.arrays["training"]) >= 0.007
+
+
+def test_grey_copies_and_small_jpegs_are_duplicates(tmp_path):
+    for number in range(30):
+        face(number, 64).save(tmp_path / f"{number}.png")
+        face(number, 64).save(tmp_path / f"{number}.jpg", quality=50)
+        face(number, 64).convert("L").save(tmp_path / f"{number} grey.png")
+    read = read_folder(tmp_path)
+    assert read.about == "27 pictures to train on, and 3 held out. Skipped: 60 duplicates."
+    assert least_difference(read.arrays["held_out"], read.arrays["training"]) >= 0.007
+
+
 def test_a_picture_that_was_saved_again_is_the_same_picture(tmp_path):
     for number in range(30):
         for name in (f"png/{number}.png", f"jpeg/{number}.jpg"):
@@ -242,10 +285,8 @@ def test_a_picture_that_was_saved_again_is_the_same_picture(tmp_path):
     for number, picture in enumerate((trained := read_folder(tmp_path / "png")).arrays["training"]):
         (tmp_path / "jpeg").mkdir(exist_ok=True)
         Image.fromarray(picture).resize((256, 256), 0).save(tmp_path / f"jpeg/{number}.jpg", quality=85)
-    run = finish("images", dataset=trained, iterations=1)
-    (tmp_path / "g.npz").write_bytes(npz_bytes(run.lab.archives(run.state)["generator"]))
     with pytest.raises(InputError, match="trained on every held-out picture"):
-        begin("restore", dataset=read_folder(tmp_path / "jpeg"), gan_file=read_generator(tmp_path / "g.npz"))
+        begin("restore", dataset=read_folder(tmp_path / "jpeg"), gan_file=saved_generator(tmp_path, trained))
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

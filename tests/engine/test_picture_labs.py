@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from picture_files import least_difference
 from support import begin, finish, panel_of, records
 
 from engine.charts import Touch
@@ -9,7 +10,6 @@ from engine.files.exports import panel_bytes
 from engine.labs import LABS
 from engine.labs.picture_sets import picture_set
 from engine.labs.restore.settings import SEVERITY, TASKS
-from engine.maths.repeats import fingerprints
 
 
 def summary(run):
@@ -26,7 +26,7 @@ def test_the_shipped_data_are_small_and_held_out_pictures_are_new():
     for name, count in (("faces", 5000), ("clothes", 10_000)):
         pictures = picture_set(name)
         assert (len(pictures.training), len(pictures.held_out)) == (count, 200)
-        assert not np.isin(fingerprints(pictures.held_out), fingerprints(pictures.training)).any()
+        assert least_difference(pictures.held_out, pictures.training) >= 0.007
 
 
 @pytest.mark.parametrize(("model", "least"), [("gan", 0.6), ("vae", 0.25)])

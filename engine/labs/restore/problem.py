@@ -25,8 +25,10 @@ _ONLY_THE_EXAMPLE = ("picture", "image", "crop_size", "crop_x", "crop_y")
 
 
 def held_out_count(s: RestoreSettings) -> int:
-    """Without loading a shipped set."""
-    return len(unseen_pictures(s.dataset, s.generator_files)) if isinstance(s.dataset, Attached) else HELD_OUT
+    """A shipped set is loaded only if the user's own generator may have seen some of it."""
+    if isinstance(s.dataset, Attached) or s.generator_files:
+        return len(unseen_pictures(s.dataset, s.generator_files))
+    return HELD_OUT
 
 
 class Problem:
@@ -44,8 +46,8 @@ class Problem:
     def truth(self, numbers: Sequence[int], own: Array | None = None) -> Array:
         """Held-out pictures. `own` is one row that stands in for the first set's."""
         parts = []
-        for name in self._sets:
-            unseen = unseen_pictures(name, self.settings.generator_files)
+        for name, files in zip(self._sets, (self.settings.generator_files, ()), strict=False):
+            unseen = unseen_pictures(name, files)
             parts.append(as_rows(unseen.take(numbers, axis=0, mode="wrap")))
         parts[0] = parts[0] if own is None else own
         return np.concatenate([with_channels(part, self._channels) for part in parts], axis=1)

@@ -297,11 +297,7 @@ class RestoreSettings(Settings):
             file = getattr(self, key := f"{model}_file")
             if file and (held := str(file.arrays["model"])) != model:
                 raise InputError(f"{key}: {file.name} holds a {MODELS[held]}. Give it as {held}_file.", key)
-            if (
-                file
-                and isinstance(self.dataset, Attached)
-                and not len(unseen_pictures(self.dataset, self.generator_files))
-            ):
+            if file and not len(unseen_pictures(self.dataset, self.generator_files)):
                 raise InputError(f"{key}: {file.name} was trained on every held-out picture of dataset.", key)
         return self
 
