@@ -24,17 +24,36 @@ def sliced_distance(slices: Array, others: Array) -> float:
 class Modes(NamedTuple):
     covered: int  # modes that hold a fifth of their fair share as good samples
     good: float  # the share of samples within 3 sd of a centre
-    spread: float  # the good samples' sd over the true one; NaN if there are none
 
 
 def count_modes(samples: Array, mixture: Mixture) -> Modes:
+    modes, covered = _good_modes(samples, mixture)
+    return Modes(len(covered), float((modes >= 0).mean()))
+
+
+def mode_spread(samples: Array, mixture: Mixture) -> float:
+    """The median over the covered modes of their sd along the narrowest axis, over the true sd.
+
+    Each mode's good samples are measured about their own mean, so a thin blob beside the centre is still
+    thin. The result is NaN if no mode can be measured.
+    """
+    modes, covered = _good_modes(samples, mixture)
+    blobs = (samples.compress(modes == mode, axis=1).astype(float) for mode in covered)
+    # As few points as there are dimensions always lie flat, whatever their law.
+    centred = [blob - blob.mean(axis=1, keepdims=True) for blob in blobs if blob.shape[1] > len(blob)]
+    if not centred:
+        return np.nan
+    variances = np.linalg.eigvalsh([blob @ blob.T / (blob.shape[1] - 1) for blob in centred])
+    return float(np.median(np.sqrt(variances[:, 0].clip(0))) / mixture.sd)
+
+
+def _good_modes(samples: Array, mixture: Mixture) -> tuple[Array, Array]:
+    """The mode of each sample, or -1 if it is not a good one, and the modes that are covered."""
     centres = mixture.centres.astype(samples.dtype)
     nearest = (samples.T @ centres - (centres**2).sum(axis=0) / 2).argmax(axis=1)
-    squares = ((samples - centres[:, nearest]) ** 2).sum(axis=0) / mixture.sd**2
-    good = squares < 9
-    covered = int((np.bincount(nearest[good]) >= len(good) / centres.shape[1] / 5).sum())
-    spread = np.sqrt(squares[good].mean() / len(samples)) if good.any() else np.nan
-    return Modes(covered, float(good.mean()), float(spread))
+    good = ((samples - centres[:, nearest]) ** 2).sum(axis=0) / mixture.sd**2 < 9
+    covered = np.flatnonzero(np.bincount(nearest[good]) >= len(good) / centres.shape[1] / 5)
+    return np.where(good, nearest, -1), covered
 
 
 def smoothed_density(samples: Array, axes: Sequence[Array], blur: float) -> Array:

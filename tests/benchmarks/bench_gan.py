@@ -166,12 +166,10 @@ def outcome(name, assignments, seed):
         tour.append((np.bincount(nearest).argmax(), np.bincount(nearest).max() / 1000, good.mean()))
     table = run.lab.tables(run.state)["metrics"]
     first, last = (dict(zip(table.columns, table.rows[at], strict=True)) for at in (0, -1))
-    within = [centred[good & (nearest == mode)].var(axis=0).mean() for mode in set(nearest[good])]
     return last | {
         "left": last["distance"] / first["distance"],
         "visited": len({mode for mode, _, landed in tour if landed > 0.6}),
         "in_one": np.median([share for _, share, _ in tour]),
-        "own_spread": np.mean(within or [np.nan]) ** 0.5 / trainer.data.law.sd,
     }
 
 
@@ -201,7 +199,7 @@ def seeds():
         for name, (claim, holds, least) in CLAIMS.items():
             ends = list(pool.map(partial(outcome, name, []), SEEDS))
             report(f"{name}: {claim}", np.mean(list(map(holds, ends))), "", at_least=least)
-            for key in ("good", "spread", "own_spread") if name in ("gan-ring8", "gan-grid25") else ():
+            for key in ("good", "spread") if name in ("gan-ring8", "gan-grid25") else ():
                 report(f"  median {key}", np.median([end[key] for end in ends]), "")
 
 

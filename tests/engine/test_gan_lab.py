@@ -18,6 +18,7 @@ from engine.labs import LABS, Experiment
 from engine.labs.gan.moment import Moment
 from engine.labs.gan.settings import GanSettings
 from engine.maths.gan_losses import LOSSES
+from engine.maths.mixtures import CENTRES
 from engine.run import Position, Run, moved
 from gui.typeset import equation_svg
 
@@ -246,3 +247,21 @@ def test_heat_and_arrows_are_exported():
 def test_a_frozen_d_still_has_a_mean_score():
     run = begin("gan", d_steps=0, loss="wasserstein").seek(3)
     assert mark(run, "scores", "On generated").y == pytest.approx(-mark(run, "losses", "G's loss").y)
+
+
+@pytest.mark.parametrize(
+    ("data", "noise"), [("two_gaussians", "data_sd"), ("ring8", "mode_sd"), ("grid25", "mode_sd")]
+)
+def test_the_spread_can_be_worked_out_from_the_exported_samples(data, noise):
+    sd, centres = 0.2, CENTRES[data].T
+    run = finish("gan", data=data, iterations=600, **{noise: sd})
+    tables = run.lab.tables(run.state)
+    samples = np.array(tables["samples"].rows)
+    apart = np.linalg.norm(samples[:, None] - centres, axis=2)
+    blobs = [samples[(apart.argmin(axis=1) == k) & (apart[:, k] < 3 * sd)] for k in range(len(centres))]
+    covered = [blob for blob in blobs if len(blob) >= 500 / len(centres)]
+    angles = np.linspace(0, np.pi, 2000)
+    narrow = [(blob @ [np.cos(angles), np.sin(angles)]).std(axis=0, ddof=1).min() for blob in covered]
+    spread = tables["metrics"].rows[-1][tables["metrics"].columns.index("spread")]
+    assert spread == pytest.approx(np.median(narrow) / sd, abs=1e-3)
+    assert 0.8 < mark(run, "modes", "Spread of real data").y[0] < 1

@@ -16,6 +16,7 @@ from engine.maths.network import ACTIVATIONS, Network
 from engine.maths.optimisers import Learner, adam, sgd
 from engine.maths.sample_statistics import (
     count_modes,
+    mode_spread,
     pushed_density,
     sliced_distance,
     smoothed_density,
@@ -119,15 +120,48 @@ def test_cross_entropy_is_finite_where_d_is_sure():
 @pytest.mark.parametrize(("name", "count"), [("ring8", 8), ("grid25", 25)])
 def test_true_data_cover_every_mode(name, count):
     mixture, n = Mixture(CENTRES[name], 0.05), 40_000
-    covered, good, spread = count_modes(mixture.sample(np.random.default_rng(0), n), mixture)
+    covered, good = count_modes(mixture.sample(np.random.default_rng(0), n), mixture)
     share = stats.chi2(2).cdf(9)
     assert covered == count
     assert good == pytest.approx(share, abs=4 * (share * (1 - share) / n) ** 0.5)
-    assert spread**2 == pytest.approx(stats.chi2(2).expect(ub=9, conditional=True) / 2, abs=4 / n**0.5)
 
 
 def test_a_collapsed_generator_covers_one_mode():
-    assert count_modes(np.tile([[2.0], [0.0]], 100), Mixture(CENTRES["ring8"], 0.02)) == (1, 1, 0)
+    samples, ring = np.tile([[2.01], [0.0]], 100), Mixture(CENTRES["ring8"], 0.02)
+    assert count_modes(samples, ring) == (1, 1)
+    assert mode_spread(samples, ring) == pytest.approx(0, abs=1e-12)
+
+
+@pytest.mark.parametrize("centres", [np.array([[-2.0, 1.0]]), CENTRES["two_gaussians"], CENTRES["ring8"]])
+def test_true_data_have_the_spread_of_a_gaussian_cut_at_3_sd(centres):
+    mixture, n, dimensions = Mixture(centres, 0.05), 40_000, len(centres)
+    samples = mixture.sample(np.random.default_rng(0), n * centres.shape[1])
+    exact = (stats.chi2(dimensions).expect(ub=9, conditional=True) / dimensions) ** 0.5
+    assert mode_spread(samples, mixture) == pytest.approx(exact, abs=4 / (2 * n) ** 0.5)
+
+
+@pytest.mark.parametrize(("name", "sd"), [("two_gaussians", 0.3), ("ring8", 0.001), ("grid25", 0.05)])
+def test_the_spread_is_the_narrow_sd_whatever_a_modes_tilt_and_offset(name, sd):
+    rng, n, blobs = np.random.default_rng(0), 2000, []
+    for x, y in CENTRES[name].T:
+        tilt, offset = np.exp(2j * np.pi * rng.random(2))
+        blob = tilt * (0.6 * rng.normal(size=n) + 0.2j * rng.normal(size=n)) + 0.8 * offset
+        blobs.append([x + sd * blob.real, y + sd * blob.imag])
+    spread = mode_spread(np.hstack(blobs).astype(np.float32), Mixture(CENTRES[name], sd))
+    assert spread == pytest.approx(0.2, rel=4 / (2 * n) ** 0.5)
+
+
+def test_the_spread_is_a_median_that_leaves_out_strays_and_uncovered_modes():
+    ring, cross = Mixture(CENTRES["ring8"], 0.02), np.array([[1, -1, 0, 0], [0, 0, 1, -1]]) * 2**0.5
+
+    def blob(mode, sd, copies):
+        return ring.centres[:, [mode]] + ring.sd * sd * np.tile(cross, copies)
+
+    covered = [blob(0, 0.1, 100), blob(1, 0.3, 100), blob(2, 0.9, 100)]
+    others = [blob(1, 10, 20), blob(3, 1, 2), blob(4, 1, 2)]
+    assert mode_spread(np.hstack(covered + others), ring) == pytest.approx(0.3 * (400 / 399) ** 0.5)
+    for too_few in (np.zeros((2, 50)), np.full((2, 50), np.nan), blob(0, 1, 1)[:, :2]):
+        assert np.isnan(mode_spread(too_few, ring))
 
 
 def test_distance_is_wassersteins():

@@ -119,6 +119,7 @@ class Curves:
     def _modes(self) -> Panel:
         (x, _, covered, good, spread), count = self._measures, self._moment.data.law.centres.shape[1]
         last_spread = f"{spread[-1]:.2f}" if math.isfinite(spread[-1]) else "none"
+        real = self._moment.data.real_spread
         entries = (
             LegendEntry(
                 "covered",
@@ -136,16 +137,18 @@ class Curves:
                 "spread",
                 f"spread {last_spread}",
                 Style("amber", weight=0.8),
-                "The good samples' sd over the true one. Real data have 0.97.",
+                "A typical covered mode's sd along its narrowest axis, over the true sd. "
+                f"Real data have {real:.2f}: the dotted line.",
             ),
         )
         lines = zip(
             ("Share of modes", "Good share", "Spread"), entries, (covered / count, good, spread), strict=True
         )
-        series = [(entry, training_line(name, entry, x, y)) for name, entry, y in lines]
-        return self._panel(
-            "modes", "Modes", Axis("Share or ratio", includes=(0, 1), quiet=True), series, width=1.55
-        )
+        series = [(entry, training_line(name, entry, x, values)) for name, entry, values in lines]
+        ends, dotted = np.array([0.0, self._last]), Style("amber", DOTTED, weight=0.6)
+        level = Line("Spread of real data", ("spread",), dotted, ends, np.full(2, real), reference=True)
+        y = Axis("Share or ratio", includes=(0, 1), quiet=True)
+        return self._panel("modes", "Modes", y, series, level, width=1.55)
 
 
 def loss_shapes(moment: Moment) -> Panel:

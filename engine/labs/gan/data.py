@@ -11,10 +11,11 @@ from engine.labs.gan.settings import GanSettings
 from engine.maths import Array
 from engine.maths.calibration import Scale
 from engine.maths.mixtures import CENTRES, Mixture
-from engine.maths.sample_statistics import sliced_distance, smoothed_density, sorted_slices
+from engine.maths.sample_statistics import mode_spread, sliced_distance, smoothed_density, sorted_slices
 from engine.maths.sampling import stream
 
 JUDGED = 1000  # samples behind each measurement during a run
+EXPORTED = 2500  # samples in the results. The spread takes these, since few samples make a mode look thin
 _HELD, _SMOOTHED = 6000, 4000
 _CELLS, _BLUR = {1: 200, 2: 80}, {1: 0.012, 2: 0.018}  # by dimensions; the blur is a share of the plot's side
 _TRAINING_STREAM, _HELD_STREAM = 2, 3
@@ -68,6 +69,11 @@ class Data:
     def estimated_real_density(self) -> Array:
         """Blurred like G's, so that a perfect G gives a flat optimal D."""
         return self.estimated_density(self.held_real)
+
+    @cached_property
+    def real_spread(self) -> float:
+        """What a perfect G would score. It is below 1, and far below if the modes overlap."""
+        return mode_spread(self.held_real[:, -EXPORTED:], self.law)
 
     def in_file_units(self, samples: Array) -> Array:
         given = self._settings.given_points

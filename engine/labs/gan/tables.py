@@ -5,14 +5,13 @@ import math
 import numpy as np
 
 from engine.lab import Cell, Table, cell
+from engine.labs.gan.data import EXPORTED
 from engine.labs.gan.training import LOG, MEASURES, State, Trainer
 from engine.maths import Array
 
-_SAMPLES = 2500
-
 
 def tables(trainer: Trainer, state: State) -> dict[str, Table]:
-    samples = trainer.generate(state.average.astype(float), trainer.data.held_latent[:, -_SAMPLES:])
+    samples = trainer.generate(state.average.astype(float), trainer.data.held_latent[:, -EXPORTED:])
     log = np.column_stack([np.arange(1, state.iteration + 1), state.log.array()])
     return {
         "samples": Table(("x1", "x2")[: len(samples)], trainer.data.in_file_units(samples).T.tolist()),

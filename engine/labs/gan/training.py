@@ -10,14 +10,14 @@ import numpy as np
 
 from engine.cancel import raise_if_cancelled
 from engine.errors import Halted
-from engine.labs.gan.data import JUDGED, Data
+from engine.labs.gan.data import EXPORTED, JUDGED, Data
 from engine.labs.gan.settings import GanSettings
 from engine.maths import Array
 from engine.maths.gan import Game, Noise, Update, update_discriminator, update_generator
 from engine.maths.gan_losses import LOSSES
 from engine.maths.network import Network
 from engine.maths.optimisers import Learner, adam, sgd
-from engine.maths.sample_statistics import count_modes, sliced_distance, sorted_slices
+from engine.maths.sample_statistics import count_modes, mode_spread, sliced_distance, sorted_slices
 from engine.maths.sampling import stream
 from engine.maths.trace import Trace
 
@@ -135,8 +135,11 @@ class Trainer:
         """A row of MEASURES."""
         data = self.data
         samples = self.generate(weights, data.held_latent[:, :JUDGED])
-        modes = count_modes(samples, data.law) if data.has_modes else (math.nan,) * 3
-        return iteration, sliced_distance(sorted_slices(samples), data.real_slices), *modes
+        covered, good = count_modes(samples, data.law) if data.has_modes else (math.nan, math.nan)
+        spread = math.nan
+        if covered > 0:
+            spread = mode_spread(self.generate(weights, data.held_latent[:, -EXPORTED:]), data.law)
+        return iteration, sliced_distance(sorted_slices(samples), data.real_slices), covered, good, spread
 
 
 def _block_length(batch: int) -> int:
