@@ -7,8 +7,23 @@ from typing import Any
 from engine.errors import InputError
 from engine.settings import MAX_LIST, Setting
 
-_NUMBER = re.compile(r"[+-]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})(e[+-]?\d{1,3})?", re.IGNORECASE)
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}((,\d{3}){1,9}|(\.\d{3}){1,9})")
+_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,_'’\s])\d{3}(\1\d{3})*(\.\d*)?")
+# Full-width digits, typographic minus signs, and the D of Fortran's 1.0D+03.
+_PLAIN_FORMS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("−–‐‑EDd", "----eee")
+_OTHER_MARK = str.maketrans(".,", ",.")
+_LONGEST_NUMBER = 60
+
+
+def spellings(text: str) -> dict[str, str]:
+    """A number as Python writes it, under each decimal mark that can read it. 1,250 has two meanings."""
+    text, found = text.strip().translate(_PLAIN_FORMS), {}
+    for mark, written in ((".", text), (",", text.translate(_OTHER_MARK))):
+        if _PLAIN.fullmatch(written):
+            found[mark] = written
+        elif grouped := _GROUPED.fullmatch(written):
+            found[mark] = written.replace(grouped[1], "")
+    return found
 
 
 def read_typed(setting: Setting, text: str) -> Any:
@@ -29,23 +44,20 @@ def read_typed(setting: Setting, text: str) -> Any:
 
 
 def _number(setting: Setting, text: str) -> Decimal:
-    plain = re.sub(r"[\s_'](?=\d{3}(?!\d))", "", text.removesuffix(setting.control.unit).strip())
-    plain = plain.replace("−", "-")
-    if _GROUPED.fullmatch(plain) and ("," in plain or setting.kind is int):
-        thousands = Decimal(re.sub("[,.]", "", plain))
-        if len(re.findall("[,.]", plain)) > 1:
-            return thousands
-        # 1,250 has two readings. Nobody writes a count with three decimals, and limits may rule one out.
-        decimal = Decimal(plain.replace(",", ".")).normalize()
-        if not setting.allows(thousands):
-            return decimal
-        if setting.kind is int:
-            return thousands
-        raise InputError(f"{setting.key}: {text} could be {thousands} or {decimal:f}. Type one.", setting.key)
-    plain = plain.replace(",", ".")
-    if not _NUMBER.fullmatch(plain):
+    found = spellings(text.removesuffix(setting.control.unit))
+    if not found or len(text) > _LONGEST_NUMBER:
         raise setting.refusal(text)
-    return Decimal(plain)
+    meanings = sorted(map(Decimal, found.values()), key=abs)
+    decimal, thousands = meanings[0], meanings[-1]
+    # Nobody writes a count with three decimals, and limits may rule out one meaning of 1,250.
+    if decimal == thousands or not setting.allows(thousands):
+        return decimal
+    if setting.kind is int:
+        return thousands
+    if "." in text:
+        return decimal
+    both = f"{thousands} or {decimal.normalize():f}"
+    raise InputError(f"{setting.key}: {text} could be {both}. Type one.", setting.key)
 
 
 def _list(setting: Setting, text: str) -> list[Decimal]:

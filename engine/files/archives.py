@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
@@ -55,15 +56,19 @@ def opened(path: Path, what: str, max_bytes: int, content: bytes | None = None) 
 
 def read_array(archive: zipfile.ZipFile, name: str) -> Array:
     with archive.open(name) as file:
-        formats = np.lib.format
-        older = formats.read_magic(file) == (1, 0)
-        shape, _, kind = (formats.read_array_header_1_0 if older else formats.read_array_header_2_0)(file)
-        if kind.hasobject:
-            raise ValueError(f"{name} holds Python objects, which are never loaded")
-        if math.prod(shape) * max(kind.itemsize, 1) > archive.getinfo(name).file_size:
-            raise ValueError(f"{name} is shorter than it claims")
-        file.seek(0)
-        return formats.read_array(file, allow_pickle=False)
+        return read_npy(file, archive.getinfo(name).file_size, name)
+
+
+def read_npy(file: IO[bytes], size: int, name: str = "it") -> Array:
+    formats = np.lib.format
+    older = formats.read_magic(file) == (1, 0)
+    shape, _, kind = (formats.read_array_header_1_0 if older else formats.read_array_header_2_0)(file)
+    if kind.hasobject:
+        raise ValueError(f"{name} holds Python objects, which are never loaded")
+    if math.prod(shape) * max(kind.itemsize, 1) > size:
+        raise ValueError(f"{name} is shorter than it claims")
+    file.seek(0)
+    return formats.read_array(file, allow_pickle=False)
 
 
 def read_npz(path: Path, what: str, max_bytes: int) -> dict[str, Array]:

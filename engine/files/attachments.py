@@ -8,9 +8,8 @@ from typing import Any
 
 from engine.attached import Attached
 from engine.errors import InputError
-from engine.files import pictures
+from engine.files import pictures, tables
 from engine.files.decoding import HEIC_SUFFIXES, SUFFIXES
-from engine.files.tables import read_table, split_options
 from engine.settings import Setting, Settings, did_you_mean
 
 
@@ -22,12 +21,13 @@ class FileKind:
 
 # HEIC is among them so that such a file reaches the reader, which says what to do with it.
 _PICTURES = " ".join(f"*{suffix}" for suffix in (*SUFFIXES, *HEIC_SUFFIXES))
+_TABLES = " ".join(f"*{suffix}" for suffix in tables.SUFFIXES)
 
 FILE_KINDS = {
     "pictures": FileKind(pictures.read_folder, ""),
     "picture": FileKind(pictures.read_picture, f"Pictures ({_PICTURES} {_PICTURES.upper()})"),
     "generator": FileKind(pictures.read_generator, "Generators (*.npz)"),
-    "table": FileKind(read_table, "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xlsm *.npz *.mat *.CSV *.TXT)"),
+    "table": FileKind(tables.read_table, f"Tables ({_TABLES} {_TABLES.upper()})"),
 }
 
 
@@ -45,7 +45,7 @@ def attach(setting: Setting, path: Path) -> Attached:
     kind = FILE_KINDS[setting.control.file]
     try:
         path = path.expanduser().resolve()
-        found = split_options(path)[0].is_file() if kind.pattern else path.is_dir()
+        found = tables.split_options(path)[0].is_file() if kind.pattern else path.is_dir()
     except (OSError, ValueError, RuntimeError):
         found = False
     try:

@@ -12,6 +12,7 @@ from charset_normalizer import from_bytes
 from engine.errors import InputError
 
 _LOG_BYTES = 500_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -28,10 +29,10 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    data = read_bytes(path, max_bytes)
-    readings = from_bytes(data, threshold=1.0, cp_isolation=["utf_8", "utf_16", "cp1252"])
-    # Valid UTF-8 is never an accident, but in a table of numbers the library may rank it second.
-    text = next((reading for reading in readings if reading.encoding == "utf_8"), readings.best())
+    # Numbers and settings are no language, so the library is given one character to judge the language by.
+    text = from_bytes(
+        read_bytes(path, max_bytes), steps=1, chunk_size=1, threshold=1.0, cp_isolation=_ENCODINGS
+    ).best()
     if text is None:
         raise InputError(f"{path} is not a text file in UTF-8, UTF-16 or Windows-1252.")
     return str(text)

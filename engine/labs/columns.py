@@ -2,7 +2,9 @@
 
 A table is these arrays: `names`; `values`, with NaN where `why` is not 0; `lines`, the rows' numbers in
 the file; `preview`, its first rows as they were written; and for each column its `doubts`, if it has two
-readings, and its `first_texts`; and the `header_row` and `sheets` of its file. A column with
+readings, and its `first_texts`; and the `header_row` and `sheets` of its file. `aside` has the places of
+columns that are no measurements, such as an index. `unread` names the variables that are left out, and
+`complex` the columns that were split in two. A column with
 cells that are NOT_A_NUMBER, such as labels or dates, has those cells in `texts PLACE`.
 """
 
@@ -76,17 +78,28 @@ def numeric_names(table: Attached) -> list[str]:
 
 
 def likely_names(table: Attached) -> list[str]:
-    """The columns to take when none are named: mostly numbers, and no mere count of the rows."""
+    """The columns to take when none are named: mostly numbers, and no index or mere count of the rows."""
     names = [name for name, (numbers, texts) in _counts(table).items() if numbers > texts]
+    if "aside" in table.arrays:
+        aside = table.arrays["names"][table.arrays["aside"]]
+        return [name for name in names if name not in aside]
     first, has_header = table.arrays["values"][:1000, 0], int(table.arrays.get("header_row", 0)) > 0
     counts_rows = has_header and len(first) > 2 and first[0] in (0, 1) and (np.diff(first) == 1).all()
     return names[1:] if counts_rows and len(names) > 1 else names
+
+
+def complex_names(table: Attached) -> list[str]:
+    """Each is in the table as two columns, NAME real and NAME imag."""
+    return table.arrays.get("complex", np.array([])).tolist()
 
 
 def places_of(table: Attached, names: Sequence[str], key: str) -> list[int]:
     """Raises InputError, which names `key`, for a column that is unknown, textual or ambiguous."""
     places = {name: place for place, name in enumerate(names_of(table))}
     for name in map(tidy_name, names):
+        if name not in places and name in complex_names(table):
+            advice = f"Choose its parts, {name} real and {name} imag."
+            raise InputError(f"{key}: {table.name}, column {name} is complex. {advice}", key)
         if name not in places:
             lower = {known.lower(): known for known in places}
             close = get_close_matches(name.lower(), lower, n=1)
@@ -129,6 +142,8 @@ class Selection:
                 where = "in" if len(set(self.culprits[hit].tolist())) == 1 else "most in"
                 parts.append(f"{hit.sum():,} for {words} ({where} {names[worst]}{example})")
         doubt = f" Is {self.suspect:g} a missing-value code?" * bool(self.suspect)
+        if total < len(names) and self.table.arrays.get("header_row", 0) <= 0:
+            doubt += " If the samples run along the rows, add #samples across to the file's name."
         if not parts:
             return f"All {total:,} rows are used.{doubt}"
         return f"{self.count:,} of {total:,} rows are used. Left out: {'; '.join(parts)}.{doubt}"

@@ -6,50 +6,53 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QPalette
+from PySide6.QtGui import QKeyEvent, QPalette
 from PySide6.QtWidgets import (
-    QComboBox,
     QDialog,
     QDialogButtonBox,
     QGridLayout,
-    QHBoxLayout,
     QLabel,
     QLineEdit,
     QListWidget,
     QListWidgetItem,
-    QSpinBox,
     QTableWidget,
     QTableWidgetItem,
+    QTabWidget,
     QVBoxLayout,
     QWidget,
 )
 
-from engine.attached import Attached
 from engine.errors import InputError
 from engine.files.attachments import attach
-from engine.files.tables import split_options, with_options
+from engine.files.tables import is_text_file, split_options
+from engine.files.tables.delimited import lines_of
 from engine.labs import preview_of
-from engine.settings import Setting, Settings, spell
+from engine.settings import Setting, spell
 from engine.typed import read_typed
 from gui.controls import named, text_label
+from gui.form.reading import ReadingBar
 from gui.session import Session
 from gui.tasks import Task
 from gui.theme import plain
 
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+_SHOWN_LINES = 500
 
 
 class ColumnList(QListWidget):
     """A tick goes to every selected column, so a hundred can be picked with Shift."""
 
-    def __init__(self, setting: Setting, names: list[str]) -> None:
+    def __init__(self, setting: Setting) -> None:
         super().__init__()
         self._single = setting.control.longest == 1
         self.setAccessibleName(setting.control.label)
         self.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
-        for name in names:
-            QListWidgetItem(name, self).setCheckState(_UNCHECKED)
         self.itemChanged.connect(self._spread)
+
+    def offer(self, names: list[str], ticked: Any) -> None:
+        self.clear()
+        self.addItems(names)
+        self.tick(ticked)
 
     @property
     def rows(self) -> list[QListWidgetItem]:
@@ -76,17 +79,16 @@ class ColumnList(QListWidget):
 
 
 class ColumnsDialog(QDialog):
-    def __init__(self, parent: QWidget | None, session: Session, setting: Setting, value: str) -> None:
+    """It also opens on a file that was refused, since another choice of how to read it may help."""
+
+    def __init__(
+        self, parent: QWidget | None, session: Session, setting: Setting, value: str, refusal: str = ""
+    ) -> None:
         super().__init__(parent.window() if parent else None)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._session, self._setting, self._value = session, setting, value
-        table, rows, numeric = preview_of(value)
-        self.setWindowTitle(table.name)
-        about, self.account, self.message = text_label(), text_label(), text_label("error")
-        about.setText(
-            plain(f"{table.about} These are the first rows as they were read. Grey is not a number.")
-        )
-        self.grid = self._preview(table, rows)
+        self._session, self._setting, self._file = session, setting, split_options(Path(value))[0]
+        self._value: str | None = None
+        self.about, self.account, self.message = text_label(), text_label(), text_label("error")
         self._buttons = QDialogButtonBox(
             QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel, self
         )
@@ -95,92 +97,125 @@ class ColumnsDialog(QDialog):
         self._soon = QTimer(self, singleShot=True, interval=120)
         self._soon.timeout.connect(self._check)
 
+        # Saved work holds the table as it was read, and the file itself may be gone.
+        is_there = self._file.is_absolute() and self._file.is_file()
+        self.reading = ReadingBar(Path(value))
+        self.reading.chosen.connect(self._read_again)
+        self.reading.refused.connect(self._refuse)
+        self.grid, self.text, self.tabs = self._grid("The first rows"), self._grid("The file"), QTabWidget()
+        self.text.horizontalHeader().hide()
+        self.tabs.addTab(self.grid, "As it is read")
+        self.tabs.addTab(self.text, "The file's text")
+        self.tabs.setTabVisible(1, is_there and is_text_file(self._file))
+        self.tabs.currentChanged.connect(self._load_text)
+
+        column = QVBoxLayout(self)
+        column.addWidget(self.reading)
+        self.reading.setVisible(is_there)
+        column.addWidget(self.about)
+        column.addWidget(self.tabs, 3)
+        column.addLayout(self._roles(), 2 if self.lists else 0)
+        for widget in (self.account, self.message, self._buttons):
+            column.addWidget(widget)
+        next(iter(self.lists.values()), self.grid).setFocus()
+        self.setWindowTitle(self._file.name)
+        self.resize(860, 620)
+        if refusal:
+            self._refuse(refusal)
+        else:
+            self._show(value)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter after a choice of rows reads the file again, and must not also accept it unseen."""
+        is_choice = self.focusWidget() in self.reading.entries.values()
+        if not (is_choice and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)):
+            super().keyPressEvent(event)
+
+    def _grid(self, name: str) -> QTableWidget:
+        grid = named(QTableWidget(), name)
+        grid.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        grid.setTabKeyNavigation(False)
+        grid.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        return grid
+
+    def _roles(self) -> QGridLayout:
         self.lists: dict[str, ColumnList] = {}
         self.entries: dict[str, QLineEdit] = {}
-        roles = QGridLayout()
-        picks = (getattr(session.settings, key) for key in setting.control.roles)
-        still_there = {name for names in picks for name in names if isinstance(name, str)} <= set(numeric)
-        for place, role in enumerate(map(session.settings.setting, setting.control.roles)):
+        roles, settings = QGridLayout(), self._session.settings
+        for place, role in enumerate(map(settings.setting, self._setting.control.roles)):
             roles.addWidget(label := QLabel(role.control.label), 0, place)
             label.setToolTip(plain(role.control.help))
             if role.control.widget == "columns":
-                self.lists[role.key] = picker = ColumnList(role, numeric)
-                picker.tick(getattr(session.settings, role.key) if still_there else ())
+                self.lists[role.key] = picker = ColumnList(role)
                 picker.itemChanged.connect(lambda item, picker=picker: self._picked(picker))
                 roles.addWidget(picker, 1, place)
             else:
                 self.entries[role.key] = entry = named(
-                    QLineEdit(spell(getattr(session.settings, role.key))), role.control.label
+                    QLineEdit(spell(getattr(settings, role.key))), role.control.label
                 )
                 entry.setPlaceholderText("Such as -200; 9999")
                 entry.textChanged.connect(self._soon.start)
                 roles.addWidget(entry, 1, place, Qt.AlignmentFlag.AlignTop)
-        column = QVBoxLayout(self)
-        column.addWidget(about)
-        column.addLayout(self._reading(table))
-        column.addWidget(self.grid, 1)
-        column.addLayout(roles, 1 if self.lists else 0)
-        for widget in (self.account, self.message, self._buttons):
-            column.addWidget(widget)
-        next(iter(self.lists.values()), self.grid).setFocus()
-        self.resize(860, 600)
-        self._check()
-
-    def _reading(self, table: Attached) -> QHBoxLayout:
-        """Lets the user overrule the sheet and the header, while the file is still there."""
-        row, path = QHBoxLayout(), Path(table)
-        self.sheet, self.header = named(QComboBox(), "Sheet"), named(QSpinBox(), "Row of the names")
-        self.sheet.addItems(sheets := table.arrays.get("sheets", np.array([])).tolist())
-        self.header.setRange(0, 10**6)
-        self.header.setSpecialValueText("None")
-        self.header.setKeyboardTracking(False)
-        self.header.setValue(header_row := int(table.arrays.get("header_row", -1)))
-        is_open = header_row >= 0 and path.is_absolute() and split_options(path)[0].is_file()
-        for text, widget, offered in (
-            ("Sheet", self.sheet, is_open and len(sheets) > 1),
-            ("Names are in row", self.header, is_open),
-        ):
-            for each in (QLabel(text), widget):
-                row.addWidget(each)  # also if hidden: with no parent it would outlive the dialog
-                if not offered:
-                    each.hide()
-        row.addStretch()
-        self.sheet.activated.connect(
-            lambda: self._read_again(with_options(path, self.sheet.currentText(), None))
-        )
-        self.header.valueChanged.connect(
-            lambda n: self._read_again(with_options(path, self.sheet.currentText(), n))
-        )
-        return row
+        return roles
 
     def _read_again(self, path: Path) -> None:
-        def show(table: Attached) -> None:
-            self.reject()
-            ColumnsDialog(self.parentWidget(), self._session, self._setting, table).open()
-
-        Task(self, f"Reading {path.name}", partial(attach, self._setting, path), show, self._refuse)
+        Task(self, f"Reading {path.name}", partial(attach, self._setting, path), self._show, self._refuse)
 
     def _refuse(self, message: str) -> None:
+        self._value = None
+        self.about.clear()
+        self.account.clear()
+        self.grid.setRowCount(0)
+        self.grid.setColumnCount(0)
+        self.message.setText(plain(message))
+        self._buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(False)
+        if self.tabs.isTabVisible(1):
+            self.tabs.setCurrentWidget(self.text)
+
+    def _load_text(self) -> None:
+        """With the rows' numbers, from which the user can tell where the data lie."""
+
+        def show(lines: list[str]) -> None:
+            self.text.setColumnCount(1)
+            self.text.setRowCount(len(lines := lines[:_SHOWN_LINES]))
+            for row, line in enumerate(lines):
+                self.text.setItem(row, 0, QTableWidgetItem(line[:200].replace("\t", " → ")))
+            self.text.horizontalHeader().setStretchLastSection(True)
+
+        if not self.text.rowCount():
+            Task(self, f"Reading {self._file.name}", partial(lines_of, self._file), show, self._refuse_text)
+
+    def _refuse_text(self, message: str) -> None:
+        self.tabs.setTabVisible(1, False)
         self.message.setText(plain(message))
 
-    def _preview(self, table: Attached, rows: list[list[tuple[str, bool]]]) -> QTableWidget:
-        grid = named(QTableWidget(len(rows), len(rows[0])), "The first rows")
-        grid.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        grid.setTabKeyNavigation(False)
-        grid.setHorizontalHeaderLabels(table.arrays["names"].tolist())
-        grid.setVerticalHeaderLabels(list(map(str, table.arrays["lines"][: len(rows)].tolist())))
-        grid.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+    def _show(self, value: str) -> None:
+        table, rows, numeric = preview_of(value)
+        picks = {
+            key: picker.ticked or getattr(self._session.settings, key) for key, picker in self.lists.items()
+        }
+        still_there = {name for names in picks.values() for name in names} <= set(numeric)
+        for key, picker in self.lists.items():
+            picker.offer(numeric, picks[key] if still_there else ())
+        self._value = value
+        self.setWindowTitle(table.name)
+        self.about.setText(plain(f"{table.about} Grey is not a number."))
+        self.reading.offer_sheets(table.arrays.get("sheets", np.array([])).tolist())
+        self.tabs.setCurrentWidget(self.grid)
+        self.grid.setRowCount(len(rows))
+        self.grid.setColumnCount(len(rows[0]))
+        self.grid.setHorizontalHeaderLabels(table.arrays["names"].tolist())
+        self.grid.setVerticalHeaderLabels(list(map(str, table.arrays["lines"][: len(rows)].tolist())))
+        grey = self.palette().color(QPalette.ColorGroup.Disabled, QPalette.ColorRole.WindowText)
         for row, cells in enumerate(rows):
             for column, (text, is_number) in enumerate(cells):
-                grid.setItem(row, column, item := QTableWidgetItem(text))
+                self.grid.setItem(row, column, item := QTableWidgetItem(text))
                 if is_number:
                     item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
                 else:
-                    item.setForeground(
-                        self.palette().color(QPalette.ColorGroup.Disabled, QPalette.ColorRole.WindowText)
-                    )
-        grid.resizeColumnsToContents()
-        return grid
+                    item.setForeground(grey)
+        self.grid.resizeColumnsToContents()
+        self._check()
 
     def _picked(self, picker: ColumnList) -> None:
         """A column has one role."""
@@ -199,7 +234,9 @@ class ColumnsDialog(QDialog):
         }
         return settings.with_table(changes)
 
-    def _check(self) -> Settings | None:
+    def _check(self) -> None:
+        if self._value is None:
+            return
         try:
             settings, refusal = self._session.settings.changed(self._changes()), ""
         except InputError as error:
@@ -210,7 +247,6 @@ class ColumnsDialog(QDialog):
         self.account.setText(plain(settings.remark() if settings else ""))
         self.message.setText(plain(refusal))
         self._buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(settings is not None)
-        return settings
 
     def use(self) -> None:
         try:

@@ -36,7 +36,13 @@ class FileField(Field):
         self.about.setVisible(is_file and bool(value.about))
 
     def load(self, path: Path) -> None:
-        Task(self, f"Reading {path.name}", partial(attach, self.setting, path), self._take, self.show_message)
+        def refuse(message: str) -> None:
+            if self.setting.control.file == "table" and path.is_file():
+                ColumnsDialog(self, self._session, self.setting, str(path.absolute()), message).open()
+            else:
+                self.show_message(message)
+
+        Task(self, f"Reading {path.name}", partial(attach, self.setting, path), self._take, refuse)
 
     def _take(self, value: str) -> None:
         """A table is shown first, so that its columns can be picked."""

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 from engine.errors import InputError
-from engine.files.tables import grid, read_table
+from engine.files.tables import read_table
 from engine.labs.columns import chosen, likely_names, names_of, numeric_names, texts_of
 
 NAMES = ["T (°C)", "Maß", "y"]
@@ -41,7 +41,12 @@ AS_PEOPLE_SAVE = {
     "units in words": joined([NAMES, ["Grad", "Pfund", "Stück"], ["Min", "Avg", "Avg"], *ROWS[1:]]),
     "other tables": "k,gain,offset\n1,2,3\n2,2,3\n3,2,1\n\n" + CLEAN + "\nk0,k1\n0.1,0.2\n",
     "summaries": joined(
-        [[*NAMES, "Run"], *([*row, "std"] for row in ROWS[1:]), [*"123", "Average"], [*"123", "Std Dev"]]
+        [
+            [*NAMES, "Run"],
+            *([*row, "std"] for row in ROWS[1:]),
+            [*(f"{n:.2f}" for n in VALUES.mean(axis=0)), "Average"],
+            [*map(str, VALUES.std(axis=0, ddof=1)), "Std Dev"],
+        ]
     ),
     "padding": CLEAN + "\0" * 20,
     "blank rows": CLEAN.replace("\n", "\n\n,,\n"),
@@ -98,7 +103,7 @@ def test_files_as_people_save_them_read_like_a_clean_one(tmp_path, how):
         ("900,610,435,410\n1,5,2,7\n2,1,4,4\n3,3,3,5\n", ["900", "610", "435", "410"], [1, 5, 2, 7]),
         ("1,2,3,4\n1,5,2,7\n2,1,4,4\n3,3,3,5\n", [f"column {n}" for n in (1, 2, 3, 4)], [1, 2, 3, 4]),
         (",0,1\n0,1.5,5\n1,2.5,1\n", ["column 1", "0", "1"], [0, 1.5, 5]),
-        ("0,1\n1.5,5\n2.5,1\n3.5,3\n", ["0", "1"], [1.5, 5]),
+        ("0,1,2\n1.5,5,1\n2.5,1,1\n3.5,3,2\n", ["0", "1", "2"], [1.5, 5, 1]),
         ('"a" "b"\n"1" 5.5 6\n"2" 7.5 8\n', ["column 1", "a", "b"], [1, 5.5, 6]),
         ("Time (s)   Out (V)\n0.5   1\n1.5   3\n2.5", ["Time (s)", "Out (V)"], [0.5, 1]),
         ("# gain 2\n1.5 2 3\n# bad: 9 9\n4 5 6\n", ["column 1", "column 2", "column 3"], [1.5, 2, 3]),
@@ -123,6 +128,11 @@ def test_headers_and_single_columns(tmp_path, text, names, first):
         ("a,b\n1 kg,2\n500 g,3\n", "column a holds no numbers to use: row 2 has 1 kg"),
         ("A,b\n1,2\n3,4\n", "has no column a. Did you mean A?"),
         ("a,b\n1,2\n1,3\n", "column a is constant"),
+        ("0,1\n1.5,5\n2.5,1\n", "#row 1 .* if they are names, or #row 0 if they are data"),
+        ("k,a\nu,1\nv,2\nw,4\nTotal,9\n", "row 5 is labelled Total.*#rows 2-4 .* or add #rows 2- to keep"),
+        ("a,b\n" + "1,2\n" * 5 + "c,d\n" + "3,4\n" * 4, "row 7 could start another table"),
+        ("# name: a\n# type: matrix\n1\n2\n\n# name: b\n# type: matrix\n3\n4\n", "Octave's text format"),
+        ("a,b\n(1+2j),1\n(3-1j),2\n", "column a is complex. Choose its parts, a real and a imag"),
         ("a,b\n", "no numbers|no rows"),
         ("", "no numbers"),
         (b"\x00\x01\x02\x03" * 50, "not a text file|no numbers"),
@@ -234,9 +244,12 @@ def test_other_formats_are_refused_with_advice(tmp_path):
     np.savez(pickled, a=np.array([{}, {}]))
     for name, content, cause in (
         ("a.mat", b"MATLAB 7.3 MAT-file" + bytes(600), "-v7"),
-        ("a.mat", b"a,b\n1,2\n", "damaged"),
-        ("a.xlsx", b"a,b\n1,2\n", "not an Excel workbook"),
-        ("a.xls", b"", "Save it as"),
+        ("a.mat", b"MATLAB 5.0" + bytes(600), "damaged"),
+        ("a.xlsx", b"a,b\n1,2\n", "not a workbook"),
+        ("a.numbers", b"", "Save it as"),
+        ("a.xls", b"\xd0\xcf" + bytes(600), "not a workbook"),
+        ("a.wav", b"RIFF", "damaged"),
+        ("a.npy", b"1,2", "damaged"),
         ("a.npz", pickled.getvalue(), "Python objects"),
     ):
         with pytest.raises(InputError, match=cause):
@@ -246,7 +259,7 @@ def test_other_formats_are_refused_with_advice(tmp_path):
 def test_limits(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="limit of 2,000 columns"):
         read(tmp_path, ("1.5," * 2001 + "\n") * 3)
-    monkeypatch.setattr(grid, "MAX_ROWS", 4)
+    monkeypatch.setattr("engine.files.tables.table.MAX_ROWS", 4)
     with pytest.raises(InputError, match="limit of 4 rows"):
         read(tmp_path, CLEAN)
 

@@ -86,12 +86,26 @@ def test_the_header_can_be_overruled(open_window, tmp_path):
     (tmp_path / "a.csv").write_text("".join(f"{n * n % 11},{n % 5},{n % 7}\n" for n in range(3, 20)))
     app = open_window(lab="measured", trials=1).settle()
     app.window.open_any(tmp_path / "a.csv")
-    app.settle().dialog(ColumnsDialog).header.stepUp()
+    entry = app.settle().dialog(ColumnsDialog).reading.entries["row"]
+    entry.setFocus()
+    QTest.keyClicks(entry, "1\r")
     app.click(ok(app.settle().dialog(ColumnsDialog)))
     assert (app.settle().session.settings.file.name, app.session.settings.targets) == (
         "a.csv#row 1",
         ("3 (3)",),
     )
+
+
+def test_a_refused_file_shows_its_text_and_can_be_read_another_way(open_window, tmp_path):
+    (tmp_path / "a.lvm").write_text("".join(f"{n * n % 11},{n % 5}\n" for n in range(3, 20)))
+    app = open_window(lab="measured", trials=1).settle()
+    app.window.open_any(tmp_path / "a.lvm")
+    dialog = app.settle().dialog(ColumnsDialog)
+    assert "could be one number or two" in dialog.message.text()
+    assert (dialog.text.item(0, 0).text(), ok(dialog).isEnabled()) == ("9,3", False)
+    app.choose(dialog.reading.boxes["separator"], "comma")
+    app.click(ok(dialog))
+    assert app.settle().session.settings.file.name == "a.lvm#separator comma"
 
 
 @pytest.mark.parametrize(

@@ -1,41 +1,41 @@
-"""Users' tables of measurements: delimited text, workbooks, and NumPy or MATLAB arrays."""
+"""Users' tables of measurements: delimited text, workbooks, sound, and NumPy or MATLAB arrays."""
 
-import re
+from collections.abc import Callable
 from pathlib import Path
 
 from engine.attached import Attached
 from engine.errors import InputError
-from engine.files.tables.arrays import read_mat, read_numpy
+from engine.files.tables.arrays import read_arrays
 from engine.files.tables.delimited import read_delimited
+from engine.files.tables.reading import CHOICES, Reading, split_options
+from engine.files.tables.table import Table
 from engine.files.tables.workbook import read_workbook
 
-_WORKBOOKS, _SAVE_AGAIN = (".xlsx", ".xlsm"), (".xls", ".ods", ".numbers", ".xlsb", ".npy")
-_OPTIONS = re.compile(r"(.*?\.\w{1,4})(?:#(?!row )(.+?))?(?:#row (\d{1,7}))?")
+_READERS = {
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".dat", ".lvm", ".log", ".asc"), read_delimited),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
+    **dict.fromkeys((".npy", ".npz", ".mat", ".wav"), read_arrays),
+}
+_SAVE_AGAIN = (".numbers", ".xlsb", ".h5", ".hdf5", ".tdms", ".parquet")
+SUFFIXES = tuple(_READERS)
 
 
-def split_options(path: Path) -> tuple[Path, str, int | None]:
-    """book.xlsx#Sheet 2#row 5 names a sheet, and the row of the header. Row 0 means that there is none."""
-    found = None if path.exists() else _OPTIONS.fullmatch(path.name)
-    if found is None:
-        return path, "", None
-    return path.with_name(found[1]), found[2] or "", int(found[3]) if found[3] else None
+def _reader(path: Path) -> Callable[[Path, Reading], Table]:
+    return _READERS.get(path.suffix.lower(), read_delimited)
 
 
-def with_options(path: Path, sheet: str, header_row: int | None) -> Path:
-    file = split_options(path)[0]
-    return file.with_name(
-        file.name + f"#{sheet}" * bool(sheet) + f"#row {header_row}" * (header_row is not None)
-    )
+def is_text_file(path: Path) -> bool:
+    return _reader(path) is read_delimited
+
+
+def choices_for(path: Path) -> list[str]:
+    """Those that mean something for its format."""
+    unused = {read_workbook: ["separator"], read_arrays: ["row", "separator", "decimal"]}
+    return [key for key in CHOICES if key not in unused.get(_reader(path), [])]
 
 
 def read_table(named: Path) -> Attached:
-    path, sheet, header_row = split_options(named)
-    suffix = path.suffix.lower()
-    if suffix in _SAVE_AGAIN:
+    path, reading = split_options(named)
+    if path.suffix.lower() in _SAVE_AGAIN:
         raise InputError(f"{path} is in a format that is not read. Save it as .csv, .xlsx or .npz.")
-    if suffix in _WORKBOOKS:
-        return read_workbook(path, header_row, sheet).attached(named)
-    if sheet:
-        raise InputError(f"{path} has no sheets. To name the row of its header, write {path.name}#row 1.")
-    arrays = {".npz": read_numpy, ".mat": read_mat}.get(suffix)
-    return (arrays(path) if arrays else read_delimited(path, header_row)).attached(named)
+    return _reader(path)(path, reading).attached(named)

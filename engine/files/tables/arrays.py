@@ -1,32 +1,58 @@
-"""Variables in NumPy's and MATLAB's files, side by side as columns."""
+"""Variables in NumPy's and MATLAB's files, and the channels of a sound, side by side as columns."""
 
 import io
 import math
 import multiprocessing
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from engine.cancel import raise_if_cancelled
-from engine.charts import short
 from engine.errors import InputError
-from engine.files.archives import read_npz
+from engine.files.archives import read_npy, read_npz
 from engine.files.disk import read_bytes
-from engine.files.tables.grid import MAX_BYTES, Columns, check_size
-from engine.files.tables.numbers import LARGEST
-from engine.labs.columns import EMPTY, NOT_A_NUMBER
+from engine.files.tables.delimited import read_delimited
+from engine.files.tables.reading import Reading, span
+from engine.files.tables.table import MAX_BYTES, Column, Table, check_size
 from engine.maths import Array
 
-
-def read_numpy(path: Path) -> Columns:
-    return _side_by_side(path, read_npz(path, "a NumPy archive", MAX_BYTES))
+_OBJECTS = "MATLAB's tables and strings"
 
 
-def read_mat(path: Path) -> Columns:
+def read_arrays(path: Path, reading: Reading) -> Table:
+    suffix = path.suffix.lower()
+    if suffix == ".npz":
+        return _side_by_side(path, read_npz(path, "a NumPy archive", MAX_BYTES), reading)
+    data = read_bytes(path, MAX_BYTES)
+    if data.startswith(b"MATLAB 7.3") or data.startswith(b"\x89HDF"):
+        raise InputError(f"{path} is in MATLAB's format 7.3 (HDF5). Save it with save(name, '-v7').")
+    if suffix == ".mat":
+        is_text = b"\0" not in data[:200]  # as save -ascii writes it
+        return read_delimited(path, reading) if is_text else _side_by_side(path, _from_mat(path), reading)
+    try:
+        variables = {"column": read_npy(io.BytesIO(data), len(data))} if suffix == ".npy" else _sound(data)
+    except Exception as error:  # the libraries' errors share no base class
+        raise InputError(f"{path} is damaged, or cannot be read: {str(error)[:120]}") from None
+    return _side_by_side(path, variables, reading)
+
+
+def _sound(data: bytes) -> dict[str, Array]:
+    """Full scale is 1, whatever the number of bits."""
+    from scipy.io import wavfile
+
+    with warnings.catch_warnings(action="ignore"):  # about a title or other notes in the file
+        samples = wavfile.read(io.BytesIO(data))[1]
+    if samples.dtype.kind != "f":
+        samples = samples / 2.0 ** (8 * samples.itemsize - 1) - (samples.dtype.kind == "u")
+    return {"channel": samples}
+
+
+def _from_mat(path: Path) -> dict[str, Array]:
     """In a process of its own, since a damaged file can crash the library."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe(duplex=False)
@@ -45,7 +71,7 @@ def read_mat(path: Path) -> Columns:
         ours.close()
     if isinstance(found, str):
         raise InputError(found)
-    return _side_by_side(path, found)
+    return dict(found)
 
 
 def _send_mat(path: Path, pipe: Any) -> None:
@@ -54,57 +80,76 @@ def _send_mat(path: Path, pipe: Any) -> None:
 
     warnings.simplefilter("ignore")
     try:
-        data = read_bytes(path, MAX_BYTES)
-        if data.startswith(b"MATLAB 7.3"):
-            advice = "Save it with save(name, '-v7')."
-            raise InputError(f"{path} is in MATLAB's format 7.3, which is not read. {advice}")
-        check_size(path, sum(math.prod(shape) for _, shape, _ in whosmat(io.BytesIO(data))) // 1000, 1000)
-        pipe.send(
-            {name: value for name, value in loadmat(io.BytesIO(data)).items() if not name.startswith("__")}
-        )
+        with suppress(TypeError):  # it cannot list a file that has a table or a string
+            check_size(path, sum(math.prod(shape) for _, shape, _ in whosmat(path)) // 1000, 1000)
+        found = loadmat(path).items()
+        pipe.send([pair for name, value in found if name[:2] != "__" for pair in _flattened(name, value)])
     except InputError as error:
         pipe.send(str(error))
     except Exception as error:  # its errors share no base class
-        advice = "Save plain numeric arrays with save('-v7'). A file of text needs a name that ends in .txt."
-        pipe.send(f"{path} is damaged, or cannot be read: {str(error)[:100]}. {advice}")
+        pipe.send(
+            f"{path} is damaged, or cannot be read: {str(error)[:100]}. Save it with save(name, '-v7')."
+        )
 
 
-def _flattened(variables: Mapping[str, Array]) -> Iterator[tuple[str, Array]]:
-    """A record's fields, or a struct's, are variables too."""
-    for name, value in variables.items():
-        if isinstance(value, np.ndarray) and value.dtype.names:
-            for key in value.dtype.names:
-                is_struct = value[key].dtype == object and value.size == 1
-                yield (f"{name}.{key}", np.asarray(value[key].item())) if is_struct else (key, value[key])
-        else:
-            yield name, np.asarray(value)
+def _flattened(name: str, value: Any) -> Iterator[tuple[str, Array]]:
+    """The fields of a struct or a record, and the cells of a cell array, are variables too."""
+    if type(value).__name__ == "MatlabOpaque":
+        yield _OBJECTS, np.array([])
+    elif hasattr(value, "toarray") and math.prod(value.shape) < 10**7:  # a sparse matrix
+        yield name, value.toarray()
+    elif (value := np.asarray(value)).dtype.names:
+        for key in value.dtype.names:
+            yield from _flattened(f"{name}.{key}" if value[key].dtype == object else key, value[key])
+    elif value.dtype != object:
+        yield name, value
+    elif value.size > 1 and all(
+        np.size(item) == 1 and np.asarray(item).dtype != object for item in value.flat
+    ):
+        yield name, np.array([np.ravel(item)[0] for item in value.flat]).reshape(value.shape)
+    elif value.ndim and value.size <= 100:
+        for number, item in enumerate(value.flat, 1):
+            yield from _flattened(f"{name}{{{number}}}" if value.size > 1 else name, item)
+    else:
+        yield name, np.array([])
 
 
-def _side_by_side(path: Path, variables: Mapping[str, Array]) -> Columns:
-    every = dict(_flattened(variables))
+def _side_by_side(path: Path, variables: dict[str, Array], reading: Reading) -> Table:
+    every = dict(pair for name, value in variables.items() for pair in _flattened(name, value))
     usable = {
-        name: a for name, a in every.items() if a.dtype.kind in "fiub" and a.ndim in (1, 2) and a.size > 1
+        name: a.T if reading.samples == "across" else a
+        for name, a in every.items()
+        if a.dtype.kind in "fiubc" and a.ndim in (1, 2) and a.size > 1
     }
     if not usable:
-        raise InputError(f"{path} holds no vector or matrix of real numbers.")
+        advice = f" {_OBJECTS} cannot be read: save table2array(T), or use writetable." * (_OBJECTS in every)
+        raise InputError(f"{path} holds no vector or matrix of numbers, in one or two dimensions.{advice}")
+    if reading.sheet and reading.sheet not in usable:
+        raise InputError(f"{path} has no vector or matrix {reading.sheet}. It has: {', '.join(usable)}.")
     # The samples run down the rows that most variables share, or else along whatever length they share.
-    firsts = Counter(len(a) if len(a) > 1 else a.size for a in usable.values())
-    either = Counter(n for a in usable.values() for n in set(a.shape) if n > 1)
-    lengths = firsts if max(firsts.values()) > 1 or max(either.values()) == 1 else either
-    rows = len(usable["H"]) if "H" in usable else max(lengths, key=lambda n: (lengths[n], n))
+    lengths = {name: len(a) if len(a) > 1 else a.size for name, a in usable.items()}
+    shared, either = (
+        Counter(lengths.values()),
+        Counter(n for a in usable.values() for n in set(a.shape) - {1}),
+    )
+    if max(shared.values()) == 1 < max(either.values()) and not reading.samples:
+        shared = either
+    rows = lengths.get(reading.sheet) or max(shared, key=lambda length: (shared[length], length))
+    if matrix := next((name for name in usable if name.rpartition(".")[2] == "H" and not reading.sheet), ""):
+        rows = len(usable[matrix])
     kept = {
         name: (a if len(a) == rows else a.T).reshape(rows, -1)
         for name, a in usable.items()
         if rows in a.shape
     }
-    check_size(path, rows, sum(a.shape[1] for a in kept.values()))
-    names = [
-        f"{name} {n + 1}" if a.shape[1] > 1 else name for name, a in kept.items() for n in range(a.shape[1])
-    ]
-    values = np.concatenate(list(kept.values()), axis=1, dtype=float)
-    why = np.where(np.isnan(values), np.uint8(EMPTY), np.uint8(NOT_A_NUMBER) * (np.abs(values) >= LARGEST))
-    values[why > 0] = np.nan
-    left = [name for name in every if name not in kept]
-    remarks = [f"without {', '.join(left[:5])} (not {rows:,} real numbers long)"] * bool(left)
-    preview = [["" if math.isnan(v) else short(v, 6) for v in row] for row in values[:12].tolist()]
-    return Columns(names, values, why, np.arange(1, rows + 1), preview, remarks)
+    lines = np.arange(1, rows + 1)[span(reading.rows)]
+    check_size(path, len(lines), len(range(sum(a.shape[1] for a in kept.values()))[span(reading.columns)]))
+    columns = [
+        Column(f"{name} {n + 1}" if a.shape[1] > 1 else name, a[span(reading.rows), n])
+        for name, a in kept.items()
+        for n in range(a.shape[1])
+    ][span(reading.columns)]
+    unread = [name for name in every if name not in kept]
+    remarks = [f"without {', '.join(unread[:5])} (not {rows:,} numbers long)"] if unread else []
+    choices = sorted(usable, key=lambda name: (name != reading.sheet, name not in kept))
+    return Table(columns, lines, remarks, sheets=choices if len(kept) < len(usable) else [], unread=unread)

@@ -1,54 +1,48 @@
-"""CSV, TSV and columns of text."""
+"""CSV, TSV, columns of text, and serial logs."""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from engine.errors import InputError
 from engine.files.disk import read_text
-from engine.files.tables.grid import MAX_BYTES, Columns, Source, check_size, columns_of
-from engine.files.tables.layout import SAMPLE, Row
-from engine.files.tables.numbers import JOINT, is_number, is_text
+from engine.files.tables.grid import Row, table_of
+from engine.files.tables.layout import Layout, sampled
+from engine.files.tables.numbers import JOINT, is_number
+from engine.files.tables.reading import SEPARATORS, Reading
+from engine.files.tables.table import MAX_BYTES, Table, check_size
 
-_SEPARATORS = {
-    "\t": "tabs",
-    ";": "semicolons",
-    "|": "bars",
-    ",": "commas",
-    " ": "spaces",
-}  # the first wins a tie
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_LONGEST_LINE = 1_000_000
+_TIME = r"(?:[\d/.-]{8,10}[ T])?\d\d?:\d\d:\d\d(?:[.:]\d+)?"
+_STAMP = re.compile(rf"\[({_TIME})\]:?\s*(?![,;])|({_TIME})(?:\s*-?>\s*|:\s+)")
+_BARE_STAMP = re.compile(rf"({_TIME})\s+(?![-+]\d\d:?[03]0\b)(?=-?\d)")
+_LABEL = re.compile(r"([^\W\d][^\s,;|:=]{0,40}) ?[:=]\s*")
+_LONGEST_SAMPLED = 20_000  # characters of a line
 
 
-def _aligned(line: str) -> str:
-    """Between wide gaps, a name such as Time (s) is one cell."""
-    names = re.split(" {2,}", line) if line[:1].isalpha() and '"' not in line else [line]
-    return (
-        " ".join(f'"{name}"' for name in names)
-        if len(names) > 1 and not any(map(is_number, line.split()))
-        else line
-    )
+def _spaced(line: str) -> str:
+    """Between wide gaps, a name such as Output voltage is one cell."""
+    line = line.strip().replace("\t", " ")
+    names = re.split(" {2,}", line) if line[:1].isalpha() and '"' not in line else []
+    is_aligned = len(names) > 1 and not any(map(is_number, line.split()))
+    return " ".join(f'"{name}"' for name in names) if is_aligned else line
 
 
-def _rows(path: Path, text: str, separator: str) -> Iterator[Row]:
-    def lines() -> Iterator[str]:
-        for found in _LINE.finditer(text):
-            if found.end() - found.start() > _LONGEST_LINE:
-                raise InputError(f"{path} has a line past the limit of {_LONGEST_LINE:,} characters.")
-            yield _aligned(found[0].strip().replace("\t", " ")) if separator == " " else found[0]
+def _rows(path: Path, lines: Sequence[str], separator: str) -> Iterator[Row]:
+    def prepared(line: str) -> str:
+        if stamp := _STAMP.match(line) or (separator in ",;" and _BARE_STAMP.match(line)):
+            line = f'"{stamp[stamp.lastindex or 0]}"{separator}{line[stamp.end() :]}'
+        return (_spaced(line) if separator == " " else line) + "\n"
 
-    reader, first = csv.reader(lines(), delimiter=separator, skipinitialspace=True), 1
+    reader, first = csv.reader(map(prepared, lines), delimiter=separator, skipinitialspace=True), 1
     try:
         for cells in reader:
             # A stray quote would swallow the rows up to the next one, without a word.
+            inside = (line for cell in cells for line in cell.split("\n")[1:])
             if reader.line_num > first and any(
-                line.count(separator) >= max(len(cells) - 1, 1)
-                for cell in cells
-                for line in cell.split("\n")[1:]
+                line.count(separator) >= max(len(cells) - 1, 1) for line in inside
             ):
                 raise csv.Error
             yield first, cells
@@ -57,53 +51,90 @@ def _rows(path: Path, text: str, separator: str) -> Iterator[Row]:
         raise InputError(f"{path}, row {first:,}: a quotation mark opens here and is not closed.") from None
 
 
-def _separator(path: Path, text: str) -> str:
-    """The one that gives the most numbers. A sniffer would split decimal commas, and trip on titles."""
+def _separator(path: Path, lines: Sequence[str]) -> str:
+    """The one under which the names match the numbers, and then the one that finds the most digits."""
+    head = [line[:_LONGEST_SAMPLED] for line in lines[:100]]
+    sample = [line[:_LONGEST_SAMPLED] for line in sampled(lines)]
 
-    def sample(separator: str) -> list[list[str]]:
-        rows: list[list[str]] = []
-        try:
-            rows += (list(cells) for _, cells in islice(_rows(path, text, separator), SAMPLE) if any(cells))
-        except InputError:
-            return rows
-        return rows
+    def layout(separator: str) -> Layout:
+        def split(line: str) -> str:
+            with suppress(InputError):
+                return JOINT.join(next(_rows(path, [line], separator))[1])
+            return ""
 
-    def merit(separator: str) -> tuple[int, bool]:
-        rows = samples[separator]
-        width = Counter(map(len, rows[len(rows) // 3 :])).most_common(1)[0][0] if rows else 0
-        if width < 2:
-            return -1, False
-        numbers = sum(is_number(cell) for cells in rows for cell in cells)
-        return numbers, any(len(cells) == width and all(map(is_text, filter(None, cells))) for cells in rows)
+        return Layout(list(map(split, head)), list(map(split, sample)), separator == " ")
 
-    samples = {separator: sample(separator) for separator in _SEPARATORS}
-    best = max(_SEPARATORS, key=merit)
-    numbers, has_header = merit(best)
-    if numbers <= 0:
-        return "\t"
-    lines = [cells[0] for cells in samples["\t"] if not cells[0].startswith("#")]
-    # Lines such as 1,5 or 1 500 may be one number each.
-    body = [line for line in lines if not all(map(is_text, line.split(best)))]
-    if best in ", " and body and not has_header and not any(map(is_text, body)):
-        if len(body) < len(lines) or not all(best in line for line in body):
-            return "\t"
-        advice = "Add a header row that names each column."
-        raise InputError(f"{path}: {body[0][:30]} could be one number or two. {advice}")
+    def merit(name: str) -> tuple[bool, int]:
+        found = layouts[name]
+        named = any(found.words(at) and len(found.names(at)) == found.width for at in range(len(head)))
+        return found.width > 1 and named, found.digits
+
+    layouts = {name: layout(SEPARATORS[name]) for name in SEPARATORS}
+    most = max(found.count for found in layouts.values())
+    names = [
+        name
+        for name, found in layouts.items()
+        if 4 * found.count > most and (found.width > 1 or name == "none")
+    ]
+    if {"tab", "semicolon", "bar"} & set(names):  # commas are then decimal marks, or lie in text
+        names = [name for name in names if name != "comma"]
+    best = max(names, key=merit, default="none")
+    body = [line.strip() for line in sample if line.strip() and not line.startswith("#")]
+    for name in ("comma", "space") if best == "none" and body else ():
+        if all(SEPARATORS[name] in line and is_number(line.partition(SEPARATORS[name])[2]) for line in body):
+            advice = f"Add #separator none or #separator {name} to the file's name."
+            raise InputError(f"{path}: {body[0][:30]} could be one number or two. {advice}")
     return best
 
 
-def read_delimited(path: Path, header_row: int | None) -> Columns:
+def _pairs(line: str) -> dict[str, str]:
+    """The values in a line such as temp:21.5, hum:40. Its time stamp has no name."""
+    stamp = _STAMP.match(line) or re.match(rf"({_TIME})\s+", line)
+    before, *parts = _LABEL.split(line[stamp.end() if stamp else 0 : _LONGEST_SAMPLED])
+    if re.search(r"[\d,;\t#]", before) or not parts or len(set(parts[::2])) < len(parts[::2]):
+        return {}
+    pairs = {name: value.strip(" \t,;|") for name, value in zip(parts[::2], parts[1::2], strict=True)}
+    return {"": stamp[stamp.lastindex or 0]} | pairs if stamp else pairs
+
+
+def _labelled(lines: Sequence[str]) -> Iterator[Row] | None:
+    """The rows of a log whose lines mostly name their values, under those names."""
+    sample = [_pairs(line) for line in sampled(lines) if line.strip()]
+    good = [pairs for pairs in sample if pairs and all(is_number(pairs[name]) for name in pairs if name)]
+    seen = Counter(name for pairs in good for name in pairs)
+    names = [name for name, count in seen.items() if count > 1]
+    if 2 * sum(set(pairs) <= set(names) for pairs in good) <= len(sample):
+        return None
+    rows = ((number, _pairs(line)) for number, line in enumerate(lines, 1))
+    return iter([(0, names), *((number, [pairs.get(name, "") for name in names]) for number, pairs in rows)])
+
+
+def lines_of(path: Path) -> list[str]:
     text = read_text(path, MAX_BYTES).rstrip("\0\x1a")  # as a logger leaves when its power goes
-    if JOINT in text:
-        raise InputError(f"{path} is not a text file. The formats are CSV, TSV, xlsx, npz and MATLAB's mat.")
-    count = (text.count("\n") or text.count("\r")) + (text[-1:] not in "\r\n")
-    check_size(path, count // 2, 1)  # quickly, before every row is read; half of them may be blank
-    # Past a long preamble, the middle of the file shows its separator better than the start does.
-    middle = text.find("\n", len(text) // 2) + 1 if count > 4 * SAMPLE else 0
-    separator = _separator(
-        path, text[:200_000] if not middle else text[: text.find("\n") + 1] + text[middle : middle + 200_000]
-    )
-    remarks = [f"separated by {_SEPARATORS[separator]}"] * (separator in text)
-    return columns_of(
-        Source(path, count, header_row, ragged=separator != " "), _rows(path, text, separator), remarks
-    )
+    if text.count(JOINT) > len(text) // 100 + 1:
+        raise InputError(f"{path} is not a text file. Save it as .csv, .xlsx, .npz or .mat.")
+    return text.replace(JOINT, "").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def read_delimited(path: Path, reading: Reading) -> Table:
+    if reading.sheet:
+        raise InputError(f"{path} has no sheets, and #{reading.sheet} is no way to read it. Try #row 1.")
+    lines = lines_of(path)
+    if not reading.rows:  # quickly, before every row is read
+        check_size(path, len(lines) - lines.count("") - 1000, 1)
+    kinds = [line for line in lines if line.startswith(("# type: ", "# ndims: "))]
+    if kinds and kinds != ["# type: matrix"] and any(line.startswith("# name: ") for line in lines[:9]):
+        raise InputError(
+            f"{path} is in Octave's text format. In Octave, save it with save('-v7', 'name.mat')."
+        )
+    if not reading.separator and (labelled := _labelled(lines)):
+        table = table_of(path, labelled, reading)
+        table.remarks[0] = "names from the labels"
+        return table
+    name = reading.separator or _separator(path, lines)
+    if not (reading.samples == "across" or reading.columns) and name not in ("space", "none"):
+        check_size(path, 1, lines[len(lines) // 2].strip(",;\t").count(SEPARATORS[name]) // 10)
+    table = table_of(path, _rows(path, lines, SEPARATORS[name]), reading, spaced=name == "space")
+    if name != "none":
+        table.remarks.insert(0, f"separated by {name}s")
+    return table

@@ -1,260 +1,155 @@
-"""From rows of cells to named columns of numbers."""
+"""From rows of cells to named columns of numbers, as the layout says or the user overrules it."""
 
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, compress, count, islice, zip_longest
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 
-from engine.attached import Attached
 from engine.cancel import report_progress
 from engine.errors import InputError
-from engine.files.tables.layout import SAMPLE, Row, blocks, filled, find_header, without_summaries
-from engine.files.tables.numbers import (
-    JOINT,
-    convert,
-    doubt_about,
-    is_number,
-    is_text,
-    marks_in,
-    mostly_two_readings,
-    without_unit,
-)
-from engine.labs.columns import MAX_COLUMNS, NOT_A_NUMBER, packed_texts, tidy_name
-from engine.maths import Array
+from engine.files.tables import numbers
+from engine.files.tables.ends import starts_with_names, without_summaries
+from engine.files.tables.layout import Block, Layout, cells_of, is_passed_over, sampled
+from engine.files.tables.numbers import JOINT, is_number
+from engine.files.tables.reading import MARKS, Reading, span
+from engine.files.tables.table import Column, Table, check_size
 
-MAX_CELLS, MAX_ROWS, MAX_BYTES = 60_000_000, 2_000_000, 600_000_000
+Row = tuple[int, Sequence[str]]  # with its number in the file
 
-_PREVIEWED, _CHUNK_CELLS = 12, 25_000
+_INDEX = re.compile(r"(Unnamed: \d+(\.\d+)?|\.\.\.1|level_\d|[Ii]ndex)?")  # as pandas and R name theirs
+_CHUNK_CELLS = 50_000
 
 
-def check_size(path: Path, rows: int, columns: int) -> None:
-    for size, limit, what in (
-        (columns, MAX_COLUMNS, "columns"),
-        (rows, MAX_ROWS, "rows"),
-        (rows * columns, MAX_CELLS, "cells"),
-    ):
-        if size > limit:
-            raise InputError(f"{path} has more than the limit of {limit:,} {what}.")
-
-
-@dataclass
-class Columns:
-    """See labs.columns for what each array means."""
-
-    names: list[str]
-    values: Array
-    why: Array
-    lines: Array
-    preview: list[list[str]]
-    remarks: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
-    first_texts: list[str] = field(default_factory=list)
-    sheets: list[str] = field(default_factory=list)  # of a workbook: first the one that was read
-    header_row: int = -1  # 0 if there is none, and −1 if the format has no such thing
-    texts: dict[int, Array] = field(default_factory=dict)  # by the column's place
-
-    def attached(self, path: Path | str) -> Attached:
-        if not np.isfinite(self.values).any():
-            raise InputError(f"{path} holds no numbers.")
-        blank, (rows, columns) = [""] * len(self.names), self.values.shape
-        texts = {
-            "names": _unique(self.names),
-            "doubts": self.doubts or blank,
-            "first_texts": self.first_texts or blank,
-        }
-        arrays = {"values": self.values, "why": self.why, "lines": self.lines.astype(np.int32)}
-        arrays |= {
-            key: np.array(value, str)
-            for key, value in (*texts.items(), ("preview", self.preview), ("sheets", self.sheets))
-        }
-        arrays["header_row"] = np.array(self.header_row)
-        arrays |= {f"texts {place}": packed for place, packed in self.texts.items()}
-        size = f"{rows:,} row{'s' * (rows > 1)} of {columns:,} column{'s' * (columns > 1)}"
-        return Attached(str(path), arrays, ", ".join([size, *self.remarks]) + ".")
-
-
-def _unique(names: Iterable[str]) -> list[str]:
-    found: dict[str, None] = {}
-    for number, name in enumerate(names, 1):
-        name = stem = tidy_name(name) or f"column {number}"
-        while name in found:
-            name = f"{stem} ({number})" if name == stem else f"{name}+"
-        found[name] = None
-    return list(found)
-
-
-@dataclass(frozen=True)
-class Source:
-    path: Path
-    rows: int  # about, for a progress bar
-    header_row: int | None = None  # as the user says; 0 is none
-    ragged: bool = True  # whether a short row only lacks its last cells
-    has_margin: bool = False  # whether cells right of the table are notes, as in a spreadsheet
-
-
-def columns_of(source: Source, rows: Iterable[Row], remarks: list[str]) -> Columns:
-    """The longest table in the file, or the one at the header that the user named."""
-    comments: list[Row] = []
-    found: list[tuple[int, Columns | InputError]] = []
-    for block in blocks((row for row in rows if row[0] >= (source.header_row or 0)), comments):
-        counter = count()
-        counted = (row for row, _ in zip(block, counter, strict=False))
-        try:
-            table: Columns | InputError = _table(source, counted, comments, list(remarks))
-        except _Misfit as error:
-            table = error
-            deque(counted, 0)
-        found.append((next(counter), table))
-        if source.header_row:
+def table_of(
+    path: Path, source: Iterable[Row], reading: Reading, spaced: bool = False, has_notes: bool = False
+) -> Table:
+    """has_notes: whether cells to the right of the table are notes, as in a spreadsheet."""
+    lines, rows, wanted = [], [], span(reading.rows)
+    for line, cells in source:
+        if wanted.stop and line > wanted.stop:
             break
-        found = [max(found, key=lambda pair: pair[0])] + [(0, InputError(""))] * (len(found) > 1)
-    if not found:
-        raise InputError(f"{source.path} holds no numbers.")
-    if isinstance(table := found[0][1], InputError):
-        raise table
-    table.remarks += [f"the longest of several tables, to row {table.lines[-1]:,}"] * (len(found) > 1)
-    return table
+        if line % 1000 == 0:
+            report_progress(0, 0)
+        lines.append(line)
+        rows.append(JOINT.join(cells[span(reading.columns)] if reading.columns else cells))
+    if reading.samples == "across":
+        signals = [
+            cells_of(row) for row in rows[bisect_left(lines, wanted.start + 1) :] if not is_passed_over(row)
+        ]
+        check_size(path, longest := max(map(len, signals), default=0), 1)
+        signals = [cells for cells in signals if 2 * len(cells) > longest or reading.rows]  # not titles
+        check_size(path, longest, len(signals))
+        turned = enumerate(zip_longest(*signals, fillvalue=""), span(reading.columns).start + 1)
+        table = table_of(path, turned, replace(reading, rows="", columns="", samples=""))
+        return replace(table, remarks=["turned so that the samples run down", *table.remarks])
 
-
-class _Misfit(InputError):
-    """It matters only if this table is the one to read."""
-
-
-def _head(source: Source, sample: list[Row], comments: Sequence[Row]) -> tuple[Row | None, list[Row]]:
-    """The header, and the sample from the first row of data on."""
-    above = [row for row in comments if row[0] < sample[0][0]]
-    if source.header_row == 0:
-        return None, sample
-    if source.header_row and not (above and above[0][0] == source.header_row):
-        return sample[0], sample[1:]
-    header, first = find_header([cells for _, cells in sample])
-    if header is None and above:  # where numpy and many loggers put the names
-        (line, cells), width = above[0 if source.header_row else -1], len(sample[first][1])
-        cells = cells[len(cells) > width and len(cells[0].strip()) == 1 :]
-        if (
-            len(cells) == width
-            and not any(map(is_number, cells))
-            and len(cells[0].strip()) > (width > 1 and cells[0] in "#%")
-        ):
-            return (line, cells), sample[first:]
-    return None if header is None else sample[header], sample[first:]
-
-
-def _names(source: Source, header: Row | None, sample: Sequence[Row]) -> list[str]:
-    """One for each column, and empty for a column that has none."""
-    widths = Counter(filled(cells) for _, cells in sample)
-    usual = widths.most_common(1)[0][0]
-    if header is None:
-        return [""] * (max(widths) if source.ragged and not source.has_margin else usual)
-    names = list(header[1][: filled(header[1])])
-    if len(names[0]) > 1:
-        names[0] = names[0].lstrip("#% ")
-    labels = [cells[0].strip() for _, cells in sample]
-    counts = labels == [str(n) for n in range(1, len(labels) + 1)]
-    if len(header[1]) == usual - 1 == min(widths) - 1 and (counts or all(map(is_text, labels))):
-        return ["", *names]  # R writes no name above its rows' names
-    return names + [""] * (min(usual if source.has_margin else max(widths), len(header[1])) - len(names))
-
-
-def _table(source: Source, rows: Iterator[Row], comments: Sequence[Row], remarks: list[str]) -> Columns:
-    header, sample = _head(source, list(islice(rows, SAMPLE)), comments)
-    if not sample:
-        raise _Misfit(f"{source.path} has a header, and no rows of numbers.")
-    width = len(names := _names(source, header, sample))
-    check_size(source.path, 1, width)
-    remarks.append(f"header in row {header[0]}" if header else "no header")
-    remarks += [f"data from row {sample[0][0]}"] * (sample[0][0] != (header[0] if header else 0) + 1)
-
-    data, chunks, lines, total = without_summaries(chain(sample, rows), remarks), [], [], 0
-    while chunk := list(islice(data, _CHUNK_CELLS // width + 1)):
-        report_progress(total := total + len(chunk), max(source.rows, total))
-        check_size(source.path, total, width)
-        for line, cells in chunk:
-            if len(cells) != width:
-                _check_width(source, line, cells, width)
-        columns = list(islice(zip_longest(*(cells for _, cells in chunk), fillvalue=""), width))
-        chunks.append(
-            [JOINT.join(cells) for cells in columns] + [JOINT * (len(chunk) - 1)] * (width - len(columns))
-        )
-        lines.append(np.array([line for line, _ in chunk]))
-    preview = [
-        [*(cell.strip()[:40] for cell in cells), *[""] * width][:width]
-        for _, cells in sample[: min(_PREVIEWED, total)]
+    remarks: list[str] = []
+    layout, block = _block(path, lines, rows, reading, spaced, remarks)
+    names = _names(layout, block, has_notes)
+    check_size(path, len(block.rows), width := len(names))
+    for at in block.rows:
+        if (count := rows[at].count(JOINT) + 1) != width:
+            cells = cells_of(rows[at])
+            # Between spaces an empty cell leaves no trace. Only a log's last line is known to be cut short.
+            is_misfit = not has_notes if len(cells) > width else spaced and at != block.rows[-1]
+            if is_misfit and any(map(is_number, layout.over_numbers(cells)[: 1 if spaced else None])):
+                advice = "A name may be missing, or a cell may hold the separator without quotes."
+                raise InputError(f"{path}, row {lines[at]:,} has {len(cells)} cells, not {width}. {advice}")
+            rows[at] = JOINT.join(rows[at].split(JOINT)[:width]) + JOINT * (width - count)
+    header_row = 0 if block.header is None else lines[block.header]
+    columns = _columns(names, [rows[at] for at in block.rows], reading.decimal, remarks)
+    for place, column in enumerate(columns):
+        is_index = any(names) and all(_INDEX.fullmatch(name) for name in names[: place + 1])
+        is_beside = not column.name and 2 * np.isfinite(column.values).sum() < len(block.rows)
+        column.is_aside = bool(np.isfinite(column.values).any() and (is_index or is_beside))
+    table = Table(columns, np.array(lines)[block.rows], remarks, header_row, is_chosen=bool(reading.columns))
+    if not reading.rows:
+        without_summaries(path, table)
+    remarks[:0] = [
+        f"header in row {header_row}" if header_row else "no header",
+        f"data in rows {table.lines[0]:,} to {table.lines[-1]:,}",
     ]
-    table = Columns(
-        names,
-        np.empty((total, width)),
-        np.empty((total, width), np.uint8),
-        np.concatenate(lines),
-        preview,
-        remarks,
-    )
-    table.header_row = header[0] if header else 0
-    _convert(table, [without_unit(parts) for parts in zip(*chunks, strict=True)])
-    _drop_bare_total(table)
     return table
 
 
-def _check_width(source: Source, line: int, cells: Sequence[str], width: int) -> None:
-    too_long = filled(cells) > width and not source.has_margin
-    # Between spaces an empty cell leaves no trace. Only a log's last line is known to be cut short.
-    shifted = not source.ragged and len(cells) < width and is_number(cells[0]) and line < source.rows
-    if too_long or shifted:
-        advice = "A name may be missing from the header, or a cell may hold the separator without quotes."
-        raise _Misfit(f"{source.path}, row {line:,} has {filled(cells)} cells, not {width}. {advice}")
+def _block(
+    path: Path, lines: list[int], rows: list[str], reading: Reading, spaced: bool, remarks: list[str]
+) -> tuple[Layout, Block]:
+    """The rows that the user named, or the table under the names that they named, or else the longest."""
+    header = bisect_left(lines, int(reading.row)) if int(reading.row or 0) else None
+    first = max(bisect_left(lines, span(reading.rows).start + 1), 0 if header is None else header + 1)
+    sample = sampled(rows[first:]) if header is None else rows[first : first + 10]
+    layout = Layout(rows, sample, spaced)
+    if not layout.numeric:
+        raise InputError(f"{path} holds no numbers{' in those rows' if first else ''}.")
+    if reading.rows:
+        data = [at for at in range(first, len(rows)) if not is_passed_over(rows[at])]
+        return layout, Block(data, header if reading.row else layout.header(range(first)))
+    blocks = layout.blocks(first, header)
+    if not blocks:
+        raise InputError(f"{path} has no block of numbers. Add #rows FIRST-LAST to its name.")
+    block = max(blocks, key=lambda block: len(block.rows)) if header is None else blocks[0]
+    others = [other for other in blocks if other is not block and other.header is not None]
+    for other in others if header is None and block.header is not None else ():
+        above, below = sorted((block, other), key=lambda each: each.rows[0])
+        if all(map(cells_of, rows[above.rows[-1] : below.rows[0]])) and len(other.rows) > 3:
+            raise InputError(
+                f"{path}, row {lines[below.header or 0]:,} could start another table, or be a note among the "
+                f"data. Add #rows {lines[above.rows[0]]}-{lines[above.rows[-1]]} to its name for the first "
+                f"table, or #rows {lines[above.rows[0]]}- for all the rows."
+            )
+    if others:
+        remarks.append("one of several tables" if header else "the longest of several tables")
+    if block.segments > 1:
+        remarks.append(f"{block.segments:,} segments with the same names joined")
+    if reading.row:
+        block.header = header
+    elif block.header is None:
+        top = block.rows[0]
+        if top and len(cells_of(rows[top - 1])) == layout.width > 1 and not is_passed_over(rows[top - 1]):
+            block.header = top - 1  # such as x,1,2,3
+        elif starts_with_names(layout, block.rows):
+            both = f"add #row {lines[top]} to the file's name if they are names, or #row 0 if they are data"
+            if cells_of(rows[top]) == ["0", "1"]:
+                raise InputError(f"{path}, row {lines[top]:,} has 0 and 1: {both}.")
+            block.header = block.rows.pop(0)
+            remarks.append("numbers among the names (add #row 0 to the file's name if they are data)")
+    return layout, block
 
 
-def _drop_bare_total(table: Columns) -> None:
-    last = table.values[-1]
-    known = np.isfinite(last) & (last != 0)
-    if (
-        len(table.values) > 5
-        and known.any()
-        and np.allclose(np.nansum(table.values[:-1], axis=0)[known], last[known], 1e-6, 0)
-    ):
-        table.remarks.append(f"without the sums in row {table.lines[-1]:,}")
-        table.values, table.why, table.lines = table.values[:-1], table.why[:-1], table.lines[:-1]
-        table.preview = table.preview[: len(table.lines)]
+def _names(layout: Layout, block: Block, has_notes: bool) -> list[str]:
+    """One for each column, and empty for a column that has none."""
+    widest = max(len(cells_of(layout.rows[at])) for at in block.rows[:1000])
+    width = layout.width if layout.spaced or has_notes else widest
+    if block.header is None:
+        return [""] * width
+    names = layout.names(block.header)
+    return names + [""] * (min(width, layout.rows[block.header].count(JOINT) + 1) - len(names))
 
 
-def _convert(table: Columns, columns: Sequence[Sequence[str]]) -> None:
+def _columns(names: list[str], rows: list[str], decimal: str, remarks: list[str]) -> list[Column]:
     """A column that does not prove its decimal mark takes that of the others."""
-    evidence = []
-    for parts in columns:
-        report_progress(0, 0)
-        found = [marks_in(part) for part in parts]
-        evidence.append(
-            (
-                set[str]().union(*(proven for proven, _ in found)),
-                next((cell for _, cell in found if cell), ""),
-            )
-        )
-    everywhere = set[str]().union(*(proven for proven, _ in evidence))
-    table.remarks += ["decimal commas"] * ("," in everywhere)
-    for column, (parts, (proven, unclear)) in enumerate(zip(columns, evidence, strict=True)):
-        report_progress(column, len(columns))
-        marks = proven or everywhere
-        mark, start, first_text = "," if marks == {","} else ".", 0, ""
-        doubtful = bool(unclear) and len(marks) > 1
-        if unclear and mark not in unclear and not doubtful:
-            # One stray cell, or another column, must not make every value a thousand times larger.
-            doubtful = not marks or mostly_two_readings(parts)
-            table.remarks += [f"thousands separators, as in {unclear}"] * (
-                not doubtful and "thousands" not in table.remarks[-1]
-            )
-        table.doubts.append(doubt_about(unclear) if doubtful else "")
-        for part in parts:
-            values, why, first = convert(part, mark)
-            some = np.s_[start : start + len(values), column]
-            table.values[some], table.why[some] = values, why
-            first_text = first_text or (
-                f"row {table.lines[start + first[0]]:,} has {first[1][:30]}" if first else ""
-            )
-            start += len(values)
-        table.first_texts.append(first_text)
-        if first_text:
-            cells = chain.from_iterable(part.split(JOINT) for part in parts)
-            table.texts[column] = packed_texts(compress(cells, table.why[:, column] == NOT_A_NUMBER))
+    width, step = len(names), _CHUNK_CELLS // len(names) + 1
+    chunks = []
+    for start in range(0, len(rows), step):
+        report_progress(start, 2 * len(rows))
+        cells = JOINT.join(rows[start : start + step]).split(JOINT)
+        chunks.append([JOINT.join(cells[place::width]) for place in range(width)])
+    texts = [JOINT.join(parts) for parts in zip(*chunks, strict=True)]
+    del chunks
+    bare = list(map(numbers.without_unit, texts))
+    proven = [{MARKS[decimal]} if decimal else numbers.proven_marks(text) for text in bare]
+    everywhere = set[str]().union(*proven)
+    if "," in everywhere:
+        remarks.append("decimal commas")
+    columns = []
+    for name, written, text, marks in zip(names, texts, bare, proven, strict=True):
+        report_progress(width + len(columns), 2 * width)
+        values = numbers.to_numbers(text, "," if (marks or everywhere) == {","} else ".")
+        doubt = "" if decimal else numbers.doubt_about(text, marks or everywhere)
+        columns.append(Column(name, values, written or " ", doubt))
+    return columns

@@ -1,154 +1,147 @@
-"""Where a table lies among the rows of a file: its header, its data, and what is neither."""
+"""Finds the block of data among a file's rows by its shape, and the names just above it."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, pairwise
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from engine.files.tables.numbers import is_number, is_text, to_number
-
-SAMPLE = 100  # rows from which the layout is judged
-
-Row = tuple[int, Sequence[str]]  # with its number in the file
+from engine.cancel import raise_if_cancelled
+from engine.files.tables.numbers import JOINT, is_number, is_word
 
 _UNIT = re.compile(
-    r"[\[(].*[\])]|%|(°|deg) ?[CF]?|[kMmµμun]?(m|g|s|V|A|K|Pa|Hz|W|N|l|L|bar|Ohm|Ω)|h|min|dB|pp[mb]|rpm|psi"
-    r"|\w{1,3}/\w{1,3}\^?[²³23]?"
+    r"[\[(].*[\])]|%|(°|deg) ?[CF]?|[kMmµμun]?(m|g|s|V|A|K|Pa|Hz|W|N|l|L|bar|Ohm|Ω)|h|min|dB\w?|pp[mb]|rpm"
+    r"|psi|\w{1,3}/\w{1,3}\^?[²³23]?|(?i:(sec(ond)?|volt|amp(ere)?|watt|degree)s?)"
 )
-_WORD = re.compile(r"[^\W\d]")
-_FAULT = re.compile(r"\b(err(or)?|over|under|fault|fail\w*|retry|timeout|invalid)\b", re.IGNORECASE)
-_COMMENT = re.compile(r"[#%](\s|$)")
-_SUMMARY = re.compile(
-    r"(grand )?(totals?|sums?|mean|average|avg|median|st(d|andard)?\.? ?dev\w*|std|sd|var(iance)?|min(imum)?"
-    r"|max(imum)?|count|summe|gesamt|mittelwert|moyenne|somme)\W*"
-)
-_LAST = 8  # rows that may sum up the others
+_COMMENT = re.compile(r"[#%]+(\s|\0|$)|#[^\W\d]{2}[^\0!?]*(\0|$)|[-=*_]{3}[-=*_+\0 ]*$")
+# Each row has a letter: Data, Partial data, data with a Label, a Comment, a Blank row, or Other text.
+_RUN = re.compile(r"[DPL](?:[DPLC]|B[BC]*[DP])*")
 
 
-def filled(cells: Sequence[str]) -> int:
-    """The width without trailing separators."""
-    return next((len(cells) - n for n, cell in enumerate(reversed(cells)) if cell.strip()), 0)
+def cells_of(row: str) -> list[str]:
+    """Without the empty cells at its end. A blank row has none."""
+    return row.split(JOINT) if (row := row.rstrip("\0 \t")) else []
 
 
-def _are_names(cells: Sequence[str]) -> bool:
-    """Unlike a row of bad values."""
-    return all(is_text(cell) and _WORD.search(cell) for cell in cells) and len(set(cells)) == len(cells)
+def is_passed_over(row: str) -> bool:
+    return not row.strip("\0 \t") or bool(_COMMENT.match(row))
 
 
-def blocks(rows: Iterable[Row], comments: list[Row]) -> Iterator[Iterator[Row]]:
-    """The file's tables. A new one starts where other names follow a blank row and some numbers."""
-    number, gap, has_numbers, headers = 0, False, False, set[tuple[str, ...]]()
+def sampled(rows: Sequence[str]) -> Sequence[str]:
+    """Rows from all over the file, so that the longest table outweighs any preamble."""
+    count = min(300, 10 + 50_000 // (len(rows[len(rows) // 2]) + 1)) if rows else 1
+    return rows[:: len(rows) // count | 1]
 
-    def numbered() -> Iterator[tuple[int, Row]]:
-        nonlocal number, gap, has_numbers, headers
-        for line, cells in rows:
-            if not any(map(str.strip, cells)):
-                gap = True
+
+def _weight(cells: list[str], places: list[int]) -> float:
+    return len(places) ** 2 / len(list(filter(None, cells)))
+
+
+@dataclass
+class Block:
+    rows: list[int]  # places among the file's rows
+    header: int | None = None
+    segments: int = 1
+
+
+class Layout:
+    """The shape of the usual row of data. `spaced` says that spaces separate the cells."""
+
+    def __init__(self, rows: Sequence[str], sample: Sequence[str], spaced: bool) -> None:
+        self.rows, self.spaced, alike = rows, spaced, defaultdict(list)
+        for cells in (cells_of(row) for row in sample if not is_passed_over(row)):
+            if places := [place for place, cell in enumerate(cells) if is_number(cell)]:
+                alike[places[0], places[-1]].append((cells, places))
+        # The shape with the most numbers wins, and a row counts for less if it is partly words.
+        usual = max(alike.values(), key=lambda some: sum(_weight(*row) for row in some), default=[])
+        votes, self.count = Counter(place for _, places in usual for place in places), len(usual)
+        self.numeric = sorted(place for place, count in votes.items() if 2 * count > len(usual))
+        self.width = Counter(len(cells) for cells, _ in usual).most_common(1)[0][0] if usual else 0
+        self.digits = sum(len(cells[place].strip()) for cells, places in usual for place in places)
+        firsts = [cells[0].strip() for cells, _ in usual]
+        self._has_margin = 4 * firsts.count("") >= len(firsts)
+        self._has_ids = not re.search(r"[-.,]", "".join(firsts)) or 0 not in self.numeric
+        self._has_row_names = self._has_ids and len(set(firsts)) == len(firsts)
+
+    def over_numbers(self, cells: Sequence[str]) -> list[str]:
+        return [cells[place].strip() if place < len(cells) else "" for place in self.numeric]
+
+    def names(self, at: int) -> list[str]:
+        """A row as names: without a sign before them, and with an empty one above R's names of the rows."""
+        row = re.sub(r"^[#%]+ *(?=[^\0])", "", self.rows[at])
+        if self.spaced and (row.count(JOINT) >= self.width or is_passed_over(row)):
+            row = re.sub(r"\0(?=[\[(])", " ", re.sub(r"^([#%]\0)?([^\0]*:\0)?", "", row))
+        is_short = row.count(JOINT) == self.width - 2 and (self.spaced or JOINT in row)
+        return [""] * (is_short and self._has_row_names) + [cell.strip() for cell in cells_of(row)]
+
+    def words(self, at: int) -> list[str]:
+        """Those over the columns of numbers, if the row could hold their names or units."""
+        cells = self.over_numbers(names := self.names(at))
+        if any(map(is_number, cells)) or (self.spaced and len(names) != self.width):
+            return []
+        words = list(filter(is_word, cells))
+        return words if 2 * (len(words) + (not cells[0])) > len(cells) else []
+
+    def header(self, gap: range) -> int | None:
+        """The nearest row above the data with different words over the numbers, unless those are units."""
+        found: dict[int, list[str]] = {}
+        for at in reversed(gap[-100:]):
+            if found and not cells_of(self.rows[at]):
+                break
+            if (not is_passed_over(self.rows[at]) or at == gap[-1]) and (words := self.words(at)):
+                found[at] = words
+        found = {at: found[at] for at in found if not is_passed_over(self.rows[at])} or found
+        units = {at for at in found if 2 * len(list(filter(_UNIT.fullmatch, found[at]))) >= len(found[at])}
+        names = [at for at, words in found.items() if len(set(words)) == len(words)]
+        names = [at for at in names if at not in units or at - 1 not in found] or list(found)
+        if len(names) > 1 and names[1] == names[0] - 1 and units <= {names[1]}:
+            upper, lower = self.names(names[1]), self.names(names[0])
+            if len(upper) == len(lower) > 2 and all(self.over_numbers(upper)):
+                return names[1]  # with units under them that are not known here
+        return names[0] if names else None
+
+    def _letter(self, row: str) -> str:
+        raise_if_cancelled()
+        if is_passed_over(row):
+            return "C" if cells_of(row) else "B"
+        cells, first, last = row.split(JOINT), self.numeric[0], self.numeric[-1]
+        has_label = (self._has_margin or not first) and is_word(cells[0])
+        if not has_label and len(cells) > last and is_number(cells[first]) and is_number(cells[last]):
+            return "D"
+        numbers = sum(map(is_number, over := self.over_numbers(cells)))
+        if has_label or is_word(over[0]):
+            is_id = self._has_ids and not cells[0].strip().endswith((":", "="))
+            return "L" if is_id and numbers >= max(len(over) - 1, 1) else "O"
+        fits = len(cells) == self.width if self.spaced else len(cells) >= self.width or numbers
+        return (
+            "D"
+            if 2 * numbers > len(over)
+            else "P"
+            if fits and (numbers or not any(map(is_word, over)))
+            else "O"
+        )
+
+    def blocks(self, first: int, header: int | None) -> list[Block]:
+        """Each table of the usual shape. Segments that repeat the same names make one table."""
+        letters, end = "B" * first + "".join(map(self._letter, self.rows[first:])), 0
+        found: list[Block] = []
+        for run in _RUN.finditer(letters):
+            gap, start = range(end, run.start()), run.start()
+            is_apart = "B" in letters[end:start]
+            if "D" not in run[0] and (is_apart or not found):
                 continue
-            if _COMMENT.match(cells[0]):
-                comments[SAMPLE:] = [(line, cells)]
-                continue
-            if gap or not has_numbers:
-                words = tuple(cell.strip() for cell in cells if cell.strip())
-                numeric = any(map(is_number, reversed(words)))
-                if (
-                    gap
-                    and has_numbers
-                    and not numeric
-                    and len(words) > 1
-                    and _are_names(words)
-                    and words not in headers
-                ):
-                    number, has_numbers, headers = number + 1, False, set()
-                headers |= set() if has_numbers or numeric else {words}
-                has_numbers, gap = has_numbers or numeric, gap and not numeric and len(words) == 1
-            yield number, (line, cells)
+            above = header if header is not None and not found else self.header(gap)
+            names = [] if above is None else self.names(above)
+            if found and (known := found[-1].header) is not None and names == self.names(known):
+                found[-1].segments += 1
+            elif found and not self._are_new_names(names, is_apart or known is None):
+                start = end  # what lies between is a note, or a row of bad values
+            else:
+                found.append(Block([], above))
+            found[-1].rows += (at for at in range(start, run.end()) if letters[at] not in "BC")
+            end = run.end()
+        return found
 
-    return ((row for _, row in block) for _, block in groupby(numbered(), key=lambda pair: pair[0]))
-
-
-def find_header(rows: Sequence[Sequence[str]]) -> tuple[int | None, int]:
-    """The places of the header, if there is one, and of the first row of data."""
-    tail = rows[len(rows) // 3 :]  # clear of titles
-    numbers = Counter(n for cells in tail for n, cell in enumerate(cells) if is_number(cell))
-    texts = Counter(n for cells in tail for n, cell in enumerate(cells) if is_text(cell))
-    numeric = sorted(n for n in numbers if numbers[n] >= texts[n])
-    width = Counter(map(filled, tail)).most_common(1)[0][0]
-
-    def among(cells: Sequence[str]) -> list[str]:
-        return [cells[n].strip() for n in numeric if n < len(cells) and cells[n].strip()]
-
-    def may_head(cells: Sequence[str]) -> bool:
-        names, corner = among(cells), not cells[0].strip()  # pandas leaves the corner empty
-        if corner and list(cells[1:]) == [str(n) for n in range(len(cells) - 1)] and len(cells) > 2:
-            return True
-        if len(names) > 1 and all(map(_FAULT.search, names)):
-            return False
-        return 2 * len(names) + corner > len(numeric) and 2 * sum(map(is_text, names)) >= len(names)
-
-    def is_units(cells: Sequence[str]) -> bool:
-        return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in among(cells)) > len(among(cells))
-
-    def is_data(cells: Sequence[str]) -> bool:
-        values = among(cells)
-        return 2 * sum(map(is_number, values)) > len(values) and 2 * len(values) > len(numeric)
-
-    header, start, run = None, 0, 0  # run: rows like data since that header, which may be a title's numbers
-    for at, cells in enumerate(rows):
-        if run == (1 if len(numeric) == 1 and header is not None else 3):
-            break
-        if header is not None and at == start and may_head(cells) and not is_data(cells):
-            # Words right under a header that fits the data are units. Under a title, they are the header.
-            fits = width > 2 and width - 1 <= filled(rows[header]) <= max(width, filled(cells))
-            if is_units(cells) or (fits and not any(map(is_number, among(cells)))):
-                start = at + 1
-                continue
-        sure = may_head(cells) and _are_names(among(cells)) and (header is None or cells != rows[header])
-        if sure or (header is None and not run and may_head(cells)):
-            header, start, run = at, at + 1, 0
-        else:
-            run += is_data(cells)
-    if header is not None:
-        return header, start
-    first = next((at for at, cells in enumerate(rows) if is_data(cells)), 0)
-    named = any(map(is_text, among(rows[first]))) or _numbers_are_names(list(map(among, rows[first:])))
-    return (first, first + 1) if named else (None, first)
-
-
-def _numbers_are_names(rows: Sequence[Sequence[str]]) -> bool:
-    """As pandas' 0, 1, 2 are, or wavelengths: in order, and unlike what stands under them."""
-    table = [
-        numbers
-        for row in rows
-        if None not in (numbers := list(map(to_number, row))) and len(row) == len(rows[0])
-    ]
-    if len(table) < 4 or None in map(to_number, rows[0]):
-        return False
-    first, *rest = ([number or 0.0 for number in row] for row in table)
-    if list(rows[0]) == [str(n) for n in range(len(first))]:
-        return len(first) > 1 and not all(number.is_integer() for row in rest for number in row)
-    spans = [(min(column), max(column)) for column in zip(*rest, strict=True)]
-    strange = sum(
-        not low - 3 * (high - low) <= n <= high + 3 * (high - low)
-        for n, (low, high) in zip(first, spans, strict=True)
-    )
-    in_order = len({(a > b) - (a < b) for a, b in pairwise(first)}) == 1 and first[0] != first[-1]
-    return len(first) >= 4 and in_order and strange >= 0.75 * len(first)
-
-
-def without_summaries(rows: Iterator[Row], remarks: list[str]) -> Iterator[Row]:
-    """A spreadsheet's last rows may sum up the others. A label that the data have too is none of those."""
-    held: list[Row] = []
-    usual: set[str] = set()
-    for count, row in enumerate(rows):
-        held.append(row)
-        if len(held) > _LAST:
-            usual.update(held[0][1] if count < SAMPLE else ())
-            yield held.pop(0)
-    often = Counter(cell for _, cells in held for cell in set(cells))
-    for place, (line, cells) in enumerate(held):
-        labels = (cell for cell in cells if cell not in usual and often[cell] == 1)
-        if (usual or place) and any(_SUMMARY.fullmatch(cell.strip().casefold()) for cell in labels):
-            remarks.append(f"without the summary in row {line:,}")
-        else:
-            yield line, cells
+    def _are_new_names(self, names: list[str], may_start: bool) -> bool:
+        words = list(filter(None, names))
+        are_names = len(set(words)) == len(words) > 1 and all(map(is_word, words))
+        return are_names and (may_start or len(self.numeric) > 1)

@@ -1,17 +1,19 @@
-"""Excel workbooks. Formulas are never worked out: their stored values are read."""
+"""Workbooks of Excel and LibreOffice. Formulas are never worked out: their stored values are read."""
 
 import re
 import zipfile
-from collections.abc import Iterator
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
-from engine.cancel import Cancelled, raise_if_cancelled
+from engine.cancel import raise_if_cancelled
 from engine.errors import InputError
 from engine.files.archives import opened
-from engine.files.tables.grid import MAX_BYTES, MAX_CELLS, Columns, Source, check_size, columns_of
-from engine.files.tables.layout import Row
+from engine.files.disk import read_bytes
+from engine.files.tables.delimited import read_delimited
+from engine.files.tables.grid import table_of
+from engine.files.tables.reading import Reading
+from engine.files.tables.table import MAX_BYTES, MAX_CELLS, Table, check_size
 
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
@@ -44,37 +46,33 @@ def _text(cell: Any) -> str:
     return text + "0" if text[-4:-3] == "." and "e" not in text else text  # 1.234 would have two readings
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
-    return (
-        (line, list(map(_text, cells)))
-        for line, cells in enumerate(sheet.iter_rows() if sheet.height else (), 1)
-    )
-
-
-def read_workbook(path: Path, header_row: int | None, wanted: str) -> Columns:
+def read_workbook(path: Path, reading: Reading) -> Table:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    with opened(path, "an Excel workbook without a password", MAX_BYTES) as archive:
-        for name in archive.namelist():
-            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-                _check_extent(path, archive, name)
+    if path.suffix.lower() != ".xls":
+        with opened(path, "a workbook without a password", MAX_BYTES) as archive:
+            for name in archive.namelist():
+                if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+                    _check_extent(path, archive, name)
+    elif not read_bytes(path, MAX_BYTES).startswith((b"\xd0\xcf", b"PK", b"<", b"\t\0")):
+        return read_delimited(path, reading)  # instruments save text under this name, so that Excel opens it
     try:
-        with CalamineWorkbook.from_path(path) as book:
-            usable = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            usable, wanted = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible), reading.sheet
             names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == usable]
             if not names or (wanted and wanted not in names):
                 raise InputError(f"{path} has no sheet {wanted}. It has: {', '.join(names) or 'none'}.")
-            sheets = (
-                book.get_sheet_by_name(name, load_merged_cells=False)
-                for name in ([wanted] if wanted else names)
+            sheets = map(
+                partial(book.get_sheet_by_name, load_merged_cells=False), [wanted] if wanted else names
             )
             sheet = max(sheets, key=lambda sheet: sheet.height)
-            others = f" (the longest of {len(names)})" * (len(names) > 1 and not wanted)
-            source = Source(path, sheet.height, header_row, has_margin=True)
-            table = columns_of(source, _rows(sheet), [f"sheet {sheet.name}{others}"])
-            table.sheets = sorted(names, key=lambda name: name != sheet.name)
-            return table
-    except (InputError, Cancelled):
+    except InputError:
         raise
     except BaseException as error:  # a panic in its Rust code is no Exception
-        raise InputError(f"{path} is damaged, or is not an Excel workbook: {str(error)[:120]}") from None
+        raise InputError(f"{path} is damaged, or is not a workbook: {str(error)[:120]}") from None
+    rows = (list(map(_text, cells)) for cells in (sheet.iter_rows() if sheet.height else ()))
+    table = table_of(path, enumerate(rows, 1), reading, has_notes=True)
+    others = f" (the longest of {len(names)})" if len(names) > 1 and not wanted else ""
+    table.remarks.insert(0, f"sheet {sheet.name}{others}")
+    table.sheets = sorted(names, key=lambda name: name != sheet.name)
+    return table

@@ -4,19 +4,41 @@ import re
 from typing import Any
 
 from engine.errors import InputError
-from engine.labs.columns import REASONS, likely_names, names_of, numeric_names, places_of, select
+from engine.labs.columns import (
+    REASONS,
+    complex_names,
+    likely_names,
+    names_of,
+    numeric_names,
+    places_of,
+    select,
+)
 from engine.maths import Array
 
 MAX_DIMENSION = 400
 _ENTRIES = (0.001, 1000)
+_H = re.compile(r"(\w+\.)*H( \d+)?")  # also as the field of a struct
+
+
+def _entries(file: Any) -> list[str]:
+    """The columns of the variable H, or else every column of numbers but an index."""
+    names, likely = numeric_names(file), likely_names(file)
+    named = [name for name in names if _H.fullmatch(name)]
+    unread = [name for name in file.arrays.get("unread", ()) if _H.fullmatch(name)]
+    if unread and not named:
+        raise InputError(
+            f"matrix_file: in {file.name}, {unread[0]} is not a matrix of numbers.", "matrix_file"
+        )
+    if any(_H.fullmatch(name) or not named for name in complex_names(file)):
+        advice = "Save [real(H), -imag(H); imag(H), real(H)], which is the same model in real numbers."
+        raise InputError(f"matrix_file: in {file.name}, H is complex. {advice}", "matrix_file")
+    # A column with gaps stays, so that it is refused.
+    has_gaps = dict(zip(names_of(file), file.arrays["why"].any(axis=0), strict=True))
+    return named or [name for name in names if name in likely or has_gaps[name]]
 
 
 def matrix_of(file: Any) -> Array:
-    named = [name for name in numeric_names(file) if re.fullmatch(r"H( \d+)?", name)]
-    counts = (
-        set(numeric_names(file)[:1]) - set(likely_names(file)) if file.arrays["why"][:, 0].max() == 0 else ()
-    )
-    names = named or [name for name in numeric_names(file) if name not in counts]
+    names = _entries(file)
     if torn := [name for name in names_of(file) if re.search(r"^\[[-\d.]|\d[;\]]$", name)]:
         raise InputError(f"matrix_file: {file.name} has {torn[0]}. Write H with no brackets.", "matrix_file")
     selection = select(file, tuple(places_of(file, names, "matrix_file")), ())

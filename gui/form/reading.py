@@ -1,0 +1,69 @@
+"""Controls that overrule how a table is read. Each starts at Auto, which leaves the choice to the reader."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QLineEdit, QWidget
+
+from engine.errors import InputError
+from engine.files.tables import choices_for, split_options
+from engine.files.tables.reading import CHOICES, Reading
+from gui.controls import named, text_label
+from gui.theme import plain
+
+
+class ReadingBar(QWidget):
+    chosen = Signal(Path)  # the file's name with the choices
+    refused = Signal(str)
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._file, self._reading = split_options(path)
+        self._is_refused = False
+        self.boxes: dict[str, QComboBox] = {}
+        self.entries: dict[str, QLineEdit] = {}
+        self._labels: dict[str, QLabel] = {}
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setVerticalSpacing(2)
+        for place, key in enumerate(["sheet", *choices_for(self._file)]):
+            choice = CHOICES.get(key, {"label": "Sheet or variable", "words": [self._reading.sheet]})
+            widget: QWidget
+            if choice["words"]:
+                self.boxes[key] = widget = QComboBox()
+                self._fill(key, choice["words"])
+                widget.activated.connect(self._choose)
+            else:
+                self.entries[key] = widget = QLineEdit(getattr(self._reading, key), placeholderText="Auto")
+                widget.setToolTip(plain(f"Such as {choice['example']}"))
+                widget.editingFinished.connect(self._choose)
+            self._labels[key] = text_label("muted")
+            self._labels[key].setText(choice["label"])
+            grid.addWidget(self._labels[key], 0, place)
+            grid.addWidget(named(widget, choice["label"]), 1, place)
+        self.offer_sheets([self._reading.sheet] if self._reading.sheet else [])
+
+    def offer_sheets(self, sheets: list[str]) -> None:
+        self._fill("sheet", sheets)
+        for widget in (self._labels["sheet"], self.boxes["sheet"]):
+            widget.setVisible(len(sheets) > 1 or bool(self._reading.sheet))
+
+    def _fill(self, key: str, words: list[str]) -> None:
+        box = self.boxes[key]
+        box.clear()
+        box.addItem("Auto", "")
+        for word in words:
+            box.addItem(word, word)
+        box.setCurrentIndex(max(box.findData(getattr(self._reading, key)), 0))
+
+    def _choose(self) -> None:
+        typed = {key: entry.text().replace(" ", "").replace("–", "-") for key, entry in self.entries.items()}
+        try:
+            reading = Reading(**typed, **{key: box.currentData() for key, box in self.boxes.items()})
+        except InputError as error:
+            self._is_refused = True
+            self.refused.emit(str(error))
+            return
+        if reading != self._reading or self._is_refused:
+            self._reading, self._is_refused = reading, False
+            self.chosen.emit(reading.name(self._file))
