@@ -8,7 +8,7 @@ from engine.errors import InputError
 from engine.settings import MAX_LIST, Setting
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,_'’\s])\d{3}(\1\d{3})*(\.\d*)?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,_'’\s])\d{3}(\1\d{3})*(\.\d+)?")
 # Full-width digits, typographic minus signs, and the D of Fortran's 1.0D+03.
 _PLAIN_FORMS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("−–‐‑EDd", "----eee")
 _OTHER_MARK = str.maketrans(".,", ",.")

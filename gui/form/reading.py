@@ -1,6 +1,7 @@
 """Controls that overrule how a table is read. Each starts at Auto, which leaves the choice to the reader."""
 
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QLineEdit, QWidget
@@ -27,7 +28,7 @@ class ReadingBar(QWidget):
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(2)
         for place, key in enumerate(["sheet", *choices_for(self._file)]):
-            choice = CHOICES.get(key, {"label": "Sheet or variable", "words": [self._reading.sheet]})
+            choice: Any = CHOICES.get(key, {"label": "Sheet or variable", "words": [self._reading.sheet]})
             widget: QWidget
             if choice["words"]:
                 self.boxes[key] = widget = QComboBox()

@@ -94,6 +94,8 @@ def test_files_as_people_save_them_read_like_a_clean_one(tmp_path, how):
         ("x\n1,5\n2,25\n3,5\n", ["x"], [1.5]),
         ("x\n1.5\nerror\n3.5\n4\n5\n", ["x"], [1.5]),
         ("1.5,2\n3,4\n", ["column 1", "column 2"], [1.5, 2]),
+        ("x,y\n1.234,\n5,\n", ["x", "y"], pytest.approx([1.234, np.nan], nan_ok=True)),
+        ("a,\tb\n1.5,\t2\n3,\t4\n", ["a", "b"], [1.5, 2]),
         ("a,b\n1,5\n2,7\n3,9\n", ["a", "b"], [1, 5]),
         ("# a b\n1 5\n2 7\n", ["a", "b"], [1, 5]),
         ("a;b\n1.250;2.125\n3.375;4.500\n", ["a", "b"], [1.25, 2.125]),

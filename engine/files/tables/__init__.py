@@ -11,7 +11,10 @@ from engine.files.tables.reading import CHOICES, Reading, split_options
 from engine.files.tables.table import Table
 from engine.files.tables.workbook import read_workbook
 
-_READERS = {
+__all__ = ["SUFFIXES", "choices_for", "is_text_file", "read_table", "split_options"]
+
+_Reader = Callable[[Path, Reading], Table]
+_READERS: dict[str, _Reader] = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".dat", ".lvm", ".log", ".asc"), read_delimited),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
     **dict.fromkeys((".npy", ".npz", ".mat", ".wav"), read_arrays),
@@ -20,7 +23,7 @@ _SAVE_AGAIN = (".numbers", ".xlsb", ".h5", ".hdf5", ".tdms", ".parquet")
 SUFFIXES = tuple(_READERS)
 
 
-def _reader(path: Path) -> Callable[[Path, Reading], Table]:
+def _reader(path: Path) -> _Reader:
     return _READERS.get(path.suffix.lower(), read_delimited)
 
 

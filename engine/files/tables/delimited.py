@@ -66,18 +66,22 @@ def _separator(path: Path, lines: Sequence[str]) -> str:
 
     def merit(name: str) -> tuple[bool, int]:
         found = layouts[name]
-        named = any(found.words(at) and len(found.names(at)) == found.width for at in range(len(head)))
-        return found.width > 1 and named, found.digits
+        wide = (
+            at for at, row in enumerate(found.rows) if JOINT in row and len(found.names(at)) == found.width
+        )
+        return any(map(found.words, wide)), found.digits
 
-    layouts = {name: layout(SEPARATORS[name]) for name in SEPARATORS}
+    used = [name for name, sign in SEPARATORS.items() if name == "none" or sign in "".join(sample)]
+    layouts = {name: layout(SEPARATORS[name]) for name in used}
     most = max(found.count for found in layouts.values())
     names = [
-        name
-        for name, found in layouts.items()
-        if 4 * found.count > most and (found.width > 1 or name == "none")
+        name for name in used if 4 * layouts[name].count > most and (layouts[name].splits or name == "none")
     ]
-    if {"tab", "semicolon", "bar"} & set(names):  # commas are then decimal marks, or lie in text
-        names = [name for name in names if name != "comma"]
+    if (by_digits := max(names, key=lambda name: layouts[name].digits, default="none")) in (
+        "tab",
+        "semicolon",
+    ):
+        return by_digits
     best = max(names, key=merit, default="none")
     body = [line.strip() for line in sample if line.strip() and not line.startswith("#")]
     for name in ("comma", "space") if best == "none" and body else ():

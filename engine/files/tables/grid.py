@@ -146,7 +146,7 @@ def _columns(names: list[str], rows: list[str], decimal: str, remarks: list[str]
     everywhere = set[str]().union(*proven)
     if "," in everywhere:
         remarks.append("decimal commas")
-    columns = []
+    columns: list[Column] = []
     for name, written, text, marks in zip(names, texts, bare, proven, strict=True):
         report_progress(width + len(columns), 2 * width)
         values = numbers.to_numbers(text, "," if (marks or everywhere) == {","} else ".")

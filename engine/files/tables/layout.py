@@ -56,7 +56,8 @@ class Layout:
         votes, self.count = Counter(place for _, places in usual for place in places), len(usual)
         self.numeric = sorted(place for place, count in votes.items() if 2 * count > len(usual))
         self.width = Counter(len(cells) for cells, _ in usual).most_common(1)[0][0] if usual else 0
-        self.digits = sum(len(cells[place].strip()) for cells, places in usual for place in places)
+        self.digits = sum(len(cells[place].strip(" ,")) for cells, places in usual for place in places)
+        self.splits = 2 * sum(JOINT in row for row in sample) > len(usual)
         firsts = [cells[0].strip() for cells, _ in usual]
         self._has_margin = 4 * firsts.count("") >= len(firsts)
         self._has_ids = not re.search(r"[-.,]", "".join(firsts)) or 0 not in self.numeric
@@ -109,7 +110,8 @@ class Layout:
             return "D"
         numbers = sum(map(is_number, over := self.over_numbers(cells)))
         if has_label or is_word(over[0]):
-            is_id = self._has_ids and not cells[0].strip().endswith((":", "="))
+            is_id = self._has_ids or any(map(is_number, cells[0].split()))  # or a bad value, as "about 5"
+            is_id = is_id and not cells[0].strip().endswith((":", "="))
             return "L" if is_id and numbers >= max(len(over) - 1, 1) else "O"
         fits = len(cells) == self.width if self.spaced else len(cells) >= self.width or numbers
         return (

@@ -111,4 +111,7 @@ def to_numbers(column: str, mark: str) -> Array:
                 numbers.extend(rest)
             except ValueError:
                 numbers.append(to_number(cells[len(numbers)], mark))
-    return np.array(numbers, complex if complex in set(map(type, numbers)) else float)
+    try:
+        return np.array(numbers, float)
+    except TypeError:
+        return np.array(numbers, complex)

@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.errors import InputError
 
-SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "none": "\0", "comma": ",", "space": " "}
+SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "none": "\0", "space": " "}
 MARKS = {"point": ".", "comma": ","}
 _RANGE = r"[1-9]\d{0,8}-([1-9]\d{0,8})?"
 

@@ -58,8 +58,9 @@ class Table:
             for part in (("real", "imag") if np.iscomplexobj(column.values) else ("",))
         ]
         check_size(path, rows := len(self.lines), len(parts))
-        values, why = np.empty((rows, len(parts))), np.zeros((rows, len(parts)), np.uint8)
-        arrays, first_texts = {"values": values, "why": why, "lines": self.lines.astype(np.int32)}, []
+        values, why = np.empty((rows, len(parts)), order="F"), np.zeros((rows, len(parts)), np.uint8)
+        arrays: dict[str, Array] = {"why": why, "lines": self.lines.astype(np.int32)}
+        first_texts = []
         preview = np.full((min(rows, _PREVIEWED), len(parts)), "", "U40")
         for place, (_, column, numbers) in enumerate(parts):
             size = np.abs(column.values[:rows] * np.float64(1))
@@ -81,7 +82,11 @@ class Table:
         words |= {"doubts": [column.doubt for _, column, _ in parts], "complex": both}
         words |= {"sheets": self.sheets, "unread": self.unread}
         arrays |= {key: np.array(value, str) for key, value in words.items()}
-        arrays |= {"preview": preview, "header_row": np.array(self.header_row)}
+        arrays |= {
+            "values": np.ascontiguousarray(values),
+            "preview": preview,
+            "header_row": np.array(self.header_row),
+        }
         aside = [column.is_aside and not self.is_chosen for _, column, _ in parts]
         if any(aside) or self.is_chosen:
             arrays["aside"] = np.flatnonzero(aside)
