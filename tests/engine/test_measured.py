@@ -16,7 +16,7 @@ from engine.files.tables import read_table
 from engine.labs import LABS
 from engine.maths.calibration import Calibration
 from engine.maths.linear_theory import discriminative_excess
-from engine.maths.repeats import Repeats
+from engine.maths.repeats import copies
 from engine.maths.sampling import stream
 from engine.own_code import RUNNER
 
@@ -132,27 +132,25 @@ def test_nothing_of_a_held_out_row_reaches_a_fit(table, split):
     assert all((after.estimates[key][0] == before.estimates[key][0]).all() for key in before.estimates)
 
 
-def test_a_table_that_is_pasted_twice_scores_as_if_its_rows_were_new(table):
+@pytest.mark.parametrize("split", ["auto", "random"])
+def test_a_table_that_is_pasted_twice_scores_as_if_its_rows_were_new(table, split):
     rows = stream(3).normal(size=(40, 21))  # the target is noise, so no rule can score much below 1
     file, values = table(np.vstack([rows, rows]), [f"c{n}" for n in range(21)]), {"targets": ["c20"]}
-    kept, mixed = (
-        study(file, n_t_sweep=[60], estimators=["discriminative"], repeats_together=on, **values)
-        for on in (True, False)
-    )
-    honest, leaky = (records(run, "mse")[0] for run in (kept, mixed))
-    assert honest["mse"] - 3 * honest["stderr"] > max(1, leaky["mse"])
+    kept = study(file, n_t_sweep=[60], estimators=["discriminative"], split=split, **values)
+    (honest,) = records(kept, "mse")
+    assert honest["mse"] - 3 * honest["stderr"] > 1
     ones = np.c_[rows[:, :20], np.ones(40)]
     rules = (np.linalg.lstsq(np.delete(ones, n, 0), np.delete(rows[:, 20], n))[0] for n in range(40))
     misses = [rows[n, 20] - ones[n] @ rule for n, rule in enumerate(rules)]
     assert kept.state.fitted[0].best_linear == pytest.approx(np.mean(np.square(misses)) / rows[:, 20].var())
-    assert "Repeated rows (40)" in panel_of(kept, "mse_vs_n_t").note
+    assert "40 groups" in kept.view().note
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_split_keeps_copies_together_and_common_values_apart(seed):
     rng = stream(seed)
     rows = rng.permutation(np.repeat(np.arange(31.0), [*rng.integers(1, 5, 30), 40]))[:, None]
-    repeats, times_held_out = Repeats(rows, 4), np.zeros(len(rows))
+    repeats, times_held_out = copies(rows, 4, even_by_chance=True), np.zeros(len(rows))
     for _ in range(400):
         training, held_out = repeats.split(rng, len(rows) - 30, 30)
         assert len({*training, *held_out}) == len(rows) - 30 + len(held_out) >= len(rows) - 3

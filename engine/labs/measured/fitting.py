@@ -9,16 +9,16 @@ import numpy as np
 from engine.cancel import raise_if_cancelled
 from engine.labs.columns import Selection
 from engine.labs.measured.settings import MeasuredSettings
+from engine.labs.measured.splitting import values_of
 from engine.maths import Array
 from engine.maths.calibration import Calibration, Scale
 from engine.maths.regressor import Regressor
-from engine.maths.repeats import Repeats
+from engine.maths.rounding import rounding_sds
 from engine.maths.sampling import stream
 from engine.maths.tally import Tally
 from engine.own_code import RUNNER
 
 _MOST_HELD_OUT, _MOST_SHOWN = 2000, 200
-_MOST_COPIES = 8
 _SPLIT_STREAM, _FIT_STREAM = 0, 1
 _WORST = 1e100  # so that a rule that explodes still has a variance
 
@@ -44,20 +44,15 @@ class State(NamedTuple):
     fitted: tuple[Fitted, ...] = ()  # one, after the second
 
 
-@lru_cache(maxsize=1)
-def _values(selection: Selection) -> Array:
-    return selection.values()
-
-
 @lru_cache(maxsize=4)
 def _spreads(selection: Selection, n_x: int) -> tuple[Array, Array]:
-    sds = np.concatenate([Scale(column[:, None]).sd for column in _values(selection).T])
+    sds = np.concatenate([Scale(column[:, None]).sd for column in values_of(selection).T])
     return sds[:n_x], sds[n_x:]
 
 
-@lru_cache(maxsize=2)
-def _repeats(selection: Selection, most: int) -> Repeats:
-    return Repeats(_values(selection), most)
+@lru_cache(maxsize=4)
+def _rounding(selection: Selection) -> Array:
+    return rounding_sds(values_of(selection))
 
 
 class Study:
@@ -68,7 +63,7 @@ class Study:
 
     @property
     def rows(self) -> tuple[Array, Array]:
-        values, n_x = _values(self.picked.selection), len(self.picked.observations)
+        values, n_x = values_of(self.picked.selection), len(self.picked.observations)
         return values[:, :n_x], values[:, n_x:]
 
     @cached_property
@@ -76,31 +71,30 @@ class Study:
         """The sds of x and y over all usable rows. They scale the scores and the plots, and never a fit."""
         return _spreads(self.picked.selection, len(self.picked.observations))
 
-    @property
-    def repeats(self) -> Repeats | None:
-        """None if no row has a copy that it must stay with."""
-        s, selection = self.settings, self.picked.selection
-        if s.split != "random" or not s.repeats_together:
-            return None
-        found = _repeats(selection, min(_MOST_COPIES, selection.count - s.most_rows))
-        return found if found.copies else None
+    @cached_property
+    def past_and_future(self) -> tuple[Array, Array] | None:
+        """The rows of a series that may train, and those that are held out."""
+        order, past = self.settings.chosen_split.order, self.settings.most_rows
+        return None if order is None else (order[:past], order[past:])
 
     def split(self, trial: int) -> tuple[Array, Array]:
         """The rows to train on, of which each size takes the first, and the rows that are held out."""
-        rng, count, largest = (
-            stream(self.settings.seed, _SPLIT_STREAM, trial),
-            len(self.rows[0]),
-            self.sizes[-1],
-        )
-        if repeats := self.repeats:
-            return repeats.split(rng, largest, min(count - largest, _MOST_HELD_OUT))
-        if self.settings.split == "random":
-            order = rng.choice(count, min(count, largest + _MOST_HELD_OUT), replace=False)
-            return order[:largest], np.sort(order[largest:])
-        past = self.settings.most_rows
-        later = past + rng.choice(count - past, min(count - past, _MOST_HELD_OUT), replace=False)
-        # A stretch of rows that ends anywhere in the past and grows backwards, wrapping round within it.
-        return (rng.integers(past) - np.arange(largest)) % past, np.sort(later)
+        rng, groups = stream(self.settings.seed, _SPLIT_STREAM, trial), self.settings.chosen_split.groups
+        count, largest = len(groups.of_row), self.sizes[-1]
+        if self.past_and_future:
+            past, future = self.past_and_future
+            later = rng.choice(len(future), min(len(future), _MOST_HELD_OUT), replace=False)
+            # A stretch of rows that ends anywhere in the past and grows backwards, wrapping round within it.
+            return past[(rng.integers(len(past)) - np.arange(largest)) % len(past)], future[np.sort(later)]
+        if groups.largest > 1:
+            return groups.split(rng, largest, _MOST_HELD_OUT)
+        order = rng.choice(count, min(count, largest + _MOST_HELD_OUT), replace=False)
+        return order[:largest], np.sort(order[largest:])
+
+    def _calibration(self, rows: Array | slice) -> Calibration:
+        (x, y), split = self.rows, self.settings.chosen_split
+        rounding = _rounding(self.picked.selection)
+        return Calibration(x[rows], y[rows], split.moments[rows], split.order is not None, rounding)
 
     def _rule(self, key: str, data: Calibration) -> Array:
         return (
@@ -136,18 +130,16 @@ class Study:
         """Errors as (sizes, estimators)."""
         (x, y), (training, held_out) = self.rows, self.split(number)
         x_new, truth = x[held_out], y[held_out]
-        # At a smaller size, the rows that only larger ones train on are unseen too.
-        spare = training[self.settings.current_size :] if self.settings.split == "random" else training[:0]
-        if repeats := self.repeats:
-            spare = spare[
-                ~np.isin(repeats.group[spare], repeats.group[training[: self.settings.current_size]])
-            ]
+        # At a smaller size, the groups that only larger ones train on are unseen too.
+        used, spare = np.split(training, [self.settings.current_size])
+        group = self.settings.chosen_split.groups.of_row
+        spare = spare[:0] if self.past_and_future else spare[~np.isin(group[spare], group[used])]
         shown = np.concatenate(
             [held_out[:: len(held_out) // _MOST_SHOWN + 1], spare[: max(_MOST_SHOWN - len(held_out), 0)]]
         )
         errors, example = [], {}
         for size in self.sizes:
-            data = Calibration(x[training[:size]], y[training[:size]])
+            data = self._calibration(training[:size])
             found = {key: self.estimate(key, data, x_new, number) for key in self.estimators}
             errors.append([self._error(estimates, truth) for estimates in found.values()])
             if size == self.settings.current_size and number == 0:
@@ -156,16 +148,16 @@ class Study:
 
     def fit_to_all(self) -> Fitted:
         s, (x, y) = self.settings, self.rows
-        data, predictions = Calibration(x, y), {}
+        data, predictions = self._calibration(np.s_[:]), {}
         linear = [key for key in self.estimators if key not in ("neural", "own")]
         if new := s.new_rows:
             for key in self.estimators:
                 predictions[key] = np.full((len(new.reasons), y.shape[1]), np.nan)
                 if new.count:
                     predictions[key][new.reasons == 0] = self.estimate(key, data, new.values(), 0)
-        if s.split == "random":
-            best = float(data.left_out_errors(self.repeats.multiplicities() if self.repeats else 1).mean())
+        if self.past_and_future:
+            past, future = self._calibration(self.past_and_future[0]), self.past_and_future[1]
+            best = self._error(past.estimate(past.discriminative(), x[future]), y[future])
         else:
-            past = Calibration(x[: s.most_rows], y[: s.most_rows])
-            best = self._error(past.estimate(past.discriminative(), x[s.most_rows :]), y[s.most_rows :])
+            best = float(data.left_out_errors().mean())
         return Fitted({key: data.in_file_units(self._rule(key, data)) for key in linear}, predictions, best)

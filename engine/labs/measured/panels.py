@@ -36,7 +36,7 @@ _BEST = LegendEntry(
     "all_rows",
     "Least squares, all rows",
     Style("ink", DOTTED, weight=0.8),
-    "Its exact error when each row is left out in turn, or when all the past predicts the last rows.",
+    "Its exact error when each row or group is left out in turn, or when the past predicts the last rows.",
 )
 _BRIEF = {
     "generative": "Gen.",
@@ -63,7 +63,12 @@ def view_of(results: Results) -> View:
     ]
     legend += [_BEST] * any(_BEST.key in mark.tags for mark in curves.marks)
     panels = (curves, _rule(results)), tuple(_example(results))
-    return View(panels, tuple(legend), note=s.remark(), credit=SAMPLE_CREDIT * (not s.file))
+    return View(
+        panels,
+        tuple(legend),
+        note=f"{s.remark()} {results.split_in_words()}",
+        credit=SAMPLE_CREDIT * (not s.file),
+    )
 
 
 def _curves(results: Results) -> Panel:
@@ -87,8 +92,6 @@ def _curves(results: Results) -> Panel:
         marks += error_lines(estimator.label, key, estimator.style, x, results.heavy[:, column], band, band)
     notes = [results.verdict(), "Hollow marks: median and quartiles." * bool(results.heavy.any())]
     notes.append("One extreme trial sways a band: trust it less." * bool(results.skewed.any()))
-    if study.repeats:
-        notes.append(f"Repeated rows ({study.repeats.copies:,}) stay on one side of each split.")
     axes = Axis("Training rows n_t", log=True, whole=True), Axis("MSE / variance", log=True)
     note, about = " ".join(filter(None, notes)), "on held-out rows; guessing the mean scores 1"
     return Panel(
@@ -157,7 +160,7 @@ def _example(results: Results) -> Iterator[Panel]:
     )
     # In a time series, drift shows against the row. Otherwise a bend shows against the truth.
     selection = study.picked.selection
-    in_order = study.settings.split == "ordered"
+    in_order = study.past_and_future is not None
     x = (
         selection.table.arrays["lines"][selection.reasons == 0][example.rows].astype(float)
         if in_order

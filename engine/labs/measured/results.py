@@ -90,10 +90,24 @@ class Results(Statistics):
             set(_PAIR) <= set(self.study.estimators)
         )
 
+    def split_in_words(self) -> str:
+        """Why the rows are split as they are, and how."""
+        split = self.study.settings.chosen_split
+        groups = f"{split.groups.count:,} groups"
+        if self.study.past_and_future:
+            how = f"The last {len(self.study.past_and_future[1]):,} rows are held out"
+            how += f", and each of the {groups} stays whole" if split.groups.largest > 1 else ""
+        elif split.kind == "groups":
+            how = f"The rows form {groups}, and whole groups are held out"
+        else:
+            how = "Random rows are held out"
+        return f"{split.why} {how}."
+
     def summary(self) -> Table:
         row = self.study.sizes.index(size := self.study.settings.current_size)
-        rows = [[key, size, *self.cells(row, column)] for column, key in enumerate(self.study.estimators)]
-        return Table(("estimator", "n_t", *COLUMNS), rows)
+        kind = self.study.settings.chosen_split.kind
+        rows = [[key, size, kind, *self.cells(row, n)] for n, key in enumerate(self.study.estimators)]
+        return Table(("estimator", "n_t", "split", *COLUMNS), rows)
 
     def tables(self) -> dict[str, Table]:
         study, picked = self.study, self.study.picked
@@ -112,10 +126,14 @@ class Results(Statistics):
             )
             for row in np.flatnonzero(selection.reasons).tolist()
         ]
+        split = study.settings.chosen_split
         tables = {
             "mse": Table(("sweep", "x", "estimator", *COLUMNS), errors),
             "crossovers": Table(Crossover._fields, self.crossovers()),
             "left_out": Table(("file_row", "column", "reason"), left_out),
+            "split": Table(
+                ("split", "groups", "reason"), [(split.kind, split.groups.count, self.split_in_words())]
+            ),
         }
         new_lines = new.table.arrays["lines"] if (new := study.settings.new_rows) else lines
         for fitted in self.state.fitted:

@@ -19,6 +19,7 @@ from engine.labs.columns import (
     tidy_name,
 )
 from engine.labs.linear.estimators import CODE, ESTIMATORS, NEURAL_STEPS, NEURAL_WIDTH, check_code
+from engine.labs.measured.splitting import Split, fewest_held_out, named_groups, split_of
 from engine.settings import Control, FileName, Settings
 from engine.shipped import shipped
 
@@ -52,9 +53,13 @@ def sample_table() -> Attached:
 
 @lru_cache(maxsize=8)
 def _pick(
-    table: Attached, observations: tuple[str, ...], targets: tuple[str, ...], missing: tuple[float, ...]
+    table: Attached,
+    observations: tuple[str, ...],
+    targets: tuple[str, ...],
+    missing: tuple[float, ...],
+    group: str,
 ) -> Picked:
-    numeric = likely_names(table)
+    numeric = [name for name in likely_names(table) if name != tidy_name(group)]
     observations, targets = (tuple(dict.fromkeys(map(tidy_name, names))) for names in (observations, targets))
     targets = targets or tuple(name for name in numeric if name not in observations)[-1:]
     if not observations:
@@ -132,19 +137,18 @@ class MeasuredSettings(Settings):
         Control(
             "Training",
             "Hold out",
-            "In a time series, hold out the last quarter. A random row has its neighbours in training.",
-            options={"random": "Random rows", "ordered": "The last rows"},
+            "The rows to score on. Automatic keeps replicates together, and splits a series in time.",
+            options={"auto": "Automatic", "random": "Random rows", "ordered": "The last rows"},
         ),
-    ] = "random"
-    repeats_together: Annotated[
-        bool,
+    ] = "auto"
+    group: Annotated[
+        str,
         Control(
             "Training",
-            "Keep repeats together",
-            "A row that is in the table several times is never both trained on and held out.",
-            applies=lambda s: s.split == "random",
+            "Group column",
+            "A column that names the specimen. Rows that agree in it stay on one side of each split.",
         ),
-    ] = True
+    ] = ""
     n_t_sweep: Annotated[
         tuple[int, ...],
         Control(
@@ -207,23 +211,36 @@ class MeasuredSettings(Settings):
 
     @property
     def picked(self) -> Picked:
-        return _pick(self.table, self.observations, self.targets, self.missing)
+        return _pick(self.table, self.observations, self.targets, self.missing, self.group)
+
+    @property
+    def chosen_split(self) -> Split:
+        return split_of(self.picked.selection, len(self.picked.observations), self.split, self.group)
 
     @property
     def most_rows(self) -> int:
         """That can train, and still leave some to hold out."""
-        count = self.picked.selection.count
-        return 3 * count // 4 if self.split == "ordered" else count - max(2, min(count // 10, 200))
+        count, split = self.picked.selection.count, self.chosen_split
+        most = count - fewest_held_out(count)
+        if split.order is None:
+            return min(most, count - split.groups.largest)
+        asked = min(max(self.n_t_sweep, default=0), most) if self.split == "auto" else 0
+        return split.past(max(3 * count // 4, asked))
+
+    def _allowed(self, size: int) -> int:
+        """Choosing the split of a large table takes a while, so sizes that always fit do not wait for it."""
+        always = 3 * self.picked.selection.count // 4
+        return size if size <= always and not self.group else min(size, self.most_rows)
 
     @property
     def current_size(self) -> int:
-        return min(self.n_t, self.most_rows)
+        return self._allowed(self.n_t)
 
     @property
     def sweep(self) -> tuple[int, ...]:
         if self.n_t_sweep:
             return self.n_t_sweep
-        largest = min(3 * self.picked.selection.count // 4, _LARGEST_AUTOMATIC)
+        largest = self._allowed(min(3 * self.picked.selection.count // 4, _LARGEST_AUTOMATIC))
         sizes = np.geomspace(min(len(self.picked.targets) + 3, largest), largest, 14)
         return tuple(sorted({min(round(float(f"{size:.2g}")), largest) for size in sizes}))
 
@@ -232,7 +249,7 @@ class MeasuredSettings(Settings):
         try:
             self.changed(changes)
         except InputError as error:
-            if error.key in ("n_t_sweep", "apply_to", "code") and error.key not in changes:
+            if error.key in ("n_t_sweep", "apply_to", "code", "group") and error.key not in changes:
                 return self.with_table({**changes, error.key: self.setting(error.key).default})
         return dict(changes)
 
@@ -263,7 +280,9 @@ class MeasuredSettings(Settings):
     def _fit_together(self) -> Self:
         if not self.estimators:
             raise InputError("estimators must name at least one estimator.", "estimators")
-        if max(self.n_t_sweep, default=0) > self.most_rows:
+        if self.group:
+            named_groups(self.picked.selection, self.group)
+        if self._allowed(asked := max(self.n_t_sweep, default=0)) < asked:
             why = f"{self.table.name} has {self.picked.selection.count:,} usable rows, and some are held out"
             raise InputError(f"n_t_sweep may go up to {self.most_rows:,}: {why}.", "n_t_sweep")
         largest = self.picked.selection.count if self.apply_to else max(self.current_size, *self.sweep)
