@@ -44,7 +44,7 @@ class Split:
     def past(self, wanted: int) -> int:
         """How many rows of a series can train: the fewest whole groups with that many rows, but never all."""
         ends = np.bincount(self.moments).cumsum()[:-1]
-        return int(ends[min(np.searchsorted(ends, wanted), len(ends) - 1)])
+        return int(ends[min(int(np.searchsorted(ends, wanted)), len(ends) - 1)])
 
 
 def fewest_held_out(count: int) -> int:
