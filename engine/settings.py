@@ -35,7 +35,7 @@ class Control:
     table: str = ""  # lists with the same table are its columns: they keep their order, and have one length
     file: str = ""  # the kind of file that it may name in place of an option; see files.attachments
     roles: tuple[str, ...] = ()  # for a table: the settings that are chosen along with it
-    widget: Literal["", "painted", "code", "columns"] = ""  # for a value that is not typed into the form
+    widget: Literal["", "painted", "code", "columns", "name"] = ""  # for a value that is not typed
     # A change starts the run again, branches it from the moment shown, moves its end, or only redraws it.
     effect: Literal["restart", "branch", "extend", "redraw"] = "restart"
 
@@ -205,6 +205,10 @@ class Settings(BaseModel):
     def in_use(self, key: str) -> tuple[str, ...]:
         """The columns that a setting stands for, also when it names none."""
         return getattr(self, key)
+
+    def names_for(self, key: str) -> tuple[str, ...]:
+        """What the form offers for a setting whose widget is "name"."""
+        return ()
 
     def remark(self) -> str:
         """What the user must know of how their data were taken."""

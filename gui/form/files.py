@@ -1,4 +1,4 @@
-"""Fields whose value is not typed: a file, pixels that were painted, or code."""
+"""Fields whose value is not typed: a file or its columns, pixels that were painted, or code."""
 
 from functools import partial
 from pathlib import Path
@@ -88,6 +88,25 @@ class CodeField(Field):
     def show_value(self, value: Any) -> None:
         self.edit.setText("Edit…" if value else "Write…")
         self.remove.setVisible(bool(value))
+
+
+class NameField(Field):
+    """One of the names that the other settings offer, such as a table's columns, or none."""
+
+    def build(self) -> None:
+        self.box = Choice(self.setting.control.label)
+        self.box.activated.connect(lambda index: self.propose(self.box.itemData(index)))
+        self.add_row(self.box, stretch=1)
+
+    def value(self) -> Any:
+        return super().value(), self._session.settings.names_for(self.setting.key)
+
+    def show_value(self, value: Any) -> None:
+        chosen, names = value
+        self.box.clear()
+        for name in dict.fromkeys(("", *names, chosen)):
+            self.box.addItem(name or "None", name)
+        self.box.setCurrentIndex(self.box.findData(chosen))
 
 
 class ColumnsField(Field):

@@ -11,7 +11,7 @@ from engine.settings import Setting
 from gui.controls import Choice, keep_keys
 from gui.form.edits import EditList
 from gui.form.fields import Field, TypedField, field_for
-from gui.form.files import CodeField, ColumnsField, FileField, PaintedField
+from gui.form.files import CodeField, ColumnsField, FileField, NameField, PaintedField
 from gui.form.scales import rounded
 from gui.form.table import TableField
 from gui.session import Session
@@ -53,7 +53,7 @@ class Group(QWidget):
 
 def _field(setting: Setting, session: Session, theme: Theme) -> Field:
     control = setting.control
-    widgets = {"painted": PaintedField, "code": CodeField, "columns": ColumnsField}
+    widgets = {"painted": PaintedField, "code": CodeField, "columns": ColumnsField, "name": NameField}
     special = TableField if control.table else FileField if control.file else widgets.get(control.widget)
     return special(setting, session) if special else field_for(setting, session, theme)
 

@@ -82,6 +82,20 @@ def test_drop_preview_pick_and_export(open_window, file, tmp_path):
     assert (app.session.settings.file, app.session.settings.apply_to) == ("", "")
 
 
+def test_a_group_column_is_picked_from_the_table_and_goes_with_it(open_window, tmp_path):
+    rows = np.random.default_rng(0).normal(size=(40, 2))
+    (tmp_path / "a.csv").write_text(
+        "site,x,y\n" + "".join(f"s{n % 5},{x},{y}\n" for n, (x, y) in enumerate(rows))
+    )
+    app = open_window(lab="measured", trials=1).settle()
+    app.window.open_any(tmp_path / "a.csv")
+    app.click(ok(app.settle().dialog(ColumnsDialog)))
+    app.refocus().settle().choose(app.field("group").box, "site").settle()
+    assert "by site. The rows form 5 groups" in app.canvas.note.text()
+    app.choose(app.field("file").box, "Sample: meat spectra").settle()
+    assert (app.session.settings.group, app.field("group").box.currentText()) == ("", "None")
+
+
 def test_the_header_can_be_overruled(open_window, tmp_path):
     (tmp_path / "a.csv").write_text("".join(f"{n * n % 11},{n % 5},{n % 7}\n" for n in range(3, 20)))
     app = open_window(lab="measured", trials=1).settle()

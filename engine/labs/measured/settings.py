@@ -14,6 +14,7 @@ from engine.labs.columns import (
     columns_control,
     likely_names,
     missing_control,
+    names_of,
     places_of,
     select,
     tidy_name,
@@ -147,6 +148,7 @@ class MeasuredSettings(Settings):
             "Training",
             "Group column",
             "A column that names the specimen. Rows that agree in it stay on one side of each split.",
+            widget="name",
         ),
     ] = ""
     n_t_sweep: Annotated[
@@ -255,6 +257,9 @@ class MeasuredSettings(Settings):
 
     def in_use(self, key: str) -> tuple[str, ...]:
         return getattr(self.picked, key)
+
+    def names_for(self, key: str) -> tuple[str, ...]:
+        return tuple(names_of(self.table))
 
     def remark(self) -> str:
         x, y, selection = self.picked
