@@ -8,22 +8,39 @@ import numpy as np
 from engine.charts import Line, Style
 from engine.lab import Cell, cell
 from engine.maths import Array
-from engine.maths.tally import Tally, band_width
+from engine.maths.tally import FEWEST_FOR_BAND, Tally, band_width, trials_for_band
 
 COLUMNS = ("mse", "stderr", "median", "q25", "q75", "trials", "note")
+NO_BAND = "A point with no band has too few trials for one."
+_LOPSIDED = 1.25  # a mean this many times the upper quartile is the work of a few rare trials
 
 
 class Statistics:
-    """Every array is (points, series). A mean or an error bar that does not exist is NaN."""
+    """Every array is (points, series). A mean or an error bar that cannot be trusted is NaN.
 
-    def __init__(self, tally: Tally, moments: Array) -> None:
-        """moments: how many of each error's mean and variance are finite."""
-        self.trials, self.moments, self.heavy = tally.count, moments, moments < 2
-        self.mean = np.where(moments >= 1, tally.mean, np.nan)
-        self.stderr = np.where(self.heavy, np.nan, tally.stderr())
-        self.band_width = band_width(tally.count)
+    An error is shown in one of three ways: as a mean with its band (`banded`), as a mean that has no band
+    yet (`rough`), or as a median (`heavy`).
+    """
+
+    def __init__(self, tally: Tally, moments: Array, needed: Array | float = 0.0) -> None:
+        """moments: how many of each error's mean and variance are finite.
+
+        needed: the fewest trials for a band, where theory knows of a tail that the trials may have missed.
+        """
+        self.trials, self.moments = tally.count, moments
         self.q25, self.median, self.q75 = tally.quartiles()
-        self.skewed = tally.ruled_by_one_trial() & ~self.heavy
+        enough = self.trials >= np.maximum(needed, trials_for_band(tally.skewness()))
+        # An error of 0 in every trial so far may be a rule that only seldom errs.
+        constant = (tally.scatter == 0) & (tally.mean > 0) & (self.trials > 1)
+        self.banded = (moments == 2) & (enough | constant)
+        # A handful of trials is often lopsided by chance, so theory must then agree.
+        credible = (self.trials >= FEWEST_FOR_BAND) | (needed > 20 * self.trials)
+        self.out_of_reach = (moments == 2) & ~self.banded & credible & (tally.mean > _LOPSIDED * self.q75)
+        self.heavy = (moments < 2) | self.out_of_reach
+        self.rough = ~(self.banded | self.heavy)
+        self.mean = np.where((moments == 0) | self.out_of_reach, np.nan, tally.mean)
+        self.stderr = np.where(self.banded, tally.stderr(), np.nan)
+        self.band_width = band_width(tally.count)
 
     def cells(self, row: int, column: int) -> list[Cell]:
         """Under COLUMNS."""
@@ -31,11 +48,13 @@ class Statistics:
         return [*(cell(array[row, column]) for array in arrays), self.trials, self.caveat(row, column)]
 
     def caveat(self, row: int, column: int) -> str:
+        if self.out_of_reach[row, column]:
+            return "the mean comes from rare trials, and needs more of them: use the median"
         if self.heavy[row, column]:
             return self.tail_caveat(self.moments[row, column])
-        if self.trials == 1:
-            return "one trial gives no error bar"
-        return "one trial gives half the variance: stderr is rough" * bool(self.skewed[row, column])
+        if self.mean[row, column] == 0:
+            return "every trial gave 0"
+        return "too few trials for an error bar: the mean is rough" if self.rough[row, column] else ""
 
     def tail_caveat(self, moments: int) -> str:
         missing = "variance is infinite, so there is no error bar" if moments else "mean is infinite"

@@ -9,12 +9,22 @@ from scipy.special import stdtrit
 from engine.maths import Array
 
 EXACT_QUANTILES = 256
+FEWEST_FOR_BAND = 40
 _BINS = 64
 
 
 def band_width(count: int) -> float:
     """Half of a 95% interval for a mean of that many, in standard errors (Student's t)."""
     return float(stdtrit(max(count - 1, 1), 0.975))
+
+
+def trials_for_band(skewness: Array) -> Array:
+    """How many trials Student's interval needs to hold the mean of values with that sample skewness.
+
+    Skewed values give a low mean and a narrow interval together. The interval misses in about
+    5% + skewness²/(4·trials) of the runs, and a few trials understate their skewness.
+    """
+    return FEWEST_FOR_BAND + 15 * skewness**2
 
 
 @dataclass(frozen=True)
@@ -97,6 +107,21 @@ class Tally:
             return np.array([self.spread.value_at(level * self.count) for level in levels])
         return np.quantile(self.spread, levels, axis=-1)
 
-    def ruled_by_one_trial(self) -> Array:
-        """Where one trial in a hundred or more gives half the variance, the standard error is a guess."""
-        return (self.count >= 100) & (self.scatter > 0) & ((self.largest - self.mean) ** 2 > self.scatter / 2)
+    def skewness(self) -> Array:
+        """The third standardised moment: exact while the trials are few, and then from the histogram."""
+        if isinstance(self.spread, Histogram):
+            cubes = self._binned_cubes(self.spread)
+        else:
+            centred = self.spread - self.mean[..., None]
+            cubes = np.vecdot(centred * centred, centred)
+        scale = self.scatter**1.5
+        return self.count**0.5 * np.divide(cubes, scale, out=np.zeros_like(scale), where=scale > 0)
+
+    def _binned_cubes(self, histogram: Histogram) -> Array:
+        """The last bin is too wide to stand for its values, but they hold all the scatter that is left."""
+        edges = histogram.edges[..., :-1] - self.mean[..., None]
+        middles = (edges[..., 1:] + edges[..., :-1]) / 2
+        squares = np.diff(histogram.below[..., :-1]) * middles**2
+        largest = self.largest - self.mean
+        left = (self.scatter - squares.sum(axis=-1) - largest**2).clip(0)
+        return np.vecdot(squares, middles) + left * (edges[..., -1] + largest) / 2 + largest**3

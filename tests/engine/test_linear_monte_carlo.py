@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.linalg import inv, pinv
-from support import NO_SWEEPS, at_current, finish, panel_of, records
+from support import NO_SWEEPS, at_current, averages, finish, panel_of, records
 
 from engine.charts import Line
 from engine.files.resources import presets
@@ -103,10 +103,10 @@ CASES = [
 @pytest.mark.parametrize("changes", CASES, ids=str)
 def test_agrees_with_brute_force(changes):
     expected = brute_force(BASE | changes)
-    found = at_current(**BASE | changes, trials=1500, estimators=list(expected))
+    found = averages(finish(**BASE | NO_SWEEPS | changes, trials=1500, estimators=list(expected)))
     for name, errors in expected.items():
-        stderr = np.hypot(errors.std() / len(errors) ** 0.5, found[name]["stderr"])
-        assert abs(found[name]["mse"] - errors.mean()) < 4 * stderr, name
+        mean, stderr = found[name]
+        assert abs(mean - errors.mean()) < 4 * np.hypot(errors.std() / len(errors) ** 0.5, stderr), name
 
 
 @pytest.mark.parametrize(("n_t", "snr_db"), [(16, 0.0), (40, 70.0), (10**6, 10.0)])
@@ -122,8 +122,9 @@ def test_oracle_of_a_scalar_channel():
 
 
 def test_error_bars_match_the_scatter_over_seeds():
-    rows = [at_current(n_x=4, n_y=3, n_t=20, trials=100, seed=seed)["generative"] for seed in range(80)]
-    ratio = np.std([row["mse"] for row in rows], ddof=1) / np.mean([row["stderr"] for row in rows])
+    runs = [finish(**NO_SWEEPS, n_x=4, n_y=3, n_t=20, trials=100, seed=seed) for seed in range(80)]
+    means, stderrs = np.transpose([averages(run)["generative"] for run in runs])
+    ratio = means.std(ddof=1) / stderrs.mean()
     assert abs(ratio - 1) < 4 / np.sqrt(2 * 79)
 
 
@@ -132,8 +133,10 @@ def test_table_gives_no_mean_or_error_bar_that_does_not_exist():
     run = finish(n_x=10, n_y=6, trials=40, estimators=list(ESTIMATORS), neural_steps=5, **sweeps)
     for row in records(run, "mse"):
         inverts = row["estimator"] in ("discriminative", "generative_fitted_noise")
-        assert (row["mse"] is None) == (inverts and 10 <= row["x"] <= 12)
-        assert (row["stderr"] is None) == (inverts and 8 <= row["x"] <= 14) == ("median" in row["note"])
+        assert ("mean is infinite" in row["note"]) == (inverts and 10 <= row["x"] <= 12)
+        assert (row["mse"] is None) == row["note"].startswith(("the mean is infinite", "the mean comes"))
+        assert (inverts and 8 <= row["x"] <= 14) == ("infinite" in row["note"])
+        assert (row["stderr"] is None) == bool(row["note"])
         assert 0 < row["q25"] <= row["median"] <= row["q75"]
 
 
@@ -157,7 +160,7 @@ def test_plot_shows_medians_at_the_peak_and_says_why():
 
 def test_pseudo_inverse_of_a_square_random_matrix_has_no_mean():
     def rule_30(**changes):
-        run = finish(n_x=6, n_y=6, n_t_sweep=[], trials=20, show_high_snr=True, **changes)
+        run = finish(n_x=6, n_y=6, n_t_sweep=[], trials=200, show_high_snr=True, **changes)
         return next(row for row in records(run, "overlays") if row["estimator"] == "rule_30")
 
     assert rule_30()["mse"] is None
@@ -170,15 +173,16 @@ def test_asymptotes_are_where_much_data_leads(nonlinearity):
         "matrix": "fixed",
         "nonlinearity": nonlinearity,
         "snr_sweep": [],
+        "n_t": 200_000,
         "n_t_sweep": [200_000],
     }
     run = finish(**settings, trials=8, show_asymptotes=True, estimators=list(ESTIMATORS))
-    reached = {row["estimator"]: row for row in records(run, "mse")}
+    reached = averages(run)
     limits = records(run, "overlays")
     assert len(limits) == 5
     for limit in limits:
-        row = reached[limit["estimator"]]
-        assert abs(row["mse"] - limit["mse"]) < 5 * row["stderr"] + 1e-4 * row["mse"]
+        mean, stderr = reached[limit["estimator"]]
+        assert abs(mean - limit["mse"]) < 5 * stderr + 1e-4 * mean
 
 
 def test_training_error_matches_its_closed_form_and_vanishes_when_interpolating():
@@ -195,12 +199,12 @@ def test_training_error_matches_its_closed_form_and_vanishes_when_interpolating(
 def test_a_sweep_gives_what_the_setting_itself_gives(key):
     value = {"snr_db": 20.0, "n_t": 14, "mismatch": 0.1, "strength": 0.3, "n_x": 9}[key]
     base = BASE | {"nonlinearity": "tanh", "trials": 1000}
-    direct = at_current(**base | {key: value}, seed=2)
+    direct = averages(finish(**base | NO_SWEEPS | {key: value}, seed=2))
     swept = records(finish(**base | NO_SWEEPS | {f"{key.removesuffix('_db')}_sweep": [value]}), "mse")
     assert [(row["sweep"], row["x"]) for row in swept] == [(key, value)] * 4
     for row in swept:
-        other = direct[row["estimator"]]
-        assert abs(row["mse"] - other["mse"]) < 4 * np.hypot(row["stderr"], other["stderr"])
+        mean, stderr = direct[row["estimator"]]
+        assert abs(row["mse"] - mean) < 4 * np.hypot(row["stderr"] or stderr, stderr)
 
 
 def test_another_estimator_or_overlay_changes_no_other_number():
@@ -217,7 +221,7 @@ def test_another_estimator_or_overlay_changes_no_other_number():
 
 def test_axes_show_the_tables_numbers():
     def curve(scale):
-        run = finish(**BASE, trials=50, scale=scale, snr_sweep=[8.0, 20.0], n_t_sweep=[])
+        run = finish(**BASE, trials=250, scale=scale, snr_sweep=[8.0, 20.0], n_t_sweep=[])
         return next(m for m in panel_of(run, "mse_vs_snr_db").marks if m.name == "Generative"), records(
             run, "mse"
         )
@@ -227,7 +231,7 @@ def test_axes_show_the_tables_numbers():
         np.array([r["mse"] for r in rows if r["estimator"] == n]) for n in ("generative", "oracle")
     )
     assert line.y.tolist() == generative.tolist()
-    assert (line.high - line.y)[0] == pytest.approx(2.0096 * rows[1]["stderr"], rel=1e-4)  # Student's t, 49
+    assert (line.high - line.y)[0] == pytest.approx(1.9695 * rows[1]["stderr"], rel=1e-4)  # Student's t, 249
     np.testing.assert_allclose(curve("db")[0].y, 10 * np.log10(generative))
     np.testing.assert_allclose(curve("ratio")[0].y, generative / oracle)
 

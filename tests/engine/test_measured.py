@@ -136,9 +136,9 @@ def test_nothing_of_a_held_out_row_reaches_a_fit(table, split):
 def test_a_table_that_is_pasted_twice_scores_as_if_its_rows_were_new(table, split):
     rows = stream(3).normal(size=(40, 21))  # the target is noise, so no rule can score much below 1
     file, values = table(np.vstack([rows, rows]), [f"c{n}" for n in range(21)]), {"targets": ["c20"]}
-    kept = study(file, n_t_sweep=[60], estimators=["discriminative"], split=split, **values)
+    kept = study(file, n_t=60, n_t_sweep=[60], estimators=["discriminative"], split=split, **values)
     (honest,) = records(kept, "mse")
-    assert honest["mse"] - 3 * honest["stderr"] > 1
+    assert honest["mse"] - 3 * kept.state.tally.stderr()[-1, 0] > 1
     ones = np.c_[rows[:, :20], np.ones(40)]
     rules = (np.linalg.lstsq(np.delete(ones, n, 0), np.delete(rows[:, 20], n))[0] for n in range(40))
     misses = [rows[n, 20] - ones[n] @ rule for n, rule in enumerate(rules)]

@@ -76,7 +76,8 @@ def test_a_label_finds_replicates_that_are_not_close(table, label):
 def test_replicates_of_noise_score_as_noise_and_the_lab_says_why(table):
     file = table(*scans()[:2])
     (honest, run), (leaky, _) = ridge(file, 75), ridge(file, 75, split="random")
-    assert honest["mse"] + 3 * honest["stderr"] > 1
+    tally = run.state.tally  # these trials are too few for the table to give an error bar
+    assert honest["mse"] + 3 * tally.stderr()[tally.mean == honest["mse"]].item() > 1
     assert leaky["mse"] < 0.2
     (said,) = records(run, "split")
     assert (said["split"], said["groups"]) == ("groups", 30)

@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.stats import skew
 
 from engine.maths.tally import Tally
 
@@ -37,10 +38,13 @@ def test_ratio_error_matches_its_scatter():
     assert abs(ratio - 1) < 4 / 1000**0.5
 
 
-def test_one_extreme_trial_is_noticed():
-    values = np.random.default_rng(3).normal(size=(1, 2, 500))
-    values[0, 1, 7] = 100
-    assert tally_of(values).ruled_by_one_trial().tolist() == [[False, True]]
+@pytest.mark.parametrize("count", [50, 300, 5000])
+def test_skewness_is_near_that_of_the_values(count):
+    rng = np.random.default_rng(3)
+    normal = rng.normal(size=count)
+    values = np.array([[normal, 1e6 + normal**2, np.exp(normal), 1 / normal**2, np.r_[normal[1:], 500]]])
+    found, exact = tally_of(values).skewness(), skew(values, axis=-1)
+    assert ((found > 0.95 * exact - 0.05) & (found < 1.4 * exact + 0.2)).all()  # too high is the safe side
 
 
 def test_size_does_not_grow():

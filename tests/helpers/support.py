@@ -1,6 +1,7 @@
 """Helpers that several test files share."""
 
 from engine.labs import LABS
+from engine.labs.linear.plan import Plan
 from engine.run import Run
 
 NO_SWEEPS = {"snr_sweep": [], "n_t_sweep": []}
@@ -24,6 +25,16 @@ def records(run, name):
 def at_current(**values):
     """Each linear estimator's row at the settings given."""
     return {row["estimator"]: row for row in records(finish(**NO_SWEEPS | values), "current")}
+
+
+def averages(run):
+    """Each linear estimator's mean and standard error at the settings given, even if the table has none."""
+    plan, tally = Plan(run.lab.settings), run.state
+    return {
+        series.estimator.key: (tally.mean[plan.current, column], tally.stderr()[plan.current, column])
+        for column, series in enumerate(plan.series)
+        if series.measure == "mse"
+    }
 
 
 def panel_of(run, key):

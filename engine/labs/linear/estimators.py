@@ -45,6 +45,7 @@ class Estimator:
     fit: Callable[[Knowledge, TrainingSet], Rule] | None  # None if it needs the pairs themselves
     learns: bool = True  # from the training set
     misinformed: bool = False  # depends on the mismatch
+    believes_noise: bool = False  # takes σ² for all that disturbs a straight line
     tail: Callable[[Sizes], float] = lambda sizes: math.inf  # see linear_theory.finite_moments
 
 
@@ -87,6 +88,7 @@ _ESTIMATORS = (
         "Eqs. (12) and (15): fits H and μ, and is told the true prior and noise level.",
         Style("blue", marker="circle"),
         lambda told, data: linear.generative(data, told.prior, told.truth.noise_sd),
+        believes_noise=True,
     ),
     Estimator(
         "generative_mismatched",
@@ -95,6 +97,7 @@ _ESTIMATORS = (
         Style("vermilion", DASHED, "triangle"),
         lambda told, data: linear.generative(data, told.assumed_prior, told.assumed_noise_sd),
         misinformed=True,
+        believes_noise=True,
     ),
     DISCRIMINATIVE,
     Estimator(
@@ -122,6 +125,7 @@ _ESTIMATORS = (
             told.matrix, np.array(told.noise_mean), told.prior, told.truth.noise_sd
         ),
         learns=False,
+        believes_noise=True,
     ),
     Estimator(
         "neural",

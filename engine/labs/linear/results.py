@@ -2,18 +2,28 @@
 
 import numpy as np
 
-from engine.labs.linear.estimators import DISCRIMINATIVE, ORACLE, Sizes
-from engine.labs.linear.plan import Plan, Point, Series
+from engine.labs.linear.estimators import DISCRIMINATIVE, ORACLE
+from engine.labs.linear.plan import Plan, Series
+from engine.labs.linear.tails import moments_of, trials_for_ratio, trials_needed
 from engine.labs.statistics import Statistics
-from engine.maths.linear_theory import finite_moments
 from engine.maths.tally import Tally
 
 
 class Results(Statistics):
     def __init__(self, plan: Plan, tally: Tally) -> None:
         self.plan, self.settings = plan, plan.settings
-        super().__init__(tally, np.array([[self._moments(s, p) for s in plan.series] for p in plan.points]))
-        self.ratio_stderr = np.where(self.heavy, np.nan, tally.ratio_stderr())
+        moments, needed, for_ratio = (
+            np.array([[of(plan.settings, series, point) for series in plan.series] for point in plan.points])
+            for of in (moments_of, trials_needed, trials_for_ratio)
+        )
+        super().__init__(tally, moments, needed)
+        has_ratio_band = self.banded & self.banded[:, :1] & (self.trials >= for_ratio)
+        has_ratio_band[:, 0] = True  # the oracle's ratio is exactly 1
+        self.ratio_stderr = np.where(has_ratio_band, tally.ratio_stderr(), np.nan)
+        self.drawn_as_median, self.drawn_rough = self.heavy, self.rough
+        if self.settings.scale == "ratio":  # which is no surer than the oracle's MSE
+            self.drawn_as_median = self.heavy | self.heavy[:, :1]
+            self.drawn_rough = ~(has_ratio_band | self.drawn_as_median)
 
     def shown(self) -> list[tuple[int, Series]]:
         """The series that were asked for, each with its column."""
@@ -29,8 +39,3 @@ class Results(Statistics):
         if series.estimator is ORACLE:
             return "Oracle (MMSE)" if self.settings.linear else "Oracle (best linear)"
         return series.estimator.label
-
-    def _moments(self, series: Series, point: Point) -> int:
-        """Training errors are bounded by the data's own spread; only a test error can blow up."""
-        sizes = Sizes(point.n_x, self.settings.n_y, point.n_t, self.settings.matrix == "random")
-        return finite_moments(series.estimator.tail(sizes)) if series.measure in ("mse", "high_snr") else 2

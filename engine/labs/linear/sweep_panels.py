@@ -9,7 +9,7 @@ from engine.charts import DOTTED, Axis, LegendEntry, Line, Mark, Panel, Style, V
 from engine.labs.linear.estimators import DISCRIMINATIVE
 from engine.labs.linear.plan import Series, Sweep
 from engine.labs.linear.results import Results
-from engine.labs.statistics import error_lines
+from engine.labs.statistics import NO_BAND, error_lines
 from engine.maths import Array
 from engine.maths.linear_theory import discriminative_excess
 
@@ -66,7 +66,7 @@ def legend(results: Results, panels: Sequence[Panel]) -> tuple[LegendEntry, ...]
 
 def _current_value(results: Results, column: int) -> str:
     rows = [results.plan.current]
-    has_mean = not results.heavy[rows[0], column]
+    has_mean = not results.drawn_as_median[rows[0], column]
     (value,) = (_means if has_mean else _medians)(results, rows, column)[0]
     scale = results.settings.scale
     text = f"{value:.1f} dB".replace("-", "−") if scale == "db" else short(value) + "×" * (scale == "ratio")
@@ -110,13 +110,17 @@ def _panel(results: Results, sweep: Sweep) -> Panel:
 
 def _curves(results: Results, series: Series, column: int, x: Array, rows: list[int]) -> Iterator[Line]:
     key, name, style = series.estimator.key, results.label(series), series.estimator.style
-    means = _means(results, rows, column)
+    means, medians = _means(results, rows, column), _medians(results, rows, column)
+    heavy = results.drawn_as_median[rows, column]
     if overlay := _OVERLAYS.get(series.measure):
+        name, tags = f"{name}, {overlay.label.lower()}", (key, overlay.key)
         style = replace(overlay.style, colour=style.colour)
-        yield Line(f"{name}, {overlay.label.lower()}", (key, overlay.key), style, x, means[0])
+        yield Line(name, tags, style, x, np.where(heavy, np.nan, means[0]))
+        if heavy.any():
+            hollow = replace(style, marker=series.estimator.style.marker, hollow=True, joined=False)
+            yield Line(f"{name}, median", tags, hollow, x[heavy], medians[0, heavy])
     else:
-        medians = _medians(results, rows, column)
-        yield from error_lines(name, key, style, x, results.heavy[rows, column], means, medians)
+        yield from error_lines(name, key, style, x, heavy, means, medians)
 
 
 def _means(results: Results, rows: list[int], column: int) -> Array:
@@ -154,13 +158,17 @@ def _exact_curve(results: Results, key: str, x: Array, rows: list[int]) -> Line:
 
 
 def _note(results: Results, sweep: Sweep, rows: list[int]) -> str:
-    moments = results.moments[rows]
-    notes = []
-    if (moments < 2).any():
-        missing = ["mean"] * bool((moments == 0).any()) + ["variance"] * bool((moments == 1).any())
-        notes.append(f"Hollow marks: median and quartiles, as the MSE's {' or '.join(missing)} is infinite.")
-    if results.skewed[rows].any():
-        notes.append("One extreme trial sways a band here: trust it less.")
+    shown = np.ix_(rows, [column for column, _ in results.shown()])
+    moments = results.moments[shown]
+    missing = [name for name, count in (("mean", 0), ("variance", 1)) if (moments == count).any()]
+    reasons = [f"the MSE's {' or '.join(missing)} is infinite"] if missing else []
+    if (results.drawn_as_median[shown] & (moments == 2)).any():
+        reasons.append("the mean needs more trials")
+    notes = [f"Hollow marks: median and quartiles, as {', or '.join(reasons)}."] if reasons else []
+    # Every run starts without bands, and a note that came and went would shake the plot.
+    curves = [column for column, series in results.shown() if series.measure not in _OVERLAYS]
+    if results.trials == results.settings.trials and results.drawn_rough[np.ix_(rows, curves)].any():
+        notes.append(NO_BAND)
     if sweep.key == "strength" and results.settings.linear:
         notes.append("Strength has no effect until a nonlinearity is chosen.")
     return " ".join(notes)

@@ -42,6 +42,11 @@ def summary(results: Results) -> Table:
 def _exact(results: Results, row: int) -> list[Cell]:
     point = results.plan.points[row]
     excess = float(discriminative_excess(np.array(point.n_x), np.array(point.n_t)))
-    note = "the formula needs n_t > n_x + 2" if np.isnan(excess) else ""
+    note = "the formula needs n_t > n_x + 2" if np.isnan(excess) else _oracle_caveat(results, row)
     mean, stderr = (cell(array[row, 0] * excess) for array in (results.mean, results.stderr))
     return [mean, stderr, None, None, None, results.trials, note]
+
+
+def _oracle_caveat(results: Results, row: int) -> str:
+    """The formula multiplies the oracle's mean, and is no surer than it."""
+    return "" if results.banded[row, 0] else "the oracle's mean needs more trials"

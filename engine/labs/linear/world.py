@@ -30,7 +30,7 @@ def sensor_of(settings: LinearSettings, n_x: int, seed: int, trials: int) -> Sen
         return _fixed_sensor(settings, n_x)
     # Row by row, so that a sweep over N_x adds sensors and keeps those it has.
     rows = stream(seed, *_MATRIX_STREAM).standard_normal((n_x, trials, settings.n_y))
-    return Sensor(np.ascontiguousarray(rows.swapaxes(0, 1)), _prior_of(settings), shape_of(settings))
+    return Sensor(np.ascontiguousarray(rows.swapaxes(0, 1)), prior_of(settings), shape_of(settings))
 
 
 @lru_cache(maxsize=12)
@@ -43,7 +43,7 @@ def _fixed_sensor(settings: LinearSettings, n_x: int) -> Sensor:
         matrix = matrices.blur(n_x, settings.n_y, settings.blur_width)
     else:
         matrix = np.eye(n_x, settings.n_y)
-    return Sensor(matrix[None], _prior_of(settings), shape_of(settings))
+    return Sensor(matrix[None], prior_of(settings), shape_of(settings))
 
 
 def knowledge_at(settings: LinearSettings, point: Point, sensor: Sensor) -> Knowledge:
@@ -52,7 +52,7 @@ def knowledge_at(settings: LinearSettings, point: Point, sensor: Sensor) -> Know
         matrix=sensor.matrix,
         noise_mean=settings.noise_mean,
         prior=sensor.prior,
-        assumed_prior=_prior_of(settings, point.mismatch, settings.mean_mismatch),
+        assumed_prior=prior_of(settings, point.mismatch, settings.mean_mismatch),
         assumed_noise_sd=point.noise_sd * 10 ** (settings.noise_mismatch_db / 20),
         shrinkage=None if settings.auto_shrinkage else settings.shrinkage,
     )
@@ -65,7 +65,7 @@ def pairs_from(settings: LinearSettings, point: Point, sensor: Sensor, white: Ar
     return sensor.sense(y, point.strength) + noise, y
 
 
-def _prior_of(settings: LinearSettings, mismatch: float = 0.0, mean_error: float = 0.0) -> Prior:
+def prior_of(settings: LinearSettings, mismatch: float = 0.0, mean_error: float = 0.0) -> Prior:
     mean = settings.signal_mean + mean_error
     return _prior(settings.n_y, mean, settings.signal_variance, settings.correlation_length, mismatch)
 

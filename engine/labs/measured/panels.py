@@ -23,7 +23,7 @@ from engine.charts import (
 )
 from engine.labs.measured.results import Results, estimator_of
 from engine.labs.measured.settings import SAMPLE_CREDIT
-from engine.labs.statistics import error_lines
+from engine.labs.statistics import NO_BAND, error_lines
 from engine.maths import Array
 
 _ABOUT = {
@@ -91,7 +91,7 @@ def _curves(results: Results) -> Panel:
         estimator, band = estimator_of(key), results.bands[..., column]
         marks += error_lines(estimator.label, key, estimator.style, x, results.heavy[:, column], band, band)
     notes = [results.verdict(), "Hollow marks: median and quartiles." * bool(results.heavy.any())]
-    notes.append("One extreme trial sways a band: trust it less." * bool(results.skewed.any()))
+    notes.append(NO_BAND if results.trials == study.settings.trials and results.rough.any() else "")
     axes = Axis("Training rows n_t", log=True, whole=True), Axis("MSE / variance", log=True)
     note, about = " ".join(filter(None, notes)), "on held-out rows; guessing the mean scores 1"
     return Panel(

@@ -58,10 +58,10 @@ class Results(Statistics):
             return []
         first, second = map(self.study.estimators.index, _PAIR)
         notch = 1.57 * (self.q75 - self.q25) / self.trials**0.5  # a median's 95% interval
-        heavy = self.heavy[:, [first, second]].any(axis=1, keepdims=True)
+        by_median = ~self.banded[:, [first, second]].all(axis=1, keepdims=True)
         low, high = (
-            np.where(heavy, self.median - notch, self.low),
-            np.where(heavy, self.median + notch, self.high),
+            np.where(by_median, self.median - notch, self.low),
+            np.where(by_median, self.median + notch, self.high),
         )
         low[:] = np.nan if self.trials < _FEWEST_TO_JUDGE else low
         clear = {_PAIR[0]: high[:, first] < low[:, second], _PAIR[1]: high[:, second] < low[:, first]}

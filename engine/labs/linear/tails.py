@@ -1,0 +1,93 @@
+"""What the settings alone tell of each error's tail, which a run may be too short to see."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from engine.labs.linear.estimators import Sizes
+from engine.labs.linear.plan import Point, Series
+from engine.labs.linear.settings import LinearSettings
+from engine.labs.linear.world import prior_of, shape_of
+from engine.maths.linear_theory import finite_moments, inverse_tail, trials_for_tail
+
+_AGREEMENT = 0.85  # a generous chance that two flat sensors agree on one pair
+_USUAL_SPREAD = 0.1  # of an error, as a share of its mean
+
+
+def moments_of(settings: LinearSettings, series: Series, point: Point) -> int:
+    """How many of the error's mean and variance are finite."""
+    return finite_moments(_unbounded_tail(settings, series, point))
+
+
+def trials_needed(settings: LinearSettings, series: Series, point: Point) -> float:
+    """The fewest trials with which a 95% band can hold the mean."""
+    return max(
+        trials_for_tail(_unbounded_tail(settings, series, point)),
+        0.0 if _has_floor(settings, series, point) else _for_singular_matrices(settings, series, point),
+        _for_flat_sensors(settings, series, point),
+    )
+
+
+def trials_for_ratio(settings: LinearSettings, series: Series, point: Point) -> float:
+    """A ratio to the oracle cancels what the two errors share, which may be all that covered a tail."""
+    return _for_singular_matrices(settings, series, point)
+
+
+def _unbounded_tail(settings: LinearSettings, series: Series, point: Point) -> float:
+    """Training errors are bounded by the data's own spread; only a test error can blow up."""
+    sizes = Sizes(point.n_x, settings.n_y, point.n_t, settings.matrix == "random")
+    return series.estimator.tail(sizes) if series.measure in ("mse", "high_snr") else np.inf
+
+
+def _has_floor(settings: LinearSettings, series: Series, point: Point) -> bool:
+    """Whether every trial has an error that no SNR removes, beside which a singular H counts for little."""
+    if not settings.linear and point.strength > 0:
+        return not series.estimator.believes_noise
+    return min(point.n_x, _directions(settings, series, point)) < settings.n_y
+
+
+def _directions(settings: LinearSettings, series: Series, point: Point) -> int:
+    """How many directions of y the estimator has met."""
+    learns = series.estimator.learns and series.measure != "asymptote"
+    return min(settings.n_y, point.n_t - 1) if learns else settings.n_y
+
+
+def _for_singular_matrices(settings: LinearSettings, series: Series, point: Point) -> float:
+    """A random H now and then nearly hides a direction of y. The less noise, the more those trials count."""
+    if settings.matrix != "random":
+        return 0.0
+    noise = point.noise_sd**2
+    if series.estimator.misinformed:
+        noise *= min(1, 10 ** (settings.noise_mismatch_db / 10))
+    floor = noise * float(np.trace(prior_of(settings).precision))
+    return trials_for_tail(inverse_tail(point.n_x, _directions(settings, series, point)), floor)
+
+
+def _for_flat_sensors(settings: LinearSettings, series: Series, point: Point) -> float:
+    """Where φ is flat, two sensors may agree on every training pair. A rule then inverts pure noise.
+
+    The chance of that is unknown, so the band waits until one such trial could not move the mean by
+    more than its standard error. With many spare pairs the chance is negligible.
+    """
+    inverts_data = series.estimator.learns and not series.estimator.believes_noise
+    if series.measure != "mse" or not inverts_data or not _has_flat_part(settings):
+        return 0.0
+    power = _row_power(settings) * (settings.signal_variance + settings.signal_mean**2)
+    noise = point.noise_sd**2 + (1 - point.strength) ** 2 * power
+    spare = max(point.n_t - point.n_x, 1)
+    jump = power / (noise * point.n_t * spare)  # that trial's error, over a usual one
+    return (jump / _USUAL_SPREAD) ** 2 if jump * _AGREEMENT**spare > 1e-3 else 0.0
+
+
+@lru_cache(maxsize=2)
+def _has_flat_part(settings: LinearSettings) -> bool:
+    shape = shape_of(settings)
+    return shape is not None and bool((np.diff(shape(np.linspace(-3.5, 3.5, 2800))) == 0).any())
+
+
+@lru_cache(maxsize=2)
+def _row_power(settings: LinearSettings) -> float:
+    """About the mean squared length of a row of H."""
+    if (given := settings.given_matrix) is not None:
+        return float((given**2).sum() / len(given))
+    return 1.0 if settings.matrix in ("identity", "blur") else settings.n_y
