@@ -3,12 +3,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from gated_lab import Gate
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QPushButton
 from support import finish
+
+from engine.run import Position
 
 
 @pytest.fixture
@@ -37,7 +40,9 @@ def test_opens_on_curves_with_the_command_lines_numbers(open_window):
             assert app.pixels(app.canvas.cards[key].plot, colour) > 50
 
 
-def test_bands_tighten_as_trials_arrive(app):
+def test_bands_appear_and_tighten_as_trials_arrive(open_window):
+    app = open_window(trials=4000, snr_sweep=[]).settle()
+
     def width():
         line = app.curve("mse_vs_n_t", "Generative")
         return (line.high - line.low)[0]
@@ -45,6 +50,9 @@ def test_bands_tighten_as_trials_arrive(app):
     final = width()
     app.press("Home")
     assert app.settle().session.run.index == 1
+    assert np.isnan(width())
+    app.session.head_for(Position(8))
+    assert app.settle().session.run.state.count == 512
     assert width() > 2 * final
 
 

@@ -135,9 +135,10 @@ def _means(results: Results, rows: list[int], column: int) -> Array:
 def _medians(results: Results, rows: list[int], column: int) -> Array:
     """The median and the quartiles, in the units of the axis."""
     values = np.array([array[rows, column] for array in (results.median, results.q25, results.q75)])
-    return _in_units(
-        results, values / results.median[rows, 0] if results.settings.scale == "ratio" else values
-    )
+    if results.settings.scale == "ratio":
+        values /= results.median[rows, 0]
+        values[1:, results.heavy[rows, 0]] = np.nan  # they would show the spread of H, which a ratio cancels
+    return _in_units(results, values)
 
 
 def _in_units(results: Results, values: Array) -> Array:
@@ -163,8 +164,8 @@ def _note(results: Results, sweep: Sweep, rows: list[int]) -> str:
     missing = [name for name, count in (("mean", 0), ("variance", 1)) if (moments == count).any()]
     reasons = [f"the MSE's {' or '.join(missing)} is infinite"] if missing else []
     if (results.drawn_as_median[shown] & (moments == 2)).any():
-        reasons.append("the mean needs more trials")
-    notes = [f"Hollow marks: median and quartiles, as {', or '.join(reasons)}."] if reasons else []
+        reasons.append("the mean, which is far higher, needs more trials")
+    notes = [f"Hollow marks: medians (bars: quartiles), as {', or '.join(reasons)}."] if reasons else []
     # Every run starts without bands, and a note that came and went would shake the plot.
     curves = [column for column, series in results.shown() if series.measure not in _OVERLAYS]
     if results.trials == results.settings.trials and results.drawn_rough[np.ix_(rows, curves)].any():
