@@ -100,6 +100,13 @@ FILES = {
     "a terminal's log": ("a,b,c\n" + lines("[2025-01-09 {t}] {0},{1},{2}"), ABC),
     "a bare time stamp": (lines("{t} {0},{1},{2}"), ["column 2", "column 3", "column 4"]),
     "a time stamp and a tab": (lines("{t}\t{0};{1};{2}"), ["column 2", "column 3", "column 4"]),
+    "a time stamp in seconds": (lines("[ {n}.250] {0},{1},{2}"), ["column 2", "column 3", "column 4"]),
+    "numbered channels": ("x-axis,1,2\nsecond,Volt,Volt\n" + CSV, ["x-axis", "1", "2"]),
+    "LabVIEW with a name twice": (
+        labview("\t{0}\t{1}\t{2}", DATA).replace("\tb\t", "\ta\t"),
+        ["a", "a (3)", "c"],
+    ),
+    "labels after a time": (lines("{t} a: {0} *C, b: {1} m/s^2, c: {2}"), ABC),
     "labels": ("Starting\n" + lines("a:{0},b:{1},c:{2}"), ABC),
     "labels with units": (lines("{t} -> a = {0} V  b = {1} mA  c = {2}%"), ABC),
     "a log that starts again": (
@@ -149,6 +156,15 @@ def test_the_data_are_found_and_nothing_else(tmp_path, kind):
 )
 def test_no_row_is_dropped_on_a_guess(tmp_path, text):
     assert read(tmp_path, text).arrays["lines"].tolist() == list(range(2, 9))
+
+
+def test_serial_logs_of_whole_numbers_and_of_one_value_to_a_line(tmp_path):
+    assert by_default(read(tmp_path, "09:15:00.100 -> 512,300\n09:15:00.200 -> 9,41\n")) == [
+        [512, 300],
+        [9, 41],
+    ]
+    with pytest.raises(InputError, match="each name:value on its own line"):
+        read(tmp_path, lines("a:{0}\nb:{1}"))
 
 
 def test_an_overload_is_left_out_and_named(tmp_path):

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from engine.errors import InputError
@@ -15,8 +16,8 @@ from engine.files.tables.numbers import JOINT, is_number
 from engine.files.tables.reading import SEPARATORS, Reading
 from engine.files.tables.table import MAX_BYTES, Table, check_size
 
-_TIME = r"(?:[\d/.-]{8,10}[ T])?\d\d?:\d\d:\d\d(?:[.:]\d+)?"
-_STAMP = re.compile(rf"\[({_TIME})\]:?\s*(?![,;])|({_TIME})(?:\s*-?>\s*|:\s+)")
+_TIME = r"(?:[\d/.-]{8,10}[ T])?\d\d?:\d\d:\d\d(?:[.:]\d+)?(?:Z| [AP]M)?"
+_STAMP = re.compile(rf"\[({_TIME})\]:?\s+|(\[ *\d+\.\d+\]):?\s+|({_TIME})(?:\s*-?>\s*|:\s+)")
 _BARE_STAMP = re.compile(rf"({_TIME})\s+(?![-+]\d\d:?[03]0\b)(?=-?\d)")
 _LABEL = re.compile(r"([^\W\d][^\s,;|:=]{0,40}) ?[:=]\s*")
 _LONGEST_SAMPLED = 20_000  # characters of a line
@@ -51,66 +52,60 @@ def _rows(path: Path, lines: Sequence[str], separator: str) -> Iterator[Row]:
         raise InputError(f"{path}, row {first:,}: a quotation mark opens here and is not closed.") from None
 
 
+def _layout(path: Path, head: Sequence[str], sample: Sequence[str], separator: str) -> Layout:
+    def split(line: str) -> str:
+        with suppress(InputError):
+            return JOINT.join(next(_rows(path, [line[:_LONGEST_SAMPLED]], separator))[1])
+        return ""
+
+    return Layout(list(map(split, head)), list(map(split, sample)), separator == " ")
+
+
 def _separator(path: Path, lines: Sequence[str]) -> str:
-    """The one under which the names match the numbers, and then the one that finds the most digits."""
-    head = [line[:_LONGEST_SAMPLED] for line in lines[:100]]
-    sample = [line[:_LONGEST_SAMPLED] for line in sampled(lines)]
-
-    def layout(separator: str) -> Layout:
-        def split(line: str) -> str:
-            with suppress(InputError):
-                return JOINT.join(next(_rows(path, [line], separator))[1])
-            return ""
-
-        return Layout(list(map(split, head)), list(map(split, sample)), separator == " ")
-
-    def merit(name: str) -> tuple[bool, int]:
-        found = layouts[name]
-        wide = (
-            at for at, row in enumerate(found.rows) if JOINT in row and len(found.names(at)) == found.width
-        )
-        return any(map(found.words, wide)), found.digits
-
-    used = [name for name, sign in SEPARATORS.items() if name == "none" or sign in "".join(sample)]
-    layouts = {name: layout(SEPARATORS[name]) for name in used}
-    most = max(found.count for found in layouts.values())
-    names = [
-        name for name in used if 4 * layouts[name].count > most and (layouts[name].splits or name == "none")
-    ]
-    if (by_digits := max(names, key=lambda name: layouts[name].digits, default="none")) in (
-        "tab",
-        "semicolon",
-    ):
-        return by_digits
-    best = max(names, key=merit, default="none")
-    body = [line.strip() for line in sample if line.strip() and not line.startswith("#")]
-    for name in ("comma", "space") if best == "none" and body else ():
-        if all(SEPARATORS[name] in line and is_number(line.partition(SEPARATORS[name])[2]) for line in body):
+    """The one that finds the most digits. Commas and spaces lie in text too, so for them the names decide."""
+    sample = [line for line in sampled(lines) if line.strip()]
+    used = [name for name, sign in SEPARATORS.items() if name == "none" or any(sign in n for n in sample)]
+    found = {name: _layout(path, lines[:100], sample, SEPARATORS[name]) for name in used}
+    most = max(layout.count for layout in found.values())
+    names = [name for name in used if 4 * found[name].count > most and (found[name].splits or name == "none")]
+    best = max(names, key=lambda name: found[name].digits, default="none")
+    if best not in ("tab", "semicolon"):
+        best = max(names, key=lambda name: (found[name].has_names(), found[name].digits), default="none")
+    body = [line.strip() for line in sample if not line.startswith("#")]
+    for name in {"comma", "space"}.intersection(names) if best == "none" else ():
+        if name == "comma" and all(map(_STAMP.match, body)):
+            return name  # a serial log has no decimal commas
+        if all(SEPARATORS[name] in line and is_number(line) for line in body):
             advice = f"Add #separator none or #separator {name} to the file's name."
             raise InputError(f"{path}: {body[0][:30]} could be one number or two. {advice}")
     return best
 
 
 def _pairs(line: str) -> dict[str, str]:
-    """The values in a line such as temp:21.5, hum:40. Its time stamp has no name."""
-    stamp = _STAMP.match(line) or re.match(rf"({_TIME})\s+", line)
-    before, *parts = _LABEL.split(line[stamp.end() if stamp else 0 : _LONGEST_SAMPLED])
-    if re.search(r"[\d,;\t#]", before) or not parts or len(set(parts[::2])) < len(parts[::2]):
+    """The values in a line such as temp:21.5, hum:40. What stands first, such as a time, has no name."""
+    start = stamp.end() if (stamp := _STAMP.match(line)) else 0
+    before, *parts = (part.strip(" \t,;|") for part in _LABEL.split(line[start:_LONGEST_SAMPLED]))
+    pairs = dict(zip(parts[::2], parts[1::2], strict=True))
+    if (
+        not pairs
+        or re.search(r"[,;\t#]" if parts[2:] else r"[\d,;\t#]", before)
+        or 2 * len(pairs) < len(parts)
+    ):
         return {}
-    pairs = {name: value.strip(" \t,;|") for name, value in zip(parts[::2], parts[1::2], strict=True)}
-    return {"": stamp[stamp.lastindex or 0]} | pairs if stamp else pairs
+    return {"": first} | pairs if (first := stamp[stamp.lastindex or 0] if stamp else before) else pairs
 
 
-def _labelled(lines: Sequence[str]) -> Iterator[Row] | None:
+def _labelled(path: Path, lines: Sequence[str]) -> Iterator[Row] | None:
     """The rows of a log whose lines mostly name their values, under those names."""
     sample = [_pairs(line) for line in sampled(lines) if line.strip()]
     good = [pairs for pairs in sample if pairs and all(is_number(pairs[name]) for name in pairs if name)]
-    seen = Counter(name for pairs in good for name in pairs)
-    names = [name for name, count in seen.items() if count > 1]
+    names = [name for name, count in Counter(name for pairs in good for name in pairs).items() if count > 1]
     if 2 * sum(set(pairs) <= set(names) for pairs in good) <= len(sample):
         return None
-    rows = ((number, _pairs(line)) for number, line in enumerate(lines, 1))
-    return iter([(0, names), *((number, [pairs.get(name, "") for name in names]) for number, pairs in rows)])
+    if len(set(names) - {""}) > 1 and all(len(set(pairs) - {""}) == 1 for pairs in good):
+        raise InputError(f"{path} has each name:value on its own line. Put a sample's values on one line.")
+    rows = ([pairs.get(name, "") for name in names] for pairs in map(_pairs, lines))
+    return enumerate(chain([names], rows))
 
 
 def lines_of(path: Path) -> list[str]:
@@ -128,10 +123,8 @@ def read_delimited(path: Path, reading: Reading) -> Table:
         check_size(path, len(lines) - lines.count("") - 1000, 1)
     kinds = [line for line in lines if line.startswith(("# type: ", "# ndims: "))]
     if kinds and kinds != ["# type: matrix"] and any(line.startswith("# name: ") for line in lines[:9]):
-        raise InputError(
-            f"{path} is in Octave's text format. In Octave, save it with save('-v7', 'name.mat')."
-        )
-    if not reading.separator and (labelled := _labelled(lines)):
+        raise InputError(f"{path} is in Octave's text format. Save it with save('-v7', 'name.mat').")
+    if not reading.separator and (labelled := _labelled(path, lines)):
         table = table_of(path, labelled, reading)
         table.remarks[0] = "names from the labels"
         return table

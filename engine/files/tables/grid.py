@@ -37,29 +37,19 @@ def table_of(
         lines.append(line)
         rows.append(JOINT.join(cells[span(reading.columns)] if reading.columns else cells))
     if reading.samples == "across":
-        signals = [
-            cells_of(row) for row in rows[bisect_left(lines, wanted.start + 1) :] if not is_passed_over(row)
-        ]
-        check_size(path, longest := max(map(len, signals), default=0), 1)
-        signals = [cells for cells in signals if 2 * len(cells) > longest or reading.rows]  # not titles
-        check_size(path, longest, len(signals))
-        turned = enumerate(zip_longest(*signals, fillvalue=""), span(reading.columns).start + 1)
-        table = table_of(path, turned, replace(reading, rows="", columns="", samples=""))
-        return replace(table, remarks=["turned so that the samples run down", *table.remarks])
-
+        return _turned(path, rows[bisect_left(lines, wanted.start + 1) :], reading)
     remarks: list[str] = []
     layout, block = _block(path, lines, rows, reading, spaced, remarks)
     names = _names(layout, block, has_notes)
     check_size(path, len(block.rows), width := len(names))
-    for at in block.rows:
-        if (count := rows[at].count(JOINT) + 1) != width:
-            cells = cells_of(rows[at])
-            # Between spaces an empty cell leaves no trace. Only a log's last line is known to be cut short.
-            is_misfit = not has_notes if len(cells) > width else spaced and at != block.rows[-1]
-            if is_misfit and any(map(is_number, layout.over_numbers(cells)[: 1 if spaced else None])):
-                advice = "A name may be missing, or a cell may hold the separator without quotes."
-                raise InputError(f"{path}, row {lines[at]:,} has {len(cells)} cells, not {width}. {advice}")
-            rows[at] = JOINT.join(rows[at].split(JOINT)[:width]) + JOINT * (width - count)
+    for at in (at for at in block.rows if rows[at].count(JOINT) + 1 != width):
+        cells = cells_of(rows[at])
+        # Between spaces an empty cell leaves no trace. Only a log's last line is known to be cut short.
+        is_misfit = not has_notes if len(cells) > width else spaced and at != block.rows[-1]
+        if is_misfit and any(map(is_number, layout.over_numbers(cells)[: 1 if spaced else None])):
+            advice = "A name may be missing, or a cell may hold the separator without quotes."
+            raise InputError(f"{path}, row {lines[at]:,} has {len(cells)} cells, not {width}. {advice}")
+        rows[at] = JOINT.join(cells[:width] + [""] * (width - len(cells)))
     header_row = 0 if block.header is None else lines[block.header]
     columns = _columns(names, [rows[at] for at in block.rows], reading.decimal, remarks)
     for place, column in enumerate(columns):
@@ -69,11 +59,19 @@ def table_of(
     table = Table(columns, np.array(lines)[block.rows], remarks, header_row, is_chosen=bool(reading.columns))
     if not reading.rows:
         without_summaries(path, table)
-    remarks[:0] = [
-        f"header in row {header_row}" if header_row else "no header",
-        f"data in rows {table.lines[0]:,} to {table.lines[-1]:,}",
-    ]
+    header = f"header in row {header_row}" if header_row else "no header"
+    remarks[:0] = header, f"data in rows {table.lines[0]:,} to {table.lines[-1]:,}"
     return table
+
+
+def _turned(path: Path, rows: list[str], reading: Reading) -> Table:
+    signals = [cells_of(row) for row in rows if not is_passed_over(row)]
+    longest = max(map(len, signals), default=0)
+    signals = [cells for cells in signals if 2 * len(cells) > longest or reading.rows]  # without titles
+    check_size(path, longest, len(signals))
+    turned = enumerate(zip_longest(*signals, fillvalue=""), span(reading.columns).start + 1)
+    table = table_of(path, turned, replace(reading, rows="", columns="", samples=""))
+    return replace(table, remarks=["turned so that the samples run down", *table.remarks])
 
 
 def _block(
@@ -84,14 +82,12 @@ def _block(
     first = max(bisect_left(lines, span(reading.rows).start + 1), 0 if header is None else header + 1)
     sample = sampled(rows[first:]) if header is None else rows[first : first + 10]
     layout = Layout(rows, sample, spaced)
-    if not layout.numeric:
+    blocks = layout.blocks(first, header) if layout.numeric else []
+    if not blocks:
         raise InputError(f"{path} holds no numbers{' in those rows' if first else ''}.")
     if reading.rows:
         data = [at for at in range(first, len(rows)) if not is_passed_over(rows[at])]
         return layout, Block(data, header if reading.row else layout.header(range(first)))
-    blocks = layout.blocks(first, header)
-    if not blocks:
-        raise InputError(f"{path} has no block of numbers. Add #rows FIRST-LAST to its name.")
     block = max(blocks, key=lambda block: len(block.rows)) if header is None else blocks[0]
     others = [other for other in blocks if other is not block and other.header is not None]
     for other in others if header is None and block.header is not None else ():

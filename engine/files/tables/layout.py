@@ -12,6 +12,7 @@ _UNIT = re.compile(
     r"[\[(].*[\])]|%|(°|deg) ?[CF]?|[kMmµμun]?(m|g|s|V|A|K|Pa|Hz|W|N|l|L|bar|Ohm|Ω)|h|min|dB\w?|pp[mb]|rpm"
     r"|psi|\w{1,3}/\w{1,3}\^?[²³23]?|(?i:(sec(ond)?|volt|amp(ere)?|watt|degree)s?)"
 )
+_CHANNELS = re.compile(r"[^\0\d]+(\0\d)+\0*")  # names such as time, 1, 2
 _COMMENT = re.compile(r"[#%]+(\s|\0|$)|#[^\W\d]{2}[^\0!?]*(\0|$)|[-=*_]{3}[-=*_+\0 ]*$")
 # Each row has a letter: Data, Partial data, data with a Label, a Comment, a Blank row, or Other text.
 _RUN = re.compile(r"[DPL](?:[DPLC]|B[BC]*[DP])*")
@@ -82,6 +83,10 @@ class Layout:
         words = list(filter(is_word, cells))
         return words if 2 * (len(words) + (not cells[0])) > len(cells) else []
 
+    def has_names(self) -> bool:
+        wide = (at for at, row in enumerate(self.rows) if JOINT in row and len(self.names(at)) == self.width)
+        return any(map(self.words, wide))
+
     def header(self, gap: range) -> int | None:
         """The nearest row above the data with different words over the numbers, unless those are units."""
         found: dict[int, list[str]] = {}
@@ -91,14 +96,20 @@ class Layout:
             if (not is_passed_over(self.rows[at]) or at == gap[-1]) and (words := self.words(at)):
                 found[at] = words
         found = {at: found[at] for at in found if not is_passed_over(self.rows[at])} or found
+        if not found:
+            return None
+        nearest, width = max(found), len(self.names(max(found)))
+        found = {at: found[at] for at in found if len(self.names(at)) >= width}
         units = {at for at in found if 2 * len(list(filter(_UNIT.fullmatch, found[at]))) >= len(found[at])}
+        if nearest in units and nearest > gap.start and _CHANNELS.fullmatch(self.rows[nearest - 1]):
+            return nearest - 1
         names = [at for at, words in found.items() if len(set(words)) == len(words)]
-        names = [at for at in names if at not in units or at - 1 not in found] or list(found)
+        names = [at for at in names if at not in units or at - 1 not in found] or [nearest]
         if len(names) > 1 and names[1] == names[0] - 1 and units <= {names[1]}:
             upper, lower = self.names(names[1]), self.names(names[0])
             if len(upper) == len(lower) > 2 and all(self.over_numbers(upper)):
                 return names[1]  # with units under them that are not known here
-        return names[0] if names else None
+        return names[0]
 
     def _letter(self, row: str) -> str:
         raise_if_cancelled()
@@ -135,7 +146,7 @@ class Layout:
             names = [] if above is None else self.names(above)
             if found and (known := found[-1].header) is not None and names == self.names(known):
                 found[-1].segments += 1
-            elif found and not self._are_new_names(names, is_apart or known is None):
+            elif found and not self._are_new_names(names, is_apart or (known is None and self.width > 1)):
                 start = end  # what lies between is a note, or a row of bad values
             else:
                 found.append(Block([], above))
@@ -145,5 +156,5 @@ class Layout:
 
     def _are_new_names(self, names: list[str], may_start: bool) -> bool:
         words = list(filter(None, names))
-        are_names = len(set(words)) == len(words) > 1 and all(map(is_word, words))
+        are_names = len(set(words)) == len(words) >= min(self.width, 2) and all(map(is_word, words))
         return are_names and (may_start or len(self.numeric) > 1)

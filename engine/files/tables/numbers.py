@@ -13,12 +13,13 @@ from engine.typed import spellings
 JOINT = "\0"
 NO_VALUE = {"", *re.split(" ", "na n/a #n/a nan null none - -- --- – — ? . #nv k.a.")}
 
+_USUAL = re.compile(r" *[-+]?[0-9]+[.,]?[0-9]*([eE][-+]?[0-9]{1,3})?")  # which is quick to tell
 _FAULT = re.compile(r"\b(err(or)?|over\w*|ovf|under|fault|fail\w*|retry|timeout|invalid|inf)\b", re.I)
 _NEGATIVE = re.compile(r"\(([^-+()]+)\)|([^-+]+)-")  # as accountants write them
-_DRESS = re.compile(r'^[$€£¥]\s*|\s*[$€£¥%]$|^="|"$')
-_WITH_UNIT = re.compile(r"(.*\d) ?((?![ij]$)[^\W\d]{1,4}|°[CF]?|[^\W\d]{1,3}/[^\W\d]{1,3})")
+_DRESS = re.compile(r'^[$€£¥]\s*|\s*[$€£¥%;]$|^="|"$')
+_WITH_UNIT = re.compile(r"(.*\d) ?((?![ij]$)[^\W\d]{1,4}|[°*][CF]?|[^\W\d]{1,3}/[^\W\d]{1,3}(\^2)?)")
 _POLAR = re.compile(r"\((\S+)dB,(\S+)°\)")  # as circuit simulators write it
-_PAIR = re.compile(r"\(?(-?\d+\.\d+(?:e[-+]\d+)?),(-?\d+\.\d+(?:e[-+]\d+)?)\)?")
+_PAIR = re.compile(r"\( *([^,]+\.[^,]+),([^,]+\.[^,]+)\)|(\S+e[-+]\d+),(\S+e[-+]\d+)")
 _TWO_MEANINGS = r" *[+-]?[1-9]\d{0,2}[.,]\d{3} *(?![^\0])"
 
 
@@ -37,7 +38,7 @@ def to_number(cell: str, mark: str = ".") -> complex | None:
         if polar := _POLAR.fullmatch(cell):
             return cmath.rect(10 ** (float(polar[1]) / 20), math.radians(float(polar[2])))
         if pair := _PAIR.fullmatch(cell):
-            return complex(float(pair[1]), float(pair[2]))
+            return complex(*map(float, filter(None, pair.groups())))
         if re.search(r"\d[ij]\)?$", cell):
             return complex(cell.replace(" ", "").replace("i", "j").replace(",", ".").replace("+-", "-"))
     except (ValueError, OverflowError):
@@ -47,7 +48,7 @@ def to_number(cell: str, mark: str = ".") -> complex | None:
 
 def is_number(cell: str) -> bool:
     """With a unit or without."""
-    if cell.lstrip(" -").replace(".", "", 1).isdecimal() or to_number(cell) is not None:
+    if _USUAL.fullmatch(cell) or to_number(cell) is not None:
         return True
     return (found := _WITH_UNIT.fullmatch(cell.strip())) is not None and to_number(found[1]) is not None
 
@@ -82,12 +83,12 @@ def proven_marks(column: str) -> set[str]:
 
 def doubt_about(column: str, marks: set[str]) -> str:
     """Names both meanings of a cell such as 1,250, unless the `marks` that are proven decide."""
-    if marks in ({"."}, {","}) and ("," if "." in marks else ".") not in column:
+    if len(marks) < 2 and ("." if "," in marks else ",") not in column:
         return ""
     cells = [_spellings(cell) | {"cell": cell.strip()} for cell in set(column[:200_000].split(JOINT))]
     numbers = [cell for cell in cells if len(cell) > 1]
     unclear = [cell for cell in numbers if len(cell) > 2 and cell["."] != cell[","]]
-    if not unclear or (not marks and "," not in column):
+    if not unclear:
         return ""
     # One stray cell, or another column, must not make every value a thousand times larger.
     is_grouped = any(len(re.findall("[.,]", cell["cell"])) > 1 for cell in numbers)
