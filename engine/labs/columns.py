@@ -80,12 +80,13 @@ def numeric_names(table: Attached) -> list[str]:
 def likely_names(table: Attached) -> list[str]:
     """The columns to take when none are named: mostly numbers, and no index or mere count of the rows."""
     names = [name for name, (numbers, texts) in _counts(table).items() if numbers > texts]
-    if "aside" in table.arrays:
-        aside = table.arrays["names"][table.arrays["aside"]]
-        return [name for name in names if name not in aside]
+    if "columns_are_chosen" in table.arrays:
+        return names
+    aside = table.arrays["names"][table.arrays.get("aside", [])].tolist()
     first, has_header = table.arrays["values"][:1000, 0], int(table.arrays.get("header_row", 0)) > 0
-    counts_rows = has_header and len(first) > 2 and first[0] in (0, 1) and (np.diff(first) == 1).all()
-    return names[1:] if counts_rows and len(names) > 1 else names
+    if has_header and len(first) > 2 and first[0] in (0, 1) and (np.diff(first) == 1).all() and names[1:]:
+        aside.append(names_of(table)[0])
+    return [name for name in names if name not in aside]
 
 
 def complex_names(table: Attached) -> list[str]:

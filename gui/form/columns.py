@@ -30,7 +30,7 @@ from engine.labs import preview_of
 from engine.settings import Setting, spell
 from engine.typed import read_typed
 from gui.controls import named, text_label
-from gui.form.reading import ReadingBar
+from gui.form.reading import ReadingBar, in_words_of_the_bar
 from gui.session import Session
 from gui.tasks import Task
 from gui.theme import plain
@@ -167,7 +167,7 @@ class ColumnsDialog(QDialog):
         self.account.clear()
         self.grid.setRowCount(0)
         self.grid.setColumnCount(0)
-        self.message.setText(plain(message))
+        self.message.setText(plain(in_words_of_the_bar(message)))
         self._buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(False)
         if self.tabs.isTabVisible(1):
             self.tabs.setCurrentWidget(self.text)
@@ -187,7 +187,7 @@ class ColumnsDialog(QDialog):
 
     def _refuse_text(self, message: str) -> None:
         self.tabs.setTabVisible(1, False)
-        self.message.setText(plain(message))
+        self.message.setText(plain(in_words_of_the_bar(message)))
 
     def _show(self, value: str) -> None:
         table, rows, numeric = preview_of(value)
@@ -199,7 +199,7 @@ class ColumnsDialog(QDialog):
             picker.offer(numeric, picks[key] if still_there else ())
         self._value = value
         self.setWindowTitle(table.name)
-        self.about.setText(plain(f"{table.about} Grey is not a number."))
+        self.about.setText(plain(in_words_of_the_bar(f"{table.about} Grey is not a number.")))
         self.reading.offer_sheets(table.arrays.get("sheets", np.array([])).tolist())
         self.tabs.setCurrentWidget(self.grid)
         self.grid.setRowCount(len(rows))
@@ -244,8 +244,8 @@ class ColumnsDialog(QDialog):
         for key, picker in self.lists.items():
             if settings and not picker.ticked and not picker.hasFocus():  # what stands for none is shown
                 picker.tick(settings.in_use(key))
-        self.account.setText(plain(settings.remark() if settings else ""))
-        self.message.setText(plain(refusal))
+        self.account.setText(plain(in_words_of_the_bar(settings.remark() if settings else "")))
+        self.message.setText(plain(in_words_of_the_bar(refusal)))
         self._buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(settings is not None)
 
     def use(self) -> None:

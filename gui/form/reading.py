@@ -1,5 +1,6 @@
 """Controls that overrule how a table is read. Each starts at Auto, which leaves the choice to the reader."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,15 @@ from engine.files.tables import choices_for, split_options
 from engine.files.tables.reading import CHOICES, Reading
 from gui.controls import named, text_label
 from gui.theme import plain
+
+
+def in_words_of_the_bar(message: str) -> str:
+    """The reader's advice is to add choices to the file's name. Here they have boxes."""
+    message = re.sub(r" to (its|the file's) name", " above", message)
+    message = re.sub(r"\b([Aa])dd (?=#)", lambda found: "Set " if found[1] == "A" else "set ", message)
+    return re.sub(
+        rf"(?<= )#({'|'.join(CHOICES)}) ", lambda found: f"“{CHOICES[found[1]]['label']}” to ", message
+    )
 
 
 class ReadingBar(QWidget):

@@ -7,6 +7,8 @@ import zipfile
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.io import savemat, wavfile
 from scipy.sparse import csc_array
 
@@ -183,6 +185,10 @@ def test_a_complex_column_is_two_columns(tmp_path, cell):
     assert table.arrays["values"][0] == pytest.approx([1.5, 3, -4], abs=1e-4)
 
 
+def test_the_idle_part_of_a_complex_column_is_no_default(tmp_path):
+    assert likely_names(read(tmp_path, "u,z\n" + lines("{0},({1}+0j)"))) == ["u", "z real"]
+
+
 @pytest.mark.parametrize(
     ("text", "options", "names", "values"),
     [
@@ -206,7 +212,7 @@ def test_samples_along_rows_are_named_as_a_cause(tmp_path):
     table = read(tmp_path, "".join(",".join(map(str, signal)) + "\n" for signal in DATA.T))
     with pytest.raises(InputError, match="along the rows, add #samples across"):
         chosen(table, names_of(table), (), "columns", 6)
-    with pytest.raises(InputError, match="#samples takes down or across, not up"):
+    with pytest.raises(InputError, match="samples takes down or across, not up"):
         read_table(tmp_path / "a.txt#samples up")
 
 
@@ -223,6 +229,44 @@ def test_an_experiment_keeps_the_choices(tmp_path, start, key):
     experiment = parse_experiment(f'{start}\n{key} = "a.csv#rows 3-20#columns 2-"', "test", (), tmp_path)
     again = parse_experiment(experiment_text(experiment, tmp_path), "test", (), tmp_path)
     assert getattr(again.settings, key).arrays["values"].tolist() == DATA[2:20, 1:].tolist()
+
+
+def test_any_choices_on_any_text_are_read_or_refused(tmp_path):
+    choices = [
+        "#row 0",
+        "#row 2",
+        "#row 99",
+        "#rows 2-3",
+        "#rows 9-",
+        "#rows 3-1",
+        "#columns 2-",
+        "#columns 7-",
+    ]
+    choices += ["#separator space", "#separator none", "#decimal comma", "#samples across"]
+    pieces = [
+        *'\n\n\n,,; \t"#:',
+        "1",
+        "2.5",
+        "1,250",
+        "a",
+        "b",
+        "Total",
+        "V",
+        "2j",
+        "NaN",
+        "1e999",
+        "09:15:00 -> ",
+    ]
+
+    @given(st.lists(st.sampled_from(pieces), max_size=40), st.lists(st.sampled_from(choices), max_size=3))
+    def check(text, options):
+        try:
+            arrays = read(tmp_path, "".join(text), "".join(options)).arrays
+        except InputError:
+            return
+        assert (np.isnan(arrays["values"]) == (arrays["why"] > 0)).all()
+
+    check()
 
 
 def matlab_string():

@@ -115,7 +115,7 @@ def test_a_refused_file_shows_its_text_and_can_be_read_another_way(open_window, 
     app = open_window(lab="measured", trials=1).settle()
     app.window.open_any(tmp_path / "a.lvm")
     dialog = app.settle().dialog(ColumnsDialog)
-    assert "could be one number or two" in dialog.message.text()
+    assert "one number or two. Set “Separator” to none or" in dialog.message.text()
     assert (dialog.text.item(0, 0).text(), ok(dialog).isEnabled()) == ("9,3", False)
     app.choose(dialog.reading.boxes["separator"], "comma")
     app.click(ok(dialog))

@@ -36,7 +36,7 @@ def starts_with_names(layout: Layout, rows: list[int]) -> bool:
 
 def _sums_up(value: float, column: Array) -> bool:
     """Whether it is some statistic of the column, as rounded as it is written."""
-    if len(column := column[np.isfinite(column)]) < 2:
+    if len(column := column[abs(column) < 1e100]) < 2:
         return False
     found = [statistic(column) for statistic in _STATISTICS] + [column.std(ddof=1), column.var(ddof=1)]
     return bool(np.isclose(found, value, 0.01, 0.501 / 10 ** len(f"{value:.10g}".partition(".")[2])).any())

@@ -32,7 +32,7 @@ class Reading:
     def __post_init__(self) -> None:
         for key, choice in CHOICES.items():
             if (value := getattr(self, key)) and not re.fullmatch(choice["pattern"], value):
-                raise InputError(f"#{key} takes {choice['example']}, not {value}.")
+                raise InputError(f"{key} takes {choice['example']}, not {value}.")
 
     def name(self, path: Path) -> Path:
         options = [self.sheet, *(f"{key} {value}" for key in CHOICES if (value := getattr(self, key)))]

@@ -63,7 +63,7 @@ class Table:
         first_texts = []
         preview = np.full((min(rows, _PREVIEWED), len(parts)), "", "U40")
         for place, (_, column, numbers) in enumerate(parts):
-            size = np.abs(column.values[:rows] * np.float64(1))
+            size = np.abs(column.values[:rows].astype(complex if both else float))
             bad = ~(size < _LARGEST) | ((_OVERLOAD[0] < size) & (size <= _OVERLOAD[1]))
             values[:, place] = np.where(bad, np.nan, numbers)
             written = compress(column.cells.split(JOINT), bad) if column.cells else map(str, size[bad])
@@ -87,9 +87,10 @@ class Table:
             "preview": preview,
             "header_row": np.array(self.header_row),
         }
-        aside = [column.is_aside and not self.is_chosen for _, column, _ in parts]
-        if any(aside) or self.is_chosen:
-            arrays["aside"] = np.flatnonzero(aside)
+        is_idle = [bool(np.iscomplexobj(c.values) and (part == part[0]).all()) for _, c, part in parts]
+        arrays["aside"] = np.flatnonzero(np.array([column.is_aside for _, column, _ in parts]) | is_idle)
+        if self.is_chosen:
+            arrays["columns_are_chosen"] = np.array(True)
         remarks = [f"{rows:,} row{'s' * (rows > 1)} of {len(parts):,} column{'s' * (len(parts) > 1)}"]
         if both:
             remarks.append("complex numbers as their real and imaginary parts")

@@ -93,7 +93,7 @@ class MeasuredSettings(Settings):
         Control(
             "Data",
             "Table",
-            "Your measurements, one a row: CSV, TSV, xlsx, npz or mat.",
+            "Your measurements, one a row: text, a workbook, npy, npz, mat or wav.",
             options={"": "Sample: meat spectra"},
             file="table",
             roles=("observations", "targets", "missing"),
