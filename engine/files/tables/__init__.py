@@ -33,7 +33,10 @@ def is_text_file(path: Path) -> bool:
 
 def choices_for(path: Path) -> list[str]:
     """Those that mean something for its format."""
-    unused = {read_workbook: ["separator"], read_arrays: ["row", "separator", "decimal"]}
+    unused: dict[_Reader, list[str]] = {
+        read_workbook: ["separator"],
+        read_arrays: ["row", "separator", "decimal"],
+    }
     return [key for key in CHOICES if key not in unused.get(_reader(path), [])]
 
 
