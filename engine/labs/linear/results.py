@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.labs.linear.estimators import DISCRIMINATIVE, ORACLE
 from engine.labs.linear.plan import Plan, Series
-from engine.labs.linear.tails import moments_of, trials_for_ratio, trials_needed
+from engine.labs.linear.tails import tails_of
 from engine.labs.statistics import Statistics
 from engine.maths.tally import Tally
 
@@ -12,10 +12,7 @@ from engine.maths.tally import Tally
 class Results(Statistics):
     def __init__(self, plan: Plan, tally: Tally) -> None:
         self.plan, self.settings = plan, plan.settings
-        moments, needed, for_ratio = (
-            np.array([[of(plan.settings, series, point) for series in plan.series] for point in plan.points])
-            for of in (moments_of, trials_needed, trials_for_ratio)
-        )
+        moments, needed, for_ratio = tails_of(plan)
         super().__init__(tally, moments, needed)
         has_ratio_band = self.banded & self.banded[:, :1] & (self.trials >= for_ratio)
         has_ratio_band[:, 0] = True  # the oracle's ratio is exactly 1

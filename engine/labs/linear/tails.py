@@ -5,13 +5,23 @@ from functools import lru_cache
 import numpy as np
 
 from engine.labs.linear.estimators import Sizes
-from engine.labs.linear.plan import Point, Series
+from engine.labs.linear.plan import Plan, Point, Series
 from engine.labs.linear.settings import LinearSettings
 from engine.labs.linear.world import prior_of, shape_of
+from engine.maths import Array
 from engine.maths.linear_theory import finite_moments, inverse_tail, trials_for_tail
 
 _AGREEMENT = 0.85  # a generous chance that two flat sensors agree on one pair
 _USUAL_SPREAD = 0.1  # of an error, as a share of its mean
+
+
+@lru_cache(maxsize=2)
+def tails_of(plan: Plan) -> tuple[Array, ...]:
+    """The next three functions' values, each as (points, series). Every frame of a run needs them."""
+    return tuple(
+        np.array([[of(plan.settings, series, point) for series in plan.series] for point in plan.points])
+        for of in (moments_of, trials_needed, trials_for_ratio)
+    )
 
 
 def moments_of(settings: LinearSettings, series: Series, point: Point) -> int:
