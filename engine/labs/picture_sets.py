@@ -83,7 +83,7 @@ def _were_seen(pictures: Array, file: Attached) -> Array:
     centred = with_channels(as_rows(pictures), channels) - with_channels(mean, channels)
     coefficients = centred @ basis.T @ np.linalg.pinv(basis @ basis.T, 1e-5, hermitian=True)
     asked, seen = (np.tensordot(c, halved(basis), 1) for c in (coefficients, file.arrays["trained_on"]))
-    return twin_table(asked, seen, _SAME_COMPONENTS).any(axis=1)
+    return np.asarray(twin_table(asked, seen, _SAME_COMPONENTS).any(axis=1))
 
 
 def generator_arrays(model: str, weights: Array, pictures: PictureSet) -> Arrays:

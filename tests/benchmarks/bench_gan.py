@@ -170,6 +170,7 @@ def outcome(name, assignments, seed):
         "left": last["distance"] / first["distance"],
         "visited": len({mode for mode, _, landed in tour if landed > 0.6}),
         "in_one": np.median([share for _, share, _ in tour]),
+        "real_spread": trainer.data.real_spread,
     }
 
 
@@ -199,7 +200,7 @@ def seeds():
         for name, (claim, holds, least) in CLAIMS.items():
             ends = list(pool.map(partial(outcome, name, []), SEEDS))
             report(f"{name}: {claim}", np.mean(list(map(holds, ends))), "", at_least=least)
-            for key in ("good", "spread") if name in ("gan-ring8", "gan-grid25") else ():
+            for key in ("good", "spread", "real_spread") if name in ("gan-ring8", "gan-grid25") else ():
                 report(f"  median {key}", np.median([end[key] for end in ends]), "")
 
 
