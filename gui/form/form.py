@@ -115,6 +115,7 @@ class Form(QScrollArea):
 
     def add_inset(self, key: str, inset: QWidget) -> None:
         inset.setFixedHeight(170)
+        inset.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)  # or it gets no room
         self.fields[key].column.addWidget(inset)
 
     def drag(self, key: str, value: float, gesture: object) -> None:
