@@ -32,6 +32,7 @@ class Control:
     suggested: tuple[float, ...] = ()  # what switching on an empty list fills in
     applies: Callable[[Any], bool] = lambda settings: True
     longest: int = MAX_LIST
+    repeats: bool = False  # whether a list keeps its order and its repeated values
     table: str = ""  # lists with the same table are its columns: they keep their order, and have one length
     file: str = ""  # the kind of file that it may name in place of an option; see files.attachments
     roles: tuple[str, ...] = ()  # for a table: the settings that are chosen along with it
@@ -175,7 +176,7 @@ class Settings(BaseModel):
         for item in value if setting.is_list else [value]:
             if not setting.allows(item):
                 raise setting.refusal(item)
-        if not setting.is_list or setting.kind is tuple or setting.control.table:
+        if not setting.is_list or setting.kind is tuple or setting.control.table or setting.control.repeats:
             return value
         if setting.control.widget == "columns":
             return tuple(dict.fromkeys(value))
@@ -285,7 +286,11 @@ def _tidy(setting: Setting, value: Any) -> Any:
         whole = setting.kind is int and isinstance(value, float) and value.is_integer()
         return int(value) if whole else value
 
-    if setting.is_list and setting.control.longest == 1 and type(value) in (int, float):
+    if (
+        setting.is_list
+        and (setting.control.longest == 1 or setting.control.repeats)
+        and type(value) in (int, float)
+    ):
         value = [value]
     if setting.control.widget == "columns" and isinstance(value, str):
         value = [value]

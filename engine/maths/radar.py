@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import ndtr, ndtri, softmax
+from scipy.special import expit, ndtr, softmax
 
 from engine.maths import Array
 
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(12)
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)
 
 
 @dataclass(frozen=True)
 class PlaneMixture:
-    """Gaussians in the plane with one covariance. There is a mixture for each row."""
+    """One or two Gaussians in the plane with one covariance. There is a mixture for each row."""
 
     weights: Array  # (rows, components)
     means: Array  # (rows, components, 2)
@@ -37,21 +37,23 @@ class PlaneMixture:
         chosen = np.searchsorted(self.weights[0, :-1].cumsum(), rng.random(count))
         return self.means[0, chosen] + rng.standard_normal((count, 2)) @ np.linalg.cholesky(self.covariance).T
 
-    def _parts(self, theta: Array) -> Array:
-        apart = theta[..., None, :] - self.means
-        squares = np.vecdot(apart @ np.linalg.inv(self.covariance), apart)
-        return self.weights * np.exp(-np.minimum(squares, 1200) / 2)
+    def _squares(self, apart: Array) -> Array:
+        return np.vecdot(apart @ np.linalg.inv(self.covariance), apart)
 
     def density(self, theta: Array) -> Array:
-        return self._parts(theta).sum(axis=-1) / (2 * np.pi * np.linalg.det(self.covariance) ** 0.5)
+        parts = self.weights * np.exp(-np.minimum(self._squares(theta[..., None, :] - self.means), 1200) / 2)
+        return parts.sum(axis=-1) / (2 * np.pi * np.linalg.det(self.covariance) ** 0.5)
 
     def mode(self) -> Array:
-        """The highest of the points that mean shift reaches from the components."""
-        climbers = self.means.swapaxes(0, 1)
-        for _ in range(60):
-            parts = self._parts(climbers)
-            climbers = (parts[..., None] * self.means).sum(axis=-2) / parts.sum(axis=-1, keepdims=True)
-        return climbers[self.density(climbers).argmax(axis=0), np.arange(len(self.means))]
+        """It lies between the heavier mean and half way to the other, where the slope has one root."""
+        rows, heavier = np.arange(len(self.means)), self.weights.argmax(axis=1)
+        start, way = self.means[rows, heavier], self.means[rows, 1 - heavier] - self.means[rows, heavier]
+        log_odds = np.log(np.maximum(self.weights.min(axis=1), 1e-300) / self.weights.max(axis=1))
+        share, squared_length = np.zeros(len(rows)), self._squares(way)
+        for step in 0.5 ** np.arange(2, 42):
+            tried = share + step
+            share = np.where(expit(log_odds + squared_length * (tried - 0.5)) > tried, tried, share)
+        return start + share[:, None] * way
 
     def median(self) -> Array:
         """Of each entry, by bisection."""
@@ -72,16 +74,24 @@ class PlaneMixture:
         absolute = ((z * (2 * ndtr(z) - 1) + (2 / np.pi) ** 0.5 * np.exp(-(z**2) / 2)) * sds / units).sum(
             axis=-1
         )
-
-        # Over the position's share of the box, the chance that the speed is in it too.
         half, rho = delta * units / sds, self.covariance[0, 1] / sds.prod()
-        low, high = (ndtr(z[..., :1] + side * half[0]) for side in (-1, 1))
-        position = ndtri((low + (high - low) * (_NODES + 1) / 2).clip(1e-15, 1 - 1e-15))
-        under, over = (
-            ndtr((z[..., 1:] + s * half[1] - rho * position) / (1 - rho**2) ** 0.5) for s in (-1, 1)
+        inside = sum(
+            across * up * _both_below(z[..., 0] + across * half[0], z[..., 1] + up * half[1], rho)
+            for across in (-1, 1)
+            for up in (-1, 1)
         )
-        inside = ((high - low) * (over - under)) @ _WEIGHTS / 2
-        return (self.weights * np.array([squared, absolute, 1 - inside])).sum(axis=-1)
+        return (self.weights * np.array([squared, absolute, 1 - inside])).sum(axis=-1).clip(0)
+
+
+def _both_below(h: Array, k: Array, rho: float) -> Array:
+    """The distribution function of two standard normals, by Sheppard's integral over the correlation.
+
+    Evenly spaced looks keep |rho| below 0.87, where a few nodes are enough.
+    """
+    angle = np.arcsin(rho)
+    sines = np.sin(angle * (_NODES + 1) / 2)
+    exponents = ((h * k)[..., None] * sines - (h * h + k * k)[..., None] / 2) / (1 - sines**2)
+    return ndtr(h) * ndtr(k) + angle / (4 * np.pi) * np.exp(np.maximum(exponents, -100)) @ _WEIGHTS
 
 
 def radar_posterior(prior: PlaneMixture, design: Array, noise_sd: float, x: Array) -> PlaneMixture:

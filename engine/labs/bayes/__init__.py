@@ -6,8 +6,8 @@ from engine.charts import View
 from engine.lab import Command, Lab, LabEntry, Pace, Table
 from engine.labs.bayes.problems import Radar, Scalar
 from engine.labs.bayes.radar_panels import radar_panels, track_table
-from engine.labs.bayes.results import LEGEND, risk_panels, risk_table, training_table
-from engine.labs.bayes.scalar_panels import estimate_table, scalar_panels
+from engine.labs.bayes.results import LEGEND, risk_panels, risk_tables, training_table
+from engine.labs.bayes.scalar_panels import scalar_panels, scalar_tables
 from engine.labs.bayes.settings import GROUPS, MAX_EXAMPLE, BayesSettings
 from engine.labs.bayes.training import Pairs, State, trainer_for
 from engine.maths.optimisers import Learner
@@ -41,27 +41,23 @@ class BayesLab(Lab[State, Pairs]):
         return View((first, risk_panels(trainer, state)), LEGEND, heights=(0.62, 0.38))
 
     def tables(self, state: State) -> Mapping[str, Table]:
-        trainer, problem, example = self.trainer, self.trainer.problem, self.settings.example
+        trainer, problem = self.trainer, self.trainer.problem
         if isinstance(problem, Scalar):
-            estimates = estimate_table(trainer, problem, state, example)
+            estimates = scalar_tables(trainer, problem, state, self.settings)
         else:
             assert isinstance(problem, Radar)
-            estimates = track_table(trainer, problem, state, example)
-        return {
-            "estimates": estimates,
-            "risks": self.summary(state),
-            "training": training_table(trainer, state),
-        }
+            estimates = {"estimates": track_table(trainer, problem, state, self.settings.example)}
+        return estimates | risk_tables(trainer, state) | {"training": training_table(trainer, state)}
 
     def summary(self, state: State) -> Table:
-        return risk_table(self.trainer, state)
+        return risk_tables(self.trainer, state)["risks"]
 
 
 _DRAW = Command(
     "Nature draws",
     "N",
     ("joint", "tracks"),
-    lambda s: {"example": s.example % MAX_EXAMPLE + 1, "observation": ()},
+    lambda s: {"example": s.example % MAX_EXAMPLE + 1, "observation": (), "observations": ()},
 )
 
 BAYES = LabEntry(

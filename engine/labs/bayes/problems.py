@@ -12,16 +12,22 @@ from engine.labs.bayes.settings import BayesSettings
 from engine.maths import Array
 from engine.maths.posterior import Posterior, ScalarPrior
 from engine.maths.radar import PlaneMixture, radar_linear, radar_posterior
+from engine.maths.risk_nodes import Nodes, line_nodes, rungs
+from engine.maths.risk_samples import risk_samples
 from engine.maths.sampling import stream
 from engine.maths.sources import Source
 
-JUDGED = 1000  # observations behind each risk
 _JUDGED_STREAM, _EXAMPLE_STREAM = 3, 4
 
 
 class Exact(NamedTuple):
     estimates: dict[str, Array]  # mmse, mae, map and linear
     expected_costs: Callable[[Array], Array]  # G(U, X) under each cost: (3, samples)
+    log_evidence: Array | None = None  # log p(x) up to a constant, where it has no closed form
+
+    def costs(self) -> Array:
+        """A row for each estimator under each cost."""
+        return np.vstack([self.expected_costs(guess) for guess in self.estimates.values()])
 
 
 class Problem(ABC):
@@ -48,15 +54,25 @@ class Problem(ABC):
         return self.sample(stream(self.settings.seed, _EXAMPLE_STREAM, number), 1)
 
     @abstractmethod
-    def rank(self, x: Array) -> Array:
-        """The one number that says most about how hard x is."""
+    def nodes(self, rng: Generator) -> Nodes:
+        """Observations with weights, such that a risk is the weighted sum of G(U, X) over them."""
 
     @cached_property
-    def judged(self) -> Array:
-        """Evenly spaced in rank among many, so a mean over them is nearly a quadrature."""
-        among = 200 if self.features == 1 else 40
-        x = self.sample(stream(self.settings.seed, _JUDGED_STREAM), among * JUDGED)[1]
-        return x[:, np.argsort(self.rank(x))[among // 2 :: among]]
+    def judged(self) -> Nodes:
+        return self.nodes(stream(self.settings.seed, _JUDGED_STREAM))
+
+    def risks(self, exact: Exact, guesses: dict[str, Array]) -> dict[str, Array]:
+        """From estimates at the judged observations: (costs, repeats) for each estimator."""
+        return {key: exact.expected_costs(guess) @ self.judged.weights for key, guess in guesses.items()}
+
+    def _gaussian_nodes(self, statistic: ScalarPrior, observe: Callable[[Array], Array]) -> Nodes:
+        """For exact estimators whose errors depend on one statistic of x, which is a Gaussian mixture."""
+
+        def integrands(points: Array) -> tuple[Array, Array]:
+            return np.exp(statistic.log_density(points)), self.exact(observe(points)).costs()
+
+        points, weights = line_nodes(rungs(statistic.means, statistic.sds, 14 * statistic.sds), integrands)
+        return Nodes(observe(points), weights[:, None])
 
 
 class Scalar(Problem):
@@ -74,8 +90,42 @@ class Scalar(Problem):
         theta = self.prior.sample(rng, count)[None]
         return theta, theta + self.settings.noise_scale * self.noise.sample(rng, (self.settings.n, count))
 
-    def rank(self, x: Array) -> Array:
-        return self.centre(x)
+    def nodes(self, rng: Generator) -> Nodes:
+        prior, n, scale = self.prior, self.settings.n, self.settings.noise_scale
+        widths = np.hypot(prior.sds, scale / n**0.5)
+        if self.noise.name == "gaussian":
+
+            def observe(means: Array) -> Array:
+                scatter = scale * rng.standard_normal((n, len(means)))
+                return means + (scatter - scatter.mean(axis=0))
+
+            return self._gaussian_nodes(ScalarPrior(prior.log_weights, prior.means, widths), observe)
+        if n > 1:
+            return risk_samples(prior, self.noise, scale, n, self.delta, rng)
+
+        def integrands(points: Array) -> tuple[Array, Array]:
+            exact = self.exact(points[None])
+            assert exact.log_evidence is not None
+            return np.exp(exact.log_evidence), exact.costs()
+
+        tail = min(
+            -scale * float(self.noise.quantile(np.array(1e-30))), 1e5 * (np.ptp(prior.span(1)) + scale)
+        )
+        points, weights = line_nodes(rungs(prior.means, widths, 14 * prior.sds + tail), integrands)
+        return Nodes(points[None], weights[:, None])
+
+    def risks(self, exact: Exact, guesses: dict[str, Array]) -> dict[str, Array]:
+        found = super().risks(exact, guesses)
+        if "linear" in found and self.noise.name != "gaussian":
+            # With heavy tails, much of this risk lies beyond any node, so it comes from the variances.
+            # If a simulation cannot tell it from the MMSE, the two tie, since no line can do better.
+            known, least = 1 / (self.prior.sd**-2 + 1 / self._mean_noise_variance), found["mmse"][0]
+            found["linear"][0] = known if known > least.mean() else least
+        return found
+
+    @property
+    def _mean_noise_variance(self) -> float:
+        return self.settings.noise_scale**2 * self.noise.variance / self.settings.n
 
     def centre(self, x: Array) -> Array:
         return x.mean(axis=0) if self.noise.name == "gaussian" else np.median(x, axis=0)
@@ -91,9 +141,8 @@ class Scalar(Problem):
         return Posterior(self.prior, self.noise, self.settings.noise_scale, x.T)
 
     def exact(self, x: Array) -> Exact:
-        posterior, prior, s = self.posterior(x), self.prior, self.settings
-        # Where the noise has no variance, any gain but 0 has an infinite MSE.
-        gain = prior.sd**2 / (prior.sd**2 + s.noise_scale**2 * self.noise.variance / s.n)
+        posterior, prior = self.posterior(x), self.prior
+        gain = prior.linear_gain(self._mean_noise_variance)
         linear = prior.mean + gain * (x.mean(axis=0) - prior.mean)
         found = {
             "mmse": posterior.mean,
@@ -104,6 +153,7 @@ class Scalar(Problem):
         return Exact(
             {key: values[None] for key, values in found.items()},
             lambda u: posterior.expected_costs(u[0], self.delta),
+            None if self.noise.name == "gaussian" else posterior.cells.log_total,
         )
 
 
@@ -134,8 +184,21 @@ class Radar(Problem):
         """With Gaussian noise, the least-squares line holds all that the ranges say."""
         return self._line_fit @ x
 
-    def rank(self, x: Array) -> Array:
-        return self.posterior(x).weights[:, 0]
+    def nodes(self, rng: Generator) -> Nodes:
+        """The statistic is the one that best tells the two kinds of aircraft apart, in its own sds."""
+        design, prior, noise = self.design, self.prior, self.settings.range_noise
+        root = np.hstack([design @ np.linalg.cholesky(prior.covariance), noise * np.eye(len(design))])
+        first, second = prior.means[0] @ design.T
+        apart = np.linalg.lstsq(root, second - first, rcond=1e-15)[0]
+        distance = np.linalg.norm(apart)
+        direction = apart / distance if distance else np.eye(len(apart))[0]
+
+        def observe(points: Array) -> Array:
+            white = rng.standard_normal((len(direction), len(points)))
+            return first[:, None] + root @ (white + np.outer(direction, points - direction @ white))
+
+        statistic = ScalarPrior(np.log(prior.weights[0]), np.array([0, distance]), np.ones(2))
+        return self._gaussian_nodes(statistic, observe)
 
     def posterior(self, x: Array) -> PlaneMixture:
         return radar_posterior(self.prior, self.design, self.settings.range_noise, x.T)

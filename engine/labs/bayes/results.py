@@ -5,8 +5,21 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.charts import DASHED, DOTTED, Axis, LegendEntry, Line, Panel, Sheet, SheetRow, Style, sheet_panel
+from engine.charts import (
+    DASHED,
+    DOTTED,
+    Axis,
+    LegendEntry,
+    Line,
+    Panel,
+    Sheet,
+    SheetRow,
+    Style,
+    sheet_panel,
+    short,
+)
 from engine.lab import Table, cell
+from engine.labs.bayes.problems import Scalar
 from engine.labs.bayes.training import OWN_COST, State, Trainer
 from engine.maths import Array
 from engine.maths.costs import COSTS
@@ -62,11 +75,13 @@ def look(key: str) -> tuple[str, tuple[str, ...], Style]:
     )
 
 
-def risks(trainer: Trainer, state: State) -> dict[str, Array]:
-    """Each estimator's risk under each cost."""
-    guesses = trainer.exact.estimates | trainer.estimates(state, trainer.problem.judged)
-    found = {key: trainer.exact.expected_costs(guess).mean(axis=1) for key, guess in guesses.items()}
-    return {key: np.append(risk[:2], round(risk[2], 9) + 0.0).clip(0) for key, risk in found.items()}
+def risks(trainer: Trainer, state: State) -> tuple[dict[str, Array], dict[str, Array]]:
+    """Each estimator's risk under each cost, and the standard errors if the risks are simulated."""
+    found = trainer.exact_risks | trainer.neural_risks(state)
+    means = {key: np.append(risk[:2].mean(axis=1), risk[2].mean().round(9)) for key, risk in found.items()}
+    if (repeats := found["mmse"].shape[1]) == 1:
+        return means, {}
+    return means, {key: risk.std(axis=1, ddof=1) / repeats**0.5 for key, risk in found.items()}
 
 
 @lru_cache(maxsize=2)
@@ -104,19 +119,30 @@ def risk_panels(trainer: Trainer, state: State) -> tuple[Panel, Panel]:
     )
     curves = Panel("risk", "Risk / Bayes risk", *axes, tuple(marks), (_RISK, _TRAINING), compares=True)
 
-    table = risks(trainer, state)
+    table, errors = risks(trainer, state)
     looks = zip(map(look, table), table.values(), strict=True)
     rows = tuple(SheetRow(name, style.colour, tuple(values), tags) for (name, tags, style), values in looks)
     sheet = Sheet("Cost", ("Squared", "Absolute", "0-1"), rows, digits=4, wins=("least",) * 3)
     beaten = table["map"][2] > min(values[2] for values in table.values()) * (1 + 1e-7)
-    note = "MAP is best only as δ → 0. Lower δ, and it wins again." * bool(beaten)
-    return curves, replace(sheet_panel("risks", "Each estimator under each cost", sheet), note=note)
+    notes = []
+    if beaten:
+        notes.append("MAP is best only as δ → 0. Lower δ, and it wins again.")
+    if isinstance(trainer.problem, Scalar) and trainer.problem.noise.variance == np.inf:
+        notes.append("A line that uses x has infinite MSE in this noise, so the best line is flat.")
+    shares = [
+        error / risk for key in errors for error, risk in zip(errors[key], table[key], strict=True) if risk
+    ]
+    subtitle = f"standard errors ≤ {short(100 * max(shares), 2)}%" if shares else ""
+    panel = sheet_panel("risks", "Each estimator under each cost", sheet, subtitle)
+    return curves, replace(panel, note=" ".join(notes))
 
 
-def risk_table(trainer: Trainer, state: State) -> Table:
-    return Table(
-        ("estimator", *COSTS), [(key, *map(cell, values)) for key, values in risks(trainer, state).items()]
-    )
+def risk_tables(trainer: Trainer, state: State) -> dict[str, Table]:
+    return {
+        name: Table(("estimator", *COSTS), [(key, *map(cell, values)) for key, values in found.items()])
+        for name, found in zip(("risks", "risk_errors"), risks(trainer, state), strict=True)
+        if found
+    }
 
 
 def training_table(trainer: Trainer, state: State) -> Table:

@@ -18,7 +18,7 @@ from engine.charts import (
     VerticalRule,
     short,
 )
-from engine.lab import Table
+from engine.lab import Table, cell
 from engine.labs.bayes.problems import Scalar
 from engine.labs.bayes.results import ENTRIES, look
 from engine.labs.bayes.settings import BayesSettings
@@ -49,57 +49,78 @@ _COST_NAMES = ("Squared", "Absolute", "0-1")
 
 
 def theta_span(problem: Scalar) -> Span:
-    prior = problem.prior
-    return float((prior.means - 3.5 * prior.sds).min()), float((prior.means + 3.5 * prior.sds).max())
+    return problem.prior.span(3.5)
+
+
+def _observed(problem: Scalar, s: BayesSettings) -> Array:
+    """The user's observations or else nature's, before any drag: (n, 1)."""
+    return np.array(s.observations)[:, None] if s.observations else problem.example(s.example)[1]
+
+
+def _on_screen(problem: Scalar, s: BayesSettings) -> Array:
+    x = _observed(problem, s)
+    return x - problem.centre(x) + s.observation[0] if s.observation else x
+
+
+def _scatter(problem: Scalar, s: BayesSettings) -> tuple[float, ...]:
+    """Of the observations about their centre. A drag keeps it, so it keeps the curves too."""
+    x = _observed(problem, s)
+    return tuple((x - problem.centre(x))[:, 0].tolist())
 
 
 @lru_cache(maxsize=2)
-def _exact_curves(problem: Scalar, example: int, stretch: float) -> tuple[Array, Array, dict[str, Array]]:
+def _exact_curves(
+    problem: Scalar, scatter: tuple[float, ...], stretch: float
+) -> tuple[Array, Array, dict[str, Array]]:
     """The grid, the observations at each point of it, and the exact estimates.
 
-    With `stretch` the grid reaches that many times as far. Several observations move together, and
-    keep the scatter of nature's draw.
+    With `stretch` the grid reaches that many times as far.
     """
     (low, high), s = theta_span(problem), problem.settings
     reach = s.noise_scale / s.n**0.5 * min(-float(problem.noise.quantile(np.array(0.005))), 12)
-    grid, drawn = np.linspace(low - reach, high + reach, _GRID), problem.example(example)[1]
+    grid = np.linspace(low - reach, high + reach, _GRID)
     if stretch > 1:
         grid = np.union1d(grid, grid.mean() + stretch * (grid - grid.mean()))
-    x = grid + (drawn - problem.centre(drawn))
+    x = grid + np.array(scatter)[:, None]
     return grid, x, problem.exact(x).estimates
 
 
 @lru_cache(maxsize=2)
 def _curves(
-    trainer: Trainer, problem: Scalar, state: State, example: int, stretch: float = 1.0
+    trainer: Trainer, problem: Scalar, state: State, scatter: tuple[float, ...], stretch: float = 1.0
 ) -> tuple[Array, dict[str, Array]]:
-    grid, x, exact = _exact_curves(problem, example if problem.settings.n > 1 else 1, stretch)
+    grid, x, exact = _exact_curves(problem, scatter, stretch)
     return grid, {key: values[0] for key, values in (exact | trainer.estimates(state, x)).items()}
 
 
-def estimate_table(trainer: Trainer, problem: Scalar, state: State, example: int) -> Table:
-    grid, curves = _curves(trainer, problem, state, example)
+def scalar_tables(trainer: Trainer, problem: Scalar, state: State, s: BayesSettings) -> dict[str, Table]:
+    grid, curves = _curves(trainer, problem, state, _scatter(problem, s))
     rows = [
         (x, key, y)
         for key, curve in curves.items()
         for x, y in zip(grid.tolist(), curve.tolist(), strict=True)
     ]
-    return Table(("x", "estimator", "estimate"), rows)
+    shown = _on_screen(problem, s)
+    guesses = problem.exact(shown).estimates | trainer.estimates(state, shown)
+    return {
+        "estimates": Table(("x", "estimator", "estimate"), rows),
+        "example": Table(("estimator", "estimate"), [(key, cell(u.item())) for key, u in guesses.items()]),
+    }
 
 
 def scalar_panels(trainer: Trainer, problem: Scalar, state: State, s: BayesSettings) -> tuple[Panel, ...]:
-    theta, x = problem.example(s.example)
-    if s.observation:
-        x = x - problem.centre(x) + s.observation[0]
+    x = _on_screen(problem, s)
     centre, posterior = float(problem.centre(x)[0]), problem.posterior(x)
     guesses = dict(zip(OWN_COST, (posterior.mean, posterior.quantile(0.5), posterior.mode()), strict=True))
     rule = VerticalRule(f"x = {short(centre, 4)}", centre, "observation")
-    truth = None if s.observation else theta[0]
+    truth = None if s.observation or s.observations else problem.example(s.example)[0][0]
 
     (low, high), first, last = theta_span(problem), posterior.quantile(0.001)[0], posterior.quantile(0.999)[0]
     far = first > high or last < low  # then the prior is left out of sight, or the posterior would be a hair
     span = (2 * first - last, 2 * last - first) if far else (min(low, first), max(high, last))
-    grid = np.union1d(np.linspace(*span, 160), np.linspace(max(first, span[0]), min(last, span[1]), 90))
+    # The cells crowd around every peak, however narrow.
+    peaks = np.r_[posterior.cells.left, guesses["map"], problem.prior.means]
+    grid = np.union1d(np.linspace(*span, 160), peaks.clip(*span))
     return (
         _joint(trainer, problem, state, s, rule, truth),
         _posterior(problem, posterior, x, grid, guesses, rule, truth),
@@ -110,10 +131,11 @@ def scalar_panels(trainer: Trainer, problem: Scalar, state: State, s: BayesSetti
 def _joint(
     trainer: Trainer, problem: Scalar, state: State, s: BayesSettings, rule: VerticalRule, truth: Array | None
 ) -> Panel:
-    (grid, curves), (theta, x) = _curves(trainer, problem, state, s.example), trainer.known
+    scatter = _scatter(problem, s)
+    (grid, curves), (theta, x) = _curves(trainer, problem, state, scatter), trainer.known
     usual = grid[0], grid[-1]
     if (beyond := abs(rule.x - grid.mean()) / (grid[-1] - grid.mean())) > 1:
-        grid, curves = _curves(trainer, problem, state, s.example, 2 ** np.ceil(np.log2(1.05 * beyond)))
+        grid, curves = _curves(trainer, problem, state, scatter, 2 ** np.ceil(np.log2(1.05 * beyond)))
     few = theta.shape[1] <= 100
     dots = replace(_PAIRS.style, faint=not few, weight=1.6 if few else 1)
     marks: list[Mark] = [Points("Pairs", (_PAIRS.key,), dots, problem.centre(x[:, :_DOTS]), theta[0, :_DOTS])]
@@ -152,7 +174,7 @@ def _posterior(
     rule: VerticalRule,
     truth: Array | None,
 ) -> Panel:
-    prior, density = np.exp(problem.prior.log_density(grid)), posterior.density(grid[None])[0]
+    prior, density = np.exp(problem.prior.log_density(grid)), posterior.density(grid)
     top = 1.5 ** np.ceil(
         np.log(1.05 * max(prior.max(), density.max(), 1e-300)) / np.log(1.5)
     )  # in jumps, to stand still
@@ -163,7 +185,7 @@ def _posterior(
         for entry, y in ((_PRIOR, prior), (_LIKELIHOOD, likelihood), (_POSTERIOR, density))
     ]
     for key, guess in guesses.items():
-        style, height = ENTRIES[key].style, posterior.density(guess[None])[0]
+        style, height = ENTRIES[key].style, posterior.density(guess)
         marks.append(Line("", (key,), Style(style.colour, weight=0.7), np.repeat(guess, 2), np.r_[0, height]))
         marks.append(Points(ENTRIES[key].label, (key,), style, guess, height, np.array([2.0])))
     if len(x) > 1:

@@ -1,7 +1,9 @@
 """The Bayesian lab's settings."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
+from engine.errors import InputError
 from engine.lab import speed_options
 from engine.maths.sources import SOURCE_NAMES
 from engine.settings import Control, Settings
@@ -91,12 +93,26 @@ class BayesSettings(Settings):
             applies=_scalar,
         ),
     ] = 1
+    observations: Annotated[
+        tuple[float, ...],
+        Control(
+            "Measurement",
+            "Type the observations",
+            "The n observations themselves, in place of nature's. Their number sets n.",
+            limits=_PLACE,
+            longest=50,
+            repeats=True,
+            suggested=(-1.0, 2.0),
+            applies=_scalar,
+            effect="redraw",
+        ),
+    ] = ()
     observation: Annotated[
         tuple[float, ...],
         Control(
             "Measurement",
             "Set the observation",
-            "In place of nature's. It moves the mean of several, or their median if Z is not Gaussian.",
+            "Moves x here. Of several, it moves the mean, or the median if Z is not Gaussian.",
             limits=_PLACE,
             longest=1,
             suggested=(0.5,),
@@ -267,3 +283,21 @@ class BayesSettings(Settings):
             effect="redraw",
         ),
     ] = 7
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        settings = super().of(values)
+        count = len(settings.observations)
+        if count in (0, settings.n):
+            return settings
+        if "n" in values:
+            raise InputError(
+                f"n is {settings.n}, but the number of observations is {count}. They must match.",
+                "observations",
+            )
+        return super().of({**values, "n": count})
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """Newly typed observations set n, and are shown where they were typed."""
+        stale = ("n", "observation") if changes.get("observations") else ()
+        return self.of({**{key: value for key, value in self if key not in stale}, **changes})

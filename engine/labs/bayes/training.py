@@ -69,14 +69,19 @@ class Trainer:
 
     @cached_property
     def exact(self) -> Exact:
-        return self.problem.exact(self.problem.judged)
+        return self.problem.exact(self.problem.judged.x)
+
+    @cached_property
+    def exact_risks(self) -> dict[str, Array]:
+        return self.problem.risks(self.exact, self.exact.estimates)
+
+    def neural_risks(self, state: State) -> dict[str, Array]:
+        return self.problem.risks(self.exact, self.estimates(state, self.problem.judged.x))
 
     @cached_property
     def bayes_risks(self) -> Array:
         """Each exact estimator's, under its own cost."""
-        return np.array(
-            [self.exact.expected_costs(self.exact.estimates[key])[n].mean() for n, key in enumerate(OWN_COST)]
-        )
+        return np.array([self.exact_risks[key][n].mean() for n, key in enumerate(OWN_COST)])
 
     def _scaled(self, theta: Array, x: Array) -> Pairs:
         inputs, line = self._scaling.split(self.problem.describe(x))
@@ -137,8 +142,7 @@ class Trainer:
         return State(done, state.learners, (0.0,) * 4, state.measures.append(self._measure(state)))
 
     def _measure(self, state: State) -> tuple[float, ...]:
-        guesses = self.estimates(state, self.problem.judged).values()
-        risks = [self.exact.expected_costs(guess)[n].mean() for n, guess in enumerate(guesses)]
+        risks = [found[n].mean() for n, found in enumerate(self.neural_risks(state).values())]
         if self.settings.method == "fresh":
             return state.iteration, *risks, *(total / state.recent[-1] for total in state.recent[:-1])
         inputs, targets = self._fixed_set
