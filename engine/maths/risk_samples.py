@@ -17,7 +17,8 @@ from engine.maths.sources import Source
 
 _PICKED = 200  # observations behind each of several independent estimates, the repeats
 _MOST_CANDIDATES, _MOST_NUMBERS = 12_000, 120_000  # in a repeat
-_BANDS = 20  # of the squared cost, within which candidates are in order of the line's cost
+_CARE = np.array([2, 0.5, 1, 0.5])  # for each rough cost; the squared one is the hardest to pin down
+_BANDS = 40  # of the squared cost, within which candidates are in order of the line's cost
 _RUNGS = 8  # distances from θ, from the noise's width to the prior's
 
 
@@ -40,10 +41,10 @@ def risk_samples(
         draws = [law.sample(rng, size) for law, size in zip(laws, counts, strict=True)]
         candidates = theta + scale * np.hstack([z for z, _ in draws])
         weight = chances[component] * np.concatenate([shares for _, shares in draws])
-        costs = _rough_costs(prior, noise, scale, delta, theta, candidates)
-        worth = 1 + (costs.T / (costs @ weight)).sum(axis=1)
+        costs = _rough_costs(prior, noise, scale, delta, theta, candidates, rng)
+        worth = 1 + (_CARE / (costs @ weight)) @ costs
         # Even steps along candidates in order of cost pick a fair share of each kind.
-        order = np.argsort(costs[0])
+        order = np.argsort(costs[0] / worth)
         bands = (weight * worth)[order].cumsum() * _BANDS // (weight @ worth)
         order = order[np.lexsort((costs[-1, order], bands))]
         worth = worth[order]
@@ -98,12 +99,12 @@ class _ConfusingNoise:
 
 
 def _rough_costs(
-    prior: ScalarPrior, noise: Source, scale: float, delta: float, theta: Array, x: Array
+    prior: ScalarPrior, noise: Source, scale: float, delta: float, theta: Array, x: Array, rng: Generator
 ) -> Array:
     """Guesses of what x costs: each cost for a good estimator, and the absolute one for the best line.
 
     The posterior is taken as a few Gaussians: each component of the prior, pulled to a low, a middle and a
-    high observation.
+    high observation. A draw from each component stands for the case that all are outliers.
     """
     n, sds = len(x), prior.sds[:, None, None]
     precision = n * noise.information / scale**2
@@ -112,13 +113,16 @@ def _rough_costs(
     pulls = variances * precision * (anchors - prior.means[:, None, None])
     places = prior.means[:, None, None] + pulls
     logs = prior.log_weights[:, None, None] + np.log(variances**0.5 / sds) - (pulls / sds) ** 2 / 2
+    anywhere = prior.means[:, None, None] + sds * rng.standard_normal(len(theta))
+    places = np.concatenate([places, anywhere], axis=1)
+    logs = np.concatenate([logs, np.broadcast_to(prior.log_weights[:, None, None], anywhere.shape)], axis=1)
     for column in x:
         logs += noise.log_density((column - places) / scale)
     shares = softmax(logs, axis=(0, 1))
     mean = (shares * places).sum(axis=(0, 1))
     # The true θ gets a share too, in case the Gaussians miss it.
     places = np.concatenate([places, np.broadcast_to(theta, (len(places), 1, len(theta)))], axis=1)
-    shares = np.concatenate([shares, shares.sum(axis=1, keepdims=True) / 4], axis=1)
+    shares = np.concatenate([shares, shares.sum(axis=1, keepdims=True) / 20], axis=1)
     squares = (places - mean) ** 2 + variances
     misses = np.exp(-np.minimum(delta**2 / (2 * squares), 25))
     costs = [(shares * cost).sum(axis=(0, 1)) for cost in (squares, np.sqrt(squares), misses)]

@@ -90,7 +90,7 @@ class BayesSettings(Settings):
             "Independent observations of the same θ.",
             limits=(1, 50),
             slider=(1, 50),
-            applies=_scalar,
+            applies=lambda s: _scalar(s) and not s.observations,
         ),
     ] = 1
     observations: Annotated[
