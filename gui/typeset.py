@@ -46,16 +46,18 @@ def _in_line(svg: str) -> tuple[str, str]:
     """The equation, and the alignment that puts it on the text's baseline.
 
     Qt rests a picture on the baseline, or centres it just above. So one that reaches below is padded until
-    that point is its middle.
+    that point is its middle, and one that floats, such as a lone exponent, is padded down to the baseline.
     """
     size = re.search(r'width="[^>]*viewBox="([^"]*)"', svg)
     assert size is not None
     left, top, width, height = map(float, size[1].split())
     if top + height < _NO_DEPTH:
-        return svg, "baseline"
-    half = max(-_MIDDLE - top, top + height + _MIDDLE)
-    box = f'width="{width}" height="{2 * half}" viewBox="{left} {-_MIDDLE - half} {width} {2 * half}"'
-    return svg.replace(size[0], box, 1), "middle"
+        height, alignment = max(height, -top), "baseline"
+    else:
+        half = max(-_MIDDLE - top, top + height + _MIDDLE)
+        top, height, alignment = -_MIDDLE - half, 2 * half, "middle"
+    box = f'width="{width}" height="{height}" viewBox="{left} {top} {width} {height}"'
+    return svg.replace(size[0], box, 1), alignment
 
 
 def typeset(text: str, files: Mapping[str, Attached]) -> Typeset:

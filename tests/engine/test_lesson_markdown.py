@@ -134,5 +134,11 @@ def test_a_slip_gets_its_line_but_never_locks_saved_work(written, cause):
     assert ids == ["q1", "q2"][: text.count("```question")]
 
 
+def test_a_lone_exponent_stays_above_the_baseline():
+    (picture,) = typeset("10$^{-3}$", {}).pictures
+    _, top, _, height = map(float, re.search(rb'viewBox="(.*?)"', picture.data)[1].split())
+    assert top + height == pytest.approx(0)
+
+
 def test_saved_work_keeps_the_steps_that_it_was_saved_with():
     assert len(as_saved("# Title\n\n##\u00a0Step\n").steps) == 1
