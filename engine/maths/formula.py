@@ -38,7 +38,7 @@ _FUNCTIONS: dict[str, tuple[Callable[..., Any], int]] = {
     "round": (np.rint, 1),
     "min": (np.minimum, 2),
     "max": (np.maximum, 2),
-    "clip": (np.clip, 3),
+    "clip": (lambda value, low, high: np.minimum(np.maximum(value, low), high), 3),
 }
 
 

@@ -33,6 +33,13 @@ class Source:
         """Fisher's, about a shift."""
         return 1.0 if self.degrees == math.inf else (self.degrees + 1) / (self.degrees + 3)
 
+    @property
+    def scale_information(self) -> float:
+        """Fisher's, about a scale of 1."""
+        if self.degrees < math.inf:
+            return 2 * self.degrees / (self.degrees + 3)
+        return 1.0 if self.name == "laplace" else 2.0
+
     def sample(self, rng: Generator, shape: tuple[int, ...]) -> Array:
         if self.degrees < math.inf:
             return rng.standard_t(self.degrees, shape)

@@ -10,6 +10,9 @@ from numpy.random import Generator
 from engine.maths import Array
 from engine.maths.sources import Source
 
+_CLEAR = 4.0  # standard errors, at which the long axis of Z cannot be mistaken
+_FAR = 4  # samples, whose directions are tried as the angle of a rotation
+
 
 def sorted_quantiles(samples: Array, shares: Array) -> Array:
     """Along the last axis. It is several times quicker than numpy's, and passes NaN on."""
@@ -21,13 +24,18 @@ def sorted_quantiles(samples: Array, shares: Array) -> Array:
 def centre_and_spread(samples: Array) -> tuple[Array, Array]:
     """The median, and half the interquartile range or else 1, with the last axis kept."""
     low, middle, high = np.moveaxis(sorted_quantiles(samples, np.array([0.25, 0.5, 0.75])), -1, 0)[..., None]
-    return middle, np.where(high > low, (high - low) / 2, 1.0)
+    # If over a quarter of the samples are outliers, a quartile lies among them. The median distance does not.
+    distance = sorted_quantiles(np.abs(samples - middle), np.array([0.5]))
+    spread = np.minimum((high - low) / 2, np.where(distance > 0, 2 * distance, np.inf))
+    return middle, np.where(spread > 0, spread, 1.0)
 
 
 class Transformation(ABC):
     names: tuple[str, ...]
     views = np.ones((1, 1))  # the directions along which samples are compared
     has_density = True
+    simulated = True  # whether the data come from `truth`
+    descents = 1  # how many of the starts a fit must follow, since each may lead to another optimum
 
     def __init__(self, source: Source, truth: Array) -> None:
         """The truth makes data and bounds, and shows the model's symmetries. No estimator starts from it."""
@@ -55,18 +63,26 @@ class Transformation(ABC):
     def starts(self, x: Array, z: Array) -> list[Array]:
         """First guesses from the two sets. The first of them resists outliers."""
 
+    def robust_starts(self, x: Array, z: Array) -> list[Array]:
+        """For an estimator that ignores outliers."""
+        return self.starts(x, z)[: self.descents]
+
     def likely_starts(self, x: Array) -> list[Array]:
         """For an estimator that is told the density, and needs every x to be possible."""
         return self.starts(x, self.ideal_sample())
+
+    def paired_starts(self, x: Array, z: Array) -> list[Array]:
+        """For an estimator that is told which z gave each x."""
+        return self.starts(x, z)
 
     @abstractmethod
     def twins(self, theta: Array) -> list[Array]:
         """The values that give X the same law as θ does, with θ among them."""
 
-    def nearest_twin(self, theta: Array) -> Array:
+    def nearest_twin(self, theta: Array, to: Array | None = None) -> Array:
         """Unpaired data cannot tell twins apart, so an estimate is scored by the one nearest to the truth."""
-        twins = np.array(self.twins(theta))
-        return twins[np.abs(twins - self.truth).sum(axis=-1).argmin(axis=0), np.arange(len(theta))]
+        twins, goal = np.array(self.twins(theta)), self.truth if to is None else to
+        return twins[np.abs(twins - goal).sum(axis=-1).argmin(axis=0), np.arange(len(theta))]
 
     def unidentified(self) -> list[str]:
         """The parameters that can change a little without changing the law of X."""
@@ -79,10 +95,6 @@ class Transformation(ABC):
     def sample(self, rng: Generator, trials: int, count: int) -> Array:
         return self.source.sample(rng, (trials, 1, count))
 
-    def quadrature(self) -> tuple[Array, Array]:
-        nodes, weights = self.source.quadrature(600)
-        return nodes[None, None], weights
-
     def ideal_sample(self) -> Array:
         """Evenly spaced quantiles, for an estimator that is told the density."""
         return self.source.quantile((np.arange(400) + 0.5) / 400)[None, None]
@@ -93,25 +105,9 @@ class Transformation(ABC):
     def _slope_of_log(self, z: Array) -> Array:
         return -z * self.source.weight(z)
 
-    @cached_property
-    @np.errstate(all="ignore")
+    @abstractmethod
     def crlb(self) -> Array:
         """For one sample. NaN where it does not exist."""
-        missing = np.full(len(self.names), np.nan)
-        if not self.has_density:
-            return missing
-        z, weights = self.quadrature()
-        scores = self.scores_at(z, self.truth[None])[0]
-        information = (scores * weights) @ scores.T
-        scale = np.sqrt(np.diag(information))
-        # The bound needs a score with no mean. That fails where θ moves an edge of the density.
-        if not (np.isfinite(information).all() and (np.abs(scores @ weights) <= 0.01 * scale).all()):
-            return missing
-        scale = np.where(scale > 0, scale, 1.0)
-        bound = np.diag(np.linalg.pinv(information / np.outer(scale, scale), 1e-8, hermitian=True)) / scale**2
-        far = weights < 1e-5 * weights.max()
-        endless = scores[:, far] ** 2 @ weights[far] > 0.2 * np.diag(information)  # its integral diverges
-        return np.where(np.isin(self.names, self.unidentified()) | endless, np.nan, bound)
 
     @cached_property
     def tail(self) -> float:
@@ -153,12 +149,17 @@ class LocationScale(Transformation):
     def twins(self, theta: Array) -> list[Array]:
         return [theta, theta * [1, -1]]
 
+    def crlb(self) -> Array:
+        return self.truth[1] ** 2 / np.array([self.source.information, self.source.scale_information])
+
 
 class Rotation(Transformation):
     """X = gain · R(angle) · Z, with the angle in degrees. Z's second entry is scaled by `aspect`."""
 
     names = "angle", "gain"
-    views = np.array([[math.cos(turn), math.sin(turn)] for turn in np.pi * np.arange(4) / 4])
+    descents = 3
+    # With four directions, some angles would look the same after a turn of 45°.
+    views = np.array([[math.cos(turn), math.sin(turn)] for turn in np.pi * np.arange(5) / 5])
 
     def __init__(self, source: Source, truth: Array, aspect: float) -> None:
         super().__init__(source, truth)
@@ -193,15 +194,65 @@ class Rotation(Transformation):
         return np.stack([by_angle, (-(slope * z).sum(axis=1) - 2) / theta[:, 1:]], axis=1)
 
     def starts(self, x: Array, z: Array) -> list[Array]:
-        """From the mean direction, folded by the symmetry, and the median radius."""
-        (x_way, x_size), (z_way, z_size) = (
-            (
-                np.exp(1j * self._fold * np.arctan2(v[:, 1], v[:, 0])).mean(axis=1),
-                np.median(np.hypot(v[:, 0], v[:, 1]), axis=1),
-            )
-            for v in (x, z)
-        )
-        return [np.column_stack([np.angle(x_way * z_way.conj(), deg=True) / self._fold, x_size / z_size])]
+        """From the median radius, and from the mean direction after folding the plane.
+
+        Folding in two finds Z's long axis. Folding in four finds the corners of a Z that is nearly round,
+        and cannot tell them apart, so it gives two starts.
+        """
+        x_points, z_points = (v[:, 0] + 1j * v[:, 1] for v in (x, z))
+        gain = np.median(np.abs(x_points), axis=1) / np.median(np.abs(z_points), axis=1)
+
+        def way(points: Array, fold: int) -> Array:
+            return (np.sign(points) ** fold).mean(axis=1)
+
+        long, corner = (np.angle(way(x_points, k) * way(z_points, k).conj(), deg=True) / k for k in (2, 4))
+        if self._fold == 4:
+            angles = [corner]
+        elif abs(way(z_points, 2).mean()) * min(x.shape[-1], z.shape[-1]) ** 0.5 > _CLEAR:
+            angles = [long]
+        else:
+            angles = [long, corner, corner + 90]
+        return [np.column_stack([angle, gain]) for angle in angles]
+
+    def likely_starts(self, x: Array) -> list[Array]:
+        if self.source.name == "laplace":
+            return [self._laplace_maximum(x)]
+        starts = super().likely_starts(x)
+        if self.source.name == "gaussian":
+            return starts[:1]  # its likelihood has one peak
+        # Under heavy tails, the likelihood has a narrow peak wherever a far sample lies on an axis.
+        points = x[:, 0] + 1j * x[:, 1]
+        far = np.angle(np.take_along_axis(points, np.argsort(-np.abs(points))[:, :_FAR], 1), deg=True).T
+        angles = [*far, *(starts[0][:, 0] + np.array([[22.5], [45], [67.5]]))]
+        turns = range(0, 360 // self._fold, 90)
+        return starts + [np.column_stack([angle + by, starts[0][:, 1]]) for angle in angles for by in turns]
+
+    def _laplace_maximum(self, x: Array) -> Array:
+        """The likelihood peaks at every angle that puts a sample on an axis. This tries them all.
+
+        The best angle has the least Σ |z₁| + |z₂|/aspect. Each term is the distance of a point from the line
+        at that angle, so running sums over the points, in order of their direction, give every total.
+        """
+        points = x[:, 0] + 1j * x[:, 1]
+        points = np.hstack([1j * points, points / self._axes[1]])
+        points = np.where(np.angle(points) < 0, -points, points)
+        points = np.take_along_axis(points, np.argsort(np.angle(points)), axis=1)
+        passed = points.cumsum(axis=1)
+        totals = ((passed[:, -1:] - 2 * passed) * np.sign(points).conj()).imag
+        best = np.arange(len(x)), totals.argmin(axis=1)
+        return np.column_stack([np.angle(points[best], deg=True), totals[best] / points.shape[1]])
+
+    def paired_starts(self, x: Array, z: Array) -> list[Array]:
+        """As complex numbers, x is a multiple of z."""
+        x_points, z_points = (v[:, 0] + 1j * v[:, 1] for v in (x, z))
+        factor = np.vecdot(z_points, x_points) / np.vecdot(z_points, z_points)
+        return [np.column_stack([np.angle(factor, deg=True), np.abs(factor)])]
+
+    def crlb(self) -> Array:
+        source, aspect = self.source, self._axes[1, 0]
+        by_angle = source.information * source.variance * (aspect**2 + aspect**-2) - 2
+        angle = math.degrees(1) ** 2 / by_angle if 0 < by_angle < math.inf else math.nan
+        return np.array([angle, self.truth[1] ** 2 / (2 * source.scale_information)])
 
     def twins(self, theta: Array) -> list[Array]:
         period = 360 / self._fold
@@ -219,12 +270,6 @@ class Rotation(Transformation):
     def sample(self, rng: Generator, trials: int, count: int) -> Array:
         return self._axes * self.source.sample(rng, (trials, 2, count))
 
-    def _product(self, values: Array) -> Array:
-        return (self._axes * np.reshape(np.meshgrid(values, values), (2, -1)))[None]
-
-    def quadrature(self) -> tuple[Array, Array]:
-        nodes, weights = self.source.quadrature(200)
-        return self._product(nodes), np.outer(weights, weights).ravel()
-
     def ideal_sample(self) -> Array:
-        return self._product(self.source.quantile((np.arange(30) + 0.5) / 30))
+        values = self.source.quantile((np.arange(30) + 0.5) / 30)
+        return (self._axes * np.reshape(np.meshgrid(values, values), (2, -1)))[None]

@@ -1,21 +1,24 @@
-"""A scalar T(z, θ) from a formula. Its slopes, inverse and symmetries are found numerically."""
+"""A scalar T(z, θ) from a formula. Its inverse and symmetries are found numerically."""
 
 import math
+from collections.abc import Collection
 from functools import cached_property
-from itertools import product
+from itertools import permutations, product
+from typing import Any
 
 import numpy as np
 
 from engine.maths import Array
-from engine.maths.descent import minimise, squares
+from engine.maths.curve_search import BULK, WHOLE, CurveSearch
+from engine.maths.derivatives import Jet, as_jet
 from engine.maths.formula import formula_function, names_in
+from engine.maths.information import Local, weighted_scores
 from engine.maths.sources import Source
-from engine.maths.transformations import Transformation, centre_and_spread, sorted_quantiles
+from engine.maths.transformations import Transformation, centre_and_spread
 
 PARAMETERS = "a", "b", "c"
-_NUDGE = 1e-4
-_MATCHED = np.linspace(0.1, 0.9, 9)
-_COARSE = (np.arange(101) + 0.5) / 101
+_FINEST = 0.01  # the table of T is even in z below this, and even in log z above it
+_INVERSION_ROUNDS = 40
 
 
 class TypedTransformation(Transformation):
@@ -35,127 +38,158 @@ class TypedTransformation(Transformation):
                 raise ValueError("loses its value when a parameter changes a little")
         if not np.ptp(x) > 1e-9 * np.abs(x).max():
             raise ValueError("does not depend on z at these values of its parameters")
-        self.has_density = bool((np.diff(x) > 0).all() or (np.diff(x) < 0).all())
-        reach = np.arcsinh(max(-2 * float(source.quantile(np.array(1e-9))), 2000))
-        self._table = np.sinh(np.linspace(-reach, reach, 600))
+        slope = self._jet(z[None, None], self.truth[None], "z").first["z"].ravel()
+        rises = np.sign(slope[0]) * np.diff(x)  # rounding may flatten a few of them
+        steady = (np.sign(slope[0]) * slope > 0).all() and (rises >= 0).all()
+        self.has_density = bool(steady and (rises > 0).mean() > 0.9)
+        reach = np.arcsinh(max(-2 * float(source.quantile(np.array(1e-9))), 2000) / _FINEST)
+        self._table = _FINEST * np.sinh(np.linspace(-reach, reach, 600))
 
     def __call__(self, z: Array, theta: Array) -> Array:
-        return self._function({"z": z, **dict(zip(self.names, theta.T[..., None, None], strict=True))})
+        return self._function(self._variables(z, theta))
 
-    def _differences(self, z: Array, theta: Array) -> list[Array]:
-        steps = _NUDGE * (np.abs(theta) + 0.01)
-        return [
-            (self(z, theta + steps * axis) - self(z, theta - steps * axis)) / (2 * step[:, None, None])
-            for axis, step in zip(np.eye(len(self.names)), steps.T, strict=True)
-        ]
+    def _variables(self, z: Array, theta: Array) -> dict[str, Any]:
+        return {"z": z, **dict(zip(self.names, theta.T[..., None, None], strict=True))}
+
+    def _jet(self, z: Array, theta: Array, by: Collection[str]) -> Jet:
+        """T with its derivatives by those variables."""
+        variables = self._variables(z, theta)
+        variables.update({name: Jet(variables[name], {name: 1.0}) for name in by})
+        jet = as_jet(self._function(variables))
+        first, second = (
+            {name: np.broadcast_to(terms.get(name, 0.0), jet.value.shape) for name in by}
+            for terms in (jet.first, jet.second)
+        )
+        return Jet(jet.value, first, second)
 
     def slopes(self, z: Array, theta: Array) -> Array:
-        return np.stack(self._differences(z, theta), axis=1)
+        return np.stack(list(self._jet(z, theta, self.names).first.values()), axis=1)
 
-    def _by_z(self, z: Array, theta: Array) -> Array:
-        step = _NUDGE * (1 + np.abs(z))
-        return (self(z + step, theta) - self(z - step, theta)) / (2 * step)
-
+    @np.errstate(all="ignore")
     def invert(self, x: Array, theta: Array) -> Array:
-        """From a table and one Newton step. NaN where x is out of T's reach, or T turns back before it."""
-        z, middle = np.empty((len(theta), *x.shape[1:])), len(self._table) // 2
+        """By Newton's method, from a table. NaN where x is out of T's reach, or T turns back before it."""
+        place, middle = np.empty((len(theta), x.shape[-1])), len(self._table) // 2
+        places, signs = np.arange(len(self._table)), np.empty(len(theta))
         for trial, values in enumerate(self(self._table[None, None], theta)[:, 0]):
-            sign = np.sign(values[middle] - values[middle - 1])
+            signs[trial] = sign = np.sign(values[middle] - values[middle - 1])
             turns = np.flatnonzero(~(sign * np.diff(values) > 0))
             part = slice(
                 turns[turns < middle].max(initial=-1) + 1, turns[turns >= middle].min(initial=len(values)) + 1
             )
-            z[trial, 0] = np.interp(
-                sign * x[trial % len(x), 0], sign * values[part], self._table[part], np.nan, np.nan
+            place[trial] = np.interp(
+                sign * x[trial % len(x), 0], sign * values[part], places[part], np.nan, np.nan
             )
-        return z - (self(z, theta) - x) / self._by_z(z, theta)
+        below = np.nan_to_num(place).astype(int).clip(max=len(places) - 2)
+        low, high = self._table[below], self._table[below + 1]
+        z, wanted = low + (place - below) * (high - low), np.broadcast_to(x[:, 0], place.shape)
+        rows, width = np.arange(len(theta)), high - low
+        for _ in range(_INVERSION_ROUNDS):
+            here = z[rows]
+            jet = self._jet(here[:, None], theta[rows], "z")
+            miss, slope = jet.value[:, 0] - wanted[rows], jet.first["z"][:, 0]
+            newton = here - miss / slope
+            pending = np.abs(miss) > 1e-4 * np.abs(slope) * width[rows] + 1e-15 * np.abs(wanted[rows])
+            beyond = signs[rows, None] * miss > 0
+            z[rows] = np.where((low <= newton) & (newton <= high), newton, here)
+            if not (going := pending.any(axis=1)).any():
+                break
+            # Where Newton's step would leave the interval that holds z, the interval is halved.
+            z[rows] = np.where(
+                pending & (z[rows] == here), np.where(beyond, low + here, here + high) / 2, z[rows]
+            )
+            low, high = np.where(pending & ~beyond, here, low), np.where(pending & beyond, here, high)
+            rows, low, high, pending = rows[going], low[going], high[going], pending[going]
+        else:
+            z[rows] = np.where(pending, np.nan, z[rows])  # x lies in a gap that T jumps over
+        return z[:, None]
 
     def log_density_at(self, z: Array, theta: Array) -> Array:
-        return (self.source.log_density(z) - np.log(np.abs(self._by_z(z, theta))))[:, 0]
+        return (self.source.log_density(z) - np.log(np.abs(self._jet(z, theta, "z").first["z"])))[:, 0]
 
-    def scores_at(self, z: Array, theta: Array) -> Array:
-        step = 10 * _NUDGE * (1 + np.abs(z))
-        below, here, above = (self(z + side * step, theta) for side in (-1, 0, 1))
-        slope, bend = (above - below) / (2 * step), (above - 2 * here + below) / step**2
-        along_z = self._slope_of_log(z) - bend / slope
-        pairs = zip(self._differences(z - step, theta), self._differences(z + step, theta), strict=True)
-        scores = [
-            -(along_z * (left + right) / 2 + (right - left) / (2 * step)) / slope for left, right in pairs
-        ]
+    def _scores(self, z: Array, jet: Jet) -> Array:
+        along_z = self._slope_of_log(z) - jet.second["z"] / jet.first["z"]
+        scores = [-(along_z * jet.first[name] + jet.second[name]) / jet.first["z"] for name in self.names]
         return np.concatenate(scores, axis=1)
 
+    def scores_at(self, z: Array, theta: Array) -> Array:
+        return self._scores(z, self._jet(z, theta, ("z", *self.names)))
+
+    def _local(self, z: Array) -> Local:
+        jet = self._jet(z[None, None], self.truth[None], ("z", *self.names))
+        slope, *slopes = (each[0, 0] for each in jet.first.values())
+        return Local(jet.value[0, 0], slope, np.array(slopes) / slope, self._scores(z[None, None], jet)[0])
+
+    @np.errstate(all="ignore")
+    def crlb(self) -> Array:
+        scores = weighted_scores(self.source, self._local) if self.has_density else None
+        if scores is None:
+            return np.full(len(self.names), np.nan)
+        # The information is scores · scoresᵀ. Forming it would lose half of the digits.
+        directions, values, sizes = _principal(scores)
+        rank = len(self.names) - self._idle_directions.shape[1]
+        bound = ((directions[:, :rank] / values[:rank]) ** 2).sum(axis=1) / sizes**2
+        return np.where(np.isin(self.names, self.unidentified()), np.nan, bound)
+
+    @cached_property
+    def _search(self) -> CurveSearch:
+        return CurveSearch(self)
+
     def starts(self, x: Array, z: Array) -> list[Array]:
-        """By matching nine quantiles, from parameters that are all 1, 0.1 or −1."""
-        wanted, spread = sorted_quantiles(x, _MATCHED)[:, 0], centre_and_spread(x)[1][:, 0]
-        coarse = np.broadcast_to(sorted_quantiles(z, _COARSE), (len(x), 1, len(_COARSE)))
-        places = np.round(_MATCHED * (len(_COARSE) - 1)).astype(int)
+        return [self._search.matching(x, z, shares) for shares in (BULK, WHOLE)]
 
-        def objective(theta: Array, rows: Array) -> tuple[Array, Array, Array]:
-            values = self(coarse[rows], theta)
-            if self.has_density:  # a T that folds could match these quantiles too, with other tails
-                order = np.where(values[..., 60:61] > values[..., 40:41], places, places[::-1])
-            else:
-                order = values.argsort(axis=-1)[..., places]
-            chosen = np.take_along_axis(coarse[rows], order, axis=-1)
-            misses = (self(chosen, theta)[:, 0] - wanted[rows]) / spread[rows]
-            return squares(misses, self.slopes(chosen, theta)[:, :, 0] / spread[rows, None])
-
-        firsts = [
-            np.tile(values, (len(x), 1)) for values in product((1.0, 0.1, -1.0), repeat=len(self.names))
-        ]
-        matched = minimise(objective, firsts, 1e-6).theta
-        # The second has no negative entry, and so may be one-to-one where the match is not.
-        return [matched, np.abs(matched)]
+    def robust_starts(self, x: Array, z: Array) -> list[Array]:
+        return [self._search.matching(x, z, BULK)]
 
     def likely_starts(self, x: Array) -> list[Array]:
-        """Where T's range has an edge, matched quantiles may leave some x beyond it. This moves the edge."""
-        starts, spread = super().likely_starts(x), centre_and_spread(x)[1][:, 0]
-        extremes = np.column_stack([x.min(axis=(1, 2)), x.max(axis=(1, 2))])
-        z = self.source.quantile(np.array([[[0.01 / x.shape[-1]]]])) * [1, -1]
-        z = z * np.sign(np.diff(self(z, starts[0])))
+        return self._search.covering(x)
 
-        def objective(theta: Array, rows: Array) -> tuple[Array, Array, Array]:
-            short = (self(z[rows], theta)[:, 0] - extremes[rows]) / spread[rows]
-            uncovered = short * [1, -1] > 0
-            slopes = self.slopes(z[rows], theta)[:, :, 0] / spread[rows, None]
-            return squares(np.where(uncovered, short, 0), np.where(uncovered[:, None], slopes, 0))
-
-        return [*starts, minimise(objective, starts[:1], 1e-16).theta]
-
-    def _law(self, theta: Array) -> Array:
-        """As quantiles, on a scale that tames heavy tails."""
-        x, true_x = (np.sort(self(self.ideal_sample(), each), axis=-1) for each in (theta, self.truth[None]))
-        centre, spread = centre_and_spread(true_x)
-        return np.arcsinh((x - centre) / spread)[:, 0]
+    def paired_starts(self, x: Array, z: Array) -> list[Array]:
+        return self._search.through(x, z)
 
     @cached_property
     @np.errstate(all="ignore")
-    def _signs(self) -> Array:
-        """The changes of sign that leave the law alone."""
-        signs = np.array(list(product((1, -1), repeat=len(self.names))))
-        laws = self._law(signs * self.truth)
-        return signs[np.abs(laws - laws[0]).max(axis=1) < 1e-6]
+    def _symmetries(self) -> Array:
+        """The changes of sign and of order that leave the law alone, as matrices. The first is no change."""
+        count = len(self.names)
+        signs, orders = product((1, -1), repeat=count), permutations(np.eye(count))
+        changes = np.array([np.array(order) * sign for order, sign in product(orders, signs)])
+        # Moving off the truth drops the changes that only seem harmless, since a value is 0 or two are equal.
+        nearby = self.truth * (1 + 0.01 * np.arange(1, count + 1)) + 0.01 * (self.truth == 0)
+        same = np.ones(len(changes), bool)
+        for theta in self.truth, nearby:
+            x = np.sort(self(self.ideal_sample(), theta @ changes))[:, 0]
+            same &= ~(np.abs(x - x[0]) > 1e-13 * (np.abs(x[0]) + np.abs(x[0]).mean())).any(axis=1)
+            same &= (np.isnan(x) == np.isnan(x[0])).all(axis=1)
+        return changes[same]
 
     def twins(self, theta: Array) -> list[Array]:
-        return [theta * signs for signs in self._signs]
+        return list(theta @ self._symmetries)
 
+    @cached_property
     @np.errstate(all="ignore")
+    def _idle_directions(self) -> Array:
+        """As columns, the directions in which θ can move a little without moving the quantiles of X."""
+        z, truth = self.ideal_sample(), self.truth[None]
+        x, slopes = self(z, truth)[0, 0], self.slopes(z, truth)[0, :, 0]
+        centre, spread = centre_and_spread(x)
+        slopes = (slopes / np.hypot(x - centre, spread))[:, x.argsort()]
+        # Where an even T gives z and −z the same x, opposite moves of the two cancel.
+        moves = slopes[:, ::2] + slopes[:, 1::2]
+        moves[np.abs(moves).sum(axis=1) < 1e-9 * np.abs(slopes).sum(axis=1)] = 0
+        directions, values, _ = _principal(moves)
+        return directions[:, values < 1e-10]
+
     def unidentified(self) -> list[str]:
-        steps = np.diag(_NUDGE * (np.abs(self.truth) + 0.01))
-        changes = np.nan_to_num(self._law(self.truth + steps) - self._law(self.truth - steps))
-        sizes = np.linalg.norm(changes, axis=1, keepdims=True)
-        directions, values, _ = np.linalg.svd(
-            np.where(sizes > 1e-12, changes / sizes, 0), full_matrices=False
-        )
-        lost = (directions[:, values < 1e-5] ** 2).sum(axis=1) > 0.01
+        lost = (self._idle_directions**2).sum(axis=1) > 1e-8
         return [name for name, is_lost in zip(self.names, lost, strict=True) if is_lost]
 
     def ambiguity(self) -> str:
-        flipped = (self._signs < 0).any(axis=0) & (self.truth != 0)
-        names = [name for name, flips in zip(self.names, flipped, strict=True) if flips]
-        return f"Changing the sign of {' and '.join(names)} gives the same law, so errors ignore it." * bool(
-            names
-        )
+        kept = np.diagonal(self._symmetries, axis1=1, axis2=2)
+        flipped = " and ".join(np.array(self.names)[(kept < 0).any(axis=0) & (self.truth != 0)])
+        swapped = " and ".join(np.array(self.names)[(kept == 0).any(axis=0)])
+        if swapped:
+            return f"Exchanging {swapped} gives the same law, so errors ignore it."
+        return f"Changing the sign of {flipped} gives the same law, so errors ignore it." if flipped else ""
 
     @cached_property
     @np.errstate(all="ignore")
@@ -165,3 +199,10 @@ class TypedTransformation(Transformation):
         x = np.abs(self(z[:, None], self.truth[None]))[:, 0]
         growth = np.nan_to_num(np.log10(x[:, 1] / x[:, 0]), nan=math.inf if np.isinf(x).any() else 0).max()
         return round(10 / float(growth), 2) if growth > 0.5 else math.inf
+
+
+def _principal(rows: Array) -> tuple[Array, Array, Array]:
+    """The singular directions and values of the rows at unit length, and the rows' own lengths."""
+    sizes = np.linalg.norm(rows, axis=1)
+    directions, values, _ = np.linalg.svd(np.nan_to_num(rows / sizes[:, None]), full_matrices=False)
+    return directions, values, sizes

@@ -4,15 +4,38 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.cancel import raise_if_cancelled
 from engine.maths import Array
-from engine.maths.descent import Fit, minimise, solve_damped, squares
+from engine.maths.descent import Descent, Fit, Objective, minimise, solve_damped, squares
+from engine.maths.game import Game
 from engine.maths.transformations import Transformation, centre_and_spread
 
-_UNITS = np.linspace(-3.5, 3.5, 8, dtype=np.float32)[:, None]
-_RIDGE = 1e-4
-_LONGEST_MOVE = 0.3  # of the samples, in the units of `squash`
-_ROUNDS = 40
+_SLACK = 0.1  # in units of a log-likelihood
+_VAGUE = 1e4  # times the variance at the true θ
+ROUNDING = 1e-12  # of the samples' size
+
+
+@np.errstate(all="ignore")
+def _judged(model: Transformation, objective: Objective, found: Descent, paired: bool = False) -> Fit:
+    """Uses the true θ to find failures that a descent cannot see. It never changes an estimate.
+
+    A fit with a higher cost than the true θ has missed the optimum. One at which the data hardly determine
+    a parameter, although they do at the true θ, has run away towards an optimum at infinity.
+    """
+    if not model.simulated:
+        return Fit(found.theta, found.converged)
+    trials, unit = len(found.theta), np.eye(len(model.names))
+    truth, slack = np.tile(model.truth, (trials, 1)), ROUNDING**2 if paired else _SLACK
+    if not paired:
+        truth = model.nearest_twin(truth, to=found.theta)
+    true_cost, _, true_curvature = objective(truth, np.arange(trials))
+    variance, true_variance = (
+        np.diagonal(solve_damped(each, unit), axis1=1, axis2=2) / (np.diagonal(each, axis1=1, axis2=2) > 0)
+        for each in (found.curvature, true_curvature)
+    )
+    growth = variance / true_variance
+    vague = growth > _VAGUE * growth.min(axis=1, keepdims=True)  # outliers raise every variance alike
+    ran_away = (vague & (np.abs(found.theta) > 10 * np.abs(truth))).any(axis=1)
+    return Fit(found.theta, found.converged & ~(found.cost > true_cost + slack) & ~ran_away)
 
 
 def maximum_likelihood(model: Transformation, x: Array) -> Fit:
@@ -23,7 +46,8 @@ def maximum_likelihood(model: Transformation, x: Array) -> Fit:
         scores = model.scores_at(z, theta)
         return -model.log_density_at(z, theta).sum(axis=1), -scores.sum(axis=2), scores @ scores.mT
 
-    return minimise(objective, model.likely_starts(x), 1e-6, secant=True)
+    found = minimise(objective, model.likely_starts(x), 1e-6, model.descents, secant=True)
+    return _judged(model, objective, found)
 
 
 def _powers(values: Array, orders: Sequence[int]) -> list[Array]:
@@ -60,7 +84,7 @@ def moment_matching(model: Transformation, x: Array, z: Array, orders: Sequence[
         moments, slopes = moment_slopes(model, z[rows], theta, orders, origin[rows])
         return squares((moments - wanted[rows]) / errors[rows], slopes / errors[rows, None])
 
-    return minimise(objective, model.starts(x, z), 1e-5)
+    return _judged(model, objective, minimise(objective, model.starts(x, z), 1e-5, model.descents))
 
 
 @np.errstate(all="ignore")
@@ -79,87 +103,28 @@ def moments_suffice(model: Transformation, orders: Sequence[int]) -> bool:
 @np.errstate(all="ignore")
 def signs_hidden_from_moments(model: Transformation, orders: Sequence[int]) -> list[str]:
     """The parameters whose sign changes the law of X, and none of these moments."""
-    z, origin, twins = model.ideal_sample(), np.zeros(1), np.vstack(model.twins(model.truth[None]))
+    z, origin = model.ideal_sample(), np.zeros(1)
     true = moment_slopes(model, z, model.truth[None], orders, origin)[0]
     hidden = []
     for name, flipped in zip(model.names, model.truth * (1 - 2 * np.eye(len(model.names))), strict=True):
         same = np.allclose(moment_slopes(model, z, flipped[None], orders, origin)[0], true, rtol=1e-9, atol=0)
-        hidden += [name] * (same and not np.isclose(twins, flipped).all(axis=1).any())
+        if same and not np.allclose(model.nearest_twin(flipped[None]), model.truth, rtol=1e-9, atol=0):
+            hidden.append(name)
     return hidden
 
 
 def paired_fit(model: Transformation, x: Array, z: Array) -> Fit:
     """Least squares, when it is known which z gave which x."""
-    spread = centre_and_spread(x)[1].max(axis=1)
+    spread = np.linalg.norm(x, axis=(1, 2))[:, None]
 
     def objective(theta: Array, rows: Array) -> tuple[Array, Array, Array]:
         misses = (model(z[rows], theta) - x[rows]).reshape(len(rows), -1) / spread[rows]
         return squares(misses, model.slopes(z[rows], theta).reshape(*theta.shape, -1) / spread[rows, None])
 
-    starts = model.starts(x, z)
-    return minimise(objective, [*starts, *model.twins(starts[0])], 1e-22)
+    return _judged(model, objective, minimise(objective, model.paired_starts(x, z), 1e-31), paired=True)
 
 
-def squash(samples: Array, centre: Array, spread: Array) -> tuple[Array, Array]:
-    """What a discriminator sees, which is of unit size whatever the tails, and its derivative."""
-    standard = ((samples - centre) / spread).clip(-1e15, 1e15).astype(np.float32)
-    return np.arcsinh(standard), (1 / spread).astype(np.float32) / np.sqrt(1 + standard * standard)
-
-
-def _features(squashed: Array) -> Array:
-    trials, views, count = squashed.shape
-    features = np.ones((trials, views * len(_UNITS) + 1, count), np.float32)
-    features[:, 1:] = (squashed[:, :, None] - _UNITS).reshape(trials, -1, count)
-    np.tanh(features[:, 1:], out=features[:, 1:])
-    return features
-
-
-def _sigmoid(weights: Array, features: Array) -> Array:
-    return 0.5 + 0.5 * np.tanh((weights.mT / 2).astype(np.float32) @ features)
-
-
-@np.errstate(all="ignore")
 def adversarial_matching(model: Transformation, x: Array, z: Array) -> Fit:
-    """Solves min_θ max_w of the cross-entropy game, for a logistic D with weights w on fixed tanh units.
-
-    Each round is a Newton step for D, and then a Gauss-Newton step for θ that foresees D's reply.
-    """
-    theta, (centre, spread) = model.starts(x, z)[0], centre_and_spread(model.views @ x)
-    real, n, m = _features(squash(model.views @ x, centre, spread)[0]), x.shape[-1], z.shape[-1]
-    rows, weights = np.arange(len(x)), np.zeros((*real.shape[:2], 1))
-    for _ in range(_ROUNDS):
-        raise_if_cancelled()
-        squashed, stretch = squash(model.views @ model(z, theta[rows]), centre, spread)
-        fake = _features(squashed)
-        on_real, on_fake = _sigmoid(weights, real), _sigmoid(weights, fake)
-        gradient = real @ (1 - on_real).mT / n - fake @ on_fake.mT / m - _RIDGE * weights
-        curvature = (real * (on_real * (1 - on_real))) @ real.mT / n + (
-            fake * (on_fake * (1 - on_fake))
-        ) @ fake.mT / m
-        curvature = curvature + _RIDGE * np.eye(len(weights[0]))
-        change = solve_damped(curvature, gradient)
-        gain = (change * gradient).sum(axis=(1, 2))
-        weights += change / (1 + np.sqrt(gain))[:, None, None]
-
-        # How D's gradient answers to θ.
-        moves = ((model.views @ model.slopes(z, theta[rows])).astype(np.float32) * stretch[:, None]).swapaxes(
-            1, 2
-        )
-        bends = (1 - fake[:, 1:] ** 2).reshape(len(rows), len(model.views), len(_UNITS), m)
-        coupling = bends @ (moves * _sigmoid(weights, fake)[:, None]).mT
-        coupling = np.pad(coupling.reshape(len(rows), -1, theta.shape[1]) / -m, ((0, 0), (1, 0), (0, 0)))
-        reply = solve_damped(curvature, coupling)
-        step = -solve_damped(coupling.mT @ reply, coupling.mT @ weights)
-        move = np.sqrt(((step.mT.astype(np.float32)[:, None] @ moves) ** 2).mean(axis=(1, 2, 3)))
-        step *= np.minimum(1, _LONGEST_MOVE / move)[:, None, None]
-        theta[rows] += step[..., 0]
-        weights += reply @ step
-
-        going = (move > 0.05 / min(n, m) ** 0.5) | (gain > 0.2 / min(n, m))
-        if not going.all():
-            rows, weights, real, z, centre, spread = (
-                part[going] for part in (rows, weights, real, z, centre, spread)
-            )
-        if not rows.size:
-            break
-    return Fit(theta, np.isfinite(theta).all(axis=1) & ~np.isin(np.arange(len(theta)), rows))
+    """Solves min_θ max_D of the cross-entropy game."""
+    game = Game(model, x, z)
+    return _judged(model, game, minimise(game, model.robust_starts(x, z), 5e-3, model.descents))

@@ -6,7 +6,7 @@ from support import begin, finish, records
 from engine.errors import InputError
 from engine.labs.classical.settings import ClassicalSettings
 from engine.labs.classical.studies import Unpaired
-from engine.maths import unpaired
+from engine.maths import descent, unpaired
 from engine.maths.echo import Room, least_squares, normal_equations
 
 LAWS = {"gaussian": stats.norm, "laplace": stats.laplace, "student_t": stats.t(3), "cauchy": stats.cauchy}
@@ -152,7 +152,7 @@ def test_a_missing_mean_is_an_empty_cell_beside_a_median():
 
 
 def test_fits_that_stop_short_are_counted_and_kept(monkeypatch):
-    monkeypatch.setattr(unpaired, "_ROUNDS", 1)
+    monkeypatch.setattr(descent, "_ROUNDS", 1)
     done = run(trials=20)
     row = rows(done)["adversarial", "scale"]
     assert (row["failed"] >= 15, row["trials"]) == (True, 20)

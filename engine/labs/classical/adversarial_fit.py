@@ -10,13 +10,14 @@ from engine.labs.classical.settings import ClassicalSettings
 from engine.labs.classical.studies import Unpaired
 from engine.maths import Array
 from engine.maths.descent import Fit
+from engine.maths.game import squash
 from engine.maths.gan_losses import LOSSES
 from engine.maths.network import Network
 from engine.maths.optimisers import Learner, adam
 from engine.maths.sampling import stream
 from engine.maths.trace import Trace
 from engine.maths.transformations import centre_and_spread
-from engine.maths.unpaired import adversarial_matching, moment_matching, squash
+from engine.maths.unpaired import adversarial_matching, moment_matching
 
 _BATCH = 125
 _BATCH_STREAM, _DATA_STREAM, _WEIGHT_STREAM, _BOOTSTRAP_STREAM = range(4)
@@ -58,7 +59,7 @@ class Fitter:
     def _frame(self) -> tuple[Array, Array]:
         """The first θ, and the units of the shift. It starts far enough off to leave a path to watch."""
         x, _, z = self.data
-        guess = self.model.starts(x, z)[0]
+        guess = self.model.robust_starts(x, z)[0]
         guess = np.nan_to_num(self.model.nearest_twin(guess) if self.simulated else guess, nan=1.0)
         stretch = squash(self.model(z, guess)[0], *self._view)[1]
         moves = np.sqrt(((self.model.slopes(z, guess)[0] * stretch) ** 2).sum(axis=1).mean(axis=1))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -79,10 +80,13 @@ def _notes(results: Results) -> Iterator[str]:
             yield f"{label}: hollow marks are medians, as the squared error has no {missing}."
         if failed := sum(each.failed for each in errors):
             lost = sum(results.trials - each.trials for each in errors)
-            fate = (
-                f"{lost:,} gave no number, and are left out" if lost else "they count with their last value"
-            )
-            yield f"{label}: {failed:,} of {results.trials * len(errors):,} fits did not converge; {fate}."
+            fate = f"; {lost:,} gave no number and are left out" if lost else ""
+            yield f"{label}: {failed:,} of {results.trials * len(errors):,} fits did not converge{fate}."
+    if any(
+        results.errors(n, key, plot.parameters).ruled_by_failures
+        for n, key, plot in product(results.counts, study.estimators, study.plots())
+    ):
+        yield "Where such fits give most of the MSE, a hollow mark shows the median."
 
 
 def _curves(results: Results, s: ClassicalSettings, plot: Plot) -> Panel:
@@ -119,7 +123,7 @@ def _curves(results: Results, s: ClassicalSettings, plot: Plot) -> Panel:
         entry, errors = ENTRIES[key], [results.errors(n, key, plot.parameters) for n in results.counts]
         means = shown(np.transpose([(e.mse, *e.band) for e in errors]))
         medians = shown(np.transpose([(e.median, e.q25, e.q75) for e in errors]))
-        heavy = np.full(len(x), results.study.tail(key) <= 4)
+        heavy = np.array([results.study.tail(key) <= 4 or e.ruled_by_failures for e in errors])
         marks += error_lines(entry.label, key, entry.style, x, heavy, means, medians)
     y = {"db": Axis("dB"), "share": Axis("Share", includes=(0, 1))}.get(
         plot.unit, Axis("MSE / CRLB" if ratio else "MSE", log=True)
@@ -166,15 +170,15 @@ def _histogram(results: Results, n: int, parameter: int) -> Panel:
 
 
 def _sheet(results: Results, n: int, parameter: int) -> Panel:
-    crlb = results.bounds(n, [parameter])["crlb"]
     found = {key: results.errors(n, key, [parameter]) for key in results.study.estimators}
-    columns = "Bias", "Variance", "MSE/CRLB", *["Failed"] * any(e.failed for e in found.values())
+    columns = "Bias", "Variance", "MSE/CRLB", "±", *["Failed"] * any(e.failed for e in found.values())
     rows = []
     for key, e in found.items():
-        numbers = (e.bias, e.variance, e.mse / crlb, e.failed)[: len(columns)]
+        ratio, _, high = results.ratio(n, key, parameter)
+        numbers = (e.bias, e.variance, ratio, float(f"{high - ratio:.2g}"), e.failed)[: len(columns)]
         rows.append(SheetRow(ENTRIES[key].label, ENTRIES[key].style.colour, numbers, (key,)))
     sheet = Sheet(results.study.parameters[parameter].replace("_", " "), columns, tuple(rows))
-    return sheet_panel("bias_and_variance", "Bias and variance", sheet, f"n = {n:,}", width=1.2)
+    return sheet_panel("bias_and_variance", "Bias and variance", sheet, f"n = {n:,}; ± is 95%", width=1.4)
 
 
 def _paths(study: LargeNumbers, count: int) -> Panel:

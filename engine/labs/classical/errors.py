@@ -20,12 +20,13 @@ class Errors(NamedTuple):
     bias: float
     variance: float
     trials: int  # that gave a number
-    failed: int  # that did not converge, whether or not they gave a number
+    failed: int  # that did not reach an optimum, whether or not they gave a number
+    ruled_by_failures: bool = False  # then the mean depends on where they happened to stop
 
     @property
     def band(self) -> tuple[float, float]:
         reach = band_width(self.trials) * self.stderr
-        return self.mse - reach, self.mse + reach
+        return float(np.maximum(self.mse - reach, 0)), self.mse + reach
 
 
 @np.errstate(all="ignore")
@@ -34,6 +35,7 @@ def errors_of(misses: Array, converged: Array, parameters: Sequence[int], tail: 
     misses = misses[:, list(parameters)]
     squares = (misses**2).sum(axis=1)
     known = ~np.isnan(squares)
+    ruled = bool(squares[known & ~converged].sum() > squares[known & converged].sum())
     failed, misses, squares = int((~(converged & known)).sum()), misses[known], squares[known]
     if not squares.size:
         return Errors(np.nan, np.nan, np.nan, np.nan, np.nan, np.nan, np.nan, 0, failed)
@@ -48,4 +50,5 @@ def errors_of(misses: Array, converged: Array, parameters: Sequence[int], tail: 
         misses.var(axis=0).sum() if tail > 2 else np.nan,
         count,
         failed,
+        ruled,
     )

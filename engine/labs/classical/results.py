@@ -11,7 +11,9 @@ from engine.maths import Array
 
 Block = tuple[Array, Array]  # estimates (counts, estimators, trials, parameters), and which converged
 
-_COLUMNS = ("sweep", "x", "estimator", "parameter", *Errors._fields, "note")
+_STATISTICS = ("mse", "stderr", "median", "q25", "q75", "bias", "variance", "trials", "failed")
+_RATIO = ("ratio", "ratio_low", "ratio_high")
+_COLUMNS = ("sweep", "x", "estimator", "parameter", *_STATISTICS, "note", *_RATIO)
 
 
 class Results:
@@ -35,29 +37,33 @@ class Results:
         crlb, factor = float(self.study.crlb()[list(parameters)].sum()) / n, self.study.fair_factor(n)
         return {"crlb": crlb} | ({} if factor is None else {"fair_limit": factor * crlb})
 
+    def ratio(self, n: int, estimator: str, parameter: int) -> Array:
+        """MSE/CRLB, and the ends of its 95% interval."""
+        errors = self.errors(n, estimator, [parameter])
+        return np.array([errors.mse, *errors.band]) / self.bounds(n, [parameter])["crlb"]
+
     def table(self, counts: Sequence[int]) -> Table:
-        rows: list[list[Cell]] = []
-        blank, notes = [None] * (len(Errors._fields) - 1), " ".join(self.study.notes())
+        rows, notes = [], " ".join(self.study.notes())
         for n in counts:
             for number, name in enumerate(self.study.parameters):
-                for key, bound in self.bounds(n, [number]).items():
-                    rows.append(["n", n, key, name, cell(bound), *blank, notes if np.isnan(bound) else ""])
-                for key in self.study.estimators:
-                    *numbers, trials, failed = errors = self.errors(n, key, [number])
-                    rows.append(
-                        [
-                            "n",
-                            n,
-                            key,
-                            name,
-                            *map(cell, numbers),
-                            trials,
-                            failed,
-                            self._caveat(key, name, errors),
-                        ]
-                    )
-                rows += [["n", n, key, name, None, *blank, notes] for key in self.study.absent]
+                found: dict[str, dict[str, Cell]] = {
+                    key: {"mse": cell(bound), "note": notes if np.isnan(bound) else ""}
+                    for key, bound in self.bounds(n, [number]).items()
+                }
+                found |= {key: self._cells(n, key, number) for key in self.study.estimators}
+                found |= {key: {"note": notes} for key in self.study.absent}
+                rows += [["n", n, key, name, *map(cells.get, _COLUMNS[4:])] for key, cells in found.items()]
         return Table(_COLUMNS, rows)
+
+    def _cells(self, n: int, estimator: str, parameter: int) -> dict[str, Cell]:
+        errors = self.errors(n, estimator, [parameter])
+        return {
+            **{name: cell(getattr(errors, name)) for name in _STATISTICS},
+            **dict(zip(_RATIO, map(cell, self.ratio(n, estimator, parameter)), strict=True)),
+            "trials": errors.trials,
+            "failed": errors.failed,
+            "note": self._caveat(estimator, self.study.parameters[parameter], errors),
+        }
 
     def _caveat(self, estimator: str, parameter: str, errors: Errors) -> str:
         tail, notes = self.study.tail(estimator), []
@@ -65,6 +71,8 @@ class Results:
             notes.append("this parameter cannot be identified")
         if tail <= 4:
             notes.append(f"the squared error has no {'mean' if tail <= 2 else 'variance'}: use the median")
+        if errors.ruled_by_failures and tail > 2:
+            notes.append("failed fits give most of the mean: use the median")
         if errors.trials < self.trials:
             notes.append(f"{self.trials - errors.trials} fits gave no number, and are not in the mean")
         return "; ".join(notes)

@@ -124,6 +124,7 @@ class Unpaired(Study):
     def __init__(self, settings: ClassicalSettings) -> None:
         super().__init__(settings)
         self.model = model = model_of(settings)
+        model.simulated = settings.given_samples is None
         self.parameters, self.truth, self.choices = model.names, model.truth, len(model.names)
         self.unidentified = model.unidentified()
         tried = (settings.moments,) if settings.moments else _AUTOMATIC_MOMENTS
@@ -153,17 +154,24 @@ class Unpaired(Study):
             theta, converged = unpaired.adversarial_matching(model, x, z)
         else:
             theta, converged = unpaired.paired_fit(model, x, hidden)
-            exact = np.abs(theta - model.truth) < 1e-7 * np.abs(model.truth) + 1e-12  # but for rounding
-            theta = np.where(exact, model.truth, theta)
+            misses, sizes = (np.linalg.norm(v, axis=(1, 2)) for v in (model(hidden, theta) - x, x))
+            exact = (misses <= unpaired.ROUNDING * sizes)[:, None]
+            # What is left of the error of a curve through every point is rounding.
+            twin = model.nearest_twin(theta)
+            theta = np.where(exact & np.isclose(twin, model.truth, 1e-4, 1e-6), model.truth, theta)
         twin = model.nearest_twin(theta)
-        return Fit(np.where(theta == model.truth, theta, twin), converged)
+        return Fit(np.where((theta == model.truth).all(axis=1)[:, None], theta, twin), converged)
 
     def estimate(self, rng: Generator, counts: Sequence[int], trials: int) -> list[list[Fit]]:
         sets = (self.data(rng, trials, n) for n in counts)
         return [[self.fit(key, *data) for key in self.estimators] for data in sets]
 
+    @cached_property
+    def _crlb(self) -> Array:
+        return self.model.crlb()
+
     def crlb(self) -> Array:
-        return self.model.crlb
+        return self._crlb
 
     def fair_factor(self, n: int) -> float:
         return 1 + n / self.settings.z_count(n)
@@ -181,8 +189,9 @@ class Unpaired(Study):
             notes.append(ambiguity)
         if not model.has_density:
             notes.append("T is not one-to-one, so the MLE and the CRLB are left out.")
-        elif not lost and (unbound := np.array(model.names)[np.isnan(model.crlb)].tolist()):
-            notes.append(f"There is no CRLB for {' or '.join(unbound)}: the density is not regular in it.")
+        elif not lost and (unbound := np.array(model.names)[np.isnan(self.crlb())].tolist()):
+            cause = "the information is infinite, or θ moves an edge or a jump of the density"
+            notes.append(f"There is no CRLB for {' or '.join(unbound)}: {cause}.")
         if "moments" in self.absent:
             notes.append(f"{'These' if self.settings.moments else 'Low'} moments do not determine θ.")
         elif "moments" in self.estimators and (
