@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import ndtr, ndtri, stdtrit
+from scipy.special import ndtri, stdtrit
 
 from engine.maths import Array
 
@@ -64,9 +64,3 @@ class Source:
         if self.name == "laplace":
             return np.sign(0.5 - share) * np.log(2 * np.minimum(share, 1 - share))
         return ndtri(share)
-
-    def quadrature(self, count: int) -> tuple[Array, Array]:
-        """Nodes and weights for expectations, out to tails of 10⁻⁹. An even count avoids Laplace's kink."""
-        steps = np.linspace(-6, 6, count)
-        weights = np.exp(-(steps**2) / 2)
-        return -np.sign(steps) * self.quantile(ndtr(-np.abs(steps))), weights / weights.sum()
