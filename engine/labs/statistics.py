@@ -31,8 +31,8 @@ class Statistics:
         self.q25, self.median, self.q75 = tally.quartiles()
         enough = self.trials >= np.maximum(needed, trials_for_band(tally.skewness()))
         # An error of 0 in every trial so far may be a rule that only seldom errs.
-        constant = (tally.scatter == 0) & (tally.mean > 0) & (self.trials > 1)
-        self.banded = (moments == 2) & (enough | constant)
+        constant = (tally.mean > 0) & (self.trials > 1)
+        self.banded = (moments == 2) & np.where(tally.scatter > 0, enough, constant)
         # A handful of trials is often lopsided by chance, so theory must then agree.
         credible = (self.trials >= FEWEST_FOR_BAND) | (needed > 20 * self.trials)
         self.out_of_reach = (moments == 2) & ~self.banded & credible & (tally.mean > _LOPSIDED * self.q75)

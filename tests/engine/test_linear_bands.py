@@ -106,3 +106,16 @@ def test_ratio_has_no_band_where_pairing_bares_a_tail():
 
 def test_default_settings_have_every_band_long_before_the_end():
     assert all(row["stderr"] > 0 for row in records(finish(trials=600), "mse"))
+
+
+def test_an_error_of_zero_in_every_trial_has_no_band():
+    statistics = Statistics(Tally.empty(1, 2).add(np.array([[[0.0] * 99, [3.0] * 99]])), np.full((1, 2), 2))
+    assert [statistics.cells(0, column)[:2] for column in (0, 1)] == [[0, None], [3, 0]]
+
+
+def test_flat_sensors_with_a_few_unknowns_have_no_band_at_high_snr():
+    settings = LinearSettings.of(
+        NO_SWEEPS | {"n_x": 2, "n_y": 4, "nonlinearity": "sign", "snr_sweep": [0, 60]}
+    )
+    tally = Tally.empty(3, 4).add(np.random.default_rng(0).normal(9, 1, (3, 4, 1000)))
+    assert Results(Plan(settings), tally).banded[:, 3].tolist() == [True, True, False]

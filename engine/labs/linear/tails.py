@@ -77,16 +77,18 @@ def _for_flat_sensors(settings: LinearSettings, series: Series, point: Point) ->
     """Where φ is flat, two sensors may agree on every training pair. A rule then inverts pure noise.
 
     The chance of that is unknown, so the band waits until one such trial could not move the mean by
-    more than its standard error. With many spare pairs the chance is negligible.
+    more than its standard error. Where even a generous guess at the chance is negligible, it does not wait.
     """
-    inverts_data = series.estimator.learns and not series.estimator.believes_noise
-    if series.measure != "mse" or not inverts_data or not _has_flat_part(settings):
+    if series.measure != "mse" or not series.estimator.learns or not _has_flat_part(settings):
         return 0.0
     power = _row_power(settings) * (settings.signal_variance + settings.signal_mean**2)
     noise = point.noise_sd**2 + (1 - point.strength) ** 2 * power
     spare = max(point.n_t - point.n_x, 1)
     jump = power / (noise * point.n_t * spare)  # that trial's error, over a usual one
-    return (jump / _USUAL_SPREAD) ** 2 if jump * _AGREEMENT**spare > 1e-3 else 0.0
+    chance = _AGREEMENT**spare
+    if settings.matrix == "random":  # two of its rows may be nearly parallel, if y has few entries
+        chance += point.n_x**2 * min(1, 10 / point.n_t) ** (settings.n_y - 1)
+    return (jump / _USUAL_SPREAD) ** 2 if jump * min(chance, 1) > 1e-3 else 0.0
 
 
 @lru_cache(maxsize=2)
