@@ -2,10 +2,10 @@
 
 A table is these arrays: `names`; `values`, with NaN where `why` is not 0; `lines`, the rows' numbers in
 the file; `preview`, its first rows as they were written; and for each column its `doubts`, if it has two
-readings, and its `first_texts`; and the `header_row` and `sheets` of its file. `aside` has the places of
-columns that are no measurements, such as an index. `unread` names the variables that are left out, and
-`complex` the columns that were split in two. A column with
-cells that are NOT_A_NUMBER, such as labels or dates, has those cells in `texts PLACE`.
+readings, and its `first_texts`; and the `header_row` and `sheets` of its file. A column with cells that
+are NOT_A_NUMBER, such as labels or dates, has those cells in `texts PLACE`. `aside` has the places of columns
+that are no measurements, such as an index. `unread` names the variables or rows that are left out, and
+`complex` the columns that were split in two.
 """
 
 import unicodedata

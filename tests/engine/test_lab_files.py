@@ -151,6 +151,7 @@ def test_the_data_are_found_and_nothing_else(tmp_path, kind):
     [
         "dose,hit\n0,0\n1,0\n1,0\n2,0\n4,0\n8,1\n16,1\n",
         "who,x,y\nAda,1.5,2\nBo,2.5,7\nCy,4,1\nDi,3,3\nEd,9,4\nMax,2,5\nMin,6,6\n",
+        "who,mark\nAda,1\nBo,2\nCy,4\nDi,3\nEd,5\nMin,3\nMax,1\n",
         "id,x,y\nblank,1.5,2\n1,2.5,7\n2,4,1\n3,3,3\n4,9,4\n5,2,5\nspike,6,6\n",
         "x,y\n1.5,ERR\n2.5,7\n4,\nERR,ERR\n9,4\n2,5\n,6\n",
         "day,y\nMon,1\nTue,2\nWed,closed\nThu,3\nFri,4\nSat,9\nSun,2\n",
@@ -308,6 +309,21 @@ def test_h_is_never_replaced_by_another_variable(tmp_path, h, cause):
     np.savez(tmp_path / "a.npz", C=DATA, H=h)
     with pytest.raises(InputError, match=cause):
         matrix_of(read_table(tmp_path / "a.npz"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("x,2.5\n3,4.5\n5.5,1\n", "row 1 starts with a word"),
+        ("1.5,2\n3,4.5\nx,6\n", "row 3 starts with a word"),
+        ("1,2\n3,x\n5,6\n", "row 2, column column 2 is something that is not a number"),
+        ("[1 2;\n3 4]\n", "no brackets"),
+        ("1+2i 3\n4 5\n", "H is complex"),
+    ],
+)
+def test_h_loses_no_entry_in_silence(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        matrix_of(read(tmp_path, text))
 
 
 def test_npy_and_the_choice_of_a_variable(tmp_path):

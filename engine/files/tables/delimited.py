@@ -72,10 +72,10 @@ def _separator(path: Path, lines: Sequence[str]) -> str:
     if best not in ("tab", "semicolon"):
         best = max(names, key=lambda name: (found[name].has_names(), found[name].digits), default="none")
     body = [line.strip() for line in sample if not line.startswith("#")]
-    for name in {"comma", "space"}.intersection(names) if best == "none" else ():
-        if name == "comma" and all(map(_STAMP.match, body)):
-            return name  # a serial log has no decimal commas
-        if all(SEPARATORS[name] in line and is_number(line) for line in body):
+    for name in (name for name in names if best == "none" and name in ("comma", "space")):
+        if all(SEPARATORS[name] in line for line in body):
+            if not all(map(is_number, body)):
+                return name
             advice = f"Add #separator none or #separator {name} to the file's name."
             raise InputError(f"{path}: {body[0][:30]} could be one number or two. {advice}")
     return best
@@ -129,8 +129,8 @@ def read_delimited(path: Path, reading: Reading) -> Table:
         table.remarks[0] = "names from the labels"
         return table
     name = reading.separator or _separator(path, lines)
-    if not (reading.samples == "across" or reading.columns) and name not in ("space", "none"):
-        check_size(path, 1, lines[len(lines) // 2].strip(",;\t").count(SEPARATORS[name]) // 10)
+    if not (reading.samples == "across" or reading.columns):  # quickly, and with room for padding
+        check_size(path, 1, lines[len(lines) // 2].strip(",;\t ").count(SEPARATORS[name]) // 50)
     table = table_of(path, _rows(path, lines, SEPARATORS[name]), reading, spaced=name == "space")
     if name != "none":
         table.remarks.insert(0, f"separated by {name}s")

@@ -1,7 +1,9 @@
 """The first and last rows of a block, whose numbers may be names or totals and not data."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,16 +13,23 @@ from engine.files.tables.numbers import JOINT, is_word, to_number
 from engine.files.tables.table import Table
 from engine.maths import Array
 
-_TOTAL = r"(grand )?(totals?|sums?|mean|average|avg|summe|gesamt|mittelwert|moyenne|somme)\W*"
-_SUMMARY = _TOTAL + r"|(median|st(d|andard)?\.? ?dev\w*|std|sd|var(iance)?|min(imum)?|max(imum)?|count)\W*"
-_STATISTICS = (np.sum, np.mean, np.median, np.min, np.max, len, np.std, np.var)
+_TOTAL = r"(grand )?(totals?|sums?|mean|average|avg|summe|gesamt|mittelwert|moyenne|somme)"
+_MEANINGS: dict[str, Callable[[Array], list[Any]]] = {  # what a row with each label may hold
+    _TOTAL: lambda column: [column.sum(), column.mean()],
+    r"st(d|andard)?\.? ?dev\w*|std|sd": lambda column: [column.std(), column.std(ddof=1)],
+    "var(iance)?": lambda column: [column.var(), column.var(ddof=1)],
+    "median": lambda column: [np.median(column)],
+    "min(imum)?": lambda column: [column.min()],
+    "max(imum)?": lambda column: [column.max()],
+    "count": lambda column: [len(column)],
+}
 _LAST = 8  # rows that may sum up the others
 _PAST_CHANCE = 6  # digits
 
 
 def starts_with_names(layout: Layout, rows: list[int]) -> bool:
     """Whether the first row is unlike the rest: x, 1, 2, or pandas' 0, 1, 2, or wavelengths in order."""
-    some = [layout.over_numbers(cells_of(layout.rows[at])) for at in rows[:50]]
+    some = [layout.over_numbers(cells_of(layout.rows[at])) for at in rows]
     top, rest = np.split(np.array([list(map(to_number, cells)) for cells in some], complex).real, [1])
     known, rest = np.isfinite(top[0]), rest[np.isfinite(rest).all(axis=1)]
     if not rest.size:
@@ -34,11 +43,11 @@ def starts_with_names(layout: Layout, rows: list[int]) -> bool:
     return bool(len(first) > 3 and len(rest) > 2 and is_in_order and is_far.mean() >= 0.75)
 
 
-def _sums_up(value: float, column: Array) -> bool:
-    """Whether it is some statistic of the column, as rounded as it is written."""
+def _sums_up(label: str, value: float, column: Array) -> bool:
+    """Whether it is what its label says of the column, as rounded as it is written."""
     if len(column := column[abs(column) < 1e100]) < 2:
         return False
-    found = [statistic(column) for statistic in _STATISTICS] + [column.std(ddof=1), column.var(ddof=1)]
+    found = next(figures for word, figures in _MEANINGS.items() if re.fullmatch(word, label, re.I))(column)
     return bool(np.isclose(found, value, 0.01, 0.501 / 10 ** len(f"{value:.10g}".partition(".")[2])).any())
 
 
@@ -47,8 +56,8 @@ def without_summaries(path: Path, table: Table) -> None:
     labels, end = {}, (count := len(table.lines))
     for text in (column.cells for column in table.columns if np.isnan(column.values[-_LAST:]).any()):
         for back, cell in enumerate(text.rsplit(JOINT, _LAST)[: -_LAST - 1 : -1], 1):
-            if re.fullmatch(_SUMMARY, cell.strip(), re.I) and text.split(JOINT).count(cell) == 1:
-                labels[count - back] = cell.strip()
+            if re.fullmatch("|".join(_MEANINGS), label := cell.strip(" :.="), re.I):
+                labels |= {count - back: label} if text.split(JOINT).count(cell) == 1 else {}
     while end - 1 in labels and end > 2:
         end -= 1
     columns = [c.values.real for c in table.columns if (abs(c.values[min(end, count - 1) :]) < 1e100).any()]
@@ -59,7 +68,12 @@ def without_summaries(path: Path, table: Table) -> None:
             end -= 1
         else:
             table.remarks.append(f"with a last row that equals the sums ({both})")
-    elif not all(_sums_up(value, c[:end]) for c in columns for value in c[end:] if np.isfinite(value)):
+    elif not all(
+        _sums_up(labels[at], c[at], c[:end])
+        for c in columns
+        for at in range(end, count)
+        if np.isfinite(c[at])
+    ):
         if any(re.fullmatch(_TOTAL, labels[at], re.I) for at in range(end, count)):
             cause = f"row {table.lines[end]:,} is labelled {labels[end]}, but does not sum up the rows above"
             raise InputError(f"{path}, {cause}: {both}.")

@@ -58,6 +58,9 @@ def table_of(
         column.is_aside = bool(np.isfinite(column.values).any() and (is_index or is_beside))
     table = Table(columns, np.array(lines)[block.rows], remarks, header_row, is_chosen=bool(reading.columns))
     if not reading.rows:
+        beside = {block.rows[0] - 1, block.rows[-1] + 1} - {block.header}
+        table.unread = [f"row {lines[at]:,}" for at in sorted(beside) if layout.is_like_data(at)]
+        remarks += [f"without {row}, which starts with a word" for row in table.unread]
         without_summaries(path, table)
     header = f"header in row {header_row}" if header_row else "no header"
     remarks[:0] = header, f"data in rows {table.lines[0]:,} to {table.lines[-1]:,}"
@@ -105,14 +108,12 @@ def _block(
     if reading.row:
         block.header = header
     elif block.header is None:
-        top = block.rows[0]
-        if top and len(cells_of(rows[top - 1])) == layout.width > 1 and not is_passed_over(rows[top - 1]):
-            block.header = top - 1  # such as x,1,2,3
-        elif starts_with_names(layout, block.rows):
+        top = block.rows[0] - layout.is_like_data(block.rows[0] - 1)  # such as x,1,2,3
+        if starts_with_names(layout, sorted({top, *block.rows[:50]})):
             both = f"add #row {lines[top]} to the file's name if they are names, or #row 0 if they are data"
             if cells_of(rows[top]) == ["0", "1"]:
                 raise InputError(f"{path}, row {lines[top]:,} has 0 and 1: {both}.")
-            block.header = block.rows.pop(0)
+            block.header, block.rows = top, [at for at in block.rows if at != top]
             remarks.append("numbers among the names (add #row 0 to the file's name if they are data)")
     return layout, block
 

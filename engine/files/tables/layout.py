@@ -83,6 +83,11 @@ class Layout:
         words = list(filter(is_word, cells))
         return words if 2 * (len(words) + (not cells[0])) > len(cells) else []
 
+    def is_like_data(self, at: int) -> bool:
+        """It is as wide as the data, and ends in a number."""
+        cells = cells_of(self.rows[at]) if 0 <= at < len(self.rows) else []
+        return len(cells) == self.width > 1 and is_number(cells[-1]) and not is_passed_over(self.rows[at])
+
     def has_names(self) -> bool:
         wide = (at for at, row in enumerate(self.rows) if JOINT in row and len(self.names(at)) == self.width)
         return any(map(self.words, wide))

@@ -29,6 +29,11 @@ def _entries(file: Any) -> list[str]:
         raise InputError(
             f"matrix_file: in {file.name}, {unread[0]} is not a matrix of numbers.", "matrix_file"
         )
+    if rows := [name for name in file.arrays.get("unread", ()) if name.startswith("row ")]:
+        advice = "Mend it if it is a row of H, or else add #rows FIRST-LAST to the file's name."
+        raise InputError(
+            f"matrix_file: in {file.name}, {rows[0]} starts with a word. {advice}", "matrix_file"
+        )
     if any(_H.fullmatch(name) or not named for name in complex_names(file)):
         advice = "Save [real(H), -imag(H); imag(H), real(H)], which is the same model in real numbers."
         raise InputError(f"matrix_file: in {file.name}, H is complex. {advice}", "matrix_file")
@@ -39,7 +44,8 @@ def _entries(file: Any) -> list[str]:
 
 def matrix_of(file: Any) -> Array:
     names = _entries(file)
-    if torn := [name for name in names_of(file) if re.search(r"^\[[-\d.]|\d[;\]]$", name)]:
+    written = [*names_of(file), *file.arrays["preview"].ravel().tolist()]
+    if torn := [cell for cell in written if re.search(r"^\[+[-\d.]|\d[;\]]$", cell)]:
         raise InputError(f"matrix_file: {file.name} has {torn[0]}. Write H with no brackets.", "matrix_file")
     selection = select(file, tuple(places_of(file, names, "matrix_file")), ())
     if selection.reasons.any():
