@@ -27,6 +27,7 @@ class CurveSearch:
     @np.errstate(all="ignore")
     def __init__(self, model: Transformation) -> None:
         self._model, self._linear = model, _linear_parameters(model)
+        self.is_linear = bool(self._linear.all())
         sizes = np.array(_SIZES[(~self._linear).sum()])
         values = [(1.0,) if linear else np.r_[sizes, -sizes] for linear in self._linear]
         grid = np.array(list(product(*values)))
@@ -35,14 +36,29 @@ class CurveSearch:
             self._grid = grid
 
     def through(self, x: Array, z: Array) -> list[Array]:
-        """Curves through some of the pairs."""
-        chosen = z.argsort(axis=-1)[
-            ..., np.linspace(0, z.shape[-1] - 1, _PAIRS + 2)[1:-1].round().astype(int)
-        ]
-        x, z = (np.take_along_axis(v, chosen, axis=-1)[:, 0] for v in (x, z))
-        centre, spread = centre_and_spread(x)
-        ends = self._fit(self._grid, z[None], x, 1 / np.hypot(x - centre, spread), 1e-20)
-        return list(ends.theta)
+        """Curves through some of the pairs. Those in the middle are close enough to follow a T that waves."""
+        order, found = z.argsort(axis=-1), []
+        for reach in (0.46,) if self._model.has_density else (0.46, 0.1):
+            chosen = order[..., (np.linspace(0.5 - reach, 0.5 + reach, _PAIRS) * z.shape[-1]).astype(int)]
+            at, wanted = (np.take_along_axis(v, chosen, axis=-1)[:, 0] for v in (z, x))
+            centre, spread = centre_and_spread(wanted)
+            found += list(
+                self._fit(self._grid, at[None], wanted, 1 / np.hypot(wanted - centre, spread), 1e-20).theta
+            )
+        return found
+
+    def same_law(self, theta: Array, start: Array) -> Array:
+        """A value near `start` that gives X the same law as θ does, or NaN."""
+        model, z = self._model, self._model.source.quantile(_COARSE[2::4])
+        wanted = np.sort(model(z[None, None], theta))[:, 0]
+        centre, spread = centre_and_spread(wanted)
+        weights = 1 / np.hypot(wanted - centre, spread)
+
+        def objective(theta: Array, rows: Array) -> tuple[Array, Array, Array]:
+            return self._squares(theta, z[model(z[None, None], theta).argsort()], wanted[rows], weights[rows])
+
+        ends = descend(objective, [start], 1e-24, 1, rounds=_ROUNDS)
+        return np.where(ends.cost[0, :, None] < 1e-20, ends.theta[0], np.nan)
 
     @np.errstate(all="ignore")
     def covering(self, x: Array) -> list[Array]:

@@ -158,12 +158,28 @@ class TypedTransformation(Transformation):
         same = np.ones(len(changes), bool)
         for theta in self.truth, nearby:
             x = np.sort(self(self.ideal_sample(), theta @ changes))[:, 0]
-            same &= ~(np.abs(x - x[0]) > 1e-13 * (np.abs(x[0]) + np.abs(x[0]).mean())).any(axis=1)
+            centre, spread = centre_and_spread(x[0])
+            rounding = 1e-9 * np.hypot(x[0] - centre, spread) + 1e-14 * np.abs(x[0])
+            same &= ~(np.abs(x - x[0]) > rounding).any(axis=1)
             same &= (np.isnan(x) == np.isnan(x[0])).all(axis=1)
         return changes[same]
 
     def twins(self, theta: Array) -> list[Array]:
         return list(theta @ self._symmetries)
+
+    @np.errstate(all="ignore")
+    def nearest_twin(self, theta: Array, to: Array | None = None) -> Array:
+        """Other twins, such as a and 1/a in a^z, are found by matching the same law from the goal."""
+        theta = super().nearest_twin(theta, to)
+        goal = np.broadcast_to(self.truth if to is None else to, theta.shape)
+        far = np.flatnonzero((np.abs(theta - goal) > 0.3 * np.abs(goal)).any(axis=1))
+        # A formula that is linear in every parameter has none.
+        if not far.size or self._search.is_linear or self.unidentified():
+            return theta
+        twin = self._search.same_law(theta[far], goal[far])
+        nearer = np.abs(twin - goal[far]).sum(axis=1) < 0.99 * np.abs(theta - goal)[far].sum(axis=1)
+        theta[far[nearer]] = twin[nearer]
+        return theta
 
     @cached_property
     @np.errstate(all="ignore")
@@ -195,10 +211,18 @@ class TypedTransformation(Transformation):
     @np.errstate(all="ignore")
     def tail(self) -> float:
         """From how fast T grows between two far quantiles of Z."""
-        z = self.source.quantile(np.array([1e-40, 1e-50])) * [[1], [-1]]
-        x = np.abs(self(z[:, None], self.truth[None]))[:, 0]
-        growth = np.nan_to_num(np.log10(x[:, 1] / x[:, 0]), nan=math.inf if np.isinf(x).any() else 0).max()
-        return round(10 / float(growth), 2) if growth > 0.5 else math.inf
+
+        def growth(share: float) -> float:
+            z = self.source.quantile(np.array([share, share * 1e-10])) * [[1], [-1]]
+            x = np.abs(self(z[:, None], self.truth[None]))[:, 0]
+            return float(
+                np.nan_to_num(np.log10(x[:, 1] / x[:, 0]), nan=math.inf if np.isinf(x).any() else 0).max()
+            )
+
+        near = growth(1e-40)
+        # Growth that slows down, as a log-normal's does, leaves every moment finite.
+        slows = self.source.name == "gaussian" and growth(1e-140) < 0.7 * near < math.inf
+        return round(10 / near, 2) if near > 0.5 and not slows else math.inf
 
 
 def _principal(rows: Array) -> tuple[Array, Array, Array]:

@@ -238,3 +238,22 @@ def test_the_interval_of_the_ratio_holds_the_true_ratio():
     assert sheet.rows[0].values[2:4] == pytest.approx(
         [row["ratio"], row["ratio_high"] - row["ratio"]], rel=0.05
     )
+
+
+@pytest.mark.parametrize("estimator", ["mle", "moments", "adversarial"])
+def test_errors_are_measured_to_a_twin_that_no_sign_gives(estimator):
+    made = typed("a^z", 2)
+    fit = made.fit(estimator, *made.data(np.random.default_rng(0), 20, 500))
+    assert np.abs(fit.theta - 2).max() < 0.5
+
+
+def test_the_paired_fit_follows_a_wave():
+    made = typed("a*sin(b*z + c)", 1, 5, 1)
+    assert (made.fit("paired", *made.data(np.random.default_rng(0), 10, 200)).theta == [1, 5, 1]).all()
+
+
+def test_the_notes_claim_nothing_false():
+    assert study(scenario="rotation").notes() == ["The angle is known only up to 180°."]
+    assert "does not exist" not in " ".join(typed("exp(a + b*z)", 0, 6).notes())
+    assert typed("exp(a + b*z)", 0, 0.5, source="laplace").model.tail == 2
+    assert "sign of c" in typed("a + b*exp(c*z)", 1, 1, 20).model.ambiguity()

@@ -86,7 +86,7 @@ def _notes(results: Results) -> Iterator[str]:
         results.errors(n, key, plot.parameters).ruled_by_failures
         for n, key, plot in product(results.counts, study.estimators, study.plots())
     ):
-        yield "Where such fits give most of the MSE, a hollow mark shows the median."
+        yield "Where failed fits give most of the MSE, a hollow mark shows the median."
 
 
 def _curves(results: Results, s: ClassicalSettings, plot: Plot) -> Panel:
