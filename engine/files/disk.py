@@ -1,5 +1,6 @@
 """Reading text and writing files, with failures that name the file."""
 
+import math
 import os
 import shutil
 import uuid
@@ -29,9 +30,9 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    # Numbers and settings are no language, so the library is given one character to judge the language by.
+    # Numbers and settings are no language, so the library is told to judge by validity and not by looks.
     text = from_bytes(
-        read_bytes(path, max_bytes), steps=1, chunk_size=1, threshold=1.0, cp_isolation=_ENCODINGS
+        read_bytes(path, max_bytes), steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS
     ).best()
     if text is None:
         raise InputError(f"{path} is not a text file in UTF-8, UTF-16 or Windows-1252.")

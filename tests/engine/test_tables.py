@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 from engine.errors import InputError
+from engine.files.disk import read_text
 from engine.files.tables import read_table
 from engine.labs.columns import chosen, likely_names, names_of, numeric_names, texts_of
 
@@ -143,6 +144,13 @@ def test_headers_and_single_columns(tmp_path, text, names, first):
 def test_an_unclear_file_gets_its_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         numbers(read(tmp_path, text), ["a"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("start", ["", "# ", "° ", "***\n", "\n"])
+def test_text_is_decoded_whatever_it_starts_with(tmp_path, encoding, start):
+    (tmp_path / "a.txt").write_bytes((start + CLEAN).encode(encoding))
+    assert read_text(tmp_path / "a.txt", 1000) == start + CLEAN
 
 
 def test_one_true_minus_sign_is_not_taken_for_windows_text(tmp_path):

@@ -53,7 +53,8 @@ def _sums_up(label: str, value: float, column: Array) -> bool:
 
 def without_summaries(path: Path, table: Table) -> None:
     """Leaves out the last rows only where arithmetic proves that they sum up the others."""
-    labels, end = {}, (count := len(table.lines))
+    labels: dict[int, str] = {}
+    end = count = len(table.lines)
     for text in (column.cells for column in table.columns if np.isnan(column.values[-_LAST:]).any()):
         for back, cell in enumerate(text.rsplit(JOINT, _LAST)[: -_LAST - 1 : -1], 1):
             if re.fullmatch("|".join(_MEANINGS), label := cell.strip(" :.="), re.I):
