@@ -121,7 +121,7 @@ class _Reader:
             key: Answer(a.text, self.run(a.run) if a.run else None, _sight(a.sight), a.time, a.stamp)
             for key, a in saved.answers.items()
         }
-        return Sitting(lesson, range(len(lesson.steps))[saved.step], answers)
+        return Sitting(lesson, min(saved.step, len(lesson.steps) - 1), answers)
 
     def work(self) -> Work:
         saved = self._saved

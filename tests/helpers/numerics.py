@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-RECORD = Path(__file__).with_suffix(".json")
+RECORD = Path(__file__).parents[1] / "engine/saved/numerics.json"
 # The presets are sampled at their start. These small runs reach what comes later, and other paths.
 WHOLE_RUNS = {
     "linear": [{"n_x": 3, "n_y": 2, "trials": 700, "mismatch": 0.3, "show_training_error": True}],
