@@ -167,6 +167,7 @@ class LabEntry:
     speed: str | None = None  # the setting that sets the pace, which is shown beside Play
     product: Product | None = None
     touched: Callable[[Any, Touch], Mapping[str, Any]] = lambda settings, touch: {}  # what a Touch changes
+    for_own_data: bool = False  # A dropped file comes here if the current lab has no use for it.
     numerics: int = 1  # Raise it whenever a seed gives other numbers, or a state has other fields.
     records: Mapping[str, type] = field(default_factory=dict)  # the classes in a state, by their saved names
     migration: Migration = Migration()

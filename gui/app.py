@@ -56,7 +56,7 @@ class _FinderFiles(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent):
-            self._window.open_any(Path(event.file()))
+            self._window.views.open_any(Path(event.file()))
         return False
 
 
@@ -90,15 +90,15 @@ def run_app(document: Document | None, path: Path | None, refusal: str) -> int:
         return 1
     window.show()
     if isinstance(document, Experiment):
-        window.documents.path = path
+        window.workspace.experiment_path = path
     elif document:
-        window.open_document(document, path)
+        window.views.open_document(document, path)
     elif path:
-        window.open_any(path)
+        window.views.open_any(path)
     if sys.platform == "darwin":
         app.installEventFilter(_FinderFiles(window))
     if refusal:
-        window.documents.refuse(refusal)
+        window.views.documents.refuse(refusal)
     status = app.exec()
     dispose(window)
     return status

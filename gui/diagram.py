@@ -6,8 +6,8 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QWidget
 
 from engine.charts import Diagram, Node
+from engine.course.typeset import EQUATION_INK, EQUATION_SIZE
 from gui.theme import Theme
-from gui.typeset import EQUATION_INK, EQUATION_SIZE
 
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 _UNLIT = 0.3

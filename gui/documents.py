@@ -16,6 +16,7 @@ from engine.files.disk import write_files
 from engine.files.experiments import save_experiment
 from engine.files.exports import is_input, panel_bytes, panel_table, table_text
 from engine.labs import LABS
+from engine.workspace.workspace import Workspace
 from gui import dialogs
 from gui.page import Page
 from gui.tasks import Task
@@ -31,13 +32,11 @@ def _export(page: Page, path: Path, content: bytes) -> None:
 
 class Documents(QObject):
     opened = Signal(object, object)  # a Document, and its path
-    handed_over = Signal(str, object)  # a lab, and changes to its settings
     reported = Signal(str)
 
-    def __init__(self, window: QWidget) -> None:
+    def __init__(self, window: QWidget, workspace: Workspace) -> None:
         super().__init__(window)
-        self._window = window
-        self.path: Path | None = None  # of the experiment last opened or saved
+        self._window, self._workspace = window, workspace
 
     def ask_to_open(self, chosen: Callable[[Path], None]) -> None:
         patterns = (
@@ -51,7 +50,7 @@ class Documents(QObject):
             self.reported.emit(f"Opened {path.name}")
             self.opened.emit(document, path)
 
-        Task(self._window, f"Opening {path.name}", partial(read_document, path), show, self.refuse)
+        Task(self._window, f"Opening {path.name}", partial(read_document, path), show)
 
     def ask_to_save(self, page: Page) -> None:
         """It always asks, since the file that was opened may hold its author's comments."""
@@ -60,9 +59,10 @@ class Documents(QObject):
 
         def save(path: Path) -> None:
             save_experiment(experiment, path)
-            self.path = path
+            self._workspace.experiment_path = path
 
-        name = self.path.name if self.path else f"{experiment.entry.name}.toml"
+        last = self._workspace.experiment_path
+        name = last.name if last else f"{experiment.entry.name}.toml"
         self.ask_where("Save the experiment", {"toml": "Experiments"}, name, save)
 
     def ask_to_export_panel(self, page: Page) -> None:
@@ -95,7 +95,7 @@ class Documents(QObject):
                 "Export", {"csv": "CSV"}, f"{found[0]}.csv", lambda path: _export(page, path, found[1])
             )
 
-        Task(self._window, "Gathering the table", text, ask, self.refuse)
+        Task(self._window, "Gathering the table", text, ask)
 
     def ask_to_save_product(self, page: Page) -> None:
         run, product = page.session.run, page.session.entry.product
@@ -110,7 +110,9 @@ class Documents(QObject):
             if product.used_by:
                 lab, kind, changes = product.used_by
                 use = partial(
-                    self.handed_over.emit, lab, changes(run.lab.settings, FILE_KINDS[kind].read(path))
+                    self._workspace.labs.hand_over,
+                    lab,
+                    changes(run.lab.settings, FILE_KINDS[kind].read(path)),
                 )
                 question = f"{path.name} is saved. Use it in the {LABS[lab].title} lab now?"
                 dialogs.ask(self._window, question, {"Use it": use}, no="Not now")

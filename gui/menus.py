@@ -1,6 +1,6 @@
 """Every action, with its menu entry and its keys."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from html import escape
@@ -72,10 +72,10 @@ def _keys_of(action: QAction) -> list[str]:
     return [key.toString(QKeySequence.SequenceFormat.NativeText) for key in action.shortcuts()]
 
 
-def keys_table(menus: Iterable[QMenu]) -> str:
+def keys_table(window: QMainWindow) -> str:
     """Every key as HTML."""
     sections = []
-    for menu in menus:
+    for menu in window.menuBar().findChildren(QMenu):
         rows = "".join(
             f"<tr><td>{escape(action.text().replace('&', ''))}&nbsp;</td>"
             f"<td><b>{escape(', '.join(_keys_of(action)))}</b></td></tr>"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
@@ -12,14 +12,13 @@ from engine.charts import Touch
 from engine.errors import InputError
 from engine.files.disk import append_to_log
 from engine.lab import Command, Stride
-from engine.labs import Experiment
 from engine.stored import stored_by
+from engine.workspace.session import Session
 from gui.controls import command_button, keep_keys, text_label
 from gui.crashes import details_of, log_path
 from gui.diagram import DiagramStrip
 from gui.form.form import Form
 from gui.plot.canvas import Canvas
-from gui.session import Session
 from gui.theme import Theme, plain
 from gui.transport import Pacing
 
@@ -28,12 +27,12 @@ class Page(QWidget):
     reveal_wanted = Signal()
     table_wanted = Signal(str)
 
-    def __init__(self, experiment: Experiment, theme: Theme, open_groups: Mapping[str, bool]) -> None:
+    def __init__(self, session: Session, theme: Theme, open_groups: Mapping[str, bool]) -> None:
         super().__init__()
-        self.session = Session(experiment, self)
+        self.session = session
         self.form = Form(self.session, theme, open_groups)
-        commands = {command: self._action(command) for command in experiment.entry.commands}
-        strides = {stride: self._stride_actions(stride) for stride in experiment.entry.strides}
+        commands = {command: self._action(command) for command in session.entry.commands}
+        strides = {stride: self._stride_actions(stride) for stride in session.entry.strides}
         self.own_actions = [
             *commands.values(),
             *(action for pair in strides.values() for action in pair),
@@ -87,15 +86,38 @@ class Page(QWidget):
         self._details = ""
         self.session.updated.connect(self._refresh)
         self.session.failed.connect(self._log_failure)
+        self.session.panels_chosen.connect(self.canvas.show_sight)
+        self.canvas.changed.connect(self._note_panels)
+        self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._poll)
+        self._timer.start(session.poll_ms)
 
-    def cover(self, step: int | None, can_reveal: bool = False) -> None:
-        """Until the prediction in that step is made."""
-        on, where = step is not None, f"in step {step}" if step else "on the first page"
-        self._why_covered.setText(
-            f"<h2>What do you expect?</h2>The result is covered until the prediction {where}."
-        )
-        self.reveal.setVisible(can_reveal)
-        if on != self.canvas.covered:
+    def show_controls(self, on: bool) -> None:
+        self.pacing.setVisible(on)
+        for action in self.own_actions:
+            action.setVisible(on)
+
+    def discard(self) -> None:
+        self.show_controls(False)
+        for widget in (self.pacing, self.form, self):
+            widget.hide()
+            widget.deleteLater()
+
+    def _poll(self) -> None:
+        self.session.poll()
+        if not self.session.busy:
+            self._timer.stop()
+
+    def _note_panels(self) -> None:
+        self.session.panels = self.canvas.sight
+
+    def _follow_cover(self) -> None:
+        if cover := self.session.cover:
+            where = f"in step {cover.step}" if cover.step else "on the first page"
+            words = f"<h2>What do you expect?</h2>The result is covered until the prediction {where}."
+            self._why_covered.setText(words)
+            self.reveal.setVisible(cover.can_reveal)
+        if (on := cover is not None) != self.canvas.covered:
             # Hiding what has the focus would hand it, and so the space bar, to the next button.
             if has_keys := self.isAncestorOf(self.window().focusWidget()):
                 self.setFocus()
@@ -103,7 +125,6 @@ class Page(QWidget):
             self.canvas.cover(on)
             if has_keys and not on:
                 self.canvas.setFocus()
-            self._refresh()
 
     def _action(self, command: Command) -> QAction:
         action = QAction(command.label, self, shortcut=QKeySequence(command.shortcut))
@@ -142,6 +163,9 @@ class Page(QWidget):
 
     def _refresh(self) -> None:
         session = self.session
+        if session.busy:
+            self._timer.start(session.poll_ms)
+        self._follow_cover()
         if session.frame is not None:
             self.canvas.show_view(session.frame.view, session.dimmed)
             self.diagram.show_diagram(
@@ -165,7 +189,9 @@ class Page(QWidget):
     def _log_failure(self, error: Exception) -> None:
         if not isinstance(error, InputError):
             # Without the user's code, since the next person on a shared login can read the log.
-            settings = {key: value for key, value in self.session.settings if key != "code"}
+            settings = {
+                key: value for key, value in self.session.settings if key != self.session.settings.code_key()
+            }
             self._details = f"{details_of(error)}\n{settings!r}"
             append_to_log(log_path(), self._details)
 

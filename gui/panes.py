@@ -14,21 +14,17 @@ _EDITORS = ("code", "source")
 
 
 class Panes(QWidget):
-    def __init__(
-        self, labs: Iterable[QAction], middle: Iterable[QWidget], sides: Mapping[str, QWidget]
-    ) -> None:
-        """middle: from the top, and the last takes the room. sides: settings, lesson, and the two editors."""
+    def __init__(self, middle: QWidget, sides: Mapping[str, QWidget]) -> None:
+        """The sides are the settings, the lesson and the two editors."""
         super().__init__()
-        self._panes = {"labs": _rail(labs), **sides}
+        self._panes = {"labs": QWidget(), **sides}
         self._before_presenting: dict[str, bool] = {}
         self._settings_made_room = False
         centre = QWidget()
-        column = QVBoxLayout(centre)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(2)
-        for widget in middle:
-            column.addWidget(widget)
-        column.setStretch(column.count() - 1, 1)
+        self._column = QVBoxLayout(centre)
+        self._column.setContentsMargins(0, 0, 0, 0)
+        self._column.setSpacing(2)
+        self._column.addWidget(middle, 1)
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=6)
         for index, widget in enumerate(
             (sides["settings"], centre, *(sides[name] for name in ("lesson", *_EDITORS)))
@@ -40,6 +36,20 @@ class Panes(QWidget):
         row.setSpacing(2)
         row.addWidget(self._panes["labs"])
         row.addWidget(self._splitter, 1)
+
+    def add_bars(self, labs: Iterable[QAction], above: Iterable[QWidget]) -> None:
+        """Add a button for each lab at the left, and these widgets above the plots."""
+        for index, widget in enumerate(above):
+            self._column.insertWidget(index, widget)
+        rail = QVBoxLayout(self._panes["labs"])
+        rail.setContentsMargins(4, 6, 0, 0)
+        for action in labs:
+            button = keep_keys(QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextUnderIcon))
+            button.setIconSize(QSize(24, 24))
+            button.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+            button.setDefaultAction(action)
+            rail.addWidget(button)
+        rail.addStretch()
 
     def shows(self, name: str) -> bool:
         return not self._panes[name].isHidden()
@@ -84,17 +94,3 @@ class Panes(QWidget):
         preferences.put("panes", self._splitter.saveState())
         preferences.put("show_settings", self.shows("settings") or self._settings_made_room)
         preferences.put("show_lesson", self.shows("lesson"))
-
-
-def _rail(labs: Iterable[QAction]) -> QWidget:
-    rail = QWidget()
-    column = QVBoxLayout(rail)
-    column.setContentsMargins(4, 6, 0, 0)
-    for action in labs:
-        button = keep_keys(QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextUnderIcon))
-        button.setIconSize(QSize(24, 24))
-        button.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        button.setDefaultAction(action)
-        column.addWidget(button)
-    column.addStretch()
-    return rail

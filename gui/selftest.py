@@ -34,7 +34,7 @@ def window_checks(folder: Path) -> Iterator[Check]:
     window = Window(
         LABS, Preferences(QSettings(str(folder / "window.ini"), QSettings.Format.IniFormat)), None
     )
-    window.desk.autosave.close()  # it would write to the user's own folder
+    window.views.work.autosave.close()  # it would write to the user's own folder
     window.show()
 
     def strictly(check: Callable[[Window, str], None], lab: str) -> None:
@@ -73,40 +73,41 @@ def _has_colour(widget: QWidget) -> bool:
 
 
 def _window(window: Window, lab: str) -> None:
-    window.show_lab(lab)
-    session = window.session
+    window.workspace.labs.show(lab)
+    session = window.views.session
     for move in (partial(session.seek, 3), partial(session.step, 1)):
         move()
-        _wait(lambda: not session.busy and not window.canvas.drawing)
+        _wait(lambda: not session.busy and not window.views.canvas.drawing)
         if session.error:
             raise session.error
     expect(not window.grab().isNull(), "The window does not paint.")
-    expect(window.canvas.cards, "It has no panels.")
-    for key, card in window.canvas.cards.items():
+    expect(window.views.canvas.cards, "It has no panels.")
+    for key, card in window.views.canvas.cards.items():
         expect(card.isHidden() or _has_colour(card.plot), f"The panel {key} is blank.")
 
 
 def _lesson(window: Window, name: str) -> None:
     lesson = shipped_lesson(name)
-    window.tutor.open(lesson)
-    _wait(lambda: all(text.ready for text in window.lesson.texts))
+    window.workspace.lessons.open(lesson)
+    _wait(lambda: all(text.ready for text in window.views.lesson.texts))
     expect(
-        all(text.toPlainText() for text in window.lesson.texts if text.isVisible()), "The lesson is blank."
+        all(text.toPlainText() for text in window.views.lesson.texts if text.isVisible()),
+        "The lesson is blank.",
     )
     expect(len(as_opened(name).steps) == len(lesson.steps), "Its copy for students has other steps.")
 
 
 def _class(folder: Path, window: Window, name: str) -> None:
     """A student's code, saved work, a report and marking."""
-    window.desk.show(None, None)
-    window.tutor.sign_in(Student("Self-test", "0"))
-    window.session.change({"trials": 2, "snr_sweep": [], "n_t_sweep": [50]})
-    window.code.open()
-    window.code.run()
-    _wait(lambda: not window.session.busy)
-    if window.session.error:
-        raise window.session.error
-    work, path = window.desk.work(), folder / f"{name}.estlab"
+    window.workspace.load(None, None)
+    window.workspace.lessons.sign_in(Student("Self-test", "0"))
+    window.views.session.change({"trials": 2, "snr_sweep": [], "n_t_sweep": [50]})
+    window.views.code.open()
+    window.views.code.run()
+    _wait(lambda: not window.views.session.busy)
+    if window.views.session.error:
+        raise window.views.session.error
+    work, path = window.workspace.snapshot(), folder / f"{name}.estlab"
     save_work(work, path)
     expect(
         pdf_bytes(list(report_parts(read_work(path), None)), {}).startswith(b"%PDF"), "The report is damaged."

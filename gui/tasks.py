@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer
@@ -9,12 +10,16 @@ from PySide6.QtWidgets import QLabel, QProgressDialog, QWidget
 
 from engine.cancel import Cancelled, obey
 from engine.errors import InputError
+from gui.dialogs import refuse
 
 _AT_ONCE = 0.15  # seconds that the window waits, so that quick work flashes no dialog
 
 
 class Task(QObject):
-    """`work` may touch no Qt object. `done` or `refused` is then called on the window's thread."""
+    """`work` may touch no Qt object. `done` or `refused` is then called on the window's thread.
+
+    By default, a refusal is shown in a message box.
+    """
 
     def __init__(
         self,
@@ -22,10 +27,10 @@ class Task(QObject):
         title: str,
         work: Callable[[], Any],
         done: Callable[[Any], object],
-        refused: Callable[[str], object],
+        refused: Callable[[str], object] | None = None,
     ) -> None:
         super().__init__(window := widget.window())
-        self._done, self._refused = done, refused
+        self._done, self._refused = done, refused or partial(refuse, window)
         self._progress, self._cancelled = (0, 0), threading.Event()
         self._result: Any = None
         self._error: Exception | None = None

@@ -7,9 +7,9 @@ from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QWidget
 
 from engine.stored import stored_by
+from engine.workspace.session import Mode, Session
 from gui.controls import Slider, keep_keys
 from gui.form.fields import ChoiceField
-from gui.session import Mode, Session
 
 _LEFT = ("settings", "play", "back", "step", "stop")
 _RIGHT = ("pin", "present", "lesson")

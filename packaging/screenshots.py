@@ -18,17 +18,17 @@ DOCS = Path(__file__).resolve().parent.parent / "docs"
 def _mid_update(window: "Window") -> None:
     from engine.run import Position
 
-    window.session.head_for(Position(1500, 9))
+    window.views.session.head_for(Position(1500, 9))
 
 
 def _sheet(window: "Window") -> None:
     from engine.course.lesson import Student
     from engine.course.library import as_opened
 
-    window.tutor.sign_in(Student("Student", "1"))
-    window.tutor.open(as_opened("sheet-1"), 8)
-    window.code.open()
-    window.code.run()
+    window.workspace.lessons.sign_in(Student("Student", "1"))
+    window.workspace.lessons.open(as_opened("sheet-1"), 8)
+    window.views.code.open()
+    window.views.code.run()
 
 
 SHOTS: dict[str, tuple[str, Callable[["Window"], None] | None]] = {
@@ -65,7 +65,7 @@ def main(folder: str) -> None:
         while calm < 5:
             QTimer.singleShot(200, loop.quit)
             loop.exec()
-            calm = 0 if window.session.busy else calm + 1
+            calm = 0 if window.views.session.busy else calm + 1
         buffer = QBuffer()
         window.grab().save(buffer, "PNG")
         picture = Image.open(io.BytesIO(buffer.data().data())).convert("RGB")

@@ -21,6 +21,7 @@ from engine.typed import read_typed
 
 PLACEHOLDER = re.compile(r"\{\{ *([a-z_][a-z_0-9]*) *\}\}")
 
+_LONGEST_ANSWER = 10_000
 _A_NUMBER = Setting("The answer", Control("", "", "", limits=(-1e100, 1e100)), float, False, 0.0)
 
 
@@ -87,6 +88,19 @@ class Question:
     @property
     def reads_results(self) -> bool:
         return self.kind == "number" and bool(re.search(r"\b(value|table) *\(", str(self.answer)))
+
+    def objection(self, text: str) -> str:
+        """Say why this text cannot be kept as an answer, if it cannot."""
+        if len(text) > _LONGEST_ANSWER:
+            return f"An answer may have {_LONGEST_ANSWER:,} characters, and this has {len(text):,}."
+        if self.predict and not text:
+            return "Make a prediction first."
+        try:
+            if self.kind == "number" and text:
+                read_number(text)
+        except InputError as error:
+            return str(error)
+        return ""
 
     def expected(self, run: Run | None) -> str | float | None:
         """Raises InputError if a formula has no value in this run."""

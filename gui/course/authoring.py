@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QVBoxLayout
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QVBoxLayout, QWidget
 
 from engine.attached import Attached
 from engine.course.lesson import Lesson
@@ -15,82 +14,81 @@ from engine.course.library import SHIPPED, as_opened, fetcher, save_lesson, save
 from engine.errors import InputError
 from engine.files.resources import resource_text
 from engine.labs import LABS
+from engine.workspace.lesson_player import LessonPlayer
+from engine.workspace.workspace import Draft, Workspace
 from gui import dialogs
 from gui.controls import named
 from gui.course.editor import MARKDOWN, EditorPane
+from gui.course.work_dialogs import WorkDialogs
+from gui.documents import Documents
 from gui.tasks import Task
-
-if TYPE_CHECKING:
-    from gui.window import Window
+from gui.theme import Theme
 
 _LESSONS = {"md": "Lessons", "markdown": "Lessons"}
 
 
 class SourcePane(EditorPane):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, theme: Theme, workspace: Workspace, work: WorkDialogs, documents: Documents) -> None:
         commands = {
             "Preview": self.preview,
             "Save…": self.ask_to_save,
             "For students…": self.ask_to_save_copy,
         }
-        super().__init__(window.theme, "Lesson", MARKDOWN, commands)
+        super().__init__(theme, "Lesson", MARKDOWN, commands)
         self.buttons["Preview"].setToolTip("Check it, and show the step that the cursor is in (Ctrl+Enter)")
-        self._window = window
-        self._path: Path | None = None
-        self._files: dict[str, Attached] = {}
-        self._on_disk = ""
-        self._shown: Lesson | None = None  # the lesson that this text came from, or was last previewed as
+        self._workspace, self._lessons, self._work, self._documents = (
+            workspace,
+            workspace.lessons,
+            work,
+            documents,
+        )
+        self._shown: Lesson | None = None  # The text came from this lesson, or was last previewed as it.
+        self.editor.textChanged.connect(self._note_text)
+        workspace.loaded.connect(lambda: self.reset(workspace.draft.text))
 
     @property
-    def unsaved(self) -> str:
-        return self.editor.text * (self.editor.text != self._on_disk)
+    def _draft(self) -> Draft:
+        return self._workspace.draft
+
+    def _note_text(self) -> None:
+        self._draft.text = self.editor.text
 
     @property
     def _is_current(self) -> bool:
-        """Whether the editor holds the newest text of what the user is at. A preview may be older."""
-        tutor = self._window.tutor
-        return bool(
-            self.unsaved
-            or (self.editor.text and (not tutor.under_way or tutor.sitting.lesson is self._shown))
-        )
-
-    def reset(self, text: str) -> None:
-        super().reset(text)
-        self._path, self._on_disk = None, ""
-        self._files = {
-            k: f for sitting in self._window.tutor.sittings for k, f in sitting.lesson.files.items()
-        }
+        """Tell whether the editor holds the newest text of the current lesson. A preview may be older."""
+        is_shown = not self._lessons.under_way or self._lessons.sitting.lesson is self._shown
+        return bool(self._draft.unsaved or (self._draft.text and is_shown))
 
     def open(self, then: Callable[[], object] = lambda: None) -> None:
         """On the draft that is under way, or else on the lesson that is, or else on a new one."""
-        tutor = self._window.tutor
         if self._is_current:
-            self._window.show_editor(self)
+            self.wanted.emit()
             then()
         else:
-            self.edit(tutor.sitting.lesson if tutor.under_way else None, then)
+            self.edit(self._lessons.sitting.lesson if self._lessons.under_way else None, then)
 
     def edit(self, lesson: Lesson | None, then: Callable[[], object] = lambda: None) -> None:
         def start() -> None:
             text = lesson.text if lesson else resource_text("lessons", "new-lesson.txt")
             if text != self.editor.text:
                 self.editor.replace_text(text)
-                self._on_disk = text
-                self._path, self._files = (lesson.path, dict(lesson.files)) if lesson else (None, {})
+                files, path = (dict(lesson.files), lesson.path) if lesson else ({}, None)
+                self._workspace.draft = Draft(text, files, path, text_on_disk=text)
             self._shown = lesson
-            self._window.show_editor(self)
+            self.wanted.emit()
             then()
 
         def when_free() -> None:
-            if self.unsaved:
+            if self._draft.unsaved:
                 dialogs.ask(self, "The lesson in the editor is not saved.", {"Discard it": start})
             else:
                 start()
 
-        self._window.desk.with_student(when_free)
+        self._work.with_student(when_free)
 
     def add_view(self) -> None:
-        session, sight = self._window.session, self._window.canvas.sight
+        session = self._workspace.labs.current
+        sight = session.panels
         paused = None if session.playing or session.run.finished else session.run
         step = captured_step(session.experiment, paused, sight.panel * sight.filled, sight.hidden)
         used = {key: getattr(session.settings, key) for key in session.settings.declared()}
@@ -98,7 +96,7 @@ class SourcePane(EditorPane):
         def add() -> None:
             for key, value in used.items():
                 if isinstance(value, Attached):
-                    self._files[f"{session.settings.setting(key).control.file}:./{value.name}"] = value
+                    self._draft.files[f"{session.settings.setting(key).control.file}:./{value.name}"] = value
             self.editor.appendPlainText(step)
             self.editor.moveCursor(self.editor.textCursor().MoveOperation.End)
             self.preview()
@@ -106,18 +104,21 @@ class SourcePane(EditorPane):
         self.open(add)
 
     def _parsed(self, then: Callable[[Lesson], object]) -> None:
-        text, fetch = self.editor.text, fetcher(self._path.parent if self._path else None, self._files)
+        text, fetch = (
+            self.editor.text,
+            fetcher(self._draft.path.parent if self._draft.path else None, self._draft.files),
+        )
 
         def parse() -> Lesson | InputError:
             try:
-                return parse_lesson(text, "The lesson", fetch, self._path, strict=True)
+                return parse_lesson(text, "The lesson", fetch, self._draft.path, strict=True)
             except InputError as error:
                 return error
 
         def done(found: Lesson | InputError) -> None:
             self.show_mistake(*((str(found), found.line) if isinstance(found, InputError) else ("",)))
             if isinstance(found, Lesson):
-                self._files |= found.files
+                self._draft.files |= found.files
                 then(found)
 
         Task(self, "Reading the lesson", parse, done, self.show_mistake)
@@ -127,7 +128,7 @@ class SourcePane(EditorPane):
 
         def show(lesson: Lesson) -> None:
             self._shown = lesson
-            self._window.tutor.open(lesson, max(sum(step.line <= line for step in lesson.steps) - 1, 0))
+            self._lessons.open(lesson, max(sum(step.line <= line for step in lesson.steps) - 1, 0))
             self.editor.setFocus()
 
         self._parsed(show)
@@ -138,29 +139,29 @@ class SourcePane(EditorPane):
         def save(path: Path) -> None:
             text = self.editor.text
             missing = save_lesson(
-                text, {k: f for k, f in self._files.items() if k.partition(":")[2] in text}, path
+                text, {k: f for k, f in self._draft.files.items() if k.partition(":")[2] in text}, path
             )
-            self._path, self._on_disk = path, text
+            self._draft.path, self._draft.text_on_disk = path, text
             self._remind(missing)
             self._parsed(lambda lesson: None)
 
-        self._window.documents.ask_where(
-            "Save the lesson", _LESSONS, self._path.name if self._path else "lesson.md", save
+        self._documents.ask_where(
+            "Save the lesson", _LESSONS, self._draft.path.name if self._draft.path else "lesson.md", save
         )
 
     def ask_to_save_copy(self) -> None:
         def ask(lesson: Lesson) -> None:
             name = f"{lesson.path.stem if lesson.path else 'lesson'}-for-students.md"
             save = partial(save_student_copy, lesson, may_replace=True)
-            self._window.documents.ask_where(
+            self._documents.ask_where(
                 "Save a copy with no answers", _LESSONS, name, lambda p: self._remind(save(p))
             )
 
         if self.isVisible() or self._is_current:
-            self._window.show_editor(self)
+            self.wanted.emit()
             self._parsed(ask)
         else:
-            ask(self._window.tutor.sitting.lesson)
+            ask(self._lessons.sitting.lesson)
 
     def _remind(self, missing: list[str]) -> None:
         if missing:
@@ -168,13 +169,13 @@ class SourcePane(EditorPane):
 
 
 class LessonChooser(QDialog):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: QWidget, lessons: LessonPlayer, source: SourcePane) -> None:
         super().__init__(window)
         self.setWindowTitle("Lessons")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._window, self.list = window, named(QListWidget(), "Lessons")
+        self._player, self._source, self.list = lessons, source, named(QListWidget(), "Lessons")
         titles = {as_opened(name).title for name in SHIPPED}
-        begun = [sitting.lesson for sitting in window.tutor.sittings if sitting.lesson.title not in titles]
+        begun = [sitting.lesson for sitting in lessons.sittings if sitting.lesson.title not in titles]
         self._lessons = [
             *((lesson, lesson) for lesson in begun),
             *((as_opened(n), shipped_lesson(n)) for n in SHIPPED),
@@ -203,12 +204,12 @@ class LessonChooser(QDialog):
 
     def _start(self) -> None:
         self.accept()
-        self._window.tutor.open(self._lessons[self.list.currentRow()][0])
+        self._player.open(self._lessons[self.list.currentRow()][0])
 
     def _edit(self) -> None:
         self.accept()
-        self._window.source.edit(self._lessons[self.list.currentRow()][1])
+        self._source.edit(self._lessons[self.list.currentRow()][1])
 
     def _new(self) -> None:
         self.accept()
-        self._window.source.edit(None)
+        self._source.edit(None)

@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from engine.cancel import obey
 from engine.course import recovery
 from engine.course.work import Work
 from engine.errors import InputError
+from engine.workspace.workspace import Workspace
 from gui.crashes import log_path
 
 _EVERY_MS = 3000
@@ -28,12 +28,9 @@ def _lock(path: Path) -> QLockFile:
 class Autosave(QObject):
     failed = Signal(str)
 
-    def __init__(
-        self, parent: QObject, version: Callable[[], object], work: Callable[[], tuple[Work, Path | None]]
-    ) -> None:
-        """version: changes whenever the work does, and is None while nothing is unsaved."""
+    def __init__(self, parent: QObject, workspace: Workspace) -> None:
         super().__init__(parent)
-        self._version, self._work, self._folder = version, work, log_path().parent / "recovery"
+        self._workspace, self._folder = workspace, log_path().parent / "recovery"
         self._path = recovery.new_copy(self._folder)
         self._lock = _lock(self._path)
         self._pool = ThreadPoolExecutor(1, "estlab-autosave")
@@ -63,11 +60,13 @@ class Autosave(QObject):
             if not isinstance(error, InputError):
                 raise error
             self.failed.emit(f"No recovery copy can be kept, so save often. {error}")
-        if (version := self._version()) is None:
+        if (version := self._workspace.version()) is None:
             self.clear()
         elif version != self._written and (urgent or time.monotonic() > self._not_before):
             self._written = version
-            self._writing = self._pool.submit(self._write, self._path, self._lock, *self._work())
+            self._writing = self._pool.submit(
+                self._write, self._path, self._lock, *self._workspace.to_recover()
+            )
 
     def _write(self, path: Path, lock: QLockFile, work: Work, origin: Path | None) -> None:
         began, worked = time.monotonic(), time.thread_time()

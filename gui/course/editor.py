@@ -157,7 +157,7 @@ class Editor(QPlainTextEdit):
 
 
 class EditorPane(QFrame):
-    closed = Signal()
+    wanted, closed = Signal(), Signal()
 
     def __init__(
         self, theme: Theme, title: str, syntax: Syntax, commands: Mapping[str, Callable[[], object]]

@@ -2,7 +2,6 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
@@ -16,6 +15,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QTableWidget,
     QTableWidgetItem,
+    QWidget,
 )
 
 from engine.course.library import read_lesson
@@ -26,20 +26,18 @@ from engine.settings import spell
 from gui import dialogs
 from gui.controls import named
 from gui.tasks import Task
-
-if TYPE_CHECKING:
-    from gui.window import Window
+from gui.theme import Theme
 
 _NO_LESSON = "None: only a lesson that ships with the app is marked"
 
 
 class MarkingDialog(QDialog):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: QWidget, theme: Theme) -> None:
         super().__init__(window)
         self.setWindowTitle("Verify and mark")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setProperty(dialogs.FOLDER_PROPERTY, window.property(dialogs.FOLDER_PROPERTY))
-        self._error_colour = QColor(window.theme.colours.error)
+        self._error_colour = QColor(theme.colours.error)
         self._paths: dict[str, Path] = {}
         self._verdicts: list[Verdict] = []
         plain = Qt.TextFormat.PlainText
@@ -94,7 +92,7 @@ class MarkingDialog(QDialog):
         def work() -> list[Verdict]:
             return verify(source, read_lesson(lesson) if lesson else None, run_code)
 
-        Task(self, f"Checking {source.name}", work, self._show, partial(dialogs.refuse, self))
+        Task(self, f"Checking {source.name}", work, self._show)
 
     def _show(self, verdicts: list[Verdict]) -> None:
         self._verdicts, table = verdicts, brief_table(verdicts)

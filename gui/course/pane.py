@@ -3,34 +3,38 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
 from engine.course.lesson import Lesson, Question, Student, filled_in
+from engine.files.resources import linked_experiment
+from engine.workspace.workspace import Workspace
 from gui.controls import Choice, command_button, named, text_label, tool_button
 from gui.course.prose import Prose
 from gui.course.question import QuestionBox
-from gui.course.tutor import Tutor
 from gui.theme import Theme, plain
 
 
 class LessonPane(QFrame):
-    def __init__(self, theme: Theme, tutor: Tutor) -> None:
+    choice_wanted, report_wanted, student_wanted = Signal(), Signal(), Signal()
+
+    def __init__(self, theme: Theme, workspace: Workspace) -> None:
         super().__init__()
         self.setObjectName("pane")
         self.setMinimumWidth(290)
-        self._theme, self._tutor = theme, tutor
+        self._theme, self._labs = theme, workspace.labs
+        self._lessons = lessons = workspace.lessons
         self._pool = ThreadPoolExecutor(1, "estlab-typeset")
         self._built: tuple[Lesson, int, Student | None] | None = None
         self.boxes: dict[str, QuestionBox] = {}
 
         self.steps = Choice("Step")
-        self.steps.activated.connect(tutor.go)
+        self.steps.activated.connect(lessons.go)
         self.buttons = {
-            "lesson": tool_button("Choose a lesson", tutor.choice_wanted.emit),
-            "previous": tool_button("Previous step", partial(tutor.move, -1)),
-            "next": tool_button("Next step", partial(tutor.move, 1)),
+            "lesson": tool_button("Choose a lesson", self.choice_wanted.emit),
+            "previous": tool_button("Previous step", partial(lessons.move, -1)),
+            "next": tool_button("Next step", partial(lessons.move, 1)),
         }
         header = QHBoxLayout()
         header.setSpacing(2)
@@ -46,10 +50,10 @@ class LessonPane(QFrame):
             Qt.ScrollBarPolicy.ScrollBarAlwaysOn
         )  # or the width would flicker
         self.count = text_label("muted")
-        self.again = command_button("Reset step", tutor.set_up)
+        self.again = command_button("Reset step", lessons.set_up)
         self.again.setToolTip("Set up this step's experiment again")
-        self.onward = command_button("Next", partial(tutor.move, 1))
-        self.report = command_button("Report…", tutor.report_wanted.emit)
+        self.onward = command_button("Next", partial(lessons.move, 1))
+        self.report = command_button("Report…", self.report_wanted.emit)
         footer = QHBoxLayout()
         footer.addWidget(self.count, 1)
         for button in (self.again, self.report, self.onward):
@@ -60,8 +64,10 @@ class LessonPane(QFrame):
         column.addLayout(header)
         column.addWidget(self._scroll, 1)
         column.addLayout(footer)
-        tutor.changed.connect(self._refresh)
-        tutor.keep_typing = self.keep_typing
+        lessons.changed.connect(self._refresh)
+        lessons.answer_refused.connect(self._show_refusal)
+        lessons.opened.connect(self.show)
+        workspace.loaded.connect(self._show_if_under_way)
         theme.changed.connect(self._refresh)
 
     @property
@@ -69,20 +75,15 @@ class LessonPane(QFrame):
         body = self._scroll.widget()
         return body.findChildren(Prose) if body else []
 
-    def keep_typing(self) -> bool:
-        """Commits answers that were typed and left. False if one is refused."""
-        for box in list(self.boxes.values()):
-            if box.pending and not box.commit():
-                self.show()
-                self._scroll.ensureWidgetVisible(box.message)
-                return False
-        return True
+    def _show_refusal(self, question: Question, objection: str) -> None:
+        self.show()
+        if box := self.boxes.get(question.id):
+            box.show_objection(objection)
+            self._scroll.ensureWidgetVisible(box.message)
 
-    def keep_sound_typing(self) -> None:
-        """While the run that they were read from is still there."""
-        for box in list(self.boxes.values()):
-            if box.has_sound_typing:
-                box.commit()
+    def _show_if_under_way(self) -> None:
+        if self._lessons.under_way:
+            self.show()
 
     def focus_next(self) -> None:
         """Each open question in turn, and then the text, which the arrow keys scroll."""
@@ -104,13 +105,13 @@ class LessonPane(QFrame):
         self._refresh()
 
     def _refresh(self) -> None:
-        tutor = self._tutor
+        lessons = self._lessons
         if not self.isVisible():  # reading a lesson would delay the first curves
             self._forget_if_stale()
             return
-        sitting = tutor.sitting
+        sitting = lessons.sitting
         lesson, last = sitting.lesson, len(sitting.lesson.steps) - 1
-        if self._built != (lesson, sitting.step, tutor.student):
+        if self._built != (lesson, sitting.step, lessons.student):
             self._build()
         self.steps.setCurrentIndex(sitting.step)
         for name, button in self.buttons.items():
@@ -120,19 +121,19 @@ class LessonPane(QFrame):
         presenting, total = self._theme.presenting, len(list(lesson.questions()))
         self.onward.setText("Next" if sitting.step else "Start")
         self.onward.setVisible(sitting.step < last and not presenting)
-        self.again.setVisible(tutor.scene is not None and not presenting)
+        self.again.setVisible(lessons.scene is not None and not presenting)
         self.report.setVisible(sitting.step == last and bool(total) and not presenting)
-        answered = total - len(sitting.unanswered(tutor.student))
+        answered = total - len(sitting.unanswered(lessons.student))
         self.count.setText(plain(f"{answered}/{total} answered" * bool(total and not presenting)))
-        outdated = sitting.outdated(tutor.student)
+        outdated = sitting.outdated(lessons.student)
         for key, box in self.boxes.items():
-            feedback, changes = tutor.feedback(box.question), tutor.changes_behind(box.question)
+            feedback, changes = lessons.feedback(box.question), lessons.changes_behind(box.question)
             box.show_answer(sitting.answers.get(key), key in outdated, feedback, changes)
-            box.allow(bool(tutor.student), presenting, waits=bool(tutor.covering()))
+            box.allow(bool(lessons.student), presenting, waits=bool(lessons.covering()))
 
     def _forget_if_stale(self) -> None:
-        tutor = self._tutor
-        if self._built and self._built != (tutor.sitting.lesson, tutor.sitting.step, tutor.student):
+        lessons = self._lessons
+        if self._built and self._built != (lessons.sitting.lesson, lessons.sitting.step, lessons.student):
             self._built, self.boxes = None, {}
             self._clear()
 
@@ -141,9 +142,9 @@ class LessonPane(QFrame):
             old.deleteLater()  # later, since one of its buttons may be what led here
 
     def _build(self) -> None:
-        tutor = self._tutor
-        lesson, number, experiment = tutor.sitting.lesson, tutor.sitting.step, tutor.experiment
-        self._built, self.boxes, step = (lesson, number, tutor.student), {}, lesson.steps[number]
+        lessons = self._lessons
+        lesson, number, experiment = lessons.sitting.lesson, lessons.sitting.step, lessons.experiment
+        self._built, self.boxes, step = (lesson, number, lessons.student), {}, lesson.steps[number]
         self.steps.clear()
         self.steps.addItems(
             [f"{n}. {each.title}" if n else each.title for n, each in enumerate(lesson.steps)]
@@ -151,7 +152,7 @@ class LessonPane(QFrame):
 
         def prose(text: str) -> Prose:
             made = Prose(self._theme, self._pool, lesson.files)
-            made.link_followed.connect(tutor.follow_link)
+            made.link_followed.connect(lambda link: self._labs.open(linked_experiment(link)))
             made.show_markdown(filled_in(text, experiment))
             return made
 
@@ -163,10 +164,8 @@ class LessonPane(QFrame):
         column.addWidget(prose(f"### {step.title}"))
         for part in step.parts:
             if isinstance(part, Question):
-                box = self.boxes[part.id] = QuestionBox(part, prose)
-                box.answered.connect(tutor.answer)
-                box.evidence_wanted.connect(tutor.show_evidence)
-                box.student_wanted.connect(tutor.student_wanted)
+                box = self.boxes[part.id] = QuestionBox(lessons, part, prose)
+                box.student_wanted.connect(self.student_wanted)
             column.addWidget(self.boxes[part.id] if isinstance(part, Question) else prose(part))
         column.addStretch()
         self._clear()

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QTextBrowser
 
 from engine.attached import Attached
 from engine.charts import PALETTE
+from engine.course.typeset import EQUATION_SIZE, Picture, Typeset, typeset
 from gui.theme import Theme, svg_image
-from gui.typeset import EQUATION_SIZE, Picture, Typeset, typeset
 
 _TALLEST = 4  # times the room's width
 

@@ -14,25 +14,21 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.course.lesson import Question, read_number
+from engine.course.lesson import Question
 from engine.course.work import Answer
-from engine.errors import InputError
+from engine.workspace.lesson_player import LessonPlayer
 from gui.controls import command_button, keep_keys, named, text_label
 from gui.course.prose import Prose
 from gui.theme import plain
 
-_LONGEST = 10_000  # characters
-
 
 class QuestionBox(QFrame):
-    answered = Signal(object, str)  # the question, and the text
-    evidence_wanted = Signal(object)
     student_wanted = Signal()
 
-    def __init__(self, question: Question, prose: Callable[[str], Prose]) -> None:
+    def __init__(self, lessons: LessonPlayer, question: Question, prose: Callable[[str], Prose]) -> None:
         super().__init__()
         self.setObjectName("question")
-        self.question, self._stored = question, ""
+        self._lessons, self.question, self._stored = lessons, question, ""
         self._is_final = self._has_evidence = False
         column = QVBoxLayout(self)
         column.setContentsMargins(8, 6, 8, 6)
@@ -56,11 +52,12 @@ class QuestionBox(QFrame):
         for widget, kind in ((self.entry, "number"), (self.essay, "text")):
             widget.setAccessibleName(f"Answer {question.id}")
             widget.setVisible(question.kind == kind)
+            widget.textChanged.connect(self._note_typing)
             column.addWidget(widget)
 
         self.sign_in = command_button("Give your name to answer…", self.student_wanted.emit)
         self.button = command_button("Commit" if question.predict else "Keep answer", self.commit)
-        self.recall = command_button("Its plots", lambda: self.evidence_wanted.emit(question))
+        self.recall = command_button("Its plots", lambda: lessons.show_evidence(question))
         self.recall.setToolTip("Show the run that this answer was given with")
         self.state, self.message, self.feedback = text_label("muted"), text_label("error"), prose("")
         row = QHBoxLayout()
@@ -86,16 +83,12 @@ class QuestionBox(QFrame):
         chosen = (choice for choice, button in self.choices.items() if button.isChecked())
         return next(chosen, (self.entry.text() or self.essay.toPlainText()).strip())
 
-    @property
-    def pending(self) -> bool:
-        """A prediction is given only on purpose."""
-        return self.typed != self._stored and not self.question.predict
-
     def show_answer(self, answer: Answer | None, outdated: bool, feedback: str, changes: str) -> None:
         """`changes` are the settings of the answer's run that differ from the step's own."""
         self._is_final = self.question.predict and answer is not None and not outdated
         if (text := answer.text if answer else "") != self._stored:
             self._stored = text
+            self.show_objection("")
             if text in self.choices:
                 self.choices[text].setChecked(True)
             elif text != self.typed:
@@ -125,30 +118,20 @@ class QuestionBox(QFrame):
         self.recall.setVisible(self._has_evidence and not presenting)
         self.state.setVisible(not presenting)
 
-    @property
-    def has_sound_typing(self) -> bool:
-        return self.pending and not self._objection()
-
-    def _objection(self) -> str:
-        if len(self.typed) > _LONGEST:
-            return f"An answer may have {_LONGEST:,} characters, and this has {len(self.typed):,}."
-        if self.question.predict and not self.typed:
-            return "Make a prediction first."
-        try:
-            if self.question.kind == "number" and self.typed:
-                read_number(self.typed)
-        except InputError as error:
-            return str(error)
-        return ""
-
-    def commit(self) -> bool:
-        """False if what was typed is refused. It then stays, with the reason."""
-        self.message.setText(plain(objection := self._objection()))
+    def show_objection(self, objection: str) -> None:
+        self.message.setText(plain(objection))
         self.message.setVisible(bool(objection))
-        if objection:
-            return False
-        self.answered.emit(self.question, self.typed)
-        return True
+
+    def commit(self) -> None:
+        """What is refused stays in its field, with the reason."""
+        self.show_objection("")
+        self._lessons.answer(self.question, self.typed)
+
+    def _note_typing(self) -> None:
+        if self.typed == self._stored:
+            self._lessons.typing.pop(self.question, None)
+        else:
+            self._lessons.typing[self.question] = self.typed
 
     def _chosen(self) -> None:
         if not self.question.predict:

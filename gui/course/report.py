@@ -1,25 +1,23 @@
 """Writes a report as a PDF."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QBuffer, QUrl
 from PySide6.QtGui import QFont, QGuiApplication, QImage, QPageSize, QPdfWriter, QTextDocument
+from PySide6.QtWidgets import QWidget
 
 from engine import VERSION
 from engine.attached import Attached
 from engine.course.report import Part, report_parts
+from engine.course.typeset import typeset
 from engine.files.disk import write_files
+from engine.workspace.workspace import Workspace
 from gui import dialogs
 from gui.course.prose import draw
 from gui.tasks import Task
-from gui.typeset import typeset
-
-if TYPE_CHECKING:
-    from gui.window import Window
 
 _WIDTH = 630  # of an A4 page inside its margins, in the pixels that HTML counts
 _SHARPER = 3
@@ -71,29 +69,29 @@ def pdf_bytes(parts: list[Part], files: Mapping[str, Attached]) -> bytes:
     return bytes(buffer.data().data())
 
 
-def ask_to_report(window: "Window") -> None:
+def ask_to_report(window: QWidget, workspace: Workspace, report: Callable[[str], object]) -> None:
     """On the lesson in sight if it has questions, and otherwise on the labs as they stand."""
-    tutor, desk = window.tutor, window.desk
-    if not tutor.keep_typing():
+    lessons = workspace.lessons
+    if not lessons.keep_typing():
         return
-    sitting = next((each for each in tutor.sittings if list(each.lesson.questions())), None)
+    sitting = next((each for each in lessons.sittings if list(each.lesson.questions())), None)
 
     def write(path: Path) -> None:
         def finish(parts: list[Part]) -> None:
             write_files({path: pdf_bytes(parts, sitting.lesson.files if sitting else {})})
-            reminder = " Save your work too: the .estlab file is what gets checked." * desk.unsaved
-            window.report(f"Saved {path}.{reminder}")
+            reminder = " Save your work too: the .estlab file is what gets checked." * workspace.unsaved
+            report(f"Saved {path}.{reminder}")
 
-        parts = report_parts(desk.work(), sitting)
-        Task(window, "Drawing the report's figures", lambda: list(parts), finish, window.documents.refuse)
+        parts = report_parts(workspace.snapshot(), sitting)
+        Task(window, "Drawing the report's figures", lambda: list(parts), finish)
 
     ask = partial(
-        dialogs.ask_to_save, window, "Write the report", {"pdf": "PDF"}, desk.file_name(".pdf"), write
+        dialogs.ask_to_save, window, "Write the report", {"pdf": "PDF"}, workspace.file_name(".pdf"), write
     )
-    if sitting and (missing := sitting.unanswered(tutor.student)):
+    if sitting and (missing := sitting.unanswered(lessons.student)):
         lines = [f"{question.id}, in step {n}: {sitting.lesson.steps[n].title}" for n, question in missing]
         lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED} more"] * (len(lines) > _MOST_LISTED)
-        back = partial(tutor.open, sitting.lesson, missing[0][0])
+        back = partial(lessons.open, sitting.lesson, missing[0][0])
         dialogs.ask(
             window,
             "\n".join(["Not answered yet:", "", *lines]),

@@ -29,9 +29,9 @@ from engine.files.tables.delimited import lines_of
 from engine.labs import preview_of
 from engine.settings import Setting, spell
 from engine.typed import read_typed
+from engine.workspace.session import Session
 from gui.controls import named, text_label
 from gui.form.reading import ReadingBar, in_words_of_the_bar
-from gui.session import Session
 from gui.tasks import Task
 from gui.theme import plain
 

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QVBoxLayout, QWidget
 
+from engine.workspace.session import Session
 from gui.controls import command_button, text_label
-from gui.session import Session
 from gui.theme import plain
 
 _MOST_SHOWN = 4

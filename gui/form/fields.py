@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QVBo
 from engine.errors import InputError
 from engine.settings import Setting, spell
 from engine.typed import read_typed
+from engine.workspace.session import Session
 from gui.controls import Slider, command_button, keep_keys, release_keys, text_label
 from gui.form.pad import Pad
 from gui.form.scales import nearest_stop, slider_values
-from gui.session import Session
 from gui.theme import Theme, plain, rich, tooltip
 
 

@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QToolButton, QVB
 
 from engine.files.resources import presets
 from engine.settings import Setting
+from engine.workspace.session import Session
 from gui.controls import Choice, keep_keys
 from gui.form.edits import EditList
 from gui.form.fields import Field, TypedField, field_for
 from gui.form.files import CodeField, ColumnsField, FileField, NameField, PaintedField
 from gui.form.scales import rounded
 from gui.form.table import TableField
-from gui.session import Session
 from gui.theme import Theme, tooltip
 
 

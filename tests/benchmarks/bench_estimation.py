@@ -10,13 +10,13 @@ def bayes():
     seconds = [timed_run(experiment("bayes", seed=seed))[0] for seed in range(3)]
     report("Training the three networks, with their risks", np.median(seconds), "s", at_most=3)
     with window_on(experiment("bayes", speed="max")) as w:
-        spin(lambda: not w.session.busy)
+        spin(lambda: not w.views.session.busy)
         delays, gesture = [], object()
         for x in np.linspace(-3, 3, 60).tolist():
             spin(after(0.03))
             began = time.perf_counter()
-            w.session.change({"observation": x}, gesture)
-            spin(lambda: not w.session.busy and not w.canvas.drawing, every=1)
+            w.views.session.change({"observation": x}, gesture)
+            spin(lambda: not w.views.session.busy and not w.views.canvas.drawing, every=1)
             application().processEvents()  # the last paint
             delays.append(time.perf_counter() - began)
     report("From a move of the observation until painted, median", 1e3 * np.median(delays), "ms", at_most=33)

@@ -87,14 +87,14 @@ from gui.window import Window
 
 def watch(window, show=Window.show):
     def check():
-        frame = window.session.frame
+        frame = window.views.session.frame
         if frame and window.isVisible():
             modes, good = frame.run.lab.summary(frame.run.state).rows[0][2:4]
             if (modes == 8 and good >= 0.7) or frame.run.finished:
                 print(flush=True)
                 window.close()
     show(window)
-    window.session.updated.connect(check)
+    window.views.session.updated.connect(check)
 
 Window.show = watch
 main.main()
@@ -115,28 +115,30 @@ def window():
     def seconds(w, act):
         began = time.perf_counter()
         act()
-        spin(lambda: not w.session.busy and not w.canvas.drawing)
+        spin(lambda: not w.views.session.busy and not w.views.canvas.drawing)
         application().processEvents()  # the last paint
         return time.perf_counter() - began
 
     with window_on(experiment("gan")) as w:
         spin(after(0.7))
         frames = set()
-        w.session.updated.connect(lambda: frames.add(w.session.run.index))
+        w.views.session.updated.connect(lambda: frames.add(w.views.session.run.index))
         stalls = spin(after(2))
         report("Frames a second at 1,000 iterations a second", len(frames) / 2, "")
         report("  stall of the window, 99th percentile", 1e3 * np.quantile(stalls, 0.99), "ms", at_most=50)
-        seconds(w, partial(w.session.change, {"iterations": 100_000, "speed": "max"}))
+        seconds(w, partial(w.views.session.change, {"iterations": 100_000, "speed": "max"}))
         targets = np.random.default_rng(0).integers(100_000, size=60).tolist()
-        seeks = [seconds(w, partial(w.session.seek, target)) for target in (*targets, 99_839, 255, 99_583)]
+        seeks = [
+            seconds(w, partial(w.views.session.seek, target)) for target in (*targets, 99_839, 255, 99_583)
+        ]
         report("A seek in 100,000 iterations until painted, median", np.median(seeks), "s")
         report("  slowest of 63", max(seeks), "s", at_most=0.2)
-        w.session.revision += 1  # as any change does
-        w.desk.autosave.wait()
-        w.desk.autosave.tick(urgent=True)
-        seeks = [seconds(w, partial(w.session.seek, target)) for target in targets * 3]
+        w.views.session.revision += 1  # as any change does
+        w.views.work.autosave.wait()
+        w.views.work.autosave.tick(urgent=True)
+        seeks = [seconds(w, partial(w.views.session.seek, target)) for target in targets * 3]
         report("  the same while a recovery copy is written", max(seeks), "s", at_most=0.2)
-        steps = [seconds(w, partial(w.session.step, 1)) for _ in range(30)]
+        steps = [seconds(w, partial(w.views.session.step, 1)) for _ in range(30)]
         report("One phase until painted, median", 1e3 * np.median(steps), "ms")
 
 

@@ -58,20 +58,20 @@ def window():
         for seed in range(3):
             wanted = experiment("linear", trials=5000, seed=seed)
             without, began = timed_run(wanted)[0], time.perf_counter()
-            w.session.apply(wanted.settings)
-            stalls += spin(lambda: not w.session.busy)
+            w.views.session.apply(wanted.settings)
+            stalls += spin(lambda: not w.views.session.busy)
             ratios.append((time.perf_counter() - began) / without)
 
         delays = []
         for snr_db in range(40):
             spin(after(0.15))
             began = time.perf_counter()
-            w.session.change({"snr_db": snr_db})
-            spin(lambda: w.session.has_result and not w.canvas.drawing)
+            w.views.session.change({"snr_db": snr_db})
+            spin(lambda: w.views.session.has_result and not w.views.canvas.drawing)
             application().processEvents()  # the last paint
             delays.append(time.perf_counter() - began)
 
-        slider, moves = w.page.form.fields["snr_db"].slider, iter(range(400))
+        slider, moves = w.views.page.form.fields["snr_db"].slider, iter(range(400))
 
         def drag():
             move = next(moves, None)
@@ -94,10 +94,10 @@ def cancel():
     with window_on(experiment("linear", trials=10)) as w:
         for extra in ({}, everything, {"nonlinearity": "sign", "n_t": 10**6}):
             for wait in (0.05, 0.3, 0.7, 1.1, 1.6):
-                w.session.apply(experiment("linear", **LARGE | extra, seed=len(delays)).settings)
+                w.views.session.apply(experiment("linear", **LARGE | extra, seed=len(delays)).settings)
                 spin(after(wait))
                 began = time.perf_counter()
-                w.session.stop()
+                w.views.session.stop()
                 spin(lambda: not any(thread.name.startswith("estlab-") for thread in threading.enumerate()))
                 delays.append(time.perf_counter() - began)
     report("From Stop until every thread has ended at N = 300, slowest of 15", max(delays), "s", at_most=0.3)

@@ -56,12 +56,16 @@ def in_the_window(what, path):
     from gui.form.columns import ColumnsDialog
 
     with window_on(experiment("measured", trials=1)) as w:
-        spin(lambda: not w.session.busy)
+        spin(lambda: not w.views.session.busy)
         began = time.perf_counter()
-        w.open_any(path)
+        w.views.open_any(path)
         gaps = spin(lambda: w.findChild(ColumnsDialog))
         w.findChild(ColumnsDialog).use()
-        gaps += spin(lambda: w.session.settings.file and w.session.has_result and not w.canvas.drawing)
+        gaps += spin(
+            lambda: (
+                w.views.session.settings.file and w.views.session.has_result and not w.views.canvas.drawing
+            )
+        )
         report(
             f"100,000 x 50, {what}: from the drop to the first curves",
             time.perf_counter() - began,

@@ -17,7 +17,7 @@ from engine.labs.restore.settings import SEVERITY, TASKS
 def training():
     with window_on(experiment("images", iterations=50_000)) as w:
         spin(after(20))
-        run = w.session.run
+        run = w.views.session.run
     found = {name: coverage for name, coverage, _ in run.lab.summary(run.state).rows}
     report(
         f"Coverage after 20 s in the window ({run.index:,} iterations)", found["generator"], "", at_least=0.9
@@ -60,11 +60,11 @@ def speed():
     report(f"  slowest task ({slowest})", seconds[slowest], "s", at_most=0.2)
 
     with window_on(experiment("restore", seed=2)) as w:
-        spin(lambda: w.session.has_result)
+        spin(lambda: w.views.session.has_result)
         for task in [*TASKS][::-1]:
             began = time.perf_counter()
-            w.session.change({"task": task})
-            spin(lambda: w.session.has_result and not w.canvas.drawing, every=1)
+            w.views.session.change({"task": task})
+            spin(lambda: w.views.session.has_result and not w.views.canvas.drawing, every=1)
             application().processEvents()
             seconds[task] = time.perf_counter() - began
     slowest = max(seconds, key=seconds.get)

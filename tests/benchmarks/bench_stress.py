@@ -24,10 +24,10 @@ ACTIONS, ROUNDS = int(os.environ.get("ACTIONS", 20_000)), 20
 
 def at_rest(w):
     """With new work, so that what is left is what has leaked. Memory is read on Linux only."""
-    w.present(False)
-    w.desk.show(None, None)
-    w.lesson.show()
-    w.session.seek(2)
+    w.views.present(False)
+    w.workspace.load(None, None)
+    w.views.lesson.show()
+    w.views.session.seek(2)
     spin(after(4.5), every=500)  # long enough for a collection
     status = Path("/proc/self/statm")
     megabytes = int(status.read_text().split()[1]) * 4096 / 1e6 if status.exists() else np.nan
@@ -79,7 +79,7 @@ def random_user():
 
 def idle():
     with window_on(experiment("linear", trials=100)) as w:
-        w.lesson.show()
+        w.views.lesson.show()
         spin(after(5))
         began = time.process_time()
         spin(after(19), every=20_000)
@@ -95,10 +95,10 @@ from gui.window import Window
 
 def show(window, show=Window.show):
     def change_and_save():
-        window.show_lab("bayes")  # which the lesson does not lock
-        window.session.change({"seed": window.session.settings.seed + 1})
-        print(window.session.settings.seed, flush=True)
-        window.desk.save(lambda: QTimer.singleShot(0, change_and_save))
+        window.workspace.labs.show("bayes")  # which the lesson does not lock
+        window.views.session.change({"seed": window.views.session.settings.seed + 1})
+        print(window.views.session.settings.seed, flush=True)
+        window.views.work.save(lambda: QTimer.singleShot(0, change_and_save))
     show(window)
     QTimer.singleShot(0, change_and_save)
 

@@ -10,6 +10,7 @@ from support import begin, finish, panel_of, records
 
 from engine.charts import Arrows, Heat
 from engine.compare import branch_ghosts, with_ghosts
+from engine.course.typeset import equation_svg
 from engine.errors import InputError
 from engine.files.experiments import experiment_text, parse_experiment, read_experiment
 from engine.files.exports import panel_bytes, panel_table
@@ -20,7 +21,6 @@ from engine.labs.gan.settings import GanSettings
 from engine.maths.gan_losses import LOSSES
 from engine.maths.mixtures import CENTRES
 from engine.run import Position, Run, moved
-from gui.typeset import equation_svg
 
 DATA = GanSettings.setting("data").control.options
 

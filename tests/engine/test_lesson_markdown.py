@@ -9,9 +9,9 @@ from picture_files import face
 from engine.course.lesson_markdown import markdown
 from engine.course.lesson_text import parse_lesson, student_text
 from engine.course.library import fetcher, for_students
+from engine.course.typeset import typeset
 from engine.errors import InputError
 from gui.course.prose import draw
-from gui.typeset import typeset
 
 START = "# Title\n\n## Step\n\n"
 QUESTION = '```question\nask = "Why?"\n```\n'

@@ -14,9 +14,9 @@ from engine.course.lesson import Student
 from engine.course.lesson_text import captured_step, student_text
 from engine.course.library import SHEETS, SHIPPED, as_opened, for_students, read_lesson, shipped_lesson
 from engine.course.rehearsal import rehearse
+from engine.course.typeset import typeset
 from engine.errors import InputError
 from engine.files.resources import presets, resource_text
-from gui.typeset import typeset
 
 
 @pytest.mark.parametrize("name", SHIPPED)

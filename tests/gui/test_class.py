@@ -16,10 +16,10 @@ from PySide6.QtWidgets import QScrollArea
 from engine.course.library import shipped_lesson
 from engine.files.experiments import toml_line
 from engine.own_code import RUNNER
+from engine.workspace.job import Job
 from gui.course.authoring import LessonChooser
 from gui.course.identity import IdentityDialog
 from gui.course.marking import MarkingDialog
-from gui.worker import Job
 
 
 @pytest.fixture(autouse=True)
@@ -43,21 +43,21 @@ def open_file(app, path):
 
 
 def shown_text(app):
-    app.wait(lambda: all(text.ready for text in app.window.lesson.texts))
-    return " ".join(text.toPlainText() for text in app.window.lesson.texts)
+    app.wait(lambda: all(text.ready for text in app.window.views.lesson.texts))
+    return " ".join(text.toPlainText() for text in app.window.views.lesson.texts)
 
 
 def run_code(app, code):
-    app.window.code.editor.replace_text(code)
+    app.window.views.code.editor.replace_text(code)
     app.press("Ctrl+Return")
 
 
 def sit(app, folder, name, number):
     """One student's two hours."""
     open_file(app, folder / "handout.md")
-    app.click(app.window.lesson.onward)
+    app.click(app.window.views.lesson.onward)
     sign_in(app, name, number)
-    boxes, settings = app.window.lesson.boxes, app.settle().session.settings
+    boxes, settings = app.window.views.lesson.boxes, app.settle().session.settings
     assert f"= {settings.n_t} pairs" in shown_text(app)
     assert (app.canvas.isVisible(), app.window.menus.actions["copy"].isEnabled()) == (False, False)
     app.click(boxes["guess"].choices["Oracle"])
@@ -79,7 +79,7 @@ def sit(app, folder, name, number):
 
     app.press("Ctrl+R")
     assert "why, in step 2" in app.answer("Go to the first")
-    QTest.keyClicks(app.settle().window.lesson.boxes["why"].essay, f"<b>{name}</b> says so")
+    QTest.keyClicks(app.settle().window.views.lesson.boxes["why"].essay, f"<b>{name}</b> says so")
     app.press("Ctrl+S")
     app.answer_file_dialog(folder / "in" / name)
     return settings
@@ -92,11 +92,11 @@ def test_a_step_is_answered_by_keyboard_alone(open_window, tmp_path):
     app.press("Ctrl+PgDown")
     sign_in(app, "Ada", "11")
     shown_text(app.settle())
-    bar = app.window.lesson.findChild(QScrollArea).verticalScrollBar()
+    bar = app.window.views.lesson.findChild(QScrollArea).verticalScrollBar()
     app.wait(lambda: bar.maximum() > 500)
     for keys in ("F8", "Down", "Space", "Tab", "Space", "F8", "7", "Return", "F8"):
         app.press(keys)
-    answers = app.window.tutor.sitting.answers
+    answers = app.window.workspace.lessons.sitting.answers
     assert {key: answer.text for key, answer in answers.items()} == {"guess": "Generative", "mse": "7"}
     before = bar.value()
     app.press("Up")
@@ -128,7 +128,7 @@ def test_no_approval_is_left_when_opened_work_starts_to_run(app, monkeypatch):
     monkeypatch.setattr(
         Job, "__init__", lambda *words: seen.append(RUNNER.may_run(LEAST_SQUARES)) or begin(*words)
     )
-    app.window.desk.show(app.window.desk.work(), None)
+    app.window.workspace.load(app.window.workspace.snapshot(), None)
     assert set(seen) == {False}
 
 
@@ -156,14 +156,14 @@ loss = "hinge"
 
 
 def test_passing_a_covered_step_leaves_the_keys_with_the_run(app):
-    app.window.tutor.open(lesson_of(WATCHED), 1)
-    assert app.settle().window.focusWidget() is app.window.page
+    app.window.workspace.lessons.open(lesson_of(WATCHED), 1)
+    assert app.settle().window.focusWidget() is app.window.views.page
     app.press("Ctrl+PgDown")
     assert app.settle().canvas.hasFocus()
 
 
 def test_a_covered_run_plays_again_when_it_is_shown_and_the_next_step_starts_clean(app):
-    app.window.tutor.open(lesson_of(WATCHED), 1)
+    app.window.workspace.lessons.open(lesson_of(WATCHED), 1)
     assert app.settle().session.run.finished
     app.press("F8")
     app.press("Space")
@@ -178,17 +178,20 @@ def test_a_covered_run_plays_again_when_it_is_shown_and_the_next_step_starts_cle
 
 def test_a_whole_class(open_window, tmp_path):
     app, _ = open_window().settle(), (tmp_path / "in").mkdir()
-    source = app.window.source
+    source = app.window.views.source
     app.press("F7")
     sign_in(app, "Lecturer", "staff")
     source.editor.replace_text(LESSON.replace("n_y = 3", "n_y = 0"))
     app.press("Ctrl+Return")
-    assert "line 14: n_y must be" in app.settle().window.source.message.text()
+    assert "line 14: n_y must be" in app.settle().window.views.source.message.text()
     assert source.editor.textCursor().blockNumber() == 13
     source.editor.replace_text(LESSON)
     app.click(app.canvas.legend.chips["generative"])
     app.press("Ctrl+Shift+A")
-    assert (app.settle().window.tutor.sitting.step, app.window.tutor.scene.hidden) == (3, {"generative"})
+    assert (
+        app.settle().window.workspace.lessons.sitting.step,
+        app.window.workspace.lessons.scene.hidden,
+    ) == (3, {"generative"})
     for button, name in (("Save…", "key"), ("For students…", "handout")):
         app.click(source.buttons[button])
         app.settle().answer_file_dialog(tmp_path / name)
@@ -197,7 +200,11 @@ def test_a_whole_class(open_window, tmp_path):
     for name, number in (("Ada", "11"), ("Bo", "12")):
         app.press("Ctrl+N")
         app.session.stop()  # new work starts the long default run
-        assert (app.window.tutor.student, app.window.code.editor.text, source.editor.text) == (None, "", "")
+        assert (
+            app.window.workspace.lessons.student,
+            app.window.views.code.editor.text,
+            source.editor.text,
+        ) == (None, "", "")
         seeds.add(sit(app, tmp_path, name, number).seed)
     assert len(seeds) == 2
     table = app.session.run.lab.tables(app.session.run.state)
@@ -205,11 +212,14 @@ def test_a_whole_class(open_window, tmp_path):
     again = open_window().settle()
     open_file(again, tmp_path / "in/Bo.estlab")
     window = again.window
-    assert (window.lesson.boxes["why"].typed, window.code.code) == ("<b>Bo</b> says so", LEAST_SQUARES)
-    assert window.session.run.lab.tables(window.session.run.state) == table
+    assert (window.views.lesson.boxes["why"].typed, window.workspace.code) == (
+        "<b>Bo</b> says so",
+        LEAST_SQUARES,
+    )
+    assert window.views.session.run.lab.tables(window.views.session.run.state) == table
     again.press("Ctrl+1")
     assert again.settle().curve("mse_vs_n_t", "Your estimator").y.size
-    assert (multiprocessing.active_children(), window.desk.unsaved) == ([], False)
+    assert (multiprocessing.active_children(), window.workspace.unsaved) == ([], False)
     again.press("Ctrl+R")
     again.answer_file_dialog(tmp_path / "report")
     report = (tmp_path / "report.pdf").read_bytes()
@@ -235,11 +245,11 @@ def test_a_whole_class(open_window, tmp_path):
 @pytest.fixture
 def student(app):
     """At the lesson's first step, past its prediction."""
-    app.window.tutor.open(lesson_of())
+    app.window.workspace.lessons.open(lesson_of())
     app.press("Ctrl+PgDown")
     sign_in(app, "Ada", "11")
-    app.click(app.window.lesson.boxes["guess"].choices["Generative"])
-    app.click(app.window.lesson.boxes["guess"].button)
+    app.click(app.window.views.lesson.boxes["guess"].choices["Generative"])
+    app.click(app.window.views.lesson.boxes["guess"].button)
     return app.settle()
 
 
@@ -250,25 +260,25 @@ def test_no_route_leads_past_a_lock(student, tmp_path):
     (tmp_path / "a.toml").write_text('lab = "linear"')
     for keys in ("Ctrl+Z", "Ctrl+D"):
         app.press(keys)
-    app.choose(app.window.page.form.preset_box, "Few samples")
-    app.window.page.form.drag("n_t", 33, None)
+    app.choose(app.window.views.page.form.preset_box, "Few samples")
+    app.window.views.page.form.drag("n_t", 33, None)
     open_file(app, tmp_path / "a.toml")
     assert app.session.settings == settings
     assert "locks" in app.window.statusBar().currentMessage()
     app.press("Ctrl+PgDown")
-    assert not app.window.pages["linear"].session.locked
+    assert not app.window.workspace.labs.sessions["linear"].locked
 
 
 def test_an_answer_that_is_no_number_stays_to_be_mended(student):
-    box = student.window.lesson.boxes["mse"]
+    box = student.window.views.lesson.boxes["mse"]
     QTest.keyClicks(box.entry, "about 3")
     student.press("Ctrl+PgDown")
-    assert (student.window.tutor.sitting.step, box.entry.text()) == (1, "about 3")
+    assert (student.window.workspace.lessons.sitting.step, box.entry.text()) == (1, "about 3")
     assert "Type one number" in box.message.text()
 
 
 def test_an_answer_brings_its_run_back(student):
-    box = student.window.lesson.boxes["mse"]
+    box = student.window.views.lesson.boxes["mse"]
     student.set("mismatch", "0.25")
     QTest.keyClicks(box.entry, "1\r")
     student.set("mismatch", "0.5").click(box.recall)
@@ -276,9 +286,9 @@ def test_an_answer_brings_its_run_back(student):
 
 
 def test_typing_is_kept_with_the_run_that_it_was_read_from(student):
-    QTest.keyClicks(student.window.lesson.boxes["mse"].entry, "1")
+    QTest.keyClicks(student.window.views.lesson.boxes["mse"].entry, "1")
     student.set("mismatch", "0.25")
-    assert student.window.tutor.sitting.answers["mse"].evidence.run.lab.settings.mismatch == 1
+    assert student.window.workspace.lessons.sitting.answers["mse"].evidence.run.lab.settings.mismatch == 1
 
 
 def test_a_step_is_as_one_left_it_until_it_is_reset(student):
@@ -292,15 +302,15 @@ def test_a_step_is_as_one_left_it_until_it_is_reset(student):
 
 
 def test_a_corrected_lesson_asks_again_where_its_locks_changed(student):
-    student.window.tutor.open(lesson_of(LESSON.replace("trials = 60", "trials = 70")))
-    box = student.settle().window.lesson.boxes["guess"]
+    student.window.workspace.lessons.open(lesson_of(LESSON.replace("trials = 60", "trials = 70")))
+    box = student.settle().window.views.lesson.boxes["guess"]
     assert "answer again" in box.state.text()
     student.click(box.button)
     assert "kept" in box.state.text()
 
 
 def test_the_editor_never_goes_back_to_an_older_preview(student, tmp_path):
-    source = student.window.source
+    source = student.window.views.source
     student.press("F7")
     student.press("Ctrl+Return")
     source.editor.appendPlainText("Written later.")
@@ -317,7 +327,7 @@ def test_closing_asks_and_a_failed_save_keeps_the_window(student, tmp_path):
     window = student.window
     window.close()
     student.answer("Cancel")
-    window.desk.path = tmp_path / "gone" / "a.estlab"
+    window.workspace.path = tmp_path / "gone" / "a.estlab"
     window.close()
     student.answer("Save")
     assert "cannot be written" in student.settle().dismiss_message()
@@ -333,21 +343,21 @@ def test_a_damaged_file_changes_nothing(student, tmp_path):
     (tmp_path / "a.estlab").write_bytes(zlib.compress(b"a"))
     open_file(student, tmp_path / "a.estlab")
     assert "damaged" in student.dismiss_message()
-    assert list(student.window.tutor.sitting.answers) == ["guess"]
+    assert list(student.window.workspace.lessons.sitting.answers) == ["guess"]
 
 
 def test_work_from_other_numerics_shows_what_was_stored_and_offers_a_rerun(app, tmp_path):
     open_file(app, Path(__file__).parents[1] / "engine/saved/format-2.estlab")
-    for name in list(app.settle().window.pages):
-        app.window.show_lab(name)
+    for name in list(app.settle().window.workspace.labs.sessions):
+        app.window.workspace.labs.show(name)
         app.settle().press("Right")
-        assert app.settle().window.page.stored_notice.isVisible()
+        assert app.settle().window.views.page.stored_notice.isVisible()
         assert (app.session.error, "saved by version 0.3.0" in app.window.status.text()) == (None, True)
         assert app.canvas.view is not None
-    app.window.show_lab("bayes")
+    app.window.workspace.labs.show("bayes")
     stored = app.session.run
-    app.click(app.window.page.rerun)
-    assert not app.settle().window.page.stored_notice.isVisible()
+    app.click(app.window.views.page.rerun)
+    assert not app.settle().window.views.page.stored_notice.isVisible()
     assert (app.session.run.index, app.session.pinned) == (20, stored)
     assert "from version 0.3.0" in app.canvas.view.legend[-1].label
 
@@ -365,12 +375,12 @@ from gui.window import Window
 app = start_qt()
 window = Window(LABS, Preferences(QSettings("killed.ini", QSettings.Format.IniFormat)), None)
 window.show()
-window.tutor.sign_in(Student("Ada", "11"))
-window.tutor.open(lesson_of(), 2)
-window.lesson.boxes["why"].essay.setPlainText("half a thought")
-window.code.editor.setPlainText("# mine")
-window.desk.autosave.tick()
-window.desk.autosave.wait()
+window.workspace.lessons.sign_in(Student("Ada", "11"))
+window.workspace.lessons.open(lesson_of(), 2)
+window.views.lesson.boxes["why"].essay.setPlainText("half a thought")
+window.views.code.editor.setPlainText("# mine")
+window.views.work.autosave.tick()
+window.views.work.autosave.wait()
 os._exit(9)
 """
 
@@ -388,7 +398,7 @@ def test_after_a_kill_only_its_owner_gets_the_work_back(open_window, tmp_path):
     sign_in(app, "Ada", "11")
     app.answer("Recover")
     window = app.settle().window
-    assert (window.lesson.boxes["why"].typed, window.code.code, window.desk.unsaved) == (
+    assert (window.views.lesson.boxes["why"].typed, window.workspace.code, window.workspace.unsaved) == (
         "half a thought",
         "# mine",
         True,
@@ -397,12 +407,12 @@ def test_after_a_kill_only_its_owner_gets_the_work_back(open_window, tmp_path):
 
 
 def test_code_errors_show_their_line_and_stop_ends_a_loop(app, tmp_path):
-    pane = app.window.code
+    pane = app.window.views.code
     app.press("F6")
     sign_in(app, "Ada", "11")
     assert "def fit" in pane.editor.text
     run_code(app, "def fit(x, y, told):\n    print('<b>', x.shape)\n    return 1 / 0\n")
-    assert "line 3: ZeroDivisionError" in app.settle().window.code.message.text()
+    assert "line 3: ZeroDivisionError" in app.settle().window.views.code.message.text()
     assert (pane.editor.textCursor().blockNumber(), pane.output.toPlainText()) == (2, "<b> (15, 6)\n")
     run_code(app, f"def fit(x, y, told):\n    open({str(tmp_path / 'in')!r}, 'w')\n    while True: pass\n")
     app.wait(lambda: (tmp_path / "in").exists())
@@ -416,10 +426,10 @@ def test_opening_an_experiment_does_not_run_its_code(app, tmp_path):
     (tmp_path / "a.toml").write_text(f'lab = "linear"\ntrials = 1\n{toml_line("code", code)}')
     open_file(app, tmp_path / "a.toml")
     app.press("Space")
-    assert "never runs by itself" in app.settle().window.page.failure_text.text()
+    assert "never runs by itself" in app.settle().window.views.page.failure_text.text()
     app.press("F6")
     sign_in(app, "Ada", "11")
-    assert (app.window.code.editor.text, (tmp_path / "ran").exists()) == (code, False)
+    assert (app.window.views.code.editor.text, (tmp_path / "ran").exists()) == (code, False)
     app.press("Ctrl+Return")
     assert (app.settle().session.run.finished, (tmp_path / "ran").exists()) == (True, True)
 
@@ -434,11 +444,11 @@ def test_a_clicker_plays_the_lecture_across_labs(app):
     for _ in range(11):
         app.press("PgDown")
         app.wait(lambda: app.session.frame and app.session.frame.run.lab is app.session.run.lab)
-        seen.append((app.window.tutor.sitting.step, app.session.entry.name, app.canvas.covered))
+        seen.append((app.window.workspace.lessons.sitting.step, app.session.entry.name, app.canvas.covered))
     assert seen[2:5] == [(2, "bayes", False), (3, "bayes", False), (4, "bayes", False)]
     assert seen[5:8] == [(5, "classical", False), (6, "linear", True), (6, "linear", False)]
-    assert (app.canvas.filled, app.canvas.hidden, app.window.lesson.isVisible()) == (True, set(), True)
-    assert not app.window.desk.unsaved
+    assert (app.canvas.filled, app.canvas.hidden, app.window.views.lesson.isVisible()) == (True, set(), True)
+    assert not app.window.workspace.unsaved
 
 
 def test_the_pane_follows_the_lab_until_a_lesson_is_chosen(app):

@@ -33,7 +33,7 @@ def tick(picker, row):
 
 def test_a_closed_preview_leaves_no_widget_behind(app, file):
     before = set(QApplication.topLevelWidgets())
-    app.window.open_any(file)
+    app.window.views.open_any(file)
     app.wait(lambda: app.window.findChild(ColumnsDialog))
     app.dialog(ColumnsDialog).reject()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -48,12 +48,15 @@ def test_open_takes_a_table_and_tells_an_experiment_from_it(app, file, tmp_path)
         app.answer_file_dialog(path)
         app.settle()
     app.wait(lambda: app.window.findChild(ColumnsDialog))
-    assert (app.session.entry.name, app.window.pages["linear"].session.settings.n_x) == ("measured", 7)
+    assert (app.session.entry.name, app.window.workspace.labs.sessions["linear"].settings.n_x) == (
+        "measured",
+        7,
+    )
 
 
 def test_drop_preview_pick_and_export(open_window, file, tmp_path):
     app = open_window().settle()
-    app.window.open_any(file)
+    app.window.views.open_any(file)
     app.wait(lambda: app.window.findChild(ColumnsDialog))
     dialog = app.dialog(ColumnsDialog)
     assert (dialog.grid.item(0, 0).text(), dialog.grid.verticalHeaderItem(0).text()) == ("1.2.2024", "3")
@@ -88,7 +91,7 @@ def test_a_group_column_is_picked_from_the_table_and_goes_with_it(open_window, t
         "site,x,y\n" + "".join(f"s{n % 5},{x},{y}\n" for n, (x, y) in enumerate(rows))
     )
     app = open_window(lab="measured", trials=1).settle()
-    app.window.open_any(tmp_path / "a.csv")
+    app.window.views.open_any(tmp_path / "a.csv")
     app.click(ok(app.settle().dialog(ColumnsDialog)))
     app.refocus().settle().choose(app.field("group").box, "site").settle()
     assert "by site. The rows form 5 groups" in app.canvas.note.text()
@@ -99,7 +102,7 @@ def test_a_group_column_is_picked_from_the_table_and_goes_with_it(open_window, t
 def test_the_header_can_be_overruled(open_window, tmp_path):
     (tmp_path / "a.csv").write_text("".join(f"{n * n % 11},{n % 5},{n % 7}\n" for n in range(3, 20)))
     app = open_window(lab="measured", trials=1).settle()
-    app.window.open_any(tmp_path / "a.csv")
+    app.window.views.open_any(tmp_path / "a.csv")
     entry = app.settle().dialog(ColumnsDialog).reading.entries["row"]
     entry.setFocus()
     QTest.keyClicks(entry, "1\r")
@@ -113,7 +116,7 @@ def test_the_header_can_be_overruled(open_window, tmp_path):
 def test_a_refused_file_shows_its_text_and_can_be_read_another_way(open_window, tmp_path):
     (tmp_path / "a.lvm").write_text("".join(f"{n * n % 11},{n % 5}\n" for n in range(3, 20)))
     app = open_window(lab="measured", trials=1).settle()
-    app.window.open_any(tmp_path / "a.lvm")
+    app.window.views.open_any(tmp_path / "a.lvm")
     dialog = app.settle().dialog(ColumnsDialog)
     assert "one number or two. Set “Separator” to none or" in dialog.message.text()
     assert (dialog.text.item(0, 0).text(), ok(dialog).isEnabled()) == ("9,3", False)
@@ -132,7 +135,7 @@ def test_a_refused_file_shows_its_text_and_can_be_read_another_way(open_window, 
 )
 def test_other_labs_take_a_dropped_table(open_window, file, lab, values, key):
     app = open_window(lab=lab, **values).settle()
-    app.window.open_any(file)
+    app.window.views.open_any(file)
     app.wait(lambda: app.window.findChild(ColumnsDialog))
     app.click(ok(app.dialog(ColumnsDialog)))
     session = app.refocus().settle().session

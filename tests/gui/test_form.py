@@ -63,7 +63,11 @@ def test_the_last_estimator_cannot_be_switched_off(open_window):
 
 def test_the_wheel_leaves_an_unfocused_control_alone(app):
     before = app.session.settings
-    for control in (app.field("snr_db").slider, app.field("matrix").box, app.window.page.form.preset_box):
+    for control in (
+        app.field("snr_db").slider,
+        app.field("matrix").box,
+        app.window.views.page.form.preset_box,
+    ):
         assert not app.wheel(control, -1).isAccepted()
     assert app.session.settings == before
 
@@ -75,7 +79,7 @@ def test_a_focused_slider_keeps_the_arrow_keys(app):
 
 
 def test_settings_appear_only_where_they_apply(app):
-    fields = app.window.page.form.fields
+    fields = app.window.views.page.form.fields
     assert not any(fields[key].isVisible() for key in ("strength", "bits", "formula", "matrix_seed"))
     app.choose(app.field("nonlinearity").box, "Formula").set("formula", "v^2")
     assert [fields[key].isVisible() for key in ("strength", "bits")] == [True, False]
@@ -109,7 +113,7 @@ def test_overlays_are_labelled(app):
 
 
 def test_a_preset_fills_the_form(app):
-    box, preset = app.window.page.form.preset_box, presets()["linear-tall"]
+    box, preset = app.window.views.page.form.preset_box, presets()["linear-tall"]
     assert box.currentIndex() == -1
     app.choose(box, preset.title, settle=False)
     assert app.session.settings == preset.experiment().settings

@@ -22,7 +22,7 @@ def at(app, iteration):
 
 
 def shown(app):
-    diagram = app.settle().window.page.diagram.diagram
+    diagram = app.settle().window.views.page.diagram.diagram
     return diagram.title, diagram.phase, [node.label for node in diagram.nodes if node.lit]
 
 
@@ -53,7 +53,7 @@ def test_keys_and_buttons_step_by_phase_update_and_iteration(gan):
     gan.press("D")
     assert shown(gan) == ("Iteration 1: D", "Update", ["D"])
     assert gan.canvas.cards["samples"].plot.panel.title == "Change in D"
-    gan.click(gan.window.page.pacing.buttons["G"])
+    gan.click(gan.window.views.page.pacing.buttons["G"])
     gan.press("PgUp")
     assert shown(gan) == ("Iteration 1: G", "Gradient", ["G", "D", "Loss"])
     for key in ("Down", "Down", "Down", "Up"):
@@ -75,7 +75,7 @@ def test_scrubbing_back_gives_the_state_that_was_there(gan):
 def test_slow_motion_shows_every_phase(gan):
     seen = []
     gan.session.updated.connect(lambda: seen.append(gan.session.run.position))
-    gan.choose(gan.window.page.pacing.speed.box, "3 phases/s")
+    gan.choose(gan.window.views.page.pacing.speed.box, "3 phases/s")
     gan.press("Home")
     gan.settle().press("Space")
     gan.wait(lambda: (0, 3) in seen)
@@ -86,7 +86,7 @@ def test_a_change_branches_compares_saves_and_undoes(gan, tmp_path):
     trunk = gan.curve("losses", "G's loss").y
     at(gan, 100).set("g_rate", "0,05")
     assert (gan.session.run.index, gan.session.playing) == (100, False)
-    assert "from 100: g_rate = 0.05" in gan.window.page.form.edits.text.text()
+    assert "from 100: g_rate = 0.05" in gan.window.views.page.form.edits.text.text()
     gan.press("Space")
     branch = gan.settle().curve("losses", "G's loss").y
     assert gan.curve("losses", "G's loss, branch 1").y.tolist() == trunk.tolist()
@@ -136,7 +136,7 @@ def test_more_iterations_carry_on(gan):
 def test_divergence_pauses_says_why_and_can_be_rewound(open_window):
     gan = open_window(lab="gan", **QUICK, loss="least_squares", optimiser="sgd").settle()
     at(gan, 20).set("d_rate", "50").press("Space")
-    page = gan.settle().window.page
+    page = gan.settle().window.views.page
     assert page.failure.isVisible()
     assert "Training diverged in iteration 2" in page.failure_text.text()
     assert "diverged" in gan.window.status.text()
@@ -180,13 +180,13 @@ def test_drawing_makes_the_data_and_an_empty_one_gets_a_message(gan):
 def test_each_lab_keeps_its_state_and_its_keys(gan):
     at(gan, 30).press("Ctrl+1")
     gan.press("Down")
-    assert not gan.window.pages["gan"].pacing.isVisible()
+    assert not gan.window.views.pages[gan.window.workspace.labs.sessions["gan"]].pacing.isVisible()
     gan.press("Ctrl+4")
     assert gan.settle().session.run.position == (30, 0)
 
 
 def test_it_fits_a_projector_with_every_pane_open(gan):
-    gan.window.lesson.show()
+    gan.window.views.lesson.show()
     for keys in (["A"], ["F5", "F9", "F1"]):
         for key in keys:
             gan.press(key)
@@ -208,7 +208,7 @@ def test_the_keys_drive_the_run_after_typing_or_dragging(gan):
 
 
 def test_the_experiment_that_is_already_open_plays_again(gan):
-    at(gan, 50).window.open_experiment(gan.session.experiment)
+    at(gan, 50).window.workspace.labs.open(gan.session.experiment)
     assert (gan.session.run.index, gan.session.playing) == (0, True)
 
 

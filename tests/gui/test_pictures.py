@@ -51,7 +51,7 @@ def test_a_dropped_picture_is_cropped_with_the_mouse(open_window, tmp_path):
     wide = face(0, 64).crop((0, 0, 192, 64))
     wide.save(tmp_path / "<b>.png")
     app = open_window(lab="restore", **QUICK).settle()
-    app.window.open_any(tmp_path / "<b>.png")
+    app.window.views.open_any(tmp_path / "<b>.png")
     assert not app.settle().curve("pictures", "Truth").pixels.any()
     assert app.field("picture").box.currentText() == "<b>.png"
     viewport, box = place(app, "picture", 0)

@@ -92,7 +92,7 @@ def test_presentation_thickens_fills_and_gives_everything_back(app):
     app.press("F5")
     assert app.window.isFullScreen()
     assert app.window.theme.font().pointSizeF() > 1.4 * size
-    assert not app.window.panes.shows("settings")
+    assert not app.window.views.panes.shows("settings")
     QTest.mouseDClick(plot.viewport(), Qt.MouseButton.LeftButton)
     assert visible_cards(app) == ["mse_vs_snr_db"]
     app.press("Ctrl+Right")
@@ -100,7 +100,7 @@ def test_presentation_thickens_fills_and_gives_everything_back(app):
     app.press("Esc")
     assert len(visible_cards(app)) == 5
     app.press("Esc")
-    assert (app.window.isFullScreen(), app.window.panes.shows("settings")) == (False, True)
+    assert (app.window.isFullScreen(), app.window.views.panes.shows("settings")) == (False, True)
 
 
 def test_a_clicker_reveals_curves_one_by_one_on_still_axes(app):

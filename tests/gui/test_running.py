@@ -106,7 +106,7 @@ def test_old_curves_stay_dimmed_until_new_ones_arrive(gated, gate):
 
 def test_a_failure_is_shown_as_text_and_the_lab_recovers(gated, gate):
     gate.broken, gate.allowed = 3, 10
-    page = gated.settle().window.page
+    page = gated.settle().window.views.page
     assert page.failure.isVisible()
     assert "RuntimeError: &lt;b&gt;broken&lt;/b&gt; step" in page.failure_text.text()
     assert total(gated) == 3
@@ -146,8 +146,9 @@ from PySide6.QtCore import QTimer
 
 def close_once_running(window, show=Window.show):
     show(window)
-    window.lesson.show()
-    window.session.updated.connect(lambda: window.session.has_result and QTimer.singleShot(0, window.close))
+    window.views.lesson.show()
+    session = window.views.session
+    session.updated.connect(lambda: session.has_result and QTimer.singleShot(0, window.close))
 
 Window.show = close_once_running
 sys.exit(main.main())

@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QStyleOptionComboBox
 
 from engine.course.lesson import Student
-from gui.typeset import typeset
+from engine.course.typeset import typeset
 
 
 def squeezed(parent):
@@ -21,17 +21,17 @@ def test_the_run_bar_and_the_editor_keep_their_words(open_window, editor):
     app = open_window(lab="gan", iterations=5).settle()
     app.press("F1")
     if editor:
-        app.window.tutor.sign_in(Student("Ada", "1"))
+        app.window.workspace.lessons.sign_in(Student("Ada", "1"))
         app.press("F6")
     app.settle()
-    assert app.window.page.pacing.speed.box.isVisible()
-    assert squeezed(app.window.transport) + squeezed(app.window.code) == []
+    assert app.window.views.page.pacing.speed.box.isVisible()
+    assert squeezed(app.window.transport) + squeezed(app.window.views.code) == []
     for card in app.canvas.cards.values():
         assert all(card.legend.rect().contains(chip.geometry()) for chip in card.legend.chips.values())
 
 
 def test_a_long_choice_ends_in_an_ellipsis(app):
-    box, option = app.window.page.form.preset_box, QStyleOptionComboBox()
+    box, option = app.window.views.page.form.preset_box, QStyleOptionComboBox()
     box.addItem("A long title " * 9)
     box.setCurrentIndex(box.count() - 1)
     box.initStyleOption(option)

@@ -87,7 +87,7 @@ def test_an_export_never_replaces_what_the_lab_reads(app, tmp_path):
     points = "u,v\n" + "".join(f"{n % 7},{n * n % 11 + n / 9}\n" for n in range(60))
     (tmp_path / "mine.csv").write_text(points)
     (tmp_path / "a.toml").write_text('lab = "gan"\ndata = "file"\npoints_file = "mine.csv"\niterations = 2')
-    app.window.open_any(tmp_path / "a.toml")
+    app.window.views.open_any(tmp_path / "a.toml")
     app.settle().refocus().press("Ctrl+Shift+E")
     app.settle().answer_file_dialog(tmp_path / "mine")
     app.answer("Replace it")
@@ -102,12 +102,12 @@ def test_remembers_its_layout_but_not_a_presentation(open_window):
         first.press(keys)
     first.window.close()
     window = open_window().window
-    assert (window.panes.shows("lesson"), window.panes.shows("settings"), window.theme.dark) == (
+    assert (window.views.panes.shows("lesson"), window.views.panes.shows("settings"), window.theme.dark) == (
         True,
         True,
         True,
     )
-    assert window.page.form.groups["Run"].header.isChecked()
+    assert window.views.page.form.groups["Run"].header.isChecked()
 
 
 def test_starts_with_damaged_preferences(open_window, tmp_path):
@@ -115,7 +115,7 @@ def test_starts_with_damaged_preferences(open_window, tmp_path):
         b"[General]\ngeometry=7\npanes=@ByteArray(x)\nscheme=a,b\nshow_settings=\xff"
     )
     app = open_window().settle()
-    assert app.window.panes.shows("settings")
+    assert app.window.views.panes.shows("settings")
     assert app.session.run.finished
 
 

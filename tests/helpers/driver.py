@@ -17,11 +17,11 @@ class Driver:
 
     @property
     def session(self):
-        return self.window.session
+        return self.window.views.session
 
     @property
     def canvas(self):
-        return self.window.canvas
+        return self.window.views.canvas
 
     def wait(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=30_000)
@@ -32,7 +32,7 @@ class Driver:
         return self
 
     def field(self, key):
-        form = self.window.page.form
+        form = self.window.views.page.form
         field = form.fields[key]
         header = form.groups[field.setting.control.group].header
         if not header.isChecked():

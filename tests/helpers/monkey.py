@@ -108,10 +108,10 @@ class Monkey:
                 if not self.answer_dialog():
                     self.rng.choices(list(moves), list(moves.values()))[0]()
                 self.spin(0)
-                error = self.window.session.error
+                error = self.window.views.session.error
                 assert error is None or isinstance(error, InputError), (
                     repr(error),
-                    self.window.session.settings,
+                    self.window.views.session.settings,
                     self.log,
                 )
             while self.answer_dialog():
@@ -187,7 +187,7 @@ class Monkey:
             box.activated.emit(index)
 
     def poke(self):
-        if cards := [card for card in self.window.canvas.cards.values() if card.isVisible()]:
+        if cards := [card for card in self.window.views.canvas.cards.values() if card.isVisible()]:
             self.log.append((card := self.rng.choice(cards)).key)
             QTest.mouseMove(card.plot.viewport(), self.spot(card.plot))
             self.drag(card.plot.viewport())
@@ -202,17 +202,17 @@ class Monkey:
         self.log.append(
             path := self.rng.choice([*sorted(self.folder.iterdir()), self.folder / "faces/0.png"])
         )
-        self.window.open_any(path)
+        self.window.views.open_any(path)
 
     def save_and_reopen(self):
         self.log.append("save and reopen")
-        desk = self.window.desk
+        desk = self.window.views.work
         desk.path = self.folder / "work.estlab"
-        desk.save(lambda: self.window.documents.open(desk.path))
+        desk.save(lambda: self.window.views.documents.open(desk.path))
 
     def check(self):
         """Once it rests, the screen shows the current settings at the current moment."""
-        session, canvas = self.window.session, self.window.canvas
+        session, canvas = self.window.views.session, self.window.views.canvas
         self.log.append("check")
         if session.playing:
             session.pause()

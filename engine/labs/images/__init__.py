@@ -84,6 +84,7 @@ IMAGES = LabEntry(
     GROUPS,
     product=_GENERATOR,
     touched=_touched,
+    for_own_data=True,
     numerics=2,
     records={"images": State, "learner": Learner},
 )

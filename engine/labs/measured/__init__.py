@@ -64,6 +64,7 @@ MEASURED = LabEntry(
     MeasuredLab,
     GROUPS,
     _COMMANDS,
+    for_own_data=True,
     numerics=2,
     records={"measured": State, "example": Example, "fitted": Fitted, "tally": Tally, "histogram": Histogram},
     migration=Migration(dropped=frozenset({"repeats_together"}), new_defaults=frozenset({"split"})),

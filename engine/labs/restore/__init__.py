@@ -110,6 +110,7 @@ RESTORE = LabEntry(
     speed="speed",
     product=Product("restored pictures"),
     touched=_touched,
+    for_own_data=True,
     numerics=2,
     records={"restore": State, "scored": Scored, "learner": Learner},
 )

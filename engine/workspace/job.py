@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from engine.cancel import Cancelled, obey, raise_if_cancelled
 from engine.charts import View
 from engine.compare import Ghost, with_ghosts
+from engine.course.typeset import equation_svg
 from engine.lab import Pace
 from engine.run import Position, Run, moved
-from gui.typeset import equation_svg
 
 THREAD_NAME = "estlab-job"
 _TICK, _SLOW_TICK, _SHORT_SEEK = 0.01, 0.15, 0.25  # seconds

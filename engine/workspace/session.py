@@ -1,24 +1,23 @@
-"""One lab at work: its settings, its run, and the runs drawn behind it. Widgets only watch it and call it."""
+"""One lab at work: its settings, its run, and the runs drawn behind it. Views only watch it and call it."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from enum import Enum, auto
-from typing import Any
-
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from typing import Any, NamedTuple
 
 from engine.compare import Ghost, ahead_ghost, branch_ghosts, pinned_ghost, shown_like
-from engine.course.work import Kept, LabWork
+from engine.course.work import Kept, LabWork, Sight
 from engine.errors import InputError
 from engine.lab import LabEntry
 from engine.labs import Experiment
 from engine.run import Position, Run, moved
 from engine.settings import Settings
 from engine.stored import stored_by
-from gui.branches import Branches
-from gui.history import History
-from gui.worker import Frame, Job
+from engine.workspace.branches import Branches
+from engine.workspace.events import Event
+from engine.workspace.history import History
+from engine.workspace.job import Frame, Job
 
 PAINT_SHARE = 0.1  # of the time, at most: painting holds the interpreter lock, which slows the worker
 _PACED_PAINT_SHARE = 0.6  # a run that waits for the clock has time to spare
@@ -34,15 +33,23 @@ class Mode(Enum):
     FAILED = auto()
 
 
-class Session(QObject):
-    settings_changed = Signal()
-    failed = Signal(object)
-    refused = Signal(str)  # a whole experiment, because of a lock
-    leaving = Signal()  # the run on screen is about to be changed or moved
-    updated = Signal()  # the frame, the mode or the staleness changed
+class Cover(NamedTuple):
+    """The result is hidden until the prediction in a lesson's step is made."""
 
-    def __init__(self, experiment: Experiment, parent: QObject) -> None:
-        super().__init__(parent)
+    step: int
+    can_reveal: bool
+
+
+class Session:
+    """While it is busy, its owner calls `poll` every `poll_ms` milliseconds, or else `wait`."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.settings_changed: Event[[]] = Event()
+        self.updated: Event[[]] = Event()  # The frame, the mode, the cover or the staleness has changed.
+        self.leaving: Event[[]] = Event()  # The run on screen is about to be changed or moved.
+        self.failed: Event[[Exception]] = Event()
+        self.refused: Event[[str]] = Event()  # A lock has refused a whole experiment.
+        self.panels_chosen: Event[[Sight, bool]] = Event()
         self.entry: LabEntry = experiment.entry
         self.history = History(experiment.settings)
         self.run = Run.begin(experiment.build())  # the latest moment known, for the current settings
@@ -52,6 +59,9 @@ class Session(QObject):
         self.error: Exception | None = None
         self.mode = Mode.PLAYING
         self.dimmed = False
+        self.panels = Sight()
+        self.cover: Cover | None = None
+        self.poll_ms = _POLL_MS[0]
         self.locked: frozenset[str] = frozenset()  # by a lesson
         self.revision = 0  # counts what the user has done here
         self._locked_at = experiment.settings
@@ -64,8 +74,6 @@ class Session(QObject):
         self._awaiting_first_frame = False
         self._restart_due = False
         self._last_frame = (0.0, 0.0)  # when it came, by the clock and by this thread's processor time
-        self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._poll)
         self._play(redraw=True)
 
     @property
@@ -141,31 +149,38 @@ class Session(QObject):
         if keys := settings.breaches(self._locked_at, self.locked):
             raise InputError(f"This step of the lesson locks {', '.join(keys[:6])}.", keys[0])
 
+    def set_cover(self, cover: Cover | None) -> None:
+        if cover != self.cover:
+            self.cover = cover
+            self.updated.emit()
+
+    def show_panels(self, panels: Sight, anew: bool = False) -> None:
+        """With `anew`, the curves that start hidden are hidden too."""
+        self.panels = panels
+        self.panels_chosen.emit(panels, anew)
+
     def kept(self) -> LabWork:
         branches = tuple(Kept.whole(self.entry, run.nearest(run.furthest)) for run in self.branches.runs)
-        return LabWork(
-            Kept.whole(self.entry, self.run),
-            Kept.moment(self.entry, self.pinned) if self.pinned else None,
-            branches,
-        )
+        pinned = Kept.moment(self.entry, self.pinned) if self.pinned else None
+        return LabWork(Kept.whole(self.entry, self.run), pinned, branches, self.panels)
 
     def restore(self, work: LabWork) -> None:
-        self.history, self.pinned = (
-            History(work.current.run.lab.settings),
-            work.pinned.run if work.pinned else None,
-        )
-        self.revisit(work.current, [kept.run for kept in work.branches])
+        self.history = History(work.current.run.lab.settings)
+        self.pinned = work.pinned.run if work.pinned else None
+        self.revisit(work)
 
-    def revisit(self, kept: Kept, branches: Sequence[Run] = ()) -> None:
-        """Shows a stored run, paused, and computes nothing again."""
+    def revisit(self, work: LabWork) -> None:
+        """Show a saved run, paused, and compute nothing again."""
+        kept = work.current
         self.history.push(kept.run.lab.settings)
         self.run, self.branches = kept.as_shown(), Branches()
-        self.branches.runs = list(branches)
+        self.branches.runs = [branch.run for branch in work.branches]
         if self.has_result:
             self._go(kept.shown, Mode.PAUSED)
         else:
             self._play(redraw=True)
         self.settings_changed.emit()
+        self.show_panels(work.sight)
 
     def undo(self) -> None:
         self.history.move(-1)
@@ -272,7 +287,7 @@ class Session(QObject):
         self._job, self.mode = Job(self.run, goal, pace, self._behind(), redraw), mode
         self.error = self.error if mode is Mode.FAILED else None
         self._job_began, self._awaiting_first_frame = time.perf_counter(), redraw or not self.has_result
-        self._timer.start(_POLL_MS[0])
+        self.poll_ms = _POLL_MS[0]
         self.updated.emit()
 
     def _behind(self) -> list[Ghost]:
@@ -296,9 +311,14 @@ class Session(QObject):
             self._job.cancel()
             self._leaving = [job for job in (*self._leaving, self._job) if job.alive]
         self._job, self._awaiting_first_frame, self._restart_due = None, False, False
-        self._timer.stop()
 
-    def _poll(self) -> None:
+    def wait(self) -> None:
+        while self.busy:
+            time.sleep(self.poll_ms / 1000)
+            self.poll()
+
+    def poll(self) -> None:
+        """Take the job's newest frame, and ask for the next when that is due."""
         job = self._job
         if job is None:
             return
@@ -307,7 +327,7 @@ class Session(QObject):
         late = self._awaiting_first_frame and now - self._job_began > _FIRST_FRAME_GRACE
         if frame is not None:
             self.frame, self.dimmed, self._awaiting_first_frame = frame, False, False
-            self._timer.setInterval(_POLL_MS[1])
+            self.poll_ms = _POLL_MS[1]
             self._last_frame = now, time.thread_time()
             if not self._restart_due:
                 self.run = frame.run

@@ -1,45 +1,43 @@
-"""Plays lessons: sets up each step in its lab, and keeps the answers."""
+"""Plays lessons: it sets up each step in its lab, and keeps the answers."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
-
-from PySide6.QtCore import QObject, Signal
 
 from engine.charts import short
 from engine.course.lesson import Lesson, Question, Scene, Student, filled_in
 from engine.course.library import as_opened
 from engine.course.work import Answer, Kept, LabWork, Sight, Sitting, free_changes
 from engine.errors import InputError
-from engine.files.resources import linked_experiment
 from engine.labs import Experiment
+from engine.workspace.events import Event
+from engine.workspace.open_labs import OpenLabs
+from engine.workspace.session import Cover, Session
 
-if TYPE_CHECKING:
-    from gui.window import Window
 
-
-class Tutor(QObject):
-    changed = Signal()
-    choice_wanted = Signal()
-    report_wanted = Signal()
-    student_wanted = Signal()
-
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
-        self._window = window
+class LessonPlayer:
+    def __init__(self, labs: OpenLabs) -> None:
         self.student: Student | None = None
-        self.keep_typing: Callable[[], bool] = lambda: True
+        self.typing: dict[Question, str] = {}  # It holds what stands in this step's fields, kept or not.
+        self.changed: Event[[]] = Event()
+        self.signed_in: Event[[]] = Event()
+        self.opened: Event[[]] = Event()
+        self.uncovered: Event[[]] = Event()
+        self.answer_refused: Event[[Question, str]] = Event()
+        self.student_needed: Event[[Callable[[], object]]] = Event()  # It passes on what to do afterwards.
+        self._labs = labs
         self._sittings: dict[str, Sitting] = {}  # by title
-        self._title: str | None = None  # with none, the lesson is that of the lab in sight
-        self._left: dict[Scene | None, LabWork] = {}  # what the user made of the scenes that they have left
-        self._revision = 0  # of the scene's lab, when it was entered
-        self._revealed: set[str] = set()  # by a lecturer, and so not answers
+        self._title: str | None = None  # With none, the lesson is that of the current lab.
+        self._left: dict[Scene | None, LabWork] = {}  # It holds what the user made of the scenes they left.
+        self._revision = 0  # It is the revision of the scene's lab when the scene was entered.
+        self._revealed: set[str] = set()  # A lecturer has uncovered these questions without an answer.
+        labs.shown.connect(self._follow_lab)
+        labs.added.connect(lambda session: session.leaving.connect(self._keep_sound_typing))
 
     @property
     def sitting(self) -> Sitting:
         if self._title is not None:
             return self._sittings[self._title]
-        guide = as_opened(self._window.session.entry.name)
+        guide = as_opened(self._labs.current.entry.name)
         return replace(self._sittings.get(guide.title, Sitting(guide)), step=0)
 
     @property
@@ -48,7 +46,7 @@ class Tutor(QObject):
 
     @property
     def sittings(self) -> tuple[Sitting, ...]:
-        """Those with something to keep, and first the one in sight."""
+        """These are the lessons with something to keep. The current one comes first."""
         others = (s for title, s in self._sittings.items() if title != self._title and s.answers)
         return (self.sitting, *others) if self.under_way else tuple(others)
 
@@ -60,19 +58,23 @@ class Tutor(QObject):
     def experiment(self) -> Experiment | None:
         return self.scene.experiment_for(self.student) if self.scene else None
 
+    @property
+    def _scene_session(self) -> Session | None:
+        return self._labs.sessions.get(self.scene.experiment.entry.name) if self.scene else None
+
     def restore(self, student: Student | None, sittings: Sequence[Sitting]) -> None:
         """The labs already show what was saved, so the step only locks and covers."""
-        self.student, self._revealed, self._left, self._revision = student, set(), {}, -1
+        self.student, self.typing, self._revealed, self._left, self._revision = student, {}, set(), {}, -1
         self._sittings = {sitting.lesson.title: sitting for sitting in sittings}
         self._title = next(iter(self._sittings), None)
         self._hold()
-        self.changed.emit()
 
     def sign_in(self, student: Student) -> None:
         before, self.student = self.experiment, student
         if self.experiment != before:
             self._left = {}
             self.set_up()
+        self.signed_in.emit()
         self.changed.emit()
 
     def open(self, lesson: Lesson, step: int | None = None) -> None:
@@ -82,14 +84,14 @@ class Tutor(QObject):
         old = self._sittings.get(lesson.title, Sitting(lesson))
         step = min(old.step if step is None else step, len(lesson.steps) - 1)
         step = 0 if lesson.needs_student and not self.student else step
-        self._sittings[lesson.title] = Sitting(lesson, step, old.answers)
-        self._title, self._revealed, self._left = lesson.title, set(), {}
-        self._window.lesson.show()
+        self._keep(Sitting(lesson, step, old.answers))
+        self._revealed, self._left = set(), {}
+        self.opened.emit()
         self.set_up()
 
-    def lab_shown(self, name: str) -> None:
+    def _follow_lab(self) -> None:
         """A lab's own lesson gives way to that of the next lab. Any other lesson stays."""
-        guides = (as_opened(lab).text for lab in self._window.pages if lab != name)
+        guides = (as_opened(lab).text for lab in self._labs.sessions if lab != self._labs.current.entry.name)
         if self.under_way and self.sitting.lesson.text in guides and self.keep_typing():
             self._title = None
             self._hold()
@@ -99,13 +101,12 @@ class Tutor(QObject):
         self.go(self.sitting.step + by)
 
     def go(self, step: int) -> None:
-        sitting, before = self.sitting, self.scene
+        sitting, before, session = self.sitting, self.scene, self._scene_session
         if sitting.lesson.needs_student and not self.student:
-            self._window.desk.ask_student(lambda: self.go(step))
+            self.student_needed.emit(lambda: self.go(step))
         elif 0 <= step < len(sitting.lesson.steps) and self.keep_typing():
-            page = self._window.pages.get(before.experiment.entry.name) if before else None
-            if before and page and page.session.revision > self._revision:
-                self._left[before] = replace(page.session.kept(), sight=page.canvas.sight)
+            if session and session.revision > self._revision:
+                self._left[before] = session.kept()
             self._keep(replace(self.sitting, step=step))
             if self.scene is not before:
                 self._enter(self._left.get(self.scene))
@@ -116,41 +117,39 @@ class Tutor(QObject):
         self._enter(None)
 
     def _enter(self, left: LabWork | None) -> None:
-        """As the user left this scene, or else as the lesson has it."""
-        for page in self._window.pages.values():
-            page.session.lock(None)
+        """Set up the scene as the user left it, or else as the lesson has it."""
+        for session in self._labs.sessions.values():
+            session.lock(None)
         if left:
-            self._window.show_lab(left.current.entry.name)
-            self._window.session.revisit(left.current, [kept.run for kept in left.branches])
-            self._window.canvas.show_sight(left.sight)
-        elif self.scene and (experiment := self.experiment):
-            self._window.open_experiment(experiment)
-            page = self._window.page
-            if page.session.branches.runs:  # of the step before, whose settings were much the same
-                page.session.forget_branches()
-            if self.scene.position is not None:
-                page.session.head_for(self.scene.goal(page.session.run.lab))
-            page.canvas.show_sight(
-                Sight(self.scene.panel, bool(self.scene.panel), self.scene.hidden), anew=True
-            )
-        self._revision = self._window.session.revision
+            self._labs.show(left.current.entry.name)
+            self._labs.current.revisit(left)
+        elif (scene := self.scene) and (experiment := self.experiment):
+            self._labs.open(experiment)
+            session = self._labs.current
+            if session.branches.runs:  # They are from the step before, whose settings were much the same.
+                session.forget_branches()
+            if scene.position is not None:
+                session.head_for(scene.goal(session.run.lab))
+            session.show_panels(Sight(scene.panel, bool(scene.panel), scene.hidden), anew=True)
+        self._revision = self._labs.current.revision
         self._hold()
-        self.changed.emit()
 
     def _hold(self) -> None:
+        """Lock and cover the scene's lab, and free the others."""
         scene, experiment = self.scene, self.experiment
-        for name, page in self._window.pages.items():
-            if scene and experiment and name == experiment.entry.name:
-                page.session.lock(experiment.settings, scene.locked)
-                waiting = (
-                    n for n, question in self.sitting.lesson.questions() if question in self.covering()
-                )
-                page.cover(next(waiting, None), can_reveal=not self.sitting.lesson.hand_in)
+        for session in self._labs.sessions.values():
+            if scene and experiment and session is self._scene_session:
+                lesson = self.sitting.lesson
+                session.lock(experiment.settings, scene.locked)
+                waiting = (n for n, question in lesson.questions() if question in self.covering())
+                session.set_cover(next((Cover(n, not lesson.hand_in) for n in waiting), None))
             else:
-                page.session.lock(None)
-                page.cover(None)
+                session.lock(None)
+                session.set_cover(None)
+        self.changed.emit()
 
     def covering(self) -> list[Question]:
+        """List the predictions that the scene's result waits for."""
         sitting = self.sitting
         asked = (q for n, q in sitting.lesson.questions() if sitting.lesson.steps[n].scene is self.scene)
         return [q for q in asked if q.predict and q.id not in {*sitting.answers, *self._revealed}]
@@ -165,43 +164,53 @@ class Tutor(QObject):
 
     def _uncover(self) -> None:
         """A run that is there to be watched plays again, since it began behind the cover."""
-        page, scene = self._window.page, self.scene
-        was_covered = page.canvas.covered
+        session, scene = self._labs.current, self.scene
+        was_covered = session.cover is not None
         self._hold()
-        self.changed.emit()
-        if scene and was_covered and not page.canvas.covered:
-            page.canvas.setFocus()
-            if page.session.run.lab.pace and scene.position is None:
-                page.session.apply(page.session.settings)
+        if scene and was_covered and session.cover is None:
+            self.uncovered.emit()
+            if session.run.lab.pace and scene.position is None:
+                session.apply(session.settings)
 
-    def click(self, forwards: bool) -> None:
-        """A clicker uncovers the result, then shows the step's hidden curves one by one, then goes on."""
-        canvas, scene = self._window.canvas, self.scene
-        held = [key for key in canvas.legend.chips if scene and key in scene.hidden & canvas.hidden]
-        if forwards and self.covering():
-            self.reveal()
-        elif forwards and held:
-            canvas.toggle(held[0])
-        else:
-            self.move(1 if forwards else -1)
+    @property
+    def pending(self) -> dict[Question, str]:
+        """These answers are typed and not yet kept. A prediction is given only on purpose."""
+        answers = self.sitting.answers if self.typing else {}
+        kept = {question: answers.get(question.id, Answer("")).text for question in self.typing}
+        return {q: text for q, text in self.typing.items() if text != kept[q] and not q.predict}
 
-    def with_answers(self, given: Iterable[tuple[Question, str]]) -> Sitting:
-        """Each keeps the step's lab as it is now. An empty text takes an answer back."""
-        answers = dict(self.sitting.answers)
-        page = self._window.pages.get(self.scene.experiment.entry.name) if self.scene else None
-        for question, text in given:
+    def sound_typing(self) -> dict[Question, str]:
+        return {question: text for question, text in self.pending.items() if not question.objection(text)}
+
+    def keep_typing(self) -> bool:
+        """Keep the answers that were typed and left. Return False if one is refused."""
+        return all(self.answer(question, text) for question, text in self.pending.items())
+
+    def _keep_sound_typing(self) -> None:
+        """Keep answers while the run that they were read from is still there."""
+        for question, text in self.sound_typing().items():
+            self.answer(question, text)
+
+    def with_answers(self, given: Mapping[Question, str]) -> Sitting:
+        """Each answer keeps the step's lab as it is now. An empty text takes an answer back."""
+        answers, session = dict(self.sitting.answers), self._scene_session
+        for question, text in given.items():
             answers.pop(question.id, None)
-            if text and page:
-                answers[question.id] = Answer(
-                    text, Kept.moment(page.session.entry, page.session.run), page.canvas.sight
-                )
+            if text and session:
+                answers[question.id] = Answer(text, Kept.moment(session.entry, session.run), session.panels)
             elif text:
                 answers[question.id] = Answer(text)
         return replace(self.sitting, answers=answers)
 
-    def answer(self, question: Question, text: str) -> None:
-        self._keep(self.with_answers([(question, text)]))
+    def answer(self, question: Question, text: str) -> bool:
+        """Return False if the answer is refused."""
+        if objection := question.objection(text):
+            self.answer_refused.emit(question, objection)
+            return False
+        self.typing.pop(question, None)
+        self._keep(self.with_answers({question: text}))
         self._uncover()
+        return True
 
     def _keep(self, sitting: Sitting) -> None:
         self._title = sitting.lesson.title
@@ -210,12 +219,8 @@ class Tutor(QObject):
     def show_evidence(self, question: Question) -> None:
         answer = self.sitting.answers[question.id]
         if (kept := answer.evidence) is not None:
-            self._window.show_lab(kept.entry.name)
-            self._window.session.revisit(kept)
-            self._window.canvas.show_sight(answer.sight)
-
-    def follow_link(self, link: str) -> None:
-        self._window.open_experiment(linked_experiment(link))
+            self._labs.show(kept.entry.name)
+            self._labs.current.revisit(LabWork(kept, sight=answer.sight))
 
     def changes_behind(self, question: Question) -> str:
         """Spell out the settings that the student had changed when giving this answer."""

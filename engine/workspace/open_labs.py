@@ -1,0 +1,78 @@
+"""The labs that the user has opened, of which one is current."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from engine.course.work import LabWork
+from engine.errors import InputError
+from engine.lab import LabEntry
+from engine.labs import Experiment
+from engine.workspace.events import Event
+from engine.workspace.session import Session
+
+
+class OpenLabs:
+    def __init__(self, entries: Mapping[str, LabEntry]) -> None:
+        self.entries = entries
+        self.sessions: dict[str, Session] = {}
+        self.added: Event[[Session]] = Event()
+        self.removed: Event[[Session]] = Event()
+        self.shown: Event[[]] = Event()
+        self._current = ""
+        self._interrupted: set[str] = set()  # These were playing when the user left them.
+
+    @property
+    def current(self) -> Session:
+        return self.sessions[self._current]
+
+    def show(self, name: str) -> None:
+        """The lab that is left waits, so that it takes no time from the current one."""
+        if name not in self.sessions:
+            self._add(Experiment(self.entries[name], self.entries[name].settings()))
+        self._current = name
+        for other, session in self.sessions.items():
+            if other != name and session.playing:
+                session.pause()
+                self._interrupted.add(other)
+        if name in self._interrupted and not self.current.playing:
+            self.current.play()
+        self._interrupted.discard(name)
+        self.shown.emit()
+
+    def open(self, experiment: Experiment) -> None:
+        if experiment.entry.name in self.sessions:
+            self.sessions[experiment.entry.name].apply(experiment.settings)
+        else:
+            self._add(experiment)
+        self.show(experiment.entry.name)
+
+    def hand_over(self, name: str, changes: Mapping[str, Any]) -> None:
+        """The lab keeps its other settings, unless they do not go with these."""
+        entry = self.entries[name]
+        settings = self.sessions[name].settings if name in self.sessions else entry.settings()
+        try:
+            settings = settings.changed(changes)
+        except InputError:
+            settings = entry.settings.of(changes)
+        self.open(Experiment(entry, settings))
+
+    def replace(self, saved: Mapping[str, LabWork], current: str) -> None:
+        old, self._interrupted = list(self.sessions.values()), set()
+        self.close()
+        self.sessions = {}
+        for lab in saved.values():
+            self._add(Experiment(lab.current.entry, lab.current.run.lab.settings)).restore(lab)
+        self.show(current)
+        for session in old:
+            self.removed.emit(session)
+
+    def close(self) -> None:
+        for session in self.sessions.values():
+            session.close()
+
+    def _add(self, experiment: Experiment) -> Session:
+        session = self.sessions[experiment.entry.name] = Session(experiment)
+        if self._current not in self.sessions:
+            self._current = experiment.entry.name
+        self.added.emit(session)
+        return session

@@ -1,0 +1,180 @@
+"""The views of a workspace, side by side, and the actions that involve several of them."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
+
+from engine.course.documents import Document, data_kinds
+from engine.course.lesson import Lesson
+from engine.course.work import Work
+from engine.workspace.session import Session
+from engine.workspace.workspace import Workspace
+from gui.course.authoring import LessonChooser, SourcePane
+from gui.course.coding import CodePane
+from gui.course.editor import EditorPane
+from gui.course.pane import LessonPane
+from gui.course.report import ask_to_report
+from gui.course.work_dialogs import WorkDialogs
+from gui.dialogs import FOLDER_PROPERTY
+from gui.documents import Documents
+from gui.page import Page
+from gui.panes import Panes
+from gui.plot.canvas import Canvas
+from gui.preferences import Preferences
+from gui.theme import Theme
+
+
+class Views(QObject):
+    page_added = Signal(object)
+    changed = Signal()
+
+    def __init__(
+        self, window: QMainWindow, workspace: Workspace, theme: Theme, preferences: Preferences
+    ) -> None:
+        super().__init__(window)
+        self.window, self.workspace, self.theme, self._preferences = window, workspace, theme, preferences
+        self.labs, self.lessons = workspace.labs, workspace.lessons
+        self.pages: dict[Session, Page] = {}
+        self.work, self.documents = WorkDialogs(window, workspace), Documents(window, workspace)
+        self.lesson = LessonPane(theme, workspace)
+        self.code = CodePane(theme, workspace, self.work)
+        self.source = SourcePane(theme, workspace, self.work, self.documents)
+        self._forms, self._stack = QStackedWidget(), QStackedWidget()
+        sides = {"settings": self._forms, "lesson": self.lesson, "code": self.code, "source": self.source}
+        self.panes = Panes(self._stack, sides)
+
+        self.labs.added.connect(self._add_page)
+        self.labs.removed.connect(lambda session: self.pages.pop(session).discard())
+        self.labs.shown.connect(self._show_page)
+        self.lessons.uncovered.connect(lambda: self.canvas.setFocus())
+        workspace.loaded.connect(self._follow_folder)
+        self.work.about_to_save.connect(lambda: self.page.form.commit_typing())
+        self.documents.opened.connect(self.open_document)
+        self.lesson.choice_wanted.connect(self.choose_lesson)
+        self.lesson.report_wanted.connect(self.write_report)
+        self.lesson.student_wanted.connect(self.work.ask_student)
+        for editor in (self.code, self.source):
+            editor.wanted.connect(partial(self._show_editor, editor))
+            editor.closed.connect(self._give_room_back)
+
+    @property
+    def session(self) -> Session:
+        return self.labs.current
+
+    @property
+    def page(self) -> Page:
+        return self.pages[self.session]
+
+    @property
+    def canvas(self) -> Canvas:
+        return self.page.canvas
+
+    def has_panels(self) -> bool:
+        return self.canvas.view is not None and not self.canvas.covered
+
+    def _add_page(self, session: Session) -> None:
+        entry, remembered = session.entry, self._preferences.get
+        groups = {
+            group: remembered(f"{entry.name}/{group}", is_open) for group, is_open in entry.groups.items()
+        }
+        page = self.pages[session] = Page(session, self.theme, groups)
+        self._stack.addWidget(page)
+        self._forms.addWidget(page.form)
+        page.form.editor_wanted.connect(self.code.open)
+        page.table_wanted.connect(partial(self.documents.ask_to_export_table, page))
+        page.reveal_wanted.connect(self.lessons.reveal)
+        self.page_added.emit(page)
+
+    def _show_page(self) -> None:
+        self._stack.setCurrentWidget(self.page)
+        self._forms.setCurrentWidget(self.page.form)
+        for page in self.pages.values():
+            page.show_controls(page is self.page)
+        self.canvas.setFocus()
+        self.changed.emit()
+
+    def _follow_folder(self) -> None:
+        self.window.setProperty(
+            FOLDER_PROPERTY, str(self.workspace.path.parent) if self.workspace.path else ""
+        )
+
+    def _show_editor(self, pane: EditorPane) -> None:
+        self.panes.show_editor(pane)
+        pane.editor.setFocus()
+        self.changed.emit()
+
+    def _give_room_back(self) -> None:
+        self.panes.give_room_back()
+        self.canvas.setFocus()
+
+    def open_document(self, document: Document, path: Path | None) -> None:
+        if isinstance(document, Work):
+            self.work.replace_with(document, path)
+        elif isinstance(document, Lesson):
+            self.lessons.open(document)
+        else:
+            self.workspace.experiment_path = path
+            self.labs.open(document)
+
+    def open_any(self, path: Path) -> None:
+        """Data go to the current lab if it has a use for them, and otherwise to the first lab that has."""
+        kinds, for_data = data_kinds(path), (lab for lab in self.labs.entries.values() if lab.for_own_data)
+        for entry in (self.session.entry, *for_data) if kinds else ():
+            settings = self.session.settings if entry is self.session.entry else entry.settings()
+            for key, setting in settings.declared().items():
+                if setting.control.file in kinds and settings.applies(key):
+                    self.labs.show(entry.name)
+                    self._forms.show()
+                    self.page.form.take_file(key, path)
+                    return
+        self.documents.open(path)
+
+    def choose_lesson(self) -> None:
+        LessonChooser(self.window, self.lessons, self.source).open()
+
+    def choose_preset(self) -> None:
+        self._forms.show()
+        self.page.form.ensureWidgetVisible(self.page.form.preset_box)
+        self.page.form.preset_box.showPopup()
+
+    def move_in_lesson(self, by: int) -> None:
+        self.lesson.show()
+        self.lessons.move(by)
+
+    def write_report(self) -> None:
+        self.work.with_student(partial(ask_to_report, self.window, self.workspace, self.work.reported.emit))
+
+    def present(self, on: bool) -> None:
+        if on == self.theme.presenting:
+            return
+        self.panes.present(on, with_lesson=self.lessons.under_way)
+        self.theme.present(on)
+        state, full = self.window.windowState(), Qt.WindowState.WindowFullScreen
+        self.window.setWindowState(state | full if on else state & ~full)
+        self.canvas.setFocus()
+
+    def escape(self) -> None:
+        if self.canvas.filled:
+            self.canvas.fill(False)
+        else:
+            self.present(False)
+        self.canvas.read_next(0)
+        self.canvas.setFocus()
+
+    def click(self, forwards: bool) -> None:
+        """A clicker reveals what is held back. Then it goes on in the lesson, or else in the run."""
+        canvas, scene, by = self.canvas, self.lessons.scene, 1 if forwards else -1
+        playing_lesson = self.theme.presenting and self.lessons.under_way
+        held = [key for key in canvas.legend.chips if scene and key in scene.hidden & canvas.hidden]
+        if canvas.revealing and (canvas.hidden or not playing_lesson):
+            canvas.reveal(forwards)
+        elif not playing_lesson:
+            self.session.step(by)
+        elif forwards and self.lessons.covering():
+            self.lessons.reveal()
+        elif forwards and held:
+            canvas.toggle(held[0])
+        else:
+            self.lessons.move(by)
