@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from engine.course.documents import Document
-    from engine.selftest import Check
+    from engine.cli.selftest import Check
+    from engine.workspace.documents import Document
 
 
 def use_one_blas_thread() -> None:
@@ -29,7 +29,7 @@ class _Desktop:
     """Loads Qt only when it is needed."""
 
     def open_window(self, document: "Document | None", path: Path | None, refusal: str) -> int:
-        from engine.errors import InputError
+        from engine.core.errors import InputError
 
         if not _has_display():
             raise InputError("There is no display for the window. Try: estlab run linear-note --out results")

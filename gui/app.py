@@ -10,8 +10,8 @@ from PySide6.QtCore import QEvent, QObject, QSettings, QTimer
 from PySide6.QtGui import QFileOpenEvent, QFont
 from PySide6.QtWidgets import QApplication
 
-from engine.course.documents import Document
 from engine.labs import LABS, Experiment
+from engine.workspace.documents import Document
 from gui.crashes import CrashReporter
 from gui.preferences import Preferences
 from gui.window import Window

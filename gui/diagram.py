@@ -5,8 +5,8 @@ from PySide6.QtGui import QColor, QFontInfo, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QWidget
 
-from engine.charts import Diagram, Node
-from engine.course.typeset import EQUATION_INK, EQUATION_SIZE
+from engine.core.charts import Diagram, Node
+from engine.lessons.typeset import EQUATION_INK, EQUATION_SIZE
 from gui.theme import Theme
 
 _CENTRED = Qt.AlignmentFlag.AlignCenter

@@ -8,14 +8,14 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QWidget
 
-from engine.course.documents import Document, read_document
-from engine.errors import InputError
+from engine.core.errors import InputError
 from engine.files.archives import npz_bytes
-from engine.files.attachments import FILE_KINDS
+from engine.files.data_files import FILE_KINDS
 from engine.files.disk import write_files
 from engine.files.experiments import save_experiment
 from engine.files.exports import is_input, panel_bytes, panel_table, table_text
 from engine.labs import LABS
+from engine.workspace.documents import Document, read_document
 from engine.workspace.workspace import Workspace
 from gui import dialogs
 from gui.page import Page

@@ -8,11 +8,11 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from engine.charts import Touch
-from engine.errors import InputError
+from engine.core.charts import Touch
+from engine.core.errors import InputError
+from engine.core.lab import Command, Stride
+from engine.core.stored import stored_by
 from engine.files.disk import append_to_log
-from engine.lab import Command, Stride
-from engine.stored import stored_by
 from engine.workspace.session import Session
 from gui.controls import command_button, keep_keys, text_label
 from gui.crashes import details_of, log_path
@@ -86,7 +86,7 @@ class Page(QWidget):
         self._details = ""
         self.session.updated.connect(self._refresh)
         self.session.failed.connect(self._log_failure)
-        self.session.panels_chosen.connect(self.canvas.show_sight)
+        self.session.panels_chosen.connect(self.canvas.show_panel_state)
         self.canvas.changed.connect(self._note_panels)
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._poll)
@@ -109,7 +109,7 @@ class Page(QWidget):
             self._timer.stop()
 
     def _note_panels(self) -> None:
-        self.session.panels = self.canvas.sight
+        self.session.panels = self.canvas.panel_state
 
     def _follow_cover(self) -> None:
         if cover := self.session.cover:

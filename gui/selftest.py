@@ -11,14 +11,14 @@ from PySide6.QtCore import QEventLoop, QSettings, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-from engine.course.lesson import Student
-from engine.course.library import SHIPPED, as_opened, shipped_lesson
+from engine.cli.selftest import Check, expect
 from engine.course.marking import verify
 from engine.course.report import report_parts
-from engine.course.work_reader import read_work
-from engine.course.work_writer import save_work
 from engine.labs import LABS
-from engine.selftest import Check, expect
+from engine.lessons.lesson import Student
+from engine.lessons.library import BUNDLED, as_opened, bundled_lesson
+from engine.workspace.work_reader import read_work
+from engine.workspace.work_writer import save_work
 from gui.app import dispose, start_qt
 from gui.course.report import pdf_bytes
 from gui.preferences import Preferences
@@ -47,7 +47,7 @@ def window_checks(folder: Path) -> Iterator[Check]:
     try:
         for lab in LABS:
             yield f"window of {lab}, on {app.platformName()}", partial(strictly, _window, lab)
-        for name in SHIPPED:
+        for name in BUNDLED:
             yield f"lesson of {name}", partial(strictly, _lesson, name)
         yield (
             "own estimator, saved work, report and marking",
@@ -87,7 +87,7 @@ def _window(window: Window, lab: str) -> None:
 
 
 def _lesson(window: Window, name: str) -> None:
-    lesson = shipped_lesson(name)
+    lesson = bundled_lesson(name)
     window.workspace.lessons.open(lesson)
     _wait(lambda: all(text.ready for text in window.views.lesson.texts))
     expect(

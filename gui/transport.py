@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QWidget
 
-from engine.stored import stored_by
+from engine.core.stored import stored_by
 from engine.workspace.session import Mode, Session
 from gui.controls import Slider, keep_keys
 from gui.form.fields import ChoiceField

@@ -6,10 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
-from engine.course.documents import Document, data_kinds
-from engine.course.lesson import Lesson
-from engine.course.work import Work
+from engine.lessons.lesson import Lesson
+from engine.workspace.documents import Document, data_kinds
 from engine.workspace.session import Session
+from engine.workspace.work import Work
 from engine.workspace.workspace import Workspace
 from gui.course.authoring import LessonChooser, SourcePane
 from gui.course.coding import CodePane

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QLabel, QMainWindow, QMenu
 
-from engine.lab import LabEntry
+from engine.core.lab import LabEntry
 from engine.labs import Experiment
 from engine.workspace.workspace import Workspace
 from gui.commands import menu_layout

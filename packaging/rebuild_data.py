@@ -39,10 +39,10 @@ def rebuild(name: str) -> None:
     import numpy as np
     import pictures
 
+    from engine.core.run import Run
     from engine.files.archives import npz_bytes
     from engine.labs.images import IMAGES
-    from engine.labs.picture_sets import MODELS, set_arrays
-    from engine.run import Run
+    from engine.parts.picture_sets import MODELS, set_arrays
 
     everything = getattr(pictures, name)(TRAINING[name])
     (DATA / f"{name}.npz").write_bytes(npz_bytes(set_arrays(*np.split(everything, [TRAINING[name]]))))

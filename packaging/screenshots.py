@@ -16,14 +16,14 @@ DOCS = Path(__file__).resolve().parent.parent / "docs"
 
 
 def _mid_update(window: "Window") -> None:
-    from engine.run import Position
+    from engine.core.run import Position
 
     window.views.session.head_for(Position(1500, 9))
 
 
 def _sheet(window: "Window") -> None:
-    from engine.course.lesson import Student
-    from engine.course.library import as_opened
+    from engine.lessons.lesson import Student
+    from engine.lessons.library import as_opened
 
     window.workspace.lessons.sign_in(Student("Student", "1"))
     window.workspace.lessons.open(as_opened("sheet-1"), 8)

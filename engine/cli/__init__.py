@@ -13,21 +13,21 @@ from pathlib import Path
 from typing import Protocol
 
 from engine import VERSION
-from engine.attached import Attached
 from engine.cli.course import add_course_commands
 from engine.cli.printing import aligned, printable
-from engine.course.documents import Document, data_kinds, read_document
-from engine.course.library import LECTURES, SHEETS, as_opened
-from engine.errors import InputError
+from engine.cli.selftest import Check, engine_checks, run_checks
+from engine.core.data_file import DataFile
+from engine.core.errors import InputError
+from engine.core.own_code import RUNNER
+from engine.core.run import Run
+from engine.core.settings import did_you_mean
 from engine.files.experiments import parse_experiment, read_experiment, template_text
 from engine.files.exports import FIGURE_FORMATS
 from engine.files.resources import presets
 from engine.files.results import ResultsFolder
 from engine.labs import LABS, Experiment, find_lab
-from engine.own_code import RUNNER
-from engine.run import Run
-from engine.selftest import Check, engine_checks, run_checks
-from engine.settings import did_you_mean
+from engine.lessons.library import LECTURES, SHEETS, as_opened
+from engine.workspace.documents import Document, data_kinds, read_document
 
 _COMMANDS = ("run", "verify", "lesson", "presets", "template", "selftest")
 
@@ -151,7 +151,7 @@ def _run(options: argparse.Namespace) -> int:
 
     progress = run.lab.progress(run.index)
     print(f"{experiment.entry.name}: {progress.done:,} {progress.unit} in {seconds:.1f} s\n")
-    files = (value for _, value in experiment.settings if isinstance(value, Attached))
+    files = (value for _, value in experiment.settings if isinstance(value, DataFile))
     for remark in filter(
         None, [*(f"{file.name}: {file.about}" for file in files if file.about), experiment.settings.remark()]
     ):

@@ -5,18 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from engine.cli.printing import aligned, printable
-from engine.course.lesson import Lesson, Student
-from engine.course.library import (
-    SHIPPED,
-    read_lesson,
-    save_student_copy,
-    shipped_lesson,
-)
+from engine.core.errors import InputError
 from engine.course.marking import handed_in, verify
 from engine.course.marks_file import brief_table, read_marks, save_marks
-from engine.course.rehearsal import rehearse
-from engine.errors import InputError
 from engine.files.disk import make_folder
+from engine.lessons.lesson import Lesson, Student
+from engine.lessons.library import (
+    BUNDLED,
+    bundled_lesson,
+    read_lesson,
+    save_student_copy,
+)
+from engine.lessons.rehearsal import rehearse
 
 
 def add_course_commands(commands: Any) -> None:
@@ -33,7 +33,7 @@ def add_course_commands(commands: Any) -> None:
 
     lesson = commands.add_parser("lesson", help="play a lesson with no window, and print its answers")
     lesson.add_argument(
-        "source", metavar="FILE_OR_NAME", help=f"a lesson (.md), or one of {', '.join(SHIPPED)}"
+        "source", metavar="FILE_OR_NAME", help=f"a lesson (.md), or one of {', '.join(BUNDLED)}"
     )
     lesson.add_argument("--student", metavar="ID", help="with the settings that this student gets")
     lesson.add_argument(
@@ -44,8 +44,8 @@ def add_course_commands(commands: Any) -> None:
 
 def _read_lesson(source: str) -> Lesson:
     return (
-        shipped_lesson(source)
-        if source in SHIPPED and not Path(source).is_file()
+        bundled_lesson(source)
+        if source in BUNDLED and not Path(source).is_file()
         else read_lesson(Path(source))
     )
 

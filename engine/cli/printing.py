@@ -1,6 +1,6 @@
 """Text for the terminal."""
 
-from engine.lab import Table
+from engine.core.lab import Table
 
 
 def printable(text: str) -> str:

@@ -1,1 +1,1 @@
-"""Teaching with the labs: lessons, a student's saved work, and marking it."""
+"""Marking handed-in work, and the student's report."""

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.course.trees import leaves, traces
-from engine.lab import Cell, Table
-from engine.maths import Array
-from engine.maths.trace import Trace
+from engine.core import Array
+from engine.core.lab import Cell, Table
+from engine.numerics.trace import Trace
+from engine.workspace.trees import leaves, traces
 
 ROUNDING = 1e-6  # Processors differ by less than this in a Monte Carlo with no iterative fit.
 DRIFT = 0.02  # They differ by less than this after a few iterations of training.

@@ -6,21 +6,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from engine.cancel import Cancelled, raise_if_cancelled, report_progress, time_limit
-from engine.course.lesson import Lesson, Question, Scene, read_number
-from engine.course.lesson_text import student_text
-from engine.course.library import SHIPPED, shipped_lesson
+from engine.core.cancel import Cancelled, raise_if_cancelled, report_progress, time_limit
+from engine.core.errors import InputError
+from engine.core.lab import Cell
+from engine.core.own_code import RUNNER, CodeError
+from engine.core.run import Run
+from engine.core.stored import stored_by
 from engine.course.replay import Checker, Finding
-from engine.course.work import Answer, Kept, Sitting, Work, changed_locks, free_changes
-from engine.course.work_reader import read_work
-from engine.course.work_schema import MAX_BYTES, SUFFIX
-from engine.errors import InputError
 from engine.files.disk import read_bytes
-from engine.lab import Cell
 from engine.labs import Experiment
-from engine.own_code import RUNNER, CodeError
-from engine.run import Run
-from engine.stored import stored_by
+from engine.lessons.lesson import Lesson, Question, Scene, read_number
+from engine.lessons.library import BUNDLED, bundled_lesson
+from engine.lessons.text import student_text
+from engine.workspace.work import Answer, LessonAttempt, RunSnapshot, Work, changed_locks, free_changes
+from engine.workspace.work_reader import read_work
+from engine.workspace.work_schema import MAX_BYTES, SUFFIX
 
 MOST_FILES = 2000
 # So much work goes into the run behind one answer, and into any other run. A longer one is checked in part.
@@ -106,46 +106,46 @@ class _Marker:
         if work.student:
             first.name, first.id = work.student.name, work.student.id
             first.shared_if_copied.append(("has the same ID as", work.student.key))
-        stamps = (answer.stamp for sitting in work.sittings for answer in sitting.answers.values())
+        stamps = (answer.stamp for attempt in work.attempts for answer in attempt.answers.values())
         first.shared_if_copied += [("shares saved answers with", stamp) for stamp in stamps]
-        sittings = self._sittings_to_mark(work)
+        attempts = self._attempts_to_mark(work)
         with RUNNER.allowing(kept.run.lab.settings.own_code for _, kept in work.runs() if self._run_code):
-            for sitting in sittings:
-                if sitting is not sittings[0]:
+            for attempt in attempts:
+                if attempt is not attempts[0]:
                     verdicts.append(Verdict(first.file, first.name, first.id))
                     verdicts[-1].shared_if_copied = first.shared_if_copied
-                self._mark(verdicts[-1], work, sitting)
-                self._check_runs(verdicts[-1], replace(work, sittings=(sitting,)))
-                if others := [other.lesson.title for other in sittings if other is not sitting]:
+                self._mark(verdicts[-1], work, attempt)
+                self._check_runs(verdicts[-1], replace(work, attempts=(attempt,)))
+                if others := [other.lesson.title for other in attempts if other is not attempt]:
                     verdicts[-1].notes.append(f"The file also has a row for {', '.join(others)}.")
-            if not sittings:
+            if not attempts:
                 if self._lesson:
                     first.problems.append(f"It does not hold the lesson {self._lesson.title}.")
                 self._check_runs(first, work)
 
-    def _sittings_to_mark(self, work: Work) -> list[Sitting]:
+    def _attempts_to_mark(self, work: Work) -> list[LessonAttempt]:
         """Choose the marker's lesson, or else each answered sheet, or else the lesson with most answers."""
-        sittings = sorted(work.sittings, key=lambda s: (s.lesson.hand_in, len(s.answers)), reverse=True)
+        attempts = sorted(work.attempts, key=lambda s: (s.lesson.hand_in, len(s.answers)), reverse=True)
         if self._lesson:
-            return [s for s in sittings if s.lesson.title == self._lesson.title][:1]
-        sheets = [s for s in sittings if s.lesson.hand_in and s.answers]
-        return sorted(sheets, key=lambda s: s.lesson.title) or sittings[:1]
+            return [s for s in attempts if s.lesson.title == self._lesson.title][:1]
+        sheets = [s for s in attempts if s.lesson.hand_in and s.answers]
+        return sorted(sheets, key=lambda s: s.lesson.title) or attempts[:1]
 
-    def _mark(self, verdict: Verdict, work: Work, sitting: Sitting) -> None:
+    def _mark(self, verdict: Verdict, work: Work, attempt: LessonAttempt) -> None:
         """A key in the student's own file could be anything, so it gives no marks."""
-        trusted = self._lesson or _shipped_original(sitting.lesson)
-        lesson = trusted or sitting.lesson
+        trusted = self._lesson or _bundled_original(attempt.lesson)
+        lesson = trusted or attempt.lesson
         verdict.lesson = lesson.title
         if trusted is None:
             verdict.notes.append("Give your own copy of the lesson to get marks, and to check its locks.")
-        elif student_text(trusted) != student_text(sitting.lesson):
+        elif student_text(trusted) != student_text(attempt.lesson):
             verdict.notes.append("Its lesson differs from yours, or from the shipped one. That one was used.")
-        if lesson.hand_in and any(q.answer is not None or q.solution for _, q in sitting.lesson.questions()):
+        if lesson.hand_in and any(q.answer is not None or q.solution for _, q in attempt.lesson.questions()):
             verdict.notes.append("Its copy of the lesson holds the answers.")
         if lesson.needs_student and work.student is None:
             verdict.problems.append("It has no student ID.")
         for number, question in lesson.questions():
-            answer, scene = sitting.answers.get(question.id, Answer("")), lesson.steps[number].scene
+            answer, scene = attempt.answers.get(question.id, Answer("")), lesson.steps[number].scene
             verdict.answers[question.id], verdict.marks[question.id] = answer.text, None
             verdict.out_of += question.marks
             if scene and answer.text:
@@ -183,7 +183,7 @@ class _Marker:
             verdict.notes.append(f"{note}, and was marked against that run.")
         return right
 
-    def _at_goal(self, scene: Scene, kept: Kept) -> Run:
+    def _at_goal(self, scene: Scene, kept: RunSnapshot) -> Run:
         """The key is the step's result, however early the answer came."""
         run = kept.run
         if scene.is_reached_by(run):
@@ -221,7 +221,7 @@ class _Marker:
         else:
             verdict.real = "partly" if unchecked else "yes"
 
-    def _check_run(self, verdict: Verdict, name: str, kept: Kept, budget: float) -> Finding:
+    def _check_run(self, verdict: Verdict, name: str, kept: RunSnapshot, budget: float) -> Finding:
         run = kept.run
         if run.lab.settings.own_code and verdict.code not in ("failed", "run"):
             is_run = self._run_code and run.index >= run.lab.first and not stored_by(run)
@@ -242,8 +242,8 @@ def _affordable(scene: Scene, run: Run) -> int:
     return goal
 
 
-def _shipped_original(lesson: Lesson) -> Lesson | None:
-    return next((each for each in map(shipped_lesson, SHIPPED) if each.title == lesson.title), None)
+def _bundled_original(lesson: Lesson) -> Lesson | None:
+    return next((each for each in map(bundled_lesson, BUNDLED) if each.title == lesson.title), None)
 
 
 def _flag_copies(verdicts: Sequence[Verdict]) -> None:

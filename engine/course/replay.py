@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from engine.core.lab import Lab, Table
+from engine.core.own_code import OWN, RUNNER, STAND_IN
+from engine.core.run import RECENT_STATES, Run
+from engine.core.settings import Settings
+from engine.core.stored import stored_by
 from engine.course import agreement
-from engine.course.trees import follows_from, traces
-from engine.course.work import Kept
-from engine.lab import Lab, Table
-from engine.own_code import OWN, RUNNER, STAND_IN
-from engine.run import RECENT_STATES, Run
-from engine.settings import Settings
-from engine.stored import stored_by
+from engine.workspace.trees import follows_from, traces
+from engine.workspace.work import RunSnapshot
 
 _SAMPLED, _REPLAYED = 4, 3  # Of a training run, so many checkpoints are replayed for so many iterations.
 _REMEMBERED = 40
@@ -44,7 +44,7 @@ class Checker:
             self._reruns = dict(list(self._reruns.items())[-_REMEMBERED:]) | {key: Run.begin(lab).seek(until)}
         return self._reruns[key]
 
-    def check(self, kept: Kept, budget: float, with_code: bool) -> Finding:
+    def check(self, kept: RunSnapshot, budget: float, with_code: bool) -> Finding:
         """Without `with_code`, a student's estimator is left out and the others are checked."""
         run = kept.run
         if stored_by(run):
@@ -103,7 +103,7 @@ def _tables(lab: Lab[Any, Any], state: Any) -> list[Table]:
     return [replace(table, rows=[row for row in table.rows if OWN not in row]) for table in tables]
 
 
-def _states_its_results(kept: Kept) -> bool:
+def _states_its_results(kept: RunSnapshot) -> bool:
     """Tell whether the tables in the file are those of its last state, since later releases show them."""
     lab = kept.run.lab
     pairs = list(zip(kept.stated, _tables(lab, kept.run.state), strict=False)) if kept.stated else []

@@ -6,12 +6,12 @@ from datetime import datetime
 from typing import Literal
 
 from engine import VERSION
-from engine.cancel import report_progress
-from engine.course.lesson import filled_in
-from engine.course.work import Kept, Sight, Sitting, Work
+from engine.core.cancel import report_progress
+from engine.core.settings import spell
+from engine.core.stored import stored_by
 from engine.files.exports import panel_bytes
-from engine.settings import spell
-from engine.stored import stored_by
+from engine.lessons.lesson import filled_in
+from engine.workspace.work import LessonAttempt, PanelState, RunSnapshot, Work
 
 
 @dataclass(frozen=True)
@@ -23,27 +23,27 @@ class Part:
     figures: tuple[bytes, ...] = ()  # PNG
 
 
-def report_parts(work: Work, sitting: Sitting | None) -> Iterator[Part]:
-    yield Part("title", sitting.lesson.title if sitting else "Estimation Lab")
+def report_parts(work: Work, attempt: LessonAttempt | None) -> Iterator[Part]:
+    yield Part("title", attempt.lesson.title if attempt else "Estimation Lab")
     if work.student:
         yield Part("fact", f"{work.student.name}, ID {work.student.id}")
     yield Part("small", f"Written {datetime.now():%Y-%m-%d %H:%M} by Estimation Lab {VERSION}.")
     codes = [work.code] * bool(work.code)
-    if sitting:
-        yield from _answers(work, sitting, codes)
+    if attempt:
+        yield from _answers(work, attempt, codes)
     else:
         for lab in work.labs.values():
             yield Part("heading", f"The {lab.current.entry.title} lab")
-            yield from _run(lab.current, lab.sight, codes)
+            yield from _run(lab.current, lab.panel_state, codes)
     for number, code in enumerate(codes, 1):
         yield Part("heading", f"Code {number}" + ", as it stands in the editor" * (code == work.code))
         yield Part("code", code)
 
 
-def _answers(work: Work, sitting: Sitting, codes: list[str]) -> Iterator[Part]:
+def _answers(work: Work, attempt: LessonAttempt, codes: list[str]) -> Iterator[Part]:
     missing, questions = (
-        [question.id for _, question in sitting.unanswered(work.student)],
-        list(sitting.lesson.questions()),
+        [question.id for _, question in attempt.unanswered(work.student)],
+        list(attempt.lesson.questions()),
     )
     yield (
         Part("missing", f"Not answered: {', '.join(missing)}.")
@@ -53,7 +53,7 @@ def _answers(work: Work, sitting: Sitting, codes: list[str]) -> Iterator[Part]:
     last_step, last_shown = None, None
     for done, (number, question) in enumerate(questions):
         report_progress(done, len(questions))
-        step, answer = sitting.lesson.steps[number], sitting.answers.get(question.id)
+        step, answer = attempt.lesson.steps[number], attempt.answers.get(question.id)
         if step is not last_step:
             last_step = step
             yield Part("heading", f"{number}. {step.title}" if number else step.title)
@@ -69,27 +69,31 @@ def _answers(work: Work, sitting: Sitting, codes: list[str]) -> Iterator[Part]:
             else Part("answer", answer.text)
         )
         if (kept := answer.evidence) is not None:
-            shown = kept.run.lab.settings, kept.shown, answer.sight
+            shown = kept.run.lab.settings, kept.shown, answer.panel_state
             yield from (
                 [Part("small", "With the same run as above.")]
                 if shown == last_shown
-                else _run(kept, answer.sight, codes)
+                else _run(kept, answer.panel_state, codes)
             )
             last_shown = shown
 
 
-def _run(kept: Kept, sight: Sight, codes: list[str]) -> Iterator[Part]:
+def _run(kept: RunSnapshot, panel_state: PanelState, codes: list[str]) -> Iterator[Part]:
     run = kept.as_shown()
     settings, progress = run.lab.settings, run.lab.progress(run.index)
     if run.index >= run.lab.first:
         view = run.view()
-        chosen = [panel for row in view.rows for panel in row if panel.key == sight.panel]
-        others = [] if chosen and sight.filled else [p for p in view.rows[0] if p.key != sight.panel]
+        chosen = [panel for row in view.rows for panel in row if panel.key == panel_state.panel]
+        others = (
+            [] if chosen and panel_state.filled else [p for p in view.rows[0] if p.key != panel_state.panel]
+        )
         panels = [*chosen, *others][:2]
         # Many answers are read from a table.
         tables = [p for p in view.panels() if p.is_sheet and p.key not in {q.key for q in panels}]
-        for row in filter(None, (panels, [] if sight.filled else tables)):
-            yield Part("figures", figures=tuple(panel_bytes(view.alone(p, sight.hidden), "png") for p in row))
+        for row in filter(None, (panels, [] if panel_state.filled else tables)):
+            yield Part(
+                "figures", figures=tuple(panel_bytes(view.alone(p, panel_state.hidden), "png") for p in row)
+            )
     keys = [
         key for key in settings.differences(kept.entry.settings()) if key not in ("seed", "code", "edits")
     ]

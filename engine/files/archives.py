@@ -10,10 +10,10 @@ from typing import IO
 
 import numpy as np
 
-from engine.attached import Arrays
-from engine.cancel import Cancelled
-from engine.errors import InputError
-from engine.maths import Array
+from engine.core import Array
+from engine.core.cancel import Cancelled
+from engine.core.data_file import Arrays
+from engine.core.errors import InputError
 
 _MOST_MEMBERS = 500_000
 

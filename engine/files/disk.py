@@ -10,7 +10,7 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 
 _LOG_BYTES = 500_000
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]

@@ -10,14 +10,14 @@ from typing import Any
 import tomli_w
 
 from engine import VERSION
-from engine.attached import Attached
-from engine.errors import InputError
-from engine.files.attachments import path_from, with_files
+from engine.core.data_file import DataFile
+from engine.core.errors import InputError
+from engine.core.lab import LabEntry
+from engine.core.setting_text import parse_setting
+from engine.core.settings import MAX_EDITS, Edit, Settings
+from engine.files.data_files import path_from, with_files
 from engine.files.disk import read_text, write_files
-from engine.lab import LabEntry
 from engine.labs import LABS, Experiment, find_lab
-from engine.settings import MAX_EDITS, Edit, Settings
-from engine.typed import read_typed
 
 MAX_BYTES = 200_000
 SIGNATURE = "# Written by Estimation Lab"
@@ -89,7 +89,7 @@ def _assignment(entry: LabEntry, word: str) -> tuple[str, Any]:
     setting = entry.settings.setting(key)
     if text.startswith(("[", '"', "'")):
         return key, _parse_toml(f"{key} = {text}", f"--set {key}")[key]
-    return key, read_typed(setting, text)
+    return key, parse_setting(setting, text)
 
 
 def experiment_text(experiment: Experiment, folder: Path | None = None) -> str:
@@ -97,7 +97,7 @@ def experiment_text(experiment: Experiment, folder: Path | None = None) -> str:
     lines = [f"{SIGNATURE} {VERSION}", toml_line("lab", experiment.entry.name)]
     for key in experiment.settings.declared():
         value = getattr(experiment.settings, key)
-        lines.append(toml_line(key, path_from(folder, value) if isinstance(value, Attached) else value))
+        lines.append(toml_line(key, path_from(folder, value) if isinstance(value, DataFile) else value))
     return "\n".join([*lines, *edit_lines(experiment.settings)]) + "\n"
 
 

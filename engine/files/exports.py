@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.attached import Attached
-from engine.charts import Arrows, Heat, Image, Line, Mark, Panel, Picture, Points, Sheet
+from engine.core import Array
+from engine.core.charts import Arrows, Heat, Image, Line, Mark, Panel, Picture, Points, Sheet
+from engine.core.data_file import DataFile
+from engine.core.lab import Cell, Table, cell
+from engine.core.settings import Settings
 from engine.files.decoding import SUFFIXES
 from engine.files.tables import split_options
-from engine.lab import Cell, Table, cell
-from engine.maths import Array
-from engine.settings import Settings
 
 FIGURE_FORMATS = ("png", "svg", "pdf")
 
@@ -90,7 +90,7 @@ def is_input(path: Path, settings: Settings) -> bool:
     """Whether the settings name this file, by any path, or name a folder of pictures that it is among."""
     if not os.path.exists(path):  # noqa: PTH110, since Path.exists raises for a name that is too long
         return False
-    for named in (split_options(Path(value))[0] for _, value in settings if isinstance(value, Attached)):
+    for named in (split_options(Path(value))[0] for _, value in settings if isinstance(value, DataFile)):
         with suppress(OSError):
             if path.samefile(named):
                 return True

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.transforms import Bbox
 
-from engine.charts import (
+from engine.core.charts import (
     BAND_OPACITY,
     DIVERGING,
     DOT_OPACITY,
@@ -33,7 +33,7 @@ from engine.charts import (
     Style,
     VerticalRule,
 )
-from engine.ticks import ticks
+from engine.core.ticks import ticks
 
 _MARKERS = {
     "circle": "o",

@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from engine.attached import Attached
-from engine.cancel import report_progress
-from engine.errors import InputError
+from engine.core import Array
+from engine.core.cancel import report_progress
+from engine.core.data_file import DataFile
+from engine.core.errors import InputError
 from engine.files.archives import read_npz
 from engine.files.decoding import FORMAT_NAMES, HEIC_SUFFIXES, SUFFIXES, UnreadablePicture, decoded
-from engine.labs.picture_sets import GENERATOR_FORMAT, HELD_OUT, MAX_LATENT, MODELS, set_arrays
-from engine.maths import Array
-from engine.maths.picture_space import CODE_SIZE, SIDE, generator_network, latent_size_of
-from engine.maths.repeats import fingerprints
-from engine.maths.twins import repeats
+from engine.numerics.picture_space import CODE_SIZE, SIDE, generator_network, latent_size_of
+from engine.numerics.repeats import fingerprints
+from engine.numerics.twins import repeats
+from engine.parts.picture_sets import GENERATOR_FORMAT, HELD_OUT, MAX_LATENT, MODELS, set_arrays
 
 FEWEST_PICTURES, MOST_PICTURES, MOST_FILES = 20, 20_000, 100_000
 
@@ -26,10 +26,10 @@ _KEPT_SIDE = 512  # of a picture that is to be cropped
 _GENERATOR_BYTES = 10_000_000
 
 
-def read_picture(path: Path) -> Attached:
+def read_picture(path: Path) -> DataFile:
     picture, about = decoded(path, _KEPT_SIDE // 4)
     picture.thumbnail((_KEPT_SIDE, _KEPT_SIDE), Image.Resampling.BOX)
-    return Attached(str(path), {"pixels": np.asarray(picture)}, about)
+    return DataFile(str(path), {"pixels": np.asarray(picture)}, about)
 
 
 def _middle_square(path: Path) -> Array | None:
@@ -54,7 +54,7 @@ def _files_under(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in names)
 
 
-def read_folder(folder: Path) -> Attached:
+def read_folder(folder: Path) -> DataFile:
     files = list(islice(_files_under(folder), MOST_FILES + 1))
     named = sorted(file for file in files if file.suffix.lower() in SUFFIXES and file.is_file())
     if len(files) > MOST_FILES or len(named) > MOST_PICTURES:
@@ -92,10 +92,10 @@ def read_folder(folder: Path) -> Attached:
     report_progress(0, 0)
     held = min(HELD_OUT, len(pictures) // 10)
     about = f"{len(pictures) - held:,} pictures to train on, and {held} held out.{skipped}"
-    return Attached(str(folder), set_arrays(pictures[held:], pictures[:held]), about)
+    return DataFile(str(folder), set_arrays(pictures[held:], pictures[:held]), about)
 
 
-def read_generator(path: Path) -> Attached:
+def read_generator(path: Path) -> DataFile:
     arrays = read_npz(path, "a generator file", _GENERATOR_BYTES)
     if missing := {"format", "model", "weights", "mean", "patterns", "trained_on"} - set(arrays):
         raise InputError(f"{path} is not a generator that the Images lab saved: it has no {min(missing)}.")
@@ -114,6 +114,6 @@ def read_generator(path: Path) -> Attached:
     )
     if not sound:
         raise InputError(f"{path} is damaged: its arrays do not make a generator.")
-    return Attached(
+    return DataFile(
         str(path), arrays, f"A {MODELS[model]}, trained on {len(arrays['trained_on']):,} pictures."
     )

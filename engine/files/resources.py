@@ -8,10 +8,10 @@ from importlib.resources import files
 from itertools import takewhile
 from urllib.parse import parse_qsl
 
-from engine.errors import InputError
+from engine.core.errors import InputError
+from engine.core.settings import did_you_mean
 from engine.files.experiments import parse_experiment
 from engine.labs import Experiment
-from engine.settings import did_you_mean
 
 
 @dataclass(frozen=True)

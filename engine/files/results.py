@@ -9,13 +9,13 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from engine.errors import InputError
+from engine.core.errors import InputError
+from engine.core.run import Run
 from engine.files.archives import npz_bytes
 from engine.files.disk import make_folder, read_bytes, read_text, write_files
 from engine.files.experiments import MAX_BYTES, SIGNATURE, experiment_text, read_experiment
 from engine.files.exports import FIGURE_FORMATS, is_input, panel_bytes, table_text
 from engine.labs import Experiment
-from engine.run import Run
 
 EXPERIMENT_FILE = "experiment.toml"
 RECORD_FILE = ".estlab-results"  # the name and digest of each file that the last run wrote

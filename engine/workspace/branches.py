@@ -1,8 +1,8 @@
 """The runs that the current one has branched off from."""
 
-from engine.compare import MAX_BRANCHES
-from engine.lab import Lab
-from engine.run import Run
+from engine.core.compare import MAX_BRANCHES
+from engine.core.lab import Lab
+from engine.core.run import Run
 
 
 class Branches:

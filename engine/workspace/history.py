@@ -1,6 +1,6 @@
 """Undo and redo for settings."""
 
-from engine.settings import Settings
+from engine.core.settings import Settings
 
 _DEPTH = 500
 

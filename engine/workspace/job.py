@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from engine.cancel import Cancelled, obey, raise_if_cancelled
-from engine.charts import View
-from engine.compare import Ghost, with_ghosts
-from engine.course.typeset import equation_svg
-from engine.lab import Pace
-from engine.run import Position, Run, moved
+from engine.core.cancel import Cancelled, obey, raise_if_cancelled
+from engine.core.charts import View
+from engine.core.compare import Ghost, with_ghosts
+from engine.core.lab import Pace
+from engine.core.run import Position, Run, moved
+from engine.lessons.typeset import equation_svg
 
 THREAD_NAME = "estlab-job"
 _TICK, _SLOW_TICK, _SHORT_SEEK = 0.01, 0.15, 0.25  # seconds

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from engine.charts import short
-from engine.course.lesson import Lesson, Question, Scene, Student, filled_in
-from engine.course.library import as_opened
-from engine.course.work import Answer, Kept, LabWork, Sight, Sitting, free_changes
-from engine.errors import InputError
+from engine.core.charts import short
+from engine.core.errors import InputError
 from engine.labs import Experiment
+from engine.lessons.lesson import Lesson, Question, Scene, Student, filled_in
+from engine.lessons.library import as_opened
 from engine.workspace.events import Event
 from engine.workspace.open_labs import OpenLabs
 from engine.workspace.session import Cover, Session
+from engine.workspace.work import Answer, LabWork, LessonAttempt, PanelState, RunSnapshot, free_changes
 
 
 class LessonPlayer:
@@ -25,7 +25,7 @@ class LessonPlayer:
         self.answer_refused: Event[[Question, str]] = Event()
         self.student_needed: Event[[Callable[[], object]]] = Event()  # It passes on what to do afterwards.
         self._labs = labs
-        self._sittings: dict[str, Sitting] = {}  # by title
+        self._attempts: dict[str, LessonAttempt] = {}  # by title
         self._title: str | None = None  # With none, the lesson is that of the current lab.
         self._left: dict[Scene | None, LabWork] = {}  # It holds what the user made of the scenes they left.
         self._revision = 0  # It is the revision of the scene's lab when the scene was entered.
@@ -34,25 +34,25 @@ class LessonPlayer:
         labs.added.connect(lambda session: session.leaving.connect(self._keep_sound_typing))
 
     @property
-    def sitting(self) -> Sitting:
+    def attempt(self) -> LessonAttempt:
         if self._title is not None:
-            return self._sittings[self._title]
+            return self._attempts[self._title]
         guide = as_opened(self._labs.current.entry.name)
-        return replace(self._sittings.get(guide.title, Sitting(guide)), step=0)
+        return replace(self._attempts.get(guide.title, LessonAttempt(guide)), step=0)
 
     @property
     def under_way(self) -> bool:
         return self._title is not None
 
     @property
-    def sittings(self) -> tuple[Sitting, ...]:
+    def attempts(self) -> tuple[LessonAttempt, ...]:
         """These are the lessons with something to keep. The current one comes first."""
-        others = (s for title, s in self._sittings.items() if title != self._title and s.answers)
-        return (self.sitting, *others) if self.under_way else tuple(others)
+        others = (s for title, s in self._attempts.items() if title != self._title and s.answers)
+        return (self.attempt, *others) if self.under_way else tuple(others)
 
     @property
     def scene(self) -> Scene | None:
-        return self.sitting.lesson.steps[self.sitting.step].scene if self.under_way else None
+        return self.attempt.lesson.steps[self.attempt.step].scene if self.under_way else None
 
     @property
     def experiment(self) -> Experiment | None:
@@ -62,11 +62,11 @@ class LessonPlayer:
     def _scene_session(self) -> Session | None:
         return self._labs.sessions.get(self.scene.experiment.entry.name) if self.scene else None
 
-    def restore(self, student: Student | None, sittings: Sequence[Sitting]) -> None:
+    def restore(self, student: Student | None, attempts: Sequence[LessonAttempt]) -> None:
         """The labs already show what was saved, so the step only locks and covers."""
         self.student, self.typing, self._revealed, self._left, self._revision = student, {}, set(), {}, -1
-        self._sittings = {sitting.lesson.title: sitting for sitting in sittings}
-        self._title = next(iter(self._sittings), None)
+        self._attempts = {attempt.lesson.title: attempt for attempt in attempts}
+        self._title = next(iter(self._attempts), None)
         self._hold()
 
     def sign_in(self, student: Student) -> None:
@@ -81,10 +81,10 @@ class LessonPlayer:
         """Answers to a lesson of the same title stay, so a corrected one can be opened over it."""
         if not self.keep_typing():
             return
-        old = self._sittings.get(lesson.title, Sitting(lesson))
+        old = self._attempts.get(lesson.title, LessonAttempt(lesson))
         step = min(old.step if step is None else step, len(lesson.steps) - 1)
         step = 0 if lesson.needs_student and not self.student else step
-        self._keep(Sitting(lesson, step, old.answers))
+        self._keep(LessonAttempt(lesson, step, old.answers))
         self._revealed, self._left = set(), {}
         self.opened.emit()
         self.set_up()
@@ -92,22 +92,22 @@ class LessonPlayer:
     def _follow_lab(self) -> None:
         """A lab's own lesson gives way to that of the next lab. Any other lesson stays."""
         guides = (as_opened(lab).text for lab in self._labs.sessions if lab != self._labs.current.entry.name)
-        if self.under_way and self.sitting.lesson.text in guides and self.keep_typing():
+        if self.under_way and self.attempt.lesson.text in guides and self.keep_typing():
             self._title = None
             self._hold()
         self.changed.emit()
 
     def move(self, by: int) -> None:
-        self.go(self.sitting.step + by)
+        self.go(self.attempt.step + by)
 
     def go(self, step: int) -> None:
-        sitting, before, session = self.sitting, self.scene, self._scene_session
-        if sitting.lesson.needs_student and not self.student:
+        attempt, before, session = self.attempt, self.scene, self._scene_session
+        if attempt.lesson.needs_student and not self.student:
             self.student_needed.emit(lambda: self.go(step))
-        elif 0 <= step < len(sitting.lesson.steps) and self.keep_typing():
+        elif 0 <= step < len(attempt.lesson.steps) and self.keep_typing():
             if session and session.revision > self._revision:
-                self._left[before] = session.kept()
-            self._keep(replace(self.sitting, step=step))
+                self._left[before] = session.snapshot()
+            self._keep(replace(self.attempt, step=step))
             if self.scene is not before:
                 self._enter(self._left.get(self.scene))
         self.changed.emit()
@@ -130,7 +130,7 @@ class LessonPlayer:
                 session.forget_branches()
             if scene.position is not None:
                 session.head_for(scene.goal(session.run.lab))
-            session.show_panels(Sight(scene.panel, bool(scene.panel), scene.hidden), anew=True)
+            session.show_panels(PanelState(scene.panel, bool(scene.panel), scene.hidden), anew=True)
         self._revision = self._labs.current.revision
         self._hold()
 
@@ -139,7 +139,7 @@ class LessonPlayer:
         scene, experiment = self.scene, self.experiment
         for session in self._labs.sessions.values():
             if scene and experiment and session is self._scene_session:
-                lesson = self.sitting.lesson
+                lesson = self.attempt.lesson
                 session.lock(experiment.settings, scene.locked)
                 waiting = (n for n, question in lesson.questions() if question in self.covering())
                 session.set_cover(next((Cover(n, not lesson.hand_in) for n in waiting), None))
@@ -150,15 +150,15 @@ class LessonPlayer:
 
     def covering(self) -> list[Question]:
         """List the predictions that the scene's result waits for."""
-        sitting = self.sitting
-        asked = (q for n, q in sitting.lesson.questions() if sitting.lesson.steps[n].scene is self.scene)
-        return [q for q in asked if q.predict and q.id not in {*sitting.answers, *self._revealed}]
+        attempt = self.attempt
+        asked = (q for n, q in attempt.lesson.questions() if attempt.lesson.steps[n].scene is self.scene)
+        return [q for q in asked if q.predict and q.id not in {*attempt.answers, *self._revealed}]
 
     def reveal(self) -> None:
         """In work to hand in, looking counts as passing the question."""
         for question in self.covering():
-            if self.sitting.lesson.hand_in:
-                self._keep(replace(self.sitting, answers={**self.sitting.answers, question.id: Answer("")}))
+            if self.attempt.lesson.hand_in:
+                self._keep(replace(self.attempt, answers={**self.attempt.answers, question.id: Answer("")}))
             self._revealed.add(question.id)
         self._uncover()
 
@@ -175,7 +175,7 @@ class LessonPlayer:
     @property
     def pending(self) -> dict[Question, str]:
         """These answers are typed and not yet kept. A prediction is given only on purpose."""
-        answers = self.sitting.answers if self.typing else {}
+        answers = self.attempt.answers if self.typing else {}
         kept = {question: answers.get(question.id, Answer("")).text for question in self.typing}
         return {q: text for q, text in self.typing.items() if text != kept[q] and not q.predict}
 
@@ -191,16 +191,18 @@ class LessonPlayer:
         for question, text in self.sound_typing().items():
             self.answer(question, text)
 
-    def with_answers(self, given: Mapping[Question, str]) -> Sitting:
+    def with_answers(self, given: Mapping[Question, str]) -> LessonAttempt:
         """Each answer keeps the step's lab as it is now. An empty text takes an answer back."""
-        answers, session = dict(self.sitting.answers), self._scene_session
+        answers, session = dict(self.attempt.answers), self._scene_session
         for question, text in given.items():
             answers.pop(question.id, None)
             if text and session:
-                answers[question.id] = Answer(text, Kept.moment(session.entry, session.run), session.panels)
+                answers[question.id] = Answer(
+                    text, RunSnapshot.moment(session.entry, session.run), session.panels
+                )
             elif text:
                 answers[question.id] = Answer(text)
-        return replace(self.sitting, answers=answers)
+        return replace(self.attempt, answers=answers)
 
     def answer(self, question: Question, text: str) -> bool:
         """Return False if the answer is refused."""
@@ -212,26 +214,26 @@ class LessonPlayer:
         self._uncover()
         return True
 
-    def _keep(self, sitting: Sitting) -> None:
-        self._title = sitting.lesson.title
-        self._sittings[self._title] = sitting
+    def _keep(self, attempt: LessonAttempt) -> None:
+        self._title = attempt.lesson.title
+        self._attempts[self._title] = attempt
 
     def show_evidence(self, question: Question) -> None:
-        answer = self.sitting.answers[question.id]
+        answer = self.attempt.answers[question.id]
         if (kept := answer.evidence) is not None:
             self._labs.show(kept.entry.name)
-            self._labs.current.revisit(LabWork(kept, sight=answer.sight))
+            self._labs.current.revisit(LabWork(kept, panel_state=answer.panel_state))
 
     def changes_behind(self, question: Question) -> str:
         """Spell out the settings that the student had changed when giving this answer."""
-        answer = self.sitting.answers.get(question.id)
+        answer = self.attempt.answers.get(question.id)
         if not (question.kind == "number" and self.scene and answer and answer.evidence):
             return ""
         return free_changes(self.scene, self.student, answer.evidence)
 
     def feedback(self, question: Question) -> str:
         """As Markdown, once the question is answered, and if this copy of the lesson has its key."""
-        answer, experiment = self.sitting.answers.get(question.id), self.experiment
+        answer, experiment = self.attempt.answers.get(question.id), self.experiment
         if answer is None and question.id not in self._revealed:
             return ""
         run, verdict = answer.evidence.run if answer and answer.evidence else None, ""

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from engine.course.work import LabWork
-from engine.errors import InputError
-from engine.lab import LabEntry
+from engine.core.errors import InputError
+from engine.core.lab import LabEntry
 from engine.labs import Experiment
 from engine.workspace.events import Event
 from engine.workspace.session import Session
+from engine.workspace.work import LabWork
 
 
 class OpenLabs:

@@ -6,18 +6,18 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from engine.compare import Ghost, ahead_ghost, branch_ghosts, pinned_ghost, shown_like
-from engine.course.work import Kept, LabWork, Sight
-from engine.errors import InputError
-from engine.lab import LabEntry
+from engine.core.compare import Ghost, ahead_ghost, branch_ghosts, pinned_ghost, shown_like
+from engine.core.errors import InputError
+from engine.core.lab import LabEntry
+from engine.core.run import Position, Run, moved
+from engine.core.settings import Settings
+from engine.core.stored import stored_by
 from engine.labs import Experiment
-from engine.run import Position, Run, moved
-from engine.settings import Settings
-from engine.stored import stored_by
 from engine.workspace.branches import Branches
 from engine.workspace.events import Event
 from engine.workspace.history import History
 from engine.workspace.job import Frame, Job
+from engine.workspace.work import LabWork, PanelState, RunSnapshot
 
 PAINT_SHARE = 0.1  # of the time, at most: painting holds the interpreter lock, which slows the worker
 _PACED_PAINT_SHARE = 0.6  # a run that waits for the clock has time to spare
@@ -49,7 +49,7 @@ class Session:
         self.leaving: Event[[]] = Event()  # The run on screen is about to be changed or moved.
         self.failed: Event[[Exception]] = Event()
         self.refused: Event[[str]] = Event()  # A lock has refused a whole experiment.
-        self.panels_chosen: Event[[Sight, bool]] = Event()
+        self.panels_chosen: Event[[PanelState, bool]] = Event()
         self.entry: LabEntry = experiment.entry
         self.history = History(experiment.settings)
         self.run = Run.begin(experiment.build())  # the latest moment known, for the current settings
@@ -59,7 +59,7 @@ class Session:
         self.error: Exception | None = None
         self.mode = Mode.PLAYING
         self.dimmed = False
-        self.panels = Sight()
+        self.panels = PanelState()
         self.cover: Cover | None = None
         self.poll_ms = _POLL_MS[0]
         self.locked: frozenset[str] = frozenset()  # by a lesson
@@ -154,15 +154,17 @@ class Session:
             self.cover = cover
             self.updated.emit()
 
-    def show_panels(self, panels: Sight, anew: bool = False) -> None:
+    def show_panels(self, panels: PanelState, anew: bool = False) -> None:
         """With `anew`, the curves that start hidden are hidden too."""
         self.panels = panels
         self.panels_chosen.emit(panels, anew)
 
-    def kept(self) -> LabWork:
-        branches = tuple(Kept.whole(self.entry, run.nearest(run.furthest)) for run in self.branches.runs)
-        pinned = Kept.moment(self.entry, self.pinned) if self.pinned else None
-        return LabWork(Kept.whole(self.entry, self.run), pinned, branches, self.panels)
+    def snapshot(self) -> LabWork:
+        branches = tuple(
+            RunSnapshot.whole(self.entry, run.nearest(run.furthest)) for run in self.branches.runs
+        )
+        pinned = RunSnapshot.moment(self.entry, self.pinned) if self.pinned else None
+        return LabWork(RunSnapshot.whole(self.entry, self.run), pinned, branches, self.panels)
 
     def restore(self, work: LabWork) -> None:
         self.history = History(work.current.run.lab.settings)
@@ -180,7 +182,7 @@ class Session:
         else:
             self._play(redraw=True)
         self.settings_changed.emit()
-        self.show_panels(work.sight)
+        self.show_panels(work.panel_state)
 
     def undo(self) -> None:
         self.history.move(-1)

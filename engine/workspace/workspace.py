@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from engine.attached import Attached
-from engine.course.work import Work
-from engine.lab import LabEntry
-from engine.own_code import RUNNER
+from engine.core.data_file import DataFile
+from engine.core.lab import LabEntry
+from engine.core.own_code import RUNNER
 from engine.workspace.events import Event
 from engine.workspace.lesson_player import LessonPlayer
 from engine.workspace.open_labs import OpenLabs
+from engine.workspace.work import Work
 
 
 @dataclass
@@ -19,7 +19,7 @@ class Draft:
     """The lesson in the editor, which may have mistakes in it."""
 
     text: str = ""
-    files: dict[str, Attached] = field(default_factory=dict)  # that the text names
+    files: dict[str, DataFile] = field(default_factory=dict)  # that the text names
     path: Path | None = None
     text_on_disk: str = ""
 
@@ -42,7 +42,7 @@ class Workspace:
 
     def _deeds(self) -> object:
         """Sum up what the user has done. Playing a preset or a lesson's step is not worth saving."""
-        stamps = {answer.stamp for each in self.lessons.sittings for answer in each.answers.values()}
+        stamps = {answer.stamp for each in self.lessons.attempts for answer in each.answers.values()}
         sessions = self.labs.sessions.values()
         trained = {
             (s.entry.name, s.run.furthest)
@@ -59,15 +59,15 @@ class Workspace:
     def version(self) -> object:
         """Give a value that changes whenever the work does, or None while nothing is unsaved."""
         runs = [(session.settings, session.run.finished) for session in self.labs.sessions.values()]
-        steps = [each.step for each in self.lessons.sittings]
+        steps = [each.step for each in self.lessons.attempts]
         return (
             (self._deeds(), self.lessons.student, runs, steps, self.lessons.pending) if self.unsaved else None
         )
 
     def snapshot(self) -> Work:
-        labs = {name: session.kept() for name, session in self.labs.sessions.items()}
+        labs = {name: session.snapshot() for name, session in self.labs.sessions.items()}
         lessons, current = self.lessons, self.labs.current.entry.name
-        return Work(lessons.student, labs, current, lessons.sittings, self.code, self.draft.unsaved)
+        return Work(lessons.student, labs, current, lessons.attempts, self.code, self.draft.unsaved)
 
     def to_recover(self) -> tuple[Work, Path | None]:
         """Give the work with the answers that are being typed, and the file that it was opened from."""
@@ -75,7 +75,7 @@ class Workspace:
         if lessons.student is None:
             work = Work(None, work.labs, work.lab)
         elif typing := lessons.sound_typing():
-            work = replace(work, sittings=(lessons.with_answers(typing), *work.sittings[lessons.under_way :]))
+            work = replace(work, attempts=(lessons.with_answers(typing), *work.attempts[lessons.under_way :]))
         return work, origin and origin.resolve()
 
     def load(self, work: Work | None, path: Path | None = None) -> None:
@@ -85,8 +85,8 @@ class Workspace:
         self.lessons.restore(None, ())
         RUNNER.forget()  # Otherwise the new labs could run code that was approved in the old ones.
         self.labs.replace(work.labs, work.lab)
-        self.lessons.restore(work.student, work.sittings)
-        files = {key: file for each in work.sittings for key, file in each.lesson.files.items()}
+        self.lessons.restore(work.student, work.attempts)
+        files = {key: file for each in work.attempts for key, file in each.lesson.files.items()}
         self.code, self.draft, self.path, self.experiment_path = (
             work.code,
             Draft(work.draft, files),

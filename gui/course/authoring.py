@@ -7,13 +7,13 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QVBoxLayout, QWidget
 
-from engine.attached import Attached
-from engine.course.lesson import Lesson
-from engine.course.lesson_text import captured_step, parse_lesson
-from engine.course.library import SHIPPED, as_opened, fetcher, save_lesson, save_student_copy, shipped_lesson
-from engine.errors import InputError
+from engine.core.data_file import DataFile
+from engine.core.errors import InputError
 from engine.files.resources import resource_text
 from engine.labs import LABS
+from engine.lessons.lesson import Lesson
+from engine.lessons.library import BUNDLED, as_opened, bundled_lesson, fetcher, save_lesson, save_student_copy
+from engine.lessons.text import captured_step, parse_lesson
 from engine.workspace.lesson_player import LessonPlayer
 from engine.workspace.workspace import Draft, Workspace
 from gui import dialogs
@@ -56,7 +56,7 @@ class SourcePane(EditorPane):
     @property
     def _is_current(self) -> bool:
         """Tell whether the editor holds the newest text of the current lesson. A preview may be older."""
-        is_shown = not self._lessons.under_way or self._lessons.sitting.lesson is self._shown
+        is_shown = not self._lessons.under_way or self._lessons.attempt.lesson is self._shown
         return bool(self._draft.unsaved or (self._draft.text and is_shown))
 
     def open(self, then: Callable[[], object] = lambda: None) -> None:
@@ -65,7 +65,7 @@ class SourcePane(EditorPane):
             self.wanted.emit()
             then()
         else:
-            self.edit(self._lessons.sitting.lesson if self._lessons.under_way else None, then)
+            self.edit(self._lessons.attempt.lesson if self._lessons.under_way else None, then)
 
     def edit(self, lesson: Lesson | None, then: Callable[[], object] = lambda: None) -> None:
         def start() -> None:
@@ -88,14 +88,16 @@ class SourcePane(EditorPane):
 
     def add_view(self) -> None:
         session = self._workspace.labs.current
-        sight = session.panels
+        panel_state = session.panels
         paused = None if session.playing or session.run.finished else session.run
-        step = captured_step(session.experiment, paused, sight.panel * sight.filled, sight.hidden)
+        step = captured_step(
+            session.experiment, paused, panel_state.panel * panel_state.filled, panel_state.hidden
+        )
         used = {key: getattr(session.settings, key) for key in session.settings.declared()}
 
         def add() -> None:
             for key, value in used.items():
-                if isinstance(value, Attached):
+                if isinstance(value, DataFile):
                     self._draft.files[f"{session.settings.setting(key).control.file}:./{value.name}"] = value
             self.editor.appendPlainText(step)
             self.editor.moveCursor(self.editor.textCursor().MoveOperation.End)
@@ -161,7 +163,7 @@ class SourcePane(EditorPane):
             self.wanted.emit()
             self._parsed(ask)
         else:
-            ask(self._lessons.sitting.lesson)
+            ask(self._lessons.attempt.lesson)
 
     def _remind(self, missing: list[str]) -> None:
         if missing:
@@ -174,15 +176,15 @@ class LessonChooser(QDialog):
         self.setWindowTitle("Lessons")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._player, self._source, self.list = lessons, source, named(QListWidget(), "Lessons")
-        titles = {as_opened(name).title for name in SHIPPED}
-        begun = [sitting.lesson for sitting in lessons.sittings if sitting.lesson.title not in titles]
+        titles = {as_opened(name).title for name in BUNDLED}
+        begun = [attempt.lesson for attempt in lessons.attempts if attempt.lesson.title not in titles]
         self._lessons = [
             *((lesson, lesson) for lesson in begun),
-            *((as_opened(n), shipped_lesson(n)) for n in SHIPPED),
+            *((as_opened(n), bundled_lesson(n)) for n in BUNDLED),
         ]
         self.list.addItems([lesson.title for lesson in begun])
         self.list.addItems(
-            [(f"{LABS[n].title} lab: " if n in LABS else "") + as_opened(n).title for n in SHIPPED]
+            [(f"{LABS[n].title} lab: " if n in LABS else "") + as_opened(n).title for n in BUNDLED]
         )
         self.list.setCurrentRow(0)
         self.list.itemActivated.connect(self._start)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
-from engine.cancel import obey
-from engine.course import recovery
-from engine.course.work import Work
-from engine.errors import InputError
+from engine.core.cancel import obey
+from engine.core.errors import InputError
+from engine.workspace import recovery
+from engine.workspace.work import Work
 from engine.workspace.workspace import Workspace
 from gui.crashes import log_path
 

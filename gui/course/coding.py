@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from engine.errors import InputError
+from engine.core.errors import InputError
+from engine.core.own_code import RUNNER, CodeError
 from engine.files.resources import resource_text
-from engine.own_code import RUNNER, CodeError
 from engine.workspace.session import Session
 from engine.workspace.workspace import Workspace
 from gui import dialogs

@@ -20,7 +20,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPlainTextEdit, QTextEdit, QVBoxLayout, QWidget
 
-from engine.charts import Colour
+from engine.core.charts import Colour
 from gui.controls import command_button, named, text_label
 from gui.theme import Theme, plain
 

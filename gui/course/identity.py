@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLabel, QLineEdit, QWidget
 
-from engine.course.lesson import Student
+from engine.lessons.lesson import Student
 
 _WHY = (
     "Your name and ID go into your saved work and your report. If the app is ever killed, the ID is what "

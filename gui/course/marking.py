@@ -18,11 +18,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.course.library import read_lesson
+from engine.core.errors import InputError
+from engine.core.settings import spell
 from engine.course.marking import Verdict, verify
 from engine.course.marks_file import brief_table, save_marks
-from engine.errors import InputError
-from engine.settings import spell
+from engine.lessons.library import read_lesson
 from gui import dialogs
 from gui.controls import named
 from gui.tasks import Task

@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
-from engine.course.lesson import Lesson, Question, Student, filled_in
 from engine.files.resources import linked_experiment
+from engine.lessons.lesson import Lesson, Question, Student, filled_in
 from engine.workspace.workspace import Workspace
 from gui.controls import Choice, command_button, named, text_label, tool_button
 from gui.course.prose import Prose
@@ -109,31 +109,31 @@ class LessonPane(QFrame):
         if not self.isVisible():  # reading a lesson would delay the first curves
             self._forget_if_stale()
             return
-        sitting = lessons.sitting
-        lesson, last = sitting.lesson, len(sitting.lesson.steps) - 1
-        if self._built != (lesson, sitting.step, lessons.student):
+        attempt = lessons.attempt
+        lesson, last = attempt.lesson, len(attempt.lesson.steps) - 1
+        if self._built != (lesson, attempt.step, lessons.student):
             self._build()
-        self.steps.setCurrentIndex(sitting.step)
+        self.steps.setCurrentIndex(attempt.step)
         for name, button in self.buttons.items():
             button.setIcon(self._theme.icon(name))
-        self.buttons["previous"].setEnabled(sitting.step > 0)
-        self.buttons["next"].setEnabled(sitting.step < last)
+        self.buttons["previous"].setEnabled(attempt.step > 0)
+        self.buttons["next"].setEnabled(attempt.step < last)
         presenting, total = self._theme.presenting, len(list(lesson.questions()))
-        self.onward.setText("Next" if sitting.step else "Start")
-        self.onward.setVisible(sitting.step < last and not presenting)
+        self.onward.setText("Next" if attempt.step else "Start")
+        self.onward.setVisible(attempt.step < last and not presenting)
         self.again.setVisible(lessons.scene is not None and not presenting)
-        self.report.setVisible(sitting.step == last and bool(total) and not presenting)
-        answered = total - len(sitting.unanswered(lessons.student))
+        self.report.setVisible(attempt.step == last and bool(total) and not presenting)
+        answered = total - len(attempt.unanswered(lessons.student))
         self.count.setText(plain(f"{answered}/{total} answered" * bool(total and not presenting)))
-        outdated = sitting.outdated(lessons.student)
+        outdated = attempt.outdated(lessons.student)
         for key, box in self.boxes.items():
             feedback, changes = lessons.feedback(box.question), lessons.changes_behind(box.question)
-            box.show_answer(sitting.answers.get(key), key in outdated, feedback, changes)
+            box.show_answer(attempt.answers.get(key), key in outdated, feedback, changes)
             box.allow(bool(lessons.student), presenting, waits=bool(lessons.covering()))
 
     def _forget_if_stale(self) -> None:
         lessons = self._lessons
-        if self._built and self._built != (lessons.sitting.lesson, lessons.sitting.step, lessons.student):
+        if self._built and self._built != (lessons.attempt.lesson, lessons.attempt.step, lessons.student):
             self._built, self.boxes = None, {}
             self._clear()
 
@@ -143,7 +143,7 @@ class LessonPane(QFrame):
 
     def _build(self) -> None:
         lessons = self._lessons
-        lesson, number, experiment = lessons.sitting.lesson, lessons.sitting.step, lessons.experiment
+        lesson, number, experiment = lessons.attempt.lesson, lessons.attempt.step, lessons.experiment
         self._built, self.boxes, step = (lesson, number, lessons.student), {}, lesson.steps[number]
         self.steps.clear()
         self.steps.addItems(

@@ -10,9 +10,9 @@ from PySide6.QtGui import QFontInfo, QImage, QMouseEvent, QResizeEvent, QTextDoc
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QFrame, QSizePolicy, QTextBrowser
 
-from engine.attached import Attached
-from engine.charts import PALETTE
-from engine.course.typeset import EQUATION_SIZE, Picture, Typeset, typeset
+from engine.core.charts import PALETTE
+from engine.core.data_file import DataFile
+from engine.lessons.typeset import EQUATION_SIZE, Picture, Typeset, typeset
 from gui.theme import Theme, svg_image
 
 _TALLEST = 4  # times the room's width
@@ -45,7 +45,7 @@ class Prose(QTextBrowser):
     link_followed = Signal(str)  # what follows "try:"
     clicked = Signal()
 
-    def __init__(self, theme: Theme, pool: Executor, files: Mapping[str, Attached]) -> None:
+    def __init__(self, theme: Theme, pool: Executor, files: Mapping[str, DataFile]) -> None:
         super().__init__(openLinks=False)
         self.setObjectName("prose")
         self.setFrameShape(QFrame.Shape.NoFrame)

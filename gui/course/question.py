@@ -14,9 +14,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.course.lesson import Question
-from engine.course.work import Answer
+from engine.lessons.lesson import Question
 from engine.workspace.lesson_player import LessonPlayer
+from engine.workspace.work import Answer
 from gui.controls import command_button, keep_keys, named, text_label
 from gui.course.prose import Prose
 from gui.theme import plain

@@ -10,10 +10,10 @@ from PySide6.QtGui import QFont, QGuiApplication, QImage, QPageSize, QPdfWriter,
 from PySide6.QtWidgets import QWidget
 
 from engine import VERSION
-from engine.attached import Attached
+from engine.core.data_file import DataFile
 from engine.course.report import Part, report_parts
-from engine.course.typeset import typeset
 from engine.files.disk import write_files
+from engine.lessons.typeset import typeset
 from engine.workspace.workspace import Workspace
 from gui import dialogs
 from gui.course.prose import draw
@@ -33,7 +33,7 @@ _LOOKS = {
 }
 
 
-def pdf_bytes(parts: list[Part], files: Mapping[str, Attached]) -> bytes:
+def pdf_bytes(parts: list[Part], files: Mapping[str, DataFile]) -> bytes:
     document, html, count = QTextDocument(), [], 0
     document.setDefaultFont(QFont(QGuiApplication.font().family(), 10))
     document.setDefaultStyleSheet("blockquote { color: #0060a8; }")
@@ -74,24 +74,24 @@ def ask_to_report(window: QWidget, workspace: Workspace, report: Callable[[str],
     lessons = workspace.lessons
     if not lessons.keep_typing():
         return
-    sitting = next((each for each in lessons.sittings if list(each.lesson.questions())), None)
+    attempt = next((each for each in lessons.attempts if list(each.lesson.questions())), None)
 
     def write(path: Path) -> None:
         def finish(parts: list[Part]) -> None:
-            write_files({path: pdf_bytes(parts, sitting.lesson.files if sitting else {})})
+            write_files({path: pdf_bytes(parts, attempt.lesson.files if attempt else {})})
             reminder = " Save your work too: the .estlab file is what gets checked." * workspace.unsaved
             report(f"Saved {path}.{reminder}")
 
-        parts = report_parts(workspace.snapshot(), sitting)
+        parts = report_parts(workspace.snapshot(), attempt)
         Task(window, "Drawing the report's figures", lambda: list(parts), finish)
 
     ask = partial(
         dialogs.ask_to_save, window, "Write the report", {"pdf": "PDF"}, workspace.file_name(".pdf"), write
     )
-    if sitting and (missing := sitting.unanswered(lessons.student)):
-        lines = [f"{question.id}, in step {n}: {sitting.lesson.steps[n].title}" for n, question in missing]
+    if attempt and (missing := attempt.unanswered(lessons.student)):
+        lines = [f"{question.id}, in step {n}: {attempt.lesson.steps[n].title}" for n, question in missing]
         lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED} more"] * (len(lines) > _MOST_LISTED)
-        back = partial(lessons.open, sitting.lesson, missing[0][0])
+        back = partial(lessons.open, attempt.lesson, missing[0][0])
         dialogs.ask(
             window,
             "\n".join(["Not answered yet:", "", *lines]),

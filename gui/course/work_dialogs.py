@@ -7,11 +7,11 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.course import recovery
-from engine.course.lesson import Student
-from engine.course.work import Work
-from engine.course.work_schema import SUFFIX
-from engine.course.work_writer import save_work
+from engine.lessons.lesson import Student
+from engine.workspace import recovery
+from engine.workspace.work import Work
+from engine.workspace.work_schema import SUFFIX
+from engine.workspace.work_writer import save_work
 from engine.workspace.workspace import Workspace
 from gui import dialogs
 from gui.course.autosave import Autosave
@@ -94,7 +94,7 @@ class WorkDialogs(QObject):
             else:
                 go_on()
 
-        fixed = known is not None and any(s.answers and s.lesson.varies for s in self._lessons.sittings)
+        fixed = known is not None and any(s.answers and s.lesson.varies for s in self._lessons.attempts)
         IdentityDialog(self._window, given).ask(known, fixed)
 
     def _copy_of(self, student: Student | None) -> Path | None:

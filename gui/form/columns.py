@@ -22,13 +22,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.errors import InputError
-from engine.files.attachments import attach
+from engine.core.errors import InputError
+from engine.core.setting_text import parse_setting
+from engine.core.settings import Setting, spell
+from engine.files.data_files import read_data_file
 from engine.files.tables import is_text_file, split_options
 from engine.files.tables.delimited import lines_of
 from engine.labs import preview_of
-from engine.settings import Setting, spell
-from engine.typed import read_typed
 from engine.workspace.session import Session
 from gui.controls import named, text_label
 from gui.form.reading import ReadingBar, in_words_of_the_bar
@@ -159,7 +159,13 @@ class ColumnsDialog(QDialog):
         return roles
 
     def _read_again(self, path: Path) -> None:
-        Task(self, f"Reading {path.name}", partial(attach, self._setting, path), self._show, self._refuse)
+        Task(
+            self,
+            f"Reading {path.name}",
+            partial(read_data_file, self._setting, path),
+            self._show,
+            self._refuse,
+        )
 
     def _refuse(self, message: str) -> None:
         self._value = None
@@ -226,7 +232,9 @@ class ColumnsDialog(QDialog):
 
     def _changes(self) -> dict[str, Any]:
         settings = self._session.settings
-        typed = {key: read_typed(settings.setting(key), entry.text()) for key, entry in self.entries.items()}
+        typed = {
+            key: parse_setting(settings.setting(key), entry.text()) for key, entry in self.entries.items()
+        }
         changes = {
             self._setting.key: self._value,
             **typed,

@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
-from engine.errors import InputError
-from engine.settings import Setting, spell
-from engine.typed import read_typed
+from engine.core.errors import InputError
+from engine.core.setting_text import parse_setting
+from engine.core.settings import Setting, spell
 from engine.workspace.session import Session
 from gui.controls import Slider, command_button, keep_keys, release_keys, text_label
 from gui.form.pad import Pad
@@ -127,7 +127,7 @@ class TypedField(Field):
         if not self.entry.isModified():
             return
         try:
-            self._session.change({self.setting.key: read_typed(self.setting, self.entry.text())})
+            self._session.change({self.setting.key: parse_setting(self.setting, self.entry.text())})
         except InputError as error:
             self.show_message(str(error))
         else:

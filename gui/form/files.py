@@ -4,9 +4,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from engine.attached import Attached
-from engine.errors import InputError
-from engine.files.attachments import FILE_KINDS, attach
+from engine.core.data_file import DataFile
+from engine.core.errors import InputError
+from engine.files.data_files import FILE_KINDS, read_data_file
 from gui import dialogs
 from gui.controls import Choice, command_button, text_label
 from gui.form.columns import ColumnsDialog
@@ -26,7 +26,7 @@ class FileField(Field):
         self.column.addWidget(self.about)
 
     def show_value(self, value: Any) -> None:
-        options, is_file = self.setting.control.options, isinstance(value, Attached)
+        options, is_file = self.setting.control.options, isinstance(value, DataFile)
         self.box.clear()
         self.box.addItems([*options.values(), *([value.name] if is_file else [])])
         self.box.addItem("Choose a file…" if self._pattern else "Choose a folder…")
@@ -42,12 +42,12 @@ class FileField(Field):
             else:
                 self.show_message(message)
 
-        Task(self, f"Reading {path.name}", partial(attach, self.setting, path), self._take, refuse)
+        Task(self, f"Reading {path.name}", partial(read_data_file, self.setting, path), self._take, refuse)
 
     def _take(self, value: str) -> None:
         """A table is shown first, so that its columns can be picked."""
         roles = [self._session.settings.setting(key) for key in self.setting.control.roles]
-        if isinstance(value, Attached) and self.setting.control.file == "table":
+        if isinstance(value, DataFile) and self.setting.control.file == "table":
             ColumnsDialog(self, self._session, self.setting, value).open()
             return
         changes = {self.setting.key: value} | {

@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
+from engine.core.settings import Setting
 from engine.files.resources import presets
-from engine.settings import Setting
 from engine.workspace.session import Session
 from gui.controls import Choice, keep_keys
 from gui.form.edits import EditList

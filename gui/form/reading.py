@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QLineEdit, QWidget
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 from engine.files.tables import choices_for, split_options
 from engine.files.tables.reading import CHOICES, Reading
 from gui.controls import named, text_label

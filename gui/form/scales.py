@@ -2,7 +2,7 @@
 
 import math
 
-from engine.settings import Setting
+from engine.core.settings import Setting
 
 
 def slider_values(setting: Setting) -> list[float]:

@@ -7,9 +7,9 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QToolButton
 
-from engine.errors import InputError
-from engine.settings import spell
-from engine.typed import read_typed
+from engine.core.errors import InputError
+from engine.core.setting_text import parse_setting
+from engine.core.settings import spell
 from gui.controls import text_label, tool_button
 from gui.form.fields import Entry, Field
 from gui.theme import rich, tooltip
@@ -66,7 +66,7 @@ class TableField(Field):
         single = [replace(setting, is_list=False) for setting in self._columns]
         try:
             self._change(
-                [[read_typed(s, e.text()) for s, e in zip(single, row, strict=True)] for row in typed]
+                [[parse_setting(s, e.text()) for s, e in zip(single, row, strict=True)] for row in typed]
             )
         except InputError as error:
             self.show_message(str(error))

@@ -5,8 +5,8 @@ from itertools import pairwise
 import pyqtgraph as pg
 from PySide6.QtGui import QFontMetrics
 
-from engine.charts import Axis
-from engine.ticks import ticks
+from engine.core.charts import Axis
+from engine.core.ticks import ticks
 from gui.theme import Theme, rich
 
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import QRectF, QTimer, Signal
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from engine.charts import Panel, View
-from engine.course.work import Sight
+from engine.core.charts import Panel, View
+from engine.workspace.work import PanelState
 from gui.controls import text_label
 from gui.plot.card import Card
 from gui.plot.legend import Legend
@@ -114,12 +114,16 @@ class Canvas(QWidget):
             card.plot.dim(dimmed)
 
     @property
-    def sight(self) -> Sight:
-        return Sight(self._chosen or "", self.filled, frozenset(self.hidden))
+    def panel_state(self) -> PanelState:
+        return PanelState(self._chosen or "", self.filled, frozenset(self.hidden))
 
-    def show_sight(self, sight: Sight, anew: bool = False) -> None:
+    def show_panel_state(self, panel_state: PanelState, anew: bool = False) -> None:
         """With `anew`, the curves that start hidden are hidden too."""
-        self._chosen, self.filled, self.hidden = sight.panel or None, sight.filled, set(sight.hidden)
+        self._chosen, self.filled, self.hidden = (
+            panel_state.panel or None,
+            panel_state.filled,
+            set(panel_state.hidden),
+        )
         self.revealing, self._met = False, set()
         self._as_saved = not anew
         self.reset_zoom()

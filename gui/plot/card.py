@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
-from engine.charts import Panel
+from engine.core.charts import Panel
 from gui.controls import text_label, tool_button
 from gui.plot.legend import Legend
 from gui.plot.plot import Plot

@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from numpy.typing import NDArray
 from PySide6.QtGui import QColor, QImage
 
-from engine.charts import DIVERGING, HEAT, HEAT_OPACITY, PALETTE, Panel
+from engine.core.charts import DIVERGING, HEAT, HEAT_OPACITY, PALETTE, Panel
 from gui.theme import Theme
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen
 
-from engine.charts import Panel, Picture
+from engine.core.charts import Panel, Picture
 from gui.theme import Theme
 
 _WORDS = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip

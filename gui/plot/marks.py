@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
-from engine.charts import (
+from engine.core.charts import (
     BAND_OPACITY,
     DOT_OPACITY,
     FAINT_OPACITY,

@@ -9,7 +9,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPen, QResizeEvent
 
-from engine.charts import Axis, Image, Panel, Points, Sheet, Span, Touch, VerticalRule
+from engine.core.charts import Axis, Image, Panel, Points, Sheet, Span, Touch, VerticalRule
 from gui.plot.axes import TickAxis
 from gui.plot.colours import colour_bar
 from gui.plot.gallery import Gallery

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
-from engine.charts import Heat, Image, Line, Panel, short
+from engine.core.charts import Heat, Image, Line, Panel, short
 from gui.theme import Theme, rich
 
 _MOST_ROWS = 14

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from measuring import report
 
-from engine.course.lesson import Student
-from engine.course.library import as_opened
 from engine.course.marking import verify
-from engine.course.rehearsal import played
-from engine.course.work import Answer, Kept, LabWork, Sitting, Work
-from engine.course.work_writer import save_work
+from engine.lessons.lesson import Student
+from engine.lessons.library import as_opened
+from engine.lessons.rehearsal import played
+from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work
+from engine.workspace.work_writer import save_work
 
 
 def finished_sheet(name, student):
@@ -20,9 +20,9 @@ def finished_sheet(name, student):
         scene = lesson.steps[number].scene
         experiment = scene.experiment_for(student)
         run = runs[scene] = runs.get(scene) or played(scene, experiment)
-        answers[question.id] = Answer((*question.choices, "1")[0], Kept.moment(experiment.entry, run))
-        labs[experiment.entry.name] = LabWork(Kept.whole(experiment.entry, run))
-    return Work(student, labs, experiment.entry.name, (Sitting(lesson, 0, answers),))
+        answers[question.id] = Answer((*question.choices, "1")[0], RunSnapshot.moment(experiment.entry, run))
+        labs[experiment.entry.name] = LabWork(RunSnapshot.whole(experiment.entry, run))
+    return Work(student, labs, experiment.entry.name, (LessonAttempt(lesson, 0, answers),))
 
 
 def marking():

@@ -12,11 +12,11 @@ from itertools import pairwise, product
 import numpy as np
 from measuring import ROOT, after, application, experiment, report, spin, timed_run, window_on
 
-from engine.compare import MAX_BRANCHES
+from engine.core.compare import MAX_BRANCHES
+from engine.core.run import Run
 from engine.files.resources import presets
-from engine.maths.gan_losses import LOSSES
-from engine.maths.mixtures import CENTRES
-from engine.run import Run
+from engine.labs.gan.mixtures import CENTRES
+from engine.numerics.gan_losses import LOSSES
 
 SEEDS = range(200, 220)  # none of them was used in tuning
 SMALL = {"g_depth": 2, "batch": 128, "r1": 0, "average": 0}

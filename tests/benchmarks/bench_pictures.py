@@ -9,9 +9,9 @@ from measuring import after, application, experiment, peak_megabytes, report, sp
 from PIL import Image
 
 from engine.files.pictures import read_folder
-from engine.labs.picture_sets import picture_set
 from engine.labs.restore.problem import problem_at
 from engine.labs.restore.settings import SEVERITY, TASKS
+from engine.parts.picture_sets import picture_set
 
 
 def training():

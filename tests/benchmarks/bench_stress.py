@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from measuring import ROOT, after, application, experiment, report, spin, window_on
 
-from engine.course.work_reader import read_work
+from engine.workspace.work_reader import read_work
 
 sys.path.insert(0, str(ROOT / "tests" / "helpers"))
 
@@ -128,7 +128,7 @@ def kills():
         (path := Path(folder, "student", "work.estlab")).parent.mkdir()
         shutil.copy(ROOT / "tests/engine/saved/format-1.estlab", path)
         work = read_work(path)
-        answers = [sitting.answers.keys() for sitting in work.sittings]
+        answers = [attempt.answers.keys() for attempt in work.attempts]
         for _ in range(100):
             seeds = kill_while_saving(path, rng)
             try:
@@ -137,7 +137,7 @@ def kills():
                 broken += not (
                     seed in (seeds[-1] - 1, seeds[-1])
                     and found.labs.keys() == work.labs.keys()
-                    and [sitting.answers.keys() for sitting in found.sittings] == answers
+                    and [attempt.answers.keys() for attempt in found.attempts] == answers
                 )
             except Exception:
                 broken += 1

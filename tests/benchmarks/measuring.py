@@ -10,9 +10,9 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from engine.charts import short
+from engine.core.charts import short
+from engine.core.run import THREADS, Run
 from engine.labs import LABS, Experiment
-from engine.run import THREADS, Run
 
 ROOT = Path(__file__).parents[2]
 missed = []

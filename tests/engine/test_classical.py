@@ -3,11 +3,11 @@ import pytest
 from scipy import optimize, signal, stats
 from support import begin, finish, records
 
-from engine.errors import InputError
+from engine.core.errors import InputError
+from engine.labs.classical import descent, unpaired
+from engine.labs.classical.echo import Room, least_squares, normal_equations
 from engine.labs.classical.settings import ClassicalSettings
 from engine.labs.classical.studies import Unpaired
-from engine.maths import descent, unpaired
-from engine.maths.echo import Room, least_squares, normal_equations
 
 LAWS = {"gaussian": stats.norm, "laplace": stats.laplace, "student_t": stats.t(3), "cauchy": stats.cauchy}
 FISHER = {"gaussian": (1, 2), "laplace": (1, 1), "student_t": (2 / 3, 1), "cauchy": (0.5, 0.5)}

@@ -5,10 +5,10 @@ import pytest
 from scipy import optimize, stats
 from support import finish, records
 
+from engine.labs.classical.derivatives import Jet
 from engine.labs.classical.settings import ClassicalSettings
 from engine.labs.classical.studies import Unpaired
-from engine.maths.derivatives import Jet
-from engine.maths.formula import formula_function
+from engine.numerics.formula import formula_function
 
 LAWS = {"gaussian": stats.norm, "laplace": stats.laplace, "student_t": stats.t(3), "cauchy": stats.cauchy}
 LIGHT = ["gaussian", "laplace"]

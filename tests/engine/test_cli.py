@@ -12,7 +12,7 @@ import pytest
 from support import finish, records
 
 from engine import VERSION, cli
-from engine.errors import InputError
+from engine.core.errors import InputError
 from engine.files.disk import write_files
 from engine.files.experiments import read_experiment
 

@@ -8,19 +8,19 @@ import pytest
 from scipy import stats
 from support import begin, finish, panel_of, records
 
-from engine.charts import Arrows, Heat
-from engine.compare import branch_ghosts, with_ghosts
-from engine.course.typeset import equation_svg
-from engine.errors import InputError
+from engine.core.charts import Arrows, Heat
+from engine.core.compare import branch_ghosts, with_ghosts
+from engine.core.errors import InputError
+from engine.core.run import Position, Run, moved
 from engine.files.experiments import experiment_text, parse_experiment, read_experiment
 from engine.files.exports import panel_bytes, panel_table
 from engine.files.resources import presets
 from engine.labs import LABS, Experiment
+from engine.labs.gan.mixtures import CENTRES
 from engine.labs.gan.moment import Moment
 from engine.labs.gan.settings import GanSettings
-from engine.maths.gan_losses import LOSSES
-from engine.maths.mixtures import CENTRES
-from engine.run import Position, Run, moved
+from engine.lessons.typeset import equation_svg
+from engine.numerics.gan_losses import LOSSES
 
 DATA = GanSettings.setting("data").control.options
 

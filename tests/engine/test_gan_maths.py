@@ -9,12 +9,8 @@ import pytest
 from autograd import elementwise_grad, grad
 from scipy import optimize, stats
 
-from engine.maths.gan import Game, Noise, judge, update_discriminator, update_generator
-from engine.maths.gan_losses import LOSSES
-from engine.maths.mixtures import CENTRES, Mixture
-from engine.maths.network import ACTIVATIONS, Network
-from engine.maths.optimisers import Learner, adam, sgd
-from engine.maths.sample_statistics import (
+from engine.labs.gan.mixtures import CENTRES, Mixture
+from engine.labs.gan.sample_statistics import (
     count_modes,
     mode_spread,
     pushed_density,
@@ -22,7 +18,11 @@ from engine.maths.sample_statistics import (
     smoothed_density,
     sorted_slices,
 )
-from engine.maths.trace import Trace
+from engine.numerics.gan import Game, Noise, judge, update_discriminator, update_generator
+from engine.numerics.gan_losses import LOSSES
+from engine.numerics.network import ACTIVATIONS, Network
+from engine.numerics.optimisers import Learner, adam, sgd
+from engine.numerics.trace import Trace
 
 
 def sigmoid(t):

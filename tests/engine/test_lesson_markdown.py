@@ -6,11 +6,11 @@ import pytest
 from classroom import LESSON, lesson_of
 from picture_files import face
 
-from engine.course.lesson_markdown import markdown
-from engine.course.lesson_text import parse_lesson, student_text
-from engine.course.library import fetcher, for_students
-from engine.course.typeset import typeset
-from engine.errors import InputError
+from engine.core.errors import InputError
+from engine.lessons.library import fetcher, for_students
+from engine.lessons.markdown import markdown
+from engine.lessons.text import parse_lesson, student_text
+from engine.lessons.typeset import typeset
 from gui.course.prose import draw
 
 START = "# Title\n\n## Step\n\n"

@@ -9,27 +9,27 @@ from picture_files import face
 from support import finish
 
 from engine import cli
-from engine.course.formulas import evaluate
-from engine.course.lesson import Student
-from engine.course.lesson_text import captured_step, student_text
-from engine.course.library import SHEETS, SHIPPED, as_opened, for_students, read_lesson, shipped_lesson
-from engine.course.rehearsal import rehearse
-from engine.course.typeset import typeset
-from engine.errors import InputError
+from engine.core.errors import InputError
 from engine.files.resources import presets, resource_text
+from engine.lessons.formulas import evaluate
+from engine.lessons.lesson import Student
+from engine.lessons.library import BUNDLED, SHEETS, as_opened, bundled_lesson, for_students, read_lesson
+from engine.lessons.rehearsal import rehearse
+from engine.lessons.text import captured_step, student_text
+from engine.lessons.typeset import typeset
 
 
-@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize("name", BUNDLED)
 def test_every_step_runs_and_its_claims_hold(name):
-    report = list(rehearse(shipped_lesson(name), Student("", "12345"), most_trials=400))
+    report = list(rehearse(bundled_lesson(name), Student("", "12345"), most_trials=400))
     assert [line for sound, line in report if not sound] == []
-    scenes = {step.scene for step in shipped_lesson(name).steps if step.scene}
+    scenes = {step.scene for step in bundled_lesson(name).steps if step.scene}
     assert all(scene.claims or scene.position == 0 for scene in scenes)  # nothing has happened by position 0
 
 
-@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize("name", BUNDLED)
 def test_every_equation_is_typeset(name):
-    lesson = shipped_lesson(name)
+    lesson = bundled_lesson(name)
     texts = [part for step in lesson.steps for part in step.parts if isinstance(part, str)]
     texts += [text for _, question in lesson.questions() for text in (question.ask, question.solution)]
     assert not [text for text in texts if re.search(r"[$\\]", typeset(text, lesson.files).html)]
@@ -37,12 +37,12 @@ def test_every_equation_is_typeset(name):
 
 @pytest.mark.parametrize("name", SHEETS)
 def test_a_sheet_has_solutions_and_opens_without_them(name):
-    assert all(q.answer is not None or q.solution for _, q in shipped_lesson(name).questions())
+    assert all(q.answer is not None or q.solution for _, q in bundled_lesson(name).questions())
     assert not any(q.answer is not None or q.solution for _, q in as_opened(name).questions())
 
 
 def test_the_cure_for_collapse_that_the_sheet_gives_works():
-    (scene,) = (step.scene for step in shipped_lesson("sheet-2").steps if step.title == "Collapse")
+    (scene,) = (step.scene for step in bundled_lesson("sheet-2").steps if step.title == "Collapse")
     runs = (
         finish("gan", **dict(scene.experiment.settings) | {"r1": 0.05, "g_rate": 0.005, "seed": n})
         for n in range(3)
@@ -55,7 +55,7 @@ def test_the_docs_map_the_sources_to_steps_that_exist():
     named = re.findall(r"`([\w-]+)`: “(.*?)”", page)
     assert len(named) > 25
     assert [
-        pair for pair in named if pair[1] not in [step.title for step in shipped_lesson(pair[0]).steps]
+        pair for pair in named if pair[1] not in [step.title for step in bundled_lesson(pair[0]).steps]
     ] == []
 
 

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from support import NO_SWEEPS, at_current, finish, panel_of, records
 
-from engine.charts import Line
+from engine.core.charts import Line
 from engine.labs.linear.plan import Plan
 from engine.labs.linear.results import Results
 from engine.labs.linear.settings import LinearSettings
 from engine.labs.linear.trials import run_trials
-from engine.labs.statistics import NO_BAND, Statistics
-from engine.maths.linear_theory import trials_for_tail
-from engine.maths.tally import Tally
+from engine.numerics.linear_theory import trials_for_tail
+from engine.numerics.tally import Tally
+from engine.parts.error_bars import NO_BAND, Statistics
 
 RUNS = 200
 MOST_MISSES = 0.05 + 4 * (0.05 * 0.95 / RUNS) ** 0.5

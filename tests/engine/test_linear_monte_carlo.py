@@ -5,10 +5,10 @@ import pytest
 from numpy.linalg import inv, pinv
 from support import NO_SWEEPS, at_current, averages, finish, panel_of, records
 
-from engine.charts import Line
+from engine.core.charts import Line
 from engine.files.resources import presets
 from engine.labs.linear.estimators import ESTIMATORS
-from engine.maths.matrices import blur
+from engine.labs.linear.matrices import blur
 
 SHAPES = {
     "none": lambda v: v,

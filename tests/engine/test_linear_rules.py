@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from numpy.linalg import inv, pinv
 
-from engine.maths import linear
-from engine.maths.least_squares import regress
-from engine.maths.linear import Moments, Prior, TrainingSet
-from engine.maths.matrices import blur, exponential_covariance
-from engine.maths.sampling import growing_samples
+from engine.labs.linear.matrices import blur, exponential_covariance
+from engine.numerics import linear
+from engine.numerics.least_squares import regress
+from engine.numerics.linear import Moments, Prior, TrainingSet
+from engine.numerics.sampling import growing_samples
 
 SIGMA = 0.4
 SIZES = [(6, 4, 30), (4, 6, 30), (5, 5, 12), (6, 4, 6), (6, 8, 4), (3, 3, 2), (1, 1, 5)]

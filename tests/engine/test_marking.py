@@ -8,20 +8,20 @@ from classroom import LEAST_SQUARES, LESSON, last_state, lesson_of, tamper, work
 from support import begin, finish
 
 from engine import cli
+from engine.core.lab import Table
+from engine.core.own_code import RUNNER
+from engine.core.settings import Edit
 from engine.course.agreement import tables_agree_roughly
-from engine.course.lesson import Student
-from engine.course.library import as_opened
 from engine.course.marking import verify
-from engine.course.rehearsal import played
 from engine.course.replay import Checker, Finding
 from engine.course.report import report_parts
-from engine.course.trees import decode, encode
-from engine.course.work import Answer, Kept, LabWork, Sitting, Work
-from engine.course.work_writer import save_work
-from engine.lab import Table
 from engine.labs import LABS
-from engine.own_code import RUNNER
-from engine.settings import Edit
+from engine.lessons.lesson import Student
+from engine.lessons.library import as_opened
+from engine.lessons.rehearsal import played
+from engine.workspace.trees import decode, encode
+from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work
+from engine.workspace.work_writer import save_work
 
 
 def verdict_on(work, folder, change=None, run_code=False):
@@ -41,10 +41,10 @@ def scale(arrays, reference, factor):
 
 def forged(work, question, change):
     """The answer's last state is changed before it is saved, so the stored tables match it."""
-    (sitting,) = work.sittings
-    answer = sitting.answers[question]
-    answers = {**sitting.answers, question: replace(answer, evidence=with_state(answer.evidence, change))}
-    return replace(work, sittings=(replace(sitting, answers=answers),))
+    (attempt,) = work.attempts
+    answer = attempt.answers[question]
+    answers = {**attempt.answers, question: replace(answer, evidence=with_state(answer.evidence, change))}
+    return replace(work, attempts=(replace(attempt, answers=answers),))
 
 
 def with_state(kept, change):
@@ -121,12 +121,12 @@ def test_a_changed_lock_is_flagged_even_if_the_files_own_lesson_allows_it(tmp_pa
 
 def test_an_early_answer_is_marked_against_the_steps_end(tmp_path):
     work = work_of(number="2")
-    (sitting,), run = work.sittings, work.labs["linear"].current.run.seek(1)
-    early = Answer(f"{run.lab.summary(run.state).rows[0][1]:.5g}", Kept.moment(LABS["linear"], run))
-    assert abs(float(early.text) / float(sitting.answers["mse"].text) - 1) > 0.03
-    answers = {**sitting.answers, "mse": early}
+    (attempt,), run = work.attempts, work.labs["linear"].current.run.seek(1)
+    early = Answer(f"{run.lab.summary(run.state).rows[0][1]:.5g}", RunSnapshot.moment(LABS["linear"], run))
+    assert abs(float(early.text) / float(attempt.answers["mse"].text) - 1) > 0.03
+    answers = {**attempt.answers, "mse": early}
     assert (
-        verdict_on(replace(work, sittings=(replace(sitting, answers=answers),)), tmp_path).marks["mse"] == 0
+        verdict_on(replace(work, attempts=(replace(attempt, answers=answers),)), tmp_path).marks["mse"] == 0
     )
 
 
@@ -139,13 +139,15 @@ def test_an_edit_during_a_run_is_a_breach_too():
 def test_a_key_in_the_students_own_file_gives_no_marks_but_a_shipped_sheet_does(tmp_path):
     work = work_of()
     save_work(
-        replace(work, sittings=(replace(work.sittings[0], lesson=lesson_of()),)), tmp_path / "own.estlab"
+        replace(work, attempts=(replace(work.attempts[0], lesson=lesson_of()),)), tmp_path / "own.estlab"
     )
     assert set(verify(tmp_path / "own.estlab", None, False)[0].marks.values()) == {None}
     experiment = as_opened("sheet-1").steps[1].scene.experiment_for(work.student)
-    run = Kept.moment(experiment.entry, finish(**dict(experiment.settings)))
-    sheet = Sitting(as_opened("sheet-1"), 1, {"slope": Answer("10,2", run), "ceiling": Answer("1", run)})
-    save_work(replace(work, sittings=(sheet,)), tmp_path / "sheet.estlab")
+    run = RunSnapshot.moment(experiment.entry, finish(**dict(experiment.settings)))
+    sheet = LessonAttempt(
+        as_opened("sheet-1"), 1, {"slope": Answer("10,2", run), "ceiling": Answer("1", run)}
+    )
+    save_work(replace(work, attempts=(sheet,)), tmp_path / "sheet.estlab")
     (verdict,) = verify(tmp_path / "sheet.estlab", None, False)
     assert (verdict.marks["slope"], verdict.marks["ceiling"], verdict.problems) == (1, 0, [])
 
@@ -193,15 +195,15 @@ def test_an_endless_loop_holds_up_no_marker(tmp_path, monkeypatch):
         evidence(index, "mse")["settings"]["code"] = "def fit(x, y, told):\n    while True: pass"
 
     work = work_of()
-    (sitting,), settings = work.sittings, work.labs["linear"].current.run.lab.settings
-    stopped = Kept.moment(LABS["linear"], begin(**dict(settings) | {"code": "while True: pass"}))
-    answers = {**sitting.answers, "mse": Answer("1", stopped)}
+    (attempt,), settings = work.attempts, work.labs["linear"].current.run.lab.settings
+    stopped = RunSnapshot.moment(LABS["linear"], begin(**dict(settings) | {"code": "while True: pass"}))
+    answers = {**attempt.answers, "mse": Answer("1", stopped)}
     verdict = verdict_on(
-        replace(work, sittings=(replace(sitting, answers=answers),)), tmp_path, run_code=True
+        replace(work, attempts=(replace(attempt, answers=answers),)), tmp_path, run_code=True
     )
     assert (verdict.problems, verdict.marks["mse"]) == ([], None)
     assert "left to you: it was given before the run with the student's code had ended" in verdict.notes[0]
-    monkeypatch.setattr("engine.own_code._MARKERS_PATIENCE", 0.3)
+    monkeypatch.setattr("engine.core.own_code._MARKERS_PATIENCE", 0.3)
     verdict = verdict_on(work_with(LEAST_SQUARES), tmp_path, swap, run_code=True)
     assert (verdict.code, "did not finish one fit" in verdict.problems[0]) == ("failed", True)
 
@@ -214,8 +216,8 @@ def test_an_answer_read_before_a_setting_was_changed_counts_and_is_noted(tmp_pat
     )
     question, scene = lesson.steps[1].questions[1], lesson.steps[1].scene
     work = work_of(mismatch=0.9)
-    (sitting,) = work.sittings
-    kept = sitting.answers["mse"].evidence
+    (attempt,) = work.attempts
+    kept = attempt.answers["mse"].evidence
     before = question.expected(played(scene, scene.experiment_for(work.student)))
     for number, mark, note in [
         (before, 2, "step's own"),
@@ -223,7 +225,7 @@ def test_an_answer_read_before_a_setting_was_changed_counts_and_is_noted(tmp_pat
         (99, 0, ""),
     ]:
         answers = {"mse": Answer(f"{number:.5g}", kept)}
-        save_work(replace(work, sittings=(replace(sitting, answers=answers),)), tmp_path / "a.estlab")
+        save_work(replace(work, attempts=(replace(attempt, answers=answers),)), tmp_path / "a.estlab")
         (verdict,) = verify(tmp_path / "a.estlab", lesson, False)
         assert verdict.marks["mse"] == mark
         assert "Answer mse was given with mismatch = 0.9" in verdict.notes[-1]
@@ -251,7 +253,7 @@ def test_in_every_lab_a_changed_state_is_found(name, settings):
         changed = [array * array.dtype.type(1.5) if array.dtype.kind == "f" else array for array in arrays]
         return decode(tree, LABS[name].records, changed.__getitem__)
 
-    kept = Kept.moment(LABS[name], finish(name, **settings))
+    kept = RunSnapshot.moment(LABS[name], finish(name, **settings))
     findings = [Checker().check(each, 60_000, False) for each in (kept, with_state(kept, inflated))]
     assert findings == [Finding.REAL, Finding.CHANGED]
 
@@ -270,7 +272,7 @@ def test_every_number_of_a_statistical_table_is_compared():
 
 
 def test_a_run_too_long_to_repeat_is_checked_at_both_ends():
-    kept = Kept.whole(LABS["linear"], finish(trials=1500, snr_sweep=[]))
+    kept = RunSnapshot.whole(LABS["linear"], finish(trials=1500, snr_sweep=[]))
     assert Checker().check(kept, 0, False) is Finding.TOO_LONG
     better = with_state(kept, lambda state: replace(state, mean=state.mean * 0.99))
     assert Checker().check(better, 0, False) is Finding.CHANGED
@@ -278,14 +280,14 @@ def test_a_run_too_long_to_repeat_is_checked_at_both_ends():
 
 def test_only_the_runs_behind_answers_make_a_file_partly_checked(tmp_path, monkeypatch):
     monkeypatch.setattr("engine.course.marking._FOR_ANOTHER_RUN", 0)
-    work, idle = work_of(), LabWork(Kept.whole(LABS["linear"], finish(trials=1500, snr_sweep=[])))
+    work, idle = work_of(), LabWork(RunSnapshot.whole(LABS["linear"], finish(trials=1500, snr_sweep=[])))
     work = replace(work, labs={**work.labs, "linear": idle})
     assert verdict_on(work, tmp_path).real == "yes"
-    assert verdict_on(replace(work, sittings=()), tmp_path).real == "partly"
+    assert verdict_on(replace(work, attempts=()), tmp_path).real == "partly"
 
 
 def test_a_report_shows_the_table_that_answers_are_read_from():
-    lab = LabWork(Kept.whole(LABS["bayes"], finish("bayes", iterations=5)))
+    lab = LabWork(RunSnapshot.whole(LABS["bayes"], finish("bayes", iterations=5)))
     parts = report_parts(Work(None, {"bayes": lab}, "bayes"), None)
     assert [len(part.figures) for part in parts if part.kind == "figures"] == [2, 1]
 

@@ -7,18 +7,18 @@ from classroom import LEAST_SQUARES
 from support import begin, finish, panel_of, records
 
 from engine import cli
-from engine.course.work import Kept, LabWork, Work
-from engine.course.work_reader import read_work
-from engine.course.work_writer import work_bytes
-from engine.errors import InputError
+from engine.core.errors import InputError
+from engine.core.own_code import RUNNER
 from engine.files.exports import panel_bytes
 from engine.files.tables import read_table
 from engine.labs import LABS
-from engine.maths.calibration import Calibration
-from engine.maths.linear_theory import discriminative_excess
-from engine.maths.repeats import copies
-from engine.maths.sampling import stream
-from engine.own_code import RUNNER
+from engine.numerics.calibration import Calibration
+from engine.numerics.linear_theory import discriminative_excess
+from engine.numerics.repeats import copies
+from engine.numerics.sampling import stream
+from engine.workspace.work import LabWork, RunSnapshot, Work
+from engine.workspace.work_reader import read_work
+from engine.workspace.work_writer import work_bytes
 
 X, Y = ["a", "b", "c", "d", "e"], ["u", "v"]
 ALL = ["generative", "generative_mismatched", "discriminative", "generative_fitted_noise", "ridge"]
@@ -208,7 +208,7 @@ def test_a_students_rule_gets_the_same_rows_and_its_results_reopen_without_it(ta
     run = study(file, code=LEAST_SQUARES, estimators=["discriminative"], apply_to=file)
     RUNNER.forget()
     Path(file).unlink()
-    work = Work(None, {"measured": LabWork(Kept.whole(LABS["measured"], run))}, "measured")
+    work = Work(None, {"measured": LabWork(RunSnapshot.whole(LABS["measured"], run))}, "measured")
     run = read_work(Path("memory"), work_bytes(work)).labs["measured"].current.run
     for name, key in (("mse", "median"), ("predictions", "value")):
         built_in, own = (

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from support import begin, finish, records
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 from engine.files.tables import read_table
-from engine.maths.calibration import Calibration
-from engine.maths.repeats import Groups
-from engine.maths.sampling import stream
+from engine.numerics.calibration import Calibration
+from engine.numerics.repeats import Groups
+from engine.numerics.sampling import stream
 
 HOURS = (np.datetime64("2026-01-01T00:00") + np.arange(600) * 60).astype(str)
 

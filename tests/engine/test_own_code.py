@@ -8,10 +8,10 @@ from classroom import LEAST_SQUARES
 from support import at_current, finish, records
 
 from engine import cli
-from engine.cancel import Cancelled, time_limit
-from engine.errors import InputError
+from engine.core.cancel import Cancelled, time_limit
+from engine.core.errors import InputError
+from engine.core.own_code import RUNNER, CodeError
 from engine.files.experiments import toml_line
-from engine.own_code import RUNNER, CodeError
 
 SMALL = {"n_x": 5, "n_y": 3, "trials": 4, "snr_sweep": [], "n_t_sweep": [], "estimators": ["discriminative"]}
 

@@ -13,14 +13,14 @@ from picture_files import face, folder_of_faces, least_difference
 from PIL import Image, ImageOps
 from support import begin, finish
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 from engine.files import pictures
 from engine.files.archives import npz_bytes
-from engine.files.attachments import kinds_of
+from engine.files.data_files import kinds_of
 from engine.files.experiments import parse_experiment, read_experiment, save_experiment
 from engine.files.pictures import read_folder, read_generator, read_picture
-from engine.labs.picture_sets import picture_set, unseen_pictures
-from engine.maths.repeats import fingerprints
+from engine.numerics.repeats import fingerprints
+from engine.parts.picture_sets import picture_set, unseen_pictures
 
 UPRIGHT = np.asarray(face(3, 256))
 GREY = np.asarray(face(3, 256).convert("L"))

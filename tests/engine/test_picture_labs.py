@@ -5,11 +5,11 @@ import pytest
 from picture_files import least_difference
 from support import begin, finish, panel_of, records
 
-from engine.charts import Touch
+from engine.core.charts import Touch
 from engine.files.exports import panel_bytes
 from engine.labs import LABS
-from engine.labs.picture_sets import picture_set
 from engine.labs.restore.settings import SEVERITY, TASKS
+from engine.parts.picture_sets import picture_set
 
 
 def summary(run):

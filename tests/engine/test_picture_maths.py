@@ -8,15 +8,15 @@ from scipy.fft import idctn
 from scipy.ndimage import gaussian_filter
 from scipy.spatial.distance import cdist
 
-from engine.labs.picture_sets import generator_of, picture_set
-from engine.maths import degradations as d
-from engine.maths.latent_search import Search, psnr
-from engine.maths.linear_restoration import GaussianRule, QuantizedRule
-from engine.maths.neighbours import coverage, nearest, squared_reach
-from engine.maths.network import Network
-from engine.maths.picture_space import PictureGenerator, Space, as_rows, cropped
-from engine.maths.sampling import stream
-from engine.maths.vae import evidence
+from engine.labs.images.vae import evidence
+from engine.labs.restore import degradations as d
+from engine.labs.restore.latent_search import Search, psnr
+from engine.labs.restore.linear_restoration import GaussianRule, QuantizedRule
+from engine.numerics.neighbours import coverage, nearest, squared_reach
+from engine.numerics.network import Network
+from engine.numerics.picture_space import PictureGenerator, Space, as_rows, cropped
+from engine.numerics.sampling import stream
+from engine.parts.picture_sets import generator_of, picture_set
 
 HIDDEN = stream(0).random((32, 32)) < 0.4
 OPERATORS = {  # with the length of x

@@ -16,27 +16,27 @@ from picture_files import folder_of_faces
 from support import begin, finish
 
 from engine import VERSION
-from engine.course import recovery
-from engine.course.lesson import Student
+from engine.core.errors import InputError
+from engine.core.run import Position, Run
 from engine.course.marking import verify
 from engine.course.replay import Checker, Finding
-from engine.course.work import Kept, LabWork, Work
-from engine.course.work_reader import read_work
-from engine.course.work_schema import FORMAT
-from engine.course.work_writer import save_work, work_bytes
-from engine.errors import InputError
 from engine.files.exports import panel_table
 from engine.files.pictures import read_folder
 from engine.files.resources import presets
 from engine.files.tables import read_table
 from engine.labs import LABS
-from engine.run import Position, Run
+from engine.lessons.lesson import Student
+from engine.workspace import recovery
+from engine.workspace.work import LabWork, RunSnapshot, Work
+from engine.workspace.work_reader import read_work
+from engine.workspace.work_schema import FORMAT
+from engine.workspace.work_writer import save_work, work_bytes
 
 SAMPLES = sorted(Path(__file__).parent.glob("saved/format-*.estlab"))
 
 
 def reopened(name, run):
-    work = Work(None, {name: LabWork(Kept.whole(LABS[name], run))}, name)
+    work = Work(None, {name: LabWork(RunSnapshot.whole(LABS[name], run))}, name)
     return read_work(Path("memory"), work_bytes(work)).labs[name].current
 
 
@@ -94,7 +94,7 @@ def saved_runs(path):
 @pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.name)
 def test_files_of_released_versions_open_whole_and_keep_their_marks(path):
     work = read_work(path)
-    assert (work.student, work.lab, len(work.sittings[0].answers)) == (Student("Sample", "1"), "gan", 3)
+    assert (work.student, work.lab, len(work.attempts[0].answers)) == (Student("Sample", "1"), "gan", 3)
     assert (work.code.count("def fit"), work.draft) == (1, "# A draft")
     pinned = work.labs["linear"].pinned.run
     assert (len(work.labs["gan"].branches), pinned.lab.progress(pinned.index).done) == (1, 10)
@@ -183,7 +183,7 @@ def test_any_damage_is_refused_or_harmless(whole):
             work = read_work(Path("a"), bytes(data[:place] if cut else data), try_views=False)
         except InputError:
             return
-        assert work.sittings[0].answers["why"].text == "Because."
+        assert work.attempts[0].answers["why"].text == "Because."
 
     check()
     with pytest.raises(InputError, match="not an Estimation Lab file"):
@@ -208,7 +208,8 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, whole, monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(InputError, match="No space left"):
         save_work(
-            Work(None, {"gan": LabWork(Kept.whole(LABS["gan"], begin("gan")))}, "gan"), tmp_path / "a.estlab"
+            Work(None, {"gan": LabWork(RunSnapshot.whole(LABS["gan"], begin("gan")))}, "gan"),
+            tmp_path / "a.estlab",
         )
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("a.estlab", whole)]
 
@@ -227,7 +228,7 @@ def test_work_under_no_id_comes_back_with_its_table_while_that_can_be_read(tmp_p
     rows = np.random.default_rng(1).standard_normal((40, 3))
     np.savetxt(file := tmp_path / "mine.csv", rows, delimiter=",", header="a,b,c", comments="")
     runs = {"measured": finish("measured", file=read_table(file), trials=2), "gan": begin("gan")}
-    labs = {name: LabWork(Kept.whole(LABS[name], run)) for name, run in runs.items()}
+    labs = {name: LabWork(RunSnapshot.whole(LABS[name], run)) for name, run in runs.items()}
     recovery.write_copy(path := recovery.new_copy(tmp_path), Work(None, labs, "measured"))
     work, held_back = recovery.read_copy(path, None)
     assert (results(work.labs["measured"].current.run), held_back) == (results(runs["measured"]), "")

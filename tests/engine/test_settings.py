@@ -2,14 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.errors import InputError
+from engine.core.errors import InputError
+from engine.core.setting_text import parse_setting
+from engine.core.settings import spell
 from engine.labs.linear.settings import LinearSettings
-from engine.settings import spell
-from engine.typed import read_typed
 
 
 def typed(key, text):
-    return getattr(LinearSettings.of({key: read_typed(LinearSettings.setting(key), text)}), key)
+    return getattr(LinearSettings.of({key: parse_setting(LinearSettings.setting(key), text)}), key)
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.io import savemat
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 from engine.files.disk import read_text
 from engine.files.tables import read_table
-from engine.labs.columns import chosen, likely_names, names_of, numeric_names, texts_of
+from engine.parts.columns import chosen, likely_names, names_of, numeric_names, texts_of
 
 NAMES = ["T (°C)", "Maß", "y"]
 VALUES = np.array(

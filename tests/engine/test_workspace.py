@@ -3,12 +3,12 @@
 import pytest
 from classroom import lesson_of
 
-from engine.course.lesson import Student
-from engine.course.work import Sight
-from engine.course.work_reader import read_work
-from engine.course.work_writer import save_work
-from engine.errors import InputError
+from engine.core.errors import InputError
 from engine.labs import LABS
+from engine.lessons.lesson import Student
+from engine.workspace.work import PanelState
+from engine.workspace.work_reader import read_work
+from engine.workspace.work_writer import save_work
 from engine.workspace.workspace import Workspace
 
 
@@ -24,7 +24,7 @@ def workspace():
 
 
 def test_a_step_locks_and_covers_its_lab_until_the_prediction(workspace):
-    session, (guess, _) = workspace.labs.current, workspace.lessons.sitting.lesson.steps[1].questions
+    session, (guess, _) = workspace.labs.current, workspace.lessons.attempt.lesson.steps[1].questions
     assert (session.entry.name, session.cover.step, workspace.unsaved) == ("linear", 1, False)
     with pytest.raises(InputError, match="locks snr_db"):
         session.change({"snr_db": 3})
@@ -35,23 +35,23 @@ def test_a_step_locks_and_covers_its_lab_until_the_prediction(workspace):
 
 def test_a_typed_answer_keeps_the_run_that_it_was_read_from(workspace):
     lessons, session = workspace.lessons, workspace.labs.current
-    question, before = lessons.sitting.lesson.steps[1].questions[1], session.settings
+    question, before = lessons.attempt.lesson.steps[1].questions[1], session.settings
     lessons.typing[question] = "about 3"
     lessons.move(1)
-    assert (lessons.sitting.step, lessons.sitting.answers) == (1, {})
+    assert (lessons.attempt.step, lessons.attempt.answers) == (1, {})
     lessons.typing[question] = "0,3"
     session.change({"mismatch": 0.5})
-    assert lessons.sitting.answers["mse"].evidence.run.lab.settings == before != session.settings
+    assert lessons.attempt.answers["mse"].evidence.run.lab.settings == before != session.settings
 
 
 def test_all_of_it_is_saved_and_loaded(workspace, tmp_path):
     workspace.code, workspace.draft.text = "# mine", "# A draft"
-    workspace.labs.current.show_panels(panels := Sight("n_t", True, frozenset({"oracle"})))
+    workspace.labs.current.show_panels(panels := PanelState("n_t", True, frozenset({"oracle"})))
     save_work(workspace.snapshot(), path := tmp_path / "a.estlab")
     workspace.load(None)
     assert (workspace.code, workspace.lessons.student, workspace.unsaved) == ("", None, False)
     workspace.load(read_work(path), path)
-    assert (workspace.code, workspace.draft.text, workspace.lessons.sitting.step) == (
+    assert (workspace.code, workspace.draft.text, workspace.lessons.attempt.step) == (
         "# mine",
         "# A draft",
         1,

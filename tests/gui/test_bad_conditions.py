@@ -10,9 +10,9 @@ import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
 
+from engine.cli.selftest import run_checks
 from engine.files.resources import presets
 from engine.labs import LABS
-from engine.selftest import run_checks
 from gui import crashes
 
 ROOT = Path(__file__).parents[2]

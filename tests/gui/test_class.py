@@ -13,9 +13,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QScrollArea
 
-from engine.course.library import shipped_lesson
+from engine.core.own_code import RUNNER
 from engine.files.experiments import toml_line
-from engine.own_code import RUNNER
+from engine.lessons.library import bundled_lesson
 from engine.workspace.job import Job
 from gui.course.authoring import LessonChooser
 from gui.course.identity import IdentityDialog
@@ -96,7 +96,7 @@ def test_a_step_is_answered_by_keyboard_alone(open_window, tmp_path):
     app.wait(lambda: bar.maximum() > 500)
     for keys in ("F8", "Down", "Space", "Tab", "Space", "F8", "7", "Return", "F8"):
         app.press(keys)
-    answers = app.window.workspace.lessons.sitting.answers
+    answers = app.window.workspace.lessons.attempt.answers
     assert {key: answer.text for key, answer in answers.items()} == {"guess": "Generative", "mse": "7"}
     before = bar.value()
     app.press("Up")
@@ -189,7 +189,7 @@ def test_a_whole_class(open_window, tmp_path):
     app.click(app.canvas.legend.chips["generative"])
     app.press("Ctrl+Shift+A")
     assert (
-        app.settle().window.workspace.lessons.sitting.step,
+        app.settle().window.workspace.lessons.attempt.step,
         app.window.workspace.lessons.scene.hidden,
     ) == (3, {"generative"})
     for button, name in (("Save…", "key"), ("For students…", "handout")):
@@ -273,7 +273,7 @@ def test_an_answer_that_is_no_number_stays_to_be_mended(student):
     box = student.window.views.lesson.boxes["mse"]
     QTest.keyClicks(box.entry, "about 3")
     student.press("Ctrl+PgDown")
-    assert (student.window.workspace.lessons.sitting.step, box.entry.text()) == (1, "about 3")
+    assert (student.window.workspace.lessons.attempt.step, box.entry.text()) == (1, "about 3")
     assert "Type one number" in box.message.text()
 
 
@@ -288,7 +288,7 @@ def test_an_answer_brings_its_run_back(student):
 def test_typing_is_kept_with_the_run_that_it_was_read_from(student):
     QTest.keyClicks(student.window.views.lesson.boxes["mse"].entry, "1")
     student.set("mismatch", "0.25")
-    assert student.window.workspace.lessons.sitting.answers["mse"].evidence.run.lab.settings.mismatch == 1
+    assert student.window.workspace.lessons.attempt.answers["mse"].evidence.run.lab.settings.mismatch == 1
 
 
 def test_a_step_is_as_one_left_it_until_it_is_reset(student):
@@ -343,7 +343,7 @@ def test_a_damaged_file_changes_nothing(student, tmp_path):
     (tmp_path / "a.estlab").write_bytes(zlib.compress(b"a"))
     open_file(student, tmp_path / "a.estlab")
     assert "damaged" in student.dismiss_message()
-    assert list(student.window.workspace.lessons.sitting.answers) == ["guess"]
+    assert list(student.window.workspace.lessons.attempt.answers) == ["guess"]
 
 
 def test_work_from_other_numerics_shows_what_was_stored_and_offers_a_rerun(app, tmp_path):
@@ -367,7 +367,7 @@ import os, sys, main
 main.use_one_blas_thread()
 from PySide6.QtCore import QSettings
 from classroom import lesson_of
-from engine.course.lesson import Student
+from engine.lessons.lesson import Student
 from engine.labs import LABS
 from gui.app import start_qt
 from gui.preferences import Preferences
@@ -436,7 +436,7 @@ def test_opening_an_experiment_does_not_run_its_code(app, tmp_path):
 
 def test_a_clicker_plays_the_lecture_across_labs(app):
     app.press("Ctrl+Shift+O")
-    chooser, steps = app.dialog(LessonChooser), shipped_lesson("lecture").steps
+    chooser, steps = app.dialog(LessonChooser), bundled_lesson("lecture").steps
     chooser.list.setCurrentItem(chooser.list.findItems(steps[0].title, Qt.MatchFlag.MatchExactly)[0])
     app.click(chooser.buttons["Start"])
     app.refocus().press("F5")
@@ -444,7 +444,7 @@ def test_a_clicker_plays_the_lecture_across_labs(app):
     for _ in range(11):
         app.press("PgDown")
         app.wait(lambda: app.session.frame and app.session.frame.run.lab is app.session.run.lab)
-        seen.append((app.window.workspace.lessons.sitting.step, app.session.entry.name, app.canvas.covered))
+        seen.append((app.window.workspace.lessons.attempt.step, app.session.entry.name, app.canvas.covered))
     assert seen[2:5] == [(2, "bayes", False), (3, "bayes", False), (4, "bayes", False)]
     assert seen[5:8] == [(5, "classical", False), (6, "linear", True), (6, "linear", False)]
     assert (app.canvas.filled, app.canvas.hidden, app.window.views.lesson.isVisible()) == (True, set(), True)

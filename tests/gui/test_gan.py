@@ -5,8 +5,8 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
+from engine.core.run import Run
 from engine.files.experiments import read_experiment
-from engine.run import Run
 
 QUICK = {"iterations": 200, "batch": 16, "speed": "max"}
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QProgressDialog, QPushButton
 
-from engine.cancel import report_progress
+from engine.core.cancel import report_progress
 from gui.tasks import Task
 
 QUICK = {"search_steps": 5, "count": 2, "projections_sweep": [], "hole_sweep": [], "speed": "max"}

@@ -11,7 +11,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QPushButton
 from support import finish
 
-from engine.run import Position
+from engine.core.run import Position
 
 
 @pytest.fixture

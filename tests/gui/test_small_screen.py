@@ -5,8 +5,8 @@ import re
 import pytest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QStyleOptionComboBox
 
-from engine.course.lesson import Student
-from engine.course.typeset import typeset
+from engine.lessons.lesson import Student
+from engine.lessons.typeset import typeset
 
 
 def squeezed(parent):

@@ -6,11 +6,11 @@ import zipfile
 
 import numpy as np
 
-from engine.course.lesson import Student
-from engine.course.lesson_text import parse_lesson
-from engine.course.library import fetcher, for_students
-from engine.course.rehearsal import played
-from engine.course.work import Answer, Kept, LabWork, Sitting, Work
+from engine.lessons.lesson import Student
+from engine.lessons.library import fetcher, for_students
+from engine.lessons.rehearsal import played
+from engine.lessons.text import parse_lesson
+from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work
 
 LESSON = """# Small
 
@@ -99,15 +99,15 @@ def work_of(name="Ada", number="1", why="Because.", **changes):
                 played(step.scene, type(experiment)(experiment.entry, experiment.settings.changed(mine))),
             )
         )
-    linear, gan = (Kept.moment(*pair) for pair in runs)
+    linear, gan = (RunSnapshot.moment(*pair) for pair in runs)
     mse = linear.run.lab.summary(linear.run.state).rows[0][1]
     answers = {
         "guess": Answer("Oracle", linear),
         "mse": Answer(f"{mse:.4g}", linear),
         "why": Answer(why, gan),
     }
-    labs = {entry.name: LabWork(Kept.whole(entry, run)) for entry, run in runs}
-    return Work(student, labs, "gan", (Sitting(lesson, 2, answers),))
+    labs = {entry.name: LabWork(RunSnapshot.whole(entry, run)) for entry, run in runs}
+    return Work(student, labs, "gan", (LessonAttempt(lesson, 2, answers),))
 
 
 def tamper(path, change):

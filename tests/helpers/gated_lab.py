@@ -6,11 +6,11 @@ from typing import Annotated
 
 import numpy as np
 
-from engine.cancel import raise_if_cancelled
-from engine.charts import Axis, LegendEntry, Line, Panel, Style, View
-from engine.lab import Lab, Progress, Table
+from engine.core.cancel import raise_if_cancelled
+from engine.core.charts import Axis, LegendEntry, Line, Panel, Style, View
+from engine.core.lab import Lab, Progress, Table
+from engine.core.settings import Control, Settings
 from engine.labs import LABS
-from engine.settings import Control, Settings
 
 
 class GatedSettings(Settings):

@@ -27,7 +27,7 @@ from PySide6.QtWidgets import (
     QSlider,
 )
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 from gui.course.editor import Editor
 from gui.course.marking import MarkingDialog
 from gui.tasks import Task

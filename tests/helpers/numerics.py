@@ -21,9 +21,9 @@ WHOLE_RUNS = {
 
 
 def runs_of(name):
+    from engine.core.run import Run
     from engine.files.resources import presets
     from engine.labs import LABS
-    from engine.run import Run
 
     for key, preset in presets().items():
         if (experiment := preset.experiment()).entry.name == name:
@@ -36,8 +36,8 @@ def runs_of(name):
 
 def fingerprint(name, run):
     """The layout of the state, the number of steps, and the size of each column of numbers."""
-    from engine.course.trees import encode
     from engine.labs import LABS
+    from engine.workspace.trees import encode
 
     def layout(tree):
         if isinstance(tree, dict):

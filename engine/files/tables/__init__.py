@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from engine.attached import Attached
-from engine.errors import InputError
+from engine.core.data_file import DataFile
+from engine.core.errors import InputError
 from engine.files.tables.arrays import read_arrays
 from engine.files.tables.delimited import read_delimited
 from engine.files.tables.reading import CHOICES, Reading, split_options
@@ -40,7 +40,7 @@ def choices_for(path: Path) -> list[str]:
     return [key for key in CHOICES if key not in unused.get(_reader(path), [])]
 
 
-def read_table(named: Path) -> Attached:
+def read_table(named: Path) -> DataFile:
     path, reading = split_options(named)
     if path.suffix.lower() in _SAVE_AGAIN:
         raise InputError(f"{path} is in a format that is not read. Save it as .csv, .xlsx or .npz.")

@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from engine.cancel import raise_if_cancelled
-from engine.errors import InputError
+from engine.core import Array
+from engine.core.cancel import raise_if_cancelled
+from engine.core.errors import InputError
 from engine.files.archives import read_npy, read_npz
 from engine.files.disk import read_bytes
 from engine.files.tables.delimited import read_delimited
 from engine.files.tables.reading import Reading, span
 from engine.files.tables.table import MAX_BYTES, Column, Table, check_size
-from engine.maths import Array
 
 _OBJECTS = "MATLAB's tables and strings"
 

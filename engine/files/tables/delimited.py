@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from engine.errors import InputError
+from engine.core.errors import InputError
 from engine.files.disk import read_text
 from engine.files.tables.grid import Row, table_of
 from engine.files.tables.layout import Layout, sampled

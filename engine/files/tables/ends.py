@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.errors import InputError
+from engine.core import Array
+from engine.core.errors import InputError
 from engine.files.tables.layout import Layout, cells_of
 from engine.files.tables.numbers import JOINT, is_word, to_number
 from engine.files.tables.table import Table
-from engine.maths import Array
 
 _TOTAL = r"(grand )?(totals?|sums?|mean|average|avg|summe|gesamt|mittelwert|moyenne|somme)"
 _MEANINGS: dict[str, Callable[[Array], list[Any]]] = {  # what a row with each label may hold

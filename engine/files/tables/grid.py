@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.cancel import report_progress
-from engine.errors import InputError
+from engine.core.cancel import report_progress
+from engine.core.errors import InputError
 from engine.files.tables import numbers
 from engine.files.tables.ends import starts_with_names, without_summaries
 from engine.files.tables.layout import Block, Layout, cells_of, is_passed_over, sampled

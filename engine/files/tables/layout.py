@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from engine.cancel import raise_if_cancelled
+from engine.core.cancel import raise_if_cancelled
 from engine.files.tables.numbers import JOINT, is_number, is_word
 
 _UNIT = re.compile(

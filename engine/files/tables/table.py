@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.attached import Attached
-from engine.errors import InputError
+from engine.core import Array
+from engine.core.data_file import DataFile
+from engine.core.errors import InputError
 from engine.files.tables.numbers import JOINT, NO_VALUE
-from engine.labs.columns import EMPTY, MAX_COLUMNS, NOT_A_NUMBER, packed_texts, tidy_name
-from engine.maths import Array
+from engine.parts.columns import EMPTY, MAX_COLUMNS, NOT_A_NUMBER, packed_texts, tidy_name
 
 MAX_CELLS, MAX_ROWS, MAX_BYTES = 60_000_000, 2_000_000, 600_000_000
 _LARGEST, _OVERLOAD = 1e100, (9.89e37, 1e38)  # meters write 9.9E+37 for a value past their range
@@ -49,7 +49,7 @@ class Table:
     unread: list[str] = field(default_factory=list)
     is_chosen: bool = False  # whether the user named the columns, so that none is aside
 
-    def attached(self, path: Path) -> Attached:
+    def attached(self, path: Path) -> DataFile:
         named = list(zip(_unique(column.name for column in self.columns), self.columns, strict=True))
         both = [name for name, column in named if np.iscomplexobj(column.values)]
         parts = [
@@ -94,7 +94,7 @@ class Table:
         remarks = [f"{rows:,} row{'s' * (rows > 1)} of {len(parts):,} column{'s' * (len(parts) > 1)}"]
         if both:
             remarks.append("complex numbers as their real and imaginary parts")
-        return Attached(str(path), arrays, ", ".join(remarks + self.remarks) + ".")
+        return DataFile(str(path), arrays, ", ".join(remarks + self.remarks) + ".")
 
 
 def _unique(names: Iterable[str]) -> list[str]:

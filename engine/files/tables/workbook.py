@@ -6,8 +6,8 @@ from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
-from engine.cancel import raise_if_cancelled
-from engine.errors import InputError
+from engine.core.cancel import raise_if_cancelled
+from engine.core.errors import InputError
 from engine.files.archives import opened
 from engine.files.disk import read_bytes
 from engine.files.tables.delimited import read_delimited

@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping
 
-from engine.charts import View
-from engine.lab import Command, Lab, LabEntry, Pace, Table
+from engine.core.charts import View
+from engine.core.lab import Command, Lab, LabEntry, Pace, Table
 from engine.labs.bayes.problems import Radar, Scalar
 from engine.labs.bayes.radar_panels import radar_panels, track_table
 from engine.labs.bayes.results import LEGEND, risk_panels, risk_tables, training_table
 from engine.labs.bayes.scalar_panels import scalar_panels, scalar_tables
 from engine.labs.bayes.settings import GROUPS, MAX_EXAMPLE, BayesSettings
-from engine.labs.bayes.training import Pairs, State, trainer_for
-from engine.maths.optimisers import Learner
+from engine.labs.bayes.training import BayesState, Pairs, trainer_for
+from engine.numerics.optimisers import Learner
 
 
-class BayesLab(Lab[State, Pairs]):
+class BayesLab(Lab[BayesState, Pairs]):
     """A step is one gradient step of each network."""
 
     settings: BayesSettings
@@ -22,16 +22,16 @@ class BayesLab(Lab[State, Pairs]):
         self.settings, self.steps, self.pace = settings, settings.iterations, Pace.named(settings.speed)
         self.trainer = trainer_for(settings.plain())
 
-    def start(self) -> State:
+    def start(self) -> BayesState:
         return self.trainer.start()
 
     def draw(self, index: int) -> Pairs:
         return self.trainer.batch(index)
 
-    def step(self, state: State, draw: Pairs) -> State:
+    def step(self, state: BayesState, draw: Pairs) -> BayesState:
         return self.trainer.step(state, draw)
 
-    def view(self, state: State, phase: int = 0) -> View:
+    def view(self, state: BayesState, phase: int = 0) -> View:
         trainer, problem = self.trainer, self.trainer.problem
         if isinstance(problem, Scalar):
             first = scalar_panels(trainer, problem, state, self.settings)
@@ -40,7 +40,7 @@ class BayesLab(Lab[State, Pairs]):
             first = radar_panels(trainer, problem, state, self.settings.example)
         return View((first, risk_panels(trainer, state)), LEGEND, heights=(0.62, 0.38))
 
-    def tables(self, state: State) -> Mapping[str, Table]:
+    def tables(self, state: BayesState) -> Mapping[str, Table]:
         trainer, problem = self.trainer, self.trainer.problem
         if isinstance(problem, Scalar):
             estimates = scalar_tables(trainer, problem, state, self.settings)
@@ -49,7 +49,7 @@ class BayesLab(Lab[State, Pairs]):
             estimates = {"estimates": track_table(trainer, problem, state, self.settings.example)}
         return estimates | risk_tables(trainer, state) | {"training": training_table(trainer, state)}
 
-    def summary(self, state: State) -> Table:
+    def summary(self, state: BayesState) -> Table:
         return risk_tables(self.trainer, state)["risks"]
 
 
@@ -69,5 +69,5 @@ BAYES = LabEntry(
     (_DRAW,),
     speed="speed",
     numerics=2,
-    records={"bayes": State, "learner": Learner},
+    records={"bayes": BayesState, "learner": Learner},
 )

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from engine.core import Array
+from engine.labs.bayes.posterior import Posterior, ScalarPrior
+from engine.labs.bayes.radar import PlaneMixture, radar_linear, radar_posterior
+from engine.labs.bayes.risk_nodes import Nodes, line_nodes, rungs
+from engine.labs.bayes.risk_samples import risk_samples
 from engine.labs.bayes.settings import BayesSettings
-from engine.maths import Array
-from engine.maths.posterior import Posterior, ScalarPrior
-from engine.maths.radar import PlaneMixture, radar_linear, radar_posterior
-from engine.maths.risk_nodes import Nodes, line_nodes, rungs
-from engine.maths.risk_samples import risk_samples
-from engine.maths.sampling import stream
-from engine.maths.sources import Source
+from engine.numerics.sampling import stream
+from engine.numerics.sources import Source
 
 _JUDGED_STREAM, _EXAMPLE_STREAM = 3, 4
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.charts import DASHED, Axis, Heat, LegendEntry, Line, Mark, Panel, Points, Style
-from engine.lab import Table
+from engine.core import Array
+from engine.core.charts import DASHED, Axis, Heat, LegendEntry, Line, Mark, Panel, Points, Style
+from engine.core.lab import Table
 from engine.labs.bayes.problems import Radar
+from engine.labs.bayes.radar import PlaneMixture
 from engine.labs.bayes.results import look
-from engine.labs.bayes.training import State, Trainer
-from engine.maths import Array
-from engine.maths.radar import PlaneMixture
+from engine.labs.bayes.training import BayesState, Trainer
 
 _CELLS = 120
 _TRUTH = LegendEntry("truth", "Truth", Style("ink", marker="star", joined=False), "What nature drew.")
@@ -20,14 +20,14 @@ _PRIOR = LegendEntry(
 _RANGES = LegendEntry("ranges", "Measured", Style("amber", marker="cross", joined=False), "The noisy ranges.")
 
 
-def _estimates(trainer: Trainer, problem: Radar, state: State, x: Array) -> dict[str, Array]:
+def _estimates(trainer: Trainer, problem: Radar, state: BayesState, x: Array) -> dict[str, Array]:
     return {
         key: values[:, 0]
         for key, values in (problem.exact(x).estimates | trainer.estimates(state, x)).items()
     }
 
 
-def track_table(trainer: Trainer, problem: Radar, state: State, example: int) -> Table:
+def track_table(trainer: Trainer, problem: Radar, state: BayesState, example: int) -> Table:
     theta, x = problem.example(example)
     found = {"truth": theta[:, 0]} | _estimates(trainer, problem, state, x)
     return Table(
@@ -35,7 +35,7 @@ def track_table(trainer: Trainer, problem: Radar, state: State, example: int) ->
     )
 
 
-def radar_panels(trainer: Trainer, problem: Radar, state: State, example: int) -> tuple[Panel, ...]:
+def radar_panels(trainer: Trainer, problem: Radar, state: BayesState, example: int) -> tuple[Panel, ...]:
     theta, x = problem.example(example)
     guesses = _estimates(trainer, problem, state, x)
     return _map(problem, problem.posterior(x), theta[:, 0], guesses), _tracks(

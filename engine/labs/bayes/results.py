@@ -5,7 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.charts import (
+from engine.core import Array
+from engine.core.charts import (
     DASHED,
     DOTTED,
     Axis,
@@ -18,11 +19,10 @@ from engine.charts import (
     sheet_panel,
     short,
 )
-from engine.lab import Table, cell
+from engine.core.lab import Table, cell
+from engine.labs.bayes.costs import COSTS
 from engine.labs.bayes.problems import Scalar
-from engine.labs.bayes.training import OWN_COST, State, Trainer
-from engine.maths import Array
-from engine.maths.costs import COSTS
+from engine.labs.bayes.training import OWN_COST, BayesState, Trainer
 
 _EXACT = (
     LegendEntry(
@@ -75,7 +75,7 @@ def look(key: str) -> tuple[str, tuple[str, ...], Style]:
     )
 
 
-def risks(trainer: Trainer, state: State) -> tuple[dict[str, Array], dict[str, Array]]:
+def risks(trainer: Trainer, state: BayesState) -> tuple[dict[str, Array], dict[str, Array]]:
     """Each estimator's risk under each cost, and the standard errors if the risks are simulated."""
     found = trainer.exact_risks | trainer.neural_risks(state)
     means = {key: np.append(risk[:2].mean(axis=1), risk[2].mean().round(9)) for key, risk in found.items()}
@@ -85,7 +85,7 @@ def risks(trainer: Trainer, state: State) -> tuple[dict[str, Array], dict[str, A
 
 
 @lru_cache(maxsize=2)
-def risk_panels(trainer: Trainer, state: State) -> tuple[Panel, Panel]:
+def risk_panels(trainer: Trainer, state: BayesState) -> tuple[Panel, Panel]:
     iterations, *columns = state.measures.array().T
     marks = [
         Line(
@@ -137,7 +137,7 @@ def risk_panels(trainer: Trainer, state: State) -> tuple[Panel, Panel]:
     return curves, replace(panel, note=" ".join(notes))
 
 
-def risk_tables(trainer: Trainer, state: State) -> dict[str, Table]:
+def risk_tables(trainer: Trainer, state: BayesState) -> dict[str, Table]:
     return {
         name: Table(("estimator", *COSTS), [(key, *map(cell, values)) for key, values in found.items()])
         for name, found in zip(("risks", "risk_errors"), risks(trainer, state), strict=True)
@@ -145,7 +145,7 @@ def risk_tables(trainer: Trainer, state: State) -> dict[str, Table]:
     }
 
 
-def training_table(trainer: Trainer, state: State) -> Table:
+def training_table(trainer: Trainer, state: BayesState) -> Table:
     rows = [
         (int(row[0]), f"neural_{key}", cell(row[1 + n]), cell(row[4 + n]), cell(trainer.bayes_risks[n]))
         for row in state.measures.array()

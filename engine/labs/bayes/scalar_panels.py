@@ -5,7 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.charts import (
+from engine.core import Array
+from engine.core.charts import (
     DASHED,
     Axis,
     LegendEntry,
@@ -18,13 +19,12 @@ from engine.charts import (
     VerticalRule,
     short,
 )
-from engine.lab import Table, cell
+from engine.core.lab import Table, cell
+from engine.labs.bayes.posterior import Posterior
 from engine.labs.bayes.problems import Scalar
 from engine.labs.bayes.results import ENTRIES, look
 from engine.labs.bayes.settings import BayesSettings
-from engine.labs.bayes.training import OWN_COST, State, Trainer
-from engine.maths import Array
-from engine.maths.posterior import Posterior
+from engine.labs.bayes.training import OWN_COST, BayesState, Trainer
 
 _GRID = 601
 _DOTS = 700
@@ -87,13 +87,13 @@ def _exact_curves(
 
 @lru_cache(maxsize=2)
 def _curves(
-    trainer: Trainer, problem: Scalar, state: State, scatter: tuple[float, ...], stretch: float = 1.0
+    trainer: Trainer, problem: Scalar, state: BayesState, scatter: tuple[float, ...], stretch: float = 1.0
 ) -> tuple[Array, dict[str, Array]]:
     grid, x, exact = _exact_curves(problem, scatter, stretch)
     return grid, {key: values[0] for key, values in (exact | trainer.estimates(state, x)).items()}
 
 
-def scalar_tables(trainer: Trainer, problem: Scalar, state: State, s: BayesSettings) -> dict[str, Table]:
+def scalar_tables(trainer: Trainer, problem: Scalar, state: BayesState, s: BayesSettings) -> dict[str, Table]:
     grid, curves = _curves(trainer, problem, state, _scatter(problem, s))
     rows = [
         (x, key, y)
@@ -108,7 +108,9 @@ def scalar_tables(trainer: Trainer, problem: Scalar, state: State, s: BayesSetti
     }
 
 
-def scalar_panels(trainer: Trainer, problem: Scalar, state: State, s: BayesSettings) -> tuple[Panel, ...]:
+def scalar_panels(
+    trainer: Trainer, problem: Scalar, state: BayesState, s: BayesSettings
+) -> tuple[Panel, ...]:
     x = _on_screen(problem, s)
     centre, posterior = float(problem.centre(x)[0]), problem.posterior(x)
     guesses = dict(zip(OWN_COST, (posterior.mean, posterior.quantile(0.5), posterior.mode()), strict=True))
@@ -129,7 +131,12 @@ def scalar_panels(trainer: Trainer, problem: Scalar, state: State, s: BayesSetti
 
 
 def _joint(
-    trainer: Trainer, problem: Scalar, state: State, s: BayesSettings, rule: VerticalRule, truth: Array | None
+    trainer: Trainer,
+    problem: Scalar,
+    state: BayesState,
+    s: BayesSettings,
+    rule: VerticalRule,
+    truth: Array | None,
 ) -> Panel:
     scatter = _scatter(problem, s)
     (grid, curves), (theta, x) = _curves(trainer, problem, state, scatter), trainer.known

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from engine.errors import InputError
-from engine.lab import speed_options
-from engine.maths.sources import SOURCE_NAMES
-from engine.settings import Control, Settings
+from engine.core.errors import InputError
+from engine.core.lab import speed_options
+from engine.core.settings import Control, Settings
+from engine.numerics.sources import SOURCE_NAMES
 
 GROUPS = {"Problem": True, "Prior": True, "Measurement": True, "Networks": True, "Run": False}
 MAX_EXAMPLE = 10**6

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.errors import Halted
+from engine.core import Array
+from engine.core.errors import Halted
+from engine.labs.bayes.costs import COSTS, cost_slope, mean_cost
 from engine.labs.bayes.problems import Exact, Problem, Radar, Scalar
 from engine.labs.bayes.settings import BayesSettings
-from engine.maths import Array
-from engine.maths.costs import COSTS, cost_slope, mean_cost
-from engine.maths.network import Network
-from engine.maths.optimisers import Learner, adam, sgd
-from engine.maths.sampling import stream
-from engine.maths.scaling import Scaling
-from engine.maths.trace import Trace
+from engine.numerics.network import Network
+from engine.numerics.optimisers import Learner, adam, sgd
+from engine.numerics.sampling import stream
+from engine.numerics.scaling import Scaling
+from engine.numerics.trace import Trace
 
 OWN_COST = dict(zip(("mmse", "mae", "map"), COSTS, strict=True))
 _BATCH_STREAM, _WEIGHT_STREAM, _SET_STREAM = 0, 1, 2
@@ -33,7 +33,7 @@ class Pairs(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class State:
+class BayesState:
     iteration: int
     learners: tuple[Learner, ...]
     recent: tuple[float, ...]  # the sums of the batches' costs since the last measurement, and their number
@@ -75,7 +75,7 @@ class Trainer:
     def exact_risks(self) -> dict[str, Array]:
         return self.problem.risks(self.exact, self.exact.estimates)
 
-    def neural_risks(self, state: State) -> dict[str, Array]:
+    def neural_risks(self, state: BayesState) -> dict[str, Array]:
         return self.problem.risks(self.exact, self.estimates(state, self.problem.judged.x))
 
     @cached_property
@@ -87,7 +87,7 @@ class Trainer:
         inputs, line = self._scaling.split(self.problem.describe(x))
         return Pairs(inputs, ((theta - line) / self._scaling.unit).astype(np.float32))
 
-    def estimates(self, state: State, x: Array) -> dict[str, Array]:
+    def estimates(self, state: BayesState, x: Array) -> dict[str, Array]:
         inputs, line = self._scaling.split(self.problem.describe(x))
         outputs = (self.network(learner.weights, inputs) for learner in state.learners)
         return {
@@ -95,11 +95,11 @@ class Trainer:
             for key, out in zip(OWN_COST, outputs, strict=True)
         }
 
-    def start(self) -> State:
+    def start(self) -> BayesState:
         weights = self.network.first_weights(stream(self.settings.seed, _WEIGHT_STREAM), first_bias_sd=1.0)
         self.network.matrices(weights)[-1][:] *= 0.1  # so that each starts near the straight line
         self.network.matrices(weights)[0][:, self.problem.line_features : -1] *= 0.1
-        return State(0, (Learner(weights),) * len(COSTS), (0.0,) * 4, Trace(1 + 2 * len(COSTS)))
+        return BayesState(0, (Learner(weights),) * len(COSTS), (0.0,) * 4, Trace(1 + 2 * len(COSTS)))
 
     def batch(self, iteration: int) -> Pairs:
         s = self.settings
@@ -112,7 +112,7 @@ class Trainer:
         return Pairs(*(part[:, chosen] for part in self._fixed_set))
 
     @np.errstate(all="ignore")
-    def step(self, state: State, pairs: Pairs) -> State:
+    def step(self, state: BayesState, pairs: Pairs) -> BayesState:
         s, network, done, units = self.settings, self.network, state.iteration + 1, self._to_cost_units
         share = state.iteration / s.iterations
         rate = s.step_size * (1 + math.cos(math.pi * share)) / 2
@@ -136,12 +136,12 @@ class Trainer:
             learners.append(learner)
             errors.append(mean_cost(cost, error * units, last))
         recent = tuple(map(sum, zip(state.recent, (*errors, 1), strict=True)))
-        state = State(done, tuple(learners), recent, state.measures)
+        state = BayesState(done, tuple(learners), recent, state.measures)
         if done % min(1 << (done // 8).bit_length(), s.iterations // 64 + 1) and done < s.iterations:
             return state
-        return State(done, state.learners, (0.0,) * 4, state.measures.append(self._measure(state)))
+        return BayesState(done, state.learners, (0.0,) * 4, state.measures.append(self._measure(state)))
 
-    def _measure(self, state: State) -> tuple[float, ...]:
+    def _measure(self, state: BayesState) -> tuple[float, ...]:
         risks = [found[n].mean() for n, found in enumerate(self.neural_risks(state).values())]
         if self.settings.method == "fresh":
             return state.iteration, *risks, *(total / state.recent[-1] for total in state.recent[:-1])

@@ -2,16 +2,15 @@
 
 from typing import Any
 
-from engine.lab import Lab, LabEntry
-from engine.labs.classical.adversarial_fit import State as FitState
-from engine.labs.classical.echo_lab import EchoLab
-from engine.labs.classical.echo_lab import State as EchoState
+from engine.core.lab import Lab, LabEntry
+from engine.labs.classical.adversarial_fit import FitState
+from engine.labs.classical.echo_lab import EchoLab, EchoState
 from engine.labs.classical.echo_study import Echo
 from engine.labs.classical.fit_lab import FitLab
 from engine.labs.classical.monte_carlo import MonteCarloLab
 from engine.labs.classical.settings import GROUPS, ClassicalSettings
 from engine.labs.classical.studies import LargeNumbers, Study, Unpaired
-from engine.maths.optimisers import Learner
+from engine.numerics.optimisers import Learner
 
 _STUDIES: dict[str, type[Study]] = {"echo": Echo, "mean": LargeNumbers}
 

@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.errors import Halted
+from engine.core import Array
+from engine.core.errors import Halted
+from engine.labs.classical.descent import Fit
+from engine.labs.classical.game import squash
 from engine.labs.classical.settings import ClassicalSettings
 from engine.labs.classical.studies import Unpaired
-from engine.maths import Array
-from engine.maths.descent import Fit
-from engine.maths.game import squash
-from engine.maths.gan_losses import LOSSES
-from engine.maths.network import Network
-from engine.maths.optimisers import Learner, adam
-from engine.maths.sampling import stream
-from engine.maths.trace import Trace
-from engine.maths.transformations import centre_and_spread
-from engine.maths.unpaired import adversarial_matching, moment_matching
+from engine.labs.classical.transformations import centre_and_spread
+from engine.labs.classical.unpaired import adversarial_matching, moment_matching
+from engine.numerics.gan_losses import LOSSES
+from engine.numerics.network import Network
+from engine.numerics.optimisers import Learner, adam
+from engine.numerics.sampling import stream
+from engine.numerics.trace import Trace
 
 _BATCH = 125
 _BATCH_STREAM, _DATA_STREAM, _WEIGHT_STREAM, _BOOTSTRAP_STREAM = range(4)
@@ -26,7 +26,7 @@ _HEAD_START = 0.6  # how far from a robust guess each parameter starts, in the d
 _LOSS = LOSSES["cross_entropy"]
 
 
-class State(NamedTuple):
+class FitState(NamedTuple):
     iteration: int
     d: Learner
     shift: Learner  # from the first θ, in units that move the samples alike
@@ -100,23 +100,23 @@ class Fitter:
     def theta(self, shift: Array) -> Array:
         return self._frame[0] + self._frame[1] * shift
 
-    def discriminate(self, state: State, samples: Array) -> Array:
+    def discriminate(self, state: FitState, samples: Array) -> Array:
         return _LOSS.output(self._network(state.d.weights, squash(samples, *self._view)[0])[0])
 
-    def start(self) -> State:
+    def start(self) -> FitState:
         weights = self._network.first_weights(stream(self.settings.seed, _WEIGHT_STREAM))
         first, last = self._network.matrices(weights)
         first[:, :-1] /= np.linalg.norm(first[:, :-1], axis=1, keepdims=True)
         first[:, -1], last[:] = np.linspace(-2.5, 2.5, len(first)), 0
         shift = np.zeros(len(self.model.names))
-        return State(0, Learner(weights), Learner(shift), shift, Trace(len(shift)).append(tuple(shift)))
+        return FitState(0, Learner(weights), Learner(shift), shift, Trace(len(shift)).append(tuple(shift)))
 
     def batch(self, iteration: int) -> tuple[Array, Array]:
         rng, (x, _, z) = stream(self.settings.seed, _BATCH_STREAM, iteration), self.data
         return x[0][:, rng.integers(x.shape[-1], size=_BATCH)], z[..., rng.integers(z.shape[-1], size=_BATCH)]
 
     @np.errstate(all="ignore")
-    def step(self, state: State, batch: tuple[Array, Array]) -> State:
+    def step(self, state: FitState, batch: tuple[Array, Array]) -> FitState:
         s, network, (x, z), done = self.settings, self._network, batch, state.iteration + 1
         decay = min(1.0, 2 * (1 - state.iteration / s.iterations))
         theta = self.theta(state.shift.weights)[None]
@@ -136,7 +136,7 @@ class Fitter:
             raise Halted(f"The fit stopped in iteration {done:,}: T has no value at this θ.")
         shift = adam(state.shift, gradient, s.theta_rate * decay, 0.5, 0.99)
         average = state.average + (shift.weights - state.average) / max(done - s.iterations // 2, 1)
-        return State(done, d, shift, average, state.path.append(tuple(shift.weights)))
+        return FitState(done, d, shift, average, state.path.append(tuple(shift.weights)))
 
 
 @lru_cache(maxsize=2)

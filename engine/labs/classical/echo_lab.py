@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.charts import Axis, LegendEntry, Line, Mark, Panel, Style, View
-from engine.errors import Halted
-from engine.lab import Lab, Pace, Table, cell
+from engine.core import Array
+from engine.core.charts import Axis, LegendEntry, Line, Mark, Panel, Style, View
+from engine.core.errors import Halted
+from engine.core.lab import Lab, Pace, Table, cell
+from engine.labs.classical.echo import least_squares, lms_step, normal_equations
 from engine.labs.classical.echo_study import DIVERGED, room_of
 from engine.labs.classical.error_panels import BOUNDS
 from engine.labs.classical.settings import ClassicalSettings
 from engine.labs.classical.studies import ENTRIES
-from engine.maths import Array
-from engine.maths.echo import least_squares, lms_step, normal_equations
-from engine.maths.sampling import stream
-from engine.maths.trace import Trace
+from engine.numerics.sampling import stream
+from engine.numerics.trace import Trace
 
 _WINDOW = 120  # samples in sight
 _TRUE = LegendEntry("truth", "True echo path", Style("grey", weight=3.2, faint=True))
@@ -29,13 +29,13 @@ _LEAST_SQUARES = replace(ENTRIES["least_squares"], help="The best fit of every t
 _BOUND = replace(BOUNDS["crlb"], label="CRLB, all taps unknown")
 
 
-class State(NamedTuple):
+class EchoState(NamedTuple):
     response: Array
     log: Trace  # for each sample: LMS's guess of the echo, and then the share of its power that is left
     samples: int
 
 
-class EchoLab(Lab[State, int]):
+class EchoLab(Lab[EchoState, int]):
     """Both estimators keep every tap here, as a canceller in a telephone does."""
 
     settings: ClassicalSettings
@@ -63,27 +63,27 @@ class EchoLab(Lab[State, int]):
         counts, fits = self._batch_fits
         return counts[counts <= samples], fits[counts <= samples]
 
-    def _latest_fit(self, state: State) -> Array:
+    def _latest_fit(self, state: EchoState) -> Array:
         return self._least_squares(state.samples)[1][-1] if state.samples else 0 * state.response
 
-    def start(self) -> State:
-        return State(np.zeros(self.settings.taps), Trace(2), 0)
+    def start(self) -> EchoState:
+        return EchoState(np.zeros(self.settings.taps), Trace(2), 0)
 
     def draw(self, index: int) -> int:
         return index
 
-    def step(self, state: State, draw: int) -> State:
+    def step(self, state: EchoState, draw: int) -> EchoState:
         past, y = (part[0, draw] for part in self._record)
         response = lms_step(state.response, past, y, self.settings.step_size)
         if not np.abs(response).max() < DIVERGED:
             raise Halted(f"LMS diverged at sample {draw + 1:,}: step_size is too large for {len(past)} taps.")
-        return State(
+        return EchoState(
             response,
             state.log.append((state.response @ past, float(self._room.left_over(response)))),
             draw + 1,
         )
 
-    def view(self, state: State, phase: int = 0) -> View:
+    def view(self, state: EchoState, phase: int = 0) -> View:
         legend = _TRUE, _LMS, _LEAST_SQUARES, _MICROPHONE, _BOUND
         return View(
             ((self._response(state), self._left(state)), (self._signals(state),)),
@@ -91,7 +91,7 @@ class EchoLab(Lab[State, int]):
             heights=(0.62, 0.38),
         )
 
-    def _response(self, state: State) -> Panel:
+    def _response(self, state: EchoState) -> Panel:
         truth, taps = self._room.response, np.arange(len(state.response))
         stems = np.column_stack([0 * truth, truth, np.nan * truth]).ravel()
         marks: list[Mark] = [Line(_TRUE.label, (_TRUE.key,), _TRUE.style, np.repeat(taps, 3), stems)]
@@ -107,7 +107,7 @@ class EchoLab(Lab[State, int]):
             frame=((-1, len(taps)), (-reach, reach)),
         )
 
-    def _left(self, state: State) -> Panel:
+    def _left(self, state: EchoState) -> Panel:
         at = np.unique(np.linspace(1, state.samples, 200).round().astype(int))[: state.samples]
         (counts, fits), ahead = self._least_squares(state.samples), np.geomspace(1, self.steps, 100)
         bound = self._room.left_over_bound(self.settings.taps) / ahead
@@ -130,7 +130,7 @@ class EchoLab(Lab[State, int]):
             compares=True,
         )
 
-    def _signals(self, state: State) -> Panel:
+    def _signals(self, state: EchoState) -> Panel:
         first = max(state.samples - _WINDOW, 0)
         at = np.arange(first, state.samples)
         echo = self._record[0][0, at] @ self._room.response
@@ -149,14 +149,14 @@ class EchoLab(Lab[State, int]):
             frame=((first, first + _WINDOW + 1), (-reach, reach)),
         )
 
-    def tables(self, state: State) -> Mapping[str, Table]:
+    def tables(self, state: EchoState) -> Mapping[str, Table]:
         rows = zip(self._room.response, state.response, self._latest_fit(state), strict=True)
         taps = Table(
             ("delay", "truth", "lms", "least_squares"), [(n, *map(cell, row)) for n, row in enumerate(rows)]
         )
         return {"response": taps, "echo_left": self.summary(state)}
 
-    def summary(self, state: State) -> Table:
+    def summary(self, state: EchoState) -> Table:
         found = {"lms": state.response, "least_squares": self._latest_fit(state)}
         return Table(
             ("estimator", "echo_left_db"),

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from engine.cancel import raise_if_cancelled
+from engine.core import Array
+from engine.core.cancel import raise_if_cancelled
+from engine.labs.classical.descent import Fit
+from engine.labs.classical.echo import Room, least_squares, lms_step, normal_equations, refit, strongest
 from engine.labs.classical.settings import ClassicalSettings
 from engine.labs.classical.studies import Plot, Study
-from engine.maths import Array
-from engine.maths.descent import Fit
-from engine.maths.echo import Room, least_squares, lms_step, normal_equations, refit, strongest
 
 DIVERGED = 1e4  # the size of a tap
 

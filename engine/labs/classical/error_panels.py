@@ -6,7 +6,8 @@ from itertools import product
 
 import numpy as np
 
-from engine.charts import (
+from engine.core import Array
+from engine.core.charts import (
     DASHED,
     Axis,
     LegendEntry,
@@ -24,9 +25,8 @@ from engine.charts import (
 from engine.labs.classical.results import Results
 from engine.labs.classical.settings import ClassicalSettings
 from engine.labs.classical.studies import ENTRIES, LargeNumbers, Plot, Unpaired
-from engine.labs.statistics import error_lines
-from engine.maths import Array
-from engine.maths.sampling import stream
+from engine.numerics.sampling import stream
+from engine.parts.error_bars import error_lines
 
 BOUNDS = {
     "crlb": LegendEntry(

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.maths import Array
-from engine.maths.tally import band_width
+from engine.core import Array
+from engine.numerics.tally import band_width
 
 _HUGE = 1e300  # stands for an overflow, which counts as a very large error
 

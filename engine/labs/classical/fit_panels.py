@@ -5,8 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.cancel import raise_if_cancelled
-from engine.charts import (
+from engine.core import Array
+from engine.core.cancel import raise_if_cancelled
+from engine.core.charts import (
     DASHED,
     Axis,
     Heat,
@@ -23,9 +24,8 @@ from engine.charts import (
     histogram,
     sheet_panel,
 )
-from engine.labs.classical.adversarial_fit import Fitter, State
+from engine.labs.classical.adversarial_fit import FitState, Fitter
 from engine.labs.classical.studies import ENTRIES
-from engine.maths import Array
 
 _DATA = LegendEntry("data", "X", Style("blue"), "The data.")
 _MODEL = LegendEntry(
@@ -39,14 +39,14 @@ _TRUTH = LegendEntry("truth", "True θ", Style("ink", marker="star", joined=Fals
 _CELLS, _SURFACE_SAMPLES, _DOTS = 48, 1000, 600
 
 
-def estimates(fitter: Fitter, state: State) -> dict[str, Array]:
+def estimates(fitter: Fitter, state: FitState) -> dict[str, Array]:
     return {"adversarial": fitter.theta(state.average)} | {
         key: fit.theta[0] for key, fit in fitter.rivals.items()
     }
 
 
 @np.errstate(all="ignore")
-def fit_view(fitter: Fitter, state: State) -> View:
+def fit_view(fitter: Fitter, state: FitState) -> View:
     (x, _, z), theta = fitter.data, fitter.theta(state.shift.weights)
     fake = fitter.model(z, theta[None])[0]
     first = (
@@ -92,7 +92,7 @@ def _span(values: Array) -> Span:
     return float(low - room), float(high + room)
 
 
-def _on_a_line(fitter: Fitter, state: State, x: Array, fake: Array, theta: Array) -> tuple[Panel, ...]:
+def _on_a_line(fitter: Fitter, state: FitState, x: Array, fake: Array, theta: Array) -> tuple[Panel, ...]:
     model, span = fitter.model, _span(x)
     edges, grid = np.linspace(*span, 36), np.linspace(*span, 200)
     bars = tuple(
@@ -127,7 +127,7 @@ def _on_a_line(fitter: Fitter, state: State, x: Array, fake: Array, theta: Array
     )
 
 
-def _in_the_plane(fitter: Fitter, state: State, x: Array, fake: Array) -> tuple[Panel, ...]:
+def _in_the_plane(fitter: Fitter, state: FitState, x: Array, fake: Array) -> tuple[Panel, ...]:
     reach = 2.2 * float(np.quantile(np.hypot(x[0], x[1]), 0.75))
     heat = Heat("D", (_D.key,), np.empty((_CELLS, _CELLS)), ((-reach, reach), (-reach, reach)))
     cells = np.reshape(np.meshgrid(*heat.middles(), indexing="ij"), (2, -1))
@@ -173,7 +173,7 @@ def _likelihood(fitter: Fitter) -> Heat:
     return replace(heat, values=np.exp(10 * (values - values.max())))
 
 
-def _surface(fitter: Fitter, state: State, found: dict[str, Array]) -> Panel:
+def _surface(fitter: Fitter, state: FitState, found: dict[str, Array]) -> Panel:
     heat, names, path = _likelihood(fitter), fitter.model.names, _path(fitter, state)[1]
     marks: list[Mark] = []
     if len(names) == 1:
@@ -202,12 +202,12 @@ def _surface(fitter: Fitter, state: State, found: dict[str, Array]) -> Panel:
     )
 
 
-def _path(fitter: Fitter, state: State) -> tuple[Array, Array]:
+def _path(fitter: Fitter, state: FitState) -> tuple[Array, Array]:
     at = np.unique(np.linspace(0, state.iteration, 300).round().astype(int))
     return at, fitter.theta(state.path.array()[at])
 
 
-def _history(fitter: Fitter, state: State) -> Panel:
+def _history(fitter: Fitter, state: FitState) -> Panel:
     """Each parameter's error, as a share of its first one."""
     (at, path), model, last = _path(fitter, state), fitter.model, fitter.settings.iterations
     goal = model.truth if fitter.simulated else path[-1]

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from engine.charts import View
-from engine.lab import Lab, Progress, Table
+from engine.core.charts import View
+from engine.core.lab import Lab, Progress, Table
 from engine.labs.classical.error_panels import error_view
 from engine.labs.classical.results import Block, Results
 from engine.labs.classical.settings import ClassicalSettings
 from engine.labs.classical.studies import Study
-from engine.maths.sampling import stream
+from engine.numerics.sampling import stream
 
 _SAMPLES_A_BLOCK = 300_000
 _FIRST_BLOCK = 4  # small, so that curves appear at once

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.lab import Cell, Table, cell
+from engine.core import Array
+from engine.core.lab import Cell, Table, cell
 from engine.labs.classical.errors import Errors, errors_of
 from engine.labs.classical.studies import Study
-from engine.maths import Array
 
 Block = tuple[Array, Array]  # estimates (counts, estimators, trials, parameters), and which converged
 

@@ -5,10 +5,14 @@ from typing import Annotated, Any, Self
 
 from pydantic import model_validator
 
-from engine.attached import Attached
-from engine.errors import InputError
-from engine.lab import speed_options
-from engine.labs.columns import (
+from engine.core.data_file import DataFile
+from engine.core.errors import InputError
+from engine.core.lab import speed_options
+from engine.core.settings import Control, FileName, Settings
+from engine.labs.classical.formula_transformation import PARAMETERS, TypedTransformation
+from engine.numerics.formula import names_in
+from engine.numerics.sources import SOURCE_NAMES, Source
+from engine.parts.columns import (
     Selection,
     chosen,
     columns_control,
@@ -16,10 +20,6 @@ from engine.labs.columns import (
     missing_control,
     numeric_names,
 )
-from engine.maths.formula import names_in
-from engine.maths.sources import SOURCE_NAMES, Source
-from engine.maths.typed_transformation import PARAMETERS, TypedTransformation
-from engine.settings import Control, FileName, Settings
 
 GROUPS = {"Problem": True, "Data": True, "Estimators": True, "Display": True, "Run": False}
 UNPAIRED = ("location_scale", "nonlinear", "rotation", "formula")
@@ -461,9 +461,9 @@ class ClassicalSettings(Settings):
         )
         return x, z
 
-    def _table(self, key: str) -> Attached:
+    def _table(self, key: str) -> DataFile:
         table = self.z_file if key == "z_column" and self.z_file else self.x_file
-        assert isinstance(table, Attached)
+        assert isinstance(table, DataFile)
         return table
 
     def in_use(self, key: str) -> tuple[str, ...]:

@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from engine.charts import DASHED, DOTTED, LegendEntry, Style
+from engine.core import Array
+from engine.core.charts import DASHED, DOTTED, LegendEntry, Style
+from engine.labs.classical import unpaired
+from engine.labs.classical.descent import Fit
 from engine.labs.classical.settings import ESTIMATOR_NAMES, ClassicalSettings
-from engine.maths import Array, unpaired
-from engine.maths.descent import Fit
-from engine.maths.sources import Source
-from engine.maths.transformations import LocationScale, Rotation, Transformation
+from engine.labs.classical.transformations import LocationScale, Rotation, Transformation
+from engine.numerics.sources import Source
 
 ENTRIES = {
     key: LegendEntry(key, label, style, about)

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from engine.charts import View
-from engine.lab import Lab, LabEntry, Pace, Stride, Table
+from engine.core.charts import View
+from engine.core.lab import Lab, LabEntry, Pace, Stride, Table
 from engine.labs.gan.curves import Curves, loss_shapes
 from engine.labs.gan.diagram import diagram
 from engine.labs.gan.latent_panel import latent_panel
@@ -16,15 +16,15 @@ from engine.labs.gan.moment import PHASES, Moment
 from engine.labs.gan.plane_panels import plane_legend, plane_panels
 from engine.labs.gan.settings import GROUPS, GanSettings
 from engine.labs.gan.tables import summary, tables
-from engine.labs.gan.training import State, Trainer
-from engine.maths.gan import Noise
-from engine.maths.optimisers import Learner
+from engine.labs.gan.training import GanState, Trainer
+from engine.numerics.gan import Noise
+from engine.numerics.optimisers import Learner
 
 _HISTORY_BYTES = 64_000_000  # for one branch
 _BYTES_A_WEIGHT = 16  # itself, Adam's two moments, and the average
 
 
-class GanLab(Lab[State, list[Noise]]):
+class GanLab(Lab[GanState, list[Noise]]):
     """A step is one iteration. Its phases are replayed from the same code when they are shown."""
 
     settings: GanSettings
@@ -36,13 +36,13 @@ class GanLab(Lab[State, list[Noise]]):
         self.checkpoints = min(1024, self.steps // 32 + 1, _HISTORY_BYTES // state_bytes)
         self.pace = Pace.named(settings.speed)
 
-    def start(self) -> State:
+    def start(self) -> GanState:
         return self.trainer.start()
 
     def draw(self, index: int) -> list[Noise]:
         return self.trainer.noise(index)
 
-    def step(self, state: State, draw: list[Noise]) -> State:
+    def step(self, state: GanState, draw: list[Noise]) -> GanState:
         return self.trainer.step(state, draw)
 
     def phases(self, index: int) -> Sequence[str]:
@@ -50,7 +50,7 @@ class GanLab(Lab[State, list[Noise]]):
         return _phase_marks(settings.d_steps, settings.g_steps)
 
     @np.errstate(all="ignore")  # a loss may overflow away from the batch, and a bin may be empty
-    def view(self, state: State, phase: int = 0) -> View:
+    def view(self, state: GanState, phase: int = 0) -> View:
         s, moment = self.settings, Moment(self.trainer, state, phase)
         legend, panels = (
             (line_legend, line_panels) if moment.data.dimensions == 1 else (plane_legend, plane_panels)
@@ -66,10 +66,10 @@ class GanLab(Lab[State, list[Noise]]):
             heights=(0.64, 0.36),
         )
 
-    def tables(self, state: State) -> Mapping[str, Table]:
+    def tables(self, state: GanState) -> Mapping[str, Table]:
         return tables(self.trainer, state)
 
-    def summary(self, state: State) -> Table:
+    def summary(self, state: GanState) -> Table:
         return summary(self.trainer, state)
 
 
@@ -94,5 +94,5 @@ GAN = LabEntry(
     strides=_STRIDES,
     speed="speed",
     numerics=2,
-    records={"gan": State, "learner": Learner},
+    records={"gan": GanState, "learner": Learner},
 )

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.charts import Arrows, LegendEntry, Mark, Marker, Points, Style, short
+from engine.core import Array
+from engine.core.charts import Arrows, LegendEntry, Mark, Marker, Points, Style, short
 from engine.labs.gan.layers import GENERATED, GRADIENT, REAL
 from engine.labs.gan.moment import Moment
-from engine.maths import Array
 
 Place = Callable[[Array], tuple[Array, Array]]  # from samples to their x and y in a plot
 

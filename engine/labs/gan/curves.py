@@ -5,12 +5,23 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from engine.charts import DASHED, DOTTED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
-from engine.labs.curves import MOST_POINTS, axis_end, binned, training_line
+from engine.core.charts import (
+    DASHED,
+    DOTTED,
+    Axis,
+    LegendEntry,
+    Line,
+    Mark,
+    Panel,
+    Style,
+    VerticalRule,
+    short,
+)
 from engine.labs.gan.layers import EQUILIBRIUM
 from engine.labs.gan.moment import Moment
 from engine.labs.gan.training import LOG, Stage
-from engine.maths.gan import Game
+from engine.numerics.gan import Game
+from engine.parts.training_curves import MOST_POINTS, axis_end, binned, training_line
 
 _D, _G, _REAL = Style("purple", weight=0.8), Style("vermilion", weight=0.8), Style("blue", weight=0.8)
 

@@ -6,13 +6,13 @@ from itertools import combinations
 import numpy as np
 from numpy.random import Generator
 
-from engine.charts import Span
+from engine.core import Array
+from engine.core.charts import Span
+from engine.labs.gan.mixtures import CENTRES, Mixture
+from engine.labs.gan.sample_statistics import mode_spread, sliced_distance, smoothed_density, sorted_slices
 from engine.labs.gan.settings import GanSettings
-from engine.maths import Array
-from engine.maths.calibration import Scale
-from engine.maths.mixtures import CENTRES, Mixture
-from engine.maths.sample_statistics import mode_spread, sliced_distance, smoothed_density, sorted_slices
-from engine.maths.sampling import stream
+from engine.numerics.calibration import Scale
+from engine.numerics.sampling import stream
 
 JUDGED = 1000  # samples behind each measurement during a run
 EXPORTED = 2500  # samples in the results. The spread takes these, since few samples make a mode look thin

@@ -4,10 +4,10 @@ from typing import SupportsFloat
 
 import numpy as np
 
-from engine.charts import Colour, Diagram, Node
+from engine.core import Array
+from engine.core.charts import Colour, Diagram, Node
 from engine.labs.gan.moment import PHASES, Moment
-from engine.maths import Array
-from engine.maths.gan import Update
+from engine.numerics.gan import Update
 
 _NODES: dict[str, tuple[int, float, Colour]] = {
     "Z": (0, 1, "vermilion"),

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtr
 
-from engine.charts import DASHED, Axis, Line, Mark, Panel, Points, Style
+from engine.core import Array
+from engine.core.charts import DASHED, Axis, Line, Mark, Panel, Points, Style
 from engine.labs.gan.layers import GENERATED, GRID, OPTIMAL_D
 from engine.labs.gan.moment import Moment
 from engine.labs.gan.settings import GanSettings
-from engine.maths import Array
 
 SHOWN = 600  # samples in each cloud
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.charts import Axis, LegendEntry, Line, Mark, Panel, Points
+from engine.core import Array
+from engine.core.charts import Axis, LegendEntry, Line, Mark, Panel, Points
 from engine.labs.gan.batch import arrows, batch_marks
 from engine.labs.gan.latent_panel import SHOWN, along_first_axis, latent_below, latent_reach
 from engine.labs.gan.layers import AVERAGED, GENERATED, GRADIENT, LEARNED_D, OPTIMAL_D, REAL, as_curve
 from engine.labs.gan.moment import Moment
-from engine.maths import Array
-from engine.maths.sample_statistics import pushed_density
+from engine.labs.gan.sample_statistics import pushed_density
 
 _ARROWS = 15
 

@@ -4,10 +4,10 @@ from itertools import islice
 
 import numpy as np
 
-from engine.charts import Span
-from engine.labs.gan.training import State, Trainer
-from engine.maths import Array
-from engine.maths.gan import Update, judge
+from engine.core import Array
+from engine.core.charts import Span
+from engine.labs.gan.training import GanState, Trainer
+from engine.numerics.gan import Update, judge
 
 PHASES = ("Draw", "Score", "Loss", "Gradient", "Update")
 
@@ -18,7 +18,7 @@ _LONGEST_ARROW = 0.11  # of a plot's side
 class Moment:
     """Takes and gives the data's units. It works in double precision, where no sound state overflows."""
 
-    def __init__(self, trainer: Trainer, state: State, phases_done: int) -> None:
+    def __init__(self, trainer: Trainer, state: GanState, phases_done: int) -> None:
         self.trainer, self.state, self.data = trainer, state, trainer.data
         _, self.settings, self.game = trainer.stage(state.iteration)
         self.update: Update | None = None

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.charts import Axis, Heat, LegendEntry, Line, Mark, Panel, Points
+from engine.core import Array
+from engine.core.charts import Axis, Heat, LegendEntry, Line, Mark, Panel, Points
 from engine.labs.gan.batch import arrows, batch_marks
 from engine.labs.gan.latent_panel import SHOWN, latent_grid
 from engine.labs.gan.layers import AVERAGED, GENERATED, GRADIENT, GRID, LEARNED_D, REAL
 from engine.labs.gan.moment import Moment
-from engine.maths import Array
 
 _ARROWS = 150
 _AXES = Axis("x₁", quiet=True), Axis("x₂", quiet=True)

@@ -5,10 +5,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import model_validator
 
-from engine.attached import Attached
-from engine.errors import InputError
-from engine.lab import speed_options
-from engine.labs.columns import (
+from engine.core.data_file import DataFile
+from engine.core.errors import InputError
+from engine.core.lab import speed_options
+from engine.core.settings import Control, FileName, Settings
+from engine.parts.columns import (
     Selection,
     chosen,
     columns_control,
@@ -16,8 +17,7 @@ from engine.labs.columns import (
     missing_control,
     numeric_names,
 )
-from engine.labs.curves import ITERATIONS
-from engine.settings import Control, FileName, Settings
+from engine.parts.training_curves import ITERATIONS
 
 GROUPS = {"Data": True, "Loss": True, "Training": True, "Networks": False, "Display": False, "Run": False}
 
@@ -431,14 +431,14 @@ class GanSettings(Settings):
 
     @property
     def given_points(self) -> Selection | None:
-        if self.data != "file" or not isinstance(self.points_file, Attached):
+        if self.data != "file" or not isinstance(self.points_file, DataFile):
             return None
         return chosen(self.points_file, self.in_use("point_columns"), self.missing, "point_columns", 2)
 
     def in_use(self, key: str) -> tuple[str, ...]:
         first_two = (
             (likely_names(self.points_file) or numeric_names(self.points_file))[:2]
-            if isinstance(self.points_file, Attached)
+            if isinstance(self.points_file, DataFile)
             else ()
         )
         return self.point_columns or tuple(first_two)

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from engine.lab import Cell, Table, cell
+from engine.core import Array
+from engine.core.lab import Cell, Table, cell
 from engine.labs.gan.data import EXPORTED
-from engine.labs.gan.training import LOG, MEASURES, State, Trainer
-from engine.maths import Array
+from engine.labs.gan.training import LOG, MEASURES, GanState, Trainer
 
 
-def tables(trainer: Trainer, state: State) -> dict[str, Table]:
+def tables(trainer: Trainer, state: GanState) -> dict[str, Table]:
     samples = trainer.generate(state.average.astype(float), trainer.data.held_latent[:, -EXPORTED:])
     log = np.column_stack([np.arange(1, state.iteration + 1), state.log.array()])
     return {
@@ -20,7 +20,7 @@ def tables(trainer: Trainer, state: State) -> dict[str, Table]:
     }
 
 
-def summary(trainer: Trainer, state: State) -> Table:
+def summary(trainer: Trainer, state: GanState) -> Table:
     return _metrics(trainer, trainer.measures(state)[-1:])
 
 

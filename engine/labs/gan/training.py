@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.cancel import raise_if_cancelled
-from engine.errors import Halted
+from engine.core import Array
+from engine.core.cancel import raise_if_cancelled
+from engine.core.errors import Halted
 from engine.labs.gan.data import EXPORTED, JUDGED, Data
+from engine.labs.gan.sample_statistics import count_modes, mode_spread, sliced_distance, sorted_slices
 from engine.labs.gan.settings import GanSettings
-from engine.maths import Array
-from engine.maths.gan import Game, Noise, Update, update_discriminator, update_generator
-from engine.maths.gan_losses import LOSSES
-from engine.maths.network import Network
-from engine.maths.optimisers import Learner, adam, sgd
-from engine.maths.sample_statistics import count_modes, mode_spread, sliced_distance, sorted_slices
-from engine.maths.sampling import stream
-from engine.maths.trace import Trace
+from engine.numerics.gan import Game, Noise, Update, update_discriminator, update_generator
+from engine.numerics.gan_losses import LOSSES
+from engine.numerics.network import Network
+from engine.numerics.optimisers import Learner, adam, sgd
+from engine.numerics.sampling import stream
+from engine.numerics.trace import Trace
 
 LOG = ("d_loss", "g_loss", "d_real", "d_generated", "d_gradient", "g_gradient")
 MEASURES = ("iteration", "distance", "modes", "good", "spread")
@@ -27,7 +27,7 @@ _NOISE_STREAM, _WEIGHT_STREAM = 0, 1
 _MAX_WEIGHTS, _MAX_SAMPLE = 1e5, 1e3
 
 
-class State(NamedTuple):
+class GanState(NamedTuple):
     iteration: int
     g: Learner
     d: Learner
@@ -63,13 +63,13 @@ class Trainer:
     def stage(self, iteration: int) -> Stage:
         return self.stages[bisect_right(self._starts, iteration) - 1]
 
-    def start(self) -> State:
+    def start(self) -> GanState:
         seed = self.settings.seed
         g = self.generator.first_weights(stream(seed, _WEIGHT_STREAM, 0))
         self.generator.matrices(g)[-1][:, -1] = self.settings.g_start / self.data.scale
         d = self.discriminator.first_weights(stream(seed, _WEIGHT_STREAM, 1), first_bias_sd=1.0)
         measures = Trace(len(MEASURES)).append(self.measure(0, g))
-        return State(0, Learner(g), Learner(d), g, Trace(len(LOG)), measures)
+        return GanState(0, Learner(g), Learner(d), g, Trace(len(LOG)), measures)
 
     def noise(self, iteration: int) -> list[Noise]:
         """Each update has an address, so a branch with other updates or losses meets the same noise."""
@@ -79,7 +79,7 @@ class Trainer:
             self._noise_block(block, number, s.batch)[offset] for number in range(max(s.d_steps, s.g_steps))
         ]
 
-    def updates(self, state: State, noises: list[Noise]) -> Iterator[Update]:
+    def updates(self, state: GanState, noises: list[Noise]) -> Iterator[Update]:
         """Iterate with numpy's warnings off: `step` judges overflow itself."""
         _, s, game = self.stage(state.iteration)
         decay = min(1.0, s.decay_after / (state.iteration + 1)) ** 2 if s.decay_after else 1.0
@@ -94,7 +94,7 @@ class Trainer:
             yield update
 
     @np.errstate(all="ignore")
-    def step(self, state: State, noises: list[Noise]) -> State:
+    def step(self, state: GanState, noises: list[Noise]) -> GanState:
         _, s, game = self.stage(state.iteration)
         g, d, done = state.g, state.d, state.iteration + 1
         d_loss = g_loss = on_real = on_fake = d_gradient = g_gradient = math.nan
@@ -115,13 +115,13 @@ class Trainer:
             state.measures.append(self.measure(done, average)) if _is_measured(done) else state.measures
         )
         log = state.log.append((d_loss, g_loss, on_real, on_fake, d_gradient, g_gradient))
-        return State(done, g, d, average, log, measures)
+        return GanState(done, g, d, average, log, measures)
 
     def generate(self, weights: Array, latent: Array) -> Array:
         """In the data's units."""
         return self.generator(weights, latent) * self.data.scale
 
-    def measures(self, state: State) -> Array:
+    def measures(self, state: GanState) -> Array:
         """The rows of MEASURES so far, with one for this very moment."""
         rows = state.measures.array()
         return (

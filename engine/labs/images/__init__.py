@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-from engine.attached import Arrays, Attached
-from engine.charts import Touch, View
-from engine.lab import Lab, LabEntry, Product, Table
+from engine.core.charts import Touch, View
+from engine.core.data_file import Arrays, DataFile
+from engine.core.lab import Lab, LabEntry, Product, Table
 from engine.labs.images.panels import curve_panels, picture_panels
 from engine.labs.images.settings import GROUPS, ImagesSettings
-from engine.labs.images.training import LOSS_NAMES, MEASURES, State, Trainer
-from engine.labs.picture_sets import CREDITS, MODELS, generator_arrays
-from engine.maths.gan import Noise
-from engine.maths.optimisers import Learner
+from engine.labs.images.training import LOSS_NAMES, MEASURES, ImagesState, Trainer
+from engine.numerics.gan import Noise
+from engine.numerics.optimisers import Learner
+from engine.parts.picture_sets import CREDITS, MODELS, generator_arrays
 
 
-class ImagesLab(Lab[State, Noise]):
+class ImagesLab(Lab[ImagesState, Noise]):
     """A step is one iteration."""
 
     settings: ImagesSettings
@@ -25,16 +25,16 @@ class ImagesLab(Lab[State, Noise]):
     def __init__(self, settings: ImagesSettings) -> None:
         self.settings, self.steps, self.trainer = settings, settings.iterations, Trainer(settings)
 
-    def start(self) -> State:
+    def start(self) -> ImagesState:
         return self.trainer.start()
 
     def draw(self, index: int) -> Noise:
         return self.trainer.noise(index)
 
-    def step(self, state: State, draw: Noise) -> State:
+    def step(self, state: ImagesState, draw: Noise) -> ImagesState:
         return self.trainer.step(state, draw)
 
-    def view(self, state: State, phase: int = 0) -> View:
+    def view(self, state: ImagesState, phase: int = 0) -> View:
         rows = *picture_panels(self.trainer, state), curve_panels(self.trainer, state)
         note = "So few pictures are too few to measure coverage by." * (
             len(self.trainer.pictures.training) < 100
@@ -43,7 +43,7 @@ class ImagesLab(Lab[State, Noise]):
             rows, (), note=note, heights=(0.46, 0.21, 0.33), credit=CREDITS.get(self.settings.dataset, "")
         )
 
-    def tables(self, state: State) -> Mapping[str, Table]:
+    def tables(self, state: ImagesState) -> Mapping[str, Table]:
         measures = [(int(at), *rest) for at, *rest in self.trainer.measures(state).tolist()]
         losses = [(at, *row) for at, row in enumerate(state.losses.array().tolist(), 1)]
         return {
@@ -51,10 +51,10 @@ class ImagesLab(Lab[State, Noise]):
             "losses": Table(("iteration", *LOSS_NAMES[self.settings.model]), losses),
         }
 
-    def archives(self, state: State) -> Mapping[str, Arrays]:
+    def archives(self, state: ImagesState) -> Mapping[str, Arrays]:
         return {"generator": generator_arrays(self.settings.model, state.average, self.trainer.pictures)}
 
-    def summary(self, state: State) -> Table:
+    def summary(self, state: ImagesState) -> Table:
         (_, covered, distance), judge = self.trainer.measures(state)[-1].tolist(), self.trainer.judge
         rows = [
             ("generator", covered, distance),
@@ -70,7 +70,7 @@ def _touched(settings: ImagesSettings, touch: Touch) -> Mapping[str, Any]:
     return {"walk_to" if touch.shifted else "walk_from": int(touch.handle)}
 
 
-def _in_restore(settings: ImagesSettings, file: Attached) -> Mapping[str, Any]:
+def _in_restore(settings: ImagesSettings, file: DataFile) -> Mapping[str, Any]:
     return {"dataset": settings.dataset, "priors": tuple(MODELS), f"{settings.model}_file": file}
 
 
@@ -86,5 +86,5 @@ IMAGES = LabEntry(
     touched=_touched,
     for_own_data=True,
     numerics=2,
-    records={"images": State, "learner": Learner},
+    records={"images": ImagesState, "learner": Learner},
 )

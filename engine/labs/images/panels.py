@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from engine.charts import (
+from engine.core import Array
+from engine.core.charts import (
     DASHED,
     DOTTED,
     Axis,
@@ -15,12 +16,11 @@ from engine.charts import (
     gallery,
     short,
 )
-from engine.labs.curves import axis_end, binned, training_line
 from engine.labs.images.settings import SHOWN, SLIDERS
-from engine.labs.images.training import State, Trainer
-from engine.maths import Array
-from engine.maths.neighbours import nearest
-from engine.maths.picture_space import as_pictures
+from engine.labs.images.training import ImagesState, Trainer
+from engine.numerics.neighbours import nearest
+from engine.numerics.picture_space import as_pictures
+from engine.parts.training_curves import axis_end, binned, training_line
 
 _WALK = 9
 _G, _OTHER = Style("vermilion", weight=0.8), Style("purple", weight=0.8)
@@ -36,7 +36,7 @@ _LOSSES = {
 }
 
 
-def picture_panels(trainer: Trainer, state: State) -> tuple[tuple[Panel, ...], tuple[Panel, ...]]:
+def picture_panels(trainer: Trainer, state: ImagesState) -> tuple[tuple[Panel, ...], tuple[Panel, ...]]:
     s, pictures = trainer.settings, trainer.pictures
     generate, latent = pictures.space.generator(state.average), trainer.judge.latent[:, :SHOWN]
     ends: dict[int, Colour] = {s.walk_to - 1: "green", s.walk_from - 1: "blue"}
@@ -80,7 +80,7 @@ def _between(start: Array, end: Array, shares: Array) -> Array:
     return np.outer(start, np.cos(shares * np.pi / 2)) + np.outer(end, np.sin(shares * np.pi / 2))
 
 
-def curve_panels(trainer: Trainer, state: State) -> tuple[Panel, ...]:
+def curve_panels(trainer: Trainer, state: ImagesState) -> tuple[Panel, ...]:
     s, judge = trainer.settings, trainer.judge
     end = axis_end(state.iteration, s.iterations)
     across = Axis("Iteration", whole=True, includes=(0, end), quiet=True)

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from engine.labs.curves import ITERATIONS
-from engine.labs.picture_sets import MAX_LATENT, MODELS, SHIPPED_SETS
-from engine.settings import Control, FileName, Settings
+from engine.core.settings import Control, FileName, Settings
+from engine.parts.picture_sets import MAX_LATENT, MODELS, SHIPPED_SETS
+from engine.parts.training_curves import ITERATIONS
 
 GROUPS = {"Data": True, "Latent walk": True, "Training": False, "Run": False}
 SHOWN = 20  # samples in the fixed grid

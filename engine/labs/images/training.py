@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.errors import Halted
+from engine.core import Array
+from engine.core.errors import Halted
 from engine.labs.images.settings import ImagesSettings
-from engine.labs.picture_sets import PictureSet, picture_set
-from engine.maths import Array
-from engine.maths.gan import Game, Noise, update_discriminator, update_generator
-from engine.maths.gan_losses import LOSSES
-from engine.maths.neighbours import coverage, nearest, squared_reach
-from engine.maths.network import Network
-from engine.maths.optimisers import Learner, adam
-from engine.maths.picture_space import CODE_SIZE, DEPTH, WIDTH, generator_network
-from engine.maths.sampling import stream
-from engine.maths.trace import Trace
-from engine.maths.vae import evidence
+from engine.labs.images.vae import evidence
+from engine.numerics.gan import Game, Noise, update_discriminator, update_generator
+from engine.numerics.gan_losses import LOSSES
+from engine.numerics.neighbours import coverage, nearest, squared_reach
+from engine.numerics.network import Network
+from engine.numerics.optimisers import Learner, adam
+from engine.numerics.picture_space import CODE_SIZE, DEPTH, WIDTH, generator_network
+from engine.numerics.sampling import stream
+from engine.numerics.trace import Trace
+from engine.parts.picture_sets import PictureSet, picture_set
 
 LOSS_NAMES = {"gan": ("d_loss", "g_loss"), "vae": ("misfit", "divergence")}
 MEASURES = ("iteration", "coverage", "nearest")
@@ -29,7 +29,7 @@ _MAX_WEIGHTS = 1e4
 _NOISE_STREAM, _WEIGHT_STREAM, _JUDGE_STREAM = range(3)
 
 
-class State(NamedTuple):
+class ImagesState(NamedTuple):
     iteration: int
     g: Learner
     other: Learner  # the discriminator, or the encoder
@@ -80,12 +80,12 @@ class Trainer:
         s = self.settings
         return _judge(s.dataset, s.training_size, s.latent_size, s.seed)
 
-    def start(self) -> State:
+    def start(self) -> ImagesState:
         g = self.generator.first_weights(stream(self.settings.seed, _WEIGHT_STREAM, 0))
         other = self._other.first_weights(stream(self.settings.seed, _WEIGHT_STREAM, 1))
         if self.settings.model == "vae":
             self._other.matrices(other)[-1][:] *= 0.1  # its sds start near 1, and not near e^±3
-        return State(0, Learner(g), Learner(other), g, Trace(2), Trace(len(MEASURES)))
+        return ImagesState(0, Learner(g), Learner(other), g, Trace(2), Trace(len(MEASURES)))
 
     def noise(self, iteration: int) -> Noise:
         s, rng = self.settings.at(iteration), stream(self.settings.seed, _NOISE_STREAM, iteration)
@@ -94,7 +94,7 @@ class Trainer:
         return Noise(codes[rng.integers(len(codes), size=s.batch)].T, np.zeros(s.batch), *latents)
 
     @np.errstate(all="ignore")
-    def step(self, state: State, noise: Noise) -> State:
+    def step(self, state: ImagesState, noise: Noise) -> ImagesState:
         s, done = self.settings.at(state.iteration), state.iteration + 1
         rate = s.rate * (min(1.0, s.decay_after / done) if s.decay_after else 1.0)
         g, other, losses = (self._gan if s.model == "gan" else self._vae)(s, state, noise, rate)
@@ -107,10 +107,10 @@ class Trainer:
         average += g.weights
         measured = done % min(16 << (done // 200).bit_length(), 256) == 0
         measures = state.measures.append(self._measure(done, average)) if measured else state.measures
-        return State(done, g, other, average, state.losses.append(losses), measures)
+        return ImagesState(done, g, other, average, state.losses.append(losses), measures)
 
     def _gan(
-        self, s: ImagesSettings, state: State, noise: Noise, rate: float
+        self, s: ImagesSettings, state: ImagesState, noise: Noise, rate: float
     ) -> tuple[Learner, Learner, tuple[float, float]]:
         optimise = partial(adam, beta1=0.5, beta2=0.99)
         game = Game(self.generator, self._other, LOSSES["cross_entropy"], False, s.r1, 0.0, optimise)
@@ -119,7 +119,7 @@ class Trainer:
         return g.after, d.after, (d.loss, g.loss)
 
     def _vae(
-        self, s: ImagesSettings, state: State, noise: Noise, rate: float
+        self, s: ImagesSettings, state: ImagesState, noise: Noise, rate: float
     ) -> tuple[Learner, Learner, tuple[float, float]]:
         precision = (self.pictures.space.units / s.decoder_sd) ** 2
         weights = state.g.weights, state.other.weights
@@ -131,7 +131,7 @@ class Trainer:
         """As the judge takes them."""
         return self.generator(weights, latent).T * self.judge.units
 
-    def measures(self, state: State) -> Array:
+    def measures(self, state: ImagesState) -> Array:
         """The rows of MEASURES so far, with one for this very moment."""
         rows = state.measures.array()
         if len(rows) and rows[-1, 0] == state.iteration:

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
-from engine.charts import View
-from engine.lab import Command, Lab, LabEntry, Progress, Table
+from engine.core import Array
+from engine.core.charts import View
+from engine.core.lab import Command, Lab, LabEntry, Progress, Table
 from engine.labs.linear.example import example_panels, shape_panel
 from engine.labs.linear.plan import Plan
 from engine.labs.linear.results import Results
@@ -11,9 +12,8 @@ from engine.labs.linear.settings import GROUPS, MAX_EXAMPLE, LinearSettings
 from engine.labs.linear.sweep_panels import legend, sweep_panels
 from engine.labs.linear.tables import summary, tables
 from engine.labs.linear.trials import run_trials
-from engine.maths import Array
-from engine.maths.sampling import stream
-from engine.maths.tally import Histogram, Tally
+from engine.numerics.sampling import stream
+from engine.numerics.tally import Histogram, Tally
 
 
 class LinearLab(Lab[Tally, Array]):

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.charts import DASHED, DOTTED, Style
-from engine.errors import InputError
-from engine.maths import Array, linear
-from engine.maths.linear import Moments, Prior, Rule, TrainingSet
-from engine.maths.linear_theory import inverse_tail
-from engine.own_code import MAX_CHARACTERS, MAX_VALUES
-from engine.settings import Control
+from engine.core import Array
+from engine.core.charts import DASHED, DOTTED, Style
+from engine.core.errors import InputError
+from engine.core.own_code import MAX_CHARACTERS, MAX_VALUES
+from engine.core.settings import Control
+from engine.numerics import linear
+from engine.numerics.linear import Moments, Prior, Rule, TrainingSet
+from engine.numerics.linear_theory import inverse_tail
 
 
 @dataclass(frozen=True)

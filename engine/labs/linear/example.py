@@ -4,15 +4,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.charts import DASHED, Axis, Colour, Image, LegendEntry, Line, Panel, Style
+from engine.core import Array
+from engine.core.charts import DASHED, Axis, Colour, Image, LegendEntry, Line, Panel, Style
 from engine.labs.linear.estimators import ESTIMATORS
 from engine.labs.linear.neural import Trained
 from engine.labs.linear.plan import Point
 from engine.labs.linear.settings import LinearSettings
 from engine.labs.linear.world import knowledge_at, sensor_of, shape_of
-from engine.maths import Array
-from engine.maths.linear import Moments, TrainingSet
-from engine.maths.sampling import stream
+from engine.numerics.linear import Moments, TrainingSet
+from engine.numerics.sampling import stream
 
 _EXAMPLE_STREAM = 1
 _TRUE_SIGNAL = LegendEntry("true_signal", "True y", Style("grey", weight=3.2, faint=True))

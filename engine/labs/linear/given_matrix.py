@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
-from engine.errors import InputError
-from engine.labs.columns import (
+from engine.core import Array
+from engine.core.errors import InputError
+from engine.parts.columns import (
     REASONS,
     complex_names,
     likely_names,
@@ -13,7 +14,6 @@ from engine.labs.columns import (
     places_of,
     select,
 )
-from engine.maths import Array
 
 MAX_DIMENSION = 400
 _ENTRIES = (0.001, 1000)

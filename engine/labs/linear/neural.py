@@ -1,12 +1,12 @@
 """The note's model-agnostic estimator: a network that is trained on pairs, and scored on others."""
 
+from engine.core import Array
 from engine.labs.linear.plan import Point
+from engine.labs.linear.sensor import Sensor
 from engine.labs.linear.settings import LinearSettings
 from engine.labs.linear.world import pairs_from
-from engine.maths import Array
-from engine.maths.regressor import BATCH, Regressor
-from engine.maths.sampling import stream
-from engine.maths.sensor import Sensor
+from engine.numerics.regressor import BATCH, Regressor
+from engine.numerics.sampling import stream
 
 _TESTS = 1000
 _STREAM = 2  # with a second number, so that it meets neither H's stream nor a training set's

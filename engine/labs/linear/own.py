@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from engine.core import Array
+from engine.core.own_code import RUNNER
 from engine.labs.linear.plan import Point
+from engine.labs.linear.sensor import Sensor
 from engine.labs.linear.settings import LinearSettings
 from engine.labs.linear.world import pairs_from
-from engine.maths import Array
-from engine.maths.linear import TrainingSet
-from engine.maths.sampling import stream, white_rows
-from engine.maths.sensor import Sensor
-from engine.own_code import RUNNER
+from engine.numerics.linear import TrainingSet
+from engine.numerics.sampling import stream, white_rows
 
 _STREAM = 3  # with a second number, so that it meets neither H's stream nor a training set's
 _TRAINING, _TEST = 0, 1

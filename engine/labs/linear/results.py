@@ -5,8 +5,8 @@ import numpy as np
 from engine.labs.linear.estimators import DISCRIMINATIVE, ORACLE
 from engine.labs.linear.plan import Plan, Series
 from engine.labs.linear.tails import tails_of
-from engine.labs.statistics import Statistics
-from engine.maths.tally import Tally
+from engine.numerics.tally import Tally
+from engine.parts.error_bars import Statistics
 
 
 class Results(Statistics):

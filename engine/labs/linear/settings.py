@@ -6,13 +6,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import model_validator
 
-from engine.attached import Attached
-from engine.errors import InputError
+from engine.core import Array
+from engine.core.data_file import DataFile
+from engine.core.errors import InputError
+from engine.core.settings import Control, FileName, Settings
 from engine.labs.linear.estimators import CODE, ESTIMATORS, NEURAL_STEPS, NEURAL_WIDTH, check_code
 from engine.labs.linear.given_matrix import MAX_DIMENSION, matrix_of
-from engine.maths import Array
-from engine.maths.formula import compile_formula
-from engine.settings import Control, FileName, Settings
+from engine.numerics.formula import compile_formula
 
 MAX_EXAMPLE = 10**6
 MAX_NEURAL = 100
@@ -426,7 +426,7 @@ class LinearSettings(Settings):
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
         """A file of H brings its own sizes, unless others are stated."""
-        if isinstance(file := values.get("matrix_file"), Attached) and values.get("matrix", "file") == "file":
+        if isinstance(file := values.get("matrix_file"), DataFile) and values.get("matrix", "file") == "file":
             values = {
                 "matrix": "file",
                 **dict(zip(("n_x", "n_y"), matrix_of(file).shape, strict=True)),

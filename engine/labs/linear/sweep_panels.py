@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.charts import DOTTED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
+from engine.core import Array
+from engine.core.charts import DOTTED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
 from engine.labs.linear.estimators import DISCRIMINATIVE
 from engine.labs.linear.plan import Series, Sweep
 from engine.labs.linear.results import Results
-from engine.labs.statistics import NO_BAND, error_lines
-from engine.maths import Array
-from engine.maths.linear_theory import discriminative_excess
+from engine.numerics.linear_theory import discriminative_excess
+from engine.parts.error_bars import NO_BAND, error_lines
 
 _AXES = {
     "snr_db": ("SNR", Axis("SNR (dB)")),

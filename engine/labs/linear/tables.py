@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from engine.lab import Cell, Table, cell
+from engine.core.lab import Cell, Table, cell
 from engine.labs.linear.estimators import DISCRIMINATIVE
 from engine.labs.linear.results import Results
-from engine.labs.statistics import COLUMNS
-from engine.maths.linear_theory import discriminative_excess
+from engine.numerics.linear_theory import discriminative_excess
+from engine.parts.error_bars import COLUMNS
 
 
 def tables(results: Results) -> dict[str, Table]:

@@ -6,15 +6,15 @@ from operator import attrgetter
 
 import numpy as np
 
+from engine.core import Array
 from engine.labs.linear.estimators import OWN, Knowledge
 from engine.labs.linear.neural import Trained
 from engine.labs.linear.own import OwnTrial
 from engine.labs.linear.plan import Plan, Point, Series
+from engine.labs.linear.sensor import endless_training_set
 from engine.labs.linear.world import knowledge_at, sensor_of
-from engine.maths import Array
-from engine.maths.least_squares import squared_norm
-from engine.maths.linear import Rule, TrainingSet, mse
-from engine.maths.sensor import endless_training_set
+from engine.numerics.least_squares import squared_norm
+from engine.numerics.linear import Rule, TrainingSet, mse
 
 
 def run_trials(plan: Plan, seed: int, trials: int) -> Array:

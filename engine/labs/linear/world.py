@@ -4,15 +4,16 @@ from functools import lru_cache
 
 import numpy as np
 
+from engine.core import Array
+from engine.labs.linear import matrices
 from engine.labs.linear.estimators import Knowledge
 from engine.labs.linear.plan import Point
+from engine.labs.linear.sensor import Sensor
 from engine.labs.linear.settings import LinearSettings
-from engine.maths import Array, matrices
-from engine.maths.formula import compile_formula
-from engine.maths.linear import Prior
-from engine.maths.sampling import stream
-from engine.maths.sensor import Sensor
-from engine.maths.shapes import NAMED_SHAPES, Shape, quantizer
+from engine.numerics.formula import compile_formula
+from engine.numerics.linear import Prior
+from engine.numerics.sampling import stream
+from engine.numerics.shapes import NAMED_SHAPES, Shape, quantizer
 
 _MATRIX_STREAM = (0, 0)  # training draws use the empty address and addresses of one number
 

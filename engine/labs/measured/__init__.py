@@ -4,19 +4,19 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from engine.charts import View
-from engine.lab import Command, Lab, LabEntry, Migration, Table
-from engine.labs.measured.fitting import Example, Fitted, State, Study
+from engine.core import Array
+from engine.core.charts import View
+from engine.core.lab import Command, Lab, LabEntry, Migration, Table
+from engine.labs.measured.fitting import Example, Fitted, MeasuredState, Study
 from engine.labs.measured.panels import view_of
 from engine.labs.measured.results import Results
 from engine.labs.measured.settings import GROUPS, MeasuredSettings
-from engine.maths import Array
-from engine.maths.tally import Histogram, Tally
+from engine.numerics.tally import Histogram, Tally
 
 Draw = tuple[Array, Example, tuple[Fitted, ...]]
 
 
-class MeasuredLab(Lab[State, Draw]):
+class MeasuredLab(Lab[MeasuredState, Draw]):
     """A step is one trial at every size. The second also fits to all rows, which may take a while."""
 
     settings: MeasuredSettings
@@ -29,26 +29,26 @@ class MeasuredLab(Lab[State, Draw]):
         self.replay = "statistical" if "neural" in settings.estimators else "exact"
         self.step_cost = len(self._study.sizes) * (25 if "neural" in settings.estimators else 2)
 
-    def start(self) -> State:
-        return State(Tally.empty(len(self._study.sizes), len(self._study.estimators)))
+    def start(self) -> MeasuredState:
+        return MeasuredState(Tally.empty(len(self._study.sizes), len(self._study.estimators)))
 
     def draw(self, index: int) -> Draw:
         fitted = (self._study.fit_to_all(),) if index == min(1, self.steps - 1) else ()
         return *self._study.trial(index), fitted
 
-    def step(self, state: State, draw: Draw) -> State:
+    def step(self, state: MeasuredState, draw: Draw) -> MeasuredState:
         errors, example, fitted = draw
-        return State(
+        return MeasuredState(
             state.tally.add(errors[..., np.newaxis]), state.example or (example,), state.fitted or fitted
         )
 
-    def view(self, state: State, phase: int = 0) -> View:
+    def view(self, state: MeasuredState, phase: int = 0) -> View:
         return view_of(Results(self._study, state))
 
-    def tables(self, state: State) -> Mapping[str, Table]:
+    def tables(self, state: MeasuredState) -> Mapping[str, Table]:
         return Results(self._study, state).tables()
 
-    def summary(self, state: State) -> Table:
+    def summary(self, state: MeasuredState) -> Table:
         return Results(self._study, state).summary()
 
 
@@ -66,6 +66,12 @@ MEASURED = LabEntry(
     _COMMANDS,
     for_own_data=True,
     numerics=2,
-    records={"measured": State, "example": Example, "fitted": Fitted, "tally": Tally, "histogram": Histogram},
+    records={
+        "measured": MeasuredState,
+        "example": Example,
+        "fitted": Fitted,
+        "tally": Tally,
+        "histogram": Histogram,
+    },
     migration=Migration(dropped=frozenset({"repeats_together"}), new_defaults=frozenset({"split"})),
 )

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.cancel import raise_if_cancelled
-from engine.labs.columns import Selection
+from engine.core import Array
+from engine.core.cancel import raise_if_cancelled
+from engine.core.own_code import RUNNER
+from engine.labs.measured.rounding import rounding_sds
 from engine.labs.measured.settings import MeasuredSettings
 from engine.labs.measured.splitting import values_of
-from engine.maths import Array
-from engine.maths.calibration import Calibration, Scale
-from engine.maths.regressor import Regressor
-from engine.maths.rounding import rounding_sds
-from engine.maths.sampling import stream
-from engine.maths.tally import Tally
-from engine.own_code import RUNNER
+from engine.numerics.calibration import Calibration, Scale
+from engine.numerics.regressor import Regressor
+from engine.numerics.sampling import stream
+from engine.numerics.tally import Tally
+from engine.parts.columns import Selection
 
 _MOST_HELD_OUT, _MOST_SHOWN = 2000, 200
 _SPLIT_STREAM, _FIT_STREAM = 0, 1
@@ -38,7 +38,7 @@ class Fitted(NamedTuple):
     best_linear: float  # the error of least squares when it has every row that it may learn from
 
 
-class State(NamedTuple):
+class MeasuredState(NamedTuple):
     tally: Tally
     example: tuple[Example, ...] = ()  # one, after the first step
     fitted: tuple[Fitted, ...] = ()  # one, after the second

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.charts import (
+from engine.core import Array
+from engine.core.charts import (
     DOTTED,
     Axis,
     LegendEntry,
@@ -23,8 +24,7 @@ from engine.charts import (
 )
 from engine.labs.measured.results import Results, estimator_of
 from engine.labs.measured.settings import SAMPLE_CREDIT
-from engine.labs.statistics import NO_BAND, error_lines
-from engine.maths import Array
+from engine.parts.error_bars import NO_BAND, error_lines
 
 _ABOUT = {
     "generative": "Fits x = Hy + μ + white noise and the prior of y, and inverts that model.",

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.lab import Table, cell
-from engine.labs.columns import REASONS, names_of
+from engine.core.lab import Table, cell
 from engine.labs.linear.estimators import ESTIMATORS, OWN, Estimator, Sizes
-from engine.labs.measured.fitting import State, Study
-from engine.labs.statistics import COLUMNS, Statistics
-from engine.maths.linear_theory import finite_moments, inverse_tail
+from engine.labs.measured.fitting import MeasuredState, Study
+from engine.numerics.linear_theory import finite_moments, inverse_tail
+from engine.parts.columns import REASONS, names_of
+from engine.parts.error_bars import COLUMNS, Statistics
 
 _FEWEST_TO_JUDGE = 10  # trials
 _PAIR = ("generative", "discriminative")
@@ -31,7 +31,7 @@ def estimator_of(key: str) -> Estimator:
 class Results(Statistics):
     """Every array is (sizes, estimators). A heavy tail is judged as for Gaussian rows."""
 
-    def __init__(self, study: Study, state: State) -> None:
+    def __init__(self, study: Study, state: MeasuredState) -> None:
         self.study, self.state = study, state
         moments = [[self._moments(key, size) for key in study.estimators] for size in study.sizes]
         super().__init__(state.tally, np.array(moments))

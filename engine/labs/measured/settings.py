@@ -7,9 +7,13 @@ from typing import Annotated, Any, NamedTuple, Self
 import numpy as np
 from pydantic import model_validator
 
-from engine.attached import Attached
-from engine.errors import InputError
-from engine.labs.columns import (
+from engine.core.data_file import DataFile
+from engine.core.errors import InputError
+from engine.core.settings import Control, FileName, Settings
+from engine.labs.linear.estimators import CODE, ESTIMATORS, NEURAL_STEPS, NEURAL_WIDTH, check_code
+from engine.labs.measured.splitting import Split, fewest_held_out, named_groups, split_of
+from engine.parts.bundled import bundled_arrays
+from engine.parts.columns import (
     Selection,
     columns_control,
     likely_names,
@@ -19,10 +23,6 @@ from engine.labs.columns import (
     select,
     tidy_name,
 )
-from engine.labs.linear.estimators import CODE, ESTIMATORS, NEURAL_STEPS, NEURAL_WIDTH, check_code
-from engine.labs.measured.splitting import Split, fewest_held_out, named_groups, split_of
-from engine.settings import Control, FileName, Settings
-from engine.shipped import shipped
 
 GROUPS = {"Data": True, "Training": True, "Estimators": True, "Display": False, "Run": False}
 SAMPLE_CREDIT = "Spectra of meat, recorded on a Tecator Infratec Food and Feed Analyzer. Public domain."
@@ -48,13 +48,15 @@ class Picked(NamedTuple):
 
 
 @cache
-def sample_table() -> Attached:
-    return Attached("the Tecator sample", shipped("tecator"), "Near-infrared spectra of meat, and its fat.")
+def sample_table() -> DataFile:
+    return DataFile(
+        "the Tecator sample", bundled_arrays("tecator"), "Near-infrared spectra of meat, and its fat."
+    )
 
 
 @lru_cache(maxsize=8)
 def _pick(
-    table: Attached,
+    table: DataFile,
     observations: tuple[str, ...],
     targets: tuple[str, ...],
     missing: tuple[float, ...],
@@ -208,8 +210,8 @@ class MeasuredSettings(Settings):
     ] = 200
 
     @property
-    def table(self) -> Attached:
-        return self.file if isinstance(self.file, Attached) else sample_table()
+    def table(self) -> DataFile:
+        return self.file if isinstance(self.file, DataFile) else sample_table()
 
     @property
     def picked(self) -> Picked:
@@ -275,7 +277,7 @@ class MeasuredSettings(Settings):
 
     @property
     def new_rows(self) -> Selection | None:
-        if not isinstance(self.apply_to, Attached):
+        if not isinstance(self.apply_to, DataFile):
             return None
         return select(
             self.apply_to, tuple(places_of(self.apply_to, self.picked.observations, "apply_to")), self.missing
@@ -292,6 +294,6 @@ class MeasuredSettings(Settings):
             raise InputError(f"n_t_sweep may go up to {self.most_rows:,}: {why}.", "n_t_sweep")
         largest = self.picked.selection.count if self.apply_to else max(self.current_size, *self.sweep)
         check_code(self.code, largest, len(self.picked.selection.places))
-        if isinstance(self.apply_to, Attached):
+        if isinstance(self.apply_to, DataFile):
             places_of(self.apply_to, self.picked.observations, "apply_to")
         return self

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.errors import InputError
-from engine.labs.columns import Selection, names_of, places_of, tidy_name
+from engine.core import Array
+from engine.core.errors import InputError
 from engine.labs.measured.clues import Column, column_at, columns_of, is_named_as_time, times_in
-from engine.maths import Array
-from engine.maths.calibration import Scale
-from engine.maths.repeats import Groups, copies
-from engine.maths.replicates import FEWEST_GROUPS, kinship, near_copies
-from engine.maths.series import is_clock, is_sorted, memory
+from engine.labs.measured.replicates import FEWEST_GROUPS, kinship, near_copies
+from engine.labs.measured.series import is_clock, is_sorted, memory
+from engine.numerics.calibration import Scale
+from engine.numerics.repeats import Groups, copies
+from engine.parts.columns import Selection, names_of, places_of, tidy_name
 
 _FEWEST_VALUES = 12  # of a chosen column that also names the specimens; fewer are levels or classes
 _MOST_CLUES = 3  # of each kind

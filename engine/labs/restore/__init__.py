@@ -6,23 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from engine.attached import Arrays
-from engine.charts import Touch, View
-from engine.lab import Command, Lab, LabEntry, Pace, Product, Table
+from engine.core.charts import Touch, View
+from engine.core.data_file import Arrays
+from engine.core.lab import Command, Lab, LabEntry, Pace, Product, Table
 from engine.labs.restore import results
+from engine.labs.restore.latent_search import psnr
 from engine.labs.restore.panels import view_of
 from engine.labs.restore.problem import BLOCK, Example, example_of, held_out_count, problem_at
-from engine.labs.restore.results import Scored, State
+from engine.labs.restore.results import RestoreState, Scored
 from engine.labs.restore.settings import GROUPS, RestoreSettings
-from engine.maths.latent_search import psnr
-from engine.maths.optimisers import Learner
-from engine.maths.picture_space import SIDE
-from engine.maths.trace import Trace
+from engine.numerics.optimisers import Learner
+from engine.numerics.picture_space import SIDE
+from engine.numerics.trace import Trace
 
 _BRUSH = 1.6  # pixels from its middle
 
 
-class RestoreLab(Lab[State, Scored | None]):
+class RestoreLab(Lab[RestoreState, Scored | None]):
     """The first steps are the search on the shown picture. Each later one scores a block at one severity."""
 
     settings: RestoreSettings
@@ -43,8 +43,8 @@ class RestoreLab(Lab[State, Scored | None]):
     def _example(self) -> Example:
         return example_of(self.settings.plain())
 
-    def start(self) -> State:
-        return State({}, Trace(len(self.settings.models) * self.settings.restarts))
+    def start(self) -> RestoreState:
+        return RestoreState({}, Trace(len(self.settings.models) * self.settings.restarts))
 
     def draw(self, index: int) -> Scored | None:
         if index < self._searching:
@@ -52,7 +52,7 @@ class RestoreLab(Lab[State, Scored | None]):
         block, point = divmod(index - self._searching, len(self._points))
         return _scored(problem_at(self.settings, self._points[point]).settings, block, point == 0)
 
-    def step(self, state: State, draw: Scored | None) -> State:
+    def step(self, state: RestoreState, draw: Scored | None) -> RestoreState:
         if draw is not None:
             return state._replace(blocks=(*state.blocks, draw))
         s, example, searches, costs = self.settings, self._example, {}, []
@@ -63,19 +63,19 @@ class RestoreLab(Lab[State, Scored | None]):
             else:
                 searches[model] = Learner(search.starts(example.y, s.restarts))
             costs += search.cost(searches[model].weights, aim)[0].tolist()
-        return State(searches, state.costs.append(tuple(costs)))
+        return RestoreState(searches, state.costs.append(tuple(costs)))
 
-    def view(self, state: State, phase: int = 0) -> View:
+    def view(self, state: RestoreState, phase: int = 0) -> View:
         return view_of(self.settings, self._example, state)
 
-    def tables(self, state: State) -> Mapping[str, Table]:
+    def tables(self, state: RestoreState) -> Mapping[str, Table]:
         return results.tables(self.settings, state)
 
-    def archives(self, state: State) -> Mapping[str, Arrays]:
+    def archives(self, state: RestoreState) -> Mapping[str, Arrays]:
         pictures = results.pictures(self.settings, state)
         return {"images": pictures} if pictures else {}
 
-    def summary(self, state: State) -> Table:
+    def summary(self, state: RestoreState) -> Table:
         return results.summary(self.settings, state)
 
 
@@ -112,5 +112,5 @@ RESTORE = LabEntry(
     touched=_touched,
     for_own_data=True,
     numerics=2,
-    records={"restore": State, "scored": Scored, "learner": Learner},
+    records={"restore": RestoreState, "scored": Scored, "learner": Learner},
 )

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.attached import Attached
-from engine.charts import (
+from engine.core import Array
+from engine.core.charts import (
     DASHED,
     DOTTED,
     Axis,
@@ -24,13 +24,13 @@ from engine.charts import (
     sheet_panel,
     short,
 )
-from engine.labs.picture_sets import CREDITS, MODELS, knows
+from engine.core.data_file import DataFile
+from engine.labs.restore.latent_search import psnr
 from engine.labs.restore.problem import Example, crop_box
-from engine.labs.restore.results import State, methods, psnrs, score, suffixes
+from engine.labs.restore.results import RestoreState, methods, psnrs, score, suffixes
 from engine.labs.restore.settings import RestoreSettings
-from engine.maths import Array
-from engine.maths.latent_search import psnr
-from engine.maths.picture_space import as_pictures
+from engine.numerics.picture_space import as_pictures
+from engine.parts.picture_sets import CREDITS, MODELS, knows
 
 _LIMIT = (
     "The nearest that the {} comes when it is shown the clean picture: about the most that a search can give."
@@ -69,7 +69,7 @@ _AXES = {
 }
 
 
-def view_of(s: RestoreSettings, example: Example, state: State) -> View:
+def view_of(s: RestoreSettings, example: Example, state: RestoreState) -> View:
     parts, costs = (
         example.problem.parts,
         state.costs.array().reshape(-1, len(s.models), s.restarts) if s.models else None,
@@ -165,7 +165,7 @@ def _costs(s: RestoreSettings, costs: Array) -> Panel:
     return Panel("cost", "Cost by step", x, y, tuple(lines), subtitle="‖y − F(G(z))‖²/s² + ‖z‖²")
 
 
-def _sweep(s: RestoreSettings, state: State, own: dict[str, Array]) -> Panel:
+def _sweep(s: RestoreSettings, state: RestoreState, own: dict[str, Array]) -> Panel:
     now = getattr(s, s.severity)
     x = np.array(sorted({now, *getattr(s, f"{s.severity}_sweep")}), float)
     if len(x) == 1:
@@ -192,7 +192,7 @@ def _sweep(s: RestoreSettings, state: State, own: dict[str, Array]) -> Panel:
     return Panel("sweep", title, across, up, tuple(marks), subtitle=about, compares=True, width=1.4)
 
 
-def _by_picture(s: RestoreSettings, state: State, own: dict[str, Array]) -> Panel:
+def _by_picture(s: RestoreSettings, state: RestoreState, own: dict[str, Array]) -> Panel:
     """With no sweep, the room shows how often each method wins."""
     lines = []
     for method in methods(s):
@@ -206,7 +206,7 @@ def _by_picture(s: RestoreSettings, state: State, own: dict[str, Array]) -> Pane
     return Panel("sweep", "PSNR by picture", *axes, tuple(lines), subtitle=about, width=1.4)
 
 
-def _means(s: RestoreSettings, state: State, own: dict[str, Array]) -> Panel:
+def _means(s: RestoreSettings, state: RestoreState, own: dict[str, Array]) -> Panel:
     now, shown = getattr(s, s.severity), ["naive", "lmmse", *s.models]
     columns = (
         ("Mean", "± 95%", "This one") if len(suffixes(s)) == 1 else ("First", "± 95%", "Second", "± 95%")
@@ -225,7 +225,7 @@ def _means(s: RestoreSettings, state: State, own: dict[str, Array]) -> Panel:
 
 @lru_cache(maxsize=2)
 def _crop(s: RestoreSettings) -> Panel:
-    assert isinstance(s.picture, Attached)
+    assert isinstance(s.picture, DataFile)
     (top, left, side), pixels = crop_box(s), s.picture.arrays["pixels"] / np.float32(255)
     shown, kept = 0.35 * pixels + 0.2, np.s_[top : top + side, left : left + side]
     shown[kept] = pixels[kept]

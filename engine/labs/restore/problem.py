@@ -6,15 +6,16 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from engine.attached import Attached
-from engine.labs.picture_sets import HELD_OUT, channels_of, generator_of, picture_set, unseen_pictures
+from engine.core import Array
+from engine.core.data_file import DataFile
+from engine.labs.restore import degradations
+from engine.labs.restore.degradations import Degradation, Linear, Quantizer
+from engine.labs.restore.latent_search import Search
+from engine.labs.restore.linear_restoration import GaussianRule, QuantizedRule
 from engine.labs.restore.settings import MOST_POINTS, SEVERITY, RestoreSettings
-from engine.maths import Array, degradations
-from engine.maths.degradations import Degradation, Linear, Quantizer
-from engine.maths.latent_search import Search
-from engine.maths.linear_restoration import GaussianRule, QuantizedRule
-from engine.maths.picture_space import SIDE, PictureGenerator, as_rows, cropped, with_channels
-from engine.maths.sampling import stream
+from engine.numerics.picture_space import SIDE, PictureGenerator, as_rows, cropped, with_channels
+from engine.numerics.sampling import stream
+from engine.parts.picture_sets import HELD_OUT, channels_of, generator_of, picture_set, unseen_pictures
 
 BLOCK = 10  # pictures that are searched together
 
@@ -26,7 +27,7 @@ _ONLY_THE_EXAMPLE = ("picture", "image", "crop_size", "crop_x", "crop_y")
 
 def held_out_count(s: RestoreSettings) -> int:
     """A shipped set is loaded only if the user's own generator may have seen some of it."""
-    if isinstance(s.dataset, Attached) or s.generator_files:
+    if isinstance(s.dataset, DataFile) or s.generator_files:
         return len(unseen_pictures(s.dataset, s.generator_files))
     return HELD_OUT
 
@@ -151,7 +152,7 @@ class Example:
     def __init__(self, s: RestoreSettings) -> None:
         self.problem = problem = problem_at(s, getattr(s, s.severity))
         number, own = (s.image - 1) % held_out_count(s), None
-        if isinstance(s.picture, Attached):
+        if isinstance(s.picture, DataFile):
             own = cropped(s.picture.arrays["pixels"], *crop_box(s)).reshape(1, -1)
         self.truth = problem.truth([number], own)
         self.y = problem.observe(self.truth, [number])
@@ -165,7 +166,7 @@ example_of = lru_cache(maxsize=3)(Example)
 
 def crop_box(s: RestoreSettings) -> tuple[int, int, int]:
     """Top, left and side, in the pixels of the user's picture."""
-    assert isinstance(s.picture, Attached)
+    assert isinstance(s.picture, DataFile)
     height, width, _ = s.picture.arrays["pixels"].shape
     side = max(1, round(s.crop_size * min(height, width)))
     top, left = (

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.attached import Arrays
-from engine.lab import Cell, Table, cell
+from engine.core import Array
+from engine.core.data_file import Arrays
+from engine.core.lab import Cell, Table, cell
 from engine.labs.restore.settings import RestoreSettings
-from engine.maths import Array
-from engine.maths.optimisers import Learner
-from engine.maths.picture_space import as_pictures
-from engine.maths.tally import band_width
-from engine.maths.trace import Trace
+from engine.numerics.optimisers import Learner
+from engine.numerics.picture_space import as_pictures
+from engine.numerics.tally import band_width
+from engine.numerics.trace import Trace
 
 
 class Scored(NamedTuple):
@@ -23,7 +23,7 @@ class Scored(NamedTuple):
     pictures: Mapping[str, Array]  # as rows, and only at the current severity
 
 
-class State(NamedTuple):
+class RestoreState(NamedTuple):
     searches: Mapping[str, Learner]  # by model
     costs: Trace  # a row a step: each model's restarts
     blocks: tuple[Scored, ...] = ()
@@ -49,31 +49,31 @@ def suffixes(s: RestoreSettings) -> tuple[str, ...]:
     return ("", "_2") if s.task == "separate" else ("",)
 
 
-def psnrs(state: State, severity: float, method: str, part: int = 0) -> Array:
+def psnrs(state: RestoreState, severity: float, method: str, part: int = 0) -> Array:
     """Of the held-out pictures that are scored so far, in their order."""
     found = [b.psnr[method][:, part] for b in state.blocks if b.severity == severity and method in b.psnr]
     return np.concatenate([np.zeros(0), *found])
 
 
-def score(state: State, severity: float, method: str, part: int = 0) -> Score:
+def score(state: RestoreState, severity: float, method: str, part: int = 0) -> Score:
     values = psnrs(state, severity, method, part)
     count = len(values)
     stderr = float(values.std(ddof=1)) / count**0.5 if count > 1 else np.nan
     return Score(count, float(values.mean()) if count else np.nan, stderr)
 
 
-def _rows(s: RestoreSettings, state: State, severity: float) -> Iterator[tuple[Cell, ...]]:
+def _rows(s: RestoreSettings, state: RestoreState, severity: float) -> Iterator[tuple[Cell, ...]]:
     for part, suffix in enumerate(suffixes(s)):
         for method in methods(s):
             if (found := score(state, severity, method, part)).count:
                 yield method + suffix, cell(found.mean), cell(found.stderr), found.count
 
 
-def summary(s: RestoreSettings, state: State) -> Table:
+def summary(s: RestoreSettings, state: RestoreState) -> Table:
     return Table(("method", "psnr", "stderr", "pictures"), list(_rows(s, state, getattr(s, s.severity))))
 
 
-def tables(s: RestoreSettings, state: State) -> dict[str, Table]:
+def tables(s: RestoreSettings, state: RestoreState) -> dict[str, Table]:
     points = sorted({block.severity for block in state.blocks})
     swept = [(s.severity, x, *row) for x in points for row in _rows(s, state, x)]
     starts = [(model, restart + 1) for model in s.models for restart in range(s.restarts)]
@@ -87,7 +87,7 @@ def tables(s: RestoreSettings, state: State) -> dict[str, Table]:
     }
 
 
-def pictures(s: RestoreSettings, state: State) -> Arrays:
+def pictures(s: RestoreSettings, state: RestoreState) -> Arrays:
     blocks = [block.pictures for block in state.blocks if block.pictures]
     arrays: dict[str, Array] = {}
     for name in blocks[0] if blocks else ():

@@ -6,11 +6,11 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import model_validator
 
-from engine.attached import Attached
-from engine.errors import InputError
-from engine.labs.picture_sets import HELD_OUT, MODELS, SHIPPED_SETS, channels_of, unseen_pictures
-from engine.maths.picture_space import SIDE
-from engine.settings import Control, FileName, Settings
+from engine.core.data_file import DataFile
+from engine.core.errors import InputError
+from engine.core.settings import Control, FileName, Settings
+from engine.numerics.picture_space import SIDE
+from engine.parts.picture_sets import HELD_OUT, MODELS, SHIPPED_SETS, channels_of, unseen_pictures
 
 GROUPS = {"Task": True, "Picture": True, "Generators": False, "Search": False, "Sweep": False, "Run": False}
 TASKS = {
@@ -287,7 +287,7 @@ class RestoreSettings(Settings):
                     "task colorize needs colour pictures, and those of dataset are grey.", "task"
                 )
             if (
-                isinstance(self.picture, Attached)
+                isinstance(self.picture, DataFile)
                 and not np.ptp(self.picture.arrays["pixels"], axis=-1).any()
             ):
                 raise InputError(
@@ -302,8 +302,8 @@ class RestoreSettings(Settings):
         return self
 
     @property
-    def generator_files(self) -> tuple[Attached, ...]:
-        return tuple(file for file in (self.gan_file, self.vae_file) if isinstance(file, Attached))
+    def generator_files(self) -> tuple[DataFile, ...]:
+        return tuple(file for file in (self.gan_file, self.vae_file) if isinstance(file, DataFile))
 
     @property
     def models(self) -> tuple[str, ...]:

@@ -9,11 +9,11 @@ sys.path[:0] = [str(Path(__file__).parents[3]), str(Path(__file__).parents[2] / 
 from classroom import LEAST_SQUARES, work_of
 from support import begin, finish
 
-from engine.course.work import Kept, LabWork
-from engine.course.work_schema import FORMAT
-from engine.course.work_writer import save_work
 from engine.labs import LABS
 from engine.labs.measured.settings import sample_table
+from engine.workspace.work import LabWork, RunSnapshot
+from engine.workspace.work_schema import FORMAT
+from engine.workspace.work_writer import save_work
 
 if __name__ == "__main__":
     work = work_of("Sample", "1")
@@ -27,17 +27,17 @@ if __name__ == "__main__":
         "restore": finish("restore", count=1, search_steps=3, priors=["vae"], projections_sweep=[]),
         "measured": finish("measured", file=sample_table(), observations=["850 nm", "951 nm"], trials=3),
     }
-    labs = {name: LabWork(Kept.whole(LABS[name], run)) for name, run in runs.items()}
+    labs = {name: LabWork(RunSnapshot.whole(LABS[name], run)) for name, run in runs.items()}
     labs["linear"] = replace(
-        linear, pinned=Kept.moment(LABS["linear"], begin(trials=400, n_x=3, n_y=2).seek(2))
+        linear, pinned=RunSnapshot.moment(LABS["linear"], begin(trials=400, n_x=3, n_y=2).seek(2))
     )
-    labs["gan"] = replace(gan, branches=(Kept.whole(LABS["gan"], branch),))
+    labs["gan"] = replace(gan, branches=(RunSnapshot.whole(LABS["gan"], branch),))
     labs["classical"] = replace(
         labs["classical"],
-        pinned=Kept.moment(LABS["classical"], finish("classical", mode="fit", iterations=10)),
+        pinned=RunSnapshot.moment(LABS["classical"], finish("classical", mode="fit", iterations=10)),
     )
     echo = finish("classical", mode="fit", scenario="echo", n=20)
-    labs["classical"] = replace(labs["classical"], branches=(Kept.whole(LABS["classical"], echo),))
+    labs["classical"] = replace(labs["classical"], branches=(RunSnapshot.whole(LABS["classical"], echo),))
     save_work(
         replace(work, labs=labs, code=LEAST_SQUARES, draft="# A draft"),
         Path(__file__).with_name(f"format-{FORMAT}.estlab"),

@@ -1,0 +1,93 @@
+"""The part of `estlab selftest` that needs no window. It finds what to try in the app's own tables."""
+
+import time
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import cycle
+from pathlib import Path
+
+from engine.core.lab import LabEntry
+from engine.core.run import Run
+from engine.files.experiments import parse_experiment, read_experiment, template_text
+from engine.files.exports import FIGURE_FORMATS, panel_bytes
+from engine.files.pictures import read_picture
+from engine.files.resources import Preset, presets, resource_bytes
+from engine.files.results import EXPERIMENT_FILE, ResultsFolder
+from engine.files.tables import read_table
+from engine.labs import LABS, Experiment
+
+Check = tuple[str, Callable[[], None]]
+
+_STEPS = 2
+_SIGNATURES = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF"}
+
+
+def expect(holds: object, complaint: str) -> None:
+    if not holds:
+        raise RuntimeError(complaint)
+
+
+def run_checks(checks: Iterable[Check]) -> int:
+    """Prints a line for each, goes on after a failure, and returns the exit status."""
+    began, count, failures = time.perf_counter(), 0, 0
+    for name, check in checks:
+        count += 1
+        try:
+            check()
+        except Exception:
+            failures += 1
+            print(f"FAILED  {name}\n{traceback.format_exc()}", flush=True)
+        else:
+            print(f"ok      {name}", flush=True)
+    print(f"{count - failures} of {count} checks passed in {time.perf_counter() - began:.1f} s.")
+    return int(failures > 0)
+
+
+def engine_checks(folder: Path) -> Iterator[Check]:
+    for preset in presets().values():
+        yield f"preset {preset.name}", partial(_preset, preset, folder)
+    for entry in LABS.values():
+        yield f"exports of {entry.name}", partial(_exports, entry)
+    yield "users' tables and pictures", partial(_user_files, folder)
+
+
+def _user_files(folder: Path) -> None:
+    """Each reader loads a library of its own, which a frozen app could lack."""
+    from PIL import Image
+    from scipy.io import savemat
+
+    (folder / "a.csv").write_bytes("T (°C);y\n1,5;2\n2,5;4\n".encode("cp1252"))
+    (folder / "a.xlsx").write_bytes(resource_bytes("data", "selftest.xlsx"))
+    savemat(folder / "a.mat", {"a": [[1.5, 2], [2.5, 4]]})
+    for name in ("a.csv", "a.xlsx", "a.mat"):
+        values = read_table(folder / name).arrays["values"].tolist()
+        expect(values == [[1.5, 2], [2.5, 4]], f"{name} reads as {values}.")
+    for name in ("a.png", "a.jpg", "a.tif", "a.webp"):
+        Image.new("RGB", (9, 9), "white").save(folder / name, compression="tiff_lzw")
+        expect(read_picture(folder / name).arrays["pixels"].min() > 250, f"{name} reads wrongly.")
+
+
+def _briefly(experiment: Experiment) -> Run:
+    run = Run.begin(experiment.build())
+    return run.seek(min(_STEPS, run.lab.steps))
+
+
+def _preset(preset: Preset, folder: Path) -> None:
+    experiment = preset.experiment()
+    run = _briefly(experiment)
+    expect(not run.halted, run.halted)
+    for phase in range(len(run.lab.phases(run.index)) + 1):
+        expect(any(panel.marks for panel in run.showing(phase).view().panels()), "It draws nothing.")
+    ResultsFolder(folder, experiment).write(run)
+    again = _briefly(read_experiment(folder / EXPERIMENT_FILE))
+    expect(again.lab.tables(again.state) == run.lab.tables(run.state), "Its saved file gives other numbers.")
+
+
+def _exports(entry: LabEntry) -> None:
+    """Every panel and every format, but not every pair of them."""
+    view = _briefly(parse_experiment(template_text(entry), "the template")).view()
+    panels = [view.alone(panel) for panel in view.panels()]
+    for panel, kind in zip(panels * (1 if len(panels) >= len(FIGURE_FORMATS) else 3), cycle(FIGURE_FORMATS)):
+        expect(panel_bytes(panel, kind).startswith(_SIGNATURES[kind]), f"{panel.key}.{kind} is damaged.")
+        expect(panel_bytes(panel, "csv").count(b"\n") > 1, f"{panel.key}.csv is empty.")

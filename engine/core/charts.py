@@ -1,0 +1,374 @@
+"""Charts as plain data. The window and the figure export draw the same panels."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from engine.core import Array
+
+Colour = Literal["ink", "grey", "blue", "vermilion", "green", "sky", "purple", "amber", "wine"]
+Marker = Literal["circle", "square", "triangle", "wedge", "diamond", "cross", "plus", "star"]
+Dash = tuple[float, ...]  # lengths on and off, in line widths
+Span = tuple[float, float]
+
+# Okabe and Ito's colour-blind safe hues, and one more: (on a light ground, on a dark one).
+PALETTE: dict[Colour, tuple[str, str]] = {
+    "ink": ("#15181d", "#f1f3f5"),
+    "grey": ("#6b7280", "#9aa3af"),
+    "blue": ("#0060a8", "#4d9fff"),
+    "vermilion": ("#d55e00", "#ff8a47"),
+    "green": ("#009e73", "#2fd0a0"),
+    "sky": ("#3aa3e0", "#a5deff"),
+    "purple": ("#b8569a", "#eb9bcd"),
+    "amber": ("#bf8a00", "#f0e442"),
+    "wine": ("#7a1745", "#ff6b81"),
+}
+DIVERGING = ("#08457e", "#5ba3d0", "#f7f7f7", "#ee9350", "#9c3a00")
+HEAT: tuple[Colour, Colour] = "vermilion", "blue"  # at the low end and the high one, and clear between
+HEAT_OPACITY = 0.5
+DOT_OPACITY = 0.75
+BAND_OPACITY = 0.22
+FAINT_OPACITY = 0.4
+
+SOLID: Dash = ()
+DASHED: Dash = (4, 2)
+DOTTED: Dash = (1, 1.6)
+
+# Only these symbols get a subscript, so any other text is shown as it was typed.
+SUBSCRIPTED = re.compile(r"\b(n(?=_t\b)|N(?=_[xy]\b)|μ(?=_y\b)|[CĈ](?=_[xy]{2}\b))_(\w+)")
+
+
+@dataclass(frozen=True)
+class Style:
+    colour: Colour
+    dash: Dash = SOLID
+    marker: Marker | None = None
+    weight: float = 1.0  # scales the line and the marker
+    hollow: bool = False
+    faint: bool = False
+    joined: bool = True  # False draws the markers alone
+
+
+@dataclass(frozen=True)
+class LegendEntry:
+    """Hiding an entry hides every mark that has its key among its tags."""
+
+    key: str
+    label: str
+    style: Style
+    help: str = ""
+    value: str = ""
+    starts_hidden: bool = False
+
+
+@dataclass(frozen=True)
+class Line:
+    """A curve with a gap at each NaN. `low` and `high` are a band if joined, and whiskers if not."""
+
+    name: str
+    tags: tuple[str, ...]
+    style: Style
+    x: Array
+    y: Array
+    low: Array | None = None
+    high: Array | None = None
+    filled: bool = False  # the area under it is shaded
+    reference: bool = False  # a level to judge by: it widens no x axis, and other runs do not repeat it
+
+
+@dataclass(frozen=True)
+class Points:
+    """Small dots, or with `sizes` the style's marker at those multiples of its area."""
+
+    name: str
+    tags: tuple[str, ...]
+    style: Style
+    x: Array
+    y: Array
+    sizes: Array | None = None
+    linked: bool = False  # point i of every linked mark in a view is one thing, and is ringed on hover
+
+
+@dataclass(frozen=True)
+class Arrows:
+    name: str
+    tags: tuple[str, ...]
+    style: Style
+    x: Array
+    y: Array
+    dx: Array
+    dy: Array
+
+
+@dataclass(frozen=True)
+class Heat:
+    """A function over a box. values[i, j] is at the middle of the cell i across and j up, or NaN."""
+
+    name: str
+    tags: tuple[str, ...]
+    values: Array
+    box: tuple[Span, Span]
+    one_sided: bool = False  # clear at the low end, as suits a density
+
+    def middles(self) -> list[Array]:
+        spans = zip(self.box, self.values.shape, strict=True)
+        return [low + (high - low) * (np.arange(cells) + 0.5) / cells for (low, high), cells in spans]
+
+
+@dataclass(frozen=True)
+class Image:
+    """A matrix with row 0 on top and unit cells, whose lower left corner is at (left, 0)."""
+
+    name: str
+    values: Array
+    left: float
+    tags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Picture:
+    """One of a panel's `slots`. pixels: (rows, columns, 1 or 3) in [0, 1], and NaN where there is none."""
+
+    name: str
+    pixels: Array
+    slot: int
+    tags: tuple[str, ...] = ()
+    label: str = ""  # above it
+    caption: str = ""  # below it
+    colour: Colour | None = None  # of its frame and its label
+    handle: str = ""  # if it has one, the mouse can touch it
+
+
+@dataclass(frozen=True)
+class Touch:
+    """A press or a stroke on a picture. Places are shares of its width and height, from the top left."""
+
+    handle: str
+    start: tuple[float, float]
+    end: tuple[float, float]
+    shifted: bool
+
+
+@dataclass(frozen=True)
+class SheetRow:
+    label: str
+    colour: Colour
+    values: tuple[float, ...]  # NaN where there is none
+    tags: tuple[str, ...] = ()  # the legend entries that hide it
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table of numbers, alone in its panel. `name` heads the labels."""
+
+    name: str
+    columns: tuple[str, ...]
+    rows: tuple[SheetRow, ...]
+    digits: int = 3
+    tags: tuple[str, ...] = ()
+    decimals: int | None = None  # in place of a number of digits
+    wins: tuple[Literal["least", "most", ""], ...] = ()  # in each column
+
+    def without(self, hidden: Collection[str]) -> Self:
+        return replace(self, rows=tuple(row for row in self.rows if not any(t in hidden for t in row.tags)))
+
+    def winners(self) -> set[tuple[int, int]]:
+        """As places in `texts`. They are the best of the rows in sight, so nothing hidden is given away."""
+        found: set[tuple[int, int]] = set()
+        for column, wins in enumerate(self.wins if len(self.rows) > 1 else ()):
+            costs = np.array([row.values[column] for row in self.rows]) * (-1 if wins == "most" else 1)
+            best = np.isclose(costs, np.fmin.reduce(costs), rtol=1e-7, atol=0) & bool(wins)
+            found |= {(row + 1, column + 1) for row in np.flatnonzero(best).tolist()}
+        return found
+
+    def _text(self, value: float) -> str:
+        if np.isnan(value):
+            return "–"
+        return short(value, self.digits) if self.decimals is None else f"{value:.{self.decimals}f}"
+
+    def texts(self) -> list[list[str]]:
+        """With the heading as the first row."""
+        body = ([row.label, *map(self._text, row.values)] for row in self.rows)
+        return [[self.name, *self.columns], *body]
+
+
+@dataclass(frozen=True)
+class VerticalRule:
+    """A labelled position on the x axis. Dragging it changes `setting`, if one is named."""
+
+    name: str
+    x: float
+    setting: str | None = None
+    tags: tuple[str, ...] = ()
+
+
+Mark = Line | Points | Arrows | Heat | Image | Picture | Sheet | VerticalRule
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    log: bool = False
+    whole: bool = False  # only whole numbers get a tick
+    includes: tuple[float, ...] = field(default=(), compare=False)  # values that the range always covers
+    quiet: bool = False  # the window leaves out the label, to save room
+
+    def place(self, values: Array) -> Array:
+        """Position along the axis. On a log axis, what is not positive lies infinitely far down."""
+        if not self.log:
+            return values
+        with np.errstate(divide="ignore"):
+            return np.log10(np.maximum(values, 0))
+
+    def value_at(self, position: float) -> float:
+        return 10.0 ** min(position, 300) if self.log else position
+
+
+@dataclass(frozen=True)
+class Panel:
+    key: str
+    title: str
+    x: Axis
+    y: Axis
+    marks: tuple[Mark, ...]
+    legend: tuple[LegendEntry, ...] = ()  # entries that only this panel has
+    note: str = ""
+    subtitle: str = ""
+    compares: bool = False  # whether a pinned run is drawn behind this one
+    colour_range: Span | None = None  # the ends of the colour bar, for images and heat maps
+    frame: tuple[Span, Span] | None = None  # fixed limits, as positions
+    square: bool = False
+    width: float = 1.0  # beside the others in its row
+    slots: int = 0  # for pictures
+    columns: int = 0  # of those slots; with 0, as many as make the pictures largest
+
+    @property
+    def is_picture(self) -> bool:
+        """Whether it shows images or a sheet, and so has no axes."""
+        return bool(self.slots) or any(isinstance(mark, Image | Sheet) for mark in self.marks)
+
+    @property
+    def is_sheet(self) -> bool:
+        return any(isinstance(mark, Sheet) for mark in self.marks)
+
+    def slot_grid(self, width: float, height: float, words: float) -> tuple[int, int, float]:
+        """Rows, columns and the side of a slot, in a room where each row needs `words` more height."""
+        choices = []
+        for columns in [self.columns] if self.columns else range(1, self.slots + 1):
+            rows = -(-self.slots // columns)
+            choices.append((rows, columns, min(width / columns, height / rows - words)))
+        return max(choices, key=lambda grid: grid[2] * (1 if self.slots % grid[1] == 0 else 0.85))
+
+    @property
+    def is_one_sided(self) -> bool:
+        return any(isinstance(mark, Heat) and mark.one_sided for mark in self.marks)
+
+    def without(self, hidden: Collection[str]) -> Self:
+        shown = (mark for mark in self.marks if not any(tag in hidden for tag in mark.tags))
+        return replace(self, marks=tuple(m.without(hidden) if isinstance(m, Sheet) else m for m in shown))
+
+    def limits(self) -> tuple[Span, Span]:
+        """The x and y ranges, as positions. Bands are left out: early ones would squash the curves."""
+        if self.frame:
+            return self.frame
+        xs, ys = [np.array(self.x.includes)], [np.array(self.y.includes)]
+        for mark in self.marks:
+            if isinstance(mark, Line):
+                xs += [] if mark.reference else [mark.x]
+                ys.append(mark.y)
+                if not mark.style.joined:
+                    ys += [edge for edge in (mark.low, mark.high) if edge is not None]
+            elif isinstance(mark, Points | Arrows):
+                xs.append(mark.x)
+                ys.append(mark.y)
+            elif isinstance(mark, VerticalRule):
+                xs.append(np.array([mark.x]))
+            elif isinstance(mark, Image):
+                xs.append(np.array([mark.left, mark.left + mark.values.shape[1]]))
+                ys.append(np.array([0, mark.values.shape[0]]))
+        margin = 0.0 if self.is_picture else 1.0
+        return _span(self.x, xs, 0.03 * margin), _span(self.y, ys, 0.07 * margin)
+
+
+def _span(axis: Axis, parts: list[Array], margin: float) -> Span:
+    positions = axis.place(np.concatenate(parts))
+    positions = positions[np.isfinite(positions)]
+    low, high = (float(positions.min()), float(positions.max())) if positions.size else (0.0, 1.0)
+    pad = margin * (high - low) if high - low > 1e-9 * max(abs(low), abs(high)) else 0.1 * abs(low) or 0.5
+    return low - pad, high + pad
+
+
+@dataclass(frozen=True)
+class Node:
+    label: str
+    column: int
+    row: float
+    colour: Colour
+    lit: bool
+    learns: bool = False  # its weights are changing
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """What is being computed: the path through a few boxes, and its equations in LaTeX."""
+
+    title: str
+    nodes: tuple[Node, ...]
+    links: tuple[tuple[int, int], ...]  # between nodes; lit where both ends are
+    backwards: bool  # whether the lit links carry gradients, and so point the other way
+    phases: tuple[str, ...]
+    phase: str  # the one of them that is shown, if any
+    equations: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class View:
+    """All that a lab shows at one moment."""
+
+    rows: tuple[tuple[Panel, ...], ...]
+    legend: tuple[LegendEntry, ...]
+    insets: tuple[Panel, ...] = ()  # small plots in the form, each under the setting that is its key
+    diagram: Diagram | None = None
+    note: str = ""  # what holds for every panel
+    heights: tuple[float, ...] = (0.56, 0.44)  # of the rows, if there are as many
+    credit: str = ""  # for the data
+
+    def panels(self) -> Iterator[Panel]:
+        for row in self.rows:
+            yield from row
+        yield from self.insets
+
+    def alone(self, panel: Panel, hidden: Collection[str] = ()) -> Panel:
+        """The panel as it is exported: what is visible, with a legend of its own."""
+        shown = panel.without(hidden)
+        used = {tag for mark in shown.marks for tag in mark.tags}
+        legend = tuple(entry for entry in (*self.legend, *panel.legend) if entry.key in used)
+        notes = panel.note, self.note, self.credit
+        return replace(shown, legend=legend, note=" ".join(filter(None, notes)))
+
+
+def sheet_panel(key: str, title: str, sheet: Sheet, subtitle: str = "", width: float = 1.0) -> Panel:
+    return Panel(key, title, Axis(""), Axis(""), (sheet,), subtitle=subtitle, width=width)
+
+
+def gallery(
+    key: str, title: str, pictures: Sequence[Picture], subtitle: str = "", slots: int = 0, **more: Any
+) -> Panel:
+    slots = slots or len(pictures)
+    return Panel(key, title, Axis(""), Axis(""), tuple(pictures), subtitle=subtitle, slots=slots, **more)
+
+
+def histogram(name: str, tags: tuple[str, ...], style: Style, values: Array, edges: Array) -> Line:
+    """As a density, of which values beyond the edges keep their share."""
+    heights = np.histogram(values, edges)[0] / (max(len(values), 1) * np.diff(edges))
+    return Line(name, tags, style, np.repeat(edges, 2), np.r_[0, np.repeat(heights, 2), 0], filled=True)
+
+
+def short(value: float, digits: int = 3) -> str:
+    """A number as a plot shows it."""
+    rounded = float(f"{value:.{digits}g}")
+    text = f"{value:,.0f}" if 10 ** (digits - 1) <= abs(rounded) < 1e7 else f"{rounded:.{digits}g}"
+    return text.replace("-", "−")

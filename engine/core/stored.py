@@ -1,0 +1,77 @@
+"""Results that are shown as they were saved, because today's maths would not give them again."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from engine.core.charts import View
+from engine.core.data_file import Arrays
+from engine.core.lab import Lab, Progress, Table
+from engine.core.run import Run
+from engine.core.settings import Settings
+
+
+@dataclass(frozen=True)
+class Results:
+    """All that a run has to show, as plain data that no lab is needed to read."""
+
+    summary: Table
+    tables: Mapping[str, Table]
+    archives: Mapping[str, Arrays]
+    view: View
+    progress: Progress
+
+    @classmethod
+    def of(cls, last: Run, shown: Run) -> Self:
+        """Take the numbers from the run's furthest moment, and the view from the one on screen."""
+        lab, state = last.lab, last.state
+        return cls(
+            lab.summary(state),
+            lab.tables(state),
+            lab.archives(state),
+            shown.view(),
+            lab.progress(shown.index),
+        )
+
+
+class StoredLab(Lab[None, None]):
+    """A run that other numerics made. It has one moment, and it cannot move."""
+
+    def __init__(
+        self, settings: Settings, results: Results, steps: int, numerics: int, release: str, states: Any
+    ) -> None:
+        """The states mean nothing here. They are kept so that saving again loses nothing."""
+        self.settings, self.results, self.first, self.steps = settings, results, steps, steps
+        self.numerics, self.release, self.states = numerics, release, states
+
+    def run(self) -> Run:
+        return Run(self, self.steps, None, {0: None, self.steps: None})
+
+    def start(self) -> None:
+        return None
+
+    def draw(self, index: int) -> None:
+        return None
+
+    def step(self, state: None, draw: None) -> None:
+        return None
+
+    def progress(self, index: int) -> Progress:
+        return self.results.progress
+
+    def view(self, state: None, phase: int = 0) -> View:
+        return self.results.view
+
+    def tables(self, state: None) -> Mapping[str, Table]:
+        return self.results.tables
+
+    def archives(self, state: None) -> Mapping[str, Arrays]:
+        return self.results.archives
+
+    def summary(self, state: None) -> Table:
+        return self.results.summary
+
+
+def stored_by(run: Run) -> str:
+    """The release that made a stored run, or nothing for a run of today's numerics."""
+    return run.lab.release if isinstance(run.lab, StoredLab) else ""

@@ -1,0 +1,86 @@
+"""y_t = w_t + Σ h_j·x_{t−τ_j}: a far speaker's echo in a microphone. Leading axes are trials."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.random import Generator
+
+from engine.core import Array
+from engine.core.cancel import raise_if_cancelled
+
+_CHUNK = 256
+_SETTLED = 200  # samples, after which the speaker's filter has forgotten its start
+
+
+@dataclass(frozen=True)
+class Room:
+    response: Array  # (taps,)
+    colour: float  # the correlation of neighbouring samples of x, whose variance is 1
+    noise_sd: float
+
+    @cached_property
+    def covariance(self) -> Array:
+        lags = np.arange(len(self.response))
+        return self.colour ** np.abs(np.subtract.outer(lags, lags))
+
+    def record(self, rng: Generator, trials: int, count: int) -> tuple[Array, Array]:
+        """The delayed copies of x as (trials, count, taps), which take no extra memory, and y."""
+        taps = len(self.response)
+        x = rng.standard_normal((trials, count + taps - 1 + _SETTLED))
+        if self.colour:
+            kernel = (1 - self.colour**2) ** 0.5 * self.colour ** np.arange(_SETTLED)
+            x = np.array([np.convolve(row, kernel)[: len(row)] for row in x])
+        past = sliding_window_view(x[:, _SETTLED:], taps, axis=1)[..., ::-1]
+        echo = sum(self.response[delay] * past[..., delay] for delay in np.flatnonzero(self.response))
+        return past, echo + self.noise_sd * rng.standard_normal((trials, count))
+
+    def left_over(self, estimate: Array) -> Array:
+        """The share of the echo's power that remains after cancelling."""
+        miss = estimate - self.response
+        return np.vecdot(miss @ self.covariance, miss) / (self.response @ self.covariance @ self.response)
+
+    def gain_bounds(self, delays: Array) -> Array:
+        """The CRLB for one sample, if the delays are known."""
+        return self.noise_sd**2 * np.diag(np.linalg.inv(self.covariance[np.ix_(delays, delays)]))
+
+    def left_over_bound(self, unknowns: int) -> float:
+        """The same, for `left_over`."""
+        return unknowns * self.noise_sd**2 / float(self.response @ self.covariance @ self.response)
+
+
+def normal_equations(past: Array, y: Array, counts: Sequence[int]) -> Iterator[tuple[Array, Array]]:
+    """Of the first n samples, for each of the ascending counts."""
+    taps, seen = past.shape[-1], 0
+    gram, cross = np.zeros((len(y), taps, taps)), np.zeros((len(y), taps, 1))
+    for count in counts:
+        for first in range(seen, count, _CHUNK):
+            raise_if_cancelled()
+            part = slice(first, min(first + _CHUNK, count))
+            rows = np.ascontiguousarray(past[:, part])
+            gram, cross = gram + rows.mT @ rows, cross + rows.mT @ y[:, part, None]
+        seen = count
+        yield gram, cross
+
+
+def least_squares(gram: Array, cross: Array) -> Array:
+    """With fewer samples than taps, the trace of a ridge picks the shortest of the exact fits."""
+    return np.linalg.solve(gram + 1e-8 * np.eye(gram.shape[-1]), cross)[..., 0]
+
+
+def strongest(response: Array, count: int) -> Array:
+    """The delays of the largest taps, in order."""
+    return np.sort(np.argsort(-np.abs(response), axis=-1)[:, :count], axis=-1)
+
+
+def refit(gram: Array, cross: Array, delays: Array) -> Array:
+    """Least squares on those delays alone."""
+    trials = np.arange(len(gram))[:, None]
+    return least_squares(gram[trials[..., None], delays[..., None], delays[:, None]], cross[trials, delays])
+
+
+def lms_step(response: Array, past: Array, y: Array, step_size: float) -> Array:
+    """SGD on half the squared error of one sample."""
+    return response + (step_size * (y - np.vecdot(response, past)))[..., None] * past

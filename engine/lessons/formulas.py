@@ -1,0 +1,96 @@
+"""A lesson's answers and claims, as formulas of a run's settings and results. They are never Python."""
+
+import ast
+import math
+import operator
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+from simpleeval import InvalidExpression, SimpleEval
+
+from engine.core.errors import InputError
+from engine.core.lab import Table
+from engine.core.run import Run
+from engine.core.settings import Settings, did_you_mean
+
+_LONGEST = 400
+_MATHS: dict[str, Callable[..., Any]] = {
+    **{name: getattr(math, name) for name in ("sqrt", "exp", "log", "log10")},
+    **{"abs": abs, "min": min, "max": max},
+}
+_FUNCTIONS = (*_MATHS, "value", "table")
+_ARITHMETIC: dict[type, Callable[[float, float], float]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: math.pow,
+}
+_SIGNS = {ast.USub: operator.neg, ast.UAdd: operator.pos}
+_COMPARISONS = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Eq: operator.eq,
+}
+_SYNTAX = (ast.Expression, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.Name, ast.Load, ast.Constant)
+
+
+def check_formula(text: str, model: type[Settings] | None) -> ast.expr:
+    """All that can be known without a run."""
+    if len(text) > _LONGEST:
+        raise InputError(f"a formula may have {_LONGEST} characters.")
+    try:
+        tree = ast.parse(" ".join(text.replace("^", "**").split()), mode="eval")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise InputError(f"{text} is not a formula.") from None
+    known = [*_FUNCTIONS, *model.declared()] if model else list(_MATHS)
+    for node in ast.walk(tree):
+        if not isinstance(node, (*_SYNTAX, *_ARITHMETIC, *_SIGNS, *_COMPARISONS)):
+            raise InputError(f"{text} may hold only numbers, settings, + - * / ^, comparisons and functions.")
+        if isinstance(node, ast.Name) and node.id not in known:
+            raise InputError(
+                f"{node.id} is neither a function nor a setting here.{did_you_mean(node.id, known)}"
+            )
+    return tree.body
+
+
+def evaluate(text: str, run: Run | None) -> float:
+    """A comparison that holds is 1."""
+    functions, names = dict(_MATHS), {}
+    if run is not None:
+        tables = cache(partial(run.lab.tables, run.state))
+        functions["value"] = lambda *where: _look_up(run.lab.summary(run.state), *where)
+        functions["table"] = lambda name, *where: _look_up(_named(tables(), name), *where)
+        names = dict(run.lab.settings.at(run.index))
+    operators = {kind: partial(_on_numbers, act) for kind, act in _ARITHMETIC.items()} | _SIGNS | _COMPARISONS
+    tree = check_formula(text, type(run.lab.settings) if run else None)
+    try:
+        return float(SimpleEval(operators, functions, names).eval(text, tree))
+    except (InvalidExpression, ArithmeticError, TypeError, ValueError) as error:
+        raise InputError(f"{text} has no value: {error}.") from None
+
+
+def _on_numbers(act: Callable[[float, float], float], left: Any, right: Any) -> float:
+    return act(float(left), float(right))
+
+
+def _named(tables: Any, name: str) -> Table:
+    if name not in tables:
+        raise ValueError(f"the tables are {', '.join(tables)}")
+    return tables[name]
+
+
+def _look_up(table: Table, column: str, *keys: object) -> float:
+    """From the row that has every key to the left of the column. With no keys, from the last row."""
+    if column not in table.columns:
+        raise ValueError(f"the columns are {', '.join(table.columns)}")
+    at = list(table.columns).index(column)
+    found = [row[at] for row in table.rows if all(key in row[:at] for key in keys)]
+    if not found or (keys and len(found) > 1):
+        raise ValueError(f"{len(found) or 'no'} rows have {', '.join(map(str, keys))}")
+    if not isinstance(found[-1], int | float):
+        raise ValueError(f"its {column} is empty")
+    return found[-1]

@@ -1,0 +1,172 @@
+"""A lesson: steps of text and questions, each with the scene that it sets up."""
+
+import hashlib
+import math
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from engine.core.data_file import DataFile
+from engine.core.errors import InputError
+from engine.core.lab import Lab
+from engine.core.run import Position, Run
+from engine.core.setting_text import parse_setting
+from engine.core.settings import Control, Setting, spell
+from engine.labs import Experiment
+from engine.lessons.formulas import evaluate
+
+PLACEHOLDER = re.compile(r"\{\{ *([a-z_][a-z_0-9]*) *\}\}")
+
+_LONGEST_ANSWER = 10_000
+_A_NUMBER = Setting("The answer", Control("", "", "", limits=(-1e100, 1e100)), float, False, 0.0)
+
+
+@dataclass(frozen=True)
+class Student:
+    name: str
+    id: str
+
+    @property
+    def key(self) -> str:
+        """The same however the ID is spaced or capitalised."""
+        return "".join(unicodedata.normalize("NFKC", self.id).casefold().split())
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    line: int
+    experiment: Experiment
+    vary: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)  # a seed needs no values
+    locked: frozenset[str] = frozenset()
+    panel: str = ""  # fills the window
+    hidden: frozenset[str] = frozenset()
+    position: int | None = None  # in the unit of the status bar; without one, the run plays to its end
+    phase: int = 0
+    claims: tuple[str, ...] = ()
+
+    def experiment_for(self, student: Student | None) -> Experiment:
+        """Each varied setting depends on the ID and its own name alone, so it is the same in every step."""
+        changes = {}
+        for key, values in self.vary.items():
+            digest = hashlib.blake2b(
+                f"{student.key if student else ''}\n{key}".encode(), digest_size=4
+            ).digest()
+            number = int.from_bytes(digest, "big")
+            changes[key] = values[number % len(values)] if values else number
+        return Experiment(self.experiment.entry, self.experiment.settings.changed(changes))
+
+    def goal(self, lab: Lab[Any, Any]) -> Position:
+        if self.position is None:
+            return Position(lab.steps)
+        steps = bisect_left(range(lab.steps), self.position, key=lambda index: lab.progress(index).done)
+        steps = max(steps, lab.first)
+        return Position(steps, min(self.phase, len(lab.phases(steps))) if steps < lab.steps else 0)
+
+    def is_reached_by(self, run: Run) -> bool:
+        progress = run.lab.progress(run.index)
+        return progress.done >= min(progress.total, math.inf if self.position is None else self.position)
+
+
+@dataclass(frozen=True)
+class Question:
+    line: int
+    id: str
+    kind: Literal["number", "choice", "text"]
+    ask: str
+    choices: tuple[str, ...] = ()
+    predict: bool = False
+    marks: float = 1
+    answer: str | float | None = None  # a choice, a number, or a formula
+    tolerance: float = 0.0
+    relative: bool = False
+    solution: str = ""
+
+    @property
+    def reads_results(self) -> bool:
+        return self.kind == "number" and bool(re.search(r"\b(value|table) *\(", str(self.answer)))
+
+    def objection(self, text: str) -> str:
+        """Say why this text cannot be kept as an answer, if it cannot."""
+        if len(text) > _LONGEST_ANSWER:
+            return f"An answer may have {_LONGEST_ANSWER:,} characters, and this has {len(text):,}."
+        if self.predict and not text:
+            return "Make a prediction first."
+        try:
+            if self.kind == "number" and text:
+                read_number(text)
+        except InputError as error:
+            return str(error)
+        return ""
+
+    def expected(self, run: Run | None) -> str | float | None:
+        """Raises InputError if a formula has no value in this run."""
+        is_formula = self.kind == "number" and isinstance(self.answer, str)
+        return evaluate(str(self.answer), run) if is_formula else self.answer
+
+    def is_right(self, given: str, run: Run | None) -> bool | None:
+        """None if there is no key."""
+        if (expected := self.expected(run)) is None:
+            return None
+        if isinstance(expected, str) or not given:
+            return given == expected
+        allowed = self.tolerance * (abs(expected) if self.relative else 1)
+        return abs(read_number(given) - expected) <= allowed + 1e-12 * abs(expected)
+
+
+def read_number(text: str) -> float:
+    try:
+        number = parse_setting(_A_NUMBER, text)
+    except InputError as error:
+        if "could be" in str(error):  # as 1,250 could
+            raise
+        number = math.nan
+    if not _A_NUMBER.allows(number):
+        raise InputError(f"Type one number with no unit, such as -3.5 or 2e-4. This is not one: {text[:40]}")
+    return number
+
+
+@dataclass(frozen=True)
+class Step:
+    line: int
+    title: str
+    parts: tuple[str | Question, ...]  # text is Markdown
+    scene: Scene | None  # a step that sets none has that of the one before
+
+    @property
+    def questions(self) -> list[Question]:
+        return [part for part in self.parts if isinstance(part, Question)]
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    text: str
+    steps: tuple[Step, ...]  # the first is the page under the title
+    hand_in: bool
+    files: Mapping[str, DataFile]  # that the text names
+    path: Path | None = None
+
+    @property
+    def title(self) -> str:
+        return self.steps[0].title
+
+    @property
+    def varies(self) -> bool:
+        return any(step.scene and step.scene.vary for step in self.steps)
+
+    @property
+    def needs_student(self) -> bool:
+        return self.hand_in or self.varies
+
+    def questions(self) -> Iterator[tuple[int, Question]]:
+        """Each with the number of its step."""
+        return ((number, question) for number, step in enumerate(self.steps) for question in step.questions)
+
+
+def filled_in(text: str, experiment: Experiment | None) -> str:
+    """With each {{setting}} as its value."""
+    settings = experiment.settings if experiment else None
+    return PLACEHOLDER.sub(lambda found: spell(getattr(settings, found[1], found[0])), text)

@@ -1,0 +1,126 @@
+"""Lessons on disk, and those that ship with the app."""
+
+import os
+from collections.abc import Mapping
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from engine.core.data_file import DataFile
+from engine.core.errors import InputError
+from engine.core.settings import Setting
+from engine.files.data_files import read_data_file
+from engine.files.disk import make_folder, read_bytes, read_text, write_files
+from engine.files.resources import resource_bytes, resource_text
+from engine.labs import LABS
+from engine.lessons.blocks import Fetch
+from engine.lessons.lesson import Lesson
+from engine.lessons.text import MAX_CHARACTERS, is_student_text, parse_lesson, student_text
+
+LECTURES, SHEETS = ("lecture",), ("sheet-1", "sheet-2")
+BUNDLED = (*LABS, *LECTURES, *SHEETS)
+
+_TEXT_BYTES = 2 * MAX_CHARACTERS
+_FIGURE_BYTES, _FIGURES = 5_000_000, (".png", ".jpg", ".jpeg", ".svg")
+
+
+def _figure(name: str, data: bytes) -> DataFile:
+    return DataFile(name, {"bytes": np.frombuffer(data, np.uint8)})
+
+
+def _from_folder(folder: Path, name: str, setting: Setting | None) -> DataFile:
+    """Only from the lesson's own folder, since what a lesson names ends up in the file that is handed in."""
+    try:
+        path = (folder / name.replace("\\", "/")).resolve()
+    except (OSError, ValueError, RuntimeError):
+        raise InputError(f"{name} is not the name of a file.") from None
+    if not path.is_relative_to(folder.resolve()) or "://" in name:
+        raise InputError(f"{name} must be a file in the lesson's own folder.")
+    if setting:
+        return read_data_file(setting, path)
+    if path.suffix.lower() not in _FIGURES:
+        raise InputError(f"{name} must be a PNG, JPEG or SVG picture.")
+    return _figure(name, read_bytes(path, _FIGURE_BYTES))
+
+
+def fetcher(folder: Path | None, known: Mapping[str, DataFile]) -> Fetch:
+    """The folder's file if there is one, and otherwise the one that the lesson already carries."""
+
+    def fetch(name: str, setting: Setting | None) -> DataFile:
+        carried = known.get(f"{setting.control.file if setting else 'figure'}:{name}")
+        try:
+            if folder is None:
+                raise InputError(f"{name} is looked for beside the lesson, so save the lesson first.")
+            return _from_folder(folder, name, setting)
+        except InputError:
+            if carried is None:
+                raise
+            return carried
+
+    return fetch
+
+
+def read_lesson(path: Path) -> Lesson:
+    return parse_lesson(
+        read_text(path, _TEXT_BYTES), str(path), partial(_from_folder, path.parent), path, strict=True
+    )
+
+
+@cache
+def bundled_lesson(name: str) -> Lesson:
+    text = resource_text("lessons", f"{name}.md")
+    return parse_lesson(
+        text, name, lambda file, _: _figure(file, resource_bytes("lessons", file)), strict=True
+    )
+
+
+def for_students(lesson: Lesson) -> Lesson:
+    return parse_lesson(student_text(lesson), lesson.title, fetcher(None, lesson.files))
+
+
+@cache
+def as_opened(name: str) -> Lesson:
+    """A sheet opens without its solutions."""
+    return for_students(bundled_lesson(name)) if name in SHEETS else bundled_lesson(name)
+
+
+def save_lesson(text: str, files: Mapping[str, DataFile], path: Path) -> list[str]:
+    """With its figures. Returns the data files that it names, and that are not yet beside it."""
+    contents, missing = {path: text.encode()}, []
+    for key, file in files.items():
+        kind, _, name = key.partition(":")
+        target = path.parent / name.replace("\\", "/")
+        if not target.resolve().is_relative_to(path.parent.resolve()) or target.exists():
+            continue
+        if kind == "figure" and target.suffix.lower() in _FIGURES:
+            make_folder(target.parent)
+            contents[target] = file.arrays["bytes"].tobytes()
+        else:
+            missing.append(name)
+    write_files(contents)
+    return missing
+
+
+def save_student_copy(lesson: Lesson, path: Path, may_replace: bool = False) -> list[str]:
+    """Unless the user has agreed to replace the file, only an earlier copy of this lesson is replaced."""
+    if path.suffix.lower() not in (".md", ".markdown"):
+        raise InputError(f"The copy for students is Markdown, so {path} must end in .md.")
+    copy = for_students(lesson)
+    if os.path.lexists(path):
+        is_the_lesson = lesson.path and lesson.path.exists() and path.exists() and path.samefile(lesson.path)
+        if is_the_lesson or not (may_replace or is_student_text(read_text(path, _TEXT_BYTES), copy.title)):
+            raise InputError(f"The copy for students would replace your own {path}. Choose another name.")
+    missing = save_lesson(copy.text, copy.files, path)
+    for key, file in copy.files.items():
+        kind, _, name = key.partition(":")
+        if kind == "figure" and name not in missing and not _lies_in(path.parent, name, file):
+            missing.append(f"{name} (the file of that name there is another picture)")
+    return missing
+
+
+def _lies_in(folder: Path, name: str, figure: DataFile) -> bool:
+    try:
+        return _from_folder(folder, name, None).digest == figure.digest
+    except InputError:
+        return False

@@ -1,0 +1,74 @@
+"""A lecturer's private notes in a lesson. They go and their lines stay, so that line numbers hold."""
+
+import re
+from collections.abc import Iterator
+
+from engine.lessons.markdown import front_matter_lines, markdown
+
+_CLOSINGS = {"%%": "%%", "{>>": "<<}"}
+_CODE_OR_OPENING = re.compile(
+    r"\\[%`]|(?<!`)(`+)(?!`)(?:(?!\n\n).){1,1000}?(?<!`)\1(?!`)|(?P<opening>%%|\{>>|<![-–—])", re.DOTALL
+)
+# A link that leads nowhere and is never used, as in [//]: # (a note).
+_AS_A_LINK = re.compile(r"^ {0,3}\[[^\]\n]*\]: *(#|<>)([ \t].*)?$", re.MULTILINE)
+
+
+def without_hidden_parts(text: str) -> str:
+    """Without front matter and HTML comments, which may hold whole steps."""
+    count = front_matter_lines(text)
+    rest, parts = "\n" * count + "\n".join(text.split("\n")[count:]), []
+    done = 0
+    while (start := rest.find("<!--", done)) >= 0 and (end := rest.find("-->", start + 4)) >= 0:
+        parts += [rest[done:start], "\n" * rest.count("\n", start, end)]
+        done = end + 3
+    return "".join(parts) + rest[done:]
+
+
+def without_notes(prose: str) -> str:
+    """Without the notes that lie within one piece of text, such as %%this%%."""
+    parts, done = [], 0
+    for start, end in _notes(prose):
+        if end is not None:
+            parts += [prose[done:start], "\n" * prose.count("\n", start, end)]
+            done = end
+    return _AS_A_LINK.sub("", "".join(parts) + prose[done:])
+
+
+def unclosed_note(prose: str) -> tuple[int, str] | None:
+    """How many lines down the first note is that has no end, and a message."""
+    for start, end in _notes(prose):
+        if end is None:
+            opening = next((each for each in _CLOSINGS if prose.startswith(each, start)), None)
+            return prose.count("\n", 0, start), (
+                f"this comment is not closed with {_CLOSINGS[opening]} before the next step or block. "
+                "To hide those too, put <!-- and --> round them."
+                if opening
+                else "this comment is not closed with -->, or does not start with <!--."
+            )
+    return None
+
+
+def _notes(prose: str) -> Iterator[tuple[int, int | None]]:
+    """Where each starts and ends. The last may have no end. In code, %% starts a cell and not a note."""
+    if not re.search(r"%%|\{>>|<!", prose):
+        return
+    outside_code, at = _code_blanked(prose), 0
+    while found := _CODE_OR_OPENING.search(outside_code, at):
+        at = found.end()
+        if opening := found["opening"]:
+            end = prose.find(_CLOSINGS[opening], at) if opening in _CLOSINGS else -1
+            if end < 0:
+                yield found.start(), None
+                return
+            at = end + len(_CLOSINGS[opening])
+            yield found.start(), at
+
+
+def _code_blanked(prose: str) -> str:
+    lines = prose.split("\n")
+    for token in markdown().parse(prose):
+        for line in range(*token.map) if token.map and token.type in ("fence", "code_block") else ():
+            is_an_indented_note = token.type == "code_block" and lines[line].count("%%") > 1
+            if not is_an_indented_note:
+                lines[line] = " " * len(lines[line])
+    return "\n".join(lines)

@@ -1,0 +1,67 @@
+"""Plays a lesson with no window, to find what only a run can show."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from engine.core.errors import InputError
+from engine.core.run import Run
+from engine.core.settings import spell
+from engine.labs import Experiment
+from engine.lessons.formulas import evaluate
+from engine.lessons.lesson import Lesson, Scene, Student
+
+
+def played(scene: Scene, experiment: Experiment) -> Run:
+    lab = experiment.build()
+    steps, phase = scene.goal(lab)
+    run = Run.begin(lab).seek(steps)
+    return run if run.halted else run.showing(phase)
+
+
+def scene_mistakes(scene: Scene, run: Run) -> Iterator[str]:
+    view = run.view()
+    panels = [panel.key for row in view.rows for panel in row]
+    curves = [entry.key for entry in (*view.legend, *(e for panel in view.panels() for e in panel.legend))]
+    if scene.panel and scene.panel not in panels:
+        yield f"line {scene.line}: there is no panel {scene.panel}. The panels are {', '.join(panels)}."
+    for key in sorted(scene.hidden - set(curves)):
+        yield f"line {scene.line}: there is no curve {key} to hide. The curves are {', '.join(curves)}."
+
+
+def rehearse(
+    lesson: Lesson, student: Student | None, most_trials: int | None = None
+) -> Iterator[tuple[bool, str]]:
+    """Lines of a report, each with whether all is well."""
+    scene, run = None, None
+    for step in lesson.steps:
+        yield True, step.title
+        if step.scene is not None and step.scene is not scene:
+            scene, experiment = step.scene, step.scene.experiment_for(student)
+            if most_trials and getattr(experiment.settings, "trials", 0) > most_trials:
+                experiment = replace(
+                    experiment, settings=experiment.settings.changed({"trials": most_trials})
+                )
+            run = played(scene, experiment)
+            yield from ((False, message) for message in scene_mistakes(scene, run))
+            for claim in scene.claims:
+                try:
+                    holds = bool(evaluate(claim, run))
+                    yield (
+                        holds,
+                        f"  holds: {claim}" if holds else f"line {scene.line}: this does not hold: {claim}",
+                    )
+                except InputError as error:
+                    yield False, f"line {scene.line}: {error}"
+        for question in step.questions:
+            if re.search("['\"]own['\"]", str(question.answer)):
+                yield True, f"  {question.id}: depends on the student's code"
+                continue
+            try:
+                expected = question.expected(run)
+                shown = (
+                    f"{expected:.4g}" if isinstance(expected, float) else spell(expected or "marked by hand")
+                )
+                yield True, f"  {question.id}: {shown}"
+            except InputError as error:
+                yield False, f"line {question.line}: {error}"

@@ -1,0 +1,106 @@
+"""Turns equations into SVG, and lessons into HTML. It uses no Qt, so it can run on any thread."""
+
+import re
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+from urllib.parse import unquote
+
+from engine.core.charts import SUBSCRIPTED
+from engine.core.data_file import DataFile
+from engine.lessons.markdown import LONGEST_EQUATION, markdown
+
+EQUATION_SIZE = 100  # the type size in an equation's SVG
+EQUATION_INK = "currentColor"
+_NO_DEPTH, _MIDDLE = 6, 12  # below and above the baseline, in the same units
+_ONE_AT_A_TIME = threading.Lock()  # ziamath reads its font through one file position
+
+
+@dataclass(frozen=True)
+class Picture:
+    data: bytes
+    kind: Literal["equation", "inline", "drawing", "bitmap"]  # all but the last are SVG
+    share: float = 0  # of the room's width, if the lesson gives it
+    pixels: float = 0  # the width, if the lesson gives it so
+
+
+@dataclass(frozen=True)
+class Typeset:
+    html: str  # picture i is at the address picture:i
+    pictures: tuple[Picture, ...]
+
+
+@lru_cache(maxsize=128)
+def equation_svg(latex: str) -> str:
+    import ziamath  # here, because it takes longer than the first curves do
+
+    with _ONE_AT_A_TIME:
+        ziamath.config.svg2 = False  # QtSvg has no <symbol>
+        return ziamath.Latex(latex, size=EQUATION_SIZE, color=EQUATION_INK).svg()
+
+
+def _in_line(svg: str) -> tuple[str, str]:
+    """The equation, and the alignment that puts it on the text's baseline.
+
+    Qt rests a picture on the baseline, or centres it just above. So one that reaches below is padded until
+    that point is its middle, and one that floats, such as a lone exponent, is padded down to the baseline.
+    """
+    size = re.search(r'width="[^>]*viewBox="([^"]*)"', svg)
+    assert size is not None
+    left, top, width, height = map(float, size[1].split())
+    if top + height < _NO_DEPTH:
+        height, alignment = max(height, -top), "baseline"
+    else:
+        half = max(-_MIDDLE - top, top + height + _MIDDLE)
+        top, height, alignment = -_MIDDLE - half, 2 * half, "middle"
+    box = f'width="{width}" height="{height}" viewBox="{left} {top} {width} {height}"'
+    return svg.replace(size[0], box, 1), alignment
+
+
+def typeset(text: str, files: Mapping[str, DataFile]) -> Typeset:
+    """files: the lesson's, with its figures among them."""
+    from markdown_it.token import Token
+
+    parser, pictures = markdown(), []
+
+    def add(picture: Picture, alignment: str = "middle") -> Token:
+        pictures.append(picture)
+        image = f'<img src="picture:{len(pictures) - 1}" style="vertical-align: {alignment}">'
+        return Token(
+            "html_inline",
+            "",
+            0,
+            content=f'<p align="center">{image}</p>' if picture.kind == "equation" else image,
+        )
+
+    def replaced(token: Token) -> Token:
+        if token.type.startswith("math_"):
+            svg = ""
+            with suppress(Exception):  # ziamath's errors share no base class
+                svg = equation_svg(token.content) if len(token.content) <= LONGEST_EQUATION else ""
+            if not svg:
+                return Token("code_inline", "code", 0, content=token.content)
+            if token.type != "math_inline":
+                return add(Picture(svg.encode(), "equation"))
+            svg, alignment = _in_line(svg)
+            return add(Picture(svg.encode(), "inline"), alignment)
+        if token.type == "image" and (file := files.get(f"figure:{unquote(str(token.attrs['src']))}")):
+            return add(
+                Picture(
+                    file.arrays["bytes"].tobytes(),
+                    "drawing" if file.lower().endswith(".svg") else "bitmap",
+                    **token.meta,
+                )
+            )
+        if token.type == "image":
+            return Token("text", "", 0, content=token.content)
+        token.children = token.children and list(map(replaced, token.children))
+        return token
+
+    html = parser.renderer.render(list(map(replaced, parser.parse(text))), parser.options, {})
+    parts = re.split(r"(<code.*?</code>|<[^>]*>)", html, flags=re.DOTALL)
+    parts[::2] = [SUBSCRIPTED.sub(r"\1<sub>\2</sub>", text) for text in parts[::2]]
+    return Typeset("".join(parts), tuple(pictures))

@@ -1,0 +1,1 @@
+"""Maths that several labs share. Leading axes, written `...` in shapes, are a batch of trials."""

@@ -1,0 +1,246 @@
+"""The linear lab's rules on measured rows, where neither the prior nor the noise level is given.
+
+Rows are standardised by the training rows alone, so no unit matters and nothing leaks from other rows.
+Everything goes through an SVD of the rows themselves: the normal equations would square their condition.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.core import Array
+from engine.core.cancel import raise_if_cancelled
+from engine.numerics.linear import likeliest_shrinkage
+from engine.numerics.repeats import Groups
+
+_NEGLIGIBLE = 1e-12  # of the largest singular value
+_ARITHMETIC = 4 * np.finfo(float).eps  # of a number: what a few steps of arithmetic may leave wrong in it
+_FOLDS = 4
+_SHRINKAGES = np.logspace(-12, 4, 65)  # that folds try, as shares of the mean eigenvalue
+_BLOCK = 20_000  # rows
+
+
+class Scale:
+    def __init__(self, rows: Array) -> None:
+        """A column that is constant in these rows, but for rounding, becomes 0, here and in any others."""
+        shifted = rows - rows[0]  # exact for close numbers, so a large offset costs no digits
+        span = np.abs(shifted).max(axis=0)
+        self._first, self._middle = rows[0], shifted.mean(axis=0)
+        self.sd = span * (shifted / np.where(span > 0, span, 1)).std(axis=0)
+        self.mean, self.per_unit = (
+            self._first + self._middle,
+            np.divide(
+                1, self.sd, np.zeros_like(span), where=self.sd > 1e-300 + _ARITHMETIC * np.abs(rows[0])
+            ),
+        )
+
+    def __call__(self, rows: Array) -> Array:
+        return (rows - self._first - self._middle) * self.per_unit
+
+    def undo(self, rows: Array) -> Array:
+        return self.mean + rows * self.sd
+
+
+Svd = tuple[Array, Array, Array]
+
+
+def _svd(rows: Array) -> Svd:
+    left, values, right = np.linalg.svd(rows, full_matrices=False)
+    kept = values > _NEGLIGIBLE * values.max(initial=0)
+    return left[:, kept], values[kept], right[kept]
+
+
+def _svd_above_rounding(rows: Array, scale: Scale, rounding: Array | None) -> Svd:
+    """Without the directions in which columns differ only by rounding, as °C and °F do.
+
+    A rule would give those huge weights that cancel. rounding: its sd in each column of the file.
+    """
+    left, values, right = _svd(rows)
+
+    def is_within(sds: Array, most: float) -> Array:
+        return values <= np.linalg.norm(right * (sds * scale.per_unit).clip(max=most), axis=1)
+
+    dropped = is_within(_ARITHMETIC * np.abs(scale.mean), 1e-4)
+    if rounding is not None:
+        # Where the values fade away with no gap, as in a spectrum, rounding is only part of the noise.
+        faint = is_within(2 * rounding, 0.01)
+        dropped |= faint & (values < 0.01 * values[~faint].min(initial=1))
+    return left[:, ~dropped], values[~dropped], right[~dropped]
+
+
+def _least_squares(inputs: Svd, targets: Array, ridge: float = 0.0) -> Array:
+    """The matrix W of least norm that minimises ‖inputs·W − targets‖² + ridge·‖W‖²."""
+    left, values, right = inputs
+    return right.T * (values / (values**2 + ridge)) @ (left.T @ targets)
+
+
+def _root(blocks: Iterable[Array]) -> Array:
+    """No more rows than columns, with the same sums of products as the rows of all the blocks."""
+    root = None
+    for block in blocks:
+        raise_if_cancelled()
+        root = block if root is None else np.vstack([root, block])
+        root = np.asarray(np.linalg.qr(root, mode="r")) if len(root) > root.shape[1] else root
+    assert root is not None
+    return root
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Training rows. Each rule is a matrix W, with ŷ = x·W in standard units."""
+
+    raw_x: Array
+    raw_y: Array
+    groups: Array | None = None  # for each row, a number that the rows which belong with it share
+    is_series: bool = False  # then those numbers rise with time
+    rounding: Array | None = None  # the sd of the error of writing each column of x and y to the file
+
+    @cached_property
+    def scales(self) -> tuple[Scale, Scale]:
+        return Scale(self.raw_x), Scale(self.raw_y)
+
+    def _standard(self, rows: Array | slice) -> Array:
+        return np.hstack([self.scales[0](self.raw_x[rows]), self.scales[1](self.raw_y[rows])])
+
+    @cached_property
+    def _roots(self) -> tuple[Array, Array]:
+        """At most N_x + N_y rows with the same second moments as all of them, over √n."""
+        count, n_x = self.raw_x.shape
+        root = _root(self._standard(np.s_[at : at + _BLOCK]) / count**0.5 for at in range(0, count, _BLOCK))
+        return root[:, :n_x], root[:, n_x:]
+
+    def _svd_of(self, side: int) -> Svd:
+        """Of x for side 0, and of y for side 1."""
+        rows, rounding = self._roots[side], None
+        # With hardly more rows than columns, a faint direction may be chance.
+        if self.rounding is not None and len(self.raw_x) > rows.shape[1] + 5:
+            rounding = np.split(self.rounding, [self.raw_x.shape[1]])[side]
+        return _svd_above_rounding(rows, self.scales[side], rounding)
+
+    @cached_property
+    def _x_svd(self) -> Svd:
+        """Most of a trial's time, so the rules share it."""
+        return self._svd_of(0)
+
+    @cached_property
+    def _model(self) -> tuple[Array, Array]:
+        """Ĥᵀ by Eq. (12), and a root of the residuals' covariance."""
+        (left, values, right), y = self._x_svd, self._roots[1]
+        x = left * values @ right
+        transposed = _least_squares(self._svd_of(1), x)
+        return transposed, x - y @ transposed
+
+    @property
+    def covariance(self) -> Array:
+        return self._roots[1].T @ self._roots[1]
+
+    @property
+    def noise_variance(self) -> float:
+        """One σ² for all observations that vary."""
+        return float((self._model[1] ** 2).sum()) / max(int((self.scales[0].per_unit > 0).sum()), 1)
+
+    def discriminative(self) -> Array:
+        """Eq. (20)."""
+        return _least_squares(self._x_svd, self._roots[1])
+
+    def generative(self, mismatch: float = 0.0) -> Array:
+        """Eq. (15), with (1 − m)·Ĉ_yy + m·I for the prior and σ²·I for the noise."""
+        y = self._roots[1]
+        prior = np.vstack([(1 - mismatch) ** 0.5 * y, mismatch**0.5 * np.eye(y.shape[1])])
+        return _least_squares(_svd(prior @ self._model[0]), prior, self.noise_variance)
+
+    def generative_fitted_noise(self) -> Array:
+        """With the residuals' full covariance. That is Eq. (20) again, by another road."""
+        (transposed, residuals), y = self._model, self._roots[1]
+        return _least_squares(_svd(np.vstack([y @ transposed, residuals])), np.vstack([y, 0 * y]))
+
+    def ridge(self) -> Array:
+        x, y = self._roots
+        left, values, _ = self._x_svd
+        along, scale = left.T @ y, float(values @ values) / x.shape[1]
+        if not (scale and y.any()):
+            return np.zeros((x.shape[1], y.shape[1]))
+        if folds := self._folds():
+            return _least_squares(self._x_svd, y, self._validated_penalty(folds, scale * _SHRINKAGES))
+        outside = np.array(((y - left @ along) ** 2).sum())
+        share = likeliest_shrinkage(values**2 / scale, (along**2).sum(axis=1), outside, len(self.raw_x) - 1)
+        return _least_squares(self._x_svd, y, scale * float(share[0]))
+
+    def _folds(self) -> list[Array]:
+        """Parts of the rows that keep each group whole, in the order of time. None for independent rows.
+
+        The marginal likelihood would count each replicate as new evidence, and so shrink far too little.
+        """
+        if self.groups is None:
+            return []
+        labels, group = np.unique(self.groups, return_inverse=True)
+        # A stray copy among many independent rows misleads nothing.
+        if len(labels) < _FOLDS or (not self.is_series and len(labels) > 0.95 * len(group)):
+            return []
+        fold = group * _FOLDS // len(labels) if self.is_series else group % _FOLDS
+        return [np.flatnonzero(fold == number) for number in range(_FOLDS)]
+
+    def _validated_penalty(self, folds: list[Array], penalties: Array) -> float:
+        """The penalty that best predicts each fold from the others. In a series, only from earlier ones."""
+        directions, n_x = self._x_svd[2].T, self.raw_x.shape[1]
+        rank = directions.shape[1]
+
+        def with_ones(rows: Array) -> Array:
+            standard = self._standard(rows)
+            return np.hstack([np.ones((len(rows), 1)), standard[:, :n_x] @ directions, standard[:, n_x:]])
+
+        roots = [_root(map(with_ones, np.split(fold, range(_BLOCK, len(fold), _BLOCK)))) for fold in folds]
+        errors = np.zeros(len(penalties))
+        for number in range(1 if self.is_series else 0, len(folds)):
+            others = np.vstack(roots[:number] if self.is_series else roots[:number] + roots[number + 1 :])
+            count = others[:, 0] @ others[:, 0]
+            means = others[:, 0] @ others[:, 1:] / count
+            training, scored = (root[:, 1:] - root[:, :1] * means for root in (others, roots[number]))
+            training = _root([training])
+            left, values, right = _svd(training[:, :rank])
+            gains = values / (values**2 + count * penalties[:, None])
+            # The error is a quadratic form in the gains, so all penalties cost little more than one.
+            inputs, along = scored[:, :rank] @ right.T, left.T @ training[:, rank:]
+            square, cross = (
+                (inputs.T @ inputs) * (along @ along.T),
+                np.vecdot(inputs.T @ scored[:, rank:], along),
+            )
+            errors += np.vecdot(gains @ square - 2 * cross, gains)
+        return float(penalties[::-1][errors[::-1].argmin()])
+
+    def estimate(self, rule: Array, x: Array) -> Array:
+        return self.scales[1].undo(self.scales[0](x) @ rule)
+
+    def in_file_units(self, rule: Array) -> Array:
+        """The intercepts, and then a row for each observation."""
+        scale_x, scale_y = self.scales
+        gain = scale_x.per_unit[:, None] * rule * scale_y.sd
+        return np.vstack([scale_y.mean - scale_x.mean @ gain, gain])
+
+    def left_out_errors(self) -> Array:
+        """Each target's mean squared error when Eq. (20) is fitted to all other groups, exactly (PRESS).
+
+        NaN if some group cannot be left out without changing what the rule can fit.
+        """
+        (count, n_x), (_, values, right), rule = self.raw_x.shape, self._x_svd, self.discriminative()
+        groups = Groups(np.arange(count) if self.groups is None else self.groups)
+        total = np.zeros(self.raw_y.shape[1])
+        for size in np.unique(groups.sizes).tolist():
+            rows = groups.members[groups.starts[groups.sizes == size, None] + np.arange(size)]
+            for some in np.array_split(rows, min(len(rows), rows.size // _BLOCK + 1)):
+                raise_if_cancelled()
+                x, y = np.split(self._standard(some.ravel()).reshape(*some.shape, -1), [n_x], axis=-1)
+                # A group's misses are (I − white·whiteᵀ)⁻¹·residuals, with its block of the hat matrix.
+                white = np.concatenate([np.ones((*some.shape, 1)), x @ (right.T / values)], -1) / count**0.5
+                if size == 1:
+                    axes, leverages = np.ones((len(some), 1, 1)), np.vecdot(white, white)
+                else:
+                    axes, lengths, _ = np.linalg.svd(white, full_matrices=False)
+                    leverages = lengths**2
+                growth = leverages / np.where(leverages < 1 - 1e-6, 1 - leverages, np.nan)
+                residuals = y - x @ rule
+                misses = residuals + axes @ (growth[..., None] * (axes.mT @ residuals))
+                total += (misses**2).sum(axis=(0, 1))
+        return total / count

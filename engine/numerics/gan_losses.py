@@ -1,0 +1,73 @@
+"""The games min_G max_D  E φ(D(x)) + E ψ(D(G(z))).
+
+φ and ψ take the network's raw output t, and return their value and their derivative. Only under
+cross-entropy does D differ from t.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, log_expit
+
+from engine.core import Array
+
+Term = Callable[[Array], tuple[Array, Array]]
+
+
+@dataclass(frozen=True)
+class Loss:
+    phi: Term
+    psi: Term
+    omega: Callable[[Array], Array] | None  # the optimal D, from r = generated density / real density
+    balance: float | None  # the t of the optimal D where r = 1, if only one is optimal
+    output: Callable[[Array], Array] = lambda t: t
+    needs_lipschitz: bool = False
+
+    def generator_term(self, t: Array, minimax: bool) -> tuple[Array, Array]:
+        """G minimises ψ, or else maximises φ, which does not flatten where D is sure."""
+        if minimax:
+            return self.psi(t)
+        value, slope = self.phi(t)
+        return -value, -slope
+
+
+def _minus_exp(t: Array, factor: float) -> tuple[Array, Array]:
+    value = -np.exp(factor * t)
+    return value, factor * value
+
+
+LOSSES = {
+    "cross_entropy": Loss(
+        lambda t: (log_expit(t), expit(-t)),
+        lambda t: (log_expit(-t), -expit(t)),
+        lambda r: 1 / (1 + r),
+        balance=0.0,
+        output=expit,
+    ),
+    "least_squares": Loss(
+        lambda t: (-((1 - t) ** 2) / 2, 1 - t),
+        lambda t: (-(t**2) / 2, -t),
+        lambda r: 1 / (1 + r),
+        balance=0.5,
+    ),
+    "exponential": Loss(
+        lambda t: _minus_exp(t, -0.5),
+        lambda t: _minus_exp(t, 0.5),
+        lambda r: -np.log(r),
+        balance=0.0,
+    ),
+    "hinge": Loss(
+        lambda t: (np.minimum(t - 1, 0), (t < 1).astype(t.dtype)),
+        lambda t: (np.minimum(-1 - t, 0), -(t > -1).astype(t.dtype)),
+        lambda r: np.sign(1 - r),
+        balance=None,
+    ),
+    "wasserstein": Loss(
+        lambda t: (t, np.ones_like(t)),
+        lambda t: (-t, -np.ones_like(t)),
+        None,
+        balance=None,
+        needs_lipschitz=True,
+    ),
+}

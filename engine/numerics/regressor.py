@@ -1,0 +1,40 @@
+"""A network that is fitted to pairs by least squares. Samples are rows."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.core import Array
+from engine.core.cancel import raise_if_cancelled
+from engine.numerics.network import Network
+from engine.numerics.optimisers import Learner, adam
+
+BATCH = 64
+_RATE = 0.01
+
+
+class Regressor:
+    def __init__(self, x: Array, y: Array, width: int, steps: int, rng: Generator) -> None:
+        self._x_mean, self._y_mean = x.mean(0), y.mean(0)
+        self._x_sd, self._y_sd = (np.where(sd > 0, sd, 1) for sd in (x.std(0), y.std(0)))
+        inputs = ((x - self._x_mean) / self._x_sd).astype(np.float32)
+        targets = ((y - self._y_mean) / self._y_sd).astype(np.float32)
+
+        self._network = network = Network(x.shape[1], 2, width, y.shape[1], "relu")
+        learner = Learner(network.first_weights(rng))
+        passes = np.tile(np.arange(len(x)), (-(-steps * BATCH // len(x)), 1))
+        batches = rng.permuted(passes, axis=1).ravel()[: steps * BATCH].reshape(steps, BATCH)
+        for step, chosen in enumerate(batches):
+            raise_if_cancelled()
+            tape = network.forward(learner.weights, inputs[chosen].T)
+            slope = (tape.output - targets[chosen].T) * (2 / BATCH)
+            rate = _RATE * (1 + math.cos(math.pi * step / steps)) / 2
+            learner = adam(
+                learner, network.gradient(tape, network.pull_back(tape, slope).deltas), rate, 0.9, 0.99
+            )
+        self._weights = learner.weights
+
+    def __call__(self, x: Array) -> Array:
+        inputs = ((x - self._x_mean) / self._x_sd).T
+        return self._y_mean + self._y_sd * self._network(self._weights.astype(float), inputs).T

@@ -1,0 +1,1 @@
+"""Settings, data and curves that several labs build on."""

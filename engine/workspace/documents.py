@@ -1,0 +1,26 @@
+"""The kinds of file that the window opens."""
+
+from pathlib import Path
+
+from engine.files.data_files import kinds_of
+from engine.files.experiments import names_a_lab, read_experiment
+from engine.labs import Experiment
+from engine.lessons.lesson import Lesson
+from engine.lessons.library import read_lesson
+from engine.workspace.work import Work
+from engine.workspace.work_reader import read_work
+from engine.workspace.work_schema import SUFFIX
+
+Document = Experiment | Lesson | Work
+
+
+def data_kinds(path: Path) -> list[str]:
+    """The kinds of data that a file may hold for a lab. A document has none."""
+    return [] if names_a_lab(path) else kinds_of(path)
+
+
+def read_document(path: Path) -> Document:
+    suffix = path.suffix.lower()
+    if suffix == SUFFIX:
+        return read_work(path)
+    return read_lesson(path) if suffix in (".md", ".markdown") else read_experiment(path)

@@ -1,0 +1,96 @@
+"""The index of an .estlab file. docs/saved-work.md explains it."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt
+
+from engine.core import charts
+from engine.core.lab import Cell, Progress
+from engine.core.stored import Results
+
+FORMAT = 3
+SUFFIX, INDEX = ".estlab", "work.json"
+MAX_BYTES, MAX_INDEX_BYTES = 1_000_000_000, 100_000_000
+
+# These names, and the names of the records' fields, are part of the format. A new field needs a default.
+RESULT_RECORDS: dict[str, type] = {
+    record.__name__.lower(): record
+    for record in (
+        *(Results, Progress, charts.View, charts.Panel, charts.Axis, charts.Style, charts.LegendEntry),
+        *(charts.Diagram, charts.Node, charts.SheetRow, *charts.Mark.__args__),
+    )
+}
+
+# JSON can hold half of a character, which no other file or widget can.
+Text = Annotated[str, BeforeValidator(lambda s: s.encode(errors="replace").decode() if type(s) is str else s)]
+Tree = Any  # as trees.encode makes it
+
+
+class CheckedResults(BaseModel):
+    """Checks the type of every part of decoded results, since they go to the window as they are."""
+
+    model_config = ConfigDict(arbitrary_types_allowed=True, revalidate_instances="always")
+
+    results: Results
+
+
+class SavedFile(BaseModel):
+    name: Text
+    about: Text
+    arrays: dict[str, int]
+
+
+class SavedPanelState(BaseModel):
+    panel: Text
+    filled: bool
+    hidden: list[Text]
+
+
+class SavedRun(BaseModel):
+    lab: str
+    numerics: int = 1  # Formats 1 and 2 give none.
+    release: Text = ""  # It is the file's own, unless the run was carried over from another.
+    settings: dict[str, Any]
+    edits: list[Any]
+    shown: tuple[NonNegativeInt, NonNegativeInt]
+    states: dict[NonNegativeInt, Tree]
+    results: Tree = None
+    summary: list[list[Cell]] = []  # It is all that formats 1 and 2 hold of the results.
+
+
+class SavedLab(BaseModel):
+    run: SavedRun
+    pinned: SavedRun | None
+    branches: list[SavedRun]
+    panel_state: SavedPanelState = Field(alias="sight")
+
+
+class SavedAnswer(BaseModel):
+    text: Text
+    time: Text
+    stamp: Text
+    run: SavedRun | None
+    panel_state: SavedPanelState = Field(alias="sight")
+
+
+class SavedLesson(BaseModel):
+    text: Text
+    files: dict[str, SavedFile]
+    step: NonNegativeInt
+    answers: dict[Text, SavedAnswer]
+
+
+class SavedStudent(BaseModel):
+    name: Text
+    id: Text
+
+
+class SavedWork(BaseModel):
+    format: int
+    version: Text
+    student: SavedStudent | None
+    lab: str
+    code: Text
+    draft: Text
+    lessons: list[SavedLesson]
+    labs: dict[str, SavedLab]
