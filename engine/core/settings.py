@@ -1,12 +1,21 @@
 """Settings are declared once. The form, validation, files, template and reference all come from that."""
 
+import dataclasses
 import difflib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import Annotated, Any, Literal, Self, get_args, get_origin
+from typing import Any, Literal, Self, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, InstanceOf, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    InstanceOf,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
@@ -14,31 +23,37 @@ from engine.core.errors import InputError
 MAX_LIST = 60
 MAX_EDITS = 100
 
-FileName = InstanceOf[str]  # a plain `str` field would strip an DataFile of its content
+FileName = InstanceOf[str]  # a plain `str` field would strip a DataFile of its content
 
 
 @dataclass(frozen=True, eq=False)
 class Control:
-    """How one setting is shown and checked. Goes in the field's `Annotated`."""
+    """How one setting is shown and checked."""
 
     group: str
     label: str
-    help: str
+    help: str = ""
     unit: str = ""
     limits: tuple[float, float] | None = None  # of a number, or of each number in a list
     slider: tuple[float, float] | None = None  # the range that is worth dragging through
     log: bool = False
-    options: Mapping[str, str] = field(default_factory=dict)  # value: label
+    options: Mapping[str, str] = dataclasses.field(default_factory=dict)  # value: label
     suggested: tuple[float, ...] = ()  # what switching on an empty list fills in
     applies: Callable[[Any], bool] = lambda settings: True
     longest: int = MAX_LIST
     repeats: bool = False  # whether a list keeps its order and its repeated values
     table: str = ""  # lists with the same table are its columns: they keep their order, and have one length
-    file: str = ""  # the kind of file that it may name in place of an option; see files.attachments
+    file: str = ""  # the kind of file that it may name in place of an option; see files.data_files
     roles: tuple[str, ...] = ()  # for a table: the settings that are chosen along with it
     widget: Literal["", "painted", "code", "columns", "name"] = ""  # for a value that is not typed
     # A change starts the run again, branches it from the moment shown, moves its end, or only redraws it.
     effect: Literal["restart", "branch", "extend", "redraw"] = "restart"
+
+    def field(self, default: Any, help: str = "") -> Any:
+        """Declare a setting in a `Settings` class, with its default and the sentences that explain it."""
+        declaration = Field(default)
+        declaration.metadata.append(replace(self, help=help or self.help))
+        return declaration
 
 
 @dataclass(frozen=True)
@@ -102,15 +117,9 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
 
-    seed: Annotated[
-        int,
-        Control(
-            "Run",
-            "Seed",
-            "Picks the random draws. The same seed gives the same numbers.",
-            limits=(0, 2**63 - 1),
-        ),
-    ] = 1
+    seed: int = Control("Run", "Seed", limits=(0, 2**63 - 1)).field(
+        1, "Picks the random draws. The same seed gives the same numbers."
+    )
     edits: tuple[InstanceOf[Edit], ...] = ()
 
     @classmethod

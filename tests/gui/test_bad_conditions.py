@@ -65,7 +65,7 @@ def test_damaged_preferences_in_a_home_with_accents(tmp_path):
 
 def test_a_table_named_at_the_start_opens_in_its_lab(tmp_path):
     (tmp_path / "mine.csv").write_text("a,b\n" + "".join(f"{n},{n * n}\n" for n in range(30)))
-    note = "import gui.views as v; v.Views.open_any = lambda _, path: pathlib.Path('opened').write_text(path.name)"
+    note = "import gui.views as v; v.Views.open_any = lambda _, p: pathlib.Path('opened').write_text(p.name)"
     assert launch(tmp_path, tmp_path, "mine.csv", before=note).startswith("curves")
     assert (tmp_path / "opened").read_text() == "mine.csv"
 

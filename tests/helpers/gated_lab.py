@@ -2,7 +2,6 @@
 
 import threading
 from dataclasses import replace
-from typing import Annotated
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from engine.labs import LABS
 
 
 class GatedSettings(Settings):
-    level: Annotated[int, Control("Run", "Level", "Any.", limits=(0, 9))] = 1
+    level: int = Control("Run", "Level", limits=(0, 9)).field(1, "Any.")
 
 
 class Gate:

@@ -1,7 +1,7 @@
 """The Bayesian lab's settings."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 from engine.core.errors import InputError
 from engine.core.lab import speed_options
@@ -27,262 +27,125 @@ def _component(label: str, about: str, limits: tuple[float, float]) -> Control:
 
 
 class BayesSettings(Settings):
-    scenario: Annotated[
-        str,
-        Control(
-            "Problem",
-            "Scenario",
-            "One number seen through noise, or an aircraft's position and speed from its ranges.",
-            options={"scalar": "Scalar θ", "radar": "Radar"},
-        ),
-    ] = "scalar"
-    prior_weights: Annotated[
-        tuple[float, ...],
-        _component("Weight", "Of each Gaussian in the prior. They are scaled to sum to 1.", (1e-6, 1e6)),
-    ] = (0.45, 0.2, 0.35)
-    prior_means: Annotated[
-        tuple[float, ...], _component("Mean", "Of each Gaussian in the prior.", _PLACE)
-    ] = (-1.5, -0.3, 2.0)
-    prior_sds: Annotated[tuple[float, ...], _component("Sd", "Of each Gaussian in the prior.", _WIDTH)] = (
-        0.5,
-        0.9,
-        0.35,
+    scenario: str = Control("Problem", "Scenario", options={"scalar": "Scalar θ", "radar": "Radar"}).field(
+        "scalar", "One number seen through noise, or an aircraft's position and speed from its ranges."
     )
-    noise: Annotated[
-        str,
-        Control(
-            "Measurement",
-            "Noise",
-            "The law of Z in x = θ + scale · Z.",
-            options=SOURCE_NAMES,
-            applies=_scalar,
-        ),
-    ] = "gaussian"
-    degrees: Annotated[
-        float,
-        Control(
-            "Measurement",
-            "Degrees of freedom",
-            "Of Student's t. The fewer, the heavier its tails.",
-            limits=(1, 100),
-            slider=(1, 30),
-            log=True,
-            applies=lambda s: _scalar(s) and s.noise == "student_t",
-        ),
-    ] = 3.0
-    noise_scale: Annotated[
-        float,
-        Control(
-            "Measurement",
-            "Noise scale",
-            "With much noise the prior decides, and with little the data do.",
-            limits=_WIDTH,
-            slider=(0.05, 10),
-            log=True,
-            applies=_scalar,
-        ),
-    ] = 1.0
-    n: Annotated[
-        int,
-        Control(
-            "Measurement",
-            "Observations n",
-            "Independent observations of the same θ.",
-            limits=(1, 50),
-            slider=(1, 50),
-            applies=lambda s: _scalar(s) and not s.observations,
-        ),
-    ] = 1
-    observations: Annotated[
-        tuple[float, ...],
-        Control(
-            "Measurement",
-            "Type the observations",
-            "The n observations themselves, in place of nature's. Their number sets n.",
-            limits=_PLACE,
-            longest=50,
-            repeats=True,
-            suggested=(-1.0, 2.0),
-            applies=_scalar,
-            effect="redraw",
-        ),
-    ] = ()
-    observation: Annotated[
-        tuple[float, ...],
-        Control(
-            "Measurement",
-            "Set the observation",
-            "Moves x here. Of several, it moves the mean, or the median if Z is not Gaussian.",
-            limits=_PLACE,
-            longest=1,
-            suggested=(0.5,),
-            applies=_scalar,
-            effect="redraw",
-        ),
-    ] = ()
-    approaching_share: Annotated[
-        float,
-        Control(
-            "Prior",
-            "Approaching",
-            "The share of aircraft that fly towards the radar.",
-            limits=(0.01, 0.99),
-            slider=(0.01, 0.99),
-            applies=_radar,
-        ),
-    ] = 0.6
-    mean_speed: Annotated[
-        float,
-        Control(
-            "Prior",
-            "Usual speed",
-            "Towards the radar or away from it.",
-            "m/s",
-            (0, 1000),
-            (0, 300),
-            applies=_radar,
-        ),
-    ] = 200.0
-    speed_sd: Annotated[
-        float,
-        Control(
-            "Prior", "Sd of speed", "Within each of the two kinds.", "m/s", (1, 500), (5, 150), applies=_radar
-        ),
-    ] = 40.0
-    mean_position: Annotated[
-        float,
-        Control("Prior", "Usual position", "The range at the first look.", "m", (0, 1e6), applies=_radar),
-    ] = 10_000.0
-    position_sd: Annotated[
-        float,
-        Control("Prior", "Sd of position", "Of the range at the first look.", "m", (10, 1e5), applies=_radar),
-    ] = 1000.0
-    looks: Annotated[
-        int,
-        Control(
-            "Measurement",
-            "Looks",
-            "Ranges measured. One alone says nothing about the speed.",
-            limits=(1, 50),
-            slider=(1, 20),
-            applies=_radar,
-        ),
-    ] = 4
-    look_interval: Annotated[
-        float, Control("Measurement", "Interval", "Between looks.", "s", (0.01, 60), applies=_radar)
-    ] = 1.0
-    range_noise: Annotated[
-        float,
-        Control(
-            "Measurement",
-            "Noise sd",
-            "Of each range, which is Gaussian.",
-            "m",
-            (1, 1e4),
-            (10, 2000),
-            log=True,
-            applies=_radar,
-        ),
-    ] = 400.0
-    delta: Annotated[
-        float,
-        Control(
-            "Problem",
-            "0-1 cost's δ",
-            "An error below this many prior sds costs 0, and any other 1. MAP is the limit of a small δ.",
-            limits=(0.005, 2),
-            slider=(0.02, 1),
-            log=True,
-        ),
-    ] = 0.08
-    method: Annotated[
-        str,
-        Control(
-            "Networks",
-            "Training",
-            "SGD follows the gradient on a batch. Gradient descent uses all the pairs in every step.",
-            options={"fresh": "SGD, fresh pairs", "fixed": "SGD, fixed set", "full_batch": "Full batch"},
-        ),
-    ] = "fresh"
-    pairs: Annotated[
-        int,
-        Control(
-            "Networks",
-            "Pairs N",
-            "The size of the fixed set. With few, training error falls below the Bayes risk.",
-            limits=(5, 20_000),
-            slider=(5, 5000),
-            log=True,
-            applies=lambda s: s.method != "fresh",
-        ),
-    ] = 1000
-    step_size: Annotated[
-        float,
-        Control(
-            "Networks",
-            "Step size μ",
-            "At the start. It falls to 0 along a cosine.",
-            limits=(1e-6, 10),
-            slider=(1e-4, 1),
-            log=True,
-        ),
-    ] = 0.01
-    width: Annotated[
-        int,
-        Control(
-            "Networks",
-            "Width",
-            "ReLU units in each of two hidden layers. Too few cannot bend enough.",
-            limits=(1, 128),
-            slider=(1, 128),
-            log=True,
-        ),
-    ] = 32
-    optimiser: Annotated[
-        str,
-        Control(
-            "Networks",
-            "Step rule",
-            "The plain step is μ times the gradient. Adam divides it by its usual size.",
-            options={"adam": "Adam", "plain": "Plain"},
-        ),
-    ] = "adam"
-    batch: Annotated[
-        int,
-        Control(
-            "Networks",
-            "Batch size",
-            "Pairs in each step. The slides use 1.",
-            limits=(1, 4096),
-            applies=lambda s: s.method != "full_batch",
-        ),
-    ] = 512
-    iterations: Annotated[
-        int,
-        Control(
-            "Run", "Iterations", "Steps of each network.", limits=(1, 100_000), slider=(10, 30_000), log=True
-        ),
-    ] = 4000
-    speed: Annotated[
-        str,
-        Control(
-            "Run",
-            "Speed",
-            "How fast the window plays. The command line ignores it.",
-            options=speed_options(),
-            effect="redraw",
-        ),
-    ] = "1000"
-    example: Annotated[
-        int,
-        Control(
-            "Run",
-            "Nature's draw",
-            "Which draw of θ and X is shown.",
-            limits=(1, MAX_EXAMPLE),
-            effect="redraw",
-        ),
-    ] = 7
+    prior_weights: tuple[float, ...] = _component(
+        "Weight", "Of each Gaussian in the prior. They are scaled to sum to 1.", (1e-6, 1e6)
+    ).field((0.45, 0.2, 0.35))
+    prior_means: tuple[float, ...] = _component("Mean", "Of each Gaussian in the prior.", _PLACE).field(
+        (-1.5, -0.3, 2.0)
+    )
+    prior_sds: tuple[float, ...] = _component("Sd", "Of each Gaussian in the prior.", _WIDTH).field(
+        (
+            0.5,
+            0.9,
+            0.35,
+        )
+    )
+    noise: str = Control("Measurement", "Noise", options=SOURCE_NAMES, applies=_scalar).field(
+        "gaussian", "The law of Z in x = θ + scale · Z."
+    )
+    degrees: float = Control(
+        "Measurement",
+        "Degrees of freedom",
+        limits=(1, 100),
+        slider=(1, 30),
+        log=True,
+        applies=lambda s: _scalar(s) and s.noise == "student_t",
+    ).field(3.0, "Of Student's t. The fewer, the heavier its tails.")
+    noise_scale: float = Control(
+        "Measurement", "Noise scale", limits=_WIDTH, slider=(0.05, 10), log=True, applies=_scalar
+    ).field(1.0, "With much noise the prior decides, and with little the data do.")
+    n: int = Control(
+        "Measurement",
+        "Observations n",
+        limits=(1, 50),
+        slider=(1, 50),
+        applies=lambda s: _scalar(s) and not s.observations,
+    ).field(1, "Independent observations of the same θ.")
+    observations: tuple[float, ...] = Control(
+        "Measurement",
+        "Type the observations",
+        limits=_PLACE,
+        longest=50,
+        repeats=True,
+        suggested=(-1.0, 2.0),
+        applies=_scalar,
+        effect="redraw",
+    ).field((), "The n observations themselves, in place of nature's. Their number sets n.")
+    observation: tuple[float, ...] = Control(
+        "Measurement",
+        "Set the observation",
+        limits=_PLACE,
+        longest=1,
+        suggested=(0.5,),
+        applies=_scalar,
+        effect="redraw",
+    ).field((), "Moves x here. Of several, it moves the mean, or the median if Z is not Gaussian.")
+    approaching_share: float = Control(
+        "Prior", "Approaching", limits=(0.01, 0.99), slider=(0.01, 0.99), applies=_radar
+    ).field(0.6, "The share of aircraft that fly towards the radar.")
+    mean_speed: float = Control(
+        "Prior", "Usual speed", unit="m/s", limits=(0, 1000), slider=(0, 300), applies=_radar
+    ).field(200.0, "Towards the radar or away from it.")
+    speed_sd: float = Control(
+        "Prior", "Sd of speed", unit="m/s", limits=(1, 500), slider=(5, 150), applies=_radar
+    ).field(40.0, "Within each of the two kinds.")
+    mean_position: float = Control(
+        "Prior", "Usual position", unit="m", limits=(0, 1e6), applies=_radar
+    ).field(10_000.0, "The range at the first look.")
+    position_sd: float = Control("Prior", "Sd of position", unit="m", limits=(10, 1e5), applies=_radar).field(
+        1000.0, "Of the range at the first look."
+    )
+    looks: int = Control("Measurement", "Looks", limits=(1, 50), slider=(1, 20), applies=_radar).field(
+        4, "Ranges measured. One alone says nothing about the speed."
+    )
+    look_interval: float = Control(
+        "Measurement", "Interval", unit="s", limits=(0.01, 60), applies=_radar
+    ).field(1.0, "Between looks.")
+    range_noise: float = Control(
+        "Measurement", "Noise sd", unit="m", limits=(1, 1e4), slider=(10, 2000), log=True, applies=_radar
+    ).field(400.0, "Of each range, which is Gaussian.")
+    delta: float = Control("Problem", "0-1 cost's δ", limits=(0.005, 2), slider=(0.02, 1), log=True).field(
+        0.08, "An error below this many prior sds costs 0, and any other 1. MAP is the limit of a small δ."
+    )
+    method: str = Control(
+        "Networks",
+        "Training",
+        options={"fresh": "SGD, fresh pairs", "fixed": "SGD, fixed set", "full_batch": "Full batch"},
+    ).field(
+        "fresh", "SGD follows the gradient on a batch. Gradient descent uses all the pairs in every step."
+    )
+    pairs: int = Control(
+        "Networks",
+        "Pairs N",
+        limits=(5, 20_000),
+        slider=(5, 5000),
+        log=True,
+        applies=lambda s: s.method != "fresh",
+    ).field(1000, "The size of the fixed set. With few, training error falls below the Bayes risk.")
+    step_size: float = Control(
+        "Networks", "Step size μ", limits=(1e-6, 10), slider=(1e-4, 1), log=True
+    ).field(0.01, "At the start. It falls to 0 along a cosine.")
+    width: int = Control("Networks", "Width", limits=(1, 128), slider=(1, 128), log=True).field(
+        32, "ReLU units in each of two hidden layers. Too few cannot bend enough."
+    )
+    optimiser: str = Control("Networks", "Step rule", options={"adam": "Adam", "plain": "Plain"}).field(
+        "adam", "The plain step is μ times the gradient. Adam divides it by its usual size."
+    )
+    batch: int = Control(
+        "Networks", "Batch size", limits=(1, 4096), applies=lambda s: s.method != "full_batch"
+    ).field(512, "Pairs in each step. The slides use 1.")
+    iterations: int = Control("Run", "Iterations", limits=(1, 100_000), slider=(10, 30_000), log=True).field(
+        4000, "Steps of each network."
+    )
+    speed: str = Control("Run", "Speed", options=speed_options(), effect="redraw").field(
+        "1000", "How fast the window plays. The command line ignores it."
+    )
+    example: int = Control("Run", "Nature's draw", limits=(1, MAX_EXAMPLE), effect="redraw").field(
+        7, "Which draw of θ and X is shown."
+    )
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:

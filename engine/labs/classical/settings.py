@@ -1,7 +1,7 @@
 """The classical lab's settings."""
 
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 from pydantic import model_validator
 
@@ -90,350 +90,144 @@ def _column(name: str, default: str) -> Control:
 
 
 class ClassicalSettings(Settings):
-    scenario: Annotated[
-        str,
-        Control(
-            "Problem",
-            "Scenario",
-            "The first four observe X = T(Z, θ). The nonlinear T is a·z + b·z³.",
-            options={
-                "location_scale": "Location, scale",
-                "nonlinear": "Nonlinear T",
-                "rotation": "Rotation, gain",
-                "formula": "Your own T",
-                "echo": "Echo",
-                "mean": "Large numbers",
-            },
-        ),
-    ] = "location_scale"
-    mode: Annotated[
-        str,
-        Control(
-            "Problem",
-            "Show",
-            "The errors over many trials, or one adversarial or LMS fit step by step.",
-            options={"errors": "Many trials", "fit": "One fit"},
-            applies=lambda s: s.scenario != "mean",
-        ),
-    ] = "errors"
-    x_file: Annotated[FileName, _file("X", "x_column", "Simulated")] = ""
-    x_column: Annotated[tuple[str, ...], _column("X", "the first")] = ()
-    z_file: Annotated[FileName, _file("Z", "z_column", "Beside those of X")] = ""
-    z_column: Annotated[tuple[str, ...], _column("Z", "the first that X does not take")] = ()
-    missing: Annotated[tuple[float, ...], missing_control("Problem", applies=_has_files)] = ()
-    formula: Annotated[
-        str,
-        Control(
-            "Problem",
-            "T =",
-            "In z and the parameters a, b and c, with + - * / ^ and functions such as tanh.",
-            applies=_in("formula"),
-        ),
-    ] = "a + z + b*tanh(z)"
-    source: Annotated[
-        str,
-        Control(
-            "Problem",
-            "Law of Z",
-            "Only the MLE is told it. The others see samples of Z.",
-            options=SOURCE_NAMES,
-            applies=_in(*UNPAIRED, "mean"),
-        ),
-    ] = "gaussian"
-    degrees: Annotated[
-        float,
-        Control(
-            "Problem",
-            "Degrees of freedom",
-            "Of Student's t. It has moments only below this order.",
-            limits=(1, 100),
-            slider=(1, 30),
-            log=True,
-            applies=lambda s: s.source == "student_t" and s.scenario != "echo",
-        ),
-    ] = 3.0
-    location: Annotated[
-        float,
-        Control(
-            "Problem",
-            "True location",
-            "X = location + scale · Z.",
-            limits=(-1e6, 1e6),
-            slider=(-5, 5),
-            applies=_in("location_scale", "mean"),
-        ),
-    ] = 3.0
-    scale: Annotated[
-        float,
-        Control(
-            "Problem",
-            "True scale",
-            "X = location + scale · Z.",
-            limits=(1e-4, 1e6),
-            slider=(0.1, 10),
-            log=True,
-            applies=_in("location_scale", "mean"),
-        ),
-    ] = 2.0
-    a: Annotated[float, _parameter("a")] = 1.0
-    b: Annotated[float, _parameter("b")] = 0.5
-    c: Annotated[float, _parameter("c")] = 1.0
-    angle: Annotated[
-        float,
-        Control(
-            "Problem",
-            "True angle",
-            "By which T turns the plane.",
-            "°",
-            (-180, 180),
-            (-90, 90),
-            applies=_in("rotation"),
-        ),
-    ] = 30.0
-    gain: Annotated[
-        float,
-        Control(
-            "Problem",
-            "True gain",
-            "By which T stretches the plane.",
-            limits=(1e-3, 1e3),
-            slider=(0.1, 10),
-            log=True,
-            applies=_in("rotation"),
-        ),
-    ] = 2.0
-    aspect: Annotated[
-        float,
-        Control(
-            "Problem",
-            "Aspect of Z",
-            "The width of Z's second entry over its first. A round Gaussian hides any turn.",
-            limits=(0.05, 1),
-            slider=(0.05, 1),
-            applies=_in("rotation"),
-        ),
-    ] = 0.4
-    echo_gains: Annotated[
-        tuple[float, ...],
-        Control(
-            "Problem",
-            "Gain h",
-            "Of each path of the echo.",
-            limits=(-10, 10),
-            longest=6,
-            table="echo",
-            applies=_in("echo"),
-        ),
-    ] = (0.7, -0.4, 0.15)
-    echo_delays: Annotated[
-        tuple[int, ...],
-        Control(
-            "Problem",
-            "Delay τ",
-            "Of each path, in samples.",
-            limits=(0, 127),
-            longest=6,
-            table="echo",
-            applies=_in("echo"),
-        ),
-    ] = (3, 11, 24)
-    near_sd: Annotated[
-        float,
-        Control(
-            "Problem",
-            "Near speaker's sd",
-            "Of w, which hides the echo. The far speaker's sd is 1.",
-            limits=(1e-4, 100),
-            slider=(0.01, 3),
-            log=True,
-            applies=_in("echo"),
-        ),
-    ] = 0.3
-    colour: Annotated[
-        float,
-        Control(
-            "Problem",
-            "Correlation of x",
-            "Between neighbouring samples, as in speech. It slows LMS down.",
-            limits=(0, 0.95),
-            slider=(0, 0.95),
-            applies=_in("echo"),
-        ),
-    ] = 0.0
-    n: Annotated[
-        int,
-        Control(
-            "Data",
-            "Samples n",
-            "Of X, for the histogram, the table and one fit.",
-            limits=_COUNT,
-            slider=(10, 10_000),
-            log=True,
-        ),
-    ] = 500
-    m_ratio: Annotated[
-        float,
-        Control(
-            "Data",
-            "m / n",
-            "Samples of Z for each of X. The fair limit for unpaired data is (1 + n/m) times the CRLB.",
-            limits=(0.1, 100),
-            slider=(0.1, 10),
-            log=True,
-            applies=_in(*UNPAIRED),
-        ),
-    ] = 1.0
-    outlier_share: Annotated[
-        float,
-        Control(
-            "Data",
-            "Outliers",
-            "The share of X that is replaced. The CRLB stays that of clean data.",
-            limits=(0, 0.4),
-            slider=(0, 0.2),
-            applies=_in(*UNPAIRED),
-        ),
-    ] = 0.0
-    outlier_distance: Annotated[
-        float,
-        Control(
-            "Data",
-            "Their distance",
-            "An outlier is T of this plus N(0, 1). Near ones are the hardest to ignore.",
-            limits=(-1000, 1000),
-            slider=(0, 30),
-            applies=lambda s: s.scenario in UNPAIRED and s.outlier_share > 0,
-        ),
-    ] = 20.0
-    n_sweep: Annotated[
-        tuple[int, ...],
-        Control(
-            "Data", "Sweep n", "The sample sizes of the curves.", limits=_COUNT, longest=20, applies=_errors
-        ),
-    ] = (20, 50, 100, 200, 500, 1000, 2000)
-    estimators: Annotated[
-        tuple[str, ...],
-        Control(
-            "Estimators",
-            "Estimators",
-            "All of them see the same X. The paired fit is also told which z gave each.",
-            options=ESTIMATOR_NAMES,
-            applies=lambda s: s.scenario in UNPAIRED and not s.one_fit,
-        ),
-    ] = ("mle", "moments", "adversarial", "paired")
-    moments: Annotated[
-        tuple[int, ...],
-        Control(
-            "Estimators",
-            "Choose the moments",
-            "The powers p to match. Left empty, they are the lowest that determine θ.",
-            limits=(1, 8),
-            suggested=(1, 2),
-            applies=_in(*UNPAIRED),
-        ),
-    ] = ()
-    taps: Annotated[
-        int,
-        Control(
-            "Estimators",
-            "Filter taps",
-            "The delays that the estimators search.",
-            limits=(1, 128),
-            slider=(1, 128),
-            applies=_in("echo"),
-        ),
-    ] = 32
-    step_size: Annotated[
-        float,
-        Control(
-            "Estimators",
-            "LMS step μ",
-            "A large step learns fast and settles high. Near 2 / taps it diverges.",
-            limits=(1e-6, 1),
-            slider=(1e-4, 0.1),
-            log=True,
-            applies=_in("echo"),
-        ),
-    ] = 0.01
-    d_rate: Annotated[
-        float,
-        Control(
-            "Estimators",
-            "D's rate",
-            "Adam's step for the discriminator, which must learn faster than θ.",
-            limits=(0, 1),
-            slider=(0.001, 0.3),
-            log=True,
-            applies=_adversarial_fit,
-        ),
-    ] = 0.03
-    theta_rate: Annotated[
-        float,
-        Control(
-            "Estimators",
-            "θ's rate",
-            "Adam's step for θ, in units of the data's spread.",
-            limits=(0, 1),
-            slider=(0.001, 0.3),
-            log=True,
-            applies=_adversarial_fit,
-        ),
-    ] = 0.01
-    axis: Annotated[
-        str,
-        Control(
-            "Display",
-            "MSE axis",
-            "On the ratio axis an efficient estimator is at 1.",
-            options={"log": "Logarithmic", "ratio": "Ratio to CRLB"},
-            applies=_errors,
-            effect="redraw",
-        ),
-    ] = "log"
-    shown_parameter: Annotated[
-        int,
-        Control(
-            "Display",
-            "Parameter number",
-            "The one in the histogram and the table.",
-            limits=(1, 6),
-            applies=lambda s: not s.one_fit and s.scenario != "mean",
-            effect="redraw",
-        ),
-    ] = 1
-    trials: Annotated[
-        int,
-        Control(
-            "Run",
-            "Trials",
-            "Data sets at each n.",
-            limits=(1, 20_000),
-            slider=(10, 20_000),
-            log=True,
-            applies=_errors,
-        ),
-    ] = 1000
-    iterations: Annotated[
-        int,
-        Control(
-            "Run",
-            "Iterations",
-            "Of the adversarial fit. In the second half the rates fall and θ is averaged.",
-            limits=(1, 20_000),
-            applies=_adversarial_fit,
-        ),
-    ] = 600
-    speed: Annotated[
-        str,
-        Control(
-            "Run",
-            "Speed",
-            "How fast the window plays one fit. The command line ignores it.",
-            options=speed_options(),
-            applies=lambda s: s.one_fit,
-            effect="redraw",
-        ),
-    ] = "100"
+    scenario: str = Control(
+        "Problem",
+        "Scenario",
+        options={
+            "location_scale": "Location, scale",
+            "nonlinear": "Nonlinear T",
+            "rotation": "Rotation, gain",
+            "formula": "Your own T",
+            "echo": "Echo",
+            "mean": "Large numbers",
+        },
+    ).field("location_scale", "The first four observe X = T(Z, θ). The nonlinear T is a·z + b·z³.")
+    mode: str = Control(
+        "Problem",
+        "Show",
+        options={"errors": "Many trials", "fit": "One fit"},
+        applies=lambda s: s.scenario != "mean",
+    ).field("errors", "The errors over many trials, or one adversarial or LMS fit step by step.")
+    x_file: FileName = _file("X", "x_column", "Simulated").field("")
+    x_column: tuple[str, ...] = _column("X", "the first").field(())
+    z_file: FileName = _file("Z", "z_column", "Beside those of X").field("")
+    z_column: tuple[str, ...] = _column("Z", "the first that X does not take").field(())
+    missing: tuple[float, ...] = missing_control("Problem", applies=_has_files).field(())
+    formula: str = Control("Problem", "T =", applies=_in("formula")).field(
+        "a + z + b*tanh(z)", "In z and the parameters a, b and c, with + - * / ^ and functions such as tanh."
+    )
+    source: str = Control("Problem", "Law of Z", options=SOURCE_NAMES, applies=_in(*UNPAIRED, "mean")).field(
+        "gaussian", "Only the MLE is told it. The others see samples of Z."
+    )
+    degrees: float = Control(
+        "Problem",
+        "Degrees of freedom",
+        limits=(1, 100),
+        slider=(1, 30),
+        log=True,
+        applies=lambda s: s.source == "student_t" and s.scenario != "echo",
+    ).field(3.0, "Of Student's t. It has moments only below this order.")
+    location: float = Control(
+        "Problem", "True location", limits=(-1e6, 1e6), slider=(-5, 5), applies=_in("location_scale", "mean")
+    ).field(3.0, "X = location + scale · Z.")
+    scale: float = Control(
+        "Problem",
+        "True scale",
+        limits=(1e-4, 1e6),
+        slider=(0.1, 10),
+        log=True,
+        applies=_in("location_scale", "mean"),
+    ).field(2.0, "X = location + scale · Z.")
+    a: float = _parameter("a").field(1.0)
+    b: float = _parameter("b").field(0.5)
+    c: float = _parameter("c").field(1.0)
+    angle: float = Control(
+        "Problem", "True angle", unit="°", limits=(-180, 180), slider=(-90, 90), applies=_in("rotation")
+    ).field(30.0, "By which T turns the plane.")
+    gain: float = Control(
+        "Problem", "True gain", limits=(1e-3, 1e3), slider=(0.1, 10), log=True, applies=_in("rotation")
+    ).field(2.0, "By which T stretches the plane.")
+    aspect: float = Control(
+        "Problem", "Aspect of Z", limits=(0.05, 1), slider=(0.05, 1), applies=_in("rotation")
+    ).field(0.4, "The width of Z's second entry over its first. A round Gaussian hides any turn.")
+    echo_gains: tuple[float, ...] = Control(
+        "Problem", "Gain h", limits=(-10, 10), longest=6, table="echo", applies=_in("echo")
+    ).field((0.7, -0.4, 0.15), "Of each path of the echo.")
+    echo_delays: tuple[int, ...] = Control(
+        "Problem", "Delay τ", limits=(0, 127), longest=6, table="echo", applies=_in("echo")
+    ).field((3, 11, 24), "Of each path, in samples.")
+    near_sd: float = Control(
+        "Problem", "Near speaker's sd", limits=(1e-4, 100), slider=(0.01, 3), log=True, applies=_in("echo")
+    ).field(0.3, "Of w, which hides the echo. The far speaker's sd is 1.")
+    colour: float = Control(
+        "Problem", "Correlation of x", limits=(0, 0.95), slider=(0, 0.95), applies=_in("echo")
+    ).field(0.0, "Between neighbouring samples, as in speech. It slows LMS down.")
+    n: int = Control("Data", "Samples n", limits=_COUNT, slider=(10, 10_000), log=True).field(
+        500, "Of X, for the histogram, the table and one fit."
+    )
+    m_ratio: float = Control(
+        "Data", "m / n", limits=(0.1, 100), slider=(0.1, 10), log=True, applies=_in(*UNPAIRED)
+    ).field(1.0, "Samples of Z for each of X. The fair limit for unpaired data is (1 + n/m) times the CRLB.")
+    outlier_share: float = Control(
+        "Data", "Outliers", limits=(0, 0.4), slider=(0, 0.2), applies=_in(*UNPAIRED)
+    ).field(0.0, "The share of X that is replaced. The CRLB stays that of clean data.")
+    outlier_distance: float = Control(
+        "Data",
+        "Their distance",
+        limits=(-1000, 1000),
+        slider=(0, 30),
+        applies=lambda s: s.scenario in UNPAIRED and s.outlier_share > 0,
+    ).field(20.0, "An outlier is T of this plus N(0, 1). Near ones are the hardest to ignore.")
+    n_sweep: tuple[int, ...] = Control("Data", "Sweep n", limits=_COUNT, longest=20, applies=_errors).field(
+        (20, 50, 100, 200, 500, 1000, 2000), "The sample sizes of the curves."
+    )
+    estimators: tuple[str, ...] = Control(
+        "Estimators",
+        "Estimators",
+        options=ESTIMATOR_NAMES,
+        applies=lambda s: s.scenario in UNPAIRED and not s.one_fit,
+    ).field(
+        ("mle", "moments", "adversarial", "paired"),
+        "All of them see the same X. The paired fit is also told which z gave each.",
+    )
+    moments: tuple[int, ...] = Control(
+        "Estimators", "Choose the moments", limits=(1, 8), suggested=(1, 2), applies=_in(*UNPAIRED)
+    ).field((), "The powers p to match. Left empty, they are the lowest that determine θ.")
+    taps: int = Control(
+        "Estimators", "Filter taps", limits=(1, 128), slider=(1, 128), applies=_in("echo")
+    ).field(32, "The delays that the estimators search.")
+    step_size: float = Control(
+        "Estimators", "LMS step μ", limits=(1e-6, 1), slider=(1e-4, 0.1), log=True, applies=_in("echo")
+    ).field(0.01, "A large step learns fast and settles high. Near 2 / taps it diverges.")
+    d_rate: float = Control(
+        "Estimators", "D's rate", limits=(0, 1), slider=(0.001, 0.3), log=True, applies=_adversarial_fit
+    ).field(0.03, "Adam's step for the discriminator, which must learn faster than θ.")
+    theta_rate: float = Control(
+        "Estimators", "θ's rate", limits=(0, 1), slider=(0.001, 0.3), log=True, applies=_adversarial_fit
+    ).field(0.01, "Adam's step for θ, in units of the data's spread.")
+    axis: str = Control(
+        "Display",
+        "MSE axis",
+        options={"log": "Logarithmic", "ratio": "Ratio to CRLB"},
+        applies=_errors,
+        effect="redraw",
+    ).field("log", "On the ratio axis an efficient estimator is at 1.")
+    shown_parameter: int = Control(
+        "Display",
+        "Parameter number",
+        limits=(1, 6),
+        applies=lambda s: not s.one_fit and s.scenario != "mean",
+        effect="redraw",
+    ).field(1, "The one in the histogram and the table.")
+    trials: int = Control(
+        "Run", "Trials", limits=(1, 20_000), slider=(10, 20_000), log=True, applies=_errors
+    ).field(1000, "Data sets at each n.")
+    iterations: int = Control("Run", "Iterations", limits=(1, 20_000), applies=_adversarial_fit).field(
+        600, "Of the adversarial fit. In the second half the rates fall and θ is averaged."
+    )
+    speed: str = Control(
+        "Run", "Speed", options=speed_options(), applies=lambda s: s.one_fit, effect="redraw"
+    ).field("100", "How fast the window plays one fit. The command line ignores it.")
 
     @property
     def one_fit(self) -> bool:

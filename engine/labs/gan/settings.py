@@ -1,7 +1,7 @@
 """The GAN lab's settings. The defaults are those of the preset gan-ring8."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 from pydantic import model_validator
 
@@ -40,390 +40,189 @@ def _uses_adam(settings: "GanSettings") -> bool:
 
 
 class GanSettings(Settings):
-    data: Annotated[
-        str,
-        Control(
-            "Data",
-            "Real data",
-            "The distribution that G must learn.",
-            options={
-                "gaussian": "1-D Gaussian",
-                "mixture": "1-D mixture",
-                "two_gaussians": "Two Gaussians",
-                "line": "Line",
-                "circle": "Circle",
-                "moons": "Moons",
-                "spiral": "Spiral",
-                "ring8": "Ring of 8",
-                "grid25": "Grid of 25",
-                "drawn": "Draw your own",
-                "file": "From a file",
-            },
-        ),
-    ] = "ring8"
-    points: Annotated[
-        tuple[tuple[float, float], ...],
-        Control(
-            "Data",
-            "Drawing",
-            "Points drawn with the mouse. A real sample is one of them, plus noise.",
-            limits=(-3, 3),
-            longest=2000,
-            applies=lambda s: s.data == "drawn",
-        ),
-    ] = _SMILE
-    points_file: Annotated[
-        FileName,
-        Control(
-            "Data",
-            "File",
-            "A table of points, which are standardised for training. Without one, the drawing is used.",
-            options={"": "None yet"},
-            file="table",
-            roles=("point_columns", "missing"),
-            applies=lambda s: s.data == "file",
-        ),
-    ] = ""
-    point_columns: Annotated[
-        tuple[str, ...],
-        columns_control(
-            "Data", "Columns", "One or two. With none, the first two of numbers.", 2, applies=_has_file
-        ),
-    ] = ()
-    missing: Annotated[tuple[float, ...], missing_control("Data", applies=_has_file)] = ()
-    mode_sd: Annotated[
-        float,
-        Control(
-            "Data",
-            "Noise sd",
-            "The noise around each mode or curve. The thinner the data, the harder they are to match.",
-            limits=(0.001, 2),
-            slider=(0.01, 0.5),
-            log=True,
-            applies=lambda s: s.data not in _WIDE_DATA,
-        ),
-    ] = 0.02
-    data_mean: Annotated[
-        float,
-        Control(
-            "Data",
-            "Mean",
-            "The Gaussian's mean.",
-            limits=(-10, 10),
-            slider=(-4, 4),
-            applies=lambda s: s.data == "gaussian",
-        ),
-    ] = 2.0
-    data_sd: Annotated[
-        float,
-        Control(
-            "Data",
-            "Sd",
-            "The standard deviation of each Gaussian.",
-            limits=(0.05, 5),
-            slider=(0.1, 2),
-            applies=lambda s: s.data in _WIDE_DATA,
-        ),
-    ] = 0.5
-    finite_data: Annotated[
-        bool,
-        Control(
-            "Data", "Finite training set", "Draw every batch from one fixed set, which D can learn by heart."
-        ),
-    ] = False
-    training_size: Annotated[
-        int,
-        Control(
-            "Data",
-            "Set size n",
-            "How many real samples there are.",
-            limits=(1, 100_000),
-            slider=(2, 10_000),
-            log=True,
-            applies=lambda s: s.finite_data,
-        ),
-    ] = 200
-    loss: Annotated[
-        str,
-        Control(
-            "Loss",
-            "Loss",
-            "D maximises the mean of φ(D) on real samples plus the mean of ψ(D) on generated ones.",
-            options={
-                "cross_entropy": "Cross-entropy",
-                "least_squares": "Least squares",
-                "exponential": "Exponential",
-                "hinge": "Hinge",
-                "wasserstein": "Wasserstein",
-            },
-            effect="branch",
-        ),
-    ] = "cross_entropy"
-    generator_loss: Annotated[
-        str,
-        Control(
-            "Loss",
-            "G's loss",
-            "Minimax minimises ψ, which is flat where D is sure. Non-saturating maximises φ instead.",
-            options={"non_saturating": "Non-saturating", "minimax": "Minimax"},
-            applies=lambda s: s.loss != "wasserstein",
-            effect="branch",
-        ),
-    ] = "non_saturating"
-    r1: Annotated[
-        float,
-        Control(
-            "Loss",
-            "R1 penalty γ",
-            "Adds γ/2 times D's squared slope at real samples to its loss, which calms the game.",
-            limits=(0, 100),
-            slider=(0.001, 10),
-            log=True,
-            effect="branch",
-        ),
-    ] = 0.01
-    lipschitz: Annotated[
-        float,
-        Control(
-            "Loss",
-            "Lipschitz penalty λ",
-            "Penalises a slope of D above 1 between real and generated samples. Without it D has no maximum.",
-            limits=(0, 100),
-            slider=(0, 10),
-            applies=lambda s: s.loss == "wasserstein",
-            effect="branch",
-        ),
-    ] = 1.0
-    show_loss_shapes: Annotated[
-        bool,
-        Control(
-            "Loss", "Plot φ, ψ and ω", "The two terms of the loss, and the optimal D = ω(r).", effect="redraw"
-        ),
-    ] = False
-    optimiser: Annotated[
-        str,
-        Control(
-            "Training",
-            "Optimiser",
-            "SGD steps along the gradient. Adam divides it by its usual size, which hides a vanishing one.",
-            options={"adam": "Adam", "sgd": "SGD"},
-            effect="branch",
-        ),
-    ] = "adam"
-    d_rate: Annotated[
-        float,
-        Control(
-            "Training",
-            "D's rate μ",
-            "The discriminator's step size. G can only follow a D that keeps up with it.",
-            limits=_RATE,
-            slider=_RATE_SLIDER,
-            log=True,
-            effect="branch",
-        ),
-    ] = 0.01
-    g_rate: Annotated[
-        float,
-        Control(
-            "Training",
-            "G's rate μ",
-            "The generator's step size.",
-            limits=_RATE,
-            slider=_RATE_SLIDER,
-            log=True,
-            effect="branch",
-        ),
-    ] = 0.005
-    d_steps: Annotated[
-        int,
-        Control(
-            "Training",
-            "D updates",
-            "Updates of D in each iteration. 0 freezes it.",
-            limits=_UPDATES,
-            effect="branch",
-        ),
-    ] = 1
-    g_steps: Annotated[
-        int,
-        Control(
-            "Training",
-            "G updates",
-            "Updates of G in each iteration. 0 freezes it, and D then closes on the optimal D.",
-            limits=_UPDATES,
-            effect="branch",
-        ),
-    ] = 1
-    batch: Annotated[
-        int,
-        Control(
-            "Training",
-            "Batch size",
-            "Real samples, and generated ones, in each update.",
-            limits=(1, 1024),
-            effect="branch",
-        ),
-    ] = 192
-    decay_after: Annotated[
-        int,
-        Control(
-            "Training",
-            "Decay after",
-            "From this iteration on, both rates fall as 1/t². 0 keeps them constant.",
-            limits=(0, 200_000),
-            effect="branch",
-        ),
-    ] = 1100
-    average: Annotated[
-        float,
-        Control(
-            "Training",
-            "G's averaging",
-            "The result is an average of G's weights that keeps this share each iteration. 0 is none.",
-            limits=(0, 0.9999),
-            effect="branch",
-        ),
-    ] = 0.5
-    beta1: Annotated[
-        float,
-        Control(
-            "Training",
-            "Adam's β₁",
-            "The memory of the gradient's mean.",
-            limits=(0, 0.999),
-            applies=_uses_adam,
-            effect="branch",
-        ),
-    ] = 0.5
-    beta2: Annotated[
-        float,
-        Control(
-            "Training",
-            "Adam's β₂",
-            "The memory of the gradient's size.",
-            limits=(0, 0.9999),
-            applies=_uses_adam,
-            effect="branch",
-        ),
-    ] = 0.99
-    latent_size: Annotated[
-        int,
-        Control(
-            "Networks",
-            "Latent size",
-            "The entries of z. With 1, G can only draw a curve.",
-            limits=(1, 64),
-            slider=(1, 16),
-        ),
-    ] = 2
-    latent_law: Annotated[
-        str,
-        Control(
-            "Networks",
-            "Law of z",
-            "N(0, 1), or uniform on [−1, 1].",
-            options={"normal": "Normal", "uniform": "Uniform"},
-        ),
-    ] = "normal"
-    g_depth: Annotated[
-        int,
-        Control(
-            "Networks", "G's hidden layers", "With 0, G is a straight line.", limits=_DEPTH, slider=_DEPTH
-        ),
-    ] = 4
-    g_width: Annotated[
-        int,
-        Control(
-            "Networks",
-            "G's width",
-            "Units in each of G's hidden layers.",
-            limits=_WIDTH,
-            slider=_WIDTH,
-            applies=lambda s: s.g_depth > 0,
-        ),
-    ] = 32
-    g_activation: Annotated[
-        str,
-        Control(
-            "Networks",
-            "G's activation",
-            "The ReLU's flat side lets G send a whole region of z to one narrow mode.",
-            options=_ACTIVATIONS,
-            applies=lambda s: s.g_depth > 0,
-        ),
-    ] = "relu"
-    d_depth: Annotated[
-        int,
-        Control(
-            "Networks",
-            "D's hidden layers",
-            "With 0, D sees only a difference in the mean.",
-            limits=_DEPTH,
-            slider=_DEPTH,
-        ),
-    ] = 2
-    d_width: Annotated[
-        int,
-        Control(
-            "Networks",
-            "D's width",
-            "Units in each of D's hidden layers.",
-            limits=_WIDTH,
-            slider=_WIDTH,
-            applies=lambda s: s.d_depth > 0,
-        ),
-    ] = 32
-    d_activation: Annotated[
-        str,
-        Control(
-            "Networks",
-            "D's activation",
-            "The leaky ReLU has the slope 0.2 below zero. A plain ReLU can die, and leave G no gradient.",
-            options=_ACTIVATIONS,
-            applies=lambda s: s.d_depth > 0,
-        ),
-    ] = "leaky_relu"
-    g_start: Annotated[
-        float,
-        Control(
-            "Networks",
-            "G's first offset",
-            "Moves the untrained G along every axis. Far from the data, D wins at once.",
-            limits=(-20, 20),
-            slider=(-6, 6),
-        ),
-    ] = 0.0
-    curves: Annotated[
-        tuple[str, ...],
-        Control(
-            "Display",
-            "Convergence",
-            "The convergence plots to show. Modes apply to two Gaussians, the ring and the grid.",
-            options={
-                "losses": "Losses",
-                "scores": "Mean D",
-                "gradients": "Gradient norms",
-                "distance": "Distance",
-                "modes": "Modes",
-            },
-            effect="redraw",
-        ),
-    ] = ("losses", "scores", "distance", "modes")
-    show_diagram: Annotated[
-        bool,
-        Control("Display", "Diagram of the phases", "Shows each phase's path and equation.", effect="redraw"),
-    ] = True
-    speed: Annotated[
-        str,
-        Control(
-            "Run",
-            "Speed",
-            "How fast the window plays, in phases or iterations a second. The command line ignores it.",
-            options=speed_options(0.5, 1, 3),
-            effect="redraw",
-        ),
-    ] = "1000"
-    iterations: Annotated[int, ITERATIONS] = 4000
+    data: str = Control(
+        "Data",
+        "Real data",
+        options={
+            "gaussian": "1-D Gaussian",
+            "mixture": "1-D mixture",
+            "two_gaussians": "Two Gaussians",
+            "line": "Line",
+            "circle": "Circle",
+            "moons": "Moons",
+            "spiral": "Spiral",
+            "ring8": "Ring of 8",
+            "grid25": "Grid of 25",
+            "drawn": "Draw your own",
+            "file": "From a file",
+        },
+    ).field("ring8", "The distribution that G must learn.")
+    points: tuple[tuple[float, float], ...] = Control(
+        "Data", "Drawing", limits=(-3, 3), longest=2000, applies=lambda s: s.data == "drawn"
+    ).field(_SMILE, "Points drawn with the mouse. A real sample is one of them, plus noise.")
+    points_file: FileName = Control(
+        "Data",
+        "File",
+        options={"": "None yet"},
+        file="table",
+        roles=("point_columns", "missing"),
+        applies=lambda s: s.data == "file",
+    ).field("", "A table of points, which are standardised for training. Without one, the drawing is used.")
+    point_columns: tuple[str, ...] = columns_control(
+        "Data", "Columns", "One or two. With none, the first two of numbers.", 2, applies=_has_file
+    ).field(())
+    missing: tuple[float, ...] = missing_control("Data", applies=_has_file).field(())
+    mode_sd: float = Control(
+        "Data",
+        "Noise sd",
+        limits=(0.001, 2),
+        slider=(0.01, 0.5),
+        log=True,
+        applies=lambda s: s.data not in _WIDE_DATA,
+    ).field(0.02, "The noise around each mode or curve. The thinner the data, the harder they are to match.")
+    data_mean: float = Control(
+        "Data", "Mean", limits=(-10, 10), slider=(-4, 4), applies=lambda s: s.data == "gaussian"
+    ).field(2.0, "The Gaussian's mean.")
+    data_sd: float = Control(
+        "Data", "Sd", limits=(0.05, 5), slider=(0.1, 2), applies=lambda s: s.data in _WIDE_DATA
+    ).field(0.5, "The standard deviation of each Gaussian.")
+    finite_data: bool = Control("Data", "Finite training set").field(
+        False, "Draw every batch from one fixed set, which D can learn by heart."
+    )
+    training_size: int = Control(
+        "Data",
+        "Set size n",
+        limits=(1, 100_000),
+        slider=(2, 10_000),
+        log=True,
+        applies=lambda s: s.finite_data,
+    ).field(200, "How many real samples there are.")
+    loss: str = Control(
+        "Loss",
+        "Loss",
+        options={
+            "cross_entropy": "Cross-entropy",
+            "least_squares": "Least squares",
+            "exponential": "Exponential",
+            "hinge": "Hinge",
+            "wasserstein": "Wasserstein",
+        },
+        effect="branch",
+    ).field(
+        "cross_entropy",
+        "D maximises the mean of φ(D) on real samples plus the mean of ψ(D) on generated ones.",
+    )
+    generator_loss: str = Control(
+        "Loss",
+        "G's loss",
+        options={"non_saturating": "Non-saturating", "minimax": "Minimax"},
+        applies=lambda s: s.loss != "wasserstein",
+        effect="branch",
+    ).field(
+        "non_saturating",
+        "Minimax minimises ψ, which is flat where D is sure. Non-saturating maximises φ instead.",
+    )
+    r1: float = Control(
+        "Loss", "R1 penalty γ", limits=(0, 100), slider=(0.001, 10), log=True, effect="branch"
+    ).field(0.01, "Adds γ/2 times D's squared slope at real samples to its loss, which calms the game.")
+    lipschitz: float = Control(
+        "Loss",
+        "Lipschitz penalty λ",
+        limits=(0, 100),
+        slider=(0, 10),
+        applies=lambda s: s.loss == "wasserstein",
+        effect="branch",
+    ).field(
+        1.0, "Penalises a slope of D above 1 between real and generated samples. Without it D has no maximum."
+    )
+    show_loss_shapes: bool = Control("Loss", "Plot φ, ψ and ω", effect="redraw").field(
+        False, "The two terms of the loss, and the optimal D = ω(r)."
+    )
+    optimiser: str = Control(
+        "Training", "Optimiser", options={"adam": "Adam", "sgd": "SGD"}, effect="branch"
+    ).field(
+        "adam",
+        "SGD steps along the gradient. Adam divides it by its usual size, which hides a vanishing one.",
+    )
+    d_rate: float = Control(
+        "Training", "D's rate μ", limits=_RATE, slider=_RATE_SLIDER, log=True, effect="branch"
+    ).field(0.01, "The discriminator's step size. G can only follow a D that keeps up with it.")
+    g_rate: float = Control(
+        "Training", "G's rate μ", limits=_RATE, slider=_RATE_SLIDER, log=True, effect="branch"
+    ).field(0.005, "The generator's step size.")
+    d_steps: int = Control("Training", "D updates", limits=_UPDATES, effect="branch").field(
+        1, "Updates of D in each iteration. 0 freezes it."
+    )
+    g_steps: int = Control("Training", "G updates", limits=_UPDATES, effect="branch").field(
+        1, "Updates of G in each iteration. 0 freezes it, and D then closes on the optimal D."
+    )
+    batch: int = Control("Training", "Batch size", limits=(1, 1024), effect="branch").field(
+        192, "Real samples, and generated ones, in each update."
+    )
+    decay_after: int = Control("Training", "Decay after", limits=(0, 200_000), effect="branch").field(
+        1100, "From this iteration on, both rates fall as 1/t². 0 keeps them constant."
+    )
+    average: float = Control("Training", "G's averaging", limits=(0, 0.9999), effect="branch").field(
+        0.5, "The result is an average of G's weights that keeps this share each iteration. 0 is none."
+    )
+    beta1: float = Control(
+        "Training", "Adam's β₁", limits=(0, 0.999), applies=_uses_adam, effect="branch"
+    ).field(0.5, "The memory of the gradient's mean.")
+    beta2: float = Control(
+        "Training", "Adam's β₂", limits=(0, 0.9999), applies=_uses_adam, effect="branch"
+    ).field(0.99, "The memory of the gradient's size.")
+    latent_size: int = Control("Networks", "Latent size", limits=(1, 64), slider=(1, 16)).field(
+        2, "The entries of z. With 1, G can only draw a curve."
+    )
+    latent_law: str = Control(
+        "Networks", "Law of z", options={"normal": "Normal", "uniform": "Uniform"}
+    ).field("normal", "N(0, 1), or uniform on [−1, 1].")
+    g_depth: int = Control("Networks", "G's hidden layers", limits=_DEPTH, slider=_DEPTH).field(
+        4, "With 0, G is a straight line."
+    )
+    g_width: int = Control(
+        "Networks", "G's width", limits=_WIDTH, slider=_WIDTH, applies=lambda s: s.g_depth > 0
+    ).field(32, "Units in each of G's hidden layers.")
+    g_activation: str = Control(
+        "Networks", "G's activation", options=_ACTIVATIONS, applies=lambda s: s.g_depth > 0
+    ).field("relu", "The ReLU's flat side lets G send a whole region of z to one narrow mode.")
+    d_depth: int = Control("Networks", "D's hidden layers", limits=_DEPTH, slider=_DEPTH).field(
+        2, "With 0, D sees only a difference in the mean."
+    )
+    d_width: int = Control(
+        "Networks", "D's width", limits=_WIDTH, slider=_WIDTH, applies=lambda s: s.d_depth > 0
+    ).field(32, "Units in each of D's hidden layers.")
+    d_activation: str = Control(
+        "Networks", "D's activation", options=_ACTIVATIONS, applies=lambda s: s.d_depth > 0
+    ).field(
+        "leaky_relu",
+        "The leaky ReLU has the slope 0.2 below zero. A plain ReLU can die, and leave G no gradient.",
+    )
+    g_start: float = Control("Networks", "G's first offset", limits=(-20, 20), slider=(-6, 6)).field(
+        0.0, "Moves the untrained G along every axis. Far from the data, D wins at once."
+    )
+    curves: tuple[str, ...] = Control(
+        "Display",
+        "Convergence",
+        options={
+            "losses": "Losses",
+            "scores": "Mean D",
+            "gradients": "Gradient norms",
+            "distance": "Distance",
+            "modes": "Modes",
+        },
+        effect="redraw",
+    ).field(
+        ("losses", "scores", "distance", "modes"),
+        "The convergence plots to show. Modes apply to two Gaussians, the ring and the grid.",
+    )
+    show_diagram: bool = Control("Display", "Diagram of the phases", effect="redraw").field(
+        True, "Shows each phase's path and equation."
+    )
+    speed: str = Control("Run", "Speed", options=speed_options(0.5, 1, 3), effect="redraw").field(
+        "1000", "How fast the window plays, in phases or iterations a second. The command line ignores it."
+    )
+    iterations: int = ITERATIONS.field(4000)
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:

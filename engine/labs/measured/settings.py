@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache, lru_cache
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -90,124 +90,58 @@ def _pick(
 
 
 class MeasuredSettings(Settings):
-    file: Annotated[
-        FileName,
-        Control(
-            "Data",
-            "Table",
-            "Your measurements, one a row: text, a workbook, npy, npz, mat or wav.",
-            options={"": "Sample: meat spectra"},
-            file="table",
-            roles=("observations", "targets", "missing"),
-        ),
-    ] = ""
-    observations: Annotated[
-        tuple[str, ...],
-        columns_control(
-            "Data", "Observations x", "The columns to estimate from. With none, all the others that vary."
-        ),
-    ] = ()
-    targets: Annotated[
-        tuple[str, ...],
-        columns_control(
-            "Data", "Targets y", "The columns to estimate. With none, the last column of numbers."
-        ),
-    ] = ()
-    missing: Annotated[tuple[float, ...], missing_control("Data")] = ()
-    apply_to: Annotated[
-        FileName,
-        Control(
-            "Data",
-            "Apply to",
-            "A table of new observations, with the same column names. Each rule estimates their targets.",
-            options={"": "Nothing"},
-            file="table",
-        ),
-    ] = ""
-    n_t: Annotated[
-        int,
-        Control(
-            "Training",
-            "Training rows n_t",
-            "The size at which estimates and residuals are shown, or the largest that the table allows.",
-            limits=_COUNT,
-            slider=(2, 5000),
-            log=True,
-        ),
-    ] = 30
-    split: Annotated[
-        str,
-        Control(
-            "Training",
-            "Hold out",
-            "The rows to score on. Automatic keeps replicates together, and splits a series in time.",
-            options={"auto": "Automatic", "random": "Random rows", "ordered": "The last rows"},
-        ),
-    ] = "auto"
-    group: Annotated[
-        str,
-        Control(
-            "Training",
-            "Group column",
-            "A column that names the specimen. Rows that agree in it stay on one side of each split.",
-            widget="name",
-        ),
-    ] = ""
-    n_t_sweep: Annotated[
-        tuple[int, ...],
-        Control(
-            "Training",
-            "Your own sizes n_t",
-            "The training sizes of the curves. With none, about fourteen are chosen to suit the table.",
-            limits=_COUNT,
-            suggested=(3, 4),
-        ),
-    ] = ()
-    estimators: Annotated[
-        tuple[str, ...],
-        Control(
-            "Estimators",
-            "Estimators",
-            "The estimators to run. All see the same training rows.",
-            options={key: ESTIMATORS[key].label for key in _OFFERED},
-        ),
-    ] = ("generative", "discriminative", "ridge")
-    mismatch: Annotated[
-        float,
-        Control(
-            "Estimators",
-            "Mismatch m",
-            "The mismatched rule weakens the targets' correlations by this share. One target has none.",
-            limits=(0, 1),
-            slider=(0, 1),
-            applies=lambda s: "generative_mismatched" in s.estimators,
-        ),
-    ] = 1.0
-    neural_width: Annotated[int, NEURAL_WIDTH] = 48
-    neural_steps: Annotated[int, NEURAL_STEPS] = 600
-    code: Annotated[str, CODE] = ""
-    shown_target: Annotated[
-        int,
-        Control(
-            "Display",
-            "Target shown",
-            "Whose estimates are plotted, counted from 1. Past the last, the count starts again.",
-            limits=(1, MAX_USED),
-            applies=lambda s: len(s.targets) > 1,
-            effect="redraw",
-        ),
-    ] = 1
-    trials: Annotated[
-        int,
-        Control(
-            "Run",
-            "Trials",
-            "How many splits each point averages.",
-            limits=(1, 100_000),
-            slider=(10, 10_000),
-            log=True,
-        ),
-    ] = 200
+    file: FileName = Control(
+        "Data",
+        "Table",
+        options={"": "Sample: meat spectra"},
+        file="table",
+        roles=("observations", "targets", "missing"),
+    ).field("", "Your measurements, one a row: text, a workbook, npy, npz, mat or wav.")
+    observations: tuple[str, ...] = columns_control(
+        "Data", "Observations x", "The columns to estimate from. With none, all the others that vary."
+    ).field(())
+    targets: tuple[str, ...] = columns_control(
+        "Data", "Targets y", "The columns to estimate. With none, the last column of numbers."
+    ).field(())
+    missing: tuple[float, ...] = missing_control("Data").field(())
+    apply_to: FileName = Control("Data", "Apply to", options={"": "Nothing"}, file="table").field(
+        "", "A table of new observations, with the same column names. Each rule estimates their targets."
+    )
+    n_t: int = Control("Training", "Training rows n_t", limits=_COUNT, slider=(2, 5000), log=True).field(
+        30, "The size at which estimates and residuals are shown, or the largest that the table allows."
+    )
+    split: str = Control(
+        "Training",
+        "Hold out",
+        options={"auto": "Automatic", "random": "Random rows", "ordered": "The last rows"},
+    ).field("auto", "The rows to score on. Automatic keeps replicates together, and splits a series in time.")
+    group: str = Control("Training", "Group column", widget="name").field(
+        "", "A column that names the specimen. Rows that agree in it stay on one side of each split."
+    )
+    n_t_sweep: tuple[int, ...] = Control(
+        "Training", "Your own sizes n_t", limits=_COUNT, suggested=(3, 4)
+    ).field((), "The training sizes of the curves. With none, about fourteen are chosen to suit the table.")
+    estimators: tuple[str, ...] = Control(
+        "Estimators", "Estimators", options={key: ESTIMATORS[key].label for key in _OFFERED}
+    ).field(
+        ("generative", "discriminative", "ridge"), "The estimators to run. All see the same training rows."
+    )
+    mismatch: float = Control(
+        "Estimators",
+        "Mismatch m",
+        limits=(0, 1),
+        slider=(0, 1),
+        applies=lambda s: "generative_mismatched" in s.estimators,
+    ).field(1.0, "The mismatched rule weakens the targets' correlations by this share. One target has none.")
+    neural_width: int = NEURAL_WIDTH.field(48)
+    neural_steps: int = NEURAL_STEPS.field(600)
+    code: str = CODE.field("")
+    shown_target: int = Control(
+        "Display", "Target shown", limits=(1, MAX_USED), applies=lambda s: len(s.targets) > 1, effect="redraw"
+    ).field(1, "Whose estimates are plotted, counted from 1. Past the last, the count starts again.")
+    trials: int = Control("Run", "Trials", limits=(1, 100_000), slider=(10, 10_000), log=True).field(
+        200, "How many splits each point averages."
+    )
 
     @property
     def table(self) -> DataFile:

@@ -1,7 +1,7 @@
 """The restore lab's settings."""
 
 from collections.abc import Callable
-from typing import Annotated, Self
+from typing import Self
 
 import numpy as np
 from pydantic import model_validator
@@ -77,207 +77,98 @@ def _generator(model: str) -> Control:
 
 
 class RestoreSettings(Settings):
-    task: Annotated[
-        str, Control("Task", "Task", "What F does to the picture: Y = F(X) + noise.", options=TASKS)
-    ] = "projections"
-    projections: Annotated[
-        int,
-        Control(
-            "Task",
-            "Projections",
-            "How many numbers are measured, along random orthonormal directions. A colour picture has 3,072.",
-            limits=_PROJECTIONS,
-            slider=(1, 400),
-            log=True,
-            applies=_for("projections"),
-        ),
-    ] = 25
-    hole: Annotated[
-        int,
-        Control(
-            "Task",
-            "Hole",
-            "The side of the square that is hidden in the middle.",
-            unit="px",
-            limits=_HOLE,
-            slider=_HOLE,
-            applies=_for("inpaint"),
-        ),
-    ] = 16
-    mask: Annotated[
-        tuple[int, ...],
-        Control(
-            "Task",
-            "Paint on “Observed”; Shift erases",
-            "More pixels to hide, numbered from 0 along the rows. Paint them on the observed picture.",
-            limits=(0, SIDE * SIDE - 1),
-            longest=SIDE * SIDE,
-            widget="painted",
-            applies=_for("inpaint"),
-        ),
-    ] = ()
-    blur_sd: Annotated[
-        float,
-        Control(
-            "Task",
-            "Blur sd",
-            "The width of the Gaussian blur, which reflects at the edges.",
-            unit="px",
-            limits=_BLUR,
-            slider=(0.5, 8),
-            applies=_for("deblur"),
-        ),
-    ] = 2.0
-    low_side: Annotated[
-        int,
-        Control(
-            "Task",
-            "Observed side",
-            "The width of the small picture. Each of its pixels is the mean of a block of the 32 x 32.",
-            unit="px",
-            limits=_SIDE,
-            slider=(1, 16),
-            applies=_for("superresolve"),
-        ),
-    ] = 8
-    bits: Annotated[
-        int,
-        Control(
-            "Task",
-            "Bits",
-            "What is kept of each colour of each pixel. No noise is added.",
-            limits=_BITS,
-            slider=(1, 6),
-            applies=_for("dequantize"),
-        ),
-    ] = 1
-    noise_sd: Annotated[
-        float,
-        _noise(
-            "White noise on each observed number. Pixels lie between 0 and 1.",
-            *("projections", "inpaint", "superresolve", "colorize", "separate"),
-        ),
-    ] = 0.02
-    blur_noise_sd: Annotated[float, _noise("White noise on the blurred picture.", "deblur")] = 0.05
-    denoise_sd: Annotated[float, _noise("The white noise that is to be removed.", "denoise")] = 0.3
-    dataset: Annotated[
-        FileName,
-        Control(
-            "Picture",
-            "Pictures",
-            "The set whose held-out pictures are restored. The LMMSE rule learns from its other pictures.",
-            options=SHIPPED_SETS,
-            file="pictures",
-        ),
-    ] = "faces"
-    picture: Annotated[
-        FileName,
-        Control(
-            "Picture",
-            "Show",
-            "A picture file to restore in place of a held-out picture. The means do not include it.",
-            options={"": "A held-out one"},
-            file="picture",
-        ),
-    ] = ""
-    image: Annotated[
-        int,
-        Control(
-            "Picture",
-            "Number",
-            "Which held-out picture is shown. Past the last one, the count starts again.",
-            limits=(1, HELD_OUT),
-            slider=(1, 40),
-            applies=lambda s: not s.picture or s.task == "separate",
-        ),
-    ] = 1
-    crop_size: Annotated[
-        float, _crop("Crop size", "The square's side, over the picture's shorter one.", 0.05)
-    ] = 1.0
-    crop_x: Annotated[float, _crop("Crop across", "The middle of the square, from the left.", 0)] = 0.5
-    crop_y: Annotated[float, _crop("Crop down", "The middle of the square, from the top.", 0)] = 0.5
-    priors: Annotated[
-        tuple[str, ...],
-        Control(
-            "Generators",
-            "Priors",
-            "The generators to search: one network, trained in two ways.",
-            options=MODELS,
-        ),
-    ] = ("gan", "vae")
-    gan_file: Annotated[FileName, _generator("gan")] = ""
-    vae_file: Annotated[FileName, _generator("vae")] = ""
-    restarts: Annotated[
-        int,
-        Control(
-            "Search",
-            "Restarts",
-            "The search starts from this many of the best among 2,000 samples. The lowest final cost wins.",
-            limits=(1, 12),
-            slider=(1, 12),
-        ),
-    ] = 8
-    search_steps: Annotated[
-        int,
-        Control(
-            "Search", "Steps", "Steps of Adam from each start.", limits=(1, 1000), slider=(1, 1000), log=True
-        ),
-    ] = 120
-    search_rate: Annotated[
-        float,
-        Control(
-            "Search",
-            "Rate",
-            "Adam's first step size. It falls to 0.",
-            limits=(0, 2),
-            slider=(0.01, 1),
-            log=True,
-        ),
-    ] = 0.08
-    tolerance: Annotated[
-        float,
-        Control(
-            "Search",
-            "Tolerance",
-            "Multiplies s in the cost ‖y − F(G(z))‖²/s² + ‖z‖². The larger it is, the more the prior counts.",
-            limits=(0.01, 1000),
-            slider=(0.1, 100),
-            log=True,
-        ),
-    ] = 1.0
-    count: Annotated[
-        int,
-        Control(
-            "Sweep",
-            "Pictures scored",
-            "The held-out pictures behind each mean. A small folder holds out fewer.",
-            limits=(1, HELD_OUT),
-            slider=(1, HELD_OUT),
-        ),
-    ] = 30
-    projections_sweep: Annotated[tuple[int, ...], _sweep("projections", "Projections", _PROJECTIONS)] = (
+    task: str = Control("Task", "Task", options=TASKS).field(
+        "projections", "What F does to the picture: Y = F(X) + noise."
+    )
+    projections: int = Control(
+        "Task", "Projections", limits=_PROJECTIONS, slider=(1, 400), log=True, applies=_for("projections")
+    ).field(
+        25, "How many numbers are measured, along random orthonormal directions. A colour picture has 3,072."
+    )
+    hole: int = Control("Task", "Hole", unit="px", limits=_HOLE, slider=_HOLE, applies=_for("inpaint")).field(
+        16, "The side of the square that is hidden in the middle."
+    )
+    mask: tuple[int, ...] = Control(
+        "Task",
+        "Paint on “Observed”; Shift erases",
+        limits=(0, SIDE * SIDE - 1),
+        longest=SIDE * SIDE,
+        widget="painted",
+        applies=_for("inpaint"),
+    ).field((), "More pixels to hide, numbered from 0 along the rows. Paint them on the observed picture.")
+    blur_sd: float = Control(
+        "Task", "Blur sd", unit="px", limits=_BLUR, slider=(0.5, 8), applies=_for("deblur")
+    ).field(2.0, "The width of the Gaussian blur, which reflects at the edges.")
+    low_side: int = Control(
+        "Task", "Observed side", unit="px", limits=_SIDE, slider=(1, 16), applies=_for("superresolve")
+    ).field(8, "The width of the small picture. Each of its pixels is the mean of a block of the 32 x 32.")
+    bits: int = Control("Task", "Bits", limits=_BITS, slider=(1, 6), applies=_for("dequantize")).field(
+        1, "What is kept of each colour of each pixel. No noise is added."
+    )
+    noise_sd: float = _noise(
+        "White noise on each observed number. Pixels lie between 0 and 1.",
+        *("projections", "inpaint", "superresolve", "colorize", "separate"),
+    ).field(0.02)
+    blur_noise_sd: float = _noise("White noise on the blurred picture.", "deblur").field(0.05)
+    denoise_sd: float = _noise("The white noise that is to be removed.", "denoise").field(0.3)
+    dataset: FileName = Control("Picture", "Pictures", options=SHIPPED_SETS, file="pictures").field(
+        "faces",
+        "The set whose held-out pictures are restored. The LMMSE rule learns from its other pictures.",
+    )
+    picture: FileName = Control("Picture", "Show", options={"": "A held-out one"}, file="picture").field(
+        "", "A picture file to restore in place of a held-out picture. The means do not include it."
+    )
+    image: int = Control(
+        "Picture",
+        "Number",
+        limits=(1, HELD_OUT),
+        slider=(1, 40),
+        applies=lambda s: not s.picture or s.task == "separate",
+    ).field(1, "Which held-out picture is shown. Past the last one, the count starts again.")
+    crop_size: float = _crop("Crop size", "The square's side, over the picture's shorter one.", 0.05).field(
+        1.0
+    )
+    crop_x: float = _crop("Crop across", "The middle of the square, from the left.", 0).field(0.5)
+    crop_y: float = _crop("Crop down", "The middle of the square, from the top.", 0).field(0.5)
+    priors: tuple[str, ...] = Control("Generators", "Priors", options=MODELS).field(
+        ("gan", "vae"), "The generators to search: one network, trained in two ways."
+    )
+    gan_file: FileName = _generator("gan").field("")
+    vae_file: FileName = _generator("vae").field("")
+    restarts: int = Control("Search", "Restarts", limits=(1, 12), slider=(1, 12)).field(
+        8, "The search starts from this many of the best among 2,000 samples. The lowest final cost wins."
+    )
+    search_steps: int = Control("Search", "Steps", limits=(1, 1000), slider=(1, 1000), log=True).field(
+        120, "Steps of Adam from each start."
+    )
+    search_rate: float = Control("Search", "Rate", limits=(0, 2), slider=(0.01, 1), log=True).field(
+        0.08, "Adam's first step size. It falls to 0."
+    )
+    tolerance: float = Control("Search", "Tolerance", limits=(0.01, 1000), slider=(0.1, 100), log=True).field(
+        1.0, "Multiplies s in the cost ‖y − F(G(z))‖²/s² + ‖z‖². The larger it is, the more the prior counts."
+    )
+    count: int = Control("Sweep", "Pictures scored", limits=(1, HELD_OUT), slider=(1, HELD_OUT)).field(
+        30, "The held-out pictures behind each mean. A small folder holds out fewer."
+    )
+    projections_sweep: tuple[int, ...] = _sweep("projections", "Projections", _PROJECTIONS).field((
         2, 5, 10, 25, 50, 100, 300,
-    )  # fmt: skip
-    hole_sweep: Annotated[tuple[int, ...], _sweep("hole", "Hole", _HOLE)] = (4, 8, 12, 16, 22, 28)
-    blur_sd_sweep: Annotated[tuple[float, ...], _sweep("blur_sd", "Blur sd", _BLUR)] = (0.5, 1, 2, 4, 8)
-    low_side_sweep: Annotated[tuple[int, ...], _sweep("low_side", "Observed side", _SIDE)] = (2, 4, 8, 16)
-    denoise_sd_sweep: Annotated[tuple[float, ...], _sweep("denoise_sd", "Noise sd", _LEAST_NOISE)] = (
+    ))  # fmt: skip
+    hole_sweep: tuple[int, ...] = _sweep("hole", "Hole", _HOLE).field((4, 8, 12, 16, 22, 28))
+    blur_sd_sweep: tuple[float, ...] = _sweep("blur_sd", "Blur sd", _BLUR).field((0.5, 1, 2, 4, 8))
+    low_side_sweep: tuple[int, ...] = _sweep("low_side", "Observed side", _SIDE).field((2, 4, 8, 16))
+    denoise_sd_sweep: tuple[float, ...] = _sweep("denoise_sd", "Noise sd", _LEAST_NOISE).field((
         0.03, 0.1, 0.3, 1,
-    )  # fmt: skip
-    bits_sweep: Annotated[tuple[int, ...], _sweep("bits", "Bits", _BITS)] = (1, 2, 3, 4)
-    noise_sd_sweep: Annotated[tuple[float, ...], _sweep("noise_sd", "Noise sd", _LEAST_NOISE)] = (
+    ))  # fmt: skip
+    bits_sweep: tuple[int, ...] = _sweep("bits", "Bits", _BITS).field((1, 2, 3, 4))
+    noise_sd_sweep: tuple[float, ...] = _sweep("noise_sd", "Noise sd", _LEAST_NOISE).field((
         0.005, 0.02, 0.06, 0.2, 0.6,
-    )  # fmt: skip
-    speed: Annotated[
-        str,
-        Control(
-            "Run",
-            "Speed",
-            "How fast the window plays the search. The command line ignores it.",
-            options={**{str(rate): f"{rate} steps/s" for rate in (3, 10, 30, 100)}, "max": "Flat out"},
-            effect="redraw",
-        ),
-    ] = "100"
+    ))  # fmt: skip
+    speed: str = Control(
+        "Run",
+        "Speed",
+        options={**{str(rate): f"{rate} steps/s" for rate in (3, 10, 30, 100)}, "max": "Flat out"},
+        effect="redraw",
+    ).field("100", "How fast the window plays the search. The command line ignores it.")
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
