@@ -128,6 +128,8 @@ def _view(v: Views) -> list[Item | None]:
         ),
         Item("escape", "Back to all the plots, or leave presentation", "Esc", v.escape),
         None,
+        Item("next_view", "Next vie&w of this run", "V", lambda: v.canvas.next_tab(1), v.has_panels),
+        Item("previous_view", "Previous view", "Shift+V", lambda: v.canvas.next_tab(-1), v.has_panels),
         Item(
             "fill",
             "&Fill with one panel",

@@ -109,7 +109,7 @@ class Page(QWidget):
             self._timer.stop()
 
     def _note_panels(self) -> None:
-        self.session.panels = self.canvas.panel_state
+        self.session.note_panels(self.canvas.panel_state)
 
     def _follow_cover(self) -> None:
         if cover := self.session.cover:

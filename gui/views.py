@@ -167,7 +167,7 @@ class Views(QObject):
         """A clicker reveals what is held back. Then it goes on in the lesson, or else in the run."""
         canvas, scene, by = self.canvas, self.lessons.scene, 1 if forwards else -1
         playing_lesson = self.theme.presenting and self.lessons.under_way
-        held = [key for key in canvas.legend.chips if scene and key in scene.hidden & canvas.hidden]
+        held = [key for key in canvas.legend.chips if scene and key in scene.panels.hidden & canvas.hidden]
         if canvas.revealing and (canvas.hidden or not playing_lesson):
             canvas.reveal(forwards)
         elif not playing_lesson:

@@ -1,7 +1,7 @@
 """Charts as plain data. The window and the figure export draw the same panels."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
@@ -13,6 +13,7 @@ Colour = Literal["ink", "grey", "blue", "vermilion", "green", "sky", "purple", "
 Marker = Literal["circle", "square", "triangle", "wedge", "diamond", "cross", "plus", "star"]
 Dash = tuple[float, ...]  # lengths on and off, in line widths
 Span = tuple[float, float]
+Layout = tuple[tuple[str, ...], ...]  # rows of panels, by their keys
 
 # Okabe and Ito's colour-blind safe hues, and one more: (on a light ground, on a dark one).
 PALETTE: dict[Colour, tuple[str, str]] = {
@@ -90,6 +91,7 @@ class Points:
     y: Array
     sizes: Array | None = None
     linked: bool = False  # point i of every linked mark in a view is one thing, and is ringed on hover
+    handle: str = ""  # If it has one, the mouse can drag each point.
 
 
 @dataclass(frozen=True)
@@ -144,12 +146,16 @@ class Picture:
 
 @dataclass(frozen=True)
 class Touch:
-    """A press or a stroke on a picture. Places are shares of its width and height, from the top left."""
+    """A press or a stroke of the mouse on something that has a handle.
+
+    On a plot, places are values on its axes. On a picture, they are shares of its sides, from the top left.
+    """
 
     handle: str
     start: tuple[float, float]
     end: tuple[float, float]
     shifted: bool
+    point: int | None = None  # the one that is dragged
 
 
 @dataclass(frozen=True)
@@ -244,6 +250,8 @@ class Panel:
     width: float = 1.0  # beside the others in its row
     slots: int = 0  # for pictures
     columns: int = 0  # of those slots; with 0, as many as make the pictures largest
+    answer: str = ""  # What it shows, in a sentence. The first in sight stands above the plots.
+    handle: str = ""  # If it has one, the mouse can touch any place between the axes.
 
     @property
     def is_picture(self) -> bool:
@@ -265,6 +273,10 @@ class Panel:
     @property
     def is_one_sided(self) -> bool:
         return any(isinstance(mark, Heat) and mark.one_sided for mark in self.marks)
+
+    def tags(self) -> set[str]:
+        rows = (row for mark in self.marks if isinstance(mark, Sheet) for row in mark.rows)
+        return {tag for mark in self.marks for tag in mark.tags} | {tag for row in rows for tag in row.tags}
 
     def without(self, hidden: Collection[str]) -> Self:
         shown = (mark for mark in self.marks if not any(tag in hidden for tag in mark.tags))
@@ -325,8 +337,29 @@ class Diagram:
 
 
 @dataclass(frozen=True)
+class Tab:
+    """One named view of a run. Panels that the lab does not give at the moment are left out of it."""
+
+    key: str
+    label: str
+    rows: Layout
+    heights: tuple[float, ...] = ()  # The rows are equally high unless each has its share here.
+
+    def keys(self) -> set[str]:
+        return {key for row in self.rows for key in row}
+
+
+class _EveryPanel:
+    def __contains__(self, key: object) -> bool:
+        return True
+
+
+EVERY_PANEL: Container[str] = _EveryPanel()
+
+
+@dataclass(frozen=True)
 class View:
-    """All that a lab shows at one moment."""
+    """All that a lab shows at one moment. If it has tabs, they arrange the panels of its rows."""
 
     rows: tuple[tuple[Panel, ...], ...]
     legend: tuple[LegendEntry, ...]
@@ -335,6 +368,10 @@ class View:
     note: str = ""  # what holds for every panel
     heights: tuple[float, ...] = (0.56, 0.44)  # of the rows, if there are as many
     credit: str = ""  # for the data
+    # `Run.view` takes these from the lab.
+    question: str = ""
+    model: str = ""
+    tabs: tuple[Tab, ...] = ()
 
     def panels(self) -> Iterator[Panel]:
         for row in self.rows:

@@ -2,11 +2,11 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, SupportsFloat, TypeVar
 
-from engine.core.charts import Touch, View
+from engine.core.charts import EVERY_PANEL, Tab, Touch, View
 from engine.core.data_file import Arrays, DataFile
 from engine.core.settings import Settings
 
@@ -62,6 +62,9 @@ class Lab(ABC, Generic[State, Draw]):
 
     settings: Settings
     steps: int
+    question = ""  # what the lab answers, in about 40 characters
+    model = ""  # its equation, such as "x = Hy + w"
+    tabs: tuple[Tab, ...] = ()  # It opens on the first. With none, all its panels are shown together.
     unit = "iterations"  # what the user calls the steps
     first = 0  # the number of steps before there is something to show
     checkpoints = 32  # the most evenly spaced states to keep
@@ -93,8 +96,11 @@ class Lab(ABC, Generic[State, Draw]):
         return Progress(index, self.steps, self.unit)
 
     @abstractmethod
-    def view(self, state: State, phase: int = 0) -> View:
-        """With `phase`, that many phases of the next step are replayed and shown."""
+    def view(self, state: State, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
+        """With `phase`, that many phases of the next step are replayed and shown.
+
+        Panels whose keys are not `wanted` may be left out, to save time.
+        """
 
     @abstractmethod
     def tables(self, state: State) -> Mapping[str, Table]:

@@ -4,14 +4,14 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Generator, Mapping
+from collections.abc import Container, Generator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from engine.core.cancel import obey, raise_if_cancelled
-from engine.core.charts import View
+from engine.core.charts import EVERY_PANEL, View
 from engine.core.errors import Halted
 from engine.core.lab import Lab
 
@@ -62,8 +62,10 @@ class Run:
     def furthest(self) -> int:
         return max(self.checkpoints)
 
-    def view(self) -> View:
-        return self.lab.view(self.state, self.phase)
+    def view(self, wanted: Container[str] = EVERY_PANEL) -> View:
+        lab = self.lab
+        view = lab.view(self.state, self.phase, wanted)
+        return replace(view, question=lab.question, model=lab.model, tabs=lab.tabs)
 
     def nearest(self, index: int) -> Self:
         """The latest known moment that is not after `index`."""

@@ -1,10 +1,10 @@
 """Results that are shown as they were saved, because today's maths would not give them again."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from engine.core.charts import View
+from engine.core.charts import EVERY_PANEL, View
 from engine.core.data_file import Arrays
 from engine.core.lab import Lab, Progress, Table
 from engine.core.run import Run
@@ -43,6 +43,7 @@ class StoredLab(Lab[None, None]):
         """The states mean nothing here. They are kept so that saving again loses nothing."""
         self.settings, self.results, self.first, self.steps = settings, results, steps, steps
         self.numerics, self.release, self.states = numerics, release, states
+        self.question, self.model, self.tabs = results.view.question, results.view.model, results.view.tabs
 
     def run(self) -> Run:
         return Run(self, self.steps, None, {0: None, self.steps: None})
@@ -59,7 +60,7 @@ class StoredLab(Lab[None, None]):
     def progress(self, index: int) -> Progress:
         return self.results.progress
 
-    def view(self, state: None, phase: int = 0) -> View:
+    def view(self, state: None, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
         return self.results.view
 
     def tables(self, state: None) -> Mapping[str, Table]:

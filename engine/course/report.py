@@ -7,11 +7,12 @@ from typing import Literal
 
 from engine import VERSION
 from engine.core.cancel import report_progress
+from engine.core.panel_state import PanelState
 from engine.core.settings import spell
 from engine.core.stored import stored_by
 from engine.files.exports import panel_bytes
 from engine.lessons.lesson import filled_in
-from engine.workspace.work import LessonAttempt, PanelState, RunSnapshot, Work
+from engine.workspace.work import LessonAttempt, RunSnapshot, Work
 
 
 @dataclass(frozen=True)
@@ -82,15 +83,13 @@ def _run(kept: RunSnapshot, panel_state: PanelState, codes: list[str]) -> Iterat
     run = kept.as_shown()
     settings, progress = run.lab.settings, run.lab.progress(run.index)
     if run.index >= run.lab.first:
-        view = run.view()
+        view = panel_state.arrange(run.view())
         chosen = [panel for row in view.rows for panel in row if panel.key == panel_state.panel]
-        others = (
-            [] if chosen and panel_state.filled else [p for p in view.rows[0] if p.key != panel_state.panel]
-        )
+        others = [panel for row in view.rows[:1] for panel in row if panel.key != panel_state.panel]
         panels = [*chosen, *others][:2]
         # Many answers are read from a table.
         tables = [p for p in view.panels() if p.is_sheet and p.key not in {q.key for q in panels}]
-        for row in filter(None, (panels, [] if panel_state.filled else tables)):
+        for row in filter(None, (panels, tables)):
             yield Part(
                 "figures", figures=tuple(panel_bytes(view.alone(p, panel_state.hidden), "png") for p in row)
             )

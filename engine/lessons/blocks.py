@@ -11,6 +11,7 @@ from typing import Any
 
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
+from engine.core.panel_state import PanelState
 from engine.core.settings import Setting, Settings, did_you_mean
 from engine.files.experiments import edits_of
 from engine.files.resources import presets
@@ -25,7 +26,7 @@ Kinds = Mapping[str, tuple[tuple[type, ...], str]]
 _TEXT, _SWITCH, _WHOLE = ((str,), "text in quotes"), ((bool,), "true or false"), ((int,), "a whole number")
 _WORDS = ((list,), "a list of texts in quotes")
 _STEP: Kinds = {
-    **{"panel": _TEXT, "hide": _WORDS, "position": _WHOLE, "phase": _WHOLE},
+    **{"view": _TEXT, "panel": _TEXT, "hide": _WORDS, "position": _WHOLE, "phase": _WHOLE},
     **{"lock": ((list, str), 'a list of settings, or "all"'), "free": _WORDS, "claims": _WORDS},
 }
 _QUESTION: Kinds = {
@@ -144,7 +145,8 @@ def scene_of(block: Block, fetch: Fetch) -> Scene:
         raise mistake(
             block.line_of("position"), f"position is past the run's end, at {end.total:,} {end.unit}."
         )
-    shown = step.get("panel", ""), frozenset(step.get("hide", ())), position, step.get("phase", 0)
+    panel, hidden = step.get("panel", ""), frozenset(step.get("hide", ()))
+    shown = PanelState(panel, bool(panel), hidden, step.get("view", "")), position, step.get("phase", 0)
     return Scene(
         block.line, experiment, vary, frozenset({*locked, *vary}), *shown, tuple(step.get("claims", ()))
     )

@@ -13,6 +13,7 @@ from typing import Any, Literal
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
 from engine.core.lab import Lab
+from engine.core.panel_state import PanelState
 from engine.core.run import Position, Run
 from engine.core.setting_text import parse_setting
 from engine.core.settings import Control, Setting, spell
@@ -42,8 +43,7 @@ class Scene:
     experiment: Experiment
     vary: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)  # a seed needs no values
     locked: frozenset[str] = frozenset()
-    panel: str = ""  # fills the window
-    hidden: frozenset[str] = frozenset()
+    panels: PanelState = field(default_factory=PanelState)
     position: int | None = None  # in the unit of the status bar; without one, the run plays to its end
     phase: int = 0
     claims: tuple[str, ...] = ()

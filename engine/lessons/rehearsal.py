@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from engine.core.errors import InputError
+from engine.core.panel_state import ANSWER
 from engine.core.run import Run
 from engine.core.settings import spell
 from engine.labs import Experiment
@@ -23,9 +24,12 @@ def scene_mistakes(scene: Scene, run: Run) -> Iterator[str]:
     view = run.view()
     panels = [panel.key for row in view.rows for panel in row]
     curves = [entry.key for entry in (*view.legend, *(e for panel in view.panels() for e in panel.legend))]
-    if scene.panel and scene.panel not in panels:
-        yield f"line {scene.line}: there is no panel {scene.panel}. The panels are {', '.join(panels)}."
-    for key in sorted(scene.hidden - set(curves)):
+    shown, tabs = scene.panels, [tab.key for tab in view.tabs]
+    if shown.tab and shown.tab not in tabs:
+        yield f"line {scene.line}: there is no view {shown.tab}. The views are {', '.join(tabs)}."
+    if shown.panel and shown.panel not in panels:
+        yield f"line {scene.line}: there is no panel {shown.panel}. The panels are {', '.join(panels)}."
+    for key in sorted(shown.hidden - {ANSWER, *curves}):
         yield f"line {scene.line}: there is no curve {key} to hide. The curves are {', '.join(curves)}."
 
 

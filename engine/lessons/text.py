@@ -1,7 +1,7 @@
 """Lessons as Markdown: reading one, the copy for students, and a step that captures a view."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ import tomli_w
 
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
+from engine.core.panel_state import PanelState
 from engine.core.run import Run
 from engine.core.settings import Setting, did_you_mean
 from engine.files.experiments import edit_lines, toml_line
@@ -246,7 +247,7 @@ def is_student_text(text: str, title: str) -> bool:
         return False
 
 
-def captured_step(experiment: Experiment, paused: Run | None, panel: str, hidden: Collection[str]) -> str:
+def captured_step(experiment: Experiment, paused: Run | None, shown: PanelState) -> str:
     """Only what differs from the defaults. A file must lie beside the lesson."""
     settings, step = experiment.settings, []
     lines = [toml_line("lab", experiment.entry.name)]
@@ -254,10 +255,12 @@ def captured_step(experiment: Experiment, paused: Run | None, panel: str, hidden
         if key not in ("edits", "code"):
             value = getattr(settings, key)
             lines.append(toml_line(key, f"./{value.name}" if isinstance(value, DataFile) else value))
-    if panel:
-        step.append(toml_line("panel", panel))
-    if hidden:
-        step.append(toml_line("hide", tuple(sorted(hidden))))
+    if shown.tab:
+        step.append(toml_line("view", shown.tab))
+    if shown.filled and shown.panel:
+        step.append(toml_line("panel", shown.panel))
+    if shown.hidden:
+        step.append(toml_line("hide", tuple(sorted(shown.hidden))))
     if paused:
         step.append(toml_line("position", paused.lab.progress(paused.index).done))
         step += [toml_line("phase", paused.phase)] * bool(paused.phase)

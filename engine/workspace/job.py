@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -34,12 +34,18 @@ class Job:
     """
 
     def __init__(
-        self, run: Run, goal: Position, pace: Pace | None, ghosts: Sequence[Ghost], redraw: bool
+        self,
+        run: Run,
+        goal: Position,
+        pace: Pace | None,
+        ghosts: Sequence[Ghost],
+        panels: Container[str],
+        redraw: bool,
     ) -> None:
-        """With `redraw`, the run is shown as it stands before it moves."""
+        """Frames need only these panels. With `redraw`, the run is shown as it stands before it moves."""
         self.goal, self.pace = goal, pace
         self.error: Exception | None = None
-        self._ghosts = ghosts
+        self._ghosts, self._panels = ghosts, panels
         self._slot: list[Frame] = []
         self._wanted = True
         self._cancelled = threading.Event()
@@ -121,7 +127,9 @@ class Job:
 
     def _publish(self, run: Run, seconds_left: float | None = None) -> None:
         raise_if_cancelled()
-        view = with_ghosts(run.view(), [ghost for ghost in self._ghosts if ghost.shows_beside(run)])
+        view = with_ghosts(
+            run.view(self._panels), [ghost for ghost in self._ghosts if ghost.shows_beside(run)]
+        )
         equations = tuple(map(equation_svg, view.diagram.equations)) if view.diagram else ()
         self._wanted = False
         self._slot[:] = [Frame(run, view, equations, seconds_left)]

@@ -11,7 +11,7 @@ from engine.lessons.library import as_opened
 from engine.workspace.events import Event
 from engine.workspace.open_labs import OpenLabs
 from engine.workspace.session import Cover, Session
-from engine.workspace.work import Answer, LabWork, LessonAttempt, PanelState, RunSnapshot, free_changes
+from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, free_changes
 
 
 class LessonPlayer:
@@ -130,7 +130,7 @@ class LessonPlayer:
                 session.forget_branches()
             if scene.position is not None:
                 session.head_for(scene.goal(session.run.lab))
-            session.show_panels(PanelState(scene.panel, bool(scene.panel), scene.hidden), anew=True)
+            session.show_panels(scene.panels, anew=True)
         self._revision = self._labs.current.revision
         self._hold()
 

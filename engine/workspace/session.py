@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from engine.core.compare import Ghost, ahead_ghost, branch_ghosts, pinned_ghost, shown_like
 from engine.core.errors import InputError
 from engine.core.lab import LabEntry
+from engine.core.panel_state import PanelState
 from engine.core.run import Position, Run, moved
 from engine.core.settings import Settings
 from engine.core.stored import stored_by
@@ -17,7 +18,7 @@ from engine.workspace.branches import Branches
 from engine.workspace.events import Event
 from engine.workspace.history import History
 from engine.workspace.job import Frame, Job
-from engine.workspace.work import LabWork, PanelState, RunSnapshot
+from engine.workspace.work import LabWork, RunSnapshot
 
 PAINT_SHARE = 0.1  # of the time, at most: painting holds the interpreter lock, which slows the worker
 _PACED_PAINT_SHARE = 0.6  # a run that waits for the clock has time to spare
@@ -156,8 +157,14 @@ class Session:
 
     def show_panels(self, panels: PanelState, anew: bool = False) -> None:
         """With `anew`, the curves that start hidden are hidden too."""
-        self.panels = panels
+        self.note_panels(panels)
         self.panels_chosen.emit(panels, anew)
+
+    def note_panels(self, panels: PanelState) -> None:
+        """Follow what the user looks at, and draw the panels that come into sight."""
+        before, self.panels, tabs = self.panels, panels, self.run.lab.tabs
+        if panels.wanted(tabs) != before.wanted(tabs) and (self.has_result or self.busy):
+            self._redraw()
 
     def snapshot(self) -> LabWork:
         branches = tuple(
@@ -286,7 +293,8 @@ class Session:
     def _go(self, goal: Position, mode: Mode, redraw: bool = False) -> None:
         self._retire_job()
         pace = self.run.lab.pace if mode is Mode.PLAYING else None
-        self._job, self.mode = Job(self.run, goal, pace, self._behind(), redraw), mode
+        panels = self.panels.wanted(self.run.lab.tabs)
+        self._job, self.mode = Job(self.run, goal, pace, self._behind(), panels, redraw), mode
         self.error = self.error if mode is Mode.FAILED else None
         self._job_began, self._awaiting_first_frame = time.perf_counter(), redraw or not self.has_result
         self.poll_ms = _POLL_MS[0]

@@ -9,6 +9,7 @@ from typing import Self
 
 from engine.core.cancel import Cancelled
 from engine.core.lab import LabEntry, Table
+from engine.core.panel_state import PanelState
 from engine.core.run import Position, Run
 from engine.core.settings import spell
 from engine.core.stored import Results, stored_by
@@ -64,15 +65,6 @@ def _with_only(run: Run, indices: list[int]) -> Run:
     """Replay on another processor drifts away from stored states. What has drifted is left out."""
     states = {n: run.checkpoints[n] for n in (0, *indices) if follows_from(run.state, run.checkpoints[n])}
     return replace(run, checkpoints=states | {run.index: run.state})
-
-
-@dataclass(frozen=True)
-class PanelState:
-    """What the user has done to a lab's panels."""
-
-    panel: str = ""  # the current one
-    filled: bool = False
-    hidden: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from engine.core.cancel import Cancelled, raise_if_cancelled
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
 from engine.core.lab import LabEntry, Table
+from engine.core.panel_state import PanelState
 from engine.core.run import Position, Run
 from engine.core.settings import Settings
 from engine.core.stored import Results, StoredLab
@@ -24,7 +25,7 @@ from engine.lessons.lesson import Student
 from engine.lessons.library import fetcher
 from engine.lessons.text import parse_lesson
 from engine.workspace.trees import decode, has_sizes_of
-from engine.workspace.work import Answer, LabWork, LessonAttempt, PanelState, RunSnapshot, Work
+from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work
 from engine.workspace.work_schema import (
     FORMAT,
     INDEX,
@@ -138,7 +139,7 @@ def _summary(saved: SavedRun) -> Table:
 
 
 def _panel_state(saved: SavedPanelState) -> PanelState:
-    return PanelState(saved.panel, saved.filled, frozenset(saved.hidden))
+    return PanelState(saved.panel, saved.filled, frozenset(saved.hidden), saved.tab, saved.rows)
 
 
 def _numbers(release: str) -> list[int]:

@@ -17,7 +17,7 @@ RESULT_RECORDS: dict[str, type] = {
     record.__name__.lower(): record
     for record in (
         *(Results, Progress, charts.View, charts.Panel, charts.Axis, charts.Style, charts.LegendEntry),
-        *(charts.Diagram, charts.Node, charts.SheetRow, *charts.Mark.__args__),
+        *(charts.Diagram, charts.Node, charts.SheetRow, charts.Tab, *charts.Mark.__args__),
     )
 }
 
@@ -44,6 +44,8 @@ class SavedPanelState(BaseModel):
     panel: Text
     filled: bool
     hidden: list[Text]
+    tab: Text = ""
+    rows: tuple[tuple[Text, ...], ...] = ()
 
 
 class SavedRun(BaseModel):

@@ -11,11 +11,12 @@ from engine.core import Array
 from engine.core.cancel import raise_if_cancelled, report_progress
 from engine.core.data_file import DataFile, digest_of
 from engine.core.errors import InputError
+from engine.core.panel_state import PanelState
 from engine.core.stored import StoredLab
 from engine.files.archives import write_array
 from engine.files.disk import write_files
 from engine.workspace.trees import encode
-from engine.workspace.work import LabWork, LessonAttempt, PanelState, RunSnapshot, Work
+from engine.workspace.work import LabWork, LessonAttempt, RunSnapshot, Work
 from engine.workspace.work_schema import FORMAT, INDEX, MAX_BYTES, MAX_INDEX_BYTES, RESULT_RECORDS
 
 
@@ -99,7 +100,7 @@ class _Writer:
 
 
 def _panel_state(panel_state: PanelState) -> dict[str, Any]:
-    return {"panel": panel_state.panel, "filled": panel_state.filled, "hidden": sorted(panel_state.hidden)}
+    return vars(panel_state) | {"hidden": sorted(panel_state.hidden)}
 
 
 def work_bytes(work: Work) -> bytes:

@@ -88,11 +88,8 @@ class SourcePane(EditorPane):
 
     def add_view(self) -> None:
         session = self._workspace.labs.current
-        panel_state = session.panels
         paused = None if session.playing or session.run.finished else session.run
-        step = captured_step(
-            session.experiment, paused, panel_state.panel * panel_state.filled, panel_state.hidden
-        )
+        step = captured_step(session.experiment, paused, session.panels)
         used = {key: getattr(session.settings, key) for key in session.settings.declared()}
 
         def add() -> None:

@@ -1,16 +1,18 @@
 """A lab's panels, with what the user has done to them: hidden, revealed, zoomed or enlarged."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from PySide6.QtCore import QRectF, QTimer, Signal
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from engine.core.charts import Panel, View
-from engine.workspace.work import PanelState
+from engine.core.charts import Layout, Panel, View
+from engine.core.panel_state import PanelState
 from gui.controls import text_label
 from gui.plot.card import Card
+from gui.plot.heading import Heading
 from gui.plot.legend import Legend
 from gui.theme import Theme, rich
 
@@ -71,16 +73,20 @@ class Canvas(QWidget):
         self.revealing = False
         self.filled = False  # by the current panel
         self._chosen: str | None = None
+        self._tab = ""
+        self._rows: Layout = ()
         self._waiting: dict[str, Panel] = {}
         self._next_turn = QTimer(self, singleShot=True, interval=0)
         self._next_turn.timeout.connect(self._draw_next)
 
-        self.legend = Legend(theme)
+        self.heading, self.legend = Heading(theme), Legend(theme)
+        self.heading.tab_chosen.connect(self.show_tab)
         self.legend.toggled.connect(self.toggle)
         self._grid, self.note = Grid(), text_label("large")
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
+        layout.addWidget(self.heading)
         layout.addWidget(self.legend)
         layout.addWidget(self._grid, 1)
         layout.addWidget(self.note)
@@ -89,7 +95,7 @@ class Canvas(QWidget):
     @property
     def current(self) -> Panel | None:
         """The panel that the menus act on: the last one clicked, or else the first."""
-        panels = list(self.view.panels()) if self.view else []
+        panels = list(self.panel_state.arrange(self.view).panels()) if self.view else []
         return next((panel for panel in panels if panel.key == self._chosen), panels[0] if panels else None)
 
     @property
@@ -115,7 +121,7 @@ class Canvas(QWidget):
 
     @property
     def panel_state(self) -> PanelState:
-        return PanelState(self._chosen or "", self.filled, frozenset(self.hidden))
+        return PanelState(self._chosen or "", self.filled, frozenset(self.hidden), self._tab, self._rows)
 
     def show_panel_state(self, panel_state: PanelState, anew: bool = False) -> None:
         """With `anew`, the curves that start hidden are hidden too."""
@@ -124,10 +130,21 @@ class Canvas(QWidget):
             panel_state.filled,
             set(panel_state.hidden),
         )
+        self._tab, self._rows = panel_state.tab, panel_state.rows
         self.revealing, self._met = False, set()
         self._as_saved = not anew
         self.reset_zoom()
         self._refresh()
+
+    def show_tab(self, key: str) -> None:
+        self._tab, self._rows, self._chosen, self.filled = key, (), None, False
+        self._refresh()
+
+    def next_tab(self, by: int) -> None:
+        if self.view and (tabs := self.view.tabs):
+            shown = self.panel_state.layout(tabs)
+            at = tabs.index(shown) + by if shown in tabs else 0
+            self.show_tab(tabs[at % len(tabs)].key)
 
     def cover(self, on: bool) -> None:
         self.covered = on
@@ -163,7 +180,8 @@ class Canvas(QWidget):
 
     def select_next(self, by: int) -> None:
         if self.view and self.current:
-            keys = [panel.key for row in self.view.rows for panel in row]
+            rows = replace(self.panel_state, filled=False).arrange(self.view).rows
+            keys = [panel.key for row in rows for panel in row] or [self.current.key]
             at = keys.index(self.current.key) if self.current.key in keys else -by
             self.select(keys[(at + by) % len(keys)])
 
@@ -189,12 +207,14 @@ class Canvas(QWidget):
         self._refresh()
 
     def _refresh(self, at_once: bool = True) -> None:
-        view, current = self.view, self.current
-        if view is None or current is None:
+        if self.view is None:
             return
-        rows = view.rows
-        if self.filled and not any(current is inset for inset in view.insets):
-            rows = ((current,),)
+        state = self.panel_state
+        view = state.arrange(self.view)
+        if not (rows := view.rows):  # The last panels stay until a frame brings those that are wanted.
+            self.changed.emit()
+            return
+        self.heading.show_view(view, state.layout(view.tabs), state.answer(view))
         self.legend.show_entries(view.legend, self.hidden)
         self.note.setText(rich(view.note))
         self.note.setVisible(bool(view.note))

@@ -38,7 +38,7 @@ class Plot(pg.PlotWidget):
         self._limits: tuple[Span, Span] = ((0, 1), (0, 1))
         self._margins: tuple[float, ...] = ()
         self._drag: tuple[str, object] | None = None
-        self._stroke: tuple[Touch, QRectF, object] | None = None
+        self._stroke: tuple[Touch, QRectF | None, object] | None = None
         self._mouse: QPoint | None = None
         self._hover_x: float | None = None
         self._ringed: int | None = None
@@ -62,8 +62,8 @@ class Plot(pg.PlotWidget):
             self._style(panel)
         if new_axes:
             self.reset_zoom()
-        elif not self.is_zoomed and self._drag is None:
-            self._follow(limits, exactly=panel.is_picture or panel.frame is not None)
+        elif self._drag is None and self._stroke is None:
+            self._follow()
         if panel.colour_range:
             self._axes["right"].setRange(*panel.colour_range)
             self._axes["right"].make_room(*panel.colour_range)
@@ -104,17 +104,34 @@ class Plot(pg.PlotWidget):
         assert self.panel is not None
         return Gallery(self._theme, self.panel, QRectF(self.rect()))
 
-    def _handle_under(self, spot: QPointF) -> tuple[str, QRectF] | None:
-        found = self.gallery().at(spot) if self.panel and self.panel.slots else None
-        return (found[0].handle, found[1]) if found and found[0].handle else None
+    def _handle_under(self, spot: QPointF) -> tuple[Touch, QRectF | None] | None:
+        """Find the touch that a press here would make, and the picture's place if it is on one."""
+        if self.panel is None:
+            return None
+        handle, point, place = "", None, None
+        if self.panel.slots:
+            if found := self.gallery().at(spot):
+                handle, place = found[0].handle, found[1]
+        elif self._area().contains(spot):
+            handle, at = self.panel.handle, self._box.mapSceneToView(spot)
+            for mark in self.panel.marks:
+                if isinstance(mark, Points) and mark.handle and (near := self._nearest(mark, at)) is not None:
+                    handle, point = mark.handle, near
+        here = self._touched_at(spot, place)
+        return (Touch(handle, here, here, False, point), place) if handle else None
 
-    def _touch(
-        self, event: QMouseEvent, handle: str, place: QRectF, last: Touch | None, gesture: object
-    ) -> None:
-        spot = event.position() - place.topLeft()
-        here = spot.x() / place.width(), spot.y() / place.height()
+    def _touched_at(self, spot: QPointF, place: QRectF | None) -> tuple[float, float]:
+        assert self.panel is not None
+        if place is not None:
+            return (spot.x() - place.left()) / place.width(), (spot.y() - place.top()) / place.height()
+        at, (across, up) = self._box.mapSceneToView(spot), self._box.viewRange()
+        x, y = float(np.clip(at.x(), *across)), float(np.clip(at.y(), *up))
+        return self.panel.x.value_at(x), self.panel.y.value_at(y)
+
+    def _touch(self, event: QMouseEvent, last: Touch, place: QRectF | None, gesture: object) -> None:
+        here = self._touched_at(event.position(), place)
         shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-        self._stroke = Touch(handle, last.end if last else here, here, shifted), place, gesture
+        self._stroke = replace(last, start=last.end, end=here, shifted=shifted), place, gesture
         self.touched.emit(self._stroke[0], gesture)
 
     def _note_zoom(self) -> None:
@@ -122,10 +139,12 @@ class Plot(pg.PlotWidget):
         self._axes["left"].make_room(*self._box.viewRange()[1])
         self.zoomed.emit()
 
-    def _follow(self, limits: tuple[Span, Span], exactly: bool) -> None:
+    def _follow(self) -> None:
         """Keep the y range while it nearly fits, so that the axes stay still as a run settles."""
-        (x, (low, high)), (old_x, (old_low, old_high)) = limits, self._box.viewRange()
-        slack = 0.0 if exactly else high - low
+        if self.is_zoomed or self.panel is None:
+            return
+        (x, (low, high)), (old_x, (old_low, old_high)) = self._limits, self._box.viewRange()
+        slack = 0.0 if self.panel.is_picture or self.panel.frame else high - low
         fits = all(-0.03 * slack <= spare <= 0.12 * slack for spare in (low - old_low, old_high - high))
         if not fits or list(x) != old_x:
             self._set_range(x, (low, high))
@@ -245,11 +264,11 @@ class Plot(pg.PlotWidget):
         marks = self.panel.marks if self.panel else ()
         return next((mark for mark in marks if isinstance(mark, Points) and mark.linked), None)
 
-    def _point_near(self, spot: QPointF) -> int | None:
-        if (linked := self._linked()) is None:
+    def _nearest(self, points: Points | None, spot: QPointF) -> int | None:
+        if points is None or not len(points.x):
             return None
         width, height = self._box.viewPixelSize()
-        apart = np.hypot((linked.x - spot.x()) / width, (linked.y - spot.y()) / height)
+        apart = np.hypot((points.x - spot.x()) / width, (points.y - spot.y()) / height)
         return int(apart.argmin()) if apart.min() <= 2 * _GRAB else None
 
     def _tag(self, painter: QPainter, rule: VerticalRule, taken: list[QRectF]) -> None:
@@ -300,7 +319,7 @@ class Plot(pg.PlotWidget):
     def _hover(self, point: QPoint | None) -> None:
         self._mouse = point
         self.point_hovered.emit(
-            None if point is None else self._point_near(self._box.mapSceneToView(QPointF(point)))
+            None if point is None else self._nearest(self._linked(), self._box.mapSceneToView(QPointF(point)))
         )
         self._update_readout()
 
@@ -311,15 +330,14 @@ class Plot(pg.PlotWidget):
         if setting and event.button() == Qt.MouseButton.LeftButton:
             self._drag = setting, object()
         elif event.button() == Qt.MouseButton.LeftButton and (under := self._handle_under(event.position())):
-            self._touch(event, *under, None, object())
+            self._touch(event, *under, object())
         else:
             super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()
         if self._stroke is not None:
-            last, place, gesture = self._stroke
-            self._touch(event, last.handle, place, last, gesture)
+            self._touch(event, *self._stroke)
             return
         if self._drag is not None and self.panel is not None:
             low, high = self._box.viewRange()[0]
@@ -339,15 +357,11 @@ class Plot(pg.PlotWidget):
         super().mouseMoveEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._stroke is not None:
-            self._stroke = None
-            return
-        if self._drag is None:
+        if self._stroke is None and self._drag is None:
             super().mouseReleaseEvent(event)
             return
-        self._drag = None
-        if not self.is_zoomed:
-            self._follow(self._limits, exactly=False)
+        self._stroke = self._drag = None
+        self._follow()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self._handle_under(event.position()):

@@ -10,6 +10,7 @@ from support import finish
 
 from engine import cli
 from engine.core.errors import InputError
+from engine.core.panel_state import PanelState
 from engine.files.resources import presets, resource_text
 from engine.lessons.formulas import evaluate
 from engine.lessons.lesson import Student
@@ -208,8 +209,9 @@ def test_answers_are_judged_by_their_tolerance():
 @pytest.mark.parametrize("preset", presets())
 def test_a_captured_view_gives_the_experiment_back(preset):
     experiment = presets()[preset].experiment()
-    scene = lesson_of("# A\n" + captured_step(experiment, None, "samples", {"oracle"})).steps[1].scene
-    assert (scene.experiment, scene.panel, scene.hidden) == (experiment, "samples", {"oracle"})
+    shown = PanelState("samples", True, frozenset({"oracle"}), "details")
+    scene = lesson_of("# A\n" + captured_step(experiment, None, shown)).steps[1].scene
+    assert (scene.experiment, scene.panels) == (experiment, shown)
 
 
 def test_rehearsal_names_a_false_claim_and_an_unknown_panel(tmp_path, capsys):

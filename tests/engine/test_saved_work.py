@@ -192,7 +192,7 @@ def test_any_damage_is_refused_or_harmless(whole):
 
 def test_nothing_past_the_limit_is_written_or_read(tmp_path, whole, monkeypatch):
     for module in ("work_reader", "work_writer"):
-        monkeypatch.setattr(f"engine.course.{module}.MAX_BYTES", 100_000)
+        monkeypatch.setattr(f"engine.workspace.{module}.MAX_BYTES", 100_000)
     with pytest.raises(InputError, match="larger than the limit"):
         save_work(work_of(), tmp_path / "a.estlab")
     with pytest.raises(InputError, match="more than the limit"):

@@ -4,9 +4,9 @@ import pytest
 from classroom import lesson_of
 
 from engine.core.errors import InputError
+from engine.core.panel_state import PanelState
 from engine.labs import LABS
 from engine.lessons.lesson import Student
-from engine.workspace.work import PanelState
 from engine.workspace.work_reader import read_work
 from engine.workspace.work_writer import save_work
 from engine.workspace.workspace import Workspace

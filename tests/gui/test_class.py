@@ -190,7 +190,7 @@ def test_a_whole_class(open_window, tmp_path):
     app.press("Ctrl+Shift+A")
     assert (
         app.settle().window.workspace.lessons.attempt.step,
-        app.window.workspace.lessons.scene.hidden,
+        app.window.workspace.lessons.scene.panels.hidden,
     ) == (3, {"generative"})
     for button, name in (("Save…", "key"), ("For students…", "handout")):
         app.click(source.buttons[button])

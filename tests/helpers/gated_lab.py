@@ -59,7 +59,7 @@ class GatedLab(Lab):
     def progress(self, index):
         return Progress(index, self.steps, "steps")
 
-    def view(self, state, phase=0):
+    def view(self, state, phase=0, wanted=()):
         line = Line("Sum", ("sum",), Style("green"), np.array([0.0, 1]), np.array([0.0, state]))
         panel = Panel("sum", "<b>Sum", Axis("x"), Axis("y"), (line,))
         return View(((panel,),), (LegendEntry("sum", "Sum", line.style),))

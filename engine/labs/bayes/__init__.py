@@ -1,8 +1,8 @@
 """Bayesian estimation: the exact estimators, and networks that learn them from pairs."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
-from engine.core.charts import View
+from engine.core.charts import EVERY_PANEL, View
 from engine.core.lab import Command, Lab, LabEntry, Pace, Table
 from engine.labs.bayes.problems import Radar, Scalar
 from engine.labs.bayes.radar_panels import radar_panels, track_table
@@ -31,7 +31,7 @@ class BayesLab(Lab[BayesState, Pairs]):
     def step(self, state: BayesState, draw: Pairs) -> BayesState:
         return self.trainer.step(state, draw)
 
-    def view(self, state: BayesState, phase: int = 0) -> View:
+    def view(self, state: BayesState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
         trainer, problem = self.trainer, self.trainer.problem
         if isinstance(problem, Scalar):
             first = scalar_panels(trainer, problem, state, self.settings)

@@ -1,6 +1,6 @@
 """One echo canceller, a sample at a time."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.core import Array
-from engine.core.charts import Axis, LegendEntry, Line, Mark, Panel, Style, View
+from engine.core.charts import EVERY_PANEL, Axis, LegendEntry, Line, Mark, Panel, Style, View
 from engine.core.errors import Halted
 from engine.core.lab import Lab, Pace, Table, cell
 from engine.labs.classical.echo import least_squares, lms_step, normal_equations
@@ -83,7 +83,7 @@ class EchoLab(Lab[EchoState, int]):
             draw + 1,
         )
 
-    def view(self, state: EchoState, phase: int = 0) -> View:
+    def view(self, state: EchoState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
         legend = _TRUE, _LMS, _LEAST_SQUARES, _MICROPHONE, _BOUND
         return View(
             ((self._response(state), self._left(state)), (self._signals(state),)),

@@ -1,9 +1,9 @@
 """One adversarial fit as a lab."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from engine.core import Array
-from engine.core.charts import View
+from engine.core.charts import EVERY_PANEL, View
 from engine.core.lab import Lab, Pace, Table, cell
 from engine.labs.classical.adversarial_fit import FitState, fitter_for
 from engine.labs.classical.fit_panels import estimates, fit_view
@@ -24,7 +24,7 @@ class FitLab(Lab[FitState, tuple[Array, Array]]):
     def step(self, state: FitState, draw: tuple[Array, Array]) -> FitState:
         return self._fitter.step(state, draw)
 
-    def view(self, state: FitState, phase: int = 0) -> View:
+    def view(self, state: FitState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
         return fit_view(self._fitter, state)
 
     def tables(self, state: FitState) -> Mapping[str, Table]:

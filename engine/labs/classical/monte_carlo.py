@@ -1,10 +1,10 @@
 """Many trials of a study, in blocks."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 import numpy as np
 
-from engine.core.charts import View
+from engine.core.charts import EVERY_PANEL, View
 from engine.core.lab import Lab, Progress, Table
 from engine.labs.classical.error_panels import error_view
 from engine.labs.classical.results import Block, Results
@@ -52,7 +52,7 @@ class MonteCarloLab(Lab[tuple[Block, ...], Block]):
     def progress(self, index: int) -> Progress:
         return Progress(self._trials_after(index), self.settings.trials, "trials")
 
-    def view(self, state: tuple[Block, ...], phase: int = 0) -> View:
+    def view(self, state: tuple[Block, ...], phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
         return error_view(Results(self._study, self._counts, state), self.settings)
 
     def tables(self, state: tuple[Block, ...]) -> Mapping[str, Table]:

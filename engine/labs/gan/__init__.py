@@ -1,11 +1,11 @@
 """A debugger for a GAN: forwards and backwards, one phase at a time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import cache
 
 import numpy as np
 
-from engine.core.charts import View
+from engine.core.charts import EVERY_PANEL, View
 from engine.core.lab import Lab, LabEntry, Pace, Stride, Table
 from engine.labs.gan.curves import Curves, loss_shapes
 from engine.labs.gan.diagram import diagram
@@ -50,7 +50,7 @@ class GanLab(Lab[GanState, list[Noise]]):
         return _phase_marks(settings.d_steps, settings.g_steps)
 
     @np.errstate(all="ignore")  # a loss may overflow away from the batch, and a bin may be empty
-    def view(self, state: GanState, phase: int = 0) -> View:
+    def view(self, state: GanState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
         s, moment = self.settings, Moment(self.trainer, state, phase)
         legend, panels = (
             (line_legend, line_panels) if moment.data.dimensions == 1 else (plane_legend, plane_panels)

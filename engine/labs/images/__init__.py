@@ -1,9 +1,9 @@
 """Trains a generator of small pictures, as a GAN or as a VAE."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
-from engine.core.charts import Touch, View
+from engine.core.charts import EVERY_PANEL, Touch, View
 from engine.core.data_file import Arrays, DataFile
 from engine.core.lab import Lab, LabEntry, Product, Table
 from engine.labs.images.panels import curve_panels, picture_panels
@@ -34,7 +34,7 @@ class ImagesLab(Lab[ImagesState, Noise]):
     def step(self, state: ImagesState, draw: Noise) -> ImagesState:
         return self.trainer.step(state, draw)
 
-    def view(self, state: ImagesState, phase: int = 0) -> View:
+    def view(self, state: ImagesState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
         rows = *picture_panels(self.trainer, state), curve_panels(self.trainer, state)
         note = "So few pictures are too few to measure coverage by." * (
             len(self.trainer.pictures.training) < 100

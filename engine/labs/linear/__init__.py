@@ -1,9 +1,9 @@
 """Generative against discriminative linear estimation, by Monte Carlo."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from engine.core import Array
-from engine.core.charts import View
+from engine.core.charts import EVERY_PANEL, View
 from engine.core.lab import Command, Lab, LabEntry, Progress, Table
 from engine.labs.linear.example import example_panels, shape_panel
 from engine.labs.linear.plan import Plan
@@ -44,7 +44,7 @@ class LinearLab(Lab[Tally, Array]):
     def progress(self, index: int) -> Progress:
         return Progress(self._plan.trials_after(index), self.settings.trials, "trials")
 
-    def view(self, state: Tally, phase: int = 0) -> View:
+    def view(self, state: Tally, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
         results = Results(self._plan, state)
         sweeps = sweep_panels(results)
         rows = [sweeps] if len(sweeps) <= 3 else [sweeps[:2], sweeps[2:]]

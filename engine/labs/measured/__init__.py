@@ -1,11 +1,11 @@
 """The linear lab's question, on the user's own measurements."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 import numpy as np
 
 from engine.core import Array
-from engine.core.charts import View
+from engine.core.charts import EVERY_PANEL, View
 from engine.core.lab import Command, Lab, LabEntry, Migration, Table
 from engine.labs.measured.fitting import Example, Fitted, MeasuredState, Study
 from engine.labs.measured.panels import view_of
@@ -42,7 +42,7 @@ class MeasuredLab(Lab[MeasuredState, Draw]):
             state.tally.add(errors[..., np.newaxis]), state.example or (example,), state.fitted or fitted
         )
 
-    def view(self, state: MeasuredState, phase: int = 0) -> View:
+    def view(self, state: MeasuredState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
         return view_of(Results(self._study, state))
 
     def tables(self, state: MeasuredState) -> Mapping[str, Table]:

@@ -1,12 +1,12 @@
 """Recovers a picture from a degraded one, by linear rules and by searching a generator's latent space."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
-from engine.core.charts import Touch, View
+from engine.core.charts import EVERY_PANEL, Touch, View
 from engine.core.data_file import Arrays
 from engine.core.lab import Command, Lab, LabEntry, Pace, Product, Table
 from engine.labs.restore import results
@@ -65,7 +65,7 @@ class RestoreLab(Lab[RestoreState, Scored | None]):
             costs += search.cost(searches[model].weights, aim)[0].tolist()
         return RestoreState(searches, state.costs.append(tuple(costs)))
 
-    def view(self, state: RestoreState, phase: int = 0) -> View:
+    def view(self, state: RestoreState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
         return view_of(self.settings, self._example, state)
 
     def tables(self, state: RestoreState) -> Mapping[str, Table]:

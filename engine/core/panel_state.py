@@ -1,0 +1,53 @@
+"""Which of a lab's panels and curves are in sight."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
+
+from engine.core.charts import EVERY_PANEL, Layout, Tab, View
+
+ANSWER = "answer"  # Hiding this key hides the sentence above the plots.
+
+
+@dataclass(frozen=True)
+class PanelState:
+    """What the user or a lesson has chosen to see."""
+
+    panel: str = ""  # the current one
+    filled: bool = False  # by the current panel
+    hidden: frozenset[str] = frozenset()
+    tab: str = ""  # The first is shown if there is no such tab.
+    rows: Layout = ()  # A lesson's own arrangement takes the place of the tab's.
+
+    def layout(self, tabs: Sequence[Tab]) -> Tab | None:
+        """Give the arrangement in force, or None if the lab's rows are shown as they are."""
+        if self.rows:
+            return Tab("", "", self.rows)
+        return next((tab for tab in tabs if tab.key == self.tab), tabs[0] if tabs else None)
+
+    def wanted(self, tabs: Sequence[Tab]) -> Container[str]:
+        """Give the keys of the panels that a lab has to build."""
+        if (layout := self.layout(tabs)) is None:
+            return EVERY_PANEL
+        return layout.keys() | {self.panel} if self.filled else layout.keys()
+
+    def arrange(self, view: View) -> View:
+        """Cut a view down to the panels in sight, with the legend entries that they use."""
+        panels = {panel.key: panel for row in view.rows for panel in row}
+        layout = self.layout(view.tabs)
+        if self.filled and self.panel in panels:
+            view = replace(view, rows=((panels[self.panel],),))
+        elif layout is not None:
+            rows = (tuple(panels[key] for key in row if key in panels) for row in layout.rows)
+            view = replace(view, rows=tuple(filter(None, rows)), heights=layout.heights)
+        if self.filled and not self.panel and view.rows:
+            view = replace(view, rows=(view.rows[0][:1],))
+        if layout is None:
+            return view
+        used = {tag for row in view.rows for panel in row for tag in panel.tags()}
+        return replace(view, legend=tuple(entry for entry in view.legend if entry.key in used))
+
+    def answer(self, arranged: View) -> str:
+        """Give the sentence above the plots. It is held back with the curves that it speaks of."""
+        held = {ANSWER, *(entry.key for entry in arranged.legend if not entry.starts_hidden)}
+        answers = (panel.answer for row in arranged.rows for panel in row if panel.answer)
+        return "" if held & self.hidden else next(answers, "")

@@ -1,0 +1,55 @@
+"""The top of the canvas: the lab's question, the buttons of its views, and the answer in a sentence."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
+
+from engine.core.charts import Tab, View
+from gui.controls import command_button, text_label
+from gui.plot.card import Title
+from gui.theme import Theme, rich
+
+
+class Heading(QWidget):
+    tab_chosen = Signal(str)
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.question, self.answer = Title(theme), text_label("large")
+        self.buttons: dict[str, QToolButton] = {}
+        self._labels: list[tuple[str, str]] = []
+        self._row = QHBoxLayout()
+        self._row.setSpacing(2)
+        self._row.addWidget(self.question, 1)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(4, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addLayout(self._row)
+        layout.addWidget(self.answer)
+
+    def show_view(self, view: View, tab: Tab | None, answer: str) -> None:
+        self.question.show_text(view.question, view.model)
+        self.question.setVisible(bool(view.question or view.tabs))
+        self._show_tabs(view.tabs)
+        for key, button in self.buttons.items():
+            button.setChecked(tab is not None and key == tab.key)
+        # A sentence that is held back keeps its line, so that revealing it moves nothing.
+        self.answer.setText(rich(answer) if answer else "&nbsp;")
+        self.answer.setVisible(any(panel.answer for panel in view.panels()))
+
+    def _show_tabs(self, tabs: Sequence[Tab]) -> None:
+        labels = [(tab.key, tab.label) for tab in tabs] if len(tabs) > 1 else []
+        if labels == self._labels:
+            return
+        for button in self.buttons.values():
+            button.hide()
+            button.deleteLater()
+        self._labels, self.buttons = labels, {}
+        for key, label in labels:
+            button = self.buttons[key] = command_button(label, partial(self.tab_chosen.emit, key))
+            button.setObjectName("tab")
+            button.setCheckable(True)
+            button.setToolTip("V shows the next view.")
+            self._row.addWidget(button)

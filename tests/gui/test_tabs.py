@@ -1,0 +1,73 @@
+"""Named views, the answer in a sentence, and things that the mouse moves on a plot."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from gated_lab import Gate, GatedLab, GatedSettings
+from PySide6.QtCore import QPointF
+
+from engine.core.charts import Axis, Panel, Points, Style, Tab
+from engine.core.panel_state import ANSWER, PanelState
+
+
+class TabbedLab(GatedLab):
+    question, model = "What is the sum?", "s = n·level"
+    tabs = (Tab("total", "Total", (("sum",),)), Tab("data", "Data", (("dots", "absent"),)))
+
+    def view(self, state, phase=0, wanted=()):
+        view = super().view(state)
+        panels = [replace(view.rows[0][0], answer=f"It is <{state}>.")]
+        if "dots" in wanted:
+            x = np.array([0.0, self.settings.level])
+            dots = Points("Dots", (), Style("blue"), x, x, handle="dot")
+            panels.append(Panel("dots", "Dots", Axis("x"), Axis("y"), (dots,), frame=((-1, 9), (-1, 9))))
+        return replace(view, rows=(tuple(panels),))
+
+
+@pytest.fixture
+def tabbed(open_window):
+    gate = Gate(10)
+    entry = replace(
+        gate.labs()["linear"],
+        settings=GatedSettings,
+        build=lambda settings: TabbedLab(settings, gate),
+        touched=lambda settings, touch: {"level": round(touch.end[0])} if touch.point == 1 else {},
+    )
+    return open_window({"linear": entry}).settle()
+
+
+def in_sight(app):
+    return [key for key, card in app.canvas.cards.items() if card.isVisible()]
+
+
+def test_a_view_is_built_and_shown_only_when_it_is_chosen(tabbed):
+    assert [panel.key for panel in tabbed.session.frame.view.panels()] == in_sight(tabbed) == ["sum"]
+    tabbed.click(tabbed.canvas.heading.buttons["data"])
+    assert in_sight(tabbed.settle()) == ["dots"]
+    assert (tabbed.session.panels.tab, tabbed.canvas.legend.chips) == ("data", {})
+    tabbed.press("V")
+    assert in_sight(tabbed.settle()) == ["sum"]
+    tabbed.session.show_panels(PanelState(rows=(("dots", "sum"),)))
+    assert sorted(in_sight(tabbed.settle())) == ["dots", "sum"]
+
+
+def test_the_answer_is_held_back_with_its_curves(tabbed):
+    answer = tabbed.canvas.heading.answer
+    assert "It is &lt;10&gt;." in answer.text()
+    tabbed.press("H")
+    assert "It is" not in answer.text()
+    tabbed.press("PgDown")
+    assert "It is" in answer.text()
+    tabbed.session.show_panels(PanelState(hidden=frozenset({ANSWER})))
+    assert "It is" not in answer.text()
+
+
+def test_dragging_a_point_changes_a_setting_in_one_undo_step(tabbed):
+    tabbed.press("V")
+    plot = tabbed.settle().canvas.cards["dots"].plot
+    spots = [plot.getViewBox().mapViewToScene(QPointF(x, x)).toPoint() for x in (1, 4, 7)]
+    tabbed.drag(plot.viewport(), *spots)
+    assert tabbed.settle().session.settings.level == 7
+    tabbed.session.undo()
+    assert tabbed.session.settings.level == 1
