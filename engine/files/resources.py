@@ -51,12 +51,16 @@ def presets() -> dict[str, Preset]:
     return found
 
 
+def find_preset(name: str) -> Preset:
+    if name not in presets():
+        raise InputError(f"there is no preset {name}.{did_you_mean(name, presets())}", "preset")
+    return presets()[name]
+
+
 def linked_experiment(link: str) -> Experiment:
     """What a lesson's link leads to: PRESET?key=value&key=value."""
     name, _, query = link.partition("?")
-    if name not in presets():
-        raise InputError(f"there is no preset {name}.{did_you_mean(name, presets())}")
-    model, changes = presets()[name].experiment().entry.settings, parse_qsl(query)
+    model, changes = find_preset(name).experiment().entry.settings, parse_qsl(query)
     for key, _ in changes:
         if model.setting(key).control.file or model.setting(key).control.widget == "code":
             raise InputError(f"a link cannot set {key}. Use an experiment block.")

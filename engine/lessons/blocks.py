@@ -1,42 +1,80 @@
 """The fenced TOML blocks of a lesson. Every mistake is reported with its line."""
 
-import math
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice, product
-from typing import Any
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError, ValidationInfo, field_validator
 
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
 from engine.core.panel_state import PanelState
 from engine.core.settings import Setting, Settings, did_you_mean
 from engine.files.experiments import edits_of
-from engine.files.resources import presets
+from engine.files.resources import find_preset
 from engine.labs import Experiment, find_lab
 from engine.lessons.formulas import check_formula
 from engine.lessons.lesson import Question, Scene
 from engine.lessons.notes import without_notes
 
 Fetch = Callable[[str, Setting | None], DataFile]  # a file that the lesson names; with no setting, a figure
-Kinds = Mapping[str, tuple[tuple[type, ...], str]]
-
-_TEXT, _SWITCH, _WHOLE = ((str,), "text in quotes"), ((bool,), "true or false"), ((int,), "a whole number")
-_WORDS = ((list,), "a list of texts in quotes")
-_STEP: Kinds = {
-    **{"view": _TEXT, "panel": _TEXT, "hide": _WORDS, "position": _WHOLE, "phase": _WHOLE},
-    **{"lock": ((list, str), 'a list of settings, or "all"'), "free": _WORDS, "claims": _WORDS},
-}
-_QUESTION: Kinds = {
-    **{"id": _TEXT, "type": _TEXT, "ask": _TEXT, "choices": _WORDS, "predict": _SWITCH, "solution": _TEXT},
-    "marks": ((int, float), "a number"),
-    "answer": ((int, float, str), "a number, or text in quotes"),
-    "tolerance": ((int, float, str), 'a number, or a share such as "5%"'),
-}
 KEY_OF_A_QUESTION = ("answer", "tolerance", "solution")
 _COMBINATIONS_TRIED = 200
+
+# A description ends the sentence "The key must be …".
+Text = Annotated[str, Field(description="text in quotes")]
+Texts = Annotated[list[str], Field(description="a list of texts in quotes")]
+Switch = Annotated[bool, Field(description="true or false")]
+Count = Annotated[int, Field(ge=0, description="a whole number, 0 or more")]
+Amount = Annotated[int | float, Field(ge=0, lt=1e100)]
+Tolerance = Amount | Annotated[str, Field(pattern=r"^\s*\d*\.?\d+(e[-+]?\d+)? ?%?\s*$")]
+
+
+class Keys(BaseModel, strict=True, extra="forbid"):
+    @field_validator("*")
+    @classmethod
+    def _keeps_its_backslashes(cls, value: Any, info: ValidationInfo) -> Any:
+        r"""In double quotes, TOML reads the start of \theta as a tab."""
+        texts, key = value if isinstance(value, list) else [value], info.field_name
+        if re.search(r"[\t\b\f]|\r(?!\n)|\$[^$]*\n(u|eq|abla)\b", "".join(map(str, texts))):
+            raise InputError(f"{key} has a backslash in double quotes. Use 'single quotes' round it.", key)
+        return value
+
+
+K = TypeVar("K", bound=Keys)
+
+
+class LessonKeys(Keys):
+    hand_in: Switch = False
+
+
+class StepKeys(Keys):
+    view: Text = ""
+    panel: Text = ""
+    hide: Texts = []
+    position: Count = 0
+    phase: Count = 0
+    lock: list[str] | str = Field([], description='a list of settings, or "all"')
+    free: Texts = []
+    claims: Texts = []
+
+
+class QuestionKeys(Keys):
+    id: str = Field(
+        "", pattern=r"^\w[\w.-]{0,39}$", description="up to 40 letters, digits, points and hyphens"
+    )
+    type: Literal["number", "choice", "text"] | None = Field(None, description='"number", "choice" or "text"')
+    ask: Text = ""
+    choices: Texts = []
+    predict: Switch = False
+    solution: Text = ""
+    marks: Amount = Field(1, description="a number, 0 or more")
+    answer: int | float | str | None = Field(None, description="a number, or text in quotes")
+    tolerance: Tolerance | None = Field(None, description='a number, or a share such as "5%"')
 
 
 def mistake(line: int, message: str) -> InputError:
@@ -91,72 +129,52 @@ class Block:
         except InputError as error:
             raise mistake(self.line_of(key or error.key, after), str(error)) from None
 
-    def checked(self, values: Any, kinds: Kinds, where: str) -> dict[str, Any]:
+    def read(self, model: type[K], values: Any, where: str) -> K:
         with self.blamed():
-            if not isinstance(values, dict):
-                raise InputError(f"{where} must be a table.")
-            for key, value in values.items():
-                if key not in kinds:
-                    hint = did_you_mean(key, kinds) or f" It takes {', '.join(kinds)}."
-                    raise InputError(f"{key} is not a key of {where}.{hint}", key)
-                types, wanted = kinds[key]
-                if type(value) not in types or (type(value) is list and {*map(type, value)} - {str}):
-                    raise InputError(f"{key} must be {wanted}.", key)
-                if re.search(
-                    r"[\t\b\f]|\r(?!\n)|\$[^$]*\n(u|eq|abla)\b",
-                    "".join(value) if type(value) in (str, list) else "",
-                ):
-                    raise InputError(
-                        f"{key} has a backslash in double quotes. Use 'single quotes' round it.", key
-                    )
-                if type(value) in (int, float) and key != "answer" and not 0 <= value < math.inf:
-                    raise InputError(f"{key} must be 0 or more.", key)
-        return values
-
-
-def hands_in(block: Block) -> bool:
-    return block.checked(block.values(), {"hand_in": _SWITCH}, "a lesson block").get("hand_in", False)
+            try:
+                return model.model_validate(values)
+            except ValidationError as error:
+                if not (place := error.errors()[0]["loc"]):
+                    raise InputError(f"{where} must be a table.") from None
+                if (key := str(place[0])) in (known := model.model_fields):
+                    raise InputError(f"{key} must be {known[key].description}.", key) from None
+                hint = did_you_mean(key, known) or f" It takes {', '.join(known)}."
+                raise InputError(f"{key} is not a key of {where}.{hint}", key) from None
 
 
 def scene_of(block: Block, fetch: Fetch) -> Scene:
     values = block.values()
-    step, vary = block.checked(values.pop("step", {}), _STEP, "[step]"), values.pop("vary", {})
+    step, vary = block.read(StepKeys, values.pop("step", {}), "[step]"), values.pop("vary", {})
     with block.blamed():
         experiment = _experiment(values, fetch)
     settings = experiment.settings
     with block.blamed(after="[vary]"):
         vary = _varied(settings, vary)
     with block.blamed("lock"):
-        lock = step.get("lock", [])
-        if lock == "all":
-            everything = settings.declared().items()
-            lock = [
-                key for key, s in everything if s.control.effect != "redraw" and s.control.widget != "code"
-            ]
-        locked = _known(experiment, [lock] if isinstance(lock, str) else lock)
+        lock = [step.lock] if isinstance(step.lock, str) else step.lock
+        if step.lock == "all":
+            controls = {key: setting.control for key, setting in settings.declared().items()}
+            lock = [key for key, c in controls.items() if c.effect != "redraw" and c.widget != "code"]
+        locked = _known(experiment, lock)
     with block.blamed("free"):
-        locked -= _known(experiment, step.get("free", []))
+        locked -= _known(experiment, step.free)
     with block.blamed("claims"):
-        for claim in step.get("claims", []):
+        for claim in step.claims:
             check_formula(claim, type(settings))
-    position = step.get("position", 0 if "phase" in step else None)
     lab = experiment.build()
-    if (position or 0) > (end := lab.progress(lab.steps)).total:
+    if step.position > (end := lab.progress(lab.steps)).total:
         raise mistake(
             block.line_of("position"), f"position is past the run's end, at {end.total:,} {end.unit}."
         )
-    panel, hidden = step.get("panel", ""), frozenset(step.get("hide", ()))
-    shown = PanelState(panel, bool(panel), hidden, step.get("view", "")), position, step.get("phase", 0)
-    return Scene(
-        block.line, experiment, vary, frozenset({*locked, *vary}), *shown, tuple(step.get("claims", ()))
-    )
+    position = step.position if {"position", "phase"} & step.model_fields_set else None
+    shown = PanelState(step.panel, bool(step.panel), frozenset(step.hide), step.view), position, step.phase
+    return Scene(block.line, experiment, vary, frozenset({*locked, *vary}), *shown, tuple(step.claims))
 
 
 def _experiment(values: dict[str, Any], fetch: Fetch) -> Experiment:
     if "preset" in values:
-        if (name := str(values.pop("preset"))) not in presets():
-            raise InputError(f"there is no preset {name}.{did_you_mean(name, presets())}", "preset")
-        preset = tomllib.loads(presets()[name].text)
+        name = str(values.pop("preset"))
+        preset = tomllib.loads(find_preset(name).text)
         if values.get("lab", preset["lab"]) != preset["lab"]:
             raise InputError(f"the preset {name} belongs to the {preset['lab']} lab.", "lab")
         values = preset | values
@@ -165,7 +183,7 @@ def _experiment(values: dict[str, Any], fetch: Fetch) -> Experiment:
     entry = find_lab(values.pop("lab"))
     values = entry.migration.settings(values)
     for key, value in values.items():
-        if key in (*_STEP, "hand_in") and key not in entry.settings.declared():
+        if key in (*StepKeys.model_fields, "hand_in") and key not in entry.settings.declared():
             raise InputError(f"{key} belongs under a line [step], after the settings.", key)
         if key != "edits" and entry.settings.setting(key).names_a_file(value):
             try:
@@ -198,49 +216,28 @@ def _varied(settings: Settings, vary: Any) -> dict[str, tuple[Any, ...]]:
 
 
 def question_of(block: Block, number: int, scene: Scene | None) -> Question:
-    values = block.checked(block.values(), _QUESTION, "a question")
-    choices, answer = tuple(values.get("choices", ())), values.get("answer")
-    kind = values.get("type", "choice" if choices else "text" if answer is None else "number")
-    tolerance = str(values.get("tolerance", 0)).strip()
+    keys = block.read(QuestionKeys, block.values(), "a question")
+    choices, answer, has_tolerance = tuple(keys.choices), keys.answer, keys.tolerance is not None
+    kind = keys.type or ("choice" if choices else "text" if answer is None else "number")
     with block.blamed():
-        if not values.get("ask", "").strip():
+        if not keys.ask.strip():
             raise InputError('a question needs a line ask = "…".')
-        if kind not in ("number", "choice", "text"):
-            raise InputError('type must be "number", "choice" or "text".', "type")
         if (kind == "choice") != bool(choices) or len(set(choices)) != len(choices) or len(choices) == 1:
             raise InputError(
                 'choices takes two or more different texts, and only for type "choice".', "choices"
             )
-        if not re.fullmatch(r"\w[\w.-]{0,39}", name := values.get("id", f"q{number}")):
-            raise InputError("id takes up to 40 letters, digits, points and hyphens.", "id")
-        if values.get("predict") and scene is None:
+        if keys.predict and scene is None:
             raise InputError(
                 "a prediction needs an experiment to cover, in its step or before it.", "predict"
             )
-        if not re.fullmatch(r"\d*\.?\d+(e[-+]?\d+)? ?%?", tolerance):
-            raise InputError('tolerance must be a number, or a share such as "5%".', "tolerance")
-        if "tolerance" in values and (answer is None or kind != "number"):
+        if has_tolerance and (answer is None or kind != "number"):
             raise InputError("tolerance needs a numeric answer.", "tolerance")
     with block.blamed("answer"):
-        if answer is not None:
-            answer = _key(kind, answer, choices, scene, "tolerance" in values)
-    relative = tolerance.endswith("%")
-    key = (
-        answer,
-        float(tolerance.rstrip("%")) / (100 if relative else 1),
-        relative,
-        values.get("solution", ""),
-    )
-    return Question(
-        block.line,
-        name,
-        kind,
-        values["ask"],
-        choices,
-        values.get("predict", False),
-        values.get("marks", 1),
-        *key,
-    )
+        answer = None if answer is None else _key(kind, answer, choices, scene, has_tolerance)
+    size, percent, _ = str(keys.tolerance or 0).partition("%")
+    key = answer, float(size) / (100 if percent else 1), bool(percent), keys.solution
+    name = keys.id or f"q{number}"
+    return Question(block.line, name, kind, keys.ask, choices, keys.predict, keys.marks, *key)
 
 
 def _key(

@@ -166,6 +166,11 @@ class Lesson:
         return ((number, question) for number, step in enumerate(self.steps) for question in step.questions)
 
 
+def file_key(name: str, setting: Setting | None = None) -> str:
+    """Give a file's key in `Lesson.files`. A file that no setting takes is a figure."""
+    return f"{setting.control.file if setting else 'figure'}:{name}"
+
+
 def filled_in(text: str, experiment: Experiment | None) -> str:
     """With each {{setting}} as its value."""
     settings = experiment.settings if experiment else None

@@ -15,7 +15,7 @@ from engine.files.disk import make_folder, read_bytes, read_text, write_files
 from engine.files.resources import resource_bytes, resource_text
 from engine.labs import LABS
 from engine.lessons.blocks import Fetch
-from engine.lessons.lesson import Lesson
+from engine.lessons.lesson import Lesson, file_key
 from engine.lessons.text import MAX_CHARACTERS, is_student_text, parse_lesson, student_text
 
 LECTURES, SHEETS = ("lecture",), ("sheet-1", "sheet-2")
@@ -48,7 +48,7 @@ def fetcher(folder: Path | None, known: Mapping[str, DataFile]) -> Fetch:
     """The folder's file if there is one, and otherwise the one that the lesson already carries."""
 
     def fetch(name: str, setting: Setting | None) -> DataFile:
-        carried = known.get(f"{setting.control.file if setting else 'figure'}:{name}")
+        carried = known.get(file_key(name, setting))
         try:
             if folder is None:
                 raise InputError(f"{name} is looked for beside the lesson, so save the lesson first.")

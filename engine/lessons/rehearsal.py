@@ -25,12 +25,13 @@ def scene_mistakes(scene: Scene, run: Run) -> Iterator[str]:
     panels = [panel.key for row in view.rows for panel in row]
     curves = [entry.key for entry in (*view.legend, *(e for panel in view.panels() for e in panel.legend))]
     shown, tabs = scene.panels, [tab.key for tab in view.tabs]
-    if shown.tab and shown.tab not in tabs:
-        yield f"line {scene.line}: there is no view {shown.tab}. The views are {', '.join(tabs)}."
-    if shown.panel and shown.panel not in panels:
-        yield f"line {scene.line}: there is no panel {shown.panel}. The panels are {', '.join(panels)}."
-    for key in sorted(shown.hidden - {ANSWER, *curves}):
-        yield f"line {scene.line}: there is no curve {key} to hide. The curves are {', '.join(curves)}."
+    for kind, named, known in (
+        ("view", {shown.tab}, tabs),
+        ("panel", {shown.panel}, panels),
+        ("curve", shown.hidden - {ANSWER}, curves),
+    ):
+        for key in sorted(named - {"", *known}):
+            yield f"line {scene.line}: there is no {kind} {key}. The {kind}s are {', '.join(known)}."
 
 
 def rehearse(
@@ -51,10 +52,8 @@ def rehearse(
             for claim in scene.claims:
                 try:
                     holds = bool(evaluate(claim, run))
-                    yield (
-                        holds,
-                        f"  holds: {claim}" if holds else f"line {scene.line}: this does not hold: {claim}",
-                    )
+                    verdict = "  holds" if holds else f"line {scene.line}: this does not hold"
+                    yield holds, f"{verdict}: {claim}"
                 except InputError as error:
                     yield False, f"line {scene.line}: {error}"
         for question in step.questions:

@@ -17,16 +17,8 @@ from engine.core.settings import Setting, did_you_mean
 from engine.files.experiments import edit_lines, toml_line
 from engine.files.resources import linked_experiment
 from engine.labs import Experiment
-from engine.lessons.blocks import (
-    KEY_OF_A_QUESTION,
-    Block,
-    Fetch,
-    hands_in,
-    mistake,
-    question_of,
-    scene_of,
-)
-from engine.lessons.lesson import PLACEHOLDER, Lesson, Question, Scene, Step
+from engine.lessons.blocks import KEY_OF_A_QUESTION, Block, Fetch, LessonKeys, mistake, question_of, scene_of
+from engine.lessons.lesson import PLACEHOLDER, Lesson, Question, Scene, Step, file_key
 from engine.lessons.markdown import LONGEST_EQUATION, markdown
 from engine.lessons.notes import unclosed_note, without_hidden_parts, without_notes
 
@@ -93,8 +85,7 @@ class _Reader:
         self._fetch, self._strict, self._ids = fetch, strict, set[str]()
 
     def fetch(self, name: str, setting: Setting | None) -> DataFile:
-        key = f"{setting.control.file if setting else 'figure'}:{name}"
-        if key not in self.files:
+        if (key := file_key(name, setting)) not in self.files:
             self.files[key] = self._fetch(name, setting)
         return self.files[key]
 
@@ -113,7 +104,7 @@ class _Reader:
                 self._check_prose(first, piece, scene)
                 parts.append(piece.strip("\n"))
             elif isinstance(piece, Block) and piece.kind == "lesson":
-                self.hand_in = hands_in(piece)
+                self.hand_in = piece.read(LessonKeys, piece.values(), "a lesson block").hand_in
             elif isinstance(piece, Block) and piece.kind == "question":
                 parts.append(self._question(piece, scene))
         self.steps.append(Step(line, title, tuple(parts), scene))
@@ -123,11 +114,8 @@ class _Reader:
         if question.id in self._ids:
             raise mistake(block.line_of("id"), f"another question already has the id {question.id}.")
         self._ids.add(question.id)
-        for key, text in (
-            ("ask", question.ask),
-            ("solution", question.solution),
-            *(("choices", c) for c in question.choices),
-        ):
+        choices = (("choices", choice) for choice in question.choices)
+        for key, text in (("ask", question.ask), ("solution", question.solution), *choices):
             if self._strict and (unclosed := unclosed_note(text)):
                 raise mistake(block.line_of(key), unclosed[1])
             self._check_prose(block.line_of(key), text, scene)

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from engine.core.charts import SUBSCRIPTED
 from engine.core.data_file import DataFile
+from engine.lessons.lesson import file_key
 from engine.lessons.markdown import LONGEST_EQUATION, markdown
 
 EQUATION_SIZE = 100  # the type size in an equation's SVG
@@ -69,12 +70,8 @@ def typeset(text: str, files: Mapping[str, DataFile]) -> Typeset:
     def add(picture: Picture, alignment: str = "middle") -> Token:
         pictures.append(picture)
         image = f'<img src="picture:{len(pictures) - 1}" style="vertical-align: {alignment}">'
-        return Token(
-            "html_inline",
-            "",
-            0,
-            content=f'<p align="center">{image}</p>' if picture.kind == "equation" else image,
-        )
+        html = f'<p align="center">{image}</p>' if picture.kind == "equation" else image
+        return Token("html_inline", "", 0, content=html)
 
     def replaced(token: Token) -> Token:
         if token.type.startswith("math_"):
@@ -87,16 +84,13 @@ def typeset(text: str, files: Mapping[str, DataFile]) -> Typeset:
                 return add(Picture(svg.encode(), "equation"))
             svg, alignment = _in_line(svg)
             return add(Picture(svg.encode(), "inline"), alignment)
-        if token.type == "image" and (file := files.get(f"figure:{unquote(str(token.attrs['src']))}")):
-            return add(
-                Picture(
-                    file.arrays["bytes"].tobytes(),
-                    "drawing" if file.lower().endswith(".svg") else "bitmap",
-                    **token.meta,
-                )
-            )
         if token.type == "image":
-            return Token("text", "", 0, content=token.content)
+            if not (file := files.get(file_key(unquote(str(token.attrs["src"]))))):
+                return Token("text", "", 0, content=token.content)
+            is_svg = file.lower().endswith(".svg")
+            return add(
+                Picture(file.arrays["bytes"].tobytes(), "drawing" if is_svg else "bitmap", **token.meta)
+            )
         token.children = token.children and list(map(replaced, token.children))
         return token
 

@@ -11,7 +11,7 @@ from engine.core.data_file import DataFile
 from engine.core.errors import InputError
 from engine.files.resources import resource_text
 from engine.labs import LABS
-from engine.lessons.lesson import Lesson
+from engine.lessons.lesson import Lesson, file_key
 from engine.lessons.library import BUNDLED, as_opened, bundled_lesson, fetcher, save_lesson, save_student_copy
 from engine.lessons.text import captured_step, parse_lesson
 from engine.workspace.lesson_player import LessonPlayer
@@ -95,7 +95,7 @@ class SourcePane(EditorPane):
         def add() -> None:
             for key, value in used.items():
                 if isinstance(value, DataFile):
-                    self._draft.files[f"{session.settings.setting(key).control.file}:./{value.name}"] = value
+                    self._draft.files[file_key(f"./{value.name}", session.settings.setting(key))] = value
             self.editor.appendPlainText(step)
             self.editor.moveCursor(self.editor.textCursor().MoveOperation.End)
             self.preview()
