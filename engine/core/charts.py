@@ -386,6 +386,13 @@ class View:
         notes = panel.note, self.note, self.credit
         return replace(shown, legend=legend, note=" ".join(filter(None, notes)))
 
+    def excerpt(self, keys: Container[str], hidden: Collection[str] = ()) -> Self:
+        """Give these panels as they are exported together. The last has the notes that hold for all."""
+        rows = [[panel for panel in row if panel.key in keys] for row in (*self.rows, self.insets)]
+        rows, bare = [row for row in rows if row], replace(self, note="", credit="")
+        alone = (tuple((self if p is rows[-1][-1] else bare).alone(p, hidden) for p in row) for row in rows)
+        return replace(bare, rows=tuple(alone), legend=(), insets=())
+
 
 def sheet_panel(key: str, title: str, sheet: Sheet, subtitle: str = "", width: float = 1.0) -> Panel:
     return Panel(key, title, Axis(""), Axis(""), (sheet,), subtitle=subtitle, width=width)

@@ -17,6 +17,7 @@ from engine.core.data_file import DataFile
 from engine.core.lab import Cell, Table, cell
 from engine.core.settings import Settings
 from engine.files.decoding import SUFFIXES
+from engine.files.look import Look
 from engine.files.tables import split_options
 
 FIGURE_FORMATS = ("png", "svg", "pdf")
@@ -77,13 +78,13 @@ def _numbers(mark: Mark) -> dict[str, Array]:
     return {}
 
 
-def panel_bytes(panel: Panel, file_format: str) -> bytes:
+def panel_bytes(panel: Panel, file_format: str, look: Look = Look()) -> bytes:
     if file_format == "csv":
         # Labels hold Greek letters, and Excel needs the byte-order mark to read them.
         return table_text(panel_table(panel)).encode("utf-8-sig")
     from engine.files.figures import figure_bytes  # matplotlib is slow to import
 
-    return figure_bytes(panel, file_format)
+    return figure_bytes([panel], file_format, look)
 
 
 def is_input(path: Path, settings: Settings) -> bool:

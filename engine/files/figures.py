@@ -1,264 +1,211 @@
-"""Draws a panel to PNG, SVG or PDF with matplotlib, on white and with no display."""
+"""Lays panels out as a matplotlib figure, on white and with no display."""
 
 import io
 import textwrap
+import threading
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
+from matplotlib import rcParams
 from matplotlib import style as matplotlib_style
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba
+from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Rectangle
-from matplotlib.transforms import Bbox
 
-from engine.core.charts import (
-    BAND_OPACITY,
-    DIVERGING,
-    DOT_OPACITY,
-    FAINT_OPACITY,
-    HEAT,
-    HEAT_OPACITY,
-    PALETTE,
-    SUBSCRIPTED,
-    Arrows,
-    Heat,
-    Image,
-    Line,
-    Panel,
-    Picture,
-    Points,
-    Sheet,
-    Style,
-    VerticalRule,
-)
+from engine.core.charts import LegendEntry, Panel, Sheet, VerticalRule, View
 from engine.core.ticks import ticks
+from engine.files.figure_marks import GREY, RULING, colour_scale, draw_marks, gallery_grid, line_look, literal
+from engine.files.look import Look, Size
 
-_MARKERS = {
-    "circle": "o",
-    "square": "s",
-    "triangle": "^",
-    "wedge": "v",
-    "diamond": "D",
-    "cross": "X",
-    "plus": "P",
-    "star": "*",
-}
-_LOOK = {"font.size": 11, "pdf.fonttype": 42, "svg.hashsalt": "estlab", "mathtext.default": "regular"}
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-_GREY = PALETTE["grey"][0]
-_WIDTH, _LINE = 7.4, 0.2  # inches
+_LETTER = 0.56 / 72  # the usual width of a letter in inches, for each point of the font
+_ONE_AT_A_TIME = threading.RLock()  # matplotlib's settings are global
 
 
-def figure_bytes(panel: Panel, file_format: str) -> bytes:
-    with matplotlib_style.context(["default", _LOOK]):
-        legend_rows = 0 if panel.slots else -(-len(panel.legend) // 3)
-        figure = Figure(figsize=(_WIDTH, _height(panel) + 0.25 * legend_rows), layout="constrained")
-        axes = figure.add_subplot()
-        axes.set_title(_literal(panel.title), loc="left", fontweight="bold")
-        axes.set_title(_literal(panel.subtitle), loc="right", color=_GREY, fontsize=10)
-        x_limits, y_limits = panel.limits()
-        for mark in panel.marks:
-            if isinstance(mark, Line):
-                _line(axes, panel, mark, y_limits)
-            elif isinstance(mark, Points):
-                _points(axes, mark)
-            elif isinstance(mark, Arrows):
-                _arrows(axes, mark)
-            elif isinstance(mark, Heat):
-                _heat(axes, panel, mark)
-            elif isinstance(mark, Sheet):
-                _sheet(axes, mark)
-            elif isinstance(mark, Image):
-                _image(axes, panel, mark)
-            elif isinstance(mark, VerticalRule):
-                _rule(axes, panel, mark)
-        if panel.slots:
-            _gallery(axes, panel)
-        else:
-            axes.set(xlim=x_limits, ylim=y_limits)
-        if panel.square:
-            axes.set_box_aspect(1)
-        if axes.images and not panel.slots:
-            figure.colorbar(axes.images[0], ax=axes)
-        if panel.is_picture:
-            axes.set_axis_off()
-        else:
-            _axes(axes, panel)
-        if panel.legend and not panel.slots:
-            handles = [Line2D([], [], **_line_look(entry.style)) for entry in panel.legend]
-            labels = [_literal(entry.label) for entry in panel.legend]
-            figure.legend(
-                handles,
-                labels,
+@contextmanager
+def styled(look: Look) -> Iterator[None]:
+    """Set matplotlib's style for a while. SVG and PDF keep their text as text."""
+    style = {
+        "font.size": look.points,
+        # The second font has the symbols that the first lacks.
+        "font.family": ["DejaVu Serif", "DejaVu Sans"] if look.serif else ["DejaVu Sans"],
+        "axes.titlesize": "medium",
+        "axes.linewidth": 0.07 * look.points,
+        "pdf.fonttype": 42,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "estlab",
+    }
+    with _ONE_AT_A_TIME, matplotlib_style.context(["default", style]), warnings.catch_warnings():
+        # A figure that is too small, or a letter that no font has, is plain to see in the result.
+        warnings.filterwarnings("ignore", "constrained_layout not applied|Glyph .* missing")
+        yield
+
+
+def figure_of(shown: View | Sequence[Panel], look: Look = Look()) -> Figure:
+    """Draw an excerpt of a view, or panels that stand alone, side by side."""
+    with styled(look):
+        return Drawing(shown if isinstance(shown, View) else View((tuple(shown),), ()), look).figure
+
+
+def figure_bytes(shown: View | Sequence[Panel], file_format: str, look: Look = Look()) -> bytes:
+    buffer = io.BytesIO()
+    with styled(look):
+        figure_of(shown, look).savefig(buffer, format=file_format, metadata=_UNDATED.get(file_format))
+    return buffer.getvalue()
+
+
+class Drawing:
+    """A figure whose marks and words can be replaced while its axes stay. Use it inside `styled`."""
+
+    def __init__(self, view: View, look: Look, heading: str = "") -> None:
+        self._look = look
+        self.figure = Figure(
+            look.size or (look.width, _natural_height(view, look)), look.dpi, layout="constrained"
+        )
+        self._axes: list[tuple[Axes, Size]] = []
+        heights = view.heights if len(view.heights) == len(view.rows) else (1.0,) * len(view.rows)
+        grid = self.figure.add_gridspec(len(view.rows), 1, height_ratios=heights)
+        width, height = self.figure.get_size_inches()
+        for row, place, share in zip(view.rows, grid, heights, strict=False):  # type: ignore[call-overload]
+            widths = [panel.width for panel in row]
+            for panel, cell in zip(row, place.subgridspec(1, len(row), width_ratios=widths), strict=False):
+                room = width * panel.width / sum(widths) - 0.2, height * share / sum(heights) - 0.5
+                self._axes.append((self.figure.add_subplot(cell), room))
+                _frame(self._axes[-1][0], panel, room)
+        if look.legend and (entries := _legend_entries(view)):
+            self.figure.legend(
+                [Line2D([], [], **line_look(entry.style)) for entry in entries],
+                [literal(entry.label) for entry in entries],
                 loc="outside lower center",
-                ncols=3,
+                ncols=_legend_columns(entries, look),
                 frameon=False,
-                fontsize=9.5,
-                handlelength=3.2,
+                fontsize="small",
+                handlelength=2.8,
+                columnspacing=1.2,
             )
-        buffer = io.BytesIO()
-        figure.savefig(buffer, format=file_format, dpi=200, metadata=_UNDATED.get(file_format))
-        return buffer.getvalue()
+        self.changing: list[Artist] = []  # all that `show` draws
+        self._marks: list[Artist] = []
+        self.show(view, heading)
+
+    def show(self, view: View, heading: str = "") -> None:
+        """Draw a view that has the same panels and axes as the first."""
+        for artist in self._marks:
+            artist.remove()
+        self._marks = []
+        words: list[Artist] = []
+        if heading:
+            words.append(
+                self.figure.suptitle(_wrapped(heading, self._look.width), x=0.01, ha="left", size="medium")
+            )
+        panels = (panel for row in view.rows for panel in row)
+        for panel, (axes, room) in zip(panels, self._axes, strict=True):
+            before = set(axes.get_children())
+            marks = (
+                m for m in panel.marks if self._look.marker or not (isinstance(m, VerticalRule) and m.setting)
+            )
+            draw_marks(axes, replace(panel, marks=tuple(marks), frame=panel.limits()), room)
+            if self._look.titles:
+                words += _titles(axes, panel, room[0])
+                _note(axes, panel, room[0])
+            added = (artist for artist in axes.get_children() if artist not in before)
+            self._marks += sorted(added, key=Artist.get_zorder)
+        self.changing = [*self._marks, *words]
 
 
-def _height(panel: Panel) -> float:
-    for mark in panel.marks:
-        if isinstance(mark, Sheet):
-            return 1.0 + 0.3 * len(mark.rows) + 0.5 * bool(panel.note)
-    return _gallery_height(panel) if panel.slots else 5.8 if panel.square else 4.6
+def _legend_entries(view: View) -> list[LegendEntry]:
+    panels = [panel for row in view.rows for panel in row if not (panel.slots or panel.is_sheet)]
+    return list({entry.key: entry for panel in panels for entry in panel.legend}.values())
 
 
-def _literal(text: str) -> str:
-    return SUBSCRIPTED.sub(r"\1$_{\2}$", text.replace("$", r"\$"))
+def _legend_columns(entries: Sequence[LegendEntry], look: Look) -> int:
+    """Give the most columns that fit. matplotlib fills them one after another."""
+    for columns in range(len(entries), 1, -1):
+        rows = -(-len(entries) // columns)
+        letters = sum(
+            max(len(e.label) for e in entries[at : at + rows]) + 8 for at in range(0, len(entries), rows)
+        )
+        if len(entries) > rows * (columns - 1) and letters * _LETTER * 0.83 * look.points <= look.width:
+            return columns
+    return 1
 
 
-def _axes(axes: Axes, panel: Panel) -> None:
-    for drawn, axis, limits in zip((axes.xaxis, axes.yaxis), (panel.x, panel.y), panel.limits(), strict=True):
-        marks = ticks(axis, *limits, most=9)
+def _natural_height(view: View, look: Look) -> float:
+    entries = _legend_entries(view) if look.legend else []
+    height = 0.25 * -(-len(entries) // _legend_columns(entries, look))
+    for row in view.rows:
+        height += max(
+            _panel_height(panel, look.width * panel.width / sum(p.width for p in row)) for panel in row
+        )
+    return height
+
+
+def _panel_height(panel: Panel, width: float) -> float:
+    notes = 0.2 * len(_wrapped(panel.note, width, 0.83).splitlines())
+    if panel.slots:
+        rows, _, side, above, below = gallery_grid(panel, (width - 0.2, 4.0))
+        return rows * (side + above + below) + 0.5 + notes
+    sheets = [1.0 + 0.3 * len(mark.rows) + notes for mark in panel.marks if isinstance(mark, Sheet)]
+    return sheets[0] if sheets else (0.78 if panel.square else 0.42) * width + 1.5 * (not panel.square)
+
+
+def _letters_in(width: float, scale: float = 1.0) -> int:
+    return max(int(width / (_LETTER * scale * rcParams["font.size"])), 8)
+
+
+def _wrapped(text: str, width: float, scale: float = 1.0) -> str:
+    return literal("\n".join(textwrap.fill(line, _letters_in(width, scale)) for line in text.split("\n")))
+
+
+def _frame(axes: Axes, panel: Panel, room: Size) -> None:
+    axes.set_autoscale_on(False)
+    if panel.square:
+        axes.set_box_aspect(1)
+    if panel.colour_range and not panel.slots:
+        bar = axes.inset_axes((1.03, 0, 0.04, 1))
+        colours, norm = colour_scale(panel)
+        axes.figure.colorbar(ScalarMappable(norm, colours), bar).ax.tick_params(labelsize="small")
+    if panel.is_picture:
+        axes.set_axis_off()
+        return
+    spacings = (4.5 * rcParams["font.size"] / 72, 2.6 * rcParams["font.size"] / 72)
+    sides = zip((axes.xaxis, axes.yaxis), (panel.x, panel.y), panel.limits(), room, spacings, strict=True)
+    for drawn, axis, limits, length, spacing in sides:
+        marks = ticks(axis, *limits, most=min(max(int(length / spacing), 3), 9))
         drawn.set_ticks([position for position, _ in marks], [label for _, label in marks])
-        drawn.set_label_text(_literal(axis.label))
-    if not axes.images:
-        axes.grid(color="#e4e7eb")
+        drawn.set_label_text(literal(axis.label))
+    if not panel.colour_range:
+        axes.grid(color=RULING)
     axes.set_axisbelow(True)
     axes.spines[["top", "right"]].set_visible(False)
+
+
+def _titles(axes: Axes, panel: Panel, width: float) -> list[Artist]:
+    """The subtitle is left out if it would run into the title."""
+    room = width if panel.is_picture else width - 4 * rcParams["font.size"] / 72
+    fits = 1.15 * len(panel.title) + 0.83 * len(panel.subtitle) + 3 <= _letters_in(room) * (
+        0.7 if panel.square else 1
+    )
+    # A title with a place of its own is not moved by matplotlib, which takes long to work one out.
+    return [
+        axes.set_title(_wrapped(panel.title, room, 1.15), loc="left", y=1, fontweight="bold"),
+        axes.set_title(literal(panel.subtitle) if fits else "", loc="right", y=1, color=GREY, size="small"),
+    ]
+
+
+def _note(axes: Axes, panel: Panel, width: float) -> None:
     if panel.note:
-        text = _literal(textwrap.fill(panel.note, 100))
-        below = {"xycoords": axes.xaxis.label, "textcoords": "offset points", "ha": "center", "va": "top"}
-        axes.annotate(text, (0.5, 0), (0, -4), fontsize=9, color=_GREY, **below)  # type: ignore[arg-type]
-
-
-def _line_look(style: Style) -> dict[str, Any]:
-    colour = PALETTE[style.colour][0]
-    dash = (0, style.dash) if style.dash else "-"
-    return {
-        "color": colour,
-        "alpha": FAINT_OPACITY if style.faint else 1.0,
-        "linestyle": dash if style.joined else "none",
-        "linewidth": 1.8 * style.weight,
-        "marker": _MARKERS[style.marker] if style.marker else "none",
-        "markersize": 5.5 * style.weight**0.5,
-        "markerfacecolor": "white" if style.hollow else colour,
-    }
-
-
-def _line(axes: Axes, panel: Panel, line: Line, y_limits: tuple[float, float]) -> None:
-    x, look = panel.x.place(line.x), _line_look(line.style)
-    if line.low is not None and line.high is not None:
-        low, high = (panel.y.place(edge).clip(*y_limits) for edge in (line.low, line.high))
-        if line.style.joined:
-            axes.fill_between(x, low, high, color=look["color"], alpha=BAND_OPACITY * look["alpha"], lw=0)
-        else:
-            axes.vlines(x, low, high, color=look["color"], alpha=look["alpha"], lw=1)
-    if line.filled:
-        axes.fill_between(x, line.y, color=look["color"], alpha=BAND_OPACITY * look["alpha"], lw=0)
-    axes.plot(x, panel.y.place(line.y), **look)
-
-
-def _points(axes: Axes, points: Points) -> None:
-    look, plain = _line_look(points.style), points.sizes is None
-    axes.scatter(
-        points.x,
-        points.y,
-        9 * points.style.weight**2 if points.sizes is None else look["markersize"] ** 2 * points.sizes,
-        look["color"],
-        marker="o" if plain else look["marker"],
-        alpha=look["alpha"] * (DOT_OPACITY if plain else 1),
-        edgecolors="white",
-        linewidths=0 if plain else 0.5,
-        zorder=2,
-    )
-
-
-def _arrows(axes: Axes, arrows: Arrows) -> None:
-    units: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "minlength": 0}
-    colour = PALETTE[arrows.style.colour][0]
-    axes.quiver(arrows.x, arrows.y, arrows.dx, arrows.dy, color=colour, width=0.003, zorder=3, **units)
-
-
-def _heat(axes: Axes, panel: Panel, heat: Heat) -> None:
-    low, high = (1 + HEAT_OPACITY * (np.array(to_rgba(PALETTE[name][0])) - 1) for name in HEAT)
-    axes.imshow(
-        heat.values.T,
-        LinearSegmentedColormap.from_list("heat", [tuple(low), "white", tuple(high)][heat.one_sided :]),
-        Normalize(*panel.colour_range or ()),
-        extent=(*heat.box[0], *heat.box[1]),
-        origin="lower",
-        aspect="auto",
-        interpolation="bilinear",
-    )
-
-
-def _sheet(axes: Axes, sheet: Sheet) -> None:
-    texts = [list(map(_literal, row)) for row in sheet.texts()]
-    widths, winners = [1.7, *[1.0] * len(sheet.columns)], sheet.winners()
-    table = axes.table(texts, colWidths=widths, bbox=Bbox.unit(), edges="B")
-    for (row, column), cell in table.get_celld().items():
-        strong = row == 0 or (row, column) in winners
-        colour = PALETTE[sheet.rows[row - 1].colour if row and not column else "ink"][0]
-        cell.set_text_props(
-            fontweight="bold" if strong else "normal", color=colour, ha="right" if column else "left"
-        )
-        cell.set_edgecolor("#e4e7eb")
-
-
-def _image(axes: Axes, panel: Panel, image: Image) -> None:
-    rows, columns = image.values.shape
-    axes.imshow(
-        image.values,
-        LinearSegmentedColormap.from_list("diverging", DIVERGING),
-        Normalize(*panel.colour_range or ()),
-        extent=(image.left, image.left + columns, 0, rows),
-        aspect="auto",
-        interpolation="nearest",
-    )
-    place = (image.left + columns / 2, 0)
-    axes.annotate(_literal(image.name), place, (0, -6), textcoords="offset points", ha="center", va="top")
-
-
-def _gallery_grid(panel: Panel) -> tuple[int, int, float, float, float]:
-    """Rows, columns, and in inches a slot's side and the room above and below it."""
-    pictures = [mark for mark in panel.marks if isinstance(mark, Picture)]
-    above, below = _LINE * any(p.label for p in pictures), _LINE * any(p.caption for p in pictures)
-    return *panel.slot_grid(_WIDTH - 0.2, 4.0, above + below), above, below
-
-
-def _gallery_height(panel: Panel) -> float:
-    rows, _, side, above, below = _gallery_grid(panel)
-    return rows * (side + above + below) + 0.5 + _LINE * len(textwrap.wrap(panel.note, 110))
-
-
-def _gallery(axes: Axes, panel: Panel) -> None:
-    rows, columns, side, above, below = _gallery_grid(panel)
-    for picture in (mark for mark in panel.marks if isinstance(mark, Picture)):
-        (row, column), shape = divmod(picture.slot, columns), picture.pixels.shape[:2]
-        x, y = (column + 0.5) * side, row * (side + above + below) + above + side / 2
-        tall, wide = 0.47 * side * np.array(shape) / max(shape)
-        colours = np.broadcast_to(np.nan_to_num(picture.pixels, nan=1.0), (*shape, 3))
-        axes.imshow(colours, extent=(x - wide, x + wide, y + tall, y - tall), interpolation="none")
-        colour = PALETTE[picture.colour or "ink"][0]
-        if picture.colour:
-            frame = Rectangle((x - wide, y - tall), 2 * wide, 2 * tall, fill=False, color=colour, lw=1.5)
-            axes.add_patch(frame)
-        axes.text(x, y - side / 2, _literal(picture.label), ha="center", va="bottom", color=colour, size=9)
-        axes.text(x, y + side / 2, _literal(picture.caption), ha="center", va="top", size=9)
-    axes.set(xlim=(0, columns * side), ylim=(rows * (side + above + below), 0), aspect="equal")
-    if panel.note:
-        text = _literal(textwrap.fill(panel.note, 110))
-        axes.text(0.5, -0.01, text, transform=axes.transAxes, ha="center", va="top", size=9, color=_GREY)
-
-
-def _rule(axes: Axes, panel: Panel, rule: VerticalRule) -> None:
-    x = float(panel.x.place(np.array(float(rule.x))))
-    axes.axvline(x, color=_GREY, linewidth=1, linestyle="-" if rule.setting else ":", zorder=1)
-    axes.annotate(
-        _literal(rule.name),
-        (x, 1 if rule.setting else 0),
-        (3, -2 if rule.setting else 2),
-        xycoords=("data", "axes fraction"),
-        textcoords="offset points",
-        va="top" if rule.setting else "bottom",
-        color=_GREY,
-        fontsize=9,
-    )
+        above: Any = axes if panel.is_picture else axes.xaxis.label
+        drop = 2.2 * rcParams["font.size"] if panel.is_picture and panel.colour_range else 4
+        below: dict[str, Any] = {
+            "xycoords": above,
+            "textcoords": "offset points",
+            "ha": "center",
+            "va": "top",
+        }
+        text = _wrapped(panel.note, width if panel.is_picture else width - 0.6, 0.83)
+        axes.annotate(text, (0.5, 0), (0, -drop), size="small", color=GREY, **below)
