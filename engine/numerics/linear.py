@@ -1,5 +1,6 @@
 """Linear estimators of y from x. Equation numbers are those of Shlezinger and Routtenberg's note.
 
+These are the fast and stable forms. engine/labs/linear/equations.py has them as the note prints them.
 A covariance is held as a root R, with C = R·Rᵀ. Errors are then sums of squares, which stay accurate
 at high SNR, and Ĉ_yx·Ĉ_xx⁻¹ is the regression of y's root on x's.
 """
@@ -15,6 +16,8 @@ from engine.core import Array
 from engine.core.cancel import raise_if_cancelled
 from engine.numerics.least_squares import regress, solve, squared_norm
 
+_NEGLIGIBLE = 1e-12  # of the largest singular value
+
 
 @dataclass(frozen=True)
 class Prior:
@@ -22,11 +25,19 @@ class Prior:
 
     mean: Array  # (N_y,)
     root: Array  # (N_y, N_y)
-    precision: Array  # C⁻¹
+    precision: Array  # C⁻¹, or the pseudo-inverse if C is singular
+    is_singular: bool = False
 
     @classmethod
     def of(cls, mean: Array, covariance: Array) -> Self:
         return cls(mean, np.linalg.cholesky(covariance), np.linalg.inv(covariance))
+
+    @classmethod
+    def of_root(cls, mean: Array, root: Array) -> Self:
+        """Take a root with any number of columns, of a covariance that may be singular."""
+        axes, sds, _ = np.linalg.svd(side_by_side(root, np.zeros((len(mean), len(mean)))), False)
+        kept = sds > _NEGLIGIBLE * sds[0]
+        return cls(mean, axes * sds, axes[:, kept] / sds[kept] ** 2 @ axes[:, kept].T, not kept.all())
 
 
 @dataclass(frozen=True)
@@ -66,6 +77,16 @@ class TrainingSet(Moments):
         matrix = sample.explained @ y_inverse
         noise_mean = sample.x_mean - apply(matrix, sample.y_mean)
         return cls(**vars(sample), count=count, fitted_matrix=matrix, fitted_noise_mean=noise_mean)
+
+    @classmethod
+    def of_deviations(cls, x_mean: Array, y_mean: Array, x: Array, y: Array, count: int) -> Self:
+        """Take rows whose sums of products are the sample covariances, such as (xₜ − x̄)/√n_t."""
+        left, sds, right = np.linalg.svd(y, full_matrices=False)
+        kept = sds > _NEGLIGIBLE * sds[0]
+        left, sds, right = left[:, kept], sds[kept], right[kept]
+        explained = left.T @ x
+        x_root = np.vstack([explained, np.linalg.qr(x - left @ explained, mode="r")]).T
+        return cls.of(Moments(x_mean, y_mean, x_root, right.T * sds, 0.0), count, right / sds[:, None])
 
 
 @dataclass(frozen=True)
@@ -116,7 +137,7 @@ def model_based(matrix: Array, noise_mean: Array, prior: Prior, noise_sd: float)
     raise_if_cancelled()
     x_mean = matrix @ prior.mean + noise_mean
     n_x, n_y = matrix.shape[-2:]
-    if n_y <= n_x:
+    if n_y <= n_x and not prior.is_singular:
         with suppress(LinAlgError):  # form (b) is the cheaper, and form (a) the more accurate
             information = matrix.mT @ matrix
             information += noise_sd**2 * prior.precision

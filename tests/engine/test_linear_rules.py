@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.linalg import inv, pinv
 
+from engine.labs.linear import equations
 from engine.labs.linear.matrices import blur, exponential_covariance
 from engine.numerics import linear
 from engine.numerics.least_squares import regress
@@ -56,6 +57,18 @@ def test_generative_is_equation_15(case):
     case.check(
         linear.generative(case.data, case.prior, SIGMA), case.equation_15(SIGMA**2 * np.eye(len(case.h)))
     )
+
+
+@pytest.mark.parametrize("sizes", SIZES[:3], ids=str)
+def test_the_fast_forms_are_the_equations_as_printed(sizes):
+    case = Case(*sizes)
+    x, y, x_new = case.x.T, case.y.T, case.probe[:, None]
+    h, mu = equations.fitted_model(x, y)
+    np.testing.assert_allclose(case.data.fitted_matrix[0], h)
+    np.testing.assert_allclose(case.data.fitted_noise_mean[0], mu[:, 0])
+    printed = equations.generative(x_new, h, mu, case.mean[:, None], case.cov, SIGMA**2)
+    case.check(linear.generative(case.data, case.prior, SIGMA), printed[:, 0])
+    case.check(linear.lmmse(case.data), equations.discriminative(x_new, x, y)[:, 0])
 
 
 def test_fitted_noise_uses_the_residuals(case):

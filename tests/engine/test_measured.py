@@ -12,7 +12,7 @@ from engine.core.own_code import RUNNER
 from engine.files.exports import panel_bytes
 from engine.files.tables import read_table
 from engine.labs import LABS
-from engine.numerics.calibration import Calibration
+from engine.labs.measured.calibration import Calibration
 from engine.numerics.linear_theory import discriminative_excess
 from engine.numerics.repeats import copies
 from engine.numerics.sampling import stream

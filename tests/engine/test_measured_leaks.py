@@ -6,7 +6,7 @@ from support import begin, finish, records
 
 from engine.core.errors import InputError
 from engine.files.tables import read_table
-from engine.numerics.calibration import Calibration
+from engine.labs.measured.calibration import Calibration
 from engine.numerics.repeats import Groups
 from engine.numerics.sampling import stream
 

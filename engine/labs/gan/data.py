@@ -11,8 +11,8 @@ from engine.core.charts import Span
 from engine.labs.gan.mixtures import CENTRES, Mixture
 from engine.labs.gan.sample_statistics import mode_spread, sliced_distance, smoothed_density, sorted_slices
 from engine.labs.gan.settings import GanSettings
-from engine.numerics.calibration import Scale
 from engine.numerics.sampling import stream
+from engine.numerics.scale import Scale
 
 JUDGED = 1000  # samples behind each measurement during a run
 EXPORTED = 2500  # samples in the results. The spread takes these, since few samples make a mode look thin

@@ -7,7 +7,7 @@ import numpy as np
 from engine.core import Array
 from engine.core.charts import DASHED, Axis, Colour, Image, LegendEntry, Line, Panel, Style
 from engine.labs.linear.estimators import ESTIMATORS
-from engine.labs.linear.neural import Trained
+from engine.labs.linear.pairs import PairsTrial
 from engine.labs.linear.plan import Point
 from engine.labs.linear.settings import LinearSettings
 from engine.labs.linear.world import knowledge_at, sensor_of, shape_of
@@ -30,11 +30,11 @@ def example_panels(settings: LinearSettings) -> tuple[Panel, ...]:
     y = sensor.prior.mean + sensor.prior.root @ rng.standard_normal(settings.n_y)
     noise = settings.noise_mean + point.noise_sd * rng.standard_normal(point.n_x)
     x = sensor.sense(y, point.strength) + noise
-    fits = {key: ESTIMATORS[key].fit for key in settings.estimators}
-    rules = {
-        key: fit(told, data) if fit else Trained(settings, point, sensor, seed) for key, fit in fits.items()
+    trial = PairsTrial(settings, sensor, seed)
+    estimates = {
+        e.key: e.fit(trial.training(e, point, data) if e.needs_pairs else data, told)(x)[0]
+        for e in (ESTIMATORS[key] for key in settings.estimators)
     }
-    estimates = {key: rule(x)[0] for key, rule in rules.items()}
     return (
         _signal(y, estimates),
         _matrices(sensor.matrix[0], data.fitted_matrix[0]),

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from engine.labs.linear.estimators import ESTIMATORS, HIGH_SNR_RULES, ORACLE, OWN, Estimator
+from engine.labs.linear.estimators import ESTIMATORS, HIGH_SNR_RULES, ORACLE
 from engine.labs.linear.settings import LinearSettings
+from engine.parts.estimators import Estimator, own_estimators
 
 _FIRST_BLOCK = 5  # small, so that curves appear at once
 
@@ -76,7 +77,7 @@ class Plan:
 
     def _block_size(self) -> int:
         """40 trials at the note's sizes. It depends on the settings alone, so results do too."""
-        if any(series.estimator.fit is None for series in self.series):
+        if any(series.estimator.needs_pairs for series in self.series):
             return 1
         size = (max(point.n_x for point in self.points) + self.settings.n_y) / 60
         cost = size**2.3
@@ -87,15 +88,14 @@ class Plan:
 
 def _series(settings: LinearSettings) -> list[Series]:
     """The oracle comes first even when it is not shown, because ratios need it."""
-    chosen = [ESTIMATORS[key] for key in settings.estimators if key != ORACLE.key] + [OWN] * bool(
-        settings.code
-    )
+    chosen = [ESTIMATORS[key] for key in settings.estimators if key != ORACLE.key]
+    chosen += own_estimators(settings.code)
     series = [Series(estimator, "mse") for estimator in (ORACLE, *chosen)]
     learners = [estimator for estimator in chosen if estimator.learns]
     if settings.show_training_error:
         series += [Series(estimator, "training_error") for estimator in learners]
     if settings.show_asymptotes:
-        series += [Series(estimator, "asymptote") for estimator in learners if estimator.fit]
+        series += [Series(estimator, "asymptote") for estimator in learners if not estimator.needs_pairs]
     if settings.show_high_snr:
         series += [Series(rule, "high_snr") for rule in HIGH_SNR_RULES]
     return series

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from engine.labs.linear.estimators import DISCRIMINATIVE, ORACLE
+from engine.labs.linear.estimators import ORACLE
 from engine.labs.linear.plan import Plan, Series
 from engine.labs.linear.tails import tails_of
 from engine.numerics.tally import Tally
 from engine.parts.error_bars import Statistics
+from engine.parts.estimators import DISCRIMINATIVE
 
 
 class Results(Statistics):

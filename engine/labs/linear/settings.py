@@ -10,9 +10,10 @@ from engine.core import Array
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
 from engine.core.settings import Control, FileName, Settings
-from engine.labs.linear.estimators import CODE, ESTIMATORS, NEURAL_STEPS, NEURAL_WIDTH, check_code
+from engine.labs.linear.estimators import ESTIMATORS
 from engine.labs.linear.given_matrix import MAX_DIMENSION, matrix_of
 from engine.numerics.formula import compile_formula
+from engine.parts.estimators import CODE, NEURAL_STEPS, NEURAL_WIDTH, check_code
 
 MAX_EXAMPLE = 10**6
 MAX_NEURAL = 100

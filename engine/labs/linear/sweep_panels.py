@@ -7,11 +7,11 @@ import numpy as np
 
 from engine.core import Array
 from engine.core.charts import DOTTED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
-from engine.labs.linear.estimators import DISCRIMINATIVE
 from engine.labs.linear.plan import Series, Sweep
 from engine.labs.linear.results import Results
 from engine.numerics.linear_theory import discriminative_excess
 from engine.parts.error_bars import NO_BAND, error_lines
+from engine.parts.estimators import DISCRIMINATIVE
 
 _AXES = {
     "snr_db": ("SNR", Axis("SNR (dB)")),

@@ -3,10 +3,10 @@
 import numpy as np
 
 from engine.core.lab import Cell, Table, cell
-from engine.labs.linear.estimators import DISCRIMINATIVE
 from engine.labs.linear.results import Results
 from engine.numerics.linear_theory import discriminative_excess
 from engine.parts.error_bars import COLUMNS
+from engine.parts.estimators import DISCRIMINATIVE
 
 
 def tables(results: Results) -> dict[str, Table]:

@@ -5,11 +5,11 @@ from functools import lru_cache
 import numpy as np
 
 from engine.core import Array
-from engine.labs.linear.estimators import Sizes
 from engine.labs.linear.plan import Plan, Point, Series
 from engine.labs.linear.settings import LinearSettings
 from engine.labs.linear.world import prior_of, shape_of
 from engine.numerics.linear_theory import finite_moments, inverse_tail, trials_for_tail
+from engine.parts.estimators import Sizes
 
 _AGREEMENT = 0.85  # a generous chance that two flat sensors agree on one pair
 _USUAL_SPREAD = 0.1  # of an error, as a share of its mean

@@ -1,15 +1,13 @@
 """One block of trials: draw training sets, fit every estimator, and score it by its exact risk."""
 
-from functools import cache, partial
 from itertools import groupby
 from operator import attrgetter
 
 import numpy as np
 
 from engine.core import Array
-from engine.labs.linear.estimators import OWN, Knowledge
-from engine.labs.linear.neural import Trained
-from engine.labs.linear.own import OwnTrial
+from engine.labs.linear.estimators import Knowledge
+from engine.labs.linear.pairs import PairsTrial
 from engine.labs.linear.plan import Plan, Point, Series
 from engine.labs.linear.sensor import endless_training_set
 from engine.labs.linear.world import knowledge_at, sensor_of
@@ -23,22 +21,17 @@ def run_trials(plan: Plan, seed: int, trials: int) -> Array:
     errors: dict[tuple[int, Point], Array] = {}
     for n_x, same_sensor in groupby(plan.points, attrgetter("n_x")):
         sensor = sensor_of(settings, n_x, seed, trials)
-        own_trial = cache(partial(OwnTrial, settings, sensor, seed))
+        trial = PairsTrial(settings, sensor, seed)
         by_count = {count: list(points) for count, points in groupby(same_sensor, attrgetter("n_t"))}
         for draw in sensor.draws(seed, trials, list(by_count)):
             for point in by_count[draw.count]:
                 told = knowledge_at(settings, point, sensor)
                 data = draw.training_set(point.strength, settings.noise_mean, point.noise_sd)
                 rules: dict[str, Rule] = {}
-                own: dict[str, float] = {}
-                network = cache(partial(Trained, settings, point, sensor, seed))
                 for column, series in enumerate(plan.series):
                     key = column, _what_matters(series, point)
-                    if key not in errors and series.estimator is OWN:
-                        own = own or own_trial().errors(point, data)
-                        errors[key] = np.array([own[series.measure]])
-                    elif key not in errors and series.estimator.fit is None:
-                        errors[key] = np.array([network().error(series.measure == "training_error")])
+                    if key not in errors and series.estimator.needs_pairs:
+                        errors[key] = np.array([trial.error(series, point, data, told)])
                     elif key not in errors:
                         errors[key] = _score(series, told, data, rules)
 
@@ -60,11 +53,10 @@ def _what_matters(series: Series, point: Point) -> Point:
 
 def _score(series: Series, told: Knowledge, data: TrainingSet, rules: dict[str, Rule]) -> Array:
     estimator = series.estimator
-    assert estimator.fit is not None
     if series.measure == "asymptote":
-        return mse(estimator.fit(told, endless_training_set(told.truth, told.prior)), told.truth)
+        return mse(estimator.fit(endless_training_set(told.truth, told.prior), told), told.truth)
     if estimator.key not in rules:
-        rules[estimator.key] = estimator.fit(told, data)
+        rules[estimator.key] = estimator.fit(data, told)
     if series.measure != "training_error":
         return mse(rules[estimator.key], told.truth)
     # A rule that passes through every pair has no error, whatever rounding leaves.

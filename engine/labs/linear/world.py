@@ -53,9 +53,12 @@ def knowledge_at(settings: LinearSettings, point: Point, sensor: Sensor) -> Know
         matrix=sensor.matrix,
         noise_mean=settings.noise_mean,
         prior=sensor.prior,
+        noise_sd=point.noise_sd,
         assumed_prior=prior_of(settings, point.mismatch, settings.mean_mismatch),
         assumed_noise_sd=point.noise_sd * 10 ** (settings.noise_mismatch_db / 20),
         shrinkage=None if settings.auto_shrinkage else settings.shrinkage,
+        neural_width=settings.neural_width,
+        neural_steps=settings.neural_steps,
     )
 
 

@@ -1,6 +1,6 @@
 """Splits the rows, fits every estimator to some, and scores it on others."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -8,15 +8,15 @@ import numpy as np
 
 from engine.core import Array
 from engine.core.cancel import raise_if_cancelled
-from engine.core.own_code import RUNNER
+from engine.labs.measured.calibration import Calibration
 from engine.labs.measured.rounding import rounding_sds
 from engine.labs.measured.settings import MeasuredSettings
 from engine.labs.measured.splitting import values_of
-from engine.numerics.calibration import Calibration, Scale
-from engine.numerics.regressor import Regressor
 from engine.numerics.sampling import stream
+from engine.numerics.scale import Scale
 from engine.numerics.tally import Tally
 from engine.parts.columns import Selection
+from engine.parts.estimators import LEARNERS, Pairs, Told, own_estimators
 
 _MOST_HELD_OUT, _MOST_SHOWN = 2000, 200
 _SPLIT_STREAM, _FIT_STREAM = 0, 1
@@ -59,7 +59,8 @@ class Study:
     def __init__(self, settings: MeasuredSettings) -> None:
         self.settings, self.picked = settings, settings.picked
         self.sizes = sorted({settings.current_size, *settings.sweep})
-        self.estimators = [*settings.estimators, *["own"] * bool(settings.code)]
+        chosen = [learner for learner in LEARNERS if learner.key in settings.estimators]
+        self.estimators = {estimator.key: estimator for estimator in chosen + own_estimators(settings.code)}
 
     @property
     def rows(self) -> tuple[Array, Array]:
@@ -96,31 +97,32 @@ class Study:
         rounding = _rounding(self.picked.selection)
         return Calibration(x[rows], y[rows], split.moments[rows], split.order is not None, rounding)
 
+    def _told(self, data: Calibration) -> Told:
+        """Nothing is given here, so the prior and the noise level are those of the training rows."""
+        s, noise_sd = self.settings, data.noise_variance**0.5
+        prior, assumed = data.prior(), data.prior(s.mismatch)
+        return Told(prior, noise_sd, assumed, noise_sd, None, s.neural_width, s.neural_steps)
+
     def _rule(self, key: str, data: Calibration) -> Array:
-        return (
-            data.generative(self.settings.mismatch)
-            if key == "generative_mismatched"
-            else getattr(data, key)()
-        )
+        """The usual rules have forms that also allow for rounded columns and for replicates."""
+        careful: dict[str, Callable[[], Array]] = {
+            "generative": data.generative,
+            "generative_mismatched": lambda: data.generative(self.settings.mismatch),
+            "discriminative": data.discriminative,
+            "generative_fitted_noise": data.generative_fitted_noise,
+            "ridge": data.ridge,
+        }
+        if key in careful:
+            return careful[key]()
+        return self.estimators[key].fit(data.moments, self._told(data)).gain.T
 
     def estimate(self, key: str, data: Calibration, x_new: Array, trial: int) -> Array:
         raise_if_cancelled()
-        if key not in ("neural", "own"):
+        if not self.estimators[key].needs_pairs:
             return data.estimate(self._rule(key, data), x_new)
-        s, (scale_x, scale_y), rng = (
-            self.settings,
-            data.scales,
-            stream(self.settings.seed, _FIT_STREAM, trial),
-        )
-        x, y = scale_x(data.raw_x), scale_y(data.raw_y)
-        if key == "neural":
-            return scale_y.undo(Regressor(x, y, s.neural_width, s.neural_steps, rng)(scale_x(x_new)))
-        told = {
-            "signal_mean": np.zeros(y.shape[1]),
-            "signal_covariance": data.covariance,
-            "noise_variance": data.noise_variance,
-        }
-        return scale_y.undo(RUNNER.estimate(s.code, x, y, told, scale_x(x_new), int(rng.integers(2**32))))
+        (scale_x, scale_y), rng = data.scales, stream(self.settings.seed, _FIT_STREAM, trial)
+        pairs = Pairs(scale_x(data.raw_x), scale_y(data.raw_y), rng)
+        return scale_y.undo(self.estimators[key].fit(pairs, self._told(data))(scale_x(x_new)))
 
     def _error(self, estimates: Array, truth: Array) -> float:
         with np.errstate(over="ignore", invalid="ignore"):
@@ -149,7 +151,7 @@ class Study:
     def fit_to_all(self) -> Fitted:
         s, (x, y) = self.settings, self.rows
         data, predictions = self._calibration(np.s_[:]), {}
-        linear = [key for key in self.estimators if key not in ("neural", "own")]
+        linear = [key for key, estimator in self.estimators.items() if not estimator.needs_pairs]
         if new := s.new_rows:
             for key in self.estimators:
                 predictions[key] = np.full((len(new.reasons), y.shape[1]), np.nan)

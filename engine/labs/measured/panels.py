@@ -22,7 +22,7 @@ from engine.core.charts import (
     sheet_panel,
     short,
 )
-from engine.labs.measured.results import Results, estimator_of
+from engine.labs.measured.results import Results
 from engine.labs.measured.settings import SAMPLE_CREDIT
 from engine.parts.error_bars import NO_BAND, error_lines
 
@@ -59,7 +59,7 @@ def view_of(results: Results) -> View:
             _ABOUT.get(key, e.help),
             "median " * bool(results.heavy[row, n]) + short(results.middle[row, n]),
         )
-        for n, (key, e) in enumerate((key, estimator_of(key)) for key in study.estimators)
+        for n, (key, e) in enumerate(study.estimators.items())
     ]
     legend += [_BEST] * any(_BEST.key in mark.tags for mark in curves.marks)
     panels = (curves, _rule(results)), tuple(_example(results))
@@ -87,8 +87,8 @@ def _curves(results: Results) -> Panel:
                     reference=True,
                 )
             )
-    for column, key in enumerate(study.estimators):
-        estimator, band = estimator_of(key), results.bands[..., column]
+    for column, (key, estimator) in enumerate(study.estimators.items()):
+        band = results.bands[..., column]
         marks += error_lines(estimator.label, key, estimator.style, x, results.heavy[:, column], band, band)
     notes = [results.verdict(), "Hollow marks: median and quartiles." * bool(results.heavy.any())]
     notes.append(NO_BAND if results.trials == study.settings.trials and results.rough.any() else "")
@@ -120,7 +120,7 @@ def _rule(results: Results) -> Panel:
         rows = tuple(
             SheetRow(name[:18], "ink", tuple(w[n] for w in weights.values())) for n, name in enumerate(names)
         )
-        heads = tuple(_BRIEF[key] for key in weights)
+        heads = tuple(_BRIEF.get(key, key[:6]) for key in weights)
         return sheet_panel("rule", title, Sheet("Weight", heads, rows, digits=2), "in sds, on all rows")
     x = np.arange(1.0, len(names) + 1)
     lines = tuple(
@@ -131,7 +131,7 @@ def _rule(results: Results) -> Panel:
             x,
             w,
         )
-        for e, w in ((estimator_of(key), w) for key, w in weights.items())
+        for e, w in ((study.estimators[key], w) for key, w in weights.items())
     )
     zero = Line("No weight", (), _GUIDE, x[[0, -1]], np.zeros(2))
     return Panel(
@@ -150,7 +150,7 @@ def _example(results: Results) -> Iterator[Panel]:
 
     def dots(x: Array, less: Array | float) -> Iterator[Points]:
         for key, estimates in example.estimates.items():
-            estimator, size = estimator_of(key), np.full(len(x), 1.1 if len(x) < 100 else 0.7)
+            estimator, size = study.estimators[key], np.full(len(x), 1.1 if len(x) < 100 else 0.7)
             yield Points(estimator.label, (key,), estimator.style, x, estimates[:, target] - less, size)
 
     ends = np.array([truth.min(), truth.max()])

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.core.lab import Table, cell
-from engine.labs.linear.estimators import ESTIMATORS, OWN, Estimator, Sizes
 from engine.labs.measured.fitting import MeasuredState, Study
 from engine.numerics.linear_theory import finite_moments, inverse_tail
 from engine.parts.columns import REASONS, names_of
 from engine.parts.error_bars import COLUMNS, Statistics
+from engine.parts.estimators import Sizes
 
 _FEWEST_TO_JUDGE = 10  # trials
 _PAIR = ("generative", "discriminative")
@@ -22,10 +22,6 @@ class Crossover(NamedTuple):
     below: int  # the sizes on either side at which the order is clear
     above: int
     winner: str  # above it
-
-
-def estimator_of(key: str) -> Estimator:
-    return OWN if key == OWN.key else ESTIMATORS[key]
 
 
 class Results(Statistics):
@@ -44,19 +40,16 @@ class Results(Statistics):
         return "a heavy tail: use the median"
 
     def _moments(self, key: str, size: int) -> int:
-        picked = self.study.picked
-        if key in ("generative", "generative_mismatched"):  # σ² is fitted here, so it may come out near 0
-            n_x, n_y = len(picked.observations), len(picked.targets)
+        estimator, n_x, n_y = self.study.estimators[key], *map(len, self.study.picked[:2])
+        if estimator.believes_noise:  # σ² is fitted here, so it may come out near 0.
             return finite_moments(inverse_tail(n_x, size - 1) if size <= n_y + 1 else math.inf)
-        return finite_moments(
-            estimator_of(key).tail(Sizes(len(picked.observations), len(picked.targets), size, False))
-        )
+        return finite_moments(estimator.tail(Sizes(n_x, n_y, size, False)))
 
     def _order(self) -> list[tuple[int, str]]:
         """The sizes at which one of the pair is clearly the better, each with that one."""
         if not set(_PAIR) <= set(self.study.estimators):
             return []
-        first, second = map(self.study.estimators.index, _PAIR)
+        first, second = map(list(self.study.estimators).index, _PAIR)
         notch = 1.57 * (self.q75 - self.q25) / self.trials**0.5  # a median's 95% interval
         by_median = ~self.banded[:, [first, second]].all(axis=1, keepdims=True)
         low, high = (
@@ -68,11 +61,11 @@ class Results(Statistics):
         return sorted((row, key) for key, wins in clear.items() for row in np.flatnonzero(wins).tolist())
 
     def crossovers(self) -> list[Crossover]:
-        found, sizes = [], self.study.sizes
+        found, sizes, keys = [], self.study.sizes, list(self.study.estimators)
         for (below, loser), (above, winner) in pairwise(self._order()):
             if loser != winner:
                 logs = np.log(self.middle[[below, above]].clip(1e-300))
-                gaps = np.abs(np.subtract(*(logs[:, self.study.estimators.index(key)] for key in _PAIR)))
+                gaps = np.abs(np.subtract(*(logs[:, keys.index(key)] for key in _PAIR)))
                 at = sizes[below] * (sizes[above] / sizes[below]) ** float(gaps[0] / gaps.sum())
                 found.append(Crossover(at, sizes[below], sizes[above], winner))
         return found

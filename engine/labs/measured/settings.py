@@ -10,7 +10,6 @@ from pydantic import model_validator
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
 from engine.core.settings import Control, FileName, Settings
-from engine.labs.linear.estimators import CODE, ESTIMATORS, NEURAL_STEPS, NEURAL_WIDTH, check_code
 from engine.labs.measured.splitting import Split, fewest_held_out, named_groups, split_of
 from engine.parts.bundled import bundled_arrays
 from engine.parts.columns import (
@@ -23,6 +22,7 @@ from engine.parts.columns import (
     select,
     tidy_name,
 )
+from engine.parts.estimators import CODE, LEARNERS, NEURAL_STEPS, NEURAL_WIDTH, check_code
 
 GROUPS = {"Data": True, "Training": True, "Estimators": True, "Display": False, "Run": False}
 SAMPLE_CREDIT = "Spectra of meat, recorded on a Tecator Infratec Food and Feed Analyzer. Public domain."
@@ -31,14 +31,6 @@ MAX_USED = 500  # columns
 _FEWEST_ROWS = 6
 _COUNT = (2, 10**6)
 _LARGEST_AUTOMATIC = 5000
-_OFFERED = (
-    "generative",
-    "generative_mismatched",
-    "discriminative",
-    "generative_fitted_noise",
-    "ridge",
-    "neural",
-)
 
 
 class Picked(NamedTuple):
@@ -122,7 +114,7 @@ class MeasuredSettings(Settings):
         "Training", "Your own sizes n_t", limits=_COUNT, suggested=(3, 4)
     ).field((), "The training sizes of the curves. With none, about fourteen are chosen to suit the table.")
     estimators: tuple[str, ...] = Control(
-        "Estimators", "Estimators", options={key: ESTIMATORS[key].label for key in _OFFERED}
+        "Estimators", "Estimators", options={learner.key: learner.label for learner in LEARNERS}
     ).field(
         ("generative", "discriminative", "ridge"), "The estimators to run. All see the same training rows."
     )

@@ -11,8 +11,8 @@ from engine.core.errors import InputError
 from engine.labs.measured.clues import Column, column_at, columns_of, is_named_as_time, times_in
 from engine.labs.measured.replicates import FEWEST_GROUPS, kinship, near_copies
 from engine.labs.measured.series import is_clock, is_sorted, memory
-from engine.numerics.calibration import Scale
 from engine.numerics.repeats import Groups, copies
+from engine.numerics.scale import Scale
 from engine.parts.columns import Selection, names_of, places_of, tidy_name
 
 _FEWEST_VALUES = 12  # of a chosen column that also names the specimens; fewer are levels or classes

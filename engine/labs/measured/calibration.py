@@ -12,35 +12,14 @@ import numpy as np
 
 from engine.core import Array
 from engine.core.cancel import raise_if_cancelled
-from engine.numerics.linear import likeliest_shrinkage
+from engine.numerics.linear import Prior, TrainingSet, likeliest_shrinkage
 from engine.numerics.repeats import Groups
+from engine.numerics.scale import ARITHMETIC, Scale
 
 _NEGLIGIBLE = 1e-12  # of the largest singular value
-_ARITHMETIC = 4 * np.finfo(float).eps  # of a number: what a few steps of arithmetic may leave wrong in it
 _FOLDS = 4
 _SHRINKAGES = np.logspace(-12, 4, 65)  # that folds try, as shares of the mean eigenvalue
 _BLOCK = 20_000  # rows
-
-
-class Scale:
-    def __init__(self, rows: Array) -> None:
-        """A column that is constant in these rows, but for rounding, becomes 0, here and in any others."""
-        shifted = rows - rows[0]  # exact for close numbers, so a large offset costs no digits
-        span = np.abs(shifted).max(axis=0)
-        self._first, self._middle = rows[0], shifted.mean(axis=0)
-        self.sd = span * (shifted / np.where(span > 0, span, 1)).std(axis=0)
-        self.mean, self.per_unit = (
-            self._first + self._middle,
-            np.divide(
-                1, self.sd, np.zeros_like(span), where=self.sd > 1e-300 + _ARITHMETIC * np.abs(rows[0])
-            ),
-        )
-
-    def __call__(self, rows: Array) -> Array:
-        return (rows - self._first - self._middle) * self.per_unit
-
-    def undo(self, rows: Array) -> Array:
-        return self.mean + rows * self.sd
 
 
 Svd = tuple[Array, Array, Array]
@@ -62,7 +41,7 @@ def _svd_above_rounding(rows: Array, scale: Scale, rounding: Array | None) -> Sv
     def is_within(sds: Array, most: float) -> Array:
         return values <= np.linalg.norm(right * (sds * scale.per_unit).clip(max=most), axis=1)
 
-    dropped = is_within(_ARITHMETIC * np.abs(scale.mean), 1e-4)
+    dropped = is_within(ARITHMETIC * np.abs(scale.mean), 1e-4)
     if rounding is not None:
         # Where the values fade away with no gap, as in a spectrum, rounding is only part of the noise.
         faint = is_within(2 * rounding, 0.01)
@@ -133,8 +112,17 @@ class Calibration:
         return transposed, x - y @ transposed
 
     @property
-    def covariance(self) -> Array:
-        return self._roots[1].T @ self._roots[1]
+    def moments(self) -> TrainingSet:
+        x, y = self._roots
+        return TrainingSet.of_deviations(np.zeros(x.shape[1]), np.zeros(y.shape[1]), x, y, len(self.raw_x))
+
+    def prior(self, mismatch: float = 0.0) -> Prior:
+        """Its covariance is (1 − m)·Ĉ_yy + m·I."""
+        return Prior.of_root(np.zeros(self.raw_y.shape[1]), self._prior_rows(mismatch).T)
+
+    def _prior_rows(self, mismatch: float) -> Array:
+        y = self._roots[1]
+        return np.vstack([(1 - mismatch) ** 0.5 * y, mismatch**0.5 * np.eye(y.shape[1])])
 
     @property
     def noise_variance(self) -> float:
@@ -147,8 +135,7 @@ class Calibration:
 
     def generative(self, mismatch: float = 0.0) -> Array:
         """Eq. (15), with (1 − m)·Ĉ_yy + m·I for the prior and σ²·I for the noise."""
-        y = self._roots[1]
-        prior = np.vstack([(1 - mismatch) ** 0.5 * y, mismatch**0.5 * np.eye(y.shape[1])])
+        prior = self._prior_rows(mismatch)
         return _least_squares(_svd(prior @ self._model[0]), prior, self.noise_variance)
 
     def generative_fitted_noise(self) -> Array:
