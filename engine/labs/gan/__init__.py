@@ -16,6 +16,7 @@ from engine.labs.gan.moment import PHASES, Moment
 from engine.labs.gan.plane_panels import plane_legend, plane_panels
 from engine.labs.gan.settings import GROUPS, GanSettings
 from engine.labs.gan.tables import summary, tables
+from engine.labs.gan.tabs import TABS
 from engine.labs.gan.training import GanState, Trainer
 from engine.numerics.gan import Noise
 from engine.numerics.optimisers import Learner
@@ -28,6 +29,9 @@ class GanLab(Lab[GanState, list[Noise]]):
     """A step is one iteration. Its phases are replayed from the same code when they are shown."""
 
     settings: GanSettings
+    question = "Can noise learn to pass for data?"
+    model = "x = G(z), judged by D"
+    tabs = TABS
 
     def __init__(self, settings: GanSettings) -> None:
         self.settings, self.steps = settings, settings.iterations
