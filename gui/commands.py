@@ -252,7 +252,12 @@ def _lesson(v: Views) -> list[Item | None]:
         Item("report", "Write the &report…", "Ctrl+R", v.write_report),
         None,
         Item("source", "&Write or edit the lesson", "F7", lambda: toggle(v.source)),
-        Item("add_view", "&Add this view to the lesson", "Ctrl+Shift+A", v.source.add_view),
+        Item(
+            "add_view",
+            "&Add this view to the lesson",
+            "Ctrl+Shift+A",
+            lambda: v.source.add_view(v.canvas.zooms()),
+        ),
         Item("student_copy", "Save a copy for &students…", "Ctrl+Shift+K", v.source.ask_to_save_copy),
         Item("verify", "&Verify and mark…", "Ctrl+Shift+V", lambda: MarkingDialog(v.window, v.theme).open()),
     ]

@@ -40,7 +40,7 @@ class Views(QObject):
         self.work, self.documents = WorkDialogs(window, workspace), Documents(window, workspace)
         self.lesson = LessonPane(theme, workspace)
         self.code = CodePane(theme, workspace, self.work)
-        self.source = SourcePane(theme, workspace, self.work, self.documents)
+        self.source = SourcePane(theme, workspace, self.documents)
         self._forms, self._stack = QStackedWidget(), QStackedWidget()
         sides = {"settings": self._forms, "lesson": self.lesson, "code": self.code, "source": self.source}
         self.panes = Panes(self._stack, sides)

@@ -2,10 +2,19 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from engine.core.charts import EVERY_PANEL, Layout, Tab, View
+from engine.core.charts import EVERY_PANEL, Layout, Span, Tab, View
 
 ANSWER = "answer"  # Hiding this key hides the sentence above the plots.
+
+
+class Zoom(NamedTuple):
+    """The part of a panel that is in sight, as values on its axes."""
+
+    panel: str
+    x: Span
+    y: Span
 
 
 @dataclass(frozen=True)
@@ -17,6 +26,7 @@ class PanelState:
     hidden: frozenset[str] = frozenset()
     tab: str = ""  # The first is shown if there is no such tab.
     rows: Layout = ()  # A lesson's own arrangement takes the place of the tab's.
+    zooms: tuple[Zoom, ...] = ()  # A lesson's step starts with these.
 
     def layout(self, tabs: Sequence[Tab]) -> Tab | None:
         """Give the arrangement in force, or None if the lab's rows are shown as they are."""

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, ValidationError, ValidationInfo, field_va
 
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
-from engine.core.panel_state import PanelState
+from engine.core.panel_state import PanelState, Zoom
 from engine.core.settings import Setting, Settings, did_you_mean
 from engine.files.experiments import edits_of
 from engine.files.resources import find_preset
@@ -31,6 +31,7 @@ Texts = Annotated[list[str], Field(description="a list of texts in quotes")]
 Switch = Annotated[bool, Field(description="true or false")]
 Count = Annotated[int, Field(ge=0, description="a whole number, 0 or more")]
 Amount = Annotated[int | float, Field(ge=0, lt=1e100)]
+Edges = Annotated[list[Annotated[float, Field(gt=-1e100, lt=1e100)]], Field(min_length=4, max_length=4)]
 Tolerance = Amount | Annotated[str, Field(pattern=r"^\s*\d*\.?\d+(e[-+]?\d+)? ?%?\s*$")]
 
 
@@ -55,12 +56,20 @@ class LessonKeys(Keys):
 class StepKeys(Keys):
     view: Text = ""
     panel: Text = ""
+    rows: list[list[str]] = Field([], description='rows of panels, such as [["a", "b"], ["c"]]')
+    zoom: dict[str, Edges] = Field({}, description="a table such as { a = [left, right, bottom, top] }")
     hide: Texts = []
     position: Count = 0
     phase: Count = 0
     lock: list[str] | str = Field([], description='a list of settings, or "all"')
     free: Texts = []
     claims: Texts = []
+
+
+class PinKeys(Keys, extra="allow"):
+    """Its other keys are settings."""
+
+    position: Count = 0
 
 
 class QuestionKeys(Keys):
@@ -117,7 +126,7 @@ class Block:
 
     def line_of(self, key: str | None, after: str = "") -> int:
         start = max(self.text.find(after), 0)
-        found = re.compile(rf"^[ \t\[]*{re.escape(key or ' ')}[ \t]*[=\]]", re.MULTILINE).search(
+        found = re.compile(rf"^[ \t\[]*{re.escape(key or ' ')}[ \t]*[=\].]", re.MULTILINE).search(
             self.text, start
         )
         return self.line + (1 + self.text.count("\n", 0, found.start()) if found else 0)
@@ -129,8 +138,8 @@ class Block:
         except InputError as error:
             raise mistake(self.line_of(key or error.key, after), str(error)) from None
 
-    def read(self, model: type[K], values: Any, where: str) -> K:
-        with self.blamed():
+    def read(self, model: type[K], values: Any, where: str, after: str = "") -> K:
+        with self.blamed(after=after):
             try:
                 return model.model_validate(values)
             except ValidationError as error:
@@ -145,8 +154,9 @@ class Block:
 def scene_of(block: Block, fetch: Fetch) -> Scene:
     values = block.values()
     step, vary = block.read(StepKeys, values.pop("step", {}), "[step]"), values.pop("vary", {})
+    pin = block.read(PinKeys, values.pop("pin"), "[pin]", after="[pin]") if "pin" in values else None
     with block.blamed():
-        experiment = _experiment(values, fetch)
+        experiment = _experiment(dict(values), fetch)
     settings = experiment.settings
     with block.blamed(after="[vary]"):
         vary = _varied(settings, vary)
@@ -161,14 +171,42 @@ def scene_of(block: Block, fetch: Fetch) -> Scene:
     with block.blamed("claims"):
         for claim in step.claims:
             check_formula(claim, type(settings))
+    with block.blamed(after="[step]"):
+        position, panels = _position(step, experiment), _panels(step)
+    with block.blamed(after="[pin]"):
+        pinned = _pinned(block.line, pin, values, vary, fetch) if pin else None
+    locks, claims = frozenset({*locked, *vary}), tuple(step.claims)
+    return Scene(block.line, experiment, vary, locks, panels, position, step.phase, claims, pinned)
+
+
+def _position(keys: StepKeys | PinKeys, experiment: Experiment) -> int | None:
     lab = experiment.build()
-    if step.position > (end := lab.progress(lab.steps)).total:
-        raise mistake(
-            block.line_of("position"), f"position is past the run's end, at {end.total:,} {end.unit}."
-        )
-    position = step.position if {"position", "phase"} & step.model_fields_set else None
-    shown = PanelState(step.panel, bool(step.panel), frozenset(step.hide), step.view), position, step.phase
-    return Scene(block.line, experiment, vary, frozenset({*locked, *vary}), *shown, tuple(step.claims))
+    if keys.position > (end := lab.progress(lab.steps)).total:
+        raise InputError(f"position is past the run's end, at {end.total:,} {end.unit}.", "position")
+    return keys.position if {"position", "phase"} & keys.model_fields_set else None
+
+
+def _panels(step: StepKeys) -> PanelState:
+    named = [key for row in step.rows for key in row]
+    if len(set(named)) < len(named) or not all(step.rows):
+        raise InputError("rows may name a panel only once, and each row needs a panel.", "rows")
+    zooms = tuple(
+        Zoom(key, (left, right), (low, high)) for key, (left, right, low, high) in step.zoom.items()
+    )
+    if any(start >= end for zoom in zooms for start, end in (zoom.x, zoom.y)):
+        raise InputError("zoom takes [left, right, bottom, top], each pair with its lower end first.", "zoom")
+    rows = tuple(map(tuple, step.rows))
+    return PanelState(step.panel, bool(step.panel), frozenset(step.hide), step.view, rows, zooms)
+
+
+def _pinned(line: int, pin: PinKeys, values: dict[str, Any], vary: dict[str, Any], fetch: Fetch) -> Scene:
+    """The pinned run has the step's settings, varied ones too, except those that [pin] gives."""
+    changes = pin.model_extra or {}
+    for key in {"lab", "preset"} & changes.keys():
+        raise InputError(f"[pin] takes the settings that differ from the step's, and no {key}.", key)
+    experiment = _experiment(values | changes, fetch)
+    shared = {key: list(each) or True for key, each in vary.items() if key not in changes}
+    return Scene(line, experiment, _varied(experiment.settings, shared), position=_position(pin, experiment))
 
 
 def _experiment(values: dict[str, Any], fetch: Fetch) -> Experiment:

@@ -47,6 +47,7 @@ class Scene:
     position: int | None = None  # in the unit of the status bar; without one, the run plays to its end
     phase: int = 0
     claims: tuple[str, ...] = ()
+    pinned: "Scene | None" = None  # Its run is drawn faintly behind this one.
 
     def experiment_for(self, student: Student | None) -> Experiment:
         """Each varied setting depends on the ID and its own name alone, so it is the same in every step."""
@@ -135,6 +136,8 @@ class Step:
     title: str
     parts: tuple[str | Question, ...]  # text is Markdown
     scene: Scene | None  # a step that sets none has that of the one before
+    is_slide: bool = False  # While presenting, it takes the place of the plots.
+    notes: str = ""  # They are for the speaker alone.
 
     @property
     def questions(self) -> list[Question]:

@@ -1,7 +1,8 @@
 """A lecturer's private notes in a lesson. They go and their lines stay, so that line numbers hold."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from inspect import cleandoc
 
 from engine.lessons.markdown import front_matter_lines, markdown
 
@@ -13,29 +14,51 @@ _CODE_OR_OPENING = re.compile(
 _AS_A_LINK = re.compile(r"^ {0,3}\[[^\]\n]*\]: *(#|<>)([ \t].*)?$", re.MULTILINE)
 
 
-def without_hidden_parts(text: str) -> str:
-    """Without front matter and HTML comments, which may hold whole steps."""
-    count = front_matter_lines(text)
-    rest, parts = "\n" * count + "\n".join(text.split("\n")[count:]), []
+def _comments(text: str) -> Iterator[tuple[int, int]]:
+    """Find where each HTML comment starts and ends."""
     done = 0
-    while (start := rest.find("<!--", done)) >= 0 and (end := rest.find("-->", start + 4)) >= 0:
-        parts += [rest[done:start], "\n" * rest.count("\n", start, end)]
+    while (start := text.find("<!--", done)) >= 0 and (end := text.find("-->", start + 4)) >= 0:
         done = end + 3
-    return "".join(parts) + rest[done:]
+        yield start, done
+
+
+def _blanked(text: str, spans: Iterable[tuple[int, int | None]]) -> str:
+    parts, done = [], 0
+    for start, end in spans:
+        if end is not None:
+            parts += [text[done:start], "\n" * text.count("\n", start, end)]
+            done = end
+    return "".join(parts) + text[done:]
+
+
+def _without_front_matter(text: str) -> str:
+    text = re.sub(r"\r\n?", "\n", text)
+    count = front_matter_lines(text)
+    return "\n" * count + "\n".join(text.split("\n")[count:])
+
+
+def without_hidden_parts(text: str) -> str:
+    """Leave out front matter and HTML comments, which may hold whole steps."""
+    text = _without_front_matter(text)
+    return _blanked(text, _comments(text))
+
+
+def speaker_notes(text: str) -> Iterator[tuple[int, str]]:
+    """Give the HTML comments with their lines, except those that put a step or a block out of use."""
+    text, line, done = _without_front_matter(text), 1, 0
+    for start, end in _comments(text):
+        line, done = line + text.count("\n", done, start), start
+        if not re.search(r"^ *(##? |```)", note := cleandoc(text[start + 4 : end - 3]), re.MULTILINE):
+            yield line, note.strip()
 
 
 def without_notes(prose: str) -> str:
-    """Without the notes that lie within one piece of text, such as %%this%%."""
-    parts, done = [], 0
-    for start, end in _notes(prose):
-        if end is not None:
-            parts += [prose[done:start], "\n" * prose.count("\n", start, end)]
-            done = end
-    return _AS_A_LINK.sub("", "".join(parts) + prose[done:])
+    """Leave out the notes that lie within one piece of text, such as %%this%%."""
+    return _AS_A_LINK.sub("", _blanked(prose, _notes(prose)))
 
 
 def unclosed_note(prose: str) -> tuple[int, str] | None:
-    """How many lines down the first note is that has no end, and a message."""
+    """Find the first note that has no end. Give how many lines down it is, and a message."""
     for start, end in _notes(prose):
         if end is None:
             opening = next((each for each in _CLOSINGS if prose.startswith(each, start)), None)
@@ -49,7 +72,7 @@ def unclosed_note(prose: str) -> tuple[int, str] | None:
 
 
 def _notes(prose: str) -> Iterator[tuple[int, int | None]]:
-    """Where each starts and ends. The last may have no end. In code, %% starts a cell and not a note."""
+    """Find where each starts and ends. The last may have no end. In code, %% starts a cell and not a note."""
     if not re.search(r"%%|\{>>|<!", prose):
         return
     outside_code, at = _code_blanked(prose), 0

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from engine.core.errors import InputError
 from engine.core.panel_state import ANSWER
@@ -27,7 +28,7 @@ def scene_mistakes(scene: Scene, run: Run) -> Iterator[str]:
     shown, tabs = scene.panels, [tab.key for tab in view.tabs]
     for kind, named, known in (
         ("view", {shown.tab}, tabs),
-        ("panel", {shown.panel}, panels),
+        ("panel", {shown.panel, *chain(*shown.rows), *(zoom.panel for zoom in shown.zooms)}, panels),
         ("curve", shown.hidden - {ANSWER}, curves),
     ):
         for key in sorted(named - {"", *known}):

@@ -1,6 +1,7 @@
-"""Lessons as Markdown: reading one, the copy for students, and a step that captures a view."""
+"""Lessons as Markdown: reading one, and making its copy for students."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
@@ -11,16 +12,12 @@ import tomli_w
 
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
-from engine.core.panel_state import PanelState
-from engine.core.run import Run
 from engine.core.settings import Setting, did_you_mean
-from engine.files.experiments import edit_lines, toml_line
 from engine.files.resources import linked_experiment
-from engine.labs import Experiment
 from engine.lessons.blocks import KEY_OF_A_QUESTION, Block, Fetch, LessonKeys, mistake, question_of, scene_of
 from engine.lessons.lesson import PLACEHOLDER, Lesson, Question, Scene, Step, file_key
 from engine.lessons.markdown import LONGEST_EQUATION, markdown
-from engine.lessons.notes import unclosed_note, without_hidden_parts, without_notes
+from engine.lessons.notes import speaker_notes, unclosed_note, without_hidden_parts, without_notes
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -28,6 +25,7 @@ if TYPE_CHECKING:
 MAX_CHARACTERS, MAX_STEPS = 500_000, 300
 
 _BLOCKS = ("lesson", "experiment", "question")
+_SLIDE = re.compile(r"\{ *\.slide *\}$")
 # A Mac types a no-break space when Alt is still down from the #, and pasted text brings others.
 _ODD_SPACE = re.compile(
     r"^[\u200b\ufeff]*([ \t]*(?:#{1,6}|[-*+>]|\d+[.)]))[ \u00a0\u2000-\u200b\u202f\u3000]", re.MULTILINE
@@ -56,7 +54,7 @@ def _block(token: "Token") -> Block | None:
 
 def _pieces(text: str) -> Iterator[tuple[int, str, Any]]:
     """In order, with their first lines: "h1" and "h2" titles, blocks, and the prose between them."""
-    lines = without_hidden_parts(re.sub(r"\r\n?", "\n", text)).split("\n")
+    lines = without_hidden_parts(text).split("\n")
     tokens, done = markdown().parse("\n".join(lines)), 0
     for token, following in zip_longest(tokens, tokens[1:]):
         is_title = token.type == "heading_open" and token.tag in ("h1", "h2") and not token.level
@@ -89,7 +87,7 @@ class _Reader:
             self.files[key] = self._fetch(name, setting)
         return self.files[key]
 
-    def add_step(self, line: int, title: str, pieces: list[tuple[int, Any]]) -> None:
+    def add_step(self, line: int, title: str, pieces: list[tuple[int, Any]], notes: list[str]) -> None:
         blocks = [piece for _, piece in pieces if isinstance(piece, Block)]
         scenes = [block for block in blocks if block.kind == "experiment"]
         if scenes[1:]:
@@ -107,7 +105,9 @@ class _Reader:
                 self.hand_in = piece.read(LessonKeys, piece.values(), "a lesson block").hand_in
             elif isinstance(piece, Block) and piece.kind == "question":
                 parts.append(self._question(piece, scene))
-        self.steps.append(Step(line, title, tuple(parts), scene))
+        bare = _SLIDE.sub("", title).rstrip()
+        is_slide = bare != title or scene is None
+        self.steps.append(Step(line, bare, tuple(parts), scene, is_slide, "\n\n".join(notes)))
 
     def _question(self, block: Block, scene: Scene | None) -> Question:
         question = question_of(block, len(self._ids) + 1, scene)
@@ -199,8 +199,11 @@ def parse_lesson(
             raise mistake(1, "a lesson starts with its title, on a line such as: # My lesson")
         if len(pages) > MAX_STEPS:
             raise mistake(pages[MAX_STEPS][0], f"a lesson may have {MAX_STEPS} steps.")
-        for page in pages:
-            reader.add_step(*page)
+        notes, starts = [list[str]() for _ in pages], [page[0] for page in pages[1:]]
+        for line, note in speaker_notes(text):
+            notes[bisect_right(starts, line)].append(note)
+        for page, its_notes in zip(pages, notes, strict=True):
+            reader.add_step(*page, its_notes)
     except InputError as error:
         raise InputError(f"{source}, {error}", line=error.line) from None
     return Lesson(text, tuple(reader.steps), reader.hand_in, reader.files, path)
@@ -230,28 +233,9 @@ def is_student_text(text: str, title: str) -> bool:
     """Whether this is a copy for students of a lesson with this title: it is laid out as one, with no key."""
     text = "\n".join(text.splitlines()) + "\n"
     try:
-        return text.startswith(f"# {title}\n") and _public(text, iter(())) == text
+        return (
+            _SLIDE.sub("", text.partition("\n")[0]).rstrip() == f"# {title}".rstrip()
+            and _public(text, iter(())) == text
+        )
     except InputError:
         return False
-
-
-def captured_step(experiment: Experiment, paused: Run | None, shown: PanelState) -> str:
-    """Only what differs from the defaults. A file must lie beside the lesson."""
-    settings, step = experiment.settings, []
-    lines = [toml_line("lab", experiment.entry.name)]
-    for key in settings.differences(experiment.entry.settings()):
-        if key not in ("edits", "code"):
-            value = getattr(settings, key)
-            lines.append(toml_line(key, f"./{value.name}" if isinstance(value, DataFile) else value))
-    if shown.tab:
-        step.append(toml_line("view", shown.tab))
-    if shown.filled and shown.panel:
-        step.append(toml_line("panel", shown.panel))
-    if shown.hidden:
-        step.append(toml_line("hide", tuple(sorted(shown.hidden))))
-    if paused:
-        step.append(toml_line("position", paused.lab.progress(paused.index).done))
-        step += [toml_line("phase", paused.phase)] * bool(paused.phase)
-    lines += [*edit_lines(settings), *(["", "[step]", *step] if step else [])]
-    block = "\n".join(lines)
-    return f"\n## A new step\n\n```experiment\n{block}\n```\n\nSay what to look at.\n"

@@ -17,6 +17,7 @@ from engine.lessons.markdown import LONGEST_EQUATION, markdown
 EQUATION_SIZE = 100  # the type size in an equation's SVG
 EQUATION_INK = "currentColor"
 _NO_DEPTH, _MIDDLE = 6, 12  # below and above the baseline, in the same units
+_BOX = re.compile(r'width="[^>]*viewBox="([^"]*)"')
 _ONE_AT_A_TIME = threading.Lock()  # ziamath reads its font through one file position
 
 
@@ -40,7 +41,19 @@ def equation_svg(latex: str) -> str:
 
     with _ONE_AT_A_TIME:
         ziamath.config.svg2 = False  # QtSvg has no <symbol>
-        return ziamath.Latex(latex, size=EQUATION_SIZE, color=EQUATION_INK).svg()
+        svg = ziamath.Latex(latex, size=EQUATION_SIZE, color=EQUATION_INK).svg()
+    # ziamath misjudges where an accent starts, and would cut off half of the letter under it.
+    left, top, width, height = _box(svg)
+    ink = min([0.0, *map(float, re.findall(r"[MLQC] (-?[\d.]+)", svg))]) - 1
+    return _boxed(svg, ink, top, left + width - ink, height)
+
+
+def _box(svg: str) -> list[float]:
+    return [float(number) for number in _BOX.findall(svg)[0].split()]
+
+
+def _boxed(svg: str, left: float, top: float, width: float, height: float) -> str:
+    return _BOX.sub(f'width="{width}" height="{height}" viewBox="{left} {top} {width} {height}"', svg, 1)
 
 
 def _in_line(svg: str) -> tuple[str, str]:
@@ -49,16 +62,13 @@ def _in_line(svg: str) -> tuple[str, str]:
     Qt rests a picture on the baseline, or centres it just above. So one that reaches below is padded until
     that point is its middle, and one that floats, such as a lone exponent, is padded down to the baseline.
     """
-    size = re.search(r'width="[^>]*viewBox="([^"]*)"', svg)
-    assert size is not None
-    left, top, width, height = map(float, size[1].split())
+    left, top, width, height = _box(svg)
     if top + height < _NO_DEPTH:
         height, alignment = max(height, -top), "baseline"
     else:
         half = max(-_MIDDLE - top, top + height + _MIDDLE)
         top, height, alignment = -_MIDDLE - half, 2 * half, "middle"
-    box = f'width="{width}" height="{height}" viewBox="{left} {top} {width} {height}"'
-    return svg.replace(size[0], box, 1), alignment
+    return _boxed(svg, left, top, width, height), alignment
 
 
 def typeset(text: str, files: Mapping[str, DataFile]) -> Typeset:

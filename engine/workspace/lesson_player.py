@@ -30,6 +30,9 @@ class LessonPlayer:
         self._left: dict[Scene | None, LabWork] = {}  # It holds what the user made of the scenes they left.
         self._revision = 0  # It is the revision of the scene's lab when the scene was entered.
         self._revealed: set[str] = set()  # A lecturer has uncovered these questions without an answer.
+        self._previewed: Lesson | None = None  # Its author pages through it with no name or ID.
+        self._pinning: Session | None = None  # The scene has pinned a run here.
+        self._looks_at_lab = False  # The user has asked for a lab since the step began.
         labs.shown.connect(self._follow_lab)
         labs.added.connect(lambda session: session.leaving.connect(self._keep_sound_typing))
 
@@ -55,6 +58,18 @@ class LessonPlayer:
         return self.attempt.lesson.steps[self.attempt.step].scene if self.under_way else None
 
     @property
+    def is_slide(self) -> bool:
+        """Tell whether the step has no plots to show, so that it can be presented at full width."""
+        if not self.under_way or self._looks_at_lab:
+            return False
+        return self.attempt.lesson.steps[self.attempt.step].is_slide or bool(self.covering())
+
+    @property
+    def _needs_student(self) -> bool:
+        lesson = self.attempt.lesson
+        return lesson.needs_student and not self.student and lesson is not self._previewed
+
+    @property
     def experiment(self) -> Experiment | None:
         return self.scene.experiment_for(self.student) if self.scene else None
 
@@ -77,13 +92,14 @@ class LessonPlayer:
         self.signed_in.emit()
         self.changed.emit()
 
-    def open(self, lesson: Lesson, step: int | None = None) -> None:
+    def open(self, lesson: Lesson, step: int | None = None, preview: bool = False) -> None:
         """Answers to a lesson of the same title stay, so a corrected one can be opened over it."""
         if not self.keep_typing():
             return
         old = self._attempts.get(lesson.title, LessonAttempt(lesson))
         step = min(old.step if step is None else step, len(lesson.steps) - 1)
-        step = 0 if lesson.needs_student and not self.student else step
+        step = 0 if lesson.needs_student and not (self.student or preview) else step
+        self._previewed = lesson if preview else None
         self._keep(LessonAttempt(lesson, step, old.answers))
         self._revealed, self._left = set(), {}
         self.opened.emit()
@@ -97,29 +113,39 @@ class LessonPlayer:
             self._hold()
         self.changed.emit()
 
+    def look_at_lab(self) -> None:
+        """Let a slide give way to the plots until the next step."""
+        self._looks_at_lab = True
+        self.changed.emit()
+
     def move(self, by: int) -> None:
         self.go(self.attempt.step + by)
 
     def go(self, step: int) -> None:
         attempt, before, session = self.attempt, self.scene, self._scene_session
-        if attempt.lesson.needs_student and not self.student:
+        if self._needs_student:
             self.student_needed.emit(lambda: self.go(step))
         elif 0 <= step < len(attempt.lesson.steps) and self.keep_typing():
             if session and session.revision > self._revision:
                 self._left[before] = session.snapshot()
             self._keep(replace(self.attempt, step=step))
+            self._looks_at_lab = False
             if self.scene is not before:
                 self._enter(self._left.get(self.scene))
         self.changed.emit()
 
     def set_up(self) -> None:
         self._left.pop(self.scene, None)
+        self._looks_at_lab = False
         self._enter(None)
 
     def _enter(self, left: LabWork | None) -> None:
         """Set up the scene as the user left it, or else as the lesson has it."""
         for session in self._labs.sessions.values():
             session.lock(None)
+            if session is self._pinning:
+                session.pin_another(None)
+        self._pinning = None
         if left:
             self._labs.show(left.current.entry.name)
             self._labs.current.revisit(left)
@@ -131,6 +157,9 @@ class LessonPlayer:
             if scene.position is not None:
                 session.head_for(scene.goal(session.run.lab))
             session.show_panels(scene.panels, anew=True)
+        if self.scene and (pinned := self.scene.pinned):
+            lab, self._pinning = pinned.experiment_for(self.student).build(), self._labs.current
+            self._pinning.pin_another(lab, pinned.goal(lab))
         self._revision = self._labs.current.revision
         self._hold()
 
@@ -154,10 +183,16 @@ class LessonPlayer:
         asked = (q for n, q in attempt.lesson.questions() if attempt.lesson.steps[n].scene is self.scene)
         return [q for q in asked if q.predict and q.id not in {*attempt.answers, *self._revealed}]
 
+    @property
+    def awaits_prediction(self) -> bool:
+        """Tell whether the class has been shown a question that covers the result."""
+        covering, attempt = self.covering(), self.attempt
+        return any(n <= attempt.step and question in covering for n, question in attempt.lesson.questions())
+
     def reveal(self) -> None:
         """In work to hand in, looking counts as passing the question."""
         for question in self.covering():
-            if self.attempt.lesson.hand_in:
+            if self.attempt.lesson.hand_in and self.student:
                 self._keep(replace(self.attempt, answers={**self.attempt.answers, question.id: Answer("")}))
             self._revealed.add(question.id)
         self._uncover()
@@ -232,7 +267,7 @@ class LessonPlayer:
         return free_changes(self.scene, self.student, answer.evidence)
 
     def feedback(self, question: Question) -> str:
-        """As Markdown, once the question is answered, and if this copy of the lesson has its key."""
+        """Give Markdown, once the question is answered and if this copy of the lesson has its key."""
         answer, experiment = self.attempt.answers.get(question.id), self.experiment
         if answer is None and question.id not in self._revealed:
             return ""

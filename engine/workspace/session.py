@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from engine.core.compare import Ghost, ahead_ghost, branch_ghosts, pinned_ghost, shown_like
 from engine.core.errors import InputError
-from engine.core.lab import LabEntry
+from engine.core.lab import Lab, LabEntry
 from engine.core.panel_state import PanelState
 from engine.core.run import Position, Run, moved
 from engine.core.settings import Settings
@@ -68,6 +68,7 @@ class Session:
         self._locked_at = experiment.settings
 
         self._job: Job | None = None
+        self._pin_job: Job | None = None  # It computes a run that a lesson pins.
         self._leaving: list[Job] = []
         self._ghosts: dict[tuple[str, int, int], Ghost] = {}
         self._fork: tuple[object, int] = None, 0  # a drag, and the iteration where it began
@@ -92,7 +93,7 @@ class Session:
 
     @property
     def busy(self) -> bool:
-        return self._job is not None
+        return self._job is not None or self._pin_job is not None
 
     @property
     def playing(self) -> bool:
@@ -231,11 +232,35 @@ class Session:
 
     def pin(self, on: bool) -> None:
         self.revision += 1
+        self._retire_pin_job()
         self.pinned = self.run if on and self.has_result else None
         self._redraw()
 
+    def pin_another(self, lab: Lab[Any, Any] | None, goal: Position | None = None) -> None:
+        """Compute another run beside this one, and pin it when it is at its goal. None only unpins."""
+        self._retire_pin_job()
+        self.pinned = None
+        if lab and goal:
+            self._pin_job = Job(Run.begin(lab), goal, None, (), (), redraw=False)
+            self.updated.emit()
+
+    def _retire_pin_job(self) -> None:
+        if self._pin_job is not None:
+            self._pin_job.cancel()
+            self._leaving.append(self._pin_job)
+        self._pin_job = None
+
+    def _take_pinned(self, job: Job) -> None:
+        self._pin_job = None
+        if job.error is not None:
+            self.refused.emit(f"The pinned run failed. {job.error}")
+        elif frame := job.take():
+            self.pinned = frame.run
+            self._redraw()
+
     def close(self) -> None:
         self._retire_job()
+        self._retire_pin_job()
         for job in self._leaving:
             job.join()
 
@@ -329,6 +354,8 @@ class Session:
 
     def poll(self) -> None:
         """Take the job's newest frame, and ask for the next when that is due."""
+        if self._pin_job and not self._pin_job.alive:
+            self._take_pinned(self._pin_job)
         job = self._job
         if job is None:
             return

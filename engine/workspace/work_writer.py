@@ -17,7 +17,14 @@ from engine.files.archives import write_array
 from engine.files.disk import write_files
 from engine.workspace.trees import encode
 from engine.workspace.work import LabWork, LessonAttempt, RunSnapshot, Work
-from engine.workspace.work_schema import FORMAT, INDEX, MAX_BYTES, MAX_INDEX_BYTES, RESULT_RECORDS
+from engine.workspace.work_schema import (
+    FORMAT,
+    INDEX,
+    MAX_BYTES,
+    MAX_INDEX_BYTES,
+    RESULT_RECORDS,
+    SavedPanelState,
+)
 
 
 class _Writer:
@@ -100,7 +107,9 @@ class _Writer:
 
 
 def _panel_state(panel_state: PanelState) -> dict[str, Any]:
-    return vars(panel_state) | {"hidden": sorted(panel_state.hidden)}
+    return {key: getattr(panel_state, key) for key in SavedPanelState.model_fields} | {
+        "hidden": sorted(panel_state.hidden)
+    }
 
 
 def work_bytes(work: Work) -> bytes:

@@ -73,7 +73,7 @@ class Workspace:
         """Give the work with the answers that are being typed, and the file that it was opened from."""
         work, lessons, origin = self.snapshot(), self.lessons, self.path or self.experiment_path
         if lessons.student is None:
-            work = Work(None, work.labs, work.lab)
+            work = Work(None, work.labs, work.lab, draft=work.draft)
         elif typing := lessons.sound_typing():
             work = replace(work, attempts=(lessons.with_answers(typing), *work.attempts[lessons.under_way :]))
         return work, origin and origin.resolve()

@@ -1,25 +1,26 @@
 """The editor for lessons, and the list to choose one from."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QVBoxLayout, QWidget
 
-from engine.core.data_file import DataFile
 from engine.core.errors import InputError
+from engine.core.panel_state import Zoom
 from engine.files.resources import resource_text
 from engine.labs import LABS
-from engine.lessons.lesson import Lesson, file_key
+from engine.lessons.capture import captured_files, captured_step
+from engine.lessons.lesson import Lesson
 from engine.lessons.library import BUNDLED, as_opened, bundled_lesson, fetcher, save_lesson, save_student_copy
-from engine.lessons.text import captured_step, parse_lesson
+from engine.lessons.text import parse_lesson
 from engine.workspace.lesson_player import LessonPlayer
 from engine.workspace.workspace import Draft, Workspace
 from gui import dialogs
 from gui.controls import named
 from gui.course.editor import MARKDOWN, EditorPane
-from gui.course.work_dialogs import WorkDialogs
 from gui.documents import Documents
 from gui.tasks import Task
 from gui.theme import Theme
@@ -28,7 +29,7 @@ _LESSONS = {"md": "Lessons", "markdown": "Lessons"}
 
 
 class SourcePane(EditorPane):
-    def __init__(self, theme: Theme, workspace: Workspace, work: WorkDialogs, documents: Documents) -> None:
+    def __init__(self, theme: Theme, workspace: Workspace, documents: Documents) -> None:
         commands = {
             "Preview": self.preview,
             "Save…": self.ask_to_save,
@@ -36,12 +37,7 @@ class SourcePane(EditorPane):
         }
         super().__init__(theme, "Lesson", MARKDOWN, commands)
         self.buttons["Preview"].setToolTip("Check it, and show the step that the cursor is in (Ctrl+Enter)")
-        self._workspace, self._lessons, self._work, self._documents = (
-            workspace,
-            workspace.lessons,
-            work,
-            documents,
-        )
+        self._workspace, self._lessons, self._documents = workspace, workspace.lessons, documents
         self._shown: Lesson | None = None  # The text came from this lesson, or was last previewed as it.
         self.editor.textChanged.connect(self._note_text)
         workspace.loaded.connect(lambda: self.reset(workspace.draft.text))
@@ -60,7 +56,7 @@ class SourcePane(EditorPane):
         return bool(self._draft.unsaved or (self._draft.text and is_shown))
 
     def open(self, then: Callable[[], object] = lambda: None) -> None:
-        """On the draft that is under way, or else on the lesson that is, or else on a new one."""
+        """Open the draft if there is one, or else the current lesson, or else a new one."""
         if self._is_current:
             self.wanted.emit()
             then()
@@ -78,24 +74,19 @@ class SourcePane(EditorPane):
             self.wanted.emit()
             then()
 
-        def when_free() -> None:
-            if self._draft.unsaved:
-                dialogs.ask(self, "The lesson in the editor is not saved.", {"Discard it": start})
-            else:
-                start()
+        if self._draft.unsaved:
+            dialogs.ask(self, "The lesson in the editor is not saved.", {"Discard it": start})
+        else:
+            start()
 
-        self._work.with_student(when_free)
-
-    def add_view(self) -> None:
+    def add_view(self, zooms: tuple[Zoom, ...]) -> None:
         session = self._workspace.labs.current
-        paused = None if session.playing or session.run.finished else session.run
-        step = captured_step(session.experiment, paused, session.panels)
-        used = {key: getattr(session.settings, key) for key in session.settings.declared()}
+        paused, pinned = None if session.playing or session.run.finished else session.run, session.pinned
+        step = captured_step(session.experiment, paused, replace(session.panels, zooms=zooms), pinned)
+        files = (captured_files(pinned.lab.settings) if pinned else {}) | captured_files(session.settings)
 
         def add() -> None:
-            for key, value in used.items():
-                if isinstance(value, DataFile):
-                    self._draft.files[file_key(f"./{value.name}", session.settings.setting(key))] = value
+            self._draft.files |= files
             self.editor.appendPlainText(step)
             self.editor.moveCursor(self.editor.textCursor().MoveOperation.End)
             self.preview()
@@ -127,13 +118,15 @@ class SourcePane(EditorPane):
 
         def show(lesson: Lesson) -> None:
             self._shown = lesson
-            self._lessons.open(lesson, max(sum(step.line <= line for step in lesson.steps) - 1, 0))
+            self._lessons.open(
+                lesson, max(sum(step.line <= line for step in lesson.steps) - 1, 0), preview=True
+            )
             self.editor.setFocus()
 
         self._parsed(show)
 
     def ask_to_save(self) -> None:
-        """Mistakes and all, so that no text is ever held hostage."""
+        """A lesson with mistakes is saved too, so that no text is lost."""
 
         def save(path: Path) -> None:
             text = self.editor.text

@@ -9,7 +9,7 @@ from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.core.charts import Layout, Panel, View
-from engine.core.panel_state import PanelState
+from engine.core.panel_state import PanelState, Zoom
 from gui.controls import text_label
 from gui.plot.card import Card
 from gui.plot.heading import Heading
@@ -75,6 +75,8 @@ class Canvas(QWidget):
         self._chosen: str | None = None
         self._tab = ""
         self._rows: Layout = ()
+        self._zooms: dict[str, Zoom] = {}  # They wait for the first view of a lesson's step.
+        self._view_before_zooms: View | None = None
         self._waiting: dict[str, Panel] = {}
         self._next_turn = QTimer(self, singleShot=True, interval=0)
         self._next_turn.timeout.connect(self._draw_next)
@@ -123,6 +125,16 @@ class Canvas(QWidget):
     def panel_state(self) -> PanelState:
         return PanelState(self._chosen or "", self.filled, frozenset(self.hidden), self._tab, self._rows)
 
+    def zooms(self) -> tuple[Zoom, ...]:
+        """Give the zoom of each panel in sight that has one."""
+        found = []
+        for key, card in self.cards.items():
+            if card.plot.is_zoomed and card.shown and not card.isHidden():
+                panel = card.plot.as_shown(card.shown)
+                spans = zip((panel.x, panel.y), panel.limits(), strict=True)
+                found.append(Zoom(key, *((axis.value_at(a), axis.value_at(b)) for axis, (a, b) in spans)))
+        return tuple(found)
+
     def show_panel_state(self, panel_state: PanelState, anew: bool = False) -> None:
         """With `anew`, the curves that start hidden are hidden too."""
         self._chosen, self.filled, self.hidden = (
@@ -131,6 +143,7 @@ class Canvas(QWidget):
             set(panel_state.hidden),
         )
         self._tab, self._rows = panel_state.tab, panel_state.rows
+        self._zooms, self._view_before_zooms = {zoom.panel: zoom for zoom in panel_state.zooms}, self.view
         self.revealing, self._met = False, set()
         self._as_saved = not anew
         self.reset_zoom()
@@ -234,6 +247,8 @@ class Canvas(QWidget):
 
     def _draw(self, key: str) -> None:
         self.cards[key].show_panel(self._waiting.pop(key), self.hidden, self.revealing)
+        if self.view is not self._view_before_zooms and (zoom := self._zooms.pop(key, None)):
+            self.cards[key].plot.zoom_to(zoom.x, zoom.y)
 
     def _draw_next(self) -> None:
         """One panel a turn of the event loop, so that the mouse never waits for them all."""

@@ -84,6 +84,14 @@ class Plot(pg.PlotWidget):
         x, y = self._box.viewRange()
         return replace(panel, frame=(tuple(x), tuple(y))) if self.is_zoomed else panel
 
+    def zoom_to(self, x: Span, y: Span) -> None:
+        """The spans are values on the axes. Those that a log axis does not have are ignored."""
+        assert self.panel is not None
+        across, up = self.panel.x.place(np.array(x)), self.panel.y.place(np.array(y))
+        if np.isfinite([across, up]).all() and not self.panel.is_picture:
+            self._set_range((across[0], across[1]), (up[0], up[1]))
+            self._note_zoom()
+
     def reset_zoom(self) -> None:
         self.is_zoomed = False
         self._set_range(*self._limits)

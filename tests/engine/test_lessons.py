@@ -10,13 +10,16 @@ from support import finish
 
 from engine import cli
 from engine.core.errors import InputError
-from engine.core.panel_state import PanelState
+from engine.core.panel_state import PanelState, Zoom
+from engine.core.run import Run
 from engine.files.resources import presets, resource_text
+from engine.labs import LABS, Experiment
+from engine.lessons.capture import captured_step
 from engine.lessons.formulas import evaluate
 from engine.lessons.lesson import Student
 from engine.lessons.library import BUNDLED, SHEETS, as_opened, bundled_lesson, for_students, read_lesson
 from engine.lessons.rehearsal import rehearse
-from engine.lessons.text import captured_step, student_text
+from engine.lessons.text import student_text
 from engine.lessons.typeset import typeset
 
 
@@ -76,6 +79,9 @@ def test_the_new_lesson_template_is_sound():
         ("n_t = [20, 30, 50]", "n_t = [20, 1]", "n_t must be"),
         ('free = ["mismatch"]', 'free = ["mis"]', "not a setting"),
         ('free = ["mismatch"]', "position = 61", "past the run's end"),
+        ('free = ["mismatch"]', 'rows = [["a"], ["a"]]', "only once"),
+        ('free = ["mismatch"]', 'rows = ["a"]', "rows of panels"),
+        ('free = ["mismatch"]', "zoom.a = [2, 1, 0, 1]", "lower end first"),
         ("claims = [\"value('mse', 'oracle') > 0\"]", "claims = ['n_t.real']", "may hold only"),
         ("{{n_t}}", "{{nt}}", "not a setting"),
         ("$n_t$", r"$\fracc{1}{2}$", "not a command"),
@@ -212,6 +218,26 @@ def test_a_captured_view_gives_the_experiment_back(preset):
     shown = PanelState("samples", True, frozenset({"oracle"}), "details")
     scene = lesson_of("# A\n" + captured_step(experiment, None, shown)).steps[1].scene
     assert (scene.experiment, scene.panels) == (experiment, shown)
+
+
+@pytest.mark.parametrize(("mine", "theirs"), [({}, {"r1": 2}), ({"r1": 2}, {}), ({"r1": 2}, {"r1": 3})])
+def test_a_captured_view_gives_its_rows_zoom_and_pinned_branch_back(mine, theirs):
+    entry = LABS["gan"]
+    base = entry.settings.of({"iterations": 20, "batch": 16})
+    experiment, other = (Experiment(entry, base.edited(5, each) if each else base) for each in (mine, theirs))
+    shown = PanelState(rows=(("a", "b"), ("c",)), zooms=(Zoom("a", (0.5, 2), (-1, 1e-3)),))
+    pinned = Run.begin(other.build()).seek(10)
+    lesson = lesson_of("# A\n" + captured_step(experiment, None, shown, pinned))
+    for scene in (lesson.steps[1].scene, for_students(lesson).steps[1].scene):
+        assert (scene.experiment, scene.panels) == (experiment, shown)
+        assert (scene.pinned.experiment, scene.pinned.position) == (other, 10)
+
+
+def test_comments_are_the_speakers_notes_unless_they_put_a_step_out_of_use():
+    text = "# A\n<!-- Welcome. -->\n## B {.slide}\n<!-- One.\n  Two. -->\n<!--\n## Old\n-->\n<!-- Three. -->"
+    lesson = lesson_of(text)
+    assert [(s.title, s.notes) for s in lesson.steps] == [("A", "Welcome."), ("B", "One.\nTwo.\n\nThree.")]
+    assert [step.notes for step in for_students(lesson).steps] == ["", ""]
 
 
 def test_rehearsal_names_a_false_claim_and_an_unknown_panel(tmp_path, capsys):

@@ -180,7 +180,6 @@ def test_a_whole_class(open_window, tmp_path):
     app, _ = open_window().settle(), (tmp_path / "in").mkdir()
     source = app.window.views.source
     app.press("F7")
-    sign_in(app, "Lecturer", "staff")
     source.editor.replace_text(LESSON.replace("n_y = 3", "n_y = 0"))
     app.press("Ctrl+Return")
     assert "line 14: n_y must be" in app.settle().window.views.source.message.text()
