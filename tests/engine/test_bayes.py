@@ -3,7 +3,7 @@ from functools import cache
 import numpy as np
 import pytest
 from scipy import stats
-from support import begin, finish, panel_of, records
+from support import averages, begin, finish, panel_of, records
 
 from engine.core.errors import InputError
 from engine.core.run import Run
@@ -200,7 +200,7 @@ def test_components_keep_their_order():
 def test_the_network_in_the_linear_lab_wins_and_loses():
     def mse(name):
         run = Run.begin(presets()[name].experiment(["n_t_sweep=[]", "trials=8"]).build())
-        return {row["estimator"]: (row["mse"], row["stderr"]) for row in records(run.seek(8), "current")}
+        return averages(run.seek(8))
 
     wins, loses = mse("linear-neural-wins"), mse("linear-neural-loses")
     assert wins["neural"][0] + 2 * wins["neural"][1] < wins["oracle"][0]
@@ -218,5 +218,5 @@ def test_with_plenty_of_pairs_the_network_finds_the_linear_oracle():
         "trials": 6,
     }
     run = finish(**values, snr_sweep=[], n_t_sweep=[], estimators=["oracle", "neural"])
-    oracle, neural = records(run, "current")
-    assert neural["mse"] == pytest.approx(1.01 * oracle["mse"], abs=4 * neural["stderr"])
+    (oracle, _), (neural, stderr) = averages(run).values()
+    assert neural == pytest.approx(1.01 * oracle, abs=4 * stderr)

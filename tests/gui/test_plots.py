@@ -66,7 +66,8 @@ def test_keys_read_out_values_point_by_point(app):
 
 
 def test_draw_another_changes_the_trial_and_not_the_curves(app):
-    y, state = app.curve("signal", "True y").y, app.session.run.state
+    app.click(app.canvas.heading.buttons["trial"])
+    y, state = app.settle().curve("signal", "True y").y, app.session.run.state
     app.click(app.canvas.cards["signal"].findChild(QToolButton, "command"))
     assert not np.allclose(app.settle().curve("signal", "True y").y, y)
     assert app.session.run.state is state
@@ -74,7 +75,8 @@ def test_draw_another_changes_the_trial_and_not_the_curves(app):
 
 def test_a_matrix_is_drawn_with_row_0_on_top(open_window):
     app = open_window(matrix="identity", n_x=2, n_y=4).settle()
-    plot = app.canvas.cards["matrices"].plot
+    app.click(app.canvas.heading.buttons["trial"])
+    plot = app.settle().canvas.cards["matrices"].plot
     image = plot.grab().toImage()
     dark = [
         [
@@ -98,7 +100,7 @@ def test_presentation_thickens_fills_and_gives_everything_back(app):
     app.press("Ctrl+Right")
     assert visible_cards(app) == ["mse_vs_n_t"]
     app.press("Esc")
-    assert len(visible_cards(app)) == 5
+    assert len(visible_cards(app)) == 2
     app.press("Esc")
     assert (app.window.isFullScreen(), app.window.views.panes.shows("settings")) == (False, True)
 

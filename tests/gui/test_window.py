@@ -32,7 +32,8 @@ def test_a_bad_file_is_refused_and_nothing_changes(app, tmp_path):
 
 @pytest.mark.parametrize(("kind", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")])
 def test_exports_a_panel(app, tmp_path, kind, start):
-    app.click(app.canvas.cards["matrices"].plot.viewport())
+    app.click(app.canvas.heading.buttons["trial"])
+    app.click(app.settle().canvas.cards["matrices"].plot.viewport())
     app.press("Ctrl+E")
     app.answer_file_dialog(tmp_path / "figure", kind)
     assert (tmp_path / f"figure.{kind}").read_bytes().startswith(start)

@@ -11,6 +11,7 @@ from engine.labs.linear.results import Results
 from engine.labs.linear.settings import GROUPS, MAX_EXAMPLE, LinearSettings
 from engine.labs.linear.sweep_panels import legend, sweep_panels
 from engine.labs.linear.tables import summary, tables
+from engine.labs.linear.tabs import TRIAL, tabs_of
 from engine.labs.linear.trials import run_trials
 from engine.numerics.sampling import stream
 from engine.numerics.tally import Histogram, Tally
@@ -20,11 +21,14 @@ class LinearLab(Lab[Tally, Array]):
     """A step is one block of trials at every point of every sweep."""
 
     settings: LinearSettings
+    question = "Fit the model, or fit the estimator?"
     first = 1
 
     def __init__(self, settings: LinearSettings) -> None:
         self.settings = settings
         self._plan = Plan(settings)
+        self.model = "x = Hy + w" if settings.linear else "x = g(Hy) + w"
+        self.tabs = tabs_of(self._plan)
         self.steps, self.parallel = self._plan.steps, not settings.code
         self.replay = "statistical" if "neural" in settings.estimators else "exact"
         # A step is a block of about constant cost, unless a network or a student's code makes it one trial.
@@ -47,8 +51,8 @@ class LinearLab(Lab[Tally, Array]):
     def view(self, state: Tally, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
         results = Results(self._plan, state)
         sweeps = sweep_panels(results)
-        rows = [sweeps] if len(sweeps) <= 3 else [sweeps[:2], sweeps[2:]]
-        if self.settings.show_example:
+        rows = [sweeps]
+        if self.settings.show_example and any(key in wanted for key in TRIAL.keys()):
             rows.append(example_panels(self.settings))
         insets = () if self.settings.linear else (shape_panel(self.settings),)
         return View(tuple(rows), legend(results, sweeps), insets)
