@@ -64,6 +64,15 @@ class LegendEntry:
     value: str = ""
     starts_hidden: bool = False
 
+    def line(self, x: Array, y: Array, **style: Any) -> "Line":
+        """Draw this entry as a curve, with any changes to its style."""
+        return Line(self.label, (self.key,), replace(self.style, **style), x, y)
+
+    def points(self, x: Array, y: Array, size: float = 0, **style: Any) -> "Points":
+        """Draw this entry as small dots, or with a `size` as its marker."""
+        sizes = np.full(len(x), float(size)) if size else None
+        return Points(self.label, (self.key,), replace(self.style, **style), x, y, sizes)
+
 
 @dataclass(frozen=True)
 class Line:

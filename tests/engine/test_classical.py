@@ -4,10 +4,10 @@ from scipy import optimize, signal, stats
 from support import begin, finish, records
 
 from engine.core.errors import InputError
-from engine.labs.classical import descent, unpaired
-from engine.labs.classical.echo import Room, least_squares, normal_equations
-from engine.labs.classical.settings import ClassicalSettings
-from engine.labs.classical.studies import Unpaired
+from engine.labs.classical import ClassicalSettings
+from engine.labs.classical.echo.room import Room, least_squares, normal_equations
+from engine.labs.classical.unpaired import descent, estimators
+from engine.labs.classical.unpaired.study import Unpaired
 
 LAWS = {"gaussian": stats.norm, "laplace": stats.laplace, "student_t": stats.t(3), "cauchy": stats.cauchy}
 FISHER = {"gaussian": (1, 2), "laplace": (1, 1), "student_t": (2 / 3, 1), "cauchy": (0.5, 0.5)}
@@ -72,7 +72,7 @@ def test_the_mle_matches_scipys(source, outliers):
 def test_moment_matching_solves_the_slides_equations(orders):
     made = study(moments=list(orders))
     x, _, z = made.data(np.random.default_rng(2), 3, 2000)
-    fit = unpaired.moment_matching(made.model, x, z, orders)
+    fit = estimators.moment_matching(made.model, x, z, orders)
     for p in orders:
         assert (made.model(z, fit.theta) ** p).mean(-1) == pytest.approx((x**p).mean(-1), rel=1e-3)
 
@@ -100,7 +100,7 @@ def test_newton_finds_the_saddle_that_nested_optimisers_find():
         return -optimize.minimize(loss, np.zeros(9), jac=True, tol=1e-9).fun
 
     saddle = optimize.minimize(value, [3, 2], method="Nelder-Mead", options={"xatol": 1e-3, "fatol": 1e-7}).x
-    assert unpaired.adversarial_matching(made.model, x, z).theta[0] == pytest.approx(saddle, abs=0.01)
+    assert estimators.adversarial_matching(made.model, x, z).theta[0] == pytest.approx(saddle, abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import pytest
 from scipy import optimize, stats
 from support import finish, records
 
-from engine.labs.classical.derivatives import Jet
-from engine.labs.classical.settings import ClassicalSettings
-from engine.labs.classical.studies import Unpaired
+from engine.labs.classical import ClassicalSettings
+from engine.labs.classical.unpaired.derivatives import Jet
+from engine.labs.classical.unpaired.study import Unpaired
 from engine.numerics.formula import formula_function
 
 LAWS = {"gaussian": stats.norm, "laplace": stats.laplace, "student_t": stats.t(3), "cauchy": stats.cauchy}

@@ -15,7 +15,7 @@ _MOST_HALVINGS = 60
 
 
 class Cells:
-    """Several densities, each known up to a factor. Within a cell, a density is a parabola.
+    """It holds several densities, each known up to a factor. Within a cell, a density is a parabola.
 
     The cells of all the densities lie in one list, in order. So a hard density gets many cells, and
     costs the others nothing.
@@ -64,7 +64,7 @@ class Cells:
         return np.add.reduceat(self.width * (SIMPSON @ values), self.first)
 
     def _rough(self) -> Array:
-        """The cells to halve: those where the logarithm changes much, unless they can hold very little."""
+        """Mark the cells where the logarithm changes much, unless they can hold very little."""
         low, middle, high = self.logs
         rounding = 1e-15 * np.abs(middle)
         slope = np.maximum(np.abs(high - low) / 2 - rounding, 0)
@@ -80,21 +80,21 @@ class Cells:
         return (error * np.sqrt(share) > _TOLERANCE) & (self.width > 1e-14 * np.abs(self.left))
 
     def _before(self, parts: Array) -> Array:
-        """The sum over the earlier cells of the same density."""
+        """Sum over the earlier cells of the same density."""
         places = np.arange(len(parts)) - self.first[self.rows]
         table = np.zeros((len(self.first), places.max() + 2))
         table[self.rows, places + 1] = parts
         return table.cumsum(axis=1)[self.rows, places]
 
     def _within(self, cell: Array | slice, share: Array | float) -> tuple[Array, Array]:
-        """The mass in the first `share` of a cell, and the integral of that mass."""
+        """Give the mass in the first `share` of a cell, and the integral of that mass."""
         (low, middle, high), width = self._heights[:, cell], self.width[cell]
         linear, square = (4 * middle - 3 * low - high) * share, 2 * (low + high - 2 * middle) * share**2
         length = width * share
         return length * (low + linear / 2 + square / 3), length**2 * (low / 2 + linear / 6 + square / 12)
 
     def _find(self, starts: Array, values: Array) -> Array:
-        """The last cell of each density that starts at or below its value."""
+        """Find the last cell of each density that starts at or below its value."""
         low, high = self.first, self.last
         for _ in range(int((high - low).max()).bit_length()):
             middle = (low + high + 1) // 2
@@ -103,7 +103,7 @@ class Cells:
         return low
 
     def integrals(self, at: Array) -> tuple[Array, Array]:
-        """The distribution function and its integral. The last axis of `at` runs over the densities."""
+        """Give the distribution function and its integral. The last axis of `at` is the density."""
         cell = self._find(self.left, at)
         past, width = np.maximum(at - self.left[cell], 0), self.width[cell]
         inside = np.minimum(past, width)
@@ -119,7 +119,7 @@ class Cells:
         return self.left[cell] + inside * self.width[cell]
 
     def peaks(self, count: int) -> tuple[Array, Array]:
-        """The nodes on each density's highest peaks, and how far off a summit may be: (count, rows)."""
+        """Find the nodes on the highest peaks, and how far off each summit may be, as (count, rows)."""
         logs, rows = self.logs[:2].T.ravel(), self.rows.repeat(2)
         is_peak = (logs >= np.roll(logs, 1)) & (logs >= np.roll(logs, -1))
         is_peak[2 * self.first] = True  # so that every density has one

@@ -15,7 +15,7 @@ def mean_cost(cost: str, error: Array, delta: float) -> float:
 
 
 def cost_slope(cost: str, error: Array, delta: float) -> Array:
-    """The gradient by U. The 0-1 cost has none, so 1 − exp(−‖e‖²/2δ²) stands in for it, times δ."""
+    """Give the gradient by U. The 0-1 cost has none, so δ·(1 − exp(−‖e‖²/2δ²)) stands in for it."""
     if cost == "zero_one":
         return error / delta * np.exp(-np.minimum((error * error).sum(axis=0) / (2 * delta**2), 20))
     return 2 * error if cost == "squared" else np.sign(error)

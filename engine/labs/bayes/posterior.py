@@ -32,11 +32,11 @@ class ScalarPrior:
         return float(np.exp(self.log_weights) @ (self.sds**2 + (self.means - self.mean) ** 2)) ** 0.5
 
     def linear_gain(self, noise_variance: float) -> float:
-        """Of the best line. Where the noise has no variance, any gain but 0 has an infinite MSE."""
+        """Give the best line's gain. Where the noise has no variance, any gain but 0 has an infinite MSE."""
         return self.sd**2 / (self.sd**2 + noise_variance)
 
     def span(self, sds: float) -> tuple[float, float]:
-        """The range that holds every component out to this many of its sds."""
+        """Give the range that holds every component out to this many of its sds."""
         return float((self.means - sds * self.sds).min()), float((self.means + sds * self.sds).max())
 
     def sample(self, rng: Generator, count: int) -> Array:
@@ -54,7 +54,7 @@ class ScalarPrior:
 
 
 class Posterior:
-    """One for each row of x: (rows, n).
+    """It holds one posterior for each row of x, which is (rows, n).
 
     A peak can stand at each component of the prior and, with heavy tails, at each observation. So the
     cells start from all of those, and are halved until the integrals settle.
@@ -90,7 +90,7 @@ class Posterior:
         return logs
 
     def _climb(self, start: Array) -> Array:
-        """Towards a mode of each component times the likelihood, by reweighted least squares."""
+        """Climb towards a mode of each component times the likelihood, by reweighted least squares."""
         prior, x = self._prior, self._x[:, None]
         modes = np.broadcast_to(start, (len(x), len(prior.means)))
         for _ in range(10):
@@ -119,7 +119,7 @@ class Posterior:
         return best[self._log_joint(self._rows, best).argmax(axis=0), self._rows]
 
     def expected_costs(self, guess: Array, delta: float) -> Array:
-        """G(U, X) under the squared, absolute and 0-1 costs: (3, rows). One row takes any number of U."""
+        """Give G(U, X) under the three costs, as (3, rows). One row takes any number of U."""
         below, area = self.cells.integrals(guess + np.array([[-delta], [0], [delta]]))
         miss = guess - self.mean
         return np.array([miss**2 + self.variance, 2 * area[1] - miss, 1 - below[2] + below[0]]).clip(0)

@@ -26,7 +26,7 @@ class Exact(NamedTuple):
     log_evidence: Array | None = None  # log p(x) up to a constant, where it has no closed form
 
     def costs(self) -> Array:
-        """A row for each estimator under each cost."""
+        """Give a row for each estimator under each cost."""
         return np.vstack([self.expected_costs(guess) for guess in self.estimates.values()])
 
 
@@ -41,32 +41,32 @@ class Problem(ABC):
 
     @abstractmethod
     def sample(self, rng: Generator, count: int) -> tuple[Array, Array]:
-        """θ, and then x."""
+        """Draw θ, and then x."""
 
     @abstractmethod
     def exact(self, x: Array) -> Exact: ...
 
     @abstractmethod
     def describe(self, x: Array) -> Array:
-        """The same information as x, in a form that is easier to learn from."""
+        """Give the same information as x, in a form that is easier to learn from."""
 
     def example(self, number: int) -> tuple[Array, Array]:
         return self.sample(stream(self.settings.seed, _EXAMPLE_STREAM, number), 1)
 
     @abstractmethod
     def nodes(self, rng: Generator) -> Nodes:
-        """Observations with weights, such that a risk is the weighted sum of G(U, X) over them."""
+        """Choose observations and weights, such that a risk is the weighted sum of G(U, X) over them."""
 
     @cached_property
     def judged(self) -> Nodes:
         return self.nodes(stream(self.settings.seed, _JUDGED_STREAM))
 
     def risks(self, exact: Exact, guesses: dict[str, Array]) -> dict[str, Array]:
-        """From estimates at the judged observations: (costs, repeats) for each estimator."""
+        """Turn each estimator's guesses at the judged observations into risks, as (costs, repeats)."""
         return {key: exact.expected_costs(guess) @ self.judged.weights for key, guess in guesses.items()}
 
     def _gaussian_nodes(self, statistic: ScalarPrior, observe: Callable[[Array], Array]) -> Nodes:
-        """For exact estimators whose errors depend on one statistic of x, which is a Gaussian mixture."""
+        """Integrate over the one statistic of x that decides the errors. It is a Gaussian mixture."""
 
         def integrands(points: Array) -> tuple[Array, Array]:
             return np.exp(statistic.log_density(points)), self.exact(observe(points)).costs()

@@ -13,7 +13,7 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)
 
 @dataclass(frozen=True)
 class PlaneMixture:
-    """One or two Gaussians in the plane with one covariance. There is a mixture for each row."""
+    """Each row is a mixture of one or two Gaussians in the plane, which share one covariance."""
 
     weights: Array  # (rows, components)
     means: Array  # (rows, components, 2)
@@ -28,12 +28,12 @@ class PlaneMixture:
         return np.einsum("rk,rkd->rd", self.weights, self.means)
 
     def total_covariance(self) -> Array:
-        """Of the first row."""
+        """Give the covariance of the first row's whole mixture."""
         apart = self.means[0] - self.mean[0]
         return self.covariance + (self.weights[0] * apart.T) @ apart
 
     def sample(self, rng: Generator, count: int) -> Array:
-        """From the first row: (count, 2)."""
+        """Draw (count, 2) from the first row's mixture."""
         chosen = np.searchsorted(self.weights[0, :-1].cumsum(), rng.random(count))
         return self.means[0, chosen] + rng.standard_normal((count, 2)) @ np.linalg.cholesky(self.covariance).T
 
@@ -56,7 +56,7 @@ class PlaneMixture:
         return start + share[:, None] * way
 
     def median(self) -> Array:
-        """Of each entry, by bisection."""
+        """Find each entry's median by bisection."""
         low, high = self.means.min(axis=1), self.means.max(axis=1)
         for _ in range(40):
             middle = (low + high) / 2
@@ -67,7 +67,7 @@ class PlaneMixture:
         return (low + high) / 2
 
     def expected_costs(self, guess: Array, units: Array, delta: float) -> Array:
-        """Squared, absolute and 0-1 cost of errors in `units`: (3, rows). The last is 0 within a box."""
+        """Give the three costs of errors in `units`, as (3, rows). The 0-1 cost is 0 within a box."""
         sds, apart = self.sds, guess[:, None] - self.means
         z = apart / sds
         squared = ((apart**2 + sds**2) / units**2).sum(axis=-1)
@@ -84,7 +84,7 @@ class PlaneMixture:
 
 
 def _both_below(h: Array, k: Array, rho: float) -> Array:
-    """The distribution function of two standard normals, by Sheppard's integral over the correlation.
+    """Give the distribution function of two standard normals, by Sheppard's integral over the correlation.
 
     Evenly spaced looks keep |rho| below 0.87, where a few nodes are enough.
     """
@@ -95,7 +95,7 @@ def _both_below(h: Array, k: Array, rho: float) -> Array:
 
 
 def radar_posterior(prior: PlaneMixture, design: Array, noise_sd: float, x: Array) -> PlaneMixture:
-    """design: rows (1, t_k). x: (rows, looks)."""
+    """The rows of `design` are (1, t_k), and x is (rows, looks)."""
     covariance = np.linalg.inv(np.linalg.inv(prior.covariance) + design.T @ design / noise_sd**2)
     surprise = x[:, None] - prior.means @ design.T
     moves = surprise @ design @ covariance / noise_sd**2

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from engine.core import Array
-from engine.core.charts import DASHED, Axis, Heat, LegendEntry, Line, Mark, Panel, Points, Style
+from engine.core.charts import DASHED, Axis, Heat, LegendEntry, Line, Mark, Panel, Style
 from engine.core.lab import Table
 from engine.labs.bayes.problems import Radar
 from engine.labs.bayes.radar import PlaneMixture
-from engine.labs.bayes.results import look
+from engine.labs.bayes.risk_panels import look
 from engine.labs.bayes.training import BayesState, Trainer
 
 _CELLS = 120
@@ -67,16 +67,9 @@ def _map(problem: Radar, posterior: PlaneMixture, truth: Array, guesses: dict[st
     ]
     for key, guess in reversed(guesses.items()):  # an exact mark sits inside its network's ring
         name, tags, style = look(key)
-        marks.append(
-            Line(
-                name,
-                tags,
-                replace(style, joined=False, weight=6 if style.hollow else 1.3),
-                guess[:1],
-                guess[1:],
-            )
-        )
-    marks.append(Points("Truth", (_TRUTH.key,), _TRUTH.style, truth[:1], truth[1:], np.array([4.0])))
+        style = replace(style, joined=False, weight=6 if style.hollow else 1.3)
+        marks.append(Line(name, tags, style, guess[:1], guess[1:]))
+    marks.append(_TRUTH.points(truth[:1], truth[1:], 4))
     return Panel(
         "posterior",
         "Posterior",
@@ -93,11 +86,9 @@ def _map(problem: Radar, posterior: PlaneMixture, truth: Array, guesses: dict[st
 def _tracks(problem: Radar, truth: Array, ranges: Array, guesses: dict[str, Array]) -> Panel:
     times = np.array([0, problem.times[-1] + 2 * problem.settings.look_interval])
     true = LegendEntry("true_track", "True track", Style("grey", weight=3.2, faint=True))
-    marks: list[Mark] = [Line(true.label, (true.key,), true.style, times, truth[0] + truth[1] * times)]
+    marks: list[Mark] = [true.line(times, truth[0] + truth[1] * times)]
     for key, guess in guesses.items():
         name, tags, style = look(key)
         marks.append(Line(name, tags, replace(style, marker=None), times, guess[0] + guess[1] * times))
-    marks.append(
-        Points("Measured", (_RANGES.key,), _RANGES.style, problem.times, ranges, np.full(len(ranges), 2.5))
-    )
+    marks.append(_RANGES.points(problem.times, ranges, 2.5))
     return Panel("tracks", "Tracks", Axis("Time (s)"), Axis("Range (m)"), tuple(marks), (true, _RANGES))

@@ -21,7 +21,7 @@ class Nodes(NamedTuple):
 
 
 def rungs(centres: Array, widths: Array, reaches: Array) -> Array:
-    """Points out to a reach from each centre: close together for a few widths, then ever wider apart."""
+    """Place points around each centre. They are close for a few widths, and then ever wider apart."""
     points = []
     for centre, width, reach in zip(centres, widths, reaches, strict=True):
         last = np.arcsinh(reach / (2 * width))
@@ -31,7 +31,7 @@ def rungs(centres: Array, widths: Array, reaches: Array) -> Array:
 
 
 def line_nodes(ends: Array, integrands: Callable[[Array], tuple[Array, Array]]) -> tuple[Array, Array]:
-    """Points and weights, from cells that are halved until every risk settles.
+    """Find points and weights, from cells that are halved until every risk settles.
 
     `integrands` gives the density at some points, and there the three costs of each estimator as rows.
     A rare event that carries a risk thus gets as many nodes as a common one.

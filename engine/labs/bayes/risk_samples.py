@@ -56,7 +56,7 @@ def risk_samples(
 
 
 class _ConfusingNoise:
-    """A mixture of the true noise and of laws that mislead. Each of those is level between points of a grid.
+    """It mixes the true noise with laws that mislead. Each of those is level between points of a grid.
 
     With the density √(f(z)·f(z − d)), a rival θ + d fits as well as θ does. The rivals lie on a ladder of
     distances, and at the prior's other components. Other laws make a few observations outliers.
@@ -83,7 +83,7 @@ class _ConfusingNoise:
         self._logs = np.pad(logs, ((0, 0), (1, 1)), constant_values=-np.inf).T.copy()
 
     def sample(self, rng: Generator, count: int) -> tuple[Array, Array]:
-        """Draws of (n, count), and weights that sum to 1 and make them true noise again."""
+        """Draw (n, count), with weights that sum to 1 and make them true noise again."""
         n = self._n
         counts = np.diff(np.floor(np.r_[0, self._shares.cumsum()[:-1] * count, count])).astype(int)
         parts = [self._noise.sample(rng, (n, counts[0]))]
@@ -101,7 +101,7 @@ class _ConfusingNoise:
 def _rough_costs(
     prior: ScalarPrior, noise: Source, scale: float, delta: float, theta: Array, x: Array, rng: Generator
 ) -> Array:
-    """Guesses of what x costs: each cost for a good estimator, and the absolute one for the best line.
+    """Guess each cost of x for a good estimator, and the absolute cost for the best line.
 
     The posterior is taken as a few Gaussians: each component of the prior, pulled to a low, a middle and a
     high observation. A draw from each component stands for the case that all are outliers.

@@ -5,24 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import (
-    DASHED,
-    Axis,
-    LegendEntry,
-    Line,
-    Mark,
-    Panel,
-    Points,
-    Span,
-    Style,
-    VerticalRule,
-    short,
-)
+from engine.core import Array, charts
+from engine.core.charts import DASHED, Axis, LegendEntry, Line, Mark, Panel, Span, Style, VerticalRule, short
 from engine.core.lab import Table, cell
 from engine.labs.bayes.posterior import Posterior
 from engine.labs.bayes.problems import Scalar
-from engine.labs.bayes.results import ENTRIES, look
+from engine.labs.bayes.risk_panels import ENTRIES, look
 from engine.labs.bayes.settings import BayesSettings
 from engine.labs.bayes.training import OWN_COST, BayesState, Trainer
 
@@ -53,7 +41,7 @@ def theta_span(problem: Scalar) -> Span:
 
 
 def _observed(problem: Scalar, s: BayesSettings) -> Array:
-    """The user's observations or else nature's, before any drag: (n, 1)."""
+    """Give the user's observations or else nature's, before any drag: (n, 1)."""
     return np.array(s.observations)[:, None] if s.observations else problem.example(s.example)[1]
 
 
@@ -63,7 +51,7 @@ def _on_screen(problem: Scalar, s: BayesSettings) -> Array:
 
 
 def _scatter(problem: Scalar, s: BayesSettings) -> tuple[float, ...]:
-    """Of the observations about their centre. A drag keeps it, so it keeps the curves too."""
+    """Give the observations' offsets from their centre. A drag keeps them, and so the curves too."""
     x = _observed(problem, s)
     return tuple((x - problem.centre(x))[:, 0].tolist())
 
@@ -72,7 +60,7 @@ def _scatter(problem: Scalar, s: BayesSettings) -> tuple[float, ...]:
 def _exact_curves(
     problem: Scalar, scatter: tuple[float, ...], stretch: float
 ) -> tuple[Array, Array, dict[str, Array]]:
-    """The grid, the observations at each point of it, and the exact estimates.
+    """Give the grid, the observations at each point of it, and the exact estimates.
 
     With `stretch` the grid reaches that many times as far.
     """
@@ -144,17 +132,15 @@ def _joint(
     if (beyond := abs(rule.x - grid.mean()) / (grid[-1] - grid.mean())) > 1:
         grid, curves = _curves(trainer, problem, state, scatter, 2 ** np.ceil(np.log2(1.05 * beyond)))
     few = theta.shape[1] <= 100
-    dots = replace(_PAIRS.style, faint=not few, weight=1.6 if few else 1)
-    marks: list[Mark] = [Points("Pairs", (_PAIRS.key,), dots, problem.centre(x[:, :_DOTS]), theta[0, :_DOTS])]
+    dots = problem.centre(x[:, :_DOTS]), theta[0, :_DOTS]
+    marks: list[Mark] = [_PAIRS.points(*dots, faint=not few, weight=1.6 if few else 1)]
     for key, curve in curves.items():
         name, tags, style = look(key)
         style = replace(style, weight=2.4, faint=True) if key in OWN_COST else style
         marks.append(Line(name, tags, replace(style, marker=None), grid[::3], curve[::3]))
     subtitle = ""
     if truth is not None:
-        marks.append(
-            Points("Nature's draw", (_NATURE.key,), _NATURE.style, np.array([rule.x]), truth, np.array([3.0]))
-        )
+        marks.append(_NATURE.points(np.array([rule.x]), truth, 3))
         subtitle = f"θ = {short(truth[0], 4)} was drawn"
     margin = 0.02 * (usual[1] - usual[0])
     frame = (min(usual[0], rule.x - margin), max(usual[1], rule.x + margin)), theta_span(problem)
@@ -182,9 +168,8 @@ def _posterior(
     truth: Array | None,
 ) -> Panel:
     prior, density = np.exp(problem.prior.log_density(grid)), posterior.density(grid)
-    top = 1.5 ** np.ceil(
-        np.log(1.05 * max(prior.max(), density.max(), 1e-300)) / np.log(1.5)
-    )  # in jumps, to stand still
+    # The axis grows in jumps, so that it mostly stands still.
+    top = 1.5 ** np.ceil(np.log(1.05 * max(prior.max(), density.max(), 1e-300)) / np.log(1.5))
     logs = problem.noise.log_density((x - grid) / problem.settings.noise_scale).sum(axis=0)
     likelihood = 0.6 * top * np.exp(logs - logs.max())
     marks: list[Mark] = [
@@ -194,13 +179,15 @@ def _posterior(
     for key, guess in guesses.items():
         style, height = ENTRIES[key].style, posterior.density(guess)
         marks.append(Line("", (key,), Style(style.colour, weight=0.7), np.repeat(guess, 2), np.r_[0, height]))
-        marks.append(Points(ENTRIES[key].label, (key,), style, guess, height, np.array([2.0])))
+        marks.append(ENTRIES[key].points(guess, height, 2))
     if len(x) > 1:
         marks.append(
-            Points("Observations", (_LIKELIHOOD.key,), Style("amber", weight=1.5), x[:, 0], np.zeros(len(x)))
+            charts.Points(
+                "Observations", (_LIKELIHOOD.key,), Style("amber", weight=1.5), x[:, 0], np.zeros(len(x))
+            )
         )
     if truth is not None:
-        marks.append(Points("True θ", (), _NATURE.style, truth, np.zeros(1), np.array([3.0])))
+        marks.append(charts.Points("True θ", (), _NATURE.style, truth, np.zeros(1), np.array([3.0])))
     frame, spread = ((grid[0], grid[-1]), (-0.04 * top, top)), f"sd {short(posterior.variance[0] ** 0.5, 2)}"
     return Panel(
         "posterior",
@@ -216,17 +203,15 @@ def _posterior(
 
 
 def _costs(problem: Scalar, posterior: Posterior, grid: Array, guesses: dict[str, Array]) -> Panel:
-    """In prior sds, so that the three fit one axis."""
+    """Draw the three costs in prior sds, so that they fit one axis."""
     units = problem.prior.sd ** np.array([2, 1, 0])
     curves = posterior.expected_costs(grid, problem.delta) / units[:, None]
     marks: list[Mark] = []
     for number, (key, guess) in enumerate(guesses.items()):
-        style, least = (
-            ENTRIES[key].style,
-            posterior.expected_costs(guess, problem.delta)[number] / units[number],
-        )
+        style = ENTRIES[key].style
+        least = posterior.expected_costs(guess, problem.delta)[number] / units[number]
         marks.append(Line(f"{_COST_NAMES[number]} cost", (key,), Style(style.colour), grid, curves[number]))
-        marks.append(Points(ENTRIES[key].label, (key,), style, guess, least, np.array([2.0])))
+        marks.append(ENTRIES[key].points(guess, least, 2))
     frame = (grid[0], grid[-1]), (-0.06, max(1.6, 1.3 * curves[0].min()))
     return Panel(
         "expected_cost",

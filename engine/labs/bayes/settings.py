@@ -37,11 +37,7 @@ class BayesSettings(Settings):
         (-1.5, -0.3, 2.0)
     )
     prior_sds: tuple[float, ...] = _component("Sd", "Of each Gaussian in the prior.", _WIDTH).field(
-        (
-            0.5,
-            0.9,
-            0.35,
-        )
+        (0.5, 0.9, 0.35)
     )
     noise: str = Control("Measurement", "Noise", options=SOURCE_NAMES, applies=_scalar).field(
         "gaussian", "The law of Z in x = θ + scale · Z."

@@ -26,7 +26,7 @@ _MAX_WEIGHTS = 1e5
 
 
 class Pairs(NamedTuple):
-    """In the network's units."""
+    """Both parts are in the network's units."""
 
     inputs: Array
     targets: Array
@@ -50,7 +50,7 @@ class Trainer:
 
     @cached_property
     def known(self) -> tuple[Array, Array]:
-        """The fixed set, or else a first sample of fresh pairs."""
+        """Draw the fixed set, or else a first sample of fresh pairs."""
         s = self.settings
         return self.problem.sample(stream(s.seed, _SET_STREAM), _PILOT if s.method == "fresh" else s.pairs)
 
@@ -80,7 +80,7 @@ class Trainer:
 
     @cached_property
     def bayes_risks(self) -> Array:
-        """Each exact estimator's, under its own cost."""
+        """Give each exact estimator's risk under its own cost."""
         return np.array([self.exact_risks[key][n].mean() for n, key in enumerate(OWN_COST)])
 
     def _scaled(self, theta: Array, x: Array) -> Pairs:
@@ -159,5 +159,5 @@ class Trainer:
 
 @lru_cache(maxsize=2)
 def trainer_for(plain_settings: BayesSettings) -> Trainer:
-    """Shared by labs that differ only in what they show, so that a drag computes nothing twice."""
+    """Labs that differ only in what they show share a trainer, so that a drag computes nothing twice."""
     return Trainer(plain_settings)

@@ -1,24 +1,34 @@
-"""Non-Bayesian estimation: likelihood, moments and density matching, beside the Cramér-Rao bound."""
+"""Estimation with no prior, beside the Cramér-Rao bound.
+
+Each scenario has its own code: `unpaired`, `echo` and `large_numbers`. Read a scenario in this order:
+its settings, its maths, its study of many trials, its lab, and its panels. `common` holds what they share.
+"""
 
 from typing import Any
 
 from engine.core.lab import Lab, LabEntry
-from engine.labs.classical.adversarial_fit import FitState
-from engine.labs.classical.echo_lab import EchoLab, EchoState
-from engine.labs.classical.echo_study import Echo
-from engine.labs.classical.fit_lab import FitLab
-from engine.labs.classical.monte_carlo import MonteCarloLab
-from engine.labs.classical.settings import GROUPS, ClassicalSettings
-from engine.labs.classical.studies import LargeNumbers, Study, Unpaired
+from engine.labs.classical.common.lab import MonteCarloLab
+from engine.labs.classical.echo.lab import EchoLab, EchoState
+from engine.labs.classical.echo.settings import EchoSettings
+from engine.labs.classical.echo.study import Echo
+from engine.labs.classical.large_numbers import LargeNumbersLab
+from engine.labs.classical.unpaired.lab import FitLab
+from engine.labs.classical.unpaired.settings import UnpairedSettings
+from engine.labs.classical.unpaired.study import Unpaired
+from engine.labs.classical.unpaired.training import FitState
 from engine.numerics.optimisers import Learner
 
-_STUDIES: dict[str, type[Study]] = {"echo": Echo, "mean": LargeNumbers}
+
+class ClassicalSettings(EchoSettings, UnpairedSettings):
+    """One form serves every scenario, and shows the settings that apply to the chosen one."""
 
 
 def _build(settings: ClassicalSettings) -> Lab[Any, Any]:
-    if settings.one_fit:
-        return EchoLab(settings) if settings.scenario == "echo" else FitLab(settings)
-    return MonteCarloLab(settings, _STUDIES.get(settings.scenario, Unpaired)(settings))
+    if settings.scenario == "mean":
+        return LargeNumbersLab(settings)
+    if settings.scenario == "echo":
+        return EchoLab(settings) if settings.one_fit else MonteCarloLab(settings, Echo(settings))
+    return FitLab(settings) if settings.one_fit else MonteCarloLab(settings, Unpaired(settings))
 
 
 CLASSICAL = LabEntry(
@@ -26,7 +36,7 @@ CLASSICAL = LabEntry(
     "Classical",
     ClassicalSettings,
     _build,
-    GROUPS,
+    {"Problem": True, "Data": True, "Estimators": True, "Display": True, "Run": False},
     speed="speed",
     numerics=2,
     records={"fit": FitState, "echo": EchoState, "learner": Learner},

@@ -1,31 +1,15 @@
-"""MSE against n, the histogram of estimates, and bias beside variance."""
+"""The panels of many trials: MSE against n, the histogram of estimates, and bias beside variance."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import (
-    DASHED,
-    Axis,
-    LegendEntry,
-    Line,
-    Mark,
-    Panel,
-    Sheet,
-    SheetRow,
-    Style,
-    VerticalRule,
-    View,
-    histogram,
-    sheet_panel,
-)
-from engine.labs.classical.results import Results
-from engine.labs.classical.settings import ClassicalSettings
-from engine.labs.classical.studies import ENTRIES, LargeNumbers, Plot, Unpaired
-from engine.numerics.sampling import stream
+from engine.core import Array, charts
+from engine.core.charts import DASHED, Axis, LegendEntry, Mark, Panel, Style, VerticalRule, View
+from engine.labs.classical.common.results import Results
+from engine.labs.classical.common.settings import CommonSettings
+from engine.labs.classical.common.study import Plot
 from engine.parts.error_bars import error_lines
 
 BOUNDS = {
@@ -39,40 +23,26 @@ BOUNDS = {
         "The fair limit when the law of Z is known only through m samples.",
     ),
 }
-_N_AXIS = Axis("Samples n", log=True, whole=True)
+N_AXIS = Axis("Samples n", log=True, whole=True)
 _WILD = 1e16  # times the CRLB: anything larger would flatten the other curves
-_PATHS, _PATH_STREAM = 6, 1
 
 
-def error_view(results: Results, s: ClassicalSettings) -> View:
+def error_view(results: Results, s: CommonSettings, own: list[Panel]) -> View:
     study = results.study
-    curves = [_curves(results, s, plot) for plot in study.plots()]
-    if isinstance(study, LargeNumbers):
-        curves.insert(0, _paths(study, results.counts[-1]))
+    curves = [*own, *(_curves(results, s, plot) for plot in study.plots())]
     parameter = min(s.shown_parameter, study.choices) - 1
     below = _histogram(results, s.n, parameter), _sheet(results, s.n, parameter)
     used = {tag for panel in (*curves, *below) for mark in panel.marks for tag in mark.tags}
-    entries = [ENTRIES[key] for key in study.estimators]
-    if isinstance(study, Unpaired) and study.orders:
-        entries = [
-            replace(e, label=f"Moments {', '.join(map(str, study.orders))}") if e.key == "moments" else e
-            for e in entries
-        ]
-    return View(
-        (tuple(curves), below),
-        (*entries, *(e for e in BOUNDS.values() if e.key in used)),
-        note=" ".join(_notes(results)),
-    )
+    legend = *map(study.entry, study.estimators), *(e for e in BOUNDS.values() if e.key in used)
+    return View((tuple(curves), below), legend, note=" ".join(_notes(results)))
 
 
 def _notes(results: Results) -> Iterator[str]:
     study = results.study
     yield from study.notes()
     for key in study.estimators:
-        errors, label = (
-            [results.errors(n, key, range(len(study.parameters))) for n in results.counts],
-            ENTRIES[key].label,
-        )
+        label = study.legend[key].label
+        errors = [results.errors(n, key, range(len(study.parameters))) for n in results.counts]
         if all(each.mse == 0 for each in errors):
             yield f"{label}: its error is 0, which a log axis cannot show."
         if (tail := study.tail(key)) <= 4:
@@ -89,41 +59,35 @@ def _notes(results: Results) -> Iterator[str]:
         yield "Where failed fits give most of the MSE, a hollow mark shows the median."
 
 
-def _curves(results: Results, s: ClassicalSettings, plot: Plot) -> Panel:
-    x = np.array(results.counts, float)
+def _curves(results: Results, s: CommonSettings, plot: Plot) -> Panel:
+    study, x = results.study, np.array(results.counts, float)
     bounds = [results.bounds(n, plot.parameters) for n in results.counts]
     crlb = np.array([each["crlb"] for each in bounds])
     ratio = s.axis == "ratio" and plot.unit == "mse" and bool(np.isfinite(crlb).all())
 
     ceiling = _WILD * np.nan_to_num(crlb, nan=1.0).max()
     middles = (
-        results.errors(n, key, plot.parameters).median
-        for n in results.counts
-        for key in results.study.estimators
+        results.errors(n, key, plot.parameters).median for n in results.counts for key in study.estimators
     )
-    subtitle = "some are too large to draw" * any(median > ceiling for median in middles)
+    subtitle = "some are too large to draw" if any(median > ceiling for median in middles) else ""
 
     @np.errstate(divide="ignore")
     def shown(values: object) -> Array:
         numbers = np.maximum(np.array(values, float), 0)
         numbers = np.where(numbers > ceiling, np.nan, numbers) / (crlb if ratio else 1)
-        return (
-            10 * np.log10(numbers)
-            if plot.unit == "db"
-            else np.minimum(numbers, 1)
-            if plot.unit == "share"
-            else numbers
-        )
+        if plot.unit == "db":
+            return 10 * np.log10(numbers)
+        return np.minimum(numbers, 1) if plot.unit == "share" else numbers
 
     marks: list[Mark] = []
     for key in bounds[0] if np.isfinite(crlb).all() else ():
-        style = replace(BOUNDS[key].style, marker="plus" if len(x) == 1 else None)
-        marks.append(Line(BOUNDS[key].label, (key,), style, x, shown([each[key] for each in bounds])))
-    for key in results.study.estimators:
-        entry, errors = ENTRIES[key], [results.errors(n, key, plot.parameters) for n in results.counts]
+        limit = shown([each[key] for each in bounds])
+        marks.append(BOUNDS[key].line(x, limit, marker="plus" if len(x) == 1 else None))
+    for key in study.estimators:
+        entry, errors = study.legend[key], [results.errors(n, key, plot.parameters) for n in results.counts]
         means = shown(np.transpose([(e.mse, *e.band) for e in errors]))
         medians = shown(np.transpose([(e.median, e.q25, e.q75) for e in errors]))
-        heavy = np.array([results.study.tail(key) <= 4 or e.ruled_by_failures for e in errors])
+        heavy = np.array([study.tail(key) <= 4 or e.ruled_by_failures for e in errors])
         marks += error_lines(entry.label, key, entry.style, x, heavy, means, medians)
     y = {"db": Axis("dB"), "share": Axis("Share", includes=(0, 1))}.get(
         plot.unit, Axis("MSE / CRLB" if ratio else "MSE", log=True)
@@ -131,7 +95,7 @@ def _curves(results: Results, s: ClassicalSettings, plot: Plot) -> Panel:
     return Panel(
         f"mse_{plot.key}",
         plot.title,
-        _N_AXIS,
+        N_AXIS,
         y,
         (*marks, VerticalRule(f"{s.n:,}", s.n, "n")),
         subtitle=subtitle,
@@ -152,14 +116,18 @@ def _histogram(results: Results, n: int, parameter: int) -> Panel:
     marks: list[Mark] = []
     for key, values in found.items():
         if (values != truth).any():
-            style = Style(ENTRIES[key].style.colour, weight=0.7)
-            marks.append(histogram(ENTRIES[key].label, (key,), style, values[np.isfinite(values)], edges))
+            style = Style(study.legend[key].style.colour, weight=0.7)
+            marks.append(
+                charts.histogram(study.legend[key].label, (key,), style, values[np.isfinite(values)], edges)
+            )
     if np.isfinite(sd):
         grid = np.linspace(edges[0], edges[-1], 200)
         bell = np.exp(-np.minimum(((grid - truth) / sd) ** 2, 200) / 2) / (sd * (2 * np.pi) ** 0.5)
-        marks.append(Line("Normal at the CRLB", ("crlb",), BOUNDS["crlb"].style, grid, bell))
+        marks.append(charts.Line("Normal at the CRLB", ("crlb",), BOUNDS["crlb"].style, grid, bell))
     beyond = [
-        ENTRIES[key].label for key, values in found.items() if (np.abs(values - truth) > reach).mean() > 0.2
+        study.legend[key].label
+        for key, values in found.items()
+        if (np.abs(values - truth) > reach).mean() > 0.2
     ]
     name = study.parameters[parameter].replace("_", " ")
     axes = Axis(name, quiet=True, includes=(edges[0], edges[-1])), Axis("Density", quiet=True, includes=(0,))
@@ -170,36 +138,17 @@ def _histogram(results: Results, n: int, parameter: int) -> Panel:
 
 
 def _sheet(results: Results, n: int, parameter: int) -> Panel:
-    found = {key: results.errors(n, key, [parameter]) for key in results.study.estimators}
-    columns = "Bias", "Variance", "MSE/CRLB", "±", *["Failed"] * any(e.failed for e in found.values())
+    study = results.study
+    found = {key: results.errors(n, key, [parameter]) for key in study.estimators}
+    columns = ("Bias", "Variance", "MSE/CRLB", "±", "Failed")[
+        : 5 if any(e.failed for e in found.values()) else 4
+    ]
     rows = []
     for key, e in found.items():
         ratio, _, high = results.ratio(n, key, parameter)
         numbers = (e.bias, e.variance, ratio, float(f"{high - ratio:.2g}"), e.failed)[: len(columns)]
-        rows.append(SheetRow(ENTRIES[key].label, ENTRIES[key].style.colour, numbers, (key,)))
-    sheet = Sheet(results.study.parameters[parameter].replace("_", " "), columns, tuple(rows))
-    return sheet_panel("bias_and_variance", "Bias and variance", sheet, f"n = {n:,}; ± is 95%", width=1.4)
-
-
-def _paths(study: LargeNumbers, count: int) -> Panel:
-    s, at = study.settings, np.unique(np.geomspace(1, count, 120).round().astype(int))
-    marks: list[Mark] = []
-    for key, paths in zip(
-        study.estimators, study.paths(stream(s.seed, _PATH_STREAM), _PATHS, count), strict=True
-    ):
-        style = Style(ENTRIES[key].style.colour, weight=0.5)
-        marks += [
-            Line(f"{ENTRIES[key].label}, run {n}", (key,), style, at, path[at - 1])
-            for n, path in enumerate(paths, 1)
-        ]
-    marks.append(Line("True mean", (), Style("ink", DASHED, weight=0.6), at[[0, -1]], np.full(2, s.location)))
-    span = min(s.location - 2 * s.scale, -0.2 * s.scale), max(s.location, 0) + 4 * s.scale
-    return Panel(
-        "paths",
-        "As the samples arrive",
-        _N_AXIS,
-        Axis("Estimate"),
-        tuple(marks),
-        subtitle=f"{_PATHS} runs",
-        frame=((0, np.log10(count)), span),
+        rows.append(charts.SheetRow(study.legend[key].label, study.legend[key].style.colour, numbers, (key,)))
+    sheet = charts.Sheet(study.parameters[parameter].replace("_", " "), columns, tuple(rows))
+    return charts.sheet_panel(
+        "bias_and_variance", "Bias and variance", sheet, f"n = {n:,}; ± is 95%", width=1.4
     )

@@ -11,11 +11,10 @@ from engine.core import Array
 from engine.core.charts import EVERY_PANEL, Axis, LegendEntry, Line, Mark, Panel, Style, View
 from engine.core.errors import Halted
 from engine.core.lab import Lab, Pace, Table, cell
-from engine.labs.classical.echo import least_squares, lms_step, normal_equations
-from engine.labs.classical.echo_study import DIVERGED, room_of
-from engine.labs.classical.error_panels import BOUNDS
-from engine.labs.classical.settings import ClassicalSettings
-from engine.labs.classical.studies import ENTRIES
+from engine.labs.classical.common.panels import BOUNDS
+from engine.labs.classical.echo.room import least_squares, lms_step, normal_equations
+from engine.labs.classical.echo.settings import EchoSettings
+from engine.labs.classical.echo.study import DIVERGED, LEAST_SQUARES, LMS, room_of
 from engine.numerics.sampling import stream
 from engine.numerics.trace import Trace
 
@@ -24,8 +23,6 @@ _TRUE = LegendEntry("truth", "True echo path", Style("grey", weight=3.2, faint=T
 _MICROPHONE = LegendEntry(
     "microphone", "Echo", Style("vermilion", weight=0.6), "y − w: what the far speaker would hear back."
 )
-_LMS = replace(ENTRIES["lms"], help="One SGD step a sample, on every tap.")
-_LEAST_SQUARES = replace(ENTRIES["least_squares"], help="The best fit of every tap to the samples so far.")
 _BOUND = replace(BOUNDS["crlb"], label="CRLB, all taps unknown")
 
 
@@ -38,10 +35,10 @@ class EchoState(NamedTuple):
 class EchoLab(Lab[EchoState, int]):
     """Both estimators keep every tap here, as a canceller in a telephone does."""
 
-    settings: ClassicalSettings
+    settings: EchoSettings
     unit = "samples"
 
-    def __init__(self, settings: ClassicalSettings) -> None:
+    def __init__(self, settings: EchoSettings) -> None:
         self.settings, self.steps, self.pace = settings, settings.n, Pace.named(settings.speed)
         self._room = room_of(settings)
 
@@ -51,7 +48,7 @@ class EchoLab(Lab[EchoState, int]):
 
     @cached_property
     def _batch_fits(self) -> tuple[Array, Array]:
-        """Least squares after some numbers of samples: each of the first, and then ever fewer."""
+        """Fit least squares after some numbers of samples: each of the first, and then ever fewer."""
         counts = np.unique(np.r_[1 : min(self.steps, 100), np.geomspace(1, self.steps, 400).round()]).astype(
             int
         )
@@ -84,7 +81,7 @@ class EchoLab(Lab[EchoState, int]):
         )
 
     def view(self, state: EchoState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
-        legend = _TRUE, _LMS, _LEAST_SQUARES, _MICROPHONE, _BOUND
+        legend = _TRUE, LMS, LEAST_SQUARES, _MICROPHONE, _BOUND
         return View(
             ((self._response(state), self._left(state)), (self._signals(state),)),
             legend,
@@ -94,9 +91,9 @@ class EchoLab(Lab[EchoState, int]):
     def _response(self, state: EchoState) -> Panel:
         truth, taps = self._room.response, np.arange(len(state.response))
         stems = np.column_stack([0 * truth, truth, np.nan * truth]).ravel()
-        marks: list[Mark] = [Line(_TRUE.label, (_TRUE.key,), _TRUE.style, np.repeat(taps, 3), stems)]
-        for entry, response in ((_LEAST_SQUARES, self._latest_fit(state)), (_LMS, state.response)):
-            marks.append(Line(entry.label, (entry.key,), replace(entry.style, joined=False), taps, response))
+        marks: list[Mark] = [_TRUE.line(np.repeat(taps, 3), stems)]
+        for entry, response in ((LEAST_SQUARES, self._latest_fit(state)), (LMS, state.response)):
+            marks.append(entry.line(taps, response, joined=False))
         reach = 1.3 * np.abs(truth).max()
         return Panel(
             "response",
@@ -113,12 +110,10 @@ class EchoLab(Lab[EchoState, int]):
         bound = self._room.left_over_bound(self.settings.taps) / ahead
         curves = (
             (_BOUND, ahead, bound),
-            (_LEAST_SQUARES, counts, self._room.left_over(fits)),
-            (_LMS, at, state.log.array()[at - 1, 1]),
+            (LEAST_SQUARES, counts, self._room.left_over(fits)),
+            (LMS, at, state.log.array()[at - 1, 1]),
         )
-        marks = tuple(
-            Line(e.label, (e.key,), replace(e.style, marker=None), x, 10 * np.log10(y)) for e, x, y in curves
-        )
+        marks = tuple(e.line(x, 10 * np.log10(y), marker=None) for e, x, y in curves)
         frame = (0, self.steps), (min(10 * np.log10(bound[-1]), 0) - 5, 6)
         return Panel(
             "echo_left",
@@ -136,8 +131,8 @@ class EchoLab(Lab[EchoState, int]):
         echo = self._record[0][0, at] @ self._room.response
         left = echo - state.log.array()[at, 0]
         marks = (
-            Line("Echo", (_MICROPHONE.key,), _MICROPHONE.style, at + 1, echo),
-            Line("After LMS", (_LMS.key,), Style("green", weight=0.9), at + 1, left),
+            _MICROPHONE.line(at + 1, echo),
+            Line("After LMS", (LMS.key,), Style("green", weight=0.9), at + 1, left),
         )
         reach = 3.5 * float(self._room.response @ self._room.covariance @ self._room.response) ** 0.5
         axes = Axis("Sample", whole=True, quiet=True), Axis("Amplitude", quiet=True)

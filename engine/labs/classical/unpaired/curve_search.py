@@ -10,8 +10,8 @@ import numpy as np
 
 from engine.core import Array
 from engine.core.cancel import raise_if_cancelled
-from engine.labs.classical.descent import Descent, descend, minimise, solve_damped, squares
-from engine.labs.classical.transformations import Transformation, centre_and_spread, sorted_quantiles
+from engine.labs.classical.unpaired.descent import Descent, descend, minimise, solve_damped, squares
+from engine.labs.classical.unpaired.transformations import Transformation, centre_and_spread, sorted_quantiles
 
 BULK = np.linspace(0.1, 0.9, 9)  # quantiles that resist outliers
 WHOLE = np.r_[0.005, 0.03, BULK, 0.97, 0.995]
@@ -36,7 +36,7 @@ class CurveSearch:
             self._grid = grid
 
     def through(self, x: Array, z: Array) -> list[Array]:
-        """Curves through some of the pairs. Those in the middle are close enough to follow a T that waves."""
+        """Fit curves through some pairs. Those in the middle are close enough to follow a T that waves."""
         order, found = z.argsort(axis=-1), []
         for reach in (0.46,) if self._model.has_density else (0.46, 0.1):
             chosen = order[..., (np.linspace(0.5 - reach, 0.5 + reach, _PAIRS) * z.shape[-1]).astype(int)]
@@ -48,7 +48,7 @@ class CurveSearch:
         return found
 
     def same_law(self, theta: Array, start: Array) -> Array:
-        """A value near `start` that gives X the same law as θ does, or NaN."""
+        """Find a value near `start` that gives X the same law as θ does, or NaN."""
         model, z = self._model, self._model.source.quantile(_COARSE[2::4])
         wanted = np.sort(model(z[None, None], theta))[:, 0]
         centre, spread = centre_and_spread(wanted)
@@ -91,7 +91,7 @@ class CurveSearch:
 
     @np.errstate(all="ignore")
     def matching(self, x: Array, z: Array, shares: Array) -> Array:
-        """The θ that best matches these quantiles of the two sets."""
+        """Find the θ that best matches these quantiles of the two sets."""
         model, wanted = self._model, sorted_quantiles(x, shares)[:, 0]
         # A quantile is as uncertain as its neighbours are far.
         gaps = np.abs(np.gradient(wanted, shares, axis=1)) + 1e-3 * centre_and_spread(x)[1][:, 0]
@@ -122,7 +122,7 @@ class CurveSearch:
 
     @np.errstate(all="ignore")
     def _fit(self, grid: Array, z: Array, x: Array, weights: Array, tolerance: float) -> Descent:
-        """z: (1, trials, points). x and weights: (trials, points)."""
+        """Here z is (1, trials, points), and x and the weights are (trials, points)."""
         firsts, z = self._cheapest(grid, z, x, weights), z[0, :, None]
 
         def objective(theta: Array, rows: Array) -> tuple[Array, Array, Array]:
@@ -133,7 +133,7 @@ class CurveSearch:
         return ends._replace(theta=np.array([self._solved(theta, z, x, weights) for theta in ends.theta]))
 
     def _cheapest(self, grid: Array, z: Array, x: Array, weights: Array) -> list[Array]:
-        """Each trial's best few curves of the grid. z: (the grid's rows or 1, trials, points)."""
+        """Pick each trial's best few curves. Here z is (the grid's rows or 1, trials, points)."""
         z, thetas, costs = np.broadcast_to(z, (len(grid), *x.shape)), [], []
         at_once = max(_POINTS_AT_ONCE // x.size, 1)
         for first in range(0, len(grid), at_once):
@@ -147,7 +147,7 @@ class CurveSearch:
         return list(np.concatenate(thetas).reshape(len(grid), len(x), -1)[best, np.arange(len(x))])
 
     def _solved(self, theta: Array, z: Array, x: Array, weights: Array) -> Array:
-        """θ with the best values of its linear parameters."""
+        """Give θ the best values of its linear parameters."""
         if not self._linear.any():
             return theta
         theta = np.where(self._linear, 0.0, theta)
@@ -162,7 +162,7 @@ class CurveSearch:
 
 
 def _linear_parameters(model: Transformation) -> Array:
-    """The largest set of parameters whose slopes stay the same when they all change, as a mask."""
+    """Find the largest set of parameters whose slopes stay the same when they all change, as a mask."""
     z, count = model.ideal_sample()[..., 20::40], len(model.names)
     theta, other = np.array([[0.7, 1.1, 0.9]])[:, :count], np.array([[-1.3, -0.4, -2.3]])[:, :count]
     for mask in map(np.array, sorted(product((True, False), repeat=count), key=sum, reverse=True)):

@@ -15,14 +15,14 @@ _FAR = 4  # samples, whose directions are tried as the angle of a rotation
 
 
 def sorted_quantiles(samples: Array, shares: Array) -> Array:
-    """Along the last axis. It is several times quicker than numpy's, and passes NaN on."""
+    """Work along the last axis. This is several times quicker than numpy's, and passes NaN on."""
     ordered, place = np.sort(samples, axis=-1), shares * (samples.shape[-1] - 1)
     below = np.minimum(place.astype(int), samples.shape[-1] - 2)
     return ordered[..., below] + (place - below) * (ordered[..., below + 1] - ordered[..., below])
 
 
 def centre_and_spread(samples: Array) -> tuple[Array, Array]:
-    """The median, and half the interquartile range or else 1, with the last axis kept."""
+    """Give the median, and half the interquartile range or else 1, with the last axis kept."""
     low, middle, high = np.moveaxis(sorted_quantiles(samples, np.array([0.25, 0.5, 0.75])), -1, 0)[..., None]
     # If over a quarter of the samples are outliers, a quartile lies among them. The median distance does not.
     distance = sorted_quantiles(np.abs(samples - middle), np.array([0.5]))
@@ -46,38 +46,38 @@ class Transformation(ABC):
 
     @abstractmethod
     def slopes(self, z: Array, theta: Array) -> Array:
-        """∂T/∂θ: (trials, parameters, dimensions, count)."""
+        """Give ∂T/∂θ as (trials, parameters, dimensions, count)."""
 
     @abstractmethod
     def invert(self, x: Array, theta: Array) -> Array: ...
 
     @abstractmethod
     def log_density_at(self, z: Array, theta: Array) -> Array:
-        """log f(x | θ) at x = T(z, θ): (trials, count)."""
+        """Give log f(x | θ) at x = T(z, θ), as (trials, count)."""
 
     @abstractmethod
     def scores_at(self, z: Array, theta: Array) -> Array:
-        """Its gradient by θ with x held: (trials, parameters, count)."""
+        """Give its gradient by θ with x held, as (trials, parameters, count)."""
 
     @abstractmethod
     def starts(self, x: Array, z: Array) -> list[Array]:
-        """First guesses from the two sets. The first of them resists outliers."""
+        """Make first guesses from the two sets. The first of them resists outliers."""
 
     def robust_starts(self, x: Array, z: Array) -> list[Array]:
-        """For an estimator that ignores outliers."""
+        """Make guesses for an estimator that ignores outliers."""
         return self.starts(x, z)[: self.descents]
 
     def likely_starts(self, x: Array) -> list[Array]:
-        """For an estimator that is told the density, and needs every x to be possible."""
+        """Make guesses for an estimator that is told the density, and needs every x to be possible."""
         return self.starts(x, self.ideal_sample())
 
     def paired_starts(self, x: Array, z: Array) -> list[Array]:
-        """For an estimator that is told which z gave each x."""
+        """Make guesses for an estimator that is told which z gave each x."""
         return self.starts(x, z)
 
     @abstractmethod
     def twins(self, theta: Array) -> list[Array]:
-        """The values that give X the same law as θ does, with θ among them."""
+        """List the values that give X the same law as θ does, with θ among them."""
 
     def nearest_twin(self, theta: Array, to: Array | None = None) -> Array:
         """Unpaired data cannot tell twins apart, so an estimate is scored by the one nearest to the truth."""
@@ -85,18 +85,18 @@ class Transformation(ABC):
         return twins[np.abs(twins - goal).sum(axis=-1).argmin(axis=0), np.arange(len(theta))]
 
     def unidentified(self) -> list[str]:
-        """The parameters that can change a little without changing the law of X."""
+        """Name the parameters that can change a little without changing the law of X."""
         return []
 
     def ambiguity(self) -> str:
-        """A sentence on far-off values of θ that give the same law, if there are any worth a word."""
+        """Say which far-off values of θ give the same law, if that needs saying."""
         return ""
 
     def sample(self, rng: Generator, trials: int, count: int) -> Array:
         return self.source.sample(rng, (trials, 1, count))
 
     def ideal_sample(self) -> Array:
-        """Evenly spaced quantiles, for an estimator that is told the density."""
+        """Give evenly spaced quantiles, for an estimator that is told the density."""
         return self.source.quantile((np.arange(400) + 0.5) / 400)[None, None]
 
     def log_density(self, x: Array, theta: Array) -> Array:
@@ -107,7 +107,7 @@ class Transformation(ABC):
 
     @abstractmethod
     def crlb(self) -> Array:
-        """For one sample. NaN where it does not exist."""
+        """Give the bound for one sample, or NaN where it does not exist."""
 
     @cached_property
     def tail(self) -> float:
@@ -153,6 +153,10 @@ class LocationScale(Transformation):
         return self.truth[1] ** 2 / np.array([self.source.information, self.source.scale_information])
 
 
+def _complex(samples: Array) -> Array:
+    return samples[:, 0] + 1j * samples[:, 1]
+
+
 class Rotation(Transformation):
     """X = gain · R(angle) · Z, with the angle in degrees. Z's second entry is scaled by `aspect`."""
 
@@ -194,12 +198,12 @@ class Rotation(Transformation):
         return np.stack([by_angle, (-(slope * z).sum(axis=1) - 2) / theta[:, 1:]], axis=1)
 
     def starts(self, x: Array, z: Array) -> list[Array]:
-        """From the median radius, and from the mean direction after folding the plane.
+        """Guess from the median radius, and from the mean direction after folding the plane.
 
         Folding in two finds Z's long axis. Folding in four finds the corners of a Z that is nearly round,
         and cannot tell them apart, so it gives two starts.
         """
-        x_points, z_points = (v[:, 0] + 1j * v[:, 1] for v in (x, z))
+        x_points, z_points = _complex(x), _complex(z)
         gain = np.median(np.abs(x_points), axis=1) / np.median(np.abs(z_points), axis=1)
 
         def way(points: Array, fold: int) -> Array:
@@ -221,7 +225,7 @@ class Rotation(Transformation):
         if self.source.name == "gaussian":
             return starts[:1]  # its likelihood has one peak
         # Under heavy tails, the likelihood has a narrow peak wherever a far sample lies on an axis.
-        points = x[:, 0] + 1j * x[:, 1]
+        points = _complex(x)
         far = np.angle(np.take_along_axis(points, np.argsort(-np.abs(points))[:, :_FAR], 1), deg=True).T
         angles = [*far, *(starts[0][:, 0] + np.array([[22.5], [45], [67.5]]))]
         turns = range(0, 360 // self._fold, 90)
@@ -233,7 +237,7 @@ class Rotation(Transformation):
         The best angle has the least Σ |z₁| + |z₂|/aspect. Each term is the distance of a point from the line
         at that angle, so running sums over the points, in order of their direction, give every total.
         """
-        points = x[:, 0] + 1j * x[:, 1]
+        points = _complex(x)
         points = np.hstack([1j * points, points / self._axes[1]])
         points = np.where(np.angle(points) < 0, -points, points)
         points = np.take_along_axis(points, np.argsort(np.angle(points)), axis=1)
@@ -244,7 +248,7 @@ class Rotation(Transformation):
 
     def paired_starts(self, x: Array, z: Array) -> list[Array]:
         """As complex numbers, x is a multiple of z."""
-        x_points, z_points = (v[:, 0] + 1j * v[:, 1] for v in (x, z))
+        x_points, z_points = _complex(x), _complex(z)
         factor = np.vecdot(z_points, x_points) / np.vecdot(z_points, z_points)
         return [np.column_stack([np.angle(factor, deg=True), np.abs(factor)])]
 

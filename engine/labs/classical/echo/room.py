@@ -27,7 +27,7 @@ class Room:
         return self.colour ** np.abs(np.subtract.outer(lags, lags))
 
     def record(self, rng: Generator, trials: int, count: int) -> tuple[Array, Array]:
-        """The delayed copies of x as (trials, count, taps), which take no extra memory, and y."""
+        """Draw the delayed copies of x as (trials, count, taps), which take no extra memory, and y."""
         taps = len(self.response)
         x = rng.standard_normal((trials, count + taps - 1 + _SETTLED))
         if self.colour:
@@ -38,21 +38,21 @@ class Room:
         return past, echo + self.noise_sd * rng.standard_normal((trials, count))
 
     def left_over(self, estimate: Array) -> Array:
-        """The share of the echo's power that remains after cancelling."""
+        """Give the share of the echo's power that remains after cancelling."""
         miss = estimate - self.response
         return np.vecdot(miss @ self.covariance, miss) / (self.response @ self.covariance @ self.response)
 
     def gain_bounds(self, delays: Array) -> Array:
-        """The CRLB for one sample, if the delays are known."""
+        """Give the CRLB for one sample, if the delays are known."""
         return self.noise_sd**2 * np.diag(np.linalg.inv(self.covariance[np.ix_(delays, delays)]))
 
     def left_over_bound(self, unknowns: int) -> float:
-        """The same, for `left_over`."""
+        """Give the CRLB of `left_over` for one sample."""
         return unknowns * self.noise_sd**2 / float(self.response @ self.covariance @ self.response)
 
 
 def normal_equations(past: Array, y: Array, counts: Sequence[int]) -> Iterator[tuple[Array, Array]]:
-    """Of the first n samples, for each of the ascending counts."""
+    """Sum XᵀX and Xᵀy over the first n samples, for each of the ascending counts."""
     taps, seen = past.shape[-1], 0
     gram, cross = np.zeros((len(y), taps, taps)), np.zeros((len(y), taps, 1))
     for count in counts:
@@ -71,16 +71,16 @@ def least_squares(gram: Array, cross: Array) -> Array:
 
 
 def strongest(response: Array, count: int) -> Array:
-    """The delays of the largest taps, in order."""
+    """Give the delays of the largest taps, in order."""
     return np.sort(np.argsort(-np.abs(response), axis=-1)[:, :count], axis=-1)
 
 
 def refit(gram: Array, cross: Array, delays: Array) -> Array:
-    """Least squares on those delays alone."""
+    """Fit least squares on those delays alone."""
     trials = np.arange(len(gram))[:, None]
     return least_squares(gram[trials[..., None], delays[..., None], delays[:, None]], cross[trials, delays])
 
 
 def lms_step(response: Array, past: Array, y: Array, step_size: float) -> Array:
-    """SGD on half the squared error of one sample."""
+    """Take an SGD step on half the squared error of one sample."""
     return response + (step_size * (y - np.vecdot(response, past)))[..., None] * past

@@ -7,12 +7,11 @@ import numpy as np
 
 from engine.core import Array
 from engine.core.errors import Halted
-from engine.labs.classical.descent import Fit
-from engine.labs.classical.game import squash
-from engine.labs.classical.settings import ClassicalSettings
-from engine.labs.classical.studies import Unpaired
-from engine.labs.classical.transformations import centre_and_spread
-from engine.labs.classical.unpaired import adversarial_matching, moment_matching
+from engine.labs.classical.common.study import Fit
+from engine.labs.classical.unpaired.game import squash
+from engine.labs.classical.unpaired.settings import UnpairedSettings
+from engine.labs.classical.unpaired.study import Unpaired
+from engine.labs.classical.unpaired.transformations import centre_and_spread
 from engine.numerics.gan_losses import LOSSES
 from engine.numerics.network import Network
 from engine.numerics.optimisers import Learner, adam
@@ -35,7 +34,7 @@ class FitState(NamedTuple):
 
 
 class Fitter:
-    def __init__(self, settings: ClassicalSettings) -> None:
+    def __init__(self, settings: UnpairedSettings) -> None:
         self.settings, self.study = settings, Unpaired(settings)
         self.model = self.study.model
         self.simulated = settings.given_samples is None  # otherwise the truth and the density are unknown
@@ -57,7 +56,7 @@ class Fitter:
     @cached_property
     @np.errstate(all="ignore")
     def _frame(self) -> tuple[Array, Array]:
-        """The first θ, and the units of the shift. It starts far enough off to leave a path to watch."""
+        """Choose the units of the shift, and a first θ that is far enough off to leave a path to watch."""
         x, _, z = self.data
         guess = self.model.robust_starts(x, z)[0]
         guess = np.nan_to_num(self.model.nearest_twin(guess) if self.simulated else guess, nan=1.0)
@@ -68,30 +67,18 @@ class Fitter:
 
     @cached_property
     def rivals(self) -> dict[str, Fit]:
-        """The other estimators on the same data."""
-        if not self.simulated:
-            return {"moments": self._match("moments", *self.data[::2])} if self.study.orders else {}
-        able = {"mle": self.model.has_density, "moments": self.study.orders is not None}
-        return {key: self.study.fit(key, *self.data) for key, can in able.items() if can}
-
-    @np.errstate(all="ignore")
-    def _match(self, key: str, x: Array, z: Array) -> Fit:
-        if key == "moments":
-            return moment_matching(self.model, x, z, self.study.orders or ())
-        return adversarial_matching(self.model, x, z)
+        """Fit the same data with the other estimators."""
+        return {key: self.study.fit(key, *self.data) for key in ("mle", "moments") if self.study.can_run(key)}
 
     @cached_property
     def standard_errors(self) -> dict[str, Array]:
-        """By the bootstrap, for the user's own samples. Large sets are resampled smaller, and scaled back."""
+        """Bootstrap the user's own samples. Large sets are resampled smaller, and scaled back."""
         if self.simulated:
             return {}
-        rng, sets = (
-            stream(self.settings.seed, _BOOTSTRAP_STREAM),
-            [samples[0, 0] for samples in self.data[::2]],
-        )
+        rng, sets = stream(self.settings.seed, _BOOTSTRAP_STREAM), [v[0, 0] for v in self.data[::2]]
         share = min(1.0, max(_RESAMPLED / max(map(len, sets)), 50 / min(map(len, sets))))
         x, z = (rng.choice(samples, (_RESAMPLES, 1, round(share * len(samples)))) for samples in sets)
-        fits = {key: self._match(key, x, z).theta for key in ("adversarial", *self.rivals)}
+        fits = {key: self.study.fit(key, x, z, z).theta for key in ("adversarial", *self.rivals)}
         return {
             key: 1.4826 * np.median(abs(theta - np.median(theta, 0)), 0) * share**0.5
             for key, theta in fits.items()
@@ -99,6 +86,11 @@ class Fitter:
 
     def theta(self, shift: Array) -> Array:
         return self._frame[0] + self._frame[1] * shift
+
+    def estimates(self, state: FitState) -> dict[str, Array]:
+        return {"adversarial": self.theta(state.average)} | {
+            k: fit.theta[0] for k, fit in self.rivals.items()
+        }
 
     def discriminate(self, state: FitState, samples: Array) -> Array:
         return _LOSS.output(self._network(state.d.weights, squash(samples, *self._view)[0])[0])
@@ -128,9 +120,8 @@ class Fitter:
         d = adam(state.d, gradient, s.d_rate * decay, 0.5, 0.99)
 
         tape = network.forward(d.weights, fake)
-        by_sample = (
-            network.by_input(tape, network.pull_back(tape, _LOSS.psi(tape.output)[1] / _BATCH)) * stretch
-        )
+        pulled = network.pull_back(tape, _LOSS.psi(tape.output)[1] / _BATCH)
+        by_sample = network.by_input(tape, pulled) * stretch
         gradient = (self.model.slopes(z, theta)[0] * by_sample).sum(axis=(1, 2)) * self._frame[1]
         if not np.isfinite(gradient).all():
             raise Halted(f"The fit stopped in iteration {done:,}: T has no value at this θ.")
@@ -140,5 +131,5 @@ class Fitter:
 
 
 @lru_cache(maxsize=2)
-def fitter_for(plain_settings: ClassicalSettings) -> Fitter:
+def fitter_for(plain_settings: UnpairedSettings) -> Fitter:
     return Fitter(plain_settings)

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from engine.core import Array
-from engine.labs.classical.curve_search import BULK, WHOLE, CurveSearch
-from engine.labs.classical.derivatives import Jet, as_jet
-from engine.labs.classical.information import Local, weighted_scores
-from engine.labs.classical.transformations import Transformation, centre_and_spread
+from engine.labs.classical.unpaired.curve_search import BULK, WHOLE, CurveSearch
+from engine.labs.classical.unpaired.derivatives import Jet, as_jet
+from engine.labs.classical.unpaired.information import Local, weighted_scores
+from engine.labs.classical.unpaired.transformations import Transformation, centre_and_spread
 from engine.numerics.formula import formula_function, names_in
 from engine.numerics.sources import Source
 
@@ -23,7 +23,7 @@ _INVERSION_ROUNDS = 40
 
 class TypedTransformation(Transformation):
     def __init__(self, source: Source, text: str, values: dict[str, float]) -> None:
-        """Raises ValueError, with the cause, if the formula cannot serve."""
+        """Raise ValueError, with the cause, if the formula cannot serve."""
         self._function = formula_function(text, ("z", *PARAMETERS), "a*z + b*z^3")
         self.names = tuple(name for name in PARAMETERS if name in names_in(text))
         if not self.names or "z" not in names_in(text):
@@ -52,7 +52,7 @@ class TypedTransformation(Transformation):
         return {"z": z, **dict(zip(self.names, theta.T[..., None, None], strict=True))}
 
     def _jet(self, z: Array, theta: Array, by: Collection[str]) -> Jet:
-        """T with its derivatives by those variables."""
+        """Evaluate T with its derivatives by those variables."""
         variables = self._variables(z, theta)
         variables.update({name: Jet(variables[name], {name: 1.0}) for name in by})
         jet = as_jet(self._function(variables))
@@ -67,7 +67,7 @@ class TypedTransformation(Transformation):
 
     @np.errstate(all="ignore")
     def invert(self, x: Array, theta: Array) -> Array:
-        """By Newton's method, from a table. NaN where x is out of T's reach, or T turns back before it."""
+        """Use Newton's method, from a table. Give NaN where T never reaches x, or turns back first."""
         place, middle = np.empty((len(theta), x.shape[-1])), len(self._table) // 2
         places, signs = np.arange(len(self._table)), np.empty(len(theta))
         for trial, values in enumerate(self(self._table[None, None], theta)[:, 0]):
@@ -149,7 +149,7 @@ class TypedTransformation(Transformation):
     @cached_property
     @np.errstate(all="ignore")
     def _symmetries(self) -> Array:
-        """The changes of sign and of order that leave the law alone, as matrices. The first is no change."""
+        """List the changes of sign and order that keep the law, as matrices. The first is no change."""
         count = len(self.names)
         signs, orders = product((1, -1), repeat=count), permutations(np.eye(count))
         changes = np.array([np.array(order) * sign for order, sign in product(orders, signs)])
@@ -184,7 +184,7 @@ class TypedTransformation(Transformation):
     @cached_property
     @np.errstate(all="ignore")
     def _idle_directions(self) -> Array:
-        """As columns, the directions in which θ can move a little without moving the quantiles of X."""
+        """Give as columns the directions in which θ can move without moving the quantiles of X."""
         z, truth = self.ideal_sample(), self.truth[None]
         x, slopes = self(z, truth)[0, 0], self.slopes(z, truth)[0, :, 0]
         centre, spread = centre_and_spread(x)
@@ -210,7 +210,7 @@ class TypedTransformation(Transformation):
     @cached_property
     @np.errstate(all="ignore")
     def tail(self) -> float:
-        """From how fast T grows between two far quantiles of Z."""
+        """Judge the tail by how fast T grows between two far quantiles of Z."""
 
         def growth(share: float) -> float:
             z = self.source.quantile(np.array([share, share * 1e-10])) * [[1], [-1]]
@@ -226,7 +226,7 @@ class TypedTransformation(Transformation):
 
 
 def _principal(rows: Array) -> tuple[Array, Array, Array]:
-    """The singular directions and values of the rows at unit length, and the rows' own lengths."""
+    """Give the singular directions and values of the rows at unit length, and the rows' own lengths."""
     sizes = np.linalg.norm(rows, axis=1)
     directions, values, _ = np.linalg.svd(np.nan_to_num(rows / sizes[:, None]), full_matrices=False)
     return directions, values, sizes

@@ -15,13 +15,8 @@ _ROUNDS = 120
 _FLAT = 4.0  # a squared distance to the optimum in standard errors, which allows for a kink there
 
 
-class Fit(NamedTuple):
-    theta: Array  # (trials, parameters); NaN where there is no estimate at all
-    converged: Array  # (trials,)
-
-
 def solve_damped(matrices: Array, right: Array, ridge: float = 1e-13) -> Array:
-    """For positive matrices in any units. It stays finite where a direction has no curvature."""
+    """Solve with positive matrices in any units. It stays finite where a direction has no curvature."""
     scale = np.sqrt(np.abs(np.diagonal(matrices, axis1=-2, axis2=-1)))[..., None]
     scale = np.where(scale > 0, scale, 1.0)
     unit = np.nan_to_num(matrices / scale / scale.mT, posinf=0, neginf=0)
@@ -35,7 +30,7 @@ class Descent(NamedTuple):
     curvature: Array
 
     def best(self, cost: Array) -> "Descent":
-        """For each trial, the start with the least of this cost, which is (starts, trials)."""
+        """Keep each trial's start with the least of this cost, which is (starts, trials)."""
         chosen = cost.argmin(axis=0), np.arange(cost.shape[1])
         return Descent(*(part[chosen] for part in self))
 
@@ -43,7 +38,7 @@ class Descent(NamedTuple):
 def minimise(
     objective: Objective, starts: Sequence[Array], tolerance: float, descents: int = 1, secant: bool = False
 ) -> Descent:
-    """The best end of the descents from each trial's cheapest starts."""
+    """Keep the best end of the descents from each trial's cheapest starts."""
     ends = descend(objective, starts, tolerance, descents, secant)
     return ends.best(ends.cost)
 
@@ -57,7 +52,7 @@ def descend(
     secant: bool = False,
     rounds: int = 0,
 ) -> Descent:
-    """Newton steps, shortened until they help, until `tolerance` is left to gain: (descents, trials, ...).
+    """Take Newton steps until `tolerance` is left to gain. The result is (descents, trials, ...).
 
     With `secant`, the objective's curvature only starts things off, and BFGS learns the rest.
     """
@@ -116,5 +111,5 @@ def _bfgs(curvature: Array, step: Array, change: Array) -> Array:
 
 
 def squares(residuals: Array, slopes: Array) -> tuple[Array, Array, Array]:
-    """An objective's three values for half a sum of squares: (trials, k) and (trials, parameters, k)."""
+    """Make half a sum of squares an objective, from (trials, k) and (trials, parameters, k)."""
     return np.vecdot(residuals, residuals) / 2, np.vecdot(slopes, residuals[:, None]), slopes @ slopes.mT

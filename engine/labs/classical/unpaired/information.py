@@ -22,7 +22,7 @@ _FARTHEST = 1e-100  # the probability beyond the last interval
 
 
 class Local(NamedTuple):
-    """What T does at each z."""
+    """It describes what T does at each z."""
 
     x: Array
     slope: Array  # T_z
@@ -32,7 +32,7 @@ class Local(NamedTuple):
 
 @np.errstate(all="ignore")
 def weighted_scores(source: Source, local: Callable[[Array], Local]) -> Array | None:
-    """S, of shape (parameters, nodes), such that S·Sᵀ is the information. None if there is none."""
+    """Give S as (parameters, nodes), such that S·Sᵀ is the information, or None if there is none."""
     edges = _edges(source, local)
     if len(edges) < 20:
         return None

@@ -1,4 +1,4 @@
-"""The echo scenario's Monte Carlo."""
+"""Many trials of the echo, in which each estimator keeps only its largest taps."""
 
 from collections.abc import Sequence
 
@@ -7,15 +7,19 @@ from numpy.random import Generator
 
 from engine.core import Array
 from engine.core.cancel import raise_if_cancelled
-from engine.labs.classical.descent import Fit
-from engine.labs.classical.echo import Room, least_squares, lms_step, normal_equations, refit, strongest
-from engine.labs.classical.settings import ClassicalSettings
-from engine.labs.classical.studies import Plot, Study
+from engine.core.charts import LegendEntry
+from engine.labs.classical.common.study import EFFICIENT, LEARNED, Fit, Plot, Study
+from engine.labs.classical.echo.room import Room, least_squares, lms_step, normal_equations, refit, strongest
+from engine.labs.classical.echo.settings import EchoSettings
 
 DIVERGED = 1e4  # the size of a tap
+LEAST_SQUARES = LegendEntry(
+    "least_squares", "Least squares", EFFICIENT, "It is the best fit to all the samples."
+)
+LMS = LegendEntry("lms", "LMS", LEARNED, "It takes one SGD step on each sample.")
 
 
-def room_of(s: ClassicalSettings) -> Room:
+def room_of(s: EchoSettings) -> Room:
     response = np.zeros(s.taps)
     response[list(s.echo_delays)] = s.echo_gains
     return Room(response, s.colour, s.near_sd)
@@ -26,13 +30,10 @@ class Echo(Study):
 
     estimators = "least_squares", "lms"
 
-    def __init__(self, settings: ClassicalSettings) -> None:
-        super().__init__(settings)
-        self._room, self._delays, self.choices = (
-            room_of(settings),
-            np.sort(settings.echo_delays),
-            len(settings.echo_delays),
-        )
+    def __init__(self, settings: EchoSettings) -> None:
+        self.settings, self.legend = settings, {entry.key: entry for entry in (LEAST_SQUARES, LMS)}
+        self._room, self._delays = room_of(settings), np.sort(settings.echo_delays)
+        self.choices = len(self._delays)
         paths = [f"{kind}_{number + 1}" for kind in ("gain", "delay") for number in range(self.choices)]
         self.parameters = *paths, "wrong_delays", "echo_left"
         self.truth = np.r_[self._room.response[self._delays], self._delays, 0, 0]

@@ -1,31 +1,15 @@
-"""One adversarial fit: both sets of samples, the discriminator, and θ's path over the likelihood."""
+"""The panels of one adversarial fit: the samples, the discriminator, and θ's path over the likelihood."""
 
 from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
-from engine.core import Array
+from engine.core import Array, charts
 from engine.core.cancel import raise_if_cancelled
-from engine.core.charts import (
-    DASHED,
-    Axis,
-    Heat,
-    LegendEntry,
-    Line,
-    Mark,
-    Panel,
-    Points,
-    Sheet,
-    SheetRow,
-    Span,
-    Style,
-    View,
-    histogram,
-    sheet_panel,
-)
-from engine.labs.classical.adversarial_fit import FitState, Fitter
-from engine.labs.classical.studies import ENTRIES
+from engine.core.charts import DASHED, Axis, Heat, LegendEntry, Line, Mark, Panel, Span, Style, View
+from engine.labs.classical.unpaired.study import ENTRIES
+from engine.labs.classical.unpaired.training import FitState, Fitter
 
 _DATA = LegendEntry("data", "X", Style("blue"), "The data.")
 _MODEL = LegendEntry(
@@ -39,12 +23,6 @@ _TRUTH = LegendEntry("truth", "True θ", Style("ink", marker="star", joined=Fals
 _CELLS, _SURFACE_SAMPLES, _DOTS = 48, 1000, 600
 
 
-def estimates(fitter: Fitter, state: FitState) -> dict[str, Array]:
-    return {"adversarial": fitter.theta(state.average)} | {
-        key: fit.theta[0] for key, fit in fitter.rivals.items()
-    }
-
-
 @np.errstate(all="ignore")
 def fit_view(fitter: Fitter, state: FitState) -> View:
     (x, _, z), theta = fitter.data, fitter.theta(state.shift.weights)
@@ -54,17 +32,15 @@ def fit_view(fitter: Fitter, state: FitState) -> View:
         if len(fake) == 1
         else _in_the_plane(fitter, state, x[0], fake)
     )
-    found = estimates(fitter, state)
-    rows = [SheetRow(_TRUTH.label, "ink", tuple(fitter.model.truth), (_TRUTH.key,))] * fitter.simulated
+    found, rows = fitter.estimates(state), []
+    if fitter.simulated:
+        rows.append(charts.SheetRow(_TRUTH.label, "ink", tuple(fitter.model.truth), (_TRUTH.key,)))
     for key, values in found.items():
-        rows.append(SheetRow(ENTRIES[key].label, ENTRIES[key].style.colour, tuple(values), tags=(key,)))
-        if key in fitter.standard_errors:
-            rows.append(
-                SheetRow("   ± standard error", "grey", tuple(fitter.standard_errors[key]), tags=(key,))
-            )
-    sheet = sheet_panel(
-        "estimates", "Estimates", Sheet("θ", fitter.model.names, tuple(rows), digits=4), width=0.7
-    )
+        rows.append(charts.SheetRow(ENTRIES[key].label, ENTRIES[key].style.colour, tuple(values), (key,)))
+        if (errors := fitter.standard_errors.get(key)) is not None:
+            rows.append(charts.SheetRow("   ± standard error", "grey", tuple(errors), (key,)))
+    table = charts.Sheet("θ", fitter.model.names, tuple(rows), digits=4)
+    sheet = charts.sheet_panel("estimates", "Estimates", table, width=0.7)
     has_surface = fitter.simulated and (fitter.model.has_density or len(theta) > 1)
     panels = (
         (*first, *([_surface(fitter, state, found)] if has_surface else [])),
@@ -86,7 +62,7 @@ def fit_view(fitter: Fitter, state: FitState) -> View:
 
 
 def _span(values: Array) -> Span:
-    """The bulk of the data, with room for the first guess."""
+    """Cover the bulk of the data, with room for the first guess."""
     low, high = np.quantile(values, (0.1, 0.9))
     room = 0.9 * (high - low) or 1.0
     return float(low - room), float(high + room)
@@ -96,7 +72,7 @@ def _on_a_line(fitter: Fitter, state: FitState, x: Array, fake: Array, theta: Ar
     model, span = fitter.model, _span(x)
     edges, grid = np.linspace(*span, 36), np.linspace(*span, 200)
     bars = tuple(
-        histogram(e.label, (e.key,), replace(e.style, weight=0.7), v[np.isfinite(v)], edges)
+        charts.histogram(e.label, (e.key,), replace(e.style, weight=0.7), v[np.isfinite(v)], edges)
         for e, v in ((_DATA, x), (_MODEL, fake))
     )
     top, beyond = 1.5 * bars[0].y.max(), ((x < span[0]) | (x > span[1])).mean()
@@ -110,12 +86,10 @@ def _on_a_line(fitter: Fitter, state: FitState, x: Array, fake: Array, theta: Ar
         subtitle=subtitle,
         frame=(span, (-0.02 * top, top)),
     )
-    marks = [Line("D", (_D.key,), _D.style, grid, fitter.discriminate(state, grid[None]))]
+    marks = [_D.line(grid, fitter.discriminate(state, grid[None]))]
     if model.has_density and fitter.simulated:
         real, generated = model.log_density(grid[None, None], np.array([model.truth, theta]))
-        marks.insert(
-            0, Line(_OPTIMAL.label, (_OPTIMAL.key,), _OPTIMAL.style, grid, 1 / (1 + np.exp(generated - real)))
-        )
+        marks.insert(0, _OPTIMAL.line(grid, 1 / (1 + np.exp(generated - real))))
     return samples, Panel(
         "discriminator",
         "D(x)",
@@ -132,10 +106,7 @@ def _in_the_plane(fitter: Fitter, state: FitState, x: Array, fake: Array) -> tup
     heat = Heat("D", (_D.key,), np.empty((_CELLS, _CELLS)), ((-reach, reach), (-reach, reach)))
     cells = np.reshape(np.meshgrid(*heat.middles(), indexing="ij"), (2, -1))
     marks: list[Mark] = [replace(heat, values=fitter.discriminate(state, cells).reshape(_CELLS, _CELLS))]
-    marks += [
-        Points(e.label, (e.key,), e.style, v[0, :_DOTS], v[1, :_DOTS])
-        for e, v in ((_DATA, x), (_MODEL, fake))
-    ]
+    marks += [e.points(v[0, :_DOTS], v[1, :_DOTS]) for e, v in ((_DATA, x), (_MODEL, fake))]
     axes = Axis("x₁", quiet=True), Axis("x₂", quiet=True)
     return (
         Panel(
@@ -146,7 +117,7 @@ def _in_the_plane(fitter: Fitter, state: FitState, x: Array, fake: Array) -> tup
 
 @lru_cache(maxsize=2)
 def _likelihood(fitter: Fitter) -> Heat:
-    """Over the first two parameters, with a third at its true value. It is scaled to ten samples."""
+    """Map the likelihood of ten samples over two parameters. A third is held at its true value."""
     model, first = fitter.model, fitter.theta(np.zeros(len(fitter.model.names)))
     room = 0.7 * np.maximum(
         np.abs(first - model.truth), np.abs(fitter.theta(np.full(len(first), 0.4)) - first)
@@ -180,15 +151,9 @@ def _surface(fitter: Fitter, state: FitState, found: dict[str, Array]) -> Panel:
         marks.append(Line("Likelihood", (), Style("grey"), heat.middles()[0], heat.values[:, 0]))
     else:
         marks += [heat, Line("Path", ("adversarial",), Style("green", weight=0.7), path[:, 0], path[:, 1])]
-    for entry, theta in (
-        *((ENTRIES[key], theta) for key, theta in reversed(found.items())),
-        (_TRUTH, fitter.model.truth),
-    ):
-        marks.append(
-            Points(
-                entry.label, (entry.key,), entry.style, theta[:1], np.append(theta, 0)[1:2], np.array([2.2])
-            )
-        )
+    estimates = [(ENTRIES[key], theta) for key, theta in reversed(found.items())]
+    for entry, theta in (*estimates, (_TRUTH, fitter.model.truth)):
+        marks.append(entry.points(theta[:1], np.append(theta, 0)[1:2], 2.2))
     axes = Axis(names[0]), Axis([*names, "Likelihood"][1])
     title = "Likelihood per 10 samples" if fitter.model.has_density else "Path of θ"
     return Panel(
@@ -208,7 +173,7 @@ def _path(fitter: Fitter, state: FitState) -> tuple[Array, Array]:
 
 
 def _history(fitter: Fitter, state: FitState) -> Panel:
-    """Each parameter's error, as a share of its first one."""
+    """Draw each parameter's error, as a share of its first one."""
     (at, path), model, last = _path(fitter, state), fitter.model, fitter.settings.iterations
     goal = model.truth if fitter.simulated else path[-1]
     errors = (path - goal) / np.where(path[0] == goal, 1, np.abs(path[0] - goal))
@@ -225,11 +190,6 @@ def _history(fitter: Fitter, state: FitState) -> Panel:
     marks = [
         Line("No error", (), Style("ink", weight=0.4), np.array([0.0, last]), np.zeros(2), reference=True)
     ]
-    marks += [
-        Line(e.label, (e.key,), e.style, at, values) for e, values in zip(entries, errors.T, strict=True)
-    ]
-    axes = (
-        Axis("Iteration", whole=True, includes=(0, last), quiet=True),
-        Axis(title, quiet=True),
-    )
+    marks += [e.line(at, values) for e, values in zip(entries, errors.T, strict=True)]
+    axes = Axis("Iteration", whole=True, includes=(0, last), quiet=True), Axis(title, quiet=True)
     return Panel("history", title, *axes, tuple(marks), entries, compares=True)

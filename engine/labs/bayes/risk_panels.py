@@ -5,44 +5,18 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import (
-    DASHED,
-    DOTTED,
-    Axis,
-    LegendEntry,
-    Line,
-    Panel,
-    Sheet,
-    SheetRow,
-    Style,
-    sheet_panel,
-    short,
-)
+from engine.core import Array, charts
+from engine.core.charts import DASHED, DOTTED, Axis, LegendEntry, Line, Panel, Style, short
 from engine.core.lab import Table, cell
 from engine.labs.bayes.costs import COSTS
 from engine.labs.bayes.problems import Scalar
 from engine.labs.bayes.training import OWN_COST, BayesState, Trainer
 
 _EXACT = (
-    LegendEntry(
-        "mmse", "MMSE", Style("blue", marker="circle"), "The posterior mean: best under the squared cost."
-    ),
-    LegendEntry(
-        "mae", "MAE", Style("green", marker="square"), "The posterior median: best under the absolute cost."
-    ),
-    LegendEntry(
-        "map",
-        "MAP",
-        Style("vermilion", marker="triangle"),
-        "The posterior mode: best under the 0-1 cost as δ → 0.",
-    ),
-    LegendEntry(
-        "linear",
-        "Best linear",
-        Style("purple", DOTTED, "diamond", 0.7),
-        "The linear rule with the least MSE.",
-    ),
+    LegendEntry("mmse", "MMSE", Style("blue", marker="circle"), "The posterior mean has the least MSE."),
+    LegendEntry("mae", "MAE", Style("green", marker="square"), "The median has the least absolute error."),
+    LegendEntry("map", "MAP", Style("vermilion", marker="triangle"), "The mode hits most often as δ → 0."),
+    LegendEntry("linear", "Best linear", Style("purple", DOTTED, "diamond", 0.7), "No line has a lower MSE."),
 )
 ENTRIES = {entry.key: entry for entry in _EXACT}
 NEURAL = LegendEntry(
@@ -64,7 +38,7 @@ _RISK = LegendEntry(
 
 
 def look(key: str) -> tuple[str, tuple[str, ...], Style]:
-    """An estimator's name, tags and style. A network has the colour of its exact twin."""
+    """Give an estimator's name, tags and style. A network has the colour of its exact twin."""
     entry = ENTRIES[key.removeprefix("neural_")]
     if key in ENTRIES:
         return entry.label, (key,), entry.style
@@ -76,7 +50,7 @@ def look(key: str) -> tuple[str, tuple[str, ...], Style]:
 
 
 def risks(trainer: Trainer, state: BayesState) -> tuple[dict[str, Array], dict[str, Array]]:
-    """Each estimator's risk under each cost, and the standard errors if the risks are simulated."""
+    """Give each estimator's risk under each cost, and the standard errors if the risks are simulated."""
     found = trainer.exact_risks | trainer.neural_risks(state)
     means = {key: np.append(risk[:2].mean(axis=1), risk[2].mean().round(9)) for key, risk in found.items()}
     if (repeats := found["mmse"].shape[1]) == 1:
@@ -87,31 +61,14 @@ def risks(trainer: Trainer, state: BayesState) -> tuple[dict[str, Array], dict[s
 @lru_cache(maxsize=2)
 def risk_panels(trainer: Trainer, state: BayesState) -> tuple[Panel, Panel]:
     iterations, *columns = state.measures.array().T
-    marks = [
-        Line(
-            "Bayes risk",
-            (),
-            Style("ink", weight=0.5),
-            np.array([1.0, trainer.settings.iterations]),
-            np.ones(2),
-            reference=True,
-        )
-    ]
+    ends = np.array([1.0, trainer.settings.iterations])
+    marks = [Line("Bayes risk", (), Style("ink", weight=0.5), ends, np.ones(2), reference=True)]
     for number, (key, best) in enumerate(zip(OWN_COST, trainer.bayes_risks, strict=True)):
         name, tags, style = look(f"neural_{key}")
-        style, unit = (
-            replace(style, marker="circle" if len(iterations) < 3 else None),
-            best if best > 1e-6 * (key == "map") else np.nan,
-        )
-        marks.append(
-            Line(
-                f"{name}, training",
-                (*tags, _TRAINING.key),
-                replace(_TRAINING.style, colour=style.colour),
-                iterations,
-                columns[3 + number] / unit,
-            )
-        )
+        unit = best if best > 1e-6 * (key == "map") else np.nan
+        training, dotted = columns[3 + number] / unit, replace(_TRAINING.style, colour=style.colour)
+        marks.append(Line(f"{name}, training", (*tags, _TRAINING.key), dotted, iterations, training))
+        style = replace(style, marker="circle" if len(iterations) < 3 else None)
         marks.append(Line(name, (*tags, _RISK.key), style, iterations, columns[number] / unit))
     axes = (
         Axis("Iteration", log=True, whole=True, includes=(1, trainer.settings.iterations), quiet=True),
@@ -121,8 +78,10 @@ def risk_panels(trainer: Trainer, state: BayesState) -> tuple[Panel, Panel]:
 
     table, errors = risks(trainer, state)
     looks = zip(map(look, table), table.values(), strict=True)
-    rows = tuple(SheetRow(name, style.colour, tuple(values), tags) for (name, tags, style), values in looks)
-    sheet = Sheet("Cost", ("Squared", "Absolute", "0-1"), rows, digits=4, wins=("least",) * 3)
+    rows = tuple(
+        charts.SheetRow(name, style.colour, tuple(values), tags) for (name, tags, style), values in looks
+    )
+    sheet = charts.Sheet("Cost", ("Squared", "Absolute", "0-1"), rows, digits=4, wins=("least",) * 3)
     beaten = table["map"][2] > min(values[2] for values in table.values()) * (1 + 1e-7)
     notes = []
     if beaten:
@@ -133,7 +92,7 @@ def risk_panels(trainer: Trainer, state: BayesState) -> tuple[Panel, Panel]:
         error / risk for key in errors for error, risk in zip(errors[key], table[key], strict=True) if risk
     ]
     subtitle = f"standard errors ≤ {short(100 * max(shares), 2)}%" if shares else ""
-    panel = sheet_panel("risks", "Each estimator under each cost", sheet, subtitle)
+    panel = charts.sheet_panel("risks", "Each estimator under each cost", sheet, subtitle)
     return curves, replace(panel, note=" ".join(notes))
 
 

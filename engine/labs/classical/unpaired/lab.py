@@ -5,13 +5,13 @@ from collections.abc import Container, Mapping
 from engine.core import Array
 from engine.core.charts import EVERY_PANEL, View
 from engine.core.lab import Lab, Pace, Table, cell
-from engine.labs.classical.adversarial_fit import FitState, fitter_for
-from engine.labs.classical.fit_panels import estimates, fit_view
-from engine.labs.classical.settings import ClassicalSettings
+from engine.labs.classical.unpaired.fit_panels import fit_view
+from engine.labs.classical.unpaired.settings import UnpairedSettings
+from engine.labs.classical.unpaired.training import FitState, fitter_for
 
 
 class FitLab(Lab[FitState, tuple[Array, Array]]):
-    def __init__(self, settings: ClassicalSettings) -> None:
+    def __init__(self, settings: UnpairedSettings) -> None:
         self.settings, self.steps, self.pace = settings, settings.iterations, Pace.named(settings.speed)
         self._fitter = fitter_for(settings.plain())
 
@@ -33,8 +33,6 @@ class FitLab(Lab[FitState, tuple[Array, Array]]):
 
     def summary(self, state: FitState) -> Table:
         fitter = self._fitter
-        found = ({"truth": fitter.model.truth} if fitter.simulated else {}) | estimates(fitter, state)
+        found = ({"truth": fitter.model.truth} if fitter.simulated else {}) | fitter.estimates(state)
         found |= {f"{key}_stderr": errors for key, errors in fitter.standard_errors.items()}
-        return Table(
-            ("estimator", *self._fitter.model.names), [(key, *map(cell, v)) for key, v in found.items()]
-        )
+        return Table(("estimator", *fitter.model.names), [(key, *map(cell, v)) for key, v in found.items()])

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.core import Array
-from engine.labs.classical.descent import Descent, Fit, Objective, minimise, solve_damped, squares
-from engine.labs.classical.game import Game
-from engine.labs.classical.transformations import Transformation, centre_and_spread
+from engine.labs.classical.common.study import Fit
+from engine.labs.classical.unpaired.descent import Descent, Objective, minimise, solve_damped, squares
+from engine.labs.classical.unpaired.game import Game
+from engine.labs.classical.unpaired.transformations import Transformation, centre_and_spread
 
 _SLACK = 0.1  # in units of a log-likelihood
 _VAGUE = 1e4  # times the variance at the true θ
@@ -16,7 +17,7 @@ ROUNDING = 1e-12  # of the samples' size
 
 @np.errstate(all="ignore")
 def _judged(model: Transformation, objective: Objective, found: Descent, paired: bool = False) -> Fit:
-    """Uses the true θ to find failures that a descent cannot see. It never changes an estimate.
+    """Use the true θ to find failures that a descent cannot see. It never changes an estimate.
 
     A fit with a higher cost than the true θ has missed the optimum. One at which the data hardly determine
     a parameter, although they do at the true θ, has run away towards an optimum at infinity.
@@ -65,7 +66,7 @@ def _moment_origin(x: Array, orders: Sequence[int]) -> Array:
 def moment_slopes(
     model: Transformation, z: Array, theta: Array, orders: Sequence[int], origin: Array
 ) -> tuple[Array, Array]:
-    """The moments of T(z, θ) along each view, (trials, k), and their slopes, (trials, parameters, k)."""
+    """Give the k moments of T(z, θ) along the views, and their slopes as (trials, parameters, k)."""
     y, slopes = model.views @ model(z, theta) - origin, model.views @ model.slopes(z, theta)
     lower = _powers(y, [order - 1 for order in orders])
     by_theta = [order * np.vecdot(slopes, power[:, None]) for order, power in zip(orders, lower, strict=True)]
@@ -89,7 +90,7 @@ def moment_matching(model: Transformation, x: Array, z: Array, orders: Sequence[
 
 @np.errstate(all="ignore")
 def moments_suffice(model: Transformation, orders: Sequence[int]) -> bool:
-    """Whether they pin down, nearby, all of θ that the law of X does."""
+    """Tell whether they pin down, nearby, all of θ that the law of X does."""
     z, truth = model.ideal_sample(), model.truth[None]
     y = model.views @ model(z, truth)
     origin = _moment_origin(y, orders)
@@ -102,7 +103,7 @@ def moments_suffice(model: Transformation, orders: Sequence[int]) -> bool:
 
 @np.errstate(all="ignore")
 def signs_hidden_from_moments(model: Transformation, orders: Sequence[int]) -> list[str]:
-    """The parameters whose sign changes the law of X, and none of these moments."""
+    """Name the parameters whose sign changes the law of X, and none of these moments."""
     z, origin = model.ideal_sample(), np.zeros(1)
     true = moment_slopes(model, z, model.truth[None], orders, origin)[0]
     hidden = []
@@ -114,7 +115,7 @@ def signs_hidden_from_moments(model: Transformation, orders: Sequence[int]) -> l
 
 
 def paired_fit(model: Transformation, x: Array, z: Array) -> Fit:
-    """Least squares, when it is known which z gave which x."""
+    """Fit least squares, when it is known which z gave which x."""
     spread = np.linalg.norm(x, axis=(1, 2))[:, None]
 
     def objective(theta: Array, rows: Array) -> tuple[Array, Array, Array]:
@@ -125,6 +126,6 @@ def paired_fit(model: Transformation, x: Array, z: Array) -> Fit:
 
 
 def adversarial_matching(model: Transformation, x: Array, z: Array) -> Fit:
-    """Solves min_θ max_D of the cross-entropy game."""
+    """Solve min_θ max_D of the cross-entropy game."""
     game = Game(model, x, z)
     return _judged(model, game, minimise(game, model.robust_starts(x, z), 5e-3, model.descents))

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.core import Array
 from engine.core.cancel import raise_if_cancelled
-from engine.labs.classical.transformations import Transformation, centre_and_spread
+from engine.labs.classical.unpaired.transformations import Transformation, centre_and_spread
 
 _UNITS = np.linspace(-3.5, 3.5, 8, dtype=np.float32)[:, None]
 _RIDGE = 1e-4
@@ -12,7 +12,7 @@ _REPLIES = 25  # Newton steps for D, at most
 
 
 def squash(samples: Array, centre: Array, spread: Array) -> tuple[Array, Array]:
-    """What a discriminator sees, which is of unit size whatever the tails, and its derivative."""
+    """Bring samples to unit size for a discriminator, whatever their tails. Also give the slope."""
     standard = ((samples - centre) / spread).clip(-1e15, 1e15).astype(np.float32)
     return np.arcsinh(standard), 1 / spread / np.sqrt(1 + standard * standard)
 
@@ -26,12 +26,12 @@ def _features(squashed: Array) -> Array:
 
 
 def _belief(weights: Array, features: Array) -> Array:
-    """D, which is its belief that a sample is real."""
+    """Give D's belief that a sample is real."""
     return 0.5 + 0.5 * np.tanh((weights.mT / 2).astype(np.float32) @ features)
 
 
 class Game:
-    """An objective for θ: the value of the game when D replies as well as it can.
+    """The objective for θ is the value of the game when D replies as well as it can.
 
     It is scaled like a log-likelihood, so it rises by about ½ when θ is one standard error off.
     """
@@ -57,7 +57,7 @@ class Game:
         return self._scale * value, self._scale * gradient, self._scale * bend
 
     def _reply(self, real: Array, fake: Array) -> tuple[Array, Array, Array]:
-        """The best D by Newton's method: its value above that of guessing, its weights and its curvature."""
+        """Find the best D by Newton's method. Give its gain over guessing, its weights and curvature."""
         trials, size, n = real.shape
         values, weights, curvatures = (
             np.empty(trials),

@@ -1,34 +1,37 @@
-"""Many trials of a study, in blocks."""
+"""A lab that runs many trials of a study, in blocks."""
 
 from collections.abc import Container, Mapping
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from engine.core.charts import EVERY_PANEL, View
+from engine.core.charts import EVERY_PANEL, Panel, View
 from engine.core.lab import Lab, Progress, Table
-from engine.labs.classical.error_panels import error_view
-from engine.labs.classical.results import Block, Results
-from engine.labs.classical.settings import ClassicalSettings
-from engine.labs.classical.studies import Study
+from engine.labs.classical.common.panels import error_view
+from engine.labs.classical.common.results import Block, Results
+from engine.labs.classical.common.settings import CommonSettings
+from engine.labs.classical.common.study import Study
 from engine.numerics.sampling import stream
 
 _SAMPLES_A_BLOCK = 300_000
 _FIRST_BLOCK = 4  # small, so that curves appear at once
 
+Scenario = TypeVar("Scenario", bound=Study)
 
-class MonteCarloLab(Lab[tuple[Block, ...], Block]):
+
+class MonteCarloLab(Lab[tuple[Block, ...], Block], Generic[Scenario]):
     """It keeps every estimate, since they are few beside the samples behind them."""
 
-    settings: ClassicalSettings
+    settings: CommonSettings
     first = 1
     parallel = True
     replay = "statistical"
     step_cost = 300
 
-    def __init__(self, settings: ClassicalSettings, study: Study) -> None:
-        self.settings, self._study = settings, study
-        self._counts = sorted({settings.n, *settings.n_sweep})
-        samples = sum(n + settings.z_count(n) * (study.fair_factor(n) is not None) for n in self._counts)
+    def __init__(self, settings: CommonSettings, study: Scenario) -> None:
+        self.settings, self.study = settings, study
+        self.counts = sorted({settings.n, *settings.n_sweep})
+        samples = sum(n + study.extra_samples(n) for n in self.counts)
         self._block = min(max(_SAMPLES_A_BLOCK // samples, 1), 100)
         self._first_block = min(_FIRST_BLOCK, self._block)
         self.steps = 1 + max(0, -(-(settings.trials - self._first_block) // self._block))
@@ -41,10 +44,10 @@ class MonteCarloLab(Lab[tuple[Block, ...], Block]):
 
     def draw(self, index: int) -> Block:
         trials = self._trials_after(index + 1) - self._trials_after(index)
-        fits = self._study.estimate(stream(self.settings.seed, 0, index), self._counts, trials)
-        shape = len(self._counts), len(self._study.estimators), trials
+        fits = self.study.estimate(stream(self.settings.seed, 0, index), self.counts, trials)
+        shape = len(self.counts), len(self.study.estimators), trials
         estimates, converged = ([[fit[part] for fit in row] for row in fits] for part in (0, 1))
-        return np.reshape(estimates, (*shape, len(self._study.parameters))), np.reshape(converged, shape)
+        return np.reshape(estimates, (*shape, len(self.study.parameters))), np.reshape(converged, shape)
 
     def step(self, state: tuple[Block, ...], draw: Block) -> tuple[Block, ...]:
         return *state, draw
@@ -52,11 +55,15 @@ class MonteCarloLab(Lab[tuple[Block, ...], Block]):
     def progress(self, index: int) -> Progress:
         return Progress(self._trials_after(index), self.settings.trials, "trials")
 
+    def own_panels(self) -> list[Panel]:
+        """Draw what this scenario shows besides its errors."""
+        return []
+
     def view(self, state: tuple[Block, ...], phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
-        return error_view(Results(self._study, self._counts, state), self.settings)
+        return error_view(Results(self.study, self.counts, state), self.settings, self.own_panels())
 
     def tables(self, state: tuple[Block, ...]) -> Mapping[str, Table]:
-        results = Results(self._study, self._counts, state)
+        results = Results(self.study, self.counts, state)
         return {"mse": results.table(self.settings.n_sweep), "current": results.table([self.settings.n])}
 
     def summary(self, state: tuple[Block, ...]) -> Table:

@@ -1,0 +1,50 @@
+"""The Bayesian lab's two scenarios. A step is one gradient step of each network."""
+
+from collections.abc import Container, Mapping
+
+from engine.core.charts import EVERY_PANEL, View
+from engine.core.lab import Lab, Pace, Table
+from engine.labs.bayes.problems import Radar, Scalar
+from engine.labs.bayes.radar_panels import radar_panels, track_table
+from engine.labs.bayes.risk_panels import LEGEND, risk_panels, risk_tables, training_table
+from engine.labs.bayes.scalar_panels import scalar_panels, scalar_tables
+from engine.labs.bayes.settings import BayesSettings
+from engine.labs.bayes.training import BayesState, Pairs, trainer_for
+
+
+class BayesLab(Lab[BayesState, Pairs]):
+    settings: BayesSettings
+
+    def __init__(self, settings: BayesSettings) -> None:
+        self.settings, self.steps, self.pace = settings, settings.iterations, Pace.named(settings.speed)
+        self.trainer = trainer_for(settings.plain())
+
+    def start(self) -> BayesState:
+        return self.trainer.start()
+
+    def draw(self, index: int) -> Pairs:
+        return self.trainer.batch(index)
+
+    def step(self, state: BayesState, draw: Pairs) -> BayesState:
+        return self.trainer.step(state, draw)
+
+    def view(self, state: BayesState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
+        trainer, problem = self.trainer, self.trainer.problem
+        if isinstance(problem, Scalar):
+            first = scalar_panels(trainer, problem, state, self.settings)
+        else:
+            assert isinstance(problem, Radar)
+            first = radar_panels(trainer, problem, state, self.settings.example)
+        return View((first, risk_panels(trainer, state)), LEGEND, heights=(0.62, 0.38))
+
+    def tables(self, state: BayesState) -> Mapping[str, Table]:
+        trainer, problem = self.trainer, self.trainer.problem
+        if isinstance(problem, Scalar):
+            estimates = scalar_tables(trainer, problem, state, self.settings)
+        else:
+            assert isinstance(problem, Radar)
+            estimates = {"estimates": track_table(trainer, problem, state, self.settings.example)}
+        return estimates | risk_tables(trainer, state) | {"training": training_table(trainer, state)}
+
+    def summary(self, state: BayesState) -> Table:
+        return risk_tables(self.trainer, state)["risks"]

@@ -1,0 +1,90 @@
+"""The settings that more than one scenario uses."""
+
+from collections.abc import Callable
+from typing import Any
+
+from engine.core.lab import speed_options
+from engine.core.settings import Control, Settings
+from engine.numerics.sources import SOURCE_NAMES
+
+UNPAIRED = ("location_scale", "nonlinear", "rotation", "formula")
+COUNT = (10, 100_000)
+
+
+def within(*scenarios: str) -> Callable[[Any], bool]:
+    return lambda s: s.scenario in scenarios
+
+
+def many_trials(s: "CommonSettings") -> bool:
+    return not s.one_fit
+
+
+_SHIFTED = within("location_scale", "mean")
+
+
+class CommonSettings(Settings):
+    scenario: str = Control(
+        "Problem",
+        "Scenario",
+        options={
+            "location_scale": "Location, scale",
+            "nonlinear": "Nonlinear T",
+            "rotation": "Rotation, gain",
+            "formula": "Your own T",
+            "echo": "Echo",
+            "mean": "Large numbers",
+        },
+    ).field("location_scale", "The first four observe X = T(Z, θ). The nonlinear T is a·z + b·z³.")
+    mode: str = Control(
+        "Problem",
+        "Show",
+        options={"errors": "Many trials", "fit": "One fit"},
+        applies=lambda s: s.scenario != "mean",
+    ).field("errors", "The errors over many trials, or one adversarial or LMS fit step by step.")
+    source: str = Control(
+        "Problem", "Law of Z", options=SOURCE_NAMES, applies=within(*UNPAIRED, "mean")
+    ).field("gaussian", "Only the MLE is told it. The others see samples of Z.")
+    degrees: float = Control(
+        "Problem",
+        "Degrees of freedom",
+        limits=(1, 100),
+        slider=(1, 30),
+        log=True,
+        applies=lambda s: s.source == "student_t" and s.scenario != "echo",
+    ).field(3.0, "Of Student's t. It has moments only below this order.")
+    location: float = Control(
+        "Problem", "True location", limits=(-1e6, 1e6), slider=(-5, 5), applies=_SHIFTED
+    ).field(3.0, "X = location + scale · Z.")
+    scale: float = Control(
+        "Problem", "True scale", limits=(1e-4, 1e6), slider=(0.1, 10), log=True, applies=_SHIFTED
+    ).field(2.0, "X = location + scale · Z.")
+    n: int = Control("Data", "Samples n", limits=COUNT, slider=(10, 10_000), log=True).field(
+        500, "Of X, for the histogram, the table and one fit."
+    )
+    n_sweep: tuple[int, ...] = Control(
+        "Data", "Sweep n", limits=COUNT, longest=20, applies=many_trials
+    ).field((20, 50, 100, 200, 500, 1000, 2000), "The sample sizes of the curves.")
+    axis: str = Control(
+        "Display",
+        "MSE axis",
+        options={"log": "Logarithmic", "ratio": "Ratio to CRLB"},
+        applies=many_trials,
+        effect="redraw",
+    ).field("log", "On the ratio axis an efficient estimator is at 1.")
+    shown_parameter: int = Control(
+        "Display",
+        "Parameter number",
+        limits=(1, 6),
+        applies=lambda s: not s.one_fit and s.scenario != "mean",
+        effect="redraw",
+    ).field(1, "The one in the histogram and the table.")
+    trials: int = Control(
+        "Run", "Trials", limits=(1, 20_000), slider=(10, 20_000), log=True, applies=many_trials
+    ).field(1000, "Data sets at each n.")
+    speed: str = Control(
+        "Run", "Speed", options=speed_options(), applies=lambda s: s.one_fit, effect="redraw"
+    ).field("100", "How fast the window plays one fit. The command line ignores it.")
+
+    @property
+    def one_fit(self) -> bool:
+        return self.mode == "fit" and self.scenario != "mean"

@@ -1,0 +1,1 @@
+"""Finding the path of an echo, and cancelling it."""

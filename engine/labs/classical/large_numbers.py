@@ -1,0 +1,84 @@
+"""The slides' two estimators of a mean, and the law of large numbers."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.core import Array
+from engine.core.charts import DASHED, Axis, LegendEntry, Line, Mark, Panel, Style
+from engine.labs.classical.common.lab import MonteCarloLab
+from engine.labs.classical.common.panels import N_AXIS
+from engine.labs.classical.common.settings import CommonSettings
+from engine.labs.classical.common.study import EFFICIENT, SIMPLE, Fit, Study
+from engine.numerics.sampling import stream
+from engine.numerics.sources import Source
+
+_PATHS, _PATH_STREAM = 6, 1
+_ENTRIES = (
+    LegendEntry("sample_mean", "(x₁ + … + xₙ)/n", EFFICIENT, "This is the sample mean."),
+    LegendEntry(
+        "exponential", "(exp x₁ + … + exp xₙ)/n²", SIMPLE, "Any function of the data is an estimator."
+    ),
+)
+
+
+class LargeNumbers(Study):
+    parameters, estimators, choices = ("mean",), ("sample_mean", "exponential"), 1
+
+    def __init__(self, settings: CommonSettings) -> None:
+        self.settings, self.legend = settings, {entry.key: entry for entry in _ENTRIES}
+        self._source, self.truth = Source(settings.source, settings.degrees), np.array([settings.location])
+
+    @np.errstate(over="ignore")
+    def paths(self, rng: Generator, trials: int, count: int) -> tuple[Array, Array]:
+        """Give each estimator's value after 1, 2, … samples."""
+        x = self.settings.location + self.settings.scale * self._source.sample(rng, (trials, count))
+        n = np.arange(1.0, count + 1)
+        return x.cumsum(axis=1) / n, np.exp(x).cumsum(axis=1) / n**2
+
+    def estimate(self, rng: Generator, counts: Sequence[int], trials: int) -> list[list[Fit]]:
+        paths = self.paths(rng, trials, counts[-1])
+        return [[Fit(path[:, n - 1 : n], np.ones(trials, bool)) for path in paths] for n in counts]
+
+    def crlb(self) -> Array:
+        return np.array([self.settings.scale**2 / self._source.information])
+
+    def tail(self, estimator: str) -> float:
+        if estimator == "sample_mean":
+            return self._source.degrees
+        return {"gaussian": math.inf, "laplace": 1 / self.settings.scale}.get(self._source.name, 0.0)
+
+    def notes(self) -> list[str]:
+        if self._source.degrees > 1:
+            return []
+        return ["X has no mean, so the law of large numbers fails. Errors are from its centre."]
+
+
+class LargeNumbersLab(MonteCarloLab[LargeNumbers]):
+    def __init__(self, settings: CommonSettings) -> None:
+        super().__init__(settings, LargeNumbers(settings))
+
+    def own_panels(self) -> list[Panel]:
+        return [_paths(self.study, self.counts[-1])]
+
+
+def _paths(study: LargeNumbers, count: int) -> Panel:
+    s, at = study.settings, np.unique(np.geomspace(1, count, 120).round().astype(int))
+    marks: list[Mark] = []
+    for entry, paths in zip(_ENTRIES, study.paths(stream(s.seed, _PATH_STREAM), _PATHS, count), strict=True):
+        style = Style(entry.style.colour, weight=0.5)
+        for number, path in enumerate(paths, 1):
+            marks.append(Line(f"{entry.label}, run {number}", (entry.key,), style, at, path[at - 1]))
+    marks.append(Line("True mean", (), Style("ink", DASHED, weight=0.6), at[[0, -1]], np.full(2, s.location)))
+    span = min(s.location - 2 * s.scale, -0.2 * s.scale), max(s.location, 0) + 4 * s.scale
+    return Panel(
+        "paths",
+        "As the samples arrive",
+        N_AXIS,
+        Axis("Estimate"),
+        tuple(marks),
+        subtitle=f"{_PATHS} runs",
+        frame=((0, np.log10(count)), span),
+    )

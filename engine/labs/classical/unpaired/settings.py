@@ -1,0 +1,197 @@
+"""The settings of the scenarios that observe X = T(Z, θ)."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from engine.core.data_file import DataFile
+from engine.core.errors import InputError
+from engine.core.settings import Control, FileName
+from engine.labs.classical.common.settings import COUNT, UNPAIRED, CommonSettings, within
+from engine.labs.classical.unpaired.formula_transformation import PARAMETERS, TypedTransformation
+from engine.labs.classical.unpaired.transformations import LocationScale, Rotation, Transformation
+from engine.numerics.formula import names_in
+from engine.numerics.sources import Source
+from engine.parts import columns
+
+ESTIMATOR_NAMES = {"mle": "MLE", "moments": "Moments", "adversarial": "Adversarial", "paired": "Paired fit"}
+_NONLINEAR = "a*z + b*z^3"
+_SCALAR = ("location_scale", "nonlinear", "formula")
+_OF_THE_TRUTH = ("source", "degrees", "location", "scale", *PARAMETERS)
+_ONLY_WHEN_SIMULATED = (*_OF_THE_TRUTH, "mode", "n", "m_ratio", "outlier_share", "outlier_distance")
+_MAX_Z = 200_000
+
+
+def _adversarial_fit(s: "UnpairedSettings") -> bool:
+    return s.one_fit and s.scenario in UNPAIRED
+
+
+def _parameter(name: str) -> Control:
+    def applies(s: "UnpairedSettings") -> bool:
+        return s.scenario in ("nonlinear", "formula") and name in names_in(s.typed_formula)
+
+    return Control(
+        "Problem", f"True {name}", "Its value in T.", limits=(-1000, 1000), slider=(0, 3), applies=applies
+    )
+
+
+def _has_files(s: "UnpairedSettings") -> bool:
+    return bool(s.x_file) and s.scenario in _SCALAR
+
+
+def _file(name: str, column: str, without: str) -> Control:
+    return Control(
+        "Problem",
+        f"Samples of {name}",
+        f"A table with a column of samples of {name}. θ is then unknown, so there is one fit and no bound.",
+        options={"": without},
+        file="table",
+        roles=(column, *["z_column"] * (name == "X"), "missing"),
+        applies=within(*_SCALAR) if name == "X" else _has_files,
+    )
+
+
+def _column(name: str, default: str) -> Control:
+    about = f"The column that holds them. With none, {default}."
+    return columns.columns_control("Problem", f"Column of {name}", about, 1, applies=_has_files)
+
+
+class UnpairedSettings(CommonSettings):
+    x_file: FileName = _file("X", "x_column", "Simulated").field("")
+    x_column: tuple[str, ...] = _column("X", "the first").field(())
+    z_file: FileName = _file("Z", "z_column", "Beside those of X").field("")
+    z_column: tuple[str, ...] = _column("Z", "the first that X does not take").field(())
+    missing: tuple[float, ...] = columns.missing_control("Problem", applies=_has_files).field(())
+    formula: str = Control("Problem", "T =", applies=within("formula")).field(
+        "a + z + b*tanh(z)", "In z and the parameters a, b and c, with + - * / ^ and functions such as tanh."
+    )
+    a: float = _parameter("a").field(1.0)
+    b: float = _parameter("b").field(0.5)
+    c: float = _parameter("c").field(1.0)
+    angle: float = Control(
+        "Problem", "True angle", unit="°", limits=(-180, 180), slider=(-90, 90), applies=within("rotation")
+    ).field(30.0, "By which T turns the plane.")
+    gain: float = Control(
+        "Problem", "True gain", limits=(1e-3, 1e3), slider=(0.1, 10), log=True, applies=within("rotation")
+    ).field(2.0, "By which T stretches the plane.")
+    aspect: float = Control(
+        "Problem", "Aspect of Z", limits=(0.05, 1), slider=(0.05, 1), applies=within("rotation")
+    ).field(0.4, "The width of Z's second entry over its first. A round Gaussian hides any turn.")
+    m_ratio: float = Control(
+        "Data", "m / n", limits=(0.1, 100), slider=(0.1, 10), log=True, applies=within(*UNPAIRED)
+    ).field(1.0, "Samples of Z for each of X. The fair limit for unpaired data is (1 + n/m) times the CRLB.")
+    outlier_share: float = Control(
+        "Data", "Outliers", limits=(0, 0.4), slider=(0, 0.2), applies=within(*UNPAIRED)
+    ).field(0.0, "The share of X that is replaced. The CRLB stays that of clean data.")
+    outlier_distance: float = Control(
+        "Data",
+        "Their distance",
+        limits=(-1000, 1000),
+        slider=(0, 30),
+        applies=lambda s: s.scenario in UNPAIRED and s.outlier_share > 0,
+    ).field(20.0, "An outlier is T of this plus N(0, 1). Near ones are the hardest to ignore.")
+    estimators: tuple[str, ...] = Control(
+        "Estimators",
+        "Estimators",
+        options=ESTIMATOR_NAMES,
+        applies=lambda s: s.scenario in UNPAIRED and not s.one_fit,
+    ).field(
+        ("mle", "moments", "adversarial", "paired"),
+        "All of them see the same X. The paired fit is also told which z gave each.",
+    )
+    moments: tuple[int, ...] = Control(
+        "Estimators", "Choose the moments", limits=(1, 8), suggested=(1, 2), applies=within(*UNPAIRED)
+    ).field((), "The powers p to match. Left empty, they are the lowest that determine θ.")
+    d_rate: float = Control(
+        "Estimators", "D's rate", limits=(0, 1), slider=(0.001, 0.3), log=True, applies=_adversarial_fit
+    ).field(0.03, "Adam's step for the discriminator, which must learn faster than θ.")
+    theta_rate: float = Control(
+        "Estimators", "θ's rate", limits=(0, 1), slider=(0.001, 0.3), log=True, applies=_adversarial_fit
+    ).field(0.01, "Adam's step for θ, in units of the data's spread.")
+    iterations: int = Control("Run", "Iterations", limits=(1, 20_000), applies=_adversarial_fit).field(
+        600, "Of the adversarial fit. In the second half the rates fall and θ is averaged."
+    )
+
+    @property
+    def one_fit(self) -> bool:
+        return _has_files(self) or super().one_fit
+
+    @property
+    def typed_formula(self) -> str:
+        return _NONLINEAR if self.scenario == "nonlinear" else self.formula
+
+    def transformation(self) -> Transformation:
+        source = Source(self.source, self.degrees)
+        if self.scenario == "location_scale":
+            return LocationScale(source, np.array([self.location, self.scale]))
+        if self.scenario == "rotation":
+            return Rotation(source, np.array([self.angle, self.gain]), self.aspect)
+        return TypedTransformation(
+            source, self.typed_formula, {key: getattr(self, key) for key in PARAMETERS}
+        )
+
+    def z_count(self, n: int) -> int:
+        return max(round(self.m_ratio * n), 5)
+
+    @property
+    def given_samples(self) -> tuple[columns.Selection, columns.Selection] | None:
+        """Give the user's X and Z. They are unrelated, so a gap in one leaves out nothing of the other."""
+        if not _has_files(self):
+            return None
+        x, z = (
+            columns.chosen(self._table(key), self.in_use(key), self.missing, key, COUNT[0])
+            for key in ("x_column", "z_column")
+        )
+        return x, z
+
+    def _table(self, key: str) -> DataFile:
+        table = self.z_file if key == "z_column" and self.z_file else self.x_file
+        assert isinstance(table, DataFile)
+        return table
+
+    def in_use(self, key: str) -> tuple[str, ...]:
+        if getattr(self, key) or not self.x_file:
+            return getattr(self, key)
+        taken = self.in_use("x_column") if key == "z_column" and not self.z_file else ()
+        names = columns.likely_names(self._table(key)) or columns.numeric_names(self._table(key))
+        # Until Z has a file of its own, a lone column serves as both.
+        return tuple([name for name in names if name not in taken] or names)[:1]
+
+    def with_table(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        if "x_file" in changes and changes["x_file"] != self.x_file:
+            return {"z_file": "", **changes}
+        return {
+            key: value
+            for key, value in changes.items()
+            if not ("x_file" in changes and self.z_file and key == "z_column")
+        }
+
+    def applies(self, key: str) -> bool:
+        return super().applies(key) and not (key in _ONLY_WHEN_SIMULATED and _has_files(self))
+
+    def remark(self) -> str:
+        if not (given := self.given_samples):
+            return ""
+        (x,), (z,) = self.in_use("x_column"), self.in_use("z_column")
+        same = " X and Z are the same column: choose samples of Z." if given[0] is given[1] else ""
+        return f"X is {x}. {given[0].account()} Z is {z}. {given[1].account()}{same}"
+
+    @model_validator(mode="after")
+    def _check_the_model(self) -> Self:
+        if self.scenario in ("nonlinear", "formula"):
+            try:
+                self.transformation()
+            except ValueError as error:
+                if self.scenario == "nonlinear":
+                    raise InputError("a and b cannot both be 0.", "a") from None
+                raise InputError(f"formula {error}.", "formula") from None
+        for key, samples in zip(("x_column", "z_column"), self.given_samples or (), strict=False):
+            if samples.count > _MAX_Z:
+                raise InputError(f"{key} may have {_MAX_Z:,} samples, and has {samples.count:,}.", key)
+        if not self.estimators:
+            raise InputError("estimators must name at least one estimator.", "estimators")
+        if self.scenario in UNPAIRED and self.z_count(max((self.n, *self.n_sweep))) > _MAX_Z:
+            raise InputError(f"m_ratio times the largest n must be at most {_MAX_Z:,}.", "m_ratio")
+        return self
