@@ -74,7 +74,7 @@ class Documents(QObject):
 
         self.ask_where(f"Export: {panel.title}", _PANELS, panel.key, export)
 
-    def ask_to_export_table(self, page: Page, wanted: str = "") -> None:
+    def ask_to_export_table(self, page: Page, wanted: str = "", advice: str = "") -> None:
         """The lab's main table, unless another is wanted."""
         run = page.session.run
 
@@ -82,12 +82,7 @@ class Documents(QObject):
             tables = run.lab.tables(run.state)
             name = wanted or next(iter(tables))
             if wanted and not (name in tables and tables[name].rows):
-                advice = (
-                    "Choose a table under “Apply to”"
-                    if name == "predictions"
-                    else "Switch on a linear estimator"
-                )
-                raise InputError(f"There are no {name} yet. {advice}, and let the run go on.")
+                raise InputError(f"There are no {name} yet. {advice}")
             return name, table_text(tables[name]).encode()
 
         def ask(found: tuple[str, bytes]) -> None:

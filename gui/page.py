@@ -25,7 +25,7 @@ from gui.transport import Pacing
 
 class Page(QWidget):
     reveal_wanted = Signal()
-    table_wanted = Signal(str)
+    table_wanted = Signal(str, str)  # its name, and advice in case it is empty
 
     def __init__(self, session: Session, theme: Theme, open_groups: Mapping[str, bool]) -> None:
         super().__init__()
@@ -150,7 +150,7 @@ class Page(QWidget):
         if not command.table:
             self._change(command.changes(self.session.settings))
         elif self.session.has_result and not self.canvas.covered:
-            self.table_wanted.emit(command.table)
+            self.table_wanted.emit(command.table, command.advice)
 
     def _touch(self, touch: Touch, gesture: object) -> None:
         self._change(self.session.entry.touched(self.session.settings, touch), gesture)

@@ -139,7 +139,7 @@ def _run(options: argparse.Namespace) -> int:
     if unknown := [kind for kind in figures if kind not in FIGURE_FORMATS]:
         raise InputError(f"--figures takes any of {', '.join(FIGURE_FORMATS)}, not {unknown[0]}.")
     experiment, path = _load(options.source, options.set)
-    if (code := getattr(experiment.settings, "code", "")) and not options.run_code:
+    if (code := experiment.settings.own_code) and not options.run_code:
         raise InputError(f"{options.source} holds Python code. Read it, and then add --run-code to run it.")
     RUNNER.approve(code)
     results = ResultsFolder(options.out, experiment, figures, path)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from typing import Self
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,31 +11,24 @@ from engine.core import Array
 Arrays = Mapping[str, Array]
 
 
-class DataFile(str):
-    """A path with its file's content. Two are equal only if their names and contents are."""
+@dataclass(frozen=True, init=False)
+class DataFile:
+    """What was read from a path. Two are equal if their names and contents are, wherever they lie."""
 
-    arrays: Arrays
-    about: str  # a line for the form, such as how many pictures there are
+    name: str  # It has no folder, whichever system wrote the path.
     digest: str
+    path: str = field(compare=False)
+    arrays: Arrays = field(compare=False, repr=False)
+    about: str = field(compare=False)  # a line for the form, such as how many pictures there are
 
-    def __new__(cls, path: str, arrays: Arrays, about: str = "") -> Self:
-        self = super().__new__(cls, path)
-        self.arrays, self.about, self.digest = arrays, about, digest_of(arrays)
-        return self
+    def __init__(self, path: str, arrays: Arrays, about: str = "") -> None:
+        name = path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+        vars(self).update(name=name, digest=digest_of(arrays), path=path, arrays=arrays, about=about)
 
-    @property
-    def name(self) -> str:
-        """Without its folder, whichever system wrote the path."""
-        return self.replace("\\", "/").rstrip("/").rpartition("/")[2]
+    def __fspath__(self) -> str:
+        return self.path
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, DataFile) and (self.digest, self.name) == (other.digest, other.name)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __hash__(self) -> int:
-        return hash(self.digest)
+    __str__ = __fspath__
 
 
 def digest_of(arrays: Arrays) -> str:

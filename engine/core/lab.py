@@ -73,7 +73,8 @@ class Lab(ABC, Generic[State, Draw]):
     saved_checkpoints = 0  # in a file, if not all of them
     # How well another processor repeats a run: to rounding, within its error bars, or for a few steps only.
     replay: Literal["exact", "statistical", "training"] = "training"
-    score = "mse"  # the column of a statistical run that must repeat within its stderr
+    # In a statistical run, the first column must repeat within the second, and the third roughly.
+    score, score_error, typical_score = "mse", "stderr", "median"
     step_cost = 1.0  # roughly in milliseconds; marking budgets by it, so that no verdict depends on a clock
 
     @abstractmethod
@@ -135,6 +136,7 @@ class Command:
     panels: tuple[str, ...]
     changes: Callable[[Any], Mapping[str, Any]] = lambda settings: {}
     table: str = ""  # to export, in place of a change
+    advice: str = "Let the run go on."  # for when that table is empty
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from engine.core.errors import InputError
 MAX_LIST = 60
 MAX_EDITS = 100
 
-FileName = InstanceOf[str]  # a plain `str` field would strip a DataFile of its content
+FileName = str | InstanceOf[DataFile]  # one of the setting's options, or a file that has been read
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,8 @@ class Control:
     repeats: bool = False  # whether a list keeps its order and its repeated values
     table: str = ""  # lists with the same table are its columns: they keep their order, and have one length
     file: str = ""  # the kind of file that it may name in place of an option; see files.data_files
+    variable: str = ""  # for a table: the array that sets its length, in a file that has several
+    sample: Callable[[], DataFile] | None = None  # for a table: the one in use while none is chosen
     roles: tuple[str, ...] = ()  # for a table: the settings that are chosen along with it
     widget: Literal["", "painted", "code", "columns", "name"] = ""  # for a value that is not typed
     # A change starts the run again, branches it from the moment shown, moves its end, or only redraws it.
@@ -281,7 +283,8 @@ def _declared(model: type[Settings]) -> dict[str, Setting]:
         is_list = get_origin(info.annotation) is tuple
         kind: Any = get_args(info.annotation)[0] if is_list else info.annotation
         (control,) = (item for item in info.metadata if isinstance(item, Control))
-        settings[key] = Setting(key, control, get_origin(kind) or kind, is_list, info.default)
+        kind = str if control.file else get_origin(kind) or kind
+        settings[key] = Setting(key, control, kind, is_list, info.default)
     settings["seed"] = settings.pop("seed")  # inherited, so it would come first
     return settings
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine.core import Array
-from engine.core.lab import Cell, Table
+from engine.core.lab import Cell, Lab, Table
 from engine.numerics.trace import Trace
 from engine.workspace.trees import leaves, traces
 
@@ -47,17 +47,20 @@ def tables_agree(saved: Table, rerun: Table, share: float = ROUNDING) -> bool:
     return True
 
 
-def tables_agree_roughly(saved: Table, rerun: Table, score: str = "", share: float = _LOOSELY) -> bool:
+def tables_agree_roughly(
+    saved: Table, rerun: Table, lab: Lab[Any, Any] | None = None, share: float = _LOOSELY
+) -> bool:
     """Compare the score within its standard error, and every other number within a share of its column."""
     if not _same_shape(saved, rerun):
         return False
+    score, error, typical = (lab.score, lab.score_error, lab.typical_score) if lab else ("", "", "")
     floors = [share * _largest(column) + ROUNDING**2 for column in zip(*rerun.rows, strict=True)]
     for theirs, ours in _rows(saved, rerun):
-        stderr = dict(zip(rerun.columns, ours, strict=True)).get("stderr")
+        stderr = dict(zip(rerun.columns, ours, strict=True)).get(error)
         for name, a, b, floor in zip(rerun.columns, theirs, ours, floors, strict=True):
             if name == score and isinstance(stderr, float):
                 agree = _close(a, b, ROUNDING, _ERRORS * stderr + ROUNDING**2)
-            elif name in (score, "median"):
+            elif name in (score, typical):
                 agree = _close(a, b, share, ROUNDING**2)
             elif isinstance(a, int | float) and isinstance(b, int | float):
                 agree = _close(a, b, share, max(floor, _MISCOUNT) if isinstance(b, int) else floor)

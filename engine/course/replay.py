@@ -118,7 +118,7 @@ def _results_agree(lab: Lab[Any, Any], saved: Any, rerun: Any) -> bool:
     pairs = zip(_tables(lab, saved), _tables(lab, rerun), strict=True)
     if lab.replay == "exact":
         return all(agreement.tables_agree(*pair) for pair in pairs)
-    return all(agreement.tables_agree_roughly(*pair, lab.score) for pair in pairs)
+    return all(agreement.tables_agree_roughly(*pair, lab) for pair in pairs)
 
 
 def _check_training(run: Run, affordable: int) -> Finding:

@@ -93,9 +93,8 @@ def _run(kept: RunSnapshot, panel_state: PanelState, codes: list[str]) -> Iterat
             yield Part(
                 "figures", figures=tuple(panel_bytes(view.alone(p, panel_state.hidden), "png") for p in row)
             )
-    keys = [
-        key for key in settings.differences(kept.entry.settings()) if key not in ("seed", "code", "edits")
-    ]
+    apart = "seed", "edits", settings.code_key()
+    keys = [key for key in settings.differences(kept.entry.settings()) if key not in apart]
     facts = [
         f"seed = {settings.seed}",
         *(f"{key} = {spell(getattr(settings, key))[:200] or 'none'}" for key in keys),

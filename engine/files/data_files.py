@@ -52,7 +52,8 @@ def read_data_file(setting: Setting, path: Path) -> DataFile:
         if not found:
             hint = did_you_mean(path.name, filter(None, setting.control.options))
             raise InputError(f"there is no {'file' if kind.pattern else 'folder'} {path}.{hint}")
-        return kind.read(path)
+        variable = setting.control.variable
+        return tables.read_table(path, variable) if variable else kind.read(path)
     except InputError as error:
         raise InputError(f"{setting.key}: {error}", setting.key) from None
 

@@ -1,11 +1,11 @@
 """Plays a lesson with no window, to find what only a run can show."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from itertools import chain
 
 from engine.core.errors import InputError
+from engine.core.own_code import OWN
 from engine.core.panel_state import ANSWER
 from engine.core.run import Run
 from engine.core.settings import spell
@@ -36,18 +36,14 @@ def scene_mistakes(scene: Scene, run: Run) -> Iterator[str]:
 
 
 def rehearse(
-    lesson: Lesson, student: Student | None, most_trials: int | None = None
+    lesson: Lesson, student: Student | None, adjust: Callable[[Experiment], Experiment] = lambda same: same
 ) -> Iterator[tuple[bool, str]]:
     """Lines of a report, each with whether all is well."""
     scene, run = None, None
     for step in lesson.steps:
         yield True, step.title
         if step.scene is not None and step.scene is not scene:
-            scene, experiment = step.scene, step.scene.experiment_for(student)
-            if most_trials and getattr(experiment.settings, "trials", 0) > most_trials:
-                experiment = replace(
-                    experiment, settings=experiment.settings.changed({"trials": most_trials})
-                )
+            scene, experiment = step.scene, adjust(step.scene.experiment_for(student))
             run = played(scene, experiment)
             yield from ((False, message) for message in scene_mistakes(scene, run))
             for claim in scene.claims:
@@ -58,7 +54,7 @@ def rehearse(
                 except InputError as error:
                     yield False, f"line {scene.line}: {error}"
         for question in step.questions:
-            if re.search("['\"]own['\"]", str(question.answer)):
+            if re.search(rf"\b{OWN}\b", str(question.answer)):
                 yield True, f"  {question.id}: depends on the student's code"
                 continue
             try:

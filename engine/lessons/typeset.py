@@ -97,7 +97,7 @@ def typeset(text: str, files: Mapping[str, DataFile]) -> Typeset:
         if token.type == "image":
             if not (file := files.get(file_key(unquote(str(token.attrs["src"]))))):
                 return Token("text", "", 0, content=token.content)
-            is_svg = file.lower().endswith(".svg")
+            is_svg = file.name.lower().endswith(".svg")
             return add(
                 Picture(file.arrays["bytes"].tobytes(), "drawing" if is_svg else "bitmap", **token.meta)
             )

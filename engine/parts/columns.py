@@ -20,7 +20,7 @@ import numpy as np
 from engine.core import Array
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
-from engine.core.settings import Control
+from engine.core.settings import Control, spell
 
 MAX_COLUMNS = 2000
 EMPTY, NOT_A_NUMBER, CODED = 1, 2, 3
@@ -75,6 +75,15 @@ def _counts(table: DataFile) -> dict[str, tuple[int, int]]:
 def numeric_names(table: DataFile) -> list[str]:
     """The columns that can be chosen."""
     return [name for name, (numbers, _) in _counts(table).items() if numbers]
+
+
+def preview_of(table: DataFile) -> list[list[tuple[str, bool]]]:
+    """Give its first cells as they were read, each with whether it is a number."""
+    rows = zip(table.arrays["preview"].tolist(), table.arrays["values"][:50].tolist(), strict=False)
+    return [
+        [(text, False) if np.isnan(n) else (spell(n), True) for text, n in zip(*row, strict=True)]
+        for row in rows
+    ]
 
 
 def likely_names(table: DataFile) -> list[str]:

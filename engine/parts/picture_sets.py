@@ -48,17 +48,17 @@ def set_of(arrays: Arrays) -> PictureSet:
 
 
 @lru_cache(maxsize=3)
-def picture_set(dataset: str) -> PictureSet:
+def picture_set(dataset: str | DataFile) -> PictureSet:
     return set_of(dataset.arrays if isinstance(dataset, DataFile) else bundled_arrays(dataset))
 
 
-def channels_of(dataset: str) -> int:
+def channels_of(dataset: str | DataFile) -> int:
     """Without loading a shipped set."""
     return dataset.arrays["training"].shape[-1] if isinstance(dataset, DataFile) else _CHANNELS[dataset]
 
 
 @lru_cache(maxsize=4)
-def unseen_pictures(dataset: str, generators: tuple[DataFile, ...]) -> Array:
+def unseen_pictures(dataset: str | DataFile, generators: tuple[DataFile, ...]) -> Array:
     """The held-out pictures that have no twin among those that these generators were trained on."""
     pictures = picture_set(dataset)
     held_out = pictures.held_out
@@ -70,7 +70,7 @@ def unseen_pictures(dataset: str, generators: tuple[DataFile, ...]) -> Array:
 
 
 @lru_cache(maxsize=4)
-def knows(file: DataFile, dataset: str) -> bool:
+def knows(file: DataFile, dataset: str | DataFile) -> bool:
     """Whether the generator was trained on this set, or on much of it."""
     return bool(_were_seen(picture_set(dataset).training[:50], file).any())
 
@@ -100,7 +100,7 @@ def generator_arrays(model: str, weights: Array, pictures: PictureSet) -> Arrays
 
 
 @lru_cache(maxsize=8)
-def generator_of(file: str, dataset: str, model: str) -> PictureGenerator:
+def generator_of(file: str | DataFile, dataset: str | DataFile, model: str) -> PictureGenerator:
     """The one in the file, or else the one that ships for this set."""
     if isinstance(file, DataFile):
         return PictureGenerator(*(file.arrays[name] for name in ("weights", "mean", "patterns")))

@@ -22,13 +22,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from engine.core.data_file import DataFile
 from engine.core.errors import InputError
 from engine.core.setting_text import parse_setting
-from engine.core.settings import Setting, spell
+from engine.core.settings import FileName, Setting, spell
 from engine.files.data_files import read_data_file
 from engine.files.tables import is_text_file, split_options
 from engine.files.tables.delimited import lines_of
-from engine.labs import preview_of
+from engine.parts.columns import numeric_names, preview_of
 from engine.workspace.session import Session
 from gui.controls import named, text_label
 from gui.form.reading import ReadingBar, in_words_of_the_bar
@@ -82,12 +83,12 @@ class ColumnsDialog(QDialog):
     """It also opens on a file that was refused, since another choice of how to read it may help."""
 
     def __init__(
-        self, parent: QWidget | None, session: Session, setting: Setting, value: str, refusal: str = ""
+        self, parent: QWidget | None, session: Session, setting: Setting, value: FileName, refusal: str = ""
     ) -> None:
         super().__init__(parent.window() if parent else None)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._session, self._setting, self._file = session, setting, split_options(Path(value))[0]
-        self._value: str | None = None
+        self._value: FileName | None = None
         self.about, self.account, self.message = text_label(), text_label(), text_label("error")
         self._buttons = QDialogButtonBox(
             QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel, self
@@ -195,8 +196,11 @@ class ColumnsDialog(QDialog):
         self.tabs.setTabVisible(1, False)
         self.message.setText(plain(in_words_of_the_bar(message)))
 
-    def _show(self, value: str) -> None:
-        table, rows, numeric = preview_of(value)
+    def _show(self, value: FileName) -> None:
+        sample = self._setting.control.sample
+        table = sample() if sample and not value else value
+        assert isinstance(table, DataFile)
+        rows, numeric = preview_of(table), numeric_names(table)
         picks = {
             key: picker.ticked or getattr(self._session.settings, key) for key, picker in self.lists.items()
         }

@@ -31,7 +31,7 @@ class FileField(Field):
         self.box.addItems([*options.values(), *([value.name] if is_file else [])])
         self.box.addItem("Choose a file…" if self._pattern else "Choose a folder…")
         self.box.setCurrentIndex(len(options) if is_file else list(options).index(value))
-        self.box.setToolTip(plain(value) if is_file else "")
+        self.box.setToolTip(plain(value.path) if is_file else "")
         self.about.setText(plain(value.about if is_file else ""))
         self.about.setVisible(is_file and bool(value.about))
 
@@ -44,7 +44,7 @@ class FileField(Field):
 
         Task(self, f"Reading {path.name}", partial(read_data_file, self.setting, path), self._take, refuse)
 
-    def _take(self, value: str) -> None:
+    def _take(self, value: str | DataFile) -> None:
         """A table is shown first, so that its columns can be picked."""
         roles = [self._session.settings.setting(key) for key in self.setting.control.roles]
         if isinstance(value, DataFile) and self.setting.control.file == "table":

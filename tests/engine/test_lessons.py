@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -23,9 +24,15 @@ from engine.lessons.text import student_text
 from engine.lessons.typeset import typeset
 
 
+def briefly(experiment):
+    if getattr(experiment.settings, "trials", 0) <= 400:
+        return experiment
+    return replace(experiment, settings=experiment.settings.changed({"trials": 400}))
+
+
 @pytest.mark.parametrize("name", BUNDLED)
 def test_every_step_runs_and_its_claims_hold(name):
-    report = list(rehearse(bundled_lesson(name), Student("", "12345"), most_trials=400))
+    report = list(rehearse(bundled_lesson(name), Student("", "12345"), briefly))
     assert [line for sound, line in report if not sound] == []
     scenes = {step.scene for step in bundled_lesson(name).steps if step.scene}
     assert all(scene.claims or scene.position == 0 for scene in scenes)  # nothing has happened by position 0

@@ -8,7 +8,7 @@ from classroom import LEAST_SQUARES, LESSON, last_state, lesson_of, tamper, work
 from support import begin, finish
 
 from engine import cli
-from engine.core.lab import Table
+from engine.core.lab import Lab, Table
 from engine.core.own_code import RUNNER
 from engine.core.settings import Edit
 from engine.course.agreement import tables_agree_roughly
@@ -267,7 +267,7 @@ def test_every_number_of_a_statistical_table_is_compared():
         (1.0, 0.1, 0, 10),
         (1.0, 0.1, 0.2, 0),
     ]
-    agree = [tables_agree_roughly(replace(table, rows=[("mle", *row)]), table, "mse") for row in rows]
+    agree = [tables_agree_roughly(replace(table, rows=[("mle", *row)]), table, Lab) for row in rows]
     assert agree == [True, False, False, False, False]
 
 

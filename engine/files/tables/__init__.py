@@ -1,6 +1,7 @@
 """Users' tables of measurements: delimited text, workbooks, sound, and NumPy or MATLAB arrays."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from engine.core.data_file import DataFile
@@ -40,8 +41,8 @@ def choices_for(path: Path) -> list[str]:
     return [key for key in CHOICES if key not in unused.get(_reader(path), [])]
 
 
-def read_table(named: Path) -> DataFile:
+def read_table(named: Path, usual_variable: str = "") -> DataFile:
     path, reading = split_options(named)
     if path.suffix.lower() in _SAVE_AGAIN:
         raise InputError(f"{path} is in a format that is not read. Save it as .csv, .xlsx or .npz.")
-    return _reader(path)(path, reading).attached(named)
+    return _reader(path)(path, replace(reading, usual_variable=usual_variable)).attached(named)

@@ -135,8 +135,9 @@ def _side_by_side(path: Path, variables: dict[str, Array], reading: Reading) -> 
     if max(shared.values()) == 1 < max(either.values()) and not reading.samples:
         shared = either
     rows = lengths.get(reading.sheet) or max(shared, key=lambda length: (shared[length], length))
-    if matrix := next((name for name in usable if name.rpartition(".")[2] == "H" and not reading.sheet), ""):
-        rows = len(usable[matrix])
+    usual = [name for name in usable if name.rpartition(".")[2] == reading.usual_variable]
+    if usual and not reading.sheet:
+        rows = len(usable[usual[0]])
     kept = {
         name: (a if len(a) == rows else a.T).reshape(rows, -1)
         for name, a in usable.items()

@@ -22,6 +22,7 @@ class Reading:
     """A choice that is empty is left to the reader. Rows and columns are the file's own, counted from 1."""
 
     sheet: str = ""  # or the variable whose length counts
+    usual_variable: str = ""  # It counts if no sheet is chosen. The setting gives it, and not the user.
     row: str = _choice("Names are in row", pattern=r"\d{1,7}", example="5, or 0 for no names")
     rows: str = _choice("Rows of data", pattern=_RANGE, example="6-120, or 6- for all from 6 on")
     columns: str = _choice("Columns", pattern=_RANGE, example="2-4, or 2- for all from 2 on")

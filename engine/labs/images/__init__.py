@@ -40,7 +40,11 @@ class ImagesLab(Lab[ImagesState, Noise]):
             len(self.trainer.pictures.training) < 100
         )
         return View(
-            rows, (), note=note, heights=(0.46, 0.21, 0.33), credit=CREDITS.get(self.settings.dataset, "")
+            rows,
+            (),
+            note=note,
+            heights=(0.46, 0.21, 0.33),
+            credit=CREDITS.get(str(self.settings.dataset), ""),
         )
 
     def tables(self, state: ImagesState) -> Mapping[str, Table]:

@@ -85,6 +85,7 @@ class LinearSettings(Settings):
         "File of H",
         options={"": "None yet"},
         file="table",
+        variable="H",
         applies=lambda s: s.matrix == "file",
     ).field(
         "",

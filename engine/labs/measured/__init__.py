@@ -53,8 +53,20 @@ class MeasuredLab(Lab[MeasuredState, Draw]):
 
 
 _COMMANDS = (
-    Command("Export the rule…", "Ctrl+Shift+R", ("rule",), table="coefficients"),
-    Command("Export predictions…", "Ctrl+Shift+P", (), table="predictions"),
+    Command(
+        "Export the rule…",
+        "Ctrl+Shift+R",
+        ("rule",),
+        table="coefficients",
+        advice="Switch on a linear estimator, and let the run go on.",
+    ),
+    Command(
+        "Export predictions…",
+        "Ctrl+Shift+P",
+        (),
+        table="predictions",
+        advice="Choose a table under “Apply to”, and let the run go on.",
+    ),
 )
 
 MEASURED = LabEntry(

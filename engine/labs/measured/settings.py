@@ -87,6 +87,7 @@ class MeasuredSettings(Settings):
         "Table",
         options={"": "Sample: meat spectra"},
         file="table",
+        sample=sample_table,
         roles=("observations", "targets", "missing"),
     ).field("", "Your measurements, one a row: text, a workbook, npy, npz, mat or wav.")
     observations: tuple[str, ...] = columns_control(

@@ -85,7 +85,7 @@ def view_of(s: RestoreSettings, example: Example, state: RestoreState) -> View:
         rows.append((_restarts(s, found, costs[-1], parts), _costs(s, costs)))
     rows.append((_sweep(s, state, own), _means(s, state, own)))
     heights = (0.43, 0.27, 0.3) if parts > 1 else (0.29, 0.35, 0.36)
-    credit = " ".join(CREDITS.values()) if parts > 1 else CREDITS.get(s.dataset, "")
+    credit = " ".join(CREDITS.values()) if parts > 1 else CREDITS.get(str(s.dataset), "")
     legend, insets = tuple(_METHODS[m] for m in methods(s)), (_crop(s.plain()),) if s.picture else ()
     return View(tuple(rows), legend, insets, note=_note(s), heights=heights, credit=credit)
 
