@@ -52,7 +52,7 @@ class LinearLab(Lab[Tally, Array]):
         results = Results(self._plan, state)
         sweeps = sweep_panels(results)
         rows = [sweeps]
-        if self.settings.show_example and any(key in wanted for key in TRIAL.keys()):
+        if self.settings.show_example and any(key in wanted for row in TRIAL.rows for key in row):
             rows.append(example_panels(self.settings))
         insets = () if self.settings.linear else (shape_panel(self.settings),)
         return View(tuple(rows), legend(results, sweeps), insets)
