@@ -6,6 +6,8 @@ from gui import help as pages
 from gui.course.authoring import SourcePane
 from gui.course.coding import CodePane
 from gui.course.marking import MarkingDialog
+from gui.export.animation import AnimationDialog
+from gui.export.figure import FigureDialog
 from gui.menus import Item, keys_table
 from gui.views import Views
 
@@ -32,7 +34,16 @@ def _file(v: Views) -> list[Item | None]:
         Item("recover", "Re&cover unsaved work…", "Ctrl+Shift+U", v.work.ask_to_recover),
         None,
         Item("save_experiment", "Save e&xperiment…", "Ctrl+T", lambda: files.ask_to_save(v.page)),
-        Item("export", "&Export panel…", "Ctrl+E", lambda: files.ask_to_export_panel(v.page), v.has_panels),
+        Item(
+            "export", "&Export a figure…", "Ctrl+E", lambda: FigureDialog(v.page, files).open(), v.has_panels
+        ),
+        Item(
+            "animate",
+            "Export an ani&mation…",
+            "Ctrl+Shift+G",
+            lambda: AnimationDialog(v.page, files).open(),
+            v.has_panels,
+        ),
         Item(
             "export_table",
             "Export results &table…",

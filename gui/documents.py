@@ -13,7 +13,7 @@ from engine.files.archives import npz_bytes
 from engine.files.data_files import FILE_KINDS
 from engine.files.disk import write_files
 from engine.files.experiments import save_experiment
-from engine.files.exports import is_input, panel_bytes, panel_table, table_text
+from engine.files.exports import panel_bytes, panel_table, refuse_to_replace_input, table_text
 from engine.labs import LABS
 from engine.workspace.documents import Document, read_document
 from engine.workspace.workspace import Workspace
@@ -21,12 +21,9 @@ from gui import dialogs
 from gui.page import Page
 from gui.tasks import Task
 
-_PANELS = {"png": "PNG picture", "svg": "SVG drawing", "pdf": "PDF", "csv": "CSV"}
 
-
-def _export(page: Page, path: Path, content: bytes) -> None:
-    if is_input(path, page.session.settings):
-        raise InputError(f"This would replace your file {path}, which the lab reads. Choose another name.")
+def export_file(page: Page, path: Path, content: bytes) -> None:
+    refuse_to_replace_input(path, page.session.settings)
     write_files({path: content})
 
 
@@ -65,15 +62,6 @@ class Documents(QObject):
         name = last.name if last else f"{experiment.entry.name}.toml"
         self.ask_where("Save the experiment", {"toml": "Experiments"}, name, save)
 
-    def ask_to_export_panel(self, page: Page) -> None:
-        if (panel := page.canvas.current_as_shown()) is None:
-            return
-
-        def export(path: Path) -> None:
-            _export(page, path, panel_bytes(panel, path.suffix.lower().removeprefix(".")))
-
-        self.ask_where(f"Export: {panel.title}", _PANELS, panel.key, export)
-
     def ask_to_export_table(self, page: Page, wanted: str = "", advice: str = "") -> None:
         """The lab's main table, unless another is wanted."""
         run = page.session.run
@@ -87,7 +75,7 @@ class Documents(QObject):
 
         def ask(found: tuple[str, bytes]) -> None:
             self.ask_where(
-                "Export", {"csv": "CSV"}, f"{found[0]}.csv", lambda path: _export(page, path, found[1])
+                "Export", {"csv": "CSV"}, f"{found[0]}.csv", lambda path: export_file(page, path, found[1])
             )
 
         Task(self._window, "Gathering the table", text, ask)
@@ -101,7 +89,7 @@ class Documents(QObject):
         ((name, arrays),) = archives.items()
 
         def save(path: Path) -> None:
-            _export(page, path, npz_bytes(arrays))
+            export_file(page, path, npz_bytes(arrays))
             if product.used_by:
                 lab, kind, changes = product.used_by
                 use = partial(

@@ -22,9 +22,10 @@ from engine.core.own_code import RUNNER
 from engine.core.run import Run
 from engine.core.settings import did_you_mean
 from engine.files.experiments import parse_experiment, read_experiment, template_text
-from engine.files.exports import FIGURE_FORMATS
+from engine.files.look import Look, parse_size
 from engine.files.resources import presets
 from engine.files.results import ResultsFolder
+from engine.files.run_figures import ANIMATION_FORMATS, RunFigures
 from engine.labs import LABS, Experiment, find_lab
 from engine.lessons.library import LECTURES, SHEETS, as_opened
 from engine.workspace.documents import Document, data_kinds, read_document
@@ -78,6 +79,9 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder for the results")
     run.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change one setting")
     run.add_argument("--figures", default="", metavar="png,svg,pdf", help="also draw every panel")
+    run.add_argument("--figure-size", metavar="3.5x2.5", help="of each figure or frame, in inches")
+    run.add_argument("--animate", choices=ANIMATION_FORMATS, default="", help="as a GIF, or numbered frames")
+    run.add_argument("--view", default="", metavar="NAME", help="the view to animate, if not the first")
     run.add_argument("--run-code", action="store_true", help="run the Python that the experiment holds")
     run.set_defaults(command=_run)
 
@@ -135,17 +139,18 @@ def _load(
 
 
 def _run(options: argparse.Namespace) -> int:
-    figures = options.figures.lower().replace(",", " ").split()
-    if unknown := [kind for kind in figures if kind not in FIGURE_FORMATS]:
-        raise InputError(f"--figures takes any of {', '.join(FIGURE_FORMATS)}, not {unknown[0]}.")
+    look = Look(parse_size(options.figure_size) if options.figure_size else None)
+    figures = RunFigures(
+        options.figures.lower().replace(",", " ").split(), look, options.animate, options.view
+    )
     experiment, path = _load(options.source, options.set)
     if (code := experiment.settings.own_code) and not options.run_code:
         raise InputError(f"{options.source} holds Python code. Read it, and then add --run-code to run it.")
     RUNNER.approve(code)
+    began, lab = time.perf_counter(), experiment.build()
+    figures.check(lab)
     results = ResultsFolder(options.out, experiment, figures, path)
-
-    began = time.perf_counter()
-    run = _play(Run.begin(experiment.build()), results)
+    run = _play(Run.begin(lab), results)
     seconds = time.perf_counter() - began
     written = results.write(run)
 

@@ -8,12 +8,15 @@ from itertools import cycle
 from pathlib import Path
 
 from engine.core.lab import LabEntry
+from engine.core.panel_state import PanelState
 from engine.core.run import Run
 from engine.files.experiments import parse_experiment, read_experiment, template_text
 from engine.files.exports import FIGURE_FORMATS, panel_bytes
+from engine.files.look import Look
 from engine.files.pictures import read_picture
 from engine.files.resources import Preset, presets, resource_bytes
 from engine.files.results import EXPERIMENT_FILE, ResultsFolder
+from engine.files.storyboard import Shot
 from engine.files.tables import read_table
 from engine.labs import LABS, Experiment
 
@@ -86,7 +89,12 @@ def _preset(preset: Preset, folder: Path) -> None:
 
 def _exports(entry: LabEntry) -> None:
     """Every panel and every format, but not every pair of them."""
-    view = _briefly(parse_experiment(template_text(entry), "the template")).view()
+    from engine.files.animation import animation_files, frames_of  # matplotlib is slow to import
+
+    run = _briefly(parse_experiment(template_text(entry), "the template"))
+    frames = frames_of([Shot(run, "First"), Shot(run, "Last")], 2, PanelState())
+    expect(animation_files(frames, "gif", "a", Look())["a.gif"].startswith(b"GIF"), "Its GIF is damaged.")
+    view = run.view()
     panels = [view.alone(panel) for panel in view.panels()]
     for panel, kind in zip(panels * (1 if len(panels) >= len(FIGURE_FORMATS) else 3), cycle(FIGURE_FORMATS)):
         expect(panel_bytes(panel, kind).startswith(_SIGNATURES[kind]), f"{panel.key}.{kind} is damaged.")

@@ -4,7 +4,9 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from engine.core.charts import EVERY_PANEL, Layout, Span, Tab, View
+import numpy as np
+
+from engine.core.charts import EVERY_PANEL, Layout, Panel, Span, Tab, View
 
 ANSWER = "answer"  # Hiding this key hides the sentence above the plots.
 
@@ -55,6 +57,19 @@ class PanelState:
             return view
         used = {tag for row in view.rows for panel in row for tag in panel.tags()}
         return replace(view, legend=tuple(entry for entry in view.legend if entry.key in used))
+
+    def excerpt(self, arranged: View, keys: Container[str]) -> View:
+        """Give these panels as they are exported: zoomed, and without the curves that are hidden."""
+        zooms = {zoom.panel: zoom for zoom in self.zooms}
+
+        def zoomed(panel: Panel) -> Panel:
+            if (zoom := zooms.get(panel.key)) is None:
+                return panel
+            (left, right), (bottom, top) = panel.x.place(np.array(zoom.x)), panel.y.place(np.array(zoom.y))
+            return replace(panel, frame=((left, right), (bottom, top)))
+
+        excerpt = arranged.excerpt(keys, self.hidden)
+        return replace(excerpt, rows=tuple(tuple(map(zoomed, row)) for row in excerpt.rows))
 
     def answer(self, arranged: View) -> str:
         """Give the sentence above the plots. It is held back with the curves that it speaks of."""

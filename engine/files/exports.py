@@ -14,6 +14,7 @@ import numpy as np
 from engine.core import Array
 from engine.core.charts import Arrows, Heat, Image, Line, Mark, Panel, Picture, Points, Sheet
 from engine.core.data_file import DataFile
+from engine.core.errors import InputError
 from engine.core.lab import Cell, Table, cell
 from engine.core.settings import Settings
 from engine.files.decoding import SUFFIXES
@@ -98,3 +99,8 @@ def is_input(path: Path, settings: Settings) -> bool:
             if path.suffix.lower() in SUFFIXES and path.resolve().is_relative_to(named.resolve()):
                 return True
     return False
+
+
+def refuse_to_replace_input(path: Path, settings: Settings) -> None:
+    if is_input(path, settings):
+        raise InputError(f"This would replace your file {path}, which the lab reads. Choose another name.")

@@ -16,6 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from engine.core.charts import LegendEntry, Panel, Sheet, VerticalRule, View
 from engine.core.ticks import ticks
@@ -77,8 +78,9 @@ class Drawing:
                 room = width * panel.width / sum(widths) - 0.2, height * share / sum(heights) - 0.5
                 self._axes.append((self.figure.add_subplot(cell), room))
                 _frame(self._axes[-1][0], panel, room)
+        self._labels: list[Text] = []
         if look.legend and (entries := _legend_entries(view)):
-            self.figure.legend(
+            legend = self.figure.legend(
                 [Line2D([], [], **line_look(entry.style)) for entry in entries],
                 [literal(entry.label) for entry in entries],
                 loc="outside lower center",
@@ -88,7 +90,8 @@ class Drawing:
                 handlelength=2.8,
                 columnspacing=1.2,
             )
-        self.changing: list[Artist] = []  # all that `show` draws
+            self._labels = legend.get_texts()
+        self._changing: list[Artist] = []  # all that `show` draws
         self._marks: list[Artist] = []
         self.show(view, heading)
 
@@ -114,7 +117,23 @@ class Drawing:
                 _note(axes, panel, room[0])
             added = (artist for artist in axes.get_children() if artist not in before)
             self._marks += sorted(added, key=Artist.get_zorder)
-        self.changing = [*self._marks, *words]
+        for label, entry in zip(self._labels, _legend_entries(view), strict=False):
+            label.set_text(literal(entry.label))
+        self._changing = [*self._marks, *words, *self._labels]
+
+    def draw_only_axes(self) -> None:
+        """Settle the layout for good, and paint all that `show` leaves as it is."""
+        self.figure.draw_without_rendering()
+        self.figure.set_layout_engine("none")
+        for artist in self._changing:
+            artist.set_visible(False)
+        self.figure.canvas.draw()
+        for artist in self._changing:
+            artist.set_visible(True)
+
+    def draw_over_axes(self) -> None:
+        for artist in self._changing:
+            self.figure.draw_artist(artist)
 
 
 def _legend_entries(view: View) -> list[LegendEntry]:

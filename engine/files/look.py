@@ -1,7 +1,7 @@
 """How an exported figure looks. This file does not import matplotlib, which is slow to load."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from engine.core.errors import InputError
 
@@ -13,6 +13,7 @@ SIZES: dict[str, Size] = {"Journal column": (3.5, 2.6), "Two columns": (7.2, 3.4
 SCREEN_DPI = 96
 SIDES, FONT_SIZES = (1.5, 30), (5, 40)
 
+_MAX_PIXELS = 400_000_000  # of all the frames of an animation
 _PER_INCH = {"": 1, "in": 1, '"': 1, "cm": 2.54, "mm": 25.4}
 _NUMBER, _UNIT = r"(\d+(?:[.,]\d*)?)", r'\s*(in|cm|mm|")?'
 _SIZE = re.compile(rf"{_NUMBER}{_UNIT}\s*[x×*]\s*{_NUMBER}{_UNIT}")
@@ -35,6 +36,13 @@ class Look:
     @property
     def points(self) -> float:
         return self.font_size or round(USUAL_FONT * (self.width / USUAL_WIDTH) ** 0.45)
+
+    def for_animation(self, frames: int) -> "Look":
+        """Give the look of each frame, or refuse so many that they would fill the memory."""
+        width, height = size = self.size or SLIDE
+        if frames > (most := int(_MAX_PIXELS / (width * height * SCREEN_DPI**2))):
+            raise InputError(f"An animation of this size may have {most} frames. Choose a smaller size.")
+        return replace(self, size=size, dpi=SCREEN_DPI)
 
 
 def parse_size(text: str) -> Size:

@@ -5,7 +5,7 @@ import io
 import json
 import os
 import zipfile
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,19 +14,24 @@ from engine.core.run import Run
 from engine.files.archives import npz_bytes
 from engine.files.disk import make_folder, read_bytes, read_text, write_files
 from engine.files.experiments import MAX_BYTES, SIGNATURE, experiment_text, read_experiment
-from engine.files.exports import FIGURE_FORMATS, is_input, panel_bytes, table_text
+from engine.files.exports import FIGURE_FORMATS, is_input, table_text
+from engine.files.run_figures import RunFigures
 from engine.labs import Experiment
 
 EXPERIMENT_FILE = "experiment.toml"
 RECORD_FILE = ".estlab-results"  # the name and digest of each file that the last run wrote
 
-_SUFFIXES = {f".{kind}" for kind in ("csv", "npz", *FIGURE_FORMATS)}
+_SUFFIXES = {f".{kind}" for kind in ("csv", "npz", "gif", *FIGURE_FORMATS)}
 _WRITTEN_TOGETHER = 10  # seconds
 
 
 class ResultsFolder:
     def __init__(
-        self, folder: Path, experiment: Experiment, figures: Sequence[str] = (), source: Path | None = None
+        self,
+        folder: Path,
+        experiment: Experiment,
+        figures: RunFigures = RunFigures(),
+        source: Path | None = None,
     ) -> None:
         """source: the file that the experiment was read from. It refuses all that is known before the run."""
         self._folder, self._experiment, self._figures, self._source = folder, experiment, figures, source
@@ -48,7 +53,7 @@ class ResultsFolder:
         recorded = self._record()
         unrecorded = []
         if self._predates_records():
-            unrecorded = self._unrecorded([*_names(run, FIGURE_FORMATS), EXPERIMENT_FILE])
+            unrecorded = self._unrecorded([*_names(run, RunFigures(FIGURE_FORMATS)), EXPERIMENT_FILE])
         record = {}
         if not self._keeps_experiment():
             contents[EXPERIMENT_FILE] = experiment_text(self._experiment, self._folder).encode()
@@ -72,13 +77,7 @@ class ResultsFolder:
         lab, state = run.lab, run.state
         contents = {f"{name}.csv": table_text(table).encode() for name, table in lab.tables(state).items()}
         contents |= {f"{name}.npz": npz_bytes(arrays) for name, arrays in lab.archives(state).items()}
-        if self._figures:
-            view = run.view()
-            hidden = {entry.key for entry in view.legend if entry.starts_hidden}
-            for panel in view.panels():
-                for kind in self._figures:
-                    contents[f"{panel.key}.{kind}"] = panel_bytes(view.alone(panel, hidden), kind)
-        return contents
+        return contents | self._figures.contents(run)
 
     def _keeps_experiment(self) -> bool:
         """Whether the folder's experiment file is the very one that is run, so that it stays as it is."""
@@ -156,12 +155,11 @@ class ResultsFolder:
         return buffer.getvalue()
 
 
-def _names(run: Run, figures: Sequence[str]) -> list[str]:
-    panels = run.view().panels() if figures and run.index >= run.lab.first else []
+def _names(run: Run, figures: RunFigures) -> list[str]:
     return [
         *(f"{name}.csv" for name in run.lab.tables(run.state)),
         *(f"{name}.npz" for name in run.lab.archives(run.state)),
-        *(f"{panel.key}.{kind}" for panel in panels for kind in figures),
+        *figures.names(run),
     ]
 
 

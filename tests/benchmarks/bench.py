@@ -8,6 +8,7 @@ if __name__ == "__main__":
     use_one_blas_thread()
     import bench_course
     import bench_estimation
+    import bench_exports
     import bench_gan
     import bench_limits
     import bench_linear
@@ -27,6 +28,7 @@ if __name__ == "__main__":
             bench_pictures,
             bench_measured,
             bench_course,
+            bench_exports,
             bench_stress,
             bench_limits,
         )

@@ -1,7 +1,4 @@
-import csv
-
 import pytest
-from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QTextBrowser
 
 from engine import cli
@@ -30,42 +27,7 @@ def test_a_bad_file_is_refused_and_nothing_changes(app, tmp_path):
     assert (app.session.frame, app.session.settings.n_x) == (frame, 6)
 
 
-@pytest.mark.parametrize(("kind", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")])
-def test_exports_a_panel(app, tmp_path, kind, start):
-    app.click(app.canvas.heading.buttons["trial"])
-    app.click(app.settle().canvas.cards["matrices"].plot.viewport())
-    app.press("Ctrl+E")
-    app.answer_file_dialog(tmp_path / "figure", kind)
-    assert (tmp_path / f"figure.{kind}").read_bytes().startswith(start)
-
-
-def test_csv_and_clipboard_hold_what_is_drawn(app, tmp_path):
-    app.click(app.canvas.legend.chips["oracle"])
-    app.click(app.canvas.cards["mse_vs_n_t"].plot.viewport())
-    app.press("Ctrl+E")
-    app.answer_file_dialog(tmp_path / "panel.csv")
-    with (tmp_path / "panel.csv").open(encoding="utf-8-sig") as file:
-        rows = list(csv.reader(file))
-    assert [float(row[2]) for row in rows if row[0] == "Generative"] == app.curve(
-        "mse_vs_n_t", "Generative"
-    ).y.tolist()
-    assert not any("Oracle" in row[0] for row in rows)
-    app.press("Ctrl+Shift+C")
-    assert [line.split("\t") for line in QGuiApplication.clipboard().text().splitlines()] == rows
-    app.press("Ctrl+C")
-    assert QGuiApplication.clipboard().image().width() > 1000
-
-
-def test_an_unknown_export_format_is_refused(app, tmp_path):
-    app.press("Ctrl+E")
-    app.answer_file_dialog(tmp_path / "figure.gif")
-    assert "must end in" in app.dismiss_message()
-    assert not (tmp_path / "figure.gif").exists()
-
-
-@pytest.mark.parametrize(
-    ("keys", "name"), [("Ctrl+Shift+E", "a.xlsx"), ("Ctrl+T", "a.csv"), ("Ctrl+E", "a.JPG")]
-)
+@pytest.mark.parametrize(("keys", "name"), [("Ctrl+Shift+E", "a.xlsx"), ("Ctrl+T", "a.csv")])
 def test_no_export_lies_about_its_format(app, tmp_path, keys, name):
     app.press(keys)
     app.settle().answer_file_dialog(tmp_path / name)

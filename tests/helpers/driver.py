@@ -95,7 +95,7 @@ class Driver:
         QApplication.processEvents()
         return self
 
-    def answer_file_dialog(self, path, kind=None):
+    def answer_file_dialog(self, path, kind=None, settle=True):
         dialog = self.dialog(QFileDialog)
         if kind:
             label = next(label for label in dialog.nameFilters() if kind in label)
@@ -104,7 +104,8 @@ class Driver:
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
         self.window.activateWindow()
-        self.settle()
+        if settle:
+            self.settle()
 
     def dismiss_message(self):
         box = self.dialog(QMessageBox)

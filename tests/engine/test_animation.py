@@ -1,0 +1,91 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image, ImageSequence
+
+from engine import cli
+from engine.core.errors import InputError
+from engine.core.panel_state import PanelState
+from engine.core.run import Position, Run
+from engine.files.animation import animation_files, frames_of
+from engine.files.look import Look
+from engine.files.storyboard import phase_shots, run_shots, sweep_shots, sweep_values
+from engine.labs import LABS, Experiment
+
+
+def experiment(lab, **values):
+    return Experiment(LABS[lab], LABS[lab].settings.of(values))
+
+
+def begin(lab, **values):
+    return Run.begin(experiment(lab, **values).build())
+
+
+@pytest.mark.parametrize(("iterations", "frames"), [(1, 60), (9, 10), (10, 10), (300, 12)])
+def test_a_run_is_shown_from_its_start_to_its_end_and_no_moment_twice(iterations, frames):
+    steps = [shot.run.index for shot in run_shots(begin("gan", iterations=iterations), frames)]
+    assert steps == sorted(set(steps))
+    assert (steps[0], steps[-1], len(steps)) == (0, iterations, min(frames, iterations + 1))
+
+
+def test_phases_go_on_from_the_moment_on_screen():
+    run = begin("gan", iterations=9).seek(3).showing(9)
+    moments = list(dict.fromkeys(shot.run.position for shot in phase_shots(run, 3)))
+    assert moments == [Position(3, 9), Position(3, 10), Position(4, 1)]
+
+
+def test_each_frame_of_a_sweep_is_the_run_with_that_value_on_axes_that_hold_them_all():
+    base = experiment("linear", n_x=3, n_y=3, trials=20, snr_sweep=[0, 10], n_t_sweep=[])
+    run = Run.begin(base.build())
+    values = sweep_values(base.settings.setting("n_t"), 8, 800, 3)
+    assert values == [8, 80, 800]
+    frames = frames_of(sweep_shots(base, run.seek(run.lab.steps), "n_t", values), 3, PanelState())
+    panels = [frame.view.rows[0][0] for frame in frames]
+    assert len({panel.limits() for panel in panels}) == 1
+    for panel, n_t in zip(panels, values, strict=True):
+        alone = begin("linear", **{**dict(base.settings), "n_t": n_t})
+        expected = alone.seek(alone.lab.steps).view({panel.key}).rows[0][0]
+        curve, wanted = (next(m for m in p.marks if m.name == "Generative").y for p in (panel, expected))
+        assert curve.tolist() == wanted.tolist()
+        assert panel.limits()[1][0] < curve.min() < curve.max() < panel.limits()[1][1]
+
+
+def test_a_gif_shows_what_the_numbered_frames_show_on_white():
+    frames = frames_of(run_shots(begin("gan", iterations=40), 3), 3, PanelState())
+    look = Look((6, 4))
+    (gif,) = animation_files(frames, "gif", "a", look).values()
+    pngs = animation_files(frames, "png", "a", look).values()
+    for frame, png in zip(ImageSequence.Iterator(Image.open(io.BytesIO(gif))), pngs, strict=True):
+        shown, exact = (np.asarray(p.convert("RGB"), int) for p in (frame, Image.open(io.BytesIO(png))))
+        assert np.abs(shown - exact).mean() < 1
+        assert shown[0, 0].min() == 255
+
+
+def test_an_animation_that_would_fill_the_memory_is_refused():
+    with pytest.raises(InputError, match="may have 48 frames"):
+        Look((30, 30)).for_animation(60)
+
+
+def test_the_command_line_sizes_figures_and_clears_an_earlier_animation(tmp_path):
+    run = ["run", "linear", "--set", "trials=10", "--set", "n_x=3", "--out", str(tmp_path)]
+    assert cli.main([*run, "--animate", "gif", "--figure-size", "4x3"], None) == 0
+    with Image.open(tmp_path / "animation.gif") as gif:
+        assert (gif.size, gif.n_frames) == ((384, 288), 2)
+    assert cli.main(run, None) == 0
+    assert not (tmp_path / "animation.gif").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--animate", "gif", "--view", "nope"], "no view called nope"),
+        (["--view", "curves"], "Add --animate"),
+        (["--figure-size", "3x2"], "needs something to draw"),
+        (["--figures", "pdf", "--figure-size", "3"], "written like"),
+    ],
+)
+def test_bad_figure_options_are_refused_before_the_run(tmp_path, capsys, options, cause):
+    assert cli.main(["run", "linear", "--out", str(tmp_path / "out"), *options], None) == 2
+    assert cause in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
