@@ -8,6 +8,7 @@ import for_linux
 import for_macos
 import for_windows
 from building import DIST, draw_icons, require
+from teachers import write_teachers_file
 
 from engine import VERSION
 
@@ -43,6 +44,7 @@ def main(command: str, *systems: str) -> None:
     for name in chosen:
         print(f"Building for {name}. This takes a few minutes.", file=sys.stderr, flush=True)
         SYSTEMS[name][1]()
+    write_teachers_file(DIST)
     files = write_checksums(DIST)
     for file in files:
         print(f"{file.stat().st_size / 1e6:6.1f} MB  {file}")

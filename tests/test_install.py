@@ -1,6 +1,7 @@
 """The wheel works away from the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -23,6 +24,9 @@ def test_the_wheel_holds_every_file_and_runs(tmp_path):
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
         assert expected <= set(wheel.namelist())
         wheel.extractall(site)
+    assert not re.search(
+        r"(?m)^(answer|solution|claims) =", (site / "resources/lessons/sheet-1.md").read_text("utf-8")
+    )
 
     command = [sys.executable, site / "main.py", "run", "linear-note", "--set", "trials=8", "--out", "out"]
     subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, check=True)

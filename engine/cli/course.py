@@ -4,16 +4,19 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from engine import VERSION
 from engine.cli.printing import aligned, printable
 from engine.core.errors import InputError
-from engine.course.marking import handed_in, verify
+from engine.course.hand_ins import handed_in
+from engine.course.keys import has_key, read_keys
+from engine.course.marking import Marker
 from engine.course.marks_file import brief_table, read_marks, save_marks
 from engine.files.disk import make_folder
 from engine.lessons.lesson import Lesson, Student
 from engine.lessons.library import (
     BUNDLED,
+    SHEETS,
     bundled_lesson,
-    read_lesson,
     save_student_copy,
 )
 from engine.lessons.rehearsal import rehearse
@@ -22,9 +25,9 @@ from engine.lessons.rehearsal import rehearse
 def add_course_commands(commands: Any) -> None:
     check = commands.add_parser("verify", help="check and mark saved work")
     check.add_argument(
-        "source", type=Path, metavar="FILE_OR_FOLDER", help="an .estlab file, or a folder of them"
+        "source", type=Path, metavar="FILE_OR_FOLDER", help="an .estlab file, or a folder or zip of them"
     )
-    check.add_argument("--lesson", metavar="FILE", help="your copy of the lesson, with its answers")
+    check.add_argument("--lesson", metavar="FILE", help="the teacher's file, or your lesson with its answers")
     check.add_argument(
         "--out", type=Path, metavar="marks.csv", help="write the marks, and keep those typed into it"
     )
@@ -42,29 +45,27 @@ def add_course_commands(commands: Any) -> None:
     lesson.set_defaults(command=_lesson)
 
 
-def _read_lesson(source: str) -> Lesson:
-    return (
-        bundled_lesson(source)
-        if source in BUNDLED and not Path(source).is_file()
-        else read_lesson(Path(source))
-    )
+def _read_lessons(source: str) -> list[Lesson]:
+    is_bundled = source in BUNDLED and not Path(source).is_file()
+    return [bundled_lesson(source)] if is_bundled else read_keys(Path(source))
 
 
 def _verify(options: argparse.Namespace) -> int:
     from tqdm import tqdm
 
-    lesson, count = _read_lesson(options.lesson) if options.lesson else None, len(handed_in(options.source))
+    keys, files = _read_lessons(options.lesson) if options.lesson else [], handed_in(options.source)
     if options.out:
         if options.out.suffix.lower() != ".csv" or options.out.is_dir():
             raise InputError(f"--out takes the name of a .csv file, not {options.out}.")
         read_marks(options.out)  # Another kind of file is refused before the work begins.
         make_folder(options.out.parent)
-    with tqdm(total=count, unit=" files", leave=False, disable=None) as bar:
-        verdicts = verify(options.source, lesson, options.run_code, bar.update)
+    with tqdm(total=len(files), unit=" files", leave=False, disable=None) as bar:
+        verdicts = Marker(keys, options.run_code).verify(files, bar.update)
     print(aligned(brief_table(verdicts)))
     for verdict in verdicts:
         for remark in (*verdict.problems, *verdict.notes):
             print(printable(f"{verdict.file}: {remark}"))
+    count = len({verdict.file for verdict in verdicts})
     failed = len({verdict.file for verdict in verdicts if verdict.problems})
     print(f"\n{count - failed} of {count} passed.")
     if options.out:
@@ -77,12 +78,19 @@ def _verify(options: argparse.Namespace) -> int:
 
 
 def _lesson(options: argparse.Namespace) -> int:
-    lesson, copy = _read_lesson(options.source), options.for_students
+    (lesson, *others), copy = _read_lessons(options.source), options.for_students
+    if others:
+        raise InputError(f"{options.source} holds several lessons. Unpack it, and name one of them.")
     if copy:
         for name in save_student_copy(lesson, copy):
             print(f"Put {name} beside it.")
         print(f"Wrote {copy}.")
         return 0
+    if options.source in SHEETS and not has_key(lesson):
+        raise InputError(
+            f"The app has {options.source} without its answers. Unpack the teacher's file, "
+            f"estlab-{VERSION}-teachers.zip, and name its {options.source}.md."
+        )
     mistakes = 0
     for sound, line in rehearse(lesson, Student("", options.student) if options.student else None):
         mistakes += not sound

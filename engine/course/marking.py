@@ -1,28 +1,29 @@
-"""Checks and marks a batch of handed-in files. Each gets a verdict, whatever is wrong with any of them."""
+"""Checks and marks handed-in files. Each gets a verdict, whatever is wrong with any of them."""
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from engine.core.cancel import Cancelled, raise_if_cancelled, report_progress, time_limit
+from engine.core.charts import short
 from engine.core.errors import InputError
-from engine.core.lab import Cell
 from engine.core.own_code import RUNNER, CodeError
 from engine.core.run import Run
 from engine.core.stored import stored_by
+from engine.course.hand_ins import HandedFile, handed_in, sender_of
+from engine.course.keys import has_key
 from engine.course.replay import Checker, Finding
-from engine.files.disk import read_bytes
+from engine.course.verdicts import Verdict, one_for_each_student
 from engine.labs import Experiment
 from engine.lessons.lesson import Lesson, Question, Scene, read_number
 from engine.lessons.library import BUNDLED, bundled_lesson
 from engine.lessons.text import student_text
 from engine.workspace.work import Answer, LessonAttempt, RunSnapshot, Work, changed_locks, free_changes
 from engine.workspace.work_reader import read_work
-from engine.workspace.work_schema import MAX_BYTES, SUFFIX
 
-MOST_FILES = 2000
 # So much work goes into the run behind one answer, and into any other run. A longer one is checked in part.
 _FOR_AN_ANSWER, _FOR_ANOTHER_RUN = 60_000, 2_000
 _GIVE_UP_AFTER = 1800  # These seconds only guard against a file that would never end.
@@ -36,114 +37,97 @@ _UNCHECKED = {
 }
 
 
-@dataclass
-class Verdict:
-    file: str
-    name: str = ""
-    id: str = ""
-    lesson: str = ""
-    real: str = ""
-    code: str = ""
-    answers: dict[str, Cell] = field(default_factory=dict)
-    marks: dict[str, float | None] = field(default_factory=dict)  # None is left to the marker.
-    out_of: float = 0
-    problems: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    shared_if_copied: list[tuple[str, str]] = field(default_factory=list)  # what it is, and its value
+def verify(source: Path, lesson: Lesson | None, run_code: bool) -> list[Verdict]:
+    """Give a verdict on each student's work on each sheet."""
+    return Marker([lesson] if lesson else [], run_code).verify(handed_in(source))
 
 
-def handed_in(source: Path) -> list[Path]:
-    """Course sites put each student's file in a folder of its own, so those are searched too."""
-    if not source.is_dir():
-        if not source.exists():
-            raise InputError(f"There is no file or folder {source}.")
-        return [source]
-    found = (path for path in source.rglob("*") if path.suffix.lower() == SUFFIX and path.is_file())
-    files = sorted(path for path in found if not path.name.startswith("._"))  # macOS adds those to a zip.
-    if not 0 < len(files) <= MOST_FILES:
-        raise InputError(f"{source} holds {len(files) or 'no'} {SUFFIX} files; it takes 1 to {MOST_FILES:,}.")
-    return files
+class Marker:
+    """It remembers each file that it has examined, so a late hand-in costs only its own check."""
 
+    def __init__(self, keys: Sequence[Lesson], run_code: bool) -> None:
+        self._keys = {lesson.title: lesson for lesson in keys}
+        self._run_code, self._checker = run_code, Checker()
+        self._examined: dict[str, list[Verdict]] = {}  # by the digest of the file
 
-def verify(
-    source: Path, lesson: Lesson | None, run_code: bool, seen: Callable[[], object] = lambda: None
-) -> list[Verdict]:
-    """Give a verdict on each sheet in each file. `seen` is called after each file."""
-    files, marker, verdicts = handed_in(source), _Marker(lesson, run_code), []
-    for done, path in enumerate(files):
-        report_progress(done, len(files))
-        verdicts += marker.examine(
-            path, path.relative_to(source).as_posix() if source.is_dir() else path.name
-        )
-        seen()
-    _flag_copies(verdicts)
-    return verdicts
+    def verify(self, files: Sequence[HandedFile], seen: Callable[[], object] = lambda: None) -> list[Verdict]:
+        """`seen` is called after each file."""
+        verdicts: list[Verdict] = []
+        for done, file in enumerate(files):
+            report_progress(done, len(files))
+            if file.is_work:
+                sender = sender_of(file.name)
+                verdicts += (
+                    replace(v, file=file.name, source=file, sender=sender) for v in self._examine(file)
+                )
+            seen()
+        return one_for_each_student(verdicts, [file for file in files if not file.is_work])
 
-
-class _Marker:
-    def __init__(self, lesson: Lesson | None, run_code: bool) -> None:
-        self._lesson, self._run_code, self._checker = lesson, run_code, Checker()
-
-    def examine(self, path: Path, name: str) -> list[Verdict]:
-        verdicts = [Verdict(name)]
+    def _examine(self, file: HandedFile) -> list[Verdict]:
+        verdicts = [Verdict(file.name)]
         try:
             with time_limit(_GIVE_UP_AFTER):
-                self._examine(path, verdicts)
+                content = file.read()
+                digest = verdicts[0].digest = hashlib.blake2b(content).hexdigest()
+                if digest not in self._examined:
+                    self._fill_in(verdicts, read_work(Path("The file"), content, try_views=False))
+                    self._examined[digest] = verdicts
+                return self._examined[digest]
         except Cancelled:
             raise_if_cancelled()
             verdicts[-1].problems.append(f"Its check was given up after {_GIVE_UP_AFTER // 60} minutes.")
         except InputError as error:
-            verdicts[-1].problems.append(str(error).replace(str(path), "The file"))
+            verdicts[-1].problems.append(str(error))
         except Exception as error:  # A changed file can break any assumption of any lab.
             verdicts[-1].problems.append(f"The file is damaged: {type(error).__name__}: {str(error)[:200]}")
         return verdicts
 
-    def _examine(self, path: Path, verdicts: list[Verdict]) -> None:
+    def _fill_in(self, verdicts: list[Verdict], work: Work) -> None:
         """Fill in the one verdict given, and add another for each further sheet."""
-        content, first = read_bytes(path, MAX_BYTES), verdicts[0]
-        first.shared_if_copied.append(("is the same file as", hashlib.blake2b(content).hexdigest()))
-        work = read_work(path, content, try_views=False)
-        if work.student:
-            first.name, first.id = work.student.name, work.student.id
-            first.shared_if_copied.append(("has the same ID as", work.student.key))
-        stamps = (answer.stamp for attempt in work.attempts for answer in attempt.answers.values())
-        first.shared_if_copied += [("shares saved answers with", stamp) for stamp in stamps]
-        attempts = self._attempts_to_mark(work)
+        first = verdicts[0]
+        if student := work.student:
+            first.name, first.id, first.first_id = student.name, student.id, student.first_id
+        first.stamps = {answer.stamp for attempt in work.attempts for answer in attempt.answers.values()}
+        attempts, blank = self._attempts_to_mark(work), replace(first)
         with RUNNER.allowing(kept.run.lab.settings.own_code for _, kept in work.runs() if self._run_code):
             for attempt in attempts:
                 if attempt is not attempts[0]:
-                    verdicts.append(Verdict(first.file, first.name, first.id))
-                    verdicts[-1].shared_if_copied = first.shared_if_copied
+                    verdicts.append(replace(blank, answers={}, marks={}, expected={}, problems=[], notes=[]))
                 self._mark(verdicts[-1], work, attempt)
                 self._check_runs(verdicts[-1], replace(work, attempts=(attempt,)))
                 if others := [other.lesson.title for other in attempts if other is not attempt]:
                     verdicts[-1].notes.append(f"The file also has a row for {', '.join(others)}.")
             if not attempts:
-                if self._lesson:
-                    first.problems.append(f"It does not hold the lesson {self._lesson.title}.")
+                if self._keys:
+                    which = next(iter(self._keys)) if len(self._keys) == 1 else "of any of your answer keys"
+                    first.problems.append(f"It does not hold the lesson {which}.")
                 self._check_runs(first, work)
 
     def _attempts_to_mark(self, work: Work) -> list[LessonAttempt]:
-        """Choose the marker's lesson, or else each answered sheet, or else the lesson with most answers."""
-        attempts = sorted(work.attempts, key=lambda s: (s.lesson.hand_in, len(s.answers)), reverse=True)
-        if self._lesson:
-            return [s for s in attempts if s.lesson.title == self._lesson.title][:1]
-        sheets = [s for s in attempts if s.lesson.hand_in and s.answers]
-        return sorted(sheets, key=lambda s: s.lesson.title) or attempts[:1]
+        """Choose each answered sheet, or else the lesson with most answers. With keys, only theirs count."""
+        attempts = [each for each in work.attempts if each.lesson.title in self._keys or not self._keys]
+        attempts.sort(key=lambda each: (each.lesson.hand_in, len(each.answers)), reverse=True)
+        sheets = {each.lesson.title: each for each in attempts[::-1] if each.lesson.hand_in and each.answers}
+        return [sheets[title] for title in sorted(sheets)] or attempts[:1]
 
     def _mark(self, verdict: Verdict, work: Work, attempt: LessonAttempt) -> None:
         """A key in the student's own file could be anything, so it gives no marks."""
-        trusted = self._lesson or _bundled_original(attempt.lesson)
+        trusted = self._keys.get(attempt.lesson.title) or _bundled_original(attempt.lesson)
         lesson = trusted or attempt.lesson
-        verdict.lesson = lesson.title
+        verdict.lesson, verdict.sheet, verdict.is_trusted = lesson.title, lesson, trusted is not None
+        verdict.last_answered = max((_seconds(answer.time) for answer in attempt.answers.values()), default=0)
         if trusted is None:
             verdict.notes.append("Give your own copy of the lesson to get marks, and to check its locks.")
-        elif student_text(trusted) != student_text(attempt.lesson):
+        elif not has_key(trusted) and lesson.hand_in:
+            verdict.notes.append("There is no answer key. Give the teacher's file to get automatic marks.")
+        if trusted and student_text(trusted) != student_text(attempt.lesson):
             verdict.notes.append("Its lesson differs from yours, or from the shipped one. That one was used.")
-        if lesson.hand_in and any(q.answer is not None or q.solution for _, q in attempt.lesson.questions()):
+        if lesson.hand_in and has_key(attempt.lesson):
             verdict.notes.append("Its copy of the lesson holds the answers.")
         if lesson.needs_student and work.student is None:
             verdict.problems.append("It has no student ID.")
+        if verdict.first_id:
+            verdict.notes.append(f"The ID was corrected from {verdict.first_id}, which chose the settings.")
         for number, question in lesson.questions():
             answer, scene = attempt.answers.get(question.id, Answer("")), lesson.steps[number].scene
             verdict.answers[question.id], verdict.marks[question.id] = answer.text, None
@@ -166,18 +150,25 @@ class _Marker:
         kept = answer.evidence
         if not answer.text:
             return False
+
+        def fits(run: Run | None) -> bool | None:
+            right = question.is_right(answer.text, run)
+            if right or (right is not None and question.id not in verdict.expected):
+                expected = question.expected(run)
+                verdict.expected[question.id] = (
+                    expected if isinstance(expected, str) else short(expected or 0, 4)
+                )
+            return right
+
         if not (question.reads_results and scene and kept):
-            return question.is_right(answer.text, kept.run if kept else None)
-        right, code = (
-            question.is_right(answer.text, self._at_goal(scene, kept)),
-            kept.run.lab.settings.own_code,
-        )
+            return fits(kept.run if kept else None)
+        right, code = fits(self._at_goal(scene, kept)), kept.run.lab.settings.own_code
         if code and not self._run_code:
             verdict.notes.append(f"The mark for {question.id} comes from a run with code that was not run.")
         if changes := free_changes(scene, work.student, kept):
             note = f"Answer {question.id} was given with {changes}"
             wanted = scene.experiment_for(work.student)
-            if not (right or code) and question.is_right(answer.text, self._played(scene, wanted)):
+            if not (right or code) and fits(self._played(scene, wanted)):
                 verdict.notes.append(f"{note}. It fits the run with the step's own settings, so it counts.")
                 return True
             verdict.notes.append(f"{note}, and was marked against that run.")
@@ -246,13 +237,8 @@ def _bundled_original(lesson: Lesson) -> Lesson | None:
     return next((each for each in map(bundled_lesson, BUNDLED) if each.title == lesson.title), None)
 
 
-def _flag_copies(verdicts: Sequence[Verdict]) -> None:
-    holders = defaultdict(list)
-    for verdict in verdicts:
-        for sign in verdict.shared_if_copied:
-            holders[sign].append(verdict.file)
-    for verdict in verdicts:
-        twins: dict[str, str] = {}
-        for sign in verdict.shared_if_copied:
-            twins = dict.fromkeys((file for file in holders[sign] if file != verdict.file), sign[0]) | twins
-        verdict.problems += [f"Duplicate: it {how} {file}." for file, how in sorted(twins.items())[:5]]
+def _seconds(time: str) -> float:
+    try:
+        return datetime.fromisoformat(time).timestamp()
+    except (ValueError, OSError, OverflowError):
+        return 0.0

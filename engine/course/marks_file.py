@@ -14,7 +14,7 @@ from pathlib import Path
 
 from engine.core.errors import InputError
 from engine.core.lab import Cell, Table
-from engine.course.marking import Verdict
+from engine.course.verdicts import Verdict
 from engine.files.disk import read_text, write_files
 from engine.files.exports import as_text
 

@@ -30,11 +30,16 @@ _A_NUMBER = Setting("The answer", Control("", "", "", limits=(-1e100, 1e100)), f
 class Student:
     name: str
     id: str
+    first_id: str = ""  # If the ID was corrected after it had chosen settings, this one still chooses them.
 
     @property
     def key(self) -> str:
         """The same however the ID is spaced or capitalised."""
         return "".join(unicodedata.normalize("NFKC", self.id).casefold().split())
+
+    @property
+    def settings_key(self) -> str:
+        return Student("", self.first_id or self.id).key
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +59,7 @@ class Scene:
         changes = {}
         for key, values in self.vary.items():
             digest = hashlib.blake2b(
-                f"{student.key if student else ''}\n{key}".encode(), digest_size=4
+                f"{student.settings_key if student else ''}\n{key}".encode(), digest_size=4
             ).digest()
             number = int.from_bytes(digest, "big")
             changes[key] = values[number % len(values)] if values else number

@@ -67,22 +67,23 @@ def read_lesson(path: Path) -> Lesson:
     )
 
 
-@cache
-def bundled_lesson(name: str) -> Lesson:
-    text = resource_text("lessons", f"{name}.md")
+def with_bundled_figures(text: str, name: str) -> Lesson:
     return parse_lesson(
         text, name, lambda file, _: _figure(file, resource_bytes("lessons", file)), strict=True
     )
+
+
+@cache
+def bundled_lesson(name: str) -> Lesson:
+    """The sheets ship without their answers. packaging/teachers.py makes them from those that have them."""
+    return with_bundled_figures(resource_text("lessons", f"{name}.md"), name)
 
 
 def for_students(lesson: Lesson) -> Lesson:
     return parse_lesson(student_text(lesson), lesson.title, fetcher(None, lesson.files))
 
 
-@cache
-def as_opened(name: str) -> Lesson:
-    """A sheet opens without its solutions."""
-    return for_students(bundled_lesson(name)) if name in SHEETS else bundled_lesson(name)
+as_opened = bundled_lesson
 
 
 def save_lesson(text: str, files: Mapping[str, DataFile], path: Path) -> list[str]:

@@ -128,7 +128,7 @@ class _Reader:
 
     def work(self) -> Work:
         saved = self._saved
-        student = Student(saved.student.name, saved.student.id) if saved.student else None
+        student = Student(**saved.student.model_dump()) if saved.student else None
         labs = {name: self.lab(name, lab) for name, lab in saved.labs.items()}
         attempts = tuple(map(self.attempt, saved.lessons))
         return Work(student, labs, labs[saved.lab].current.entry.name, attempts, saved.code, saved.draft)

@@ -85,6 +85,7 @@ class SavedLesson(BaseModel):
 class SavedStudent(BaseModel):
     name: Text
     id: Text
+    first_id: Text = ""
 
 
 class SavedWork(BaseModel):

@@ -20,8 +20,9 @@ from PySide6.QtWidgets import (
 
 from engine.core.errors import InputError
 from engine.core.settings import spell
-from engine.course.marking import Verdict, verify
+from engine.course.marking import verify
 from engine.course.marks_file import brief_table, save_marks
+from engine.course.verdicts import Verdict
 from engine.lessons.library import read_lesson
 from gui import dialogs
 from gui.controls import named

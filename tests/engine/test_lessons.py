@@ -3,7 +3,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from classroom import LESSON, lesson_of
+from classroom import LESSON, keyed_lesson, lesson_of
 from hypothesis import given
 from hypothesis import strategies as st
 from picture_files import face
@@ -18,7 +18,7 @@ from engine.labs import LABS, Experiment
 from engine.lessons.capture import captured_step
 from engine.lessons.formulas import evaluate
 from engine.lessons.lesson import Student
-from engine.lessons.library import BUNDLED, SHEETS, as_opened, bundled_lesson, for_students, read_lesson
+from engine.lessons.library import BUNDLED, SHEETS, bundled_lesson, for_students, read_lesson
 from engine.lessons.rehearsal import rehearse
 from engine.lessons.text import student_text
 from engine.lessons.typeset import typeset
@@ -32,24 +32,27 @@ def briefly(experiment):
 
 @pytest.mark.parametrize("name", BUNDLED)
 def test_every_step_runs_and_its_claims_hold(name):
-    report = list(rehearse(bundled_lesson(name), Student("", "12345"), briefly))
+    report = list(rehearse(keyed_lesson(name), Student("", "12345"), briefly))
     assert [line for sound, line in report if not sound] == []
-    scenes = {step.scene for step in bundled_lesson(name).steps if step.scene}
+    scenes = {step.scene for step in keyed_lesson(name).steps if step.scene}
     assert all(scene.claims or scene.position == 0 for scene in scenes)  # nothing has happened by position 0
 
 
 @pytest.mark.parametrize("name", BUNDLED)
 def test_every_equation_is_typeset(name):
-    lesson = bundled_lesson(name)
+    lesson = keyed_lesson(name)
     texts = [part for step in lesson.steps for part in step.parts if isinstance(part, str)]
     texts += [text for _, question in lesson.questions() for text in (question.ask, question.solution)]
     assert not [text for text in texts if re.search(r"[$\\]", typeset(text, lesson.files).html)]
 
 
 @pytest.mark.parametrize("name", SHEETS)
-def test_a_sheet_has_solutions_and_opens_without_them(name):
-    assert all(q.answer is not None or q.solution for _, q in bundled_lesson(name).questions())
-    assert not any(q.answer is not None or q.solution for _, q in as_opened(name).questions())
+def test_a_sheet_has_solutions_and_ships_without_them(name):
+    assert all(q.answer is not None or q.solution for _, q in keyed_lesson(name).questions())
+    assert not any(q.answer is not None or q.solution for _, q in bundled_lesson(name).questions())
+    assert resource_text("lessons", f"{name}.md") == student_text(keyed_lesson(name)), (
+        "run packaging/teachers.py"
+    )
 
 
 def test_the_cure_for_collapse_that_the_sheet_gives_works():

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from classroom import LEAST_SQUARES, LESSON, last_state, lesson_of, tamper, work_of
+from classroom import LEAST_SQUARES, LESSON, keyed_lesson, last_state, lesson_of, tamper, work_of
 from support import begin, finish
 
 from engine import cli
@@ -136,7 +136,7 @@ def test_an_edit_during_a_run_is_a_breach_too():
     assert (edited.breaches(wanted, {"r1", "loss"}), wanted.breaches(wanted, {"r1"})) == (["r1"], [])
 
 
-def test_a_key_in_the_students_own_file_gives_no_marks_but_a_shipped_sheet_does(tmp_path):
+def test_a_key_in_the_students_own_file_gives_no_marks_but_the_teachers_copy_does(tmp_path):
     work = work_of()
     save_work(
         replace(work, attempts=(replace(work.attempts[0], lesson=lesson_of()),)), tmp_path / "own.estlab"
@@ -149,6 +149,9 @@ def test_a_key_in_the_students_own_file_gives_no_marks_but_a_shipped_sheet_does(
     )
     save_work(replace(work, attempts=(sheet,)), tmp_path / "sheet.estlab")
     (verdict,) = verify(tmp_path / "sheet.estlab", None, False)
+    assert (verdict.marks["slope"], "teacher's file" in verdict.notes[0]) == (None, True)
+    assert cli.main(["lesson", "sheet-1", "--student", "1"], None) == 2
+    (verdict,) = verify(tmp_path / "sheet.estlab", keyed_lesson("sheet-1"), False)
     assert (verdict.marks["slope"], verdict.marks["ceiling"], verdict.problems) == (1, 0, [])
 
 
@@ -297,8 +300,9 @@ def test_a_batch_gives_one_safe_row_a_file_and_flags_copies(tmp_path, capsys):
     (folder / "deeper").mkdir(parents=True)
     save_work(ada, folder / "ada.estlab")
     save_work(work_of("Bo\x1b[2J", "2"), folder / "deeper/bo.ESTLAB")
-    save_work(work_of("Cy", "3"), folder / "cy.estlab")
-    shutil.copy(folder / "cy.estlab", folder / "cy (1).estlab")
+    cy, ed = (f"{name}_assignsubmission_file_work.estlab" for name in ("Cy_3", "Ed_5"))
+    save_work(work_of("Cy", "3"), folder / cy)
+    shutil.copy(folder / cy, folder / ed)
     save_work(replace(ada, student=Student("Di", "4")), folder / "di.estlab")
     (folder / "broken.estlab").write_bytes(b"PK\x03\x04")
     (tmp_path / "key.md").write_text(LESSON)
@@ -321,7 +325,7 @@ def test_a_batch_gives_one_safe_row_a_file_and_flags_copies(tmp_path, capsys):
         "1",
     )
     assert "damaged" in rows["broken.estlab"]["problems"]
-    assert "is the same file as cy (1).estlab" in rows["cy.estlab"]["problems"]
+    assert f"is the same file as {ed}" in rows[cy]["problems"]
     assert all(
         part in rows["di.estlab"]["problems"] for part in ("locked seed", "shares saved answers with ada")
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from classroom import lesson_of, tamper, work_of
+from classroom import TEACHERS, lesson_of, tamper, work_of
 from hypothesis import given
 from hypothesis import strategies as st
 from picture_files import folder_of_faces
@@ -18,7 +18,9 @@ from support import begin, finish
 from engine import VERSION
 from engine.core.errors import InputError
 from engine.core.run import Position, Run
-from engine.course.marking import verify
+from engine.course.hand_ins import handed_in
+from engine.course.keys import read_keys
+from engine.course.marking import Marker, verify
 from engine.course.replay import Checker, Finding
 from engine.files.exports import panel_table
 from engine.files.pictures import read_folder
@@ -111,9 +113,11 @@ def test_files_of_released_versions_open_whole_and_keep_their_marks(path):
     assert (verdict.marks, verdict.problems) == ({"guess": 1, "mse": 2, "why": None}, [])
 
 
-def test_both_sheets_from_version_0_3_keep_their_marks():
+def test_both_sheets_from_version_0_3_keep_their_marks(tmp_path):
     """Version 0.3.0 gave this file 13 and 12.5 marks."""
-    verdicts = verify(SAMPLES[0].with_name("sheets-0.3.estlab"), None, run_code=False)
+    verdicts = Marker(read_keys(TEACHERS["write_teachers_file"](tmp_path)), False).verify(
+        handed_in(SAMPLES[0].with_name("sheets-0.3.estlab"))
+    )
     assert [(sum(filter(None, v.marks.values())), v.problems) for v in verdicts] == [(13, []), (12.5, [])]
     assert all(v.real == "not checked" and "Estimation Lab 0.3.0 can check" in str(v.notes) for v in verdicts)
 

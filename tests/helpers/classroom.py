@@ -2,15 +2,20 @@
 
 import io
 import json
+import runpy
 import zipfile
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from engine.lessons.lesson import Student
-from engine.lessons.library import fetcher, for_students
+from engine.lessons.library import SHEETS, bundled_lesson, fetcher, for_students
 from engine.lessons.rehearsal import played
 from engine.lessons.text import parse_lesson
 from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work
+
+TEACHERS = runpy.run_path(str(Path(__file__).parents[2] / "packaging/teachers.py"))
 
 LESSON = """# Small
 
@@ -86,6 +91,12 @@ def fit(x, y, told):
 
 def lesson_of(text=LESSON, folder=None):
     return parse_lesson(text, "lesson.md", fetcher(folder, {}), strict=True)
+
+
+@cache
+def keyed_lesson(name):
+    """A bundled lesson with its answers, which for a sheet are not in the app."""
+    return TEACHERS["keyed_sheet"](name) if name in SHEETS else bundled_lesson(name)
 
 
 def work_of(name="Ada", number="1", why="Because.", **changes):

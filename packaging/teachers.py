@@ -1,0 +1,42 @@
+"""The sheets with their answers, which no installed copy holds: `.venv/bin/python packaging/teachers.py`.
+
+It renews the students' copies in resources/lessons, and writes the teacher's file into dist/.
+"""
+
+import zipfile
+from pathlib import Path
+
+from engine import VERSION
+from engine.core.data_file import DataFile
+from engine.lessons.lesson import Lesson
+from engine.lessons.library import SHEETS, with_bundled_figures
+from engine.lessons.text import student_text
+
+ROOT = Path(__file__).resolve().parent.parent
+KEYED = ROOT / "packaging" / "sheets"
+
+
+def keyed_sheet(name: str) -> Lesson:
+    return with_bundled_figures((KEYED / f"{name}.md").read_text(encoding="utf-8"), name)
+
+
+def write_teachers_file(folder: Path) -> Path:
+    path = folder / f"estlab-{VERSION}-teachers.zip"
+    figures: dict[str, DataFile] = {}
+    folder.mkdir(exist_ok=True)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in sorted(KEYED.glob("*.md")):
+            lesson = keyed_sheet(file.stem)
+            archive.writestr(file.name, lesson.text)
+            figures |= {figure.name: figure for figure in lesson.files.values()}
+        for name, figure in figures.items():
+            archive.writestr(name, figure.arrays["bytes"].tobytes())
+    return path
+
+
+if __name__ == "__main__":
+    for sheet in SHEETS:
+        (ROOT / "resources" / "lessons" / f"{sheet}.md").write_bytes(
+            student_text(keyed_sheet(sheet)).encode()
+        )
+    print(f"Wrote {write_teachers_file(ROOT / 'dist')}")
