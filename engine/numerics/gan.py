@@ -65,31 +65,31 @@ class Update(NamedTuple):
 
 def update_discriminator(game: Game, g: Array, d: Learner, noise: Noise, rate: float) -> Update:
     network, real, count = game.discriminator, noise.real, len(noise.mix)
-    fake = game.generator(g, noise.d_latent)
+    fake = game.generator.forward(g, noise.d_latent, reuse=True).output
     between = [fake + noise.mix * (real - fake)] if game.lipschitz else []
 
-    tape = network.forward(d.weights, np.concatenate([real, fake, *between], axis=1))
+    tape = network.forward(d.weights, np.concatenate([real, fake, *between], axis=1), reuse=True)
     scores = tape.output[0, : 2 * count]
 
     (phi, phi_slope), (psi, psi_slope) = game.loss.phi(scores[:count]), game.loss.psi(scores[count:])
-    terms, pulls = -np.concatenate([phi, psi]), -np.concatenate([phi_slope, psi_slope])
+    both = np.negative(np.concatenate([phi, psi, phi_slope, psi_slope]))
+    terms, pulls = both[: 2 * count], both[2 * count :]
 
-    by_value = np.zeros(tape.output.shape, scores.dtype)
-    by_value[0, : 2 * count] = pulls / count
+    by_value = (np.concatenate([pulls, np.zeros_like(phi)]) if between else pulls)[None] / count
     if game.r1 or game.lipschitz:
-        unit = network.pull_back(tape, np.ones(by_value.shape, scores.dtype))
+        unit = network.pull_back(tape, tape.ones)
         penalty, by_slope = _penalty(game, network.by_input(tape, unit), count)
         gradient = network.gradient_with_slopes(tape, unit, by_value, by_slope)
     else:
         penalty, gradient = 0.0, network.gradient(tape, network.pull_back(tape, by_value).deltas)
 
-    loss, after = float(terms.sum()) / count, game.optimise(d, gradient, rate)
+    loss, after = float(terms.dot(tape.ones[0, : 2 * count])) / count, game.optimise(d, gradient, rate)
     return Update(noise.d_latent, real, fake, scores, terms, loss, penalty, pulls, gradient, rate, d, after)
 
 
 def _penalty(game: Game, slopes: Array, count: int) -> tuple[float, Array]:
     """The penalties on D's slopes, and their derivative by those slopes as far as any is penalised."""
-    at_real = slopes[:, :count]
+    at_real = slopes[:, :count].copy()
     by_slope = game.r1 / count * at_real
     penalty = float(np.vdot(by_slope, at_real)) / 2
     if game.lipschitz:
@@ -103,10 +103,10 @@ def _penalty(game: Game, slopes: Array, count: int) -> tuple[float, Array]:
 
 def update_generator(game: Game, g: Learner, d: Array, noise: Noise, rate: float) -> Update:
     count = len(noise.mix)
-    tape = game.generator.forward(g.weights, noise.g_latent)
+    tape = game.generator.forward(g.weights, noise.g_latent, reuse=True)
     scores, terms, pulls, by_sample = judge(game, d, tape.output)
     gradient = game.generator.gradient(tape, game.generator.pull_back(tape, by_sample / count).deltas)
-    loss, after = float(terms.sum()) / count, game.optimise(g, gradient, rate)
+    loss, after = float(terms.dot(tape.ones[0])) / count, game.optimise(g, gradient, rate)
     return Update(
         noise.g_latent, None, tape.output, scores, terms, loss, 0.0, pulls, gradient, rate, g, after
     )
@@ -114,7 +114,7 @@ def update_generator(game: Game, g: Learner, d: Array, noise: Noise, rate: float
 
 def judge(game: Game, d: Array, fake: Array) -> tuple[Array, Array, Array, Array]:
     """For each generated sample: its score, G's loss on it, and that loss's derivatives by both."""
-    tape = game.discriminator.forward(d, fake)
+    tape = game.discriminator.forward(d, fake, reuse=True)
     terms, pulls = game.loss.generator_term(tape.output, game.minimax)
     by_sample = game.discriminator.by_input(tape, game.discriminator.pull_back(tape, pulls))
     return tape.output[0], terms[0], pulls[0], by_sample

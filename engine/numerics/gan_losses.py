@@ -8,11 +8,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import expit
 
 from engine.core import Array
 
 Term = Callable[[Array], tuple[Array, Array]]
+
+_SURE, _ONE = np.array(-40, np.float32), np.array(1, np.float32)
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,17 @@ class Loss:
         return -value, -slope
 
 
+def _log_sigmoid(t: Array) -> tuple[Array, Array]:
+    """Below −40 it equals t to the last bit. scipy's `log_expit` takes twice as long."""
+    odds = np.exp(np.negative(np.maximum(t, _SURE)))
+    return np.minimum(np.negative(np.log1p(odds)), t), odds / (odds + _ONE)
+
+
+def _log_one_minus_sigmoid(t: Array) -> tuple[Array, Array]:
+    value, slope = _log_sigmoid(np.negative(t))
+    return value, np.negative(slope)
+
+
 def _minus_exp(t: Array, factor: float) -> tuple[Array, Array]:
     value = -np.exp(factor * t)
     return value, factor * value
@@ -39,8 +52,8 @@ def _minus_exp(t: Array, factor: float) -> tuple[Array, Array]:
 
 LOSSES = {
     "cross_entropy": Loss(
-        lambda t: (log_expit(t), expit(-t)),
-        lambda t: (log_expit(-t), -expit(t)),
+        _log_sigmoid,
+        _log_one_minus_sigmoid,
         lambda r: 1 / (1 + r),
         balance=0.0,
         output=expit,

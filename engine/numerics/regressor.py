@@ -27,7 +27,7 @@ class Regressor:
         batches = rng.permuted(passes, axis=1).ravel()[: steps * BATCH].reshape(steps, BATCH)
         for step, chosen in enumerate(batches):
             raise_if_cancelled()
-            tape = network.forward(learner.weights, inputs[chosen].T)
+            tape = network.forward(learner.weights, inputs[chosen].T, reuse=True)
             slope = (tape.output - targets[chosen].T) * (2 / BATCH)
             rate = _RATE * (1 + math.cos(math.pi * step / steps)) / 2
             learner = adam(

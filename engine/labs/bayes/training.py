@@ -121,7 +121,7 @@ class Trainer:
         delta = last * max(first / last, 1) ** max(1 - share / _NARROWING, 0)
         learners, errors = [], []
         for cost, learner in zip(COSTS, state.learners, strict=True):
-            tape = network.forward(learner.weights, pairs.inputs)
+            tape = network.forward(learner.weights, pairs.inputs, reuse=True)
             error = tape.output - pairs.targets
             # A cost that is a sum over entries has the same minimum in any units.
             slope = cost_slope(cost, error * units if cost == "zero_one" else error, delta)

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from engine.core.charts import EVERY_PANEL, View
-from engine.core.lab import Lab, LabEntry, Pace, Stride, Table
+from engine.core.lab import Lab, LabEntry, Migration, Pace, Stride, Table
 from engine.labs.gan.curves import Curves, loss_shapes
 from engine.labs.gan.diagram import diagram
 from engine.labs.gan.latent_panel import latent_panel
@@ -99,4 +99,5 @@ GAN = LabEntry(
     speed="speed",
     numerics=2,
     records={"gan": GanState, "learner": Learner},
+    migration=Migration(new_defaults=frozenset({"average"})),
 )

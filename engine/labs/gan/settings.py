@@ -163,7 +163,7 @@ class GanSettings(Settings):
         1100, "From this iteration on, both rates fall as 1/t². 0 keeps them constant."
     )
     average: float = Control("Training", "G's averaging", limits=(0, 0.9999), effect="branch").field(
-        0.5, "The result is an average of G's weights that keeps this share each iteration. 0 is none."
+        0.99, "The result is an average of G's weights that keeps this share each iteration. 0 is none."
     )
     beta1: float = Control(
         "Training", "Adam's β₁", limits=(0, 0.999), applies=_uses_adam, effect="branch"

@@ -107,7 +107,9 @@ class Trainer:
                     on_fake = float(game.loss.output(update.scores).mean())
             else:
                 d, d_loss, d_gradient = update.after, update.loss, norm
-                on_real, on_fake = (game.loss.output(update.scores).reshape(2, -1).sum(1) / s.batch).tolist()
+                on_real, on_fake = (
+                    game.loss.output(update.scores).reshape(2, -1).dot(_shares(s.batch)).tolist()
+                )
 
         keep = min(s.average, done / (done + 9))  # early on, the average forgets the untrained G quickly
         average = g.weights + keep * (state.average - g.weights) if keep else g.weights
@@ -142,6 +144,12 @@ class Trainer:
         return iteration, sliced_distance(sorted_slices(samples), data.real_slices), covered, good, spread
 
 
+@lru_cache(maxsize=8)
+def _shares(count: int) -> Array:
+    """A product with these is a mean, in a fraction of the time that numpy's own takes."""
+    return np.full(count, 1 / count, np.float32)
+
+
 def _block_length(batch: int) -> int:
     """Small batches are drawn for many iterations at once, which saves a tenth of the time."""
     return min(4096 // batch, 32)
@@ -156,7 +164,7 @@ def _noise_block(data: Data, seed: int, block: int, update: int, batch: int) -> 
         data.latent(rng, count),
         data.latent(rng, count),
     )
-    batches = (np.moveaxis(part.reshape(*part.shape[:-1], length, batch), -2, 0).copy() for part in parts)
+    batches = (part.reshape(*part.shape[:-1], length, batch).swapaxes(-2, 0).copy() for part in parts)
     return list(map(Noise, *batches))
 
 
