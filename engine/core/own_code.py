@@ -13,10 +13,10 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from functools import cache
-from types import CodeType, SimpleNamespace
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -24,11 +24,10 @@ import numpy as np
 from engine.core import Array
 from engine.core.cancel import Cancelled, raise_if_cancelled
 from engine.core.errors import InputError
+from engine.core.own_jobs import Job, WrongResult
+from engine.core.processes import start_process
 
-OWN = "own"  # The tables call the student's estimator this.
-MAX_CHARACTERS = 20_000
-MAX_VALUES = 20_000_000  # in one training set
-STAND_IN = "# Estimates 0, so that a run can be checked without the code that it was made with."
+OWN = "own"  # The tables call the function `fit` this. A dict of this name lists other estimators.
 
 _FILE = "your code"
 _NOT_APPROVED = (
@@ -43,17 +42,16 @@ _MARKERS_PATIENCE = 20.0  # So many seconds of processor time for one call end a
 
 
 class CodeError(InputError):
-    def __init__(self, message: str, line: int | None = None) -> None:
-        super().__init__(f"Your estimator, line {line}: {message}" if line else message, "code", line)
+    def __init__(self, message: str, line: int | None = None, name: str = OWN) -> None:
+        place = "Your estimator" if name == OWN else f'Your estimator "{name}"'
+        place += f", line {line}" if line else ""
+        super().__init__(f"{place}: {message}" if line or name != OWN else message, "code", line)
 
 
 class _Process:
     def __init__(self, code: str) -> None:
-        context = multiprocessing.get_context("spawn")
-        self.code, (self._pipe, theirs) = code, context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs,), daemon=True)
-        self._process.start()
-        theirs.close()
+        self.code = code
+        self._process, self._pipe = start_process(_serve)
         self._ready = False
 
     def ask(self, request: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -121,12 +119,8 @@ class Runner:
             self._process.end()
         self._process = None
 
-    def estimate(
-        self, code: str, x: Array, y: Array, told: Mapping[str, Any], x_new: Array, seed: int
-    ) -> Array:
-        """Samples are rows. The targets of `x_new` never leave this process."""
-        if code == STAND_IN:
-            return np.zeros((len(x_new), y.shape[1]))
+    def call(self, code: str, name: str, job: Job, seed: int) -> Array:
+        """Give a job to the estimator of this name."""
         while not self._turn.acquire(timeout=0.02):
             raise_if_cancelled()
         try:
@@ -136,8 +130,7 @@ class Runner:
             if self._process is None or self._process.code != code:
                 self._end()
                 self._process = _Process(code)
-            request = self._patience, code, x, y, dict(told), x_new, seed
-            estimates, message, line, printed = self._process.ask(request)
+            estimates, message, line, printed = self._process.ask((self._patience, code, name, job, seed))
             if message == _OUT_OF_TIME:
                 self._end()
         except Cancelled:
@@ -155,7 +148,7 @@ class Runner:
         if printed and self.may_run(code):
             self.printed = printed
         if message:
-            raise CodeError(message, line)
+            raise CodeError(message, line, name)
         return estimates
 
 
@@ -206,28 +199,20 @@ def _seed_everything(seed: int) -> None:
     vars(np.random.bit_generator)["randbits"] = random.Random(seed + 1).getrandbits
 
 
-def _answer(
-    code: str, x: Array, y: Array, told: dict[str, Any], x_new: Array, seed: int
-) -> tuple[Array | None, str, int | None]:
-    """The estimates, or else a message and its line."""
+def _answer(code: str, name: str, job: Job, seed: int) -> tuple[Array | None, str, int | None]:
+    """Give the estimates, or else a message and its line."""
     _seed_everything(seed)
     names: dict[str, Any] = {"__name__": "estimator"}
     try:
         exec(_compiled(code), names)  # It starts afresh, so that no fit depends on the ones before.
-        if not callable(fit := names.get("fit")):
-            return None, "Your code must define the function fit(x, y, told).", None
-        rule = fit(x, y, SimpleNamespace(**told))
-        if not callable(rule):
-            return None, f"fit must return a function of x_new, not {type(rule).__name__}.", _line_of(fit)
-        found, wanted = np.asarray(rule(x_new)), (len(x_new), y.shape[1])
-        found = found[:, None] if wanted[1] == 1 and found.ndim == 1 else found
-        if found.shape != wanted or found.dtype.kind not in "fiub":
-            given = f"{found.dtype} of shape {found.shape}" if found.shape else repr(found.item())[:60]
-            return None, f"The rule must return real numbers of shape {wanted}, not {given}.", _line_of(rule)
-        if not (np.abs(found) < 1e60).all():
-            sizes = f"with {len(x):,} training pairs"
-            return None, f"The rule returned NaN, infinity or a number beyond 1e60, {sizes}.", _line_of(rule)
-        return found.astype(float), "", None
+        listed = names[OWN] if isinstance(names.get(OWN), dict) else {}
+        if callable(fit := {OWN: names.get("fit"), **listed}.get(name)):
+            return job(fit), "", None
+        if name != OWN:
+            return None, f"It must be a function, not {type(fit).__name__}.", None
+        return None, 'Your code must define the function fit, or own = {"name": function}.', None
+    except WrongResult as error:
+        return None, str(error), _line_of(error.function)
     except SyntaxError as error:
         return None, f"{type(error).__name__}: {error.msg}", error.lineno
     except BaseException as error:

@@ -204,7 +204,9 @@ class Settings(BaseModel):
 
     @property
     def own_code(self) -> str:
-        return getattr(self, key) if (key := self.code_key()) else ""
+        """Give the text of the student's estimators. Functions that a script gave have none."""
+        code = getattr(self, key) if (key := self.code_key()) else ""
+        return code if isinstance(code, str) else ""
 
     def applies(self, key: str) -> bool:
         """Whether the setting has any effect, with the others as they are."""
@@ -283,7 +285,7 @@ def _declared(model: type[Settings]) -> dict[str, Setting]:
         is_list = get_origin(info.annotation) is tuple
         kind: Any = get_args(info.annotation)[0] if is_list else info.annotation
         (control,) = (item for item in info.metadata if isinstance(item, Control))
-        kind = str if control.file else get_origin(kind) or kind
+        kind = str if control.file or control.widget == "code" else get_origin(kind) or kind
         settings[key] = Setting(key, control, kind, is_list, info.default)
     settings["seed"] = settings.pop("seed")  # inherited, so it would come first
     return settings

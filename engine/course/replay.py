@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from engine.core.lab import Lab, Table
-from engine.core.own_code import OWN, RUNNER, STAND_IN
+from engine.core.own_code import RUNNER
 from engine.core.run import RECENT_STATES, Run
 from engine.core.settings import Settings
 from engine.core.stored import stored_by
 from engine.course import agreement
+from engine.parts.own import own_names, stand_in
 from engine.workspace.trees import follows_from, traces
 from engine.workspace.work import RunSnapshot
 
@@ -54,18 +55,16 @@ class Checker:
         if not _states_its_results(kept):
             return Finding.CHANGED
         affordable = max(1, int(budget / run.lab.step_cost))
-        if run.lab.replay == "training":
-            return _check_training(run, affordable)
-        if not run.lab.settings.own_code:
-            return self._check_monte_carlo(run, affordable)
-        if with_code and (finding := self._check_monte_carlo(run, affordable)) is not Finding.CHANGED:
+        check = _check_training if run.lab.replay == "training" else self._check_monte_carlo
+        if not (code := run.lab.settings.own_code):
+            return check(run, affordable)
+        if with_code and (finding := check(run, affordable)) is not Finding.CHANGED:
             return finding
         if with_code and _repeats(run.lab):
             return Finding.CHANGED
-        settings = run.lab.settings.changed({str(run.lab.settings.code_key()): STAND_IN})
-        finding = self._check_monte_carlo(replace(run, lab=kept.entry.build(settings)), affordable)
-        if finding is Finding.CHANGED:
-            return finding
+        settings = run.lab.settings.changed({str(run.lab.settings.code_key()): stand_in(own_names(code))})
+        if check(replace(run, lab=kept.entry.build(settings)), affordable) is Finding.CHANGED:
+            return Finding.CHANGED
         return Finding.CODE_VARIES if with_code else Finding.CODE_NOT_RUN
 
     def _check_monte_carlo(self, run: Run, affordable: int) -> Finding:
@@ -98,9 +97,10 @@ def _repeats(lab: Lab[Any, Any]) -> bool:
 
 def _tables(lab: Lab[Any, Any], state: Any) -> list[Table]:
     tables = [lab.summary(state), *lab.tables(state).values()]
-    if lab.settings.own_code != STAND_IN:
+    if lab.settings.own_code or not (key := lab.settings.code_key()):
         return tables
-    return [replace(table, rows=[row for row in table.rows if OWN not in row]) for table in tables]
+    stood_in = set(own_names(getattr(lab.settings, key)))
+    return [replace(table, rows=list(filter(stood_in.isdisjoint, table.rows))) for table in tables]
 
 
 def _states_its_results(kept: RunSnapshot) -> bool:

@@ -3,7 +3,7 @@
 import struct
 import threading
 import warnings
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
 
 import numpy as np
@@ -36,13 +36,10 @@ _ONE_LARGE = threading.Lock()
 _TURNS = dict(enumerate(map(Image.Transpose, (0, 3, 1, 5, 4, 6, 2)), 2))  # by EXIF's orientation
 _OVERSHOOT = 0.1  # of a range, which filtering or noise may add
 
-PngImagePlugin.MAX_TEXT_CHUNK = 32 * 2**20  # editors leave their whole history in one
-Image.MAX_IMAGE_PIXELS = None  # the limit here is lower, and its message names the file
-TiffImagePlugin.READ_LIBTIFF = True  # Pillow's own reader garbles turned greys, and 16-bit colour in planes
 # libtiff gives numbers in this machine's byte order, but Pillow expects the file's, and lists no doubles.
 # A key holds the byte order, the sense of grey, the kind of number, bit order, bits and extra channels.
-TiffImagePlugin.OPEN_INFO.update(
-    ((order, sense, (kind,), 1, (bits,), ()), (unpacking[0], unpacking))
+_TIFF_LAYOUTS = {
+    (order, sense, (kind,), 1, (bits,), ()): (unpacking[0], unpacking)
     for order in (b"II", b"MM")
     for sense in (0, 1)
     for kind, bits, unpacking in (
@@ -52,8 +49,39 @@ TiffImagePlugin.OPEN_INFO.update(
         (3, 32, "F;32NF"),
         (3, 64, "F;64NF"),
     )
+}
+_ADJUSTMENTS = (
+    (PngImagePlugin, "MAX_TEXT_CHUNK", 32 * 2**20),  # Editors leave their whole history in one.
+    (Image, "MAX_IMAGE_PIXELS", None),  # The limit here is lower, and its message names the file.
+    (TiffImagePlugin, "READ_LIBTIFF", True),  # Pillow's own reader garbles turned greys, and 16-bit planes.
+    (TiffImagePlugin, "OPEN_INFO", TiffImagePlugin.OPEN_INFO | _TIFF_LAYOUTS),
 )
-warnings.filterwarnings("ignore", module=r"PIL\.")  # about metadata that is odd but harmless
+
+
+class _AdjustedPillow:
+    """Pillow's options are global, and a user's script shares them. They change only while a thread reads."""
+
+    def __init__(self) -> None:
+        self._lock, self._readers, self._undo = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._readers += 1
+            if self._readers == 1:
+                for module, name, value in _ADJUSTMENTS:
+                    self._undo.callback(setattr, module, name, getattr(module, name))
+                    setattr(module, name, value)
+                self._undo.enter_context(warnings.catch_warnings())
+                warnings.filterwarnings("ignore", module=r"PIL\.")  # about metadata that is odd but harmless
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._readers -= 1
+            if not self._readers:
+                self._undo.close()
+
+
+_ADJUSTED_PILLOW = _AdjustedPillow()
 
 
 class UnreadablePicture(InputError):
@@ -66,7 +94,7 @@ def decoded(path: Path, side: int) -> tuple[Image.Image, str]:
     The text tells the user of any choice that was made in reading it.
     """
     try:
-        with Image.open(path, formats=_FORMATS) as file:
+        with _ADJUSTED_PILLOW, Image.open(path, formats=_FORMATS) as file:
             width, height = file.size
             file.draft("RGB", (4 * side, 4 * side))  # a JPEG is decoded at up to an eighth of its size
             if file.width * file.height > MAX_PIXELS:

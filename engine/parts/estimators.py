@@ -4,8 +4,9 @@ Each is a function fit(data, told) that returns a rule, and a rule turns rows of
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from numpy.random import Generator
@@ -13,12 +14,15 @@ from numpy.random import Generator
 from engine.core import Array
 from engine.core.charts import DASHED, Style
 from engine.core.errors import InputError
-from engine.core.own_code import MAX_CHARACTERS, MAX_VALUES, OWN, RUNNER
+from engine.core.own_jobs import RuleJob
 from engine.core.settings import Control
 from engine.numerics import linear
 from engine.numerics.linear import Prior
 from engine.numerics.linear_theory import inverse_tail
 from engine.numerics.regressor import Regressor
+from engine.parts.own import Code, check_own, own_entries, own_result
+
+MAX_VALUES = 20_000_000  # in one training set of a user's estimator
 
 
 class Pairs(NamedTuple):
@@ -124,22 +128,24 @@ LEARNERS = (
 )
 
 
-def own_estimators(code: str) -> list[Estimator]:
-    """List the estimators that a student's code defines."""
+def own_estimators(code: Code) -> list[Estimator]:
+    """List the estimators that a user's code defines."""
 
-    def fit(pairs: Pairs, told: Told) -> Callable[[Array], Array]:
+    def fit(name: str, pairs: Pairs, told: Told) -> Callable[[Array], Array]:
         facts = {
             "signal_mean": told.prior.mean,
             "signal_covariance": told.prior.root @ told.prior.root.T,
             "noise_variance": told.noise_sd**2,
         }
         seed = int(pairs.rng.integers(2**32))
-        return lambda x_new: RUNNER.estimate(code, pairs.x, pairs.y, facts, x_new, seed)
+        return lambda x_new: own_result(code, name, RuleJob(pairs.x, pairs.y, facts, x_new), seed)
 
-    about = "The function in the editor. It gets the training pairs, and what the generative rule is told."
-    style = Style("amber", marker="star", weight=1.3)
+    about = "Your function. It gets the training pairs, and what the generative rule is told."
     # It may well be least squares, so it is given that tail.
-    return [Estimator(OWN, "Your estimator", about, style, fit, True, tail=inverts_samples)] if code else []
+    return [
+        Estimator(e.key, e.label, e.help, e.style, partial(fit, e.key), True, tail=inverts_samples)
+        for e in own_entries(code, about)
+    ]
 
 
 NEURAL_WIDTH, NEURAL_STEPS = (
@@ -149,17 +155,11 @@ NEURAL_WIDTH, NEURAL_STEPS = (
         ("Network's steps", "Adam steps on batches of 64, for each training set.", 3000),
     )
 )
-CODE = Control(
-    "Estimators",
-    "Your own estimator",
-    "Python that defines fit(x, y, told). It runs only after you press Run, or give --run-code.",
-    widget="code",
-)
 
 
-def check_code(code: str, rows: int, columns: int) -> None:
-    if len(code) > MAX_CHARACTERS:
-        raise InputError(f"code may have {MAX_CHARACTERS:,} characters, and has {len(code):,}.", "code")
+def check_code(code: Code, rows: int, columns: int, taken: Collection[str]) -> None:
+    """Refuse code that cannot run at these sizes. `taken` has the lab's names besides its learners'."""
+    check_own(code, {*taken, *(learner.key for learner in LEARNERS)})
     if code and rows * columns > MAX_VALUES:
         most = f"n_t and n_t_sweep must stay at or below {MAX_VALUES // columns:,}"
         raise InputError(f"code gets every training pair, so at these sizes {most}.", "code")

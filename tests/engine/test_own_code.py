@@ -11,7 +11,9 @@ from engine import cli
 from engine.core.cancel import Cancelled, time_limit
 from engine.core.errors import InputError
 from engine.core.own_code import RUNNER, CodeError
+from engine.core.own_jobs import RuleJob
 from engine.files.experiments import toml_line
+from engine.parts.own import own_names
 
 SMALL = {"n_x": 5, "n_y": 3, "trials": 4, "snr_sweep": [], "n_t_sweep": [], "estimators": ["discriminative"]}
 
@@ -118,10 +120,68 @@ def fit(x, y, told):
 """
     RUNNER.approve(code)
     with ThreadPoolExecutor(1) as pool:
-        call = pool.submit(RUNNER.estimate, code, np.eye(2), np.eye(2), {}, np.eye(2), 0)
+        call = pool.submit(RUNNER.call, code, "own", RuleJob(np.eye(2), np.eye(2), {}, np.eye(2)), 0)
         while not (begun.exists() or call.done()):
             wait([call], 0.01)
         RUNNER.forget()
         go.touch()
         assert (call.result() == np.eye(2)).all()
     assert (RUNNER.printed, multiprocessing.active_children()) == ("", [])
+
+
+TWO_MORE = """
+def shrunk(share):
+    return lambda x, y, told: lambda new: share * fit(x, y, told)(new)
+
+own = {"half": shrunk(0.5), "=none": shrunk(0)}
+"""
+
+
+@pytest.mark.parametrize("lab", ["linear", "measured"])
+def test_several_named_estimators_each_get_their_rows_and_look(lab):
+    code = LEAST_SQUARES + TWO_MORE
+    RUNNER.approve(code)
+    small = SMALL if lab == "linear" else {"trials": 2, "n_t_sweep": [30], "observations": ["850 nm"]}
+    run = finish(lab, **small | {"estimators": ["discriminative"]}, code=code)
+    table = run.lab.summary(run.state)
+    errors = {row[0]: row[table.columns.index("median")] for row in table.rows}
+    assert list(errors) == ["discriminative", "own", "half", "=none"]
+    assert errors["own"] == pytest.approx(errors["discriminative"], rel=1e-6)
+    assert len({errors[name] for name in ("own", "half", "=none")}) == 3
+    if lab == "linear":  # Estimating 0 costs the variance of y, which is 1 in each of its 3 entries.
+        assert errors["=none"] == pytest.approx(3)
+    styles = [entry.style for entry in run.view().legend if entry.key in errors]
+    assert len(set(styles)) == 4
+
+
+@pytest.mark.parametrize(
+    ("code", "names"),
+    [
+        ("def fit(): ...\ndef fit_helper(): ...", ["own"]),
+        ("def fit(): ...\nown = {'a': fit, 'b': print}", ["a", "b"]),
+        ("fit = print\nown = {'b': print}", ["own", "b"]),
+        ("own = {'b': print}", ["b"]),
+        ("own = 3\n", ["own"]),
+        ("own = {", ["own"]),
+    ],
+)
+def test_names_are_read_without_running_the_code(code, names):
+    assert list(own_names(code)) == names
+
+
+@pytest.mark.parametrize(
+    ("listed", "cause"),
+    [
+        ("{'ridge': f}", "in use"),
+        ("{'oracle': f}", "in use"),
+        ("{'a': f, 'a': f}", "in use"),
+        ("{'': f}", "1 to 30 characters"),
+        ("{name: f}", "line 2: Write each name in quotes"),
+        (str(dict.fromkeys("abcdefg")), "may have 6"),
+        ("{'a': 3}", 'estimator "a": It must be a function'),
+        ("{'a': lambda x, y, told: 1 / 0}", 'estimator "a", line 2: ZeroDivisionError'),
+    ],
+)
+def test_a_bad_list_of_estimators_is_refused_with_its_cause(listed, cause):
+    with pytest.raises(InputError, match=cause):
+        race(f"f = print\nown = {listed}")

@@ -2,7 +2,6 @@
 
 import io
 import math
-import multiprocessing
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ import numpy as np
 from engine.core import Array
 from engine.core.cancel import raise_if_cancelled
 from engine.core.errors import InputError
+from engine.core.processes import start_process
 from engine.files.archives import read_npy, read_npz
 from engine.files.disk import read_bytes
 from engine.files.tables.delimited import read_delimited
@@ -54,11 +54,7 @@ def _sound(data: bytes) -> dict[str, Array]:
 
 def _from_mat(path: Path) -> dict[str, Array]:
     """In a process of its own, since a damaged file can crash the library."""
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe(duplex=False)
-    process = context.Process(target=_send_mat, args=(path, theirs), daemon=True)
-    process.start()
-    theirs.close()
+    process, ours = start_process(_send_mat, path)
     try:
         while not ours.poll(0.02):
             raise_if_cancelled()
@@ -74,7 +70,7 @@ def _from_mat(path: Path) -> dict[str, Array]:
     return dict(found)
 
 
-def _send_mat(path: Path, pipe: Any) -> None:
+def _send_mat(pipe: Any, path: Path) -> None:
     """The variables, or else why not."""
     from scipy.io import loadmat, whosmat
 

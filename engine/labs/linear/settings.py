@@ -10,10 +10,11 @@ from engine.core import Array
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
 from engine.core.settings import Control, FileName, Settings
-from engine.labs.linear.estimators import ESTIMATORS
+from engine.labs.linear.estimators import ESTIMATORS, HIGH_SNR_RULES
 from engine.labs.linear.given_matrix import MAX_DIMENSION, matrix_of
 from engine.numerics.formula import compile_formula
-from engine.parts.estimators import CODE, NEURAL_STEPS, NEURAL_WIDTH, check_code
+from engine.parts.estimators import NEURAL_STEPS, NEURAL_WIDTH, check_code
+from engine.parts.own import CODE, Code
 
 MAX_EXAMPLE = 10**6
 MAX_NEURAL = 100
@@ -178,7 +179,7 @@ class LinearSettings(Settings):
         log=True,
         applies=lambda s: "ridge" in s.estimators and not s.auto_shrinkage,
     ).field(0.01, "Added to the diagonal of Ĉ_xx, as a share of its mean eigenvalue.")
-    code: str = CODE.field("")
+    code: Code = CODE.field("")
     scale: str = Control(
         "Display",
         "MSE axis",
@@ -272,7 +273,8 @@ class LinearSettings(Settings):
                     raise InputError(f"{key} must be {size}, as in matrix_file.", key)
             if max(self.n_x_sweep, default=0) > self.n_x:
                 raise InputError(f"n_x_sweep may take up to the {self.n_x} rows of matrix_file.", "n_x_sweep")
-        check_code(self.code, max((self.n_t, *self.n_t_sweep)), max((self.n_x, *self.n_x_sweep)) + self.n_y)
+        rows, columns = max((self.n_t, *self.n_t_sweep)), max((self.n_x, *self.n_x_sweep)) + self.n_y
+        check_code(self.code, rows, columns, [*ESTIMATORS, *(rule.key for rule in HIGH_SNR_RULES)])
         try:
             compile_formula(self.formula)
         except ValueError as error:

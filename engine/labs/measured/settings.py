@@ -22,7 +22,8 @@ from engine.parts.columns import (
     select,
     tidy_name,
 )
-from engine.parts.estimators import CODE, LEARNERS, NEURAL_STEPS, NEURAL_WIDTH, check_code
+from engine.parts.estimators import LEARNERS, NEURAL_STEPS, NEURAL_WIDTH, check_code
+from engine.parts.own import CODE, Code
 
 GROUPS = {"Data": True, "Training": True, "Estimators": True, "Display": False, "Run": False}
 SAMPLE_CREDIT = "Spectra of meat, recorded on a Tecator Infratec Food and Feed Analyzer. Public domain."
@@ -128,7 +129,7 @@ class MeasuredSettings(Settings):
     ).field(1.0, "The mismatched rule weakens the targets' correlations by this share. One target has none.")
     neural_width: int = NEURAL_WIDTH.field(48)
     neural_steps: int = NEURAL_STEPS.field(600)
-    code: str = CODE.field("")
+    code: Code = CODE.field("")
     shown_target: int = Control(
         "Display", "Target shown", limits=(1, MAX_USED), applies=lambda s: len(s.targets) > 1, effect="redraw"
     ).field(1, "Whose estimates are plotted, counted from 1. Past the last, the count starts again.")
@@ -220,7 +221,7 @@ class MeasuredSettings(Settings):
             why = f"{self.table.name} has {self.picked.selection.count:,} usable rows, and some are held out"
             raise InputError(f"n_t_sweep may go up to {self.most_rows:,}: {why}.", "n_t_sweep")
         largest = self.picked.selection.count if self.apply_to else max(self.current_size, *self.sweep)
-        check_code(self.code, largest, len(self.picked.selection.places))
+        check_code(self.code, largest, len(self.picked.selection.places), ["all_rows"])
         if isinstance(self.apply_to, DataFile):
             places_of(self.apply_to, self.picked.observations, "apply_to")
         return self

@@ -1,0 +1,57 @@
+"""What a lab asks of a user's `fit` function. A job holds no answers, and can be sent to another process."""
+
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from engine.core import Array
+
+_LARGEST = 1e60  # The square of an error must still have a variance.
+
+
+class WrongResult(Exception):
+    """A user's function returned what the lab cannot use."""
+
+    def __init__(self, message: str, function: object) -> None:
+        super().__init__(message)
+        self.function = function
+
+
+@dataclass(frozen=True)
+class RuleJob:
+    """Fit a rule to the pairs (x, y), and estimate y for each row of `x_new`. Samples are rows."""
+
+    x: Array
+    y: Array
+    told: Mapping[str, Any]
+    x_new: Array
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.x_new), self.y.shape[1]
+
+    def __call__(self, fit: Callable[..., Any]) -> Array:
+        x, y, told, x_new = deepcopy((self.x, self.y, self.told, self.x_new))  # fit may write into them
+        rule = fit(x, y, SimpleNamespace(**told))
+        if not callable(rule):
+            raise WrongResult(f"fit must return a function of x_new, not {type(rule).__name__}.", fit)
+        found = np.asarray(rule(x_new))
+        found = found[:, None] if self.shape[1] == 1 and found.ndim == 1 else found
+        if found.shape != self.shape or found.dtype.kind not in "fiub":
+            wanted = f"real numbers of shape {self.shape}"
+            raise WrongResult(f"The rule must return {wanted}, not {_described(found)}.", rule)
+        if not (np.abs(found) < _LARGEST).all():
+            sizes = f"with {len(x):,} training pairs"
+            raise WrongResult(f"The rule returned NaN, infinity or a number beyond 1e60, {sizes}.", rule)
+        return found.astype(float)
+
+
+Job = RuleJob
+
+
+def _described(found: Array) -> str:
+    return f"{found.dtype} of shape {found.shape}" if found.shape else repr(found.item())[:60]
