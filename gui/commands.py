@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from PySide6.QtWidgets import QMenu
+
 from gui import help as pages
 from gui.course.authoring import SourcePane
 from gui.course.coding import CodePane
@@ -111,7 +113,7 @@ def _view(v: Views) -> list[Item | None]:
         return Item(name, f"{name.title()} colours", key, choose, checked=lambda: v.theme.scheme == name)
 
     def lab(number: int, name: str) -> Item:
-        show = partial(v.labs.show, name)
+        show = partial(v.show_lab, name)
         title = v.labs.entries[name].title
         return Item(
             f"lab_{name}",
@@ -238,8 +240,18 @@ def _lesson(v: Views) -> list[Item | None]:
     def toggle(pane: CodePane | SourcePane) -> None:
         (pane.put_away if pane.isVisible() else pane.open)()
 
+    def speaker() -> None:
+        if v.speaker.isVisible():
+            v.speaker.close()
+        else:
+            v.speaker.open(
+                action for menu in v.window.menuBar().findChildren(QMenu) for action in menu.actions()
+            )
+
     return [
-        Item("lessons", "&Choose a lesson…", "Ctrl+Shift+O", v.choose_lesson),
+        Item(
+            "lessons", "&Choose a lesson…", "Ctrl+Shift+O", v.choose_lesson, icon="lessons", brief="Lessons"
+        ),
         Item("next_step", "&Next step", "Ctrl+PgDown", lambda: v.move_in_lesson(1)),
         Item("previous_step", "&Previous step", "Ctrl+PgUp", lambda: v.move_in_lesson(-1)),
         Item("next_question", "Next &question", "F8", v.lesson.focus_next),
@@ -249,6 +261,13 @@ def _lesson(v: Views) -> list[Item | None]:
             "Ctrl+Home",
             v.lessons.set_up,
             lambda: v.lessons.scene is not None,
+        ),
+        Item(
+            "speaker",
+            "Spea&ker's notes, for a second screen",
+            "Shift+F5",
+            speaker,
+            checked=v.speaker.isVisible,
         ),
         None,
         Item("student", "Name and &ID…", "Ctrl+U", v.work.ask_student),
@@ -279,6 +298,15 @@ def _help(v: Views) -> list[Item | None]:
         pages.show_page(v.window, "Mouse and keys", pages.MOUSE + keys_table(v.window), 620)
 
     return [
+        Item(
+            "manual",
+            "&Manual",
+            "Shift+F1",
+            lambda: v.open_manual(v.session.entry.name),
+            icon="manual",
+            brief="Help",
+        ),
+        Item("glossary", "&Glossary", "Ctrl+F1", lambda: v.open_manual("glossary")),
         Item("keys", "Mouse and &keys", "Ctrl+K", keys),
         Item("about", "&About", "Ctrl+I", lambda: pages.show_page(v.window, "About", pages.about(), 480)),
     ]

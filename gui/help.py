@@ -1,4 +1,4 @@
-"""The Help menu's two pages."""
+"""The Help menu's short pages."""
 
 from html import escape
 

@@ -1,19 +1,31 @@
 """The window's panes: where they lie, which are in sight, and what is remembered of that."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
-from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QSplitter, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QHBoxLayout,
+    QSizePolicy,
+    QSplitter,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
+from engine.workspace.slides import Slide
 from gui.controls import keep_keys
 from gui.preferences import Preferences
 
 ROOM_FOR_LESSON = 1500  # pixels of window width
+_MARGINS = 4, 2, 6, 0
 _EDITORS = ("code", "source")
 
 
 class Panes(QWidget):
+    toggled = Signal()
+
     def __init__(self, middle: QWidget, sides: Mapping[str, QWidget]) -> None:
         """The sides are the settings, the lesson and the two editors."""
         super().__init__()
@@ -24,6 +36,8 @@ class Panes(QWidget):
         self._column = QVBoxLayout(centre)
         self._column.setContentsMargins(0, 0, 0, 0)
         self._column.setSpacing(2)
+        self._bars = QWidget()
+        self._column.addWidget(self._bars)
         self._column.addWidget(middle, 1)
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=6)
         for index, widget in enumerate(
@@ -31,37 +45,58 @@ class Panes(QWidget):
         ):
             self._splitter.addWidget(widget)
             self._splitter.setStretchFactor(index, widget is centre)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(4, 2, 6, 0)
+        row = self._row = QHBoxLayout(self)
+        row.setContentsMargins(*_MARGINS)
         row.setSpacing(2)
         row.addWidget(self._panes["labs"])
         row.addWidget(self._splitter, 1)
 
-    def add_bars(self, labs: Iterable[QAction], above: Iterable[QWidget]) -> None:
-        """Add a button for each lab at the left, and these widgets above the plots."""
-        for index, widget in enumerate(above):
-            self._column.insertWidget(index, widget)
+    def add_bars(self, labs: Sequence[QAction], guides: Sequence[QAction], above: Iterable[QWidget]) -> None:
+        """Add buttons at the left, with the guides at the bottom, and these widgets above the plots."""
+        bars = QVBoxLayout(self._bars)
+        bars.setContentsMargins(0, 0, 0, 0)
+        bars.setSpacing(2)
+        for widget in above:
+            bars.addWidget(widget)
         rail = QVBoxLayout(self._panes["labs"])
         rail.setContentsMargins(4, 6, 0, 0)
-        for action in labs:
+        for action in (*labs, *guides):
             button = keep_keys(QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextUnderIcon))
             button.setIconSize(QSize(24, 24))
             button.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
             button.setDefaultAction(action)
             rail.addWidget(button)
-        rail.addStretch()
+        rail.insertStretch(len(labs))
 
     def shows(self, name: str) -> bool:
         return not self._panes[name].isHidden()
 
     def toggle(self, name: str) -> None:
         self._panes[name].setVisible(not self.shows(name))
+        self.toggled.emit()
 
-    def present(self, on: bool, with_lesson: bool) -> None:
-        if on:
-            self._before_presenting = {name: self.shows(name) for name in self._panes}
+    def show_lesson(self) -> None:
+        """While presenting, the slides stand in for the pane until the presentation ends."""
+        if self._before_presenting:
+            self._before_presenting["lesson"] = True
+        else:
+            self._panes["lesson"].show()
+
+    def present(self, on: bool) -> None:
+        before, self._before_presenting = self._before_presenting, {}
         for name, pane in self._panes.items():
-            pane.setVisible(name == "lesson" and with_lesson if on else self._before_presenting[name])
+            if on:
+                self._before_presenting[name] = self.shows(name)
+            pane.setVisible(before.get(name, False))
+
+    def show_slide(self, slide: Slide | None) -> None:
+        """Under a slide's plots the bars go to the bottom, and a slide with no plots has the whole screen."""
+        is_full = slide is not None and not slide.has_plots
+        self._row.setContentsMargins(*((0, 0, 0, 0) if is_full else _MARGINS))
+        self._bars.setVisible(not is_full)
+        self._column.setDirection(
+            QBoxLayout.Direction.BottomToTop if slide else QBoxLayout.Direction.TopToBottom
+        )
 
     def show_editor(self, pane: QWidget) -> None:
         """On a small screen the settings make room for it."""

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QWidget
 from engine.cli.selftest import Check, expect
 from engine.course.marking import verify
 from engine.course.report import report_parts
+from engine.files.manual import manual_pages
 from engine.labs import LABS
 from engine.lessons.lesson import Student
 from engine.lessons.library import BUNDLED, as_opened, bundled_lesson
@@ -47,6 +48,7 @@ def window_checks(folder: Path) -> Iterator[Check]:
     try:
         for lab in LABS:
             yield f"window of {lab}, on {app.platformName()}", partial(strictly, _window, lab)
+        yield "manual", partial(strictly, _manual, "glossary")
         for name in BUNDLED:
             yield f"lesson of {name}", partial(strictly, _lesson, name)
         yield (
@@ -84,6 +86,14 @@ def _window(window: Window, lab: str) -> None:
     expect(window.views.canvas.cards, "It has no panels.")
     for key, card in window.views.canvas.cards.items():
         expect(card.isHidden() or _has_colour(card.plot), f"The panel {key} is blank.")
+
+
+def _manual(window: Window, page: str) -> None:
+    manual = window.views.open_manual(page)
+    _wait(lambda: manual.text.ready)
+    expect("MSE" in manual.text.toPlainText(), "The glossary is missing.")
+    expect(any(each.pictures() for each in manual_pages().values()), "Its pictures are missing.")
+    manual.close()
 
 
 def _lesson(window: Window, name: str) -> None:

@@ -57,6 +57,7 @@ class Transport(QWidget):
         self.slider.valueChanged.connect(self.sought)
         self.percent = QLabel(alignment=Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
 
+        self.buttons["lesson"].setObjectName("command")
         self.pacings = QHBoxLayout()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.slider.setMinimumWidth(80)
@@ -92,6 +93,7 @@ class Transport(QWidget):
         )
         for name in _RIGHT:
             self.buttons[name].setToolButtonStyle(style)
+        self.buttons["lesson"].setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.percent.setVisible(roomy)
         for name in _DISPENSABLE:
             self.buttons[name].show()
@@ -99,6 +101,8 @@ class Transport(QWidget):
             self._row.invalidate()
             if self._row.minimumSize().width() > self.width():
                 self.buttons[name].hide()
+        if self._row.minimumSize().width() > self.width():
+            self.buttons["lesson"].setToolButtonStyle(style)
         self._row.activate()
 
     def follow(self, session: Session) -> None:

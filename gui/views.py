@@ -1,11 +1,14 @@
 """The views of a workspace, side by side, and the actions that involve several of them."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
+from engine.core.panel_state import ANSWER
+from engine.files.resources import linked_experiment
 from engine.lessons.lesson import Lesson
 from engine.workspace.documents import Document, data_kinds
 from engine.workspace.session import Session
@@ -13,12 +16,15 @@ from engine.workspace.work import Work
 from engine.workspace.workspace import Workspace
 from gui.course.authoring import LessonChooser, SourcePane
 from gui.course.coding import CodePane
+from gui.course.deck import Deck
 from gui.course.editor import EditorPane
 from gui.course.pane import LessonPane
 from gui.course.report import ask_to_report
+from gui.course.speaker import SpeakerWindow
 from gui.course.work_dialogs import WorkDialogs
 from gui.dialogs import FOLDER_PROPERTY
 from gui.documents import Documents
+from gui.manual import Manual
 from gui.page import Page
 from gui.panes import Panes
 from gui.plot.canvas import Canvas
@@ -38,18 +44,29 @@ class Views(QObject):
         self.labs, self.lessons = workspace.labs, workspace.lessons
         self.pages: dict[Session, Page] = {}
         self.work, self.documents = WorkDialogs(window, workspace), Documents(window, workspace)
-        self.lesson = LessonPane(theme, workspace)
+        self.typesetter = ThreadPoolExecutor(1, "estlab-typeset")
+        self.lesson = LessonPane(theme, self.typesetter, workspace)
+        self.speaker = SpeakerWindow(window, theme, self.typesetter, self.lessons)
         self.code = CodePane(theme, workspace, self.work)
         self.source = SourcePane(theme, workspace, self.documents)
         self._forms, self._stack = QStackedWidget(), QStackedWidget()
         sides = {"settings": self._forms, "lesson": self.lesson, "code": self.code, "source": self.source}
-        self.panes = Panes(self._stack, sides)
+        self.deck = Deck(theme, self.typesetter, self.lessons, self._stack)
+        self.panes = Panes(self.deck, sides)
 
         self.labs.added.connect(self._add_page)
         self.labs.removed.connect(lambda session: self.pages.pop(session).discard())
         self.labs.shown.connect(self._show_page)
         self.lessons.uncovered.connect(lambda: self.canvas.setFocus())
-        workspace.loaded.connect(self._follow_folder)
+        self.lessons.opened.connect(self.panes.show_lesson)
+        self.lessons.changed.connect(self._follow_lesson)
+        self.panes.toggled.connect(self._follow_lesson)
+        theme.changed.connect(self._follow_lesson)
+        self.deck.turned.connect(self.click)
+        self.deck.left.connect(partial(self.present, False))
+        for source in (self.lesson, self.deck.text):
+            source.link_followed.connect(self.follow_link)
+        workspace.loaded.connect(self._follow_work)
         self.work.about_to_save.connect(lambda: self.page.form.commit_typing())
         self.documents.opened.connect(self.open_document)
         self.lesson.choice_wanted.connect(self.choose_lesson)
@@ -95,7 +112,22 @@ class Views(QObject):
         self.canvas.setFocus()
         self.changed.emit()
 
-    def _follow_folder(self) -> None:
+    def _follow_lesson(self) -> None:
+        """A slide takes the place of the lab's question, and one with no plots takes that of every bar."""
+        deck, had_keys = self.deck, self.deck.hasFocus()
+        deck.follow(with_text=not self.panes.shows("lesson"))
+        self.panes.show_slide(deck.slide)
+        self.window.statusBar().setVisible(not deck.is_full)
+        # A hidden menu bar would take its shortcuts with it.
+        self.window.menuBar().setMaximumHeight(0 if deck.slide else self.window.maximumHeight())
+        for page in self.pages.values():
+            page.canvas.heading.give_way(deck.slide is not None)
+        if had_keys and not deck.is_full:
+            self.canvas.setFocus()
+
+    def _follow_work(self) -> None:
+        if self.lessons.under_way:
+            self.panes.show_lesson()
         self.window.setProperty(
             FOLDER_PROPERTY, str(self.workspace.path.parent) if self.workspace.path else ""
         )
@@ -117,6 +149,15 @@ class Views(QObject):
         else:
             self.workspace.experiment_path = path
             self.labs.open(document)
+            self.lessons.look_at_lab()
+
+    def show_lab(self, name: str) -> None:
+        self.labs.show(name)
+        self.lessons.look_at_lab()
+
+    def follow_link(self, link: str) -> None:
+        self.labs.open(linked_experiment(link))
+        self.lessons.look_at_lab()
 
     def open_any(self, path: Path) -> None:
         """Data go to the current lab if it has a use for them, and otherwise to the first lab that has."""
@@ -134,13 +175,20 @@ class Views(QObject):
     def choose_lesson(self) -> None:
         LessonChooser(self.window, self.lessons, self.source).open()
 
+    def open_manual(self, page: str) -> Manual:
+        if (manual := self.window.findChild(Manual)) is None:
+            manual = Manual(self.window, self.theme, self.typesetter)
+            manual.text.link_followed.connect(self.follow_link)
+        manual.open_at(page)
+        return manual
+
     def choose_preset(self) -> None:
         self._forms.show()
         self.page.form.ensureWidgetVisible(self.page.form.preset_box)
         self.page.form.preset_box.showPopup()
 
     def move_in_lesson(self, by: int) -> None:
-        self.lesson.show()
+        self.panes.show_lesson()
         self.lessons.move(by)
 
     def write_report(self) -> None:
@@ -149,14 +197,14 @@ class Views(QObject):
     def present(self, on: bool) -> None:
         if on == self.theme.presenting:
             return
-        self.panes.present(on, with_lesson=self.lessons.under_way)
+        self.panes.present(on)
         self.theme.present(on)
         state, full = self.window.windowState(), Qt.WindowState.WindowFullScreen
         self.window.setWindowState(state | full if on else state & ~full)
-        self.canvas.setFocus()
+        (self.deck if self.deck.is_full else self.canvas).setFocus()
 
     def escape(self) -> None:
-        if self.canvas.filled:
+        if self.canvas.filled and not self.deck.is_full:
             self.canvas.fill(False)
         else:
             self.present(False)
@@ -167,8 +215,16 @@ class Views(QObject):
         """A clicker reveals what is held back. Then it goes on in the lesson, or else in the run."""
         canvas, scene, by = self.canvas, self.lessons.scene, 1 if forwards else -1
         playing_lesson = self.theme.presenting and self.lessons.under_way
-        held = [key for key in canvas.legend.chips if scene and key in scene.panels.hidden & canvas.hidden]
-        if canvas.revealing and (canvas.hidden or not playing_lesson):
+        held = [
+            key
+            for key in (*canvas.legend.chips, ANSWER)
+            if scene and key in scene.panels.hidden & canvas.hidden
+        ]
+        if self.deck.is_full and forwards and self.lessons.awaits_prediction:
+            self.lessons.reveal()
+        elif self.deck.is_full:
+            self.lessons.move(by)
+        elif canvas.revealing and (canvas.hidden or not playing_lesson):
             canvas.reveal(forwards)
         elif not playing_lesson:
             self.session.step(by)

@@ -13,6 +13,7 @@ from engine.workspace.workspace import Workspace
 from gui.commands import menu_layout
 from gui.course.notice import RecoveryNotice
 from gui.dialogs import FOLDER_PROPERTY
+from gui.manual import Manual
 from gui.menus import Menus
 from gui.page import Page
 from gui.preferences import Preferences
@@ -44,7 +45,9 @@ class Window(QMainWindow):
         self.status.setMinimumWidth(1)  # A long credit must not widen the window.
         self.statusBar().addPermanentWidget(self.status)
         views.panes.add_bars(
-            [self.menus.actions[f"lab_{name}"] for name in labs], (self.notice, self.transport)
+            [self.menus.actions[f"lab_{name}"] for name in labs],
+            [self.menus.actions[name] for name in ("lessons", "manual")],
+            (self.notice, self.transport),
         )
         self.setCentralWidget(views.panes)
         views.panes.restore(preferences)
@@ -100,6 +103,9 @@ class Window(QMainWindow):
         student, path = self.workspace.lessons.student, self.workspace.path
         parts = [path.name if path else "", student.name if student else "", "Estimation Lab"]
         self.setWindowTitle(" – ".join(filter(None, parts)))
+        self.menus.actions["lesson"].setIconText(
+            "Lesson" if self.workspace.lessons.under_way else "Guided lesson"
+        )
         self.menus.refresh()
 
     def _panel_menu(self, at: QPoint) -> None:
@@ -131,6 +137,8 @@ class Window(QMainWindow):
         for task in Task.running(self):
             task.abandon()
         self.workspace.labs.close()
-        self.views.lesson.close_pool()
+        for other in (self.views.speaker, *self.findChildren(Manual)):
+            other.close()
+        self.views.typesetter.shutdown(cancel_futures=True)
         self.views.work.autosave.close()
         super().closeEvent(event)

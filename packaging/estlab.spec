@@ -16,7 +16,8 @@ ICON = str(ROOT / "build" / "icons" / "256.png")
 
 resources = [
     (str(file), str(file.parent.relative_to(ROOT)))
-    for file in (ROOT / "resources").rglob("*")
+    for folder in ("resources", "docs")
+    for file in (ROOT / folder).rglob("*")
     if file.is_file() and file.suffix not in (".py", ".pyc")
 ]
 found = Analysis(

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from engine.files.manual import anchor, manual_pages
 from engine.files.resources import presets
 
 ROOT = Path(__file__).parents[1]
@@ -20,6 +21,22 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     links = re.findall(r"\]\(([^)#]+)", prose)
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_links_within_the_manual_lead_to_headings():
+    pages = {
+        name: re.sub(r"```.*?```", "", page.text, flags=re.DOTALL) for name, page in manual_pages().items()
+    }
+    known = {
+        (name, anchor(title)) for name, text in pages.items() for title in re.findall(r"(?m)^#+ (.*)", text)
+    }
+    links = {
+        (target or name, section)
+        for name, text in pages.items()
+        for target, section in re.findall(r"\]\((?:([\w-]+)\.md)?#([^)]+)\)", text)
+    }
+    assert links
+    assert links - known == set()
 
 
 def test_every_preset_is_in_the_manual():

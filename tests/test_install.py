@@ -9,7 +9,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-SOURCES = ("engine", "gui", "resources")
+SOURCES = ("engine", "gui", "resources", "docs")
 
 
 def test_the_wheel_holds_every_file_and_runs(tmp_path):

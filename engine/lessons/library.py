@@ -25,7 +25,7 @@ _TEXT_BYTES = 2 * MAX_CHARACTERS
 _FIGURE_BYTES, _FIGURES = 5_000_000, (".png", ".jpg", ".jpeg", ".svg")
 
 
-def _figure(name: str, data: bytes) -> DataFile:
+def figure_file(name: str, data: bytes) -> DataFile:
     return DataFile(name, {"bytes": np.frombuffer(data, np.uint8)})
 
 
@@ -41,7 +41,7 @@ def _from_folder(folder: Path, name: str, setting: Setting | None) -> DataFile:
         return read_data_file(setting, path)
     if path.suffix.lower() not in _FIGURES:
         raise InputError(f"{name} must be a PNG, JPEG or SVG picture.")
-    return _figure(name, read_bytes(path, _FIGURE_BYTES))
+    return figure_file(name, read_bytes(path, _FIGURE_BYTES))
 
 
 def fetcher(folder: Path | None, known: Mapping[str, DataFile]) -> Fetch:
@@ -69,7 +69,7 @@ def read_lesson(path: Path) -> Lesson:
 
 def with_bundled_figures(text: str, name: str) -> Lesson:
     return parse_lesson(
-        text, name, lambda file, _: _figure(file, resource_bytes("lessons", file)), strict=True
+        text, name, lambda file, _: figure_file(file, resource_bytes("lessons", file)), strict=True
     )
 
 

@@ -185,9 +185,10 @@ class LessonPlayer:
 
     @property
     def awaits_prediction(self) -> bool:
-        """Tell whether the class has been shown a question that covers the result."""
+        """Tell whether the class has been shown every question that covers the result."""
         covering, attempt = self.covering(), self.attempt
-        return any(n <= attempt.step and question in covering for n, question in attempt.lesson.questions())
+        steps = [n for n, question in attempt.lesson.questions() if question in covering]
+        return bool(steps) and max(steps) <= attempt.step
 
     def reveal(self) -> None:
         """In work to hand in, looking counts as passing the question."""
@@ -216,6 +217,10 @@ class LessonPlayer:
 
     def sound_typing(self) -> dict[Question, str]:
         return {question: text for question, text in self.pending.items() if not question.objection(text)}
+
+    def may_answer(self, question: Question) -> bool:
+        """An answer needs an owner to be recovered. A guess in a lesson that nobody marks does not."""
+        return bool(self.student) or (question.predict and not self.attempt.lesson.needs_student)
 
     def keep_typing(self) -> bool:
         """Keep the answers that were typed and left. Return False if one is refused."""

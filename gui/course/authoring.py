@@ -177,7 +177,7 @@ class LessonChooser(QDialog):
             [(f"{LABS[n].title} lab: " if n in LABS else "") + as_opened(n).title for n in BUNDLED]
         )
         self.list.setCurrentRow(0)
-        self.list.itemActivated.connect(self._start)
+        self.list.itemDoubleClicked.connect(self._start)
         box = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, self)
         box.rejected.connect(self.reject)
         self.buttons = {}
@@ -191,6 +191,7 @@ class LessonChooser(QDialog):
         column = QVBoxLayout(self)
         column.addWidget(self.list)
         column.addWidget(box)
+        self.buttons["Start"].setDefault(True)
         self.list.setFocus()
         self.resize(520, 330)
 

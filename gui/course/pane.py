@@ -1,13 +1,12 @@
 """The lesson pane: one step at a time."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
-from engine.files.resources import linked_experiment
 from engine.lessons.lesson import Lesson, Question, Student, filled_in
 from engine.workspace.workspace import Workspace
 from gui.controls import Choice, command_button, named, text_label, tool_button
@@ -18,14 +17,15 @@ from gui.theme import Theme, plain
 
 class LessonPane(QFrame):
     choice_wanted, report_wanted, student_wanted = Signal(), Signal(), Signal()
+    link_followed = Signal(str)
 
-    def __init__(self, theme: Theme, workspace: Workspace) -> None:
+    def __init__(self, theme: Theme, pool: Executor, workspace: Workspace) -> None:
         super().__init__()
         self.setObjectName("pane")
         self.setMinimumWidth(290)
-        self._theme, self._labs = theme, workspace.labs
+        self._theme = theme
         self._lessons = lessons = workspace.lessons
-        self._pool = ThreadPoolExecutor(1, "estlab-typeset")
+        self._pool = pool
         self._built: tuple[Lesson, int, Student | None] | None = None
         self.boxes: dict[str, QuestionBox] = {}
 
@@ -66,8 +66,6 @@ class LessonPane(QFrame):
         column.addLayout(footer)
         lessons.changed.connect(self._refresh)
         lessons.answer_refused.connect(self._show_refusal)
-        lessons.opened.connect(self.show)
-        workspace.loaded.connect(self._show_if_under_way)
         theme.changed.connect(self._refresh)
 
     @property
@@ -81,10 +79,6 @@ class LessonPane(QFrame):
             box.show_objection(objection)
             self._scroll.ensureWidgetVisible(box.message)
 
-    def _show_if_under_way(self) -> None:
-        if self._lessons.under_way:
-            self.show()
-
     def focus_next(self) -> None:
         """Each open question in turn, and then the text, which the arrow keys scroll."""
         self.show()
@@ -96,9 +90,6 @@ class LessonPane(QFrame):
             field.setFocus(Qt.FocusReason.TabFocusReason)
         else:
             self._scroll.setFocus()
-
-    def close_pool(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -129,7 +120,7 @@ class LessonPane(QFrame):
         for key, box in self.boxes.items():
             feedback, changes = lessons.feedback(box.question), lessons.changes_behind(box.question)
             box.show_answer(attempt.answers.get(key), key in outdated, feedback, changes)
-            box.allow(bool(lessons.student), presenting, waits=bool(lessons.covering()))
+            box.allow(lessons.may_answer(box.question), presenting, waits=bool(lessons.covering()))
 
     def _forget_if_stale(self) -> None:
         lessons = self._lessons
@@ -152,7 +143,7 @@ class LessonPane(QFrame):
 
         def prose(text: str) -> Prose:
             made = Prose(self._theme, self._pool, lesson.files)
-            made.link_followed.connect(lambda link: self._labs.open(linked_experiment(link)))
+            made.link_followed.connect(self.link_followed)
             made.show_markdown(filled_in(text, experiment))
             return made
 

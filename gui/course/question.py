@@ -95,7 +95,9 @@ class QuestionBox(QFrame):
                 (self.entry.setText if self.question.kind == "number" else self.essay.setPlainText)(text)
         self._has_evidence = bool(answer and answer.evidence)
         state = self._state(answer, outdated) + (f", with {changes}" if changes and not outdated else "")
-        self.state.setText(plain(f"{self.question.id}: {state}".rstrip(": ")))
+        marks = f"{self.question.marks:g} mark{'' if self.question.marks == 1 else 's'}"
+        is_marked = self._lessons.attempt.lesson.needs_student
+        self.state.setText(plain(f"{marks}: {state}".rstrip(": ") if is_marked else state))
         self.feedback.show_markdown(feedback)
         self.feedback.setVisible(bool(feedback))
 

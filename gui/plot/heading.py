@@ -20,14 +20,20 @@ class Heading(QWidget):
         self.question, self.answer = Title(theme), text_label("large")
         self.buttons: dict[str, QToolButton] = {}
         self._labels: list[tuple[str, str]] = []
-        self._row = QHBoxLayout()
+        self._top = QWidget()
+        self._row = QHBoxLayout(self._top)
+        self._row.setContentsMargins(0, 0, 0, 0)
         self._row.setSpacing(2)
         self._row.addWidget(self.question, 1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 0, 0, 0)
         layout.setSpacing(0)
-        layout.addLayout(self._row)
+        layout.addWidget(self._top)
         layout.addWidget(self.answer)
+
+    def give_way(self, on: bool) -> None:
+        """Leave the line of the question to the title of a slide."""
+        self._top.setHidden(on)
 
     def show_view(self, view: View, tab: Tab | None, answer: str) -> None:
         self.question.show_text(view.question, view.model)

@@ -15,7 +15,6 @@ from PySide6.QtWidgets import QScrollArea
 
 from engine.core.own_code import RUNNER
 from engine.files.experiments import toml_line
-from engine.lessons.library import bundled_lesson
 from engine.workspace.job import Job
 from gui.course.authoring import LessonChooser
 from gui.course.identity import IdentityDialog
@@ -165,9 +164,6 @@ def test_passing_a_covered_step_leaves_the_keys_with_the_run(app):
 def test_a_covered_run_plays_again_when_it_is_shown_and_the_next_step_starts_clean(app):
     app.window.workspace.lessons.open(lesson_of(WATCHED), 1)
     assert app.settle().session.run.finished
-    app.press("F8")
-    app.press("Space")
-    sign_in(app, "Ada Lovelace", "1")
     for keys in ("F8", "Space", "Tab", "Space"):
         app.press(keys)
     assert (app.canvas.covered, app.session.run.index, app.session.playing) == (False, 0, True)
@@ -431,23 +427,6 @@ def test_opening_an_experiment_does_not_run_its_code(app, tmp_path):
     assert (app.window.views.code.editor.text, (tmp_path / "ran").exists()) == (code, False)
     app.press("Ctrl+Return")
     assert (app.settle().session.run.finished, (tmp_path / "ran").exists()) == (True, True)
-
-
-def test_a_clicker_plays_the_lecture_across_labs(app):
-    app.press("Ctrl+Shift+O")
-    chooser, steps = app.dialog(LessonChooser), bundled_lesson("lecture").steps
-    chooser.list.setCurrentItem(chooser.list.findItems(steps[0].title, Qt.MatchFlag.MatchExactly)[0])
-    app.click(chooser.buttons["Start"])
-    app.refocus().press("F5")
-    seen = []
-    for _ in range(11):
-        app.press("PgDown")
-        app.wait(lambda: app.session.frame and app.session.frame.run.lab is app.session.run.lab)
-        seen.append((app.window.workspace.lessons.attempt.step, app.session.entry.name, app.canvas.covered))
-    assert seen[2:5] == [(2, "bayes", False), (3, "bayes", False), (4, "bayes", False)]
-    assert seen[5:8] == [(5, "classical", False), (6, "linear", True), (6, "linear", False)]
-    assert (app.canvas.filled, app.canvas.hidden, app.window.views.lesson.isVisible()) == (True, set(), True)
-    assert not app.window.workspace.unsaved
 
 
 def test_the_pane_follows_the_lab_until_a_lesson_is_chosen(app):

@@ -2,6 +2,180 @@
 
 import numpy as np
 import pytest
+from classroom import lesson_of
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from engine.files.manual import manual_pages
+from engine.lessons.library import BUNDLED, as_opened
+from engine.lessons.typeset import equation_svg
+from gui.course.authoring import LessonChooser
+from gui.manual import Manual
+
+TALK = r"""# A talk
+
+Welcome.
+
+## The rule {.slide}
+
+<!-- Say this slowly. -->
+
+$$\hat y = Ax + b$$
+
+## The race
+
+```experiment
+lab = "linear"
+n_x = 4
+n_y = 3
+trials = 20
+estimators = ["oracle", "generative"]
+
+[step]
+rows = [["mse_vs_n_t"]]
+hide = ["generative"]
+```
+
+Two rules start.
+
+```question
+ask = "Who wins?"
+choices = ["Oracle", "Generative"]
+answer = 1
+predict = true
+solution = "It knows H."
+```
+
+## Reasons
+
+- One
+- Two
+"""
+
+
+def present(app, text=TALK):
+    app.window.workspace.lessons.open(lesson_of(text))
+    app.press("F5")
+    return app.refocus()
+
+
+def words(app, widget):
+    QApplication.processEvents()
+    app.wait(lambda: widget.ready)
+    return " ".join(widget.toPlainText().split())
+
+
+def test_a_clicker_alone_gives_a_talk(app):
+    deck, seen = present(app).window.views.deck, []
+    for _ in range(6):
+        cards = [key for key, card in app.settle().canvas.cards.items() if card.isVisible()]
+        seen.append((deck.slide.place, words(app, deck.text), cards, "generative" in app.canvas.hidden))
+        assert app.window.transport.isVisible() == app.window.statusBar().isVisible() == bool(cards)
+        assert not cards or not deck.text.geometry().intersects(app.window.views.page.parent().geometry())
+        app.press("PgDown")
+    assert seen == [
+        ("title", "Welcome.", [], False),
+        ("full", "\ufffc", [], False),
+        ("full", "Two rules start. Who wins? A Oracle B Generative", [], True),
+        ("below", "Answer: Oracle. It knows H.", ["mse_vs_n_t"], True),
+        ("below", "Answer: Oracle. It knows H.", ["mse_vs_n_t"], False),
+        ("beside", "One Two", ["mse_vs_n_t"], False),
+    ]
+    assert not app.window.workspace.unsaved
+    app.press("Esc")
+    assert (deck.slide, app.window.views.lesson.isVisible(), app.window.menuBar().height() > 0) == (
+        None,
+        True,
+        True,
+    )
+
+
+def test_the_type_of_a_slide_shrinks_until_its_text_fits(app):
+    steps = "".join(f"## Some\n\n{'Many words. ' * count}\n\n" for count in (2, 90, 2000))
+    text, seen = present(app, f"# A\n\n{steps}").window.views.deck.text, []
+    for _ in range(3):
+        app.press("Right")
+        words(app, text)
+        seen.append((text.type_size, text.verticalScrollBar().maximum() > 0))
+    assert seen[0][0] > seen[1][0] > seen[2][0] == 16
+    assert [scrolls for _, scrolls in seen] == [False, False, True]
+
+
+def test_a_slide_gives_way_to_a_lab_until_the_next_step(app):
+    present(app).press("Ctrl+1")
+    assert app.canvas.isVisible()
+    app.press("PgDown")
+    assert not app.canvas.isVisible()
+
+
+def test_only_the_speaker_sees_the_notes_and_the_clicker_works_there_too(app):
+    views = present(app).window.views
+    app.press("Shift+F5")
+    views.speaker.activateWindow()
+    app.wait(views.speaker.isActiveWindow)
+    QTest.keyClick(views.speaker, Qt.Key.Key_PageDown)
+    assert words(app, views.speaker.notes) == "The rule Say this slowly."
+    assert words(app, views.speaker.next).startswith("Next: The race Two rules start. Who wins?")
+    assert "slowly" not in words(app, views.deck.text)
+    QTest.keyClick(views.speaker, Qt.Key.Key_PageDown)
+    assert "Oracle It knows H." in words(app, views.speaker.notes)
+
+
+def test_an_accent_at_the_start_of_a_row_is_inside_its_picture():
+    svg = equation_svg(r"\begin{aligned}\hat{\mathbf y} &= 1 \\ a &= 2\end{aligned}")
+    renderer = QSvgRenderer(
+        svg.replace("currentColor", "black")
+        .replace("<path", '<g id="ink"><path', 1)
+        .replace("</svg>", "</g></svg>")
+        .encode()
+    )
+    assert (
+        renderer.viewBoxF().left()
+        <= renderer.boundsOnElement("ink").left()
+        < renderer.boundsOnElement("ink").right()
+    )
+
+
+def test_a_newcomer_starts_the_guided_lesson_and_chooses_another_by_keyboard(app):
+    button, lessons = app.window.transport.buttons["lesson"], app.window.workspace.lessons
+    assert (button.text(), button.toolButtonStyle()) == (
+        "Guided lesson",
+        Qt.ToolButtonStyle.ToolButtonTextBesideIcon,
+    )
+    app.click(button)
+    app.click(app.window.views.lesson.onward)
+    assert (lessons.attempt.lesson, lessons.attempt.step) == (as_opened("linear"), 1)
+    app.press("Ctrl+Shift+O")
+    chooser = app.dialog(LessonChooser)
+    for key in (Qt.Key.Key_Down, Qt.Key.Key_Return):
+        QTest.keyClick(chooser.focusWidget(), key)
+    assert lessons.attempt.lesson is as_opened(BUNDLED[1])
+
+
+def test_a_question_shows_its_marks_and_not_its_id(app):
+    app.window.workspace.lessons.open(lesson_of(), 1, preview=True)
+    boxes = app.window.views.lesson.boxes.values()
+    assert [box.state.text() for box in boxes] == ["<span>1 mark</span>", "<span>2 marks</span>"]
+
+
+def test_help_opens_at_the_lab_and_follows_links_and_searches(app):
+    app.press("Shift+F1")
+    manual = app.dialog(Manual)
+    assert words(app, manual.text).startswith(manual_pages()["linear"].title)
+    manual.text.anchorClicked.emit(QUrl("lessons.md#formulas"))
+    assert words(app, manual.text).startswith("Writing a lesson")
+    assert manual.text.verticalScrollBar().value() > 500
+    QTest.keyClicks(manual.search, "lower bound: 1 over")
+    words(app, manual.text)
+    assert manual.list.currentItem().text() == "Glossary"
+    assert manual.text.textCursor().selectedText() == "lower bound: 1 over"
+    manual.open_at("gan")
+    words(app, manual.text)
+    assert 'href="try:gan-ring8"' in manual.text.toHtml()
+    manual.text.anchorClicked.emit(QUrl("try:gan-ring8"))
+    assert app.session.entry.name == "gan"
 
 
 def test_an_added_view_keeps_its_zoom_and_its_pinned_run(app):
