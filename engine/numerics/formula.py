@@ -35,6 +35,7 @@ _UNARY = (
 )
 _FUNCTIONS: dict[str, tuple[Callable[..., Any], int]] = {
     **{name: (getattr(np, name), 1) for name in _UNARY},
+    "sigmoid": (lambda value: 1 / (1 + np.exp(-value)), 1),
     "round": (np.rint, 1),
     "min": (np.minimum, 2),
     "max": (np.maximum, 2),

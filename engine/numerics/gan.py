@@ -21,11 +21,12 @@ class Game:
     r1: float  # γ in γ/2 · mean ‖∇t(x)‖², on real samples
     lipschitz: float  # λ in λ · mean max(0, ‖∇t‖ − 1)², between real and generated samples
     optimise: Callable[[Learner, Array, float], Learner]
+    held: Array | None = None  # the places of D's weights that do not learn yet
 
     # The values once G matches the data and D is optimal. NaN where many D are optimal and disagree.
 
     def d_equilibrium(self) -> float:
-        t = np.array(self.loss.balance or 0.0)
+        t = np.array(self.loss.plateau if self.loss.balance is None else self.loss.balance)
         return -float(self.loss.phi(t)[0] + self.loss.psi(t)[0])
 
     def g_equilibrium(self) -> float:
@@ -82,6 +83,8 @@ def update_discriminator(game: Game, g: Array, d: Learner, noise: Noise, rate: f
         gradient = network.gradient_with_slopes(tape, unit, by_value, by_slope)
     else:
         penalty, gradient = 0.0, network.gradient(tape, network.pull_back(tape, by_value).deltas)
+    if game.held is not None:
+        gradient[game.held] = 0
 
     loss, after = float(terms.dot(tape.ones[0, : 2 * count])) / count, game.optimise(d, gradient, rate)
     return Update(noise.d_latent, real, fake, scores, terms, loss, penalty, pulls, gradient, rate, d, after)

@@ -25,6 +25,7 @@ class Loss:
     balance: float | None  # the t of the optimal D where r = 1, if only one is optimal
     output: Callable[[Array], Array] = lambda t: t
     needs_lipschitz: bool = False
+    plateau: float = 0.0  # one of the optimal t where r = 1, if there are many
 
     def generator_term(self, t: Array, minimax: bool) -> tuple[Array, Array]:
         """G minimises ψ, or else maximises φ, which does not flatten where D is sure."""

@@ -166,6 +166,27 @@ def test_the_ring_is_learned():
     assert last["good"] > 0.8
 
 
+def test_waves_change_nothing_until_their_iteration():
+    plain, waves = begin("gan", batch=16), begin("gan", batch=16, d_waves=True, waves_after=6)
+    assert waves.seek(6).state.g.weights == pytest.approx(plain.seek(6).state.g.weights, abs=1e-4)
+    assert waves.seek(9).state.g.weights != pytest.approx(plain.seek(9).state.g.weights, abs=1e-4)
+
+
+def test_r1_fades_as_the_square_of_the_rate():
+    steady, fading = (begin("gan", d_rate=0, g_rate=0, decay_after=5, r1_fades=on) for on in (False, True))
+    for index, share in ((3, 1), (9, 1 / 16)):
+        full, faded = (Moment(r.lab.trainer, r.seek(index).state, 3).update.penalty for r in (steady, fading))
+        assert faded == pytest.approx(share * full, rel=1e-5)
+
+
+def test_the_exact_density_follows_clustered_noise():
+    run = preset("gan-first", "latent_law=clusters")
+    density, samples = mark(run, "densities", "Generated"), [row["x1"] for row in records(run, "samples")]
+    step = density.x[1] - density.x[0]
+    below = np.mean(np.array(samples) < (density.x + step / 2)[:, None], axis=1)
+    assert np.cumsum(density.y) * step == pytest.approx(below - below[0], abs=4 * 0.5 / len(samples) ** 0.5)
+
+
 def test_a_branch_with_huge_losses_leaves_the_axes_alone():
     sound = begin("gan", batch=8).seek(30)
     wild = begin("gan", batch=8, loss="least_squares", g_start=20, d_depth=0, d_rate=0, g_rate=0).seek(30)

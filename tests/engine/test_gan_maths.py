@@ -18,6 +18,7 @@ from engine.labs.gan.sample_statistics import (
     smoothed_density,
     sorted_slices,
 )
+from engine.labs.gan.waves import WaveNetwork
 from engine.numerics.gan import Game, Noise, judge, update_discriminator, update_generator
 from engine.numerics.gan_losses import LOSSES
 from engine.numerics.network import ACTIVATIONS, Network
@@ -87,6 +88,30 @@ def test_gradients_match_autograd(loss, activation, depth, minimax, r1, lipschit
         assert update.gradient == pytest.approx(grad(plain)(weights), abs=1e-9)
         assert update.after.weights == pytest.approx(weights - 0.1 * update.gradient)
     assert judge(game, d, noise.real)[3] == pytest.approx(elementwise_grad(sample_loss)(noise.real), abs=1e-9)
+
+
+@pytest.mark.parametrize("activation", ["leaky_relu", "tanh"])
+@pytest.mark.parametrize(("dimensions", "depth"), [(1, 2), (2, 0), (2, 1), (2, 4)])
+def test_a_d_with_waves_matches_autograd(activation, dimensions, depth):
+    rng, network = np.random.default_rng(depth), WaveNetwork(dimensions, depth, 4, activation)
+    game = Game(Network(1, 0, 1, dimensions, "relu"), network, LOSSES["wasserstein"], True, 0.3, 2.0, sgd)
+    g, d = rng.normal(size=game.generator.size), rng.normal(0, 0.5, network.size)
+    noise = Noise(rng.normal(size=(dimensions, 9)), rng.random(9), *rng.normal(size=(2, 1, 9)))
+    fake = game.generator(g, noise.d_latent)
+
+    def score(d, x):
+        angles = anp.dot(network.frequencies.astype(float), x)
+        inputs = anp.concatenate([x, 0.2 * anp.sin(angles), 0.2 * anp.cos(angles)])
+        return plain_network([len(inputs), *[4] * depth, 1], activation, d, inputs)
+
+    def d_loss(d):
+        slope = elementwise_grad(partial(score, d))
+        between = anp.sqrt(anp.sum(slope(fake + noise.mix * (noise.real - fake)) ** 2, axis=0))
+        penalty = 0.15 * anp.sum(slope(noise.real) ** 2) / 9 + 2 * anp.mean(anp.maximum(between - 1, 0) ** 2)
+        return penalty - anp.mean(score(d, noise.real)) + anp.mean(score(d, fake))
+
+    assert update_discriminator(game, g, Learner(d), noise, 0.1).gradient == pytest.approx(grad(d_loss)(d))
+    assert judge(game, d, fake)[3] == pytest.approx(-elementwise_grad(partial(score, d))(fake))
 
 
 def test_adam_matches_autograds():

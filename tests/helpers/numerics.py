@@ -13,7 +13,10 @@ WHOLE_RUNS = {
     "linear": [{"n_x": 3, "n_y": 2, "trials": 700, "mismatch": 0.3, "show_training_error": True}],
     "bayes": [{"iterations": 30}],
     "classical": [{"n": 30, "n_sweep": [], "trials": 250, "estimators": ["mle", "moments", "paired"]}],
-    "gan": [{"iterations": 12, "decay_after": 4, "r1": 0.1}],
+    "gan": [
+        {"iterations": 12, "decay_after": 4, "r1": 0.1},
+        {"iterations": 8, "decay_after": 4, "r1_fades": True, "d_waves": True, "waves_after": 3},
+    ],
     "images": [{"iterations": 6, "decay_after": 2, "batch": 8}],
     "restore": [{"count": 4, "search_steps": 3, "projections_sweep": [10]}],
     "measured": [{"trials": 3, "split": "ordered"}],

@@ -89,6 +89,21 @@ _STRIDES = (
     Stride("step", "one iteration", "Iteration", "Down", "Up"),
 )
 
+# The average's default, and what the preset gan-ring8 sets.
+_NEW_DEFAULTS = frozenset(
+    {
+        "average",
+        "latent_law",
+        "latent_size",
+        "d_waves",
+        "r1",
+        "r1_fades",
+        "g_rate",
+        "decay_after",
+        "iterations",
+    }
+)
+
 GAN = LabEntry(
     "gan",
     "GAN",
@@ -99,5 +114,5 @@ GAN = LabEntry(
     speed="speed",
     numerics=2,
     records={"gan": GanState, "learner": Learner},
-    migration=Migration(new_defaults=frozenset({"average"})),
+    migration=Migration(new_defaults=_NEW_DEFAULTS),
 )

@@ -1,6 +1,6 @@
 """The real data and the latent law that the settings describe, and fixed samples for judging a run."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -18,7 +18,8 @@ JUDGED = 1000  # samples behind each measurement during a run
 EXPORTED = 2500  # samples in the results. The spread takes these, since few samples make a mode look thin
 _HELD, _SMOOTHED = 6000, 4000
 _CELLS, _BLUR = {1: 200, 2: 80}, {1: 0.012, 2: 0.018}  # by dimensions; the blur is a share of the plot's side
-_TRAINING_STREAM, _HELD_STREAM = 2, 3
+_TRAINING_STREAM, _HELD_STREAM, _CLUSTER_STREAM = 2, 3, 4
+_CLUSTERS, _CLUSTER_SD = 64, 0.1
 
 
 class Data:
@@ -87,7 +88,15 @@ class Data:
         shape = self._settings.latent_size, count
         if self._settings.latent_law == "uniform":
             return 2 * rng.random(shape, np.float32) - 1
+        if self._settings.latent_law == "clusters":
+            return latent_clusters(self._settings.seed, shape[0]).sample(rng, count)
         return rng.standard_normal(shape, np.float32)
+
+
+@lru_cache(maxsize=8)
+def latent_clusters(seed: int, size: int) -> Mixture:
+    """Make a law of z with gaps, in which G can pass from one mode to the next and leave no sample."""
+    return Mixture(stream(seed, _CLUSTER_STREAM).standard_normal((size, _CLUSTERS), np.float32), _CLUSTER_SD)
 
 
 def _law(settings: GanSettings) -> Mixture:

@@ -28,8 +28,13 @@ _TERMS = {
     "exponential": (r"e^{-@ / 2}", r"e^{@ / 2}"),
     "hinge": (r"\max(0, 1 - @)", r"\max(0, 1 + @)"),
     "wasserstein": ("@", "@"),
+    "typed": (r"\phi(@)", r"\psi(@)"),
 }
-_SIGNS = {"cross_entropy": (1, 1), "wasserstein": (1, -1)}  # of those terms; the others' are both −1
+_SIGNS = {
+    "typed": (1, 1),
+    "cross_entropy": (1, 1),
+    "wasserstein": (1, -1),
+}  # of those terms; the others' are both −1
 _MEAN = r"\mathrm{mean}\; "
 _MOST_LISTED = 4
 

@@ -7,6 +7,7 @@ from scipy.special import ndtr
 
 from engine.core import Array
 from engine.core.charts import DASHED, Axis, Line, Mark, Panel, Points, Style
+from engine.labs.gan.data import latent_clusters
 from engine.labs.gan.layers import GENERATED, GRID, OPTIMAL_D
 from engine.labs.gan.moment import Moment
 from engine.labs.gan.settings import GanSettings
@@ -20,6 +21,8 @@ def latent_reach(settings: GanSettings) -> float:
 
 def latent_below(settings: GanSettings, z: Array) -> Array:
     """The distribution function of one entry of z."""
+    if settings.latent_law == "clusters":
+        return latent_clusters(settings.seed, settings.latent_size).below(z)
     return (z + 1) / 2 if settings.latent_law == "uniform" else ndtr(z)
 
 

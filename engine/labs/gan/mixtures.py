@@ -37,10 +37,14 @@ class Mixture:
         """Nearly the highest density, in one dimension."""
         return float(self.density(self._few).max())
 
+    def below(self, x: Array) -> Array:
+        """Give the distribution function of the first entry."""
+        return ndtr((x[:, None] - self._few) / self.sd).mean(axis=1)
+
     def quantile(self, share: Array) -> Array:
         """In one dimension."""
         x = np.linspace(self.centres.min() - 5 * self.sd, self.centres.max() + 5 * self.sd, 2000)
-        return np.interp(share, ndtr((x[:, None] - self._few) / self.sd).mean(axis=1), x)
+        return np.interp(share, self.below(x), x)
 
 
 def _polar(radius: Array | float, angle: Array) -> Array:

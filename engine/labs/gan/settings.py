@@ -1,4 +1,4 @@
-"""The GAN lab's settings. The defaults are those of the preset gan-ring8."""
+"""The GAN lab's settings. The defaults are a plain GAN on the ring: the preset gan-ring8-plain."""
 
 from collections.abc import Mapping
 from typing import Any, Self
@@ -9,6 +9,7 @@ from engine.core.data_file import DataFile
 from engine.core.errors import InputError
 from engine.core.lab import speed_options
 from engine.core.settings import Control, FileName, Settings
+from engine.labs.gan.loss_design import typed_term
 from engine.parts.columns import (
     Selection,
     chosen,
@@ -33,6 +34,10 @@ _SMILE = (
 
 def _has_file(settings: "GanSettings") -> bool:
     return settings.data == "file" and bool(settings.points_file)
+
+
+def _is_typed(settings: "GanSettings") -> bool:
+    return settings.loss == "typed"
 
 
 def _uses_adam(settings: "GanSettings") -> bool:
@@ -106,11 +111,18 @@ class GanSettings(Settings):
             "exponential": "Exponential",
             "hinge": "Hinge",
             "wasserstein": "Wasserstein",
+            "typed": "Design your own",
         },
         effect="branch",
     ).field(
         "cross_entropy",
         "D maximises the mean of φ(D) on real samples plus the mean of ψ(D) on generated ones.",
+    )
+    phi: str = Control("Loss", "φ(t) =", applies=_is_typed, effect="branch").field(
+        "-exp(-t/2)", "D's reward for giving a real sample the raw score t, such as log(sigmoid(t))."
+    )
+    psi: str = Control("Loss", "ψ(t) =", applies=_is_typed, effect="branch").field(
+        "-exp(t/2)", "D's reward for giving a generated sample the raw score t, such as log(1 - sigmoid(t))."
     )
     generator_loss: str = Control(
         "Loss",
@@ -125,6 +137,12 @@ class GanSettings(Settings):
     r1: float = Control(
         "Loss", "R1 penalty γ", limits=(0, 100), slider=(0.001, 10), log=True, effect="branch"
     ).field(0.01, "Adds γ/2 times D's squared slope at real samples to its loss, which calms the game.")
+    r1_fades: bool = Control(
+        "Loss", "R1 fades", applies=lambda s: s.r1 > 0 and s.decay_after > 0, effect="branch"
+    ).field(
+        False,
+        "Once the rates decay, γ falls as their square. R1 keeps D too smooth to see a narrow mode's shape.",
+    )
     lipschitz: float = Control(
         "Loss",
         "Lipschitz penalty λ",
@@ -175,8 +193,11 @@ class GanSettings(Settings):
         2, "The entries of z. With 1, G can only draw a curve."
     )
     latent_law: str = Control(
-        "Networks", "Law of z", options={"normal": "Normal", "uniform": "Uniform"}
-    ).field("normal", "N(0, 1), or uniform on [−1, 1].")
+        "Networks", "Law of z", options={"normal": "Normal", "uniform": "Uniform", "clusters": "Clusters"}
+    ).field(
+        "normal",
+        "N(0, 1), uniform on [−1, 1], or 64 small clusters, in whose gaps G can jump between modes.",
+    )
     g_depth: int = Control("Networks", "G's hidden layers", limits=_DEPTH, slider=_DEPTH).field(
         4, "With 0, G is a straight line."
     )
@@ -198,6 +219,12 @@ class GanSettings(Settings):
         "leaky_relu",
         "The leaky ReLU has the slope 0.2 below zero. A plain ReLU can die, and leave G no gradient.",
     )
+    d_waves: bool = Control("Networks", "Give D waves").field(
+        False, "D also gets 16 sines and 16 cosines of x (Fourier features), with which it sees fine detail."
+    )
+    waves_after: int = Control(
+        "Networks", "Waves after", limits=(0, 200_000), applies=lambda s: s.d_waves, effect="branch"
+    ).field(3000, "D learns to use its waves from this iteration on. Too early, and G misses modes.")
     g_start: float = Control("Networks", "G's first offset", limits=(-20, 20), slider=(-6, 6)).field(
         0.0, "Moves the untrained G along every axis. Far from the data, D wins at once."
     )
@@ -252,4 +279,9 @@ class GanSettings(Settings):
             raise InputError("points is empty: the drawing needs at least one point.", "points")
         if not self.d_steps + self.g_steps:
             raise InputError("d_steps and g_steps cannot both be 0, or nothing would learn.", "d_steps")
+        for key in ("phi", "psi"):
+            try:
+                typed_term(getattr(self, key))
+            except ValueError as error:
+                raise InputError(f"{key} {error}.", key) from None
         return self

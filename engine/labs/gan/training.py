@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -12,8 +13,10 @@ from engine.core import Array
 from engine.core.cancel import raise_if_cancelled
 from engine.core.errors import Halted
 from engine.labs.gan.data import EXPORTED, JUDGED, Data
+from engine.labs.gan.loss_design import typed_loss
 from engine.labs.gan.sample_statistics import count_modes, mode_spread, sliced_distance, sorted_slices
 from engine.labs.gan.settings import GanSettings
+from engine.labs.gan.waves import WaveNetwork
 from engine.numerics.gan import Game, Noise, Update, update_discriminator, update_generator
 from engine.numerics.gan_losses import LOSSES
 from engine.numerics.network import Network
@@ -48,13 +51,16 @@ class Trainer:
     def __init__(self, settings: GanSettings) -> None:
         s, self.settings, self.data = settings, settings, Data(settings)
         self.generator = Network(s.latent_size, s.g_depth, s.g_width, self.data.dimensions, s.g_activation)
-        self.discriminator = Network(self.data.dimensions, s.d_depth, s.d_width, 1, s.d_activation)
+        sizes = self.data.dimensions, s.d_depth, s.d_width
+        self.discriminator = (
+            WaveNetwork(*sizes, s.d_activation) if s.d_waves else Network(*sizes, 1, s.d_activation)
+        )
         self._noise_block = lru_cache(maxsize=12)(partial(_noise_block, self.data, s.seed))
         self._starts = sorted({0, *(edit.iteration for edit in settings.edits)})
         self.stages = [Stage(at, settings.at(at), self._game(settings.at(at))) for at in self._starts]
 
     def _game(self, s: GanSettings) -> Game:
-        loss = LOSSES[s.loss]
+        loss = typed_loss(s.phi, s.psi) if s.loss == "typed" else LOSSES[s.loss]
         optimise = partial(adam, beta1=s.beta1, beta2=s.beta2) if s.optimiser == "adam" else sgd
         lipschitz = s.lipschitz if loss.needs_lipschitz else 0.0
         minimax = s.generator_loss == "minimax"
@@ -83,6 +89,10 @@ class Trainer:
         """Iterate with numpy's warnings off: `step` judges overflow itself."""
         _, s, game = self.stage(state.iteration)
         decay = min(1.0, s.decay_after / (state.iteration + 1)) ** 2 if s.decay_after else 1.0
+        if s.r1_fades:
+            game = replace(game, r1=game.r1 * decay**2)
+        if isinstance(self.discriminator, WaveNetwork) and state.iteration < s.waves_after:
+            game = replace(game, held=self.discriminator.wave_weights)
         g, d = state.g, state.d
         for noise in noises[: s.d_steps]:
             update = update_discriminator(game, g.weights, d, noise, s.d_rate * decay)

@@ -1,0 +1,103 @@
+"""Typed losses, against the built-in ones and against pairs whose optimal D is known."""
+
+import re
+
+import numpy as np
+import pytest
+from support import begin
+
+from engine.core.errors import InputError
+from engine.labs.gan.loss_design import design, typed_loss, typed_term
+from engine.labs.gan.settings import GanSettings
+from engine.numerics.gan_losses import LOSSES
+
+SPELLED = {
+    "cross_entropy": ("log(sigmoid(t))", "log(1 - sigmoid(t))"),
+    "least_squares": ("-(1 - t)^2/2", "-t²/2"),
+    "exponential": ("-exp(-t/2)", "-exp(t/2)"),
+    "hinge": ("min(t - 1, 0)", "-max(0, 1 + t)"),
+    "wasserstein": ("t", "-t"),
+}
+
+
+def flaw(phi, psi):
+    return design(typed_term(phi), typed_term(psi)).flaw
+
+
+@pytest.mark.parametrize("name", LOSSES)
+def test_a_built_in_loss_typed_out_is_the_same_loss(name):
+    typed, built_in, t = typed_loss(*SPELLED[name]), LOSSES[name], np.linspace(-9, 9, 50)
+    for ours, theirs in ((typed.phi, built_in.phi), (typed.psi, built_in.psi)):
+        assert np.array(ours(t)) == pytest.approx(np.array(theirs(t)), rel=1e-6, abs=1e-7)
+    assert typed.balance == pytest.approx(built_in.balance, abs=1e-6)
+    assert flaw(*SPELLED[name]) == design(built_in.phi, built_in.psi).flaw
+    assert bool(flaw(*SPELLED[name])) == (name == "wasserstein")
+
+
+def test_a_typed_loss_trains_as_the_built_in_one_does():
+    phi, psi = SPELLED["cross_entropy"]
+    typed, built_in = (
+        begin("gan", optimiser="sgd", **v).seek(5) for v in ({"loss": "typed", "phi": phi, "psi": psi}, {})
+    )
+    assert typed.state.g.weights == pytest.approx(built_in.state.g.weights, abs=1e-5)
+    assert typed.state.d.weights == pytest.approx(built_in.state.d.weights, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("phi", "psi", "omega"),
+    [
+        ("t", "-exp(t)", lambda r: -np.log(r)),
+        ("-exp(-t)", "-t", lambda r: -np.log(r)),
+        ("t", "-t^2/2", lambda r: 1 / r),
+        ("-exp(t/2)", "-exp(-t/2)", np.log),
+        ("1000 - exp(-t/40)", "-3*exp(t/40)", lambda r: -20 * np.log(3 * r)),
+        ("-exp(-20*t)", "-exp(20*t)", lambda r: -np.log(r) / 40),
+        ("log(exp(t)/(1 + exp(t)))", "-log(1 + exp(t))", lambda r: -np.log(r)),
+        ("-abs(t - 5)", "-abs(t - 3)", lambda r: np.where(r < 1, 5, 3)),
+    ],
+)
+def test_the_optimal_d_of_a_correct_pair_is_derived(phi, psi, omega):
+    r = np.array([0.02, 0.3, 0.9, 1.2, 7, 50])
+    assert flaw(phi, psi) == ""
+    assert typed_loss(phi, psi).omega(r) == pytest.approx(omega(r), rel=1e-3, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("phi", "psi", "reason"),
+    [
+        ("t", "t", "no best score.*[+]∞"),
+        ("-t", "-exp(t)", "no best score.*−∞"),
+        ("tanh(t)", "-tanh(t)", "no best score"),
+        ("t", "-2*log(1 + exp(t))", r"no best score. Where r = 0\.[45]"),
+        ("exp(t)", "-t^2", "no best score.*[+]∞"),
+        ("1", "2", "no single best"),
+        ("t^2", "t^2", "no single best"),
+        ("-t^2", "-t^2", "the same whatever r is"),
+        ("-(t - 1)^2", "0", "the same whatever r is"),
+        ("-abs(t - 1)", "-abs(t)/3", "the same for every r from 0.00091 to 2.9"),
+        ("-(t - 1)^2 + 2*cos(4*t)", "-t^2", "more than one peak"),
+    ],
+)
+def test_a_flawed_pair_is_told_why_and_still_runs(phi, psi, reason):
+    assert re.search(reason, flaw(phi, psi))
+    run = begin("gan", loss="typed", phi=phi, psi=psi, batch=4).seek(2)
+    assert run.index == 2
+    assert all(np.isfinite(panel.limits()).all() for panel in run.view().panels())
+
+
+@pytest.mark.parametrize("key", ["phi", "psi"])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("log(t)", "no value or no slope near t = 0. .* sigmoid"),
+        ("sqrt(3 - t)", "near t = 3"),
+        ("log(D)", "unknown name D: use t"),
+        ("", "cannot be read"),
+        ("2t", "cannot be read"),
+        ("1/0", "no value"),
+    ],
+)
+def test_a_bad_formula_is_refused_at_its_field(key, text, message):
+    with pytest.raises(InputError, match=f"^{key} .*{message}") as refusal:
+        GanSettings.of({"loss": "typed"}).edited(5, {key: text})
+    assert refusal.value.key == key
