@@ -129,8 +129,21 @@ class Page(QWidget):
     def _action(self, command: Command) -> QAction:
         action = QAction(command.label, self, shortcut=QKeySequence(command.shortcut))
         action.setToolTip(f"{command.label} ({command.shortcut})")
-        action.triggered.connect(partial(self._obey, command))
+        if command.every:
+            timer = QTimer(self, interval=round(1000 * command.every))
+            timer.timeout.connect(partial(self._repeat, command, action))
+            action.setCheckable(True)
+            action.toggled.connect(lambda on: timer.start() if on else timer.stop())
+        else:
+            action.triggered.connect(partial(self._obey, command))
         return action
+
+    def _repeat(self, command: Command, action: QAction) -> None:
+        """The repeats are one gesture, so that one Undo takes them all back."""
+        before, cards = self.session.settings, self.canvas.cards
+        if any(key in cards and cards[key].isVisible() for key in command.panels):
+            self._change(command.changes(before), action)
+        action.setChecked(self.session.settings != before)
 
     def _stride_actions(self, stride: Stride) -> list[QAction]:
         actions = []

@@ -136,6 +136,7 @@ class Command:
     panels: tuple[str, ...]
     changes: Callable[[Any], Mapping[str, Any]] = lambda settings: {}
     table: str = ""  # to export, in place of a change
+    every: float = 0.0  # With this many seconds, it is a switch that repeats while its panel is in sight.
     advice: str = "Let the run go on."  # for when that table is empty
 
 

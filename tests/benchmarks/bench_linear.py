@@ -7,6 +7,8 @@ import numpy as np
 from measuring import after, application, experiment, peak_megabytes, report, spin, timed_run, window_on
 from numpy.linalg import inv
 
+from engine.core.charts import Touch
+
 SWEEP = {"snr_sweep": list(range(0, 50, 5)), "n_t_sweep": [], "snr_db": 10, "trials": 3000}
 LARGE = {"n_x": 300, "n_y": 300, "n_t": 1000, "n_t_sweep": [301, 400, 1000, 10_000]}
 
@@ -88,6 +90,26 @@ def window():
     report("A run in the window against one without", np.median(ratios), "x", at_most=1.6)
 
 
+def geometry():
+    for name, sizes in (("one dimension", {"n_x": 1, "n_y": 1, "n_t": 10}), ("the note's sizes", {})):
+        with window_on(experiment("linear", trials=10, **sizes)) as w:
+            session, canvas, frames = w.views.session, w.views.canvas, []
+            canvas.show_tab("why")
+            spin(lambda session=session: not session.busy)
+            for height in np.linspace(-1, 1, 60).tolist():
+                began = time.perf_counter()
+                canvas.touched.emit(Touch("pair", (0, 0), (1, height), False, 0), w)
+                spin(lambda session=session, canvas=canvas: not (session.busy or canvas.drawing), every=1)
+                application().processEvents()  # the last paint
+                frames.append(time.perf_counter() - began)
+        report(
+            f"Frames a second while a training pair is dragged, {name}",
+            1 / np.median(frames),
+            "",
+            at_least=30,
+        )
+
+
 def cancel():
     everything = {"estimators": ["discriminative", "generative_fitted_noise", "ridge"], "show_high_snr": True}
     delays = []
@@ -121,6 +143,7 @@ def memory():
 BENCHMARKS = {
     "linear-engine": engine,
     "linear-window": window,
+    "linear-geometry": geometry,
     "linear-cancel": cancel,
     "linear-memory": memory,
 }

@@ -1,11 +1,13 @@
 """Generative against discriminative linear estimation, by Monte Carlo."""
 
 from collections.abc import Container, Mapping
+from typing import Any
 
 from engine.core import Array
 from engine.core.charts import EVERY_PANEL, View
 from engine.core.lab import Command, Lab, LabEntry, Progress, Table
 from engine.labs.linear.example import example_panels, shape_panel
+from engine.labs.linear.geometry_panels import dragged, geometry_panels
 from engine.labs.linear.plan import Plan
 from engine.labs.linear.results import Results
 from engine.labs.linear.settings import GROUPS, MAX_EXAMPLE, LinearSettings
@@ -54,8 +56,9 @@ class LinearLab(Lab[Tally, Array]):
         rows = [sweeps]
         if self.settings.show_example and any(key in wanted for row in TRIAL.rows for key in row):
             rows.append(example_panels(self.settings))
+        rows.append(geometry_panels(self.settings, wanted))
         insets = () if self.settings.linear else (shape_panel(self.settings),)
-        return View(tuple(rows), legend(results, sweeps), insets)
+        return View(tuple(filter(None, rows)), legend(results, sweeps), insets)
 
     def tables(self, state: Tally) -> Mapping[str, Table]:
         return tables(Results(self._plan, state))
@@ -64,8 +67,13 @@ class LinearLab(Lab[Tally, Array]):
         return summary(Results(self._plan, state))
 
 
-_DRAW_ANOTHER = Command(
-    "Draw another", "N", ("signal",), lambda s: {"example": s.example % MAX_EXAMPLE + 1, "show_example": True}
+def _next_set(settings: LinearSettings) -> Mapping[str, Any]:
+    return {"example": settings.example % MAX_EXAMPLE + 1, "moved": ()}
+
+
+_COMMANDS = (
+    Command("Draw another", "N", ("signal", "pairs", "priors"), _next_set),
+    Command("Keep drawing", "Shift+N", ("fan",), _next_set, every=0.25),
 )
 
 LINEAR = LabEntry(
@@ -74,7 +82,8 @@ LINEAR = LabEntry(
     LinearSettings,
     LinearLab,
     GROUPS,
-    (_DRAW_ANOTHER,),
+    _COMMANDS,
+    touched=dragged,
     numerics=2,
     records={"tally": Tally, "histogram": Histogram},
 )

@@ -17,6 +17,7 @@ from engine.parts.estimators import NEURAL_STEPS, NEURAL_WIDTH, check_code
 from engine.parts.own import CODE, Code
 
 MAX_EXAMPLE = 10**6
+MAX_MOVED = 20
 MAX_NEURAL = 100
 MAX_NONLINEAR_DB = 80  # past this, rounding in the moments of g would rival the noise
 
@@ -207,8 +208,23 @@ class LinearSettings(Settings):
         True, "Show one signal and its estimates, H beside Ĥ, and the sample covariances' spectra."
     )
     example: int = Control(
-        "Display", "Trial shown", limits=(1, MAX_EXAMPLE), applies=lambda s: s.show_example, effect="redraw"
-    ).field(1, "Picks the trial that is shown in detail. It is drawn apart from those that are averaged.")
+        "Display", "Training set shown", limits=(1, MAX_EXAMPLE), slider=(1, 40), effect="redraw"
+    ).field(
+        1, "Picks the training set that is shown in detail. It is drawn apart from those that are averaged."
+    )
+    direction: int = Control(
+        "Display", "Direction shown", limits=_DIMENSION, applies=lambda s: s.n_y > 1, effect="redraw"
+    ).field(1, "The view Why looks along one direction of y. Direction 1 is where the oracle errs most.")
+    moved: tuple[float, ...] = Control(
+        "Display",
+        "Dragged pairs",
+        limits=(-1e12, 1e12),
+        longest=3 * MAX_MOVED,
+        repeats=True,
+        widget="painted",
+        applies=lambda s: bool(s.moved),
+        effect="redraw",
+    ).field((), "Three numbers for each training pair that was dragged: which pair, and where it lies now.")
     snr_sweep: tuple[float, ...] = Control("Sweeps", "Against SNR", unit="dB", limits=_SNR).field(
         (0.0, 5.0, 10.0, 15.0, 20.0, 25.0, 30.0, 35.0, 40.0), "The SNRs to plot, with all else held."
     )
@@ -261,6 +277,8 @@ class LinearSettings(Settings):
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
+        if len(self.moved) % 3:
+            raise InputError("moved needs three numbers for each pair: its number, x and y.", "moved")
         if not self.estimators:
             raise InputError("estimators must name at least one estimator.", "estimators")
         if "neural" in self.estimators and max((self.n_x, self.n_y, *self.n_x_sweep)) > MAX_NEURAL:

@@ -1,6 +1,7 @@
 """The linear lab's named views."""
 
 from engine.core.charts import Tab
+from engine.labs.linear.geometry_panels import geometry_tabs
 from engine.labs.linear.plan import Plan
 
 TRIAL = Tab("trial", "One trial", (("signal",), ("matrices", "spectra")))
@@ -10,4 +11,4 @@ def tabs_of(plan: Plan) -> tuple[Tab, ...]:
     keys = tuple(f"mse_vs_{sweep.key}" for sweep in plan.sweeps) or ("mse_vs_snr_db",)
     across = len(keys) if len(keys) <= 3 else -(-len(keys) // 2)
     curves = Tab("curves", "Error curves", tuple(filter(None, (keys[:across], keys[across:]))))
-    return (curves, TRIAL) if plan.settings.show_example else (curves,)
+    return (curves, *geometry_tabs(plan.settings), *[TRIAL] * plan.settings.show_example)
