@@ -353,6 +353,7 @@ class Tab:
     label: str
     rows: Layout
     heights: tuple[float, ...] = ()  # The rows are equally high unless each has its share here.
+    opens: bool = False  # Until the user chooses a view, this one is shown in place of the first.
 
     def keys(self) -> set[str]:
         return {key for row in self.rows for key in row}

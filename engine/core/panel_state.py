@@ -34,7 +34,7 @@ class PanelState:
         """Give the arrangement in force, or None if the lab's rows are shown as they are."""
         if self.rows:
             return Tab("", "", self.rows)
-        return next((tab for tab in tabs if tab.key == self.tab), tabs[0] if tabs else None)
+        return max(tabs, key=lambda tab: (tab.key == self.tab, tab.opens), default=None)
 
     def wanted(self, tabs: Sequence[Tab]) -> Container[str]:
         """Give the keys of the panels that a lab has to build."""

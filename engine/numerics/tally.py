@@ -66,7 +66,12 @@ class Tally:
         zeros = np.zeros((points, series))
         return cls(0, zeros, zeros, zeros, zeros - np.inf, np.empty((points, series, 0)))
 
-    def add(self, values: Array) -> Self:
+    @classmethod
+    def of(cls, values: Array) -> Self:
+        """Tally trials that are all at hand. It keeps them, so its quartiles and skewness are exact."""
+        return cls.empty(*values.shape[:2]).add(values, most_kept=values.shape[-1])
+
+    def add(self, values: Array, most_kept: int = EXACT_QUANTILES) -> Self:
         """values: (points, series, trials). Chan's update, which does not cancel as sums of squares do."""
         added = values.shape[-1]
         count = self.count + added
@@ -78,7 +83,7 @@ class Tally:
             spread = self.spread.add(values)
         else:
             kept = np.concatenate([self.spread, values], axis=-1)
-            spread = Histogram.of(kept) if count > EXACT_QUANTILES else kept
+            spread = Histogram.of(kept) if count > most_kept else kept
         return type(self)(
             count,
             self.mean + shift * (added / count),
@@ -125,3 +130,11 @@ class Tally:
         largest = self.largest - self.mean
         left = (self.scatter - squares.sum(axis=-1) - largest**2).clip(0)
         return np.vecdot(squares, middles) + left * (edges[..., -1] + largest) / 2 + largest**3
+
+
+def mean_and_stderr(values: Array) -> tuple[float, float]:
+    """Sum up one series of independent values. What there are too few values for is NaN."""
+    if not len(values):
+        return np.nan, np.nan
+    tally = Tally.of(values.astype(float)[None, None])
+    return tally.mean.item(), tally.stderr().item()

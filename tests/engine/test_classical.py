@@ -143,7 +143,7 @@ def test_it_says_what_does_not_exist(values, words):
 
 def test_a_missing_mean_is_an_empty_cell_beside_a_median():
     row = rows(run(source="cauchy", trials=20))["moments", "scale"]
-    assert (row["mse"], row["stderr"], row["median"] > 0, "no mean" in row["note"]) == (
+    assert (row["mse"], row["stderr"], row["median"] > 0, "mean is infinite" in row["note"]) == (
         None,
         None,
         True,
@@ -247,3 +247,17 @@ def test_an_overflow_counts_as_a_huge_error():
 def test_the_share_of_outliers_is_right_at_small_n():
     x = study(outlier_share=0.05).data(np.random.default_rng(0), 2000, 50)[0]
     assert (x > 25).mean() == pytest.approx(0.05, abs=4 * 0.01 / 2000**0.5)
+
+
+@pytest.mark.parametrize("mode", ["errors", "fit"])
+def test_one_moved_sample_pulls_the_likelihood_and_the_moments_only(mode):
+    def fits(outlier):
+        done = run(n=100, trials=1, iterations=1, mode=mode, outlier=outlier)
+        return {row["estimator"]: row for row in records(done, "moments")}
+
+    near, far = fits(30), fits(130)
+    assert far["mle"]["location"] - near["mle"]["location"] == pytest.approx(100 / 100, abs=0.01)
+    assert far["data"]["moment_2"] - near["data"]["moment_2"] == pytest.approx((130**2 - 30**2) / 100)
+    for moment in ("moment_1", "moment_2"):
+        assert far["moments"][moment] == pytest.approx(far["data"][moment], rel=1e-3)
+    assert far["adversarial"]["scale"] == pytest.approx(near["adversarial"]["scale"], abs=0.03)

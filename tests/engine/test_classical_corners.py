@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 from scipy import optimize, stats
-from support import finish, records
+from support import finish, panel_of, records
 
 from engine.labs.classical import ClassicalSettings
+from engine.labs.classical.common.results import errors_of
 from engine.labs.classical.unpaired.derivatives import Jet
 from engine.labs.classical.unpaired.study import Unpaired
 from engine.numerics.formula import formula_function
@@ -227,14 +228,32 @@ def test_density_matching_survives_more_outliers_than_a_quartile_does():
     assert np.abs(fit.theta - [3, 2]).max() < 0.7
 
 
+@pytest.mark.parametrize("trials", [20, 100, 1000])
+def test_a_band_seldom_misses_the_true_mse(trials):
+    """Errors that are Laplace have very skewed squares, and with few trials they must get no band."""
+    rng, runs = np.random.default_rng(0), 1000
+    found = [errors_of(rng.laplace(size=(trials, 1)), np.ones(trials, bool), np.inf) for _ in range(runs)]
+    low, high = np.transpose([errors.band for errors in found])
+    assert ((low > 2) | (high < 2)).mean() < 0.05 + 3 * (0.95 * 0.05 / runs) ** 0.5
+    assert trials < 1000 or np.isfinite(low).mean() > 0.9
+
+
+@pytest.mark.parametrize("n", [20, 70, 500])
+def test_the_share_of_wrong_delays_has_the_binomial_interval(n):
+    done = finish("classical", scenario="echo", n=n, n_sweep=[], trials=60)
+    line = next(mark for mark in panel_of(done, "mse_delays").marks if mark.name == "Least squares")
+    exact = stats.binomtest(round(60 * line.y[0]), 60).proportion_ci()
+    assert (line.low[0], line.high[0]) == pytest.approx(exact)
+
+
 def test_the_interval_of_the_ratio_holds_the_true_ratio():
     held = []
     for seed in range(60):
-        done = finish("classical", n=50, n_sweep=[], trials=104, estimators=["mle"], seed=seed)
-        row = next(row for row in records(done, "current") if row["estimator"] == "mle")
+        done = finish("classical", scenario="mean", n=10, n_sweep=[], trials=804, seed=seed)
+        row = next(row for row in records(done, "current") if row["estimator"] == "sample_mean")
         held.append(row["ratio_low"] <= 1 <= row["ratio_high"])
     assert np.mean(held) > 0.95 - 3 * (0.95 * 0.05 / 60) ** 0.5
-    sheet = done.view().rows[1][1].marks[0]
+    sheet = panel_of(done, "bias_and_variance").marks[0]
     assert sheet.rows[0].values[2:4] == pytest.approx(
         [row["ratio"], row["ratio_high"] - row["ratio"]], rel=0.05
     )

@@ -1,11 +1,15 @@
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
 
 @pytest.fixture
 def bayes(open_window):
     return open_window(lab="bayes", iterations=60, speed="max").settle()
+
+
+def in_sight(app):
+    return sorted(key for key, card in app.canvas.cards.items() if card.isVisible())
 
 
 def type_into(entry, text):
@@ -16,23 +20,20 @@ def type_into(entry, text):
 
 
 def test_dragging_the_observation_moves_the_posterior_and_nothing_else(bayes):
-    plot, state, table = (
-        bayes.canvas.cards["joint"].plot,
-        bayes.session.run.state,
-        bayes.canvas.cards["risks"].plot.panel,
-    )
+    plot, state = bayes.canvas.cards["joint"].plot, bayes.session.run.state
     start = bayes.curve("joint", "Nature's draw").x[0]
     bayes.drag(plot.viewport(), *(QPoint(round(plot.pixel_of(x)), 10) for x in (start, -1, -3)))
     assert bayes.settle().session.settings.observation == pytest.approx((-3,), abs=0.06)
     assert bayes.curve("posterior", "MAP").x[0] == pytest.approx(-1.8, abs=0.05)
     assert bayes.session.run.state is state
-    assert bayes.canvas.cards["risks"].plot.panel.marks == table.marks
     bayes.press("N")
     assert bayes.settle().curve("joint", "Nature's draw").x[0] != start
 
 
 def test_the_table_of_risks_is_painted(bayes):
-    plot = bayes.canvas.cards["risks"].plot
+    assert in_sight(bayes) == ["joint", "posterior"]
+    bayes.click(bayes.canvas.heading.buttons["costs"])
+    plot = bayes.settle().canvas.cards["risks"].plot
     assert all(bayes.pixels(plot, colour) > 3 for colour in ("blue", "green", "vermilion"))
 
 
@@ -50,12 +51,7 @@ def test_the_priors_components_are_edited_as_rows(bayes):
 
 def test_the_radar_takes_the_scalars_place(bayes):
     bayes.choose(bayes.field("scenario").box, "Radar")
-    assert [key for key, card in bayes.canvas.cards.items() if card.isVisible()] == [
-        "posterior",
-        "risk",
-        "risks",
-        "tracks",
-    ]
+    assert in_sight(bayes) == ["posterior", "tracks"]
     assert bayes.pixels(bayes.canvas.cards["tracks"].plot, "amber") > 20
 
 
@@ -69,3 +65,17 @@ def test_every_classical_scenario_and_mode_paints(open_window):
             app.choose(app.field("scenario").box, scenario)
             assert (app.session.error, app.session.run.finished) == (None, True)
             assert app.pixels(app.canvas, "blue") > 50
+
+
+def test_dragging_the_outlier_moves_the_moments_and_restarts_nothing(open_window):
+    app = open_window(lab="classical", n=60, n_sweep=[], trials=8, outlier=4).settle()
+    assert in_sight(app) == ["moments", "one_set"]
+    plot, state = app.canvas.cards["one_set"].plot, app.session.run.state
+    peaks = {name: app.curve("one_set", name).y.max() for name in ("Moments", "Adversarial")}
+    height = app.curve("one_set", "Drag this one").y[0]
+    spots = (plot.getViewBox().mapViewToScene(QPointF(x, height)).toPoint() for x in (4, 12, 25))
+    app.drag(plot.viewport(), *spots)
+    assert app.settle().session.settings.outlier == pytest.approx((25,), abs=0.2)
+    assert app.curve("one_set", "Moments").y.max() < 0.7 * peaks["Moments"]
+    assert app.curve("one_set", "Adversarial").y.max() == pytest.approx(peaks["Adversarial"], rel=0.1)
+    assert app.session.run.state is state

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping
 
-from engine.core.charts import EVERY_PANEL, View
+from engine.core.charts import EVERY_PANEL, Tab, View
 from engine.core.lab import Lab, Pace, Table
 from engine.labs.bayes.problems import Radar, Scalar
 from engine.labs.bayes.radar_panels import radar_panels, track_table
@@ -12,12 +12,27 @@ from engine.labs.bayes.settings import BayesSettings
 from engine.labs.bayes.training import BayesState, Pairs, trainer_for
 
 
+def _tabs(settings: BayesSettings) -> tuple[Tab, ...]:
+    """The radar has no expected costs and no joint plot, so its last two views have one panel each."""
+    first = ("tracks", "posterior") if settings.scenario == "radar" else ("posterior", "joint")
+    return (
+        Tab("guess", "Best guess", (first,)),
+        Tab("costs", "Costs", (("expected_cost", "risks"),)),
+        # A fixed set of pairs is chosen to see what the networks make of it.
+        Tab("learning", "Learning", (("joint", "risk"),), opens=settings.method != "fresh"),
+    )
+
+
 class BayesLab(Lab[BayesState, Pairs]):
     settings: BayesSettings
 
     def __init__(self, settings: BayesSettings) -> None:
         self.settings, self.steps, self.pace = settings, settings.iterations, Pace.named(settings.speed)
-        self.trainer = trainer_for(settings.plain())
+        self.trainer, self.tabs = trainer_for(settings.plain()), _tabs(settings)
+        if settings.scenario == "radar":
+            self.question, self.model = "Where is the aircraft going?", "x = position + speed·t + noise"
+        else:
+            self.question, self.model = "What is the best guess of θ?", "x = θ + noise"
 
     def start(self) -> BayesState:
         return self.trainer.start()
@@ -35,7 +50,9 @@ class BayesLab(Lab[BayesState, Pairs]):
         else:
             assert isinstance(problem, Radar)
             first = radar_panels(trainer, problem, state, self.settings.example)
-        return View((first, risk_panels(trainer, state)), LEGEND, heights=(0.62, 0.38))
+        if "risk" in wanted or "risks" in wanted:
+            return View((first, risk_panels(trainer, state)), LEGEND)
+        return View((first,), LEGEND)
 
     def tables(self, state: BayesState) -> Mapping[str, Table]:
         trainer, problem = self.trainer, self.trainer.problem

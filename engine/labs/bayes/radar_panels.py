@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.core import Array
-from engine.core.charts import DASHED, Axis, Heat, LegendEntry, Line, Mark, Panel, Style
+from engine.core.charts import DASHED, Axis, Heat, LegendEntry, Line, Mark, Panel, Style, short
 from engine.core.lab import Table
 from engine.labs.bayes.problems import Radar
 from engine.labs.bayes.radar import PlaneMixture
@@ -77,7 +77,8 @@ def _map(problem: Radar, posterior: PlaneMixture, truth: Array, guesses: dict[st
         Axis("Speed (m/s)"),
         tuple(marks),
         (_TRUTH, _PRIOR),
-        subtitle=f"{posterior.weights[0, 0]:.0%} approaching",
+        answer=f"The chance that it approaches is {posterior.weights[0, 0]:.0%}. "
+        f"MMSE puts its speed at {short(guesses['mmse'][1])} m/s, and MAP at {short(guesses['map'][1])} m/s.",
         colour_range=(0, 1),
         frame=((low[0], high[0]), (low[1], high[1])),
     )

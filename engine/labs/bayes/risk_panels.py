@@ -11,6 +11,7 @@ from engine.core.lab import Table, cell
 from engine.labs.bayes.costs import COSTS
 from engine.labs.bayes.problems import Scalar
 from engine.labs.bayes.training import OWN_COST, BayesState, Trainer
+from engine.numerics.tally import Tally
 
 _EXACT = (
     LegendEntry("mmse", "MMSE", Style("blue", marker="circle"), "The posterior mean has the least MSE."),
@@ -53,9 +54,9 @@ def risks(trainer: Trainer, state: BayesState) -> tuple[dict[str, Array], dict[s
     """Give each estimator's risk under each cost, and the standard errors if the risks are simulated."""
     found = trainer.exact_risks | trainer.neural_risks(state)
     means = {key: np.append(risk[:2].mean(axis=1), risk[2].mean().round(9)) for key, risk in found.items()}
-    if (repeats := found["mmse"].shape[1]) == 1:
+    if found["mmse"].shape[1] == 1:
         return means, {}
-    return means, {key: risk.std(axis=1, ddof=1) / repeats**0.5 for key, risk in found.items()}
+    return means, {key: Tally.of(risk[None]).stderr()[0] for key, risk in found.items()}
 
 
 @lru_cache(maxsize=2)
@@ -71,12 +72,20 @@ def risk_panels(trainer: Trainer, state: BayesState) -> tuple[Panel, Panel]:
         style = replace(style, marker="circle" if len(iterations) < 3 else None)
         marks.append(Line(name, (*tags, _RISK.key), style, iterations, columns[number] / unit))
     axes = (
-        Axis("Iteration", log=True, whole=True, includes=(1, trainer.settings.iterations), quiet=True),
-        Axis("Risk / Bayes risk", quiet=True),
+        Axis("Iteration", log=True, whole=True, includes=(1, trainer.settings.iterations)),
+        Axis("Risk / Bayes risk"),
     )
-    curves = Panel("risk", "Risk / Bayes risk", *axes, tuple(marks), (_RISK, _TRAINING), compares=True)
-
     table, errors = risks(trainer, state)
+    curves = Panel(
+        "risk",
+        "How near the networks are",
+        *axes,
+        tuple(marks),
+        (_RISK, _TRAINING),
+        compares=True,
+        answer=_learned(table),
+    )
+
     looks = zip(map(look, table), table.values(), strict=True)
     rows = tuple(
         charts.SheetRow(name, style.colour, tuple(values), tags) for (name, tags, style), values in looks
@@ -93,7 +102,23 @@ def risk_panels(trainer: Trainer, state: BayesState) -> tuple[Panel, Panel]:
     ]
     subtitle = f"standard errors ≤ {short(100 * max(shares), 2)}%" if shares else ""
     panel = charts.sheet_panel("risks", "Each estimator under each cost", sheet, subtitle)
-    return curves, replace(panel, note=" ".join(notes))
+    return curves, replace(panel, note=" ".join(notes), width=1.15, answer=_winners(table))
+
+
+def _learned(table: dict[str, Array]) -> str:
+    learned, least = table["neural_mmse"][0], table["mmse"][0]
+    excess = f", {short(100 * (learned / least - 1), 2)}% above" if learned > least > 0 else ", beside"
+    return (
+        f"From pairs alone, the network reaches an MSE of {short(learned)}{excess} the exact {short(least)}."
+    )
+
+
+def _winners(table: dict[str, Array]) -> str:
+    exact = np.array([table[key] for key in OWN_COST])
+    if np.allclose(exact, exact[0], rtol=1e-3, atol=0):
+        return "Here the mean, the median and the mode do equally well under every cost."
+    squared, absolute, hit = (ENTRIES[list(OWN_COST)[row]].label for row in exact.argmin(axis=0))
+    return f"On average {squared} wins the squared cost, {absolute} the absolute cost and {hit} the 0-1 cost."
 
 
 def risk_tables(trainer: Trainer, state: BayesState) -> dict[str, Table]:

@@ -147,14 +147,13 @@ def _joint(
     label = "x" if s.n == 1 else f"{'Mean' if s.noise == 'gaussian' else 'Median'} of x"
     return Panel(
         "joint",
-        "θ against x",
+        "The guess for every x",
         Axis(label),
-        Axis("θ", quiet=True),
+        Axis("θ"),
         (*marks, rule),
         (_PAIRS, _NATURE),
         subtitle=subtitle,
         frame=frame,
-        width=1.35,
     )
 
 
@@ -179,7 +178,7 @@ def _posterior(
     for key, guess in guesses.items():
         style, height = ENTRIES[key].style, posterior.density(guess)
         marks.append(Line("", (key,), Style(style.colour, weight=0.7), np.repeat(guess, 2), np.r_[0, height]))
-        marks.append(ENTRIES[key].points(guess, height, 2))
+        marks.append(ENTRIES[key].points(guess, height, 4))
     if len(x) > 1:
         marks.append(
             charts.Points(
@@ -191,15 +190,25 @@ def _posterior(
     frame, spread = ((grid[0], grid[-1]), (-0.04 * top, top)), f"sd {short(posterior.variance[0] ** 0.5, 2)}"
     return Panel(
         "posterior",
-        "Posterior",
+        "What this x says about θ",
         Axis("θ"),
-        Axis("Density", quiet=True),
+        Axis("Density"),
         (*marks, rule),
         (_PRIOR, _LIKELIHOOD, _POSTERIOR),
         subtitle=spread,
         frame=frame,
-        width=1.15,
+        answer=_answer(guesses, float(posterior.variance[0]) ** 0.5),
     )
+
+
+def _answer(guesses: dict[str, Array], sd: float) -> str:
+    values = np.concatenate(list(guesses.values()))
+    # Show the digits that the posterior's width makes meaningful.
+    decimals = int(np.clip(2 - np.log10(max(sd, 1e-12)).round(), 0, 12))
+    mean, median, mode = (f"{value:z,.{decimals}f}".replace("-", "−") for value in values)
+    if mean == median == mode:
+        return f"The posterior's mean (MMSE), median (MAE) and mode (MAP) agree: the best guess is {mean}."
+    return f"The posterior's mean is {mean} (MMSE), its median {median} (MAE) and its mode {mode} (MAP)."
 
 
 def _costs(problem: Scalar, posterior: Posterior, grid: Array, guesses: dict[str, Array]) -> Panel:
@@ -211,15 +220,14 @@ def _costs(problem: Scalar, posterior: Posterior, grid: Array, guesses: dict[str
         style = ENTRIES[key].style
         least = posterior.expected_costs(guess, problem.delta)[number] / units[number]
         marks.append(Line(f"{_COST_NAMES[number]} cost", (key,), Style(style.colour), grid, curves[number]))
-        marks.append(ENTRIES[key].points(guess, least, 2))
+        marks.append(ENTRIES[key].points(guess, least, 4))
     frame = (grid[0], grid[-1]), (-0.06, max(1.6, 1.3 * curves[0].min()))
     return Panel(
         "expected_cost",
-        "G(U, X)",
+        "What each guess costs, for this x",
         Axis("Guess U"),
-        Axis("G(U, X)", quiet=True),
+        Axis("Expected cost G(U, X)"),
         tuple(marks),
-        note="Expected cost, with errors in prior sds.",
+        note="Errors are in prior sds. Each estimator is at the lowest point of its own cost.",
         frame=frame,
-        width=0.9,
     )

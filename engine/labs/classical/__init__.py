@@ -4,17 +4,16 @@ Each scenario has its own code: `unpaired`, `echo` and `large_numbers`. Read a s
 its settings, its maths, its study of many trials, its lab, and its panels. `common` holds what they share.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
+from engine.core.charts import Touch
 from engine.core.lab import Lab, LabEntry
-from engine.labs.classical.common.lab import MonteCarloLab
-from engine.labs.classical.echo.lab import EchoLab, EchoState
+from engine.labs.classical.echo.lab import EchoLab, EchoState, EchoTrialsLab
 from engine.labs.classical.echo.settings import EchoSettings
-from engine.labs.classical.echo.study import Echo
 from engine.labs.classical.large_numbers import LargeNumbersLab
-from engine.labs.classical.unpaired.lab import FitLab
+from engine.labs.classical.unpaired.lab import FitLab, UnpairedLab
 from engine.labs.classical.unpaired.settings import UnpairedSettings
-from engine.labs.classical.unpaired.study import Unpaired
 from engine.labs.classical.unpaired.training import FitState
 from engine.numerics.optimisers import Learner
 
@@ -27,8 +26,12 @@ def _build(settings: ClassicalSettings) -> Lab[Any, Any]:
     if settings.scenario == "mean":
         return LargeNumbersLab(settings)
     if settings.scenario == "echo":
-        return EchoLab(settings) if settings.one_fit else MonteCarloLab(settings, Echo(settings))
-    return FitLab(settings) if settings.one_fit else MonteCarloLab(settings, Unpaired(settings))
+        return EchoLab(settings) if settings.one_fit else EchoTrialsLab(settings)
+    return FitLab(settings) if settings.one_fit else UnpairedLab(settings)
+
+
+def _touched(settings: ClassicalSettings, touch: Touch) -> Mapping[str, Any]:
+    return {"outlier": (touch.end[0],)}
 
 
 CLASSICAL = LabEntry(
@@ -38,6 +41,7 @@ CLASSICAL = LabEntry(
     _build,
     {"Problem": True, "Data": True, "Estimators": True, "Display": True, "Run": False},
     speed="speed",
+    touched=_touched,
     numerics=2,
     records={"fit": FitState, "echo": EchoState, "learner": Learner},
 )

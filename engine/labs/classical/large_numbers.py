@@ -1,15 +1,15 @@
 """The slides' two estimators of a mean, and the law of large numbers."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 from numpy.random import Generator
 
 from engine.core import Array
-from engine.core.charts import DASHED, Axis, LegendEntry, Line, Mark, Panel, Style
+from engine.core.charts import DASHED, Axis, LegendEntry, Line, Mark, Panel, Style, Tab
 from engine.labs.classical.common.lab import MonteCarloLab
-from engine.labs.classical.common.panels import N_AXIS
+from engine.labs.classical.common.panels import ESTIMATES_TAB, N_AXIS
 from engine.labs.classical.common.settings import CommonSettings
 from engine.labs.classical.common.study import EFFICIENT, SIMPLE, Fit, Study
 from engine.numerics.sampling import stream
@@ -57,11 +57,14 @@ class LargeNumbers(Study):
 
 
 class LargeNumbersLab(MonteCarloLab[LargeNumbers]):
+    question, model = "Do more samples always help?", "X = location + scale·Z"
+
     def __init__(self, settings: CommonSettings) -> None:
         super().__init__(settings, LargeNumbers(settings))
+        self.tabs = Tab("errors", "Errors", (("paths", "mse_mean"),)), ESTIMATES_TAB
 
-    def own_panels(self) -> list[Panel]:
-        return [_paths(self.study, self.counts[-1])]
+    def own_panels(self, wanted: Container[str]) -> tuple[Panel, ...]:
+        return (_paths(self.study, self.counts[-1]),) if "paths" in wanted else ()
 
 
 def _paths(study: LargeNumbers, count: int) -> Panel:

@@ -11,7 +11,7 @@ from engine.core.lab import Cell, Table, cell
 from engine.labs.restore.settings import RestoreSettings
 from engine.numerics.optimisers import Learner
 from engine.numerics.picture_space import as_pictures
-from engine.numerics.tally import band_width
+from engine.numerics.tally import band_width, mean_and_stderr
 from engine.numerics.trace import Trace
 
 
@@ -57,9 +57,7 @@ def psnrs(state: RestoreState, severity: float, method: str, part: int = 0) -> A
 
 def score(state: RestoreState, severity: float, method: str, part: int = 0) -> Score:
     values = psnrs(state, severity, method, part)
-    count = len(values)
-    stderr = float(values.std(ddof=1)) / count**0.5 if count > 1 else np.nan
-    return Score(count, float(values.mean()) if count else np.nan, stderr)
+    return Score(len(values), *mean_and_stderr(values))
 
 
 def _rows(s: RestoreSettings, state: RestoreState, severity: float) -> Iterator[tuple[Cell, ...]]:

@@ -5,9 +5,9 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from engine.core.charts import EVERY_PANEL, Panel, View
+from engine.core.charts import EVERY_PANEL, Panel, Tab, View
 from engine.core.lab import Lab, Progress, Table
-from engine.labs.classical.common.panels import error_view
+from engine.labs.classical.common.panels import ESTIMATES_TAB, error_view
 from engine.labs.classical.common.results import Block, Results
 from engine.labs.classical.common.settings import CommonSettings
 from engine.labs.classical.common.study import Study
@@ -35,6 +35,8 @@ class MonteCarloLab(Lab[tuple[Block, ...], Block], Generic[Scenario]):
         self._block = min(max(_SAMPLES_A_BLOCK // samples, 1), 100)
         self._first_block = min(_FIRST_BLOCK, self._block)
         self.steps = 1 + max(0, -(-(settings.trials - self._first_block) // self._block))
+        curves = tuple(f"mse_{plot.key}" for plot in study.plots())
+        self.tabs = Tab("errors", "Errors", (curves,)), ESTIMATES_TAB
 
     def _trials_after(self, steps: int) -> int:
         return min(steps and self._first_block + (steps - 1) * self._block, self.settings.trials)
@@ -55,18 +57,19 @@ class MonteCarloLab(Lab[tuple[Block, ...], Block], Generic[Scenario]):
     def progress(self, index: int) -> Progress:
         return Progress(self._trials_after(index), self.settings.trials, "trials")
 
-    def own_panels(self) -> list[Panel]:
+    def own_panels(self, wanted: Container[str]) -> tuple[Panel, ...]:
         """Draw what this scenario shows besides its errors."""
-        return []
+        return ()
 
     def view(self, state: tuple[Block, ...], phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
-        return error_view(Results(self.study, self.counts, state), self.settings, self.own_panels())
+        results = Results(self.study, self.counts, state)
+        return error_view(results, self.settings, self.own_panels(wanted), wanted)
 
     def tables(self, state: tuple[Block, ...]) -> Mapping[str, Table]:
         results = Results(self.study, self.counts, state)
         return {"mse": results.table(self.settings.n_sweep), "current": results.table([self.settings.n])}
 
     def summary(self, state: tuple[Block, ...]) -> Table:
-        table = self.tables(state)["current"]
+        table = Results(self.study, self.counts, state).table([self.settings.n])
         wanted = ("estimator", "parameter", "mse", "stderr", "median", "failed", "note")
         return Table(wanted, [[row[table.columns.index(name)] for name in wanted] for row in table.rows])

@@ -1,20 +1,24 @@
 """The panels of many trials: MSE against n, the histogram of estimates, and bias beside variance."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
 from engine.core import Array, charts
-from engine.core.charts import DASHED, Axis, LegendEntry, Mark, Panel, Style, VerticalRule, View
+from engine.core.charts import DASHED, Axis, LegendEntry, Mark, Panel, Style, Tab, VerticalRule, View, short
 from engine.labs.classical.common.results import Results
 from engine.labs.classical.common.settings import CommonSettings
 from engine.labs.classical.common.study import Plot
-from engine.parts.error_bars import error_lines
+from engine.parts.error_bars import NO_BAND, error_lines
 
 BOUNDS = {
     "crlb": LegendEntry(
-        "crlb", "CRLB", Style("ink", weight=0.8), "No unbiased estimator has a smaller variance."
+        "crlb",
+        "CRLB",
+        Style("ink", weight=0.8),
+        "No unbiased estimator has a smaller MSE than this Cramér-Rao lower bound.",
     ),
     "fair_limit": LegendEntry(
         "fair_limit",
@@ -24,39 +28,83 @@ BOUNDS = {
     ),
 }
 N_AXIS = Axis("Samples n", log=True, whole=True)
+ESTIMATES_TAB = Tab("estimates", "Estimates", (("histogram", "bias_and_variance"),))
 _WILD = 1e16  # times the CRLB: anything larger would flatten the other curves
 
 
-def error_view(results: Results, s: CommonSettings, own: list[Panel]) -> View:
-    study = results.study
-    curves = [*own, *(_curves(results, s, plot) for plot in study.plots())]
-    parameter = min(s.shown_parameter, study.choices) - 1
-    below = _histogram(results, s.n, parameter), _sheet(results, s.n, parameter)
-    used = {tag for panel in (*curves, *below) for mark in panel.marks for tag in mark.tags}
-    legend = *map(study.entry, study.estimators), *(e for e in BOUNDS.values() if e.key in used)
-    return View((tuple(curves), below), legend, note=" ".join(_notes(results)))
+def in_words(items: Iterable[str]) -> str:
+    """Join them as in "a, b and c"."""
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
 
 
-def _notes(results: Results) -> Iterator[str]:
+def error_view(results: Results, s: CommonSettings, own: tuple[Panel, ...], wanted: Container[str]) -> View:
     study = results.study
-    yield from study.notes()
+    curves = tuple(_curves(results, s, plot) for plot in study.plots() if f"mse_{plot.key}" in wanted)
+    at_n: tuple[Panel, ...] = ()
+    if any(key in wanted for key in ESTIMATES_TAB.rows[0]):
+        parameter = min(s.shown_parameter, study.choices) - 1
+        answer = _answer(results, s.n, Plot("", "", (parameter,)))
+        at_n = replace(_histogram(results, s.n, parameter), answer=answer), _sheet(results, s.n, parameter)
+    rows = tuple(filter(None, (curves, at_n, own)))
+    used = {tag for row in rows for panel in row for tag in panel.tags()}
+    legend = tuple(study.entry(key) for key in study.legend if key in used or key in study.estimators)
+    bounds = tuple(entry for entry in BOUNDS.values() if entry.key in used)
+    notes = list(study.notes())
+    if curves or at_n:
+        notes += _failures(results)
+    if curves:
+        notes += _how_drawn(results)
+    return View(rows, legend + bounds, note=" ".join(notes))
+
+
+def _answer(results: Results, n: int, plot: Plot) -> str:
+    study, crlb = results.study, results.bounds(n, plot.parameters)["crlb"]
+    by_bound = plot.unit == "mse" and np.isfinite(crlb)
+
+    def amount(key: str) -> str:
+        errors = results.errors(n, key, plot.parameters)
+        if np.isnan(errors.mse):
+            return "infinite" if study.tail(key) <= 2 else "unsettled"
+        if plot.unit == "mse":
+            return short(errors.mse / crlb if by_bound else errors.mse, 2)
+        return f"{short(100 * errors.mse, 2)}%"
+
+    names = in_words(study.parameters[p].replace("_", " ") for p in plot.parameters)
+    subject = plot.subject or f"the MSE of {names}"
+    amounts = [f"{amount(key)} for {study.legend[key].label}" for key in study.estimators]
+    unit = ", divided by the CRLB," if by_bound else ""
+    return f"At n = {n:,} {subject}{unit} is {in_words(amounts)}." if amounts else ""
+
+
+def _failures(results: Results) -> Iterator[str]:
+    study = results.study
+    for key in study.estimators:
+        errors = [results.errors(n, key, range(len(study.parameters))) for n in results.counts]
+        if failed := sum(each.failed for each in errors):
+            fits, lost = results.trials * len(errors), sum(results.trials - each.trials for each in errors)
+            fate = f"; {lost:,} gave no number and are left out" if lost else ""
+            yield f"{study.legend[key].label}: {failed:,} of {fits:,} fits did not converge{fate}."
+
+
+def _how_drawn(results: Results) -> Iterator[str]:
+    study = results.study
     for key in study.estimators:
         label = study.legend[key].label
-        errors = [results.errors(n, key, range(len(study.parameters))) for n in results.counts]
-        if all(each.mse == 0 for each in errors):
+        if all(results.errors(n, key, range(len(study.parameters))).mse == 0 for n in results.counts):
             yield f"{label}: its error is 0, which a log axis cannot show."
         if (tail := study.tail(key)) <= 4:
             missing = "mean" if tail <= 2 else "variance"
             yield f"{label}: hollow marks are medians, as the squared error has no {missing}."
-        if failed := sum(each.failed for each in errors):
-            lost = sum(results.trials - each.trials for each in errors)
-            fate = f"; {lost:,} gave no number and are left out" if lost else ""
-            yield f"{label}: {failed:,} of {results.trials * len(errors):,} fits did not converge{fate}."
-    if any(
-        results.errors(n, key, plot.parameters).ruled_by_failures
+    drawn = [
+        results.errors(n, key, plot.parameters)
         for n, key, plot in product(results.counts, study.estimators, study.plots())
-    ):
-        yield "Where failed fits give most of the MSE, a hollow mark shows the median."
+        if study.tail(key) > 4
+    ]
+    if any(each.heavy for each in drawn):
+        yield "Where a few wild or failed fits give most of the MSE, a hollow mark shows the median."
+    if any(each.mse > 0 and not each.heavy and np.isnan(each.band[0]) for each in drawn):
+        yield NO_BAND
 
 
 def _curves(results: Results, s: CommonSettings, plot: Plot) -> Panel:
@@ -87,7 +135,7 @@ def _curves(results: Results, s: CommonSettings, plot: Plot) -> Panel:
         entry, errors = study.legend[key], [results.errors(n, key, plot.parameters) for n in results.counts]
         means = shown(np.transpose([(e.mse, *e.band) for e in errors]))
         medians = shown(np.transpose([(e.median, e.q25, e.q75) for e in errors]))
-        heavy = np.array([study.tail(key) <= 4 or e.ruled_by_failures for e in errors])
+        heavy = np.array([e.heavy for e in errors])
         marks += error_lines(entry.label, key, entry.style, x, heavy, means, medians)
     y = {"db": Axis("dB"), "share": Axis("Share", includes=(0, 1))}.get(
         plot.unit, Axis("MSE / CRLB" if ratio else "MSE", log=True)
@@ -100,6 +148,7 @@ def _curves(results: Results, s: CommonSettings, plot: Plot) -> Panel:
         (*marks, VerticalRule(f"{s.n:,}", s.n, "n")),
         subtitle=subtitle,
         compares=True,
+        answer=_answer(results, s.n, plot),
     )
 
 
@@ -130,7 +179,7 @@ def _histogram(results: Results, n: int, parameter: int) -> Panel:
         if (np.abs(values - truth) > reach).mean() > 0.2
     ]
     name = study.parameters[parameter].replace("_", " ")
-    axes = Axis(name, quiet=True, includes=(edges[0], edges[-1])), Axis("Density", quiet=True, includes=(0,))
+    axes = Axis(name, includes=(edges[0], edges[-1])), Axis("Density", includes=(0,))
     subtitle = f"out of view: {', '.join(beyond)}" if beyond else f"n = {n:,}"
     return Panel(
         "histogram", f"Estimates of {name}", *axes, (*marks, VerticalRule("true", truth)), subtitle=subtitle
@@ -150,5 +199,5 @@ def _sheet(results: Results, n: int, parameter: int) -> Panel:
         rows.append(charts.SheetRow(study.legend[key].label, study.legend[key].style.colour, numbers, (key,)))
     sheet = charts.Sheet(study.parameters[parameter].replace("_", " "), columns, tuple(rows))
     return charts.sheet_panel(
-        "bias_and_variance", "Bias and variance", sheet, f"n = {n:,}; ± is 95%", width=1.4
+        "bias_and_variance", "Bias and variance", sheet, f"n = {n:,}; ± is 95%", width=1.15
     )

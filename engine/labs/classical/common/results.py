@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import betaincinv
 
 from engine.core import Array
 from engine.core.lab import Cell, Table, cell
 from engine.labs.classical.common.study import Study
-from engine.numerics.tally import band_width
+from engine.numerics.tally import Tally
+from engine.parts.error_bars import Statistics
 
 Block = tuple[Array, Array]  # estimates (counts, estimators, trials, parameters), and which converged
 
@@ -19,45 +21,62 @@ _HUGE = 1e300  # stands for an overflow, which counts as a very large error
 
 
 class Errors(NamedTuple):
-    mse: float
-    stderr: float
-    median: float  # of the squared error
-    q25: float
-    q75: float
-    bias: float
-    variance: float
     trials: int  # that gave a number
     failed: int  # that did not reach an optimum, whether or not they gave a number
-    ruled_by_failures: bool = False  # then the mean depends on where they happened to stop
-
-    @property
-    def band(self) -> tuple[float, float]:
-        reach = band_width(self.trials) * self.stderr
-        return float(np.maximum(self.mse - reach, 0)), self.mse + reach
+    mse: float = np.nan
+    stderr: float = np.nan
+    band: tuple[float, float] = (np.nan, np.nan)  # It holds the true MSE in 95% of runs.
+    median: float = np.nan  # of the squared error
+    q25: float = np.nan
+    q75: float = np.nan
+    bias: float = np.nan
+    variance: float = np.nan
+    heavy: bool = False  # Then the median is drawn in place of the mean.
+    caveat: str = ""
 
 
 @np.errstate(all="ignore")
-def errors_of(misses: Array, converged: Array, parameters: Sequence[int], tail: float) -> Errors:
+def errors_of(misses: Array, converged: Array, tail: float) -> Errors:
     """Sum up `misses`, which is (trials, parameters). A fit that stopped short counts with its last value."""
-    misses = misses[:, list(parameters)]
     squares = (misses**2).sum(axis=1)
     known = ~np.isnan(squares)
-    ruled = bool(squares[known & ~converged].sum() > squares[known & converged].sum())
-    failed, misses, squares = int((~(converged & known)).sum()), misses[known], squares[known]
-    if not squares.size:
-        return Errors(np.nan, np.nan, np.nan, np.nan, np.nan, np.nan, np.nan, 0, failed)
-    count, (q25, median, q75) = len(squares), np.quantile(squares.clip(0, _HUGE), (0.25, 0.5, 0.75))
+    failed = int((~(converged & known)).sum())
+    if not known.any():
+        return Errors(0, failed)
+    misses, squares, converged = misses[known], squares[known].clip(0, _HUGE), converged[known]
+    finite_moments = np.array([[int(tail > 2) + int(tail > 4)]])
+    found = Statistics(Tally.of(squares[None, None]), finite_moments)
+    mse, stderr = found.mean.item(), found.stderr.item()
+    reach, caveat = found.band_width * stderr, found.caveat(0, 0)
+    # Such a mean depends on where the fits happened to stop.
+    if ruled_by_failures := tail > 2 and squares[~converged].sum() > squares[converged].sum():
+        caveat = "failed fits give most of the mean: use the median"
     return Errors(
-        squares.mean() if tail > 2 else np.nan,
-        squares.std() / (count - 1) ** 0.5 if tail > 4 and count > 1 else np.nan,
-        median,
-        q25,
-        q75,
-        misses.mean(axis=0).sum() if tail > 1 else np.nan,
-        misses.var(axis=0).sum() if tail > 2 else np.nan,
-        count,
+        len(squares),
         failed,
-        ruled,
+        mse,
+        stderr,
+        (float(np.maximum(mse - reach, 0)), mse + reach),
+        found.median.item(),
+        found.q25.item(),
+        found.q75.item(),
+        misses.mean(axis=0).sum() if tail > 1 else np.nan,
+        misses.var(axis=0).sum() if np.isfinite(mse) else np.nan,
+        bool(found.heavy.item() or ruled_by_failures),
+        caveat,
+    )
+
+
+def _as_a_share(errors: Errors) -> Errors:
+    """An error of 0 or 1 has no tail to miss, and Clopper and Pearson's interval for its mean is exact."""
+    share, count = errors.bias, errors.trials
+    hits = round(share * count)
+    low = betaincinv(hits, count - hits + 1, 0.025) if hits else 0.0
+    high = betaincinv(hits + 1, count - hits, 0.975) if hits < count else 1.0
+    variance = share * (1 - share)
+    stderr = (variance / (count - 1)) ** 0.5 if count > 1 else np.nan
+    return errors._replace(
+        mse=share, stderr=stderr, band=(low, high), variance=variance, heavy=False, caveat=""
     )
 
 
@@ -68,15 +87,21 @@ class Results:
             np.concatenate(part, axis=2) for part in zip(*blocks, strict=True)
         )
         self.trials = self._converged.shape[2]
+        self._known: dict[tuple[object, ...], Errors] = {}
 
     def estimates(self, n: int, estimator: str) -> Array:
         return self._estimates[self.counts.index(n), self.study.estimators.index(estimator)]
 
     def errors(self, n: int, estimator: str, parameters: Sequence[int]) -> Errors:
-        converged = self._converged[self.counts.index(n), self.study.estimators.index(estimator)]
-        return errors_of(
-            self.estimates(n, estimator) - self.study.truth, converged, parameters, self.study.tail(estimator)
-        )
+        """Give the errors of these parameters together. Several panels ask for the same ones."""
+        if (key := (n, estimator, *parameters)) not in self._known:
+            study = self.study
+            converged = self._converged[self.counts.index(n), study.estimators.index(estimator)]
+            misses = (self.estimates(n, estimator) - study.truth)[:, list(parameters)]
+            errors = errors_of(misses, converged, study.tail(estimator))
+            is_share = errors.trials and all(study.parameters[p] in study.yes_or_no for p in parameters)
+            self._known[key] = _as_a_share(errors) if is_share else errors
+        return self._known[key]
 
     def bounds(self, n: int, parameters: Sequence[int]) -> dict[str, float]:
         crlb, m = float(self.study.crlb()[list(parameters)].sum()) / n, self.study.extra_samples(n)
@@ -107,17 +132,13 @@ class Results:
             **dict(zip(_RATIO, map(cell, self.ratio(n, estimator, parameter)), strict=True)),
             "trials": errors.trials,
             "failed": errors.failed,
-            "note": self._caveat(estimator, self.study.parameters[parameter], errors),
+            "note": self._caveat(self.study.parameters[parameter], errors),
         }
 
-    def _caveat(self, estimator: str, parameter: str, errors: Errors) -> str:
-        tail, notes = self.study.tail(estimator), []
-        if parameter in self.study.unidentified:
-            notes.append("this parameter cannot be identified")
-        if tail <= 4:
-            notes.append(f"the squared error has no {'mean' if tail <= 2 else 'variance'}: use the median")
-        if errors.ruled_by_failures and tail > 2:
-            notes.append("failed fits give most of the mean: use the median")
+    def _caveat(self, parameter: str, errors: Errors) -> str:
+        notes = ["this parameter cannot be identified"] if parameter in self.study.unidentified else []
+        if errors.caveat:
+            notes.append(errors.caveat)
         if errors.trials < self.trials:
             notes.append(f"{self.trials - errors.trials} fits gave no number, and are not in the mean")
         return "; ".join(notes)

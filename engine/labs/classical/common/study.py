@@ -28,6 +28,7 @@ class Plot(NamedTuple):
     title: str
     parameters: tuple[int, ...]
     unit: str = "mse"  # or "share", or "db"
+    subject: str = ""  # what a sentence calls it, if not the MSE of its parameters
 
 
 class Study(ABC):
@@ -37,6 +38,7 @@ class Study(ABC):
     estimators: Sequence[str]  # These can run.
     absent: Sequence[str] = ()  # These were asked for, and cannot run.
     unidentified: Sequence[str] = ()
+    yes_or_no: Sequence[str] = ()  # The error of these parameters is 0 or 1.
     choices: int  # This many of the first parameters can have the histogram.
 
     @abstractmethod

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.core import Array
-from engine.core.charts import EVERY_PANEL, Axis, LegendEntry, Line, Mark, Panel, Style, View
+from engine.core.charts import EVERY_PANEL, Axis, LegendEntry, Line, Mark, Panel, Style, Tab, View
 from engine.core.errors import Halted
 from engine.core.lab import Lab, Pace, Table, cell
-from engine.labs.classical.common.panels import BOUNDS
+from engine.labs.classical.common.lab import MonteCarloLab
+from engine.labs.classical.common.panels import BOUNDS, ESTIMATES_TAB
 from engine.labs.classical.echo.room import least_squares, lms_step, normal_equations
 from engine.labs.classical.echo.settings import EchoSettings
-from engine.labs.classical.echo.study import DIVERGED, LEAST_SQUARES, LMS, room_of
+from engine.labs.classical.echo.study import DIVERGED, LEAST_SQUARES, LMS, Echo, room_of
 from engine.numerics.sampling import stream
 from engine.numerics.trace import Trace
 
@@ -24,6 +25,21 @@ _MICROPHONE = LegendEntry(
     "microphone", "Echo", Style("vermilion", weight=0.6), "y − w: what the far speaker would hear back."
 )
 _BOUND = replace(BOUNDS["crlb"], label="CRLB, all taps unknown")
+
+
+_QUESTION, _MODEL = "Can the echo be cancelled?", "y(t) = w(t) + Σ h·x(t − τ)"
+
+
+class EchoTrialsLab(MonteCarloLab[Echo]):
+    question, model = _QUESTION, _MODEL
+
+    def __init__(self, settings: EchoSettings) -> None:
+        super().__init__(settings, Echo(settings))
+        self.tabs = (
+            Tab("errors", "Errors", (("mse_echo_left",),)),
+            Tab("path", "Gains and delays", (("mse_gains", "mse_delays"),)),
+            ESTIMATES_TAB,
+        )
 
 
 class EchoState(NamedTuple):

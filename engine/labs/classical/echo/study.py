@@ -29,6 +29,7 @@ class Echo(Study):
     """Two more parameters have the true value 0, so that their MSE is a share: of trials, and of power."""
 
     estimators = "least_squares", "lms"
+    yes_or_no = ("wrong_delays",)
 
     def __init__(self, settings: EchoSettings) -> None:
         self.settings, self.legend = settings, {entry.key: entry for entry in (LEAST_SQUARES, LMS)}
@@ -68,9 +69,9 @@ class Echo(Study):
 
     def plots(self) -> list[Plot]:
         return [
-            Plot("gains", "MSE of the gains", tuple(range(self.choices))),
-            Plot("delays", "Wrong delays", (2 * self.choices,), "share"),
-            Plot("echo_left", "Echo that remains", (2 * self.choices + 1,), "db"),
+            Plot("gains", "MSE of the gains", tuple(range(self.choices)), subject="the MSE of the gains"),
+            Plot("delays", "Wrong delays", (2 * self.choices,), "share", "the chance of a wrong delay"),
+            Plot("echo_left", "Echo that remains", (2 * self.choices + 1,), "db", "the echo that remains"),
         ]
 
     def notes(self) -> list[str]:

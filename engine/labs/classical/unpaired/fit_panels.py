@@ -1,5 +1,6 @@
 """The panels of one adversarial fit: the samples, the discriminator, and θ's path over the likelihood."""
 
+from collections.abc import Container
 from dataclasses import replace
 from functools import lru_cache
 
@@ -8,6 +9,7 @@ import numpy as np
 from engine.core import Array, charts
 from engine.core.cancel import raise_if_cancelled
 from engine.core.charts import DASHED, Axis, Heat, LegendEntry, Line, Mark, Panel, Span, Style, View
+from engine.labs.classical.common.panels import in_words
 from engine.labs.classical.unpaired.study import ENTRIES
 from engine.labs.classical.unpaired.training import FitState, Fitter
 
@@ -24,7 +26,7 @@ _CELLS, _SURFACE_SAMPLES, _DOTS = 48, 1000, 600
 
 
 @np.errstate(all="ignore")
-def fit_view(fitter: Fitter, state: FitState) -> View:
+def fit_view(fitter: Fitter, state: FitState, wanted: Container[str]) -> View:
     (x, _, z), theta = fitter.data, fitter.theta(state.shift.weights)
     fake = fitter.model(z, theta[None])[0]
     first = (
@@ -40,25 +42,30 @@ def fit_view(fitter: Fitter, state: FitState) -> View:
         if (errors := fitter.standard_errors.get(key)) is not None:
             rows.append(charts.SheetRow("   ± standard error", "grey", tuple(errors), (key,)))
     table = charts.Sheet("θ", fitter.model.names, tuple(rows), digits=4)
-    sheet = charts.sheet_panel("estimates", "Estimates", table, width=0.7)
+    sheet = charts.sheet_panel("estimates", "Estimates", table)
     has_surface = fitter.simulated and (fitter.model.has_density or len(theta) > 1)
-    panels = (
-        (*first, *([_surface(fitter, state, found)] if has_surface else [])),
-        (_history(fitter, state), sheet),
+    surface = [_surface(fitter, state, found)] if has_surface and "likelihood" in wanted else []
+    answer = _answer(fitter, state, found["adversarial"])
+    panels = tuple(
+        tuple(replace(panel, answer=answer) for panel in row)
+        for row in ((*first, *surface), (_history(fitter, state), sheet))
     )
-    used = {tag for row in panels for panel in row for mark in panel.marks for tag in mark.tags}
-    rivals = (
-        replace(ENTRIES[key], style=replace(ENTRIES[key].style, dash=(), joined=key == "adversarial"))
-        for key in found
-    )
-    legend = tuple(entry for entry in (_DATA, _MODEL, _D, _OPTIMAL, *rivals, _TRUTH) if entry.key in used)
+    used = {tag for row in panels for panel in row for tag in panel.tags()}
+    entries = (_DATA, _MODEL, _D, _OPTIMAL, *(ENTRIES[key] for key in found), _TRUTH)
+    legend = tuple(entry for entry in entries if entry.key in used)
     failures = (
         f"{ENTRIES[key].label} did not converge."
         for key, fit in fitter.rivals.items()
         if not fit.converged[0]
     )
     notes = fitter.study.notes() if fitter.simulated else [fitter.settings.remark()]
-    return View(panels, legend, heights=(0.62, 0.38), note=" ".join([*notes, *failures]))
+    return View(panels, legend, note=" ".join([*notes, *failures]))
+
+
+def _answer(fitter: Fitter, state: FitState, theta: Array) -> str:
+    values = [f"{name} = {charts.short(v)}" for name, v in zip(fitter.model.names, theta, strict=True)]
+    truth = f" The truth is {in_words(map(charts.short, fitter.model.truth))}." if fitter.simulated else ""
+    return f"At iteration {state.iteration:,} the game gives {in_words(values)}.{truth}"
 
 
 def _span(values: Array) -> Span:
@@ -79,9 +86,9 @@ def _on_a_line(fitter: Fitter, state: FitState, x: Array, fake: Array, theta: Ar
     subtitle = f"{beyond:.0%} of X out of view" if beyond >= 0.01 else ""
     samples = Panel(
         "samples",
-        "Histograms",
+        "The data and T(Z, θ)",
         Axis("x"),
-        Axis("Density", quiet=True),
+        Axis("Density"),
         bars,
         subtitle=subtitle,
         frame=(span, (-0.02 * top, top)),
@@ -92,9 +99,9 @@ def _on_a_line(fitter: Fitter, state: FitState, x: Array, fake: Array, theta: Ar
         marks.insert(0, _OPTIMAL.line(grid, 1 / (1 + np.exp(generated - real))))
     return samples, Panel(
         "discriminator",
-        "D(x)",
+        "D's belief that x is data",
         Axis("x"),
-        Axis("D(x)", quiet=True),
+        Axis("D(x)"),
         tuple(marks),
         frame=(span, (-0.05, 1.05)),
         width=0.85,
@@ -191,5 +198,5 @@ def _history(fitter: Fitter, state: FitState) -> Panel:
         Line("No error", (), Style("ink", weight=0.4), np.array([0.0, last]), np.zeros(2), reference=True)
     ]
     marks += [e.line(at, values) for e, values in zip(entries, errors.T, strict=True)]
-    axes = Axis("Iteration", whole=True, includes=(0, last), quiet=True), Axis(title, quiet=True)
+    axes = Axis("Iteration", whole=True, includes=(0, last)), Axis(title, quiet=True)
     return Panel("history", title, *axes, tuple(marks), entries, compares=True)

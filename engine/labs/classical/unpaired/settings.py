@@ -92,6 +92,15 @@ class UnpairedSettings(CommonSettings):
         slider=(0, 30),
         applies=lambda s: s.scenario in UNPAIRED and s.outlier_share > 0,
     ).field(20.0, "An outlier is T of this plus N(0, 1). Near ones are the hardest to ignore.")
+    outlier: tuple[float, ...] = Control(
+        "Data",
+        "Move one sample",
+        limits=(-1e12, 1e12),
+        longest=1,
+        suggested=(20.0,),
+        applies=lambda s: s.on_a_line,
+        effect="redraw",
+    ).field((), "Puts the last sample of X here, in the Moments view only. You can also drag it there.")
     estimators: tuple[str, ...] = Control(
         "Estimators",
         "Estimators",
@@ -119,8 +128,21 @@ class UnpairedSettings(CommonSettings):
         return _has_files(self) or super().one_fit
 
     @property
+    def on_a_line(self) -> bool:
+        return self.scenario in _SCALAR
+
+    @property
     def typed_formula(self) -> str:
         return _NONLINEAR if self.scenario == "nonlinear" else self.formula
+
+    @property
+    def equation(self) -> str:
+        known = {
+            "location_scale": "location + scale·Z",
+            "nonlinear": "a·Z + b·Z³",
+            "rotation": "gain·R(angle)·Z",
+        }
+        return f"X = {known.get(self.scenario, self.formula)}"
 
     def transformation(self) -> Transformation:
         source = Source(self.source, self.degrees)
