@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMenu
 from gui import help as pages
 from gui.course.authoring import SourcePane
 from gui.course.coding import CodePane
-from gui.course.marking import MarkingDialog
+from gui.course.marking.dialog import MarkingDialog
 from gui.export.animation import AnimationDialog
 from gui.export.figure import FigureDialog
 from gui.menus import Item, keys_table
@@ -280,6 +280,7 @@ def _lesson(v: Views) -> list[Item | None]:
             lambda: v.code.isVisible() or v.source.isVisible(),
         ),
         Item("report", "Write the &report…", "Ctrl+R", v.write_report),
+        Item("hand_in", "&Hand in…", "Ctrl+Shift+H", v.hand_in),
         None,
         Item("source", "&Write or edit the lesson", "F7", lambda: toggle(v.source)),
         Item(
@@ -289,7 +290,7 @@ def _lesson(v: Views) -> list[Item | None]:
             lambda: v.source.add_view(v.canvas.zooms()),
         ),
         Item("student_copy", "Save a copy for &students…", "Ctrl+Shift+K", v.source.ask_to_save_copy),
-        Item("verify", "&Verify and mark…", "Ctrl+Shift+V", lambda: MarkingDialog(v.window, v.theme).open()),
+        Item("verify", "&Mark a class…", "Ctrl+Shift+V", lambda: MarkingDialog(v.window, v.theme).open()),
     ]
 
 

@@ -21,7 +21,7 @@ from engine.lessons.library import BUNDLED, as_opened, bundled_lesson
 from engine.workspace.work_reader import read_work
 from engine.workspace.work_writer import save_work
 from gui.app import dispose, start_qt
-from gui.course.report import pdf_bytes
+from gui.course.pdf import pdf_bytes
 from gui.preferences import Preferences
 from gui.window import Window
 

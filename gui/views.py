@@ -19,7 +19,7 @@ from gui.course.coding import CodePane
 from gui.course.deck import Deck
 from gui.course.editor import EditorPane
 from gui.course.pane import LessonPane
-from gui.course.report import ask_to_report
+from gui.course.report import ask_to_hand_in, ask_to_report
 from gui.course.speaker import SpeakerWindow
 from gui.course.work_dialogs import WorkDialogs
 from gui.dialogs import FOLDER_PROPERTY
@@ -70,7 +70,9 @@ class Views(QObject):
         self.work.about_to_save.connect(lambda: self.page.form.commit_typing())
         self.documents.opened.connect(self.open_document)
         self.lesson.choice_wanted.connect(self.choose_lesson)
-        self.lesson.report_wanted.connect(self.write_report)
+        self.lesson.report_wanted.connect(
+            lambda: self.hand_in() if self.lessons.attempt.lesson.hand_in else self.write_report()
+        )
         self.lesson.student_wanted.connect(self.work.ask_student)
         for editor in (self.code, self.source):
             editor.wanted.connect(partial(self._show_editor, editor))
@@ -193,6 +195,9 @@ class Views(QObject):
 
     def write_report(self) -> None:
         self.work.with_student(partial(ask_to_report, self.window, self.workspace, self.work.reported.emit))
+
+    def hand_in(self) -> None:
+        self.work.with_student(partial(ask_to_hand_in, self.window, self.workspace, self.work.reported.emit))
 
     def present(self, on: bool) -> None:
         if on == self.theme.presenting:

@@ -58,6 +58,7 @@ class Window(QMainWindow):
         views.changed.connect(self._refresh)
         for event in (workspace.lessons.changed, workspace.loaded, workspace.saved):
             event.connect(self._show_owner)
+        workspace.loaded.connect(self._forget_messages)
         for source in (views.work, views.documents):
             source.reported.connect(self.report)
         entry = next(iter(labs.values()))
@@ -98,6 +99,11 @@ class Window(QMainWindow):
 
     def report(self, message: str) -> None:
         self.statusBar().showMessage(message, 10_000)
+
+    def _forget_messages(self) -> None:
+        """The last message may name the last student's file. Opening a file leaves a message of its own."""
+        if self.workspace.path is None:
+            self.statusBar().clearMessage()
 
     def _show_owner(self) -> None:
         student, path = self.workspace.lessons.student, self.workspace.path

@@ -29,6 +29,7 @@ _FOR_AN_ANSWER, _FOR_ANOTHER_RUN = 60_000, 2_000
 _GIVE_UP_AFTER = 1800  # These seconds only guard against a file that would never end.
 _UNCHECKED = {
     Finding.TOO_LONG: "Checked only in part, for their length or for want of stored states: {runs}.",
+    Finding.LEFT_OUT: "Not checked, because a hand-in does not hold so large a network: {runs}.",
     Finding.CODE_NOT_RUN: "The student's code was not run, so its results were not checked in: {runs}.",
     Finding.CODE_VARIES: "The student's code gives other numbers each time, so its results were not "
     "checked in: {runs}.",
@@ -192,6 +193,8 @@ class Marker:
     def _check_runs(self, verdict: Verdict, work: Work) -> None:
         """A run that no answer rests on, such as the one that the app opens with, casts no doubt on them."""
         has_answers = any(name.startswith("answer") for name, _ in work.runs())
+        questions = (question for _, question in verdict.sheet.questions()) if verdict.sheet else ()
+        read_from = {f"answer {question.id}" for question in questions if question.kind == "number"}
         findings, unchecked = set(), defaultdict(list)
         verdict.code = "not checked" if work.code else "none"
         for name, kept in work.runs():
@@ -199,6 +202,8 @@ class Marker:
             finding = self._check_run(verdict, name, kept, _FOR_AN_ANSWER if is_answer else _FOR_ANOTHER_RUN)
             if finding is Finding.CHANGED:
                 verdict.problems.append(f"The results of {name} are not what its settings give.")
+            if finding is Finding.LEFT_OUT and name not in read_from:
+                continue
             if finding is Finding.CHANGED or is_answer or not has_answers:
                 findings.add(finding)
                 if finding in _UNCHECKED:

@@ -13,7 +13,7 @@ from engine.core.lab import Lab, Table
 from engine.core.own_code import RUNNER
 from engine.core.run import RECENT_STATES, Run
 from engine.core.settings import Settings
-from engine.core.stored import stored_by
+from engine.core.stored import StoredLab
 from engine.course import agreement
 from engine.parts.own import own_names, stand_in
 from engine.workspace.trees import follows_from, traces
@@ -31,6 +31,7 @@ class Finding(Enum):
     CODE_NOT_RUN = auto()
     CODE_VARIES = auto()
     OTHER_NUMERICS = auto()
+    LEFT_OUT = auto()  # A hand-in holds the results of a large network, and not its weights.
 
 
 class Checker:
@@ -48,8 +49,10 @@ class Checker:
     def check(self, kept: RunSnapshot, budget: float, with_code: bool) -> Finding:
         """Without `with_code`, a student's estimator is left out and the others are checked."""
         run = kept.run
-        if stored_by(run):
+        if kept.has_other_numerics:
             return Finding.OTHER_NUMERICS
+        if isinstance(run.lab, StoredLab):
+            return self._check_results(kept.entry.build(run.lab.settings), run, budget, with_code)
         if run.index < run.lab.first:
             return Finding.REAL
         if not _states_its_results(kept):
@@ -66,6 +69,17 @@ class Checker:
         if check(replace(run, lab=kept.entry.build(settings)), affordable) is Finding.CHANGED:
             return Finding.CHANGED
         return Finding.CODE_VARIES if with_code else Finding.CODE_NOT_RUN
+
+    def _check_results(self, lab: Lab[Any, Any], stored: Run, budget: float, with_code: bool) -> Finding:
+        """Check a run that was handed in without its states."""
+        if lab.replay == "training":
+            return Finding.LEFT_OUT
+        if lab.settings.own_code and not with_code:
+            return Finding.CODE_NOT_RUN
+        if stored.index * lab.step_cost > budget:
+            return Finding.TOO_LONG
+        rerun = _tables(lab, self.rerun(lab, stored.index).state)
+        return Finding.REAL if _tables_agree(lab, _tables(stored.lab, None), rerun) else Finding.CHANGED
 
     def _check_monte_carlo(self, run: Run, affordable: int) -> Finding:
         if run.index <= affordable:
@@ -115,7 +129,11 @@ def _states_its_results(kept: RunSnapshot) -> bool:
 
 
 def _results_agree(lab: Lab[Any, Any], saved: Any, rerun: Any) -> bool:
-    pairs = zip(_tables(lab, saved), _tables(lab, rerun), strict=True)
+    return _tables_agree(lab, _tables(lab, saved), _tables(lab, rerun))
+
+
+def _tables_agree(lab: Lab[Any, Any], saved: list[Table], rerun: list[Table]) -> bool:
+    pairs = zip(saved, rerun, strict=True)
     if lab.replay == "exact":
         return all(agreement.tables_agree(*pair) for pair in pairs)
     return all(agreement.tables_agree_roughly(*pair, lab) for pair in pairs)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from string import ascii_lowercase
 from typing import Literal
 
 from engine import VERSION
@@ -10,18 +11,58 @@ from engine.core.cancel import report_progress
 from engine.core.panel_state import PanelState
 from engine.core.settings import spell
 from engine.core.stored import stored_by
-from engine.files.exports import panel_bytes
-from engine.lessons.lesson import filled_in
+from engine.files.look import Look
+from engine.labs import Experiment
+from engine.lessons.lesson import Lesson, Question, Step, filled_in
 from engine.workspace.work import LessonAttempt, RunSnapshot, Work
+
+_LOOK = Look(font_size=9, dpi=140)
 
 
 @dataclass(frozen=True)
 class Part:
     """Only "markdown" is ever interpreted, and it is the lesson's own."""
 
-    kind: Literal["title", "heading", "fact", "markdown", "answer", "missing", "code", "small", "figures"]
+    kind: Literal[
+        "title", "heading", "fact", "markdown", "answer", "comment", "missing", "code", "small", "figure"
+    ]
     text: str = ""
-    figures: tuple[bytes, ...] = ()  # PNG
+    png: bytes = b""
+
+
+def labels_of(lesson: Lesson) -> dict[str, str]:
+    """Number the questions for people: 3b is the second question of step 3."""
+    return {
+        question.id: f"{number}{_letter(place) if len(step.questions) > 1 else ''}"
+        for number, step in enumerate(lesson.steps)
+        for place, question in enumerate(step.questions)
+    }
+
+
+def _letter(place: int) -> str:
+    return ascii_lowercase[place % 26] * (place // 26 + 1)
+
+
+def marks_text(marks: float) -> str:
+    return "1 mark" if marks == 1 else f"{marks:g} marks"
+
+
+def answer_part(question: Question, text: str, experiment: Experiment | None) -> Part:
+    if text in question.choices:
+        return Part("markdown", f"> {filled_in(text, experiment)}")
+    return Part("answer", text) if text else Part("missing", "Not answered.")
+
+
+def figure_of(kept: RunSnapshot, panel_state: PanelState, look: Look = _LOOK) -> bytes:
+    """Draw the panels that were in sight as a PNG. It is empty if the run had nothing to show."""
+    from engine.files.figures import figure_bytes  # matplotlib is slow to import
+
+    run = kept.as_shown()
+    if run.index < run.lab.first:
+        return b""
+    view = panel_state.arrange(run.view(panel_state.wanted(run.lab.tabs)))
+    keys = {panel.key for row in view.rows for panel in row}
+    return figure_bytes(view.excerpt(keys, panel_state.hidden), "png", look) if keys else b""
 
 
 def report_parts(work: Work, attempt: LessonAttempt | None) -> Iterator[Part]:
@@ -35,64 +76,55 @@ def report_parts(work: Work, attempt: LessonAttempt | None) -> Iterator[Part]:
     else:
         for lab in work.labs.values():
             yield Part("heading", f"The {lab.current.entry.title} lab")
-            yield from _run(lab.current, lab.panel_state, codes)
+            yield from _run(lab.current, [lab.panel_state], codes)
     for number, code in enumerate(codes, 1):
         yield Part("heading", f"Code {number}" + ", as it stands in the editor" * (code == work.code))
         yield Part("code", code)
 
 
 def _answers(work: Work, attempt: LessonAttempt, codes: list[str]) -> Iterator[Part]:
-    missing, questions = (
-        [question.id for _, question in attempt.unanswered(work.student)],
-        list(attempt.lesson.questions()),
-    )
-    yield (
-        Part("missing", f"Not answered: {', '.join(missing)}.")
-        if missing
-        else Part("fact", "All questions are answered.")
-    )
-    last_step, last_shown = None, None
-    for done, (number, question) in enumerate(questions):
-        report_progress(done, len(questions))
-        step, answer = attempt.lesson.steps[number], attempt.answers.get(question.id)
-        if step is not last_step:
-            last_step = step
+    labels, steps = labels_of(attempt.lesson), attempt.lesson.steps
+    if missing := [labels[question.id] for _, question in attempt.unanswered(work.student)]:
+        yield Part("missing", f"Not answered: {', '.join(missing)}.")
+    else:
+        yield Part("fact", "All questions are answered.")
+    drawn: list[object] = []  # It holds the last figure, which the next answer may share.
+    for number, step in enumerate(steps):
+        report_progress(number, len(steps))
+        if step.questions:
             yield Part("heading", f"{number}. {step.title}" if number else step.title)
-        experiment = step.scene.experiment_for(work.student) if step.scene else None
-        label = question.id.replace("_", "\\_") + ", a prediction" * question.predict
-        yield Part("markdown", f"**{label}.** {filled_in(question.ask, experiment)}")
-        if answer is None or not answer.text:
-            yield Part("missing", "Not answered.")
+            yield from _step(work, attempt, step, codes, drawn)
+
+
+def _step(
+    work: Work, attempt: LessonAttempt, step: Step, codes: list[str], drawn: list[object]
+) -> Iterator[Part]:
+    """A question may rest on the step's text and on its own panels, wherever the student was looking."""
+    labels, scene = labels_of(attempt.lesson), step.scene
+    experiment = scene.experiment_for(work.student) if scene else None
+    for part in step.parts:
+        if isinstance(part, str):
+            yield Part("markdown", filled_in(part, experiment))
             continue
-        yield (
-            Part("markdown", f"> {filled_in(answer.text, experiment)}")
-            if answer.text in question.choices
-            else Part("answer", answer.text)
-        )
-        if (kept := answer.evidence) is not None:
-            shown = kept.run.lab.settings, kept.shown, answer.panel_state
-            yield from (
-                [Part("small", "With the same run as above.")]
-                if shown == last_shown
-                else _run(kept, answer.panel_state, codes)
-            )
-            last_shown = shown
+        about = ("prediction, " if part.predict else "") + marks_text(part.marks)
+        yield Part("markdown", f"**{labels[part.id]}** ({about}). {filled_in(part.ask, experiment)}")
+        answer = attempt.answers.get(part.id)
+        yield answer_part(part, answer.text if answer else "", experiment)
+        is_last = part is step.questions[-1]
+        if answer and answer.text and (kept := answer.evidence) and (is_last or not part.predict):
+            tabs = kept.run.lab.tabs
+            states = (*([scene.panels] if scene else []), answer.panel_state)
+            views = {(s.layout(tabs), s.panel if s.filled else ""): s for s in states}
+            shown = [(kept.run.lab.settings, kept.shown, key, s.hidden) for key, s in views.items()]
+            if new := [s for s, each in zip(views.values(), shown, strict=True) if each not in drawn]:
+                yield from _run(kept, new, codes)
+            drawn[:] = shown
 
 
-def _run(kept: RunSnapshot, panel_state: PanelState, codes: list[str]) -> Iterator[Part]:
+def _run(kept: RunSnapshot, panel_states: list[PanelState], codes: list[str]) -> Iterator[Part]:
     run = kept.as_shown()
     settings, progress = run.lab.settings, run.lab.progress(run.index)
-    if run.index >= run.lab.first:
-        view = panel_state.arrange(run.view())
-        chosen = [panel for row in view.rows for panel in row if panel.key == panel_state.panel]
-        others = [panel for row in view.rows[:1] for panel in row if panel.key != panel_state.panel]
-        panels = [*chosen, *others][:2]
-        # Many answers are read from a table.
-        tables = [p for p in view.panels() if p.is_sheet and p.key not in {q.key for q in panels}]
-        for row in filter(None, (panels, tables)):
-            yield Part(
-                "figures", figures=tuple(panel_bytes(view.alone(p, panel_state.hidden), "png") for p in row)
-            )
+    yield from (Part("figure", png=png) for state in panel_states if (png := figure_of(kept, state)))
     apart = "seed", "edits", settings.code_key()
     keys = [key for key in settings.differences(kept.entry.settings()) if key not in apart]
     facts = [
@@ -103,8 +135,8 @@ def _run(kept: RunSnapshot, panel_state: PanelState, codes: list[str]) -> Iterat
     if code := settings.own_code:
         codes += [code] * (code not in codes)
         facts.append(f"code {codes.index(code) + 1}")
-    if release := stored_by(run):
-        facts.append(f"computed by version {release}")
+    if kept.has_other_numerics:
+        facts.append(f"computed by version {stored_by(run)}")
     extent = f"{progress.done:,} of {progress.total:,} {progress.unit}"
     yield Part(
         "small",

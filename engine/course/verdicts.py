@@ -59,6 +59,12 @@ def spellings(name: str) -> set[str]:
     return {"".join(words[start:] + words[:start]) for start in range(len(words))}
 
 
+def runs_of_words(text: str) -> set[str]:
+    """Give each stretch of words with no spaces, since one may be a name, as in "Report Ada Lovelace v2"."""
+    words = words_of(text)[:12]
+    return {"".join(words[start:end]) for end in range(len(words) + 1) for start in range(end)}
+
+
 def one_for_each_student(verdicts: Sequence[Verdict], others: Sequence[HandedFile]) -> list[Verdict]:
     """Keep each student's latest work on each sheet. Whoever sent only other files gets a verdict too."""
     kept = [latest for each in _by_student(verdicts).items() for latest in _latest(*each)]
@@ -169,8 +175,7 @@ class _Owners:
 
     def of(self, file: HandedFile) -> list[Verdict]:
         sender = sender_of(file.name)
-        words = words_of(file.path.stem)[:12]
-        runs = ("".join(words[a:b]) for a in range(len(words)) for b in range(len(words), a, -1))
+        runs = sorted(runs_of_words(file.path.stem), key=lambda run: (-len(run), run))
         signs = [*self._signs(file.name, sender), *(("name", run) for run in runs if not sender)]
         found = (self._holders.get(sign, []) for sign in signs)
         return next((holders for holders in found if len({each.owner for each in holders}) == 1), [])

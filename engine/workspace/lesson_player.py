@@ -84,7 +84,14 @@ class LessonPlayer:
         self._title = next(iter(self._attempts), None)
         self._hold()
 
+    @property
+    def id_chose_settings(self) -> bool:
+        return self.student is not None and any(each.answers and each.lesson.varies for each in self.attempts)
+
     def sign_in(self, student: Student) -> None:
+        """Answers rest on the settings that the first ID chose, so a corrected ID leaves those alone."""
+        if self.student and self.id_chose_settings and student.key != self.student.settings_key:
+            student = replace(student, first_id=self.student.first_id or self.student.id)
         before, self.student = self.experiment, student
         if self.experiment != before:
             self._left = {}

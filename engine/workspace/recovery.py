@@ -30,6 +30,7 @@ from engine.workspace.work_schema import MAX_BYTES
 from engine.workspace.work_writer import work_bytes
 
 KEPT_DAYS = 14
+SILENT_SECONDS = 30  # A window touches its copy far more often than this.
 _ENDING, _TAG, _BLOCK = "-blocks.recovery", 16, 2**20
 _SOURCES = "sources.json"
 
@@ -119,6 +120,27 @@ def copies(folder: Path) -> list[Path]:
                 elif path.name.endswith(_ENDING):
                     found.append((age, path))
     return [path for _, path in sorted(found)]
+
+
+def touch(path: Path) -> bool:
+    """Show that the copy's window is still open. Return False if the copy is gone."""
+    try:
+        os.utime(path)
+    except OSError:
+        return path.exists()
+    return True
+
+
+def is_silent(path: Path) -> bool:
+    """Tell whether the copy's window has stopped touching it.
+
+    The folder is touched too, so that both times come from the file server's clock.
+    """
+    try:
+        os.utime(path.parent)
+        return path.parent.stat().st_mtime - path.stat().st_mtime > SILENT_SECONDS
+    except OSError:
+        return False
 
 
 def discard(path: Path) -> None:

@@ -12,7 +12,7 @@ from engine.core.lab import LabEntry, Table
 from engine.core.panel_state import PanelState
 from engine.core.run import Position, Run
 from engine.core.settings import spell
-from engine.core.stored import Results, stored_by
+from engine.core.stored import Results, StoredLab
 from engine.lessons.lesson import Lesson, Question, Scene, Student
 from engine.workspace.trees import follows_from
 
@@ -25,6 +25,7 @@ class RunSnapshot:
     run: Run
     shown: Position
     stated: tuple[Table, ...] = ()  # the summary, and then the other tables, as a file gave them
+    only: PanelState | None = None  # A hand-in stores only the panels that were in sight, and no archives.
 
     @classmethod
     def whole(cls, entry: LabEntry, run: Run) -> Self:
@@ -49,11 +50,18 @@ class RunSnapshot:
         if run.index < run.lab.first:
             return None
         try:
-            return Results.of(run, shown if shown.index >= run.lab.first else run)
+            results = Results.of(run, shown if shown.index >= run.lab.first else run)
+            if self.only is None:
+                return results
+            return replace(results, archives={}, view=replace(self.only.arrange(results.view), tabs=()))
         except Cancelled:
             raise
         except Exception:  # A run that cannot be drawn must not stop the work from being saved.
             return None
+
+    @property
+    def has_other_numerics(self) -> bool:
+        return isinstance(self.run.lab, StoredLab) and self.run.lab.numerics != self.entry.numerics
 
     def as_shown(self) -> Run:
         """Or the nearest state before that moment, if it was not kept."""
@@ -90,7 +98,7 @@ def changed_locks(scene: Scene, student: Student | None, evidence: RunSnapshot |
         yield f"no run of the {wanted.entry.name} lab"
         return
     used = evidence.run.lab.settings
-    excused = evidence.entry.migration.new_defaults if stored_by(evidence.run) else frozenset()
+    excused = evidence.entry.migration.new_defaults if evidence.has_other_numerics else frozenset()
     for key in used.breaches(wanted.settings, scene.locked - excused):
         theirs, ours = (spell(getattr(settings, key))[:60] for settings in (used, wanted.settings))
         yield (

@@ -59,7 +59,7 @@ class _Reader:
         }
         settings = entry.settings.of(values | {"edits": edits_of(saved.edits)})
         shown = Position(max(saved.states)) if is_branch else Position(*saved.shown)
-        if saved.numerics == entry.numerics:
+        if saved.numerics == entry.numerics and saved.states:  # A hand-in leaves large states out.
             return self._resumed(entry, settings, saved, shown)
         if saved.results is not None:
             results = self._results(saved)

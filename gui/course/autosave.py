@@ -20,8 +20,9 @@ _REST = 4  # times as long as it has worked, between the pieces of a write
 
 
 def _lock(path: Path) -> QLockFile:
+    """A lock shows at once that a window is gone, but only to the computer that it was on."""
     lock = QLockFile(f"{path}.lock")
-    lock.setStaleLockTime(0)  # it is stale only when its process is gone
+    lock.setStaleLockTime(0)
     return lock
 
 
@@ -33,6 +34,7 @@ class Autosave(QObject):
         self._workspace, self._folder = workspace, log_path().parent / "recovery"
         self._path = recovery.new_copy(self._folder)
         self._lock = _lock(self._path)
+        self._adopted: list[Path] = []
         self._pool = ThreadPoolExecutor(1, "estlab-autosave")
         self._writing: Future[None] | None = None
         self._written: object = None
@@ -43,14 +45,19 @@ class Autosave(QObject):
         self._timer.start()
 
     def orphans(self) -> list[Path]:
-        """Copies whose window is gone, the newest first."""
-        return [path for path in recovery.copies(self._folder) if path != self._path and _is_free(path)]
+        """List the copies whose window is gone, the newest first."""
+        others = (path for path in recovery.copies(self._folder) if path not in (self._path, *self._adopted))
+        return [path for path in others if recovery.is_silent(path) or _is_free(path)]
 
     def adopt(self, path: Path) -> None:
-        """A recovered copy stays where it is until the work is saved or discarded."""
+        """Take recovered work over. Its old copy goes once this window's own is written.
+
+        The old one is never written to, since its window may only be asleep on another computer.
+        """
         self.clear()
-        self._path, self._lock, self._written = path, _lock(path), object()
-        self._lock.tryLock(0)
+        self._adopted.append(path)
+        self.tick(urgent=True)
+        self.wait()
 
     def tick(self, urgent: bool = False) -> None:
         if self._writing and not self._writing.done():
@@ -64,18 +71,29 @@ class Autosave(QObject):
             self.clear()
         elif version != self._written and (urgent or time.monotonic() > self._not_before):
             self._written = version
-            self._writing = self._pool.submit(
-                self._write, self._path, self._lock, *self._workspace.to_recover()
-            )
+            self._writing = self._pool.submit(self._write, *self._workspace.to_recover())
+        elif self._writing:
+            self._pool.submit(self._touch)
 
-    def _write(self, path: Path, lock: QLockFile, work: Work, origin: Path | None) -> None:
+    def _touch(self) -> None:
+        if self._lock.isLocked() and not recovery.touch(self._path):  # Another window has recovered it.
+            self._lock.unlock()
+            self._written = object()
+
+    def _write(self, work: Work, origin: Path | None) -> None:
         began, worked = time.monotonic(), time.thread_time()
         obey(threading.Event(), self._make_way)
-        recovery.prepare(path)
-        if not lock.isLocked():
-            lock.tryLock(0)
-        recovery.write_copy(path, work, origin)
+        recovery.prepare(self._path)
+        if not self._lock.isLocked():
+            self._lock.tryLock(0)
+        recovery.write_copy(self._path, work, origin)
+        self._discard_adopted()
         self._not_before = began + min((time.thread_time() - worked) / _SHARE, 60)
+
+    def _discard_adopted(self) -> None:
+        while self._adopted:
+            recovery.discard(path := self._adopted.pop())
+            recovery.discard(Path(f"{path}.lock"))
 
     def _make_way(self, done: int, total: int) -> None:
         """A long history takes a second to write, and would hold up a seek for as long."""
@@ -86,15 +104,16 @@ class Autosave(QObject):
     def wait(self) -> None:
         if self._writing:
             self._awaited.set()
-            self._writing.exception()
+            self._pool.submit(bool).result()  # It comes after every write and touch.
             self._awaited.clear()
 
     def clear(self) -> None:
         if self._written is not None:
             self.wait()
             recovery.discard(self._path)
+            self._discard_adopted()
             self._lock.unlock()
-            self._written = None
+            self._written = self._writing = None
 
     def close(self) -> None:
         self._timer.stop()

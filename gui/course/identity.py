@@ -11,7 +11,10 @@ _WHY = (
     "Your name and ID go into your saved work and your report. If the app is ever killed, the ID is what "
     "brings your unsaved work back, for you alone. A lecturer may use any word."
 )
-_FIXED = "The ID is fixed, because it chose the settings behind your answers. File ▸ New work starts afresh."
+_CORRECT = (
+    "You can correct a slip in your name or ID. Your answers stay, and so do the settings that the first ID "
+    "chose. Your teacher sees both IDs. For another person's work, choose File ▸ New work."
+)
 _RECOVER = "Give the ID that the lost work was under. Leave it empty if you had given none."
 
 
@@ -39,11 +42,10 @@ class IdentityDialog(QDialog):
         self._form.setSizeConstraint(QFormLayout.SizeConstraint.SetFixedSize)
         self._why.setFixedWidth(400)
 
-    def ask(self, known: Student | None, id_is_fixed: bool) -> None:
+    def ask(self, known: Student | None, has_answers: bool) -> None:
         self.name.setText(known.name if known else "")
         self.id.setText(known.id if known else "")
-        self.id.setEnabled(not id_is_fixed)
-        self._why.setText(_FIXED if id_is_fixed else _WHY)
+        self._why.setText(_CORRECT if has_answers else _WHY)
         self._check()
         self.name.setFocus()
         self.open()

@@ -113,6 +113,7 @@ class LessonPane(QFrame):
         self.onward.setText("Next" if attempt.step else "Start")
         self.onward.setVisible(attempt.step < last and not presenting)
         self.again.setVisible(lessons.scene is not None and not presenting)
+        self.report.setText("Hand in…" if lesson.hand_in else "Report…")
         self.report.setVisible(attempt.step == last and bool(total) and not presenting)
         answered = total - len(attempt.unanswered(lessons.student))
         self.count.setText(plain(f"{answered}/{total} answered" * bool(total and not presenting)))

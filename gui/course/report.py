@@ -1,101 +1,96 @@
-"""Writes a report as a PDF."""
+"""Writes a student's report, and the two files that they hand in."""
 
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Callable
 from functools import partial
-from html import escape
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QUrl
-from PySide6.QtGui import QFont, QGuiApplication, QImage, QPageSize, QPdfWriter, QTextDocument
 from PySide6.QtWidgets import QWidget
 
-from engine import VERSION
-from engine.core.data_file import DataFile
-from engine.course.report import Part, report_parts
+from engine.course.report import Part, labels_of, report_parts
+from engine.course.submission import submission
 from engine.files.disk import write_files
-from engine.lessons.typeset import typeset
+from engine.workspace.work import LessonAttempt
+from engine.workspace.work_schema import SUFFIX
+from engine.workspace.work_writer import work_bytes
 from engine.workspace.workspace import Workspace
 from gui import dialogs
-from gui.course.prose import draw
+from gui.course.pdf import pdf_bytes
 from gui.tasks import Task
 
-_WIDTH = 630  # of an A4 page inside its margins, in the pixels that HTML counts
-_SHARPER = 3
 _MOST_LISTED = 12
-_LOOKS = {
-    "title": "<h1>{}</h1>",
-    "heading": "<h3 style='margin-top: 18px'>{}</h3>",
-    "fact": "<p><b>{}</b></p>",
-    "answer": "<blockquote style='white-space: pre-wrap; color: #0060a8'>{}</blockquote>",
-    "missing": "<p style='color: #b3261e'>{}</p>",
-    "code": "<pre style='white-space: pre-wrap; font-size: 8.5pt'>{}</pre>",
-    "small": "<p style='color: #555e6b; font-size: 8pt'>{}</p>",
-}
+_HAND_IN = "-hand-in"
+
+Report = Callable[[str], object]
 
 
-def pdf_bytes(parts: list[Part], files: Mapping[str, DataFile]) -> bytes:
-    document, html, count = QTextDocument(), [], 0
-    document.setDefaultFont(QFont(QGuiApplication.font().family(), 10))
-    document.setDefaultStyleSheet("blockquote { color: #0060a8; }")
-
-    def add(image: QImage, width: float) -> str:
-        nonlocal count
-        count += 1
-        document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(f"image:{count}"), image)
-        return f'src="image:{count}" width="{width:.0f}"'
-
-    for part in parts:
-        if part.kind == "figures":
-            width = _WIDTH * (0.46 if len(part.figures) > 1 else 0.72)
-            cells = "".join(f"<td><img {add(QImage.fromData(png), width)}></td>" for png in part.figures)
-            html.append(f"<table cellspacing=0 style='margin-top: 6px'><tr>{cells}</tr></table>")
-        elif part.kind == "markdown":
-            text = typeset(part.text, files)
-            html.append(text.html)
-            for number, picture in enumerate(text.pictures):
-                image = draw(picture, "#000000", False, 13, _WIDTH, _SHARPER)
-                image.setDevicePixelRatio(1)
-                html[-1] = html[-1].replace(f'src="picture:{number}"', add(image, image.width() / _SHARPER))
-        else:
-            html.append(_LOOKS[part.kind].format(escape(part.text)))
-    document.setHtml("".join(html))
-    buffer = QBuffer()
-    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    writer = QPdfWriter(buffer)
-    writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
-    writer.setTitle(parts[0].text)
-    writer.setCreator(f"Estimation Lab {VERSION}")
-    document.print_(writer)
-    return bytes(buffer.data().data())
+def _attempt(workspace: Workspace) -> LessonAttempt | None:
+    return next((each for each in workspace.lessons.attempts if any(each.lesson.questions())), None)
 
 
-def ask_to_report(window: QWidget, workspace: Workspace, report: Callable[[str], object]) -> None:
-    """On the lesson in sight if it has questions, and otherwise on the labs as they stand."""
-    lessons = workspace.lessons
-    if not lessons.keep_typing():
+def _when_complete(window: QWidget, workspace: Workspace, then: Callable[[], object]) -> None:
+    lessons, attempt = workspace.lessons, _attempt(workspace)
+    if not (attempt and (missing := attempt.unanswered(lessons.student))):
+        then()
         return
-    attempt = next((each for each in lessons.attempts if list(each.lesson.questions())), None)
+    labels = labels_of(attempt.lesson)
+    lines = [
+        f"{labels[question.id]}, in the step “{attempt.lesson.steps[n].title}”" for n, question in missing
+    ]
+    if len(lines) > _MOST_LISTED:
+        lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED} more"]
+    back = partial(lessons.open, attempt.lesson, missing[0][0])
+    question = "\n".join(["Not answered yet:", "", *lines])
+    dialogs.ask(window, question, {"Go to the first": back, "Write it anyway": then})
+
+
+def ask_to_report(window: QWidget, workspace: Workspace, report: Report) -> None:
+    """Report on the current lesson if it has questions, and otherwise on the labs as they stand."""
 
     def write(path: Path) -> None:
         def finish(parts: list[Part]) -> None:
             write_files({path: pdf_bytes(parts, attempt.lesson.files if attempt else {})})
-            reminder = " Save your work too: the .estlab file is what gets checked." * workspace.unsaved
-            report(f"Saved {path}.{reminder}")
+            report(f"Saved {path}")
 
+        attempt = _attempt(workspace)
         parts = report_parts(workspace.snapshot(), attempt)
         Task(window, "Drawing the report's figures", lambda: list(parts), finish)
 
-    ask = partial(
-        dialogs.ask_to_save, window, "Write the report", {"pdf": "PDF"}, workspace.file_name(".pdf"), write
-    )
-    if attempt and (missing := attempt.unanswered(lessons.student)):
-        lines = [f"{question.id}, in step {n}: {attempt.lesson.steps[n].title}" for n, question in missing]
-        lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED} more"] * (len(lines) > _MOST_LISTED)
-        back = partial(lessons.open, attempt.lesson, missing[0][0])
-        dialogs.ask(
-            window,
-            "\n".join(["Not answered yet:", "", *lines]),
-            {"Go to the first": back, "Write it anyway": ask},
-        )
-    else:
-        ask()
+    if workspace.lessons.keep_typing():
+        name = workspace.file_name(".pdf")
+        ask = partial(dialogs.ask_to_save, window, "Write the report", {"pdf": "PDF"}, name, write)
+        _when_complete(window, workspace, ask)
+
+
+def ask_to_hand_in(window: QWidget, workspace: Workspace, report: Report) -> None:
+    """Write the answers as a small work file, with the report beside it."""
+    if not workspace.lessons.keep_typing():
+        return
+    if not ((attempt := _attempt(workspace)) and attempt.answers):
+        dialogs.refuse(window, "There are no answers to hand in. Choose a sheet under Lesson, and answer it.")
+        return
+    work = workspace.snapshot()
+
+    def write(path: Path) -> None:
+        def finish(made: tuple[bytes, list[Part]]) -> None:
+            pdf = path.with_suffix(".pdf")
+            write_files({path: made[0], pdf: pdf_bytes(made[1], attempt.lesson.files)})
+            report(f"Upload {path.name} and {pdf.name}. They are in {path.parent}")
+
+        def make() -> tuple[bytes, list[Part]]:
+            return work_bytes(submission(work, attempt)), list(report_parts(work, attempt))
+
+        Task(window, "Writing your hand-in", make, finish)
+
+    def chosen(path: Path) -> None:
+        pdf, own = path.with_suffix(".pdf"), workspace.path
+        if own and own.resolve() == path.resolve() and not own.stem.endswith(_HAND_IN):
+            dialogs.refuse(window, f"{path.name} is your saved work, which holds more. Choose another name.")
+        elif os.path.lexists(pdf) and not path.exists():
+            dialogs.ask(window, f"{pdf.name} exists.", {"Replace it": partial(write, path)}, cautious=True)
+        else:
+            write(path)
+
+    name = workspace.file_name("").removesuffix(_HAND_IN) + _HAND_IN + SUFFIX
+    ask = partial(dialogs.ask_to_save, window, "Hand in", {SUFFIX[1:]: "Estimation Lab work"}, name, chosen)
+    _when_complete(window, workspace, ask)

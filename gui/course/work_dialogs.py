@@ -94,8 +94,7 @@ class WorkDialogs(QObject):
             else:
                 go_on()
 
-        fixed = known is not None and any(s.answers and s.lesson.varies for s in self._lessons.attempts)
-        IdentityDialog(self._window, given).ask(known, fixed)
+        IdentityDialog(self._window, given).ask(known, self._lessons.id_chose_settings)
 
     def _copy_of(self, student: Student | None) -> Path | None:
         return next((path for path in self.autosave.orphans() if recovery.belongs_to(path, student)), None)
@@ -106,7 +105,10 @@ class WorkDialogs(QObject):
                 self._recover(copy, student)
             else:
                 under = "under this ID" if student.key else "without an ID"
-                self._refuse(f"No unsaved work was left {under} in the last {recovery.KEPT_DAYS} days.")
+                self._refuse(
+                    f"No unsaved work was left {under} in the last {recovery.KEPT_DAYS} days. If you have "
+                    f"just come from another computer, try again in {recovery.SILENT_SECONDS} seconds."
+                )
 
         IdentityDialog(self._window, given).ask_only_the_id()
 

@@ -10,18 +10,21 @@ from support import begin, finish
 from engine import cli
 from engine.core.lab import Lab, Table
 from engine.core.own_code import RUNNER
+from engine.core.panel_state import PanelState
 from engine.core.settings import Edit
 from engine.course.agreement import tables_agree_roughly
 from engine.course.marking import verify
 from engine.course.replay import Checker, Finding
 from engine.course.report import report_parts
+from engine.course.submission import submission
 from engine.labs import LABS
 from engine.lessons.lesson import Student
 from engine.lessons.library import as_opened
 from engine.lessons.rehearsal import played
 from engine.workspace.trees import decode, encode
-from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work
-from engine.workspace.work_writer import save_work
+from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot
+from engine.workspace.work_reader import read_work
+from engine.workspace.work_writer import save_work, work_bytes
 
 
 def verdict_on(work, folder, change=None, run_code=False):
@@ -289,10 +292,27 @@ def test_only_the_runs_behind_answers_make_a_file_partly_checked(tmp_path, monke
     assert verdict_on(replace(work, attempts=()), tmp_path).real == "partly"
 
 
-def test_a_report_shows_the_table_that_answers_are_read_from():
-    lab = LabWork(RunSnapshot.whole(LABS["bayes"], finish("bayes", iterations=5)))
-    parts = report_parts(Work(None, {"bayes": lab}, "bayes"), None)
-    assert [len(part.figures) for part in parts if part.kind == "figures"] == [2, 1]
+def test_a_report_keeps_the_text_and_the_panels_that_a_question_rests_on():
+    work = work_of()
+    (attempt,) = work.attempts
+    elsewhere = replace(attempt.answers["mse"], panel_state=PanelState("mse_vs_n_t", filled=True))
+    parts = list(report_parts(work, replace(attempt, answers={**attempt.answers, "mse": elsewhere})))
+    texts = [part.text for part in parts if part.kind == "markdown"]
+    assert f"= {elsewhere.evidence.run.lab.settings.n_t} pairs" in texts[0]
+    assert texts[-2:] == ["**1b** (2 marks). The oracle's MSE?", "**2** (1 mark). Why?"]
+    assert len({part.png for part in parts if part.kind == "figure"}) == 3
+
+
+@pytest.mark.parametrize("most", [600_000, 0])
+def test_a_hand_in_is_marked_and_checked_with_or_without_its_states(tmp_path, monkeypatch, most):
+    monkeypatch.setattr("engine.course.submission._MOST_STATE_BYTES", most)
+    work = work_of()
+    small = submission(work, work.attempts[0])
+    assert len(work_bytes(small)) < len(work_bytes(work)) / 2
+    verdict = verdict_on(small, tmp_path)
+    assert (verdict.real, verdict.problems, verdict.notes, verdict.marks["mse"]) == ("yes", [], [], 2)
+    assert read_work(tmp_path / "a.estlab").attempts[0].answers["why"].evidence.run.view().rows
+    assert verdict_on(small, tmp_path, better_table).real == "no"
 
 
 def test_a_batch_gives_one_safe_row_a_file_and_flags_copies(tmp_path, capsys):

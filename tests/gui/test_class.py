@@ -1,6 +1,5 @@
 """A whole class, and the ways in which one goes wrong."""
 
-import csv
 import multiprocessing
 import subprocess
 import sys
@@ -18,7 +17,7 @@ from engine.files.experiments import toml_line
 from engine.workspace.job import Job
 from gui.course.authoring import LessonChooser
 from gui.course.identity import IdentityDialog
-from gui.course.marking import MarkingDialog
+from gui.course.marking.dialog import MarkingDialog
 
 
 @pytest.fixture(autouse=True)
@@ -77,7 +76,7 @@ def sit(app, folder, name, number):
     assert app.settle().session.entry.name == "gan"
 
     app.press("Ctrl+R")
-    assert "why, in step 2" in app.answer("Go to the first")
+    assert "2, in the step “Second”" in app.answer("Go to the first")
     QTest.keyClicks(app.settle().window.views.lesson.boxes["why"].essay, f"<b>{name}</b> says so")
     app.press("Ctrl+S")
     app.answer_file_dialog(folder / "in" / name)
@@ -111,7 +110,7 @@ def test_a_step_is_answered_by_keyboard_alone(open_window, tmp_path):
         ("Ctrl+U", IdentityDialog, lambda dialog: dialog.name),
         ("Ctrl+Shift+U", IdentityDialog, lambda dialog: dialog.id),
         ("Ctrl+Shift+O", LessonChooser, lambda dialog: dialog.list),
-        ("Ctrl+Shift+V", MarkingDialog, lambda dialog: dialog.buttons["Folder…"]),
+        ("Ctrl+Shift+V", MarkingDialog, lambda dialog: dialog.files.buttons["Zip or file…"]),
     ],
 )
 def test_a_dialog_opens_ready_for_the_keyboard(app, keys, kind, first):
@@ -218,7 +217,7 @@ def test_a_whole_class(open_window, tmp_path):
     again.press("Ctrl+R")
     again.answer_file_dialog(tmp_path / "report")
     report = (tmp_path / "report.pdf").read_bytes()
-    assert (report[:4], report.count(b"/Subtype /Image") >= 4) == (b"%PDF", True)
+    assert (report[:4], report.count(b"/Subtype /Image") >= 2) == (b"%PDF", True)
 
     def flatter(index, arrays):
         arrays[last_state(index["lessons"][0]["answers"]["mse"]["run"])["mean"]["array"]][:, 1] *= 0.9
@@ -226,15 +225,21 @@ def test_a_whole_class(open_window, tmp_path):
     tamper(tmp_path / "in/Ada.estlab", flatter)
     again.press("Ctrl+Shift+V")
     dialog = again.dialog(MarkingDialog)
-    for button, path in (("Folder…", "in"), ("Lesson…", "key.md"), ("Verify", ""), ("Save marks…", "marks")):
-        again.click(dialog.buttons[button])
-        again.answer_file_dialog(tmp_path / path) if path else again.settle()
-    assert "not what its settings give" in dialog.details.toPlainText()
-    with (tmp_path / "marks.csv").open(encoding="utf-8-sig") as file:
-        rows = [
-            [row[key] for key in ("name", "status", "real", "code", "marks")] for row in csv.DictReader(file)
-        ]
-    assert rows == [["Ada", "failed", "no", "not checked", "3"], ["Bo", "ok", "partly", "not checked", "3"]]
+    for button, path in (("Folder…", "in"), ("Answer key…", "key.md")):
+        again.click(dialog.files.buttons[button])
+        again.answer_file_dialog(tmp_path / path)
+    again.click(dialog.files.start)
+    rows = again.settle() and dialog.page.book.rows
+    assert "not what its settings give" in dialog.page.card.findings.text()
+    assert [(row.name, row.status, row.verdict.real, row.verdict.marks["mse"]) for row in rows] == [
+        ("Ada", "Problem", "no", 2),
+        ("Bo", "Note", "partly", 2),
+    ]
+    again.wait(lambda: dialog.page.evidence.ready)
+    dialog.page.go(1, 1)
+    again.wait(lambda: dialog.page.evidence.ready)
+    assert dialog.page.evidence.code.toPlainText() == LEAST_SQUARES
+    dialog.reject()
 
 
 @pytest.fixture

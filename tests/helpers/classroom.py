@@ -4,6 +4,7 @@ import io
 import json
 import runpy
 import zipfile
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from engine.lessons.library import SHEETS, bundled_lesson, fetcher, for_students
 from engine.lessons.rehearsal import played
 from engine.lessons.text import parse_lesson
 from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work
+from engine.workspace.work_writer import work_bytes
 
 TEACHERS = runpy.run_path(str(Path(__file__).parents[2] / "packaging/teachers.py"))
 
@@ -119,6 +121,21 @@ def work_of(name="Ada", number="1", why="Because.", **changes):
     }
     labs = {entry.name: LabWork(RunSnapshot.whole(entry, run)) for entry, run in runs}
     return Work(student, labs, "gan", (LessonAttempt(lesson, 2, answers),))
+
+
+def zip_of(files):
+    """Give a zip of these contents by name. Work is saved first."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, work_bytes(content) if isinstance(content, Work) else content)
+    return buffer.getvalue()
+
+
+def answered_later(work, question, text):
+    (attempt,) = work.attempts
+    answer = replace(attempt.answers[question], text=text, time="2999-01-01T00:00:00+00:00")
+    return replace(work, attempts=(replace(attempt, answers={**attempt.answers, question: answer}),))
 
 
 def tamper(path, change):
