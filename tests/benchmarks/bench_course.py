@@ -1,6 +1,9 @@
 """Handing in and marking a class."""
 
+import os
 import runpy
+import subprocess
+import sys
 import tempfile
 import time
 import zipfile
@@ -8,13 +11,9 @@ from pathlib import Path
 
 from measuring import ROOT, application, report
 
-from engine.course.gradebook import Gradebook
-from engine.course.hand_ins import handed_in
-from engine.course.keys import read_keys
-from engine.course.marking import Marker
+from engine.course.marks_file import read_marks
 from engine.course.report import report_parts
 from engine.course.submission import submission
-from engine.course.typed_marks import TypedMarks
 from engine.lessons.lesson import Student
 from engine.lessons.library import SHEETS, bundled_lesson
 from engine.lessons.rehearsal import played
@@ -38,7 +37,6 @@ def finished_sheet(name, student):
 
 def marking():
     application()
-    from gui.course.marking.dialog import feedback_zip
     from gui.course.pdf import pdf_bytes
 
     teachers = runpy.run_path(str(ROOT / "packaging/teachers.py"))
@@ -51,25 +49,22 @@ def marking():
                     content = work_bytes(submission(work, work.attempts[0]))
                     archive.writestr(f"Student {number}_{number}_assignsubmission_file/a.estlab", content)
                 largest = max(member.file_size for member in archive.infolist())
-            keys = read_keys(teachers["write_teachers_file"](Path(folder)))
+            key, marks = teachers["write_teachers_file"](Path(folder)), Path(folder, "marks.csv")
 
-            began, worked = time.perf_counter(), time.process_time()
-            verdicts = Marker(keys, run_code=False).verify(handed_in(download))
+            # A process of its own has none of the labs' caches that making the hand-ins has filled.
+            began, before = time.perf_counter(), sum(os.times()[2:4])
+            command = [sys.executable, "main.py", "verify", download, "--lesson", key, "--out", marks]
+            subprocess.run(command, cwd=ROOT, capture_output=True, check=False)
             report(f"Verifying {CLASS} hand-ins of {name}", time.perf_counter() - began, "s", at_most=60)
-            report("  processor time", time.process_time() - worked, "s")
-            doubted = CLASS - sum(verdict.real == "yes" and not verdict.problems for verdict in verdicts)
+            report("  processor time", sum(os.times()[2:4]) - before, "s")
+            doubted = CLASS - sum(
+                (row["real"], row["status"]) == ("yes", "ok") for row in read_marks(marks)[1]
+            )
             report("  honest files that it does not call real", doubted, "", at_most=0)
             report("  the largest hand-in", largest / 1e6, "MB", at_most=5)
             (attempt,) = work.attempts
             pdf = pdf_bytes(list(report_parts(work, attempt)), attempt.lesson.files)
             report("  a report", len(pdf) / 1e6, "MB", at_most=2)
-
-            book, began = (
-                Gradebook(verdicts[0].sheet, verdicts, [], TypedMarks(download)),
-                time.perf_counter(),
-            )
-            feedback_zip(book, with_solutions=True)
-            report("  writing everyone's feedback", time.perf_counter() - began, "s")
 
 
 BENCHMARKS = {"marking": marking}

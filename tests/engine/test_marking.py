@@ -295,7 +295,8 @@ def test_only_the_runs_behind_answers_make_a_file_partly_checked(tmp_path, monke
 def test_a_report_keeps_the_text_and_the_panels_that_a_question_rests_on():
     work = work_of()
     (attempt,) = work.attempts
-    elsewhere = replace(attempt.answers["mse"], panel_state=PanelState("mse_vs_n_t", filled=True))
+    panel = attempt.answers["mse"].evidence.run.view().rows[-1][-1]
+    elsewhere = replace(attempt.answers["mse"], panel_state=PanelState(panel.key, filled=True))
     parts = list(report_parts(work, replace(attempt, answers={**attempt.answers, "mse": elsewhere})))
     texts = [part.text for part in parts if part.kind == "markdown"]
     assert f"= {elsewhere.evidence.run.lab.settings.n_t} pairs" in texts[0]

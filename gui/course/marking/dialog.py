@@ -214,7 +214,7 @@ class MarkingDialog(QDialog):
 
     def _ask_about_solutions(self) -> None:
         answers = {
-            label: partial(self._export, FEEDBACK, "zip", partial(feedback_zip, self._book, with_solutions))
+            label: partial(self._export, FEEDBACK, "zip", partial(_feedback_zip, self._book, with_solutions))
             for label, with_solutions in (("Leave them out", False), ("Put them in", True))
         }
         question = "Each student gets a PDF with their answers, marks and comments. And the model solutions?"
@@ -255,7 +255,7 @@ class MarkingDialog(QDialog):
         super().done(result)
 
 
-def feedback_zip(book: Gradebook, with_solutions: bool) -> bytes:
+def _feedback_zip(book: Gradebook, with_solutions: bool) -> bytes:
     """Qt allows a document to be laid out and painted on any thread, since no widget is involved."""
     buffer, named = io.BytesIO(), list(feedback_names(book))
     with zipfile.ZipFile(buffer, "w") as archive:
