@@ -41,7 +41,7 @@ def equation_svg(latex: str) -> str:
 
     # Left to itself, ziamath slants the y of \mathbf y, and stretches a hat to twice its letter's width.
     latex = re.sub(r"(\\mathbf) +([A-Za-z])", r"\1{\2}", latex)
-    latex = re.sub(r"\\hat(?![A-Za-z])", r"\\overset{\\displaystyle\\Large ˆ}", latex)
+    latex = re.sub(r"\\hat(?![A-Za-z])", r"\\overset{\\displaystyle\\large ˆ}", latex)
     with _ONE_AT_A_TIME:
         ziamath.config.svg2 = False  # QtSvg has no <symbol>
         svg = ziamath.Latex(latex, size=EQUATION_SIZE, color=EQUATION_INK).svg()
