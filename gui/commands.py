@@ -93,6 +93,9 @@ def _edit(v: Views) -> list[Item | None]:
             lambda: files.copy_numbers(v.page),
             v.has_panels,
         ),
+        Item(
+            "copy_python", "Copy as P&ython", "Ctrl+Shift+Y", lambda: files.copy_python(v.page), v.has_panels
+        ),
     ]
 
 

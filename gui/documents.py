@@ -1,6 +1,7 @@
 """Opening, saving, exporting and copying."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from engine.files.data_files import FILE_KINDS
 from engine.files.disk import write_files
 from engine.files.experiments import save_experiment
 from engine.files.exports import panel_bytes, panel_table, refuse_to_replace_input, table_text
+from engine.files.python_text import python_text
 from engine.labs import LABS
 from engine.workspace.documents import Document, read_document
 from engine.workspace.workspace import Workspace
@@ -111,6 +113,14 @@ class Documents(QObject):
         if panel := page.canvas.current_as_shown():
             QGuiApplication.clipboard().setText(table_text(panel_table(panel), "\t"))
             self.reported.emit(f"Copied the numbers of: {panel.title}")
+
+    def copy_python(self, page: Page) -> None:
+        session, canvas = page.session, page.canvas
+        if canvas.view:
+            paused = None if session.playing or session.run.finished else session.run
+            shown = replace(canvas.panel_state, zooms=canvas.zooms())
+            QGuiApplication.clipboard().setText(python_text(session.experiment, paused, canvas.view, shown))
+            self.reported.emit("Copied the lines of Python that give this view")
 
     def refuse(self, message: str) -> None:
         dialogs.refuse(self._window, message)

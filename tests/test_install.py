@@ -17,12 +17,12 @@ def test_the_wheel_holds_every_file_and_runs(tmp_path):
     for name in SOURCES:
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     expected = {path.relative_to(source).as_posix() for path in source.rglob("*") if path.is_file()}
-    for name in ("main.py", "pyproject.toml", "README.md"):
+    for name in ("estlab.py", "main.py", "pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
     build = "from setuptools.build_meta import build_wheel; build_wheel('dist')"
     subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
-        assert expected <= set(wheel.namelist())
+        assert expected | {"estlab.py"} <= set(wheel.namelist())
         wheel.extractall(site)
     assert not re.search(
         r"(?m)^(answer|solution|claims) =", (site / "resources/lessons/sheet-1.md").read_text("utf-8")

@@ -7,28 +7,29 @@ import tempfile
 import textwrap
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import closing
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
 from engine import VERSION
 from engine.cli.course import add_course_commands
-from engine.cli.printing import aligned, printable
+from engine.cli.printing import aligned, printable, with_progress_bar
 from engine.cli.selftest import Check, engine_checks, run_checks
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
 from engine.core.own_code import RUNNER
-from engine.core.run import Run
-from engine.core.settings import did_you_mean
-from engine.files.experiments import parse_experiment, read_experiment, template_text
+from engine.files.disk import read_text
+from engine.files.experiments import template_text
 from engine.files.look import Look, parse_size
 from engine.files.resources import presets
 from engine.files.results import ResultsFolder
 from engine.files.run_figures import ANIMATION_FORMATS, RunFigures
-from engine.labs import LABS, Experiment, find_lab
+from engine.labs import LABS, find_lab
 from engine.lessons.library import LECTURES, SHEETS, as_opened
+from engine.parts.own import MAX_CHARACTERS
 from engine.workspace.documents import Document, data_kinds, read_document
+from engine.workspace.sources import find_source
 
 _COMMANDS = ("run", "verify", "lesson", "presets", "template", "selftest")
 
@@ -75,13 +76,15 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, prog="estlab", metavar="COMMAND")
 
     run = commands.add_parser("run", help="run an experiment with no window, and write its tables")
-    run.add_argument("source", metavar="FILE_OR_PRESET", help="an experiment (.toml), or a preset's name")
+    run.add_argument("source", metavar="FILE_OR_PRESET", help="an experiment, saved work, or a preset's name")
     run.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder for the results")
     run.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change one setting")
     run.add_argument("--figures", default="", metavar="png,svg,pdf", help="also draw every panel")
     run.add_argument("--figure-size", metavar="3.5x2.5", help="of each figure or frame, in inches")
     run.add_argument("--animate", choices=ANIMATION_FORMATS, default="", help="as a GIF, or numbered frames")
     run.add_argument("--view", default="", metavar="NAME", help="the view to animate, if not the first")
+    run.add_argument("--lab", default="", help="which lab of saved work, if not the one on screen")
+    run.add_argument("--code", type=Path, metavar="FILE.py", help="your own estimators, with --run-code")
     run.add_argument("--run-code", action="store_true", help="run the Python that the experiment holds")
     run.set_defaults(command=_run)
 
@@ -108,7 +111,7 @@ def _open(source: str, desktop: Desktop, has_console: bool) -> int:
         elif source in (*LECTURES, *SHEETS):
             document = as_opened(source)
         else:
-            document, _ = _load(source, [], also_known=(*_COMMANDS, *LECTURES, *SHEETS))
+            document = find_source(source, also_known=(*_COMMANDS, *LECTURES, *SHEETS)).experiment
     except InputError as error:
         if has_console:
             raise
@@ -121,36 +124,26 @@ def _selftest(options: argparse.Namespace) -> int:
         return run_checks(chain(engine_checks(Path(folder)), options.desktop.checks(Path(folder))))
 
 
-def _load(
-    source: str, assignments: list[str], also_known: Sequence[str] = ()
-) -> tuple[Experiment, Path | None]:
-    """A preset or a lab wins over a folder of its name, such as the results of its last run."""
-    path = Path(source)
-    if source in presets() and not path.is_file():
-        return presets()[source].experiment(assignments), None
-    if source in LABS and not path.is_file():
-        return parse_experiment(f'lab = "{source}"', source, assignments), None
-    if not path.suffix and len(source) < 200 and not path.exists():
-        hint = (
-            did_you_mean(source, [*presets(), *LABS, *also_known]) or " `estlab presets` lists the presets."
-        )
-        raise InputError(f"{source} is neither a file nor a preset.{hint}")
-    return read_experiment(path, assignments), path
-
-
 def _run(options: argparse.Namespace) -> int:
     look = Look(parse_size(options.figure_size) if options.figure_size else None)
     figures = RunFigures(
         options.figures.lower().replace(",", " ").split(), look, options.animate, options.view
     )
-    experiment, path = _load(options.source, options.set)
-    if (code := experiment.settings.own_code) and not options.run_code:
-        raise InputError(f"{options.source} holds Python code. Read it, and then add --run-code to run it.")
-    RUNNER.approve(code)
-    began, lab = time.perf_counter(), experiment.build()
-    figures.check(lab)
-    results = ResultsFolder(options.out, experiment, figures, path)
-    run = _play(Run.begin(lab), results)
+    source = find_source(options.source, options.set, options.lab)
+    if options.code:
+        code = read_text(options.code, 4 * MAX_CHARACTERS)
+        if not code.strip():
+            raise InputError(f"{options.code} is empty.")
+        source = replace(source, experiment=source.experiment.with_code(code))
+    experiment, began, run = source.experiment, time.perf_counter(), source.begin()
+    if options.run_code:
+        RUNNER.approve(experiment.settings.own_code)
+    elif experiment.settings.own_code and not run.finished:
+        holder = options.code or options.source
+        raise InputError(f"{holder} holds Python code. Read it, and then add --run-code to run it.")
+    figures.check(run.lab)
+    results = ResultsFolder(options.out, experiment, figures, source.path)
+    run = with_progress_bar(run, run.lab.steps, results.check, disable=None)
     seconds = time.perf_counter() - began
     written = results.write(run)
 
@@ -166,22 +159,6 @@ def _run(options: argparse.Namespace) -> int:
     if run.halted:
         print(f"estlab: {run.halted} The results are from the last sound state.", file=sys.stderr)
     return 1 if run.halted else 0
-
-
-def _play(run: Run, results: ResultsFolder) -> Run:
-    from tqdm import tqdm
-
-    start, checked = run.lab.progress(run.index), False
-    with (
-        tqdm(total=start.total, unit=f" {start.unit}", leave=False, disable=None) as bar,
-        closing(run.play(run.lab.steps)) as moments,
-    ):
-        for run in moments:
-            bar.update(run.lab.progress(run.index).done - bar.n)
-            if not checked and run.index >= run.lab.first:  # by then the results have their names
-                results.check(run)
-                checked = True
-    return run
 
 
 def _list_presets(options: argparse.Namespace) -> None:

@@ -1,6 +1,11 @@
 """Text for the terminal."""
 
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
 from engine.core.lab import Table
+from engine.core.run import Run
 
 
 def printable(text: str) -> str:
@@ -15,3 +20,21 @@ def aligned(table: Table) -> str:
     rows = [list(map(shown, row)) for row in (table.columns, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def with_progress_bar(run: Run, until: int, watch: Callable[[Run], None] | None = None, **look: Any) -> Run:
+    """Play the run to that step. `watch` sees it once, as soon as it has results. `look` is for tqdm."""
+    from tqdm import tqdm
+
+    lab = run.lab
+    start, goal = lab.progress(run.index), lab.progress(until)
+    with (
+        tqdm(initial=start.done, total=goal.done, unit=f" {goal.unit}", leave=False, **look) as bar,
+        closing(run.play(until)) as moments,
+    ):
+        for run in moments:
+            bar.update(lab.progress(run.index).done - bar.n)
+            if watch and run.index >= lab.first:
+                watch(run)
+                watch = None
+    return run

@@ -388,6 +388,14 @@ class View:
             yield from row
         yield from self.insets
 
+    def curves(self) -> list[str]:
+        """Give the keys of all that can be hidden."""
+        entries = (*self.legend, *(entry for panel in self.panels() for entry in panel.legend))
+        return list(dict.fromkeys(entry.key for entry in entries))
+
+    def hidden_at_first(self) -> frozenset[str]:
+        return frozenset(entry.key for entry in self.legend if entry.starts_hidden)
+
     def alone(self, panel: Panel, hidden: Collection[str] = ()) -> Panel:
         """The panel as it is exported: what is visible, with a legend of its own."""
         shown = panel.without(hidden)

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Container, Generator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -160,6 +161,14 @@ def _in_threads(lab: Lab[Any, Any], steps: range, threads: int) -> Generator[Any
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+def position_at(lab: Lab[Any, Any], done: int | None, phase: int = 0) -> Position:
+    """Find the first moment at which the status bar's count reaches `done`. None stands for the end."""
+    if done is None:
+        return Position(lab.steps)
+    steps = max(bisect_left(range(lab.steps), done, key=lambda index: lab.progress(index).done), lab.first)
+    return Position(steps, min(phase, len(lab.phases(steps))) if steps < lab.steps else 0)
 
 
 def moved(lab: Lab[Any, Any], position: Position, by: int, stride: str = "phase") -> Position:

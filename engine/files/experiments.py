@@ -3,7 +3,7 @@
 import re
 import textwrap
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +22,11 @@ from engine.labs import LABS, Experiment, find_lab
 MAX_BYTES = 200_000
 SIGNATURE = "# Written by Estimation Lab"
 
+Changes = Sequence[str] | Mapping[str, Any]  # the key=value words of --set, or values by their keys
 
-def read_experiment(path: Path, assignments: Sequence[str] = ()) -> Experiment:
-    return parse_experiment(read_text(path, MAX_BYTES), str(path), assignments, path.parent)
+
+def read_experiment(path: Path, changes: Changes = ()) -> Experiment:
+    return parse_experiment(read_text(path, MAX_BYTES), str(path), changes, path.parent)
 
 
 def names_a_lab(path: Path) -> bool:
@@ -35,10 +37,8 @@ def names_a_lab(path: Path) -> bool:
         return False
 
 
-def parse_experiment(
-    text: str, source: str, assignments: Sequence[str] = (), folder: Path = Path()
-) -> Experiment:
-    """`assignments` are key=value words, which override the text. The text's paths start from `folder`."""
+def parse_experiment(text: str, source: str, changes: Changes = (), folder: Path = Path()) -> Experiment:
+    """The changes override the text. The text's paths start from `folder`."""
     values = _parse_toml(text, source)
     try:
         if "lab" not in values:
@@ -47,13 +47,25 @@ def parse_experiment(
         values = entry.migration.settings(values) | {"edits": edits_of(values.get("edits", []))}
     except InputError as error:
         raise InputError(f"{source}: {error}", error.key) from None
-    overrides = dict(_assignment(entry, word) for word in assignments)
+    overrides = _values_of(entry, changes)
     try:
         kept = {key: value for key, value in values.items() if key not in overrides}
         values = with_files(entry.settings, kept, folder) | with_files(entry.settings, overrides, Path())
         return Experiment(entry, entry.settings.of(values))
     except InputError as error:
+        if error.key in overrides and isinstance(changes, Mapping):
+            raise
         raise InputError(f"{'--set' if error.key in overrides else source}: {error}", error.key) from None
+
+
+def changed_experiment(experiment: Experiment, changes: Changes) -> Experiment:
+    entry = experiment.entry
+    values = with_files(entry.settings, _values_of(entry, changes), Path())
+    return Experiment(entry, experiment.settings.changed(values))
+
+
+def _values_of(entry: LabEntry, changes: Changes) -> dict[str, Any]:
+    return dict(changes if isinstance(changes, Mapping) else (_assignment(entry, word) for word in changes))
 
 
 def _parse_toml(text: str, source: str) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """The presets, lessons and icons that ship with the app."""
 
 import tomllib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
@@ -10,7 +9,7 @@ from urllib.parse import parse_qsl
 
 from engine.core.errors import InputError
 from engine.core.settings import did_you_mean
-from engine.files.experiments import parse_experiment
+from engine.files.experiments import Changes, parse_experiment
 from engine.labs import Experiment
 
 
@@ -27,8 +26,8 @@ class Preset:
     def lab(self) -> str:
         return str(tomllib.loads(self.text)["lab"])
 
-    def experiment(self, assignments: Sequence[str] = ()) -> Experiment:
-        return parse_experiment(self.text, self.name, assignments)
+    def experiment(self, changes: Changes = ()) -> Experiment:
+        return parse_experiment(self.text, self.name, changes)
 
 
 def resource_text(folder: str, name: str) -> str:

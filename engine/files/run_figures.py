@@ -46,7 +46,7 @@ class RunFigures:
         if not (self.formats or self.animation):
             return {}
         view = run.view()
-        hidden = frozenset(entry.key for entry in view.legend if entry.starts_hidden)
+        hidden = view.hidden_at_first()
         contents = {
             f"{panel.key}.{kind}": panel_bytes(view.alone(panel, hidden), kind, self.look)
             for panel in view.panels()

@@ -4,7 +4,6 @@ import hashlib
 import math
 import re
 import unicodedata
-from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +13,7 @@ from engine.core.data_file import DataFile
 from engine.core.errors import InputError
 from engine.core.lab import Lab
 from engine.core.panel_state import PanelState
-from engine.core.run import Position, Run
+from engine.core.run import Position, Run, position_at
 from engine.core.setting_text import parse_setting
 from engine.core.settings import Control, Setting, spell
 from engine.labs import Experiment
@@ -66,11 +65,7 @@ class Scene:
         return Experiment(self.experiment.entry, self.experiment.settings.changed(changes))
 
     def goal(self, lab: Lab[Any, Any]) -> Position:
-        if self.position is None:
-            return Position(lab.steps)
-        steps = bisect_left(range(lab.steps), self.position, key=lambda index: lab.progress(index).done)
-        steps = max(steps, lab.first)
-        return Position(steps, min(self.phase, len(lab.phases(steps))) if steps < lab.steps else 0)
+        return position_at(lab, self.position, self.phase)
 
     def is_reached_by(self, run: Run) -> bool:
         progress = run.lab.progress(run.index)

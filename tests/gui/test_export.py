@@ -1,11 +1,14 @@
 import csv
 import re
+from dataclasses import replace
 
 import pytest
 from PIL import Image
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QProgressDialog
+from support import records
 
+from engine.core.settings import Edit
 from gui.export.animation import AnimationDialog
 from gui.export.figure import FigureDialog
 from gui.tasks import Task
@@ -130,3 +133,38 @@ def test_a_cancelled_animation_leaves_no_file(app, tmp_path):
     app.dialog(QProgressDialog).canceled.emit()
     app.wait(lambda: not Task.running(app.window))
     assert not list(folder.iterdir())
+
+
+def pasted_python(app):
+    """Run what Copy as Python gives, and return its result and its figure."""
+    app.press("Ctrl+Shift+Y")
+    lines, _, drawing = QGuiApplication.clipboard().text().rpartition("result.figure(")
+    names = {}
+    exec(f"{lines}figure = result.figure({drawing}", names)
+    return names["result"], names["figure"]
+
+
+def test_copied_python_draws_the_view_with_its_hidden_curves_and_zoom(app):
+    app.click(app.canvas.heading.buttons["trial"])
+    app.settle()
+    card = app.canvas.cards[app.canvas.current.key]
+    app.canvas.show_panel_state(replace(app.canvas.panel_state, hidden=frozenset({"oracle"})))
+    app.settle()
+    card.plot.zoom_to((2, 3), (0.5, 1.5))
+    result, figure = pasted_python(app)
+    run = app.session.run
+    assert result.summary["median"].tolist() == [row["median"] for row in records(run, "current")]
+    assert figure.axes[0].get_title("left") == app.canvas.current.title
+    assert (*figure.axes[0].get_xlim(), *figure.axes[0].get_ylim()) == pytest.approx((2, 3, 0.5, 1.5))
+    assert not any("Oracle" in text.get_text() for text in figure.legends[0].get_texts())
+
+
+def test_copied_python_stops_where_the_run_is_paused_and_keeps_its_edits(open_window):
+    edits = [Edit(3, (("g_steps", 2),))]
+    app = open_window(lab="gan", iterations=50, batch=16, edits=edits)
+    app.session.pause()
+    app.session.seek(9)
+    result, _ = pasted_python(app.settle())
+    table = app.session.run.lab.summary(app.session.run.state)
+    assert repr(result).startswith("gan: 9 iterations")
+    assert result.summary[table.columns[1]].tolist() == [row[1] for row in table.rows]

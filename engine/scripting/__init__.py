@@ -1,0 +1,1 @@
+"""The Python interface. Users reach it through `import estlab`."""

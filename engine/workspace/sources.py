@@ -1,0 +1,55 @@
+"""Finds the run that a name stands for: a lab, a preset, an experiment file or saved work."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine.core.errors import InputError
+from engine.core.run import Run
+from engine.core.settings import did_you_mean
+from engine.core.stored import stored_by
+from engine.files.experiments import Changes, changed_experiment, parse_experiment, read_experiment
+from engine.files.resources import presets
+from engine.labs import LABS, Experiment
+from engine.workspace.work_reader import read_work
+from engine.workspace.work_schema import SUFFIX
+
+
+@dataclass(frozen=True)
+class Source:
+    experiment: Experiment
+    path: Path | None = None
+    saved: Run | None = None  # as saved work holds it
+
+    def begin(self) -> Run:
+        """Go on from the saved run, unless other settings or other numerics made it."""
+        saved = self.saved
+        if saved and not stored_by(saved) and saved.lab.settings == self.experiment.settings:
+            return saved
+        return Run.begin(self.experiment.build())
+
+
+def find_source(name: str, changes: Changes = (), lab: str = "", also_known: Sequence[str] = ()) -> Source:
+    """A preset or a lab wins over a folder of its name, such as the results of its last run.
+
+    `lab` chooses among the labs in saved work. With none, it is the one that was on screen.
+    """
+    path = Path(name)
+    if path.suffix.lower() == SUFFIX:
+        work = read_work(path)
+        if (chosen := work.labs.get(lab or work.lab)) is None:
+            raise InputError(f"{path} holds no run of {lab}. It has: {', '.join(work.labs)}.")
+        run = chosen.current.run
+        return Source(
+            changed_experiment(Experiment(chosen.current.entry, run.lab.settings), changes), path, run
+        )
+    if lab:
+        raise InputError(f"A lab can be chosen only in saved work, and {name} is none.")
+    if name in presets() and not path.is_file():
+        return Source(presets()[name].experiment(changes))
+    if name in LABS and not path.is_file():
+        return Source(parse_experiment(f'lab = "{name}"', name, changes))
+    if not path.suffix and len(name) < 200 and not path.exists():
+        hint = did_you_mean(name, [*presets(), *LABS, *also_known]) or " `estlab presets` lists the presets."
+        raise InputError(f"{name} is neither a file nor a preset.{hint}")
+    return Source(read_experiment(path, changes), path)
