@@ -60,6 +60,8 @@ QToolButton#group {{ font-weight: bold; background: transparent; padding: 3px 0;
 QToolButton#command {{ color: {c.accent}; border-color: {c.border}; padding: 0 3px; }}
 QToolButton#tab {{ border-color: {c.border}; padding: 2px 7px; }}
 QToolButton#tab:checked {{ color: {c.card}; background: {c.accent}; border-color: {c.accent}; }}
+QToolButton#sweep {{ padding: 0; }}
+QToolButton#sweep:checked {{ border-color: {c.accent}; }}
 QToolButton#stride {{ border-color: {c.border}; padding: 2px 4px; }}
 QLineEdit {{ background: {c.card}; border: 1px solid {c.border}; border-radius: 4px; padding: 1px 3px; }}
 QLineEdit:focus {{ border-color: {c.accent}; }}

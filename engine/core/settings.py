@@ -39,6 +39,7 @@ class Control:
     log: bool = False
     options: Mapping[str, str] = dataclasses.field(default_factory=dict)  # value: label
     suggested: tuple[float, ...] = ()  # what switching on an empty list fills in
+    sweeps: str = ""  # for a list: the setting that it sweeps, which gets a switch for it
     applies: Callable[[Any], bool] = lambda settings: True
     longest: int = MAX_LIST
     repeats: bool = False  # whether a list keeps its order and its repeated values
@@ -211,6 +212,10 @@ class Settings(BaseModel):
     def applies(self, key: str) -> bool:
         """Whether the setting has any effect, with the others as they are."""
         return self.setting(key).control.applies(self)
+
+    def suggested(self, key: str) -> tuple[float, ...]:
+        """What switching on an empty list fills in."""
+        return self.setting(key).control.suggested or self.setting(key).default
 
     def with_table(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         """The changes that bring in a table, and whatever else must change with them."""

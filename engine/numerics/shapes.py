@@ -1,6 +1,7 @@
 """The shapes φ of a nonlinear sensor, as functions of an input with unit power."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -20,6 +21,7 @@ NAMED_SHAPES: dict[str, Shape] = {
 QUANTIZER_RANGE = 3.0
 
 
+@cache
 def quantizer(bits: int) -> Shape:
     """Round to the centre of one of 2^bits equal cells over ±QUANTIZER_RANGE."""
     half = 2 ** (bits - 1)

@@ -24,6 +24,7 @@ class Field(QWidget):
         super().__init__()
         self.setting, self._session = setting, session
         self._shown: Any = None
+        self.refusal = ""
         self.message = text_label("error")
         self.message.hide()
         self.column = QVBoxLayout(self)
@@ -64,6 +65,7 @@ class Field(QWidget):
             self.show_value(value)
 
     def show_message(self, text: str) -> None:
+        self.refusal = text
         self.message.setText(plain(text))
         self.message.setVisible(bool(text))
 
@@ -153,7 +155,12 @@ class NumberField(TypedField):
             self.slider.setRange(0, len(self._stops) - 1)
             self.slider.setAccessibleName(self.setting.control.label)
             self.slider.valueChanged.connect(self._slide)
-            self.column.addWidget(self.slider)
+            self._below = QHBoxLayout()
+            self._below.addWidget(self.slider, 1)
+            self.column.addLayout(self._below)
+
+    def add_beside_slider(self, widget: QWidget) -> None:
+        self._below.addWidget(widget)
 
     def show_value(self, value: Any) -> None:
         super().show_value(value)
@@ -168,9 +175,9 @@ class ListField(TypedField):
     """A list of numbers that can be switched off and on again."""
 
     def build(self) -> None:
-        self._last = self.setting.control.suggested or self.setting.default
+        self._chosen: tuple[float, ...] = ()
         self.switch = _check_box(self.setting.control.label)
-        self.switch.clicked.connect(self._switch)
+        self.switch.clicked.connect(self.turn)
         self.column.addWidget(self.switch)
         self.column.addWidget(self.make_entry())
         how = "Type 0, 5, 10 or a range, first:step:last." * (self.setting.control.longest > 1)
@@ -178,12 +185,13 @@ class ListField(TypedField):
 
     def show_value(self, value: Any) -> None:
         super().show_value(value)
-        self._last = value or self._last
+        if value:
+            self._chosen = () if value == self._session.settings.suggested(self.setting.key) else value
         self.switch.setChecked(bool(value))
         self.entry.setVisible(bool(value))
 
-    def _switch(self, on: bool) -> None:
-        self.propose(self._last if on else ())
+    def turn(self, on: bool) -> None:
+        self.propose((self._chosen or self._session.settings.suggested(self.setting.key)) if on else ())
 
 
 class SwitchField(Field):

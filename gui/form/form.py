@@ -11,9 +11,10 @@ from engine.files.resources import presets
 from engine.workspace.session import Session
 from gui.controls import Choice, keep_keys
 from gui.form.edits import EditList
-from gui.form.fields import Field, TypedField, field_for
+from gui.form.fields import Field, ListField, NumberField, TypedField, field_for
 from gui.form.files import CodeField, ColumnsField, FileField, NameField, PaintedField
 from gui.form.scales import rounded
+from gui.form.sweep_button import SweepButton
 from gui.form.table import TableField
 from gui.theme import Theme, tooltip
 
@@ -99,8 +100,12 @@ class Form(QScrollArea):
         }
         for group in self.groups.values():
             column.addWidget(group)
+        self.sweep_buttons: dict[str, SweepButton] = {}
         for field in self.fields.values():
             self.groups[field.setting.control.group].add(field)
+            swept = self.fields.get(field.setting.control.sweeps)
+            if isinstance(field, ListField) and isinstance(swept, NumberField):
+                self.sweep_buttons[swept.setting.key] = SweepButton(swept, field, theme)
             if isinstance(field, CodeField):
                 field.edit.clicked.connect(self.editor_wanted)
         column.addWidget(self.edits)
@@ -152,6 +157,8 @@ class Form(QScrollArea):
             field.refresh()
             field.show_lock(not self._session.locked.isdisjoint(field.keys()))
             field.setVisible(self._in_force.applies(field.setting.key))
+        for button in self.sweep_buttons.values():
+            button.refresh()
         for group in self.groups.values():
             group.setVisible(not all(field.isHidden() for field in group.fields))
         matches = (i for i, (_, preset) in enumerate(self._presets) if not preset.changes_from(settings))

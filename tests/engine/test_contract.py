@@ -125,6 +125,7 @@ CAPS = {
     "n_x": 7,
     "n_y": 7,
     "n_x_sweep": 9,
+    "n_y_sweep": 9,
     "n_t": 14,
     "n_t_sweep": 40,
     "trials": 5,

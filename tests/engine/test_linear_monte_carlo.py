@@ -9,6 +9,8 @@ from engine.core.charts import Line
 from engine.files.resources import presets
 from engine.labs.linear.estimators import ESTIMATORS
 from engine.labs.linear.matrices import blur
+from engine.labs.linear.settings import LinearSettings
+from engine.labs.linear.sweeps import SWEEPS, list_key
 
 SHAPES = {
     "none": lambda v: v,
@@ -33,6 +35,7 @@ BASE = {
     "mismatch": 0.6,
     "mean_mismatch": 0.4,
     "noise_mismatch_db": 4.0,
+    "noise_correlation": 0.0,
     "nonlinearity": "none",
     "strength": 0.8,
     "matrix": "random",
@@ -60,7 +63,10 @@ def brute_force(s, trials=1500, tests=400):
     def sample(count):
         y = mean + np.linalg.cholesky(cov) @ rng.normal(size=(trials, n_y, count))
         g = (1 - s["strength"]) * h @ y + s["strength"] * scale * SHAPES[s["nonlinearity"]](h @ y / scale)
-        return g + s["noise_mean"] + sigma * rng.normal(size=g.shape), y
+        noise, rho = sigma * rng.normal(size=g.shape), s["noise_correlation"]
+        for sensor in range(1, n_x):
+            noise[:, sensor] = rho * noise[:, sensor - 1] + (1 - rho**2) ** 0.5 * noise[:, sensor]
+        return g + s["noise_mean"] + noise, y
 
     (x, y), (test_x, test_y) = sample(n_t), sample(tests)
     x_bar, y_bar = x.mean(2, keepdims=True), y.mean(2, keepdims=True)
@@ -91,6 +97,9 @@ CASES = [
     *({"nonlinearity": name} for name in SHAPES),
     *({"matrix": name, "nonlinearity": "sign"} for name in ("fixed", "identity", "blur")),
     {"n_x": 3, "n_y": 6},
+    {"noise_correlation": 0.9, "snr_db": 0.0},
+    {"noise_correlation": 0.99, "n_x": 12, "n_t": 6, "matrix": "blur"},
+    {"noise_correlation": 0.6, "n_x": 2, "nonlinearity": "tanh"},
     {"n_x": 12, "n_y": 8, "n_t": 5},
     {"n_x": 12, "n_y": 3, "n_t": 7, "nonlinearity": "tanh"},
     {"n_x": 2, "n_y": 9, "n_t": 12, "nonlinearity": "relu"},
@@ -195,16 +204,49 @@ def test_training_error_matches_its_closed_form_and_vanishes_when_interpolating(
     assert abs(more["mse"] - oracle * (20 - 6 - 1) / 20) < 4 * more["stderr"]
 
 
-@pytest.mark.parametrize("key", ["snr_db", "n_t", "mismatch", "strength", "n_x"])
+SWEPT = {
+    "snr_db": 20.0,
+    "n_t": 14,
+    "mismatch": 0.1,
+    "strength": 0.3,
+    "n_x": 9,
+    "n_y": 6,
+    "mean_mismatch": -3.0,
+    "noise_mismatch_db": 15.0,
+    "noise_correlation": 0.95,
+    "blur_width": 0.3,
+    "bits": 1,
+    "signal_variance": 0.2,
+    "correlation_length": 20.0,
+    "signal_mean": 3.0,
+    "noise_mean": 5.0,
+    "shrinkage": 3.0,
+}
+
+
+@pytest.mark.parametrize("key", SWEEPS)
 def test_a_sweep_gives_what_the_setting_itself_gives(key):
-    value = {"snr_db": 20.0, "n_t": 14, "mismatch": 0.1, "strength": 0.3, "n_x": 9}[key]
-    base = BASE | {"nonlinearity": "tanh", "trials": 1000}
-    direct = averages(finish(**base | NO_SWEEPS | {key: value}, seed=2))
-    swept = records(finish(**base | NO_SWEEPS | {f"{key.removesuffix('_db')}_sweep": [value]}), "mse")
+    value, estimators = SWEPT[key], ["generative", "generative_mismatched", "discriminative", "ridge"]
+    base = BASE | {"nonlinearity": "quantizer", "matrix": "blur", "auto_shrinkage": False, "trials": 500}
+    base |= NO_SWEEPS | {"estimators": estimators}
+    direct = averages(finish(**base | {key: value}, seed=2))
+    swept = records(finish(**base | {list_key(key): [value]}), "mse")
     assert [(row["sweep"], row["x"]) for row in swept] == [(key, value)] * 4
     for row in swept:
         mean, stderr = direct[row["estimator"]]
         assert abs(row["mse"] - mean) < 4 * np.hypot(row["stderr"] or stderr, stderr)
+
+
+def test_sweeps_follow_the_dimensions_until_their_values_are_chosen():
+    note, small = LinearSettings.of({}), LinearSettings.of({"n_x": 2, "n_y": 2, "n_t": 8})
+    assert (note, note.n_t_sweep[0], small.n_t_sweep[0]) == (LinearSettings(), 42, 7)
+    assert note.changed({"n_x": 2, "n_y": 2, "n_t": 8}) == small
+    assert not note.changed({"n_x": 2, "n_y": 2}).breaches(note, ["n_t_sweep"])
+    for chosen in ((), (50, 60)):
+        assert note.changed({"n_t_sweep": chosen}).changed({"n_x": 400}).n_t_sweep == chosen
+    swept = note.changed({"n_x_sweep": note.suggested("n_x_sweep")}).changed({"n_y": 400})
+    assert swept.n_t_sweep[0] > 405
+    assert swept.n_x_sweep[-1] == 400
 
 
 def test_another_estimator_or_overlay_changes_no_other_number():

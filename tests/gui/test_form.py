@@ -118,3 +118,13 @@ def test_a_preset_fills_the_form(app):
     app.choose(box, preset.title, settle=False)
     assert app.session.settings == preset.experiment().settings
     assert (app.field("n_x").entry.text(), box.currentText()) == ("60", preset.title)
+
+
+def test_a_setting_is_swept_from_beside_its_field(app):
+    button = app.window.views.page.form.sweep_buttons["noise_correlation"]
+    app.field("noise_correlation")
+    app.click(button)
+    assert len(app.settle().curve("mse_vs_noise_correlation", "Generative").x) > 8
+    app.press("Ctrl+Z")
+    assert not app.settle().canvas.cards["mse_vs_noise_correlation"].isVisible()
+    assert not button.isChecked()

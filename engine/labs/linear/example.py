@@ -28,7 +28,7 @@ def example_panels(settings: LinearSettings) -> tuple[Panel, ...]:
     told = knowledge_at(settings, point, sensor)
 
     y = sensor.prior.mean + sensor.prior.root @ rng.standard_normal(settings.n_y)
-    noise = settings.noise_mean + point.noise_sd * rng.standard_normal(point.n_x)
+    noise = settings.noise_mean + point.noise_sd * sensor.coloured(rng.standard_normal(point.n_x))
     x = sensor.sense(y, point.strength) + noise
     trial = PairsTrial(settings, sensor, seed)
     estimates = {

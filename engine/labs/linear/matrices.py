@@ -13,6 +13,14 @@ def exponential_covariance(size: int, variance: float, length: float) -> Array:
     return variance * _without_dust(correlation)
 
 
+def correlation_root(size: int, neighbour: float) -> Array:
+    """Give Cholesky's root of R[i, j] = neighbour^|i − j|."""
+    index = np.arange(size)
+    root = np.tril(neighbour ** np.abs(index[:, None] - index))
+    root[:, 1:] *= (1 - neighbour**2) ** 0.5
+    return _without_dust(root)
+
+
 def seeded_gaussian(n_x: int, n_y: int, seed: int) -> Array:
     """The legacy generator is the one whose stream numpy never changes, and the authors' notebook's."""
     return np.random.RandomState(seed).randn(n_x, n_y)

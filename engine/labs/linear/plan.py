@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from engine.labs.linear.estimators import ESTIMATORS, HIGH_SNR_RULES, ORACLE
 from engine.labs.linear.settings import LinearSettings
+from engine.labs.linear.sweeps import SWEEPS
 from engine.parts.estimators import Estimator, own_estimators
 
 _FIRST_BLOCK = 5  # small, so that curves appear at once
@@ -16,10 +17,21 @@ class Point(NamedTuple):
     """The settings that a sweep can vary. Sorted, points that share costly work come together."""
 
     n_x: int
+    n_y: int
+    signal_variance: float
+    correlation_length: float
+    signal_mean: float
+    blur_width: float
+    bits: int
+    noise_correlation: float
     n_t: int
     strength: float
     snr_db: float
+    noise_mean: float
     mismatch: float
+    mean_mismatch: float
+    noise_mismatch_db: float
+    shrinkage: float
 
     @classmethod
     def of(cls, settings: LinearSettings, **changes: Any) -> "Point":
@@ -28,6 +40,14 @@ class Point(NamedTuple):
     @property
     def noise_sd(self) -> float:
         return 10 ** (-self.snr_db / 20)
+
+    @property
+    def of_sensor(self) -> tuple[float, ...]:
+        """The values that make the sensor and its prior."""
+        return self[: self._fields.index("n_t")]
+
+    def applied(self, settings: LinearSettings) -> LinearSettings:
+        return settings.model_copy(update=self._asdict())
 
 
 @dataclass(frozen=True)
@@ -46,13 +66,7 @@ class Sweep:
 class Plan:
     def __init__(self, settings: LinearSettings) -> None:
         self.settings = settings
-        lists: dict[str, tuple[float, ...]] = {
-            "snr_db": settings.snr_sweep,
-            "n_t": settings.n_t_sweep,
-            "mismatch": settings.mismatch_sweep,
-            "strength": settings.strength_sweep,
-            "n_x": settings.n_x_sweep,
-        }
+        lists = {key: settings.swept(key) for key in SWEEPS}
         swept = {key: [Point.of(settings, **{key: v}) for v in values] for key, values in lists.items()}
         self.points = sorted({Point.of(settings)}.union(*swept.values()))
         self.current = self.points.index(Point.of(settings))
@@ -79,7 +93,7 @@ class Plan:
         """40 trials at the note's sizes. It depends on the settings alone, so results do too."""
         if any(series.estimator.needs_pairs for series in self.series):
             return 1
-        size = (max(point.n_x for point in self.points) + self.settings.n_y) / 60
+        size = max(point.n_x + point.n_y for point in self.points) / 60
         cost = size**2.3
         if not self.settings.linear:
             cost += size * max(point.n_t for point in self.points) / 4000

@@ -17,7 +17,7 @@ _ENDLESS = 10**15
 
 @dataclass(frozen=True)
 class TrainingDraw:
-    """The sample moments of y, Hy, s·φ(Hy/s) and white noise, from which any SNR and strength follow."""
+    """The sample moments of y, Hy, s·φ(Hy/s) and unit noise, from which any SNR and strength follow."""
 
     count: int
     y: Sample
@@ -43,10 +43,13 @@ class Sensor:
     """g(u) = (1 − α)·u + α·s·φ(u/s) on u = Hy, where s² is the mean power of u and α is the strength.
 
     matrix: (trials, N_x, N_y), or (1, N_x, N_y) for the same H in every trial. No shape means g(u) = u.
+    noise_root: a root of the noise's correlations, unless it is white.
     """
 
-    def __init__(self, matrix: Array, prior: Prior, shape: Shape | None) -> None:
-        self.matrix, self.prior = matrix, prior
+    def __init__(
+        self, matrix: Array, prior: Prior, shape: Shape | None, noise_root: Array | None = None
+    ) -> None:
+        self.matrix, self.prior, self._noise_root = matrix, prior, noise_root
         self._mean, self._root = matrix @ prior.mean, matrix @ prior.root
         power = squared_norm(self._root) + np.vecdot(self._mean, self._mean)
         self._scale = np.sqrt(power / matrix.shape[-2])[:, None]  # s: (trials, 1)
@@ -61,6 +64,10 @@ class Sensor:
             return u
         return (1 - strength) * u + strength * self._scale[0] * self._bend[0](u / self._scale[0])
 
+    def coloured(self, white: Array) -> Array:
+        """Give rows of white noise the correlations of this sensor's."""
+        return white if self._noise_root is None else white @ self._noise_root.T
+
     def truth(self, strength: float, noise_mean: float, noise_sd: float) -> Moments:
         mean, root = self._mean, self._root
         if self._bend is not None:
@@ -70,6 +77,8 @@ class Sensor:
                 (1 - strength + strength * expansion.slope[..., None]) * root,
                 strength * self._scale[..., None] * expansion.remainder_root,
             )
+        if self._noise_root is not None:
+            root, noise_sd = side_by_side(root, noise_sd * self._noise_root), 0.0
         return Moments(mean + noise_mean, self.prior.mean, root, self.prior.root, noise_sd)
 
     def draws(self, seed: int, trials: int, counts: Sequence[int]) -> Iterator[TrainingDraw]:
@@ -77,6 +86,8 @@ class Sensor:
         for count, (white, bent, noise) in zip(counts, self._samples(seed, trials, counts), strict=True):
             y = Sample(self.prior.mean + white.mean @ self.prior.root.T, self.prior.root @ white.root)
             straight = Sample(apply(self.matrix, y.mean), self.matrix @ y.root)
+            if self._noise_root is not None:
+                noise = Sample(self.coloured(noise.mean), self._noise_root @ noise.root)
             yield TrainingDraw(count, y, regress(np.eye(y.root.shape[-1]), y.root), straight, bent, noise)
 
     def _samples(

@@ -1,7 +1,7 @@
 """The linear lab's settings."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 from pydantic import model_validator
@@ -12,6 +12,7 @@ from engine.core.errors import InputError
 from engine.core.settings import Control, FileName, Settings
 from engine.labs.linear.estimators import ESTIMATORS, HIGH_SNR_RULES
 from engine.labs.linear.given_matrix import MAX_DIMENSION, matrix_of
+from engine.labs.linear.sweeps import FOLLOW_SIZES, SWEEPS, Values, list_key
 from engine.numerics.formula import compile_formula
 from engine.parts.estimators import NEURAL_STEPS, NEURAL_WIDTH, check_code
 from engine.parts.own import CODE, Code
@@ -21,12 +22,12 @@ MAX_MOVED = 20
 MAX_NEURAL = 100
 MAX_NONLINEAR_DB = 80  # past this, rounding in the moments of g would rival the noise
 
+_NOTE_SIZE = 30
 _DIMENSION = (1, MAX_DIMENSION)
 _COUNT = (2, 10**6)
 _SNR = (-40, 80)
 _SHARE = (0, 1)
 _MEAN = (-100, 100)
-_TENTHS = tuple(step / 10 for step in range(11))
 
 GROUPS = {
     "Noise and data": True,
@@ -49,6 +50,21 @@ def _misinformed(settings: "LinearSettings") -> bool:
     return "generative_mismatched" in settings.estimators
 
 
+def _sweep(key: str, declaration: Any, is_on: bool = False) -> Any:
+    """Declare the list of values that a setting is swept through."""
+    (swept,), sweep = declaration.metadata, SWEEPS[key]
+    about = f"The values of {key} to plot, with all else held."
+    return Control(
+        "Sweeps",
+        f"Against {sweep.name}",
+        about + " Unless you choose them, they follow N_x and N_y." * (key in FOLLOW_SIZES),
+        swept.unit,
+        swept.limits,
+        sweeps=key,
+        applies=lambda s: swept.applies(s) or bool(s.swept(key)),
+    ).field(sweep.suited(_NOTE_SIZE, _NOTE_SIZE) if is_on else ())
+
+
 class LinearSettings(Settings):
     snr_db: float = Control("Noise and data", "SNR", unit="dB", limits=_SNR, slider=(-10, 50)).field(
         10.46, "1/σ² in decibels. 10.46 dB is σ = 0.3, and each 20 dB divides σ by ten."
@@ -59,10 +75,10 @@ class LinearSettings(Settings):
         100, "How many (x, y) pairs each trial learns from. Least squares is at its worst at n_t = N_x + 1."
     )
     n_x: int = Control("Dimensions", "Observations N_x", limits=_DIMENSION, slider=(1, 100)).field(
-        30, "The entries of x. The discriminative rule must invert an N_x by N_x sample covariance."
+        _NOTE_SIZE, "The entries of x. The discriminative rule must invert an N_x by N_x sample covariance."
     )
     n_y: int = Control("Dimensions", "Unknowns N_y", limits=_DIMENSION, slider=(1, 100)).field(
-        30, "The entries of y. The generative rule must invert an N_y by N_y sample covariance."
+        _NOTE_SIZE, "The entries of y. The generative rule must invert an N_y by N_y sample covariance."
     )
     matrix: str = Control(
         "Dimensions",
@@ -112,6 +128,12 @@ class LinearSettings(Settings):
     noise_mismatch_db: float = Control(
         "Mismatch", "Noise error Δσ²", unit="dB", limits=(-40, 40), slider=(-20, 20), applies=_misinformed
     ).field(0.0, "How much stronger than the truth the mismatched rule believes the noise to be.")
+    noise_correlation: float = Control(
+        "Mismatch", "Noise correlation ρ", limits=(0, 0.99), slider=(0, 0.99)
+    ).field(
+        0.0,
+        "The noise of sensors i and j has the correlation ρ^|i − j|. The generative rules take it for white.",
+    )
     nonlinearity: str = Control(
         "Nonlinearity",
         "Shape φ",
@@ -225,26 +247,22 @@ class LinearSettings(Settings):
         applies=lambda s: bool(s.moved),
         effect="redraw",
     ).field((), "Three numbers for each training pair that was dragged: which pair, and where it lies now.")
-    snr_sweep: tuple[float, ...] = Control("Sweeps", "Against SNR", unit="dB", limits=_SNR).field(
-        (0.0, 5.0, 10.0, 15.0, 20.0, 25.0, 30.0, 35.0, 40.0), "The SNRs to plot, with all else held."
-    )
-    n_t_sweep: tuple[int, ...] = Control("Sweeps", "Against n_t", limits=_COUNT).field(
-        (42, 50, 65, 100, 150, 250, 400, 700, 1200, 2000),
-        "The training-set sizes to plot, with all else held.",
-    )
-    mismatch_sweep: tuple[float, ...] = Control(
-        "Sweeps", "Against mismatch m", limits=_SHARE, suggested=_TENTHS
-    ).field((), "The covariance mismatches to plot, with all else held.")
-    strength_sweep: tuple[float, ...] = Control(
-        "Sweeps",
-        "Against strength α",
-        limits=_SHARE,
-        suggested=_TENTHS,
-        applies=lambda s: not s.linear or bool(s.strength_sweep),
-    ).field((), "The strengths of the nonlinearity to plot, with all else held.")
-    n_x_sweep: tuple[int, ...] = Control(
-        "Sweeps", "Against N_x", limits=_DIMENSION, suggested=(5, 10, 20, 30, 40, 50, 60, 75, 90)
-    ).field((), "The numbers of observations to plot, with all else held.")
+    snr_sweep: tuple[float, ...] = _sweep("snr_db", snr_db, is_on=True)
+    n_t_sweep: tuple[int, ...] = _sweep("n_t", n_t, is_on=True)
+    mismatch_sweep: tuple[float, ...] = _sweep("mismatch", mismatch)
+    strength_sweep: tuple[float, ...] = _sweep("strength", strength)
+    n_x_sweep: tuple[int, ...] = _sweep("n_x", n_x)
+    n_y_sweep: tuple[int, ...] = _sweep("n_y", n_y)
+    mean_mismatch_sweep: tuple[float, ...] = _sweep("mean_mismatch", mean_mismatch)
+    noise_mismatch_sweep: tuple[float, ...] = _sweep("noise_mismatch_db", noise_mismatch_db)
+    noise_correlation_sweep: tuple[float, ...] = _sweep("noise_correlation", noise_correlation)
+    blur_width_sweep: tuple[float, ...] = _sweep("blur_width", blur_width)
+    bits_sweep: tuple[int, ...] = _sweep("bits", bits)
+    signal_variance_sweep: tuple[float, ...] = _sweep("signal_variance", signal_variance)
+    correlation_length_sweep: tuple[float, ...] = _sweep("correlation_length", correlation_length)
+    signal_mean_sweep: tuple[float, ...] = _sweep("signal_mean", signal_mean)
+    noise_mean_sweep: tuple[float, ...] = _sweep("noise_mean", noise_mean)
+    shrinkage_sweep: tuple[float, ...] = _sweep("shrinkage", shrinkage)
     trials: int = Control("Run", "Trials", limits=(1, 10**7), slider=(10, 100_000), log=True).field(
         10_000, "How many training sets each point averages. Four times as many halve the bands."
     )
@@ -266,11 +284,43 @@ class LinearSettings(Settings):
                 **dict(zip(("n_x", "n_y"), matrix_of(file).shape, strict=True)),
                 **values,
             }
+        if "n_t_sweep" not in values:
+            values = {**values, "n_t_sweep": super().of({**values, "n_t_sweep": ()}).suggested("n_t_sweep")}
         return super().of(values)
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """Sweeps whose values were not chosen follow the new dimensions."""
+        following = [key for key in self._following() if key not in changes]
+        if not following or not {"n_x", "n_y"} & changes.keys():
+            return super().changed(changes)
+        resized = super().changed({**changes, **dict.fromkeys(following, ())})
+        return resized.changed({key: resized.suggested(key) for key in following})
+
+    def breaches(self, wanted: Settings, locked: Iterable[str]) -> list[str]:
+        """A locked sweep may still follow dimensions that are free."""
+        assert isinstance(wanted, LinearSettings)
+        return super().breaches(wanted, set(locked) - (self._following() & wanted._following()))
+
+    def _following(self) -> set[str]:
+        return {key for key in map(list_key, FOLLOW_SIZES) if getattr(self, key) == self.suggested(key)}
+
+    def suggested(self, key: str) -> Values:
+        swept = self.setting(key).control.sweeps
+        values = SWEEPS[swept].suited(self.n_x, self.n_y)
+        if swept == "n_x" and self.matrix == "file" and self.matrix_file:
+            return (*(size for size in values if size < self.n_x), self.n_x)
+        return values
+
+    def swept(self, key: str) -> Values:
+        return getattr(self, list_key(key))
+
+    def _largest(self, key: str) -> Any:
+        """Give the largest size that the setting has in the run."""
+        return max(map(abs, (getattr(self, key), *self.swept(key))))
 
     def with_table(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         n_x, n_y = matrix_of(changes["matrix_file"]).shape
-        return {**changes, "n_x": n_x, "n_y": n_y, "n_x_sweep": ()}
+        return {**changes, "n_x": n_x, "n_y": n_y, "n_x_sweep": (), "n_y_sweep": ()}
 
     def remark(self) -> str:
         return "" if self.given_matrix is None else f"H has {self.n_x} rows and {self.n_y} columns."
@@ -281,7 +331,8 @@ class LinearSettings(Settings):
             raise InputError("moved needs three numbers for each pair: its number, x and y.", "moved")
         if not self.estimators:
             raise InputError("estimators must name at least one estimator.", "estimators")
-        if "neural" in self.estimators and max((self.n_x, self.n_y, *self.n_x_sweep)) > MAX_NEURAL:
+        sizes = self._largest("n_x"), self._largest("n_y")
+        if "neural" in self.estimators and max(sizes) > MAX_NEURAL:
             raise InputError(
                 f"estimators can include neural only if N_x and N_y are at most {MAX_NEURAL}.", "estimators"
             )
@@ -291,13 +342,16 @@ class LinearSettings(Settings):
                     raise InputError(f"{key} must be {size}, as in matrix_file.", key)
             if max(self.n_x_sweep, default=0) > self.n_x:
                 raise InputError(f"n_x_sweep may take up to the {self.n_x} rows of matrix_file.", "n_x_sweep")
-        rows, columns = max((self.n_t, *self.n_t_sweep)), max((self.n_x, *self.n_x_sweep)) + self.n_y
-        check_code(self.code, rows, columns, [*ESTIMATORS, *(rule.key for rule in HIGH_SNR_RULES)])
+            if self.n_y_sweep:
+                raise InputError("n_y_sweep must be empty, since matrix_file fixes N_y.", "n_y_sweep")
+        taken = [*ESTIMATORS, *(rule.key for rule in HIGH_SNR_RULES)]
+        check_code(self.code, self._largest("n_t"), sum(sizes), taken)
         try:
             compile_formula(self.formula)
         except ValueError as error:
             raise InputError(f"formula {error}.", "formula") from None
-        highest = MAX_NONLINEAR_DB - 10 * math.log10(self.signal_variance + self.signal_mean**2)
+        power = self._largest("signal_variance") + self._largest("signal_mean") ** 2
+        highest = MAX_NONLINEAR_DB - 10 * math.log10(power)
         for key, values in (("snr_db", (self.snr_db,)), ("snr_sweep", self.snr_sweep)):
             if not self.linear and any(value > highest for value in values):
                 reason = "for a nonlinear sensor with this signal_variance and signal_mean"

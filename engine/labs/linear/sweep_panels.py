@@ -9,17 +9,11 @@ from engine.core import Array
 from engine.core.charts import DOTTED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
 from engine.labs.linear.plan import Series, Sweep
 from engine.labs.linear.results import Results
+from engine.labs.linear.sweeps import SWEEPS
 from engine.numerics.linear_theory import discriminative_excess
 from engine.parts.error_bars import NO_BAND, error_lines
 from engine.parts.estimators import DISCRIMINATIVE
 
-_AXES = {
-    "snr_db": ("SNR", Axis("SNR (dB)")),
-    "n_t": ("n_t", Axis("Training pairs n_t", log=True, whole=True)),
-    "mismatch": ("mismatch m", Axis("Covariance mismatch m")),
-    "strength": ("strength α", Axis("Strength α")),
-    "n_x": ("N_x", Axis("Observations N_x", whole=True)),
-}
 _SCALES = {
     "db": Axis("MSE (dB)"),
     "linear": Axis("MSE", includes=(0,)),
@@ -75,7 +69,8 @@ def _current_value(results: Results, column: int) -> str:
 
 def _panel(results: Results, sweep: Sweep) -> Panel:
     settings = results.settings
-    name, x_axis = _AXES[sweep.key]
+    swept = SWEEPS[sweep.key]
+    name, x_axis = swept.name, swept.axis
     now = getattr(settings, sweep.key)
     x, rows = np.array(sweep.values, dtype=float), sweep.rows
     # The current setting is one more point of the curve, unless it would bridge ground not swept.
@@ -90,7 +85,7 @@ def _panel(results: Results, sweep: Sweep) -> Panel:
         marks += _curves(results, series, column, x, rows)
         if not x[0] <= now <= x[-1] and series.measure not in _OVERLAYS:
             marks += _curves(results, series, column, np.array([float(now)]), [results.plan.current])
-    marks.append(VerticalRule(short(now, 4) + " dB" * (sweep.key == "snr_db"), now, sweep.key))
+    marks.append(VerticalRule(swept.spell(now, 4), now, sweep.key))
     peak = {"n_t": (settings.n_x + 1, "N_x + 1"), "n_x": (settings.n_t - 1, "n_t − 1")}.get(sweep.key)
     if peak and x[0] < peak[0] < x[-1]:
         marks.append(VerticalRule(peak[1], peak[0]))

@@ -1,5 +1,7 @@
 """The linear lab's named views."""
 
+import math
+
 from engine.core.charts import Tab
 from engine.labs.linear.geometry_panels import geometry_tabs
 from engine.labs.linear.plan import Plan
@@ -9,6 +11,8 @@ TRIAL = Tab("trial", "One trial", (("signal",), ("matrices", "spectra")))
 
 def tabs_of(plan: Plan) -> tuple[Tab, ...]:
     keys = tuple(f"mse_vs_{sweep.key}" for sweep in plan.sweeps) or ("mse_vs_snr_db",)
-    across = len(keys) if len(keys) <= 3 else -(-len(keys) // 2)
-    curves = Tab("curves", "Error curves", tuple(filter(None, (keys[:across], keys[across:]))))
+    across = len(keys) if len(keys) <= 3 else math.ceil(len(keys) ** 0.5)
+    curves = Tab(
+        "curves", "Error curves", tuple(keys[at : at + across] for at in range(0, len(keys), across))
+    )
     return (curves, *geometry_tabs(plan.settings), *[TRIAL] * plan.settings.show_example)

@@ -9,6 +9,7 @@ from engine.labs.linear.plan import Plan, Point, Series
 from engine.labs.linear.settings import LinearSettings
 from engine.labs.linear.world import prior_of, shape_of
 from engine.numerics.linear_theory import finite_moments, inverse_tail, trials_for_tail
+from engine.numerics.shapes import Shape
 from engine.parts.estimators import Sizes
 
 _AGREEMENT = 0.85  # a generous chance that two flat sensors agree on one pair
@@ -18,8 +19,9 @@ _USUAL_SPREAD = 0.1  # of an error, as a share of its mean
 @lru_cache(maxsize=2)
 def tails_of(plan: Plan) -> tuple[Array, ...]:
     """The next three functions' values, each as (points, series). Every frame of a run needs them."""
+    places = [(point.applied(plan.settings), point) for point in plan.points]
     return tuple(
-        np.array([[of(plan.settings, series, point) for series in plan.series] for point in plan.points])
+        np.array([[of(settings, series, point) for series in plan.series] for settings, point in places])
         for of in (moments_of, trials_needed, trials_for_ratio)
     )
 
@@ -79,7 +81,7 @@ def _for_flat_sensors(settings: LinearSettings, series: Series, point: Point) ->
     The chance of that is unknown, so the band waits until one such trial could not move the mean by
     more than its standard error. Where even a generous guess at the chance is negligible, it does not wait.
     """
-    if series.measure != "mse" or not series.estimator.learns or not _has_flat_part(settings):
+    if series.measure != "mse" or not series.estimator.learns or not _has_flat_part(shape_of(settings)):
         return 0.0
     power = _row_power(settings) * (settings.signal_variance + settings.signal_mean**2)
     noise = point.noise_sd**2 + (1 - point.strength) ** 2 * power
@@ -91,13 +93,11 @@ def _for_flat_sensors(settings: LinearSettings, series: Series, point: Point) ->
     return (jump / _USUAL_SPREAD) ** 2 if jump * min(chance, 1) > 1e-3 else 0.0
 
 
-@lru_cache(maxsize=2)
-def _has_flat_part(settings: LinearSettings) -> bool:
-    shape = shape_of(settings)
+@lru_cache(maxsize=8)
+def _has_flat_part(shape: Shape | None) -> bool:
     return shape is not None and bool((np.diff(shape(np.linspace(-3.5, 3.5, 2800))) == 0).any())
 
 
-@lru_cache(maxsize=2)
 def _row_power(settings: LinearSettings) -> float:
     """About the mean squared length of a row of H."""
     if (given := settings.given_matrix) is not None:

@@ -10,6 +10,7 @@ from engine.labs.linear.estimators import Knowledge
 from engine.labs.linear.pairs import PairsTrial
 from engine.labs.linear.plan import Plan, Point, Series
 from engine.labs.linear.sensor import endless_training_set
+from engine.labs.linear.sweeps import MISMATCHES
 from engine.labs.linear.world import knowledge_at, sensor_of
 from engine.numerics.least_squares import squared_norm
 from engine.numerics.linear import Rule, TrainingSet, mse
@@ -17,16 +18,17 @@ from engine.numerics.linear import Rule, TrainingSet, mse
 
 def run_trials(plan: Plan, seed: int, trials: int) -> Array:
     """Errors as (points, series, trials). All points and estimators share their random draws."""
-    settings = plan.settings
     errors: dict[tuple[int, Point], Array] = {}
-    for n_x, same_sensor in groupby(plan.points, attrgetter("n_x")):
-        sensor = sensor_of(settings, n_x, seed, trials)
+    for _, group in groupby(plan.points, attrgetter("of_sensor")):
+        same_sensor = list(group)
+        settings = same_sensor[0].applied(plan.settings)
+        sensor = sensor_of(settings, settings.n_x, seed, trials)
         trial = PairsTrial(settings, sensor, seed)
         by_count = {count: list(points) for count, points in groupby(same_sensor, attrgetter("n_t"))}
         for draw in sensor.draws(seed, trials, list(by_count)):
             for point in by_count[draw.count]:
                 told = knowledge_at(settings, point, sensor)
-                data = draw.training_set(point.strength, settings.noise_mean, point.noise_sd)
+                data = draw.training_set(point.strength, point.noise_mean, point.noise_sd)
                 rules: dict[str, Rule] = {}
                 for column, series in enumerate(plan.series):
                     key = column, _what_matters(series, point)
@@ -46,9 +48,10 @@ def run_trials(plan: Plan, seed: int, trials: int) -> Array:
 
 def _what_matters(series: Series, point: Point) -> Point:
     """The point, with the settings blanked that cannot change this series, so it is computed once."""
-    n_t = point.n_t if series.estimator.learns and series.measure != "asymptote" else 0
-    mismatch = point.mismatch if series.estimator.misinformed else 0.0
-    return Point(point.n_x, n_t, point.strength, point.snr_db, mismatch)
+    blank = {} if series.estimator.misinformed else dict.fromkeys(MISMATCHES, 0)
+    if not series.estimator.learns or series.measure == "asymptote":
+        blank["n_t"] = 0
+    return point._replace(**blank)
 
 
 def _score(series: Series, told: Knowledge, data: TrainingSet, rules: dict[str, Rule]) -> Array:

@@ -1,5 +1,6 @@
 """Turns settings into the objects of the maths: priors, sensors, and what estimators are told."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -31,10 +32,16 @@ def sensor_of(settings: LinearSettings, n_x: int, seed: int, trials: int) -> Sen
         return _fixed_sensor(settings, n_x)
     # Row by row, so that a sweep over N_x adds sensors and keeps those it has.
     rows = stream(seed, *_MATRIX_STREAM).standard_normal((n_x, trials, settings.n_y))
-    return Sensor(np.ascontiguousarray(rows.swapaxes(0, 1)), prior_of(settings), shape_of(settings))
+    return _sensor(settings, np.ascontiguousarray(rows.swapaxes(0, 1)))
 
 
-@lru_cache(maxsize=12)
+def _sensor(settings: LinearSettings, matrix: Array) -> Sensor:
+    correlation = settings.noise_correlation
+    noise_root = matrices.correlation_root(matrix.shape[-2], correlation) if correlation else None
+    return Sensor(matrix, prior_of(settings), shape_of(settings), noise_root)
+
+
+@lru_cache(maxsize=32)
 def _fixed_sensor(settings: LinearSettings, n_x: int) -> Sensor:
     if (given := settings.given_matrix) is not None:
         matrix = given[:n_x]
@@ -44,19 +51,20 @@ def _fixed_sensor(settings: LinearSettings, n_x: int) -> Sensor:
         matrix = matrices.blur(n_x, settings.n_y, settings.blur_width)
     else:
         matrix = np.eye(n_x, settings.n_y)
-    return Sensor(matrix[None], prior_of(settings), shape_of(settings))
+    return _sensor(settings, matrix[None])
 
 
 def knowledge_at(settings: LinearSettings, point: Point, sensor: Sensor) -> Knowledge:
+    assumed = _prior(point.n_y, point.signal_variance, point.correlation_length, point.mismatch)
     return Knowledge(
-        truth=sensor.truth(point.strength, settings.noise_mean, point.noise_sd),
+        truth=sensor.truth(point.strength, point.noise_mean, point.noise_sd),
         matrix=sensor.matrix,
-        noise_mean=settings.noise_mean,
+        noise_mean=point.noise_mean,
         prior=sensor.prior,
         noise_sd=point.noise_sd,
-        assumed_prior=prior_of(settings, point.mismatch, settings.mean_mismatch),
-        assumed_noise_sd=point.noise_sd * 10 ** (settings.noise_mismatch_db / 20),
-        shrinkage=None if settings.auto_shrinkage else settings.shrinkage,
+        assumed_prior=replace(assumed, mean=sensor.prior.mean + point.mean_mismatch),
+        assumed_noise_sd=point.noise_sd * 10 ** (point.noise_mismatch_db / 20),
+        shrinkage=None if settings.auto_shrinkage else point.shrinkage,
         neural_width=settings.neural_width,
         neural_steps=settings.neural_steps,
     )
@@ -65,16 +73,16 @@ def knowledge_at(settings: LinearSettings, point: Point, sensor: Sensor) -> Know
 def pairs_from(settings: LinearSettings, point: Point, sensor: Sensor, white: Array) -> tuple[Array, Array]:
     """Rows of x and y in the sensor's first trial, from rows of N_x + N_y standard normals."""
     y = sensor.prior.mean + white[:, point.n_x :] @ sensor.prior.root.T
-    noise = settings.noise_mean + point.noise_sd * white[:, : point.n_x]
+    noise = point.noise_mean + point.noise_sd * sensor.coloured(white[:, : point.n_x])
     return sensor.sense(y, point.strength) + noise, y
 
 
-def prior_of(settings: LinearSettings, mismatch: float = 0.0, mean_error: float = 0.0) -> Prior:
-    mean = settings.signal_mean + mean_error
-    return _prior(settings.n_y, mean, settings.signal_variance, settings.correlation_length, mismatch)
+def prior_of(settings: LinearSettings | Point) -> Prior:
+    centred = _prior(settings.n_y, settings.signal_variance, settings.correlation_length, 0.0)
+    return replace(centred, mean=centred.mean + settings.signal_mean)
 
 
-@lru_cache(maxsize=16)
-def _prior(size: int, mean: float, variance: float, length: float, mismatch: float) -> Prior:
+@lru_cache(maxsize=32)
+def _prior(size: int, variance: float, length: float, mismatch: float) -> Prior:
     covariance = matrices.exponential_covariance(size, variance, length)
-    return Prior.of(np.full(size, mean), (1 - mismatch) * covariance + mismatch * np.eye(size))
+    return Prior.of(np.zeros(size), (1 - mismatch) * covariance + mismatch * np.eye(size))
