@@ -12,9 +12,9 @@ from simpleeval import InvalidExpression, SimpleEval
 from engine.core.errors import InputError
 from engine.core.lab import Table
 from engine.core.run import Run
-from engine.core.settings import Settings, did_you_mean
+from engine.core.settings import Settings
+from engine.numerics.formula import COMPARISONS, CONSTANTS, MAX_LENGTH, parse_formula
 
-_LONGEST = 400
 _MATHS: dict[str, Callable[..., Any]] = {
     **{name: getattr(math, name) for name in ("sqrt", "exp", "log", "log10")},
     **{"abs": abs, "min": min, "max": max},
@@ -28,33 +28,15 @@ _ARITHMETIC: dict[type, Callable[[float, float], float]] = {
     ast.Pow: math.pow,
 }
 _SIGNS = {ast.USub: operator.neg, ast.UAdd: operator.pos}
-_COMPARISONS = {
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.Eq: operator.eq,
-}
-_SYNTAX = (ast.Expression, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.Name, ast.Load, ast.Constant)
 
 
 def check_formula(text: str, model: type[Settings] | None) -> ast.expr:
-    """All that can be known without a run."""
-    if len(text) > _LONGEST:
-        raise InputError(f"a formula may have {_LONGEST} characters.")
+    """Check all that can be known without a run."""
+    names, functions = (list(model.declared()), _FUNCTIONS) if model else ([], _MATHS)
     try:
-        tree = ast.parse(" ".join(text.replace("^", "**").split()), mode="eval")
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        raise InputError(f"{text} is not a formula.") from None
-    known = [*_FUNCTIONS, *model.declared()] if model else list(_MATHS)
-    for node in ast.walk(tree):
-        if not isinstance(node, (*_SYNTAX, *_ARITHMETIC, *_SIGNS, *_COMPARISONS)):
-            raise InputError(f"{text} may hold only numbers, settings, + - * / ^, comparisons and functions.")
-        if isinstance(node, ast.Name) and node.id not in known:
-            raise InputError(
-                f"{node.id} is neither a function nor a setting here.{did_you_mean(node.id, known)}"
-            )
-    return tree.body
+        return parse_formula(text, names, dict.fromkeys(functions), "2 * sqrt(n_t) > 5", logic=True)
+    except ValueError as error:
+        raise InputError(f"{text[:MAX_LENGTH]} {error}.") from None
 
 
 def evaluate(text: str, run: Run | None) -> float:
@@ -65,10 +47,10 @@ def evaluate(text: str, run: Run | None) -> float:
         functions["value"] = lambda *where: _look_up(run.lab.summary(run.state), *where)
         functions["table"] = lambda name, *where: _look_up(_named(tables(), name), *where)
         names = dict(run.lab.settings.at(run.index))
-    operators = {kind: partial(_on_numbers, act) for kind, act in _ARITHMETIC.items()} | _SIGNS | _COMPARISONS
+    operators = {kind: partial(_on_numbers, act) for kind, act in _ARITHMETIC.items()} | _SIGNS | COMPARISONS
     tree = check_formula(text, type(run.lab.settings) if run else None)
     try:
-        return float(SimpleEval(operators, functions, names).eval(text, tree))
+        return float(SimpleEval(operators, functions, CONSTANTS | names).eval(text, tree))
     except (InvalidExpression, ArithmeticError, TypeError, ValueError) as error:
         raise InputError(f"{text} has no value: {error}.") from None
 

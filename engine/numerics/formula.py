@@ -1,6 +1,8 @@
 """A typed formula as a function of an array. Only arithmetic and the listed functions can run."""
 
 import ast
+import difflib
+import operator
 import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -13,7 +15,7 @@ from simpleeval import SimpleEval
 from engine.core import Array
 from engine.numerics.shapes import Shape
 
-MAX_LENGTH = 200
+MAX_LENGTH = 400
 MAX_VALUE = 1e5
 DOMAIN = 10.0  # the formula is held constant beyond ±DOMAIN, so that all its moments exist
 
@@ -59,7 +61,15 @@ _OPERATORS = {
     ast.USub: np.negative,
     ast.UAdd: np.positive,
 }
-_CONSTANTS = {"pi": np.pi, "e": np.e}
+COMPARISONS = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Eq: operator.eq,
+}
+CONSTANTS = {"pi": np.pi, "e": np.e}
+_OUTSIDE_QUOTES = re.compile(r"""('[^']*'|"[^"]*")|[^'"]+""")
 _TYPOGRAPHY = str.maketrans({"^": "**", "−": "-", "×": "*", "·": "*", "²": "**2", "³": "**3", "π": "pi"})
 
 
@@ -79,12 +89,12 @@ def formula_function(
     text: str, variables: Sequence[str], example: str
 ) -> Callable[[Mapping[str, Array]], Array]:
     """Raises ValueError, with the cause, if `text` is no formula in those variables."""
-    tree = _parse(text, variables, example)
+    tree = parse_formula(text, variables, {name: count for name, (_, count) in _FUNCTIONS.items()}, example)
     functions = {name: function for name, (function, _) in _FUNCTIONS.items()}
 
     @np.errstate(all="ignore")
     def evaluate(values: Mapping[str, Array]) -> Array:
-        return SimpleEval(_OPERATORS, functions, {**values, **_CONSTANTS}).eval(text, tree)
+        return SimpleEval(_OPERATORS, functions, {**values, **CONSTANTS}).eval(text, tree)
 
     return evaluate
 
@@ -93,31 +103,45 @@ def names_in(text: str) -> set[str]:
     return set(re.findall(r"(?<![A-Za-z0-9_.])[A-Za-z_][A-Za-z0-9_]*", text))
 
 
-def _parse(text: str, variables: Sequence[str], example: str) -> ast.expr:
+def parse_formula(
+    text: str, names: Sequence[str], functions: Mapping[str, int | None], example: str, logic: bool = False
+) -> ast.expr:
+    """Check all that can be known before a formula is used, and raise ValueError with the cause.
+
+    `functions` gives how many values each takes, if that is fixed. `logic` allows comparisons and texts.
+    """
     if len(text) > MAX_LENGTH:
         raise ValueError(f"is longer than {MAX_LENGTH} characters")
+    typed = _OUTSIDE_QUOTES.sub(lambda part: part[1] or part[0].translate(_TYPOGRAPHY), text)
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text.translate(_TYPOGRAPHY).strip(), mode="eval").body
-    except (SyntaxError, ValueError):
+            tree = ast.parse(" ".join(typed.split()), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise ValueError(f"cannot be read: write it like {example}") from None
-    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    calls = [node.func for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    syntax = (ast.BinOp, ast.UnaryOp, ast.Load, *_OPERATORS, *((ast.Compare, *COMPARISONS) if logic else ()))
     for node in ast.walk(tree):
         match node:
             case ast.Constant(value=int() | float() as number):
-                node.value = float(number)  # integer powers would grow without bound
+                node.value = float(str(+number))  # An integer's powers, unlike a float's, grow without bound.
+            case ast.Constant(value=str()) if logic:
+                pass
             case ast.Call(func=ast.Name(id=name), keywords=[]):
-                if name not in _FUNCTIONS:
-                    raise ValueError(f"uses the unknown function {name}: use {', '.join(_FUNCTIONS)}")
-                if len(node.args) != _FUNCTIONS[name][1]:
-                    raise ValueError(f"gives {name} {len(node.args)} values, not {_FUNCTIONS[name][1]}")
+                if name not in functions:
+                    raise ValueError(f"uses the unknown function {name}: use {', '.join(functions)}")
+                if functions[name] not in (None, len(node.args)):
+                    raise ValueError(f"gives {name} {len(node.args)} values, not {functions[name]}")
             case ast.Name(id=name):
-                if name not in (*variables, *_CONSTANTS) and not any(call.func is node for call in calls):
-                    raise ValueError(f"uses the unknown name {name}: use {', '.join(variables)}")
+                if name not in (*names, *CONSTANTS) and node not in calls:
+                    likely = difflib.get_close_matches(name, names, 3) if len(names) > 12 else names
+                    raise ValueError(
+                        f"uses the unknown name {name}" + f": use {', '.join(likely)}" * bool(likely)
+                    )
             case ast.Tuple():
                 raise ValueError("has a stray comma: write decimals with a point")
-            case _ if not isinstance(node, (ast.BinOp, ast.UnaryOp, ast.Load, *_OPERATORS)):
-                raise ValueError(f"may hold only numbers, {', '.join(variables)}, + - * / ^ and functions")
+            case _ if not isinstance(node, syntax):
+                allowed = "settings, comparisons" if logic else ", ".join(names)
+                raise ValueError(f"may hold only numbers, {allowed}, + - * / ^ and functions")
     return tree
 
 

@@ -9,6 +9,7 @@ from engine.core import Array
 from engine.core.cancel import raise_if_cancelled
 from engine.numerics.network import Network
 from engine.numerics.optimisers import Learner, adam
+from engine.numerics.scale import Scale
 
 BATCH = 64
 _RATE = 0.01
@@ -16,10 +17,8 @@ _RATE = 0.01
 
 class Regressor:
     def __init__(self, x: Array, y: Array, width: int, steps: int, rng: Generator) -> None:
-        self._x_mean, self._y_mean = x.mean(0), y.mean(0)
-        self._x_sd, self._y_sd = (np.where(sd > 0, sd, 1) for sd in (x.std(0), y.std(0)))
-        inputs = ((x - self._x_mean) / self._x_sd).astype(np.float32)
-        targets = ((y - self._y_mean) / self._y_sd).astype(np.float32)
+        self._x_scale, self._y_scale = Scale(x), Scale(y)
+        inputs, targets = self._x_scale(x).astype(np.float32), self._y_scale(y).astype(np.float32)
 
         self._network = network = Network(x.shape[1], 2, width, y.shape[1], "relu")
         learner = Learner(network.first_weights(rng))
@@ -36,5 +35,4 @@ class Regressor:
         self._weights = learner.weights
 
     def __call__(self, x: Array) -> Array:
-        inputs = ((x - self._x_mean) / self._x_sd).T
-        return self._y_mean + self._y_sd * self._network(self._weights.astype(float), inputs).T
+        return self._y_scale.undo(self._network(self._weights.astype(float), self._x_scale(x).T).T)

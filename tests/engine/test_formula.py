@@ -42,7 +42,7 @@ def test_reads_formulas_as_people_write_them(text, expected):
         ("1/v", "pole"),
         ("1/(v - 0.123)", "pole"),
         ("9^9^9^9", "passes"),
-        ("v+" * 150 + "v", "longer"),
+        ("v+" * 200 + "v", "longer"),
     ],
 )
 def test_refuses_with_the_cause(text, cause):

@@ -75,7 +75,7 @@ def test_the_docs_map_the_sources_to_steps_that_exist():
 
 def test_the_new_lesson_template_is_sound():
     assert all(
-        sound for sound, _ in rehearse(lesson_of(resource_text("lessons", "new-lesson.txt")), None, 20)
+        sound for sound, _ in rehearse(lesson_of(resource_text("lessons", "new-lesson.txt")), None, briefly)
     )
 
 
@@ -102,7 +102,7 @@ def test_the_new_lesson_template_is_sound():
         ('id = "mse"', 'id = "guess"', "already has the id"),
         ("marks = 2", "mark = 2", "Did you mean marks"),
         ('tolerance = "2%"', 'tolerance = "some"', "tolerance must be"),
-        ("answer = \"value('mse', 'oracle')\"", 'answer = "__import__(1)"', "neither a function"),
+        ("answer = \"value('mse', 'oracle')\"", 'answer = "__import__(1)"', "unknown function __import__"),
         ("```lesson", "```leson", "Did you mean lesson"),
         ("You have", "    answer = 42\nYou have", "outside a block"),
         ("## Second", "##Second", "needs a space"),
