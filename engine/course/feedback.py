@@ -2,7 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
+from engine.core.charts import short
+from engine.core.errors import InputError
+from engine.core.run import Run
 from engine.course.gradebook import Gradebook, Row
 from engine.course.hand_ins import FEEDBACK
 from engine.course.report import Part, answer_part, labels_of
@@ -25,10 +29,14 @@ def answer_text(row: Row, question: Question) -> str:
 
 def model_solution(book: Gradebook, row: Row, question: Question) -> str:
     """Give Markdown with the right answer for this student, and the sheet's own solution."""
+    experiment = experiment_behind(book.sheet, question, row)
     expected = row.verdict.expected.get(question.id, "") if row.verdict else ""
-    expected = expected or (str(question.answer or "") if question.kind == "choice" else "")
+    if question.answer is not None and not (expected or question.reads_results):  # It was not answered.
+        with suppress(InputError):
+            found = question.expected(Run.begin(experiment.build()) if experiment else None)
+            expected = short(found, 4) if isinstance(found, int | float) else found or ""
     text = f"**{expected.rstrip('.')}.** {question.solution}" if expected else question.solution
-    return filled_in(text.strip(), experiment_behind(book.sheet, question, row))
+    return filled_in(text.strip(), experiment)
 
 
 def feedback_parts(book: Gradebook, row: Row, with_solutions: bool) -> Iterator[Part]:

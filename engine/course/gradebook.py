@@ -28,13 +28,14 @@ class Row:
             return "Missing"
         if not self.verdict.lesson:
             return "No work"
-        return "Problem" if self.verdict.problems else "Note" if self.remark or self.verdict.notes else ""
+        return "Problem" if self.verdict.problems else "Note" if self.findings() else ""
 
-    @property
-    def findings(self) -> list[str]:
-        if self.verdict is None:
+    def findings(self, question: str = "") -> list[str]:
+        """List what was found about the whole hand-in, and about this question."""
+        if (verdict := self.verdict) is None:
             return ["This student is on the class list, and has handed nothing in."]
-        return [*self.verdict.problems, *filter(None, [self.remark]), *self.verdict.notes]
+        notes = (note for note in verdict.notes if question in (verdict.about.get(note) or [question]))
+        return [*verdict.problems, *filter(None, [self.remark]), *notes]
 
 
 def sheets_in(verdicts: Sequence[Verdict]) -> list[Lesson]:

@@ -142,7 +142,7 @@ class Marker:
                 if trusted and (right := self._is_right(verdict, work, question, answer, scene)) is not None:
                     verdict.marks[question.id] = question.marks * right
             except InputError as error:
-                verdict.notes.append(f"Answer {question.id} is left to you: {error}")
+                verdict.note(f"Answer {question.id} is left to you: {error}", question.id)
 
     def _is_right(
         self, verdict: Verdict, work: Work, question: Question, answer: Answer, scene: Scene | None
@@ -165,14 +165,18 @@ class Marker:
             return fits(kept.run if kept else None)
         right, code = fits(self._at_goal(scene, kept)), kept.run.lab.settings.own_code
         if code and not self._run_code:
-            verdict.notes.append(f"The mark for {question.id} comes from a run with code that was not run.")
+            verdict.note(
+                f"The mark for {question.id} comes from a run with code that was not run.", question.id
+            )
         if changes := free_changes(scene, work.student, kept):
             note = f"Answer {question.id} was given with {changes}"
             wanted = scene.experiment_for(work.student)
             if not (right or code) and fits(self._played(scene, wanted)):
-                verdict.notes.append(f"{note}. It fits the run with the step's own settings, so it counts.")
+                verdict.note(
+                    f"{note}. It fits the run with the step's own settings, so it counts.", question.id
+                )
                 return True
-            verdict.notes.append(f"{note}, and was marked against that run.")
+            verdict.note(f"{note}, and was marked against that run.", question.id)
         return right
 
     def _at_goal(self, scene: Scene, kept: RunSnapshot) -> Run:
@@ -209,7 +213,8 @@ class Marker:
                 if finding in _UNCHECKED:
                     unchecked[finding, stored_by(kept.run)].append(name)
         for (finding, release), names in unchecked.items():
-            verdict.notes.append(_UNCHECKED[finding].format(runs=", ".join(names), release=release))
+            questions_meant = (name.removeprefix("answer ") for name in names if has_answers)
+            verdict.note(_UNCHECKED[finding].format(runs=", ".join(names), release=release), *questions_meant)
         if Finding.CHANGED in findings:
             verdict.real = "no"
         elif findings == {Finding.OTHER_NUMERICS}:

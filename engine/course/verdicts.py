@@ -29,6 +29,7 @@ class Verdict:
     out_of: float = 0
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    about: dict[str, list[str]] = field(default_factory=dict)  # the questions that a note is confined to
     expected: dict[str, str] = field(default_factory=dict)  # the right answers for this student
     sheet: Lesson | None = None  # that it was marked by
     is_trusted: bool = False  # The sheet is the marker's or the app's, and not the student's own copy.
@@ -41,6 +42,10 @@ class Verdict:
     digest: str = ""
     stamps: set[str] = field(default_factory=set)
     first_id: str = ""
+
+    def note(self, text: str, *questions: str) -> None:
+        self.notes.append(text)
+        self.about[text] = list(questions)
 
     @property
     def key(self) -> str:

@@ -23,7 +23,8 @@ from engine.course.report import Part
 from engine.lessons.typeset import typeset
 from gui.course.prose import draw
 
-_DPI, _MARGIN_MM, _FOOTER = 96, 20, 24
+_DPI, _MARGIN_MM, _FOOTER = 96, 15, 20
+_INSET = 18  # Without it, the first line of a page also shows at the foot of the one before.
 _SHARPER = 3
 _TALLEST = 0.62  # A figure is at most so high, as a share of the page's width.
 _LOOKS = {
@@ -46,8 +47,8 @@ class _Document(QTextDocument):
         self.setDefaultStyleSheet(
             "blockquote { color: #0060a8; } p { margin: 6px 0; } td, th { padding: 2px 6px; }"
         )
-        self.setDocumentMargin(0)
-        self._width, self._images = writer.width(), 0
+        self.setDocumentMargin(_INSET)
+        self._width, self._images = writer.width() - 2 * _INSET, 0
 
     def fill(self, parts: Iterable[Part], files: Mapping[str, DataFile]) -> None:
         self.setHtml("".join(self._html(part, files) for part in parts))

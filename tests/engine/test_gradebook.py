@@ -89,8 +89,8 @@ def test_a_mistyped_id_is_found_by_name_and_a_borrowed_one_is_flagged(tmp_path):
         ("Byron, Ada", "10", "Note"),
         ("Cy Ray", "3", "Problem"),
     ]
-    assert "settings from the same ID as b.estlab" in book.rows[2].findings[0]
-    assert "not on the class list" in book.rows[2].findings[1]
+    assert "settings from the same ID as b.estlab" in book.rows[2].findings()[0]
+    assert "not on the class list" in book.rows[2].findings()[1]
 
 
 def test_marks_survive_a_new_download_and_a_second_marker(tmp_path):

@@ -69,6 +69,6 @@ class AnswerCard(QScrollArea):
         self.solution.show_markdown(model_solution(self._book, row, question) or "None is given.")
         is_wrong = row.verdict is None or bool(row.verdict.problems)
         self.findings.setStyleSheet(f"color: {self._colours.error if is_wrong else self._colours.muted};")
-        self.findings.setText("\n".join(row.findings))
-        self.findings.setVisible(bool(row.findings))
+        self.findings.setText("\n".join(findings := row.findings(question.id)))
+        self.findings.setVisible(bool(findings))
         self.verticalScrollBar().setValue(0)
