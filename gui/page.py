@@ -11,12 +11,13 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWi
 from engine.core.charts import Touch
 from engine.core.errors import InputError
 from engine.core.lab import Command, Stride
+from engine.core.motion import PHASE_SECONDS
+from engine.core.run import Run, phase_apart
 from engine.core.stored import stored_by
 from engine.files.disk import append_to_log
 from engine.workspace.session import Session
 from gui.controls import command_button, keep_keys, text_label
 from gui.crashes import details_of, log_path
-from gui.diagram import DiagramStrip
 from gui.form.form import Form
 from gui.plot.canvas import Canvas
 from gui.theme import Theme, plain
@@ -38,7 +39,7 @@ class Page(QWidget):
             *(action for pair in strides.values() for action in pair),
         ]
         self.pacing = Pacing(self.session, [forward for forward, _ in strides.values()])
-        self.diagram = DiagramStrip(theme)
+        self._shown: Run | None = None
         self.canvas = Canvas(theme, {key: action for c, action in commands.items() for key in c.panels})
         self.canvas.rule_dragged.connect(self.form.drag)
         self.canvas.touched.connect(self._touch)
@@ -80,7 +81,6 @@ class Page(QWidget):
         layout.setSpacing(3)
         layout.addWidget(self.failure)
         layout.addWidget(self.stored_notice)
-        layout.addWidget(self.diagram)
         layout.addWidget(self.canvas, 1)
         layout.addWidget(self._cover, 1)
         self._details = ""
@@ -180,10 +180,10 @@ class Page(QWidget):
             self._timer.start(session.poll_ms)
         self._follow_cover()
         if session.frame is not None:
-            self.canvas.show_view(session.frame.view, session.dimmed)
-            self.diagram.show_diagram(
-                None if self.canvas.covered else session.frame.view.diagram, session.frame.equations
-            )
+            run, pace = session.frame.run, session.run.lab.pace if session.playing else None
+            seconds = min(PHASE_SECONDS, 0.8 / pace.per_second) if pace else PHASE_SECONDS
+            self.canvas.show_view(session.frame.view, session.dimmed, phase_apart(self._shown, run), seconds)
+            self._shown = run
         self.stored_notice.setVisible(bool(release := stored_by(session.run)))
         if release:
             words = f"These results were saved by version {release}, which computed them in another way."

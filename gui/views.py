@@ -217,7 +217,7 @@ class Views(QObject):
         self.canvas.setFocus()
 
     def click(self, forwards: bool) -> None:
-        """A clicker reveals what is held back. Then it goes on in the lesson, or else in the run."""
+        """A clicker reveals what is held back. Then it goes on in the phases, the lesson or the run."""
         canvas, scene, by = self.canvas, self.lessons.scene, 1 if forwards else -1
         playing_lesson = self.theme.presenting and self.lessons.under_way
         held = [
@@ -237,5 +237,7 @@ class Views(QObject):
             self.lessons.reveal()
         elif forwards and held:
             canvas.toggle(held[0])
+        elif self.lessons.has_phase_to_show(by):
+            self.session.step(by)
         else:
             self.lessons.move(by)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QLabel, QMainWindow, QMenu
 
 from engine.core.lab import LabEntry
+from engine.files.resources import opening_of
 from engine.labs import Experiment
 from engine.workspace.workspace import Workspace
 from gui.commands import menu_layout
@@ -61,8 +62,7 @@ class Window(QMainWindow):
         workspace.loaded.connect(self._forget_messages)
         for source in (views.work, views.documents):
             source.reported.connect(self.report)
-        entry = next(iter(labs.values()))
-        workspace.labs.open(first or Experiment(entry, entry.settings()))
+        workspace.labs.open(first or opening_of(next(iter(labs.values()))))
         self._restyle()
 
     def _add_page(self, page: Page) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.core import Array
 
-Colour = Literal["ink", "grey", "blue", "vermilion", "green", "sky", "purple", "amber", "wine"]
+Colour = Literal["ink", "grey", "blue", "vermilion", "green", "sky", "purple", "amber", "wine", "yellow"]
 Marker = Literal["circle", "square", "triangle", "wedge", "diamond", "cross", "plus", "star"]
 Dash = tuple[float, ...]  # lengths on and off, in line widths
 Span = tuple[float, float]
@@ -26,6 +26,7 @@ PALETTE: dict[Colour, tuple[str, str]] = {
     "purple": ("#b8569a", "#eb9bcd"),
     "amber": ("#bf8a00", "#f0e442"),
     "wine": ("#7a1745", "#ff6b81"),
+    "yellow": ("#ffd800", "#c2b21c"),  # It is for fields, since a line of it is too pale.
 }
 DIVERGING = ("#08457e", "#5ba3d0", "#f7f7f7", "#ee9350", "#9c3a00")
 HEAT: tuple[Colour, Colour] = "vermilion", "blue"  # at the low end and the high one, and clear between
@@ -39,7 +40,7 @@ DASHED: Dash = (4, 2)
 DOTTED: Dash = (1, 1.6)
 
 # Only these symbols get a subscript, so any other text is shown as it was typed.
-SUBSCRIPTED = re.compile(r"\b(n(?=_t\b)|N(?=_[xy]\b)|μ(?=_y\b)|[CĈ](?=_[xy]{2}\b))_(\w+)")
+SUBSCRIPTED = re.compile(r"\b(n(?=_t\b)|N(?=_[xy]\b)|μ(?=_y\b)|[CĈ](?=_[xy]{2}\b)|[Lθ](?=_[DG]\b))_(\w+)")
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,7 @@ class Heat:
     values: Array
     box: tuple[Span, Span]
     one_sided: bool = False  # clear at the low end, as suits a density
+    colours: tuple[Colour, Colour] = HEAT
 
     def middles(self) -> list[Array]:
         spans = zip(self.box, self.values.shape, strict=True)
@@ -202,7 +204,9 @@ class Sheet:
     def _text(self, value: float) -> str:
         if np.isnan(value):
             return "–"
-        return short(value, self.digits) if self.decimals is None else f"{value:.{self.decimals}f}"
+        if self.decimals is None:
+            return short(value, self.digits)
+        return f"{value:.{self.decimals}f}".replace("-", "−")
 
     def texts(self) -> list[list[str]]:
         """With the heading as the first row."""
@@ -220,7 +224,71 @@ class VerticalRule:
     tags: tuple[str, ...] = ()
 
 
-Mark = Line | Points | Arrows | Heat | Image | Picture | Sheet | VerticalRule
+@dataclass(frozen=True)
+class Words:
+    """One line of text, which is `name`, at a place on the axes."""
+
+    name: str
+    x: float
+    y: float
+    colour: Colour = "ink"
+    align: Literal["left", "center", "right"] = "center"
+    bold: bool = False
+    tags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Story:
+    """What is happening now, alone in its panel: the phases, a plain sentence, and its equations."""
+
+    name: str  # the sentence
+    phases: tuple[str, ...]
+    phase: str  # the one of them that is shown, if any
+    equations: tuple[str, ...]  # as plain text
+    tags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Box:
+    """A small live picture in a flow. Its panel gives the key, the label, the limits and the marks."""
+
+    panel: "Panel"
+    colour: Colour
+    lit: bool = True
+    opens: str = ""  # the tab that a click shows
+
+
+@dataclass(frozen=True)
+class Link:
+    """An arrow between two boxes of a flow."""
+
+    source: str
+    target: str
+    lit: bool = True
+    backwards: bool = False  # It carries a gradient, so it is dashed and points at its source.
+
+
+@dataclass(frozen=True)
+class Flight:
+    """Points that travel through boxes. Each stop is a box's key, and the points on that box's axes."""
+
+    stops: tuple[tuple[str, Points], ...]
+    share: float = 1.0  # of the way, at which they are drawn
+
+
+@dataclass(frozen=True)
+class Flow:
+    """Boxes joined by arrows, alone in their panel. `engine.core.flows` turns it into simpler marks."""
+
+    name: str
+    boxes: tuple[Box, ...]
+    links: tuple[Link, ...]
+    layouts: tuple[Layout, ...]  # The one with the largest boxes is used. A repeated key makes a wide box.
+    flights: tuple[Flight, ...] = ()
+    tags: tuple[str, ...] = ()
+
+
+Mark = Words | Story | Flow | Line | Points | Arrows | Heat | Image | Picture | Sheet | VerticalRule
 
 
 @dataclass(frozen=True)
@@ -261,11 +329,22 @@ class Panel:
     columns: int = 0  # of those slots; with 0, as many as make the pictures largest
     answer: str = ""  # What it shows, in a sentence. The first in sight stands above the plots.
     handle: str = ""  # If it has one, the mouse can touch any place between the axes.
+    bare: bool = False  # It has no ticks, grid or colour bar.
+    leads: bool = False  # As the first of its row it takes the whole height, and the others stand beside it.
+    starts: tuple[Mark, ...] = ()  # The marks of these names move from here. See `engine.core.motion`.
 
     @property
     def is_picture(self) -> bool:
-        """Whether it shows images or a sheet, and so has no axes."""
-        return bool(self.slots) or any(isinstance(mark, Image | Sheet) for mark in self.marks)
+        """Whether it shows images, a sheet, a story or a flow, and so has no axes."""
+        return bool(self.slots) or any(isinstance(mark, Image | Sheet | Story | Flow) for mark in self.marks)
+
+    @property
+    def is_story(self) -> bool:
+        return any(isinstance(mark, Story) for mark in self.marks)
+
+    @property
+    def has_colour_bar(self) -> bool:
+        return bool(self.colour_range) and not (self.bare or self.slots)
 
     @property
     def is_sheet(self) -> bool:
@@ -280,8 +359,8 @@ class Panel:
         return max(choices, key=lambda grid: grid[2] * (1 if self.slots % grid[1] == 0 else 0.85))
 
     @property
-    def is_one_sided(self) -> bool:
-        return any(isinstance(mark, Heat) and mark.one_sided for mark in self.marks)
+    def heat(self) -> Heat | None:
+        return next((mark for mark in self.marks if isinstance(mark, Heat)), None)
 
     def tags(self) -> set[str]:
         rows = (row for mark in self.marks if isinstance(mark, Sheet) for row in mark.rows)
@@ -323,29 +402,6 @@ def _span(axis: Axis, parts: list[Array], margin: float) -> Span:
 
 
 @dataclass(frozen=True)
-class Node:
-    label: str
-    column: int
-    row: float
-    colour: Colour
-    lit: bool
-    learns: bool = False  # its weights are changing
-
-
-@dataclass(frozen=True)
-class Diagram:
-    """What is being computed: the path through a few boxes, and its equations in LaTeX."""
-
-    title: str
-    nodes: tuple[Node, ...]
-    links: tuple[tuple[int, int], ...]  # between nodes; lit where both ends are
-    backwards: bool  # whether the lit links carry gradients, and so point the other way
-    phases: tuple[str, ...]
-    phase: str  # the one of them that is shown, if any
-    equations: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Tab:
     """One named view of a run. Panels that the lab does not give at the moment are left out of it."""
 
@@ -374,7 +430,6 @@ class View:
     rows: tuple[tuple[Panel, ...], ...]
     legend: tuple[LegendEntry, ...]
     insets: tuple[Panel, ...] = ()  # small plots in the form, each under the setting that is its key
-    diagram: Diagram | None = None
     note: str = ""  # what holds for every panel
     heights: tuple[float, ...] = (0.56, 0.44)  # of the rows, if there are as many
     credit: str = ""  # for the data
@@ -410,6 +465,11 @@ class View:
         rows, bare = [row for row in rows if row], replace(self, note="", credit="")
         alone = (tuple((self if p is rows[-1][-1] else bare).alone(p, hidden) for p in row) for row in rows)
         return replace(bare, rows=tuple(alone), legend=(), insets=())
+
+
+def plain_panel(key: str, title: str, *marks: Mark, **more: Any) -> Panel:
+    """Make a panel whose axes have no labels."""
+    return Panel(key, title, Axis(""), Axis(""), marks, **more)
 
 
 def sheet_panel(key: str, title: str, sheet: Sheet, subtitle: str = "", width: float = 1.0) -> Panel:

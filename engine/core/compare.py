@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from textwrap import shorten
 
 import numpy as np
 
@@ -58,18 +59,14 @@ def branch_ghosts(runs: Sequence[Run], current: Settings) -> list[Ghost]:
     ghosts = []
     for number, (run, dash) in enumerate(zip(runs, _BRANCH_DASHES, strict=False), 1):
         parting = run.lab.settings.parting(current) or 0
-        theirs = run.lab.settings.at(parting)
-        label, detail = _contrast(theirs, theirs.changes_from(current.at(parting)))
-        about = f"A branch that left this run at iteration {parting:,}, with {detail}."
-        ghosts.append(
-            Ghost(
-                f"branch {number}",
-                f"Branch {number}, from {parting:,}: {label}",
-                about,
-                run.nearest(run.furthest),
-                dash,
-            )
-        )
+        theirs, ours = run.lab.settings.at(parting), current.at(parting)
+        keys = theirs.changes_from(ours)
+        changes = [f"{key} {_spelt(theirs, key)} → {_spelt(ours, key)}" for key in keys]
+        detail = "; ".join(changes)
+        brief = detail if len(detail) <= _LABEL_ROOM or len(keys) == 1 else f"{len(keys)} changes"
+        label = f"Branch {number}: before {shorten(brief, 2 * _LABEL_ROOM, placeholder='…')} at {parting:,}"
+        about = f"This run kept the old values. At iteration {parting:,}, the current one changed {detail}."
+        ghosts.append(Ghost(f"branch {number}", label, about, run.nearest(run.furthest), dash))
     return ghosts
 
 
@@ -78,25 +75,29 @@ def ahead_ghost(run: Run) -> Ghost:
     return Ghost("ahead", "", "", run.nearest(run.furthest))
 
 
+def _spelt(settings: Settings, key: str) -> str:
+    return spell(getattr(settings, key))[:120] or "none"
+
+
 def _contrast(settings: Settings, keys: list[str]) -> tuple[str, str]:
     """In brief, and in full."""
-    detail = "; ".join(f"{key} = {spell(getattr(settings, key))[:120] or 'none'}" for key in keys)
+    detail = "; ".join(f"{key} = {_spelt(settings, key)}" for key in keys)
     label = detail if len(detail) <= _LABEL_ROOM else f"{len(keys)} other setting{'s' * (len(keys) > 1)}"
     return label or "same settings", detail or "same settings"
 
 
 def with_ghosts(view: View, ghosts: Sequence[Ghost]) -> View:
     """Add each ghost's curves, faint, to the panels that compare runs."""
+    compares = any(panel.compares for panel in view.panels())
     for ghost in ghosts:
-        theirs = {panel.key: panel for panel in ghost.view.panels()}
+        theirs = {panel.key: panel for panel in ghost.view.panels()} if compares else {}
         rows = tuple(
             tuple(_behind(panel, theirs.get(panel.key), ghost) for panel in row) for row in view.rows
         )
         used = {tag for row in rows for panel in row for mark in panel.marks for tag in mark.tags}
         used -= {entry.key for entry in view.legend}
-        added = [
-            replace(e, style=_faint(e.style, ghost), value="") for e in ghost.view.legend if e.key in used
-        ]
+        legend = ghost.view.legend if compares else ()
+        added = [replace(e, style=_faint(e.style, ghost), value="") for e in legend if e.key in used]
         if ghost.label:
             style = _faint(Style("grey", weight=1.3 if ghost.dash else 2.2), ghost)
             added.append(LegendEntry(ghost.key, ghost.label, style, ghost.help))

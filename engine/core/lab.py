@@ -52,7 +52,7 @@ def speed_options(*phases_a_second: float) -> dict[str, str]:
     """For the setting that a `LabEntry` names as its speed."""
     return {
         **{f"{rate}_phases": f"{rate} phase{'s' * (rate != 1)}/s" for rate in phases_a_second},
-        **{str(rate): f"{rate:,} it/s" for rate in (1, 3, 10, 30, 100, 300, 1000)},
+        **{str(rate): f"{rate:,} it/s" for rate in (1, 3, 10, 30, 60, 100, 300, 1000)},
         "max": "Flat out",
     }
 
@@ -174,6 +174,7 @@ class LabEntry:
     commands: tuple[Command, ...] = ()
     strides: tuple[Stride, ...] = ()
     speed: str | None = None  # the setting that sets the pace, which is shown beside Play
+    opening: str = ""  # the preset that the window opens on, if not the defaults
     product: Product | None = None
     touched: Callable[[Any, Touch], Mapping[str, Any]] = lambda settings, touch: {}  # what a Touch changes
     for_own_data: bool = False  # A dropped file comes here if the current lab has no use for it.

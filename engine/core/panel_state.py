@@ -49,8 +49,9 @@ class PanelState:
         if self.filled and self.panel in panels:
             view = replace(view, rows=((panels[self.panel],),))
         elif layout is not None:
-            rows = (tuple(panels[key] for key in row if key in panels) for row in layout.rows)
-            view = replace(view, rows=tuple(filter(None, rows)), heights=layout.heights)
+            rows = [tuple(panels[key] for key in row if key in panels) for row in layout.rows]
+            heights = tuple(share for share, row in zip(layout.heights, rows, strict=False) if row)
+            view = replace(view, rows=tuple(filter(None, rows)), heights=heights)
         if self.filled and not self.panel and view.rows:
             view = replace(view, rows=(view.rows[0][:1],))
         if layout is None:

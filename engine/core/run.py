@@ -187,3 +187,12 @@ def moved(lab: Lab[Any, Any], position: Position, by: int, stride: str = "phase"
             if beyond := [stop for stop in stops if (stop > position if by > 0 else stop < position)]:
                 return beyond[0 if by > 0 else -1]
     return Position(lab.steps if by > 0 else lab.first) if stride == "phase" else position
+
+
+def phase_apart(before: Run | None, after: Run) -> int:
+    """Give 1 if a run has gone on by one phase, −1 if it has gone back by one, and otherwise 0."""
+    if before is None or before.lab is not after.lab or before.position == after.position:
+        return 0
+    by = 1 if after.position > before.position else -1
+    earlier, later = sorted((before.position, after.position))
+    return by if later.phase and moved(after.lab, earlier, 1) == later else 0

@@ -91,14 +91,16 @@ def _on_fixed_axes(frames: list[Frame]) -> list[Frame]:
     common = {}
     for axes, panels in versions.items():
         across, up = zip(*(panel.limits() for panel in [p for p in panels if p.marks] or panels), strict=True)
-        colours = [panel.colour_range for panel in panels if panel.colour_range]
+        colours = [panel.colour_range for panel in panels if panel.colour_range and not panel.bare]
         legend = {entry.key: entry for panel in panels for entry in panel.legend}
         common[axes] = (_union(across), _union(up)), _union(colours) if colours else None, legend
 
     def fixed(panel: Panel) -> Panel:
         limits, colours, legend = common[_axes_of(panel)]
         legend = legend | {entry.key: entry for entry in panel.legend}
-        return replace(panel, frame=limits, colour_range=colours, legend=tuple(legend.values()))
+        return replace(
+            panel, frame=limits, colour_range=colours or panel.colour_range, legend=tuple(legend.values())
+        )
 
     return [
         frame._replace(

@@ -7,12 +7,26 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from engine.core import Array
-from engine.core.charts import Arrows, Heat, Image, Line, Mark, Panel, Picture, Points, Sheet
+from engine.core.charts import (
+    Arrows,
+    Axis,
+    Flow,
+    Heat,
+    Image,
+    Line,
+    Mark,
+    Panel,
+    Picture,
+    Points,
+    Sheet,
+    Story,
+)
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
 from engine.core.lab import Cell, Table, cell
@@ -41,6 +55,13 @@ def as_text(cell: Cell) -> Cell:
 def panel_table(panel: Panel) -> Table:
     """The numbers that a panel draws, in the units of its axes."""
     rows: list[Sequence[Cell]] = []
+    for mark in panel.marks:
+        if isinstance(mark, Story):
+            return Table((panel.title,), [(text,) for text in (mark.name, *mark.equations)])
+        if isinstance(mark, Flow):
+            boxes = (box.panel for box in mark.boxes)
+            inner = (replace(m, name=f"{p.title}: {m.name}") for p in boxes for m in p.marks if m.name)
+            return panel_table(replace(panel, marks=tuple(inner), x=Axis("x"), y=Axis("y")))
     for sheet in panel.marks:
         if isinstance(sheet, Sheet):
             return Table((sheet.name, *sheet.columns), [(r.label, *map(cell, r.values)) for r in sheet.rows])

@@ -1,5 +1,6 @@
 """Draws each kind of mark into matplotlib's axes. Sizes follow the font size, so small figures stay clear."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,11 @@ from engine.core.charts import (
     DIVERGING,
     DOT_OPACITY,
     FAINT_OPACITY,
-    HEAT,
     HEAT_OPACITY,
     PALETTE,
     SUBSCRIPTED,
     Arrows,
+    Flow,
     Heat,
     Image,
     Line,
@@ -26,9 +27,12 @@ from engine.core.charts import (
     Picture,
     Points,
     Sheet,
+    Story,
     Style,
     VerticalRule,
+    Words,
 )
+from engine.core.flows import flattened
 from engine.files.look import USUAL_FONT
 
 GREY, RULING = PALETTE["grey"][0], "#e4e7eb"
@@ -51,9 +55,16 @@ def literal(text: str) -> str:
 
 def draw_marks(axes: Axes, panel: Panel, room: tuple[float, float]) -> None:
     """Draw within the panel's limits. `room` is about the width and height of the axes, in inches."""
+    for flow in panel.marks:
+        if isinstance(flow, Flow):
+            panel = flattened(flow, *room, 1.15 * rcParams["font.size"] / 72)
     limits = panel.limits()
     for mark in panel.marks:
         match mark:
+            case Words():
+                _words(axes, mark)
+            case Story():
+                _story(axes, mark, room)
             case Line():
                 _line(axes, panel, mark, limits[1])
             case Points():
@@ -92,12 +103,12 @@ def line_look(style: Style) -> dict[str, Any]:
     }
 
 
-def colour_scale(panel: Panel) -> tuple[Colormap, Normalize]:
+def colour_scale(panel: Panel, heat: Heat | None = None) -> tuple[Colormap, Normalize]:
     """Give the colours of a panel's heat map, or else of its matrices."""
     colours: Any = DIVERGING
-    if any(isinstance(mark, Heat) for mark in panel.marks):
-        low, high = (1 + HEAT_OPACITY * (np.array(to_rgba(PALETTE[name][0])) - 1) for name in HEAT)
-        colours = [tuple(low), "white", tuple(high)][panel.is_one_sided :]
+    if heat := heat or panel.heat:
+        low, high = (1 + HEAT_OPACITY * (np.array(to_rgba(PALETTE[name][0])) - 1) for name in heat.colours)
+        colours = [tuple(low), "white", tuple(high)][heat.one_sided :]
     return LinearSegmentedColormap.from_list("", colours), Normalize(*panel.colour_range or ())
 
 
@@ -117,28 +128,70 @@ def _line(axes: Axes, panel: Panel, line: Line, y_limits: tuple[float, float]) -
 
 def _points(axes: Axes, points: Points) -> None:
     look, plain = line_look(points.style), points.sizes is None
+    ring = points.style.hollow and not plain
     dot = (3 * points.style.weight * _scale()) ** 2
     axes.scatter(
         points.x,
         points.y,
         dot if points.sizes is None else look["markersize"] ** 2 * points.sizes,
-        look["color"],
+        "none" if ring else look["color"],
         marker="o" if plain else look["marker"],
         alpha=look["alpha"] * (DOT_OPACITY if plain else 1),
-        edgecolors="white",
-        linewidths=0 if plain else 0.5,
+        edgecolors=look["color"] if ring else "white",
+        linewidths=0 if plain else _scale() * (1.2 if ring else 0.5),
         zorder=2,
     )
 
 
 def _arrows(axes: Axes, arrows: Arrows) -> None:
     units: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "minlength": 0}
-    colour = PALETTE[arrows.style.colour][0]
-    axes.quiver(arrows.x, arrows.y, arrows.dx, arrows.dy, color=colour, width=0.003, zorder=3, **units)
+    look = line_look(arrows.style)
+    units |= {"units": "inches", "width": look["linewidth"] / 72, "headwidth": 4, "headlength": 4.5}
+    axes.quiver(
+        arrows.x, arrows.y, arrows.dx, arrows.dy, color=look["color"], alpha=look["alpha"], zorder=3, **units
+    )
+
+
+def _words(axes: Axes, words: Words) -> None:
+    look = {"color": PALETTE[words.colour][0], "weight": "bold" if words.bold else "normal", "size": "small"}
+    text = axes.text(words.x, words.y, literal(words.name), None, ha=words.align, va="center", **look)
+    text.set_in_layout(False)
+
+
+def _story(axes: Axes, story: Story, room: tuple[float, float]) -> None:
+    """The type shrinks until the words fit."""
+    size = 0.95 * rcParams["font.size"]
+    while True:
+        letters = max(int(72 * room[0] / (0.55 * size)), 8)
+        lines = [(line, "ink") for line in textwrap.wrap(story.name, letters)]
+        lines += [(line, "blue") for equation in story.equations for line in textwrap.wrap(equation, letters)]
+        if (len(lines) + 1.5) * 1.3 * size <= 72 * room[1] or size < 4:
+            break
+        size *= 0.93
+
+    def write(text: str, across: float, down: float, **look: Any) -> None:
+        place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points", "size": size}
+        axes.annotate(literal(text), (across, 1), (0, -down * 1.3 * size), **place, **look).set_in_layout(
+            False
+        )
+
+    edges = np.cumsum([0, *(len(phase) + 3 for phase in story.phases)]) / max(letters, 42)
+    for phase, middle in zip(story.phases, (edges[:-1] + edges[1:]) / 2, strict=True):
+        pill = {"boxstyle": "round", "lw": 0, "fc": PALETTE["blue"][0] if phase == story.phase else RULING}
+        write(
+            phase,
+            middle,
+            0.9,
+            ha="center",
+            bbox=pill,
+            color="white" if phase == story.phase else GREY,
+        )
+    for number, (line, colour) in enumerate(lines):
+        write(line, 0, number + 2.3, color=PALETTE[colour][0])  # type: ignore[index]
 
 
 def _heat(axes: Axes, panel: Panel, heat: Heat) -> None:
-    scale, extent = colour_scale(panel), (*heat.box[0], *heat.box[1])
+    scale, extent = colour_scale(panel, heat), (*heat.box[0], *heat.box[1])
     axes.imshow(heat.values.T, *scale, extent=extent, origin="lower", aspect="auto", interpolation="bilinear")
 
 

@@ -4,9 +4,10 @@ import io
 import textwrap
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from matplotlib import rcParams
@@ -15,10 +16,12 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
+from matplotlib.gridspec import SubplotSpec
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from engine.core.charts import LegendEntry, Panel, Sheet, VerticalRule, View
+from engine.core.places import Place, panel_places
 from engine.core.ticks import ticks
 from engine.files.figure_marks import GREY, RULING, colour_scale, draw_marks, gallery_grid, line_look, literal
 from engine.files.look import Look, Size
@@ -69,15 +72,13 @@ class Drawing:
             look.size or (look.width, _natural_height(view, look)), look.dpi, layout="constrained"
         )
         self._axes: list[tuple[Axes, Size]] = []
-        heights = view.heights if len(view.heights) == len(view.rows) else (1.0,) * len(view.rows)
-        grid = self.figure.add_gridspec(len(view.rows), 1, height_ratios=heights)
         width, height = self.figure.get_size_inches()
-        for row, place, share in zip(view.rows, grid, heights, strict=False):  # type: ignore[call-overload]
-            widths = [panel.width for panel in row]
-            for panel, cell in zip(row, place.subgridspec(1, len(row), width_ratios=widths), strict=False):
-                room = width * panel.width / sum(widths) - 0.2, height * share / sum(heights) - 0.5
-                self._axes.append((self.figure.add_subplot(cell), room))
-                _frame(self._axes[-1][0], panel, room)
+        places = panel_places(view, width, height, 1.15 * look.points / 72)
+        cells = _cells(self.figure.add_gridspec(1, 1)[0], places)
+        for panel in (panel for row in view.rows for panel in row):
+            room = places[panel.key].width - 0.2, places[panel.key].height - 0.5
+            self._axes.append((self.figure.add_subplot(cells[panel.key]), room))
+            _frame(self._axes[-1][0], panel, room)
         self._labels: list[Text] = []
         if look.legend and (entries := _legend_entries(view)):
             legend = self.figure.legend(
@@ -136,6 +137,25 @@ class Drawing:
             self.figure.draw_artist(artist)
 
 
+def _cells(cell: SubplotSpec, places: Mapping[str, Place]) -> dict[str, SubplotSpec]:
+    """Cut a cell into rows or columns, again and again, until each panel has one that is like its place."""
+    for upright in (False, True) if len(places) > 1 else ():
+        spans = {key: (p.left, p.width) if upright else (p.top, p.height) for key, p in places.items()}
+        starts = sorted({start for start, _ in spans.values()})
+        cuts = [at for at in starts if not any(a < at < a + size - 1e-6 for a, size in spans.values())]
+        if len(cuts) > 1:
+            edges = [*cuts, max(start + size for start, size in spans.values())]
+            sizes = [high - low for low, high in pairwise(edges)]
+            grid = (
+                cell.subgridspec(1, len(cuts), width_ratios=sizes)
+                if upright
+                else cell.subgridspec(len(cuts), 1, height_ratios=sizes)
+            )
+            parts = ({k: p for k, p in places.items() if a <= spans[k][0] < b} for a, b in pairwise(edges))
+            return {k: c for n, part in enumerate(parts) for k, c in _cells(grid[n], part).items()}
+    return dict.fromkeys(places, cell)
+
+
 def _legend_entries(view: View) -> list[LegendEntry]:
     panels = [panel for row in view.rows for panel in row if not (panel.slots or panel.is_sheet)]
     return list({entry.key: entry for panel in panels for entry in panel.legend}.values())
@@ -157,6 +177,9 @@ def _natural_height(view: View, look: Look) -> float:
     entries = _legend_entries(view) if look.legend else []
     height = 0.25 * -(-len(entries) // _legend_columns(entries, look))
     for row in view.rows:
+        if row[0].leads and len(row) > 1:
+            height += 0.56 * look.width
+            continue
         height += max(
             _panel_height(panel, look.width * panel.width / sum(p.width for p in row)) for panel in row
         )
@@ -168,6 +191,8 @@ def _panel_height(panel: Panel, width: float) -> float:
     if panel.slots:
         rows, _, side, above, below = gallery_grid(panel, (width - 0.2, 4.0))
         return rows * (side + above + below) + 0.5 + notes
+    if panel.is_story:
+        return 1.5
     sheets = [1.0 + 0.3 * len(mark.rows) + notes for mark in panel.marks if isinstance(mark, Sheet)]
     return sheets[0] if sheets else (0.78 if panel.square else 0.42) * width + 1.5 * (not panel.square)
 
@@ -184,11 +209,11 @@ def _frame(axes: Axes, panel: Panel, room: Size) -> None:
     axes.set_autoscale_on(False)
     if panel.square:
         axes.set_box_aspect(1)
-    if panel.colour_range and not panel.slots:
+    if panel.has_colour_bar:
         bar = axes.inset_axes((1.03, 0, 0.04, 1))
         colours, norm = colour_scale(panel)
         axes.figure.colorbar(ScalarMappable(norm, colours), bar).ax.tick_params(labelsize="small")
-    if panel.is_picture:
+    if panel.is_picture or panel.bare:
         axes.set_axis_off()
         return
     spacings = (4.5 * rcParams["font.size"] / 72, 2.6 * rcParams["font.size"] / 72)

@@ -8,6 +8,7 @@ from itertools import takewhile
 from urllib.parse import parse_qsl
 
 from engine.core.errors import InputError
+from engine.core.lab import LabEntry
 from engine.core.settings import did_you_mean
 from engine.files.experiments import Changes, parse_experiment
 from engine.labs import Experiment
@@ -54,6 +55,11 @@ def find_preset(name: str) -> Preset:
     if name not in presets():
         raise InputError(f"there is no preset {name}.{did_you_mean(name, presets())}", "preset")
     return presets()[name]
+
+
+def opening_of(entry: LabEntry) -> Experiment:
+    """Give the experiment that the window shows when a lab is first opened."""
+    return presets()[entry.opening].experiment() if entry.opening else Experiment(entry, entry.settings())
 
 
 def linked_experiment(link: str) -> Experiment:

@@ -11,7 +11,6 @@ from engine.core.charts import View
 from engine.core.compare import Ghost, with_ghosts
 from engine.core.lab import Pace
 from engine.core.run import Position, Run, moved
-from engine.lessons.typeset import equation_svg
 
 THREAD_NAME = "estlab-job"
 _TICK, _SLOW_TICK, _SHORT_SEEK = 0.01, 0.15, 0.25  # seconds
@@ -22,7 +21,6 @@ _EVERY_FRAME_BELOW = 5  # steps or phases a second
 class Frame:
     run: Run
     view: View
-    equations: tuple[str, ...]  # the diagram's, as SVG
     seconds_left: float | None
 
 
@@ -130,6 +128,5 @@ class Job:
         view = with_ghosts(
             run.view(self._panels), [ghost for ghost in self._ghosts if ghost.shows_beside(run)]
         )
-        equations = tuple(map(equation_svg, view.diagram.equations)) if view.diagram else ()
         self._wanted = False
-        self._slot[:] = [Frame(run, view, equations, seconds_left)]
+        self._slot[:] = [Frame(run, view, seconds_left)]

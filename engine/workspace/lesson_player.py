@@ -125,6 +125,15 @@ class LessonPlayer:
         self._looks_at_lab = True
         self.changed.emit()
 
+    def has_phase_to_show(self, by: int) -> bool:
+        """A step that pauses at a phase goes through the rest of that iteration, forwards (1) or back."""
+        scene, session = self.scene, self._scene_session
+        if not (scene and scene.phase and session is self._labs.current) or session.playing:
+            return False
+        first, here = scene.goal(session.run.lab), session.heading_for
+        last = first._replace(phase=len(session.run.lab.phases(first.steps)))
+        return first <= here < last if by > 0 else first < here <= last
+
     def move(self, by: int) -> None:
         self.go(self.attempt.step + by)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from engine.core.errors import InputError
 from engine.core.lab import LabEntry
+from engine.files.resources import opening_of
 from engine.labs import Experiment
 from engine.workspace.events import Event
 from engine.workspace.session import Session
@@ -28,7 +29,7 @@ class OpenLabs:
     def show(self, name: str) -> None:
         """The lab that is left waits, so that it takes no time from the current one."""
         if name not in self.sessions:
-            self._add(Experiment(self.entries[name], self.entries[name].settings()))
+            self._add(opening_of(self.entries[name]))
         self._current = name
         for other, session in self.sessions.items():
             if other != name and session.playing:

@@ -84,7 +84,9 @@ def decode(root: Any, records: Mapping[str, type] | None, load: Callable[[int], 
         if kind == "table":
             names, *columns = value(content)
             return Table(names, list(zip(*map(_unpacked, columns), strict=True)))
-        parts = {name: value(part) for name, part in content.items()}
+        # A field of a chart that this release does not have is left out.
+        known: Any = getattr((records or {}).get(kind), "__dataclass_fields__", content)
+        parts = {name: value(part) for name, part in content.items() if name in known}
         if kind == "map":
             return parts
         return Unread(kind, parts) if records is None else records[kind](**parts)

@@ -17,7 +17,8 @@ RESULT_RECORDS: dict[str, type] = {
     record.__name__.lower(): record
     for record in (
         *(Results, Progress, charts.View, charts.Panel, charts.Axis, charts.Style, charts.LegendEntry),
-        *(charts.Diagram, charts.Node, charts.SheetRow, charts.Tab, *charts.Mark.__args__),
+        *(charts.SheetRow, charts.Tab, *charts.Mark.__args__),
+        *(charts.Box, charts.Link, charts.Flight),
     )
 }
 

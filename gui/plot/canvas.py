@@ -2,55 +2,40 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import accumulate, pairwise
 
 from PySide6.QtCore import QRectF, QTimer, Signal
-from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtGui import QAction, QFontMetricsF, QResizeEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.core.charts import Layout, Panel, View
+from engine.core.motion import PHASE_SECONDS
 from engine.core.panel_state import PanelState, Zoom
+from engine.core.places import panel_places
 from gui.controls import text_label
 from gui.plot.card import Card
 from gui.plot.heading import Heading
 from gui.plot.legend import Legend
+from gui.plot.player import Player
 from gui.theme import Theme, rich
 
 _GAP = 6
 
 
-def _places(panels: list[Panel], area: QRectF) -> list[QRectF]:
-    """Side by side, unless that would squeeze a square plot: then the others are stacked beside it."""
-    unit, top, height = area.width() / sum(panel.width for panel in panels), area.top(), area.height()
-    if len(panels) == 3 and panels[0].square and unit * panels[0].width < 0.9 * height:
-        split = min(0.58 * area.width(), 1.15 * height)
-        stacked = (QRectF(split, top + n * height / 2, area.width() - split, height / 2) for n in (0, 1))
-        return [QRectF(0, top, split, height), *stacked]
-    edges = accumulate((unit * panel.width for panel in panels), initial=0.0)
-    return [QRectF(left, top, right - left, height) for left, right in pairwise(edges)]
-
-
 class Grid(QWidget):
     """Shares its room by rule alone. In a Qt layout, a note that wraps would take room from other rows."""
 
-    def __init__(self) -> None:
+    def __init__(self, theme: Theme, cards: Mapping[str, Card]) -> None:
         super().__init__()
-        self._rows: list[list[tuple[Card, Panel]]] = []
-        self._heights: tuple[float, ...] = ()
+        self._theme, self._cards, self._view = theme, cards, View((), ())
         self.setMinimumSize(400, 300)
 
-    def arrange(self, rows: list[list[tuple[Card, Panel]]], heights: tuple[float, ...]) -> None:
-        self._rows, self._heights = rows, heights
-        heights = heights if len(rows) == len(heights) else tuple(1 / len(rows) for _ in rows)
-        top = 0.0
-        for row, share in zip(rows, heights, strict=True):
-            area = QRectF(0, top, self.width() + _GAP, (self.height() + _GAP) * share)
-            for (card, _), place in zip(row, _places([panel for _, panel in row], area), strict=True):
-                card.setGeometry(place.adjusted(0, 0, -_GAP, -_GAP).toRect())
-            top = area.bottom()
+    def arrange(self, view: View) -> None:
+        self._view, line = view, QFontMetricsF(self._theme.font(0.95)).height()
+        for key, place in panel_places(view, self.width() + _GAP, self.height() + _GAP, line).items():
+            self._cards[key].setGeometry(QRectF(*place).adjusted(0, 0, -_GAP, -_GAP).toRect())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.arrange(self._rows, self._heights)
+        self.arrange(self._view)
 
 
 class Canvas(QWidget):
@@ -78,13 +63,14 @@ class Canvas(QWidget):
         self._zooms: dict[str, Zoom] = {}  # They wait for the first view of a lesson's step.
         self._view_before_zooms: View | None = None
         self._waiting: dict[str, Panel] = {}
+        self.player = Player(self, self.cards)
         self._next_turn = QTimer(self, singleShot=True, interval=0)
         self._next_turn.timeout.connect(self._draw_next)
 
         self.heading, self.legend = Heading(theme), Legend(theme)
         self.heading.tab_chosen.connect(self.show_tab)
         self.legend.toggled.connect(self.toggle)
-        self._grid, self.note = Grid(), text_label("large")
+        self._grid, self.note = Grid(theme, self.cards), text_label("large")
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
@@ -110,14 +96,17 @@ class Canvas(QWidget):
             return None
         return self.cards[panel.key].plot.as_shown(self.view.alone(panel, self.hidden))
 
-    def show_view(self, view: View, dimmed: bool) -> None:
+    def show_view(self, view: View, dimmed: bool, by: int = 0, seconds: float = PHASE_SECONDS) -> None:
+        """`by` is 1 or −1 if the view is one phase on or back, and that phase then moves for `seconds`."""
         if view is not self.view:
-            self.view = view
+            moving, self.view = view if by > 0 else self.view if by else None, view
             if not self._as_saved:
                 self.hidden |= {e.key for e in view.legend if e.starts_hidden and e.key not in self._met}
             self._as_saved = False
             self._met |= {entry.key for entry in view.legend}
-            self._refresh(at_once=False)
+            self._refresh(at_once=bool(by))
+            panels = self.panel_state.arrange(moving).panels() if moving else ()
+            self.player.play([panel.without(self.hidden) for panel in panels], by, seconds)
         for card in self.cards.values():
             card.plot.dim(dimmed)
 
@@ -239,7 +228,7 @@ class Canvas(QWidget):
             if at_once or self.cards[key].isHidden():
                 self._draw(key)
         self._draw_next()
-        self._grid.arrange([[(self.cards[panel.key], panel) for panel in row] for row in rows], view.heights)
+        self._grid.arrange(view)
         for key, card in self.cards.items():
             card.setVisible(key in shown and not self.covered)
             card.mark_current(key == self._chosen and not self.filled)
@@ -264,6 +253,7 @@ class Canvas(QWidget):
         card.legend.toggled.connect(self.toggle)
         card.plot.rule_dragged.connect(self.rule_dragged)
         card.plot.touched.connect(self.touched)
+        card.plot.tab_wanted.connect(self.show_tab)
         card.plot.point_hovered.connect(self._ring)
         if key in self._commands:
             card.add_command(self._commands[key])

@@ -7,19 +7,18 @@ import pyqtgraph as pg
 from numpy.typing import NDArray
 from PySide6.QtGui import QColor, QImage
 
-from engine.core.charts import DIVERGING, HEAT, HEAT_OPACITY, PALETTE, Panel
+from engine.core.charts import DIVERGING, HEAT_OPACITY, PALETTE, Colour, Heat, Mark, Panel
 from gui.theme import Theme
 
 
-def colour_picture(theme: Theme, panel: Panel, values: NDArray[np.float64]) -> QImage:
+def colour_picture(theme: Theme, panel: Panel, mark: Mark | None, values: NDArray[np.float64]) -> QImage:
     """Row 0 is on top, and NaN is clear."""
     low, high = panel.colour_range or (-1.0, 1.0)
-    levels = np.nan_to_num((255 * (values - low) / (high - low)).clip(0, 255), nan=256).astype(int)
-    table = (
-        _table(DIVERGING)
-        if panel.is_picture
-        else _heat_table(theme.dark, theme.colours.card, panel.is_one_sided)
-    )
+    levels = np.where(np.isnan(values), 256, (255 * (values - low) / (high - low)).clip(0, 255)).astype(int)
+    if isinstance(mark, Heat):
+        table = _heat_table(theme.dark, theme.colours.card, mark.colours, mark.one_sided)
+    else:
+        table = _table(DIVERGING)
     pixels = np.ascontiguousarray(table[levels])
     rows, columns = values.shape
     return QImage(pixels.data, columns, rows, QImage.Format.Format_ARGB32_Premultiplied).copy()
@@ -27,18 +26,20 @@ def colour_picture(theme: Theme, panel: Panel, values: NDArray[np.float64]) -> Q
 
 def colour_bar(theme: Theme, panel: Panel) -> QImage:
     low, high = panel.colour_range or (-1.0, 1.0)
-    return colour_picture(theme, panel, np.linspace(high, low, 256)[:, None])
+    return colour_picture(theme, panel, panel.heat, np.linspace(high, low, 256)[:, None])
 
 
 @cache
-def _heat_table(dark: bool, ground: str, one_sided: bool) -> NDArray[np.uint32]:
+def _heat_table(
+    dark: bool, ground: str, colours: tuple[Colour, Colour], one_sided: bool
+) -> NDArray[np.uint32]:
     """Tints of the ground, so that samples in the full colours stand out on them."""
 
     def tint(colour: str) -> str:
         under, over = (np.array(list(bytes.fromhex(name[1:]))) for name in (ground, colour))
         return QColor(*map(round, under + HEAT_OPACITY * (over - under))).name()
 
-    low, high = (PALETTE[name][dark] for name in HEAT)
+    low, high = (PALETTE[name][dark] for name in colours)
     return _table((tint(low), ground, tint(high))[one_sided:])
 
 

@@ -30,7 +30,7 @@ class Chip(QAbstractButton):
         self.setChecked(visible)
 
     def _sample_width(self) -> float:
-        return self._theme.line_width * (7 if self._compact else 14)
+        return self._theme.line_width * (5 if not self.entry.style.joined else 7 if self._compact else 14)
 
     def sizeHint(self) -> QSize:
         font = self._theme.font(0.95)

@@ -1,6 +1,6 @@
 """Paints a panel's marks. One item draws them all, which is much cheaper than an item each."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,9 +21,10 @@ from engine.core.charts import (
     Panel,
     Points,
     Style,
+    Words,
 )
 from gui.plot.colours import colour_picture
-from gui.theme import Theme
+from gui.theme import Theme, static_text
 
 Pixels = NDArray[np.float64]
 
@@ -73,34 +74,52 @@ def draw_markers(painter: QPainter, theme: Theme, style: Style, x: Pixels, y: Pi
 
 
 def _draw_points(painter: QPainter, theme: Theme, points: Points, x: Pixels, y: Pixels) -> None:
-    style, known = points.style, np.isfinite(x + y)
+    """Each is stamped on whole pixels, which is many times faster than filling a shape."""
+    style, ratio = points.style, painter.device().devicePixelRatioF()
     if points.sizes is None:
-        side, ratio = 1.6 * theme.line_width * style.weight, painter.device().devicePixelRatioF()
-        dot = _dot(_colour(theme, style, DOT_OPACITY).rgba(), side, ratio)
-        # Whole pixels are stamped several times faster, and samples that share one are stamped once.
-        corners = np.round((x + 1j * y)[known] * ratio - dot.width() * (0.5 + 0.5j))
-        for corner in (np.unique(corners) / ratio).tolist():
-            painter.drawImage(QPointF(corner.real, corner.imag), dot)
-        return
-    painter.setPen(QPen(QColor(theme.colours.card), 0.8))
-    painter.setBrush(_colour(theme, style))
-    radii = np.round(4 * (1.2 + theme.line_width * 1.1) * np.sqrt(points.sizes)) / 4
-    for left, top, radius in np.column_stack([x, y, radii])[known & np.isfinite(radii)].tolist():
-        painter.drawPath(_marker_path(style.marker or "circle", radius).translated(left, top))
+        marker, radii = "circle", np.full(len(x), 0.8 * theme.line_width * style.weight)
+        fill, edge, width = _colour(theme, style, DOT_OPACITY), QColor(0, 0, 0, 0), 0.0
+    else:
+        marker = style.marker or "circle"
+        radii = np.round(4 * (1.2 + theme.line_width * 1.1) * np.sqrt(points.sizes)) / 4
+        fill, edge, width = _colour(theme, style), QColor(theme.colours.card), 0.8
+        if style.hollow:
+            fill, edge, width = QColor(0, 0, 0, 0), fill, 0.7 * theme.line_width
+    known = np.isfinite(x + y) & (radii > 0)
+    radii, look = radii[known], (fill.rgba(), edge.rgba(), width, ratio)
+    stamps = {radius: _stamp(marker, radius, *look) for radius in set(radii.tolist())}
+    left, top = (np.round(at[known] * ratio - _stamp_side(radii, width, ratio) / 2) / ratio for at in (x, y))
+    corners = map(QPointF, left.tolist(), top.tolist())
+    for corner, radius in zip(corners, radii.tolist(), strict=True):
+        painter.drawImage(corner, stamps[radius])
 
 
-@cache
-def _dot(rgba: int, side: float, ratio: float) -> QImage:
-    room = int(side * ratio) + 2
-    image = QImage(room, room, QImage.Format.Format_ARGB32_Premultiplied)
+def _stamp_side(radius: Any, edge_width: float, ratio: float) -> Any:
+    return 2 * np.ceil((1.5 * radius + edge_width) * ratio)
+
+
+@lru_cache(maxsize=1024)
+def _stamp(marker: Marker, radius: float, fill: int, edge: int, edge_width: float, ratio: float) -> QImage:
+    side = int(_stamp_side(radius, edge_width, ratio))
+    image = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
     image.fill(Qt.GlobalColor.transparent)
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor.fromRgba(rgba))
-        painter.drawEllipse(QPointF(room / 2, room / 2), side * ratio / 2, side * ratio / 2)
+        painter.translate(side / 2, side / 2)
+        painter.scale(ratio, ratio)
+        painter.setPen(QPen(QColor.fromRgba(edge), edge_width))
+        painter.setBrush(QColor.fromRgba(fill))
+        painter.drawPath(_marker_path(marker, radius))
     image.setDevicePixelRatio(ratio)
     return image
+
+
+def _draw_words(painter: QPainter, theme: Theme, words: Words, x: float, y: float) -> None:
+    painter.setFont(font := theme.font(0.95, words.bold))
+    painter.setPen(theme.ink(words.colour))
+    text, before = static_text(words.name, font), {"left": 0, "center": 0.5, "right": 1}[words.align]
+    if np.isfinite(x + y):
+        painter.drawStaticText(QPointF(x - before * text.size().width(), y - text.size().height() / 2), text)
 
 
 def _draw_arrows(
@@ -109,7 +128,7 @@ def _draw_arrows(
     """Positions are complex numbers. A head shrinks with its arrow, so no gradient shows as nothing."""
     seen = np.abs(tips - tails) > 1
     tips, back = tips[seen], (tails - tips)[seen]
-    barb = back * np.minimum(2.6 * theme.line_width / np.abs(back), 0.6)
+    barb = back * np.minimum((1.2 + 2.4 * style.weight) * theme.line_width / np.abs(back), 0.6)
     ends = np.column_stack(
         [tips + back, tips, tips + barb * np.exp(0.45j), tips, tips + barb * np.exp(-0.45j), tips]
     ).ravel()
@@ -139,58 +158,66 @@ class MarksItem(pg.GraphicsObject):
         super().viewTransformChanged()
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        if self._panel is None:
-            return
-        panel, theme, to_pixels = self._panel, self._theme, painter.transform()
-        painter.resetTransform()
+        if self._panel is not None:
+            to_pixels = painter.transform()
+            painter.resetTransform()
+            paint_marks(painter, self._theme, self._panel, to_pixels)
 
-        def across(values: Pixels) -> Pixels:
-            return (panel.x.place(values) * to_pixels.m11() + to_pixels.dx()).clip(-_FAR, _FAR)
 
-        def down(values: Pixels) -> Pixels:
-            return (panel.y.place(values) * to_pixels.m22() + to_pixels.dy()).clip(-_FAR, _FAR)
+def paint_marks(painter: QPainter, theme: Theme, panel: Panel, to_pixels: QTransform) -> None:
+    def across(values: Pixels) -> Pixels:
+        return (panel.x.place(values) * to_pixels.m11() + to_pixels.dx()).clip(-_FAR, _FAR)
 
-        for mark in panel.marks:  # all that has an area lies under every curve
-            if isinstance(mark, Image | Heat):
-                self._picture(painter, panel, mark, to_pixels)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if isinstance(mark, Line) and mark.low is not None and mark.high is not None:
-                self._spread(painter, mark.style, across(mark.x), down(mark.low), down(mark.high))
-            elif isinstance(mark, Line) and mark.filled:
-                self._spread(painter, mark.style, across(mark.x), down(0 * mark.y), down(mark.y))
-        for mark in panel.marks:
-            if isinstance(mark, Line):
-                x, y = across(mark.x), np.where(np.isfinite(panel.y.place(mark.y)), down(mark.y), np.nan)
-                draw_curve(painter, theme, mark.style, x, y)
-                draw_markers(painter, theme, mark.style, x, y)
-            elif isinstance(mark, Points):
-                _draw_points(painter, theme, mark, across(mark.x), down(mark.y))
-            elif isinstance(mark, Arrows):
-                tails = across(mark.x) + 1j * down(mark.y)
-                _draw_arrows(
-                    painter, theme, mark.style, tails, across(mark.x + mark.dx) + 1j * down(mark.y + mark.dy)
-                )
+    def down(values: Pixels) -> Pixels:
+        return (panel.y.place(values) * to_pixels.m22() + to_pixels.dy()).clip(-_FAR, _FAR)
 
-    def _picture(self, painter: QPainter, panel: Panel, mark: Image | Heat, to_pixels: QTransform) -> None:
-        if isinstance(mark, Image):
-            values, place = mark.values, QRectF(mark.left, 0, *mark.values.shape[::-1])
+    for mark in panel.marks:  # all that has an area lies under every curve
+        if isinstance(mark, Image | Heat):
+            _picture(painter, theme, panel, mark, to_pixels)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if isinstance(mark, Line) and mark.low is not None and mark.high is not None:
+            _spread(painter, theme, mark.style, across(mark.x), down(mark.low), down(mark.high))
+        elif isinstance(mark, Line) and mark.filled:
+            _spread(painter, theme, mark.style, across(mark.x), down(0 * mark.y), down(mark.y))
+    for mark in panel.marks:
+        if isinstance(mark, Line):
+            x, y = across(mark.x), np.where(np.isfinite(panel.y.place(mark.y)), down(mark.y), np.nan)
+            draw_curve(painter, theme, mark.style, x, y)
+            draw_markers(painter, theme, mark.style, x, y)
+        elif isinstance(mark, Points):
+            _draw_points(painter, theme, mark, across(mark.x), down(mark.y))
+        elif isinstance(mark, Words):
+            _draw_words(painter, theme, mark, float(across(np.array(mark.x))), float(down(np.array(mark.y))))
+        elif isinstance(mark, Arrows):
+            tails = across(mark.x) + 1j * down(mark.y)
+            _draw_arrows(
+                painter, theme, mark.style, tails, across(mark.x + mark.dx) + 1j * down(mark.y + mark.dy)
+            )
+
+
+def _picture(
+    painter: QPainter, theme: Theme, panel: Panel, mark: Image | Heat, to_pixels: QTransform
+) -> None:
+    if isinstance(mark, Image):
+        values, place = mark.values, QRectF(mark.left, 0, *mark.values.shape[::-1])
+    else:
+        (left, right), (bottom, top) = mark.box
+        values, place = mark.values.T[::-1], QRectF(left, bottom, right - left, top - bottom)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, isinstance(mark, Heat))
+    painter.drawImage(to_pixels.mapRect(place), colour_picture(theme, panel, mark, values))
+
+
+def _spread(painter: QPainter, theme: Theme, style: Style, x: Pixels, low: Pixels, high: Pixels) -> None:
+    """A band over each run of points, and a whisker for a point on its own."""
+    known = np.flatnonzero(np.isfinite(low + high))
+    if not known.size or np.abs(high - low)[known].max() < 0.5:
+        return
+    breaks = np.flatnonzero(np.diff(known) > 1) + 1 if style.joined else np.arange(1, len(known))
+    for run in np.split(known, breaks):
+        if len(run) == 1:
+            painter.setPen(QPen(_colour(theme, style), 0.6 * theme.line_width))
+            painter.drawLine(QLineF(x[run[0]], low[run[0]], x[run[0]], high[run[0]]))
         else:
-            (left, right), (bottom, top) = mark.box
-            values, place = mark.values.T[::-1], QRectF(left, bottom, right - left, top - bottom)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, isinstance(mark, Heat))
-        painter.drawImage(to_pixels.mapRect(place), colour_picture(self._theme, panel, values))
-
-    def _spread(self, painter: QPainter, style: Style, x: Pixels, low: Pixels, high: Pixels) -> None:
-        """A band over each run of points, and a whisker for a point on its own."""
-        known = np.flatnonzero(np.isfinite(low + high))
-        if not known.size or np.abs(high - low)[known].max() < 0.5:
-            return
-        breaks = np.flatnonzero(np.diff(known) > 1) + 1 if style.joined else np.arange(1, len(known))
-        for run in np.split(known, breaks):
-            if len(run) == 1:
-                painter.setPen(QPen(_colour(self._theme, style), 0.6 * self._theme.line_width))
-                painter.drawLine(QLineF(x[run[0]], low[run[0]], x[run[0]], high[run[0]]))
-            else:
-                outline = np.r_[x[run], x[run[::-1]]], np.r_[low[run], high[run[::-1]]]
-                painter.fillPath(pg.arrayToQPath(*outline), _colour(self._theme, style, BAND_OPACITY))
+            outline = np.r_[x[run], x[run[::-1]]], np.r_[low[run], high[run[::-1]]]
+            painter.fillPath(pg.arrayToQPath(*outline), _colour(theme, style, BAND_OPACITY))

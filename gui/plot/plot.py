@@ -1,6 +1,7 @@
 """The plotting area of one panel: ranges, zoom, rules that can be dragged, and the read-out."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -9,27 +10,38 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPen, QResizeEvent
 
-from engine.core.charts import Axis, Image, Panel, Points, Sheet, Span, Touch, VerticalRule
+from engine.core import Array
+from engine.core.charts import Axis, Flow, Image, Line, Panel, Points, Sheet, Span, Story, Touch, VerticalRule
 from gui.plot.axes import TickAxis
 from gui.plot.colours import colour_bar
+from gui.plot.flow import opened_at, paint_flow
 from gui.plot.gallery import Gallery
 from gui.plot.marks import MarksItem
 from gui.plot.readout import Readout, read_out, stops
 from gui.plot.sheet import paint_sheet
+from gui.plot.story import paint_story
 from gui.theme import Theme, plain, static_text
 
 _GRAB = 8  # pixels
+# These marks fill their panel.
+_FILLERS: dict[type, Callable[..., None]] = {Sheet: paint_sheet, Story: paint_story, Flow: paint_flow}
+
+
+def _furniture(panel: Panel) -> tuple[bool, ...]:
+    return panel.has_colour_bar, panel.bare, panel.is_picture
 
 
 class Plot(pg.PlotWidget):
     rule_dragged = Signal(str, float, object)  # the setting, its new value, and the gesture
     point_hovered = Signal(object)  # the number of a linked point, or None
     touched = Signal(object, object)  # a Touch, and the gesture
+    tab_wanted = Signal(str)
     zoomed = Signal()
     double_clicked = Signal()
 
     def __init__(self, theme: Theme, zoomable: bool) -> None:
         self.panel: Panel | None = None
+        self.moving: Panel | None = None  # It is painted in place of the panel while a phase moves.
         self._axes = {side: TickAxis(side, theme) for side in ("bottom", "left", "right")}
         super().__init__(axisItems=self._axes, enableMenu=False)
         self._theme, self._zoomable = theme, zoomable
@@ -58,18 +70,23 @@ class Plot(pg.PlotWidget):
     def show_panel(self, panel: Panel, limits: tuple[Span, Span], restyle: bool) -> None:
         old, self.panel, self._limits = self.panel, panel, limits
         new_axes = old is None or (old.x, old.y) != (panel.x, panel.y)
-        if new_axes or restyle or (old and bool(old.colour_range) != bool(panel.colour_range)):
+        if new_axes or restyle or (old and _furniture(old) != _furniture(panel)):
             self._style(panel)
         if new_axes:
             self.reset_zoom()
         elif self._drag is None and self._stroke is None:
             self._follow()
-        if panel.colour_range:
+        if panel.colour_range and panel.has_colour_bar:
             self._axes["right"].setRange(*panel.colour_range)
             self._axes["right"].make_room(*panel.colour_range)
         self._fit_margins()
-        self._marks.show_panel(panel)
+        self.show_moving(self.moving)
         self._update_readout()
+
+    def show_moving(self, panel: Panel | None) -> None:
+        self.moving = panel
+        if shown := panel or self.panel:
+            self._marks.show_panel(shown)
 
     def dim(self, on: bool) -> None:
         self._marks.setOpacity(0.3 if on and self._stroke is None else 1.0)
@@ -128,6 +145,10 @@ class Plot(pg.PlotWidget):
         here = self._touched_at(spot, place)
         return (Touch(handle, here, here, False, point), place) if handle else None
 
+    def _tab_under(self, spot: QPointF) -> str:
+        flows = (mark for mark in (self.panel.marks if self.panel else ()) if isinstance(mark, Flow))
+        return next((opened_at(self._theme, flow, QRectF(self.rect()), spot) for flow in flows), "")
+
     def _touched_at(self, spot: QPointF, place: QRectF | None) -> tuple[float, float]:
         assert self.panel is not None
         if place is not None:
@@ -171,7 +192,9 @@ class Plot(pg.PlotWidget):
         self.setBackground(self._theme.colours.card)
         self._box.setMouseEnabled(zoomable, zoomable)
         for side, axis in (("bottom", panel.x), ("left", panel.y), ("right", Axis(""))):
-            item.showAxis(side, bool(panel.colour_range) if side == "right" else not panel.is_picture)
+            item.showAxis(
+                side, panel.has_colour_bar if side == "right" else not (panel.is_picture or panel.bare)
+            )
             self._axes[side].show_axis(axis)
         self._axes["right"].unlinkFromView()
 
@@ -181,14 +204,15 @@ class Plot(pg.PlotWidget):
             return
         line, layout = QFontMetrics(self._theme.font(0.95)).height(), self.getPlotItem().layout
         has_tag = any(isinstance(mark, VerticalRule) and mark.name for mark in panel.marks)
-        bar = line * bool(panel.colour_range)
+        bar = line * panel.has_colour_bar
         left, right = 2.0, 2.0 if bar else 1.1 * line
         top, bottom = line + 5 if has_tag else line / 2, line * panel.is_picture + 3.0
+        if panel.bare:
+            left, right, top, bottom = 0.0, 4.0, 0.0, 4.0
         if panel.square:
             sides = self._axes["left"].fixedWidth + (self._axes["right"].fixedWidth if bar else 0)
-            spare = (self.width() - left - right - bar - sides) - (
-                self.height() - top - bottom - self._axes["bottom"].fixedHeight
-            )
+            sides, below = (0, 0) if panel.bare else (sides, self._axes["bottom"].fixedHeight)
+            spare = (self.width() - left - right - bar - sides) - (self.height() - top - bottom - below)
             left, right = left + max(spare, 0) / 2, right + max(spare, 0) / 2
             top, bottom = top + max(-spare, 0) / 2, bottom + max(-spare, 0) / 2
         if (bar, left, top, right, bottom) != self._margins:
@@ -203,11 +227,13 @@ class Plot(pg.PlotWidget):
 
     def drawBackground(self, painter: QPainter, rect: QRectF) -> None:
         super().drawBackground(painter, rect)
-        if self.panel is None or self.panel.is_picture:
+        if self.panel is None or self.panel.is_picture or self.panel.bare:
             return
-        area, place = self._area(), self._box.mapViewToScene
-        xs = [place(QPointF(x, 0)).x() for x in self._axes["bottom"].positions()]
-        ys = [place(QPointF(0, y)).y() for y in self._axes["left"].positions()]
+        area, ((left, right), (low, high)) = self._area(), self._box.viewRange()
+        xs = [
+            area.left() + area.width() * (x - left) / (right - left) for x in self._axes["bottom"].positions()
+        ]
+        ys = [area.top() + area.height() * (high - y) / (high - low) for y in self._axes["left"].positions()]
         painter.setPen(QPen(QColor(self._theme.colours.grid), 1))
         painter.drawLines([QLineF(x, area.top(), x, area.bottom()) for x in xs])
         painter.drawLines([QLineF(area.left(), y, area.right(), y) for y in ys])
@@ -236,16 +262,16 @@ class Plot(pg.PlotWidget):
         upper = area.adjusted(0, 0, 0, -area.height() / 2)  # a lone level runs through the middle
         painter.drawText(upper, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.hint)
         painter.setPen(QColor(colours.text))
-        for image in self.panel.marks:
-            if isinstance(image, Image):
-                self._name_image(painter, image)
-            elif isinstance(image, Sheet):
+        for mark in (self.moving or self.panel).marks:
+            if isinstance(mark, Image):
+                self._name_image(painter, mark)
+            elif paint := _FILLERS.get(type(mark)):
                 painter.setOpacity(self._marks.opacity())
-                paint_sheet(painter, self._theme, image, QRectF(self.rect()))
+                paint(painter, self._theme, mark, QRectF(self.rect()))
         if self.panel.slots:
             painter.setOpacity(self._marks.opacity())
             self.gallery().paint(painter)
-        if self.panel.colour_range:
+        if self.panel.has_colour_bar:
             line = painter.fontMetrics().height()
             bar = QRectF(area.right() + 0.35 * line, area.top(), 0.65 * line, area.height())
             painter.drawImage(bar, colour_bar(self._theme, self.panel))
@@ -322,7 +348,22 @@ class Plot(pg.PlotWidget):
         if hover_x != self._hover_x:
             self._hover_x = hover_x
             self.viewport().update()
-        self._readout.show(html, self._mouse)
+        self._readout.show(html, self._mouse, self._marks_in_pixels)
+
+    def _marks_in_pixels(self) -> Array:
+        """Give places along every curve and at every point, as rows of x and y."""
+        found, to_pixels = [np.empty((0, 2))], self._box.childGroup.sceneTransform()
+        for mark in self.panel.marks if self.panel else ():
+            if self.panel and isinstance(mark, Line | Points) and (count := len(mark.x)):
+                along = np.linspace(0, count - 1, 100 if isinstance(mark, Line) else count)
+                x, y = (
+                    np.interp(along, range(count), v)
+                    for v in (self.panel.x.place(mark.x), self.panel.y.place(mark.y))
+                )
+                found.append(
+                    np.c_[x * to_pixels.m11() + to_pixels.dx(), y * to_pixels.m22() + to_pixels.dy()]
+                )
+        return np.vstack(found)
 
     def _hover(self, point: QPoint | None) -> None:
         self._mouse = point
@@ -337,6 +378,8 @@ class Plot(pg.PlotWidget):
         self._hover(None)
         if setting and event.button() == Qt.MouseButton.LeftButton:
             self._drag = setting, object()
+        elif event.button() == Qt.MouseButton.LeftButton and (tab := self._tab_under(event.position())):
+            self.tab_wanted.emit(tab)
         elif event.button() == Qt.MouseButton.LeftButton and (under := self._handle_under(event.position())):
             self._touch(event, *under, object())
         else:
@@ -359,7 +402,8 @@ class Plot(pg.PlotWidget):
             return
         if event.buttons() == Qt.MouseButton.NoButton:
             shapes = Qt.CursorShape
-            usual = shapes.PointingHandCursor if self._handle_under(event.position()) else shapes.ArrowCursor
+            can_press = self._handle_under(event.position()) or self._tab_under(event.position())
+            usual = shapes.PointingHandCursor if can_press else shapes.ArrowCursor
             self.viewport().setCursor(shapes.SizeHorCursor if self._setting_under(point) else usual)
             self._hover(point)
         super().mouseMoveEvent(event)

@@ -1,27 +1,31 @@
 """The values under the mouse, as a small table."""
 
 import math
+from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
 from engine.core.charts import Heat, Image, Line, Panel, short
 from gui.theme import Theme, rich
 
 _MOST_ROWS = 14
+_CLEAR = 24  # pixels on each side of the mouse
 
 
 class Readout:
-    """A label beside the mouse. It belongs to the window, so that it may reach beyond a small plot."""
+    """A label that covers nothing that it reads. It belongs to the window, so it can lie outside the plot."""
 
     def __init__(self, plot: QWidget) -> None:
         self._plot = plot
         self._label: QLabel | None = None
 
-    def show(self, html: str, mouse: QPoint | None) -> None:
+    def show(self, html: str, mouse: QPoint | None, data: Callable[[], NDArray[Any]]) -> None:
+        """`data` gives the pixels of the plot that should stay in sight."""
         if not html or mouse is None:
             if self._label is not None:
                 self._label.hide()
@@ -33,12 +37,33 @@ class Readout:
             self._label = QLabel(window, textFormat=Qt.TextFormat.RichText)
             self._label.setObjectName("readout")
             self._label.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        label, at = self._label, self._plot.mapTo(window, mouse)
+        label = self._label
         label.setText(html)
         label.adjustSize()
-        left = at.x() + 18 if at.x() + 18 + label.width() < window.width() else at.x() - 18 - label.width()
-        label.move(max(left, 0), min(at.y() + 14, window.height() - label.height()))
+        label.move(self._plot.mapTo(window, self._clearest(label.size(), mouse, data())))
         label.show()
+
+    def _clearest(self, size: QSize, mouse: QPoint, data: NDArray[Any]) -> QPoint:
+        """Try each corner of the plot, and then each side of it from without."""
+        plot, window, (wide, high) = self._plot, self._plot.window(), (size.width(), size.height())
+        room, margin = QRect(plot.mapFrom(window, QPoint()), window.size()), 3 * plot.fontMetrics().height()
+        right, bottom, middle = plot.width(), plot.height(), mouse.x() - wide // 2
+        corners = product((right - wide - 8, margin + 8), (8, bottom - high - margin))
+        sides = (middle, bottom), (middle, -high), (right, 0), (-wide, 0)
+        places = [
+            (max(min(x, room.right() - wide), room.left()), max(min(y, room.bottom() - high), room.top()))
+            for x, y in (*corners, *sides)
+        ]
+        data = data[(data >= 0).all(axis=1) & (data <= (right, bottom)).all(axis=1)]
+
+        def cost(place: tuple[int, int]) -> float:
+            x, y = place
+            in_plot = y + high > 0 and y < bottom - margin / 2
+            on_cursor = in_plot and x - _CLEAR < mouse.x() < x + wide + _CLEAR
+            covered = (np.abs(data - (x + wide / 2, y + high / 2)) < (wide / 2 + 4, high / 2 + 4)).all(axis=1)
+            return math.inf if on_cursor else float(covered.sum())
+
+        return QPoint(*min(places, key=cost))
 
 
 def _named_lines(panel: Panel) -> list[Line]:

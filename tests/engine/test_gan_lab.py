@@ -1,6 +1,4 @@
-import itertools
 import pickle
-import re
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +17,6 @@ from engine.labs import LABS, Experiment
 from engine.labs.gan.mixtures import CENTRES
 from engine.labs.gan.moment import Moment
 from engine.labs.gan.settings import GanSettings
-from engine.lessons.typeset import equation_svg
 from engine.numerics.gan_losses import LOSSES
 
 DATA = GanSettings.setting("data").control.options
@@ -230,33 +227,9 @@ def test_heat_maps_have_x_across_and_arrows_climb_d():
     assert np.arctan2(arrows.dy, arrows.dx) == pytest.approx(np.arctan2(b, a))
 
 
-def test_the_numbers_on_screen_let_a_student_redo_the_update():
-    run = preset("gan-by-hand")
-
-    def numbers(phase, line):
-        return np.array(re.findall(r"-?\d+\.?\d*", run.showing(phase).view().diagram.equations[line]), float)
-
-    x, fake = numbers(1, 0)[2:], numbers(1, 1)[-2:]
-    w, c, rate, *_, new_w, new_c = numbers(5, 1)
-    on_real, on_fake = (1 / (1 + np.exp(-(w * u + c))) for u in (x, fake))
-    assert numbers(2, 1) == pytest.approx([*on_real, *on_fake], abs=2e-3)
-    assert numbers(3, 1)[-1] == pytest.approx(-np.log(on_real).mean() - np.log(1 - on_fake).mean(), abs=5e-3)
-    by_w, by_c = (np.mean((on_real - 1) * x**power + on_fake * fake**power) for power in (1, 0))
-    assert (new_w, new_c) == pytest.approx((w - rate * by_w, c - rate * by_c), abs=2e-3)
-
-
-@pytest.mark.parametrize(("data", "loss"), list(zip(DATA, itertools.cycle(LOSSES))))
-def test_every_phase_draws_something_new_and_typesets(data, loss):
-    run = begin("gan", data=data, loss=loss, batch=3, latent_size=1 + len(data) % 3).seek(2)
-    views = [run.showing(phase).view() for phase in range(11)]
-    assert [view.diagram.phase for view in views[1:6]] == ["Draw", "Score", "Loss", "Gradient", "Update"]
-    assert len({pickle.dumps(view.rows[0]) for view in views}) == 11
-    assert all("<path" in equation_svg(latex) for view in views for latex in view.diagram.equations)
-
-
 def test_heat_and_arrows_are_exported():
     view = begin("gan").seek(3).view()
-    panel = view.alone(view.rows[0][0])
+    panel = view.alone(next(panel for panel in view.panels() if panel.key == "samples"))
     table = panel_table(panel)
     heat, arrows = (next(m for m in panel.marks if isinstance(m, kind)) for kind in (Heat, Arrows))
     assert table.columns[-3:] == ("dx", "dy", "value")

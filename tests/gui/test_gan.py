@@ -13,7 +13,9 @@ QUICK = {"iterations": 200, "batch": 16, "speed": "max"}
 
 @pytest.fixture
 def gan(open_window):
-    return open_window(lab="gan", **QUICK).settle()
+    app = open_window(lab="gan", **QUICK).settle()
+    app.click(app.canvas.heading.buttons["details"])
+    return app.settle()
 
 
 def at(app, iteration):
@@ -22,11 +24,11 @@ def at(app, iteration):
 
 
 def shown(app):
-    diagram = app.settle().window.views.page.diagram.diagram
-    return diagram.title, diagram.phase, [node.label for node in diagram.nodes if node.lit]
+    story = app.settle().canvas.cards["story"].shown
+    return story.title, story.marks[0].phase
 
 
-def test_it_opens_on_samples_over_a_heat_map(gan):
+def test_the_details_show_samples_over_a_heat_map(gan):
     assert gan.window.status.text() == "200 iterations, done, seed 1"
     gan.click(gan.canvas.legend.chips["d"])
     plot = gan.canvas.cards["samples"].plot
@@ -44,18 +46,18 @@ def test_it_opens_on_samples_over_a_heat_map(gan):
 
 def test_keys_and_buttons_step_by_phase_update_and_iteration(gan):
     gan.press("Home")
-    assert shown(gan)[:2] == ("After 0 iterations", "")
+    assert shown(gan) == ("After 0 iterations", "")
     gan.press("Right")
-    assert shown(gan) == ("Iteration 1: D", "Draw", ["Z", "G", "X"])
+    assert shown(gan) == ("Iteration 1: D learns", "Draw")
     gan.press("PgDown")
     gan.press("PgDown")
-    assert shown(gan) == ("Iteration 1: D", "Loss", ["D", "Loss"])
+    assert shown(gan) == ("Iteration 1: D learns", "Loss")
     gan.press("D")
-    assert shown(gan) == ("Iteration 1: D", "Update", ["D"])
+    assert shown(gan) == ("Iteration 1: D learns", "Update")
     assert gan.canvas.cards["samples"].plot.panel.title == "Change in D"
     gan.click(gan.window.views.page.pacing.buttons["G"])
     gan.press("PgUp")
-    assert shown(gan) == ("Iteration 1: G", "Gradient", ["G", "D", "Loss"])
+    assert shown(gan) == ("Iteration 1: G learns", "Gradient")
     for key in ("Down", "Down", "Down", "Up"):
         gan.press(key)
     assert shown(gan)[0] == "After 2 iterations"
@@ -91,7 +93,7 @@ def test_a_change_branches_compares_saves_and_undoes(gan, tmp_path):
     branch = gan.settle().curve("losses", "G's loss").y
     assert gan.curve("losses", "G's loss, branch 1").y.tolist() == trunk.tolist()
     assert (branch == trunk).tolist() == [True] * 50 + [False] * 50
-    assert gan.canvas.legend.chips["branch 1"].entry.label == "Branch 1, from 100: g_rate = 0.005"
+    assert gan.canvas.legend.chips["branch 1"].entry.label == "Branch 1: before g_rate 0.005 → 0.05 at 100"
 
     gan.press("Ctrl+T")
     gan.answer_file_dialog(tmp_path / "branch.toml")
@@ -123,7 +125,9 @@ def test_a_change_at_the_end_runs_again_from_the_start(gan):
     gan.choose(gan.field("loss").box, "Hinge")
     session = gan.session
     assert (session.settings.loss, session.settings.edits, session.run.index) == ("hinge", (), 200)
-    assert gan.canvas.legend.chips["branch 1"].entry.label == "Branch 1, from 0: loss = cross_entropy"
+    assert (
+        gan.canvas.legend.chips["branch 1"].entry.label == "Branch 1: before loss cross_entropy → hinge at 0"
+    )
 
 
 def test_more_iterations_carry_on(gan):

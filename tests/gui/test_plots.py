@@ -1,8 +1,9 @@
 import numpy as np
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QToolButton
 
+from engine.core.charts import Line
 from gui.theme import static_text
 
 
@@ -136,3 +137,16 @@ def test_titles_stay_on_one_line(app):
         static_text(text, font).size() for text in ("Each estimator, (1 + n/m)/n² under each cost", "E")
     )
     assert long.height() < 1.5 * brief.height()
+
+
+def test_the_read_out_covers_neither_a_curve_nor_the_place_that_it_reads(app):
+    plot = app.canvas.cards["mse_vs_snr_db"].plot
+    for snr in (0, 10, 20):
+        QTest.mouseMove(plot.viewport(), QPoint(round(plot.pixel_of(snr)), plot.height() // 2))
+        label = next(each for each in app.window.findChildren(QLabel, "readout") if each.isVisible())
+        box = label.geometry().translated(-plot.mapTo(app.window, QPoint()))
+        assert not box.intersects(QRect(round(plot.pixel_of(snr)) - 10, 0, 20, plot.height() - 40))
+        curves = [mark for mark in plot.panel.marks if isinstance(mark, Line)]
+        places = (QPointF(x, y) for c in curves for x, y in zip(c.x, plot.panel.y.place(c.y), strict=True))
+        assert not any(QRectF(box).contains(plot.getViewBox().mapViewToScene(place)) for place in places)
+        assert app.window.rect().contains(label.geometry())

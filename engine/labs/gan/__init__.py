@@ -1,23 +1,28 @@
 """A debugger for a GAN: forwards and backwards, one phase at a time."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from engine.core.charts import EVERY_PANEL, View
+from engine.core.charts import EVERY_PANEL, Panel, View
 from engine.core.lab import Lab, LabEntry, Migration, Pace, Stride, Table
 from engine.labs.gan.curves import Curves, loss_shapes
-from engine.labs.gan.diagram import diagram
 from engine.labs.gan.latent_panel import latent_panel
 from engine.labs.gan.layers import EQUILIBRIUM
 from engine.labs.gan.line_panels import line_legend, line_panels
 from engine.labs.gan.moment import PHASES, Moment
+from engine.labs.gan.pipeline import pipeline_panel
 from engine.labs.gan.plane_panels import plane_legend, plane_panels
 from engine.labs.gan.settings import GROUPS, GanSettings
+from engine.labs.gan.stage import stage_panel
+from engine.labs.gan.story import convergence, story_panel
 from engine.labs.gan.tables import summary, tables
-from engine.labs.gan.tabs import TABS
+from engine.labs.gan.tabs import CURVE_PANELS, SAMPLE_PANELS, TABS
 from engine.labs.gan.training import GanState, Trainer
+from engine.labs.gan.units import d_units, g_units
+from engine.labs.gan.worksheet import worksheet
 from engine.numerics.gan import Noise
 from engine.numerics.optimisers import Learner
 
@@ -59,15 +64,22 @@ class GanLab(Lab[GanState, list[Noise]]):
         legend, panels = (
             (line_legend, line_panels) if moment.data.dimensions == 1 else (plane_legend, plane_panels)
         )
-        rows = (*panels(moment), latent_panel(moment)), tuple(Curves(moment).panels())
+        answer = "" if "story" in wanted or "distance" not in wanted else convergence(moment)
+        makers: dict[tuple[str, ...], Callable[[Moment], Sequence[Panel]]] = {
+            ("stage",): lambda m: [stage_panel(m)],
+            ("story",): lambda m: [story_panel(m)] if s.show_diagram else [],
+            ("pipeline", "batch", "weights"): lambda m: worksheet(m) if m.by_hand else [pipeline_panel(m)],
+            ("g_units", "d_units"): lambda m: [g_units(m), d_units(m)],
+            SAMPLE_PANELS: lambda m: [*panels(m), latent_panel(m)],
+            CURVE_PANELS: lambda m: [replace(p, answer=answer) for p in Curves(m).panels()],
+        }
+        rows = (tuple(make(moment)) for keys, make in makers.items() if any(key in wanted for key in keys))
         levels = [EQUILIBRIUM] if {"losses", "scores"} & set(s.curves) else []
         return View(
             tuple(row for row in rows if row),
             (*legend(moment), *levels),
             (loss_shapes(moment),) if s.show_loss_shapes else (),
-            diagram(moment) if s.show_diagram else None,
             note=s.remark(),
-            heights=(0.64, 0.36),
         )
 
     def tables(self, state: GanState) -> Mapping[str, Table]:
@@ -112,6 +124,7 @@ GAN = LabEntry(
     GROUPS,
     strides=_STRIDES,
     speed="speed",
+    opening="gan-easy",
     numerics=2,
     records={"gan": GanState, "learner": Learner},
     migration=Migration(new_defaults=_NEW_DEFAULTS),

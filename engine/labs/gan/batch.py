@@ -1,13 +1,12 @@
 """The batch of one update, drawn so that each phase shows what it has just worked out."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from engine.core import Array
-from engine.core.charts import Arrows, LegendEntry, Mark, Marker, Points, Style, short
+from engine.core.charts import Arrows, LegendEntry, Mark, Marker, Points, short
 from engine.labs.gan.layers import GENERATED, GRADIENT, REAL
 from engine.labs.gan.moment import Moment
 
@@ -37,11 +36,11 @@ def batch_marks(moment: Moment, place: Place) -> tuple[list[Mark], str]:
     update, phase, scale = moment.update, moment.phase, moment.data.scale
     assert update is not None
     fake, caption = update.fake.astype(float) * scale, _CAPTIONS[phase]
-    sizes = _sizes(moment) * (2.5 if fake.shape[1] <= 16 else 1.0)
+    sizes = batch_sizes(moment, phase)
     pushes = phase == "Gradient" and moment.player == "D"
 
     def points(entry: LegendEntry, samples: Array, part: slice, marker: Marker) -> list[Mark]:
-        name, style = f"{entry.label} batch", Style(entry.style.colour, marker=marker, joined=False)
+        name, style = f"{entry.label} batch", replace(entry.style, marker=marker)
         x, y = place(samples)
         if not pushes:
             return [Points(name, (entry.key,), style, x, y, sizes[part])]
@@ -56,7 +55,7 @@ def batch_marks(moment: Moment, place: Place) -> tuple[list[Mark], str]:
     marks = [] if update.real is None else points(REAL, update.real * scale, slice(count), "circle")
     if moment.player == "G" and phase == "Update":
         moves = moment.generate(update.latent) - fake
-        factor = _magnification(moves, moment.data.box[0][1] - moment.data.box[0][0])
+        factor = magnification(moves, moment.data.box[0][1] - moment.data.box[0][0])
         marks += points(GENERATED, fake, slice(-count, None), "diamond")
         caption = "G's move" + f", ×{short(factor)}" * (factor > 1)
         return [arrows(moment, "Move", fake, factor * moves, place), *marks], caption
@@ -66,23 +65,23 @@ def batch_marks(moment: Moment, place: Place) -> tuple[list[Mark], str]:
     return marks, caption
 
 
-def _sizes(moment: Moment) -> Array:
-    update = moment.update
+def batch_sizes(moment: Moment, phase: str) -> Array:
+    """Give the areas of the batch's markers in a phase. A small batch has larger ones."""
+    update, count = moment.update, moment.settings.batch
     assert update is not None
-    if moment.phase == "Score":
+    shares = np.full(len(update.scores), 0.35)
+    if phase == "Score":
         values = moment.game.loss.output(update.scores)
         low, high = moment.d_range(values)
-        return 0.15 + 2 * ((values - low) / (high - low)).clip(0, 1)
-    if moment.phase == "Loss":
-        values = update.terms - min(update.terms.min(), 0)
-    elif moment.phase == "Gradient" and moment.player == "D":
-        values = np.abs(update.pulls)
-    else:
-        return np.full(len(update.scores), 0.8)
-    return 0.15 + 2 * values / max(values.max(), 1)
+        shares = 0.5 + 1.6 * ((values - low) / (high - low) - 0.5)
+    elif phase == "Loss" or (phase, moment.player) == ("Gradient", "D"):
+        values = update.terms - min(update.terms.min(), 0) if phase == "Loss" else np.abs(update.pulls)
+        shares = values / max(values.max(), 1)
+    return (0.15 + 3 * shares.clip(0, 1) ** 1.5) * (3.0 if count <= 16 else 1.3 if count <= 64 else 0.8)
 
 
-def _magnification(moves: Array, side: float) -> float:
-    """The power of ten that makes a typical move visible."""
+def magnification(moves: Array, side: float) -> float:
+    """Give the round factor that makes a typical move visible."""
     typical = float(np.sqrt((moves**2).sum(axis=0).mean()))
-    return 10.0 ** min(max(math.floor(math.log10(0.15 * side / max(typical, 1e-30))), 0), 4)
+    factors = (step * 10.0**power for power in range(5) for step in (1, 2, 5))
+    return max((factor for factor in factors if factor * typical <= 0.07 * side), default=1.0)

@@ -34,9 +34,9 @@ class Curves:
         self._last = moment.trainer.settings.iterations
         self._end = axis_end(done, self._last)
         self._stages: list[Stage] = [stage for stage in moment.trainer.stages if stage.start < self._last]
-        self._x, means = binned(moment.state.log.array())
+        self._x, means = binned(moment.log)
         self._log = dict(zip(LOG, means.T, strict=True))
-        measures = moment.trainer.measures(moment.state)
+        measures = moment.measures
         every = 1 << (len(measures) // (2 * MOST_POINTS)).bit_length()
         self._measures = np.vstack([measures[:-1:every], measures[-1:]]).T
 

@@ -62,6 +62,11 @@ class Data:
         cells = _CELLS[self.dimensions]
         return [low + (high - low) * (np.arange(cells) + 0.5) / cells for low, high in self.box]
 
+    @property
+    def known_real(self) -> Array:
+        """The real samples to draw, which are the training set if there is one."""
+        return self.held_real if self.training_set is None else self.training_set
+
     def estimated_density(self, samples: Array) -> Array:
         low, high = self.box[0]
         return smoothed_density(samples[:, :_SMOOTHED], self.grid, _BLUR[self.dimensions] * (high - low))

@@ -30,10 +30,10 @@ def along_first_axis(settings: GanSettings, z: Array) -> Array:
     return np.pad(z[None], ((0, settings.latent_size - 1), (0, 0)))
 
 
-def latent_grid(settings: GanSettings) -> Array:
+def latent_grid(settings: GanSettings, points: int = 120) -> Array:
     """Lines in the first two entries of z, with the others at 0, and a NaN after each line."""
     reach = min(latent_reach(settings), 2.0)
-    along = np.append(np.linspace(-reach, reach, 120), np.nan)
+    along = np.append(np.linspace(-reach, reach, points), np.nan)
     if settings.latent_size == 1:
         return along[None]
     lines = np.array(np.meshgrid(along, np.linspace(-reach, reach, 9))).reshape(2, -1)

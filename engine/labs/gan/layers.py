@@ -9,12 +9,26 @@ def _dots(colour: Colour, weight: float = 1.0) -> Style:
     return Style(colour, marker="circle", weight=weight, joined=False)
 
 
-REAL = LegendEntry("real", "Real", _dots("blue", 1.5), "The data.")
+def _ground(key: str, label: str, high: bool, about: str) -> LegendEntry:
+    return LegendEntry(
+        key, label, Style(D_COLOURS[high], marker="square", weight=3, faint=True, joined=False), about
+    )
+
+
+# D's ground has hues that no point has. Real points are rings, so they show even under generated ones.
+D_COLOURS: tuple[Colour, Colour] = "grey", "yellow"
+SAYS_REAL = _ground("d", "D says real", True, "Here D's score is high: it takes a point for a real one.")
+SAYS_GENERATED = _ground(
+    "d_low", "D says generated", False, "Here D's score is low: it takes a point for G's."
+)
+D_ROSE = _ground("d_rose", "D rose", True, "Here this update raised D's score.")
+D_FELL = _ground("d_fell", "D fell", False, "Here this update lowered D's score.")
+REAL = LegendEntry("real", "Real", replace(_dots("blue", 1.5), hollow=True), "The data.")
 GENERATED = LegendEntry(
     "generated",
     "Generated",
     _dots("vermilion"),
-    "G(z), always for the same z. Hover over a point to find it in the other plot.",
+    "G(z). Between phases it is always drawn for the same z.",
 )
 AVERAGED = LegendEntry(
     "averaged",

@@ -25,33 +25,31 @@ def line_legend(moment: Moment) -> list[LegendEntry]:
 
 def line_panels(moment: Moment) -> list[Panel]:
     (x,) = moment.data.grid
-    edges = np.linspace(*moment.data.box[0], len(x) + 1)
-    real, generated = moment.data.law.density(x), _density(moment, moment.g, edges)
-    return [_densities(moment, x, edges, real, generated), _discriminator(moment, x, real, generated)]
+    real, generated = moment.data.law.density(x), generated_density(moment, moment.g)
+    return [_densities(moment, x, real, generated), _discriminator(moment, x, real, generated)]
 
 
-def _density(moment: Moment, g: Array, edges: Array) -> Array:
-    s = moment.settings
+def generated_density(moment: Moment, g: Array) -> Array:
+    s, edges = moment.settings, np.linspace(*moment.data.box[0], len(moment.data.grid[0]) + 1)
     if s.latent_size > 1:
         return moment.data.estimated_density(moment.generate(moment.data.held_latent, g))
     z = np.linspace(-1, 1, 801) * (latent_reach(s) if s.latent_law == "uniform" else 5)
     return pushed_density(moment.generate(along_first_axis(s, z), g)[0], np.diff(latent_below(s, z)), edges)
 
 
-def _densities(moment: Moment, x: Array, edges: Array, real: Array, generated: Array) -> Panel:
+def _densities(moment: Moment, x: Array, real: Array, generated: Array) -> Panel:
     def curve(entry: LegendEntry, y: Array) -> Line:
         return Line(entry.label, (entry.key,), as_curve(entry).style, x, y, filled=True)
 
     top, data = 1.7 * moment.data.law.peak, moment.data
     marks: list[Mark] = [curve(REAL, real), curve(GENERATED, generated)]
     if moment.settings.average:
-        marks.append(replace(curve(AVERAGED, _density(moment, moment.state.average, edges)), filled=False))
+        marks.append(replace(curve(AVERAGED, generated_density(moment, moment.state.average)), filled=False))
     if (old := moment.before_update_of("G")) is not None:
         style = replace(as_curve(GENERATED).style, faint=True)
-        marks.append(Line("Generated before", (GENERATED.key,), style, x, _density(moment, old, edges)))
-    known = data.held_real if data.training_set is None else data.training_set
+        marks.append(Line("Generated before", (GENERATED.key,), style, x, generated_density(moment, old)))
     for entry, samples, level in (
-        (REAL, known, -0.035),
+        (REAL, data.known_real, -0.035),
         (GENERATED, moment.generate(data.held_latent[:, :SHOWN]), -0.075),
     ):
         rug, style = samples[0, :SHOWN], replace(entry.style, weight=1, faint=True)

@@ -1,5 +1,6 @@
 """The two networks at one moment, which may lie between the phases of an iteration."""
 
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -12,6 +13,7 @@ from engine.numerics.gan import Update, judge
 PHASES = ("Draw", "Score", "Loss", "Gradient", "Update")
 
 _D_RANGES = {"cross_entropy": (0, 1), "least_squares": (0, 1), "exponential": (-3, 3), "hinge": (-1.5, 1.5)}
+_HELD = 2000  # generated samples that the plots and their estimates use
 _LONGEST_ARROW = 0.11  # of a plot's side
 
 
@@ -38,6 +40,43 @@ class Moment:
     def player(self) -> str:
         """Whose update is shown, if any."""
         return "" if self.update is None else "G" if self.update.real is None else "D"
+
+    @property
+    def by_hand(self) -> bool:
+        """Whether G and D are straight lines, with a batch so small that every number can be shown."""
+        s = self.settings
+        return s.batch <= 2 and s.latent_size == self.data.dimensions == 1 and s.g_depth == s.d_depth == 0
+
+    @cached_property
+    def log(self) -> Array:
+        return self.state.log.array()
+
+    @cached_property
+    def measures(self) -> Array:
+        return self.trainer.measures(self.state)
+
+    @cached_property
+    def held_fake(self) -> Array:
+        """G's samples, always for the same z."""
+        return self.generate(self.data.held_latent[:, :_HELD])
+
+    @cached_property
+    def out_of_view(self) -> str:
+        low, high = np.transpose(self.data.box)[..., None]
+        outside = ((self.held_fake < low) | (self.held_fake > high)).any(axis=0).mean()
+        return f"{outside:.0%} out of view" if outside >= 0.02 else ""
+
+    @cached_property
+    def d_map(self) -> Array:
+        return self.d_on_grid(self.d)
+
+    def d_on_grid(self, d: Array) -> Array:
+        cells = np.array(np.meshgrid(*self.data.grid, indexing="ij"))
+        return self.discriminate(cells.reshape(len(cells), -1), d).reshape(cells[0].shape)
+
+    def taken_for_real(self, scores: Array) -> Array:
+        """Tell which raw scores are above that of a point that is as likely real as generated."""
+        return scores > (self.game.loss.balance or 0.0)
 
     def before_update_of(self, player: str) -> Array | None:
         """The player's old weights, if the phase shown has just changed them."""

@@ -8,38 +8,42 @@ from engine.core import Array
 from engine.core.charts import Axis, Heat, LegendEntry, Line, Mark, Panel, Points
 from engine.labs.gan.batch import arrows, batch_marks
 from engine.labs.gan.latent_panel import SHOWN, latent_grid
-from engine.labs.gan.layers import AVERAGED, GENERATED, GRADIENT, GRID, LEARNED_D, REAL
+from engine.labs.gan.layers import (
+    AVERAGED,
+    D_COLOURS,
+    D_FELL,
+    D_ROSE,
+    GENERATED,
+    GRADIENT,
+    GRID,
+    REAL,
+    SAYS_GENERATED,
+    SAYS_REAL,
+)
 from engine.labs.gan.moment import Moment
+from engine.labs.gan.stage import d_heat
 
 _ARROWS = 150
 _AXES = Axis("x₁", quiet=True), Axis("x₂", quiet=True)
 
 
 def plane_legend(moment: Moment) -> list[LegendEntry]:
-    heat = replace(LEARNED_D, style=replace(REAL.style, marker="square", weight=3, faint=True))
-    return [REAL, GENERATED, *[AVERAGED] * (moment.settings.average > 0), heat, GRADIENT, GRID]
+    averaged = [AVERAGED] if moment.settings.average else []
+    return [REAL, GENERATED, *averaged, SAYS_REAL, SAYS_GENERATED, D_ROSE, D_FELL, GRADIENT, GRID]
 
 
 def plane_panels(moment: Moment) -> list[Panel]:
     box = moment.data.box[0], moment.data.box[1]
-    cells = np.array(np.meshgrid(*moment.data.grid, indexing="ij"))
-
-    def over_cells(d: Array) -> Array:
-        return moment.discriminate(cells.reshape(2, -1), d).reshape(cells[0].shape)
-
-    heat = Heat("D", (LEARNED_D.key,), over_cells(moment.d), box)
-    fake, colours = moment.generate(moment.data.held_latent), moment.d_range(heat.values)
+    heat, fake = d_heat(moment, moment.d_map), moment.generate(moment.data.held_latent)
+    colours = moment.d_range(heat.values)
     blank = Panel("samples", "", *_AXES, (), colour_range=colours, frame=box, square=True, width=1.18)
     marks, title = _samples(moment, fake[:, :SHOWN])
-    low, high = np.transpose(box)[..., None]
-    outside = ((fake < low) | (fake > high)).any(axis=0).mean()
-    note = f"{outside:.0%} out of view" if outside >= 0.02 else ""
-    samples = replace(blank, title=title, subtitle=note, marks=(heat, *marks))
+    samples = replace(blank, title=title, subtitle=moment.out_of_view, marks=(heat, *marks))
 
     if (old := moment.before_update_of("D")) is not None:
-        change = heat.values - over_cells(old)
+        change = heat.values - moment.d_on_grid(old)
         limit = max(float(np.abs(change).max()), 1e-9)
-        marks = [replace(heat, name="Change in D", values=change), *marks]
+        marks = [replace(heat, name="Change in D", tags=(D_ROSE.key, D_FELL.key), values=change), *marks]
         samples = replace(samples, marks=tuple(marks), colour_range=(-limit, limit))
     return [samples, *_optimal(moment, fake, blank)]
 
@@ -53,10 +57,9 @@ def _samples(moment: Moment, fake: Array) -> tuple[list[Mark], str]:
 
     grid = latent_grid(moment.settings)
     bent = np.where(np.isnan(grid[0]), np.nan, moment.generate(np.nan_to_num(grid)))
-    real = data.held_real if data.training_set is None else data.training_set
     marks: list[Mark] = [
         Line("", (GRID.key,), GRID.style, bent[0], bent[1]),
-        cloud(REAL, real[:, :SHOWN]),
+        cloud(REAL, data.known_real[:, :SHOWN]),
         cloud(GENERATED, fake),
     ]
     if stepping:
@@ -77,5 +80,5 @@ def _optimal(moment: Moment, fake: Array, blank: Panel) -> list[Panel]:
     optimal = moment.optimal_d(moment.data.estimated_real_density, moment.data.estimated_density(fake))
     if optimal is None or blank.frame is None:
         return []
-    heat = Heat("Optimal D, estimated", (), optimal, blank.frame)
+    heat = Heat("Optimal D, estimated", (), optimal, blank.frame, colours=D_COLOURS)
     return [replace(blank, key="optimal_d", title="Estimated optimal D", marks=(heat,), width=1.1)]

@@ -243,8 +243,8 @@ class GanSettings(Settings):
         ("losses", "scores", "distance", "modes"),
         "The convergence plots to show. Modes apply to two Gaussians, the ring and the grid.",
     )
-    show_diagram: bool = Control("Display", "Diagram of the phases", effect="redraw").field(
-        True, "Shows each phase's path and equation."
+    show_diagram: bool = Control("Display", "Explain each phase", effect="redraw").field(
+        True, "Shows each phase's sentence and equation."
     )
     speed: str = Control("Run", "Speed", options=speed_options(0.5, 1, 3), effect="redraw").field(
         "1000", "How fast the window plays, in phases or iterations a second. The command line ignores it."

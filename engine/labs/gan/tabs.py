@@ -2,14 +2,12 @@
 
 from engine.core.charts import Tab
 
+SAMPLE_PANELS = "samples", "optimal_d", "densities", "discriminator", "latent", "generator"
+CURVE_PANELS = "losses", "scores", "gradients", "distance", "modes"
+
 TABS = (
-    Tab(
-        "details",
-        "Details",
-        (
-            ("samples", "optimal_d", "densities", "discriminator", "latent", "generator"),
-            ("losses", "scores", "gradients", "distance", "modes"),
-        ),
-        (0.64, 0.36),
-    ),
+    Tab("stage", "Stage", (("stage", "story", "pipeline", "batch", "weights"),)),
+    Tab("inside", "Inside", (("g_units",), ("d_units",))),
+    Tab("convergence", "Convergence", (("distance", "modes"), ("losses", "scores", "gradients"))),
+    Tab("details", "Details", (("story",), SAMPLE_PANELS, CURVE_PANELS), (0.2, 0.64, 0.36)),
 )

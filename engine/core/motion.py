@@ -1,0 +1,36 @@
+"""The motion within a phase. A panel's marks are where it ends, and its `starts` are where it begins."""
+
+from dataclasses import replace
+
+from engine.core.charts import Flow, Mark, Panel, View
+
+PHASE_SECONDS = 1.0  # how long a motion takes, unless the run plays faster
+_MOVING = ("x", "y", "dx", "dy", "sizes", "values")
+
+
+def moves(panel: Panel) -> bool:
+    flows = (mark for mark in panel.marks if isinstance(mark, Flow))
+    return bool(panel.starts) or any(f.flights or any(moves(box.panel) for box in f.boxes) for f in flows)
+
+
+def view_at(view: View, fraction: float) -> View:
+    """Give the view at a fraction of its motion, from 0 to 1. At 1 it is the view itself."""
+    return replace(view, rows=tuple(tuple(panel_at(panel, fraction) for panel in row) for row in view.rows))
+
+
+def panel_at(panel: Panel, fraction: float) -> Panel:
+    """The motion starts and ends slowly, so that the eye can pick it up."""
+    if fraction >= 1 or not moves(panel):
+        return panel
+    share, starts = fraction**2 * (3 - 2 * fraction), {start.name: start for start in panel.starts}
+
+    def moved(mark: Mark) -> Mark:
+        if isinstance(mark, Flow):
+            boxes = tuple(replace(box, panel=panel_at(box.panel, fraction)) for box in mark.boxes)
+            return replace(mark, boxes=boxes, flights=tuple(replace(f, share=share) for f in mark.flights))
+        if (start := starts.get(mark.name)) is None:
+            return mark
+        ends = ((key, getattr(start, key, None), getattr(mark, key, None)) for key in _MOVING)
+        return replace(mark, **{key: a + share * (b - a) for key, a, b in ends if a is not None})
+
+    return replace(panel, marks=tuple(map(moved, panel.marks)), starts=())

@@ -1,0 +1,55 @@
+"""Plays the motion of a phase on the cards, forwards or backwards."""
+
+import time
+from collections.abc import Iterable, Mapping
+
+from PySide6.QtCore import QObject, Qt, QTimer
+
+from engine.core.charts import Panel
+from engine.core.motion import moves, panel_at
+from gui.plot.card import Card
+
+_FRAME_MS = 16
+
+
+class Player(QObject):
+    def __init__(self, parent: QObject, cards: Mapping[str, Card]) -> None:
+        super().__init__(parent)
+        self._cards, self.fraction = cards, 1.0
+        self._panels: list[Panel] = []
+        self._rate = self._last_tick = 0.0
+        self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+
+    @property
+    def playing(self) -> bool:
+        return bool(self._panels)
+
+    def play(self, panels: Iterable[Panel], by: int, seconds: float) -> None:
+        """A motion that is turned round half way goes back from where it is."""
+        if not (self.playing and by * self._rate < 0):
+            self.fraction = 0.0 if by > 0 else 1.0
+        self.stop()
+        self._panels = [panel for panel in panels if panel.key in self._cards and moves(panel)]
+        if self.playing:
+            self._rate, self._last_tick = by / seconds, time.perf_counter()
+            self._show()
+            self._timer.start()
+
+    def stop(self) -> None:
+        for panel in self._panels:
+            self._cards[panel.key].plot.show_moving(None)
+        self._panels = []
+        self._timer.stop()
+
+    def _tick(self) -> None:
+        before, self._last_tick = self._last_tick, time.perf_counter()
+        self.fraction += self._rate * (self._last_tick - before)
+        if 0 <= self.fraction <= 1:
+            self._show()
+        else:
+            self.stop()
+
+    def _show(self) -> None:
+        for panel in self._panels:
+            self._cards[panel.key].plot.show_moving(panel_at(panel, self.fraction))
