@@ -200,6 +200,15 @@ class LessonPlayer:
         return [q for q in asked if q.predict and q.id not in {*attempt.answers, *self._revealed}]
 
     @property
+    def parts_in_sight(self) -> int:
+        """Count the step's parts that a student may read. Those after a prediction could give it away."""
+        lesson, number = self.attempt.lesson, self.attempt.step
+        parts, covering = lesson.steps[number].parts, self.covering()
+        if not (lesson.hand_in and self.student and self.awaits_prediction):
+            return len(parts)
+        return parts.index(covering[0]) + 1 if covering[0] in parts else 0
+
+    @property
     def awaits_prediction(self) -> bool:
         """Tell whether the class has been shown every question that covers the result."""
         covering, attempt = self.covering(), self.attempt

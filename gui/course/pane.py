@@ -28,6 +28,7 @@ class LessonPane(QFrame):
         self._pool = pool
         self._built: tuple[Lesson, int, Student | None] | None = None
         self.boxes: dict[str, QuestionBox] = {}
+        self._parts: list[QWidget] = []
 
         self.steps = Choice("Step")
         self.steps.activated.connect(lessons.go)
@@ -117,6 +118,9 @@ class LessonPane(QFrame):
         self.report.setVisible(attempt.step == last and bool(total) and not presenting)
         answered = total - len(attempt.unanswered(lessons.student))
         self.count.setText(plain(f"{answered}/{total} answered" * bool(total and not presenting)))
+        for place, part in enumerate(self._parts):
+            part.setVisible(place < lessons.parts_in_sight)
+        self._more.setVisible(len(self._parts) > lessons.parts_in_sight)
         outdated = attempt.outdated(lessons.student)
         for key, box in self.boxes.items():
             feedback, changes = lessons.feedback(box.question), lessons.changes_behind(box.question)
@@ -154,11 +158,15 @@ class LessonPane(QFrame):
         column.setContentsMargins(6, 2, 4, 6)
         column.setSpacing(8)
         column.addWidget(prose(f"### {step.title}"))
+        self._parts, self._more = [], text_label("muted")
+        self._more.setText("The rest appears once you have made the prediction.")
         for part in step.parts:
             if isinstance(part, Question):
                 box = self.boxes[part.id] = QuestionBox(lessons, part, prose)
                 box.student_wanted.connect(self.student_wanted)
-            column.addWidget(self.boxes[part.id] if isinstance(part, Question) else prose(part))
+            self._parts.append(self.boxes[part.id] if isinstance(part, Question) else prose(part))
+        for widget in (*self._parts, self._more):
+            column.addWidget(widget)
         column.addStretch()
         self._clear()
         self._scroll.setWidget(body)

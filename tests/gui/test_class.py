@@ -59,8 +59,9 @@ def sit(app, folder, name, number):
     assert f"= {settings.n_t} pairs" in shown_text(app)
     assert (app.canvas.isVisible(), app.window.menus.actions["copy"].isEnabled()) == (False, False)
     app.click(boxes["guess"].choices["Oracle"])
-    assert not app.canvas.isVisible()
+    assert (app.canvas.isVisible(), boxes["mse"].isVisible()) == (False, False)
     app.click(boxes["guess"].button)
+    assert boxes["mse"].isVisible()
     assert (app.canvas.isVisible(), boxes["guess"].choices["Generative"].isEnabled()) == (True, False)
     assert "Right" not in shown_text(app)
 
