@@ -31,14 +31,17 @@ def test_the_shipped_data_are_small_and_held_out_pictures_are_new():
 
 @pytest.mark.parametrize(("model", "least"), [("gan", 0.6), ("vae", 0.25)])
 def test_training_soon_covers_more_than_a_gaussian(model, least):
-    found = summary(finish("images", model=model, iterations=1500))
+    found = summary(run := finish("images", model=model, iterations=1500))
+    assert panel_of(run, "real").answer.startswith(f"{found['generator'][0]:.0%} of real pictures")
+    assert panel_of(run, "nearest").answer.startswith("G is not copying")
     assert found["gaussian"][0] < 0.15 < least < found["generator"][0] <= 1
     assert found["real"][0] == pytest.approx(1 - 2**-5, abs=0.025)  # 4 standard errors
     assert found["generator"][1] > found["real"][1]
 
 
 def test_a_tiny_training_set_is_learned_by_heart():
-    found = summary(finish("images", training_size=10, iterations=1200))
+    found = summary(run := finish("images", training_size=10, iterations=1200))
+    assert panel_of(run, "nearest").answer.startswith("G is copying")
     assert found["generator"][1] < found["real"][1] / 3
     assert found["generator"][0] < 0.2
 
@@ -51,7 +54,7 @@ def test_divergence_halts_with_a_sound_state():
 
 def test_the_walk_joins_its_ends_and_sliders_move_only_your_own():
     run = finish("images", iterations=30, walk_from=3, walk_to=7, blend=1)
-    samples, walk, (own,) = (panel_of(run, key).marks for key in ("samples", "walk", "own"))
+    samples, walk, (own,) = (panel_of(run, key).marks for key in ("ends", "walk", "own"))
     for found, number in ((walk[0], 3), (walk[-1], 7), (own, 7)):
         assert found.pixels == pytest.approx(samples[number - 1].pixels, abs=1e-4)
     moved = run.branch(LABS["images"].build(run.lab.settings.changed({"z2": 3})), 30)

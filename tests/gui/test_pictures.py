@@ -70,7 +70,9 @@ def test_train_on_a_folder_save_and_restore_with_it(open_window, tmp_path):
     app.choose(field.box, "Choose a folder…").answer_file_dialog(folder_of_faces(tmp_path / "mine"))
     assert "36 pictures to train on" in field.about.text()
 
-    viewport, box = place(app, "samples", 6)
+    app.canvas.show_tab("walk")
+    app.settle()
+    viewport, box = place(app, "ends", 6)
     QTest.mouseClick(viewport, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier, box.center())
     assert (app.settle().session.settings.walk_to, app.session.run.index) == (7, 20)
     app.press("Ctrl+G")

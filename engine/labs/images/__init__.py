@@ -3,10 +3,11 @@
 from collections.abc import Container, Mapping
 from typing import Any
 
-from engine.core.charts import EVERY_PANEL, Touch, View
+from engine.core.charts import EVERY_PANEL, Tab, Touch, View
 from engine.core.data_file import Arrays, DataFile
 from engine.core.lab import Lab, LabEntry, Product, Table
-from engine.labs.images.panels import curve_panels, picture_panels
+from engine.labs.images.curves import curve_panels
+from engine.labs.images.pictures import Galleries
 from engine.labs.images.settings import GROUPS, ImagesSettings
 from engine.labs.images.training import LOSS_NAMES, MEASURES, ImagesState, Trainer
 from engine.numerics.gan import Noise
@@ -18,6 +19,14 @@ class ImagesLab(Lab[ImagesState, Noise]):
     """A step is one iteration."""
 
     settings: ImagesSettings
+    question = "Can noise be turned into new pictures?"
+    model = "x = G(z),  z ~ N(0, I)"
+    tabs = (
+        Tab("samples", "Samples", (("samples", "real"),)),
+        Tab("walk", "Walk", (("ends", "own"), ("walk",)), (0.7, 0.3)),
+        Tab("copying", "Copying", (("samples", "nearest"),)),
+        Tab("training", "Training", (("coverage",), ("losses", "copying")), (0.55, 0.45)),
+    )
     checkpoints = 24  # of 3 MB each
     saved_checkpoints = 4
     step_cost = 4
@@ -35,17 +44,22 @@ class ImagesLab(Lab[ImagesState, Noise]):
         return self.trainer.step(state, draw)
 
     def view(self, state: ImagesState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
-        rows = *picture_panels(self.trainer, state), curve_panels(self.trainer, state)
-        note = "So few pictures are too few to measure coverage by." * (
-            len(self.trainer.pictures.training) < 100
-        )
-        return View(
-            rows,
-            (),
-            note=note,
-            heights=(0.46, 0.21, 0.33),
-            credit=CREDITS.get(str(self.settings.dataset), ""),
-        )
+        galleries = Galleries(self.trainer, state)
+        makers = {
+            "samples": galleries.samples,
+            "real": galleries.real,
+            "nearest": galleries.nearest,
+            "ends": galleries.ends,
+            "own": galleries.own,
+            "walk": galleries.walk,
+        }
+        rows = [tuple(make() for key, make in makers.items() if key in wanted)]
+        if any(key in wanted for key in ("losses", "coverage", "copying")):
+            rows.append(curve_panels(self.trainer, state, galleries.measures))
+        are_few = len(self.trainer.pictures.training) < 100
+        note = "These pictures are too few to measure coverage well." if are_few else ""
+        credit = CREDITS.get(str(self.settings.dataset), "")
+        return View(tuple(filter(None, rows)), (), note=note, credit=credit)
 
     def tables(self, state: ImagesState) -> Mapping[str, Table]:
         measures = [(int(at), *rest) for at, *rest in self.trainer.measures(state).tolist()]

@@ -4,7 +4,7 @@ from engine.core.settings import Control, FileName, Settings
 from engine.parts.picture_sets import MAX_LATENT, MODELS, SHIPPED_SETS
 from engine.parts.training_curves import ITERATIONS
 
-GROUPS = {"Data": True, "Latent walk": True, "Training": False, "Run": False}
+GROUPS = {"Data": True, "Latent walk": False, "Training": False, "Run": False}
 SHOWN = 20  # samples in the fixed grid
 SLIDERS = ("z1", "z2", "z3", "z4", "z5", "z6")
 
@@ -40,8 +40,8 @@ class ImagesSettings(Settings):
     training_size: int = Control(
         "Data", "At most", unit="pictures", limits=(2, 20_000), slider=(10, 20_000), log=True
     ).field(20_000, "How many of the pictures the networks see. With a few dozen, G learns them by heart.")
-    walk_from: int = _end("From sample", "Click a sample to choose it.").field(1)
-    walk_to: int = _end("To sample", "Shift-click a sample to choose it.").field(2)
+    walk_from: int = _end("From sample", "In the view Walk, click a sample to choose it.").field(1)
+    walk_to: int = _end("To sample", "In the view Walk, shift-click a sample to choose it.").field(2)
     blend: float = Control(
         "Latent walk", "Along the walk", limits=(0, 1), slider=(0, 1), effect="redraw"
     ).field(0.0, "Where your own sample lies between the two ends, before the shifts below.")
