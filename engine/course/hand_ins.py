@@ -84,7 +84,10 @@ def handed_in(source: Path) -> list[HandedFile]:
     elif source.suffix.lower() == ".zip":
         found = _on_disk(source, source.name, inside="")
     else:
-        return [HandedFile(source.name, partial(read_bytes, source, MAX_BYTES), is_work=True)]
+        is_work = source.suffix.lower() != ".pdf"
+        return [
+            HandedFile(source.name, partial(read_bytes, source, MAX_BYTES), source.stat().st_mtime, is_work)
+        ]
     files = []
     for file in found:
         files.append(file)
@@ -102,7 +105,7 @@ def _is_wanted(name: str) -> bool:
     if path.name.startswith("._") or "__MACOSX" in path.parts:  # macOS adds those to a zip.
         return False
     suffix = path.suffix.lower()
-    if suffix in (".zip", ".pdf") and path.stem.endswith(FEEDBACK):
+    if re.search(rf"(-{FEEDBACK}\.zip|_{FEEDBACK}\.pdf)$", name) and not sender_of(str(path.parent)):
         return False
     return suffix in (SUFFIX, ".zip", ".pdf", *_OTHER_ARCHIVES) or sender_of(name) is not None
 
@@ -144,6 +147,9 @@ def _members(file: HandedFile, inside: str, depth: int, path: Path | None) -> It
     place = path or Path(file.path.name)
     with opened(place, "a zip", limit, None if path else file.read()) as archive:
         members = [member for member in archive.infolist() if not member.is_dir()]
+    if members and min(member.header_offset for member in archive.infolist()) > 0:
+        # The end of a zip is missing, and that of a zip inside it was found in its place.
+        raise InputError(f"{place} is cut short. Download it again.")
     if any(member.filename == INDEX for member in members):  # A browser may add .zip to saved work.
         yield replace(file, is_work=True)
         return

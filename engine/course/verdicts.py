@@ -166,7 +166,7 @@ def _flag_copies(verdicts: Sequence[Verdict]) -> None:
 
 
 class _Owners:
-    """Finds whose a PDF or another file is: by its account, its name, or a folder with one student's work."""
+    """Finds whose a PDF or another file is: by its account, a name or ID, or the zip that it came in."""
 
     def __init__(self, kept: Sequence[Verdict]) -> None:
         self._holders: dict[tuple[str, str], list[Verdict]] = defaultdict(list)
@@ -174,13 +174,13 @@ class _Owners:
             self.add(verdict)
 
     def add(self, verdict: Verdict) -> None:
-        names = (("name", each) for each in spellings(verdict.name))
+        names = (("name", each) for each in (*spellings(verdict.name), verdict.key) if len(each) > 2)
         for sign in (*self._signs(verdict.file, verdict.sender), *names):
             self._holders[sign].append(verdict)
 
     def of(self, file: HandedFile) -> list[Verdict]:
         sender = sender_of(file.name)
-        runs = sorted(runs_of_words(file.path.stem), key=lambda run: (-len(run), run))
+        runs = sorted(runs_of_words(f"{file.path.parent.name} {file.path.stem}"), key=lambda r: (-len(r), r))
         signs = [*self._signs(file.name, sender), *(("name", run) for run in runs if not sender)]
         found = (self._holders.get(sign, []) for sign in signs)
         return next((holders for holders in found if len({each.owner for each in holders}) == 1), [])
@@ -190,7 +190,7 @@ class _Owners:
         if sender:
             return [("account", sender.account)]
         path = PurePosixPath(name)
-        folders = [("folder", str(path.parent))] if path.parent.name else []
+        folders = [("folder", str(path.parent))] if ".zip/" in name.lower() else []
         return [("stem", str(path.parent / path.stem)), *folders]
 
 

@@ -72,6 +72,25 @@ def test_every_student_gets_one_row_whatever_they_sent(tmp_path, pattern):
     assert len(dict(feedback_names(book))) == 4
 
 
+def test_a_download_that_is_cut_short_is_refused(tmp_path):
+    (tmp_path / "a.zip").write_bytes(zip_of({"a.estlab": work("Bo Li", "2"), "b.pdf": bytes(99)})[:-200])
+    with pytest.raises(InputError, match="cut short"):
+        handed_in(tmp_path / "a.zip")
+
+
+def test_a_pdf_beside_another_students_work_keeps_its_row(tmp_path):
+    names = (
+        "late/Ada.pdf",
+        "late/Bo_Li_report.pdf",
+        "Cy_3_assignsubmission_file/my_feedback.pdf",
+        "x_feedback.pdf",
+    )
+    book, _ = book_of(tmp_path, {"late/b.estlab": work("Bo Li", "2"), **dict.fromkeys(names, b"%PDF")})
+    assert [(row.name, row.verdict.report.name) for row in book.rows] == list(
+        zip(("Ada", "Bo Li", "Cy"), names, strict=False)
+    )
+
+
 def test_names_that_only_look_like_one_account_stay_apart(tmp_path):
     files = {"sheet_1_2027_ada.estlab": work("Ada Byron", "1"), "sheet_1_2027_bo.estlab": work("Bo Li", "2")}
     book, _ = book_of(tmp_path, files)

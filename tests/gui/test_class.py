@@ -234,12 +234,13 @@ def test_a_whole_class(open_window, tmp_path):
     assert "not what its settings give" in dialog.page.card.findings.text()
     assert [(row.name, row.status, row.verdict.real, row.verdict.marks["mse"]) for row in rows] == [
         ("Ada", "Problem", "no", 2),
-        ("Bo", "Note", "partly", 2),
+        ("Bo", "", "partly", 2),
     ]
     again.wait(lambda: dialog.page.evidence.ready)
     dialog.page.go(1, 1)
     again.wait(lambda: dialog.page.evidence.ready)
     assert dialog.page.evidence.code.toPlainText() == LEAST_SQUARES
+    assert "code that was not run" in dialog.page.card.findings.text()
     dialog.reject()
 
 
