@@ -4,15 +4,18 @@ import ctypes
 import gc
 import signal
 import sys
+import uuid
+from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, QSettings, QTimer
+from PySide6.QtCore import QEvent, QLockFile, QObject, QSettings, QTimer
 from PySide6.QtGui import QFileOpenEvent, QFont
 from PySide6.QtWidgets import QApplication
 
+from engine.files.scraps import Scraps, tidy
 from engine.labs import LABS, Experiment
 from engine.workspace.documents import Document
-from gui.crashes import CrashReporter
+from gui.crashes import CrashReporter, log_path
 from gui.preferences import Preferences
 from gui.window import Window
 
@@ -22,7 +25,8 @@ def prepare(app: QApplication) -> None:
     app.setDesktopFileName("estlab")
     app.setStyle("Fusion")
     # Painting gives up the interpreter lock often, and by default may wait 5 ms to get it back.
-    sys.setswitchinterval(0.0005)
+    # Windows rounds a wait under 1 ms down to none, which would make the threads spin.
+    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0005)
 
 
 class Collector(QObject):
@@ -78,8 +82,24 @@ def dispose(window: Window) -> None:
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
+def tidy_after_kills(folder: Path, app: QObject) -> None:
+    """Each copy of the app notes its unfinished files in a folder, which it locks while it runs."""
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        own = folder / uuid.uuid4().hex
+        for notes in (*folder.glob("*/"), own):
+            lock = QLockFile(f"{notes}.lock")
+            lock.setStaleLockTime(0)
+            if lock.tryLock(0):
+                tidy(notes)
+        own.mkdir()
+        Scraps.notes = own
+        app.destroyed.connect(lambda: lock.unlock())
+
+
 def run_app(document: Document | None, path: Path | None, refusal: str) -> int:
     app = start_qt()
+    tidy_after_kills(log_path().with_name("writing"), app)
     reporter = CrashReporter(app)
     store = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "estlab", "window")
     try:

@@ -186,7 +186,12 @@ Section
   ${AndIf} ${FileExists} "$1\Uninstall.exe"
     !insertmacro RefuseIfRunningIn $1
     DetailPrint "Removing the earlier version"
-    ExecWait '"$1\Uninstall.exe" /S _?=$1'
+    ClearErrors
+    ExecWait '"$1\Uninstall.exe" /S _?=$1' $2
+    ${IfThen} ${Errors} ${|} StrCpy $2 5 ${|}
+    ${If} $2 <> 0
+      !insertmacro Fail $2 "The earlier version in $1 could not be removed, so this one was not installed."
+    ${EndIf}
     Delete "$1\Uninstall.exe"
     RMDir $1
   ${EndIf}
@@ -201,7 +206,8 @@ Section
   WriteRegStr SHCTX "${KEY}" DisplayIcon "$INSTDIR\${NAME}.exe"
   WriteRegStr SHCTX "${KEY}" InstallLocation $INSTDIR
   WriteRegStr SHCTX "${KEY}" UninstallString '"$INSTDIR\Uninstall.exe"'
-  WriteRegStr SHCTX "${KEY}" QuietUninstallString '"$INSTDIR\Uninstall.exe" /S'
+  ; Without _?= the uninstaller starts a copy of itself and returns at once, so its exit code is lost.
+  WriteRegStr SHCTX "${KEY}" QuietUninstallString '"$INSTDIR\Uninstall.exe" /S _?=$INSTDIR'
   WriteRegDWORD SHCTX "${KEY}" EstimatedSize ${KILOBYTES}
   WriteRegDWORD SHCTX "${KEY}" NoModify 1
   WriteRegDWORD SHCTX "${KEY}" NoRepair 1
@@ -226,6 +232,12 @@ Section Uninstall
   !insertmacro RefuseIfRunningIn $INSTDIR
   !include "${REMOVAL}"
   Delete "$INSTDIR\Uninstall.exe"
+  ${If} ${FileExists} "$INSTDIR\Uninstall.exe" ; It is this program, which can be moved but not deleted.
+    GetTempFileName $0
+    Delete $0
+    Rename "$INSTDIR\Uninstall.exe" $0
+  ${EndIf}
+  SetOutPath $TEMP
   RMDir $INSTDIR
   ReadRegStr $0 SHCTX "${KEY}" InstallLocation
   ${If} $0 == $INSTDIR

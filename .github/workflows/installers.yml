@@ -13,11 +13,18 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The oldest Ubuntu to support, since a bundle needs the glibc that it was built with.
-        os: [ubuntu-22.04, windows-2022, macos-15]
+        include:
+          # A bundle needs the glibc that it was built with, so it is built on the oldest Ubuntu to support.
+          - { os: ubuntu-latest, container: "ubuntu:22.04" }
+          - { os: windows-latest, container: "" }
+          - { os: macos-latest, container: "" }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     timeout-minutes: 40
     steps:
+      - name: Install what the container lacks
+        if: runner.os == 'Linux'
+        run: apt-get update && apt-get install --yes binutils ca-certificates git lsb-release libsqlite3-0 xz-utils
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
@@ -27,7 +34,7 @@ jobs:
         run: choco install nsis --yes --no-progress
       - name: Build and self-test
         run: python packaging/dev.py installers
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: estlab-${{ runner.os }}
           path: dist/

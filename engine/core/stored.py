@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from engine.core.charts import EVERY_PANEL, View
 from engine.core.data_file import Arrays
@@ -34,11 +34,18 @@ class Results:
         )
 
 
+class Numerics(NamedTuple):
+    """What must be the same for a seed to give the same numbers."""
+
+    version: int  # of the lab
+    streams: str  # of numpy
+
+
 class StoredLab(Lab[None, None]):
     """A run that other numerics made. It has one moment, and it cannot move."""
 
     def __init__(
-        self, settings: Settings, results: Results, steps: int, numerics: int, release: str, states: Any
+        self, settings: Settings, results: Results, steps: int, numerics: Numerics, release: str, states: Any
     ) -> None:
         """The states mean nothing here. They are kept so that saving again loses nothing."""
         self.settings, self.results, self.first, self.steps = settings, results, steps, steps

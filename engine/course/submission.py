@@ -7,7 +7,7 @@ import numpy as np
 from engine import VERSION
 from engine.core.stored import StoredLab
 from engine.workspace.trees import leaves
-from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work
+from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work, numerics_of
 
 _MOST_STATE_BYTES = 600_000  # The states of a larger run stay out, and its results go in alone.
 
@@ -32,6 +32,8 @@ def _brief(answer: Answer) -> Answer:
         id(a): a for state in run.checkpoints.values() for a in leaves(state) if isinstance(a, np.ndarray)
     }
     if kept.results and sum(array.nbytes for array in arrays.values()) > _MOST_STATE_BYTES:
-        stored = StoredLab(run.lab.settings, kept.results, run.index, kept.entry.numerics, VERSION, {}).run()
+        stored = StoredLab(
+            run.lab.settings, kept.results, run.index, numerics_of(kept.entry), VERSION, {}
+        ).run()
         kept = RunSnapshot(kept.entry, stored, stored.position)
     return replace(answer, evidence=kept)

@@ -3,14 +3,14 @@
 import math
 import os
 import shutil
-import uuid
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 from engine.core.errors import InputError
+from engine.files.scraps import Scraps
 
 _LOG_BYTES = 500_000
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -50,54 +50,49 @@ def make_folder(folder: Path) -> None:
 
 def write_files(contents: Mapping[Path, bytes | memoryview], remove: Collection[Path] = ()) -> None:
     """Makes every change or none, so a full disk or a file that Excel holds leaves the old files whole."""
-    staged: dict[Path, Path] = {}
-    set_aside: dict[Path, Path] = {}
-    placed: list[Path] = []
-    try:
-        for path, data in contents.items():
-            if path.is_dir():
-                raise InputError(f"{path} cannot be written: it is a folder.")
-            if path.exists() and not os.access(path, os.W_OK):
-                raise InputError(f"{path} cannot be written: it is read-only.")
-            staged[path.resolve()] = temporary = _beside(path.resolve())
-            with temporary.open("xb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            if path.exists():
-                shutil.copymode(path, temporary)
-        # One file alone is replaced in a single step, which not even a power cut can split.
-        several = len(staged) + len(remove) > 1
-        for path in (*staged, *remove) if several else ():
-            if path.exists():
-                set_aside[path] = _beside(path)
-                path.replace(set_aside[path])
-        for path, temporary in staged.items():
-            if several:
-                placed.append(path)
-            temporary.replace(path)
-    except BaseException as error:  # Ctrl+C too
-        _discard(placed)
-        for original, kept in set_aside.items():
-            with suppress(OSError):
-                kept.replace(original)
-        if isinstance(error, OSError):
-            raise InputError(f"{path} cannot be written: {error.strerror}.") from None
-        raise
-    else:
-        _discard(set_aside.values())
-    finally:
-        _discard(staged.values())
+    with Scraps() as scraps:
+        staged: dict[Path, Path] = {}
+        set_aside: dict[Path, Path] = {}
+        placed: list[Path] = []
+        try:
+            for path, data in contents.items():
+                staged[path.resolve()] = temporary = scraps.beside(path.resolve())
+                _stage(path, temporary, data)
+            # One file alone is replaced in a single step, which not even a power cut can split.
+            several = len(staged) + len(remove) > 1
+            for path in (*staged, *remove) if several else ():
+                if path.exists():
+                    set_aside[path] = scraps.beside(path, holds_original=True)
+                    path.replace(set_aside[path])
+            for path, temporary in staged.items():
+                if several:
+                    placed.append(path)
+                temporary.replace(path)
+        except BaseException as error:  # Ctrl+C too
+            for new in placed:
+                with suppress(OSError):
+                    new.unlink()
+            for original, kept in set_aside.items():
+                with suppress(OSError):
+                    kept.replace(original)
+                if kept.exists():
+                    scraps.spare(kept)
+            if isinstance(error, OSError):
+                raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+            raise
 
 
-def _beside(path: Path) -> Path:
-    return path.with_name(f".{uuid.uuid4().hex}.tmp")
-
-
-def _discard(paths: Iterable[Path]) -> None:
-    for path in paths:
-        with suppress(OSError):
-            path.unlink()
+def _stage(path: Path, temporary: Path, data: bytes | memoryview) -> None:
+    if path.is_dir():
+        raise InputError(f"{path} cannot be written: it is a folder.")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise InputError(f"{path} cannot be written: it is read-only.")
+    with temporary.open("xb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    if path.exists():
+        shutil.copymode(path, temporary)
 
 
 def append_to_log(path: Path, text: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.random import Generator
@@ -16,6 +17,21 @@ _CHUNK_VALUES = 200_000
 def stream(seed: int, *address: int) -> Generator:
     """The random stream at an address. Different addresses give independent streams."""
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=address))
+
+
+@cache
+def streams_digest() -> str:
+    """Tell this numpy's random numbers from another's, since numpy may change them in any release."""
+    rng, weights = stream(0), np.arange(1, 5) / 10
+    draws = (
+        *(rng.standard_normal(999), rng.standard_normal(999, np.float32), rng.random(9), rng.laplace(size=9)),
+        *(rng.chisquare([1, 2, 30] * 99), rng.standard_t(3, 99), rng.integers(2**63, size=9) >> 40),
+        *(rng.integers(99, size=99), rng.choice(4, 99, p=weights), rng.choice(99, 9, replace=False)),
+        *(rng.permutation(99), rng.permuted(np.eye(9), axis=1).argmax(axis=1)),
+    )
+    # A weighted sum, since processors differ in the last bits.
+    values = np.concatenate(draws).astype(float)
+    return f"{np.log1p(np.abs(values)) @ np.linspace(1, 2, len(values)):.2f}"
 
 
 def white_rows(rng: Generator, count: int, size: int) -> Array:

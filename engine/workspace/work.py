@@ -12,9 +12,14 @@ from engine.core.lab import LabEntry, Table
 from engine.core.panel_state import PanelState
 from engine.core.run import Position, Run
 from engine.core.settings import spell
-from engine.core.stored import Results, StoredLab
+from engine.core.stored import Numerics, Results, StoredLab
 from engine.lessons.lesson import Lesson, Question, Scene, Student
+from engine.numerics.sampling import streams_digest
 from engine.workspace.trees import follows_from
+
+
+def numerics_of(entry: LabEntry) -> Numerics:
+    return Numerics(entry.numerics, streams_digest())
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,7 @@ class RunSnapshot:
 
     @property
     def has_other_numerics(self) -> bool:
-        return isinstance(self.run.lab, StoredLab) and self.run.lab.numerics != self.entry.numerics
+        return isinstance(self.run.lab, StoredLab) and self.run.lab.numerics != numerics_of(self.entry)
 
     def as_shown(self) -> Run:
         """Or the nearest state before that moment, if it was not kept."""

@@ -17,7 +17,7 @@ from engine.core.lab import LabEntry, Table
 from engine.core.panel_state import PanelState
 from engine.core.run import Position, Run
 from engine.core.settings import Settings
-from engine.core.stored import Results, StoredLab
+from engine.core.stored import Numerics, Results, StoredLab
 from engine.files.archives import opened, read_array
 from engine.files.experiments import edits_of
 from engine.labs import find_lab
@@ -25,7 +25,7 @@ from engine.lessons.lesson import Student
 from engine.lessons.library import fetcher
 from engine.lessons.text import parse_lesson
 from engine.workspace.trees import decode, has_sizes_of
-from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work
+from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work, numerics_of
 from engine.workspace.work_schema import (
     FORMAT,
     INDEX,
@@ -59,7 +59,8 @@ class _Reader:
         }
         settings = entry.settings.of(values | {"edits": edits_of(saved.edits)})
         shown = Position(max(saved.states)) if is_branch else Position(*saved.shown)
-        if saved.numerics == entry.numerics and saved.states:  # A hand-in leaves large states out.
+        numerics = Numerics(saved.numerics, saved.streams)
+        if numerics == numerics_of(entry) and saved.states:  # A hand-in leaves large states out.
             return self._resumed(entry, settings, saved, shown)
         if saved.results is not None:
             results = self._results(saved)
@@ -69,7 +70,7 @@ class _Reader:
             return RunSnapshot.whole(entry, Run.begin(entry.build(settings)))
         states = {index: decode(tree, None, self._load) for index, tree in saved.states.items()}
         release = saved.release or self._saved.version
-        run = StoredLab(settings, results, shown.steps, saved.numerics, release, states).run()
+        run = StoredLab(settings, results, shown.steps, numerics, release, states).run()
         return RunSnapshot(entry, run, run.position)
 
     def _resumed(self, entry: LabEntry, settings: Settings, saved: SavedRun, shown: Position) -> RunSnapshot:

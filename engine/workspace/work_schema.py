@@ -7,6 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeI
 from engine.core import charts
 from engine.core.lab import Cell, Progress
 from engine.core.stored import Results
+from engine.numerics.sampling import streams_digest
 
 FORMAT = 3
 SUFFIX, INDEX = ".estlab", "work.json"
@@ -52,6 +53,7 @@ class SavedPanelState(BaseModel):
 class SavedRun(BaseModel):
     lab: str
     numerics: int = 1  # Formats 1 and 2 give none.
+    streams: Text = Field(default_factory=streams_digest)
     release: Text = ""  # It is the file's own, unless the run was carried over from another.
     settings: dict[str, Any]
     edits: list[Any]

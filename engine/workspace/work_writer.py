@@ -16,7 +16,7 @@ from engine.core.stored import StoredLab
 from engine.files.archives import write_array
 from engine.files.disk import write_files
 from engine.workspace.trees import encode
-from engine.workspace.work import LabWork, LessonAttempt, RunSnapshot, Work
+from engine.workspace.work import LabWork, LessonAttempt, RunSnapshot, Work, numerics_of
 from engine.workspace.work_schema import (
     FORMAT,
     INDEX,
@@ -52,7 +52,7 @@ class _Writer:
         if kept is None:
             return None
         lab, settings = kept.run.lab, kept.run.lab.settings
-        numerics, release, states = kept.entry.numerics, VERSION, kept.run.checkpoints
+        numerics, release, states = numerics_of(kept.entry), VERSION, kept.run.checkpoints
         if isinstance(lab, StoredLab):
             numerics, release, states = lab.numerics, lab.release, lab.states
         trees: dict[int, Any] = {}
@@ -62,7 +62,8 @@ class _Writer:
         values = {key: getattr(settings, key) for key in settings.declared()}
         return {
             "lab": kept.entry.name,
-            "numerics": numerics,
+            "numerics": numerics.version,
+            "streams": numerics.streams,
             "release": release,
             "settings": {k: self.file(v) if isinstance(v, DataFile) else v for k, v in values.items()},
             "edits": [{"iteration": edit.iteration, **dict(edit.changes)} for edit in settings.edits],

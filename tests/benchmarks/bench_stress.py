@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 from measuring import ROOT, after, application, experiment, report, spin, window_on
 
+from engine.course.typed_marks import TypedMarks
 from engine.workspace.work_reader import read_work
 
 sys.path.insert(0, str(ROOT / "tests" / "helpers"))
@@ -86,18 +87,24 @@ def idle():
         report("Processor use of an idle window", 100 * (time.process_time() - began) / 20, "%", at_most=0.1)
 
 
-# The whole app, in which a student changes the seed and saves, over and over.
+# The whole app, in which a student changes the seed and saves, and a mark is typed, over and over.
 SAVER = """
 import sys, main
 main.use_one_blas_thread()
 from PySide6.QtCore import QTimer
+from pathlib import Path
+from engine.course.typed_marks import Typed, TypedMarks
 from gui.window import Window
+
+marks = TypedMarks(Path(sys.argv[1]))
 
 def show(window, show=Window.show):
     def change_and_save():
         window.workspace.labs.show("bayes")  # which the lesson does not lock
         window.views.session.change({"seed": window.views.session.settings.seed + 1})
-        print(window.views.session.settings.seed, flush=True)
+        print(seed := window.views.session.settings.seed, flush=True)
+        marks.put("sheet", ["student"], str(seed), Typed(mark=seed))
+        marks.save()
         window.views.work.save(lambda: QTimer.singleShot(0, change_and_save))
     show(window)
     QTimer.singleShot(0, change_and_save)
@@ -123,27 +130,34 @@ def kill_while_saving(path, rng):
 
 
 def kills():
-    rng, broken, versions = random.Random(0), 0, set()
+    rng, broken, versions, scraps, strays = random.Random(0), 0, set(), set(), 0
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "student", "work.estlab")).parent.mkdir()
         shutil.copy(ROOT / "tests/engine/saved/format-1.estlab", path)
         work = read_work(path)
         answers = [attempt.answers.keys() for attempt in work.attempts]
         for _ in range(100):
+            before = set(Path(folder).rglob(".*.tmp"))
             seeds = kill_while_saving(path, rng)
+            strays += sum(scrap.exists() for scrap in before)
+            scraps |= set(path.parent.glob(".*.tmp"))
             try:
-                found = read_work(path)
+                found, marks = read_work(path), TypedMarks(path)
                 versions.add(seed := found.labs[found.lab].current.run.lab.settings.seed)
                 broken += not (
                     seed in (seeds[-1] - 1, seeds[-1])
+                    and all(
+                        marks.get("sheet", ["student"], str(n)).mark == n
+                        for n in range(min(versions) + 1, seed + 1)
+                    )
                     and found.labs.keys() == work.labs.keys()
                     and [attempt.answers.keys() for attempt in found.attempts] == answers
                 )
             except Exception:
                 broken += 1
-        halves = len(list(path.parent.iterdir())) - 1
-    about = f"{len(versions)} versions; {halves} cut in mid-write"
+    about = f"{len(versions)} versions; {len(scraps)} cut in mid-write"
     report(f"Files not whole after 100 kills ({about})", broken, "", at_most=0)
+    report("  stray files after the next start", strays, "", at_most=0)
 
 
 BENCHMARKS = {"stress-user": random_user, "stress-idle": idle, "stress-kills": kills}

@@ -61,6 +61,21 @@ def test_every_kind_of_run_reopens_goes_on_alike_and_verifies(preset):
     assert Checker().check(kept, 60_000, with_code=False) is Finding.REAL
 
 
+def test_work_from_a_numpy_with_other_streams_is_shown_as_stored_and_is_not_called_changed(monkeypatch):
+    run = finish("linear", n_x=3, n_y=3, trials=20)
+    saved = work_bytes(Work(None, {"linear": LabWork(RunSnapshot.whole(LABS["linear"], run))}, "linear"))
+    monkeypatch.setattr("engine.workspace.work.streams_digest", lambda: "other")
+    work = read_work(Path("memory"), saved)
+    kept = work.labs["linear"].current
+    assert cells(results(kept.run)["mse"]) == cells(results(run)["mse"])
+    assert Checker().check(kept, 60_000, with_code=False) is Finding.OTHER_NUMERICS
+    again = work_bytes(work)
+    monkeypatch.undo()
+    assert results(read_work(Path("memory"), again).labs["linear"].current.run.seek(1)) == results(
+        run.seek(1)
+    )
+
+
 def test_a_rewound_gan_keeps_its_checkpoints_and_its_phase():
     run = finish("gan", iterations=300, batch=16).seek(100).showing(3)
     kept = reopened("gan", run)
