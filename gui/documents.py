@@ -2,20 +2,23 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import count
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtCore import QObject, QTemporaryDir, QUrl, Signal
+from PySide6.QtGui import QDesktopServices, QGuiApplication, QImage
 from PySide6.QtWidgets import QWidget
 
 from engine.core.errors import InputError
+from engine.core.lab import Command
 from engine.files.archives import npz_bytes
 from engine.files.data_files import FILE_KINDS
 from engine.files.disk import write_files
 from engine.files.experiments import save_experiment
 from engine.files.exports import panel_bytes, panel_table, refuse_to_replace_input, table_text
 from engine.files.python_text import python_text
+from engine.files.sounds import wav_bytes
 from engine.labs import LABS
 from engine.workspace.documents import Document, read_document
 from engine.workspace.workspace import Workspace
@@ -36,6 +39,7 @@ class Documents(QObject):
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         super().__init__(window)
         self._window, self._workspace = window, workspace
+        self._plays = count(1)
 
     def ask_to_open(self, chosen: Callable[[Path], None]) -> None:
         patterns = (
@@ -103,6 +107,35 @@ class Documents(QObject):
                 dialogs.ask(self._window, question, {"Use it": use}, no="Not now")
 
         self.ask_where(f"Save the {product.label}", {"npz": "NumPy arrays"}, f"{name}.npz", save)
+
+    def play_or_save(self, page: Page, command: Command) -> None:
+        """The system's own player plays it, so that the app needs no audio library."""
+        run = page.session.run
+        if not len(sound := run.lab.sound(run.state, command.sound)):
+            self.refuse("There is nothing to hear yet. Let the run go on.")
+            return
+        name, content = f"{command.sound}.wav", wav_bytes(sound)
+        if command.saves:
+            self.ask_where(
+                "Save the sound", {"wav": "Sounds"}, name, lambda to: export_file(page, to, content)
+            )
+            return
+        if not self._played.isValid():
+            self.refuse(f"The sound cannot be put in a temporary folder: {self._played.errorString()}")
+            return
+        # A player may still hold the last file, so each has a name of its own.
+        path = Path(self._played.path(), f"{next(self._plays)}-{name}")
+        try:
+            write_files({path: content})
+            if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
+                raise InputError("This computer has no program that plays WAV files. Save the sound instead.")
+        except InputError as error:
+            self.refuse(str(error))
+
+    @cached_property
+    def _played(self) -> QTemporaryDir:
+        """It is removed when the app ends."""
+        return QTemporaryDir()
 
     def copy_picture(self, page: Page) -> None:
         if panel := page.canvas.current_as_shown():

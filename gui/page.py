@@ -26,6 +26,7 @@ from gui.transport import Pacing
 
 class Page(QWidget):
     reveal_wanted = Signal()
+    sound_wanted = Signal(object)  # a Command
     table_wanted = Signal(str, str)  # its name, and advice in case it is empty
 
     def __init__(self, session: Session, theme: Theme, open_groups: Mapping[str, bool]) -> None:
@@ -33,6 +34,7 @@ class Page(QWidget):
         self.session = session
         self.form = Form(self.session, theme, open_groups)
         commands = {command: self._action(command) for command in session.entry.commands}
+        self._sounds = {action: command.sound for command, action in commands.items() if command.sound}
         strides = {stride: self._stride_actions(stride) for stride in session.entry.strides}
         self.own_actions = [
             *commands.values(),
@@ -160,7 +162,9 @@ class Page(QWidget):
         self.session.step(by, name)
 
     def _obey(self, command: Command) -> None:
-        if not command.table:
+        if command.sound:
+            self.sound_wanted.emit(command)
+        elif not command.table:
             self._change(command.changes(self.session.settings))
         elif self.session.has_result and not self.canvas.covered:
             self.table_wanted.emit(command.table, command.advice)
@@ -179,6 +183,8 @@ class Page(QWidget):
         if session.busy:
             self._timer.start(session.poll_ms)
         self._follow_cover()
+        for action, sound in self._sounds.items():
+            action.setEnabled(sound in session.run.lab.sound_names and not self.canvas.covered)
         if session.frame is not None:
             run, pace = session.frame.run, session.run.lab.pace if session.playing else None
             seconds = min(PHASE_SECONDS, 0.8 / pace.per_second) if pace else PHASE_SECONDS

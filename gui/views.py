@@ -102,6 +102,7 @@ class Views(QObject):
         self._stack.addWidget(page)
         self._forms.addWidget(page.form)
         page.form.editor_wanted.connect(self.code.open)
+        page.sound_wanted.connect(partial(self.documents.play_or_save, page))
         page.table_wanted.connect(partial(self.documents.ask_to_export_table, page))
         page.reveal_wanted.connect(self.lessons.reveal)
         self.page_added.emit(page)

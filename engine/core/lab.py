@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, SupportsFloat, TypeVar
 
+from engine.core import Array
 from engine.core.charts import EVERY_PANEL, Tab, Touch, View
 from engine.core.data_file import Arrays, DataFile
 from engine.core.settings import Settings
@@ -14,6 +15,7 @@ State = TypeVar("State")
 Draw = TypeVar("Draw")
 
 Cell = str | int | float | None
+SOUND_RATE = 8000  # samples a second, as in a telephone
 
 
 def cell(value: SupportsFloat) -> float | None:
@@ -66,6 +68,7 @@ class Lab(ABC, Generic[State, Draw]):
     model = ""  # its equation, such as "x = Hy + w"
     tabs: tuple[Tab, ...] = ()  # It opens on the first. With none, all its panels are shown together.
     unit = "iterations"  # what the user calls the steps
+    sound_names: tuple[str, ...] = ()  # the results that can be heard
     first = 0  # the number of steps before there is something to show
     checkpoints = 32  # the most evenly spaced states to keep
     parallel = False  # whether draws are worth threads of their own
@@ -111,6 +114,10 @@ class Lab(ABC, Generic[State, Draw]):
         """Results that are no table, by the name of their .npz file."""
         return {}
 
+    def sound(self, state: State, name: str) -> Array:
+        """Give one of `sound_names`, at SOUND_RATE and with full scale at 1."""
+        raise KeyError(name)
+
     @abstractmethod
     def summary(self, state: State) -> Table:
         """A few rows for the terminal."""
@@ -138,6 +145,8 @@ class Command:
     table: str = ""  # to export, in place of a change
     every: float = 0.0  # With this many seconds, it is a switch that repeats while its panel is in sight.
     advice: str = "Let the run go on."  # for when that table is empty
+    sound: str = ""  # to play, in place of a change
+    saves: bool = False  # whether that sound is saved and not played
 
 
 @dataclass(frozen=True)

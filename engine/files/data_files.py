@@ -9,7 +9,7 @@ from typing import Any
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
 from engine.core.settings import Setting, Settings, did_you_mean
-from engine.files import pictures, tables
+from engine.files import pictures, sounds, tables
 from engine.files.decoding import HEIC_SUFFIXES, SUFFIXES
 
 
@@ -27,6 +27,7 @@ FILE_KINDS = {
     "pictures": FileKind(pictures.read_folder, ""),
     "picture": FileKind(pictures.read_picture, f"Pictures ({_PICTURES} {_PICTURES.upper()})"),
     "generator": FileKind(pictures.read_generator, "Generators (*.npz)"),
+    "sound": FileKind(sounds.read_sound, "Sounds (*.wav *.WAV)"),
     "table": FileKind(tables.read_table, f"Tables ({_TABLES} {_TABLES.upper()})"),
 }
 

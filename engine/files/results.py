@@ -16,12 +16,13 @@ from engine.files.disk import make_folder, read_bytes, read_text, write_files
 from engine.files.experiments import MAX_BYTES, SIGNATURE, experiment_text, read_experiment
 from engine.files.exports import FIGURE_FORMATS, is_input, table_text
 from engine.files.run_figures import RunFigures
+from engine.files.sounds import wav_bytes
 from engine.labs import Experiment
 
 EXPERIMENT_FILE = "experiment.toml"
 RECORD_FILE = ".estlab-results"  # the name and digest of each file that the last run wrote
 
-_SUFFIXES = {f".{kind}" for kind in ("csv", "npz", "gif", *FIGURE_FORMATS)}
+_SUFFIXES = {f".{kind}" for kind in ("csv", "npz", "wav", "gif", *FIGURE_FORMATS)}
 _WRITTEN_TOGETHER = 10  # seconds
 
 
@@ -77,6 +78,7 @@ class ResultsFolder:
         lab, state = run.lab, run.state
         contents = {f"{name}.csv": table_text(table).encode() for name, table in lab.tables(state).items()}
         contents |= {f"{name}.npz": npz_bytes(arrays) for name, arrays in lab.archives(state).items()}
+        contents |= {f"{name}.wav": wav_bytes(lab.sound(state, name)) for name in lab.sound_names}
         return contents | self._figures.contents(run)
 
     def _keeps_experiment(self) -> bool:
@@ -159,6 +161,7 @@ def _names(run: Run, figures: RunFigures) -> list[str]:
     return [
         *(f"{name}.csv" for name in run.lab.tables(run.state)),
         *(f"{name}.npz" for name in run.lab.archives(run.state)),
+        *(f"{name}.wav" for name in run.lab.sound_names),
         *figures.names(run),
     ]
 

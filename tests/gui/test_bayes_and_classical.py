@@ -1,6 +1,11 @@
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
+from scipy.io import wavfile
 
 
 @pytest.fixture
@@ -79,3 +84,28 @@ def test_dragging_the_outlier_moves_the_moments_and_restarts_nothing(open_window
     assert app.curve("one_set", "Moments").y.max() < 0.7 * peaks["Moments"]
     assert app.curve("one_set", "Adversarial").y.max() == pytest.approx(peaks["Adversarial"], rel=0.1)
     assert app.session.run.state is state
+
+
+def test_a_dropped_recording_is_cancelled_played_and_saved(open_window, tmp_path, monkeypatch):
+    monkeypatch.setattr("gui.documents.QDesktopServices", desktop := mock.Mock())
+    app = open_window(
+        lab="classical", scenario="echo", n_sweep=[], trials=4, near_sd=0.01, speed="max"
+    ).settle()
+    app.press("E")
+    desktop.openUrl.assert_not_called()
+    wavfile.write(
+        tmp_path / "voice.wav", 16_000, np.random.default_rng(0).integers(-999, 999, 8000, np.int16)
+    )
+    app.window.views.open_any(tmp_path / "voice.wav")
+    assert in_sight(app.settle()) == ["after", "before"]
+    app.canvas.setFocus()
+    app.press("E")
+    app.press("Shift+E")
+    before, after = (Path(call.args[0].toLocalFile()) for call in desktop.openUrl.call_args_list)
+    assert wavfile.read(after)[1][2000:].std() < wavfile.read(before)[1][2000:].std() / 20
+    app.press("W")
+    app.answer_file_dialog(tmp_path / "clean.wav")
+    assert (tmp_path / "clean.wav").read_bytes() == after.read_bytes()
+    desktop.openUrl.return_value = False
+    app.press("E")
+    assert "no program that plays WAV" in app.dismiss_message()

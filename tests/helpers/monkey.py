@@ -5,6 +5,7 @@ import random
 import sys
 import time
 from collections import deque
+from unittest import mock
 
 import numpy as np
 from classroom import LEAST_SQUARES, LESSON
@@ -84,6 +85,7 @@ class Monkey:
         (folder / "lesson.md").write_text(LESSON)
         (folder / "broken.estlab").write_bytes(b"PK")
 
+    @mock.patch("gui.documents.QDesktopServices", mock.Mock())  # so that no sound player starts
     def play(self, actions):
         moves = {
             self.menu: 24,

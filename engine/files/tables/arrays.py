@@ -17,6 +17,7 @@ from engine.core.errors import InputError
 from engine.core.processes import start_process
 from engine.files.archives import read_npy, read_npz
 from engine.files.disk import read_bytes
+from engine.files.sounds import decode_wav
 from engine.files.tables.delimited import read_delimited
 from engine.files.tables.reading import Reading, span
 from engine.files.tables.table import MAX_BYTES, Column, Table, check_size
@@ -35,21 +36,14 @@ def read_arrays(path: Path, reading: Reading) -> Table:
         is_text = b"\0" not in data[:200]  # as save -ascii writes it
         return read_delimited(path, reading) if is_text else _side_by_side(path, _from_mat(path), reading)
     try:
-        variables = {"column": read_npy(io.BytesIO(data), len(data))} if suffix == ".npy" else _sound(data)
+        variables = (
+            {"column": read_npy(io.BytesIO(data), len(data))}
+            if suffix == ".npy"
+            else {"channel": decode_wav(data)[1]}
+        )
     except Exception as error:  # the libraries' errors share no base class
         raise InputError(f"{path} is damaged, or cannot be read: {str(error)[:120]}") from None
     return _side_by_side(path, variables, reading)
-
-
-def _sound(data: bytes) -> dict[str, Array]:
-    """Full scale is 1, whatever the number of bits."""
-    from scipy.io import wavfile
-
-    with warnings.catch_warnings(action="ignore"):  # about a title or other notes in the file
-        samples = wavfile.read(io.BytesIO(data))[1]
-    if samples.dtype.kind != "f":
-        samples = samples / 2.0 ** (8 * samples.itemsize - 1) - (samples.dtype.kind == "u")
-    return {"channel": samples}
 
 
 def _from_mat(path: Path) -> dict[str, Array]:

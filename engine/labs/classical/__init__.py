@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from engine.core.charts import Touch
-from engine.core.lab import Lab, LabEntry
-from engine.labs.classical.echo.lab import EchoLab, EchoState, EchoTrialsLab
+from engine.core.lab import Command, Lab, LabEntry
+from engine.labs.classical.echo.canceller import EchoState
+from engine.labs.classical.echo.lab import EchoLab, EchoTrialsLab
 from engine.labs.classical.echo.settings import EchoSettings
 from engine.labs.classical.large_numbers import LargeNumbersLab
 from engine.labs.classical.unpaired.lab import FitLab, UnpairedLab
@@ -40,6 +41,11 @@ CLASSICAL = LabEntry(
     ClassicalSettings,
     _build,
     {"Problem": True, "Data": True, "Estimators": True, "Display": True, "Run": False},
+    commands=(
+        Command("Listen before", "E", ("before",), sound="before"),
+        Command("Listen after", "Shift+E", ("after",), sound="after"),
+        Command("Save the cancelled sound…", "W", (), sound="after", saves=True),
+    ),
     speed="speed",
     touched=_touched,
     numerics=2,

@@ -12,6 +12,7 @@ from engine.core import Array
 from engine.core.cancel import raise_if_cancelled
 
 _CHUNK = 256
+_RIDGE = 1e-8
 _SETTLED = 200  # samples, after which the speaker's filter has forgotten its start
 
 
@@ -20,27 +21,48 @@ class Room:
     response: Array  # (taps,)
     colour: float  # the correlation of neighbouring samples of x, whose variance is 1
     noise_sd: float
+    recording: Array | None = None  # x itself, in place of Gaussian noise
 
     @cached_property
     def covariance(self) -> Array:
         lags = np.arange(len(self.response))
-        return self.colour ** np.abs(np.subtract.outer(lags, lags))
+        if self.recording is None:
+            return self.colour ** np.abs(np.subtract.outer(lags, lags))
+        x = self.recording
+        products = np.array([x[lag:] @ x[: len(x) - lag] for lag in lags]) / len(x)
+        return products[np.abs(np.subtract.outer(lags, lags))]
 
-    def record(self, rng: Generator, trials: int, count: int) -> tuple[Array, Array]:
-        """Draw the delayed copies of x as (trials, count, taps), which take no extra memory, and y."""
-        taps = len(self.response)
-        x = rng.standard_normal((trials, count + taps - 1 + _SETTLED))
+    @cached_property
+    def echo_power(self) -> float:
+        return float(self.response @ self.covariance @ self.response)
+
+    def _far_speaker(self, rng: Generator, trials: int, count: int) -> Array:
+        """Give x, with the samples before the first moment that the longest delay reaches."""
+        earlier = len(self.response) - 1
+        if self.recording is not None:
+            return np.tile(np.pad(self.recording[:count], (earlier, 0)), (trials, 1))
+        x = rng.standard_normal((trials, count + earlier + _SETTLED))
         if self.colour:
             kernel = (1 - self.colour**2) ** 0.5 * self.colour ** np.arange(_SETTLED)
             x = np.array([np.convolve(row, kernel)[: len(row)] for row in x])
-        past = sliding_window_view(x[:, _SETTLED:], taps, axis=1)[..., ::-1]
-        echo = sum(self.response[delay] * past[..., delay] for delay in np.flatnonzero(self.response))
-        return past, echo + self.noise_sd * rng.standard_normal((trials, count))
+        return x[:, _SETTLED:]
+
+    def record(self, rng: Generator, trials: int, count: int) -> tuple[Array, Array]:
+        """Draw the delayed copies of x as (trials, count, taps), which take no extra memory, and y."""
+        past = sliding_window_view(self._far_speaker(rng, trials, count), len(self.response), axis=1)[
+            ..., ::-1
+        ]
+        return past, self.echo(past) + self.noise_sd * rng.standard_normal((trials, count))
+
+    def echo(self, past: Array) -> Array:
+        return np.asarray(
+            sum(self.response[delay] * past[..., delay] for delay in np.flatnonzero(self.response))
+        )
 
     def left_over(self, estimate: Array) -> Array:
         """Give the share of the echo's power that remains after cancelling."""
         miss = estimate - self.response
-        return np.vecdot(miss @ self.covariance, miss) / (self.response @ self.covariance @ self.response)
+        return np.vecdot(miss @ self.covariance, miss) / self.echo_power
 
     def gain_bounds(self, delays: Array) -> Array:
         """Give the CRLB for one sample, if the delays are known."""
@@ -48,7 +70,12 @@ class Room:
 
     def left_over_bound(self, unknowns: int) -> float:
         """Give the CRLB of `left_over` for one sample."""
-        return unknowns * self.noise_sd**2 / float(self.response @ self.covariance @ self.response)
+        return unknowns * self.noise_sd**2 / self.echo_power
+
+    def left_over_bound_given(self, gram: Array) -> float:
+        """Give the CRLB of `left_over` from the XᵀX of a recording, whose samples are not all alike."""
+        unknowns = np.trace(np.linalg.solve(gram + _RIDGE * np.eye(len(gram)), self.covariance))
+        return float(unknowns) * self.noise_sd**2 / self.echo_power
 
 
 def normal_equations(past: Array, y: Array, counts: Sequence[int]) -> Iterator[tuple[Array, Array]]:
@@ -67,7 +94,7 @@ def normal_equations(past: Array, y: Array, counts: Sequence[int]) -> Iterator[t
 
 def least_squares(gram: Array, cross: Array) -> Array:
     """With fewer samples than taps, the trace of a ridge picks the shortest of the exact fits."""
-    return np.linalg.solve(gram + 1e-8 * np.eye(gram.shape[-1]), cross)[..., 0]
+    return np.linalg.solve(gram + _RIDGE * np.eye(gram.shape[-1]), cross)[..., 0]
 
 
 def strongest(response: Array, count: int) -> Array:

@@ -2,16 +2,25 @@
 
 from typing import Self
 
+import numpy as np
 from pydantic import model_validator
 
+from engine.core import Array
+from engine.core.data_file import DataFile
 from engine.core.errors import InputError
-from engine.core.settings import Control
+from engine.core.settings import Control, FileName
 from engine.labs.classical.common.settings import CommonSettings, within
+from engine.labs.classical.echo.tune import tune
 
 _ECHO = within("echo")
+_ONLY_FOR_NOISE = ("mode", "n", "colour")
+_SAMPLES = (800, 200_000)  # of a recording
 
 
 class EchoSettings(CommonSettings):
+    far_speaker: FileName = Control(
+        "Problem", "Far speaker", options={"": "Noise", "tune": "A tune"}, file="sound", applies=_ECHO
+    ).field("", "The signal x that echoes. A tune, or the first 20 s of your own WAV file, gives one fit.")
     echo_gains: tuple[float, ...] = Control(
         "Problem", "Gain h", limits=(-10, 10), longest=6, table="echo", applies=_ECHO
     ).field((0.7, -0.4, 0.15), "Of each path of the echo.")
@@ -30,6 +39,35 @@ class EchoSettings(CommonSettings):
     step_size: float = Control(
         "Estimators", "LMS step μ", limits=(1e-6, 1), slider=(1e-4, 0.1), log=True, applies=_ECHO
     ).field(0.01, "A large step learns fast and settles high. Near 2 / taps it diverges.")
+
+    @property
+    def _has_recording(self) -> bool:
+        return self.scenario == "echo" and bool(self.far_speaker)
+
+    @property
+    def one_fit(self) -> bool:
+        return self._has_recording or super().one_fit
+
+    def applies(self, key: str) -> bool:
+        return super().applies(key) and not (key in _ONLY_FOR_NOISE and self._has_recording)
+
+    def recording(self) -> Array | None:
+        """Give the far speaker with the mean 0 and the sd 1, which the noise has too."""
+        if not self.far_speaker:
+            return None
+        sound = self.far_speaker.arrays["sound"] if isinstance(self.far_speaker, DataFile) else tune()
+        return (sound - sound.mean(dtype=float)) / sound.std(dtype=float)
+
+    @model_validator(mode="after")
+    def _check_the_recording(self) -> Self:
+        if isinstance(file := self.far_speaker, DataFile):
+            sound = file.arrays.get("sound", np.zeros(0))
+            fits = sound.ndim == 1 and sound.dtype.kind == "f" and _SAMPLES[0] <= len(sound) <= _SAMPLES[1]
+            if not (fits and np.isfinite(sound).all()):
+                raise InputError(f"far_speaker: {file.name} holds no usable sound.", "far_speaker")
+            if sound.std(dtype=float) <= 1e-6 * np.abs(sound).max():
+                raise InputError(f"far_speaker: {file.name} is silent, so it has no echo.", "far_speaker")
+        return self
 
     @model_validator(mode="after")
     def _check_the_paths(self) -> Self:

@@ -22,7 +22,7 @@ LMS = LegendEntry("lms", "LMS", LEARNED, "It takes one SGD step on each sample."
 def room_of(s: EchoSettings) -> Room:
     response = np.zeros(s.taps)
     response[list(s.echo_delays)] = s.echo_gains
-    return Room(response, s.colour, s.near_sd)
+    return Room(response, s.colour, s.near_sd, s.recording())
 
 
 class Echo(Study):
