@@ -136,7 +136,8 @@ def _answer(found: OneSet) -> str:
     """Speak of the last parameter, such as the scale, since one sample moves that the most."""
     model = found.fitter.model
     name = model.names[-1]
-    values = [f"{short(fit.theta[0, -1])} for {ENTRIES[key].label}" for key, fit in found.fits.items()]
+    lasts = {ENTRIES[key].label: fit.theta[0, -1] for key, fit in found.fits.items()}
+    values = [f"{short(v) if np.isfinite(v) else 'unknown'} for {label}" for label, v in lasts.items()]
     truth = f" The truth is {short(model.truth[-1])}." if model.simulated else ""
     return f"With one sample at {short(found.x[-1])}, the estimated {name} is {in_words(values)}.{truth}"
 
