@@ -111,9 +111,12 @@ def _class(folder: Path, window: Window, name: str) -> None:
     """A student's code, saved work, a report and marking."""
     window.workspace.load(None, None)
     window.workspace.lessons.sign_in(Student("Self-test", "0"))
-    window.views.session.change({"trials": 2, "snr_sweep": [], "n_t_sweep": [50]})
     window.views.code.open()
+    window.views.code.editor.appendPlainText(
+        "import scipy.linalg, scipy.optimize, scipy.special"
+    )  # as promised
     window.views.code.run()
+    window.views.session.seek(1)
     _wait(lambda: not window.views.session.busy)
     if window.views.session.error:
         raise window.views.session.error

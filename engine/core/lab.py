@@ -118,6 +118,10 @@ class Lab(ABC, Generic[State, Draw]):
         """Give one of `sound_names`, at SOUND_RATE and with full scale at 1."""
         raise KeyError(name)
 
+    def own_results(self, state: State) -> Any:
+        """Give what a training run's first step found for a student's estimators. Marking checks it."""
+        return ()
+
     @abstractmethod
     def summary(self, state: State) -> Table:
         """A few rows for the terminal."""

@@ -50,7 +50,29 @@ class RuleJob:
         return found.astype(float)
 
 
-Job = RuleJob
+@dataclass(frozen=True)
+class EstimateJob:
+    """Estimate `size` numbers from one data set. NaN means that there is no estimate."""
+
+    data: tuple[Array | None, ...]
+    told: Mapping[str, Any]
+    size: int
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (self.size,)
+
+    def __call__(self, fit: Callable[..., Any]) -> Array:
+        data, told = deepcopy((self.data, self.told))
+        found = np.asarray(returned := fit(*data, SimpleNamespace(**told)))
+        if found.size != self.size or found.dtype.kind not in "fiub":
+            wanted = f"{self.size} real number{'s' * (self.size > 1)}"
+            given = "a function" if callable(returned) else _described(found)
+            raise WrongResult(f"In this lab fit must return the estimate itself: {wanted}, not {given}.", fit)
+        return np.where(np.abs(found) < _LARGEST, found, np.nan).reshape(self.shape)
+
+
+Job = RuleJob | EstimateJob
 
 
 def _described(found: Array) -> str:

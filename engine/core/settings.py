@@ -209,6 +209,14 @@ class Settings(BaseModel):
         code = getattr(self, key) if (key := self.code_key()) else ""
         return code if isinstance(code, str) else ""
 
+    def with_code(self, code: object) -> dict[str, Any]:
+        """Give the changes that put a student's estimators to work."""
+        return {str(self.code_key()): code}
+
+    def code_template(self) -> str:
+        """Give the code that the editor starts with, if the one that learns from pairs does not suit."""
+        return ""
+
     def applies(self, key: str) -> bool:
         """Whether the setting has any effect, with the others as they are."""
         return self.setting(key).control.applies(self)

@@ -109,12 +109,17 @@ def _repeats(lab: Lab[Any, Any]) -> bool:
     return all(map(agreement.tables_agree, *(_tables(lab, state) for state in states)))
 
 
+def _stood_in(settings: Settings) -> set[str]:
+    """Name the student's estimators that were replaced, so that their numbers mean nothing."""
+    key = settings.code_key()
+    return set(own_names(getattr(settings, key))) if key and not settings.own_code else set()
+
+
 def _tables(lab: Lab[Any, Any], state: Any) -> list[Table]:
     tables = [lab.summary(state), *lab.tables(state).values()]
-    if lab.settings.own_code or not (key := lab.settings.code_key()):
+    if not (left_out := _stood_in(lab.settings)):
         return tables
-    stood_in = set(own_names(getattr(lab.settings, key)))
-    return [replace(table, rows=list(filter(stood_in.isdisjoint, table.rows))) for table in tables]
+    return [replace(table, rows=list(filter(left_out.isdisjoint, table.rows))) for table in tables]
 
 
 def _states_its_results(kept: RunSnapshot) -> bool:
@@ -151,8 +156,12 @@ def _check_training(run: Run, affordable: int) -> Finding:
             rows = np.s_[old.length : new.length]
             if not agreement.rows_agree(new.array()[rows], saved.array()[rows]):
                 return Finding.CHANGED
-    if not earlier:
+    if not earlier or (earlier == [0] and _stood_in(run.lab.settings)):
         return Finding.REAL
+    if run.lab.settings.own_code:
+        own = (run.lab.own_results(state) for state in (run.state, Run.begin(run.lab).seek(1).state))
+        if not agreement.states_agree(*own):
+            return Finding.CHANGED
     stretch = run.index - earlier[-1]
     if stretch > max(affordable, RECENT_STATES):
         return Finding.TOO_LONG

@@ -36,7 +36,7 @@ class Experiment:
 
     def with_code(self, code: object) -> "Experiment":
         """Put these estimators of the user's in place of any that it has."""
-        if not (key := self.settings.code_key()):
+        if not self.settings.code_key():
             able = ", ".join(name for name, entry in LABS.items() if entry.settings.code_key())
             raise InputError(f"The {self.entry.name} lab takes no estimator of your own. These do: {able}.")
-        return Experiment(self.entry, self.settings.changed({key: code}))
+        return Experiment(self.entry, self.settings.changed(self.settings.with_code(code)))

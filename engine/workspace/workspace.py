@@ -113,7 +113,8 @@ class Workspace:
             self.labs.show(next(name for name, lab in self.labs.entries.items() if lab.settings.code_key()))
         session = self.labs.current
         RUNNER.approve(code)
-        if code == session.settings.own_code:
+        changes = session.settings.with_code(code)
+        if session.settings.changed(changes) == session.settings:
             session.apply(session.settings)
         else:
-            session.change({str(session.settings.code_key()): code})
+            session.change(changes)

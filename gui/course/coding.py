@@ -13,6 +13,10 @@ from gui.course.work_dialogs import WorkDialogs
 from gui.theme import Theme
 
 
+def _template_for(session: Session) -> str:
+    return session.settings.code_template() or resource_text("lessons", "estimator.txt")
+
+
 class CodePane(EditorPane):
     def __init__(self, theme: Theme, workspace: Workspace, work: WorkDialogs) -> None:
         commands = {"Run": self.run, "Stop": self._stop, "Template": self._template}
@@ -20,13 +24,13 @@ class CodePane(EditorPane):
         self.editor.setLineWrapMode(self.editor.LineWrapMode.NoWrap)
         self.buttons["Run"].setToolTip("Race it against the built-in estimators (Ctrl+Enter)")
         self._workspace, self._work = workspace, work
+        self._last_template = ""
         self.editor.textChanged.connect(self._note_code)
         workspace.loaded.connect(lambda: self.reset(workspace.code))
         self._error: Exception | None = None
 
     def _note_code(self) -> None:
-        is_template = self.editor.text == resource_text("lessons", "estimator.txt")
-        self._workspace.code = "" if is_template else self.editor.text
+        self._workspace.code = "" if self.editor.text == self._last_template else self.editor.text
 
     def open(self) -> None:
         self._work.with_student(self._open)
@@ -41,11 +45,12 @@ class CodePane(EditorPane):
                 dialogs.ask(self, question, {"Show its code": show}, no="Keep mine")
             else:
                 show()
-        elif not self.editor.text:
+        elif self.editor.text in ("", self._last_template):
             self._template()
 
     def _template(self) -> None:
-        self.editor.replace_text(resource_text("lessons", "estimator.txt"))
+        self._last_template = _template_for(self._workspace.labs.current)
+        self.editor.replace_text(self._last_template)
 
     def run(self) -> None:
         self.show_mistake("")
@@ -58,6 +63,9 @@ class CodePane(EditorPane):
         self._workspace.labs.current.stop()
 
     def follow(self, session: Session) -> None:
+        is_untouched = self._last_template and self.editor.text == self._last_template
+        if is_untouched and self.isVisible() and self._last_template != _template_for(session):
+            self._template()
         self.buttons["Stop"].setEnabled(session.can_stop)
         self.show_output(RUNNER.printed)
         if session.error is not self._error:

@@ -64,6 +64,14 @@ assert not {{"PySide6", "matplotlib.pyplot"}} & set(sys.modules)
     assert Path("snr.pdf").read_bytes().startswith(b"%PDF")
 
 
+def test_the_examples_of_own_estimators_run():
+    names = {}
+    exec(examples_in("own-estimators.md"), names)
+    classical = estlab.run("classical", own=names["own"], scenario="mean", trials=2)
+    assert "cut 25%" in classical.summary["estimator"]
+    assert "mine" in estlab.run("linear", own={"mine": names["fit"]}, **SMALL).summary["estimator"]
+
+
 def test_tables_hold_the_numbers_of_the_engine_whatever_types_the_settings_have():
     table = estlab.run("linear", **SMALL | {"n_x": np.int64(5), "snr_sweep": np.arange(0, 11, 10)}).tables[
         "mse"

@@ -7,6 +7,8 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 from scipy.io import wavfile
 
+from engine.lessons.lesson import Student
+
 
 @pytest.fixture
 def bayes(open_window):
@@ -109,3 +111,19 @@ def test_a_dropped_recording_is_cancelled_played_and_saved(open_window, tmp_path
     desktop.openUrl.return_value = False
     app.press("E")
     assert "no program that plays WAV" in app.dismiss_message()
+
+
+def test_an_untouched_template_follows_the_lab_and_runs_there(open_window):
+    app = open_window(lab="bayes", iterations=3, batch=8).settle()
+    workspace, pane = app.window.workspace, app.window.views.code
+    workspace.lessons.sign_in(Student("Ada", "1"))
+    app.press("F6")
+    app.settle().click(pane.buttons["Run"])
+    app.wait(lambda: "risks" in app.canvas.cards)
+    assert "Your estimator has an MSE" in app.settle().canvas.cards["risks"].shown.answer
+    assert workspace.code == ""
+    app.press("Ctrl+3")
+    app.wait(lambda: "def fit(x, z, told)" in pane.editor.text)
+    pane.editor.appendPlainText("# mine")
+    app.press("Ctrl+2")
+    assert app.settle().window.workspace.code.endswith("# mine")

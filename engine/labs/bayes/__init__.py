@@ -6,6 +6,7 @@ and the panels.
 
 from engine.core.lab import Command, LabEntry
 from engine.labs.bayes.lab import BayesLab
+from engine.labs.bayes.own import OwnScore
 from engine.labs.bayes.settings import GROUPS, MAX_EXAMPLE, BayesSettings
 from engine.labs.bayes.training import BayesState
 from engine.numerics.optimisers import Learner
@@ -26,5 +27,5 @@ BAYES = LabEntry(
     (_DRAW,),
     speed="speed",
     numerics=2,
-    records={"bayes": BayesState, "learner": Learner},
+    records={"bayes": BayesState, "learner": Learner, "own": OwnScore},
 )

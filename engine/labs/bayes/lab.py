@@ -6,7 +6,7 @@ from engine.core.charts import EVERY_PANEL, Tab, View
 from engine.core.lab import Lab, Pace, Table
 from engine.labs.bayes.problems import Radar, Scalar
 from engine.labs.bayes.radar_panels import radar_panels, track_table
-from engine.labs.bayes.risk_panels import LEGEND, risk_panels, risk_tables, training_table
+from engine.labs.bayes.risk_panels import LEGEND, own_legend, risk_panels, risk_tables, training_table
 from engine.labs.bayes.scalar_panels import scalar_panels, scalar_tables
 from engine.labs.bayes.settings import BayesSettings
 from engine.labs.bayes.training import BayesState, Pairs, trainer_for
@@ -15,12 +15,18 @@ from engine.labs.bayes.training import BayesState, Pairs, trainer_for
 def _tabs(settings: BayesSettings) -> tuple[Tab, ...]:
     """The radar has no expected costs and no joint plot, so its last two views have one panel each."""
     first = ("tracks", "posterior") if settings.scenario == "radar" else ("posterior", "joint")
-    return (
+    tabs = (
         Tab("guess", "Best guess", (first,)),
         Tab("costs", "Costs", (("expected_cost", "risks"),)),
         # A fixed set of pairs is chosen to see what the networks make of it.
-        Tab("learning", "Learning", (("joint", "risk"),), opens=settings.method != "fresh"),
+        Tab(
+            "learning",
+            "Learning",
+            (("joint", "risk"),),
+            opens=settings.method != "fresh" and not settings.code,
+        ),
     )
+    return (*tabs, Tab("own", "Yours", (("joint", "risks"),), opens=True)) if settings.code else tabs
 
 
 class BayesLab(Lab[BayesState, Pairs]):
@@ -50,9 +56,10 @@ class BayesLab(Lab[BayesState, Pairs]):
         else:
             assert isinstance(problem, Radar)
             first = radar_panels(trainer, problem, state, self.settings.example)
+        legend = (*LEGEND, *own_legend(self.settings).values())
         if "risk" in wanted or "risks" in wanted:
-            return View((first, risk_panels(trainer, state)), LEGEND)
-        return View((first,), LEGEND)
+            return View((first, risk_panels(trainer, state)), legend)
+        return View((first,), legend)
 
     def tables(self, state: BayesState) -> Mapping[str, Table]:
         trainer, problem = self.trainer, self.trainer.problem
@@ -62,6 +69,9 @@ class BayesLab(Lab[BayesState, Pairs]):
             assert isinstance(problem, Radar)
             estimates = {"estimates": track_table(trainer, problem, state, self.settings.example)}
         return estimates | risk_tables(trainer, state) | {"training": training_table(trainer, state)}
+
+    def own_results(self, state: BayesState) -> object:
+        return state.own
 
     def summary(self, state: BayesState) -> Table:
         return risk_tables(self.trainer, state)["risks"]

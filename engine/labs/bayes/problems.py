@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -18,6 +18,7 @@ from engine.numerics.sampling import stream
 from engine.numerics.sources import Source
 
 _JUDGED_STREAM, _EXAMPLE_STREAM = 3, 4
+_GRID = 601
 
 
 class Exact(NamedTuple):
@@ -49,6 +50,10 @@ class Problem(ABC):
     @abstractmethod
     def describe(self, x: Array) -> Array:
         """Give the same information as x, in a form that is easier to learn from."""
+
+    @abstractmethod
+    def told(self) -> dict[str, Any]:
+        """Give the model, for a user's estimator. With it one could work out the exact answer."""
 
     def example(self, number: int) -> tuple[Array, Array]:
         return self.sample(stream(self.settings.seed, _EXAMPLE_STREAM, number), 1)
@@ -127,6 +132,26 @@ class Scalar(Problem):
     def _mean_noise_variance(self) -> float:
         return self.settings.noise_scale**2 * self.noise.variance / self.settings.n
 
+    def told(self) -> dict[str, Any]:
+        s, prior = self.settings, self.prior
+        return {
+            "signal_mean": np.array([prior.mean]),
+            "signal_covariance": np.array([[prior.sd**2]]),
+            "noise_variance": s.noise_scale**2 * self.noise.variance,
+            "prior_weights": np.exp(prior.log_weights),
+            "prior_means": prior.means,
+            "prior_sds": prior.sds,
+            "noise": s.noise,
+            "noise_scale": s.noise_scale,
+            "degrees": s.degrees,
+        }
+
+    def grid(self) -> Array:
+        """Give the values of the observations' centre at which the estimators' curves are drawn."""
+        (low, high), s = self.prior.span(3.5), self.settings
+        reach = s.noise_scale / s.n**0.5 * min(-float(self.noise.quantile(np.array(0.005))), 12)
+        return np.linspace(low - reach, high + reach, _GRID)
+
     def centre(self, x: Array) -> Array:
         return x.mean(axis=0) if self.noise.name == "gaussian" else np.median(x, axis=0)
 
@@ -179,6 +204,17 @@ class Radar(Problem):
         return theta, self.design @ theta + self.settings.range_noise * rng.standard_normal(
             (len(self.times), count)
         )
+
+    def told(self) -> dict[str, Any]:
+        return {
+            "signal_mean": self.prior.mean[0],
+            "signal_covariance": self.prior.total_covariance(),
+            "noise_variance": self.settings.range_noise**2,
+            "prior_weights": self.prior.weights[0],
+            "prior_means": self.prior.means[0],
+            "prior_sds": self.prior.sds,
+            "times": self.times,
+        }
 
     def describe(self, x: Array) -> Array:
         """With Gaussian noise, the least-squares line holds all that the ranges say."""

@@ -10,8 +10,10 @@ from engine.core.charts import DASHED, DOTTED, Axis, LegendEntry, Line, Panel, S
 from engine.core.lab import Table, cell
 from engine.labs.bayes.costs import COSTS
 from engine.labs.bayes.problems import Scalar
+from engine.labs.bayes.settings import BayesSettings
 from engine.labs.bayes.training import OWN_COST, BayesState, Trainer
 from engine.numerics.tally import Tally
+from engine.parts.own import own_entries
 
 _EXACT = (
     LegendEntry("mmse", "MMSE", Style("blue", marker="circle"), "The posterior mean has the least MSE."),
@@ -38,6 +40,11 @@ _RISK = LegendEntry(
 )
 
 
+def own_legend(settings: BayesSettings) -> dict[str, LegendEntry]:
+    about = "Your function. It gets the pairs, and is told the prior and the noise."
+    return {entry.key: entry for entry in own_entries(settings.code, about)}
+
+
 def look(key: str) -> tuple[str, tuple[str, ...], Style]:
     """Give an estimator's name, tags and style. A network has the colour of its exact twin."""
     entry = ENTRIES[key.removeprefix("neural_")]
@@ -54,9 +61,11 @@ def risks(trainer: Trainer, state: BayesState) -> tuple[dict[str, Array], dict[s
     """Give each estimator's risk under each cost, and the standard errors if the risks are simulated."""
     found = trainer.exact_risks | trainer.neural_risks(state)
     means = {key: np.append(risk[:2].mean(axis=1), risk[2].mean().round(9)) for key, risk in found.items()}
-    if found["mmse"].shape[1] == 1:
-        return means, {}
-    return means, {key: Tally.of(risk[None]).stderr()[0] for key, risk in found.items()}
+    errors = {key: Tally.of(risk[None]).stderr()[0] for key, risk in found.items() if risk.shape[1] > 1}
+    for key, own in state.scored().items():
+        means[key] = np.append(own.risks[:2], own.risks[2].round(9))
+        errors |= {key: own.errors} if own.errors.any() else {}
+    return means, errors
 
 
 @lru_cache(maxsize=2)
@@ -86,7 +95,9 @@ def risk_panels(trainer: Trainer, state: BayesState) -> tuple[Panel, Panel]:
         answer=_learned(table),
     )
 
-    looks = zip(map(look, table), table.values(), strict=True)
+    own = {key: entry for key, entry in own_legend(trainer.settings).items() if key in table}
+    names = ((own[key].label, (key,), own[key].style) if key in own else look(key) for key in table)
+    looks = zip(names, table.values(), strict=True)
     rows = tuple(
         charts.SheetRow(name, style.colour, tuple(values), tags) for (name, tags, style), values in looks
     )
@@ -97,12 +108,27 @@ def risk_panels(trainer: Trainer, state: BayesState) -> tuple[Panel, Panel]:
         notes.append("MAP is best only as δ → 0. Lower δ, and it wins again.")
     if isinstance(trainer.problem, Scalar) and trainer.problem.noise.variance == np.inf:
         notes.append("A line that uses x has infinite MSE in this noise, so the best line is flat.")
+        if own:
+            notes.append("So has any rule that follows x without limit, though the table gives it a number.")
     shares = [
         error / risk for key in errors for error, risk in zip(errors[key], table[key], strict=True) if risk
     ]
     subtitle = f"standard errors ≤ {short(100 * max(shares), 2)}%" if shares else ""
     panel = charts.sheet_panel("risks", "Each estimator under each cost", sheet, subtitle)
-    return curves, replace(panel, note=" ".join(notes), width=1.15, answer=_winners(table))
+    answer = _own_answer(table, own) if own else _winners(table)
+    return curves, replace(panel, note=" ".join(notes), width=1.15, answer=answer)
+
+
+def _own_answer(table: dict[str, Array], own: dict[str, LegendEntry]) -> str:
+    best = min(own, key=lambda key: table[key][0])
+    mse, least = table[best][0], table["mmse"][0]
+    subject = "Your estimator" if len(own) == 1 else f"The best of yours, “{own[best].label}”,"
+    if mse <= least * (1 + 1e-4):
+        return f"{subject} reaches the least possible MSE, {short(least)}."
+    excess = (
+        f"{short(100 * (mse / least - 1), 2)}% above" if mse < 2 * least else f"{short(mse / least, 2)} times"
+    )
+    return f"{subject} has an MSE of {short(mse)}, which is {excess} the least possible, {short(least)}."
 
 
 def _learned(table: dict[str, Array]) -> str:

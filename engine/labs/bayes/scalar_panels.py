@@ -8,13 +8,13 @@ import numpy as np
 from engine.core import Array, charts
 from engine.core.charts import DASHED, Axis, LegendEntry, Line, Mark, Panel, Span, Style, VerticalRule, short
 from engine.core.lab import Table, cell
+from engine.labs.bayes.own import shown_observations
 from engine.labs.bayes.posterior import Posterior
 from engine.labs.bayes.problems import Scalar
-from engine.labs.bayes.risk_panels import ENTRIES, look
+from engine.labs.bayes.risk_panels import ENTRIES, look, own_legend
 from engine.labs.bayes.settings import BayesSettings
 from engine.labs.bayes.training import OWN_COST, BayesState, Trainer
 
-_GRID = 601
 _DOTS = 700
 _PAIRS = LegendEntry(
     "pairs",
@@ -64,9 +64,7 @@ def _exact_curves(
 
     With `stretch` the grid reaches that many times as far.
     """
-    (low, high), s = theta_span(problem), problem.settings
-    reach = s.noise_scale / s.n**0.5 * min(-float(problem.noise.quantile(np.array(0.005))), 12)
-    grid = np.linspace(low - reach, high + reach, _GRID)
+    grid = problem.grid()
     if stretch > 1:
         grid = np.union1d(grid, grid.mean() + stretch * (grid - grid.mean()))
     x = grid + np.array(scatter)[:, None]
@@ -83,6 +81,8 @@ def _curves(
 
 def scalar_tables(trainer: Trainer, problem: Scalar, state: BayesState, s: BayesSettings) -> dict[str, Table]:
     grid, curves = _curves(trainer, problem, state, _scatter(problem, s))
+    if s.n == 1:
+        curves = curves | {key: own.guesses[0] for key, own in state.scored().items()}
     rows = [
         (x, key, y)
         for key, curve in curves.items()
@@ -138,6 +138,11 @@ def _joint(
         name, tags, style = look(key)
         style = replace(style, weight=2.4, faint=True) if key in OWN_COST else style
         marks.append(Line(name, tags, replace(style, marker=None), grid[::3], curve[::3]))
+    for key, own in state.scored().items():
+        entry, at, guesses = own_legend(s)[key], problem.centre(shown_observations(problem)), own.guesses[0]
+        marks.append(
+            entry.line(at, guesses, marker=None, weight=1) if s.n == 1 else entry.points(at, guesses)
+        )
     subtitle = ""
     if truth is not None:
         marks.append(_NATURE.points(np.array([rule.x]), truth, 3))

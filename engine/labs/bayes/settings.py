@@ -1,17 +1,45 @@
 """The Bayesian lab's settings."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self
+
+from pydantic import model_validator
 
 from engine.core.errors import InputError
 from engine.core.lab import speed_options
 from engine.core.settings import Control, Settings
 from engine.numerics.sources import SOURCE_NAMES
+from engine.parts.own import CODE, Code, check_own
 
 GROUPS = {"Problem": True, "Prior": True, "Measurement": True, "Networks": True, "Run": False}
 MAX_EXAMPLE = 10**6
 
 _PLACE, _WIDTH = (-1e7, 1e7), (1e-6, 1e6)
+# The tables and the legends use these names, so a student's estimators cannot.
+_TAKEN = (
+    *("mmse", "mae", "map", "linear", "neural", "neural_mmse", "neural_mae", "neural_map"),
+    *("pairs", "nature", "prior", "likelihood", "posterior", "training_error", "true_risk"),
+    *("truth", "ranges", "true_track"),
+)
+_TEMPLATE = '''import numpy as np
+
+
+def fit(x, y, told):
+    """Learn to guess θ from pairs, one a row.
+
+    x: (pairs, observations)
+    y: θ, as (pairs, entries of θ)
+    """
+    k = min(30, len(x))  # Is another better?
+
+    def guess(one):
+        gaps = ((x - one) ** 2).sum(axis=1)
+        nearest = gaps.argpartition(k - 1)[:k]
+        return y[nearest].mean(axis=0)
+
+    return lambda new: list(map(guess, new))
+'''
 
 
 def _scalar(settings: "BayesSettings") -> bool:
@@ -103,6 +131,7 @@ class BayesSettings(Settings):
     range_noise: float = Control(
         "Measurement", "Noise sd", unit="m", limits=(1, 1e4), slider=(10, 2000), log=True, applies=_radar
     ).field(400.0, "Of each range, which is Gaussian.")
+    code: Code = replace(CODE, group="Problem").field("")
     delta: float = Control("Problem", "0-1 cost's δ", limits=(0.005, 2), slider=(0.02, 1), log=True).field(
         0.08, "An error below this many prior sds costs 0, and any other 1. MAP is the limit of a small δ."
     )
@@ -160,3 +189,11 @@ class BayesSettings(Settings):
         """Newly typed observations set n, and are shown where they were typed."""
         stale = ("n", "observation") if changes.get("observations") else ()
         return self.of({**{key: value for key, value in self if key not in stale}, **changes})
+
+    def code_template(self) -> str:
+        return _TEMPLATE
+
+    @model_validator(mode="after")
+    def _check_the_code(self) -> Self:
+        check_own(self.code, _TAKEN)
+        return self

@@ -1,7 +1,8 @@
 """Three networks, one for each cost, trained on the same pairs."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from engine.core import Array
 from engine.core.errors import Halted
 from engine.labs.bayes.costs import COSTS, cost_slope, mean_cost
+from engine.labs.bayes.own import OwnScore, own_scores, unscored
 from engine.labs.bayes.problems import Exact, Problem, Radar, Scalar
 from engine.labs.bayes.settings import BayesSettings
 from engine.numerics.network import Network
@@ -38,6 +40,10 @@ class BayesState:
     learners: tuple[Learner, ...]
     recent: tuple[float, ...]  # the sums of the batches' costs since the last measurement, and their number
     measures: Trace  # the iteration, each network's risk, and each one's training error
+    own: Mapping[str, OwnScore] = field(default_factory=dict)  # The first step fills it in.
+
+    def scored(self) -> Mapping[str, OwnScore]:
+        return self.own if self.iteration else {}
 
 
 class Trainer:
@@ -99,7 +105,9 @@ class Trainer:
         weights = self.network.first_weights(stream(self.settings.seed, _WEIGHT_STREAM), first_bias_sd=1.0)
         self.network.matrices(weights)[-1][:] *= 0.1  # so that each starts near the straight line
         self.network.matrices(weights)[0][:, self.problem.line_features : -1] *= 0.1
-        return BayesState(0, (Learner(weights),) * len(COSTS), (0.0,) * 4, Trace(1 + 2 * len(COSTS)))
+        return BayesState(
+            0, (Learner(weights),) * len(COSTS), (0.0,) * 4, Trace(1 + 2 * len(COSTS)), unscored(self.problem)
+        )
 
     def batch(self, iteration: int) -> Pairs:
         s = self.settings
@@ -136,10 +144,11 @@ class Trainer:
             learners.append(learner)
             errors.append(mean_cost(cost, error * units, last))
         recent = tuple(map(sum, zip(state.recent, (*errors, 1), strict=True)))
-        state = BayesState(done, tuple(learners), recent, state.measures)
+        own = state.own if state.iteration else own_scores(self.problem, *self.known)
+        state = BayesState(done, tuple(learners), recent, state.measures, own)
         if done % min(1 << (done // 8).bit_length(), s.iterations // 64 + 1) and done < s.iterations:
             return state
-        return BayesState(done, state.learners, (0.0,) * 4, state.measures.append(self._measure(state)))
+        return BayesState(done, state.learners, (0.0,) * 4, state.measures.append(self._measure(state)), own)
 
     def _measure(self, state: BayesState) -> tuple[float, ...]:
         risks = [found[n].mean() for n, found in enumerate(self.neural_risks(state).values())]

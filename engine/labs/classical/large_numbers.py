@@ -9,6 +9,7 @@ from numpy.random import Generator
 from engine.core import Array
 from engine.core.charts import DASHED, Axis, LegendEntry, Line, Mark, Panel, Style, Tab
 from engine.labs.classical.common.lab import MonteCarloLab
+from engine.labs.classical.common.own import OwnEstimators
 from engine.labs.classical.common.panels import ESTIMATES_TAB, N_AXIS
 from engine.labs.classical.common.settings import CommonSettings
 from engine.labs.classical.common.study import EFFICIENT, SIMPLE, Fit, Study
@@ -24,28 +25,42 @@ _ENTRIES = (
 )
 
 
+@np.errstate(over="ignore")
+def _running_estimates(x: Array) -> tuple[Array, Array]:
+    """Give each of the slides' estimators after 1, 2, … samples. Each row of x is a trial."""
+    n = np.arange(1.0, x.shape[1] + 1)
+    return x.cumsum(axis=1) / n, np.exp(x).cumsum(axis=1) / n**2
+
+
 class LargeNumbers(Study):
-    parameters, estimators, choices = ("mean",), ("sample_mean", "exponential"), 1
+    parameters, choices = ("mean",), 1
 
     def __init__(self, settings: CommonSettings) -> None:
-        self.settings, self.legend = settings, {entry.key: entry for entry in _ENTRIES}
+        self._own = OwnEstimators(settings.code, {"parameters": self.parameters}, 1)
+        self.settings, self.legend = settings, {entry.key: entry for entry in _ENTRIES} | self._own.legend
         self._source, self.truth = Source(settings.source, settings.degrees), np.array([settings.location])
+        self.estimators = list(self.legend)
 
-    @np.errstate(over="ignore")
-    def paths(self, rng: Generator, trials: int, count: int) -> tuple[Array, Array]:
-        """Give each estimator's value after 1, 2, … samples."""
-        x = self.settings.location + self.settings.scale * self._source.sample(rng, (trials, count))
-        n = np.arange(1.0, count + 1)
-        return x.cumsum(axis=1) / n, np.exp(x).cumsum(axis=1) / n**2
+    def samples(self, rng: Generator, trials: int, count: int) -> Array:
+        return self.settings.location + self.settings.scale * self._source.sample(rng, (trials, count))
 
     def estimate(self, rng: Generator, counts: Sequence[int], trials: int) -> list[list[Fit]]:
-        paths = self.paths(rng, trials, counts[-1])
-        return [[Fit(path[:, n - 1 : n], np.ones(trials, bool)) for path in paths] for n in counts]
+        x = self.samples(rng, trials, counts[-1])
+        paths = _running_estimates(x)
+        return [
+            [
+                *(Fit(path[:, n - 1 : n], np.ones(trials, bool)) for path in paths),
+                *map(Fit.of, self._own.estimates(rng, ((row, None) for row in x[:, :n]))),
+            ]
+            for n in counts
+        ]
 
     def crlb(self) -> Array:
         return np.array([self.settings.scale**2 / self._source.information])
 
     def tail(self, estimator: str) -> float:
+        if estimator in self._own.legend:
+            return super().tail(estimator)
         if estimator == "sample_mean":
             return self._source.degrees
         return {"gaussian": math.inf, "laplace": 1 / self.settings.scale}.get(self._source.name, 0.0)
@@ -70,7 +85,8 @@ class LargeNumbersLab(MonteCarloLab[LargeNumbers]):
 def _paths(study: LargeNumbers, count: int) -> Panel:
     s, at = study.settings, np.unique(np.geomspace(1, count, 120).round().astype(int))
     marks: list[Mark] = []
-    for entry, paths in zip(_ENTRIES, study.paths(stream(s.seed, _PATH_STREAM), _PATHS, count), strict=True):
+    x = study.samples(stream(s.seed, _PATH_STREAM), _PATHS, count)
+    for entry, paths in zip(_ENTRIES, _running_estimates(x), strict=True):
         style = Style(entry.style.colour, weight=0.5)
         for number, path in enumerate(paths, 1):
             marks.append(Line(f"{entry.label}, run {number}", (entry.key,), style, at, path[at - 1]))

@@ -24,12 +24,11 @@ class MonteCarloLab(Lab[tuple[Block, ...], Block], Generic[Scenario]):
 
     settings: CommonSettings
     first = 1
-    parallel = True
     replay = "statistical"
     step_cost = 300
 
     def __init__(self, settings: CommonSettings, study: Scenario) -> None:
-        self.settings, self.study = settings, study
+        self.settings, self.study, self.parallel = settings, study, not settings.code
         self.counts = sorted({settings.n, *settings.n_sweep})
         samples = sum(n + study.extra_samples(n) for n in self.counts)
         self._block = min(max(_SAMPLES_A_BLOCK // samples, 1), 100)

@@ -1,14 +1,24 @@
 """The settings that more than one scenario uses."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
+
+from pydantic import model_validator
 
 from engine.core.lab import speed_options
 from engine.core.settings import Control, Settings
+from engine.labs.classical.common.own import TEMPLATES
 from engine.numerics.sources import SOURCE_NAMES
+from engine.parts.own import CODE, Code, check_own
 
 UNPAIRED = ("location_scale", "nonlinear", "rotation", "formula")
 COUNT = (10, 100_000)
+# The tables and the legends use these names, so a student's estimators cannot.
+_TAKEN = (
+    *("mle", "moments", "adversarial", "paired", "least_squares", "lms", "sample_mean", "exponential"),
+    *("crlb", "fair_limit"),
+)
 
 
 def within(*scenarios: str) -> Callable[[Any], bool]:
@@ -64,6 +74,7 @@ class CommonSettings(Settings):
     n_sweep: tuple[int, ...] = Control(
         "Data", "Sweep n", limits=COUNT, longest=20, applies=many_trials
     ).field((20, 50, 100, 200, 500, 1000, 2000), "The sample sizes of the curves.")
+    code: Code = replace(CODE, applies=many_trials).field("")
     axis: str = Control(
         "Display",
         "MSE axis",
@@ -88,3 +99,15 @@ class CommonSettings(Settings):
     @property
     def one_fit(self) -> bool:
         return self.mode == "fit" and self.scenario != "mean"
+
+    def with_code(self, code: object) -> dict[str, Any]:
+        """An estimator can be held against the bound only over many trials."""
+        return {"code": code, **({"mode": "errors"} if self.one_fit else {})}
+
+    def code_template(self) -> str:
+        return TEMPLATES[self.scenario]
+
+    @model_validator(mode="after")
+    def _check_the_code(self) -> Self:
+        check_own(self.code, _TAKEN)
+        return self

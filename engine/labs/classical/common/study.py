@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from numpy.random import Generator
 
 from engine.core import Array
@@ -19,6 +20,11 @@ LEARNED = Style("green", (7, 2), "square")
 class Fit(NamedTuple):
     theta: Array  # (trials, parameters); NaN where there is no estimate at all
     converged: Array  # (trials,)
+
+    @classmethod
+    def of(cls, theta: Array) -> "Fit":
+        """Count every estimate that is a number as a success."""
+        return cls(theta, np.isfinite(theta.sum(axis=1)))
 
 
 class Plot(NamedTuple):

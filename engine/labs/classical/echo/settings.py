@@ -1,6 +1,6 @@
 """The settings of the echo scenario."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -50,6 +50,13 @@ class EchoSettings(CommonSettings):
 
     def applies(self, key: str) -> bool:
         return super().applies(key) and not (key in _ONLY_FOR_NOISE and self._has_recording)
+
+    def with_code(self, code: object) -> dict[str, Any]:
+        if self._has_recording:
+            raise InputError(
+                "Your estimator is scored over many trials, which use noise. Remove the recording."
+            )
+        return super().with_code(code)
 
     def recording(self) -> Array | None:
         """Give the far speaker with the mean 0 and the sd 1, which the noise has too."""

@@ -8,6 +8,7 @@ from numpy.random import Generator
 from engine.core import Array
 from engine.core.cancel import raise_if_cancelled
 from engine.core.charts import LegendEntry
+from engine.labs.classical.common.own import OwnEstimators
 from engine.labs.classical.common.study import EFFICIENT, LEARNED, Fit, Plot, Study
 from engine.labs.classical.echo.room import Room, least_squares, lms_step, normal_equations, refit, strongest
 from engine.labs.classical.echo.settings import EchoSettings
@@ -28,13 +29,14 @@ def room_of(s: EchoSettings) -> Room:
 class Echo(Study):
     """Two more parameters have the true value 0, so that their MSE is a share: of trials, and of power."""
 
-    estimators = "least_squares", "lms"
     yes_or_no = ("wrong_delays",)
 
     def __init__(self, settings: EchoSettings) -> None:
         self.settings, self.legend = settings, {entry.key: entry for entry in (LEAST_SQUARES, LMS)}
         self._room, self._delays = room_of(settings), np.sort(settings.echo_delays)
-        self.choices = len(self._delays)
+        self.choices, self._own = len(self._delays), OwnEstimators(settings.code, {}, settings.taps)
+        self.legend = {**self.legend, **self._own.legend}
+        self.estimators = list(self.legend)
         paths = [f"{kind}_{number + 1}" for kind in ("gain", "delay") for number in range(self.choices)]
         self.parameters = *paths, "wrong_delays", "echo_left"
         self.truth = np.r_[self._room.response[self._delays], self._delays, 0, 0]
@@ -52,6 +54,10 @@ class Echo(Study):
             lms = self._described(lms_delays, np.take_along_axis(adaptive, lms_delays, axis=1))
             exact = self._described(delays, refit(gram, cross, delays))
             fits.append([Fit(exact, np.ones(trials, bool)), Fit(np.where(sound, lms, np.nan), sound[:, 0])])
+            for h in self._own.estimates(rng, zip(past[:, :count], y[:, :count], strict=True)):
+                delays, sound = strongest(h, self.choices), np.isfinite(h).all(axis=1, keepdims=True)
+                own = self._described(delays, np.take_along_axis(h, delays, axis=1))
+                fits[-1].append(Fit.of(np.where(sound, own, np.nan)))
         return fits
 
     def _described(self, delays: Array, gains: Array) -> Array:

@@ -11,6 +11,7 @@ from numpy.random import Generator
 from engine.core import Array
 from engine.core.charts import DOTTED, LegendEntry, Style
 from engine.core.settings import spell
+from engine.labs.classical.common.own import OwnEstimators
 from engine.labs.classical.common.study import EFFICIENT, LEARNED, SIMPLE, Fit, Study
 from engine.labs.classical.unpaired import estimators
 from engine.labs.classical.unpaired.settings import ESTIMATOR_NAMES, UnpairedSettings
@@ -27,14 +28,16 @@ _AUTOMATIC_MOMENTS = ((1,), (2,), (1, 2), (2, 4), (1, 2, 3), (1, 2, 4), (1, 2, 3
 
 class Unpaired(Study):
     def __init__(self, settings: UnpairedSettings) -> None:
-        self.settings, self.legend = settings, ENTRIES
+        self.settings = settings
         self.model = model = settings.transformation()
         model.simulated = settings.given_samples is None
         self.parameters, self.truth, self.choices = model.names, model.truth, len(model.names)
         self.unidentified = model.unidentified()
         tried = (settings.moments,) if settings.moments else _AUTOMATIC_MOMENTS
         self.orders = next((orders for orders in tried if estimators.moments_suffice(model, orders)), None)
-        self.estimators = [key for key in settings.estimators if self.can_run(key)]
+        self._own = OwnEstimators(settings.code, {"parameters": model.names}, len(model.names))
+        self._built_in = [key for key in settings.estimators if self.can_run(key)]
+        self.estimators, self.legend = [*self._built_in, *self._own.legend], ENTRIES | self._own.legend
         self.absent = [key for key in settings.estimators if key not in self.estimators]
 
     def can_run(self, estimator: str) -> bool:
@@ -73,7 +76,18 @@ class Unpaired(Study):
 
     def estimate(self, rng: Generator, counts: Sequence[int], trials: int) -> list[list[Fit]]:
         sets = (self.data(rng, trials, n) for n in counts)
-        return [[self.fit(key, *data) for key in self.estimators] for data in sets]
+        return [
+            [*(self.fit(key, *data) for key in self._built_in), *self._own_fits(rng, *data)] for data in sets
+        ]
+
+    @np.errstate(all="ignore")
+    def _own_fits(self, rng: Generator, x: Array, hidden: Array, z: Array) -> list[Fit]:
+        """The user gets samples as rows, and is not told which z gave each x."""
+        sets = ((one_x.T.squeeze(), one_z.T.squeeze()) for one_x, one_z in zip(x, z, strict=True))
+        fits = [Fit.of(theta) for theta in self._own.estimates(rng, sets)]
+        for theta, found in fits:
+            theta[found] = self.model.nearest_twin(theta[found])
+        return fits
 
     @cached_property
     def _crlb(self) -> Array:

@@ -1,0 +1,71 @@
+"""The user's own estimators. Each is fitted once, to the pairs in the plot, and scored like the rest."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.core import Array
+from engine.core.own_jobs import RuleJob
+from engine.labs.bayes.costs import COSTS
+from engine.labs.bayes.problems import Problem, Scalar
+from engine.labs.bayes.risk_nodes import Nodes
+from engine.numerics.sampling import stream
+from engine.numerics.tally import Tally
+from engine.parts.own import own_names, own_result
+
+_OWN_STREAM = 5
+_REPEATS, _DOTS = 16, 300
+
+
+class OwnScore(NamedTuple):
+    """The state keeps it, so that saved work shows it without running any code."""
+
+    risks: Array  # under each cost
+    errors: Array  # their standard errors, or 0 where nothing is simulated
+    guesses: Array  # (entries of θ, columns of `shown_observations`)
+
+
+def shown_observations(problem: Problem) -> Array:
+    """With one observation a rule is a curve over a grid. With more, it is shown on some fresh draws."""
+    if isinstance(problem, Scalar) and problem.settings.n == 1:
+        return problem.grid()[None]
+    return problem.sample(stream(problem.settings.seed, _OWN_STREAM, 0), _DOTS)[1]
+
+
+def unscored(problem: Problem) -> dict[str, OwnScore]:
+    """Give zeros of the right shapes, for the state before the first step."""
+    risks = np.zeros(len(COSTS))
+    return {
+        name: OwnScore(risks, risks, np.zeros((len(problem.units), shown_observations(problem).shape[1])))
+        for name in own_names(problem.settings.code)
+    }
+
+
+def own_scores(problem: Problem, theta: Array, x: Array) -> dict[str, OwnScore]:
+    """Fit each estimator to these pairs, whose samples are columns."""
+    s = problem.settings
+    if not (names := own_names(s.code)):
+        return {}
+    judged = _judged(problem)
+    parts = [shown_observations(problem), *(nodes.x for nodes in judged)]
+    job = RuleJob(x.T, theta.T, problem.told(), np.hstack(parts).T)
+    seed, exact = int(stream(s.seed, _OWN_STREAM, 1).integers(2**32)), [problem.exact(n.x) for n in judged]
+    scores = {}
+    for name in names:
+        ends = np.cumsum([part.shape[1] for part in parts[:-1]])
+        shown, *guesses = np.split(own_result(s.code, name, job, seed).T, ends, axis=1)
+        repeats = zip(exact, guesses, judged, strict=True)
+        risks = np.hstack([known.expected_costs(guess) @ nodes.weights for known, guess, nodes in repeats])
+        scores[name] = OwnScore(risks.mean(axis=1), np.nan_to_num(Tally.of(risks[None]).stderr()[0]), shown)
+    return scores
+
+
+def _judged(problem: Problem) -> list[Nodes]:
+    """A quadrature follows only the statistic that the exact rules use, and draws the rest of x at random.
+
+    A user's rule may depend on that rest, so the quadrature is repeated with other draws.
+    """
+    first = problem.judged
+    if len(first.x) == 1 or first.weights.shape[1] > 1:
+        return [first]
+    return [problem.nodes(stream(problem.settings.seed, _OWN_STREAM, 2, n)) for n in range(_REPEATS)]
