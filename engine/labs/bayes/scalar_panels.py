@@ -28,6 +28,7 @@ _NATURE = LegendEntry(
     Style("ink", marker="star", joined=False),
     "First θ from the prior, then X given θ.",
 )
+_TRUTH = replace(_NATURE, key="truth", label="True θ")
 _PRIOR = LegendEntry("prior", "Prior", Style("grey", weight=0.8), "p(θ).")
 _LIKELIHOOD = LegendEntry(
     "likelihood", "Likelihood", Style("amber", DASHED, weight=0.8), "f(X | θ), scaled to fit."
@@ -191,7 +192,7 @@ def _posterior(
             )
         )
     if truth is not None:
-        marks.append(charts.Points("True θ", (), _NATURE.style, truth, np.zeros(1), np.array([3.0])))
+        marks.append(_TRUTH.points(truth, np.zeros(1), 3))
     frame, spread = ((grid[0], grid[-1]), (-0.04 * top, top)), f"sd {short(posterior.variance[0] ** 0.5, 2)}"
     return Panel(
         "posterior",
@@ -199,7 +200,7 @@ def _posterior(
         Axis("θ"),
         Axis("Density"),
         (*marks, rule),
-        (_PRIOR, _LIKELIHOOD, _POSTERIOR),
+        (_PRIOR, _LIKELIHOOD, _POSTERIOR, _TRUTH),
         subtitle=spread,
         frame=frame,
         answer=_answer(guesses, float(posterior.variance[0]) ** 0.5),

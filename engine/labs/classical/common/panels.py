@@ -40,7 +40,8 @@ def in_words(items: Iterable[str]) -> str:
 
 def error_view(results: Results, s: CommonSettings, own: tuple[Panel, ...], wanted: Container[str]) -> View:
     study = results.study
-    curves = tuple(_curves(results, s, plot) for plot in study.plots() if f"mse_{plot.key}" in wanted)
+    plots = [plot for plot in study.plots() if f"mse_{plot.key}" in wanted]
+    curves = tuple(_curves(results, s, plot) for plot in plots)
     at_n: tuple[Panel, ...] = ()
     if any(key in wanted for key in ESTIMATES_TAB.rows[0]):
         parameter = min(s.shown_parameter, study.choices) - 1
@@ -54,7 +55,7 @@ def error_view(results: Results, s: CommonSettings, own: tuple[Panel, ...], want
     if curves or at_n:
         notes += _failures(results)
     if curves:
-        notes += _how_drawn(results)
+        notes += _how_drawn(results, plots)
     return View(rows, legend + bounds, note=" ".join(notes))
 
 
@@ -87,7 +88,7 @@ def _failures(results: Results) -> Iterator[str]:
             yield f"{study.legend[key].label}: {failed:,} of {fits:,} fits did not converge{fate}."
 
 
-def _how_drawn(results: Results) -> Iterator[str]:
+def _how_drawn(results: Results, plots: list[Plot]) -> Iterator[str]:
     study = results.study
     for key in study.estimators:
         label = study.legend[key].label
@@ -98,7 +99,7 @@ def _how_drawn(results: Results) -> Iterator[str]:
             yield f"{label}: hollow marks are medians, as the squared error has no {missing}."
     drawn = [
         results.errors(n, key, plot.parameters)
-        for n, key, plot in product(results.counts, study.estimators, study.plots())
+        for n, key, plot in product(results.counts, study.estimators, plots)
         if study.tail(key) > 4
     ]
     if any(each.heavy for each in drawn):

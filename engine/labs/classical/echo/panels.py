@@ -80,6 +80,8 @@ def _close_up(canceller: Canceller, cancelled: Array) -> Panel:
     left = cancelled[at] - (canceller.microphone[at] - echo)
     marks = _ECHO.line(at + 1, echo), Line("After LMS", (LMS.key,), Style("green", weight=0.9), at + 1, left)
     reach = 3.5 * canceller.room.echo_power**0.5
+    if canceller.block > 1 and len(at):  # A recording has quiet moments, so the axis follows it in jumps.
+        reach = 1.1 * 2 ** np.ceil(np.log2(max(np.abs([echo, left]).max(), reach / 1000)))
     return Panel(
         "signals",
         "The echo alone, and what LMS leaves of it",
