@@ -26,7 +26,7 @@ class Game:
     # The values once G matches the data and D is optimal. NaN where many D are optimal and disagree.
 
     def d_equilibrium(self) -> float:
-        t = np.array(self.loss.plateau if self.loss.balance is None else self.loss.balance)
+        t = np.array(self.loss.even_score)
         return -float(self.loss.phi(t)[0] + self.loss.psi(t)[0])
 
     def g_equilibrium(self) -> float:

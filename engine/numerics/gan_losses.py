@@ -27,6 +27,11 @@ class Loss:
     needs_lipschitz: bool = False
     plateau: float = 0.0  # one of the optimal t where r = 1, if there are many
 
+    @property
+    def even_score(self) -> float:
+        """An optimal t where r = 1. It is NaN if there is none."""
+        return self.plateau if self.balance is None else self.balance
+
     def generator_term(self, t: Array, minimax: bool) -> tuple[Array, Array]:
         """G minimises ψ, or else maximises φ, which does not flatten where D is sure."""
         if minimax:

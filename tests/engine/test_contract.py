@@ -77,7 +77,8 @@ def test_template_and_saved_file_read_back(name):
 )
 def test_files_of_released_versions_open_whole(path):
     saved = tomllib.loads(path.read_text(encoding="utf-8"))
-    assert saved.items() <= tomllib.loads(experiment_text(read_experiment(path))).items()
+    opened = read_experiment(path)
+    assert opened.entry.migration.settings(saved).items() <= tomllib.loads(experiment_text(opened)).items()
 
 
 @every_lab

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 from support import begin, finish, panel_of, records
 
-from engine.core.charts import Arrows, Heat
+from engine.core.charts import Arrows, Heat, Touch
 from engine.core.compare import branch_ghosts, with_ghosts
 from engine.core.errors import InputError
 from engine.core.run import Position, Run, moved
@@ -259,3 +259,24 @@ def test_the_spread_can_be_worked_out_from_the_exported_samples(data, noise):
     spread = tables["metrics"].rows[-1][tables["metrics"].columns.index("spread")]
     assert spread == pytest.approx(np.median(narrow) / sd, abs=1e-3)
     assert 0.8 < mark(run, "modes", "Spread of real data").y[0] < 1
+
+
+def test_a_clicked_mode_is_enlarged_with_the_shape_of_its_exported_samples():
+    run = finish("gan", data="two_gaussians", iterations=400)
+    changes = LABS["gan"].touched(run.lab.settings, Touch("mode", (1.0, 2.0), (1.0, 2.0), False))
+    run = run.branch(LABS["gan"].build(run.lab.settings.changed(changes)), 400)
+    apart = (np.array(run.lab.tables(run.state)["samples"].rows) - [1.5, 1.0]) / 0.5
+    good = apart[np.linalg.norm(apart, axis=1) < 3]
+    wide, narrow = np.linalg.svd(good - good.mean(axis=0))[1] / (len(good) - 1) ** 0.5
+    assert (
+        f"{narrow:.2f} by {wide:.2f} of the true one. It holds {len(good) / 2500:.1%}"
+        in panel_of(run, "one_mode").answer
+    )
+    outline = mark(run, "one_mode", "G's shape")
+    offsets = np.column_stack([outline.x, outline.y]) - good.mean(axis=0)
+    assert np.vecdot(offsets, np.linalg.solve(np.cov(good.T), offsets.T).T) == pytest.approx(4)
+
+
+def test_a_missing_mode_is_called_so_and_data_without_modes_have_no_such_view():
+    assert "has not found this mode" in panel_of(begin("gan"), "one_mode").answer
+    assert "modes" not in [tab.key for tab in begin("gan", data="circle").lab.tabs]

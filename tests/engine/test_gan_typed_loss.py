@@ -4,9 +4,11 @@ import re
 
 import numpy as np
 import pytest
-from support import begin
+from support import begin, panel_of
 
 from engine.core.errors import InputError
+from engine.core.run import Run
+from engine.files.resources import presets
 from engine.labs.gan.loss_design import design, typed_loss, typed_term
 from engine.labs.gan.settings import GanSettings
 from engine.numerics.gan_losses import LOSSES
@@ -49,7 +51,7 @@ def test_a_typed_loss_trains_as_the_built_in_one_does():
         ("t", "-exp(t)", lambda r: -np.log(r)),
         ("-exp(-t)", "-t", lambda r: -np.log(r)),
         ("t", "-t^2/2", lambda r: 1 / r),
-        ("-exp(t/2)", "-exp(-t/2)", np.log),
+        ("-exp(t/2)", "-exp(-t/2)", lambda r: -np.log(r)),  # Its D is −t.
         ("1000 - exp(-t/40)", "-3*exp(t/40)", lambda r: -20 * np.log(3 * r)),
         ("-exp(-20*t)", "-exp(20*t)", lambda r: -np.log(r) / 40),
         ("log(exp(t)/(1 + exp(t)))", "-log(1 + exp(t))", lambda r: -np.log(r)),
@@ -82,7 +84,21 @@ def test_a_flawed_pair_is_told_why_and_still_runs(phi, psi, reason):
     assert re.search(reason, flaw(phi, psi))
     run = begin("gan", loss="typed", phi=phi, psi=psi, batch=4).seek(2)
     assert run.index == 2
+    assert panel_of(run, "reward").answer == f"Not a correct design. {flaw(phi, psi)}."
+    assert not any("nan" in panel_of(run.showing(n), "story").marks[0].name for n in range(11))
     assert all(np.isfinite(panel.limits()).all() for panel in run.view().panels())
+
+
+@pytest.mark.parametrize(("phi", "psi", "sign"), [("t", "-exp(t)", ""), ("-t", "-exp(-t)", "−")])
+def test_against_a_frozen_g_the_learned_d_lies_on_the_derived_one(phi, psi, sign):
+    words = "g_steps=0", "r1=0", f"phi={phi}", f"psi={psi}", "ratio=4"
+    run = Run.begin(presets()["gan-own-loss"].experiment(words).build()).seek(1000)
+    reward, omega = ({mark.name: mark for mark in panel_of(run, key).marks} for key in ("reward", "omega"))
+    learned = omega["Learned D"]
+    assert np.polyfit(np.log(learned.x), learned.y, 1) == pytest.approx([-1, 0], abs=0.3)
+    assert [*reward["Best t"].x, *omega["Optimal: ω(r)"].y] == pytest.approx([-np.log(4)] * 2, abs=1e-4)
+    assert panel_of(run, "reward").answer.startswith("A correct design")
+    assert panel_of(run, "omega").y.label == f"D = {sign}t"
 
 
 @pytest.mark.parametrize("key", ["phi", "psi"])

@@ -226,3 +226,17 @@ def test_stop_never_leaves_older_settings_on_screen(gan):
     gan.session.change({"data": "line"})
     gan.session.stop()
     assert gan.settle().session.frame.run.lab.settings.data == "line"
+
+
+def test_a_click_enlarges_a_mode_and_a_typed_loss_is_judged(gan):
+    gan.click(gan.canvas.heading.buttons["modes"])
+    plot = gan.settle().canvas.cards["all_modes"].plot
+    top = plot.mapFromScene(plot.getViewBox().mapViewToScene(QPointF(0.1, 1.9)))
+    QTest.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=top)
+    assert (gan.settle().canvas.cards["one_mode"].shown.title, gan.session.run.index) == ("Mode 3 of 8", 200)
+
+    gan.click(gan.canvas.heading.buttons["loss"])
+    gan.choose(gan.field("loss").box, "Design your own").set("psi", "log(t)")
+    assert "no value" in gan.field("psi").message.text()
+    assert gan.canvas.cards["reward"].shown.answer.startswith("A correct design")
+    assert gan.set("psi", "t").canvas.cards["reward"].shown.answer.startswith("Not a correct design")

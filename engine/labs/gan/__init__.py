@@ -8,10 +8,12 @@ import numpy as np
 
 from engine.core.charts import EVERY_PANEL, Panel, View
 from engine.core.lab import Lab, LabEntry, Migration, Pace, Stride, Table
-from engine.labs.gan.curves import Curves, loss_shapes
+from engine.labs.gan.curves import Curves
 from engine.labs.gan.latent_panel import latent_panel
 from engine.labs.gan.layers import EQUILIBRIUM
 from engine.labs.gan.line_panels import line_legend, line_panels
+from engine.labs.gan.loss_panels import loss_panels
+from engine.labs.gan.mode_panels import mode_panels, touched_mode
 from engine.labs.gan.moment import PHASES, Moment
 from engine.labs.gan.pipeline import pipeline_panel
 from engine.labs.gan.plane_panels import plane_legend, plane_panels
@@ -36,11 +38,11 @@ class GanLab(Lab[GanState, list[Noise]]):
     settings: GanSettings
     question = "Can noise learn to pass for data?"
     model = "x = G(z), judged by D"
-    tabs = TABS
 
     def __init__(self, settings: GanSettings) -> None:
         self.settings, self.steps = settings, settings.iterations
         self.trainer = Trainer(settings)
+        self.tabs = tuple(tab for tab in TABS if tab.key != "modes" or settings.has_modes)
         state_bytes = _BYTES_A_WEIGHT * (self.trainer.generator.size + self.trainer.discriminator.size)
         self.checkpoints = min(1024, self.steps // 32 + 1, _HISTORY_BYTES // state_bytes)
         self.pace = Pace.named(settings.speed)
@@ -72,13 +74,14 @@ class GanLab(Lab[GanState, list[Noise]]):
             ("g_units", "d_units"): lambda m: [g_units(m), d_units(m)],
             SAMPLE_PANELS: lambda m: [*panels(m), latent_panel(m)],
             CURVE_PANELS: lambda m: [replace(p, answer=answer) for p in Curves(m).panels()],
+            ("reward", "omega"): loss_panels,
+            ("all_modes", "one_mode"): mode_panels,
         }
         rows = (tuple(make(moment)) for keys, make in makers.items() if any(key in wanted for key in keys))
         levels = [EQUILIBRIUM] if {"losses", "scores"} & set(s.curves) else []
         return View(
             tuple(row for row in rows if row),
             (*legend(moment), *levels),
-            (loss_shapes(moment),) if s.show_loss_shapes else (),
             note=s.remark(),
         )
 
@@ -127,5 +130,6 @@ GAN = LabEntry(
     opening="gan-easy",
     numerics=2,
     records={"gan": GanState, "learner": Learner},
-    migration=Migration(new_defaults=_NEW_DEFAULTS),
+    migration=Migration(dropped=frozenset({"show_loss_shapes"}), new_defaults=_NEW_DEFAULTS),
+    touched=touched_mode,
 )

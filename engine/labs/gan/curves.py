@@ -1,4 +1,4 @@
-"""The convergence plots, and the shapes of the loss."""
+"""The convergence plots."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -160,38 +160,3 @@ class Curves:
         level = Line("Spread of real data", ("spread",), dotted, ends, np.full(2, real), reference=True)
         y = Axis("Share or ratio", includes=(0, 1), quiet=True)
         return self._panel("modes", "Modes", y, series, level, width=1.55)
-
-
-def loss_shapes(moment: Moment) -> Panel:
-    """φ and ψ against D, and the optimal D = ω(r) against the share of real samples at a point."""
-    loss, t = moment.game.loss, np.linspace(-4, 4, 161)
-    is_share = moment.settings.loss in ("cross_entropy", "least_squares")
-    t = t / 4 + 0.5 if moment.settings.loss == "least_squares" else t
-    d = loss.output(t)
-    entries = [
-        LegendEntry("phi", "φ(D)", Style("blue"), "D's reward for its score on a real sample."),
-        LegendEntry("psi", "ψ(D)", Style("vermilion"), "D's reward for its score on a generated sample."),
-    ]
-    lines = [
-        Line(e.label, (e.key,), e.style, d, term(t)[0])
-        for e, term in zip(entries, (loss.phi, loss.psi), strict=True)
-    ]
-    if loss.omega is not None:
-        about = (
-            "The optimal D = ω(r), where r is generated over real density. Read log r upwards, and D across."
-        )
-        entries.append(LegendEntry("omega", "ω: log r", Style("ink", DASHED, weight=0.7), about))
-        log_r = np.linspace(-3, 3, 160)
-        lines.append(
-            Line("log r where ω(r) = D", ("omega",), entries[-1].style, loss.omega(np.exp(log_r)), log_r)
-        )
-    frame = ((-0.05, 1.05) if is_share else (-3.0, 3.0)), (-3.2, 3.2)
-    return Panel(
-        "show_loss_shapes",
-        "φ, ψ and ω",
-        Axis("D"),
-        Axis("Value", quiet=True),
-        tuple(lines),
-        tuple(entries),
-        frame=frame,
-    )

@@ -29,7 +29,7 @@ class Data:
         self._settings = settings
         self.law = _law(settings)
         self.dimensions = len(self.law.centres)
-        self.has_modes = settings.data in ("two_gaussians", "ring8", "grid25")
+        self.has_modes = settings.has_modes
         self.scale = 2.0 if settings.data == "grid25" else 1.0
         self._scaled = Mixture((self.law.centres / self.scale).astype(np.float32), self.law.sd / self.scale)
         self.training_set: Array | None = None

@@ -33,7 +33,7 @@ def _draw(moment: Moment, update: Update) -> list[str]:
     s = moment.settings
     if moment.by_hand:
         return [f"G(z) = a z + b = {_straight(moment.g, 'z')}"]
-    law = "U[−1, 1]" if s.latent_law == "uniform" else "N(0, I)"
+    law = {"normal": "N(0, I)", "uniform": "U[−1, 1]", "clusters": "clusters"}[s.latent_law]
     return ["x ~ data,  " * (update.real is not None) + f"z ~ {law},  G(z)"]
 
 

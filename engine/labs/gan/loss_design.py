@@ -53,18 +53,34 @@ def typed_term(text: str) -> Term:
 @lru_cache(maxsize=16)
 def typed_loss(phi_text: str, psi_text: str) -> Loss:
     phi, psi = typed_term(phi_text), typed_term(psi_text)
+    if is_mirrored(phi_text, psi_text):  # The game is the same in −t, and every plot expects real data high.
+        phi, psi = _mirror(phi), _mirror(psi)
     best = design(phi, psi).best
     if best is None:
         return Loss(phi, psi, None, balance=None, plateau=np.nan)
-    below, above = _best_scores(phi, psi, np.exp([-1e-6, 1e-6]))
+    below, above = best_scores(phi, psi, np.exp([-1e-6, 1e-6]))
     jumps = abs(above - below) > 1e-2 * (1 + abs(below))
     return Loss(
         phi,
         psi,
         lambda r: np.interp(np.log(r), _LOG_RATIOS, best),
         balance=None if jumps else float(best[_EVEN]),
-        plateau=float(best[_EVEN]),
+        plateau=float(below + above) / 2,
     )
+
+
+def is_mirrored(phi_text: str, psi_text: str) -> bool:
+    """Tell whether the optimal D scores real data below generated data."""
+    best, flaw = design(typed_term(phi_text), typed_term(psi_text))
+    return best is not None and not flaw and bool(best[0] < best[-1])
+
+
+def _mirror(term: Term) -> Term:
+    def mirrored(t: Array) -> tuple[Array, Array]:
+        value, slope = term(-t)
+        return value, -slope
+
+    return mirrored
 
 
 @lru_cache(maxsize=16)
@@ -84,7 +100,7 @@ def design(phi: Term, psi: Term) -> Design:
             f"D has no best score. Where r = {short(ratios[row], 2)}, nothing stops t on its way to {way}",
         )
 
-    best = _best_scores(phi, psi, ratios)
+    best = best_scores(phi, psi, ratios)
     on_fake = psi(best)[0]
     flat = (np.abs(best - best[_EVEN]) < 1e-5) | np.isclose(on_fake, on_fake[_EVEN], rtol=1e-10, atol=0)
     if flat[_EVEN - 1] and flat[_EVEN + 1]:
@@ -111,7 +127,7 @@ def _usable_scores(phi: Term, psi: Term) -> Array:
 
 
 @np.errstate(all="ignore")
-def _best_scores(phi: Term, psi: Term, ratios: Array) -> Array:
+def best_scores(phi: Term, psi: Term, ratios: Array) -> Array:
     """Search a grid, and then ever finer ones between the best point's neighbours."""
     t, rows = _usable_scores(phi, psi)[None], np.arange(len(ratios))
     for _ in range(6):
@@ -123,6 +139,6 @@ def _best_scores(phi: Term, psi: Term, ratios: Array) -> Array:
 
 
 def _example(holds: Array) -> int | None:
-    """Choose a ratio for which something holds: 2 or ½ makes a plainer example than 1.05."""
+    """Choose a ratio for which something holds. The nearest to 2 makes the plainest example."""
     rows = np.flatnonzero(holds)
-    return int(rows[np.abs(np.abs(_LOG_RATIOS[rows]) - np.log(2)).argmin()]) if rows.size else None
+    return int(rows[np.abs(_LOG_RATIOS[rows] - np.log(2)).argmin()]) if rows.size else None

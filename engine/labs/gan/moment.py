@@ -76,7 +76,7 @@ class Moment:
 
     def taken_for_real(self, scores: Array) -> Array:
         """Tell which raw scores are above that of a point that is as likely real as generated."""
-        return scores > (self.game.loss.balance or 0.0)
+        return scores > np.nan_to_num(self.game.loss.even_score)
 
     def before_update_of(self, player: str) -> Array | None:
         """The player's old weights, if the phase shown has just changed them."""
@@ -92,6 +92,11 @@ class Moment:
 
     def d_range(self, values: Array) -> Span:
         """Only differences of D matter under the Wasserstein loss, so it has no range of its own."""
+        loss = self.game.loss
+        if self.settings.loss == "typed" and loss.omega:
+            near, far = np.sort(np.abs(loss.omega(np.exp([-3.0, 3.0])) - loss.even_score))
+            if (reach := float(min(3 * near, far))) > 1e-4:
+                return loss.even_score - reach, loss.even_score + reach
         low, high = float(values.min()), float(values.max())
         pad = 0.0 if high - low > 1e-6 * max(1, abs(high)) else max(0.5, 1e-3 * abs(high))
         return _D_RANGES.get(self.settings.loss, (low - pad, high + pad))

@@ -200,6 +200,7 @@ class _Pipeline:
             marks.append(Line(f"{name} at equilibrium", (), dashed, np.array([0, end]), np.full(2, level)))
             marks.append(Line(f"{name}'s loss", (), Style(colour, weight=0.6), x, y))
         values = np.r_[means.ravel(), levels, levels[0] if update is None else update.loss]
+        values = values if np.isfinite(values).any() else np.zeros(1)  # A typed loss may have no equilibrium.
         low, high = _padded((float(np.nanmin(values)), float(np.nanmax(values))))
         latest = np.where(np.isfinite(means[-1]), means[-1], levels) if len(means) else levels
         for name, colour, above in (("D", _D, not latest[0] < latest[1]), ("G", _G, latest[0] < latest[1])):

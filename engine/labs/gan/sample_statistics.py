@@ -27,7 +27,7 @@ class Modes(NamedTuple):
 
 
 def count_modes(samples: Array, mixture: Mixture) -> Modes:
-    modes, covered = _good_modes(samples, mixture)
+    modes, covered = good_modes(samples, mixture)
     return Modes(len(covered), float((modes >= 0).mean()))
 
 
@@ -37,7 +37,7 @@ def mode_spread(samples: Array, mixture: Mixture) -> float:
     Each mode's good samples are measured about their own mean, so a thin blob beside the centre is still
     thin. The result is NaN if no mode can be measured.
     """
-    modes, covered = _good_modes(samples, mixture)
+    modes, covered = good_modes(samples, mixture)
     blobs = (samples.compress(modes == mode, axis=1).astype(float) for mode in covered)
     # As few points as there are dimensions always lie flat, whatever their law.
     centred = [blob - blob.mean(axis=1, keepdims=True) for blob in blobs if blob.shape[1] > len(blob)]
@@ -47,7 +47,7 @@ def mode_spread(samples: Array, mixture: Mixture) -> float:
     return float(np.median(np.sqrt(variances[:, 0].clip(0))) / mixture.sd)
 
 
-def _good_modes(samples: Array, mixture: Mixture) -> tuple[Array, Array]:
+def good_modes(samples: Array, mixture: Mixture) -> tuple[Array, Array]:
     """The mode of each sample, or -1 if it is not a good one, and the modes that are covered."""
     centres = mixture.centres.astype(samples.dtype)
     nearest = (samples.T @ centres - (centres**2).sum(axis=0) / 2).argmax(axis=1)

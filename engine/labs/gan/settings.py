@@ -21,6 +21,7 @@ from engine.parts.columns import (
 from engine.parts.training_curves import ITERATIONS
 
 GROUPS = {"Data": True, "Loss": True, "Training": True, "Networks": False, "Display": False, "Run": False}
+RATIOS = 0.05, 20.0  # of the densities, in the view Loss
 
 _WIDE_DATA = ("gaussian", "mixture", "two_gaussians")
 _ACTIVATIONS = {"relu": "ReLU", "leaky_relu": "Leaky ReLU", "tanh": "tanh"}
@@ -116,7 +117,8 @@ class GanSettings(Settings):
         effect="branch",
     ).field(
         "cross_entropy",
-        "D maximises the mean of φ(D) on real samples plus the mean of ψ(D) on generated ones.",
+        "D maximises the mean of φ(D) on real samples plus the mean of ψ(D) on generated ones. "
+        "The view Loss draws the pair, and says whether it is a correct design.",
     )
     phi: str = Control("Loss", "φ(t) =", applies=_is_typed, effect="branch").field(
         "-exp(-t/2)", "D's reward for giving a real sample the raw score t, such as log(sigmoid(t))."
@@ -152,9 +154,6 @@ class GanSettings(Settings):
         effect="branch",
     ).field(
         1.0, "Penalises a slope of D above 1 between real and generated samples. Without it D has no maximum."
-    )
-    show_loss_shapes: bool = Control("Loss", "Plot φ, ψ and ω", effect="redraw").field(
-        False, "The two terms of the loss, and the optimal D = ω(r)."
     )
     optimiser: str = Control(
         "Training", "Optimiser", options={"adam": "Adam", "sgd": "SGD"}, effect="branch"
@@ -243,6 +242,12 @@ class GanSettings(Settings):
         ("losses", "scores", "distance", "modes"),
         "The convergence plots to show. Modes apply to two Gaussians, the ring and the grid.",
     )
+    ratio: float = Control(
+        "Display", "Ratio r", limits=RATIOS, slider=RATIOS, log=True, effect="redraw"
+    ).field(2.0, "The view Loss draws D's reward where generated samples are r times as dense as real ones.")
+    mode: int = Control(
+        "Display", "Enlarged mode", limits=(1, 25), applies=lambda s: s.has_modes, effect="redraw"
+    ).field(1, "The one that the view Modes enlarges. Click a mode there to choose it.")
     show_diagram: bool = Control("Display", "Explain each phase", effect="redraw").field(
         True, "Shows each phase's sentence and equation."
     )
@@ -254,6 +259,10 @@ class GanSettings(Settings):
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
         return super().of({"data": "file", **values} if values.get("points_file") else values)
+
+    @property
+    def has_modes(self) -> bool:
+        return self.data in ("two_gaussians", "ring8", "grid25")
 
     @property
     def given_points(self) -> Selection | None:

@@ -44,10 +44,9 @@ def _of_d(moment: Moment, update: Update) -> str:
             real, fake = moment.taken_for_real(update.scores).reshape(2, -1).sum(axis=1)
             return f"D believes {real} of the {count} real {points}, and is fooled by {fake} of G's {count}."
         case "Loss":
-            return (
-                f"D pays for each point that it scores badly. Its loss is {number(update.loss)}, "
-                f"and guessing would cost {number(moment.game.d_equilibrium())}."
-            )
+            guess = moment.game.d_equilibrium()
+            beside = f", and guessing would cost {number(guess)}" if math.isfinite(guess) else ""
+            return f"D pays for each point that it scores badly. Its loss is {number(update.loss)}{beside}."
         case "Gradient":
             up, down = np.abs(update.pulls).reshape(2, -1).mean(axis=1)
             return (
