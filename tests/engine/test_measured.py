@@ -282,3 +282,25 @@ def test_the_classical_lab_fits_unrelated_samples_of_a_skewed_law(table):
     # The sd of a ratio of two sample sds, for a kurtosis of 9.
     assert found["moments_stderr"][1] == pytest.approx(7 * (2 / 900 + 2 / 2500) ** 0.5, rel=0.4)
     assert not {"truth", "optimal", "mle"} & {entry.key for entry in run.view().legend}
+
+
+@pytest.mark.parametrize(
+    ("values", "said"),
+    [
+        ({"estimators": ["generative"]}, "no estimator beats guessing the mean"),
+        ({"estimators": ["discriminative", "generative_fitted_noise"]}, "is level with"),
+        ({"trials": 3}, "leads so far"),
+        ({"targets": ["fat", "850 nm"]}, "% of the targets' variance"),
+    ],
+)
+def test_the_sentence_claims_no_more_than_the_trials_show(values, said):
+    assert said in panel_of(finish("measured", **{"trials": 20, "n_t_sweep": [30]} | values), "estimates").answer
+
+
+def test_the_sentence_gives_the_error_in_the_units_of_the_target():
+    run = finish("measured", trials=30, n_t_sweep=[30])
+    rows, held_out = (mark.y for mark in reversed(panel_of(run, "split").marks))
+    assert (len(rows), len(held_out)) == (30, 163)
+    sd, (*_, ridge) = np.r_[rows, held_out].std(), records(run, "mse")
+    said = f"Ridge discriminative does best. It leaves an error of {ridge['mse'] ** 0.5 * sd:.2g} in fat"
+    assert said in panel_of(run, "estimates").answer

@@ -8,7 +8,7 @@ from engine.core import Array
 from engine.core.charts import EVERY_PANEL, View
 from engine.core.lab import Command, Lab, LabEntry, Migration, Table
 from engine.labs.measured.fitting import Example, Fitted, MeasuredState, Study
-from engine.labs.measured.panels import view_of
+from engine.labs.measured.panels import TABS, view_of
 from engine.labs.measured.results import Results
 from engine.labs.measured.settings import GROUPS, MeasuredSettings
 from engine.numerics.tally import Histogram, Tally
@@ -20,6 +20,7 @@ class MeasuredLab(Lab[MeasuredState, Draw]):
     """A step is one trial at every size. The second also fits to all rows, which may take a while."""
 
     settings: MeasuredSettings
+    question, model, tabs = "Which estimator suits this table?", "ŷ = Ax + b", TABS
     unit = "trials"
     first = 1
 
@@ -43,7 +44,7 @@ class MeasuredLab(Lab[MeasuredState, Draw]):
         )
 
     def view(self, state: MeasuredState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
-        return view_of(Results(self._study, state))
+        return view_of(Results(self._study, state), wanted)
 
     def tables(self, state: MeasuredState) -> Mapping[str, Table]:
         return Results(self._study, state).tables()

@@ -92,6 +92,18 @@ class Study:
         order = rng.choice(count, min(count, largest + _MOST_HELD_OUT), replace=False)
         return order[:largest], np.sort(order[largest:])
 
+    @cached_property
+    def first_split(self) -> tuple[Array, Array]:
+        """The rows that the first trial trains on at the current size, and those that it is scored on."""
+        training, held_out = self.split(0)
+        return training[: self.settings.current_size], held_out
+
+    @cached_property
+    def file_rows(self) -> Array:
+        """The place of each usable row in the file."""
+        selection = self.picked.selection
+        return selection.table.arrays["lines"][selection.reasons == 0].astype(float)
+
     def _calibration(self, rows: Array | slice) -> Calibration:
         (x, y), split = self.rows, self.settings.chosen_split
         rounding = _rounding(self.picked.selection)

@@ -1,11 +1,10 @@
-"""Learning curves, estimates against the truth, and residuals."""
+"""The measured lab's views, with its learning curves and its fitted rules."""
 
-from collections.abc import Iterator
+from collections.abc import Container
 from dataclasses import replace
 
 import numpy as np
 
-from engine.core import Array
 from engine.core.charts import (
     DOTTED,
     Axis,
@@ -13,24 +12,30 @@ from engine.core.charts import (
     Line,
     Mark,
     Panel,
-    Points,
     Sheet,
     SheetRow,
     Style,
+    Tab,
     VerticalRule,
     View,
     sheet_panel,
     short,
 )
-from engine.labs.measured.results import Results
+from engine.labs.measured.results import FEWEST_TO_JUDGE, Results
+from engine.labs.measured.row_panels import GUIDE, SPLIT_LEGEND, estimate_panels, shown_target, split_panels
 from engine.labs.measured.settings import SAMPLE_CREDIT
 from engine.parts.error_bars import NO_BAND, error_lines
 
+TABS = (
+    Tab("winner", "Who wins", (("estimates", "mse_vs_n_t"),)),
+    Tab("rows", "The rows", (("rows", "split"),)),
+    Tab("rule", "The rule", (("rule",),)),
+    Tab("residuals", "Residuals", (("residuals",),)),
+)
 _ABOUT = {
     "generative": "Fits x = Hy + μ + white noise and the prior of y, and inverts that model.",
     "generative_mismatched": "The generative rule, with the correlations between the targets weakened.",
     "generative_fitted_noise": "With the noise's full covariance, it equals the discriminative rule.",
-    "own": "The function in the editor. It gets the training rows, standardised.",
 }
 _BEST = LegendEntry(
     "all_rows",
@@ -38,17 +43,9 @@ _BEST = LegendEntry(
     Style("ink", DOTTED, weight=0.8),
     "Its exact error when each row or group is left out in turn, or when the past predicts the last rows.",
 )
-_BRIEF = {
-    "generative": "Gen.",
-    "generative_mismatched": "Mism.",
-    "discriminative": "Disc.",
-    "generative_fitted_noise": "Fitted",
-    "ridge": "Ridge",
-}
-_GUIDE = Style("ink", weight=0.4)
 
 
-def view_of(results: Results) -> View:
+def view_of(results: Results, wanted: Container[str]) -> View:
     study, s = results.study, results.study.settings
     row, curves = study.sizes.index(s.current_size), _curves(results)
     legend = [
@@ -62,13 +59,34 @@ def view_of(results: Results) -> View:
         for n, (key, e) in enumerate(study.estimators.items())
     ]
     legend += [_BEST] * any(_BEST.key in mark.tags for mark in curves.marks)
-    panels = (curves, _rule(results)), tuple(_example(results))
-    return View(
-        panels,
-        tuple(legend),
-        note=f"{s.remark()} {results.split_in_words()}",
-        credit=SAMPLE_CREDIT * (not s.file),
-    )
+    estimates, residuals = estimate_panels(study, results.state.example[0])
+    rows = [(replace(estimates, answer=curves.answer), curves), (_rule(results), residuals)]
+    if "rows" in wanted or "split" in wanted:
+        rows.append(split_panels(study))
+        legend += SPLIT_LEGEND
+    note = f"{s.remark()} {results.split_in_words()}"
+    return View(tuple(rows), tuple(legend), note=note, credit="" if s.file else SAMPLE_CREDIT)
+
+
+def _answer(results: Results) -> str:
+    """Say who errs least at the current size, and by how much in the units of the table."""
+    study, size = results.study, results.study.settings.current_size
+    leaders, score = results.leaders(study.sizes.index(size))
+    start, names = f"With {size:,} training rows,", [study.estimators[key].label for key in leaders]
+    if score >= 1:
+        return f"{start} no estimator beats guessing the mean."
+    if len(study.estimators) == 1:
+        verdict = f"{names[0]} leaves"
+    elif results.trials < FEWEST_TO_JUDGE:
+        verdict = f"{names[0]} leads so far. It leaves"
+    elif len(names) == 1:
+        verdict = f"{names[0]} does best. It leaves"
+    else:
+        verdict = f"{names[0]} is level with {names[1] if len(names) == 2 else 'others'}. It leaves"
+    if len(study.picked.targets) > 1:
+        return f"{start} {verdict} {short(100 * score, 2)}% of the targets' variance."
+    name, sd = shown_target(study)[1], study.spreads[1][0]
+    return f"{start} {verdict} an error of {short(score**0.5 * sd, 2)} in {name}, whose sd is {short(sd, 2)}."
 
 
 def _curves(results: Results) -> Panel:
@@ -93,24 +111,28 @@ def _curves(results: Results) -> Panel:
     notes = [results.verdict(), "Hollow marks: median and quartiles." * bool(results.heavy.any())]
     notes.append(NO_BAND if results.trials == study.settings.trials and results.rough.any() else "")
     axes = Axis("Training rows n_t", log=True, whole=True), Axis("MSE / variance", log=True)
-    note, about = " ".join(filter(None, notes)), "on held-out rows; guessing the mean scores 1"
+    note, about = " ".join(filter(None, notes)), "guessing the mean scores 1"
     return Panel(
         "mse_vs_n_t",
-        "Learning curves",
+        "Error on unseen rows",
         *axes,
         tuple(marks),
         note=note,
         subtitle=about,
         compares=True,
-        width=1.7,
+        width=1.25,
+        answer=_answer(results),
     )
 
 
 def _rule(results: Results) -> Panel:
     """Each observation's weight, in sds of the target for one sd of itself, which makes them comparable."""
     study = results.study
-    target, names = _shown(results), study.picked.observations
-    title, about = f"The rule for {study.picked.targets[target][:14]}", "on all rows"
+    (target, name), names = shown_target(study), study.picked.observations
+    title, about = f"The rule for {name}", "fitted to all rows"
+    answer = (
+        f"A weight says by how many sds the estimate of {name} moves when that observation rises by one sd."
+    )
     weights = {
         key: matrix[1:, target] * study.spreads[0] / study.spreads[1][target]
         for fitted in results.state.fitted
@@ -118,10 +140,12 @@ def _rule(results: Results) -> Panel:
     }
     if len(names) <= 9 and 0 < len(weights) <= 3:
         rows = tuple(
-            SheetRow(name[:18], "ink", tuple(w[n] for w in weights.values())) for n, name in enumerate(names)
+            SheetRow(name[:30], "ink", tuple(w[n] for w in weights.values())) for n, name in enumerate(names)
         )
-        heads = tuple(_BRIEF.get(key, key[:6]) for key in weights)
-        return sheet_panel("rule", title, Sheet("Weight", heads, rows, digits=2), "in sds, on all rows")
+        heads = tuple(study.estimators[key].label for key in weights)
+        return replace(
+            sheet_panel("rule", title, Sheet("Weight", heads, rows, digits=2), about), answer=answer
+        )
     x = np.arange(1.0, len(names) + 1)
     lines = tuple(
         Line(
@@ -133,39 +157,6 @@ def _rule(results: Results) -> Panel:
         )
         for e, w in ((study.estimators[key], w) for key, w in weights.items())
     )
-    zero = Line("No weight", (), _GUIDE, x[[0, -1]], np.zeros(2))
-    return Panel(
-        "rule", title, Axis("Observation", whole=True), Axis("Weight, in sds"), (zero, *lines), subtitle=about
-    )
-
-
-def _shown(results: Results) -> int:
-    return (results.study.settings.shown_target - 1) % len(results.study.picked.targets)
-
-
-def _example(results: Results) -> Iterator[Panel]:
-    study, target, (example,) = results.study, _shown(results), results.state.example
-    name, truth = study.picked.targets[target][:30], study.rows[1][example.rows, target]
-    about = f"one trial, n_t = {study.settings.current_size:,}"
-
-    def dots(x: Array, less: Array | float) -> Iterator[Points]:
-        for key, estimates in example.estimates.items():
-            estimator, size = study.estimators[key], np.full(len(x), 1.1 if len(x) < 100 else 0.7)
-            yield Points(estimator.label, (key,), estimator.style, x, estimates[:, target] - less, size)
-
-    ends = np.array([truth.min(), truth.max()])
-    marks: tuple[Mark, ...] = Line("Exact", (), _GUIDE, ends, ends), *dots(truth, 0.0)
-    yield Panel(
-        "estimates", "Estimate against truth", Axis(f"True {name}"), Axis("Estimate"), marks, subtitle=about
-    )
-    # In a time series, drift shows against the row. Otherwise a bend shows against the truth.
-    selection = study.picked.selection
-    in_order = study.past_and_future is not None
-    x = (
-        selection.table.arrays["lines"][selection.reasons == 0][example.rows].astype(float)
-        if in_order
-        else truth
-    )
-    marks = Line("No error", (), _GUIDE, np.array([x.min(), x.max()]), np.zeros(2)), *dots(x, truth)
-    across = Axis("Row of the file", whole=True) if in_order else Axis(f"True {name}")
-    yield Panel("residuals", "Residuals", across, Axis("Estimate − truth"), marks, subtitle=about)
+    zero = Line("No weight", (), GUIDE, x[[0, -1]], np.zeros(2))
+    axes = Axis(f"Observation, from {names[0][:20]} to {names[-1][:20]}", whole=True), Axis("Weight, in sds")
+    return Panel("rule", title, *axes, (zero, *lines), subtitle=about, answer=answer)

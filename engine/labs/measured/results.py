@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.core import Array
 from engine.core.lab import Table, cell
 from engine.labs.measured.fitting import MeasuredState, Study
 from engine.numerics.linear_theory import finite_moments, inverse_tail
@@ -13,7 +14,8 @@ from engine.parts.columns import REASONS, names_of
 from engine.parts.error_bars import COLUMNS, Statistics
 from engine.parts.estimators import Sizes
 
-_FEWEST_TO_JUDGE = 10  # trials
+FEWEST_TO_JUDGE = 10  # trials
+_ROUNDING = 1e-6
 _PAIR = ("generative", "discriminative")
 
 
@@ -45,18 +47,28 @@ class Results(Statistics):
             return finite_moments(inverse_tail(n_x, size - 1) if size <= n_y + 1 else math.inf)
         return finite_moments(estimator.tail(Sizes(n_x, n_y, size, False)))
 
+    def _intervals(self, by_mean: Array) -> tuple[Array, Array, Array]:
+        """Give each mean or else each median, and the ends of its 95% interval. A few trials give no ends."""
+        notch = 1.57 * (self.q75 - self.q25) / self.trials**0.5
+        medians = self.median, self.median - notch, self.median + notch
+        middle, low, high = np.where(by_mean, self.bands, medians)
+        return middle, np.full_like(low, np.nan) if self.trials < FEWEST_TO_JUDGE else low, high
+
+    def leaders(self, row: int) -> tuple[list[str], float]:
+        """List the best estimator at one size, and any that are not clearly worse. Give its error too."""
+        middle, low, high = (part[row] for part in self._intervals(self.banded.all(axis=1, keepdims=True)))
+        best, *others = middle.argsort(kind="stable")
+        level = [column for column in others if not low[column] > high[best] * (1 + _ROUNDING)]
+        return [list(self.study.estimators)[column] for column in (best, *level)], float(
+            self.middle[row, best]
+        )
+
     def _order(self) -> list[tuple[int, str]]:
         """The sizes at which one of the pair is clearly the better, each with that one."""
         if not set(_PAIR) <= set(self.study.estimators):
             return []
         first, second = map(list(self.study.estimators).index, _PAIR)
-        notch = 1.57 * (self.q75 - self.q25) / self.trials**0.5  # a median's 95% interval
-        by_median = ~self.banded[:, [first, second]].all(axis=1, keepdims=True)
-        low, high = (
-            np.where(by_median, self.median - notch, self.low),
-            np.where(by_median, self.median + notch, self.high),
-        )
-        low[:] = np.nan if self.trials < _FEWEST_TO_JUDGE else low
+        _, low, high = self._intervals(self.banded[:, [first, second]].all(axis=1, keepdims=True))
         clear = {_PAIR[0]: high[:, first] < low[:, second], _PAIR[1]: high[:, second] < low[:, first]}
         return sorted((row, key) for key, wins in clear.items() for row in np.flatnonzero(wins).tolist())
 
@@ -78,7 +90,8 @@ class Results(Statistics):
                 f"The {last.winner} rule takes the lead between {last.below:,} and {last.above:,} rows.{more}"
             )
         if order := self._order():
-            return f"No crossover here: the {order[0][1]} rule leads wherever the two clearly differ."
+            winner, loser = _PAIR if order[0][1] == _PAIR[0] else reversed(_PAIR)
+            return f"No crossover: the {winner} rule beats the {loser} one wherever they clearly differ."
         return "The generative and discriminative rules do not clearly differ." * (
             set(_PAIR) <= set(self.study.estimators)
         )

@@ -29,6 +29,7 @@ GROUPS = {"Data": True, "Training": True, "Estimators": True, "Display": False, 
 SAMPLE_CREDIT = "Spectra of meat, recorded on a Tecator Infratec Food and Feed Analyzer. Public domain."
 MAX_USED = 500  # columns
 
+_OTHER_CURVES = ("all_rows", "training_rows", "held_out_rows")
 _FEWEST_ROWS = 6
 _COUNT = (2, 10**6)
 _LARGEST_AUTOMATIC = 5000
@@ -221,7 +222,7 @@ class MeasuredSettings(Settings):
             why = f"{self.table.name} has {self.picked.selection.count:,} usable rows, and some are held out"
             raise InputError(f"n_t_sweep may go up to {self.most_rows:,}: {why}.", "n_t_sweep")
         largest = self.picked.selection.count if self.apply_to else max(self.current_size, *self.sweep)
-        check_code(self.code, largest, len(self.picked.selection.places), ["all_rows"])
+        check_code(self.code, largest, len(self.picked.selection.places), _OTHER_CURVES)
         if isinstance(self.apply_to, DataFile):
             places_of(self.apply_to, self.picked.observations, "apply_to")
         return self
