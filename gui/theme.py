@@ -107,6 +107,7 @@ class Theme(QObject):
         super().__init__(parent)
         self.scheme, self.presenting, self.dark = "system", False, False
         self._base_font = QGuiApplication.font()
+        self._base_size = max(self._base_font.pointSizeF(), 9)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self.apply)
 
     @property
@@ -150,10 +151,15 @@ class Theme(QObject):
         self.changed.emit()
 
     def _scaled(self, scale: float, bold: bool = False) -> QFont:
-        font = QFont(self._base_font)
-        font.setPointSizeF(round(max(self._base_font.pointSizeF(), 9) * scale, 1))
-        font.setBold(bold)
-        return font
+        return QFont(_font(self._base_font, round(self._base_size * scale, 1), bold))
+
+
+@lru_cache(maxsize=256)
+def _font(base: QFont, size: float, bold: bool) -> QFont:
+    font = QFont(base)
+    font.setPointSizeF(size)
+    font.setBold(bold)
+    return font
 
 
 def _palette(colours: Colours) -> QPalette:

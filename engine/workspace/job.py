@@ -13,7 +13,7 @@ from engine.core.lab import Pace
 from engine.core.run import Position, Run, moved
 
 THREAD_NAME = "estlab-job"
-_TICK, _SLOW_TICK, _SHORT_SEEK = 0.01, 0.15, 0.25  # seconds
+_TICK, _SLOW_TICK, _SHORT_SEEK = 1 / 60, 0.15, 0.25  # seconds
 _EVERY_FRAME_BELOW = 5  # steps or phases a second
 
 
@@ -114,7 +114,7 @@ class Job:
         """Waits, then yields how many steps are due. A slow machine builds up no debt."""
         owed, last = max(0.0, 1 - 0.6 * per_second), time.perf_counter()  # Play soon shows an effect
         while True:
-            self._cancelled.wait(_TICK if owed < 1 else 0)
+            self._cancelled.wait(last + _TICK - time.perf_counter() if owed < 1 else 0)
             raise_if_cancelled()
             now = time.perf_counter()
             most = 1 + 0.06 * per_second if now - last < _SLOW_TICK else 1  # slow steps are shown one by one

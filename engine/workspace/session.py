@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from engine.core.compare import Ghost, ahead_ghost, branch_ghosts, pinned_ghost, shown_like
 from engine.core.errors import InputError
-from engine.core.lab import Lab, LabEntry
+from engine.core.lab import Lab, LabEntry, Pace
 from engine.core.panel_state import PanelState
 from engine.core.run import Position, Run, moved
 from engine.core.settings import Settings
@@ -22,8 +22,9 @@ from engine.workspace.work import LabWork, RunSnapshot
 
 PAINT_SHARE = 0.1  # of the time, at most: painting holds the interpreter lock, which slows the worker
 _PACED_PAINT_SHARE = 0.6  # a run that waits for the clock has time to spare
+_WATCHED = 100  # Up to this many steps a second, a run is there to be watched, and frames come first.
 _FRAME_GAP = (0.04, 0.5)  # seconds
-_POLL_MS = (2, 8)  # until a job's first frame, and after
+_POLL_MS = (1, 4)  # until a job's first frame, and after
 _FIRST_FRAME_GRACE = 0.12
 
 
@@ -381,13 +382,16 @@ class Session:
                 self.failed.emit(job.error)
             elif self.run.halted:
                 self.mode = Mode.PAUSED
-        elif self._frame_is_due(now, _PACED_PAINT_SHARE if job.pace else PAINT_SHARE):
+        elif self._frame_is_due(now, job.pace):
             job.want()
         if changed:
             self.updated.emit()
 
-    def _frame_is_due(self, now: float, share: float) -> bool:
-        """Frames are spaced by what they cost this thread."""
+    def _frame_is_due(self, now: float, pace: Pace | None) -> bool:
+        """Frames are spaced by what they cost this thread. A paced job makes at most 60 a second."""
         shown_at, work_then = self._last_frame
-        gap = (time.thread_time() - work_then) / share
-        return now - shown_at >= min(max(gap, _FRAME_GAP[0]), _FRAME_GAP[1])
+        if pace and pace.per_second <= _WATCHED:
+            return True
+        cost = time.thread_time() - work_then
+        gap = cost / _PACED_PAINT_SHARE if pace else max(cost / PAINT_SHARE, _FRAME_GAP[0])
+        return now - shown_at >= min(gap, _FRAME_GAP[1])

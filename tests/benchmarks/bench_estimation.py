@@ -19,7 +19,7 @@ def bayes():
             spin(lambda: not w.views.session.busy and not w.views.canvas.drawing, every=1)
             application().processEvents()  # the last paint
             delays.append(time.perf_counter() - began)
-    report("From a move of the observation until painted, median", 1e3 * np.median(delays), "ms", at_most=33)
+    report("From a move of the observation until painted, median", 1e3 * np.median(delays), "ms", at_most=16)
     report("  slowest of 60", 1e3 * max(delays), "ms")
 
 

@@ -102,6 +102,8 @@ main.main()
 
 
 def window():
+    from PySide6.QtCore import QEvent, QObject
+
     application()
     openings = []
     for _ in range(5):
@@ -115,16 +117,46 @@ def window():
     def seconds(w, act):
         began = time.perf_counter()
         act()
-        spin(lambda: not w.views.session.busy and not w.views.canvas.drawing)
+        spin(lambda: not w.views.session.busy and not w.views.canvas.drawing, every=1)
         application().processEvents()  # the last paint
         return time.perf_counter() - began
 
+    def frames_a_second(w, until):
+        """Count the paints of the large plot."""
+        counter, began = PaintCounter(w.views.canvas.cards["stage"].plot.viewport()), time.perf_counter()
+        stalls = spin(until)
+        return counter.count / (time.perf_counter() - began), stalls
+
+    class PaintCounter(QObject):
+        def __init__(self, widget):
+            super().__init__()
+            self.count = 0
+            widget.installEventFilter(self)
+
+        def eventFilter(self, watched, event):
+            self.count += event.type() == QEvent.Type.Paint
+            return False
+
+    for presenting in (False, True):
+        with window_on(presets()["gan-easy"].experiment()) as w:
+            w.views.present(presenting)
+            w.showNormal()
+            w.resize(1280, 720)
+            spin(after(0.7))
+            name = "Frames a second on the opening stage" + ", presenting" * presenting
+            report(name, frames_a_second(w, after(4))[0], "", at_least=30)
+            seconds(w, w.views.session.pause)
+            steps, rates = [], []
+            for _ in range(10):
+                steps.append(seconds(w, partial(w.views.session.step, 1)))
+                rates.append(frames_a_second(w, after(0.6))[0])
+            report("  while a phase moves, in the slowest of the ten", min(rates), "", at_least=30)
+            report("  one phase until painted, median", 1e3 * np.median(steps), "ms", at_most=33)
+
     with window_on(experiment("gan")) as w:
         spin(after(0.7))
-        frames = set()
-        w.views.session.updated.connect(lambda: frames.add(w.views.session.run.index))
-        stalls = spin(after(2))
-        report("Frames a second at 1,000 iterations a second", len(frames) / 2, "")
+        rate, stalls = frames_a_second(w, after(2))
+        report("Frames a second on the ring at 1,000 iterations a second", rate, "", at_least=30)
         report("  stall of the window, 99th percentile", 1e3 * np.quantile(stalls, 0.99), "ms", at_most=50)
         seconds(w, partial(w.views.session.change, {"iterations": 100_000, "speed": "max"}))
         targets = np.random.default_rng(0).integers(100_000, size=60).tolist()
@@ -139,7 +171,7 @@ def window():
         seeks = [seconds(w, partial(w.views.session.seek, target)) for target in targets * 3]
         report("  the same while a recovery copy is written", max(seeks), "s", at_most=0.2)
         steps = [seconds(w, partial(w.views.session.step, 1)) for _ in range(30)]
-        report("One phase until painted, median", 1e3 * np.median(steps), "ms")
+        report("One phase of the ring until painted, median", 1e3 * np.median(steps), "ms", at_most=33)
 
 
 def memory():
