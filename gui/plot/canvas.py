@@ -99,12 +99,15 @@ class Canvas(QWidget):
     def show_view(self, view: View, dimmed: bool, by: int = 0, seconds: float = PHASE_SECONDS) -> None:
         """`by` is 1 or −1 if the view is one phase on or back, and that phase then moves for `seconds`."""
         if view is not self.view:
-            moving, self.view = view if by > 0 else self.view if by else None, view
+            moving = view if by > 0 else self.view if by else None
+            self.view, before = view, self.panel_state
             if not self._as_saved:
                 self.hidden |= {e.key for e in view.legend if e.starts_hidden and e.key not in self._met}
             self._as_saved = False
             self._met |= {entry.key for entry in view.legend}
-            self._refresh(at_once=bool(by))
+            self._lay_out(at_once=bool(by))
+            if self.panel_state != before:
+                self.changed.emit()
             panels = self.panel_state.arrange(moving).panels() if moving else ()
             self.player.play([panel.without(self.hidden) for panel in panels], by, seconds)
         for card in self.cards.values():
@@ -208,13 +211,16 @@ class Canvas(QWidget):
             card.forget()
         self._refresh()
 
-    def _refresh(self, at_once: bool = True) -> None:
-        if self.view is None:
-            return
+    def _refresh(self) -> None:
+        if self.view is not None:
+            self._lay_out(at_once=True)
+            self.changed.emit()
+
+    def _lay_out(self, at_once: bool) -> None:
+        assert self.view is not None
         state = self.panel_state
         view = state.arrange(self.view)
         if not (rows := view.rows):  # The last panels stay until a frame brings those that are wanted.
-            self.changed.emit()
             return
         self.heading.show_view(view, state.layout(view.tabs), state.answer(view))
         self.legend.show_entries(view.legend, self.hidden)
@@ -232,7 +238,6 @@ class Canvas(QWidget):
         for key, card in self.cards.items():
             card.setVisible(key in shown and not self.covered)
             card.mark_current(key == self._chosen and not self.filled)
-        self.changed.emit()
 
     def _draw(self, key: str) -> None:
         self.cards[key].show_panel(self._waiting.pop(key), self.hidden, self.revealing)

@@ -59,7 +59,18 @@ def draw_curve(painter: QPainter, theme: Theme, style: Style, x: Pixels, y: Pixe
     if style.dash:
         pen.setDashPattern(style.dash)
     if style.joined:
-        painter.strokePath(pg.arrayToQPath(x, y, connect="finite"), pen)
+        painter.strokePath(pg.arrayToQPath(*_without_needless_points(x, y), connect="finite"), pen)
+
+
+def _without_needless_points(x: Pixels, y: Pixels) -> tuple[Pixels, Pixels]:
+    """Stroking costs by the point, so keep only those that hold the curve within about half a pixel."""
+    if len(x) < 60:
+        return x, y
+    bends = np.fmin(np.sqrt(np.abs(np.diff(x + 1j * y, 2))), 1)  # Beside a gap, this is 1.
+    needed = np.ones(len(x), bool)
+    needed[1:-1] = np.diff(np.cumsum(bends) // 0.6, prepend=0) > 0
+    needed[::6] = True
+    return x[needed], y[needed]
 
 
 def draw_markers(painter: QPainter, theme: Theme, style: Style, x: Pixels, y: Pixels) -> None:
