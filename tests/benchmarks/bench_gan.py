@@ -213,6 +213,7 @@ def all_modes(o):
 
 
 CLAIMS = {
+    "gan-easy": ("8 modes, 75% good", lambda o: o["modes"] == 8 and o["good"] >= 0.75, 0.9),
     "gan-ring8": ("8 modes, 90% good", lambda o: o["modes"] == 8 and o["good"] >= 0.9, 0.9),
     "gan-grid25": ("25 modes, 88% good", lambda o: o["modes"] == 25 and o["good"] >= 0.88, 0.75),
     "gan-collapse": ("ends on one mode", lambda o: o["modes"] == 1 and o["in_one"] > 0.9, 0.9),

@@ -58,6 +58,19 @@ def test_hovering_reads_out_values(app):
     assert f"{app.curve('mse_vs_snr_db', 'Generative').y[-1]:.4g}".replace("-", "−") in text
 
 
+def test_the_read_out_covers_neither_a_curve_nor_the_place_that_it_reads(app):
+    plot = app.canvas.cards["mse_vs_snr_db"].plot
+    for snr in (0, 10, 20):
+        QTest.mouseMove(plot.viewport(), QPoint(round(plot.pixel_of(snr)), plot.height() // 3))
+        label = next(each for each in app.window.findChildren(QLabel, "readout") if each.isVisible())
+        box = label.geometry().translated(-plot.mapTo(app.window, QPoint()))
+        assert not box.intersects(QRect(round(plot.pixel_of(snr)) - 10, 0, 20, plot.height() - 40))
+        curves = [mark for mark in plot.panel.marks if isinstance(mark, Line)]
+        places = (QPointF(x, y) for c in curves for x, y in zip(c.x, plot.panel.y.place(c.y), strict=True))
+        assert not any(QRectF(box).contains(plot.getViewBox().mapViewToScene(place)) for place in places)
+        assert app.window.rect().contains(label.geometry())
+
+
 def test_keys_read_out_values_point_by_point(app):
     for keys, snr in (("Shift+Right", 0), ("Shift+Right", 10), ("Shift+Left", 0)):
         app.press(keys)
@@ -137,16 +150,3 @@ def test_titles_stay_on_one_line(app):
         static_text(text, font).size() for text in ("Each estimator, (1 + n/m)/n² under each cost", "E")
     )
     assert long.height() < 1.5 * brief.height()
-
-
-def test_the_read_out_covers_neither_a_curve_nor_the_place_that_it_reads(app):
-    plot = app.canvas.cards["mse_vs_snr_db"].plot
-    for snr in (0, 10, 20):
-        QTest.mouseMove(plot.viewport(), QPoint(round(plot.pixel_of(snr)), plot.height() // 2))
-        label = next(each for each in app.window.findChildren(QLabel, "readout") if each.isVisible())
-        box = label.geometry().translated(-plot.mapTo(app.window, QPoint()))
-        assert not box.intersects(QRect(round(plot.pixel_of(snr)) - 10, 0, 20, plot.height() - 40))
-        curves = [mark for mark in plot.panel.marks if isinstance(mark, Line)]
-        places = (QPointF(x, y) for c in curves for x, y in zip(c.x, plot.panel.y.place(c.y), strict=True))
-        assert not any(QRectF(box).contains(plot.getViewBox().mapViewToScene(place)) for place in places)
-        assert app.window.rect().contains(label.geometry())
