@@ -294,7 +294,9 @@ def test_the_classical_lab_fits_unrelated_samples_of_a_skewed_law(table):
     ],
 )
 def test_the_sentence_claims_no_more_than_the_trials_show(values, said):
-    assert said in panel_of(finish("measured", **{"trials": 20, "n_t_sweep": [30]} | values), "estimates").answer
+    assert (
+        said in panel_of(finish("measured", **{"trials": 20, "n_t_sweep": [30]} | values), "estimates").answer
+    )
 
 
 def test_the_sentence_gives_the_error_in_the_units_of_the_target():
