@@ -39,16 +39,16 @@ def results(run):
 
 @every_lab
 def test_threads_pauses_and_seeks_change_no_bit(name):
-    start = begin(name, **SMALL[name])
+    start = begin(name, **SMALL.get(name, {}))
     straight = start.seek(40, threads=1)
     assert results(start.seek(40, threads=3)) == results(straight)
     assert results(start.seek(7).seek(45).seek(3).seek(40)) == results(straight)
-    assert results(begin(name, **SMALL[name], seed=2).seek(40)) != results(straight)
+    assert results(begin(name, **SMALL.get(name, {}), seed=2).seek(40)) != results(straight)
 
 
 @every_lab
 def test_steps_and_views_leave_a_state_alone(name):
-    run = begin(name, **SMALL[name]).seek(2)
+    run = begin(name, **SMALL.get(name, {})).seek(2)
     before = pickle.dumps(run.state)
     run.seek(4), run.lab.view(run.state), results(run)
     assert pickle.dumps(run.state) == before
@@ -56,7 +56,7 @@ def test_steps_and_views_leave_a_state_alone(name):
 
 @every_lab
 def test_progress_reaches_its_total_with_few_checkpoints(name):
-    run = begin(name, **SMALL[name])
+    run = begin(name, **SMALL.get(name, {}))
     done = [run.lab.progress(index).done for index in range(run.lab.steps + 1)]
     assert done == sorted(set(done))
     assert (done[0], done[-1]) == (0, run.lab.progress(0).total)
@@ -68,7 +68,7 @@ def test_template_and_saved_file_read_back(name):
     entry = LABS[name]
     assert parse_experiment(template_text(entry), "template").settings == entry.settings()
     assert all(f"\n{key} = " in template_text(entry) for key in entry.settings.declared())
-    experiment = Experiment(entry, entry.settings.of(SMALL[name]))
+    experiment = Experiment(entry, entry.settings.of(SMALL.get(name, {})))
     assert parse_experiment(experiment_text(experiment), "saved") == experiment
 
 
