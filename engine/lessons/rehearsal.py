@@ -14,10 +14,13 @@ from engine.lessons.formulas import evaluate
 from engine.lessons.lesson import Lesson, Scene, Student
 
 
-def played(scene: Scene, experiment: Experiment) -> Run:
-    lab = experiment.build()
-    steps, phase = scene.goal(lab)
-    run = Run.begin(lab).seek(steps)
+def played(scene: Scene, experiment: Experiment, earlier: Run | None = None) -> Run:
+    """Reuse the earlier run if it has the same settings, as when a step only changes the view."""
+    start = (
+        earlier if earlier and earlier.lab.settings == experiment.settings else Run.begin(experiment.build())
+    )
+    steps, phase = scene.goal(start.lab)
+    run = start.seek(steps)
     return run if run.halted else run.showing(phase)
 
 
@@ -44,7 +47,7 @@ def rehearse(
         yield True, step.title
         if step.scene is not None and step.scene is not scene:
             scene, experiment = step.scene, adjust(step.scene.experiment_for(student))
-            run = played(scene, experiment)
+            run = played(scene, experiment, run)
             yield from ((False, message) for message in scene_mistakes(scene, run))
             for claim in scene.claims:
                 try:

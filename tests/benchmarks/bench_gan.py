@@ -7,77 +7,43 @@ import time
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
+from gan_peers import jax_seconds, pytorch_seconds
 from measuring import ROOT, after, application, experiment, report, spin, timed_run, window_on
 
 from engine.core.compare import MAX_BRANCHES
 from engine.core.run import Run
 from engine.files.resources import presets
-from engine.labs.gan.mixtures import CENTRES
 from engine.numerics.gan_losses import LOSSES
 
 SEEDS = range(200, 220)  # none of them was used in tuning
 SMALL = {"g_depth": 2, "batch": 128, "r1": 0, "average": 0}
 
 
-def pytorch_seconds(s):
-    """The same networks, data, losses, R1, Adam, decay, average and logged curves."""
-    import torch
-    from torch import nn
-    from torch.nn.functional import softplus
-
-    def network(bend, *sizes):
-        layers = [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), bend)]
-        return nn.Sequential(*layers[:-1])
-
-    def norm(net):
-        return torch.cat([weights.grad.ravel() for weights in net.parameters()]).norm()
-
-    torch.set_num_threads(1)
-    g = network(nn.ReLU(), 2, *[s.g_width] * s.g_depth, 2)
-    d = network(nn.LeakyReLU(0.2), 2, *[s.d_width] * s.d_depth, 1)
-    g_adam, d_adam = (torch.optim.Adam(net.parameters(), betas=(s.beta1, s.beta2)) for net in (g, d))
-    centres = torch.tensor(CENTRES["ring8"].T, dtype=torch.float32)
-    averages = [weights.detach().clone() for weights in g.parameters()]
-    began, log = time.perf_counter(), []
-    for iteration in range(1, s.iterations + 1):
-        decay = min(1, s.decay_after / iteration) ** 2
-        d_adam.param_groups[0]["lr"], g_adam.param_groups[0]["lr"] = decay * s.d_rate, decay * s.g_rate
-        real = centres[torch.randint(8, (s.batch,))] + s.mode_sd * torch.randn(s.batch, 2)
-        with torch.no_grad():
-            fake = g(torch.randn(s.batch, 2))
-        scores, on_fake = d(real.requires_grad_(bool(s.r1))), d(fake)
-        loss = softplus(-scores).mean() + softplus(on_fake).mean()
-        if s.r1:
-            (slopes,) = torch.autograd.grad(scores.sum(), real, create_graph=True)
-            loss = loss + s.r1 / 2 * slopes.square().sum() / s.batch
-        d_adam.zero_grad()
-        loss.backward(inputs=list(d.parameters()))
-        d_adam.step()
-        g_adam.zero_grad()
-        g_loss = softplus(-d(g(torch.randn(s.batch, 2)))).mean()
-        g_loss.backward(inputs=list(g.parameters()))
-        g_adam.step()
-        means = (part.detach().sigmoid().mean() for part in (scores, on_fake))
-        log.append([number.item() for number in (loss, g_loss, *means, norm(d), norm(g))])
-        for average, weights in zip(averages if s.average else [], g.parameters(), strict=False):
-            average.lerp_(weights.detach(), 1 - s.average)
-    return time.perf_counter() - began
-
-
 def engine():
-    if not importlib.util.find_spec("torch"):
-        print("PyTorch is not installed, so the GAN is not compared with it.")
-        return
-    for name, values in (("the ring preset", {}), ("2 x 32, with no R1 or average", SMALL)):
+    peers = {peer: importlib.util.find_spec(peer) is not None for peer in ("torch", "jax")}
+    for peer in (peer for peer, installed in peers.items() if not installed):
+        print(f"{peer} is not installed, so the GAN is not compared with it.")
+    for name, values in (("the plain ring", {}), ("2 x 32, with no R1 or average", SMALL)):
         wanted = experiment("gan", **values)
-        ours, theirs = np.min(
-            [(timed_run(wanted)[0], pytorch_seconds(wanted.settings)) for _ in range(5)], axis=0
-        )
+        rounds = [
+            (
+                timed_run(wanted)[0],
+                pytorch_seconds(wanted.settings) if peers["torch"] else 0,
+                *(jax_seconds(wanted.settings) if peers["jax"] else (0, 0)),
+            )
+            for _ in range(5)
+        ]
+        ours, eager, compiling, compiled = np.min(rounds, axis=0)
         report(f"Iterations a second, {name}", wanted.settings.iterations / ours, "")
-        report("  against PyTorch eager", theirs / ours, "x", at_least=5)
+        if peers["torch"]:
+            report("  against PyTorch eager", eager / ours, "x", at_least=5)
+        if peers["jax"]:
+            report("  against JAX's jit, without its compile time", compiled / ours, "x")
+            report("  against JAX's jit, with its compile time", (compiling + compiled) / ours, "x")
+    report("The whole of gan-ring8", timed_run(presets()["gan-ring8"].experiment())[0], "s", at_most=10)
 
 
 OPENING = """
@@ -214,7 +180,12 @@ def all_modes(o):
 
 CLAIMS = {
     "gan-easy": ("8 modes, 75% good", lambda o: o["modes"] == 8 and o["good"] >= 0.75, 0.9),
-    "gan-ring8": ("8 modes, 90% good", lambda o: o["modes"] == 8 and o["good"] >= 0.9, 0.9),
+    "gan-ring8-plain": ("8 modes, 90% good", lambda o: o["modes"] == 8 and o["good"] >= 0.9, 0.9),
+    "gan-ring8": (
+        "8 modes, 94% good, spread 0.7",
+        lambda o: o["modes"] == 8 and o["good"] >= 0.94 and o["spread"] >= 0.7,
+        0.9,
+    ),
     "gan-grid25": ("25 modes, 88% good", lambda o: o["modes"] == 25 and o["good"] >= 0.88, 0.75),
     "gan-collapse": ("ends on one mode", lambda o: o["modes"] == 1 and o["in_one"] > 0.9, 0.9),
     "gan-collapse-cured": ("8 modes, 70% good", all_modes, 0.9),
@@ -235,7 +206,9 @@ def seeds():
         for name, (claim, holds, least) in CLAIMS.items():
             ends = list(pool.map(partial(outcome, name, []), SEEDS))
             report(f"{name}: {claim}", np.mean(list(map(holds, ends))), "", at_least=least)
-            for key in ("good", "spread", "real_spread") if name in ("gan-ring8", "gan-grid25") else ():
+            for key in (
+                ("good", "spread", "real_spread") if name.startswith(("gan-ring8", "gan-grid25")) else ()
+            ):
                 report(f"  median {key}", np.median([end[key] for end in ends]), "")
 
 
