@@ -24,6 +24,21 @@ _ATTRIBUTES = re.compile(r"\{ *(?:[#.]|\w+ *=)[^{}\n]*\}")
 _WIDTH = re.compile(r"""\bwidth *= *["']?(\d*\.?\d+) *(%|px|cm|mm|in|pt|\\(?:text|line)width)?""")
 _PIXELS = {None: 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 9.6 / 2.54, "pt": 96 / 72}
 
+# The typesetter lacks \arg, slants the y of \mathbf y, and stretches a hat to twice its letter's width.
+_RESPELLINGS = {
+    r"\\arg *\\?(min|max)(?![A-Za-z])": r"\\operatorname{arg}\\,\\\1",
+    r"\\arg(?![A-Za-z])": r"\\operatorname{arg}",
+    r"(\\mathbf) +([A-Za-z])": r"\1{\2}",
+    r"\\hat(?![A-Za-z])": r"\\overset{\\displaystyle\\large ˆ}",
+}
+
+
+def respelled(latex: str) -> str:
+    """Give the same equation in the LaTeX that is typeset well."""
+    for pattern, spelling in _RESPELLINGS.items():
+        latex = re.sub(pattern, spelling, latex)
+    return latex
+
 
 @cache
 def markdown() -> "MarkdownIt":

@@ -16,7 +16,7 @@ from engine.core.settings import Setting, did_you_mean
 from engine.files.resources import linked_experiment
 from engine.lessons.blocks import KEY_OF_A_QUESTION, Block, Fetch, LessonKeys, mistake, question_of, scene_of
 from engine.lessons.lesson import PLACEHOLDER, Lesson, Question, Scene, Step, file_key
-from engine.lessons.markdown import LONGEST_EQUATION, markdown
+from engine.lessons.markdown import LONGEST_EQUATION, markdown, respelled
 from engine.lessons.notes import speaker_notes, unclosed_note, without_hidden_parts, without_notes
 
 if TYPE_CHECKING:
@@ -164,7 +164,7 @@ def _check_equation(latex: str) -> None:
     if bare.count("{") != bare.count("}"):
         raise InputError("the braces of this equation do not match.")
     try:
-        converted = convert(latex)
+        converted = convert(respelled(latex))
     except Exception as error:  # its errors share no base class
         raise InputError(f"this equation cannot be typeset ({type(error).__name__}).") from None
     if unknown := re.search(r">(\\[A-Za-z]+)<", converted):

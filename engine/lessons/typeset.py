@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from engine.core.charts import SUBSCRIPTED
 from engine.core.data_file import DataFile
 from engine.lessons.lesson import file_key
-from engine.lessons.markdown import LONGEST_EQUATION, markdown
+from engine.lessons.markdown import LONGEST_EQUATION, markdown, respelled
 
 EQUATION_SIZE = 100  # the type size in an equation's SVG
 EQUATION_INK = "currentColor"
@@ -39,12 +39,9 @@ class Typeset:
 def equation_svg(latex: str) -> str:
     import ziamath  # here, because it takes longer than the first curves do
 
-    # Left to itself, ziamath slants the y of \mathbf y, and stretches a hat to twice its letter's width.
-    latex = re.sub(r"(\\mathbf) +([A-Za-z])", r"\1{\2}", latex)
-    latex = re.sub(r"\\hat(?![A-Za-z])", r"\\overset{\\displaystyle\\large ˆ}", latex)
     with _ONE_AT_A_TIME:
         ziamath.config.svg2 = False  # QtSvg has no <symbol>
-        svg = ziamath.Latex(latex, size=EQUATION_SIZE, color=EQUATION_INK).svg()
+        svg = ziamath.Latex(respelled(latex), size=EQUATION_SIZE, color=EQUATION_INK).svg()
     # ziamath misjudges where an accent starts, and would cut off half of the letter under it.
     left, top, width, height = _box(svg)
     ink = min([0.0, *map(float, re.findall(r"[MLQC] (-?[\d.]+)", svg))]) - 1

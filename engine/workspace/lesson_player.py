@@ -147,7 +147,7 @@ class LessonPlayer:
             self._keep(replace(self.attempt, step=step))
             self._looks_at_lab = False
             if self.scene is not before:
-                self._enter(self._left.get(self.scene))
+                self._enter(self._left.get(self.scene), goes_on=self._is_another_view_of(before))
         self.changed.emit()
 
     def set_up(self) -> None:
@@ -155,7 +155,15 @@ class LessonPlayer:
         self._looks_at_lab = False
         self._enter(None)
 
-    def _enter(self, left: LabWork | None) -> None:
+    def _is_another_view_of(self, before: Scene | None) -> bool:
+        """Tell whether the scene shows the run that is on screen, which then need not start again."""
+        session, scene = self._labs.current, self.scene
+        is_whole = bool(before and scene and before.position is None and scene.position is None)
+        return (
+            is_whole and session.experiment == self.experiment and (session.playing or session.run.finished)
+        )
+
+    def _enter(self, left: LabWork | None, goes_on: bool = False) -> None:
         """Set up the scene as the user left it, or else as the lesson has it."""
         for session in self._labs.sessions.values():
             session.lock(None)
@@ -166,7 +174,8 @@ class LessonPlayer:
             self._labs.show(left.current.entry.name)
             self._labs.current.revisit(left)
         elif (scene := self.scene) and (experiment := self.experiment):
-            self._labs.open(experiment)
+            if not goes_on:
+                self._labs.open(experiment)
             session = self._labs.current
             if session.branches.runs:  # They are from the step before, whose settings were much the same.
                 session.forget_branches()

@@ -92,6 +92,16 @@ def test_a_clicker_alone_gives_a_talk(app):
     )
 
 
+def test_another_view_of_the_same_experiment_does_not_run_it_again(app):
+    block = '```experiment\nlab = "linear"\nn_x = 4\ntrials = 20\n[step]\npanel = "{}"\n```'
+    present(app, f"# A\n## B\n{block.format('mse_vs_n_t')}\n## C\n{block.format('mse_vs_snr_db')}").press(
+        "PgDown"
+    )
+    state = app.settle().session.run.state
+    app.press("PgDown")
+    assert (app.settle().session.run.state is state, app.canvas.current.key) == (True, "mse_vs_snr_db")
+
+
 def test_the_type_of_a_slide_shrinks_until_its_text_fits(app):
     steps = "".join(f"## Some\n\n{'Many words. ' * count}\n\n" for count in (2, 90, 2000))
     text, seen = present(app, f"# A\n\n{steps}").window.views.deck.text, []
