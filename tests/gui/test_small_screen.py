@@ -40,9 +40,11 @@ def test_a_long_choice_ends_in_an_ellipsis(app):
 
 def test_a_panel_says_so_when_all_its_curves_are_hidden(open_window):
     app = open_window(lab="bayes", iterations=20).settle()
-    app.click(app.canvas.legend.chips["neural"])
+    app.click(app.canvas.heading.buttons["learning"])
+    app.click(app.settle().canvas.legend.chips["neural"])
     assert [key for key, card in app.canvas.cards.items() if card.plot.hint] == ["risk"]
-    assert len(app.canvas.cards["risks"].plot.panel.marks[0].rows) == 4
+    app.click(app.canvas.heading.buttons["costs"])
+    assert len(app.settle().canvas.cards["risks"].plot.panel.marks[0].rows) == 4
 
 
 def test_inline_equations_sit_on_the_baseline():

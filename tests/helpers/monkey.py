@@ -30,7 +30,7 @@ from PySide6.QtWidgets import (
 
 from engine.core.errors import InputError
 from gui.course.editor import Editor
-from gui.course.marking import MarkingDialog
+from gui.course.marking.dialog import MarkingDialog
 from gui.tasks import Task
 
 LEFT = Qt.MouseButton.LeftButton
