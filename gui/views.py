@@ -224,7 +224,7 @@ class Views(QObject):
         held = [
             key
             for key in (*canvas.legend.chips, ANSWER)
-            if scene and key in scene.panels.hidden & canvas.hidden
+            if scene and key in (scene.panels.hidden - scene.panels.omitted) & canvas.hidden
         ]
         if self.deck.is_full and forwards and self.lessons.awaits_prediction:
             self.lessons.reveal()

@@ -29,6 +29,7 @@ class PanelState:
     tab: str = ""  # The first is shown if there is no such tab.
     rows: Layout = ()  # A lesson's own arrangement takes the place of the tab's.
     zooms: tuple[Zoom, ...] = ()  # A lesson's step starts with these.
+    omitted: frozenset[str] = frozenset()  # These hidden curves are left out of the legend too.
 
     def layout(self, tabs: Sequence[Tab]) -> Tab | None:
         """Give the arrangement in force, or None if the lab's rows are shown as they are."""
@@ -54,6 +55,10 @@ class PanelState:
             view = replace(view, rows=tuple(filter(None, rows)), heights=heights)
         if self.filled and not self.panel and view.rows:
             view = replace(view, rows=(view.rows[0][:1],))
+        if self.omitted:
+            view = replace(
+                view, legend=tuple(entry for entry in view.legend if entry.key not in self.omitted)
+            )
         if layout is None:
             return view
         used = {tag for row in view.rows for panel in row for tag in panel.tags()}

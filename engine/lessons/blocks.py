@@ -59,6 +59,7 @@ class StepKeys(Keys):
     rows: list[list[str]] = Field([], description='rows of panels, such as [["a", "b"], ["c"]]')
     zoom: dict[str, Edges] = Field({}, description="a table such as { a = [left, right, bottom, top] }")
     hide: Texts = []
+    omit: Texts = []
     position: Count = 0
     phase: Count = 0
     lock: list[str] | str = Field([], description='a list of settings, or "all"')
@@ -195,8 +196,8 @@ def _panels(step: StepKeys) -> PanelState:
     )
     if any(start >= end for zoom in zooms for start, end in (zoom.x, zoom.y)):
         raise InputError("zoom takes [left, right, bottom, top], each pair with its lower end first.", "zoom")
-    rows = tuple(map(tuple, step.rows))
-    return PanelState(step.panel, bool(step.panel), frozenset(step.hide), step.view, rows, zooms)
+    rows, hidden = tuple(map(tuple, step.rows)), frozenset({*step.hide, *step.omit})
+    return PanelState(step.panel, bool(step.panel), hidden, step.view, rows, zooms, frozenset(step.omit))
 
 
 def _pinned(line: int, pin: PinKeys, values: dict[str, Any], vary: dict[str, Any], fetch: Fetch) -> Scene:

@@ -54,7 +54,8 @@ def _step_lines(paused: Run | None, shown: PanelState) -> list[str]:
         "view": "" if shown.rows else shown.tab,
         "rows": shown.rows,
         "panel": shown.panel if shown.filled else "",
-        "hide": tuple(sorted(shown.hidden)),
+        "hide": tuple(sorted(shown.hidden - shown.omitted)),
+        "omit": tuple(sorted(shown.omitted)),
     }
     lines = [toml_line(key, value) for key, value in values.items() if value]
     lines += [toml_line(f"zoom.{zoom.panel}", (*zoom.x, *zoom.y)) for zoom in shown.zooms]

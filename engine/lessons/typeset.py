@@ -17,6 +17,7 @@ from engine.lessons.markdown import LONGEST_EQUATION, markdown, respelled
 EQUATION_SIZE = 100  # the type size in an equation's SVG
 EQUATION_INK = "currentColor"
 _NO_DEPTH, _MIDDLE = 6, 12  # below and above the baseline, in the same units
+_ASCENT, _DESCENT = 83, 21  # of a line of text
 _BOX = re.compile(r'width="[^>]*viewBox="([^"]*)"')
 _ONE_AT_A_TIME = threading.Lock()  # ziamath reads its font through one file position
 
@@ -59,15 +60,19 @@ def _boxed(svg: str, left: float, top: float, width: float, height: float) -> st
 def _in_line(svg: str) -> tuple[str, str]:
     """The equation, and the alignment that puts it on the text's baseline.
 
-    Qt rests a picture on the baseline, or centres it just above. So one that reaches below is padded until
+    Qt rests a picture on the baseline, or centres it in its line. So one that reaches below is padded until
     that point is its middle, and one that floats, such as a lone exponent, is padded down to the baseline.
     """
     left, top, width, height = _box(svg)
     if top + height < _NO_DEPTH:
         height, alignment = max(height, -top), "baseline"
     else:
-        half = max(-_MIDDLE - top, top + height + _MIDDLE)
-        top, height, alignment = -_MIDDLE - half, 2 * half, "middle"
+        centre = float(_MIDDLE)
+        for _ in range(5):  # The picture makes its line taller, which moves the line's centre.
+            half = max(-centre - top, top + height + centre)
+            centre = (max(_ASCENT, half + _MIDDLE) - max(_DESCENT, half - _MIDDLE)) / 2
+        half = max(-centre - top, top + height + centre)
+        top, height, alignment = -centre - half, 2 * half, "middle"
     return _boxed(svg, left, top, width, height), alignment
 
 

@@ -6,8 +6,9 @@ from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
 
+from engine.lessons.typeset import typeset
 from engine.workspace.lesson_player import LessonPlayer
-from engine.workspace.slides import Slide, current_slide
+from engine.workspace.slides import Slide, current_slide, speaker_texts
 from gui.controls import text_label, tool_button
 from gui.course.prose import FittedText
 from gui.theme import Theme
@@ -24,7 +25,7 @@ class Deck(QFrame):
     def __init__(self, theme: Theme, pool: Executor, lessons: LessonPlayer, plots: QWidget) -> None:
         super().__init__()
         self.setObjectName("deck")
-        self._theme, self._lessons, self._plots = theme, lessons, plots
+        self._theme, self._pool, self._lessons, self._plots = theme, pool, lessons, plots
         self.slide: Slide | None = None
         self._with_text = True
         self.title, self.text = FittedText(theme, pool), FittedText(theme, pool)
@@ -65,6 +66,8 @@ class Deck(QFrame):
         self.setProperty("full", self.is_full)
         self.style().polish(self)
         self._arrange()
+        if self.slide and "$" in (coming := speaker_texts(lessons)[1]):
+            self._pool.submit(typeset, coming, {})  # The next slide's equations are then in the cache.
 
     def _arrange(self) -> None:
         slide, whole = self.slide, self.rect()
@@ -88,13 +91,16 @@ class Deck(QFrame):
         elif slide.place == "full":
             title, text, sizes = part(0.06, 0.04, 0.94, 0.16), part(0.06, 0.18, 0.94, 0.93), (44, 34)
         else:
-            plots = whole.adjusted(0, round(42 * unit), 0, 0)
-            title, sizes = QRect(4, 0, whole.width() - 8, plots.top()), (30, 24)
+            plots = whole.adjusted(0, round(40 * unit), 0, 0)
+            title, sizes = (
+                QRect(4, 0, whole.width() - 8, plots.top()),
+                (30, 24 if slide.place == "beside" else 22),
+            )
             if slide.place == "beside":
                 text = plots.adjusted(round(0.7 * whole.width()), 8, -4, 0)
                 plots.setRight(text.left() - 14 if has_text else plots.right())
             else:
-                text = plots.adjusted(4, plots.height() - round(64 * unit), -4, 0)
+                text = plots.adjusted(4, plots.height() - round(56 * unit), -4, 0)
                 plots.setBottom(text.top() - 1 if has_text else plots.bottom())
             self._plots.setGeometry(plots)
         self._footer.setGeometry(part(0.5, 0.94, 0.99, 1))

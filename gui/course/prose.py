@@ -220,13 +220,13 @@ class FittedText(MarkdownView):
         frame.setFrameFormat(margins)
 
     def _rules(self, size: int) -> str:
-        colours, gap = self._theme.colours, round(0.5 * size)
+        colours, gap = self._theme.colours, round(0.6 * size)
         self.document().setIndentWidth(1.5 * size)
         return (
-            f"p, li, table {{ margin: {gap}px 0; }} td, th {{ padding: {gap // 2}px {gap}px; }}"
-            f"th {{ color: {colours.muted}; border-bottom: 1px solid {colours.border}; }}"
+            f"p, li, table {{ margin: {gap}px 0; }} td, th {{ padding: {gap // 3}px {gap}px; }}"
+            f"th {{ text-align: left; color: {colours.muted}; border-bottom: 1px solid {colours.border}; }}"
             f"table {{ border-collapse: collapse; }} td.card {{ background-color: {colours.tint}; }}"
-            f"td p {{ margin: 0; }} td.card {{ padding: {0.8 * gap:.0f}px {2 * gap}px; }}"
+            f"td p {{ margin: 0; }} td.card {{ padding: {2 * gap // 3}px {size}px; }}"
             f"table.card {{ margin: {gap}px 0 0 0; }}"
         )
 

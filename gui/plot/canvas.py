@@ -60,6 +60,7 @@ class Canvas(QWidget):
         self._chosen: str | None = None
         self._tab = ""
         self._rows: Layout = ()
+        self._omitted: frozenset[str] = frozenset()
         self._zooms: dict[str, Zoom] = {}  # They wait for the first view of a lesson's step.
         self._view_before_zooms: View | None = None
         self._waiting: dict[str, Panel] = {}
@@ -115,7 +116,14 @@ class Canvas(QWidget):
 
     @property
     def panel_state(self) -> PanelState:
-        return PanelState(self._chosen or "", self.filled, frozenset(self.hidden), self._tab, self._rows)
+        return PanelState(
+            self._chosen or "",
+            self.filled,
+            frozenset(self.hidden),
+            self._tab,
+            self._rows,
+            omitted=self._omitted,
+        )
 
     def zooms(self) -> tuple[Zoom, ...]:
         """Give the zoom of each panel in sight that has one."""
@@ -134,7 +142,7 @@ class Canvas(QWidget):
             panel_state.filled,
             set(panel_state.hidden),
         )
-        self._tab, self._rows = panel_state.tab, panel_state.rows
+        self._tab, self._rows, self._omitted = panel_state.tab, panel_state.rows, panel_state.omitted
         self._zooms, self._view_before_zooms = {zoom.panel: zoom for zoom in panel_state.zooms}, self.view
         self.revealing, self._met = False, set()
         self._as_saved = not anew
@@ -172,7 +180,7 @@ class Canvas(QWidget):
             self.toggle(keys[0] if forwards else keys[-1])
 
     def show_all(self) -> None:
-        self.hidden, self.revealing = set(), False
+        self.hidden, self._omitted, self.revealing = set(), frozenset(), False
         self._refresh()
 
     def reset_zoom(self) -> None:

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from classroom import lesson_of
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QPoint, Qt, QUrl
+from PySide6.QtGui import QImage
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -31,11 +32,12 @@ lab = "linear"
 n_x = 4
 n_y = 3
 trials = 20
-estimators = ["oracle", "generative"]
+estimators = ["oracle", "generative", "ridge"]
 
 [step]
 rows = [["mse_vs_n_t"]]
 hide = ["generative"]
+omit = ["ridge"]
 ```
 
 Two rules start.
@@ -83,6 +85,7 @@ def test_a_clicker_alone_gives_a_talk(app):
         ("below", "Answer: Oracle. It knows H.", ["mse_vs_n_t"], False),
         ("beside", "One Two", ["mse_vs_n_t"], False),
     ]
+    assert (app.canvas.hidden, "ridge" in app.canvas.legend.chips) == ({"ridge"}, False)
     assert not app.window.workspace.unsaved
     app.press("Esc")
     assert (deck.slide, app.window.views.lesson.isVisible(), app.window.menuBar().height() > 0) == (
@@ -111,6 +114,20 @@ def test_the_type_of_a_slide_shrinks_until_its_text_fits(app):
         seen.append((text.type_size, text.verticalScrollBar().maximum() > 0))
     assert seen[0][0] > seen[1][0] > seen[2][0] == 16
     assert [scrolls for _, scrolls in seen] == [False, False, True]
+
+
+def test_an_equation_in_a_line_stands_on_the_baseline(app):
+    text = present(app, "# A\n\n## B\n\nH $\\mathrm{H} \\qquad\\qquad y$").window.views.deck.text
+    app.press("PgDown")
+    words(app, text)
+    image = app.window.grab(text.rect().translated(text.mapTo(app.window, QPoint()))).toImage()
+    image, size = image.convertToFormat(QImage.Format.Format_RGBA8888), text.type_size
+    grey = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4)[..., 1].astype(int)
+    ink = abs(grey - grey[0, 0]) > 100
+    letter, equation = (
+        np.flatnonzero(ink[:, at : at + 3 * size // 4].any(axis=1)).max() for at in (0, size + 4)
+    )
+    assert abs(letter - equation) <= 1
 
 
 def test_a_slide_gives_way_to_a_lab_until_the_next_step(app):

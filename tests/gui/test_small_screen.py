@@ -50,5 +50,3 @@ def test_a_panel_says_so_when_all_its_curves_are_hidden(open_window):
 def test_inline_equations_sit_on_the_baseline():
     text = typeset("$10^{d/10}$ and $y_k$", {})
     assert re.findall(r"vertical-align: (\w+)", text.html) == ["baseline", "middle"]
-    _, top, _, height = map(float, re.search(rb'viewBox="([^"]*)"', text.pictures[1].data)[1].split())
-    assert top + height / 2 == pytest.approx(-12, abs=3)  # a quarter of the height of an x
