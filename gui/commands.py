@@ -194,7 +194,7 @@ def _run(v: Views) -> list[Item | None]:
         return v.session.heading_for > (v.session.run.lab.first, 0)
 
     def can_go_on() -> bool:
-        return v.session.heading_for.steps < v.session.run.lab.steps
+        return v.session.heading_for.steps < v.session.run.end
 
     return [
         Item(

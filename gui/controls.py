@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QComboBox,
+    QGraphicsOpacityEffect,
     QLabel,
     QLineEdit,
     QSizePolicy,
@@ -23,6 +24,8 @@ W = TypeVar("W", bound=QWidget)
 _UP_DOWN = (Qt.Key.Key_Up, Qt.Key.Key_Down)
 _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Home, Qt.Key.Key_End, *_UP_DOWN)
 _HANDLE = 14  # pixels, as in the style sheet
+
+DIMMED = 0.3  # the opacity of what is out of date
 
 
 class _Manners(QObject):
@@ -129,6 +132,13 @@ def command_button(text: str, on_click: Callable[[], object]) -> QToolButton:
     button.setObjectName("command")
     button.clicked.connect(lambda: on_click())  # without the argument `checked`
     return button
+
+
+def dim(widget: QWidget, on: bool) -> None:
+    """Show that its content is out of date."""
+    if (effect := widget.graphicsEffect()) is None:
+        widget.setGraphicsEffect(effect := QGraphicsOpacityEffect(widget, opacity=DIMMED))
+    effect.setEnabled(on)
 
 
 def tool_button(about: str, on_click: Callable[[], None]) -> QToolButton:

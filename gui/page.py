@@ -188,7 +188,8 @@ class Page(QWidget):
         if session.frame is not None:
             run, pace = session.frame.run, session.run.lab.pace if session.playing else None
             seconds = min(PHASE_SECONDS, 0.8 / pace.per_second) if pace else PHASE_SECONDS
-            self.canvas.show_view(session.frame.view, session.dimmed, phase_apart(self._shown, run), seconds)
+            by, is_new = phase_apart(self._shown, run), not self._shown or self._shown.lab is not run.lab
+            self.canvas.show_view(session.frame.view, session.dimmed, by, seconds, is_new)
             self._shown = run
         self.stored_notice.setVisible(bool(release := stored_by(session.run)))
         if release:

@@ -107,9 +107,9 @@ class Transport(QWidget):
 
     def follow(self, session: Session) -> None:
         run = session.run
-        progress = run.lab.progress(run.index)
+        progress = run.progress
         self.slider.blockSignals(True)
-        self.slider.setRange(0, run.lab.steps)
+        self.slider.setRange(0, run.end)
         self.slider.blockSignals(False)
         self.slider.show_value(session.heading_for.steps)
         self.percent.setFixedWidth(self.percent.fontMetrics().horizontalAdvance(" 100 %"))
@@ -119,7 +119,7 @@ class Transport(QWidget):
 
 def status_text(session: Session) -> str:
     run, frame = session.run, session.frame
-    progress = run.lab.progress(run.index)
+    progress = run.progress
     count = f"{progress.done:,} of {progress.total:,} {progress.unit}"
     if release := stored_by(run):
         state = f"saved by version {release}"

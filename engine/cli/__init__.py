@@ -147,7 +147,7 @@ def _run(options: argparse.Namespace) -> int:
     seconds = time.perf_counter() - began
     written = results.write(run)
 
-    progress = run.lab.progress(run.index)
+    progress = run.progress
     print(f"{experiment.entry.name}: {progress.done:,} {progress.unit} in {seconds:.1f} s\n")
     files = (value for _, value in experiment.settings if isinstance(value, DataFile))
     for remark in filter(

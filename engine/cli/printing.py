@@ -33,6 +33,7 @@ def with_progress_bar(run: Run, until: int, watch: Callable[[Run], None] | None 
         closing(run.play(until)) as moments,
     ):
         for run in moments:
+            bar.total = min(goal.done, run.progress.total)
             bar.update(lab.progress(run.index).done - bar.n)
             if watch and run.index >= lab.first:
                 watch(run)

@@ -91,6 +91,14 @@ class Lab(ABC, Generic[State, Draw]):
     def step(self, state: State, draw: Draw) -> State:
         """May raise Halted."""
 
+    def end(self, state: State) -> int:
+        """The step at which the run stops. A lab that can stop early gives its best guess from this state."""
+        return self.steps
+
+    def borrow(self, lab: "Lab[Any, Any]", state: Any) -> None:
+        """Meet the run that this one replaces on screen. Its parts that still hold may be shown meanwhile."""
+        return
+
     def phases(self, index: int) -> Sequence[str]:
         """A mark for each phase of step `index`: the name of a stride that ends there, or ""."""
         return ()

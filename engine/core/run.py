@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Self
 from engine.core.cancel import obey, raise_if_cancelled
 from engine.core.charts import EVERY_PANEL, View
 from engine.core.errors import Halted
-from engine.core.lab import Lab
+from engine.core.lab import Lab, Progress
 
 RECENT_STATES = 8  # so that stepping back is immediate
 THREADS = min(4, os.cpu_count() or 1)  # more would only queue for the interpreter lock
@@ -53,7 +53,17 @@ class Run:
 
     @property
     def finished(self) -> bool:
-        return self.index >= self.lab.steps
+        return self.index >= self.lab.end(self.state)
+
+    @property
+    def end(self) -> int:
+        """The step at which the run stops, as far as is known."""
+        return self.lab.end(self.checkpoints[self.furthest] if self.checkpoints else self.state)
+
+    @property
+    def progress(self) -> Progress:
+        progress, end = self.lab.progress(self.index), self.end
+        return replace(progress, total=self.lab.progress(end).done) if end < self.lab.steps else progress
 
     @property
     def position(self) -> Position:
@@ -100,12 +110,12 @@ class Run:
         return replace(self, phase=phase)
 
     def play(self, until: int, threads: int = THREADS) -> Generator[Self, None, None]:
-        """Yield the run about every 10 ms, and last at step `until` or where it halts.
+        """Yield the run about every 10 ms, and last at step `until` or where it halts or ends.
 
         Closing the generator abandons the work in hand.
         """
         lab, index, state, known = self.lab, self.index, self.state, dict(self.checkpoints)
-        until, spacing = min(until, lab.steps), _spacing(lab)
+        until, spacing = index if self.finished else min(until, lab.steps), _spacing(lab)
         recent: deque[tuple[int, Any]] = deque(maxlen=RECENT_STATES)
         due, halted = time.perf_counter() + _REPORT_EVERY, ""
         steps = range(index, until)
@@ -122,12 +132,13 @@ class Run:
                             known.setdefault(index, state)
                 except Halted as reason:
                     halted = str(reason)
-                if halted or index == until or time.perf_counter() > due:
+                is_over = bool(halted) or index >= min(until, lab.end(state))
+                if is_over or time.perf_counter() > due:
                     raise_if_cancelled()
                     known = _thinned({**dict(recent), **known}, spacing, index)
                     yield type(self)(lab, index, state, dict(known), halted=halted)
                     due = time.perf_counter() + _REPORT_EVERY
-                if halted:
+                if is_over:
                     return
 
 

@@ -48,7 +48,7 @@ class Control:
     variable: str = ""  # for a table: the array that sets its length, in a file that has several
     sample: Callable[[], DataFile] | None = None  # for a table: the one in use while none is chosen
     roles: tuple[str, ...] = ()  # for a table: the settings that are chosen along with it
-    widget: Literal["", "painted", "code", "columns", "name"] = ""  # for a value that is not typed
+    widget: Literal["", "painted", "code", "columns", "name", "pair"] = ""  # for a value that is not typed
     # A change starts the run again, branches it from the moment shown, moves its end, or only redraws it.
     effect: Literal["restart", "branch", "extend", "redraw"] = "restart"
 

@@ -30,7 +30,7 @@ class Results:
             lab.tables(state),
             lab.archives(state),
             shown.view(),
-            lab.progress(shown.index),
+            shown.progress,
         )
 
 

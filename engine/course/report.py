@@ -123,7 +123,7 @@ def _step(
 
 def _run(kept: RunSnapshot, panel_states: list[PanelState], codes: list[str]) -> Iterator[Part]:
     run = kept.as_shown()
-    settings, progress = run.lab.settings, run.lab.progress(run.index)
+    settings, progress = run.lab.settings, run.progress
     yield from (Part("figure", png=png) for state in panel_states if (png := figure_of(kept, state)))
     apart = "seed", "edits", settings.code_key()
     keys = [key for key in settings.differences(kept.entry.settings()) if key not in apart]

@@ -62,7 +62,7 @@ def draw_marks(axes: Axes, panel: Panel, room: tuple[float, float]) -> None:
     for mark in panel.marks:
         match mark:
             case Words():
-                _words(axes, mark)
+                _words(axes, panel, mark)
             case Story():
                 _story(axes, mark, room)
             case Line():
@@ -152,9 +152,10 @@ def _arrows(axes: Axes, arrows: Arrows) -> None:
     )
 
 
-def _words(axes: Axes, words: Words) -> None:
+def _words(axes: Axes, panel: Panel, words: Words) -> None:
     look = {"color": PALETTE[words.colour][0], "weight": "bold" if words.bold else "normal", "size": "small"}
-    text = axes.text(words.x, words.y, literal(words.name), None, ha=words.align, va="center", **look)
+    x, y = float(panel.x.place(np.array(words.x))), float(panel.y.place(np.array(words.y)))
+    text = axes.text(x, y, literal(words.name), None, ha=words.align, va="center", **look)
     text.set_in_layout(False)
 
 

@@ -23,12 +23,12 @@ class Shot(NamedTuple):
 
 def run_shots(run: Run, frames: int = USUAL_FRAMES) -> Iterator[Shot]:
     """Show a whole run. The frames lie closer together at its start, where it changes fastest."""
-    first, steps = run.lab.first, run.lab.steps - run.lab.first
+    first, steps = run.lab.first, run.end - run.lab.first
     frames = min(frames, steps + 1)
     for frame, share in enumerate(np.linspace(0, 1, frames).tolist()):
         run = run.seek(first + frame + round((steps + 1 - frames) * share**2))
         yield Shot(run, _caption(run))
-        if run.halted:
+        if run.halted or run.finished:
             return
 
 
@@ -76,5 +76,5 @@ def sweep_shots(experiment: Experiment, run: Run, key: str, values: list[float])
 
 
 def _caption(run: Run) -> str:
-    progress = run.lab.progress(run.index)
+    progress = run.progress
     return f"{progress.done:,} of {progress.total:,} {progress.unit}"

@@ -68,7 +68,7 @@ class Scene:
         return position_at(lab, self.position, self.phase)
 
     def is_reached_by(self, run: Run) -> bool:
-        progress = run.lab.progress(run.index)
+        progress = run.progress
         return progress.done >= min(progress.total, math.inf if self.position is None else self.position)
 
 

@@ -112,7 +112,7 @@ class Result:
 
     def __repr__(self) -> str:
         lab = self._last.lab
-        progress = lab.progress(self._last.index)
+        progress = self._last.progress
         names: dict[str, Collection[str]] = {
             "tables": self.tables,
             "arrays": self.arrays,

@@ -91,7 +91,7 @@ class Job:
         with closing(run.play(until)) as moments:
             for run in moments:
                 if self._wanted and shown < run.index < until and time.perf_counter() >= quiet_until:
-                    done, goal = run.lab.progress(run.index).done, run.lab.progress(until).done
+                    done, goal = run.lab.progress(run.index).done, run.lab.progress(min(until, run.end)).done
                     elapsed, shown = time.perf_counter() - began, run.index
                     # The first few steps say little about the pace.
                     self._publish(

@@ -229,7 +229,7 @@ class Session:
         self.head_for(moved(self.run.lab, self.heading_for, by, stride))
 
     def seek(self, index: int) -> None:
-        self.head_for(Position(min(index, self.run.lab.steps)))
+        self.head_for(Position(min(index, self.run.end)))
 
     def pin(self, on: bool) -> None:
         self.revision += 1
@@ -272,6 +272,7 @@ class Session:
             self.settings_changed.emit()
             return
         lab, parting = self.experiment.build(), self.settings.parting(before)
+        lab.borrow(self.run.lab, self.run.state)
         if stored_by(self.run) and not (self.pinned or self.settings.changes_from(before)):
             self.pinned = self.run  # The rerun is drawn over what was stored.
         if stored_by(self.run) or self.settings.differences(before, "restart"):

@@ -1,6 +1,7 @@
 """One widget for each kind of setting."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -11,7 +12,7 @@ from engine.core.errors import InputError
 from engine.core.setting_text import parse_setting
 from engine.core.settings import Setting, spell
 from engine.workspace.session import Session
-from gui.controls import Slider, command_button, keep_keys, release_keys, text_label
+from gui.controls import Choice, Slider, command_button, keep_keys, release_keys, text_label
 from gui.form.pad import Pad
 from gui.form.scales import nearest_stop, slider_values
 from gui.theme import Theme, plain, rich, tooltip
@@ -223,6 +224,44 @@ class ChoiceField(Field):
         self.propose(self.box.itemData(index))
 
 
+class PairField(Field):
+    """Two different options, in order. If it is empty by default, it can be switched off."""
+
+    def build(self) -> None:
+        control = self.setting.control
+        self.boxes = [Choice(f"{control.label}, {place}") for place in ("first", "second")]
+        for place, box in enumerate(self.boxes):
+            if not (place or self.setting.default):
+                box.addItem("Nothing", "")
+            for value, label in control.options.items():
+                box.addItem(_unicode(label), value)
+            box.activated.connect(partial(self._choose, place))
+        self.add_row(self.boxes[0], stretch=1)
+        self._second = QWidget()
+        row = QHBoxLayout(self._second)
+        row.setContentsMargins(0, 0, 0, 0)
+        word = text_label()
+        word.setText("and")
+        row.addWidget(word)
+        row.addWidget(self.boxes[1], 1)
+        self.column.addWidget(self._second)
+
+    def value(self) -> Any:
+        return self._session.settings_in_force.in_use(self.setting.key)
+
+    def show_value(self, value: Any) -> None:
+        for box, option in zip(self.boxes, value or ("", ""), strict=True):
+            box.setCurrentIndex(box.findData(option))
+        self._second.setVisible(bool(value))
+
+    def _choose(self, place: int, index: int) -> None:
+        """Choosing the option that the other box holds swaps the two."""
+        chosen = self.boxes[place].itemData(index)
+        old = self._shown or tuple(self.setting.control.options)
+        other = old[place] if chosen == old[1 - place] else old[1 - place]
+        self.propose([] if not chosen else [other, chosen] if place else [chosen, other])
+
+
 class ChoicesField(Field):
     def build(self) -> None:
         self.boxes = {value: _check_box(label) for value, label in self.setting.control.options.items()}
@@ -267,14 +306,20 @@ class DrawingField(Field):
             self.show_message(f"The drawing is full, at {len(self.pad.points):,} points." * full)
 
 
+def _unicode(label: str) -> str:
+    """Check boxes and lists take no markup, so their subscripts are Unicode's."""
+    return label.replace("_t", "ₜ").replace("_x", "ₓ").replace("_y", "ᵧ")
+
+
 def _check_box(label: str) -> QCheckBox:
-    """A check box takes no markup, so its subscripts are Unicode's."""
-    return keep_keys(QCheckBox(label.replace("_t", "ₜ").replace("_x", "ₓ")))
+    return keep_keys(QCheckBox(_unicode(label)))
 
 
 def field_for(setting: Setting, session: Session, theme: Theme) -> Field:
     if setting.kind is tuple:
         return DrawingField(setting, session, theme)
+    if setting.control.widget == "pair":
+        return PairField(setting, session)
     if setting.control.options:
         return (ChoicesField if setting.is_list else ChoiceField)(setting, session)
     if setting.is_list:

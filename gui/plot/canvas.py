@@ -11,7 +11,7 @@ from engine.core.charts import Layout, Panel, View
 from engine.core.motion import PHASE_SECONDS
 from engine.core.panel_state import PanelState, Zoom
 from engine.core.places import panel_places
-from gui.controls import text_label
+from gui.controls import dim, text_label
 from gui.plot.card import Card
 from gui.plot.heading import Heading
 from gui.plot.legend import Legend
@@ -97,8 +97,13 @@ class Canvas(QWidget):
             return None
         return self.cards[panel.key].plot.as_shown(self.view.alone(panel, self.hidden))
 
-    def show_view(self, view: View, dimmed: bool, by: int = 0, seconds: float = PHASE_SECONDS) -> None:
-        """`by` is 1 or −1 if the view is one phase on or back, and that phase then moves for `seconds`."""
+    def show_view(
+        self, view: View, dimmed: bool, by: int = 0, seconds: float = PHASE_SECONDS, together: bool = False
+    ) -> None:
+        """`by` is 1 or −1 if the view is one phase on or back, and that phase then moves for `seconds`.
+
+        A view of other settings is drawn `together`, so that no panel lags behind the legend.
+        """
         if view is not self.view:
             moving = view if by > 0 else self.view if by else None
             self.view, before = view, self.panel_state
@@ -106,13 +111,15 @@ class Canvas(QWidget):
                 self.hidden |= {e.key for e in view.legend if e.starts_hidden and e.key not in self._met}
             self._as_saved = False
             self._met |= {entry.key for entry in view.legend}
-            self._lay_out(at_once=bool(by))
+            self._lay_out(at_once=together or bool(by))
             if self.panel_state != before:
                 self.changed.emit()
             panels = self.panel_state.arrange(moving).panels() if moving else ()
             self.player.play([panel.without(self.hidden) for panel in panels], by, seconds)
         for card in self.cards.values():
             card.plot.dim(dimmed)
+        for words in (self.heading.answer, self.legend, *(card.title for card in self.cards.values())):
+            dim(words, dimmed)
 
     @property
     def panel_state(self) -> PanelState:

@@ -12,6 +12,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPen, QRe
 
 from engine.core import Array
 from engine.core.charts import Axis, Flow, Image, Line, Panel, Points, Sheet, Span, Story, Touch, VerticalRule
+from gui.controls import DIMMED
 from gui.plot.axes import TickAxis
 from gui.plot.colours import colour_bar
 from gui.plot.flow import opened_at, paint_flow
@@ -89,7 +90,7 @@ class Plot(pg.PlotWidget):
             self._marks.show_panel(shown)
 
     def dim(self, on: bool) -> None:
-        self._marks.setOpacity(0.3 if on and self._stroke is None else 1.0)
+        self._marks.setOpacity(DIMMED if on and self._stroke is None else 1.0)
 
     def ring(self, point: int | None) -> None:
         if point != self._ringed:

@@ -93,7 +93,8 @@ def read_out(panel: Panel, theme: Theme, x: float, y: float) -> tuple[float | No
             )
             inside = all(low <= at <= high for (low, high), at in zip(image.box, (x, y), strict=True))
             value = short(image.values[cell]) if np.isfinite(image.values[cell]) else "no samples here"
-            return None, rich(f"{image.name} at ({short(x)}, {short(y)}): {value}") if inside else ""
+            place = f"{short(panel.x.value_at(x))}, {short(panel.y.value_at(y))}"
+            return None, rich(f"{image.name} at ({place}): {value}") if inside else ""
 
     lines, points = _named_lines(panel), stops(panel)
     if not lines:

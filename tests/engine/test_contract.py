@@ -160,7 +160,7 @@ def values_of(setting):
     else:
         low, high = control.limits[0], CAPS.get(setting.key, control.limits[1])
         item = (st.integers if setting.kind is int else st.floats)(low, high)
-    if control.table:
+    if control.table or control.widget == "pair":
         return st.lists(item, min_size=2, max_size=2, unique=True)
     return (
         st.lists(item, min_size=bool(control.options), max_size=min(control.longest, 4))

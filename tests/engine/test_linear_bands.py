@@ -6,8 +6,9 @@ from support import NO_SWEEPS, at_current, finish, panel_of, records
 
 from engine.core.charts import Line
 from engine.labs.linear.plan import Plan
-from engine.labs.linear.results import Results
+from engine.labs.linear.results import Comparison
 from engine.labs.linear.settings import LinearSettings
+from engine.labs.linear.state import JointMoments
 from engine.labs.linear.trials import run_trials
 from engine.numerics.linear_theory import trials_for_tail
 from engine.numerics.tally import Tally
@@ -15,6 +16,11 @@ from engine.parts.error_bars import NO_BAND, Statistics
 
 RUNS = 200
 MOST_MISSES = 0.05 + 4 * (0.05 * 0.95 / RUNS) ** 0.5
+
+
+def results_of(plan, errors):
+    tally = Tally.empty(*errors.shape[:2]).add(errors)
+    return Comparison(plan, tally, JointMoments.of(tally))
 
 
 def shares(statistics, truth):
@@ -57,7 +63,7 @@ def test_short_runs_hold_the_mean_of_a_long_one(changes):
     errors = run_trials(plan, 0, RUNS * 150)
     missed = []
     for part in np.split(errors, RUNS, axis=-1):
-        results = Results(plan, Tally.empty(*errors.shape[:2]).add(part))
+        results = results_of(plan, part)
         reach = results.band_width * results.stderr + 1e-12
         missed.append(abs(results.mean - errors.mean(axis=-1)) > reach)
     assert np.mean(missed, axis=0).max() < MOST_MISSES
@@ -117,5 +123,5 @@ def test_flat_sensors_with_a_few_unknowns_have_no_band_at_high_snr():
     settings = LinearSettings.of(
         NO_SWEEPS | {"n_x": 2, "n_y": 4, "nonlinearity": "sign", "snr_sweep": [0, 60]}
     )
-    tally = Tally.empty(3, 4).add(np.random.default_rng(0).normal(9, 1, (3, 4, 1000)))
-    assert Results(Plan(settings), tally).banded[:, 3].tolist() == [True, True, False]
+    errors = np.random.default_rng(0).normal(9, 1, (3, 4, 1000))
+    assert results_of(Plan(settings), errors).banded[:, 3].tolist() == [True, True, False]

@@ -57,7 +57,7 @@ def with_state(kept, change):
 
 
 def better_mse(index, arrays):
-    scale(arrays, last_state(evidence(index, "mse"))["mean"]["array"], 0.99)
+    scale(arrays, last_state(evidence(index, "mse"))["errors"]["tally"]["mean"]["array"], 0.99)
 
 
 def better_summary(index, arrays):
@@ -166,17 +166,21 @@ def work_with(code):
         RUNNER.forget()
 
 
+def scaled(factors):
+    return lambda state: replace(state, errors=replace(state.errors, mean=state.errors.mean * factors))
+
+
 def test_code_is_run_only_if_the_marker_asks_and_the_rest_is_checked_anyway(tmp_path):
     code = f"open({str(tmp_path / 'ran')!r}, 'w')\n{LEAST_SQUARES}"
     work = work_with(code)
     (tmp_path / "ran").unlink()
-    factors = np.ones(work.labs["linear"].current.run.state.mean.shape[1])
+    factors = np.ones(work.labs["linear"].current.run.state.errors.mean.shape[1])
     factors[-1] = 0.5
-    flattered = forged(work, "mse", lambda state: replace(state, mean=state.mean * factors))
+    flattered = forged(work, "mse", scaled(factors))
     verdict = verdict_on(flattered, tmp_path)
     assert (verdict.real, verdict.code, (tmp_path / "ran").exists()) == ("partly", "not checked", False)
     assert "The mark for mse comes from a run with code that was not run." in verdict.notes
-    assert verdict_on(forged(work, "mse", lambda s: replace(s, mean=s.mean * 0.99)), tmp_path).real == "no"
+    assert verdict_on(forged(work, "mse", scaled(0.99)), tmp_path).real == "no"
     assert verdict_on(flattered, tmp_path, run_code=True).real == "no"
     verdict = verdict_on(work, tmp_path, run_code=True)
     assert (verdict.real, verdict.code, RUNNER.may_run(code)) == ("yes", "run", False)
@@ -280,7 +284,7 @@ def test_every_number_of_a_statistical_table_is_compared():
 def test_a_run_too_long_to_repeat_is_checked_at_both_ends():
     kept = RunSnapshot.whole(LABS["linear"], finish(trials=1500, snr_sweep=[]))
     assert Checker().check(kept, 0, False) is Finding.TOO_LONG
-    better = with_state(kept, lambda state: replace(state, mean=state.mean * 0.99))
+    better = with_state(kept, scaled(0.99))
     assert Checker().check(better, 0, False) is Finding.CHANGED
 
 

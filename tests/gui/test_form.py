@@ -1,5 +1,6 @@
+import numpy as np
 import pytest
-from PySide6.QtCore import QLocale, QPoint
+from PySide6.QtCore import QLocale, QPoint, QPointF
 
 from engine.files.resources import presets
 
@@ -128,3 +129,22 @@ def test_a_setting_is_swept_from_beside_its_field(app):
     app.press("Ctrl+Z")
     assert not app.settle().canvas.cards["mse_vs_noise_correlation"].isVisible()
     assert not button.isChecked()
+
+
+def test_the_map_is_chosen_in_the_form_and_a_drag_on_it_sets_both_settings(app):
+    app.choose(app.field("map").boxes[0], "mismatch m")
+    app.choose(app.field("map").boxes[1], "nₜ")
+    app.click(app.canvas.heading.buttons["map"])
+    plot = app.settle().canvas.cards["map"].plot
+    assert app.session.settings.map == ("mismatch", "n_t")
+    start, end = (
+        plot.getViewBox().mapViewToScene(QPointF(x, np.log10(y))).toPoint()
+        for x, y in ((0.9, 300), (0.1, 20))
+    )
+    app.drag(plot.viewport(), start, end)
+    assert (app.settle().session.settings.mismatch, app.session.settings.n_t) == (0.1, 20)
+    assert "Mismatched generative beats" in app.canvas.heading.answer.text()
+    app.choose(app.field("rivals").boxes[0], "Ridge discriminative")
+    assert "Ridge" in app.canvas.heading.answer.text()
+    app.choose(app.field("map").boxes[0], "Nothing")
+    assert "map" not in app.canvas.heading.buttons

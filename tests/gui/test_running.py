@@ -52,7 +52,7 @@ def test_bands_appear_and_tighten_as_trials_arrive(open_window):
     assert app.settle().session.run.index == 1
     assert np.isnan(width())
     app.session.head_for(Position(8))
-    assert app.settle().session.run.state.count == 512
+    assert app.settle().session.run.state.errors.count == 512
     assert width() > 2 * final
 
 
@@ -97,7 +97,7 @@ def test_old_curves_stay_dimmed_until_new_ones_arrive(gated, gate):
     gate.allowed = 0
     gated.type("level", "5")
     gated.wait(lambda: gated.session.dimmed)
-    assert (total(gated), gated.pixels(plot, "green")) == (3, 0)
+    assert (total(gated), gated.pixels(plot, "green"), gated.pixels(gated.canvas, "green")) == (3, 0, 0)
     gated.type("level", "7")
     gate.allowed = 2
     gated.wait(lambda: total(gated) == 14)

@@ -29,7 +29,7 @@ def at_current(**values):
 
 def averages(run):
     """Each linear estimator's mean and standard error at the settings given, even if the table has none."""
-    plan, tally = Plan(run.lab.settings), run.state
+    plan, tally = Plan(run.lab.settings), run.state.errors
     return {
         series.estimator.key: (tally.mean[plan.current, column], tally.stderr()[plan.current, column])
         for column, series in enumerate(plan.series)

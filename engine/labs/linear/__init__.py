@@ -1,26 +1,31 @@
 """Generative against discriminative linear estimation, by Monte Carlo."""
 
 from collections.abc import Container, Mapping
+from dataclasses import replace
 from typing import Any
 
-from engine.core import Array
-from engine.core.charts import EVERY_PANEL, View
-from engine.core.lab import Command, Lab, LabEntry, Progress, Table
+from engine.core.charts import EVERY_PANEL, Touch, View
+from engine.core.lab import Command, Lab, LabEntry, Migration, Progress, Table
+from engine.labs.linear.controls import control_count, controls_of
 from engine.labs.linear.example import example_panels, shape_panel
 from engine.labs.linear.geometry_panels import dragged, geometry_panels
+from engine.labs.linear.map_panel import MAP, map_panel, map_touched
+from engine.labs.linear.map_plan import MapPlan
 from engine.labs.linear.plan import Plan
 from engine.labs.linear.results import Results
 from engine.labs.linear.settings import GROUPS, MAX_EXAMPLE, LinearSettings
+from engine.labs.linear.state import Block, JointMoments, LinearState
+from engine.labs.linear.stopping import trials_wanted
 from engine.labs.linear.sweep_panels import legend, sweep_panels
-from engine.labs.linear.tables import summary, tables
+from engine.labs.linear.tables import map_table, summary, tables
 from engine.labs.linear.tabs import TRIAL, tabs_of
 from engine.labs.linear.trials import run_trials
 from engine.numerics.sampling import stream
 from engine.numerics.tally import Histogram, Tally
 
 
-class LinearLab(Lab[Tally, Array]):
-    """A step is one block of trials at every point of every sweep."""
+class LinearLab(Lab[LinearState, Block]):
+    """A step is one block of trials at every point of every sweep, and of the map until that is complete."""
 
     settings: LinearSettings
     question = "Fit the model, or fit the estimator?"
@@ -29,6 +34,8 @@ class LinearLab(Lab[Tally, Array]):
     def __init__(self, settings: LinearSettings) -> None:
         self.settings = settings
         self._plan = Plan(settings)
+        self._map = MapPlan(self._plan) if settings.has_map else None
+        self._borrowed: Tally | None = None
         self.model = "x = Hy + w" if settings.linear else "x = g(Hy) + w"
         self.tabs = tabs_of(self._plan)
         self.steps, self.parallel = self._plan.steps, not settings.code
@@ -37,34 +44,65 @@ class LinearLab(Lab[Tally, Array]):
         slowest = 25 if "neural" in settings.estimators else 1 if settings.code else 0
         self.step_cost = slowest * len(self._plan.points) or 100
 
-    def start(self) -> Tally:
-        return Tally.empty(len(self._plan.points), len(self._plan.series))
+    def start(self) -> LinearState:
+        points, series = len(self._plan.points), len(self._plan.series)
+        joint = JointMoments.empty(points, series + control_count(self._plan))
+        return LinearState(Tally.empty(points, series), joint, None, self.steps)
 
-    def draw(self, index: int) -> Array:
-        trials = self._plan.trials_after(index + 1) - self._plan.trials_after(index)
-        return run_trials(self._plan, int(stream(self.settings.seed, 0, index).integers(2**63)), trials)
+    def draw(self, index: int) -> Block:
+        seed, map_seed = stream(self.settings.seed, 0, index).integers(2**63, size=2).tolist()
+        trials, map_errors = self._plan.trials_after(index + 1) - self._plan.trials_after(index), None
+        if self._map and (block := self._map.block(index))[1]:
+            map_errors = run_trials(block[0], map_seed, block[1])
+        return Block(run_trials(self._plan, seed, trials), controls_of(self._plan, seed, trials), map_errors)
 
-    def step(self, state: Tally, draw: Array) -> Tally:
-        return state.add(draw)
+    def step(self, state: LinearState, draw: Block) -> LinearState:
+        state = state.add(draw)
+        if self.settings.trials:
+            return state
+        wanted = max(trials_wanted(self._plan, state), self._map.trials_wanted if self._map else 0)
+        return replace(state, end=self._plan.steps_for(max(wanted, state.errors.count)))
+
+    def end(self, state: LinearState) -> int:
+        return state.end
+
+    def borrow(self, lab: Lab[Any, Any], state: Any) -> None:
+        """Moving about on the map changes no cell of it, so it stays as sharp as it was."""
+        if isinstance(lab, LinearLab) and self._map and lab._map and lab._map.grids is self._map.grids:
+            self._borrowed = _sharper(state.map, lab._borrowed)
 
     def progress(self, index: int) -> Progress:
-        return Progress(self._plan.trials_after(index), self.settings.trials, "trials")
+        return Progress(self._plan.trials_after(index), self._plan.most_trials, "trials")
 
-    def view(self, state: Tally, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
+    def view(self, state: LinearState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
         results = Results(self._plan, state)
-        sweeps = sweep_panels(results)
+        sweeps = sweep_panels(results, wanted)
         rows = [sweeps]
+        cells = state.map if results.is_final else _sharper(state.map, self._borrowed)
+        if self._map and cells and MAP in wanted:
+            rows.append((map_panel(results, self._map.grid_of(cells), cells),))
         if self.settings.show_example and any(key in wanted for row in TRIAL.rows for key in row):
             rows.append(example_panels(self.settings))
         rows.append(geometry_panels(self.settings, wanted))
         insets = () if self.settings.linear else (shape_panel(self.settings),)
         return View(tuple(filter(None, rows)), legend(results, sweeps), insets)
 
-    def tables(self, state: Tally) -> Mapping[str, Table]:
-        return tables(Results(self._plan, state))
+    def tables(self, state: LinearState) -> Mapping[str, Table]:
+        found = tables(Results(self._plan, state))
+        if self._map and state.map:
+            found["map"] = map_table(self._map.grid_of(state.map), state.map)
+        return found
 
-    def summary(self, state: Tally) -> Table:
+    def summary(self, state: LinearState) -> Table:
         return summary(Results(self._plan, state))
+
+
+def _sharper(*maps: Tally | None) -> Tally | None:
+    return max(filter(None, maps), key=lambda cells: (len(cells.mean), cells.count), default=None)
+
+
+def _touched(settings: LinearSettings, touch: Touch) -> Mapping[str, Any]:
+    return map_touched(settings, touch) if touch.handle == MAP else dragged(settings, touch)
 
 
 def _next_set(settings: LinearSettings) -> Mapping[str, Any]:
@@ -83,7 +121,11 @@ LINEAR = LabEntry(
     LinearLab,
     GROUPS,
     _COMMANDS,
-    touched=dragged,
+    touched=_touched,
     numerics=2,
-    records={"tally": Tally, "histogram": Histogram},
+    records={"tally": Tally, "histogram": Histogram, "joint": JointMoments, "linear": LinearState},
+    migration=Migration(
+        new_defaults=frozenset({"trials", "n_t_sweep", "map"}),
+        state=lambda lab, tally: LinearState(tally, JointMoments.of(tally), None, lab.steps),
+    ),
 )

@@ -1,14 +1,17 @@
 """What a run measures: its points, its series and its blocks of trials."""
 
+from bisect import bisect_left
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from engine.labs.linear.estimators import ESTIMATORS, HIGH_SNR_RULES, ORACLE
 from engine.labs.linear.settings import LinearSettings
 from engine.labs.linear.sweeps import SWEEPS
-from engine.parts.estimators import Estimator, own_estimators
+from engine.parts.estimators import NEURAL, Estimator, own_estimators
 
 _FIRST_BLOCK = 5  # small, so that curves appear at once
+_MOST_AUTOMATIC, _MOST_WITH_NETWORK = 10_000, 60
 
 Measure = Literal["mse", "training_error", "asymptote", "high_snr"]
 
@@ -34,8 +37,11 @@ class Point(NamedTuple):
     shrinkage: float
 
     @classmethod
-    def of(cls, settings: LinearSettings, **changes: Any) -> "Point":
-        return cls(**{key: getattr(settings, key) for key in cls._fields} | changes)
+    def of(cls, settings: LinearSettings) -> "Point":
+        return cls(*(getattr(settings, key) for key in cls._fields))
+
+    def changed(self, changes: Mapping[str, Any]) -> "Point":
+        return self._replace(**changes)
 
     @property
     def noise_sd(self) -> float:
@@ -61,35 +67,17 @@ class Sweep:
     key: str  # the setting that varies
     values: tuple[float, ...]
     rows: list[int]  # into Plan.points
+    is_asked: bool = True  # Otherwise it is only the map's slice through the current setting.
 
 
-class Plan:
-    def __init__(self, settings: LinearSettings) -> None:
-        self.settings = settings
-        lists = {key: settings.swept(key) for key in SWEEPS}
-        swept = {key: [Point.of(settings, **{key: v}) for v in values] for key, values in lists.items()}
-        self.points = sorted({Point.of(settings)}.union(*swept.values()))
-        self.current = self.points.index(Point.of(settings))
-        self.sweeps = [
-            Sweep(key, values, [self.points.index(point) for point in swept[key]])
-            for key, values in lists.items()
-            if values
-        ]
-        self.series = _series(settings)
+class Batch:
+    """Series to measure at sorted points, all on the same draws."""
 
-        self._block = self._block_size()
-        self._warm_up = [0]
-        while self._warm_up[-1] < self._block:
-            self._warm_up.append(min(max(_FIRST_BLOCK, 2 * self._warm_up[-1]), self._block))
-        short_steps = sum(done < settings.trials for done in self._warm_up[:-1])
-        self.steps = short_steps + max(0, -(-(settings.trials - self._block) // self._block))
+    settings: LinearSettings
+    points: list[Point]
+    series: list[Series]
 
-    def trials_after(self, steps: int) -> int:
-        """Blocks double until they reach their full size."""
-        beyond = steps - len(self._warm_up) + 1
-        return min(self._warm_up[steps] if beyond <= 0 else (1 + beyond) * self._block, self.settings.trials)
-
-    def _block_size(self) -> int:
+    def block_size(self) -> int:
         """40 trials at the note's sizes. It depends on the settings alone, so results do too."""
         if any(series.estimator.needs_pairs for series in self.series):
             return 1
@@ -98,6 +86,45 @@ class Plan:
         if not self.settings.linear:
             cost += size * max(point.n_t for point in self.points) / 4000
         return max(1, min(round(40 / cost), 256))
+
+
+class Plan(Batch):
+    def __init__(self, settings: LinearSettings) -> None:
+        self.settings, here = settings, Point.of(settings)
+        lists = {key: settings.swept(key) for key in SWEEPS}
+        if settings.has_map and not lists[settings.map[0]]:
+            lists[settings.map[0]] = settings.map_values(settings.map[0])
+        swept = {key: [here.changed({key: v}) for v in values] for key, values in lists.items()}
+        self.points = sorted({here}.union(*swept.values()))
+        self.current = self.points.index(here)
+        self.sweeps = [
+            Sweep(key, values, [self.points.index(point) for point in swept[key]], bool(settings.swept(key)))
+            for key, values in lists.items()
+            if values
+        ]
+        self.series = _series(settings)
+
+        automatic = _MOST_WITH_NETWORK if NEURAL.key in settings.estimators else _MOST_AUTOMATIC
+        self.most_trials, self._block = settings.trials or automatic, self.block_size()
+        self._warm_up = [0]
+        while self._warm_up[-1] < self._block:
+            self._warm_up.append(min(max(_FIRST_BLOCK, 2 * self._warm_up[-1]), self._block))
+        short_steps = sum(done < self.most_trials for done in self._warm_up[:-1])
+        self.steps = short_steps + max(0, -(-(self.most_trials - self._block) // self._block))
+
+    def trials_after(self, steps: int) -> int:
+        """Blocks double until they reach their full size."""
+        beyond = steps - len(self._warm_up) + 1
+        return min(self._warm_up[steps] if beyond <= 0 else (1 + beyond) * self._block, self.most_trials)
+
+    def steps_for(self, trials: float) -> int:
+        return bisect_left(range(self.steps), trials, key=self.trials_after)
+
+    @property
+    def plotted(self) -> list[Sweep]:
+        """The sweeps that were asked for. With none at all, the current setting is still shown."""
+        asked = [sweep for sweep in self.sweeps if sweep.is_asked]
+        return asked or self.sweeps or [Sweep("snr_db", (self.settings.snr_db,), [self.current])]
 
 
 def _series(settings: LinearSettings) -> list[Series]:

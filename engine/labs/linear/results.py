@@ -1,23 +1,81 @@
 """A run's statistics so far, at each point of its plan."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from engine.core import Array
 from engine.labs.linear.estimators import ORACLE
-from engine.labs.linear.plan import Plan, Series
+from engine.labs.linear.plan import Batch, Plan, Series
+from engine.labs.linear.state import JointMoments, LinearState
 from engine.labs.linear.tails import tails_of
+from engine.numerics.least_squares import diagonal
 from engine.numerics.tally import Tally
 from engine.parts.error_bars import Statistics
 from engine.parts.estimators import DISCRIMINATIVE
 
+DECIBELS = 10 / np.log(10)  # in a small relative change
+LEVEL_DB = 0.001  # A smaller gap is a tie.
+_FEWEST_FOR_CONTROLS = 100
+_FEWEST_FOR_VERDICT = 5
 
-class Results(Statistics):
-    def __init__(self, plan: Plan, tally: Tally) -> None:
+
+class Gaps(NamedTuple):
+    """By how many dB one estimator beats another, at each point."""
+
+    db: Array
+    reach: Array  # half of the 95% interval, or NaN where there is none yet
+    by_median: Array  # where a mean is missing, so that medians are compared
+    decided: Array  # where the sign of the gap between the means is sure
+
+    def at(self, rows: Array | list[int] | int) -> "Gaps":
+        return Gaps(*(array[rows] for array in self))
+
+
+class Comparison(Statistics):
+    """The estimators share each trial's draws, so a gap is far surer than two bands suggest."""
+
+    def __init__(self, batch: Batch, tally: Tally, joint: JointMoments) -> None:
+        moments, self.needed, self._for_ratio = tails_of(batch)
+        super().__init__(tally, moments, self.needed)
+        # The controls bare the tail that the training set gives, so they wait longer than a band does.
+        controlled = self.banded & (self.trials >= np.maximum(_FEWEST_FOR_CONTROLS, 2 * self.needed))
+        correction, self._covariance = joint.controlled(controlled)
+        self.mean += correction
+        self.stderr = np.where(correction == 0, self.stderr, np.sqrt(diagonal(self._covariance).clip(0)))
+        self._pairable = self.banded & (self.trials >= self._for_ratio)
+
+    def relative_stderr(self, first: int, second: int) -> Array:
+        """Give the standard error of the ratio of two means, as a share of that ratio."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            weights = np.array([1, -1]) / self.mean[:, [first, second]]
+            covariance = self._covariance[:, [first, second]][:, :, [first, second]]
+            return np.sqrt(np.einsum("pi,pij,pj->p", weights, covariance, weights).clip(0))
+
+    def gaps(self, first: int, second: int) -> Gaps:
+        """The gap is positive where the first series wins."""
+        pair = [first, second]
+        by_median = self.heavy[:, pair].any(axis=1)
+        errors = np.where(by_median[:, None], self.median[:, pair], self.mean[:, pair])
+        db = DECIBELS * np.diff(np.log(errors.clip(1e-300)))[:, 0]
+        reach = DECIBELS * self.band_width * self.relative_stderr(first, second)
+        has_band = self._pairable[:, pair].all(axis=1)
+        # Before there is a band, a gap must be twice as clear. A tail that the trials have missed could
+        # only make the loser worse, so it is the winner that must have had its share of them.
+        needed = np.maximum(self.needed, self._for_ratio).T[pair]
+        tried = self.trials >= np.maximum(_FEWEST_FOR_VERDICT, np.where(db > 0, needed[0], needed[1]) / 5)
+        is_clear = np.abs(db) > np.maximum(np.where(has_band, reach, 2 * reach), LEVEL_DB)
+        decided = is_clear & (has_band | tried) & ~by_median
+        return Gaps(db, np.where(has_band, reach, np.nan), by_median, decided)
+
+
+class Results(Comparison):
+    def __init__(self, plan: Plan, state: LinearState) -> None:
         self.plan, self.settings = plan, plan.settings
-        moments, needed, for_ratio = tails_of(plan)
-        super().__init__(tally, moments, needed)
-        has_ratio_band = self.banded & self.banded[:, :1] & (self.trials >= for_ratio)
+        super().__init__(plan, state.errors, state.joint)
+        self.is_final = self.trials >= plan.trials_after(state.end)
+        has_ratio_band = self._pairable & self.banded[:, :1]
         has_ratio_band[:, 0] = True  # the oracle's ratio is exactly 1
-        self.ratio_stderr = np.where(has_ratio_band, tally.ratio_stderr(), np.nan)
         self.drawn_as_median, self.drawn_rough = self.heavy, self.rough
         if self.settings.scale == "ratio":  # which is no surer than the oracle's MSE
             self.drawn_as_median = self.heavy | self.heavy[:, :1]
@@ -27,6 +85,10 @@ class Results(Statistics):
         """The series that were asked for, each with its column."""
         first = 0 if ORACLE.key in self.settings.estimators else 1
         return list(enumerate(self.plan.series))[first:]
+
+    def columns(self) -> dict[str, int]:
+        """Give the column of each shown estimator's MSE."""
+        return {series.estimator.key: column for column, series in self.shown() if series.measure == "mse"}
 
     @property
     def has_exact_curve(self) -> bool:

@@ -12,7 +12,7 @@ from engine.core.errors import InputError
 from engine.core.settings import Control, FileName, Settings
 from engine.labs.linear.estimators import ESTIMATORS, HIGH_SNR_RULES
 from engine.labs.linear.given_matrix import MAX_DIMENSION, matrix_of
-from engine.labs.linear.sweeps import FOLLOW_SIZES, SWEEPS, Values, list_key
+from engine.labs.linear.sweeps import FOLLOW_SIZES, MAP_AXES, SWEEPS, Values, list_key
 from engine.numerics.formula import compile_formula
 from engine.parts.estimators import NEURAL_STEPS, NEURAL_WIDTH, check_code
 from engine.parts.own import CODE, Code
@@ -28,12 +28,14 @@ _COUNT = (2, 10**6)
 _SNR = (-40, 80)
 _SHARE = (0, 1)
 _MEAN = (-100, 100)
+_LINEAR_RULES = [key for key, estimator in ESTIMATORS.items() if not estimator.needs_pairs]
 
 GROUPS = {
     "Noise and data": True,
     "Dimensions": True,
     "Mismatch": True,
     "Nonlinearity": True,
+    "Who wins where": True,
     "Prior": False,
     "Estimators": False,
     "Display": False,
@@ -167,6 +169,27 @@ class LinearSettings(Settings):
     strength: float = Control(
         "Nonlinearity", "Strength α", limits=_SHARE, slider=_SHARE, applies=_nonlinear
     ).field(1.0, "0 is a linear sensor, and 1 is the shape alone.")
+    rivals: tuple[str, ...] = Control(
+        "Who wins where",
+        "Compare",
+        options={key: ESTIMATORS[key].label for key in _LINEAR_RULES},
+        longest=2,
+        repeats=True,
+        widget="pair",
+        applies=lambda s: bool(s.compared),
+    ).field(
+        ("generative_mismatched", "discriminative"),
+        "The two estimators that the map and the sentence compare. If one is not run, another stands in.",
+    )
+    map: tuple[str, ...] = Control(
+        "Who wins where",
+        "Map over",
+        options={key: SWEEPS[key].name for key in MAP_AXES},
+        longest=2,
+        repeats=True,
+        widget="pair",
+        applies=lambda s: bool(s.compared),
+    ).field((), "The settings along the map's x and y axes, or none. Each axis spans that setting's sweep.")
     signal_variance: float = Control(
         "Prior", "Variance of y", limits=(0.001, 1000), slider=(0.01, 10), log=True
     ).field(1.0, "The variance of each entry of y. Ignoring x altogether gives an MSE of N_y times this.")
@@ -263,13 +286,34 @@ class LinearSettings(Settings):
     signal_mean_sweep: tuple[float, ...] = _sweep("signal_mean", signal_mean)
     noise_mean_sweep: tuple[float, ...] = _sweep("noise_mean", noise_mean)
     shrinkage_sweep: tuple[float, ...] = _sweep("shrinkage", shrinkage)
-    trials: int = Control("Run", "Trials", limits=(1, 10**7), slider=(10, 100_000), log=True).field(
-        10_000, "How many training sets each point averages. Four times as many halve the bands."
+    trials: int = Control(
+        "Run", "Trials (0: automatic)", limits=(0, 10**7), slider=(10, 100_000), log=True
+    ).field(
+        0,
+        "How many training sets each point averages. Four times as many halve the bands. "
+        "With 0, the run stops once more would not be visible.",
     )
 
     @property
     def linear(self) -> bool:
         return self.nonlinearity == "none"
+
+    @property
+    def compared(self) -> tuple[str, ...]:
+        """The rivals, with a stand-in for each that is not run. With too few linear rules there are none."""
+        running = [key for key in _LINEAR_RULES if key in self.estimators]
+        spare = iter(
+            sorted((k for k in running if k not in self.rivals), key=lambda k: not ESTIMATORS[k].learns)
+        )
+        return tuple(key if key in running else next(spare) for key in self.rivals) if running[1:] else ()
+
+    @property
+    def has_map(self) -> bool:
+        return bool(self.map and self.compared)
+
+    @property
+    def _maps_sizes(self) -> bool:
+        return "n_x" in self.map or "n_y" in self.map
 
     @property
     def given_matrix(self) -> Array | None:
@@ -290,6 +334,9 @@ class LinearSettings(Settings):
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """Sweeps whose values were not chosen follow the new dimensions."""
+        if "rivals" in changes and "estimators" not in changes:  # Whatever is chosen to compare must run.
+            rivals = super().changed(changes).rivals
+            changes = {**changes, "estimators": (*self.estimators, *rivals)}
         following = [key for key in self._following() if key not in changes]
         if not following or not {"n_x", "n_y"} & changes.keys():
             return super().changed(changes)
@@ -311,16 +358,28 @@ class LinearSettings(Settings):
             return (*(size for size in values if size < self.n_x), self.n_x)
         return values
 
+    def in_use(self, key: str) -> tuple[str, ...]:
+        return self.compared or self.rivals if key == "rivals" else super().in_use(key)
+
     def swept(self, key: str) -> Values:
         return getattr(self, list_key(key))
 
+    def map_values(self, key: str) -> Values:
+        """Give the values that an axis of the map spans. They must not move when the map is clicked."""
+        if len(chosen := self.swept(key)) > 1 and chosen != self.suggested(list_key(key)):
+            return chosen
+        size = max((getattr(self, key) for key in ("n_x", "n_y") if key not in self.map), default=_NOTE_SIZE)
+        return SWEEPS[key].suited(size, size)
+
     def _largest(self, key: str) -> Any:
         """Give the largest size that the setting has in the run."""
-        return max(map(abs, (getattr(self, key), *self.swept(key))))
+        mapped = self.map_values(key) if key in self.map else ()
+        return max(abs(value) for value in (getattr(self, key), *self.swept(key), *mapped))
 
     def with_table(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         n_x, n_y = matrix_of(changes["matrix_file"]).shape
-        return {**changes, "n_x": n_x, "n_y": n_y, "n_x_sweep": (), "n_y_sweep": ()}
+        varying = ("n_x_sweep", "n_y_sweep", *["map"] * self._maps_sizes)
+        return {**changes, "n_x": n_x, "n_y": n_y, **dict.fromkeys(varying, ())}
 
     def remark(self) -> str:
         return "" if self.given_matrix is None else f"H has {self.n_x} rows and {self.n_y} columns."
@@ -331,6 +390,10 @@ class LinearSettings(Settings):
             raise InputError("moved needs three numbers for each pair: its number, x and y.", "moved")
         if not self.estimators:
             raise InputError("estimators must name at least one estimator.", "estimators")
+        if len(set(self.rivals)) != 2:
+            raise InputError("rivals must name two different estimators.", "rivals")
+        if self.map and len(set(self.map)) != 2:
+            raise InputError("map must name two different settings, or none.", "map")
         sizes = self._largest("n_x"), self._largest("n_y")
         if "neural" in self.estimators and max(sizes) > MAX_NEURAL:
             raise InputError(
@@ -344,6 +407,8 @@ class LinearSettings(Settings):
                 raise InputError(f"n_x_sweep may take up to the {self.n_x} rows of matrix_file.", "n_x_sweep")
             if self.n_y_sweep:
                 raise InputError("n_y_sweep must be empty, since matrix_file fixes N_y.", "n_y_sweep")
+            if self._maps_sizes:
+                raise InputError("map cannot vary N_x or N_y, since matrix_file fixes them.", "map")
         taken = [*ESTIMATORS, *(rule.key for rule in HIGH_SNR_RULES)]
         check_code(self.code, self._largest("n_t"), sum(sizes), taken)
         try:
@@ -352,7 +417,8 @@ class LinearSettings(Settings):
             raise InputError(f"formula {error}.", "formula") from None
         power = self._largest("signal_variance") + self._largest("signal_mean") ** 2
         highest = MAX_NONLINEAR_DB - 10 * math.log10(power)
-        for key, values in (("snr_db", (self.snr_db,)), ("snr_sweep", self.snr_sweep)):
+        mapped = self.map_values("snr_db") if "snr_db" in self.map else ()
+        for key, values in (("snr_db", (self.snr_db,)), ("snr_sweep", (*self.snr_sweep, *mapped))):
             if not self.linear and any(value > highest for value in values):
                 reason = "for a nonlinear sensor with this signal_variance and signal_mean"
                 raise InputError(f"{key} must be at most {math.floor(highest)} dB {reason}.", key)

@@ -1,14 +1,18 @@
 """MSE against each swept setting, and the legend that the panels share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
 from engine.core import Array
 from engine.core.charts import DOTTED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
+from engine.labs.linear.answer import curves_answer
+from engine.labs.linear.crossings import crossings
 from engine.labs.linear.plan import Series, Sweep
 from engine.labs.linear.results import Results
+from engine.labs.linear.settings import LinearSettings
 from engine.labs.linear.sweeps import SWEEPS
 from engine.numerics.linear_theory import discriminative_excess
 from engine.parts.error_bars import NO_BAND, error_lines
@@ -35,14 +39,24 @@ _EXACT = LegendEntry(
     "The discriminative rule's mean MSE in closed form: the oracle's times "
     "(1 + 1/n_t)(n_t − 2)/(n_t − N_x − 2).",
 )
+_RING = Style("ink", marker="circle", weight=1.8, hollow=True, joined=False)
 _OVERLAYS = {entry.key: entry for entry in (_TRAINING, _ASYMPTOTE, _EXACT)}
 
 
-def sweep_panels(results: Results) -> tuple[Panel, ...]:
-    """With every sweep off, the current setting is still shown."""
-    plan = results.plan
-    sweeps = plan.sweeps or [Sweep("snr_db", (results.settings.snr_db,), [plan.current])]
-    return tuple(_panel(results, sweep) for sweep in sweeps)
+def sweep_panels(results: Results, wanted: Container[str]) -> tuple[Panel, ...]:
+    sweeps = {panel_key(sweep): sweep for sweep in (*results.plan.plotted, *results.plan.sweeps)}
+    sweeps = {key: sweep for key, sweep in sweeps.items() if key in wanted}
+    answer = curves_answer(results) if sweeps else ""
+    return tuple(_panel(results, sweep, answer) for sweep in sweeps.values())
+
+
+def panel_key(sweep: Sweep) -> str:
+    return f"mse_vs_{sweep.key}"
+
+
+def held_text(settings: LinearSettings, *varied: str) -> str:
+    held = {"snr_db": f"SNR {short(settings.snr_db, 4)} dB", "n_t": f"n_t = {settings.n_t:,}"}
+    return ", ".join(text for key, text in held.items() if key not in varied)
 
 
 def legend(results: Results, panels: Sequence[Panel]) -> tuple[LegendEntry, ...]:
@@ -67,7 +81,7 @@ def _current_value(results: Results, column: int) -> str:
     return text if has_mean else f"median {text}"
 
 
-def _panel(results: Results, sweep: Sweep) -> Panel:
+def _panel(results: Results, sweep: Sweep, answer: str) -> Panel:
     settings = results.settings
     swept = SWEEPS[sweep.key]
     name, x_axis = swept.name, swept.axis
@@ -90,17 +104,33 @@ def _panel(results: Results, sweep: Sweep) -> Panel:
     if peak and x[0] < peak[0] < x[-1]:
         marks.append(VerticalRule(peak[1], peak[0]))
 
-    held = {"snr_db": f"SNR {short(settings.snr_db, 4)} dB", "n_t": f"n_t = {settings.n_t:,}"}
+    marks += _crossing_marks(results, sweep, x, rows)
     return Panel(
-        f"mse_vs_{sweep.key}",
+        panel_key(sweep),
         f"MSE against {name}",
         x_axis,
         _SCALES[settings.scale],
         tuple(marks),
         note=_note(results, sweep, [*rows, results.plan.current]),
-        subtitle=", ".join(text for key, text in held.items() if key != sweep.key),
+        subtitle=held_text(settings, sweep.key),
         compares=True,
+        answer=answer,
     )
+
+
+def _crossing_marks(results: Results, sweep: Sweep, x: Array, rows: list[int]) -> Iterator[Mark]:
+    """Ring each crossing, with a bar for its interval. That of the rivals also gets its value."""
+    swept = SWEEPS[sweep.key]
+    for (first_key, first), (second_key, second) in combinations(results.columns().items(), 2):
+        tags = first_key, second_key
+        for crossing in crossings(results, sweep, first, second):
+            at, ends = np.array([crossing.x]), np.array([crossing.low, crossing.high])
+            middle = (_means(results, rows, first)[0] + _means(results, rows, second)[0]) / 2
+            y = np.interp(swept.axis.place(at), swept.axis.place(x), middle)
+            yield Line("", tags, Style("ink", weight=1.4), ends, np.repeat(y, 2), reference=True)
+            yield Line("", tags, _RING, at, y, reference=True)
+            if {first_key, second_key} == set(results.settings.compared):
+                yield VerticalRule(swept.spell(crossing.x), crossing.x, tags=tags)
 
 
 def _curves(results: Results, series: Series, column: int, x: Array, rows: list[int]) -> Iterator[Line]:
@@ -122,7 +152,9 @@ def _means(results: Results, rows: list[int], column: int) -> Array:
     """The mean and the edges of its 95% band, in the units of the axis."""
     mean, stderr = results.mean[rows, column], results.stderr[rows, column]
     if results.settings.scale == "ratio":
-        mean, stderr = mean / results.mean[rows, 0], results.ratio_stderr[rows, column]
+        mean = mean / results.mean[rows, 0]
+        has_band = ~(results.drawn_rough | results.drawn_as_median)[rows, column]
+        stderr = np.where(has_band, mean * results.relative_stderr(0, column)[rows], np.nan)
     reach = results.band_width * stderr
     return _in_units(results, np.array([mean, mean - reach, mean + reach]))
 
@@ -163,7 +195,7 @@ def _note(results: Results, sweep: Sweep, rows: list[int]) -> str:
     notes = [f"Hollow marks: medians (bars: quartiles), as {', or '.join(reasons)}."] if reasons else []
     # Every run starts without bands, and a note that came and went would shake the plot.
     curves = [column for column, series in results.shown() if series.measure not in _OVERLAYS]
-    if results.trials == results.settings.trials and results.drawn_rough[np.ix_(rows, curves)].any():
+    if results.is_final and results.drawn_rough[np.ix_(rows, curves)].any():
         notes.append(NO_BAND)
     if sweep.key == "strength" and results.settings.linear:
         notes.append("Strength has no effect until a nonlinearity is chosen.")

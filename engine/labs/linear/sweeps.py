@@ -70,6 +70,7 @@ SWEEPS = {
     "shrinkage": Sweepable("shrinkage λ", Axis("Shrinkage λ", log=True), (1e-5, 1e-4, 1e-3, 0.01, 0.1, 1.0)),
 }
 MISMATCHES = ("mismatch", "mean_mismatch", "noise_mismatch_db")  # Only the mismatched rule feels these.
+MAP_AXES = ("snr_db", "n_t", *MISMATCHES, "noise_correlation", "strength", "n_x", "n_y")
 FOLLOW_SIZES = tuple(key for key, sweep in SWEEPS.items() if callable(sweep.values))
 
 

@@ -1,10 +1,16 @@
 """The lab's result tables."""
 
+from itertools import combinations, product
+
 import numpy as np
 
 from engine.core.lab import Cell, Table, cell
+from engine.labs.linear.crossings import crossings
+from engine.labs.linear.map_panel import map_statistics
+from engine.labs.linear.map_plan import Grid
 from engine.labs.linear.results import Results
 from engine.numerics.linear_theory import discriminative_excess
+from engine.numerics.tally import Tally
 from engine.parts.error_bars import COLUMNS
 from engine.parts.estimators import DISCRIMINATIVE
 
@@ -12,7 +18,7 @@ from engine.parts.estimators import DISCRIMINATIVE
 def tables(results: Results) -> dict[str, Table]:
     errors: list[list[Cell]] = []
     overlays: list[list[Cell]] = []
-    for sweep in results.plan.sweeps:
+    for sweep in (sweep for sweep in results.plan.sweeps if sweep.is_asked):
         for x, row in zip(sweep.values, sweep.rows, strict=True):
             for column, series in results.shown():
                 name, statistics = series.estimator.key, results.cells(row, column)
@@ -26,7 +32,28 @@ def tables(results: Results) -> dict[str, Table]:
         "mse": Table(("sweep", "x", "estimator", *COLUMNS), errors),
         "current": summary(results),
         "overlays": Table(("sweep", "x", "overlay", "estimator", *COLUMNS), overlays),
+        "crossovers": _crossovers(results),
     }
+
+
+def map_table(grid: Grid, tally: Tally) -> Table:
+    statistics = map_statistics(grid, tally)
+    rows: list[list[Cell]] = [
+        [x, y, series.estimator.key, *statistics.cells(row, column)]
+        for (x, y), row in zip(product(grid.xs, grid.ys), grid.rows.flat, strict=True)
+        for column, series in enumerate(grid.series)
+    ]
+    return Table(("x", "y", "estimator", *COLUMNS), rows)
+
+
+def _crossovers(results: Results) -> Table:
+    rows: list[list[Cell]] = [
+        [sweep.key, first_key, second_key, crossing.x, crossing.low, crossing.high]
+        for sweep in results.plan.sweeps
+        for (first_key, first), (second_key, second) in combinations(results.columns().items(), 2)
+        for crossing in crossings(results, sweep, first, second)
+    ]
+    return Table(("sweep", "first", "second", "x", "low", "high"), rows)
 
 
 def summary(results: Results) -> Table:

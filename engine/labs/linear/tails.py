@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from engine.core import Array
-from engine.labs.linear.plan import Plan, Point, Series
+from engine.labs.linear.plan import Batch, Point, Series
 from engine.labs.linear.settings import LinearSettings
 from engine.labs.linear.world import prior_of, shape_of
 from engine.numerics.linear_theory import finite_moments, inverse_tail, trials_for_tail
@@ -16,12 +16,12 @@ _AGREEMENT = 0.85  # a generous chance that two flat sensors agree on one pair
 _USUAL_SPREAD = 0.1  # of an error, as a share of its mean
 
 
-@lru_cache(maxsize=2)
-def tails_of(plan: Plan) -> tuple[Array, ...]:
+@lru_cache(maxsize=8)
+def tails_of(batch: Batch) -> tuple[Array, ...]:
     """The next three functions' values, each as (points, series). Every frame of a run needs them."""
-    places = [(point.applied(plan.settings), point) for point in plan.points]
+    places = [(point.applied(batch.settings), point) for point in batch.points]
     return tuple(
-        np.array([[of(settings, series, point) for series in plan.series] for settings, point in places])
+        np.array([[of(settings, series, point) for series in batch.series] for settings, point in places])
         for of in (moments_of, trials_needed, trials_for_ratio)
     )
 

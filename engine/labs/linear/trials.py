@@ -1,5 +1,6 @@
 """One block of trials: draw training sets, fit every estimator, and score it by its exact risk."""
 
+from functools import lru_cache
 from itertools import groupby
 from operator import attrgetter
 
@@ -8,7 +9,7 @@ import numpy as np
 from engine.core import Array
 from engine.labs.linear.estimators import Knowledge
 from engine.labs.linear.pairs import PairsTrial
-from engine.labs.linear.plan import Plan, Point, Series
+from engine.labs.linear.plan import Batch, Point, Series
 from engine.labs.linear.sensor import endless_training_set
 from engine.labs.linear.sweeps import MISMATCHES
 from engine.labs.linear.world import knowledge_at, sensor_of
@@ -16,31 +17,30 @@ from engine.numerics.least_squares import squared_norm
 from engine.numerics.linear import Rule, TrainingSet, mse
 
 
-def run_trials(plan: Plan, seed: int, trials: int) -> Array:
+def run_trials(batch: Batch, seed: int, trials: int) -> Array:
     """Errors as (points, series, trials). All points and estimators share their random draws."""
     errors: dict[tuple[int, Point], Array] = {}
-    for _, group in groupby(plan.points, attrgetter("of_sensor")):
+    table = np.empty((len(batch.points), len(batch.series), trials))
+    places = np.ndindex(table.shape[:2])  # The loops below keep the order of the points.
+    for _, group in groupby(batch.points, attrgetter("of_sensor")):
         same_sensor = list(group)
-        settings = same_sensor[0].applied(plan.settings)
+        settings = same_sensor[0].applied(batch.settings)
         sensor = sensor_of(settings, settings.n_x, seed, trials)
         trial = PairsTrial(settings, sensor, seed)
         by_count = {count: list(points) for count, points in groupby(same_sensor, attrgetter("n_t"))}
         for draw in sensor.draws(seed, trials, list(by_count)):
+            training_set = lru_cache(1)(draw.training_set)
             for point in by_count[draw.count]:
                 told = knowledge_at(settings, point, sensor)
-                data = draw.training_set(point.strength, point.noise_mean, point.noise_sd)
+                data = training_set(point.strength, point.noise_mean, point.noise_sd)
                 rules: dict[str, Rule] = {}
-                for column, series in enumerate(plan.series):
+                for column, series in enumerate(batch.series):
                     key = column, _what_matters(series, point)
                     if key not in errors and series.estimator.needs_pairs:
                         errors[key] = np.array([trial.error(series, point, data, told)])
                     elif key not in errors:
                         errors[key] = _score(series, told, data, rules)
-
-    table = np.empty((len(plan.points), len(plan.series), trials))
-    for row, point in enumerate(plan.points):
-        for column, series in enumerate(plan.series):
-            table[row, column] = errors[column, _what_matters(series, point)]
+                    table[next(places)] = errors[key]
     if not np.isfinite(table).all():
         raise FloatingPointError("An estimator's error is not a finite number.")
     return table
@@ -51,7 +51,7 @@ def _what_matters(series: Series, point: Point) -> Point:
     blank = {} if series.estimator.misinformed else dict.fromkeys(MISMATCHES, 0)
     if not series.estimator.learns or series.measure == "asymptote":
         blank["n_t"] = 0
-    return point._replace(**blank)
+    return point.changed(blank)
 
 
 def _score(series: Series, told: Knowledge, data: TrainingSet, rules: dict[str, Rule]) -> Array:
