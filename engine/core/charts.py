@@ -102,6 +102,7 @@ class Points:
     sizes: Array | None = None
     linked: bool = False  # point i of every linked mark in a view is one thing, and is ringed on hover
     handle: str = ""  # If it has one, the mouse can drag each point.
+    in_turn: bool = False  # In a motion, they move one after another.
 
 
 @dataclass(frozen=True)

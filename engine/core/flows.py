@@ -27,6 +27,7 @@ from engine.core.charts import (
     Words,
     plain_panel,
 )
+from engine.core.motion import in_turn
 
 Rect = tuple[Span, Span]
 
@@ -126,13 +127,10 @@ def _arrow(link: Link, source: Rect, target: Rect, line: float) -> Iterator[Mark
 
 
 def _in_flight(flight: Flight, boxes: dict[str, Box], places: dict[str, Rect]) -> Points:
-    """The points have the style of the stop that they are heading for."""
-    along = flight.share * (len(flight.stops) - 1)
-    leg = min(int(along), len(flight.stops) - 2)
-    stops, share = flight.stops[leg : leg + 2], along - leg
-    start, end = (np.array(_placed(p.x, p.y, boxes[key].panel, places[key])) for key, p in stops)
-    x, y = end if share == 1 else start + share * (end - start)
-    (_, left), (_, points) = stops
-    if left.sizes is not None and points.sizes is not None:
-        points = replace(points, sizes=left.sizes + share**4 * (points.sizes - left.sizes))
+    """The points leave one after another, and look as they do at their last stop."""
+    points, legs = flight.stops[-1][1], len(flight.stops) - 1
+    stops = np.array([_placed(p.x, p.y, boxes[key].panel, places[key]) for key, p in flight.stops])
+    along, each = legs * in_turn(flight.share, len(points.x)), np.arange(len(points.x))
+    start, end = (stops[rounded(along).astype(int), :, each].T for rounded in (np.floor, np.ceil))
+    x, y = start + along % 1 * (end - start)
     return replace(points, x=x, y=y)

@@ -64,9 +64,7 @@ def g_box(moment: Moment) -> Panel:
         return plain_panel("g", "G", curve, frame=((z[0], z[-1]), moment.data.box[0]))
     grid = latent_grid(s, 40)
     bent = np.where(np.isnan(grid[0]), np.nan, moment.generate(np.nan_to_num(grid)))
-    panel = data_box(moment, "g", "G", line := Line("Grid", (), style, bent[0], bent[1]))
-    straight = replace(line, x=grid[0], y=grid[1] if len(grid) > 1 else 0 * grid[0])
-    return replace(panel, starts=(straight,)) if moment.phase == "Draw" else panel
+    return data_box(moment, "g", "G", Line("Grid", (), style, bent[0], bent[1]))
 
 
 def d_box(

@@ -142,7 +142,9 @@ class _Stage:
             self._title = "The two densities, and D"
             some = np.quantile(fake, (np.arange(9) + 0.5) / 9)[None]
         else:
-            self._add(REAL.points(real[0], real[1], size=0.8))
+            # Around a narrow mode, the rings must be wider than the heap of generated points.
+            is_narrow = self._data.has_modes and self._data.law.sd < 0.04 * self._data.scale
+            self._add(REAL.points(real[0], real[1], size=6 if is_narrow else 0.8))
             self._add(GENERATED.points(fake[0], fake[1], size=0.55))
             some = fake[:, :_ARROWS]
         self._add(arrows(moment, GRADIENT.label, some, moment.descent(some), self._place))
@@ -178,7 +180,7 @@ class _Stage:
         points = Points(entry.label, (entry.key,), entry.style, x, y, sizes)
         if phase == "Draw" and entry is GENERATED:
             z = np.vstack([update.latent, 0 * update.latent[:1]])
-            self._add(points, x=z[0], y=0 * y + self._high if self._flat else z[1])
+            self._add(replace(points, in_turn=True), x=z[0], y=0 * y + self._high if self._flat else z[1])
         elif phase == "Draw":
             self._add(points, sizes=0 * sizes)
         elif (moment.player, phase) == ("D", "Gradient"):
