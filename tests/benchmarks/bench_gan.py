@@ -67,48 +67,38 @@ main.main()
 """
 
 
-def window():
+def seconds(w, act):
+    began = time.perf_counter()
+    act()
+    spin(lambda: not w.views.session.busy and not w.views.canvas.drawing, every=1)
+    application().processEvents()  # the last paint
+    return time.perf_counter() - began
+
+
+def frames_a_second(w, until):
+    """Count the paints of the large plot. The stalls of the window come with the rate."""
     from PySide6.QtCore import QEvent, QObject
 
-    application()
-    openings = []
-    for _ in range(5):
-        began = time.perf_counter()
-        command = [sys.executable, "-c", OPENING, "gan-ring8"]
-        with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as process:
-            process.stdout.readline()
-            openings.append(time.perf_counter() - began)
-    report("From launch to 8 modes and 70% good on screen, median of 5", np.median(openings), "s", at_most=3)
-
-    def seconds(w, act):
-        began = time.perf_counter()
-        act()
-        spin(lambda: not w.views.session.busy and not w.views.canvas.drawing, every=1)
-        application().processEvents()  # the last paint
-        return time.perf_counter() - began
-
-    def frames_a_second(w, until):
-        """Count the paints of the large plot."""
-        counter, began = PaintCounter(w.views.canvas.cards["stage"].plot.viewport()), time.perf_counter()
-        stalls = spin(until)
-        return counter.count / (time.perf_counter() - began), stalls
-
-    class PaintCounter(QObject):
-        def __init__(self, widget):
-            super().__init__()
-            self.count = 0
-            widget.installEventFilter(self)
+    class Counter(QObject):
+        count = 0
 
         def eventFilter(self, watched, event):
             self.count += event.type() == QEvent.Type.Paint
             return False
 
+    counter, began = Counter(), time.perf_counter()
+    w.views.canvas.cards["stage"].plot.viewport().installEventFilter(counter)
+    stalls = spin(until)
+    return counter.count / (time.perf_counter() - began), stalls
+
+
+def stage():
     for presenting in (False, True):
         with window_on(presets()["gan-easy"].experiment()) as w:
             w.views.present(presenting)
             w.showNormal()
             w.resize(1280, 720)
-            spin(after(0.7))
+            spin(lambda w=w: w.views.session.run.index > 30)
             name = "Frames a second on the opening stage" + ", presenting" * presenting
             report(name, frames_a_second(w, after(4))[0], "", at_least=30)
             seconds(w, w.views.session.pause)
@@ -120,10 +110,24 @@ def window():
             report("  one phase until painted, median", 1e3 * np.median(steps), "ms", at_most=33)
 
     with window_on(experiment("gan")) as w:
-        spin(after(0.7))
+        spin(lambda w=w: w.views.session.run.index > 30)
         rate, stalls = frames_a_second(w, after(2))
         report("Frames a second on the ring at 1,000 iterations a second", rate, "", at_least=30)
         report("  stall of the window, 99th percentile", 1e3 * np.quantile(stalls, 0.99), "ms", at_most=50)
+
+
+def window():
+    application()
+    openings = []
+    for _ in range(5):
+        began = time.perf_counter()
+        command = [sys.executable, "-c", OPENING, "gan-ring8"]
+        with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            openings.append(time.perf_counter() - began)
+    report("From launch to 8 modes and 70% good on screen, median of 5", np.median(openings), "s", at_most=3)
+
+    with window_on(experiment("gan")) as w:
         seconds(w, partial(w.views.session.change, {"iterations": 100_000, "speed": "max"}))
         targets = np.random.default_rng(0).integers(100_000, size=60).tolist()
         seeks = [
@@ -212,4 +216,10 @@ def seeds():
                 report(f"  median {key}", np.median([end[key] for end in ends]), "")
 
 
-BENCHMARKS = {"gan-engine": engine, "gan-window": window, "gan-memory": memory, "gan-seeds": seeds}
+BENCHMARKS = {
+    "gan-engine": engine,
+    "gan-window-stage": stage,
+    "gan-window": window,
+    "gan-memory": memory,
+    "gan-seeds": seeds,
+}

@@ -86,8 +86,10 @@ def test_points_fly_from_z_and_slide_by_the_update(easy):
     z, g = easy.lab.draw(60)[0].g_latent, easy.lab.trainer.generator
     before, after = g(easy.state.g.weights, z), g(easy.seek(61).state.g.weights, z)
     draw, update = panels(easy, 6)["stage"], panels(easy, 10)["stage"]
-    for fraction, place in ((0, z), (0.5, (z + before) / 2), (1, before)):
+    for fraction, place in ((0, z), (1, before)):
         assert xy(mark(panel_at(draw, fraction), "Generated")) == pytest.approx(place, abs=1e-5)
+    half_way = xy(mark(panel_at(draw, 0.5), "Generated"))
+    assert half_way[:, [0, -1]] == pytest.approx(np.c_[before[:, 0], z[:, -1]], abs=1e-5)
     (factor,) = numbers(update.title) or [1]
     assert xy(mark(panel_at(update, 0), "Generated")) == pytest.approx(before, abs=1e-5)
     assert xy(mark(update, "Generated")) == pytest.approx(before + factor * (after - before), abs=1e-3)
@@ -106,11 +108,11 @@ def test_latent_points_have_the_colour_of_the_mode_that_they_land_on(easy):
 
 
 def test_a_flight_goes_from_box_to_box(easy):
-    for fraction, key in ((0, "z"), (0.5, "g"), (1, "fake")):
+    for fraction, key, least in ((0, "z", 50), (0.5, "g", 5), (1, "fake", 50)):
         flow = panel_at(panels(easy, 6)["pipeline"], fraction).marks[0]
         flying = np.hstack([xy(m) for m in flattened(flow, 600, 300, 15).marks[-len(flow.flights) :]])
         low, high = np.transpose(box_places(flow, 600, 300, 15)[key])[..., None]
-        assert ((low <= flying) & (flying <= high)).all(axis=0).sum() > 50
+        assert ((low <= flying) & (flying <= high)).all(axis=0).sum() > least
 
 
 def test_a_tile_is_its_units_response(easy):

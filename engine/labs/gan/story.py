@@ -45,8 +45,8 @@ def _of_d(moment: Moment, update: Update) -> str:
             return f"D believes {real} of the {count} real {points}, and is fooled by {fake} of G's {count}."
         case "Loss":
             guess = moment.game.d_equilibrium()
-            beside = f", and guessing would cost {number(guess)}" if math.isfinite(guess) else ""
-            return f"D pays for each point that it scores badly. Its loss is {number(update.loss)}{beside}."
+            beside = f" Guessing would cost {number(guess)}." if math.isfinite(guess) else ""
+            return f"D pays for each point that it scores badly: {number(update.loss)} in all.{beside}"
         case "Gradient":
             up, down = np.abs(update.pulls).reshape(2, -1).mean(axis=1)
             return (
@@ -112,5 +112,5 @@ def convergence(moment: Moment) -> str:
     recent = moment.log[-_RECENT:, [LOG.index("d_real"), LOG.index("d_generated")]]
     if not (len(recent) and np.isfinite(recent).all()):
         return verdict(moment)
-    real, fake = (short(mean, 2) for mean in recent.mean(axis=0))
+    real, fake = (f"{mean:.2f}".replace("-", "−") for mean in recent.mean(axis=0))
     return f"{verdict(moment)} On average, D scores real points {real} and G's {fake}."
