@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.cli.printing import aligned
+from engine.cli.printing import aligned, printable
 from engine.core import Array
 from engine.core.charts import Panel, Span, View
 from engine.core.data_file import Arrays, DataFile
@@ -16,7 +16,7 @@ from engine.core.errors import InputError
 from engine.core.lab import Cell, Table
 from engine.core.panel_state import PanelState
 from engine.core.run import Run
-from engine.files.look import SCREEN_DPI, Look, Size
+from engine.files.look import SCREEN_DPI, SLIDE, USUAL_FONT, Look, Size
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -102,6 +102,8 @@ class Result:
             whole = (self._panels if self._panels and not view else PanelState(tab=view)).arrange(whole)
         shown = whole.excerpt(panels or [panel.key for row in whole.rows for panel in row], hide)
         rows = (tuple(_zoomed(panel, zoom.get(panel.key)) for panel in row) for row in shown.rows)
+        if size is None and sum(map(len, shown.rows)) > 1:
+            size, font_size = SLIDE, font_size or USUAL_FONT
         figure = figure_of(replace(shown, rows=tuple(rows)), Look(size, font_size, dpi=SCREEN_DPI))
         vars(figure)["_repr_png_"] = partial(_png, figure)  # A notebook then shows it without pyplot.
         return figure
@@ -121,10 +123,11 @@ class Result:
         }
         parts = (
             f"{self.lab}: {progress.done:,} {progress.unit}. {self.halted}".strip(),
+            printable(lab.settings.remark()),
             aligned(lab.summary(self._last.state)),
             "\n".join(f"{kind}: {', '.join(found)}" for kind, found in names.items() if found),
         )
-        return "\n\n".join(parts)
+        return "\n\n".join(filter(None, parts))
 
 
 class _Figures(Mapping[str, "Figure"]):
