@@ -114,12 +114,12 @@ class Fitter:
         theta = self.theta(state.shift.weights)[None]
         fake, stretch = squash(self.model(z, theta)[0], *self._view)
 
-        tape = network.forward(state.d.weights, np.hstack([squash(x, *self._view)[0], fake]))
+        tape = network.forward(state.d.weights, np.hstack([squash(x, *self._view)[0], fake]), reuse=True)
         pulls = np.hstack([_LOSS.phi(tape.output[:, :_BATCH])[1], _LOSS.psi(tape.output[:, _BATCH:])[1]])
         gradient = network.gradient(tape, network.pull_back(tape, -pulls / _BATCH).deltas)
         d = adam(state.d, gradient, s.d_rate * decay, 0.5, 0.99)
 
-        tape = network.forward(d.weights, fake)
+        tape = network.forward(d.weights, fake, reuse=True)
         pulled = network.pull_back(tape, _LOSS.psi(tape.output)[1] / _BATCH)
         by_sample = network.by_input(tape, pulled) * stretch
         gradient = (self.model.slopes(z, theta)[0] * by_sample).sum(axis=(1, 2)) * self._frame[1]
