@@ -17,6 +17,7 @@ from engine.files.data_files import FILE_KINDS
 from engine.files.disk import write_files
 from engine.files.experiments import save_experiment
 from engine.files.exports import panel_bytes, panel_table, refuse_to_replace_input, table_text
+from engine.files.pictures import PICTURE_NAME, png_bytes
 from engine.files.python_text import python_text
 from engine.files.sounds import wav_bytes
 from engine.labs import LABS
@@ -92,10 +93,16 @@ class Documents(QObject):
         if not (archives := run.lab.archives(run.state)):
             self.refuse(f"There are no {product.label} to save yet. Let the run go on.")
             return
-        ((name, arrays),) = archives.items()
+        name, arrays = next(iter(archives.items()))
+        picture, kinds = product.picture(run.lab.settings, archives), {"npz": "NumPy arrays"}
+        if picture is not None:
+            name, kinds = PICTURE_NAME, {"png": "PNG picture", **kinds}
 
         def save(path: Path) -> None:
-            export_file(page, path, npz_bytes(arrays))
+            as_png = path.suffix.lower() == ".png"
+            export_file(
+                page, path, png_bytes(picture) if picture is not None and as_png else npz_bytes(arrays)
+            )
             if product.used_by:
                 lab, kind, changes = product.used_by
                 use = partial(
@@ -106,7 +113,7 @@ class Documents(QObject):
                 question = f"{path.name} is saved. Use it in the {LABS[lab].title} lab now?"
                 dialogs.ask(self._window, question, {"Use it": use}, no="Not now")
 
-        self.ask_where(f"Save the {product.label}", {"npz": "NumPy arrays"}, f"{name}.npz", save)
+        self.ask_where(f"Save the {product.label}", kinds, f"{name}.{next(iter(kinds))}", save)
 
     def play_or_save(self, page: Page, command: Command) -> None:
         """The system's own player plays it, so that the app needs no audio library."""

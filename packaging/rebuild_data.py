@@ -1,8 +1,8 @@
-"""Rebuilds resources/data: both sets of pictures with their generators, and the sample table.
+"""Rebuilds resources/data: both sets of pictures with their generators, the photographs, and the table.
 
 apt-get install dataset-fashion-mnist
 .venv/bin/pip install -r packaging/pins-data.txt
-.venv/bin/python packaging/rebuild_data.py [faces] [clothes] [tecator]
+.venv/bin/python packaging/rebuild_data.py [faces] [clothes] [photos] [tecator]
 """
 
 import sys
@@ -35,6 +35,15 @@ def rebuild_tecator() -> None:
         (DATA / "tecator.npz").write_bytes(npz_bytes(read_table(path).arrays))
 
 
+def rebuild_photos() -> None:
+    import photographs
+
+    from engine.files.archives import npz_bytes
+
+    (DATA / "photos.npz").write_bytes(npz_bytes(photographs.shipped()))
+    (DATA / "patches.npz").write_bytes(npz_bytes(photographs.fitted_prior()))
+
+
 def rebuild(name: str) -> None:
     import numpy as np
     import pictures
@@ -59,5 +68,6 @@ def rebuild(name: str) -> None:
 
 if __name__ == "__main__":
     use_one_blas_thread()
-    for chosen in sys.argv[1:] or (*TRAINING, "tecator"):
-        rebuild(chosen) if chosen in TRAINING else rebuild_tecator()
+    others = {"photos": rebuild_photos, "tecator": rebuild_tecator}
+    for chosen in sys.argv[1:] or (*TRAINING, *others):
+        rebuild(chosen) if chosen in TRAINING else others[chosen]()

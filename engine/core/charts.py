@@ -154,6 +154,7 @@ class Picture:
     caption: str = ""  # below it
     colour: Colour | None = None  # of its frame and its label
     handle: str = ""  # if it has one, the mouse can touch it
+    divider: float | None = None  # where two pictures meet in it, as a share of its width
 
 
 @dataclass(frozen=True)
@@ -168,6 +169,7 @@ class Touch:
     end: tuple[float, float]
     shifted: bool
     point: int | None = None  # the one that is dragged
+    notches: float = 0.0  # of the wheel, over a picture whose panel has a handle
 
 
 @dataclass(frozen=True)
@@ -351,12 +353,18 @@ class Panel:
     def is_sheet(self) -> bool:
         return any(isinstance(mark, Sheet) for mark in self.marks)
 
+    @property
+    def slot_shape(self) -> float:
+        """Give a slot's height over its width. The tallest picture fills it."""
+        shapes = (mark.pixels.shape for mark in self.marks if isinstance(mark, Picture))
+        return max((tall / wide for tall, wide, _ in shapes), default=1.0)
+
     def slot_grid(self, width: float, height: float, words: float) -> tuple[int, int, float]:
-        """Rows, columns and the side of a slot, in a room where each row needs `words` more height."""
+        """Rows, columns and the width of a slot, in a room where each row needs `words` more height."""
         choices = []
         for columns in [self.columns] if self.columns else range(1, self.slots + 1):
             rows = -(-self.slots // columns)
-            choices.append((rows, columns, min(width / columns, height / rows - words)))
+            choices.append((rows, columns, min(width / columns, (height / rows - words) / self.slot_shape)))
         return max(choices, key=lambda grid: grid[2] * (1 if self.slots % grid[1] == 0 else 0.85))
 
     @property

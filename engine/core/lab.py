@@ -163,11 +163,13 @@ class Command:
 
 @dataclass(frozen=True)
 class Product:
-    """A lab's one archive, as the File menu saves it."""
+    """A lab's first archive, as the File menu saves it."""
 
     label: str
     # The lab that can use the saved file, the kind of file it is, and the settings that put it to work.
     used_by: tuple[str, str, Callable[[Any, DataFile], Mapping[str, Any]]] | None = None
+    # From the settings and the archives: the picture that is also saved as restored.png, if there is one.
+    picture: Callable[[Any, Mapping[str, Arrays]], Array | None] = lambda settings, archives: None
 
 
 @dataclass(frozen=True)

@@ -225,6 +225,10 @@ class Settings(BaseModel):
         """What switching on an empty list fills in."""
         return self.setting(key).control.suggested or self.setting(key).default
 
+    def with_file(self, changes: Mapping[str, Any], dropped: bool = False) -> dict[str, Any]:
+        """Add what must change with a choice of pictures. A dropped file was meant for no one setting."""
+        return dict(changes)
+
     def with_table(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         """The changes that bring in a table, and whatever else must change with them."""
         return dict(changes)

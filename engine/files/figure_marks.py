@@ -223,7 +223,7 @@ def _image(axes: Axes, panel: Panel, image: Image) -> None:
 
 
 def gallery_grid(panel: Panel, room: tuple[float, float]) -> tuple[int, int, float, float, float]:
-    """Give the rows and columns, and in inches a slot's side and the room for words above and below it."""
+    """Give the rows and columns, and in inches a slot's width and the room for words above and below it."""
     pictures, line = [mark for mark in panel.marks if isinstance(mark, Picture)], rcParams["font.size"] / 55
     above, below = line * any(p.label for p in pictures), line * any(p.caption for p in pictures)
     rows, columns, side = panel.slot_grid(*room, above + below)
@@ -233,12 +233,13 @@ def gallery_grid(panel: Panel, room: tuple[float, float]) -> tuple[int, int, flo
 def _gallery(axes: Axes, panel: Panel, room: tuple[float, float]) -> None:
     rows, columns, side, above, below = gallery_grid(panel, room)
     pictures = [mark for mark in panel.marks if isinstance(mark, Picture)]
+    height = side * panel.slot_shape
     longest = max([1, *(len(words) for p in pictures for words in (p.label, p.caption))])
     words = {"ha": "center", "size": min(0.82 * rcParams["font.size"], 72 * side / (0.58 * longest))}
     for picture in pictures:
         (row, column), shape = divmod(picture.slot, columns), picture.pixels.shape[:2]
-        x, y = (column + 0.5) * side, row * (side + above + below) + above + side / 2
-        tall, wide = 0.47 * side * np.array(shape) / max(shape)
+        x, y = (column + 0.5) * side, row * (height + above + below) + above + height / 2
+        tall, wide = 0.47 * side * np.array(shape) / shape[1]
         colours = np.broadcast_to(np.nan_to_num(picture.pixels, nan=1.0), (*shape, 3)).clip(0, 1)
         axes.imshow(colours, extent=(x - wide, x + wide, y + tall, y - tall), interpolation="none")
         colour = PALETTE[picture.colour or "ink"][0]
@@ -246,11 +247,13 @@ def _gallery(axes: Axes, panel: Panel, room: tuple[float, float]) -> None:
             axes.add_patch(
                 Rectangle((x - wide, y - tall), 2 * wide, 2 * tall, fill=False, color=colour, lw=1.5)
             )
+        if picture.divider is not None:
+            axes.plot([x + wide * (2 * picture.divider - 1)] * 2, [y - tall, y + tall], color="white")
         if picture.label:
-            axes.text(x, y - side / 2, literal(picture.label), va="bottom", color=colour, **words)
+            axes.text(x, y - height / 2, literal(picture.label), va="bottom", color=colour, **words)
         if picture.caption:
-            axes.text(x, y + side / 2, literal(picture.caption), va="top", **words)
-    axes.set(xlim=(0, columns * side), ylim=(rows * (side + above + below), 0), aspect="equal")
+            axes.text(x, y + height / 2, literal(picture.caption), va="top", **words)
+    axes.set(xlim=(0, columns * side), ylim=(rows * (height + above + below), 0), aspect="equal")
 
 
 def _rule(axes: Axes, panel: Panel, rule: VerticalRule) -> None:

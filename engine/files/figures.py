@@ -190,7 +190,7 @@ def _panel_height(panel: Panel, width: float) -> float:
     notes = 0.2 * len(_wrapped(panel.note, width, 0.83).splitlines())
     if panel.slots:
         rows, _, side, above, below = gallery_grid(panel, (width - 0.2, 4.0))
-        return rows * (side + above + below) + 0.5 + notes
+        return rows * (side * panel.slot_shape + above + below) + 0.5 + notes
     if panel.is_story:
         return 1.5
     sheets = [1.0 + 0.3 * len(mark.rows) + notes for mark in panel.marks if isinstance(mark, Sheet)]

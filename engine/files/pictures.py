@@ -1,5 +1,6 @@
 """Users' pictures, folders of them, and saved generators."""
 
+import io
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -21,8 +22,9 @@ from engine.numerics.twins import repeats
 from engine.parts.picture_sets import GENERATOR_FORMAT, HELD_OUT, MAX_LATENT, MODELS, set_arrays
 
 FEWEST_PICTURES, MOST_PICTURES, MOST_FILES = 20, 20_000, 100_000
+PICTURE_NAME = "restored"
 
-_KEPT_SIDE = 512  # of a picture that is to be cropped
+_KEPT_SIDE = 2048  # of a picture that is to be cropped
 _GENERATOR_BYTES = 10_000_000
 
 
@@ -30,6 +32,13 @@ def read_picture(path: Path) -> DataFile:
     picture, about = decoded(path, _KEPT_SIDE // 4)
     picture.thumbnail((_KEPT_SIDE, _KEPT_SIDE), Image.Resampling.BOX)
     return DataFile(str(path), {"pixels": np.asarray(picture)}, about)
+
+
+def png_bytes(pixels: Array) -> bytes:
+    """Encode a picture of (height, width, channels) in [0, 1]."""
+    buffer, shades = io.BytesIO(), (255 * pixels).round().astype(np.uint8)
+    Image.fromarray(shades if shades.shape[2] == 3 else shades[..., 0]).save(buffer, "PNG")
+    return buffer.getvalue()
 
 
 def _middle_square(path: Path) -> Array | None:

@@ -9,12 +9,14 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from engine.core import Array
 from engine.core.errors import InputError
 from engine.core.run import Run
 from engine.files.archives import npz_bytes
 from engine.files.disk import make_folder, read_bytes, read_text, write_files
 from engine.files.experiments import MAX_BYTES, SIGNATURE, experiment_text, read_experiment
 from engine.files.exports import FIGURE_FORMATS, is_input, table_text
+from engine.files.pictures import PICTURE_NAME, png_bytes
 from engine.files.run_figures import RunFigures
 from engine.files.sounds import wav_bytes
 from engine.labs import Experiment
@@ -45,7 +47,7 @@ class ResultsFolder:
         recorded = self._record()
         others = (path for path in self._folder.glob("*") if path.suffix.lower() in _SUFFIXES)
         if any(not self._is_replaceable(path.name, recorded) for path in others):
-            names = _names(run, self._figures)
+            names = self._names(run, self._figures)
             self._refuse_to_replace(names, self._unrecorded(names))
 
     def write(self, run: Run) -> list[str]:
@@ -54,7 +56,7 @@ class ResultsFolder:
         recorded = self._record()
         unrecorded = []
         if self._predates_records():
-            unrecorded = self._unrecorded([*_names(run, RunFigures(FIGURE_FORMATS)), EXPERIMENT_FILE])
+            unrecorded = self._unrecorded([*self._names(run, RunFigures(FIGURE_FORMATS)), EXPERIMENT_FILE])
         record = {}
         if not self._keeps_experiment():
             contents[EXPERIMENT_FILE] = experiment_text(self._experiment, self._folder).encode()
@@ -79,7 +81,22 @@ class ResultsFolder:
         contents = {f"{name}.csv": table_text(table).encode() for name, table in lab.tables(state).items()}
         contents |= {f"{name}.npz": npz_bytes(arrays) for name, arrays in lab.archives(state).items()}
         contents |= {f"{name}.wav": wav_bytes(lab.sound(state, name)) for name in lab.sound_names}
+        contents |= {name: png_bytes(pixels) for name, pixels in self._pictures(run).items()}
         return contents | self._figures.contents(run)
+
+    def _names(self, run: Run, figures: RunFigures) -> list[str]:
+        return [
+            *(f"{name}.csv" for name in run.lab.tables(run.state)),
+            *(f"{name}.npz" for name in run.lab.archives(run.state)),
+            *(f"{name}.wav" for name in run.lab.sound_names),
+            *self._pictures(run),
+            *figures.names(run),
+        ]
+
+    def _pictures(self, run: Run) -> dict[str, Array]:
+        product = self._experiment.entry.product
+        pixels = product.picture(run.lab.settings, run.lab.archives(run.state)) if product else None
+        return {} if pixels is None else {f"{PICTURE_NAME}.png": pixels}
 
     def _keeps_experiment(self) -> bool:
         """Whether the folder's experiment file is the very one that is run, so that it stays as it is."""
@@ -155,15 +172,6 @@ class ResultsFolder:
                 except OSError as error:
                     raise InputError(f"{path} cannot be read: {error.strerror}.") from None
         return buffer.getvalue()
-
-
-def _names(run: Run, figures: RunFigures) -> list[str]:
-    return [
-        *(f"{name}.csv" for name in run.lab.tables(run.state)),
-        *(f"{name}.npz" for name in run.lab.archives(run.state)),
-        *(f"{name}.wav" for name in run.lab.sound_names),
-        *figures.names(run),
-    ]
 
 
 def _is_signed(path: Path) -> bool:

@@ -46,12 +46,16 @@ def with_channels(rows: Array, channels: int) -> Array:
     )
 
 
-def cropped(pixels: Array, top: int, left: int, side: int) -> Array:
-    """A square of a picture in bytes, as SIDE x SIDE pixels that are each the mean of their area."""
-    edges, cells = np.linspace(0, side, SIDE + 1)[:, None], np.arange(side)
-    shares = (np.minimum(edges[1:], cells + 1) - np.maximum(edges[:-1], cells)).clip(0) * SIDE / side
-    square = pixels[top : top + side, left : left + side].transpose(2, 0, 1) / 255
-    return (shares @ square @ shares.T).transpose(1, 2, 0).astype(np.float32)
+def resized(pixels: Array, height: int, width: int) -> Array:
+    """Turn a picture in bytes into one in [0, 1], of which each pixel is the mean of its area."""
+
+    def shares(old: int, new: int) -> Array:
+        edges, cells = np.linspace(0, old, new + 1)[:, None], np.arange(old)
+        overlaps = np.minimum(edges[1:], cells + 1) - np.maximum(edges[:-1], cells)
+        return (overlaps.clip(0) * new / old).astype(np.float32)
+
+    planes = pixels.transpose(2, 0, 1).astype(np.float32, order="C") / 255
+    return (shares(len(pixels), height) @ planes @ shares(pixels.shape[1], width).T).transpose(1, 2, 0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -101,7 +101,8 @@ class Job:
 
     def _paced(self, run: Run, pace: Pace) -> Run:
         for due in self._ticks(pace.per_second):
-            goal = moved(run.lab, run.position, 1) if pace.by_phase else Position(run.index + due)
+            steps = due if run.index >= run.lab.first else 1  # The first result waits for no later step.
+            goal = moved(run.lab, run.position, 1) if pace.by_phase else Position(run.index + steps)
             run = run.seek(min(goal.steps, self.goal.steps))
             run = run if run.halted else run.showing(goal.phase)
             if run.finished or run.halted:

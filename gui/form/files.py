@@ -35,16 +35,17 @@ class FileField(Field):
         self.about.setText(plain(value.about if is_file else ""))
         self.about.setVisible(is_file and bool(value.about))
 
-    def load(self, path: Path) -> None:
+    def load(self, path: Path, dropped: bool = False) -> None:
         def refuse(message: str) -> None:
             if self.setting.control.file == "table" and path.is_file():
                 ColumnsDialog(self, self._session, self.setting, str(path.absolute()), message).open()
             else:
                 self.show_message(message)
 
-        Task(self, f"Reading {path.name}", partial(read_data_file, self.setting, path), self._take, refuse)
+        take = partial(self._take, dropped=dropped)
+        Task(self, f"Reading {path.name}", partial(read_data_file, self.setting, path), take, refuse)
 
-    def _take(self, value: str | DataFile) -> None:
+    def _take(self, value: str | DataFile, dropped: bool = False) -> None:
         """A table is shown first, so that its columns can be picked."""
         roles = [self._session.settings.setting(key) for key in self.setting.control.roles]
         if isinstance(value, DataFile) and self.setting.control.file == "table":
@@ -54,7 +55,10 @@ class FileField(Field):
             role.key: role.default for role in roles if role.control.widget
         }
         try:
-            self._session.change(self._session.settings.with_table(changes) if roles else changes)
+            settings = self._session.settings
+            self._session.change(
+                settings.with_table(changes) if roles else settings.with_file(changes, dropped)
+            )
         except InputError as error:
             self.show_value(self._shown)
             self.show_message(str(error))

@@ -133,7 +133,7 @@ class Form(QScrollArea):
         assert isinstance(field, FileField)
         self.groups[field.setting.control.group].header.setChecked(True)
         if field.isEnabled():
-            field.load(path)
+            field.load(path, dropped=True)
 
     def commit_typing(self) -> None:
         """A menu does not take the focus, so text that was just typed is not yet a setting."""

@@ -9,6 +9,7 @@ from gui.theme import Theme
 
 _WORDS = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 _FILL = 0.95  # of a slot
+_SMALL = 64  # pixels across
 
 
 class Gallery:
@@ -17,20 +18,18 @@ class Gallery:
         self._pictures = pictures = [mark for mark in panel.marks if isinstance(mark, Picture)]
         self._line = line = QFontMetricsF(self._font).height()
         above, below = line * any(p.label for p in pictures), line * any(p.caption for p in pictures)
-        room = room.adjusted(0, above, -4, 0)  # only the first row has labels
-        rows, columns, side = panel.slot_grid(room.width(), room.height(), below)
+        room = room.adjusted(0, 0, -4, 0)
+        rows, columns, side = panel.slot_grid(room.width(), room.height(), above + below)
         side = max(side, 2.0)
+        height = above + side * panel.slot_shape + below
         # Words need more room than a small picture does.
-        self._pitch = pitch = min(room.width() / columns, max(side, 7 * line * bool(above), 2.6 * below))
-        corner = room.center() - QPointF(columns * pitch / 2, rows * (side + below) / 2)
+        self._pitch = pitch = min(room.width() / columns, max(side, 7 * above, 2.6 * below))
+        corner = room.center() - QPointF(columns * pitch / 2, (rows * height - above + below) / 2)
         self.places: list[QRectF] = []
         for picture in pictures:
             (row, column), (tall, wide, _) = divmod(picture.slot, columns), picture.pixels.shape
-            scale = _FILL * (
-                min(room.width() / wide, side / tall) if panel.slots == 1 else side / max(tall, wide)
-            )
-            place = QRectF(0, 0, wide * scale, tall * scale)
-            place.moveCenter(corner + QPointF((column + 0.5) * pitch, row * (side + below) + side / 2))
+            place = QRectF(0, 0, _FILL * side, _FILL * side * tall / wide)
+            place.moveCenter(corner + QPointF((column + 0.5) * pitch, (row + 0.5) * height))
             self.places.append(QRectF(place.toRect()))
 
     def at(self, spot: QPointF) -> tuple[Picture, QRectF] | None:
@@ -42,10 +41,13 @@ class Gallery:
         theme, line = self._theme, self._line
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for picture, place in zip(self._pictures, self.places, strict=True):
-            painter.setRenderHint(
-                QPainter.RenderHint.SmoothPixmapTransform, picture.pixels.shape[1] > place.width()
-            )
+            # Pixels are drawn as squares once they are large enough to come out evenly.
+            wide = picture.pixels.shape[1]
+            is_smooth = place.width() < wide * (2.5 if wide > _SMALL else 1)
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, is_smooth)
             painter.drawImage(place, _image(picture))
+            if picture.divider is not None:
+                self._divide(painter, place, picture.divider)
             ink = theme.ink(picture.colour or "ink")
             if picture.colour:
                 painter.setPen(QPen(ink, 1.4 * theme.line_width, j=Qt.PenJoinStyle.MiterJoin))
@@ -58,6 +60,15 @@ class Gallery:
             self._write(
                 painter, picture.caption, QRectF(place.left(), place.bottom() + 1, place.width(), line)
             )
+
+    def _divide(self, painter: QPainter, place: QRectF, share: float) -> None:
+        """It is white with a dark edge, so that it shows on any picture."""
+        x, width = place.left() + share * place.width(), self._theme.line_width
+        for colour, thickness in (("black", 2 * width), ("white", width)):
+            painter.setPen(QPen(QColor(colour), thickness, c=Qt.PenCapStyle.FlatCap))
+            painter.drawLine(QPointF(x, place.top()), QPointF(x, place.bottom()))
+            painter.setPen(QPen(QColor(colour), thickness + 0.8 * self._line, c=Qt.PenCapStyle.RoundCap))
+            painter.drawPoint(QPointF(x, place.center().y()))
 
     def _write(self, painter: QPainter, text: str, place: QRectF) -> None:
         """Only words that would run into their neighbours get smaller."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPen, QResizeEvent
+from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPen, QResizeEvent, QWheelEvent
 
 from engine.core import Array
 from engine.core.charts import Axis, Flow, Image, Line, Panel, Points, Sheet, Span, Story, Touch, VerticalRule
@@ -415,6 +415,16 @@ class Plot(pg.PlotWidget):
             return
         self._stroke = self._drag = None
         self._follow()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        panel = self.panel
+        if panel and panel.slots and panel.handle and (found := self.gallery().at(event.position())):
+            here = self._touched_at(event.position(), found[1])
+            self.touched.emit(
+                Touch(panel.handle, here, here, False, notches=event.angleDelta().y() / 120), self
+            )
+        else:
+            super().wheelEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self._handle_under(event.position()):

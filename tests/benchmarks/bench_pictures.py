@@ -2,15 +2,20 @@
 
 import tempfile
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 from measuring import after, application, experiment, peak_megabytes, report, spin, timed_run, window_on
 from PIL import Image
 
-from engine.files.pictures import read_folder
+from engine.files.pictures import read_folder, read_picture
+from engine.labs.restore.given_pictures import SHIPPED
+from engine.labs.restore.latent_search import psnr
+from engine.labs.restore.photo_problem import photo_problem
 from engine.labs.restore.problem import problem_at
-from engine.labs.restore.settings import SEVERITY, TASKS
+from engine.labs.restore.settings import PHOTO_SEVERITY, SEVERITY, TASKS
+from engine.parts.bundled import bundled_arrays
 from engine.parts.picture_sets import picture_set
 
 
@@ -48,7 +53,7 @@ def speed():
     seconds = {}
     for task in TASKS:
         settings = experiment("restore", task=task).settings
-        problem = problem_at(settings, getattr(settings, settings.severity))
+        problem = problem_at(settings)
         y, times = problem.observe(problem.truth([0]), [0]), []
         for _ in range(3):
             began = time.perf_counter()
@@ -72,6 +77,63 @@ def speed():
     report(f"  slowest task ({slowest})", seconds[slowest], "s", at_most=1.5)
 
 
+def learners():
+    """The mixture's result is in a run's first frame, and the network's first is in the next."""
+    mixture, network = {}, {}
+    with window_on(experiment("restore", seed=3, network=True, task="denoise", denoise_sd=0.2)) as w:
+        session = w.views.session
+        spin(lambda: session.run.index > 1)
+        for task in TASKS:
+            began = time.perf_counter()
+            session.change({"task": task, "denoise_sd": 0.3})
+            for seconds, index in ((mixture, 1), (network, 2)):
+                spin(lambda index=index: session.run.index >= index and not w.views.canvas.drawing, every=1)
+                seconds[task] = time.perf_counter() - began
+    for what, seconds, target in (("mixture's", mixture, 0.5), ("network's first", network, 2)):
+        for task in TASKS:
+            report(f"From a change of task to the {what} result: {task}", seconds[task], "s", at_most=target)
+
+
+def photos():
+    milder = {"denoise_sd": 0.1, "blur_sd": 1.5, "blur_noise_sd": 0.02, "bits": 2, "dataset": "photos"}
+    timed_run(experiment("restore", seed=2, **milder))  # This loads the prior.
+    for task in PHOTO_SEVERITY:
+        runs = [
+            timed_run(experiment("restore", task=task, image=n + 1, **milder)) for n in range(len(SHIPPED))
+        ]
+        scores = np.mean([[row[1] for row in run.lab.summary(run.state).rows] for _, run in runs], axis=0)
+        target = {"denoise": 0.5, "deblur": 3}.get(task)
+        report(f"256 x 256, {task}, the slowest photograph", max(s for s, _ in runs), "s", at_most=target)
+        print("  naive, LMMSE and mixture:", *scores.round(1), "dB")
+        if task == "denoise":
+            against_bm3d(runs, milder["denoise_sd"])
+    with tempfile.TemporaryDirectory() as folder:
+        Image.fromarray(bundled_arrays("photos")["astronaut"]).resize((512, 512)).save(f"{folder}/a.png")
+        wanted = experiment("restore", task="inpaint", picture=read_picture(Path(folder, "a.png")), **milder)
+        if megabytes := peak_megabytes(wanted):
+            report("Peak memory at 512 x 512", megabytes, "MB", at_most=1000)
+
+
+def against_bm3d(runs, sd):
+    if not find_spec("bm3d"):
+        print("  (Install bm3d to compare with it.)")
+        return
+    import bm3d
+
+    gaps, shares = [], []
+    for seconds, run in runs:
+        arrays, noisy = run.lab.archives(run.state)["example"], photo_problem(run.lab.settings).observed
+        began = time.perf_counter()
+        theirs = bm3d.bm3d_rgb(noisy, sd) if noisy.shape[2] == 3 else bm3d.bm3d(noisy[..., 0], sd)
+        shares.append(seconds / (time.perf_counter() - began))
+        gaps.append(
+            np.subtract(*(psnr(x.ravel(), arrays["truth"].ravel()) for x in (theirs, arrays["mixture"])))
+        )
+    report("  BM3D's lead, mean over the photographs", np.mean(gaps), "dB", at_most=1)
+    report("  BM3D's lead, at most", max(gaps), "dB", at_most=1)
+    report("  share of BM3D's time, at most", max(shares), "", at_most=0.1)
+
+
 def quality():
     for dataset in ("faces", "clothes"):
         for task in [
@@ -79,16 +141,22 @@ def quality():
             for task in TASKS
             if (dataset, task) not in (("clothes", "colorize"), ("clothes", "separate"))
         ]:
-            wanted = experiment(
-                "restore", dataset=dataset, task=task, count=200, **{f"{SEVERITY[task]}_sweep": []}
-            )
+            values = {"count": 200, "network": True, f"{SEVERITY[task]}_sweep": []}
+            wanted = experiment("restore", dataset=dataset, task=task, **values)
             _, run = timed_run(wanted)
-            found = {name: (psnr, stderr) for name, psnr, stderr, _ in run.lab.summary(run.state).rows}
+            found = {name: (mean, stderr) for name, mean, stderr, _ in run.lab.summary(run.state).rows}
             print(
-                dataset, task, *(f"{name} {psnr:.1f}±{stderr:.1f}" for name, (psnr, stderr) in found.items())
+                dataset, task, *(f"{name} {mean:.1f}±{stderr:.1f}" for name, (mean, stderr) in found.items())
             )
             if dataset == "faces" and task in ("deblur", "colorize", "projections"):
                 report("  the VAE over LMMSE", found["vae"][0] - found["lmmse"][0], "dB", at_least=2)
 
 
-BENCHMARKS = {"images": training, "images-folder": folder, "restore-speed": speed, "restore-quality": quality}
+BENCHMARKS = {
+    "images": training,
+    "images-folder": folder,
+    "restore-speed": speed,
+    "restore-learners": learners,
+    "restore-photos": photos,
+    "restore-quality": quality,
+}

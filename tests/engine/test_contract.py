@@ -140,6 +140,7 @@ CAPS = {
     "neural_steps": 3,
     "neural_width": 4,
     "projections": 60,
+    "components": 4,
     "count": 3,
 }
 

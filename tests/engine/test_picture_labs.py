@@ -71,6 +71,7 @@ def test_every_task_reports_the_psnr_of_its_pictures(task):
         each = -10 * np.log10(((arrays[name] - truth) ** 2).mean((1, 2, 3)))
         assert (psnr, stderr, count) == pytest.approx((each.mean(), each.std(ddof=1) / 20**0.5, 20), abs=1e-3)
         assert 0 <= arrays[name].min() <= arrays[name].max() <= 1
+    assert found["mixture"][0] > found["lmmse"][0] + (-1 if task == "inpaint" else 0.3)
     by_picture = next(mark for mark in panel_of(run, "sweep").marks if mark.name == "LMMSE")
     assert (len(by_picture.y), by_picture.y.mean()) == pytest.approx((20, found["lmmse"][0]))
     assert min(found[name][0] for name in ("lmmse", "gan", "vae")) > found["naive"][0] + 5

@@ -14,7 +14,7 @@ from engine.labs.restore.latent_search import Search, psnr
 from engine.labs.restore.linear_restoration import GaussianRule, QuantizedRule
 from engine.numerics.neighbours import coverage, nearest, squared_reach
 from engine.numerics.network import Network
-from engine.numerics.picture_space import PictureGenerator, Space, as_rows, cropped
+from engine.numerics.picture_space import PictureGenerator, Space, as_rows, resized
 from engine.numerics.sampling import stream
 from engine.parts.picture_sets import generator_of, picture_set
 
@@ -24,11 +24,11 @@ OPERATORS = {  # with the length of x
     "mask": (d.Mask(HIDDEN, 3), 3072),
     "blur": (d.Blur(1.7, 3), 3072),
     "grey blur": (d.Blur(9, 1), 1024),
-    "shrink": (d.Shrink(8, 3), 3072),
-    "uneven shrink": (d.Shrink(11, 1), 1024),
+    "shrink": (d.Shrink((8, 8), 3), 3072),
+    "uneven shrink": (d.Shrink((11, 11), 1), 1024),
     "projections": (d.Projections(25, 3, stream(1)), 3072),
     "luminance": (d.Luminance(), 3072),
-    "mixture": (d.Mixture(), 2048),
+    "mixture": (d.Blend(), 2048),
     "quantizer": (d.Quantizer(2), 3072),
 }
 LINEAR = [name for name in OPERATORS if name != "quantizer"]
@@ -67,7 +67,7 @@ def test_blur_is_scipys_with_reflecting_edges(sd):
 
 def test_the_plain_operators_do_what_they_say():
     x = stream(5).random((32, 32, 3))
-    assert d.Shrink(8, 3)(x.ravel()) == pytest.approx(x.reshape(8, 4, 8, 4, 3).mean((1, 3)).ravel())
+    assert d.Shrink((8, 8), 3)(x.ravel()) == pytest.approx(x.reshape(8, 4, 8, 4, 3).mean((1, 3)).ravel())
     assert d.Luminance()(x.ravel()) == pytest.approx((x @ [0.299, 0.587, 0.114]).ravel())
     assert (d.Mask(HIDDEN, 3)(x.ravel()) == x[~HIDDEN].ravel()).all()
     assert d.Quantizer(1)(np.array([0, 0.49, 0.5, 1])).tolist() == [0.25, 0.25, 0.75, 0.75]
@@ -75,7 +75,7 @@ def test_the_plain_operators_do_what_they_say():
         OPERATORS["projections"][0](x.ravel()), abs=1e-5
     )
     pixels = stream(6).integers(256, size=(70, 90, 3))
-    assert cropped(pixels, 3, 5, 64) == pytest.approx(
+    assert resized(pixels[3:67, 5:69], 32, 32) == pytest.approx(
         pixels[3:67, 5:69].reshape(32, 2, 32, 2, 3).mean((1, 3)) / 255
     )
 
@@ -119,7 +119,9 @@ def test_the_lmmse_rule_is_the_dense_formula(name):
     f = operator(np.eye(size)).T
     y = operator(mean + 0.1 * stream(12).normal(size=(3, size)))
     gain = np.linalg.solve(f @ covariance @ f.T + 0.05**2 * np.eye(len(f)), f @ covariance)
-    assert GaussianRule(spaces, operator, 0.05)(y) == pytest.approx(mean + (y - f @ mean) @ gain, abs=1e-3)
+    assert GaussianRule(spaces, operator, 0.05)(y).pictures == pytest.approx(
+        mean + (y - f @ mean) @ gain, abs=1e-3
+    )
 
 
 def test_the_baseline_is_as_good_as_with_the_full_covariance():
@@ -130,7 +132,7 @@ def test_the_baseline_is_as_good_as_with_the_full_covariance():
     gain = np.linalg.solve(operator(cross.T) + 0.02**2 * np.eye(y.shape[1]), cross.T)
     full = training.mean(0) + (y - operator(training.mean(0))) @ gain
     assert (
-        psnr(GaussianRule([pictures.space], operator, 0.02)(y), truth).mean()
+        psnr(GaussianRule([pictures.space], operator, 0.02)(y).pictures, truth).mean()
         > psnr(full, truth).mean() - 0.01
     )
 
@@ -141,7 +143,10 @@ def test_the_rule_for_quantized_pictures_is_no_worse_than_ridge_regression():
     q, y = quantize(x), quantize(truth)
     centred = q - q.mean(0)
     gain = np.linalg.solve(centred.T @ centred / 5000 + 0.003 * np.eye(1024), centred.T @ x / 5000)
-    expected, found = x.mean(0) + (y - q.mean(0)) @ gain, QuantizedRule(pictures.training[:5040], quantize)(y)
+    expected, found = (
+        x.mean(0) + (y - q.mean(0)) @ gain,
+        QuantizedRule(pictures.training[:5040], pictures.space, quantize)(y).pictures,
+    )
     assert np.abs(found - expected).mean() < 0.01
     assert psnr(found, truth).mean() > psnr(expected, truth).mean() - 0.03
 
@@ -150,7 +155,10 @@ def test_the_rule_for_quantized_pictures_is_no_worse_than_ridge_regression():
 def test_with_few_pictures_it_never_loses_to_the_observation_itself(bits):
     pictures, quantize = picture_set("clothes"), d.Quantizer(bits)
     y = quantize(truth := as_rows(pictures.held_out))
-    assert psnr(QuantizedRule(pictures.training[:60], quantize)(y), truth).mean() >= psnr(y, truth).mean()
+    assert (
+        psnr(QuantizedRule(pictures.training[:60], pictures.space, quantize)(y).pictures, truth).mean()
+        >= psnr(y, truth).mean()
+    )
 
 
 @pytest.mark.parametrize("count", [18, 600, 1500])

@@ -9,9 +9,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QProgressDialog, QPushButton
 
 from engine.core.cancel import report_progress
+from engine.files.pictures import read_picture
 from gui.tasks import Task
 
 QUICK = {"search_steps": 5, "count": 2, "projections_sweep": [], "hole_sweep": [], "speed": "max"}
+QUICK |= {"denoise_sd_sweep": []}
 
 
 def place(app, key, index):
@@ -47,18 +49,47 @@ def test_a_painted_stroke_hides_pixels_and_undoes_as_one(open_window):
     assert app.settle().session.settings.mask == ()
 
 
-def test_a_dropped_picture_is_cropped_with_the_mouse(open_window, tmp_path):
+def test_a_dropped_picture_is_a_photograph_until_it_is_given_to_the_faces(open_window, tmp_path):
     wide = face(0, 64).crop((0, 0, 192, 64))
     wide.save(tmp_path / "<b>.png")
     app = open_window(lab="restore", **QUICK).settle()
     app.window.views.open_any(tmp_path / "<b>.png")
-    assert not app.settle().curve("pictures", "Truth").pixels.any()
+    assert app.settle().curve("pictures", "Truth").pixels.shape == (64, 192, 3)
+    assert (app.session.settings.dataset, app.session.settings.task) == ("photos", "denoise")
+    app.choose(app.field("dataset").box, "Faces")
+    assert not app.curve("pictures", "Truth").pixels.any()
+    assert "outside this prior" in app.canvas.note.text()
     assert app.field("picture").box.currentText() == "<b>.png"
     viewport, box = place(app, "picture", 0)
     app.drag(viewport, box.center(), box.topLeft())
     assert app.settle().curve("pictures", "Truth").pixels == pytest.approx(
         np.asarray(face(0)) / 255, abs=1e-5
     )
+
+
+def test_a_photograph_is_zoomed_divided_painted_and_saved(open_window, tmp_path):
+    face(0, 64).crop((0, 0, 64, 48)).save(tmp_path / "a.png")
+    values = {"dataset": "photos", "task": "inpaint", "lost": 0, "picture": read_picture(tmp_path / "a.png")}
+    app = open_window(lab="restore", **values).settle()
+    state, whole = app.session.run.state, app.curve("pictures", "Truth").pixels
+    viewport, box = place(app, "divided", 0)
+    app.wheel(viewport, 3)
+    assert (app.settle().curve("pictures", "Truth").pixels == whole[12:36, 16:48]).all()
+    app.drag(viewport, box.center(), QPoint(box.left() + box.width() // 4, box.center().y()))
+    assert app.settle().curve("divided", "Observed, then Mixture").divider == 0.25
+    viewport, box = place(app, "pictures", 0)
+    app.drag(viewport, box.center(), box.bottomRight() + QPoint(40, 40))
+    assert (app.settle().curve("pictures", "Truth").pixels == whole[:24, :32]).all()
+    assert app.session.run.state is state
+
+    viewport, box = place(app, "pictures", 1)
+    app.drag(viewport, box.center(), box.center() + QPoint(3, 0))
+    hidden = np.argwhere(app.settle().session.settings.hidden_in_photo())
+    assert hidden.mean(axis=0) == pytest.approx((11.5, 15.5), abs=1)
+    app.press("Ctrl+G")
+    app.answer_file_dialog(tmp_path / "b")
+    restored = app.session.run.lab.archives(app.session.run.state)["example"]["mixture"]
+    assert read_picture(tmp_path / "b.png").arrays["pixels"] / 255 == pytest.approx(restored, abs=0.002)
 
 
 def test_train_on_a_folder_save_and_restore_with_it(open_window, tmp_path):

@@ -18,7 +18,10 @@ WHOLE_RUNS = {
         {"iterations": 8, "decay_after": 4, "r1_fades": True, "d_waves": True, "waves_after": 3},
     ],
     "images": [{"iterations": 6, "decay_after": 2, "batch": 8}],
-    "restore": [{"count": 4, "search_steps": 3, "projections_sweep": [10]}],
+    "restore": [
+        {"count": 4, "search_steps": 3, "projections_sweep": [10]},
+        {"count": 4, "priors": [], "network": True, "network_steps": 30, "projections_sweep": []},
+    ],
     "measured": [{"trials": 3, "split": "ordered"}],
 }
 

@@ -89,7 +89,7 @@ def _touched(settings: ImagesSettings, touch: Touch) -> Mapping[str, Any]:
 
 
 def _in_restore(settings: ImagesSettings, file: DataFile) -> Mapping[str, Any]:
-    return {"dataset": settings.dataset, "priors": tuple(MODELS), f"{settings.model}_file": file}
+    return {"dataset": settings.dataset, "priors": (*MODELS, "mixture"), f"{settings.model}_file": file}
 
 
 _GENERATOR = Product("generator", ("restore", "generator", _in_restore))

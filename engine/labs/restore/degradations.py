@@ -4,7 +4,8 @@ Every linear F here has orthogonal rows, which keeps the LMMSE estimate cheap.
 """
 
 from abc import ABC, abstractmethod
-from functools import cache
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.random import Generator
@@ -13,6 +14,9 @@ from engine.core import Array
 from engine.numerics.picture_space import LUMINANCE, SIDE, as_pictures, with_channels
 
 GREY = 0.5
+Size = tuple[int, int]  # height and width
+
+_REACH = 64  # of a blur, in pixels
 
 
 class Degradation(ABC):
@@ -50,7 +54,7 @@ class Linear(Degradation):
 
 class Mask(Linear):
     def __init__(self, hidden: Array, channels: int) -> None:
-        """hidden: (side, side) of bool."""
+        """hidden: (height, width) of bool."""
         self._seen = ~hidden.ravel().repeat(channels)
 
     def __call__(self, x: Array) -> Array:
@@ -68,69 +72,72 @@ class Mask(Linear):
         return as_pictures(self.adjoint(y))
 
 
-def _along_both_axes(matrix: Array, rows: Array) -> Array:
-    """M·X·Mᵀ for each channel X of each picture."""
-    side, lead = matrix.shape[1], rows.shape[:-1]
-    down = matrix @ rows.reshape(*lead, side, -1)
-    across = np.tensordot(down.reshape(*lead, len(matrix), side, -1), matrix, ([-2], [1]))
-    return across.swapaxes(-1, -2).reshape(*lead, -1)
+def _along_both_axes(down: Array, across: Array, rows: Array) -> Array:
+    """Give down·X·acrossᵀ for each channel X of each picture."""
+    lead = rows.shape[:-1]
+    half = (down @ rows.reshape(*lead, down.shape[1], -1)).reshape(*lead, len(down), across.shape[1], -1)
+    return np.tensordot(half, across, ([-2], [1])).swapaxes(-1, -2).reshape(*lead, -1)
 
 
-@cache
-def _cosines() -> Array:
+class _Separable(Linear):
+    """F is a matrix for the columns and one for the rows. Two more turn y back into a picture."""
+
+    def __init__(self, matrices: Sequence[Array], inverses: Sequence[Array], channels: int) -> None:
+        (self._down, self._across), self._inverses = matrices, inverses
+        self.gains = np.outer(*(np.vecdot(matrix, matrix) for matrix in matrices)).ravel().repeat(channels)
+
+    def __call__(self, x: Array) -> Array:
+        return _along_both_axes(self._down, self._across, x)
+
+    def adjoint(self, y: Array) -> Array:
+        return _along_both_axes(self._down.T, self._across.T, y)
+
+    def naive(self, y: Array, mean: Array) -> Array:
+        return _along_both_axes(self._inverses[0], self._inverses[1], y)
+
+    def shown(self, y: Array) -> Array:
+        return as_pictures(self.naive(y, y))
+
+
+@lru_cache(maxsize=4)
+def _cosines(side: int) -> Array:
     """The orthonormal DCT-II."""
-    matrix = np.cos(np.pi * np.outer(np.arange(SIDE), np.arange(SIDE) + 0.5) / SIDE)
+    matrix = np.cos(np.pi * np.outer(np.arange(side), np.arange(side) + 0.5) / side)
     return (matrix / np.linalg.norm(matrix, axis=1, keepdims=True)).astype(np.float32)
 
 
-class Blur(Linear):
+class Blur(_Separable):
     """A Gaussian blur that reflects at the edges.
 
     The cosine transform makes it diagonal and keeps white noise white, so y holds the cosine
     coefficients of the blurred picture.
     """
 
-    def __init__(self, sd: float, channels: int) -> None:
-        lags = np.arange(-2 * SIDE, 2 * SIDE + 1)
+    def __init__(self, sd: float, channels: int, size: Size = (SIDE, SIDE)) -> None:
+        lags, matrices = np.arange(-_REACH, _REACH + 1), []
         kernel = np.exp(-0.5 * (lags / sd) ** 2)
-        response = np.cos(np.pi * np.outer(np.arange(SIDE), lags) / SIDE) @ kernel / kernel.sum()
-        response = np.where(np.abs(response) > 1e-7, response, 0).astype(np.float32)  # no subnormal products
-        self._matrix = response[:, None] * _cosines()
-        self.gains = np.outer(response, response).ravel().repeat(channels) ** 2
+        for side in size:
+            response = np.cos(np.pi * np.outer(np.arange(side), lags) / side) @ kernel / kernel.sum()
+            response = np.where(np.abs(response) > 1e-7, response, 0)  # no subnormal products
+            matrices.append(response.astype(np.float32)[:, None] * _cosines(side))
+        super().__init__(matrices, [_cosines(side).T for side in size], channels)
 
-    def __call__(self, x: Array) -> Array:
-        return _along_both_axes(self._matrix, x)
-
-    def adjoint(self, y: Array) -> Array:
-        return _along_both_axes(self._matrix.T, y)
-
-    def naive(self, y: Array, mean: Array) -> Array:
-        return _along_both_axes(_cosines().T, y)
-
-    def shown(self, y: Array) -> Array:
-        return as_pictures(self.naive(y, y))
+    def as_observed(self, blurred: Array) -> Array:
+        """Give y for a picture that is blurred already."""
+        return _along_both_axes(self._inverses[0].T, self._inverses[1].T, blurred)
 
 
-class Shrink(Linear):
-    """The means of square blocks. Where their number does not divide the side, they differ by a pixel."""
+class Shrink(_Separable):
+    """The means of blocks. Where their number does not divide the side, they differ by a pixel."""
 
-    def __init__(self, blocks: int, channels: int) -> None:
-        self._members = (np.arange(SIDE) * blocks // SIDE == np.arange(blocks)[:, None]).astype(np.float32)
-        sizes = self._members.sum(axis=1)
-        self._matrix = self._members / sizes[:, None]
-        self.gains = 1 / np.outer(sizes, sizes).ravel().repeat(channels)
-
-    def __call__(self, x: Array) -> Array:
-        return _along_both_axes(self._matrix, x)
-
-    def adjoint(self, y: Array) -> Array:
-        return _along_both_axes(self._matrix.T, y)
-
-    def naive(self, y: Array, mean: Array) -> Array:
-        return _along_both_axes(self._members.T, y)
-
-    def shown(self, y: Array) -> Array:
-        return as_pictures(self.naive(y, y))
+    def __init__(self, blocks: Size, channels: int, size: Size = (SIDE, SIDE)) -> None:
+        members = [
+            (np.arange(side) * count // side == np.arange(count)[:, None]).astype(np.float32)
+            for count, side in zip(blocks, size, strict=True)
+        ]
+        super().__init__(
+            [m / m.sum(axis=1, keepdims=True) for m in members], [m.T for m in members], channels
+        )
 
 
 class Projections(Linear):
@@ -169,7 +176,7 @@ class Luminance(Linear):
         return with_channels(y, 3)
 
 
-class Mixture(Linear):
+class Blend(Linear):
     """The mean of two grey pictures, which lie one after the other in x."""
 
     gains = 0.5

@@ -1,8 +1,9 @@
-"""One task at one severity: its pictures, their observations, and every way to restore them."""
+"""One task on a set of pictures: the pictures, their observations, and every way to restore them."""
 
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,19 +11,42 @@ from engine.core import Array
 from engine.core.data_file import DataFile
 from engine.labs.restore import degradations
 from engine.labs.restore.degradations import Degradation, Linear, Quantizer
+from engine.labs.restore.given_pictures import small_picture
 from engine.labs.restore.latent_search import Search
-from engine.labs.restore.linear_restoration import GaussianRule, QuantizedRule
-from engine.labs.restore.settings import MOST_POINTS, SEVERITY, RestoreSettings
-from engine.numerics.picture_space import SIDE, PictureGenerator, as_rows, cropped, with_channels
+from engine.labs.restore.learners import Learners, training_set
+from engine.labs.restore.linear_restoration import Estimate
+from engine.labs.restore.settings import MOST_POINTS, RestoreSettings
+from engine.numerics.picture_space import SIDE, PictureGenerator, as_rows, with_channels
 from engine.numerics.sampling import stream
 from engine.parts.picture_sets import HELD_OUT, channels_of, generator_of, picture_set, unseen_pictures
 
 BLOCK = 10  # pictures that are searched together
+ROUNDS = 30  # The network's training is shown in so many parts.
+DRAWS = 200  # from the posterior of the shown picture
+TRAINING, ASSUMED_BLUR = "training", "assumed_blur"  # the sweeps beside that of the severity
 
-_NOISE_STREAM, _START_STREAM, _DIRECTION_STREAM = range(3)
+_NOISE_STREAM, _START_STREAM, _DIRECTION_STREAM, _DRAW_STREAM = 0, 1, 2, 5
 _SLACK = 0.01  # for the generator's own error. The cost's s² is its square plus σ²
 _CLEAN_SLACK, _CLEAN_EFFORT = 0.03, (16, 0.08, 160)  # restarts, rate and steps
 _ONLY_THE_EXAMPLE = ("picture", "image", "crop_size", "crop_x", "crop_y")
+
+
+class Point(NamedTuple):
+    """One value in one sweep. The sweep of the severity has no name."""
+
+    sweep: str
+    x: float
+
+
+def sweeps(s: RestoreSettings) -> dict[str, tuple[float, list[float]]]:
+    """Give each sweep's current value, and all its values in order."""
+    found = {"": (getattr(s, s.severity), getattr(s, f"{s.severity}_sweep"))}
+    if s.assumed_blur_sweep and s.task == "deblur":
+        found[ASSUMED_BLUR] = s.assumed_blur, s.assumed_blur_sweep
+    if s.training_sweep:
+        whole = len(picture_set(s.dataset).training)
+        found[TRAINING] = whole, [count for count in s.training_sweep if count < whole]
+    return {sweep: (now, sorted({now, *values})) for sweep, (now, values) in found.items()}
 
 
 def held_out_count(s: RestoreSettings) -> int:
@@ -35,14 +59,18 @@ def held_out_count(s: RestoreSettings) -> int:
 class Problem:
     """x is one picture, or for separation two grey ones in a row."""
 
-    def __init__(self, settings: RestoreSettings) -> None:
+    def __init__(self, settings: RestoreSettings, training: int | None) -> None:
+        """With `training`, only that many pictures are learned from, and so no generator takes part."""
         s = self.settings = settings
-        self.count = min(s.count, held_out_count(s))
-        self._sets = [s.dataset, *["faces" if s.dataset == "clothes" else "clothes"] * (s.task == "separate")]
+        self.count, self._training = min(s.count, held_out_count(s)), training
+        self._models = () if training else s.models
+        self._sets = [s.dataset]
+        if s.task == "separate":
+            self._sets.append("faces" if s.dataset == "clothes" else "clothes")
         self.parts = len(self._sets)
         self._channels = 1 if self.parts > 1 else channels_of(s.dataset)
-        self._spaces = [picture_set(name).space.with_channels(self._channels) for name in self._sets]
         self.degrade = _degradation(s, self._channels)
+        self._told = degradations.Blur(s.told_blur, self._channels) if s.task == "deblur" else self.degrade
 
     def truth(self, numbers: Sequence[int], own: Array | None = None) -> Array:
         """Held-out pictures. `own` is one row that stands in for the first set's."""
@@ -61,14 +89,18 @@ class Problem:
         ]
         return clean + s.noise * np.array(noise)
 
-    def baselines(self, y: Array) -> dict[str, Array]:
-        s, mean = self.settings, np.concatenate([space.mean for space in self._spaces])
-        rule: Callable[[Array], Array] = (
-            GaussianRule(self._spaces, self.degrade, s.noise)
-            if isinstance(self.degrade, Linear)
-            else _quantized_rule(s.dataset, s.bits)
-        )
-        return {"naive": self.degrade.naive(y, mean), "lmmse": rule(y).astype(np.float32)}
+    def learners(self) -> Learners:
+        sets = [training_set(name, self._training) for name in self._sets]
+        return Learners(self.settings, sets, self._channels, self.degrade, self._told)
+
+    def direct_estimates(self, y: Array) -> tuple[Estimate, dict[str, Array]]:
+        """Give the linear rule's estimate, and the pictures of all the methods that take no steps."""
+        learners = _learners_of(self)
+        linear = learners.linear(y)
+        found = {"naive": self.degrade.naive(y, learners.mean), "lmmse": linear.pictures}
+        if "mixture" in self.settings.priors:
+            found |= learners.by_mixture(linear, stream(self.settings.seed, _DRAW_STREAM))
+        return linear, {name: rows.astype(np.float32) for name, rows in found.items()}
 
     def _generators(self, model: str) -> list[PictureGenerator]:
         files = getattr(self.settings, f"{model}_file"), ""
@@ -77,8 +109,8 @@ class Problem:
 
     def search(self, model: str) -> Search:
         s = self.settings
-        tolerance = s.tolerance * math.hypot(s.noise, _SLACK)
-        return Search(self._generators(model), self.degrade, tolerance, stream(s.seed, _START_STREAM))
+        tolerance = s.tolerance * math.hypot(s.told_noise, _SLACK)
+        return Search(self._generators(model), self._told, tolerance, stream(s.seed, _START_STREAM))
 
     def limits(self, truth: Array) -> dict[str, Array]:
         """The nearest that each generator comes to a clean picture, whatever the search's settings."""
@@ -88,39 +120,41 @@ class Problem:
             return search.restore(clean, *_CLEAN_EFFORT)
 
         parts = np.split(truth, self.parts, axis=1)
-        return {
-            f"{m}_limit": np.hstack(list(map(nearest, self._generators(m), parts)))
-            for m in self.settings.models
-        }
+        return {f"{m}_limit": np.hstack(list(map(nearest, self._generators(m), parts))) for m in self._models}
 
     @cached_property
     def _scored(self) -> tuple[Array, dict[str, Array]]:
         truth = self.truth(range(self.count))
         y = self.observe(truth, range(self.count))
-        return y, {"truth": truth, **self.baselines(y)}
+        linear, found = self.direct_estimates(y)
+        if self.settings.network:
+            network = _learners_of(self).network
+            found["network"] = network.restore(network.weights_after(network.steps), linear).astype(
+                np.float32
+            )
+        return y, {"truth": truth, **found}
 
     def block(self, number: int, with_limits: bool) -> dict[str, Array]:
         """The truth and each method's estimate, for the pictures of one block."""
         s, some, (y, known) = self.settings, np.s_[number * BLOCK : (number + 1) * BLOCK], self._scored
         found = {name: rows[some] for name, rows in known.items()}
-        for model in s.models:
+        for model in self._models:
             found[model] = self.search(model).restore(y[some], s.restarts, s.search_rate, s.search_steps)
         return found | (self.limits(found["truth"]) if with_limits else {})
 
 
-def problem_at(settings: RestoreSettings, severity: float) -> Problem:
+def problem_at(settings: RestoreSettings, point: Point | None = None) -> Problem:
     """One object for all settings that pose the same problem, so that its work is done once."""
-    idle = (*_ONLY_THE_EXAMPLE, *(f"{key}_sweep" for key in SEVERITY.values()))
-    blank = {key: settings.setting(key).default for key in idle}
-    return _problem(settings.plain().model_copy(update=blank | {settings.severity: severity}))
+    idle = (key for key in settings.declared() if key in _ONLY_THE_EXAMPLE or key.endswith("_sweep"))
+    changes = {key: settings.setting(key).default for key in idle}
+    if point and point.sweep != TRAINING:
+        changes[point.sweep or settings.severity] = point.x
+    training = int(point.x) if point and point.sweep == TRAINING else None
+    return _problem(settings.plain().model_copy(update=changes), training)
 
 
-_problem = lru_cache(maxsize=MOST_POINTS + 2)(Problem)
-
-
-@lru_cache(maxsize=2)
-def _quantized_rule(dataset: str, bits: int) -> QuantizedRule:
-    return QuantizedRule(picture_set(dataset).training, Quantizer(bits))
+_problem = lru_cache(maxsize=3 * MOST_POINTS + 2)(Problem)
+_learners_of = lru_cache(maxsize=1)(Problem.learners)  # They are large, so a sweep does not keep them.
 
 
 def hidden_pixels(s: RestoreSettings) -> Array:
@@ -137,40 +171,48 @@ def _degradation(s: RestoreSettings, channels: int) -> Degradation:
         ),
         "inpaint": lambda: degradations.Mask(hidden_pixels(s), channels),
         "deblur": lambda: degradations.Blur(s.blur_sd, channels),
-        "superresolve": lambda: degradations.Shrink(s.low_side, channels),
+        "superresolve": lambda: degradations.Shrink((s.low_side, s.low_side), channels),
         "denoise": Linear,
         "dequantize": lambda: Quantizer(s.bits),
         "colorize": degradations.Luminance,
-        "separate": degradations.Mixture,
+        "separate": degradations.Blend,
     }
     return makers[s.task]()
+
+
+class Trained(NamedTuple):
+    """The network after one more round."""
+
+    picture: Array
+    losses: tuple[float, float]
 
 
 class Example:
     """The picture that is shown, with all that does not change during its search."""
 
     def __init__(self, s: RestoreSettings) -> None:
-        self.problem = problem = problem_at(s, getattr(s, s.severity))
-        number, own = (s.image - 1) % held_out_count(s), None
-        if isinstance(s.picture, DataFile):
-            own = cropped(s.picture.arrays["pixels"], *crop_box(s)).reshape(1, -1)
+        self.problem = problem = problem_at(s)
+        number = (s.image - 1) % held_out_count(s)
+        own = small_picture(s.picture, s.crop_box) if isinstance(s.picture, DataFile) else None
         self.truth = problem.truth([number], own)
         self.y = problem.observe(self.truth, [number])
         self.searches = {model: problem.search(model) for model in s.models}
         self.aims = {model: search.aim(self.y, s.restarts) for model, search in self.searches.items()}
-        self.fixed = problem.baselines(self.y) | problem.limits(self.truth)
+        self._linear, self.fixed = problem.direct_estimates(self.y)
+        self._learners = _learners_of(problem)
+
+    @cached_property
+    def limits(self) -> dict[str, Array]:
+        return self.problem.limits(self.truth)
+
+    @cached_property
+    def draws(self) -> Array:
+        return self._learners.draws(self._linear, DRAWS, stream(self.problem.settings.seed, _DRAW_STREAM, 1))
+
+    def trained(self, rounds: int) -> Trained:
+        network = self._learners.network
+        weights = network.weights_after(network.steps * rounds // ROUNDS)
+        return Trained(network.restore(weights, self._linear).astype(np.float32), network.losses(weights))
 
 
-example_of = lru_cache(maxsize=3)(Example)
-
-
-def crop_box(s: RestoreSettings) -> tuple[int, int, int]:
-    """Top, left and side, in the pixels of the user's picture."""
-    assert isinstance(s.picture, DataFile)
-    height, width, _ = s.picture.arrays["pixels"].shape
-    side = max(1, round(s.crop_size * min(height, width)))
-    top, left = (
-        min(max(round(middle * size - side / 2), 0), size - side)
-        for middle, size in ((s.crop_y, height), (s.crop_x, width))
-    )
-    return top, left, side
+example_of = lru_cache(maxsize=2)(Example)

@@ -1,18 +1,41 @@
 """The restore lab's settings."""
 
-from collections.abc import Callable
-from typing import Self
+from collections.abc import Callable, Mapping
+from typing import Any, Self
 
 import numpy as np
 from pydantic import model_validator
 
+from engine.core import Array
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
 from engine.core.settings import Control, FileName, Settings
+from engine.labs.restore.given_pictures import (
+    GRID,
+    LARGEST,
+    Box,
+    Framing,
+    box_about,
+    distances,
+    hidden_in_photo,
+)
+from engine.labs.restore.mixture import FEWEST_MEMBERS
+from engine.labs.restore.patch_prior import PATCH
 from engine.numerics.picture_space import SIDE
-from engine.parts.picture_sets import HELD_OUT, MODELS, SHIPPED_SETS, channels_of, unseen_pictures
+from engine.parts.picture_sets import (
+    HELD_OUT,
+    MODELS,
+    SHIPPED_SETS,
+    channels_of,
+    picture_set,
+    unseen_pictures,
+)
 
-GROUPS = {"Task": True, "Picture": True, "Generators": False, "Search": False, "Sweep": False, "Run": False}
+GROUPS = {
+    **{"Task": True, "Picture": True, "Methods": True},
+    **{"Wrong model": False, "Search": False, "Sweep": False, "Run": False},
+}
+PHOTOS = "photos"
 TASKS = {
     "projections": "Random projections",
     "inpaint": "Inpainting",
@@ -34,25 +57,67 @@ SEVERITY = {
     "colorize": "noise_sd",
     "separate": "noise_sd",
 }
-MOST_POINTS = 10
+PHOTO_SEVERITY = {
+    "denoise": "denoise_sd",
+    "deblur": "blur_sd",
+    "inpaint": "lost",
+    "superresolve": "factor",
+    "dequantize": "bits",
+}
+MOST_POINTS, MOST_ZOOM = 10, 16
 
 _PROJECTIONS, _HOLE, _BLUR, _SIDE, _BITS, _NOISE = (1, 1000), (0, 30), (0.1, 16), (1, 32), (1, 8), (0, 2)
 _LEAST_NOISE = (0.001, 2)  # a sweep over the noise has a logarithmic axis
 
 
-def _for(*tasks: str) -> Callable[["RestoreSettings"], bool]:
-    return lambda settings: settings.task in tasks
+_FACTOR = (0.1, 10)
+_KIND_TO_PHOTOS = {"denoise_sd": 0.1, "blur_sd": 1.5, "blur_noise_sd": 0.02, "bits": 2}
+
+Applies = Callable[["RestoreSettings"], bool]
 
 
-def _has_picture(settings: "RestoreSettings") -> bool:
-    return bool(settings.picture)
+def _for(*tasks: str, photos: bool | None = None) -> Applies:
+    return lambda s: s.task in tasks and photos in (None, s.is_photo)
+
+
+def _on_sets(s: "RestoreSettings") -> bool:
+    return not s.is_photo
+
+
+def _searches(s: "RestoreSettings") -> bool:
+    return bool(s.models)
+
+
+def _is_cropped(s: "RestoreSettings") -> bool:
+    return bool(s.picture) and (not s.is_photo or (s.oversize == "crop" and s.framing.is_oversize))
 
 
 def _sweep(key: str, label: str, limits: tuple[float, float]) -> Control:
     about = f"The values of {key} at which every method is scored. An empty list turns the sweep off."
     return Control(
-        "Sweep", label, about, limits=limits, longest=MOST_POINTS, applies=lambda s: SEVERITY[s.task] == key
+        "Sweep",
+        label,
+        about,
+        limits=limits,
+        longest=MOST_POINTS,
+        applies=lambda s: not s.is_photo and SEVERITY[s.task] == key,
     )
+
+
+def _search(
+    label: str, limits: tuple[float, float], slider: tuple[float, float], log: bool = True
+) -> Control:
+    return Control("Search", label, limits=limits, slider=slider, log=log, applies=_searches)
+
+
+def _assumed(label: str, applies: Applies) -> Control:
+    return Control(
+        "Wrong model", label, unit="× true", limits=_FACTOR, slider=(0.25, 4), log=True, applies=applies
+    )
+
+
+def _dragged(label: str) -> Control:
+    return Control("Run", label, limits=(0, 1), slider=(0, 1), effect="redraw", applies=lambda s: s.is_photo)
 
 
 def _noise(about: str, *tasks: str) -> Control:
@@ -61,47 +126,72 @@ def _noise(about: str, *tasks: str) -> Control:
     )
 
 
-def _crop(label: str, about: str, least: float) -> Control:
-    return Control("Picture", label, about, limits=(least, 1), slider=(least, 1), applies=_has_picture)
+def _crop(label: str, about: str, least: float, applies: Applies = _is_cropped) -> Control:
+    return Control("Picture", label, about, limits=(least, 1), slider=(least, 1), applies=applies)
 
 
 def _generator(model: str) -> Control:
     return Control(
-        "Generators",
+        "Search",
         MODELS[model],
         f"A {MODELS[model]} that the Images lab saved. Without one, the one that ships for the set is used.",
         options={"": "Built in"},
         file="generator",
-        applies=lambda s: model in s.priors,
+        applies=lambda s: model in s.priors and not s.is_photo,
     )
 
 
 class RestoreSettings(Settings):
     task: str = Control("Task", "Task", options=TASKS).field(
-        "projections", "What F does to the picture: Y = F(X) + noise."
+        "projections", "What F does to the picture: Y = F(X) + noise. For photos, the default is denoise."
     )
     projections: int = Control(
         "Task", "Projections", limits=_PROJECTIONS, slider=(1, 400), log=True, applies=_for("projections")
     ).field(
         25, "How many numbers are measured, along random orthonormal directions. A colour picture has 3,072."
     )
-    hole: int = Control("Task", "Hole", unit="px", limits=_HOLE, slider=_HOLE, applies=_for("inpaint")).field(
-        16, "The side of the square that is hidden in the middle."
-    )
+    hole: int = Control(
+        "Task", "Hole", unit="px", limits=_HOLE, slider=_HOLE, applies=_for("inpaint", photos=False)
+    ).field(16, "The side of the square that is hidden in the middle.")
     mask: tuple[int, ...] = Control(
         "Task",
         "Paint on “Observed”; Shift erases",
         limits=(0, SIDE * SIDE - 1),
         longest=SIDE * SIDE,
         widget="painted",
-        applies=_for("inpaint"),
+        applies=_for("inpaint", photos=False),
     ).field((), "More pixels to hide, numbered from 0 along the rows. Paint them on the observed picture.")
+    lost: float = Control(
+        "Task",
+        "Share lost",
+        limits=(0, 1),
+        slider=(0, 0.95),
+        applies=lambda s: s.is_photo and s.task == "inpaint" and s.has_truth,
+    ).field(0.7, "The share of a photograph's pixels that are lost at random.")
+    photo_mask: tuple[int, ...] = Control(
+        "Task",
+        "Paint on “Observed”; Shift erases",
+        limits=(0, GRID * GRID - 1),
+        longest=GRID * GRID,
+        widget="painted",
+        applies=_for("inpaint", photos=True),
+    ).field(
+        (), f"The painted cells of a photograph, numbered from 0 along the rows of a {GRID} x {GRID} grid."
+    )
     blur_sd: float = Control(
         "Task", "Blur sd", unit="px", limits=_BLUR, slider=(0.5, 8), applies=_for("deblur")
     ).field(2.0, "The width of the Gaussian blur, which reflects at the edges.")
     low_side: int = Control(
-        "Task", "Observed side", unit="px", limits=_SIDE, slider=(1, 16), applies=_for("superresolve")
+        "Task",
+        "Observed side",
+        unit="px",
+        limits=_SIDE,
+        slider=(1, 16),
+        applies=_for("superresolve", photos=False),
     ).field(8, "The width of the small picture. Each of its pixels is the mean of a block of the 32 x 32.")
+    factor: int = Control(
+        "Task", "Enlargement", limits=(2, 4), slider=(2, 4), applies=_for("superresolve", photos=True)
+    ).field(2, "How many times wider the restored photograph is than the observed one.")
     bits: int = Control("Task", "Bits", limits=_BITS, slider=(1, 6), applies=_for("dequantize")).field(
         1, "What is kept of each colour of each pixel. No noise is added."
     )
@@ -111,13 +201,17 @@ class RestoreSettings(Settings):
     ).field(0.02)
     blur_noise_sd: float = _noise("White noise on the blurred picture.", "deblur").field(0.05)
     denoise_sd: float = _noise("The white noise that is to be removed.", "denoise").field(0.3)
-    dataset: FileName = Control("Picture", "Pictures", options=SHIPPED_SETS, file="pictures").field(
-        "faces",
-        "The set whose held-out pictures are restored. The LMMSE rule learns from its other pictures.",
+    dataset: FileName = Control(
+        "Picture", "Pictures", options={**SHIPPED_SETS, PHOTOS: "Photographs"}, file="pictures"
+    ).field(
+        "faces", "What the methods learn from. A set has small pictures; a photograph keeps its own size."
     )
     picture: FileName = Control("Picture", "Show", options={"": "A held-out one"}, file="picture").field(
         "", "A picture file to restore in place of a held-out picture. The means do not include it."
     )
+    degraded: bool = Control(
+        "Picture", "It is degraded already", applies=lambda s: s.is_photo and bool(s.picture)
+    ).field(False, "Your photograph is the observation itself, and the task says what has happened to it.")
     image: int = Control(
         "Picture",
         "Number",
@@ -125,31 +219,82 @@ class RestoreSettings(Settings):
         slider=(1, 40),
         applies=lambda s: not s.picture or s.task == "separate",
     ).field(1, "Which held-out picture is shown. Past the last one, the count starts again.")
-    crop_size: float = _crop("Crop size", "The square's side, over the picture's shorter one.", 0.05).field(
-        1.0
-    )
+    oversize: str = Control(
+        "Picture",
+        "Too large",
+        options={"shrink": "Shrink it", "crop": "Crop it"},
+        applies=lambda s: s.is_photo and s.framing.is_oversize,
+    ).field("shrink", f"What is done to a photograph with more than {LARGEST} pixels a side.")
+    crop_size: float = _crop(
+        "Crop size",
+        "The square's side, over the picture's shorter one.",
+        0.05,
+        lambda s: bool(s.picture) and not s.is_photo,
+    ).field(1.0)
     crop_x: float = _crop("Crop across", "The middle of the square, from the left.", 0).field(0.5)
     crop_y: float = _crop("Crop down", "The middle of the square, from the top.", 0).field(0.5)
-    priors: tuple[str, ...] = Control("Generators", "Priors", options=MODELS).field(
-        ("gan", "vae"), "The generators to search: one network, trained in two ways."
+    zoom: float = Control(
+        "Picture",
+        "Zoom",
+        limits=(1, MOST_ZOOM),
+        slider=(1, MOST_ZOOM),
+        log=True,
+        effect="redraw",
+        applies=lambda s: s.is_photo,
+    ).field(1.0, "Enlarges all the photographs alike. The mouse wheel does it too.")
+    zoom_x: float = _dragged("Zoom across").field(0.5, "The middle of the enlarged part, from the left.")
+    zoom_y: float = _dragged("Zoom down").field(0.5, "The middle of the enlarged part, from the top.")
+    divider: float = _dragged("Divider").field(0.5, "Where the observed photograph meets the restored one.")
+    priors: tuple[str, ...] = Control(
+        "Methods", "Priors", options={**MODELS, "mixture": "Mixture"}, applies=_on_sets
+    ).field(("gan", "vae", "mixture"), "The models of pictures: two generators, and a mixture of Gaussians.")
+    components: int = Control(
+        "Methods",
+        "Components (0: auto)",
+        limits=(0, 200),
+        slider=(0, 60),
+        applies=lambda s: "mixture" in s.priors and not s.is_photo,
+    ).field(0, "The mixture's Gaussians. 1 gives the LMMSE rule, and 0 takes as many as suit the set.")
+    network: bool = Control("Methods", "Train a network on pairs", applies=_on_sets).field(
+        False, "Adds a network that learns from (degraded, clean) pairs, and has no model of pictures."
+    )
+    network_steps: int = Control(
+        "Methods",
+        "Training steps",
+        limits=(30, 20_000),
+        slider=(30, 10_000),
+        log=True,
+        applies=lambda s: s.network and not s.is_photo,
+    ).field(900, "The network's steps of Adam, each on 128 pairs.")
+    assumed_blur: float = _assumed("Assumed blur", lambda s: s.task == "deblur" and s.has_truth).field(
+        1.0, "The width of the blur that the methods are told, over the true width."
+    )
+    assumed_noise: float = _assumed("Assumed noise", lambda s: s.task != "dequantize" and s.has_truth).field(
+        1.0, "The noise sd that the methods are told, over the true sd."
+    )
+    pairs: str = Control(
+        "Wrong model",
+        "Pairs from",
+        options={"true": "The true F", "assumed": "The assumed F"},
+        applies=lambda s: s.network and s.task != "dequantize" and not s.is_photo,
+    ).field(
+        "true", "Whether the network's pairs are measured, or are simulated with the assumed blur and noise."
     )
     gan_file: FileName = _generator("gan").field("")
     vae_file: FileName = _generator("vae").field("")
-    restarts: int = Control("Search", "Restarts", limits=(1, 12), slider=(1, 12)).field(
+    restarts: int = _search("Restarts", (1, 12), (1, 12), log=False).field(
         8, "The search starts from this many of the best among 2,000 samples. The lowest final cost wins."
     )
-    search_steps: int = Control("Search", "Steps", limits=(1, 1000), slider=(1, 1000), log=True).field(
-        120, "Steps of Adam from each start."
-    )
-    search_rate: float = Control("Search", "Rate", limits=(0, 2), slider=(0.01, 1), log=True).field(
+    search_steps: int = _search("Steps", (1, 1000), (1, 1000)).field(120, "Steps of Adam from each start.")
+    search_rate: float = _search("Rate", (0, 2), (0.01, 1)).field(
         0.08, "Adam's first step size. It falls to 0."
     )
-    tolerance: float = Control("Search", "Tolerance", limits=(0.01, 1000), slider=(0.1, 100), log=True).field(
+    tolerance: float = _search("Tolerance", (0.01, 1000), (0.1, 100)).field(
         1.0, "Multiplies s in the cost ‖y − F(G(z))‖²/s² + ‖z‖². The larger it is, the more the prior counts."
     )
-    count: int = Control("Sweep", "Pictures scored", limits=(1, HELD_OUT), slider=(1, HELD_OUT)).field(
-        30, "The held-out pictures behind each mean. A small folder holds out fewer."
-    )
+    count: int = Control(
+        "Sweep", "Pictures scored", limits=(1, HELD_OUT), slider=(1, HELD_OUT), applies=_on_sets
+    ).field(30, "The held-out pictures behind each mean. A small folder holds out fewer.")
     projections_sweep: tuple[int, ...] = _sweep("projections", "Projections", _PROJECTIONS).field((
         2, 5, 10, 25, 50, 100, 300,
     ))  # fmt: skip
@@ -163,15 +308,74 @@ class RestoreSettings(Settings):
     noise_sd_sweep: tuple[float, ...] = _sweep("noise_sd", "Noise sd", _LEAST_NOISE).field((
         0.005, 0.02, 0.06, 0.2, 0.6,
     ))  # fmt: skip
+    assumed_blur_sweep: tuple[float, ...] = Control(
+        "Sweep",
+        "Assumed blur",
+        limits=_FACTOR,
+        longest=MOST_POINTS,
+        suggested=(0.5, 0.7, 1, 1.2, 1.5),
+        applies=_for("deblur", photos=False),
+    ).field((), "The values of assumed_blur at which every method is scored.")
+    training_sweep: tuple[int, ...] = Control(
+        "Sweep",
+        "Training pictures",
+        limits=(16, 20_000),
+        longest=MOST_POINTS,
+        suggested=(30, 100, 300, 1000),
+        applies=_on_sets,
+    ).field(
+        (),
+        "Numbers of pictures from which LMMSE, the mixture and the network learn anew.",
+    )
     speed: str = Control(
         "Run",
         "Speed",
         options={**{str(rate): f"{rate} steps/s" for rate in (3, 10, 30, 100)}, "max": "Flat out"},
         effect="redraw",
+        applies=_on_sets,
     ).field("100", "How fast the window plays the search. The command line ignores it.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _photos_are_denoised(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return {"task": "denoise", **values} if values.get("dataset") == PHOTOS else values
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
+        if self.is_photo:
+            self._check_photo()
+        else:
+            self._check_set()
+        return self
+
+    def _check_photo(self) -> None:
+        if self.task not in PHOTO_SEVERITY:
+            offered = ", ".join(PHOTO_SEVERITY)
+            raise InputError(
+                f"task {self.task} needs a prior of whole pictures, and that of photographs knows only "
+                f"small patches. Choose one of {offered}, or another dataset.",
+                "task",
+            )
+        if min(size := self.framing.size) < PATCH:
+            raise InputError(
+                f"picture has {size[1]} x {size[0]} pixels here, and one patch needs {PATCH} x {PATCH}.",
+                "picture",
+            )
+        if self.task == "inpaint" and self.hidden_in_photo().all():
+            key = "lost" if self.has_truth and self.lost > 0.95 else "photo_mask"
+            raise InputError(
+                f"{key} hides every pixel of the photograph. Leave some to restore it from.", key
+            )
+
+    def _check_set(self) -> None:
+        if self.components > 1 and "mixture" in self.priors:
+            count = len(picture_set(self.dataset).training)
+            if self.components > (most := count // FEWEST_MEMBERS):
+                raise InputError(
+                    f"components is {self.components}, and {count:,} training pictures support at most "
+                    f"{most}. Each component needs {FEWEST_MEMBERS} of them.",
+                    "components",
+                )
         if self.task == "colorize":
             if channels_of(self.dataset) == 1:
                 raise InputError(
@@ -190,7 +394,54 @@ class RestoreSettings(Settings):
                 raise InputError(f"{key}: {file.name} holds a {MODELS[held]}. Give it as {held}_file.", key)
             if file and not len(unseen_pictures(self.dataset, self.generator_files)):
                 raise InputError(f"{key}: {file.name} was trained on every held-out picture of dataset.", key)
-        return self
+
+    def with_file(self, changes: Mapping[str, Any], dropped: bool = False) -> dict[str, Any]:
+        """A dropped picture is taken for a photograph, unless the user has set the lab up for another."""
+        changes = dict(changes)
+        if dropped and "picture" in changes and not self.picture and self.dataset in SHIPPED_SETS:
+            changes["dataset"] = PHOTOS
+        if changes.get("dataset") != PHOTOS or self.is_photo:
+            return changes
+        kinder = {k: v for k, v in _KIND_TO_PHOTOS.items() if getattr(self, k) == self.setting(k).default}
+        return {"task": self.task if self.task in PHOTO_SEVERITY else "denoise", **kinder, **changes}
+
+    def remark(self) -> str:
+        """Tell the user if their picture is unlike those that the priors learned from."""
+        if self.is_photo or not isinstance(self.picture, DataFile):
+            return ""
+        typical, farthest, own = distances(self.dataset, self.picture, self.crop_box)
+        if own <= 2 * farthest:
+            return ""
+        return (
+            f"Your picture lies outside this prior: it is {own / typical:.0f} times as far from it as a "
+            "held-out picture. For a photograph, choose Photographs under Pictures."
+        )
+
+    @property
+    def crop_box(self) -> Box:
+        """The square of the user's picture that stands in for a picture of a set."""
+        assert isinstance(self.picture, DataFile)
+        height, width, _ = self.picture.arrays["pixels"].shape
+        side = max(1, round(self.crop_size * min(height, width)))
+        return box_about((self.crop_y, self.crop_x), (side, side), (height, width))
+
+    @property
+    def is_photo(self) -> bool:
+        return self.dataset == PHOTOS
+
+    @property
+    def has_truth(self) -> bool:
+        return not (self.is_photo and self.picture and self.degraded)
+
+    @property
+    def framing(self) -> Framing:
+        """Only a photograph that is small already grows as it is restored."""
+        growth = self.factor if self.task == "superresolve" and not self.has_truth else 1
+        middle = (self.crop_y, self.crop_x) if self.oversize == "crop" else None
+        return Framing(self.picture if isinstance(self.picture, DataFile) else self.image, middle, growth)
+
+    def hidden_in_photo(self) -> Array:
+        return hidden_in_photo(self.framing.size, self.photo_mask, self.lost * self.has_truth, self.seed)
 
     @property
     def generator_files(self) -> tuple[DataFile, ...]:
@@ -199,13 +450,27 @@ class RestoreSettings(Settings):
     @property
     def models(self) -> tuple[str, ...]:
         """The priors that have a generator. None ships for a folder."""
-        return tuple(m for m in self.priors if getattr(self, f"{m}_file") or self.dataset in SHIPPED_SETS)
+        wanted = (model for model in MODELS if model in self.priors and not self.is_photo)
+        return tuple(m for m in wanted if getattr(self, f"{m}_file") or self.dataset in SHIPPED_SETS)
+
+    @property
+    def has_posterior(self) -> bool:
+        """Whether the mixture's whole posterior is known exactly."""
+        return "mixture" in self.priors and self.task not in ("dequantize", "separate")
 
     @property
     def severity(self) -> str:
-        return SEVERITY[self.task]
+        return (PHOTO_SEVERITY if self.is_photo else SEVERITY)[self.task]
 
     @property
     def noise(self) -> float:
         own = {"deblur": self.blur_noise_sd, "denoise": self.denoise_sd, "dequantize": 0.0}
         return own.get(self.task, self.noise_sd)
+
+    @property
+    def told_noise(self) -> float:
+        return self.noise * (self.assumed_noise if self.has_truth else 1)
+
+    @property
+    def told_blur(self) -> float:
+        return self.blur_sd * (self.assumed_blur if self.has_truth else 1)
