@@ -169,13 +169,6 @@ def test_waves_change_nothing_until_their_iteration():
     assert waves.seek(9).state.g.weights != pytest.approx(plain.seek(9).state.g.weights, abs=1e-4)
 
 
-def test_r1_fades_as_the_square_of_the_rate():
-    steady, fading = (begin("gan", d_rate=0, g_rate=0, decay_after=5, r1_fades=on) for on in (False, True))
-    for index, share in ((3, 1), (9, 1 / 16)):
-        full, faded = (Moment(r.lab.trainer, r.seek(index).state, 3).update.penalty for r in (steady, fading))
-        assert faded == pytest.approx(share * full, rel=1e-5)
-
-
 def test_the_exact_density_follows_clustered_noise():
     run = preset("gan-first", "latent_law=clusters")
     density, samples = mark(run, "densities", "Generated"), [row["x1"] for row in records(run, "samples")]

@@ -15,7 +15,7 @@ WHOLE_RUNS = {
     "classical": [{"n": 30, "n_sweep": [], "trials": 250, "estimators": ["mle", "moments", "paired"]}],
     "gan": [
         {"iterations": 12, "decay_after": 4, "r1": 0.1},
-        {"iterations": 8, "decay_after": 4, "r1_fades": True, "d_waves": True, "waves_after": 3},
+        {"iterations": 8, "decay_after": 4, "d_waves": True, "waves_after": 3},
     ],
     "images": [{"iterations": 6, "decay_after": 2, "batch": 8}],
     "restore": [

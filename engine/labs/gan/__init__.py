@@ -106,17 +106,7 @@ _STRIDES = (
 
 # The average's default, and what the preset gan-ring8 sets.
 _NEW_DEFAULTS = frozenset(
-    {
-        "average",
-        "latent_law",
-        "latent_size",
-        "d_waves",
-        "r1",
-        "r1_fades",
-        "g_rate",
-        "decay_after",
-        "iterations",
-    }
+    {"average", "latent_law", "latent_size", "d_waves", "r1", "g_rate", "decay_after", "iterations"}
 )
 
 GAN = LabEntry(

@@ -139,12 +139,6 @@ class GanSettings(Settings):
     r1: float = Control(
         "Loss", "R1 penalty γ", limits=(0, 100), slider=(0.001, 10), log=True, effect="branch"
     ).field(0.01, "Adds γ/2 times D's squared slope at real samples to its loss, which calms the game.")
-    r1_fades: bool = Control(
-        "Loss", "R1 fades", applies=lambda s: s.r1 > 0 and s.decay_after > 0, effect="branch"
-    ).field(
-        False,
-        "Once the rates decay, γ falls as their square. R1 keeps D too smooth to see a narrow mode's shape.",
-    )
     lipschitz: float = Control(
         "Loss",
         "Lipschitz penalty λ",

@@ -89,8 +89,6 @@ class Trainer:
         """Iterate with numpy's warnings off: `step` judges overflow itself."""
         _, s, game = self.stage(state.iteration)
         decay = min(1.0, s.decay_after / (state.iteration + 1)) ** 2 if s.decay_after else 1.0
-        if s.r1_fades:
-            game = replace(game, r1=game.r1 * decay**2)
         if isinstance(self.discriminator, WaveNetwork) and state.iteration < s.waves_after:
             game = replace(game, held=self.discriminator.wave_weights)
         g, d = state.g, state.d
