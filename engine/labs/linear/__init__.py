@@ -18,7 +18,7 @@ from engine.labs.linear.state import Block, JointMoments, LinearState
 from engine.labs.linear.stopping import trials_wanted
 from engine.labs.linear.sweep_panels import legend, sweep_panels
 from engine.labs.linear.tables import map_table, summary, tables
-from engine.labs.linear.tabs import TRIAL, tabs_of
+from engine.labs.linear.tabs import SENSOR, TRIAL, tabs_of
 from engine.labs.linear.trials import run_trials
 from engine.numerics.sampling import stream
 from engine.numerics.tally import Histogram, Tally
@@ -85,6 +85,8 @@ class LinearLab(Lab[LinearState, Block]):
             rows.append(example_panels(self.settings))
         rows.append(geometry_panels(self.settings, wanted))
         insets = () if self.settings.linear else (shape_panel(self.settings),)
+        if insets and SENSOR in wanted:
+            rows.append((replace(insets[0], key=SENSOR),))
         return View(tuple(filter(None, rows)), legend(results, sweeps), insets)
 
     def tables(self, state: LinearState) -> Mapping[str, Table]:

@@ -8,6 +8,7 @@ from engine.labs.linear.map_panel import MAP
 from engine.labs.linear.plan import Plan
 from engine.labs.linear.sweep_panels import panel_key
 
+SENSOR = "sensor"
 TRIAL = Tab("trial", "One trial", (("signal",), ("matrices", "spectra")))
 
 
@@ -19,4 +20,6 @@ def tabs_of(plan: Plan) -> tuple[Tab, ...]:
     )
     slices = (panel_key(s) for s in plan.sweeps if plan.settings.has_map and s.key == plan.settings.map[0])
     maps = (Tab(MAP, "Who wins where", ((MAP, key),)) for key in slices)
-    return (curves, *maps, *geometry_tabs(plan.settings), *[TRIAL] * plan.settings.show_example)
+    bend = next((key for key in keys if key.endswith("strength")), keys[0])
+    sensor = () if plan.settings.linear else (Tab(SENSOR, "Sensor", ((SENSOR, bend),)),)
+    return (curves, *maps, *sensor, *geometry_tabs(plan.settings), *[TRIAL] * plan.settings.show_example)
