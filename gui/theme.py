@@ -144,7 +144,7 @@ class Theme(QObject):
         QApplication.setPalette(_palette(self.colours))
         window = self.parent()
         assert isinstance(window, QWidget)
-        size = self._scaled(1.25 if self.presenting else 1.0).pointSizeF()
+        size = self._scaled(1.34 if self.presenting else 1.0).pointSizeF()
         plot_size = self.font().pointSizeF()
         fonts = f"* {{ font-size: {size:.1f}pt; }} #large, #large * {{ font-size: {plot_size:.1f}pt; }}"
         window.setStyleSheet(fonts + _STYLE.format(c=self.colours))

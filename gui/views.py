@@ -221,9 +221,10 @@ class Views(QObject):
         """A clicker reveals what is held back. Then it goes on in the phases, the lesson or the run."""
         canvas, scene, by = self.canvas, self.lessons.scene, 1 if forwards else -1
         playing_lesson = self.theme.presenting and self.lessons.under_way
+        legends = canvas.legend, *(card.legend for card in canvas.cards.values() if card.isVisible())
         held = [
             key
-            for key in (*canvas.legend.chips, ANSWER)
+            for key in (*(key for legend in legends for key in legend.chips), ANSWER)
             if scene and key in (scene.panels.hidden - scene.panels.omitted) & canvas.hidden
         ]
         if self.deck.is_full and forwards and self.lessons.awaits_prediction:
