@@ -12,10 +12,11 @@ from PIL import Image
 from engine.core.cancel import report_progress
 from engine.core.charts import Panel, Span, View
 from engine.core.errors import InputError
+from engine.core.motion import PHASE_SECONDS, moves, view_at
 from engine.core.panel_state import PanelState
 from engine.files.figures import Drawing, styled
 from engine.files.look import Look
-from engine.files.storyboard import Shot
+from engine.files.storyboard import MOTION_FRAMES, Shot
 
 _LAST_FRAME_SECONDS = 2.0
 
@@ -31,13 +32,18 @@ def frames_of(
 ) -> list[Frame]:
     """Run through about `count` shots. With no keys, a frame has every panel that is in sight."""
     frames: list[Frame] = []
-    for shot in shots:
+    for done, shot in enumerate(shots, 1):
         view = shown.arrange(shot.run.view(shown.wanted(shot.run.lab.tabs)))
         excerpt = shown.excerpt(view, keys or [panel.key for panel in _panels(view)])
         if excerpt.rows:
             heading = ".  ".join(filter(None, (shot.caption, shown.answer(view))))
+            if shot.in_motion and any(map(moves, _panels(excerpt))):
+                for step in range(MOTION_FRAMES):
+                    frames.append(
+                        Frame(view_at(excerpt, step / MOTION_FRAMES), heading, PHASE_SECONDS / MOTION_FRAMES)
+                    )
             frames.append(Frame(excerpt, heading, shot.seconds))
-        report_progress(min(len(frames), count), 2 * count)
+        report_progress(done, 2 * count)
     if not frames:
         raise InputError("These panels have nothing to show in this animation.")
     return _on_fixed_axes(frames)

@@ -41,7 +41,7 @@ class Look:
         """Give the look of each frame, or refuse so many that they would fill the memory."""
         width, height = size = self.size or SLIDE
         if frames > (most := int(_MAX_PIXELS / (width * height * SCREEN_DPI**2))):
-            raise InputError(f"An animation of this size may have {most} frames. Choose a smaller size.")
+            raise InputError(f"An animation of this size may have {most} frames. Shorten it, or shrink it.")
         return replace(self, size=size, dpi=SCREEN_DPI)
 
 

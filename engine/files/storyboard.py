@@ -11,14 +11,15 @@ from engine.core.run import Position, Run, moved
 from engine.core.settings import Setting, Settings, spell
 from engine.labs import Experiment
 
-USUAL_FRAMES, MAX_FRAMES = 60, 400
-_FRAME_SECONDS, _PHASE_SECONDS = 0.1, 1.5
+USUAL_FRAMES, MAX_FRAMES, MOTION_FRAMES = 60, 400, 10
+_FRAME_SECONDS, _READING_SECONDS = 0.1, 2.0
 
 
 class Shot(NamedTuple):
     run: Run
     caption: str
     seconds: float = _FRAME_SECONDS
+    in_motion: bool = False  # Then frames of its phase's motion lead up to it.
 
 
 def run_shots(run: Run, frames: int = USUAL_FRAMES) -> Iterator[Shot]:
@@ -39,7 +40,7 @@ def phase_shots(run: Run, phases: int) -> Iterator[Shot]:
         position = moved(run.lab, position, 1)
     for _ in range(phases):
         run = run.seek(position.steps).showing(position.phase)
-        yield Shot(run, _caption(run), _PHASE_SECONDS)
+        yield Shot(run, "", _READING_SECONDS, in_motion=True)
         if run.halted or run.finished:
             return
         position = moved(run.lab, position, 1)

@@ -15,6 +15,7 @@ from engine.files.exports import refuse_to_replace_input
 from engine.files.look import SCREEN_DPI, Look
 from engine.files.storyboard import (
     MAX_FRAMES,
+    MOTION_FRAMES,
     USUAL_FRAMES,
     Shot,
     phase_shots,
@@ -97,7 +98,8 @@ class AnimationDialog(FigureDialog):
 
         window, documents, settings = self._page.window(), self._documents, self._experiment.settings
         shots, count, keys = self._shots(), self.count.value(), self.keys
-        look, shown = look.for_animation(count), self._shown
+        most = count * (MOTION_FRAMES + 1 if self.subject.currentText() == _PHASES else 1)
+        look, shown = look.for_animation(most), self._shown
 
         def write(path: Path, earlier: list[Path]) -> str:
             frames = frames_of(shots, count, shown, keys)

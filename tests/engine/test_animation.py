@@ -10,6 +10,7 @@ from engine.core.panel_state import PanelState
 from engine.core.run import Position, Run
 from engine.files.animation import animation_files, frames_of
 from engine.files.look import Look
+from engine.files.resources import presets
 from engine.files.storyboard import phase_shots, run_shots, sweep_shots, sweep_values
 from engine.labs import LABS, Experiment
 
@@ -33,6 +34,13 @@ def test_phases_go_on_from_the_moment_on_screen():
     run = begin("gan", iterations=9).seek(3).showing(9)
     moments = list(dict.fromkeys(shot.run.position for shot in phase_shots(run, 3)))
     assert moments == [Position(3, 9), Position(3, 10), Position(4, 1)]
+
+
+def test_a_phase_of_the_stage_moves_and_then_rests_for_its_sentence():
+    run = Run.begin(presets()["gan-easy"].experiment().build()).seek(3).showing(10)
+    frames = frames_of(phase_shots(run, 1), 1, PanelState())
+    assert [frame.seconds for frame in frames] == [0.1] * 10 + [2]
+    assert len(set(animation_files(frames[::5], "png", "a", Look()).values())) == 3
 
 
 def test_each_frame_of_a_sweep_is_the_run_with_that_value_on_axes_that_hold_them_all():
