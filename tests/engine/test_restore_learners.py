@@ -51,10 +51,9 @@ def test_the_posterior_is_the_dense_one(noise_sd):
     linear, rule, y, chances, centres, covariances = small_problem(noise_sd)
     posterior, mean = rule.posterior(linear(y)), chances @ centres
     assert np.sort(chances)[1] > 0.05
-    assert np.exp(posterior.log_chances[0]) == pytest.approx(chances, abs=1e-8)
+    assert posterior.chances[0] == pytest.approx(chances, abs=1e-8)
     assert rule.mean(posterior)[0] == pytest.approx(mean, abs=1e-8)
-    heights = np.log(chances) - np.linalg.slogdet(covariances + 1e-10 * np.eye(PIXELS))[1] / 2
-    assert rule.likeliest(posterior)[0] == pytest.approx(centres[heights.argmax()], abs=1e-8)
+    assert rule.likeliest(posterior)[0] == pytest.approx(centres[chances.argmax()], abs=1e-8)
 
     count, rng = 40_000, stream(4)
     apart = rule.drawn(posterior, linear.drawn_errors(count, rng), rng) - mean
@@ -98,6 +97,17 @@ def test_left_out_estimates_are_as_wrong_as_those_of_new_pictures():
 
 def means(run):
     return {name: psnr for name, psnr, *_ in run.lab.summary(run.state).rows}
+
+
+def test_the_mean_has_the_least_squared_error_and_a_draw_about_twice_that():
+    run = finish("restore", **NO_SEARCH | {"projections": 4, "count": 200})
+    images = run.lab.archives(run.state)["images"]
+    names = "mixture", "mixture_map", "mixture_draw"
+    mean, peak, draw = (((images[name] - images["truth"]) ** 2).mean(axis=(1, 2, 3)) for name in names)
+    shown = [row.values[0] for row in panel_of(run, "choices").marks[0].rows]
+    assert shown == pytest.approx([1000 * errors.mean() for errors in (mean, peak, draw)], rel=1e-4)
+    assert mean.mean() < peak.mean()
+    assert abs(np.mean(draw - 2 * mean)) < 4 * np.std(draw - 2 * mean) / 200**0.5
 
 
 def test_pairs_beat_a_wrong_model_only_if_they_are_true():

@@ -36,7 +36,12 @@ METHODS = {
             "The posterior mean, when the prior is a mixture of Gaussians.",
         ),
         ("network", "Network", Style("purple", marker="square"), "It is trained on (degraded, clean) pairs."),
-        ("mixture_map", "Likeliest", Style("amber"), "The highest peak of the mixture's posterior: MAP."),
+        (
+            "mixture_map",
+            "Likeliest",
+            Style("amber"),
+            "The MAP choice of a Gaussian, and then that Gaussian's peak.",
+        ),
         (
             "mixture_draw",
             "A draw",

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import log_softmax
+from scipy.special import softmax
 
 from engine.core import Array
 from engine.core.cancel import raise_if_cancelled
@@ -83,7 +83,7 @@ class Posterior(NamedTuple):
     """It is a mixture again. All its codes are the leading ones."""
 
     linear: Estimate
-    log_chances: Array  # (pictures, components)
+    chances: Array  # (pictures, components)
     means: Array  # (pictures, components, size)
 
 
@@ -112,8 +112,6 @@ class MixtureRule:
         narrowing = np.linalg.slogdet(inner)[1]
         squares = np.vecdot(mixture.means @ self._told, mixture.means)
         self._log_odds = np.log(mixture.weights) - (narrowing + squares) / 2
-        width = np.linalg.slogdet(np.eye(roots.shape[1]) + roots / mixture.shared @ roots.mT)[1]
-        self._log_heights = (narrowing - width) / 2
 
     def posterior(self, linear: Estimate) -> Posterior:
         mixture, pull = self._mixture, linear.codes[:, self._some] @ self._precision @ self._through.T
@@ -121,20 +119,23 @@ class MixtureRule:
         log_odds = self._log_odds + pull @ mixture.means.T + (white**2).sum(axis=1).T / 2
         own = (mixture.means[:, None] + white.mT @ self._spreads @ mixture.roots).swapaxes(0, 1)
         means = own + (pull[:, None] - own @ self._told) * mixture.shared
-        return Posterior(linear, log_softmax(log_odds, axis=1), means)
+        return Posterior(linear, softmax(log_odds, axis=1), means)
 
     def _pictures(self, linear: Estimate, codes: Array) -> Array:
         return linear.pictures + self._rule.shift((codes - linear.codes[:, self._some]) @ self._carry)
 
     def mean(self, posterior: Posterior) -> Array:
         """Give the MMSE estimate."""
-        codes = np.einsum("nk,nks->ns", np.exp(posterior.log_chances), posterior.means)
+        codes = np.einsum("nk,nks->ns", posterior.chances, posterior.means)
         return self._pictures(posterior.linear, codes)
 
     def likeliest(self, posterior: Posterior) -> Array:
-        """Give the top of the highest component. It is the MAP estimate, as far as they do not overlap."""
-        highest = (posterior.log_chances + self._log_heights).argmax(axis=1)
-        return self._pictures(posterior.linear, posterior.means[np.arange(len(highest)), highest])
+        """Give the peak of the likeliest component.
+
+        The tallest peak is a worse guess: in so many dimensions it belongs to a narrow, unlikely component.
+        """
+        best = posterior.chances.argmax(axis=1)
+        return self._pictures(posterior.linear, posterior.means[np.arange(len(best)), best])
 
     def drawn(self, posterior: Posterior, errors: Estimate, rng: Generator) -> Array:
         """Give a draw for each row of `errors`, which are drawn from the linear rule's own posterior.
@@ -142,7 +143,7 @@ class MixtureRule:
         The posterior is of as many pictures, or of one. Only the errors' leading codes are replaced.
         """
         mixture, count = self._mixture, len(errors.codes)
-        chosen = (np.exp(posterior.log_chances).cumsum(axis=1)[:, :-1] < rng.random((count, 1))).sum(axis=1)
+        chosen = (posterior.chances.cumsum(axis=1)[:, :-1] < rng.random((count, 1))).sum(axis=1)
         normals = rng.standard_normal((count, 1, mixture.roots.shape[1]))
         own = (normals @ self._spreads[chosen] @ mixture.roots[chosen])[:, 0] @ self._through
         values, vectors = np.linalg.eigh(mixture.shared[:, None] * self._through)

@@ -25,14 +25,18 @@ _APPROXIMATIONS = {
 
 
 def tabs_of(s: RestoreSettings) -> tuple[Tab, ...]:
-    tabs = [Tab("pictures", "Pictures", (("pictures", "means"),))]
+    """The lab opens on the network if one is trained, and on the posterior if the mixture stands alone."""
+    pictures, sweeps = ["pictures"], [ASSUMED_BLUR, TRAINING, "sweep"]
+    (sweeps if s.task == "separate" else pictures).append("means")  # Twice the pictures need all the width.
+    tabs = [Tab("pictures", "Pictures", (tuple(pictures),))]
     if s.models:
         tabs.append(Tab("search", "Search", (("restarts",), ("cost", "limits"))))
     if s.has_posterior:
-        tabs.append(Tab("posterior", "Posterior", (("posterior",), ("draws", "choices"))))
+        posterior = Tab("posterior", "Posterior", (("posterior",), ("draws", "choices")))
+        tabs.insert(len(tabs) if s.models or s.network else 0, posterior)
     if s.network:
-        tabs.append(Tab("network", "Network", (("pictures", "losses"),)))
-    return *tabs, Tab("winners", "Who wins", ((ASSUMED_BLUR, TRAINING, "sweep"),))
+        tabs.insert(0, Tab("network", "Network", (("pictures", "losses"),)))
+    return *tabs, Tab("winners", "Who wins", (tuple(sweeps),))
 
 
 def view_of(s: RestoreSettings, example: Example, state: RestoreState, wanted: Container[str]) -> View:
@@ -126,7 +130,7 @@ def _posterior(s: RestoreSettings, example: Example, answer: str) -> Panel:
             for slot, (name, sizes) in enumerate({"Posterior sd": spread, "True error": error}.items(), 4)
         ),
     ]
-    about = "its mean, its peak, and where it is unsure"
+    about = "mean, peak and sd"
     return gallery("posterior", "The mixture's exact posterior", pictures, about, answer=answer)
 
 

@@ -40,6 +40,7 @@ _AXES = {
     ASSUMED_BLUR: Axis("Assumed blur ÷ true", log=True),
     TRAINING: Axis("Training pictures", log=True),
 }
+_CHOICES = ("mixture", "mixture_map", "mixture_draw")
 _PSNR = Axis("PSNR (dB)")
 _LOSSES = (
     LegendEntry("trained_on", "Training pairs", Style("purple", DASHED), "Those that it learns from."),
@@ -49,7 +50,7 @@ _LOSSES = (
 
 def makers(s: RestoreSettings, state: RestoreState, own: Own) -> dict[str, Callable[[], Panel]]:
     found: dict[str, Callable[[], Panel]] = {
-        "means": partial(_means, s, state, own, "means", ["naive", *rivals(s)]),
+        "means": partial(_means, s, state, own),
         **{sweep or "sweep": partial(_sweep, s, state, own, sweep) for sweep in sweeps(s)},
     }
     if len(sweeps(s)[""][1]) == 1:
@@ -57,9 +58,7 @@ def makers(s: RestoreSettings, state: RestoreState, own: Own) -> dict[str, Calla
         if len(sweeps(s)) > 1:
             del found["sweep"]
     if s.has_posterior:
-        found["choices"] = partial(
-            _means, s, state, own, "choices", ["mixture", "mixture_map", "mixture_draw"]
-        )
+        found["choices"] = partial(_choices, s, state, own)
     if s.network:
         found["losses"] = partial(_losses, s, state)
     return found
@@ -90,11 +89,35 @@ def verdict(s: RestoreSettings, state: RestoreState, own: Own) -> str:
     return f"Over {count} {pictures}, {words} {means[best].mean:.1f} dB{against}."
 
 
+def _squared_errors(decibels: Array) -> Score:
+    """The posterior mean minimises their mean. It need not have the best mean PSNR, which is a logarithm."""
+    return Score.of(10 ** (-decibels / 10))
+
+
 def price_of_a_draw(s: RestoreSettings, state: RestoreState) -> str:
-    loss = Score.of(psnrs(s, state, "mixture") - psnrs(s, state, "mixture_draw"))
-    if loss.count < 2:
+    mean, peak, draw = (_squared_errors(psnrs(s, state, name)) for name in _CHOICES)
+    if mean.count < 2:
         return "Many pictures explain the observation. The mixture's estimate is their mean."
-    return f"Over {loss.count} pictures, the mean of all that fit beats a single draw by {loss.mean:.1f} dB."
+    return (
+        f"The likeliest picture has {peak.mean / mean.mean:.1f} times the squared error of the mean, "
+        f"and a draw {draw.mean / mean.mean:.1f} times."
+    )
+
+
+def _choices(s: RestoreSettings, state: RestoreState, own: Own) -> Panel:
+    rows = []
+    for name in _CHOICES:
+        found, entry = _squared_errors(psnrs(s, state, name) if state.blocks else own[name]), METHODS[name]
+        rows.append(
+            SheetRow(entry.label, entry.style.colour, (1000 * found.mean, 1000 * found.margin), (name,))
+        )
+    sheet = Sheet("Method", ("Mean", "± 95%"), tuple(rows), digits=2, wins=("least", ""))
+    return sheet_panel("choices", "MSE × 1,000", sheet, _scored_on(s, state))
+
+
+def _scored_on(s: RestoreSettings, state: RestoreState) -> str:
+    count = len(psnrs(s, state, "lmmse"))
+    return f"{count} held out" if count else "this picture"
 
 
 def _who_wins(s: RestoreSettings, state: RestoreState, names: Sequence[str], sweep: str) -> str:
@@ -153,20 +176,18 @@ def _by_picture(s: RestoreSettings, state: RestoreState, own: Own) -> Panel:
     return Panel("sweep", "PSNR by picture", across, _PSNR, tuple(lines), subtitle=about, answer=answer)
 
 
-def _means(s: RestoreSettings, state: RestoreState, own: Own, key: str, names: Sequence[str]) -> Panel:
+def _means(s: RestoreSettings, state: RestoreState, own: Own) -> Panel:
     parts = range(len(suffixes(s)))
     columns = ("Mean", "± 95%") if len(parts) == 1 else ("First", "± 95%", "Second", "± 95%")
     rows = []
-    for name in names:
+    for name in ("naive", *rivals(s)):
         found = [
             Score.of(psnrs(s, state, name, part=n) if state.blocks else own[name][n : n + 1]) for n in parts
         ]
         numbers = tuple(number for each in found for number in (each.mean, each.margin))
         rows.append(SheetRow(METHODS[name].label, METHODS[name].style.colour, numbers, (name,)))
     sheet = Sheet("Method", columns, tuple(rows), decimals=1, wins=("most", "") * len(parts))
-    count = len(psnrs(s, state, "lmmse"))
-    about = f"{count} held-out picture{'s' * (count != 1)}" if count else "this picture"
-    return sheet_panel(key, "PSNR in dB", sheet, about)
+    return sheet_panel("means", "PSNR in dB", sheet, _scored_on(s, state))
 
 
 def _losses(s: RestoreSettings, state: RestoreState) -> Panel:
