@@ -69,6 +69,14 @@ def test_short_runs_hold_the_mean_of_a_long_one(changes):
     assert np.mean(missed, axis=0).max() < MOST_MISSES
 
 
+@pytest.mark.parametrize("matrix", ["random", "fixed"])
+def test_a_slight_bend_hides_no_tail(matrix):
+    """Such errors are so skewed that the runs which look safe are the ones that have missed the tail."""
+    corner = {"n_x": 3, "n_y": 4, "n_t": 5, "snr_db": 60, "nonlinearity": "cubic", "strength": 0.003}
+    plan = Plan(LinearSettings.of(NO_SWEEPS | corner | {"matrix": matrix, "estimators": ["ridge"]}))
+    assert not results_of(plan, np.random.default_rng(0).normal(9, 1, (1, 2, 2000))).banded[0, 1]
+
+
 def test_mean_of_rare_matrices_gives_way_to_the_median():
     run = finish(n_x=4, n_y=4, snr_db=80, snr_sweep=[10, 80], n_t_sweep=[], trials=1000, show_exact=True)
     for row in records(run, "mse"):
@@ -84,7 +92,7 @@ def test_mean_of_rare_matrices_gives_way_to_the_median():
     assert run.lab.view(run.state).legend[0].value.startswith("median")
 
 
-@pytest.mark.parametrize(("trials", "has_band"), [(300, False), (6000, True)])
+@pytest.mark.parametrize(("trials", "has_band"), [(300, False), (20_000, True)])
 def test_band_near_the_peak_waits_for_enough_trials(trials, has_band):
     row = at_current(n_x=3, n_y=2, n_t=9, matrix="fixed", trials=trials)["discriminative"]
     assert row["mse"] > 0

@@ -10,12 +10,13 @@ from engine.labs.linear.plan import Batch, Plan, Series
 from engine.labs.linear.state import JointMoments, LinearState
 from engine.labs.linear.tails import tails_of
 from engine.numerics.least_squares import diagonal
-from engine.numerics.tally import Tally
+from engine.numerics.tally import FEWEST_FOR_BAND, Tally, trials_for_band
 from engine.parts.error_bars import Statistics
 from engine.parts.estimators import DISCRIMINATIVE
 
 DECIBELS = 10 / np.log(10)  # in a small relative change
 LEVEL_DB = 0.001  # A smaller gap is a tie.
+_HIDDEN_SKEW = 2**0.5
 _FEWEST_FOR_CONTROLS = 100
 _FEWEST_FOR_VERDICT = 5
 
@@ -36,10 +37,14 @@ class Comparison(Statistics):
     """The estimators share each trial's draws, so a gap is far surer than two bands suggest."""
 
     def __init__(self, batch: Batch, tally: Tally, joint: JointMoments) -> None:
-        moments, self.needed, self._for_ratio = tails_of(batch)
+        moments, for_tail, self._for_ratio = tails_of(batch)
+        self._for_verdict = np.maximum(for_tail, self._for_ratio) / 5
+        # Where the tail is a power law, a run that has missed it looks far less skewed than it is.
+        for_skew = trials_for_band(_HIDDEN_SKEW * tally.skewness()) if tally.count >= FEWEST_FOR_BAND else 0
+        self.needed = np.maximum(for_tail, for_skew)
         super().__init__(tally, moments, self.needed)
         # The controls bare the tail that the training set gives, so they wait longer than a band does.
-        controlled = self.banded & (self.trials >= np.maximum(_FEWEST_FOR_CONTROLS, 2 * self.needed))
+        controlled = self.banded & (self.trials >= np.maximum(_FEWEST_FOR_CONTROLS, 2 * for_tail))
         correction, self._covariance = joint.controlled(controlled)
         self.mean += correction
         self.stderr = np.where(correction == 0, self.stderr, np.sqrt(diagonal(self._covariance).clip(0)))
@@ -62,8 +67,8 @@ class Comparison(Statistics):
         has_band = self._pairable[:, pair].all(axis=1)
         # Before there is a band, a gap must be twice as clear. A tail that the trials have missed could
         # only make the loser worse, so it is the winner that must have had its share of them.
-        needed = np.maximum(self.needed, self._for_ratio).T[pair]
-        tried = self.trials >= np.maximum(_FEWEST_FOR_VERDICT, np.where(db > 0, needed[0], needed[1]) / 5)
+        needed = self._for_verdict.T[pair]
+        tried = self.trials >= np.maximum(_FEWEST_FOR_VERDICT, np.where(db > 0, needed[0], needed[1]))
         is_clear = np.abs(db) > np.maximum(np.where(has_band, reach, 2 * reach), LEVEL_DB)
         decided = is_clear & (has_band | tried) & ~by_median
         return Gaps(db, np.where(has_band, reach, np.nan), by_median, decided)

@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from engine.core import Array
+from engine.labs.linear.hermite import expand
 from engine.labs.linear.plan import Batch, Point, Series
 from engine.labs.linear.settings import LinearSettings
 from engine.labs.linear.world import prior_of, shape_of
@@ -13,6 +14,7 @@ from engine.numerics.shapes import Shape
 from engine.parts.estimators import Sizes
 
 _AGREEMENT = 0.85  # a generous chance that two flat sensors agree on one pair
+_SLIGHT_BEND = 0.01  # A sensor that bends less leaves too little error to hide a singular H.
 _USUAL_SPREAD = 0.1  # of an error, as a share of its mean
 
 
@@ -36,6 +38,7 @@ def trials_needed(settings: LinearSettings, series: Series, point: Point) -> flo
     return max(
         trials_for_tail(_unbounded_tail(settings, series, point)),
         0.0 if _has_floor(settings, series, point) else _for_singular_matrices(settings, series, point),
+        _for_singular_samples(settings, series, point),
         _for_flat_sensors(settings, series, point),
     )
 
@@ -53,7 +56,7 @@ def _unbounded_tail(settings: LinearSettings, series: Series, point: Point) -> f
 
 def _has_floor(settings: LinearSettings, series: Series, point: Point) -> bool:
     """Whether every trial has an error that no SNR removes, beside which a singular H counts for little."""
-    if not settings.linear and point.strength > 0:
+    if point.strength**2 * _bend(shape_of(settings)) > _SLIGHT_BEND:
         return not series.estimator.believes_noise
     return min(point.n_x, _directions(settings, series, point)) < settings.n_y
 
@@ -66,13 +69,39 @@ def _directions(settings: LinearSettings, series: Series, point: Point) -> int:
 
 def _for_singular_matrices(settings: LinearSettings, series: Series, point: Point) -> float:
     """A random H now and then nearly hides a direction of y. The less noise, the more those trials count."""
-    if settings.matrix != "random":
+    # A line fitted to a few pairs from a bent sensor is as good as random, whatever H is.
+    fits_a_line = series.estimator.learns and series.estimator.believes_noise
+    if settings.matrix != "random" and not (
+        fits_a_line and not settings.linear and point.n_t < 20 * point.n_y
+    ):
         return 0.0
-    noise = point.noise_sd**2
+    tail = inverse_tail(point.n_x, _directions(settings, series, point))
+    return trials_for_tail(tail, _noise_floor(series, point))
+
+
+def _for_singular_samples(settings: LinearSettings, series: Series, point: Point) -> float:
+    """A few pairs now and then nearly miss a direction. Only the noise then keeps a rule's error finite."""
+    if series.measure != "mse" or not series.estimator.learns:
+        return 0.0
+    floor = _noise_floor(series, point) / _row_power(settings)
+    of_x, of_y = (trials_for_tail(inverse_tail(n, point.n_t - 1), floor) for n in (point.n_x, point.n_y))
+    return max(of_x, 3 * of_y)  # An error in Ĥ is that inverse times noise, which is more skewed still.
+
+
+def _noise_floor(series: Series, point: Point) -> float:
+    """Give the noise that a rule reckons with, beside the weakest directions of y."""
+    noise = point.noise_sd**2 * (1 - point.noise_correlation) / (1 + point.noise_correlation)
     if series.estimator.misinformed:
-        noise *= min(1, 10 ** (settings.noise_mismatch_db / 10))
-    floor = noise * float(np.trace(prior_of(settings).precision))
-    return trials_for_tail(inverse_tail(point.n_x, _directions(settings, series, point)), floor)
+        noise *= min(1, 10 ** (point.noise_mismatch_db / 10))
+    return noise * float(np.trace(prior_of(point).precision))
+
+
+@lru_cache(maxsize=8)
+def _bend(shape: Shape | None) -> float:
+    """Give the power that the best straight line leaves of φ, for an input of unit power."""
+    if shape is None:
+        return 0.0
+    return float(expand(shape, np.zeros((1, 1)), np.ones((1, 1, 1))).remainder_root.item() ** 2)
 
 
 def _for_flat_sensors(settings: LinearSettings, series: Series, point: Point) -> float:
