@@ -17,7 +17,7 @@ from engine.course.report import report_parts
 from engine.files.manual import manual_pages
 from engine.labs import LABS
 from engine.lessons.lesson import Student
-from engine.lessons.library import BUNDLED, as_opened, bundled_lesson
+from engine.lessons.library import BUNDLED, bundled_lesson, for_students
 from engine.workspace.work_reader import read_work
 from engine.workspace.work_writer import save_work
 from gui.app import dispose, start_qt
@@ -104,7 +104,7 @@ def _lesson(window: Window, name: str) -> None:
         all(text.toPlainText() for text in window.views.lesson.texts if text.isVisible()),
         "The lesson is blank.",
     )
-    expect(len(as_opened(name).steps) == len(lesson.steps), "Its copy for students has other steps.")
+    expect(len(for_students(lesson).steps) == len(lesson.steps), "Its copy for students has other steps.")
 
 
 def _class(folder: Path, window: Window, name: str) -> None:

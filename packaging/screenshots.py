@@ -23,10 +23,10 @@ def _mid_update(window: "Window") -> None:
 
 def _sheet(window: "Window") -> None:
     from engine.lessons.lesson import Student
-    from engine.lessons.library import as_opened
+    from engine.lessons.library import bundled_lesson
 
     window.workspace.lessons.sign_in(Student("Student", "1"))
-    window.workspace.lessons.open(as_opened("sheet-1"), 8)
+    window.workspace.lessons.open(bundled_lesson("sheet-1"), 9)
     window.views.code.open()
     window.views.code.run()
 

@@ -26,7 +26,7 @@ from engine.files.resources import presets
 from engine.files.results import ResultsFolder
 from engine.files.run_figures import ANIMATION_FORMATS, RunFigures
 from engine.labs import LABS, find_lab
-from engine.lessons.library import LECTURES, SHEETS, as_opened
+from engine.lessons.library import LECTURES, SHEETS, bundled_lesson
 from engine.parts.own import MAX_CHARACTERS
 from engine.workspace.documents import Document, data_kinds, read_document
 from engine.workspace.sources import find_source
@@ -109,7 +109,7 @@ def _open(source: str, desktop: Desktop, has_console: bool) -> int:
         elif path:
             document = read_document(path)
         elif source in (*LECTURES, *SHEETS):
-            document = as_opened(source)
+            document = bundled_lesson(source)
         else:
             document = find_source(source, also_known=(*_COMMANDS, *LECTURES, *SHEETS)).experiment
     except InputError as error:

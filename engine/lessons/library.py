@@ -83,9 +83,6 @@ def for_students(lesson: Lesson) -> Lesson:
     return parse_lesson(student_text(lesson), lesson.title, fetcher(None, lesson.files))
 
 
-as_opened = bundled_lesson
-
-
 def save_lesson(text: str, files: Mapping[str, DataFile], path: Path) -> list[str]:
     """With its figures. Returns the data files that it names, and that are not yet beside it."""
     contents, missing = {path: text.encode()}, []

@@ -7,7 +7,7 @@ from engine.core.charts import short
 from engine.core.errors import InputError
 from engine.labs import Experiment
 from engine.lessons.lesson import Lesson, Question, Scene, Student, filled_in
-from engine.lessons.library import as_opened
+from engine.lessons.library import bundled_lesson
 from engine.workspace.events import Event
 from engine.workspace.open_labs import OpenLabs
 from engine.workspace.session import Cover, Session
@@ -40,7 +40,7 @@ class LessonPlayer:
     def attempt(self) -> LessonAttempt:
         if self._title is not None:
             return self._attempts[self._title]
-        guide = as_opened(self._labs.current.entry.name)
+        guide = bundled_lesson(self._labs.current.entry.name)
         return replace(self._attempts.get(guide.title, LessonAttempt(guide)), step=0)
 
     @property
@@ -114,7 +114,9 @@ class LessonPlayer:
 
     def _follow_lab(self) -> None:
         """A lab's own lesson gives way to that of the next lab. Any other lesson stays."""
-        guides = (as_opened(lab).text for lab in self._labs.sessions if lab != self._labs.current.entry.name)
+        guides = (
+            bundled_lesson(lab).text for lab in self._labs.sessions if lab != self._labs.current.entry.name
+        )
         if self.under_way and self.attempt.lesson.text in guides and self.keep_typing():
             self._title = None
             self._hold()

@@ -14,7 +14,7 @@ from engine.files.resources import resource_text
 from engine.labs import LABS
 from engine.lessons.capture import captured_files, captured_step
 from engine.lessons.lesson import Lesson
-from engine.lessons.library import BUNDLED, as_opened, bundled_lesson, fetcher, save_lesson, save_student_copy
+from engine.lessons.library import BUNDLED, bundled_lesson, fetcher, save_lesson, save_student_copy
 from engine.lessons.text import parse_lesson
 from engine.workspace.lesson_player import LessonPlayer
 from engine.workspace.workspace import Draft, Workspace
@@ -166,15 +166,12 @@ class LessonChooser(QDialog):
         self.setWindowTitle("Lessons")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._player, self._source, self.list = lessons, source, named(QListWidget(), "Lessons")
-        titles = {as_opened(name).title for name in BUNDLED}
+        titles = {bundled_lesson(name).title for name in BUNDLED}
         begun = [attempt.lesson for attempt in lessons.attempts if attempt.lesson.title not in titles]
-        self._lessons = [
-            *((lesson, lesson) for lesson in begun),
-            *((as_opened(n), bundled_lesson(n)) for n in BUNDLED),
-        ]
+        self._lessons = [*begun, *map(bundled_lesson, BUNDLED)]
         self.list.addItems([lesson.title for lesson in begun])
         self.list.addItems(
-            [(f"{LABS[n].title} lab: " if n in LABS else "") + as_opened(n).title for n in BUNDLED]
+            [(f"{LABS[n].title} lab: " if n in LABS else "") + bundled_lesson(n).title for n in BUNDLED]
         )
         self.list.setCurrentRow(0)
         self.list.itemDoubleClicked.connect(self._start)
@@ -197,11 +194,11 @@ class LessonChooser(QDialog):
 
     def _start(self) -> None:
         self.accept()
-        self._player.open(self._lessons[self.list.currentRow()][0])
+        self._player.open(self._lessons[self.list.currentRow()])
 
     def _edit(self) -> None:
         self.accept()
-        self._source.edit(self._lessons[self.list.currentRow()][1])
+        self._source.edit(self._lessons[self.list.currentRow()])
 
     def _new(self) -> None:
         self.accept()

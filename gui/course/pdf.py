@@ -26,7 +26,7 @@ from gui.course.prose import draw
 _DPI, _MARGIN_MM, _FOOTER = 96, 15, 20
 _INSET = 18  # Without it, the first line of a page also shows at the foot of the one before.
 _SHARPER = 3
-_TALLEST = 0.62  # A figure is at most so high, as a share of the page's width.
+_TALLEST = 1.0  # A figure is at most so high, as a share of the page's width.
 _LOOKS = {
     "title": "<h1>{}</h1>",
     "heading": "<h3 style='margin-top: 18px'>{}</h3>",

@@ -7,13 +7,16 @@ import sys
 import tempfile
 import time
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 from measuring import ROOT, application, report
 
+from engine.core.own_code import RUNNER
 from engine.course.marks_file import read_marks
 from engine.course.report import report_parts
 from engine.course.submission import submission
+from engine.files.resources import resource_text
 from engine.lessons.lesson import Student
 from engine.lessons.library import SHEETS, bundled_lesson
 from engine.lessons.rehearsal import played
@@ -23,12 +26,22 @@ from engine.workspace.work_writer import work_bytes
 CLASS = 40
 
 
+def with_example_code(experiment):
+    code = experiment.settings.code_template() or resource_text("lessons", "estimator.txt")
+    RUNNER.approve(code)
+    return replace(experiment, settings=experiment.settings.changed({experiment.settings.code_key(): code}))
+
+
 def finished_sheet(name, student):
     lesson, answers, labs, runs = bundled_lesson(name), {}, {}, {}
+    coded = None  # Students answer with their own code from this scene's step on.
     for number, question in lesson.questions():
         scene = lesson.steps[number].scene
         experiment = scene.experiment_for(student)
-        run = runs[scene] = runs.get(scene) or played(scene, experiment)
+        coded = scene if lesson.steps[number].title == "Your own estimator" else coded
+        if is_own := scene is coded:
+            experiment = with_example_code(experiment)
+        run = runs[scene, is_own] = runs.get((scene, is_own)) or played(scene, experiment)
         evidence = RunSnapshot.moment(experiment.entry, run)
         answers[question.id] = Answer((*question.choices, "1")[0], evidence, scene.panels)
         labs[experiment.entry.name] = LabWork(RunSnapshot.whole(experiment.entry, run))
@@ -58,9 +71,9 @@ def marking():
             report(f"Verifying {CLASS} hand-ins of {name}", time.perf_counter() - began, "s", at_most=60)
             report("  processor time", sum(os.times()[2:4]) - before, "s")
             doubted = CLASS - sum(
-                (row["real"], row["status"]) == ("yes", "ok") for row in read_marks(marks)[1]
+                (row["real"], row["status"]) == ("partly", "ok") for row in read_marks(marks)[1]
             )
-            report("  honest files that it does not call real", doubted, "", at_most=0)
+            report("  honest files that it doubts, apart from their code", doubted, "", at_most=0)
             report("  the largest hand-in", largest / 1e6, "MB", at_most=5)
             (attempt,) = work.attempts
             pdf = pdf_bytes(list(report_parts(work, attempt)), attempt.lesson.files)

@@ -55,6 +55,21 @@ def test_a_sheet_has_solutions_and_ships_without_them(name):
     )
 
 
+@pytest.mark.parametrize("name", SHEETS)
+def test_a_neighbours_answer_is_seldom_right(name):
+    """An answer that is read from a run would take many runs to compare, so its step must only vary."""
+    lesson = keyed_lesson(name)
+    assert sum(q.marks for _, q in lesson.questions() if q.choices) <= 1.5
+    for number, question in (pair for pair in lesson.questions() if pair[1].kind == "number"):
+        scene = lesson.steps[number].scene
+        assert set(scene.vary) > {"seed"}
+        if not question.reads_results:
+            runs = [Run.begin(scene.experiment_for(Student("", str(n))).build()) for n in range(30)]
+            keys = [f"{question.expected(run):.6g}" for run in runs]
+            copied = [question.is_right(key, run) for key, run in zip(keys[1:], runs, strict=False)]
+            assert sum(copied) <= 8, question.id
+
+
 def test_the_cure_for_collapse_that_the_sheet_gives_works():
     (scene,) = (step.scene for step in bundled_lesson("sheet-2").steps if step.title == "Collapse")
     runs = (

@@ -19,7 +19,7 @@ from engine.course.report import report_parts
 from engine.course.submission import submission
 from engine.labs import LABS
 from engine.lessons.lesson import Student
-from engine.lessons.library import as_opened
+from engine.lessons.library import bundled_lesson
 from engine.lessons.rehearsal import played
 from engine.workspace.trees import decode, encode
 from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot
@@ -145,17 +145,17 @@ def test_a_key_in_the_students_own_file_gives_no_marks_but_the_teachers_copy_doe
         replace(work, attempts=(replace(work.attempts[0], lesson=lesson_of()),)), tmp_path / "own.estlab"
     )
     assert set(verify(tmp_path / "own.estlab", None, False)[0].marks.values()) == {None}
-    experiment = as_opened("sheet-1").steps[1].scene.experiment_for(work.student)
+    experiment = bundled_lesson("sheet-1").steps[2].scene.experiment_for(work.student)
     run = RunSnapshot.moment(experiment.entry, finish(**dict(experiment.settings)))
     sheet = LessonAttempt(
-        as_opened("sheet-1"), 1, {"slope": Answer("10,2", run), "ceiling": Answer("1", run)}
+        bundled_lesson("sheet-1"), 1, {"winner": Answer("Generative", run), "needed": Answer("1", run)}
     )
     save_work(replace(work, attempts=(sheet,)), tmp_path / "sheet.estlab")
     (verdict,) = verify(tmp_path / "sheet.estlab", None, False)
-    assert (verdict.marks["slope"], "teacher's file" in verdict.notes[0]) == (None, True)
+    assert (verdict.marks["winner"], "teacher's file" in verdict.notes[0]) == (None, True)
     assert cli.main(["lesson", "sheet-1", "--student", "1"], None) == 2
     (verdict,) = verify(tmp_path / "sheet.estlab", keyed_lesson("sheet-1"), False)
-    assert (verdict.marks["slope"], verdict.marks["ceiling"], verdict.problems) == (1, 0, [])
+    assert (verdict.marks["winner"], verdict.marks["needed"], verdict.problems) == (0.5, 0, [])
 
 
 def work_with(code):

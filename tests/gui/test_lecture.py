@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from engine.files.manual import manual_pages
-from engine.lessons.library import BUNDLED, as_opened
+from engine.lessons.library import BUNDLED, bundled_lesson
 from engine.lessons.typeset import equation_svg
 from gui.course.authoring import LessonChooser
 from gui.manual import Manual
@@ -173,12 +173,12 @@ def test_a_newcomer_starts_the_guided_lesson_and_chooses_another_by_keyboard(app
     )
     app.click(button)
     app.click(app.window.views.lesson.onward)
-    assert (lessons.attempt.lesson, lessons.attempt.step) == (as_opened("linear"), 1)
+    assert (lessons.attempt.lesson, lessons.attempt.step) == (bundled_lesson("linear"), 1)
     app.press("Ctrl+Shift+O")
     chooser = app.dialog(LessonChooser)
     for key in (Qt.Key.Key_Down, Qt.Key.Key_Return):
         QTest.keyClick(chooser.focusWidget(), key)
-    assert lessons.attempt.lesson is as_opened(BUNDLED[1])
+    assert lessons.attempt.lesson is bundled_lesson(BUNDLED[1])
 
 
 def test_a_question_shows_its_marks_and_not_its_id(app):

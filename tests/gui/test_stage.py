@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, QRectF, Qt
 from PySide6.QtTest import QTest
 
 from engine.core.run import Position
-from engine.lessons.library import as_opened
+from engine.lessons.library import bundled_lesson
 from gui.plot.flow import opened_at
 
 
@@ -64,9 +64,9 @@ def test_a_click_on_g_opens_the_networks(stage):
 def test_a_clicker_steps_the_phases_of_a_lesson_before_it_goes_on(stage):
     lessons = stage.window.workspace.lessons
     step, scene = next(
-        (n, s.scene) for n, s in enumerate(as_opened("gan").steps) if s.scene and s.scene.phase
+        (n, s.scene) for n, s in enumerate(bundled_lesson("gan").steps) if s.scene and s.scene.phase
     )
-    lessons.open(as_opened("gan"), step)
+    lessons.open(bundled_lesson("gan"), step)
     stage.window.theme.present(True)
     stage.settle()
     for key in ("PgDown", "PgUp", *["PgDown"] * 9):
