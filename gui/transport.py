@@ -84,7 +84,10 @@ class Transport(QWidget):
 
     def _fit(self) -> None:
         """Words give way to the slider, and then the buttons that only repeat a menu entry."""
-        if (room := (self.width(), self.pacings.minimumSize().width(), self.font())) == self._fitted_to:
+        is_open = self.buttons["lesson"].isChecked()
+        if (
+            room := (self.width(), self.pacings.minimumSize().width(), self.font(), is_open)
+        ) == self._fitted_to:
             return
         self._fitted_to = room
         roomy = self.width() >= _ROOM_FOR_WORDS * self.fontMetrics().averageCharWidth()
@@ -93,7 +96,8 @@ class Transport(QWidget):
         )
         for name in _RIGHT:
             self.buttons[name].setToolButtonStyle(style)
-        self.buttons["lesson"].setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        if not is_open:  # It is a newcomer's way in, so its words are the last to go.
+            self.buttons["lesson"].setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.percent.setVisible(roomy)
         for name in _DISPENSABLE:
             self.buttons[name].show()

@@ -217,6 +217,10 @@ class Views(QObject):
         self.canvas.read_next(0)
         self.canvas.setFocus()
 
+    def _turn_page(self, by: int) -> None:
+        if by < 0 or not self.lessons.reveal_answer():
+            self.lessons.move(by)
+
     def click(self, forwards: bool) -> None:
         """A clicker reveals what is held back. Then it goes on in the phases, the lesson or the run."""
         canvas, scene, by = self.canvas, self.lessons.scene, 1 if forwards else -1
@@ -230,7 +234,7 @@ class Views(QObject):
         if self.deck.is_full and forwards and self.lessons.awaits_prediction:
             self.lessons.reveal()
         elif self.deck.is_full:
-            self.lessons.move(by)
+            self._turn_page(by)
         elif canvas.revealing and (canvas.hidden or not playing_lesson):
             canvas.reveal(forwards)
         elif not playing_lesson:
@@ -242,4 +246,4 @@ class Views(QObject):
         elif self.lessons.has_phase_to_show(by):
             self.session.step(by)
         else:
-            self.lessons.move(by)
+            self._turn_page(by)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 from urllib.parse import unquote
 
@@ -106,6 +107,10 @@ def typeset(text: str, files: Mapping[str, DataFile]) -> Typeset:
             return add(
                 Picture(file.arrays["bytes"].tobytes(), "drawing" if is_svg else "bitmap", **token.meta)
             )
+        for part, after in pairwise(token.children or ()):
+            # Qt may break a line after any picture, which would leave a full stop alone on the next.
+            if part.type == "math_inline" and after.type == "text" and after.content.startswith((".", ",")):
+                part.content, after.content = f"{part.content}{{{after.content[0]}}}", after.content[1:]
         token.children = token.children and list(map(replaced, token.children))
         return token
 

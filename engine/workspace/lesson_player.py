@@ -234,6 +234,20 @@ class LessonPlayer:
             self._revealed.add(question.id)
         self._uncover()
 
+    def reveal_answer(self) -> bool:
+        """Show the class the next answer of this step, if there is one. A marked lesson keeps its answers."""
+        attempt = self.attempt
+        known = {*attempt.answers, *self._revealed}
+        keyed = (
+            q for q in attempt.lesson.steps[attempt.step].questions if q.solution or (q.choices and q.answer)
+        )
+        question = next((q for q in keyed if q.id not in known and not q.predict), None)
+        if question is None or attempt.lesson.needs_student:
+            return False
+        self._revealed.add(question.id)
+        self.changed.emit()
+        return True
+
     def _uncover(self) -> None:
         """A run that is there to be watched plays again, since it began behind the cover."""
         session, scene = self._labs.current, self.scene

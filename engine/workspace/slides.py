@@ -43,7 +43,7 @@ def current_slide(lessons: LessonPlayer) -> Slide:
     title = filled_in(step.title, lessons.experiment)
     text = filled_in("\n\n".join(map(words, parts)), lessons.experiment).strip()
     if lessons.is_slide:
-        return Slide(title, text, "full" if number else "title")
+        return Slide(title, text, "title" if number == 0 and _is_caption(text) else "full")
     return Slide(title, text, "below" if _is_caption(text) else "beside")
 
 
@@ -73,7 +73,7 @@ def _preview(step: Step, lessons: LessonPlayer) -> str:
 def _asked(question: Question) -> str:
     """The choices have letters, so that a class can vote for them."""
     choices = (
-        f"> **{chr(ord('A') + number % 26)}**\u2003{' '.join(choice.split())}"
+        f"> **{chr(ord('A') + number % 26)})**\u2003{' '.join(choice.split())}"
         for number, choice in enumerate(question.choices)
     )
     ask = question.ask.strip()

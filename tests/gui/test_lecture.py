@@ -10,6 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from engine.files.manual import manual_pages
+from engine.lessons.lesson import Student
 from engine.lessons.library import BUNDLED, bundled_lesson
 from engine.lessons.typeset import equation_svg
 from gui.course.authoring import LessonChooser
@@ -80,7 +81,7 @@ def test_a_clicker_alone_gives_a_talk(app):
     assert seen == [
         ("title", "Welcome.", [], False),
         ("full", "\ufffc", [], False),
-        ("full", "Two rules start. Who wins? A Oracle B Generative", [], True),
+        ("full", "Two rules start. Who wins? A) Oracle B) Generative", [], True),
         ("below", "Answer: Oracle. It knows H.", ["mse_vs_n_t"], True),
         ("below", "Answer: Oracle. It knows H.", ["mse_vs_n_t"], False),
         ("beside", "One Two", ["mse_vs_n_t"], False),
@@ -93,6 +94,14 @@ def test_a_clicker_alone_gives_a_talk(app):
         True,
         True,
     )
+
+
+@pytest.mark.parametrize(("hand_in", "shown"), [("false", "Why? Because."), ("true", "The end")])
+def test_a_clicker_shows_an_answer_unless_the_lesson_is_marked(app, hand_in, shown):
+    question = '```question\nask = "Why?"\nsolution = "Because."\n```'
+    app.window.workspace.lessons.sign_in(Student("Ada", "1"))
+    present(app, f"# A\n```lesson\nhand_in = {hand_in}\n```\n{question}\n## B\nThe end").press("PgDown")
+    assert words(app, app.window.views.deck.text) == shown
 
 
 def test_another_view_of_the_same_experiment_does_not_run_it_again(app):
