@@ -262,7 +262,7 @@ def test_no_route_leads_past_a_lock(student, tmp_path):
     (tmp_path / "a.toml").write_text('lab = "linear"')
     for keys in ("Ctrl+Z", "Ctrl+D"):
         app.press(keys)
-    app.choose(app.window.views.page.form.preset_box, "Few samples")
+    app.choose(app.window.views.page.form.preset_box, "More pairs can hurt")
     app.window.views.page.form.drag("n_t", 33, None)
     open_file(app, tmp_path / "a.toml")
     assert app.session.settings == settings

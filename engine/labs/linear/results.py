@@ -10,7 +10,7 @@ from engine.labs.linear.plan import Batch, Plan, Series
 from engine.labs.linear.state import JointMoments, LinearState
 from engine.labs.linear.tails import tails_of
 from engine.numerics.least_squares import diagonal
-from engine.numerics.tally import FEWEST_FOR_BAND, Tally, trials_for_band
+from engine.numerics.tally import Tally, trials_for_band
 from engine.parts.error_bars import Statistics
 from engine.parts.estimators import DISCRIMINATIVE
 
@@ -39,10 +39,12 @@ class Comparison(Statistics):
     def __init__(self, batch: Batch, tally: Tally, joint: JointMoments) -> None:
         moments, for_tail, self._for_ratio = tails_of(batch)
         self._for_verdict = np.maximum(for_tail, self._for_ratio) / 5
+        super().__init__(tally, moments, for_tail)
         # Where the tail is a power law, a run that has missed it looks far less skewed than it is.
-        for_skew = trials_for_band(_HIDDEN_SKEW * tally.skewness()) if tally.count >= FEWEST_FOR_BAND else 0
-        self.needed = np.maximum(for_tail, for_skew)
-        super().__init__(tally, moments, self.needed)
+        self.needed = np.maximum(for_tail, trials_for_band(_HIDDEN_SKEW * tally.skewness()))
+        too_early = self.banded & (tally.scatter > 0) & (self.trials < self.needed)
+        self.banded, self.rough = self.banded & ~too_early, self.rough | too_early
+        self.stderr[too_early] = np.nan
         # The controls bare the tail that the training set gives, so they wait longer than a band does.
         controlled = self.banded & (self.trials >= np.maximum(_FEWEST_FOR_CONTROLS, 2 * for_tail))
         correction, self._covariance = joint.controlled(controlled)
