@@ -8,6 +8,7 @@ from measuring import after, application, experiment, peak_megabytes, report, sp
 from numpy.linalg import inv
 
 from engine.core.charts import Touch
+from engine.files.resources import presets
 
 SWEEP = {"snr_sweep": list(range(0, 50, 5)), "n_t_sweep": [], "snr_db": 10, "trials": 3000}
 LARGE = {"n_x": 300, "n_y": 300, "n_t": 1000, "n_t_sweep": [301, 400, 1000, 10_000]}
@@ -41,14 +42,14 @@ def engine():
         loop = (time.perf_counter() - began) * len(SWEEP["snr_sweep"])
         seconds, run = timed_run(experiment("linear", **SWEEP))
         variance = np.array([row[2] ** 2 * 3000 for row in run.lab.summary(run.state).rows])
-        worth = loop * np.exp(np.log(errors.var(0) / variance).mean())
+        worth = loop * np.exp(np.log(errors.var(0) / variance)[1:].mean())  # The oracle learns nothing.
         alone, huge = (
             timed_run(experiment("linear", **SWEEP), 1)[0],
             timed_run(experiment("linear", **SWEEP, n_t=10**6))[0],
         )
         rounds.append((worth / seconds, worth / alone, huge / seconds))
     gain, gain_alone, growth = np.median(rounds, axis=0)
-    report("Speed against a plain loop, to the same error bars", gain, "x", at_least=70)
+    report("Speed against a plain loop, to the learners' error bars", gain, "x", at_least=200)
     report("  on one thread", gain_alone, "x")
     report("Time at n_t = 10^6 against n_t = 100", growth, "x", at_most=1.5)
 
@@ -64,6 +65,7 @@ def window():
             stalls += spin(lambda: not w.views.session.busy)
             ratios.append((time.perf_counter() - began) / without)
 
+        w.views.session.apply(presets()["linear-note"].experiment().settings)
         delays = []
         for snr_db in range(40):
             spin(after(0.15))
@@ -110,6 +112,36 @@ def geometry():
         )
 
 
+def winner_map():
+    """Times in the window, with the opening preset and the map in sight."""
+    opening, rounds = presets()["linear-note"].experiment(), []
+    with window_on(opening) as w:
+        session, canvas = w.views.session, w.views.canvas
+        spin(lambda: not session.busy)
+        canvas.show_tab("map")
+        spin(lambda: not session.busy)
+
+        def seconds_until(condition, began):
+            spin(lambda: session.has_result and condition(session.run) and not canvas.drawing)
+            application().processEvents()  # the last paint
+            return time.perf_counter() - began
+
+        cells = session.run.state.map
+        for snr_db in range(6, 15):
+            began = time.perf_counter()
+            session.change({"snr_db": snr_db})
+            conditions = (
+                lambda run: True,
+                lambda run: (len(run.state.map.mean), run.state.map.count) == (len(cells.mean), cells.count),
+                lambda run: run.finished,
+            )
+            rounds.append([seconds_until(condition, began) for condition in conditions])
+    first, settled, stopped = np.max(rounds, axis=0)
+    report("From a change to a first map and new curves, slowest of 9", 1e3 * first, "ms", at_most=150)
+    report("  to the settled map of 17 x 17", settled, "s", at_most=4)
+    report("  to the end of the run", stopped, "s", at_most=5)
+
+
 def cancel():
     everything = {"estimators": ["discriminative", "generative_fitted_noise", "ridge"], "show_high_snr": True}
     delays = []
@@ -144,6 +176,7 @@ BENCHMARKS = {
     "linear-engine": engine,
     "linear-window": window,
     "linear-geometry": geometry,
+    "linear-map": winner_map,
     "linear-cancel": cancel,
     "linear-memory": memory,
 }
