@@ -1,13 +1,14 @@
 """Charts as plain data. The window and the figure export draw the same panels."""
 
 import re
-from collections.abc import Collection, Container, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from engine.core import Array
+from engine.core.wording import fixed
 
 Colour = Literal["ink", "grey", "blue", "vermilion", "green", "sky", "purple", "amber", "wine", "yellow"]
 Marker = Literal["circle", "square", "triangle", "wedge", "diamond", "cross", "plus", "star"]
@@ -65,14 +66,29 @@ class LegendEntry:
     value: str = ""
     starts_hidden: bool = False
 
-    def line(self, x: Array, y: Array, **style: Any) -> "Line":
-        """Draw this entry as a curve, with any changes to its style."""
-        return Line(self.label, (self.key,), replace(self.style, **style), x, y)
+    def line(self, x: Array, y: Array, name: str | None = None, **style: Any) -> "Line":
+        """Draw this entry as a curve, with any changes to its name and its style."""
+        return Line(self.label if name is None else name, (self.key,), replace(self.style, **style), x, y)
 
-    def points(self, x: Array, y: Array, size: float = 0, **style: Any) -> "Points":
+    def points(self, x: Array, y: Array, size: float = 0, name: str = "", **style: Any) -> "Points":
         """Draw this entry as small dots, or with a `size` as its marker."""
         sizes = np.full(len(x), float(size)) if size else None
-        return Points(self.label, (self.key,), replace(self.style, **style), x, y, sizes)
+        return Points(name or self.label, (self.key,), replace(self.style, **style), x, y, sizes)
+
+    def level(self, x: Array | Span, value: float, name: str | None = None, **style: Any) -> "Line":
+        """Draw this entry as a constant to judge the other curves by."""
+        line = self.line(np.array(x, float), np.full(len(x), value), name, **style)
+        return replace(line, reference=True)
+
+    def histogram(self, values: Array, edges: Array, style: Style) -> "Line":
+        """Draw the finite values as a density. Those beyond the edges keep their share of it."""
+        values = values[np.isfinite(values)]
+        heights = np.histogram(values, edges)[0] / (max(len(values), 1) * np.diff(edges))
+        x, y = np.repeat(edges, 2), np.r_[0, np.repeat(heights, 2), 0]
+        return Line(self.label, (self.key,), style, x, y, filled=True)
+
+    def row(self, values: Iterable[float]) -> "SheetRow":
+        return SheetRow(self.label, self.style.colour, tuple(values), (self.key,))
 
 
 @dataclass(frozen=True)
@@ -196,7 +212,7 @@ class Sheet:
         return replace(self, rows=tuple(row for row in self.rows if not any(t in hidden for t in row.tags)))
 
     def winners(self) -> set[tuple[int, int]]:
-        """As places in `texts`. They are the best of the rows in sight, so nothing hidden is given away."""
+        """Give the places in `texts` of the best numbers in sight, so nothing hidden is given away."""
         found: set[tuple[int, int]] = set()
         for column, wins in enumerate(self.wins if len(self.rows) > 1 else ()):
             costs = np.array([row.values[column] for row in self.rows]) * (-1 if wins == "most" else 1)
@@ -207,12 +223,10 @@ class Sheet:
     def _text(self, value: float) -> str:
         if np.isnan(value):
             return "–"
-        if self.decimals is None:
-            return short(value, self.digits)
-        return f"{value:.{self.decimals}f}".replace("-", "−")
+        return short(value, self.digits) if self.decimals is None else fixed(value, self.decimals)
 
     def texts(self) -> list[list[str]]:
-        """With the heading as the first row."""
+        """Give every cell as text, with the heading as the first row."""
         body = ([row.label, *map(self._text, row.values)] for row in self.rows)
         return [[self.name, *self.columns], *body]
 
@@ -447,10 +461,21 @@ class View:
     model: str = ""
     tabs: tuple[Tab, ...] = ()
 
-    def panels(self) -> Iterator[Panel]:
-        for row in self.rows:
-            yield from row
-        yield from self.insets
+    def in_rows(self) -> list[Panel]:
+        """List the panels, without the insets."""
+        return [panel for row in self.rows for panel in row]
+
+    def panels(self) -> list[Panel]:
+        return [*self.in_rows(), *self.insets]
+
+    def mapped(self, change: Callable[[Panel], Panel]) -> Self:
+        """Change each panel in the rows."""
+        return replace(self, rows=tuple(tuple(map(change, row)) for row in self.rows))
+
+    def with_used_legend(self, also: Container[str] = ()) -> Self:
+        """Keep only the legend entries that the rows use, and those with the keys in `also`."""
+        used = {tag for panel in self.in_rows() for tag in panel.tags()}
+        return replace(self, legend=tuple(e for e in self.legend if e.key in used or e.key in also))
 
     def curves(self) -> list[str]:
         """Give the keys of all that can be hidden."""
@@ -481,25 +506,24 @@ def plain_panel(key: str, title: str, *marks: Mark, **more: Any) -> Panel:
     return Panel(key, title, Axis(""), Axis(""), marks, **more)
 
 
-def sheet_panel(key: str, title: str, sheet: Sheet, subtitle: str = "", width: float = 1.0) -> Panel:
-    return Panel(key, title, Axis(""), Axis(""), (sheet,), subtitle=subtitle, width=width)
+def sheet_panel(key: str, title: str, sheet: Sheet, subtitle: str = "", **more: Any) -> Panel:
+    return plain_panel(key, title, sheet, subtitle=subtitle, **more)
 
 
 def gallery(
     key: str, title: str, pictures: Sequence[Picture], subtitle: str = "", slots: int = 0, **more: Any
 ) -> Panel:
-    slots = slots or len(pictures)
-    return Panel(key, title, Axis(""), Axis(""), tuple(pictures), subtitle=subtitle, slots=slots, **more)
+    return plain_panel(key, title, *pictures, subtitle=subtitle, slots=slots or len(pictures), **more)
 
 
-def histogram(name: str, tags: tuple[str, ...], style: Style, values: Array, edges: Array) -> Line:
-    """As a density, of which values beyond the edges keep their share."""
-    heights = np.histogram(values, edges)[0] / (max(len(values), 1) * np.diff(edges))
-    return Line(name, tags, style, np.repeat(edges, 2), np.r_[0, np.repeat(heights, 2), 0], filled=True)
+def ellipse(middle: Array, root: Array) -> Array:
+    """Give x and y as rows, around the circle of radius 1 once `root` has stretched it."""
+    angles = np.linspace(0, 2 * np.pi, 97)
+    return middle[:, None] + root @ np.array([np.cos(angles), np.sin(angles)])
 
 
 def short(value: float, digits: int = 3) -> str:
-    """A number as a plot shows it."""
+    """Write a number as a plot shows it."""
     rounded = float(f"{value:.{digits}g}")
-    text = f"{value:,.0f}" if 10 ** (digits - 1) <= abs(rounded) < 1e7 else f"{rounded:.{digits}g}"
+    text = f"{value:,.0f}" if 10 ** (digits - 1) <= abs(rounded) < 1e7 else f"{rounded:z.{digits}g}"
     return text.replace("-", "−")

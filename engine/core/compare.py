@@ -11,6 +11,7 @@ from engine.core.charts import DOTTED, Dash, LegendEntry, Line, Panel, Style, Vi
 from engine.core.run import Run
 from engine.core.settings import Settings, spell
 from engine.core.stored import stored_by
+from engine.core.wording import counted
 
 _BRANCH_DASHES: tuple[Dash, ...] = ((3, 1.2), DOTTED, (6, 1.2, 1, 1.2))
 MAX_BRANCHES = len(_BRANCH_DASHES)
@@ -38,7 +39,7 @@ class Ghost:
 
 
 def shown_like(other: Settings, current: Settings) -> Settings:
-    """The other settings with the current ways of showing them, so that both share their axes."""
+    """Give the other settings the current ways of showing them, so that both share their axes."""
     return other.changed({key: getattr(current, key) for key in other.differences(current, "redraw")})
 
 
@@ -80,9 +81,9 @@ def _spelt(settings: Settings, key: str) -> str:
 
 
 def _contrast(settings: Settings, keys: list[str]) -> tuple[str, str]:
-    """In brief, and in full."""
+    """Name these settings' values in brief, and in full."""
     detail = "; ".join(f"{key} = {_spelt(settings, key)}" for key in keys)
-    label = detail if len(detail) <= _LABEL_ROOM else f"{len(keys)} other setting{'s' * (len(keys) > 1)}"
+    label = detail if len(detail) <= _LABEL_ROOM else counted(len(keys), "other setting")
     return label or "same settings", detail or "same settings"
 
 
@@ -124,7 +125,7 @@ def _behind(panel: Panel, other: Panel | None, ghost: Ghost) -> Panel:
 
 
 def _tamed(line: Line, panel: Panel) -> Line:
-    """Without the huge values of a run that diverged, which would flatten every other curve."""
+    """Leave out the huge values of a run that diverged, which would flatten every other curve."""
     size = np.nan_to_num(np.abs(line.y))
     own = [np.nan_to_num(np.abs(mark.y)).max(initial=0) for mark in panel.marks if isinstance(mark, Line)]
     return replace(line, y=np.where(size <= _HEADROOM * max([1, *own]), line.y, np.nan))

@@ -10,6 +10,7 @@ from engine.core import Array
 from engine.core.charts import EVERY_PANEL, Tab, Touch, View
 from engine.core.data_file import Arrays, DataFile
 from engine.core.settings import Settings
+from engine.core.wording import counted
 
 State = TypeVar("State")
 Draw = TypeVar("Draw")
@@ -53,7 +54,7 @@ class Pace:
 def speed_options(*phases_a_second: float) -> dict[str, str]:
     """For the setting that a `LabEntry` names as its speed."""
     return {
-        **{f"{rate}_phases": f"{rate} phase{'s' * (rate != 1)}/s" for rate in phases_a_second},
+        **{f"{rate}_phases": f"{counted(rate, 'phase')}/s" for rate in phases_a_second},
         **{str(rate): f"{rate:,} it/s" for rate in (1, 3, 10, 30, 60, 100, 300, 1000)},
         "max": "Flat out",
     }

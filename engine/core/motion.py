@@ -26,7 +26,7 @@ def in_turn(share: float, count: int) -> Array:
 
 def view_at(view: View, fraction: float) -> View:
     """Give the view at a fraction of its motion, from 0 to 1. At 1 it is the view itself."""
-    return replace(view, rows=tuple(tuple(panel_at(panel, fraction) for panel in row) for row in view.rows))
+    return view.mapped(lambda panel: panel_at(panel, fraction))
 
 
 def panel_at(panel: Panel, fraction: float) -> Panel:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from engine.core import Array
+from engine.core.wording import counted
 
 _LARGEST = 1e60  # The square of an error must still have a variance.
 
@@ -66,7 +67,7 @@ class EstimateJob:
         data, told = deepcopy((self.data, self.told))
         found = np.asarray(returned := fit(*data, SimpleNamespace(**told)))
         if found.size != self.size or found.dtype.kind not in "fiub":
-            wanted = f"{self.size} real number{'s' * (self.size > 1)}"
+            wanted = counted(self.size, "real number")
             given = "a function" if callable(returned) else _described(found)
             raise WrongResult(f"In this lab fit must return the estimate itself: {wanted}, not {given}.", fit)
         return np.where(np.abs(found) < _LARGEST, found, np.nan).reshape(self.shape)

@@ -45,7 +45,7 @@ class PanelState:
 
     def arrange(self, view: View) -> View:
         """Cut a view down to the panels in sight, with the legend entries that they use."""
-        panels = {panel.key: panel for row in view.rows for panel in row}
+        panels = {panel.key: panel for panel in view.in_rows()}
         layout = self.layout(view.tabs)
         if self.filled and self.panel in panels:
             view = replace(view, rows=((panels[self.panel],),))
@@ -59,10 +59,7 @@ class PanelState:
             view = replace(
                 view, legend=tuple(entry for entry in view.legend if entry.key not in self.omitted)
             )
-        if layout is None:
-            return view
-        used = {tag for row in view.rows for panel in row for tag in panel.tags()}
-        return replace(view, legend=tuple(entry for entry in view.legend if entry.key in used))
+        return view if layout is None else view.with_used_legend()
 
     def excerpt(self, arranged: View, keys: Container[str]) -> View:
         """Give these panels as they are exported: zoomed, and without the curves that are hidden."""
@@ -74,11 +71,10 @@ class PanelState:
             (left, right), (bottom, top) = panel.x.place(np.array(zoom.x)), panel.y.place(np.array(zoom.y))
             return replace(panel, frame=((left, right), (bottom, top)))
 
-        excerpt = arranged.excerpt(keys, self.hidden)
-        return replace(excerpt, rows=tuple(tuple(map(zoomed, row)) for row in excerpt.rows))
+        return arranged.excerpt(keys, self.hidden).mapped(zoomed)
 
     def answer(self, arranged: View) -> str:
         """Give the sentence above the plots. It is held back with the curves that it speaks of."""
         held = {ANSWER, *(entry.key for entry in arranged.legend if not entry.starts_hidden)}
-        answers = (panel.answer for row in arranged.rows for panel in row if panel.answer)
+        answers = (panel.answer for panel in arranged.in_rows() if panel.answer)
         return "" if held & self.hidden else next(answers, "")

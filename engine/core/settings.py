@@ -19,6 +19,7 @@ from pydantic import (
 
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
+from engine.core.wording import counted
 
 MAX_LIST = 60
 MAX_EDITS = 100
@@ -76,7 +77,7 @@ class Setting:
             names = ", ".join(self.control.options)
             return f"a list of any of {names}" if self.is_list else f"one of {names}"
         if self.control.widget == "columns":
-            return f"a list of up to {self.control.longest:,} column name{'s' * (self.control.longest > 1)}"
+            return f"a list of up to {counted(self.control.longest, 'column name')}"
         if self.control.limits is None:
             return "true or false" if self.kind is bool else "text"
         noun = {int: "whole number", float: "number", tuple: "[x, y] point"}[self.kind]

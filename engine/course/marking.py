@@ -115,7 +115,7 @@ class Marker:
         """A key in the student's own file could be anything, so it gives no marks."""
         trusted = self._keys.get(attempt.lesson.title) or _bundled_original(attempt.lesson)
         lesson = trusted or attempt.lesson
-        verdict.lesson, verdict.sheet, verdict.is_trusted = lesson.title, lesson, trusted is not None
+        verdict.lesson, verdict.sheet = lesson.title, lesson
         verdict.last_answered = max((_seconds(answer.time) for answer in attempt.answers.values()), default=0)
         if trusted is None:
             verdict.notes.append("Give your own copy of the lesson to get marks, and to check its locks.")

@@ -32,7 +32,7 @@ class Verdict:
     about: dict[str, list[str]] = field(default_factory=dict)  # the questions that a note is confined to
     expected: dict[str, str] = field(default_factory=dict)  # the right answers for this student
     sheet: Lesson | None = None  # that it was marked by
-    is_trusted: bool = False  # The sheet is the marker's or the app's, and not the student's own copy.
+
     source: HandedFile | None = None
     report: HandedFile | None = None  # the student's PDF
     sender: Sender | None = None

@@ -34,10 +34,10 @@ def frames_of(
     frames: list[Frame] = []
     for done, shot in enumerate(shots, 1):
         view = shown.arrange(shot.run.view(shown.wanted(shot.run.lab.tabs)))
-        excerpt = shown.excerpt(view, keys or [panel.key for panel in _panels(view)])
+        excerpt = shown.excerpt(view, keys or [panel.key for panel in view.in_rows()])
         if excerpt.rows:
             heading = ".  ".join(filter(None, (shot.caption, shown.answer(view))))
-            if shot.in_motion and any(map(moves, _panels(excerpt))):
+            if shot.in_motion and any(map(moves, excerpt.in_rows())):
                 for step in range(MOTION_FRAMES):
                     frames.append(
                         Frame(view_at(excerpt, step / MOTION_FRAMES), heading, PHASE_SECONDS / MOTION_FRAMES)
@@ -75,10 +75,6 @@ def _saved(picture: Image.Image, kind: str, **options: object) -> bytes:
     return buffer.getvalue()
 
 
-def _panels(view: View) -> list[Panel]:
-    return [panel for row in view.rows for panel in row]
-
-
 def _axes_of(panel: Panel) -> Hashable:
     return panel.key, panel.x, panel.y, bool(panel.colour_range), panel.is_picture and panel.limits()
 
@@ -92,7 +88,7 @@ def _on_fixed_axes(frames: list[Frame]) -> list[Frame]:
     """Give each panel the ranges and the legend entries that it needs in any frame."""
     versions: dict[Hashable, list[Panel]] = defaultdict(list)
     for frame in frames:
-        for panel in _panels(frame.view):
+        for panel in frame.view.in_rows():
             versions[_axes_of(panel)].append(panel)
     common = {}
     for axes, panels in versions.items():
@@ -108,12 +104,7 @@ def _on_fixed_axes(frames: list[Frame]) -> list[Frame]:
             panel, frame=limits, colour_range=colours or panel.colour_range, legend=tuple(legend.values())
         )
 
-    return [
-        frame._replace(
-            view=replace(frame.view, rows=tuple(tuple(map(fixed, row)) for row in frame.view.rows))
-        )
-        for frame in frames
-    ]
+    return [frame._replace(view=frame.view.mapped(fixed)) for frame in frames]
 
 
 def _pictures(frames: Sequence[Frame], look: Look) -> Iterator[Image.Image]:
@@ -123,7 +114,7 @@ def _pictures(frames: Sequence[Frame], look: Look) -> Iterator[Image.Image]:
         return tuple(tuple(map(_axes_of, row)) for row in frame.view.rows)
 
     def words_in(frame: Frame) -> int:
-        return sum(len(panel.title) + len(panel.note) for panel in _panels(frame.view))
+        return sum(len(panel.title) + len(panel.note) for panel in frame.view.in_rows())
 
     heading = max((frame.heading for frame in frames), key=len) if look.titles else ""
     layout = None

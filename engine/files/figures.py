@@ -75,7 +75,7 @@ class Drawing:
         width, height = self.figure.get_size_inches()
         places = panel_places(view, width, height, 1.15 * look.points / 72)
         cells = _cells(self.figure.add_gridspec(1, 1)[0], places)
-        for panel in (panel for row in view.rows for panel in row):
+        for panel in view.in_rows():
             room = places[panel.key].width - 0.2, places[panel.key].height - 0.5
             self._axes.append((self.figure.add_subplot(cells[panel.key]), room))
             _frame(self._axes[-1][0], panel, room)
@@ -106,8 +106,7 @@ class Drawing:
             words.append(
                 self.figure.suptitle(_wrapped(heading, self._look.width), x=0.01, ha="left", size="medium")
             )
-        panels = (panel for row in view.rows for panel in row)
-        for panel, (axes, room) in zip(panels, self._axes, strict=True):
+        for panel, (axes, room) in zip(view.in_rows(), self._axes, strict=True):
             before = set(axes.get_children())
             marks = (
                 m for m in panel.marks if self._look.marker or not (isinstance(m, VerticalRule) and m.setting)
@@ -157,7 +156,7 @@ def _cells(cell: SubplotSpec, places: Mapping[str, Place]) -> dict[str, SubplotS
 
 
 def _legend_entries(view: View) -> list[LegendEntry]:
-    panels = [panel for row in view.rows for panel in row if not (panel.slots or panel.is_sheet)]
+    panels = [panel for panel in view.in_rows() if not (panel.slots or panel.is_sheet)]
     return list({entry.key: entry for panel in panels for entry in panel.legend}.values())
 
 

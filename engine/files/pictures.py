@@ -14,6 +14,7 @@ from engine.core import Array
 from engine.core.cancel import report_progress
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
+from engine.core.wording import counted
 from engine.files.archives import read_npz
 from engine.files.decoding import FORMAT_NAMES, HEIC_SUFFIXES, SUFFIXES, UnreadablePicture, decoded
 from engine.numerics.picture_space import CODE_SIZE, SIDE, generator_network, latent_size_of
@@ -91,12 +92,12 @@ def read_folder(folder: Path) -> DataFile:
         "unreadable picture": len(named) - len(squares),
         "duplicate": len(squares) - len(pictures),
     }
-    skipped = ", ".join(f"{n:,} {name}{'s' * (n > 1)}" for name, n in counts.items() if n)
+    skipped = ", ".join(counted(n, name) for name, n in counts.items() if n)
     skipped = f" Skipped: {skipped}." if skipped else ""
     if in_heic:
         skipped += " To use HEIC pictures, export them as JPEG."
     if len(pictures) < FEWEST_PICTURES:
-        found = f"{len(pictures)} {FORMAT_NAMES} picture{'s' * (len(pictures) != 1)}"
+        found = counted(len(pictures), f"{FORMAT_NAMES} picture")
         raise InputError(f"{folder} has {found}, and at least {FEWEST_PICTURES} are needed.{skipped}")
     report_progress(0, 0)
     held = min(HELD_OUT, len(pictures) // 10)

@@ -179,6 +179,10 @@ class Network:
         """With respect to the weights, from a pull-back's deltas."""
         return np.concatenate(list(map(np.ndarray.dot, deltas, tape.rows)), axis=None)
 
+    def backpropagate(self, tape: Tape, seed: Array) -> Array:
+        """Give the gradient of Σ seed·output by the weights."""
+        return self.gradient(tape, self.pull_back(tape, seed).deltas)
+
     def gradient_with_slopes(self, tape: Tape, unit: Pullback, by_value: Array, by_slope: Array) -> Array:
         """The gradient of Σ by_value·f(x) + by_slope·∇f(x) for a scalar f, as a gradient penalty needs.
 

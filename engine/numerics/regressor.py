@@ -29,9 +29,7 @@ class Regressor:
             tape = network.forward(learner.weights, inputs[chosen].T, reuse=True)
             slope = (tape.output - targets[chosen].T) * (2 / BATCH)
             rate = _RATE * (1 + math.cos(math.pi * step / steps)) / 2
-            learner = adam(
-                learner, network.gradient(tape, network.pull_back(tape, slope).deltas), rate, 0.9, 0.99
-            )
+            learner = adam(learner, network.backpropagate(tape, slope), rate, 0.9, 0.99)
         self._weights = learner.weights
 
     def __call__(self, x: Array) -> Array:

@@ -94,16 +94,8 @@ class Tally:
         )
 
     def stderr(self) -> Array:
-        return self._stderr(self.scatter)
-
-    def ratio_stderr(self) -> Array:
-        """Of mean / reference's mean, by the delta method. Pairing cancels what the two have in common."""
-        ratio = self.mean / self.mean[:, :1]
-        scatter = self.scatter - 2 * ratio * self.co_scatter + ratio**2 * self.scatter[:, :1]
-        return self._stderr(scatter.clip(0)) / self.mean[:, :1]
-
-    def _stderr(self, scatter: Array) -> Array:
-        return np.sqrt(scatter / (self.count * (self.count - 1))) if self.count > 1 else scatter * np.nan
+        pairs = self.count * (self.count - 1)
+        return np.sqrt(self.scatter / pairs) if pairs else self.scatter * np.nan
 
     def quartiles(self) -> Array:
         """q25, the median and q75: (3, points, series)."""

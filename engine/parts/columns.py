@@ -103,6 +103,11 @@ def complex_names(table: DataFile) -> list[str]:
     return table.arrays.get("complex", np.array([])).tolist()
 
 
+def usual_names(table: DataFile) -> list[str]:
+    """Name the columns to take when the user has chosen none."""
+    return likely_names(table) or numeric_names(table)
+
+
 def places_of(table: DataFile, names: Sequence[str], key: str) -> list[int]:
     """Raises InputError, which names `key`, for a column that is unknown, textual or ambiguous."""
     places = {name: place for place, name in enumerate(names_of(table))}

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from numpy.random import Generator
 
 from engine.core import Array
-from engine.core.charts import DASHED, Style
+from engine.core.charts import DASHED, LegendEntry, Style
 from engine.core.errors import InputError
 from engine.core.own_jobs import RuleJob
 from engine.core.settings import Control
@@ -67,6 +67,10 @@ class Estimator:
     misinformed: bool = False  # depends on the mismatch
     believes_noise: bool = False  # takes σ² for all that disturbs a straight line
     tail: Callable[[Sizes], float] = lambda sizes: math.inf  # see linear_theory.finite_moments
+
+    @property
+    def entry(self) -> LegendEntry:
+        return LegendEntry(self.key, self.label, self.style, self.help)
 
 
 def inverts_samples(sizes: Sizes) -> float:

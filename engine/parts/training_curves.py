@@ -1,11 +1,15 @@
 """What the labs that train networks share: their length, and their curves over iterations."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from engine.core import Array
 from engine.core.charts import LegendEntry, Line, Style
 from engine.core.settings import Control
+from engine.numerics.trace import Trace
 
+Row = tuple[float, ...]
 MOST_POINTS = 128
 ITERATIONS = Control(
     "Run",
@@ -22,6 +26,12 @@ def training_line(name: str, entry: LegendEntry, x: Array, y: Array) -> Line:
     """A few iterations are drawn as dots, or the first would not show."""
     style = Style(entry.style.colour, marker="circle", weight=0.6) if len(x) <= 12 else entry.style
     return Line(name, (entry.key,), style, x, y)
+
+
+def measured_to(iteration: int, log: Trace, measure: Callable[[int, Array], Row], weights: Array) -> Array:
+    """Give the rows so far, and a last one for this iteration. Each row starts with its own iteration."""
+    rows = log.array()
+    return rows if len(rows) and rows[-1, 0] == iteration else np.vstack([rows, measure(iteration, weights)])
 
 
 def axis_end(done: int, last: int) -> int:

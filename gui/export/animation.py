@@ -57,7 +57,7 @@ class AnimationDialog(FigureDialog):
         self._follow_subject()
 
     def _starts_chosen(self, key: str) -> bool:
-        return any(panel.key == key for row in self._view.rows for panel in row)
+        return any(panel.key == key for panel in self._view.in_rows())
 
     @property
     def _swept(self) -> Setting | None:

@@ -84,7 +84,7 @@ class Canvas(QWidget):
     @property
     def current(self) -> Panel | None:
         """The panel that the menus act on: the last one clicked, or else the first."""
-        panels = list(self.panel_state.arrange(self.view).panels()) if self.view else []
+        panels = self.panel_state.arrange(self.view).panels() if self.view else []
         return next((panel for panel in panels if panel.key == self._chosen), panels[0] if panels else None)
 
     @property
@@ -200,8 +200,8 @@ class Canvas(QWidget):
 
     def select_next(self, by: int) -> None:
         if self.view and self.current:
-            rows = replace(self.panel_state, filled=False).arrange(self.view).rows
-            keys = [panel.key for row in rows for panel in row] or [self.current.key]
+            panels = replace(self.panel_state, filled=False).arrange(self.view).in_rows()
+            keys = [panel.key for panel in panels] or [self.current.key]
             at = keys.index(self.current.key) if self.current.key in keys else -by
             self.select(keys[(at + by) % len(keys)])
 
@@ -235,13 +235,13 @@ class Canvas(QWidget):
         assert self.view is not None
         state = self.panel_state
         view = state.arrange(self.view)
-        if not (rows := view.rows):  # The last panels stay until a frame brings those that are wanted.
+        if not view.rows:  # The last panels stay until a frame brings those that are wanted.
             return
         self.heading.show_view(view, state.layout(view.tabs), state.answer(view))
         self.legend.show_entries(view.legend, self.hidden)
         self.note.setText(rich(view.note))
         self.note.setVisible(bool(view.note))
-        shown = {panel.key: panel for row in (*rows, view.insets) for panel in row}
+        shown = {panel.key: panel for panel in view.panels()}
         for key, panel in shown.items():
             if key not in self.cards:
                 self._add_card(key, any(panel is inset for inset in view.insets))

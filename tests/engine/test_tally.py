@@ -30,12 +30,9 @@ def test_quartiles_hold_for_any_scale_and_tail(count):
     assert np.abs(ranks - [[0.25], [0.5], [0.75]]).max() <= sampling_error / 2 + 1 / count
 
 
-def test_ratio_error_matches_its_scatter():
-    rng = np.random.default_rng(2)
-    reference = rng.gamma(2, size=(500, 300))
-    tally = tally_of(np.stack([reference, reference * rng.uniform(1, 2, reference.shape)], axis=1))
-    ratio = (tally.mean[:, 1] / tally.mean[:, 0]).std() / tally.ratio_stderr()[:, 1].mean()
-    assert abs(ratio - 1) < 4 / 1000**0.5
+def test_co_scatter_is_the_covariance_with_the_reference():
+    values = np.random.default_rng(2).gamma(2, size=(3, 300)).cumsum(axis=0)
+    np.testing.assert_allclose(tally_of(values[None]).co_scatter[0], 299 * np.cov(values)[0])
 
 
 @pytest.mark.parametrize("count", [50, 300, 5000])

@@ -45,4 +45,4 @@ def read_table(named: Path, usual_variable: str = "") -> DataFile:
     path, reading = split_options(named)
     if path.suffix.lower() in _SAVE_AGAIN:
         raise InputError(f"{path} is in a format that is not read. Save it as .csv, .xlsx or .npz.")
-    return _reader(path)(path, replace(reading, usual_variable=usual_variable)).attached(named)
+    return _reader(path)(path, replace(reading, usual_variable=usual_variable)).as_data_file(named)

@@ -10,6 +10,7 @@ import numpy as np
 from engine.core import Array
 from engine.core.data_file import DataFile
 from engine.core.errors import InputError
+from engine.core.wording import counted
 from engine.files.tables.numbers import JOINT, NO_VALUE
 from engine.parts.columns import EMPTY, MAX_COLUMNS, NOT_A_NUMBER, packed_texts, tidy_name
 
@@ -39,7 +40,7 @@ class Column:
 
 @dataclass
 class Table:
-    """labs.columns says what each array of the attached table means."""
+    """`engine.parts.columns` says what each array of its data file means."""
 
     columns: list[Column]
     lines: Array
@@ -49,7 +50,7 @@ class Table:
     unread: list[str] = field(default_factory=list)
     is_chosen: bool = False  # whether the user named the columns, so that none is aside
 
-    def attached(self, path: Path) -> DataFile:
+    def as_data_file(self, path: Path) -> DataFile:
         named = list(zip(_unique(column.name for column in self.columns), self.columns, strict=True))
         both = [name for name, column in named if np.iscomplexobj(column.values)]
         parts = [
@@ -91,7 +92,7 @@ class Table:
         arrays["aside"] = np.flatnonzero(np.array([column.is_aside for _, column, _ in parts]) | is_idle)
         if self.is_chosen:
             arrays["columns_are_chosen"] = np.array(True)
-        remarks = [f"{rows:,} row{'s' * (rows > 1)} of {len(parts):,} column{'s' * (len(parts) > 1)}"]
+        remarks = [f"{counted(rows, 'row')} of {counted(len(parts), 'column')}"]
         if both:
             remarks.append("complex numbers as their real and imaginary parts")
         return DataFile(str(path), arrays, ", ".join(remarks + self.remarks) + ".")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.core import Array
-from engine.core.charts import DASHED, Axis, Heat, LegendEntry, Line, Mark, Panel, Style, short
+from engine.core.charts import DASHED, Axis, Heat, LegendEntry, Line, Mark, Panel, Style, ellipse, short
 from engine.core.lab import Table
 from engine.labs.bayes.problems import Radar
 from engine.labs.bayes.radar import PlaneMixture
@@ -44,9 +44,9 @@ def radar_panels(trainer: Trainer, problem: Radar, state: BayesState, example: i
 
 
 def _ellipses(mixture: PlaneMixture, least_weight: float) -> Array:
-    angles = np.append(np.linspace(0, 2 * np.pi, 60), np.nan)
-    ring = 2 * np.linalg.cholesky(mixture.covariance) @ [np.cos(angles), np.sin(angles)]
-    return np.hstack([mean[:, None] + ring for mean in mixture.means[0, mixture.weights[0] >= least_weight]])
+    root, gap = 2 * np.linalg.cholesky(mixture.covariance), np.full((2, 1), np.nan)
+    means = mixture.means[0, mixture.weights[0] >= least_weight]
+    return np.hstack([np.hstack([ellipse(mean, root), gap]) for mean in means])
 
 
 def _map(problem: Radar, posterior: PlaneMixture, truth: Array, guesses: dict[str, Array]) -> Panel:
@@ -59,11 +59,11 @@ def _map(problem: Radar, posterior: PlaneMixture, truth: Array, guesses: dict[st
     heat = Heat("Posterior, over its peak", (), np.empty((_CELLS, _CELLS)), box, one_sided=True)
     values = posterior.density(np.stack(np.meshgrid(*heat.middles(), indexing="ij"), axis=-1))
     values /= values.max()
-    rings = _ellipses(prior, 0), _ellipses(posterior, 0.01)
+    x, y = _ellipses(prior, 0)
     marks: list[Mark] = [
         replace(heat, values=np.where(values > 0.003, values, np.nan)),
-        Line("", (_PRIOR.key,), _PRIOR.style, rings[0][0], rings[0][1]),
-        Line("", (), Style("blue", weight=0.4), rings[1][0], rings[1][1]),
+        _PRIOR.line(x, y, name=""),
+        Line("", (), Style("blue", weight=0.4), *_ellipses(posterior, 0.01)),
     ]
     for key, guess in reversed(guesses.items()):  # an exact mark sits inside its network's ring
         name, tags, style = look(key)

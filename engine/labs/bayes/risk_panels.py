@@ -114,9 +114,9 @@ def risk_panels(trainer: Trainer, state: BayesState) -> tuple[Panel, Panel]:
         error / risk for key in errors for error, risk in zip(errors[key], table[key], strict=True) if risk
     ]
     subtitle = f"standard errors ≤ {short(100 * max(shares), 2)}%" if shares else ""
-    panel = charts.sheet_panel("risks", "Each estimator under each cost", sheet, subtitle)
     answer = _own_answer(table, own) if own else _winners(table)
-    return curves, replace(panel, note=" ".join(notes), width=1.15, answer=answer)
+    title, note = "Each estimator under each cost", " ".join(notes)
+    return curves, charts.sheet_panel("risks", title, sheet, subtitle, note=note, width=1.15, answer=answer)
 
 
 def _own_answer(table: dict[str, Array], own: dict[str, LegendEntry]) -> str:

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.core import Array, charts
-from engine.core.charts import DASHED, Axis, LegendEntry, Line, Mark, Panel, Span, Style, VerticalRule, short
+from engine.core import Array
+from engine.core.charts import DASHED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
 from engine.core.lab import Table, cell
 from engine.labs.bayes.own import shown_observations
 from engine.labs.bayes.posterior import Posterior
@@ -16,6 +16,7 @@ from engine.labs.bayes.settings import BayesSettings
 from engine.labs.bayes.training import OWN_COST, BayesState, Trainer
 
 _DOTS = 700
+_SPAN = 3.5  # The plots show so many sds of each component of the prior.
 _PAIRS = LegendEntry(
     "pairs",
     "Pairs",
@@ -35,10 +36,6 @@ _LIKELIHOOD = LegendEntry(
 )
 _POSTERIOR = LegendEntry("posterior", "Posterior", Style("ink"), "f(θ | X).")
 _COST_NAMES = ("Squared", "Absolute", "0-1")
-
-
-def theta_span(problem: Scalar) -> Span:
-    return problem.prior.span(3.5)
 
 
 def _observed(problem: Scalar, s: BayesSettings) -> Array:
@@ -106,7 +103,11 @@ def scalar_panels(
     rule = VerticalRule(f"x = {short(centre, 4)}", centre, "observation")
     truth = None if s.observation or s.observations else problem.example(s.example)[0][0]
 
-    (low, high), first, last = theta_span(problem), posterior.quantile(0.001)[0], posterior.quantile(0.999)[0]
+    (low, high), first, last = (
+        problem.prior.span(_SPAN),
+        posterior.quantile(0.001)[0],
+        posterior.quantile(0.999)[0],
+    )
     far = first > high or last < low  # then the prior is left out of sight, or the posterior would be a hair
     span = (2 * first - last, 2 * last - first) if far else (min(low, first), max(high, last))
     # The cells crowd around every peak, however narrow.
@@ -149,7 +150,7 @@ def _joint(
         marks.append(_NATURE.points(np.array([rule.x]), truth, 3))
         subtitle = f"θ = {short(truth[0], 4)} was drawn"
     margin = 0.02 * (usual[1] - usual[0])
-    frame = (min(usual[0], rule.x - margin), max(usual[1], rule.x + margin)), theta_span(problem)
+    frame = (min(usual[0], rule.x - margin), max(usual[1], rule.x + margin)), problem.prior.span(_SPAN)
     label = "x" if s.n == 1 else f"{'Mean' if s.noise == 'gaussian' else 'Median'} of x"
     return Panel(
         "joint",
@@ -186,11 +187,7 @@ def _posterior(
         marks.append(Line("", (key,), Style(style.colour, weight=0.7), np.repeat(guess, 2), np.r_[0, height]))
         marks.append(ENTRIES[key].points(guess, height, 4))
     if len(x) > 1:
-        marks.append(
-            charts.Points(
-                "Observations", (_LIKELIHOOD.key,), Style("amber", weight=1.5), x[:, 0], np.zeros(len(x))
-            )
-        )
+        marks.append(_LIKELIHOOD.points(x[:, 0], np.zeros(len(x)), name="Observations", dash=(), weight=1.5))
     if truth is not None:
         marks.append(_TRUTH.points(truth, np.zeros(1), 3))
     frame, spread = ((grid[0], grid[-1]), (-0.04 * top, top)), f"sd {short(posterior.variance[0] ** 0.5, 2)}"

@@ -13,11 +13,11 @@ from engine.core.errors import Halted
 from engine.labs.bayes.costs import COSTS, cost_slope, mean_cost
 from engine.labs.bayes.own import OwnScore, own_scores, unscored
 from engine.labs.bayes.problems import Exact, Problem, Radar, Scalar
+from engine.labs.bayes.scaling import Scaling
 from engine.labs.bayes.settings import BayesSettings
 from engine.numerics.network import Network
 from engine.numerics.optimisers import Learner, adam, sgd
 from engine.numerics.sampling import stream
-from engine.numerics.scaling import Scaling
 from engine.numerics.trace import Trace
 
 OWN_COST = dict(zip(("mmse", "mae", "map"), COSTS, strict=True))
@@ -133,7 +133,7 @@ class Trainer:
             error = tape.output - pairs.targets
             # A cost that is a sum over entries has the same minimum in any units.
             slope = cost_slope(cost, error * units if cost == "zero_one" else error, delta)
-            gradient = network.gradient(tape, network.pull_back(tape, slope / error.shape[1]).deltas)
+            gradient = network.backpropagate(tape, slope / error.shape[1])
             learner = (
                 adam(learner, gradient, rate, 0.9, 0.99)
                 if s.optimiser == "adam"

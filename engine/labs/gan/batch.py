@@ -24,15 +24,18 @@ _CAPTIONS = {
 
 def arrows(moment: Moment, name: str, samples: Array, moves: Array, place: Place) -> Arrows:
     """A crowd of samples gets one, so that arrows never hide it."""
-    low, high = moment.data.box[0]
-    _, few = np.unique(np.round(samples / (high - low) * _ARROWS_ACROSS), axis=1, return_index=True)
+    _, few = np.unique(np.round(samples / moment.data.side * _ARROWS_ACROSS), axis=1, return_index=True)
     few = few if samples.shape[1] > _ARROWS_ACROSS else np.arange(samples.shape[1])
     upwards = moves[1, few] if len(moves) > 1 else np.zeros(len(few))
     return Arrows(name, (GRADIENT.key,), GRADIENT.style, *place(samples[:, few]), moves[0, few], upwards)
 
 
+def pull_arrows(moment: Moment, samples: Array, place: Place) -> Arrows:
+    return arrows(moment, GRADIENT.label, samples, moment.descent(samples), place)
+
+
 def batch_marks(moment: Moment, place: Place) -> tuple[list[Mark], str]:
-    """The marks, and a title that says how to read them."""
+    """Give the marks, and a title that says how to read them."""
     update, phase, scale = moment.update, moment.phase, moment.data.scale
     assert update is not None
     fake, caption = update.fake.astype(float) * scale, _CAPTIONS[phase]
@@ -55,13 +58,13 @@ def batch_marks(moment: Moment, place: Place) -> tuple[list[Mark], str]:
     marks = [] if update.real is None else points(REAL, update.real * scale, slice(count), "circle")
     if moment.player == "G" and phase == "Update":
         moves = moment.generate(update.latent) - fake
-        factor = magnification(moves, moment.data.box[0][1] - moment.data.box[0][0])
+        factor = magnification(moves, moment.data.side)
         marks += points(GENERATED, fake, slice(-count, None), "diamond")
         caption = "G's move" + f", ×{short(factor)}" * (factor > 1)
         return [arrows(moment, "Move", fake, factor * moves, place), *marks], caption
     marks += points(GENERATED, fake, slice(-count, None), "diamond")
     if moment.player == "G" and phase == "Gradient":
-        return [arrows(moment, "G's gradient", fake, moment.descent(fake), place), *marks], "The pull on G"
+        return [pull_arrows(moment, fake, place), *marks], "The pull on G"
     return marks, caption
 
 

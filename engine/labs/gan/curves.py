@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -62,11 +63,8 @@ class Curves:
     ) -> Panel:
         edits = [VerticalRule("", stage.start) for stage in self._stages[1:] if stage.start < self._end]
         marks: tuple[Mark, ...] = *edits, *levels, *(line for _, line in series)
-        x, legend = (
-            Axis("Iteration", whole=True, includes=(0, self._end), quiet=True),
-            tuple(e for e, _ in series),
-        )
-        return Panel(key, title, x, y, marks, legend, compares=True, width=width)
+        x = Axis("Iteration", whole=True, includes=(0, self._end), quiet=True)
+        return Panel(key, title, x, y, marks, tuple(e for e, _ in series), compares=True, width=width)
 
     def _logged(self, key: str, label: str, name: str, style: Style, about: str) -> tuple[LegendEntry, Line]:
         entry = LegendEntry(key, label, style, f"{about} Long runs show means over several iterations.")
@@ -119,11 +117,8 @@ class Curves:
         entry = LegendEntry("distance", f"G: {short(distance[-1], 2)}", Style("green", weight=0.8), about)
         about = "The same distance between two sets of real samples, with its range over 15 pairs."
         least = LegendEntry("floor", "Real vs real", Style("ink", DOTTED, weight=0.6), about)
-        ends, (mean, low, high) = (
-            np.array([0.0, self._last]),
-            np.outer([floors.mean(), floors.min(), floors.max()], [1, 1]),
-        )
-        level = Line(least.label, (least.key,), least.style, ends, mean, low, high, reference=True)
+        level = least.level((0, self._last), floors.mean())
+        level = replace(level, low=np.full(2, floors.min()), high=np.full(2, floors.max()))
         series = [(entry, training_line("Distance", entry, x, distance)), (least, level)]
         return self._panel("distance", "Distance", Axis("Distance", log=True, quiet=True), series)
 
@@ -156,7 +151,6 @@ class Curves:
             ("Share of modes", "Good share", "Spread"), entries, (covered / count, good, spread), strict=True
         )
         series = [(entry, training_line(name, entry, x, values)) for name, entry, values in lines]
-        ends, dotted = np.array([0.0, self._last]), Style("amber", DOTTED, weight=0.6)
-        level = Line("Spread of real data", ("spread",), dotted, ends, np.full(2, real), reference=True)
+        level = entries[-1].level((0, self._last), real, "Spread of real data", dash=DOTTED, weight=0.6)
         y = Axis("Share or ratio", includes=(0, 1), quiet=True)
         return self._panel("modes", "Modes", y, series, level, width=1.55)

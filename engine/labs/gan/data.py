@@ -56,6 +56,15 @@ class Data:
         half = 0.65 * (high - low).max()
         return tuple((float(middle - half), float(middle + half)) for middle in (low + high) / 2)
 
+    @property
+    def plane(self) -> tuple[Span, Span]:
+        """Data on a line get a height from −1 to 1."""
+        return self.box[0], self.box[1] if self.dimensions > 1 else (-1.0, 1.0)
+
+    @property
+    def side(self) -> float:
+        return self.box[0][1] - self.box[0][0]
+
     @cached_property
     def grid(self) -> list[Array]:
         """Along each axis, the middles of the cells where the plots evaluate D and the densities."""
@@ -68,8 +77,7 @@ class Data:
         return self.held_real if self.training_set is None else self.training_set
 
     def estimated_density(self, samples: Array) -> Array:
-        low, high = self.box[0]
-        return smoothed_density(samples[:, :_SMOOTHED], self.grid, _BLUR[self.dimensions] * (high - low))
+        return smoothed_density(samples[:, :_SMOOTHED], self.grid, _BLUR[self.dimensions] * self.side)
 
     @cached_property
     def estimated_real_density(self) -> Array:

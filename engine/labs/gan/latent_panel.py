@@ -20,7 +20,7 @@ def latent_reach(settings: GanSettings) -> float:
 
 
 def latent_below(settings: GanSettings, z: Array) -> Array:
-    """The distribution function of one entry of z."""
+    """Give the distribution function of one entry of z."""
     if settings.latent_law == "clusters":
         return latent_clusters(settings.seed, settings.latent_size).below(z)
     return (z + 1) / 2 if settings.latent_law == "uniform" else ndtr(z)
@@ -31,7 +31,7 @@ def along_first_axis(settings: GanSettings, z: Array) -> Array:
 
 
 def latent_grid(settings: GanSettings, points: int = 120) -> Array:
-    """Lines in the first two entries of z, with the others at 0, and a NaN after each line."""
+    """Give lines in the first two entries of z, with the others at 0, and a NaN after each line."""
     reach = min(latent_reach(settings), 2.0)
     along = np.append(np.linspace(-reach, reach, points), np.nan)
     if settings.latent_size == 1:
@@ -41,25 +41,22 @@ def latent_grid(settings: GanSettings, points: int = 120) -> Array:
     return np.pad(np.hstack([lines, lines[::-1]]), ((0, settings.latent_size - 2), (0, 0)))
 
 
+def bent_grid(moment: Moment, points: int = 120) -> Array:
+    """Give what G makes of those lines."""
+    grid = latent_grid(moment.settings, points)
+    return np.where(np.isnan(grid[0]), np.nan, moment.generate(np.nan_to_num(grid)))
+
+
 def latent_panel(moment: Moment) -> Panel:
     s, reach = moment.settings, 1.1 * latent_reach(moment.settings)
     if 1 in (s.latent_size, moment.data.dimensions):
         return _generator_curve(moment)
     z, grid = moment.data.held_latent[:, :SHOWN], latent_grid(s)
-    marks: list[Mark] = [
-        Line("", (GRID.key,), GRID.style, grid[0], grid[1]),
-        Points(
-            "z",
-            (GENERATED.key,),
-            replace(GENERATED.style, faint=bool(moment.update)),
-            z[0],
-            z[1],
-            linked=True,
-        ),
-    ]
+    cloud = replace(GENERATED.points(z[0], z[1], name="z", faint=bool(moment.update)), linked=True)
+    marks: list[Mark] = [GRID.line(grid[0], grid[1], name=""), cloud]
     if moment.update:
-        batch, style = moment.update.latent, replace(GENERATED.style, marker="diamond")
-        marks.append(Points("Batch", (GENERATED.key,), style, batch[0], batch[1], np.full(s.batch, 0.8)))
+        batch = moment.update.latent
+        marks.append(GENERATED.points(batch[0], batch[1], 0.8, "Batch", marker="diamond"))
     axes, span = (Axis("z₁", quiet=True), Axis("z₂", quiet=True)), (-reach, reach)
     subtitle = "" if s.latent_size == 2 else f"2 of {s.latent_size} entries"
     return Panel(
@@ -89,10 +86,10 @@ def _generator_curve(moment: Moment) -> Panel:
     if (old := moment.before_update_of("G")) is not None:
         before = moment.generate(along_first_axis(s, z), old)[0]
         marks.insert(0, Line("G(z) before", tags, replace(solid, faint=True), z, before))
-    if s.latent_size == data.dimensions == 1:
+    if moment.is_exact:
         exact = data.law.quantile(latent_below(s, z).clip(1e-4, 1 - 1e-4))
         exact = exact if curves[0, -1] >= curves[0, 0] else exact[::-1]  # the mirror image is as good
-        marks.append(Line("Exact G", (OPTIMAL_D.key,), OPTIMAL_D.style, z, exact))
+        marks.append(OPTIMAL_D.line(z, exact, "Exact G"))
     subtitle = (
         "x₁ solid, x₂ dashed" if len(curves) > 1 else "line: other entries 0" if s.latent_size > 1 else ""
     )

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from engine.core import Array
-from engine.core.charts import Axis, LegendEntry, Line, Mark, Panel, Points
-from engine.labs.gan.batch import arrows, batch_marks
+from engine.core.charts import Axis, LegendEntry, Line, Mark, Panel
+from engine.labs.gan.batch import batch_marks, pull_arrows
 from engine.labs.gan.latent_panel import SHOWN, along_first_axis, latent_below, latent_reach
 from engine.labs.gan.layers import AVERAGED, GENERATED, GRADIENT, LEARNED_D, OPTIMAL_D, REAL, as_curve
 from engine.labs.gan.moment import Moment
@@ -17,16 +17,14 @@ _ARROWS = 15
 
 def line_legend(moment: Moment) -> list[LegendEntry]:
     densities = REAL, GENERATED, *[AVERAGED] * (moment.settings.average > 0)
-    optimal = (
-        OPTIMAL_D if moment.settings.latent_size == 1 else replace(OPTIMAL_D, label="Optimal, estimated")
-    )
+    optimal = OPTIMAL_D if moment.is_exact else replace(OPTIMAL_D, label="Optimal, estimated")
     return [*map(as_curve, densities), LEARNED_D, optimal, GRADIENT]
 
 
 def line_panels(moment: Moment) -> list[Panel]:
     (x,) = moment.data.grid
     real, generated = moment.data.law.density(x), generated_density(moment, moment.g)
-    return [_densities(moment, x, real, generated), _discriminator(moment, x, real, generated)]
+    return [_densities(moment, x, real, generated), _discriminator(moment, x, generated)]
 
 
 def generated_density(moment: Moment, g: Array) -> Array:
@@ -46,44 +44,30 @@ def _densities(moment: Moment, x: Array, real: Array, generated: Array) -> Panel
     if moment.settings.average:
         marks.append(replace(curve(AVERAGED, generated_density(moment, moment.state.average)), filled=False))
     if (old := moment.before_update_of("G")) is not None:
-        style = replace(as_curve(GENERATED).style, faint=True)
-        marks.append(Line("Generated before", (GENERATED.key,), style, x, generated_density(moment, old)))
-    for entry, samples, level in (
-        (REAL, data.known_real, -0.035),
-        (GENERATED, moment.generate(data.held_latent[:, :SHOWN]), -0.075),
-    ):
-        rug, style = samples[0, :SHOWN], replace(entry.style, weight=1, faint=True)
-        marks.append(
-            Points(
-                f"{entry.label} sample",
-                (entry.key,),
-                style,
-                rug,
-                np.full(len(rug), level * top),
-                linked=entry is GENERATED,
-            )
+        before = generated_density(moment, old)
+        marks.append(as_curve(GENERATED).line(x, before, "Generated before", faint=True))
+    for entry, samples, level in ((REAL, data.known_real, -0.035), (GENERATED, moment.held_fake, -0.075)):
+        rug = samples[0, :SHOWN]
+        dots = entry.points(
+            rug, np.full(len(rug), level * top), 0, f"{entry.label} sample", weight=1, faint=True
         )
-    subtitle = "exact" if moment.settings.latent_size == 1 else "G's is estimated"
+        marks.append(replace(dots, linked=entry is GENERATED))
+    subtitle = "exact" if moment.is_exact else "G's is estimated"
     axes, frame = (Axis("x"), Axis("Density", quiet=True)), (data.box[0], (-0.11 * top, top))
     return Panel("densities", "Densities", *axes, tuple(marks), subtitle=subtitle, frame=frame)
 
 
-def _discriminator(moment: Moment, x: Array, real: Array, generated: Array) -> Panel:
-    learned, data = moment.discriminate(x[None]), moment.data
+def _discriminator(moment: Moment, x: Array, generated: Array) -> Panel:
+    learned, data = moment.d_map, moment.data
     (low, high), title = moment.d_range(learned), "D(x)"
-    marks: list[Mark] = [Line("D", (LEARNED_D.key,), LEARNED_D.style, x, learned)]
-    exact = moment.settings.latent_size == 1
-    real = real if exact else data.estimated_real_density
-    if (optimal := moment.optimal_d(real, generated)) is None:
+    marks: list[Mark] = [LEARNED_D.line(x, learned)]
+    if (optimal := moment.optimal_d(generated)) is None:
         subtitle = "no optimal D pointwise"
     else:
-        subtitle = "and the optimal D" if exact else "optimal D estimated"
-        marks.append(
-            Line("Optimal D" + ", estimated" * (not exact), (OPTIMAL_D.key,), OPTIMAL_D.style, x, optimal)
-        )
+        subtitle = "and the optimal D" if moment.is_exact else "optimal D estimated"
+        marks.append(OPTIMAL_D.line(x, optimal, "Optimal D" if moment.is_exact else "Optimal D, estimated"))
     if (old := moment.before_update_of("D")) is not None:
-        before = moment.discriminate(x[None], old)
-        marks.insert(0, Line("D before", (LEARNED_D.key,), replace(LEARNED_D.style, faint=True), x, before))
+        marks.insert(0, LEARNED_D.line(x, moment.d_on_grid(old), "D before", faint=True))
 
     def place(samples: Array) -> tuple[Array, Array]:
         unscored = np.full(samples.shape[1], low)
@@ -93,10 +77,8 @@ def _discriminator(moment: Moment, x: Array, real: Array, generated: Array) -> P
         (batch, title), subtitle = batch_marks(moment, place), ""
         marks += batch
     else:
-        spread = np.quantile(
-            moment.generate(data.held_latent[:, :SHOWN]), (np.arange(_ARROWS) + 0.5) / _ARROWS
-        )[None]
-        marks.append(arrows(moment, "G's gradient", spread, moment.descent(spread), place))
+        spread = np.quantile(moment.held_fake[:, :SHOWN], (np.arange(_ARROWS) + 0.5) / _ARROWS)
+        marks.append(pull_arrows(moment, spread[None], place))
     pad = 0.06 * (high - low)
     axes, frame = (Axis("x"), Axis("D(x)", quiet=True)), (data.box[0], (low - pad, high + pad))
     return Panel("discriminator", title, *axes, tuple(marks), subtitle=subtitle, frame=frame)

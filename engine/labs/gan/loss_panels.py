@@ -98,7 +98,7 @@ def _omega(moment: Moment) -> Panel:
     r, chosen = np.geomspace(*RATIOS, 200), np.array([s.ratio])
     marks: list[Mark] = [VerticalRule(f"r = {short(s.ratio, 2)}", s.ratio, "ratio")]
     entries = [_OMEGA]
-    if s.latent_size == moment.data.dimensions == 1:  # Only then is r known exactly.
+    if moment.is_exact:
         real, generated = moment.data.law.density(moment.data.grid[0]), generated_density(moment, moment.g)
         ratios = generated / real
         shown = (real + generated > _DENSE * real.max()) & (ratios > RATIOS[0]) & (ratios < RATIOS[1])

@@ -5,7 +5,18 @@ from collections.abc import Mapping
 import numpy as np
 
 from engine.core import Array
-from engine.core.charts import DASHED, Axis, LegendEntry, Line, Mark, Panel, Style, Touch, plain_panel
+from engine.core.charts import (
+    DASHED,
+    Axis,
+    LegendEntry,
+    Line,
+    Mark,
+    Panel,
+    Style,
+    Touch,
+    ellipse,
+    plain_panel,
+)
 from engine.labs.gan.data import EXPORTED
 from engine.labs.gan.layers import AVERAGED, GENERATED, REAL
 from engine.labs.gan.mixtures import CENTRES
@@ -16,8 +27,7 @@ from engine.labs.gan.settings import GanSettings
 _REACH = 4.2  # of the enlarged plot, in sds
 _DRAWN = 2  # The outlines lie at this many sds.
 _SHOWN = 800  # samples of each kind among all the modes
-_ANGLES = np.linspace(0, 2 * np.pi, 97)
-_CIRCLE = np.array([np.cos(_ANGLES), np.sin(_ANGLES)])
+
 _TRUE = LegendEntry("true_shape", "True shape", Style("blue", DASHED), "A circle at 2 sd from the centre.")
 _LEARNED = LegendEntry(
     "learned_shape", "G's shape", Style("ink"), "The ellipse at 2 sd of G's good samples in this mode."
@@ -34,9 +44,8 @@ def mode_panels(moment: Moment) -> list[Panel]:
     centre = data.law.centres[:, [mode]]
     ours = AVERAGED if s.average else GENERATED
 
-    (left, right), _ = data.box
     corners = np.array([[-1, 1, 1, -1, -1], [-1, -1, 1, 1, -1]])
-    frame = centre + max(_REACH * data.law.sd, 0.04 * (right - left)) * corners
+    frame = centre + max(_REACH * data.law.sd, 0.04 * data.side) * corners
     everything = plain_panel(
         "all_modes",
         "All modes",
@@ -44,7 +53,7 @@ def mode_panels(moment: Moment) -> list[Panel]:
         ours.points(*samples[:, :_SHOWN]),
         Line("The enlarged mode", (), Style("ink", weight=0.7), *frame),
         subtitle="click one",
-        frame=(data.box[0], data.box[1]),
+        frame=data.plane,
         square=True,
         handle="mode",
         width=0.7,
@@ -53,7 +62,8 @@ def mode_panels(moment: Moment) -> list[Panel]:
     standard = (samples - centre) / data.law.sd
     near = standard[:, np.abs(standard).max(axis=0) < _REACH]
     modes, covered = good_modes(samples, data.law)
-    marks: list[Mark] = [ours.points(near[0], near[1], size=0.5), _TRUE.line(*(_DRAWN * _CIRCLE))]
+    circle = ellipse(np.zeros(2), _DRAWN * np.eye(2))
+    marks: list[Mark] = [ours.points(near[0], near[1], size=0.5), _TRUE.line(*circle)]
     answer = f"G has not found this mode: it holds {np.mean(modes == mode):.1%} of the samples as good ones."
     if mode in covered:
         outline, (narrow, wide) = _shape(standard[:, modes == mode])
@@ -80,7 +90,7 @@ def _shape(blob: Array) -> tuple[Array, Array]:
     """Give a blob's outline, and its sds along its narrowest axis and its widest."""
     variances, axes = np.linalg.eigh(np.cov(blob))
     sds = np.sqrt(variances.clip(0))
-    return blob.mean(axis=1, keepdims=True) + _DRAWN * (axes * sds) @ _CIRCLE, sds
+    return ellipse(blob.mean(axis=1), _DRAWN * (axes * sds)), sds
 
 
 def touched_mode(settings: GanSettings, touch: Touch) -> Mapping[str, int]:

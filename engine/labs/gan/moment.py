@@ -42,10 +42,15 @@ class Moment:
         return "" if self.update is None else "G" if self.update.real is None else "D"
 
     @property
+    def is_exact(self) -> bool:
+        """Tell whether z and the data both lie on a line. Only then is G's density known exactly."""
+        return self.settings.latent_size == self.data.dimensions == 1
+
+    @property
     def by_hand(self) -> bool:
         """Whether G and D are straight lines, with a batch so small that every number can be shown."""
         s = self.settings
-        return s.batch <= 2 and s.latent_size == self.data.dimensions == 1 and s.g_depth == s.d_depth == 0
+        return s.batch <= 2 and self.is_exact and s.g_depth == s.d_depth == 0
 
     @cached_property
     def log(self) -> Array:
@@ -101,10 +106,12 @@ class Moment:
         pad = 0.0 if high - low > 1e-6 * max(1, abs(high)) else max(0.5, 1e-3 * abs(high))
         return _D_RANGES.get(self.settings.loss, (low - pad, high + pad))
 
-    def optimal_d(self, real: Array, generated: Array) -> Array | None:
-        """From the two densities. It is NaN where neither has any mass to speak of."""
+    def optimal_d(self, generated: Array) -> Array | None:
+        """Give the best D against this density on the grid. It is NaN where there is hardly any mass."""
         if self.game.loss.omega is None:
             return None
+        data = self.data
+        real = data.law.density(data.grid[0]) if self.is_exact else data.estimated_real_density
         tiny = 1e-3 * real.max()
         optimal = self.game.loss.omega((generated + 1e-3 * tiny) / (real + 1e-3 * tiny))
         return np.where(real + generated > tiny, optimal, np.nan)
@@ -112,5 +119,5 @@ class Moment:
     def descent(self, samples: Array) -> Array:
         """Minus the gradient of G's loss by each sample, shortened to fit the plot."""
         gradient = np.nan_to_num(judge(self.game, self.d, samples / self.data.scale)[3]).clip(-1e100, 1e100)
-        (low, high), length = self.data.box[0], np.sqrt((gradient**2).sum(axis=0))
-        return -gradient * _LONGEST_ARROW * (high - low) / (length + 0.5)
+        length = np.sqrt((gradient**2).sum(axis=0))
+        return -gradient * _LONGEST_ARROW * self.data.side / (length + 0.5)

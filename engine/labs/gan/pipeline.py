@@ -22,7 +22,7 @@ from engine.core.charts import (
     Words,
     plain_panel,
 )
-from engine.labs.gan.latent_panel import along_first_axis, latent_grid, latent_reach
+from engine.labs.gan.latent_panel import along_first_axis, bent_grid, latent_reach
 from engine.labs.gan.layers import GENERATED, LEARNED_D, OPTIMAL_D, REAL
 from engine.labs.gan.line_panels import generated_density
 from engine.labs.gan.moment import PHASES, Moment
@@ -51,8 +51,7 @@ def pipeline_panel(moment: Moment) -> Panel:
 
 def data_box(moment: Moment, key: str, title: str, *marks: Mark) -> Panel:
     """Make a box over the data. Points on a line are spread upwards, so that they can be told apart."""
-    box = moment.data.box
-    return plain_panel(key, title, *marks, frame=(box[0], box[1] if len(box) > 1 else (-1.0, 1.0)))
+    return plain_panel(key, title, *marks, frame=moment.data.plane)
 
 
 def g_box(moment: Moment) -> Panel:
@@ -62,9 +61,7 @@ def g_box(moment: Moment) -> Panel:
         z = np.linspace(-1, 1, 60) * latent_reach(s)
         curve = Line("G(z)", (), Style(_G), z, moment.generate(along_first_axis(s, z))[0])
         return plain_panel("g", "G", curve, frame=((z[0], z[-1]), moment.data.box[0]))
-    grid = latent_grid(s, 40)
-    bent = np.where(np.isnan(grid[0]), np.nan, moment.generate(np.nan_to_num(grid)))
-    return data_box(moment, "g", "G", Line("Grid", (), style, bent[0], bent[1]))
+    return data_box(moment, "g", "G", Line("Grid", (), style, *bent_grid(moment, 40)))
 
 
 def d_box(
@@ -122,17 +119,14 @@ class _Pipeline:
         moment, reach = self._moment, 1.1 * latent_reach(self._moment.settings)
         noise, fake = self._by_landing("z", *_plane(self._z)), self._by_landing("G(z)", *_plane(self._fake))
         real = self._dots("x", _REAL, *_plane(self._real))
-        exact = moment.settings.latent_size == moment.data.dimensions == 1
+        best = "Best D" if moment.is_exact else "≈ Best D"
         boxes: list[tuple[Panel, Colour]] = [
             (plain_panel("z", "Noise z", *noise, frame=((-reach, reach), (-reach, reach))), "ink"),
             (g_box(moment), _G),
             (data_box(moment, "fake", "G(z)", *(fake if moment.phase != "Draw" else ())), _G),
             (data_box(moment, "real", "Real x", real), _REAL),
             (self._d(), _D),
-            (
-                d_box(moment, "best", "Best D" if exact else "≈ Best D", self._optimal(), OPTIMAL_D.style),
-                "ink",
-            ),
+            (d_box(moment, "best", best, self._optimal(), OPTIMAL_D.style), "ink"),
             (self._losses(), "ink"),
         ]
         lit = _LIT[moment.player][PHASES.index(moment.phase)].split() if moment.player else None
@@ -177,20 +171,16 @@ class _Pipeline:
         return replace(panel, starts=d_box(moment, "d", "D", moment.d_on_grid(old)).marks)
 
     def _optimal(self) -> Array | None:
-        moment, data = self._moment, self._moment.data
-        if data.dimensions > 1:
-            return moment.optimal_d(data.estimated_real_density, data.estimated_density(moment.held_fake))
-        exact = moment.settings.latent_size == 1
-        real = data.law.density(data.grid[0]) if exact else data.estimated_real_density
-        return moment.optimal_d(real, generated_density(moment, moment.g))
+        moment = self._moment
+        if moment.data.dimensions > 1:
+            return moment.optimal_d(moment.data.estimated_density(moment.held_fake))
+        return moment.optimal_d(generated_density(moment, moment.g))
 
     def _losses(self) -> Panel:
         """Each loss has a dashed line at its equilibrium. This batch's is a dot, once it is known."""
         moment, game, update = self._moment, self._moment.game, self._moment.update
-        end, (x, means) = (
-            axis_end(moment.state.iteration + 1, moment.settings.iterations),
-            binned(moment.log[:, :2]),
-        )
+        end = axis_end(moment.state.iteration + 1, moment.settings.iterations)
+        x, means = binned(moment.log[:, :2])
         marks: list[Mark] = []
         levels = game.d_equilibrium(), game.g_equilibrium()
         for name, colour, y, level in zip("DG", (_D, _G), means.T, levels, strict=True):
@@ -207,13 +197,9 @@ class _Pipeline:
             )
         starts: tuple[Mark, ...] = ()
         if update and PHASES.index(moment.phase) >= PHASES.index("Loss"):
-            style, at = (
-                Style(_D if moment.player == "D" else _G, marker="circle"),
-                moment.state.iteration + 1.0,
-            )
-            marks.append(
-                dot := Points("This batch", (), style, np.array([at]), np.array([update.loss]), np.ones(1))
-            )
+            style = Style(_D if moment.player == "D" else _G, marker="circle")
+            at = np.array([moment.state.iteration + 1.0])
+            marks.append(dot := Points("This batch", (), style, at, np.array([update.loss]), np.ones(1)))
             starts = (replace(dot, sizes=np.full(1, 9.0)),) if moment.phase == "Loss" else ()
         return plain_panel(
             "losses", "Losses", *marks, frame=((-0.03 * end, 1.18 * end), (low, high)), starts=starts

@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from engine.core import Array
-from engine.core.charts import Axis, Heat, LegendEntry, Line, Mark, Panel, Points
-from engine.labs.gan.batch import arrows, batch_marks
-from engine.labs.gan.latent_panel import SHOWN, latent_grid
+from engine.core.charts import Axis, LegendEntry, Mark, Panel, Points
+from engine.labs.gan.batch import batch_marks, pull_arrows
+from engine.labs.gan.latent_panel import SHOWN, bent_grid
 from engine.labs.gan.layers import (
     AVERAGED,
-    D_COLOURS,
     D_FELL,
     D_ROSE,
     GENERATED,
@@ -33,10 +32,9 @@ def plane_legend(moment: Moment) -> list[LegendEntry]:
 
 
 def plane_panels(moment: Moment) -> list[Panel]:
-    box = moment.data.box[0], moment.data.box[1]
     heat, fake = d_heat(moment, moment.d_map), moment.generate(moment.data.held_latent)
     colours = moment.d_range(heat.values)
-    blank = Panel("samples", "", *_AXES, (), colour_range=colours, frame=box, square=True, width=1.18)
+    blank = Panel("samples", "", *_AXES, (), colour_range=colours, frame=heat.box, square=True, width=1.18)
     marks, title = _samples(moment, fake[:, :SHOWN])
     samples = replace(blank, title=title, subtitle=moment.out_of_view, marks=(heat, *marks))
 
@@ -55,10 +53,9 @@ def _samples(moment: Moment, fake: Array) -> tuple[list[Mark], str]:
         style = replace(entry.style, faint=True, weight=0.7 * entry.style.weight) if stepping else entry.style
         return Points(entry.label, (entry.key,), style, samples[0], samples[1], linked=entry is GENERATED)
 
-    grid = latent_grid(moment.settings)
-    bent = np.where(np.isnan(grid[0]), np.nan, moment.generate(np.nan_to_num(grid)))
+    bent = bent_grid(moment)
     marks: list[Mark] = [
-        Line("", (GRID.key,), GRID.style, bent[0], bent[1]),
+        GRID.line(bent[0], bent[1], name=""),
         cloud(REAL, data.known_real[:, :SHOWN]),
         cloud(GENERATED, fake),
     ]
@@ -67,8 +64,7 @@ def _samples(moment: Moment, fake: Array) -> tuple[list[Mark], str]:
         return marks + batch, caption
     if moment.settings.average:
         marks.insert(2, cloud(AVERAGED, moment.generate(data.held_latent[:, :SHOWN], moment.state.average)))
-    some = fake[:, :_ARROWS]
-    marks.insert(2, arrows(moment, "G's gradient", some, moment.descent(some), _as_they_are))
+    marks.insert(2, pull_arrows(moment, fake[:, :_ARROWS], _as_they_are))
     return marks, "Samples and D"
 
 
@@ -77,8 +73,8 @@ def _as_they_are(samples: Array) -> tuple[Array, Array]:
 
 
 def _optimal(moment: Moment, fake: Array, blank: Panel) -> list[Panel]:
-    optimal = moment.optimal_d(moment.data.estimated_real_density, moment.data.estimated_density(fake))
-    if optimal is None or blank.frame is None:
+    optimal = moment.optimal_d(moment.data.estimated_density(fake))
+    if optimal is None:
         return []
-    heat = Heat("Optimal D, estimated", (), optimal, blank.frame, colours=D_COLOURS)
+    heat = replace(d_heat(moment, optimal, "Optimal D, estimated"), tags=())
     return [replace(blank, key="optimal_d", title="Estimated optimal D", marks=(heat,), width=1.1)]

@@ -14,9 +14,8 @@ from engine.parts.columns import (
     Selection,
     chosen,
     columns_control,
-    likely_names,
     missing_control,
-    numeric_names,
+    usual_names,
 )
 from engine.parts.training_curves import ITERATIONS
 
@@ -265,12 +264,9 @@ class GanSettings(Settings):
         return chosen(self.points_file, self.in_use("point_columns"), self.missing, "point_columns", 2)
 
     def in_use(self, key: str) -> tuple[str, ...]:
-        first_two = (
-            (likely_names(self.points_file) or numeric_names(self.points_file))[:2]
-            if isinstance(self.points_file, DataFile)
-            else ()
-        )
-        return self.point_columns or tuple(first_two)
+        if self.point_columns or not isinstance(self.points_file, DataFile):
+            return self.point_columns
+        return tuple(usual_names(self.points_file)[:2])
 
     def remark(self) -> str:
         given, columns = self.given_points, " and ".join(self.in_use("point_columns"))

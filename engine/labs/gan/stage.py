@@ -20,7 +20,7 @@ from engine.core.charts import (
     plain_panel,
     short,
 )
-from engine.labs.gan.batch import arrows, batch_sizes, magnification
+from engine.labs.gan.batch import batch_sizes, magnification, pull_arrows
 from engine.labs.gan.layers import (
     D_COLOURS,
     D_FELL,
@@ -58,8 +58,7 @@ def map_colours(moment: Moment) -> Span:
 
 
 def d_heat(moment: Moment, values: Array, name: str = "D") -> Heat:
-    box = moment.data.box[0], moment.data.box[1]
-    return Heat(name, (SAYS_REAL.key, SAYS_GENERATED.key), values, box, colours=D_COLOURS)
+    return Heat(name, (SAYS_REAL.key, SAYS_GENERATED.key), values, moment.data.plane, colours=D_COLOURS)
 
 
 class _Stage:
@@ -81,9 +80,8 @@ class _Stage:
             pad = 0.12 * (self._high - self._low)
             frame = self._data.box[0], (self._low - pad, self._high + pad)
             return replace(panel, x=Axis("x", quiet=True), y=Axis("D(x)", quiet=True), frame=frame)
-        box, outside = (self._data.box[0], self._data.box[1]), self._moment.out_of_view
-        panel = replace(panel, x=Axis("x₁"), y=Axis("x₂"), subtitle=outside)
-        return replace(panel, frame=box, colour_range=self._colours, square=True, bare=True)
+        panel = replace(panel, x=Axis("x₁"), y=Axis("x₂"), subtitle=self._moment.out_of_view)
+        return replace(panel, frame=self._data.plane, colour_range=self._colours, square=True, bare=True)
 
     def _add(self, mark: Line | Points | Arrows | Heat, **start: Array | None) -> None:
         """With a `start`, the mark moves from those values."""
@@ -113,22 +111,19 @@ class _Stage:
         scale = _DENSITY_HEIGHT * (self._high - self._low) / self._data.law.peak
 
         def density(entry: LegendEntry, values: Array) -> Line:
-            y, style = (
-                self._low + scale * values,
-                Style(entry.style.colour, weight=0.5, faint=bool(moment.update)),
-            )
+            y = self._low + scale * values
+            style = Style(entry.style.colour, weight=0.5, faint=bool(moment.update))
             return Line(f"{entry.label} density, scaled", (entry.key,), style, x, y, 0 * y + self._low, y)
 
         self._add(density(REAL, real))
         self._add(density(GENERATED, fake))
-        real = real if moment.settings.latent_size == 1 else self._data.estimated_real_density
-        if (optimal := moment.optimal_d(real, fake)) is not None:
+        if (optimal := moment.optimal_d(fake)) is not None:
             self._add(OPTIMAL_D.line(x, optimal))
         if (old := moment.before_update_of("D")) is None:
             self._add(LEARNED_D.line(x, moment.d_map))
             return
         before, self._title = moment.d_on_grid(old), "D's curve moves"
-        self._add(replace(LEARNED_D.line(x, before, faint=True), name="D before"))
+        self._add(LEARNED_D.line(x, before, "D before", faint=True))
         self._add(LEARNED_D.line(x, moment.d_map), y=before)
 
     def _place(self, samples: Array, scored: bool = True, d: Array | None = None) -> tuple[Array, Array]:
@@ -147,7 +142,7 @@ class _Stage:
             self._add(REAL.points(real[0], real[1], size=6 if is_narrow else 0.8))
             self._add(GENERATED.points(fake[0], fake[1], size=0.55))
             some = fake[:, :_ARROWS]
-        self._add(arrows(moment, GRADIENT.label, some, moment.descent(some), self._place))
+        self._add(pull_arrows(moment, some, self._place))
 
     def _batch(self) -> None:
         moment, update = self._moment, self._moment.update
@@ -163,7 +158,7 @@ class _Stage:
             return
         if (moment.player, moment.phase) == ("G", "Gradient"):
             self._title = "Where each point should go"
-            self._grow(arrows(moment, GRADIENT.label, fake, moment.descent(fake), self._place))
+            self._grow(pull_arrows(moment, fake, self._place))
         self._points(GENERATED, fake, slice(-count, None))
 
     def _grow(self, mark: Arrows, style: Style = _PULL) -> None:
@@ -196,11 +191,8 @@ class _Stage:
         assert points.sizes is not None
         if self._flat:
             self._title, some = "Each point pulls on D", np.argsort(points.x)[:: len(pulls) // 10 + 1]
-            x, y, length = (
-                points.x[some],
-                points.y[some],
-                -0.25 * (self._high - self._low) * np.tanh(pulls[some]),
-            )
+            x, y = points.x[some], points.y[some]
+            length = -0.25 * (self._high - self._low) * np.tanh(pulls[some])
             pull = Arrows(f"{points.name} pull", points.tags, _PULL, x, y, 0 * length, length)
             self._grow(pull, replace(_PULL, colour=points.style.colour))
             self._add(points)
@@ -218,7 +210,7 @@ class _Stage:
             self._add(chosen, sizes=0.1 * sizes)
 
     def _slide(self, fake: Array, moves: Array) -> None:
-        factor = magnification(moves, self._data.box[0][1] - self._data.box[0][0])
+        factor = magnification(moves, self._data.side)
         self._title = "How the points moved" + f", enlarged {short(factor)} times" * (factor > 1)
         (x, y), (new_x, new_y) = self._place(fake), self._place(fake + factor * moves)
         sizes, tags = batch_sizes(self._moment, "Update"), (GENERATED.key,)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from engine.core.charts import Panel, Story, plain_panel, short
+from engine.core.wording import counted, fixed
 from engine.labs.gan.equations import equations, number
 from engine.labs.gan.moment import PHASES, Moment
 from engine.labs.gan.training import LOG
@@ -17,7 +18,7 @@ _RECENT = 20  # iterations
 def story_panel(moment: Moment) -> Panel:
     s, done, update = moment.settings, moment.state.iteration, moment.update
     if update is None:
-        title = f"After {done:,} iteration{'s' * (done != 1)}"
+        title = f"After {counted(done, 'iteration')}"
         sentence = (
             verdict(moment) if done else "G turns noise into points, and must learn to make them look real."
         )
@@ -112,5 +113,5 @@ def convergence(moment: Moment) -> str:
     recent = moment.log[-_RECENT:, [LOG.index("d_real"), LOG.index("d_generated")]]
     if not (len(recent) and np.isfinite(recent).all()):
         return verdict(moment)
-    real, fake = (f"{mean:.2f}".replace("-", "−") for mean in recent.mean(axis=0))
+    real, fake = (fixed(mean, 2) for mean in recent.mean(axis=0))
     return f"{verdict(moment)} On average, D scores real points {real} and G's {fake}."

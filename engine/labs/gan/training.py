@@ -23,6 +23,7 @@ from engine.numerics.network import Network
 from engine.numerics.optimisers import Learner, adam, sgd
 from engine.numerics.sampling import stream
 from engine.numerics.trace import Trace
+from engine.parts.training_curves import measured_to
 
 LOG = ("d_loss", "g_loss", "d_real", "d_generated", "d_gradient", "g_gradient")
 MEASURES = ("iteration", "distance", "modes", "good", "spread")
@@ -132,13 +133,7 @@ class Trainer:
         return self.generator(weights, latent) * self.data.scale
 
     def measures(self, state: GanState) -> Array:
-        """The rows of MEASURES so far, with one for this very moment."""
-        rows = state.measures.array()
-        return (
-            rows
-            if rows[-1, 0] == state.iteration
-            else np.vstack([rows, self.measure(state.iteration, state.average)])
-        )
+        return measured_to(state.iteration, state.measures, self.measure, state.average)
 
     @np.errstate(all="ignore")
     def measure(self, iteration: int, weights: Array) -> tuple[float, ...]:

@@ -1,7 +1,5 @@
 """The curves of training: the losses, the coverage, and the distance to the training set."""
 
-import numpy as np
-
 from engine.core import Array
 from engine.core.charts import DASHED, DOTTED, Axis, LegendEntry, Line, Panel, Style, short
 from engine.labs.images.training import ImagesState, Trainer
@@ -33,8 +31,8 @@ def curve_panels(trainer: Trainer, state: ImagesState, measures: Array) -> tuple
         return entry, training_line(name, entry, x, y)
 
     def level(key: str, label: str, style: Style, value: float, about: str) -> tuple[LegendEntry, Line]:
-        line = Line(label, (key,), style, np.array([0.0, s.iterations]), np.full(2, value), reference=True)
-        return LegendEntry(key, label, style, about), line
+        entry = LegendEntry(key, label, style, about)
+        return entry, entry.level((0, s.iterations), value)
 
     at, losses = binned(state.losses.array())
     x, covered, distance = measures.T

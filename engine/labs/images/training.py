@@ -19,6 +19,7 @@ from engine.numerics.picture_space import CODE_SIZE, DEPTH, WIDTH, generator_net
 from engine.numerics.sampling import stream
 from engine.numerics.trace import Trace
 from engine.parts.picture_sets import PictureSet, picture_set
+from engine.parts.training_curves import measured_to
 
 LOSS_NAMES = {"gan": ("d_loss", "g_loss"), "vae": ("misfit", "divergence")}
 MEASURES = ("iteration", "coverage", "nearest")
@@ -132,11 +133,7 @@ class Trainer:
         return self.generator(weights, latent).T * self.judge.units
 
     def measures(self, state: ImagesState) -> Array:
-        """The rows of MEASURES so far, with one for this very moment."""
-        rows = state.measures.array()
-        if len(rows) and rows[-1, 0] == state.iteration:
-            return rows
-        return np.vstack([rows, self._measure(state.iteration, state.average)])
+        return measured_to(state.iteration, state.measures, self._measure, state.average)
 
     def _measure(self, iteration: int, weights: Array) -> tuple[float, ...]:
         samples = self.samples(weights, self.judge.latent)

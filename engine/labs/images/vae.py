@@ -34,5 +34,5 @@ def evidence(
         float(np.vdot(pull, error)) / 2,
         float((mean * mean + sd * sd - 1 - 2 * log_sd).sum()) / (2 * count),
         decoder.gradient(decoded, back.deltas),
-        encoder.gradient(encoded, encoder.pull_back(encoded, seed).deltas),
+        encoder.backpropagate(encoded, seed),
     )

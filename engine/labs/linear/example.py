@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from engine.core import Array
-from engine.core.charts import DASHED, Axis, Colour, Image, LegendEntry, Line, Panel, Style
+from engine.core.charts import DASHED, Axis, Colour, Image, LegendEntry, Line, Panel, Style, plain_panel
 from engine.labs.linear.estimators import ESTIMATORS
 from engine.labs.linear.pairs import PairsTrial
 from engine.labs.linear.plan import Point
@@ -69,9 +69,7 @@ def _matrices(matrix: Array, fitted: Array) -> Panel:
     marks = Image("True H", matrix, 0), Image("Fitted Ĥ", fitted, 1.08 * matrix.shape[1])
     apart = f"{error:.1%} apart" if error < 0.1 else f"{error:,.0%} apart"
     limit = float(np.abs(matrix).max())
-    return Panel(
-        "matrices", "H and Ĥ", Axis(""), Axis(""), marks, subtitle=apart, colour_range=(-limit, limit)
-    )
+    return plain_panel("matrices", "H and Ĥ", *marks, subtitle=apart, colour_range=(-limit, limit))
 
 
 def _spectra(data: TrainingSet, truth: Moments) -> Panel:

@@ -19,11 +19,11 @@ from engine.core.charts import (
     Panel,
     Points,
     Sheet,
-    SheetRow,
     Span,
     Style,
     Tab,
     Touch,
+    ellipse,
     sheet_panel,
 )
 from engine.labs.linear.geometry import Fitted, Geometry, Moves, Slice, geometry_of, linear_rules
@@ -93,19 +93,13 @@ def _axes(settings: LinearSettings) -> tuple[Axis, Axis]:
 
 def _ellipse(entry: LegendEntry, middle: Array, root: Array) -> Line:
     axes, sds, _ = np.linalg.svd(root, full_matrices=False)
-    angles = np.linspace(0, 2 * np.pi, 97)
-    x, y = middle[:, None] + _RADIUS * (axes * sds) @ np.array([np.cos(angles), np.sin(angles)])
-    return Line(entry.label, (entry.key,), replace(entry.style, marker=None), x, y)
+    x, y = ellipse(middle, _RADIUS * (axes * sds))
+    return entry.line(x, y, marker=None)
 
 
-def _dots(entry: LegendEntry, places: Array, size: float | None, handle: str = "") -> Points:
+def _dots(entry: LegendEntry, places: Array, size: float = 0) -> Points:
     x, y = places.reshape(2, -1)
-    sizes = None if size is None else np.full(len(x), size)
-    return Points(entry.label, (entry.key,), entry.style, x, y, sizes, handle=handle)
-
-
-def _entry(estimator: Estimator) -> LegendEntry:
-    return LegendEntry(estimator.key, estimator.label, estimator.style)
+    return entry.points(x, y, size)
 
 
 def _line(estimator: Estimator, seen: Slice, ends: Span, shaded: bool) -> Line:
@@ -122,9 +116,8 @@ def _pairs(settings: LinearSettings, geometry: Geometry) -> Panel:
     if not settings.linear:
         marks.append(Line(_SENSOR.label, (_SENSOR.key,), _SENSOR.style, *geometry.sensor_curve(frame[1])))
         legend.append(_SENSOR)
-    marks.append(
-        _dots(_PAIRS, np.array([fitted.across, fitted.up]), 1.6 if len(fitted.up) <= 40 else 0.8, "pair")
-    )
+    dots = _PAIRS.points(fitted.across, fitted.up, 1.6 if len(fitted.up) <= 40 else 0.8)
+    marks.append(replace(dots, handle="pair"))
     for estimator in reversed(geometry.estimators):
         marks.append(
             _line(estimator, geometry.slice_of(fitted.rules[estimator.key]), frame[0], settings.n_x > 1)
@@ -175,13 +168,11 @@ def _split(settings: LinearSettings, geometry: Geometry) -> Panel:
     for e in geometry.estimators:
         split = geometry.splits[e.key]
         values = (split.squared_bias, split.variance, sum(split), geometry.risk(fitted.rules[e.key]))
-        rows.append(SheetRow(e.label, e.style.colour, values, (e.key,)))
+        rows.append(e.entry.row(values))
     decimals = max(0, 2 - math.floor(math.log10(geometry.risk(geometry.best))))
     sheet = Sheet("Rule", ("Bias²", "Variance", "MSE", "This set"), tuple(rows), decimals=decimals)
-    return replace(
-        sheet_panel("split", "Where the error comes from", sheet),
-        note=f"MSE = oracle's + bias² + variance, over {geometry.split_sets:,} sets with one H.",
-    )
+    note = f"MSE = oracle's + bias² + variance, over {geometry.split_sets:,} sets with one H."
+    return sheet_panel("split", "Where the error comes from", sheet, note=note)
 
 
 def _verdict(geometry: Geometry) -> str:
@@ -225,7 +216,7 @@ def _priors(settings: LinearSettings, geometry: Geometry) -> Panel:
     ellipses[posterior] = plane @ geometry.best(x), plane @ geometry.errors_of(geometry.best)[1]
     marks: list[Mark] = [_ellipse(entry, *ellipse) for entry, ellipse in ellipses.items()]
     marks.append(_dots(_TRUE_Y, plane @ y, 2.5))
-    marks += [_dots(_entry(e), plane @ rules[e.key](x), 2.0) for e in geometry.estimators]
+    marks += [_dots(e.entry, plane @ rules[e.key](x), 2.0) for e in geometry.estimators]
     return Panel(
         "priors",
         "Before and after one x",
@@ -245,10 +236,10 @@ def _errors(settings: LinearSettings, geometry: Geometry) -> Panel:
     marks: list[Mark] = []
     ellipses = [(np.zeros(2), 1.4 * plane @ geometry.errors_of(geometry.best)[1])]
     for estimator in reversed(geometry.estimators):
-        entry, rule = _entry(estimator), rules[estimator.key]
+        entry, rule = estimator.entry, rules[estimator.key]
         mean, root = geometry.errors_of(rule)
         ellipses.append((plane @ mean, 0.8 * plane @ root))
-        marks.insert(0, _dots(entry, plane @ (rule(x) - y).T, None))
+        marks.insert(0, _dots(entry, plane @ (rule(x) - y).T))
         marks.append(_ellipse(entry, plane @ mean, plane @ root))
     axes = Axis(f"Error in {names[0]}"), Axis(f"Error in {names[1]}")
     frame, subtitle = _box(np.zeros(2), _reach(*ellipses)), f"on {_TEST_PAIRS} new pairs"

@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.core import Array
 from engine.core.charts import DOTTED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
+from engine.core.wording import fixed
 from engine.labs.linear.answer import curves_answer
 from engine.labs.linear.crossings import crossings
 from engine.labs.linear.plan import Series, Sweep
@@ -64,10 +65,8 @@ def legend(results: Results, panels: Sequence[Panel]) -> tuple[LegendEntry, ...]
     entries = []
     for column, series in results.shown():
         if series.measure not in _OVERLAYS:
-            estimator, value = series.estimator, _current_value(results, column)
-            entries.append(
-                LegendEntry(estimator.key, results.label(series), estimator.style, estimator.help, value)
-            )
+            value = _current_value(results, column)
+            entries.append(replace(series.estimator.entry, label=results.label(series), value=value))
     used = {tag for panel in panels for mark in panel.marks for tag in mark.tags}
     return (*entries, *(entry for entry in _OVERLAYS.values() if entry.key in used))
 
@@ -77,7 +76,7 @@ def _current_value(results: Results, column: int) -> str:
     has_mean = not results.drawn_as_median[rows[0], column]
     (value,) = (_means if has_mean else _medians)(results, rows, column)[0]
     scale = results.settings.scale
-    text = f"{value:.1f} dB".replace("-", "−") if scale == "db" else short(value) + "×" * (scale == "ratio")
+    text = f"{fixed(value, 1)} dB" if scale == "db" else short(value) + "×" * (scale == "ratio")
     return text if has_mean else f"median {text}"
 
 

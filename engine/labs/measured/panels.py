@@ -49,12 +49,10 @@ def view_of(results: Results, wanted: Container[str]) -> View:
     study, s = results.study, results.study.settings
     row, curves = study.sizes.index(s.current_size), _curves(results)
     legend = [
-        LegendEntry(
-            key,
-            e.label,
-            e.style,
-            _ABOUT.get(key, e.help),
-            "median " * bool(results.heavy[row, n]) + short(results.middle[row, n]),
+        replace(
+            e.entry,
+            help=_ABOUT.get(key, e.help),
+            value="median " * bool(results.heavy[row, n]) + short(results.middle[row, n]),
         )
         for n, (key, e) in enumerate(study.estimators.items())
     ]
@@ -93,18 +91,7 @@ def _curves(results: Results) -> Panel:
     study, x = results.study, np.array(results.study.sizes, float)
     marks: list[Mark] = [VerticalRule(f"{study.settings.current_size:,}", study.settings.current_size, "n_t")]
     marks += [VerticalRule("crossover", crossover.n_t) for crossover in results.crossovers()[-1:]]
-    for fitted in results.state.fitted:
-        if fitted.best_linear > 0:
-            marks.append(
-                Line(
-                    _BEST.label,
-                    (_BEST.key,),
-                    _BEST.style,
-                    x,
-                    np.full(len(x), fitted.best_linear),
-                    reference=True,
-                )
-            )
+    marks += [_BEST.level(x, fitted.best_linear) for fitted in results.state.fitted if fitted.best_linear > 0]
     for column, (key, estimator) in enumerate(study.estimators.items()):
         band = results.bands[..., column]
         marks += error_lines(estimator.label, key, estimator.style, x, results.heavy[:, column], band, band)
@@ -143,19 +130,12 @@ def _rule(results: Results) -> Panel:
             SheetRow(name[:30], "ink", tuple(w[n] for w in weights.values())) for n, name in enumerate(names)
         )
         heads = tuple(study.estimators[key].label for key in weights)
-        return replace(
-            sheet_panel("rule", title, Sheet("Weight", heads, rows, digits=2), about), answer=answer
-        )
+        return sheet_panel("rule", title, Sheet("Weight", heads, rows, digits=2), about, answer=answer)
     x = np.arange(1.0, len(names) + 1)
-    lines = tuple(
-        Line(
-            e.label,
-            (e.key,),
-            replace(e.style, marker=e.style.marker if len(x) <= 20 else None, weight=0.6),
-            x,
-            w,
-        )
-        for e, w in ((study.estimators[key], w) for key, w in weights.items())
+    entries = (study.estimators[key].entry for key in weights)
+    lines = (
+        e.line(x, weights[e.key], marker=e.style.marker if len(x) <= 20 else None, weight=0.6)
+        for e in entries
     )
     zero = Line("No weight", (), GUIDE, x[[0, -1]], np.zeros(2))
     axes = Axis(f"Observation, from {names[0][:20]} to {names[-1][:20]}", whole=True), Axis("Weight, in sds")

@@ -77,8 +77,7 @@ def estimate_panels(study: Study, example: Example) -> tuple[Panel, Panel]:
 
     def dots(across: Array, less: Array | float) -> Iterator[Points]:
         for key, estimates in example.estimates.items():
-            estimator, sizes = study.estimators[key], np.full(len(across), _size(len(across)))
-            yield Points(estimator.label, (key,), estimator.style, across, estimates[:, target] - less, sizes)
+            yield study.estimators[key].entry.points(across, estimates[:, target] - less, _size(len(across)))
 
     ends, true_axis = np.array([truth.min(), truth.max()]), Axis(f"True {name}")
     marks: tuple[Mark, ...] = Line("Exact", (), replace(GUIDE, weight=0.7), ends, ends), *dots(truth, 0.0)

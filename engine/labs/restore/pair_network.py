@@ -71,9 +71,7 @@ class PairNetwork:
             tape = network.forward(learner.weights, self._inputs[batch].T)
             slope = (tape.output - self._targets[batch].T) / _BATCH
             rate = _RATE * (1 - learner.steps / self.steps)
-            learner = adam(
-                learner, network.gradient(tape, network.pull_back(tape, slope).deltas), rate, 0.9, 0.99
-            )
+            learner = adam(learner, network.backpropagate(tape, slope), rate, 0.9, 0.99)
             learner.weights[:] *= 1 - rate * _DECAY
             self._latest = learner
         return learner.weights

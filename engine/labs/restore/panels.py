@@ -8,6 +8,7 @@ import numpy as np
 from engine.core import Array
 from engine.core.charts import Axis, Line, Panel, Picture, Tab, View, gallery, short
 from engine.core.data_file import DataFile
+from engine.core.wording import counted
 from engine.labs.restore import score_panels
 from engine.labs.restore.latent_search import psnr
 from engine.labs.restore.looks import METHODS, crop_panel, estimate_picture, glowing, sizes_of
@@ -96,7 +97,7 @@ def _truth(example: Example, slot: int, part: int = 0) -> Picture:
 
 def _observed(s: RestoreSettings, example: Example, slot: int) -> Picture:
     y, size = example.problem.degrade.shown(example.y[0]), example.y.size
-    caption, handle = f"{size:,} number{'s' * (size != 1)}", "mask" if s.task == "inpaint" else ""
+    caption, handle = counted(size, "number"), "mask" if s.task == "inpaint" else ""
     return Picture("Observed", y, slot, label="Observed", caption=caption, handle=handle)
 
 

@@ -16,12 +16,12 @@ from engine.core.charts import (
     Mark,
     Panel,
     Sheet,
-    SheetRow,
     Style,
     VerticalRule,
     sheet_panel,
     short,
 )
+from engine.core.wording import in_words
 from engine.labs.restore.looks import METHODS
 from engine.labs.restore.problem import ASSUMED_BLUR, TRAINING, Point, sweeps
 from engine.labs.restore.results import RestoreState, Score, loss_steps, psnrs, rivals, suffixes
@@ -72,11 +72,6 @@ def _leaders(s: RestoreSettings, state: RestoreState, names: Sequence[str], at: 
     return [name for name, lead in leads.items() if not lead.mean > max(lead.margin, 0.05)]
 
 
-def _named(names: Sequence[str]) -> str:
-    *others, last = (METHODS[name].label for name in names)
-    return f"{', '.join(others)} and {last}" if others else last
-
-
 def verdict(s: RestoreSettings, state: RestoreState, own: Own) -> str:
     means = {name: Score.of(psnrs(s, state, name)) for name in ("naive", *rivals(s))}
     if (count := means["lmmse"].count) < 2 or s.picture:
@@ -84,7 +79,9 @@ def verdict(s: RestoreSettings, state: RestoreState, own: Own) -> str:
         return f"On this picture, {METHODS[best].label} comes nearest: {own[best][0]:.1f} dB."
     best, *level = leaders = _leaders(s, state, list(means), None)
     pictures = "first pictures" if len(suffixes(s)) > 1 else "pictures"
-    words = f"{_named(leaders)} are level at about" if level else f"{_named(leaders)} wins with"
+    words = in_words(METHODS[name].label for name in leaders) + (
+        " are level at about" if level else " wins with"
+    )
     against = "" if "lmmse" in leaders else f", against {means['lmmse'].mean:.1f} dB for LMMSE"
     return f"Over {count} {pictures}, {words} {means[best].mean:.1f} dB{against}."
 
@@ -107,10 +104,8 @@ def price_of_a_draw(s: RestoreSettings, state: RestoreState) -> str:
 def _choices(s: RestoreSettings, state: RestoreState, own: Own) -> Panel:
     rows = []
     for name in _CHOICES:
-        found, entry = _squared_errors(psnrs(s, state, name) if state.blocks else own[name]), METHODS[name]
-        rows.append(
-            SheetRow(entry.label, entry.style.colour, (1000 * found.mean, 1000 * found.margin), (name,))
-        )
+        found = _squared_errors(psnrs(s, state, name) if state.blocks else own[name])
+        rows.append(METHODS[name].row((1000 * found.mean, 1000 * found.margin)))
     sheet = Sheet("Method", ("Mean", "± 95%"), tuple(rows), digits=2, wins=("least", ""))
     return sheet_panel("choices", "MSE × 1,000", sheet, _scored_on(s, state))
 
@@ -147,12 +142,10 @@ def _sweep(s: RestoreSettings, state: RestoreState, own: Own, sweep: str) -> Pan
             mean, margin = np.array([(each.mean, each.margin) for each in found]).T
             marks.append(replace(entry.line(x, mean), low=mean - margin, high=mean + margin))
         else:
-            alone = entry.line(np.array([now]), own[name][:1], hollow=True, joined=False)
-            marks.append(replace(alone, name=f"{entry.label}, this picture"))
+            label = f"{entry.label}, this picture"
+            marks.append(entry.line(np.array([now]), own[name][:1], label, hollow=True, joined=False))
     for name in (f"{model}_limit" for model in s.models if state.blocks and not sweep):
-        marks.append(
-            replace(METHODS[name].line(x, np.full(len(x), psnrs(s, state, name).mean())), reference=True)
-        )
+        marks.append(METHODS[name].level(x, psnrs(s, state, name).mean()))
     about = "means, with 95% bands" if state.blocks else "this picture; the means follow"
     about = f"first picture: {about}" if s.task == "separate" else about
     across = replace(_AXES[key], log=_AXES[key].log and values[0] > 0, includes=(x[0], x[-1]))
@@ -184,8 +177,7 @@ def _means(s: RestoreSettings, state: RestoreState, own: Own) -> Panel:
         found = [
             Score.of(psnrs(s, state, name, part=n) if state.blocks else own[name][n : n + 1]) for n in parts
         ]
-        numbers = tuple(number for each in found for number in (each.mean, each.margin))
-        rows.append(SheetRow(METHODS[name].label, METHODS[name].style.colour, numbers, (name,)))
+        rows.append(METHODS[name].row(number for each in found for number in (each.mean, each.margin)))
     sheet = Sheet("Method", columns, tuple(rows), decimals=1, wins=("most", "") * len(parts))
     return sheet_panel("means", "PSNR in dB", sheet, _scored_on(s, state))
 
@@ -193,8 +185,6 @@ def _means(s: RestoreSettings, state: RestoreState, own: Own) -> Panel:
 def _losses(s: RestoreSettings, state: RestoreState) -> Panel:
     steps, losses = np.array([0, *loss_steps(s, state)], float), np.array([(1, 1), *state.losses], float)
     lines = tuple(entry.line(steps, column) for entry, column in zip(_LOSSES, losses.T, strict=True))
-    x, y = (
-        Axis("Step", whole=True, includes=(0, s.network_steps)),
-        Axis("Share of the error left", includes=(0, 1)),
-    )
+    x = Axis("Step", whole=True, includes=(0, s.network_steps))
+    y = Axis("Share of the error left", includes=(0, 1))
     return Panel("losses", "The network's loss", x, y, lines, _LOSSES, compares=True, width=1.7)

@@ -1,6 +1,6 @@
 """The panels of many trials: MSE against n, the histogram of estimates, and bias beside variance."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from itertools import product
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.core import Array, charts
 from engine.core.charts import DASHED, Axis, LegendEntry, Mark, Panel, Style, Tab, VerticalRule, View, short
+from engine.core.wording import in_words
 from engine.labs.classical.common.results import Results
 from engine.labs.classical.common.settings import CommonSettings
 from engine.labs.classical.common.study import Plot
@@ -32,12 +33,6 @@ ESTIMATES_TAB = Tab("estimates", "Estimates", (("histogram", "bias_and_variance"
 _WILD = 1e16  # times the CRLB: anything larger would flatten the other curves
 
 
-def in_words(items: Iterable[str]) -> str:
-    """Join them as in "a, b and c"."""
-    *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last
-
-
 def error_view(results: Results, s: CommonSettings, own: tuple[Panel, ...], wanted: Container[str]) -> View:
     study = results.study
     plots = [plot for plot in study.plots() if f"mse_{plot.key}" in wanted]
@@ -47,16 +42,14 @@ def error_view(results: Results, s: CommonSettings, own: tuple[Panel, ...], want
         parameter = min(s.shown_parameter, study.choices) - 1
         answer = _answer(results, s.n, Plot("", "", (parameter,)))
         at_n = replace(_histogram(results, s.n, parameter), answer=answer), _sheet(results, s.n, parameter)
-    rows = tuple(filter(None, (curves, at_n, own)))
-    used = {tag for row in rows for panel in row for tag in panel.tags()}
-    legend = tuple(study.entry(key) for key in study.legend if key in used or key in study.estimators)
-    bounds = tuple(entry for entry in BOUNDS.values() if entry.key in used)
+    legend = *map(study.entry, study.legend), *BOUNDS.values()
     notes = list(study.notes())
     if curves or at_n:
         notes += _failures(results)
     if curves:
         notes += _how_drawn(results, plots)
-    return View(rows, legend + bounds, note=" ".join(notes))
+    view = View(tuple(filter(None, (curves, at_n, own))), legend, note=" ".join(notes))
+    return view.with_used_legend(also=study.estimators)
 
 
 def _answer(results: Results, n: int, plot: Plot) -> str:
@@ -166,14 +159,12 @@ def _histogram(results: Results, n: int, parameter: int) -> Panel:
     marks: list[Mark] = []
     for key, values in found.items():
         if (values != truth).any():
-            style = Style(study.legend[key].style.colour, weight=0.7)
-            marks.append(
-                charts.histogram(study.legend[key].label, (key,), style, values[np.isfinite(values)], edges)
-            )
+            entry = study.legend[key]
+            marks.append(entry.histogram(values, edges, Style(entry.style.colour, weight=0.7)))
     if np.isfinite(sd):
         grid = np.linspace(edges[0], edges[-1], 200)
         bell = np.exp(-np.minimum(((grid - truth) / sd) ** 2, 200) / 2) / (sd * (2 * np.pi) ** 0.5)
-        marks.append(charts.Line("Normal at the CRLB", ("crlb",), BOUNDS["crlb"].style, grid, bell))
+        marks.append(BOUNDS["crlb"].line(grid, bell, "Normal at the CRLB"))
     beyond = [
         study.legend[key].label
         for key, values in found.items()
@@ -197,7 +188,7 @@ def _sheet(results: Results, n: int, parameter: int) -> Panel:
     for key, e in found.items():
         ratio, _, high = results.ratio(n, key, parameter)
         numbers = (e.bias, e.variance, ratio, float(f"{high - ratio:.2g}"), e.failed)[: len(columns)]
-        rows.append(charts.SheetRow(study.legend[key].label, study.legend[key].style.colour, numbers, (key,)))
+        rows.append(study.legend[key].row(numbers))
     sheet = charts.Sheet(study.parameters[parameter].replace("_", " "), columns, tuple(rows))
     return charts.sheet_panel(
         "bias_and_variance", "Bias and variance", sheet, f"n = {n:,}; ± is 95%", width=1.15

@@ -38,8 +38,8 @@ def echo_view(canceller: Canceller, state: EchoState, wanted: Container[str]) ->
     if any(key in wanted for key in ("before", "after", "signals")):
         cancelled = canceller.cancelled(state)
         rows = [_before_and_after(canceller, cancelled), (_close_up(canceller, cancelled),), *rows]
-    panels = tuple(tuple(replace(panel, answer=answer) for panel in row) for row in rows)
-    return View(panels, (_TRUE, _ECHO, LMS, LEAST_SQUARES, _NEAR, _BOUND))
+    view = View(tuple(rows), (_TRUE, _ECHO, LMS, LEAST_SQUARES, _NEAR, _BOUND))
+    return view.mapped(lambda panel: replace(panel, answer=answer))
 
 
 def _times(canceller: Canceller, samples: Array) -> Array:

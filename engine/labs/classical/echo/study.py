@@ -32,10 +32,10 @@ class Echo(Study):
     yes_or_no = ("wrong_delays",)
 
     def __init__(self, settings: EchoSettings) -> None:
-        self.settings, self.legend = settings, {entry.key: entry for entry in (LEAST_SQUARES, LMS)}
+        self.settings = settings
         self._room, self._delays = room_of(settings), np.sort(settings.echo_delays)
         self.choices, self._own = len(self._delays), OwnEstimators(settings.code, {}, settings.taps)
-        self.legend = {**self.legend, **self._own.legend}
+        self.legend = {entry.key: entry for entry in (LEAST_SQUARES, LMS)} | self._own.legend
         self.estimators = list(self.legend)
         paths = [f"{kind}_{number + 1}" for kind in ("gain", "delay") for number in range(self.choices)]
         self.parameters = *paths, "wrong_delays", "echo_left"

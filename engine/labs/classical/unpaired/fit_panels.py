@@ -9,7 +9,7 @@ import numpy as np
 from engine.core import Array, charts
 from engine.core.cancel import raise_if_cancelled
 from engine.core.charts import DASHED, Axis, Heat, LegendEntry, Line, Mark, Panel, Span, Style, View
-from engine.labs.classical.common.panels import in_words
+from engine.core.wording import in_words
 from engine.labs.classical.unpaired.study import ENTRIES
 from engine.labs.classical.unpaired.training import FitState, Fitter
 
@@ -36,9 +36,9 @@ def fit_view(fitter: Fitter, state: FitState, wanted: Container[str]) -> View:
     )
     found, rows = fitter.estimates(state), []
     if fitter.simulated:
-        rows.append(charts.SheetRow(_TRUTH.label, "ink", tuple(fitter.model.truth), (_TRUTH.key,)))
+        rows.append(_TRUTH.row(fitter.model.truth))
     for key, values in found.items():
-        rows.append(charts.SheetRow(ENTRIES[key].label, ENTRIES[key].style.colour, tuple(values), (key,)))
+        rows.append(ENTRIES[key].row(values))
         if (errors := fitter.standard_errors.get(key)) is not None:
             rows.append(charts.SheetRow("   ± standard error", "grey", tuple(errors), (key,)))
     table = charts.Sheet("θ", fitter.model.names, tuple(rows), digits=4)
@@ -46,20 +46,16 @@ def fit_view(fitter: Fitter, state: FitState, wanted: Container[str]) -> View:
     has_surface = fitter.simulated and (fitter.model.has_density or len(theta) > 1)
     surface = [_surface(fitter, state, found)] if has_surface and "likelihood" in wanted else []
     answer = _answer(fitter, state, found["adversarial"])
-    panels = tuple(
-        tuple(replace(panel, answer=answer) for panel in row)
-        for row in ((*first, *surface), (_history(fitter, state), sheet))
-    )
-    used = {tag for row in panels for panel in row for tag in panel.tags()}
-    entries = (_DATA, _MODEL, _D, _OPTIMAL, *(ENTRIES[key] for key in found), _TRUTH)
-    legend = tuple(entry for entry in entries if entry.key in used)
+    panels = (*first, *surface), (_history(fitter, state), sheet)
+    legend = _DATA, _MODEL, _D, _OPTIMAL, *(ENTRIES[key] for key in found), _TRUTH
     failures = (
         f"{ENTRIES[key].label} did not converge."
         for key, fit in fitter.rivals.items()
         if not fit.converged[0]
     )
     notes = fitter.study.notes() if fitter.simulated else [fitter.settings.remark()]
-    return View(panels, legend, note=" ".join([*notes, *failures]))
+    view = View(panels, legend, note=" ".join([*notes, *failures])).with_used_legend()
+    return view.mapped(lambda panel: replace(panel, answer=answer))
 
 
 def _answer(fitter: Fitter, state: FitState, theta: Array) -> str:
@@ -78,10 +74,7 @@ def _span(values: Array) -> Span:
 def _on_a_line(fitter: Fitter, state: FitState, x: Array, fake: Array, theta: Array) -> tuple[Panel, ...]:
     model, span = fitter.model, _span(x)
     edges, grid = np.linspace(*span, 36), np.linspace(*span, 200)
-    bars = tuple(
-        charts.histogram(e.label, (e.key,), replace(e.style, weight=0.7), v[np.isfinite(v)], edges)
-        for e, v in ((_DATA, x), (_MODEL, fake))
-    )
+    bars = tuple(e.histogram(v, edges, replace(e.style, weight=0.7)) for e, v in ((_DATA, x), (_MODEL, fake)))
     top, beyond = 1.5 * bars[0].y.max(), ((x < span[0]) | (x > span[1])).mean()
     subtitle = f"{beyond:.0%} of X out of view" if beyond >= 0.01 else ""
     samples = Panel(

@@ -10,7 +10,7 @@ import numpy as np
 from engine.core import Array, charts
 from engine.core.charts import Axis, LegendEntry, Mark, Panel, SheetRow, Span, Style, Tab, short
 from engine.core.lab import Table, cell
-from engine.labs.classical.common.panels import in_words
+from engine.core.wording import in_words
 from engine.labs.classical.common.study import Fit
 from engine.labs.classical.unpaired.settings import UnpairedSettings
 from engine.labs.classical.unpaired.study import ENTRIES
@@ -105,11 +105,12 @@ def _samples(found: OneSet) -> Panel:
         curves = [density(_TRUE, model.truth[None])]
         curves += [density(ENTRIES[key], fit.theta) for key, fit in found.fits.items()]
     else:
-        curves = [charts.histogram(_SAMPLES.label, (_SAMPLES.key,), Style("grey", weight=0.4), x, edges)]
+        curves = [_SAMPLES.histogram(x, edges, Style("grey", weight=0.4))]
         for key in found.fits:
-            entry, values = ENTRIES[key], found.generated(key)
-            bars = charts.histogram(entry.label, (key,), entry.style, values[np.isfinite(values)], edges)
-            curves.append(replace(bars, style=replace(entry.style, marker=None), filled=False))
+            bars = ENTRIES[key].histogram(
+                found.generated(key), edges, replace(ENTRIES[key].style, marker=None)
+            )
+            curves.append(replace(bars, filled=False))
     top = 1.4 * (float(np.nan_to_num(curves[0].y, posinf=0).max()) or 1 / width)
     dots = x[:-1][:: -(-len(x) // _DOTS)]
     # The golden ratio spreads the dots evenly over a strip, so that they do not hide each other.
@@ -144,12 +145,9 @@ def _answer(found: OneSet) -> str:
 
 def _moments(found: OneSet) -> Panel:
     rows = [
-        SheetRow(ENTRIES[key].label, ENTRIES[key].style.colour, tuple(values), (key,))
-        if key in ENTRIES
-        else SheetRow("The data", "ink", tuple(values))
+        ENTRIES[key].row(values) if key in ENTRIES else SheetRow("The data", "ink", tuple(values))
         for key, values in found.moments().items()
     ]
     columns = tuple(f"x{str(p).translate(_POWERS)}".strip() for p in found.orders)
-    panel = charts.sheet_panel("moments", "Moments", charts.Sheet("Mean of", columns, tuple(rows)))
     note = "Each estimator's row is for x = T(z, θ), with its own θ and the samples of Z."
-    return replace(panel, note=note)
+    return charts.sheet_panel("moments", "Moments", charts.Sheet("Mean of", columns, tuple(rows)), note=note)

@@ -177,7 +177,7 @@ class UnpairedSettings(CommonSettings):
         if getattr(self, key) or not self.x_file:
             return getattr(self, key)
         taken = self.in_use("x_column") if key == "z_column" and not self.z_file else ()
-        names = columns.likely_names(self._table(key)) or columns.numeric_names(self._table(key))
+        names = columns.usual_names(self._table(key))
         # Until Z has a file of its own, a lone column serves as both.
         return tuple([name for name in names if name not in taken] or names)[:1]
 

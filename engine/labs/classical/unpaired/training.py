@@ -116,8 +116,7 @@ class Fitter:
 
         tape = network.forward(state.d.weights, np.hstack([squash(x, *self._view)[0], fake]), reuse=True)
         pulls = np.hstack([_LOSS.phi(tape.output[:, :_BATCH])[1], _LOSS.psi(tape.output[:, _BATCH:])[1]])
-        gradient = network.gradient(tape, network.pull_back(tape, -pulls / _BATCH).deltas)
-        d = adam(state.d, gradient, s.d_rate * decay, 0.5, 0.99)
+        d = adam(state.d, network.backpropagate(tape, -pulls / _BATCH), s.d_rate * decay, 0.5, 0.99)
 
         tape = network.forward(d.weights, fake, reuse=True)
         pulled = network.pull_back(tape, _LOSS.psi(tape.output)[1] / _BATCH)
