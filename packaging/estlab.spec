@@ -18,7 +18,7 @@ resources = [
     (str(file), str(file.parent.relative_to(ROOT)))
     for folder in ("resources", "docs")
     for file in (ROOT / folder).rglob("*")
-    if file.is_file() and file.suffix not in (".py", ".pyc")
+    if file.is_file() and file.suffix not in (".py", ".pyc", ".gif")
 ]
 found = Analysis(
     [str(ROOT / "main.py")],

@@ -1,9 +1,11 @@
-"""Remakes the pictures in docs/. It needs no display: `.venv/bin/python packaging/screenshots.py`."""
+"""Remakes the pictures in docs/, with no display: `.venv/bin/python packaging/screenshots.py [NAME...]`."""
 
 import io
 import os
+import sys
 import tempfile
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +20,7 @@ DOCS = Path(__file__).resolve().parent.parent / "docs"
 def _mid_update(window: "Window") -> None:
     from engine.core.run import Position
 
-    window.views.session.head_for(Position(1500, 9))
+    window.views.session.head_for(Position(60, 9))
 
 
 def _sheet(window: "Window") -> None:
@@ -31,11 +33,24 @@ def _sheet(window: "Window") -> None:
     window.views.code.run()
 
 
+def _show(window: "Window", tab: str = "map") -> None:
+    from engine.core.panel_state import PanelState
+
+    window.views.session.show_panels(PanelState(tab=tab), anew=True)
+
+
+def _fan(window: "Window") -> None:
+    window.views.session.change({"example": 25})
+    _show(window, "why")
+
+
 SHOTS: dict[str, tuple[str, Callable[["Window"], None] | None]] = {
     "linear": ("linear-note", None),
+    "map": ("linear-note", _show),
+    "geometry": ("linear-one-dimension", _fan),
     "bayes": ("bayes-three-costs", None),
     "classical": ("classical-outliers", None),
-    "gan": ("gan-ring8", _mid_update),
+    "gan": ("gan-easy", _mid_update),
     "images": ("images-faces", None),
     "restore": ("restore-projections", None),
     "measured": ("measured-tecator", None),
@@ -43,7 +58,23 @@ SHOTS: dict[str, tuple[str, Callable[["Window"], None] | None]] = {
 }
 
 
-def main(folder: str) -> None:
+def animate_stage() -> None:
+    """Show the ten phases of one iteration, and then the rest of the run."""
+    from engine.core.panel_state import PanelState
+    from engine.core.run import Run
+    from engine.files.animation import animation_files, frames_of
+    from engine.files.look import Look
+    from engine.files.resources import presets
+    from engine.files.storyboard import phase_shots, run_shots
+
+    run = Run.begin(presets()["gan-easy"].experiment().build()).seek(60)
+    later = (shot._replace(caption="") for shot in run_shots(run) if shot.run.index > run.index)
+    frames = frames_of(chain(phase_shots(run, 10), later), 70, PanelState())
+    for name, content in animation_files(frames, "gif", "stage", Look()).items():
+        (DOCS / name).write_bytes(content)
+
+
+def main(folder: str, names: list[str]) -> None:
     from PIL import Image
     from PySide6.QtCore import QBuffer, QEventLoop, QSettings, QTimer
 
@@ -55,6 +86,8 @@ def main(folder: str) -> None:
 
     start_qt()
     for name, (preset, act) in SHOTS.items():
+        if name not in names:
+            continue
         store = QSettings(f"{folder}/{name}.ini", QSettings.Format.IniFormat)
         window = Window(LABS, Preferences(store), presets()[preset].experiment())
         window.showNormal()
@@ -77,4 +110,6 @@ if __name__ == "__main__":
     use_one_blas_thread()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"QT_QPA_PLATFORM": "offscreen", "XDG_DATA_HOME": scratch}
-        main(scratch)
+        main(scratch, sys.argv[1:] or list(SHOTS))
+    if "stage" in (sys.argv[1:] or ["stage"]):
+        animate_stage()
