@@ -4,7 +4,7 @@ import json
 import re
 import zipfile
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -21,7 +21,7 @@ from engine.core.stored import Numerics, Results, StoredLab
 from engine.files.archives import opened, read_array
 from engine.files.experiments import edits_of
 from engine.labs import find_lab
-from engine.lessons.lesson import Student
+from engine.lessons.lesson import Lesson, Student
 from engine.lessons.library import fetcher
 from engine.lessons.text import parse_lesson
 from engine.workspace.trees import decode, has_sizes_of
@@ -117,8 +117,7 @@ class _Reader:
         return LabWork(current, pinned, branches, _panel_state(saved.panel_state))
 
     def attempt(self, saved: SavedLesson) -> LessonAttempt:
-        files = {key: self.file(file) for key, file in saved.files.items()}
-        lesson = parse_lesson(saved.text, "its lesson", fetcher(None, files))
+        lesson = _lesson(saved.text, tuple((key, self.file(file)) for key, file in saved.files.items()))
         answers = {
             key: Answer(
                 a.text, self.run(a.run) if a.run else None, _panel_state(a.panel_state), a.time, a.stamp
@@ -133,6 +132,12 @@ class _Reader:
         labs = {name: self.lab(name, lab) for name, lab in saved.labs.items()}
         attempts = tuple(map(self.attempt, saved.lessons))
         return Work(student, labs, labs[saved.lab].current.entry.name, attempts, saved.code, saved.draft)
+
+
+@lru_cache(maxsize=4)
+def _lesson(text: str, files: tuple[tuple[str, DataFile], ...]) -> Lesson:
+    """A whole class hands in the same lesson, and checking its varied settings takes a third of a second."""
+    return parse_lesson(text, "its lesson", fetcher(None, dict(files)))
 
 
 def _summary(saved: SavedRun) -> Table:
