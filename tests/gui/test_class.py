@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QScrollArea
 
 from engine.core.own_code import RUNNER
 from engine.files.experiments import toml_line
+from engine.lessons.library import bundled_lesson
 from engine.workspace.job import Job
 from gui.course.authoring import LessonChooser
 from gui.course.identity import IdentityDialog
@@ -221,7 +222,8 @@ def test_a_whole_class(open_window, tmp_path):
     assert (report[:4], report.count(b"/Subtype /Image") >= 2) == (b"%PDF", True)
 
     def flatter(index, arrays):
-        arrays[last_state(index["lessons"][0]["answers"]["mse"]["run"])["mean"]["array"]][:, 1] *= 0.9
+        state = last_state(index["lessons"][0]["answers"]["mse"]["run"])
+        arrays[state["errors"]["tally"]["mean"]["array"]][:, 1] *= 0.9
 
     tamper(tmp_path / "in/Ada.estlab", flatter)
     again.press("Ctrl+Shift+V")
@@ -443,4 +445,4 @@ def test_the_pane_follows_the_lab_until_a_lesson_is_chosen(app):
     app.press("Ctrl+4")
     assert "A game that teaches" in shown_text(app)
     app.press("Ctrl+PgDown")
-    assert app.settle().session.run.position == (0, 1)
+    assert app.session.experiment == bundled_lesson("gan").steps[1].scene.experiment
