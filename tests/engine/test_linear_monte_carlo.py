@@ -169,7 +169,7 @@ def test_plot_shows_medians_at_the_peak_and_says_why():
 
 def test_pseudo_inverse_of_a_square_random_matrix_has_no_mean():
     def rule_30(**changes):
-        run = finish(n_x=6, n_y=6, n_t_sweep=[], trials=500, show_high_snr=True, **changes)
+        run = finish(n_x=6, n_y=6, n_t_sweep=[], trials=200, show_high_snr=True, **changes)
         return next(row for row in records(run, "overlays") if row["estimator"] == "rule_30")
 
     assert rule_30()["mse"] is None

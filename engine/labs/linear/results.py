@@ -16,7 +16,6 @@ from engine.parts.estimators import DISCRIMINATIVE
 
 DECIBELS = 10 / np.log(10)  # in a small relative change
 LEVEL_DB = 0.001  # A smaller gap is a tie.
-_HIDDEN_SKEW = 2**0.5
 _FEWEST_FOR_CONTROLS = 100
 _FEWEST_FOR_VERDICT = 5
 
@@ -37,11 +36,10 @@ class Comparison(Statistics):
     """The estimators share each trial's draws, so a gap is far surer than two bands suggest."""
 
     def __init__(self, batch: Batch, tally: Tally, joint: JointMoments) -> None:
-        moments, for_tail, self._for_ratio = tails_of(batch)
+        moments, for_tail, self._for_ratio, hidden_skew = tails_of(batch)
         self._for_verdict = np.maximum(for_tail, self._for_ratio) / 5
         super().__init__(tally, moments, for_tail)
-        # Where the tail is a power law, a run that has missed it looks far less skewed than it is.
-        self.needed = np.maximum(for_tail, trials_for_band(_HIDDEN_SKEW * tally.skewness()))
+        self.needed = np.maximum(for_tail, trials_for_band(hidden_skew * tally.skewness()))
         too_early = self.banded & (tally.scatter > 0) & (self.trials < self.needed)
         self.banded, self.rough = self.banded & ~too_early, self.rough | too_early
         self.stderr[too_early] = np.nan

@@ -15,16 +15,17 @@ from engine.parts.estimators import Sizes
 
 _AGREEMENT = 0.85  # a generous chance that two flat sensors agree on one pair
 _SLIGHT_BEND = 0.01  # A sensor that bends less leaves too little error to hide a singular H.
+_FEW_SPARE_PAIRS = 20
 _USUAL_SPREAD = 0.1  # of an error, as a share of its mean
 
 
 @lru_cache(maxsize=8)
 def tails_of(batch: Batch) -> tuple[Array, ...]:
-    """The next three functions' values, each as (points, series). Every frame of a run needs them."""
+    """The next four functions' values, each as (points, series). Every frame of a run needs them."""
     places = [(point.applied(batch.settings), point) for point in batch.points]
     return tuple(
         np.array([[of(settings, series, point) for series in batch.series] for settings, point in places])
-        for of in (moments_of, trials_needed, trials_for_ratio)
+        for of in (moments_of, trials_needed, trials_for_ratio, hidden_skew)
     )
 
 
@@ -46,6 +47,12 @@ def trials_needed(settings: LinearSettings, series: Series, point: Point) -> flo
 def trials_for_ratio(settings: LinearSettings, series: Series, point: Point) -> float:
     """A ratio to the oracle cancels what the two errors share, which may be all that covered a tail."""
     return _for_singular_matrices(settings, series, point)
+
+
+def hidden_skew(settings: LinearSettings, series: Series, point: Point) -> float:
+    """Few pairs give a power-law tail, and a run that has missed it looks less skewed by this factor."""
+    has_few = series.estimator.learns and abs(point.n_t - max(point.n_x, point.n_y)) < _FEW_SPARE_PAIRS
+    return 2**0.5 if has_few else 1.0
 
 
 def _unbounded_tail(settings: LinearSettings, series: Series, point: Point) -> float:
