@@ -43,6 +43,7 @@ class Page(QWidget):
         self.pacing = Pacing(self.session, [forward for forward, _ in strides.values()])
         self._shown: Run | None = None
         self.canvas = Canvas(theme, {key: action for c, action in commands.items() for key in c.panels})
+        self.form.view_wanted.connect(self.canvas.show_tab)
         self.canvas.rule_dragged.connect(self.form.drag)
         self.canvas.touched.connect(self._touch)
         self.canvas.inset_added.connect(self.form.add_inset)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from engine.core.panel_state import ANSWER
-from engine.files.resources import linked_experiment
+from engine.files.resources import find_preset, linked_experiment
 from engine.lessons.lesson import Lesson
 from engine.workspace.documents import Document, data_kinds
 from engine.workspace.session import Session
@@ -162,6 +162,10 @@ class Views(QObject):
         self.labs.open(linked_experiment(link))
         self.lessons.look_at_lab()
 
+    def _try_preset(self, name: str) -> None:
+        self.follow_link(name)
+        self.canvas.show_tab(find_preset(name).view)
+
     def open_any(self, path: Path) -> None:
         """Data go to the current lab if it has a use for them, and otherwise to the first lab that has."""
         kinds, for_data = data_kinds(path), (lab for lab in self.labs.entries.values() if lab.for_own_data)
@@ -181,7 +185,7 @@ class Views(QObject):
     def open_manual(self, page: str) -> Manual:
         if (manual := self.window.findChild(Manual)) is None:
             manual = Manual(self.window, self.theme, self.typesetter)
-            manual.text.link_followed.connect(self.follow_link)
+            manual.text.link_followed.connect(self._try_preset)
         manual.open_at(page)
         return manual
 

@@ -164,5 +164,5 @@ def _run(options: argparse.Namespace) -> int:
 def _list_presets(options: argparse.Namespace) -> None:
     width = max(map(len, presets())) + 2
     for name, preset in presets().items():
-        about = f"{preset.title}. {preset.description}"
+        about = f"{preset.title}{'' if preset.title.endswith('?') else '.'} {preset.description}"
         print(textwrap.fill(about, 100, initial_indent=name.ljust(width), subsequent_indent=" " * width))

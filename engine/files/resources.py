@@ -16,11 +16,12 @@ from engine.labs import Experiment
 
 @dataclass(frozen=True)
 class Preset:
-    """An experiment file whose opening comment is a title, and then a description."""
+    """An experiment file whose opening comment is a title, a description, and perhaps `View: KEY`."""
 
     name: str
     title: str
     description: str
+    view: str  # If it is empty, the lab shows the view that it opens on.
     text: str
 
     @cached_property
@@ -47,7 +48,8 @@ def presets() -> dict[str, Preset]:
         if file.endswith(".toml"):
             name, text = file.removesuffix(".toml").partition("-")[2], resource_text("presets", file)
             title, *rest = (line[1:].strip() for line in takewhile(_is_comment, text.splitlines()))
-            found[name] = Preset(name, title, " ".join(rest), text)
+            description, _, view = " ".join(rest).partition(" View: ")
+            found[name] = Preset(name, title, description, view, text)
     return found
 
 

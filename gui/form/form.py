@@ -66,6 +66,7 @@ def _is_later_column(session: Session, setting: Setting) -> bool:
 
 class Form(QScrollArea):
     editor_wanted = Signal()
+    view_wanted = Signal(str)
 
     def __init__(self, session: Session, theme: Theme, open_groups: Mapping[str, bool]) -> None:
         super().__init__(widgetResizable=True)
@@ -142,8 +143,11 @@ class Form(QScrollArea):
                 field.commit()
 
     def _load_preset(self, index: int) -> None:
-        self._session.apply(self._presets[index][1])
-        self._refresh()  # a lock may have refused it
+        preset, settings = self._presets[index]
+        self._session.apply(settings)
+        self._refresh()
+        if self.preset_box.currentIndex() == index:  # A lock may have refused it.
+            self.view_wanted.emit(preset.view)
 
     def _follow_run(self) -> None:
         """The fields show what holds at the moment on screen."""

@@ -121,6 +121,21 @@ def test_a_preset_fills_the_form(app):
     assert (app.field("n_x").entry.text(), box.currentText()) == ("60", preset.title)
 
 
+def test_a_preset_opens_the_view_that_shows_its_effect(app):
+    box = app.window.views.page.form.preset_box
+    app.choose(box, presets()["linear-one-dimension"].title, settle=False)
+    app.wait(lambda: "fan" in app.canvas.cards and app.canvas.cards["fan"].isVisible())
+    app.choose(box, presets()["linear-few-samples"].title, settle=False)
+    app.wait(lambda: not app.canvas.cards["fan"].isVisible())
+    assert app.canvas.cards["mse_vs_n_t"].isVisible()
+
+
+@pytest.mark.parametrize("name", [name for name, preset in presets().items() if preset.view])
+def test_a_presets_view_is_one_of_its_labs(name):
+    experiment = presets()[name].experiment()
+    assert presets()[name].view in {tab.key for tab in experiment.entry.build(experiment.settings).tabs}
+
+
 def test_a_setting_is_swept_from_beside_its_field(app):
     button = app.window.views.page.form.sweep_buttons["noise_correlation"]
     app.field("noise_correlation")

@@ -100,7 +100,7 @@ class BayesSettings(Settings):
     ).field((), "The n observations themselves, in place of nature's. Their number sets n.")
     observation: tuple[float, ...] = Control(
         "Measurement",
-        "Set the observation",
+        "Move x to",
         limits=_PLACE,
         longest=1,
         suggested=(0.5,),
