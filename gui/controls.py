@@ -8,9 +8,11 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QComboBox,
+    QFrame,
     QGraphicsOpacityEffect,
     QLabel,
     QLineEdit,
+    QScrollArea,
     QSizePolicy,
     QSlider,
     QStyle,
@@ -18,6 +20,8 @@ from PySide6.QtWidgets import (
     QToolButton,
     QWidget,
 )
+
+from gui.theme import plain
 
 W = TypeVar("W", bound=QWidget)
 
@@ -60,7 +64,7 @@ def keep_keys(widget: W) -> W:
 
 
 def named(widget: W, name: str) -> W:
-    """For a screen reader."""
+    """Give it the name that a screen reader says."""
     widget.setAccessibleName(name)
     return widget
 
@@ -119,11 +123,27 @@ class Slider(QSlider):
             self.blockSignals(False)
 
 
-def text_label(name: str = "") -> QLabel:
-    """For text that has been through `theme.rich`."""
-    label = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
+def text_label(name: str = "", html: str = "") -> QLabel:
+    """Make a label for the app's own text, or for text that has been through `theme.plain` or `rich`."""
+    label = QLabel(html, wordWrap=True, textFormat=Qt.TextFormat.RichText)
     label.setObjectName(name)
     return label
+
+
+def say(label: QLabel, text: str) -> None:
+    """Show text as it is in a `text_label`. With no text, the label takes no room."""
+    label.setText(plain(text))
+    label.setVisible(bool(text))
+
+
+class Scroller(QScrollArea):
+    """It has no frame, and scrolls only up and down."""
+
+    def __init__(self) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
 
 def command_button(text: str, on_click: Callable[[], object]) -> QToolButton:

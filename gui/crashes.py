@@ -10,10 +10,12 @@ from types import TracebackType
 
 from PySide6.QtCore import QObject, QStandardPaths, Qt, Signal, qVersion
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QLabel, QPlainTextEdit, QVBoxLayout
+from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLabel, QPlainTextEdit
 
 from engine import VERSION
 from engine.files.disk import append_to_log
+from gui.dialogs import CLOSE, Dialog
+from gui.layouts import column_of
 
 
 def log_path() -> Path:
@@ -27,22 +29,17 @@ def details_of(error: BaseException) -> str:
     return heading + "".join(traceback.format_exception(error))
 
 
-class CrashDialog(QDialog):
+class CrashDialog(Dialog):
     def __init__(self, details: str, logged: bool) -> None:
         super().__init__(QApplication.activeWindow())
-        self.setWindowTitle("Estimation Lab")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         where = f"The details are in {log_path()}." if logged else f"{log_path()} could not be written."
         advice = "Something unexpected went wrong. Save your work, and restart if the app misbehaves."
         self.message = QLabel(f"{advice}\n\n{where}", wordWrap=True, textFormat=Qt.TextFormat.PlainText)
         self._details = QPlainTextEdit(details, readOnly=True)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close, self)
-        buttons.rejected.connect(self.reject)
+        buttons = self.button_box(CLOSE)
         self.copy = buttons.addButton("Copy details", QDialogButtonBox.ButtonRole.ActionRole)
         self.copy.clicked.connect(self._copy)
-        layout = QVBoxLayout(self)
-        for widget in (self.message, self._details, buttons):
-            layout.addWidget(widget)
+        column_of(self.message, self._details, buttons, on=self)
         self.resize(640, 400)
 
     def _copy(self) -> None:

@@ -7,11 +7,27 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QMessageBox, QWidget
 
+OK, CANCEL = QDialogButtonBox.StandardButton.Ok, QDialogButtonBox.StandardButton.Cancel
+CLOSE = QDialogButtonBox.StandardButton.Close
 FOLDER_PROPERTY = "last_folder"  # of the window, which remembers it
 
 _FILE_TYPE = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,3}")  # as in a.xlsx, but not in "SNR 0.5" or "Dr. Lee"
+
+
+class Dialog(QDialog):
+    """It is deleted when it closes."""
+
+    def __init__(self, parent: QWidget | None, title: str = "Estimation Lab") -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+    def button_box(self, kinds: QDialogButtonBox.StandardButton) -> QDialogButtonBox:
+        box = QDialogButtonBox(kinds, self)
+        box.rejected.connect(self.reject)
+        return box
 
 
 def _file_dialog(widget: QWidget, title: str, chosen: Callable[[Path], object]) -> QFileDialog:

@@ -157,9 +157,10 @@ class Documents(QObject):
     def copy_python(self, page: Page) -> None:
         session, canvas = page.session, page.canvas
         if canvas.view:
-            paused = None if session.playing or session.run.finished else session.run
             shown = replace(canvas.panel_state, zooms=canvas.zooms())
-            QGuiApplication.clipboard().setText(python_text(session.experiment, paused, canvas.view, shown))
+            QGuiApplication.clipboard().setText(
+                python_text(session.experiment, session.paused_run, canvas.view, shown)
+            )
             self.reported.emit("Copied the lines of Python that give this view")
 
     def refuse(self, message: str) -> None:

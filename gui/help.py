@@ -2,11 +2,12 @@
 
 from html import escape
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTextBrowser, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QTextBrowser, QWidget
 
 from engine import VERSION
 from engine.files.resources import resource_text
+from gui.dialogs import CLOSE, Dialog
+from gui.layouts import column_of
 
 MOUSE = """<h3>Mouse</h3><table cellspacing=3>
 <tr><td>Read values</td><td><b>Hover</b></td></tr>
@@ -28,16 +29,10 @@ def about() -> str:
 
 
 def show_page(parent: QWidget, title: str, html: str, height: int) -> None:
-    dialog = QDialog(parent)
-    dialog.setWindowTitle(title)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog = Dialog(parent, title)
     text = QTextBrowser(openLinks=False)
     text.document().setDocumentMargin(12)
     text.setHtml(html)
-    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close, dialog)
-    buttons.rejected.connect(dialog.reject)
-    layout = QVBoxLayout(dialog)
-    layout.addWidget(text)
-    layout.addWidget(buttons)
+    column_of(text, dialog.button_box(CLOSE), on=dialog)
     dialog.resize(560, height)
     dialog.open()

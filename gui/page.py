@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from engine.core.charts import Touch
 from engine.core.errors import InputError
@@ -19,9 +19,17 @@ from engine.workspace.session import Session
 from gui.controls import command_button, keep_keys, text_label
 from gui.crashes import details_of, log_path
 from gui.form.form import Form
+from gui.layouts import FLUSH, column_of, row_of
 from gui.plot.canvas import Canvas
 from gui.theme import Theme, plain
 from gui.transport import Pacing
+
+
+def _hidden_frame(name: str) -> QFrame:
+    frame = QFrame()
+    frame.setObjectName(name)
+    frame.hide()
+    return frame
 
 
 class Page(QWidget):
@@ -48,44 +56,23 @@ class Page(QWidget):
         self.canvas.touched.connect(self._touch)
         self.canvas.inset_added.connect(self.form.add_inset)
 
-        self.failure, self.failure_text = QFrame(), text_label("error")
-        self.failure.setObjectName("failure")
-        self.failure.hide()
-        self._copy = keep_keys(QPushButton("Copy details"))
+        self.failure_text, self._copy = text_label("error"), keep_keys(QPushButton("Copy details"))
         self._copy.clicked.connect(self._copy_failure)
-        banner = QHBoxLayout(self.failure)
-        banner.addWidget(self.failure_text, 1)
-        banner.addWidget(self._copy)
+        self.failure = _hidden_frame("failure")
+        row_of(self.failure_text, self._copy, on=self.failure, grows=self.failure_text)
 
-        self.stored_notice, self._stored_text = QFrame(), text_label("")
-        self.stored_notice.setObjectName("notice")
-        self.stored_notice.hide()
-        self.rerun = command_button("Run it again", self.session.play)
-        banner = QHBoxLayout(self.stored_notice)
-        banner.addWidget(self._stored_text, 1)
-        banner.addWidget(self.rerun)
+        self._stored_text, self.rerun = text_label(), command_button("Run it again", self.session.play)
+        self.stored_notice = _hidden_frame("notice")
+        row_of(self._stored_text, self.rerun, on=self.stored_notice, grows=self._stored_text)
 
-        self._cover, self.reveal = (
-            QFrame(),
-            command_button("Show it without a prediction", self.reveal_wanted.emit),
-        )
-        self._cover.setObjectName("pane")
-        self._cover.hide()
-        self._why_covered = words = text_label("large")
-        words.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        middle = QVBoxLayout(self._cover)
-        middle.addStretch()
-        middle.addWidget(words)
-        middle.addWidget(self.reveal, 0, Qt.AlignmentFlag.AlignCenter)
-        middle.addStretch()
+        self._why_covered, self._cover = text_label("large"), _hidden_frame("pane")
+        self._why_covered.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.reveal = command_button("Show it without a prediction", self.reveal_wanted.emit)
+        middle = column_of(None, self._why_covered, self.reveal, None, on=self._cover)
+        middle.setAlignment(self.reveal, Qt.AlignmentFlag.AlignCenter)
 
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(3)
-        layout.addWidget(self.failure)
-        layout.addWidget(self.stored_notice)
-        layout.addWidget(self.canvas, 1)
-        layout.addWidget(self._cover, 1)
+        parts = self.failure, self.stored_notice, self.canvas
+        column_of(*parts, on=self, grows=self.canvas, margins=FLUSH, gap=3).addWidget(self._cover, 1)
         self._details = ""
         self.session.updated.connect(self._refresh)
         self.session.failed.connect(self._log_failure)

@@ -6,16 +6,15 @@ from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QBoxLayout,
-    QHBoxLayout,
     QSizePolicy,
     QSplitter,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from engine.workspace.slides import Slide
 from gui.controls import keep_keys
+from gui.layouts import FLUSH, column_of, row_of
 from gui.preferences import Preferences
 
 ROOM_FOR_LESSON = 1500  # pixels of window width
@@ -32,34 +31,22 @@ class Panes(QWidget):
         self._panes = {"labs": QWidget(), **sides}
         self._before_presenting: dict[str, bool] = {}
         self._settings_made_room = False
-        centre = QWidget()
-        self._column = QVBoxLayout(centre)
-        self._column.setContentsMargins(0, 0, 0, 0)
-        self._column.setSpacing(2)
-        self._bars = QWidget()
-        self._column.addWidget(self._bars)
-        self._column.addWidget(middle, 1)
+        centre, self._bars = QWidget(), QWidget()
+        self._column = column_of(self._bars, middle, on=centre, grows=middle, margins=FLUSH, gap=2)
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=6)
         for index, widget in enumerate(
             (sides["settings"], centre, *(sides[name] for name in ("lesson", *_EDITORS)))
         ):
             self._splitter.addWidget(widget)
             self._splitter.setStretchFactor(index, widget is centre)
-        row = self._row = QHBoxLayout(self)
-        row.setContentsMargins(*_MARGINS)
-        row.setSpacing(2)
-        row.addWidget(self._panes["labs"])
-        row.addWidget(self._splitter, 1)
+        self._row = row_of(
+            self._panes["labs"], self._splitter, on=self, grows=self._splitter, margins=_MARGINS, gap=2
+        )
 
     def add_bars(self, labs: Sequence[QAction], guides: Sequence[QAction], above: Iterable[QWidget]) -> None:
         """Add buttons at the left, with the guides at the bottom, and these widgets above the plots."""
-        bars = QVBoxLayout(self._bars)
-        bars.setContentsMargins(0, 0, 0, 0)
-        bars.setSpacing(2)
-        for widget in above:
-            bars.addWidget(widget)
-        rail = QVBoxLayout(self._panes["labs"])
-        rail.setContentsMargins(4, 6, 0, 0)
+        column_of(*above, on=self._bars, margins=FLUSH, gap=2)
+        rail = column_of(on=self._panes["labs"], margins=(4, 6, 0, 0))
         for action in (*labs, *guides):
             button = keep_keys(QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextUnderIcon))
             button.setIconSize(QSize(24, 24))
@@ -92,7 +79,7 @@ class Panes(QWidget):
     def show_slide(self, slide: Slide | None) -> None:
         """Under a slide's plots the bars go to the bottom, and a slide with no plots has the whole screen."""
         is_full = slide is not None and not slide.has_plots
-        self._row.setContentsMargins(*((0, 0, 0, 0) if is_full else _MARGINS))
+        self._row.setContentsMargins(*(FLUSH if is_full else _MARGINS))
         self._bars.setVisible(not is_full)
         self._column.setDirection(
             QBoxLayout.Direction.BottomToTop if slide else QBoxLayout.Direction.TopToBottom

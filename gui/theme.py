@@ -119,7 +119,7 @@ class Theme(QObject):
         return 3.4 if self.presenting else 2.0
 
     def font(self, scale: float = 1.0, bold: bool = False) -> QFont:
-        """For plots and lessons, which grow more than the controls do when presenting."""
+        """Give the type of plots and lessons, which grow more than the controls do when presenting."""
         return self._scaled(scale * (1.55 if self.presenting else 1.05), bold)
 
     def ink(self, colour: Colour, opacity: float = 1.0) -> QColor:
@@ -184,29 +184,32 @@ def _palette(colours: Colours) -> QPalette:
 
 
 def plain(text: str) -> str:
-    """Text as HTML that shows it as it is."""
+    """Turn text into HTML that shows it as it is."""
     return f"<span>{escape(text)}</span>"
 
 
 def rich(text: str) -> str:
-    """The same, but for the subscripts of the known symbols."""
+    """Do as `plain` does, and also lower the subscripts of the known symbols."""
     return SUBSCRIPTED.sub(r"\1<sub>\2</sub>", plain(text))
 
 
-def static_text(text: str, font: QFont) -> QStaticText:
-    """One line, for painting."""
-    return _static_text(text, font.toString())
+def static_text(text: str, font: QFont, width: float | None = None) -> QStaticText:
+    """Lay text out for painting: on one line, or wrapped at a width."""
+    return _static_text(text, font.toString(), width)
 
 
-@lru_cache(maxsize=256)
-def _static_text(text: str, font_description: str) -> QStaticText:
-    font = QFont()
+@lru_cache(maxsize=320)
+def _static_text(text: str, font_description: str, width: float | None) -> QStaticText:
+    font, static = QFont(), QStaticText(rich(text))
     font.fromString(font_description)
-    static = QStaticText(rich(text).replace(" ", "&nbsp;"))
     static.setTextFormat(Qt.TextFormat.RichText)
-    one_line = QTextOption()
-    one_line.setWrapMode(QTextOption.WrapMode.NoWrap)
-    static.setTextOption(one_line)
+    if width is None:
+        static.setText(static.text().replace(" ", "&nbsp;"))
+        one_line = QTextOption()
+        one_line.setWrapMode(QTextOption.WrapMode.NoWrap)
+        static.setTextOption(one_line)
+    else:
+        static.setTextWidth(width)
     static.prepare(font=font)
     return static
 

@@ -10,6 +10,7 @@ from engine.core.stored import stored_by
 from engine.workspace.session import Mode, Session
 from gui.controls import Slider, keep_keys
 from gui.form.fields import ChoiceField
+from gui.layouts import FLUSH, Part, row_of
 
 _LEFT = ("settings", "play", "back", "step", "stop")
 _RIGHT = ("pin", "present", "lesson")
@@ -22,9 +23,7 @@ class Pacing(QWidget):
 
     def __init__(self, session: Session, strides: Sequence[QAction]) -> None:
         super().__init__()
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(3)
+        row = row_of(on=self, margins=FLUSH, gap=3)
         self._session = session
         self.buttons = {action.iconText(): keep_keys(QToolButton()) for action in strides}
         for button, action in zip(self.buttons.values(), strides, strict=True):
@@ -63,21 +62,12 @@ class Transport(QWidget):
         self.slider.setMinimumWidth(80)
         self._fitted_to: object = None
 
-        row = self._row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(2)
         for name, button in self.buttons.items():
             button.setDefaultAction(actions[name])
             button.setIconSize(QSize(20, 20))
-            if name == _RIGHT[0]:
-                row.addLayout(self.pacings)
-                row.addSpacing(6)
-                row.addWidget(self.slider, 1)
-                row.addWidget(self.percent)
-                row.addSpacing(10)
-            row.addWidget(button)
-            if name == _LEFT[0]:
-                row.addSpacing(10)
+        (first, *left), right = ([self.buttons[name] for name in side] for side in (_LEFT, _RIGHT))
+        parts: list[Part] = [first, 10, *left, self.pacings, 6, self.slider, self.percent, 10, *right]
+        self._row = row_of(*parts, on=self, grows=self.slider, margins=FLUSH, gap=2)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()

@@ -105,6 +105,11 @@ class Session:
         return self.mode in (Mode.PLAYING, Mode.PAUSED) and not self.run.finished
 
     @property
+    def paused_run(self) -> Run | None:
+        """Give the run if the user has stopped it short of its end."""
+        return None if self.playing or self.run.finished else self.run
+
+    @property
     def has_result(self) -> bool:
         """Whether the screen shows the current settings."""
         return self.run.index >= self.run.lab.first

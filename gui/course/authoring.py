@@ -5,8 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialogButtonBox, QListWidget, QWidget
 
 from engine.core.errors import InputError
 from engine.core.panel_state import Zoom
@@ -21,7 +20,9 @@ from engine.workspace.workspace import Draft, Workspace
 from gui import dialogs
 from gui.controls import named
 from gui.course.editor import MARKDOWN, EditorPane
+from gui.dialogs import CANCEL, Dialog
 from gui.documents import Documents
+from gui.layouts import column_of
 from gui.tasks import Task
 from gui.theme import Theme
 
@@ -81,7 +82,7 @@ class SourcePane(EditorPane):
 
     def add_view(self, zooms: tuple[Zoom, ...]) -> None:
         session = self._workspace.labs.current
-        paused, pinned = None if session.playing or session.run.finished else session.run, session.pinned
+        paused, pinned = session.paused_run, session.pinned
         step = captured_step(session.experiment, paused, replace(session.panels, zooms=zooms), pinned)
         files = (captured_files(pinned.lab.settings) if pinned else {}) | captured_files(session.settings)
 
@@ -160,11 +161,9 @@ class SourcePane(EditorPane):
             dialogs.refuse(self, f"It is saved. To open, it needs these beside it: {', '.join(missing)}")
 
 
-class LessonChooser(QDialog):
+class LessonChooser(Dialog):
     def __init__(self, window: QWidget, lessons: LessonPlayer, source: SourcePane) -> None:
-        super().__init__(window)
-        self.setWindowTitle("Lessons")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(window, "Lessons")
         self._player, self._source, self.list = lessons, source, named(QListWidget(), "Lessons")
         titles = {bundled_lesson(name).title for name in BUNDLED}
         begun = [attempt.lesson for attempt in lessons.attempts if attempt.lesson.title not in titles]
@@ -175,8 +174,7 @@ class LessonChooser(QDialog):
         )
         self.list.setCurrentRow(0)
         self.list.itemDoubleClicked.connect(self._start)
-        box = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, self)
-        box.rejected.connect(self.reject)
+        box = self.button_box(CANCEL)
         self.buttons = {}
         for label, act in (
             ("Start", self._start),
@@ -185,9 +183,7 @@ class LessonChooser(QDialog):
         ):
             self.buttons[label] = box.addButton(label, QDialogButtonBox.ButtonRole.ActionRole)
             self.buttons[label].clicked.connect(act)
-        column = QVBoxLayout(self)
-        column.addWidget(self.list)
-        column.addWidget(box)
+        column_of(self.list, box, on=self)
         self.buttons["Start"].setDefault(True)
         self.list.setFocus()
         self.resize(520, 330)

@@ -4,13 +4,14 @@ from concurrent.futures import Executor
 
 from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from engine.lessons.typeset import typeset
 from engine.workspace.lesson_player import LessonPlayer
 from engine.workspace.slides import Slide, current_slide, speaker_texts
 from gui.controls import text_label, tool_button
 from gui.course.prose import FittedText
+from gui.layouts import FLUSH, row_of
 from gui.theme import Theme
 
 _TURNS = {Qt.Key.Key_Right: True, Qt.Key.Key_Space: True, Qt.Key.Key_Left: False}
@@ -36,11 +37,7 @@ class Deck(QFrame):
             "next": tool_button("Onward (Page Down)", lambda: self.turned.emit(True)),
             "present": tool_button("Leave the presentation (Esc)", self.left.emit),
         }
-        row = QHBoxLayout(self._footer)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addStretch()
-        for widget in (self._number, *self.buttons.values()):
-            row.addWidget(widget)
+        row_of(None, self._number, *self.buttons.values(), on=self._footer, margins=FLUSH)
         for part in (plots, self.title, self.text):
             part.setParent(self)
 

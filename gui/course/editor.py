@@ -18,11 +18,12 @@ from PySide6.QtGui import (
     QTextDocument,
     QTextFormat,
 )
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPlainTextEdit, QTextEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QPlainTextEdit, QTextEdit, QWidget
 
 from engine.core.charts import Colour
-from gui.controls import command_button, named, text_label
-from gui.theme import Theme, plain
+from gui.controls import command_button, named, say, text_label
+from gui.layouts import column_of, row_of
+from gui.theme import Theme
 
 Syntax = Mapping[str, Colour]  # later patterns paint over earlier ones
 PYTHON: Syntax = {
@@ -85,7 +86,7 @@ class Editor(QPlainTextEdit):
         return self.toPlainText()
 
     def replace_text(self, text: str) -> None:
-        """In one step that can be undone."""
+        """Replace it in one step that can be undone."""
         cursor = self.textCursor()
         cursor.select(QTextCursor.SelectionType.Document)
         cursor.insertText(text)
@@ -172,23 +173,17 @@ class EditorPane(QFrame):
         self.buttons = {
             label: command_button(label, act) for label, act in {**commands, "Close": self.put_away}.items()
         }
-        header = QHBoxLayout()
-        header.setSpacing(4)
-        header.addWidget(QLabel(f"<b>{title}</b>"), 1)
-        for button in self.buttons.values():
-            header.addWidget(button)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(6, 6, 6, 6)
-        column.addLayout(header)
-        column.addWidget(self.editor, 1)
-        for widget in (self.message, self.output):
-            column.addWidget(widget)
-            widget.hide()
+        name = QLabel(f"<b>{title}</b>")
+        header = row_of(name, *self.buttons.values(), grows=name, gap=4)
+        column_of(
+            header, self.editor, self.message, self.output, on=self, grows=self.editor, margins=(6, 6, 6, 6)
+        )
+        self.message.hide()
+        self.output.hide()
         self.hide()
 
     def show_mistake(self, message: str, line: int | None = None) -> None:
-        self.message.setText(plain(message))
-        self.message.setVisible(bool(message))
+        say(self.message, message)
         if line:
             self.editor.mark_line(line)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLabel, QLineEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QLabel, QLineEdit, QWidget
 
 from engine.lessons.lesson import Student
+from gui.dialogs import CANCEL, OK, Dialog
 
 _WHY = (
     "Your name and ID go into your saved work and your report. If the app is ever killed, the ID is what "
@@ -18,18 +18,13 @@ _CORRECT = (
 _RECOVER = "Give the ID that the lost work was under. Leave it empty if you had given none."
 
 
-class IdentityDialog(QDialog):
+class IdentityDialog(Dialog):
     def __init__(self, parent: QWidget, given: Callable[[Student], object]) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Estimation Lab")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.name, self.id = QLineEdit(maxLength=100), QLineEdit(maxLength=60)
         self._why, self._needs_both = QLabel(_WHY, wordWrap=True), True
-        self._buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel, self
-        )
+        self._buttons = self.button_box(OK | CANCEL)
         self._buttons.accepted.connect(self.accept)
-        self._buttons.rejected.connect(self.reject)
         self.accepted.connect(
             lambda: given(Student(" ".join(self.name.text().split()), self.id.text().strip()))
         )
@@ -59,4 +54,4 @@ class IdentityDialog(QDialog):
 
     def _check(self) -> None:
         complete = bool(self.name.text().strip() and self.id.text().strip()) or not self._needs_both
-        self._buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(complete)
+        self._buttons.button(OK).setEnabled(complete)

@@ -1,10 +1,11 @@
 """Says at the start that some work was left unsaved. It never says whose."""
 
-from PySide6.QtWidgets import QFrame, QHBoxLayout
+from PySide6.QtWidgets import QFrame
 
 from engine.workspace.workspace import Workspace
 from gui.controls import command_button, text_label
 from gui.course.work_dialogs import WorkDialogs
+from gui.layouts import row_of
 from gui.preferences import Preferences
 
 
@@ -12,21 +13,14 @@ class RecoveryNotice(QFrame):
     def __init__(self, workspace: Workspace, work: WorkDialogs, preferences: Preferences) -> None:
         super().__init__()
         self.setObjectName("notice")
-        self._preferences, self._newest = (
-            preferences,
-            next((path.stem for path in work.autosave.orphans()), ""),
+        self._preferences = preferences
+        self._newest = next((path.stem for path in work.autosave.orphans()), "")
+        words = text_label(
+            html="The app ended while some work was unsaved. If it was yours, you can get it back."
         )
-        words = text_label()
-        words.setText("The app ended while some work was unsaved. If it was yours, you can get it back.")
-        self.recover, self.dismiss = (
-            command_button("Recover…", work.ask_to_recover),
-            command_button("Not mine", self._dismiss),
-        )
-        row = QHBoxLayout(self)
-        row.setContentsMargins(8, 4, 4, 4)
-        row.addWidget(words, 1)
-        row.addWidget(self.recover)
-        row.addWidget(self.dismiss)
+        self.recover = command_button("Recover…", work.ask_to_recover)
+        self.dismiss = command_button("Not mine", self._dismiss)
+        row_of(words, self.recover, self.dismiss, on=self, grows=words, margins=(8, 4, 4, 4))
         workspace.loaded.connect(self.hide)
         workspace.saved.connect(self.hide)
         workspace.lessons.signed_in.connect(self.hide)

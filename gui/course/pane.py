@@ -5,13 +5,14 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from engine.lessons.lesson import Lesson, Question, Student, filled_in
 from engine.workspace.workspace import Workspace
-from gui.controls import Choice, command_button, named, text_label, tool_button
+from gui.controls import Choice, Scroller, command_button, named, text_label, tool_button
 from gui.course.prose import Prose
 from gui.course.question import QuestionBox
+from gui.layouts import column_of, row_of
 from gui.theme import Theme, plain
 
 
@@ -37,34 +38,21 @@ class LessonPane(QFrame):
             "previous": tool_button("Previous step", partial(lessons.move, -1)),
             "next": tool_button("Next step", partial(lessons.move, 1)),
         }
-        header = QHBoxLayout()
-        header.setSpacing(2)
-        for button in self.buttons.values():
-            header.addWidget(button)
+        header = row_of(*self.buttons.values(), gap=2)
         header.insertWidget(2, self.steps, 1)
 
-        self._scroll = named(QScrollArea(widgetResizable=True), "Lesson")
-        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroll = named(Scroller(), "Lesson")
+
         self._scroll.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._scroll.setVerticalScrollBarPolicy(
-            Qt.ScrollBarPolicy.ScrollBarAlwaysOn
-        )  # or the width would flicker
+        # A bar that came and went would make the width flicker.
+        self._scroll.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.count = text_label("muted")
         self.again = command_button("Reset step", lessons.set_up)
         self.again.setToolTip("Set up this step's experiment again")
         self.onward = command_button("Next", partial(lessons.move, 1))
         self.report = command_button("Report…", self.report_wanted.emit)
-        footer = QHBoxLayout()
-        footer.addWidget(self.count, 1)
-        for button in (self.again, self.report, self.onward):
-            footer.addWidget(button)
-
-        column = QVBoxLayout(self)
-        column.setContentsMargins(4, 4, 4, 4)
-        column.addLayout(header)
-        column.addWidget(self._scroll, 1)
-        column.addLayout(footer)
+        footer = row_of(self.count, self.again, self.report, self.onward, grows=self.count)
+        column_of(header, self._scroll, footer, on=self, grows=self._scroll, margins=(4, 4, 4, 4))
         lessons.changed.connect(self._refresh)
         lessons.answer_refused.connect(self._show_refusal)
         theme.changed.connect(self._refresh)
@@ -154,20 +142,14 @@ class LessonPane(QFrame):
 
         body = QWidget()
         body.setObjectName("large")
-        column = QVBoxLayout(body)
-        column.setContentsMargins(6, 2, 4, 6)
-        column.setSpacing(8)
-        column.addWidget(prose(f"### {step.title}"))
-        self._parts, self._more = [], text_label("muted")
-        self._more.setText("The rest appears once you have made the prediction.")
+        title, self._parts = prose(f"### {step.title}"), []
+        self._more = text_label("muted", "The rest appears once you have made the prediction.")
         for part in step.parts:
             if isinstance(part, Question):
                 box = self.boxes[part.id] = QuestionBox(lessons, part, prose)
                 box.student_wanted.connect(self.student_wanted)
             self._parts.append(self.boxes[part.id] if isinstance(part, Question) else prose(part))
-        for widget in (*self._parts, self._more):
-            column.addWidget(widget)
-        column.addStretch()
+        column_of(title, *self._parts, self._more, None, on=body, margins=(6, 2, 4, 6), gap=8)
         self._clear()
         self._scroll.setWidget(body)
         body.setAutoFillBackground(False)

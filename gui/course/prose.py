@@ -148,19 +148,24 @@ class MarkdownView(QTextBrowser):
             self._lay_out()
 
 
-class Prose(MarkdownView):
-    """It has no frame, and is as tall as its text."""
+class _Frameless(MarkdownView):
+    def __init__(self, theme: Theme, pool: Executor, files: Mapping[str, DataFile]) -> None:
+        super().__init__(theme, pool, files)
+        self.setObjectName("prose")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.document().setDocumentMargin(1)
+
+
+class Prose(_Frameless):
+    """It is as tall as its text."""
 
     clicked = Signal()
 
     def __init__(self, theme: Theme, pool: Executor, files: Mapping[str, DataFile]) -> None:
         super().__init__(theme, pool, files)
-        self.setObjectName("prose")
-        self.setFrameShape(QFrame.Shape.NoFrame)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.document().setDocumentMargin(1)
         self.setFixedHeight(0)
 
     def _fit(self, text: Typeset) -> None:
@@ -175,18 +180,13 @@ class Prose(MarkdownView):
         self.clicked.emit()
 
 
-class FittedText(MarkdownView):
+class FittedText(_Frameless):
     """Its type is the largest that fits. A text that is too long for the smallest type scrolls."""
 
     def __init__(self, theme: Theme, pool: Executor) -> None:
         super().__init__(theme, pool, {})
-        self.setObjectName("prose")
-        self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.document().setDocumentMargin(1)
         self.largest = 22  # in pixels
         self.centred = False  # Each line is in the middle of the width.
         self.above = 0.0  # This share of the spare height goes above the text.

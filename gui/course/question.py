@@ -10,15 +10,16 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
     QRadioButton,
     QSizePolicy,
-    QVBoxLayout,
     QWidget,
 )
 
+from engine.course.report import marks_text
 from engine.lessons.lesson import Question
 from engine.workspace.lesson_player import LessonPlayer
 from engine.workspace.work import Answer
-from gui.controls import command_button, keep_keys, named, text_label
+from gui.controls import command_button, keep_keys, named, say, text_label
 from gui.course.prose import Prose
+from gui.layouts import column_of, row_of
 from gui.theme import plain
 
 
@@ -30,10 +31,8 @@ class QuestionBox(QFrame):
         self.setObjectName("question")
         self._lessons, self.question, self._stored = lessons, question, ""
         self._is_final = self._has_evidence = False
-        column = QVBoxLayout(self)
-        column.setContentsMargins(8, 6, 8, 6)
-        column.setSpacing(4)
-        column.addWidget(prose("**Predict.** " * question.predict + question.ask))
+        ask = prose("**Predict.** " * question.predict + question.ask)
+        column = column_of(ask, on=self, margins=(8, 6, 8, 6), gap=4)
         self.choices = {choice: keep_keys(named(QRadioButton(), choice)) for choice in question.choices}
         for choice, button in self.choices.items():
             row, label = QHBoxLayout(), prose(choice)
@@ -42,10 +41,8 @@ class QuestionBox(QFrame):
             row.addWidget(button, 0, Qt.AlignmentFlag.AlignTop)
             row.addWidget(label, 1)
             column.addLayout(row)
-        self.entry, self.essay = (
-            QLineEdit(self, placeholderText="A number"),
-            QPlainTextEdit(self, tabChangesFocus=True),
-        )
+        self.entry = QLineEdit(self, placeholderText="A number")
+        self.essay = QPlainTextEdit(self, tabChangesFocus=True)
         self.essay.setFixedHeight(110)
         self.essay.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.entry.returnPressed.connect(self.commit)
@@ -60,11 +57,7 @@ class QuestionBox(QFrame):
         self.recall = command_button("Its plots", lambda: lessons.show_evidence(question))
         self.recall.setToolTip("Show the run that this answer was given with")
         self.state, self.message, self.feedback = text_label("muted"), text_label("error"), prose("")
-        row = QHBoxLayout()
-        for each in (self.sign_in, self.button, self.recall):
-            row.addWidget(each)
-        row.addWidget(self.state, 1)
-        column.addLayout(row)
+        column.addLayout(row_of(self.sign_in, self.button, self.recall, self.state, grows=self.state))
         column.addWidget(self.message)
         column.addWidget(self.feedback)
         self.message.hide()
@@ -95,7 +88,7 @@ class QuestionBox(QFrame):
                 (self.entry.setText if self.question.kind == "number" else self.essay.setPlainText)(text)
         self._has_evidence = bool(answer and answer.evidence)
         state = self._state(answer, outdated) + (f", with {changes}" if changes and not outdated else "")
-        marks = f"{self.question.marks:g} mark{'' if self.question.marks == 1 else 's'}"
+        marks = marks_text(self.question.marks)
         is_marked = self._lessons.attempt.lesson.needs_student
         self.state.setText(plain(f"{marks}: {state}".rstrip(": ") if is_marked else state))
         self.feedback.show_markdown(feedback)
@@ -121,8 +114,7 @@ class QuestionBox(QFrame):
         self.state.setVisible(not presenting)
 
     def show_objection(self, objection: str) -> None:
-        self.message.setText(plain(objection))
-        self.message.setVisible(bool(objection))
+        say(self.message, objection)
 
     def commit(self) -> None:
         """What is refused stays in its field, with the reason."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QLineEdit, QSpinBox
+from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QSpinBox
 
 from engine.core.errors import InputError
 from engine.core.setting_text import parse_setting
@@ -27,6 +27,7 @@ from engine.files.storyboard import (
 from gui import dialogs
 from gui.documents import Documents
 from gui.export.figure import FigureDialog
+from gui.layouts import row_of
 from gui.page import Page
 from gui.tasks import Task
 
@@ -46,9 +47,8 @@ class AnimationDialog(FigureDialog):
         self.subject.addItems([_RUN, _PHASES] if self._run.lab.phases(0) else [_RUN])
         for setting in sweepable(self._experiment.settings):
             self.subject.addItem(f"Sweep: {setting.control.label}", setting.key)
-        self.first, self.last, self._range = QLineEdit(), QLineEdit(), QHBoxLayout()
-        for widget in (self.first, QLabel("to"), self.last):
-            self._range.addWidget(widget)
+        self.first, self.last = QLineEdit(), QLineEdit()
+        self._range = row_of(self.first, QLabel("to"), self.last)
         self.count, self._count_label = QSpinBox(minimum=2, maximum=MAX_FRAMES), QLabel()
         self.form.insertRow(0, "&Animate", self.subject)
         self.form.insertRow(1, "From", self._range)

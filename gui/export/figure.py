@@ -9,10 +9,8 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QDialog,
     QDialogButtonBox,
     QFormLayout,
-    QHBoxLayout,
     QLabel,
     QSpinBox,
     QVBoxLayout,
@@ -23,7 +21,9 @@ from engine.core.errors import InputError
 from engine.files.exports import panel_bytes
 from engine.files.look import FONT_SIZES, SIZES, Look, parse_size
 from gui.controls import text_label
+from gui.dialogs import CANCEL, Dialog
 from gui.documents import Documents, export_file
+from gui.layouts import column_of, row_of
 from gui.page import Page
 from gui.theme import plain
 
@@ -31,16 +31,14 @@ _FITTED = "Fit the panels"
 _PREVIEW = 640, 420  # pixels
 
 
-class FigureDialog(QDialog):
+class FigureDialog(Dialog):
     """Its choices are kept until the app closes, so that the figures of one paper look alike."""
 
     title = "Export a figure"
     first_size = _FITTED
 
     def __init__(self, page: Page, documents: Documents) -> None:
-        super().__init__(page.window())
-        self.setWindowTitle(self.title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(page.window(), self.title)
         self._page, self._documents = page, documents
         assert page.canvas.view is not None
         self._shown = replace(page.canvas.panel_state, zooms=page.canvas.zooms())
@@ -73,15 +71,11 @@ class FigureDialog(QDialog):
 
         self.preview, self.facts = QLabel(alignment=Qt.AlignmentFlag.AlignCenter), text_label("muted")
         self.preview.setFixedSize(*_PREVIEW)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons = QDialogButtonBox(CANCEL)  # With no parent yet, Tab reaches it after the choices.
         self.save_button = buttons.addButton("Save…", QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.accepted.connect(self._accept)
         buttons.rejected.connect(self.reject)
-        right, layout = QVBoxLayout(), QHBoxLayout(self)
-        for widget in (self.preview, self.facts, buttons):
-            right.addWidget(widget)
-        layout.addLayout(self.form)
-        layout.addLayout(right)
+        row_of(self.form, column_of(self.preview, self.facts, buttons), on=self)
         self.changed()
 
     def _switch(self, text: str, column: QVBoxLayout) -> QCheckBox:

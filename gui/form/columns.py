@@ -8,8 +8,6 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QPalette
 from PySide6.QtWidgets import (
-    QDialog,
-    QDialogButtonBox,
     QGridLayout,
     QLabel,
     QLineEdit,
@@ -18,7 +16,6 @@ from PySide6.QtWidgets import (
     QTableWidget,
     QTableWidgetItem,
     QTabWidget,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -32,7 +29,9 @@ from engine.files.tables.delimited import lines_of
 from engine.parts.columns import numeric_names, preview_of
 from engine.workspace.session import Session
 from gui.controls import named, text_label
+from gui.dialogs import CANCEL, OK, Dialog
 from gui.form.reading import ReadingBar, in_words_of_the_bar
+from gui.layouts import column_of
 from gui.tasks import Task
 from gui.theme import plain
 
@@ -79,22 +78,18 @@ class ColumnList(QListWidget):
         self.tick(others | moved if item.checkState() == _CHECKED else others - moved)
 
 
-class ColumnsDialog(QDialog):
+class ColumnsDialog(Dialog):
     """It also opens on a file that was refused, since another choice of how to read it may help."""
 
     def __init__(
         self, parent: QWidget | None, session: Session, setting: Setting, value: FileName, refusal: str = ""
     ) -> None:
         super().__init__(parent.window() if parent else None)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._session, self._setting, self._file = session, setting, split_options(Path(value))[0]
         self._value: FileName | None = None
         self.about, self.account, self.message = text_label(), text_label(), text_label("error")
-        self._buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel, self
-        )
+        self._buttons = self.button_box(OK | CANCEL)
         self._buttons.accepted.connect(self.use)
-        self._buttons.rejected.connect(self.reject)
         self._soon = QTimer(self, singleShot=True, interval=120)
         self._soon.timeout.connect(self._check)
 
@@ -110,10 +105,8 @@ class ColumnsDialog(QDialog):
         self.tabs.setTabVisible(1, is_there and is_text_file(self._file))
         self.tabs.currentChanged.connect(self._load_text)
 
-        column = QVBoxLayout(self)
-        column.addWidget(self.reading)
+        column = column_of(self.reading, self.about, on=self)
         self.reading.setVisible(is_there)
-        column.addWidget(self.about)
         column.addWidget(self.tabs, 3)
         column.addLayout(self._roles(), 2 if self.lists else 0)
         for widget in (self.account, self.message, self._buttons):
@@ -175,7 +168,7 @@ class ColumnsDialog(QDialog):
         self.grid.setRowCount(0)
         self.grid.setColumnCount(0)
         self.message.setText(plain(in_words_of_the_bar(message)))
-        self._buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(False)
+        self._buttons.button(OK).setEnabled(False)
         if self.tabs.isTabVisible(1):
             self.tabs.setCurrentWidget(self.text)
 
@@ -258,7 +251,7 @@ class ColumnsDialog(QDialog):
                 picker.tick(settings.in_use(key))
         self.account.setText(plain(in_words_of_the_bar(settings.remark() if settings else "")))
         self.message.setText(plain(in_words_of_the_bar(refusal)))
-        self._buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(settings is not None)
+        self._buttons.button(OK).setEnabled(settings is not None)
 
     def use(self) -> None:
         try:

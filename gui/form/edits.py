@@ -1,9 +1,10 @@
 """The changes that were made during the run."""
 
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
 from engine.workspace.session import Session
 from gui.controls import command_button, text_label
+from gui.layouts import column_of, row_of
 from gui.theme import plain
 
 _MOST_SHOWN = 4
@@ -16,14 +17,8 @@ class EditList(QWidget):
         self.text = text_label("muted")
         self.clear = command_button("Clear", self._clear)
         self.clear.setToolTip("Run again with the last settings throughout")
-        header = QHBoxLayout()
-        header.addWidget(QLabel("<b>Edits during the run</b>"), 1)
-        header.addWidget(self.clear)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(4, 4, 0, 0)
-        column.setSpacing(2)
-        column.addLayout(header)
-        column.addWidget(self.text)
+        title = QLabel("<b>Edits during the run</b>")
+        column_of(row_of(title, self.clear, grows=title), self.text, on=self, margins=(4, 4, 0, 0), gap=2)
 
     def refresh(self) -> None:
         edits = self._session.settings.edits

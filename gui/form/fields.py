@@ -6,16 +6,17 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from engine.core.errors import InputError
 from engine.core.setting_text import parse_setting
 from engine.core.settings import Setting, spell
 from engine.workspace.session import Session
-from gui.controls import Choice, Slider, command_button, keep_keys, release_keys, text_label
+from gui.controls import Choice, Slider, command_button, keep_keys, named, release_keys, say, text_label
 from gui.form.pad import Pad
 from gui.form.scales import nearest_stop, slider_values
-from gui.theme import Theme, plain, rich, tooltip
+from gui.layouts import FLUSH, column_of, row_of
+from gui.theme import Theme, rich, tooltip
 
 
 class Field(QWidget):
@@ -28,9 +29,7 @@ class Field(QWidget):
         self.refusal = ""
         self.message = text_label("error")
         self.message.hide()
-        self.column = QVBoxLayout(self)
-        self.column.setContentsMargins(0, 0, 0, 0)
-        self.column.setSpacing(1)
+        self.column = column_of(on=self, margins=FLUSH, gap=1)
         self.build()
         self.column.addWidget(self.message)
         self._locked: bool | None = None
@@ -67,8 +66,7 @@ class Field(QWidget):
 
     def show_message(self, text: str) -> None:
         self.refusal = text
-        self.message.setText(plain(text))
-        self.message.setVisible(bool(text))
+        say(self.message, text)
 
     def propose(self, value: Any, gesture: object = None) -> None:
         try:
@@ -77,16 +75,16 @@ class Field(QWidget):
             self.show_value(self._shown)
             self.show_message(str(error))
 
+    def revert(self) -> None:
+        self.show_message("")
+        self.show_value(self._shown)
+
     def add_row(self, *widgets: QWidget, stretch: int = 0) -> None:
-        """The label, then the widgets. `stretch` is the position that takes the spare room."""
-        self.label = text_label()
+        """Add the label, and then the widgets. `stretch` is the position that takes the spare room."""
+        self.label = text_label(html=rich(self.setting.control.label))
         self.label.setWordWrap(False)
-        self.label.setText(rich(self.setting.control.label))
-        row = QHBoxLayout()
-        row.setSpacing(5)
-        for position, widget in enumerate((self.label, *widgets)):
-            row.addWidget(widget, position == stretch)
-        self.column.addLayout(row)
+        parts = self.label, *widgets
+        self.column.addLayout(row_of(*parts, grows=parts[stretch], gap=5))
 
 
 class Entry(QLineEdit):
@@ -111,8 +109,7 @@ class TypedField(Field):
         self.add_row(self.make_entry(), stretch=1)
 
     def make_entry(self) -> Entry:
-        self.entry = Entry(self._revert)
-        self.entry.setAccessibleName(self.setting.control.label)
+        self.entry = named(Entry(self.revert), self.setting.control.label)
         self.entry.editingFinished.connect(self.commit)
         return self.entry
 
@@ -136,28 +133,21 @@ class TypedField(Field):
         else:
             self.show_value(self._shown)
 
-    def _revert(self) -> None:
-        self.show_message("")
-        self.show_value(self._shown)
-
 
 class NumberField(TypedField):
     def build(self) -> None:
-        entry, unit = self.make_entry(), text_label("muted")
+        entry, unit = self.make_entry(), text_label("muted", rich(self.setting.control.unit))
         entry.setAlignment(Qt.AlignmentFlag.AlignRight)
         entry.setMinimumWidth(52)
         entry.setMaximumWidth(78)
-        unit.setText(rich(self.setting.control.unit))
         self.add_row(*([unit] if self.setting.control.unit else []), entry)
         self.slider: Slider | None = None
         if self.setting.control.slider:
             self._stops = slider_values(self.setting)
-            self.slider = Slider()
+            self.slider = named(Slider(), self.setting.control.label)
             self.slider.setRange(0, len(self._stops) - 1)
-            self.slider.setAccessibleName(self.setting.control.label)
             self.slider.valueChanged.connect(self._slide)
-            self._below = QHBoxLayout()
-            self._below.addWidget(self.slider, 1)
+            self._below = row_of(self.slider, grows=self.slider)
             self.column.addLayout(self._below)
 
     def add_beside_slider(self, widget: QWidget) -> None:
@@ -210,8 +200,7 @@ class SwitchField(Field):
 
 class ChoiceField(Field):
     def build(self) -> None:
-        self.box = keep_keys(QComboBox())
-        self.box.setAccessibleName(self.setting.control.label)
+        self.box = keep_keys(named(QComboBox(), self.setting.control.label))
         for value, label in self.setting.control.options.items():
             self.box.addItem(label, value)
         self.box.activated.connect(self._choose)
@@ -238,12 +227,7 @@ class PairField(Field):
             box.activated.connect(partial(self._choose, place))
         self.add_row(self.boxes[0], stretch=1)
         self._second = QWidget()
-        row = QHBoxLayout(self._second)
-        row.setContentsMargins(0, 0, 0, 0)
-        word = text_label()
-        word.setText("and")
-        row.addWidget(word)
-        row.addWidget(self.boxes[1], 1)
+        row_of(text_label(html="and"), self.boxes[1], on=self._second, grows=self.boxes[1], margins=FLUSH)
         self.column.addWidget(self._second)
 
     def value(self) -> Any:

@@ -4,18 +4,19 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from engine.core.settings import Setting
 from engine.files.resources import presets
 from engine.workspace.session import Session
-from gui.controls import Choice, keep_keys
+from gui.controls import Choice, Scroller, keep_keys
 from gui.form.edits import EditList
 from gui.form.fields import Field, ListField, NumberField, TypedField, field_for
 from gui.form.files import CodeField, ColumnsField, FileField, NameField, PaintedField
 from gui.form.scales import rounded
 from gui.form.sweep_button import SweepButton
 from gui.form.table import TableField
+from gui.layouts import FLUSH, column_of
 from gui.theme import Theme, tooltip
 
 
@@ -31,14 +32,8 @@ class Group(QWidget):
         self.header.setChecked(is_open)
         self.header.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self._body = QWidget()
-        self._column = QVBoxLayout(self._body)
-        self._column.setContentsMargins(4, 0, 0, 3)
-        self._column.setSpacing(3)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self.header)
-        layout.addWidget(self._body)
+        self._column = column_of(on=self._body, margins=(4, 0, 0, 3), gap=3)
+        column_of(self.header, self._body, on=self, margins=FLUSH, gap=0)
         self.header.toggled.connect(self._fold)
         theme.changed.connect(self._fold)
         self._fold()
@@ -64,15 +59,12 @@ def _is_later_column(session: Session, setting: Setting) -> bool:
     return bool(setting.control.table) and session.settings.columns(setting.control.table)[0] is not setting
 
 
-class Form(QScrollArea):
+class Form(Scroller):
     editor_wanted = Signal()
     view_wanted = Signal(str)
 
     def __init__(self, session: Session, theme: Theme, open_groups: Mapping[str, bool]) -> None:
-        super().__init__(widgetResizable=True)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        super().__init__()
         self._session, self._theme = session, theme
         self._in_force = session.settings_in_force
         own = (preset for preset in presets().values() if preset.lab == session.entry.name)
@@ -86,12 +78,6 @@ class Form(QScrollArea):
             self.preset_box.setItemData(index, tooltip(preset.description), Qt.ItemDataRole.ToolTipRole)
         self.preset_box.activated.connect(self._load_preset)
 
-        body = QWidget()
-        column = QVBoxLayout(body)
-        column.setContentsMargins(6, 6, 8, 6)
-        column.setSpacing(1)
-        column.addWidget(self.preset_box)
-        column.addSpacing(4)
         self.edits = EditList(session)
         self.groups = {title: Group(title, is_open, theme) for title, is_open in open_groups.items()}
         self.fields = {
@@ -99,8 +85,8 @@ class Form(QScrollArea):
             for key, s in session.settings.declared().items()
             if key != session.entry.speed and not _is_later_column(session, s)
         }
-        for group in self.groups.values():
-            column.addWidget(group)
+        body = QWidget()
+        column = column_of(self.preset_box, 4, *self.groups.values(), on=body, margins=(6, 6, 8, 6), gap=1)
         self.sweep_buttons: dict[str, SweepButton] = {}
         for field in self.fields.values():
             self.groups[field.setting.control.group].add(field)

@@ -27,13 +27,12 @@ class TableField(Field):
         grid = QGridLayout()
         grid.setSpacing(3)
         for column, setting in enumerate(self._columns):
-            heading = text_label("muted")
-            heading.setText(rich(setting.control.label))
+            heading = text_label("muted", rich(setting.control.label))
             heading.setToolTip(tooltip(setting.control.help, f"{setting.key} is {setting.expects()}."))
             grid.addWidget(heading, 0, column, Qt.AlignmentFlag.AlignRight)
         grid.addWidget(self.adder, 0, len(self._columns))
         for row in range(self.setting.control.longest):
-            self.entries.append([Entry(self._revert) for _ in self._columns])
+            self.entries.append([Entry(self.revert) for _ in self._columns])
             for column, (entry, setting) in enumerate(zip(self.entries[row], self._columns, strict=True)):
                 entry.setAlignment(Qt.AlignmentFlag.AlignRight)
                 entry.setAccessibleName(f"{setting.control.label} {row + 1}")
@@ -90,7 +89,3 @@ class TableField(Field):
             self._change(rows)
         except InputError as error:
             self.show_message(str(error))
-
-    def _revert(self) -> None:
-        self.show_message("")
-        self.show_value(self._shown)

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from PySide6.QtCore import QRectF, QTimer, Signal
 from PySide6.QtGui import QAction, QFontMetricsF, QResizeEvent
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from engine.core.charts import Layout, Panel, View
 from engine.core.motion import PHASE_SECONDS
 from engine.core.panel_state import PanelState, Zoom
 from engine.core.places import panel_places
 from gui.controls import dim, text_label
+from gui.layouts import FLUSH, column_of
 from gui.plot.card import Card
 from gui.plot.heading import Heading
 from gui.plot.legend import Legend
@@ -72,13 +73,8 @@ class Canvas(QWidget):
         self.heading.tab_chosen.connect(self.show_tab)
         self.legend.toggled.connect(self.toggle)
         self._grid, self.note = Grid(theme, self.cards), text_label("large")
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(4)
-        layout.addWidget(self.heading)
-        layout.addWidget(self.legend)
-        layout.addWidget(self._grid, 1)
-        layout.addWidget(self.note)
+        parts = self.heading, self.legend, self._grid, self.note
+        column_of(*parts, on=self, grows=self._grid, margins=FLUSH, gap=4)
         theme.changed.connect(self._restyle)
 
     @property

@@ -15,10 +15,11 @@ from PySide6.QtGui import (
     QPen,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from engine.core.charts import Panel
 from gui.controls import text_label, tool_button
+from gui.layouts import column_of, row_of
 from gui.plot.legend import Legend
 from gui.plot.plot import Plot
 from gui.theme import Theme, rich, static_text, tooltip
@@ -88,21 +89,13 @@ class Card(QWidget):
             "more": tool_button("Export or copy this panel", self._request_menu),
         }
 
-        header = QHBoxLayout()
-        header.setSpacing(0)
-        header.addWidget(self.title, 1)
+        header = row_of(self.title, grows=self.title, gap=0)
         for button in self._buttons.values():
             button.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the menus have the same actions
             header.addWidget(button, 0, Qt.AlignmentFlag.AlignTop)
-        self._second_line = QHBoxLayout()
-        self._second_line.addWidget(self.legend, 1)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(8, 4, 4, 4)
-        layout.setSpacing(0)
-        layout.addLayout(header)
-        layout.addLayout(self._second_line)
-        layout.addWidget(self.plot, 1)
-        layout.addWidget(self.note)
+        self._second_line = row_of(self.legend, grows=self.legend)
+        parts = header, self._second_line, self.plot, self.note
+        column_of(*parts, on=self, grows=self.plot, margins=(8, 4, 4, 4), gap=0)
         self._inset = inset
         self._command: QToolButton | None = None
 

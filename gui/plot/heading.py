@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QToolButton, QWidget
 
 from engine.core.charts import Tab, View
 from gui.controls import command_button, text_label
+from gui.layouts import FLUSH, column_of, row_of
 from gui.plot.card import Title
 from gui.theme import Theme, rich
 
@@ -21,15 +22,8 @@ class Heading(QWidget):
         self.buttons: dict[str, QToolButton] = {}
         self._labels: list[tuple[str, str]] = []
         self._top = QWidget()
-        self._row = QHBoxLayout(self._top)
-        self._row.setContentsMargins(0, 0, 0, 0)
-        self._row.setSpacing(2)
-        self._row.addWidget(self.question, 1)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(4, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self._top)
-        layout.addWidget(self.answer)
+        self._row = row_of(self.question, on=self._top, grows=self.question, margins=FLUSH, gap=2)
+        column_of(self._top, self.answer, on=self, margins=(4, 0, 0, 0), gap=0)
 
     def give_way(self, on: bool) -> None:
         """Leave the line of the question to the title of a slide."""

@@ -73,10 +73,14 @@ def _without_needless_points(x: Pixels, y: Pixels) -> tuple[Pixels, Pixels]:
     return x[needed], y[needed]
 
 
+def _radius(theme: Theme) -> float:
+    return 1.2 + theme.line_width * 1.1
+
+
 def draw_markers(painter: QPainter, theme: Theme, style: Style, x: Pixels, y: Pixels) -> None:
     if style.marker is None:
         return
-    colour, radius = _colour(theme, style), (1.2 + theme.line_width * 1.1) * style.weight**0.5
+    colour, radius = _colour(theme, style), _radius(theme) * style.weight**0.5
     painter.setPen(QPen(colour, 0.75 * theme.line_width) if style.hollow else QPen(Qt.PenStyle.NoPen))
     painter.setBrush(QColor(theme.colours.card) if style.hollow else colour)
     path = _marker_path(style.marker, radius)
@@ -92,7 +96,7 @@ def _draw_points(painter: QPainter, theme: Theme, points: Points, x: Pixels, y: 
         fill, edge, width = _colour(theme, style, DOT_OPACITY), QColor(0, 0, 0, 0), 0.0
     else:
         marker = style.marker or "circle"
-        radii = np.round(4 * (1.2 + theme.line_width * 1.1) * np.sqrt(points.sizes)) / 4
+        radii = np.round(4 * _radius(theme) * np.sqrt(points.sizes)) / 4
         fill, edge, width = _colour(theme, style), QColor(theme.colours.card), 0.8
         if style.hollow:
             fill, edge, width = QColor(0, 0, 0, 0), fill, 0.7 * theme.line_width

@@ -1,13 +1,11 @@
 """Paints what is happening now: the row of phases, a sentence, and its equations."""
 
-from functools import lru_cache
-
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QStaticText
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from engine.core.charts import Story
 from engine.core.places import WIDE_STORY
-from gui.theme import Theme, rich
+from gui.theme import Theme, static_text
 
 _SCALES = (1.0, 0.93, 0.87, 0.8, 0.7, 0.6)
 
@@ -45,7 +43,7 @@ def _paint_paragraphs(painter: QPainter, theme: Theme, parts: list[tuple[str, bo
     """Each part is its text, and whether it is an equation. The type shrinks only if they would not fit."""
     for scale in _SCALES:
         font = theme.font(scale)
-        texts = [_wrapped(words, font.toString(), room.width()) for words, _ in parts]
+        texts = [static_text(words, font, room.width()) for words, _ in parts]
         if sum(text.size().height() + 2 for text in texts) <= room.height() + 2:
             break
     painter.setFont(font)
@@ -54,13 +52,3 @@ def _paint_paragraphs(painter: QPainter, theme: Theme, parts: list[tuple[str, bo
         painter.setPen(QColor(theme.colours.accent if is_equation else theme.colours.text))
         painter.drawStaticText(QPointF(room.left(), top), text)
         top += text.size().height() + 2
-
-
-@lru_cache(maxsize=64)
-def _wrapped(words: str, font_description: str, width: float) -> QStaticText:
-    font, text = QFont(), QStaticText(rich(words))
-    font.fromString(font_description)
-    text.setTextFormat(Qt.TextFormat.RichText)
-    text.setTextWidth(width)
-    text.prepare(font=font)
-    return text

@@ -3,12 +3,14 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
 
 from engine.course.feedback import answer_text, experiment_behind, model_solution
 from engine.course.gradebook import Gradebook, Row
 from engine.lessons.lesson import Question, filled_in
+from gui.controls import Scroller
 from gui.course.prose import Prose
+from gui.layouts import column_of
 from gui.theme import Theme
 
 
@@ -19,12 +21,9 @@ def plain_label(name: str = "", text: str = "") -> QLabel:
     return label
 
 
-class AnswerCard(QScrollArea):
+class AnswerCard(Scroller):
     def __init__(self, theme: Theme, pool: ThreadPoolExecutor, book: Gradebook) -> None:
-        super().__init__(widgetResizable=True)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        super().__init__()
         self._book = book
         self.ask, self.solution, self.choice = (Prose(theme, pool, book.sheet.files) for _ in range(3))
         self.answer, self.whose = plain_label(), plain_label("muted")
@@ -46,10 +45,7 @@ class AnswerCard(QScrollArea):
         for place, widgets in enumerate(sides):
             frame = QFrame()
             frame.setObjectName("pane")
-            column = QVBoxLayout(frame)
-            for widget in widgets:
-                column.addWidget(widget)
-            column.addStretch()
+            column_of(*widgets, None, on=frame)
             grid.addWidget(frame, 1, place)
             grid.setColumnStretch(place, 3 - place)
         grid.addWidget(self.findings, 2, 0, 1, 2)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices, QKeyEvent
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
 from engine.core.cancel import report_progress
 from engine.core.errors import InputError
@@ -28,6 +28,7 @@ from gui.course.marking.answer_card import plain_label
 from gui.course.marking.files_page import HAND_INS, FilesPage, push_button
 from gui.course.marking.marks_page import MarksPage
 from gui.course.pdf import pdf_bytes
+from gui.layouts import FLUSH, column_of, row_of
 from gui.tasks import Task
 from gui.theme import Theme
 
@@ -55,10 +56,7 @@ class MarkingDialog(QDialog):
         self.sheets.activated.connect(self._show_book)
         self.counts.setWordWrap(False)
         self._bar, self._pages = QWidget(), QStackedWidget()
-        bar = QHBoxLayout(self._bar)
-        bar.setContentsMargins(0, 0, 0, 0)
-        bar.addWidget(self.sheets, 1)
-        bar.addWidget(self.counts)
+        bar = row_of(self.sheets, self.counts, on=self._bar, grows=self.sheets, margins=FLUSH)
         self.buttons = {}
         for label, act in (
             ("F&iles…", self._show_files),
@@ -70,10 +68,7 @@ class MarkingDialog(QDialog):
             button.clicked.connect(lambda _=False, act=act: act())
             bar.addWidget(button)
         self._pages.addWidget(self.files)
-        column = QVBoxLayout(self)
-        column.addWidget(self._bar)
-        column.addWidget(self._pages, 1)
-        column.addWidget(self.status)
+        column_of(self._bar, self._pages, self.status, on=self, grows=self._pages)
         self._show_files()
         self.resize(window.size())
 

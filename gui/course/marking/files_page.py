@@ -4,11 +4,12 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLabel, QPushButton, QWidget
 
 from engine import VERSION
 from gui import dialogs
 from gui.controls import text_label
+from gui.layouts import column_of, row_of
 
 HAND_INS = "Hand-ins (*.zip *.estlab *.pdf)"
 _ROWS = {
@@ -45,8 +46,7 @@ class FilesPage(QWidget):
         grid.setColumnMinimumWidth(0, 430)
         grid.setVerticalSpacing(6)
         for number, (key, (title, about)) in enumerate(_ROWS.items()):
-            words, buttons = text_label(), QHBoxLayout()
-            words.setText(f"<b>{number + 1}. {title}</b><br>{about}")
+            words, buttons = text_label(html=f"<b>{number + 1}. {title}</b><br>{about}"), QHBoxLayout()
             for _, label, pattern in (each for each in _BUTTONS if each[0] == key):
                 button = self.buttons[label.replace("&", "")] = push_button(label)
                 button.clicked.connect(partial(self._ask, key, title, pattern))
@@ -65,11 +65,7 @@ class FilesPage(QWidget):
         grid.setRowMinimumHeight(7, 16)
         grid.addWidget(self.start, 8, 1)
 
-        middle, column = QHBoxLayout(), QVBoxLayout(self)
-        for layout, inner in ((middle, grid), (column, middle)):
-            layout.addStretch()
-            layout.addLayout(inner)
-            layout.addStretch()
+        column_of(None, row_of(None, grid, None), None, on=self)
 
     def choose(self, key: str, path: Path | None) -> None:
         self.paths[key] = path

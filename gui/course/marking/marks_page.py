@@ -6,14 +6,12 @@ from PySide6.QtCore import QEvent, QObject, QStringListModel, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import (
     QCompleter,
-    QHBoxLayout,
     QHeaderView,
     QLabel,
     QLineEdit,
     QSplitter,
     QTableWidget,
     QTableWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -25,6 +23,7 @@ from gui.controls import Choice, named
 from gui.course.marking.answer_card import AnswerCard, plain_label
 from gui.course.marking.evidence import Evidence, Place
 from gui.course.marking.files_page import push_button
+from gui.layouts import column_of, row_of
 from gui.theme import Theme
 
 _COLUMNS = ("Student", "ID", "Mark", "Total", "")
@@ -88,22 +87,14 @@ class MarksPage(QSplitter):
         return table
 
     def _lay_out(self) -> None:
-        top, entry, right = QHBoxLayout(), QHBoxLayout(), QWidget()
-        top.addWidget(self.questions, 1)
-        top.addWidget(self.report)
-        for widget in (QLabel("Mark"), self.mark, self.out_of, self.comment):
-            entry.addWidget(widget)
+        top, right = row_of(self.questions, self.report, grows=self.questions), QWidget()
+        entry = row_of(QLabel("Mark"), self.mark, self.out_of, self.comment)
         middle = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         middle.addWidget(self.card)
         middle.addWidget(self.evidence)
         middle.setSizes([220, 320])
-        column = QVBoxLayout(right)
-        column.setContentsMargins(4, 0, 0, 0)
-        column.addLayout(top)
-        column.addWidget(middle, 1)
-        column.addWidget(self.message)
-        column.addLayout(entry)
-        column.addWidget(plain_label("muted", _KEYS))
+        keys = plain_label("muted", _KEYS)
+        column_of(top, middle, self.message, entry, keys, on=right, grows=middle, margins=(4, 0, 0, 0))
         self.addWidget(self.table)
         self.addWidget(right)
         self.setSizes([400, 840])
