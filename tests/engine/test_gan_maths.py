@@ -1,12 +1,12 @@
 """The GAN's hand-derived pieces, against autograd, quadrature and scipy."""
 
 from functools import partial
-from itertools import pairwise
 
 import autograd.numpy as anp
 import numpy as np
 import pytest
 from autograd import elementwise_grad, grad
+from plain_gan import PLAIN_TERMS, plain_network
 from scipy import optimize, stats
 
 from engine.labs.gan.mixtures import CENTRES, Mixture
@@ -24,33 +24,6 @@ from engine.numerics.gan_losses import LOSSES
 from engine.numerics.network import ACTIVATIONS, Network
 from engine.numerics.optimisers import Learner, adam, sgd
 from engine.numerics.trace import Trace
-
-
-def sigmoid(t):
-    return 1 / (1 + anp.exp(-t))
-
-
-PLAIN_TERMS = {
-    "cross_entropy": (lambda t: anp.log(sigmoid(t)), lambda t: anp.log(1 - sigmoid(t))),
-    "least_squares": (lambda d: -((1 - d) ** 2) / 2, lambda d: -(d**2) / 2),
-    "exponential": (lambda d: -anp.exp(-d / 2), lambda d: -anp.exp(d / 2)),
-    "hinge": (lambda d: -anp.maximum(0, 1 - d), lambda d: -anp.maximum(0, 1 + d)),
-    "wasserstein": (lambda d: d, lambda d: -d),
-}
-PLAIN_ACTIVATIONS = {
-    "relu": lambda h: anp.where(h > 0, h, 0),
-    "leaky_relu": lambda h: anp.where(h > 0, h, 0.2 * h),
-    "tanh": anp.tanh,
-}
-
-
-def plain_network(sizes, activation, weights, x):
-    used = 0
-    for number, (inputs, outputs) in enumerate(pairwise(sizes)):
-        matrix = weights[used : used + outputs * (inputs + 1)].reshape(outputs, inputs + 1)
-        used += matrix.size
-        x = anp.dot(matrix[:, :-1], PLAIN_ACTIVATIONS[activation](x) if number else x) + matrix[:, -1:]
-    return x
 
 
 @pytest.mark.parametrize("loss", LOSSES)
