@@ -19,6 +19,14 @@ from gui.crashes import CrashReporter, log_path
 from gui.preferences import Preferences
 from gui.window import Window
 
+_M_ARENA_MAX = -8
+
+
+def _ask_glibc(function: str, *arguments: int) -> None:
+    """Other systems give freed memory back by themselves."""
+    if sys.platform == "linux" and (call := getattr(ctypes.CDLL(None), function, None)):
+        call(*arguments)
+
 
 def prepare(app: QApplication) -> None:
     app.setApplicationName("Estimation Lab")
@@ -36,6 +44,7 @@ class Collector(QObject):
         super().__init__(parent)
         gc.freeze()  # what exists by now lives on, and scanning it would stall the window
         gc.disable()
+        _ask_glibc("mallopt", _M_ARENA_MAX, 1)  # A heap for each thread would keep up to 60 MB past a trim.
         self._was_busy = False
         timer = QTimer(self, interval=2000)
         timer.timeout.connect(self._collect)
@@ -47,8 +56,7 @@ class Collector(QObject):
             self._was_busy = True
         elif self._was_busy:
             self._was_busy = False
-            if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-                trim(0)  # glibc keeps what each thread has freed, which comes to hundreds of megabytes
+            _ask_glibc("malloc_trim", 0)  # It keeps what was freed, which comes to hundreds of megabytes.
 
 
 class _FinderFiles(QObject):

@@ -6,7 +6,7 @@ matrix is its bias.
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import accumulate, pairwise
 from threading import get_ident
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ import numpy as np
 from numpy.random import Generator
 
 from engine.core import Array
+from engine.core.caches import large_cache
 
 _LEAK = 0.2
 _CACHE_LINE = 64  # bytes
@@ -225,7 +226,7 @@ class Network:
         return np.concatenate(parts, axis=None)
 
 
-@lru_cache(maxsize=8)
+@large_cache(8)
 def _kept_tape(network: Network, count: int, dtype: np.dtype[Any], thread: int) -> Tape:
     """Each thread has its own, since the window may replay an update while the run goes on."""
     weights = np.empty(network.size, dtype)

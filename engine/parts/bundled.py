@@ -1,11 +1,11 @@
 """The arrays that are part of the app itself: its sets of pictures, and its trained generators."""
 
 import threading
-from functools import cache
 from importlib.resources import files
 
 import numpy as np
 
+from engine.core.caches import large_cache
 from engine.core.data_file import Arrays
 
 _ONE_AT_A_TIME = threading.Lock()  # so that two threads never load one file twice
@@ -16,7 +16,7 @@ def bundled_arrays(name: str) -> Arrays:
         return _load(name)
 
 
-@cache
+@large_cache(8)
 def _load(name: str) -> Arrays:
     with (files("resources") / "data" / f"{name}.npz").open("rb") as file, np.load(file) as archive:
         return dict(archive)

@@ -1,11 +1,12 @@
 """Sets of pictures and trained generators, as the images and restore labs share them."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from engine.core import Array
+from engine.core.caches import large_cache
 from engine.core.data_file import Arrays, DataFile
 from engine.numerics.picture_space import SIDE, PictureGenerator, Space, as_rows, with_channels
 from engine.numerics.twins import SAME, halved, twin_table
@@ -47,7 +48,7 @@ def set_of(arrays: Arrays) -> PictureSet:
     return PictureSet(arrays["training"], arrays["held_out"], space)
 
 
-@lru_cache(maxsize=3)
+@large_cache(3)
 def picture_set(dataset: str | DataFile) -> PictureSet:
     return set_of(dataset.arrays if isinstance(dataset, DataFile) else bundled_arrays(dataset))
 
@@ -57,7 +58,7 @@ def channels_of(dataset: str | DataFile) -> int:
     return dataset.arrays["training"].shape[-1] if isinstance(dataset, DataFile) else _CHANNELS[dataset]
 
 
-@lru_cache(maxsize=4)
+@large_cache(4)
 def unseen_pictures(dataset: str | DataFile, generators: tuple[DataFile, ...]) -> Array:
     """The held-out pictures that have no twin among those that these generators were trained on."""
     pictures = picture_set(dataset)
@@ -69,7 +70,7 @@ def unseen_pictures(dataset: str | DataFile, generators: tuple[DataFile, ...]) -
     return held_out
 
 
-@lru_cache(maxsize=4)
+@large_cache(4)
 def knows(file: DataFile, dataset: str | DataFile) -> bool:
     """Whether the generator was trained on this set, or on much of it."""
     return bool(_were_seen(picture_set(dataset).training[:50], file).any())
@@ -99,7 +100,7 @@ def generator_arrays(model: str, weights: Array, pictures: PictureSet) -> Arrays
     }
 
 
-@lru_cache(maxsize=8)
+@large_cache(8)
 def generator_of(file: str | DataFile, dataset: str | DataFile, model: str) -> PictureGenerator:
     """The one in the file, or else the one that ships for this set."""
     if isinstance(file, DataFile):

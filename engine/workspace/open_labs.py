@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from engine.core.caches import empty_large_caches
 from engine.core.errors import InputError
 from engine.core.lab import LabEntry
 from engine.files.resources import opening_of
@@ -19,7 +20,7 @@ class OpenLabs:
         self.added: Event[[Session]] = Event()
         self.removed: Event[[Session]] = Event()
         self.shown: Event[[]] = Event()
-        self._current = ""
+        self._current = self._cached_for = ""
         self._interrupted: set[str] = set()  # These were playing when the user left them.
 
     @property
@@ -28,6 +29,7 @@ class OpenLabs:
 
     def show(self, name: str) -> None:
         """The lab that is left waits, so that it takes no time from the current one."""
+        self._make_room_for(name)
         if name not in self.sessions:
             self._add(opening_of(self.entries[name]))
         self._current = name
@@ -41,6 +43,7 @@ class OpenLabs:
         self.shown.emit()
 
     def open(self, experiment: Experiment) -> None:
+        self._make_room_for(experiment.entry.name)
         if experiment.entry.name in self.sessions:
             self.sessions[experiment.entry.name].apply(experiment.settings)
         else:
@@ -60,6 +63,8 @@ class OpenLabs:
     def replace(self, saved: Mapping[str, LabWork], current: str) -> None:
         old, self._interrupted = list(self.sessions.values()), set()
         self.close()
+        self._cached_for = ""
+        self._make_room_for(current)
         self.sessions = {}
         for lab in saved.values():
             self._add(Experiment(lab.current.entry, lab.current.run.lab.settings)).restore(lab)
@@ -70,6 +75,11 @@ class OpenLabs:
     def close(self) -> None:
         for session in self.sessions.values():
             session.close()
+
+    def _make_room_for(self, name: str) -> None:
+        if name != self._cached_for:
+            self._cached_for = name
+            empty_large_caches()
 
     def _add(self, experiment: Experiment) -> Session:
         session = self.sessions[experiment.entry.name] = Session(experiment)

@@ -1,5 +1,7 @@
 """The user's work, driven with no window."""
 
+import weakref
+
 import pytest
 from classroom import lesson_of
 
@@ -7,6 +9,7 @@ from engine.core.errors import InputError
 from engine.core.panel_state import PanelState
 from engine.labs import LABS
 from engine.lessons.lesson import Student
+from engine.parts.picture_sets import picture_set
 from engine.workspace.work_reader import read_work
 from engine.workspace.work_writer import save_work
 from engine.workspace.workspace import Workspace
@@ -58,3 +61,12 @@ def test_all_of_it_is_saved_and_loaded(workspace, tmp_path):
     )
     assert (list(workspace.labs.sessions), workspace.labs.current.panels) == (["bayes", "linear"], panels)
     assert (workspace.labs.current.run.finished, workspace.unsaved) == (True, False)
+
+
+@pytest.mark.parametrize("leave", [lambda w: w.labs.show("bayes"), lambda w: w.load(None)])
+def test_large_caches_last_until_their_lab_is_left(workspace, leave):
+    pictures = weakref.ref(picture_set("faces"))
+    workspace.labs.show("linear")
+    assert pictures() is picture_set("faces")
+    leave(workspace)
+    assert pictures() is not picture_set("faces")

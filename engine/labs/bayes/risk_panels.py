@@ -1,11 +1,11 @@
 """Risks, as the panels and tables that both scenarios share."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
 from engine.core import Array, charts
+from engine.core.caches import large_cache
 from engine.core.charts import DASHED, DOTTED, Axis, LegendEntry, Line, Panel, Style, short
 from engine.core.lab import Table, cell
 from engine.labs.bayes.costs import COSTS
@@ -68,7 +68,7 @@ def risks(trainer: Trainer, state: BayesState) -> tuple[dict[str, Array], dict[s
     return means, errors
 
 
-@lru_cache(maxsize=2)
+@large_cache(2)
 def risk_panels(trainer: Trainer, state: BayesState) -> tuple[Panel, Panel]:
     iterations, *columns = state.measures.array().T
     ends = np.array([1.0, trainer.settings.iterations])

@@ -1,11 +1,11 @@
 """The scalar scenario: the joint density with the estimators' curves, the posterior, and G(U, X)."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
 from engine.core import Array
+from engine.core.caches import large_cache
 from engine.core.charts import DASHED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
 from engine.core.lab import Table, cell
 from engine.labs.bayes.own import shown_observations
@@ -54,7 +54,7 @@ def _scatter(problem: Scalar, s: BayesSettings) -> tuple[float, ...]:
     return tuple((x - problem.centre(x))[:, 0].tolist())
 
 
-@lru_cache(maxsize=2)
+@large_cache(2)
 def _exact_curves(
     problem: Scalar, scatter: tuple[float, ...], stretch: float
 ) -> tuple[Array, Array, dict[str, Array]]:
@@ -69,7 +69,7 @@ def _exact_curves(
     return grid, x, problem.exact(x).estimates
 
 
-@lru_cache(maxsize=2)
+@large_cache(2)
 def _curves(
     trainer: Trainer, problem: Scalar, state: BayesState, scatter: tuple[float, ...], stretch: float = 1.0
 ) -> tuple[Array, dict[str, Array]]:

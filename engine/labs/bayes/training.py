@@ -3,12 +3,13 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.core import Array
+from engine.core.caches import large_cache
 from engine.core.errors import Halted
 from engine.labs.bayes.costs import COSTS, cost_slope, mean_cost
 from engine.labs.bayes.own import OwnScore, own_scores, unscored
@@ -166,7 +167,7 @@ class Trainer:
         )
 
 
-@lru_cache(maxsize=2)
+@large_cache(2)
 def trainer_for(plain_settings: BayesSettings) -> Trainer:
     """Labs that differ only in what they show share a trainer, so that a drag computes nothing twice."""
     return Trainer(plain_settings)

@@ -1,12 +1,13 @@
 """One iteration of a GAN or a VAE on the pictures' coefficients, and the measures of its generator."""
 
 import math
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.core import Array
+from engine.core.caches import large_cache
 from engine.core.errors import Halted
 from engine.labs.images.settings import ImagesSettings
 from engine.labs.images.vae import evidence
@@ -61,7 +62,7 @@ class Judge:
         return float(np.median(nearest(samples[:_SEARCHED], self.seen)[1]))
 
 
-@lru_cache(maxsize=4)
+@large_cache(4)
 def _judge(dataset: str, training_size: int, latent_size: int, seed: int) -> Judge:
     return Judge(picture_set(dataset), training_size, latent_size, seed)
 

@@ -1,10 +1,9 @@
 """One trial made visible, and the sensor's curve."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from engine.core import Array
+from engine.core.caches import large_cache
 from engine.core.charts import DASHED, Axis, Colour, Image, LegendEntry, Line, Panel, Style, plain_panel
 from engine.labs.linear.estimators import ESTIMATORS
 from engine.labs.linear.pairs import PairsTrial
@@ -18,7 +17,7 @@ _EXAMPLE_STREAM = 1
 _TRUE_SIGNAL = LegendEntry("true_signal", "True y", Style("grey", weight=3.2, faint=True))
 
 
-@lru_cache(maxsize=2)
+@large_cache(2)
 def example_panels(settings: LinearSettings) -> tuple[Panel, ...]:
     rng = stream(settings.seed, _EXAMPLE_STREAM, settings.example)
     seed, point = int(rng.integers(2**63)), Point.of(settings)

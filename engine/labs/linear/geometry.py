@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.core import Array
+from engine.core.caches import large_cache
 from engine.core.charts import Span
 from engine.labs.linear.estimators import ESTIMATORS
 from engine.labs.linear.plan import Point
@@ -183,7 +184,7 @@ def geometry_of(settings: LinearSettings) -> Geometry:
     return _geometry(settings.plain(), min(settings.direction, settings.n_y))
 
 
-_geometry = lru_cache(2)(Geometry)
+_geometry = large_cache(2)(Geometry)
 
 
 def _single(rule: Rule) -> Rule:

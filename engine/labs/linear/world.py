@@ -1,11 +1,11 @@
 """Turns settings into the objects of the maths: priors, sensors, and what estimators are told."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
 from engine.core import Array
+from engine.core.caches import large_cache
 from engine.labs.linear import matrices
 from engine.labs.linear.estimators import Knowledge
 from engine.labs.linear.plan import Point
@@ -41,7 +41,7 @@ def _sensor(settings: LinearSettings, matrix: Array) -> Sensor:
     return Sensor(matrix, prior_of(settings), shape_of(settings), noise_root)
 
 
-@lru_cache(maxsize=32)
+@large_cache(32)
 def _fixed_sensor(settings: LinearSettings, n_x: int) -> Sensor:
     if (given := settings.given_matrix) is not None:
         matrix = given[:n_x]
@@ -82,7 +82,7 @@ def prior_of(settings: LinearSettings | Point) -> Prior:
     return replace(centred, mean=centred.mean + settings.signal_mean)
 
 
-@lru_cache(maxsize=32)
+@large_cache(32)
 def _prior(size: int, variance: float, length: float, mismatch: float) -> Prior:
     covariance = matrices.exponential_covariance(size, variance, length)
     return Prior.of(np.zeros(size), (1 - mismatch) * covariance + mismatch * np.eye(size))

@@ -1,12 +1,12 @@
 """The user's own picture or a shipped photograph: which part is used, and whether a set's prior fits it."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.core import Array
+from engine.core.caches import large_cache
 from engine.core.data_file import DataFile
 from engine.labs.restore.degradations import Size
 from engine.numerics.picture_space import SIDE, as_rows, resized, with_channels
@@ -97,13 +97,13 @@ def hidden_in_photo(size: Size, painted: Sequence[int], lost: float, seed: int) 
     return hidden | (stream(seed, _LOST_STREAM).random(size) < lost)
 
 
-@lru_cache(maxsize=2)
+@large_cache(2)
 def small_picture(file: DataFile, box: Box) -> Array:
     """Give a square of the picture as one row, of the size of a set's pictures."""
     return resized(file.arrays["pixels"][box.slices], SIDE, SIDE).reshape(1, -1)
 
 
-@lru_cache(maxsize=2)
+@large_cache(2)
 def distances(dataset: str | DataFile, file: DataFile, box: Box) -> tuple[float, float, float]:
     """Give Mahalanobis distances from the set's Gaussian: the held-out median and largest, and the file's."""
     pictures, own = picture_set(dataset), with_channels(small_picture(file, box), channels_of(dataset))

@@ -1,12 +1,13 @@
 """The methods that learn from a set's training pictures: the linear rule, the mixture and the network."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
 from engine.core import Array
+from engine.core.caches import large_cache
 from engine.core.cancel import raise_if_cancelled
 from engine.core.data_file import DataFile
 from engine.labs.restore.degradations import Degradation, Linear, Quantizer
@@ -21,7 +22,7 @@ from engine.parts.picture_sets import PictureSet, picture_set
 _PAIR_STREAM, _NETWORK_STREAM = 3, 4
 
 
-@lru_cache(maxsize=6)
+@large_cache(6)
 def _first_pictures(dataset: str | DataFile, count: int) -> PictureSet:
     whole = picture_set(dataset)
     return PictureSet(whole.training[:count], whole.held_out, Space.fitted(whole.training[:count]))
@@ -32,7 +33,7 @@ def training_set(dataset: str | DataFile, count: int | None) -> PictureSet:
     return _first_pictures(dataset, count) if count and count < len(whole.training) else whole
 
 
-@lru_cache(maxsize=8)
+@large_cache(8)
 def _mixture(pictures: PictureSet, components: int) -> Mixture:
     """It does not depend on the seed, just as the shipped generators do not."""
     space, count = pictures.space, len(pictures.training)
@@ -41,12 +42,12 @@ def _mixture(pictures: PictureSet, components: int) -> Mixture:
     return Mixture.fitted(codes_of(space, pictures.training, len(sds)), sds, components, stream(0))
 
 
-@lru_cache(maxsize=2)
+@large_cache(2)
 def _training_codes(pictures: PictureSet) -> Array:
     return codes_of(pictures.space, pictures.training)
 
 
-@lru_cache(maxsize=2)
+@large_cache(2)
 def _quantized_rule(pictures: PictureSet, bits: int) -> QuantizedRule:
     return QuantizedRule(pictures.training, pictures.space, Quantizer(bits))
 

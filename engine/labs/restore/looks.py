@@ -1,10 +1,9 @@
 """How each method is named and drawn, and the pictures that both kinds of run show."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from engine.core import Array
+from engine.core.caches import large_cache
 from engine.core.charts import DASHED, DOTTED, LegendEntry, Panel, Picture, Style, gallery
 from engine.core.data_file import DataFile
 from engine.labs.restore.given_pictures import Box
@@ -76,7 +75,7 @@ def glowing(sizes: Array, top: float) -> Array:
     return np.array(shades, np.float32).T[(255 * (sizes / top).clip(0, 1)).astype(np.uint8)]
 
 
-@lru_cache(maxsize=2)
+@large_cache(2)
 def crop_panel(file: DataFile, box: Box) -> Panel:
     pixels = file.arrays["pixels"]
     kept, stride = np.zeros((*pixels.shape[:2], 1), bool), max(1, max(pixels.shape) // _PREVIEW)

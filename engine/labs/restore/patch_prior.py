@@ -4,13 +4,13 @@ Each channel's mean is taken out of a patch, and every component has a mean of z
 """
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from engine.core import Array
+from engine.core.caches import large_cache
 from engine.core.cancel import raise_if_cancelled
 from engine.numerics.picture_space import LUMINANCE
 from engine.parts.bundled import bundled_arrays
@@ -86,7 +86,7 @@ class PatchPrior:
         return (sums[:-1] / sums[-1]).transpose(1, 2, 0)
 
 
-@cache
+@large_cache(4)
 def shipped_prior(method: str, channels: int) -> PatchPrior:
     """Give the mixture, or for "lmmse" the one Gaussian that has the mixture's covariance."""
     arrays = bundled_arrays("patches")

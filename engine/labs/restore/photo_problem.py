@@ -1,11 +1,11 @@
 """One task on a photograph, solved by turns: a step towards the data, and then the patch prior's denoiser."""
 
 import math
-from functools import lru_cache
 
 import numpy as np
 
 from engine.core import Array
+from engine.core.caches import large_cache
 from engine.labs.restore.degradations import Blur, Linear, Mask, Quantizer, Shrink
 from engine.labs.restore.patch_prior import PatchPrior, shipped_prior
 from engine.labs.restore.settings import RestoreSettings
@@ -71,7 +71,7 @@ class PhotoProblem:
         return picture
 
 
-photo_problem = lru_cache(maxsize=2)(PhotoProblem)
+photo_problem = large_cache(2)(PhotoProblem)
 
 
 def _degradation(s: RestoreSettings, blur_sd: float, channels: int) -> Linear | Quantizer:

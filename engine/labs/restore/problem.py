@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.core import Array
+from engine.core.caches import large_cache
 from engine.core.data_file import DataFile
 from engine.labs.restore import degradations
 from engine.labs.restore.degradations import Degradation, Linear, Quantizer
@@ -137,7 +138,9 @@ class Problem:
     def block(self, number: int, with_limits: bool) -> dict[str, Array]:
         """The truth and each method's estimate, for the pictures of one block."""
         s, some, (y, known) = self.settings, np.s_[number * BLOCK : (number + 1) * BLOCK], self._scored
-        found = {name: rows[some] for name, rows in known.items()}
+        if some.stop >= self.count:  # A sweep would otherwise keep every picture of every point.
+            vars(self).pop("_scored", None)
+        found = {name: rows[some].copy() for name, rows in known.items()}
         for model in self._models:
             found[model] = self.search(model).restore(y[some], s.restarts, s.search_rate, s.search_steps)
         return found | (self.limits(found["truth"]) if with_limits else {})
@@ -153,8 +156,8 @@ def problem_at(settings: RestoreSettings, point: Point | None = None) -> Problem
     return _problem(settings.plain().model_copy(update=changes), training)
 
 
-_problem = lru_cache(maxsize=3 * MOST_POINTS + 2)(Problem)
-_learners_of = lru_cache(maxsize=1)(Problem.learners)  # They are large, so a sweep does not keep them.
+_problem = large_cache(3 * MOST_POINTS + 2)(Problem)
+_learners_of = large_cache(1)(Problem.learners)  # They are large, so a sweep does not keep them.
 
 
 def hidden_pixels(s: RestoreSettings) -> Array:
@@ -215,4 +218,4 @@ class Example:
         return Trained(network.restore(weights, self._linear).astype(np.float32), network.losses(weights))
 
 
-example_of = lru_cache(maxsize=2)(Example)
+example_of = large_cache(1)(Example)

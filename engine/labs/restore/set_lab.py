@@ -1,8 +1,9 @@
 """The lab on a set of small pictures, such as the faces."""
 
 from collections.abc import Container, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property
 
+from engine.core.caches import large_cache
 from engine.core.charts import EVERY_PANEL, View
 from engine.core.data_file import Arrays
 from engine.core.lab import Lab, Pace, Table
@@ -91,7 +92,7 @@ class SetLab(Lab[RestoreState, Scored | Trained | None]):
         return results.summary(self.settings, state)
 
 
-@lru_cache(maxsize=64)  # another shown picture leaves the sweep as it is
+@large_cache(64)  # another shown picture leaves the sweep as it is
 def _scored(problem: Problem, point: Point, block: int, is_current: bool) -> Scored:
     found = problem.block(block, with_limits=is_current)
     split = {name: rows.reshape(len(rows), problem.parts, -1) for name, rows in found.items()}

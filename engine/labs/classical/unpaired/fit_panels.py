@@ -2,11 +2,11 @@
 
 from collections.abc import Container
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
 from engine.core import Array, charts
+from engine.core.caches import large_cache
 from engine.core.cancel import raise_if_cancelled
 from engine.core.charts import DASHED, Axis, Heat, LegendEntry, Line, Mark, Panel, Span, Style, View
 from engine.core.wording import in_words
@@ -115,7 +115,7 @@ def _in_the_plane(fitter: Fitter, state: FitState, x: Array, fake: Array) -> tup
     )
 
 
-@lru_cache(maxsize=2)
+@large_cache(2)
 def _likelihood(fitter: Fitter) -> Heat:
     """Map the likelihood of ten samples over two parameters. A third is held at its true value."""
     model, first = fitter.model, fitter.theta(np.zeros(len(fitter.model.names)))

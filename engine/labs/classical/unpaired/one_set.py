@@ -2,12 +2,12 @@
 
 from collections.abc import Container
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.core import Array, charts
+from engine.core.caches import large_cache
 from engine.core.charts import Axis, LegendEntry, Mark, Panel, SheetRow, Span, Style, Tab, short
 from engine.core.lab import Table, cell
 from engine.core.wording import in_words
@@ -48,7 +48,7 @@ class OneSet(NamedTuple):
         return {key: [float((values**p).mean()) for p in self.orders] for key, values in sets.items()}
 
 
-@lru_cache(maxsize=2)
+@large_cache(2)
 def _fitted(fitter: Fitter, outlier: tuple[float, ...]) -> OneSet:
     (x, hidden, z), study = fitter.data, fitter.study
     if outlier:

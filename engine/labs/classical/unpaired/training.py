@@ -1,11 +1,12 @@
 """One adversarial fit by the slides' gradient method: a step for D, and then one for θ."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.core import Array
+from engine.core.caches import large_cache
 from engine.core.errors import Halted
 from engine.labs.classical.common.study import Fit
 from engine.labs.classical.unpaired.game import squash
@@ -129,6 +130,6 @@ class Fitter:
         return FitState(done, d, shift, average, state.path.append(tuple(shift.weights)))
 
 
-@lru_cache(maxsize=2)
+@large_cache(2)
 def fitter_for(plain_settings: UnpairedSettings) -> Fitter:
     return Fitter(plain_settings)
