@@ -27,7 +27,7 @@ def menu_layout(v: Views) -> dict[str, list[Item | None]]:
 
 
 def _file(v: Views) -> list[Item | None]:
-    files = v.documents
+    files, on_panels = v.documents, partial(Item, enabled=v.has_panels)
     return [
         Item("new", "&New work", "Ctrl+N", v.work.replace_with),
         Item("open", "&Open…", "Ctrl+O", partial(files.ask_to_open, v.open_any)),
@@ -36,15 +36,9 @@ def _file(v: Views) -> list[Item | None]:
         Item("recover", "Re&cover unsaved work…", "Ctrl+Shift+U", v.work.ask_to_recover),
         None,
         Item("save_experiment", "Save e&xperiment…", "Ctrl+T", lambda: files.ask_to_save(v.page)),
-        Item(
-            "export", "&Export a figure…", "Ctrl+E", lambda: FigureDialog(v.page, files).open(), v.has_panels
-        ),
-        Item(
-            "animate",
-            "Export an ani&mation…",
-            "Ctrl+Shift+G",
-            lambda: AnimationDialog(v.page, files).open(),
-            v.has_panels,
+        on_panels("export", "&Export a figure…", "Ctrl+E", lambda: FigureDialog(v.page, files).open()),
+        on_panels(
+            "animate", "Export an ani&mation…", "Ctrl+Shift+G", lambda: AnimationDialog(v.page, files).open()
         ),
         Item(
             "export_table",
@@ -66,7 +60,7 @@ def _file(v: Views) -> list[Item | None]:
 
 
 def _edit(v: Views) -> list[Item | None]:
-    files = v.documents
+    files, on_panels = v.documents, partial(Item, enabled=v.has_panels)
     return [
         Item(
             "undo",
@@ -85,21 +79,17 @@ def _edit(v: Views) -> list[Item | None]:
         Item("defaults", "Reset to &defaults", "Ctrl+D", lambda: v.session.apply(v.session.entry.settings())),
         Item("preset", "Choose a &preset…", "Ctrl+L", v.choose_preset),
         None,
-        Item("copy", "&Copy panel as picture", "Ctrl+C", lambda: files.copy_picture(v.page), v.has_panels),
-        Item(
-            "copy_numbers",
-            "Copy panel's &numbers",
-            "Ctrl+Shift+C",
-            lambda: files.copy_numbers(v.page),
-            v.has_panels,
+        on_panels("copy", "&Copy panel as picture", "Ctrl+C", lambda: files.copy_picture(v.page)),
+        on_panels(
+            "copy_numbers", "Copy panel's &numbers", "Ctrl+Shift+C", lambda: files.copy_numbers(v.page)
         ),
-        Item(
-            "copy_python", "Copy as P&ython", "Ctrl+Shift+Y", lambda: files.copy_python(v.page), v.has_panels
-        ),
+        on_panels("copy_python", "Copy as P&ython", "Ctrl+Shift+Y", lambda: files.copy_python(v.page)),
     ]
 
 
 def _view(v: Views) -> list[Item | None]:
+    on_panels = partial(Item, enabled=v.has_panels)
+
     def pane(name: str, text: str, key: str) -> Item:
         return Item(
             name,
@@ -144,8 +134,8 @@ def _view(v: Views) -> list[Item | None]:
         ),
         Item("escape", "Back to all the plots, or leave presentation", "Esc", v.escape),
         None,
-        Item("next_view", "Next vie&w of this run", "V", lambda: v.canvas.next_tab(1), v.has_panels),
-        Item("previous_view", "Previous view", "Shift+V", lambda: v.canvas.next_tab(-1), v.has_panels),
+        on_panels("next_view", "Next vie&w of this run", "V", lambda: v.canvas.next_tab(1)),
+        on_panels("previous_view", "Previous view", "Shift+V", lambda: v.canvas.next_tab(-1)),
         Item(
             "fill",
             "&Fill with one panel",
@@ -154,34 +144,16 @@ def _view(v: Views) -> list[Item | None]:
             v.has_panels,
             lambda: v.canvas.filled,
         ),
-        Item("next_panel", "&Next panel", "Ctrl+Right", lambda: v.canvas.select_next(1), v.has_panels),
-        Item("previous_panel", "Previous panel", "Ctrl+Left", lambda: v.canvas.select_next(-1), v.has_panels),
-        Item(
-            "read_next",
-            "Read the next point's &values",
-            "Shift+Right",
-            lambda: v.canvas.read_next(1),
-            v.has_panels,
-        ),
-        Item(
-            "read_previous",
-            "Read the previous point's",
-            "Shift+Left",
-            lambda: v.canvas.read_next(-1),
-            v.has_panels,
-        ),
-        Item("fit", "Reset &zoom", "Ctrl+0", lambda: v.canvas.reset_zoom(), v.has_panels),
+        on_panels("next_panel", "&Next panel", "Ctrl+Right", lambda: v.canvas.select_next(1)),
+        on_panels("previous_panel", "Previous panel", "Ctrl+Left", lambda: v.canvas.select_next(-1)),
+        on_panels("read_next", "Read the next point's &values", "Shift+Right", lambda: v.canvas.read_next(1)),
+        on_panels("read_previous", "Read the previous point's", "Shift+Left", lambda: v.canvas.read_next(-1)),
+        on_panels("fit", "Reset &zoom", "Ctrl+0", lambda: v.canvas.reset_zoom()),
         None,
-        Item(
-            "hide_all",
-            "&Hide curves, to reveal one by one",
-            "H",
-            lambda: v.canvas.start_revealing(),
-            v.has_panels,
-        ),
+        on_panels("hide_all", "&Hide curves, to reveal one by one", "H", lambda: v.canvas.start_revealing()),
         Item("forward", "&Reveal next curve, or step", "PgDown", lambda: v.click(forwards=True)),
         Item("backward", "Hide last curve, or step back", "PgUp", lambda: v.click(forwards=False)),
-        Item("show_all", "Show &all curves", "A", lambda: v.canvas.show_all(), v.has_panels),
+        on_panels("show_all", "Show &all curves", "A", lambda: v.canvas.show_all()),
         None,
         scheme("system", "Ctrl+Shift+M"),
         scheme("light", "Ctrl+Shift+L"),

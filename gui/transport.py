@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QWidget
 
@@ -102,9 +102,8 @@ class Transport(QWidget):
     def follow(self, session: Session) -> None:
         run = session.run
         progress = run.progress
-        self.slider.blockSignals(True)
-        self.slider.setRange(0, run.end)
-        self.slider.blockSignals(False)
+        with QSignalBlocker(self.slider):
+            self.slider.setRange(0, run.end)
         self.slider.show_value(session.heading_for.steps)
         self.percent.setFixedWidth(self.percent.fontMetrics().horizontalAdvance(" 100 %"))
         self.percent.setText(f"{100 * progress.done // progress.total} %")
@@ -113,8 +112,7 @@ class Transport(QWidget):
 
 def status_text(session: Session) -> str:
     run, frame = session.run, session.frame
-    progress = run.progress
-    count = f"{progress.done:,} of {progress.total:,} {progress.unit}"
+    progress, count = run.progress, str(run.progress)
     if release := stored_by(run):
         state = f"saved by version {release}"
     elif session.mode is Mode.FAILED:

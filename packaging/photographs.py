@@ -24,7 +24,7 @@ TRAINING = (
     (_SKIMAGE, "text.png", 0.05),
 )
 # Each has the square that is kept: left, top, right and bottom.
-SHIPPED = {
+BUILT_IN_PHOTOS = {
     "astronaut": ("astronaut.png", (30, 0, 414, 384)),
     "cat": ("chelsea.png", (100, 0, 400, 300)),
     "rocket": ("rocket.jpg", (110, 7, 530, 427)),
@@ -46,7 +46,7 @@ def _opened(source: tuple[str, str], name: str) -> Image.Image:
 def shipped() -> Arrays:
     squares = {
         name: _opened(_SKIMAGE, file).resize((SIDE, SIDE), Image.Resampling.LANCZOS, box)
-        for name, (file, box) in SHIPPED.items()
+        for name, (file, box) in BUILT_IN_PHOTOS.items()
     }
     return {name: np.atleast_3d(np.asarray(square)) for name, square in squares.items()}
 

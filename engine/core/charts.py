@@ -243,13 +243,12 @@ class VerticalRule:
 
 @dataclass(frozen=True)
 class Words:
-    """One line of text, which is `name`, at a place on the axes."""
+    """One line of text, which is `name`, centred on a place on the axes."""
 
     name: str
     x: float
     y: float
     colour: Colour = "ink"
-    align: Literal["left", "center", "right"] = "center"
     bold: bool = False
     tags: tuple[str, ...] = ()
 
@@ -317,7 +316,7 @@ class Axis:
     quiet: bool = False  # the window leaves out the label, to save room
 
     def place(self, values: Array) -> Array:
-        """Position along the axis. On a log axis, what is not positive lies infinitely far down."""
+        """Give positions along the axis. On a log axis, what is not positive lies infinitely far down."""
         if not self.log:
             return values
         with np.errstate(divide="ignore"):
@@ -352,7 +351,7 @@ class Panel:
 
     @property
     def is_picture(self) -> bool:
-        """Whether it shows images, a sheet, a story or a flow, and so has no axes."""
+        """Tell whether it shows images, a sheet, a story or a flow, and so has no axes."""
         return bool(self.slots) or any(isinstance(mark, Image | Sheet | Story | Flow) for mark in self.marks)
 
     @property
@@ -368,13 +367,16 @@ class Panel:
         return any(isinstance(mark, Sheet) for mark in self.marks)
 
     @property
+    def pictures(self) -> list[Picture]:
+        return [mark for mark in self.marks if isinstance(mark, Picture)]
+
+    @property
     def slot_shape(self) -> float:
         """Give a slot's height over its width. The tallest picture fills it."""
-        shapes = (mark.pixels.shape for mark in self.marks if isinstance(mark, Picture))
-        return max((tall / wide for tall, wide, _ in shapes), default=1.0)
+        return max((each.pixels.shape[0] / each.pixels.shape[1] for each in self.pictures), default=1.0)
 
     def slot_grid(self, width: float, height: float, words: float) -> tuple[int, int, float]:
-        """Rows, columns and the width of a slot, in a room where each row needs `words` more height."""
+        """Give the rows, the columns and a slot's width, where each row needs `words` more height."""
         choices = []
         for columns in [self.columns] if self.columns else range(1, self.slots + 1):
             rows = -(-self.slots // columns)
@@ -394,7 +396,7 @@ class Panel:
         return replace(self, marks=tuple(m.without(hidden) if isinstance(m, Sheet) else m for m in shown))
 
     def limits(self) -> tuple[Span, Span]:
-        """The x and y ranges, as positions. Bands are left out: early ones would squash the curves."""
+        """Give the x and y ranges, as positions. Bands are left out: early ones would squash the curves."""
         if self.frame:
             return self.frame
         xs, ys = [np.array(self.x.includes)], [np.array(self.y.includes)]
@@ -486,7 +488,7 @@ class View:
         return frozenset(entry.key for entry in self.legend if entry.starts_hidden)
 
     def alone(self, panel: Panel, hidden: Collection[str] = ()) -> Panel:
-        """The panel as it is exported: what is visible, with a legend of its own."""
+        """Give the panel as it is exported: what is visible, with a legend of its own."""
         shown = panel.without(hidden)
         used = {tag for mark in shown.marks for tag in mark.tags}
         legend = tuple(entry for entry in (*self.legend, *panel.legend) if entry.key in used)

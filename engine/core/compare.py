@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.core.charts import DOTTED, Dash, LegendEntry, Line, Panel, Style, View
 from engine.core.run import Run
-from engine.core.settings import Settings, spell
+from engine.core.settings import Settings
 from engine.core.stored import stored_by
 from engine.core.wording import counted
 
@@ -62,7 +62,7 @@ def branch_ghosts(runs: Sequence[Run], current: Settings) -> list[Ghost]:
         parting = run.lab.settings.parting(current) or 0
         theirs, ours = run.lab.settings.at(parting), current.at(parting)
         keys = theirs.changes_from(ours)
-        changes = [f"{key} {_spelt(theirs, key)} → {_spelt(ours, key)}" for key in keys]
+        changes = [f"{key} {theirs.spelt(key, 120)} → {ours.spelt(key, 120)}" for key in keys]
         detail = "; ".join(changes)
         brief = detail if len(detail) <= _LABEL_ROOM or len(keys) == 1 else f"{len(keys)} changes"
         label = f"Branch {number}: before {shorten(brief, 2 * _LABEL_ROOM, placeholder='…')} at {parting:,}"
@@ -76,13 +76,9 @@ def ahead_ghost(run: Run) -> Ghost:
     return Ghost("ahead", "", "", run.nearest(run.furthest))
 
 
-def _spelt(settings: Settings, key: str) -> str:
-    return spell(getattr(settings, key))[:120] or "none"
-
-
 def _contrast(settings: Settings, keys: list[str]) -> tuple[str, str]:
     """Name these settings' values in brief, and in full."""
-    detail = "; ".join(f"{key} = {_spelt(settings, key)}" for key in keys)
+    detail = "; ".join(f"{key} = {settings.spelt(key, 120)}" for key in keys)
     label = detail if len(detail) <= _LABEL_ROOM else counted(len(keys), "other setting")
     return label or "same settings", detail or "same settings"
 

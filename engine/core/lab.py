@@ -36,6 +36,9 @@ class Progress:
     total: int
     unit: str
 
+    def __str__(self) -> str:
+        return f"{self.done:,} of {self.total:,} {self.unit}"
+
 
 @dataclass(frozen=True)
 class Pace:

@@ -18,6 +18,12 @@ class Zoom(NamedTuple):
     x: Span
     y: Span
 
+    def frame_in(self, panel: Panel) -> tuple[Span, Span] | None:
+        """Give the limits as positions, or None if they do not rise or a log axis does not have them."""
+        x, y = panel.x.place(np.array(self.x, float)), panel.y.place(np.array(self.y, float))
+        is_sound = np.isfinite([x, y]).all() and x[0] < x[1] and y[0] < y[1]
+        return ((x[0], x[1]), (y[0], y[1])) if is_sound else None
+
 
 @dataclass(frozen=True)
 class PanelState:
@@ -61,16 +67,15 @@ class PanelState:
             )
         return view if layout is None else view.with_used_legend()
 
-    def excerpt(self, arranged: View, keys: Container[str]) -> View:
-        """Give these panels as they are exported: zoomed, and without the curves that are hidden."""
+    def excerpt(self, arranged: View, keys: Container[str] = ()) -> View:
+        """Give these panels, or all in sight, as they are exported: zoomed, and with no hidden curves."""
         zooms = {zoom.panel: zoom for zoom in self.zooms}
 
         def zoomed(panel: Panel) -> Panel:
-            if (zoom := zooms.get(panel.key)) is None:
-                return panel
-            (left, right), (bottom, top) = panel.x.place(np.array(zoom.x)), panel.y.place(np.array(zoom.y))
-            return replace(panel, frame=((left, right), (bottom, top)))
+            frame = zooms[panel.key].frame_in(panel) if panel.key in zooms else None
+            return replace(panel, frame=frame or panel.frame)
 
+        keys = keys or [panel.key for panel in arranged.in_rows()]
         return arranged.excerpt(keys, self.hidden).mapped(zoomed)
 
     def answer(self, arranged: View) -> str:

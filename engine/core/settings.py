@@ -246,8 +246,12 @@ class Settings(BaseModel):
         """What the user must know of how their data were taken."""
         return ""
 
+    def spelt(self, key: str, most: int) -> str:
+        """Give a value as one would type it, in at most so many characters."""
+        return spell(getattr(self, key))[:most] or "none"
+
     def plain(self) -> Self:
-        """With the default ways of showing the run, as a key under which to cache its work."""
+        """Give the settings with the default ways of showing the run, as a key for caching its work."""
         shown = {key: s.default for key, s in self.declared().items() if s.control.effect == "redraw"}
         return self.model_copy(update=shown)
 

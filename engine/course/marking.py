@@ -122,7 +122,9 @@ class Marker:
         elif not has_key(trusted) and lesson.hand_in:
             verdict.notes.append("There is no answer key. Give the teacher's file to get automatic marks.")
         if trusted and student_text(trusted) != student_text(attempt.lesson):
-            verdict.notes.append("Its lesson differs from yours, or from the shipped one. That one was used.")
+            verdict.notes.append(
+                "Its lesson differs from yours, or from the built-in one. That one was used."
+            )
         if lesson.hand_in and has_key(attempt.lesson):
             verdict.notes.append("Its copy of the lesson holds the answers.")
         if lesson.needs_student and work.student is None:

@@ -1,7 +1,7 @@
 """What a report holds, in order. The window lays it out as a PDF."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from string import ascii_lowercase
 from typing import Literal
@@ -9,7 +9,6 @@ from typing import Literal
 from engine import VERSION
 from engine.core.cancel import report_progress
 from engine.core.panel_state import PanelState
-from engine.core.settings import spell
 from engine.core.stored import stored_by
 from engine.files.look import Look
 from engine.labs import Experiment
@@ -61,8 +60,7 @@ def figure_of(kept: RunSnapshot, panel_state: PanelState, look: Look = _LOOK) ->
     if run.index < run.lab.first:
         return b""
     view = panel_state.arrange(run.view(panel_state.wanted(run.lab.tabs)))
-    keys = {panel.key for row in view.rows for panel in row}
-    return figure_bytes(view.excerpt(keys, panel_state.hidden), "png", look) if keys else b""
+    return figure_bytes(replace(panel_state, zooms=()).excerpt(view), "png", look) if view.rows else b""
 
 
 def report_parts(work: Work, attempt: LessonAttempt | None) -> Iterator[Part]:
@@ -123,22 +121,16 @@ def _step(
 
 def _run(kept: RunSnapshot, panel_states: list[PanelState], codes: list[str]) -> Iterator[Part]:
     run = kept.as_shown()
-    settings, progress = run.lab.settings, run.progress
+    settings = run.lab.settings
     yield from (Part("figure", png=png) for state in panel_states if (png := figure_of(kept, state)))
     apart = "seed", "edits", settings.code_key()
     keys = [key for key in settings.differences(kept.entry.settings()) if key not in apart]
-    facts = [
-        f"seed = {settings.seed}",
-        *(f"{key} = {spell(getattr(settings, key))[:200] or 'none'}" for key in keys),
-    ]
+    facts = [f"{key} = {settings.spelt(key, 200)}" for key in ("seed", *keys)]
     facts += map(str, settings.edits)
     if code := settings.own_code:
         codes += [code] * (code not in codes)
         facts.append(f"code {codes.index(code) + 1}")
     if kept.has_other_numerics:
         facts.append(f"computed by version {stored_by(run)}")
-    extent = f"{progress.done:,} of {progress.total:,} {progress.unit}"
-    yield Part(
-        "small",
-        f"{kept.entry.title} lab, after {extent}: {'; '.join(facts)}. Other settings are the defaults.",
-    )
+    about = f"{kept.entry.title} lab, after {run.progress}: {'; '.join(facts)}."
+    yield Part("small", f"{about} Other settings are the defaults.")

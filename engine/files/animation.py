@@ -34,7 +34,7 @@ def frames_of(
     frames: list[Frame] = []
     for done, shot in enumerate(shots, 1):
         view = shown.arrange(shot.run.view(shown.wanted(shot.run.lab.tabs)))
-        excerpt = shown.excerpt(view, keys or [panel.key for panel in view.in_rows()])
+        excerpt = shown.excerpt(view, keys)
         if excerpt.rows:
             heading = ".  ".join(filter(None, (shot.caption, shown.answer(view))))
             if shot.in_motion and any(map(moves, excerpt.in_rows())):

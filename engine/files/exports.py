@@ -22,7 +22,6 @@ from engine.core.charts import (
     Line,
     Mark,
     Panel,
-    Picture,
     Points,
     Sheet,
     Story,
@@ -65,8 +64,8 @@ def panel_table(panel: Panel) -> Table:
     for sheet in panel.marks:
         if isinstance(sheet, Sheet):
             return Table((sheet.name, *sheet.columns), [(r.label, *map(cell, r.values)) for r in sheet.rows])
-    if pictures := [mark for mark in panel.marks if isinstance(mark, Picture)]:
-        for picture in pictures:
+    if panel.pictures:
+        for picture in panel.pictures:
             cells = np.ndindex(picture.pixels.shape[:2])
             colours = np.broadcast_to(picture.pixels, (*picture.pixels.shape[:2], 3)).reshape(-1, 3).tolist()
             rows += [

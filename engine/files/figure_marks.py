@@ -24,7 +24,6 @@ from engine.core.charts import (
     Image,
     Line,
     Panel,
-    Picture,
     Points,
     Sheet,
     Story,
@@ -155,7 +154,7 @@ def _arrows(axes: Axes, arrows: Arrows) -> None:
 def _words(axes: Axes, panel: Panel, words: Words) -> None:
     look = {"color": PALETTE[words.colour][0], "weight": "bold" if words.bold else "normal", "size": "small"}
     x, y = float(panel.x.place(np.array(words.x))), float(panel.y.place(np.array(words.y)))
-    text = axes.text(x, y, literal(words.name), None, ha=words.align, va="center", **look)
+    text = axes.text(x, y, literal(words.name), None, ha="center", va="center", **look)
     text.set_in_layout(False)
 
 
@@ -224,7 +223,7 @@ def _image(axes: Axes, panel: Panel, image: Image) -> None:
 
 def gallery_grid(panel: Panel, room: tuple[float, float]) -> tuple[int, int, float, float, float]:
     """Give the rows and columns, and in inches a slot's width and the room for words above and below it."""
-    pictures, line = [mark for mark in panel.marks if isinstance(mark, Picture)], rcParams["font.size"] / 55
+    pictures, line = panel.pictures, rcParams["font.size"] / 55
     above, below = line * any(p.label for p in pictures), line * any(p.caption for p in pictures)
     rows, columns, side = panel.slot_grid(*room, above + below)
     return rows, columns, max(side, 0.05), above, below
@@ -232,8 +231,7 @@ def gallery_grid(panel: Panel, room: tuple[float, float]) -> tuple[int, int, flo
 
 def _gallery(axes: Axes, panel: Panel, room: tuple[float, float]) -> None:
     rows, columns, side, above, below = gallery_grid(panel, room)
-    pictures = [mark for mark in panel.marks if isinstance(mark, Picture)]
-    height = side * panel.slot_shape
+    pictures, height = panel.pictures, side * panel.slot_shape
     longest = max([1, *(len(words) for p in pictures for words in (p.label, p.caption))])
     words = {"ha": "center", "size": min(0.82 * rcParams["font.size"], 72 * side / (0.58 * longest))}
     for picture in pictures:

@@ -28,7 +28,7 @@ def run_shots(run: Run, frames: int = USUAL_FRAMES) -> Iterator[Shot]:
     frames = min(frames, steps + 1)
     for frame, share in enumerate(np.linspace(0, 1, frames).tolist()):
         run = run.seek(first + frame + round((steps + 1 - frames) * share**2))
-        yield Shot(run, _caption(run))
+        yield Shot(run, str(run.progress))
         if run.halted or run.finished:
             return
 
@@ -74,8 +74,3 @@ def sweep_shots(experiment: Experiment, run: Run, key: str, values: list[float])
             yield Shot(start.seek(steps), f"{control.label} = {spell(value)} {control.unit}".strip())
 
     return shots()
-
-
-def _caption(run: Run) -> str:
-    progress = run.progress
-    return f"{progress.done:,} of {progress.total:,} {progress.unit}"

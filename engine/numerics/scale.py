@@ -15,9 +15,9 @@ class Scale:
         span = np.abs(shifted).max(axis=0)
         self._first, self._middle = rows[0], shifted.mean(axis=0)
         self.sd = span * (shifted / np.where(span > 0, span, 1)).std(axis=0)
-        self.mean, self.per_unit = (
-            self._first + self._middle,
-            np.divide(1, self.sd, np.zeros_like(span), where=self.sd > 1e-300 + ARITHMETIC * np.abs(rows[0])),
+        self.mean = self._first + self._middle
+        self.per_unit = np.divide(
+            1, self.sd, np.zeros_like(span), where=self.sd > 1e-300 + ARITHMETIC * np.abs(rows[0])
         )
 
     def __call__(self, rows: Array) -> Array:

@@ -56,10 +56,8 @@ def packed_texts(cells: Iterable[str]) -> Array:
 
 def texts_of(table: DataFile, place: int) -> Array:
     """Each row's text in this column. It is empty for a number, and if the table keeps no texts."""
-    texts, is_text = (
-        np.full(len(table.arrays["why"]), "", object),
-        table.arrays["why"][:, place] == NOT_A_NUMBER,
-    )
+    texts = np.full(len(table.arrays["why"]), "", object)
+    is_text = table.arrays["why"][:, place] == NOT_A_NUMBER
     if (packed := table.arrays.get(f"texts {place}")) is not None:
         texts[is_text] = packed.tobytes().decode().split("\0")[: is_text.sum()]
     return texts
@@ -192,10 +190,8 @@ def select(table: DataFile, places: tuple[int, ...], missing: tuple[float, ...])
         culprits[some] = first = (faults > 0).argmax(axis=1)
         reasons[some] = faults[np.arange(len(block)), first]
         block = block[reasons[some] == 0]
-        low, high = (
-            np.minimum(low, block.min(axis=0, initial=np.inf)),
-            np.maximum(high, block.max(axis=0, initial=-np.inf)),
-        )
+        low = np.minimum(low, block.min(axis=0, initial=np.inf))
+        high = np.maximum(high, block.max(axis=0, initial=-np.inf))
     suspects = (
         code
         for code in _USUAL_CODES

@@ -12,7 +12,7 @@ from engine.numerics.picture_space import SIDE, PictureGenerator, Space, as_rows
 from engine.numerics.twins import SAME, halved, twin_table
 from engine.parts.bundled import bundled_arrays
 
-SHIPPED_SETS = {"faces": "Faces", "clothes": "Clothes"}
+BUILT_IN_SETS = {"faces": "Faces", "clothes": "Clothes"}
 MODELS = {"gan": "GAN", "vae": "VAE"}
 HELD_OUT = 200  # at most
 MAX_LATENT = 128
@@ -54,7 +54,7 @@ def picture_set(dataset: str | DataFile) -> PictureSet:
 
 
 def channels_of(dataset: str | DataFile) -> int:
-    """Without loading a shipped set."""
+    """Without loading a built-in set."""
     return dataset.arrays["training"].shape[-1] if isinstance(dataset, DataFile) else _CHANNELS[dataset]
 
 

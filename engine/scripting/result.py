@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -10,11 +9,11 @@ import numpy as np
 
 from engine.cli.printing import aligned, printable
 from engine.core import Array
-from engine.core.charts import Panel, Span, View
+from engine.core.charts import Span, View
 from engine.core.data_file import Arrays, DataFile
 from engine.core.errors import InputError
 from engine.core.lab import Cell, Table
-from engine.core.panel_state import PanelState
+from engine.core.panel_state import PanelState, Zoom
 from engine.core.run import Run
 from engine.files.look import SCREEN_DPI, SLIDE, USUAL_FONT, Look, Size
 
@@ -31,11 +30,9 @@ class Result:
         """The numbers are those of `last`, and the figures are of the moment `shown`."""
         self.lab = lab
         self.halted = last.halted  # It says why the run stopped early, if it did.
-        self._last, self._shown, self._panels = (
-            last,
-            shown if shown.index >= shown.lab.first else last,
-            panels,
-        )
+        self._last = last
+        self._shown = shown if shown.index >= shown.lab.first else last
+        self._panels = panels
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -100,11 +97,12 @@ class Result:
             hide = self._panels.hidden if self._panels else whole.hidden_at_first()
         if not panels:
             whole = (self._panels if self._panels and not view else PanelState(tab=view)).arrange(whole)
-        shown = whole.excerpt(panels or [panel.key for row in whole.rows for panel in row], hide)
-        rows = (tuple(_zoomed(panel, zoom.get(panel.key)) for panel in row) for row in shown.rows)
-        if size is None and sum(map(len, shown.rows)) > 1:
+        zooms = tuple(Zoom(key, *limits) for key, limits in zoom.items())
+        shown = PanelState(hidden=frozenset(hide), zooms=zooms).excerpt(whole, panels)
+        _check_zooms(shown, zooms)
+        if size is None and len(shown.in_rows()) > 1:
             size, font_size = SLIDE, font_size or USUAL_FONT
-        figure = figure_of(replace(shown, rows=tuple(rows)), Look(size, font_size, dpi=SCREEN_DPI))
+        figure = figure_of(shown, Look(size, font_size, dpi=SCREEN_DPI))
         vars(figure)["_repr_png_"] = partial(_png, figure)  # A notebook then shows it without pyplot.
         return figure
 
@@ -173,15 +171,11 @@ def _check_names(kind: str, names: Iterable[str], known: Sequence[str]) -> None:
             raise InputError(f"There is no {kind} {name}. The {kind}s are {', '.join(known) or 'none'}.")
 
 
-def _zoomed(panel: Panel, limits: tuple[Span, Span] | None) -> Panel:
-    if limits is None:
-        return panel
-    across, up = panel.x.place(np.array(limits[0], float)), panel.y.place(np.array(limits[1], float))
-    if not (np.isfinite([across, up]).all() and across[0] < across[1] and up[0] < up[1]):
-        raise InputError(
-            f"The limits of {panel.key} must rise, and be above 0 on a logarithmic axis.", "zoom"
-        )
-    return replace(panel, frame=((across[0], across[1]), (up[0], up[1])))
+def _check_zooms(shown: View, zooms: Sequence[Zoom]) -> None:
+    for panel in shown.in_rows():
+        if any(zoom.panel == panel.key and not zoom.frame_in(panel) for zoom in zooms):
+            rule = "must rise, and be above 0 on a logarithmic axis"
+            raise InputError(f"The limits of {panel.key} {rule}.", "zoom")
 
 
 def _png(figure: "Figure") -> bytes:

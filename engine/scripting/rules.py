@@ -101,10 +101,8 @@ def _pairs(x: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
 
 
 def _prior(mean: ArrayLike, covariance: ArrayLike, n_y: int) -> Prior:
-    mean, covariance = (
-        np.atleast_1d(_numbers("mean", mean)),
-        np.atleast_2d(_numbers("covariance", covariance)),
-    )
+    mean = np.atleast_1d(_numbers("mean", mean))
+    covariance = np.atleast_2d(_numbers("covariance", covariance))
     for name, given, shape in (("mean", mean, (n_y,)), ("covariance", covariance, (n_y, n_y))):
         if given.shape != shape:
             raise InputError(f"{name} must have the shape {shape}, to suit y, and has {given.shape}.", name)

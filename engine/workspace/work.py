@@ -44,7 +44,7 @@ class RunSnapshot:
 
     @classmethod
     def moment(cls, entry: LabEntry, run: Run) -> Self:
-        """With the state before it, from which a marker can replay it."""
+        """Keep one moment, and the state before it, from which a marker can replay it."""
         before = max((index for index in run.checkpoints if index < run.index), default=0)
         return cls(entry, _with_only(replace(run, phase=0, halted=""), [before]), run.position)
 
@@ -69,7 +69,7 @@ class RunSnapshot:
         return isinstance(self.run.lab, StoredLab) and self.run.lab.numerics != numerics_of(self.entry)
 
     def as_shown(self) -> Run:
-        """Or the nearest state before that moment, if it was not kept."""
+        """Give the moment that was on screen. If its state was not saved, give the nearest before it."""
         run = self.run.nearest(self.shown.steps)
         return replace(run, phase=self.shown.phase) if run.index == self.shown.steps else run
 
@@ -120,7 +120,7 @@ def free_changes(scene: Scene, student: Student | None, evidence: RunSnapshot) -
     free -= {*scene.locked, used.code_key()}
     last = used.at(evidence.run.index)
     keys = used.breaches(wanted.settings, free)
-    return ", ".join(f"{key} = {spell(getattr(last, key))[:60] or 'none'}" for key in keys)
+    return ", ".join(f"{key} = {last.spelt(key, 60)}" for key in keys)
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ class LessonAttempt:
     answers: Mapping[str, Answer] = field(default_factory=dict)
 
     def outdated(self, student: Student | None) -> set[str]:
-        """The answers that were given before a corrected lesson changed their locked settings."""
+        """Name the answers given before a corrected lesson changed their locked settings."""
         scenes = {
             question.id: self.lesson.steps[number].scene for number, question in self.lesson.questions()
         }
@@ -158,7 +158,7 @@ class Work:
     draft: str = ""  # of a lesson, which may have mistakes in it
 
     def runs(self) -> Iterator[tuple[str, RunSnapshot]]:
-        """Each with a name for messages."""
+        """Give each run with a name for messages."""
         for attempt in self.attempts:
             yield from ((f"answer {key}", a.evidence) for key, a in attempt.answers.items() if a.evidence)
         for name, lab in self.labs.items():

@@ -87,12 +87,10 @@ class Workspace:
         self.labs.replace(work.labs, work.lab)
         self.lessons.restore(work.student, work.attempts)
         files = {key: file for each in work.attempts for key, file in each.lesson.files.items()}
-        self.code, self.draft, self.path, self.experiment_path = (
-            work.code,
-            Draft(work.draft, files),
-            path,
-            None,
-        )
+        self.code = work.code
+        self.draft = Draft(work.draft, files)
+        self.path = path
+        self.experiment_path = None
         self.loaded.emit()
         self._when_saved = self._deeds() if is_saved else None
 

@@ -95,10 +95,8 @@ class SourcePane(EditorPane):
         self.open(add)
 
     def _parsed(self, then: Callable[[Lesson], object]) -> None:
-        text, fetch = (
-            self.editor.text,
-            fetcher(self._draft.path.parent if self._draft.path else None, self._draft.files),
-        )
+        text = self.editor.text
+        fetch = fetcher(self._draft.path.parent if self._draft.path else None, self._draft.files)
 
         def parse() -> Lesson | InputError:
             try:

@@ -89,10 +89,8 @@ class Deck(QFrame):
             title, text, sizes = part(0.06, 0.04, 0.94, 0.16), part(0.06, 0.18, 0.94, 0.93), (44, 34)
         else:
             plots = whole.adjusted(0, round(40 * unit), 0, 0)
-            title, sizes = (
-                QRect(4, 0, whole.width() - 8, plots.top()),
-                (30, 24 if slide.place == "beside" else 22),
-            )
+            title = QRect(4, 0, whole.width() - 8, plots.top())
+            sizes = (30, 24 if slide.place == "beside" else 22)
             if slide.place == "beside":
                 text = plots.adjusted(round(0.7 * whole.width()), 8, -4, 0)
                 plots.setRight(text.left() - 14 if has_text else plots.right())

@@ -19,11 +19,9 @@ class SpeakerWindow(QWidget):
         super().__init__(window, Qt.WindowType.Window)
         self.setWindowTitle("Speaker's notes")
         self._window, self._lessons = window, lessons
-        self.notes, self.next, self.clock = (
-            FittedText(theme, pool),
-            FittedText(theme, pool),
-            text_label("large"),
-        )
+        self.notes = FittedText(theme, pool)
+        self.next = FittedText(theme, pool)
+        self.clock = text_label("large")
         self.next.largest = 18
         grid = QGridLayout(self)
         grid.setHorizontalSpacing(28)

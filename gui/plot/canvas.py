@@ -140,11 +140,9 @@ class Canvas(QWidget):
 
     def show_panel_state(self, panel_state: PanelState, anew: bool = False) -> None:
         """With `anew`, the curves that start hidden are hidden too."""
-        self._chosen, self.filled, self.hidden = (
-            panel_state.panel or None,
-            panel_state.filled,
-            set(panel_state.hidden),
-        )
+        self._chosen = panel_state.panel or None
+        self.filled = panel_state.filled
+        self.hidden = set(panel_state.hidden)
         self._tab, self._rows, self._omitted = panel_state.tab, panel_state.rows, panel_state.omitted
         self._zooms, self._view_before_zooms = {zoom.panel: zoom for zoom in panel_state.zooms}, self.view
         self.revealing, self._met = False, set()
@@ -253,7 +251,7 @@ class Canvas(QWidget):
     def _draw(self, key: str) -> None:
         self.cards[key].show_panel(self._waiting.pop(key), self.hidden, self.revealing)
         if self.view is not self._view_before_zooms and (zoom := self._zooms.pop(key, None)):
-            self.cards[key].plot.zoom_to(zoom.x, zoom.y)
+            self.cards[key].plot.zoom_to(zoom)
 
     def _draw_next(self) -> None:
         """One panel a turn of the event loop, so that the mouse never waits for them all."""

@@ -15,7 +15,7 @@ _SMALL = 64  # pixels across
 class Gallery:
     def __init__(self, theme: Theme, panel: Panel, room: QRectF) -> None:
         self._theme, self._font = theme, theme.font(0.95)
-        self._pictures = pictures = [mark for mark in panel.marks if isinstance(mark, Picture)]
+        self._pictures = pictures = panel.pictures
         self._line = line = QFontMetricsF(self._font).height()
         above, below = line * any(p.label for p in pictures), line * any(p.caption for p in pictures)
         room = room.adjusted(0, 0, -4, 0)

@@ -132,9 +132,9 @@ def _stamp(marker: Marker, radius: float, fill: int, edge: int, edge_width: floa
 def _draw_words(painter: QPainter, theme: Theme, words: Words, x: float, y: float) -> None:
     painter.setFont(font := theme.font(0.95, words.bold))
     painter.setPen(theme.ink(words.colour))
-    text, before = static_text(words.name, font), {"left": 0, "center": 0.5, "right": 1}[words.align]
+    text = static_text(words.name, font)
     if np.isfinite(x + y):
-        painter.drawStaticText(QPointF(x - before * text.size().width(), y - text.size().height() / 2), text)
+        painter.drawStaticText(QPointF(x - text.size().width() / 2, y - text.size().height() / 2), text)
 
 
 def _draw_arrows(

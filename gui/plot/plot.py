@@ -12,6 +12,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPen, QRe
 
 from engine.core import Array
 from engine.core.charts import Axis, Flow, Image, Line, Panel, Points, Sheet, Span, Story, Touch, VerticalRule
+from engine.core.panel_state import Zoom
 from gui.controls import DIMMED
 from gui.plot.axes import TickAxis
 from gui.plot.colours import colour_bar
@@ -102,12 +103,9 @@ class Plot(pg.PlotWidget):
         x, y = self._box.viewRange()
         return replace(panel, frame=(tuple(x), tuple(y))) if self.is_zoomed else panel
 
-    def zoom_to(self, x: Span, y: Span) -> None:
-        """The spans are values on the axes. Those that a log axis does not have are ignored."""
-        assert self.panel is not None
-        across, up = self.panel.x.place(np.array(x)), self.panel.y.place(np.array(y))
-        if np.isfinite([across, up]).all() and not self.panel.is_picture:
-            self._set_range((across[0], across[1]), (up[0], up[1]))
+    def zoom_to(self, zoom: Zoom) -> None:
+        if self.panel and not self.panel.is_picture and (frame := zoom.frame_in(self.panel)):
+            self._set_range(*frame)
             self._note_zoom()
 
     def reset_zoom(self) -> None:

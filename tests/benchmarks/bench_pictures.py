@@ -10,7 +10,7 @@ from measuring import after, application, experiment, peak_megabytes, report, sp
 from PIL import Image
 
 from engine.files.pictures import read_folder, read_picture
-from engine.labs.restore.given_pictures import SHIPPED
+from engine.labs.restore.given_pictures import BUILT_IN_PHOTOS
 from engine.labs.restore.latent_search import psnr
 from engine.labs.restore.photo_problem import photo_problem
 from engine.labs.restore.problem import problem_at
@@ -99,7 +99,8 @@ def photos():
     timed_run(experiment("restore", seed=2, **milder))  # This loads the prior.
     for task in PHOTO_SEVERITY:
         runs = [
-            timed_run(experiment("restore", task=task, image=n + 1, **milder)) for n in range(len(SHIPPED))
+            timed_run(experiment("restore", task=task, image=n + 1, **milder))
+            for n in range(len(BUILT_IN_PHOTOS))
         ]
         scores = np.mean([[row[1] for row in run.lab.summary(run.state).rows] for _, run in runs], axis=0)
         target = {"denoise": 0.5, "deblur": 3}.get(task)

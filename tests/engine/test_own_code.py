@@ -174,6 +174,7 @@ def test_names_are_read_without_running_the_code(code, names):
     [
         ("{'ridge': f}", "in use"),
         ("{'oracle': f}", "in use"),
+        ("{'exact': f}", "in use"),
         ("{'a': f, 'a': f}", "in use"),
         ("{'': f}", "1 to 30 characters"),
         ("{name: f}", "line 2: Write each name in quotes"),

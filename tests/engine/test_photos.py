@@ -18,7 +18,7 @@ from engine.files.results import ResultsFolder
 from engine.labs import LABS, Experiment
 from engine.labs.restore.given_pictures import GRID
 from engine.labs.restore.latent_search import psnr
-from engine.labs.restore.patch_prior import PATCH, shipped_prior
+from engine.labs.restore.patch_prior import PATCH, built_in_prior
 from engine.labs.restore.settings import PHOTO_SEVERITY
 from engine.numerics.sampling import stream
 from engine.parts.bundled import bundled_arrays
@@ -41,7 +41,7 @@ def test_the_prior_and_the_photographs_add_under_4_mb():
 
 
 def test_a_patch_is_filtered_by_the_dense_formula_of_a_likely_component():
-    prior, size = shipped_prior("mixture", 1), PATCH**2
+    prior, size = built_in_prior("mixture", 1), PATCH**2
     patches = np.lib.stride_tricks.sliding_window_view(PART[..., 1], (PATCH, PATCH))[::6, ::6].reshape(
         -1, size
     )
@@ -58,7 +58,7 @@ def test_a_patch_is_filtered_by_the_dense_formula_of_a_likely_component():
 @pytest.mark.parametrize(("stride", "shift"), [(2, 0), (3, 1), (3, 5)])
 def test_without_noise_the_patches_add_up_to_the_picture(stride, shift):
     picture = stream(2).random((9, 14, 3), np.float32)
-    assert shipped_prior("mixture", 3).denoised(picture, 1e-5, stride, shift) == pytest.approx(
+    assert built_in_prior("mixture", 3).denoised(picture, 1e-5, stride, shift) == pytest.approx(
         picture, abs=1e-3
     )
 

@@ -8,6 +8,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QProgressDialog
 from support import records
 
+from engine.core.panel_state import Zoom
 from engine.core.settings import Edit
 from gui.export.animation import AnimationDialog
 from gui.export.figure import FigureDialog
@@ -92,7 +93,7 @@ def test_a_figure_leaves_out_what_is_switched_off(app, tmp_path):
 
 
 def test_a_figure_keeps_the_zoom(app):
-    app.canvas.cards[app.canvas.current.key].plot.zoom_to((10, 20), (-3, 4))
+    app.canvas.cards[app.canvas.current.key].plot.zoom_to(Zoom("", (10, 20), (-3, 4)))
     ((panel,),) = figure_dialog(app).excerpt().rows
     assert panel.limits() == ((10, 20), (-3, 4))
 
@@ -150,7 +151,7 @@ def test_copied_python_draws_the_view_with_its_hidden_curves_and_zoom(app):
     card = app.canvas.cards[app.canvas.current.key]
     app.canvas.show_panel_state(replace(app.canvas.panel_state, hidden=frozenset({"oracle"})))
     app.settle()
-    card.plot.zoom_to((2, 3), (0.5, 1.5))
+    card.plot.zoom_to(Zoom("", (2, 3), (0.5, 1.5)))
     result, figure = pasted_python(app)
     run = app.session.run
     assert result.summary["median"].tolist() == [row["median"] for row in records(run, "current")]

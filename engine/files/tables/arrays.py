@@ -118,10 +118,8 @@ def _side_by_side(path: Path, variables: dict[str, Array], reading: Reading) -> 
         raise InputError(f"{path} has no vector or matrix {reading.sheet}. It has: {', '.join(usable)}.")
     # The samples run down the rows that most variables share, or else along whatever length they share.
     lengths = {name: len(a) if len(a) > 1 else a.size for name, a in usable.items()}
-    shared, either = (
-        Counter(lengths.values()),
-        Counter(n for a in usable.values() for n in set(a.shape) - {1}),
-    )
+    shared = Counter(lengths.values())
+    either = Counter(n for a in usable.values() for n in set(a.shape) - {1})
     if max(shared.values()) == 1 < max(either.values()) and not reading.samples:
         shared = either
     rows = lengths.get(reading.sheet) or max(shared, key=lambda length: (shared[length], length))

@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping
 
 from engine.core.charts import EVERY_PANEL, Tab, View
 from engine.core.lab import Lab, Pace, Table
-from engine.labs.bayes.problems import Radar, Scalar
+from engine.labs.bayes.problems import Scalar
 from engine.labs.bayes.radar_panels import radar_panels, track_table
 from engine.labs.bayes.risk_panels import LEGEND, own_legend, risk_panels, risk_tables, training_table
 from engine.labs.bayes.scalar_panels import scalar_panels, scalar_tables
@@ -54,7 +54,6 @@ class BayesLab(Lab[BayesState, Pairs]):
         if isinstance(problem, Scalar):
             first = scalar_panels(trainer, problem, state, self.settings)
         else:
-            assert isinstance(problem, Radar)
             first = radar_panels(trainer, problem, state, self.settings.example)
         legend = (*LEGEND, *own_legend(self.settings).values())
         if "risk" in wanted or "risks" in wanted:
@@ -66,7 +65,6 @@ class BayesLab(Lab[BayesState, Pairs]):
         if isinstance(problem, Scalar):
             estimates = scalar_tables(trainer, problem, state, self.settings)
         else:
-            assert isinstance(problem, Radar)
             estimates = {"estimates": track_table(trainer, problem, state, self.settings.example)}
         return estimates | risk_tables(trainer, state) | {"training": training_table(trainer, state)}
 

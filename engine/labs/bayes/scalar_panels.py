@@ -103,11 +103,9 @@ def scalar_panels(
     rule = VerticalRule(f"x = {short(centre, 4)}", centre, "observation")
     truth = None if s.observation or s.observations else problem.example(s.example)[0][0]
 
-    (low, high), first, last = (
-        problem.prior.span(_SPAN),
-        posterior.quantile(0.001)[0],
-        posterior.quantile(0.999)[0],
-    )
+    (low, high) = problem.prior.span(_SPAN)
+    first = posterior.quantile(0.001)[0]
+    last = posterior.quantile(0.999)[0]
     far = first > high or last < low  # then the prior is left out of sight, or the posterior would be a hair
     span = (2 * first - last, 2 * last - first) if far else (min(low, first), max(high, last))
     # The cells crowd around every peak, however narrow.

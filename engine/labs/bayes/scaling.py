@@ -15,10 +15,8 @@ class Scaling:
         low, self._middle, high = np.quantile(x, (0.1, 0.5, 0.9), axis=1, keepdims=True)
         self._spread, self._used = np.where(high > low, (high - low) / 2.56, 1.0), line_inputs
         inputs = self._standard(x)[:line_inputs]
-        self._input_mean, self._theta_mean = (
-            inputs.mean(axis=1, keepdims=True),
-            theta.mean(axis=1, keepdims=True),
-        )
+        self._input_mean = inputs.mean(axis=1, keepdims=True)
+        self._theta_mean = theta.mean(axis=1, keepdims=True)
         self._gain = np.linalg.lstsq((inputs - self._input_mean).T, (theta - self._theta_mean).T)[0].T
         remainder = (theta - self.split(x)[1]).std(axis=1, keepdims=True)
         self.unit = np.maximum(remainder, 1e-7 * theta.std(axis=1, keepdims=True))

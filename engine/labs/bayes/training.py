@@ -13,7 +13,7 @@ from engine.core.caches import large_cache
 from engine.core.errors import Halted
 from engine.labs.bayes.costs import COSTS, cost_slope, mean_cost
 from engine.labs.bayes.own import OwnScore, own_scores, unscored
-from engine.labs.bayes.problems import Exact, Problem, Radar, Scalar
+from engine.labs.bayes.problems import Exact, Radar, Scalar
 from engine.labs.bayes.scaling import Scaling
 from engine.labs.bayes.settings import BayesSettings
 from engine.numerics.network import Network
@@ -52,7 +52,7 @@ class Trainer:
 
     def __init__(self, settings: BayesSettings) -> None:
         self.settings = settings
-        self.problem: Problem = Radar(settings) if settings.scenario == "radar" else Scalar(settings)
+        self.problem: Radar | Scalar = Radar(settings) if settings.scenario == "radar" else Scalar(settings)
         self.network = Network(self.problem.features, 2, settings.width, len(self.problem.units), "relu")
 
     @cached_property

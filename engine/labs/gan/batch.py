@@ -56,13 +56,12 @@ def batch_marks(moment: Moment, place: Place) -> tuple[list[Mark], str]:
 
     count = fake.shape[1]
     marks = [] if update.real is None else points(REAL, update.real * scale, slice(count), "circle")
+    marks += points(GENERATED, fake, slice(-count, None), "diamond")
     if moment.player == "G" and phase == "Update":
         moves = moment.generate(update.latent) - fake
         factor = magnification(moves, moment.data.side)
-        marks += points(GENERATED, fake, slice(-count, None), "diamond")
         caption = "G's move" + f", ×{short(factor)}" * (factor > 1)
         return [arrows(moment, "Move", fake, factor * moves, place), *marks], caption
-    marks += points(GENERATED, fake, slice(-count, None), "diamond")
     if moment.player == "G" and phase == "Gradient":
         return [pull_arrows(moment, fake, place), *marks], "The pull on G"
     return marks, caption

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.core import Array
-from engine.core.charts import Axis, LegendEntry, Line, Mark, Panel
+from engine.core.charts import Axis, LegendEntry, Mark, Panel
 from engine.labs.gan.batch import batch_marks, pull_arrows
 from engine.labs.gan.latent_panel import SHOWN, along_first_axis, latent_below, latent_reach
 from engine.labs.gan.layers import AVERAGED, GENERATED, GRADIENT, LEARNED_D, OPTIMAL_D, REAL, as_curve
@@ -36,13 +36,12 @@ def generated_density(moment: Moment, g: Array) -> Array:
 
 
 def _densities(moment: Moment, x: Array, real: Array, generated: Array) -> Panel:
-    def curve(entry: LegendEntry, y: Array) -> Line:
-        return Line(entry.label, (entry.key,), as_curve(entry).style, x, y, filled=True)
-
     top, data = 1.7 * moment.data.law.peak, moment.data
-    marks: list[Mark] = [curve(REAL, real), curve(GENERATED, generated)]
+    marks: list[Mark] = [
+        replace(as_curve(e).line(x, y), filled=True) for e, y in ((REAL, real), (GENERATED, generated))
+    ]
     if moment.settings.average:
-        marks.append(replace(curve(AVERAGED, generated_density(moment, moment.state.average)), filled=False))
+        marks.append(as_curve(AVERAGED).line(x, generated_density(moment, moment.state.average)))
     if (old := moment.before_update_of("G")) is not None:
         before = generated_density(moment, old)
         marks.append(as_curve(GENERATED).line(x, before, "Generated before", faint=True))

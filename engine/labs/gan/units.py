@@ -52,10 +52,8 @@ def _network(name: str, subtitle: str, layers: Array, inputs: int, output: Panel
         for n, units in enumerate(layers, 1)
     ]
     keys = tuple(panel.key for panel in (*panels, output))
-    boxes, links = (
-        tuple(Box(p, colour) for p in (*panels, output)),
-        tuple(Link(*pair) for pair in pairwise(keys)),
-    )
+    boxes = tuple(Box(p, colour) for p in (*panels, output))
+    links = tuple(Link(*pair) for pair in pairwise(keys))
     about = (ABOUT if inputs == 2 else ABOUT_CURVES) if panels else ""
     subtitle = subtitle if panels else "It has no hidden units."
     flow = Flow(f"Inside {name}", boxes, links, ((keys,),))

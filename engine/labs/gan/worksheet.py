@@ -25,11 +25,9 @@ def _batch(moment: Moment) -> Panel:
     names = [name.format(n + 1).translate(_DIGITS) for name in ("x{}", "G(z{})") for n in range(count)]
     z, u, scores, terms, pulls = table = np.full((5, 2 * count), np.nan)
     if update:
-        z[count:], u[count:], u[:count] = (
-            update.latent[0],
-            update.fake[0],
-            np.nan if update.real is None else update.real[0],
-        )
+        z[count:] = update.latent[0]
+        u[count:] = update.fake[0]
+        u[:count] = np.nan if update.real is None else update.real[0]
         table[2:, -len(update.scores) :] = moment.game.loss.output(update.scores), update.terms, update.pulls
     rows = (
         _row(moment, "Noise z", "ink", z, "Draw"),
@@ -46,11 +44,9 @@ def _weights(moment: Moment) -> Panel:
     before, rate = after.copy(), ""
     if update:
         own = slice(2) if moment.player == "G" else slice(2, 4)
-        before[own], gradient[own], rate = (
-            update.before.weights,
-            update.gradient,
-            f",  μ = {number(update.rate)}",
-        )
+        before[own] = update.before.weights
+        gradient[own] = update.gradient
+        rate = f",  μ = {number(update.rate)}"
     rows = (
         SheetRow("Weight", "ink", tuple(before.tolist())),
         _row(moment, "Gradient", "green", gradient, "Gradient"),

@@ -1,7 +1,7 @@
 """The images lab's settings."""
 
 from engine.core.settings import Control, FileName, Settings
-from engine.parts.picture_sets import MAX_LATENT, MODELS, SHIPPED_SETS
+from engine.parts.picture_sets import BUILT_IN_SETS, MAX_LATENT, MODELS
 from engine.parts.training_curves import ITERATIONS
 
 GROUPS = {"Data": True, "Latent walk": False, "Training": False, "Run": False}
@@ -31,7 +31,7 @@ def _end(label: str, how: str) -> Control:
 
 
 class ImagesSettings(Settings):
-    dataset: FileName = Control("Data", "Pictures", options=SHIPPED_SETS, file="pictures").field(
+    dataset: FileName = Control("Data", "Pictures", options=BUILT_IN_SETS, file="pictures").field(
         "faces", "What to learn. A folder's pictures are cut to their middle square, of 32 x 32 pixels."
     )
     model: str = Control("Data", "Train as", options=MODELS).field(

@@ -44,12 +44,10 @@ def example_panels(settings: LinearSettings) -> tuple[Panel, ...]:
 def _signal(y: Array, estimates: dict[str, Array]) -> Panel:
     entries = np.arange(1.0, len(y) + 1)
     few = len(y) <= 12
-    truth = Style("grey", marker="circle" if few else None, weight=2.2 if few else 3.2, faint=True)
-    marks = [Line(_TRUE_SIGNAL.label, (_TRUE_SIGNAL.key,), truth, entries, y)]
+    marks = [_TRUE_SIGNAL.line(entries, y, marker="circle" if few else None, weight=2.2 if few else 3.2)]
     for key, estimate in reversed(estimates.items()):
-        label, style = ESTIMATORS[key].label, ESTIMATORS[key].style
-        thin = Style(style.colour, style.dash, style.marker if few else None, weight=0.7)
-        marks.append(Line(label, (key,), thin, entries, estimate))
+        entry = ESTIMATORS[key].entry
+        marks.append(entry.line(entries, estimate, marker=entry.style.marker if few else None, weight=0.7))
     x_axis = Axis("Entry", whole=True)
     return Panel(
         "signal",

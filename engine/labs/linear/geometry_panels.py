@@ -114,7 +114,7 @@ def _pairs(settings: LinearSettings, geometry: Geometry) -> Panel:
     marks: list[Mark] = [_ellipse(_ELLIPSE, geometry.mean, geometry.root)]
     legend = [_PAIRS, _ELLIPSE]
     if not settings.linear:
-        marks.append(Line(_SENSOR.label, (_SENSOR.key,), _SENSOR.style, *geometry.sensor_curve(frame[1])))
+        marks.append(_SENSOR.line(*geometry.sensor_curve(frame[1])))
         legend.append(_SENSOR)
     dots = _PAIRS.points(fitted.across, fitted.up, 1.6 if len(fitted.up) <= 40 else 0.8)
     marks.append(replace(dots, handle="pair"))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 from pydantic import model_validator
@@ -23,6 +24,7 @@ MAX_NEURAL = 100
 MAX_NONLINEAR_DB = 80  # past this, rounding in the moments of g would rival the noise
 
 _NOTE_SIZE = 30
+_OTHER_CURVES = ("training_error", "asymptote", "exact")  # The legend has these names beside the estimators'.
 _DIMENSION = (1, MAX_DIMENSION)
 _COUNT = (2, 10**6)
 _SNR = (-40, 80)
@@ -50,6 +52,11 @@ def _nonlinear(settings: "LinearSettings") -> bool:
 
 def _misinformed(settings: "LinearSettings") -> bool:
     return "generative_mismatched" in settings.estimators
+
+
+def _pair(label: str, options: Mapping[str, str]) -> Control:
+    control = Control("Who wins where", label, options=options, applies=lambda s: bool(s.compared))
+    return replace(control, longest=2, repeats=True, widget="pair")
 
 
 def _sweep(key: str, declaration: Any, is_on: bool = False) -> Any:
@@ -169,27 +176,13 @@ class LinearSettings(Settings):
     strength: float = Control(
         "Nonlinearity", "Strength α", limits=_SHARE, slider=_SHARE, applies=_nonlinear
     ).field(1.0, "0 is a linear sensor, and 1 is the shape alone.")
-    rivals: tuple[str, ...] = Control(
-        "Who wins where",
-        "Compare",
-        options={key: ESTIMATORS[key].label for key in _LINEAR_RULES},
-        longest=2,
-        repeats=True,
-        widget="pair",
-        applies=lambda s: bool(s.compared),
-    ).field(
+    rivals: tuple[str, ...] = _pair("Compare", {key: ESTIMATORS[key].label for key in _LINEAR_RULES}).field(
         ("generative_mismatched", "discriminative"),
         "The two estimators that the map and the sentence compare. If one is not run, another stands in.",
     )
-    map: tuple[str, ...] = Control(
-        "Who wins where",
-        "Map over",
-        options={key: SWEEPS[key].name for key in MAP_AXES},
-        longest=2,
-        repeats=True,
-        widget="pair",
-        applies=lambda s: bool(s.compared),
-    ).field((), "The settings along the map's x and y axes, or none. Each axis spans that setting's sweep.")
+    map: tuple[str, ...] = _pair("Map over", {key: SWEEPS[key].name for key in MAP_AXES}).field(
+        (), "The settings along the map's x and y axes, or none. Each axis spans that setting's sweep."
+    )
     signal_variance: float = Control(
         "Prior", "Variance of y", limits=(0.001, 1000), slider=(0.01, 10), log=True
     ).field(1.0, "The variance of each entry of y. Ignoring x altogether gives an MSE of N_y times this.")
@@ -409,7 +402,7 @@ class LinearSettings(Settings):
                 raise InputError("n_y_sweep must be empty, since matrix_file fixes N_y.", "n_y_sweep")
             if self._maps_sizes:
                 raise InputError("map cannot vary N_x or N_y, since matrix_file fixes them.", "map")
-        taken = [*ESTIMATORS, *(rule.key for rule in HIGH_SNR_RULES)]
+        taken = [*ESTIMATORS, *(rule.key for rule in HIGH_SNR_RULES), *_OTHER_CURVES]
         check_code(self.code, self._largest("n_t"), sum(sizes), taken)
         try:
             compile_formula(self.formula)

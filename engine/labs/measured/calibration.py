@@ -190,10 +190,8 @@ class Calibration:
             gains = values / (values**2 + count * penalties[:, None])
             # The error is a quadratic form in the gains, so all penalties cost little more than one.
             inputs, along = scored[:, :rank] @ right.T, left.T @ training[:, rank:]
-            square, cross = (
-                (inputs.T @ inputs) * (along @ along.T),
-                np.vecdot(inputs.T @ scored[:, rank:], along),
-            )
+            square = (inputs.T @ inputs) * (along @ along.T)
+            cross = np.vecdot(inputs.T @ scored[:, rank:], along)
             errors += np.vecdot(gains @ square - 2 * cross, gains)
         return float(penalties[::-1][errors[::-1].argmin()])
 

@@ -36,7 +36,7 @@ class Results(Statistics):
         reach = self.band_width * self.stderr
         means = self.mean, self.mean - reach, self.mean + reach
         self.bands = np.where(self.heavy, (self.median, self.q25, self.q75), means)
-        self.middle, self.low, self.high = self.bands
+        self.middle = self.bands[0]
 
     def tail_caveat(self, moments: int) -> str:
         return "a heavy tail: use the median"

@@ -6,7 +6,7 @@ from typing import Any
 from engine.core import Array
 from engine.core.data_file import Arrays
 from engine.core.lab import Command, Lab, LabEntry, Migration, Product
-from engine.labs.restore.given_pictures import SHIPPED
+from engine.labs.restore.given_pictures import BUILT_IN_PHOTOS
 from engine.labs.restore.photo_lab import PhotoLab, PhotoState
 from engine.labs.restore.problem import held_out_count
 from engine.labs.restore.results import RestoreState, Scored
@@ -21,7 +21,7 @@ def _build(s: RestoreSettings) -> Lab[Any, Any]:
 
 
 def _next_picture(s: RestoreSettings) -> Mapping[str, Any]:
-    return {"image": s.image % (len(SHIPPED) if s.is_photo else held_out_count(s)) + 1, "picture": ""}
+    return {"image": s.image % (len(BUILT_IN_PHOTOS) if s.is_photo else held_out_count(s)) + 1, "picture": ""}
 
 
 def _restored_photo(s: RestoreSettings, archives: Mapping[str, Arrays]) -> Array | None:

@@ -1,4 +1,4 @@
-"""The user's own picture or a shipped photograph: which part is used, and whether a set's prior fits it."""
+"""The user's own picture or a built-in photograph: which part is used, and whether a set's prior fits it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from engine.parts.picture_sets import channels_of, picture_set
 
 LARGEST = 512  # pixels a side
 GRID = 128  # A painted mask has so many cells a side, whatever the photograph's size.
-SHIPPED = {
+BUILT_IN_PHOTOS = {
     "astronaut": "Eileen Collins: NASA, public domain.",
     "cat": "Chelsea the cat: Stefan van der Walt, CC0.",
     "camera": "Camera: Lav Varshney, CC0.",
@@ -50,19 +50,23 @@ def box_about(middle: tuple[float, float], size: Size, whole: Size) -> Box:
 class Framing(NamedTuple):
     """How a photograph is brought within the largest size."""
 
-    source: DataFile | int  # or the number of a shipped one
+    source: DataFile | int  # or the number of a built-in one
     middle: tuple[float, float] | None  # of the crop; with None, it is shrunk
     growth: int  # from what is given to what is restored
 
     @property
-    def shipped_name(self) -> str:
-        return list(SHIPPED)[(self.source - 1) % len(SHIPPED)] if isinstance(self.source, int) else ""
+    def built_in_name(self) -> str:
+        return (
+            list(BUILT_IN_PHOTOS)[(self.source - 1) % len(BUILT_IN_PHOTOS)]
+            if isinstance(self.source, int)
+            else ""
+        )
 
     @property
     def whole(self) -> Array:
         if isinstance(self.source, DataFile):
             return self.source.arrays["pixels"]
-        return bundled_arrays("photos")[self.shipped_name]
+        return bundled_arrays("photos")[self.built_in_name]
 
     @property
     def is_oversize(self) -> bool:

@@ -35,7 +35,7 @@ def training_set(dataset: str | DataFile, count: int | None) -> PictureSet:
 
 @large_cache(8)
 def _mixture(pictures: PictureSet, components: int) -> Mixture:
-    """It does not depend on the seed, just as the shipped generators do not."""
+    """It does not depend on the seed, just as the built-in generators do not."""
     space, count = pictures.space, len(pictures.training)
     sds = np.sqrt(space.variances[space.variances > 0][:LEADING])
     components = min(components or suitable_components(count), count // FEWEST_MEMBERS)

@@ -168,10 +168,8 @@ class QuantizedRule(LinearRule):
             white = solve_triangular(self._factor[0], seen.T, "T", overwrite_b=True, check_finite=False)
             leverage.append(np.vecdot(white.T, white.T) + 1 / len(self._rows))
         x, y, own = np.concatenate(clean), np.concatenate(quantized), np.concatenate(leverage)[:, None]
-        slopes, target = (
-            cho_solve(self._factor, moments, check_finite=False),
-            first * x + (second - first) * y,
-        )
+        slopes = cho_solve(self._factor, moments, check_finite=False)
+        target = first * x + (second - first) * y
         fitted = np.concatenate([seen @ slopes for _, seen in self._pairs()]) + target.mean(axis=0)
         return (1 - second) * y + (fitted - own * target) / (1 - own).clip(1e-4), x
 

@@ -87,7 +87,7 @@ class PatchPrior:
 
 
 @large_cache(4)
-def shipped_prior(method: str, channels: int) -> PatchPrior:
+def built_in_prior(method: str, channels: int) -> PatchPrior:
     """Give the mixture, or for "lmmse" the one Gaussian that has the mixture's covariance."""
     arrays = bundled_arrays("patches")
     weights, roots = arrays["weights"], arrays["roots"].astype(np.float32)

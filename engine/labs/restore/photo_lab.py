@@ -11,7 +11,7 @@ from engine.core import Array
 from engine.core.charts import EVERY_PANEL, Panel, Picture, Tab, View, gallery, short
 from engine.core.data_file import Arrays, DataFile
 from engine.core.lab import Lab, Table
-from engine.labs.restore.given_pictures import SHIPPED, Box, box_about
+from engine.labs.restore.given_pictures import BUILT_IN_PHOTOS, Box, box_about
 from engine.labs.restore.latent_search import psnr
 from engine.labs.restore.looks import METHODS, crop_panel, estimate_picture, glowing, sizes_of
 from engine.labs.restore.photo_problem import (
@@ -110,7 +110,9 @@ class PhotoLab(Lab[PhotoState, int]):
         crop = s.picture if s.applies("crop_x") else None
         insets = (crop_panel(crop, s.framing.box),) if isinstance(crop, DataFile) else ()
         rows = tuple((panel,) for panel in panels)
-        return View(rows, _LEGEND, insets, note=self._note, credit=SHIPPED.get(s.framing.shipped_name, ""))
+        return View(
+            rows, _LEGEND, insets, note=self._note, credit=BUILT_IN_PHOTOS.get(s.framing.built_in_name, "")
+        )
 
     def _answer(self, scores: Mapping[str, float]) -> str:
         if not scores:

@@ -7,7 +7,7 @@ import numpy as np
 from engine.core import Array
 from engine.core.caches import large_cache
 from engine.labs.restore.degradations import Blur, Linear, Mask, Quantizer, Shrink
-from engine.labs.restore.patch_prior import PatchPrior, shipped_prior
+from engine.labs.restore.patch_prior import PatchPrior, built_in_prior
 from engine.labs.restore.settings import RestoreSettings
 from engine.numerics.sampling import stream
 
@@ -58,7 +58,7 @@ class PhotoProblem:
 
     def improved(self, method: str, picture: Array, number: int) -> Array:
         """Take one round, of which the first has the number 0."""
-        prior = shipped_prior(method, self.shape[2])
+        prior = built_in_prior(method, self.shape[2])
         if self._task == "denoise":
             return _denoised_at_two_sizes(prior, self.observed, max(self._noise, _LEAST_NOISE))
         sd, is_last = self._sd_in(number), number == PHOTO_ROUNDS[self._task] - 1

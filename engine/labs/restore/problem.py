@@ -51,7 +51,7 @@ def sweeps(s: RestoreSettings) -> dict[str, tuple[float, list[float]]]:
 
 
 def held_out_count(s: RestoreSettings) -> int:
-    """A shipped set is loaded only if the user's own generator may have seen some of it."""
+    """A built-in set is loaded only if the user's own generator may have seen some of it."""
     if isinstance(s.dataset, DataFile) or s.generator_files:
         return len(unseen_pictures(s.dataset, s.generator_files))
     return HELD_OUT

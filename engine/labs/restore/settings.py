@@ -23,9 +23,9 @@ from engine.labs.restore.mixture import FEWEST_MEMBERS
 from engine.labs.restore.patch_prior import PATCH
 from engine.numerics.picture_space import SIDE
 from engine.parts.picture_sets import (
+    BUILT_IN_SETS,
     HELD_OUT,
     MODELS,
-    SHIPPED_SETS,
     channels_of,
     picture_set,
     unseen_pictures,
@@ -116,6 +116,11 @@ def _assumed(label: str, applies: Applies) -> Control:
     )
 
 
+def _mask(side: int, photos: bool) -> Control:
+    label, applies = "Paint on “Observed”; Shift erases", _for("inpaint", photos=photos)
+    return Control("Task", label, limits=(0, side**2 - 1), longest=side**2, widget="painted", applies=applies)
+
+
 def _dragged(label: str) -> Control:
     return Control("Run", label, limits=(0, 1), slider=(0, 1), effect="redraw", applies=lambda s: s.is_photo)
 
@@ -153,14 +158,9 @@ class RestoreSettings(Settings):
     hole: int = Control(
         "Task", "Hole", unit="px", limits=_HOLE, slider=_HOLE, applies=_for("inpaint", photos=False)
     ).field(16, "The side of the square that is hidden in the middle.")
-    mask: tuple[int, ...] = Control(
-        "Task",
-        "Paint on “Observed”; Shift erases",
-        limits=(0, SIDE * SIDE - 1),
-        longest=SIDE * SIDE,
-        widget="painted",
-        applies=_for("inpaint", photos=False),
-    ).field((), "More pixels to hide, numbered from 0 along the rows. Paint them on the observed picture.")
+    mask: tuple[int, ...] = _mask(SIDE, photos=False).field(
+        (), "More pixels to hide, numbered from 0 along the rows. Paint them on the observed picture."
+    )
     lost: float = Control(
         "Task",
         "Share lost",
@@ -168,14 +168,7 @@ class RestoreSettings(Settings):
         slider=(0, 0.95),
         applies=lambda s: s.is_photo and s.task == "inpaint" and s.has_truth,
     ).field(0.7, "The share of a photograph's pixels that are lost at random.")
-    photo_mask: tuple[int, ...] = Control(
-        "Task",
-        "Paint on “Observed”; Shift erases",
-        limits=(0, GRID * GRID - 1),
-        longest=GRID * GRID,
-        widget="painted",
-        applies=_for("inpaint", photos=True),
-    ).field(
+    photo_mask: tuple[int, ...] = _mask(GRID, photos=True).field(
         (), f"The painted cells of a photograph, numbered from 0 along the rows of a {GRID} x {GRID} grid."
     )
     blur_sd: float = Control(
@@ -202,7 +195,7 @@ class RestoreSettings(Settings):
     blur_noise_sd: float = _noise("White noise on the blurred picture.", "deblur").field(0.05)
     denoise_sd: float = _noise("The white noise that is to be removed.", "denoise").field(0.3)
     dataset: FileName = Control(
-        "Picture", "Pictures", options={**SHIPPED_SETS, PHOTOS: "Photographs"}, file="pictures"
+        "Picture", "Pictures", options={**BUILT_IN_SETS, PHOTOS: "Photographs"}, file="pictures"
     ).field(
         "faces", "What the methods learn from. A set has small pictures; a photograph keeps its own size."
     )
@@ -398,7 +391,7 @@ class RestoreSettings(Settings):
     def with_file(self, changes: Mapping[str, Any], dropped: bool = False) -> dict[str, Any]:
         """A dropped picture is taken for a photograph, unless the user has set the lab up for another."""
         changes = dict(changes)
-        if dropped and "picture" in changes and not self.picture and self.dataset in SHIPPED_SETS:
+        if dropped and "picture" in changes and not self.picture and self.dataset in BUILT_IN_SETS:
             changes["dataset"] = PHOTOS
         if changes.get("dataset") != PHOTOS or self.is_photo:
             return changes
@@ -451,7 +444,7 @@ class RestoreSettings(Settings):
     def models(self) -> tuple[str, ...]:
         """The priors that have a generator. None ships for a folder."""
         wanted = (model for model in MODELS if model in self.priors and not self.is_photo)
-        return tuple(m for m in wanted if getattr(self, f"{m}_file") or self.dataset in SHIPPED_SETS)
+        return tuple(m for m in wanted if getattr(self, f"{m}_file") or self.dataset in BUILT_IN_SETS)
 
     @property
     def has_posterior(self) -> bool:

@@ -59,11 +59,9 @@ class Game:
     def _reply(self, real: Array, fake: Array) -> tuple[Array, Array, Array]:
         """Find the best D by Newton's method. Give its gain over guessing, its weights and curvature."""
         trials, size, n = real.shape
-        values, weights, curvatures = (
-            np.empty(trials),
-            np.zeros((trials, size, 1)),
-            np.empty((trials, size, size)),
-        )
+        values = np.empty(trials)
+        weights = np.zeros((trials, size, 1))
+        curvatures = np.empty((trials, size, size))
         rows, m = np.arange(trials), fake.shape[-1]
         for _ in range(_REPLIES):
             raise_if_cancelled()

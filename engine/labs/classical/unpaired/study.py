@@ -77,11 +77,12 @@ class Unpaired(Study):
     def estimate(self, rng: Generator, counts: Sequence[int], trials: int) -> list[list[Fit]]:
         sets = (self.data(rng, trials, n) for n in counts)
         return [
-            [*(self.fit(key, *data) for key in self._built_in), *self._own_fits(rng, *data)] for data in sets
+            [*(self.fit(key, x, hidden, z) for key in self._built_in), *self._own_fits(rng, x, z)]
+            for x, hidden, z in sets
         ]
 
     @np.errstate(all="ignore")
-    def _own_fits(self, rng: Generator, x: Array, hidden: Array, z: Array) -> list[Fit]:
+    def _own_fits(self, rng: Generator, x: Array, z: Array) -> list[Fit]:
         """The user gets samples as rows, and is not told which z gave each x."""
         sets = ((one_x.T.squeeze(), one_z.T.squeeze()) for one_x, one_z in zip(x, z, strict=True))
         fits = [Fit.of(theta) for theta in self._own.estimates(rng, sets)]
