@@ -59,14 +59,14 @@ class BayesSettings(Settings):
         "scalar", "One number seen through noise, or an aircraft's position and speed from its ranges."
     )
     prior_weights: tuple[float, ...] = _component(
-        "Weight", "Of each Gaussian in the prior. They are scaled to sum to 1.", (1e-6, 1e6)
+        "Weight", "The weight of each Gaussian in the prior. They are scaled to sum to 1.", (1e-6, 1e6)
     ).field((0.45, 0.2, 0.35))
-    prior_means: tuple[float, ...] = _component("Mean", "Of each Gaussian in the prior.", _PLACE).field(
-        (-1.5, -0.3, 2.0)
-    )
-    prior_sds: tuple[float, ...] = _component("Sd", "Of each Gaussian in the prior.", _WIDTH).field(
-        (0.5, 0.9, 0.35)
-    )
+    prior_means: tuple[float, ...] = _component(
+        "Mean", "The mean of each Gaussian in the prior.", _PLACE
+    ).field((-1.5, -0.3, 2.0))
+    prior_sds: tuple[float, ...] = _component(
+        "Sd", "The standard deviation of each Gaussian in the prior.", _WIDTH
+    ).field((0.5, 0.9, 0.35))
     noise: str = Control("Measurement", "Noise", options=SOURCE_NAMES, applies=_scalar).field(
         "gaussian", "The law of Z in x = θ + scale · Z."
     )
@@ -77,7 +77,7 @@ class BayesSettings(Settings):
         slider=(1, 30),
         log=True,
         applies=lambda s: _scalar(s) and s.noise == "student_t",
-    ).field(3.0, "Of Student's t. The fewer, the heavier its tails.")
+    ).field(3.0, "With fewer degrees of freedom, Student's t has heavier tails.")
     noise_scale: float = Control(
         "Measurement", "Noise scale", limits=_WIDTH, slider=(0.05, 10), log=True, applies=_scalar
     ).field(1.0, "With much noise the prior decides, and with little the data do.")
@@ -106,31 +106,31 @@ class BayesSettings(Settings):
         suggested=(0.5,),
         applies=_scalar,
         effect="redraw",
-    ).field((), "Moves x here. Of several, it moves the mean, or the median if Z is not Gaussian.")
+    ).field((), "Puts x here. With several, it puts their mean here (median, if Z is not Gaussian).")
     approaching_share: float = Control(
         "Prior", "Approaching", limits=(0.01, 0.99), slider=(0.01, 0.99), applies=_radar
     ).field(0.6, "The share of aircraft that fly towards the radar.")
     mean_speed: float = Control(
         "Prior", "Usual speed", unit="m/s", limits=(0, 1000), slider=(0, 300), applies=_radar
-    ).field(200.0, "Towards the radar or away from it.")
+    ).field(200.0, "The usual speed, towards the radar or away from it.")
     speed_sd: float = Control(
         "Prior", "Sd of speed", unit="m/s", limits=(1, 500), slider=(5, 150), applies=_radar
-    ).field(40.0, "Within each of the two kinds.")
+    ).field(40.0, "How much the speeds differ among aircraft that fly the same way.")
     mean_position: float = Control(
         "Prior", "Usual position", unit="m", limits=(0, 1e6), applies=_radar
     ).field(10_000.0, "The range at the first look.")
     position_sd: float = Control("Prior", "Sd of position", unit="m", limits=(10, 1e5), applies=_radar).field(
-        1000.0, "Of the range at the first look."
+        1000.0, "The standard deviation of the range at the first look."
     )
     looks: int = Control("Measurement", "Looks", limits=(1, 50), slider=(1, 20), applies=_radar).field(
-        4, "Ranges measured. One alone says nothing about the speed."
+        4, "How often the range is measured. One look says nothing about the speed."
     )
     look_interval: float = Control(
         "Measurement", "Interval", unit="s", limits=(0.01, 60), applies=_radar
-    ).field(1.0, "Between looks.")
+    ).field(1.0, "The time between two looks.")
     range_noise: float = Control(
         "Measurement", "Noise sd", unit="m", limits=(1, 1e4), slider=(10, 2000), log=True, applies=_radar
-    ).field(400.0, "Of each range, which is Gaussian.")
+    ).field(400.0, "The standard deviation of the Gaussian noise on each range.")
     code: Code = replace(CODE, group="Problem").field("")
     delta: float = Control("Problem", "0-1 cost's δ", limits=(0.005, 2), slider=(0.02, 1), log=True).field(
         0.08, "An error below this many prior sds costs 0, and any other 1. MAP is the limit of a small δ."
@@ -152,7 +152,7 @@ class BayesSettings(Settings):
     ).field(1000, "The size of the fixed set. With few, training error falls below the Bayes risk.")
     step_size: float = Control(
         "Networks", "Step size μ", limits=(1e-6, 10), slider=(1e-4, 1), log=True
-    ).field(0.01, "At the start. It falls to 0 along a cosine.")
+    ).field(0.01, "The step size at the start. It falls to 0 along a cosine.")
     width: int = Control("Networks", "Width", limits=(1, 128), slider=(1, 128), log=True).field(
         32, "ReLU units in each of two hidden layers. Too few cannot bend enough."
     )

@@ -74,7 +74,11 @@ class GanSettings(Settings):
         applies=lambda s: s.data == "file",
     ).field("", "A table of points, which are standardised for training. Without one, the drawing is used.")
     point_columns: tuple[str, ...] = columns_control(
-        "Data", "Columns", "One or two. With none, the first two of numbers.", 2, applies=_has_file
+        "Data",
+        "Columns",
+        "One or two columns. By default they are the first two that hold numbers.",
+        2,
+        applies=_has_file,
     ).field(())
     missing: tuple[float, ...] = missing_control("Data", applies=_has_file).field(())
     mode_sd: float = Control(
@@ -240,7 +244,7 @@ class GanSettings(Settings):
     ).field(2.0, "The view Loss draws D's reward where generated samples are r times as dense as real ones.")
     mode: int = Control(
         "Display", "Enlarged mode", limits=(1, 25), applies=lambda s: s.has_modes, effect="redraw"
-    ).field(1, "The one that the view Modes enlarges. Click a mode there to choose it.")
+    ).field(1, "The mode that the view Modes enlarges. Click a mode there to choose it.")
     show_diagram: bool = Control("Display", "Explain each phase", effect="redraw").field(
         True, "Shows each phase's sentence and equation."
     )

@@ -133,7 +133,7 @@ class MeasuredSettings(Settings):
     code: Code = CODE.field("")
     shown_target: int = Control(
         "Display", "Target shown", limits=(1, MAX_USED), applies=lambda s: len(s.targets) > 1, effect="redraw"
-    ).field(1, "Whose estimates are plotted, counted from 1. Past the last, the count starts again.")
+    ).field(1, "Which target is plotted, counted from 1. Past the last, the count starts again.")
     trials: int = Control("Run", "Trials", limits=(1, 100_000), slider=(10, 10_000), log=True).field(
         200, "How many splits each point averages."
     )

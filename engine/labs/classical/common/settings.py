@@ -53,7 +53,7 @@ class CommonSettings(Settings):
     ).field("errors", "The errors over many trials, or one adversarial or LMS fit step by step.")
     source: str = Control(
         "Problem", "Law of Z", options=SOURCE_NAMES, applies=within(*UNPAIRED, "mean")
-    ).field("gaussian", "Only the MLE is told it. The others see samples of Z.")
+    ).field("gaussian", "Only the MLE is told this law. The others see samples of Z.")
     degrees: float = Control(
         "Problem",
         "Degrees of freedom",
@@ -61,7 +61,7 @@ class CommonSettings(Settings):
         slider=(1, 30),
         log=True,
         applies=lambda s: s.source == "student_t" and s.scenario != "echo",
-    ).field(3.0, "Of Student's t. It has moments only below this order.")
+    ).field(3.0, "Student's t has moments only of an order below this number.")
     location: float = Control(
         "Problem", "True location", limits=(-1e6, 1e6), slider=(-5, 5), applies=_SHIFTED
     ).field(3.0, "X = location + scale · Z.")
@@ -69,7 +69,7 @@ class CommonSettings(Settings):
         "Problem", "True scale", limits=(1e-4, 1e6), slider=(0.1, 10), log=True, applies=_SHIFTED
     ).field(2.0, "X = location + scale · Z.")
     n: int = Control("Data", "Samples n", limits=COUNT, slider=(10, 10_000), log=True).field(
-        500, "Of X, for the histogram, the table and one fit."
+        500, "The number of samples of X for the histogram, the table and one fit."
     )
     n_sweep: tuple[int, ...] = Control(
         "Data", "Sweep n", limits=COUNT, longest=20, applies=many_trials
@@ -88,7 +88,7 @@ class CommonSettings(Settings):
         limits=(1, 6),
         applies=lambda s: not s.one_fit and s.scenario != "mean",
         effect="redraw",
-    ).field(1, "The one in the histogram and the table.")
+    ).field(1, "Which parameter the histogram and the table show.")
     trials: int = Control(
         "Run", "Trials", limits=(1, 20_000), slider=(10, 20_000), log=True, applies=many_trials
     ).field(1000, "Data sets at each n.")

@@ -23,22 +23,22 @@ class EchoSettings(CommonSettings):
     ).field("", "The signal x that echoes. A tune, or the first 20 s of your own WAV file, gives one fit.")
     echo_gains: tuple[float, ...] = Control(
         "Problem", "Gain h", limits=(-10, 10), longest=6, table="echo", applies=_ECHO
-    ).field((0.7, -0.4, 0.15), "Of each path of the echo.")
+    ).field((0.7, -0.4, 0.15), "The gain of each path of the echo.")
     echo_delays: tuple[int, ...] = Control(
         "Problem", "Delay τ", limits=(0, 127), longest=6, table="echo", applies=_ECHO
-    ).field((3, 11, 24), "Of each path, in samples.")
+    ).field((3, 11, 24), "The delay of each path, in samples.")
     near_sd: float = Control(
         "Problem", "Near speaker's sd", limits=(1e-4, 100), slider=(0.01, 3), log=True, applies=_ECHO
-    ).field(0.3, "Of w, which hides the echo. The far speaker's sd is 1.")
+    ).field(0.3, "The sd of the near speaker w, who hides the echo. The far speaker's sd is 1.")
     colour: float = Control(
         "Problem", "Correlation of x", limits=(0, 0.95), slider=(0, 0.95), applies=_ECHO
-    ).field(0.0, "Between neighbouring samples, as in speech. It slows LMS down.")
+    ).field(0.0, "Makes neighbouring samples alike, as in speech. That slows LMS down.")
     taps: int = Control("Estimators", "Filter taps", limits=(1, 128), slider=(1, 128), applies=_ECHO).field(
         32, "The delays that the estimators search."
     )
     step_size: float = Control(
         "Estimators", "LMS step μ", limits=(1e-6, 1), slider=(1e-4, 0.1), log=True, applies=_ECHO
-    ).field(0.01, "A large step learns fast and settles high. Near 2 / taps it diverges.")
+    ).field(0.01, "A large step learns fast, but leaves more error. Near 2 / taps it diverges.")
 
     @property
     def _has_recording(self) -> bool:

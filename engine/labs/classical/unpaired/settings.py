@@ -65,23 +65,27 @@ class UnpairedSettings(CommonSettings):
     z_column: tuple[str, ...] = _column("Z", "the first that X does not take").field(())
     missing: tuple[float, ...] = columns.missing_control("Problem", applies=_has_files).field(())
     formula: str = Control("Problem", "T =", applies=within("formula")).field(
-        "a + z + b*tanh(z)", "In z and the parameters a, b and c, with + - * / ^ and functions such as tanh."
+        "a + z + b*tanh(z)",
+        "A formula in z and the parameters a, b and c, with + - * / ^ and functions such as tanh.",
     )
     a: float = _parameter("a").field(1.0)
     b: float = _parameter("b").field(0.5)
     c: float = _parameter("c").field(1.0)
     angle: float = Control(
         "Problem", "True angle", unit="°", limits=(-180, 180), slider=(-90, 90), applies=within("rotation")
-    ).field(30.0, "By which T turns the plane.")
+    ).field(30.0, "T turns the plane by this angle.")
     gain: float = Control(
         "Problem", "True gain", limits=(1e-3, 1e3), slider=(0.1, 10), log=True, applies=within("rotation")
-    ).field(2.0, "By which T stretches the plane.")
+    ).field(2.0, "T stretches the plane by this factor.")
     aspect: float = Control(
         "Problem", "Aspect of Z", limits=(0.05, 1), slider=(0.05, 1), applies=within("rotation")
     ).field(0.4, "The width of Z's second entry over its first. A round Gaussian hides any turn.")
     m_ratio: float = Control(
         "Data", "m / n", limits=(0.1, 100), slider=(0.1, 10), log=True, applies=within(*UNPAIRED)
-    ).field(1.0, "Samples of Z for each of X. The fair limit for unpaired data is (1 + n/m) times the CRLB.")
+    ).field(
+        1.0,
+        "Samples of Z for each sample of X. The fair limit for unpaired data is (1 + n/m) times the CRLB.",
+    )
     outlier_share: float = Control(
         "Data", "Outliers", limits=(0, 0.4), slider=(0, 0.2), applies=within(*UNPAIRED)
     ).field(0.0, "The share of X that is replaced. The CRLB stays that of clean data.")
@@ -91,7 +95,7 @@ class UnpairedSettings(CommonSettings):
         limits=(-1000, 1000),
         slider=(0, 30),
         applies=lambda s: s.scenario in UNPAIRED and s.outlier_share > 0,
-    ).field(20.0, "An outlier is T of this plus N(0, 1). Near ones are the hardest to ignore.")
+    ).field(20.0, "An outlier is T(this distance + N(0, 1)). Near ones are the hardest to ignore.")
     outlier: tuple[float, ...] = Control(
         "Data",
         "Move one sample",
@@ -120,7 +124,7 @@ class UnpairedSettings(CommonSettings):
         "Estimators", "θ's rate", limits=(0, 1), slider=(0.001, 0.3), log=True, applies=_adversarial_fit
     ).field(0.01, "Adam's step for θ, in units of the data's spread.")
     iterations: int = Control("Run", "Iterations", limits=(1, 20_000), applies=_adversarial_fit).field(
-        600, "Of the adversarial fit. In the second half the rates fall and θ is averaged."
+        600, "Steps of the adversarial fit. In the second half the rates fall and θ is averaged."
     )
 
     @property
