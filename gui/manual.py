@@ -19,7 +19,7 @@ from gui.controls import named
 from gui.course.prose import MarkdownView
 from gui.theme import Theme
 
-_FIRST = ("window", *LABS, "glossary", "course", "lessons")
+_FIRST = ("window", *LABS, "geometry", "glossary", "own-estimators", "tables", "course", "lessons")
 
 
 class PageView(MarkdownView):

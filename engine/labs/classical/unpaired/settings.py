@@ -54,7 +54,7 @@ def _file(name: str, column: str, without: str) -> Control:
 
 
 def _column(name: str, default: str) -> Control:
-    about = f"The column that holds them. With none, {default}."
+    about = f"The column with the samples of {name}. By default it is {default}."
     return columns.columns_control("Problem", f"Column of {name}", about, 1, applies=_has_files)
 
 
