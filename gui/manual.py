@@ -122,6 +122,8 @@ class Manual(QWidget):
             self.list.setRowHidden(row, row not in rows)
         if rows and self.list.currentRow() not in rows:
             self.list.setCurrentRow(rows[0])
+        elif rows and not self.text.ready:
+            self.text.go_to("", words)
         elif rows and words:
             self.text.moveCursor(QTextCursor.MoveOperation.Start)
             self.text.find_next(words)

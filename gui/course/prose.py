@@ -101,6 +101,7 @@ class MarkdownView(QTextBrowser):
 
     def _lay_out(self) -> None:
         if self._typeset.done() and not self._typeset.cancelled():
+            self._soon.stop()  # Laying it out again would lose what a search has selected.
             self._fit(self._typeset.result())
         elif self._text and not self._typeset.cancelled():
             self._soon.start()
