@@ -64,6 +64,9 @@ def main(arguments: Sequence[str], desktop: Desktop) -> int:
     except KeyboardInterrupt:
         print("estlab: interrupted.", file=sys.stderr)
         return 130
+    except BrokenPipeError:  # A reader such as `head` has seen enough.
+        sys.stdout = io.StringIO()  # Otherwise Python would try to flush the pipe again as it exits.
+        return 141
 
 
 def _parser() -> argparse.ArgumentParser:

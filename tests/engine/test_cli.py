@@ -37,6 +37,16 @@ def snapshot():
     return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows reports a closed pipe in another way.")
+def test_a_reader_that_closes_the_pipe_causes_no_traceback():
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-u", "main.py", "presets"]
+    done = subprocess.run(command, cwd=ROOT, stdout=writing, stderr=subprocess.PIPE, check=False)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
 def test_run_writes_the_engines_numbers_in_full(estlab):
     status, out, err = estlab("run", "in.toml", "--out", "a/b")
     assert (status, err) == (0, "")
