@@ -8,13 +8,14 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QLockFile, QObject, QSettings, QTimer
+from PySide6.QtCore import QEvent, QObject, QSettings, QTimer
 from PySide6.QtGui import QFileOpenEvent, QFont
 from PySide6.QtWidgets import QApplication
 
 from engine.files.scraps import Scraps, tidy
 from engine.labs import LABS, Experiment
 from engine.workspace.documents import Document
+from gui.course.autosave import lock_of
 from gui.crashes import CrashReporter, log_path
 from gui.preferences import Preferences
 from gui.window import Window
@@ -96,9 +97,7 @@ def tidy_after_kills(folder: Path, app: QObject) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         own = folder / uuid.uuid4().hex
         for notes in (*folder.glob("*/"), own):
-            lock = QLockFile(f"{notes}.lock")
-            lock.setStaleLockTime(0)
-            if lock.tryLock(0):
+            if (lock := lock_of(notes)).tryLock(0):
                 tidy(notes)
         own.mkdir()
         Scraps.notes = own

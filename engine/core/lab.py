@@ -49,13 +49,13 @@ class Pace:
 
     @staticmethod
     def named(option: str) -> "Pace | None":
-        """From one of `speed_options`."""
+        """Read one of `speed_options`."""
         rate, _, unit = option.partition("_")
         return None if option == "max" else Pace(float(rate), by_phase=unit == "phases")
 
 
 def speed_options(*phases_a_second: float) -> dict[str, str]:
-    """For the setting that a `LabEntry` names as its speed."""
+    """Give the options of the setting that a `LabEntry` names as its speed."""
     return {
         **{f"{rate}_phases": f"{counted(rate, 'phase')}/s" for rate in phases_a_second},
         **{str(rate): f"{rate:,} it/s" for rate in (1, 3, 10, 30, 60, 100, 300, 1000)},
@@ -108,7 +108,7 @@ class Lab(ABC, Generic[State, Draw]):
         return ()
 
     def progress(self, index: int) -> Progress:
-        """How far the run is after `index` steps."""
+        """Tell how far the run is after `index` steps."""
         return Progress(index, self.steps, self.unit)
 
     @abstractmethod
@@ -136,7 +136,7 @@ class Lab(ABC, Generic[State, Draw]):
 
     @abstractmethod
     def summary(self, state: State) -> Table:
-        """A few rows for the terminal."""
+        """Give a few rows for the terminal."""
 
 
 @dataclass(frozen=True)

@@ -219,11 +219,11 @@ class Settings(BaseModel):
         return ""
 
     def applies(self, key: str) -> bool:
-        """Whether the setting has any effect, with the others as they are."""
+        """Tell whether the setting has any effect, with the others as they are."""
         return self.setting(key).control.applies(self)
 
     def suggested(self, key: str) -> tuple[float, ...]:
-        """What switching on an empty list fills in."""
+        """Give what switching on an empty list fills in."""
         return self.setting(key).control.suggested or self.setting(key).default
 
     def with_file(self, changes: Mapping[str, Any], dropped: bool = False) -> dict[str, Any]:
@@ -235,15 +235,15 @@ class Settings(BaseModel):
         return dict(changes)
 
     def in_use(self, key: str) -> tuple[str, ...]:
-        """The columns that a setting stands for, also when it names none."""
+        """Name the columns that a setting stands for, also when it names none."""
         return getattr(self, key)
 
     def names_for(self, key: str) -> tuple[str, ...]:
-        """What the form offers for a setting whose widget is "name"."""
+        """List what the form offers for a setting whose widget is "name"."""
         return ()
 
     def remark(self) -> str:
-        """What the user must know of how their data were taken."""
+        """Say what the user must know of how their data were taken."""
         return ""
 
     def spelt(self, key: str, most: int) -> str:
@@ -283,11 +283,11 @@ class Settings(BaseModel):
         ]
 
     def changes_from(self, other: "Settings") -> list[str]:
-        """The keys that make this another run, and not the same one shown in another way."""
+        """List the keys that make this another run, and not the same one shown in another way."""
         return self.differences(other, "restart", "branch", "extend")
 
     def breaches(self, wanted: "Settings", locked: Iterable[str]) -> list[str]:
-        """The locked keys that differ from the wanted ones, at the start or after any edit."""
+        """List the locked keys that differ from the wanted ones, at the start or after any edit."""
         moments = {0, *(edit.iteration for edit in (*self.edits, *wanted.edits))}
         pairs = [(self, wanted), *((self.at(moment), wanted.at(moment)) for moment in moments)]
         return sorted(key for key in locked if any(getattr(a, key) != getattr(b, key) for a, b in pairs))

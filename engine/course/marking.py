@@ -90,7 +90,9 @@ class Marker:
             first.name, first.id, first.first_id = student.name, student.id, student.first_id
         first.stamps = {answer.stamp for attempt in work.attempts for answer in attempt.answers.values()}
         attempts, blank = self._attempts_to_mark(work), replace(first)
-        with RUNNER.allowing(kept.run.lab.settings.own_code for _, kept in work.runs() if self._run_code):
+        with RUNNER.allowing(
+            snapshot.run.lab.settings.own_code for _, snapshot in work.runs() if self._run_code
+        ):
             for attempt in attempts:
                 if attempt is not attempts[0]:
                     verdicts.append(replace(blank, answers={}, marks={}, expected={}, problems=[], notes=[]))
@@ -150,7 +152,7 @@ class Marker:
         self, verdict: Verdict, work: Work, question: Question, answer: Answer, scene: Scene | None
     ) -> bool | None:
         """An answer may be read before or after trying other free settings, so either run may fit it."""
-        kept = answer.evidence
+        snapshot = answer.evidence
         if not answer.text:
             return False
 
@@ -163,14 +165,14 @@ class Marker:
                 )
             return right
 
-        if not (question.reads_results and scene and kept):
-            return fits(kept.run if kept else None)
-        right, code = fits(self._at_goal(scene, kept)), kept.run.lab.settings.own_code
+        if not (question.reads_results and scene and snapshot):
+            return fits(snapshot.run if snapshot else None)
+        right, code = fits(self._at_goal(scene, snapshot)), snapshot.run.lab.settings.own_code
         if code and not self._run_code:
             verdict.note(
                 f"The mark for {question.id} comes from a run with code that was not run.", question.id
             )
-        if changes := free_changes(scene, work.student, kept):
+        if changes := free_changes(scene, work.student, snapshot):
             note = f"Answer {question.id} was given with {changes}"
             wanted = scene.experiment_for(work.student)
             if not (right or code) and fits(self._played(scene, wanted)):
@@ -181,15 +183,15 @@ class Marker:
             verdict.note(f"{note}, and was marked against that run.", question.id)
         return right
 
-    def _at_goal(self, scene: Scene, kept: RunSnapshot) -> Run:
+    def _at_goal(self, scene: Scene, snapshot: RunSnapshot) -> Run:
         """The key is the step's result, however early the answer came."""
-        run = kept.run
+        run = snapshot.run
         if scene.is_reached_by(run):
             return run
         if run.lab.settings.own_code:  # It may have been stopped because it never ends.
             raise InputError("it was given before the run with the student's code had ended.")
         if stored_by(run):
-            return self._played(scene, Experiment(kept.entry, run.lab.settings))
+            return self._played(scene, Experiment(snapshot.entry, run.lab.settings))
         return run.seek(_affordable(scene, run))
 
     def _played(self, scene: Scene, experiment: Experiment) -> Run:
@@ -203,9 +205,11 @@ class Marker:
         read_from = {f"answer {question.id}" for question in questions if question.kind == "number"}
         findings, unchecked = set(), defaultdict(list)
         verdict.code = "not checked" if work.code else "none"
-        for name, kept in work.runs():
+        for name, snapshot in work.runs():
             is_answer = name.startswith("answer")
-            finding = self._check_run(verdict, name, kept, _FOR_AN_ANSWER if is_answer else _FOR_ANOTHER_RUN)
+            finding = self._check_run(
+                verdict, name, snapshot, _FOR_AN_ANSWER if is_answer else _FOR_ANOTHER_RUN
+            )
             if finding is Finding.CHANGED:
                 verdict.problems.append(f"The results of {name} are not what its settings give.")
             if finding is Finding.LEFT_OUT and name not in read_from:
@@ -213,7 +217,7 @@ class Marker:
             if finding is Finding.CHANGED or is_answer or not has_answers:
                 findings.add(finding)
                 if finding in _UNCHECKED:
-                    unchecked[finding, stored_by(kept.run)].append(name)
+                    unchecked[finding, stored_by(snapshot.run)].append(name)
         for (finding, release), names in unchecked.items():
             questions_meant = (name.removeprefix("answer ") for name in names if has_answers)
             verdict.note(_UNCHECKED[finding].format(runs=", ".join(names), release=release), *questions_meant)
@@ -224,17 +228,17 @@ class Marker:
         else:
             verdict.real = "partly" if unchecked else "yes"
 
-    def _check_run(self, verdict: Verdict, name: str, kept: RunSnapshot, budget: float) -> Finding:
-        run = kept.run
+    def _check_run(self, verdict: Verdict, name: str, snapshot: RunSnapshot, budget: float) -> Finding:
+        run = snapshot.run
         if run.lab.settings.own_code and verdict.code not in ("failed", "run"):
             is_run = self._run_code and run.index >= run.lab.first and not stored_by(run)
             verdict.code = "run" if is_run else "not checked"
         try:
-            return self._checker.check(kept, budget, self._run_code)
+            return self._checker.check(snapshot, budget, self._run_code)
         except CodeError as error:
             verdict.code = "failed"
             verdict.problems.append(f"The code behind {name} fails. {error}")
-            return self._checker.check(kept, budget, with_code=False)
+            return self._checker.check(snapshot, budget, with_code=False)
 
 
 def _affordable(scene: Scene, run: Run) -> int:

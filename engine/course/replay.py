@@ -46,16 +46,16 @@ class Checker:
             self._reruns = dict(list(self._reruns.items())[-_REMEMBERED:]) | {key: Run.begin(lab).seek(until)}
         return self._reruns[key]
 
-    def check(self, kept: RunSnapshot, budget: float, with_code: bool) -> Finding:
+    def check(self, snapshot: RunSnapshot, budget: float, with_code: bool) -> Finding:
         """Without `with_code`, a student's estimator is left out and the others are checked."""
-        run = kept.run
-        if kept.has_other_numerics:
+        run = snapshot.run
+        if snapshot.has_other_numerics:
             return Finding.OTHER_NUMERICS
         if isinstance(run.lab, StoredLab):
-            return self._check_results(kept.entry.build(run.lab.settings), run, budget, with_code)
+            return self._check_results(snapshot.entry.build(run.lab.settings), run, budget, with_code)
         if run.index < run.lab.first:
             return Finding.REAL
-        if not _states_its_results(kept):
+        if not _states_its_results(snapshot):
             return Finding.CHANGED
         affordable = max(1, int(budget / run.lab.step_cost))
         check = _check_training if run.lab.replay == "training" else self._check_monte_carlo
@@ -66,7 +66,7 @@ class Checker:
         if with_code and _repeats(run.lab):
             return Finding.CHANGED
         settings = run.lab.settings.changed({str(run.lab.settings.code_key()): stand_in(own_names(code))})
-        if check(replace(run, lab=kept.entry.build(settings)), affordable) is Finding.CHANGED:
+        if check(replace(run, lab=snapshot.entry.build(settings)), affordable) is Finding.CHANGED:
             return Finding.CHANGED
         return Finding.CODE_VARIES if with_code else Finding.CODE_NOT_RUN
 
@@ -122,10 +122,12 @@ def _tables(lab: Lab[Any, Any], state: Any) -> list[Table]:
     return [replace(table, rows=list(filter(left_out.isdisjoint, table.rows))) for table in tables]
 
 
-def _states_its_results(kept: RunSnapshot) -> bool:
+def _states_its_results(snapshot: RunSnapshot) -> bool:
     """Tell whether the tables in the file are those of its last state, since later releases show them."""
-    lab = kept.run.lab
-    pairs = list(zip(kept.stated, _tables(lab, kept.run.state), strict=False)) if kept.stated else []
+    lab = snapshot.run.lab
+    pairs = (
+        list(zip(snapshot.stated, _tables(lab, snapshot.run.state), strict=False)) if snapshot.stated else []
+    )
     if lab.replay == "exact":
         return all(agreement.tables_agree(*pair) for pair in pairs)
     share = agreement.DRIFT / 2

@@ -52,11 +52,11 @@ def answer_part(question: Question, text: str, experiment: Experiment | None) ->
     return Part("answer", text) if text else Part("missing", "Not answered.")
 
 
-def figure_of(kept: RunSnapshot, panel_state: PanelState, look: Look = _LOOK) -> bytes:
+def figure_of(snapshot: RunSnapshot, panel_state: PanelState, look: Look = _LOOK) -> bytes:
     """Draw the panels that were in sight as a PNG. It is empty if the run had nothing to show."""
     from engine.files.figures import figure_bytes  # matplotlib is slow to import
 
-    run = kept.as_shown()
+    run = snapshot.as_shown()
     if run.index < run.lab.first:
         return b""
     view = panel_state.arrange(run.view(panel_state.wanted(run.lab.tabs)))
@@ -109,28 +109,28 @@ def _step(
         answer = attempt.answers.get(part.id)
         yield answer_part(part, answer.text if answer else "", experiment)
         is_last = part is step.questions[-1]
-        if answer and answer.text and (kept := answer.evidence) and (is_last or not part.predict):
-            tabs = kept.run.lab.tabs
+        if answer and answer.text and (snapshot := answer.evidence) and (is_last or not part.predict):
+            tabs = snapshot.run.lab.tabs
             states = (*([scene.panels] if scene else []), answer.panel_state)
             views = {(s.layout(tabs), s.panel if s.filled else ""): s for s in states}
-            shown = [(kept.run.lab.settings, kept.shown, key, s.hidden) for key, s in views.items()]
+            shown = [(snapshot.run.lab.settings, snapshot.shown, key, s.hidden) for key, s in views.items()]
             if new := [s for s, each in zip(views.values(), shown, strict=True) if each not in drawn]:
-                yield from _run(kept, new, codes)
+                yield from _run(snapshot, new, codes)
             drawn[:] = shown
 
 
-def _run(kept: RunSnapshot, panel_states: list[PanelState], codes: list[str]) -> Iterator[Part]:
-    run = kept.as_shown()
+def _run(snapshot: RunSnapshot, panel_states: list[PanelState], codes: list[str]) -> Iterator[Part]:
+    run = snapshot.as_shown()
     settings = run.lab.settings
-    yield from (Part("figure", png=png) for state in panel_states if (png := figure_of(kept, state)))
+    yield from (Part("figure", png=png) for state in panel_states if (png := figure_of(snapshot, state)))
     apart = "seed", "edits", settings.code_key()
-    keys = [key for key in settings.differences(kept.entry.settings()) if key not in apart]
+    keys = [key for key in settings.differences(snapshot.entry.settings()) if key not in apart]
     facts = [f"{key} = {settings.spelt(key, 200)}" for key in ("seed", *keys)]
     facts += map(str, settings.edits)
     if code := settings.own_code:
         codes += [code] * (code not in codes)
         facts.append(f"code {codes.index(code) + 1}")
-    if kept.has_other_numerics:
+    if snapshot.has_other_numerics:
         facts.append(f"computed by version {stored_by(run)}")
-    about = f"{kept.entry.title} lab, after {run.progress}: {'; '.join(facts)}."
+    about = f"{snapshot.entry.title} lab, after {run.progress}: {'; '.join(facts)}."
     yield Part("small", f"{about} Other settings are the defaults.")

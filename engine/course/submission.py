@@ -26,14 +26,14 @@ def submission(work: Work, attempt: LessonAttempt) -> Work:
 def _brief(answer: Answer) -> Answer:
     if answer.evidence is None:
         return answer
-    kept = replace(answer.evidence, only=answer.panel_state)
-    run = kept.run
+    snapshot = replace(answer.evidence, only=answer.panel_state)
+    run = snapshot.run
     arrays = {
         id(a): a for state in run.checkpoints.values() for a in leaves(state) if isinstance(a, np.ndarray)
     }
-    if kept.results and sum(array.nbytes for array in arrays.values()) > _MOST_STATE_BYTES:
+    if snapshot.results and sum(array.nbytes for array in arrays.values()) > _MOST_STATE_BYTES:
         stored = StoredLab(
-            run.lab.settings, kept.results, run.index, numerics_of(kept.entry), VERSION, {}
+            run.lab.settings, snapshot.results, run.index, numerics_of(snapshot.entry), VERSION, {}
         ).run()
-        kept = RunSnapshot(kept.entry, stored, stored.position)
-    return replace(answer, evidence=kept)
+        snapshot = RunSnapshot(snapshot.entry, stored, stored.position)
+    return replace(answer, evidence=snapshot)

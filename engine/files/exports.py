@@ -47,12 +47,12 @@ def table_text(table: Table, delimiter: str = ",") -> str:
 
 
 def as_text(cell: Cell) -> Cell:
-    """With an apostrophe wherever a spreadsheet might start a formula, even after a semicolon."""
+    """Put an apostrophe wherever a spreadsheet might start a formula, even after a semicolon."""
     return _FORMULA.sub(r"\1'", cell) if isinstance(cell, str) else cell
 
 
 def panel_table(panel: Panel) -> Table:
-    """The numbers that a panel draws, in the units of its axes."""
+    """Give the numbers that a panel draws, in the units of its axes."""
     rows: list[Sequence[Cell]] = []
     for mark in panel.marks:
         if isinstance(mark, Story):
@@ -109,7 +109,7 @@ def panel_bytes(panel: Panel, file_format: str, look: Look = Look()) -> bytes:
 
 
 def is_input(path: Path, settings: Settings) -> bool:
-    """Whether the settings name this file, by any path, or name a folder of pictures that it is among."""
+    """Tell whether the settings name this file, by any path, or a folder of pictures that holds it."""
     if not os.path.exists(path):  # noqa: PTH110, since Path.exists raises for a name that is too long
         return False
     for named in (split_options(Path(value))[0] for _, value in settings if isinstance(value, DataFile)):

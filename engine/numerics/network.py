@@ -58,7 +58,7 @@ ACTIVATIONS = {
 
 
 def _aligned(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-    """An empty array that starts on a cache line, where the processor reads and writes it fastest."""
+    """Make an empty array that starts on a cache line, where the processor reads and writes it fastest."""
     block = np.empty(math.prod(shape) * dtype.itemsize + _CACHE_LINE, np.uint8)
     return np.ndarray(shape, dtype, block, -block.ctypes.data % _CACHE_LINE)
 
@@ -177,7 +177,7 @@ class Network:
         return tape.matrices[0].T.dot(pullback.deltas[0])[:-1]
 
     def gradient(self, tape: Tape, deltas: Sequence[Array]) -> Array:
-        """With respect to the weights, from a pull-back's deltas."""
+        """Give the gradient by the weights, from a pull-back's deltas."""
         return np.concatenate(list(map(np.ndarray.dot, deltas, tape.rows)), axis=None)
 
     def backpropagate(self, tape: Tape, seed: Array) -> Array:

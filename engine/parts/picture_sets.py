@@ -54,7 +54,7 @@ def picture_set(dataset: str | DataFile) -> PictureSet:
 
 
 def channels_of(dataset: str | DataFile) -> int:
-    """Without loading a built-in set."""
+    """Count them without loading a built-in set."""
     return dataset.arrays["training"].shape[-1] if isinstance(dataset, DataFile) else _CHANNELS[dataset]
 
 
@@ -72,7 +72,7 @@ def unseen_pictures(dataset: str | DataFile, generators: tuple[DataFile, ...]) -
 
 @large_cache(4)
 def knows(file: DataFile, dataset: str | DataFile) -> bool:
-    """Whether the generator was trained on this set, or on much of it."""
+    """Tell whether the generator was trained on this set, or on much of it."""
     return bool(_were_seen(picture_set(dataset).training[:50], file).any())
 
 
@@ -102,7 +102,7 @@ def generator_arrays(model: str, weights: Array, pictures: PictureSet) -> Arrays
 
 @large_cache(8)
 def generator_of(file: str | DataFile, dataset: str | DataFile, model: str) -> PictureGenerator:
-    """The one in the file, or else the one that ships for this set."""
+    """Give the one in the file, or else the one that ships for this set."""
     if isinstance(file, DataFile):
         return PictureGenerator(*(file.arrays[name] for name in ("weights", "mean", "patterns")))
     return picture_set(dataset).space.generator(

@@ -100,15 +100,15 @@ def presets() -> dict[str, str]:
 def _results(work: Work) -> dict[str, Result]:
     runs: dict[str, tuple[RunSnapshot | None, PanelState]] = {}
     for name, lab in work.labs.items():
-        others = {f"{name} branch {number}": kept for number, kept in enumerate(lab.branches, 1)}
+        others = {f"{name} branch {number}": snapshot for number, snapshot in enumerate(lab.branches, 1)}
         named = {name: lab.current, f"{name} pinned": lab.pinned, **others}
-        runs |= {key: (kept, lab.panel_state) for key, kept in named.items()}
+        runs |= {key: (snapshot, lab.panel_state) for key, snapshot in named.items()}
     for attempt in reversed(work.attempts):  # The lesson in sight wins where two have a question of one name.
         runs |= {f"answer {key}": (a.evidence, a.panel_state) for key, a in attempt.answers.items()}
     return {
-        name: Result(kept.entry.name, kept.run, kept.as_shown(), panels)
-        for name, (kept, panels) in runs.items()
-        if kept and kept.run.index >= kept.run.lab.first
+        name: Result(snapshot.entry.name, snapshot.run, snapshot.as_shown(), panels)
+        for name, (snapshot, panels) in runs.items()
+        if snapshot and snapshot.run.index >= snapshot.run.lab.first
     }
 
 

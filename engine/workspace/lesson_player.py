@@ -310,9 +310,9 @@ class LessonPlayer:
 
     def show_evidence(self, question: Question) -> None:
         answer = self.attempt.answers[question.id]
-        if (kept := answer.evidence) is not None:
-            self._labs.show(kept.entry.name)
-            self._labs.current.revisit(LabWork(kept, panel_state=answer.panel_state))
+        if answer.evidence is not None:
+            self._labs.show(answer.evidence.entry.name)
+            self._labs.current.revisit(LabWork(answer.evidence, panel_state=answer.panel_state))
 
     def changes_behind(self, question: Question) -> str:
         """Spell out the settings that the student had changed when giving this answer."""

@@ -111,7 +111,7 @@ class Session:
 
     @property
     def has_result(self) -> bool:
-        """Whether the screen shows the current settings."""
+        """Tell whether the screen shows the current settings."""
         return self.run.index >= self.run.lab.first
 
     @property
@@ -134,7 +134,7 @@ class Session:
         self._follow_settings(gesture)
 
     def apply(self, settings: Settings) -> None:
-        """A whole experiment, which plays from its start."""
+        """Take a whole experiment, which plays from its start."""
         try:
             self._check_locks(settings)
         except InputError as error:
@@ -187,12 +187,12 @@ class Session:
 
     def revisit(self, work: LabWork) -> None:
         """Show a saved run, paused, and compute nothing again."""
-        kept = work.current
-        self.history.push(kept.run.lab.settings)
-        self.run, self.branches = kept.as_shown(), Branches()
+        snapshot = work.current
+        self.history.push(snapshot.run.lab.settings)
+        self.run, self.branches = snapshot.as_shown(), Branches()
         self.branches.runs = [branch.run for branch in work.branches]
         if self.has_result:
-            self._go(kept.shown, Mode.PAUSED)
+            self._go(snapshot.shown, Mode.PAUSED)
         else:
             self._play(redraw=True)
         self.settings_changed.emit()

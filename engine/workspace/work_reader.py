@@ -84,10 +84,10 @@ class _Reader:
         if saved.results is not None:
             results = self._results(saved)
             stated = [results.summary, *results.tables.values()]
-        kept = RunSnapshot(entry, Run(lab, last, states[last], states), shown, tuple(stated))
-        if self._try_views and (run := kept.as_shown()).index >= lab.first:
+        snapshot = RunSnapshot(entry, Run(lab, last, states[last], states), shown, tuple(stated))
+        if self._try_views and (run := snapshot.as_shown()).index >= lab.first:
             run.view()  # A state that cannot be shown is refused now, before anything is replaced.
-        return kept
+        return snapshot
 
     def _results(self, saved: SavedRun) -> Results:
         results = CheckedResults(results=decode(saved.results, RESULT_RECORDS, self._load)).results
@@ -112,7 +112,7 @@ class _Reader:
     def lab(self, name: str, saved: SavedLab) -> LabWork:
         current, pinned = self.run(saved.run), self.run(saved.pinned) if saved.pinned else None
         branches = tuple(self.run(branch, is_branch=True) for branch in saved.branches)
-        if any(kept and kept.entry.name != name for kept in (current, pinned, *branches)):
+        if any(snapshot and snapshot.entry.name != name for snapshot in (current, pinned, *branches)):
             raise ValueError(f"a run of another lab is filed under {name}")
         return LabWork(current, pinned, branches, _panel_state(saved.panel_state))
 

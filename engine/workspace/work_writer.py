@@ -48,28 +48,28 @@ class _Writer:
         arrays = {name: self.store(array) for name, array in file.arrays.items()}
         return {"name": file.name, "about": file.about, "arrays": arrays}
 
-    def run(self, kept: RunSnapshot | None) -> dict[str, Any] | None:
-        if kept is None:
+    def run(self, snapshot: RunSnapshot | None) -> dict[str, Any] | None:
+        if snapshot is None:
             return None
-        lab, settings = kept.run.lab, kept.run.lab.settings
-        numerics, release, states = numerics_of(kept.entry), VERSION, kept.run.checkpoints
+        lab, settings = snapshot.run.lab, snapshot.run.lab.settings
+        numerics, release, states = numerics_of(snapshot.entry), VERSION, snapshot.run.checkpoints
         if isinstance(lab, StoredLab):
             numerics, release, states = lab.numerics, lab.release, lab.states
         trees: dict[int, Any] = {}
         for index, state in sorted(states.items()):
             report_progress(len(trees), len(states))
-            trees[index] = encode(state, kept.entry.records, self.store)
+            trees[index] = encode(state, snapshot.entry.records, self.store)
         values = {key: getattr(settings, key) for key in settings.declared()}
         return {
-            "lab": kept.entry.name,
+            "lab": snapshot.entry.name,
             "numerics": numerics.version,
             "streams": numerics.streams,
             "release": release,
             "settings": {k: self.file(v) if isinstance(v, DataFile) else v for k, v in values.items()},
             "edits": [{"iteration": edit.iteration, **dict(edit.changes)} for edit in settings.edits],
-            "shown": kept.shown,
+            "shown": snapshot.shown,
             "states": trees,
-            "results": encode(kept.results, RESULT_RECORDS, self.store),
+            "results": encode(snapshot.results, RESULT_RECORDS, self.store),
         }
 
     def lab(self, lab: LabWork) -> dict[str, Any]:

@@ -19,7 +19,7 @@ _SHARE = 0.03  # of the time, at most
 _REST = 4  # times as long as it has worked, between the pieces of a write
 
 
-def _lock(path: Path) -> QLockFile:
+def lock_of(path: Path) -> QLockFile:
     """A lock shows at once that a window is gone, but only to the computer that it was on."""
     lock = QLockFile(f"{path}.lock")
     lock.setStaleLockTime(0)
@@ -33,7 +33,7 @@ class Autosave(QObject):
         super().__init__(parent)
         self._workspace, self._folder = workspace, log_path().parent / "recovery"
         self._path = recovery.new_copy(self._folder)
-        self._lock = _lock(self._path)
+        self._lock = lock_of(self._path)
         self._adopted: list[Path] = []
         self._pool = ThreadPoolExecutor(1, "estlab-autosave")
         self._writing: Future[None] | None = None
@@ -122,7 +122,7 @@ class Autosave(QObject):
 
 
 def _is_free(path: Path) -> bool:
-    lock = _lock(path)
+    lock = lock_of(path)
     free = lock.tryLock(0)
     lock.unlock()
     return free

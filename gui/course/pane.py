@@ -69,7 +69,7 @@ class LessonPane(QFrame):
             self._scroll.ensureWidgetVisible(box.message)
 
     def focus_next(self) -> None:
-        """Each open question in turn, and then the text, which the arrow keys scroll."""
+        """Go to each open question in turn, and then the text, which the arrow keys scroll."""
         self.show()
         stops = [(box, box.field) for box in self.boxes.values() if box.field.isEnabled()]
         here = [n for n, (box, _) in enumerate(stops) if box.isAncestorOf(self.window().focusWidget())]

@@ -64,7 +64,7 @@ class QuestionBox(QFrame):
 
     @property
     def field(self) -> QWidget:
-        """What the keyboard goes to first."""
+        """Give what the keyboard goes to first."""
         if not self.sign_in.isHidden():
             return self.sign_in
         if self.choices:

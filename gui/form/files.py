@@ -8,7 +8,7 @@ from engine.core.data_file import DataFile
 from engine.core.errors import InputError
 from engine.files.data_files import FILE_KINDS, read_data_file
 from gui import dialogs
-from gui.controls import Choice, command_button, text_label
+from gui.controls import Choice, command_button, say, text_label
 from gui.form.columns import ColumnsDialog
 from gui.form.fields import Field
 from gui.tasks import Task
@@ -32,8 +32,7 @@ class FileField(Field):
         self.box.addItem("Choose a file…" if self._pattern else "Choose a folder…")
         self.box.setCurrentIndex(len(options) if is_file else list(options).index(value))
         self.box.setToolTip(plain(value.path) if is_file else "")
-        self.about.setText(plain(value.about if is_file else ""))
-        self.about.setVisible(is_file and bool(value.about))
+        say(self.about, value.about if is_file else "")
 
     def load(self, path: Path, dropped: bool = False) -> None:
         def refuse(message: str) -> None:

@@ -111,7 +111,7 @@ class Form(Scroller):
         self.fields[key].column.addWidget(inset)
 
     def drag(self, key: str, value: float, gesture: object) -> None:
-        """A setting moved from a plot."""
+        """Take a setting that was dragged on a plot."""
         field = self.fields[key]
         field.propose(rounded(field.setting, value), gesture)
 

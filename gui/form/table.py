@@ -44,7 +44,7 @@ class TableField(Field):
         self.column.addLayout(grid)
 
     def value(self) -> Any:
-        """Row by row."""
+        """Give the values row by row."""
         return list(
             zip(*(getattr(self._session.settings, setting.key) for setting in self._columns), strict=True)
         )

@@ -254,7 +254,7 @@ class Canvas(QWidget):
             self.cards[key].plot.zoom_to(zoom)
 
     def _draw_next(self) -> None:
-        """One panel a turn of the event loop, so that the mouse never waits for them all."""
+        """Draw one panel a turn of the event loop, so that the mouse never waits for them all."""
         if self._waiting:
             self._draw(next(iter(self._waiting)))
         if self._waiting:

@@ -224,7 +224,7 @@ def _picture(
 
 
 def _spread(painter: QPainter, theme: Theme, style: Style, x: Pixels, low: Pixels, high: Pixels) -> None:
-    """A band over each run of points, and a whisker for a point on its own."""
+    """Draw a band over each run of points, and a whisker for a point on its own."""
     known = np.flatnonzero(np.isfinite(low + high))
     if not known.size or np.abs(high - low)[known].max() < 0.5:
         return

@@ -65,7 +65,7 @@ def _from_mat(path: Path) -> dict[str, Array]:
 
 
 def _send_mat(pipe: Any, path: Path) -> None:
-    """The variables, or else why not."""
+    """Give the variables, or else say why not."""
     from scipy.io import loadmat, whosmat
 
     warnings.simplefilter("ignore")

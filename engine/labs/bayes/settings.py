@@ -9,7 +9,7 @@ from pydantic import model_validator
 from engine.core.errors import InputError
 from engine.core.lab import speed_options
 from engine.core.settings import Control, Settings
-from engine.numerics.sources import SOURCE_NAMES
+from engine.numerics.sources import DEGREES, SOURCE_NAMES
 from engine.parts.own import CODE, Code, check_own
 
 GROUPS = {"Problem": True, "Prior": True, "Measurement": True, "Networks": True, "Run": False}
@@ -70,13 +70,8 @@ class BayesSettings(Settings):
     noise: str = Control("Measurement", "Noise", options=SOURCE_NAMES, applies=_scalar).field(
         "gaussian", "The law of Z in x = θ + scale · Z."
     )
-    degrees: float = Control(
-        "Measurement",
-        "Degrees of freedom",
-        limits=(1, 100),
-        slider=(1, 30),
-        log=True,
-        applies=lambda s: _scalar(s) and s.noise == "student_t",
+    degrees: float = replace(
+        DEGREES, group="Measurement", applies=lambda s: _scalar(s) and s.noise == "student_t"
     ).field(3.0, "With fewer degrees of freedom, Student's t has heavier tails.")
     noise_scale: float = Control(
         "Measurement", "Noise scale", limits=_WIDTH, slider=(0.05, 10), log=True, applies=_scalar

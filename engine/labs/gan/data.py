@@ -81,7 +81,7 @@ class Data:
 
     @cached_property
     def estimated_real_density(self) -> Array:
-        """Blurred like G's, so that a perfect G gives a flat optimal D."""
+        """It is blurred like G's, so that a perfect G gives a flat optimal D."""
         return self.estimated_density(self.held_real)
 
     @cached_property
@@ -94,7 +94,7 @@ class Data:
         return Scale(given.values()).undo(samples.T).T if given else samples
 
     def real_batch(self, rng: Generator, count: int) -> Array:
-        """In the networks' units."""
+        """Draw real samples, in the networks' units."""
         return self._scaled.sample(rng, count)
 
     def latent(self, rng: Generator, count: int) -> Array:

@@ -48,7 +48,7 @@ class Moment:
 
     @property
     def by_hand(self) -> bool:
-        """Whether G and D are straight lines, with a batch so small that every number can be shown."""
+        """Tell whether G and D are straight lines, with a batch so small that every number can be shown."""
         s = self.settings
         return s.batch <= 2 and self.is_exact and s.g_depth == s.d_depth == 0
 
@@ -117,7 +117,7 @@ class Moment:
         return np.where(real + generated > tiny, optimal, np.nan)
 
     def descent(self, samples: Array) -> Array:
-        """Minus the gradient of G's loss by each sample, shortened to fit the plot."""
+        """Give minus the gradient of G's loss by each sample, shortened to fit the plot."""
         gradient = np.nan_to_num(judge(self.game, self.d, samples / self.data.scale)[3]).clip(-1e100, 1e100)
         length = np.sqrt((gradient**2).sum(axis=0))
         return -gradient * _LONGEST_ARROW * self.data.side / (length + 0.5)

@@ -20,7 +20,7 @@ from engine.labs.gan.layers import (
     SAYS_REAL,
 )
 from engine.labs.gan.moment import Moment
-from engine.labs.gan.stage import d_heat
+from engine.labs.gan.stage import change_heat, d_heat
 
 _ARROWS = 150
 _AXES = Axis("x₁", quiet=True), Axis("x₂", quiet=True)
@@ -39,10 +39,9 @@ def plane_panels(moment: Moment) -> list[Panel]:
     samples = replace(blank, title=title, subtitle=moment.out_of_view, marks=(heat, *marks))
 
     if (old := moment.before_update_of("D")) is not None:
-        change = heat.values - moment.d_on_grid(old)
-        limit = max(float(np.abs(change).max()), 1e-9)
-        marks = [replace(heat, name="Change in D", tags=(D_ROSE.key, D_FELL.key), values=change), *marks]
-        samples = replace(samples, marks=tuple(marks), colour_range=(-limit, limit))
+        change = change_heat(moment, old)
+        limit = max(float(np.abs(change.values).max()), 1e-9)
+        samples = replace(samples, marks=(change, *marks), colour_range=(-limit, limit))
     return [samples, *_optimal(moment, fake, blank)]
 
 

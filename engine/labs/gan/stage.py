@@ -57,6 +57,12 @@ def map_colours(moment: Moment) -> Span:
     return low + 0.15 * (high - low), high - 0.15 * (high - low)
 
 
+def change_heat(moment: Moment, old: Array) -> Heat:
+    """Map how D has changed since it had these weights."""
+    heat = d_heat(moment, moment.d_map - moment.d_on_grid(old), "Change in D")
+    return replace(heat, tags=(D_ROSE.key, D_FELL.key))
+
+
 def d_heat(moment: Moment, values: Array, name: str = "D") -> Heat:
     return Heat(name, (SAYS_REAL.key, SAYS_GENERATED.key), values, moment.data.plane, colours=D_COLOURS)
 
@@ -94,16 +100,13 @@ class _Stage:
         if (old := moment.before_update_of("D")) is None:
             self._add(d_heat(moment, moment.d_map))
             return
-        change = moment.d_map - moment.d_on_grid(old)
         # Far from the points, D can change much more, and that matters to neither player.
         near = moment.held_fake[:, :_AT_REST], self._real
         limit = max(
             1e-9, *(float(np.abs(moment.discriminate(x) - moment.discriminate(x, old)).max()) for x in near)
         )
         self._colours, self._title = (-limit, limit), "How D changed"
-        self._add(
-            replace(d_heat(moment, change, "Change in D"), tags=(D_ROSE.key, D_FELL.key)), values=0 * change
-        )
+        self._add(change := change_heat(moment, old), values=0 * change.values)
 
     def _curves(self) -> None:
         moment, (x,) = self._moment, self._data.grid

@@ -129,7 +129,7 @@ class Trainer:
         return GanState(done, g, d, average, log, measures)
 
     def generate(self, weights: Array, latent: Array) -> Array:
-        """In the data's units."""
+        """Give G's samples, in the data's units."""
         return self.generator(weights, latent) * self.data.scale
 
     def measures(self, state: GanState) -> Array:
@@ -137,7 +137,7 @@ class Trainer:
 
     @np.errstate(all="ignore")
     def measure(self, iteration: int, weights: Array) -> tuple[float, ...]:
-        """A row of MEASURES."""
+        """Work out a row of MEASURES."""
         data = self.data
         samples = self.generate(weights, data.held_latent[:, :JUDGED])
         covered, good = count_modes(samples, data.law) if data.has_modes else (math.nan, math.nan)

@@ -130,7 +130,7 @@ class Trainer:
         return g, adam(state.other, found.by_encoder, rate, 0.9, 0.99), (found.misfit, found.divergence)
 
     def samples(self, weights: Array, latent: Array) -> Array:
-        """As the judge takes them."""
+        """Give G's samples as the judge takes them."""
         return self.generator(weights, latent).T * self.judge.units
 
     def measures(self, state: ImagesState) -> Array:

@@ -61,7 +61,7 @@ def held_text(settings: LinearSettings, *varied: str) -> str:
 
 
 def legend(results: Results, panels: Sequence[Panel]) -> tuple[LegendEntry, ...]:
-    """The estimators, each with its MSE at the current setting, and then the overlays in use."""
+    """List the estimators, each with its MSE at the current setting, and then the overlays in use."""
     entries = []
     for column, series in results.shown():
         if series.measure not in _OVERLAYS:
@@ -148,7 +148,7 @@ def _curves(results: Results, series: Series, column: int, x: Array, rows: list[
 
 
 def _means(results: Results, rows: list[int], column: int) -> Array:
-    """The mean and the edges of its 95% band, in the units of the axis."""
+    """Give the mean and the edges of its 95% band, in the units of the axis."""
     mean, stderr = results.mean[rows, column], results.stderr[rows, column]
     if results.settings.scale == "ratio":
         mean = mean / results.mean[rows, 0]
@@ -159,7 +159,7 @@ def _means(results: Results, rows: list[int], column: int) -> Array:
 
 
 def _medians(results: Results, rows: list[int], column: int) -> Array:
-    """The median and the quartiles, in the units of the axis."""
+    """Give the median and the quartiles, in the units of the axis."""
     values = np.array([array[rows, column] for array in (results.median, results.q25, results.q75)])
     if results.settings.scale == "ratio":
         values /= results.median[rows, 0]

@@ -50,7 +50,7 @@ def _svd_above_rounding(rows: Array, scale: Scale, rounding: Array | None) -> Sv
 
 
 def _least_squares(inputs: Svd, targets: Array, ridge: float = 0.0) -> Array:
-    """The matrix W of least norm that minimises ‖inputs·W − targets‖² + ridge·‖W‖²."""
+    """Find the matrix W of least norm that minimises ‖inputs·W − targets‖² + ridge·‖W‖²."""
     left, values, right = inputs
     return right.T * (values / (values**2 + ridge)) @ (left.T @ targets)
 
@@ -85,13 +85,13 @@ class Calibration:
 
     @cached_property
     def _roots(self) -> tuple[Array, Array]:
-        """At most N_x + N_y rows with the same second moments as all of them, over √n."""
+        """Give at most N_x + N_y rows with the same second moments as all of them, over √n."""
         count, n_x = self.raw_x.shape
         root = _root(self._standard(np.s_[at : at + _BLOCK]) / count**0.5 for at in range(0, count, _BLOCK))
         return root[:, :n_x], root[:, n_x:]
 
     def _svd_of(self, side: int) -> Svd:
-        """Of x for side 0, and of y for side 1."""
+        """Decompose x for side 0, and y for side 1."""
         rows, rounding = self._roots[side], None
         # With hardly more rows than columns, a faint direction may be chance.
         if self.rounding is not None and len(self.raw_x) > rows.shape[1] + 5:
@@ -126,7 +126,7 @@ class Calibration:
 
     @property
     def noise_variance(self) -> float:
-        """One σ² for all observations that vary."""
+        """Fit one σ² for all observations that vary."""
         return float((self._model[1] ** 2).sum()) / max(int((self.scales[0].per_unit > 0).sum()), 1)
 
     def discriminative(self) -> Array:
@@ -199,7 +199,7 @@ class Calibration:
         return self.scales[1].undo(self.scales[0](x) @ rule)
 
     def in_file_units(self, rule: Array) -> Array:
-        """The intercepts, and then a row for each observation."""
+        """Give the intercepts, and then a row for each observation."""
         scale_x, scale_y = self.scales
         gain = scale_x.per_unit[:, None] * rule * scale_y.sd
         return np.vstack([scale_y.mean - scale_x.mean @ gain, gain])

@@ -113,7 +113,7 @@ def _curves(results: Results) -> Panel:
 
 
 def _rule(results: Results) -> Panel:
-    """Each observation's weight, in sds of the target for one sd of itself, which makes them comparable."""
+    """Draw each observation's weight, in sds of the target for one sd of itself, so that they compare."""
     study = results.study
     (target, name), names = shown_target(study), study.picked.observations
     title, about = f"The rule for {name}", "fitted to all rows"

@@ -114,7 +114,7 @@ class Problem:
         return Search(self._generators(model), self._told, tolerance, stream(s.seed, _START_STREAM))
 
     def limits(self, truth: Array) -> dict[str, Array]:
-        """The nearest that each generator comes to a clean picture, whatever the search's settings."""
+        """Find the nearest that each generator comes to a clean picture, whatever the search's settings."""
 
         def nearest(generator: PictureGenerator, clean: Array) -> Array:
             search = Search([generator], Linear(), _CLEAN_SLACK, stream(self.settings.seed, _START_STREAM))
@@ -136,7 +136,7 @@ class Problem:
         return y, {"truth": truth, **found}
 
     def block(self, number: int, with_limits: bool) -> dict[str, Array]:
-        """The truth and each method's estimate, for the pictures of one block."""
+        """Give the truth and each method's estimate, for the pictures of one block."""
         s, some, (y, known) = self.settings, np.s_[number * BLOCK : (number + 1) * BLOCK], self._scored
         if some.stop >= self.count:  # A sweep would otherwise keep every picture of every point.
             vars(self).pop("_scored", None)

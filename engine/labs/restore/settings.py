@@ -412,7 +412,7 @@ class RestoreSettings(Settings):
 
     @property
     def crop_box(self) -> Box:
-        """The square of the user's picture that stands in for a picture of a set."""
+        """Give the square of the user's picture that stands in for a picture of a set."""
         assert isinstance(self.picture, DataFile)
         height, width, _ = self.picture.arrays["pixels"].shape
         side = max(1, round(self.crop_size * min(height, width)))
@@ -448,7 +448,7 @@ class RestoreSettings(Settings):
 
     @property
     def has_posterior(self) -> bool:
-        """Whether the mixture's whole posterior is known exactly."""
+        """Tell whether the mixture's whole posterior is known exactly."""
         return "mixture" in self.priors and self.task not in ("dequantize", "separate")
 
     @property

@@ -9,7 +9,7 @@ from pydantic import model_validator
 from engine.core.lab import speed_options
 from engine.core.settings import Control, Settings
 from engine.labs.classical.common.own import TEMPLATES
-from engine.numerics.sources import SOURCE_NAMES
+from engine.numerics.sources import DEGREES, SOURCE_NAMES
 from engine.parts.own import CODE, Code, check_own
 
 UNPAIRED = ("location_scale", "nonlinear", "rotation", "formula")
@@ -54,13 +54,8 @@ class CommonSettings(Settings):
     source: str = Control(
         "Problem", "Law of Z", options=SOURCE_NAMES, applies=within(*UNPAIRED, "mean")
     ).field("gaussian", "Only the MLE is told this law. The others see samples of Z.")
-    degrees: float = Control(
-        "Problem",
-        "Degrees of freedom",
-        limits=(1, 100),
-        slider=(1, 30),
-        log=True,
-        applies=lambda s: s.source == "student_t" and s.scenario != "echo",
+    degrees: float = replace(
+        DEGREES, applies=lambda s: s.source == "student_t" and s.scenario != "echo"
     ).field(3.0, "Student's t has moments only of an order below this number.")
     location: float = Control(
         "Problem", "True location", limits=(-1e6, 1e6), slider=(-5, 5), applies=_SHIFTED
