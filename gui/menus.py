@@ -33,6 +33,7 @@ class Menus:
         self.menus: dict[str, QMenu] = {}
         for title, items in layout.items():
             menu = self.menus[title.replace("&", "")] = window.menuBar().addMenu(title)
+            window.addAction(menu.menuAction())  # Its keys then work while a slide hides the menu bar.
             for item in items:
                 if item is None:
                     menu.addSeparator()

@@ -121,8 +121,7 @@ class Views(QObject):
         deck.follow(with_text=not self.panes.shows("lesson"))
         self.panes.show_slide(deck.slide)
         self.window.statusBar().setVisible(not deck.is_full)
-        # A hidden menu bar would take its shortcuts with it.
-        self.window.menuBar().setMaximumHeight(0 if deck.slide else self.window.maximumHeight())
+        self.window.menuBar().setVisible(deck.slide is None)
         for page in self.pages.values():
             page.canvas.heading.give_way(deck.slide is not None)
         if had_keys and not deck.is_full:

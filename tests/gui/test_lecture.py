@@ -89,7 +89,7 @@ def test_a_clicker_alone_gives_a_talk(app):
     assert (app.canvas.hidden, "ridge" in app.canvas.legend.chips) == ({"ridge"}, False)
     assert not app.window.workspace.unsaved
     app.press("Esc")
-    assert (deck.slide, app.window.views.lesson.isVisible(), app.window.menuBar().height() > 0) == (
+    assert (deck.slide, app.window.views.lesson.isVisible(), app.window.menuBar().isVisible()) == (
         None,
         True,
         True,

@@ -124,6 +124,7 @@ LINEAR = LabEntry(
     GROUPS,
     _COMMANDS,
     touched=_touched,
+    opening="linear-note",
     numerics=2,
     records={"tally": Tally, "histogram": Histogram, "joint": JointMoments, "linear": LinearState},
     migration=Migration(
