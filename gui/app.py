@@ -12,6 +12,8 @@ from PySide6.QtCore import QEvent, QObject, QSettings, QTimer
 from PySide6.QtGui import QFileOpenEvent, QFont
 from PySide6.QtWidgets import QApplication
 
+from engine.core.panel_state import PanelState
+from engine.files.resources import preset_view
 from engine.files.scraps import Scraps, tidy
 from engine.labs import LABS, Experiment
 from engine.workspace.documents import Document
@@ -118,6 +120,7 @@ def run_app(document: Document | None, path: Path | None, refusal: str) -> int:
     window.show()
     if isinstance(document, Experiment):
         window.workspace.experiment_path = path
+        window.views.session.show_panels(PanelState(tab=preset_view(document)), anew=True)
     elif document:
         window.views.open_document(document, path)
     elif path:

@@ -232,12 +232,6 @@ Section Uninstall
   !insertmacro RefuseIfRunningIn $INSTDIR
   !include "${REMOVAL}"
   Delete "$INSTDIR\Uninstall.exe"
-  ${If} ${FileExists} "$INSTDIR\Uninstall.exe" ; It is this program, which can be moved but not deleted.
-    GetTempFileName $0
-    Delete $0
-    Rename "$INSTDIR\Uninstall.exe" $0
-  ${EndIf}
-  SetOutPath $TEMP
   RMDir $INSTDIR
   ReadRegStr $0 SHCTX "${KEY}" InstallLocation
   ${If} $0 == $INSTDIR

@@ -85,7 +85,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--figures", default="", metavar="png,svg,pdf", help="also draw every panel")
     run.add_argument("--figure-size", metavar="3.5x2.5", help="of each figure or frame, in inches")
     run.add_argument("--animate", choices=ANIMATION_FORMATS, default="", help="as a GIF, or numbered frames")
-    run.add_argument("--view", default="", metavar="NAME", help="the view to animate, if not the first")
+    run.add_argument("--view", default="", metavar="NAME", help="the view to animate, if not the usual one")
     run.add_argument("--lab", default="", help="which lab of saved work, if not the one on screen")
     run.add_argument("--code", type=Path, metavar="FILE.py", help="your own estimators, with --run-code")
     run.add_argument("--run-code", action="store_true", help="run the Python that the experiment holds")

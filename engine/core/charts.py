@@ -336,6 +336,7 @@ class Panel:
     legend: tuple[LegendEntry, ...] = ()  # entries that only this panel has
     note: str = ""
     subtitle: str = ""
+    hint: str = ""  # It says what the mouse can do here, so exports leave it out.
     compares: bool = False  # whether a pinned run is drawn behind this one
     colour_range: Span | None = None  # the ends of the colour bar, for images and heat maps
     frame: tuple[Span, Span] | None = None  # fixed limits, as positions

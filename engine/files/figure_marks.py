@@ -197,7 +197,7 @@ def _heat(axes: Axes, panel: Panel, heat: Heat) -> None:
 
 def _sheet(axes: Axes, sheet: Sheet, width: float) -> None:
     texts, winners = sheet.texts(), sheet.winners()
-    letters = [max(map(len, column)) + 2 for column in zip(*texts, strict=True)]
+    letters = [max(map(len, column)) + 3 for column in zip(*texts, strict=True)]
     table = axes.table(
         [list(map(literal, row)) for row in texts], colWidths=letters, bbox=Bbox.unit(), edges="B"
     )

@@ -76,3 +76,9 @@ def linked_experiment(link: str) -> Experiment:
 
 def _is_comment(line: str) -> bool:
     return line.startswith("#")
+
+
+def preset_view(experiment: Experiment) -> str:
+    """Name the view that shows this experiment's effect, if it is a preset that has one."""
+    named = (preset for preset in presets().values() if preset.view and preset.lab == experiment.entry.name)
+    return next((preset.view for preset in named if preset.experiment() == experiment), "")

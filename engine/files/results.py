@@ -17,6 +17,7 @@ from engine.files.disk import make_folder, read_bytes, read_text, write_files
 from engine.files.experiments import MAX_BYTES, SIGNATURE, experiment_text, read_experiment
 from engine.files.exports import FIGURE_FORMATS, is_input, table_text
 from engine.files.pictures import PICTURE_NAME, png_bytes
+from engine.files.resources import preset_view
 from engine.files.run_figures import RunFigures
 from engine.files.sounds import wav_bytes
 from engine.labs import Experiment
@@ -82,7 +83,9 @@ class ResultsFolder:
         contents |= {f"{name}.npz": npz_bytes(arrays) for name, arrays in lab.archives(state).items()}
         contents |= {f"{name}.wav": wav_bytes(lab.sound(state, name)) for name in lab.sound_names}
         contents |= {name: png_bytes(pixels) for name, pixels in self._pictures(run).items()}
-        return contents | self._figures.contents(run)
+        return contents | self._figures.contents(
+            run, preset_view(self._experiment) if self._figures.animation else ""
+        )
 
     def _names(self, run: Run, figures: RunFigures) -> list[str]:
         return [

@@ -42,7 +42,7 @@ class RunFigures:
         first_frame = {"gif": [f"{_ANIMATION}.gif"], "png": [f"{_ANIMATION}-0.png"]}.get(self.animation, [])
         return [*(f"{panel.key}.{kind}" for panel in panels for kind in self.formats), *first_frame]
 
-    def contents(self, run: Run) -> dict[str, bytes]:
+    def contents(self, run: Run, usual_tab: str = "") -> dict[str, bytes]:
         if not (self.formats or self.animation):
             return {}
         view = run.view()
@@ -55,6 +55,8 @@ class RunFigures:
         if self.animation:
             from engine.files.animation import animation_files, frames_of  # matplotlib is slow to import
 
-            frames = frames_of(run_shots(run), USUAL_FRAMES, PanelState(hidden=hidden, tab=self.tab))
+            frames = frames_of(
+                run_shots(run), USUAL_FRAMES, PanelState(hidden=hidden, tab=self.tab or usual_tab)
+            )
             contents |= animation_files(frames, self.animation, _ANIMATION, self.look)
         return contents

@@ -30,9 +30,10 @@ _ROOM_TO_FILL, _ROOM_FOR_COMMAND = 12, 10.5  # of width, in heights of a line
 class Title(QWidget):
     """One line, so that plots in a row stay level. The subtitle goes first when room is short."""
 
-    def __init__(self, theme: Theme) -> None:
+    def __init__(self, theme: Theme, whole: bool = False) -> None:
+        """With `whole`, a title that does not fit is left out, and not cut."""
         super().__init__()
-        self._theme, self._texts = theme, ("", "")
+        self._theme, self._texts, self._whole = theme, ("", ""), whole
 
     def show_text(self, title: str, subtitle: str) -> None:
         self.setMinimumHeight(QFontMetrics(self._theme.font()).height() + 6)
@@ -48,7 +49,8 @@ class Title(QWidget):
             font = self._theme.font(scale, bold=True)
             if static_text(title, font).size().width() <= self.width():
                 return title, font
-        return QFontMetrics(font).elidedText(title, Qt.TextElideMode.ElideRight, self.width()), font
+        cut = QFontMetrics(font).elidedText(title, Qt.TextElideMode.ElideRight, self.width())
+        return "" if self._whole else cut, font
 
     def paintEvent(self, event: QPaintEvent) -> None:
         theme, left = self._theme, 0.0
@@ -123,7 +125,7 @@ class Card(QWidget):
         if restyle:
             for name, button in self._buttons.items():
                 button.setIcon(self._theme.icon(name))
-        self.title.show_text(panel.title, panel.subtitle)
+        self.title.show_text(panel.title, ": ".join(filter(None, (panel.subtitle, panel.hint))))
         note_size = self._theme.font(0.88).pointSizeF()
         self.note.setText(f'<span style="font-size: {note_size}pt">{rich(panel.note)}</span>')
         self.note.setVisible(bool(panel.note))

@@ -18,7 +18,7 @@ class Heading(QWidget):
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self.question, self.answer = Title(theme), text_label("large")
+        self.question, self.answer = Title(theme, whole=True), text_label("large")
         self.buttons: dict[str, QToolButton] = {}
         self._labels: list[tuple[str, str]] = []
         self._top = QWidget()

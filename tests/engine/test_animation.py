@@ -10,7 +10,7 @@ from engine.core.panel_state import PanelState
 from engine.core.run import Position, Run
 from engine.files.animation import animation_files, frames_of
 from engine.files.look import Look
-from engine.files.resources import presets
+from engine.files.resources import preset_view, presets
 from engine.files.storyboard import phase_shots, run_shots, sweep_shots, sweep_values
 from engine.labs import LABS, Experiment
 
@@ -97,3 +97,8 @@ def test_bad_figure_options_are_refused_before_the_run(tmp_path, capsys, options
     assert cli.main(["run", "linear", "--out", str(tmp_path / "out"), *options], None) == 2
     assert cause in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_preset_is_animated_in_the_view_that_shows_its_effect():
+    assert preset_view(presets()["gan-ring8"].experiment()) == presets()["gan-ring8"].view == "modes"
+    assert preset_view(experiment("gan", batch=8)) == ""

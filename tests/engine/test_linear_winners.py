@@ -175,3 +175,8 @@ def test_automatic_run_stops_when_its_bands_are_thin_and_given_trials_run_in_ful
 def test_a_pair_must_be_two_known_names(values):
     with pytest.raises(InputError, match=f"^{next(iter(values))} must"):
         LinearSettings.of(values)
+
+
+def test_rivals_that_a_file_names_are_run():
+    settings = LABS["linear"].settings.of({"rivals": ["generative", "ridge"]})
+    assert settings.compared == ("generative", "ridge")

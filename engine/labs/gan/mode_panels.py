@@ -52,7 +52,7 @@ def mode_panels(moment: Moment) -> list[Panel]:
         REAL.points(*data.held_real[:, :_SHOWN]),
         ours.points(*samples[:, :_SHOWN]),
         Line("The enlarged mode", (), Style("ink", weight=0.7), *frame),
-        subtitle="click one",
+        hint="click one",
         frame=data.plane,
         square=True,
         handle="mode",

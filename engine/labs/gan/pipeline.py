@@ -46,7 +46,7 @@ _LIT = {
 
 
 def pipeline_panel(moment: Moment) -> Panel:
-    return plain_panel("pipeline", "From noise to losses", _Pipeline(moment).flow(), subtitle="Click G or D")
+    return plain_panel("pipeline", "From noise to losses", _Pipeline(moment).flow(), hint="click G or D")
 
 
 def data_box(moment: Moment, key: str, title: str, *marks: Mark) -> Panel:

@@ -36,7 +36,9 @@ class Galleries:
             Picture(f"Sample {n + 1}", pixels, n, colour=frames.get(n), handle=str(n + 1))
             for n, pixels in enumerate(self._sample_pixels)
         ]
-        return gallery("ends", "Choose the ends", pictures, "click one, and shift-click another", width=2)
+        return gallery(
+            "ends", "Choose the ends", pictures, hint="click one, and shift-click another", width=2
+        )
 
     def real(self) -> Panel:
         held_out, training = self._trainer.pictures.held_out[:SHOWN], self._trainer.pictures.training
@@ -78,8 +80,8 @@ class Galleries:
         answer = (
             "G is continuous, so as z moves from one sample's to another's, the picture changes smoothly."
         )
-        subtitle = "click a picture to make it yours"
-        return gallery("walk", "Latent walk", pictures, subtitle, columns=_WALK, answer=answer)
+        hint = "click a picture to make it yours"
+        return gallery("walk", "Latent walk", pictures, hint=hint, columns=_WALK, answer=answer)
 
     def own(self) -> Panel:
         s = self._settings

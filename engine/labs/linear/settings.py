@@ -321,13 +321,16 @@ class LinearSettings(Settings):
                 **dict(zip(("n_x", "n_y"), matrix_of(file).shape, strict=True)),
                 **values,
             }
+        if "rivals" in values and "estimators" not in values:  # Whatever is chosen to compare must run.
+            usual = super().of({"rivals": values["rivals"]})
+            values = {**values, "estimators": (*usual.estimators, *usual.rivals)}
         if "n_t_sweep" not in values:
             values = {**values, "n_t_sweep": super().of({**values, "n_t_sweep": ()}).suggested("n_t_sweep")}
         return super().of(values)
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """Sweeps whose values were not chosen follow the new dimensions."""
-        if "rivals" in changes and "estimators" not in changes:  # Whatever is chosen to compare must run.
+        if "rivals" in changes and "estimators" not in changes:
             rivals = super().changed(changes).rivals
             changes = {**changes, "estimators": (*self.estimators, *rivals)}
         following = [key for key in self._following() if key not in changes]

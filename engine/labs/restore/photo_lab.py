@@ -142,7 +142,7 @@ def _divided(s: RestoreSettings, shown: Mapping[str, Array], answer: str) -> Pan
         "Observed, then Mixture", pixels, 0, ("mixture",), handle="divider", divider=edge / width
     )
     return gallery(
-        "divided", "Observed | Mixture", [picture], "drag the divider", handle="zoom", answer=answer
+        "divided", "Observed | Mixture", [picture], hint="drag the divider", handle="zoom", answer=answer
     )
 
 
