@@ -64,10 +64,11 @@ def _led(first: Panel, others: Sequence[Panel], area: Place, line: float) -> dic
     if first.square:
         size = min(area.height - 1.2 * line, max(area.width - _ROOMY * line, 0.84 * area.height))
     if others[0].is_story and len(others) > 1 and area.width - size < _NARROWEST_STORY * line:
-        told = _story_height(area.width, line)
+        told = min(_story_height(area.width, line), 0.8 * area.height)
         places[others[0].key] = area._replace(height=told)
         area, others = area._replace(top=area.top + told, height=area.height - told), others[1:]
         size = min(size, area.height - 1.2 * line)
+    size = max(size, 0.1 * area.width)  # A line of a large font may be higher than a small figure.
     beside = area._replace(width=max(area.width - size, 0.22 * area.width))
     places[first.key] = area._replace(left=beside.width, width=area.width - beside.width)
     return places | _stacked(others, beside, line)

@@ -29,6 +29,7 @@ from gui.theme import plain
 
 _FITTED = "Fit the panels"
 _PREVIEW = 640, 420  # pixels
+_LEAST_DPI = 72  # FreeType fails on a font of less than a pixel.
 
 
 class FigureDialog(Dialog):
@@ -133,7 +134,7 @@ class FigureDialog(Dialog):
             return
         sharpness, picture = self.devicePixelRatio(), QPixmap()
         dpi = round(sharpness * _PREVIEW[0] / max(look.width, look.size[1] if look.size else 0))
-        picture.loadFromData(figure_bytes(self.excerpt(), "png", replace(look, dpi=dpi)))
+        picture.loadFromData(figure_bytes(self.excerpt(), "png", replace(look, dpi=max(dpi, _LEAST_DPI))))
         fit = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
         picture = picture.scaled(self.preview.size() * sharpness, *fit)
         picture.setDevicePixelRatio(sharpness)

@@ -181,3 +181,13 @@ def test_the_stages_panels_fill_their_room_and_never_overlap(easy, width, line):
         left, top, right, bottom = np.round([*place[:2], *np.add(place[:2], place[2:])]).astype(int)
         covered[left:right, top:bottom] += 1
     assert (covered == 1).all()
+
+
+@pytest.mark.parametrize("size", [(1.5, 1.5), (30, 1.5), (1.5, 30), (4, 3)])
+@pytest.mark.parametrize("line", [0.08, 0.3, 0.64])
+def test_every_panel_has_a_place_in_a_figure_of_any_size_and_font(size, line):
+    view = begin("gan").view()
+    for tab in view.tabs:
+        for place in panel_places(PanelState(tab=tab.key).arrange(view), *size, line).values():
+            assert 0 <= place.left < place.left + place.width < size[0] + 1e-9
+            assert 0 <= place.top < place.top + place.height < size[1] + 1e-9

@@ -92,6 +92,15 @@ def test_a_figure_leaves_out_what_is_switched_off(app, tmp_path):
     assert "MSE" in svg
 
 
+def test_a_tall_and_thin_figure_has_a_preview(open_window):
+    dialog = figure_dialog(open_window(lab="restore", priors=[], count=1, projections_sweep=[]).settle())
+    for box in dialog.panels.values():
+        box.setChecked(True)
+    dialog.size_box.setCurrentText("1.5x30")
+    dialog._preview()
+    assert dialog.preview.pixmap().height() == dialog.preview.height()
+
+
 def test_a_figure_keeps_the_zoom(app):
     app.canvas.cards[app.canvas.current.key].plot.zoom_to(Zoom("", (10, 20), (-3, 4)))
     ((panel,),) = figure_dialog(app).excerpt().rows
