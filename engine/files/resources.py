@@ -80,5 +80,7 @@ def _is_comment(line: str) -> bool:
 
 def preset_view(experiment: Experiment) -> str:
     """Name the view that shows this experiment's effect, if it is a preset that has one."""
+    if experiment.settings == experiment.entry.settings():  # A lab's name stands for its first view too.
+        return ""
     named = (preset for preset in presets().values() if preset.view and preset.lab == experiment.entry.name)
     return next((preset.view for preset in named if preset.experiment() == experiment), "")

@@ -101,4 +101,4 @@ def test_bad_figure_options_are_refused_before_the_run(tmp_path, capsys, options
 
 def test_a_preset_is_animated_in_the_view_that_shows_its_effect():
     assert preset_view(presets()["gan-ring8"].experiment()) == presets()["gan-ring8"].view == "modes"
-    assert preset_view(experiment("gan", batch=8)) == ""
+    assert preset_view(experiment("gan")) == ""
