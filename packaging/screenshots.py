@@ -53,6 +53,7 @@ SHOTS: dict[str, tuple[str, Callable[["Window"], None] | None]] = {
     "gan": ("gan-easy", _mid_update),
     "images": ("images-faces", None),
     "restore": ("restore-projections", None),
+    "photo": ("restore-photo", None),
     "measured": ("measured-tecator", None),
     "course": ("linear-note", _sheet),
 }

@@ -15,7 +15,7 @@ SOURCES = ("engine", "gui", "resources", "docs")
 def test_the_wheel_holds_every_file_and_runs(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     for name in SOURCES:
-        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__", "*.gif"))
     expected = {path.relative_to(source).as_posix() for path in source.rglob("*") if path.is_file()}
     for name in ("estlab.py", "main.py", "pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)

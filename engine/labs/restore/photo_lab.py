@@ -156,7 +156,7 @@ def _side_by_side(s: RestoreSettings, shown: Mapping[str, Array], scores: Mappin
     painted = "Observed" if s.task == "inpaint" else ""
     pictures = [replace(picture, handle="mask" if picture.name == painted else "pan") for picture in pictures]
     return gallery(
-        "pictures", "Approximate estimates", pictures, "scroll to zoom, drag to move", handle="zoom"
+        "pictures", "Approximate estimates", pictures, hint="scroll to zoom, drag to move", handle="zoom"
     )
 
 
