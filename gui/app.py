@@ -4,6 +4,7 @@ import ctypes
 import gc
 import signal
 import sys
+import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,7 @@ from gui.preferences import Preferences
 from gui.window import Window
 
 _M_ARENA_MAX = -8
+_BUSY_SECONDS = 0.05  # of the processor's time, between two looks for garbage
 
 
 def _ask_glibc(function: str, *arguments: int) -> None:
@@ -48,18 +50,20 @@ class Collector(QObject):
         gc.freeze()  # what exists by now lives on, and scanning it would stall the window
         gc.disable()
         _ask_glibc("mallopt", _M_ARENA_MAX, 1)  # A heap for each thread would keep up to 60 MB past a trim.
-        self._was_busy = False
+        self._was_busy, self._clock = False, 0.0
         timer = QTimer(self, interval=2000)
         timer.timeout.connect(self._collect)
         timer.start()
 
     def _collect(self) -> None:
-        if gc.get_count()[0] > gc.get_threshold()[0]:
+        """Work on large arrays makes few objects, so it is the processor's time that shows it."""
+        is_busy = time.process_time() - self._clock > _BUSY_SECONDS
+        comes_to_rest = self._was_busy and not is_busy
+        if comes_to_rest or gc.get_count()[0] > gc.get_threshold()[0]:
             gc.collect()
-            self._was_busy = True
-        elif self._was_busy:
-            self._was_busy = False
+        if comes_to_rest:
             _ask_glibc("malloc_trim", 0)  # It keeps what was freed, which comes to hundreds of megabytes.
+        self._was_busy, self._clock = is_busy, time.process_time()
 
 
 class _FinderFiles(QObject):

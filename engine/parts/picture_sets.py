@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -48,9 +49,16 @@ def set_of(arrays: Arrays) -> PictureSet:
     return PictureSet(arrays["training"], arrays["held_out"], space)
 
 
+# Another lab's run may still hold a set that has left the cache, and then no second copy is made.
+_in_use: WeakValueDictionary[str | DataFile, PictureSet] = WeakValueDictionary()
+
+
 @large_cache(3)
 def picture_set(dataset: str | DataFile) -> PictureSet:
-    return set_of(dataset.arrays if isinstance(dataset, DataFile) else bundled_arrays(dataset))
+    if (found := _in_use.get(dataset)) is None:
+        arrays = dataset.arrays if isinstance(dataset, DataFile) else bundled_arrays(dataset)
+        found = _in_use[dataset] = set_of(arrays)
+    return found
 
 
 def channels_of(dataset: str | DataFile) -> int:

@@ -2,9 +2,11 @@
 
 import weakref
 
+import numpy as np
 import pytest
 from classroom import lesson_of
 
+from engine.core.caches import large_cache
 from engine.core.errors import InputError
 from engine.core.panel_state import PanelState
 from engine.labs import LABS
@@ -65,8 +67,15 @@ def test_all_of_it_is_saved_and_loaded(workspace, tmp_path):
 
 @pytest.mark.parametrize("leave", [lambda w: w.labs.show("bayes"), lambda w: w.load(None)])
 def test_large_caches_last_until_their_lab_is_left(workspace, leave):
-    pictures = weakref.ref(picture_set("faces"))
+    load = large_cache(1)(lambda: np.zeros(3))
+    kept = weakref.ref(load())
     workspace.labs.show("linear")
-    assert pictures() is picture_set("faces")
+    assert kept() is load()
     leave(workspace)
-    assert pictures() is not picture_set("faces")
+    assert kept() is None
+
+
+def test_two_labs_share_one_copy_of_a_set_of_pictures(workspace):
+    held = picture_set("faces")
+    workspace.labs.show("bayes")
+    assert picture_set("faces") is held

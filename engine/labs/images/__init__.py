@@ -27,7 +27,7 @@ class ImagesLab(Lab[ImagesState, Noise]):
         Tab("copying", "Copying", (("samples", "nearest"),)),
         Tab("training", "Training", (("coverage",), ("losses", "copying")), (0.55, 0.45)),
     )
-    checkpoints = 24  # of 3 MB each
+    checkpoints = 12  # of 3 MB each
     saved_checkpoints = 4
     step_cost = 4
 

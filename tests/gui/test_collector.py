@@ -1,0 +1,19 @@
+import gc
+import weakref
+from unittest import mock
+
+from gui.app import Collector
+
+
+def test_memory_goes_back_once_work_has_ended_however_few_objects_it_made(qapp, monkeypatch):
+    monkeypatch.setattr("gui.app.gc", mock.Mock(wraps=gc, freeze=mock.Mock(), disable=mock.Mock()))
+    monkeypatch.setattr("gui.app._ask_glibc", glibc := mock.Mock())
+    monkeypatch.setattr("gui.app.time", mock.Mock(process_time=lambda: 9.0))
+    collector, loop = Collector(None), mock.NonCallableMock()
+    gc.collect(0)
+    loop.itself, garbage = loop, weakref.ref(loop)
+    del loop
+    for _ in range(4):
+        collector._collect()
+    assert garbage() is None
+    assert glibc.call_args_list.count(mock.call("malloc_trim", 0)) == 1
