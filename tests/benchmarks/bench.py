@@ -9,6 +9,7 @@ if __name__ == "__main__":
     import bench_course
     import bench_estimation
     import bench_exports
+    import bench_fuzz
     import bench_gan
     import bench_limits
     import bench_linear
@@ -30,6 +31,7 @@ if __name__ == "__main__":
             bench_course,
             bench_exports,
             bench_stress,
+            bench_fuzz,
             bench_limits,
         )
         for k, v in part.BENCHMARKS.items()

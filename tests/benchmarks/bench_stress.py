@@ -10,28 +10,63 @@ import tempfile
 import threading
 import time
 import traceback
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from measuring import ROOT, after, application, experiment, report, spin, window_on
 
 from engine.course.typed_marks import TypedMarks
+from engine.files.resources import opening_of, presets
+from engine.labs import LABS
 from engine.workspace.work_reader import read_work
 
 sys.path.insert(0, str(ROOT / "tests" / "helpers"))
 
-ACTIONS, ROUNDS = int(os.environ.get("ACTIONS", 20_000)), 20
+ACTIONS, ROUNDS = int(os.environ.get("ACTIONS", 20_000)), 12
+MINUTES = float(os.environ.get("MINUTES", "inf"))  # after which the random user stops early
+
+
+def resting_megabytes():
+    """Memory is read on Linux only."""
+    spin(after(4.5), every=500)  # long enough for a collection
+    status = Path("/proc/self/statm")
+    return int(status.read_text().split()[1]) * 4096 / 1e6 if status.exists() else np.nan
+
+
+def use_every_lab(w, seed):
+    """Play each lab's first run to its end, and look at each of its views."""
+    views = w.views
+    for first in (*map(opening_of, LABS.values()), presets()["restore-photo"].experiment()):
+        fast = {"speed": "max"} if first.entry.speed else {}
+        if first.entry.name == "images":  # An eighth of the run keeps as many states.
+            fast["iterations"] = first.settings.iterations // 8
+        views.labs.open(replace(first, settings=first.settings.changed(fast | {"seed": seed})))
+        views.session.play()
+        spin(lambda: not views.session.busy, every=50)
+        for tab in views.session.run.lab.tabs:
+            views.canvas.show_tab(tab.key)
+            spin(lambda: not (views.session.busy or views.canvas.drawing), every=50)
+        yield resting_megabytes()
+
+
+def memory():
+    with window_on(experiment("linear")) as w:
+        rounds = []
+        for seed in (1, 2, 3):
+            rounds.append(list(use_every_lab(w, seed)))
+            print("  MB after each lab:", *np.round(rounds[-1]), flush=True)
+    report("Memory at rest with every lab's run kept, the most in any lab", np.max(rounds), "MB", at_most=500)
+    report("  the third time round against the second", rounds[2][-1] / rounds[1][-1], "x", at_most=1.05)
 
 
 def at_rest(w):
-    """With new work, so that what is left is what has leaked. Memory is read on Linux only."""
+    """With new work, so that what is left is what has leaked."""
     w.views.present(False)
     w.workspace.load(None, None)
     w.views.lesson.show()
     w.views.session.seek(2)
-    spin(after(4.5), every=500)  # long enough for a collection
-    status = Path("/proc/self/statm")
-    megabytes = int(status.read_text().split()[1]) * 4096 / 1e6 if status.exists() else np.nan
+    megabytes = resting_megabytes()
     threads = sum(
         not thread.name.startswith(("estlab-typeset", "estlab-autosave")) for thread in threading.enumerate()
     )
@@ -39,7 +74,7 @@ def at_rest(w):
 
 
 def random_user():
-    from monkey import Monkey
+    from monkey import Monkey, every_place
     from PySide6.QtCore import Qt
 
     application().setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
@@ -53,27 +88,44 @@ def random_user():
 
         sys.excepthook = lambda kind, error, trace: note(error)
         threading.excepthook = lambda failure: note(failure.exc_value)
-        for _ in range(ROUNDS):
-            try:
-                monkey.play(ACTIONS // ROUNDS)
-            except Exception as error:
-                note(error)
+        for done in range(1, ROUNDS + 1):
+            until = began + 60 * MINUTES * done / ROUNDS
+            while (left := done * ACTIONS // ROUNDS - monkey.actions) > 0 and time.perf_counter() < until:
+                try:
+                    monkey.play(min(left, 30))
+                except Exception as error:
+                    note(error)
+                    w.workspace.load(None, None)  # Otherwise the same fault is counted at every action.
             readings.append(at_rest(w))
-            print("  MB, widgets, threads, processes:", *map(round, readings[-1]), flush=True)
+            print(
+                "  Actions, MB, widgets, threads, processes:",
+                monkey.actions,
+                *map(round, readings[-1]),
+                flush=True,
+            )
     minutes = (time.perf_counter() - began) / 60
     report(
-        f"Faults in {ACTIONS:,} random actions ({minutes:.0f} min, {monkey.checked} screens checked)",
+        f"Faults in {monkey.actions:,} random actions ({minutes:.0f} min, {monkey.checked} screens checked)",
         len(errors),
         "",
         at_most=0,
     )
-    early, late = (np.median(readings[part], axis=0) for part in (np.s_[5:10], np.s_[-5:]))
+    visits = {place: monkey.visited[place] for place in sorted(every_place())}
+    print("  Visits:", ", ".join(f"{place} {count}" for place, count in visits.items()))
+    report(
+        f"  of {len(visits)} views, dialogs and editors, not reached",
+        list(visits.values()).count(0),
+        "",
+        at_most=0,
+    )
+    early, late = (np.median(readings[part], axis=0) for part in (np.s_[3:6], np.s_[-3:]))
     report(
         f"  memory in the last quarter against the second ({late[0]:.0f} MB)",
         late[0] / early[0],
         "x",
         at_most=1.15,
     )
+    report("  the most at rest", max(reading[0] for reading in readings), "MB", at_most=500)
     report("  more widgets", late[1] - early[1], "", at_most=20)
     report("  threads and processes left running", sum(readings[-1][2:]) - 1, "", at_most=0)
 
@@ -160,4 +212,4 @@ def kills():
     report("  stray files after the next start", strays, "", at_most=0)
 
 
-BENCHMARKS = {"stress-user": random_user, "stress-idle": idle, "stress-kills": kills}
+BENCHMARKS = {"stress-memory": memory, "stress-user": random_user, "stress-idle": idle, "stress-kills": kills}
