@@ -1,4 +1,4 @@
-"""A random user for half an hour, an idle window, and kills in the middle of saving."""
+"""Memory at rest, a random user for half an hour, an idle window, and kills in the middle of saving."""
 
 import multiprocessing
 import os
@@ -11,10 +11,11 @@ import threading
 import time
 import traceback
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from measuring import ROOT, after, application, experiment, report, spin, window_on
+from measuring import ROOT, after, application, experiment, missed, report, spin, window_on
 
 from engine.course.typed_marks import TypedMarks
 from engine.files.resources import opening_of, presets
@@ -212,4 +213,17 @@ def kills():
     report("  stray files after the next start", strays, "", at_most=0)
 
 
-BENCHMARKS = {"stress-memory": memory, "stress-user": random_user, "stress-idle": idle, "stress-kills": kills}
+def alone(name, benchmark):
+    """Run it in a process of its own, where no other benchmark has left anything in memory."""
+    if sys.argv[1:] == [name]:
+        benchmark()
+    elif subprocess.run([sys.executable, sys.argv[0], name], check=False).returncode:
+        missed.append(name)
+
+
+BENCHMARKS = {
+    "stress-memory": partial(alone, "stress-memory", memory),
+    "stress-user": partial(alone, "stress-user", random_user),
+    "stress-idle": idle,
+    "stress-kills": kills,
+}
