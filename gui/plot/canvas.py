@@ -153,6 +153,8 @@ class Canvas(QWidget):
     def show_tab(self, key: str) -> None:
         self._tab, self._rows, self._chosen, self.filled = key, (), None, False
         self._refresh()
+        if self.view is None:  # The first frame must already bring this view's panels.
+            self.changed.emit()
 
     def next_tab(self, by: int) -> None:
         if self.view and (tabs := self.view.tabs):

@@ -104,6 +104,7 @@ def geometry():
                 spin(lambda session=session, canvas=canvas: not (session.busy or canvas.drawing), every=1)
                 application().processEvents()  # the last paint
                 frames.append(time.perf_counter() - began)
+            assert canvas.cards["pairs"].isVisible()
         report(
             f"Frames a second while a training pair is dragged, {name}",
             1 / np.median(frames),

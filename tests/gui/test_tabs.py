@@ -71,3 +71,10 @@ def test_dragging_a_point_changes_a_setting_in_one_undo_step(tabbed):
     assert tabbed.settle().session.settings.level == 7
     tabbed.session.undo()
     assert tabbed.session.settings.level == 1
+
+
+def test_a_view_that_is_chosen_before_the_first_frame_is_drawn(app):
+    app.window.workspace.labs.show("bayes")
+    assert app.canvas.view is None
+    app.canvas.show_tab("costs")
+    assert app.settle().canvas.cards["risks"].isVisible()
