@@ -108,19 +108,23 @@ def _labelled(path: Path, lines: Sequence[str]) -> Iterator[Row] | None:
     return enumerate(chain([names], rows))
 
 
-def lines_of(path: Path) -> list[str]:
+def lines_of(path: Path, whole: bool = False) -> list[str]:
+    """If the `whole` file is to be data, too many lines are refused before each takes memory of its own."""
     text = read_text(path, MAX_BYTES).rstrip("\0\x1a")  # as a logger leaves when its power goes
     if text.count(JOINT) > len(text) // 100 + 1:
         raise InputError(f"{path} is not a text file. Save it as .csv, .xlsx, .npz or .mat.")
-    return text.replace(JOINT, "").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    text = text.replace(JOINT, "").replace("\r\n", "\n").replace("\r", "\n")
+    if whole:  # Blank lines do not count, and there is room for a heading.
+        check_size(
+            path, (single := text.replace("\n\n", "\n")).count("\n") - 2 * single.count("\n\n") - 1000, 1
+        )
+    return text.split("\n")
 
 
 def read_delimited(path: Path, reading: Reading) -> Table:
     if reading.sheet:
         raise InputError(f"{path} has no sheets, and #{reading.sheet} is no way to read it. Try #row 1.")
-    lines = lines_of(path)
-    if not reading.rows:  # quickly, before every row is read
-        check_size(path, len(lines) - lines.count("") - 1000, 1)
+    lines = lines_of(path, whole=not reading.rows)
     kinds = [line for line in lines if line.startswith(("# type: ", "# ndims: "))]
     if kinds and kinds != ["# type: matrix"] and any(line.startswith("# name: ") for line in lines[:9]):
         raise InputError(f"{path} is in Octave's text format. Save it with save('-v7', 'name.mat').")
