@@ -30,7 +30,11 @@ MINUTES = float(os.environ.get("MINUTES", "inf"))  # after which the random user
 
 def resting_megabytes():
     """Memory is read on Linux only."""
-    spin(after(4.5), every=500)  # long enough for a collection
+    for _ in range(4):  # Memory goes back within 4 s of the last work, and a wait may begin with some.
+        began = time.process_time()
+        spin(after(4.5), every=500)
+        if time.process_time() - began < 0.05:
+            break
     status = Path("/proc/self/statm")
     return int(status.read_text().split()[1]) * 4096 / 1e6 if status.exists() else np.nan
 
