@@ -134,7 +134,7 @@ def _on_sheet(title: str, verdicts: Sequence[Verdict]) -> Iterator[Verdict]:
             yield verdict
         else:
             problem = f"The file holds {verdict.lesson}, and not this sheet."
-            yield replace(verdict, lesson="", answers={}, marks={}, problems=[problem], notes=[])
+            yield replace(verdict, lesson="", answers={}, marks={}, expected={}, problems=[problem], notes=[])
 
 
 def _with_class_list(verdicts: Sequence[Verdict], class_list: Sequence[Student]) -> list[Row]:

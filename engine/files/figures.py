@@ -208,6 +208,7 @@ def _frame(axes: Axes, panel: Panel, room: Size) -> None:
     axes.set_autoscale_on(False)
     if panel.square:
         axes.set_box_aspect(1)
+        axes.set_anchor("N")  # Otherwise the layout counts the spare height as room for the title.
     if panel.has_colour_bar:
         bar = axes.inset_axes((1.03, 0, 0.04, 1))
         colours, norm = colour_scale(panel)
@@ -229,7 +230,7 @@ def _frame(axes: Axes, panel: Panel, room: Size) -> None:
 
 def _titles(axes: Axes, panel: Panel, width: float) -> list[Artist]:
     """The subtitle is left out if it would run into the title."""
-    room = width if panel.is_picture else width - 4 * rcParams["font.size"] / 72
+    room = width if panel.is_picture or panel.bare else width - 4 * rcParams["font.size"] / 72
     fits = 1.15 * len(panel.title) + 0.83 * len(panel.subtitle) + 3 <= _letters_in(room) * (
         0.7 if panel.square else 1
     )

@@ -43,6 +43,14 @@ def test_a_phase_of_the_stage_moves_and_then_rests_for_its_sentence():
     assert len(set(animation_files(frames[::5], "png", "a", Look()).values())) == 3
 
 
+@pytest.mark.parametrize("font_size", [None, 18])
+def test_a_title_of_two_lines_stays_inside_the_frames(font_size):
+    run = Run.begin(presets()["gan-easy"].experiment().build()).showing(4)
+    frames = frames_of(phase_shots(run, 1), 1, PanelState())
+    (png,) = animation_files(frames[-1:], "png", "a", Look(font_size=font_size)).values()
+    assert np.asarray(Image.open(io.BytesIO(png)))[0].min() == 255
+
+
 def test_each_frame_of_a_sweep_is_the_run_with_that_value_on_axes_that_hold_them_all():
     base = experiment("linear", n_x=3, n_y=3, trials=20, snr_sweep=[0, 10], n_t_sweep=[])
     run = Run.begin(base.build())

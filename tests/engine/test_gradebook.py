@@ -155,3 +155,12 @@ def test_a_class_list_with_no_ids_is_refused(tmp_path, text, cause):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(InputError, match=cause):
         read_class_list(tmp_path / "a.csv", {"12"})
+
+
+def test_work_on_another_sheet_lends_this_one_no_model_answer(tmp_path):
+    (tmp_path / "in.zip").write_bytes(zip_of({"a.estlab": work("Ada Byron", "1")}))
+    (verdict,) = MARKER.verify(handed_in(tmp_path / "in.zip"))
+    assert verdict.expected
+    other = replace(verdict, lesson="Another sheet")
+    (row,) = Gradebook(SHEET, [other], (), TypedMarks(tmp_path / "in.zip")).rows
+    assert (row.status, row.verdict.expected) == ("No work", {})
