@@ -306,3 +306,14 @@ def test_the_sentence_gives_the_error_in_the_units_of_the_target():
     sd, (*_, ridge) = np.r_[rows, held_out].std(), records(run, "mse")
     said = f"Ridge discriminative does best. It leaves an error of {ridge['mse'] ** 0.5 * sd:.2g} in fat"
     assert said in panel_of(run, "estimates").answer
+
+
+@pytest.mark.parametrize("faintest", [1, 1e-3, 1e-5, 1e-8])
+def test_least_squares_keeps_its_digits_however_faint_a_direction_is(faintest):
+    rng = np.random.default_rng(0)
+    turn = np.linalg.qr(rng.standard_normal((6, 6)))[0]
+    x = rng.standard_normal((300, 6)) * np.geomspace(1, faintest, 6) @ turn
+    y = x @ turn.T @ np.geomspace(1, 1 / faintest, 6)[:, None] + rng.standard_normal((300, 1))
+    data = Calibration(x, y)
+    expected = np.linalg.lstsq(np.c_[np.ones(300), x], y)[0]
+    assert data.in_file_units(data.discriminative()) == pytest.approx(expected, rel=1e-6)

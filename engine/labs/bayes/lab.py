@@ -11,6 +11,8 @@ from engine.labs.bayes.scalar_panels import scalar_panels, scalar_tables
 from engine.labs.bayes.settings import BayesSettings
 from engine.labs.bayes.training import BayesState, Pairs, trainer_for
 
+_LARGE_BATCH = 4000  # With so many numbers, drawing a batch takes about as long as learning from it.
+
 
 def _tabs(settings: BayesSettings) -> tuple[Tab, ...]:
     """The radar has no expected costs and no joint plot, so its last two views have one panel each."""
@@ -35,6 +37,8 @@ class BayesLab(Lab[BayesState, Pairs]):
     def __init__(self, settings: BayesSettings) -> None:
         self.settings, self.steps, self.pace = settings, settings.iterations, Pace.named(settings.speed)
         self.trainer, self.tabs = trainer_for(settings.plain()), _tabs(settings)
+        numbers = self.trainer.problem.features * settings.batch
+        self.parallel = settings.method == "fresh" and numbers > _LARGE_BATCH
         if settings.scenario == "radar":
             self.question, self.model = "Where is the aircraft going?", "x = position + speed·t + noise"
         else:

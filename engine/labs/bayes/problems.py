@@ -159,8 +159,10 @@ class Scalar(Problem):
         """The order of the observations says nothing."""
         if len(x) == 1:
             return x
-        centre = self.centre(x)
-        return np.vstack([centre, np.sort(x, axis=0) - centre])
+        in_order = np.sort(x, axis=0)
+        middle = in_order[(len(x) - 1) // 2 : len(x) // 2 + 1]  # These few have the median of them all.
+        centre = self.centre(x if self.noise.name == "gaussian" else middle)
+        return np.vstack([centre, in_order - centre])
 
     def posterior(self, x: Array) -> Posterior:
         return Posterior(self.prior, self.noise, self.settings.noise_scale, x.T)

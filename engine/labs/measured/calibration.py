@@ -1,14 +1,16 @@
 """The linear lab's rules on measured rows, where neither the prior nor the noise level is given.
 
 Rows are standardised by the training rows alone, so no unit matters and nothing leaks from other rows.
-Everything goes through an SVD of the rows themselves: the normal equations would square their condition.
+Every rule goes through an SVD of the rows, or of a smaller matrix with the same second moments.
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
 from engine.core import Array
 from engine.core.cancel import raise_if_cancelled
@@ -17,6 +19,7 @@ from engine.numerics.repeats import Groups
 from engine.numerics.scale import ARITHMETIC, Scale
 
 _NEGLIGIBLE = 1e-12  # of the largest singular value
+_WELL_CONDITIONED = 1e4  # Below this, the sums of products keep eight digits of the faintest direction.
 _FOLDS = 4
 _SHRINKAGES = np.logspace(-12, 4, 65)  # that folds try, as shares of the mean eigenvalue
 _BLOCK = 20_000  # rows
@@ -55,13 +58,23 @@ def _least_squares(inputs: Svd, targets: Array, ridge: float = 0.0) -> Array:
     return right.T * (values / (values**2 + ridge)) @ (left.T @ targets)
 
 
+def _triangle(rows: Array) -> Array:
+    """Give R of the rows' QR decomposition. Cholesky's way is quicker, but squares the rows' condition."""
+    gram = rows.T @ rows
+    with suppress(np.linalg.LinAlgError):
+        root = np.linalg.cholesky(gram, upper=True)
+        if np.linalg.norm(dtrtri(root / np.sqrt(gram.diagonal()))[0]) < _WELL_CONDITIONED:
+            return root
+    return np.asarray(np.linalg.qr(rows, mode="r"))
+
+
 def _root(blocks: Iterable[Array]) -> Array:
     """No more rows than columns, with the same sums of products as the rows of all the blocks."""
     root = None
     for block in blocks:
         raise_if_cancelled()
         root = block if root is None else np.vstack([root, block])
-        root = np.asarray(np.linalg.qr(root, mode="r")) if len(root) > root.shape[1] else root
+        root = _triangle(root) if len(root) > root.shape[1] else root
     assert root is not None
     return root
 
@@ -135,7 +148,7 @@ class Calibration:
 
     def generative(self, mismatch: float = 0.0) -> Array:
         """Eq. (15), with (1 − m)·Ĉ_yy + m·I for the prior and σ²·I for the noise."""
-        prior = self._prior_rows(mismatch)
+        prior = _root([self._prior_rows(mismatch)])
         return _least_squares(_svd(prior @ self._model[0]), prior, self.noise_variance)
 
     def generative_fitted_noise(self) -> Array:
@@ -194,9 +207,6 @@ class Calibration:
             cross = np.vecdot(inputs.T @ scored[:, rank:], along)
             errors += np.vecdot(gains @ square - 2 * cross, gains)
         return float(penalties[::-1][errors[::-1].argmin()])
-
-    def estimate(self, rule: Array, x: Array) -> Array:
-        return self.scales[1].undo(self.scales[0](x) @ rule)
 
     def in_file_units(self, rule: Array) -> Array:
         """Give the intercepts, and then a row for each observation."""

@@ -128,13 +128,19 @@ class Study:
             return careful[key]()
         return self.estimators[key].fit(data.moments, self._told(data)).gain.T
 
-    def estimate(self, key: str, data: Calibration, x_new: Array, trial: int) -> Array:
-        raise_if_cancelled()
-        if not self.estimators[key].needs_pairs:
-            return data.estimate(self._rule(key, data), x_new)
-        (scale_x, scale_y), rng = data.scales, stream(self.settings.seed, _FIT_STREAM, trial)
-        pairs = Pairs(scale_x(data.raw_x), scale_y(data.raw_y), rng)
-        return scale_y.undo(self.estimators[key].fit(pairs, self._told(data))(scale_x(x_new)))
+    def estimates(self, data: Calibration, x_new: Array, trial: int) -> dict[str, Array]:
+        """Fit every estimator to the data, and give its estimates for the new rows."""
+        scale_x, scale_y = data.scales
+        standard, found = scale_x(x_new), {}
+        for key, estimator in self.estimators.items():
+            raise_if_cancelled()
+            if estimator.needs_pairs:
+                rng = stream(self.settings.seed, _FIT_STREAM, trial)
+                pairs = Pairs(scale_x(data.raw_x), scale_y(data.raw_y), rng)
+                found[key] = estimator.fit(pairs, self._told(data))(standard)
+            else:
+                found[key] = standard @ self._rule(key, data)
+        return {key: scale_y.undo(estimates) for key, estimates in found.items()}
 
     def _error(self, estimates: Array, truth: Array) -> float:
         with np.errstate(over="ignore", invalid="ignore"):
@@ -154,10 +160,10 @@ class Study:
         errors, example = [], {}
         for size in self.sizes:
             data = self._calibration(training[:size])
-            found = {key: self.estimate(key, data, x_new, number) for key in self.estimators}
+            found = self.estimates(data, x_new, number)
             errors.append([self._error(estimates, truth) for estimates in found.values()])
             if size == self.settings.current_size and number == 0:
-                example = {key: self.estimate(key, data, x[shown], number) for key in self.estimators}
+                example = self.estimates(data, x[shown], number)
         return np.array(errors), Example(shown, example)
 
     def fit_to_all(self) -> Fitted:
@@ -165,13 +171,13 @@ class Study:
         data, predictions = self._calibration(np.s_[:]), {}
         linear = [key for key, estimator in self.estimators.items() if not estimator.needs_pairs]
         if new := s.new_rows:
-            for key in self.estimators:
-                predictions[key] = np.full((len(new.reasons), y.shape[1]), np.nan)
-                if new.count:
-                    predictions[key][new.reasons == 0] = self.estimate(key, data, new.values(), 0)
+            predictions = {key: np.full((len(new.reasons), y.shape[1]), np.nan) for key in self.estimators}
+            for key, estimates in self.estimates(data, new.values(), 0).items() if new.count else ():
+                predictions[key][new.reasons == 0] = estimates
         if self.past_and_future:
             past, future = self._calibration(self.past_and_future[0]), self.past_and_future[1]
-            best = self._error(past.estimate(past.discriminative(), x[future]), y[future])
+            scale_x, scale_y = past.scales
+            best = self._error(scale_y.undo(scale_x(x[future]) @ past.discriminative()), y[future])
         else:
             best = float(data.left_out_errors().mean())
         return Fitted({key: data.in_file_units(self._rule(key, data)) for key in linear}, predictions, best)

@@ -84,7 +84,8 @@ class Posterior(NamedTuple):
 
     linear: Estimate
     chances: Array  # (pictures, components)
-    means: Array  # (pictures, components, size)
+    pull: Array  # Tb: (pictures, size)
+    own_means: Array  # (components, pictures, size), without the part that the components share
 
 
 class MixtureRule:
@@ -117,25 +118,32 @@ class MixtureRule:
         mixture, pull = self._mixture, linear.codes[:, self._some] @ self._precision @ self._through.T
         white = self._spreads @ (mixture.roots @ pull.T - self._seen @ mixture.means[..., None])
         log_odds = self._log_odds + pull @ mixture.means.T + (white**2).sum(axis=1).T / 2
-        own = (mixture.means[:, None] + white.mT @ self._spreads @ mixture.roots).swapaxes(0, 1)
-        means = own + (pull[:, None] - own @ self._told) * mixture.shared
-        return Posterior(linear, softmax(log_odds, axis=1), means)
+        own_means = mixture.means[:, None] + white.mT @ self._spreads @ mixture.roots
+        return Posterior(linear, softmax(log_odds, axis=1), pull, own_means)
+
+    def _with_shared(self, posterior: Posterior, own: Array) -> Array:
+        """The shared part is linear in the own one, so it is added after choosing or averaging components."""
+        return own + (posterior.pull - own @ self._told) * self._mixture.shared
+
+    def _means(self, posterior: Posterior, chosen: Array) -> Array:
+        """Give the mean of each picture's chosen component."""
+        pictures = np.arange(len(chosen)) % len(posterior.chances)
+        return self._with_shared(posterior, posterior.own_means[chosen, pictures])
 
     def _pictures(self, linear: Estimate, codes: Array) -> Array:
         return linear.pictures + self._rule.shift((codes - linear.codes[:, self._some]) @ self._carry)
 
     def mean(self, posterior: Posterior) -> Array:
         """Give the MMSE estimate."""
-        codes = np.einsum("nk,nks->ns", posterior.chances, posterior.means)
-        return self._pictures(posterior.linear, codes)
+        own = np.einsum("nk,kns->ns", posterior.chances, posterior.own_means)
+        return self._pictures(posterior.linear, self._with_shared(posterior, own))
 
     def likeliest(self, posterior: Posterior) -> Array:
         """Give the peak of the likeliest component.
 
         The tallest peak is a worse guess: in so many dimensions it belongs to a narrow, unlikely component.
         """
-        best = posterior.chances.argmax(axis=1)
-        return self._pictures(posterior.linear, posterior.means[np.arange(len(best)), best])
+        return self._pictures(posterior.linear, self._means(posterior, posterior.chances.argmax(axis=1)))
 
     def drawn(self, posterior: Posterior, errors: Estimate, rng: Generator) -> Array:
         """Give a draw for each row of `errors`, which are drawn from the linear rule's own posterior.
@@ -148,5 +156,5 @@ class MixtureRule:
         own = (normals @ self._spreads[chosen] @ mixture.roots[chosen])[:, 0] @ self._through
         values, vectors = np.linalg.eigh(mixture.shared[:, None] * self._through)
         shared = rng.standard_normal(own.shape) @ (vectors * np.sqrt(values.clip(0))).T
-        codes = posterior.means[np.arange(count) % len(posterior.means), chosen] + own + shared
+        codes = self._means(posterior, chosen) + own + shared
         return errors.pictures + self._pictures(posterior.linear, codes - errors.codes[:, self._some])

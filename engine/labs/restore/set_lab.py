@@ -47,6 +47,7 @@ class SetLab(Lab[RestoreState, Scored | Trained | None]):
         fitting = len(self._points) * (1000 + s.network_steps) if s.network else 0
         self.step_cost = 1 + (200 * (self.steps - self._live) + fitting) / self.steps
         self.pace, self.tabs = Pace.named(s.speed), tabs_of(s)
+        self.parallel = not s.network  # Each round of a network's training goes on from the one before.
 
     @cached_property
     def _example(self) -> Example:
