@@ -529,4 +529,4 @@ def short(value: float, digits: int = 3) -> str:
     """Write a number as a plot shows it."""
     rounded = float(f"{value:.{digits}g}")
     text = f"{value:,.0f}" if 10 ** (digits - 1) <= abs(rounded) < 1e7 else f"{rounded:z.{digits}g}"
-    return text.replace("-", "−")
+    return text.replace("-", "−").replace("inf", "∞")

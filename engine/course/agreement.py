@@ -85,7 +85,11 @@ def states_agree(saved: Any, replayed: Any) -> bool:
         if isinstance(a, Trace) or isinstance(b, Trace):
             return rows_agree(a.array(), b.array())
         a, b = np.asarray(a, float), np.asarray(b, float)
-        return a.shape == b.shape and bool(np.linalg.norm(a - b) <= DRIFT * np.linalg.norm(b) + ROUNDING)
+        if a.shape != b.shape:
+            return False
+        counted = ~(np.isinf(b) & (a == b))  # A risk may be infinite.
+        a, b = a[counted], b[counted]
+        return bool(np.linalg.norm(a - b) <= DRIFT * np.linalg.norm(b) + ROUNDING < np.inf)
 
     ours, theirs = list(leaves(saved)), list(leaves(replayed))
     return len(ours) == len(theirs) and all(map(agree, ours, theirs))

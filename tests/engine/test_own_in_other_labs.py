@@ -9,8 +9,10 @@ from support import begin
 import estlab
 from engine.core.errors import InputError
 from engine.core.own_code import RUNNER
+from engine.course.agreement import states_agree
 from engine.course.replay import Checker, Finding
 from engine.labs import LABS
+from engine.parts.own import Functions
 from engine.workspace.work import LabWork, RunSnapshot, Work
 from engine.workspace.work_reader import read_work
 from engine.workspace.work_writer import save_work
@@ -134,3 +136,42 @@ def test_saved_results_show_without_the_code_and_marking_checks_them(lab, body, 
         assert Checker().check(kept, 1e6, with_code=True) is Finding.REAL
         forged = replace(begin(lab, **values, code=better).seek(steps), lab=run.lab)
         assert Checker().check(RunSnapshot.whole(LABS[lab], forged), 1e6, with_code=True) is Finding.CHANGED
+
+
+RULES = {
+    "median": lambda new: np.median(new, axis=1),
+    "last, shrunk": lambda new: 1 + 1e-4 * new[:, -1],
+    "clipped": lambda new: new.mean(axis=1).clip(-3, 3),
+    "wavy": lambda new: np.sin(new[:, 0]),
+    "square": lambda new: new[:, 0].clip(max=0) ** 2,
+}
+
+
+# A t law has moments only below its degrees. The median of n Cauchy numbers has a mean from n = 3, and a
+# variance from n = 5.
+@pytest.mark.parametrize(
+    ("rule", "degrees", "n", "infinite"),
+    [
+        ("median", 1, 1, 2),
+        ("median", 1, 3, 1),
+        ("median", 1, 5, 0),
+        ("last, shrunk", 2, 2, 1),
+        ("last, shrunk", 2.2, 1, 0),
+        ("clipped", 1, 1, 0),
+        ("wavy", 1, 1, 0),
+        ("square", 3, 1, 1),
+    ],
+)
+def test_a_risk_that_is_infinite_gets_no_number(rule, degrees, n, infinite):
+    own = {"mine": lambda x, y, told: RULES[rule]}
+    run = begin("bayes", noise="student_t", degrees=degrees, n=n, code=Functions(own), **BRIEF["bayes"]).seek(
+        1
+    )
+    (risks,) = (row[1:] for row in run.lab.summary(run.state).rows if row[0] == "mine")
+    assert [risk is None for risk in risks] == [cost < infinite for cost in range(3)]
+    (sheet,) = (panel for panel in run.view().panels() if panel.key == "risks")
+    assert ("infinite MSE" in sheet.answer, sheet.marks[0].texts()[-1].count("∞")) == (infinite > 0, infinite)
+    assert states_agree(run.state.own, run.state.own)
+    other = run.state.own["mine"]._replace(risks=np.array([np.inf, np.inf, np.inf]))
+    assert not states_agree(run.state.own, {"mine": other})
+    assert not states_agree({"mine": other}, run.state.own)

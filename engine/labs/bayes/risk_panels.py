@@ -108,8 +108,6 @@ def risk_panels(trainer: Trainer, state: BayesState) -> tuple[Panel, Panel]:
         notes.append("MAP is best only as δ → 0. Lower δ, and it wins again.")
     if isinstance(trainer.problem, Scalar) and trainer.problem.noise.variance == np.inf:
         notes.append("A line that uses x has infinite MSE in this noise, so the best line is flat.")
-        if own:
-            notes.append("So has any rule that follows x without limit, though the table gives it a number.")
     shares = [
         error / risk for key in errors for error, risk in zip(errors[key], table[key], strict=True) if risk
     ]
@@ -123,6 +121,8 @@ def _own_answer(table: dict[str, Array], own: dict[str, LegendEntry]) -> str:
     best = min(own, key=lambda key: table[key][0])
     mse, least = table[best][0], table["mmse"][0]
     subject = "Your estimator" if len(own) == 1 else f"The best of yours, “{own[best].label}”,"
+    if mse == np.inf:
+        return f"{subject} has an infinite MSE: it follows x into the far tails of this noise."
     if mse <= least * (1 + 1e-4):
         return f"{subject} reaches the least possible MSE, {short(least)}."
     excess = (
