@@ -1,6 +1,7 @@
 """Draws other runs behind the current one: a pinned run, earlier branches, and what lies ahead."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from textwrap import shorten
@@ -8,6 +9,7 @@ from textwrap import shorten
 import numpy as np
 
 from engine.core.charts import DOTTED, Dash, LegendEntry, Line, Panel, Style, View
+from engine.core.errors import InputError
 from engine.core.run import Run
 from engine.core.settings import Settings
 from engine.core.stored import stored_by
@@ -39,8 +41,15 @@ class Ghost:
 
 
 def shown_like(other: Settings, current: Settings) -> Settings:
-    """Give the other settings the current ways of showing them, so that both share their axes."""
-    return other.changed({key: getattr(current, key) for key in other.differences(current, "redraw")})
+    """Give the other settings the current ways of showing them, so that both share their axes.
+
+    A way that does not suit the other run is left out, such as two typed observations where it has one.
+    """
+    for key in other.differences(current, "redraw"):
+        with suppress(InputError):
+            shown = other.changed({key: getattr(current, key)})
+            other = other if shown.changes_from(other) else shown
+    return other
 
 
 def pinned_ghost(run: Run, current: Settings) -> Ghost:

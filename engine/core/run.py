@@ -73,6 +73,11 @@ class Run:
     def furthest(self) -> int:
         return max(self.checkpoints)
 
+    def check_complete(self) -> None:
+        """A finished run needs nothing more, so that results which were saved can still be shown."""
+        if not self.finished:
+            self.lab.settings.check_complete()
+
     def view(self, wanted: Container[str] = EVERY_PANEL) -> View:
         lab = self.lab
         view = lab.view(self.state, self.phase, wanted)
@@ -114,6 +119,7 @@ class Run:
 
         Closing the generator abandons the work in hand.
         """
+        self.check_complete()
         lab, index, state, known = self.lab, self.index, self.state, dict(self.checkpoints)
         until, spacing = index if self.finished else min(until, lab.steps), _spacing(lab)
         recent: deque[tuple[int, Any]] = deque(maxlen=RECENT_STATES)

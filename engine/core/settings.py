@@ -242,6 +242,9 @@ class Settings(BaseModel):
         """List what the form offers for a setting whose widget is "name"."""
         return ()
 
+    def check_complete(self) -> None:
+        """Refuse to run while a file is still to be chosen. The form passes through such settings."""
+
     def remark(self) -> str:
         """Say what the user must know of how their data were taken."""
         return ""

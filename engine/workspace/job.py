@@ -77,6 +77,7 @@ class Job:
             self.error = error
 
     def _work(self, run: Run, redraw: bool) -> None:
+        run.check_complete()
         if redraw and run.index >= run.lab.first and run.position < self.goal:
             self._publish(run)
         if run.position != self.goal:

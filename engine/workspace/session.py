@@ -384,7 +384,8 @@ class Session:
         if ended:
             self._retire_job()
             if job.error is not None:
-                self.error, self.mode, self.dimmed = job.error, Mode.FAILED, not self.has_result
+                self.error, self.mode = job.error, Mode.FAILED
+                self.dimmed = self.frame is None or self.frame.run.lab is not self.run.lab
                 self.failed.emit(job.error)
             elif self.run.halted:
                 self.mode = Mode.PAUSED

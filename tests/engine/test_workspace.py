@@ -1,14 +1,18 @@
 """The user's work, driven with no window."""
 
 import weakref
+from itertools import product
 
 import numpy as np
 import pytest
 from classroom import lesson_of
 
 from engine.core.caches import large_cache
+from engine.core.compare import shown_like
 from engine.core.errors import InputError
 from engine.core.panel_state import PanelState
+from engine.files.data_files import with_files
+from engine.files.resources import presets
 from engine.labs import LABS
 from engine.lessons.lesson import Student
 from engine.parts.picture_sets import picture_set
@@ -79,3 +83,50 @@ def test_two_labs_share_one_copy_of_a_set_of_pictures(workspace):
     held = picture_set("faces")
     workspace.labs.show("bayes")
     assert picture_set("faces") is held
+
+
+def test_a_pinned_run_stays_the_same_run_however_the_current_one_is_shown(workspace):
+    experiments = [preset.experiment() for preset in presets().values()]
+    for pinned, current in product(experiments, repeat=2):
+        if pinned.entry is current.entry:
+            assert not shown_like(pinned.settings, current.settings).changes_from(pinned.settings)
+
+    workspace.labs.show("bayes")
+    session = workspace.labs.current
+    session.change({"iterations": 3})
+    session.wait()
+    session.pin(True)
+    session.change({"observations": (-3, 4)})
+    session.wait()
+    assert (session.error, session.settings.n, session.pinned.lab.settings.n) == (None, 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("lab", "waiting", "key"),
+    [
+        ("linear", {"matrix": "file"}, "matrix_file"),
+        ("gan", {"data": "file"}, "points_file"),
+        ("classical", {"x_file": "x.csv"}, "z_file"),
+    ],
+)
+def test_nothing_stands_in_for_a_file_that_is_still_to_be_chosen(workspace, tmp_path, lab, waiting, key):
+    for name in "xz":
+        np.savetxt(tmp_path / f"{name}.csv", np.random.default_rng(ord(name)).normal(size=20))
+    workspace.load(None, None)
+    workspace.labs.show(lab)
+    session, settings = workspace.labs.current, LABS[lab].settings
+    brief = {"trials": 2} if lab == "linear" else {"iterations": 2}
+    session.change(brief)
+    session.wait()
+    session.change(with_files(settings, waiting, tmp_path))
+    session.wait()
+    assert (session.error.key, session.dimmed) == (key, True)
+    with pytest.raises(InputError, match=key):
+        session.run.seek(1)
+    save_work(workspace.snapshot(), tmp_path / "waiting.estlab")
+    assert read_work(tmp_path / "waiting.estlab").labs[lab].current.run.lab.settings == session.settings
+
+    chosen = with_files(settings, {key: "z.csv"}, tmp_path)
+    session.change(session.settings.with_table(chosen))
+    session.wait()
+    assert (session.error, session.dimmed, session.run.finished) == (None, False, True)

@@ -72,7 +72,7 @@ class GanSettings(Settings):
         file="table",
         roles=("point_columns", "missing"),
         applies=lambda s: s.data == "file",
-    ).field("", "A table of points, which are standardised for training. Without one, the drawing is used.")
+    ).field("", "A table of points, which are standardised for training.")
     point_columns: tuple[str, ...] = columns_control(
         "Data",
         "Columns",
@@ -271,6 +271,10 @@ class GanSettings(Settings):
         if self.point_columns or not isinstance(self.points_file, DataFile):
             return self.point_columns
         return tuple(usual_names(self.points_file)[:2])
+
+    def check_complete(self) -> None:
+        if self.data == "file" and not self.points_file:
+            raise InputError("The real data come from a file. Choose it (points_file).", "points_file")
 
     def remark(self) -> str:
         given, columns = self.given_points, " and ".join(self.in_use("point_columns"))

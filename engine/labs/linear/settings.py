@@ -114,11 +114,7 @@ class LinearSettings(Settings):
         file="table",
         variable="H",
         applies=lambda s: s.matrix == "file",
-    ).field(
-        "",
-        "A table with a row for each observation and a column of numbers for each unknown. "
-        "Without one, the fixed matrix is used.",
-    )
+    ).field("", "A table with a row for each observation and a column of numbers for each unknown.")
     blur_width: float = Control(
         "Dimensions",
         "Blur width",
@@ -338,6 +334,10 @@ class LinearSettings(Settings):
             return super().changed(changes)
         resized = super().changed({**changes, **dict.fromkeys(following, ())})
         return resized.changed({key: resized.suggested(key) for key in following})
+
+    def check_complete(self) -> None:
+        if self.matrix == "file" and not self.matrix_file:
+            raise InputError("H comes from a file. Choose it (matrix_file).", "matrix_file")
 
     def breaches(self, wanted: Settings, locked: Iterable[str]) -> list[str]:
         """A locked sweep may still follow dimensions that are free."""

@@ -182,7 +182,7 @@ class UnpairedSettings(CommonSettings):
             return getattr(self, key)
         taken = self.in_use("x_column") if key == "z_column" and not self.z_file else ()
         names = columns.usual_names(self._table(key))
-        # Until Z has a file of its own, a lone column serves as both.
+        # A lone column stands for Z too, so that the file can be taken. `check_complete` then asks for Z.
         return tuple([name for name in names if name not in taken] or names)[:1]
 
     def with_table(self, changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -197,12 +197,16 @@ class UnpairedSettings(CommonSettings):
     def applies(self, key: str) -> bool:
         return super().applies(key) and not (key in _ONLY_WHEN_SIMULATED and _has_files(self))
 
+    def check_complete(self) -> None:
+        if (given := self.given_samples) and given[0] is given[1]:
+            advice = "Choose another column (z_column), or a file with samples of Z (z_file)."
+            raise InputError(f"X and Z cannot be the same samples. {advice}", "z_file")
+
     def remark(self) -> str:
         if not (given := self.given_samples):
             return ""
         (x,), (z,) = self.in_use("x_column"), self.in_use("z_column")
-        same = " X and Z are the same column: choose samples of Z." if given[0] is given[1] else ""
-        return f"X is {x}. {given[0].account()} Z is {z}. {given[1].account()}{same}"
+        return f"X is {x}. {given[0].account()} Z is {z}. {given[1].account()}"
 
     @model_validator(mode="after")
     def _check_the_model(self) -> Self:
