@@ -23,7 +23,7 @@ from gui.crashes import CrashReporter, log_path
 from gui.preferences import Preferences
 from gui.window import Window
 
-_M_ARENA_MAX = -8
+_M_ARENA_MAX, _PR_SET_THP_DISABLE = -8, 41
 _BUSY_SECONDS = 0.05  # of the processor's time, between two looks for garbage
 
 
@@ -31,6 +31,12 @@ def _ask_glibc(function: str, *arguments: int) -> None:
     """Other systems give freed memory back by themselves."""
     if sys.platform == "linux" and (call := getattr(ctypes.CDLL(None), function, None)):
         call(*arguments)
+
+
+def _keep_the_heap_trimmable() -> None:
+    """Call this before Qt starts its threads, or they will have heaps of their own for others to fill."""
+    _ask_glibc("mallopt", _M_ARENA_MAX, 1)  # A thread's own heap keeps up to 60 MB past a trim.
+    _ask_glibc("prctl", _PR_SET_THP_DISABLE, 1, 0, 0, 0)  # Huge pages would fill the trimmed gaps again.
 
 
 def prepare(app: QApplication) -> None:
@@ -49,7 +55,6 @@ class Collector(QObject):
         super().__init__(parent)
         gc.freeze()  # what exists by now lives on, and scanning it would stall the window
         gc.disable()
-        _ask_glibc("mallopt", _M_ARENA_MAX, 1)  # A heap for each thread would keep up to 60 MB past a trim.
         self._was_busy, self._clock = False, 0.0
         timer = QTimer(self, interval=2000)
         timer.timeout.connect(self._collect)
@@ -82,6 +87,7 @@ class _FinderFiles(QObject):
 def start_qt() -> QApplication:
     wine = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
     QApplication.setDesktopSettingsAware(not wine)  # Qt aborts when it asks Wine for the theme
+    _keep_the_heap_trimmable()
     app = QApplication(sys.argv[:1])
     if wine:
         app.setFont(QFont("DejaVu Sans", 9))

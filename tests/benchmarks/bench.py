@@ -1,10 +1,12 @@
 """`python3 packaging/dev.py bench [NAME...]`. A name picks the benchmarks that start with it."""
 
+import faulthandler
 import sys
 
 from main import use_one_blas_thread
 
 if __name__ == "__main__":
+    faulthandler.enable()
     use_one_blas_thread()
     import bench_course
     import bench_estimation

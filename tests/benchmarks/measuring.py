@@ -58,15 +58,12 @@ def application():
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     from PySide6.QtCore import qInstallMessageHandler
-    from PySide6.QtWidgets import QApplication
 
-    from gui.app import Collector, prepare
+    from gui.app import start_qt
 
     qInstallMessageHandler(lambda kind, context, text: text.startswith("This plugin does not") or print(text))
-    app = QApplication([])
-    prepare(app)
+    app = start_qt()
     app.setQuitOnLastWindowClosed(False)
-    Collector(app)
     print(f"(the window is 1280 x 720, on Qt's {app.platformName()} platform)")
     return app
 
