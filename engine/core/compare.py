@@ -53,7 +53,7 @@ def shown_like(other: Settings, current: Settings) -> Settings:
 
 
 def pinned_ghost(run: Run, current: Settings) -> Ghost:
-    settings, progress = run.lab.settings, run.lab.progress(run.index)
+    settings, progress = run.lab.settings, run.progress
     label, detail = _contrast(settings, settings.changes_from(current))
     if release := stored_by(run):
         label = f"from version {release}, {label}"

@@ -89,14 +89,14 @@ class Lab(ABC, Generic[State, Draw]):
 
     @abstractmethod
     def draw(self, index: int) -> Draw:
-        """The part of step `index` that needs no state. Its random numbers come from `sampling.stream`."""
+        """Do the part of step `index` that needs no state. Take random numbers from `sampling.stream`."""
 
     @abstractmethod
     def step(self, state: State, draw: Draw) -> State:
-        """May raise Halted."""
+        """Give the next state, or raise Halted."""
 
     def end(self, state: State) -> int:
-        """The step at which the run stops. A lab that can stop early gives its best guess from this state."""
+        """Give the step at which the run stops. A lab that can stop early guesses it from this state."""
         return self.steps
 
     def borrow(self, lab: "Lab[Any, Any]", state: Any) -> None:
@@ -120,7 +120,7 @@ class Lab(ABC, Generic[State, Draw]):
 
     @abstractmethod
     def tables(self, state: State) -> Mapping[str, Table]:
-        """By file name, without the suffix. The main one comes first."""
+        """Give the tables by file name, without the suffix. The main one comes first."""
 
     def archives(self, state: State) -> Mapping[str, Arrays]:
         """Results that are no table, by the name of their .npz file."""

@@ -96,7 +96,7 @@ class Run:
         return replace(self if self.index < shared else self.nearest(shared), lab=lab, checkpoints=kept)
 
     def shelved(self) -> Self:
-        """With half the checkpoints, for a run that is kept to compare with."""
+        """Drop half the checkpoints, for a run that is kept to compare with."""
         return replace(self, checkpoints=_thinned(self.checkpoints, 2 * _spacing(self.lab), self.index))
 
     def seek(self, index: int, threads: int = THREADS) -> Self:
@@ -106,7 +106,7 @@ class Run:
         return run
 
     def showing(self, phase: int) -> Self:
-        """With that many phases of the next step shown as done, unless that step would halt."""
+        """Show that many phases of the next step as done, unless that step would halt."""
         try:
             if phase:
                 self.lab.step(self.state, self.lab.draw(self.index))

@@ -27,7 +27,7 @@ def spellings(text: str) -> dict[str, str]:
 
 
 def parse_setting(setting: Setting, text: str) -> Any:
-    """The value that `text` spells. Limits are checked later, with the other settings."""
+    """Give the value that `text` spells. Limits are checked later, with the other settings."""
     text = text.strip()
     if setting.kind is bool:
         return {"true": True, "false": False}.get(text.lower(), text)

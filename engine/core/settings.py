@@ -277,7 +277,7 @@ class Settings(BaseModel):
         return self.changed({**(changes if iteration == 0 else {}), "edits": made})
 
     def differences(self, other: "Settings", *effects: str) -> list[str]:
-        """The keys whose values differ, or only those with one of these effects. Edits are a branch."""
+        """List the keys whose values differ, or only those with one of these effects. Edits are a branch."""
         declared = {key: setting.control.effect for key, setting in self.declared().items()}
         return [
             key
@@ -296,7 +296,7 @@ class Settings(BaseModel):
         return sorted(key for key in locked if any(getattr(a, key) != getattr(b, key) for a, b in pairs))
 
     def parting(self, other: "Settings") -> int | None:
-        """After how many steps two runs that start alike go different ways. None if they never do."""
+        """Count the steps until two runs that start alike part ways. Give None if they never do."""
         moments = sorted({0, *(edit.iteration for edit in (*self.edits, *other.edits))})
         return next((at for at in moments if self.at(at).differences(other.at(at), "branch")), None)
 
@@ -344,7 +344,7 @@ def _tidy(setting: Setting, value: Any) -> Any:
 
 
 def spell(value: Any) -> str:
-    """A value as one would type it."""
+    """Write a value as one would type it."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, DataFile):

@@ -9,7 +9,7 @@ from engine.core.charts import Axis, short
 
 @lru_cache(maxsize=512)
 def ticks(axis: Axis, low: float, high: float, most: int) -> list[tuple[float, str]]:
-    """At most `most` round values between two positions, each with its label."""
+    """Choose at most `most` round values between two positions, each with its label."""
     most = max(most, 2)
     if axis.log and high - low >= 0.8:
         decades = np.arange(np.floor(max(low, -300)), np.ceil(min(high, 300)) + 1)

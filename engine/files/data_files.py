@@ -33,7 +33,7 @@ FILE_KINDS = {
 
 
 def kinds_of(path: Path) -> list[str]:
-    """Those that its name suits."""
+    """List the kinds of data that the file's name suits."""
     pattern = re.compile(rf"\*{re.escape(path.suffix.lower())}[ )]")
     return (
         ["pictures"]

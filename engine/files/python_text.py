@@ -18,7 +18,7 @@ def python_text(experiment: Experiment, paused: Run | None, view: View, shown: P
     if settings.edits:
         values["edits"] = [{"iteration": edit.iteration, **dict(edit.changes)} for edit in settings.edits]
     if paused:
-        values["until"] = paused.lab.progress(paused.index).done
+        values["until"] = paused.progress.done
     if paused and paused.phase:
         values["phase"] = paused.phase
 

@@ -65,7 +65,7 @@ def opening_of(entry: LabEntry) -> Experiment:
 
 
 def linked_experiment(link: str) -> Experiment:
-    """What a lesson's link leads to: PRESET?key=value&key=value."""
+    """Open a lesson's link, which is PRESET?key=value&key=value."""
     name, _, query = link.partition("?")
     model, changes = find_preset(name).experiment().entry.settings, parse_qsl(query)
     for key, _ in changes:

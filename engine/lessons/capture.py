@@ -20,11 +20,10 @@ def captured_step(
         theirs = pinned.lab.settings
         lines += ["", "[pin]", *_changes(theirs, settings)]
         if not pinned.finished:
-            lines.append(toml_line("position", pinned.lab.progress(pinned.index).done))
+            lines.append(toml_line("position", pinned.progress.done))
         if theirs.edits != settings.edits:
-            lines += [line.replace("[[edits]]", "[[pin.edits]]") for line in edit_lines(theirs)] or [
-                "edits = []"
-            ]
+            edits = [line.replace("[[edits]]", "[[pin.edits]]") for line in edit_lines(theirs)]
+            lines += edits or ["edits = []"]
     if step := _step_lines(paused, shown):
         lines += ["", "[step]", *step]
     block = "\n".join(lines)
@@ -60,7 +59,7 @@ def _step_lines(paused: Run | None, shown: PanelState) -> list[str]:
     lines = [toml_line(key, value) for key, value in values.items() if value]
     lines += [toml_line(f"zoom.{zoom.panel}", (*zoom.x, *zoom.y)) for zoom in shown.zooms]
     if paused:
-        lines.append(toml_line("position", paused.lab.progress(paused.index).done))
+        lines.append(toml_line("position", paused.progress.done))
         if paused.phase:
             lines.append(toml_line("phase", paused.phase))
     return lines

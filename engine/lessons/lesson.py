@@ -33,7 +33,7 @@ class Student:
 
     @property
     def key(self) -> str:
-        """The same however the ID is spaced or capitalised."""
+        """It is the same however the ID is spaced or capitalised."""
         return "".join(unicodedata.normalize("NFKC", self.id).casefold().split())
 
     @property
@@ -109,7 +109,7 @@ class Question:
         return evaluate(str(self.answer), run) if is_formula else self.answer
 
     def is_right(self, given: str, run: Run | None) -> bool | None:
-        """None if there is no key."""
+        """Give None if there is no key."""
         if (expected := self.expected(run)) is None:
             return None
         if isinstance(expected, str) or not given:
@@ -165,7 +165,7 @@ class Lesson:
         return self.hand_in or self.varies
 
     def questions(self) -> Iterator[tuple[int, Question]]:
-        """Each with the number of its step."""
+        """Give each question with the number of its step."""
         return ((number, question) for number, step in enumerate(self.steps) for question in step.questions)
 
 
@@ -175,6 +175,6 @@ def file_key(name: str, setting: Setting | None = None) -> str:
 
 
 def filled_in(text: str, experiment: Experiment | None) -> str:
-    """With each {{setting}} as its value."""
+    """Replace each {{setting}} with its value."""
     settings = experiment.settings if experiment else None
     return PLACEHOLDER.sub(lambda found: spell(getattr(settings, found[1], found[0])), text)

@@ -30,7 +30,7 @@ def figure_file(name: str, data: bytes) -> DataFile:
 
 
 def _from_folder(folder: Path, name: str, setting: Setting | None) -> DataFile:
-    """Only from the lesson's own folder, since what a lesson names ends up in the file that is handed in."""
+    """Read only from the lesson's own folder, since what a lesson names ends up in the hand-in."""
     try:
         path = (folder / name.replace("\\", "/")).resolve()
     except (OSError, ValueError, RuntimeError):
@@ -45,7 +45,7 @@ def _from_folder(folder: Path, name: str, setting: Setting | None) -> DataFile:
 
 
 def fetcher(folder: Path | None, known: Mapping[str, DataFile]) -> Fetch:
-    """The folder's file if there is one, and otherwise the one that the lesson already carries."""
+    """Fetch the folder's file if there is one, and otherwise the one that the lesson already carries."""
 
     def fetch(name: str, setting: Setting | None) -> DataFile:
         carried = known.get(file_key(name, setting))
@@ -84,7 +84,7 @@ def for_students(lesson: Lesson) -> Lesson:
 
 
 def save_lesson(text: str, files: Mapping[str, DataFile], path: Path) -> list[str]:
-    """With its figures. Returns the data files that it names, and that are not yet beside it."""
+    """Save it with its figures. Give the data files that it names, and that are not yet beside it."""
     contents, missing = {path: text.encode()}, []
     for key, file in files.items():
         kind, _, name = key.partition(":")

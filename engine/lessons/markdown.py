@@ -71,7 +71,7 @@ def front_matter_lines(text: str) -> int:
 
 
 def _displayed(state: "StateBlock", first: int, end: int, silent: bool) -> bool:
-    """An equation on lines of its own. It needs no blank line before it, and never holds a step or block."""
+    """Read an equation on its own lines. It needs no blank line before it, and holds no step or block."""
 
     def text_of(line: int) -> str:
         return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
@@ -103,7 +103,7 @@ def _displayed(state: "StateBlock", first: int, end: int, silent: bool) -> bool:
 
 
 def _evident_equation(state: "StateInline", silent: bool) -> bool:
-    r"""What the plugins leave as text, such as $\pm$3, $ x^2 $, or \[ a = b \] inside a sentence."""
+    r"""Read what the plugins leave as text: $\pm$3, $ x^2 $, or \[ a = b \] inside a sentence."""
     for pattern, kind in ((_DOLLARS, "math_inline"), (_BRACKETS, "math_inline_double")):
         found = pattern.match(state.src, state.pos, min(state.posMax, state.pos + LONGEST_EQUATION))
         if not found or not _MATHEMATICAL.search(found[1]):
@@ -118,7 +118,7 @@ def _evident_equation(state: "StateInline", silent: bool) -> bool:
 
 
 def _embedded_figure(state: "StateInline", silent: bool) -> bool:
-    """Obsidian's ![[figure.png]] and ![[figure.png|300]]."""
+    """Read Obsidian's ![[figure.png]] and ![[figure.png|300]]."""
     if not (found := _EMBEDDED.match(state.src, state.pos, state.posMax)):
         return False
     if not silent:
@@ -129,7 +129,7 @@ def _embedded_figure(state: "StateInline", silent: bool) -> bool:
 
 
 def _figure_attributes(state: "StateInline", silent: bool) -> bool:
-    """Pandoc's {width=50%}. The plugin for attributes takes the % for the start of a comment."""
+    """Read Pandoc's {width=50%}. The plugin for attributes takes the % for the start of a comment."""
     if state.pending or not state.tokens or state.tokens[-1].type != "image":
         return False
     if not (found := _ATTRIBUTES.match(state.src, state.pos, state.posMax)):

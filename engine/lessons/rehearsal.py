@@ -41,7 +41,7 @@ def scene_mistakes(scene: Scene, run: Run) -> Iterator[str]:
 def rehearse(
     lesson: Lesson, student: Student | None, adjust: Callable[[Experiment], Experiment] = lambda same: same
 ) -> Iterator[tuple[bool, str]]:
-    """Lines of a report, each with whether all is well."""
+    """Give the lines of a report, each with whether all is well."""
     scene, run = None, None
     for step in lesson.steps:
         yield True, step.title

@@ -53,7 +53,7 @@ def _block(token: "Token") -> Block | None:
 
 
 def _pieces(text: str) -> Iterator[tuple[int, str, Any]]:
-    """In order, with their first lines: "h1" and "h2" titles, blocks, and the prose between them."""
+    """Give the "h1" and "h2" titles, the blocks and the prose in order, each with its first line."""
     lines = without_hidden_parts(text).split("\n")
     tokens, done = markdown().parse("\n".join(lines)), 0
     for token, following in zip_longest(tokens, tokens[1:]):
@@ -67,7 +67,7 @@ def _pieces(text: str) -> Iterator[tuple[int, str, Any]]:
 
 
 def _check_text(first: int, kind: str, text: str) -> None:
-    """For slips that would show the students what is not meant for them."""
+    """Refuse slips that would show the students what is not meant for them."""
     if unclosed := unclosed_note(text):
         raise mistake(first + unclosed[0], unclosed[1])
     for pattern, message in _SLIPS.items() if kind == "prose" else ():
@@ -210,7 +210,7 @@ def parse_lesson(
 
 
 def student_text(lesson: Lesson) -> str:
-    """Without answers, tolerances, solutions, claims and comments."""
+    """Give the text without answers, tolerances, solutions, claims and comments."""
     return _public(lesson.text, (question for _, question in lesson.questions()))
 
 

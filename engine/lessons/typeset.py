@@ -59,7 +59,7 @@ def _boxed(svg: str, left: float, top: float, width: float, height: float) -> st
 
 
 def _in_line(svg: str) -> tuple[str, str]:
-    """The equation, and the alignment that puts it on the text's baseline.
+    """Give the equation, and the alignment that puts it on the text's baseline.
 
     Qt rests a picture on the baseline, or centres it in its line. So one that reaches below is padded until
     that point is its middle, and one that floats, such as a lone exponent, is padded down to the baseline.

@@ -75,7 +75,7 @@ _TYPOGRAPHY = str.maketrans({"^": "**", "−": "-", "×": "*", "·": "*", "²": 
 
 @lru_cache(maxsize=16)
 def compile_formula(text: str) -> Shape:
-    """The function of v that `text` spells. Raises ValueError, with the cause, if it cannot be used."""
+    """Give the function of v that `text` spells. Raises ValueError, with the cause, if it cannot be used."""
     function = formula_function(text, ("v",), "2*tanh(v) - v^3/3")
 
     def shape(v: Array) -> Array:

@@ -29,7 +29,7 @@ class Loss:
 
     @property
     def even_score(self) -> float:
-        """An optimal t where r = 1. It is NaN if there is none."""
+        """Give an optimal t where r = 1. It is NaN if there is none."""
         return self.plateau if self.balance is None else self.balance
 
     def generator_term(self, t: Array, minimax: bool) -> tuple[Array, Array]:

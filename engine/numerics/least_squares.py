@@ -10,12 +10,12 @@ from engine.core.cancel import raise_if_cancelled
 
 
 def squared_norm(matrices: Array) -> Array:
-    """Sum of squares over the last two axes."""
+    """Sum the squares over the last two axes."""
     return np.einsum("...ij,...ij->...", matrices, matrices)
 
 
 def diagonal(matrices: Array) -> Array:
-    """A writable view of each matrix's diagonal."""
+    """Give a writable view of each matrix's diagonal."""
     return np.einsum("...ii->...i", matrices)
 
 

@@ -26,7 +26,7 @@ def finite_moments(tail: float) -> int:
 
 @lru_cache(maxsize=4096)
 def trials_for_tail(tail: float, floor: float = 0.0) -> float:
-    """How many trials a 95% band needs for the mean of 1/(χ²(ν) + floor).
+    """Count the trials that a 95% band needs for the mean of 1/(χ²(ν) + floor).
 
     A sample that has not yet met the rare large values cannot tell, so this comes from the law itself.
     Both constants are set by simulation, for a coverage of 93% or more.

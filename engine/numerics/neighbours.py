@@ -22,7 +22,7 @@ def nearest(queries: Array, among: Array) -> tuple[Array, Array]:
 
 
 def squared_reach(real: Array) -> Array:
-    """From each row to its fifth nearest other row."""
+    """Give the squared distance from each row to its fifth nearest other row."""
     rank = min(NEIGHBOURS, len(real) - 1)
     return np.partition(squared_distances(real, real), rank, axis=1)[:, rank]
 

@@ -25,7 +25,7 @@ _LEAST_VARIANCE = 2e-6  # about what rounding to bytes leaves
 
 
 def as_rows(pictures: Array) -> Array:
-    """From bytes."""
+    """Turn pictures of bytes into rows of numbers from 0 to 1."""
     rows = pictures.reshape(len(pictures), math.prod(pictures.shape[1:])).astype(np.float32)
     rows /= 255
     return rows
@@ -69,7 +69,7 @@ class Space:
 
     @classmethod
     def fitted(cls, pictures: Array) -> Self:
-        """From bytes. Components too small to matter are left out, but never the networks' own."""
+        """Fit it to bytes. Components too small to matter are left out, but never the networks' own."""
         count, pixels = len(pictures), pictures[0].size
         mean = (pictures.reshape(count, -1).mean(axis=0) / 255).astype(np.float32)
         if few := count <= pixels:  # then the pictures' inner products make the smaller matrix
@@ -143,7 +143,7 @@ class PictureGenerator:
         return generator_network(self.latent_size)
 
     def __call__(self, latent: Array) -> Array:
-        """From (latent size, count) to (count, pixels)."""
+        """Turn latent vectors, as (latent size, count), into pictures, as (count, pixels)."""
         return self.mean + self.network(self.weights, latent).T @ self.patterns
 
     def with_channels(self, channels: int) -> Self:

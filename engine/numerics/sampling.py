@@ -15,7 +15,7 @@ _CHUNK_VALUES = 200_000
 
 
 def stream(seed: int, *address: int) -> Generator:
-    """The random stream at an address. Different addresses give independent streams."""
+    """Give the random stream at an address. Different addresses give independent streams."""
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=address))
 
 
@@ -134,5 +134,5 @@ def safe_root(covariance: Array, uncentred: Array) -> Array:
 
 
 def _triangular(root: Array) -> Array:
-    """The lower triangular root of the same covariance."""
+    """Give the lower triangular root of the same covariance."""
     return np.asarray(np.linalg.qr(root.mT, mode="r")).mT

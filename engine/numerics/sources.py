@@ -60,7 +60,7 @@ class Source:
         return 1 / np.maximum(np.abs(z), 1e-12) if self.name == "laplace" else np.ones_like(z)
 
     def quantile(self, share: Array) -> Array:
-        """Accurate far into the lower tail. The laws are symmetric."""
+        """It is accurate far into the lower tail. The laws are symmetric."""
         if self.degrees < math.inf:
             return stdtrit(self.degrees, share)
         if self.name == "laplace":

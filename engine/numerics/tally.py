@@ -19,7 +19,7 @@ def band_width(count: int) -> float:
 
 
 def trials_for_band(skewness: Array) -> Array:
-    """How many trials Student's interval needs to hold the mean of values with that sample skewness.
+    """Count the trials that Student's interval needs to hold the mean of values with that skewness.
 
     Skewed values give a low mean and a narrow interval together. The interval misses in about
     5% + skewness²/(4·trials) of the runs, and a few trials understate their skewness.

@@ -65,7 +65,7 @@ def texts_of(table: DataFile, place: int) -> Array:
 
 @lru_cache(maxsize=8)
 def _counts(table: DataFile) -> dict[str, tuple[int, int]]:
-    """Of each column's numbers, and of its texts."""
+    """Count each column's numbers, and its texts."""
     numbers, texts = ((table.arrays["why"] == reason).sum(axis=0).tolist() for reason in (0, NOT_A_NUMBER))
     return dict(zip(names_of(table), zip(numbers, texts, strict=True), strict=True))
 

@@ -42,7 +42,7 @@ def _stream(path: Path, student: Student | None, length: int, start: int = 0) ->
 
 
 def _scrambled(path: Path, student: Student | None, data: bytes) -> memoryview:
-    """Its own inverse. It goes in blocks, since making a stream holds up every other thread."""
+    """It is its own inverse. It goes in blocks, since making a stream holds up every other thread."""
     source, mixed = np.frombuffer(data, np.uint8), np.empty(len(data), np.uint8)
     for start in range(0, len(data), _BLOCK):
         report_progress(start // _BLOCK, len(data) // _BLOCK + 1)
@@ -110,7 +110,7 @@ def belongs_to(path: Path, student: Student | None) -> bool:
 
 
 def copies(folder: Path) -> list[Path]:
-    """The newest first. Old ones are deleted, with whatever a kill left half written."""
+    """The newest comes first. Old ones are deleted, with whatever a kill left half written."""
     found = []
     with suppress(OSError):
         for path in folder.iterdir():

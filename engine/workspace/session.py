@@ -333,7 +333,7 @@ class Session:
         self.updated.emit()
 
     def _behind(self) -> list[Ghost]:
-        """The other runs to draw. Each is built once for as long as the settings stay."""
+        """List the other runs to draw. Each is built once for as long as the settings stay."""
         ghosts = branch_ghosts(self.branches.runs, self.settings)
         ghosts += [pinned_ghost(self.pinned, self.settings)] if self.pinned else []
         ghosts += [ahead_ghost(self.run)] if self.entry.strides else []

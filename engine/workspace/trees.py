@@ -23,7 +23,7 @@ class Unread(NamedTuple):
 
 
 def _fields(value: Any) -> dict[str, Any] | None:
-    """The fields of a dataclass or a named tuple. Any other value has None."""
+    """Give the fields of a dataclass or a named tuple. Any other value has None."""
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     return value._asdict() if hasattr(value, "_asdict") and not isinstance(value, Trace) else None

@@ -17,7 +17,7 @@ def slider_values(setting: Setting) -> list[float]:
 
 
 def rounded(setting: Setting, value: float) -> float:
-    """A dragged value, as a round number within the setting's limits."""
+    """Make a dragged value a round number within the setting's limits."""
     control = setting.control
     assert control.limits is not None
     low, high = control.slider or control.limits

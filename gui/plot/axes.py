@@ -41,7 +41,7 @@ class TickAxis(pg.AxisItem):
             self.setWidth(max(map(metrics.horizontalAdvance, labels)) + title + (10 if self._titled else 6))
 
     def marks(self) -> list[tuple[float, str]]:
-        """As many ticks as fit without crowding."""
+        """Give as many ticks as fit without crowding."""
         metrics = QFontMetrics(self._theme.font(0.95))
         low, high = self.range
         if self.orientation != "bottom":

@@ -33,7 +33,7 @@ def is_text_file(path: Path) -> bool:
 
 
 def choices_for(path: Path) -> list[str]:
-    """Those that mean something for its format."""
+    """List the reader's choices that mean something for this file's format."""
     unused: dict[_Reader, list[str]] = {
         read_workbook: ["separator"],
         read_arrays: ["row", "separator", "decimal"],

@@ -47,7 +47,7 @@ def read_arrays(path: Path, reading: Reading) -> Table:
 
 
 def _from_mat(path: Path) -> dict[str, Array]:
-    """In a process of its own, since a damaged file can crash the library."""
+    """Read it in a process of its own, since a damaged file can crash the library."""
     process, ours = start_process(_send_mat, path)
     try:
         while not ours.poll(0.02):
@@ -112,8 +112,10 @@ def _side_by_side(path: Path, variables: dict[str, Array], reading: Reading) -> 
         if a.dtype.kind in "fiubc" and a.ndim in (1, 2) and a.size > 1
     }
     if not usable:
-        advice = f" {_OBJECTS} cannot be read: save table2array(T), or use writetable." * (_OBJECTS in every)
-        raise InputError(f"{path} holds no vector or matrix of numbers, in one or two dimensions.{advice}")
+        message = f"{path} holds no vector or matrix of numbers, in one or two dimensions."
+        if _OBJECTS in every:
+            message += f" {_OBJECTS} cannot be read: save table2array(T), or use writetable."
+        raise InputError(message)
     if reading.sheet and reading.sheet not in usable:
         raise InputError(f"{path} has no vector or matrix {reading.sheet}. It has: {', '.join(usable)}.")
     # The samples run down the rows that most variables share, or else along whatever length they share.

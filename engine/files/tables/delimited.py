@@ -62,7 +62,7 @@ def _layout(path: Path, head: Sequence[str], sample: Sequence[str], separator: s
 
 
 def _separator(path: Path, lines: Sequence[str]) -> str:
-    """The one that finds the most digits. Commas and spaces lie in text too, so for them the names decide."""
+    """Pick the one that finds the most digits. Text has commas and spaces too, so there the names decide."""
     sample = [line for line in sampled(lines) if line.strip()]
     used = [name for name, sign in SEPARATORS.items() if name == "none" or any(sign in n for n in sample)]
     found = {name: _layout(path, lines[:100], sample, SEPARATORS[name]) for name in used}
@@ -82,7 +82,7 @@ def _separator(path: Path, lines: Sequence[str]) -> str:
 
 
 def _pairs(line: str) -> dict[str, str]:
-    """The values in a line such as temp:21.5, hum:40. What stands first, such as a time, has no name."""
+    """Read a line such as temp:21.5, hum:40. What stands first, such as a time, has no name."""
     start = stamp.end() if (stamp := _STAMP.match(line)) else 0
     before, *parts = (part.strip(" \t,;|") for part in _LABEL.split(line[start:_LONGEST_SAMPLED]))
     pairs = dict(zip(parts[::2], parts[1::2], strict=True))
@@ -96,7 +96,7 @@ def _pairs(line: str) -> dict[str, str]:
 
 
 def _labelled(path: Path, lines: Sequence[str]) -> Iterator[Row] | None:
-    """The rows of a log whose lines mostly name their values, under those names."""
+    """Give the rows of a log whose lines mostly name their values, under those names."""
     sample = [_pairs(line) for line in sampled(lines) if line.strip()]
     good = [pairs for pairs in sample if pairs and all(is_number(pairs[name]) for name in pairs if name)]
     names = [name for name, count in Counter(name for pairs in good for name in pairs).items() if count > 1]

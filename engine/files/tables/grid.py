@@ -80,7 +80,7 @@ def _turned(path: Path, rows: list[str], reading: Reading) -> Table:
 def _block(
     path: Path, lines: list[int], rows: list[str], reading: Reading, spaced: bool, remarks: list[str]
 ) -> tuple[Layout, Block]:
-    """The rows that the user named, or the table under the names that they named, or else the longest."""
+    """Take the rows that the user named, or the table under the row that they named, or else the longest."""
     header = bisect_left(lines, int(reading.row)) if int(reading.row or 0) else None
     first = max(bisect_left(lines, span(reading.rows).start + 1), 0 if header is None else header + 1)
     sample = sampled(rows[first:]) if header is None else rows[first : first + 10]
@@ -119,7 +119,7 @@ def _block(
 
 
 def _names(layout: Layout, block: Block, has_notes: bool) -> list[str]:
-    """One for each column, and empty for a column that has none."""
+    """Give a name for each column. It is empty for a column that has none."""
     widest = max(len(cells_of(layout.rows[at])) for at in block.rows[:1000])
     width = layout.width if layout.spaced or has_notes else widest
     if block.header is None:

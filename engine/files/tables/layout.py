@@ -19,7 +19,7 @@ _RUN = re.compile(r"[DPL](?:[DPLC]|B[BC]*[DP])*")
 
 
 def cells_of(row: str) -> list[str]:
-    """Without the empty cells at its end. A blank row has none."""
+    """Split a row, and drop the empty cells at its end. A blank row has none."""
     return row.split(JOINT) if (row := row.rstrip("\0 \t")) else []
 
 
@@ -28,7 +28,7 @@ def is_passed_over(row: str) -> bool:
 
 
 def sampled(rows: Sequence[str]) -> Sequence[str]:
-    """Rows from all over the file, so that the longest table outweighs any preamble."""
+    """Take rows from all over the file, so that the longest table outweighs any preamble."""
     count = min(300, 10 + 50_000 // (len(rows[len(rows) // 2]) + 1)) if rows else 1
     return rows[:: len(rows) // count | 1]
 
@@ -68,7 +68,7 @@ class Layout:
         return [cells[place].strip() if place < len(cells) else "" for place in self.numeric]
 
     def names(self, at: int) -> list[str]:
-        """A row as names: without a sign before them, and with an empty one above R's names of the rows."""
+        """Read a row as names. A sign before them is dropped, and R's row names get an empty one."""
         row = re.sub(r"^[#%]+ *(?=[^\0])", "", self.rows[at])
         if self.spaced and (row.count(JOINT) >= self.width or is_passed_over(row)):
             row = re.sub(r"\0(?=[\[(])", " ", re.sub(r"^([#%]\0)?([^\0]*:\0)?", "", row))
@@ -76,7 +76,7 @@ class Layout:
         return [""] * (is_short and self._has_row_names) + [cell.strip() for cell in cells_of(row)]
 
     def words(self, at: int) -> list[str]:
-        """Those over the columns of numbers, if the row could hold their names or units."""
+        """Give the words over the columns of numbers, if the row could hold their names or units."""
         cells = self.over_numbers(names := self.names(at))
         if any(map(is_number, cells)) or (self.spaced and len(names) != self.width):
             return []
@@ -93,7 +93,7 @@ class Layout:
         return any(map(self.words, wide))
 
     def header(self, gap: range) -> int | None:
-        """The nearest row above the data with different words over the numbers, unless those are units."""
+        """Find the nearest row above the data with different words over the numbers, other than units."""
         found: dict[int, list[str]] = {}
         for at in reversed(gap[-100:]):
             if found and not cells_of(self.rows[at]):
@@ -130,16 +130,12 @@ class Layout:
             is_id = is_id and not cells[0].strip().endswith((":", "="))
             return "L" if is_id and numbers >= max(len(over) - 1, 1) else "O"
         fits = len(cells) == self.width if self.spaced else len(cells) >= self.width or numbers
-        return (
-            "D"
-            if 2 * numbers > len(over)
-            else "P"
-            if fits and (numbers or not any(map(is_word, over)))
-            else "O"
-        )
+        if 2 * numbers > len(over):
+            return "D"
+        return "P" if fits and (numbers or not any(map(is_word, over))) else "O"
 
     def blocks(self, first: int, header: int | None) -> list[Block]:
-        """Each table of the usual shape. Segments that repeat the same names make one table."""
+        """Find each table of the usual shape. Segments that repeat the same names make one table."""
         letters, end = "B" * first + "".join(map(self._letter, self.rows[first:])), 0
         found: list[Block] = []
         for run in _RUN.finditer(letters):

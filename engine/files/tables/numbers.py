@@ -47,7 +47,7 @@ def to_number(cell: str, mark: str = ".") -> complex | None:
 
 
 def is_number(cell: str) -> bool:
-    """With a unit or without."""
+    """Tell whether the cell is a number, with a unit or without."""
     if _USUAL.fullmatch(cell) or to_number(cell) is not None:
         return True
     return (found := _WITH_UNIT.fullmatch(cell.strip())) is not None and to_number(found[1]) is not None
@@ -61,7 +61,7 @@ def is_word(cell: str) -> bool:
 
 
 def without_unit(column: str) -> str:
-    """A column's cells without their unit, if every number has the same one."""
+    """Give a column's cells without their unit, if every number has the same one."""
     first = re.search(r"(?<![^\0])[^\0\d]*\d[^\0]*", column)
     found = first and _WITH_UNIT.fullmatch(first[0].strip())
     if not found or to_number(found[1]) is None:
@@ -71,7 +71,7 @@ def without_unit(column: str) -> str:
 
 
 def proven_marks(column: str) -> set[str]:
-    """The decimal marks that some cell proves, as 0,5 and 1.234,5 prove the comma."""
+    """Give the decimal marks that some cell proves, as 0,5 and 1.234,5 prove the comma."""
     proven: set[str] = set()
     for mark in (mark for mark in ".," if mark in column):
         for cell in re.finditer(rf"\0(?!{_TWO_MEANINGS})([^\0/:{mark}]*\{mark}[^\0]*)", JOINT + column):
@@ -100,7 +100,7 @@ def doubt_about(column: str, marks: set[str]) -> str:
 
 
 def to_numbers(column: str, mark: str) -> Array:
-    """NaN where a cell is no number. Python reads nearly every cell, and the others get a closer look."""
+    """Give NaN where a cell is no number. Python reads nearly every cell, and the rest get a closer look."""
     cells = column.split(JOINT)
     if ("," if mark == "." else ".") in column or "_" in column:
         numbers = [to_number(cell, mark) for cell in cells]

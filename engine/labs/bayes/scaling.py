@@ -27,7 +27,7 @@ class Scaling:
         return near + np.arcsinh(standard - near)
 
     def split(self, x: Array) -> tuple[Array, Array]:
-        """The network's inputs, and the line. The estimate is line + unit · output."""
+        """Give the network's inputs, and the line. The estimate is line + unit · output."""
         inputs = self._standard(x)
         return inputs.astype(np.float32), self._theta_mean + self._gain @ (
             inputs[: self._used] - self._input_mean

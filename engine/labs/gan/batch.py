@@ -34,6 +34,20 @@ def pull_arrows(moment: Moment, samples: Array, place: Place) -> Arrows:
     return arrows(moment, GRADIENT.label, samples, moment.descent(samples), place)
 
 
+def as_triangles(points: Points, pulls: Array) -> list[Points]:
+    """Split a batch into the points that pull D up, and those that push it down."""
+    name, style, x, y, sizes = points.name, points.style, points.x, points.y, points.sizes
+    assert sizes is not None
+    kinds: tuple[tuple[Marker, str, Array], ...] = (
+        ("triangle", "up", pulls < 0),
+        ("wedge", "down", pulls >= 0),
+    )
+    return [
+        Points(f"{name}, {way}", points.tags, replace(style, marker=marker), x[some], y[some], sizes[some])
+        for marker, way, some in kinds
+    ]
+
+
 def batch_marks(moment: Moment, place: Place) -> tuple[list[Mark], str]:
     """Give the marks, and a title that says how to read them."""
     update, phase, scale = moment.update, moment.phase, moment.data.scale
@@ -43,16 +57,9 @@ def batch_marks(moment: Moment, place: Place) -> tuple[list[Mark], str]:
     pushes = phase == "Gradient" and moment.player == "D"
 
     def points(entry: LegendEntry, samples: Array, part: slice, marker: Marker) -> list[Mark]:
-        name, style = f"{entry.label} batch", replace(entry.style, marker=marker)
-        x, y = place(samples)
-        if not pushes:
-            return [Points(name, (entry.key,), style, x, y, sizes[part])]
-        lifts = update.pulls[part] < 0
-        kinds: tuple[tuple[Marker, Array], ...] = ("triangle", lifts), ("wedge", ~lifts)
-        return [
-            Points(name, (entry.key,), replace(style, marker=shape), x[some], y[some], sizes[part][some])
-            for shape, some in kinds
-        ]
+        style = replace(entry.style, marker=marker)
+        batch = Points(f"{entry.label} batch", (entry.key,), style, *place(samples), sizes[part])
+        return [*as_triangles(batch, update.pulls[part])] if pushes else [batch]
 
     count = fake.shape[1]
     marks = [] if update.real is None else points(REAL, update.real * scale, slice(count), "circle")

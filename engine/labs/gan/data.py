@@ -49,7 +49,7 @@ class Data:
 
     @cached_property
     def box(self) -> tuple[Span, ...]:
-        """What the plots show along each axis: the real data and G's starting point, with equal sides."""
+        """Give the plots' range on each axis. It has equal sides, and holds the data and G's start."""
         centres, start = self.law.centres, self._settings.g_start
         low = np.minimum(centres.min(axis=1) - 3 * self.law.sd, start - 1)
         high = np.maximum(centres.max(axis=1) + 3 * self.law.sd, start + 1)
@@ -86,7 +86,7 @@ class Data:
 
     @cached_property
     def real_spread(self) -> float:
-        """What a perfect G would score. It is below 1, and far below if the modes overlap."""
+        """Give what a perfect G would score. It is below 1, and far below if the modes overlap."""
         return mode_spread(self.held_real[:, -EXPORTED:], self.law)
 
     def in_file_units(self, samples: Array) -> Array:

@@ -28,7 +28,7 @@ class Mixture:
         return line if len(line) <= 500 else np.quantile(line, (np.arange(500) + 0.5) / 500)
 
     def density(self, x: Array) -> Array:
-        """In one dimension."""
+        """It is for one dimension only."""
         standard = (x[:, None] - self._few) / self.sd
         return np.exp(-(standard**2) / 2).mean(axis=1) / (self.sd * np.sqrt(2 * np.pi))
 
@@ -42,7 +42,7 @@ class Mixture:
         return ndtr((x[:, None] - self._few) / self.sd).mean(axis=1)
 
     def quantile(self, share: Array) -> Array:
-        """In one dimension."""
+        """It is for one dimension only."""
         x = np.linspace(self.centres.min() - 5 * self.sd, self.centres.max() + 5 * self.sd, 2000)
         return np.interp(share, self.below(x), x)
 

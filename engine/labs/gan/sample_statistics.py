@@ -57,7 +57,7 @@ def good_modes(samples: Array, mixture: Mixture) -> tuple[Array, Array]:
 
 
 def smoothed_density(samples: Array, axes: Sequence[Array], blur: float) -> Array:
-    """A Gaussian kernel estimate on the grid of one or two axes. Axis i of the result is coordinate i."""
+    """Give a Gaussian kernel estimate on the grid of one or two axes. Axis i is coordinate i."""
     kernels = []
     for axis, values in zip(axes, samples, strict=True):
         apart = np.subtract.outer(
@@ -71,7 +71,7 @@ def smoothed_density(samples: Array, axes: Sequence[Array], blur: float) -> Arra
 
 
 def pushed_density(values: Array, masses: Array, edges: Array) -> Array:
-    """The density of G(z) in each cell, for scalar z, by a change of variables.
+    """Give the density of G(z) in each cell, for scalar z, by a change of variables.
 
     values: G on a fine grid of z. masses: the probability between each pair of neighbours.
     """

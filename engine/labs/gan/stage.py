@@ -12,7 +12,6 @@ from engine.core.charts import (
     LegendEntry,
     Line,
     Mark,
-    Marker,
     Panel,
     Points,
     Span,
@@ -20,7 +19,7 @@ from engine.core.charts import (
     plain_panel,
     short,
 )
-from engine.labs.gan.batch import batch_sizes, magnification, pull_arrows
+from engine.labs.gan.batch import as_triangles, batch_sizes, magnification, pull_arrows
 from engine.labs.gan.layers import (
     D_COLOURS,
     D_FELL,
@@ -191,7 +190,6 @@ class _Stage:
 
     def _pulls(self, points: Points, pulls: Array) -> None:
         """In the plane, an arrow up or down would look like a move, so the points become triangles."""
-        assert points.sizes is not None
         if self._flat:
             self._title, some = "Each point pulls on D", np.argsort(points.x)[:: len(pulls) // 10 + 1]
             x, y = points.x[some], points.y[some]
@@ -201,16 +199,9 @@ class _Stage:
             self._add(points)
             return
         self._title = "▲ pulls D up here, ▼ pushes it down"
-        kinds: tuple[tuple[Marker, str, Array], ...] = (
-            ("triangle", "up", pulls < 0),
-            ("wedge", "down", pulls >= 0),
-        )
-        for marker, way, some in kinds:
-            style, sizes = replace(points.style, marker=marker), points.sizes[some]
-            chosen = Points(
-                f"{points.name}, {way}", points.tags, style, points.x[some], points.y[some], sizes
-            )
-            self._add(chosen, sizes=0.1 * sizes)
+        for triangles in as_triangles(points, pulls):
+            assert triangles.sizes is not None
+            self._add(triangles, sizes=0.1 * triangles.sizes)
 
     def _slide(self, fake: Array, moves: Array) -> None:
         factor = magnification(moves, self._data.side)

@@ -49,7 +49,7 @@ class Point(NamedTuple):
 
     @property
     def of_sensor(self) -> tuple[float, ...]:
-        """The values that make the sensor and its prior."""
+        """Give the values that make the sensor and its prior."""
         return self[: self._fields.index("n_t")]
 
     def applied(self, settings: LinearSettings) -> LinearSettings:
@@ -122,7 +122,7 @@ class Plan(Batch):
 
     @property
     def plotted(self) -> list[Sweep]:
-        """The sweeps that were asked for. With none at all, the current setting is still shown."""
+        """List the sweeps that were asked for. With none at all, the current setting is still shown."""
         asked = [sweep for sweep in self.sweeps if sweep.is_asked]
         return asked or self.sweeps or [Sweep("snr_db", (self.settings.snr_db,), [self.current])]
 

@@ -87,7 +87,7 @@ class Results(Comparison):
             self.drawn_rough = ~(has_ratio_band | self.drawn_as_median)
 
     def shown(self) -> list[tuple[int, Series]]:
-        """The series that were asked for, each with its column."""
+        """List the series that were asked for, each with its column."""
         first = 0 if ORACLE.key in self.settings.estimators else 1
         return list(enumerate(self.plan.series))[first:]
 

@@ -129,7 +129,7 @@ class Sensor:
 
 
 def endless_training_set(truth: Moments, prior: Prior) -> TrainingSet:
-    """What a training set tends to as n_t → ∞."""
+    """Give what a training set tends to as n_t → ∞."""
     x_root = side_by_side(truth.x_root, truth.noise_sd * np.eye(truth.x_root.shape[-2]))
     sample = Moments(truth.x_mean, truth.y_mean, x_root, truth.y_root, 0.0)
     return TrainingSet.of(sample, _ENDLESS, prior.root.T @ prior.precision)

@@ -21,7 +21,7 @@ _USUAL_SPREAD = 0.1  # of an error, as a share of its mean
 
 @lru_cache(maxsize=8)
 def tails_of(batch: Batch) -> tuple[Array, ...]:
-    """The next four functions' values, each as (points, series). Every frame of a run needs them."""
+    """Give the next four functions' values, each as (points, series). Every frame of a run needs them."""
     places = [(point.applied(batch.settings), point) for point in batch.points]
     return tuple(
         np.array([[of(settings, series, point) for series in batch.series] for settings, point in places])

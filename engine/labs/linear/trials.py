@@ -18,7 +18,7 @@ from engine.numerics.linear import Rule, TrainingSet, mse
 
 
 def run_trials(batch: Batch, seed: int, trials: int) -> Array:
-    """Errors as (points, series, trials). All points and estimators share their random draws."""
+    """Give the errors as (points, series, trials). All points and estimators share their random draws."""
     errors: dict[tuple[int, Point], Array] = {}
     table = np.empty((len(batch.points), len(batch.series), trials))
     places = np.ndindex(table.shape[:2])  # The loops below keep the order of the points.

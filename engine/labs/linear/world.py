@@ -71,7 +71,7 @@ def knowledge_at(settings: LinearSettings, point: Point, sensor: Sensor) -> Know
 
 
 def pairs_from(settings: LinearSettings, point: Point, sensor: Sensor, white: Array) -> tuple[Array, Array]:
-    """Rows of x and y in the sensor's first trial, from rows of N_x + N_y standard normals."""
+    """Turn rows of N_x + N_y standard normals into rows of x and y, with the sensor's first trial."""
     y = sensor.prior.mean + white[:, point.n_x :] @ sensor.prior.root.T
     noise = point.noise_mean + point.noise_sd * sensor.coloured(white[:, : point.n_x])
     return sensor.sense(y, point.strength) + noise, y

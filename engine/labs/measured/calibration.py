@@ -35,7 +35,7 @@ def _svd(rows: Array) -> Svd:
 
 
 def _svd_above_rounding(rows: Array, scale: Scale, rounding: Array | None) -> Svd:
-    """Without the directions in which columns differ only by rounding, as °C and °F do.
+    """Leave out the directions in which columns differ only by rounding, as °C and °F do.
 
     A rule would give those huge weights that cancel. rounding: its sd in each column of the file.
     """
@@ -69,7 +69,7 @@ def _triangle(rows: Array) -> Array:
 
 
 def _root(blocks: Iterable[Array]) -> Array:
-    """No more rows than columns, with the same sums of products as the rows of all the blocks."""
+    """Give no more rows than columns, with the same sums of products as the rows of all the blocks."""
     root = None
     for block in blocks:
         raise_if_cancelled()
@@ -113,7 +113,7 @@ class Calibration:
 
     @cached_property
     def _x_svd(self) -> Svd:
-        """Most of a trial's time, so the rules share it."""
+        """It takes most of a trial's time, so the rules share it."""
         return self._svd_of(0)
 
     @cached_property
@@ -152,7 +152,7 @@ class Calibration:
         return _least_squares(_svd(prior @ self._model[0]), prior, self.noise_variance)
 
     def generative_fitted_noise(self) -> Array:
-        """With the residuals' full covariance. That is Eq. (20) again, by another road."""
+        """Use the residuals' full covariance. That is Eq. (20) again, by another road."""
         (transposed, residuals), y = self._model, self._roots[1]
         return _least_squares(_svd(np.vstack([y @ transposed, residuals])), np.vstack([y, 0 * y]))
 
@@ -183,7 +183,7 @@ class Calibration:
         return [np.flatnonzero(fold == number) for number in range(_FOLDS)]
 
     def _validated_penalty(self, folds: list[Array], penalties: Array) -> float:
-        """The penalty that best predicts each fold from the others. In a series, only from earlier ones."""
+        """Pick the penalty that best predicts each fold from the others, or in a series from earlier ones."""
         directions, n_x = self._x_svd[2].T, self.raw_x.shape[1]
         rank = directions.shape[1]
 

@@ -100,7 +100,7 @@ class Study:
 
     @cached_property
     def file_rows(self) -> Array:
-        """The place of each usable row in the file."""
+        """Give the place of each usable row in the file."""
         selection = self.picked.selection
         return selection.table.arrays["lines"][selection.reasons == 0].astype(float)
 
@@ -147,7 +147,7 @@ class Study:
             return float(np.fmin(np.mean(((estimates - truth) / self.spreads[1]) ** 2), _WORST))
 
     def trial(self, number: int) -> tuple[Array, Example]:
-        """Errors as (sizes, estimators)."""
+        """Give the errors as (sizes, estimators)."""
         (x, y), (training, held_out) = self.rows, self.split(number)
         x_new, truth = x[held_out], y[held_out]
         # At a smaller size, the groups that only larger ones train on are unseen too.

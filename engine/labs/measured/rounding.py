@@ -10,7 +10,7 @@ _MOST_READ = 100  # of each column
 
 
 def _step(column: Array) -> float:
-    """The value of the last digit of the largest numbers. Whole numbers may be counts, which are exact."""
+    """Give the unit of the largest numbers' last digit. Whole numbers may be counts, which are exact."""
     if (column == column.round()).all():
         return 0.0
     written = [Decimal(repr(number)).normalize() for number in column.tolist() if number]

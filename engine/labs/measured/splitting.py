@@ -34,7 +34,7 @@ class Split:
 
     @cached_property
     def moments(self) -> Array:
-        """For each row, a number that its group shares. In a series, it rises with time."""
+        """Give each row a number that its group shares. In a series, it rises with time."""
         if self.order is None:
             return self.groups.of_row
         moments = np.empty(len(self.order), int)
@@ -58,7 +58,7 @@ def values_of(selection: Selection) -> Array:
 
 @lru_cache(maxsize=2)
 def named_groups(selection: Selection, name: str) -> Groups:
-    """The groups in the column that the user names. Raises InputError."""
+    """Give the groups in the column that the user names. Raises InputError."""
     table, name = selection.table, tidy_name(name)
     if name not in names_of(table):
         places_of(table, [name], "group")  # refuses it, with a hint
@@ -96,7 +96,7 @@ class _Series(NamedTuple):
 
 
 def _runs(labels: Array) -> int:
-    """The number of stretches of equal labels."""
+    """Count the stretches of equal labels."""
     return int(np.count_nonzero(np.diff(labels))) + 1
 
 

@@ -28,7 +28,7 @@ class Degradation(ABC):
         """How far each x is from explaining y, squared, and the gradient of that by x."""
 
     def naive(self, y: Array, mean: Array) -> Array:
-        """An inverse that knows nothing of pictures, or only their mean."""
+        """Undo F with no knowledge of pictures, or only of their mean."""
         return y
 
     def shown(self, y: Array) -> Array:
@@ -101,7 +101,7 @@ class _Separable(Linear):
 
 @lru_cache(maxsize=4)
 def _cosines(side: int) -> Array:
-    """The orthonormal DCT-II."""
+    """Give the orthonormal DCT-II."""
     matrix = np.cos(np.pi * np.outer(np.arange(side), np.arange(side) + 0.5) / side)
     return (matrix / np.linalg.norm(matrix, axis=1, keepdims=True)).astype(np.float32)
 

@@ -47,7 +47,7 @@ class Search:
         return self._mean + self._codes(latent).T @ self._patterns
 
     def starts(self, y: Array, restarts: int) -> Array:
-        """For each row of y, the candidates that explain it best."""
+        """For each row of y, pick the candidates that explain it best."""
         misfits = self._candidate_squares - 2 * (y - self._seen_mean) @ self._seen.T @ self._candidate_codes
         best = np.argsort(misfits, axis=1, kind="stable")
         if not isinstance(self._degrade, Linear):
@@ -57,14 +57,14 @@ class Search:
         return self._candidates[:, best[:, :restarts].ravel()]
 
     def aim(self, y: Array, restarts: int) -> tuple[Array, Array]:
-        """What `cost` needs of the observations, once for each start."""
+        """Prepare what `cost` needs of the observations, once for each start."""
         if not isinstance(self._degrade, Linear):
             return y.repeat(restarts, axis=0), np.zeros(0)
         surprise = y - self._seen_mean
         return (self._seen @ surprise.T).repeat(restarts, 1), np.vecdot(surprise, surprise).repeat(restarts)
 
     def cost(self, latent: Array, aim: tuple[Array, Array]) -> tuple[Array, Array]:
-        """Of each column, and its gradient."""
+        """Give each column's cost, and its gradient."""
         parts = zip(self._generators, self._latent_parts, strict=True)
         tapes = [g.network.forward(g.weights, latent[part]) for g, part in parts]
         codes = np.concatenate([tape.output for tape in tapes])
@@ -83,12 +83,12 @@ class Search:
         return cost, self._weight * np.concatenate(by_latent) + 2 * latent
 
     def step(self, learner: Learner, aim: tuple[Array, Array], rate: float, steps: int) -> Learner:
-        """One of `steps` steps of Adam, whose rate falls along a half cosine."""
+        """Take one of `steps` steps of Adam, whose rate falls along a half cosine."""
         decay = 0.5 + 0.5 * float(np.cos(np.pi * learner.steps / steps))
         return adam(learner, self.cost(learner.weights, aim)[1], rate * decay, 0.9, 0.99)
 
     def restore(self, y: Array, restarts: int, rate: float, steps: int) -> Array:
-        """For each row of y, the picture of the start that ends with the lowest cost."""
+        """For each row of y, give the picture of the start that ends with the lowest cost."""
         learner, aim = Learner(self.starts(y, restarts)), self.aim(y, restarts)
         for _ in range(steps):
             raise_if_cancelled()
@@ -98,6 +98,6 @@ class Search:
 
 
 def psnr(estimate: Array, truth: Array) -> Array:
-    """In dB, over the last axis, with the estimate clipped to [0, 1]. A perfect one scores 100."""
+    """Score in dB over the last axis, with the estimate clipped to [0, 1]. A perfect one gets 100."""
     error = np.mean((estimate.clip(0, 1) - truth) ** 2, axis=-1, dtype=float)
     return -10 * np.log10(np.maximum(error, 1e-10))

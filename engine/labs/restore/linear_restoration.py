@@ -139,7 +139,7 @@ class QuantizedRule(LinearRule):
             yield block, self._shades[block.compress(self._varies, axis=1)] - self._middle
 
     def _corrections(self, y: Array) -> Array:
-        """Two, which add up to the ridge estimate less y. Both are weighted sums of the training pairs."""
+        """Give two weighted sums of the training pairs, which add up to the ridge estimate less y."""
         solved = cho_solve(self._factor, (y[:, self._varies] - self._middle).T, check_finite=False)
         weights = np.concatenate([seen @ solved for _, seen in self._pairs()]).T
         weights += 1 / len(self._rows) - weights.mean(axis=1, keepdims=True)

@@ -46,7 +46,7 @@ class Score(NamedTuple):
 
     @property
     def margin(self) -> float:
-        """Of 95% confidence."""
+        """Give half the width of a 95% confidence interval."""
         return self.stderr * band_width(self.count)
 
 
@@ -62,7 +62,7 @@ def methods(s: RestoreSettings) -> list[str]:
 
 
 def suffixes(s: RestoreSettings) -> tuple[str, ...]:
-    """Of the names of each part's results."""
+    """Give the ending of the names of each part's results."""
     return ("", "_2") if s.task == "separate" else ("",)
 
 
