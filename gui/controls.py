@@ -143,6 +143,11 @@ class Scroller(QScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        # A picture shrinks beside the bar, and may then need no bar. So the bar always keeps its room.
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        bar = self.verticalScrollBar()
+        bar.setGraphicsEffect(unseen := QGraphicsOpacityEffect(bar, opacity=0))
+        bar.rangeChanged.connect(lambda low, high: unseen.setEnabled(low == high))
 
 
 def command_button(text: str, on_click: Callable[[], object]) -> QToolButton:

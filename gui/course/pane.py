@@ -44,8 +44,6 @@ class LessonPane(QFrame):
         self._scroll = named(Scroller(), "Lesson")
 
         self._scroll.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        # A bar that came and went would make the width flicker.
-        self._scroll.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.count = text_label("muted")
         self.again = command_button("Reset step", lessons.set_up)
         self.again.setToolTip("Set up this step's experiment again")

@@ -163,3 +163,18 @@ def test_the_map_is_chosen_in_the_form_and_a_drag_on_it_sets_both_settings(app):
     assert "Ridge" in app.canvas.heading.answer.text()
     app.choose(app.field("map").boxes[0], "Nothing")
     assert "map" not in app.canvas.heading.buttons
+
+
+def test_the_drawing_pad_keeps_its_size_where_the_form_only_just_fits(open_window, qtbot):
+    window = open_window(lab="gan", data="drawn", iterations=1).settle().window
+    form = window.views.page.form
+    for title, group in form.groups.items():
+        group.header.setChecked(title == "Data")
+    qtbot.wait(20)
+    just = form.widget().minimumSizeHint().height() + window.height() - form.height()
+    widths = set()
+    for height in range(just - 20, just + 20, 3):
+        window.resize(1280, height)
+        qtbot.wait(5)
+        widths.add(form.fields["points"].pad.width())
+    assert len(widths) == 1
