@@ -184,7 +184,7 @@ def run_or_refuse(name, data):
     declared = LABS[name].settings.declared()
     values = data.draw(st.fixed_dictionaries({key: values_of(setting) for key, setting in declared.items()}))
     try:
-        outcome = begin(name, **values)
+        (outcome := begin(name, **values)).check_complete()
     except InputError as error:
         outcome = error
     if isinstance(outcome, InputError):

@@ -17,6 +17,7 @@ from engine.core.places import panel_places
 from engine.core.run import Run
 from engine.files.figures import figure_bytes
 from engine.files.resources import presets
+from engine.files.tables import read_table
 from engine.labs.gan.mixtures import CENTRES
 from engine.labs.gan.settings import GanSettings
 
@@ -152,8 +153,10 @@ def test_each_phase_can_be_worked_out_from_the_screen_before_it():
 
 
 @pytest.mark.parametrize(("data", "loss"), list(zip(DATA, itertools.cycle(LOSSES))))
-def test_every_phase_moves_and_says_something_new(data, loss):
-    run = begin("gan", data=data, loss=loss, batch=3, latent_size=1 + len(data) % 3).seek(2)
+def test_every_phase_moves_and_says_something_new(data, loss, tmp_path):
+    np.save(tmp_path / "points.npy", np.random.default_rng(0).normal(size=(30, 2)))
+    given = {"data": data, "points_file": read_table(tmp_path / "points.npy")}
+    run = begin("gan", **given, loss=loss, batch=3, latent_size=1 + len(data) % 3).seek(2)
     views = [shown(run, phase) for phase in range(11)]
     stages, stories = ([view.rows[0][n] for view in views] for n in (0, 1))
     assert [s.marks[0].phase for s in stories[1:6]] == ["Draw", "Score", "Loss", "Gradient", "Update"]
