@@ -163,7 +163,7 @@ class Plot(pg.PlotWidget):
         self.touched.emit(self._stroke[0], gesture)
 
     def _note_zoom(self) -> None:
-        self.is_zoomed = True
+        self.is_zoomed = any(self._box.mouseEnabled())  # A drag on a table zooms nothing.
         self._axes["left"].make_room(*self._box.viewRange()[1])
         self.zoomed.emit()
 

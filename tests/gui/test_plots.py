@@ -150,3 +150,17 @@ def test_titles_stay_on_one_line(app):
         static_text(text, font).size() for text in ("Each estimator, (1 + n/m)/n² under each cost", "E")
     )
     assert long.height() < 1.5 * brief.height()
+
+
+@pytest.mark.parametrize(("key", "zooms"), [("expected_cost", True), ("risks", False)])
+def test_only_a_plot_with_axes_counts_as_zoomed_after_a_drag(open_window, qtbot, key, zooms):
+    app = open_window(lab="bayes", iterations=2).settle()
+    app.window.views.canvas.show_tab("costs")
+    plot = app.settle().window.views.canvas.cards[key].plot
+    start, left = plot.rect().center(), Qt.MouseButton.LeftButton
+    qtbot.mousePress(plot.viewport(), left, pos=start)
+    for step in (20, 40):
+        qtbot.wait(20)  # pyqtgraph drops moves that follow each other quickly.
+        qtbot.mouseMove(plot.viewport(), start + QPoint(step, step))
+    qtbot.mouseRelease(plot.viewport(), left, pos=start + QPoint(40, 40))
+    assert plot.is_zoomed == zooms
