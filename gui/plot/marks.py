@@ -1,6 +1,6 @@
 """Paints a panel's marks. One item draws them all, which is much cheaper than an item each."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ _CORNERS: dict[Marker, list[tuple[float, float]]] = {
 }
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _marker_path(marker: Marker, radius: float) -> QPainterPath:
     path = QPainterPath()
     if marker == "circle":

@@ -1,11 +1,11 @@
 """The moments of φ(v) for a Gaussian vector v, split into a straight line and what is left."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
 from engine.core import Array
+from engine.core.caches import large_cache
 from engine.core.cancel import raise_if_cancelled
 from engine.numerics.least_squares import diagonal
 from engine.numerics.sampling import safe_root
@@ -48,7 +48,7 @@ def expand(shape: Shape, mean: Array, root: Array) -> Expansion:
     return Expansion(level, tilt * inverse_sd, safe_root(covariance, covariance))
 
 
-@cache
+@large_cache(1)
 def _basis() -> Array:
     """The orthonormal Hermite polynomials times the roots of the weights: (order, grid)."""
     rows = [_ROOT_WEIGHTS, _GRID * _ROOT_WEIGHTS]
