@@ -313,9 +313,8 @@ class Monkey:
         self.views.open_any(path)
 
     def save_and_reopen(self):
-        desk = self.views.work
-        desk.path = self.folder / "saved/work.estlab"
-        desk.save(lambda: self.views.documents.open(desk.path))
+        path = self.window.workspace.path = self.folder / "saved/work.estlab"
+        self.views.work.save(lambda: self.views.documents.open(path))
 
     def check(self):
         """Once it rests, the screen shows the current settings at the current moment."""
