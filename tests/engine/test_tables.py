@@ -341,3 +341,14 @@ def test_labels_and_dates_are_kept_as_text(tmp_path):
     )
     labels, days, numbers = (texts_of(read_table(path), place).tolist() for place in range(3))
     assert (labels, days[-1], numbers) == (["Süd", "", "", "7b"], "2026-01-05", [""] * 4)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("row", [0, 3, 6])
+def test_the_largest_numbers_in_a_table_with_no_names_count_as_no_value(tmp_path, row):
+    rows = [f"{n % 3}.5,{n % 2}.25,0.{n}" for n in range(8)]
+    rows[row] = rows[row + 1] = "1e308,-1e308,0.5"
+    (tmp_path / "a.csv").write_text("\n".join(rows))
+    values = read_table(tmp_path / "a.csv").arrays["values"]
+    assert values.shape == (8, 3)
+    assert np.argwhere(np.isnan(values)).tolist() == [[row, 0], [row, 1], [row + 1, 0], [row + 1, 1]]

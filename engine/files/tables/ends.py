@@ -11,7 +11,7 @@ from engine.core import Array
 from engine.core.errors import InputError
 from engine.files.tables.layout import Layout, cells_of
 from engine.files.tables.numbers import JOINT, is_word, to_number
-from engine.files.tables.table import Table
+from engine.files.tables.table import LARGEST, Table
 
 _TOTAL = r"(grand )?(totals?|sums?|mean|average|avg|summe|gesamt|mittelwert|moyenne|somme)"
 _MEANINGS: dict[str, Callable[[Array], list[Any]]] = {  # what a row with each label may hold
@@ -31,7 +31,7 @@ def starts_with_names(layout: Layout, rows: list[int]) -> bool:
     """Whether the first row is unlike the rest: x, 1, 2, or pandas' 0, 1, 2, or wavelengths in order."""
     some = [layout.over_numbers(cells_of(layout.rows[at])) for at in rows]
     top, rest = np.split(np.array([list(map(to_number, cells)) for cells in some], complex).real, [1])
-    known, rest = np.isfinite(top[0]), rest[np.isfinite(rest).all(axis=1)]
+    known, rest = abs(top[0]) < LARGEST, rest[(abs(rest) < LARGEST).all(axis=1)]
     if not rest.size:
         return False
     first, is_far = top[0][known], (abs(top[0] - rest.mean(axis=0)) > 3.5 * np.ptp(rest, axis=0))[known]
@@ -45,7 +45,7 @@ def starts_with_names(layout: Layout, rows: list[int]) -> bool:
 
 def _sums_up(label: str, value: float, column: Array) -> bool:
     """Whether it is what its label says of the column, as rounded as it is written."""
-    if len(column := column[abs(column) < 1e100]) < 2:
+    if len(column := column[abs(column) < LARGEST]) < 2:
         return False
     found = next(figures for word, figures in _MEANINGS.items() if re.fullmatch(word, label, re.I))(column)
     return bool(np.isclose(found, value, 0.01, 0.501 / 10 ** len(f"{value:.10g}".partition(".")[2])).any())
@@ -61,7 +61,8 @@ def without_summaries(path: Path, table: Table) -> None:
                 labels |= {count - back: label} if text.split(JOINT).count(cell) == 1 else {}
     while end - 1 in labels and end > 2:
         end -= 1
-    columns = [c.values.real for c in table.columns if (abs(c.values[min(end, count - 1) :]) < 1e100).any()]
+    ended = (c.values for c in table.columns if (abs(c.values[min(end, count - 1) :]) < LARGEST).any())
+    columns = [np.where(abs(values) < LARGEST, values.real, np.nan) for values in ended]
     first, last = table.lines[0], table.lines[min(end, count - 1) - 1]
     both = f"add #rows {first}-{last} to the file's name to leave it out, or add #rows {first}- to keep it"
     if end == count > 5 and columns and all(np.isclose(np.nansum(c[:-1]), c[-1], 1e-9, 0) for c in columns):

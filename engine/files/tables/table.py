@@ -15,7 +15,7 @@ from engine.files.tables.numbers import JOINT, NO_VALUE
 from engine.parts.columns import EMPTY, MAX_COLUMNS, NOT_A_NUMBER, packed_texts, tidy_name
 
 MAX_CELLS, MAX_ROWS, MAX_BYTES = 60_000_000, 2_000_000, 600_000_000
-_LARGEST, _OVERLOAD = 1e100, (9.89e37, 1e38)  # meters write 9.9E+37 for a value past their range
+LARGEST, _OVERLOAD = 1e100, (9.89e37, 1e38)  # meters write 9.9E+37 for a value past their range
 _PREVIEWED = 12
 
 
@@ -65,7 +65,7 @@ class Table:
         preview = np.full((min(rows, _PREVIEWED), len(parts)), "", "U40")
         for place, (_, column, numbers) in enumerate(parts):
             size = np.abs(column.values[:rows].astype(complex if both else float))
-            bad = ~(size < _LARGEST) | ((_OVERLOAD[0] < size) & (size <= _OVERLOAD[1]))
+            bad = ~(size < LARGEST) | ((_OVERLOAD[0] < size) & (size <= _OVERLOAD[1]))
             values[:, place] = np.where(bad, np.nan, numbers)
             written = compress(column.cells.split(JOINT), bad) if column.cells else map(str, size[bad])
             texts = np.array([cell.strip() for cell in written] if bad.any() else [], object)
