@@ -7,11 +7,21 @@ result.tables["mse"]["mse"]
 result.figure()
 """
 
-from engine import VERSION
-from engine.core.errors import InputError
-from engine.scripting.result import Result
-from engine.scripting.rules import LinearRule, discriminative, generative
-from engine.scripting.running import load, load_all, presets, run
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+# A wheel installs this file as estlab/__init__.py. In a checkout it stands beside `engine` and `gui`,
+# and this line makes it their package there too.
+__path__ = [str(Path(__file__).parent)]
+
+from estlab.engine import VERSION
+
+if TYPE_CHECKING:
+    from estlab.engine.core.errors import InputError
+    from estlab.engine.scripting.result import Result
+    from estlab.engine.scripting.rules import LinearRule, discriminative, generative
+    from estlab.engine.scripting.running import load, load_all, presets, run
 
 __version__ = VERSION
 __all__ = [
@@ -25,3 +35,26 @@ __all__ = [
     "presets",
     "run",
 ]
+
+# Each name is loaded on first use, because the app must set numpy's threads before numpy is imported.
+_HOMES = {
+    "InputError": "estlab.engine.core.errors",
+    "LinearRule": "estlab.engine.scripting.rules",
+    "Result": "estlab.engine.scripting.result",
+    "discriminative": "estlab.engine.scripting.rules",
+    "generative": "estlab.engine.scripting.rules",
+    "load": "estlab.engine.scripting.running",
+    "load_all": "estlab.engine.scripting.running",
+    "presets": "estlab.engine.scripting.running",
+    "run": "estlab.engine.scripting.running",
+}
+
+if not TYPE_CHECKING:  # A type checker would otherwise accept any misspelt name.
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'estlab' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_HOMES})

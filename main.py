@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from engine.cli.selftest import Check
-    from engine.workspace.documents import Document
+    from estlab.engine.cli.selftest import Check
+    from estlab.engine.workspace.documents import Document
 
 
 def use_one_blas_thread() -> None:
@@ -29,19 +29,19 @@ class _Desktop:
     """Loads Qt only when it is needed."""
 
     def open_window(self, document: "Document | None", path: Path | None, refusal: str) -> int:
-        from engine.core.errors import InputError
+        from estlab.engine.core.errors import InputError
 
         if not _has_display():
             raise InputError("There is no display for the window. Try: estlab run linear-note --out results")
         gc.disable()  # from here on the window collects it
-        from gui.app import run_app
+        from estlab.gui.app import run_app
 
         return run_app(document, path, refusal)
 
     def checks(self, folder: Path) -> "Iterable[Check]":
         if not _has_display():
             os.environ["QT_QPA_PLATFORM"] = "offscreen"
-        from gui.selftest import window_checks
+        from estlab.gui.selftest import window_checks
 
         return window_checks(folder)
 
@@ -50,7 +50,7 @@ def main() -> int:
     use_one_blas_thread()
     multiprocessing.freeze_support()  # in a frozen app, this may be the process for a student's code
     gc.disable()  # loading makes many objects and little garbage
-    from engine import cli
+    from estlab.engine import cli
 
     gc.freeze()
     gc.enable()

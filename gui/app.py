@@ -13,15 +13,15 @@ from PySide6.QtCore import QEvent, QObject, QSettings, QTimer
 from PySide6.QtGui import QFileOpenEvent, QFont
 from PySide6.QtWidgets import QApplication
 
-from engine.core.panel_state import PanelState
-from engine.files.resources import preset_view
-from engine.files.scraps import Scraps, tidy
-from engine.labs import LABS, Experiment
-from engine.workspace.documents import Document
-from gui.course.autosave import lock_of
-from gui.crashes import CrashReporter, log_path
-from gui.preferences import Preferences
-from gui.window import Window
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.files.resources import preset_view
+from estlab.engine.files.temporary_files import Scraps, tidy
+from estlab.engine.labs import LABS, Experiment
+from estlab.engine.workspace.documents import Document
+from estlab.gui.course.autosave import lock_of
+from estlab.gui.crashes import CrashReporter, log_path
+from estlab.gui.preferences import Preferences
+from estlab.gui.window import Window
 
 _M_ARENA_MAX, _PR_SET_THP_DISABLE = -8, 41
 _BUSY_SECONDS = 0.05  # of the processor's time, between two looks for garbage

@@ -4,14 +4,14 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
-from gui import help as pages
-from gui.course.authoring import SourcePane
-from gui.course.coding import CodePane
-from gui.course.marking.dialog import MarkingDialog
-from gui.export.animation import AnimationDialog
-from gui.export.figure import FigureDialog
-from gui.menus import Item, keys_table
-from gui.views import Views
+from estlab.gui import help as pages
+from estlab.gui.course.authoring import SourcePane
+from estlab.gui.course.coding import CodePane
+from estlab.gui.course.marking.dialog import MarkingDialog
+from estlab.gui.export.animation import AnimationDialog
+from estlab.gui.export.figure import FigureDialog
+from estlab.gui.menus import Item, keys_table
+from estlab.gui.views import Views
 
 
 def menu_layout(v: Views) -> dict[str, list[Item | None]]:

@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gui.theme import plain
+from estlab.gui.theme import plain
 
 W = TypeVar("W", bound=QWidget)
 

@@ -12,10 +12,10 @@ from PySide6.QtCore import QObject, QStandardPaths, Qt, Signal, qVersion
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLabel, QPlainTextEdit
 
-from engine import VERSION
-from engine.files.disk import append_to_log
-from gui.dialogs import CLOSE, Dialog
-from gui.layouts import column_of
+from estlab.engine import VERSION
+from estlab.engine.files.disk import append_to_log
+from estlab.gui.dialogs import CLOSE, Dialog
+from estlab.gui.layouts import column_of
 
 
 def log_path() -> Path:

@@ -10,22 +10,22 @@ from PySide6.QtCore import QObject, QTemporaryDir, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QGuiApplication, QImage
 from PySide6.QtWidgets import QWidget
 
-from engine.core.errors import InputError
-from engine.core.lab import Command
-from engine.files.archives import npz_bytes
-from engine.files.data_files import FILE_KINDS
-from engine.files.disk import write_files
-from engine.files.experiments import save_experiment
-from engine.files.exports import panel_bytes, panel_table, refuse_to_replace_input, table_text
-from engine.files.pictures import PICTURE_NAME, png_bytes
-from engine.files.python_text import python_text
-from engine.files.sounds import wav_bytes
-from engine.labs import LABS
-from engine.workspace.documents import Document, read_document
-from engine.workspace.workspace import Workspace
-from gui import dialogs
-from gui.page import Page
-from gui.tasks import Task
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.lab import Command
+from estlab.engine.files.archives import npz_bytes
+from estlab.engine.files.data_files import FILE_KINDS
+from estlab.engine.files.disk import write_files
+from estlab.engine.files.experiments import save_experiment
+from estlab.engine.files.exports import panel_bytes, panel_table, refuse_to_replace_input, table_text
+from estlab.engine.files.pictures import PICTURE_NAME, png_bytes
+from estlab.engine.files.python_text import python_text
+from estlab.engine.files.sounds import wav_bytes
+from estlab.engine.labs import LABS
+from estlab.engine.workspace.documents import Document, read_document
+from estlab.engine.workspace.workspace import Workspace
+from estlab.gui import dialogs
+from estlab.gui.page import Page
+from estlab.gui.tasks import Task
 
 
 def export_file(page: Page, path: Path, content: bytes) -> None:

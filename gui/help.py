@@ -4,10 +4,10 @@ from html import escape
 
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
-from engine import VERSION
-from engine.files.resources import resource_text
-from gui.dialogs import CLOSE, Dialog
-from gui.layouts import column_of
+from estlab.engine import VERSION
+from estlab.engine.files.resources import resource_text
+from estlab.gui.dialogs import CLOSE, Dialog
+from estlab.gui.layouts import column_of
 
 MOUSE = """<h3>Mouse</h3><table cellspacing=3>
 <tr><td>Read values</td><td><b>Hover</b></td></tr>

@@ -9,15 +9,15 @@ from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QFontInfo, QKeySequence, QShortcut, QTextCursor
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QListWidget, QWidget
 
-from engine.files.manual import anchor, manual_pages
-from engine.files.resources import presets
-from engine.labs import LABS
-from engine.lessons.lesson import file_key
-from engine.lessons.library import figure_file
-from engine.lessons.typeset import Typeset
-from gui.controls import named
-from gui.course.prose import MarkdownView
-from gui.theme import Theme
+from estlab.engine.files.manual import anchor, manual_pages
+from estlab.engine.files.resources import presets
+from estlab.engine.labs import LABS
+from estlab.engine.lessons.lesson import file_key
+from estlab.engine.lessons.library import figure_file
+from estlab.engine.lessons.typeset import Typeset
+from estlab.gui.controls import named
+from estlab.gui.course.prose import MarkdownView
+from estlab.gui.theme import Theme
 
 _FIRST = ("window", *LABS, "geometry", "glossary", "own-estimators", "tables", "course", "lessons")
 

@@ -8,7 +8,7 @@ from html import escape
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
-from gui.theme import Theme
+from estlab.gui.theme import Theme
 
 
 @dataclass(frozen=True)

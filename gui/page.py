@@ -8,21 +8,21 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
-from engine.core.charts import Touch
-from engine.core.errors import InputError
-from engine.core.lab import Command, Stride
-from engine.core.motion import PHASE_SECONDS
-from engine.core.run import Run, phase_apart
-from engine.core.stored import stored_by
-from engine.files.disk import append_to_log
-from engine.workspace.session import Session
-from gui.controls import command_button, keep_keys, text_label
-from gui.crashes import details_of, log_path
-from gui.form.form import Form
-from gui.layouts import FLUSH, column_of, row_of
-from gui.plot.canvas import Canvas
-from gui.theme import Theme, plain
-from gui.transport import Pacing
+from estlab.engine.core.charts import Touch
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.lab import Command, Stride
+from estlab.engine.core.motion import PHASE_SECONDS
+from estlab.engine.core.run import Run, phase_apart
+from estlab.engine.core.stored import stored_by
+from estlab.engine.files.disk import append_to_log
+from estlab.engine.workspace.session import Session
+from estlab.gui.controls import command_button, keep_keys, text_label
+from estlab.gui.crashes import details_of, log_path
+from estlab.gui.form.form import Form
+from estlab.gui.layouts import FLUSH, column_of, row_of
+from estlab.gui.plot.canvas import Canvas
+from estlab.gui.theme import Theme, plain
+from estlab.gui.transport import Pacing
 
 
 def _hidden_frame(name: str) -> QFrame:

@@ -12,10 +12,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.workspace.slides import Slide
-from gui.controls import keep_keys
-from gui.layouts import FLUSH, column_of, row_of
-from gui.preferences import Preferences
+from estlab.engine.workspace.slides import Slide
+from estlab.gui.controls import keep_keys
+from estlab.gui.layouts import FLUSH, column_of, row_of
+from estlab.gui.preferences import Preferences
 
 ROOM_FOR_LESSON = 1500  # pixels of window width
 _MARGINS = 4, 2, 6, 0

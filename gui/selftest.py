@@ -11,19 +11,19 @@ from PySide6.QtCore import QEventLoop, QSettings, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-from engine.cli.selftest import Check, expect
-from engine.course.marking import verify
-from engine.course.report import report_parts
-from engine.files.manual import manual_pages
-from engine.labs import LABS
-from engine.lessons.lesson import Student
-from engine.lessons.library import BUNDLED, bundled_lesson, for_students
-from engine.workspace.work_reader import read_work
-from engine.workspace.work_writer import save_work
-from gui.app import dispose, start_qt
-from gui.course.pdf import pdf_bytes
-from gui.preferences import Preferences
-from gui.window import Window
+from estlab.engine.cli.selftest import Check, expect
+from estlab.engine.course.marking import verify
+from estlab.engine.course.report import report_parts
+from estlab.engine.files.manual import manual_pages
+from estlab.engine.labs import LABS
+from estlab.engine.lessons.lesson import Student
+from estlab.engine.lessons.library import BUNDLED, bundled_lesson, for_students
+from estlab.engine.workspace.work_reader import read_work
+from estlab.engine.workspace.work_writer import save_work
+from estlab.gui.app import dispose, start_qt
+from estlab.gui.course.pdf import pdf_bytes
+from estlab.gui.preferences import Preferences
+from estlab.gui.window import Window
 
 _PATIENCE = 30  # seconds
 

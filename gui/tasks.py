@@ -8,9 +8,9 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QLabel, QProgressDialog, QWidget
 
-from engine.core.cancel import Cancelled, obey
-from engine.core.errors import InputError
-from gui.dialogs import refuse
+from estlab.engine.core.cancel import Cancelled, obey
+from estlab.engine.core.errors import InputError
+from estlab.gui.dialogs import refuse
 
 _AT_ONCE = 0.15  # seconds that the window waits, so that quick work flashes no dialog
 

@@ -20,8 +20,8 @@ from PySide6.QtGui import (
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication, QWidget
 
-from engine.core.charts import PALETTE, SUBSCRIPTED, Colour
-from engine.files.resources import resource_text
+from estlab.engine.core.charts import PALETTE, SUBSCRIPTED, Colour
+from estlab.engine.files.resources import resource_text
 
 SCHEMES = ("system", "light", "dark")
 

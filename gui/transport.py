@@ -6,11 +6,11 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QWidget
 
-from engine.core.stored import stored_by
-from engine.workspace.session import Mode, Session
-from gui.controls import Slider, keep_keys
-from gui.form.fields import ChoiceField
-from gui.layouts import FLUSH, Part, row_of
+from estlab.engine.core.stored import stored_by
+from estlab.engine.workspace.session import Mode, Session
+from estlab.gui.controls import Slider, keep_keys
+from estlab.gui.form.fields import ChoiceField
+from estlab.gui.layouts import FLUSH, Part, row_of
 
 _LEFT = ("settings", "play", "back", "step", "stop")
 _RIGHT = ("pin", "present", "lesson")

@@ -7,29 +7,29 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
-from engine.core.panel_state import ANSWER
-from engine.files.resources import find_preset, linked_experiment
-from engine.lessons.lesson import Lesson
-from engine.workspace.documents import Document, data_kinds
-from engine.workspace.session import Session
-from engine.workspace.work import Work
-from engine.workspace.workspace import Workspace
-from gui.course.authoring import LessonChooser, SourcePane
-from gui.course.coding import CodePane
-from gui.course.deck import Deck
-from gui.course.editor import EditorPane
-from gui.course.pane import LessonPane
-from gui.course.report import ask_to_hand_in, ask_to_report
-from gui.course.speaker import SpeakerWindow
-from gui.course.work_dialogs import WorkDialogs
-from gui.dialogs import FOLDER_PROPERTY
-from gui.documents import Documents
-from gui.manual import Manual
-from gui.page import Page
-from gui.panes import Panes
-from gui.plot.canvas import Canvas
-from gui.preferences import Preferences
-from gui.theme import Theme
+from estlab.engine.core.panel_state import ANSWER
+from estlab.engine.files.resources import find_preset, linked_experiment
+from estlab.engine.lessons.lesson import Lesson
+from estlab.engine.workspace.documents import Document, data_kinds
+from estlab.engine.workspace.session import Session
+from estlab.engine.workspace.work import Work
+from estlab.engine.workspace.workspace import Workspace
+from estlab.gui.course.authoring import LessonChooser, SourcePane
+from estlab.gui.course.coding import CodePane
+from estlab.gui.course.deck import Deck
+from estlab.gui.course.editor import EditorPane
+from estlab.gui.course.pane import LessonPane
+from estlab.gui.course.report import ask_to_hand_in, ask_to_report
+from estlab.gui.course.speaker import SpeakerWindow
+from estlab.gui.course.work_dialogs import WorkDialogs
+from estlab.gui.dialogs import FOLDER_PROPERTY
+from estlab.gui.documents import Documents
+from estlab.gui.manual import Manual
+from estlab.gui.page import Page
+from estlab.gui.panes import Panes
+from estlab.gui.plot.canvas import Canvas
+from estlab.gui.preferences import Preferences
+from estlab.gui.theme import Theme
 
 
 class Views(QObject):

@@ -7,21 +7,21 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QLabel, QMainWindow, QMenu
 
-from engine.core.lab import LabEntry
-from engine.files.resources import opening_of
-from engine.labs import Experiment
-from engine.workspace.workspace import Workspace
-from gui.commands import menu_layout
-from gui.course.notice import RecoveryNotice
-from gui.dialogs import FOLDER_PROPERTY
-from gui.manual import Manual
-from gui.menus import Menus
-from gui.page import Page
-from gui.preferences import Preferences
-from gui.tasks import Task
-from gui.theme import SCHEMES, Theme
-from gui.transport import Transport, status_text
-from gui.views import Views
+from estlab.engine.core.lab import LabEntry
+from estlab.engine.files.resources import opening_of
+from estlab.engine.labs import Experiment
+from estlab.engine.workspace.workspace import Workspace
+from estlab.gui.commands import menu_layout
+from estlab.gui.course.notice import RecoveryNotice
+from estlab.gui.dialogs import FOLDER_PROPERTY
+from estlab.gui.manual import Manual
+from estlab.gui.menus import Menus
+from estlab.gui.page import Page
+from estlab.gui.preferences import Preferences
+from estlab.gui.tasks import Task
+from estlab.gui.theme import SCHEMES, Theme
+from estlab.gui.transport import Transport, status_text
+from estlab.gui.views import Views
 
 
 class Window(QMainWindow):

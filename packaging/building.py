@@ -7,9 +7,10 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from dev import ROOT, run
+from dev import run
+from package_view import ROOT
 
-from engine import VERSION
+from estlab.engine import VERSION
 
 BUILD, DIST, PACKAGING = ROOT / "build", ROOT / "dist", ROOT / "packaging"
 ICONS = BUILD / "icons"
@@ -41,8 +42,8 @@ def draw_icons() -> None:
     from PIL import Image
     from PySide6.QtCore import QSize
 
-    from engine.files.resources import resource_text
-    from gui.theme import svg_image
+    from estlab.engine.files.resources import resource_text
+    from estlab.gui.theme import svg_image
 
     emptied(ICONS)
     for side in ICON_SIZES:

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 WITH_DATA = ("latex2mathml", "ziafont", "ziamath")
-HIDDEN_IMPORTS = ["resources", "scipy.optimize"]  # Only students' own estimators use the second.
+HIDDEN_IMPORTS = ["estlab.resources", "scipy.optimize"]  # Only students' own estimators use the second.
 UNUSED_MODULES = [
     *("PySide6.QtNetwork", "PySide6.QtDBus", "_ssl", "ssl", "_hashlib"),  # the app never uses the network
     *("_tkinter", "tkinter", "_curses", "curses", "readline", "sqlite3", "_uuid"),

@@ -16,7 +16,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from package_view import LINKS, ROOT, link_package
+
 VENV = ROOT / ".venv"
 SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = SCRIPTS / ("python.exe" if os.name == "nt" else "python")
@@ -112,6 +113,8 @@ def main(arguments: "list[str]") -> int:
     if sys.platform == "linux" and not headless:
         ensure_qt_libraries(OFFSCREEN_LIBRARIES | ({} if command == "test" else WINDOW_LIBRARIES))
     ensure_venv(ROOT / "packaging" / ("pins-dev.txt" if developing else "pins.txt"))
+    if developing:
+        link_package()
 
     if command == "setup":
         return 0
@@ -119,7 +122,13 @@ def main(arguments: "list[str]") -> int:
         run(PYTHON, "-m", "ruff", "check", cwd=ROOT)
         run(PYTHON, "-m", "ruff", "format", "--check", cwd=ROOT)
         run(PYTHON, "-m", "mypy", cwd=ROOT)
-        run(SCRIPTS / "lint-imports", "--no-logo", cwd=ROOT)
+        run(
+            SCRIPTS / "lint-imports",
+            "--no-logo",
+            "--no-cache",
+            ROOT / "pyproject.toml",
+            cwd=LINKS,
+        )
         return subprocess.call(
             [PYTHON, "-m", "pytest", *(arguments[1:] or ["-n", "auto", "--maxprocesses=4"])], cwd=ROOT
         )

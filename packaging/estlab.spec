@@ -9,20 +9,22 @@ sys.path[:0] = [SPECPATH, str(ROOT)]
 
 import contents
 import notices
+from package_view import copy_package
 
-from engine import VERSION
+from estlab.engine import VERSION
 
 ICON = str(ROOT / "build" / "icons" / "256.png")
+PACKAGE = copy_package(Path(workpath, "source"))
 
 resources = [
-    (str(file), str(file.parent.relative_to(ROOT)))
+    (str(file), str(file.parent.relative_to(PACKAGE.parent)))
     for folder in ("resources", "docs")
-    for file in (ROOT / folder).rglob("*")
+    for file in (PACKAGE / folder).rglob("*")
     if file.is_file() and file.suffix not in (".py", ".pyc", ".gif")
 ]
 found = Analysis(
-    [str(ROOT / "main.py")],
-    pathex=[str(ROOT)],
+    [str(PACKAGE / "main.py")],
+    pathex=[str(PACKAGE.parent)],
     datas=resources + [file for name in contents.WITH_DATA for file in collect_data_files(name)],
     hiddenimports=contents.HIDDEN_IMPORTS,
     excludes=contents.UNUSED_MODULES,

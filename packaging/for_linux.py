@@ -8,9 +8,10 @@ from pathlib import Path
 
 from building import BUILD, ICON_SIZES, ICONS, PACKAGING, emptied, freeze, output_of, product, self_test
 from contents import HOST_LIBRARIES, library_name
-from dev import ROOT, run
+from dev import run
+from package_view import ROOT
 
-from engine import VERSION
+from estlab.engine import VERSION
 
 WORK = BUILD / "linux"
 BUNDLE_TOOLS = {"objdump": "sudo apt-get install binutils", "strip": "sudo apt-get install binutils"}

@@ -8,7 +8,7 @@ import wine
 from building import BUILD, ICONS, PACKAGING, freeze, product, pyinstaller_words, self_test
 from dev import run
 
-from engine import VERSION
+from estlab.engine import VERSION
 
 WORK = BUILD / "windows"
 NATIVE = os.name == "nt"

@@ -10,7 +10,7 @@ import for_windows
 from building import DIST, draw_icons, require
 from teachers import write_teachers_file
 
-from engine import VERSION
+from estlab.engine import VERSION
 
 MAX_BYTES = 130_000_000
 SYSTEMS = {

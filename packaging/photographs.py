@@ -9,9 +9,9 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image
 
-from engine.core import Array
-from engine.core.data_file import Arrays
-from engine.labs.restore.patch_prior import PATCH, PatchPrior
+from estlab.engine.core import Array
+from estlab.engine.core.data_file import Arrays
+from estlab.engine.labs.restore.patch_prior import PATCH, PatchPrior
 
 _SKIMAGE, _SKLEARN = ("scikit-image", "skimage/data"), ("scikit-learn", "sklearn/datasets/images")
 # Each has its share of the patches.

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from engine.core import Array
-from engine.numerics.twins import repeats
+from estlab.engine.core import Array
+from estlab.engine.numerics.twins import repeats
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # where Debian's dataset-fashion-mnist puts it
 SIDE, HELD_OUT = 32, 200

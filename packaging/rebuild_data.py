@@ -10,7 +10,7 @@ import tempfile
 from importlib.metadata import distribution
 from pathlib import Path
 
-from main import use_one_blas_thread
+from estlab.main import use_one_blas_thread
 
 DATA = Path(__file__).resolve().parent.parent / "resources" / "data"
 TRAINING = {"faces": 5000, "clothes": 10_000}
@@ -21,8 +21,8 @@ def rebuild_tecator() -> None:
     """Through the app's own reader. 22 of the 215 samples repeat others, and would leak."""
     import numpy as np
 
-    from engine.files.archives import npz_bytes
-    from engine.files.tables import read_table
+    from estlab.engine.files.archives import npz_bytes
+    from estlab.engine.files.tables import read_table
 
     files = (
         distribution("sktime").locate_file(f"sktime/datasets/data/Tecator/Tecator_{n}.ts")
@@ -38,7 +38,7 @@ def rebuild_tecator() -> None:
 def rebuild_photos() -> None:
     import photographs
 
-    from engine.files.archives import npz_bytes
+    from estlab.engine.files.archives import npz_bytes
 
     (DATA / "photos.npz").write_bytes(npz_bytes(photographs.shipped()))
     (DATA / "patches.npz").write_bytes(npz_bytes(photographs.fitted_prior()))
@@ -48,10 +48,10 @@ def rebuild(name: str) -> None:
     import numpy as np
     import pictures
 
-    from engine.core.run import Run
-    from engine.files.archives import npz_bytes
-    from engine.labs.images import IMAGES
-    from engine.parts.picture_sets import MODELS, set_arrays
+    from estlab.engine.core.run import Run
+    from estlab.engine.files.archives import npz_bytes
+    from estlab.engine.lab_common.picture_sets import MODELS, set_arrays
+    from estlab.engine.labs.images import IMAGES
 
     everything = getattr(pictures, name)(TRAINING[name])
     (DATA / f"{name}.npz").write_bytes(npz_bytes(set_arrays(*np.split(everything, [TRAINING[name]]))))

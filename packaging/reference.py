@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from engine.files.experiments import toml_value
-from engine.labs import LABS
+from estlab.engine.files.experiments import toml_value
+from estlab.engine.labs import LABS
 
 TARGET = Path(__file__).resolve().parent.parent / "docs" / "settings.md"
 

@@ -9,23 +9,23 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from main import use_one_blas_thread
+from estlab.main import use_one_blas_thread
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from estlab.gui.window import Window
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 
 
 def _mid_update(window: "Window") -> None:
-    from engine.core.run import Position
+    from estlab.engine.core.run import Position
 
     window.views.session.head_for(Position(60, 9))
 
 
 def _sheet(window: "Window") -> None:
-    from engine.lessons.lesson import Student
-    from engine.lessons.library import bundled_lesson
+    from estlab.engine.lessons.lesson import Student
+    from estlab.engine.lessons.library import bundled_lesson
 
     window.workspace.lessons.sign_in(Student("Student", "1"))
     window.workspace.lessons.open(bundled_lesson("sheet-1"), 9)
@@ -34,7 +34,7 @@ def _sheet(window: "Window") -> None:
 
 
 def _show(window: "Window", tab: str = "map") -> None:
-    from engine.core.panel_state import PanelState
+    from estlab.engine.core.panel_state import PanelState
 
     window.views.session.show_panels(PanelState(tab=tab), anew=True)
 
@@ -61,12 +61,12 @@ SHOTS: dict[str, tuple[str, Callable[["Window"], None] | None]] = {
 
 def animate_stage() -> None:
     """Show the ten phases of one iteration, and then the rest of the run."""
-    from engine.core.panel_state import PanelState
-    from engine.core.run import Run
-    from engine.files.animation import animation_files, frames_of
-    from engine.files.look import Look
-    from engine.files.resources import presets
-    from engine.files.storyboard import phase_shots, run_shots
+    from estlab.engine.core.panel_state import PanelState
+    from estlab.engine.core.run import Run
+    from estlab.engine.files.animation import animation_files, frames_of
+    from estlab.engine.files.look import Look
+    from estlab.engine.files.resources import presets
+    from estlab.engine.files.storyboard import phase_shots, run_shots
 
     run = Run.begin(presets()["gan-easy"].experiment().build()).seek(60)
     later = (shot._replace(caption="") for shot in run_shots(run) if shot.run.index > run.index)
@@ -79,11 +79,11 @@ def main(folder: str, names: list[str]) -> None:
     from PIL import Image
     from PySide6.QtCore import QBuffer, QEventLoop, QSettings, QTimer
 
-    from engine.files.resources import presets
-    from engine.labs import LABS
-    from gui.app import dispose, start_qt
-    from gui.preferences import Preferences
-    from gui.window import Window
+    from estlab.engine.files.resources import presets
+    from estlab.engine.labs import LABS
+    from estlab.gui.app import dispose, start_qt
+    from estlab.gui.preferences import Preferences
+    from estlab.gui.window import Window
 
     start_qt()
     for name, (preset, act) in SHOTS.items():

@@ -6,11 +6,11 @@ It renews the students' copies in resources/lessons, and writes the teacher's fi
 import zipfile
 from pathlib import Path
 
-from engine import VERSION
-from engine.core.data_file import DataFile
-from engine.lessons.lesson import Lesson
-from engine.lessons.library import SHEETS, with_bundled_figures
-from engine.lessons.text import student_text
+from estlab.engine import VERSION
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.lessons.lesson import Lesson
+from estlab.engine.lessons.library import SHEETS, with_bundled_figures
+from estlab.engine.lessons.text import student_text
 
 ROOT = Path(__file__).resolve().parent.parent
 KEYED = ROOT / "packaging" / "sheets"

@@ -10,7 +10,8 @@ import sys
 from pathlib import Path
 
 from building import BUILD, PACKAGING, PINS, emptied, is_current, mark_current
-from dev import ROOT, run
+from dev import run
+from package_view import ROOT
 from packaging.requirements import Requirement
 
 PYTHON_VERSION = "3.11.16"

@@ -2,7 +2,7 @@ import atexit
 import os
 import tempfile
 
-from main import use_one_blas_thread
+from estlab.main import use_one_blas_thread
 
 use_one_blas_thread()
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from engine.files.manual import anchor, manual_pages
-from engine.files.resources import presets
+from estlab.engine.files.manual import anchor, manual_pages
+from estlab.engine.files.resources import presets
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

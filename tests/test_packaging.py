@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from engine import VERSION
+from estlab.engine import VERSION
 
 PACKAGING = Path(__file__).parents[1] / "packaging"
 

@@ -12,24 +12,24 @@ from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
-from engine import VERSION
-from engine.cli.course import add_course_commands
-from engine.cli.printing import aligned, printable, with_progress_bar
-from engine.cli.selftest import Check, engine_checks, run_checks
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.own_code import RUNNER
-from engine.files.disk import read_text
-from engine.files.experiments import template_text
-from engine.files.look import Look, parse_size
-from engine.files.resources import presets
-from engine.files.results import ResultsFolder
-from engine.files.run_figures import ANIMATION_FORMATS, RunFigures
-from engine.labs import LABS, find_lab
-from engine.lessons.library import LECTURES, SHEETS, bundled_lesson
-from engine.parts.own import MAX_CHARACTERS
-from engine.workspace.documents import Document, data_kinds, read_document
-from engine.workspace.sources import find_source
+from estlab.engine import VERSION
+from estlab.engine.cli.course import add_course_commands
+from estlab.engine.cli.printing import aligned, main_answer, printable, with_progress_bar
+from estlab.engine.cli.selftest import Check, engine_checks, run_checks
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.own_code import RUNNER
+from estlab.engine.files.disk import read_text
+from estlab.engine.files.experiments import template_text
+from estlab.engine.files.look import Look, parse_size
+from estlab.engine.files.resources import preset_view, presets
+from estlab.engine.files.results import ResultsFolder
+from estlab.engine.files.run_figures import ANIMATION_FORMATS, RunFigures
+from estlab.engine.lab_common.own import MAX_CHARACTERS
+from estlab.engine.labs import LABS, find_lab
+from estlab.engine.lessons.library import LECTURES, SHEETS, bundled_lesson
+from estlab.engine.workspace.documents import Document, data_kinds, read_document
+from estlab.engine.workspace.sources import find_source
 
 _COMMANDS = ("run", "verify", "lesson", "presets", "template", "selftest")
 
@@ -157,6 +157,8 @@ def _run(options: argparse.Namespace) -> int:
         None, [*(f"{file.name}: {file.about}" for file in files if file.about), experiment.settings.remark()]
     ):
         print(printable(remark), end="\n\n")
+    if answer := main_answer(run, preset_view(experiment)):
+        print(printable(answer), end="\n\n")
     print(aligned(run.lab.summary(run.state)))
     print(f"\nWrote to {options.out}: {', '.join(written)}")
     if run.halted:

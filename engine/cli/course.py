@@ -4,22 +4,22 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from engine import VERSION
-from engine.cli.printing import aligned, printable
-from engine.core.errors import InputError
-from engine.course.hand_ins import handed_in
-from engine.course.keys import has_key, read_keys
-from engine.course.marking import Marker
-from engine.course.marks_file import brief_table, read_marks, save_marks
-from engine.files.disk import make_folder
-from engine.lessons.lesson import Lesson, Student
-from engine.lessons.library import (
+from estlab.engine import VERSION
+from estlab.engine.cli.printing import aligned, printable
+from estlab.engine.core.errors import InputError
+from estlab.engine.course.hand_ins import handed_in
+from estlab.engine.course.keys import has_key, read_keys
+from estlab.engine.course.marking import Marker
+from estlab.engine.course.marks_file import brief_table, read_marks, save_marks
+from estlab.engine.files.disk import make_folder
+from estlab.engine.lessons.lesson import Lesson, Student
+from estlab.engine.lessons.library import (
     BUNDLED,
     SHEETS,
     bundled_lesson,
     save_student_copy,
 )
-from engine.lessons.rehearsal import rehearse
+from estlab.engine.lessons.rehearsal import rehearse
 
 
 def add_course_commands(commands: Any) -> None:

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
-from engine.core.lab import Table
-from engine.core.run import Run
+from estlab.engine.core.lab import Table
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.core.run import Run
 
 
 def printable(text: str) -> str:
@@ -20,6 +21,16 @@ def aligned(table: Table) -> str:
     rows = [list(map(shown, row)) for row in (table.columns, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def main_answer(run: Run, view: str = "") -> str:
+    """Give the sentence that the window shows above that view, or else the first that the lab has."""
+    if run.index < run.lab.first:
+        return ""
+    in_sight = PanelState(tab=view)
+    shown = in_sight.arrange(run.view(in_sight.wanted(run.lab.tabs)))
+    answers = shown.answers() or run.view().answers()
+    return next(iter(answers.values()), "")
 
 
 def with_progress_bar(run: Run, until: int, watch: Callable[[Run], None] | None = None, **look: Any) -> Run:

@@ -7,18 +7,18 @@ from functools import partial
 from itertools import cycle
 from pathlib import Path
 
-from engine.core.lab import LabEntry
-from engine.core.panel_state import PanelState
-from engine.core.run import Run
-from engine.files.experiments import parse_experiment, read_experiment, template_text
-from engine.files.exports import FIGURE_FORMATS, panel_bytes
-from engine.files.look import Look
-from engine.files.pictures import read_picture
-from engine.files.resources import Preset, presets, resource_bytes
-from engine.files.results import EXPERIMENT_FILE, ResultsFolder
-from engine.files.storyboard import Shot
-from engine.files.tables import read_table
-from engine.labs import LABS, Experiment
+from estlab.engine.core.lab import LabEntry
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.core.run import Run
+from estlab.engine.files.experiments import parse_experiment, read_experiment, template_text
+from estlab.engine.files.exports import FIGURE_FORMATS, panel_bytes
+from estlab.engine.files.look import Look
+from estlab.engine.files.pictures import read_picture
+from estlab.engine.files.resources import Preset, presets, resource_bytes
+from estlab.engine.files.results import EXPERIMENT_FILE, ResultsFolder
+from estlab.engine.files.storyboard import Shot
+from estlab.engine.files.tables import read_table
+from estlab.engine.labs import LABS, Experiment
 
 Check = tuple[str, Callable[[], None]]
 
@@ -89,7 +89,7 @@ def _preset(preset: Preset, folder: Path) -> None:
 
 def _exports(entry: LabEntry) -> None:
     """Every panel and every format, but not every pair of them."""
-    from engine.files.animation import animation_files, frames_of  # matplotlib is slow to import
+    from estlab.engine.files.animation import animation_files, frames_of  # matplotlib is slow to import
 
     run = _briefly(parse_experiment(template_text(entry), "the template"))
     frames = frames_of([Shot(run, "First"), Shot(run, "Last")], 2, PanelState())

@@ -7,8 +7,8 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.wording import fixed
+from estlab.engine.core import Array
+from estlab.engine.core.wording import fixed
 
 Colour = Literal["ink", "grey", "blue", "vermilion", "green", "sky", "purple", "amber", "wine", "yellow"]
 Marker = Literal["circle", "square", "triangle", "wedge", "diamond", "cross", "plus", "star"]
@@ -294,7 +294,7 @@ class Flight:
 
 @dataclass(frozen=True)
 class Flow:
-    """Boxes joined by arrows, alone in their panel. `engine.core.flows` turns it into simpler marks."""
+    """Boxes joined by arrows, alone in their panel. `flows.py` turns it into simpler marks."""
 
     name: str
     boxes: tuple[Box, ...]
@@ -348,7 +348,7 @@ class Panel:
     handle: str = ""  # If it has one, the mouse can touch any place between the axes.
     bare: bool = False  # It has no ticks, grid or colour bar.
     leads: bool = False  # As the first of its row it takes the whole height, and the others stand beside it.
-    starts: tuple[Mark, ...] = ()  # The marks of these names move from here. See `engine.core.motion`.
+    starts: tuple[Mark, ...] = ()  # The marks of these names move from here. See `motion.py`.
 
     @property
     def is_picture(self) -> bool:
@@ -470,6 +470,10 @@ class View:
 
     def panels(self) -> list[Panel]:
         return [*self.in_rows(), *self.insets]
+
+    def answers(self) -> dict[str, str]:
+        """Give the sentence of each panel that has one, by the panel's key."""
+        return {panel.key: panel.answer for panel in self.in_rows() if panel.answer}
 
     def mapped(self, change: Callable[[Panel], Panel]) -> Self:
         """Change each panel in the rows."""

@@ -8,12 +8,12 @@ from textwrap import shorten
 
 import numpy as np
 
-from engine.core.charts import DOTTED, Dash, LegendEntry, Line, Panel, Style, View
-from engine.core.errors import InputError
-from engine.core.run import Run
-from engine.core.settings import Settings
-from engine.core.stored import stored_by
-from engine.core.wording import counted
+from estlab.engine.core.charts import DOTTED, Dash, LegendEntry, Line, Panel, Style, View
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.run import Run
+from estlab.engine.core.settings import Settings
+from estlab.engine.core.stored import stored_by
+from estlab.engine.core.wording import counted
 
 _BRANCH_DASHES: tuple[Dash, ...] = ((3, 1.2), DOTTED, (6, 1.2, 1, 1.2))
 MAX_BRANCHES = len(_BRANCH_DASHES)

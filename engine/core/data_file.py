@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine.core import Array
+from estlab.engine.core import Array
 
 Arrays = Mapping[str, Array]
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import (
+from estlab.engine.core import Array
+from estlab.engine.core.charts import (
     DASHED,
     Arrows,
     Box,
@@ -27,7 +27,7 @@ from engine.core.charts import (
     Words,
     plain_panel,
 )
-from engine.core.motion import in_turn
+from estlab.engine.core.motion import in_turn
 
 Rect = tuple[Span, Span]
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, SupportsFloat, TypeVar
 
-from engine.core import Array
-from engine.core.charts import EVERY_PANEL, Tab, Touch, View
-from engine.core.data_file import Arrays, DataFile
-from engine.core.settings import Settings
-from engine.core.wording import counted
+from estlab.engine.core import Array
+from estlab.engine.core.charts import EVERY_PANEL, Tab, Touch, View
+from estlab.engine.core.data_file import Arrays, DataFile
+from estlab.engine.core.settings import Settings
+from estlab.engine.core.wording import counted
 
 State = TypeVar("State")
 Draw = TypeVar("Draw")

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import Flow, Mark, Panel, Points, View
+from estlab.engine.core import Array
+from estlab.engine.core.charts import Flow, Mark, Panel, Points, View
 
 PHASE_SECONDS = 1.0  # how long a motion takes, unless the run plays faster
 _MOVING = ("x", "y", "dx", "dy", "sizes", "values")

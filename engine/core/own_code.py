@@ -21,11 +21,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.cancel import Cancelled, raise_if_cancelled
-from engine.core.errors import InputError
-from engine.core.own_jobs import Job, WrongResult
-from engine.core.processes import start_process
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import Cancelled, raise_if_cancelled
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.own_jobs import Job, WrongResult
+from estlab.engine.core.processes import start_process
 
 OWN = "own"  # The tables call the function `fit` this. A dict of this name lists other estimators.
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.wording import counted
+from estlab.engine.core import Array
+from estlab.engine.core.wording import counted
 
 _LARGEST = 1e60  # The square of an error must still have a variance.
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core.charts import EVERY_PANEL, Layout, Panel, Span, Tab, View
+from estlab.engine.core.charts import EVERY_PANEL, Layout, Panel, Span, Tab, View
 
 ANSWER = "answer"  # Hiding this key hides the sentence above the plots.
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from engine.core.charts import Panel, Sheet, View
+from estlab.engine.core.charts import Panel, Sheet, View
 
 WIDE_STORY = 36  # In lines. From this width on, a story's equations stand beside its sentence.
 _NARROWEST_STORY, _ROOMY = 17, 26  # lines

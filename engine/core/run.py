@@ -11,10 +11,10 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
-from engine.core.cancel import obey, raise_if_cancelled
-from engine.core.charts import EVERY_PANEL, View
-from engine.core.errors import Halted
-from engine.core.lab import Lab, Progress
+from estlab.engine.core.cancel import obey, raise_if_cancelled
+from estlab.engine.core.charts import EVERY_PANEL, View
+from estlab.engine.core.errors import Halted
+from estlab.engine.core.lab import Lab, Progress
 
 RECENT_STATES = 8  # so that stepping back is immediate
 THREADS = min(4, os.cpu_count() or 1)  # more would only queue for the interpreter lock

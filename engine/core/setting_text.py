@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from engine.core.errors import InputError
-from engine.core.settings import MAX_LIST, Setting
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.settings import MAX_LIST, Setting
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,_'’\s])\d{3}(\1\d{3})*(\.\d+)?")

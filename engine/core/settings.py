@@ -17,9 +17,9 @@ from pydantic import (
     field_validator,
 )
 
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.wording import counted
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.wording import counted
 
 MAX_LIST = 60
 MAX_EDITS = 100

@@ -4,15 +4,15 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-from engine.core.charts import EVERY_PANEL, View
-from engine.core.data_file import Arrays
-from engine.core.lab import Lab, Progress, Table
-from engine.core.run import Run
-from engine.core.settings import Settings
+from estlab.engine.core.charts import EVERY_PANEL, View
+from estlab.engine.core.data_file import Arrays
+from estlab.engine.core.lab import Lab, Progress, Table
+from estlab.engine.core.run import Run
+from estlab.engine.core.settings import Settings
 
 
 @dataclass(frozen=True)
-class Results:
+class StoredResults:
     """All that a run has to show, as plain data that no lab is needed to read."""
 
     summary: Table
@@ -45,7 +45,13 @@ class StoredLab(Lab[None, None]):
     """A run that other numerics made. It has one moment, and it cannot move."""
 
     def __init__(
-        self, settings: Settings, results: Results, steps: int, numerics: Numerics, release: str, states: Any
+        self,
+        settings: Settings,
+        results: StoredResults,
+        steps: int,
+        numerics: Numerics,
+        release: str,
+        states: Any,
     ) -> None:
         """The states mean nothing here. They are kept so that saving again loses nothing."""
         self.settings, self.results, self.first, self.steps = settings, results, steps, steps

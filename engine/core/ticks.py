@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.core.charts import Axis, short
+from estlab.engine.core.charts import Axis, short
 
 
 @lru_cache(maxsize=512)

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.lab import Cell, Lab, Table
-from engine.numerics.trace import Trace
-from engine.workspace.trees import leaves, traces
+from estlab.engine.core import Array
+from estlab.engine.core.lab import Cell, Lab, Table
+from estlab.engine.numerics.trace import Trace
+from estlab.engine.workspace.trees import leaves, traces
 
 ROUNDING = 1e-6  # Processors differ by less than this in a Monte Carlo with no iterative fit.
 DRIFT = 0.02  # They differ by less than this after a few iterations of training.

@@ -6,10 +6,10 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from engine.core.errors import InputError
-from engine.course.hand_ins import MOST_FILES
-from engine.files.disk import read_text
-from engine.lessons.lesson import Student
+from estlab.engine.core.errors import InputError
+from estlab.engine.course.hand_ins import MOST_FILES
+from estlab.engine.files.disk import read_text
+from estlab.engine.lessons.lesson import Student
 
 _MAX_BYTES = 5_000_000
 # The likeliest heading comes first. Canvas has a number of its own under "ID".

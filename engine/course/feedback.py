@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from engine.core.charts import short
-from engine.core.errors import InputError
-from engine.core.run import Run
-from engine.course.gradebook import Gradebook, Row
-from engine.course.hand_ins import FEEDBACK
-from engine.course.report import Part, answer_part, labels_of
-from engine.labs import Experiment
-from engine.lessons.lesson import Lesson, Question, Student, filled_in
+from estlab.engine.core.charts import short
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.run import Run
+from estlab.engine.course.gradebook import Gradebook, Row
+from estlab.engine.course.hand_ins import FEEDBACK
+from estlab.engine.course.report import Part, answer_part, labels_of
+from estlab.engine.labs import Experiment
+from estlab.engine.lessons.lesson import Lesson, Question, Student, filled_in
 
 
 def experiment_behind(sheet: Lesson, question: Question, row: Row) -> Experiment | None:

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from engine.core.errors import InputError
-from engine.course.typed_marks import Typed, TypedMarks, checksum
-from engine.course.verdicts import Verdict, runs_of_words, spellings, words_of
-from engine.files.exports import as_text
-from engine.lessons.lesson import Lesson, Question, Student, read_number
+from estlab.engine.core.errors import InputError
+from estlab.engine.course.typed_marks import Typed, TypedMarks, checksum
+from estlab.engine.course.verdicts import Verdict, runs_of_words, spellings, words_of
+from estlab.engine.files.exports import as_text
+from estlab.engine.lessons.lesson import Lesson, Question, Student, read_number
 
 
 @dataclass(frozen=True)

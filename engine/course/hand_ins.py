@@ -13,11 +13,11 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from engine.core.cancel import raise_if_cancelled
-from engine.core.errors import InputError
-from engine.files.archives import opened
-from engine.files.disk import read_bytes
-from engine.workspace.work_schema import INDEX, MAX_BYTES, SUFFIX
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.archives import opened
+from estlab.engine.files.disk import read_bytes
+from estlab.engine.workspace.work_schema import INDEX, MAX_BYTES, SUFFIX
 
 MOST_FILES = 2000
 FEEDBACK = "feedback"  # The marker's own files end in this word, and are not taken for hand-ins.

@@ -5,10 +5,10 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
-from engine.core.errors import InputError
-from engine.files.archives import opened
-from engine.lessons.lesson import Lesson
-from engine.lessons.library import read_lesson
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.archives import opened
+from estlab.engine.lessons.lesson import Lesson
+from estlab.engine.lessons.library import read_lesson
 
 _MAX_BYTES = 100_000_000
 

@@ -7,22 +7,22 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from engine.core.cancel import Cancelled, raise_if_cancelled, report_progress, time_limit
-from engine.core.charts import short
-from engine.core.errors import InputError
-from engine.core.own_code import RUNNER, CodeError
-from engine.core.run import Run
-from engine.core.stored import stored_by
-from engine.course.hand_ins import HandedFile, handed_in, sender_of
-from engine.course.keys import has_key
-from engine.course.replay import Checker, Finding
-from engine.course.verdicts import Verdict, one_for_each_student
-from engine.labs import Experiment
-from engine.lessons.lesson import Lesson, Question, Scene, read_number
-from engine.lessons.library import BUNDLED, bundled_lesson
-from engine.lessons.text import student_text
-from engine.workspace.work import Answer, LessonAttempt, RunSnapshot, Work, changed_locks, free_changes
-from engine.workspace.work_reader import read_work
+from estlab.engine.core.cancel import Cancelled, raise_if_cancelled, report_progress, time_limit
+from estlab.engine.core.charts import short
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.own_code import RUNNER, CodeError
+from estlab.engine.core.run import Run
+from estlab.engine.core.stored import stored_by
+from estlab.engine.course.hand_ins import HandedFile, handed_in, sender_of
+from estlab.engine.course.keys import has_key
+from estlab.engine.course.replay import Checker, Finding
+from estlab.engine.course.verdicts import Verdict, one_for_each_student
+from estlab.engine.labs import Experiment
+from estlab.engine.lessons.lesson import Lesson, Question, Scene, read_number
+from estlab.engine.lessons.library import BUNDLED, bundled_lesson
+from estlab.engine.lessons.text import student_text
+from estlab.engine.workspace.work import Answer, LessonAttempt, RunSnapshot, Work, changed_locks, free_changes
+from estlab.engine.workspace.work_reader import read_work
 
 # So much work goes into the run behind one answer, and into any other run. A longer one is checked in part.
 _FOR_AN_ANSWER, _FOR_ANOTHER_RUN = 60_000, 2_000

@@ -12,11 +12,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from engine.core.errors import InputError
-from engine.core.lab import Cell, Table
-from engine.course.verdicts import Verdict
-from engine.files.disk import read_text, write_files
-from engine.files.exports import as_text
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.lab import Cell, Table
+from estlab.engine.course.verdicts import Verdict
+from estlab.engine.files.disk import read_text, write_files
+from estlab.engine.files.exports import as_text
 
 BRIEF = ("file", "name", "id", "lesson", "status", "real", "code", "marks", "out_of", "by_hand")
 _COLUMNS = (*(name for name in BRIEF if name != "lesson"), "problems", "notes", "lesson")

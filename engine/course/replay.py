@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from engine.core.lab import Lab, Table
-from engine.core.own_code import RUNNER
-from engine.core.run import RECENT_STATES, Run
-from engine.core.settings import Settings
-from engine.core.stored import StoredLab
-from engine.course import agreement
-from engine.parts.own import own_names, stand_in
-from engine.workspace.trees import follows_from, traces
-from engine.workspace.work import RunSnapshot
+from estlab.engine.core.lab import Lab, Table
+from estlab.engine.core.own_code import RUNNER
+from estlab.engine.core.run import RECENT_STATES, Run
+from estlab.engine.core.settings import Settings
+from estlab.engine.core.stored import StoredLab
+from estlab.engine.course import agreement
+from estlab.engine.lab_common.own import own_names, stand_in
+from estlab.engine.workspace.trees import follows_from, traces
+from estlab.engine.workspace.work import RunSnapshot
 
 _SAMPLED, _REPLAYED = 4, 3  # Of a training run, so many checkpoints are replayed for so many iterations.
 _REMEMBERED = 40

@@ -6,14 +6,14 @@ from datetime import datetime
 from string import ascii_lowercase
 from typing import Literal
 
-from engine import VERSION
-from engine.core.cancel import report_progress
-from engine.core.panel_state import PanelState
-from engine.core.stored import stored_by
-from engine.files.look import Look
-from engine.labs import Experiment
-from engine.lessons.lesson import Lesson, Question, Step, filled_in
-from engine.workspace.work import LessonAttempt, RunSnapshot, Work
+from estlab.engine import VERSION
+from estlab.engine.core.cancel import report_progress
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.core.stored import stored_by
+from estlab.engine.files.look import Look
+from estlab.engine.labs import Experiment
+from estlab.engine.lessons.lesson import Lesson, Question, Step, filled_in
+from estlab.engine.workspace.work import LessonAttempt, RunSnapshot, Work
 
 _LOOK = Look(font_size=9, dpi=140)
 
@@ -54,7 +54,7 @@ def answer_part(question: Question, text: str, experiment: Experiment | None) ->
 
 def figure_of(snapshot: RunSnapshot, panel_state: PanelState, look: Look = _LOOK) -> bytes:
     """Draw the panels that were in sight as a PNG. It is empty if the run had nothing to show."""
-    from engine.files.figures import figure_bytes  # matplotlib is slow to import
+    from estlab.engine.files.figures import figure_bytes  # matplotlib is slow to import
 
     run = snapshot.as_shown()
     if run.index < run.lab.first:

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine import VERSION
-from engine.core.stored import StoredLab
-from engine.workspace.trees import leaves
-from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work, numerics_of
+from estlab.engine import VERSION
+from estlab.engine.core.stored import StoredLab
+from estlab.engine.workspace.trees import leaves
+from estlab.engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work, numerics_of
 
 _MOST_STATE_BYTES = 600_000  # The states of a larger run stay out, and its results go in alone.
 

@@ -8,9 +8,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from engine.core.errors import InputError
-from engine.core.lab import Cell
-from engine.files.disk import read_bytes, write_files
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.lab import Cell
+from estlab.engine.files.disk import read_bytes, write_files
 
 FILE_NAME = "estlab-marks.json"
 _MAX_BYTES = 200_000_000

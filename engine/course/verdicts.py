@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
-from engine.core.lab import Cell
-from engine.course.hand_ins import HandedFile, Sender, sender_of
-from engine.lessons.lesson import Lesson, Student
-from engine.workspace.work_schema import SUFFIX
+from estlab.engine.core.lab import Cell
+from estlab.engine.course.hand_ins import HandedFile, Sender, sender_of
+from estlab.engine.lessons.lesson import Lesson, Student
+from estlab.engine.workspace.work_schema import SUFFIX
 
 _MOST_NAMED = 5
 _UNUSABLE = "This student also handed in {}, which could not be marked. {}"

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
-from engine.core.cancel import report_progress
-from engine.core.charts import Panel, Span, View
-from engine.core.errors import InputError
-from engine.core.motion import PHASE_SECONDS, moves, view_at
-from engine.core.panel_state import PanelState
-from engine.files.figures import Drawing, styled
-from engine.files.look import Look
-from engine.files.storyboard import MOTION_FRAMES, Shot
+from estlab.engine.core.cancel import report_progress
+from estlab.engine.core.charts import Panel, Span, View
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.motion import PHASE_SECONDS, moves, view_at
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.files.figures import Drawing, styled
+from estlab.engine.files.look import Look
+from estlab.engine.files.storyboard import MOTION_FRAMES, Shot
 
 _LAST_FRAME_SECONDS = 2.0
 

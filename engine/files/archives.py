@@ -10,10 +10,10 @@ from typing import IO
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.cancel import Cancelled
-from engine.core.data_file import Arrays
-from engine.core.errors import InputError
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import Cancelled
+from estlab.engine.core.data_file import Arrays
+from estlab.engine.core.errors import InputError
 
 _MOST_MEMBERS = 500_000
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.settings import Setting, Settings, did_you_mean
-from engine.files import pictures, sounds, tables
-from engine.files.decoding import HEIC_SUFFIXES, SUFFIXES
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.settings import Setting, Settings, did_you_mean
+from estlab.engine.files import pictures, sounds, tables
+from estlab.engine.files.decoding import HEIC_SUFFIXES, SUFFIXES
 
 
 @dataclass(frozen=True)

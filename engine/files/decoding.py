@@ -17,7 +17,7 @@ from PIL import (
     WebPImagePlugin,
 )
 
-from engine.core.errors import InputError
+from estlab.engine.core.errors import InputError
 
 MAX_PIXELS = 64_000_000
 SUFFIXES = (".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".webp")

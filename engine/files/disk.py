@@ -9,8 +9,8 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from engine.core.errors import InputError
-from engine.files.scraps import Scraps
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.temporary_files import TemporaryFiles
 
 _LOG_BYTES = 500_000
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -50,19 +50,19 @@ def make_folder(folder: Path) -> None:
 
 def write_files(contents: Mapping[Path, bytes | memoryview], remove: Collection[Path] = ()) -> None:
     """Makes every change or none, so a full disk or a file that Excel holds leaves the old files whole."""
-    with Scraps() as scraps:
+    with TemporaryFiles() as temporaries:
         staged: dict[Path, Path] = {}
         set_aside: dict[Path, Path] = {}
         placed: list[Path] = []
         try:
             for path, data in contents.items():
-                staged[path.resolve()] = temporary = scraps.beside(path.resolve())
+                staged[path.resolve()] = temporary = temporaries.beside(path.resolve())
                 _stage(path, temporary, data)
             # One file alone is replaced in a single step, which not even a power cut can split.
             several = len(staged) + len(remove) > 1
             for path in (*staged, *remove) if several else ():
                 if path.exists():
-                    set_aside[path] = scraps.beside(path, holds_original=True)
+                    set_aside[path] = temporaries.beside(path, holds_original=True)
                     path.replace(set_aside[path])
             for path, temporary in staged.items():
                 if several:
@@ -76,7 +76,7 @@ def write_files(contents: Mapping[Path, bytes | memoryview], remove: Collection[
                 with suppress(OSError):
                     kept.replace(original)
                 if kept.exists():
-                    scraps.spare(kept)
+                    temporaries.spare(kept)
             if isinstance(error, OSError):
                 raise InputError(f"{path} cannot be written: {error.strerror}.") from None
             raise

@@ -9,15 +9,15 @@ from typing import Any
 
 import tomli_w
 
-from engine import VERSION
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.lab import LabEntry
-from engine.core.setting_text import parse_setting
-from engine.core.settings import MAX_EDITS, Edit, Settings
-from engine.files.data_files import path_from, with_files
-from engine.files.disk import read_text, write_files
-from engine.labs import LABS, Experiment, find_lab
+from estlab.engine import VERSION
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.lab import LabEntry
+from estlab.engine.core.setting_text import parse_setting
+from estlab.engine.core.settings import MAX_EDITS, Edit, Settings
+from estlab.engine.files.data_files import path_from, with_files
+from estlab.engine.files.disk import read_text, write_files
+from estlab.engine.labs import LABS, Experiment, find_lab
 
 MAX_BYTES = 200_000
 SIGNATURE = "# Written by Estimation Lab"

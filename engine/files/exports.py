@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import (
+from estlab.engine.core import Array
+from estlab.engine.core.charts import (
     Arrows,
     Axis,
     Flow,
@@ -26,13 +26,13 @@ from engine.core.charts import (
     Sheet,
     Story,
 )
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.lab import Cell, Table, cell
-from engine.core.settings import Settings
-from engine.files.decoding import SUFFIXES
-from engine.files.look import Look
-from engine.files.tables import split_options
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.lab import Cell, Table, cell
+from estlab.engine.core.settings import Settings
+from estlab.engine.files.decoding import SUFFIXES
+from estlab.engine.files.look import Look
+from estlab.engine.files.tables import split_options
 
 FIGURE_FORMATS = ("png", "svg", "pdf")
 
@@ -103,7 +103,7 @@ def panel_bytes(panel: Panel, file_format: str, look: Look = Look()) -> bytes:
     if file_format == "csv":
         # Labels hold Greek letters, and Excel needs the byte-order mark to read them.
         return table_text(panel_table(panel)).encode("utf-8-sig")
-    from engine.files.figures import figure_bytes  # matplotlib is slow to import
+    from estlab.engine.files.figures import figure_bytes  # matplotlib is slow to import
 
     return figure_bytes([panel], file_format, look)
 

@@ -10,7 +10,7 @@ from matplotlib.colors import Colormap, LinearSegmentedColormap, Normalize, to_r
 from matplotlib.patches import Rectangle
 from matplotlib.transforms import Bbox
 
-from engine.core.charts import (
+from estlab.engine.core.charts import (
     BAND_OPACITY,
     DIVERGING,
     DOT_OPACITY,
@@ -31,8 +31,8 @@ from engine.core.charts import (
     VerticalRule,
     Words,
 )
-from engine.core.flows import flattened
-from engine.files.look import USUAL_FONT
+from estlab.engine.core.flows import flattened
+from estlab.engine.files.look import USUAL_FONT
 
 GREY, RULING = PALETTE["grey"][0], "#e4e7eb"
 _MARKERS = {

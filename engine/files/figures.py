@@ -20,11 +20,19 @@ from matplotlib.gridspec import SubplotSpec
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
-from engine.core.charts import LegendEntry, Panel, Sheet, VerticalRule, View
-from engine.core.places import Place, panel_places
-from engine.core.ticks import ticks
-from engine.files.figure_marks import GREY, RULING, colour_scale, draw_marks, gallery_grid, line_look, literal
-from engine.files.look import Look, Size
+from estlab.engine.core.charts import LegendEntry, Panel, Sheet, VerticalRule, View
+from estlab.engine.core.places import Place, panel_places
+from estlab.engine.core.ticks import ticks
+from estlab.engine.files.figure_marks import (
+    GREY,
+    RULING,
+    colour_scale,
+    draw_marks,
+    gallery_grid,
+    line_look,
+    literal,
+)
+from estlab.engine.files.look import Look, Size
 
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _LETTER = 0.56 / 72  # the usual width of a letter in inches, for each point of the font

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from engine.core.errors import InputError
+from estlab.engine.core.errors import InputError
 
 Size = tuple[float, float]  # in inches
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import resources
+from estlab import resources
 
 FOLDER = Path(resources.__file__).parents[1] / "docs"
 

@@ -10,17 +10,17 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from engine.core import Array
-from engine.core.cancel import report_progress
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.wording import counted
-from engine.files.archives import read_npz
-from engine.files.decoding import FORMAT_NAMES, HEIC_SUFFIXES, SUFFIXES, UnreadablePicture, decoded
-from engine.numerics.picture_space import CODE_SIZE, SIDE, generator_network, latent_size_of
-from engine.numerics.repeats import fingerprints
-from engine.numerics.twins import repeats
-from engine.parts.picture_sets import GENERATOR_FORMAT, HELD_OUT, MAX_LATENT, MODELS, set_arrays
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import report_progress
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.wording import counted
+from estlab.engine.files.archives import read_npz
+from estlab.engine.files.decoding import FORMAT_NAMES, HEIC_SUFFIXES, SUFFIXES, UnreadablePicture, decoded
+from estlab.engine.lab_common.picture_sets import GENERATOR_FORMAT, HELD_OUT, MAX_LATENT, MODELS, set_arrays
+from estlab.engine.numerics.picture_space import CODE_SIZE, SIDE, generator_network, latent_size_of
+from estlab.engine.numerics.repeats import fingerprints
+from estlab.engine.numerics.twins import repeats
 
 FEWEST_PICTURES, MOST_PICTURES, MOST_FILES = 20, 20_000, 100_000
 PICTURE_NAME = "restored"

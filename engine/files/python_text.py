@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from engine.core.charts import View
-from engine.core.data_file import DataFile
-from engine.core.panel_state import PanelState
-from engine.core.run import Run
-from engine.labs import Experiment
+from estlab.engine.core.charts import View
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.core.run import Run
+from estlab.engine.labs import Experiment
 
 _LINE = 88  # characters
 

@@ -7,11 +7,11 @@ from importlib.resources import files
 from itertools import takewhile
 from urllib.parse import parse_qsl
 
-from engine.core.errors import InputError
-from engine.core.lab import LabEntry
-from engine.core.settings import did_you_mean
-from engine.files.experiments import Changes, parse_experiment
-from engine.labs import Experiment
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.lab import LabEntry
+from estlab.engine.core.settings import did_you_mean
+from estlab.engine.files.experiments import Changes, parse_experiment
+from estlab.engine.labs import Experiment
 
 
 @dataclass(frozen=True)
@@ -33,18 +33,18 @@ class Preset:
 
 
 def resource_text(folder: str, name: str) -> str:
-    return (files("resources") / folder / name).read_text(encoding="utf-8")
+    return (files("estlab.resources") / folder / name).read_text(encoding="utf-8")
 
 
 def resource_bytes(folder: str, name: str) -> bytes:
-    return (files("resources") / folder / name).read_bytes()
+    return (files("estlab.resources") / folder / name).read_bytes()
 
 
 @cache
 def presets() -> dict[str, Preset]:
     """In the order of their files, which are called NUMBER-name.toml."""
     found = {}
-    for file in sorted(entry.name for entry in (files("resources") / "presets").iterdir()):
+    for file in sorted(entry.name for entry in (files("estlab.resources") / "presets").iterdir()):
         if file.endswith(".toml"):
             name, text = file.removesuffix(".toml").partition("-")[2], resource_text("presets", file)
             title, *rest = (line[1:].strip() for line in takewhile(_is_comment, text.splitlines()))

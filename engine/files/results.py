@@ -9,18 +9,18 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from engine.core import Array
-from engine.core.errors import InputError
-from engine.core.run import Run
-from engine.files.archives import npz_bytes
-from engine.files.disk import make_folder, read_bytes, read_text, write_files
-from engine.files.experiments import MAX_BYTES, SIGNATURE, experiment_text, read_experiment
-from engine.files.exports import FIGURE_FORMATS, is_input, table_text
-from engine.files.pictures import PICTURE_NAME, png_bytes
-from engine.files.resources import preset_view
-from engine.files.run_figures import RunFigures
-from engine.files.sounds import wav_bytes
-from engine.labs import Experiment
+from estlab.engine.core import Array
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.run import Run
+from estlab.engine.files.archives import npz_bytes
+from estlab.engine.files.disk import make_folder, read_bytes, read_text, write_files
+from estlab.engine.files.experiments import MAX_BYTES, SIGNATURE, experiment_text, read_experiment
+from estlab.engine.files.exports import FIGURE_FORMATS, is_input, table_text
+from estlab.engine.files.pictures import PICTURE_NAME, png_bytes
+from estlab.engine.files.resources import preset_view
+from estlab.engine.files.run_figures import RunFigures
+from estlab.engine.files.sounds import wav_bytes
+from estlab.engine.labs import Experiment
 
 EXPERIMENT_FILE = "experiment.toml"
 RECORD_FILE = ".estlab-results"  # the name and digest of each file that the last run wrote

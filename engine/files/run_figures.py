@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from engine.core.errors import InputError
-from engine.core.lab import Lab
-from engine.core.panel_state import PanelState
-from engine.core.run import Run
-from engine.files.exports import FIGURE_FORMATS, panel_bytes
-from engine.files.look import Look
-from engine.files.storyboard import USUAL_FRAMES, run_shots
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.lab import Lab
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.core.run import Run
+from estlab.engine.files.exports import FIGURE_FORMATS, panel_bytes
+from estlab.engine.files.look import Look
+from estlab.engine.files.storyboard import USUAL_FRAMES, run_shots
 
 ANIMATION_FORMATS = ("gif", "png")
 _ANIMATION = "animation"
@@ -53,7 +53,10 @@ class RunFigures:
             for kind in self.formats
         }
         if self.animation:
-            from engine.files.animation import animation_files, frames_of  # matplotlib is slow to import
+            from estlab.engine.files.animation import (  # matplotlib is slow to import
+                animation_files,
+                frames_of,
+            )
 
             frames = frames_of(
                 run_shots(run), USUAL_FRAMES, PanelState(hidden=hidden, tab=self.tab or usual_tab)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.lab import SOUND_RATE
-from engine.files.disk import read_bytes
+from estlab.engine.core import Array
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.lab import SOUND_RATE
+from estlab.engine.files.disk import read_bytes
 
 _MAX_BYTES = 200_000_000
 _SECONDS = (0.1, 20)  # the shortest sound, and as much as is kept of a long one

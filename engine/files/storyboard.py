@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core.errors import InputError
-from engine.core.run import Position, Run, moved
-from engine.core.settings import Setting, Settings, spell
-from engine.labs import Experiment
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.run import Position, Run, moved
+from estlab.engine.core.settings import Setting, Settings, spell
+from estlab.engine.labs import Experiment
 
 USUAL_FRAMES, MAX_FRAMES, MOTION_FRAMES = 60, 400, 10
 _FRAME_SECONDS, _READING_SECONDS = 0.1, 2.0

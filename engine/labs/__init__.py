@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from engine.core.errors import InputError
-from engine.core.lab import Lab, LabEntry
-from engine.core.settings import Settings, did_you_mean
-from engine.labs.bayes import BAYES
-from engine.labs.classical import CLASSICAL
-from engine.labs.gan import GAN
-from engine.labs.images import IMAGES
-from engine.labs.linear import LINEAR
-from engine.labs.measured import MEASURED
-from engine.labs.restore import RESTORE
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.lab import Lab, LabEntry
+from estlab.engine.core.settings import Settings, did_you_mean
+from estlab.engine.labs.bayes import BAYES
+from estlab.engine.labs.classical import CLASSICAL
+from estlab.engine.labs.gan import GAN
+from estlab.engine.labs.images import IMAGES
+from estlab.engine.labs.linear import LINEAR
+from estlab.engine.labs.measured import MEASURED
+from estlab.engine.labs.restore import RESTORE
 
 LABS: dict[str, LabEntry] = {
     entry.name: entry for entry in (LINEAR, BAYES, CLASSICAL, GAN, IMAGES, RESTORE, MEASURED)

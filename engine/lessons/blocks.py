@@ -10,16 +10,16 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, ValidationInfo, field_validator
 
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.panel_state import PanelState, Zoom
-from engine.core.settings import Setting, Settings, did_you_mean
-from engine.files.experiments import edits_of
-from engine.files.resources import find_preset
-from engine.labs import Experiment, find_lab
-from engine.lessons.formulas import check_formula
-from engine.lessons.lesson import Question, Scene
-from engine.lessons.notes import without_notes
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.panel_state import PanelState, Zoom
+from estlab.engine.core.settings import Setting, Settings, did_you_mean
+from estlab.engine.files.experiments import edits_of
+from estlab.engine.files.resources import find_preset
+from estlab.engine.labs import Experiment, find_lab
+from estlab.engine.lessons.formulas import check_formula
+from estlab.engine.lessons.lesson import Question, Scene
+from estlab.engine.lessons.notes import without_notes
 
 Fetch = Callable[[str, Setting | None], DataFile]  # a file that the lesson names; with no setting, a figure
 KEY_OF_A_QUESTION = ("answer", "tolerance", "solution")

@@ -1,12 +1,12 @@
 """Writes what is on screen as a step of a lesson."""
 
-from engine.core.data_file import DataFile
-from engine.core.panel_state import PanelState
-from engine.core.run import Run
-from engine.core.settings import Settings
-from engine.files.experiments import edit_lines, toml_line
-from engine.labs import Experiment
-from engine.lessons.lesson import file_key
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.core.run import Run
+from estlab.engine.core.settings import Settings
+from estlab.engine.files.experiments import edit_lines, toml_line
+from estlab.engine.labs import Experiment
+from estlab.engine.lessons.lesson import file_key
 
 
 def captured_step(

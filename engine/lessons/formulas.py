@@ -9,11 +9,11 @@ from typing import Any
 
 from simpleeval import InvalidExpression, SimpleEval
 
-from engine.core.errors import InputError
-from engine.core.lab import Table
-from engine.core.run import Run
-from engine.core.settings import Settings
-from engine.numerics.formula import COMPARISONS, CONSTANTS, MAX_LENGTH, parse_formula
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.lab import Table
+from estlab.engine.core.run import Run
+from estlab.engine.core.settings import Settings
+from estlab.engine.numerics.formula import COMPARISONS, CONSTANTS, MAX_LENGTH, parse_formula
 
 _MATHS: dict[str, Callable[..., Any]] = {
     **{name: getattr(math, name) for name in ("sqrt", "exp", "log", "log10")},

@@ -9,15 +9,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.lab import Lab
-from engine.core.panel_state import PanelState
-from engine.core.run import Position, Run, position_at
-from engine.core.setting_text import parse_setting
-from engine.core.settings import Control, Setting, spell
-from engine.labs import Experiment
-from engine.lessons.formulas import evaluate
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.lab import Lab
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.core.run import Position, Run, position_at
+from estlab.engine.core.setting_text import parse_setting
+from estlab.engine.core.settings import Control, Setting, spell
+from estlab.engine.labs import Experiment
+from estlab.engine.lessons.formulas import evaluate
 
 PLACEHOLDER = re.compile(r"\{\{ *([a-z_][a-z_0-9]*) *\}\}")
 

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.settings import Setting
-from engine.files.data_files import read_data_file
-from engine.files.disk import make_folder, read_bytes, read_text, write_files
-from engine.files.resources import resource_bytes, resource_text
-from engine.labs import LABS
-from engine.lessons.blocks import Fetch
-from engine.lessons.lesson import Lesson, file_key
-from engine.lessons.text import MAX_CHARACTERS, is_student_text, parse_lesson, student_text
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.settings import Setting
+from estlab.engine.files.data_files import read_data_file
+from estlab.engine.files.disk import make_folder, read_bytes, read_text, write_files
+from estlab.engine.files.resources import resource_bytes, resource_text
+from estlab.engine.labs import LABS
+from estlab.engine.lessons.blocks import Fetch
+from estlab.engine.lessons.lesson import Lesson, file_key
+from estlab.engine.lessons.text import MAX_CHARACTERS, is_student_text, parse_lesson, student_text
 
 LECTURES, SHEETS = ("lecture",), ("sheet-1", "sheet-2")
 BUNDLED = (*LABS, *LECTURES, *SHEETS)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from inspect import cleandoc
 
-from engine.lessons.markdown import front_matter_lines, markdown
+from estlab.engine.lessons.markdown import front_matter_lines, markdown
 
 _CLOSINGS = {"%%": "%%", "{>>": "<<}"}
 _CODE_OR_OPENING = re.compile(

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import chain
 
-from engine.core.errors import InputError
-from engine.core.own_code import OWN
-from engine.core.panel_state import ANSWER
-from engine.core.run import Run
-from engine.core.settings import spell
-from engine.labs import Experiment
-from engine.lessons.formulas import evaluate
-from engine.lessons.lesson import Lesson, Scene, Student
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.own_code import OWN
+from estlab.engine.core.panel_state import ANSWER
+from estlab.engine.core.run import Run
+from estlab.engine.core.settings import spell
+from estlab.engine.labs import Experiment
+from estlab.engine.lessons.formulas import evaluate
+from estlab.engine.lessons.lesson import Lesson, Scene, Student
 
 
 def played(scene: Scene, experiment: Experiment, earlier: Run | None = None) -> Run:

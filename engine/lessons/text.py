@@ -10,14 +10,22 @@ from urllib.parse import unquote
 
 import tomli_w
 
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.settings import Setting, did_you_mean
-from engine.files.resources import linked_experiment
-from engine.lessons.blocks import KEY_OF_A_QUESTION, Block, Fetch, LessonKeys, mistake, question_of, scene_of
-from engine.lessons.lesson import PLACEHOLDER, Lesson, Question, Scene, Step, file_key
-from engine.lessons.markdown import LONGEST_EQUATION, markdown, respelled
-from engine.lessons.notes import speaker_notes, unclosed_note, without_hidden_parts, without_notes
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.settings import Setting, did_you_mean
+from estlab.engine.files.resources import linked_experiment
+from estlab.engine.lessons.blocks import (
+    KEY_OF_A_QUESTION,
+    Block,
+    Fetch,
+    LessonKeys,
+    mistake,
+    question_of,
+    scene_of,
+)
+from estlab.engine.lessons.lesson import PLACEHOLDER, Lesson, Question, Scene, Step, file_key
+from estlab.engine.lessons.markdown import LONGEST_EQUATION, markdown, respelled
+from estlab.engine.lessons.notes import speaker_notes, unclosed_note, without_hidden_parts, without_notes
 
 if TYPE_CHECKING:
     from markdown_it.token import Token

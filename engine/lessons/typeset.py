@@ -10,10 +10,10 @@ from itertools import pairwise
 from typing import Literal
 from urllib.parse import unquote
 
-from engine.core.charts import SUBSCRIPTED
-from engine.core.data_file import DataFile
-from engine.lessons.lesson import file_key
-from engine.lessons.markdown import LONGEST_EQUATION, markdown, respelled
+from estlab.engine.core.charts import SUBSCRIPTED
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.lessons.lesson import file_key
+from estlab.engine.lessons.markdown import LONGEST_EQUATION, markdown, respelled
 
 EQUATION_SIZE = 100  # the type size in an equation's SVG
 EQUATION_INK = "currentColor"

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from simpleeval import SimpleEval
 
-from engine.core import Array
-from engine.numerics.shapes import Shape
+from estlab.engine.core import Array
+from estlab.engine.numerics.shapes import Shape
 
 MAX_LENGTH = 400
 MAX_VALUE = 1e5

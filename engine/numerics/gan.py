@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.numerics.gan_losses import Loss
-from engine.numerics.network import Network
-from engine.numerics.optimisers import Learner
+from estlab.engine.core import Array
+from estlab.engine.numerics.gan_losses import Loss
+from estlab.engine.numerics.network import Network
+from estlab.engine.numerics.optimisers import Learner
 
 
 @dataclass(frozen=True)

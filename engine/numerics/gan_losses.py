@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from engine.core import Array
+from estlab.engine.core import Array
 
 Term = Callable[[Array], tuple[Array, Array]]
 

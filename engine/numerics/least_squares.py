@@ -5,8 +5,8 @@ from contextlib import suppress
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
 
 
 def squared_norm(matrices: Array) -> Array:

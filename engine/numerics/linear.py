@@ -12,9 +12,9 @@ from typing import Self
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.numerics.least_squares import regress, solve, squared_norm
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.numerics.least_squares import regress, solve, squared_norm
 
 _NEGLIGIBLE = 1e-12  # of the largest singular value
 

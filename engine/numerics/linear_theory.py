@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.core import Array
+from estlab.engine.core import Array
 
 
 def discriminative_excess(n_x: Array, n_t: Array) -> Array:

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from engine.core import Array
-from engine.core.caches import large_cache
+from estlab.engine.core import Array
+from estlab.engine.core.caches import large_cache
 
 _LEAK = 0.2
 _CACHE_LINE = 64  # bytes

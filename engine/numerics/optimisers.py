@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.core import Array
+from estlab.engine.core import Array
 
 
 class Learner(NamedTuple):

@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 from scipy.linalg import eigh
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.numerics.network import Network
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.numerics.network import Network
 
 SIDE = 32
 MAX_RANK = 1024  # components in the Gaussian model of a set: all of them, for grey pictures

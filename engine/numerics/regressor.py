@@ -5,11 +5,11 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.numerics.network import Network
-from engine.numerics.optimisers import Learner, adam
-from engine.numerics.scale import Scale
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.numerics.network import Network
+from estlab.engine.numerics.optimisers import Learner, adam
+from estlab.engine.numerics.scale import Scale
 
 BATCH = 64
 _RATE = 0.01

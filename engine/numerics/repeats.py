@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 from numpy.random import Generator
 
-from engine.core import Array
+from estlab.engine.core import Array
 
 _ALWAYS_COPIES = 8  # of one row
 

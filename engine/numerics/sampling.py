@@ -7,9 +7,9 @@ from functools import cache
 import numpy as np
 from numpy.random import Generator
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.numerics.least_squares import diagonal
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.numerics.least_squares import diagonal
 
 _CHUNK_VALUES = 200_000
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.core import Array
+from estlab.engine.core import Array
 
 # A few steps of arithmetic may leave this share of a number wrong.
 ARITHMETIC = 4 * np.finfo(float).eps

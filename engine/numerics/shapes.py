@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from engine.core import Array
+from estlab.engine.core import Array
 
 Shape = Callable[[Array], Array]
 

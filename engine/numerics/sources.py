@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtri, stdtrit
 
-from engine.core import Array
-from engine.core.settings import Control
+from estlab.engine.core import Array
+from estlab.engine.core.settings import Control
 
 SOURCE_NAMES = {"gaussian": "Gaussian", "laplace": "Laplace", "student_t": "Student t", "cauchy": "Cauchy"}
 DEGREES = Control("Problem", "Degrees of freedom", limits=(1, 100), slider=(1, 30), log=True)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import stdtrit
 
-from engine.core import Array
+from estlab.engine.core import Array
 
 EXACT_QUANTILES = 256
 FEWEST_FOR_BAND = 40

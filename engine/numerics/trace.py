@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine.core import Array
+from estlab.engine.core import Array
 
 _CHUNK = 128
 

@@ -6,10 +6,10 @@ and separation scores its pictures in grey.
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.numerics.neighbours import squared_distances
-from engine.numerics.picture_space import LUMINANCE, SIDE
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.numerics.neighbours import squared_distances
+from estlab.engine.numerics.picture_space import LUMINANCE, SIDE
 
 SAME = 0.007  # the root mean square difference below which two pictures are twins
 

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.cli.printing import aligned, printable
-from engine.core import Array
-from engine.core.charts import Span, View
-from engine.core.data_file import Arrays, DataFile
-from engine.core.errors import InputError
-from engine.core.lab import Cell, Table
-from engine.core.panel_state import PanelState, Zoom
-from engine.core.run import Run
-from engine.files.look import SCREEN_DPI, SLIDE, USUAL_FONT, Look, Size
+from estlab.engine.cli.printing import aligned, printable
+from estlab.engine.core import Array
+from estlab.engine.core.charts import Span, View
+from estlab.engine.core.data_file import Arrays, DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.lab import Cell, Table
+from estlab.engine.core.panel_state import PanelState, Zoom
+from estlab.engine.core.run import Run
+from estlab.engine.files.look import SCREEN_DPI, SLIDE, USUAL_FONT, Look, Size
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -63,6 +63,11 @@ class Result:
         return _Figures([panel.key for panel in self._view.panels()], self.figure)
 
     @property
+    def answers(self) -> dict[str, str]:
+        """The sentence that the window shows above a panel, by the panel's name."""
+        return self._view.answers()
+
+    @property
     def views(self) -> list[str]:
         """The names of the views that the window has for this run."""
         return [tab.key for tab in self._view.tabs]
@@ -86,7 +91,7 @@ class Result:
             size: The width and the height in inches.
             font_size: In points. With none, it suits the width.
         """
-        from engine.files.figures import figure_of  # matplotlib is slow to import
+        from estlab.engine.files.figures import figure_of  # matplotlib is slow to import
 
         whole, zoom = self._view, zoom or {}
         hide = [hide] if isinstance(hide, str) else hide

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.core import Array
-from engine.core.errors import InputError
-from engine.numerics import linear
-from engine.numerics.linear import Prior, Rule, TrainingSet
+from estlab.engine.core import Array
+from estlab.engine.core.errors import InputError
+from estlab.engine.numerics import linear
+from estlab.engine.numerics.linear import Prior, Rule, TrainingSet
 
 _ROUNDING = 1e-7  # of a correlation; single precision has about this much
 

@@ -11,20 +11,20 @@ from typing import Any
 
 import numpy as np
 
-from engine.cli.printing import with_progress_bar
-from engine.core.errors import InputError
-from engine.core.own_code import RUNNER
-from engine.core.panel_state import PanelState
-from engine.core.run import position_at
-from engine.core.settings import Setting
-from engine.files import resources
-from engine.files.experiments import edits_of
-from engine.labs import LABS
-from engine.parts.own import Functions
-from engine.scripting.result import Result
-from engine.workspace.sources import find_source
-from engine.workspace.work import RunSnapshot, Work
-from engine.workspace.work_reader import read_work
+from estlab.engine.cli.printing import with_progress_bar
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.own_code import RUNNER
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.core.run import position_at
+from estlab.engine.core.settings import Setting
+from estlab.engine.files import resources
+from estlab.engine.files.experiments import edits_of
+from estlab.engine.lab_common.own import Functions
+from estlab.engine.labs import LABS
+from estlab.engine.scripting.result import Result
+from estlab.engine.workspace.sources import find_source
+from estlab.engine.workspace.work import RunSnapshot, Work
+from estlab.engine.workspace.work_reader import read_work
 
 AnyPath = str | os.PathLike[str]
 

@@ -1,8 +1,8 @@
 """The runs that the current one has branched off from."""
 
-from engine.core.compare import MAX_BRANCHES
-from engine.core.lab import Lab
-from engine.core.run import Run
+from estlab.engine.core.compare import MAX_BRANCHES
+from estlab.engine.core.lab import Lab
+from estlab.engine.core.run import Run
 
 
 class Branches:

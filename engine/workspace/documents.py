@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from engine.files.data_files import kinds_of
-from engine.files.experiments import names_a_lab, read_experiment
-from engine.labs import Experiment
-from engine.lessons.lesson import Lesson
-from engine.lessons.library import read_lesson
-from engine.workspace.work import Work
-from engine.workspace.work_reader import read_work
-from engine.workspace.work_schema import SUFFIX
+from estlab.engine.files.data_files import kinds_of
+from estlab.engine.files.experiments import names_a_lab, read_experiment
+from estlab.engine.labs import Experiment
+from estlab.engine.lessons.lesson import Lesson
+from estlab.engine.lessons.library import read_lesson
+from estlab.engine.workspace.work import Work
+from estlab.engine.workspace.work_reader import read_work
+from estlab.engine.workspace.work_schema import SUFFIX
 
 Document = Experiment | Lesson | Work
 

@@ -1,6 +1,6 @@
 """Undo and redo for settings."""
 
-from engine.core.settings import Settings
+from estlab.engine.core.settings import Settings
 
 _DEPTH = 500
 

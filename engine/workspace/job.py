@@ -6,11 +6,11 @@ from collections.abc import Container, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from engine.core.cancel import Cancelled, obey, raise_if_cancelled
-from engine.core.charts import View
-from engine.core.compare import Ghost, with_ghosts
-from engine.core.lab import Pace
-from engine.core.run import Position, Run, moved
+from estlab.engine.core.cancel import Cancelled, obey, raise_if_cancelled
+from estlab.engine.core.charts import View
+from estlab.engine.core.compare import Ghost, with_ghosts
+from estlab.engine.core.lab import Pace
+from estlab.engine.core.run import Position, Run, moved
 
 THREAD_NAME = "estlab-job"
 _TICK, _SLOW_TICK, _SHORT_SEEK = 1 / 60, 0.15, 0.25  # seconds

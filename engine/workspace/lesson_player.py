@@ -3,15 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from engine.core.charts import short
-from engine.core.errors import InputError
-from engine.labs import Experiment
-from engine.lessons.lesson import Lesson, Question, Scene, Student, filled_in
-from engine.lessons.library import bundled_lesson
-from engine.workspace.events import Event
-from engine.workspace.open_labs import OpenLabs
-from engine.workspace.session import Cover, Session
-from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, free_changes
+from estlab.engine.core.charts import short
+from estlab.engine.core.errors import InputError
+from estlab.engine.labs import Experiment
+from estlab.engine.lessons.lesson import Lesson, Question, Scene, Student, filled_in
+from estlab.engine.lessons.library import bundled_lesson
+from estlab.engine.workspace.events import Event
+from estlab.engine.workspace.open_labs import OpenLabs
+from estlab.engine.workspace.session import Cover, Session
+from estlab.engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, free_changes
 
 
 class LessonPlayer:

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from engine.core.caches import empty_large_caches
-from engine.core.errors import InputError
-from engine.core.lab import LabEntry
-from engine.files.resources import opening_of
-from engine.labs import Experiment
-from engine.workspace.events import Event
-from engine.workspace.session import Session
-from engine.workspace.work import LabWork
+from estlab.engine.core.caches import empty_large_caches
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.lab import LabEntry
+from estlab.engine.files.resources import opening_of
+from estlab.engine.labs import Experiment
+from estlab.engine.workspace.events import Event
+from estlab.engine.workspace.session import Session
+from estlab.engine.workspace.work import LabWork
 
 
 class OpenLabs:

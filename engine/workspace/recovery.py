@@ -18,16 +18,16 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.core.cancel import report_progress
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.files.disk import make_folder, read_bytes, write_files
-from engine.files.tables import split_options
-from engine.lessons.lesson import Student
-from engine.workspace.work import LabWork, Work
-from engine.workspace.work_reader import read_work
-from engine.workspace.work_schema import MAX_BYTES
-from engine.workspace.work_writer import work_bytes
+from estlab.engine.core.cancel import report_progress
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.disk import make_folder, read_bytes, write_files
+from estlab.engine.files.tables import split_options
+from estlab.engine.lessons.lesson import Student
+from estlab.engine.workspace.work import LabWork, Work
+from estlab.engine.workspace.work_reader import read_work
+from estlab.engine.workspace.work_schema import MAX_BYTES
+from estlab.engine.workspace.work_writer import work_bytes
 
 KEPT_DAYS = 14
 SILENT_SECONDS = 30  # A window touches its copy far more often than this.

@@ -6,19 +6,19 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from engine.core.compare import Ghost, ahead_ghost, branch_ghosts, pinned_ghost, shown_like
-from engine.core.errors import InputError
-from engine.core.lab import Lab, LabEntry, Pace
-from engine.core.panel_state import PanelState
-from engine.core.run import Position, Run, moved
-from engine.core.settings import Settings
-from engine.core.stored import stored_by
-from engine.labs import Experiment
-from engine.workspace.branches import Branches
-from engine.workspace.events import Event
-from engine.workspace.history import History
-from engine.workspace.job import Frame, Job
-from engine.workspace.work import LabWork, RunSnapshot
+from estlab.engine.core.compare import Ghost, ahead_ghost, branch_ghosts, pinned_ghost, shown_like
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.lab import Lab, LabEntry, Pace
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.core.run import Position, Run, moved
+from estlab.engine.core.settings import Settings
+from estlab.engine.core.stored import stored_by
+from estlab.engine.labs import Experiment
+from estlab.engine.workspace.branches import Branches
+from estlab.engine.workspace.events import Event
+from estlab.engine.workspace.history import History
+from estlab.engine.workspace.job import Frame, Job
+from estlab.engine.workspace.work import LabWork, RunSnapshot
 
 PAINT_SHARE = 0.1  # of the time, at most: painting holds the interpreter lock, which slows the worker
 _PACED_PAINT_SHARE = 0.6  # a run that waits for the clock has time to spare

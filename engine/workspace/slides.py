@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from engine.lessons.lesson import Question, Step, filled_in
-from engine.lessons.markdown import markdown
-from engine.workspace.lesson_player import LessonPlayer
+from estlab.engine.lessons.lesson import Question, Step, filled_in
+from estlab.engine.lessons.markdown import markdown
+from estlab.engine.workspace.lesson_player import LessonPlayer
 
 _LONGEST_CAPTION = 200  # This many letters make two lines under the plots.
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine.core.errors import InputError
-from engine.core.run import Run
-from engine.core.settings import did_you_mean
-from engine.core.stored import stored_by
-from engine.files.experiments import Changes, changed_experiment, parse_experiment, read_experiment
-from engine.files.resources import presets
-from engine.labs import LABS, Experiment
-from engine.workspace.work_reader import read_work
-from engine.workspace.work_schema import SUFFIX
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.run import Run
+from estlab.engine.core.settings import did_you_mean
+from estlab.engine.core.stored import stored_by
+from estlab.engine.files.experiments import Changes, changed_experiment, parse_experiment, read_experiment
+from estlab.engine.files.resources import presets
+from estlab.engine.labs import LABS, Experiment
+from estlab.engine.workspace.work_reader import read_work
+from estlab.engine.workspace.work_schema import SUFFIX
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.lab import Table
-from engine.numerics.trace import Trace
+from estlab.engine.core import Array
+from estlab.engine.core.lab import Table
+from estlab.engine.numerics.trace import Trace
 
 
 class Unread(NamedTuple):

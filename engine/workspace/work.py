@@ -7,15 +7,15 @@ from datetime import datetime
 from functools import cached_property
 from typing import Self
 
-from engine.core.cancel import Cancelled
-from engine.core.lab import LabEntry, Table
-from engine.core.panel_state import PanelState
-from engine.core.run import Position, Run
-from engine.core.settings import spell
-from engine.core.stored import Numerics, Results, StoredLab
-from engine.lessons.lesson import Lesson, Question, Scene, Student
-from engine.numerics.sampling import streams_digest
-from engine.workspace.trees import follows_from
+from estlab.engine.core.cancel import Cancelled
+from estlab.engine.core.lab import LabEntry, Table
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.core.run import Position, Run
+from estlab.engine.core.settings import spell
+from estlab.engine.core.stored import Numerics, StoredLab, StoredResults
+from estlab.engine.lessons.lesson import Lesson, Question, Scene, Student
+from estlab.engine.numerics.sampling import streams_digest
+from estlab.engine.workspace.trees import follows_from
 
 
 def numerics_of(entry: LabEntry) -> Numerics:
@@ -49,13 +49,13 @@ class RunSnapshot:
         return cls(entry, _with_only(replace(run, phase=0, halted=""), [before]), run.position)
 
     @cached_property
-    def results(self) -> Results | None:
+    def results(self) -> StoredResults | None:
         """They are None until the run has something to show."""
         run, shown = self.run, self.as_shown()
         if run.index < run.lab.first:
             return None
         try:
-            results = Results.of(run, shown if shown.index >= run.lab.first else run)
+            results = StoredResults.of(run, shown if shown.index >= run.lab.first else run)
             if self.only is None:
                 return results
             return replace(results, archives={}, view=replace(self.only.arrange(results.view), tabs=()))

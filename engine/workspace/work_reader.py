@@ -9,24 +9,24 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from engine import VERSION
-from engine.core.cancel import Cancelled, raise_if_cancelled
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.lab import LabEntry, Table
-from engine.core.panel_state import PanelState
-from engine.core.run import Position, Run
-from engine.core.settings import Settings
-from engine.core.stored import Numerics, Results, StoredLab
-from engine.files.archives import opened, read_array
-from engine.files.experiments import edits_of
-from engine.labs import find_lab
-from engine.lessons.lesson import Lesson, Student
-from engine.lessons.library import fetcher
-from engine.lessons.text import parse_lesson
-from engine.workspace.trees import decode, has_sizes_of
-from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work, numerics_of
-from engine.workspace.work_schema import (
+from estlab.engine import VERSION
+from estlab.engine.core.cancel import Cancelled, raise_if_cancelled
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.lab import LabEntry, Table
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.core.run import Position, Run
+from estlab.engine.core.settings import Settings
+from estlab.engine.core.stored import Numerics, StoredLab, StoredResults
+from estlab.engine.files.archives import opened, read_array
+from estlab.engine.files.experiments import edits_of
+from estlab.engine.labs import find_lab
+from estlab.engine.lessons.lesson import Lesson, Student
+from estlab.engine.lessons.library import fetcher
+from estlab.engine.lessons.text import parse_lesson
+from estlab.engine.workspace.trees import decode, has_sizes_of
+from estlab.engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work, numerics_of
+from estlab.engine.workspace.work_schema import (
     FORMAT,
     INDEX,
     MAX_BYTES,
@@ -89,7 +89,7 @@ class _Reader:
             run.view()  # A state that cannot be shown is refused now, before anything is replaced.
         return snapshot
 
-    def _results(self, saved: SavedRun) -> Results:
+    def _results(self, saved: SavedRun) -> StoredResults:
         results = CheckedResults(results=decode(saved.results, RESULT_RECORDS, self._load)).results
         for panel in results.view.panels() if self._try_views else ():
             panel.limits()
@@ -97,7 +97,7 @@ class _Reader:
 
     def _rebuilt_results(
         self, entry: LabEntry, settings: Settings, saved: SavedRun, shown: Position
-    ) -> Results:
+    ) -> StoredResults:
         """Formats 1 and 2 hold only a summary, so the other results are worked out from their states."""
         lab, last = entry.build(settings), max(saved.states)
 
@@ -106,7 +106,7 @@ class _Reader:
             return Run(lab, min(index, lab.steps), state, {}, phase)
 
         is_kept = shown.steps in saved.states and shown.steps >= lab.first
-        results = Results.of(moment(last), moment(*shown) if is_kept else moment(last))
+        results = StoredResults.of(moment(last), moment(*shown) if is_kept else moment(last))
         return replace(results, summary=_summary(saved))
 
     def lab(self, name: str, saved: SavedLab) -> LabWork:

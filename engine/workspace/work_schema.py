@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt
 
-from engine.core import charts
-from engine.core.lab import Cell, Progress
-from engine.core.stored import Results
-from engine.numerics.sampling import streams_digest
+from estlab.engine.core import charts
+from estlab.engine.core.lab import Cell, Progress
+from estlab.engine.core.stored import StoredResults
+from estlab.engine.numerics.sampling import streams_digest
 
 FORMAT = 3
 SUFFIX, INDEX = ".estlab", "work.json"
@@ -15,12 +15,29 @@ MAX_BYTES, MAX_INDEX_BYTES = 1_000_000_000, 100_000_000
 
 # These names, and the names of the records' fields, are part of the format. A new field needs a default.
 RESULT_RECORDS: dict[str, type] = {
-    record.__name__.lower(): record
-    for record in (
-        *(Results, Progress, charts.View, charts.Panel, charts.Axis, charts.Style, charts.LegendEntry),
-        *(charts.SheetRow, charts.Tab, *charts.Mark.__args__),
-        *(charts.Box, charts.Link, charts.Flight),
-    )
+    "results": StoredResults,
+    "progress": Progress,
+    "view": charts.View,
+    "panel": charts.Panel,
+    "axis": charts.Axis,
+    "style": charts.Style,
+    "legendentry": charts.LegendEntry,
+    "sheetrow": charts.SheetRow,
+    "tab": charts.Tab,
+    "words": charts.Words,
+    "story": charts.Story,
+    "flow": charts.Flow,
+    "line": charts.Line,
+    "points": charts.Points,
+    "arrows": charts.Arrows,
+    "heat": charts.Heat,
+    "image": charts.Image,
+    "picture": charts.Picture,
+    "sheet": charts.Sheet,
+    "verticalrule": charts.VerticalRule,
+    "box": charts.Box,
+    "link": charts.Link,
+    "flight": charts.Flight,
 }
 
 # JSON can hold half of a character, which no other file or widget can.
@@ -33,7 +50,7 @@ class CheckedResults(BaseModel):
 
     model_config = ConfigDict(arbitrary_types_allowed=True, revalidate_instances="always")
 
-    results: Results
+    results: StoredResults
 
 
 class SavedFile(BaseModel):

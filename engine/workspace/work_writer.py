@@ -6,18 +6,18 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from engine import VERSION
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled, report_progress
-from engine.core.data_file import DataFile, digest_of
-from engine.core.errors import InputError
-from engine.core.panel_state import PanelState
-from engine.core.stored import StoredLab
-from engine.files.archives import write_array
-from engine.files.disk import write_files
-from engine.workspace.trees import encode
-from engine.workspace.work import LabWork, LessonAttempt, RunSnapshot, Work, numerics_of
-from engine.workspace.work_schema import (
+from estlab.engine import VERSION
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled, report_progress
+from estlab.engine.core.data_file import DataFile, digest_of
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.core.stored import StoredLab
+from estlab.engine.files.archives import write_array
+from estlab.engine.files.disk import write_files
+from estlab.engine.workspace.trees import encode
+from estlab.engine.workspace.work import LabWork, LessonAttempt, RunSnapshot, Work, numerics_of
+from estlab.engine.workspace.work_schema import (
     FORMAT,
     INDEX,
     MAX_BYTES,

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from engine.core.data_file import DataFile
-from engine.core.lab import LabEntry
-from engine.core.own_code import RUNNER
-from engine.workspace.events import Event
-from engine.workspace.lesson_player import LessonPlayer
-from engine.workspace.open_labs import OpenLabs
-from engine.workspace.work import Work
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.lab import LabEntry
+from estlab.engine.core.own_code import RUNNER
+from estlab.engine.workspace.events import Event
+from estlab.engine.workspace.lesson_player import LessonPlayer
+from estlab.engine.workspace.open_labs import OpenLabs
+from estlab.engine.workspace.work import Work
 
 
 @dataclass

@@ -7,24 +7,24 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDialogButtonBox, QListWidget, QWidget
 
-from engine.core.errors import InputError
-from engine.core.panel_state import Zoom
-from engine.files.resources import resource_text
-from engine.labs import LABS
-from engine.lessons.capture import captured_files, captured_step
-from engine.lessons.lesson import Lesson
-from engine.lessons.library import BUNDLED, bundled_lesson, fetcher, save_lesson, save_student_copy
-from engine.lessons.text import parse_lesson
-from engine.workspace.lesson_player import LessonPlayer
-from engine.workspace.workspace import Draft, Workspace
-from gui import dialogs
-from gui.controls import named
-from gui.course.editor import MARKDOWN, EditorPane
-from gui.dialogs import CANCEL, Dialog
-from gui.documents import Documents
-from gui.layouts import column_of
-from gui.tasks import Task
-from gui.theme import Theme
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.panel_state import Zoom
+from estlab.engine.files.resources import resource_text
+from estlab.engine.labs import LABS
+from estlab.engine.lessons.capture import captured_files, captured_step
+from estlab.engine.lessons.lesson import Lesson
+from estlab.engine.lessons.library import BUNDLED, bundled_lesson, fetcher, save_lesson, save_student_copy
+from estlab.engine.lessons.text import parse_lesson
+from estlab.engine.workspace.lesson_player import LessonPlayer
+from estlab.engine.workspace.workspace import Draft, Workspace
+from estlab.gui import dialogs
+from estlab.gui.controls import named
+from estlab.gui.course.editor import MARKDOWN, EditorPane
+from estlab.gui.dialogs import CANCEL, Dialog
+from estlab.gui.documents import Documents
+from estlab.gui.layouts import column_of
+from estlab.gui.tasks import Task
+from estlab.gui.theme import Theme
 
 _LESSONS = {"md": "Lessons", "markdown": "Lessons"}
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
-from engine.core.cancel import obey
-from engine.core.errors import InputError
-from engine.workspace import recovery
-from engine.workspace.work import Work
-from engine.workspace.workspace import Workspace
-from gui.crashes import log_path
+from estlab.engine.core.cancel import obey
+from estlab.engine.core.errors import InputError
+from estlab.engine.workspace import recovery
+from estlab.engine.workspace.work import Work
+from estlab.engine.workspace.workspace import Workspace
+from estlab.gui.crashes import log_path
 
 _EVERY_MS = 3000
 _SHARE = 0.03  # of the time, at most

@@ -2,15 +2,15 @@
 
 from functools import partial
 
-from engine.core.errors import InputError
-from engine.core.own_code import RUNNER, CodeError
-from engine.files.resources import resource_text
-from engine.workspace.session import Session
-from engine.workspace.workspace import Workspace
-from gui import dialogs
-from gui.course.editor import PYTHON, EditorPane
-from gui.course.work_dialogs import WorkDialogs
-from gui.theme import Theme
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.own_code import RUNNER, CodeError
+from estlab.engine.files.resources import resource_text
+from estlab.engine.workspace.session import Session
+from estlab.engine.workspace.workspace import Workspace
+from estlab.gui import dialogs
+from estlab.gui.course.editor import PYTHON, EditorPane
+from estlab.gui.course.work_dialogs import WorkDialogs
+from estlab.gui.theme import Theme
 
 
 def _template_for(session: Session) -> str:

@@ -6,13 +6,13 @@ from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from engine.lessons.typeset import typeset
-from engine.workspace.lesson_player import LessonPlayer
-from engine.workspace.slides import Slide, current_slide, speaker_texts
-from gui.controls import text_label, tool_button
-from gui.course.prose import FittedText
-from gui.layouts import FLUSH, row_of
-from gui.theme import Theme
+from estlab.engine.lessons.typeset import typeset
+from estlab.engine.workspace.lesson_player import LessonPlayer
+from estlab.engine.workspace.slides import Slide, current_slide, speaker_texts
+from estlab.gui.controls import text_label, tool_button
+from estlab.gui.course.prose import FittedText
+from estlab.gui.layouts import FLUSH, row_of
+from estlab.gui.theme import Theme
 
 _TURNS = {Qt.Key.Key_Right: True, Qt.Key.Key_Space: True, Qt.Key.Key_Left: False}
 

@@ -20,10 +20,10 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFrame, QLabel, QPlainTextEdit, QTextEdit, QWidget
 
-from engine.core.charts import Colour
-from gui.controls import command_button, named, say, text_label
-from gui.layouts import column_of, row_of
-from gui.theme import Theme
+from estlab.engine.core.charts import Colour
+from estlab.gui.controls import command_button, named, say, text_label
+from estlab.gui.layouts import column_of, row_of
+from estlab.gui.theme import Theme
 
 Syntax = Mapping[str, Colour]  # later patterns paint over earlier ones
 PYTHON: Syntax = {

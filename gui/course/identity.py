@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFormLayout, QLabel, QLineEdit, QWidget
 
-from engine.lessons.lesson import Student
-from gui.dialogs import CANCEL, OK, Dialog
+from estlab.engine.lessons.lesson import Student
+from estlab.gui.dialogs import CANCEL, OK, Dialog
 
 _WHY = (
     "Your name and ID go into your saved work and your report. If the app is ever killed, the ID is what "

@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QFrame
 
-from engine.workspace.workspace import Workspace
-from gui.controls import command_button, text_label
-from gui.course.work_dialogs import WorkDialogs
-from gui.layouts import row_of
-from gui.preferences import Preferences
+from estlab.engine.workspace.workspace import Workspace
+from estlab.gui.controls import command_button, text_label
+from estlab.gui.course.work_dialogs import WorkDialogs
+from estlab.gui.layouts import row_of
+from estlab.gui.preferences import Preferences
 
 
 class RecoveryNotice(QFrame):

@@ -7,13 +7,13 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from engine.lessons.lesson import Lesson, Question, Student, filled_in
-from engine.workspace.workspace import Workspace
-from gui.controls import Choice, Scroller, command_button, named, text_label, tool_button
-from gui.course.prose import Prose
-from gui.course.question import QuestionBox
-from gui.layouts import column_of, row_of
-from gui.theme import Theme, plain
+from estlab.engine.lessons.lesson import Lesson, Question, Student, filled_in
+from estlab.engine.workspace.workspace import Workspace
+from estlab.gui.controls import Choice, Scroller, command_button, named, text_label, tool_button
+from estlab.gui.course.prose import Prose
+from estlab.gui.course.question import QuestionBox
+from estlab.gui.layouts import column_of, row_of
+from estlab.gui.theme import Theme, plain
 
 
 class LessonPane(QFrame):

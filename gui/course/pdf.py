@@ -17,11 +17,11 @@ from PySide6.QtGui import (
     QTextDocument,
 )
 
-from engine import VERSION
-from engine.core.data_file import DataFile
-from engine.course.report import Part
-from engine.lessons.typeset import typeset
-from gui.course.prose import draw
+from estlab.engine import VERSION
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.course.report import Part
+from estlab.engine.lessons.typeset import typeset
+from estlab.gui.course.prose import draw
 
 _DPI, _MARGIN_MM, _FOOTER = 96, 15, 20
 _INSET = 18  # Without it, the first line of a page also shows at the foot of the one before.

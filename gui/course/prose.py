@@ -12,10 +12,10 @@ from PySide6.QtGui import QFontInfo, QImage, QMouseEvent, QResizeEvent, QTextDoc
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QFrame, QSizePolicy, QTextBrowser
 
-from engine.core.charts import PALETTE
-from engine.core.data_file import DataFile
-from engine.lessons.typeset import EQUATION_SIZE, Picture, Typeset, typeset
-from gui.theme import Theme, svg_image
+from estlab.engine.core.charts import PALETTE
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.lessons.typeset import EQUATION_SIZE, Picture, Typeset, typeset
+from estlab.gui.theme import Theme, svg_image
 
 _TALLEST = 4  # times the room's width
 _SMALLEST_TYPE = 16  # The back row can still read this many pixels.

@@ -13,14 +13,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.course.report import marks_text
-from engine.lessons.lesson import Question
-from engine.workspace.lesson_player import LessonPlayer
-from engine.workspace.work import Answer
-from gui.controls import command_button, keep_keys, named, say, text_label
-from gui.course.prose import Prose
-from gui.layouts import column_of, row_of
-from gui.theme import plain
+from estlab.engine.course.report import marks_text
+from estlab.engine.lessons.lesson import Question
+from estlab.engine.workspace.lesson_player import LessonPlayer
+from estlab.engine.workspace.work import Answer
+from estlab.gui.controls import command_button, keep_keys, named, say, text_label
+from estlab.gui.course.prose import Prose
+from estlab.gui.layouts import column_of, row_of
+from estlab.gui.theme import plain
 
 
 class QuestionBox(QFrame):

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from engine.course.report import Part, labels_of, report_parts
-from engine.course.submission import submission
-from engine.files.disk import write_files
-from engine.workspace.work import LessonAttempt
-from engine.workspace.work_schema import SUFFIX
-from engine.workspace.work_writer import work_bytes
-from engine.workspace.workspace import Workspace
-from gui import dialogs
-from gui.course.pdf import pdf_bytes
-from gui.tasks import Task
+from estlab.engine.course.report import Part, labels_of, report_parts
+from estlab.engine.course.submission import submission
+from estlab.engine.files.disk import write_files
+from estlab.engine.workspace.work import LessonAttempt
+from estlab.engine.workspace.work_schema import SUFFIX
+from estlab.engine.workspace.work_writer import work_bytes
+from estlab.engine.workspace.workspace import Workspace
+from estlab.gui import dialogs
+from estlab.gui.course.pdf import pdf_bytes
+from estlab.gui.tasks import Task
 
 _MOST_LISTED = 12
 _HAND_IN = "-hand-in"

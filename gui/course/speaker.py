@@ -7,11 +7,11 @@ from PySide6.QtCore import QElapsedTimer, Qt, QTime, QTimer
 from PySide6.QtGui import QAction, QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from engine.workspace.lesson_player import LessonPlayer
-from engine.workspace.slides import speaker_texts
-from gui.controls import text_label
-from gui.course.prose import FittedText
-from gui.theme import Theme, plain
+from estlab.engine.workspace.lesson_player import LessonPlayer
+from estlab.engine.workspace.slides import speaker_texts
+from estlab.gui.controls import text_label
+from estlab.gui.course.prose import FittedText
+from estlab.gui.theme import Theme, plain
 
 
 class SpeakerWindow(QWidget):

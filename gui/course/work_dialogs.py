@@ -7,16 +7,16 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.lessons.lesson import Student
-from engine.workspace import recovery
-from engine.workspace.work import Work
-from engine.workspace.work_schema import SUFFIX
-from engine.workspace.work_writer import save_work
-from engine.workspace.workspace import Workspace
-from gui import dialogs
-from gui.course.autosave import Autosave
-from gui.course.identity import IdentityDialog
-from gui.tasks import Task
+from estlab.engine.lessons.lesson import Student
+from estlab.engine.workspace import recovery
+from estlab.engine.workspace.work import Work
+from estlab.engine.workspace.work_schema import SUFFIX
+from estlab.engine.workspace.work_writer import save_work
+from estlab.engine.workspace.workspace import Workspace
+from estlab.gui import dialogs
+from estlab.gui.course.autosave import Autosave
+from estlab.gui.course.identity import IdentityDialog
+from estlab.gui.tasks import Task
 
 Then = Callable[[], object]
 

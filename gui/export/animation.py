@@ -7,13 +7,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QSpinBox
 
-from engine.core.errors import InputError
-from engine.core.setting_text import parse_setting
-from engine.core.settings import Setting, spell
-from engine.files.disk import write_files
-from engine.files.exports import refuse_to_replace_input
-from engine.files.look import SCREEN_DPI, Look
-from engine.files.storyboard import (
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.setting_text import parse_setting
+from estlab.engine.core.settings import Setting, spell
+from estlab.engine.files.disk import write_files
+from estlab.engine.files.exports import refuse_to_replace_input
+from estlab.engine.files.look import SCREEN_DPI, Look
+from estlab.engine.files.storyboard import (
     MAX_FRAMES,
     MOTION_FRAMES,
     USUAL_FRAMES,
@@ -24,12 +24,12 @@ from engine.files.storyboard import (
     sweep_values,
     sweepable,
 )
-from gui import dialogs
-from gui.documents import Documents
-from gui.export.figure import FigureDialog
-from gui.layouts import row_of
-from gui.page import Page
-from gui.tasks import Task
+from estlab.gui import dialogs
+from estlab.gui.documents import Documents
+from estlab.gui.export.figure import FigureDialog
+from estlab.gui.layouts import row_of
+from estlab.gui.page import Page
+from estlab.gui.tasks import Task
 
 _RUN, _PHASES = "The whole run", "Phases, from this moment"
 _KINDS = {"gif": "Animated GIF", "png": "Numbered frames for Beamer"}
@@ -94,7 +94,7 @@ class AnimationDialog(FigureDialog):
         return (phase_shots if self.subject.currentText() == _PHASES else run_shots)(self._run, count)
 
     def saver(self, look: Look) -> Callable[[], None]:
-        from engine.files.animation import animation_files, frames_of  # It loads matplotlib.
+        from estlab.engine.files.animation import animation_files, frames_of  # It loads matplotlib.
 
         window, documents, settings = self._page.window(), self._documents, self._experiment.settings
         shots, count, keys = self._shots(), self.count.value(), self.keys

@@ -16,16 +16,16 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
 )
 
-from engine.core.charts import View
-from engine.core.errors import InputError
-from engine.files.exports import panel_bytes
-from engine.files.look import FONT_SIZES, SIZES, Look, parse_size
-from gui.controls import text_label
-from gui.dialogs import CANCEL, Dialog
-from gui.documents import Documents, export_file
-from gui.layouts import column_of, row_of
-from gui.page import Page
-from gui.theme import plain
+from estlab.engine.core.charts import View
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.exports import panel_bytes
+from estlab.engine.files.look import FONT_SIZES, SIZES, Look, parse_size
+from estlab.gui.controls import text_label
+from estlab.gui.dialogs import CANCEL, Dialog
+from estlab.gui.documents import Documents, export_file
+from estlab.gui.layouts import column_of, row_of
+from estlab.gui.page import Page
+from estlab.gui.theme import plain
 
 _FITTED = "Fit the panels"
 _PREVIEW = 640, 420  # pixels
@@ -123,7 +123,7 @@ class FigureDialog(Dialog):
         return f"{size}, with a font of {look.points:g} pt. SVG and PDF keep their text as text."
 
     def _preview(self) -> None:
-        from engine.files.figures import figure_bytes  # matplotlib is slow to import
+        from estlab.engine.files.figures import figure_bytes  # matplotlib is slow to import
 
         try:
             look = self.look()
@@ -155,7 +155,7 @@ class FigureDialog(Dialog):
 
     def saver(self, look: Look) -> Callable[[], None]:
         """Give what asks for a file and writes it. That outlives the dialog, so it may not read a widget."""
-        from engine.files.figures import figure_bytes
+        from estlab.engine.files.figures import figure_bytes
 
         page, documents, excerpt, keys = self._page, self._documents, self.excerpt(), self.keys
         kinds = {"png": "PNG picture", "svg": "SVG drawing", "pdf": "PDF"}

@@ -19,21 +19,21 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.setting_text import parse_setting
-from engine.core.settings import FileName, Setting, spell
-from engine.files.data_files import read_data_file
-from engine.files.tables import is_text_file, split_options
-from engine.files.tables.delimited import lines_of
-from engine.parts.columns import numeric_names, preview_of
-from engine.workspace.session import Session
-from gui.controls import named, text_label
-from gui.dialogs import CANCEL, OK, Dialog
-from gui.form.reading import ReadingBar, in_words_of_the_bar
-from gui.layouts import column_of
-from gui.tasks import Task
-from gui.theme import plain
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.setting_text import parse_setting
+from estlab.engine.core.settings import FileName, Setting, spell
+from estlab.engine.files.data_files import read_data_file
+from estlab.engine.files.tables import is_text_file, split_options
+from estlab.engine.files.tables.delimited import lines_of
+from estlab.engine.lab_common.columns import numeric_names, preview_of
+from estlab.engine.workspace.session import Session
+from estlab.gui.controls import named, text_label
+from estlab.gui.dialogs import CANCEL, OK, Dialog
+from estlab.gui.form.reading import ReadingBar, in_words_of_the_bar
+from estlab.gui.layouts import column_of
+from estlab.gui.tasks import Task
+from estlab.gui.theme import plain
 
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 _SHOWN_LINES = 500

@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QLabel, QWidget
 
-from engine.workspace.session import Session
-from gui.controls import command_button, text_label
-from gui.layouts import column_of, row_of
-from gui.theme import plain
+from estlab.engine.workspace.session import Session
+from estlab.gui.controls import command_button, text_label
+from estlab.gui.layouts import column_of, row_of
+from estlab.gui.theme import plain
 
 _MOST_SHOWN = 4
 

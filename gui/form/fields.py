@@ -8,15 +8,24 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
-from engine.core.errors import InputError
-from engine.core.setting_text import parse_setting
-from engine.core.settings import Setting, spell
-from engine.workspace.session import Session
-from gui.controls import Choice, Slider, command_button, keep_keys, named, release_keys, say, text_label
-from gui.form.pad import Pad
-from gui.form.scales import nearest_stop, slider_values
-from gui.layouts import FLUSH, column_of, row_of
-from gui.theme import Theme, rich, tooltip
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.setting_text import parse_setting
+from estlab.engine.core.settings import Setting, spell
+from estlab.engine.workspace.session import Session
+from estlab.gui.controls import (
+    Choice,
+    Slider,
+    command_button,
+    keep_keys,
+    named,
+    release_keys,
+    say,
+    text_label,
+)
+from estlab.gui.form.pad import Pad
+from estlab.gui.form.scales import nearest_stop, slider_values
+from estlab.gui.layouts import FLUSH, column_of, row_of
+from estlab.gui.theme import Theme, rich, tooltip
 
 
 class Field(QWidget):

@@ -4,15 +4,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.files.data_files import FILE_KINDS, read_data_file
-from gui import dialogs
-from gui.controls import Choice, command_button, say, text_label
-from gui.form.columns import ColumnsDialog
-from gui.form.fields import Field
-from gui.tasks import Task
-from gui.theme import plain
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.data_files import FILE_KINDS, read_data_file
+from estlab.gui import dialogs
+from estlab.gui.controls import Choice, command_button, say, text_label
+from estlab.gui.form.columns import ColumnsDialog
+from estlab.gui.form.fields import Field
+from estlab.gui.tasks import Task
+from estlab.gui.theme import plain
 
 
 class FileField(Field):

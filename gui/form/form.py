@@ -6,18 +6,18 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
-from engine.core.settings import Setting
-from engine.files.resources import presets
-from engine.workspace.session import Session
-from gui.controls import Choice, Scroller, keep_keys
-from gui.form.edits import EditList
-from gui.form.fields import Field, ListField, NumberField, TypedField, field_for
-from gui.form.files import CodeField, ColumnsField, FileField, NameField, PaintedField
-from gui.form.scales import rounded
-from gui.form.sweep_button import SweepButton
-from gui.form.table import TableField
-from gui.layouts import FLUSH, column_of
-from gui.theme import Theme, tooltip
+from estlab.engine.core.settings import Setting
+from estlab.engine.files.resources import presets
+from estlab.engine.workspace.session import Session
+from estlab.gui.controls import Choice, Scroller, keep_keys
+from estlab.gui.form.edits import EditList
+from estlab.gui.form.fields import Field, ListField, NumberField, TypedField, field_for
+from estlab.gui.form.files import CodeField, ColumnsField, FileField, NameField, PaintedField
+from estlab.gui.form.scales import rounded
+from estlab.gui.form.sweep_button import SweepButton
+from estlab.gui.form.table import TableField
+from estlab.gui.layouts import FLUSH, column_of
+from estlab.gui.theme import Theme, tooltip
 
 
 class Group(QWidget):

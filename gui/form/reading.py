@@ -7,11 +7,11 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QLineEdit, QWidget
 
-from engine.core.errors import InputError
-from engine.files.tables import choices_for, split_options
-from engine.files.tables.reading import CHOICES, Reading
-from gui.controls import named, text_label
-from gui.theme import plain
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.tables import choices_for, split_options
+from estlab.engine.files.tables.reading import CHOICES, Reading
+from estlab.gui.controls import named, text_label
+from estlab.gui.theme import plain
 
 
 def in_words_of_the_bar(message: str) -> str:

@@ -2,7 +2,7 @@
 
 import math
 
-from engine.core.settings import Setting
+from estlab.engine.core.settings import Setting
 
 
 def slider_values(setting: Setting) -> list[float]:

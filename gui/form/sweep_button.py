@@ -3,9 +3,9 @@
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QToolButton
 
-from gui.controls import keep_keys
-from gui.form.fields import ListField, NumberField
-from gui.theme import Theme, tooltip
+from estlab.gui.controls import keep_keys
+from estlab.gui.form.fields import ListField, NumberField
+from estlab.gui.theme import Theme, tooltip
 
 
 class SweepButton(QToolButton):

@@ -7,12 +7,12 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QToolButton
 
-from engine.core.errors import InputError
-from engine.core.setting_text import parse_setting
-from engine.core.settings import spell
-from gui.controls import text_label, tool_button
-from gui.form.fields import Entry, Field
-from gui.theme import rich, tooltip
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.setting_text import parse_setting
+from estlab.engine.core.settings import spell
+from estlab.gui.controls import text_label, tool_button
+from estlab.gui.form.fields import Entry, Field
+from estlab.gui.theme import rich, tooltip
 
 
 class TableField(Field):

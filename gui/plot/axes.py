@@ -5,9 +5,9 @@ from itertools import pairwise
 import pyqtgraph as pg
 from PySide6.QtGui import QFontMetrics
 
-from engine.core.charts import Axis
-from engine.core.ticks import ticks
-from gui.theme import Theme, rich
+from estlab.engine.core.charts import Axis
+from estlab.engine.core.ticks import ticks
+from estlab.gui.theme import Theme, rich
 
 
 class TickAxis(pg.AxisItem):

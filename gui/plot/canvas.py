@@ -7,17 +7,17 @@ from PySide6.QtCore import QRectF, QTimer, Signal
 from PySide6.QtGui import QAction, QFontMetricsF, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from engine.core.charts import Layout, Panel, View
-from engine.core.motion import PHASE_SECONDS
-from engine.core.panel_state import PanelState, Zoom
-from engine.core.places import panel_places
-from gui.controls import dim, text_label
-from gui.layouts import FLUSH, column_of
-from gui.plot.card import Card
-from gui.plot.heading import Heading
-from gui.plot.legend import Legend
-from gui.plot.player import Player
-from gui.theme import Theme, rich
+from estlab.engine.core.charts import Layout, Panel, View
+from estlab.engine.core.motion import PHASE_SECONDS
+from estlab.engine.core.panel_state import PanelState, Zoom
+from estlab.engine.core.places import panel_places
+from estlab.gui.controls import dim, text_label
+from estlab.gui.layouts import FLUSH, column_of
+from estlab.gui.plot.card import Card
+from estlab.gui.plot.heading import Heading
+from estlab.gui.plot.legend import Legend
+from estlab.gui.plot.player import Player
+from estlab.gui.theme import Theme, rich
 
 _GAP = 6
 

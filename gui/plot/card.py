@@ -17,12 +17,12 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
-from engine.core.charts import Panel
-from gui.controls import text_label, tool_button
-from gui.layouts import column_of, row_of
-from gui.plot.legend import Legend
-from gui.plot.plot import Plot
-from gui.theme import Theme, rich, static_text, tooltip
+from estlab.engine.core.charts import Panel
+from estlab.gui.controls import text_label, tool_button
+from estlab.gui.layouts import column_of, row_of
+from estlab.gui.plot.legend import Legend
+from estlab.gui.plot.plot import Plot
+from estlab.gui.theme import Theme, rich, static_text, tooltip
 
 _ROOM_TO_FILL, _ROOM_FOR_COMMAND = 12, 10.5  # of width, in heights of a line
 

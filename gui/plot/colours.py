@@ -7,8 +7,8 @@ import pyqtgraph as pg
 from numpy.typing import NDArray
 from PySide6.QtGui import QColor, QImage
 
-from engine.core.charts import DIVERGING, HEAT_OPACITY, PALETTE, Colour, Heat, Mark, Panel
-from gui.theme import Theme
+from estlab.engine.core.charts import DIVERGING, HEAT_OPACITY, PALETTE, Colour, Heat, Mark, Panel
+from estlab.gui.theme import Theme
 
 
 def colour_picture(theme: Theme, panel: Panel, mark: Mark | None, values: NDArray[np.float64]) -> QImage:

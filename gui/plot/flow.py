@@ -3,10 +3,10 @@
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFontMetricsF, QPainter, QTransform
 
-from engine.core.charts import Flow
-from engine.core.flows import box_places, flattened
-from gui.plot.marks import paint_marks
-from gui.theme import Theme
+from estlab.engine.core.charts import Flow
+from estlab.engine.core.flows import box_places, flattened
+from estlab.gui.plot.marks import paint_marks
+from estlab.gui.theme import Theme
 
 
 def _lengths(theme: Theme, room: QRectF) -> tuple[float, float, float]:

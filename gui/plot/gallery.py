@@ -4,8 +4,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen
 
-from engine.core.charts import Panel, Picture
-from gui.theme import Theme
+from estlab.engine.core.charts import Panel, Picture
+from estlab.gui.theme import Theme
 
 _WORDS = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 _FILL = 0.95  # of a slot

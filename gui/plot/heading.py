@@ -6,11 +6,11 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QToolButton, QWidget
 
-from engine.core.charts import Tab, View
-from gui.controls import command_button, text_label
-from gui.layouts import FLUSH, column_of, row_of
-from gui.plot.card import Title
-from gui.theme import Theme, rich
+from estlab.engine.core.charts import Tab, View
+from estlab.gui.controls import command_button, text_label
+from estlab.gui.layouts import FLUSH, column_of, row_of
+from estlab.gui.plot.card import Title
+from estlab.gui.theme import Theme, rich
 
 
 class Heading(QWidget):

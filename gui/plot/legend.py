@@ -7,10 +7,10 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
-from engine.core.charts import LegendEntry
-from gui.controls import keep_keys
-from gui.plot.marks import draw_curve, draw_markers
-from gui.theme import Theme, static_text, tooltip
+from estlab.engine.core.charts import LegendEntry
+from estlab.gui.controls import keep_keys
+from estlab.gui.plot.marks import draw_curve, draw_markers
+from estlab.gui.theme import Theme, static_text, tooltip
 
 
 class Chip(QAbstractButton):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
-from engine.core.charts import (
+from estlab.engine.core.charts import (
     BAND_OPACITY,
     DOT_OPACITY,
     FAINT_OPACITY,
@@ -23,8 +23,8 @@ from engine.core.charts import (
     Style,
     Words,
 )
-from gui.plot.colours import colour_picture
-from gui.theme import Theme, static_text
+from estlab.gui.plot.colours import colour_picture
+from estlab.gui.theme import Theme, static_text
 
 Pixels = NDArray[np.float64]
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 
 from PySide6.QtCore import QObject, Qt, QTimer
 
-from engine.core.charts import Panel
-from engine.core.motion import moves, panel_at
-from gui.plot.card import Card
+from estlab.engine.core.charts import Panel
+from estlab.engine.core.motion import moves, panel_at
+from estlab.gui.plot.card import Card
 
 _FRAME_MS = 16
 

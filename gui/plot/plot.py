@@ -10,19 +10,31 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPen, QResizeEvent, QWheelEvent
 
-from engine.core import Array
-from engine.core.charts import Axis, Flow, Image, Line, Panel, Points, Sheet, Span, Story, Touch, VerticalRule
-from engine.core.panel_state import Zoom
-from gui.controls import DIMMED
-from gui.plot.axes import TickAxis
-from gui.plot.colours import colour_bar
-from gui.plot.flow import opened_at, paint_flow
-from gui.plot.gallery import Gallery
-from gui.plot.marks import MarksItem
-from gui.plot.readout import Readout, read_out, stops
-from gui.plot.sheet import paint_sheet
-from gui.plot.story import paint_story
-from gui.theme import Theme, plain, static_text
+from estlab.engine.core import Array
+from estlab.engine.core.charts import (
+    Axis,
+    Flow,
+    Image,
+    Line,
+    Panel,
+    Points,
+    Sheet,
+    Span,
+    Story,
+    Touch,
+    VerticalRule,
+)
+from estlab.engine.core.panel_state import Zoom
+from estlab.gui.controls import DIMMED
+from estlab.gui.plot.axes import TickAxis
+from estlab.gui.plot.colours import colour_bar
+from estlab.gui.plot.flow import opened_at, paint_flow
+from estlab.gui.plot.gallery import Gallery
+from estlab.gui.plot.marks import MarksItem
+from estlab.gui.plot.readout import Readout, read_out, stops
+from estlab.gui.plot.sheet import paint_sheet
+from estlab.gui.plot.story import paint_story
+from estlab.gui.theme import Theme, plain, static_text
 
 _GRAB = 8  # pixels
 # These marks fill their panel.

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
-from engine.core.charts import Heat, Image, Line, Panel, short
-from gui.theme import Theme, rich
+from estlab.engine.core.charts import Heat, Image, Line, Panel, short
+from estlab.gui.theme import Theme, rich
 
 _MOST_ROWS = 14
 _CLEAR = 24  # pixels on each side of the mouse

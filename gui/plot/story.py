@@ -3,9 +3,9 @@
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
-from engine.core.charts import Story
-from engine.core.places import WIDE_STORY
-from gui.theme import Theme, static_text
+from estlab.engine.core.charts import Story
+from estlab.engine.core.places import WIDE_STORY
+from estlab.gui.theme import Theme, static_text
 
 _SCALES = (1.0, 0.93, 0.87, 0.8, 0.7, 0.6)
 

@@ -3,7 +3,7 @@
 import faulthandler
 import sys
 
-from main import use_one_blas_thread
+from estlab.main import use_one_blas_thread
 
 if __name__ == "__main__":
     faulthandler.enable()

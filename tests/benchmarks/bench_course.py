@@ -12,16 +12,16 @@ from pathlib import Path
 
 from measuring import ROOT, application, report
 
-from engine.core.own_code import RUNNER
-from engine.course.marks_file import read_marks
-from engine.course.report import report_parts
-from engine.course.submission import submission
-from engine.files.resources import resource_text
-from engine.lessons.lesson import Student
-from engine.lessons.library import SHEETS, bundled_lesson
-from engine.lessons.rehearsal import played
-from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work
-from engine.workspace.work_writer import work_bytes
+from estlab.engine.core.own_code import RUNNER
+from estlab.engine.course.marks_file import read_marks
+from estlab.engine.course.report import report_parts
+from estlab.engine.course.submission import submission
+from estlab.engine.files.resources import resource_text
+from estlab.engine.lessons.lesson import Student
+from estlab.engine.lessons.library import SHEETS, bundled_lesson
+from estlab.engine.lessons.rehearsal import played
+from estlab.engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work
+from estlab.engine.workspace.work_writer import work_bytes
 
 CLASS = 40
 
@@ -50,7 +50,7 @@ def finished_sheet(name, student):
 
 def marking():
     application()
-    from gui.course.pdf import pdf_bytes
+    from estlab.gui.course.pdf import pdf_bytes
 
     teachers = runpy.run_path(str(ROOT / "packaging/teachers.py"))
     for name in SHEETS:

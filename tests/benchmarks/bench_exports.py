@@ -4,12 +4,12 @@ import time
 
 from measuring import report
 
-from engine.core.panel_state import PanelState
-from engine.core.run import Run
-from engine.files.animation import animation_files, frames_of
-from engine.files.look import Look
-from engine.files.resources import presets
-from engine.files.storyboard import run_shots
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.core.run import Run
+from estlab.engine.files.animation import animation_files, frames_of
+from estlab.engine.files.look import Look
+from estlab.engine.files.resources import presets
+from estlab.engine.files.storyboard import run_shots
 
 
 def animation():

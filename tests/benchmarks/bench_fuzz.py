@@ -19,20 +19,20 @@ from measuring import ROOT, experiment, report
 from PIL import Image
 from scipy.io import savemat
 
-from engine.core.errors import InputError
-from engine.core.run import Run
-from engine.course.class_list import read_class_list
-from engine.course.feedback import feedback_names, feedback_parts
-from engine.course.gradebook import Gradebook, sheets_in
-from engine.course.hand_ins import handed_in
-from engine.course.keys import read_keys
-from engine.course.marking import Marker
-from engine.course.typed_marks import FILE_NAME, Choices, TypedMarks
-from engine.files.pictures import read_picture
-from engine.files.resources import resource_text
-from engine.files.sounds import read_sound, wav_bytes
-from engine.files.tables import read_table
-from engine.lessons.library import for_students, read_lesson
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.run import Run
+from estlab.engine.course.class_list import read_class_list
+from estlab.engine.course.feedback import feedback_names, feedback_parts
+from estlab.engine.course.gradebook import Gradebook, sheets_in
+from estlab.engine.course.hand_ins import handed_in
+from estlab.engine.course.keys import read_keys
+from estlab.engine.course.marking import Marker
+from estlab.engine.course.typed_marks import FILE_NAME, Choices, TypedMarks
+from estlab.engine.files.pictures import read_picture
+from estlab.engine.files.resources import resource_text
+from estlab.engine.files.sounds import read_sound, wav_bytes
+from estlab.engine.files.tables import read_table
+from estlab.engine.lessons.library import for_students, read_lesson
 
 sys.path.insert(0, str(ROOT / "tests" / "helpers"))
 

@@ -13,10 +13,10 @@ import numpy as np
 from gan_peers import jax_seconds, pytorch_seconds
 from measuring import ROOT, after, application, experiment, report, spin, timed_run, window_on
 
-from engine.core.compare import MAX_BRANCHES
-from engine.core.run import Run
-from engine.files.resources import presets
-from engine.numerics.gan_losses import LOSSES
+from estlab.engine.core.compare import MAX_BRANCHES
+from estlab.engine.core.run import Run
+from estlab.engine.files.resources import presets
+from estlab.engine.numerics.gan_losses import LOSSES
 
 SEEDS = range(200, 220)  # none of them was used in tuning
 SMALL = {"g_depth": 2, "batch": 128, "r1": 0, "average": 0}
@@ -47,9 +47,9 @@ def engine():
 
 
 OPENING = """
-import main
+from estlab import main
 main.use_one_blas_thread()
-from gui.window import Window
+from estlab.gui.window import Window
 
 def watch(window, show=Window.show):
     def check():

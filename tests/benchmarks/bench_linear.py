@@ -7,8 +7,8 @@ import numpy as np
 from measuring import after, application, experiment, peak_megabytes, report, spin, timed_run, window_on
 from numpy.linalg import inv
 
-from engine.core.charts import Touch
-from engine.files.resources import presets
+from estlab.engine.core.charts import Touch
+from estlab.engine.files.resources import presets
 
 SWEEP = {"snr_sweep": list(range(0, 50, 5)), "n_t_sweep": [], "snr_db": 10, "trials": 3000}
 LARGE = {"n_x": 300, "n_y": 300, "n_t": 1000, "n_t_sweep": [301, 400, 1000, 10_000]}

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from measuring import experiment, report, spin, window_on
 
-from engine.files.tables import read_table
+from estlab.engine.files.tables import read_table
 
 
 def table(folder, rows, european=False):
@@ -53,7 +53,7 @@ def reading():
 
 
 def in_the_window(what, path):
-    from gui.form.columns import ColumnsDialog
+    from estlab.gui.form.columns import ColumnsDialog
 
     with window_on(experiment("measured", trials=1)) as w:
         spin(lambda: not w.views.session.busy)

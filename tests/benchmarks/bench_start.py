@@ -9,7 +9,7 @@ import time
 import numpy as np
 from measuring import ROOT, application, report
 
-from engine.core.charts import PALETTE
+from estlab.engine.core.charts import PALETTE
 
 
 def green_pixels(screen):

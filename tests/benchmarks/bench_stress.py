@@ -17,10 +17,10 @@ from pathlib import Path
 import numpy as np
 from measuring import ROOT, after, application, experiment, missed, report, spin, window_on
 
-from engine.course.typed_marks import TypedMarks
-from engine.files.resources import opening_of, presets
-from engine.labs import LABS
-from engine.workspace.work_reader import read_work
+from estlab.engine.course.typed_marks import TypedMarks
+from estlab.engine.files.resources import opening_of, presets
+from estlab.engine.labs import LABS
+from estlab.engine.workspace.work_reader import read_work
 
 sys.path.insert(0, str(ROOT / "tests" / "helpers"))
 
@@ -150,8 +150,8 @@ import sys, main
 main.use_one_blas_thread()
 from PySide6.QtCore import QTimer
 from pathlib import Path
-from engine.course.typed_marks import Typed, TypedMarks
-from gui.window import Window
+from estlab.engine.course.typed_marks import Typed, TypedMarks
+from estlab.gui.window import Window
 
 marks = TypedMarks(Path(sys.argv[1]))
 

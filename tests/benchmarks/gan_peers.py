@@ -4,7 +4,7 @@ import os
 import time
 from itertools import pairwise
 
-from engine.labs.gan.mixtures import CENTRES
+from estlab.engine.labs.gan.mixtures import CENTRES
 
 
 def pytorch_seconds(s):

@@ -10,9 +10,9 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from engine.core.charts import short
-from engine.core.run import THREADS, Run
-from engine.labs import LABS, Experiment
+from estlab.engine.core.charts import short
+from estlab.engine.core.run import THREADS, Run
+from estlab.engine.labs import LABS, Experiment
 
 ROOT = Path(__file__).parents[2]
 missed = []
@@ -39,11 +39,14 @@ def timed_run(experiment, threads=THREADS):
 
 def peak_megabytes(experiment):
     """Of `estlab run`, in a process of its own. None on Windows, which has no `resource`."""
-    from engine.files.experiments import save_experiment
+    from estlab.engine.files.experiments import save_experiment
 
     if os.name == "nt":
         return None
-    script = "import main, resource; main.main(); print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+    script = (
+        "import resource, estlab.main; estlab.main.main(); "
+        "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+    )
     # A child inherits its parent's peak, so a small process stands between.
     relay = "import subprocess, sys; subprocess.run([sys.executable, *sys.argv[1:]], check=True)"
     with tempfile.TemporaryDirectory() as folder:
@@ -59,7 +62,7 @@ def application():
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     from PySide6.QtCore import qInstallMessageHandler
 
-    from gui.app import start_qt
+    from estlab.gui.app import start_qt
 
     qInstallMessageHandler(lambda kind, context, text: text.startswith("This plugin does not") or print(text))
     app = start_qt()
@@ -73,8 +76,8 @@ def window_on(experiment):
     from PySide6.QtCore import QSettings
 
     application()
-    from gui.preferences import Preferences
-    from gui.window import Window
+    from estlab.gui.preferences import Preferences
+    from estlab.gui.window import Window
 
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_DATA_HOME"] = folder  # for recovery copies

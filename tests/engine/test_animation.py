@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from engine import cli
-from engine.core.errors import InputError
-from engine.core.panel_state import PanelState
-from engine.core.run import Position, Run
-from engine.files.animation import animation_files, frames_of
-from engine.files.look import Look
-from engine.files.resources import preset_view, presets
-from engine.files.storyboard import phase_shots, run_shots, sweep_shots, sweep_values
-from engine.labs import LABS, Experiment
+from estlab.engine import cli
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.core.run import Position, Run
+from estlab.engine.files.animation import animation_files, frames_of
+from estlab.engine.files.look import Look
+from estlab.engine.files.resources import preset_view, presets
+from estlab.engine.files.storyboard import phase_shots, run_shots, sweep_shots, sweep_values
+from estlab.engine.labs import LABS, Experiment
 
 
 def experiment(lab, **values):

@@ -5,13 +5,13 @@ import pytest
 from scipy import stats
 from support import averages, begin, finish, panel_of, records
 
-from engine.core.errors import InputError
-from engine.core.run import Run
-from engine.files.resources import presets
-from engine.labs.bayes.costs import COSTS, cost_slope, mean_cost
-from engine.labs.bayes.problems import Radar, Scalar
-from engine.labs.bayes.settings import BayesSettings
-from engine.numerics.sources import Source
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.run import Run
+from estlab.engine.files.resources import presets
+from estlab.engine.labs.bayes.costs import COSTS, cost_slope, mean_cost
+from estlab.engine.labs.bayes.problems import Radar, Scalar
+from estlab.engine.labs.bayes.settings import BayesSettings
+from estlab.engine.numerics.sources import Source
 
 LAWS = {"gaussian": stats.norm, "laplace": stats.laplace, "student_t": stats.t(3), "cauchy": stats.cauchy}
 OWN = dict(zip(("mmse", "mae", "map"), COSTS, strict=True))

@@ -5,11 +5,11 @@ import pytest
 from scipy import special, stats
 from support import begin, panel_of, records
 
-from engine.core.errors import InputError
-from engine.labs.bayes.radar import PlaneMixture
-from engine.labs.bayes.risk_samples import risk_samples
-from engine.labs.bayes.settings import BayesSettings
-from engine.labs.bayes.training import Trainer
+from estlab.engine.core.errors import InputError
+from estlab.engine.labs.bayes.radar import PlaneMixture
+from estlab.engine.labs.bayes.risk_samples import risk_samples
+from estlab.engine.labs.bayes.settings import BayesSettings
+from estlab.engine.labs.bayes.training import Trainer
 
 NOISES = ("gaussian", "laplace", "student_t", "cauchy")
 RARE = {"prior_weights": [0.999, 0.001], "prior_means": [0, 0], "prior_sds": [0.01, 10]}

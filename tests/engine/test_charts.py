@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
-from engine.core.charts import PALETTE, Axis, Line, Panel, Sheet, SheetRow, Style, sheet_panel, short
-from engine.core.ticks import ticks
-from engine.files.exports import panel_bytes
-from engine.labs.linear.estimators import ESTIMATORS
+from estlab.engine.core.charts import PALETTE, Axis, Line, Panel, Sheet, SheetRow, Style, sheet_panel, short
+from estlab.engine.core.ticks import ticks
+from estlab.engine.files.exports import panel_bytes
+from estlab.engine.labs.linear.estimators import ESTIMATORS
 
 
 def panel(title="Title", y=(1.0, 10.0, 100.0)):

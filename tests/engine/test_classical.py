@@ -3,11 +3,11 @@ import pytest
 from scipy import optimize, signal, stats
 from support import begin, finish, records
 
-from engine.core.errors import InputError
-from engine.labs.classical import ClassicalSettings
-from engine.labs.classical.echo.room import Room, least_squares, normal_equations
-from engine.labs.classical.unpaired import descent, estimators
-from engine.labs.classical.unpaired.study import Unpaired
+from estlab.engine.core.errors import InputError
+from estlab.engine.labs.classical import ClassicalSettings
+from estlab.engine.labs.classical.echo.room import Room, least_squares, normal_equations
+from estlab.engine.labs.classical.unpaired import descent, estimators
+from estlab.engine.labs.classical.unpaired.study import Unpaired
 
 LAWS = {"gaussian": stats.norm, "laplace": stats.laplace, "student_t": stats.t(3), "cauchy": stats.cauchy}
 FISHER = {"gaussian": (1, 2), "laplace": (1, 1), "student_t": (2 / 3, 1), "cauchy": (0.5, 0.5)}

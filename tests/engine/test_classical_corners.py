@@ -5,11 +5,11 @@ import pytest
 from scipy import optimize, stats
 from support import finish, panel_of, records
 
-from engine.labs.classical import ClassicalSettings
-from engine.labs.classical.common.results import errors_of
-from engine.labs.classical.unpaired.derivatives import Jet
-from engine.labs.classical.unpaired.study import Unpaired
-from engine.numerics.formula import formula_function
+from estlab.engine.labs.classical import ClassicalSettings
+from estlab.engine.labs.classical.common.results import errors_of
+from estlab.engine.labs.classical.unpaired.derivatives import Jet
+from estlab.engine.labs.classical.unpaired.study import Unpaired
+from estlab.engine.numerics.formula import formula_function
 
 LAWS = {"gaussian": stats.norm, "laplace": stats.laplace, "student_t": stats.t(3), "cauchy": stats.cauchy}
 LIGHT = ["gaussian", "laplace"]

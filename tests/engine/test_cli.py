@@ -11,10 +11,10 @@ from types import SimpleNamespace
 import pytest
 from support import finish, records
 
-from engine import VERSION, cli
-from engine.core.errors import InputError
-from engine.files.disk import write_files
-from engine.files.experiments import read_experiment
+from estlab.engine import VERSION, cli
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.disk import write_files
+from estlab.engine.files.experiments import read_experiment
 
 ROOT = Path(__file__).parents[2]
 TEXT = '# Übung: größer\nlab = "linear"\nn_x = 5\nn_y = 3\nn_t = 1e1\ntrials = 30\nn_t_sweep = [6, 20]\n'

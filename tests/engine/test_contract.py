@@ -13,12 +13,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import begin
 
-from engine.core.errors import InputError
-from engine.core.run import RECENT_STATES, Run
-from engine.files.experiments import experiment_text, parse_experiment, read_experiment, template_text
-from engine.files.exports import panel_table
-from engine.files.resources import presets, resource_text
-from engine.labs import LABS, Experiment
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.run import RECENT_STATES, Run
+from estlab.engine.files.experiments import experiment_text, parse_experiment, read_experiment, template_text
+from estlab.engine.files.exports import panel_table
+from estlab.engine.files.resources import presets, resource_text
+from estlab.engine.labs import LABS, Experiment
 
 SMALL = {
     "linear": {"n_x": 4, "n_y": 3, "snr_sweep": [0], "n_t_sweep": [9], "trials": 12_000},

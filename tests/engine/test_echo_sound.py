@@ -9,14 +9,14 @@ from scipy import signal
 from scipy.io import wavfile
 from support import begin, finish, records
 
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.files.results import ResultsFolder
-from engine.files.sounds import read_sound
-from engine.labs import LABS, Experiment
-from engine.workspace.work import LabWork, RunSnapshot, Work
-from engine.workspace.work_reader import read_work
-from engine.workspace.work_writer import work_bytes
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.results import ResultsFolder
+from estlab.engine.files.sounds import read_sound
+from estlab.engine.labs import LABS, Experiment
+from estlab.engine.workspace.work import LabWork, RunSnapshot, Work
+from estlab.engine.workspace.work_reader import read_work
+from estlab.engine.workspace.work_writer import work_bytes
 
 
 def sound_file(folder, samples, rate=8000):

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.core.run import Run
-from engine.labs import LABS
-from engine.labs.linear.estimators import ESTIMATORS
-from engine.labs.measured import fitting
-from engine.labs.measured.calibration import Calibration
-from engine.parts.estimators import DISCRIMINATIVE, LEARNERS
+from estlab.engine.core.run import Run
+from estlab.engine.lab_common.estimators import DISCRIMINATIVE, LEARNERS
+from estlab.engine.labs import LABS
+from estlab.engine.labs.linear.estimators import ESTIMATORS
+from estlab.engine.labs.measured import fitting
+from estlab.engine.labs.measured.calibration import Calibration
 
 
 def least_squares(pairs, told):

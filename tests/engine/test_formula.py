@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.numerics.formula import compile_formula
+from estlab.engine.numerics.formula import compile_formula
 
 V = np.array([-1.5, 0.25, 2.0])
 

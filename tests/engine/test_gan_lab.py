@@ -6,18 +6,18 @@ import pytest
 from scipy import stats
 from support import begin, finish, panel_of, records
 
-from engine.core.charts import Arrows, Heat, Touch
-from engine.core.compare import branch_ghosts, with_ghosts
-from engine.core.errors import InputError
-from engine.core.run import Position, Run, moved
-from engine.files.experiments import experiment_text, parse_experiment, read_experiment
-from engine.files.exports import panel_bytes, panel_table
-from engine.files.resources import presets
-from engine.labs import LABS, Experiment
-from engine.labs.gan.mixtures import CENTRES
-from engine.labs.gan.moment import Moment
-from engine.labs.gan.settings import GanSettings
-from engine.numerics.gan_losses import LOSSES
+from estlab.engine.core.charts import Arrows, Heat, Touch
+from estlab.engine.core.compare import branch_ghosts, with_ghosts
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.run import Position, Run, moved
+from estlab.engine.files.experiments import experiment_text, parse_experiment, read_experiment
+from estlab.engine.files.exports import panel_bytes, panel_table
+from estlab.engine.files.resources import presets
+from estlab.engine.labs import LABS, Experiment
+from estlab.engine.labs.gan.mixtures import CENTRES
+from estlab.engine.labs.gan.moment import Moment
+from estlab.engine.labs.gan.settings import GanSettings
+from estlab.engine.numerics.gan_losses import LOSSES
 
 DATA = GanSettings.setting("data").control.options
 

@@ -9,8 +9,8 @@ from autograd import elementwise_grad, grad
 from plain_gan import PLAIN_TERMS, plain_network
 from scipy import optimize, stats
 
-from engine.labs.gan.mixtures import CENTRES, Mixture
-from engine.labs.gan.sample_statistics import (
+from estlab.engine.labs.gan.mixtures import CENTRES, Mixture
+from estlab.engine.labs.gan.sample_statistics import (
     count_modes,
     mode_spread,
     pushed_density,
@@ -18,12 +18,12 @@ from engine.labs.gan.sample_statistics import (
     smoothed_density,
     sorted_slices,
 )
-from engine.labs.gan.waves import WaveNetwork
-from engine.numerics.gan import Game, Noise, judge, update_discriminator, update_generator
-from engine.numerics.gan_losses import LOSSES
-from engine.numerics.network import ACTIVATIONS, Network
-from engine.numerics.optimisers import Learner, adam, sgd
-from engine.numerics.trace import Trace
+from estlab.engine.labs.gan.waves import WaveNetwork
+from estlab.engine.numerics.gan import Game, Noise, judge, update_discriminator, update_generator
+from estlab.engine.numerics.gan_losses import LOSSES
+from estlab.engine.numerics.network import ACTIVATIONS, Network
+from estlab.engine.numerics.optimisers import Learner, adam, sgd
+from estlab.engine.numerics.trace import Trace
 
 
 @pytest.mark.parametrize("loss", LOSSES)

@@ -9,17 +9,17 @@ import pytest
 from scipy.special import expit
 from support import begin
 
-from engine.core.charts import Points
-from engine.core.flows import box_places, flattened
-from engine.core.motion import moves, panel_at, view_at
-from engine.core.panel_state import PanelState
-from engine.core.places import panel_places
-from engine.core.run import Run
-from engine.files.figures import figure_bytes
-from engine.files.resources import presets
-from engine.files.tables import read_table
-from engine.labs.gan.mixtures import CENTRES
-from engine.labs.gan.settings import GanSettings
+from estlab.engine.core.charts import Points
+from estlab.engine.core.flows import box_places, flattened
+from estlab.engine.core.motion import moves, panel_at, view_at
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.core.places import panel_places
+from estlab.engine.core.run import Run
+from estlab.engine.files.figures import figure_bytes
+from estlab.engine.files.resources import presets
+from estlab.engine.files.tables import read_table
+from estlab.engine.labs.gan.mixtures import CENTRES
+from estlab.engine.labs.gan.settings import GanSettings
 
 DATA = GanSettings.setting("data").control.options
 LOSSES = GanSettings.setting("loss").control.options

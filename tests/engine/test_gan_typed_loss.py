@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from support import begin, panel_of
 
-from engine.core.errors import InputError
-from engine.core.run import Run
-from engine.files.resources import presets
-from engine.labs.gan.loss_design import design, typed_loss, typed_term
-from engine.labs.gan.settings import GanSettings
-from engine.numerics.gan_losses import LOSSES
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.run import Run
+from estlab.engine.files.resources import presets
+from estlab.engine.labs.gan.loss_design import design, typed_loss, typed_term
+from estlab.engine.labs.gan.settings import GanSettings
+from estlab.engine.numerics.gan_losses import LOSSES
 
 SPELLED = {
     "cross_entropy": ("log(sigmoid(t))", "log(1 - sigmoid(t))"),

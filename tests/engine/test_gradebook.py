@@ -6,14 +6,14 @@ from functools import cache
 import pytest
 from classroom import answered_later, lesson_of, work_of, zip_of
 
-from engine.core.errors import InputError
-from engine.course.class_list import read_class_list
-from engine.course.feedback import feedback_names, feedback_parts
-from engine.course.gradebook import Gradebook
-from engine.course.hand_ins import handed_in
-from engine.course.marking import Marker
-from engine.course.typed_marks import TypedMarks
-from engine.lessons.lesson import Student
+from estlab.engine.core.errors import InputError
+from estlab.engine.course.class_list import read_class_list
+from estlab.engine.course.feedback import feedback_names, feedback_parts
+from estlab.engine.course.gradebook import Gradebook
+from estlab.engine.course.hand_ins import handed_in
+from estlab.engine.course.marking import Marker
+from estlab.engine.course.typed_marks import TypedMarks
+from estlab.engine.lessons.lesson import Student
 
 SHEET, MARKER = lesson_of(), Marker([lesson_of()], run_code=False)
 work = cache(work_of)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from engine.labs.linear.hermite import expand
-from engine.numerics.formula import compile_formula
-from engine.numerics.shapes import NAMED_SHAPES, quantizer
+from estlab.engine.labs.linear.hermite import expand
+from estlab.engine.numerics.formula import compile_formula
+from estlab.engine.numerics.shapes import NAMED_SHAPES, quantizer
 
 # Pairs of these directions are correlated anywhere from −1 to 1, and very nearly 1.
 ANGLES = np.array([0, 0, 0.01, 0.05, 0.2, 0.8, np.pi / 2, 2.5, np.pi - 0.03, np.pi])

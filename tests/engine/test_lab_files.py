@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from scipy.io import savemat, wavfile
 from scipy.sparse import csc_array
 
-from engine.core.errors import InputError
-from engine.files.experiments import experiment_text, parse_experiment
-from engine.files.tables import read_table
-from engine.labs.linear.given_matrix import matrix_of
-from engine.parts.columns import chosen, likely_names, names_of
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.experiments import experiment_text, parse_experiment
+from estlab.engine.files.tables import read_table
+from estlab.engine.lab_common.columns import chosen, likely_names, names_of
+from estlab.engine.labs.linear.given_matrix import matrix_of
 
 DATA = np.random.default_rng(5).normal(size=(24, 3)).round(4)
 ABC, UNNAMED = ["a", "b", "c"], ["column 1", "column 2", "column 3"]

@@ -10,11 +10,11 @@ from plain_linear import SHAPES, brute_force
 from scipy.ndimage import gaussian_filter1d
 from support import NO_SWEEPS, averages, finish, records
 
-from engine.core.settings import Edit
-from engine.files.tables import read_table
-from engine.labs.measured.fitting import Study
-from engine.labs.restore.problem import problem_at
-from engine.parts.picture_sets import picture_set
+from estlab.engine.core.settings import Edit
+from estlab.engine.files.tables import read_table
+from estlab.engine.lab_common.picture_sets import picture_set
+from estlab.engine.labs.measured.fitting import Study
+from estlab.engine.labs.restore.problem import problem_at
 
 
 def one_of(rng, options):

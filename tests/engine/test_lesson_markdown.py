@@ -6,12 +6,12 @@ import pytest
 from classroom import LESSON, lesson_of
 from picture_files import face
 
-from engine.core.errors import InputError
-from engine.lessons.library import fetcher, for_students
-from engine.lessons.markdown import markdown
-from engine.lessons.text import parse_lesson, student_text
-from engine.lessons.typeset import typeset
-from gui.course.prose import draw
+from estlab.engine.core.errors import InputError
+from estlab.engine.lessons.library import fetcher, for_students
+from estlab.engine.lessons.markdown import markdown
+from estlab.engine.lessons.text import parse_lesson, student_text
+from estlab.engine.lessons.typeset import typeset
+from estlab.gui.course.prose import draw
 
 START = "# Title\n\n## Step\n\n"
 QUESTION = '```question\nask = "Why?"\n```\n'

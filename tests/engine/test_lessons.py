@@ -9,19 +9,19 @@ from hypothesis import strategies as st
 from picture_files import face
 from support import finish
 
-from engine import cli
-from engine.core.errors import InputError
-from engine.core.panel_state import PanelState, Zoom
-from engine.core.run import Run
-from engine.files.resources import presets, resource_text
-from engine.labs import LABS, Experiment
-from engine.lessons.capture import captured_step
-from engine.lessons.formulas import evaluate
-from engine.lessons.lesson import Student
-from engine.lessons.library import BUNDLED, SHEETS, bundled_lesson, for_students, read_lesson
-from engine.lessons.rehearsal import rehearse
-from engine.lessons.text import student_text
-from engine.lessons.typeset import typeset
+from estlab.engine import cli
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.panel_state import PanelState, Zoom
+from estlab.engine.core.run import Run
+from estlab.engine.files.resources import presets, resource_text
+from estlab.engine.labs import LABS, Experiment
+from estlab.engine.lessons.capture import captured_step
+from estlab.engine.lessons.formulas import evaluate
+from estlab.engine.lessons.lesson import Student
+from estlab.engine.lessons.library import BUNDLED, SHEETS, bundled_lesson, for_students, read_lesson
+from estlab.engine.lessons.rehearsal import rehearse
+from estlab.engine.lessons.text import student_text
+from estlab.engine.lessons.typeset import typeset
 
 
 def briefly(experiment):

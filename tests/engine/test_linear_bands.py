@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from support import NO_SWEEPS, at_current, finish, panel_of, records
 
-from engine.core.charts import Line
-from engine.labs.linear.plan import Plan
-from engine.labs.linear.results import Comparison
-from engine.labs.linear.settings import LinearSettings
-from engine.labs.linear.state import JointMoments
-from engine.labs.linear.trials import run_trials
-from engine.numerics.linear_theory import trials_for_tail
-from engine.numerics.tally import Tally
-from engine.parts.error_bars import NO_BAND, Statistics
+from estlab.engine.core.charts import Line
+from estlab.engine.lab_common.error_bars import NO_BAND, Statistics
+from estlab.engine.labs.linear.plan import Plan
+from estlab.engine.labs.linear.results import Comparison
+from estlab.engine.labs.linear.settings import LinearSettings
+from estlab.engine.labs.linear.state import JointMoments
+from estlab.engine.labs.linear.trials import run_trials
+from estlab.engine.numerics.linear_theory import trials_for_tail
+from estlab.engine.numerics.tally import Tally
 
 RUNS = 200
 MOST_MISSES = 0.05 + 4 * (0.05 * 0.95 / RUNS) ** 0.5

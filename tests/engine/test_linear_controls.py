@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from support import NO_SWEEPS, finish, records
 
-from engine.labs.linear import LinearLab
-from engine.labs.linear.controls import controls_of, spectral_controls
-from engine.labs.linear.matrices import exponential_covariance
-from engine.labs.linear.plan import Plan
-from engine.labs.linear.results import Results
-from engine.labs.linear.settings import LinearSettings
-from engine.labs.linear.state import Block
-from engine.labs.linear.trials import run_trials
-from engine.labs.linear.wishart import eigenvalue_law
+from estlab.engine.labs.linear import LinearLab
+from estlab.engine.labs.linear.controls import controls_of, spectral_controls
+from estlab.engine.labs.linear.matrices import exponential_covariance
+from estlab.engine.labs.linear.plan import Plan
+from estlab.engine.labs.linear.results import Results
+from estlab.engine.labs.linear.settings import LinearSettings
+from estlab.engine.labs.linear.state import Block
+from estlab.engine.labs.linear.trials import run_trials
+from estlab.engine.labs.linear.wishart import eigenvalue_law
 
 SIZE = {"n_x": 16, "n_y": 16, "n_t": 60}
 

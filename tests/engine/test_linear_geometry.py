@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from engine.core.charts import Touch
-from engine.core.errors import InputError
-from engine.labs.linear.geometry import DRAWN_PAIRS, _pooled, geometry_of
-from engine.labs.linear.geometry_panels import dragged, geometry_panels
-from engine.labs.linear.settings import LinearSettings
-from engine.numerics.linear import TrainingSet
+from estlab.engine.core.charts import Touch
+from estlab.engine.core.errors import InputError
+from estlab.engine.labs.linear.geometry import DRAWN_PAIRS, _pooled, geometry_of
+from estlab.engine.labs.linear.geometry_panels import dragged, geometry_panels
+from estlab.engine.labs.linear.settings import LinearSettings
+from estlab.engine.numerics.linear import TrainingSet
 
 ONE = {"n_x": 1, "n_y": 1, "matrix": "identity", "n_t": 12, "snr_db": 0, "signal_variance": 4}
 KEYS = {"pairs", "fan", "split", "priors", "errors"}

@@ -5,11 +5,11 @@ import pytest
 from plain_linear import SHAPES, brute_force
 from support import NO_SWEEPS, at_current, averages, finish, panel_of, records
 
-from engine.core.charts import Line
-from engine.files.resources import presets
-from engine.labs.linear.estimators import ESTIMATORS
-from engine.labs.linear.settings import LinearSettings
-from engine.labs.linear.sweeps import SWEEPS, list_key
+from estlab.engine.core.charts import Line
+from estlab.engine.files.resources import presets
+from estlab.engine.labs.linear.estimators import ESTIMATORS
+from estlab.engine.labs.linear.settings import LinearSettings
+from estlab.engine.labs.linear.sweeps import SWEEPS, list_key
 
 BASE = {
     "n_x": 5,

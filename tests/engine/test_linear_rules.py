@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from numpy.linalg import inv, pinv
 
-from engine.labs.linear import equations
-from engine.labs.linear.matrices import blur, exponential_covariance
-from engine.numerics import linear
-from engine.numerics.least_squares import regress
-from engine.numerics.linear import Moments, Prior, TrainingSet
-from engine.numerics.sampling import growing_samples
+from estlab.engine.labs.linear import equations
+from estlab.engine.labs.linear.matrices import blur, exponential_covariance
+from estlab.engine.numerics import linear
+from estlab.engine.numerics.least_squares import regress
+from estlab.engine.numerics.linear import Moments, Prior, TrainingSet
+from estlab.engine.numerics.sampling import growing_samples
 
 SIGMA = 0.4
 SIZES = [(6, 4, 30), (4, 6, 30), (5, 5, 12), (6, 4, 6), (6, 8, 4), (3, 3, 2), (1, 1, 5)]

@@ -7,13 +7,13 @@ import pytest
 from scipy.optimize import brentq
 from support import NO_SWEEPS, begin, finish, panel_of, records
 
-from engine.core.charts import Heat, Line, Touch, VerticalRule, Words
-from engine.core.errors import InputError
-from engine.labs import LABS, Experiment
-from engine.labs.linear.settings import LinearSettings
-from engine.labs.linear.sweeps import MAP_AXES
-from engine.numerics.linear_theory import discriminative_excess
-from engine.workspace.session import Session
+from estlab.engine.core.charts import Heat, Line, Touch, VerticalRule, Words
+from estlab.engine.core.errors import InputError
+from estlab.engine.labs import LABS, Experiment
+from estlab.engine.labs.linear.settings import LinearSettings
+from estlab.engine.labs.linear.sweeps import MAP_AXES
+from estlab.engine.numerics.linear_theory import discriminative_excess
+from estlab.engine.workspace.session import Session
 
 SMALL = {"n_x": 4, "n_y": 4, "n_t": 20, "snr_db": 5, "matrix": "fixed", "snr_sweep": []}
 MAPPED = SMALL | {"map": ["mismatch", "n_t"], "trials": 400}

@@ -7,24 +7,24 @@ import pytest
 from classroom import LEAST_SQUARES, LESSON, keyed_lesson, last_state, lesson_of, tamper, work_of
 from support import begin, finish
 
-from engine import cli
-from engine.core.lab import Lab, Table
-from engine.core.own_code import RUNNER
-from engine.core.panel_state import PanelState
-from engine.core.settings import Edit
-from engine.course.agreement import tables_agree_roughly
-from engine.course.marking import verify
-from engine.course.replay import Checker, Finding
-from engine.course.report import report_parts
-from engine.course.submission import submission
-from engine.labs import LABS
-from engine.lessons.lesson import Student
-from engine.lessons.library import bundled_lesson
-from engine.lessons.rehearsal import played
-from engine.workspace.trees import decode, encode
-from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot
-from engine.workspace.work_reader import read_work
-from engine.workspace.work_writer import save_work, work_bytes
+from estlab.engine import cli
+from estlab.engine.core.lab import Lab, Table
+from estlab.engine.core.own_code import RUNNER
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.core.settings import Edit
+from estlab.engine.course.agreement import tables_agree_roughly
+from estlab.engine.course.marking import verify
+from estlab.engine.course.replay import Checker, Finding
+from estlab.engine.course.report import report_parts
+from estlab.engine.course.submission import submission
+from estlab.engine.labs import LABS
+from estlab.engine.lessons.lesson import Student
+from estlab.engine.lessons.library import bundled_lesson
+from estlab.engine.lessons.rehearsal import played
+from estlab.engine.workspace.trees import decode, encode
+from estlab.engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot
+from estlab.engine.workspace.work_reader import read_work
+from estlab.engine.workspace.work_writer import save_work, work_bytes
 
 
 def verdict_on(work, folder, change=None, run_code=False):
@@ -213,7 +213,7 @@ def test_an_endless_loop_holds_up_no_marker(tmp_path, monkeypatch):
     )
     assert (verdict.problems, verdict.marks["mse"]) == ([], None)
     assert "left to you: it was given before the run with the student's code had ended" in verdict.notes[0]
-    monkeypatch.setattr("engine.core.own_code._MARKERS_PATIENCE", 0.3)
+    monkeypatch.setattr("estlab.engine.core.own_code._MARKERS_PATIENCE", 0.3)
     verdict = verdict_on(work_with(LEAST_SQUARES), tmp_path, swap, run_code=True)
     assert (verdict.code, "did not finish one fit" in verdict.problems[0]) == ("failed", True)
 
@@ -289,7 +289,7 @@ def test_a_run_too_long_to_repeat_is_checked_at_both_ends():
 
 
 def test_only_the_runs_behind_answers_make_a_file_partly_checked(tmp_path, monkeypatch):
-    monkeypatch.setattr("engine.course.marking._FOR_ANOTHER_RUN", 0)
+    monkeypatch.setattr("estlab.engine.course.marking._FOR_ANOTHER_RUN", 0)
     work, idle = work_of(), LabWork(RunSnapshot.whole(LABS["linear"], finish(trials=1500, snr_sweep=[])))
     work = replace(work, labs={**work.labs, "linear": idle})
     assert verdict_on(work, tmp_path).real == "yes"
@@ -310,7 +310,7 @@ def test_a_report_keeps_the_text_and_the_panels_that_a_question_rests_on():
 
 @pytest.mark.parametrize("most", [600_000, 0])
 def test_a_hand_in_is_marked_and_checked_with_or_without_its_states(tmp_path, monkeypatch, most):
-    monkeypatch.setattr("engine.course.submission._MOST_STATE_BYTES", most)
+    monkeypatch.setattr("estlab.engine.course.submission._MOST_STATE_BYTES", most)
     work = work_of()
     small = submission(work, work.attempts[0])
     assert len(work_bytes(small)) < len(work_bytes(work)) / 2

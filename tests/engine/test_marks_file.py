@@ -2,9 +2,9 @@ import csv
 
 import pytest
 
-from engine.core.errors import InputError
-from engine.course.marks_file import read_marks, save_marks
-from engine.course.verdicts import Verdict
+from estlab.engine.core.errors import InputError
+from estlab.engine.course.marks_file import read_marks, save_marks
+from estlab.engine.course.verdicts import Verdict
 
 
 def verdict(name, number, essay="Because.", right=2.0, lesson="Sheet", file=None):

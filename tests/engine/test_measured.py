@@ -6,19 +6,19 @@ import pytest
 from classroom import LEAST_SQUARES
 from support import begin, finish, panel_of, records
 
-from engine import cli
-from engine.core.errors import InputError
-from engine.core.own_code import RUNNER
-from engine.files.exports import panel_bytes
-from engine.files.tables import read_table
-from engine.labs import LABS
-from engine.labs.measured.calibration import Calibration
-from engine.numerics.linear_theory import discriminative_excess
-from engine.numerics.repeats import copies
-from engine.numerics.sampling import stream
-from engine.workspace.work import LabWork, RunSnapshot, Work
-from engine.workspace.work_reader import read_work
-from engine.workspace.work_writer import work_bytes
+from estlab.engine import cli
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.own_code import RUNNER
+from estlab.engine.files.exports import panel_bytes
+from estlab.engine.files.tables import read_table
+from estlab.engine.labs import LABS
+from estlab.engine.labs.measured.calibration import Calibration
+from estlab.engine.numerics.linear_theory import discriminative_excess
+from estlab.engine.numerics.repeats import copies
+from estlab.engine.numerics.sampling import stream
+from estlab.engine.workspace.work import LabWork, RunSnapshot, Work
+from estlab.engine.workspace.work_reader import read_work
+from estlab.engine.workspace.work_writer import work_bytes
 
 X, Y = ["a", "b", "c", "d", "e"], ["u", "v"]
 ALL = ["generative", "generative_mismatched", "discriminative", "generative_fitted_noise", "ridge"]

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from support import begin, finish, records
 
-from engine.core.errors import InputError
-from engine.files.tables import read_table
-from engine.labs.measured.calibration import Calibration
-from engine.numerics.repeats import Groups
-from engine.numerics.sampling import stream
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.tables import read_table
+from estlab.engine.labs.measured.calibration import Calibration
+from estlab.engine.numerics.repeats import Groups
+from estlab.engine.numerics.sampling import stream
 
 HOURS = (np.datetime64("2026-01-01T00:00") + np.arange(600) * 60).astype(str)
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from numerics import RECORD, differences
 
-from engine.labs import LABS
+from estlab.engine.labs import LABS
 
 ADVICE = "Raise the lab's numerics, and then run tests/helpers/numerics.py."
 
@@ -18,5 +18,5 @@ def test_numbers_change_only_with_the_version(name):
 
 
 def test_other_draws_are_noticed(monkeypatch):
-    monkeypatch.setattr("engine.labs.linear.plan._FIRST_BLOCK", 4)
+    monkeypatch.setattr("estlab.engine.labs.linear.plan._FIRST_BLOCK", 4)
     assert next(differences("linear", json.loads(RECORD.read_text())["linear"]["runs"]))

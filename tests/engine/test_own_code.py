@@ -7,13 +7,13 @@ import pytest
 from classroom import LEAST_SQUARES
 from support import at_current, finish, records
 
-from engine import cli
-from engine.core.cancel import Cancelled, time_limit
-from engine.core.errors import InputError
-from engine.core.own_code import RUNNER, CodeError
-from engine.core.own_jobs import RuleJob
-from engine.files.experiments import toml_line
-from engine.parts.own import own_names
+from estlab.engine import cli
+from estlab.engine.core.cancel import Cancelled, time_limit
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.own_code import RUNNER, CodeError
+from estlab.engine.core.own_jobs import RuleJob
+from estlab.engine.files.experiments import toml_line
+from estlab.engine.lab_common.own import own_names
 
 SMALL = {"n_x": 5, "n_y": 3, "trials": 4, "snr_sweep": [], "n_t_sweep": [], "estimators": ["discriminative"]}
 

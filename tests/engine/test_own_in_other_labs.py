@@ -7,15 +7,15 @@ import pytest
 from support import begin
 
 import estlab
-from engine.core.errors import InputError
-from engine.core.own_code import RUNNER
-from engine.course.agreement import states_agree
-from engine.course.replay import Checker, Finding
-from engine.labs import LABS
-from engine.parts.own import Functions
-from engine.workspace.work import LabWork, RunSnapshot, Work
-from engine.workspace.work_reader import read_work
-from engine.workspace.work_writer import save_work
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.own_code import RUNNER
+from estlab.engine.course.agreement import states_agree
+from estlab.engine.course.replay import Checker, Finding
+from estlab.engine.lab_common.own import Functions
+from estlab.engine.labs import LABS
+from estlab.engine.workspace.work import LabWork, RunSnapshot, Work
+from estlab.engine.workspace.work_reader import read_work
+from estlab.engine.workspace.work_writer import save_work
 
 BRIEF = {"bayes": {"iterations": 2, "batch": 8}, "classical": {"n": 200, "n_sweep": [], "trials": 3}}
 

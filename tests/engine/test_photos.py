@@ -9,19 +9,19 @@ from scipy.ndimage import gaussian_filter
 from scipy.stats import multivariate_normal
 from support import begin, finish, panel_of
 
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.files.experiments import MAX_BYTES, experiment_text, parse_experiment
-from engine.files.exports import panel_bytes
-from engine.files.pictures import read_picture
-from engine.files.results import ResultsFolder
-from engine.labs import LABS, Experiment
-from engine.labs.restore.given_pictures import GRID
-from engine.labs.restore.latent_search import psnr
-from engine.labs.restore.patch_prior import PATCH, built_in_prior
-from engine.labs.restore.settings import PHOTO_SEVERITY
-from engine.numerics.sampling import stream
-from engine.parts.bundled import bundled_arrays
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.experiments import MAX_BYTES, experiment_text, parse_experiment
+from estlab.engine.files.exports import panel_bytes
+from estlab.engine.files.pictures import read_picture
+from estlab.engine.files.results import ResultsFolder
+from estlab.engine.lab_common.bundled import bundled_arrays
+from estlab.engine.labs import LABS, Experiment
+from estlab.engine.labs.restore.given_pictures import GRID
+from estlab.engine.labs.restore.latent_search import psnr
+from estlab.engine.labs.restore.patch_prior import PATCH, built_in_prior
+from estlab.engine.labs.restore.settings import PHOTO_SEVERITY
+from estlab.engine.numerics.sampling import stream
 
 PART = bundled_arrays("photos")["astronaut"][30:111, 90:193]
 MILD = {"denoise_sd": 0.1, "blur_sd": 1.5, "blur_noise_sd": 0.02, "bits": 2, "lost": 0.4}

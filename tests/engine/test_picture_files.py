@@ -13,14 +13,14 @@ from picture_files import face, folder_of_faces, least_difference
 from PIL import Image, ImageOps
 from support import begin, finish
 
-from engine.core.errors import InputError
-from engine.files import pictures
-from engine.files.archives import npz_bytes
-from engine.files.data_files import kinds_of
-from engine.files.experiments import parse_experiment, read_experiment, save_experiment
-from engine.files.pictures import read_folder, read_generator, read_picture
-from engine.numerics.repeats import fingerprints
-from engine.parts.picture_sets import picture_set, unseen_pictures
+from estlab.engine.core.errors import InputError
+from estlab.engine.files import pictures
+from estlab.engine.files.archives import npz_bytes
+from estlab.engine.files.data_files import kinds_of
+from estlab.engine.files.experiments import parse_experiment, read_experiment, save_experiment
+from estlab.engine.files.pictures import read_folder, read_generator, read_picture
+from estlab.engine.lab_common.picture_sets import picture_set, unseen_pictures
+from estlab.engine.numerics.repeats import fingerprints
 
 UPRIGHT = np.asarray(face(3, 256))
 GREY = np.asarray(face(3, 256).convert("L"))

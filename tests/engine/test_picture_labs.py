@@ -5,11 +5,11 @@ import pytest
 from picture_files import least_difference
 from support import begin, finish, panel_of, records
 
-from engine.core.charts import Touch
-from engine.files.exports import panel_bytes
-from engine.labs import LABS
-from engine.labs.restore.settings import SEVERITY, TASKS
-from engine.parts.picture_sets import picture_set
+from estlab.engine.core.charts import Touch
+from estlab.engine.files.exports import panel_bytes
+from estlab.engine.lab_common.picture_sets import picture_set
+from estlab.engine.labs import LABS
+from estlab.engine.labs.restore.settings import SEVERITY, TASKS
 
 
 def summary(run):

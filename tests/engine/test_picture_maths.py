@@ -8,15 +8,15 @@ from scipy.fft import idctn
 from scipy.ndimage import gaussian_filter
 from scipy.spatial.distance import cdist
 
-from engine.labs.images.vae import evidence
-from engine.labs.restore import degradations as d
-from engine.labs.restore.latent_search import Search, psnr
-from engine.labs.restore.linear_restoration import GaussianRule, QuantizedRule
-from engine.numerics.neighbours import coverage, nearest, squared_reach
-from engine.numerics.network import Network
-from engine.numerics.picture_space import PictureGenerator, Space, as_rows, resized
-from engine.numerics.sampling import stream
-from engine.parts.picture_sets import generator_of, picture_set
+from estlab.engine.lab_common.picture_sets import generator_of, picture_set
+from estlab.engine.labs.images.vae import evidence
+from estlab.engine.labs.restore import degradations as d
+from estlab.engine.labs.restore.latent_search import Search, psnr
+from estlab.engine.labs.restore.linear_restoration import GaussianRule, QuantizedRule
+from estlab.engine.numerics.neighbours import coverage, nearest, squared_reach
+from estlab.engine.numerics.network import Network
+from estlab.engine.numerics.picture_space import PictureGenerator, Space, as_rows, resized
+from estlab.engine.numerics.sampling import stream
 
 HIDDEN = stream(0).random((32, 32)) < 0.4
 OPERATORS = {  # with the length of x

@@ -11,12 +11,12 @@ from scipy.io import savemat
 from support import finish, records
 
 import estlab
-from engine import cli
-from engine.core.own_code import RUNNER
-from engine.files.experiments import toml_line
-from engine.labs import LABS
-from engine.labs.linear import equations
-from engine.workspace.work_writer import save_work
+from estlab.engine import cli
+from estlab.engine.core.own_code import RUNNER
+from estlab.engine.files.experiments import toml_line
+from estlab.engine.labs import LABS
+from estlab.engine.labs.linear import equations
+from estlab.engine.workspace.work_writer import save_work
 
 ROOT = Path(__file__).parents[2]
 SMALL = {"n_x": 5, "n_y": 3, "trials": 6, "snr_sweep": [0, 10], "n_t_sweep": []}

@@ -7,15 +7,15 @@ from PIL import Image
 from scipy.stats import multivariate_normal
 from support import begin, finish, panel_of, records
 
-from engine.core.errors import InputError
-from engine.files.pictures import read_folder, read_picture
-from engine.labs.restore import degradations as d
-from engine.labs.restore.linear_restoration import GaussianRule, QuantizedRule
-from engine.labs.restore.mixture import Mixture, MixtureRule
-from engine.numerics.picture_space import Space, as_rows
-from engine.numerics.sampling import stream
-from engine.parts.bundled import bundled_arrays
-from engine.parts.picture_sets import picture_set
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.pictures import read_folder, read_picture
+from estlab.engine.lab_common.bundled import bundled_arrays
+from estlab.engine.lab_common.picture_sets import picture_set
+from estlab.engine.labs.restore import degradations as d
+from estlab.engine.labs.restore.linear_restoration import GaussianRule, QuantizedRule
+from estlab.engine.labs.restore.mixture import Mixture, MixtureRule
+from estlab.engine.numerics.picture_space import Space, as_rows
+from estlab.engine.numerics.sampling import stream
 
 PIXELS, CODES, LEADING = 12, 7, 4
 NO_SEARCH = {"priors": ["mixture"], "projections_sweep": [], "blur_sd_sweep": [], "count": 20}

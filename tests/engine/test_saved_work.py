@@ -15,24 +15,24 @@ from hypothesis import strategies as st
 from picture_files import folder_of_faces
 from support import begin, finish
 
-from engine import VERSION
-from engine.core.errors import InputError
-from engine.core.run import Position, Run
-from engine.course.hand_ins import handed_in
-from engine.course.keys import read_keys
-from engine.course.marking import Marker, verify
-from engine.course.replay import Checker, Finding
-from engine.files.exports import panel_table
-from engine.files.pictures import read_folder
-from engine.files.resources import presets
-from engine.files.tables import read_table
-from engine.labs import LABS
-from engine.lessons.lesson import Student
-from engine.workspace import recovery
-from engine.workspace.work import LabWork, RunSnapshot, Work
-from engine.workspace.work_reader import read_work
-from engine.workspace.work_schema import FORMAT
-from engine.workspace.work_writer import save_work, work_bytes
+from estlab.engine import VERSION
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.run import Position, Run
+from estlab.engine.course.hand_ins import handed_in
+from estlab.engine.course.keys import read_keys
+from estlab.engine.course.marking import Marker, verify
+from estlab.engine.course.replay import Checker, Finding
+from estlab.engine.files.exports import panel_table
+from estlab.engine.files.pictures import read_folder
+from estlab.engine.files.resources import presets
+from estlab.engine.files.tables import read_table
+from estlab.engine.labs import LABS
+from estlab.engine.lessons.lesson import Student
+from estlab.engine.workspace import recovery
+from estlab.engine.workspace.work import LabWork, RunSnapshot, Work
+from estlab.engine.workspace.work_reader import read_work
+from estlab.engine.workspace.work_schema import FORMAT
+from estlab.engine.workspace.work_writer import save_work, work_bytes
 
 SAMPLES = sorted(Path(__file__).parent.glob("saved/format-*.estlab"))
 
@@ -64,7 +64,7 @@ def test_every_kind_of_run_reopens_goes_on_alike_and_verifies(preset):
 def test_work_from_a_numpy_with_other_streams_is_shown_as_stored_and_is_not_called_changed(monkeypatch):
     run = finish("linear", n_x=3, n_y=3, trials=20)
     saved = work_bytes(Work(None, {"linear": LabWork(RunSnapshot.whole(LABS["linear"], run))}, "linear"))
-    monkeypatch.setattr("engine.workspace.work.streams_digest", lambda: "other")
+    monkeypatch.setattr("estlab.engine.workspace.work.streams_digest", lambda: "other")
     work = read_work(Path("memory"), saved)
     kept = work.labs["linear"].current
     assert cells(results(kept.run)["mse"]) == cells(results(run)["mse"])
@@ -146,7 +146,7 @@ def test_format_1_keeps_the_scores_that_its_repeated_rows_had():
 def test_a_file_outlives_a_change_of_the_maths_and_of_the_states(tmp_path, monkeypatch):
     work = work_of()
     save_work(work, path := tmp_path / "a.estlab")
-    monkeypatch.setattr("engine.labs.linear.plan._FIRST_BLOCK", 4)
+    monkeypatch.setattr("estlab.engine.labs.linear.plan._FIRST_BLOCK", 4)
     assert verify(path, lesson_of(), False)[0].real == "no"
     monkeypatch.setitem(LABS, "linear", replace(LABS["linear"], numerics=99, records={}))
     save_work(read_work(path), path)
@@ -211,7 +211,7 @@ def test_any_damage_is_refused_or_harmless(whole):
 
 def test_nothing_past_the_limit_is_written_or_read(tmp_path, whole, monkeypatch):
     for module in ("work_reader", "work_writer"):
-        monkeypatch.setattr(f"engine.workspace.{module}.MAX_BYTES", 100_000)
+        monkeypatch.setattr(f"estlab.engine.workspace.{module}.MAX_BYTES", 100_000)
     with pytest.raises(InputError, match="larger than the limit"):
         save_work(work_of(), tmp_path / "a.estlab")
     with pytest.raises(InputError, match="more than the limit"):

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.core.errors import InputError
-from engine.core.setting_text import parse_setting
-from engine.core.settings import spell
-from engine.labs.linear.settings import LinearSettings
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.setting_text import parse_setting
+from estlab.engine.core.settings import spell
+from estlab.engine.labs.linear.settings import LinearSettings
 
 
 def typed(key, text):

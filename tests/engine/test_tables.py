@@ -9,10 +9,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.io import savemat
 
-from engine.core.errors import InputError
-from engine.files.disk import read_text
-from engine.files.tables import read_table
-from engine.parts.columns import chosen, likely_names, names_of, numeric_names, texts_of
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.disk import read_text
+from estlab.engine.files.tables import read_table
+from estlab.engine.lab_common.columns import chosen, likely_names, names_of, numeric_names, texts_of
 
 NAMES = ["T (°C)", "Maß", "y"]
 VALUES = np.array(
@@ -269,7 +269,7 @@ def test_other_formats_are_refused_with_advice(tmp_path):
 def test_limits(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="limit of 2,000 columns"):
         read(tmp_path, ("1.5," * 2001 + "\n") * 3)
-    monkeypatch.setattr("engine.files.tables.table.MAX_ROWS", 4)
+    monkeypatch.setattr("estlab.engine.files.tables.table.MAX_ROWS", 4)
     with pytest.raises(InputError, match="limit of 4 rows"):
         read(tmp_path, CLEAN)
 

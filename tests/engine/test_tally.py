@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import skew
 
-from engine.numerics.tally import Tally
+from estlab.engine.numerics.tally import Tally
 
 
 def tally_of(values, block=50):

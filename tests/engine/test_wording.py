@@ -1,5 +1,5 @@
-from engine.core.charts import short
-from engine.core.wording import counted, fixed, in_words
+from estlab.engine.core.charts import short
+from estlab.engine.core.wording import counted, fixed, in_words
 
 
 def test_a_number_that_rounds_to_zero_has_no_sign():

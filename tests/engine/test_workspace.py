@@ -7,18 +7,18 @@ import numpy as np
 import pytest
 from classroom import lesson_of
 
-from engine.core.caches import large_cache
-from engine.core.compare import shown_like
-from engine.core.errors import InputError
-from engine.core.panel_state import PanelState
-from engine.files.data_files import with_files
-from engine.files.resources import presets
-from engine.labs import LABS
-from engine.lessons.lesson import Student
-from engine.parts.picture_sets import picture_set
-from engine.workspace.work_reader import read_work
-from engine.workspace.work_writer import save_work
-from engine.workspace.workspace import Workspace
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.compare import shown_like
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.files.data_files import with_files
+from estlab.engine.files.resources import presets
+from estlab.engine.lab_common.picture_sets import picture_set
+from estlab.engine.labs import LABS
+from estlab.engine.lessons.lesson import Student
+from estlab.engine.workspace.work_reader import read_work
+from estlab.engine.workspace.work_writer import save_work
+from estlab.engine.workspace.workspace import Workspace
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ import pytest
 from driver import Driver
 from PySide6.QtCore import QEvent, QSettings, Qt
 
-from engine.labs import LABS, Experiment
-from gui.app import prepare
-from gui.preferences import Preferences
-from gui.window import Window
+from estlab.engine.labs import LABS, Experiment
+from estlab.gui.app import prepare
+from estlab.gui.preferences import Preferences
+from estlab.gui.window import Window
 
 QUICK = {"n_x": 6, "n_y": 4, "snr_sweep": [0, 10, 20], "n_t_sweep": [15, 100, 400], "trials": 300}
 

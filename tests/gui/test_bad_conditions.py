@@ -10,10 +10,10 @@ import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
 
-from engine.cli.selftest import run_checks
-from engine.files.resources import presets
-from engine.labs import LABS
-from gui import crashes
+from estlab.engine.cli.selftest import run_checks
+from estlab.engine.files.resources import presets
+from estlab.engine.labs import LABS
+from estlab.gui import crashes
 
 ROOT = Path(__file__).parents[2]
 
@@ -21,7 +21,7 @@ ROOT = Path(__file__).parents[2]
 LAUNCH = """
 import pathlib, sys, main
 main.use_one_blas_thread()
-from gui.window import Window
+from estlab.gui.window import Window
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMessageBox
 
@@ -65,7 +65,10 @@ def test_damaged_preferences_in_a_home_with_accents(tmp_path):
 
 def test_a_table_named_at_the_start_opens_in_its_lab(tmp_path):
     (tmp_path / "mine.csv").write_text("a,b\n" + "".join(f"{n},{n * n}\n" for n in range(30)))
-    note = "import gui.views as v; v.Views.open_any = lambda _, p: pathlib.Path('opened').write_text(p.name)"
+    note = (
+        "import estlab.gui.views as v; "
+        "v.Views.open_any = lambda _, p: pathlib.Path('opened').write_text(p.name)"
+    )
     assert launch(tmp_path, tmp_path, "mine.csv", before=note).startswith("curves")
     assert (tmp_path / "opened").read_text() == "mine.csv"
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 from scipy.io import wavfile
 
-from engine.lessons.lesson import Student
+from estlab.engine.lessons.lesson import Student
 
 
 @pytest.fixture
@@ -89,7 +89,7 @@ def test_dragging_the_outlier_moves_the_moments_and_restarts_nothing(open_window
 
 
 def test_a_dropped_recording_is_cancelled_played_and_saved(open_window, tmp_path, monkeypatch):
-    monkeypatch.setattr("gui.documents.QDesktopServices", desktop := mock.Mock())
+    monkeypatch.setattr("estlab.gui.documents.QDesktopServices", desktop := mock.Mock())
     app = open_window(
         lab="classical", scenario="echo", n_sweep=[], trials=4, near_sd=0.01, speed="max"
     ).settle()

@@ -12,13 +12,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QScrollArea
 
-from engine.core.own_code import RUNNER
-from engine.files.experiments import toml_line
-from engine.lessons.library import bundled_lesson
-from engine.workspace.job import Job
-from gui.course.authoring import LessonChooser
-from gui.course.identity import IdentityDialog
-from gui.course.marking.dialog import MarkingDialog
+from estlab.engine.core.own_code import RUNNER
+from estlab.engine.files.experiments import toml_line
+from estlab.engine.lessons.library import bundled_lesson
+from estlab.engine.workspace.job import Job
+from estlab.gui.course.authoring import LessonChooser
+from estlab.gui.course.identity import IdentityDialog
+from estlab.gui.course.marking.dialog import MarkingDialog
 
 
 @pytest.fixture(autouse=True)
@@ -371,11 +371,11 @@ import os, sys, main
 main.use_one_blas_thread()
 from PySide6.QtCore import QSettings
 from classroom import lesson_of
-from engine.lessons.lesson import Student
-from engine.labs import LABS
-from gui.app import start_qt
-from gui.preferences import Preferences
-from gui.window import Window
+from estlab.engine.lessons.lesson import Student
+from estlab.engine.labs import LABS
+from estlab.gui.app import start_qt
+from estlab.gui.preferences import Preferences
+from estlab.gui.window import Window
 app = start_qt()
 window = Window(LABS, Preferences(QSettings("killed.ini", QSettings.Format.IniFormat)), None)
 window.show()

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialogButtonBox
 
-from gui.form.columns import ColumnsDialog
+from estlab.gui.form.columns import ColumnsDialog
 
 
 @pytest.fixture

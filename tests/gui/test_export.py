@@ -8,11 +8,11 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QProgressDialog
 from support import records
 
-from engine.core.panel_state import Zoom
-from engine.core.settings import Edit
-from gui.export.animation import AnimationDialog
-from gui.export.figure import FigureDialog
-from gui.tasks import Task
+from estlab.engine.core.panel_state import Zoom
+from estlab.engine.core.settings import Edit
+from estlab.gui.export.animation import AnimationDialog
+from estlab.gui.export.figure import FigureDialog
+from estlab.gui.tasks import Task
 
 
 def figure_dialog(app):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QLocale, QPoint, QPointF
 
-from engine.files.resources import presets
+from estlab.engine.files.resources import presets
 
 
 def drag_slider(app, key, *shares):

@@ -5,8 +5,8 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
-from engine.core.run import Run
-from engine.files.experiments import read_experiment
+from estlab.engine.core.run import Run
+from estlab.engine.files.experiments import read_experiment
 
 QUICK = {"iterations": 200, "batch": 16, "speed": "max"}
 

@@ -5,16 +5,16 @@ from pathlib import Path
 import pytest
 from PySide6.QtCore import QLockFile, QObject
 
-from engine.files.disk import write_files
-from engine.files.scraps import Scraps
-from gui.app import tidy_after_kills
+from estlab.engine.files.disk import write_files
+from estlab.engine.files.temporary_files import Scraps
+from estlab.gui.app import tidy_after_kills
 
 # It dies, with no chance to tidy, just before one of the four moves that replace two files.
 KILLED = """
 import os, sys
 from pathlib import Path
-from engine.files.disk import write_files
-from engine.files.scraps import Scraps
+from estlab.engine.files.disk import write_files
+from estlab.engine.files.temporary_files import Scraps
 
 folder, moves, replace = Path(sys.argv[1]), iter(range(int(sys.argv[2]), -1, -1)), Path.replace
 Scraps.notes = folder / "writing" / "killed"

@@ -9,12 +9,12 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from engine.files.manual import manual_pages
-from engine.lessons.lesson import Student
-from engine.lessons.library import BUNDLED, bundled_lesson
-from engine.lessons.typeset import equation_svg
-from gui.course.authoring import LessonChooser
-from gui.manual import Manual
+from estlab.engine.files.manual import manual_pages
+from estlab.engine.lessons.lesson import Student
+from estlab.engine.lessons.library import BUNDLED, bundled_lesson
+from estlab.engine.lessons.typeset import equation_svg
+from estlab.gui.course.authoring import LessonChooser
+from estlab.gui.manual import Manual
 
 TALK = r"""# A talk
 

@@ -11,15 +11,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit, QTextEdit
 
-from engine.course.marking import verify
-from engine.course.typed_marks import FILE_NAME
-from engine.lessons.lesson import Student
-from engine.workspace import recovery
-from engine.workspace.work_reader import read_work
-from engine.workspace.work_writer import save_work
-from gui.course import pdf
-from gui.course.identity import IdentityDialog
-from gui.course.marking.dialog import MarkingDialog
+from estlab.engine.course.marking import verify
+from estlab.engine.course.typed_marks import FILE_NAME
+from estlab.engine.lessons.lesson import Student
+from estlab.engine.workspace import recovery
+from estlab.engine.workspace.work_reader import read_work
+from estlab.engine.workspace.work_writer import save_work
+from estlab.gui.course import pdf
+from estlab.gui.course.identity import IdentityDialog
+from estlab.gui.course.marking.dialog import MarkingDialog
 
 
 def start_marking(app, choices):

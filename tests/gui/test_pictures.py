@@ -8,9 +8,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QProgressDialog, QPushButton
 
-from engine.core.cancel import report_progress
-from engine.files.pictures import read_picture
-from gui.tasks import Task
+from estlab.engine.core.cancel import report_progress
+from estlab.engine.files.pictures import read_picture
+from estlab.gui.tasks import Task
 
 QUICK = {"search_steps": 5, "count": 2, "projections_sweep": [], "hole_sweep": [], "speed": "max"}
 QUICK |= {"denoise_sd_sweep": []}

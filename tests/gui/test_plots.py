@@ -4,8 +4,8 @@ from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QToolButton
 
-from engine.core.charts import Line
-from gui.theme import static_text
+from estlab.engine.core.charts import Line
+from estlab.gui.theme import static_text
 
 
 def visible_cards(app):

@@ -1,7 +1,7 @@
 import pytest
 from monkey import Monkey
 
-from engine.core.own_code import RUNNER
+from estlab.engine.core.own_code import RUNNER
 
 
 @pytest.mark.parametrize(("seed", "lab"), [(1, "gan"), (2, "measured")])

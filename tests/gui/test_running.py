@@ -11,7 +11,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QPushButton
 from support import finish
 
-from engine.core.run import Position
+from estlab.engine.core.run import Position
 
 
 @pytest.fixture
@@ -141,7 +141,7 @@ def test_closing_during_a_run_exits_cleanly(tmp_path):
     script = """
 import sys, main
 main.use_one_blas_thread()
-from gui.window import Window
+from estlab.gui.window import Window
 from PySide6.QtCore import QTimer
 
 def close_once_running(window, show=Window.show):

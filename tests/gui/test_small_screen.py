@@ -5,8 +5,8 @@ import re
 import pytest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QStyleOptionComboBox
 
-from engine.lessons.lesson import Student
-from engine.lessons.typeset import typeset
+from estlab.engine.lessons.lesson import Student
+from estlab.engine.lessons.typeset import typeset
 
 
 def squeezed(parent):

@@ -3,9 +3,9 @@ import pytest
 from PySide6.QtCore import QPoint, QRectF, Qt
 from PySide6.QtTest import QTest
 
-from engine.core.run import Position
-from engine.lessons.library import bundled_lesson
-from gui.plot.flow import opened_at
+from estlab.engine.core.run import Position
+from estlab.engine.lessons.library import bundled_lesson
+from estlab.gui.plot.flow import opened_at
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import pytest
 from gated_lab import Gate, GatedLab, GatedSettings
 from PySide6.QtCore import QPointF
 
-from engine.core.charts import Axis, Panel, Points, Style, Tab
-from engine.core.panel_state import ANSWER, PanelState
+from estlab.engine.core.charts import Axis, Panel, Points, Style, Tab
+from estlab.engine.core.panel_state import ANSWER, PanelState
 
 
 class TabbedLab(GatedLab):

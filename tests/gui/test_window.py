@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtWidgets import QDialog, QTextBrowser
 
-from engine import cli
+from estlab.engine import cli
 
 
 def test_a_saved_experiment_reopens_and_reruns_to_the_exported_table(app, tmp_path):

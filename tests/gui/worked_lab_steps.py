@@ -3,11 +3,11 @@
 import pytest
 
 import estlab
-from engine.course.marking import verify
-from engine.lessons.lesson import Student
-from engine.lessons.library import bundled_lesson
-from engine.lessons.rehearsal import rehearse
-from gui.export.figure import FigureDialog
+from estlab.engine.course.marking import verify
+from estlab.engine.lessons.lesson import Student
+from estlab.engine.lessons.library import bundled_lesson
+from estlab.engine.lessons.rehearsal import rehearse
+from estlab.gui.export.figure import FigureDialog
 
 
 def test_uniform_goes_through_the_form_export_saving_and_marking(open_window, tmp_path):

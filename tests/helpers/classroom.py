@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.lessons.lesson import Student
-from engine.lessons.library import SHEETS, bundled_lesson, fetcher, for_students
-from engine.lessons.rehearsal import played
-from engine.lessons.text import parse_lesson
-from engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work
-from engine.workspace.work_writer import work_bytes
+from estlab.engine.lessons.lesson import Student
+from estlab.engine.lessons.library import SHEETS, bundled_lesson, fetcher, for_students
+from estlab.engine.lessons.rehearsal import played
+from estlab.engine.lessons.text import parse_lesson
+from estlab.engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work
+from estlab.engine.workspace.work_writer import work_bytes
 
 TEACHERS = runpy.run_path(str(Path(__file__).parents[2] / "packaging/teachers.py"))
 

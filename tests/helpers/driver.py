@@ -6,7 +6,7 @@ from PySide6.QtGui import QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox, QFileDialog, QLineEdit, QMessageBox, QRadioButton
 
-from gui.tasks import Task
+from estlab.gui.tasks import Task
 
 LEFT = Qt.MouseButton.LeftButton
 

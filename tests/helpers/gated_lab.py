@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core.cancel import raise_if_cancelled
-from engine.core.charts import Axis, LegendEntry, Line, Panel, Style, View
-from engine.core.lab import Lab, Progress, Table
-from engine.core.settings import Control, Settings
-from engine.labs import LABS
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.core.charts import Axis, LegendEntry, Line, Panel, Style, View
+from estlab.engine.core.lab import Lab, Progress, Table
+from estlab.engine.core.settings import Control, Settings
+from estlab.engine.labs import LABS
 
 
 class GatedSettings(Settings):

@@ -30,16 +30,16 @@ from PySide6.QtWidgets import (
     QToolButton,
 )
 
-from engine.core.errors import InputError
-from engine.files.resources import opening_of, presets
-from engine.labs import LABS
-from engine.lessons.library import BUNDLED, bundled_lesson
-from gui.course.editor import Editor
-from gui.course.marking.dialog import MarkingDialog
-from gui.export.figure import FigureDialog
-from gui.form.pad import Pad
-from gui.manual import Manual
-from gui.tasks import Task
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.resources import opening_of, presets
+from estlab.engine.labs import LABS
+from estlab.engine.lessons.library import BUNDLED, bundled_lesson
+from estlab.gui.course.editor import Editor
+from estlab.gui.course.marking.dialog import MarkingDialog
+from estlab.gui.export.figure import FigureDialog
+from estlab.gui.form.pad import Pad
+from estlab.gui.manual import Manual
+from estlab.gui.tasks import Task
 
 LEFT = Qt.MouseButton.LeftButton
 WORDS = ["", "0", "1", "2", "3", "7", "20", "40", "-1", "0,5", "0.01", "1e-3", "1e9", "1,000", "2; 9"]
@@ -83,9 +83,9 @@ class Monkey:
         lay_out(folder, seed)
 
     # With these mocks, no sound player or PDF viewer starts.
-    @mock.patch("gui.documents.QDesktopServices", mock.Mock())
-    @mock.patch("gui.course.marking.dialog.QDesktopServices", mock.Mock())
-    @mock.patch("gui.export.animation.MAX_FRAMES", 3)  # Each frame takes a good part of a second.
+    @mock.patch("estlab.gui.documents.QDesktopServices", mock.Mock())
+    @mock.patch("estlab.gui.course.marking.dialog.QDesktopServices", mock.Mock())
+    @mock.patch("estlab.gui.export.animation.MAX_FRAMES", 3)  # Each frame takes a good part of a second.
     def play(self, actions):
         try:
             for _ in range(actions):

@@ -7,7 +7,7 @@ from classroom import LESSON, work_of, zip_of
 from picture_files import face, folder_of_faces
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
-from engine.files.sounds import wav_bytes
+from estlab.engine.files.sounds import wav_bytes
 
 # By the title of the dialog that asks for each.
 CLASS = {

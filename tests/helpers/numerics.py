@@ -27,9 +27,9 @@ WHOLE_RUNS = {
 
 
 def runs_of(name):
-    from engine.core.run import Run
-    from engine.files.resources import presets
-    from engine.labs import LABS
+    from estlab.engine.core.run import Run
+    from estlab.engine.files.resources import presets
+    from estlab.engine.labs import LABS
 
     for key, preset in presets().items():
         if (experiment := preset.experiment()).entry.name == name:
@@ -42,8 +42,8 @@ def runs_of(name):
 
 def fingerprint(name, run):
     """The layout of the state, the number of steps, and the size of each column of numbers."""
-    from engine.labs import LABS
-    from engine.workspace.trees import encode
+    from estlab.engine.labs import LABS
+    from estlab.engine.workspace.trees import encode
 
     def layout(tree):
         if isinstance(tree, dict):
@@ -71,7 +71,7 @@ def differences(name, recorded):
 
 if __name__ == "__main__":
     sys.path.insert(0, str(Path(__file__).parents[2]))
-    from engine.labs import LABS
+    from estlab.engine.labs import LABS
 
     record = json.loads(RECORD.read_text()) if RECORD.exists() else {}
     for name in sys.argv[1:] or LABS:

@@ -3,7 +3,7 @@
 from PIL import Image
 from scipy.spatial.distance import cdist
 
-from engine.parts.picture_sets import picture_set
+from estlab.engine.lab_common.picture_sets import picture_set
 
 
 def face(number, side=32):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.linalg import inv, pinv
 
-from engine.labs.linear.matrices import blur
+from estlab.engine.labs.linear.matrices import blur
 
 SHAPES = {
     "none": lambda v: v,

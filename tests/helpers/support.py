@@ -1,8 +1,8 @@
 """Helpers that several test files share."""
 
-from engine.core.run import Run
-from engine.labs import LABS
-from engine.labs.linear.plan import Plan
+from estlab.engine.core.run import Run
+from estlab.engine.labs import LABS
+from estlab.engine.labs.linear.plan import Plan
 
 NO_SWEEPS = {"snr_sweep": [], "n_t_sweep": []}
 

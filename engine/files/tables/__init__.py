@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.files.tables.arrays import read_arrays
-from engine.files.tables.delimited import read_delimited
-from engine.files.tables.reading import CHOICES, Reading, split_options
-from engine.files.tables.table import Table
-from engine.files.tables.workbook import read_workbook
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.tables.arrays import read_arrays
+from estlab.engine.files.tables.delimited import read_delimited
+from estlab.engine.files.tables.reading import CHOICES, Reading, split_options
+from estlab.engine.files.tables.table import Table
+from estlab.engine.files.tables.workbook import read_workbook
 
 __all__ = ["SUFFIXES", "choices_for", "is_text_file", "read_table", "split_options"]
 

@@ -11,16 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.core.errors import InputError
-from engine.core.processes import start_process
-from engine.files.archives import read_npy, read_npz
-from engine.files.disk import read_bytes
-from engine.files.sounds import decode_wav
-from engine.files.tables.delimited import read_delimited
-from engine.files.tables.reading import Reading, span
-from engine.files.tables.table import MAX_BYTES, Column, Table, check_size
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.processes import start_process
+from estlab.engine.files.archives import read_npy, read_npz
+from estlab.engine.files.disk import read_bytes
+from estlab.engine.files.sounds import decode_wav
+from estlab.engine.files.tables.delimited import read_delimited
+from estlab.engine.files.tables.reading import Reading, span
+from estlab.engine.files.tables.table import MAX_BYTES, Column, Table, check_size
 
 _OBJECTS = "MATLAB's tables and strings"
 

@@ -8,13 +8,13 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from engine.core.errors import InputError
-from engine.files.disk import read_text
-from engine.files.tables.grid import Row, table_of
-from engine.files.tables.layout import Layout, sampled
-from engine.files.tables.numbers import JOINT, is_number
-from engine.files.tables.reading import SEPARATORS, Reading
-from engine.files.tables.table import MAX_BYTES, Table, check_size
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.disk import read_text
+from estlab.engine.files.tables.grid import Row, table_of
+from estlab.engine.files.tables.layout import Layout, sampled
+from estlab.engine.files.tables.numbers import JOINT, is_number
+from estlab.engine.files.tables.reading import SEPARATORS, Reading
+from estlab.engine.files.tables.table import MAX_BYTES, Table, check_size
 
 _TIME = r"(?:[\d/.-]{8,10}[ T])?\d\d?:\d\d:\d\d(?:[.:]\d+)?(?:Z| [AP]M)?"
 _STAMP = re.compile(rf"\[({_TIME})\]:?\s+|(\[ *\d+\.\d+\]):?\s+|({_TIME})(?:\s*-?>\s*|:\s+)")

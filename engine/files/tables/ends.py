@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.errors import InputError
-from engine.files.tables.layout import Layout, cells_of
-from engine.files.tables.numbers import JOINT, is_word, to_number
-from engine.files.tables.table import LARGEST, Table
+from estlab.engine.core import Array
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.tables.layout import Layout, cells_of
+from estlab.engine.files.tables.numbers import JOINT, is_word, to_number
+from estlab.engine.files.tables.table import LARGEST, Table
 
 _TOTAL = r"(grand )?(totals?|sums?|mean|average|avg|summe|gesamt|mittelwert|moyenne|somme)"
 _MEANINGS: dict[str, Callable[[Array], list[Any]]] = {  # what a row with each label may hold

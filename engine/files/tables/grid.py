@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.core.cancel import report_progress
-from engine.core.errors import InputError
-from engine.files.tables import numbers
-from engine.files.tables.ends import starts_with_names, without_summaries
-from engine.files.tables.layout import Block, Layout, cells_of, is_passed_over, sampled
-from engine.files.tables.numbers import JOINT, is_number
-from engine.files.tables.reading import MARKS, Reading, span
-from engine.files.tables.table import Column, Table, check_size
+from estlab.engine.core.cancel import report_progress
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.tables import numbers
+from estlab.engine.files.tables.ends import starts_with_names, without_summaries
+from estlab.engine.files.tables.layout import Block, Layout, cells_of, is_passed_over, sampled
+from estlab.engine.files.tables.numbers import JOINT, is_number
+from estlab.engine.files.tables.reading import MARKS, Reading, span
+from estlab.engine.files.tables.table import Column, Table, check_size
 
 Row = tuple[int, Sequence[str]]  # with its number in the file
 

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from engine.core.cancel import raise_if_cancelled
-from engine.files.tables.numbers import JOINT, is_number, is_word
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.files.tables.numbers import JOINT, is_number, is_word
 
 _UNIT = re.compile(
     r"[\[(].*[\])]|%|(°|deg) ?[CF]?|[kMmµμun]?(m|g|s|V|A|K|Pa|Hz|W|N|l|L|bar|Ohm|Ω)|h|min|dB\w?|pp[mb]|rpm"

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.setting_text import spellings
+from estlab.engine.core import Array
+from estlab.engine.core.setting_text import spellings
 
 JOINT = "\0"
 NO_VALUE = {"", *re.split(" ", "na n/a #n/a nan null none - -- --- – — ? . #nv k.a.")}

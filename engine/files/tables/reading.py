@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from engine.core.errors import InputError
+from estlab.engine.core.errors import InputError
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "none": "\0", "space": " "}
 MARKS = {"point": ".", "comma": ","}

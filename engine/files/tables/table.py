@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.wording import counted
-from engine.files.tables.numbers import JOINT, NO_VALUE
-from engine.parts.columns import EMPTY, MAX_COLUMNS, NOT_A_NUMBER, packed_texts, tidy_name
+from estlab.engine.core import Array
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.wording import counted
+from estlab.engine.files.tables.numbers import JOINT, NO_VALUE
+from estlab.engine.lab_common.columns import EMPTY, MAX_COLUMNS, NOT_A_NUMBER, packed_texts, tidy_name
 
 MAX_CELLS, MAX_ROWS, MAX_BYTES = 60_000_000, 2_000_000, 600_000_000
 LARGEST, _OVERLOAD = 1e100, (9.89e37, 1e38)  # meters write 9.9E+37 for a value past their range
@@ -40,7 +40,7 @@ class Column:
 
 @dataclass
 class Table:
-    """`engine.parts.columns` says what each array of its data file means."""
+    """`estlab.engine.lab_common.columns` says what each array of its data file means."""
 
     columns: list[Column]
     lines: Array

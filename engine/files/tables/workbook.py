@@ -6,14 +6,14 @@ from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
-from engine.core.cancel import raise_if_cancelled
-from engine.core.errors import InputError
-from engine.files.archives import opened
-from engine.files.disk import read_bytes
-from engine.files.tables.delimited import read_delimited
-from engine.files.tables.grid import table_of
-from engine.files.tables.reading import Reading
-from engine.files.tables.table import MAX_BYTES, MAX_CELLS, Table, check_size
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.core.errors import InputError
+from estlab.engine.files.archives import opened
+from estlab.engine.files.disk import read_bytes
+from estlab.engine.files.tables.delimited import read_delimited
+from estlab.engine.files.tables.grid import table_of
+from estlab.engine.files.tables.reading import Reading
+from estlab.engine.files.tables.table import MAX_BYTES, MAX_CELLS, Table, check_size
 
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')

@@ -4,12 +4,12 @@ Read it in this order: `settings`, the maths in `problems` and the files that it
 and the panels.
 """
 
-from engine.core.lab import Command, LabEntry
-from engine.labs.bayes.lab import BayesLab
-from engine.labs.bayes.own import OwnScore
-from engine.labs.bayes.settings import GROUPS, MAX_EXAMPLE, BayesSettings
-from engine.labs.bayes.training import BayesState
-from engine.numerics.optimisers import Learner
+from estlab.engine.core.lab import Command, LabEntry
+from estlab.engine.labs.bayes.lab import BayesLab
+from estlab.engine.labs.bayes.own import OwnScore
+from estlab.engine.labs.bayes.settings import GROUPS, MAX_EXAMPLE, BayesSettings
+from estlab.engine.labs.bayes.training import BayesState
+from estlab.engine.numerics.optimisers import Learner
 
 _DRAW = Command(
     "Nature draws",

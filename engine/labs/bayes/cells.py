@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
 
 SIMPSON = np.array([1, 4, 1]) / 6
 THIRDS = np.array([[0], [0.5], [1]])  # a cell's left end, middle and right end, as shares of its width

@@ -2,14 +2,14 @@
 
 from collections.abc import Container, Mapping
 
-from engine.core.charts import EVERY_PANEL, Tab, View
-from engine.core.lab import Lab, Pace, Table
-from engine.labs.bayes.problems import Scalar
-from engine.labs.bayes.radar_panels import radar_panels, track_table
-from engine.labs.bayes.risk_panels import LEGEND, own_legend, risk_panels, risk_tables, training_table
-from engine.labs.bayes.scalar_panels import scalar_panels, scalar_tables
-from engine.labs.bayes.settings import BayesSettings
-from engine.labs.bayes.training import BayesState, Pairs, trainer_for
+from estlab.engine.core.charts import EVERY_PANEL, Tab, View
+from estlab.engine.core.lab import Lab, Pace, Table
+from estlab.engine.labs.bayes.problems import Scalar
+from estlab.engine.labs.bayes.radar_panels import radar_panels, track_table
+from estlab.engine.labs.bayes.risk_panels import LEGEND, own_legend, risk_panels, risk_tables, training_table
+from estlab.engine.labs.bayes.scalar_panels import scalar_panels, scalar_tables
+from estlab.engine.labs.bayes.settings import BayesSettings
+from estlab.engine.labs.bayes.training import BayesState, Pairs, trainer_for
 
 _LARGE_BATCH = 4000  # With so many numbers, drawing a batch takes about as long as learning from it.
 

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.errors import InputError
-from engine.core.own_jobs import RuleJob
-from engine.labs.bayes.costs import COSTS
-from engine.labs.bayes.problems import Problem, Scalar
-from engine.labs.bayes.risk_nodes import Nodes
-from engine.numerics.sampling import stream
-from engine.numerics.tally import Tally
-from engine.parts.own import own_names, own_result
+from estlab.engine.core import Array
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.own_jobs import RuleJob
+from estlab.engine.lab_common.own import own_names, own_result
+from estlab.engine.labs.bayes.costs import COSTS
+from estlab.engine.labs.bayes.problems import Problem, Scalar
+from estlab.engine.labs.bayes.risk_nodes import Nodes
+from estlab.engine.numerics.sampling import stream
+from estlab.engine.numerics.tally import Tally
 
 _OWN_STREAM = 5
 _REPEATS, _DOTS = 16, 300

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import logsumexp
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.labs.bayes.cells import Cells
-from engine.numerics.sources import Source
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.labs.bayes.cells import Cells
+from estlab.engine.numerics.sources import Source
 
 _BELL = np.array([-14, -8, -5, -3, -1.5, 0, 1.5, 3, 5, 8, 14])
 _SPIKE = np.array([-64, -16, -4, -1, 1, 4, 16, 64])

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from engine.core import Array
-from engine.labs.bayes.posterior import Posterior, ScalarPrior
-from engine.labs.bayes.radar import PlaneMixture, radar_linear, radar_posterior
-from engine.labs.bayes.risk_nodes import Nodes, line_nodes, rungs
-from engine.labs.bayes.risk_samples import risk_samples
-from engine.labs.bayes.settings import BayesSettings
-from engine.numerics.sampling import stream
-from engine.numerics.sources import Source
+from estlab.engine.core import Array
+from estlab.engine.labs.bayes.posterior import Posterior, ScalarPrior
+from estlab.engine.labs.bayes.radar import PlaneMixture, radar_linear, radar_posterior
+from estlab.engine.labs.bayes.risk_nodes import Nodes, line_nodes, rungs
+from estlab.engine.labs.bayes.risk_samples import risk_samples
+from estlab.engine.labs.bayes.settings import BayesSettings
+from estlab.engine.numerics.sampling import stream
+from estlab.engine.numerics.sources import Source
 
 _JUDGED_STREAM, _EXAMPLE_STREAM = 3, 4
 _GRID = 601

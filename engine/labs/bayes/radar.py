@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit, ndtr, softmax
 
-from engine.core import Array
+from estlab.engine.core import Array
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(10)
 

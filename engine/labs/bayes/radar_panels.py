@@ -4,13 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import DASHED, Axis, Heat, LegendEntry, Line, Mark, Panel, Style, ellipse, short
-from engine.core.lab import Table
-from engine.labs.bayes.problems import Radar
-from engine.labs.bayes.radar import PlaneMixture
-from engine.labs.bayes.risk_panels import look
-from engine.labs.bayes.training import BayesState, Trainer
+from estlab.engine.core import Array
+from estlab.engine.core.charts import (
+    DASHED,
+    Axis,
+    Heat,
+    LegendEntry,
+    Line,
+    Mark,
+    Panel,
+    Style,
+    ellipse,
+    short,
+)
+from estlab.engine.core.lab import Table
+from estlab.engine.labs.bayes.problems import Radar
+from estlab.engine.labs.bayes.radar import PlaneMixture
+from estlab.engine.labs.bayes.risk_panels import look
+from estlab.engine.labs.bayes.training import BayesState, Trainer
 
 _CELLS = 120
 _TRUTH = LegendEntry("truth", "Truth", Style("ink", marker="star", joined=False), "What nature drew.")

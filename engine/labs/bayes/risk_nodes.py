@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.labs.bayes.cells import SIMPSON, THIRDS
+from estlab.engine.core import Array
+from estlab.engine.labs.bayes.cells import SIMPSON, THIRDS
 
 _TOLERANCE = 3e-4  # the share of a risk by which a cell may differ from a straight line
 _MOST_HALVINGS, _MOST_CELLS = 40, 3000

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core import Array, charts
-from engine.core.caches import large_cache
-from engine.core.charts import DASHED, DOTTED, Axis, LegendEntry, Line, Panel, Style, short
-from engine.core.lab import Table, cell
-from engine.labs.bayes.costs import COSTS
-from engine.labs.bayes.problems import Scalar
-from engine.labs.bayes.settings import BayesSettings
-from engine.labs.bayes.training import OWN_COST, BayesState, Trainer
-from engine.numerics.tally import Tally
-from engine.parts.own import own_entries
+from estlab.engine.core import Array, charts
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.charts import DASHED, DOTTED, Axis, LegendEntry, Line, Panel, Style, short
+from estlab.engine.core.lab import Table, cell
+from estlab.engine.lab_common.own import own_entries
+from estlab.engine.labs.bayes.costs import COSTS
+from estlab.engine.labs.bayes.problems import Scalar
+from estlab.engine.labs.bayes.settings import BayesSettings
+from estlab.engine.labs.bayes.training import OWN_COST, BayesState, Trainer
+from estlab.engine.numerics.tally import Tally
 
 _EXACT = (
     LegendEntry("mmse", "MMSE", Style("blue", marker="circle"), "The posterior mean has the least MSE."),

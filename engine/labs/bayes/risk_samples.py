@@ -9,11 +9,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import logsumexp, softmax
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.labs.bayes.posterior import ScalarPrior
-from engine.labs.bayes.risk_nodes import Nodes, rungs
-from engine.numerics.sources import Source
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.labs.bayes.posterior import ScalarPrior
+from estlab.engine.labs.bayes.risk_nodes import Nodes, rungs
+from estlab.engine.numerics.sources import Source
 
 _PICKED = 200  # observations behind each of several independent estimates, the repeats
 _MOST_CANDIDATES, _MOST_NUMBERS = 12_000, 120_000  # in a repeat

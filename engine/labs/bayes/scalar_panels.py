@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.caches import large_cache
-from engine.core.charts import DASHED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
-from engine.core.lab import Table, cell
-from engine.labs.bayes.own import shown_observations
-from engine.labs.bayes.posterior import Posterior
-from engine.labs.bayes.problems import Scalar
-from engine.labs.bayes.risk_panels import ENTRIES, look, own_legend
-from engine.labs.bayes.settings import BayesSettings
-from engine.labs.bayes.training import OWN_COST, BayesState, Trainer
+from estlab.engine.core import Array
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.charts import DASHED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
+from estlab.engine.core.lab import Table, cell
+from estlab.engine.labs.bayes.own import shown_observations
+from estlab.engine.labs.bayes.posterior import Posterior
+from estlab.engine.labs.bayes.problems import Scalar
+from estlab.engine.labs.bayes.risk_panels import ENTRIES, look, own_legend
+from estlab.engine.labs.bayes.settings import BayesSettings
+from estlab.engine.labs.bayes.training import OWN_COST, BayesState, Trainer
 
 _DOTS = 700
 _SPAN = 3.5  # The plots show so many sds of each component of the prior.

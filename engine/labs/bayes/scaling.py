@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.core import Array
+from estlab.engine.core import Array
 
 _STRAIGHT = 3.0  # inputs grow only as a logarithm beyond this, so heavy tails do no harm
 

@@ -6,11 +6,11 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from engine.core.errors import InputError
-from engine.core.lab import speed_options
-from engine.core.settings import Control, Settings
-from engine.numerics.sources import DEGREES, SOURCE_NAMES
-from engine.parts.own import CODE, Code, check_own
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.lab import speed_options
+from estlab.engine.core.settings import Control, Settings
+from estlab.engine.lab_common.own import CODE, Code, check_own
+from estlab.engine.numerics.sources import DEGREES, SOURCE_NAMES
 
 GROUPS = {"Problem": True, "Prior": True, "Measurement": True, "Networks": True, "Run": False}
 MAX_EXAMPLE = 10**6

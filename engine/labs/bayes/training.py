@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.caches import large_cache
-from engine.core.errors import Halted
-from engine.labs.bayes.costs import COSTS, cost_slope, mean_cost
-from engine.labs.bayes.own import OwnScore, own_scores, unscored
-from engine.labs.bayes.problems import Exact, Radar, Scalar
-from engine.labs.bayes.scaling import Scaling
-from engine.labs.bayes.settings import BayesSettings
-from engine.numerics.network import Network
-from engine.numerics.optimisers import Learner, adam, sgd
-from engine.numerics.sampling import stream
-from engine.numerics.trace import Trace
+from estlab.engine.core import Array
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.errors import Halted
+from estlab.engine.labs.bayes.costs import COSTS, cost_slope, mean_cost
+from estlab.engine.labs.bayes.own import OwnScore, own_scores, unscored
+from estlab.engine.labs.bayes.problems import Exact, Radar, Scalar
+from estlab.engine.labs.bayes.scaling import Scaling
+from estlab.engine.labs.bayes.settings import BayesSettings
+from estlab.engine.numerics.network import Network
+from estlab.engine.numerics.optimisers import Learner, adam, sgd
+from estlab.engine.numerics.sampling import stream
+from estlab.engine.numerics.trace import Trace
 
 OWN_COST = dict(zip(("mmse", "mae", "map"), COSTS, strict=True))
 _BATCH_STREAM, _WEIGHT_STREAM, _SET_STREAM = 0, 1, 2

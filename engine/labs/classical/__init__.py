@@ -7,16 +7,16 @@ its settings, its maths, its study of many trials, its lab, and its panels. `com
 from collections.abc import Mapping
 from typing import Any
 
-from engine.core.charts import Touch
-from engine.core.lab import Command, Lab, LabEntry
-from engine.labs.classical.echo.canceller import EchoState
-from engine.labs.classical.echo.lab import EchoLab, EchoTrialsLab
-from engine.labs.classical.echo.settings import EchoSettings
-from engine.labs.classical.large_numbers import LargeNumbersLab
-from engine.labs.classical.unpaired.lab import FitLab, UnpairedLab
-from engine.labs.classical.unpaired.settings import UnpairedSettings
-from engine.labs.classical.unpaired.training import FitState
-from engine.numerics.optimisers import Learner
+from estlab.engine.core.charts import Touch
+from estlab.engine.core.lab import Command, Lab, LabEntry
+from estlab.engine.labs.classical.echo.canceller import EchoState
+from estlab.engine.labs.classical.echo.lab import EchoLab, EchoTrialsLab
+from estlab.engine.labs.classical.echo.settings import EchoSettings
+from estlab.engine.labs.classical.large_numbers import LargeNumbersLab
+from estlab.engine.labs.classical.unpaired.lab import FitLab, UnpairedLab
+from estlab.engine.labs.classical.unpaired.settings import UnpairedSettings
+from estlab.engine.labs.classical.unpaired.training import FitState
+from estlab.engine.numerics.optimisers import Learner
 
 
 class ClassicalSettings(EchoSettings, UnpairedSettings):

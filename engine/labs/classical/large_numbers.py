@@ -6,15 +6,15 @@ from collections.abc import Container, Sequence
 import numpy as np
 from numpy.random import Generator
 
-from engine.core import Array
-from engine.core.charts import DASHED, Axis, LegendEntry, Line, Mark, Panel, Style, Tab
-from engine.labs.classical.common.lab import MonteCarloLab
-from engine.labs.classical.common.own import OwnEstimators
-from engine.labs.classical.common.panels import ESTIMATES_TAB, N_AXIS
-from engine.labs.classical.common.settings import CommonSettings
-from engine.labs.classical.common.study import EFFICIENT, SIMPLE, Fit, Study
-from engine.numerics.sampling import stream
-from engine.numerics.sources import Source
+from estlab.engine.core import Array
+from estlab.engine.core.charts import DASHED, Axis, LegendEntry, Line, Mark, Panel, Style, Tab
+from estlab.engine.labs.classical.common.lab import MonteCarloLab
+from estlab.engine.labs.classical.common.own import OwnEstimators
+from estlab.engine.labs.classical.common.panels import ESTIMATES_TAB, N_AXIS
+from estlab.engine.labs.classical.common.settings import CommonSettings
+from estlab.engine.labs.classical.common.study import EFFICIENT, SIMPLE, Fit, Study
+from estlab.engine.numerics.sampling import stream
+from estlab.engine.numerics.sources import Source
 
 _PATHS, _PATH_STREAM = 6, 1
 _ENTRIES = (

@@ -6,27 +6,27 @@ from functools import cache
 
 import numpy as np
 
-from engine.core.charts import EVERY_PANEL, Panel, View
-from engine.core.lab import Lab, LabEntry, Migration, Pace, Stride, Table
-from engine.labs.gan.curves import Curves
-from engine.labs.gan.latent_panel import latent_panel
-from engine.labs.gan.layers import EQUILIBRIUM
-from engine.labs.gan.line_panels import line_legend, line_panels
-from engine.labs.gan.loss_panels import loss_panels
-from engine.labs.gan.mode_panels import mode_panels, touched_mode
-from engine.labs.gan.moment import PHASES, Moment
-from engine.labs.gan.pipeline import pipeline_panel
-from engine.labs.gan.plane_panels import plane_legend, plane_panels
-from engine.labs.gan.settings import GROUPS, GanSettings
-from engine.labs.gan.stage import stage_panel
-from engine.labs.gan.story import convergence, story_panel
-from engine.labs.gan.tables import summary, tables
-from engine.labs.gan.tabs import CURVE_PANELS, SAMPLE_PANELS, TABS
-from engine.labs.gan.training import GanState, Trainer
-from engine.labs.gan.units import d_units, g_units
-from engine.labs.gan.worksheet import worksheet
-from engine.numerics.gan import Noise
-from engine.numerics.optimisers import Learner
+from estlab.engine.core.charts import EVERY_PANEL, Panel, View
+from estlab.engine.core.lab import Lab, LabEntry, Migration, Pace, Stride, Table
+from estlab.engine.labs.gan.curves import Curves
+from estlab.engine.labs.gan.latent_panel import latent_panel
+from estlab.engine.labs.gan.layers import EQUILIBRIUM
+from estlab.engine.labs.gan.line_panels import line_legend, line_panels
+from estlab.engine.labs.gan.loss_panels import loss_panels
+from estlab.engine.labs.gan.mode_panels import mode_panels, touched_mode
+from estlab.engine.labs.gan.moment import PHASES, Moment
+from estlab.engine.labs.gan.pipeline import pipeline_panel
+from estlab.engine.labs.gan.plane_panels import plane_legend, plane_panels
+from estlab.engine.labs.gan.settings import GROUPS, GanSettings
+from estlab.engine.labs.gan.stage import stage_panel
+from estlab.engine.labs.gan.story import convergence, story_panel
+from estlab.engine.labs.gan.tables import summary, tables
+from estlab.engine.labs.gan.tabs import CURVE_PANELS, SAMPLE_PANELS, TABS
+from estlab.engine.labs.gan.training import GanState, Trainer
+from estlab.engine.labs.gan.units import d_units, g_units
+from estlab.engine.labs.gan.worksheet import worksheet
+from estlab.engine.numerics.gan import Noise
+from estlab.engine.numerics.optimisers import Learner
 
 _HISTORY_BYTES = 64_000_000  # for one branch
 _BYTES_A_WEIGHT = 16  # itself, Adam's two moments, and the average

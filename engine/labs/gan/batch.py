@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import Arrows, LegendEntry, Mark, Marker, Points, short
-from engine.labs.gan.layers import GENERATED, GRADIENT, REAL
-from engine.labs.gan.moment import Moment
+from estlab.engine.core import Array
+from estlab.engine.core.charts import Arrows, LegendEntry, Mark, Marker, Points, short
+from estlab.engine.labs.gan.layers import GENERATED, GRADIENT, REAL
+from estlab.engine.labs.gan.moment import Moment
 
 Place = Callable[[Array], tuple[Array, Array]]  # from samples to their x and y in a plot
 

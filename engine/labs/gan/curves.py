@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core.charts import (
+from estlab.engine.core.charts import (
     DASHED,
     DOTTED,
     Axis,
@@ -18,11 +18,11 @@ from engine.core.charts import (
     VerticalRule,
     short,
 )
-from engine.labs.gan.layers import EQUILIBRIUM
-from engine.labs.gan.moment import Moment
-from engine.labs.gan.training import LOG, Stage
-from engine.numerics.gan import Game
-from engine.parts.training_curves import MOST_POINTS, axis_end, binned, training_line
+from estlab.engine.lab_common.training_curves import MOST_POINTS, axis_end, binned, training_line
+from estlab.engine.labs.gan.layers import EQUILIBRIUM
+from estlab.engine.labs.gan.moment import Moment
+from estlab.engine.labs.gan.training import LOG, Stage
+from estlab.engine.numerics.gan import Game
 
 _D, _G, _REAL = Style("purple", weight=0.8), Style("vermilion", weight=0.8), Style("blue", weight=0.8)
 

@@ -6,13 +6,18 @@ from itertools import combinations
 import numpy as np
 from numpy.random import Generator
 
-from engine.core import Array
-from engine.core.charts import Span
-from engine.labs.gan.mixtures import CENTRES, Mixture
-from engine.labs.gan.sample_statistics import mode_spread, sliced_distance, smoothed_density, sorted_slices
-from engine.labs.gan.settings import GanSettings
-from engine.numerics.sampling import stream
-from engine.numerics.scale import Scale
+from estlab.engine.core import Array
+from estlab.engine.core.charts import Span
+from estlab.engine.labs.gan.mixtures import CENTRES, Mixture
+from estlab.engine.labs.gan.sample_statistics import (
+    mode_spread,
+    sliced_distance,
+    smoothed_density,
+    sorted_slices,
+)
+from estlab.engine.labs.gan.settings import GanSettings
+from estlab.engine.numerics.sampling import stream
+from estlab.engine.numerics.scale import Scale
 
 JUDGED = 1000  # samples behind each measurement during a run
 EXPORTED = 2500  # samples in the results. The spread takes these, since few samples make a mode look thin

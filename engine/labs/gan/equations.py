@@ -4,9 +4,9 @@ from typing import SupportsFloat
 
 import numpy as np
 
-from engine.core import Array
-from engine.labs.gan.moment import Moment
-from engine.numerics.gan import Update
+from estlab.engine.core import Array
+from estlab.engine.labs.gan.moment import Moment
+from estlab.engine.numerics.gan import Update
 
 # φ and ψ, with D left out as @.
 _TERMS = {

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtr
 
-from engine.core import Array
-from engine.core.charts import DASHED, Axis, Line, Mark, Panel, Points, Style
-from engine.labs.gan.data import latent_clusters
-from engine.labs.gan.layers import GENERATED, GRID, OPTIMAL_D
-from engine.labs.gan.moment import Moment
-from engine.labs.gan.settings import GanSettings
+from estlab.engine.core import Array
+from estlab.engine.core.charts import DASHED, Axis, Line, Mark, Panel, Points, Style
+from estlab.engine.labs.gan.data import latent_clusters
+from estlab.engine.labs.gan.layers import GENERATED, GRID, OPTIMAL_D
+from estlab.engine.labs.gan.moment import Moment
+from estlab.engine.labs.gan.settings import GanSettings
 
 SHOWN = 600  # samples in each cloud
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from engine.core.charts import DASHED, Colour, LegendEntry, Style
+from estlab.engine.core.charts import DASHED, Colour, LegendEntry, Style
 
 
 def _dots(colour: Colour, weight: float = 1.0) -> Style:

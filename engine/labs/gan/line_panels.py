@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import Axis, LegendEntry, Mark, Panel
-from engine.labs.gan.batch import batch_marks, pull_arrows
-from engine.labs.gan.latent_panel import SHOWN, along_first_axis, latent_below, latent_reach
-from engine.labs.gan.layers import AVERAGED, GENERATED, GRADIENT, LEARNED_D, OPTIMAL_D, REAL, as_curve
-from engine.labs.gan.moment import Moment
-from engine.labs.gan.sample_statistics import pushed_density
+from estlab.engine.core import Array
+from estlab.engine.core.charts import Axis, LegendEntry, Mark, Panel
+from estlab.engine.labs.gan.batch import batch_marks, pull_arrows
+from estlab.engine.labs.gan.latent_panel import SHOWN, along_first_axis, latent_below, latent_reach
+from estlab.engine.labs.gan.layers import AVERAGED, GENERATED, GRADIENT, LEARNED_D, OPTIMAL_D, REAL, as_curve
+from estlab.engine.labs.gan.moment import Moment
+from estlab.engine.labs.gan.sample_statistics import pushed_density
 
 _ARROWS = 15
 

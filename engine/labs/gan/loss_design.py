@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import short
-from engine.numerics.formula import formula_function
-from engine.numerics.gan_losses import Loss, Term
+from estlab.engine.core import Array
+from estlab.engine.core.charts import short
+from estlab.engine.numerics.formula import formula_function
+from estlab.engine.numerics.gan_losses import Loss, Term
 
 REACH = 10.0  # A formula must work for every t up to this size.
 _LOG_RATIOS = np.linspace(-7, 7, 281)

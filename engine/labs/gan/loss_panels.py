@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import DASHED, Axis, LegendEntry, Mark, Panel, Span, Style, VerticalRule, short
-from engine.labs.gan.layers import GENERATED, LEARNED_D, REAL
-from engine.labs.gan.line_panels import generated_density
-from engine.labs.gan.loss_design import best_scores, design, is_mirrored
-from engine.labs.gan.moment import Moment
-from engine.labs.gan.settings import RATIOS
+from estlab.engine.core import Array
+from estlab.engine.core.charts import DASHED, Axis, LegendEntry, Mark, Panel, Span, Style, VerticalRule, short
+from estlab.engine.labs.gan.layers import GENERATED, LEARNED_D, REAL
+from estlab.engine.labs.gan.line_panels import generated_density
+from estlab.engine.labs.gan.loss_design import best_scores, design, is_mirrored
+from estlab.engine.labs.gan.moment import Moment
+from estlab.engine.labs.gan.settings import RATIOS
 
 _LONGEST_FORMULA = 28  # characters in a legend
 _DENSE = 0.02  # of the highest density. Where there are no samples, D learns nothing.

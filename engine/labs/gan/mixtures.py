@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtr
 
-from engine.core import Array
+from estlab.engine.core import Array
 
 _ALONG = (np.arange(2000) + 0.5) / 2000
 

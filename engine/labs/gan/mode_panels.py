@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import (
+from estlab.engine.core import Array
+from estlab.engine.core.charts import (
     DASHED,
     Axis,
     LegendEntry,
@@ -17,12 +17,12 @@ from engine.core.charts import (
     ellipse,
     plain_panel,
 )
-from engine.labs.gan.data import EXPORTED
-from engine.labs.gan.layers import AVERAGED, GENERATED, REAL
-from engine.labs.gan.mixtures import CENTRES
-from engine.labs.gan.moment import Moment
-from engine.labs.gan.sample_statistics import good_modes
-from engine.labs.gan.settings import GanSettings
+from estlab.engine.labs.gan.data import EXPORTED
+from estlab.engine.labs.gan.layers import AVERAGED, GENERATED, REAL
+from estlab.engine.labs.gan.mixtures import CENTRES
+from estlab.engine.labs.gan.moment import Moment
+from estlab.engine.labs.gan.sample_statistics import good_modes
+from estlab.engine.labs.gan.settings import GanSettings
 
 _REACH = 4.2  # of the enlarged plot, in sds
 _DRAWN = 2  # The outlines lie at this many sds.

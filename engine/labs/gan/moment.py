@@ -5,10 +5,10 @@ from itertools import islice
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import Span
-from engine.labs.gan.training import GanState, Trainer
-from engine.numerics.gan import Update, judge
+from estlab.engine.core import Array
+from estlab.engine.core.charts import Span
+from estlab.engine.labs.gan.training import GanState, Trainer
+from estlab.engine.numerics.gan import Update, judge
 
 PHASES = ("Draw", "Score", "Loss", "Gradient", "Update")
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import (
+from estlab.engine.core import Array
+from estlab.engine.core.charts import (
     DASHED,
     Box,
     Colour,
@@ -22,12 +22,12 @@ from engine.core.charts import (
     Words,
     plain_panel,
 )
-from engine.labs.gan.latent_panel import along_first_axis, bent_grid, latent_reach
-from engine.labs.gan.layers import GENERATED, LEARNED_D, OPTIMAL_D, REAL
-from engine.labs.gan.line_panels import generated_density
-from engine.labs.gan.moment import PHASES, Moment
-from engine.labs.gan.stage import d_heat, map_colours
-from engine.parts.training_curves import axis_end, binned
+from estlab.engine.lab_common.training_curves import axis_end, binned
+from estlab.engine.labs.gan.latent_panel import along_first_axis, bent_grid, latent_reach
+from estlab.engine.labs.gan.layers import GENERATED, LEARNED_D, OPTIMAL_D, REAL
+from estlab.engine.labs.gan.line_panels import generated_density
+from estlab.engine.labs.gan.moment import PHASES, Moment
+from estlab.engine.labs.gan.stage import d_heat, map_colours
 
 INSIDE = "inside"  # the tab that G and D open
 _AT_REST = 200

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import Axis, LegendEntry, Mark, Panel, Points
-from engine.labs.gan.batch import batch_marks, pull_arrows
-from engine.labs.gan.latent_panel import SHOWN, bent_grid
-from engine.labs.gan.layers import (
+from estlab.engine.core import Array
+from estlab.engine.core.charts import Axis, LegendEntry, Mark, Panel, Points
+from estlab.engine.labs.gan.batch import batch_marks, pull_arrows
+from estlab.engine.labs.gan.latent_panel import SHOWN, bent_grid
+from estlab.engine.labs.gan.layers import (
     AVERAGED,
     D_FELL,
     D_ROSE,
@@ -19,8 +19,8 @@ from engine.labs.gan.layers import (
     SAYS_GENERATED,
     SAYS_REAL,
 )
-from engine.labs.gan.moment import Moment
-from engine.labs.gan.stage import change_heat, d_heat
+from estlab.engine.labs.gan.moment import Moment
+from estlab.engine.labs.gan.stage import change_heat, d_heat
 
 _ARROWS = 150
 _AXES = Axis("x₁", quiet=True), Axis("x₂", quiet=True)

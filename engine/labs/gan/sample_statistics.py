@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.labs.gan.mixtures import Mixture
+from estlab.engine.core import Array
+from estlab.engine.labs.gan.mixtures import Mixture
 
 _ANGLES = np.pi * (np.arange(16) + 0.5) / 16
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]).astype(np.float32)

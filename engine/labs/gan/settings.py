@@ -5,19 +5,19 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.lab import speed_options
-from engine.core.settings import Control, FileName, Settings
-from engine.labs.gan.loss_design import typed_term
-from engine.parts.columns import (
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.lab import speed_options
+from estlab.engine.core.settings import Control, FileName, Settings
+from estlab.engine.lab_common.columns import (
     Selection,
     chosen,
     columns_control,
     missing_control,
     usual_names,
 )
-from engine.parts.training_curves import ITERATIONS
+from estlab.engine.lab_common.training_curves import ITERATIONS
+from estlab.engine.labs.gan.loss_design import typed_term
 
 GROUPS = {"Data": True, "Loss": True, "Training": True, "Networks": False, "Display": False, "Run": False}
 RATIOS = 0.05, 20.0  # of the densities, in the view Loss

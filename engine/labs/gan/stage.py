@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import (
+from estlab.engine.core import Array
+from estlab.engine.core.charts import (
     Arrows,
     Axis,
     Heat,
@@ -19,8 +19,8 @@ from engine.core.charts import (
     plain_panel,
     short,
 )
-from engine.labs.gan.batch import as_triangles, batch_sizes, magnification, pull_arrows
-from engine.labs.gan.layers import (
+from estlab.engine.labs.gan.batch import as_triangles, batch_sizes, magnification, pull_arrows
+from estlab.engine.labs.gan.layers import (
     D_COLOURS,
     D_FELL,
     D_ROSE,
@@ -32,8 +32,8 @@ from engine.labs.gan.layers import (
     SAYS_GENERATED,
     SAYS_REAL,
 )
-from engine.labs.gan.line_panels import generated_density
-from engine.labs.gan.moment import PHASES, Moment
+from estlab.engine.labs.gan.line_panels import generated_density
+from estlab.engine.labs.gan.moment import PHASES, Moment
 
 _AT_REST, _ARROWS = 300, 40  # points of each kind between phases, and G's points that have an arrow
 _DENSITY_HEIGHT = 0.55  # of the plot, for the real density's peak

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from engine.core.charts import Panel, Story, plain_panel, short
-from engine.core.wording import counted, fixed
-from engine.labs.gan.equations import equations, number
-from engine.labs.gan.moment import PHASES, Moment
-from engine.labs.gan.training import LOG
-from engine.numerics.gan import Update, judge
+from estlab.engine.core.charts import Panel, Story, plain_panel, short
+from estlab.engine.core.wording import counted, fixed
+from estlab.engine.labs.gan.equations import equations, number
+from estlab.engine.labs.gan.moment import PHASES, Moment
+from estlab.engine.labs.gan.training import LOG
+from estlab.engine.numerics.gan import Update, judge
 
 _THIN = 0.75  # of the spread of real data
 _RECENT = 20  # iterations

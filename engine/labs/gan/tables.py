@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.lab import Cell, Table, cell
-from engine.labs.gan.data import EXPORTED
-from engine.labs.gan.training import LOG, MEASURES, GanState, Trainer
+from estlab.engine.core import Array
+from estlab.engine.core.lab import Cell, Table, cell
+from estlab.engine.labs.gan.data import EXPORTED
+from estlab.engine.labs.gan.training import LOG, MEASURES, GanState, Trainer
 
 
 def tables(trainer: Trainer, state: GanState) -> dict[str, Table]:

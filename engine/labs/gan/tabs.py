@@ -1,6 +1,6 @@
 """The GAN lab's named views."""
 
-from engine.core.charts import Tab
+from estlab.engine.core.charts import Tab
 
 SAMPLE_PANELS = "samples", "optimal_d", "densities", "discriminator", "latent", "generator"
 CURVE_PANELS = "losses", "scores", "gradients", "distance", "modes"

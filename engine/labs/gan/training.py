@@ -9,21 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.core.errors import Halted
-from engine.labs.gan.data import EXPORTED, JUDGED, Data
-from engine.labs.gan.loss_design import typed_loss
-from engine.labs.gan.sample_statistics import count_modes, mode_spread, sliced_distance, sorted_slices
-from engine.labs.gan.settings import GanSettings
-from engine.labs.gan.waves import WaveNetwork
-from engine.numerics.gan import Game, Noise, Update, update_discriminator, update_generator
-from engine.numerics.gan_losses import LOSSES
-from engine.numerics.network import Network
-from engine.numerics.optimisers import Learner, adam, sgd
-from engine.numerics.sampling import stream
-from engine.numerics.trace import Trace
-from engine.parts.training_curves import measured_to
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.core.errors import Halted
+from estlab.engine.lab_common.training_curves import measured_to
+from estlab.engine.labs.gan.data import EXPORTED, JUDGED, Data
+from estlab.engine.labs.gan.loss_design import typed_loss
+from estlab.engine.labs.gan.sample_statistics import count_modes, mode_spread, sliced_distance, sorted_slices
+from estlab.engine.labs.gan.settings import GanSettings
+from estlab.engine.labs.gan.waves import WaveNetwork
+from estlab.engine.numerics.gan import Game, Noise, Update, update_discriminator, update_generator
+from estlab.engine.numerics.gan_losses import LOSSES
+from estlab.engine.numerics.network import Network
+from estlab.engine.numerics.optimisers import Learner, adam, sgd
+from estlab.engine.numerics.sampling import stream
+from estlab.engine.numerics.trace import Trace
 
 LOG = ("d_loss", "g_loss", "d_real", "d_generated", "d_gradient", "g_gradient")
 MEASURES = ("iteration", "distance", "modes", "good", "spread")

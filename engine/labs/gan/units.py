@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import Box, Colour, Flow, Heat, Line, Link, Mark, Panel, Style, plain_panel
-from engine.labs.gan.latent_panel import latent_reach
-from engine.labs.gan.layers import GENERATED, LEARNED_D
-from engine.labs.gan.moment import Moment
-from engine.labs.gan.pipeline import d_box, g_box
+from estlab.engine.core import Array
+from estlab.engine.core.charts import Box, Colour, Flow, Heat, Line, Link, Mark, Panel, Style, plain_panel
+from estlab.engine.labs.gan.latent_panel import latent_reach
+from estlab.engine.labs.gan.layers import GENERATED, LEARNED_D
+from estlab.engine.labs.gan.moment import Moment
+from estlab.engine.labs.gan.pipeline import d_box, g_box
 
 _CELLS = 20  # along each side of a unit's tile
 _UNIT = (0.0, 1.0), (0.0, 1.0)

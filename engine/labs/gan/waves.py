@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from engine.core import Array
-from engine.numerics.network import Network, Pullback, Tape
+from estlab.engine.core import Array
+from estlab.engine.numerics.network import Network, Pullback, Tape
 
 _WAVES = 16
 _FREQUENCIES = np.geomspace(2, 60, _WAVES)  # in radians for each unit of x

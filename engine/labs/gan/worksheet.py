@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import Colour, Panel, Sheet, SheetRow, sheet_panel
-from engine.labs.gan.equations import number
-from engine.labs.gan.moment import PHASES, Moment
+from estlab.engine.core import Array
+from estlab.engine.core.charts import Colour, Panel, Sheet, SheetRow, sheet_panel
+from estlab.engine.labs.gan.equations import number
+from estlab.engine.labs.gan.moment import PHASES, Moment
 
 _DIGITS = str.maketrans("1234", "₁₂₃₄")
 

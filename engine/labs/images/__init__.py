@@ -3,16 +3,16 @@
 from collections.abc import Container, Mapping
 from typing import Any
 
-from engine.core.charts import EVERY_PANEL, Tab, Touch, View
-from engine.core.data_file import Arrays, DataFile
-from engine.core.lab import Lab, LabEntry, Product, Table
-from engine.labs.images.curves import curve_panels
-from engine.labs.images.pictures import Galleries
-from engine.labs.images.settings import GROUPS, ImagesSettings
-from engine.labs.images.training import LOSS_NAMES, MEASURES, ImagesState, Trainer
-from engine.numerics.gan import Noise
-from engine.numerics.optimisers import Learner
-from engine.parts.picture_sets import CREDITS, MODELS, generator_arrays
+from estlab.engine.core.charts import EVERY_PANEL, Tab, Touch, View
+from estlab.engine.core.data_file import Arrays, DataFile
+from estlab.engine.core.lab import Lab, LabEntry, Product, Table
+from estlab.engine.lab_common.picture_sets import CREDITS, MODELS, generator_arrays
+from estlab.engine.labs.images.curves import curve_panels
+from estlab.engine.labs.images.pictures import Galleries
+from estlab.engine.labs.images.settings import GROUPS, ImagesSettings
+from estlab.engine.labs.images.training import LOSS_NAMES, MEASURES, ImagesState, Trainer
+from estlab.engine.numerics.gan import Noise
+from estlab.engine.numerics.optimisers import Learner
 
 
 class ImagesLab(Lab[ImagesState, Noise]):

@@ -1,9 +1,9 @@
 """The curves of training: the losses, the coverage, and the distance to the training set."""
 
-from engine.core import Array
-from engine.core.charts import DASHED, DOTTED, Axis, LegendEntry, Line, Panel, Style, short
-from engine.labs.images.training import ImagesState, Trainer
-from engine.parts.training_curves import axis_end, binned, training_line
+from estlab.engine.core import Array
+from estlab.engine.core.charts import DASHED, DOTTED, Axis, LegendEntry, Line, Panel, Style, short
+from estlab.engine.lab_common.training_curves import axis_end, binned, training_line
+from estlab.engine.labs.images.training import ImagesState, Trainer
 
 _G, _OTHER = Style("vermilion", weight=0.8), Style("purple", weight=0.8)
 _LOSSES = {

@@ -4,12 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import Colour, Panel, Picture, gallery, short
-from engine.labs.images.settings import SHOWN, SLIDERS
-from engine.labs.images.training import ImagesState, Trainer
-from engine.numerics.neighbours import nearest
-from engine.numerics.picture_space import as_pictures
+from estlab.engine.core import Array
+from estlab.engine.core.charts import Colour, Panel, Picture, gallery, short
+from estlab.engine.labs.images.settings import SHOWN, SLIDERS
+from estlab.engine.labs.images.training import ImagesState, Trainer
+from estlab.engine.numerics.neighbours import nearest
+from estlab.engine.numerics.picture_space import as_pictures
 
 _WALK = 9
 _COPYING = 0.5  # Samples this much nearer to the training set than new real pictures are called copies.

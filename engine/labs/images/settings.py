@@ -1,8 +1,8 @@
 """The images lab's settings."""
 
-from engine.core.settings import Control, FileName, Settings
-from engine.parts.picture_sets import BUILT_IN_SETS, MAX_LATENT, MODELS
-from engine.parts.training_curves import ITERATIONS
+from estlab.engine.core.settings import Control, FileName, Settings
+from estlab.engine.lab_common.picture_sets import BUILT_IN_SETS, MAX_LATENT, MODELS
+from estlab.engine.lab_common.training_curves import ITERATIONS
 
 GROUPS = {"Data": True, "Latent walk": False, "Training": False, "Run": False}
 SHOWN = 20  # samples in the fixed grid

@@ -6,21 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.caches import large_cache
-from engine.core.errors import Halted
-from engine.labs.images.settings import ImagesSettings
-from engine.labs.images.vae import evidence
-from engine.numerics.gan import Game, Noise, update_discriminator, update_generator
-from engine.numerics.gan_losses import LOSSES
-from engine.numerics.neighbours import coverage, nearest, squared_reach
-from engine.numerics.network import Network
-from engine.numerics.optimisers import Learner, adam
-from engine.numerics.picture_space import CODE_SIZE, DEPTH, WIDTH, generator_network
-from engine.numerics.sampling import stream
-from engine.numerics.trace import Trace
-from engine.parts.picture_sets import PictureSet, picture_set
-from engine.parts.training_curves import measured_to
+from estlab.engine.core import Array
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.errors import Halted
+from estlab.engine.lab_common.picture_sets import PictureSet, picture_set
+from estlab.engine.lab_common.training_curves import measured_to
+from estlab.engine.labs.images.settings import ImagesSettings
+from estlab.engine.labs.images.vae import evidence
+from estlab.engine.numerics.gan import Game, Noise, update_discriminator, update_generator
+from estlab.engine.numerics.gan_losses import LOSSES
+from estlab.engine.numerics.neighbours import coverage, nearest, squared_reach
+from estlab.engine.numerics.network import Network
+from estlab.engine.numerics.optimisers import Learner, adam
+from estlab.engine.numerics.picture_space import CODE_SIZE, DEPTH, WIDTH, generator_network
+from estlab.engine.numerics.sampling import stream
+from estlab.engine.numerics.trace import Trace
 
 LOSS_NAMES = {"gan": ("d_loss", "g_loss"), "vae": ("misfit", "divergence")}
 MEASURES = ("iteration", "coverage", "nearest")

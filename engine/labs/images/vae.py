@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.numerics.network import Network
+from estlab.engine.core import Array
+from estlab.engine.numerics.network import Network
 
 
 class Evidence(NamedTuple):

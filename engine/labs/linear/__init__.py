@@ -4,24 +4,24 @@ from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import Any
 
-from engine.core.charts import EVERY_PANEL, Touch, View
-from engine.core.lab import Command, Lab, LabEntry, Migration, Progress, Table
-from engine.labs.linear.controls import control_count, controls_of
-from engine.labs.linear.example import example_panels, shape_panel
-from engine.labs.linear.geometry_panels import dragged, geometry_panels
-from engine.labs.linear.map_panel import MAP, map_panel, map_touched
-from engine.labs.linear.map_plan import MapPlan
-from engine.labs.linear.plan import Plan
-from engine.labs.linear.results import Results
-from engine.labs.linear.settings import GROUPS, MAX_EXAMPLE, LinearSettings
-from engine.labs.linear.state import Block, JointMoments, LinearState
-from engine.labs.linear.stopping import trials_wanted
-from engine.labs.linear.sweep_panels import legend, sweep_panels
-from engine.labs.linear.tables import map_table, summary, tables
-from engine.labs.linear.tabs import SENSOR, TRIAL, tabs_of
-from engine.labs.linear.trials import run_trials
-from engine.numerics.sampling import stream
-from engine.numerics.tally import Histogram, Tally
+from estlab.engine.core.charts import EVERY_PANEL, Touch, View
+from estlab.engine.core.lab import Command, Lab, LabEntry, Migration, Progress, Table
+from estlab.engine.labs.linear.controls import control_count, controls_of
+from estlab.engine.labs.linear.example import example_panels, shape_panel
+from estlab.engine.labs.linear.geometry_panels import dragged, geometry_panels
+from estlab.engine.labs.linear.map_panel import MAP, map_panel, map_touched
+from estlab.engine.labs.linear.map_plan import MapPlan
+from estlab.engine.labs.linear.plan import Plan
+from estlab.engine.labs.linear.results import Results
+from estlab.engine.labs.linear.settings import GROUPS, MAX_EXAMPLE, LinearSettings
+from estlab.engine.labs.linear.state import Block, JointMoments, LinearState
+from estlab.engine.labs.linear.stopping import trials_wanted
+from estlab.engine.labs.linear.sweep_panels import legend, sweep_panels
+from estlab.engine.labs.linear.tables import map_table, summary, tables
+from estlab.engine.labs.linear.tabs import SENSOR, TRIAL, tabs_of
+from estlab.engine.labs.linear.trials import run_trials
+from estlab.engine.numerics.sampling import stream
+from estlab.engine.numerics.tally import Histogram, Tally
 
 
 class LinearLab(Lab[LinearState, Block]):

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from engine.core import Array
-from engine.labs.linear.crossings import crossings, read_between
-from engine.labs.linear.plan import Sweep
-from engine.labs.linear.results import LEVEL_DB, Results
-from engine.labs.linear.sweeps import MISMATCHES, SWEEPS
+from estlab.engine.core import Array
+from estlab.engine.labs.linear.crossings import crossings, read_between
+from estlab.engine.labs.linear.plan import Sweep
+from estlab.engine.labs.linear.results import LEVEL_DB, Results
+from estlab.engine.labs.linear.sweeps import MISMATCHES, SWEEPS
 
 _MISINFORMED, _INFORMED = "generative_mismatched", "generative"
 _NO_MATCH = "does not match it"

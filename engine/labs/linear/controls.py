@@ -9,10 +9,10 @@ from operator import attrgetter
 
 import numpy as np
 
-from engine.core import Array
-from engine.labs.linear.plan import Plan
-from engine.labs.linear.wishart import eigenvalue_law
-from engine.labs.linear.world import sensor_of
+from estlab.engine.core import Array
+from estlab.engine.labs.linear.plan import Plan
+from estlab.engine.labs.linear.wishart import eigenvalue_law
+from estlab.engine.labs.linear.world import sensor_of
 
 # With fewer sensors or unknowns, rare matrices that the controls miss would carry much of what is left.
 _SMALLEST = 16

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import Polynomial
 
-from engine.core import Array
-from engine.labs.linear.plan import Sweep
-from engine.labs.linear.results import Results
-from engine.labs.linear.sweeps import SWEEPS
+from estlab.engine.core import Array
+from estlab.engine.labs.linear.plan import Sweep
+from estlab.engine.labs.linear.results import Results
+from estlab.engine.labs.linear.sweeps import SWEEPS
 
 _FINE = 501
 

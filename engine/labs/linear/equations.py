@@ -7,7 +7,7 @@ below does not exist. tests/engine/test_linear_rules.py shows that the two agree
 import numpy as np
 from numpy.linalg import inv
 
-from engine.core import Array
+from estlab.engine.core import Array
 
 
 def mean(a: Array) -> Array:

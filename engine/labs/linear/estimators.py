@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import DASHED, DOTTED, Style
-from engine.numerics import linear
-from engine.numerics.linear import Moments
-from engine.numerics.linear_theory import inverse_tail
-from engine.parts.estimators import LEARNERS, Estimator, Sizes, Told, inverts_samples
+from estlab.engine.core import Array
+from estlab.engine.core.charts import DASHED, DOTTED, Style
+from estlab.engine.lab_common.estimators import LEARNERS, Estimator, Sizes, Told, inverts_samples
+from estlab.engine.numerics import linear
+from estlab.engine.numerics.linear import Moments
+from estlab.engine.numerics.linear_theory import inverse_tail
 
 
 @dataclass(frozen=True)

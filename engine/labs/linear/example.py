@@ -2,16 +2,26 @@
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.caches import large_cache
-from engine.core.charts import DASHED, Axis, Colour, Image, LegendEntry, Line, Panel, Style, plain_panel
-from engine.labs.linear.estimators import ESTIMATORS
-from engine.labs.linear.pairs import PairsTrial
-from engine.labs.linear.plan import Point
-from engine.labs.linear.settings import LinearSettings
-from engine.labs.linear.world import knowledge_at, sensor_of, shape_of
-from engine.numerics.linear import Moments, TrainingSet
-from engine.numerics.sampling import stream
+from estlab.engine.core import Array
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.charts import (
+    DASHED,
+    Axis,
+    Colour,
+    Image,
+    LegendEntry,
+    Line,
+    Panel,
+    Style,
+    plain_panel,
+)
+from estlab.engine.labs.linear.estimators import ESTIMATORS
+from estlab.engine.labs.linear.pairs import PairsTrial
+from estlab.engine.labs.linear.plan import Point
+from estlab.engine.labs.linear.settings import LinearSettings
+from estlab.engine.labs.linear.world import knowledge_at, sensor_of, shape_of
+from estlab.engine.numerics.linear import Moments, TrainingSet
+from estlab.engine.numerics.sampling import stream
 
 _EXAMPLE_STREAM = 1
 _TRUE_SIGNAL = LegendEntry("true_signal", "True y", Style("grey", weight=3.2, faint=True))

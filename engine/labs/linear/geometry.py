@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.caches import large_cache
-from engine.core.charts import Span
-from engine.labs.linear.estimators import ESTIMATORS
-from engine.labs.linear.plan import Point
-from engine.labs.linear.settings import LinearSettings
-from engine.labs.linear.world import knowledge_at, pairs_from, sensor_of
-from engine.numerics.linear import Rule, TrainingSet, lmmse, mse, side_by_side
-from engine.numerics.linear_theory import finite_moments
-from engine.numerics.sampling import stream, white_rows
-from engine.parts.estimators import Estimator, Sizes
+from estlab.engine.core import Array
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.charts import Span
+from estlab.engine.lab_common.estimators import Estimator, Sizes
+from estlab.engine.labs.linear.estimators import ESTIMATORS
+from estlab.engine.labs.linear.plan import Point
+from estlab.engine.labs.linear.settings import LinearSettings
+from estlab.engine.labs.linear.world import knowledge_at, pairs_from, sensor_of
+from estlab.engine.numerics.linear import Rule, TrainingSet, lmmse, mse, side_by_side
+from estlab.engine.numerics.linear_theory import finite_moments
+from estlab.engine.numerics.sampling import stream, white_rows
 
 DRAWN_PAIRS = 200  # Further pairs count too, through their moments.
 _STREAM, _MATRIX, _SETS, _SPLIT, _CURVE, _TESTS = 4, 0, 1, 2, 3, 4

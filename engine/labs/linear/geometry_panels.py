@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import (
+from estlab.engine.core import Array
+from estlab.engine.core.charts import (
     DASHED,
     DOTTED,
     Axis,
@@ -26,9 +26,9 @@ from engine.core.charts import (
     ellipse,
     sheet_panel,
 )
-from engine.labs.linear.geometry import Fitted, Geometry, Moves, Slice, geometry_of, linear_rules
-from engine.labs.linear.settings import MAX_MOVED, LinearSettings
-from engine.parts.estimators import Estimator
+from estlab.engine.lab_common.estimators import Estimator
+from estlab.engine.labs.linear.geometry import Fitted, Geometry, Moves, Slice, geometry_of, linear_rules
+from estlab.engine.labs.linear.settings import MAX_MOVED, LinearSettings
 
 _WHY = Tab("why", "Why", (("pairs", "fan", "split"),))
 _PLANE = Tab("plane", "Priors and errors", (("priors", "errors"),))

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from engine.core import Array
-from engine.core.errors import InputError
-from engine.parts.columns import (
+from estlab.engine.core import Array
+from estlab.engine.core.errors import InputError
+from estlab.engine.lab_common.columns import (
     REASONS,
     complex_names,
     likely_names,

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.caches import large_cache
-from engine.core.cancel import raise_if_cancelled
-from engine.numerics.least_squares import diagonal
-from engine.numerics.sampling import safe_root
-from engine.numerics.shapes import Shape
+from estlab.engine.core import Array
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.numerics.least_squares import diagonal
+from estlab.engine.numerics.sampling import safe_root
+from estlab.engine.numerics.shapes import Shape
 
 # A fine even grid copes with jumps and kinks, where Gauss-Hermite rules do not.
 _POINTS, _REACH = 2048, 9.0

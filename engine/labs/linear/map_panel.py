@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from contourpy import contour_generator
 
-from engine.core import Array
-from engine.core.charts import Heat, LegendEntry, Line, Mark, Panel, Span, Style, Touch, Words
-from engine.labs.linear.answer import turning_point, verdict
-from engine.labs.linear.map_plan import Grid
-from engine.labs.linear.results import LEVEL_DB, Comparison, Gaps, Results
-from engine.labs.linear.settings import LinearSettings
-from engine.labs.linear.state import JointMoments
-from engine.labs.linear.sweep_panels import held_text
-from engine.labs.linear.sweeps import SWEEPS
-from engine.numerics.tally import Tally
+from estlab.engine.core import Array
+from estlab.engine.core.charts import Heat, LegendEntry, Line, Mark, Panel, Span, Style, Touch, Words
+from estlab.engine.labs.linear.answer import turning_point, verdict
+from estlab.engine.labs.linear.map_plan import Grid
+from estlab.engine.labs.linear.results import LEVEL_DB, Comparison, Gaps, Results
+from estlab.engine.labs.linear.settings import LinearSettings
+from estlab.engine.labs.linear.state import JointMoments
+from estlab.engine.labs.linear.sweep_panels import held_text
+from estlab.engine.labs.linear.sweeps import SWEEPS
+from estlab.engine.numerics.tally import Tally
 
 MAP = "map"
 _PIXELS = 65

@@ -6,12 +6,12 @@ from itertools import product
 
 import numpy as np
 
-from engine.core.charts import Span
-from engine.labs.linear.estimators import ESTIMATORS
-from engine.labs.linear.plan import Batch, Plan, Point, Series
-from engine.labs.linear.settings import LinearSettings
-from engine.labs.linear.sweeps import SWEEPS, Values, list_key
-from engine.numerics.tally import Tally
+from estlab.engine.core.charts import Span
+from estlab.engine.labs.linear.estimators import ESTIMATORS
+from estlab.engine.labs.linear.plan import Batch, Plan, Point, Series
+from estlab.engine.labs.linear.settings import LinearSettings
+from estlab.engine.labs.linear.sweeps import SWEEPS, Values, list_key
+from estlab.engine.numerics.tally import Tally
 
 _SIDES = (5, 9, 17)  # The first two grids last one step each.
 _BLOCK = 10  # Fewer trials would cost as much, since each cell takes several calls.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.core import Array
+from estlab.engine.core import Array
 
 
 def exponential_covariance(size: int, variance: float, length: float) -> Array:

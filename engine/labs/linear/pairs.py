@@ -4,15 +4,15 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.core import Array
-from engine.labs.linear.plan import Point, Series
-from engine.labs.linear.sensor import Sensor
-from engine.labs.linear.settings import LinearSettings
-from engine.labs.linear.world import pairs_from
-from engine.numerics.linear import TrainingSet
-from engine.numerics.regressor import BATCH
-from engine.numerics.sampling import stream, white_rows
-from engine.parts.estimators import NEURAL, Estimator, Pairs, Told
+from estlab.engine.core import Array
+from estlab.engine.lab_common.estimators import NEURAL, Estimator, Pairs, Told
+from estlab.engine.labs.linear.plan import Point, Series
+from estlab.engine.labs.linear.sensor import Sensor
+from estlab.engine.labs.linear.settings import LinearSettings
+from estlab.engine.labs.linear.world import pairs_from
+from estlab.engine.numerics.linear import TrainingSet
+from estlab.engine.numerics.regressor import BATCH
+from estlab.engine.numerics.sampling import stream, white_rows
 
 # Each stream has a second number, so that it meets neither H's stream nor a training set's.
 _FRESH, _MATCHED = 2, 3

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from engine.labs.linear.estimators import ESTIMATORS, HIGH_SNR_RULES, ORACLE
-from engine.labs.linear.settings import LinearSettings
-from engine.labs.linear.sweeps import SWEEPS
-from engine.parts.estimators import NEURAL, Estimator, own_estimators
+from estlab.engine.lab_common.estimators import NEURAL, Estimator, own_estimators
+from estlab.engine.labs.linear.estimators import ESTIMATORS, HIGH_SNR_RULES, ORACLE
+from estlab.engine.labs.linear.settings import LinearSettings
+from estlab.engine.labs.linear.sweeps import SWEEPS
 
 _FIRST_BLOCK = 5  # small, so that curves appear at once
 _MOST_AUTOMATIC, _MOST_WITH_NETWORK = 10_000, 60

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.labs.linear.estimators import ORACLE
-from engine.labs.linear.plan import Batch, Plan, Series
-from engine.labs.linear.state import JointMoments, LinearState
-from engine.labs.linear.tails import tails_of
-from engine.numerics.least_squares import diagonal
-from engine.numerics.tally import Tally, trials_for_band
-from engine.parts.error_bars import Statistics
-from engine.parts.estimators import DISCRIMINATIVE
+from estlab.engine.core import Array
+from estlab.engine.lab_common.error_bars import Statistics
+from estlab.engine.lab_common.estimators import DISCRIMINATIVE
+from estlab.engine.labs.linear.estimators import ORACLE
+from estlab.engine.labs.linear.plan import Batch, Plan, Series
+from estlab.engine.labs.linear.state import JointMoments, LinearState
+from estlab.engine.labs.linear.tails import tails_of
+from estlab.engine.numerics.least_squares import diagonal
+from estlab.engine.numerics.tally import Tally, trials_for_band
 
 DECIBELS = 10 / np.log(10)  # in a small relative change
 LEVEL_DB = 0.001  # A smaller gap is a tie.

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.core import Array
-from engine.labs.linear.hermite import Expansion, expand
-from engine.numerics.least_squares import regress, squared_norm
-from engine.numerics.linear import Moments, Prior, TrainingSet, apply, side_by_side
-from engine.numerics.sampling import Sample, WhiteSamples, growing_samples, stream, white_beside
-from engine.numerics.shapes import Shape
+from estlab.engine.core import Array
+from estlab.engine.labs.linear.hermite import Expansion, expand
+from estlab.engine.numerics.least_squares import regress, squared_norm
+from estlab.engine.numerics.linear import Moments, Prior, TrainingSet, apply, side_by_side
+from estlab.engine.numerics.sampling import Sample, WhiteSamples, growing_samples, stream, white_beside
+from estlab.engine.numerics.shapes import Shape
 
 _ENDLESS = 10**15
 

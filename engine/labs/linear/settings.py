@@ -7,16 +7,16 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from engine.core import Array
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.settings import Control, FileName, Settings
-from engine.labs.linear.estimators import ESTIMATORS, HIGH_SNR_RULES
-from engine.labs.linear.given_matrix import MAX_DIMENSION, matrix_of
-from engine.labs.linear.sweeps import FOLLOW_SIZES, MAP_AXES, SWEEPS, Values, list_key
-from engine.numerics.formula import compile_formula
-from engine.parts.estimators import NEURAL_STEPS, NEURAL_WIDTH, check_code
-from engine.parts.own import CODE, Code
+from estlab.engine.core import Array
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.settings import Control, FileName, Settings
+from estlab.engine.lab_common.estimators import NEURAL_STEPS, NEURAL_WIDTH, check_code
+from estlab.engine.lab_common.own import CODE, Code
+from estlab.engine.labs.linear.estimators import ESTIMATORS, HIGH_SNR_RULES
+from estlab.engine.labs.linear.given_matrix import MAX_DIMENSION, matrix_of
+from estlab.engine.labs.linear.sweeps import FOLLOW_SIZES, MAP_AXES, SWEEPS, Values, list_key
+from estlab.engine.numerics.formula import compile_formula
 
 MAX_EXAMPLE = 10**6
 MAX_MOVED = 20

@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine.core import Array
-from engine.numerics.least_squares import diagonal
-from engine.numerics.tally import Tally
+from estlab.engine.core import Array
+from estlab.engine.numerics.least_squares import diagonal
+from estlab.engine.numerics.tally import Tally
 
 _UNPREDICTED = 10  # A band allows for as many trials that the controls predict nothing of.
 

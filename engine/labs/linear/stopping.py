@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from engine.labs.linear.plan import Plan
-from engine.labs.linear.results import DECIBELS, Results
-from engine.labs.linear.state import LinearState
+from estlab.engine.labs.linear.plan import Plan
+from estlab.engine.labs.linear.results import DECIBELS, Results
+from estlab.engine.labs.linear.state import LinearState
 
 _UNSEEN = 0.01  # A band that reaches this share of its plot's height from the curve hides behind the markers.
 _LOWEST_PLOT_DB = 3.0

@@ -6,18 +6,18 @@ from itertools import combinations
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import DOTTED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
-from engine.core.wording import fixed
-from engine.labs.linear.answer import curves_answer
-from engine.labs.linear.crossings import crossings
-from engine.labs.linear.plan import Series, Sweep
-from engine.labs.linear.results import Results
-from engine.labs.linear.settings import LinearSettings
-from engine.labs.linear.sweeps import SWEEPS
-from engine.numerics.linear_theory import discriminative_excess
-from engine.parts.error_bars import NO_BAND, error_lines
-from engine.parts.estimators import DISCRIMINATIVE
+from estlab.engine.core import Array
+from estlab.engine.core.charts import DOTTED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
+from estlab.engine.core.wording import fixed
+from estlab.engine.lab_common.error_bars import NO_BAND, error_lines
+from estlab.engine.lab_common.estimators import DISCRIMINATIVE
+from estlab.engine.labs.linear.answer import curves_answer
+from estlab.engine.labs.linear.crossings import crossings
+from estlab.engine.labs.linear.plan import Series, Sweep
+from estlab.engine.labs.linear.results import Results
+from estlab.engine.labs.linear.settings import LinearSettings
+from estlab.engine.labs.linear.sweeps import SWEEPS
+from estlab.engine.numerics.linear_theory import discriminative_excess
 
 _SCALES = {
     "db": Axis("MSE (dB)"),

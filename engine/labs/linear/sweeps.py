@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from engine.core.charts import Axis, short
-from engine.labs.linear.given_matrix import MAX_DIMENSION
+from estlab.engine.core.charts import Axis, short
+from estlab.engine.labs.linear.given_matrix import MAX_DIMENSION
 
 Values = tuple[float, ...]
 

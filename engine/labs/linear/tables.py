@@ -4,15 +4,15 @@ from itertools import combinations, product
 
 import numpy as np
 
-from engine.core.lab import Cell, Table, cell
-from engine.labs.linear.crossings import crossings
-from engine.labs.linear.map_panel import map_statistics
-from engine.labs.linear.map_plan import Grid
-from engine.labs.linear.results import Results
-from engine.numerics.linear_theory import discriminative_excess
-from engine.numerics.tally import Tally
-from engine.parts.error_bars import COLUMNS
-from engine.parts.estimators import DISCRIMINATIVE
+from estlab.engine.core.lab import Cell, Table, cell
+from estlab.engine.lab_common.error_bars import COLUMNS
+from estlab.engine.lab_common.estimators import DISCRIMINATIVE
+from estlab.engine.labs.linear.crossings import crossings
+from estlab.engine.labs.linear.map_panel import map_statistics
+from estlab.engine.labs.linear.map_plan import Grid
+from estlab.engine.labs.linear.results import Results
+from estlab.engine.numerics.linear_theory import discriminative_excess
+from estlab.engine.numerics.tally import Tally
 
 
 def tables(results: Results) -> dict[str, Table]:

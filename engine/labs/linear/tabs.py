@@ -2,11 +2,11 @@
 
 import math
 
-from engine.core.charts import Tab
-from engine.labs.linear.geometry_panels import geometry_tabs
-from engine.labs.linear.map_panel import MAP
-from engine.labs.linear.plan import Plan
-from engine.labs.linear.sweep_panels import panel_key
+from estlab.engine.core.charts import Tab
+from estlab.engine.labs.linear.geometry_panels import geometry_tabs
+from estlab.engine.labs.linear.map_panel import MAP
+from estlab.engine.labs.linear.plan import Plan
+from estlab.engine.labs.linear.sweep_panels import panel_key
 
 SENSOR = "sensor"
 TRIAL = Tab("trial", "One trial", (("signal",), ("matrices", "spectra")))

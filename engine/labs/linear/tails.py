@@ -4,14 +4,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.core import Array
-from engine.labs.linear.hermite import expand
-from engine.labs.linear.plan import Batch, Point, Series
-from engine.labs.linear.settings import LinearSettings
-from engine.labs.linear.world import prior_of, shape_of
-from engine.numerics.linear_theory import finite_moments, inverse_tail, trials_for_tail
-from engine.numerics.shapes import Shape
-from engine.parts.estimators import Sizes
+from estlab.engine.core import Array
+from estlab.engine.lab_common.estimators import Sizes
+from estlab.engine.labs.linear.hermite import expand
+from estlab.engine.labs.linear.plan import Batch, Point, Series
+from estlab.engine.labs.linear.settings import LinearSettings
+from estlab.engine.labs.linear.world import prior_of, shape_of
+from estlab.engine.numerics.linear_theory import finite_moments, inverse_tail, trials_for_tail
+from estlab.engine.numerics.shapes import Shape
 
 _AGREEMENT = 0.85  # a generous chance that two flat sensors agree on one pair
 _SLIGHT_BEND = 0.01  # A sensor that bends less leaves too little error to hide a singular H.

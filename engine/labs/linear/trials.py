@@ -6,15 +6,15 @@ from operator import attrgetter
 
 import numpy as np
 
-from engine.core import Array
-from engine.labs.linear.estimators import Knowledge
-from engine.labs.linear.pairs import PairsTrial
-from engine.labs.linear.plan import Batch, Point, Series
-from engine.labs.linear.sensor import endless_training_set
-from engine.labs.linear.sweeps import MISMATCHES
-from engine.labs.linear.world import knowledge_at, sensor_of
-from engine.numerics.least_squares import squared_norm
-from engine.numerics.linear import Rule, TrainingSet, mse
+from estlab.engine.core import Array
+from estlab.engine.labs.linear.estimators import Knowledge
+from estlab.engine.labs.linear.pairs import PairsTrial
+from estlab.engine.labs.linear.plan import Batch, Point, Series
+from estlab.engine.labs.linear.sensor import endless_training_set
+from estlab.engine.labs.linear.sweeps import MISMATCHES
+from estlab.engine.labs.linear.world import knowledge_at, sensor_of
+from estlab.engine.numerics.least_squares import squared_norm
+from estlab.engine.numerics.linear import Rule, TrainingSet, mse
 
 
 def run_trials(batch: Batch, seed: int, trials: int) -> Array:

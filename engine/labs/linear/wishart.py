@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.core import Array
+from estlab.engine.core import Array
 
 _STEP = 0.01
 

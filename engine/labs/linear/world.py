@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.caches import large_cache
-from engine.labs.linear import matrices
-from engine.labs.linear.estimators import Knowledge
-from engine.labs.linear.plan import Point
-from engine.labs.linear.sensor import Sensor
-from engine.labs.linear.settings import LinearSettings
-from engine.numerics.formula import compile_formula
-from engine.numerics.linear import Prior
-from engine.numerics.sampling import stream
-from engine.numerics.shapes import NAMED_SHAPES, Shape, quantizer
+from estlab.engine.core import Array
+from estlab.engine.core.caches import large_cache
+from estlab.engine.labs.linear import matrices
+from estlab.engine.labs.linear.estimators import Knowledge
+from estlab.engine.labs.linear.plan import Point
+from estlab.engine.labs.linear.sensor import Sensor
+from estlab.engine.labs.linear.settings import LinearSettings
+from estlab.engine.numerics.formula import compile_formula
+from estlab.engine.numerics.linear import Prior
+from estlab.engine.numerics.sampling import stream
+from estlab.engine.numerics.shapes import NAMED_SHAPES, Shape, quantizer
 
 _MATRIX_STREAM = (0, 0)  # training draws use the empty address and addresses of one number
 

@@ -4,14 +4,14 @@ from collections.abc import Container, Mapping
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import EVERY_PANEL, View
-from engine.core.lab import Command, Lab, LabEntry, Migration, Table
-from engine.labs.measured.fitting import Example, Fitted, MeasuredState, Study
-from engine.labs.measured.panels import TABS, view_of
-from engine.labs.measured.results import Results
-from engine.labs.measured.settings import GROUPS, MeasuredSettings
-from engine.numerics.tally import Histogram, Tally
+from estlab.engine.core import Array
+from estlab.engine.core.charts import EVERY_PANEL, View
+from estlab.engine.core.lab import Command, Lab, LabEntry, Migration, Table
+from estlab.engine.labs.measured.fitting import Example, Fitted, MeasuredState, Study
+from estlab.engine.labs.measured.panels import TABS, view_of
+from estlab.engine.labs.measured.results import Results
+from estlab.engine.labs.measured.settings import GROUPS, MeasuredSettings
+from estlab.engine.numerics.tally import Histogram, Tally
 
 Draw = tuple[Array, Example, tuple[Fitted, ...]]
 

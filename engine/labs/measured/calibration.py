@@ -12,11 +12,11 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg.lapack import dtrtri
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.numerics.linear import Prior, TrainingSet, likeliest_shrinkage
-from engine.numerics.repeats import Groups
-from engine.numerics.scale import ARITHMETIC, Scale
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.numerics.linear import Prior, TrainingSet, likeliest_shrinkage
+from estlab.engine.numerics.repeats import Groups
+from estlab.engine.numerics.scale import ARITHMETIC, Scale
 
 _NEGLIGIBLE = 1e-12  # of the largest singular value
 _WELL_CONDITIONED = 1e4  # Below this, the sums of products keep eight digits of the faintest direction.

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.labs.measured.series import is_clock
-from engine.parts.columns import NOT_A_NUMBER, Selection, names_of, texts_of
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.lab_common.columns import NOT_A_NUMBER, Selection, names_of, texts_of
+from estlab.engine.labs.measured.series import is_clock
 
 _DATE = re.compile(r"(\d{1,4})[-/.](\d\d?)[-/.](\d{1,4})(?:[ T]+(\d\d?)[:.](\d\d)(?:[:.](\d\d))?)?")
 _NAME_OF_A_TIME = re.compile(r"(date|time|datetime|timestamp|year|day)(?![a-z])", re.IGNORECASE)

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.labs.measured.calibration import Calibration
-from engine.labs.measured.rounding import rounding_sds
-from engine.labs.measured.settings import MeasuredSettings
-from engine.labs.measured.splitting import values_of
-from engine.numerics.sampling import stream
-from engine.numerics.scale import Scale
-from engine.numerics.tally import Tally
-from engine.parts.columns import Selection
-from engine.parts.estimators import LEARNERS, Pairs, Told, own_estimators
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.lab_common.columns import Selection
+from estlab.engine.lab_common.estimators import LEARNERS, Pairs, Told, own_estimators
+from estlab.engine.labs.measured.calibration import Calibration
+from estlab.engine.labs.measured.rounding import rounding_sds
+from estlab.engine.labs.measured.settings import MeasuredSettings
+from estlab.engine.labs.measured.splitting import values_of
+from estlab.engine.numerics.sampling import stream
+from estlab.engine.numerics.scale import Scale
+from estlab.engine.numerics.tally import Tally
 
 _MOST_HELD_OUT, _MOST_SHOWN = 2000, 200
 _SPLIT_STREAM, _FIT_STREAM = 0, 1

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core.charts import (
+from estlab.engine.core.charts import (
     DOTTED,
     Axis,
     LegendEntry,
@@ -21,10 +21,16 @@ from engine.core.charts import (
     sheet_panel,
     short,
 )
-from engine.labs.measured.results import FEWEST_TO_JUDGE, Results
-from engine.labs.measured.row_panels import GUIDE, SPLIT_LEGEND, estimate_panels, shown_target, split_panels
-from engine.labs.measured.settings import SAMPLE_CREDIT
-from engine.parts.error_bars import NO_BAND, error_lines
+from estlab.engine.lab_common.error_bars import NO_BAND, error_lines
+from estlab.engine.labs.measured.results import FEWEST_TO_JUDGE, Results
+from estlab.engine.labs.measured.row_panels import (
+    GUIDE,
+    SPLIT_LEGEND,
+    estimate_panels,
+    shown_target,
+    split_panels,
+)
+from estlab.engine.labs.measured.settings import SAMPLE_CREDIT
 
 TABS = (
     Tab("winner", "Who wins", (("estimates", "mse_vs_n_t"),)),

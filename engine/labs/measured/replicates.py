@@ -8,11 +8,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.numerics.neighbours import squared_distances
-from engine.numerics.repeats import Groups
-from engine.numerics.sampling import stream
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.numerics.neighbours import squared_distances
+from estlab.engine.numerics.repeats import Groups
+from estlab.engine.numerics.sampling import stream
 
 FEWEST_GROUPS = 5  # fewer are kinds of rows, such as species, and not specimens
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.lab import Table, cell
-from engine.labs.measured.fitting import MeasuredState, Study
-from engine.numerics.linear_theory import finite_moments, inverse_tail
-from engine.parts.columns import REASONS, names_of
-from engine.parts.error_bars import COLUMNS, Statistics
-from engine.parts.estimators import Sizes
+from estlab.engine.core import Array
+from estlab.engine.core.lab import Table, cell
+from estlab.engine.lab_common.columns import REASONS, names_of
+from estlab.engine.lab_common.error_bars import COLUMNS, Statistics
+from estlab.engine.lab_common.estimators import Sizes
+from estlab.engine.labs.measured.fitting import MeasuredState, Study
+from estlab.engine.numerics.linear_theory import finite_moments, inverse_tail
 
 FEWEST_TO_JUDGE = 10  # trials
 _ROUNDING = 1e-6

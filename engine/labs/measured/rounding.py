@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from engine.core import Array
+from estlab.engine.core import Array
 
 _MOST_READ = 100  # of each column
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import Axis, LegendEntry, Line, Mark, Panel, Points, Style
-from engine.labs.measured.fitting import Example, Study
+from estlab.engine.core import Array
+from estlab.engine.core.charts import Axis, LegendEntry, Line, Mark, Panel, Points, Style
+from estlab.engine.labs.measured.fitting import Example, Study
 
 GUIDE = Style("ink", weight=0.4)
 SPLIT_LEGEND = (

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtri
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
 
 _LAGS = 8  # a log may take several sensors in turn
 _FALSE_ALARMS = 1e-3

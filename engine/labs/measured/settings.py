@@ -7,12 +7,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from pydantic import model_validator
 
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.settings import Control, FileName, Settings
-from engine.labs.measured.splitting import Split, fewest_held_out, named_groups, split_of
-from engine.parts.bundled import bundled_arrays
-from engine.parts.columns import (
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.settings import Control, FileName, Settings
+from estlab.engine.lab_common.bundled import bundled_arrays
+from estlab.engine.lab_common.columns import (
     Selection,
     columns_control,
     likely_names,
@@ -22,8 +21,9 @@ from engine.parts.columns import (
     select,
     tidy_name,
 )
-from engine.parts.estimators import LEARNERS, NEURAL_STEPS, NEURAL_WIDTH, check_code
-from engine.parts.own import CODE, Code
+from estlab.engine.lab_common.estimators import LEARNERS, NEURAL_STEPS, NEURAL_WIDTH, check_code
+from estlab.engine.lab_common.own import CODE, Code
+from estlab.engine.labs.measured.splitting import Split, fewest_held_out, named_groups, split_of
 
 GROUPS = {"Data": True, "Training": True, "Estimators": True, "Display": False, "Run": False}
 SAMPLE_CREDIT = "Spectra of meat, recorded on a Tecator Infratec Food and Feed Analyzer. Public domain."

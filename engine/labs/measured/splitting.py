@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.errors import InputError
-from engine.labs.measured.clues import Column, column_at, columns_of, is_named_as_time, times_in
-from engine.labs.measured.replicates import FEWEST_GROUPS, kinship, near_copies
-from engine.labs.measured.series import is_clock, is_sorted, memory
-from engine.numerics.repeats import Groups, copies
-from engine.numerics.scale import Scale
-from engine.parts.columns import Selection, names_of, places_of, tidy_name
+from estlab.engine.core import Array
+from estlab.engine.core.errors import InputError
+from estlab.engine.lab_common.columns import Selection, names_of, places_of, tidy_name
+from estlab.engine.labs.measured.clues import Column, column_at, columns_of, is_named_as_time, times_in
+from estlab.engine.labs.measured.replicates import FEWEST_GROUPS, kinship, near_copies
+from estlab.engine.labs.measured.series import is_clock, is_sorted, memory
+from estlab.engine.numerics.repeats import Groups, copies
+from estlab.engine.numerics.scale import Scale
 
 _FEWEST_VALUES = 12  # of a chosen column that also names the specimens; fewer are levels or classes
 _MOST_CLUES = 3  # of each kind

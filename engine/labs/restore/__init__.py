@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-from engine.core import Array
-from engine.core.data_file import Arrays
-from engine.core.lab import Command, Lab, LabEntry, Migration, Product
-from engine.labs.restore.given_pictures import BUILT_IN_PHOTOS
-from engine.labs.restore.photo_lab import PhotoLab, PhotoState
-from engine.labs.restore.problem import held_out_count
-from engine.labs.restore.results import RestoreState, Scored
-from engine.labs.restore.set_lab import SetLab
-from engine.labs.restore.settings import GROUPS, RestoreSettings
-from engine.labs.restore.touches import touched
-from engine.numerics.optimisers import Learner
+from estlab.engine.core import Array
+from estlab.engine.core.data_file import Arrays
+from estlab.engine.core.lab import Command, Lab, LabEntry, Migration, Product
+from estlab.engine.labs.restore.given_pictures import BUILT_IN_PHOTOS
+from estlab.engine.labs.restore.photo_lab import PhotoLab, PhotoState
+from estlab.engine.labs.restore.problem import held_out_count
+from estlab.engine.labs.restore.results import RestoreState, Scored
+from estlab.engine.labs.restore.set_lab import SetLab
+from estlab.engine.labs.restore.settings import GROUPS, RestoreSettings
+from estlab.engine.labs.restore.touches import touched
+from estlab.engine.numerics.optimisers import Learner
 
 
 def _build(s: RestoreSettings) -> Lab[Any, Any]:

@@ -10,8 +10,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.random import Generator
 
-from engine.core import Array
-from engine.numerics.picture_space import LUMINANCE, SIDE, as_pictures, with_channels
+from estlab.engine.core import Array
+from estlab.engine.numerics.picture_space import LUMINANCE, SIDE, as_pictures, with_channels
 
 GREY = 0.5
 Size = tuple[int, int]  # height and width

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.caches import large_cache
-from engine.core.data_file import DataFile
-from engine.labs.restore.degradations import Size
-from engine.numerics.picture_space import SIDE, as_rows, resized, with_channels
-from engine.numerics.sampling import stream
-from engine.parts.bundled import bundled_arrays
-from engine.parts.picture_sets import channels_of, picture_set
+from estlab.engine.core import Array
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.lab_common.bundled import bundled_arrays
+from estlab.engine.lab_common.picture_sets import channels_of, picture_set
+from estlab.engine.labs.restore.degradations import Size
+from estlab.engine.numerics.picture_space import SIDE, as_rows, resized, with_channels
+from estlab.engine.numerics.sampling import stream
 
 LARGEST = 512  # pixels a side
 GRID = 128  # A painted mask has so many cells a side, whatever the photograph's size.

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy.linalg import block_diag
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.labs.restore.degradations import Degradation, Linear
-from engine.numerics.optimisers import Learner, adam
-from engine.numerics.picture_space import CODE_SIZE, PictureGenerator
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.labs.restore.degradations import Degradation, Linear
+from estlab.engine.numerics.optimisers import Learner, adam
+from estlab.engine.numerics.picture_space import CODE_SIZE, PictureGenerator
 
 CANDIDATES = 2000
 _SCREENED = 48  # candidates a start, where each must be judged pixel by pixel

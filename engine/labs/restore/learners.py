@@ -6,18 +6,24 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from engine.core import Array
-from engine.core.caches import large_cache
-from engine.core.cancel import raise_if_cancelled
-from engine.core.data_file import DataFile
-from engine.labs.restore.degradations import Degradation, Linear, Quantizer
-from engine.labs.restore.linear_restoration import LEADING, Estimate, GaussianRule, QuantizedRule, codes_of
-from engine.labs.restore.mixture import FEWEST_MEMBERS, Mixture, MixtureRule, suitable_components
-from engine.labs.restore.pair_network import PairNetwork
-from engine.labs.restore.settings import RestoreSettings
-from engine.numerics.picture_space import Space, as_rows, with_channels
-from engine.numerics.sampling import stream
-from engine.parts.picture_sets import PictureSet, picture_set
+from estlab.engine.core import Array
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.lab_common.picture_sets import PictureSet, picture_set
+from estlab.engine.labs.restore.degradations import Degradation, Linear, Quantizer
+from estlab.engine.labs.restore.linear_restoration import (
+    LEADING,
+    Estimate,
+    GaussianRule,
+    QuantizedRule,
+    codes_of,
+)
+from estlab.engine.labs.restore.mixture import FEWEST_MEMBERS, Mixture, MixtureRule, suitable_components
+from estlab.engine.labs.restore.pair_network import PairNetwork
+from estlab.engine.labs.restore.settings import RestoreSettings
+from estlab.engine.numerics.picture_space import Space, as_rows, with_channels
+from estlab.engine.numerics.sampling import stream
 
 _PAIR_STREAM, _NETWORK_STREAM = 3, 4
 

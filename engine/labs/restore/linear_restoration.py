@@ -13,10 +13,10 @@ import numpy as np
 from numpy.random import Generator
 from scipy.linalg import block_diag, cho_factor, cho_solve, solve_triangular
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.labs.restore.degradations import Linear, Quantizer
-from engine.numerics.picture_space import Space, as_rows
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.labs.restore.degradations import Linear, Quantizer
+from estlab.engine.numerics.picture_space import Space, as_rows
 
 LEADING = 256  # Only so many codes of a picture get more than a Gaussian model.
 

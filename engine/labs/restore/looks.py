@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.caches import large_cache
-from engine.core.charts import DASHED, DOTTED, LegendEntry, Panel, Picture, Style, gallery
-from engine.core.data_file import DataFile
-from engine.labs.restore.given_pictures import Box
+from estlab.engine.core import Array
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.charts import DASHED, DOTTED, LegendEntry, Panel, Picture, Style, gallery
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.labs.restore.given_pictures import Box
 
 _LIMIT = (
     "The nearest that the {} comes when it is shown the clean picture: about the most that a search can give."

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import softmax
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.labs.restore.linear_restoration import Estimate, LinearRule
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.labs.restore.linear_restoration import Estimate, LinearRule
 
 FEWEST_MEMBERS = 5  # pictures for each component, on average
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.labs.restore.linear_restoration import LEADING, Estimate, LinearRule
-from engine.numerics.network import Network
-from engine.numerics.optimisers import Learner, adam
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.labs.restore.linear_restoration import LEADING, Estimate, LinearRule
+from estlab.engine.numerics.network import Network
+from estlab.engine.numerics.optimisers import Learner, adam
 
 _SIZE, _WIDTH, _BATCH = 128, 256, 128  # The size is that of the input, and of the output.
 _RATE, _DECAY, _RIDGE = 0.005, 0.3, 20.0

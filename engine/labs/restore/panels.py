@@ -5,18 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import Axis, Line, Panel, Picture, Tab, View, gallery, short
-from engine.core.data_file import DataFile
-from engine.core.wording import counted
-from engine.labs.restore import score_panels
-from engine.labs.restore.latent_search import psnr
-from engine.labs.restore.looks import METHODS, crop_panel, estimate_picture, glowing, sizes_of
-from engine.labs.restore.problem import ASSUMED_BLUR, TRAINING, Example
-from engine.labs.restore.results import RestoreState, estimates, last_costs, methods, rivals, suffixes
-from engine.labs.restore.settings import RestoreSettings
-from engine.numerics.picture_space import as_pictures
-from engine.parts.picture_sets import CREDITS, MODELS, knows
+from estlab.engine.core import Array
+from estlab.engine.core.charts import Axis, Line, Panel, Picture, Tab, View, gallery, short
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.wording import counted
+from estlab.engine.lab_common.picture_sets import CREDITS, MODELS, knows
+from estlab.engine.labs.restore import score_panels
+from estlab.engine.labs.restore.latent_search import psnr
+from estlab.engine.labs.restore.looks import METHODS, crop_panel, estimate_picture, glowing, sizes_of
+from estlab.engine.labs.restore.problem import ASSUMED_BLUR, TRAINING, Example
+from estlab.engine.labs.restore.results import RestoreState, estimates, last_costs, methods, rivals, suffixes
+from estlab.engine.labs.restore.settings import RestoreSettings
+from estlab.engine.numerics.picture_space import as_pictures
 
 _SHOWN_DRAWS = 4
 _APPROXIMATIONS = {

@@ -9,11 +9,11 @@ from typing import Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from engine.core import Array
-from engine.core.caches import large_cache
-from engine.core.cancel import raise_if_cancelled
-from engine.numerics.picture_space import LUMINANCE
-from engine.parts.bundled import bundled_arrays
+from estlab.engine.core import Array
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.lab_common.bundled import bundled_arrays
+from estlab.engine.numerics.picture_space import LUMINANCE
 
 PATCH = 8  # pixels a side
 

@@ -7,22 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import EVERY_PANEL, Panel, Picture, Tab, View, gallery, short
-from engine.core.data_file import Arrays, DataFile
-from engine.core.lab import Lab, Table
-from engine.labs.restore.given_pictures import BUILT_IN_PHOTOS, Box, box_about
-from engine.labs.restore.latent_search import psnr
-from engine.labs.restore.looks import METHODS, crop_panel, estimate_picture, glowing, sizes_of
-from engine.labs.restore.photo_problem import (
+from estlab.engine.core import Array
+from estlab.engine.core.charts import EVERY_PANEL, Panel, Picture, Tab, View, gallery, short
+from estlab.engine.core.data_file import Arrays, DataFile
+from estlab.engine.core.lab import Lab, Table
+from estlab.engine.labs.restore.given_pictures import BUILT_IN_PHOTOS, Box, box_about
+from estlab.engine.labs.restore.latent_search import psnr
+from estlab.engine.labs.restore.looks import METHODS, crop_panel, estimate_picture, glowing, sizes_of
+from estlab.engine.labs.restore.photo_problem import (
     PHOTO_METHODS,
     PHOTO_ROUNDS,
     PhotoProblem,
     noise_in,
     photo_problem,
 )
-from engine.labs.restore.results import PSNR_COLUMNS
-from engine.labs.restore.settings import RestoreSettings
+from estlab.engine.labs.restore.results import PSNR_COLUMNS
+from estlab.engine.labs.restore.settings import RestoreSettings
 
 _ABOUT = {
     "lmmse": "The same method, when the prior of a patch is one Gaussian.",

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.caches import large_cache
-from engine.labs.restore.degradations import Blur, Linear, Mask, Quantizer, Shrink
-from engine.labs.restore.patch_prior import PatchPrior, built_in_prior
-from engine.labs.restore.settings import RestoreSettings
-from engine.numerics.sampling import stream
+from estlab.engine.core import Array
+from estlab.engine.core.caches import large_cache
+from estlab.engine.labs.restore.degradations import Blur, Linear, Mask, Quantizer, Shrink
+from estlab.engine.labs.restore.patch_prior import PatchPrior, built_in_prior
+from estlab.engine.labs.restore.settings import RestoreSettings
+from estlab.engine.numerics.sampling import stream
 
 PHOTO_METHODS = ("lmmse", "mixture")
 PHOTO_ROUNDS = {"denoise": 1, "deblur": 8, "inpaint": 12, "superresolve": 8, "dequantize": 4}

@@ -7,19 +7,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.caches import large_cache
-from engine.core.data_file import DataFile
-from engine.labs.restore import degradations
-from engine.labs.restore.degradations import Degradation, Linear, Quantizer
-from engine.labs.restore.given_pictures import small_picture
-from engine.labs.restore.latent_search import Search
-from engine.labs.restore.learners import Learners, training_set
-from engine.labs.restore.linear_restoration import Estimate
-from engine.labs.restore.settings import MOST_POINTS, RestoreSettings
-from engine.numerics.picture_space import SIDE, PictureGenerator, as_rows, with_channels
-from engine.numerics.sampling import stream
-from engine.parts.picture_sets import HELD_OUT, channels_of, generator_of, picture_set, unseen_pictures
+from estlab.engine.core import Array
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.lab_common.picture_sets import (
+    HELD_OUT,
+    channels_of,
+    generator_of,
+    picture_set,
+    unseen_pictures,
+)
+from estlab.engine.labs.restore import degradations
+from estlab.engine.labs.restore.degradations import Degradation, Linear, Quantizer
+from estlab.engine.labs.restore.given_pictures import small_picture
+from estlab.engine.labs.restore.latent_search import Search
+from estlab.engine.labs.restore.learners import Learners, training_set
+from estlab.engine.labs.restore.linear_restoration import Estimate
+from estlab.engine.labs.restore.settings import MOST_POINTS, RestoreSettings
+from estlab.engine.numerics.picture_space import SIDE, PictureGenerator, as_rows, with_channels
+from estlab.engine.numerics.sampling import stream
 
 BLOCK = 10  # pictures that are searched together
 ROUNDS = 30  # The network's training is shown in so many parts.

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.data_file import Arrays
-from engine.core.lab import Cell, Table, cell
-from engine.labs.restore.problem import ROUNDS, Example, Point, sweeps
-from engine.labs.restore.settings import RestoreSettings
-from engine.numerics.optimisers import Learner
-from engine.numerics.picture_space import as_pictures
-from engine.numerics.tally import band_width, mean_and_stderr
-from engine.numerics.trace import Trace
+from estlab.engine.core import Array
+from estlab.engine.core.data_file import Arrays
+from estlab.engine.core.lab import Cell, Table, cell
+from estlab.engine.labs.restore.problem import ROUNDS, Example, Point, sweeps
+from estlab.engine.labs.restore.settings import RestoreSettings
+from estlab.engine.numerics.optimisers import Learner
+from estlab.engine.numerics.picture_space import as_pictures
+from estlab.engine.numerics.tally import band_width, mean_and_stderr
+from estlab.engine.numerics.trace import Trace
 
 PSNR_COLUMNS = ("sweep", "x", "method", "psnr", "stderr", "pictures")
 

@@ -7,8 +7,8 @@ from itertools import groupby
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import (
+from estlab.engine.core import Array
+from estlab.engine.core.charts import (
     DASHED,
     Axis,
     LegendEntry,
@@ -21,11 +21,11 @@ from engine.core.charts import (
     sheet_panel,
     short,
 )
-from engine.core.wording import in_words
-from engine.labs.restore.looks import METHODS
-from engine.labs.restore.problem import ASSUMED_BLUR, TRAINING, Point, sweeps
-from engine.labs.restore.results import RestoreState, Score, loss_steps, psnrs, rivals, suffixes
-from engine.labs.restore.settings import RestoreSettings
+from estlab.engine.core.wording import in_words
+from estlab.engine.labs.restore.looks import METHODS
+from estlab.engine.labs.restore.problem import ASSUMED_BLUR, TRAINING, Point, sweeps
+from estlab.engine.labs.restore.results import RestoreState, Score, loss_steps, psnrs, rivals, suffixes
+from estlab.engine.labs.restore.settings import RestoreSettings
 
 Own = Mapping[str, Array]  # each method's PSNR on the parts of the shown picture
 

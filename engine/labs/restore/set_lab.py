@@ -3,14 +3,14 @@
 from collections.abc import Container, Mapping
 from functools import cached_property
 
-from engine.core.caches import large_cache
-from engine.core.charts import EVERY_PANEL, View
-from engine.core.data_file import Arrays
-from engine.core.lab import Lab, Pace, Table
-from engine.labs.restore import results
-from engine.labs.restore.latent_search import psnr
-from engine.labs.restore.panels import tabs_of, view_of
-from engine.labs.restore.problem import (
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.charts import EVERY_PANEL, View
+from estlab.engine.core.data_file import Arrays
+from estlab.engine.core.lab import Lab, Pace, Table
+from estlab.engine.labs.restore import results
+from estlab.engine.labs.restore.latent_search import psnr
+from estlab.engine.labs.restore.panels import tabs_of, view_of
+from estlab.engine.labs.restore.problem import (
     BLOCK,
     ROUNDS,
     Example,
@@ -22,10 +22,10 @@ from engine.labs.restore.problem import (
     problem_at,
     sweeps,
 )
-from engine.labs.restore.results import RestoreState, Scored
-from engine.labs.restore.settings import RestoreSettings
-from engine.numerics.optimisers import Learner
-from engine.numerics.trace import Trace
+from estlab.engine.labs.restore.results import RestoreState, Scored
+from estlab.engine.labs.restore.settings import RestoreSettings
+from estlab.engine.numerics.optimisers import Learner
+from estlab.engine.numerics.trace import Trace
 
 
 class SetLab(Lab[RestoreState, Scored | Trained | None]):

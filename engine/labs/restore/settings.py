@@ -6,11 +6,19 @@ from typing import Any, Self
 import numpy as np
 from pydantic import model_validator
 
-from engine.core import Array
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.settings import Control, FileName, Settings
-from engine.labs.restore.given_pictures import (
+from estlab.engine.core import Array
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.settings import Control, FileName, Settings
+from estlab.engine.lab_common.picture_sets import (
+    BUILT_IN_SETS,
+    HELD_OUT,
+    MODELS,
+    channels_of,
+    picture_set,
+    unseen_pictures,
+)
+from estlab.engine.labs.restore.given_pictures import (
     GRID,
     LARGEST,
     Box,
@@ -19,17 +27,9 @@ from engine.labs.restore.given_pictures import (
     distances,
     hidden_in_photo,
 )
-from engine.labs.restore.mixture import FEWEST_MEMBERS
-from engine.labs.restore.patch_prior import PATCH
-from engine.numerics.picture_space import SIDE
-from engine.parts.picture_sets import (
-    BUILT_IN_SETS,
-    HELD_OUT,
-    MODELS,
-    channels_of,
-    picture_set,
-    unseen_pictures,
-)
+from estlab.engine.labs.restore.mixture import FEWEST_MEMBERS
+from estlab.engine.labs.restore.patch_prior import PATCH
+from estlab.engine.numerics.picture_space import SIDE
 
 GROUPS = {
     **{"Task": True, "Picture": True, "Methods": True},

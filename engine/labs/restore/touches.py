@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.core.charts import Touch
-from engine.labs.restore.given_pictures import GRID
-from engine.labs.restore.photo_lab import zoom_box
-from engine.labs.restore.settings import MOST_ZOOM, RestoreSettings
-from engine.numerics.picture_space import SIDE
+from estlab.engine.core.charts import Touch
+from estlab.engine.labs.restore.given_pictures import GRID
+from estlab.engine.labs.restore.photo_lab import zoom_box
+from estlab.engine.labs.restore.settings import MOST_ZOOM, RestoreSettings
+from estlab.engine.numerics.picture_space import SIDE
 
 _BRUSH = 1.6  # cells from its middle
 _ZOOM_A_NOTCH = 2 ** (1 / 3)

@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
 
-from engine.course.feedback import answer_text, experiment_behind, model_solution
-from engine.course.gradebook import Gradebook, Row
-from engine.lessons.lesson import Question, filled_in
-from gui.controls import Scroller
-from gui.course.prose import Prose
-from gui.layouts import column_of
-from gui.theme import Theme
+from estlab.engine.course.feedback import answer_text, experiment_behind, model_solution
+from estlab.engine.course.gradebook import Gradebook, Row
+from estlab.engine.lessons.lesson import Question, filled_in
+from estlab.gui.controls import Scroller
+from estlab.gui.course.prose import Prose
+from estlab.gui.layouts import column_of
+from estlab.gui.theme import Theme
 
 
 def plain_label(name: str = "", text: str = "") -> QLabel:

@@ -12,25 +12,25 @@ from PySide6.QtCore import Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices, QKeyEvent
 from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
-from engine.core.cancel import report_progress
-from engine.core.errors import InputError
-from engine.course.class_list import read_class_list
-from engine.course.feedback import feedback_names, feedback_parts
-from engine.course.gradebook import Gradebook, sheets_in
-from engine.course.hand_ins import FEEDBACK, handed_in
-from engine.course.keys import read_keys
-from engine.course.marking import Marker
-from engine.course.typed_marks import Choices, TypedMarks
-from engine.files.disk import write_files
-from gui import dialogs
-from gui.controls import Choice
-from gui.course.marking.answer_card import plain_label
-from gui.course.marking.files_page import HAND_INS, FilesPage, push_button
-from gui.course.marking.marks_page import MarksPage
-from gui.course.pdf import pdf_bytes
-from gui.layouts import FLUSH, column_of, row_of
-from gui.tasks import Task
-from gui.theme import Theme
+from estlab.engine.core.cancel import report_progress
+from estlab.engine.core.errors import InputError
+from estlab.engine.course.class_list import read_class_list
+from estlab.engine.course.feedback import feedback_names, feedback_parts
+from estlab.engine.course.gradebook import Gradebook, sheets_in
+from estlab.engine.course.hand_ins import FEEDBACK, handed_in
+from estlab.engine.course.keys import read_keys
+from estlab.engine.course.marking import Marker
+from estlab.engine.course.typed_marks import Choices, TypedMarks
+from estlab.engine.files.disk import write_files
+from estlab.gui import dialogs
+from estlab.gui.controls import Choice
+from estlab.gui.course.marking.answer_card import plain_label
+from estlab.gui.course.marking.files_page import HAND_INS, FilesPage, push_button
+from estlab.gui.course.marking.marks_page import MarksPage
+from estlab.gui.course.pdf import pdf_bytes
+from estlab.gui.layouts import FLUSH, column_of, row_of
+from estlab.gui.tasks import Task
+from estlab.gui.theme import Theme
 
 _SAVE_AFTER_MS = 250
 

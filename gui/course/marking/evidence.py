@@ -8,11 +8,11 @@ from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QWidget
 
-from engine.course.hand_ins import HandedFile
-from engine.course.report import figure_of
-from engine.files.look import Look
-from engine.workspace.work_reader import read_work
-from gui.controls import named
+from estlab.engine.course.hand_ins import HandedFile
+from estlab.engine.course.report import figure_of
+from estlab.engine.files.look import Look
+from estlab.engine.workspace.work_reader import read_work
+from estlab.gui.controls import named
 
 _LOOK = Look(size=(8.4, 3.6), font_size=10, dpi=170)
 

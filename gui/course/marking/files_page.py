@@ -6,10 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLabel, QPushButton, QWidget
 
-from engine import VERSION
-from gui import dialogs
-from gui.controls import text_label
-from gui.layouts import column_of, row_of
+from estlab.engine import VERSION
+from estlab.gui import dialogs
+from estlab.gui.controls import text_label
+from estlab.gui.layouts import column_of, row_of
 
 HAND_INS = "Hand-ins (*.zip *.estlab *.pdf)"
 _ROWS = {

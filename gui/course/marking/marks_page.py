@@ -15,16 +15,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.core.errors import InputError
-from engine.course.gradebook import Gradebook, Row
-from engine.course.report import labels_of, marks_text
-from engine.lessons.lesson import Question
-from gui.controls import Choice, named
-from gui.course.marking.answer_card import AnswerCard, plain_label
-from gui.course.marking.evidence import Evidence, Place
-from gui.course.marking.files_page import push_button
-from gui.layouts import column_of, row_of
-from gui.theme import Theme
+from estlab.engine.core.errors import InputError
+from estlab.engine.course.gradebook import Gradebook, Row
+from estlab.engine.course.report import labels_of, marks_text
+from estlab.engine.lessons.lesson import Question
+from estlab.gui.controls import Choice, named
+from estlab.gui.course.marking.answer_card import AnswerCard, plain_label
+from estlab.gui.course.marking.evidence import Evidence, Place
+from estlab.gui.course.marking.files_page import push_button
+from estlab.gui.layouts import column_of, row_of
+from estlab.gui.theme import Theme
 
 _COLUMNS = ("Student", "ID", "Mark", "Total", "")
 _KEYS = "Enter: next to mark   ↑ ↓: student   Page Up, Page Down: question   Tab: comment"

@@ -9,11 +9,11 @@ sys.path[:0] = [str(Path(__file__).parents[3]), str(Path(__file__).parents[2] / 
 from classroom import LEAST_SQUARES, work_of
 from support import begin, finish
 
-from engine.labs import LABS
-from engine.labs.measured.settings import sample_table
-from engine.workspace.work import LabWork, RunSnapshot
-from engine.workspace.work_schema import FORMAT
-from engine.workspace.work_writer import save_work
+from estlab.engine.labs import LABS
+from estlab.engine.labs.measured.settings import sample_table
+from estlab.engine.workspace.work import LabWork, RunSnapshot
+from estlab.engine.workspace.work_schema import FORMAT
+from estlab.engine.workspace.work_writer import save_work
 
 if __name__ == "__main__":
     work = work_of("Sample", "1")

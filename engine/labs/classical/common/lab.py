@@ -5,13 +5,13 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from engine.core.charts import EVERY_PANEL, Panel, Tab, View
-from engine.core.lab import Lab, Progress, Table
-from engine.labs.classical.common.panels import ESTIMATES_TAB, error_view
-from engine.labs.classical.common.results import Block, Results
-from engine.labs.classical.common.settings import CommonSettings
-from engine.labs.classical.common.study import Study
-from engine.numerics.sampling import stream
+from estlab.engine.core.charts import EVERY_PANEL, Panel, Tab, View
+from estlab.engine.core.lab import Lab, Progress, Table
+from estlab.engine.labs.classical.common.panels import ESTIMATES_TAB, error_view
+from estlab.engine.labs.classical.common.results import Block, Results
+from estlab.engine.labs.classical.common.settings import CommonSettings
+from estlab.engine.labs.classical.common.study import Study
+from estlab.engine.numerics.sampling import stream
 
 _SAMPLES_A_BLOCK = 300_000
 _FIRST_BLOCK = 4  # small, so that curves appear at once

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from engine.core import Array
-from engine.core.own_jobs import EstimateJob
-from engine.parts.own import Code, own_entries, own_result
+from estlab.engine.core import Array
+from estlab.engine.core.own_jobs import EstimateJob
+from estlab.engine.lab_common.own import Code, own_entries, own_result
 
 _UNPAIRED = '''import numpy as np
 

@@ -6,13 +6,24 @@ from itertools import product
 
 import numpy as np
 
-from engine.core import Array, charts
-from engine.core.charts import DASHED, Axis, LegendEntry, Mark, Panel, Style, Tab, VerticalRule, View, short
-from engine.core.wording import in_words
-from engine.labs.classical.common.results import Results
-from engine.labs.classical.common.settings import CommonSettings
-from engine.labs.classical.common.study import Plot
-from engine.parts.error_bars import NO_BAND, error_lines
+from estlab.engine.core import Array, charts
+from estlab.engine.core.charts import (
+    DASHED,
+    Axis,
+    LegendEntry,
+    Mark,
+    Panel,
+    Style,
+    Tab,
+    VerticalRule,
+    View,
+    short,
+)
+from estlab.engine.core.wording import in_words
+from estlab.engine.lab_common.error_bars import NO_BAND, error_lines
+from estlab.engine.labs.classical.common.results import Results
+from estlab.engine.labs.classical.common.settings import CommonSettings
+from estlab.engine.labs.classical.common.study import Plot
 
 BOUNDS = {
     "crlb": LegendEntry(

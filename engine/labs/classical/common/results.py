@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv
 
-from engine.core import Array
-from engine.core.lab import Cell, Table, cell
-from engine.labs.classical.common.study import Study
-from engine.numerics.tally import Tally
-from engine.parts.error_bars import Statistics
+from estlab.engine.core import Array
+from estlab.engine.core.lab import Cell, Table, cell
+from estlab.engine.lab_common.error_bars import Statistics
+from estlab.engine.labs.classical.common.study import Study
+from estlab.engine.numerics.tally import Tally
 
 Block = tuple[Array, Array]  # estimates (counts, estimators, trials, parameters), and which converged
 

@@ -6,11 +6,11 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from engine.core.lab import speed_options
-from engine.core.settings import Control, Settings
-from engine.labs.classical.common.own import TEMPLATES
-from engine.numerics.sources import DEGREES, SOURCE_NAMES
-from engine.parts.own import CODE, Code, check_own
+from estlab.engine.core.lab import speed_options
+from estlab.engine.core.settings import Control, Settings
+from estlab.engine.lab_common.own import CODE, Code, check_own
+from estlab.engine.labs.classical.common.own import TEMPLATES
+from estlab.engine.numerics.sources import DEGREES, SOURCE_NAMES
 
 UNPAIRED = ("location_scale", "nonlinear", "rotation", "formula")
 COUNT = (10, 100_000)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from engine.core import Array
-from engine.core.charts import DASHED, LegendEntry, Style
+from estlab.engine.core import Array
+from estlab.engine.core.charts import DASHED, LegendEntry, Style
 
 # The estimator that should meet the bound looks the same in every scenario, and so do its rivals.
 EFFICIENT = Style("blue", marker="circle")

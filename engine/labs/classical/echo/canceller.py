@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.errors import Halted
-from engine.core.lab import SOUND_RATE
-from engine.labs.classical.echo.room import least_squares, lms_step, normal_equations
-from engine.labs.classical.echo.settings import EchoSettings
-from engine.labs.classical.echo.study import DIVERGED, room_of
-from engine.numerics.sampling import stream
-from engine.numerics.trace import Trace
+from estlab.engine.core import Array
+from estlab.engine.core.errors import Halted
+from estlab.engine.core.lab import SOUND_RATE
+from estlab.engine.labs.classical.echo.room import least_squares, lms_step, normal_equations
+from estlab.engine.labs.classical.echo.settings import EchoSettings
+from estlab.engine.labs.classical.echo.study import DIVERGED, room_of
+from estlab.engine.numerics.sampling import stream
+from estlab.engine.numerics.trace import Trace
 
 
 class EchoState(NamedTuple):

@@ -4,15 +4,15 @@ from collections.abc import Container, Mapping
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import EVERY_PANEL, Tab, View
-from engine.core.lab import Lab, Pace, Progress, Table, cell
-from engine.labs.classical.common.lab import MonteCarloLab
-from engine.labs.classical.common.panels import ESTIMATES_TAB
-from engine.labs.classical.echo.canceller import Canceller, EchoState
-from engine.labs.classical.echo.panels import TABS, echo_view
-from engine.labs.classical.echo.settings import EchoSettings
-from engine.labs.classical.echo.study import Echo
+from estlab.engine.core import Array
+from estlab.engine.core.charts import EVERY_PANEL, Tab, View
+from estlab.engine.core.lab import Lab, Pace, Progress, Table, cell
+from estlab.engine.labs.classical.common.lab import MonteCarloLab
+from estlab.engine.labs.classical.common.panels import ESTIMATES_TAB
+from estlab.engine.labs.classical.echo.canceller import Canceller, EchoState
+from estlab.engine.labs.classical.echo.panels import TABS, echo_view
+from estlab.engine.labs.classical.echo.settings import EchoSettings
+from estlab.engine.labs.classical.echo.study import Echo
 
 _QUESTION, _MODEL = "Can the echo be cancelled?", "y(t) = w(t) + Σ h·x(t − τ)"
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import Axis, LegendEntry, Line, Mark, Panel, Style, Tab, View, short
-from engine.core.lab import SOUND_RATE
-from engine.labs.classical.common.panels import BOUNDS
-from engine.labs.classical.echo.canceller import Canceller, EchoState
-from engine.labs.classical.echo.study import LEAST_SQUARES, LMS
+from estlab.engine.core import Array
+from estlab.engine.core.charts import Axis, LegendEntry, Line, Mark, Panel, Style, Tab, View, short
+from estlab.engine.core.lab import SOUND_RATE
+from estlab.engine.labs.classical.common.panels import BOUNDS
+from estlab.engine.labs.classical.echo.canceller import Canceller, EchoState
+from estlab.engine.labs.classical.echo.study import LEAST_SQUARES, LMS
 
 TABS = (
     Tab("sound", "Before and after", (("before", "after"),)),

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
 
 _CHUNK = 256
 _RIDGE = 1e-8

@@ -5,12 +5,12 @@ from typing import Any, Self
 import numpy as np
 from pydantic import model_validator
 
-from engine.core import Array
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.settings import Control, FileName
-from engine.labs.classical.common.settings import CommonSettings, within
-from engine.labs.classical.echo.tune import tune
+from estlab.engine.core import Array
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.settings import Control, FileName
+from estlab.engine.labs.classical.common.settings import CommonSettings, within
+from estlab.engine.labs.classical.echo.tune import tune
 
 _ECHO = within("echo")
 _ONLY_FOR_NOISE = ("mode", "n", "colour")

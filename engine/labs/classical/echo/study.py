@@ -5,13 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.core.charts import LegendEntry
-from engine.labs.classical.common.own import OwnEstimators
-from engine.labs.classical.common.study import EFFICIENT, LEARNED, Fit, Plot, Study
-from engine.labs.classical.echo.room import Room, least_squares, lms_step, normal_equations, refit, strongest
-from engine.labs.classical.echo.settings import EchoSettings
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.core.charts import LegendEntry
+from estlab.engine.labs.classical.common.own import OwnEstimators
+from estlab.engine.labs.classical.common.study import EFFICIENT, LEARNED, Fit, Plot, Study
+from estlab.engine.labs.classical.echo.room import (
+    Room,
+    least_squares,
+    lms_step,
+    normal_equations,
+    refit,
+    strongest,
+)
+from estlab.engine.labs.classical.echo.settings import EchoSettings
 
 DIVERGED = 1e4  # the size of a tap
 LEAST_SQUARES = LegendEntry(

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.lab import SOUND_RATE
+from estlab.engine.core import Array
+from estlab.engine.core.lab import SOUND_RATE
 
 # The first four bars of the traditional round Frère Jacques, in semitones above its first note.
 _NOTES = (0, 2, 4, 0, 0, 2, 4, 0, 4, 5, 7, None, 4, 5, 7, None)

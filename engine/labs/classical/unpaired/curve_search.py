@@ -8,10 +8,14 @@ from itertools import product
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.labs.classical.unpaired.descent import Descent, descend, minimise, solve_damped, squares
-from engine.labs.classical.unpaired.transformations import Transformation, centre_and_spread, sorted_quantiles
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.labs.classical.unpaired.descent import Descent, descend, minimise, solve_damped, squares
+from estlab.engine.labs.classical.unpaired.transformations import (
+    Transformation,
+    centre_and_spread,
+    sorted_quantiles,
+)
 
 BULK = np.linspace(0.1, 0.9, 9)  # quantiles that resist outliers
 WHOLE = np.r_[0.005, 0.03, BULK, 0.97, 0.995]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
 
 # From θ and the trials that it belongs to: the cost, its gradient, and a positive stand-in for its Hessian.
 Objective = Callable[[Array, Array], tuple[Array, Array, Array]]

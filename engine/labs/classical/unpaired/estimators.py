@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.core import Array
-from engine.labs.classical.common.study import Fit
-from engine.labs.classical.unpaired.descent import Descent, Objective, minimise, solve_damped, squares
-from engine.labs.classical.unpaired.game import Game
-from engine.labs.classical.unpaired.transformations import Transformation, centre_and_spread
+from estlab.engine.core import Array
+from estlab.engine.labs.classical.common.study import Fit
+from estlab.engine.labs.classical.unpaired.descent import Descent, Objective, minimise, solve_damped, squares
+from estlab.engine.labs.classical.unpaired.game import Game
+from estlab.engine.labs.classical.unpaired.transformations import Transformation, centre_and_spread
 
 _SLACK = 0.1  # in units of a log-likelihood
 _VAGUE = 1e4  # times the variance at the true θ

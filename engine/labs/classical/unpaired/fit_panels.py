@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core import Array, charts
-from engine.core.caches import large_cache
-from engine.core.cancel import raise_if_cancelled
-from engine.core.charts import DASHED, Axis, Heat, LegendEntry, Line, Mark, Panel, Span, Style, View
-from engine.core.wording import in_words
-from engine.labs.classical.unpaired.study import ENTRIES
-from engine.labs.classical.unpaired.training import FitState, Fitter
+from estlab.engine.core import Array, charts
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.core.charts import DASHED, Axis, Heat, LegendEntry, Line, Mark, Panel, Span, Style, View
+from estlab.engine.core.wording import in_words
+from estlab.engine.labs.classical.unpaired.study import ENTRIES
+from estlab.engine.labs.classical.unpaired.training import FitState, Fitter
 
 _DATA = LegendEntry("data", "X", Style("blue"), "The data.")
 _MODEL = LegendEntry(

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from engine.core import Array
-from engine.labs.classical.unpaired.curve_search import BULK, WHOLE, CurveSearch
-from engine.labs.classical.unpaired.derivatives import Jet, as_jet
-from engine.labs.classical.unpaired.information import Local, weighted_scores
-from engine.labs.classical.unpaired.transformations import Transformation, centre_and_spread
-from engine.numerics.formula import formula_function, names_in
-from engine.numerics.sources import Source
+from estlab.engine.core import Array
+from estlab.engine.labs.classical.unpaired.curve_search import BULK, WHOLE, CurveSearch
+from estlab.engine.labs.classical.unpaired.derivatives import Jet, as_jet
+from estlab.engine.labs.classical.unpaired.information import Local, weighted_scores
+from estlab.engine.labs.classical.unpaired.transformations import Transformation, centre_and_spread
+from estlab.engine.numerics.formula import formula_function, names_in
+from estlab.engine.numerics.sources import Source
 
 PARAMETERS = "a", "b", "c"
 _FINEST = 0.01  # the table of T is even in z below this, and even in log z above it

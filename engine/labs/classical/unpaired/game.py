@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.cancel import raise_if_cancelled
-from engine.labs.classical.unpaired.transformations import Transformation, centre_and_spread
+from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.labs.classical.unpaired.transformations import Transformation, centre_and_spread
 
 _UNITS = np.linspace(-3.5, 3.5, 8, dtype=np.float32)[:, None]
 _RIDGE = 1e-4

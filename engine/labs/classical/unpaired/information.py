@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.numerics.sources import Source
+from estlab.engine.core import Array
+from estlab.engine.numerics.sources import Source
 
 # One rule can give the right integral by luck, so two are tested. The nodes of the finer are kept.
 _COARSE, _FINE = (np.polynomial.legendre.leggauss(count) for count in (5, 16))

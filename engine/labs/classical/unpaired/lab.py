@@ -3,16 +3,16 @@
 from collections.abc import Container, Mapping
 from dataclasses import replace
 
-from engine.core import Array
-from engine.core.charts import EVERY_PANEL, Panel, Tab, View
-from engine.core.lab import Lab, Pace, Table, cell
-from engine.labs.classical.common.lab import MonteCarloLab
-from engine.labs.classical.common.results import Block
-from engine.labs.classical.unpaired.fit_panels import fit_view
-from engine.labs.classical.unpaired.one_set import one_set_panels, one_set_tables, one_set_tabs
-from engine.labs.classical.unpaired.settings import UnpairedSettings
-from engine.labs.classical.unpaired.study import Unpaired
-from engine.labs.classical.unpaired.training import FitState, fitter_for
+from estlab.engine.core import Array
+from estlab.engine.core.charts import EVERY_PANEL, Panel, Tab, View
+from estlab.engine.core.lab import Lab, Pace, Table, cell
+from estlab.engine.labs.classical.common.lab import MonteCarloLab
+from estlab.engine.labs.classical.common.results import Block
+from estlab.engine.labs.classical.unpaired.fit_panels import fit_view
+from estlab.engine.labs.classical.unpaired.one_set import one_set_panels, one_set_tables, one_set_tabs
+from estlab.engine.labs.classical.unpaired.settings import UnpairedSettings
+from estlab.engine.labs.classical.unpaired.study import Unpaired
+from estlab.engine.labs.classical.unpaired.training import FitState, fitter_for
 
 _FIT_TABS = (
     Tab("game", "The game", (("samples", "discriminator"),)),

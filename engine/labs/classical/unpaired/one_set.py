@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array, charts
-from engine.core.caches import large_cache
-from engine.core.charts import Axis, LegendEntry, Mark, Panel, SheetRow, Span, Style, Tab, short
-from engine.core.lab import Table, cell
-from engine.core.wording import in_words
-from engine.labs.classical.common.study import Fit
-from engine.labs.classical.unpaired.settings import UnpairedSettings
-from engine.labs.classical.unpaired.study import ENTRIES
-from engine.labs.classical.unpaired.training import Fitter, fitter_for
-from engine.labs.classical.unpaired.transformations import centre_and_spread
+from estlab.engine.core import Array, charts
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.charts import Axis, LegendEntry, Mark, Panel, SheetRow, Span, Style, Tab, short
+from estlab.engine.core.lab import Table, cell
+from estlab.engine.core.wording import in_words
+from estlab.engine.labs.classical.common.study import Fit
+from estlab.engine.labs.classical.unpaired.settings import UnpairedSettings
+from estlab.engine.labs.classical.unpaired.study import ENTRIES
+from estlab.engine.labs.classical.unpaired.training import Fitter, fitter_for
+from estlab.engine.labs.classical.unpaired.transformations import centre_and_spread
 
 _KEYS = ("one_set", "moments")
 _SAMPLES = LegendEntry("samples", "Samples of X", Style("grey", marker="circle", joined=False))

@@ -6,15 +6,15 @@ from typing import Any, Self
 import numpy as np
 from pydantic import model_validator
 
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.settings import Control, FileName
-from engine.labs.classical.common.settings import COUNT, UNPAIRED, CommonSettings, within
-from engine.labs.classical.unpaired.formula_transformation import PARAMETERS, TypedTransformation
-from engine.labs.classical.unpaired.transformations import LocationScale, Rotation, Transformation
-from engine.numerics.formula import names_in
-from engine.numerics.sources import Source
-from engine.parts import columns
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.settings import Control, FileName
+from estlab.engine.lab_common import columns
+from estlab.engine.labs.classical.common.settings import COUNT, UNPAIRED, CommonSettings, within
+from estlab.engine.labs.classical.unpaired.formula_transformation import PARAMETERS, TypedTransformation
+from estlab.engine.labs.classical.unpaired.transformations import LocationScale, Rotation, Transformation
+from estlab.engine.numerics.formula import names_in
+from estlab.engine.numerics.sources import Source
 
 ESTIMATOR_NAMES = {"mle": "MLE", "moments": "Moments", "adversarial": "Adversarial", "paired": "Paired fit"}
 _NONLINEAR = "a*z + b*z^3"

@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from engine.core import Array
-from engine.core.charts import DOTTED, LegendEntry, Style
-from engine.core.settings import spell
-from engine.labs.classical.common.own import OwnEstimators
-from engine.labs.classical.common.study import EFFICIENT, LEARNED, SIMPLE, Fit, Study
-from engine.labs.classical.unpaired import estimators
-from engine.labs.classical.unpaired.settings import ESTIMATOR_NAMES, UnpairedSettings
+from estlab.engine.core import Array
+from estlab.engine.core.charts import DOTTED, LegendEntry, Style
+from estlab.engine.core.settings import spell
+from estlab.engine.labs.classical.common.own import OwnEstimators
+from estlab.engine.labs.classical.common.study import EFFICIENT, LEARNED, SIMPLE, Fit, Study
+from estlab.engine.labs.classical.unpaired import estimators
+from estlab.engine.labs.classical.unpaired.settings import ESTIMATOR_NAMES, UnpairedSettings
 
 _LOOKS = {
     "mle": (EFFICIENT, "Maximum likelihood is told the density of Z."),

@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.caches import large_cache
-from engine.core.errors import Halted
-from engine.labs.classical.common.study import Fit
-from engine.labs.classical.unpaired.game import squash
-from engine.labs.classical.unpaired.settings import UnpairedSettings
-from engine.labs.classical.unpaired.study import Unpaired
-from engine.labs.classical.unpaired.transformations import centre_and_spread
-from engine.numerics.gan_losses import LOSSES
-from engine.numerics.network import Network
-from engine.numerics.optimisers import Learner, adam
-from engine.numerics.sampling import stream
-from engine.numerics.trace import Trace
+from estlab.engine.core import Array
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.errors import Halted
+from estlab.engine.labs.classical.common.study import Fit
+from estlab.engine.labs.classical.unpaired.game import squash
+from estlab.engine.labs.classical.unpaired.settings import UnpairedSettings
+from estlab.engine.labs.classical.unpaired.study import Unpaired
+from estlab.engine.labs.classical.unpaired.transformations import centre_and_spread
+from estlab.engine.numerics.gan_losses import LOSSES
+from estlab.engine.numerics.network import Network
+from estlab.engine.numerics.optimisers import Learner, adam
+from estlab.engine.numerics.sampling import stream
+from estlab.engine.numerics.trace import Trace
 
 _BATCH = 125
 _BATCH_STREAM, _DATA_STREAM, _WEIGHT_STREAM, _BOOTSTRAP_STREAM = range(4)

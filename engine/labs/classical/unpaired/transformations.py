@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from engine.core import Array
-from engine.numerics.sources import Source
+from estlab.engine.core import Array
+from estlab.engine.numerics.sources import Source
 
 _CLEAR = 4.0  # standard errors, at which the long axis of Z cannot be mistaken
 _FAR = 4  # samples, whose directions are tried as the angle of a rotation

@@ -5,8 +5,8 @@ from importlib.resources import files
 
 import numpy as np
 
-from engine.core.caches import large_cache
-from engine.core.data_file import Arrays
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.data_file import Arrays
 
 _ONE_AT_A_TIME = threading.Lock()  # so that two threads never load one file twice
 
@@ -18,5 +18,5 @@ def bundled_arrays(name: str) -> Arrays:
 
 @large_cache(8)
 def _load(name: str) -> Arrays:
-    with (files("resources") / "data" / f"{name}.npz").open("rb") as file, np.load(file) as archive:
+    with (files("estlab.resources") / "data" / f"{name}.npz").open("rb") as file, np.load(file) as archive:
         return dict(archive)

@@ -9,7 +9,7 @@ from pathlib import Path
 _NAME = re.compile(r"\.[0-9a-f]{32}\.tmp")
 
 
-class Scraps:
+class TemporaryFiles:
     """Use it as a context. It deletes its files at the end, unless they have been moved into place."""
 
     notes: Path | None = None  # If the app names a folder here, each scrap is noted in it while it exists.
@@ -17,7 +17,7 @@ class Scraps:
     def __init__(self) -> None:
         self._paths: list[Path] = []
 
-    def __enter__(self) -> "Scraps":
+    def __enter__(self) -> "TemporaryFiles":
         return self
 
     def __exit__(self, *error: object) -> None:

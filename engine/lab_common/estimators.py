@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 
 from numpy.random import Generator
 
-from engine.core import Array
-from engine.core.charts import DASHED, LegendEntry, Style
-from engine.core.errors import InputError
-from engine.core.own_jobs import RuleJob
-from engine.core.settings import Control
-from engine.numerics import linear
-from engine.numerics.linear import Prior
-from engine.numerics.linear_theory import inverse_tail
-from engine.numerics.regressor import Regressor
-from engine.parts.own import Code, check_own, own_entries, own_result
+from estlab.engine.core import Array
+from estlab.engine.core.charts import DASHED, LegendEntry, Style
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.own_jobs import RuleJob
+from estlab.engine.core.settings import Control
+from estlab.engine.lab_common.own import Code, check_own, own_entries, own_result
+from estlab.engine.numerics import linear
+from estlab.engine.numerics.linear import Prior
+from estlab.engine.numerics.linear_theory import inverse_tail
+from estlab.engine.numerics.regressor import Regressor
 
 MAX_VALUES = 20_000_000  # in one training set of a user's estimator
 

@@ -17,10 +17,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.data_file import DataFile
-from engine.core.errors import InputError
-from engine.core.settings import Control, spell
+from estlab.engine.core import Array
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.settings import Control, spell
 
 MAX_COLUMNS = 2000
 EMPTY, NOT_A_NUMBER, CODED = 1, 2, 3

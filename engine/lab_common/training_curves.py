@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import LegendEntry, Line, Style
-from engine.core.settings import Control
-from engine.numerics.trace import Trace
+from estlab.engine.core import Array
+from estlab.engine.core.charts import LegendEntry, Line, Style
+from estlab.engine.core.settings import Control
+from estlab.engine.numerics.trace import Trace
 
 Row = tuple[float, ...]
 MOST_POINTS = 128

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 from pydantic import InstanceOf
 
-from engine.core import Array
-from engine.core.charts import DASHED, DOTTED, LegendEntry, Style
-from engine.core.errors import InputError
-from engine.core.own_code import OWN, RUNNER, CodeError
-from engine.core.own_jobs import Job, WrongResult
-from engine.core.settings import Control
+from estlab.engine.core import Array
+from estlab.engine.core.charts import DASHED, DOTTED, LegendEntry, Style
+from estlab.engine.core.errors import InputError
+from estlab.engine.core.own_code import OWN, RUNNER, CodeError
+from estlab.engine.core.own_jobs import Job, WrongResult
+from estlab.engine.core.settings import Control
 
 MAX_CHARACTERS = 20_000
 _LONGEST_NAME = 30

@@ -6,12 +6,12 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.caches import large_cache
-from engine.core.data_file import Arrays, DataFile
-from engine.numerics.picture_space import SIDE, PictureGenerator, Space, as_rows, with_channels
-from engine.numerics.twins import SAME, halved, twin_table
-from engine.parts.bundled import bundled_arrays
+from estlab.engine.core import Array
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.data_file import Arrays, DataFile
+from estlab.engine.lab_common.bundled import bundled_arrays
+from estlab.engine.numerics.picture_space import SIDE, PictureGenerator, Space, as_rows, with_channels
+from estlab.engine.numerics.twins import SAME, halved, twin_table
 
 BUILT_IN_SETS = {"faces": "Faces", "clothes": "Clothes"}
 MODELS = {"gan": "GAN", "vae": "VAE"}

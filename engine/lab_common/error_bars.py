@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.core import Array
-from engine.core.charts import Line, Style
-from engine.core.lab import Cell, cell
-from engine.numerics.tally import FEWEST_FOR_BAND, Tally, band_width, trials_for_band
+from estlab.engine.core import Array
+from estlab.engine.core.charts import Line, Style
+from estlab.engine.core.lab import Cell, cell
+from estlab.engine.numerics.tally import FEWEST_FOR_BAND, Tally, band_width, trials_for_band
 
 COLUMNS = ("mse", "stderr", "median", "q25", "q75", "trials", "note")
 NO_BAND = "A point with no band has too few trials for one."

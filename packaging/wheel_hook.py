@@ -1,0 +1,12 @@
+"""Installs estlab.py as estlab/__init__.py. pyproject.toml names this file to the build backend."""
+
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class PackageRoot(BuildHookInterface):  # type: ignore[type-arg]  # Its parameters differ by release.
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        # An editable install runs the checkout's own estlab.py, which a copy would hide.
+        if version != "editable":
+            build_data["force_include"]["estlab.py"] = "estlab/__init__.py"
