@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 
 from estlab.engine.core.panel_state import PanelState
 from estlab.engine.files.resources import preset_view
-from estlab.engine.files.temporary_files import Scraps, tidy
+from estlab.engine.files.temporary_files import TemporaryFiles, tidy
 from estlab.engine.labs import LABS, Experiment
 from estlab.engine.workspace.documents import Document
 from estlab.gui.course.autosave import lock_of
@@ -112,7 +112,7 @@ def tidy_after_kills(folder: Path, app: QObject) -> None:
             if (lock := lock_of(notes)).tryLock(0):
                 tidy(notes)
         own.mkdir()
-        Scraps.notes = own
+        TemporaryFiles.notes = own
         app.destroyed.connect(lambda: lock.unlock())
 
 

@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QLockFile, QObject
 
 from estlab.engine.files.disk import write_files
-from estlab.engine.files.temporary_files import Scraps
+from estlab.engine.files.temporary_files import TemporaryFiles
 from estlab.gui.app import tidy_after_kills
 
 # It dies, with no chance to tidy, just before one of the four moves that replace two files.
@@ -14,11 +14,11 @@ KILLED = """
 import os, sys
 from pathlib import Path
 from estlab.engine.files.disk import write_files
-from estlab.engine.files.temporary_files import Scraps
+from estlab.engine.files.temporary_files import TemporaryFiles
 
 folder, moves, replace = Path(sys.argv[1]), iter(range(int(sys.argv[2]), -1, -1)), Path.replace
-Scraps.notes = folder / "writing" / "killed"
-Scraps.notes.mkdir(parents=True)
+TemporaryFiles.notes = folder / "writing" / "killed"
+TemporaryFiles.notes.mkdir(parents=True)
 Path.replace = lambda old, new: replace(old, new) if next(moves) else os._exit(0)
 write_files({folder / "mine" / name: b"new" for name in "ab"})
 """
@@ -26,7 +26,7 @@ write_files({folder / "mine" / name: b"new" for name in "ab"})
 
 @pytest.fixture(autouse=True)
 def no_notes_afterwards(monkeypatch):
-    monkeypatch.setattr(Scraps, "notes", None)
+    monkeypatch.setattr(TemporaryFiles, "notes", None)
 
 
 def kill_while_writing(folder, moves):
