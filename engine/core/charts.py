@@ -65,6 +65,7 @@ class LegendEntry:
     help: str = ""
     value: str = ""
     starts_hidden: bool = False
+    formula: str = ""  # Markdown with $maths$: its equation, what the symbols mean, and what it is told.
 
     def line(self, x: Array, y: Array, name: str | None = None, **style: Any) -> "Line":
         """Draw this entry as a curve, with any changes to its name and its style."""
@@ -349,6 +350,7 @@ class Panel:
     bare: bool = False  # It has no ticks, grid or colour bar.
     leads: bool = False  # As the first of its row it takes the whole height, and the others stand beside it.
     starts: tuple[Mark, ...] = ()  # The marks of these names move from here. See `motion.py`.
+    colour_label: str = ""  # It says what the colour bar measures.
 
     @property
     def is_picture(self) -> bool:
