@@ -130,7 +130,7 @@ def run_app(document: Document | None, path: Path | None, refusal: str) -> int:
     window.show()
     if isinstance(document, Experiment):
         window.workspace.experiment_path = path
-        window.views.session.show_panels(PanelState(tab=preset_view(document)), anew=True)
+        window.views.session.sight.show(PanelState(tab=preset_view(document)), anew=True)
     elif document:
         window.views.open_document(document, path)
     elif path:

@@ -45,7 +45,7 @@ def _file(v: Views) -> list[Item | None]:
             "Export results &table…",
             "Ctrl+Shift+E",
             lambda: files.ask_to_export_table(v.page),
-            lambda: v.session.has_result and not v.canvas.covered,
+            lambda: v.session.playback.has_result and not v.canvas.covered,
         ),
         Item(
             "save_product",
@@ -76,7 +76,7 @@ def _edit(v: Views) -> list[Item | None]:
             lambda: v.session.redo(),
             lambda: v.session.history.can_move(1),
         ),
-        Item("defaults", "Reset to &defaults", "Ctrl+D", lambda: v.session.apply(v.session.entry.settings())),
+        Item("defaults", "Reset to &defaults", "Ctrl+D", lambda: v.session.open(v.session.entry.settings())),
         Item("preset", "Choose a &preset…", "Ctrl+L", v.choose_preset),
         None,
         on_panels("copy", "&Copy panel as picture", "Ctrl+C", lambda: files.copy_picture(v.page)),
@@ -163,37 +163,44 @@ def _view(v: Views) -> list[Item | None]:
 
 def _run(v: Views) -> list[Item | None]:
     def can_go_back() -> bool:
-        return v.session.heading_for > (v.session.run.lab.first, 0)
+        return v.session.playback.heading_for > (v.session.run.lab.first, 0)
 
     def can_go_on() -> bool:
-        return v.session.heading_for.steps < v.session.run.end
+        return v.session.playback.heading_for.steps < v.session.run.end
 
     return [
         Item(
             "play",
             "&Play or pause",
             "Space",
-            lambda: v.session.pause() if v.session.playing else v.session.play(),
+            lambda: v.session.playback.pause() if v.session.playback.playing else v.session.playback.play(),
         ),
-        Item("step", "&Step", "Right", lambda: v.session.step(1), can_go_on, icon="step"),
-        Item("back", "Step &back", "Left", lambda: v.session.step(-1), can_go_back, icon="back"),
-        Item("rewind", "&Rewind", "Home", lambda: v.session.seek(0), can_go_back),
+        Item("step", "&Step", "Right", lambda: v.session.playback.step(1), can_go_on, icon="step"),
+        Item("back", "Step &back", "Left", lambda: v.session.playback.step(-1), can_go_back, icon="back"),
+        Item("rewind", "&Rewind", "Home", lambda: v.session.playback.seek(0), can_go_back),
         Item(
             "newest",
             "On to the &newest step",
             "End",
-            lambda: v.session.seek(v.session.run.furthest),
+            lambda: v.session.playback.seek(v.session.run.furthest),
             lambda: v.session.run.index < v.session.run.furthest,
         ),
-        Item("stop", "S&top", "Ctrl+.", lambda: v.session.stop(), lambda: v.session.can_stop, icon="stop"),
+        Item(
+            "stop",
+            "S&top",
+            "Ctrl+.",
+            lambda: v.session.playback.stop(),
+            lambda: v.session.playback.can_stop,
+            icon="stop",
+        ),
         None,
         Item(
             "pin",
             "Pi&n this run, to compare the next with it",
             "P",
-            lambda: v.session.pin(v.session.pinned is None),
-            lambda: v.session.has_result or v.session.pinned is not None,
-            lambda: v.session.pinned is not None,
+            lambda: v.session.pin(v.session.comparison.pinned is None),
+            lambda: v.session.playback.has_result or v.session.comparison.pinned is not None,
+            lambda: v.session.comparison.pinned is not None,
             icon="pin",
             brief="Pin",
         ),
@@ -201,8 +208,8 @@ def _run(v: Views) -> list[Item | None]:
             "forget",
             "&Forget other branches",
             "Ctrl+B",
-            lambda: v.session.forget_branches(),
-            lambda: bool(v.session.branches.runs),
+            lambda: v.session.comparison.forget_branches(),
+            lambda: bool(v.session.comparison.branches),
         ),
         None,
     ]

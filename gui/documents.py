@@ -159,7 +159,7 @@ class Documents(QObject):
         if canvas.view:
             shown = replace(canvas.panel_state, zooms=canvas.zooms())
             QGuiApplication.clipboard().setText(
-                python_text(session.experiment, session.paused_run, canvas.view, shown)
+                python_text(session.experiment, session.playback.paused_run, canvas.view, shown)
             )
             self.reported.emit("Copied the lines of Python that give this view")
 

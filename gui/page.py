@@ -61,7 +61,10 @@ class Page(QWidget):
         self.failure = _hidden_frame("failure")
         row_of(self.failure_text, self._copy, on=self.failure, grows=self.failure_text)
 
-        self._stored_text, self.rerun = text_label(), command_button("Run it again", self.session.play)
+        self._stored_text, self.rerun = (
+            text_label(),
+            command_button("Run it again", self.session.playback.play),
+        )
         self.stored_notice = _hidden_frame("notice")
         row_of(self._stored_text, self.rerun, on=self.stored_notice, grows=self._stored_text)
 
@@ -75,12 +78,12 @@ class Page(QWidget):
         column_of(*parts, on=self, grows=self.canvas, margins=FLUSH, gap=3).addWidget(self._cover, 1)
         self._details = ""
         self.session.updated.connect(self._refresh)
-        self.session.failed.connect(self._log_failure)
-        self.session.panels_chosen.connect(self.canvas.show_panel_state)
+        self.session.playback.failed.connect(self._log_failure)
+        self.session.sight.given.connect(self.canvas.show_panel_state)
         self.canvas.changed.connect(self._note_panels)
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._poll)
-        self._timer.start(session.poll_ms)
+        self._timer.start(session.playback.poll_ms)
 
     def show_controls(self, on: bool) -> None:
         self.pacing.setVisible(on)
@@ -99,7 +102,7 @@ class Page(QWidget):
             self._timer.stop()
 
     def _note_panels(self) -> None:
-        self.session.note_panels(self.canvas.panel_state)
+        self.session.sight.note(self.canvas.panel_state)
 
     def _follow_cover(self) -> None:
         if cover := self.session.cover:
@@ -147,14 +150,14 @@ class Page(QWidget):
         return actions
 
     def _stride(self, by: int, name: str) -> None:
-        self.session.step(by, name)
+        self.session.playback.step(by, name)
 
     def _obey(self, command: Command) -> None:
         if command.sound:
             self.sound_wanted.emit(command)
         elif not command.table:
             self._change(command.changes(self.session.settings))
-        elif self.session.has_result and not self.canvas.covered:
+        elif self.session.playback.has_result and not self.canvas.covered:
             self.table_wanted.emit(command.table, command.advice)
 
     def _touch(self, touch: Touch, gesture: object) -> None:
@@ -169,26 +172,28 @@ class Page(QWidget):
     def _refresh(self) -> None:
         session = self.session
         if session.busy:
-            self._timer.start(session.poll_ms)
+            self._timer.start(session.playback.poll_ms)
         self._follow_cover()
         for action, sound in self._sounds.items():
             action.setEnabled(sound in session.run.lab.sound_names and not self.canvas.covered)
-        if session.frame is not None:
-            run, pace = session.frame.run, session.run.lab.pace if session.playing else None
+        if session.playback.frame is not None:
+            run, pace = session.playback.frame.run, session.run.lab.pace if session.playback.playing else None
             seconds = min(PHASE_SECONDS, 0.8 / pace.per_second) if pace else PHASE_SECONDS
             by, is_new = phase_apart(self._shown, run), not self._shown or self._shown.lab is not run.lab
-            self.canvas.show_view(session.frame.view, session.dimmed, by, seconds, is_new)
+            self.canvas.show_view(session.playback.frame.view, session.playback.dimmed, by, seconds, is_new)
             self._shown = run
         self.stored_notice.setVisible(bool(release := stored_by(session.run)))
         if release:
             words = f"These results were saved by version {release}, which computed them in another way."
             self._stored_text.setText(plain(words))
-        self.failure.setVisible(session.error is not None or bool(session.run.halted))
-        self._copy.setVisible(session.error is not None and not isinstance(session.error, InputError))
-        if isinstance(session.error, InputError):
-            self.failure_text.setText(plain(str(session.error)))
-        elif session.error is not None:
-            cause = f"{type(session.error).__name__}: {session.error}"
+        self.failure.setVisible(session.playback.error is not None or bool(session.run.halted))
+        self._copy.setVisible(
+            session.playback.error is not None and not isinstance(session.playback.error, InputError)
+        )
+        if isinstance(session.playback.error, InputError):
+            self.failure_text.setText(plain(str(session.playback.error)))
+        elif session.playback.error is not None:
+            cause = f"{type(session.playback.error).__name__}: {session.playback.error}"
             self.failure_text.setText(plain(f"The run failed. {cause[:300]}"))
         elif session.run.halted:
             advice = "This is the last sound state. Step back, or lower a rate."

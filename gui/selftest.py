@@ -77,11 +77,11 @@ def _has_colour(widget: QWidget) -> bool:
 def _window(window: Window, lab: str) -> None:
     window.workspace.labs.show(lab)
     session = window.views.session
-    for move in (partial(session.seek, 3), partial(session.step, 1)):
+    for move in (partial(session.playback.seek, 3), partial(session.playback.step, 1)):
         move()
         _wait(lambda: not session.busy and not window.views.canvas.drawing)
-        if session.error:
-            raise session.error
+        if session.playback.error:
+            raise session.playback.error
     expect(not window.grab().isNull(), "The window does not paint.")
     expect(window.views.canvas.cards, "It has no panels.")
     for key, card in window.views.canvas.cards.items():
@@ -116,10 +116,10 @@ def _class(folder: Path, window: Window, name: str) -> None:
         "import scipy.linalg, scipy.optimize, scipy.special"
     )  # as promised
     window.views.code.run()
-    window.views.session.seek(1)
+    window.views.session.playback.seek(1)
     _wait(lambda: not window.views.session.busy)
-    if window.views.session.error:
-        raise window.views.session.error
+    if window.views.session.playback.error:
+        raise window.views.session.playback.error
     work, path = window.workspace.snapshot(), folder / f"{name}.estlab"
     save_work(work, path)
     expect(

@@ -7,7 +7,8 @@ from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QWidget
 
 from estlab.engine.core.stored import stored_by
-from estlab.engine.workspace.session import Mode, Session
+from estlab.engine.workspace.playback import Mode
+from estlab.engine.workspace.session import Session
 from estlab.gui.controls import Slider, keep_keys
 from estlab.gui.form.fields import ChoiceField
 from estlab.gui.layouts import FLUSH, Part, row_of
@@ -104,28 +105,28 @@ class Transport(QWidget):
         progress = run.progress
         with QSignalBlocker(self.slider):
             self.slider.setRange(0, run.end)
-        self.slider.show_value(session.heading_for.steps)
+        self.slider.show_value(session.playback.heading_for.steps)
         self.percent.setFixedWidth(self.percent.fontMetrics().horizontalAdvance(" 100 %"))
         self.percent.setText(f"{100 * progress.done // progress.total} %")
         self._fit()  # each lab has its own controls
 
 
 def status_text(session: Session) -> str:
-    run, frame = session.run, session.frame
+    run, frame = session.run, session.playback.frame
     progress, count = run.progress, str(run.progress)
     if release := stored_by(run):
         state = f"saved by version {release}"
-    elif session.mode is Mode.FAILED:
+    elif session.playback.mode is Mode.FAILED:
         state = "failed"
     elif run.halted:
         state = "diverged"
     elif run.finished:
         count, state = f"{progress.total:,} {progress.unit}", "done"
-    elif session.playing:
-        left = frame.seconds_left if frame and session.has_result else None
+    elif session.playback.playing:
+        left = frame.seconds_left if frame and session.playback.has_result else None
         state = "running" if left is None else f"{_duration(left)} left"
     else:
-        state = "stopped" if session.mode is Mode.STOPPED else "paused"
+        state = "stopped" if session.playback.mode is Mode.STOPPED else "paused"
     return f"{count}, {state}, seed {session.settings.seed}"
 
 

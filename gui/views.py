@@ -241,12 +241,12 @@ class Views(QObject):
         elif canvas.revealing and (canvas.hidden or not playing_lesson):
             canvas.reveal(forwards)
         elif not playing_lesson:
-            self.session.step(by)
+            self.session.playback.step(by)
         elif forwards and self.lessons.covering():
             self.lessons.reveal()
         elif forwards and held:
             canvas.toggle(held[0])
         elif self.lessons.has_phase_to_show(by):
-            self.session.step(by)
+            self.session.playback.step(by)
         else:
             self._turn_page(by)

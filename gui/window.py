@@ -54,7 +54,7 @@ class Window(QMainWindow):
         views.panes.restore(preferences)
 
         self.theme.changed.connect(self._restyle)
-        self.transport.sought.connect(lambda index: views.session.seek(index))
+        self.transport.sought.connect(lambda index: views.session.playback.seek(index))
         views.page_added.connect(self._add_page)
         views.changed.connect(self._refresh)
         for event in (workspace.lessons.changed, workspace.loaded, workspace.saved):
@@ -92,7 +92,7 @@ class Window(QMainWindow):
     def _refresh(self) -> None:
         session, view = self.views.session, self.views.canvas.view
         self.menus.refresh()
-        self.menus.show_icon("play", "pause" if session.playing else "play")
+        self.menus.show_icon("play", "pause" if session.playback.playing else "play")
         self.transport.follow(session)
         self.views.code.follow(session)
         self.status.setText("     ".join(filter(None, (view.credit if view else "", status_text(session)))))

@@ -20,7 +20,7 @@ DOCS = Path(__file__).resolve().parent.parent / "docs"
 def _mid_update(window: "Window") -> None:
     from estlab.engine.core.run import Position
 
-    window.views.session.head_for(Position(60, 9))
+    window.views.session.playback.head_for(Position(60, 9))
 
 
 def _sheet(window: "Window") -> None:
@@ -36,7 +36,7 @@ def _sheet(window: "Window") -> None:
 def _show(window: "Window", tab: str = "map") -> None:
     from estlab.engine.core.panel_state import PanelState
 
-    window.views.session.show_panels(PanelState(tab=tab), anew=True)
+    window.views.session.sight.show(PanelState(tab=tab), anew=True)
 
 
 def _fan(window: "Window") -> None:

@@ -13,19 +13,29 @@ from estlab.engine.core.lab import Pace
 from estlab.engine.core.run import Position, Run, moved
 
 THREAD_NAME = "estlab-job"
-_TICK, _SLOW_TICK, _SHORT_SEEK = 1 / 60, 0.15, 0.25  # seconds
-_EVERY_FRAME_BELOW = 5  # steps or phases a second
+
+# All of these are in seconds.
+_TICK = 1 / 60  # A paced run looks at the clock once for each frame of a screen.
+_SLOW_TICK = 0.15  # Steps that take longer than this are shown one by one.
+_MOST_CATCHING_UP = 0.06  # A paced run that is further behind the clock lets the rest go.
+_LONGEST_FIRST_WAIT = 0.6  # Play shows an effect this soon, even at the slowest pace.
+_SHORT_SEEK = 0.25  # Showing the way to a moment this near would take longer than getting there.
+_TIME_TO_JUDGE_SPEED = 0.3  # The first few steps say little about how long the run will take.
+
+_EVERY_FRAME_BELOW = 5  # At fewer steps or phases a second, every one of them is shown.
 
 
 @dataclass(frozen=True)
 class Frame:
+    """One moment of a run, ready to paint."""
+
     run: Run
     view: View
-    seconds_left: float | None
+    seconds_left: float | None  # It is None while the speed is unknown.
 
 
 class Job:
-    """Takes a run to a goal, leaving frames in a slot for the window to take.
+    """Takes a run to a goal, and leaves its newest frame for the window to take.
 
     A job is never steered. To pause, seek or change a setting, the window cancels it and starts another
     from the last frame, so a stale frame cannot arrive.
@@ -40,14 +50,19 @@ class Job:
         panels: Container[str],
         redraw: bool,
     ) -> None:
-        """Frames need only these panels. With `redraw`, the run is shown as it stands before it moves."""
-        self.goal, self.pace = goal, pace
+        """Start at once, and with no `pace` go as fast as possible.
+
+        Frames hold only the `panels` with these keys. With `redraw`, the run is shown before it moves.
+        """
+        self.goal = goal
+        self.pace = pace
         self.error: Exception | None = None
-        self._ghosts, self._panels = ghosts, panels
-        self._slot: list[Frame] = []
-        self._wanted = True
+        self._ghosts = ghosts
+        self._panels = panels
+        self._newest: list[Frame] = []  # It holds one frame at most. A list's `pop` is safe between threads.
+        self._frame_wanted = True
         self._cancelled = threading.Event()
-        self._thread = threading.Thread(target=self._guarded, args=(run, redraw), name=THREAD_NAME)
+        self._thread = threading.Thread(target=self._work_and_catch, args=(run, redraw), name=THREAD_NAME)
         self._thread.start()
 
     @property
@@ -55,11 +70,12 @@ class Job:
         return self._thread.is_alive()
 
     def take(self) -> Frame | None:
-        return self._slot.pop() if self._slot else None
+        """Give the newest frame, if there is one that has not been taken."""
+        return self._newest.pop() if self._newest else None
 
     def want(self) -> None:
-        """Views cost time, so one is built only on request, and at the end."""
-        self._wanted = True
+        """Ask for another frame. Frames cost time, so one is built only on request, and at the goal."""
+        self._frame_wanted = True
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -67,7 +83,7 @@ class Job:
     def join(self) -> None:
         self._thread.join()
 
-    def _guarded(self, run: Run, redraw: bool) -> None:
+    def _work_and_catch(self, run: Run, redraw: bool) -> None:
         obey(self._cancelled)
         try:
             self._work(run, redraw)
@@ -85,50 +101,91 @@ class Job:
         self._publish(run)
 
     def _flat_out(self, origin: Run) -> Run:
-        run, shown, until = origin.nearest(self.goal.steps), origin.index, self.goal.steps
-        began, done_before = time.perf_counter(), run.lab.progress(run.index).done
-        # Showing the way to a moment nearby would take longer than getting there.
-        quiet_until = began + _SHORT_SEEK * (until < run.lab.steps)
+        """Give the run at the goal, computed as fast as possible from the nearest known state."""
+        until = self.goal.steps
+        run = origin.nearest(until)
+        began = time.perf_counter()
+        first_index = run.index
+        last_shown = origin.index
+        is_seek = until < run.lab.steps
+        quiet_seconds = _SHORT_SEEK if is_seek else 0.0
         with closing(run.play(until)) as moments:
             for run in moments:
-                if self._wanted and shown < run.index < until and time.perf_counter() >= quiet_until:
-                    done, goal = run.lab.progress(run.index).done, run.lab.progress(min(until, run.end)).done
-                    elapsed, shown = time.perf_counter() - began, run.index
-                    # The first few steps say little about the pace.
-                    self._publish(
-                        run, elapsed * (goal - done) / (done - done_before) if elapsed > 0.3 else None
-                    )
+                elapsed = time.perf_counter() - began
+                if self._frame_wanted and last_shown < run.index < until and elapsed >= quiet_seconds:
+                    last_shown = run.index
+                    self._publish(run, self._seconds_left(run, first_index, elapsed))
         return run if run.halted else run.showing(self.goal.phase)
 
+    def _seconds_left(self, run: Run, first_index: int, elapsed: float) -> float | None:
+        """Estimate the time to the goal, from the `elapsed` seconds since step `first_index`."""
+        if elapsed <= _TIME_TO_JUDGE_SPEED:
+            return None
+        at_first = run.lab.progress(first_index).done
+        now = run.lab.progress(run.index).done
+        at_goal = run.lab.progress(min(self.goal.steps, run.end)).done
+        return elapsed * (at_goal - now) / (now - at_first)
+
     def _paced(self, run: Run, pace: Pace) -> Run:
-        for due in self._ticks(pace.per_second):
-            steps = due if run.index >= run.lab.first else 1  # The first result waits for no later step.
-            goal = moved(run.lab, run.position, 1) if pace.by_phase else Position(run.index + steps)
+        """Give the run at its end, after playing it in time with the clock."""
+        for due in self._steps_due(pace.per_second):
+            if pace.by_phase:
+                goal = moved(run.lab, run.position, 1)
+            elif run.index < run.lab.first:
+                goal = Position(run.index + 1)  # The first result waits for no later step.
+            else:
+                goal = Position(run.index + due)
             run = run.seek(min(goal.steps, self.goal.steps))
-            run = run if run.halted else run.showing(goal.phase)
+            if not run.halted:
+                run = run.showing(goal.phase)
             if run.finished or run.halted:
                 break
-            if self._wanted or pace.per_second < _EVERY_FRAME_BELOW:
+            if self._frame_wanted or pace.per_second < _EVERY_FRAME_BELOW:
                 self._publish(run)
         return run
 
-    def _ticks(self, per_second: float) -> Iterator[int]:
-        """Waits, then yields how many steps are due. A slow machine builds up no debt."""
-        owed, last = max(0.0, 1 - 0.6 * per_second), time.perf_counter()  # Play soon shows an effect
+    def _steps_due(self, per_second: float) -> Iterator[int]:
+        """Wait, and yield how many steps are due, for ever. A slow machine builds up no debt."""
+        owed = max(0.0, 1 - _LONGEST_FIRST_WAIT * per_second)
+        last = time.perf_counter()
         while True:
-            self._cancelled.wait(last + _TICK - time.perf_counter() if owed < 1 else 0)
+            if owed < 1:
+                self._cancelled.wait(last + _TICK - time.perf_counter())
             raise_if_cancelled()
             now = time.perf_counter()
-            most = 1 + 0.06 * per_second if now - last < _SLOW_TICK else 1  # slow steps are shown one by one
-            owed, last = min(owed + (now - last) * per_second, most), now
-            if due := int(owed):
+            elapsed = now - last
+            last = now
+            most = 1 + _MOST_CATCHING_UP * per_second if elapsed < _SLOW_TICK else 1
+            owed = min(owed + elapsed * per_second, most)
+            due = int(owed)
+            if due:
                 owed -= due
                 yield due
 
     def _publish(self, run: Run, seconds_left: float | None = None) -> None:
         raise_if_cancelled()
-        view = with_ghosts(
-            run.view(self._panels), [ghost for ghost in self._ghosts if ghost.shows_beside(run)]
-        )
-        self._wanted = False
-        self._slot[:] = [Frame(run, view, seconds_left)]
+        ghosts = [ghost for ghost in self._ghosts if ghost.shows_beside(run)]
+        view = with_ghosts(run.view(self._panels), ghosts)
+        self._frame_wanted = False
+        self._newest[:] = [Frame(run, view, seconds_left)]
+
+
+class JobSlot:
+    """Holds one job at a time, and remembers cancelled jobs until their threads have ended."""
+
+    def __init__(self) -> None:
+        self.job: Job | None = None
+        self._retired: list[Job] = []
+
+    def retire(self) -> None:
+        """Cancel the job, and do not wait for it."""
+        if self.job is not None:
+            self.job.cancel()
+            self._retired = [job for job in (*self._retired, self.job) if job.alive]
+            self.job = None
+
+    def close(self) -> None:
+        """Cancel the job, and wait for every thread."""
+        self.retire()
+        for job in self._retired:
+            job.join()

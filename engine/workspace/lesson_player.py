@@ -34,7 +34,7 @@ class LessonPlayer:
         self._pinning: Session | None = None  # The scene has pinned a run here.
         self._looks_at_lab = False  # The user has asked for a lab since the step began.
         labs.shown.connect(self._follow_lab)
-        labs.added.connect(lambda session: session.leaving.connect(self._keep_sound_typing))
+        labs.added.connect(lambda session: session.playback.leaving.connect(self._keep_sound_typing))
 
     @property
     def attempt(self) -> LessonAttempt:
@@ -130,9 +130,9 @@ class LessonPlayer:
     def has_phase_to_show(self, by: int) -> bool:
         """A step that pauses at a phase goes through the rest of that iteration, forwards (1) or back."""
         scene, session = self.scene, self._scene_session
-        if not (scene and scene.phase and session is self._labs.current) or session.playing:
+        if not (scene and scene.phase and session is self._labs.current) or session.playback.playing:
             return False
-        first, here = scene.goal(session.run.lab), session.heading_for
+        first, here = scene.goal(session.run.lab), session.playback.heading_for
         last = first._replace(phase=len(session.run.lab.phases(first.steps)))
         return first <= here < last if by > 0 else first < here <= last
 
@@ -162,15 +162,17 @@ class LessonPlayer:
         session, scene = self._labs.current, self.scene
         is_whole = bool(before and scene and before.position is None and scene.position is None)
         return (
-            is_whole and session.experiment == self.experiment and (session.playing or session.run.finished)
+            is_whole
+            and session.experiment == self.experiment
+            and (session.playback.playing or session.run.finished)
         )
 
     def _enter(self, left: LabWork | None, goes_on: bool = False) -> None:
         """Set up the scene as the user left it, or else as the lesson has it."""
         for session in self._labs.sessions.values():
-            session.lock(None)
+            session.unlock()
             if session is self._pinning:
-                session.pin_another(None)
+                session.comparison.pin(None)
         self._pinning = None
         if left:
             self._labs.show(left.current.entry.name)
@@ -179,14 +181,16 @@ class LessonPlayer:
             if not goes_on:
                 self._labs.open(experiment)
             session = self._labs.current
-            if session.branches.runs:  # They are from the step before, whose settings were much the same.
-                session.forget_branches()
+            if (
+                session.comparison.branches
+            ):  # They are from the step before, whose settings were much the same.
+                session.comparison.forget_branches()
             if scene.position is not None:
-                session.head_for(scene.goal(session.run.lab))
-            session.show_panels(scene.panels, anew=True)
+                session.playback.head_for(scene.goal(session.run.lab))
+            session.sight.show(scene.panels, anew=True)
         if self.scene and (pinned := self.scene.pinned):
             lab, self._pinning = pinned.experiment_for(self.student).build(), self._labs.current
-            self._pinning.pin_another(lab, pinned.goal(lab))
+            self._pinning.comparison.compute_and_pin(lab, pinned.goal(lab))
         self._revision = self._labs.current.revision
         self._hold()
 
@@ -200,7 +204,7 @@ class LessonPlayer:
                 waiting = (n for n, question in lesson.questions() if question in self.covering())
                 session.set_cover(next((Cover(n, not lesson.hand_in) for n in waiting), None))
             else:
-                session.lock(None)
+                session.unlock()
                 session.set_cover(None)
         self.changed.emit()
 
@@ -288,7 +292,7 @@ class LessonPlayer:
             answers.pop(question.id, None)
             if text and session:
                 answers[question.id] = Answer(
-                    text, RunSnapshot.moment(session.entry, session.run), session.panels
+                    text, RunSnapshot.moment(session.entry, session.run), session.sight.panels
                 )
             elif text:
                 answers[question.id] = Answer(text)

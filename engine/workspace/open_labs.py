@@ -34,18 +34,18 @@ class OpenLabs:
             self._add(opening_of(self.entries[name]))
         self._current = name
         for other, session in self.sessions.items():
-            if other != name and session.playing:
-                session.pause()
+            if other != name and session.playback.playing:
+                session.playback.pause()
                 self._interrupted.add(other)
-        if name in self._interrupted and not self.current.playing:
-            self.current.play()
+        if name in self._interrupted and not self.current.playback.playing:
+            self.current.playback.play()
         self._interrupted.discard(name)
         self.shown.emit()
 
     def open(self, experiment: Experiment) -> None:
         self._make_room_for(experiment.entry.name)
         if experiment.entry.name in self.sessions:
-            self.sessions[experiment.entry.name].apply(experiment.settings)
+            self.sessions[experiment.entry.name].open(experiment.settings)
         else:
             self._add(experiment)
         self.show(experiment.entry.name)

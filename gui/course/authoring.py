@@ -82,8 +82,8 @@ class SourcePane(EditorPane):
 
     def add_view(self, zooms: tuple[Zoom, ...]) -> None:
         session = self._workspace.labs.current
-        paused, pinned = session.paused_run, session.pinned
-        step = captured_step(session.experiment, paused, replace(session.panels, zooms=zooms), pinned)
+        paused, pinned = session.playback.paused_run, session.comparison.pinned
+        step = captured_step(session.experiment, paused, replace(session.sight.panels, zooms=zooms), pinned)
         files = (captured_files(pinned.lab.settings) if pinned else {}) | captured_files(session.settings)
 
         def add() -> None:

@@ -60,16 +60,16 @@ class CodePane(EditorPane):
             self.show_mistake(str(error))
 
     def _stop(self) -> None:
-        self._workspace.labs.current.stop()
+        self._workspace.labs.current.playback.stop()
 
     def follow(self, session: Session) -> None:
         is_untouched = self._last_template and self.editor.text == self._last_template
         if is_untouched and self.isVisible() and self._last_template != _template_for(session):
             self._template()
-        self.buttons["Stop"].setEnabled(session.can_stop)
+        self.buttons["Stop"].setEnabled(session.playback.can_stop)
         self.show_output(RUNNER.printed)
-        if session.error is not self._error:
-            self._error = error = session.error
+        if session.playback.error is not self._error:
+            self._error = error = session.playback.error
             unchanged = session.settings.own_code == self.editor.text
             self.show_mistake(
                 *((str(error), error.line if unchanged else None) if isinstance(error, CodeError) else ("",))

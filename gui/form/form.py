@@ -130,7 +130,7 @@ class Form(Scroller):
 
     def _load_preset(self, index: int) -> None:
         preset, settings = self._presets[index]
-        self._session.apply(settings)
+        self._session.open(settings)
         self._refresh()
         if self.preset_box.currentIndex() == index:  # A lock may have refused it.
             self.view_wanted.emit(preset.view)

@@ -53,7 +53,7 @@ from estlab.gui.window import Window
 
 def watch(window, show=Window.show):
     def check():
-        frame = window.views.session.frame
+        frame = window.views.session.playback.frame
         if frame and window.isVisible():
             modes, good = frame.run.lab.summary(frame.run.state).rows[0][2:4]
             if (modes == 8 and good >= 0.7) or frame.run.finished:
@@ -101,10 +101,10 @@ def stage():
             spin(lambda w=w: w.views.session.run.index > 30)
             name = "Frames a second on the opening stage" + ", presenting" * presenting
             report(name, frames_a_second(w, after(4))[0], "", at_least=30)
-            seconds(w, w.views.session.pause)
+            seconds(w, w.views.session.playback.pause)
             steps, rates = [], []
             for _ in range(10):
-                steps.append(seconds(w, partial(w.views.session.step, 1)))
+                steps.append(seconds(w, partial(w.views.session.playback.step, 1)))
                 rates.append(frames_a_second(w, after(0.6))[0])
             report("  while a phase moves, in the slowest of the ten", min(rates), "", at_least=30)
             report("  one phase until painted, median", 1e3 * np.median(steps), "ms", at_most=33)
@@ -131,16 +131,17 @@ def window():
         seconds(w, partial(w.views.session.change, {"iterations": 100_000, "speed": "max"}))
         targets = np.random.default_rng(0).integers(100_000, size=60).tolist()
         seeks = [
-            seconds(w, partial(w.views.session.seek, target)) for target in (*targets, 99_839, 255, 99_583)
+            seconds(w, partial(w.views.session.playback.seek, target))
+            for target in (*targets, 99_839, 255, 99_583)
         ]
         report("A seek in 100,000 iterations until painted, median", np.median(seeks), "s")
         report("  slowest of 63", max(seeks), "s", at_most=0.2)
         w.views.session.revision += 1  # as any change does
         w.views.work.autosave.wait()
         w.views.work.autosave.tick(urgent=True)
-        seeks = [seconds(w, partial(w.views.session.seek, target)) for target in targets * 3]
+        seeks = [seconds(w, partial(w.views.session.playback.seek, target)) for target in targets * 3]
         report("  the same while a recovery copy is written", max(seeks), "s", at_most=0.2)
-        steps = [seconds(w, partial(w.views.session.step, 1)) for _ in range(30)]
+        steps = [seconds(w, partial(w.views.session.playback.step, 1)) for _ in range(30)]
         report("One phase of the ring until painted, median", 1e3 * np.median(steps), "ms", at_most=33)
 
 

@@ -71,7 +71,7 @@ def window():
             spin(after(0.15))
             began = time.perf_counter()
             w.views.session.change({"snr_db": snr_db})
-            spin(lambda: w.views.session.has_result and not w.views.canvas.drawing)
+            spin(lambda: w.views.session.playback.has_result and not w.views.canvas.drawing)
             application().processEvents()  # the last paint
             delays.append(time.perf_counter() - began)
 
@@ -123,7 +123,7 @@ def winner_map():
         spin(lambda: not session.busy)
 
         def seconds_until(condition, began):
-            spin(lambda: session.has_result and condition(session.run) and not canvas.drawing)
+            spin(lambda: session.playback.has_result and condition(session.run) and not canvas.drawing)
             application().processEvents()  # the last paint
             return time.perf_counter() - began
 
@@ -152,7 +152,7 @@ def cancel():
                 w.views.session.apply(experiment("linear", **LARGE | extra, seed=len(delays)).settings)
                 spin(after(wait))
                 began = time.perf_counter()
-                w.views.session.stop()
+                w.views.session.playback.stop()
                 spin(lambda: not any(thread.name.startswith("estlab-") for thread in threading.enumerate()))
                 delays.append(time.perf_counter() - began)
     report("From Stop until every thread has ended at N = 300, slowest of 15", max(delays), "s", at_most=0.3)

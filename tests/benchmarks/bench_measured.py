@@ -63,7 +63,9 @@ def in_the_window(what, path):
         w.findChild(ColumnsDialog).use()
         gaps += spin(
             lambda: (
-                w.views.session.settings.file and w.views.session.has_result and not w.views.canvas.drawing
+                w.views.session.settings.file
+                and w.views.session.playback.has_result
+                and not w.views.canvas.drawing
             )
         )
         report(

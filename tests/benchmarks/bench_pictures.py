@@ -65,11 +65,11 @@ def speed():
     report(f"  slowest task ({slowest})", seconds[slowest], "s", at_most=0.2)
 
     with window_on(experiment("restore", seed=2)) as w:
-        spin(lambda: w.views.session.has_result)
+        spin(lambda: w.views.session.playback.has_result)
         for task in [*TASKS][::-1]:
             began = time.perf_counter()
             w.views.session.change({"task": task})
-            spin(lambda: w.views.session.has_result and not w.views.canvas.drawing, every=1)
+            spin(lambda: w.views.session.playback.has_result and not w.views.canvas.drawing, every=1)
             application().processEvents()
             seconds[task] = time.perf_counter() - began
     slowest = max(seconds, key=seconds.get)

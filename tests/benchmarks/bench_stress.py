@@ -47,7 +47,7 @@ def use_every_lab(w, seed):
         if first.entry.name == "images":  # An eighth of the run keeps as many states.
             fast["iterations"] = first.settings.iterations // 8
         views.labs.open(replace(first, settings=first.settings.changed(fast | {"seed": seed})))
-        views.session.play()
+        views.session.playback.play()
         spin(lambda: not views.session.busy, every=50)
         for tab in views.session.run.lab.tabs:
             views.canvas.show_tab(tab.key)
@@ -70,7 +70,7 @@ def at_rest(w):
     w.views.present(False)
     w.workspace.load(None, None)
     w.views.lesson.show()
-    w.views.session.seek(2)
+    w.views.session.playback.seek(2)
     megabytes = resting_megabytes()
     threads = sum(
         not thread.name.startswith(("estlab-typeset", "estlab-autosave")) for thread in threading.enumerate()

@@ -55,7 +55,7 @@ def test_a_typed_answer_keeps_the_run_that_it_was_read_from(workspace):
 
 def test_all_of_it_is_saved_and_loaded(workspace, tmp_path):
     workspace.code, workspace.draft.text = "# mine", "# A draft"
-    workspace.labs.current.show_panels(panels := PanelState("n_t", True, frozenset({"oracle"})))
+    workspace.labs.current.sight.show(panels := PanelState("n_t", True, frozenset({"oracle"})))
     save_work(workspace.snapshot(), path := tmp_path / "a.estlab")
     workspace.load(None)
     assert (workspace.code, workspace.lessons.student, workspace.unsaved) == ("", None, False)
@@ -65,7 +65,10 @@ def test_all_of_it_is_saved_and_loaded(workspace, tmp_path):
         "# A draft",
         1,
     )
-    assert (list(workspace.labs.sessions), workspace.labs.current.panels) == (["bayes", "linear"], panels)
+    assert (list(workspace.labs.sessions), workspace.labs.current.sight.panels) == (
+        ["bayes", "linear"],
+        panels,
+    )
     assert (workspace.labs.current.run.finished, workspace.unsaved) == (True, False)
 
 
@@ -98,7 +101,11 @@ def test_a_pinned_run_stays_the_same_run_however_the_current_one_is_shown(worksp
     session.pin(True)
     session.change({"observations": (-3, 4)})
     session.wait()
-    assert (session.error, session.settings.n, session.pinned.lab.settings.n) == (None, 2, 1)
+    assert (session.playback.error, session.settings.n, session.comparison.pinned.lab.settings.n) == (
+        None,
+        2,
+        1,
+    )
 
 
 @pytest.mark.parametrize(
@@ -120,7 +127,7 @@ def test_nothing_stands_in_for_a_file_that_is_still_to_be_chosen(workspace, tmp_
     session.wait()
     session.change(with_files(settings, waiting, tmp_path))
     session.wait()
-    assert (session.error.key, session.dimmed) == (key, True)
+    assert (session.playback.error.key, session.playback.dimmed) == (key, True)
     with pytest.raises(InputError, match=key):
         session.run.seek(1)
     save_work(workspace.snapshot(), tmp_path / "waiting.estlab")
@@ -129,4 +136,4 @@ def test_nothing_stands_in_for_a_file_that_is_still_to_be_chosen(workspace, tmp_
     chosen = with_files(settings, {key: "z.csv"}, tmp_path)
     session.change(session.settings.with_table(chosen))
     session.wait()
-    assert (session.error, session.dimmed, session.run.finished) == (None, False, True)
+    assert (session.playback.error, session.playback.dimmed, session.run.finished) == (None, False, True)

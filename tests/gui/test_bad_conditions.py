@@ -33,7 +33,7 @@ def watch(window, show=Window.show):
             box.accept()
         window.close()
     def check():
-        if window.views.session.has_result and window.isVisible():
+        if window.views.session.playback.has_result and window.isVisible():
             QTimer.singleShot(0, window, leave)
     show(window)
     window.views.session.updated.connect(check)

@@ -70,7 +70,7 @@ def test_every_classical_scenario_and_mode_paints(open_window):
         app.choose(app.field("scenario").box, "Echo").choose(app.field("mode").box, mode)
         for scenario in app.session.settings.setting("scenario").control.options.values():
             app.choose(app.field("scenario").box, scenario)
-            assert (app.session.error, app.session.run.finished) == (None, True)
+            assert (app.session.playback.error, app.session.run.finished) == (None, True)
             assert app.pixels(app.canvas, "blue") > 50
 
 

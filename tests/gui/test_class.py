@@ -167,10 +167,10 @@ def test_a_covered_run_plays_again_when_it_is_shown_and_the_next_step_starts_cle
     assert app.settle().session.run.finished
     for keys in ("F8", "Space", "Tab", "Space"):
         app.press(keys)
-    assert (app.canvas.covered, app.session.run.index, app.session.playing) == (False, 0, True)
+    assert (app.canvas.covered, app.session.run.index, app.session.playback.playing) == (False, 0, True)
     assert app.settle().canvas.hasFocus()
     app.press("Ctrl+PgDown")
-    assert (app.settle().session.settings.loss, app.session.branches.runs) == ("hinge", [])
+    assert (app.settle().session.settings.loss, app.session.comparison.branches) == ("hinge", [])
 
 
 def test_a_whole_class(open_window, tmp_path):
@@ -195,7 +195,7 @@ def test_a_whole_class(open_window, tmp_path):
     seeds = set()
     for name, number in (("Ada", "11"), ("Bo", "12")):
         app.press("Ctrl+N")
-        app.session.stop()  # new work starts the long default run
+        app.session.playback.stop()  # new work starts the long default run
         assert (
             app.window.workspace.lessons.student,
             app.window.views.code.editor.text,
@@ -297,10 +297,10 @@ def test_typing_is_kept_with_the_run_that_it_was_read_from(student):
 
 def test_a_step_is_as_one_left_it_until_it_is_reset(student):
     student.press("Ctrl+PgDown")
-    student.settle().session.seek(40)
+    student.settle().session.playback.seek(40)
     student.settle().set("r1", "2").press("Ctrl+PgUp")
     student.settle().press("Ctrl+PgDown")
-    assert (len(student.settle().session.branches.runs), len(student.session.settings.edits)) == (1, 1)
+    assert (len(student.settle().session.comparison.branches), len(student.session.settings.edits)) == (1, 1)
     student.press("Ctrl+Home")
     assert student.settle().session.settings.edits == ()
 
@@ -356,13 +356,16 @@ def test_work_from_other_numerics_shows_what_was_stored_and_offers_a_rerun(app, 
         app.window.workspace.labs.show(name)
         app.settle().press("Right")
         assert app.settle().window.views.page.stored_notice.isVisible()
-        assert (app.session.error, "saved by version 0.3.0" in app.window.status.text()) == (None, True)
+        assert (app.session.playback.error, "saved by version 0.3.0" in app.window.status.text()) == (
+            None,
+            True,
+        )
         assert app.canvas.view is not None
     app.window.workspace.labs.show("bayes")
     stored = app.session.run
     app.click(app.window.views.page.rerun)
     assert not app.settle().window.views.page.stored_notice.isVisible()
-    assert (app.session.run.index, app.session.pinned) == (20, stored)
+    assert (app.session.run.index, app.session.comparison.pinned) == (20, stored)
     assert "from version 0.3.0" in app.canvas.view.legend[-1].label
 
 
@@ -422,7 +425,7 @@ def test_code_errors_show_their_line_and_stop_ends_a_loop(app, tmp_path):
     app.wait(lambda: (tmp_path / "in").exists())
     app.click(pane.buttons["Stop"])
     app.wait(lambda: not multiprocessing.active_children())
-    assert not app.session.playing
+    assert not app.session.playback.playing
 
 
 def test_opening_an_experiment_does_not_run_its_code(app, tmp_path):

@@ -172,8 +172,8 @@ def test_copied_python_draws_the_view_with_its_hidden_curves_and_zoom(app):
 def test_copied_python_stops_where_the_run_is_paused_and_keeps_its_edits(open_window):
     edits = [Edit(3, (("g_steps", 2),))]
     app = open_window(lab="gan", iterations=50, batch=16, edits=edits)
-    app.session.pause()
-    app.session.seek(9)
+    app.session.playback.pause()
+    app.session.playback.seek(9)
     result, _ = pasted_python(app.settle())
     table = app.session.run.lab.summary(app.session.run.state)
     assert repr(result).startswith("gan: 9 iterations")

@@ -41,13 +41,13 @@ def test_numbers_are_read_in_any_locale(app, locale):
     ("key", "text"), [("n_x", "0"), ("n_y", "1e7"), ("snr_db", "<b>"), ("n_t_sweep", "1, 5")]
 )
 def test_a_bad_value_gets_a_message_and_the_result_stays(app, key, text):
-    frame, field = app.session.frame, app.field(key)
+    frame, field = app.session.playback.frame, app.field(key)
     good = field.entry.text()
     app.type(key, text)
     assert field.message.isVisible()
     assert f"{key} must be" in field.message.text()
     assert "<b>" not in field.message.text()
-    assert (field.entry.text(), app.session.frame, app.session.busy) == (text, frame, False)
+    assert (field.entry.text(), app.session.playback.frame, app.session.busy) == (text, frame, False)
     app.press("Esc")
     assert (field.entry.text(), field.message.isVisible()) == (good, False)
 

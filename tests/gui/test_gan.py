@@ -19,7 +19,7 @@ def gan(open_window):
 
 
 def at(app, iteration):
-    app.session.seek(iteration)
+    app.session.playback.seek(iteration)
     return app.settle()
 
 
@@ -87,7 +87,7 @@ def test_slow_motion_shows_every_phase(gan):
 def test_a_change_branches_compares_saves_and_undoes(gan, tmp_path):
     trunk = gan.curve("losses", "G's loss").y
     at(gan, 100).set("g_rate", "0,05")
-    assert (gan.session.run.index, gan.session.playing) == (100, False)
+    assert (gan.session.run.index, gan.session.playback.playing) == (100, False)
     assert "from 100: g_rate = 0.05" in gan.window.views.page.form.edits.text.text()
     gan.press("Space")
     branch = gan.settle().curve("losses", "G's loss").y
@@ -114,7 +114,7 @@ def test_one_drag_makes_one_branch(gan):
     gan.press("Space")
     gan.drag(slider, *(QPoint(x, slider.height() // 2) for x in range(20, 100, 10)))
     session = gan.settle().session
-    assert (len(session.settings.edits) <= 1, len(session.branches.runs)) == (True, 1)
+    assert (len(session.settings.edits) <= 1, len(session.comparison.branches)) == (True, 1)
     assert (
         session.run.state.d.weights.tolist()
         == Run.begin(session.experiment.build()).seek(200).state.d.weights.tolist()
@@ -213,7 +213,7 @@ def test_the_keys_drive_the_run_after_typing_or_dragging(gan):
 
 def test_the_experiment_that_is_already_open_plays_again(gan):
     at(gan, 50).window.workspace.labs.open(gan.session.experiment)
-    assert (gan.session.run.index, gan.session.playing) == (0, True)
+    assert (gan.session.run.index, gan.session.playback.playing) == (0, True)
 
 
 def test_undo_returns_to_where_the_branch_began(open_window):
@@ -224,8 +224,8 @@ def test_undo_returns_to_where_the_branch_began(open_window):
 
 def test_stop_never_leaves_older_settings_on_screen(gan):
     gan.session.change({"data": "line"})
-    gan.session.stop()
-    assert gan.settle().session.frame.run.lab.settings.data == "line"
+    gan.session.playback.stop()
+    assert gan.settle().session.playback.frame.run.lab.settings.data == "line"
 
 
 def test_a_click_enlarges_a_mode_and_a_typed_loss_is_judged(gan):

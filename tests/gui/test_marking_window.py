@@ -175,7 +175,7 @@ def test_after_new_work_nothing_of_the_last_student_shows(student, tmp_path):
     window = student.window
     assert "Byron" in window.statusBar().currentMessage()
     student.press("Ctrl+N")
-    student.session.stop()
+    student.session.playback.stop()
     window.views.code.editor.undo()
     student.qtbot.wait(20)
     texts = [window.windowTitle(), window.statusBar().currentMessage(), window.property("last_folder")]

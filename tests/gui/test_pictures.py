@@ -109,7 +109,7 @@ def test_train_on_a_folder_save_and_restore_with_it(open_window, tmp_path):
     app.press("Ctrl+G")
     app.answer_file_dialog(tmp_path / "g")
     app.answer("Use it")
-    app.wait(lambda: app.session.has_result)
+    app.wait(lambda: app.session.playback.has_result)
     settings = app.session.settings
     assert (settings.dataset.name, settings.gan_file.name, settings.models) == ("mine", "g.npz", ("gan",))
     assert "No VAE knows these pictures" in app.canvas.note.text()

@@ -51,7 +51,7 @@ def test_bands_appear_and_tighten_as_trials_arrive(open_window):
     app.press("Home")
     assert app.settle().session.run.index == 1
     assert np.isnan(width())
-    app.session.head_for(Position(8))
+    app.session.playback.head_for(Position(8))
     assert app.settle().session.run.state.errors.count == 512
     assert width() > 2 * final
 
@@ -96,7 +96,7 @@ def test_old_curves_stay_dimmed_until_new_ones_arrive(gated, gate):
     assert gated.pixels(plot, "green") > 100
     gate.allowed = 0
     gated.type("level", "5")
-    gated.wait(lambda: gated.session.dimmed)
+    gated.wait(lambda: gated.session.playback.dimmed)
     assert (total(gated), gated.pixels(plot, "green"), gated.pixels(gated.canvas, "green")) == (3, 0, 0)
     gated.type("level", "7")
     gate.allowed = 2
@@ -148,7 +148,7 @@ def close_once_running(window, show=Window.show):
     show(window)
     window.views.lesson.show()
     session = window.views.session
-    session.updated.connect(lambda: session.has_result and QTimer.singleShot(0, window.close))
+    session.updated.connect(lambda: session.playback.has_result and QTimer.singleShot(0, window.close))
 
 Window.show = close_once_running
 sys.exit(main.main())

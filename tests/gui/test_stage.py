@@ -12,7 +12,7 @@ from estlab.gui.plot.flow import opened_at
 def stage(open_window):
     app = open_window()
     app.press("Ctrl+4")
-    app.session.seek(20)
+    app.session.playback.seek(20)
     return app.settle()
 
 
@@ -48,7 +48,7 @@ def test_a_phase_moves_and_going_back_reverses_it(stage):
     late = left_to_go()
     stage.wait(lambda: player.fraction < 0.6)
     assert left_to_go() > late
-    stage.session.seek(5)
+    stage.session.playback.seek(5)
     assert (stage.settle().canvas.player.playing, plot.moving) == (False, None)
 
 

@@ -42,13 +42,13 @@ def in_sight(app):
 
 
 def test_a_view_is_built_and_shown_only_when_it_is_chosen(tabbed):
-    assert [panel.key for panel in tabbed.session.frame.view.panels()] == in_sight(tabbed) == ["sum"]
+    assert [panel.key for panel in tabbed.session.playback.frame.view.panels()] == in_sight(tabbed) == ["sum"]
     tabbed.click(tabbed.canvas.heading.buttons["data"])
     assert in_sight(tabbed.settle()) == ["dots"]
-    assert (tabbed.session.panels.tab, tabbed.canvas.legend.chips) == ("data", {})
+    assert (tabbed.session.sight.panels.tab, tabbed.canvas.legend.chips) == ("data", {})
     tabbed.press("V")
     assert in_sight(tabbed.settle()) == ["sum"]
-    tabbed.session.show_panels(PanelState(rows=(("dots", "sum"),)))
+    tabbed.session.sight.show(PanelState(rows=(("dots", "sum"),)))
     assert sorted(in_sight(tabbed.settle())) == ["dots", "sum"]
 
 
@@ -59,7 +59,7 @@ def test_the_answer_is_held_back_with_its_curves(tabbed):
     assert "It is" not in answer.text()
     tabbed.press("PgDown")
     assert "It is" in answer.text()
-    tabbed.session.show_panels(PanelState(hidden=frozenset({ANSWER})))
+    tabbed.session.sight.show(PanelState(hidden=frozenset({ANSWER})))
     assert "It is" not in answer.text()
 
 

@@ -20,11 +20,11 @@ def test_a_saved_experiment_reopens_and_reruns_to_the_exported_table(app, tmp_pa
 
 def test_a_bad_file_is_refused_and_nothing_changes(app, tmp_path):
     (tmp_path / "bad.toml").write_text('lab = "linear"\nn_x = 3\n"<i>snr" = 1\n')
-    frame = app.session.frame
+    frame = app.session.playback.frame
     app.press("Ctrl+O")
     app.answer_file_dialog(tmp_path / "bad.toml")
     assert "<i>snr is not a setting" in app.dismiss_message()
-    assert (app.session.frame, app.session.settings.n_x) == (frame, 6)
+    assert (app.session.playback.frame, app.session.settings.n_x) == (frame, 6)
 
 
 @pytest.mark.parametrize(("keys", "name"), [("Ctrl+Shift+E", "a.xlsx"), ("Ctrl+T", "a.csv")])

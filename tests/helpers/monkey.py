@@ -105,9 +105,9 @@ class Monkey:
     def look(self):
         """Count what is in sight. Any error but a refusal is a fault."""
         views, session, canvas = self.views, self.views.session, self.views.canvas
-        error, settings = session.error, dict(session.settings)
+        error, settings = session.playback.error, dict(session.settings)
         assert error is None or isinstance(error, InputError), (repr(error), session.settings, self.log)
-        drawn = session.frame and canvas.isVisible() and canvas.view is session.frame.view
+        drawn = session.playback.frame and canvas.isVisible() and canvas.view is session.playback.frame.view
         tab = canvas.panel_state.layout(canvas.view.tabs) if drawn else None
         places = {
             f"{session.entry.name}: {tab and tab.key}": tab,
@@ -319,18 +319,20 @@ class Monkey:
     def check(self):
         """Once it rests, the screen shows the current settings at the current moment."""
         session, canvas = self.views.session, self.views.canvas
-        if session.playing:
-            session.pause()
+        if session.playback.playing:
+            session.playback.pause()
         self.rest(1)
         if session.busy:  # a long seek, or code that never returns
-            session.stop()
-        elif session.has_result and not session.error and not canvas.drawing:
+            session.playback.stop()
+        elif session.playback.has_result and not session.playback.error and not canvas.drawing:
             self.checked += 1
-            assert (session.frame.run.lab.settings, session.frame.run.position) == (
+            assert (session.playback.frame.run.lab.settings, session.playback.frame.run.position) == (
                 session.settings,
                 session.run.position,
             ), self.log
-            assert (canvas.view is session.frame.view, session.dimmed) == (True, False), self.log
+            assert (canvas.view is session.playback.frame.view, session.playback.dimmed) == (True, False), (
+                self.log
+            )
             for panel in canvas.view.panels():
                 card = canvas.cards.get(panel.key)
                 assert card is None or not card.isVisible() or card.shown is panel, self.log

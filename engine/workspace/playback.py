@@ -1,0 +1,263 @@
+"""Plays, pauses and rewinds one run, through jobs on a worker thread."""
+
+import time
+from collections.abc import Callable, Container, Sequence
+from enum import Enum, auto
+
+from estlab.engine.core.compare import Ghost
+from estlab.engine.core.lab import Pace
+from estlab.engine.core.run import Position, Run, moved
+from estlab.engine.core.stored import stored_by
+from estlab.engine.workspace.events import Event
+from estlab.engine.workspace.job import Frame, Job, JobSlot
+
+# Painting holds the interpreter lock, which slows the worker. So it gets at most this share of the time.
+PAINT_SHARE = 0.1
+_PACED_PAINT_SHARE = 0.6  # A run that waits for the clock has time to spare.
+_WATCHED_PACE = 100  # Up to this many steps a second, a run is there to be watched, and frames come first.
+_SHORTEST_FRAME_GAP = 0.04  # seconds
+_LONGEST_FRAME_GAP = 0.5  # seconds
+_FIRST_POLL_MS = 1  # until a job's first frame, which the user is waiting for
+_LATER_POLL_MS = 4
+_FIRST_FRAME_GRACE = 0.12  # If the first frame takes more seconds than this, the old one is dimmed.
+
+
+class Mode(Enum):
+    PLAYING = auto()
+    PAUSED = auto()
+    STOPPED = auto()
+    FAILED = auto()
+
+
+class _FrameClock:
+    """Spaces frames by what it costs the window's thread to show them."""
+
+    def __init__(self) -> None:
+        self._shown_at = 0.0
+        self._thread_time_then = 0.0
+
+    def note_frame(self) -> None:
+        self._shown_at = time.perf_counter()
+        self._thread_time_then = time.thread_time()
+
+    def next_is_due(self, pace: Pace | None) -> bool:
+        if pace and pace.per_second <= _WATCHED_PACE:
+            return True  # The job itself makes at most 60 frames a second.
+        cost = time.thread_time() - self._thread_time_then
+        gap = cost / _PACED_PAINT_SHARE if pace else max(cost / PAINT_SHARE, _SHORTEST_FRAME_GAP)
+        return time.perf_counter() - self._shown_at >= min(gap, _LONGEST_FRAME_GAP)
+
+
+class Playback:
+    def __init__(
+        self, run: Run, ghosts: Callable[[], Sequence[Ghost]], panels: Callable[[], Container[str]]
+    ) -> None:
+        """Each job asks `ghosts` for the runs to draw behind this one, and `panels` for the keys in sight."""
+        self.updated: Event[[]] = Event()  # The frame, the mode or the dimming has changed.
+        self.leaving: Event[[]] = Event()  # The run on screen is about to be changed or moved.
+        self.failed: Event[[Exception]] = Event()
+        self.rerun_wanted: Event[[]] = Event()  # Play was pressed on results that another release stored.
+
+        self.run = run  # the latest moment that is known
+        self.frame: Frame | None = None  # what is on screen
+        self.mode = Mode.PLAYING
+        self.error: Exception | None = None
+        self.dimmed = False  # The frame is out of date.
+        self.poll_ms = _FIRST_POLL_MS
+
+        self._ghosts = ghosts
+        self._panels = panels
+        self._slot = JobSlot()
+        self._clock = _FrameClock()
+        self._job_began = 0.0
+        self._awaiting_first_frame = False
+        self._restart_due = False  # The job still works on a run that has been replaced.
+
+    @property
+    def busy(self) -> bool:
+        return self._slot.job is not None
+
+    @property
+    def playing(self) -> bool:
+        return self.mode is Mode.PLAYING and not self.run.finished
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether the run has finished, failed or been stopped."""
+        return self.run.finished or self.mode in (Mode.STOPPED, Mode.FAILED)
+
+    @property
+    def can_stop(self) -> bool:
+        return not self.has_ended
+
+    @property
+    def paused_run(self) -> Run | None:
+        """The run, if the user has held it short of its end."""
+        return None if self.playing or self.run.finished else self.run
+
+    @property
+    def has_result(self) -> bool:
+        """Whether the run has gone far enough to have something to show."""
+        return self.run.index >= self.run.lab.first
+
+    @property
+    def heading_for(self) -> Position:
+        """The moment on screen, or the one that a step or a seek is about to reach."""
+        job = self._slot.job
+        return job.goal if job and self.mode is Mode.PAUSED else self.run.position
+
+    # What the user asks for
+
+    def play(self) -> None:
+        """Resume, or start again if the run has ended."""
+        if stored_by(self.run):
+            self.rerun_wanted.emit()
+        elif self.has_ended:
+            self.run = Run.begin(self.run.lab)
+            self._play_to_end(redraw=True)
+        else:
+            self._play_to_end(redraw=False)
+
+    def pause(self) -> None:
+        self.head_for(self.run.position)
+
+    def stop(self) -> None:
+        """End the run, and keep its result."""
+        self._retire_job()
+        self.mode = Mode.STOPPED
+        self.dimmed = not self.has_result
+        shows_another_run = self.frame is None or self.frame.run is not self.run
+        if self.has_result and shows_another_run:
+            self._start_job(self.run.position, Mode.STOPPED)
+        self.updated.emit()
+
+    def step(self, by: int, stride: str = "phase") -> None:
+        """Go one stride forwards (1) or back (−1), and pause. See `run.moved` for the strides."""
+        self.head_for(moved(self.run.lab, self.heading_for, by, stride))
+
+    def seek(self, index: int) -> None:
+        """Go to the moment after `index` steps, and pause."""
+        self.head_for(Position(min(index, self.run.end)))
+
+    def head_for(self, goal: Position) -> None:
+        """Go to a moment, and pause."""
+        self.leaving.emit()
+        goal = max(goal, Position(self.run.lab.first))
+        job = self._slot.job
+        is_on_its_way = job is not None and self.mode is Mode.PAUSED and job.goal == goal
+        if not is_on_its_way:
+            self._start_job(goal, Mode.PAUSED)
+
+    # What the session asks for
+
+    def start(self, run: Run) -> None:
+        """Play another run in place of this one."""
+        self.run = run
+        if self._awaiting_first_frame and self.mode is Mode.PLAYING:
+            # A drag changes settings faster than first frames form. Each is allowed to arrive.
+            self._restart_due = True
+        else:
+            self._play_to_end(redraw=True)
+
+    def carry_on(self, run: Run, position: Position, resume: bool) -> None:
+        """Go on with another run: playing if this one was or with `resume`, or else held at `position`."""
+        self.run = run
+        if resume:
+            self.mode = Mode.PLAYING
+        if self._must_play():
+            self.start(run)
+            return
+        phase = min(position.phase, len(run.lab.phases(position.steps)))
+        self._start_job(min(Position(position.steps, phase), Position(run.lab.steps)), self.mode)
+
+    def show_paused(self, run: Run, position: Position) -> None:
+        """Show a moment of another run. A run with nothing to show yet is played instead."""
+        self.run = run
+        if self.has_result:
+            self._start_job(position, Mode.PAUSED)
+        else:
+            self._play_to_end(redraw=True)
+
+    def redraw(self) -> None:
+        """Make a new frame of the same moment, since the panels or the ghosts have changed."""
+        if self._must_play():
+            self._play_to_end(redraw=True)
+        else:
+            self._start_job(self.heading_for, self.mode)
+
+    def close(self) -> None:
+        self._retire_job()
+        self._slot.close()
+
+    # Jobs
+
+    def sleep(self) -> None:
+        """Wait until the next poll is due."""
+        time.sleep(self.poll_ms / 1000)
+
+    def poll(self) -> None:
+        """Take the job's newest frame, and ask for the next when that is due."""
+        job = self._slot.job
+        if job is None:
+            return
+        ended = not job.alive  # This is asked first, so that no last frame is missed.
+        frame = job.take()
+        is_late = self._awaiting_first_frame and time.perf_counter() - self._job_began > _FIRST_FRAME_GRACE
+        has_news = frame is not None or ended or (is_late and not self.dimmed)
+        if frame is not None:
+            self._take_frame(frame)
+        elif is_late:
+            self.dimmed = True
+
+        if self._restart_due and (frame is not None or ended or is_late):
+            self._play_to_end(redraw=True)
+            return
+        if ended:
+            self._finish(job)
+        elif self._clock.next_is_due(job.pace):
+            job.want()
+        if has_news:
+            self.updated.emit()
+
+    def _must_play(self) -> bool:
+        """Tell whether the run is playing, or has nothing to show and no job that will bring something."""
+        return self.mode is Mode.PLAYING or not (self.has_result or self.busy)
+
+    def _play_to_end(self, redraw: bool) -> None:
+        self._start_job(Position(self.run.lab.steps), Mode.PLAYING, redraw)
+
+    def _start_job(self, goal: Position, mode: Mode, redraw: bool = False) -> None:
+        self._retire_job()
+        pace = self.run.lab.pace if mode is Mode.PLAYING else None
+        self._slot.job = Job(self.run, goal, pace, self._ghosts(), self._panels(), redraw)
+        self.mode = mode
+        if mode is not Mode.FAILED:
+            self.error = None
+        self._job_began = time.perf_counter()
+        self._awaiting_first_frame = redraw or not self.has_result
+        self.poll_ms = _FIRST_POLL_MS
+        self.updated.emit()
+
+    def _retire_job(self) -> None:
+        self._slot.retire()
+        self._awaiting_first_frame = False
+        self._restart_due = False
+
+    def _take_frame(self, frame: Frame) -> None:
+        self.frame = frame
+        self.dimmed = False
+        self._awaiting_first_frame = False
+        self.poll_ms = _LATER_POLL_MS
+        self._clock.note_frame()
+        if not self._restart_due:
+            self.run = frame.run
+
+    def _finish(self, job: Job) -> None:
+        self._retire_job()
+        if job.error is not None:
+            self.error = job.error
+            self.mode = Mode.FAILED
+            self.dimmed = self.frame is None or self.frame.run.lab is not self.run.lab
+            self.failed.emit(job.error)
+        elif self.run.halted:
+            self.mode = Mode.PAUSED
