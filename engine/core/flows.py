@@ -10,7 +10,6 @@ import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import (
-    DASHED,
     Arrows,
     Box,
     Flight,
@@ -29,40 +28,26 @@ from estlab.engine.core.charts import (
 )
 from estlab.engine.core.motion import in_turn
 
-Rect = tuple[Span, Span]
+Rect = tuple[Span, Span]  # Its left and right, and its bottom and top.
 
-_LABEL, _GAP_ACROSS, _GAP_DOWN, _EDGE = 1.15, 1.15, 0.75, 0.15  # in lines
+# These lengths are counted in lines of text.
+_LABEL = 1.15  # A box's label takes this height above it.
+_LABEL_MIDDLE = 0.6
+_GAP_ACROSS = 1.15  # These two are the least room for an arrow between two boxes.
+_GAP_DOWN = 0.75
+_EDGE = 0.15  # It keeps the outer frames from being cut.
+_CLEARANCE = 0.12  # An arrow stops so far short of a box.
+_HEAD = 0.5  # A dashed arrow ends in a solid head of this length.
 
-
-def box_places(flow: Flow, width: float, height: float, line: float) -> dict[str, Rect]:
-    """Each box is square, unless its key is repeated along its row, and has its label above it."""
-
-    def side_in(rows: Layout) -> float:
-        columns, room = len(rows[0]), 2 * _EDGE * line
-        across = (width - room - (columns - 1) * _GAP_ACROSS * line) / columns
-        return min(across, (height - room + _GAP_DOWN * line) / len(rows) - (_LABEL + _GAP_DOWN) * line)
-
-    rows = max(flow.layouts, key=side_in)
-    side, columns = max(side_in(rows), 1e-3 * line), len(rows[0])
-    spare = (width - 2 * _EDGE * line - side) / max(columns - 1, 1)
-    across = min(spare, side + max(0.6 * side, _GAP_ACROSS * line))
-    spare = (height - (2 * _EDGE + _LABEL) * line - side) / max(len(rows) - 1, 1)
-    down = min(spare, side + (_LABEL + 3 * _GAP_DOWN) * line)
-    left = (width - side - (columns - 1) * across) / 2
-    top = (height - _LABEL * line + side + (len(rows) - 1) * down) / 2
-    return {
-        key: (
-            (left + row.index(key) * across, left + (row.index(key) + row.count(key) - 1) * across + side),
-            (top - number * down - side, top - number * down),
-        )
-        for number, row in enumerate(rows)
-        for key in row
-        if key
-    }
+_WIDEST_GAP = 0.6  # Boxes stand at most this share of their side apart, however wide the room is.
+_OFF_CORNER = 0.12  # An upright arrow runs this share of the boxes' width from their right, beside the label.
+_ROUNDING = 1e-4  # A point so little outside its box's limits still lies on the frame.
 
 
 def flattened(flow: Flow, width: float, height: float, line: float) -> Panel:
-    places, boxes = box_places(flow, width, height, line), {box.panel.key: box for box in flow.boxes}
+    """Return a bare panel of this size, which shows the flow with lines, points, arrows and words."""
+    places = box_places(flow, width, height, line)
+    boxes = {box.panel.key: box for box in flow.boxes}
     marks: list[Mark] = []
     for key, box in boxes.items():
         marks += (_moved_into(mark, box.panel, places[key]) for mark in box.panel.marks)
@@ -73,64 +58,133 @@ def flattened(flow: Flow, width: float, height: float, line: float) -> Panel:
     return plain_panel("", "", *marks, frame=((0, width), (0, height)), colour_range=(0, 1), bare=True)
 
 
+def box_places(flow: Flow, width: float, height: float, line: float) -> dict[str, Rect]:
+    """Return each box's place, by its key. A box is square, unless its key is repeated along its row."""
+    rows = max(flow.layouts, key=lambda layout: _largest_side(layout, width, height, line))
+    side = max(_largest_side(rows, width, height, line), 1e-3 * line)  # A tiny room still gives a size.
+    gaps_across = len(rows[0]) - 1
+    gaps_down = len(rows) - 1
+
+    # The boxes spread over the room, but not so far that they cease to look like one diagram.
+    spare_width = width - 2 * _EDGE * line - side
+    widest_step = side + max(_WIDEST_GAP * side, _GAP_ACROSS * line)
+    step_across = min(spare_width / max(gaps_across, 1), widest_step)
+    spare_height = height - (2 * _EDGE + _LABEL) * line - side
+    tallest_step = side + (_LABEL + 3 * _GAP_DOWN) * line
+    step_down = min(spare_height / max(gaps_down, 1), tallest_step)
+
+    leftmost = (width - side - gaps_across * step_across) / 2
+    topmost = (height - _LABEL * line + side + gaps_down * step_down) / 2
+    places = {}
+    for row_number, row in enumerate(rows):
+        top = topmost - row_number * step_down
+        for key in filter(None, row):
+            left = leftmost + row.index(key) * step_across
+            right = left + (row.count(key) - 1) * step_across + side
+            places[key] = ((left, right), (top - side, top))
+    return places
+
+
+def _largest_side(rows: Layout, width: float, height: float, line: float) -> float:
+    """Return the side of the largest boxes that fit into the room in this layout."""
+    columns = len(rows[0])
+    edges = 2 * _EDGE * line
+    by_width = (width - edges - (columns - 1) * _GAP_ACROSS * line) / columns
+    by_height = (height - edges + _GAP_DOWN * line) / len(rows) - (_LABEL + _GAP_DOWN) * line
+    return min(by_width, by_height)
+
+
 def _placed(x: Array | float, y: Array | float, panel: Panel, place: Rect) -> tuple[Array, Array]:
-    """What lies outside the panel's limits becomes NaN."""
-    sides = []
-    for values, (low, high), (start, end) in zip((x, y), panel.limits(), place, strict=True):
-        share = (np.asarray(values) - low) / (high - low)
-        sides.append(np.where(np.abs(share - 0.5) <= 0.5001, start + share * (end - start), np.nan))
-    return sides[0] + 0 * sides[1], sides[1] + 0 * sides[0]
+    """Return where points on a panel's axes lie in the room. Those outside its limits become NaN."""
+    x_limits, y_limits = panel.limits()
+    across, up = place
+    x = _rescaled(x, x_limits, across)
+    y = _rescaled(y, y_limits, up)
+    is_outside = np.isnan(x) | np.isnan(y)
+    return np.where(is_outside, np.nan, x), np.where(is_outside, np.nan, y)
+
+
+def _rescaled(values: Array | float, limits: Span, target: Span) -> Array:
+    """Return the values mapped linearly from `limits` to `target`, with NaN for those outside."""
+    low, high = limits
+    start, end = target
+    share = (np.asarray(values) - low) / (high - low)
+    is_inside = (share >= -_ROUNDING) & (share <= 1 + _ROUNDING)
+    return np.where(is_inside, start + share * (end - start), np.nan)
 
 
 def _moved_into(mark: Mark, panel: Panel, place: Rect) -> Mark:
-    """A heat map fills its box."""
+    """Return a mark of a box's panel at its place in the room. A heat map fills the box."""
     if isinstance(mark, Heat):
         low, high = panel.colour_range or (0, 1)
         return replace(mark, values=(mark.values - low) / (high - low), box=place)
     assert isinstance(mark, Line | Points | Words)
     x, y = _placed(mark.x, mark.y, panel, place)
-    return replace(mark, x=float(x), y=float(y)) if isinstance(mark, Words) else replace(mark, x=x, y=y)
+    if isinstance(mark, Words):
+        return replace(mark, x=float(x), y=float(y))
+    return replace(mark, x=x, y=y)
 
 
 def _frame(box: Box, place: Rect, line: float) -> Iterator[Mark]:
+    """Yield a box's outline and its label."""
     (left, right), (bottom, top) = place
     style = Style(box.colour, weight=1.1) if box.lit else Style("grey", weight=0.5, faint=True)
-    yield Line(
-        "", (), style, np.array([left, right, right, left, left]), np.array([top, top, bottom, bottom, top])
-    )
-    colour = box.colour if box.lit else "grey"
-    yield Words(box.panel.title, (left + right) / 2, top + 0.6 * line, colour, bold=box.lit)
+    x = np.array([left, right, right, left, left])
+    y = np.array([top, top, bottom, bottom, top])
+    yield Line("", (), style, x, y)
+    yield Words(box.panel.title, (left + right) / 2, top + _LABEL_MIDDLE * line, style.colour, bold=box.lit)
 
 
 def _arrow(link: Link, source: Rect, target: Rect, line: float) -> Iterator[Mark]:
-    """It joins the nearest sides or corners of two boxes, and passes beside their labels."""
-    ends = []
-    for (low, high), (other_low, other_high) in zip(source, target, strict=True):
-        if high < other_low:
-            ends.append((high + 0.12 * line, other_low - 0.12 * line))
-        elif other_high < low:
-            ends.append((low - 0.12 * line, other_high + 0.12 * line))
-        else:
-            first, last = max(low, other_low), min(high, other_high)
-            ends.append((last - 0.12 * (last - first) if not ends else (first + last) / 2,) * 2)
-    x, y = np.array(ends)[:, :: -1 if link.backwards else 1]
-    style = (
-        Style("green" if link.backwards else "ink", weight=1.1)
-        if link.lit
-        else Style("grey", weight=0.6, faint=True)
-    )
-    head = min(0.5 * line / np.hypot(*np.diff([x, y])[:, 0]), 1) if link.backwards else 1
-    if link.backwards:
-        yield Line("", (), replace(style, dash=(DASHED[1], 1)), x, y)
-    dx, dy = head * np.diff(x), head * np.diff(y)
-    yield Arrows("", (), style, x[1] - dx, y[1] - dy, dx, dy)
+    """Yield the marks of an arrow that joins the nearest sides or corners of two boxes."""
+    source_across, source_up = source
+    target_across, target_up = target
+    x = _arrow_ends(source_across, target_across, line, along_overlap=1 - _OFF_CORNER)
+    y = _arrow_ends(source_up, target_up, line, along_overlap=0.5)
+    if link.lit:
+        style = Style("green" if link.backwards else "ink", weight=1.1)
+    else:
+        style = Style("grey", weight=0.6, faint=True)
+    if not link.backwards:
+        yield Arrows("", (), style, x[:1], y[:1], np.diff(x), np.diff(y))
+        return
+
+    # An arrow cannot be dashed, so a dashed line gets a short arrow as its head.
+    x = x[::-1]
+    y = y[::-1]
+    yield Line("", (), replace(style, dash=(2, 1)), x, y)
+    head_share = np.minimum(_HEAD * line / np.hypot(np.diff(x), np.diff(y)), 1)
+    dx = head_share * np.diff(x)
+    dy = head_share * np.diff(y)
+    yield Arrows("", (), style, x[1:] - dx, y[1:] - dy, dx, dy)
+
+
+def _arrow_ends(source: Span, target: Span, line: float, along_overlap: float) -> Array:
+    """Return where an arrow starts and ends along one axis.
+
+    If the boxes overlap along this axis, both ends lie at the share `along_overlap` of that overlap.
+    """
+    source_low, source_high = source
+    target_low, target_high = target
+    clearance = _CLEARANCE * line
+    if source_high < target_low:
+        return np.array([source_high + clearance, target_low - clearance])
+    if target_high < source_low:
+        return np.array([source_low - clearance, target_high + clearance])
+    first = max(source_low, target_low)
+    last = min(source_high, target_high)
+    return np.full(2, first + along_overlap * (last - first))
 
 
 def _in_flight(flight: Flight, boxes: dict[str, Box], places: dict[str, Rect]) -> Points:
-    """The points leave one after another, and look as they do at their last stop."""
-    points, legs = flight.stops[-1][1], len(flight.stops) - 1
-    stops = np.array([_placed(p.x, p.y, boxes[key].panel, places[key]) for key, p in flight.stops])
-    along, each = legs * in_turn(flight.share, len(points.x)), np.arange(len(points.x))
-    start, end = (stops[rounded(along).astype(int), :, each].T for rounded in (np.floor, np.ceil))
-    x, y = start + along % 1 * (end - start)
-    return replace(points, x=x, y=y)
+    """Return the points on their way. They leave one after another, and look as at their last stop."""
+    _, arrived = flight.stops[-1]
+    count = len(arrived.x)
+    # The axes are the stop, x or y, and the point.
+    stops = np.array([_placed(at.x, at.y, boxes[key].panel, places[key]) for key, at in flight.stops])
+    legs_done = (len(stops) - 1) * in_turn(flight.share, count)
+    each = np.arange(count)
+    behind = stops[np.floor(legs_done).astype(int), :, each].T
+    ahead = stops[np.ceil(legs_done).astype(int), :, each].T
+    x, y = behind + (legs_done % 1) * (ahead - behind)
+    return replace(arrived, x=x, y=y)

@@ -7,42 +7,61 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.core.charts import Flow, Mark, Panel, Points, View
 
-PHASE_SECONDS = 1.0  # how long a motion takes, unless the run plays faster
-_MOVING = ("x", "y", "dx", "dy", "sizes", "values")
+PHASE_SECONDS = 1.0  # A motion takes so long, unless the run plays faster.
+_MOVING_FIELDS = ("x", "y", "dx", "dy", "sizes", "values")
+_TRIPS = 3  # Points that leave in turn each travel for a third of the motion.
 
 
 def moves(panel: Panel) -> bool:
-    flows = (mark for mark in panel.marks if isinstance(mark, Flow))
-    return bool(panel.starts) or any(f.flights or any(moves(box.panel) for box in f.boxes) for f in flows)
+    """Return whether anything in the panel moves."""
+    if panel.starts:
+        return True
+    for mark in panel.marks:
+        if isinstance(mark, Flow) and (mark.flights or any(moves(box.panel) for box in mark.boxes)):
+            return True
+    return False
 
 
 def in_turn(share: float, count: int) -> Array:
-    """Give each point's share of its way, if they leave one after another.
+    """Return each point's share of its way at this share of the motion, if they leave one after another.
 
     Points that cross over all at once would meet half way, and look as if they had collapsed.
     """
-    return (3 * share - np.linspace(0, 2, count)).clip(0, 1)
+    delays = np.linspace(0, _TRIPS - 1, count)
+    return (_TRIPS * share - delays).clip(0, 1)
 
 
 def view_at(view: View, fraction: float) -> View:
-    """Give the view at a fraction of its motion, from 0 to 1. At 1 it is the view itself."""
+    """Return the view at a fraction of its motion's time, from 0 to 1. At 1 it is the view itself."""
     return view.mapped(lambda panel: panel_at(panel, fraction))
 
 
 def panel_at(panel: Panel, fraction: float) -> Panel:
-    """The motion starts and ends slowly, so that the eye can pick it up."""
+    """Return the panel at a fraction of its motion's time."""
     if fraction >= 1 or not moves(panel):
         return panel
-    share, starts = fraction**2 * (3 - 2 * fraction), {start.name: start for start in panel.starts}
-
-    def moved(mark: Mark) -> Mark:
+    # This is the smoothstep function. It starts and ends slowly, so that the eye can pick the motion up.
+    share = fraction**2 * (3 - 2 * fraction)
+    starts = {start.name: start for start in panel.starts}
+    marks: list[Mark] = []
+    for mark in panel.marks:
         if isinstance(mark, Flow):
             boxes = tuple(replace(box, panel=panel_at(box.panel, fraction)) for box in mark.boxes)
-            return replace(mark, boxes=boxes, flights=tuple(replace(f, share=share) for f in mark.flights))
-        if (start := starts.get(mark.name)) is None:
-            return mark
-        part = in_turn(share, len(mark.x)) if isinstance(mark, Points) and mark.in_turn else share
-        ends = ((key, getattr(start, key, None), getattr(mark, key, None)) for key in _MOVING)
-        return replace(mark, **{key: a + part * (b - a) for key, a, b in ends if a is not None})
+            flights = tuple(replace(flight, share=share) for flight in mark.flights)
+            marks.append(replace(mark, boxes=boxes, flights=flights))
+        elif mark.name in starts:
+            marks.append(_between(starts[mark.name], mark, share))
+        else:
+            marks.append(mark)
+    return replace(panel, marks=tuple(marks), starts=())
 
-    return replace(panel, marks=tuple(map(moved, panel.marks)), starts=())
+
+def _between(start: Mark, end: Mark, share: float) -> Mark:
+    """Return the mark that lies this share of the way along a straight line from `start` to `end`."""
+    along = in_turn(share, len(end.x)) if isinstance(end, Points) and end.in_turn else share
+    moved = {}
+    for field in _MOVING_FIELDS:
+        before = getattr(start, field, None)
+        if before is not None:
+            moved[field] = before + along * (getattr(end, field) - before)
+    return replace(end, **moved)

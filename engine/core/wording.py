@@ -1,11 +1,21 @@
-"""Numbers and lists as a sentence shows them."""
+"""Numbers and lists as a sentence or a plot shows them."""
 
 from collections.abc import Iterable
+
+_LONGEST_IN_FULL = 1e7  # From here on, an exponent is easier to read than a row of digits.
 
 
 def fixed(value: float, decimals: int) -> str:
     """Write this many decimals, with a true minus sign. A number that rounds to 0 has no sign."""
     return f"{value:z.{decimals}f}".replace("-", "−")
+
+
+def short(value: float, digits: int = 3) -> str:
+    """Write this many significant digits, as in 0.0123. A whole part is never rounded off, as in 12,345."""
+    rounded = float(f"{value:.{digits}g}")
+    has_no_decimals = 10 ** (digits - 1) <= abs(rounded) < _LONGEST_IN_FULL
+    text = f"{value:,.0f}" if has_no_decimals else f"{rounded:z.{digits}g}"
+    return text.replace("-", "−").replace("inf", "∞")
 
 
 def counted(count: float, noun: str) -> str:
