@@ -1,6 +1,5 @@
-"""Reads the files that settings name."""
+"""Reads the files that settings name, and writes their paths."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,63 +14,89 @@ from estlab.engine.files.decoding import HEIC_SUFFIXES, SUFFIXES
 
 @dataclass(frozen=True)
 class FileKind:
+    """A kind of data that a setting may name."""
+
     read: Callable[[Path], DataFile]
-    pattern: str  # for the file dialog; empty for a folder
+    title: str
+    suffixes: tuple[str, ...] = ()  # A folder has none.
 
+    @property
+    def is_folder(self) -> bool:
+        return not self.suffixes
 
-# HEIC is among them so that such a file reaches the reader, which says what to do with it.
-_PICTURES = " ".join(f"*{suffix}" for suffix in (*SUFFIXES, *HEIC_SUFFIXES))
-_TABLES = " ".join(f"*{suffix}" for suffix in tables.SUFFIXES)
+    @property
+    def pattern(self) -> str:
+        """The filter for a file dialog, such as "Sounds (*.wav *.WAV)". It is empty for a folder."""
+        if self.is_folder:
+            return ""
+        masks = " ".join(f"*{suffix}" for suffix in self.suffixes)
+        return f"{self.title} ({masks} {masks.upper()})"
+
 
 FILE_KINDS = {
-    "pictures": FileKind(pictures.read_folder, ""),
-    "picture": FileKind(pictures.read_picture, f"Pictures ({_PICTURES} {_PICTURES.upper()})"),
-    "generator": FileKind(pictures.read_generator, "Generators (*.npz)"),
-    "sound": FileKind(sounds.read_sound, "Sounds (*.wav *.WAV)"),
-    "table": FileKind(tables.read_table, f"Tables ({_TABLES} {_TABLES.upper()})"),
+    "pictures": FileKind(pictures.read_folder, "Pictures"),
+    # HEIC is listed so that such a file reaches the reader, which says what to do with it.
+    "picture": FileKind(pictures.read_picture, "Pictures", (*SUFFIXES, *HEIC_SUFFIXES)),
+    "generator": FileKind(pictures.read_generator, "Generators", (".npz",)),
+    "sound": FileKind(sounds.read_sound, "Sounds", sounds.SUFFIXES),
+    "table": FileKind(tables.read_table, "Tables", tables.SUFFIXES),
 }
 
 
 def kinds_of(path: Path) -> list[str]:
-    """List the kinds of data that the file's name suits."""
-    pattern = re.compile(rf"\*{re.escape(path.suffix.lower())}[ )]")
-    return (
-        ["pictures"]
-        if path.is_dir()
-        else [name for name, k in FILE_KINDS.items() if pattern.search(k.pattern)]
-    )
+    """Return the keys of the kinds that this file or folder could be, judged by its name."""
+    if path.is_dir():
+        return [key for key, kind in FILE_KINDS.items() if kind.is_folder]
+    return [key for key, kind in FILE_KINDS.items() if path.suffix.lower() in kind.suffixes]
 
 
 def read_data_file(setting: Setting, path: Path) -> DataFile:
+    """Return what the file holds, read as the kind that the setting takes. A refusal names the setting."""
     kind = FILE_KINDS[setting.control.file]
     try:
-        path = path.expanduser().resolve()
-        found = tables.split_options(path)[0].is_file() if kind.pattern else path.is_dir()
-    except (OSError, ValueError, RuntimeError):
-        found = False
-    try:
-        if not found:
-            hint = did_you_mean(path.name, filter(None, setting.control.options))
-            raise InputError(f"there is no {'file' if kind.pattern else 'folder'} {path}.{hint}")
-        variable = setting.control.variable
-        return tables.read_table(path, variable) if variable else kind.read(path)
+        path = _existing_path(setting, path, kind)
+        if setting.control.variable:
+            return tables.read_table(path, setting.control.variable)
+        return kind.read(path)
     except InputError as error:
         raise InputError(f"{setting.key}: {error}", setting.key) from None
 
 
+def _existing_path(setting: Setting, path: Path, kind: FileKind) -> Path:
+    """Return the path in full. If nothing is there, the user may have misspelt one of the setting's words."""
+    try:
+        path = path.expanduser().resolve()
+        file, _ = tables.split_options(path)
+        exists = path.is_dir() if kind.is_folder else file.is_file()
+    except (OSError, ValueError, RuntimeError):  # The name is too long, holds a NUL, or has an unknown ~user.
+        exists = False
+    if exists:
+        return path
+    hint = did_you_mean(path.name, filter(None, setting.control.options))
+    raise InputError(f"there is no {'folder' if kind.is_folder else 'file'} {path}.{hint}")
+
+
 def with_files(model: type[Settings], values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    """The values, with each path that is among them read. Paths start from `folder`."""
-    read = dict(values)
+    """Return the values, with each path replaced by what its file holds. Paths start from `folder`."""
+    result = dict(values)
     for key, setting in model.declared().items():
-        if setting.names_a_file(value := values.get(key, setting.default)):
-            read[key] = read_data_file(setting, folder / Path(value.replace("\\", "/")).expanduser())
-    return read
+        value = values.get(key, setting.default)
+        if setting.names_a_file(value):
+            path = Path(value.replace("\\", "/")).expanduser()  # It may have been written on Windows.
+            result[key] = read_data_file(setting, folder / path)
+    return result
 
 
 def path_from(folder: Path | None, file: DataFile) -> str:
-    """A file that lies in the folder or beside it keeps a relative path, so the two can move together."""
+    """Return the file's path as an experiment in `folder` should write it.
+
+    A file in the folder or beside it gets a relative path, so that the two can be moved together.
+    """
     path = Path(file)
-    for base, prefix in ((folder.resolve(), "./"), (folder.resolve().parent, "../")) if folder else ():
-        if path.is_relative_to(base) and base != base.parent:
-            return prefix + path.relative_to(base).as_posix()
+    if folder is not None:
+        folder = folder.resolve()
+        for base, prefix in ((folder, "./"), (folder.parent, "../")):
+            is_root = base == base.parent
+            if path.is_relative_to(base) and not is_root:
+                return prefix + path.relative_to(base).as_posix()
     return str(file) if path.is_absolute() else f"./{file}"

@@ -6,13 +6,14 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-_NAME = re.compile(r"\.[0-9a-f]{32}\.tmp")
+_TEMPORARY_NAME = re.compile(r"\.[0-9a-f]{32}\.tmp")
 
 
 class TemporaryFiles:
-    """Use it as a context. It deletes its files at the end, unless they have been moved into place."""
+    """A context that names temporary files. At its end it deletes those not moved into place."""
 
-    notes: Path | None = None  # If the app names a folder here, each scrap is noted in it while it exists.
+    # If the app names a folder here, each temporary file has a note of the same name in it, for `tidy`.
+    notes: Path | None = None
 
     def __init__(self) -> None:
         self._paths: list[Path] = []
@@ -27,27 +28,31 @@ class TemporaryFiles:
                 _discard(self.notes / path.name)
 
     def beside(self, path: Path, holds_original: bool = False) -> Path:
-        scrap = path.absolute().with_name(f".{uuid.uuid4().hex}.tmp")
-        self._paths.append(scrap)
+        """Return an unused name in the folder of `path`, either for its new content or for its original."""
+        path = path.absolute()
+        temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
+        self._paths.append(temporary)
         if self.notes:
             with suppress(OSError):  # Saving matters more than tidying.
-                (self.notes / scrap.name).write_text(json.dumps([str(path.absolute()), holds_original]))
-        return scrap
+                (self.notes / temporary.name).write_text(json.dumps([str(path), holds_original]))
+        return temporary
 
-    def spare(self, scrap: Path) -> None:
-        self._paths.remove(scrap)
+    def spare(self, temporary: Path) -> None:
+        """Keep this file when the context ends."""
+        self._paths.remove(temporary)
 
 
 def tidy(notes: Path) -> None:
-    """Clear what a killed app noted. A file that it had set aside, and not yet replaced, is put back."""
+    """Delete the temporary files that a killed app noted. An original that has no replacement is put back."""
     for note in notes.glob(".*.tmp"):
-        with suppress(OSError, ValueError, TypeError):
+        with suppress(OSError, ValueError, TypeError):  # The kill may have cut the note short.
             name, holds_original = json.loads(note.read_text())
-            scrap = (path := Path(name)).with_name(note.name)
+            path = Path(name)
+            temporary = path.with_name(note.name)
             if holds_original and not path.exists():
-                scrap.rename(path)
-            elif _NAME.fullmatch(scrap.name):
-                scrap.unlink()
+                temporary.rename(path)
+            elif _TEMPORARY_NAME.fullmatch(temporary.name):
+                temporary.unlink()
         _discard(note)
     with suppress(OSError):
         notes.rmdir()

@@ -1,15 +1,15 @@
 """Controls that overrule how a table is read. Each starts at Auto, which leaves the choice to the reader."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QLineEdit, QWidget
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.files.tables import choices_for, split_options
-from estlab.engine.files.tables.reading import CHOICES, Reading
+from estlab.engine.files.tables.reading import CHOICES, Choice, Reading
 from estlab.gui.controls import named, text_label
 from estlab.gui.theme import plain
 
@@ -19,7 +19,7 @@ def in_words_of_the_bar(message: str) -> str:
     message = re.sub(r" to (its|the file's) name", " above", message)
     message = re.sub(r"\b([Aa])dd (?=#)", lambda found: "Set " if found[1] == "A" else "set ", message)
     return re.sub(
-        rf"(?<= )#({'|'.join(CHOICES)}) ", lambda found: f"“{CHOICES[found[1]]['label']}” to ", message
+        rf"(?<= )#({'|'.join(CHOICES)}) ", lambda found: f"“{CHOICES[found[1]].label}” to ", message
     )
 
 
@@ -38,19 +38,19 @@ class ReadingBar(QWidget):
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(2)
         for place, key in enumerate(["sheet", *choices_for(self._file)]):
-            choice: Any = CHOICES.get(key, {"label": "Sheet or variable", "words": [self._reading.sheet]})
+            choice = CHOICES.get(key) or Choice.among("Sheet or variable", self._reading.sheet)
             widget: QWidget
-            if choice["words"]:
+            if choice.words:
                 self.boxes[key] = widget = QComboBox()
-                self._fill(key, choice["words"])
+                self._fill(key, choice.words)
                 widget.activated.connect(self._choose)
             else:
                 self.entries[key] = widget = QLineEdit(getattr(self._reading, key), placeholderText="Auto")
-                widget.setToolTip(plain(f"Such as {choice['example']}"))
+                widget.setToolTip(plain(f"Such as {choice.example}"))
                 widget.editingFinished.connect(self._choose)
-            self._labels[key] = text_label("muted", choice["label"])
+            self._labels[key] = text_label("muted", choice.label)
             grid.addWidget(self._labels[key], 0, place)
-            grid.addWidget(named(widget, choice["label"]), 1, place)
+            grid.addWidget(named(widget, choice.label), 1, place)
         self.offer_sheets([self._reading.sheet] if self._reading.sheet else [])
 
     def offer_sheets(self, sheets: list[str]) -> None:
@@ -58,7 +58,7 @@ class ReadingBar(QWidget):
         for widget in (self._labels["sheet"], self.boxes["sheet"]):
             widget.setVisible(len(sheets) > 1 or bool(self._reading.sheet))
 
-    def _fill(self, key: str, words: list[str]) -> None:
+    def _fill(self, key: str, words: Sequence[str]) -> None:
         box = self.boxes[key]
         box.clear()
         box.addItem("Auto", "")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from scipy import signal
 from scipy.io import wavfile
 from support import begin, finish, records
@@ -40,6 +41,29 @@ def test_any_rate_and_depth_keep_the_pitch_and_drop_what_a_telephone_cannot_carr
     assert sound == pytest.approx(np.sin(2 * np.pi * 440 * np.arange(8000) / 8000) / 4, abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("name", "coding", "error"),
+    [("a.wav", "ULAW", 0.02), ("a.wav", "ALAW", 0.02), ("a.wav", "PCM_24", 1e-6), ("a.flac", "PCM_16", 1e-4)],
+)
+def test_telephone_and_compressed_sounds_are_read(tmp_path, name, coding, error):
+    tone = np.sin(2 * np.pi * 440 * np.arange(4000) / 8000) / 2
+    soundfile.write(tmp_path / name, tone, 8000, coding)
+    assert read_sound(tmp_path / name).arrays["sound"] == pytest.approx(tone, abs=error)
+
+
+def test_a_damaged_header_is_read_past_or_named(tmp_path):
+    whole = sound_file(tmp_path, np.arange(4000, dtype=np.int16))
+    path = tmp_path / "voice.wav"
+    data = path.read_bytes()
+    path.write_bytes(data[:32] + b"\x04" + data[33:])  # A wrong size of block.
+    assert read_sound(path) == whole
+    path.write_bytes(
+        b"RIFF" + bytes(4) + data[8:40] + bytes(4) + data[44:]
+    )  # Sizes that were never filled in.
+    with pytest.raises(InputError, match="its header says that it has no samples"):
+        read_sound(path)
+
+
 def test_a_long_sound_is_cut_and_says_so(tmp_path):
     file = sound_file(tmp_path, bursts(np.random.default_rng(0), 8000 * 25))
     assert (len(file.arrays["sound"]), file.about) == (160_000, "The first 20 s, at 8,000 Hz.")
@@ -49,7 +73,7 @@ def test_a_long_sound_is_cut_and_says_so(tmp_path):
     ("samples", "rate", "words"),
     [
         (np.full(4410, 7, np.int16), 44_100, "is silent"),
-        (np.zeros(0, np.int16), 8000, "shorter than 0.1 s"),
+        (np.ones(700, np.int16), 8000, "shorter than 0.1 s"),
         (np.full(900, np.nan, np.float32), 8000, "not numbers"),
         (np.ones(900, np.int16), 5, "5 samples a second"),
     ],
@@ -61,7 +85,7 @@ def test_a_useless_sound_is_refused_with_its_cause(tmp_path, samples, rate, word
 
 def test_what_is_no_sound_is_refused(tmp_path):
     (tmp_path / "song.wav").write_bytes(b"ID3 and so on")
-    with pytest.raises(InputError, match="uncompressed WAV"):
+    with pytest.raises(InputError, match="is not a sound file"):
         read_sound(tmp_path / "song.wav")
     with pytest.raises(InputError, match="no usable sound"):
         begin("classical", scenario="echo", far_speaker=DataFile("a.wav", {"pixels": np.zeros(900)}))

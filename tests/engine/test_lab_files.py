@@ -7,6 +7,7 @@ import zipfile
 
 import numpy as np
 import pytest
+import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.io import savemat, wavfile
@@ -58,6 +59,12 @@ FILES = {
         'Points =,24,\na,b,c\n"Gain = ",10,1\n"Invert = ",NO,NO\nTime (s),Level (V),Level (V)\n' + CSV,
         ABC,
     ),
+    "numbers above the names": ("0,2,0.1\na,b,c\n" + CSV, ABC),
+    "numbers above aligned names": ('"Sweep 1"\n0,2,0.1\n24\n"  a   b   c"\n' + CSV, ABC),
+    "more numbers above a title": ("0,2,0.1,7,9\nSweep 1\n" + CSV, UNNAMED),
+    "more numbers above a blank row": ("0,2,0.1,7,9\n\n" + CSV, UNNAMED),
+    "a column that is called Error": ("0,2,0.1\na,b,Error\n" + CSV, ["a", "b", "Error"]),
+    "a wider table under the data": ("a,b,c\n" + CSV + "CURVE 2\nu,v,w,Over\n" + "1,2,3,4\n" * 5, ABC),
     "settings under the names": ("a,b,c\nScale,0.5,2\nOffset,0,1\n" + CSV, ABC),
     "settings above": (
         "Model,S100\nRecord Length,24\nUnits,V,V\nScale,0.5,2\nLabel,,\na,b,c\n" + CSV,
@@ -159,6 +166,21 @@ def test_the_data_are_found_and_nothing_else(tmp_path, kind):
 )
 def test_no_row_is_dropped_on_a_guess(tmp_path, text):
     assert read(tmp_path, text).arrays["lines"].tolist() == list(range(2, 9))
+
+
+@pytest.mark.parametrize("gap", ["", "Second sweep"])
+@pytest.mark.parametrize("separator", [",", " "])
+def test_the_remark_on_a_second_table_says_how_to_read_it(tmp_path, gap, separator):
+    text = f"a,b,c\n{CSV}{gap}\n" + "1,2,3,4\n" * 5
+    table = read(tmp_path, text.replace(",", separator))
+    assert by_default(table) == DATA.tolist()
+    assert "the longest of several tables (add #rows 27-31 " in table.about
+    assert read_table(tmp_path / "a.txt#rows 27-31").arrays["values"].tolist() == [[1, 2, 3, 4]] * 5
+
+
+def test_a_line_that_is_cut_short_between_notes_does_not_split_the_table(tmp_path):
+    table = read(tmp_path, f"a,b,c\n{CSV}power lost\n1.5,2\nrestarted\n{CSV}")
+    assert by_default(table) == 2 * DATA.tolist()
 
 
 def test_serial_logs_of_whole_numbers_and_of_one_value_to_a_line(tmp_path):
@@ -348,6 +370,11 @@ def test_sound_has_one_scale_at_any_depth(tmp_path, size):
         == by_default(read_table(tmp_path / "b.wav"))
         == levels.tolist()
     )
+
+
+def test_a_telephone_recording_is_a_table(tmp_path):
+    soundfile.write(tmp_path / "a.wav", DATA / 4, 8000, "ULAW")
+    assert read_table(tmp_path / "a.wav#rows 3-9").arrays["values"] == pytest.approx(DATA[2:9] / 4, abs=0.02)
 
 
 def test_libreoffice_and_text_under_another_name(tmp_path):

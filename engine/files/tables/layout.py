@@ -1,161 +1,130 @@
-"""Finds the block of data among a file's rows by its shape, and the names just above it."""
+"""Divides a file's rows into tables.
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+A "run" is a stretch of rows of data with no row of text among them. Each run either goes on with the table
+above it or starts another one. It starts another if it has new names, or if its rows have another length.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from estlab.engine.core.cancel import raise_if_cancelled
-from estlab.engine.files.tables.numbers import JOINT, is_number, is_word
+from estlab.engine.files.tables.header import find_header, names_in, words_among
+from estlab.engine.files.tables.rows import Packed, count_cells
+from estlab.engine.files.tables.shape import RowKind, RowShape
 
-_UNIT = re.compile(
-    r"[\[(].*[\])]|%|(°|deg) ?[CF]?|[kMmµμun]?(m|g|s|V|A|K|Pa|Hz|W|N|l|L|bar|Ohm|Ω)|h|min|dB\w?|pp[mb]|rpm"
-    r"|psi|\w{1,3}/\w{1,3}\^?[²³23]?|(?i:(sec(ond)?|volt|amp(ere)?|watt|degree)s?)"
-)
-_CHANNELS = re.compile(r"[^\0\d]+(\0\d)+\0*")  # names such as time, 1, 2
-_COMMENT = re.compile(r"[#%]+(\s|\0|$)|#[^\W\d]{2}[^\0!?]*(\0|$)|[-=*_]{3}[-=*_+\0 ]*$")
-# Each row has a letter: Data, Partial data, data with a Label, a Comment, a Blank row, or Other text.
-_RUN = re.compile(r"[DPL](?:[DPLC]|B[BC]*[DP])*")
-
-
-def cells_of(row: str) -> list[str]:
-    """Split a row, and drop the empty cells at its end. A blank row has none."""
-    return row.split(JOINT) if (row := row.rstrip("\0 \t")) else []
-
-
-def is_passed_over(row: str) -> bool:
-    return not row.strip("\0 \t") or bool(_COMMENT.match(row))
-
-
-def sampled(rows: Sequence[str]) -> Sequence[str]:
-    """Take rows from all over the file, so that the longest table outweighs any preamble."""
-    count = min(300, 10 + 50_000 // (len(rows[len(rows) // 2]) + 1)) if rows else 1
-    return rows[:: len(rows) // count | 1]
-
-
-def _weight(cells: list[str], places: list[int]) -> float:
-    return len(places) ** 2 / len(list(filter(None, cells)))
+FEW_ROWS = 3  # So few rows may be settings, or lines that were cut short, and not a table of their own.
+_ROWS_BETWEEN_CHECKS = 1000  # Whether the user has cancelled is checked after this many rows.
 
 
 @dataclass
-class Block:
-    rows: list[int]  # places among the file's rows
+class TableRows:
+    """Which of a file's rows make one table. Each is given by its index among those rows."""
+
+    data: list[int] = field(default_factory=list)
     header: int | None = None
-    segments: int = 1
+    segment_count: int = 1  # The same names may be repeated, each time with more data under them.
+    cell_counts: set[int] = field(default_factory=set)  # The lengths of its rows.
 
 
-class Layout:
-    """The shape of the usual row of data. `spaced` says that spaces separate the cells."""
+@dataclass
+class _Run:
+    data: list[int]
+    cell_counts: set[int]
 
-    def __init__(self, rows: Sequence[str], sample: Sequence[str], spaced: bool) -> None:
-        self.rows, self.spaced, alike = rows, spaced, defaultdict(list)
-        for cells in (cells_of(row) for row in sample if not is_passed_over(row)):
-            if places := [place for place, cell in enumerate(cells) if is_number(cell)]:
-                alike[places[0], places[-1]].append((cells, places))
-        # The shape with the most numbers wins, and a row counts for less if it is partly words.
-        usual = max(alike.values(), key=lambda some: sum(_weight(*row) for row in some), default=[])
-        votes, self.count = Counter(place for _, places in usual for place in places), len(usual)
-        self.numeric = sorted(place for place, count in votes.items() if 2 * count > len(usual))
-        self.width = Counter(len(cells) for cells, _ in usual).most_common(1)[0][0] if usual else 0
-        self.digits = sum(len(cells[place].strip(" ,")) for cells, places in usual for place in places)
-        self.splits = 2 * sum(JOINT in row for row in sample) > len(usual)
-        firsts = [cells[0].strip() for cells, _ in usual]
-        self._has_margin = 4 * firsts.count("") >= len(firsts)
-        self._has_ids = not re.search(r"[-.,]", "".join(firsts)) or 0 not in self.numeric
-        self._has_row_names = self._has_ids and len(set(firsts)) == len(firsts)
+    def differs_from(self, above: "_Run | TableRows") -> bool:
+        """Return whether it shares no length of row with the rows above, and is too long to be a mishap."""
+        is_long = len(self.data) > min(FEW_ROWS, len(above.data))
+        return is_long and self.cell_counts.isdisjoint(above.cell_counts)
 
-    def over_numbers(self, cells: Sequence[str]) -> list[str]:
-        return [cells[place].strip() if place < len(cells) else "" for place in self.numeric]
 
-    def names(self, at: int) -> list[str]:
-        """Read a row as names. A sign before them is dropped, and R's row names get an empty one."""
-        row = re.sub(r"^[#%]+ *(?=[^\0])", "", self.rows[at])
-        if self.spaced and (row.count(JOINT) >= self.width or is_passed_over(row)):
-            row = re.sub(r"\0(?=[\[(])", " ", re.sub(r"^([#%]\0)?([^\0]*:\0)?", "", row))
-        is_short = row.count(JOINT) == self.width - 2 and (self.spaced or JOINT in row)
-        return [""] * (is_short and self._has_row_names) + [cell.strip() for cell in cells_of(row)]
+def find_tables(
+    rows: Sequence[Packed], shape: RowShape, start: int, first_header: int | None
+) -> list[TableRows]:
+    """Return the tables in `rows[start:]`, from the top. `first_header` is given if the user has named it."""
+    kinds = _kinds_of(rows, shape, start)
+    tables: list[TableRows] = []
+    gap_start = 0
+    for run in _runs(rows, kinds):
+        gap = range(gap_start, run.data[0])
+        is_apart = RowKind.BLANK in kinds[gap.start : gap.stop]
+        has_full_row = any(kinds[index] is RowKind.DATA for index in run.data)
+        if not has_full_row and (is_apart or not tables):  # These are settings, such as `Gain, 2, 2`.
+            continue
 
-    def words(self, at: int) -> list[str]:
-        """Give the words over the columns of numbers, if the row could hold their names or units."""
-        cells = self.over_numbers(names := self.names(at))
-        if any(map(is_number, cells)) or (self.spaced and len(names) != self.width):
-            return []
-        words = list(filter(is_word, cells))
-        return words if 2 * (len(words) + (not cells[0])) > len(cells) else []
+        is_named_by_user = first_header is not None and not tables
+        header = first_header if is_named_by_user else find_header(rows, gap, shape)
+        names = _names_at(header, rows, shape)
+        last = tables[-1] if tables else None
+        if last and names and names == _names_at(last.header, rows, shape):
+            last.segment_count += 1
+        elif last is None or run.differs_from(last) or _start_a_table(names, shape, last, is_apart):
+            header_counts = set() if header is None else {count_cells(rows[header])}
+            tables.append(TableRows(header=header, cell_counts=header_counts))
+        else:  # The gap holds notes or bad values. They are kept, so that they are counted as left out.
+            last.data += [index for index in gap if kinds[index] not in (RowKind.BLANK, RowKind.COMMENT)]
+        tables[-1].data += run.data
+        tables[-1].cell_counts |= run.cell_counts
+        gap_start = run.data[-1] + 1
+    return tables
 
-    def is_like_data(self, at: int) -> bool:
-        """It is as wide as the data, and ends in a number."""
-        cells = cells_of(self.rows[at]) if 0 <= at < len(self.rows) else []
-        return len(cells) == self.width > 1 and is_number(cells[-1]) and not is_passed_over(self.rows[at])
 
-    def has_names(self) -> bool:
-        wide = (at for at, row in enumerate(self.rows) if JOINT in row and len(self.names(at)) == self.width)
-        return any(map(self.words, wide))
-
-    def header(self, gap: range) -> int | None:
-        """Find the nearest row above the data with different words over the numbers, other than units."""
-        found: dict[int, list[str]] = {}
-        for at in reversed(gap[-100:]):
-            if found and not cells_of(self.rows[at]):
-                break
-            if (not is_passed_over(self.rows[at]) or at == gap[-1]) and (words := self.words(at)):
-                found[at] = words
-        found = {at: found[at] for at in found if not is_passed_over(self.rows[at])} or found
-        if not found:
-            return None
-        nearest, width = max(found), len(self.names(max(found)))
-        found = {at: found[at] for at in found if len(self.names(at)) >= width}
-        units = {at for at in found if 2 * len(list(filter(_UNIT.fullmatch, found[at]))) >= len(found[at])}
-        if nearest in units and nearest > gap.start and _CHANNELS.fullmatch(self.rows[nearest - 1]):
-            return nearest - 1
-        names = [at for at, words in found.items() if len(set(words)) == len(words)]
-        names = [at for at in names if at not in units or at - 1 not in found] or [nearest]
-        if len(names) > 1 and names[1] == names[0] - 1 and units <= {names[1]}:
-            upper, lower = self.names(names[1]), self.names(names[0])
-            if len(upper) == len(lower) > 2 and all(self.over_numbers(upper)):
-                return names[1]  # with units under them that are not known here
-        return names[0]
-
-    def _letter(self, row: str) -> str:
+def _kinds_of(rows: Sequence[Packed], shape: RowShape, start: int) -> list[RowKind]:
+    """Return the kind of each row. Those before `start` count as blank."""
+    kinds = [RowKind.BLANK] * start
+    for first in range(start, len(rows), _ROWS_BETWEEN_CHECKS):
         raise_if_cancelled()
-        if is_passed_over(row):
-            return "C" if cells_of(row) else "B"
-        cells, first, last = row.split(JOINT), self.numeric[0], self.numeric[-1]
-        has_label = (self._has_margin or not first) and is_word(cells[0])
-        if not has_label and len(cells) > last and is_number(cells[first]) and is_number(cells[last]):
-            return "D"
-        numbers = sum(map(is_number, over := self.over_numbers(cells)))
-        if has_label or is_word(over[0]):
-            is_id = self._has_ids or any(map(is_number, cells[0].split()))  # or a bad value, as "about 5"
-            is_id = is_id and not cells[0].strip().endswith((":", "="))
-            return "L" if is_id and numbers >= max(len(over) - 1, 1) else "O"
-        fits = len(cells) == self.width if self.spaced else len(cells) >= self.width or numbers
-        if 2 * numbers > len(over):
-            return "D"
-        return "P" if fits and (numbers or not any(map(is_word, over))) else "O"
+        kinds += map(shape.kind_of, rows[first : first + _ROWS_BETWEEN_CHECKS])
+    return kinds
 
-    def blocks(self, first: int, header: int | None) -> list[Block]:
-        """Find each table of the usual shape. Segments that repeat the same names make one table."""
-        letters, end = "B" * first + "".join(map(self._letter, self.rows[first:])), 0
-        found: list[Block] = []
-        for run in _RUN.finditer(letters):
-            gap, start = range(end, run.start()), run.start()
-            is_apart = "B" in letters[end:start]
-            if "D" not in run[0] and (is_apart or not found):
-                continue
-            above = header if header is not None and not found else self.header(gap)
-            names = [] if above is None else self.names(above)
-            if found and (known := found[-1].header) is not None and names == self.names(known):
-                found[-1].segments += 1
-            elif found and not self._are_new_names(names, is_apart or (known is None and self.width > 1)):
-                start = end  # what lies between is a note, or a row of bad values
-            else:
-                found.append(Block([], above))
-            found[-1].rows += (at for at in range(start, run.end()) if letters[at] not in "BC")
-            end = run.end()
-        return found
 
-    def _are_new_names(self, names: list[str], may_start: bool) -> bool:
-        words = list(filter(None, names))
-        are_names = len(set(words)) == len(words) >= min(self.width, 2) and all(map(is_word, words))
-        return are_names and (may_start or len(self.numeric) > 1)
+def _runs(rows: Sequence[Packed], kinds: Sequence[RowKind]) -> Iterator[_Run]:
+    """Yield the runs. One goes on past blank rows, unless a label or rows of another length come next."""
+    run = None
+    for stretch, follows_text in _stretches(kinds):
+        part = _Run(stretch, {count_cells(rows[index]) for index in stretch})
+        starts_with_label = kinds[stretch[0]] is RowKind.LABELLED
+        if run is None:
+            run = part
+        elif follows_text or starts_with_label or part.differs_from(run):
+            yield run
+            run = part
+        else:
+            run.data += part.data
+            run.cell_counts |= part.cell_counts
+    if run is not None:
+        yield run
+
+
+def _stretches(kinds: Sequence[RowKind]) -> Iterator[tuple[list[int], bool]]:
+    """Yield the rows of data between blank rows and text, each time with whether text came before them."""
+    ends = (RowKind.BLANK, RowKind.TEXT)
+    comment = RowKind.COMMENT
+    stretch: list[int] = []
+    follows_text = False
+    for index, kind in enumerate(kinds):
+        if kind in ends:
+            if stretch:
+                yield stretch, follows_text
+                stretch = []
+                follows_text = False
+            follows_text = follows_text or kind is RowKind.TEXT
+        elif kind is not comment:
+            stretch.append(index)
+    if stretch:
+        yield stretch, follows_text
+
+
+def _names_at(header: int | None, rows: Sequence[Packed], shape: RowShape) -> list[str]:
+    return [] if header is None else names_in(rows[header], shape)
+
+
+def _start_a_table(names: list[str], shape: RowShape, last: TableRows, is_apart: bool) -> bool:
+    """Return whether these cells under the `last` table are new names, and not a note or bad values."""
+    filled = [name for name in names if name]
+    are_different_words = words_among(filled) == filled and len(set(filled)) == len(filled)
+    if not are_different_words or len(filled) < min(shape.width, 2):
+        return False
+    if len(shape.number_places) > 1:
+        return True
+    # In a single column of numbers, a word may well be a bad value. So it takes another sign.
+    return is_apart or (last.header is None and shape.width > 1)

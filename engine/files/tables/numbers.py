@@ -1,118 +1,123 @@
-"""What a cell holds. A row or a column is kept as its cells joined by NUL, which is compact and quick."""
+"""Turns columns of text into columns of numbers. Units and decimal marks are judged by whole columns."""
 
-import cmath
-import math
 import re
-from functools import lru_cache
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.setting_text import spellings
+from estlab.engine.core.cancel import report_progress
+from estlab.engine.files.tables.cells import meanings_of, to_number, unit_of
+from estlab.engine.files.tables.reading import DECIMAL_MARKS
+from estlab.engine.files.tables.rows import JOINT, Packed
+from estlab.engine.files.tables.table import Column
 
-JOINT = "\0"
-NO_VALUE = {"", *re.split(" ", "na n/a #n/a nan null none - -- --- – — ? . #nv k.a.")}
+_CELL_END = r"(?![^\0])"
+_CELL_WITH_DIGIT = re.compile(r"(?<![^\0])[^\0\d]*\d[^\0]*")
+_FROM_FIRST_DIGIT = re.compile(r"\d[^\0]*")  # It matches once in each cell that has a digit.
+_TWO_MEANINGS = r" *[+-]?[1-9]\d{0,2}[.,]\d{3} *" + _CELL_END  # Such as 1,250.
 
-_USUAL = re.compile(r" *[-+]?[0-9]+[.,]?[0-9]*([eE][-+]?[0-9]{1,3})?")  # which is quick to tell
-_FAULT = re.compile(r"\b(err(or)?|over\w*|ovf|under|fault|fail\w*|retry|timeout|invalid|inf)\b", re.I)
-_NEGATIVE = re.compile(r"\(([^-+()]+)\)|([^-+]+)-")  # as accountants write them
-_DRESS = re.compile(r'^[$€£¥]\s*|\s*[$€£¥%;]$|^="|"$')
-_WITH_UNIT = re.compile(r"(.*\d) ?((?![ij]$)[^\W\d]{1,4}|[°*][CF]?|[^\W\d]{1,3}/[^\W\d]{1,3}(\^2)?)")
-_POLAR = re.compile(r"\((\S+)dB,(\S+)°\)")  # as circuit simulators write it
-_PAIR = re.compile(r"\( *([^,]+\.[^,]+),([^,]+\.[^,]+)\)|(\S+e[-+]\d+),(\S+e[-+]\d+)")
-_TWO_MEANINGS = r" *[+-]?[1-9]\d{0,2}[.,]\d{3} *(?![^\0])"
-
-
-def _spellings(cell: str) -> dict[str, str]:
-    if found := _NEGATIVE.fullmatch(cell := cell.strip()):
-        cell = f"-{found[1] or found[2]}"
-    return spellings(_DRESS.sub("", cell))
+# If more than this share of a column's values have two meanings, the few others may be stray cells.
+_MOST_UNCLEAR_SHARE = 0.7
+_CHARACTERS_JUDGED = 200_000  # Only the start of a long column is searched for doubts, to save time.
 
 
-@lru_cache(maxsize=4096)
-def to_number(cell: str, mark: str = ".") -> complex | None:
-    """`mark` decides only where a cell has two meanings, as 1,250 has."""
-    if found := _spellings(cell := cell.strip()):
-        return float(found.get(mark) or next(iter(found.values())))
-    try:
-        if polar := _POLAR.fullmatch(cell):
-            return cmath.rect(10 ** (float(polar[1]) / 20), math.radians(float(polar[2])))
-        if pair := _PAIR.fullmatch(cell):
-            return complex(*map(float, filter(None, pair.groups())))
-        if re.search(r"\d[ij]\)?$", cell):
-            return complex(cell.replace(" ", "").replace("i", "j").replace(",", ".").replace("+-", "-"))
-    except (ValueError, OverflowError):
-        return None
-    return None
+@dataclass(frozen=True)
+class ParsedColumns:
+    columns: list[Column]
+    has_decimal_commas: bool
 
 
-def is_number(cell: str) -> bool:
-    """Tell whether the cell is a number, with a unit or without."""
-    if _USUAL.fullmatch(cell) or to_number(cell) is not None:
-        return True
-    return (found := _WITH_UNIT.fullmatch(cell.strip())) is not None and to_number(found[1]) is not None
+def parse_columns(names: Sequence[str], texts: Sequence[Packed], decimal: str = "") -> ParsedColumns:
+    """Return the columns as numbers. `decimal` is "point" or "comma" if the user has chosen the mark.
+
+    Otherwise a column takes the mark that its own cells prove, or else the one that the other columns prove.
+    """
+    bare_texts = [_without_unit(text) for text in texts]
+    if decimal:
+        own_marks = [{DECIMAL_MARKS[decimal]} for _ in texts]
+    else:
+        own_marks = [_proven_marks(text) for text in bare_texts]
+    all_marks = set[str]().union(*own_marks)
+
+    columns: list[Column] = []
+    for name, written, bare, proven in zip(names, texts, bare_texts, own_marks, strict=True):
+        report_progress(len(names) + len(columns), 2 * len(names))  # Splitting the rows was the first half.
+        marks = proven or all_marks
+        values = _to_numbers(bare, "," if marks == {","} else ".")
+        doubt = "" if decimal else _doubt_about(bare, marks)
+        columns.append(Column(name, values, written, doubt))
+    return ParsedColumns(columns, has_decimal_commas="," in all_marks)
 
 
-def is_word(cell: str) -> bool:
-    """It could be a name, unlike a number, a date, or the sign of a missing or faulty value."""
-    if is_number(cell) or cell.strip().casefold() in NO_VALUE or _FAULT.fullmatch(cell.strip()):
-        return False
-    return bool(re.search(r"[^\W\d]|[%°]", cell)) and not re.match(r"\s*(#[A-Z/0]+[!?]$|[\d./-]{8})", cell)
-
-
-def without_unit(column: str) -> str:
-    """Give a column's cells without their unit, if every number has the same one."""
-    first = re.search(r"(?<![^\0])[^\0\d]*\d[^\0]*", column)
-    found = first and _WITH_UNIT.fullmatch(first[0].strip())
-    if not found or to_number(found[1]) is None:
+def _without_unit(column: Packed) -> Packed:
+    """Return the cells without their unit if every number has the same one, and else unchanged."""
+    first = _CELL_WITH_DIGIT.search(column)
+    unit = unit_of(first.group()) if first else ""
+    if not unit:
         return column
-    stripped, count = re.subn(rf"(?<=\d) ?{re.escape(found[2])} *(?![^\0])", "", column)
-    return stripped if count == len(re.findall(r"\d[^\0]*", column)) else column
+    stripped, count = re.subn(rf"(?<=\d) ?{re.escape(unit)} *{_CELL_END}", "", column)
+    return stripped if count == len(_FROM_FIRST_DIGIT.findall(column)) else column
 
 
-def proven_marks(column: str) -> set[str]:
-    """Give the decimal marks that some cell proves, as 0,5 and 1.234,5 prove the comma."""
+def _proven_marks(column: Packed) -> set[str]:
+    """Return the decimal marks that some cell proves, as 0,5 and 1.234,5 prove the comma."""
     proven: set[str] = set()
-    for mark in (mark for mark in ".," if mark in column):
-        for cell in re.finditer(rf"\0(?!{_TWO_MEANINGS})([^\0/:{mark}]*\{mark}[^\0]*)", JOINT + column):
-            if len(found := _spellings(cell[1])) == 1:
-                proven |= set(found)
+    for sign in ".,":
+        if sign not in column:
+            continue
+        # The pattern skips dates, times and cells with two meanings, which is quicker than a loop.
+        cell_with_sign = rf"\0(?!{_TWO_MEANINGS})(?P<cell>[^\0/:{sign}]*\{sign}[^\0]*)"
+        for found in re.finditer(cell_with_sign, JOINT + column):
+            meanings = meanings_of(found["cell"])
+            if len(meanings) == 1:
+                proven.update(meanings)
                 break
     return proven
 
 
-def doubt_about(column: str, marks: set[str]) -> str:
-    """Names both meanings of a cell such as 1,250, unless the `marks` that are proven decide."""
-    if len(marks) < 2 and ("." if "," in marks else ",") not in column:
+def _doubt_about(column: Packed, marks: set[str]) -> str:
+    """Return a message with both meanings of a cell such as 1,250, or no text if the proven marks decide."""
+    thousands_sign = "." if "," in marks else ","
+    if len(marks) < 2 and thousands_sign not in column:
         return ""
-    cells = [_spellings(cell) | {"cell": cell.strip()} for cell in set(column[:200_000].split(JOINT))]
-    numbers = [cell for cell in cells if len(cell) > 1]
-    unclear = [cell for cell in numbers if len(cell) > 2 and cell["."] != cell[","]]
+    distinct_cells = {cell.strip() for cell in column[:_CHARACTERS_JUDGED].split(JOINT)}
+    numbers = [cell for cell in distinct_cells if meanings_of(cell)]
+    unclear = [cell for cell in numbers if len(set(meanings_of(cell).values())) == 2]
     if not unclear:
         return ""
     # One stray cell, or another column, must not make every value a thousand times larger.
-    is_grouped = any(len(re.findall("[.,]", cell["cell"])) > 1 for cell in numbers)
-    if len(marks) == 1 and (is_grouped or len(unclear) <= 0.7 * len(numbers)):
+    shows_thousands = any(cell.count(".") + cell.count(",") > 1 for cell in numbers)
+    if len(marks) == 1 and (shows_thousands or len(unclear) <= _MOST_UNCLEAR_SHARE * len(numbers)):
         return ""
-    cell = min(unclear, key=lambda cell: column.find(cell["cell"]))
-    both = " or ".join(f"{float(cell[mark]):g}" for mark in ".,")
-    return f"{cell['cell']} could be {both}. Add #decimal point or #decimal comma to the file's name."
+    first = min(unclear, key=column.find)
+    both = " or ".join(f"{float(meaning):g}" for meaning in meanings_of(first).values())
+    return f"{first} could be {both}. Add #decimal point or #decimal comma to the file's name."
 
 
-def to_numbers(column: str, mark: str) -> Array:
-    """Give NaN where a cell is no number. Python reads nearly every cell, and the rest get a closer look."""
-    cells = column.split(JOINT)
-    if ("," if mark == "." else ".") in column or "_" in column:
-        numbers = [to_number(cell, mark) for cell in cells]
+def _to_numbers(column: Packed, decimal_mark: str) -> Array:
+    """Return the column's real or complex numbers, with NaN for each cell that is no number."""
+    thousands_sign = "," if decimal_mark == "." else "."
+    if thousands_sign in column or "_" in column:  # `float` would misread these: it takes 1_0 for 10.
+        numbers = [to_number(cell, decimal_mark) for cell in column.split(JOINT)]
     else:
-        plain = column.replace(",", ".").replace("D", "e")
-        numbers, rest = [], map(float, cells if plain == column else plain.split(JOINT))
-        while len(numbers) < len(cells):
-            try:
-                numbers.extend(rest)
-            except ValueError:
-                numbers.append(to_number(cells[len(numbers)], mark))
+        numbers = _to_numbers_quickly(column, decimal_mark)
     try:
         return np.array(numbers, float)
     except TypeError:
         return np.array(numbers, complex)
+
+
+def _to_numbers_quickly(column: Packed, decimal_mark: str) -> list[complex | None]:
+    """Return each cell's number. `float` reads nearly all, and only the rest go to the slow `to_number`."""
+    cells = column.split(JOINT)
+    plain = column.replace(",", ".").replace("D", "e")  # Fortran writes 1.0D+03.
+    floats = map(float, cells if plain == column else plain.split(JOINT))
+    numbers: list[complex | None] = []
+    while len(numbers) < len(cells):
+        try:
+            numbers.extend(floats)  # After an error, this goes on from the next cell.
+        except ValueError:
+            numbers.append(to_number(cells[len(numbers)], decimal_mark))
+    return numbers

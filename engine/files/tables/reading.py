@@ -1,57 +1,96 @@
 """The user's choices of how to read a table. They follow its name, as in scope.csv#row 7#rows 17-136."""
 
 import re
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from estlab.engine.core.errors import InputError
 
+# Where two separators fit a file equally well, the earlier one is taken. No line of text holds a NUL.
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "none": "\0", "space": " "}
-MARKS = {"point": ".", "comma": ","}
+DECIMAL_MARKS = {"point": ".", "comma": ","}
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What the user may write for one field of a `Reading`."""
+
+    label: str
+    pattern: str  # A value must match this regular expression.
+    example: str
+    words: tuple[str, ...] = ()  # All the values, if they are few enough for a list.
+
+    @classmethod
+    def among(cls, label: str, *words: str) -> "Choice":
+        """Return a choice whose value is one of the words."""
+        return cls(label, "|".join(words), " or ".join(words), words)
+
+
 _RANGE = r"[1-9]\d{0,8}-([1-9]\d{0,8})?"
-
-
-def _choice(label: str, words: tuple[str, ...] = (), pattern: str = "", example: str = "") -> Any:
-    about = {"label": label, "words": words, "pattern": pattern or "|".join(words)}
-    return field(default="", metadata=about | {"example": example or " or ".join(words)})
+CHOICES = {
+    "row": Choice("Names are in row", r"\d{1,7}", "5, or 0 for no names"),
+    "rows": Choice("Rows of data", _RANGE, "6-120, or 6- for all from 6 on"),
+    "columns": Choice("Columns", _RANGE, "2-4, or 2- for all from 2 on"),
+    "separator": Choice.among("Separator", *SEPARATORS),
+    "decimal": Choice.among("Decimal mark", *DECIMAL_MARKS),
+    "samples": Choice.among("Samples run", "down", "across"),
+}
+_NAME_WITH_OPTIONS = re.compile(r"(?P<name>.*?\.\w{1,4}) ?(?P<options>#.+)")
+_OPTION = re.compile(rf"#({'|'.join(CHOICES)}) ([^#]*)")
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A choice that is empty is left to the reader. Rows and columns are the file's own, counted from 1."""
+    """The choices, as the user wrote them. An empty one is left to the reader.
 
-    sheet: str = ""  # or the variable whose length counts
-    usual_variable: str = ""  # It counts if no sheet is chosen. The setting gives it, and not the user.
-    row: str = _choice("Names are in row", pattern=r"\d{1,7}", example="5, or 0 for no names")
-    rows: str = _choice("Rows of data", pattern=_RANGE, example="6-120, or 6- for all from 6 on")
-    columns: str = _choice("Columns", pattern=_RANGE, example="2-4, or 2- for all from 2 on")
-    separator: str = _choice("Separator", tuple(SEPARATORS))
-    decimal: str = _choice("Decimal mark", tuple(MARKS))
-    samples: str = _choice("Samples run", ("down", "across"))
+    Rows and columns are the file's own, counted from 1.
+    """
+
+    sheet: str = ""  # In a file of arrays, this is the variable whose length the others must have.
+    usual_variable: str = ""  # It stands in for an empty `sheet`. The setting gives it, and not the user.
+    row: str = ""
+    rows: str = ""
+    columns: str = ""
+    separator: str = ""
+    decimal: str = ""
+    samples: str = ""
 
     def __post_init__(self) -> None:
         for key, choice in CHOICES.items():
-            if (value := getattr(self, key)) and not re.fullmatch(choice["pattern"], value):
-                raise InputError(f"{key} takes {choice['example']}, not {value}.")
+            value = getattr(self, key)
+            if value and not re.fullmatch(choice.pattern, value):
+                raise InputError(f"{key} takes {choice.example}, not {value}.")
+
+    @property
+    def row_slice(self) -> slice:
+        """The chosen rows, counted from 0."""
+        return _as_slice(self.rows)
+
+    @property
+    def column_slice(self) -> slice:
+        """The chosen columns, counted from 0."""
+        return _as_slice(self.columns)
 
     def name(self, path: Path) -> Path:
-        options = [self.sheet, *(f"{key} {value}" for key in CHOICES if (value := getattr(self, key)))]
-        return path.with_name("#".join([path.name, *filter(None, options)]))
-
-
-CHOICES = {choice.name: choice.metadata for choice in fields(Reading) if choice.metadata}
-_OPTION = re.compile(rf"#({'|'.join(CHOICES)}) ([^#]*)")
-
-
-def span(text: str) -> slice:
-    first, _, last = text.partition("-")
-    return slice(int(first or 1) - 1, int(last) if last else None)
+        """Return the path with these choices after its name. `split_options` undoes this."""
+        parts = [path.name]
+        if self.sheet:
+            parts.append(self.sheet)
+        parts += [f"{key} {getattr(self, key)}" for key in CHOICES if getattr(self, key)]
+        return path.with_name("#".join(parts))
 
 
 def split_options(path: Path) -> tuple[Path, Reading]:
-    found = None if path.exists() else re.fullmatch(r"(.*?\.\w{1,4}) ?(#.+)", path.name)
-    if found is None:
+    """Return the file's own path, and the choices that follow its name."""
+    found = _NAME_WITH_OPTIONS.fullmatch(path.name)
+    if found is None or path.exists():  # A file may really have a # in its name.
         return path, Reading()
-    options = {key: value.strip() for key, value in _OPTION.findall(found[2])}
-    return path.with_name(found[1]), Reading(_OPTION.sub("", found[2])[1:], **options)
+    choices = {key: value.strip() for key, value in _OPTION.findall(found["options"])}
+    sheet = _OPTION.sub("", found["options"]).removeprefix("#")
+    return path.with_name(found["name"]), Reading(sheet, **choices)
+
+
+def _as_slice(text: str) -> slice:
+    """Return slice(5, 120) for "6-120", slice(5, None) for "6-", and slice(0, None) for no text."""
+    first, _, last = text.partition("-")
+    return slice(int(first or 1) - 1, int(last) if last else None)

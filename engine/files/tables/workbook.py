@@ -1,78 +1,126 @@
-"""Workbooks of Excel and LibreOffice. Formulas are never worked out: their stored values are read."""
+"""Reads workbooks of Excel and LibreOffice. Formulas are never worked out: their stored values are read."""
 
 import re
-import zipfile
-from functools import partial, reduce
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.core.errors import InputError
 from estlab.engine.files.archives import opened
-from estlab.engine.files.disk import read_bytes
+from estlab.engine.files.disk import read_bytes, short_cause
 from estlab.engine.files.tables.delimited import read_delimited
 from estlab.engine.files.tables.grid import table_of
 from estlab.engine.files.tables.reading import Reading
+from estlab.engine.files.tables.rows import JOINT, NumberedRow
 from estlab.engine.files.tables.table import MAX_BYTES, MAX_CELLS, Table, check_size
 
-_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
+# What a real .xls file starts with: an OLE container, a zip archive, XML, or the oldest binary format.
+_WORKBOOK_STARTS = (b"\xd0\xcf", b"PK", b"<", b"\t\0")
+
+_LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="\w+:(?P<column>[A-Z]+)(?P<row>\d+)"')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="(?P<column>[A-Z]+)(?P<row>\d+)"[^>/]*>')
+_PIECE_BYTES = 2**20
+_OVERLAP_BYTES = 200  # Pieces of XML overlap, so that a tag that is cut in one is whole in the next.
 
 
-def _extent(letters: bytes, digits: bytes) -> tuple[int, int]:
-    return int(digits), reduce(lambda number, letter: 26 * number + letter - 64, letters, 0)
-
-
-def _check_extent(path: Path, archive: zipfile.ZipFile, name: str) -> None:
-    """The library lays a sheet out in full, so one stray cell far away could take all the memory."""
-    with archive.open(name) as sheet:
-        block = sheet.read(2**20)
-        rows, columns = _extent(*found.groups()) if (found := _DIMENSION.search(block)) else (MAX_CELLS, 2)
-        if rows * columns <= MAX_CELLS:
-            return
-        rows = columns = 0  # formatting alone may have stretched it
-        while block:
-            raise_if_cancelled()
-            for row, column in (_extent(*place) for place in _FILLED_CELL.findall(block)):
-                rows, columns = max(rows, row), max(columns, column)
-            check_size(path, rows, columns)
-            block = (more := sheet.read(2**20)) and block[-200:] + more
-
-
-def _text(cell: Any) -> str:
-    if type(cell) is not float:
-        return str(int(cell) if type(cell) is bool else cell).replace("\0", "")
-    text = repr(cell).removesuffix(".0")
-    return text + "0" if text[-4:-3] == "." and "e" not in text else text  # 1.234 would have two readings
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    rows: Iterator[NumberedRow]  # The cells are text.
+    all_names: list[str]  # The names of the workbook's visible sheets.
 
 
 def read_workbook(path: Path, reading: Reading) -> Table:
+    """Return the table on the chosen sheet, or else on the longest."""
+    if is_text_named_xls(path):
+        return read_delimited(path, reading)
+    sheet = read_sheet(path, reading.sheet)
+    table = table_of(path, sheet.rows, reading, is_sheet=True)
+    remark = f"sheet {sheet.name}"
+    if len(sheet.all_names) > 1 and not reading.sheet:
+        remark += f" (the longest of {len(sheet.all_names)})"
+    table.remarks.insert(0, remark)
+    table.sheets = [sheet.name, *(name for name in sheet.all_names if name != sheet.name)]
+    return table
+
+
+def is_text_named_xls(path: Path) -> bool:
+    """Return whether it is a text file with the suffix .xls. Instruments do this so that Excel opens it."""
+    return path.suffix.lower() == ".xls" and not read_bytes(path, MAX_BYTES).startswith(_WORKBOOK_STARTS)
+
+
+def read_sheet(path: Path, name: str = "") -> Sheet:
+    """Return the sheet of this name, or else the longest visible one."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     if path.suffix.lower() != ".xls":
-        with opened(path, "a workbook without a password", MAX_BYTES) as archive:
-            for name in archive.namelist():
-                if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-                    _check_extent(path, archive, name)
-    elif not read_bytes(path, MAX_BYTES).startswith((b"\xd0\xcf", b"PK", b"<", b"\t\0")):
-        return read_delimited(path, reading)  # instruments save text under this name, so that Excel opens it
+        _check_sheet_sizes(path)
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            usable, wanted = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible), reading.sheet
-            names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == usable]
-            if not names or (wanted and wanted not in names):
-                raise InputError(f"{path} has no sheet {wanted}. It has: {', '.join(names) or 'none'}.")
-            sheets = map(
-                partial(book.get_sheet_by_name, load_merged_cells=False), [wanted] if wanted else names
-            )
-            sheet = max(sheets, key=lambda sheet: sheet.height)
+            names = [
+                about.name
+                for about in book.sheets_metadata
+                if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
+            ]
+            wanted = [each for each in names if each == name or not name]
+            if not wanted:
+                raise InputError(f"{path} has no sheet {name}. It has: {', '.join(names) or 'none'}.")
+            sheets = (book.get_sheet_by_name(each, load_merged_cells=False) for each in wanted)
+            longest = max(sheets, key=lambda sheet: sheet.height)
     except InputError:
         raise
-    except BaseException as error:  # a panic in its Rust code is no Exception
-        raise InputError(f"{path} is damaged, or is not a workbook: {str(error)[:120]}") from None
-    rows = (list(map(_text, cells)) for cells in (sheet.iter_rows() if sheet.height else ()))
-    table = table_of(path, enumerate(rows, 1), reading, has_notes=True)
-    others = f" (the longest of {len(names)})" if len(names) > 1 and not wanted else ""
-    table.remarks.insert(0, f"sheet {sheet.name}{others}")
-    table.sheets = sorted(names, key=lambda name: name != sheet.name)
-    return table
+    except BaseException as error:  # A panic in the library's Rust code is no Exception.
+        raise InputError(f"{path} is damaged, or is not a workbook: {short_cause(error)}") from None
+    rows = longest.iter_rows() if longest.height else ()
+    texts = ([_as_text(cell) for cell in cells] for cells in rows)
+    return Sheet(longest.name, enumerate(texts, 1), names)
+
+
+def _as_text(cell: Any) -> str:
+    """Return a stored value as text that is read back as the same value."""
+    if isinstance(cell, float):
+        text = repr(cell).removesuffix(".0")
+        has_three_decimals = text[-4:-3] == "." and "e" not in text
+        return text + "0" if has_three_decimals else text  # 1.234 could mean 1234, but 1.2340 cannot.
+    if isinstance(cell, bool):
+        return "1" if cell else "0"
+    return str(cell).replace(JOINT, "")
+
+
+def _check_sheet_sizes(path: Path) -> None:
+    """Refuse a huge sheet. The library lays one out in full, so one far cell could fill the memory."""
+    with opened(path, "a workbook without a password", MAX_BYTES) as archive:
+        for member in archive.namelist():
+            if member.startswith("xl/worksheets/") and member.endswith(".xml"):
+                with archive.open(member) as xml:
+                    _check_sheet_size(path, xml)
+
+
+def _check_sheet_size(path: Path, xml: IO[bytes]) -> None:
+    piece = xml.read(_PIECE_BYTES)
+    stated = _LAST_CELL.search(piece)
+    if stated and int(stated["row"]) * _column_number(stated["column"]) <= MAX_CELLS:
+        return
+    # Formatting alone may have stretched the stated size, so the filled cells are measured.
+    rows = 0
+    columns = 0
+    while True:
+        raise_if_cancelled()
+        for cell in _FILLED_CELL.finditer(piece):
+            rows = max(rows, int(cell["row"]))
+            columns = max(columns, _column_number(cell["column"]))
+        check_size(path, rows, columns)
+        more = xml.read(_PIECE_BYTES)
+        if not more:
+            return
+        piece = piece[-_OVERLAP_BYTES:] + more
+
+
+def _column_number(letters: bytes) -> int:
+    """Return 1 for A, 26 for Z, and 27 for AA."""
+    number = 0
+    for letter in letters:
+        number = 26 * number + letter - ord("A") + 1
+    return number
