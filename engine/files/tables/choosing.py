@@ -8,7 +8,14 @@ from estlab.engine.core.errors import InputError
 from estlab.engine.files.tables.header import find_header, has_numbers_as_names
 from estlab.engine.files.tables.layout import FEW_ROWS, TableRows, find_tables
 from estlab.engine.files.tables.reading import Reading
-from estlab.engine.files.tables.rows import Packed, cells_of, count_cells, is_blank, is_blank_or_comment, sample_of
+from estlab.engine.files.tables.rows import (
+    Packed,
+    cells_of,
+    count_cells,
+    is_blank,
+    is_blank_or_comment,
+    sample_of,
+)
 from estlab.engine.files.tables.shape import RowKind, RowShape, usual_shape
 
 _ROWS_UNDER_HEADER = 10  # Only so many give the shape under a named header, since another table may follow.
