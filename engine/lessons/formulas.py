@@ -11,6 +11,7 @@ from simpleeval import InvalidExpression, SimpleEval
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.lab import Table
+from estlab.engine.core.own_code import OWN
 from estlab.engine.core.run import Run
 from estlab.engine.core.settings import Settings
 from estlab.engine.numerics.formula import COMPARISONS, CONSTANTS, MAX_LENGTH, parse_formula
@@ -39,13 +40,17 @@ def check_formula(text: str, model: type[Settings] | None) -> ast.expr:
         raise InputError(f"{text[:MAX_LENGTH]} {error}.") from None
 
 
-def evaluate(text: str, run: Run | None) -> float:
-    """A comparison that holds is 1."""
+def evaluate(text: str, run: Run | None, own: str = OWN) -> float:
+    """Give a formula's value. A comparison that holds is 1. The row 'own' is the estimator named `own`."""
+
+    def look_up(table: Table, *where: Any) -> float:
+        return _look_up(table, *(own if key == OWN else key for key in where))
+
     functions, names = dict(_MATHS), {}
     if run is not None:
         tables = cache(partial(run.lab.tables, run.state))
-        functions["value"] = lambda *where: _look_up(run.lab.summary(run.state), *where)
-        functions["table"] = lambda name, *where: _look_up(_named(tables(), name), *where)
+        functions["value"] = lambda *where: look_up(run.lab.summary(run.state), *where)
+        functions["table"] = lambda name, *where: look_up(_named(tables(), name), *where)
         names = dict(run.lab.settings.at(run.index))
     operators = {kind: partial(_on_numbers, act) for kind, act in _ARITHMETIC.items()} | _SIGNS | COMPARISONS
     tree = check_formula(text, type(run.lab.settings) if run else None)

@@ -12,10 +12,12 @@ from typing import Any, Literal
 from estlab.engine.core.data_file import DataFile
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.lab import Lab
+from estlab.engine.core.own_code import OWN
 from estlab.engine.core.panel_state import PanelState
 from estlab.engine.core.run import Position, Run, position_at
 from estlab.engine.core.setting_text import parse_setting
 from estlab.engine.core.settings import Control, Setting, spell
+from estlab.engine.lab_common.own import own_names
 from estlab.engine.labs import Experiment
 from estlab.engine.lessons.formulas import evaluate
 
@@ -103,14 +105,27 @@ class Question:
             return str(error)
         return ""
 
-    def expected(self, run: Run | None) -> str | float | None:
-        """Raises InputError if a formula has no value in this run."""
-        is_formula = self.kind == "number" and isinstance(self.answer, str)
-        return evaluate(str(self.answer), run) if is_formula else self.answer
+    def expected(self, run: Run | None, given: str = "") -> str | float | None:
+        """Give the right answer, or raise an InputError if a formula has no value in this run.
+
+        In a formula, 'own' is the student's estimator. Of several, it is the one that fits `given` best.
+        """
+        if self.kind != "number" or not isinstance(self.answer, str):
+            return self.answer
+        names = own_names(run.lab.settings.own_code) if run else ()
+        values, errors = [], []
+        for name in names or (OWN,):
+            try:
+                values.append(evaluate(self.answer, run, own=name))
+            except InputError as error:
+                errors.append(error)
+        if not values:
+            raise errors[0]
+        return min(values, key=lambda value: abs(value - read_number(given))) if given else values[0]
 
     def is_right(self, given: str, run: Run | None) -> bool | None:
         """Give None if there is no key."""
-        if (expected := self.expected(run)) is None:
+        if (expected := self.expected(run, given)) is None:
             return None
         if isinstance(expected, str) or not given:
             return given == expected

@@ -1,126 +1,172 @@
-"""Plays lessons: it sets up each step in its lab, and keeps the answers."""
+"""Plays lessons: it moves from step to step, and keeps the answers with the runs behind them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from estlab.engine.core.charts import short
 from estlab.engine.core.errors import InputError
+from estlab.engine.core.settings import Settings
 from estlab.engine.labs import Experiment
-from estlab.engine.lessons.lesson import Lesson, Question, Scene, Student, filled_in
+from estlab.engine.lessons.lesson import Lesson, Question, Scene, Step, Student, filled_in
 from estlab.engine.lessons.library import bundled_lesson
 from estlab.engine.workspace.events import Event
 from estlab.engine.workspace.open_labs import OpenLabs
+from estlab.engine.workspace.scenery import Scenery
 from estlab.engine.workspace.session import Cover, Session
 from estlab.engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, free_changes
 
 
 class LessonPlayer:
+    """An answer's *evidence* is the run and the panels that were on screen when it was given."""
+
     def __init__(self, labs: OpenLabs) -> None:
         self.student: Student | None = None
         self.typing: dict[Question, str] = {}  # It holds what stands in this step's fields, kept or not.
+
         self.changed: Event[[]] = Event()
         self.signed_in: Event[[]] = Event()
         self.opened: Event[[]] = Event()
         self.uncovered: Event[[]] = Event()
         self.answer_refused: Event[[Question, str]] = Event()
         self.student_needed: Event[[Callable[[], object]]] = Event()  # It passes on what to do afterwards.
+
         self._labs = labs
-        self._attempts: dict[str, LessonAttempt] = {}  # by title
+        self._scenery = Scenery(labs)
+        self._attempts: dict[str, LessonAttempt] = {}  # by the lesson's title
         self._title: str | None = None  # With none, the lesson is that of the current lab.
-        self._left: dict[Scene | None, LabWork] = {}  # It holds what the user made of the scenes they left.
-        self._revision = 0  # It is the revision of the scene's lab when the scene was entered.
         self._revealed: set[str] = set()  # A lecturer has uncovered these questions without an answer.
         self._previewed: Lesson | None = None  # Its author pages through it with no name or ID.
-        self._pinning: Session | None = None  # The scene has pinned a run here.
         self._looks_at_lab = False  # The user has asked for a lab since the step began.
-        labs.shown.connect(self._follow_lab)
-        labs.added.connect(lambda session: session.playback.leaving.connect(self._keep_sound_typing))
+        self._settings_on_arrival: Settings | None = None  # The lab had these when the step began.
+        self._with_other_plots: list[Question] = []  # as it was when the lab last changed
 
-    @property
-    def attempt(self) -> LessonAttempt:
-        if self._title is not None:
-            return self._attempts[self._title]
-        guide = bundled_lesson(self._labs.current.entry.name)
-        return replace(self._attempts.get(guide.title, LessonAttempt(guide)), step=0)
+        labs.shown.connect(self._follow_lab)
+        labs.added.connect(self._watch)
+
+    def _watch(self, session: Session) -> None:
+        session.playback.leaving.connect(self._keep_sound_typing)
+        session.updated.connect(self._compare_plots)
+
+    # Where the lesson stands
 
     @property
     def under_way(self) -> bool:
         return self._title is not None
 
     @property
+    def attempt(self) -> LessonAttempt:
+        """The lesson that is under way, or else the first page of the current lab's own lesson."""
+        if self._title is not None:
+            return self._attempts[self._title]
+        guide = bundled_lesson(self._labs.current.entry.name)
+        return replace(self._attempts.get(guide.title, LessonAttempt(guide)), step=0)
+
+    @property
     def attempts(self) -> tuple[LessonAttempt, ...]:
-        """These are the lessons with something to keep. The current one comes first."""
-        others = (s for title, s in self._attempts.items() if title != self._title and s.answers)
+        """The lessons with something to keep. The current one comes first."""
+        others = [each for title, each in self._attempts.items() if title != self._title and each.answers]
         return (self.attempt, *others) if self.under_way else tuple(others)
 
     @property
+    def _step(self) -> Step:
+        return self.attempt.lesson.steps[self.attempt.step]
+
+    @property
     def scene(self) -> Scene | None:
-        return self.attempt.lesson.steps[self.attempt.step].scene if self.under_way else None
-
-    @property
-    def is_slide(self) -> bool:
-        """Tell whether the step has no plots to show, so that it can be presented at full width."""
-        if not self.under_way or self._looks_at_lab:
-            return False
-        return self.attempt.lesson.steps[self.attempt.step].is_slide or bool(self.covering())
-
-    @property
-    def _needs_student(self) -> bool:
-        lesson = self.attempt.lesson
-        return lesson.needs_student and not self.student and lesson is not self._previewed
+        return self._step.scene if self.under_way else None
 
     @property
     def experiment(self) -> Experiment | None:
+        """The step's experiment, with the settings that this student gets."""
         return self.scene.experiment_for(self.student) if self.scene else None
 
     @property
-    def _scene_session(self) -> Session | None:
-        return self._labs.sessions.get(self.scene.experiment.entry.name) if self.scene else None
+    def _session(self) -> Session | None:
+        """The step's lab, which need not be the one in sight."""
+        return self._scenery.session_of(self.scene)
 
-    def restore(self, student: Student | None, attempts: Sequence[LessonAttempt]) -> None:
-        """The labs already show what was saved, so the step only locks and covers."""
-        self.student, self.typing, self._revealed, self._left, self._revision = student, {}, set(), {}, -1
-        self._attempts = {attempt.lesson.title: attempt for attempt in attempts}
-        self._title = next(iter(self._attempts), None)
-        self._hold()
+    @property
+    def is_slide(self) -> bool:
+        """Whether the step has no plots to show, so that it can be presented at full width."""
+        if not self.under_way or self._looks_at_lab:
+            return False
+        return self._step.is_slide or bool(self.covering())
+
+    def _make_current(self, attempt: LessonAttempt) -> None:
+        self._title = attempt.lesson.title
+        self._attempts[self._title] = attempt
+
+    # The student
 
     @property
     def id_chose_settings(self) -> bool:
+        """Whether any answer rests on settings that the student's ID chose."""
         return self.student is not None and any(each.answers and each.lesson.varies for each in self.attempts)
 
     def sign_in(self, student: Student) -> None:
-        """Answers rest on the settings that the first ID chose, so a corrected ID leaves those alone."""
+        """Take a name and an ID. Once answers rest on the first ID, that ID goes on choosing the settings."""
         if self.student and self.id_chose_settings and student.key != self.student.settings_key:
             student = replace(student, first_id=self.student.first_id or self.student.id)
-        before, self.student = self.experiment, student
-        if self.experiment != before:
-            self._left = {}
+        experiment_before = self.experiment
+        self.student = student
+        if self.experiment != experiment_before:
+            self._scenery.forget_all()
             self.set_up()
         self.signed_in.emit()
         self.changed.emit()
 
+    # Opening a lesson, and moving through it
+
+    def restore(self, student: Student | None, attempts: Sequence[LessonAttempt]) -> None:
+        """Take the lessons of saved work. The labs already show it, so the step only locks and covers."""
+        self.student = student
+        self.typing = {}
+        self._revealed = set()
+        self._attempts = {attempt.lesson.title: attempt for attempt in attempts}
+        self._title = next(iter(self._attempts), None)
+        self._scenery.adopt_saved_work()
+        self._arrive()
+
     def open(self, lesson: Lesson, step: int | None = None, preview: bool = False) -> None:
-        """Answers to a lesson of the same title stay, so a corrected one can be opened over it."""
+        """Start a lesson. Answers to one of the same title stay, so a corrected lesson can replace it."""
         if not self.keep_typing():
             return
-        old = self._attempts.get(lesson.title, LessonAttempt(lesson))
-        step = min(old.step if step is None else step, len(lesson.steps) - 1)
-        step = 0 if lesson.needs_student and not (self.student or preview) else step
+        earlier = self._attempts.get(lesson.title, LessonAttempt(lesson))
+        if lesson.needs_student and not (self.student or preview):
+            step = 0
+        elif step is None:
+            step = earlier.step
+        self._make_current(LessonAttempt(lesson, min(step, len(lesson.steps) - 1), earlier.answers))
         self._previewed = lesson if preview else None
-        self._keep(LessonAttempt(lesson, step, old.answers))
-        self._revealed, self._left = set(), {}
+        self._revealed = set()
+        self._scenery.forget_all()
         self.opened.emit()
         self.set_up()
 
-    def _follow_lab(self) -> None:
-        """A lab's own lesson gives way to that of the next lab. Any other lesson stays."""
-        guides = (
-            bundled_lesson(lab).text for lab in self._labs.sessions if lab != self._labs.current.entry.name
-        )
-        if self.under_way and self.attempt.lesson.text in guides and self.keep_typing():
-            self._title = None
-            self._hold()
+    def move(self, by: int) -> None:
+        self.go(self.attempt.step + by)
+
+    def go(self, step: int) -> None:
+        """Go to a step, unless a typed answer is refused or the lesson first needs a name and an ID."""
+        lesson = self.attempt.lesson
+        if lesson.needs_student and not self.student and lesson is not self._previewed:
+            self.student_needed.emit(lambda: self.go(step))
+        elif 0 <= step < len(lesson.steps) and self.keep_typing():
+            scene_before = self.scene
+            self._scenery.leave(scene_before)
+            self._make_current(replace(self.attempt, step=step))
+            self._looks_at_lab = False
+            if self.scene is not scene_before:
+                self._scenery.enter(self.scene, self.student, after=scene_before)
+            self._arrive()
+            return
         self.changed.emit()
+
+    def set_up(self) -> None:
+        """Set up the step's experiment as the lesson has it."""
+        self._looks_at_lab = False
+        self._scenery.reset(self.scene, self.student)
+        self._arrive()
 
     def look_at_lab(self) -> None:
         """Let a slide give way to the plots until the next step."""
@@ -128,153 +174,123 @@ class LessonPlayer:
         self.changed.emit()
 
     def has_phase_to_show(self, by: int) -> bool:
-        """A step that pauses at a phase goes through the rest of that iteration, forwards (1) or back."""
-        scene, session = self.scene, self._scene_session
-        if not (scene and scene.phase and session is self._labs.current) or session.playback.playing:
+        """Tell whether a clicker should show the next (1) or the previous (−1) phase, and not turn the page.
+
+        A step that pauses at a phase goes through the rest of that iteration.
+        """
+        scene = self.scene
+        session = self._labs.current
+        if scene is None or not scene.phase or session is not self._session or session.playback.playing:
             return False
-        first, here = scene.goal(session.run.lab), session.playback.heading_for
+        first = scene.goal(session.run.lab)
         last = first._replace(phase=len(session.run.lab.phases(first.steps)))
+        here = session.playback.heading_for
         return first <= here < last if by > 0 else first < here <= last
 
-    def move(self, by: int) -> None:
-        self.go(self.attempt.step + by)
-
-    def go(self, step: int) -> None:
-        attempt, before, session = self.attempt, self.scene, self._scene_session
-        if self._needs_student:
-            self.student_needed.emit(lambda: self.go(step))
-        elif 0 <= step < len(attempt.lesson.steps) and self.keep_typing():
-            if session and session.revision > self._revision:
-                self._left[before] = session.snapshot()
-            self._keep(replace(self.attempt, step=step))
-            self._looks_at_lab = False
-            if self.scene is not before:
-                self._enter(self._left.get(self.scene), goes_on=self._is_another_view_of(before))
-        self.changed.emit()
-
-    def set_up(self) -> None:
-        self._left.pop(self.scene, None)
-        self._looks_at_lab = False
-        self._enter(None)
-
-    def _is_another_view_of(self, before: Scene | None) -> bool:
-        """Tell whether the scene shows the run that is on screen, which then need not start again."""
-        session, scene = self._labs.current, self.scene
-        is_whole = bool(before and scene and before.position is None and scene.position is None)
-        return (
-            is_whole
-            and session.experiment == self.experiment
-            and (session.playback.playing or session.run.finished)
-        )
-
-    def _enter(self, left: LabWork | None, goes_on: bool = False) -> None:
-        """Set up the scene as the user left it, or else as the lesson has it."""
-        for session in self._labs.sessions.values():
-            session.unlock()
-            if session is self._pinning:
-                session.comparison.pin(None)
-        self._pinning = None
-        if left:
-            self._labs.show(left.current.entry.name)
-            self._labs.current.revisit(left)
-        elif (scene := self.scene) and (experiment := self.experiment):
-            if not goes_on:
-                self._labs.open(experiment)
-            session = self._labs.current
-            if (
-                session.comparison.branches
-            ):  # They are from the step before, whose settings were much the same.
-                session.comparison.forget_branches()
-            if scene.position is not None:
-                session.playback.head_for(scene.goal(session.run.lab))
-            session.sight.show(scene.panels, anew=True)
-        if self.scene and (pinned := self.scene.pinned):
-            lab, self._pinning = pinned.experiment_for(self.student).build(), self._labs.current
-            self._pinning.comparison.compute_and_pin(lab, pinned.goal(lab))
-        self._revision = self._labs.current.revision
+    def _arrive(self) -> None:
+        self._settings_on_arrival = self._session.settings if self._session else None
         self._hold()
 
     def _hold(self) -> None:
-        """Lock and cover the scene's lab, and free the others."""
-        scene, experiment = self.scene, self.experiment
-        for session in self._labs.sessions.values():
-            if scene and experiment and session is self._scene_session:
-                lesson = self.attempt.lesson
-                session.lock(experiment.settings, scene.locked)
-                waiting = (n for n, question in lesson.questions() if question in self.covering())
-                session.set_cover(next((Cover(n, not lesson.hand_in) for n in waiting), None))
-            else:
-                session.unlock()
-                session.set_cover(None)
+        """Lock and cover the labs as the step asks."""
+        waiting = self._covering_steps() if self.scene else []
+        cover = Cover(waiting[0], can_reveal=not self.attempt.lesson.hand_in) if waiting else None
+        self._scenery.hold(self.scene, self.experiment, cover)
+        self._with_other_plots = self._answers_with_other_plots()
         self.changed.emit()
+
+    def _follow_lab(self) -> None:
+        """End a lab's own lesson when the user goes to another lab. Any other lesson stays."""
+        other_labs = (lab for lab in self._labs.sessions if lab != self._labs.current.entry.name)
+        other_guides = (bundled_lesson(lab).text for lab in other_labs)
+        if self.under_way and self.attempt.lesson.text in other_guides and self.keep_typing():
+            self._title = None
+            self._hold()
+        self.changed.emit()
+
+    # Predictions, which cover the result until they are made
 
     def covering(self) -> list[Question]:
         """List the predictions that the scene's result waits for."""
-        attempt = self.attempt
-        asked = (q for n, q in attempt.lesson.questions() if attempt.lesson.steps[n].scene is self.scene)
-        return [q for q in asked if q.predict and q.id not in {*attempt.answers, *self._revealed}]
+        lesson = self.attempt.lesson
+        return [
+            question
+            for step, question in lesson.questions()
+            if question.predict and lesson.steps[step].scene is self.scene and not self._is_settled(question)
+        ]
 
-    @property
-    def parts_in_sight(self) -> int:
-        """Count the step's parts that a student may read. Those after a prediction could give it away."""
-        lesson, number = self.attempt.lesson, self.attempt.step
-        parts, covering = lesson.steps[number].parts, self.covering()
-        if not (lesson.hand_in and self.student and self.awaits_prediction):
-            return len(parts)
-        return parts.index(covering[0]) + 1 if covering[0] in parts else 0
+    def _covering_steps(self) -> list[int]:
+        """Give the number of the step of each prediction that the result waits for, in order."""
+        covering = self.covering()
+        return [step for step, question in self.attempt.lesson.questions() if question in covering]
+
+    def _is_settled(self, question: Question) -> bool:
+        return question.id in self.attempt.answers or question.id in self._revealed
 
     @property
     def awaits_prediction(self) -> bool:
-        """Tell whether the class has been shown every question that covers the result."""
-        covering, attempt = self.covering(), self.attempt
-        steps = [n for n, question in attempt.lesson.questions() if question in covering]
-        return bool(steps) and max(steps) <= attempt.step
+        """Whether the class has been shown every question that covers the result."""
+        steps = self._covering_steps()
+        return bool(steps) and steps[-1] <= self.attempt.step
+
+    @property
+    def parts_in_sight(self) -> int:
+        """How many of the step's parts a student may read. Those after a prediction could give it away."""
+        parts = self._step.parts
+        if not (self.attempt.lesson.hand_in and self.student and self.awaits_prediction):
+            return len(parts)
+        prediction = self.covering()[0]
+        return parts.index(prediction) + 1 if prediction in parts else 0
 
     def reveal(self) -> None:
-        """In work to hand in, looking counts as passing the question."""
+        """Uncover the result. In work to hand in, that counts as passing the question."""
         for question in self.covering():
             if self.attempt.lesson.hand_in and self.student:
-                self._keep(replace(self.attempt, answers={**self.attempt.answers, question.id: Answer("")}))
+                answers = {**self.attempt.answers, question.id: Answer("")}
+                self._make_current(replace(self.attempt, answers=answers))
             self._revealed.add(question.id)
         self._uncover()
 
     def reveal_answer(self) -> bool:
-        """Show the class the next answer of this step, if there is one. A marked lesson keeps its answers."""
-        attempt = self.attempt
-        known = {*attempt.answers, *self._revealed}
-        keyed = (
-            q for q in attempt.lesson.steps[attempt.step].questions if q.solution or (q.choices and q.answer)
-        )
-        question = next((q for q in keyed if q.id not in known and not q.predict), None)
-        if question is None or attempt.lesson.needs_student:
+        """Show the class this step's next answer, and tell whether there was one. A sheet shows none."""
+        if self.attempt.lesson.needs_student:
             return False
-        self._revealed.add(question.id)
-        self.changed.emit()
-        return True
+        for question in self._step.questions:
+            has_key = question.solution or (question.choices and question.answer)
+            if has_key and not question.predict and not self._is_settled(question):
+                self._revealed.add(question.id)
+                self.changed.emit()
+                return True
+        return False
 
     def _uncover(self) -> None:
-        """A run that is there to be watched plays again, since it began behind the cover."""
-        session, scene = self._labs.current, self.scene
+        """Lift the cover if it has no more reason. A run that is there to be watched then plays again."""
+        session = self._labs.current
         was_covered = session.cover is not None
         self._hold()
-        if scene and was_covered and session.cover is None:
+        if self.scene and was_covered and session.cover is None:
             self.uncovered.emit()
-            if session.run.lab.pace and scene.position is None:
+            if session.run.lab.pace and self.scene.position is None:
                 session.apply(session.settings)
+
+    # Answers
+
+    def may_answer(self, question: Question) -> bool:
+        """Tell whether its field is open. An answer needs an owner, unless it is an unmarked guess."""
+        return bool(self.student) or (question.predict and not self.attempt.lesson.needs_student)
 
     @property
     def pending(self) -> dict[Question, str]:
-        """These answers are typed and not yet kept. A prediction is given only on purpose."""
-        answers = self.attempt.answers if self.typing else {}
-        kept = {question: answers.get(question.id, Answer("")).text for question in self.typing}
-        return {q: text for q, text in self.typing.items() if text != kept[q] and not q.predict}
+        """The answers that are typed and not yet kept. A prediction is given only on purpose."""
+        return {
+            question: text
+            for question, text in self.typing.items()
+            if not question.predict and text != self.attempt.answers.get(question.id, Answer("")).text
+        }
 
     def sound_typing(self) -> dict[Question, str]:
+        """Give the pending answers that would not be refused."""
         return {question: text for question, text in self.pending.items() if not question.objection(text)}
-
-    def may_answer(self, question: Question) -> bool:
-        """An answer needs an owner to be recovered. A guess in a lesson that nobody marks does not."""
-        return bool(self.student) or (question.predict and not self.attempt.lesson.needs_student)
 
     def keep_typing(self) -> bool:
         """Keep the answers that were typed and left. Return False if one is refused."""
@@ -285,32 +301,112 @@ class LessonPlayer:
         for question, text in self.sound_typing().items():
             self.answer(question, text)
 
-    def with_answers(self, given: Mapping[Question, str]) -> LessonAttempt:
-        """Each answer keeps the step's lab as it is now. An empty text takes an answer back."""
-        answers, session = dict(self.attempt.answers), self._scene_session
-        for question, text in given.items():
-            answers.pop(question.id, None)
-            if text and session:
-                answers[question.id] = Answer(
-                    text, RunSnapshot.moment(session.entry, session.run), session.sight.panels
-                )
-            elif text:
-                answers[question.id] = Answer(text)
-        return replace(self.attempt, answers=answers)
-
     def answer(self, question: Question, text: str) -> bool:
-        """Return False if the answer is refused."""
+        """Keep an answer. Return False if it is refused."""
         if objection := question.objection(text):
             self.answer_refused.emit(question, objection)
             return False
         self.typing.pop(question, None)
-        self._keep(self.with_answers({question: text}))
+        self._make_current(self.with_answers({question: text}))
         self._uncover()
         return True
 
-    def _keep(self, attempt: LessonAttempt) -> None:
-        self._title = attempt.lesson.title
-        self._attempts[self._title] = attempt
+    def with_answers(self, given: Mapping[Question, str]) -> LessonAttempt:
+        """Give the attempt as it would be with these answers. An empty text takes an answer back."""
+        answers = dict(self.attempt.answers)
+        for question, text in given.items():
+            earlier = answers.pop(question.id, None)
+            if not text:
+                continue
+            if earlier and self._keeps_evidence(question, earlier):
+                answers[question.id] = Answer(text, earlier.evidence, earlier.panel_state)
+            else:
+                answers[question.id] = self._with_plots_on_screen(text)
+        return replace(self.attempt, answers=answers)
+
+    def feedback(self, question: Question) -> str:
+        """Give Markdown, once the question is answered and if this copy of the lesson has its key."""
+        if not self._is_settled(question):
+            return ""
+        try:
+            verdict = self._verdict(question)
+        except InputError:
+            verdict = "**This run does not give the answer.** Let it finish, and answer again."
+        return filled_in(f"{verdict} {question.solution}".strip(), self.experiment)
+
+    def _verdict(self, question: Question) -> str:
+        """Say whether the answer is right. It is empty with no key, or if the run had not ended."""
+        answer = self.attempt.answers.get(question.id)
+        run = answer.evidence.run if answer and answer.evidence else None
+        has_ended = run and self.scene and self.scene.is_reached_by(run)
+        if question.reads_results and not has_ended:
+            return ""
+        expected = question.expected(run, answer.text if answer else "")
+        if expected is None:
+            return ""
+        shown = expected.rstrip(".") if isinstance(expected, str) else short(expected)
+        if answer is None:
+            return f"**Answer:** {shown}."
+        return "**Right.**" if question.is_right(answer.text, run) else f"**Not quite:** {shown}."
+
+    # The evidence behind an answer
+
+    def _with_plots_on_screen(self, text: str) -> Answer:
+        session = self._session
+        if session is None:
+            return Answer(text)
+        return Answer(text, RunSnapshot.moment(session.entry, session.run), session.sight.panels)
+
+    def _keeps_evidence(self, question: Question, earlier: Answer) -> bool:
+        """Tell whether a changed answer stays with its earlier run, since the screen may show another step's.
+
+        Reworded text always does. A number is read anew from the screen if that shows the same experiment,
+        or one that the student has set up since coming to this step.
+        """
+        session = self._session
+        if session is None or earlier.evidence is None or question.id in self.attempt.outdated(self.student):
+            return False
+        run = earlier.evidence.run
+        if run.index < run.lab.first:  # It had nothing to show.
+            return False
+        if question.kind != "number":
+            return True
+        is_same_experiment = not session.settings.changes_from(run.lab.settings)
+        is_set_up_here = session.settings != self._settings_on_arrival
+        return not (is_same_experiment or is_set_up_here)
+
+    def has_other_plots(self, question: Question) -> bool:
+        """Tell whether the answer's evidence differs from a run that has come to rest on screen."""
+        answer = self.attempt.answers.get(question.id)
+        session = self._session
+        if question.predict or not (answer and answer.evidence and session):
+            return False
+        if session.entry is not answer.evidence.entry:
+            return False
+        if session.playback.playing or not session.playback.has_result:
+            return False
+        kept = answer.evidence.run
+        return session.run.index != kept.index or bool(session.settings.changes_from(kept.lab.settings))
+
+    def _answers_with_other_plots(self) -> list[Question]:
+        questions = self._step.questions if self.under_way else []
+        return [question for question in questions if self.has_other_plots(question)]
+
+    def _compare_plots(self) -> None:
+        """Tell the views when the screen comes to differ from an answer's evidence, or to show it again."""
+        found = self._answers_with_other_plots()
+        if found != self._with_other_plots:
+            self._with_other_plots = found
+            self.changed.emit()
+
+    def use_plots_on_screen(self, question: Question) -> None:
+        """Make the run on screen the evidence of an answer."""
+        if not self.keep_typing() or question.id not in self.attempt.answers:
+            return
+        answers = dict(self.attempt.answers)
+        answers[question.id] = self._with_plots_on_screen(answers[question.id].text)
+        self._make_current(replace(self.attempt, answers=answers))
+        self._hold()
 
     def show_evidence(self, question: Question) -> None:
         answer = self.attempt.answers[question.id]
@@ -319,28 +415,8 @@ class LessonPlayer:
             self._labs.current.revisit(LabWork(answer.evidence, panel_state=answer.panel_state))
 
     def changes_behind(self, question: Question) -> str:
-        """Spell out the settings that the student had changed when giving this answer."""
+        """Spell out the settings that the student had changed when reading this number."""
         answer = self.attempt.answers.get(question.id)
         if not (question.kind == "number" and self.scene and answer and answer.evidence):
             return ""
         return free_changes(self.scene, self.student, answer.evidence)
-
-    def feedback(self, question: Question) -> str:
-        """Give Markdown, once the question is answered and if this copy of the lesson has its key."""
-        answer, experiment = self.attempt.answers.get(question.id), self.experiment
-        if answer is None and question.id not in self._revealed:
-            return ""
-        run, verdict = answer.evidence.run if answer and answer.evidence else None, ""
-        try:
-            undecided = question.reads_results and not (run and self.scene and self.scene.is_reached_by(run))
-            if not undecided and (expected := question.expected(run)) is not None:
-                shown = expected if isinstance(expected, str) else short(expected)
-                right = answer is not None and question.is_right(answer.text, run)
-                verdict = (
-                    "**Right.**"
-                    if right
-                    else f"**{'Not quite' if answer else 'Answer'}:** {shown.rstrip('.')}."
-                )
-        except InputError:
-            verdict = "**This run does not give the answer.** Let it finish, and answer again."
-        return filled_in(f"{verdict} {question.solution}".strip(), experiment)
