@@ -16,7 +16,8 @@ from estlab.engine.files.archives import npz_bytes
 from estlab.engine.files.data_files import FILE_KINDS
 from estlab.engine.files.disk import write_files
 from estlab.engine.files.experiments import save_experiment
-from estlab.engine.files.exports import panel_bytes, panel_table, refuse_to_replace_input, table_text
+from estlab.engine.files.exports import panel_bytes, refuse_to_replace_input, table_text
+from estlab.engine.files.panel_tables import panel_table
 from estlab.engine.files.pictures import PICTURE_NAME, png_bytes
 from estlab.engine.files.python_text import python_text
 from estlab.engine.files.sounds import wav_bytes

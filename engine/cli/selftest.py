@@ -15,7 +15,8 @@ from estlab.engine.files.exports import FIGURE_FORMATS, panel_bytes
 from estlab.engine.files.look import Look
 from estlab.engine.files.pictures import read_picture
 from estlab.engine.files.resources import Preset, presets, resource_bytes
-from estlab.engine.files.results import EXPERIMENT_FILE, ResultsFolder
+from estlab.engine.files.results import ResultsFolder
+from estlab.engine.files.results_record import EXPERIMENT_FILE
 from estlab.engine.files.storyboard import Shot
 from estlab.engine.files.tables import read_table
 from estlab.engine.labs import LABS, Experiment

@@ -1,4 +1,4 @@
-"""Experiments as flat TOML."""
+"""Reads and writes experiments. An experiment is a lab's name and its settings, as flat TOML."""
 
 import re
 import textwrap
@@ -22,79 +22,93 @@ from estlab.engine.labs import LABS, Experiment, find_lab
 MAX_BYTES = 200_000
 SIGNATURE = "# Written by Estimation Lab"
 
-Changes = Sequence[str] | Mapping[str, Any]  # the key=value words of --set, or values by their keys
+Changes = Sequence[str] | Mapping[str, Any]  # The key=value words of --set, or values by their keys.
+
+_LAB_LINE = re.compile(r"^ *lab *=", re.MULTILINE)
+_ITERATION_LIMIT = 10**9
+_QUOTED_CHARACTERS = 80
+_COMMENT_WIDTH = 98
 
 
 def read_experiment(path: Path, changes: Changes = ()) -> Experiment:
+    """Return the experiment in a file, with the changes made."""
     return parse_experiment(read_text(path, MAX_BYTES), str(path), changes, path.parent)
 
 
 def names_a_lab(path: Path) -> bool:
-    """Tells an experiment that Notepad saved as .txt from a table."""
+    """Return whether the file has a line `lab = ...`. That tells an experiment saved as .txt from a table."""
     try:
-        return bool(re.search(r"^ *lab *=", read_text(path, MAX_BYTES), re.MULTILINE))
+        return _LAB_LINE.search(read_text(path, MAX_BYTES)) is not None
     except InputError:
         return False
 
 
 def parse_experiment(text: str, source: str, changes: Changes = (), folder: Path = Path()) -> Experiment:
-    """The changes override the text. The text's paths start from `folder`."""
-    values = _parse_toml(text, source)
-    try:
-        if "lab" not in values:
-            raise InputError(f'the line lab = "{next(iter(LABS))}", which names the lab, is missing.', "lab")
-        entry = find_lab(values.pop("lab"))
-        values = entry.migration.settings(values) | {"edits": edits_of(values.get("edits", []))}
-    except InputError as error:
-        raise InputError(f"{source}: {error}", error.key) from None
+    """Return the experiment that the text describes, with the changes made. `source` names it in messages.
+
+    The text's paths start from `folder`, and those of the changes from the working folder.
+    """
+    entry, values = _lab_and_values(text, source)
     overrides = _values_of(entry, changes)
+    kept = {key: value for key, value in values.items() if key not in overrides}
     try:
-        kept = {key: value for key, value in values.items() if key not in overrides}
         values = with_files(entry.settings, kept, folder) | with_files(entry.settings, overrides, Path())
         return Experiment(entry, entry.settings.of(values))
     except InputError as error:
-        if error.key in overrides and isinstance(changes, Mapping):
+        if error.key not in overrides:
+            raise InputError(f"{source}: {error}", error.key) from None
+        if isinstance(changes, Mapping):  # These came from Python, where the setting's name says enough.
             raise
-        raise InputError(f"{'--set' if error.key in overrides else source}: {error}", error.key) from None
+        raise InputError(f"--set: {error}", error.key) from None
 
 
 def changed_experiment(experiment: Experiment, changes: Changes) -> Experiment:
+    """Return the experiment with the changes made. Their paths start from the working folder."""
     entry = experiment.entry
     values = with_files(entry.settings, _values_of(entry, changes), Path())
     return Experiment(entry, experiment.settings.changed(values))
 
 
-def _values_of(entry: LabEntry, changes: Changes) -> dict[str, Any]:
-    return dict(changes if isinstance(changes, Mapping) else (_assignment(entry, word) for word in changes))
-
-
-def _parse_toml(text: str, source: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        found = re.search(r"line (\d+)", str(error))
-        lines = text.split("\n")
-        line = lines[int(found[1]) - 1].strip() if found else text.strip().rpartition("\n")[2]
-        quoted = f" The line reads: {repr(line[:80])[1:-1]}"  # which shows invisible characters
-        rules = " Text takes straight quotes, decimals take a point, and lists take [brackets]."
-        raise InputError(f"{source} is not valid TOML: {error}.{rules}{quoted}") from None
-
-
 def edits_of(tables: Any) -> list[Edit]:
+    """Return the changes during a run that the [[edits]] tables describe. Anything else is refused."""
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise InputError("edits must be [[edits]] tables, each with its iteration.", "edits")
     if len(tables) > MAX_EDITS:
         raise InputError(f"edits has more than {MAX_EDITS} entries.", "edits")
     edits = []
     for number, table in enumerate(tables, 1):
-        iteration = table.get("iteration")
-        if type(iteration) not in (int, float) or not (0 <= iteration < 1e9 and iteration % 1 == 0):
+        changes = dict(table)
+        iteration = changes.pop("iteration", None)
+        is_number = type(iteration) in (int, float)  # `isinstance` would let true and false pass.
+        if not (is_number and 0 <= iteration < _ITERATION_LIMIT and iteration % 1 == 0):
             raise InputError(f"[[edits]] table {number} needs a line such as iteration = 500.", "edits")
-        edits.append(Edit(int(iteration), tuple(pair for pair in table.items() if pair[0] != "iteration")))
+        edits.append(Edit(int(iteration), tuple(changes.items())))
     return edits
 
 
-def _assignment(entry: LabEntry, word: str) -> tuple[str, Any]:
+def _lab_and_values(text: str, source: str) -> tuple[LabEntry, dict[str, Any]]:
+    """Return the lab that the text names, and its settings' values as this release spells them."""
+    values = _parse_toml(text, source)
+    try:
+        if "lab" not in values:
+            example = next(iter(LABS))
+            raise InputError(f'the line lab = "{example}", which names the lab, is missing.', "lab")
+        entry = find_lab(values.pop("lab"))
+        migrated = entry.migration.settings(values)
+        return entry, migrated | {"edits": edits_of(values.get("edits", []))}
+    except InputError as error:
+        raise InputError(f"{source}: {error}", error.key) from None
+
+
+def _values_of(entry: LabEntry, changes: Changes) -> dict[str, Any]:
+    """Return the changes as values by their keys."""
+    if isinstance(changes, Mapping):
+        return dict(changes)
+    return dict(_parse_assignment(entry, word) for word in changes)
+
+
+def _parse_assignment(entry: LabEntry, word: str) -> tuple[str, Any]:
+    """Return the key and the value in `key=value`. The value is TOML, or is typed as in the form."""
     key, equals, text = (part.strip() for part in word.partition("="))
     if not equals:
         raise InputError(f"--set takes key=value, not {word}.")
@@ -104,39 +118,79 @@ def _assignment(entry: LabEntry, word: str) -> tuple[str, Any]:
     return key, parse_setting(setting, text)
 
 
-def experiment_text(experiment: Experiment, folder: Path | None = None) -> str:
-    """Every setting is written, so that a later change of a default cannot change the result."""
-    lines = [f"{SIGNATURE} {VERSION}", toml_line("lab", experiment.entry.name)]
-    for key in experiment.settings.declared():
-        value = getattr(experiment.settings, key)
-        lines.append(toml_line(key, path_from(folder, value) if isinstance(value, DataFile) else value))
-    return "\n".join([*lines, *edit_lines(experiment.settings)]) + "\n"
+def _parse_toml(text: str, source: str) -> dict[str, Any]:
+    """Return the text's values. A refusal quotes the line, and gives the rules that are most often broken."""
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        line = _line_at_fault(text, str(error))[:_QUOTED_CHARACTERS]
+        escaped = repr(line)[1:-1]  # This shows any invisible characters.
+        rules = "Text takes straight quotes, decimals take a point, and lists take [brackets]."
+        raise InputError(f"{source} is not valid TOML: {error}. {rules} The line reads: {escaped}") from None
 
 
-def edit_lines(settings: Settings) -> list[str]:
-    tables = ((("iteration", edit.iteration), *edit.changes) for edit in settings.edits)
-    return [line for pairs in tables for line in ("", "[[edits]]", *(toml_line(*pair) for pair in pairs))]
+def _line_at_fault(text: str, message: str) -> str:
+    """Return the line that the parser's message names. It names none for a fault at the end of the text."""
+    found = re.search(r"line (?P<number>\d+)", message)
+    if found is None:
+        return text.strip().split("\n")[-1]
+    return text.split("\n")[int(found["number"]) - 1].strip()
 
 
 def save_experiment(experiment: Experiment, path: Path) -> None:
     write_files({path: experiment_text(experiment, path.parent).encode()})
 
 
+def experiment_text(experiment: Experiment, folder: Path | None = None) -> str:
+    """Return the text of an experiment file that will lie in `folder`.
+
+    Every setting is written, so that a later change of a default cannot change the result.
+    """
+    lines = [f"{SIGNATURE} {VERSION}", toml_line("lab", experiment.entry.name)]
+    for key in experiment.settings.declared():
+        value = getattr(experiment.settings, key)
+        if isinstance(value, DataFile):
+            value = path_from(folder, value)
+        lines.append(toml_line(key, value))
+    lines += edit_lines(experiment.settings)
+    return "\n".join(lines) + "\n"
+
+
+def edit_lines(settings: Settings) -> list[str]:
+    """Return the lines of an [[edits]] table for each change during the run."""
+    lines = []
+    for edit in settings.edits:
+        lines += ["", "[[edits]]", toml_line("iteration", edit.iteration)]
+        lines += [toml_line(key, value) for key, value in edit.changes]
+    return lines
+
+
 def template_text(entry: LabEntry) -> str:
-    lines = ["# An experiment for Estimation Lab. A setting that is left out takes the value shown here."]
-    lines.append(toml_line("lab", entry.name))
+    """Return an experiment file with every default of the lab, each under a comment that explains it."""
+    settings = entry.settings.declared().values()
+    lines = [
+        "# An experiment for Estimation Lab. A setting that is left out takes the value shown here.",
+        toml_line("lab", entry.name),
+    ]
     for group in entry.groups:
         lines += ["", f"# ---- {group} ----"]
-        for key, setting in entry.settings.declared().items():
+        for setting in settings:
             if setting.control.group == group:
-                about = f"{setting.control.help} It is {setting.expects()}."
-                lines += ["", *textwrap.wrap(about, 98, initial_indent="# ", subsequent_indent="# ")]
-                lines.append(toml_line(key, setting.default))
-    if live := [key for key, s in entry.settings.declared().items() if s.control.effect == "branch"]:
-        about = f"These can change during a run, in tables at the end of the file: {', '.join(live)}."
-        lines += ["", *textwrap.wrap(about, 98, initial_indent="# ", subsequent_indent="# "), "# [[edits]]"]
-        lines += ["# iteration = 500", f"# {toml_line(live[0], entry.settings.setting(live[0]).default)}"]
+                lines += _comment(f"{setting.control.help} It is {setting.expects()}.")
+                lines.append(toml_line(setting.key, setting.default))
+
+    changeable = [setting for setting in settings if setting.control.effect == "branch"]
+    if changeable:
+        keys = ", ".join(setting.key for setting in changeable)
+        example = changeable[0]
+        lines += _comment(f"These can change during a run, in tables at the end of the file: {keys}.")
+        lines += ["# [[edits]]", "# iteration = 500", f"# {toml_line(example.key, example.default)}"]
     return "\n".join(lines) + "\n"
+
+
+def _comment(text: str) -> list[str]:
+    """Return a blank line, and then the text as lines of comment."""
+    return ["", *textwrap.wrap(text, _COMMENT_WIDTH, initial_indent="# ", subsequent_indent="# ")]
 
 
 def toml_line(key: str, value: Any) -> str:
@@ -144,6 +198,7 @@ def toml_line(key: str, value: Any) -> str:
 
 
 def toml_value(value: Any) -> str:
+    """Return the value as TOML. A tuple stays on one line, where the library would give each item its own."""
     if isinstance(value, tuple):
         return f"[{', '.join(map(toml_value, value))}]"
     return tomli_w.dumps({"value": value}, multiline_strings=True).removeprefix("value = ").strip()

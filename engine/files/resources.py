@@ -13,6 +13,8 @@ from estlab.engine.core.settings import did_you_mean
 from estlab.engine.files.experiments import Changes, parse_experiment
 from estlab.engine.labs import Experiment
 
+_PACKAGE = "estlab.resources"
+
 
 @dataclass(frozen=True)
 class Preset:
@@ -26,6 +28,7 @@ class Preset:
 
     @cached_property
     def lab(self) -> str:
+        """The name of its lab, which is found without checking the settings."""
         return str(tomllib.loads(self.text)["lab"])
 
     def experiment(self, changes: Changes = ()) -> Experiment:
@@ -33,54 +36,63 @@ class Preset:
 
 
 def resource_text(folder: str, name: str) -> str:
-    return (files("estlab.resources") / folder / name).read_text(encoding="utf-8")
+    return (files(_PACKAGE) / folder / name).read_text(encoding="utf-8")
 
 
 def resource_bytes(folder: str, name: str) -> bytes:
-    return (files("estlab.resources") / folder / name).read_bytes()
+    return (files(_PACKAGE) / folder / name).read_bytes()
 
 
 @cache
 def presets() -> dict[str, Preset]:
-    """In the order of their files, which are called NUMBER-name.toml."""
-    found = {}
-    for file in sorted(entry.name for entry in (files("estlab.resources") / "presets").iterdir()):
-        if file.endswith(".toml"):
-            name, text = file.removesuffix(".toml").partition("-")[2], resource_text("presets", file)
-            title, *rest = (line[1:].strip() for line in takewhile(_is_comment, text.splitlines()))
-            description, _, view = " ".join(rest).partition(" View: ")
-            found[name] = Preset(name, title, description, view, text)
-    return found
+    """Return the presets by name, in the order of their files, which are called NUMBER-name.toml."""
+    file_names = sorted(entry.name for entry in (files(_PACKAGE) / "presets").iterdir())
+    found = [_read_preset(name) for name in file_names if name.endswith(".toml")]
+    return {preset.name: preset for preset in found}
+
+
+def _read_preset(file_name: str) -> Preset:
+    _, _, name = file_name.removesuffix(".toml").partition("-")
+    text = resource_text("presets", file_name)
+    comments = takewhile(lambda line: line.startswith("#"), text.splitlines())
+    title, *further_lines = (line.removeprefix("#").strip() for line in comments)
+    description, _, view = " ".join(further_lines).partition(" View: ")
+    return Preset(name, title, description, view, text)
 
 
 def find_preset(name: str) -> Preset:
+    """Return the preset of this name. A refusal suggests the nearest name."""
     if name not in presets():
         raise InputError(f"there is no preset {name}.{did_you_mean(name, presets())}", "preset")
     return presets()[name]
 
 
 def opening_of(entry: LabEntry) -> Experiment:
-    """Give the experiment that the window shows when a lab is first opened."""
-    return presets()[entry.opening].experiment() if entry.opening else Experiment(entry, entry.settings())
+    """Return the experiment that the window shows when a lab is first opened."""
+    if entry.opening:
+        return presets()[entry.opening].experiment()
+    return Experiment(entry, entry.settings())
 
 
 def linked_experiment(link: str) -> Experiment:
-    """Open a lesson's link, which is PRESET?key=value&key=value."""
+    """Return the experiment of a lesson's link, which is PRESET?key=value&key=value."""
     name, _, query = link.partition("?")
-    model, changes = find_preset(name).experiment().entry.settings, parse_qsl(query)
-    for key, _ in changes:
-        if model.setting(key).control.file or model.setting(key).control.widget == "code":
+    preset = find_preset(name)
+    model = preset.experiment().entry.settings
+    changes = []
+    for key, value in parse_qsl(query):
+        control = model.setting(key).control
+        if control.file or control.widget == "code":  # A click must not read a file or bring in code.
             raise InputError(f"a link cannot set {key}. Use an experiment block.")
-    return presets()[name].experiment([f"{key}={value}" for key, value in changes])
-
-
-def _is_comment(line: str) -> bool:
-    return line.startswith("#")
+        changes.append(f"{key}={value}")
+    return preset.experiment(changes)
 
 
 def preset_view(experiment: Experiment) -> str:
-    """Name the view that shows this experiment's effect, if it is a preset that has one."""
-    if experiment.settings == experiment.entry.settings():  # A lab's name stands for its first view too.
+    """Return the key of the view that a preset opens, if the experiment is that preset. Else it is empty."""
+    if experiment.settings == experiment.entry.settings():  # A lab's defaults open on its first view.
         return ""
-    named = (preset for preset in presets().values() if preset.view and preset.lab == experiment.entry.name)
-    return next((preset.view for preset in named if preset.experiment() == experiment), "")
+    for preset in presets().values():
+        if preset.view and preset.lab == experiment.entry.name and preset.experiment() == experiment:
+            return preset.view
+    return ""

@@ -1,35 +1,47 @@
 """The folder that a run writes its results into. A run replaces only what an earlier run wrote."""
 
-import hashlib
 import io
-import json
 import os
 import zipfile
 from collections.abc import Collection
-from contextlib import suppress
 from pathlib import Path
 
 from estlab.engine.core import Array
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.run import Run
 from estlab.engine.files.archives import npz_bytes
-from estlab.engine.files.disk import make_folder, read_bytes, read_text, write_files
-from estlab.engine.files.experiments import MAX_BYTES, SIGNATURE, experiment_text, read_experiment
+from estlab.engine.files.disk import make_folder, write_files
+from estlab.engine.files.experiments import experiment_text, read_experiment
 from estlab.engine.files.exports import FIGURE_FORMATS, is_input, table_text
 from estlab.engine.files.pictures import PICTURE_NAME, png_bytes
 from estlab.engine.files.resources import preset_view
+from estlab.engine.files.results_record import (
+    EXPERIMENT_FILE,
+    RECORD_FILE,
+    Record,
+    digest_of_bytes,
+    digest_of_file,
+    is_signed,
+    is_unchanged,
+    lacks_its_record,
+    likely_results,
+    read_record,
+    record_bytes,
+)
 from estlab.engine.files.run_figures import RunFigures
 from estlab.engine.files.sounds import wav_bytes
 from estlab.engine.labs import Experiment
 
-EXPERIMENT_FILE = "experiment.toml"
-RECORD_FILE = ".estlab-results"  # the name and digest of each file that the last run wrote
-
-_SUFFIXES = {f".{kind}" for kind in ("csv", "npz", "wav", "gif", *FIGURE_FORMATS)}
-_WRITTEN_TOGETHER = 10  # seconds
+_RESULT_SUFFIXES = {f".{kind}" for kind in ("csv", "npz", "wav", "gif", *FIGURE_FORMATS)}
+_BACKUP_FILE = "earlier-results.zip"
 
 
 class ResultsFolder:
+    """Make it before a run, call `check` once the run has begun, and call `write` at its end.
+
+    Each of these refuses all that is known by then, so that a long run is not wasted.
+    """
+
     def __init__(
         self,
         folder: Path,
@@ -37,57 +49,65 @@ class ResultsFolder:
         figures: RunFigures = RunFigures(),
         source: Path | None = None,
     ) -> None:
-        """source: the file that the experiment was read from. It refuses all that is known before the run."""
-        self._folder, self._experiment, self._figures, self._source = folder, experiment, figures, source
+        """`source` is the file that the experiment was read from, if there is one."""
+        self._folder = folder
+        self._experiment = experiment
+        self._figures = figures
+        self._source = source
         if not self._keeps_experiment():
-            self._refuse_to_replace([EXPERIMENT_FILE], self._unrecorded([EXPERIMENT_FILE]))
+            self._refuse_to_replace([EXPERIMENT_FILE], self._unrecorded_results([EXPERIMENT_FILE]))
         make_folder(folder)
 
     def check(self, run: Run) -> None:
-        """Refuses early in a run what `write` would refuse at its end."""
-        recorded = self._record()
-        others = (path for path in self._folder.glob("*") if path.suffix.lower() in _SUFFIXES)
-        if any(not self._is_replaceable(path.name, recorded) for path in others):
-            names = self._names(run, self._figures)
-            self._refuse_to_replace(names, self._unrecorded(names))
+        """Refuse early in a run what `write` would refuse at its end."""
+        record = read_record(self._folder)
+        paths = [path for path in self._folder.glob("*") if path.suffix.lower() in _RESULT_SUFFIXES]
+        if all(self._is_replaceable(path, record) for path in paths):
+            return  # Nothing can clash, so the results' names need not be worked out.
+        names = self._result_names(run, self._figures)
+        self._refuse_to_replace(names, self._unrecorded_results(names))
 
     def write(self, run: Run) -> list[str]:
-        """Writes all the files or none, and clears the earlier run's. Returns the names of those written."""
-        contents = self._contents(run)
-        recorded = self._record()
-        unrecorded = []
-        if self._predates_records():
-            unrecorded = self._unrecorded([*self._names(run, RunFigures(FIGURE_FORMATS)), EXPERIMENT_FILE])
-        record = {}
+        """Write all the files or none, and remove the earlier run's. Return the names of those written."""
+        contents = self._result_contents(run)
+        old_record = read_record(self._folder)
+        unrecorded = self._all_unrecorded_results(run)
+        new_record = {}
         if not self._keeps_experiment():
             contents[EXPERIMENT_FILE] = experiment_text(self._experiment, self._folder).encode()
         elif EXPERIMENT_FILE in unrecorded:
-            record[EXPERIMENT_FILE] = _digest_of(self._folder / EXPERIMENT_FILE)
-        else:
-            record[EXPERIMENT_FILE] = recorded.get(EXPERIMENT_FILE, "")
+            new_record[EXPERIMENT_FILE] = digest_of_file(self._folder / EXPERIMENT_FILE)
+        else:  # If the user has edited the file, it must still count as edited next time.
+            new_record[EXPERIMENT_FILE] = old_record.get(EXPERIMENT_FILE, "")
         self._refuse_to_replace(contents, unrecorded)
+        new_record |= {name: digest_of_bytes(content) for name, content in contents.items()}
 
-        record |= {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
-        earlier = [path.name for path in self._folder.glob("*") if self._is_replaceable(path.name, recorded)]
-        stale = [name for name in (*earlier, *unrecorded) if name not in record]
-        if unrecorded:
+        earlier = [path.name for path in self._folder.glob("*") if self._is_replaceable(path, old_record)]
+        stale = [self._folder / name for name in (*earlier, *unrecorded) if name not in new_record]
+        if unrecorded:  # Nothing proves that these were not edited, so a copy is kept.
             contents[self._backup_name()] = self._zipped(unrecorded)
-        files = {self._folder / name: data for name, data in contents.items()}
-        files[self._folder / RECORD_FILE] = json.dumps(record, indent=1, sort_keys=True).encode()
-        write_files(files, remove=[self._folder / name for name in stale])
+        files = {self._folder / name: content for name, content in contents.items()}
+        files[self._folder / RECORD_FILE] = record_bytes(new_record)
+        write_files(files, remove=stale)
         return list(contents)
 
-    def _contents(self, run: Run) -> dict[str, bytes]:
-        lab, state = run.lab, run.state
-        contents = {f"{name}.csv": table_text(table).encode() for name, table in lab.tables(state).items()}
-        contents |= {f"{name}.npz": npz_bytes(arrays) for name, arrays in lab.archives(state).items()}
-        contents |= {f"{name}.wav": wav_bytes(lab.sound(state, name)) for name in lab.sound_names}
-        contents |= {name: png_bytes(pixels) for name, pixels in self._pictures(run).items()}
-        return contents | self._figures.contents(
-            run, preset_view(self._experiment) if self._figures.animation else ""
-        )
+    def _result_contents(self, run: Run) -> dict[str, bytes]:
+        """Return each result's file, by name."""
+        lab = run.lab
+        contents = {}
+        for name, table in lab.tables(run.state).items():
+            contents[f"{name}.csv"] = table_text(table).encode()
+        for name, arrays in lab.archives(run.state).items():
+            contents[f"{name}.npz"] = npz_bytes(arrays)
+        for name in lab.sound_names:
+            contents[f"{name}.wav"] = wav_bytes(lab.sound(run.state, name))
+        for name, pixels in self._pictures(run).items():
+            contents[name] = png_bytes(pixels)
+        usual_tab = preset_view(self._experiment) if self._figures.animation else ""
+        return contents | self._figures.contents(run, usual_tab)
 
-    def _names(self, run: Run, figures: RunFigures) -> list[str]:
+    def _result_names(self, run: Run, figures: RunFigures) -> list[str]:
+        """Return the names of the results' files, without making the files."""
         return [
             *(f"{name}.csv" for name in run.lab.tables(run.state)),
             *(f"{name}.npz" for name in run.lab.archives(run.state)),
@@ -97,96 +117,71 @@ class ResultsFolder:
         ]
 
     def _pictures(self, run: Run) -> dict[str, Array]:
+        """Return the pixels of the picture that the lab has made, if any, by the name of its file."""
         product = self._experiment.entry.product
-        pixels = product.picture(run.lab.settings, run.lab.archives(run.state)) if product else None
+        if product is None:
+            return {}
+        pixels = product.picture(run.lab.settings, run.lab.archives(run.state))
         return {} if pixels is None else {f"{PICTURE_NAME}.png": pixels}
 
     def _keeps_experiment(self) -> bool:
-        """Whether the folder's experiment file is the very one that is run, so that it stays as it is."""
+        """Return whether the folder's experiment file is the very one that is run, and so stays as it is."""
         path = self._folder / EXPERIMENT_FILE
-        return self._is_source(path) and _is_signed(path) and read_experiment(path) == self._experiment
+        return self._is_source(path) and is_signed(path) and read_experiment(path) == self._experiment
 
     def _is_source(self, path: Path) -> bool:
         return self._source is not None and path.exists() and path.samefile(self._source)
 
-    def _is_read(self, path: Path) -> bool:
+    def _is_read_by_run(self, path: Path) -> bool:
         return self._is_source(path) or is_input(path, self._experiment.settings)
 
-    def _record(self) -> dict[str, str]:
-        """A missing or damaged record vouches for no file."""
-        with suppress(InputError, ValueError, RecursionError):
-            if isinstance(record := json.loads(read_bytes(self._folder / RECORD_FILE, MAX_BYTES)), dict):
-                return record
-        return {}
+    def _is_replaceable(self, path: Path, record: Record) -> bool:
+        return is_unchanged(path, record) and not self._is_read_by_run(path)
 
-    def _is_replaceable(self, name: str, recorded: dict[str, str]) -> bool:
-        path = self._folder / name
-        return bool(recorded.get(name)) and not self._is_read(path) and _digest_of(path) == recorded[name]
-
-    def _predates_records(self) -> bool:
-        return not os.path.lexists(self._folder / RECORD_FILE) and _is_signed(self._folder / EXPERIMENT_FILE)
-
-    def _unrecorded(self, names: Collection[str]) -> list[str]:
-        """Those that seem to be results of a release that kept no record: they are as old as its experiment.
-
-        Nothing proves that they were not edited, so they go into a backup before they are replaced.
-        """
-        if not self._predates_records():
+    def _unrecorded_results(self, names: Collection[str]) -> list[str]:
+        """Return those of the files that seem to be the results of a run that left no record."""
+        if not lacks_its_record(self._folder):
             return []
-        experiment = self._folder / EXPERIMENT_FILE
-        text, written = read_text(experiment, MAX_BYTES), experiment.stat().st_mtime
-        return [
-            name
-            for name in names
-            if (path := self._folder / name).is_file()
-            and abs(path.stat().st_mtime - written) <= _WRITTEN_TOGETHER
-            and f'"./{name}' not in text  # which names the inputs of that run
-            and not is_input(path, self._experiment.settings)
-        ]
+        likely = likely_results(self._folder, names)
+        return [name for name in likely if not is_input(self._folder / name, self._experiment.settings)]
+
+    def _all_unrecorded_results(self, run: Run) -> list[str]:
+        """Return every such file that a run of this lab could have written, with figures in any format."""
+        if not lacks_its_record(self._folder):
+            return []
+        names = self._result_names(run, RunFigures(FIGURE_FORMATS))
+        return self._unrecorded_results([*names, EXPERIMENT_FILE])
 
     def _refuse_to_replace(self, names: Collection[str], unrecorded: Collection[str]) -> None:
-        recorded = self._record()
+        """Refuse if any of the names belongs to a file of the user's. The `unrecorded` ones do not."""
+        record = read_record(self._folder)
         for name in names:
             path = self._folder / name
-            if self._is_read(path):
+            if self._is_read_by_run(path):
                 cause = "which this run reads"
-            elif not os.path.lexists(path) or name in unrecorded or self._is_replaceable(name, recorded):
+            elif not os.path.lexists(path) or name in unrecorded or is_unchanged(path, record):
                 continue
-            elif name in recorded:
+            elif name in record:
                 cause = "which has been changed since the last run"
             else:
                 cause = "which no run is known to have written"
-            raise InputError(
-                f"The results would replace your file {path}, {cause}. Choose another folder, or rename it."
-            )
+            advice = "Choose another folder, or rename it."
+            raise InputError(f"The results would replace your file {path}, {cause}. {advice}")
 
     def _backup_name(self) -> str:
-        name = "earlier-results.zip"
+        name = _BACKUP_FILE
         while os.path.lexists(self._folder / name):
             name = f"more-{name}"
         return name
 
     def _zipped(self, names: Collection[str]) -> bytes:
+        """Return a zip archive of these files in the folder."""
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-            for path in (self._folder / name for name in names):
+            for name in names:
+                path = self._folder / name
                 try:
-                    archive.write(path, path.name)
+                    archive.write(path, name)
                 except OSError as error:
                     raise InputError(f"{path} cannot be read: {error.strerror}.") from None
         return buffer.getvalue()
-
-
-def _is_signed(path: Path) -> bool:
-    with suppress(InputError):
-        return path.is_file() and read_text(path, MAX_BYTES).startswith(SIGNATURE)
-    return False
-
-
-def _digest_of(path: Path) -> str:
-    """It is empty for a link, a folder or a file that cannot be read, since a run writes none of them."""
-    with suppress(OSError):
-        if path.is_file() and not path.is_symlink():
-            with path.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
-    return ""

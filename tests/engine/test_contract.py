@@ -16,7 +16,7 @@ from support import begin
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.run import RECENT_STATES, Run
 from estlab.engine.files.experiments import experiment_text, parse_experiment, read_experiment, template_text
-from estlab.engine.files.exports import panel_table
+from estlab.engine.files.panel_tables import panel_table
 from estlab.engine.files.resources import presets, resource_text
 from estlab.engine.labs import LABS, Experiment
 

@@ -11,7 +11,8 @@ from estlab.engine.core.compare import branch_ghosts, with_ghosts
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.run import Position, Run, moved
 from estlab.engine.files.experiments import experiment_text, parse_experiment, read_experiment
-from estlab.engine.files.exports import panel_bytes, panel_table
+from estlab.engine.files.exports import panel_bytes
+from estlab.engine.files.panel_tables import panel_table
 from estlab.engine.files.resources import presets
 from estlab.engine.labs import LABS, Experiment
 from estlab.engine.labs.gan.mixtures import CENTRES

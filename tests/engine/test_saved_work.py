@@ -22,7 +22,7 @@ from estlab.engine.course.hand_ins import handed_in
 from estlab.engine.course.keys import read_keys
 from estlab.engine.course.marking import Marker, verify
 from estlab.engine.course.replay import Checker, Finding
-from estlab.engine.files.exports import panel_table
+from estlab.engine.files.panel_tables import panel_table
 from estlab.engine.files.pictures import read_folder
 from estlab.engine.files.resources import presets
 from estlab.engine.files.tables import read_table
