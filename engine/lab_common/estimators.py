@@ -22,14 +22,14 @@ from estlab.engine.numerics.linear import Prior
 from estlab.engine.numerics.linear_theory import inverse_tail
 from estlab.engine.numerics.regressor import Regressor
 
-MAX_VALUES = 20_000_000  # in one training set of a user's estimator
+MAX_VALUES = 20_000_000  # numbers in one training set of a user's estimator, which take 160 MB
 
 
 class Pairs(NamedTuple):
     """Training pairs as rows, and the random numbers that fitting may use."""
 
-    x: Array
-    y: Array
+    x: Array  # (n_t, N_x)
+    y: Array  # (n_t, N_y)
     rng: Generator
 
 
@@ -39,7 +39,7 @@ class Told:
 
     prior: Prior
     noise_sd: float
-    assumed_prior: Prior
+    assumed_prior: Prior  # The mismatched rule is told this prior and the next noise level.
     assumed_noise_sd: float
     shrinkage: float | None  # None lets the ridge choose it.
     neural_width: int
@@ -48,33 +48,52 @@ class Told:
 
 @dataclass(frozen=True)
 class Sizes:
+    """What decides how heavy the tail of an estimator's error is."""
+
     n_x: int
     n_y: int
     n_t: int
-    random_matrix: bool
+    random_matrix: bool  # whether H is new in each trial
+
+
+def _light_tail(sizes: Sizes) -> float:
+    """Give the tail of an error that is never huge."""
+    return math.inf
+
+
+def inverts_samples(sizes: Sizes) -> float:
+    """Give the tail of a rule that inverts Ĉ_xx, whose root has N_x rows and n_t − 1 columns."""
+    return inverse_tail(sizes.n_x, sizes.n_t - 1)
+
+
+def _inverts_trace(sizes: Sizes) -> float:
+    """Give the ridge's tail. Its λ scales with the trace of Ĉ_xx, which is a sum of this many squares."""
+    return sizes.n_x * (sizes.n_t - 1)
 
 
 @dataclass(frozen=True)
 class Estimator:
+    """A way to make a rule, with its name and its look on screen.
+
+    `fit(data, told)` takes a `linear.TrainingSet` and gives a `linear.Rule`, for many trials at once.
+    With `needs_pairs` it takes the `Pairs` of one trial instead, and its rule may be any function.
+    """
+
     key: str
     label: str
     help: str
     style: Style
-    # From the pairs' moments, a `linear.TrainingSet`, it makes a `linear.Rule`, for many trials at once.
     fit: Callable[[Any, Any], Any]
-    needs_pairs: bool = False  # Then it gets the `Pairs` of one trial, and its rule may be any function.
-    learns: bool = True  # from the training set
-    misinformed: bool = False  # depends on the mismatch
-    believes_noise: bool = False  # takes σ² for all that disturbs a straight line
-    tail: Callable[[Sizes], float] = lambda sizes: math.inf  # see linear_theory.finite_moments
+    needs_pairs: bool = False
+    learns: bool = True  # Its rule depends on the training set.
+    misinformed: bool = False  # It is told the assumed prior and noise level.
+    believes_noise: bool = False  # It takes noise of variance σ² for all that disturbs a straight line.
+    tail: Callable[[Sizes], float] = _light_tail  # It gives the ν that linear_theory.py explains.
+    tail_is_guessed: bool = False  # Then nothing may claim that its mean or its variance is infinite.
 
     @property
     def entry(self) -> LegendEntry:
         return LegendEntry(self.key, self.label, self.style, self.help)
-
-
-def inverts_samples(sizes: Sizes) -> float:
-    return inverse_tail(sizes.n_x, sizes.n_t - 1)
 
 
 DISCRIMINATIVE = Estimator(
@@ -105,7 +124,7 @@ LEARNERS = (
     Estimator(
         "generative_mismatched",
         "Mismatched generative",
-        "The generative rule, told a wrong prior or noise level.",
+        "The generative rule, told a prior and a noise level that may be wrong.",
         Style("vermilion", DASHED, "triangle"),
         lambda data, told: linear.generative(data, told.assumed_prior, told.assumed_noise_sd),
         misinformed=True,
@@ -123,10 +142,10 @@ LEARNERS = (
     Estimator(
         "ridge",
         "Ridge discriminative",
-        "The discriminative rule with Ĉ_xx + λI. A little bias removes the peak at n_t = N_x + 1.",
+        "The discriminative rule with Ĉ_xx + λI. A large enough λ removes the peak at n_t = N_x + 1.",
         Style("purple", (2.5, 1.5), "wedge"),
         lambda data, told: linear.ridge(data, told.shrinkage),
-        tail=lambda sizes: sizes.n_x * (sizes.n_t - 1),  # λ scales with the trace of Ĉ_xx, which is χ²
+        tail=_inverts_trace,
     ),
     NEURAL,
 )
@@ -134,36 +153,64 @@ LEARNERS = (
 
 def own_estimators(code: Code) -> list[Estimator]:
     """List the estimators that a user's code defines."""
-
-    def fit(name: str, pairs: Pairs, told: Told) -> Callable[[Array], Array]:
-        facts = {
-            "signal_mean": told.prior.mean,
-            "signal_covariance": told.prior.root @ told.prior.root.T,
-            "noise_variance": told.noise_sd**2,
-        }
-        seed = int(pairs.rng.integers(2**32))
-        return lambda x_new: own_result(code, name, RuleJob(pairs.x, pairs.y, facts, x_new), seed)
-
     about = "Your function. It gets the training pairs, and what the generative rule is told."
-    # It may well be least squares, so it is given that tail.
     return [
-        Estimator(e.key, e.label, e.help, e.style, partial(fit, e.key), True, tail=inverts_samples)
-        for e in own_entries(code, about)
+        Estimator(
+            entry.key,
+            entry.label,
+            entry.help,
+            entry.style,
+            fit=partial(_fit_own, code, entry.key),
+            needs_pairs=True,
+            tail=inverts_samples,  # It may well be least squares, so it is given that tail.
+            tail_is_guessed=True,
+        )
+        for entry in own_entries(code, about)
     ]
 
 
-NEURAL_WIDTH, NEURAL_STEPS = (
-    Control("Estimators", label, about, limits=(1, most), applies=lambda s: "neural" in s.estimators)
-    for label, about, most in (
-        ("Network's width", "ReLU units in each of its two hidden layers.", 256),
-        ("Network's steps", "Adam steps on batches of 64, for each training set.", 3000),
-    )
+def _fit_own(code: Code, name: str, pairs: Pairs, told: Told) -> Callable[[Array], Array]:
+    """Give the rule of the user's function `name`. The function runs only when the rule is called."""
+    facts = {
+        "signal_mean": told.prior.mean,
+        "signal_covariance": told.prior.root @ told.prior.root.T,
+        "noise_variance": told.noise_sd**2,
+    }
+    seed = int(pairs.rng.integers(2**32))
+
+    def rule(x_new: Array) -> Array:
+        return own_result(code, name, RuleJob(pairs.x, pairs.y, facts, x_new), seed)
+
+    return rule
+
+
+def _runs_network(settings: Any) -> bool:
+    return NEURAL.key in settings.estimators
+
+
+NEURAL_WIDTH = Control(
+    "Estimators",
+    "Network's width",
+    "ReLU units in each of its two hidden layers.",
+    limits=(1, 256),
+    applies=_runs_network,
+)
+NEURAL_STEPS = Control(
+    "Estimators",
+    "Network's steps",
+    "Adam steps on batches of 64, for each training set.",
+    limits=(1, 3000),
+    applies=_runs_network,
 )
 
 
 def check_code(code: Code, rows: int, columns: int, taken: Collection[str]) -> None:
-    """Refuse code that cannot run at these sizes. `taken` has the lab's names besides its learners'."""
-    check_own(code, {*taken, *(learner.key for learner in LEARNERS)})
+    """Refuse a user's code if it reuses a name, or if a training set of this size is too large for it.
+
+    taken: the names that the lab uses, besides those of `LEARNERS`.
+    """
+    learners = {learner.key for learner in LEARNERS}
+    check_own(code, {*taken, *learners})
     if code and rows * columns > MAX_VALUES:
-        most = f"n_t and n_t_sweep must stay at or below {MAX_VALUES // columns:,}"
-        raise InputError(f"code gets every training pair, so at these sizes {most}.", "code")
+        limit = f"n_t and n_t_sweep must stay at or below {MAX_VALUES // columns:,}"
+        raise InputError(f"code gets every training pair, so at these sizes {limit}.", "code")

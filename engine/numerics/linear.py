@@ -3,6 +3,8 @@
 These are the fast and stable forms. engine/labs/linear/equations.py has them as the note prints them.
 A covariance is held as a root R, with C = R·Rᵀ. Errors are then sums of squares, which stay accurate
 at high SNR, and Ĉ_yx·Ĉ_xx⁻¹ is the regression of y's root on x's.
+
+x has N_x entries and y has N_y. In a shape, "..." stands for the batch: one problem for each trial.
 """
 
 from contextlib import suppress
@@ -16,12 +18,17 @@ from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.numerics.least_squares import regress, solve, squared_norm
 
-_NEGLIGIBLE = 1e-12  # of the largest singular value
+# A singular value below this share of the largest is taken for rounding error.
+_NEGLIGIBLE = 1e-12
+# A solve with this condition number keeps about 7 of its 16 digits.
+_MAX_CONDITION = 1e9
+# The shrinkages that the ridge chooses from, six to a decade: from rounding error to nearly ignoring x.
+_SHRINKAGES = np.logspace(-16, 2, 109)
 
 
 @dataclass(frozen=True)
 class Prior:
-    """y ~ N(mean, root·rootᵀ)."""
+    """The law y ~ N(mean, C), with C = root·rootᵀ."""
 
     mean: Array  # (N_y,)
     root: Array  # (N_y, N_y)
@@ -30,14 +37,18 @@ class Prior:
 
     @classmethod
     def of(cls, mean: Array, covariance: Array) -> Self:
+        """Give the prior with this mean (N_y,) and this positive definite covariance (N_y, N_y)."""
         return cls(mean, np.linalg.cholesky(covariance), np.linalg.inv(covariance))
 
     @classmethod
     def of_root(cls, mean: Array, root: Array) -> Self:
-        """Take a root with any number of columns, of a covariance that may be singular."""
-        axes, sds, _ = np.linalg.svd(side_by_side(root, np.zeros((len(mean), len(mean)))), False)
+        """Give the prior whose covariance, which may be singular, has this root (N_y, any number)."""
+        # Columns of zeros leave the covariance as it is, and make the SVD give all N_y axes.
+        padded = side_by_side(root, np.zeros((len(mean), len(mean))))
+        axes, sds, _ = np.linalg.svd(padded, full_matrices=False)
         kept = sds > _NEGLIGIBLE * sds[0]
-        return cls(mean, axes * sds, axes[:, kept] / sds[kept] ** 2 @ axes[:, kept].T, not kept.all())
+        precision = axes[:, kept] / sds[kept] ** 2 @ axes[:, kept].T
+        return cls(mean, axes * sds, precision, is_singular=not kept.all())
 
 
 @dataclass(frozen=True)
@@ -55,12 +66,19 @@ class Moments:
     noise_sd: float
 
     @property
+    def y_rank(self) -> int:
+        """j, the rank of C_yy."""
+        return int(self.y_root.shape[-1])
+
+    @property
     def explained(self) -> Array:
-        return self.x_root[..., : self.y_root.shape[-1]]
+        """A root (..., N_x, j) of the part of C_xx that a straight line in y explains."""
+        return self.x_root[..., : self.y_rank]
 
     @property
     def unexplained(self) -> Array:
-        return self.x_root[..., self.y_root.shape[-1] :]
+        """A root (..., N_x, k − j) of the rest of X·Xᵀ."""
+        return self.x_root[..., self.y_rank :]
 
 
 @dataclass(frozen=True)
@@ -68,139 +86,172 @@ class TrainingSet(Moments):
     """The sample moments (8) and (9) of `count` pairs: all that a linear estimator uses of them."""
 
     count: int
-    fitted_matrix: Array  # Ĥ
-    fitted_noise_mean: Array  # μ̂
+    fitted_matrix: Array  # Ĥ: (..., N_x, N_y)
+    fitted_noise_mean: Array  # μ̂: (..., N_x)
 
     @classmethod
     def of(cls, sample: Moments, count: int, y_inverse: Array) -> Self:
-        """Eq. (12): Ĥ = Ĉ_xy·Ĉ_yy⁻¹ and μ̂ = x̄ − Ĥ·ȳ. `y_inverse` is the pseudo-inverse of Y."""
+        """Give the sample moments with the model of Eq. (12): Ĥ = Ĉ_xy·Ĉ_yy⁻¹ and μ̂ = x̄ − Ĥ·ȳ.
+
+        y_inverse: the pseudo-inverse of Y, (..., j, N_y).
+        """
         matrix = sample.explained @ y_inverse
         noise_mean = sample.x_mean - apply(matrix, sample.y_mean)
         return cls(**vars(sample), count=count, fitted_matrix=matrix, fitted_noise_mean=noise_mean)
 
     @classmethod
     def of_deviations(cls, x_mean: Array, y_mean: Array, x: Array, y: Array, count: int) -> Self:
-        """Take rows whose sums of products are the sample covariances, such as (xₜ − x̄)/√n_t."""
+        """Give one training set, with no batch, from its means and the deviations from them.
+
+        x (rows, N_x) and y (rows, N_y) are rows whose sums of products are the sample covariances,
+        such as (xₜ − x̄)/√n_t.
+        """
         left, sds, right = np.linalg.svd(y, full_matrices=False)
         kept = sds > _NEGLIGIBLE * sds[0]
-        left, sds, right = left[:, kept], sds[kept], right[kept]
-        explained = left.T @ x
-        x_root = np.vstack([explained, np.linalg.qr(x - left @ explained, mode="r")]).T
-        return cls.of(Moments(x_mean, y_mean, x_root, right.T * sds, 0.0), count, right / sds[:, None])
+        basis = left[:, kept]  # orthonormal columns that span those of y
+        sds = sds[kept]
+        axes = right[kept]
+        explained = basis.T @ x
+        unexplained = np.linalg.qr(x - basis @ explained, mode="r")
+        x_root = np.vstack([explained, unexplained]).T
+        sample = Moments(x_mean, y_mean, x_root, axes.T * sds, noise_sd=0.0)
+        return cls.of(sample, count, y_inverse=axes / sds[:, None])
 
 
 @dataclass(frozen=True)
 class Rule:
-    """Eq. (17): ŷ = gain·x + offset."""
+    """A linear estimator, Eq. (17): ŷ = gain·x + offset."""
 
     gain: Array  # (..., N_y, N_x)
     offset: Array  # (..., N_y)
 
     @classmethod
     def through(cls, gain: Array, x_mean: Array, y_mean: Array) -> Self:
-        """ŷ = gain·(x − x_mean) + y_mean."""
+        """Give the rule ŷ = gain·(x − x_mean) + y_mean."""
         return cls(gain, y_mean - apply(gain, x_mean))
 
     def __call__(self, x: Array) -> Array:
+        """Give the estimates (..., N_y) for the observations x (..., N_x)."""
         return apply(self.gain, x) + self.offset
 
 
 def apply(matrices: Array, vectors: Array) -> Array:
+    """Give each matrix (..., m, n) times its vector (..., n), as (..., m)."""
     return (matrices @ vectors[..., None])[..., 0]
 
 
 def side_by_side(*blocks: Array) -> Array:
-    """Join matrices along their columns, broadcasting the batch."""
+    """Give the matrices joined along their columns. One with no batch is repeated for every trial."""
     batch = np.broadcast_shapes(*(block.shape[:-2] for block in blocks))
-    return np.concatenate([np.broadcast_to(b, (*batch, *b.shape[-2:])) for b in blocks], axis=-1)
+    batched = [np.broadcast_to(block, (*batch, *block.shape[-2:])) for block in blocks]
+    return np.concatenate(batched, axis=-1)
 
 
 def mse(rule: Rule, moments: Moments) -> Array:
-    """E‖ŷ − y‖²: the risk (3) under true moments, the training error (5) under sampled ones."""
-    error = rule.gain @ moments.x_root
-    error[..., : moments.y_root.shape[-1]] -= moments.y_root
+    """Give E‖ŷ − y‖², as (...): the risk (3) under true moments, the training error (5) under sampled ones.
+
+    With the gain A, it is ‖A·X − [Y, 0]‖² + noise_sd²·‖A‖² + ‖E ŷ − E y‖².
+    """
+    error_root = rule.gain @ moments.x_root
+    error_root[..., : moments.y_rank] -= moments.y_root
+    from_noise = moments.noise_sd**2 * squared_norm(rule.gain)
     bias = rule(moments.x_mean) - moments.y_mean
-    return squared_norm(error) + moments.noise_sd**2 * squared_norm(rule.gain) + np.vecdot(bias, bias)
+    return squared_norm(error_root) + from_noise + np.vecdot(bias, bias)
 
 
 def lmmse(moments: Moments, rank: int | None = None) -> Rule:
-    """ŷ = C_yx·C_xx⁻¹·(x − μ_x) + μ_y.
+    """Give the linear rule with the least MSE under these moments: ŷ = C_yx·C_xx⁻¹·(x − μ_x) + μ_y.
 
     On true moments this is the oracle (21). On a training set it is the discriminative rule (20).
+    rank: that of C_xx, where it is known to be singular.
     """
     gain = regress(moments.y_root, moments.x_root, moments.noise_sd**2, rank)
     return Rule.through(gain, moments.x_mean, moments.y_mean)
 
 
 def model_based(matrix: Array, noise_mean: Array, prior: Prior, noise_sd: float) -> Rule:
-    """Eq. (15): the best rule if x = matrix·y + w, with w ~ N(noise_mean, noise_sd²·I)."""
+    """Give the best rule if x = H·y + w, with H = `matrix` (..., N_x, N_y) and w ~ N(noise_mean, σ²·I).
+
+    This is Eq. (15). Its gain has two equal forms: C·Hᵀ·(H·C·Hᵀ + σ²·I)⁻¹, which is the more accurate,
+    and (Hᵀ·H + σ²·C⁻¹)⁻¹·Hᵀ, which is the cheaper when y has no more entries than x.
+    """
     raise_if_cancelled()
     x_mean = matrix @ prior.mean + noise_mean
     n_x, n_y = matrix.shape[-2:]
     if n_y <= n_x and not prior.is_singular:
-        with suppress(LinAlgError):  # form (b) is the cheaper, and form (a) the more accurate
-            information = matrix.mT @ matrix
-            information += noise_sd**2 * prior.precision
-            return Rule.through(solve(information, matrix.mT, 1e9), x_mean, prior.mean)
+        information = matrix.mT @ matrix
+        information += noise_sd**2 * prior.precision
+        with suppress(LinAlgError):  # An ill-conditioned matrix falls through to the accurate form.
+            gain = solve(information, matrix.mT, _MAX_CONDITION)
+            return Rule.through(gain, x_mean, prior.mean)
     return lmmse(Moments(x_mean, prior.mean, matrix @ prior.root, prior.root, noise_sd))
 
 
 def generative(data: TrainingSet, prior: Prior, noise_sd: float) -> Rule:
-    """Eq. (16): fit the model, then believe it."""
+    """Give the generative rule, Eq. (16): Eq. (15) with the fitted Ĥ and μ̂ in place of H and μ."""
     return model_based(data.fitted_matrix, data.fitted_noise_mean, prior, noise_sd)
 
 
 def generative_fitted_noise(data: TrainingSet, prior: Prior) -> Rule:
-    """Eq. (15) with the covariance of the residuals x − Ĥy − μ̂ in place of σ²·I."""
-    matrix, noise_mean = data.fitted_matrix, data.fitted_noise_mean
-    x_root = side_by_side(matrix @ prior.root, data.unexplained)
-    fitted = Moments(matrix @ prior.mean + noise_mean, prior.mean, x_root, prior.root, 0.0)
+    """Give the generative rule with the covariance of the residuals x − Ĥy − μ̂ in place of σ²·I."""
+    x_mean = data.fitted_matrix @ prior.mean + data.fitted_noise_mean
+    x_root = side_by_side(data.fitted_matrix @ prior.root, data.unexplained)
+    fitted = Moments(x_mean, prior.mean, x_root, prior.root, noise_sd=0.0)
     return lmmse(fitted, rank=data.count - 1)
 
 
 def ridge(data: TrainingSet, shrinkage: float | None) -> Rule:
-    """Eq. (20) with Ĉ_xx + λ·I, where λ is `shrinkage` times the mean eigenvalue of Ĉ_xx.
+    """Give ridge regression: Eq. (20) with Ĉ_xx + λ·I, where λ is `shrinkage` times Ĉ_xx's mean eigenvalue.
 
     None picks, for each training set, the shrinkage with the largest marginal likelihood.
+    With the SVD X = U·S·Vᵀ, the gain is [Y, 0]·V·S·(S² + λ·I)⁻¹·Uᵀ.
     """
     raise_if_cancelled()
-    left, values, right = np.linalg.svd(data.x_root, full_matrices=False)
-    along = data.y_root @ right[..., : data.y_root.shape[-1]].mT  # y in the principal directions of x
-    eigenvalues = values**2
-    scale = eigenvalues.sum(axis=-1, keepdims=True) / data.x_root.shape[-2]
+    left, singular_values, right = np.linalg.svd(data.x_root, full_matrices=False)
+    y_along = data.y_root @ right[..., : data.y_rank].mT  # y along the principal directions of x
+    eigenvalues = singular_values**2
+    n_x = data.x_root.shape[-2]
+    mean_eigenvalue = eigenvalues.sum(axis=-1, keepdims=True) / n_x
     if shrinkage is None:
-        outside = along @ right
-        outside[..., : data.y_root.shape[-1]] -= data.y_root
-        energies = (along**2).sum(axis=-2)
-        penalty = scale * likeliest_shrinkage(
-            eigenvalues / scale, energies, squared_norm(outside), data.count - 1
-        )
+        y_outside = y_along @ right  # Less Y, this is the part of y that no direction of x explains.
+        y_outside[..., : data.y_rank] -= data.y_root
+        energies = (y_along**2).sum(axis=-2)
+        residual = squared_norm(y_outside)
+        likeliest = likeliest_shrinkage(eigenvalues / mean_eigenvalue, energies, residual, data.count - 1)
+        penalty = mean_eigenvalue * likeliest
     else:
-        penalty = scale * shrinkage
-    gain = (along * (values / (eigenvalues + penalty))[..., None, :]) @ left.mT
+        penalty = mean_eigenvalue * shrinkage
+    weights = singular_values / (eigenvalues + penalty)
+    gain = (y_along * weights[..., None, :]) @ left.mT
     return Rule.through(gain, data.x_mean, data.y_mean)
 
 
-_SHRINKAGES = np.logspace(-16, 2, 109)
-
-
 def likeliest_shrinkage(eigenvalues: Array, energies: Array, residual: Array, freedom: int) -> Array:
-    """Empirical Bayes for y = A·x + e with white Gaussian A and e, whose variances stand as 1 to λ.
+    """Give the ridge's λ, as (..., 1), under which the training set is most probable (empirical Bayes).
 
+    The model is y = A·x + e with white Gaussian A and e, whose variances stand as 1 to λ. Along a
+    principal direction of x with the eigenvalue d, y then has 1 + d/λ times the variance of e.
     Cross-validation would do as well, except at n_t = N_x + 1, where it often picks λ = 0.
+
+    eigenvalues: those of Ĉ_xx, (..., directions).
+    energies: the sum of squares of y along each of those directions, (..., directions).
+    residual: the sum of squares of y outside them, (...).
+    freedom: the number of pairs, less one for the mean.
     """
     inflation = 1 + eigenvalues[..., None, :] / _SHRINKAGES[:, None]
     variance = (energies[..., None, :] / inflation).sum(axis=-1) + residual[..., None]
+    # Up to constants, this is minus the log-likelihood, with the variance of e at its likeliest value.
     cost = freedom * np.log(variance) + np.log(inflation).sum(axis=-1)
     return _SHRINKAGES[cost.argmin(axis=-1), None]
 
 
 def generative_noiseless(data: TrainingSet, matrix: Array) -> Rule:
-    """Eq. (30), the generative rule as σ → 0: the pseudo-inverse of the true H."""
+    """Give the note's generative rule for σ → 0, Eq. (30). Its gain is the pseudo-inverse of the true H."""
     gain = regress(np.eye(matrix.shape[-1]), matrix)
     return Rule.through(gain, data.x_mean, data.y_mean)
 
 
 def discriminative_noiseless(data: TrainingSet, matrix: Array) -> Rule:
-    """Eq. (31), the discriminative rule as σ → 0: Ĉ_yy·Hᵀ·(H·Ĉ_yy·Hᵀ)⁻¹."""
-    return Rule.through(regress(data.y_root, matrix @ data.y_root), data.x_mean, data.y_mean)
+    """Give the note's discriminative rule for σ → 0, Eq. (31). Its gain is Ĉ_yy·Hᵀ·(H·Ĉ_yy·Hᵀ)⁻¹."""
+    gain = regress(data.y_root, matrix @ data.y_root)
+    return Rule.through(gain, data.x_mean, data.y_mean)

@@ -11,7 +11,11 @@ from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.numerics.least_squares import diagonal
 
+# Vectors are drawn in chunks of about this many numbers, so that memory does not grow with their count.
 _CHUNK_VALUES = 200_000
+_FEWEST_IN_CHUNK = 64  # vectors
+_ROUNDING = 1e-14  # a generous bound on the relative rounding error of a covariance
+_TINY_VARIANCE = 1e-30  # With it, even a covariance of zeros has a Cholesky root.
 
 
 def stream(seed: int, *address: int) -> Generator:
@@ -21,111 +25,141 @@ def stream(seed: int, *address: int) -> Generator:
 
 @cache
 def streams_digest() -> str:
-    """Tell this numpy's random numbers from another's, since numpy may change them in any release."""
-    rng, weights = stream(0), np.arange(1, 5) / 10
+    """Give a short text that changes if numpy's random numbers do, as they may in any release.
+
+    Saved work holds this text, so the draws below and their order must stay as they are.
+    """
+    rng = stream(0)
     draws = (
-        *(rng.standard_normal(999), rng.standard_normal(999, np.float32), rng.random(9), rng.laplace(size=9)),
-        *(rng.chisquare([1, 2, 30] * 99), rng.standard_t(3, 99), rng.integers(2**63, size=9) >> 40),
-        *(rng.integers(99, size=99), rng.choice(4, 99, p=weights), rng.choice(99, 9, replace=False)),
-        *(rng.permutation(99), rng.permuted(np.eye(9), axis=1).argmax(axis=1)),
+        rng.standard_normal(999),
+        rng.standard_normal(999, np.float32),
+        rng.random(9),
+        rng.laplace(size=9),
+        rng.chisquare([1, 2, 30] * 99),
+        rng.standard_t(3, 99),
+        rng.integers(2**63, size=9) >> 40,
+        rng.integers(99, size=99),
+        rng.choice(4, 99, p=np.arange(1, 5) / 10),
+        rng.choice(99, 9, replace=False),
+        rng.permutation(99),
+        rng.permuted(np.eye(9), axis=1).argmax(axis=1),
     )
-    # A weighted sum, since processors differ in the last bits.
+    # It is a rounded, weighted sum and not a hash, since processors differ in the last bits.
     values = np.concatenate(draws).astype(float)
     return f"{np.log1p(np.abs(values)) @ np.linspace(1, 2, len(values)):.2f}"
 
 
 def white_rows(rng: Generator, count: int, size: int) -> Array:
-    """Normal rows, given that their mean is exactly 0 and their covariance (divisor n) exactly I."""
+    """Give normal rows (count, size) whose mean is exactly 0 and covariance (divisor n) exactly I."""
     normals = rng.standard_normal((count, size))
     q, r = np.linalg.qr(normals - normals.mean(axis=0))
+    # QR picks each column's sign by a convention. Undoing that leaves every direction equally likely.
     return q * np.sign(np.diagonal(r)) * count**0.5
 
 
 @dataclass(frozen=True)
 class Sample:
-    """The mean and covariance (divisor n) of n vectors of d entries."""
+    """The mean of n vectors of d entries, and a root of their covariance (divisor n), in each trial."""
 
     mean: Array  # (trials, d)
     root: Array  # (trials, d, min(d, n − 1)), lower triangular
 
     def scaled(self, factor: float) -> "Sample":
+        """Give the moments of the same vectors times a factor."""
         return Sample(factor * self.mean, factor * self.root)
 
 
 class WhiteSamples:
     """The sample moments of standard normal vectors, at a cost that does not depend on their number.
 
-    By Bartlett's decomposition the root has normals below its diagonal and χ variables on it. Every
-    count uses the same normals, which keeps a curve over n smooth.
+    By Bartlett's decomposition, a root of the scatter of n such vectors has standard normals below its
+    diagonal, and the roots of χ²(n − 1), χ²(n − 2), ... on it. Every n uses the same normals, which keeps
+    a curve over n smooth.
     """
 
     def __init__(self, seed: int, trials: int, size: int) -> None:
         rng = stream(seed)
         self._seed = seed
         self._mean = rng.standard_normal((trials, size))
-        self._below = np.zeros((trials, size, size))
+        self._below_diagonal = np.zeros((trials, size, size))
         rows, columns = np.tril_indices(size, -1)
-        self._below[:, rows, columns] = rng.standard_normal((trials, len(rows)))
+        self._below_diagonal[:, rows, columns] = rng.standard_normal((trials, len(rows)))
 
     def of(self, count: int) -> Sample:
-        root = self._below[..., : count - 1] * count**-0.5
+        """Give the moments of `count` vectors."""
+        root = self._below_diagonal[..., : count - 1] * count**-0.5
         trials, _, rank = root.shape
-        squares = stream(self._seed, count).chisquare(count - 1 - np.arange(rank), (trials, rank))
+        freedoms = count - 1 - np.arange(rank)
+        squares = stream(self._seed, count).chisquare(freedoms, (trials, rank))
         diagonal(root[:, :rank])[...] = np.sqrt(squares / count)
         return Sample(self._mean * count**-0.5, root)
 
 
 def white_beside(rng: Generator, size: int, count: int, other: Sample) -> Sample:
-    """The sample moments of standard normal vectors drawn along with `other`'s, independently of them.
+    """Give the moments of `count` standard normal vectors, drawn beside `other`'s and independent of them.
 
-    The first columns of the root line up with `other.root`, which gives the sample cross-covariance.
+    These are the last `size` rows of Bartlett's decomposition for the joined vectors. So the first columns
+    of the root line up with `other.root`, and their product is the sample cross-covariance.
     """
-    trials, _, shared = other.root.shape
-    own = min(size, count - 1 - shared)
-    root = rng.standard_normal((trials, size, shared + own))
-    root[..., shared:] *= np.tri(size, own, -1)
-    squares = rng.chisquare(count - 1 - shared - np.arange(own), (trials, own))
-    diagonal(root[:, :own, shared:])[...] = np.sqrt(squares)
-    return Sample(rng.standard_normal((trials, size)) * count**-0.5, root * count**-0.5)
+    trials, _, shared_columns = other.root.shape
+    freedom = count - 1 - shared_columns
+    own_columns = min(size, freedom)
+    root = rng.standard_normal((trials, size, shared_columns + own_columns))
+    root[..., shared_columns:] *= np.tri(size, own_columns, -1)
+    squares = rng.chisquare(freedom - np.arange(own_columns), (trials, own_columns))
+    diagonal(root[:, :own_columns, shared_columns:])[...] = np.sqrt(squares)
+    mean = rng.standard_normal((trials, size))
+    return Sample(mean * count**-0.5, root * count**-0.5)
 
 
 def growing_samples(
     draw: Callable[[int], Array], trials: int, size: int, counts: Iterable[int]
 ) -> Iterator[Sample]:
-    """The moments of the first n vectors for each n of the ascending `counts`, in constant memory.
+    """Yield the moments of the first n vectors for each n of the ascending `counts`, in constant memory.
 
     draw(m) returns m new vectors as (trials, m, size). Their means should be small beside their spread.
     """
-    total, scatter, seen = np.zeros((trials, size)), np.zeros((trials, size, size)), 0
-    first: list[Array] = []
+    chunk_size = max(_FEWEST_IN_CHUNK, _CHUNK_VALUES // (trials * size))
+    total = np.zeros((trials, size))
+    products = np.zeros((trials, size, size))
+    first_chunks: list[Array] = []
+    seen = 0
     for count in counts:
         while seen < count:
             raise_if_cancelled()
-            chunk = draw(min(count - seen, max(64, _CHUNK_VALUES // (trials * size))))
+            chunk = draw(min(count - seen, chunk_size))
             if seen <= size:
-                first.append(chunk)
+                first_chunks.append(chunk)
             total += chunk.sum(axis=1)
-            scatter += chunk.mT @ chunk
+            products += chunk.mT @ chunk
             seen += chunk.shape[1]
         mean = total / count
         if count <= size + 1:
-            yield Sample(mean, _root_of_few(np.concatenate(first, axis=1), mean))
+            root = _root_of_few(np.concatenate(first_chunks, axis=1), mean)
         else:
-            yield Sample(mean, safe_root(scatter / count - mean[..., None] * mean[:, None], scatter / count))
+            uncentred = products / count
+            root = safe_root(uncentred - mean[..., None] * mean[:, None], uncentred)
+        yield Sample(mean, root)
 
 
 def _root_of_few(vectors: Array, mean: Array) -> Array:
-    """A reflection turns n vectors into n − 1 with the same centred scatter, so the rank is exact."""
+    """Give a root (trials, d, n − 1) of the covariance of n ≤ d + 1 vectors (trials, n, d).
+
+    A Householder reflection turns them into n − 1 vectors with the same scatter, so the rank is exact.
+    """
     root_count = vectors.shape[1] ** 0.5
-    centred = vectors[:, 1:] - (root_count * mean[:, None] + vectors[:, :1]) / (root_count + 1)
-    return _triangular(centred.mT) / root_count
+    reflected = vectors[:, 1:] - (root_count * mean[:, None] + vectors[:, :1]) / (root_count + 1)
+    return _triangular(reflected.mT) / root_count
 
 
 def safe_root(covariance: Array, uncentred: Array) -> Array:
-    """Cholesky's root of a covariance that may be singular, and carries the rounding of `uncentred`."""
+    """Give a lower triangular root (..., d, d) of a covariance that may be singular.
+
+    uncentred: the second moments that it was computed from, whose size sets that of its rounding errors.
+    """
     raise_if_cancelled()
     padded = covariance.copy()
-    diagonal(padded)[...] += 1e-14 * covariance.shape[-1] * diagonal(uncentred) + 1e-30
+    diagonal(padded)[...] += _ROUNDING * covariance.shape[-1] * diagonal(uncentred) + _TINY_VARIANCE
     try:
         return np.linalg.cholesky(padded)
     except np.linalg.LinAlgError:
@@ -134,5 +168,5 @@ def safe_root(covariance: Array, uncentred: Array) -> Array:
 
 
 def _triangular(root: Array) -> Array:
-    """Give the lower triangular root of the same covariance."""
+    """Give the lower triangular root of the same covariance, by a QR decomposition."""
     return np.asarray(np.linalg.qr(root.mT, mode="r")).mT
