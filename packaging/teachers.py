@@ -10,7 +10,7 @@ from estlab.engine import VERSION
 from estlab.engine.core.data_file import DataFile
 from estlab.engine.lessons.lesson import Lesson
 from estlab.engine.lessons.library import SHEETS, with_bundled_figures
-from estlab.engine.lessons.text import student_text
+from estlab.engine.lessons.student_copy import student_text
 
 ROOT = Path(__file__).resolve().parent.parent
 KEYED = ROOT / "packaging" / "sheets"

@@ -14,8 +14,12 @@ class Cancelled(Exception):
 
 
 def obey(flag: threading.Event, watcher: Callable[[int, int], None] | None = None) -> None:
-    """From now on, `raise_if_cancelled` on this thread raises once `flag` is set."""
-    _thread.flag, _thread.watcher = flag, watcher
+    """From now on, `raise_if_cancelled` on this thread raises once `flag` is set.
+
+    The watcher is called with the two numbers of each `report_progress`.
+    """
+    _thread.flag = flag
+    _thread.watcher = watcher
 
 
 @contextmanager
@@ -29,14 +33,15 @@ def time_limit(seconds: float) -> Iterator[None]:
 
 
 def report_progress(done: int, total: int) -> None:
-    """Tells whoever waits for this thread, and raises if nobody does any more. A total of 0 is unknown."""
+    """Tell whoever waits for this thread, and raise if nobody does any more. A total of 0 is unknown."""
     raise_if_cancelled()
     if watcher := getattr(_thread, "watcher", None):
         watcher(done, total)
 
 
 def raise_if_cancelled() -> None:
-    """Call between pieces of work that take about 100 ms or less."""
+    """Raise Cancelled if this thread's work is unwanted. Call it about every 100 ms."""
     flag = getattr(_thread, "flag", None)
-    if (flag is not None and flag.is_set()) or time.monotonic() > getattr(_thread, "deadline", math.inf):
+    deadline = getattr(_thread, "deadline", math.inf)
+    if (flag is not None and flag.is_set()) or time.monotonic() > deadline:
         raise Cancelled

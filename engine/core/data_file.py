@@ -19,10 +19,11 @@ class DataFile:
     digest: str
     path: str = field(compare=False)
     arrays: Arrays = field(compare=False, repr=False)
-    about: str = field(compare=False)  # a line for the form, such as how many pictures there are
+    about: str = field(compare=False)  # The form shows it, such as how many pictures there are.
 
     def __init__(self, path: str, arrays: Arrays, about: str = "") -> None:
         name = path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+        # The class is frozen, so its fields cannot be assigned.
         vars(self).update(name=name, digest=digest_of(arrays), path=path, arrays=arrays, about=about)
 
     def __fspath__(self) -> str:
@@ -32,6 +33,7 @@ class DataFile:
 
 
 def digest_of(arrays: Arrays) -> str:
+    """Return a hash that changes with any name, type, shape or value of the arrays."""
     digest = hashlib.blake2b(digest_size=16)
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype.str} {array.shape}".encode())

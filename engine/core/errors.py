@@ -6,7 +6,8 @@ class InputError(Exception):
 
     def __init__(self, message: str, key: str | None = None, line: int | None = None) -> None:
         super().__init__(message)
-        self.key, self.line = key, line
+        self.key = key
+        self.line = line
 
 
 class Halted(Exception):

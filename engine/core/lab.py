@@ -16,22 +16,26 @@ State = TypeVar("State")
 Draw = TypeVar("Draw")
 
 Cell = str | int | float | None
-SOUND_RATE = 8000  # samples a second, as in a telephone
+SOUND_RATE = 8000  # It is in samples a second, as in a telephone.
 
 
 def cell(value: SupportsFloat) -> float | None:
-    """A number that does not exist is an empty cell."""
+    """Return a number as a table holds it. One that is NaN or infinite is an empty cell."""
     return float(value) if math.isfinite(value) else None
 
 
 @dataclass(frozen=True)
 class Table:
+    """Results as they are written to a CSV file."""
+
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
 
 
 @dataclass(frozen=True)
 class Progress:
+    """How far a run is, as the status bar counts it. One step may be many of this unit."""
+
     done: int
     total: int
     unit: str
@@ -49,13 +53,15 @@ class Pace:
 
     @staticmethod
     def named(option: str) -> "Pace | None":
-        """Read one of `speed_options`."""
+        """Return the pace that one of `speed_options` stands for."""
+        if option == "max":
+            return None
         rate, _, unit = option.partition("_")
-        return None if option == "max" else Pace(float(rate), by_phase=unit == "phases")
+        return Pace(float(rate), by_phase=unit == "phases")
 
 
 def speed_options(*phases_a_second: float) -> dict[str, str]:
-    """Give the options of the setting that a `LabEntry` names as its speed."""
+    """Return the options of the setting that a `LabEntry` names as its speed."""
     return {
         **{f"{rate}_phases": f"{counted(rate, 'phase')}/s" for rate in phases_a_second},
         **{str(rate): f"{rate:,} it/s" for rate in (1, 3, 10, 30, 60, 100, 300, 1000)},
@@ -64,28 +70,43 @@ def speed_options(*phases_a_second: float) -> dict[str, str]:
 
 
 class Lab(ABC, Generic[State, Draw]):
-    """Pure functions of frozen settings. States are never changed in place, so any can be kept."""
+    """A run as pure functions of frozen settings. No state is changed in place, so any can be kept.
+
+    The driver in run.py does this:
+
+        state = lab.start()
+        for index in range(lab.steps):
+            state = lab.step(state, lab.draw(index))
+    """
 
     settings: Settings
     steps: int
-    question = ""  # what the lab answers, in about 40 characters
-    model = ""  # its equation, such as "x = Hy + w"
+
+    # How the window presents it.
+    question = ""  # It is what the lab answers, in about 40 characters.
+    model = ""  # It is the lab's equation, such as "x = Hy + w".
     tabs: tuple[Tab, ...] = ()  # It opens on the first. With none, all its panels are shown together.
-    unit = "iterations"  # what the user calls the steps
-    sound_names: tuple[str, ...] = ()  # the results that can be heard
-    first = 0  # the number of steps before there is something to show
-    checkpoints = 32  # the most evenly spaced states to keep
-    parallel = False  # whether draws are worth threads of their own
-    pace: Pace | None = None  # None is flat out
-    saved_checkpoints = 0  # in a file, if not all of them
-    # How well another processor repeats a run: to rounding, within its error bars, or for a few steps only.
+    unit = "iterations"  # The user calls the steps this.
+    sound_names: tuple[str, ...] = ()  # These results can be heard.
+
+    # How the driver runs it.
+    first = 0  # So many steps come before there is something to show.
+    checkpoints = 32  # At most so many evenly spaced states are kept, for rewinding.
+    saved_checkpoints = 0  # A saved file keeps so many of them, or all if it is 0.
+    parallel = False  # Its draws are worth threads of their own.
+    pace: Pace | None = None  # With None it plays as fast as it can.
+
+    # How marking checks it. Another processor repeats a run to rounding if it is "exact", within its error
+    # bars if it is "statistical", and for only a few steps if it is "training".
     replay: Literal["exact", "statistical", "training"] = "training"
-    # In a statistical run, the first column must repeat within the second, and the third roughly.
-    score, score_error, typical_score = "mse", "stderr", "median"
-    step_cost = 1.0  # roughly in milliseconds; marking budgets by it, so that no verdict depends on a clock
+    score = "mse"  # In a statistical run, this column must repeat within its error.
+    score_error = "stderr"
+    typical_score = "median"  # This column must repeat roughly.
+    step_cost = 1.0  # It is roughly in milliseconds. Marking budgets by it, so no verdict depends on a clock.
 
     @abstractmethod
-    def start(self) -> State: ...
+    def start(self) -> State:
+        """Return the state before the first step."""
 
     @abstractmethod
     def draw(self, index: int) -> Draw:
@@ -93,10 +114,10 @@ class Lab(ABC, Generic[State, Draw]):
 
     @abstractmethod
     def step(self, state: State, draw: Draw) -> State:
-        """Give the next state, or raise Halted."""
+        """Return the next state, or raise Halted."""
 
     def end(self, state: State) -> int:
-        """Give the step at which the run stops. A lab that can stop early guesses it from this state."""
+        """Return the step at which the run stops. A lab that can stop early guesses it from this state."""
         return self.steps
 
     def borrow(self, lab: "Lab[Any, Any]", state: Any) -> None:
@@ -104,39 +125,39 @@ class Lab(ABC, Generic[State, Draw]):
         return
 
     def phases(self, index: int) -> Sequence[str]:
-        """A mark for each phase of step `index`: the name of a stride that ends there, or ""."""
+        """Return for each phase of step `index` the name of a stride that ends there, or ""."""
         return ()
 
     def progress(self, index: int) -> Progress:
-        """Tell how far the run is after `index` steps."""
+        """Return how far the run is after `index` steps."""
         return Progress(index, self.steps, self.unit)
 
     @abstractmethod
     def view(self, state: State, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
-        """With `phase`, that many phases of the next step are replayed and shown.
+        """Return what to show. With `phase`, that many phases of the next step are replayed and shown.
 
         Panels whose keys are not `wanted` may be left out, to save time.
         """
 
     @abstractmethod
     def tables(self, state: State) -> Mapping[str, Table]:
-        """Give the tables by file name, without the suffix. The main one comes first."""
+        """Return the tables by file name, without the suffix. The main one comes first."""
 
     def archives(self, state: State) -> Mapping[str, Arrays]:
-        """Results that are no table, by the name of their .npz file."""
+        """Return the results that are no table, by the name of their .npz file."""
         return {}
 
     def sound(self, state: State, name: str) -> Array:
-        """Give one of `sound_names`, at SOUND_RATE and with full scale at 1."""
+        """Return one of `sound_names`, at SOUND_RATE and with full scale at 1."""
         raise KeyError(name)
 
     def own_results(self, state: State) -> Any:
-        """Give what a training run's first step found for a student's estimators. Marking checks it."""
+        """Return what a training run's first step found for a student's estimators. Marking checks it."""
         return ()
 
     @abstractmethod
     def summary(self, state: State) -> Table:
-        """Give a few rows for the terminal."""
+        """Return a few rows for the terminal."""
 
 
 @dataclass(frozen=True)
@@ -158,11 +179,11 @@ class Command:
     shortcut: str
     panels: tuple[str, ...]
     changes: Callable[[Any], Mapping[str, Any]] = lambda settings: {}
-    table: str = ""  # to export, in place of a change
+    table: str = ""  # It exports this table, in place of a change.
     every: float = 0.0  # With this many seconds, it is a switch that repeats while its panel is in sight.
-    advice: str = "Let the run go on."  # for when that table is empty
-    sound: str = ""  # to play, in place of a change
-    saves: bool = False  # whether that sound is saved and not played
+    advice: str = "Let the run go on."  # It is shown if that table is empty.
+    sound: str = ""  # It plays this sound, in place of a change.
+    saves: bool = False  # That sound is saved, and not played.
 
 
 @dataclass(frozen=True)
@@ -180,13 +201,9 @@ class Product:
 class Migration:
     """How the files that earlier releases saved differ from this lab's files today."""
 
-    dropped: frozenset[str] = frozenset()  # settings that are gone
-    new_defaults: frozenset[str] = frozenset()  # settings whose default, or value in a preset, has changed
+    new_defaults: frozenset[str] = frozenset()  # These settings have another default, or value in a preset.
     # Saved work of formats 1 and 2 is shown from its states. This turns one into a state of the lab given.
     state: Callable[[Any, Any], Any] = lambda lab, state: state
-
-    def settings(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        return {key: value for key, value in values.items() if key not in self.dropped}
 
 
 @dataclass(frozen=True)
@@ -197,14 +214,15 @@ class LabEntry:
     title: str
     settings: type[Settings]
     build: Callable[[Any], Lab[Any, Any]]
-    groups: Mapping[str, bool]  # the form's groups in order, and whether each starts open
+    groups: Mapping[str, bool]  # It has the form's groups in order, and whether each starts open.
     commands: tuple[Command, ...] = ()
     strides: tuple[Stride, ...] = ()
-    speed: str | None = None  # the setting that sets the pace, which is shown beside Play
-    opening: str = ""  # the preset that the window opens on, if not the defaults
+    speed: str | None = None  # This setting sets the pace, and is shown beside Play.
+    opening: str = ""  # The window opens on this preset, or else on the defaults.
     product: Product | None = None
-    touched: Callable[[Any, Touch], Mapping[str, Any]] = lambda settings, touch: {}  # what a Touch changes
+    # It gives the changes that a touch of the mouse makes.
+    touched: Callable[[Any, Touch], Mapping[str, Any]] = lambda settings, touch: {}
     for_own_data: bool = False  # A dropped file comes here if the current lab has no use for it.
     numerics: int = 1  # Raise it whenever a seed gives other numbers, or a state has other fields.
-    records: Mapping[str, type] = field(default_factory=dict)  # the classes in a state, by their saved names
+    records: Mapping[str, type] = field(default_factory=dict)  # A state's classes are saved by these names.
     migration: Migration = Migration()

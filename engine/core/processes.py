@@ -18,7 +18,8 @@ def start_process(target: Callable[..., None], *arguments: Any) -> tuple[BasePro
     process = context.Process(target=target, args=(theirs, *arguments), daemon=True)
     # A new process first runs the main module again. That may be a user's script, so it is kept out of sight.
     with _ONE_AT_A_TIME:
-        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        main = sys.modules["__main__"]
+        sys.modules["__main__"] = ModuleType("__main__")
         try:
             process.start()
         finally:

@@ -16,9 +16,9 @@ from estlab.engine.core.charts import EVERY_PANEL, View
 from estlab.engine.core.errors import Halted
 from estlab.engine.core.lab import Lab, Progress
 
-RECENT_STATES = 8  # so that stepping back is immediate
-THREADS = min(4, os.cpu_count() or 1)  # more would only queue for the interpreter lock
-_REPORT_EVERY = 0.01  # seconds
+RECENT_STATES = 8  # So many are kept, so that stepping back is immediate.
+THREADS = min(4, os.cpu_count() or 1)  # More would only queue for the interpreter lock.
+_REPORT_EVERY = 0.01  # In seconds, it is less than a frame.
 _NOT_YET = object()
 
 # Once glibc has seen one large block freed, it keeps freed memory for reuse. Otherwise every step
@@ -27,8 +27,10 @@ bytes(30_000_000)
 
 
 class Position(NamedTuple):
-    steps: int  # that are complete
-    phase: int = 0  # how many phases of the next step are shown as done
+    """A moment of a run. An earlier one compares as less."""
+
+    steps: int  # So many are complete.
+    phase: int = 0  # So many phases of the next step are shown as done.
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,13 @@ class Run:
     lab: Lab[Any, Any]
     index: int
     state: Any
-    checkpoints: Mapping[int, Any]  # evenly spaced states, the most recent ones, and the furthest
+    checkpoints: Mapping[int, Any]  # These states are kept for rewinding, by their steps.
     phase: int = 0
-    halted: str = ""  # why the next step cannot be taken
+    halted: str = ""  # It says why the next step cannot be taken.
 
     @classmethod
     def begin(cls, lab: Lab[Any, Any]) -> Self:
+        """Return the run before its first step."""
         state = lab.start()
         return cls(lab, 0, state, {0: state})
 
@@ -62,8 +65,11 @@ class Run:
 
     @property
     def progress(self) -> Progress:
-        progress, end = self.lab.progress(self.index), self.end
-        return replace(progress, total=self.lab.progress(end).done) if end < self.lab.steps else progress
+        progress = self.lab.progress(self.index)
+        end = self.end
+        if end < self.lab.steps:  # It will stop early.
+            return replace(progress, total=self.lab.progress(end).done)
+        return progress
 
     @property
     def position(self) -> Position:
@@ -71,20 +77,22 @@ class Run:
 
     @property
     def furthest(self) -> int:
+        """The last step that has been computed. After rewinding, it is beyond `index`."""
         return max(self.checkpoints)
 
     def check_complete(self) -> None:
-        """A finished run needs nothing more, so that results which were saved can still be shown."""
+        """Refuse to go on while a file is missing. A finished run needs none, so saved results still show."""
         if not self.finished:
             self.lab.settings.check_complete()
 
     def view(self, wanted: Container[str] = EVERY_PANEL) -> View:
+        """Return what to show now. Panels whose keys are not `wanted` may be left out."""
         lab = self.lab
         view = lab.view(self.state, self.phase, wanted)
         return replace(view, question=lab.question, model=lab.model, tabs=lab.tabs)
 
     def nearest(self, index: int) -> Self:
-        """The latest known moment that is not after `index`."""
+        """Return the latest moment that is not after `index`, and needs no computing."""
         known = max(step for step in self.checkpoints if step <= index)
         if known <= self.index <= index:
             return replace(self, phase=0, halted="")
@@ -93,13 +101,15 @@ class Run:
     def branch(self, lab: Lab[Any, Any], shared: int) -> Self:
         """Hand the run to a lab whose first `shared` steps are the same as this one's."""
         kept = {step: state for step, state in self.checkpoints.items() if step <= shared}
-        return replace(self if self.index < shared else self.nearest(shared), lab=lab, checkpoints=kept)
+        start = self if self.index < shared else self.nearest(shared)
+        return replace(start, lab=lab, checkpoints=kept)
 
     def shelved(self) -> Self:
         """Drop half the checkpoints, for a run that is kept to compare with."""
         return replace(self, checkpoints=_thinned(self.checkpoints, 2 * _spacing(self.lab), self.index))
 
     def seek(self, index: int, threads: int = THREADS) -> Self:
+        """Return the run at step `index`, or where it halts or ends before that."""
         run = self.nearest(index)
         for later in run.play(index, threads):
             run = later
@@ -120,40 +130,50 @@ class Run:
         Closing the generator abandons the work in hand.
         """
         self.check_complete()
-        lab, index, state, known = self.lab, self.index, self.state, dict(self.checkpoints)
-        until, spacing = index if self.finished else min(until, lab.steps), _spacing(lab)
+        if self.finished:
+            return
+        lab = self.lab
+        index = self.index
+        state = self.state
+        known = dict(self.checkpoints)
+        until = min(until, lab.steps)
+        spacing = _spacing(lab)
         recent: deque[tuple[int, Any]] = deque(maxlen=RECENT_STATES)
-        due, halted = time.perf_counter() + _REPORT_EVERY, ""
-        steps = range(index, until)
-        with closing(
-            _in_threads(lab, steps, threads) if lab.parallel else (lab.draw(i) for i in steps)
-        ) as draws:
+        report_at = time.perf_counter() + _REPORT_EVERY
+        halted = ""
+        with closing(_draws(lab, range(index, until), threads)) as draws:
             for draw in draws:
                 try:
                     if draw is not _NOT_YET:
-                        state, index = lab.step(state, draw), index + 1
-                        state = known.get(index, state)  # it differs if another processor made it
+                        state = lab.step(state, draw)
+                        index += 1
+                        # A saved state wins, since another processor may have rounded it differently.
+                        state = known.get(index, state)
                         recent.append((index, state))
                         if index % spacing == 0:
-                            known.setdefault(index, state)
+                            known[index] = state
                 except Halted as reason:
                     halted = str(reason)
                 is_over = bool(halted) or index >= min(until, lab.end(state))
-                if is_over or time.perf_counter() > due:
+                if is_over or time.perf_counter() > report_at:
                     raise_if_cancelled()
-                    known = _thinned({**dict(recent), **known}, spacing, index)
+                    known = _thinned(dict(recent) | known, spacing, index)
                     yield type(self)(lab, index, state, dict(known), halted=halted)
-                    due = time.perf_counter() + _REPORT_EVERY
+                    report_at = time.perf_counter() + _REPORT_EVERY
                 if is_over:
                     return
 
 
 def _spacing(lab: Lab[Any, Any]) -> int:
-    """A power of two, so that checkpoints stay of use when the length of the run changes."""
-    return 1 << (lab.steps // lab.checkpoints).bit_length()
+    """Return the steps between checkpoints.
+
+    It is a power of two, so that checkpoints stay of use when the length of the run changes.
+    """
+    return 2 ** (lab.steps // lab.checkpoints).bit_length()
 
 
 def _thinned(states: Mapping[int, Any], spacing: int, index: int) -> dict[int, Any]:
+    """Return the states worth keeping: the evenly spaced ones, the last two, and those near `index`."""
     furthest = max(states)
     return {
         step: state
@@ -162,54 +182,77 @@ def _thinned(states: Mapping[int, Any], spacing: int, index: int) -> dict[int, A
     }
 
 
-def _in_threads(lab: Lab[Any, Any], steps: range, threads: int) -> Generator[Any, None, None]:
-    """Each step's draw in order, and _NOT_YET now and then while one is slow."""
+def _draws(lab: Lab[Any, Any], steps: range, threads: int) -> Generator[Any, None, None]:
+    """Yield each step's draw in order. While a thread is slow, yield _NOT_YET now and then."""
+    if not lab.parallel:
+        yield from map(lab.draw, steps)
+        return
     abandoned = threading.Event()
     pending: deque[Future[Any]] = deque()
     pool = ThreadPoolExecutor(threads, "estlab-draw", initializer=obey, initargs=(abandoned,))
     try:
         for done in range(len(steps)):
             # The first step runs alone: during a drag it is the only one, and the window needs a core.
-            ahead = steps[done + len(pending) : done + min(2 * threads, max(1, done))]
-            pending.extend(pool.submit(lab.draw, index) for index in ahead)
-            while not wait([pending[0]], _REPORT_EVERY).done:
+            at_once = min(2 * threads, max(1, done))
+            for index in steps[done + len(pending) : done + at_once]:
+                pending.append(pool.submit(lab.draw, index))
+            oldest = pending.popleft()
+            while not wait([oldest], _REPORT_EVERY).done:
                 yield _NOT_YET
-            yield pending.popleft().result()
+            yield oldest.result()
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)
 
 
 def position_at(lab: Lab[Any, Any], done: int | None, phase: int = 0) -> Position:
-    """Find the first moment at which the status bar's count reaches `done`. None stands for the end."""
+    """Return the first moment at which the status bar's count reaches `done`. None stands for the end."""
     if done is None:
         return Position(lab.steps)
-    steps = max(bisect_left(range(lab.steps), done, key=lambda index: lab.progress(index).done), lab.first)
-    return Position(steps, min(phase, len(lab.phases(steps))) if steps < lab.steps else 0)
+    steps = bisect_left(range(lab.steps), done, key=lambda index: lab.progress(index).done)
+    steps = max(steps, lab.first)
+    if steps >= lab.steps:
+        return Position(steps)
+    return Position(steps, min(phase, len(lab.phases(steps))))
 
 
 def moved(lab: Lab[Any, Any], position: Position, by: int, stride: str = "phase") -> Position:
-    """One stride forwards (1) or back (−1): a "step", a "phase", or up to the next phase with that mark."""
+    """Return the position one stride forwards (`by` is 1) or back (−1).
+
+    The stride is "step", "phase", or a name from `Lab.phases`, which leads to the next phase of that name.
+    """
+    current = min(position.steps, lab.steps - 1)
+    if stride == "step" or not lab.phases(current):
+        return _moved_by_a_step(lab, position, by)
+    indices = range(current, lab.steps) if by > 0 else range(current, -1, -1)
+    for index in indices:
+        names = enumerate(lab.phases(index), 1)
+        stops = [Position(index, phase) for phase, name in names if stride in ("phase", name)]
+        if by > 0 and stops and max(stops) > position:
+            return min(stop for stop in stops if stop > position)
+        if by < 0 and stops and min(stops) < position:
+            return max(stop for stop in stops if stop < position)
+    if stride != "phase":
+        return position
+    return Position(lab.steps if by > 0 else lab.first)
+
+
+def _moved_by_a_step(lab: Lab[Any, Any], position: Position, by: int) -> Position:
     steps, phase = position
-    if stride == "step" or not lab.phases(min(steps, lab.steps - 1)):
-        if by > 0:  # with all its phases shown, a step is as good as done
-            steps += 1 + (0 < phase == len(lab.phases(steps)))
-        else:
-            steps -= phase == 0
-        return Position(max(lab.first, min(steps, lab.steps)))
-    for index in range(min(steps, lab.steps - 1), lab.steps if by > 0 else -1, by):
-        marks = lab.phases(index)
-        if stride == "phase" or stride in marks:
-            stops = [Position(index, n) for n, mark in enumerate(marks, 1) if stride in ("phase", mark)]
-            if beyond := [stop for stop in stops if (stop > position if by > 0 else stop < position)]:
-                return beyond[0 if by > 0 else -1]
-    return Position(lab.steps if by > 0 else lab.first) if stride == "phase" else position
+    if by > 0:
+        # With all its phases shown, a step is as good as done, so the next one is taken too.
+        is_as_good_as_done = phase > 0 and phase == len(lab.phases(steps))
+        steps += 2 if is_as_good_as_done else 1
+    elif phase == 0:  # From the middle of a step, going back leads to that step's start.
+        steps -= 1
+    return Position(max(lab.first, min(steps, lab.steps)))
 
 
 def phase_apart(before: Run | None, after: Run) -> int:
-    """Give 1 if a run has gone on by one phase, −1 if it has gone back by one, and otherwise 0."""
+    """Return 1 if a run has gone on by one phase, −1 if it has gone back by one, and otherwise 0."""
     if before is None or before.lab is not after.lab or before.position == after.position:
         return 0
-    by = 1 if after.position > before.position else -1
     earlier, later = sorted((before.position, after.position))
-    return by if later.phase and moved(after.lab, earlier, 1) == later else 0
+    if not later.phase or moved(after.lab, earlier, 1) != later:
+        return 0
+    return 1 if after.position == later else -1

@@ -24,7 +24,8 @@ class StoredResults:
     @classmethod
     def of(cls, last: Run, shown: Run) -> Self:
         """Take the numbers from the run's furthest moment, and the view from the one on screen."""
-        lab, state = last.lab, last.state
+        lab = last.lab
+        state = last.state
         return cls(
             lab.summary(state),
             lab.tables(state),
@@ -37,8 +38,8 @@ class StoredResults:
 class Numerics(NamedTuple):
     """What must be the same for a seed to give the same numbers."""
 
-    version: int  # of the lab
-    streams: str  # of numpy
+    version: int  # It is the lab's `numerics`.
+    streams: str  # It is a digest of what numpy's random streams give.
 
 
 class StoredLab(Lab[None, None]):
@@ -54,11 +55,19 @@ class StoredLab(Lab[None, None]):
         states: Any,
     ) -> None:
         """The states mean nothing here. They are kept so that saving again loses nothing."""
-        self.settings, self.results, self.first, self.steps = settings, results, steps, steps
-        self.numerics, self.release, self.states = numerics, release, states
-        self.question, self.model, self.tabs = results.view.question, results.view.model, results.view.tabs
+        self.settings = settings
+        self.results = results
+        self.first = steps
+        self.steps = steps
+        self.numerics = numerics
+        self.release = release
+        self.states = states
+        self.question = results.view.question
+        self.model = results.view.model
+        self.tabs = results.view.tabs
 
     def run(self) -> Run:
+        """Return the run at its one moment."""
         return Run(self, self.steps, None, {0: None, self.steps: None})
 
     def start(self) -> None:
@@ -87,5 +96,5 @@ class StoredLab(Lab[None, None]):
 
 
 def stored_by(run: Run) -> str:
-    """The release that made a stored run, or nothing for a run of today's numerics."""
+    """Return the release that made a stored run, or "" for a run of today's numerics."""
     return run.lab.release if isinstance(run.lab, StoredLab) else ""

@@ -20,7 +20,7 @@ from estlab.engine.course.verdicts import Verdict, one_for_each_student
 from estlab.engine.labs import Experiment
 from estlab.engine.lessons.lesson import Lesson, Question, Scene, read_number
 from estlab.engine.lessons.library import BUNDLED, bundled_lesson
-from estlab.engine.lessons.text import student_text
+from estlab.engine.lessons.student_copy import student_text
 from estlab.engine.workspace.work import Answer, LessonAttempt, RunSnapshot, Work, changed_locks, free_changes
 from estlab.engine.workspace.work_reader import read_work
 

@@ -3,7 +3,7 @@
 import ast
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from typing import Any
 
@@ -17,8 +17,13 @@ from estlab.engine.core.settings import Settings
 from estlab.engine.numerics.formula import COMPARISONS, CONSTANTS, MAX_LENGTH, parse_formula
 
 _MATHS: dict[str, Callable[..., Any]] = {
-    **{name: getattr(math, name) for name in ("sqrt", "exp", "log", "log10")},
-    **{"abs": abs, "min": min, "max": max},
+    "sqrt": math.sqrt,
+    "exp": math.exp,
+    "log": math.log,
+    "log10": math.log10,
+    "abs": abs,
+    "min": min,
+    "max": max,
 }
 _FUNCTIONS = (*_MATHS, "value", "table")
 _ARITHMETIC: dict[type, Callable[[float, float], float]] = {
@@ -32,8 +37,9 @@ _SIGNS = {ast.USub: operator.neg, ast.UAdd: operator.pos}
 
 
 def check_formula(text: str, model: type[Settings] | None) -> ast.expr:
-    """Check all that can be known without a run."""
-    names, functions = (list(model.declared()), _FUNCTIONS) if model else ([], _MATHS)
+    """Return the formula's syntax tree, after checking all that can be known without a run."""
+    names = list(model.declared()) if model else []
+    functions = _FUNCTIONS if model else tuple(_MATHS)
     try:
         return parse_formula(text, names, dict.fromkeys(functions), "2 * sqrt(n_t) > 5", logic=True)
     except ValueError as error:
@@ -41,18 +47,20 @@ def check_formula(text: str, model: type[Settings] | None) -> ast.expr:
 
 
 def evaluate(text: str, run: Run | None, own: str = OWN) -> float:
-    """Give a formula's value. A comparison that holds is 1. The row 'own' is the estimator named `own`."""
+    """Return a formula's value. A comparison that holds is 1. The row 'own' is the estimator named `own`."""
 
     def look_up(table: Table, *where: Any) -> float:
         return _look_up(table, *(own if key == OWN else key for key in where))
 
-    functions, names = dict(_MATHS), {}
+    functions = dict(_MATHS)
+    names = {}
     if run is not None:
         tables = cache(partial(run.lab.tables, run.state))
         functions["value"] = lambda *where: look_up(run.lab.summary(run.state), *where)
         functions["table"] = lambda name, *where: look_up(_named(tables(), name), *where)
         names = dict(run.lab.settings.at(run.index))
-    operators = {kind: partial(_on_numbers, act) for kind, act in _ARITHMETIC.items()} | _SIGNS | COMPARISONS
+    arithmetic = {kind: partial(_on_numbers, act) for kind, act in _ARITHMETIC.items()}
+    operators = arithmetic | _SIGNS | COMPARISONS
     tree = check_formula(text, type(run.lab.settings) if run else None)
     try:
         return float(SimpleEval(operators, functions, CONSTANTS | names).eval(text, tree))
@@ -61,17 +69,18 @@ def evaluate(text: str, run: Run | None, own: str = OWN) -> float:
 
 
 def _on_numbers(act: Callable[[float, float], float], left: Any, right: Any) -> float:
+    """Work on floats alone, so that a formula cannot repeat a text until memory runs out."""
     return act(float(left), float(right))
 
 
-def _named(tables: Any, name: str) -> Table:
+def _named(tables: Mapping[str, Table], name: str) -> Table:
     if name not in tables:
         raise ValueError(f"the tables are {', '.join(tables)}")
     return tables[name]
 
 
 def _look_up(table: Table, column: str, *keys: object) -> float:
-    """From the row that has every key to the left of the column. With no keys, from the last row."""
+    """Return the column's number in the row that has every key to its left, or else in the last row."""
     if column not in table.columns:
         raise ValueError(f"the columns are {', '.join(table.columns)}")
     at = list(table.columns).index(column)

@@ -21,10 +21,17 @@ from estlab.engine.lab_common.own import own_names
 from estlab.engine.labs import Experiment
 from estlab.engine.lessons.formulas import evaluate
 
-PLACEHOLDER = re.compile(r"\{\{ *([a-z_][a-z_0-9]*) *\}\}")
+PLACEHOLDER = re.compile(r"\{\{ *(?P<key>[a-z_][a-z_0-9]*) *\}\}")  # It matches {{n_t}}.
+LARGEST_NUMBER = 1e100
+
+QuestionKind = Literal["number", "choice", "text"]
 
 _LONGEST_ANSWER = 10_000
-_A_NUMBER = Setting("The answer", Control("", "", "", limits=(-1e100, 1e100)), float, False, 0.0)
+_ROUNDING = 1e-12  # An answer at the very edge of its tolerance is right, however the floats round.
+# A typed answer is read as a setting is, so it may have a decimal comma.
+_A_NUMBER = Setting(
+    "The answer", Control("", "", "", limits=(-LARGEST_NUMBER, LARGEST_NUMBER)), float, False, 0.0
+)
 
 
 @dataclass(frozen=True)
@@ -35,61 +42,73 @@ class Student:
 
     @property
     def key(self) -> str:
-        """It is the same however the ID is spaced or capitalised."""
+        """The ID in a form that is the same however it was spaced or capitalised."""
         return "".join(unicodedata.normalize("NFKC", self.id).casefold().split())
 
     @property
     def settings_key(self) -> str:
+        """The key of the ID that chooses this student's varied settings."""
         return Student("", self.first_id or self.id).key
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
+    """The run that a step sets up, and what of it is shown."""
+
     line: int
     experiment: Experiment
-    vary: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)  # a seed needs no values
+    vary: Mapping[str, tuple[Any, ...]] = field(
+        default_factory=dict
+    )  # Each has its choices. A seed needs none.
     locked: frozenset[str] = frozenset()
     panels: PanelState = field(default_factory=PanelState)
-    position: int | None = None  # in the unit of the status bar; without one, the run plays to its end
+    position: int | None = None  # The run pauses at this count of the status bar, or else plays to its end.
     phase: int = 0
     claims: tuple[str, ...] = ()
     pinned: "Scene | None" = None  # Its run is drawn faintly behind this one.
 
     def experiment_for(self, student: Student | None) -> Experiment:
-        """Each varied setting depends on the ID and its own name alone, so it is the same in every step."""
+        """Return the experiment with this student's varied settings.
+
+        Each depends on the ID and its own name alone, so it is the same in every step.
+        """
+        student_key = student.settings_key if student else ""
         changes = {}
         for key, values in self.vary.items():
-            digest = hashlib.blake2b(
-                f"{student.settings_key if student else ''}\n{key}".encode(), digest_size=4
-            ).digest()
+            digest = hashlib.blake2b(f"{student_key}\n{key}".encode(), digest_size=4).digest()
             number = int.from_bytes(digest, "big")
             changes[key] = values[number % len(values)] if values else number
         return Experiment(self.experiment.entry, self.experiment.settings.changed(changes))
 
     def goal(self, lab: Lab[Any, Any]) -> Position:
+        """Return the moment that the step shows."""
         return position_at(lab, self.position, self.phase)
 
     def is_reached_by(self, run: Run) -> bool:
+        """Return whether the run has come as far as the step shows."""
         progress = run.progress
-        return progress.done >= min(progress.total, math.inf if self.position is None else self.position)
+        if self.position is None:
+            return progress.done >= progress.total
+        return progress.done >= min(progress.total, self.position)
 
 
 @dataclass(frozen=True)
 class Question:
     line: int
     id: str
-    kind: Literal["number", "choice", "text"]
+    kind: QuestionKind
     ask: str
     choices: tuple[str, ...] = ()
     predict: bool = False
     marks: float = 1
-    answer: str | float | None = None  # a choice, a number, or a formula
+    answer: str | float | None = None  # It is a choice, a number or a formula. Students have None.
     tolerance: float = 0.0
-    relative: bool = False
+    relative: bool = False  # The tolerance is a share of the answer.
     solution: str = ""
 
     @property
     def reads_results(self) -> bool:
+        """Whether its answer is looked up in the run's tables, and not worked out from settings alone."""
         return self.kind == "number" and bool(re.search(r"\b(value|table) *\(", str(self.answer)))
 
     def objection(self, text: str) -> str:
@@ -106,14 +125,15 @@ class Question:
         return ""
 
     def expected(self, run: Run | None, given: str = "") -> str | float | None:
-        """Give the right answer, or raise an InputError if a formula has no value in this run.
+        """Return the right answer, or raise an InputError if a formula has no value in this run.
 
         In a formula, 'own' is the student's estimator. Of several, it is the one that fits `given` best.
         """
         if self.kind != "number" or not isinstance(self.answer, str):
             return self.answer
         names = own_names(run.lab.settings.own_code) if run else ()
-        values, errors = [], []
+        values = []
+        errors = []
         for name in names or (OWN,):
             try:
                 values.append(evaluate(self.answer, run, own=name))
@@ -124,20 +144,21 @@ class Question:
         return min(values, key=lambda value: abs(value - read_number(given))) if given else values[0]
 
     def is_right(self, given: str, run: Run | None) -> bool | None:
-        """Give None if there is no key."""
+        """Return whether the given answer is right, or None if the right one is not known."""
         if (expected := self.expected(run, given)) is None:
             return None
         if isinstance(expected, str) or not given:
             return given == expected
-        allowed = self.tolerance * (abs(expected) if self.relative else 1)
-        return abs(read_number(given) - expected) <= allowed + 1e-12 * abs(expected)
+        allowed = self.tolerance * abs(expected) if self.relative else self.tolerance
+        return abs(read_number(given) - expected) <= allowed + _ROUNDING * abs(expected)
 
 
 def read_number(text: str) -> float:
+    """Return the number that a student typed, or refuse the text."""
     try:
         number = parse_setting(_A_NUMBER, text)
     except InputError as error:
-        if "could be" in str(error):  # as 1,250 could
+        if "could be" in str(error):  # The message names both meanings of a number such as 1,250.
             raise
         number = math.nan
     if not _A_NUMBER.allows(number):
@@ -149,8 +170,8 @@ def read_number(text: str) -> float:
 class Step:
     line: int
     title: str
-    parts: tuple[str | Question, ...]  # text is Markdown
-    scene: Scene | None  # a step that sets none has that of the one before
+    parts: tuple[str | Question, ...]  # A text is Markdown.
+    scene: Scene | None  # A step that sets none has that of the one before.
     is_slide: bool = False  # While presenting, it takes the place of the plots.
     notes: str = ""  # They are for the speaker alone.
 
@@ -162,9 +183,9 @@ class Step:
 @dataclass(frozen=True, eq=False)
 class Lesson:
     text: str
-    steps: tuple[Step, ...]  # the first is the page under the title
+    steps: tuple[Step, ...]  # The first is the page under the title.
     hand_in: bool
-    files: Mapping[str, DataFile]  # that the text names
+    files: Mapping[str, DataFile]  # The text names these. See `file_key`.
     path: Path | None = None
 
     @property
@@ -180,16 +201,18 @@ class Lesson:
         return self.hand_in or self.varies
 
     def questions(self) -> Iterator[tuple[int, Question]]:
-        """Give each question with the number of its step."""
+        """Return each question with the number of its step."""
         return ((number, question) for number, step in enumerate(self.steps) for question in step.questions)
 
 
 def file_key(name: str, setting: Setting | None = None) -> str:
-    """Give a file's key in `Lesson.files`. A file that no setting takes is a figure."""
+    """Return a file's key in `Lesson.files`. A file that no setting takes is a figure."""
     return f"{setting.control.file if setting else 'figure'}:{name}"
 
 
 def filled_in(text: str, experiment: Experiment | None) -> str:
     """Replace each {{setting}} with its value."""
-    settings = experiment.settings if experiment else None
-    return PLACEHOLDER.sub(lambda found: spell(getattr(settings, found[1], found[0])), text)
+    if experiment is None:
+        return text
+    settings = experiment.settings
+    return PLACEHOLDER.sub(lambda found: spell(getattr(settings, found["key"], found.group())), text)

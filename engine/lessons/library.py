@@ -14,18 +14,22 @@ from estlab.engine.files.data_files import read_data_file
 from estlab.engine.files.disk import make_folder, read_bytes, read_text, write_files
 from estlab.engine.files.resources import resource_bytes, resource_text
 from estlab.engine.labs import LABS
-from estlab.engine.lessons.blocks import Fetch
 from estlab.engine.lessons.lesson import Lesson, file_key
-from estlab.engine.lessons.text import MAX_CHARACTERS, is_student_text, parse_lesson, student_text
+from estlab.engine.lessons.scenes import Fetch
+from estlab.engine.lessons.student_copy import is_student_text, student_text
+from estlab.engine.lessons.text import MAX_CHARACTERS, parse_lesson
 
-LECTURES, SHEETS = ("lecture",), ("sheet-1", "sheet-2")
+LECTURES = ("lecture",)
+SHEETS = ("sheet-1", "sheet-2")
 BUNDLED = (*LABS, *LECTURES, *SHEETS)
 
-_TEXT_BYTES = 2 * MAX_CHARACTERS
-_FIGURE_BYTES, _FIGURES = 5_000_000, (".png", ".jpg", ".jpeg", ".svg")
+_TEXT_BYTES = 2 * MAX_CHARACTERS  # A character takes two bytes in UTF-16.
+_FIGURE_BYTES = 5_000_000
+_FIGURES = (".png", ".jpg", ".jpeg", ".svg")
 
 
 def figure_file(name: str, data: bytes) -> DataFile:
+    """Return a figure as a lesson carries it, which is as the bytes of its file."""
     return DataFile(name, {"bytes": np.frombuffer(data, np.uint8)})
 
 
@@ -62,30 +66,35 @@ def fetcher(folder: Path | None, known: Mapping[str, DataFile]) -> Fetch:
 
 
 def read_lesson(path: Path) -> Lesson:
-    return parse_lesson(
-        read_text(path, _TEXT_BYTES), str(path), partial(_from_folder, path.parent), path, strict=True
-    )
+    """Return the lesson in an author's file."""
+    text = read_text(path, _TEXT_BYTES)
+    return parse_lesson(text, str(path), partial(_from_folder, path.parent), path, strict=True)
 
 
 def with_bundled_figures(text: str, name: str) -> Lesson:
-    return parse_lesson(
-        text, name, lambda file, _: figure_file(file, resource_bytes("lessons", file)), strict=True
-    )
+    """Return the lesson in a text whose figures ship with the app."""
+
+    def fetch(file: str, setting: Setting | None) -> DataFile:
+        return figure_file(file, resource_bytes("lessons", file))
+
+    return parse_lesson(text, name, fetch, strict=True)
 
 
 @cache
 def bundled_lesson(name: str) -> Lesson:
-    """The sheets ship without their answers. packaging/teachers.py makes them from those that have them."""
+    """Return one of `BUNDLED`. The sheets ship without their answers: see packaging/teachers.py."""
     return with_bundled_figures(resource_text("lessons", f"{name}.md"), name)
 
 
 def for_students(lesson: Lesson) -> Lesson:
+    """Return the lesson without its answers and notes."""
     return parse_lesson(student_text(lesson), lesson.title, fetcher(None, lesson.files))
 
 
 def save_lesson(text: str, files: Mapping[str, DataFile], path: Path) -> list[str]:
-    """Save it with its figures. Give the data files that it names, and that are not yet beside it."""
-    contents, missing = {path: text.encode()}, []
+    """Save it with its figures. Return the data files that it names, and that are not yet beside it."""
+    contents = {path: text.encode()}
+    missing = []
     for key, file in files.items():
         kind, _, name = key.partition(":")
         target = path.parent / name.replace("\\", "/")
@@ -101,7 +110,10 @@ def save_lesson(text: str, files: Mapping[str, DataFile], path: Path) -> list[st
 
 
 def save_student_copy(lesson: Lesson, path: Path, may_replace: bool = False) -> list[str]:
-    """Unless the user has agreed to replace the file, only an earlier copy of this lesson is replaced."""
+    """Save the copy for students, and return the files that must still be put beside it.
+
+    Unless the user has agreed to replace the file, only an earlier copy of this lesson is replaced.
+    """
     if path.suffix.lower() not in (".md", ".markdown"):
         raise InputError(f"The copy for students is Markdown, so {path} must end in .md.")
     copy = for_students(lesson)
@@ -118,6 +130,7 @@ def save_student_copy(lesson: Lesson, path: Path, may_replace: bool = False) -> 
 
 
 def _lies_in(folder: Path, name: str, figure: DataFile) -> bool:
+    """Return whether the folder has this very picture under this name."""
     try:
         return _from_folder(folder, name, None).digest == figure.digest
     except InputError:

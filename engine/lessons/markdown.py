@@ -12,17 +12,31 @@ if TYPE_CHECKING:
 
 LONGEST_EQUATION = 1000
 
-_OPENING = re.compile(r"\$\$|\\\[|\\begin\{((?:equation|align|gather|multline)\*?)\}")
-_AFTER_AN_EQUATION = re.compile(r"(?P<stop>[.,;:]?) *((?P<number>\([\d.]+[a-z]?\))|\([\w:-]+\))?")
+_OPENING = re.compile(r"\$\$|\\\[|\\begin\{(?P<environment>(?:equation|align|gather|multline)\*?)\}")
 _CLOSINGS = {"$$": "$$", r"\[": r"\]"}
-_DOLLARS = re.compile(r"\$([^$]+)(?<!\\)\$")
-_BRACKETS = re.compile(r"\\\[((?:(?!\\\[).)+?)\\\]", re.DOTALL)
-# Prices have dollars too, and \[1\] is how Markdown escapes a citation. Neither looks like this.
-_MATHEMATICAL = re.compile(r"\\[A-Za-z]|[\^=]|(?<!\\)_|\A\s*([A-Za-z]|[-+<>~])\s*\Z|[A-Za-z] ?\+ ?\w")
-_EMBEDDED = re.compile(r"!\[\[([^\[\]|\n]+?)(?:\\?\|([^\[\]\n]*))?\]\]")
+# An equation may be followed by punctuation, and by a number such as (15) or a label such as (eq:mse).
+_AFTER_AN_EQUATION = re.compile(r"(?P<stop>[.,;:]?) *((?P<number>\([\d.]+[a-z]?\))|\([\w:-]+\))?")
+_DOLLARS = re.compile(r"\$(?P<latex>[^$]+)(?<!\\)\$")
+_BRACKETS = re.compile(r"\\\[(?P<latex>(?:(?!\\\[).)+?)\\\]", re.DOTALL)
+# Prices have dollars too, and \[1\] is how Markdown escapes a citation. Neither has any of these.
+_MATHEMATICAL = re.compile(
+    r"""
+    \\[A-Za-z]                         # A command.
+    | [\^=] | (?<!\\)_                 # A power, an equals sign or a subscript.
+    | \A\s* ([A-Za-z]|[-+<>~]) \s*\Z   # One letter or sign alone.
+    | [A-Za-z][ ]?\+[ ]?\w             # A sum.
+    """,
+    re.VERBOSE,
+)
+_CODE_INDENT = 4  # In CommonMark, a line that is indented so far is code.
+
+_EMBEDDED = re.compile(r"!\[\[(?P<inside>(?P<file>[^\[\]|\n]+?)(?:\\?\|[^\[\]\n]*)?)\]\]")
+_WIDTH_AFTER_A_BAR = re.compile(r"\| *(?P<pixels>\d{1,5})(x\d+)? *$")
 _ATTRIBUTES = re.compile(r"\{ *(?:[#.]|\w+ *=)[^{}\n]*\}")
-_WIDTH = re.compile(r"""\bwidth *= *["']?(\d*\.?\d+) *(%|px|cm|mm|in|pt|\\(?:text|line)width)?""")
-_PIXELS = {None: 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 9.6 / 2.54, "pt": 96 / 72}
+_WIDTH = re.compile(
+    r"""\bwidth *= *["']?(?P<size>\d*\.?\d+) *(?P<unit>%|px|cm|mm|in|pt|\\(?:text|line)width)?"""
+)
+_PIXELS = {None: 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 9.6 / 2.54, "pt": 96 / 72}  # These are CSS's.
 
 # The typesetter lacks \arg, slants the y of \mathbf y, and stretches a hat to twice its letter's width.
 _RESPELLINGS = {
@@ -34,7 +48,7 @@ _RESPELLINGS = {
 
 
 def respelled(latex: str) -> str:
-    """Give the same equation in the LaTeX that is typeset well."""
+    """Return the same equation in the LaTeX that is typeset well."""
     for pattern, spelling in _RESPELLINGS.items():
         latex = re.sub(pattern, spelling, latex)
     return latex
@@ -42,7 +56,10 @@ def respelled(latex: str) -> str:
 
 @cache
 def markdown() -> "MarkdownIt":
-    """HTML is text. Equations are the tokens math_*, and a figure's `meta` may have "share" or "pixels"."""
+    """Return the parser, in which HTML is only text.
+
+    Equations are the tokens math_*. A figure's `meta` may have its width, as "share" or "pixels".
+    """
     from markdown_it import MarkdownIt
     from mdit_py_plugins.dollarmath.index import math_inline_dollar
     from mdit_py_plugins.texmath import texmath_plugin
@@ -62,56 +79,87 @@ def markdown() -> "MarkdownIt":
 
 
 def front_matter_lines(text: str) -> int:
-    """It has a parser of its own, since only a whole lesson can start with front matter."""
+    """Return how many lines of front matter the text starts with.
+
+    It has a parser of its own, since only a whole lesson can start with front matter.
+    """
     from markdown_it import MarkdownIt
     from mdit_py_plugins.front_matter import front_matter_plugin
 
-    tokens = MarkdownIt("zero").use(front_matter_plugin).parse(text) if text.startswith("---") else []
-    return next((token.map[1] for token in tokens if token.type == "front_matter" and token.map), 0)
+    if not text.startswith("---"):
+        return 0
+    for token in MarkdownIt("zero").use(front_matter_plugin).parse(text):
+        if token.type == "front_matter" and token.map:
+            _, end = token.map
+            return end
+    return 0
+
+
+# The rest are markdown-it's rules. Each returns whether it read something at the parser's position.
+# With `silent`, the parser only asks, and the rule adds no token.
 
 
 def _displayed(state: "StateBlock", first: int, end: int, silent: bool) -> bool:
     """Read an equation on its own lines. It needs no blank line before it, and holds no step or block."""
-
-    def text_of(line: int) -> str:
-        return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
-
-    if not (found := _OPENING.match(text_of(first))) or state.sCount[first] - state.blkIndent >= 4:
+    found = _OPENING.match(_line_text(state, first))
+    if not found or state.sCount[first] - state.blkIndent >= _CODE_INDENT:
         return False
-    opening, environment = found[0], found[1]
+    opening = found.group()
+    environment = found["environment"]
     closing = rf"\end{{{environment}}}" if environment else _CLOSINGS[opening]
-    lines = [text_of(first).removeprefix(opening)]
-    while closing not in lines[-1]:
-        line = first + len(lines)
-        if line >= end or text_of(line).startswith(("```", "~~~", "#")):
-            return False
-        if opening != closing and text_of(line).startswith(opening):
-            return False
-        lines.append(text_of(line))
+    lines = _lines_up_to(closing, opening, state, first, end)
     latex, _, rest = "\n".join(lines).partition(closing)
-    if not latex.strip() or not (after := _AFTER_AN_EQUATION.fullmatch(rest.strip())):
+    after = _AFTER_AN_EQUATION.fullmatch(rest.strip())
+    if not latex.strip() or not after:
         return False
     if opening == r"\[" and not (latex[0].isspace() or _MATHEMATICAL.search(latex)):
         return False
-    if silent:  # inside a paragraph, where $$ may also close an equation
+    if silent:  # The parser is inside a paragraph, where this $$ may close an earlier one.
         return state.src.count("$$", state.bMarks[state.line], state.bMarks[first]) % 2 == 0
-    latex += after["stop"] + (rf" \qquad {after['number']}" if after["number"] else "")
+
+    latex += after["stop"]
+    if after["number"]:
+        latex += rf" \qquad {after['number']}"
     state.line = first + len(lines)
     token = state.push("math_block", "math", 0)
-    token.content, token.map = opening + latex + closing if environment else latex, [first, state.line]
+    token.content = opening + latex + closing if environment else latex
+    token.map = [first, state.line]
     return True
+
+
+def _line_text(state: "StateBlock", line: int) -> str:
+    """Return the line without its indent."""
+    return state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
+
+
+def _lines_up_to(closing: str, opening: str, state: "StateBlock", first: int, end: int) -> list[str]:
+    """Return the lines from after the opening to the one with the closing, or none if it is not closed."""
+    lines = [_line_text(state, first).removeprefix(opening)]
+    while closing not in lines[-1]:
+        number = first + len(lines)
+        if number >= end:
+            return []
+        text = _line_text(state, number)
+        opens_again = opening != closing and text.startswith(opening)
+        if opens_again or text.startswith(("```", "~~~", "#")):
+            return []
+        lines.append(text)
+    return lines
 
 
 def _evident_equation(state: "StateInline", silent: bool) -> bool:
     r"""Read what the plugins leave as text: $\pm$3, $ x^2 $, or \[ a = b \] inside a sentence."""
+    furthest = min(state.posMax, state.pos + LONGEST_EQUATION)
     for pattern, kind in ((_DOLLARS, "math_inline"), (_BRACKETS, "math_inline_double")):
-        found = pattern.match(state.src, state.pos, min(state.posMax, state.pos + LONGEST_EQUATION))
-        if not found or not _MATHEMATICAL.search(found[1]):
+        found = pattern.match(state.src, state.pos, furthest)
+        if not found or not _MATHEMATICAL.search(found["latex"]):
             continue
-        if pattern is _DOLLARS and found[1][0].isspace() != found[1][-1].isspace() and "\\" not in found[1]:
-            continue  # as in "$5 for n_t = $x$"
+        latex = found["latex"]
+        has_a_space_at_one_end = latex[0].isspace() != latex[-1].isspace()
+        if pattern is _DOLLARS and has_a_space_at_one_end and "\\" not in latex:
+            continue  # It is the text between a price and an equation, as in "$5 for n_t = $x$".
         if not silent:
-            state.push(kind, "math", 0).content = found[1]
+            state.push(kind, "math", 0).content = latex
         state.pos = found.end()
         return True
     return False
@@ -123,7 +171,8 @@ def _embedded_figure(state: "StateInline", silent: bool) -> bool:
         return False
     if not silent:
         token = state.push("image", "img", 0)
-        token.attrs, token.content = {"src": found[1].strip().replace("%", "%25")}, found[0][3:-2]
+        token.attrs = {"src": found["file"].strip().replace("%", "%25")}  # An address is decoded later.
+        token.content = found["inside"]
     state.pos = found.end()
     return True
 
@@ -134,8 +183,9 @@ def _figure_attributes(state: "StateInline", silent: bool) -> bool:
         return False
     if not (found := _ATTRIBUTES.match(state.src, state.pos, state.posMax)):
         return False
-    if not silent and (width := _WIDTH.search(found[0])):
-        size, unit = float(width[1]), width[2]
+    if not silent and (width := _WIDTH.search(found.group())):
+        size = float(width["size"])
+        unit = width["unit"]
         if unit in _PIXELS:
             state.tokens[-1].meta["pixels"] = size * _PIXELS[unit]
         else:
@@ -145,9 +195,10 @@ def _figure_attributes(state: "StateInline", silent: bool) -> bool:
 
 
 def _other_spellings(state: "StateCore") -> None:
+    """Read GitHub's ```math block, and a figure's width as in ![a caption|300](a.png)."""
     for token in state.tokens:
         if token.type == "fence" and token.info.strip() == "math":
             token.type = "math_block"
         for part in token.children or ():
-            if part.type == "image" and (width := re.search(r"\| *(\d{1,5})(x\d+)? *$", part.content)):
-                part.meta["pixels"] = float(width[1])
+            if part.type == "image" and (width := _WIDTH_AFTER_A_BAR.search(part.content)):
+                part.meta["pixels"] = float(width["pixels"])

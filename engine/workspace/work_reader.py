@@ -55,7 +55,7 @@ class _Reader:
         entry = find_lab(saved.lab)
         values = {
             key: self.file(SavedFile(**value)) if isinstance(value, dict) else value
-            for key, value in entry.migration.settings(saved.settings).items()
+            for key, value in entry.settings.without_retired(saved.settings).items()
         }
         settings = entry.settings.of(values | {"edits": edits_of(saved.edits)})
         shown = Position(max(saved.states)) if is_branch else Position(*saved.shown)

@@ -9,16 +9,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tomli_w
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import begin
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.run import RECENT_STATES, Run
-from estlab.engine.files.experiments import experiment_text, parse_experiment, read_experiment, template_text
+from estlab.engine.files.experiments import experiment_text, parse_experiment, template_text
 from estlab.engine.files.panel_tables import panel_table
 from estlab.engine.files.resources import presets, resource_text
 from estlab.engine.labs import LABS, Experiment
+from estlab.engine.lessons.text import parse_lesson
 
 SMALL = {
     "linear": {"n_x": 4, "n_y": 3, "snr_sweep": [0], "n_t_sweep": [9], "trials": 12_000},
@@ -77,8 +79,23 @@ def test_template_and_saved_file_read_back(name):
 )
 def test_files_of_released_versions_open_whole(path):
     saved = tomllib.loads(path.read_text(encoding="utf-8"))
-    opened = read_experiment(path)
-    assert opened.entry.migration.settings(saved).items() <= tomllib.loads(experiment_text(opened)).items()
+    kept = LABS[saved["lab"]].settings.without_retired(saved)
+    opened = parse_experiment(tomli_w.dumps(kept), path.name)
+    assert kept.items() <= tomllib.loads(experiment_text(opened)).items()
+
+
+@pytest.mark.parametrize(
+    ("lab", "key", "replacement"),
+    [("gan", "show_loss_shapes", 'view "loss"'), ("measured", "repeats_together", 'split = "random"')],
+)
+def test_a_retired_setting_is_refused_but_a_saved_lesson_with_one_opens(lab, key, replacement):
+    experiment = f'lab = "{lab}"\n{key} = false\n'
+    with pytest.raises(InputError, match=f"{key} is no longer a setting.*{replacement}"):
+        parse_experiment(experiment, "old.toml")
+    lesson = f'# Old\n\n```experiment\n{experiment}[step]\nlock = ["{key}", "seed"]\n```\n'
+    with pytest.raises(InputError, match=f"line 5: {key} is no longer a setting"):
+        parse_lesson(lesson, "old.md", None, strict=True)
+    assert parse_lesson(lesson, "its lesson", None).steps[0].scene.locked == {"seed"}
 
 
 @every_lab

@@ -9,7 +9,8 @@ from picture_files import face
 from estlab.engine.core.errors import InputError
 from estlab.engine.lessons.library import fetcher, for_students
 from estlab.engine.lessons.markdown import markdown
-from estlab.engine.lessons.text import parse_lesson, student_text
+from estlab.engine.lessons.student_copy import student_text
+from estlab.engine.lessons.text import parse_lesson
 from estlab.engine.lessons.typeset import typeset
 from estlab.gui.course.prose import draw
 

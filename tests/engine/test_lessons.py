@@ -20,7 +20,7 @@ from estlab.engine.lessons.formulas import evaluate
 from estlab.engine.lessons.lesson import Student
 from estlab.engine.lessons.library import BUNDLED, SHEETS, bundled_lesson, for_students, read_lesson
 from estlab.engine.lessons.rehearsal import rehearse
-from estlab.engine.lessons.text import student_text
+from estlab.engine.lessons.student_copy import student_text
 from estlab.engine.lessons.typeset import typeset
 
 

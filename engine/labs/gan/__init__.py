@@ -120,6 +120,6 @@ GAN = LabEntry(
     opening="gan-easy",
     numerics=2,
     records={"gan": GanState, "learner": Learner},
-    migration=Migration(dropped=frozenset({"show_loss_shapes"}), new_defaults=_NEW_DEFAULTS),
+    migration=Migration(new_defaults=_NEW_DEFAULTS),
     touched=touched_mode,
 )

@@ -1,7 +1,7 @@
 """The GAN lab's settings. The defaults are a plain GAN on the ring: the preset gan-ring8-plain."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import model_validator
 
@@ -45,6 +45,8 @@ def _uses_adam(settings: "GanSettings") -> bool:
 
 
 class GanSettings(Settings):
+    retired: ClassVar[dict[str, str]] = {"show_loss_shapes": 'The view "loss" shows those shapes.'}
+
     data: str = Control(
         "Data",
         "Real data",

@@ -86,5 +86,5 @@ MEASURED = LabEntry(
         "tally": Tally,
         "histogram": Histogram,
     },
-    migration=Migration(dropped=frozenset({"repeats_together"}), new_defaults=frozenset({"split"})),
+    migration=Migration(new_defaults=frozenset({"split"})),
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache, lru_cache
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -84,6 +84,10 @@ def _pick(
 
 
 class MeasuredSettings(Settings):
+    retired: ClassVar[dict[str, str]] = {
+        "repeats_together": 'Repeated rows now stay together. To part them, write split = "random".'
+    }
+
     file: FileName = Control(
         "Data",
         "Table",
