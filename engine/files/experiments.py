@@ -94,8 +94,7 @@ def _lab_and_values(text: str, source: str) -> tuple[LabEntry, dict[str, Any]]:
             example = next(iter(LABS))
             raise InputError(f'the line lab = "{example}", which names the lab, is missing.', "lab")
         entry = find_lab(values.pop("lab"))
-        migrated = entry.migration.settings(values)
-        return entry, migrated | {"edits": edits_of(values.get("edits", []))}
+        return entry, values | {"edits": edits_of(values.get("edits", []))}
     except InputError as error:
         raise InputError(f"{source}: {error}", error.key) from None
 
