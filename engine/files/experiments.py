@@ -87,7 +87,7 @@ def edits_of(tables: Any) -> list[Edit]:
 
 
 def _lab_and_values(text: str, source: str) -> tuple[LabEntry, dict[str, Any]]:
-    """Return the lab that the text names, and its settings' values as this release spells them."""
+    """Return the lab that the text names, and its settings' values."""
     values = _parse_toml(text, source)
     try:
         if "lab" not in values:

@@ -38,20 +38,43 @@ _WIDTH = re.compile(
 )
 _PIXELS = {None: 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 9.6 / 2.54, "pt": 96 / 72}  # These are CSS's.
 
-# The typesetter lacks \arg, slants the y of \mathbf y, and stretches a hat to twice its letter's width.
+# The typesetter lacks \arg, ignores the font in \mathbf y, has a wrong sign for \mathsf{E}, leaves a gap
+# after ∇, and stretches a hat to twice its letter's width.
 _RESPELLINGS = {
     r"\\arg *\\?(min|max)(?![A-Za-z])": r"\\operatorname{arg}\\,\\\1",
     r"\\arg(?![A-Za-z])": r"\\operatorname{arg}",
-    r"(\\mathbf) +([A-Za-z])": r"\1{\2}",
+    r"(\\math(?:bf|sf|bb|cal|rm)) +([A-Za-z])": r"\1{\2}",
+    r"\\mathsf\{E\}": "𝖤",
+    r"\\nabla(?![A-Za-z])": r"\\mathrm{∇}",
     r"\\hat(?![A-Za-z])": r"\\overset{\\displaystyle\\large ˆ}",
 }
+# It sets these upright among italic letters, and takes ∂ for an operator, whose subscript hangs too low.
+# Unicode's italic letters are set as any other letter is.
+_ITALICS = {
+    "partial": "𝜕",
+    "epsilon": "𝜖",
+    "vartheta": "𝜗",
+    "varkappa": "𝜘",
+    "phi": "𝜙",
+    "varrho": "𝜚",
+    "varpi": "𝜛",
+}
+_SYMBOL = re.compile(
+    rf"(?P<font>\\(?:math[a-z]+|boldsymbol) *\{{? *)?\\(?P<name>{'|'.join(_ITALICS)})(?![A-Za-z])"
+)
 
 
 def respelled(latex: str) -> str:
     """Return the same equation in the LaTeX that is typeset well."""
     for pattern, spelling in _RESPELLINGS.items():
         latex = re.sub(pattern, spelling, latex)
-    return latex
+    return _SYMBOL.sub(_in_italic, latex)
+
+
+def _in_italic(symbol: re.Match[str]) -> str:
+    if symbol["font"]:  # The author has chosen another style, such as bold.
+        return symbol.group()
+    return _ITALICS[symbol["name"]]
 
 
 @cache

@@ -1,6 +1,7 @@
 """Lessons as Obsidian, Pandoc, Jupyter and GitHub have taught people to write them."""
 
 import re
+import unicodedata
 
 import pytest
 from classroom import LESSON, lesson_of
@@ -8,10 +9,10 @@ from picture_files import face
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.lessons.library import fetcher, for_students
-from estlab.engine.lessons.markdown import markdown
+from estlab.engine.lessons.markdown import markdown, respelled
 from estlab.engine.lessons.student_copy import student_text
 from estlab.engine.lessons.text import parse_lesson
-from estlab.engine.lessons.typeset import typeset
+from estlab.engine.lessons.typeset import equation_svg, typeset
 from estlab.gui.course.prose import draw
 
 START = "# Title\n\n## Step\n\n"
@@ -143,3 +144,14 @@ def test_a_lone_exponent_stays_above_the_baseline():
 
 def test_saved_work_keeps_the_steps_that_it_was_saved_with():
     assert len(as_saved("# Title\n\n##\u00a0Step\n").steps) == 1
+
+
+@pytest.mark.parametrize("symbol", [r"\partial", r"\phi", r"\vartheta"])
+def test_a_symbol_is_an_italic_letter_whose_subscript_is_in_line(symbol):
+    def depth(latex):
+        _, top, _, height = map(float, re.search(r'viewBox="([^"]*)"', equation_svg(latex))[1].split())
+        return top + height
+
+    assert "ITALIC" in unicodedata.name(respelled(symbol))
+    assert depth(symbol + r"_\theta") == pytest.approx(depth(r"x_\theta"), abs=1)
+    assert respelled(rf"\boldsymbol{{{symbol}}}") == rf"\boldsymbol{{{symbol}}}"
