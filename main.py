@@ -4,6 +4,7 @@ import gc
 import multiprocessing
 import os
 import sys
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,6 +50,7 @@ class _Desktop:
 def main() -> int:
     use_one_blas_thread()
     multiprocessing.freeze_support()  # in a frozen app, this may be the process for a student's code
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # Pillow warns of metadata that is odd but harmless.
     gc.disable()  # loading makes many objects and little garbage
     from estlab.engine import cli
 

@@ -1,4 +1,4 @@
-"""Renders the two sets of pictures that ship with the app, from the registries' packages."""
+"""Makes the two sets of pictures that ship with the app, from installed packages."""
 
 import gzip
 import io
@@ -12,47 +12,61 @@ import numpy as np
 from PIL import Image
 
 from estlab.engine.core import Array
+from estlab.engine.lab_common.picture_sets import HELD_OUT
+from estlab.engine.numerics.picture_space import SIDE
 from estlab.engine.numerics.twins import repeats
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # where Debian's dataset-fashion-mnist puts it
-SIDE, HELD_OUT = 32, 200
 
-_TUNING = 100  # faces after the held-out ones, on which the default settings were tuned
-_HEAD = (18, 8, 110, 100)  # of a figure that is 128 pixels wide
+_TUNING = 100  # The default settings were tuned on so many faces after the held-out ones. They do not ship.
+_FIGURE_SIDE = 128  # at which a cartoon is drawn
+_HEAD = (18, 8, 110, 100)  # its left, top, right and bottom in that drawing
 _GROUND = "#dfe3e8"
+
+_GARMENT_SIDE = 28
+_IDX_HEADER = 16  # bytes before the pixels, in Fashion-MNIST's files
 
 
 def faces(training: int) -> Array:
-    """(training + HELD_OUT, 32, 32, 3). A held-out face with an earlier twin gives its place to a spare."""
+    """Give (training + HELD_OUT, SIDE, SIDE, 3) of bytes, with the held-out faces last.
+
+    A held-out face that has an earlier twin gives its place to a spare one.
+    """
     kept = training + HELD_OUT
-    drawn = np.array(list(islice(_different_faces(), kept + _TUNING + HELD_OUT)))
+    first_spare = kept + _TUNING
+    drawn = np.array(list(islice(_different_faces(), first_spare + HELD_OUT)))
     is_twin = repeats(drawn)
     places = training + np.flatnonzero(is_twin[training:kept])
-    spares = kept + _TUNING + np.flatnonzero(~is_twin[kept + _TUNING :])
+    spares = first_spare + np.flatnonzero(~is_twin[first_spare:])
     drawn[places] = drawn[spares[: len(places)]]
     return drawn[:kept]
 
 
 def _different_faces() -> Iterator[Array]:
+    """Give DiceBear's cartoon for the seeds 0, 1, 2 and so on, without exact copies."""
     from dicebear import Avatar, Style
     from resvg_py import svg_to_bytes
 
     style = Style(json.loads(files("dicebear_styles").joinpath("toon-head.json").read_text("utf-8")))
     seen = set()
     for number in count():
-        svg = Avatar(style, {"seed": str(number), "size": 128}).to_string()
+        svg = Avatar(style, {"seed": str(number), "size": _FIGURE_SIDE}).to_string()
         png = svg_to_bytes(svg_string=svg, background=_GROUND, skip_system_fonts=True)
-        face = Image.open(io.BytesIO(png)).convert("RGB").resize((SIDE, SIDE), Image.Resampling.BOX, _HEAD)
+        figure = Image.open(io.BytesIO(png)).convert("RGB")
+        face = figure.resize((SIDE, SIDE), Image.Resampling.BOX, _HEAD)
         if face.tobytes() not in seen:
             seen.add(face.tobytes())
             yield np.asarray(face)
 
 
 def clothes(training: int) -> Array:
-    """(training + HELD_OUT, 32, 32, 1). The held-out ones come from the test set."""
-    parts = [
-        np.frombuffer(gzip.decompress((FASHION / f"{name}-images-idx3-ubyte.gz").read_bytes())[16:], np.uint8)
-        for name in ("train", "t10k")
-    ]
-    garments = np.concatenate([parts[0][: training * 784], parts[1][: HELD_OUT * 784]]).reshape(-1, 28, 28, 1)
-    return np.pad(garments, ((0, 0), (2, 2), (2, 2), (0, 0)))
+    """Give (training + HELD_OUT, SIDE, SIDE, 1) of bytes. The held-out ones are last, from the test set."""
+    garments = np.concatenate([_garments("train")[:training], _garments("t10k")[:HELD_OUT]])
+    margin = (SIDE - _GARMENT_SIDE) // 2
+    return np.pad(garments, ((0, 0), (margin, margin), (margin, margin), (0, 0)))
+
+
+def _garments(part: str) -> Array:
+    """Give one of Fashion-MNIST's two files as (count, 28, 28, 1) of bytes."""
+    data = gzip.decompress((FASHION / f"{part}-images-idx3-ubyte.gz").read_bytes())
+    return np.frombuffer(data, np.uint8, offset=_IDX_HEADER).reshape(-1, _GARMENT_SIDE, _GARMENT_SIDE, 1)

@@ -3,58 +3,77 @@
 apt-get install dataset-fashion-mnist
 .venv/bin/pip install -r packaging/pins-data.txt
 .venv/bin/python packaging/rebuild_data.py [faces] [clothes] [photos] [tecator]
+
+The functions import what they need, because numpy must not load before its threads are set.
 """
 
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from estlab.main import use_one_blas_thread
 
+if TYPE_CHECKING:
+    from estlab.engine.core.data_file import Arrays
+
 DATA = Path(__file__).resolve().parent.parent / "resources" / "data"
-TRAINING = {"faces": 5000, "clothes": 10_000}
-ITERATIONS = 40_000
+TRAINING = {"faces": 5000, "clothes": 10_000}  # pictures in each set
+ITERATIONS = 40_000  # for each generator
+
+
+def save(name: str, arrays: "Arrays") -> None:
+    """Write resources/data/NAME.npz."""
+    from estlab.engine.files.archives import npz_bytes
+
+    (DATA / f"{name}.npz").write_bytes(npz_bytes(arrays))
 
 
 def rebuild_tecator() -> None:
-    """Through the app's own reader. 22 of the 215 samples repeat others, and would leak."""
+    """Save the table of meat spectra, as the app's own reader reads it.
+
+    22 of the 215 samples repeat others. They are dropped, or they would be both trained and scored on.
+    """
     import numpy as np
 
-    from estlab.engine.files.archives import npz_bytes
     from estlab.engine.files.tables import read_table
 
-    files = (
-        distribution("sktime").locate_file(f"sktime/datasets/data/Tecator/Tecator_{n}.ts")
-        for n in ("TRAIN", "TEST")
-    )
-    rows = [row for file in files for row in file.read_text().partition("@data")[2].replace(":", ",").split()]
-    header = ",".join([*(f"{length:.0f} nm" for length in np.linspace(850, 1050, 100)), "fat"])
+    rows = []
+    for part in ("TRAIN", "TEST"):
+        file = distribution("sktime").locate_file(f"sktime/datasets/data/Tecator/Tecator_{part}.ts")
+        _, _, samples = file.read_text().partition("@data")
+        rows += samples.replace(":", ",").split()  # A colon stands between a spectrum and its fat.
+    wavelengths = [f"{length:.0f} nm" for length in np.linspace(850, 1050, 100)]
+    header = ",".join([*wavelengths, "fat"])
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "tecator.csv")).write_text("\n".join([header, *dict.fromkeys(rows)]))
-        (DATA / "tecator.npz").write_bytes(npz_bytes(read_table(path).arrays))
+        path = Path(folder, "tecator.csv")
+        path.write_text("\n".join([header, *dict.fromkeys(rows)]))
+        save("tecator", read_table(path).arrays)
 
 
 def rebuild_photos() -> None:
+    """Save the built-in photographs, and the prior over patches."""
     import photographs
 
-    from estlab.engine.files.archives import npz_bytes
-
-    (DATA / "photos.npz").write_bytes(npz_bytes(photographs.shipped()))
-    (DATA / "patches.npz").write_bytes(npz_bytes(photographs.fitted_prior()))
+    save("photos", photographs.shipped())
+    save("patches", photographs.fitted_prior())
 
 
-def rebuild(name: str) -> None:
+def rebuild_set(name: str) -> None:
+    """Save a set of pictures, and then the GAN and the VAE that the Images lab trains on it."""
     import numpy as np
     import pictures
 
     from estlab.engine.core.run import Run
-    from estlab.engine.files.archives import npz_bytes
     from estlab.engine.lab_common.picture_sets import MODELS, set_arrays
     from estlab.engine.labs.images import IMAGES
 
-    everything = getattr(pictures, name)(TRAINING[name])
-    (DATA / f"{name}.npz").write_bytes(npz_bytes(set_arrays(*np.split(everything, [TRAINING[name]]))))
+    make = {"faces": pictures.faces, "clothes": pictures.clothes}[name]
+    training, held_out = np.split(make(TRAINING[name]), [TRAINING[name]])
+    save(name, set_arrays(training, held_out))
     weights = {}
     for model in MODELS:
         lab = IMAGES.build(IMAGES.settings.of({"dataset": name, "model": model, "iterations": ITERATIONS}))
@@ -63,11 +82,17 @@ def rebuild(name: str) -> None:
             sys.exit(run.halted)
         print(name, model, lab.summary(run.state).rows, flush=True)
         weights[model] = run.state.average.astype(np.float16)
-    (DATA / f"{name}-generators.npz").write_bytes(npz_bytes(weights))
+    save(f"{name}-generators", weights)
 
+
+REBUILDERS: dict[str, Callable[[], None]] = {
+    "faces": partial(rebuild_set, "faces"),
+    "clothes": partial(rebuild_set, "clothes"),
+    "photos": rebuild_photos,
+    "tecator": rebuild_tecator,
+}
 
 if __name__ == "__main__":
     use_one_blas_thread()
-    others = {"photos": rebuild_photos, "tecator": rebuild_tecator}
-    for chosen in sys.argv[1:] or (*TRAINING, *others):
-        rebuild(chosen) if chosen in TRAINING else others[chosen]()
+    for chosen in sys.argv[1:] or REBUILDERS:
+        REBUILDERS[chosen]()

@@ -9,7 +9,7 @@ from estlab.engine.core.data_file import DataFile
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.settings import Setting, Settings, did_you_mean
 from estlab.engine.files import pictures, sounds, tables
-from estlab.engine.files.decoding import HEIC_SUFFIXES, SUFFIXES
+from estlab.engine.files.picture_formats import HEIC_SUFFIXES, SUFFIXES
 
 
 @dataclass(frozen=True)

@@ -1,177 +1,196 @@
-"""One picture file as 8-bit RGB."""
+"""One picture file as 8-bit RGB: upright, on white, and with deeper numbers brought to 8 bits."""
 
 import struct
+import sys
 import threading
-import warnings
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import nullcontext
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
-from PIL import (
-    ExifTags,
-    Image,
-    JpegImagePlugin,
-    PngImagePlugin,
-    TiffImagePlugin,
-    UnidentifiedImageError,
-    WebPImagePlugin,
-)
+from PIL import ExifTags, Image
+from PIL.ImageFile import ImageFile
 
+from estlab.engine.core import Array
 from estlab.engine.core.errors import InputError
+from estlab.engine.files import picture_formats
 
 MAX_PIXELS = 64_000_000
-SUFFIXES = (".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".webp")
-HEIC_SUFFIXES = (".heic", ".heif")
-FORMAT_NAMES = "PNG, JPEG, TIFF or WebP"
 
-_FORMATS = (
-    PngImagePlugin.PngImageFile.format,
-    JpegImagePlugin.JpegImageFile.format,
-    TiffImagePlugin.TiffImageFile.format,
-    WebPImagePlugin.WebPImageFile.format,
-)
-_HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
-_LARGE = 4_000_000  # pixels; such pictures are decoded one at a time, to bound the memory
+_SPARE_SIZE = 4  # A picture is kept this many times larger than it is needed, for a smooth last shrinking.
+_LARGE = 4_000_000  # Pictures with more pixels are decoded one at a time, to bound the memory.
 _ONE_LARGE = threading.Lock()
-_TURNS = dict(enumerate(map(Image.Transpose, (0, 3, 1, 5, 4, 6, 2)), 2))  # by EXIF's orientation
-_OVERSHOOT = 0.1  # of a range, which filtering or noise may add
 
-# libtiff gives numbers in this machine's byte order, but Pillow expects the file's, and lists no doubles.
-# A key holds the byte order, the sense of grey, the kind of number, bit order, bits and extra channels.
-_TIFF_LAYOUTS = {
-    (order, sense, (kind,), 1, (bits,), ()): (unpacking[0], unpacking)
-    for order in (b"II", b"MM")
-    for sense in (0, 1)
-    for kind, bits, unpacking in (
-        (1, 32, "I;32N"),
-        (2, 16, "I;16NS"),
-        (2, 32, "I;32NS"),
-        (3, 32, "F;32NF"),
-        (3, 64, "F;64NF"),
-    )
+# What makes a picture upright, by the orientation in its EXIF tags.
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
 }
-_ADJUSTMENTS = (
-    (PngImagePlugin, "MAX_TEXT_CHUNK", 32 * 2**20),  # Editors leave their whole history in one.
-    (Image, "MAX_IMAGE_PIXELS", None),  # The limit here is lower, and its message names the file.
-    (TiffImagePlugin, "READ_LIBTIFF", True),  # Pillow's own reader garbles turned greys, and 16-bit planes.
-    (TiffImagePlugin, "OPEN_INFO", TiffImagePlugin.OPEN_INFO | _TIFF_LAYOUTS),
-)
 
+# The bits that whole numbers may really use: a mask has 1, and a camera puts 10, 12 or 14 in a 16-bit file.
+_DEPTHS = (1, *range(8, 33, 2))
+_USUAL_WHITES = (1.0, 2.0**8 - 1, 2.0**16 - 1, 2.0**32 - 1)  # in files of real or negative numbers
+_OVERSHOOT = 0.1  # Filtering or noise may take such numbers past black or white by this share of the range.
 
-class _AdjustedPillow:
-    """Pillow's options are global, and a user's script shares them. They change only while a thread reads."""
-
-    def __init__(self) -> None:
-        self._lock, self._readers, self._undo = threading.Lock(), 0, ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            self._readers += 1
-            if self._readers == 1:
-                for module, name, value in _ADJUSTMENTS:
-                    self._undo.callback(setattr, module, name, getattr(module, name))
-                    setattr(module, name, value)
-                self._undo.enter_context(warnings.catch_warnings())
-                warnings.filterwarnings("ignore", module=r"PIL\.")  # about metadata that is odd but harmless
-
-    def __exit__(self, *error: object) -> None:
-        with self._lock:
-            self._readers -= 1
-            if not self._readers:
-                self._undo.close()
-
-
-_ADJUSTED_PILLOW = _AdjustedPillow()
+# Of 16-bit colour, Pillow keeps the high byte. In the opposite byte order, that is the low one.
+_OPPOSITE_ORDER = {"16B": "16L", "16L": "16B", "16N": "16B" if sys.byteorder == "little" else "16L"}
 
 
 class UnreadablePicture(InputError):
     """In a folder, such a file is skipped."""
 
 
-def decoded(path: Path, side: int) -> tuple[Image.Image, str]:
-    """Upright, in RGB on white, and shrunk to a few times `side` if it is far larger.
+class Decoded(NamedTuple):
+    picture: Image.Image
+    about: str = ""  # tells the user of any choice that was made in reading it
+    depth: int = 0  # the bits that its whole numbers were taken to use, or 0 if there was no such choice
 
-    The text tells the user of any choice that was made in reading it.
+
+def decoded(path: Path, side: int, least_depth: int = 0) -> Decoded:
+    """Give the picture upright, in RGB on white, and shrunk to a few times `side` if it is far larger.
+
+    Whole numbers of more than 8 bits are taken to use at least `least_depth` of them.
     """
     try:
-        with _ADJUSTED_PILLOW, Image.open(path, formats=_FORMATS) as file:
-            width, height = file.size
-            file.draft("RGB", (4 * side, 4 * side))  # a JPEG is decoded at up to an eighth of its size
-            if file.width * file.height > MAX_PIXELS:
-                limit = f"the limit is {MAX_PIXELS // 10**6} megapixels"
-                raise InputError(f"{path} has {width:,} x {height:,} pixels; {limit}. Make it smaller.")
-            with _ONE_LARGE if file.width * file.height > _LARGE else nullcontext():
-                picture, about = _in_8_bits(file)
-                small = _flattened(picture, max(1, min(file.size) // (4 * side)))
-            if getattr(file, "is_animated", False) and file.format != "MPO":  # a camera's second is a preview
-                about = f"The file holds several pictures, and this is the first. {about}".strip()
-            return small.transpose(turn) if (turn := _turn_of(file)) is not None else small, about
-    except UnidentifiedImageError:
-        raise UnreadablePicture(f"{path} {_why_unknown(path)}") from None
+        with path.open("rb") as file:
+            return _decode(file, path, _SPARE_SIZE * side, least_depth)
+    except picture_formats.UnknownFormat as reason:
+        raise UnreadablePicture(f"{path} {reason}") from None
     except InputError:
         raise
-    except Exception as error:  # the decoders' errors share no base class
+    except Exception as error:  # The decoders' errors share no base class.
         cause = getattr(error, "strerror", None) or error
         raise UnreadablePicture(f"{path} cannot be read: {cause}.") from None
 
 
-def _why_unknown(path: Path) -> str:
-    start = b""
-    with suppress(OSError), path.open("rb") as file:
-        start = file.read(12)
-    if (start[4:8] == b"ftyp" and start[8:] in _HEIC_BRANDS) or path.suffix.lower() in HEIC_SUFFIXES:
-        return (
-            "is a HEIC picture, as phones take them, and this app has no decoder for HEIC. "
-            "Open it in a photo viewer, and export it as JPEG or PNG."
-        )
-    if start.startswith(tuple(TiffImagePlugin.PREFIXES)):
-        return (
-            "is a damaged TIFF, or one of a kind that is not read, such as colour in floating point "
-            "or more than four channels. Save it again with 8 or 16 bits, in grey or RGB."
-        )
-    return f"is not a {FORMAT_NAMES} picture."
+def _decode(file: BinaryIO, path: Path, kept_side: int, least_depth: int) -> Decoded:
+    source = picture_formats.opened(file)
+    width, height = source.size
+    source.draft(
+        "RGB", (kept_side, kept_side)
+    )  # A JPEG can be decoded at as little as an eighth of its size.
+    pixels = source.width * source.height
+    if pixels > MAX_PIXELS:
+        limit = f"the limit is {MAX_PIXELS // 10**6} megapixels"
+        raise InputError(f"{path} has {width:,} x {height:,} pixels; {limit}. Make it smaller.")
+
+    with _ONE_LARGE if pixels > _LARGE else nullcontext():
+        picture, about, depth = _in_8_bits(source, file, least_depth)
+        picture = _on_white(picture, shrink=max(1, min(source.size) // kept_side))
+    turn = _turn_of(source)
+    if turn is not None:
+        picture = picture.transpose(turn)
+    if getattr(source, "is_animated", False):
+        about = f"The file holds several pictures, and this is the first. {about}".strip()
+    return Decoded(picture, about, depth)
 
 
 def _turn_of(picture: Image.Image) -> Image.Transpose | None:
-    """Pillow's own exif_transpose writes the other tags back, and fails on those that cameras mistype."""
+    """Give the turn that makes the picture upright, if it needs one.
+
+    Pillow's own exif_transpose writes the other tags back, and fails on those that cameras mistype.
+    """
     try:
         return _TURNS.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
     except (ValueError, TypeError, SyntaxError, struct.error):
         return None
 
 
-def _in_8_bits(picture: Image.Image) -> tuple[Image.Image, str]:
-    """Pillow would clip deeper greys at 255."""
-    if not picture.mode.startswith(("I", "F")):
-        return picture, ""
-    tags, about = getattr(picture, "tag_v2", {}), ""
-    values = np.asarray(picture)
-    if picture.mode == "I" and tags.get(TiffImagePlugin.SAMPLEFORMAT, (1,))[0] == 1:
+def _on_white(picture: Image.Image, shrink: int) -> Image.Image:
+    """Give the picture in RGB, `shrink` times smaller, with white behind whatever is transparent."""
+    mode = "RGBA" if picture.has_transparency_data else "RGB"
+    if picture.mode != mode:
+        picture = picture.convert(mode)
+    small = picture.reduce(shrink)
+    if mode == "RGB":
+        return small
+    return Image.alpha_composite(Image.new("RGBA", small.size, "white"), small).convert("RGB")
+
+
+def _in_8_bits(source: ImageFile, file: BinaryIO, least_depth: int) -> Decoded:
+    """Give the picture with 0 for black and 255 for white. Pillow alone would clip or darken deeper ones."""
+    layout = picture_formats.raw_mode(source)
+    channels, _, order = layout.partition(";")
+    if source.mode.startswith(("I", "F")):
+        return _grey_in_8_bits(source, least_depth)
+    if source.mode in ("RGB", "RGBA") and order in _OPPOSITE_ORDER:
+        if channels == "LA":  # Pillow cannot give the low bytes of grey with transparency.
+            return _colour_in_8_bits(source, source, least_depth)
+        source.load()
+        low_bytes = picture_formats.opened(file)
+        picture_formats.set_raw_mode(low_bytes, f"{channels};{_OPPOSITE_ORDER[order]}")
+        return _colour_in_8_bits(source, low_bytes, least_depth)
+    return Decoded(source)
+
+
+def _grey_in_8_bits(source: ImageFile, least_depth: int) -> Decoded:
+    """Convert a grey picture of whole numbers that have 12 to 32 bits, or of real numbers."""
+    values = np.asarray(source)
+    if source.mode == "I" and picture_formats.holds_unsigned(source):
         values = values.view(np.uint32)
-    if picture.mode.startswith("I;16"):
-        black, white = 0.0, 2.0 ** tags.get(TiffImagePlugin.BITSPERSAMPLE, (16,))[0] - 1
-    else:
+    if source.mode == "F" or values.min() < 0:
+        depth = 0
         black, white = _range_of(values[np.isfinite(values)])
-        about = f"Its values are read from {black:.6g} to {white:.6g}."
-    if tags.get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION) == 0:  # which means that zero is white
+    else:
+        depth = _depth_of(int(values.max()), least_depth)
+        black, white = 0, 2**depth - 1
+    about = _about_range(black, white)
+    if picture_formats.zero_is_white(source):
         black, white = white, black
-    grey = np.empty(values.shape, np.uint8)
-    for row, numbers in enumerate(values):  # one at a time, to bound the memory
-        grey[row] = np.nan_to_num((numbers.astype(float) - black) / (white - black)).clip(0, 1) * 255 + 0.5
-    return Image.fromarray(grey), about
+    return Decoded(Image.fromarray(_as_bytes(values, black, white)), about, depth)
 
 
-def _range_of(values: np.ndarray) -> tuple[float, float]:
-    """A file of real or signed numbers does not say which is white. Most use 1 or 255."""
+def _colour_in_8_bits(high_bytes: ImageFile, low_bytes: ImageFile, least_depth: int) -> Decoded:
+    """Convert a 16-bit colour picture, which is given as two pictures of one byte each."""
+    high = np.asarray(high_bytes)[..., :3]
+    brightest = int(high.max()) << 8
+    if _depth_of(brightest, least_depth) == 16:  # Then the high bytes are the picture.
+        return Decoded(high_bytes, depth=16)
+    values = high.astype(np.uint16) << 8
+    values |= np.asarray(low_bytes)[..., :3]
+    depth = _depth_of(int(values.max()), least_depth)
+    picture = Image.fromarray(_as_bytes(values, 0, 2**depth - 1))
+    if high_bytes.mode == "RGBA":
+        picture.putalpha(high_bytes.getchannel("A"))
+    return Decoded(picture, _about_range(0, 2**depth - 1), depth)
+
+
+def _depth_of(brightest: int, least: int) -> int:
+    """Give the fewest of the usual numbers of bits that hold the brightest value, and at least `least`."""
+    needed = max(brightest.bit_length(), least)
+    return next(depth for depth in _DEPTHS if depth >= needed)
+
+
+def _range_of(values: Array) -> tuple[float, float]:
+    """Give black and white for real or negative numbers, whose file does not say which they are.
+
+    A usual white is taken if the brightest value reaches a quarter of it. Otherwise the values' own range is.
+    """
     low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
-    for white in (1.0, 2.0**8 - 1, 2.0**16 - 1, 2.0**32 - 1):
+    for white in _USUAL_WHITES:
         if low >= -_OVERSHOOT * white and white / 4 <= high <= (1 + _OVERSHOOT) * white:
             return 0.0, white
-    return (low, high) if low < high else (min(low, 0.0), max(high, 1.0))
+    if low < high:
+        return low, high
+    return min(low, 0.0), max(high, 1.0)
 
 
-def _flattened(picture: Image.Image, shrink: int) -> Image.Image:
-    mode = "RGBA" if picture.has_transparency_data else "RGB"
-    small = (picture if picture.mode == mode else picture.convert(mode)).reduce(shrink)
-    white = Image.new("RGBA", small.size, "white")
-    return Image.alpha_composite(white, small).convert("RGB") if mode == "RGBA" else small
+def _about_range(black: float, white: float) -> str:
+    """Tell the user the range, unless it is the one that anyone would expect of 16 bits."""
+    if (black, white) == (0, 2**16 - 1):
+        return ""
+    return f"Its values are read from {black:.6g} to {white:.6g}."
+
+
+def _as_bytes(values: Array, black: float, white: float) -> Array:
+    """Give the values as bytes, with 0 at `black` and 255 at `white`. NaN becomes black."""
+    shades = np.empty(values.shape, np.uint8)
+    for row, numbers in enumerate(values):  # One row at a time bounds the memory.
+        shares = (numbers.astype(float) - black) / (white - black)
+        shades[row] = np.nan_to_num(shares).clip(0, 1) * 255 + 0.5
+    return shades

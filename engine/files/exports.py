@@ -12,9 +12,9 @@ from estlab.engine.core.data_file import DataFile
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.lab import Cell, Table
 from estlab.engine.core.settings import Settings
-from estlab.engine.files.decoding import SUFFIXES
 from estlab.engine.files.look import Look
 from estlab.engine.files.panel_tables import panel_table
+from estlab.engine.files.picture_formats import SUFFIXES
 from estlab.engine.files.tables import split_options
 
 FIGURE_FORMATS = ("png", "svg", "pdf")

@@ -2,58 +2,90 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from estlab.engine.core import Array
 from estlab.engine.core.cancel import report_progress
-from estlab.engine.core.data_file import DataFile
+from estlab.engine.core.data_file import Arrays, DataFile
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.wording import counted
 from estlab.engine.files.archives import read_npz
-from estlab.engine.files.decoding import FORMAT_NAMES, HEIC_SUFFIXES, SUFFIXES, UnreadablePicture, decoded
+from estlab.engine.files.decoding import UnreadablePicture, decoded
+from estlab.engine.files.picture_formats import FORMAT_NAMES, HEIC_SUFFIXES, SUFFIXES
 from estlab.engine.lab_common.picture_sets import GENERATOR_FORMAT, HELD_OUT, MAX_LATENT, MODELS, set_arrays
 from estlab.engine.numerics.picture_space import CODE_SIZE, SIDE, generator_network, latent_size_of
 from estlab.engine.numerics.repeats import fingerprints
 from estlab.engine.numerics.twins import repeats
 
-FEWEST_PICTURES, MOST_PICTURES, MOST_FILES = 20, 20_000, 100_000
-PICTURE_NAME = "restored"
+# These limit a folder.
+FEWEST_PICTURES = 20
+MOST_PICTURES = 20_000
+MOST_FILES = 100_000
 
-_KEPT_SIDE = 2048  # of a picture that is to be cropped
+PICTURE_NAME = "restored"  # of the file to which a lab's picture is saved
+
+_KEPT_SIDE = 2048  # A single picture keeps up to this many pixels a side, so that it can be cropped.
+_READERS = 4  # the most threads that decode a folder
+_HELD_OUT_ONE_IN = 10
+
 _GENERATOR_BYTES = 10_000_000
+_GENERATOR_ARRAYS = {"format", "model", "weights", "mean", "patterns", "trained_on"}
+_LARGEST_WEIGHT = 1e3  # A generator file with a larger number is taken to be damaged.
 
 
 def read_picture(path: Path) -> DataFile:
-    picture, about = decoded(path, _KEPT_SIDE // 4)
+    """Give one picture as the array "pixels", which is (height, width, 3) of bytes."""
+    picture, about, _ = decoded(path, _KEPT_SIDE // 4)
     picture.thumbnail((_KEPT_SIDE, _KEPT_SIDE), Image.Resampling.BOX)
     return DataFile(str(path), {"pixels": np.asarray(picture)}, about)
 
 
 def png_bytes(pixels: Array) -> bytes:
-    """Encode a picture of (height, width, channels) in [0, 1]."""
-    buffer, shades = io.BytesIO(), (255 * pixels).round().astype(np.uint8)
-    Image.fromarray(shades if shades.shape[2] == 3 else shades[..., 0]).save(buffer, "PNG")
+    """Give a PNG file of a picture that is (height, width, channels) in [0, 1]."""
+    shades = (255 * pixels).round().astype(np.uint8)
+    is_colour = shades.shape[2] == 3
+    buffer = io.BytesIO()
+    Image.fromarray(shades if is_colour else shades[..., 0]).save(buffer, "PNG")
     return buffer.getvalue()
 
 
-def _middle_square(path: Path) -> Array | None:
-    try:
-        picture, _ = decoded(path, SIDE)
-    except UnreadablePicture:
-        return None
-    enlarged = min(picture.size) < SIDE
-    method = Image.Resampling.BICUBIC if enlarged else Image.Resampling.BOX
-    return np.asarray(ImageOps.fit(picture, (SIDE, SIDE), method))
+def read_folder(folder: Path) -> DataFile:
+    """Give the pictures in and under a folder as a set, with the arrays of `set_arrays`."""
+    files = list(islice(_files_under(folder), MOST_FILES + 1))
+    picture_files = sorted(file for file in files if file.suffix.lower() in SUFFIXES and file.is_file())
+    if len(files) > MOST_FILES or len(picture_files) > MOST_PICTURES:
+        limits = f"{MOST_PICTURES:,} pictures among {MOST_FILES:,} files"
+        raise InputError(f"{folder} holds more than the limit of {limits}. Choose a smaller folder.")
+
+    squares = _squares_at_one_depth(picture_files)
+    pictures = _without_duplicates(squares)
+    heic = sum(file.suffix.lower() in HEIC_SUFFIXES for file in files)
+    skipped = _about_skipped(
+        other=len(files) - len(picture_files) - heic,
+        heic=heic,
+        unreadable=len(picture_files) - len(squares),
+        duplicates=len(squares) - len(pictures),
+    )
+    if len(pictures) < FEWEST_PICTURES:
+        found = counted(len(pictures), f"{FORMAT_NAMES} picture")
+        raise InputError(f"{folder} has {found}, and at least {FEWEST_PICTURES} are needed.{skipped}")
+
+    report_progress(0, 0)  # The fit that follows cannot count its steps.
+    held = min(HELD_OUT, len(pictures) // _HELD_OUT_ONE_IN)
+    about = f"{len(pictures) - held:,} pictures to train on, and {held} held out.{skipped}"
+    return DataFile(str(folder), set_arrays(pictures[held:], pictures[:held]), about)
 
 
 def _files_under(folder: Path) -> Iterator[Path]:
-    """Hidden folders hold thumbnails and other copies."""
+    """Give every file at any depth, but none in a hidden folder: those hold thumbnails and other copies."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}.")
@@ -64,66 +96,105 @@ def _files_under(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in names)
 
 
-def read_folder(folder: Path) -> DataFile:
-    files = list(islice(_files_under(folder), MOST_FILES + 1))
-    named = sorted(file for file in files if file.suffix.lower() in SUFFIXES and file.is_file())
-    if len(files) > MOST_FILES or len(named) > MOST_PICTURES:
-        limits = f"{MOST_PICTURES:,} pictures among {MOST_FILES:,} files"
-        raise InputError(f"{folder} holds more than the limit of {limits}. Choose a smaller folder.")
-    squares = []
-    pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "estlab-read")
+class _Square(NamedTuple):
+    pixels: Array  # (SIDE, SIDE, 3) of bytes
+    depth: int  # as in `Decoded`
+
+
+def _middle_square(path: Path, least_depth: int) -> _Square | None:
+    """Give the middle of a picture at the size of a set's pictures, or None if it cannot be read."""
     try:
-        for done, square in enumerate(pool.map(_middle_square, named)):
-            report_progress(done, len(named))
-            squares += [] if square is None else [square]
+        picture, _, depth = decoded(path, SIDE, least_depth)
+    except UnreadablePicture:
+        return None
+    is_enlarged = min(picture.size) < SIDE
+    method = Image.Resampling.BICUBIC if is_enlarged else Image.Resampling.BOX
+    return _Square(np.asarray(ImageOps.fit(picture, (SIDE, SIDE), method)), depth)
+
+
+def _middle_squares(paths: Sequence[Path], least_depth: int = 0) -> dict[Path, _Square]:
+    """Give the middle square of each file that can be read."""
+    squares = {}
+    pool = ThreadPoolExecutor(min(_READERS, os.cpu_count() or 1), "estlab-read")
+    try:
+        for done, square in enumerate(pool.map(partial(_middle_square, least_depth=least_depth), paths)):
+            report_progress(done, len(paths))
+            if square is not None:
+                squares[paths[done]] = square
     finally:
         pool.shutdown(cancel_futures=True)
+    return squares
 
-    pictures = np.array(squares, np.uint8).reshape(-1, SIDE, SIDE, 3)
+
+def _squares_at_one_depth(paths: Sequence[Path]) -> Array:
+    """Give the readable pictures as (count, SIDE, SIDE, 3) of bytes.
+
+    Alone, a dark frame of a 12-bit camera would pass for a bright one of 10 bits. So such frames are read
+    again, at the depth of the deepest.
+    """
+    squares = _middle_squares(paths)
+    deepest = max((square.depth for square in squares.values()), default=0)
+    too_bright = [path for path, square in squares.items() if 0 < square.depth < deepest]
+    squares |= _middle_squares(too_bright, deepest)
+    return np.array([square.pixels for square in squares.values()], np.uint8).reshape(-1, SIDE, SIDE, 3)
+
+
+def _without_duplicates(pictures: Array) -> Array:
+    """Give the pictures without copies and twins, and with one channel if they are all grey.
+
+    They are in the order of their content, so names and copies cannot change which are held out.
+    """
     if (pictures.min(axis=-1) == pictures.max(axis=-1)).all():
         pictures = pictures[..., :1]
-    # In the order of their content: names and copies cannot change which pictures are held out.
-    pictures = pictures[np.unique(fingerprints(pictures), return_index=True)[1]]
-    pictures = pictures[~repeats(pictures)]
-    in_heic = sum(file.suffix.lower() in HEIC_SUFFIXES for file in files)
+    _, firsts = np.unique(fingerprints(pictures), return_index=True)
+    pictures = pictures[firsts]
+    return pictures[~repeats(pictures)]
+
+
+def _about_skipped(other: int, heic: int, unreadable: int, duplicates: int) -> str:
+    """Give the sentences that count a folder's skipped files, with a space before them, or ""."""
     counts = {
-        "other file": len(files) - len(named) - in_heic,
-        "HEIC picture": in_heic,
-        "unreadable picture": len(named) - len(squares),
-        "duplicate": len(squares) - len(pictures),
+        "other file": other,
+        "HEIC picture": heic,
+        "unreadable picture": unreadable,
+        "duplicate": duplicates,
     }
-    skipped = ", ".join(counted(n, name) for name, n in counts.items() if n)
-    skipped = f" Skipped: {skipped}." if skipped else ""
-    if in_heic:
-        skipped += " To use HEIC pictures, export them as JPEG."
-    if len(pictures) < FEWEST_PICTURES:
-        found = counted(len(pictures), f"{FORMAT_NAMES} picture")
-        raise InputError(f"{folder} has {found}, and at least {FEWEST_PICTURES} are needed.{skipped}")
-    report_progress(0, 0)
-    held = min(HELD_OUT, len(pictures) // 10)
-    about = f"{len(pictures) - held:,} pictures to train on, and {held} held out.{skipped}"
-    return DataFile(str(folder), set_arrays(pictures[held:], pictures[:held]), about)
+    listed = ", ".join(counted(count, name) for name, count in counts.items() if count)
+    if not listed:
+        return ""
+    advice = " To use HEIC pictures, export them as JPEG." if heic else ""
+    return f" Skipped: {listed}.{advice}"
 
 
 def read_generator(path: Path) -> DataFile:
+    """Give a generator that the Images lab saved, with the arrays of `generator_arrays`."""
     arrays = read_npz(path, "a generator file", _GENERATOR_BYTES)
-    if missing := {"format", "model", "weights", "mean", "patterns", "trained_on"} - set(arrays):
+    missing = _GENERATOR_ARRAYS - set(arrays)
+    if missing:
         raise InputError(f"{path} is not a generator that the Images lab saved: it has no {min(missing)}.")
     if arrays["format"].tolist() != GENERATOR_FORMAT:
         raise InputError(f"{path} was saved by a newer Estimation Lab. Install that version to use it.")
-    weights, mean, patterns = numbers = [arrays[name] for name in ("weights", "mean", "patterns")]
-    latent_size, model = latent_size_of(weights.ravel()), str(arrays["model"])
-    sound = (
-        model in MODELS
+    if not _make_a_generator(arrays):
+        raise InputError(f"{path} is damaged: its arrays do not make a generator.")
+    model = MODELS[str(arrays["model"])]
+    return DataFile(str(path), arrays, f"A {model}, trained on {len(arrays['trained_on']):,} pictures.")
+
+
+def _make_a_generator(arrays: Arrays) -> bool:
+    """Tell whether the arrays have the shapes, the types and the sizes of number that a generator's do."""
+    weights = arrays["weights"]
+    mean = arrays["mean"]
+    patterns = arrays["patterns"]
+    trained_on = arrays["trained_on"]
+    latent_size = latent_size_of(weights.ravel())
+    return (
+        str(arrays["model"]) in MODELS
         and 1 <= latent_size <= MAX_LATENT
         and weights.shape == (generator_network(latent_size).size,)
         and mean.shape in ((SIDE * SIDE,), (3 * SIDE * SIDE,))
         and patterns.shape == (CODE_SIZE, len(mean))
-        and (arrays["trained_on"].dtype.str, arrays["trained_on"].shape[1:]) == ("<f2", (CODE_SIZE,))
-        and all(part.dtype == np.float32 and np.abs(part).max() < 1e3 for part in numbers)
-    )
-    if not sound:
-        raise InputError(f"{path} is damaged: its arrays do not make a generator.")
-    return DataFile(
-        str(path), arrays, f"A {MODELS[model]}, trained on {len(arrays['trained_on']):,} pictures."
+        and trained_on.shape[1:] == (CODE_SIZE,)
+        and trained_on.dtype == np.float16
+        and all(part.dtype == np.float32 for part in (weights, mean, patterns))
+        and all(np.abs(part).max() < _LARGEST_WEIGHT for part in (weights, mean, patterns))
     )

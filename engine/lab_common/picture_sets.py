@@ -1,4 +1,7 @@
-"""Sets of pictures and trained generators, as the images and restore labs share them."""
+"""Sets of pictures and trained generators, as the images and restore labs share them.
+
+A `dataset` is the name of a built-in set, or a user's folder that has been read.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,36 +17,47 @@ from estlab.engine.numerics.picture_space import SIDE, PictureGenerator, Space, 
 from estlab.engine.numerics.twins import SAME, halved, twin_table
 
 BUILT_IN_SETS = {"faces": "Faces", "clothes": "Clothes"}
-MODELS = {"gan": "GAN", "vae": "VAE"}
-HELD_OUT = 200  # at most
-MAX_LATENT = 128
+MODELS = {"gan": "GAN", "vae": "VAE"}  # the kinds of generator
+HELD_OUT = 200  # the most pictures that a set keeps out of all training
+MAX_LATENT = 128  # the longest z
 GENERATOR_FORMAT = 1
 CREDITS = {
     "faces": "Faces: from ToonHead by Johan Melin, CC BY 4.0.",
     "clothes": "Clothes: Fashion-MNIST, © 2017 Zalando SE, MIT licence.",
 }
+
 _CHANNELS = {"faces": 3, "clothes": 1}
-_SAME_COMPONENTS = 1.5 * SAME  # a margin, since a generator file keeps only a part of each picture
+_SAME_COMPONENTS = 1.5 * SAME  # It has a margin, since a generator file keeps only a part of each picture.
+_SAMPLE = 50  # So many of a set's training pictures are looked for among a generator's.
 
 
 @dataclass(frozen=True, eq=False)
 class PictureSet:
-    training: Array  # bytes, (count, side, side, channels)
-    held_out: Array
+    training: Array  # (count, side, side, channels) of bytes
+    held_out: Array  # the same, for pictures that nothing learns from
     space: Space  # of the training pictures alone
 
     @cached_property
     def codes(self) -> Array:
+        """Give (count, CODE_SIZE): the training pictures as the networks see them."""
         return self.space.codes(self.training)
 
 
 def set_arrays(training: Array, held_out: Array) -> Arrays:
+    """Give the arrays in which a set is stored: its pictures, and the `Space` that is fitted here."""
     space = Space.fitted(training)
-    model = {"mean": space.mean, "basis": space.basis.astype(np.float16), "variances": space.variances}
-    return {"training": training, "held_out": held_out, **model, "rest": np.array(space.rest)}
+    return {
+        "training": training,
+        "held_out": held_out,
+        "mean": space.mean,
+        "basis": space.basis.astype(np.float16),
+        "variances": space.variances,
+        "rest": np.array(space.rest),
+    }
 
 
 def set_of(arrays: Arrays) -> PictureSet:
+    """Give the set that `set_arrays` stored."""
     basis = arrays["basis"].astype(np.float32)
     space = Space(arrays["mean"], basis, arrays["variances"], float(arrays["rest"]))
     return PictureSet(arrays["training"], arrays["held_out"], space)
@@ -55,20 +69,24 @@ _in_use: WeakValueDictionary[str | DataFile, PictureSet] = WeakValueDictionary()
 
 @large_cache(3)
 def picture_set(dataset: str | DataFile) -> PictureSet:
-    if (found := _in_use.get(dataset)) is None:
-        arrays = dataset.arrays if isinstance(dataset, DataFile) else bundled_arrays(dataset)
-        found = _in_use[dataset] = set_of(arrays)
-    return found
+    """Give a dataset's pictures and their model, which are loaded only once."""
+    pictures = _in_use.get(dataset)
+    if pictures is None:
+        pictures = set_of(dataset.arrays if isinstance(dataset, DataFile) else bundled_arrays(dataset))
+        _in_use[dataset] = pictures
+    return pictures
 
 
 def channels_of(dataset: str | DataFile) -> int:
-    """Count them without loading a built-in set."""
-    return dataset.arrays["training"].shape[-1] if isinstance(dataset, DataFile) else _CHANNELS[dataset]
+    """Give 1 for a grey set and 3 for a colour one, without loading a built-in set."""
+    if isinstance(dataset, DataFile):
+        return dataset.arrays["training"].shape[-1]
+    return _CHANNELS[dataset]
 
 
 @large_cache(4)
 def unseen_pictures(dataset: str | DataFile, generators: tuple[DataFile, ...]) -> Array:
-    """The held-out pictures that have no twin among those that these generators were trained on."""
+    """Give the held-out pictures that have no twin among those that these generators were trained on."""
     pictures = picture_set(dataset)
     held_out = pictures.held_out
     for file in generators:
@@ -80,23 +98,35 @@ def unseen_pictures(dataset: str | DataFile, generators: tuple[DataFile, ...]) -
 
 @large_cache(4)
 def knows(file: DataFile, dataset: str | DataFile) -> bool:
-    """Tell whether the generator was trained on this set, or on much of it."""
-    return bool(_were_seen(picture_set(dataset).training[:50], file).any())
+    """Tell whether the generator was trained on any of the set's first training pictures."""
+    return bool(_were_seen(picture_set(dataset).training[:_SAMPLE], file).any())
 
 
 def _were_seen(pictures: Array, file: DataFile) -> Array:
-    """Compares the part of each picture that lies in the generator's components, in grey if either is."""
-    mean, patterns = file.arrays["mean"], file.arrays["patterns"]
+    """Give (count,) of bool: whether the generator was trained on a twin of each picture.
+
+    Its file keeps only its training pictures' coefficients. So each picture is first projected onto the
+    generator's components, in grey if either of the two is grey.
+    """
+    mean = file.arrays["mean"]
+    patterns = file.arrays["patterns"]
     channels = min(pictures.shape[-1], len(mean) // SIDE**2)
-    basis = with_channels(patterns / np.linalg.norm(patterns, axis=1, keepdims=True).clip(1e-9), channels)
+    lengths = np.linalg.norm(patterns, axis=1, keepdims=True).clip(1e-9)
+    basis = with_channels(patterns / lengths, channels)
     centred = with_channels(as_rows(pictures), channels) - with_channels(mean, channels)
+    # This is least squares, since a colour basis is no longer orthonormal in grey.
     coefficients = centred @ basis.T @ np.linalg.pinv(basis @ basis.T, 1e-5, hermitian=True)
-    asked, seen = (np.tensordot(c, halved(basis), 1) for c in (coefficients, file.arrays["trained_on"]))
+    small_basis = halved(basis)
+    asked = np.tensordot(coefficients, small_basis, 1)
+    seen = np.tensordot(file.arrays["trained_on"], small_basis, 1)
     return np.asarray(twin_table(asked, seen, _SAME_COMPONENTS).any(axis=1))
 
 
 def generator_arrays(model: str, weights: Array, pictures: PictureSet) -> Arrays:
-    """It notes every picture behind its components, so that none is ever scored as a held-out one."""
+    """Give the arrays of a generator file.
+
+    They note every picture behind its components, so that none is ever scored as a held-out one.
+    """
     generator = pictures.space.generator(weights)
     return {
         "format": np.array(GENERATOR_FORMAT),
@@ -110,9 +140,8 @@ def generator_arrays(model: str, weights: Array, pictures: PictureSet) -> Arrays
 
 @large_cache(8)
 def generator_of(file: str | DataFile, dataset: str | DataFile, model: str) -> PictureGenerator:
-    """Give the one in the file, or else the one that ships for this set."""
+    """Give the generator in the user's file, or else the one of this model that ships for the set."""
     if isinstance(file, DataFile):
-        return PictureGenerator(*(file.arrays[name] for name in ("weights", "mean", "patterns")))
-    return picture_set(dataset).space.generator(
-        bundled_arrays(f"{dataset}-generators")[model].astype(np.float32)
-    )
+        return PictureGenerator(file.arrays["weights"], file.arrays["mean"], file.arrays["patterns"])
+    weights = bundled_arrays(f"{dataset}-generators")[model]
+    return picture_set(dataset).space.generator(weights.astype(np.float32))

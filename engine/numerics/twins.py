@@ -14,32 +14,39 @@ from estlab.engine.numerics.picture_space import LUMINANCE, SIDE
 SAME = 0.007  # the root mean square difference below which two pictures are twins
 
 _HALF = SIDE // 2
-_BLOCK = 500  # pictures that are compared with all the others at once
+_BLOCK = 500  # So many pictures are compared with all the others at once, which bounds the memory.
 
 
 def halved(pictures: Array) -> Array:
-    """Pictures or their rows as (count, pixels, channels) at half size, in the same units."""
+    """Give pictures or their rows at half size, as (count, pixels, channels), in the same units."""
+    count = len(pictures)
     channels = np.prod(pictures.shape[1:]) // SIDE**2
-    blocks = pictures.reshape(len(pictures), _HALF, 2, _HALF, 2, channels)
-    return blocks.mean(axis=(2, 4), dtype=np.float32).reshape(len(pictures), _HALF**2, channels)
+    blocks = pictures.reshape(count, _HALF, 2, _HALF, 2, channels)
+    return blocks.mean(axis=(2, 4), dtype=np.float32).reshape(count, _HALF**2, channels)
 
 
 def twin_table(some: Array, others: Array, tolerance: float = SAME) -> Array:
-    """Which of `some` are twins of which `others`. Both are halved, with white 1 above black."""
-    pixels, channels = some.shape[1:]
-    rows = (part.reshape(len(part), pixels * channels) for part in (some, others))
-    close = squared_distances(*rows) < tolerance**2 * pixels * channels
+    """Give (len(some), len(others)) of bool: which pairs are twins.
+
+    Both are `halved`, in units that put white 1 above black.
+    """
+    _, pixels, channels = some.shape
+    some_rows = some.reshape(len(some), pixels * channels)
+    other_rows = others.reshape(len(others), pixels * channels)
+    close = squared_distances(some_rows, other_rows) < tolerance**2 * pixels * channels
     if channels > 1:
         close |= squared_distances(some @ LUMINANCE, others @ LUMINANCE) < tolerance**2 * pixels
     return close
 
 
 def repeats(pictures: Array) -> Array:
-    """Whether each picture, in bytes, is the twin of an earlier one."""
-    halves = halved(pictures) / 255 - 0.5  # centred values lose less to rounding
-    found = np.zeros(len(pictures), bool)
+    """Give (count,) of bool: whether each picture, in bytes, is the twin of an earlier one."""
+    halves = halved(pictures) / 255 - 0.5  # Centred values lose less to rounding.
+    is_repeat = np.zeros(len(pictures), bool)
     for first in range(0, len(pictures), _BLOCK):
         raise_if_cancelled()
         last = first + _BLOCK
-        found[first:last] = np.tril(twin_table(halves[first:last], halves[:last]), first - 1).any(axis=1)
-    return found
+        twins = twin_table(halves[first:last], halves[:last])
+        # Row i is picture first + i, so the earlier pictures are the columns up to first + i − 1.
+        is_repeat[first:last] = np.tril(twins, first - 1).any(axis=1)
+    return is_repeat

@@ -3,6 +3,7 @@ import pickle
 import shutil
 import struct
 import zipfile
+import zlib
 from functools import partial
 
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from picture_files import face, folder_of_faces, least_difference
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin, TiffImagePlugin
 from support import begin, finish
 
 from estlab.engine.core.errors import InputError
@@ -44,6 +45,51 @@ def with_clear_ground(path):
     return np.where(ground[..., None], 255, UPRIGHT)
 
 
+def in_bits(values, bits):
+    return (values / 255 * (2**bits - 1)).round().astype("u2")
+
+
+def as_netpbm(values, white, path):
+    kind = "P6" if values.ndim == 3 else "P5"
+    path.write_bytes(f"{kind} 256 256 {white}\n".encode() + values.astype(">u2").tobytes())
+    return None if values.ndim == 3 else GREY[..., None]
+
+
+def as_deep_png(values, path):
+    """Pillow cannot write colour in 16 bits."""
+    header = struct.pack(">IIBBBBB", 256, 256, 16, {3: 2, 4: 6}[values.shape[2]], 0, 0, 0)
+    rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in values)
+    with path.open("wb") as file:
+        file.write(b"\x89PNG\r\n\x1a\n")
+        for kind, content in ((b"IHDR", header), (b"IDAT", zlib.compress(rows)), (b"IEND", b"")):
+            PngImagePlugin.putchunk(file, kind, content)
+
+
+def as_tiff(values, path, order=None):
+    order = order or values.dtype.str[0]
+    data = values.tobytes()
+    is_colour = values.ndim == 3
+    tags = {
+        256: 256,
+        257: 256,
+        258: 8 * values.itemsize,
+        262: 2 if is_colour else 1,
+        273: 8,
+        277: 3 if is_colour else 1,
+        279: len(data),
+        339: " uif".index(values.dtype.kind),
+    }
+    head = (b"II" if order == "<" else b"MM") + struct.pack(f"{order}HI", 42, 8 + len(data))
+    entries = b"".join(struct.pack(f"{order}HHII", tag, 4, 1, value) for tag, value in tags.items())
+    path.write_bytes(head + data + struct.pack(f"{order}H", len(tags)) + entries + bytes(4))
+
+
+def with_long_history(path):
+    notes = PngImagePlugin.PngInfo()
+    notes.add_itxt("XML:com.adobe.xmp", "edit " * 10**6, zip=True)
+    face(3, 256).save(path, pnginfo=notes)
+
+
 SAVED = {
     "plain.PNG": lambda path: face(3, 256).save(path, "PNG"),
     "camera.JPG": turned,
@@ -66,6 +112,23 @@ SAVED = {
     "whole.tif": partial(in_grey, GREY.astype("i4") * 257),
     "real.tif": partial(in_grey, GREY.astype("f4") / 255),
     "real-to-255.tif": partial(in_grey, GREY.astype("f4")),
+    "8-of-16.png": partial(in_grey, GREY.astype("u2")),
+    "10-of-16.png": partial(in_grey, in_bits(GREY, 10)),
+    "12-of-16.tif": partial(in_grey, in_bits(GREY, 12)),
+    "14-of-16.pgm": partial(in_grey, in_bits(GREY, 14)),
+    "declared-12.pgm": partial(as_netpbm, in_bits(GREY, 12), 4095),
+    "colour-12-of-16.ppm": partial(as_netpbm, in_bits(UPRIGHT, 12), 65535),
+    "colour-10-of-16.png": partial(as_deep_png, in_bits(UPRIGHT, 10)),
+    "colour-16.png": partial(as_deep_png, in_bits(UPRIGHT, 16)),
+    "alpha-12-of-16.png": partial(as_deep_png, np.dstack([in_bits(UPRIGHT, 12), np.full(GREY.shape, 65535)])),
+    "colour-12-of-16.tif": partial(as_tiff, in_bits(UPRIGHT, 12).astype("<u2")),
+    "colour-12-of-16-big-endian.tif": partial(as_tiff, in_bits(UPRIGHT, 12).astype(">u2")),
+    "history.png": with_long_history,
+    "plain.bmp": lambda path: face(3, 256).save(path),
+    "grey.bmp": partial(in_grey, GREY),
+    "grey.pgm": partial(in_grey, GREY),
+    "plain.ppm": lambda path: face(3, 256).save(path),
+    "plain.gif": lambda path: face(3, 256).save(path),
     "lossless.webp": lambda path: face(3, 256).save(path, lossless=True),
     "camera.webp": partial(turned, kind="WEBP"),
     "moving.webp": lambda path: face(3, 256).save(
@@ -85,19 +148,7 @@ def test_pictures_as_people_save_them(tmp_path, name):
 @pytest.mark.parametrize(("kind", "white"), [("f4", 1), ("f8", 1), ("i2", 255), ("u4", 2**32 - 1)])
 def test_a_tiff_in_either_byte_order(tmp_path, order, kind, white):
     """ImageJ writes the big-endian ones, which Pillow cannot."""
-    data = (GREY / 255 * white + 0.5 * (white > 1)).astype(order + kind).tobytes()
-    tags = {
-        256: 256,
-        257: 256,
-        258: 8 * int(kind[1]),
-        262: 1,
-        273: 8,
-        279: len(data),
-        339: " uif".index(kind[0]),
-    }
-    head = (b"II" if order == "<" else b"MM") + struct.pack(f"{order}HI", 42, 8 + len(data))
-    entries = b"".join(struct.pack(f"{order}HHII", tag, 4, 1, value) for tag, value in tags.items())
-    (tmp_path / "a.tif").write_bytes(head + data + struct.pack(f"{order}H", len(tags)) + entries + bytes(4))
+    as_tiff((GREY / 255 * white + 0.5 * (white > 1)).astype(order + kind), tmp_path / "a.tif", order)
     assert (read_picture(tmp_path / "a.tif").arrays["pixels"] == GREY[..., None]).all()
 
 
@@ -107,6 +158,35 @@ def test_measured_values_span_black_to_white_and_the_user_is_told(tmp_path):
     read = read_picture(tmp_path / "a.tif")
     assert read.arrays["pixels"][0, :, 0].tolist() == [0, 51, 255, 0, 255]
     assert "this is the first. Its values are read from -0.003 to 0.007." in read.about
+
+
+def test_the_depth_is_told_and_a_folder_has_one_for_all(tmp_path):
+    for number in range(20):
+        grey = np.asarray(face(number).convert("L"))
+        Image.fromarray(in_bits(grey, 12) // (8 if number == 0 else 1)).save(tmp_path / f"{number}.png")
+    assert read_picture(tmp_path / "1.png").about == "Its values are read from 0 to 4095."
+    arrays = read_folder(tmp_path).arrays
+    brightest = np.concatenate([arrays["training"], arrays["held_out"]]).max(axis=(1, 2, 3))
+    assert brightest.min() == pytest.approx(np.max(face(0).convert("L")) / 8, abs=1)
+
+
+def test_a_format_that_another_program_would_open_is_refused(tmp_path, monkeypatch):
+    face(3).save(tmp_path / "a.png", "EPS")
+    monkeypatch.setattr("PIL.EpsImagePlugin.Ghostscript", lambda *_: pytest.fail("Ghostscript was called"))
+    with pytest.raises(InputError, match="is not a PNG, JPEG"):
+        read_picture(tmp_path / "a.png")
+
+
+def test_pillows_options_stay_as_they_are_while_a_file_is_read(tmp_path, monkeypatch):
+    def options():
+        return Image.MAX_IMAGE_PIXELS, PngImagePlugin.MAX_TEXT_CHUNK, TiffImagePlugin.READ_LIBTIFF
+
+    seen, reduce = [], Image.Image.reduce
+    monkeypatch.setattr(Image.Image, "reduce", lambda *given: seen.append(options()) or reduce(*given))
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)  # Pillow's limit does not stop a JPEG.
+    face(3).save(tmp_path / "a.jpg")
+    read_picture(tmp_path / "a.jpg")
+    assert seen == [options()]
 
 
 @pytest.mark.parametrize("name", ["a.HEIC", "renamed.jpg"])
@@ -148,7 +228,7 @@ def test_names_and_order_do_not_change_the_split(tmp_path):
 
 
 def test_too_few_too_many_and_too_large(tmp_path, monkeypatch):
-    with pytest.raises(InputError, match="has 5 PNG, JPEG, TIFF or WebP pictures, and at least 20"):
+    with pytest.raises(InputError, match=r"has 5 PNG, JPEG, .* pictures, and at least 20"):
         read_folder(folder_of_faces(tmp_path, range(5)))
     Image.new("1", (9000, 9000)).save(tmp_path / "poster.png")
     with pytest.raises(InputError, match=r"poster.png has 9,000 x 9,000 pixels; the limit is 64"):
