@@ -21,7 +21,7 @@ from estlab.engine.files.archives import read_npz
 from estlab.engine.files.decoding import UnreadablePicture, decoded
 from estlab.engine.files.picture_formats import FORMAT_NAMES, HEIC_SUFFIXES, SUFFIXES
 from estlab.engine.lab_common.picture_sets import GENERATOR_FORMAT, HELD_OUT, MAX_LATENT, MODELS, set_arrays
-from estlab.engine.numerics.picture_space import CODE_SIZE, SIDE, generator_network, latent_size_of
+from estlab.engine.numerics.picture_space import CODE_SIZE, SIDE, generator_network, is_grey, latent_size_of
 from estlab.engine.numerics.repeats import fingerprints
 from estlab.engine.numerics.twins import repeats
 
@@ -144,7 +144,7 @@ def _without_duplicates(pictures: Array) -> Array:
 
     They are in the order of their content, so names and copies cannot change which are held out.
     """
-    if (pictures.min(axis=-1) == pictures.max(axis=-1)).all():
+    if is_grey(pictures):
         pictures = pictures[..., :1]
     _, firsts = np.unique(fingerprints(pictures), return_index=True)
     pictures = pictures[firsts]

@@ -39,6 +39,11 @@ def as_pictures(rows: Array) -> Array:
     return rows.reshape(*rows.shape[:-1], SIDE, SIDE, -1).clip(0, 1)
 
 
+def is_grey(pixels: Array) -> bool:
+    """Tell whether every pixel has the same value in all its channels, which are the last axis."""
+    return bool((pixels == pixels[..., :1]).all())
+
+
 def in_blocks(rows: Array, most: int = 1000) -> list[Array]:
     """Split rows into nearly equal blocks of at most `most`, so that few are held as real numbers at once."""
     return np.array_split(rows, len(rows) // most + 1)

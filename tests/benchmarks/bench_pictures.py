@@ -13,9 +13,9 @@ from estlab.engine.files.pictures import read_folder, read_picture
 from estlab.engine.lab_common.bundled import bundled_arrays
 from estlab.engine.lab_common.picture_sets import picture_set
 from estlab.engine.labs.restore.given_pictures import BUILT_IN_PHOTOS
-from estlab.engine.labs.restore.latent_search import psnr
 from estlab.engine.labs.restore.photo_problem import photo_problem
 from estlab.engine.labs.restore.problem import problem_at
+from estlab.engine.labs.restore.scores import psnr
 from estlab.engine.labs.restore.settings import PHOTO_SEVERITY, SEVERITY, TASKS
 
 

@@ -18,8 +18,8 @@ from estlab.engine.files.results import ResultsFolder
 from estlab.engine.lab_common.bundled import bundled_arrays
 from estlab.engine.labs import LABS, Experiment
 from estlab.engine.labs.restore.given_pictures import GRID
-from estlab.engine.labs.restore.latent_search import psnr
 from estlab.engine.labs.restore.patch_prior import PATCH, built_in_prior
+from estlab.engine.labs.restore.scores import psnr
 from estlab.engine.labs.restore.settings import PHOTO_SEVERITY
 from estlab.engine.numerics.sampling import stream
 

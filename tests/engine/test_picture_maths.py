@@ -11,8 +11,10 @@ from scipy.spatial.distance import cdist
 from estlab.engine.lab_common.picture_sets import generator_of, picture_set
 from estlab.engine.labs.images.vae import evidence
 from estlab.engine.labs.restore import degradations as d
-from estlab.engine.labs.restore.latent_search import Search, psnr
-from estlab.engine.labs.restore.linear_restoration import GaussianRule, QuantizedRule
+from estlab.engine.labs.restore.latent_search import Search
+from estlab.engine.labs.restore.linear_restoration import GaussianRule
+from estlab.engine.labs.restore.quantized_rule import QuantizedRule
+from estlab.engine.labs.restore.scores import psnr
 from estlab.engine.numerics.neighbours import coverage, nearest, squared_reach
 from estlab.engine.numerics.network import Network
 from estlab.engine.numerics.picture_space import PictureGenerator, Space, as_rows, resized
@@ -20,7 +22,7 @@ from estlab.engine.numerics.sampling import stream
 
 HIDDEN = stream(0).random((32, 32)) < 0.4
 OPERATORS = {  # with the length of x
-    "identity": (d.Linear(), 3072),
+    "identity": (d.Identity(), 3072),
     "mask": (d.Mask(HIDDEN, 3), 3072),
     "blur": (d.Blur(1.7, 3), 3072),
     "grey blur": (d.Blur(9, 1), 1024),

@@ -12,8 +12,10 @@ from estlab.engine.files.pictures import read_folder, read_picture
 from estlab.engine.lab_common.bundled import bundled_arrays
 from estlab.engine.lab_common.picture_sets import picture_set
 from estlab.engine.labs.restore import degradations as d
-from estlab.engine.labs.restore.linear_restoration import GaussianRule, QuantizedRule
-from estlab.engine.labs.restore.mixture import Mixture, MixtureRule
+from estlab.engine.labs.restore.linear_restoration import GaussianRule
+from estlab.engine.labs.restore.mixture import Mixture
+from estlab.engine.labs.restore.mixture_rule import MixtureRule
+from estlab.engine.labs.restore.quantized_rule import QuantizedRule
 from estlab.engine.numerics.picture_space import Space, as_rows
 from estlab.engine.numerics.sampling import stream
 

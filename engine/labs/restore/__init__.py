@@ -1,4 +1,8 @@
-"""Recovers a picture from a degraded one: by linear rules, generators, a mixture and a network."""
+"""Recovers a picture from a degraded one: by linear rules, generators, a mixture and a network.
+
+Start with equations.py, which has the slides' search over z. set_lab.py runs the lab on a set of small
+pictures, whose methods problem.py gathers. photo_lab.py runs it on one photograph.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -21,10 +25,13 @@ def _build(s: RestoreSettings) -> Lab[Any, Any]:
 
 
 def _next_picture(s: RestoreSettings) -> Mapping[str, Any]:
-    return {"image": s.image % (len(BUILT_IN_PHOTOS) if s.is_photo else held_out_count(s)) + 1, "picture": ""}
+    """Give the changes that show the next built-in picture. After the last comes the first."""
+    count = len(BUILT_IN_PHOTOS) if s.is_photo else held_out_count(s)
+    return {"image": s.image % count + 1, "picture": ""}
 
 
 def _restored_photo(s: RestoreSettings, archives: Mapping[str, Arrays]) -> Array | None:
+    """Give the picture that is saved as a PNG. A run on a set has none."""
     return archives["example"]["mixture"] if s.is_photo and archives else None
 
 

@@ -1,11 +1,12 @@
-"""The ways in which a picture is degraded: y = F(x) + noise. Pictures and observations are rows.
+"""The ways in which a picture is degraded: y = F(x) + noise.
 
-Every linear F here has orthogonal rows, which keeps the LMMSE estimate cheap.
+Pictures x and observations y are rows: (length,) for one, or (count, length) for several.
+Every linear F here has orthogonal rows, so F·Fᵀ is diagonal. That keeps the LMMSE estimate cheap.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -16,30 +17,51 @@ from estlab.engine.numerics.picture_space import LUMINANCE, SIDE, as_pictures, w
 GREY = 0.5
 Size = tuple[int, int]  # height and width
 
-_REACH = 64  # of a blur, in pixels
+_REACH = 64  # A blur's kernel ends this many pixels from its middle: 4 sds of the widest true blur.
+_LEAST_RESPONSE = 1e-7  # A smaller one counts as 0, since its products would be subnormal numbers.
+_SHOWN_RANGE = 3  # Projections from −1.5 to 1.5 are shown from black to white.
+
+
+class Misfit(NamedTuple):
+    squared: Array  # (count,): how far each candidate is from explaining y, squared
+    gradient: Array  # of that by the candidate, in the candidates' shape
 
 
 class Degradation(ABC):
     @abstractmethod
-    def __call__(self, x: Array) -> Array: ...
+    def __call__(self, x: Array) -> Array:
+        """Give F(x), with no noise."""
 
     @abstractmethod
-    def misfit(self, x: Array, y: Array) -> tuple[Array, Array]:
-        """How far each x is from explaining y, squared, and the gradient of that by x."""
+    def misfit(self, x: Array, y: Array) -> Misfit:
+        """Give each x's squared distance from explaining y, and its gradient."""
 
     def naive(self, y: Array, mean: Array) -> Array:
-        """Undo F with no knowledge of pictures, or only of their mean."""
+        """Give the simplest estimate of x, which knows at most the mean picture."""
         return y
 
     def shown(self, y: Array) -> Array:
-        """One observation as a picture."""
+        """Give one observation of a set's picture as (height, width, channels), to be looked at."""
         return as_pictures(y)
 
 
 class Linear(Degradation):
-    """As it stands, the identity."""
+    """F is a matrix, though it is seldom stored as one."""
 
-    gains: Array | float = 1.0  # the diagonal of F Fᵀ
+    gains: Array | float = 1.0  # the diagonal of F·Fᵀ
+
+    @abstractmethod
+    def adjoint(self, y: Array) -> Array:
+        """Give Fᵀ·y."""
+
+    def misfit(self, x: Array, y: Array) -> Misfit:
+        """Give ‖F·x − y‖², and its gradient 2·Fᵀ·(F·x − y)."""
+        residual = self(x) - y
+        return Misfit(np.vecdot(residual, residual), 2 * self.adjoint(residual))
+
+
+class Identity(Linear):
+    """F(x) = x, so only the noise degrades the picture."""
 
     def __call__(self, x: Array) -> Array:
         return x
@@ -47,66 +69,95 @@ class Linear(Degradation):
     def adjoint(self, y: Array) -> Array:
         return y
 
-    def misfit(self, x: Array, y: Array) -> tuple[Array, Array]:
-        residual = self(x) - y
-        return np.vecdot(residual, residual), 2 * self.adjoint(residual)
-
 
 class Mask(Linear):
+    """y holds the pixels that are not hidden."""
+
     def __init__(self, hidden: Array, channels: int) -> None:
-        """hidden: (height, width) of bool."""
+        """`hidden` is (height, width) of bool."""
         self._seen = ~hidden.ravel().repeat(channels)
 
     def __call__(self, x: Array) -> Array:
         return x[..., self._seen]
 
-    def adjoint(self, y: Array, fill: float = 0.0) -> Array:
-        x = np.full((*y.shape[:-1], len(self._seen)), fill, y.dtype)
+    def _filled(self, y: Array, shade: float) -> Array:
+        """Give the picture with y in its seen pixels, and `shade` in the hidden ones."""
+        x = np.full((*y.shape[:-1], len(self._seen)), shade, y.dtype)
         x[..., self._seen] = y
         return x
 
+    def adjoint(self, y: Array) -> Array:
+        return self._filled(y, 0.0)
+
     def naive(self, y: Array, mean: Array) -> Array:
-        return self.adjoint(y, GREY)
+        return self._filled(y, GREY)
 
     def shown(self, y: Array) -> Array:
         return as_pictures(self.adjoint(y))
 
 
-def _along_both_axes(down: Array, across: Array, rows: Array) -> Array:
-    """Give down·X·acrossᵀ for each channel X of each picture."""
-    lead = rows.shape[:-1]
-    half = (down @ rows.reshape(*lead, down.shape[1], -1)).reshape(*lead, len(down), across.shape[1], -1)
-    return np.tensordot(half, across, ([-2], [1])).swapaxes(-1, -2).reshape(*lead, -1)
+class _BothAxes(NamedTuple):
+    """The linear map X → down·X·acrossᵀ, on each channel X of a picture."""
+
+    down: Array  # (new height, height)
+    across: Array  # (new width, width)
+
+    def __call__(self, rows: Array) -> Array:
+        batch = rows.shape[:-1]
+        new_height, height = self.down.shape
+        _, width = self.across.shape
+        half_done = (self.down @ rows.reshape(*batch, height, -1)).reshape(*batch, new_height, width, -1)
+        done = np.tensordot(half_done, self.across, ([-2], [1]))  # (..., new height, channels, new width)
+        return done.swapaxes(-1, -2).reshape(*batch, -1)
+
+    def transposed(self) -> "_BothAxes":
+        return _BothAxes(self.down.T, self.across.T)
 
 
-class _Separable(Linear):
-    """F is a matrix for the columns and one for the rows. Two more turn y back into a picture."""
+class Separable(Linear):
+    """F acts on the columns and on the rows of a picture, with one small matrix for each."""
 
-    def __init__(self, matrices: Sequence[Array], inverses: Sequence[Array], channels: int) -> None:
-        (self._down, self._across), self._inverses = matrices, inverses
-        self.gains = np.outer(*(np.vecdot(matrix, matrix) for matrix in matrices)).ravel().repeat(channels)
+    def __init__(self, forward: _BothAxes, to_pixels: _BothAxes, channels: int) -> None:
+        self._forward = forward
+        self._to_pixels = to_pixels
+        down_gains = np.vecdot(forward.down, forward.down)
+        across_gains = np.vecdot(forward.across, forward.across)
+        self.gains = np.outer(down_gains, across_gains).ravel().repeat(channels)
 
     def __call__(self, x: Array) -> Array:
-        return _along_both_axes(self._down, self._across, x)
+        return self._forward(x)
 
     def adjoint(self, y: Array) -> Array:
-        return _along_both_axes(self._down.T, self._across.T, y)
+        return self._forward.transposed()(y)
+
+    def as_pixels(self, y: Array) -> Array:
+        """Give the degraded picture that y stands for, at the size of x."""
+        return self._to_pixels(y)
 
     def naive(self, y: Array, mean: Array) -> Array:
-        return _along_both_axes(self._inverses[0], self._inverses[1], y)
+        return self.as_pixels(y)
 
     def shown(self, y: Array) -> Array:
-        return as_pictures(self.naive(y, y))
+        return as_pictures(self.as_pixels(y))
 
 
 @lru_cache(maxsize=4)
 def _cosines(side: int) -> Array:
-    """Give the orthonormal DCT-II."""
+    """Give (side, side): the orthonormal discrete cosine transform, DCT-II."""
     matrix = np.cos(np.pi * np.outer(np.arange(side), np.arange(side) + 0.5) / side)
     return (matrix / np.linalg.norm(matrix, axis=1, keepdims=True)).astype(np.float32)
 
 
-class Blur(_Separable):
+def _blurred_cosines(side: int, sd: float) -> Array:
+    """Give (side, side): the cosine transform, with each row scaled by the blur's frequency response."""
+    lags = np.arange(-_REACH, _REACH + 1)
+    kernel = np.exp(-0.5 * (lags / sd) ** 2)
+    response = np.cos(np.pi * np.outer(np.arange(side), lags) / side) @ kernel / kernel.sum()
+    response = np.where(np.abs(response) > _LEAST_RESPONSE, response, 0)
+    return response.astype(np.float32)[:, None] * _cosines(side)
+
+
+class Blur(Separable):
     """A Gaussian blur that reflects at the edges.
 
     The cosine transform makes it diagonal and keeps white noise white, so y holds the cosine
@@ -114,38 +165,39 @@ class Blur(_Separable):
     """
 
     def __init__(self, sd: float, channels: int, size: Size = (SIDE, SIDE)) -> None:
-        lags, matrices = np.arange(-_REACH, _REACH + 1), []
-        kernel = np.exp(-0.5 * (lags / sd) ** 2)
-        for side in size:
-            response = np.cos(np.pi * np.outer(np.arange(side), lags) / side) @ kernel / kernel.sum()
-            response = np.where(np.abs(response) > 1e-7, response, 0)  # no subnormal products
-            matrices.append(response.astype(np.float32)[:, None] * _cosines(side))
-        super().__init__(matrices, [_cosines(side).T for side in size], channels)
+        height, width = size
+        forward = _BothAxes(_blurred_cosines(height, sd), _blurred_cosines(width, sd))
+        self._transform = _BothAxes(_cosines(height), _cosines(width))
+        super().__init__(forward, self._transform.transposed(), channels)
 
     def as_observed(self, blurred: Array) -> Array:
         """Give y for a picture that is blurred already."""
-        return _along_both_axes(self._inverses[0].T, self._inverses[1].T, blurred)
+        return self._transform(blurred)
 
 
-class Shrink(_Separable):
-    """The means of blocks. Where their number does not divide the side, they differ by a pixel."""
+def _block_members(blocks: int, side: int) -> Array:
+    """Give (blocks, side), with 1 where a pixel lies in a block and 0 elsewhere."""
+    block_of_pixel = np.arange(side) * blocks // side
+    return (block_of_pixel == np.arange(blocks)[:, None]).astype(np.float32)
+
+
+class Shrink(Separable):
+    """y holds the means of blocks. Where their number does not divide the side, they differ by a pixel."""
 
     def __init__(self, blocks: Size, channels: int, size: Size = (SIDE, SIDE)) -> None:
-        members = [
-            (np.arange(side) * count // side == np.arange(count)[:, None]).astype(np.float32)
-            for count, side in zip(blocks, size, strict=True)
-        ]
-        super().__init__(
-            [m / m.sum(axis=1, keepdims=True) for m in members], [m.T for m in members], channels
-        )
+        down, across = map(_block_members, blocks, size)
+        means = _BothAxes(down / down.sum(axis=1, keepdims=True), across / across.sum(axis=1, keepdims=True))
+        super().__init__(means, _BothAxes(down.T, across.T), channels)
 
 
 class Projections(Linear):
-    """On random orthonormal directions. With one seed, more projections add to the fewer."""
+    """y holds projections on random orthonormal directions. With one seed, more of them add to the fewer."""
 
     def __init__(self, count: int, channels: int, rng: Generator) -> None:
         normals = rng.standard_normal((count, SIDE * SIDE * channels))
-        self._matrix = (np.linalg.inv(np.linalg.cholesky(normals @ normals.T)) @ normals).astype(np.float32)
+        # This is Gram-Schmidt, through the Cholesky factor of the rows' inner products.
+        factor = np.linalg.cholesky(normals @ normals.T)
+        self._matrix = (np.linalg.inv(factor) @ normals).astype(np.float32)
 
     def __call__(self, x: Array) -> Array:
         return x @ self._matrix.T
@@ -154,16 +206,19 @@ class Projections(Linear):
         return y @ self._matrix
 
     def naive(self, y: Array, mean: Array) -> Array:
+        """Give the mean picture, corrected along the measured directions."""
         return mean + self.adjoint(y - self(mean))
 
     def shown(self, y: Array) -> Array:
-        """A grey square for each number, and NaN where the last row is not full."""
+        """Give a grid with a grey square for each number, and NaN where the grid is not full."""
         side = int(np.ceil(len(y) ** 0.5))
-        shades = (GREY + y / 3).clip(0, 1)
+        shades = (GREY + y / _SHOWN_RANGE).clip(0, 1)
         return np.pad(shades, (0, side * side - len(y)), constant_values=np.nan).reshape(side, side, 1)
 
 
 class Luminance(Linear):
+    """y is the colour picture in grey."""
+
     gains = float(LUMINANCE @ LUMINANCE)
 
     def __call__(self, x: Array) -> Array:
@@ -177,30 +232,34 @@ class Luminance(Linear):
 
 
 class Blend(Linear):
-    """The mean of two grey pictures, which lie one after the other in x."""
+    """y is the mean of two grey pictures, which lie one after the other in x."""
 
     gains = 0.5
 
     def __call__(self, x: Array) -> Array:
-        return (x[..., : SIDE * SIDE] + x[..., SIDE * SIDE :]) / 2
+        first, second = np.split(x, 2, axis=-1)
+        return (first + second) / 2
 
     def adjoint(self, y: Array) -> Array:
         return np.concatenate([y, y], axis=-1) / 2
 
     def naive(self, y: Array, mean: Array) -> Array:
-        return 2 * self.adjoint(y)
+        """Give y for both pictures."""
+        return np.concatenate([y, y], axis=-1)
 
 
 class Quantizer(Degradation):
-    """Each value becomes the middle of its cell. Any x in the same cells explains y in full."""
+    """The range [0, 1] is cut into equal cells, and each value becomes the middle of its cell."""
 
     def __init__(self, bits: int) -> None:
         self.cells = 2**bits
+        self.half_width = 0.5 / self.cells
 
     def __call__(self, x: Array) -> Array:
         return (np.floor(x * self.cells).clip(0, self.cells - 1) + 0.5) / self.cells
 
-    def misfit(self, x: Array, y: Array) -> tuple[Array, Array]:
+    def misfit(self, x: Array, y: Array) -> Misfit:
+        """Give the squared distance of x from y's cells. Any x inside them explains y in full."""
         outside = x - y
-        outside -= outside.clip(-0.5 / self.cells, 0.5 / self.cells)
-        return np.vecdot(outside, outside), 2 * outside
+        outside -= outside.clip(-self.half_width, self.half_width)
+        return Misfit(np.vecdot(outside, outside), 2 * outside)

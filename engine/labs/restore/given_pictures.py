@@ -11,11 +11,13 @@ from estlab.engine.core.data_file import DataFile
 from estlab.engine.lab_common.bundled import bundled_arrays
 from estlab.engine.lab_common.picture_sets import channels_of, picture_set
 from estlab.engine.labs.restore.degradations import Size
-from estlab.engine.numerics.picture_space import SIDE, as_rows, resized, with_channels
+from estlab.engine.labs.restore.streams import Stream
+from estlab.engine.numerics.picture_space import SIDE, as_rows, is_grey, resized, with_channels
 from estlab.engine.numerics.sampling import stream
 
-LARGEST = 512  # pixels a side
+LARGEST = 512  # pixels a side, of a restored photograph
 GRID = 128  # A painted mask has so many cells a side, whatever the photograph's size.
+# Each name has its credit.
 BUILT_IN_PHOTOS = {
     "astronaut": "Eileen Collins: NASA, public domain.",
     "cat": "Chelsea the cat: Stefan van der Walt, CC0.",
@@ -23,96 +25,129 @@ BUILT_IN_PHOTOS = {
     "rocket": "Falcon 9: SpaceX, public domain.",
 }
 
-_LOST_STREAM = 9
 _BLEMISH = 0.05  # Blemishes of about this sd, such as those of JPEG, put no picture outside a prior.
+
+Place = tuple[float, float]  # down and across, as shares of a picture's sides
 
 
 class Box(NamedTuple):
+    """A part of a picture, in pixels."""
+
     top: int
     left: int
     height: int
     width: int
 
-    @property
-    def slices(self) -> tuple[slice, slice]:
-        return np.s_[self.top : self.top + self.height, self.left : self.left + self.width]
+    def cut(self, pixels: Array) -> Array:
+        """Give this part of a picture, as a view of it."""
+        return pixels[self.top : self.top + self.height, self.left : self.left + self.width]
 
 
-def box_about(middle: tuple[float, float], size: Size, whole: Size) -> Box:
-    """Place a box inside a picture, as near as it fits to a middle that is given as shares of the sides."""
-    top, left = (
-        min(max(round(share * room - side / 2), 0), room - side)
-        for share, side, room in zip(middle, size, whole, strict=True)
-    )
+def box_about(middle: Place, size: Size, whole: Size) -> Box:
+    """Give the box of this size that lies inside a picture, with its middle as near to `middle` as fits."""
+
+    def start(share: float, side: int, room: int) -> int:
+        wanted = round(share * room - side / 2)
+        return min(max(wanted, 0), room - side)
+
+    top, left = map(start, middle, size, whole)
     return Box(top, left, *size)
 
 
 class Framing(NamedTuple):
     """How a photograph is brought within the largest size."""
 
-    source: DataFile | int  # or the number of a built-in one
-    middle: tuple[float, float] | None  # of the crop; with None, it is shrunk
-    growth: int  # from what is given to what is restored
+    source: DataFile | int  # the user's file, or the number of a built-in photograph, from 1
+    middle: Place | None  # of the crop. With None, a photograph that is too large is shrunk.
+    growth: int  # how many times wider the restored photograph is than the given one
 
     @property
     def built_in_name(self) -> str:
-        return (
-            list(BUILT_IN_PHOTOS)[(self.source - 1) % len(BUILT_IN_PHOTOS)]
-            if isinstance(self.source, int)
-            else ""
-        )
+        """Give the photograph's key in BUILT_IN_PHOTOS, or "" for the user's own."""
+        if isinstance(self.source, DataFile):
+            return ""
+        names = list(BUILT_IN_PHOTOS)
+        return names[(self.source - 1) % len(names)]
 
     @property
     def whole(self) -> Array:
+        """Give the photograph as it came: (height, width, channels) of bytes."""
         if isinstance(self.source, DataFile):
             return self.source.arrays["pixels"]
         return bundled_arrays("photos")[self.built_in_name]
 
     @property
     def is_oversize(self) -> bool:
-        return max(self.whole.shape[:2]) * self.growth > LARGEST
+        height, width, _ = self.whole.shape
+        return max(height, width) * self.growth > LARGEST
 
     @property
     def kept(self) -> Size:
-        (height, width, _), most = self.whole.shape, LARGEST // self.growth
-        scale = 1 if self.middle else min(1, most / max(height, width))
-        return min(max(round(height * scale), 1), most), min(max(round(width * scale), 1), most)
+        """Give the size of the given photograph, once it is shrunk or cropped."""
+        height, width, _ = self.whole.shape
+        most = LARGEST // self.growth
+        if self.middle:
+            return min(height, most), min(width, most)
+        scale = min(1, most / max(height, width))
+        return max(round(height * scale), 1), max(round(width * scale), 1)
 
     @property
     def size(self) -> Size:
-        """It is that of the restored photograph."""
-        return self.kept[0] * self.growth, self.kept[1] * self.growth
+        """Give the size of the restored photograph."""
+        height, width = self.kept
+        return height * self.growth, width * self.growth
 
     @property
     def box(self) -> Box:
+        """Give the part of `whole` that is used."""
         height, width, _ = self.whole.shape
-        return box_about(self.middle, self.kept, (height, width)) if self.middle else Box(0, 0, height, width)
+        if self.middle:
+            return box_about(self.middle, self.kept, (height, width))
+        return Box(0, 0, height, width)
 
     def pixels(self) -> Array:
-        """A grey photograph gets one channel, whatever its file had."""
-        part = self.whole[self.box.slices]
-        return resized(part if (part != part[..., :1]).any() else part[..., :1], *self.kept).clip(0, 1)
+        """Give that part at the kept size, in [0, 1]. A grey one gets one channel, whatever its file had."""
+        part = self.box.cut(self.whole)
+        if is_grey(part):
+            part = part[..., :1]
+        return resized(part, *self.kept).clip(0, 1)
 
 
 def hidden_in_photo(size: Size, painted: Sequence[int], lost: float, seed: int) -> Array:
+    """Give (height, width) of bool: the pixels in the painted cells, and a random share `lost` of all."""
     cells = np.zeros((GRID, GRID), bool)
     cells.flat[list(painted)] = True
-    hidden = cells[np.ix_(*((2 * np.arange(side) + 1) * GRID // (2 * side) for side in size))]
-    return hidden | (stream(seed, _LOST_STREAM).random(size) < lost)
+    # Each pixel belongs to the cell in which its middle lies.
+    rows, columns = ((2 * np.arange(side) + 1) * GRID // (2 * side) for side in size)
+    is_lost = stream(seed, Stream.LOST).random(size) < lost
+    return cells[np.ix_(rows, columns)] | is_lost
 
 
 @large_cache(2)
 def small_picture(file: DataFile, box: Box) -> Array:
-    """Give a square of the picture as one row, of the size of a set's pictures."""
-    return resized(file.arrays["pixels"][box.slices], SIDE, SIDE).reshape(1, -1)
+    """Give (1, pixels): a square of the user's picture, at the size of a set's pictures."""
+    return resized(box.cut(file.arrays["pixels"]), SIDE, SIDE).reshape(1, -1)
+
+
+class Distances(NamedTuple):
+    """Mahalanobis distances from a set's Gaussian."""
+
+    typical: float  # the median of the held-out pictures
+    farthest: float  # their largest
+    own: float  # that of the user's picture
 
 
 @large_cache(2)
-def distances(dataset: str | DataFile, file: DataFile, box: Box) -> tuple[float, float, float]:
-    """Give Mahalanobis distances from the set's Gaussian: the held-out median and largest, and the file's."""
-    pictures, own = picture_set(dataset), with_channels(small_picture(file, box), channels_of(dataset))
+def distances(dataset: str | DataFile, file: DataFile, box: Box) -> Distances:
+    """Give √(dᵀ·C⁻¹·d) for the held-out pictures and the user's, where d is a picture less the mean.
+
+    C is the set's components plus floor·I, and Woodbury's identity inverts it.
+    """
+    pictures = picture_set(dataset)
     space = pictures.space
-    apart, floor = np.vstack([as_rows(pictures.held_out), own]) - space.mean, space.rest + _BLEMISH**2
+    own = with_channels(small_picture(file, box), channels_of(dataset))
+    apart = np.vstack([as_rows(pictures.held_out), own]) - space.mean
+    floor = space.rest + _BLEMISH**2
     explained = (apart @ space.basis.T) ** 2 @ (space.variances / (space.variances + floor))
-    found = np.sqrt((np.vecdot(apart, apart) - explained).clip(1e-12) / floor)
-    return float(np.median(found[:-1])), float(found[:-1].max()), float(found[-1])
+    *held_out, own_distance = np.sqrt((np.vecdot(apart, apart) - explained).clip(1e-12) / floor).tolist()
+    return Distances(float(np.median(held_out)), max(held_out), own_distance)

@@ -1,7 +1,7 @@
 """The methods that learn from a set's training pictures: the linear rule, the mixture and the network."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.random import Generator
@@ -12,37 +12,37 @@ from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.core.data_file import DataFile
 from estlab.engine.lab_common.picture_sets import PictureSet, picture_set
 from estlab.engine.labs.restore.degradations import Degradation, Linear, Quantizer
-from estlab.engine.labs.restore.linear_restoration import (
-    LEADING,
-    Estimate,
-    GaussianRule,
-    QuantizedRule,
-    codes_of,
-)
-from estlab.engine.labs.restore.mixture import FEWEST_MEMBERS, Mixture, MixtureRule, suitable_components
+from estlab.engine.labs.restore.linear_restoration import LEADING, Estimate, GaussianRule, Pairs, codes_of
+from estlab.engine.labs.restore.mixture import FEWEST_MEMBERS, Mixture, suitable_components
+from estlab.engine.labs.restore.mixture_rule import MixtureRule
 from estlab.engine.labs.restore.pair_network import PairNetwork
+from estlab.engine.labs.restore.quantized_rule import QuantizedRule
 from estlab.engine.labs.restore.settings import RestoreSettings
-from estlab.engine.numerics.picture_space import Space, as_rows, with_channels
+from estlab.engine.labs.restore.streams import Stream
+from estlab.engine.numerics.picture_space import Space, as_rows, in_blocks, with_channels
 from estlab.engine.numerics.sampling import stream
 
-_PAIR_STREAM, _NETWORK_STREAM = 3, 4
+
+def training_set(dataset: str | DataFile, count: int | None) -> PictureSet:
+    """Give the set with only its first `count` training pictures, or with None the whole set."""
+    whole = picture_set(dataset)
+    if count is None or count >= len(whole.training):
+        return whole
+    return _first_pictures(dataset, count)
 
 
 @large_cache(6)
 def _first_pictures(dataset: str | DataFile, count: int) -> PictureSet:
     whole = picture_set(dataset)
-    return PictureSet(whole.training[:count], whole.held_out, Space.fitted(whole.training[:count]))
-
-
-def training_set(dataset: str | DataFile, count: int | None) -> PictureSet:
-    whole = picture_set(dataset)
-    return _first_pictures(dataset, count) if count and count < len(whole.training) else whole
+    training = whole.training[:count]
+    return PictureSet(training, whole.held_out, Space.fitted(training))
 
 
 @large_cache(8)
 def _mixture(pictures: PictureSet, components: int) -> Mixture:
-    """It does not depend on the seed, just as the built-in generators do not."""
-    space, count = pictures.space, len(pictures.training)
+    """Give the set's mixture. It does not depend on the seed, just as the built-in generators do not."""
+    space = pictures.space
+    count = len(pictures.training)
     sds = np.sqrt(space.variances[space.variances > 0][:LEADING])
     components = min(components or suitable_components(count), count // FEWEST_MEMBERS)
     return Mixture.fitted(codes_of(space, pictures.training, len(sds)), sds, components, stream(0))
@@ -59,6 +59,8 @@ def _quantized_rule(pictures: PictureSet, bits: int) -> QuantizedRule:
 
 
 class Learners:
+    """The methods of one problem. The mixture and the network are fitted when they are first used."""
+
     def __init__(
         self,
         s: RestoreSettings,
@@ -67,30 +69,35 @@ class Learners:
         true: Degradation,
         told: Degradation,
     ) -> None:
-        self._settings, self._sets, self._channels = s, sets, channels
-        self._source = (true, s.noise) if s.pairs == "true" else (told, s.told_noise)  # of the pairs
+        """There is a set for each picture in x. `told` is the F that the methods take for the true one."""
+        self._settings = s
+        self._sets = sets
+        self._channels = channels
+        self._true = true
+        self._told = told
         spaces = [pictures.space.with_channels(channels) for pictures in sets]
         self.mean = np.concatenate([space.mean for space in spaces])
-        self.linear = (
-            GaussianRule(spaces, told, s.told_noise)
-            if isinstance(told, Linear)
-            else _quantized_rule(sets[0], s.bits)
-        )
+        self.linear: GaussianRule | QuantizedRule
+        if isinstance(told, Linear):
+            self.linear = GaussianRule(spaces, told, s.told_noise)
+        else:
+            self.linear = _quantized_rule(sets[0], s.bits)
 
     @cached_property
-    def _mixtures(self) -> list[MixtureRule]:
-        """In a separation, each picture has its mixture while the other is taken as Gaussian."""
-        firsts = 0, len(self._sets[0].space.basis)
-        return [
-            MixtureRule(self.linear, _mixture(pictures, self._settings.components), first)
-            for pictures, first in zip(self._sets, firsts, strict=False)
-        ]
+    def _mixture_rules(self) -> list[MixtureRule]:
+        """Give a rule for each picture in x. Each takes the other picture, if there is one, as Gaussian."""
+        rules = []
+        first_code = 0
+        for pictures in self._sets:
+            rules.append(MixtureRule(self.linear, _mixture(pictures, self._settings.components), first_code))
+            first_code += len(pictures.space.basis)
+        return rules
 
     def by_mixture(self, linear: Estimate, rng: Generator) -> dict[str, Array]:
+        """Give the mixture's estimates by method, each as (pictures, pixels)."""
         if not self._settings.has_posterior:
-            means = [rule.mean(rule.posterior(linear)) for rule in self._mixtures]
-            return {"mixture": np.hstack([np.hsplit(mean, len(means))[n] for n, mean in enumerate(means)])}
-        rule = self._mixtures[0]
+            return {"mixture": self._approximate_mean(linear)}
+        (rule,) = self._mixture_rules
         posterior = rule.posterior(linear)
         return {
             "mixture": rule.mean(posterior),
@@ -98,29 +105,46 @@ class Learners:
             "mixture_draw": self.draws(linear, len(linear.codes), rng),
         }
 
-    def draws(self, linear: Estimate, count: int, rng: Generator) -> Array:
-        """Draw from the mixture's posterior: `count` times for one picture, or once for each of `count`."""
-        assert isinstance(self.linear, GaussianRule)
-        rule = self._mixtures[0]
-        return rule.drawn(rule.posterior(linear), self.linear.drawn_errors(count, rng), rng)
+    def _approximate_mean(self, linear: Estimate) -> Array:
+        """Give each picture in x as its own rule estimates it."""
+        parts = []
+        for part, rule in enumerate(self._mixture_rules):
+            whole = rule.mean(rule.posterior(linear))
+            parts.append(np.hsplit(whole, len(self._sets))[part])
+        return np.hstack(parts)
 
-    def _pairs(self) -> tuple[Array, Array]:
-        """Degrade each training picture once, and give its estimated codes and its true ones."""
-        if isinstance(self.linear, QuantizedRule):
-            return self.linear.left_out
-        (degrade, noise_sd), rng = self._source, stream(self._settings.seed, _PAIR_STREAM)
-        numbers, estimated = np.arange(len(self._sets[0].training)), []
-        for some in np.array_split(numbers, len(numbers) // 1000 + 1):
-            raise_if_cancelled()
-            parts = (as_rows(pictures.training.take(some, axis=0, mode="wrap")) for pictures in self._sets)
-            y = degrade(np.hstack([with_channels(part, self._channels) for part in parts]))
-            estimated.append(self.linear.codes(y + noise_sd * rng.standard_normal(y.shape, np.float32)))
-        true = [_training_codes(pictures).take(numbers, axis=0, mode="wrap") for pictures in self._sets]
-        return np.concatenate(estimated), np.hstack(true)
+    def draws(self, linear: Estimate, count: int, rng: Generator) -> Array:
+        """Give (count, pixels) from the mixture's posterior: all for one picture, or one for each picture."""
+        assert isinstance(self.linear, GaussianRule)
+        (rule,) = self._mixture_rules
+        return rule.drawn(rule.posterior(linear), self.linear.drawn_errors(count, rng), rng)
 
     @cached_property
     def network(self) -> PairNetwork:
         s = self._settings
         return PairNetwork(
-            self.linear, *self._pairs(), s.network_steps, lambda n: stream(s.seed, _NETWORK_STREAM, n)
+            self.linear, self._pairs(), s.network_steps, partial(stream, s.seed, Stream.NETWORK)
         )
+
+    def _pairs(self) -> Pairs:
+        """Give the network's pairs, for which each training picture is degraded once."""
+        if isinstance(self.linear, QuantizedRule):
+            return self.linear.left_out
+        s = self._settings
+        degrade = self._true if s.pairs == "true" else self._told
+        noise_sd = s.noise if s.pairs == "true" else s.told_noise
+        rng = stream(s.seed, Stream.PAIRS)
+        numbers = np.arange(len(self._sets[0].training))
+        estimated = []
+        for some in in_blocks(numbers):
+            raise_if_cancelled()
+            clean = degrade(self._training_rows(some))
+            y = clean + noise_sd * rng.standard_normal(clean.shape, np.float32)
+            estimated.append(self.linear.codes(y))
+        true = [_training_codes(pictures).take(numbers, axis=0, mode="wrap") for pictures in self._sets]
+        return Pairs(np.concatenate(estimated), np.hstack(true))
+
+    def _training_rows(self, numbers: Array) -> Array:
+        """Give x for the training pictures with these numbers. A set that has too few starts again."""
+        parts = [as_rows(pictures.training.take(numbers, axis=0, mode="wrap")) for pictures in self._sets]
+        return np.hstack([with_channels(part, self._channels) for part in parts])

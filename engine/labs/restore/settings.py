@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
-import numpy as np
 from pydantic import model_validator
 
 from estlab.engine.core import Array
@@ -29,13 +28,19 @@ from estlab.engine.labs.restore.given_pictures import (
 )
 from estlab.engine.labs.restore.mixture import FEWEST_MEMBERS
 from estlab.engine.labs.restore.patch_prior import PATCH
-from estlab.engine.numerics.picture_space import SIDE
+from estlab.engine.numerics.picture_space import SIDE, is_grey
 
+# Each group of the form has whether it starts open.
 GROUPS = {
-    **{"Task": True, "Picture": True, "Methods": True},
-    **{"Wrong model": False, "Search": False, "Sweep": False, "Run": False},
+    "Task": True,
+    "Picture": True,
+    "Methods": True,
+    "Wrong model": False,
+    "Search": False,
+    "Sweep": False,
+    "Run": False,
 }
-PHOTOS = "photos"
+PHOTOS = "photos"  # the value of `dataset` for one photograph at its own size
 TASKS = {
     "projections": "Random projections",
     "inpaint": "Inpainting",
@@ -57,6 +62,7 @@ SEVERITY = {
     "colorize": "noise_sd",
     "separate": "noise_sd",
 }
+# The same for photographs, which have only these tasks and no sweeps.
 PHOTO_SEVERITY = {
     "denoise": "denoise_sd",
     "deblur": "blur_sd",
@@ -64,78 +70,100 @@ PHOTO_SEVERITY = {
     "superresolve": "factor",
     "dequantize": "bits",
 }
-MOST_POINTS, MOST_ZOOM = 10, 16
+MOST_POINTS = 10  # in a sweep
+MOST_ZOOM = 16
 
-_PROJECTIONS, _HOLE, _BLUR, _SIDE, _BITS, _NOISE = (1, 1000), (0, 30), (0.1, 16), (1, 32), (1, 8), (0, 2)
-_LEAST_NOISE = (0.001, 2)  # a sweep over the noise has a logarithmic axis
+# A setting and its sweep share these limits.
+_PROJECTIONS = (1, 1000)
+_HOLE = (0, 30)
+_BLUR = (0.1, 16)
+_SIDE = (1, SIDE)
+_BITS = (1, 8)
+_FACTOR = (0.1, 10)  # of what is assumed over what is true
+_NOISE = (0, 2)
+_SWEPT_NOISE = (0.001, 2)  # It cannot be 0, since its axis is logarithmic.
+
+# A photograph starts with this milder damage, in place of the defaults for small pictures.
+_MILD_FOR_PHOTOS = {"denoise_sd": 0.1, "blur_sd": 1.5, "blur_noise_sd": 0.02, "bits": 2}
+_MOST_LOST = 0.95  # on the slider
+_OUTSIDE = 2  # A picture is outside a prior at so many times the farthest held-out picture's distance.
+
+Limits = tuple[float, float]
+Applies = Callable[["RestoreSettings"], bool]  # tells whether a setting has any effect, and so is shown
 
 
-_FACTOR = (0.1, 10)
-_KIND_TO_PHOTOS = {"denoise_sd": 0.1, "blur_sd": 1.5, "blur_noise_sd": 0.02, "bits": 2}
-
-Applies = Callable[["RestoreSettings"], bool]
+def _for(*tasks: str) -> Applies:
+    return lambda s: s.task in tasks
 
 
-def _for(*tasks: str, photos: bool | None = None) -> Applies:
-    return lambda s: s.task in tasks and photos in (None, s.is_photo)
+def _for_sets(task: str) -> Applies:
+    return lambda s: s.task == task and not s.is_photo
+
+
+def _for_photos(task: str) -> Applies:
+    return lambda s: s.task == task and s.is_photo
 
 
 def _on_sets(s: "RestoreSettings") -> bool:
     return not s.is_photo
 
 
-def _searches(s: "RestoreSettings") -> bool:
-    return bool(s.models)
-
-
 def _is_cropped(s: "RestoreSettings") -> bool:
-    return bool(s.picture) and (not s.is_photo or (s.oversize == "crop" and s.framing.is_oversize))
+    """Tell whether only a part of the user's picture is used."""
+    if not s.picture:
+        return False
+    return not s.is_photo or (s.oversize == "crop" and s.framing.is_oversize)
 
 
-def _sweep(key: str, label: str, limits: tuple[float, float]) -> Control:
-    about = f"The values of {key} at which every method is scored. An empty list turns the sweep off."
+def _sweep(key: str, label: str, limits: Limits) -> Control:
+    """Give the control for the list of values through which the setting `key` is swept."""
     return Control(
         "Sweep",
         label,
-        about,
+        f"The values of {key} at which every method is scored. An empty list turns the sweep off.",
         limits=limits,
         longest=MOST_POINTS,
         applies=lambda s: not s.is_photo and SEVERITY[s.task] == key,
     )
 
 
-def _search(
-    label: str, limits: tuple[float, float], slider: tuple[float, float], log: bool = True
-) -> Control:
-    return Control("Search", label, limits=limits, slider=slider, log=log, applies=_searches)
+def _search(label: str, limits: Limits, slider: Limits, log: bool = True) -> Control:
+    """Give the control for a number in the search over z."""
+    return Control("Search", label, limits=limits, slider=slider, log=log, applies=lambda s: bool(s.models))
 
 
 def _assumed(label: str, applies: Applies) -> Control:
+    """Give the control for a factor by which the methods are misled."""
     return Control(
         "Wrong model", label, unit="× true", limits=_FACTOR, slider=(0.25, 4), log=True, applies=applies
     )
 
 
-def _mask(side: int, photos: bool) -> Control:
-    label, applies = "Paint on “Observed”; Shift erases", _for("inpaint", photos=photos)
+def _mask(side: int, applies: Applies) -> Control:
+    """Give the control for the painted cells of a grid with so many cells a side."""
+    label = "Paint on “Observed”; Shift erases"
     return Control("Task", label, limits=(0, side**2 - 1), longest=side**2, widget="painted", applies=applies)
 
 
 def _dragged(label: str) -> Control:
+    """Give the control for a place on a photograph, which the mouse also moves."""
     return Control("Run", label, limits=(0, 1), slider=(0, 1), effect="redraw", applies=lambda s: s.is_photo)
 
 
 def _noise(about: str, *tasks: str) -> Control:
+    """Give the control for the noise of these tasks."""
     return Control(
         "Task", "Noise sd σ", about, limits=_NOISE, slider=(0.005, 1), log=True, applies=_for(*tasks)
     )
 
 
 def _crop(label: str, about: str, least: float, applies: Applies = _is_cropped) -> Control:
+    """Give the control for the place or the size of a crop, as a share of the picture."""
     return Control("Picture", label, about, limits=(least, 1), slider=(least, 1), applies=applies)
 
 
 def _generator(model: str) -> Control:
+    """Give the control for the user's own GAN or VAE."""
     return Control(
         "Search",
         MODELS[model],
@@ -156,19 +184,19 @@ class RestoreSettings(Settings):
         25, "How many numbers are measured, along random orthonormal directions. A colour picture has 3,072."
     )
     hole: int = Control(
-        "Task", "Hole", unit="px", limits=_HOLE, slider=_HOLE, applies=_for("inpaint", photos=False)
+        "Task", "Hole", unit="px", limits=_HOLE, slider=_HOLE, applies=_for_sets("inpaint")
     ).field(16, "The side of the square that is hidden in the middle.")
-    mask: tuple[int, ...] = _mask(SIDE, photos=False).field(
+    mask: tuple[int, ...] = _mask(SIDE, _for_sets("inpaint")).field(
         (), "More pixels to hide, numbered from 0 along the rows. Paint them on the observed picture."
     )
     lost: float = Control(
         "Task",
         "Share lost",
         limits=(0, 1),
-        slider=(0, 0.95),
+        slider=(0, _MOST_LOST),
         applies=lambda s: s.is_photo and s.task == "inpaint" and s.has_truth,
     ).field(0.7, "The share of a photograph's pixels that are lost at random.")
-    photo_mask: tuple[int, ...] = _mask(GRID, photos=True).field(
+    photo_mask: tuple[int, ...] = _mask(GRID, _for_photos("inpaint")).field(
         (), f"The painted cells of a photograph, numbered from 0 along the rows of a {GRID} x {GRID} grid."
     )
     blur_sd: float = Control(
@@ -180,17 +208,21 @@ class RestoreSettings(Settings):
         unit="px",
         limits=_SIDE,
         slider=(1, 16),
-        applies=_for("superresolve", photos=False),
+        applies=_for_sets("superresolve"),
     ).field(8, "The width of the small picture. Each of its pixels is the mean of a block of the 32 x 32.")
     factor: int = Control(
-        "Task", "Enlargement", limits=(2, 4), slider=(2, 4), applies=_for("superresolve", photos=True)
+        "Task", "Enlargement", limits=(2, 4), slider=(2, 4), applies=_for_photos("superresolve")
     ).field(2, "How many times wider the restored photograph is than the observed one.")
     bits: int = Control("Task", "Bits", limits=_BITS, slider=(1, 6), applies=_for("dequantize")).field(
         1, "What is kept of each colour of each pixel. No noise is added."
     )
     noise_sd: float = _noise(
         "White noise on each observed number. Pixels lie between 0 and 1.",
-        *("projections", "inpaint", "superresolve", "colorize", "separate"),
+        "projections",
+        "inpaint",
+        "superresolve",
+        "colorize",
+        "separate",
     ).field(0.02)
     blur_noise_sd: float = _noise("White noise on the blurred picture.", "deblur").field(0.05)
     denoise_sd: float = _noise("The white noise that is to be removed.", "denoise").field(0.3)
@@ -224,8 +256,8 @@ class RestoreSettings(Settings):
         0.05,
         lambda s: bool(s.picture) and not s.is_photo,
     ).field(1.0)
-    crop_x: float = _crop("Crop across", "The middle of the square, from the left.", 0).field(0.5)
-    crop_y: float = _crop("Crop down", "The middle of the square, from the top.", 0).field(0.5)
+    crop_x: float = _crop("Crop across", "The middle of the crop, from the left.", 0).field(0.5)
+    crop_y: float = _crop("Crop down", "The middle of the crop, from the top.", 0).field(0.5)
     zoom: float = Control(
         "Picture",
         "Zoom",
@@ -249,7 +281,7 @@ class RestoreSettings(Settings):
         applies=lambda s: "mixture" in s.priors and not s.is_photo,
     ).field(0, "The mixture's Gaussians. 1 gives the LMMSE rule, and 0 takes as many as suit the set.")
     network: bool = Control("Methods", "Train a network on pairs", applies=_on_sets).field(
-        False, "Adds a network that learns from (degraded, clean) pairs, and has no model of pictures."
+        False, "Adds a network that learns from (degraded, clean) pairs to correct the LMMSE estimate."
     )
     network_steps: int = Control(
         "Methods",
@@ -294,11 +326,11 @@ class RestoreSettings(Settings):
     hole_sweep: tuple[int, ...] = _sweep("hole", "Hole", _HOLE).field((4, 8, 12, 16, 22, 28))
     blur_sd_sweep: tuple[float, ...] = _sweep("blur_sd", "Blur sd", _BLUR).field((0.5, 1, 2, 4, 8))
     low_side_sweep: tuple[int, ...] = _sweep("low_side", "Observed side", _SIDE).field((2, 4, 8, 16))
-    denoise_sd_sweep: tuple[float, ...] = _sweep("denoise_sd", "Noise sd", _LEAST_NOISE).field((
+    denoise_sd_sweep: tuple[float, ...] = _sweep("denoise_sd", "Noise sd", _SWEPT_NOISE).field((
         0.03, 0.1, 0.3, 1,
     ))  # fmt: skip
     bits_sweep: tuple[int, ...] = _sweep("bits", "Bits", _BITS).field((1, 2, 3, 4))
-    noise_sd_sweep: tuple[float, ...] = _sweep("noise_sd", "Noise sd", _LEAST_NOISE).field((
+    noise_sd_sweep: tuple[float, ...] = _sweep("noise_sd", "Noise sd", _SWEPT_NOISE).field((
         0.005, 0.02, 0.06, 0.2, 0.6,
     ))  # fmt: skip
     assumed_blur_sweep: tuple[float, ...] = Control(
@@ -307,7 +339,7 @@ class RestoreSettings(Settings):
         limits=_FACTOR,
         longest=MOST_POINTS,
         suggested=(0.5, 0.7, 1, 1.2, 1.5),
-        applies=_for("deblur", photos=False),
+        applies=_for_sets("deblur"),
     ).field((), "The values of assumed_blur at which every method is scored.")
     training_sweep: tuple[int, ...] = Control(
         "Sweep",
@@ -323,7 +355,13 @@ class RestoreSettings(Settings):
     speed: str = Control(
         "Run",
         "Speed",
-        options={**{str(rate): f"{rate} steps/s" for rate in (3, 10, 30, 100)}, "max": "Flat out"},
+        options={
+            "3": "3 steps/s",
+            "10": "10 steps/s",
+            "30": "30 steps/s",
+            "100": "100 steps/s",
+            "max": "Flat out",
+        },
         effect="redraw",
         applies=_on_sets,
     ).field("100", "How fast the window plays the search. The command line ignores it.")
@@ -331,14 +369,18 @@ class RestoreSettings(Settings):
     @model_validator(mode="before")
     @classmethod
     def _photos_are_denoised(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Give photographs a default task that they have."""
         return {"task": "denoise", **values} if values.get("dataset") == PHOTOS else values
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
+        """Refuse settings that are each allowed, but make no problem together."""
         if self.is_photo:
             self._check_photo()
         else:
-            self._check_set()
+            self._check_components()
+            self._check_colour()
+            self._check_generators()
         return self
 
     def _check_photo(self) -> None:
@@ -349,65 +391,76 @@ class RestoreSettings(Settings):
                 f"small patches. Choose one of {offered}, or another dataset.",
                 "task",
             )
-        if min(size := self.framing.size) < PATCH:
+        height, width = self.framing.size
+        if min(height, width) < PATCH:
             raise InputError(
-                f"picture has {size[1]} x {size[0]} pixels here, and one patch needs {PATCH} x {PATCH}.",
+                f"picture has {width} x {height} pixels here, and one patch needs {PATCH} x {PATCH}.",
                 "picture",
             )
         if self.task == "inpaint" and self.hidden_in_photo().all():
-            key = "lost" if self.has_truth and self.lost > 0.95 else "photo_mask"
+            key = "lost" if self.has_truth and self.lost > _MOST_LOST else "photo_mask"
             raise InputError(
                 f"{key} hides every pixel of the photograph. Leave some to restore it from.", key
             )
 
-    def _check_set(self) -> None:
-        if self.components > 1 and "mixture" in self.priors:
-            count = len(picture_set(self.dataset).training)
-            if self.components > (most := count // FEWEST_MEMBERS):
-                raise InputError(
-                    f"components is {self.components}, and {count:,} training pictures support at most "
-                    f"{most}. Each component needs {FEWEST_MEMBERS} of them.",
-                    "components",
-                )
-        if self.task == "colorize":
-            if channels_of(self.dataset) == 1:
-                raise InputError(
-                    "task colorize needs colour pictures, and those of dataset are grey.", "task"
-                )
-            if (
-                isinstance(self.picture, DataFile)
-                and not np.ptp(self.picture.arrays["pixels"], axis=-1).any()
-            ):
-                raise InputError(
-                    "task colorize needs a colour picture to score by, and picture is grey.", "task"
-                )
+    def _check_components(self) -> None:
+        if self.components <= 1 or "mixture" not in self.priors:
+            return
+        count = len(picture_set(self.dataset).training)
+        most = count // FEWEST_MEMBERS
+        if self.components > most:
+            raise InputError(
+                f"components is {self.components}, and {count:,} training pictures support at most "
+                f"{most}. Each component needs {FEWEST_MEMBERS} of them.",
+                "components",
+            )
+
+    def _check_colour(self) -> None:
+        if self.task != "colorize":
+            return
+        if channels_of(self.dataset) == 1:
+            raise InputError("task colorize needs colour pictures, and those of dataset are grey.", "task")
+        if isinstance(self.picture, DataFile) and is_grey(self.picture.arrays["pixels"]):
+            raise InputError("task colorize needs a colour picture to score by, and picture is grey.", "task")
+
+    def _check_generators(self) -> None:
         for model in MODELS:
-            file = getattr(self, key := f"{model}_file")
-            if file and (held := str(file.arrays["model"])) != model:
+            file = self.generator_file(model)
+            if not isinstance(file, DataFile):
+                continue
+            key = f"{model}_file"
+            held = str(file.arrays["model"])
+            if held != model:
                 raise InputError(f"{key}: {file.name} holds a {MODELS[held]}. Give it as {held}_file.", key)
-            if file and not len(unseen_pictures(self.dataset, self.generator_files)):
+            if not len(unseen_pictures(self.dataset, self.generator_files)):
                 raise InputError(f"{key}: {file.name} was trained on every held-out picture of dataset.", key)
 
     def with_file(self, changes: Mapping[str, Any], dropped: bool = False) -> dict[str, Any]:
-        """A dropped picture is taken for a photograph, unless the user has set the lab up for another."""
+        """Give the changes, with what a move to photographs needs besides: a task and milder damage.
+
+        A dropped picture is taken for a photograph, unless the user has set the lab up for another use.
+        """
         changes = dict(changes)
         if dropped and "picture" in changes and not self.picture and self.dataset in BUILT_IN_SETS:
             changes["dataset"] = PHOTOS
         if changes.get("dataset") != PHOTOS or self.is_photo:
             return changes
-        kinder = {k: v for k, v in _KIND_TO_PHOTOS.items() if getattr(self, k) == self.setting(k).default}
-        return {"task": self.task if self.task in PHOTO_SEVERITY else "denoise", **kinder, **changes}
+        needed: dict[str, Any] = {"task": self.task if self.task in PHOTO_SEVERITY else "denoise"}
+        for key, mild in _MILD_FOR_PHOTOS.items():
+            if getattr(self, key) == self.setting(key).default:
+                needed[key] = mild
+        return needed | changes
 
     def remark(self) -> str:
         """Tell the user if their picture is unlike those that the priors learned from."""
         if self.is_photo or not isinstance(self.picture, DataFile):
             return ""
         typical, farthest, own = distances(self.dataset, self.picture, self.crop_box)
-        if own <= 2 * farthest:
+        if own <= _OUTSIDE * farthest:
             return ""
         return (
             f"Your picture lies outside this prior: it is {own / typical:.0f} times as far from it as a "
-            "held-out picture. For a photograph, choose Photographs under Pictures."
+            "typical held-out picture. For a photograph, choose Photographs under Pictures."
         )
 
     @property
@@ -424,27 +477,51 @@ class RestoreSettings(Settings):
 
     @property
     def has_truth(self) -> bool:
+        """Tell whether the clean picture is known. It is not, for a photograph that is degraded already."""
         return not (self.is_photo and self.picture and self.degraded)
 
     @property
     def framing(self) -> Framing:
-        """Only a photograph that is small already grows as it is restored."""
-        growth = self.factor if self.task == "superresolve" and not self.has_truth else 1
+        """Give the photograph, and how it is cropped or shrunk."""
+        source = self.picture if isinstance(self.picture, DataFile) else self.image
         middle = (self.crop_y, self.crop_x) if self.oversize == "crop" else None
-        return Framing(self.picture if isinstance(self.picture, DataFile) else self.image, middle, growth)
+        # Only a photograph that is small already grows as it is restored.
+        growth = self.factor if self.task == "superresolve" and not self.has_truth else 1
+        return Framing(source, middle, growth)
 
     def hidden_in_photo(self) -> Array:
-        return hidden_in_photo(self.framing.size, self.photo_mask, self.lost * self.has_truth, self.seed)
+        """Give (height, width) of bool. A photograph that is degraded already loses only what is painted."""
+        lost = self.lost if self.has_truth else 0.0
+        return hidden_in_photo(self.framing.size, self.photo_mask, lost, self.seed)
+
+    @property
+    def datasets(self) -> tuple[str | DataFile, ...]:
+        """Give the set of each picture in x. Separation mixes in a garment, or for clothes a face."""
+        if self.task != "separate":
+            return (self.dataset,)
+        return self.dataset, "faces" if self.dataset == "clothes" else "clothes"
+
+    @property
+    def parts(self) -> int:
+        """Give the number of pictures in x."""
+        return len(self.datasets)
+
+    def generator_file(self, model: str) -> str | DataFile:
+        """Give the user's own GAN or VAE, or ""."""
+        return {"gan": self.gan_file, "vae": self.vae_file}[model]
 
     @property
     def generator_files(self) -> tuple[DataFile, ...]:
+        """Give all the user's own generators."""
         return tuple(file for file in (self.gan_file, self.vae_file) if isinstance(file, DataFile))
 
     @property
     def models(self) -> tuple[str, ...]:
-        """The priors that have a generator. None ships for a folder."""
-        wanted = (model for model in MODELS if model in self.priors and not self.is_photo)
-        return tuple(m for m in wanted if getattr(self, f"{m}_file") or self.dataset in BUILT_IN_SETS)
+        """Give the chosen priors that have a generator to search. None ships for a folder."""
+        if self.is_photo:
+            return ()
+        chosen = [model for model in MODELS if model in self.priors]
+        return tuple(model for model in chosen if self.generator_file(model) or self.dataset in BUILT_IN_SETS)
 
     @property
     def has_posterior(self) -> bool:
@@ -453,17 +530,26 @@ class RestoreSettings(Settings):
 
     @property
     def severity(self) -> str:
-        return (PHOTO_SEVERITY if self.is_photo else SEVERITY)[self.task]
+        """Give the name of the setting that makes the task hard."""
+        return PHOTO_SEVERITY[self.task] if self.is_photo else SEVERITY[self.task]
 
     @property
     def noise(self) -> float:
-        own = {"deblur": self.blur_noise_sd, "denoise": self.denoise_sd, "dequantize": 0.0}
-        return own.get(self.task, self.noise_sd)
+        """Give the sd of the task's true noise."""
+        by_task = {"deblur": self.blur_noise_sd, "denoise": self.denoise_sd, "dequantize": 0.0}
+        return by_task.get(self.task, self.noise_sd)
 
     @property
     def told_noise(self) -> float:
-        return self.noise * (self.assumed_noise if self.has_truth else 1)
+        """Give the noise sd that the methods are told."""
+        return self.noise * self.assumed_noise if self.has_truth else self.noise
 
     @property
     def told_blur(self) -> float:
-        return self.blur_sd * (self.assumed_blur if self.has_truth else 1)
+        """Give the blur sd that the methods are told."""
+        return self.blur_sd * self.assumed_blur if self.has_truth else self.blur_sd
+
+    @property
+    def is_misled(self) -> bool:
+        """Tell whether the methods are told another noise or blur than the true one."""
+        return self.told_noise != self.noise or (self.task == "deblur" and self.told_blur != self.blur_sd)

@@ -1,0 +1,71 @@
+"""The one picture of a set that is on screen, and is restored while the user watches."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from estlab.engine.core import Array
+from estlab.engine.core.caches import large_cache
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.labs.restore.given_pictures import small_picture
+from estlab.engine.labs.restore.pair_network import Losses
+from estlab.engine.labs.restore.problem import held_out_count, problem_at
+from estlab.engine.labs.restore.scores import psnr
+from estlab.engine.labs.restore.settings import RestoreSettings
+from estlab.engine.labs.restore.streams import Stream
+from estlab.engine.numerics.sampling import stream
+
+ROUNDS = 30  # The network's training is shown in so many parts.
+DRAWS = 200  # from the posterior, to measure its sd
+
+
+def steps_after(s: RestoreSettings, rounds: int) -> int:
+    """Give the steps that the network has been trained for, after so many rounds."""
+    return s.network_steps * rounds // ROUNDS
+
+
+class Trained(NamedTuple):
+    """The network after one more round."""
+
+    picture: Array  # its estimate
+    losses: Losses
+
+
+class Example:
+    """The picture, with all that does not change during its search. Its arrays are single rows."""
+
+    def __init__(self, s: RestoreSettings) -> None:
+        self._settings = s
+        self.problem = problem_at(s)
+        number = (s.image - 1) % held_out_count(s)
+        own = small_picture(s.picture, s.crop_box) if isinstance(s.picture, DataFile) else None
+        self.truth = self.problem.truth([number], own)
+        self.y = self.problem.observe(self.truth, [number])
+        self.searches = {model: self.problem.search(model) for model in s.models}
+        self.aims = {model: search.aim(self.y, s.restarts) for model, search in self.searches.items()}
+        self._linear, self.direct_estimates = self.problem.direct_estimates(self.y)
+        self._learners = self.problem.learners()  # It is held here, since a sweep pushes it out of the cache.
+
+    def psnrs(self, estimate: Array) -> Array:
+        """Give (parts,): the PSNR of each part of an estimate."""
+        parts = self._settings.parts
+        return psnr(estimate.reshape(parts, -1), self.truth.reshape(parts, -1))
+
+    @cached_property
+    def limits(self) -> dict[str, Array]:
+        return self.problem.limits(self.truth)
+
+    @cached_property
+    def draws(self) -> Array:
+        """Give (DRAWS, pixels) from the mixture's posterior."""
+        return self._learners.draws(self._linear, DRAWS, stream(self._settings.seed, Stream.DRAWS, 1))
+
+    def trained(self, rounds: int) -> Trained:
+        """Give the network's estimate and losses after so many rounds of training."""
+        network = self._learners.network
+        weights = network.weights_after(steps_after(self._settings, rounds))
+        return Trained(network.restore(weights, self._linear).astype(np.float32), network.losses(weights))
+
+
+example_of = large_cache(1)(Example)
