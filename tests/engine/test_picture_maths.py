@@ -11,12 +11,14 @@ from scipy.spatial.distance import cdist
 from estlab.engine.lab_common.picture_sets import generator_of, picture_set
 from estlab.engine.labs.images.vae import evidence
 from estlab.engine.labs.restore import degradations as d
+from estlab.engine.labs.restore import equations
 from estlab.engine.labs.restore.latent_search import Search
 from estlab.engine.labs.restore.linear_restoration import GaussianRule
 from estlab.engine.labs.restore.quantized_rule import QuantizedRule
 from estlab.engine.labs.restore.scores import psnr
 from estlab.engine.numerics.neighbours import coverage, nearest, squared_reach
 from estlab.engine.numerics.network import Network
+from estlab.engine.numerics.optimisers import Learner
 from estlab.engine.numerics.picture_space import PictureGenerator, Space, as_rows, resized
 from estlab.engine.numerics.sampling import stream
 
@@ -98,6 +100,33 @@ def test_the_searchs_cost_is_the_stated_one_and_has_its_gradient(name):
     assert (gradient * direction).sum(0) == pytest.approx(
         slope(lambda z: search.cost(z, aim)[0], z, direction), rel=1e-3
     )
+
+
+@pytest.mark.parametrize("name", ["projections", "mixture", "quantizer"])
+def test_the_fast_search_is_the_one_of_the_slides(name):
+    f, size = OPERATORS[name]
+    sets = ["faces", "clothes"] if name == "mixture" else ["faces"]
+    generators = [generator_of("", each, "vae").with_channels(3 if size == 3072 else 1) for each in sets]
+    first, *second = (lambda z, g=g: g(z[:, None])[0] for g in generators)
+    g = equations.side_by_side(first, *second, 24) if second else first
+    y = f(g(stream(15).standard_normal(24 * len(sets), np.float32)))
+    search = Search(generators, f, 0.1, stream(7))
+    starts = search.starts(y[None], 4)
+
+    def descend(z):
+        learner = Learner(z[:, None])
+        for _ in range(5):
+            learner = search.step(learner, search.aim(y[None], 1), 0.08, 5)
+        return learner.weights[:, 0]
+
+    def slides_f(x):
+        """For quantization the misfit is the distance from y's cells, which have a half width of 1/8."""
+        return x - (x - y).clip(-0.125, 0.125) if name == "quantizer" else f(x)
+
+    fast = search.cost(starts, search.aim(y[None], 4)).values
+    assert fast == pytest.approx([equations.cost(z, y, slides_f, g, 0.1) for z in starts.T], rel=1e-3)
+    expected = equations.estimate(y, slides_f, g, 0.1, starts.T, descend)
+    assert search.restore(y[None], 4, 0.08, 5)[0] == pytest.approx(expected, abs=1e-3)
 
 
 def test_the_search_finds_a_picture_that_the_generator_made():

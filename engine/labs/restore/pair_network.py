@@ -64,14 +64,14 @@ def _input_scales(estimated: Array, code_sizes: Array) -> Array:
     return scales
 
 
-def _targets(errors: Array, root: Array) -> Array:
-    """Give (pairs, _SIZE): the codes' errors along the directions in which the pictures are most wrong.
+def _targets(errors: Array, root: Array, leading: Array) -> Array:
+    """Give (pairs, _SIZE): the leading codes' errors, along the directions of the largest errors.
 
     The directions are orthonormal among pictures, so the perceptron's loss is the pictures' squared error.
     The targets are scaled to an sd of 1.
     """
-    values, vectors = np.linalg.eigh(root @ root.T)
-    picture_errors = errors @ (vectors * np.sqrt(values.clip(0)))
+    values, vectors = np.linalg.eigh(root[leading] @ root[leading].T)
+    picture_errors = errors[:, leading] @ (vectors * np.sqrt(values.clip(0)))
     _, directions = np.linalg.eigh(picture_errors.T @ picture_errors)  # The largest are last.
     targets = picture_errors @ directions[:, -_SIZE:]
     return (targets / (targets.std() + 1e-12)).astype(np.float32)
@@ -98,7 +98,7 @@ class PairNetwork:
             pairs.estimated[:, self._input_codes], code_sizes[self._input_codes]
         )
         self._inputs = self._as_inputs(pairs.estimated)
-        self._targets = _targets(errors[:, leading], rule.root[leading])
+        self._targets = _targets(errors, rule.root, leading)
         # Ridge regression turns outputs back into codes. The targets are orthogonal, so it divides.
         self._to_codes = (self._targets.T @ errors) / ((self._targets**2).sum(axis=0)[:, None] + 1)
 
