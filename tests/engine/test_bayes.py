@@ -9,7 +9,8 @@ from estlab.engine.core.errors import InputError
 from estlab.engine.core.run import Run
 from estlab.engine.files.resources import presets
 from estlab.engine.labs.bayes.costs import COSTS, cost_slope, mean_cost
-from estlab.engine.labs.bayes.problems import Radar, Scalar
+from estlab.engine.labs.bayes.radar import Radar
+from estlab.engine.labs.bayes.scalar import Scalar
 from estlab.engine.labs.bayes.settings import BayesSettings
 from estlab.engine.numerics.sources import Source
 

@@ -6,8 +6,8 @@ from scipy import special, stats
 from support import begin, panel_of, records
 
 from estlab.engine.core.errors import InputError
-from estlab.engine.labs.bayes.radar import PlaneMixture
-from estlab.engine.labs.bayes.risk_samples import risk_samples
+from estlab.engine.labs.bayes.plane_mixture import PlaneMixture
+from estlab.engine.labs.bayes.risk_samples import RiskSampler
 from estlab.engine.labs.bayes.settings import BayesSettings
 from estlab.engine.labs.bayes.training import Trainer
 
@@ -89,9 +89,7 @@ def test_quadrature_and_simulation_give_the_same_risks(seed):
     """Each method on the other's ground: they share the posterior, and nothing else."""
     trainer = generated(seed, **({"n": 1} if seed % 4 else {}))
     problem, s = trainer.problem, trainer.settings
-    nodes = risk_samples(
-        problem.prior, problem.noise, s.noise_scale, s.n, problem.delta, np.random.default_rng(seed)
-    )
+    nodes = RiskSampler(problem.prior, problem.noise, s.noise_scale, s.n, problem.delta).nodes(np.random.default_rng(seed))
     exact = problem.exact(nodes.x)
     for key in ("mmse", "mae", "map"):
         repeats = exact.expected_costs(exact.estimates[key]) @ nodes.weights

@@ -1,131 +1,206 @@
-"""Densities on a line, cut into cells that are small enough for Simpson's rule."""
+"""Integrals of densities on a line, by adaptive Simpson's rule.
+
+The line is cut into cells. Within a cell, a density is taken to be the parabola through three nodes: the
+cell's left end, its middle and its right end. A cell is halved until that parabola is good enough.
+"""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
 
-SIMPSON = np.array([1, 4, 1]) / 6
-THIRDS = np.array([[0], [0.5], [1]])  # a cell's left end, middle and right end, as shares of its width
-_QUARTERS = np.array([[0.25], [0.75]])
-_TOLERANCE = 1e-5
-_MOST_HALVINGS = 60
+SIMPSON = np.array([1, 4, 1]) / 6  # the weights of a cell's three nodes
+_NODES = np.array([[0], [0.5], [1]])  # as shares of the cell's width
+_QUARTERS = np.array([[0.25], [0.75]])  # the nodes that halving a cell adds
+_TOLERANCE = 1e-5  # for the error of one cell, as `_rough_cells` measures it
+_MOST_HALVINGS = 60  # By then a cell has shrunk by more than the 53 bits of a float.
+_NARROWEST = 1e-14  # of a cell's distance from 0. In a narrower cell, rounding would merge the nodes.
+_ROUNDING = 1e-15  # the share of a log density that may be rounding
+_LEAST_LOG = -600  # The exponential of a much lower number underflows.
+_GREATEST_LOG = 100  # It keeps the guess of a hidden peak from overflowing.
+_TINY = 1e-100  # stands for 0 in a divisor
+_QUANTILE_STEPS = 3  # The density is nearly level in a cell, so each step gains a digit or more.
+
+# From the numbers of some densities, and points with a column for each of them: the log density there.
+LogDensity = Callable[[Array, Array], Array]
+
+
+class Integrals(NamedTuple):
+    mass: Array  # the integral of a density, up to a point
+    area: Array  # the integral of that mass
+
+
+class Peaks(NamedTuple):
+    places: Array  # of the highest node on each peak
+    reach: Array  # how far from that node the summit may be
 
 
 class Cells:
-    """It holds several densities, each known up to a factor. Within a cell, a density is a parabola.
+    """Several densities, each known up to a factor. They are scaled here so that each integrates to 1.
 
-    The cells of all the densities lie in one list, in order. So a hard density gets many cells, and
-    costs the others nothing.
+    The cells of all the densities lie in one list: those of density 0 from left to right, then those of
+    density 1, and so on. So a hard density gets many cells, and costs the others nothing.
     """
 
-    def __init__(self, log_density: Callable[[Array, Array], Array], ends: Array) -> None:
-        """`log_density(rows, points)` gives each column of points under the density of that number.
+    left: Array  # (cells,): each cell's left end
+    log_total: Array  # (densities,): the log of each density's integral, before it was scaled
+    mean: Array  # (densities,)
+    variance: Array  # (densities,)
 
-        `ends` has a row of first cell ends for each density, with one on or near each peak.
-        """
-        count, ends = len(ends), np.sort(ends, axis=1)
-        rows, places = np.nonzero(np.diff(ends) > 0)
-        left, width = ends[rows, places], np.diff(ends)[rows, places]
-        logs = log_density(rows, left + width * THIRDS)
-        for halving in range(_MOST_HALVINGS + 1):
+    def __init__(self, log_density: LogDensity, ends: Array) -> None:
+        """`ends` is (densities, ends): the first cells' ends, with one on or near each peak."""
+        self._count = len(ends)
+        ends = np.sort(ends, axis=1)
+        widths = np.diff(ends)
+        owners, places = np.nonzero(widths > 0)
+        self._owners = owners  # (cells,): the number of each cell's density
+        self.left = ends[owners, places]
+        self._width = widths[owners, places]
+        self._logs = log_density(owners, self.left + self._width * _NODES)  # (nodes, cells)
+
+        self._integrate()
+        for _ in range(_MOST_HALVINGS):
             raise_if_cancelled()
-            self.rows, self.left, self.width, self.logs = rows, left, width, logs
-            self.first = np.searchsorted(rows, np.arange(count))
-            self._integrate()
-            rough = self._rough()
-            if halving == _MOST_HALVINGS or not rough.any():
+            rough = self._rough_cells()
+            if not rough.any():
                 break
-            quarters = log_density(rows[rough], left[rough] + width[rough] * _QUARTERS)
-            low, middle, high = logs[:, rough]
-            copies = 1 + rough
-            rows, left, width, logs = (a.repeat(copies, axis=-1) for a in (rows, left, width / copies, logs))
-            second = copies.cumsum()[rough] - 1
-            left[second] += width[second]
-            logs[:, second - 1], logs[:, second] = (low, quarters[0], middle), (middle, quarters[1], high)
-        self.last = np.append(self.first[1:], len(rows)) - 1
-        self._below = self._before(self._mass)
-        self._area = self._before(self.width * self._below + self._within(slice(None), 1.0)[1])
+            self._halve(rough, log_density)
+            self._integrate()
+
+        self._last = np.append(self._first[1:], len(self.left)) - 1
+        self._mass_before = self._sum_of_earlier_cells(self._mass)
+        areas = self._width * self._mass_before + self._within(slice(None), 1.0).area
+        self._area_before = self._sum_of_earlier_cells(areas)
 
     def _integrate(self) -> None:
-        top = np.maximum.reduceat(self.logs.max(axis=0), self.first)
-        heights = np.exp(np.maximum(self.logs - top[self.rows], -600))
-        total = self._sum(heights)
-        self.log_total, self._heights = top + np.log(total), heights / total[self.rows]
-        self._mass = self.width * (SIMPSON @ self._heights)
-        points = self.left + self.width * THIRDS
-        self.mean = self._sum(self._heights * points)
-        self._squares = (points - self.mean[self.rows]) ** 2
-        self.variance = self._sum(self._heights * self._squares)
+        """Scale each density so that it integrates to 1, and find its mean and its variance."""
+        owners = self._owners
+        self._first = np.searchsorted(owners, np.arange(self._count))  # each density's first cell
+        highest_log = np.maximum.reduceat(self._logs.max(axis=0), self._first)
+        heights = np.exp(np.maximum(self._logs - highest_log[owners], _LEAST_LOG))
+        total = self._simpson(heights)
+        self.log_total = highest_log + np.log(total)
+        self._heights = heights / total[owners]
+        self._mass = self._width * (SIMPSON @ self._heights)
 
-    def _sum(self, values: Array) -> Array:
-        return np.add.reduceat(self.width * (SIMPSON @ values), self.first)
+        nodes = self.left + self._width * _NODES
+        self.mean = self._simpson(self._heights * nodes)
+        self._squared_distances = (nodes - self.mean[owners]) ** 2
+        self.variance = self._simpson(self._heights * self._squared_distances)
 
-    def _rough(self) -> Array:
-        """Mark the cells where the logarithm changes much, unless they can hold very little."""
-        low, middle, high = self.logs
-        rounding = 1e-15 * np.abs(middle)
-        slope = np.maximum(np.abs(high - low) / 2 - rounding, 0)
-        bend = middle - (low + high) / 2
-        error = np.minimum((slope**2 + 3 * np.maximum(np.abs(bend) - rounding, 0)) ** 2 / 180, 1)
+    def _simpson(self, values: Array) -> Array:
+        """Give an integral for each density, from values as (nodes, cells)."""
+        return np.add.reduceat(self._width * (SIMPSON @ values), self._first)
+
+    def _rough_cells(self) -> Array:
+        """Mark the cells to halve: those where the log density changes much, unless they hold very little."""
+        at_left, at_middle, at_right = self._logs
+        rounding = _ROUNDING * np.abs(at_middle)
+        slope = np.maximum(np.abs(at_right - at_left) / 2 - rounding, 0)
+        bend = at_middle - (at_left + at_right) / 2
+        # Simpson's rule errs by the fourth derivative over 180, where a cell's half width is the unit.
+        # For the exponential of a parabola, that derivative is about this square times the density.
+        fourth_derivative = (slope**2 + 3 * np.maximum(np.abs(bend) - rounding, 0)) ** 2
+        relative_error = np.minimum(fourth_derivative / 180, 1)
+
         # A parabola through the logarithms finds a peak that hides between the nodes.
-        summit = np.minimum(slope / np.maximum(2 * bend, 1e-100), 1)
-        peak = middle + summit * (slope - bend * summit) - self.log_total[self.rows]
+        summit = np.minimum(slope / np.maximum(2 * bend, _TINY), 1)
+        log_peak = at_middle + summit * (slope - bend * summit) - self.log_total[self._owners]
         # Little mass can hold much of the variance, if it lies far out.
-        leverage = 1 + self._squares.max(axis=0) / np.maximum(self.variance, 1e-100)[self.rows]
-        share = self.width * np.exp(peak.clip(-600, 100)) * leverage
+        leverage = 1 + self._squared_distances.max(axis=0) / np.maximum(self.variance, _TINY)[self._owners]
+        share = self._width * np.exp(log_peak.clip(_LEAST_LOG, _GREATEST_LOG)) * leverage
+
         # With the root of its share, a thin tail keeps some digits of its own.
-        return (error * np.sqrt(share) > _TOLERANCE) & (self.width > 1e-14 * np.abs(self.left))
+        inaccurate = relative_error * np.sqrt(share) > _TOLERANCE
+        return inaccurate & (self._width > _NARROWEST * np.abs(self.left))
 
-    def _before(self, parts: Array) -> Array:
-        """Sum over the earlier cells of the same density."""
-        places = np.arange(len(parts)) - self.first[self.rows]
-        table = np.zeros((len(self.first), places.max() + 2))
-        table[self.rows, places + 1] = parts
-        return table.cumsum(axis=1)[self.rows, places]
+    def _halve(self, rough: Array, log_density: LogDensity) -> None:
+        """Put two cells in place of each rough one. They keep its three nodes, and add two."""
+        quarters = self.left[rough] + self._width[rough] * _QUARTERS
+        at_first_quarter, at_third_quarter = log_density(self._owners[rough], quarters)
+        at_left, at_middle, at_right = self._logs[:, rough]
 
-    def _within(self, cell: Array | slice, share: Array | float) -> tuple[Array, Array]:
-        """Give the mass in the first `share` of a cell, and the integral of that mass."""
-        (low, middle, high), width = self._heights[:, cell], self.width[cell]
-        linear, square = (4 * middle - 3 * low - high) * share, 2 * (low + high - 2 * middle) * share**2
-        length = width * share
-        return length * (low + linear / 2 + square / 3), length**2 * (low / 2 + linear / 6 + square / 12)
+        copies = np.where(rough, 2, 1)
+        self._owners = self._owners.repeat(copies)
+        self.left = self.left.repeat(copies)
+        self._width = (self._width / copies).repeat(copies)
+        self._logs = self._logs.repeat(copies, axis=1)
 
-    def _find(self, starts: Array, values: Array) -> Array:
-        """Find the last cell of each density that starts at or below its value."""
-        low, high = self.first, self.last
+        right_half = copies.cumsum()[rough] - 1
+        left_half = right_half - 1
+        self.left[right_half] += self._width[right_half]
+        self._logs[:, left_half] = at_left, at_first_quarter, at_middle
+        self._logs[:, right_half] = at_middle, at_third_quarter, at_right
+
+    def _sum_of_earlier_cells(self, values: Array) -> Array:
+        """Give for each cell the sum of the values in the cells to its left, within the same density."""
+        places = np.arange(len(values)) - self._first[self._owners]
+        table = np.zeros((self._count, places.max() + 2))
+        table[self._owners, places + 1] = values
+        return table.cumsum(axis=1)[self._owners, places]
+
+    def _within(self, cell: Array | slice, share: Array | float) -> Integrals:
+        """Give the integrals from a cell's left end, over this share of its width."""
+        at_left, at_middle, at_right = self._heights[:, cell]
+        # At the end of that stretch, the parabola's height is at_left + linear + square.
+        linear = (4 * at_middle - 3 * at_left - at_right) * share
+        square = 2 * (at_left + at_right - 2 * at_middle) * share**2
+        length = self._width[cell] * share
+        mass = length * (at_left + linear / 2 + square / 3)
+        area = length**2 * (at_left / 2 + linear / 6 + square / 12)
+        return Integrals(mass, area)
+
+    def _cell_of(self, starts: Array, values: Array) -> Array:
+        """Give each density's last cell whose entry in `starts` is at most its value, by binary search."""
+        low = self._first
+        high = self._last
         for _ in range(int((high - low).max()).bit_length()):
             middle = (low + high + 1) // 2
             reached = starts[middle] <= values
-            low, high = np.where(reached, middle, low), np.where(reached, high, np.maximum(middle - 1, low))
+            high = np.where(reached, high, np.maximum(middle - 1, low))
+            low = np.where(reached, middle, low)
         return low
 
-    def integrals(self, at: Array) -> tuple[Array, Array]:
-        """Give the distribution function and its integral. The last axis of `at` is the density."""
-        cell = self._find(self.left, at)
-        past, width = np.maximum(at - self.left[cell], 0), self.width[cell]
-        inside = np.minimum(past, width)
-        mass, area = self._within(cell, inside / width)
-        return self._below[cell] + mass, self._area[cell] + inside * self._below[cell] + area + past - inside
+    def integrals(self, points: Array) -> Integrals:
+        """Give the integrals from −∞ to these points, whose last axis runs over the densities."""
+        cell = self._cell_of(self.left, points)
+        width = self._width[cell]
+        past_left_end = np.maximum(points - self.left[cell], 0)
+        inside = np.minimum(past_left_end, width)
+        within = self._within(cell, inside / width)
+        mass = self._mass_before[cell] + within.mass
+        area = self._area_before[cell] + inside * self._mass_before[cell] + within.area
+        # Beyond the last cell the mass is 1, so the area grows by the distance.
+        return Integrals(mass, area + past_left_end - inside)
 
     def quantile(self, share: float) -> Array:
-        cell = self._find(self._below, np.array(share))
-        wanted = share - self._below[cell]
-        inside = wanted / self._mass[cell]
-        for _ in range(3):  # The density is nearly level in a cell, so each step gains a digit or more.
-            inside = (inside + (wanted - self._within(cell, inside)[0]) / self._mass[cell]).clip(0, 1)
-        return self.left[cell] + inside * self.width[cell]
+        """Give the point below which this share of each density lies."""
+        cell = self._cell_of(self._mass_before, np.array(share))
+        wanted = share - self._mass_before[cell]
+        inside = wanted / self._mass[cell]  # as a share of the cell's width
+        for _ in range(_QUANTILE_STEPS):
+            missing = wanted - self._within(cell, inside).mass
+            inside = (inside + missing / self._mass[cell]).clip(0, 1)
+        return self.left[cell] + inside * self._width[cell]
 
-    def peaks(self, count: int) -> tuple[Array, Array]:
-        """Find the nodes on the highest peaks, and how far off each summit may be, as (count, rows)."""
-        logs, rows = self.logs[:2].T.ravel(), self.rows.repeat(2)
+    def highest_peaks(self, count: int) -> Peaks:
+        """Give each density's highest peaks, as (count, densities). With too few, the last is repeated."""
+        # A cell's right end is the next one's left end, so two nodes of each cell list them all in order.
+        logs = self._logs[:2].T.ravel()
+        owners = self._owners.repeat(2)
         is_peak = (logs >= np.roll(logs, 1)) & (logs >= np.roll(logs, -1))
-        is_peak[2 * self.first] = True  # so that every density has one
-        nodes = np.flatnonzero(is_peak)
-        nodes = nodes[np.lexsort((-logs[nodes], rows[nodes]))]
-        bounds = np.searchsorted(rows[nodes], np.arange(len(self.first) + 1))
-        cell, half = np.divmod(nodes[np.minimum(bounds[:-1] + np.c_[:count], bounds[1:] - 1)], 2)
-        neighbours = np.clip([cell - 1, cell, cell + 1], self.first, self.last)
-        return self.left[cell] + half * self.width[cell] / 2, self.width[neighbours].max(axis=0) / 2
+        is_peak[2 * self._first] = True  # so that every density has one
+        peaks = np.flatnonzero(is_peak)
+        peaks = peaks[np.lexsort((-logs[peaks], owners[peaks]))]  # by density, and then highest first
+
+        bounds = np.searchsorted(owners[peaks], np.arange(self._count + 1))
+        highest = bounds[:-1]
+        lowest = bounds[1:] - 1
+        chosen = peaks[np.minimum(highest + np.arange(count)[:, None], lowest)]
+        cell, half_widths = np.divmod(chosen, 2)
+        neighbours = np.clip([cell - 1, cell, cell + 1], self._first, self._last)
+        places = self.left[cell] + half_widths * self._width[cell] / 2
+        return Peaks(places, self._width[neighbours].max(axis=0) / 2)

@@ -4,76 +4,82 @@ from collections.abc import Container, Mapping
 
 from estlab.engine.core.charts import EVERY_PANEL, Tab, View
 from estlab.engine.core.lab import Lab, Pace, Table
-from estlab.engine.labs.bayes.problems import Scalar
-from estlab.engine.labs.bayes.radar_panels import radar_panels, track_table
-from estlab.engine.labs.bayes.risk_panels import LEGEND, own_legend, risk_panels, risk_tables, training_table
-from estlab.engine.labs.bayes.scalar_panels import scalar_panels, scalar_tables
+from estlab.engine.labs.bayes.legend import whole_legend
+from estlab.engine.labs.bayes.radar_panels import RadarScene
+from estlab.engine.labs.bayes.risk_panels import risk_panels
+from estlab.engine.labs.bayes.risks import Risks, training_table
+from estlab.engine.labs.bayes.scalar import Scalar
+from estlab.engine.labs.bayes.scalar_panels import ScalarScene
 from estlab.engine.labs.bayes.settings import BayesSettings
-from estlab.engine.labs.bayes.training import BayesState, Pairs, trainer_for
+from estlab.engine.labs.bayes.training import BayesState, ScaledPairs, trainer_for
 
 _LARGE_BATCH = 4000  # With so many numbers, drawing a batch takes about as long as learning from it.
 
 
 def _tabs(settings: BayesSettings) -> tuple[Tab, ...]:
-    """The radar has no expected costs and no joint plot, so its last two views have one panel each."""
-    first = ("tracks", "posterior") if settings.scenario == "radar" else ("posterior", "joint")
-    tabs = (
-        Tab("guess", "Best guess", (first,)),
+    """Give the views. The radar has no expected costs and no joint plot, so two views have one panel."""
+    first_row = ("tracks", "posterior") if settings.scenario == "radar" else ("posterior", "joint")
+    # A fixed set of pairs is chosen to see what the networks make of it.
+    opens_on_learning = settings.method != "fresh" and not settings.code
+    tabs = [
+        Tab("guess", "Best guess", (first_row,)),
         Tab("costs", "Costs", (("expected_cost", "risks"),)),
-        # A fixed set of pairs is chosen to see what the networks make of it.
-        Tab(
-            "learning",
-            "Learning",
-            (("joint", "risk"),),
-            opens=settings.method != "fresh" and not settings.code,
-        ),
-    )
-    return (*tabs, Tab("own", "Yours", (("joint", "risks"),), opens=True)) if settings.code else tabs
+        Tab("learning", "Learning", (("joint", "risk"),), opens=opens_on_learning),
+    ]
+    if settings.code:
+        tabs.append(Tab("own", "Yours", (("joint", "risks"),), opens=True))
+    return tuple(tabs)
 
 
-class BayesLab(Lab[BayesState, Pairs]):
+class BayesLab(Lab[BayesState, ScaledPairs]):
     settings: BayesSettings
 
     def __init__(self, settings: BayesSettings) -> None:
-        self.settings, self.steps, self.pace = settings, settings.iterations, Pace.named(settings.speed)
-        self.trainer, self.tabs = trainer_for(settings.plain()), _tabs(settings)
-        numbers = self.trainer.problem.features * settings.batch
-        self.parallel = settings.method == "fresh" and numbers > _LARGE_BATCH
+        self.settings = settings
+        self.steps = settings.iterations
+        self.pace = Pace.named(settings.speed)
+        self.tabs = _tabs(settings)
+        self.trainer = trainer_for(settings.plain())
+        numbers_in_a_batch = self.trainer.problem.feature_count * settings.batch
+        self.parallel = settings.method == "fresh" and numbers_in_a_batch > _LARGE_BATCH
         if settings.scenario == "radar":
-            self.question, self.model = "Where is the aircraft going?", "x = position + speed·t + noise"
+            self.question = "Where is the aircraft going?"
+            self.model = "x = position + speed·t + noise"
         else:
-            self.question, self.model = "What is the best guess of θ?", "x = θ + noise"
+            self.question = "What is the best guess of θ?"
+            self.model = "x = θ + noise"
 
     def start(self) -> BayesState:
         return self.trainer.start()
 
-    def draw(self, index: int) -> Pairs:
+    def draw(self, index: int) -> ScaledPairs:
         return self.trainer.batch(index)
 
-    def step(self, state: BayesState, draw: Pairs) -> BayesState:
+    def step(self, state: BayesState, draw: ScaledPairs) -> BayesState:
         return self.trainer.step(state, draw)
 
-    def view(self, state: BayesState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
-        trainer, problem = self.trainer, self.trainer.problem
+    def _scene(self, state: BayesState) -> ScalarScene | RadarScene:
+        """Give what this scenario shows of the observations on screen."""
+        problem = self.trainer.problem
         if isinstance(problem, Scalar):
-            first = scalar_panels(trainer, problem, state, self.settings)
-        else:
-            first = radar_panels(trainer, problem, state, self.settings.example)
-        legend = (*LEGEND, *own_legend(self.settings).values())
+            return ScalarScene(self.trainer, problem, state, self.settings)
+        return RadarScene(self.trainer, problem, state, self.settings.example)
+
+    def view(self, state: BayesState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
+        rows = [self._scene(state).panels()]
         if "risk" in wanted or "risks" in wanted:
-            return View((first, risk_panels(trainer, state)), legend)
-        return View((first,), legend)
+            rows.append(risk_panels(self.trainer, state))
+        return View(tuple(rows), whole_legend(self.settings))
 
     def tables(self, state: BayesState) -> Mapping[str, Table]:
-        trainer, problem = self.trainer, self.trainer.problem
-        if isinstance(problem, Scalar):
-            estimates = scalar_tables(trainer, problem, state, self.settings)
-        else:
-            estimates = {"estimates": track_table(trainer, problem, state, self.settings.example)}
-        return estimates | risk_tables(trainer, state) | {"training": training_table(trainer, state)}
+        return {
+            **self._scene(state).tables(),
+            **Risks.of(self.trainer, state).tables(),
+            "training": training_table(self.trainer, state),
+        }
 
     def own_results(self, state: BayesState) -> object:
         return state.own
 
     def summary(self, state: BayesState) -> Table:
-        return risk_tables(self.trainer, state)["risks"]
+        return Risks.of(self.trainer, state).tables()["risks"]

@@ -1,106 +1,120 @@
-"""The radar scenario: the posterior as a map, and the tracks."""
+"""The radar scenario on screen: the posterior as a map, and the track that each guess gives."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.charts import (
-    DASHED,
-    Axis,
-    Heat,
-    LegendEntry,
-    Line,
-    Mark,
-    Panel,
-    Style,
-    ellipse,
-    short,
-)
+from estlab.engine.core.charts import DASHED, Axis, Heat, LegendEntry, Line, Mark, Panel, Span, Style, ellipse
 from estlab.engine.core.lab import Table
-from estlab.engine.labs.bayes.problems import Radar
-from estlab.engine.labs.bayes.radar import PlaneMixture
-from estlab.engine.labs.bayes.risk_panels import look
+from estlab.engine.labs.bayes import answers
+from estlab.engine.labs.bayes.legend import appearance
+from estlab.engine.labs.bayes.plane_mixture import PlaneMixture
+from estlab.engine.labs.bayes.radar import POSITION, SPEED, Radar
 from estlab.engine.labs.bayes.training import BayesState, Trainer
 
-_CELLS = 120
+_MAP_CELLS = 120  # along each side of the heat map
+_PRIOR_SDS = 3.5  # The frame reaches this far around each kind of aircraft.
+_POSTERIOR_SDS = 4  # The heat map reaches this far around each component.
+_LEAST_MAPPED_WEIGHT = 1e-4  # A lighter component would be too faint to see.
+_LEAST_OUTLINED_WEIGHT = 0.01
+_CLEAR_BELOW = 0.003  # of the peak. Lower cells are left clear, so the heat map's box does not show.
+_LOOKS_AHEAD = 2  # The tracks go on for this many intervals after the last look.
+
 _TRUTH = LegendEntry("truth", "Truth", Style("ink", marker="star", joined=False), "What nature drew.")
 _PRIOR = LegendEntry(
     "prior", "Prior", Style("grey", DASHED, weight=0.6), "Two sds around each kind of aircraft."
 )
+_TRUE_TRACK = LegendEntry("true_track", "True track", Style("grey", weight=3.2, faint=True))
 _RANGES = LegendEntry("ranges", "Measured", Style("amber", marker="cross", joined=False), "The noisy ranges.")
 
 
-def _estimates(trainer: Trainer, problem: Radar, state: BayesState, x: Array) -> dict[str, Array]:
-    return {
-        key: values[:, 0]
-        for key, values in (problem.exact(x).estimates | trainer.estimates(state, x)).items()
-    }
+class RadarScene:
+    """One aircraft that nature drew, its measured ranges, and every estimator's guess from them."""
+
+    def __init__(self, trainer: Trainer, problem: Radar, state: BayesState, example: int) -> None:
+        theta, x = problem.example(example)
+        self._problem = problem
+        self._x = x  # (looks, 1)
+        self._truth = theta[:, 0]
+        estimates = problem.exact(x).estimates | trainer.estimates(state, x)
+        self._guesses = {key: values[:, 0] for key, values in estimates.items()}
+
+    def tables(self) -> dict[str, Table]:
+        thetas = {"truth": self._truth} | self._guesses
+        rows = [(key, *theta.tolist()) for key, theta in thetas.items()]
+        return {"estimates": Table(("estimator", "position", "speed"), rows)}
+
+    def panels(self) -> tuple[Panel, ...]:
+        return self._posterior_panel(), self._tracks_panel()
+
+    def _posterior_panel(self) -> Panel:
+        """Draw the prior, the posterior and the guesses, in the plane of position and speed."""
+        prior = self._problem.prior
+        posterior = self._problem.posterior(self._x)
+        marks: list[Mark] = [
+            _heat_map(posterior),
+            _PRIOR.line(*_outlines(prior, least_weight=0), name=""),
+            Line("", (), Style("blue", weight=0.4), *_outlines(posterior, _LEAST_OUTLINED_WEIGHT)),
+        ]
+        # The networks come first and are larger, so an exact mark sits inside its network's ring.
+        for key, guess in reversed(self._guesses.items()):
+            name, tags, style = appearance(key, self._problem.settings)
+            style = replace(style, joined=False, weight=6 if style.hollow else 1.3)
+            marks.append(Line(name, tags, style, guess[[POSITION]], guess[[SPEED]]))
+        marks.append(_TRUTH.points(self._truth[[POSITION]], self._truth[[SPEED]], size=4))
+        return Panel(
+            "posterior",
+            "Posterior",
+            Axis("Position (m)"),
+            Axis("Speed (m/s)"),
+            tuple(marks),
+            (_TRUTH, _PRIOR),
+            answer=answers.radar_guesses(posterior),
+            colour_range=(0, 1),
+            frame=_box_around(prior.means[0], _PRIOR_SDS * prior.sds),
+        )
+
+    def _tracks_panel(self) -> Panel:
+        """Draw the measured ranges against time, with the straight track of the truth and of each guess."""
+        problem = self._problem
+        times = np.array([0, problem.times[-1] + _LOOKS_AHEAD * problem.settings.look_interval])
+
+        def track(theta: Array) -> Array:
+            return theta[POSITION] + theta[SPEED] * times
+
+        marks: list[Mark] = [_TRUE_TRACK.line(times, track(self._truth))]
+        for key, guess in self._guesses.items():
+            name, tags, style = appearance(key, problem.settings)
+            marks.append(Line(name, tags, replace(style, marker=None), times, track(guess)))
+        marks.append(_RANGES.points(problem.times, self._x[:, 0], size=2.5))
+        legend = _TRUE_TRACK, _RANGES
+        return Panel("tracks", "Tracks", Axis("Time (s)"), Axis("Range (m)"), tuple(marks), legend)
 
 
-def track_table(trainer: Trainer, problem: Radar, state: BayesState, example: int) -> Table:
-    theta, x = problem.example(example)
-    found = {"truth": theta[:, 0]} | _estimates(trainer, problem, state, x)
-    return Table(
-        ("estimator", "position", "speed"), [(key, *values.tolist()) for key, values in found.items()]
-    )
+def _box_around(points: Array, margins: Array) -> tuple[Span, Span]:
+    """Give the ranges of position and speed that hold the points, which are (points, 2), with a margin."""
+    low = points.min(axis=0) - margins
+    high = points.max(axis=0) + margins
+    return (low[POSITION], high[POSITION]), (low[SPEED], high[SPEED])
 
 
-def radar_panels(trainer: Trainer, problem: Radar, state: BayesState, example: int) -> tuple[Panel, ...]:
-    theta, x = problem.example(example)
-    guesses = _estimates(trainer, problem, state, x)
-    return _map(problem, problem.posterior(x), theta[:, 0], guesses), _tracks(
-        problem, theta[:, 0], x[:, 0], guesses
-    )
-
-
-def _ellipses(mixture: PlaneMixture, least_weight: float) -> Array:
-    root, gap = 2 * np.linalg.cholesky(mixture.covariance), np.full((2, 1), np.nan)
-    means = mixture.means[0, mixture.weights[0] >= least_weight]
-    return np.hstack([np.hstack([ellipse(mean, root), gap]) for mean in means])
-
-
-def _map(problem: Radar, posterior: PlaneMixture, truth: Array, guesses: dict[str, Array]) -> Panel:
-    prior = problem.prior
-    low, high = prior.means[0].min(axis=0) - 3.5 * prior.sds, prior.means[0].max(axis=0) + 3.5 * prior.sds
-    # The heat map covers only the posterior, so that it stays sharp however narrow that is.
-    likely = posterior.means[0, posterior.weights[0] > 1e-4]
-    first, last = likely.min(axis=0) - 4 * posterior.sds, likely.max(axis=0) + 4 * posterior.sds
-    box = (first[0], last[0]), (first[1], last[1])
-    heat = Heat("Posterior, over its peak", (), np.empty((_CELLS, _CELLS)), box, one_sided=True)
-    values = posterior.density(np.stack(np.meshgrid(*heat.middles(), indexing="ij"), axis=-1))
+def _heat_map(posterior: PlaneMixture) -> Heat:
+    """Map the posterior over its peak. The map covers nothing else, so a narrow one stays sharp."""
+    likely_means = posterior.means[posterior.weights > _LEAST_MAPPED_WEIGHT]
+    box = _box_around(likely_means, _POSTERIOR_SDS * posterior.sds)
+    blank = Heat("Posterior, over its peak", (), np.empty((_MAP_CELLS, _MAP_CELLS)), box, one_sided=True)
+    values = posterior.density(np.stack(np.meshgrid(*blank.middles(), indexing="ij"), axis=-1))
     values /= values.max()
-    x, y = _ellipses(prior, 0)
-    marks: list[Mark] = [
-        replace(heat, values=np.where(values > 0.003, values, np.nan)),
-        _PRIOR.line(x, y, name=""),
-        Line("", (), Style("blue", weight=0.4), *_ellipses(posterior, 0.01)),
-    ]
-    for key, guess in reversed(guesses.items()):  # an exact mark sits inside its network's ring
-        name, tags, style = look(key)
-        style = replace(style, joined=False, weight=6 if style.hollow else 1.3)
-        marks.append(Line(name, tags, style, guess[:1], guess[1:]))
-    marks.append(_TRUTH.points(truth[:1], truth[1:], 4))
-    return Panel(
-        "posterior",
-        "Posterior",
-        Axis("Position (m)"),
-        Axis("Speed (m/s)"),
-        tuple(marks),
-        (_TRUTH, _PRIOR),
-        answer=f"The chance that it approaches is {posterior.weights[0, 0]:.0%}. "
-        f"MMSE puts its speed at {short(guesses['mmse'][1])} m/s, and MAP at {short(guesses['map'][1])} m/s.",
-        colour_range=(0, 1),
-        frame=((low[0], high[0]), (low[1], high[1])),
-    )
+    return replace(blank, values=np.where(values > _CLEAR_BELOW, values, np.nan))
 
 
-def _tracks(problem: Radar, truth: Array, ranges: Array, guesses: dict[str, Array]) -> Panel:
-    times = np.array([0, problem.times[-1] + 2 * problem.settings.look_interval])
-    true = LegendEntry("true_track", "True track", Style("grey", weight=3.2, faint=True))
-    marks: list[Mark] = [true.line(times, truth[0] + truth[1] * times)]
-    for key, guess in guesses.items():
-        name, tags, style = look(key)
-        marks.append(Line(name, tags, replace(style, marker=None), times, guess[0] + guess[1] * times))
-    marks.append(_RANGES.points(problem.times, ranges, 2.5))
-    return Panel("tracks", "Tracks", Axis("Time (s)"), Axis("Range (m)"), tuple(marks), (true, _RANGES))
+def _outlines(mixture: PlaneMixture, least_weight: float) -> tuple[Array, Array]:
+    """Give x and y of an ellipse at two sds around each component, with a gap after each."""
+    root = 2 * np.linalg.cholesky(mixture.covariance)
+    gap = np.full((2, 1), np.nan)
+    pieces = []
+    for mean in mixture.means[mixture.weights >= least_weight]:
+        pieces += [ellipse(mean, root), gap]
+    x, y = np.hstack(pieces)
+    return x, y

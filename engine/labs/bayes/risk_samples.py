@@ -1,131 +1,173 @@
 """Bayesian risks by importance sampling, for several observations in noise that is not Gaussian.
 
-Much of a risk can come from rare observations that fit two distant values of θ. So many candidates are
-drawn, with such observations made common. The few that get an exact posterior are then picked by a rough
-guess of their cost. The weights undo both steps, so a poor guess adds noise but no bias.
+Much of a risk can come from rare observations that fit two distant values of θ. So there are two steps:
+
+1. Many candidates are drawn, with such observations made common by `ConfusingNoise`.
+2. A few are picked to get an exact posterior. The higher a rough guess of its cost, the likelier is a pick.
+
+The weights undo both steps. So a poor guess, or a poor value of a constant here, adds only noise.
 """
+
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
-from estlab.engine.labs.bayes.posterior import ScalarPrior
-from estlab.engine.labs.bayes.risk_nodes import Nodes, rungs
+from estlab.engine.labs.bayes.confusing_noise import ConfusingNoise
+from estlab.engine.labs.bayes.line_mixture import LineMixture
+from estlab.engine.labs.bayes.risk_nodes import Nodes
 from estlab.engine.numerics.sources import Source
 
-_PICKED = 200  # observations behind each of several independent estimates, the repeats
-_MOST_CANDIDATES, _MOST_NUMBERS = 12_000, 120_000  # in a repeat
-_CARE = np.array([2, 0.5, 1, 0.5])  # for each rough cost; the squared one is the hardest to pin down
-_BANDS = 40  # of the squared cost, within which candidates are in order of the line's cost
-_RUNGS = 8  # distances from θ, from the noise's width to the prior's
+# The whole simulation is repeated. Few observations leave more of a risk to rare events, and need more.
+_REPEATS = 12
+_FEW_OBSERVATIONS = 4
+_REPEATS_FOR_FEW = 24
+# These three set the time of one repeat.
+_PICKED = 200
+_MOST_CANDIDATES = 12_000
+_MOST_NUMBERS = 120_000  # in all the candidates together
+
+_DISTANCES = 8  # from θ to its rivals, between the likelihood's width and the prior's
+_LEAST_REACH = 8  # of those distances, in noise scales
+_BANDS = 40  # of the squared cost, within which candidates are put in order of the line's cost
+_TRUTH_ODDS = 20  # The rough posterior gives the true θ one part for every 20 of its own.
+_LARGEST_EXPONENT = 25  # It keeps the rough 0-1 cost above 0, since its mean is a divisor.
 
 
-def risk_samples(
-    prior: ScalarPrior, noise: Source, scale: float, n: int, delta: float, rng: Generator
-) -> Nodes:
-    count, chances = min(_MOST_CANDIDATES, _MOST_NUMBERS // n), np.exp(prior.log_weights)
-    counts = np.ceil(count * (chances + 1 / len(chances)) / 2).astype(int)
-    ladder = np.geomspace(2 / n**0.5, max(np.ptp(prior.span(2)) / scale, 8), _RUNGS)
-    laws = [
-        _ConfusingNoise(noise, n, ladder, (prior.means[prior.means != mean] - mean) / scale)
-        for mean in prior.means
-    ]
-    component = np.arange(len(counts)).repeat(counts)
-    repeats = 24 if n <= 4 else 12  # Few observations leave more of a risk to rare events.
-    x, weights = [], np.zeros((repeats, _PICKED, repeats))
-    for repeat in range(repeats):
-        raise_if_cancelled()
+class _RoughCosts(NamedTuple):
+    """The first three are for a good estimator, and the last is for the best line. Each is (candidates,)."""
+
+    squared: Array
+    absolute: Array
+    zero_one: Array
+    line_absolute: Array
+
+
+_CARE = np.array([2, 0.5, 1, 0.5])  # for each rough cost. The squared one is the hardest to pin down.
+
+
+class _Candidates(NamedTuple):
+    theta: Array  # (candidates,)
+    x: Array  # (n, candidates)
+    weights: Array  # (candidates,). They sum to 1, and make the candidates stand for the true joint law.
+
+
+@dataclass(frozen=True)
+class RiskSampler:
+    """It picks observations xᵢ = θ + scale·Zᵢ on which to measure risks. δ is the 0-1 cost's."""
+
+    prior: LineMixture
+    noise: Source
+    scale: float
+    n: int
+    delta: float
+
+    def nodes(self, rng: Generator) -> Nodes:
+        """Give the observations that all the repeats pick. Each repeat's weights are 0 on the others'."""
+        repeats = _REPEATS_FOR_FEW if self.n <= _FEW_OBSERVATIONS else _REPEATS
+        laws = self._confusing_laws()
+        x = []
+        weights = np.zeros((repeats, _PICKED, repeats))
+        for repeat in range(repeats):
+            raise_if_cancelled()
+            candidates = self._candidates(laws, rng)
+            picked, picked_weights = _pick(candidates.weights, self._rough_costs(candidates, rng), rng)
+            x.append(candidates.x[:, picked])
+            weights[repeat, :, repeat] = picked_weights
+        return Nodes(np.hstack(x), weights.reshape(-1, repeats))
+
+    def _confusing_laws(self) -> list[ConfusingNoise]:
+        """Give a law of the noise for each component of the prior, whose rivals include the others."""
+        means = self.prior.means
+        prior_width = np.ptp(self.prior.span(2)) / self.scale
+        distances = np.geomspace(2 / self.n**0.5, max(prior_width, _LEAST_REACH), _DISTANCES)
+        return [
+            ConfusingNoise(self.noise, self.n, distances, (means[means != mean] - mean) / self.scale)
+            for mean in means
+        ]
+
+    def _candidates(self, laws: list[ConfusingNoise], rng: Generator) -> _Candidates:
+        """Draw weighted pairs of θ and x."""
+        prior = self.prior
+        total = min(_MOST_CANDIDATES, _MOST_NUMBERS // self.n)
+        # Half are shared out by weight and half evenly, so that a rare component gets its draws too.
+        counts = np.ceil(total * (prior.weights + 1 / len(laws)) / 2).astype(int)
+        component = np.arange(len(laws)).repeat(counts)
         theta = prior.means[component] + prior.sds[component] * rng.standard_normal(len(component))
-        draws = [law.sample(rng, size) for law, size in zip(laws, counts, strict=True)]
-        candidates = theta + scale * np.hstack([z for z, _ in draws])
-        weight = chances[component] * np.concatenate([shares for _, shares in draws])
-        costs = _rough_costs(prior, noise, scale, delta, theta, candidates, rng)
-        worth = 1 + (_CARE / (costs @ weight)) @ costs
-        # Even steps along candidates in order of cost pick a fair share of each kind.
-        order = np.argsort(costs[0] / worth)
-        bands = (weight * worth)[order].cumsum() * _BANDS // (weight @ worth)
-        order = order[np.lexsort((costs[-1, order], bands))]
-        worth = worth[order]
-        running = (weight[order] * worth).cumsum()
-        picked = np.searchsorted(running, (np.arange(_PICKED) + rng.random(_PICKED)) / _PICKED * running[-1])
-        x.append(candidates[:, order[picked]])
-        weights[repeat, :, repeat] = 1 / worth[picked] / (1 / worth[picked]).sum()
-    return Nodes(np.hstack(x), weights.reshape(-1, repeats))
+        draws = [law.sample(rng, count) for law, count in zip(laws, counts, strict=True)]
+        x = theta + self.scale * np.hstack([draw.z for draw in draws])
+        weights = prior.weights[component] * np.concatenate([draw.weights for draw in draws])
+        return _Candidates(theta, x, weights)
 
+    def _rough_posterior(self, x: Array, rng: Generator) -> tuple[Array, Array, Array]:
+        """Give the centres, shares and variances of a few narrow Gaussians that stand for each posterior.
 
-class _ConfusingNoise:
-    """It mixes the true noise with laws that mislead. Each of those is level between points of a grid.
+        Each component of the prior is pulled towards a low, a middle and a high observation. One more centre
+        is drawn from the component, for the case that all the observations are outliers.
+        Centres and shares are (components, centres, candidates). Variances are (components, 1, 1).
+        """
+        n, count = x.shape
+        means = self.prior.means[:, None, None]
+        sds = self.prior.sds[:, None, None]
+        log_weights = self.prior.log_weights[:, None, None]
 
-    With the density √(f(z)·f(z − d)), a rival θ + d fits as well as θ does. The rivals lie on a ladder of
-    distances, and at the prior's other components. Other laws make a few observations outliers.
-    """
+        quarter = (n - 1) // 4
+        anchors = np.sort(x, axis=0)[sorted({quarter, n // 2, n - 1 - quarter})]
+        precision = n * self.noise.information / self.scale**2
+        variances = 1 / (sds**-2 + precision)
+        pulls = variances * precision * (anchors - means)
+        pulled_logs = log_weights + np.log(variances**0.5 / sds) - (pulls / sds) ** 2 / 2
 
-    def __init__(self, noise: Source, n: int, ladder: Array, components: Array) -> None:
-        self._noise, self._n = noise, n
-        rivals = np.r_[-ladder, ladder, components]
-        centres = np.r_[0, rivals]
-        self._ends = rungs(centres, np.ones_like(centres), np.full_like(centres, 100 * np.abs(rivals).max()))
-        middles, self._widths = (self._ends[1:] + self._ends[:-1]) / 2, np.diff(self._ends)
-        true, stretches, wild = noise.log_density(middles), ladder[-4:, None], min(2 / n, 0.6)
-        outliers = noise.log_density(middles / stretches) + np.log(wild / stretches)
-        logs = np.vstack(
-            [
-                (true + noise.log_density(middles - rivals[:, None])) / 2,
-                np.logaddexp(true + np.log(1 - wild), outliers),
-            ]
+        drawn = means + sds * rng.standard_normal(count)
+        centres = np.concatenate([means + pulls, drawn], axis=1)
+        logs = np.concatenate([pulled_logs, np.broadcast_to(log_weights, drawn.shape)], axis=1)
+        for observation in x:
+            logs += self.noise.log_density((observation - centres) / self.scale)
+        return centres, softmax(logs, axis=(0, 1)), variances
+
+    def _rough_costs(self, candidates: _Candidates, rng: Generator) -> _RoughCosts:
+        """Guess each candidate's expected costs, with no integral."""
+        centres, shares, variances = self._rough_posterior(candidates.x, rng)
+        mean = (shares * centres).sum(axis=(0, 1))
+
+        # The true θ gets a share too, in case the Gaussians miss it.
+        truth = np.broadcast_to(candidates.theta, (len(centres), 1, len(candidates.theta)))
+        centres = np.concatenate([centres, truth], axis=1)
+        shares = np.concatenate([shares, shares.sum(axis=1, keepdims=True) / _TRUTH_ODDS], axis=1)
+
+        def expected(cost: Array) -> Array:
+            return (shares * cost).sum(axis=(0, 1))
+
+        squares = (centres - mean) ** 2 + variances
+        miss_chances = np.exp(-np.minimum(self.delta**2 / (2 * squares), _LARGEST_EXPONENT))
+        absolute = expected(np.sqrt(squares))
+        variance_of_average = self.scale**2 * self.noise.variance / self.n
+        line = self.prior.linear_estimate(candidates.x.mean(axis=0), variance_of_average)
+        return _RoughCosts(
+            expected(squares), absolute, expected(miss_chances), np.abs(line - mean) + absolute
         )
-        shares = np.r_[np.ones(2 * len(ladder)), np.full(len(components) + len(stretches), 4)]
-        self._shares = np.r_[0.4, 0.6 * shares / shares.sum()]
-        logs -= logsumexp(logs, b=self._widths, axis=1, keepdims=True)
-        self._below = (np.exp(logs) * self._widths).cumsum(axis=1)
-        self._logs = np.pad(logs, ((0, 0), (1, 1)), constant_values=-np.inf).T.copy()
-
-    def sample(self, rng: Generator, count: int) -> tuple[Array, Array]:
-        """Draw (n, count), with weights that sum to 1 and make them true noise again."""
-        n = self._n
-        counts = np.diff(np.floor(np.r_[0, self._shares.cumsum()[:-1] * count, count])).astype(int)
-        parts = [self._noise.sample(rng, (n, counts[0]))]
-        for below, size in zip(self._below, counts[1:], strict=True):
-            cell = np.searchsorted(below[:-1], rng.random((n, size)))
-            parts.append(self._ends[cell] + self._widths[cell] * rng.random((n, size)))
-        z = np.hstack(parts)
-        true = self._noise.log_density(z).sum(axis=0)
-        confusing = sum(self._logs[cell] for cell in np.searchsorted(self._ends, z))
-        ratios = np.exp((confusing - true[:, None]).clip(-100, 600))
-        weights = 1 / (counts[0] + ratios @ counts[1:])
-        return z, weights / weights.sum()
 
 
-def _rough_costs(
-    prior: ScalarPrior, noise: Source, scale: float, delta: float, theta: Array, x: Array, rng: Generator
-) -> Array:
-    """Guess each cost of x for a good estimator, and the absolute cost for the best line.
+def _pick(weights: Array, costs: _RoughCosts, rng: Generator) -> tuple[Array, Array]:
+    """Give the indices of the picked candidates and their new weights, by stratified resampling.
 
-    The posterior is taken as a few Gaussians: each component of the prior, pulled to a low, a middle and a
-    high observation. A draw from each component stands for the case that all are outliers.
+    A candidate's chance is its weight times its worth, so its new weight is one over its worth.
     """
-    n, sds = len(x), prior.sds[:, None, None]
-    precision = n * noise.information / scale**2
-    variances = 1 / (sds**-2 + precision)
-    anchors = np.sort(x, axis=0)[sorted({(n - 1) // 4, n // 2, n - 1 - (n - 1) // 4})]
-    pulls = variances * precision * (anchors - prior.means[:, None, None])
-    places = prior.means[:, None, None] + pulls
-    logs = prior.log_weights[:, None, None] + np.log(variances**0.5 / sds) - (pulls / sds) ** 2 / 2
-    anywhere = prior.means[:, None, None] + sds * rng.standard_normal(len(theta))
-    places = np.concatenate([places, anywhere], axis=1)
-    logs = np.concatenate([logs, np.broadcast_to(prior.log_weights[:, None, None], anywhere.shape)], axis=1)
-    for column in x:
-        logs += noise.log_density((column - places) / scale)
-    shares = softmax(logs, axis=(0, 1))
-    mean = (shares * places).sum(axis=(0, 1))
-    # The true θ gets a share too, in case the Gaussians miss it.
-    places = np.concatenate([places, np.broadcast_to(theta, (len(places), 1, len(theta)))], axis=1)
-    shares = np.concatenate([shares, shares.sum(axis=1, keepdims=True) / 20], axis=1)
-    squares = (places - mean) ** 2 + variances
-    misses = np.exp(-np.minimum(delta**2 / (2 * squares), 25))
-    costs = [(shares * cost).sum(axis=(0, 1)) for cost in (squares, np.sqrt(squares), misses)]
-    gain = prior.linear_gain(scale**2 * noise.variance / n)
-    costs.append(np.abs(prior.mean + gain * (x.mean(axis=0) - prior.mean) - mean) + costs[1])
-    return np.array(costs)
+    table = np.array(costs)
+    rough_risks = table @ weights
+    worth = 1 + (_CARE / rough_risks) @ table
+
+    # Even steps along the candidates, in order of cost, pick a fair share of each kind.
+    order = np.argsort(costs.squared / worth)
+    bands = (weights * worth)[order].cumsum() * _BANDS // (weights @ worth)
+    order = order[np.lexsort((costs.line_absolute[order], bands))]
+    running_chance = (weights[order] * worth[order]).cumsum()
+    steps = (np.arange(_PICKED) + rng.random(_PICKED)) / _PICKED
+    picked = order[np.searchsorted(running_chance, steps * running_chance[-1])]
+
+    new_weights = 1 / worth[picked]
+    return picked, new_weights / new_weights.sum()

@@ -1,6 +1,8 @@
-"""The scalar scenario: the joint density with the estimators' curves, the posterior, and G(U, X)."""
+"""The scalar scenario on screen: the estimators' curves over the pairs, the posterior, and G(U, X)."""
 
 from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,20 +10,29 @@ from estlab.engine.core import Array
 from estlab.engine.core.caches import large_cache
 from estlab.engine.core.charts import DASHED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
 from estlab.engine.core.lab import Table, cell
+from estlab.engine.labs.bayes import answers
+from estlab.engine.labs.bayes.costs import OWN_COST, SQUARED
+from estlab.engine.labs.bayes.legend import EXACT_ENTRIES, appearance, own_legend
 from estlab.engine.labs.bayes.own import shown_observations
-from estlab.engine.labs.bayes.posterior import Posterior
-from estlab.engine.labs.bayes.problems import Scalar
-from estlab.engine.labs.bayes.risk_panels import ENTRIES, look, own_legend
+from estlab.engine.labs.bayes.risk_panels import COST_TITLES
+from estlab.engine.labs.bayes.scalar import PRIOR_SDS_SHOWN, Scalar
 from estlab.engine.labs.bayes.settings import BayesSettings
-from estlab.engine.labs.bayes.training import OWN_COST, BayesState, Trainer
+from estlab.engine.labs.bayes.training import BayesState, Trainer
 
-_DOTS = 700
-_SPAN = 3.5  # The plots show so many sds of each component of the prior.
+_MOST_DOTS = 700  # of the pairs
+_FEW_DOTS = 100  # So few are drawn larger and darker.
+_DRAWN = slice(None, None, 3)  # Every third point of a curve is enough for the screen.
+_EVEN_POINTS = 160  # along the θ axis
+_UNSEEN_TAIL = 0.001  # This share of the posterior may lie beyond each end of the θ axis.
+_HEADROOM = 1.05  # An axis that grows goes at least this factor beyond what it must show.
+_AXIS_JUMP = 1.5  # The density axis grows by this factor at a time, so that it mostly stands still.
+_LIKELIHOOD_HEIGHT = 0.6  # as a share of the density axis
+
 _PAIRS = LegendEntry(
     "pairs",
     "Pairs",
     Style("grey", marker="circle", joined=False),
-    "Draws from the joint density. With a fixed set, those that the networks learn from.",
+    f"Draws from the joint density. With a fixed set, up to {_MOST_DOTS} that the networks learn from.",
 )
 _NATURE = LegendEntry(
     "nature",
@@ -35,200 +46,230 @@ _LIKELIHOOD = LegendEntry(
     "likelihood", "Likelihood", Style("amber", DASHED, weight=0.8), "f(X | θ), scaled to fit."
 )
 _POSTERIOR = LegendEntry("posterior", "Posterior", Style("ink"), "f(θ | X).")
-_COST_NAMES = ("Squared", "Absolute", "0-1")
 
 
-def _observed(problem: Scalar, s: BayesSettings) -> Array:
-    """Give the user's observations or else nature's, before any drag: (n, 1)."""
-    return np.array(s.observations)[:, None] if s.observations else problem.example(s.example)[1]
-
-
-def _on_screen(problem: Scalar, s: BayesSettings) -> Array:
-    x = _observed(problem, s)
-    return x - problem.centre(x) + s.observation[0] if s.observation else x
-
-
-def _scatter(problem: Scalar, s: BayesSettings) -> tuple[float, ...]:
-    """Give the observations' offsets from their centre. A drag keeps them, and so the curves too."""
-    x = _observed(problem, s)
-    return tuple((x - problem.centre(x))[:, 0].tolist())
+class _Curves(NamedTuple):
+    centres: Array  # (points,): of the observations
+    x: Array  # (n, points): the observations around each centre
+    guesses: dict[str, Array]  # (points,) for each estimator
 
 
 @large_cache(2)
-def _exact_curves(
-    problem: Scalar, scatter: tuple[float, ...], stretch: float
-) -> tuple[Array, Array, dict[str, Array]]:
-    """Give the grid, the observations at each point of it, and the exact estimates.
+def _exact_curves(problem: Scalar, offsets: tuple[float, ...], stretch: float) -> _Curves:
+    """Give the exact guesses as the observations move together, with these offsets from their centre.
 
-    With `stretch` the grid reaches that many times as far.
+    The curves reach `stretch` times as far as usual.
     """
-    grid = problem.grid()
+    centres = problem.grid()
     if stretch > 1:
-        grid = np.union1d(grid, grid.mean() + stretch * (grid - grid.mean()))
-    x = grid + np.array(scatter)[:, None]
-    return grid, x, problem.exact(x).estimates
+        middle = centres.mean()
+        centres = np.union1d(centres, middle + stretch * (centres - middle))
+    x = centres + np.array(offsets)[:, None]
+    return _Curves(centres, x, {key: guesses[0] for key, guesses in problem.exact(x).estimates.items()})
 
 
 @large_cache(2)
-def _curves(
-    trainer: Trainer, problem: Scalar, state: BayesState, scatter: tuple[float, ...], stretch: float = 1.0
-) -> tuple[Array, dict[str, Array]]:
-    grid, x, exact = _exact_curves(problem, scatter, stretch)
-    return grid, {key: values[0] for key, values in (exact | trainer.estimates(state, x)).items()}
+def _all_curves(
+    trainer: Trainer, problem: Scalar, state: BayesState, offsets: tuple[float, ...], stretch: float
+) -> _Curves:
+    """Give `_exact_curves` with the networks' added. Only those change as the training goes on."""
+    exact = _exact_curves(problem, offsets, stretch)
+    neural = {key: guesses[0] for key, guesses in trainer.estimates(state, exact.x).items()}
+    return exact._replace(guesses=exact.guesses | neural)
 
 
-def scalar_tables(trainer: Trainer, problem: Scalar, state: BayesState, s: BayesSettings) -> dict[str, Table]:
-    grid, curves = _curves(trainer, problem, state, _scatter(problem, s))
-    if s.n == 1:
-        curves = curves | {key: own.guesses[0] for key, own in state.scored().items()}
-    rows = [
-        (x, key, y)
-        for key, curve in curves.items()
-        for x, y in zip(grid.tolist(), curve.tolist(), strict=True)
-    ]
-    shown = _on_screen(problem, s)
-    guesses = problem.exact(shown).estimates | trainer.estimates(state, shown)
-    return {
-        "estimates": Table(("x", "estimator", "estimate"), rows),
-        "example": Table(("estimator", "estimate"), [(key, cell(u.item())) for key, u in guesses.items()]),
-    }
+class ScalarScene:
+    """The observations on screen, and what every estimator makes of them."""
 
+    def __init__(self, trainer: Trainer, problem: Scalar, state: BayesState, settings: BayesSettings) -> None:
+        """These settings say which observations are on screen. The trainer's own settings do not."""
+        self._trainer = trainer
+        self._problem = problem
+        self._state = state
+        self._settings = settings
 
-def scalar_panels(
-    trainer: Trainer, problem: Scalar, state: BayesState, s: BayesSettings
-) -> tuple[Panel, ...]:
-    x = _on_screen(problem, s)
-    centre, posterior = float(problem.centre(x)[0]), problem.posterior(x)
-    guesses = dict(zip(OWN_COST, (posterior.mean, posterior.quantile(0.5), posterior.mode()), strict=True))
-    rule = VerticalRule(f"x = {short(centre, 4)}", centre, "observation")
-    truth = None if s.observation or s.observations else problem.example(s.example)[0][0]
+        drawn = problem.example(settings.example)
+        x = np.array(settings.observations)[:, None] if settings.observations else drawn.x
+        offsets = x - problem.centre(x)
+        # A drag keeps the offsets, and so finds the curves in the cache.
+        self._offsets = tuple(offsets[:, 0].tolist())
+        self._x = offsets + settings.observation[0] if settings.observation else x  # (n, 1)
+        self._centre = problem.centre(self._x).item()
+        chosen_by_user = settings.observation or settings.observations
+        self._true_theta = None if chosen_by_user else drawn.theta[0]
 
-    (low, high) = problem.prior.span(_SPAN)
-    first = posterior.quantile(0.001)[0]
-    last = posterior.quantile(0.999)[0]
-    far = first > high or last < low  # then the prior is left out of sight, or the posterior would be a hair
-    span = (2 * first - last, 2 * last - first) if far else (min(low, first), max(high, last))
-    # The cells crowd around every peak, however narrow.
-    peaks = np.r_[posterior.cells.left, guesses["map"], problem.prior.means]
-    grid = np.union1d(np.linspace(*span, 160), peaks.clip(*span))
-    return (
-        _joint(trainer, problem, state, s, rule, truth),
-        _posterior(problem, posterior, x, grid, guesses, rule, truth),
-        _costs(problem, posterior, grid, guesses),
-    )
+        self._posterior = problem.posterior(self._x)
+        self._guesses = self._posterior.estimates()
 
+    def _curves(self, stretch: float = 1.0) -> _Curves:
+        return _all_curves(self._trainer, self._problem, self._state, self._offsets, stretch)
 
-def _joint(
-    trainer: Trainer,
-    problem: Scalar,
-    state: BayesState,
-    s: BayesSettings,
-    rule: VerticalRule,
-    truth: Array | None,
-) -> Panel:
-    scatter = _scatter(problem, s)
-    (grid, curves), (theta, x) = _curves(trainer, problem, state, scatter), trainer.known
-    usual = grid[0], grid[-1]
-    if (beyond := abs(rule.x - grid.mean()) / (grid[-1] - grid.mean())) > 1:
-        grid, curves = _curves(trainer, problem, state, scatter, 2 ** np.ceil(np.log2(1.05 * beyond)))
-    few = theta.shape[1] <= 100
-    dots = problem.centre(x[:, :_DOTS]), theta[0, :_DOTS]
-    marks: list[Mark] = [_PAIRS.points(*dots, faint=not few, weight=1.6 if few else 1)]
-    for key, curve in curves.items():
-        name, tags, style = look(key)
-        style = replace(style, weight=2.4, faint=True) if key in OWN_COST else style
-        marks.append(Line(name, tags, replace(style, marker=None), grid[::3], curve[::3]))
-    for key, own in state.scored().items():
-        entry, at, guesses = own_legend(s)[key], problem.centre(shown_observations(problem)), own.guesses[0]
-        marks.append(
-            entry.line(at, guesses, marker=None, weight=1) if s.n == 1 else entry.points(at, guesses)
+    def tables(self) -> dict[str, Table]:
+        """Give the estimators' curves, and their guesses for the observations on screen."""
+        centres, _, curves = self._curves()
+        if self._problem.n == 1:
+            curves = curves | {key: score.guesses[0] for key, score in self._state.scored().items()}
+        curve_rows = []
+        for key, curve in curves.items():
+            curve_rows += [(x, key, guess) for x, guess in zip(centres.tolist(), curve.tolist(), strict=True)]
+        guesses = self._problem.exact(self._x).estimates | self._trainer.estimates(self._state, self._x)
+        guess_rows = [(key, cell(guess.item())) for key, guess in guesses.items()]
+        return {
+            "estimates": Table(("x", "estimator", "estimate"), curve_rows),
+            "example": Table(("estimator", "estimate"), guess_rows),
+        }
+
+    def panels(self) -> tuple[Panel, ...]:
+        return self._joint_panel(), self._posterior_panel(), self._cost_panel()
+
+    @property
+    def _handle(self) -> VerticalRule:
+        """Give the line that marks the observations' centre, and that the user drags."""
+        name = f"{self._problem.centre_name} = {short(self._centre, 4)}"
+        return VerticalRule(name, self._centre, "observation")
+
+    @cached_property
+    def _theta_grid(self) -> Array:
+        """Give the values of θ at which the posterior and the costs are drawn."""
+        prior_low, prior_high = self._problem.prior.span(PRIOR_SDS_SHOWN)
+        low = self._posterior.quantile(_UNSEEN_TAIL).item()
+        high = self._posterior.quantile(1 - _UNSEEN_TAIL).item()
+        if low > prior_high or high < prior_low:
+            # The prior is left out of sight, or the posterior would be as thin as a hair.
+            span = 2 * low - high, 2 * high - low
+        else:
+            span = min(prior_low, low), max(prior_high, high)
+        # The cells crowd around every peak, however narrow.
+        peaks = np.concatenate([self._posterior.cells.left, self._guesses["map"], self._problem.prior.means])
+        return np.union1d(np.linspace(*span, _EVEN_POINTS), peaks.clip(*span))
+
+    def _joint_panel(self) -> Panel:
+        """Draw pairs from the joint density, with each estimator's guess as a curve over x."""
+        problem = self._problem
+        marks = [self._pair_dots(), *self._estimator_lines(), *self._own_marks()]
+        subtitle = ""
+        if self._true_theta is not None:
+            marks.append(_NATURE.points(np.array([self._centre]), self._true_theta, size=3))
+            subtitle = f"θ = {short(self._true_theta.item(), 4)} was drawn"
+        left, right = problem.grid()[[0, -1]]
+        margin = 0.02 * (right - left)
+        across = min(left, self._centre - margin), max(right, self._centre + margin)
+        return Panel(
+            "joint",
+            "The guess for every x",
+            Axis(problem.centre_name),
+            Axis("θ"),
+            (*marks, self._handle),
+            (_PAIRS, _NATURE),
+            note=f"Along a curve, the {problem.n} observations move together." if problem.n > 1 else "",
+            subtitle=subtitle,
+            frame=(across, problem.prior.span(PRIOR_SDS_SHOWN)),
         )
-    subtitle = ""
-    if truth is not None:
-        marks.append(_NATURE.points(np.array([rule.x]), truth, 3))
-        subtitle = f"θ = {short(truth[0], 4)} was drawn"
-    margin = 0.02 * (usual[1] - usual[0])
-    frame = (min(usual[0], rule.x - margin), max(usual[1], rule.x + margin)), problem.prior.span(_SPAN)
-    label = "x" if s.n == 1 else f"{'Mean' if s.noise == 'gaussian' else 'Median'} of x"
-    return Panel(
-        "joint",
-        "The guess for every x",
-        Axis(label),
-        Axis("θ"),
-        (*marks, rule),
-        (_PAIRS, _NATURE),
-        subtitle=subtitle,
-        frame=frame,
-    )
 
+    def _pair_dots(self) -> Mark:
+        theta, x = self._trainer.known_pairs
+        few = theta.shape[1] <= _FEW_DOTS
+        centres = self._problem.centre(x[:, :_MOST_DOTS])
+        return _PAIRS.points(centres, theta[0, :_MOST_DOTS], faint=not few, weight=1.6 if few else 1)
 
-def _posterior(
-    problem: Scalar,
-    posterior: Posterior,
-    x: Array,
-    grid: Array,
-    guesses: dict[str, Array],
-    rule: VerticalRule,
-    truth: Array | None,
-) -> Panel:
-    prior, density = np.exp(problem.prior.log_density(grid)), posterior.density(grid)
-    # The axis grows in jumps, so that it mostly stands still.
-    top = 1.5 ** np.ceil(np.log(1.05 * max(prior.max(), density.max(), 1e-300)) / np.log(1.5))
-    logs = problem.noise.log_density((x - grid) / problem.settings.noise_scale).sum(axis=0)
-    likelihood = 0.6 * top * np.exp(logs - logs.max())
-    marks: list[Mark] = [
-        Line(entry.label, (entry.key,), entry.style, grid, y, filled=entry is _POSTERIOR)
-        for entry, y in ((_PRIOR, prior), (_LIKELIHOOD, likelihood), (_POSTERIOR, density))
-    ]
-    for key, guess in guesses.items():
-        style, height = ENTRIES[key].style, posterior.density(guess)
-        marks.append(Line("", (key,), Style(style.colour, weight=0.7), np.repeat(guess, 2), np.r_[0, height]))
-        marks.append(ENTRIES[key].points(guess, height, 4))
-    if len(x) > 1:
-        marks.append(_LIKELIHOOD.points(x[:, 0], np.zeros(len(x)), name="Observations", dash=(), weight=1.5))
-    if truth is not None:
-        marks.append(_TRUTH.points(truth, np.zeros(1), 3))
-    frame, spread = ((grid[0], grid[-1]), (-0.04 * top, top)), f"sd {short(posterior.variance[0] ** 0.5, 2)}"
-    return Panel(
-        "posterior",
-        "What this x says about θ",
-        Axis("θ"),
-        Axis("Density"),
-        (*marks, rule),
-        (_PRIOR, _LIKELIHOOD, _POSTERIOR, _TRUTH),
-        subtitle=spread,
-        frame=frame,
-        answer=_answer(guesses, float(posterior.variance[0]) ** 0.5),
-    )
+    def _stretch(self) -> float:
+        """Give the factor by which the curves must be stretched to reach the observations on screen.
 
+        It is a power of 2, so that a drag seldom needs new curves.
+        """
+        usual = self._problem.grid()
+        needed = abs(self._centre - usual.mean()) / (usual[-1] - usual.mean())
+        return 2 ** np.ceil(np.log2(_HEADROOM * needed)) if needed > 1 else 1.0
 
-def _answer(guesses: dict[str, Array], sd: float) -> str:
-    values = np.concatenate(list(guesses.values()))
-    # Show the digits that the posterior's width makes meaningful.
-    decimals = int(np.clip(2 - np.log10(max(sd, 1e-12)).round(), 0, 12))
-    mean, median, mode = (f"{value:z,.{decimals}f}".replace("-", "−") for value in values)
-    if mean == median == mode:
-        return f"The posterior's mean (MMSE), median (MAE) and mode (MAP) agree: the best guess is {mean}."
-    return f"The posterior's mean is {mean} (MMSE), its median {median} (MAE) and its mode {mode} (MAP)."
+    def _estimator_lines(self) -> list[Mark]:
+        """Draw the three Bayes estimators wide and faint, so that their networks show on top of them."""
+        curves = self._curves(self._stretch())
+        lines: list[Mark] = []
+        for key, guesses in curves.guesses.items():
+            name, tags, style = appearance(key, self._settings)
+            if key in OWN_COST:
+                style = replace(style, weight=2.4, faint=True)
+            lines.append(
+                Line(name, tags, replace(style, marker=None), curves.centres[_DRAWN], guesses[_DRAWN])
+            )
+        return lines
 
+    def _own_marks(self) -> list[Mark]:
+        """Draw each of the user's rules: as a curve if it has one observation, and otherwise as dots."""
+        marks: list[Mark] = []
+        for key, score in self._state.scored().items():
+            entry = own_legend(self._settings)[key]
+            centres = self._problem.centre(shown_observations(self._problem))
+            if self._problem.n == 1:
+                marks.append(entry.line(centres, score.guesses[0], marker=None, weight=1))
+            else:
+                marks.append(entry.points(centres, score.guesses[0]))
+        return marks
 
-def _costs(problem: Scalar, posterior: Posterior, grid: Array, guesses: dict[str, Array]) -> Panel:
-    """Draw the three costs in prior sds, so that they fit one axis."""
-    units = problem.prior.sd ** np.array([2, 1, 0])
-    curves = posterior.expected_costs(grid, problem.delta) / units[:, None]
-    marks: list[Mark] = []
-    for number, (key, guess) in enumerate(guesses.items()):
-        style = ENTRIES[key].style
-        least = posterior.expected_costs(guess, problem.delta)[number] / units[number]
-        marks.append(Line(f"{_COST_NAMES[number]} cost", (key,), Style(style.colour), grid, curves[number]))
-        marks.append(ENTRIES[key].points(guess, least, 4))
-    frame = (grid[0], grid[-1]), (-0.06, max(1.6, 1.3 * curves[0].min()))
-    return Panel(
-        "expected_cost",
-        "What each guess costs, for this x",
-        Axis("Guess U"),
-        Axis("Expected cost G(U, X)"),
-        tuple(marks),
-        note="Errors are in prior sds. Each estimator is at the lowest point of its own cost.",
-        frame=frame,
-    )
+    def _posterior_panel(self) -> Panel:
+        """Draw the prior, the likelihood and the posterior, with a stem at each of the three guesses."""
+        problem = self._problem
+        theta = self._theta_grid
+        prior = np.exp(problem.prior.log_density(theta))
+        posterior = self._posterior.density(theta)
+        highest = max(prior.max(), posterior.max(), np.finfo(float).tiny)
+        top = _AXIS_JUMP ** np.ceil(np.log(_HEADROOM * highest) / np.log(_AXIS_JUMP))
+        log_likelihood = problem.noise.log_density((self._x - theta) / problem.scale).sum(axis=0)
+        likelihood = _LIKELIHOOD_HEIGHT * top * np.exp(log_likelihood - log_likelihood.max())
+
+        marks: list[Mark] = [
+            _PRIOR.line(theta, prior),
+            _LIKELIHOOD.line(theta, likelihood),
+            replace(_POSTERIOR.line(theta, posterior), filled=True),
+        ]
+        for key, guess in self._guesses.items():
+            entry = EXACT_ENTRIES[key]
+            height = self._posterior.density(guess)
+            stem = Style(entry.style.colour, weight=0.7)
+            marks.append(Line("", (key,), stem, np.repeat(guess, 2), np.append(0, height)))
+            marks.append(entry.points(guess, height, size=4))
+        if problem.n > 1:
+            floor = np.zeros(problem.n)
+            marks.append(_LIKELIHOOD.points(self._x[:, 0], floor, name="Observations", dash=(), weight=1.5))
+        if self._true_theta is not None:
+            marks.append(_TRUTH.points(self._true_theta, np.zeros(1), size=3))
+        return Panel(
+            "posterior",
+            "What this x says about θ",
+            Axis("θ"),
+            Axis("Density"),
+            (*marks, self._handle),
+            (_PRIOR, _LIKELIHOOD, _POSTERIOR, _TRUTH),
+            subtitle=f"sd {short(self._posterior.variance.item() ** 0.5, 2)}",
+            frame=((theta[0], theta[-1]), (-0.04 * top, top)),
+            answer=answers.scalar_guesses(self._posterior, self._guesses),
+        )
+
+    def _cost_panel(self) -> Panel:
+        """Draw G(U, X) under each cost, with a marker at the guess that is made for that cost."""
+        theta = self._theta_grid
+        # Errors are measured in prior sds, so that the three costs fit one axis.
+        units = self._problem.prior.sd ** np.array([[2], [1], [0]])
+
+        def expected_costs(guesses: Array) -> Array:
+            return self._posterior.expected_costs(guesses, self._problem.delta) / units
+
+        curves = expected_costs(theta)
+        marks: list[Mark] = []
+        for row, (key, guess) in enumerate(self._guesses.items()):
+            entry = EXACT_ENTRIES[key]
+            marks.append(
+                Line(f"{COST_TITLES[row]} cost", (key,), Style(entry.style.colour), theta, curves[row])
+            )
+            marks.append(entry.points(guess, expected_costs(guess)[row], size=4))
+        top = max(1.6, 1.3 * curves[SQUARED].min())
+        return Panel(
+            "expected_cost",
+            "What each guess costs, for this x",
+            Axis("Guess U"),
+            Axis("Expected cost G(U, X)"),
+            tuple(marks),
+            note="Errors are in prior sds. MMSE and MAE are at the lowest points of their costs. "
+            "MAP gets there as δ → 0.",
+            frame=((theta[0], theta[-1]), (-0.06, top)),
+        )

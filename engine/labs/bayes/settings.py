@@ -15,9 +15,10 @@ from estlab.engine.numerics.sources import DEGREES, SOURCE_NAMES
 GROUPS = {"Problem": True, "Prior": True, "Measurement": True, "Networks": True, "Run": False}
 MAX_EXAMPLE = 10**6
 
-_PLACE, _WIDTH = (-1e7, 1e7), (1e-6, 1e6)
+_PLACE_LIMITS = (-1e7, 1e7)  # of a value of θ or of x
+_WIDTH_LIMITS = (1e-6, 1e6)  # of a standard deviation or a scale
 # The tables and the legends use these names, so a student's estimators cannot.
-_TAKEN = (
+_TAKEN_NAMES = (
     *("mmse", "mae", "map", "linear", "neural", "neural_mmse", "neural_mae", "neural_map"),
     *("pairs", "nature", "prior", "likelihood", "posterior", "training_error", "true_risk"),
     *("truth", "ranges", "true_track"),
@@ -42,16 +43,17 @@ def fit(x, y, told):
 '''
 
 
-def _scalar(settings: "BayesSettings") -> bool:
+def _is_scalar(settings: "BayesSettings") -> bool:
     return settings.scenario == "scalar"
 
 
-def _radar(settings: "BayesSettings") -> bool:
+def _is_radar(settings: "BayesSettings") -> bool:
     return settings.scenario == "radar"
 
 
 def _component(label: str, about: str, limits: tuple[float, float]) -> Control:
-    return Control("Prior", label, about, limits=limits, longest=6, table="prior", applies=_scalar)
+    """Give a column of the form's table of the prior, which has a row for each Gaussian."""
+    return Control("Prior", label, about, limits=limits, longest=6, table="prior", applies=_is_scalar)
 
 
 class BayesSettings(Settings):
@@ -62,69 +64,69 @@ class BayesSettings(Settings):
         "Weight", "The weight of each Gaussian in the prior. They are scaled to sum to 1.", (1e-6, 1e6)
     ).field((0.45, 0.2, 0.35))
     prior_means: tuple[float, ...] = _component(
-        "Mean", "The mean of each Gaussian in the prior.", _PLACE
+        "Mean", "The mean of each Gaussian in the prior.", _PLACE_LIMITS
     ).field((-1.5, -0.3, 2.0))
     prior_sds: tuple[float, ...] = _component(
-        "Sd", "The standard deviation of each Gaussian in the prior.", _WIDTH
+        "Sd", "The standard deviation of each Gaussian in the prior.", _WIDTH_LIMITS
     ).field((0.5, 0.9, 0.35))
-    noise: str = Control("Measurement", "Noise", options=SOURCE_NAMES, applies=_scalar).field(
+    noise: str = Control("Measurement", "Noise", options=SOURCE_NAMES, applies=_is_scalar).field(
         "gaussian", "The law of Z in x = θ + scale · Z."
     )
     degrees: float = replace(
-        DEGREES, group="Measurement", applies=lambda s: _scalar(s) and s.noise == "student_t"
+        DEGREES, group="Measurement", applies=lambda s: _is_scalar(s) and s.noise == "student_t"
     ).field(3.0, "With fewer degrees of freedom, Student's t has heavier tails.")
     noise_scale: float = Control(
-        "Measurement", "Noise scale", limits=_WIDTH, slider=(0.05, 10), log=True, applies=_scalar
+        "Measurement", "Noise scale", limits=_WIDTH_LIMITS, slider=(0.05, 10), log=True, applies=_is_scalar
     ).field(1.0, "With much noise the prior decides, and with little the data do.")
     n: int = Control(
         "Measurement",
         "Observations n",
         limits=(1, 50),
         slider=(1, 50),
-        applies=lambda s: _scalar(s) and not s.observations,
+        applies=lambda s: _is_scalar(s) and not s.observations,
     ).field(1, "Independent observations of the same θ.")
     observations: tuple[float, ...] = Control(
         "Measurement",
         "Type the observations",
-        limits=_PLACE,
+        limits=_PLACE_LIMITS,
         longest=50,
         repeats=True,
         suggested=(-1.0, 2.0),
-        applies=_scalar,
+        applies=_is_scalar,
         effect="redraw",
     ).field((), "The n observations themselves, in place of nature's. Their number sets n.")
     observation: tuple[float, ...] = Control(
         "Measurement",
         "Move x to",
-        limits=_PLACE,
+        limits=_PLACE_LIMITS,
         longest=1,
         suggested=(0.5,),
-        applies=_scalar,
+        applies=_is_scalar,
         effect="redraw",
     ).field((), "Puts x here. With several, it puts their mean here (median, if Z is not Gaussian).")
     approaching_share: float = Control(
-        "Prior", "Approaching", limits=(0.01, 0.99), slider=(0.01, 0.99), applies=_radar
-    ).field(0.6, "The share of aircraft that fly towards the radar.")
+        "Prior", "Approaching", limits=(0.01, 0.99), slider=(0.01, 0.99), applies=_is_radar
+    ).field(0.6, "The share of aircraft whose usual speed is towards the radar.")
     mean_speed: float = Control(
-        "Prior", "Usual speed", unit="m/s", limits=(0, 1000), slider=(0, 300), applies=_radar
+        "Prior", "Usual speed", unit="m/s", limits=(0, 1000), slider=(0, 300), applies=_is_radar
     ).field(200.0, "The usual speed, towards the radar or away from it.")
     speed_sd: float = Control(
-        "Prior", "Sd of speed", unit="m/s", limits=(1, 500), slider=(5, 150), applies=_radar
-    ).field(40.0, "How much the speeds differ among aircraft that fly the same way.")
+        "Prior", "Sd of speed", unit="m/s", limits=(1, 500), slider=(5, 150), applies=_is_radar
+    ).field(40.0, "How much the speeds scatter around the usual one.")
     mean_position: float = Control(
-        "Prior", "Usual position", unit="m", limits=(0, 1e6), applies=_radar
-    ).field(10_000.0, "The range at the first look.")
-    position_sd: float = Control("Prior", "Sd of position", unit="m", limits=(10, 1e5), applies=_radar).field(
-        1000.0, "The standard deviation of the range at the first look."
-    )
-    looks: int = Control("Measurement", "Looks", limits=(1, 50), slider=(1, 20), applies=_radar).field(
+        "Prior", "Usual position", unit="m", limits=(0, 1e6), applies=_is_radar
+    ).field(10_000.0, "The mean range at the first look.")
+    position_sd: float = Control(
+        "Prior", "Sd of position", unit="m", limits=(10, 1e5), applies=_is_radar
+    ).field(1000.0, "The standard deviation of the range at the first look.")
+    looks: int = Control("Measurement", "Looks", limits=(1, 50), slider=(1, 20), applies=_is_radar).field(
         4, "How often the range is measured. One look says nothing about the speed."
     )
     look_interval: float = Control(
-        "Measurement", "Interval", unit="s", limits=(0.01, 60), applies=_radar
+        "Measurement", "Interval", unit="s", limits=(0.01, 60), applies=_is_radar
     ).field(1.0, "The time between two looks.")
     range_noise: float = Control(
-        "Measurement", "Noise sd", unit="m", limits=(1, 1e4), slider=(10, 2000), log=True, applies=_radar
+        "Measurement", "Noise sd", unit="m", limits=(1, 1e4), slider=(10, 2000), log=True, applies=_is_radar
     ).field(400.0, "The standard deviation of the Gaussian noise on each range.")
     code: Code = replace(CODE, group="Problem").field("")
     delta: float = Control("Problem", "0-1 cost's δ", limits=(0.005, 2), slider=(0.02, 1), log=True).field(
@@ -144,7 +146,7 @@ class BayesSettings(Settings):
         slider=(5, 5000),
         log=True,
         applies=lambda s: s.method != "fresh",
-    ).field(1000, "The size of the fixed set. With few, training error falls below the Bayes risk.")
+    ).field(1000, "The size of the fixed set. With few, training error can fall below the Bayes risk.")
     step_size: float = Control(
         "Networks", "Step size μ", limits=(1e-6, 10), slider=(1e-4, 1), log=True
     ).field(0.01, "The step size at the start. It falls to 0 along a cosine.")
@@ -169,6 +171,7 @@ class BayesSettings(Settings):
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
+        """Make settings from these values. Typed observations set n, unless it is given too."""
         settings = super().of(values)
         count = len(settings.observations)
         if count in (0, settings.n):
@@ -181,14 +184,15 @@ class BayesSettings(Settings):
         return super().of({**values, "n": count})
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
-        """Newly typed observations set n, and are shown where they were typed."""
+        """Give changed settings. Newly typed observations set n, and are shown where they were typed."""
         stale = ("n", "observation") if changes.get("observations") else ()
-        return self.of({**{key: value for key, value in self if key not in stale}, **changes})
+        kept = {key: value for key, value in self if key not in stale}
+        return self.of({**kept, **changes})
 
     def code_template(self) -> str:
         return _TEMPLATE
 
     @model_validator(mode="after")
     def _check_the_code(self) -> Self:
-        check_own(self.code, _TAKEN)
+        check_own(self.code, _TAKEN_NAMES)
         return self

@@ -1,8 +1,11 @@
-"""Three networks, one for each cost, trained on the same pairs."""
+"""Three networks, one for each cost, trained on the same pairs.
+
+With the plain step rule and a batch of one, a step is `equations.sgd_step`.
+"""
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,9 +14,11 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.core.caches import large_cache
 from estlab.engine.core.errors import Halted
-from estlab.engine.labs.bayes.costs import COSTS, cost_slope, mean_cost
+from estlab.engine.labs.bayes.costs import COSTS, OWN_COST, cost_slope, mean_cost
 from estlab.engine.labs.bayes.own import OwnScore, own_scores, unscored
-from estlab.engine.labs.bayes.problems import Exact, Radar, Scalar
+from estlab.engine.labs.bayes.problem import BATCH_STREAM, SET_STREAM, WEIGHT_STREAM, Exact, Pairs
+from estlab.engine.labs.bayes.radar import Radar
+from estlab.engine.labs.bayes.scalar import Scalar
 from estlab.engine.labs.bayes.scaling import Scaling
 from estlab.engine.labs.bayes.settings import BayesSettings
 from estlab.engine.numerics.network import Network
@@ -21,30 +26,51 @@ from estlab.engine.numerics.optimisers import Learner, adam, sgd
 from estlab.engine.numerics.sampling import stream
 from estlab.engine.numerics.trace import Trace
 
-OWN_COST = dict(zip(("mmse", "mae", "map"), COSTS, strict=True))
-_BATCH_STREAM, _WEIGHT_STREAM, _SET_STREAM = 0, 1, 2
-_PILOT = 4000  # fresh pairs that set the scaling
-_FIRST_DELTA, _NARROWING = 0.7, 0.3  # in units of the network's output, and as a share of the run
-_MAX_WEIGHTS = 1e5
+_HIDDEN_LAYERS = 2
+_ADAM_BETAS = (0.9, 0.99)
+_PILOT_PAIRS = 4000  # They set the scaling, when every batch has fresh pairs.
+_FAINT = 0.1  # Some first weights are shrunk by this factor: see `Trainer.start`.
+_FIRST_DELTA = 0.7  # in units of the network's output, whose targets have the sd 1
+_NARROWING = 0.3  # the share of the run over which δ shrinks to its value
+_DIVERGED = 1e5  # the length of the vector of weights
+# The risks are measured at first about this often while the iteration doubles, to suit a log axis.
+# Later they are measured at an even spacing, which would give this many in the whole run.
+_MEASURES_PER_DOUBLING = 4
+_MEASURES_PER_RUN = 64
+_NO_BATCHES = (0.0,) * (len(COSTS) + 1)  # for `BayesState.recent`
 
 
-class Pairs(NamedTuple):
-    """Both parts are in the network's units."""
+class ScaledPairs(NamedTuple):
+    """Pairs in the networks' units."""
 
-    inputs: Array
-    targets: Array
+    inputs: Array  # (features, samples)
+    targets: Array  # (entries of θ, samples)
+
+
+class Measures(NamedTuple):
+    """Each network's progress under its own cost."""
+
+    iterations: Array  # (measurements,)
+    risks: Array  # (networks, measurements)
+    training_errors: Array  # (networks, measurements)
 
 
 @dataclass(frozen=True, eq=False)
 class BayesState:
     iteration: int
-    learners: tuple[Learner, ...]
+    learners: tuple[Learner, ...]  # one for each cost
     recent: tuple[float, ...]  # the sums of the batches' costs since the last measurement, and their number
-    measures: Trace  # the iteration, each network's risk, and each one's training error
+    measures: Trace  # Each row has the iteration, each network's risk, and each one's training error.
     own: Mapping[str, OwnScore] = field(default_factory=dict)  # The first step fills it in.
 
     def scored(self) -> Mapping[str, OwnScore]:
+        """Give the scores of the user's estimators. Before the first step there are none."""
         return self.own if self.iteration else {}
+
+    def measured(self) -> Measures:
+        """Give the columns of `measures` by name."""
+        columns = self.measures.array().T
+        return Measures(columns[0], *np.split(columns[1:], 2))
 
 
 class Trainer:
@@ -53,121 +79,158 @@ class Trainer:
     def __init__(self, settings: BayesSettings) -> None:
         self.settings = settings
         self.problem: Radar | Scalar = Radar(settings) if settings.scenario == "radar" else Scalar(settings)
-        self.network = Network(self.problem.features, 2, settings.width, len(self.problem.units), "relu")
+        outputs = len(self.problem.units)
+        self.network = Network(self.problem.feature_count, _HIDDEN_LAYERS, settings.width, outputs, "relu")
 
     @cached_property
-    def known(self) -> tuple[Array, Array]:
-        """Draw the fixed set, or else a first sample of fresh pairs."""
-        s = self.settings
-        return self.problem.sample(stream(s.seed, _SET_STREAM), _PILOT if s.method == "fresh" else s.pairs)
+    def known_pairs(self) -> Pairs:
+        """Give the fixed set, or else a first sample of fresh pairs."""
+        count = _PILOT_PAIRS if self.settings.method == "fresh" else self.settings.pairs
+        return self.problem.sample(stream(self.settings.seed, SET_STREAM), count)
 
     @cached_property
     def _scaling(self) -> Scaling:
-        theta, x = self.known
-        return Scaling(self.problem.describe(x), theta, self.problem.line_features)
+        theta, x = self.known_pairs
+        return Scaling(self.problem.features(x), theta, self.problem.line_feature_count)
 
     @cached_property
     def _to_cost_units(self) -> Array:
+        """Give the factor that turns an error of the network's output into one in the costs' units."""
         return (self._scaling.unit / self.problem.units).astype(np.float32)
 
-    @cached_property
-    def _fixed_set(self) -> Pairs:
-        return self._scaled(*self.known)
+    def _scaled(self, pairs: Pairs) -> ScaledPairs:
+        inputs, line = self._scaling.prepare(self.problem.features(pairs.x))
+        targets = (pairs.theta - line) / self._scaling.unit
+        return ScaledPairs(inputs, targets.astype(np.float32))
 
     @cached_property
-    def exact(self) -> Exact:
-        return self.problem.exact(self.problem.judged.x)
+    def _fixed_set(self) -> ScaledPairs:
+        return self._scaled(self.known_pairs)
+
+    def estimates(self, state: BayesState, x: Array) -> dict[str, Array]:
+        """Give each network's guesses for x, as (entries of θ, samples)."""
+        inputs, line = self._scaling.prepare(self.problem.features(x))
+        return {
+            f"neural_{key}": line + self._scaling.unit * self.network(learner.weights, inputs)
+            for key, learner in zip(OWN_COST, state.learners, strict=True)
+        }
+
+    @cached_property
+    def _exact_at_nodes(self) -> Exact:
+        return self.problem.exact(self.problem.risk_nodes.x)
 
     @cached_property
     def exact_risks(self) -> dict[str, Array]:
-        return self.problem.risks(self.exact, self.exact.estimates)
+        """Give each exact estimator's risks, as (costs, repeats)."""
+        return self.problem.risks(self._exact_at_nodes, self._exact_at_nodes.estimates)
 
     def neural_risks(self, state: BayesState) -> dict[str, Array]:
-        return self.problem.risks(self.exact, self.estimates(state, self.problem.judged.x))
+        """Give each network's risks, as (costs, repeats)."""
+        return self.problem.risks(self._exact_at_nodes, self.estimates(state, self.problem.risk_nodes.x))
 
     @cached_property
-    def bayes_risks(self) -> Array:
-        """Give each exact estimator's risk under its own cost."""
-        return np.array([self.exact_risks[key][n].mean() for n, key in enumerate(OWN_COST)])
-
-    def _scaled(self, theta: Array, x: Array) -> Pairs:
-        inputs, line = self._scaling.split(self.problem.describe(x))
-        return Pairs(inputs, ((theta - line) / self._scaling.unit).astype(np.float32))
-
-    def estimates(self, state: BayesState, x: Array) -> dict[str, Array]:
-        inputs, line = self._scaling.split(self.problem.describe(x))
-        outputs = (self.network(learner.weights, inputs) for learner in state.learners)
-        return {
-            f"neural_{key}": line + self._scaling.unit * out
-            for key, out in zip(OWN_COST, outputs, strict=True)
-        }
+    def goal_risks(self) -> Array:
+        """Give the risks that the networks aim at: that of MMSE, MAE and MAP, each under its own cost."""
+        return np.array([self.exact_risks[key][row].mean() for row, key in enumerate(OWN_COST)])
 
     def start(self) -> BayesState:
-        weights = self.network.first_weights(stream(self.settings.seed, _WEIGHT_STREAM), first_bias_sd=1.0)
-        self.network.matrices(weights)[-1][:] *= 0.1  # so that each starts near the straight line
-        self.network.matrices(weights)[0][:, self.problem.line_features : -1] *= 0.1
-        return BayesState(
-            0, (Learner(weights),) * len(COSTS), (0.0,) * 4, Trace(1 + 2 * len(COSTS)), unscored(self.problem)
-        )
+        """Give the state before training. All three networks have the same weights."""
+        weights = self.network.first_weights(stream(self.settings.seed, WEIGHT_STREAM), first_bias_sd=1.0)
+        first_layer, *_, last_layer = self.network.matrices(weights)
+        # Each network starts near the straight line, and at first hardly looks at the line's unused inputs.
+        last_layer *= _FAINT
+        first_layer[:, self.problem.line_feature_count : -1] *= _FAINT
+        learners = (Learner(weights),) * len(COSTS)
+        return BayesState(0, learners, _NO_BATCHES, Trace(1 + 2 * len(COSTS)), unscored(self.problem))
 
-    def batch(self, iteration: int) -> Pairs:
-        s = self.settings
-        if s.method == "full_batch":
+    def batch(self, iteration: int) -> ScaledPairs:
+        """Give the pairs that the networks learn from in this iteration."""
+        settings = self.settings
+        if settings.method == "full_batch":
             return self._fixed_set
-        rng = stream(s.seed, _BATCH_STREAM, iteration)
-        if s.method == "fresh":
-            return self._scaled(*self.problem.sample(rng, s.batch))
-        chosen = rng.integers(s.pairs, size=s.batch)
-        return Pairs(*(part[:, chosen] for part in self._fixed_set))
+        rng = stream(settings.seed, BATCH_STREAM, iteration)
+        if settings.method == "fresh":
+            return self._scaled(self.problem.sample(rng, settings.batch))
+        chosen = rng.integers(settings.pairs, size=settings.batch)
+        return ScaledPairs(self._fixed_set.inputs[:, chosen], self._fixed_set.targets[:, chosen])
 
     @np.errstate(all="ignore")
-    def step(self, state: BayesState, pairs: Pairs) -> BayesState:
-        s, network, done, units = self.settings, self.network, state.iteration + 1, self._to_cost_units
-        share = state.iteration / s.iterations
-        rate = s.step_size * (1 + math.cos(math.pi * share)) / 2
-        # A narrow 0-1 cost is flat almost everywhere, so δ starts wide and shrinks to its value.
-        first, last = _FIRST_DELTA * float(units.max()), self.problem.delta
-        delta = last * max(first / last, 1) ** max(1 - share / _NARROWING, 0)
-        learners, errors = [], []
-        for cost, learner in zip(COSTS, state.learners, strict=True):
-            tape = network.forward(learner.weights, pairs.inputs, reuse=True)
-            error = tape.output - pairs.targets
-            # A cost that is a sum over entries has the same minimum in any units.
-            slope = cost_slope(cost, error * units if cost == "zero_one" else error, delta)
-            gradient = network.backpropagate(tape, slope / error.shape[1])
-            learner = (
-                adam(learner, gradient, rate, 0.9, 0.99)
-                if s.optimiser == "adam"
-                else sgd(learner, gradient, rate)
-            )
-            if not learner.weights.dot(learner.weights) < _MAX_WEIGHTS**2:
-                raise Halted(f"Training diverged in iteration {done:,}: step_size is too large.")
-            learners.append(learner)
-            errors.append(mean_cost(cost, error * units, last))
-        recent = tuple(map(sum, zip(state.recent, (*errors, 1), strict=True)))
-        own = state.own if state.iteration else own_scores(self.problem, *self.known)
-        state = BayesState(done, tuple(learners), recent, state.measures, own)
-        if done % min(1 << (done // 8).bit_length(), s.iterations // 64 + 1) and done < s.iterations:
-            return state
-        return BayesState(done, state.learners, (0.0,) * 4, state.measures.append(self._measure(state)), own)
+    def step(self, state: BayesState, batch: ScaledPairs) -> BayesState:
+        """Give the state after one gradient step of each network."""
+        done = state.iteration + 1
+        progress = state.iteration / self.settings.iterations
+        rate = self.settings.step_size * (1 + math.cos(math.pi * progress)) / 2  # cosine annealing
+        delta = self._training_delta(progress)
 
-    def _measure(self, state: BayesState) -> tuple[float, ...]:
-        risks = [found[n].mean() for n, found in enumerate(self.neural_risks(state).values())]
+        learners = []
+        batch_costs = []
+        for cost, learner in zip(COSTS, state.learners, strict=True):
+            gradient, error = self._gradient_and_error(cost, learner.weights, batch, delta)
+            moved = self._moved(learner, gradient, rate)
+            if not moved.weights.dot(moved.weights) < _DIVERGED**2:
+                raise Halted(f"Training diverged in iteration {done:,}: step_size is too large.")
+            learners.append(moved)
+            batch_costs.append(mean_cost(cost, error, self.problem.delta))
+
+        recent = tuple(total + new for total, new in zip(state.recent, (*batch_costs, 1), strict=True))
+        own = state.own if state.iteration else own_scores(self.problem, self.known_pairs)
+        state = BayesState(done, tuple(learners), recent, state.measures, own)
+        if not self._is_measured(done):
+            return state
+        row = done, *self._risks_under_own_costs(state), *self._training_errors(state)
+        return replace(state, recent=_NO_BATCHES, measures=state.measures.append(row))
+
+    def _training_delta(self, progress: float) -> float:
+        """Give the δ that the 0-1 network trains with, at this share of the run.
+
+        A narrow 0-1 cost is flat almost everywhere. So δ starts wide, and shrinks geometrically to its value.
+        """
+        final = self.problem.delta
+        first = _FIRST_DELTA * float(self._to_cost_units.max())
+        narrowing_left = max(1 - progress / _NARROWING, 0)
+        return final * max(first / final, 1) ** narrowing_left
+
+    def _gradient_and_error(
+        self, cost: str, weights: Array, batch: ScaledPairs, delta: float
+    ) -> tuple[Array, Array]:
+        """Give the gradient of the batch's mean cost by the weights, and the errors in the costs' units."""
+        tape = self.network.forward(weights, batch.inputs, reuse=True)
+        output_error = tape.output - batch.targets
+        error = output_error * self._to_cost_units
+        # A cost that is a sum over entries has the same minimum in any units, so it uses the network's own.
+        slope = cost_slope(cost, error if cost == "zero_one" else output_error, delta)
+        return self.network.backpropagate(tape, slope / error.shape[1]), error
+
+    def _moved(self, learner: Learner, gradient: Array, rate: float) -> Learner:
+        """Give the learner after one step of the chosen rule."""
+        if self.settings.optimiser == "adam":
+            return adam(learner, gradient, rate, *_ADAM_BETAS)
+        return sgd(learner, gradient, rate)
+
+    def _is_measured(self, iteration: int) -> bool:
+        """Tell whether the risks are measured after this iteration. That costs more than a step does."""
+        growing_gap = 2 ** (iteration // (2 * _MEASURES_PER_DOUBLING)).bit_length()
+        widest_gap = self.settings.iterations // _MEASURES_PER_RUN + 1
+        return iteration % min(growing_gap, widest_gap) == 0 or iteration >= self.settings.iterations
+
+    def _risks_under_own_costs(self, state: BayesState) -> list[float]:
+        """Give each network's risk under the cost that it trains on."""
+        return [risks[row].mean() for row, risks in enumerate(self.neural_risks(state).values())]
+
+    def _training_errors(self, state: BayesState) -> list[float]:
+        """Give each network's mean cost on the fixed set, or on the batches since the last measurement."""
         if self.settings.method == "fresh":
-            return state.iteration, *risks, *(total / state.recent[-1] for total in state.recent[:-1])
+            *totals, batches = state.recent
+            return [total / batches for total in totals]
         inputs, targets = self._fixed_set
-        errors = (
-            (self.network(learner.weights, inputs) - targets) * self._to_cost_units
-            for learner in state.learners
-        )
-        return (
-            state.iteration,
-            *risks,
-            *(mean_cost(c, e, self.problem.delta) for c, e in zip(COSTS, errors, strict=True)),
-        )
+        costs = []
+        for cost, learner in zip(COSTS, state.learners, strict=True):
+            error = (self.network(learner.weights, inputs) - targets) * self._to_cost_units
+            costs.append(mean_cost(cost, error, self.problem.delta))
+        return costs
 
 
 @large_cache(2)
 def trainer_for(plain_settings: BayesSettings) -> Trainer:
-    """Labs that differ only in what they show share a trainer, so that a drag computes nothing twice."""
+    """Give a trainer. Labs that differ only in what they show share one, so a drag computes nothing twice."""
     return Trainer(plain_settings)

@@ -1,0 +1,49 @@
+"""The name, colour, dash and marker of each estimator."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from estlab.engine.core.charts import DASHED, DOTTED, LegendEntry, Style
+from estlab.engine.lab_common.own import own_entries
+from estlab.engine.labs.bayes.settings import BayesSettings
+
+_EXACT = (
+    LegendEntry("mmse", "MMSE", Style("blue", marker="circle"), "The posterior mean has the least MSE."),
+    LegendEntry("mae", "MAE", Style("green", marker="square"), "The median has the least absolute error."),
+    LegendEntry("map", "MAP", Style("vermilion", marker="triangle"), "The mode hits most often as δ → 0."),
+    LegendEntry("linear", "Best linear", Style("purple", DOTTED, "diamond", 0.7), "No line has a lower MSE."),
+)
+EXACT_ENTRIES = {entry.key: entry for entry in _EXACT}
+NEURAL = LegendEntry(
+    "neural",
+    "Networks",
+    Style("grey", DASHED, weight=0.8),
+    "One for each cost, in its colour. They are told no density.",
+)
+
+
+class Appearance(NamedTuple):
+    name: str
+    tags: tuple[str, ...]  # the legend entries that hide it
+    style: Style
+
+
+def own_legend(settings: BayesSettings) -> dict[str, LegendEntry]:
+    """Give an entry for each of the user's estimators, by its key."""
+    about = "Your function. It gets the pairs, and is told the prior and the noise."
+    return {entry.key: entry for entry in own_entries(settings.code, about)}
+
+
+def whole_legend(settings: BayesSettings) -> tuple[LegendEntry, ...]:
+    """Give the entries that all the panels share."""
+    return *_EXACT, NEURAL, *own_legend(settings).values()
+
+
+def appearance(key: str, settings: BayesSettings) -> Appearance:
+    """Give the look of any estimator. A network has the colour of the exact estimator that it learns."""
+    entries = EXACT_ENTRIES | own_legend(settings)
+    if key in entries:
+        return Appearance(entries[key].label, (key,), entries[key].style)
+    exact = EXACT_ENTRIES[key.removeprefix("neural_")]
+    style = replace(exact.style, dash=DASHED, weight=0.8, hollow=True)
+    return Appearance(f"Neural {exact.label}", (exact.key, NEURAL.key), style)
