@@ -7,7 +7,7 @@ import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from simpleeval import SimpleEval
@@ -15,40 +15,37 @@ from simpleeval import SimpleEval
 from estlab.engine.core import Array
 from estlab.engine.numerics.shapes import Shape
 
-MAX_LENGTH = 400
-MAX_VALUE = 1e5
-DOMAIN = 10.0  # the formula is held constant beyond ±DOMAIN, so that all its moments exist
+MAX_LENGTH = 400  # characters
+MAX_VALUE = 1e5  # of a sensor's shape
+DOMAIN = 10.0  # A shape is held constant beyond ±DOMAIN, so that all its moments exist.
+_GRID_SIZES = (2000, 3202, 40_004)  # on which a shape is checked. The finest comes last.
+_GRIDS_AGREE = 0.03  # the share by which their mean squares may differ
+_MOST_NAMES_LISTED = 12  # in a message
 
-_UNARY = (
-    "abs",
-    "sign",
-    "sqrt",
-    "cbrt",
-    "exp",
-    "log",
-    "sin",
-    "cos",
-    "atan",
-    "sinh",
-    "cosh",
-    "tanh",
-    "asinh",
-    "floor",
+
+class _Function(NamedTuple):
+    call: Callable[..., Any]
+    arguments: int
+
+
+_NUMPY_FUNCTIONS = (
+    *("abs", "sign", "sqrt", "cbrt", "exp", "log"),
+    *("sin", "cos", "atan", "sinh", "cosh", "tanh", "asinh", "floor"),
 )
-_FUNCTIONS: dict[str, tuple[Callable[..., Any], int]] = {
-    **{name: (getattr(np, name), 1) for name in _UNARY},
-    "sigmoid": (lambda value: 1 / (1 + np.exp(-value)), 1),
-    "round": (np.rint, 1),
-    "min": (np.minimum, 2),
-    "max": (np.maximum, 2),
-    "clip": (lambda value, low, high: np.minimum(np.maximum(value, low), high), 3),
+_FUNCTIONS = {
+    **{name: _Function(getattr(np, name), 1) for name in _NUMPY_FUNCTIONS},
+    "sigmoid": _Function(lambda value: 1 / (1 + np.exp(-value)), 1),
+    "round": _Function(np.rint, 1),
+    "min": _Function(np.minimum, 2),
+    "max": _Function(np.maximum, 2),
+    "clip": _Function(lambda value, low, high: np.minimum(np.maximum(value, low), high), 3),
 }
 
 
 def _power(base: Any, exponent: Any) -> Any:
-    """numpy's own is twenty times slower for a cube."""
+    """Give base^exponent. Small whole powers are multiplied out: numpy takes 20 times as long for a cube."""
     if isinstance(exponent, float) and exponent in (3, 4, 5):
-        return base * np.power(base, 2) if exponent == 3 else base * _power(base, exponent - 1)
+        return base * _power(base, exponent - 1)
     return np.power(base, exponent)
 
 
@@ -69,16 +66,19 @@ COMPARISONS = {
     ast.Eq: operator.eq,
 }
 CONSTANTS = {"pi": np.pi, "e": np.e}
-_OUTSIDE_QUOTES = re.compile(r"""('[^']*'|"[^"]*")|[^'"]+""")
+_ARITHMETIC_SYNTAX = (ast.BinOp, ast.UnaryOp, ast.Load, *_OPERATORS)
+_LOGIC_SYNTAX = (ast.Compare, *COMPARISONS)
+_PIECES = re.compile(r"""(?P<quoted>'[^']*'|"[^"]*")|[^'"]+""")  # a text in quotes, or a run with no quotes
 _TYPOGRAPHY = str.maketrans({"^": "**", "−": "-", "×": "*", "·": "*", "²": "**2", "³": "**3", "π": "pi"})
 
 
 @lru_cache(maxsize=16)
 def compile_formula(text: str) -> Shape:
-    """Give the function of v that `text` spells. Raises ValueError, with the cause, if it cannot be used."""
+    """Give the function of v that `text` spells. Raise ValueError, with the cause, if it cannot be used."""
     function = formula_function(text, ("v",), "2*tanh(v) - v^3/3")
 
     def shape(v: Array) -> Array:
+        # The zeros give a formula with no v in it the shape of v.
         return function({"v": np.clip(v, -DOMAIN, DOMAIN)}) + np.zeros_like(v)
 
     _check_values(shape)
@@ -88,9 +88,13 @@ def compile_formula(text: str) -> Shape:
 def formula_function(
     text: str, variables: Sequence[str], example: str
 ) -> Callable[[Mapping[str, Array]], Array]:
-    """Raises ValueError, with the cause, if `text` is no formula in those variables."""
-    tree = parse_formula(text, variables, {name: count for name, (_, count) in _FUNCTIONS.items()}, example)
-    functions = {name: function for name, (function, _) in _FUNCTIONS.items()}
+    """Give the function that `text` spells, which takes the variables' values by name.
+
+    Raise ValueError, with the cause, if it is no formula in them. The message may show `example`.
+    """
+    argument_counts = {name: function.arguments for name, function in _FUNCTIONS.items()}
+    tree = parse_formula(text, variables, argument_counts, example)
+    functions = {name: function.call for name, function in _FUNCTIONS.items()}
 
     @np.errstate(all="ignore")
     def evaluate(values: Mapping[str, Array]) -> Array:
@@ -100,55 +104,85 @@ def formula_function(
 
 
 def names_in(text: str) -> set[str]:
+    """Give the names of variables and functions in a formula. The e in 1e5 is not one."""
     return set(re.findall(r"(?<![A-Za-z0-9_.])[A-Za-z_][A-Za-z0-9_]*", text))
 
 
 def parse_formula(
     text: str, names: Sequence[str], functions: Mapping[str, int | None], example: str, logic: bool = False
 ) -> ast.expr:
-    """Check all that can be known before a formula is used, and raise ValueError with the cause.
+    """Give the formula's syntax tree. Raise ValueError for any fault that shows before it is evaluated.
 
     `functions` gives how many values each takes, if that is fixed. `logic` allows comparisons and texts.
+    A message has no subject, so that the caller can put the formula's name before it.
     """
-    if len(text) > MAX_LENGTH:
-        raise ValueError(f"is longer than {MAX_LENGTH} characters")
-    typed = _OUTSIDE_QUOTES.sub(lambda part: part[1] or part[0].translate(_TYPOGRAPHY), text)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(" ".join(typed.split()), mode="eval").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        raise ValueError(f"cannot be read: write it like {example}") from None
-    calls = [node.func for node in ast.walk(tree) if isinstance(node, ast.Call)]
-    syntax = (ast.BinOp, ast.UnaryOp, ast.Load, *_OPERATORS, *((ast.Compare, *COMPARISONS) if logic else ()))
+    tree = _syntax_tree(text, example)
+    called_names = [node.func for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    allowed_syntax = _ARITHMETIC_SYNTAX + _LOGIC_SYNTAX if logic else _ARITHMETIC_SYNTAX
     for node in ast.walk(tree):
         match node:
             case ast.Constant(value=int() | float() as number):
-                node.value = float(str(+number))  # An integer's powers, unlike a float's, grow without bound.
+                node.value = _as_float(number)
             case ast.Constant(value=str()) if logic:
                 pass
             case ast.Call(func=ast.Name(id=name), keywords=[]):
-                if name not in functions:
-                    raise ValueError(f"uses the unknown function {name}: use {', '.join(functions)}")
-                if functions[name] not in (None, len(node.args)):
-                    raise ValueError(f"gives {name} {len(node.args)} values, not {functions[name]}")
+                _check_call(name, len(node.args), functions)
             case ast.Name(id=name):
-                if name not in (*names, *CONSTANTS) and node not in calls:
-                    likely = difflib.get_close_matches(name, names, 3) if len(names) > 12 else names
-                    raise ValueError(
-                        f"uses the unknown name {name}" + f": use {', '.join(likely)}" * bool(likely)
-                    )
+                if node not in called_names:
+                    _check_name(name, names)
             case ast.Tuple():
                 raise ValueError("has a stray comma: write decimals with a point")
-            case _ if not isinstance(node, syntax):
+            case _ if not isinstance(node, allowed_syntax):
                 allowed = "settings, comparisons" if logic else ", ".join(names)
                 raise ValueError(f"may hold only numbers, {allowed}, + - * / ^ and functions")
     return tree
 
 
+def _syntax_tree(text: str, example: str) -> ast.expr:
+    """Read the text as a Python expression, after turning signs such as ^ and × into Python's."""
+    if len(text) > MAX_LENGTH:
+        raise ValueError(f"is longer than {MAX_LENGTH} characters")
+    python = _PIECES.sub(lambda piece: piece["quoted"] or piece.group().translate(_TYPOGRAPHY), text)
+    one_line = " ".join(python.split())
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(one_line, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise ValueError(f"cannot be read: write it like {example}") from None
+
+
+def _as_float(number: float) -> float:
+    """Give a typed number as a float, because an integer's powers can grow without bound.
+
+    By way of text, a huge integer becomes infinity and raises no error. The plus sign turns True into 1.
+    """
+    return float(str(+number))
+
+
+def _check_call(name: str, arguments: int, functions: Mapping[str, int | None]) -> None:
+    """Refuse an unknown function, or a wrong number of values for it."""
+    if name not in functions:
+        raise ValueError(f"uses the unknown function {name}: use {', '.join(functions)}")
+    if functions[name] not in (None, arguments):
+        raise ValueError(f"gives {name} {arguments} values, not {functions[name]}")
+
+
+def _check_name(name: str, names: Sequence[str]) -> None:
+    """Refuse an unknown name, and suggest the known ones. Of many, only the nearest few are suggested."""
+    if name in names or name in CONSTANTS:
+        return
+    suggested = difflib.get_close_matches(name, names) if len(names) > _MOST_NAMES_LISTED else names
+    advice = f": use {', '.join(suggested)}" if suggested else ""
+    raise ValueError(f"uses the unknown name {name}{advice}")
+
+
 def _check_values(shape: Shape) -> None:
-    """Two grids that share no point must agree on the power, which they do not around a pole."""
-    powers = []
-    for points in (2000, 3202, 40_004):
+    """Refuse a shape with no value, a huge value or a pole within ±DOMAIN.
+
+    A grid can step over a pole. But grids with different points then disagree on the mean square.
+    """
+    mean_squares = []
+    for points in _GRID_SIZES:
         v = (np.arange(points) + 0.5) * 2 * DOMAIN / points - DOMAIN
         values = shape(v)
         wild = ~(np.abs(values) <= MAX_VALUE)
@@ -156,6 +190,8 @@ def _check_values(shape: Shape) -> None:
             nearest = np.abs(np.where(wild, v, np.inf)).argmin()
             problem = "has no value" if np.isnan(values[nearest]) else f"passes {MAX_VALUE:g}"
             raise ValueError(f"{problem} near v = {v[nearest]:.2f}; it must work for |v| ≤ {DOMAIN:g}")
-        powers.append((np.mean(values**2), np.mean(values**2 * np.exp(-(v**2) / 2))))
-    if not np.allclose(powers, powers[-1], rtol=0.03, atol=1e-20):
+        everywhere = np.mean(values**2)
+        for_a_gaussian_input = np.mean(values**2 * np.exp(-(v**2) / 2))
+        mean_squares.append((everywhere, for_a_gaussian_input))
+    if not np.allclose(mean_squares, mean_squares[-1], rtol=_GRIDS_AGREE, atol=1e-20):
         raise ValueError("has a pole, or changes too fast to integrate")

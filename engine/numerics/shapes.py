@@ -7,7 +7,7 @@ import numpy as np
 
 from estlab.engine.core import Array
 
-Shape = Callable[[Array], Array]
+Shape = Callable[[Array], Array]  # It acts on each entry, and keeps the array's shape.
 
 NAMED_SHAPES: dict[str, Shape] = {
     "tanh": np.tanh,
@@ -18,12 +18,17 @@ NAMED_SHAPES: dict[str, Shape] = {
     "relu": lambda v: np.maximum(v, 0.0),
 }
 
-QUANTIZER_RANGE = 3.0
+QUANTIZER_RANGE = 3.0  # in sds of the input. Only 0.3% of a Gaussian input lies beyond it.
 
 
 @cache
 def quantizer(bits: int) -> Shape:
-    """Round to the centre of one of 2^bits equal cells over ±QUANTIZER_RANGE."""
-    half = 2 ** (bits - 1)
-    cell = QUANTIZER_RANGE / half
-    return lambda v: (np.clip(np.floor(v / cell), -half, half - 1) + 0.5) * cell
+    """Give the shape that rounds to the centre of one of 2^bits equal cells over ±QUANTIZER_RANGE."""
+    cells_each_side = 2 ** (bits - 1)
+    width = QUANTIZER_RANGE / cells_each_side
+
+    def quantize(v: Array) -> Array:
+        cell = np.clip(np.floor(v / width), -cells_each_side, cells_each_side - 1)
+        return (cell + 0.5) * width
+
+    return quantize

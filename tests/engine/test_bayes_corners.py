@@ -89,7 +89,9 @@ def test_quadrature_and_simulation_give_the_same_risks(seed):
     """Each method on the other's ground: they share the posterior, and nothing else."""
     trainer = generated(seed, **({"n": 1} if seed % 4 else {}))
     problem, s = trainer.problem, trainer.settings
-    nodes = RiskSampler(problem.prior, problem.noise, s.noise_scale, s.n, problem.delta).nodes(np.random.default_rng(seed))
+    nodes = RiskSampler(problem.prior, problem.noise, s.noise_scale, s.n, problem.delta).nodes(
+        np.random.default_rng(seed)
+    )
     exact = problem.exact(nodes.x)
     for key in ("mmse", "mae", "map"):
         repeats = exact.expected_costs(exact.estimates[key]) @ nodes.weights

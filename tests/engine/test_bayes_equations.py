@@ -29,7 +29,9 @@ def test_the_three_estimators_and_their_costs(noise):
         "mae": equations.mae_estimate(*densities),
         "map": equations.map_estimate(*densities),
     }
-    assert {key: guess.item() for key, guess in posterior.estimates().items()} == pytest.approx(printed, abs=1e-3)
+    assert {key: guess.item() for key, guess in posterior.estimates().items()} == pytest.approx(
+        printed, abs=1e-3
+    )
     assert posterior.density(theta) == pytest.approx(equations.posterior(*densities), abs=1e-3)
 
     costs = (lambda u, t: (u - t) ** 2, lambda u, t: abs(u - t), lambda u, t: abs(u - t) >= problem.delta)
