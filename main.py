@@ -34,7 +34,7 @@ class _Desktop:
 
         if not _has_display():
             raise InputError("There is no display for the window. Try: estlab run linear-note --out results")
-        gc.disable()  # from here on the window collects it
+        gc.disable()  # From here on, the window collects the garbage on its own thread.
         from estlab.gui.app import run_app
 
         return run_app(document, path, refusal)

@@ -4,7 +4,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 
 from estlab.engine.core.lab import LabEntry
@@ -21,9 +21,9 @@ from estlab.engine.files.storyboard import Shot
 from estlab.engine.files.tables import read_table
 from estlab.engine.labs import LABS, Experiment
 
-Check = tuple[str, Callable[[], None]]
+Check = tuple[str, Callable[[], None]]  # Its name, and a function that raises if it fails.
 
-_STEPS = 2
+_STEPS = 2  # The first step of some labs only prepares the run.
 _SIGNATURES = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF"}
 
 
@@ -33,8 +33,10 @@ def expect(holds: object, complaint: str) -> None:
 
 
 def run_checks(checks: Iterable[Check]) -> int:
-    """Prints a line for each, goes on after a failure, and returns the exit status."""
-    began, count, failures = time.perf_counter(), 0, 0
+    """Print a line for each check, go on after a failure, and return the exit status."""
+    began = time.perf_counter()
+    count = 0
+    failures = 0
     for name, check in checks:
         count += 1
         try:
@@ -45,7 +47,7 @@ def run_checks(checks: Iterable[Check]) -> int:
         else:
             print(f"ok      {name}", flush=True)
     print(f"{count - failures} of {count} checks passed in {time.perf_counter() - began:.1f} s.")
-    return int(failures > 0)
+    return 1 if failures else 0
 
 
 def engine_checks(folder: Path) -> Iterator[Check]:
@@ -78,6 +80,7 @@ def _briefly(experiment: Experiment) -> Run:
 
 
 def _preset(preset: Preset, folder: Path) -> None:
+    """Start the preset, draw it, and repeat it from the file that it saves."""
     experiment = preset.experiment()
     run = _briefly(experiment)
     expect(not run.halted, run.halted)
@@ -89,14 +92,15 @@ def _preset(preset: Preset, folder: Path) -> None:
 
 
 def _exports(entry: LabEntry) -> None:
-    """Every panel and every format, but not every pair of them."""
-    from estlab.engine.files.animation import animation_files, frames_of  # matplotlib is slow to import
+    """Export every panel and use every format, but not every pair of them."""
+    from estlab.engine.files.animation import animation_files, frames_of  # matplotlib is slow to import.
 
     run = _briefly(parse_experiment(template_text(entry), "the template"))
     frames = frames_of([Shot(run, "First"), Shot(run, "Last")], 2, PanelState())
     expect(animation_files(frames, "gif", "a", Look())["a.gif"].startswith(b"GIF"), "Its GIF is damaged.")
     view = run.view()
     panels = [view.alone(panel) for panel in view.panels()]
-    for panel, kind in zip(panels * (1 if len(panels) >= len(FIGURE_FORMATS) else 3), cycle(FIGURE_FORMATS)):
+    pairs = zip(cycle(panels), cycle(FIGURE_FORMATS))
+    for panel, kind in islice(pairs, max(len(panels), len(FIGURE_FORMATS))):
         expect(panel_bytes(panel, kind).startswith(_SIGNATURES[kind]), f"{panel.key}.{kind} is damaged.")
         expect(panel_bytes(panel, "csv").count(b"\n") > 1, f"{panel.key}.csv is empty.")

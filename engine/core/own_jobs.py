@@ -12,6 +12,7 @@ from estlab.engine.core import Array
 from estlab.engine.core.wording import counted
 
 _LARGEST = 1e60  # The square of an error must still have a variance.
+_REAL_KINDS = "fiub"  # These are numpy's floats, integers, unsigned integers and booleans.
 
 
 class WrongResult(Exception):
@@ -36,17 +37,19 @@ class RuleJob:
         return len(self.x_new), self.y.shape[1]
 
     def __call__(self, fit: Callable[..., Any]) -> Array:
-        x, y, told, x_new = deepcopy((self.x, self.y, self.told, self.x_new))  # fit may write into them
-        rule = fit(x, y, SimpleNamespace(**told))
+        """Return the estimates, with one row for each row of `x_new`, or raise WrongResult."""
+        given = deepcopy(self)  # The user's code may write into the arrays.
+        rule = fit(given.x, given.y, SimpleNamespace(**given.told))
         if not callable(rule):
             raise WrongResult(f"fit must return a function of x_new, not {type(rule).__name__}.", fit)
-        found = np.asarray(rule(x_new))
-        found = found[:, None] if self.shape[1] == 1 and found.ndim == 1 else found
-        if found.shape != self.shape or found.dtype.kind not in "fiub":
+        found = np.asarray(rule(given.x_new))
+        if found.ndim == 1 and self.y.shape[1] == 1:
+            found = found[:, None]
+        if found.shape != self.shape or found.dtype.kind not in _REAL_KINDS:
             wanted = f"real numbers of shape {self.shape}"
             raise WrongResult(f"The rule must return {wanted}, not {_described(found)}.", rule)
         if not (np.abs(found) < _LARGEST).all():
-            sizes = f"with {len(x):,} training pairs"
+            sizes = f"with {len(self.x):,} training pairs"
             raise WrongResult(f"The rule returned NaN, infinity or a number beyond 1e60, {sizes}.", rule)
         return found.astype(float)
 
@@ -64,12 +67,14 @@ class EstimateJob:
         return (self.size,)
 
     def __call__(self, fit: Callable[..., Any]) -> Array:
-        data, told = deepcopy((self.data, self.told))
-        found = np.asarray(returned := fit(*data, SimpleNamespace(**told)))
-        if found.size != self.size or found.dtype.kind not in "fiub":
+        """Return the estimate, or raise WrongResult."""
+        given = deepcopy(self)  # The user's code may write into the arrays.
+        returned = fit(*given.data, SimpleNamespace(**given.told))
+        found = np.asarray(returned)
+        if found.size != self.size or found.dtype.kind not in _REAL_KINDS:
             wanted = counted(self.size, "real number")
-            given = "a function" if callable(returned) else _described(found)
-            raise WrongResult(f"In this lab fit must return the estimate itself: {wanted}, not {given}.", fit)
+            got = "a function" if callable(returned) else _described(found)
+            raise WrongResult(f"In this lab fit must return the estimate itself: {wanted}, not {got}.", fit)
         return np.where(np.abs(found) < _LARGEST, found, np.nan).reshape(self.shape)
 
 
@@ -77,4 +82,5 @@ Job = RuleJob | EstimateJob
 
 
 def _described(found: Array) -> str:
+    """Describe what a function returned, for a message."""
     return f"{found.dtype} of shape {found.shape}" if found.shape else repr(found.item())[:60]

@@ -21,7 +21,8 @@ from estlab.engine.core.own_jobs import Job, WrongResult
 from estlab.engine.core.settings import Control
 
 MAX_CHARACTERS = 20_000
-_LONGEST_NAME = 30
+_LONGEST_NAME = 30  # A longer one would not fit the legend.
+# There can be as many estimators as there are styles that no built-in one has.
 _STYLES = (
     Style("amber", marker="star", weight=1.3),
     Style("wine", marker="cross", weight=1.3),
@@ -50,7 +51,7 @@ CODE = Control(
 
 @lru_cache(maxsize=64)
 def stand_in(names: tuple[str, ...]) -> Functions:
-    """Give estimators that let a run be checked without the code that it was made with."""
+    """Return estimators that let a run be checked without the code that it was made with."""
     return Functions(dict.fromkeys(names))
 
 
@@ -65,21 +66,38 @@ def own_names(code: Code) -> tuple[str, ...]:
         statements = ast.parse(code).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return (OWN,)  # Running the code tells the user what is wrong with it.
-    defined = {node.name: node for node in statements if isinstance(node, ast.FunctionDef)} | {
-        target.id: node.value
-        for node in statements
-        if isinstance(node, ast.Assign)
-        for target in node.targets
-        if isinstance(target, ast.Name)
-    }
+    defined = _definitions(statements)
     listed = defined.get(OWN)
     if not (isinstance(listed, ast.Dict) and listed.keys):
         return (OWN,)
-    names = [key.value for key in listed.keys if isinstance(key, ast.Constant) and isinstance(key.value, str)]
-    if len(names) < len(listed.keys):
-        raise CodeError('Write each name in quotes, as in own = {"mine": fit}.', listed.lineno)
-    is_listed = OWN in names or any(isinstance(node, ast.Name) and node.id == "fit" for node in listed.values)
-    return (OWN, *names) if "fit" in defined and not is_listed else tuple(names)
+    names = []
+    for key in listed.keys:
+        if not (isinstance(key, ast.Constant) and isinstance(key.value, str)):
+            raise CodeError('Write each name in quotes, as in own = {"mine": fit}.', listed.lineno)
+        names.append(key.value)
+    lists_fit = any(isinstance(value, ast.Name) and value.id == "fit" for value in listed.values)
+    if "fit" in defined and not lists_fit and OWN not in names:  # It then races beside the listed ones.
+        return (OWN, *names)
+    return tuple(names)
+
+
+def _definitions(statements: list[ast.stmt]) -> dict[str, ast.AST]:
+    """Return what each name is last bound to, by a `def` or an assignment at the top level."""
+    defined: dict[str, ast.AST] = {}
+    for statement in statements:
+        if isinstance(statement, ast.FunctionDef):
+            defined[statement.name] = statement
+        elif isinstance(statement, ast.Assign):
+            for target in statement.targets:
+                if isinstance(target, ast.Name):
+                    defined[target.id] = statement.value
+        elif (
+            isinstance(statement, ast.AnnAssign)
+            and isinstance(statement.target, ast.Name)
+            and statement.value
+        ):
+            defined[statement.target.id] = statement.value
+    return defined
 
 
 def check_own(code: Code, taken: Collection[str]) -> None:
@@ -100,6 +118,7 @@ def check_own(code: Code, taken: Collection[str]) -> None:
 
 
 def own_entries(code: Code, about: str) -> list[LegendEntry]:
+    """Return a legend entry for each estimator, with `about` as its help."""
     return [
         LegendEntry(name, "Your estimator" if name == OWN else name, style, about)
         for name, style in zip(own_names(code), _STYLES, strict=False)
@@ -107,7 +126,7 @@ def own_entries(code: Code, about: str) -> list[LegendEntry]:
 
 
 def own_result(code: Code, name: str, job: Job, seed: int) -> Array:
-    """Give a job to one of the estimators. Text runs in a process of its own, and a function runs here."""
+    """Return what an estimator makes of a job. Text runs in a process of its own, and a function here."""
     if isinstance(code, str):
         return RUNNER.call(code, name, job, seed)
     if (fit := code.by_name[name]) is None:

@@ -1,120 +1,114 @@
-"""Turns equations into SVG, and lessons into HTML. It uses no Qt, so it can run on any thread."""
+"""Turns a lesson's Markdown into HTML with pictures. It uses no Qt, so it can run on any thread."""
 
 import re
-import threading
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 from urllib.parse import unquote
 
 from estlab.engine.core.charts import SUBSCRIPTED
 from estlab.engine.core.data_file import DataFile
+from estlab.engine.lessons.equations import EQUATION_INK, EQUATION_SIZE, equation_svg, in_line
 from estlab.engine.lessons.lesson import file_key
-from estlab.engine.lessons.markdown import LONGEST_EQUATION, markdown, respelled
+from estlab.engine.lessons.markdown import LONGEST_EQUATION, markdown
 
-EQUATION_SIZE = 100  # the type size in an equation's SVG
-EQUATION_INK = "currentColor"
-_NO_DEPTH, _MIDDLE = 6, 12  # below and above the baseline, in the same units
-_ASCENT, _DESCENT = 83, 21  # of a line of text
-_BOX = re.compile(r'width="[^>]*viewBox="([^"]*)"')
-_ONE_AT_A_TIME = threading.Lock()  # ziamath reads its font through one file position
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
+__all__ = ["EQUATION_INK", "EQUATION_SIZE", "Picture", "Typeset", "equation_svg", "typeset"]
+
+_CODE_OR_TAG = re.compile(r"(<code.*?</code>|<[^>]*>)", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Picture:
+    """An equation or a figure."""
+
     data: bytes
-    kind: Literal["equation", "inline", "drawing", "bitmap"]  # all but the last are SVG
-    share: float = 0  # of the room's width, if the lesson gives it
-    pixels: float = 0  # the width, if the lesson gives it so
+    kind: Literal["equation", "inline", "drawing", "bitmap"]  # All but the last are SVG.
+    # The lesson may give a figure's width in one of two ways.
+    share: float = 0  # It is a share of the room's width.
+    pixels: float = 0
 
 
 @dataclass(frozen=True)
 class Typeset:
-    html: str  # picture i is at the address picture:i
+    html: str  # Picture i is at the address picture:i.
     pictures: tuple[Picture, ...]
 
 
-@lru_cache(maxsize=128)
-def equation_svg(latex: str) -> str:
-    import ziamath  # here, because it takes longer than the first curves do
-
-    with _ONE_AT_A_TIME:
-        ziamath.config.svg2 = False  # QtSvg has no <symbol>
-        svg = ziamath.Latex(respelled(latex), size=EQUATION_SIZE, color=EQUATION_INK).svg()
-    # ziamath misjudges where an accent starts, and would cut off half of the letter under it.
-    left, top, width, height = _box(svg)
-    ink = min([0.0, *map(float, re.findall(r"[MLQC] (-?[\d.]+)", svg))]) - 1
-    return _boxed(svg, ink, top, left + width - ink, height)
-
-
-def _box(svg: str) -> list[float]:
-    return [float(number) for number in _BOX.findall(svg)[0].split()]
-
-
-def _boxed(svg: str, left: float, top: float, width: float, height: float) -> str:
-    return _BOX.sub(f'width="{width}" height="{height}" viewBox="{left} {top} {width} {height}"', svg, 1)
-
-
-def _in_line(svg: str) -> tuple[str, str]:
-    """Give the equation, and the alignment that puts it on the text's baseline.
-
-    Qt rests a picture on the baseline, or centres it in its line. So one that reaches below is padded until
-    that point is its middle, and one that floats, such as a lone exponent, is padded down to the baseline.
-    """
-    left, top, width, height = _box(svg)
-    if top + height < _NO_DEPTH:
-        height, alignment = max(height, -top), "baseline"
-    else:
-        centre = float(_MIDDLE)
-        for _ in range(5):  # The picture makes its line taller, which moves the line's centre.
-            half = max(-centre - top, top + height + centre)
-            centre = (max(_ASCENT, half + _MIDDLE) - max(_DESCENT, half - _MIDDLE)) / 2
-        half = max(-centre - top, top + height + centre)
-        top, height, alignment = -centre - half, 2 * half, "middle"
-    return _boxed(svg, left, top, width, height), alignment
-
-
 def typeset(text: str, files: Mapping[str, DataFile]) -> Typeset:
-    """files: the lesson's, with its figures among them."""
-    from markdown_it.token import Token
+    """Return the text as HTML. `files` are the lesson's, with its figures among them."""
+    parser = markdown()
+    replacer = _PictureReplacer(files)
+    tokens = [replacer.replaced(token) for token in parser.parse(text)]
+    html = parser.renderer.render(tokens, parser.options, {})
+    return Typeset(_with_subscripts(html), tuple(replacer.pictures))
 
-    parser, pictures = markdown(), []
 
-    def add(picture: Picture, alignment: str = "middle") -> Token:
-        pictures.append(picture)
-        image = f'<img src="picture:{len(pictures) - 1}" style="vertical-align: {alignment}">'
-        html = f'<p align="center">{image}</p>' if picture.kind == "equation" else image
-        return Token("html_inline", "", 0, content=html)
+class _PictureReplacer:
+    """Replaces the tokens of equations and figures with HTML images, and gathers their pictures."""
 
-    def replaced(token: Token) -> Token:
+    def __init__(self, files: Mapping[str, DataFile]) -> None:
+        self.pictures: list[Picture] = []
+        self._files = files
+
+    def replaced(self, token: "Token") -> "Token":
         if token.type.startswith("math_"):
-            svg = ""
-            with suppress(Exception):  # ziamath's errors share no base class
-                svg = equation_svg(token.content) if len(token.content) <= LONGEST_EQUATION else ""
-            if not svg:
-                return Token("code_inline", "code", 0, content=token.content)
-            if token.type != "math_inline":
-                return add(Picture(svg.encode(), "equation"))
-            svg, alignment = _in_line(svg)
-            return add(Picture(svg.encode(), "inline"), alignment)
+            return self._equation(token)
         if token.type == "image":
-            if not (file := files.get(file_key(unquote(str(token.attrs["src"]))))):
-                return Token("text", "", 0, content=token.content)
-            is_svg = file.name.lower().endswith(".svg")
-            return add(
-                Picture(file.arrays["bytes"].tobytes(), "drawing" if is_svg else "bitmap", **token.meta)
-            )
-        for part, after in pairwise(token.children or ()):
-            # Qt may break a line after any picture, which would leave a full stop alone on the next.
-            if part.type == "math_inline" and after.type == "text" and after.content.startswith((".", ",")):
-                part.content, after.content = f"{part.content}{{{after.content[0]}}}", after.content[1:]
-        token.children = token.children and list(map(replaced, token.children))
+            return self._figure(token)
+        if token.children:
+            _move_stops_into_equations(token.children)
+            token.children = [self.replaced(child) for child in token.children]
         return token
 
-    html = parser.renderer.render(list(map(replaced, parser.parse(text))), parser.options, {})
-    parts = re.split(r"(<code.*?</code>|<[^>]*>)", html, flags=re.DOTALL)
+    def _equation(self, token: "Token") -> "Token":
+        """Return the equation's image. One that cannot be typeset is shown as code."""
+        as_code = token.copy(type="code_inline", tag="code")
+        if len(token.content) > LONGEST_EQUATION:
+            return as_code
+        try:
+            svg = equation_svg(token.content)
+        except Exception:  # ziamath's errors share no base class.
+            return as_code
+        if token.type != "math_inline":
+            return self._image(token, Picture(svg.encode(), "equation"))
+        svg, alignment = in_line(svg)
+        return self._image(token, Picture(svg.encode(), "inline"), alignment)
+
+    def _figure(self, token: "Token") -> "Token":
+        """Return the figure's image. One that is missing is shown as its caption."""
+        file = self._files.get(file_key(unquote(str(token.attrs["src"]))))
+        if not file:
+            return token.copy(type="text")
+        is_svg = file.name.lower().endswith(".svg")
+        data = file.arrays["bytes"].tobytes()
+        return self._image(token, Picture(data, "drawing" if is_svg else "bitmap", **token.meta))
+
+    def _image(self, token: "Token", picture: Picture, alignment: str = "middle") -> "Token":
+        html = f'<img src="picture:{len(self.pictures)}" style="vertical-align: {alignment}">'
+        if picture.kind == "equation":
+            html = f'<p align="center">{html}</p>'
+        self.pictures.append(picture)
+        return token.copy(type="html_inline", content=html)
+
+
+def _move_stops_into_equations(tokens: list["Token"]) -> None:
+    """Qt may break a line after any picture, which would leave a full stop or a comma alone on the next."""
+    for token, following in pairwise(tokens):
+        if (
+            token.type == "math_inline"
+            and following.type == "text"
+            and following.content.startswith((".", ","))
+        ):
+            token.content += "{" + following.content[0] + "}"
+            following.content = following.content[1:]
+
+
+def _with_subscripts(html: str) -> str:
+    """Return the HTML with symbols such as n_t subscripted, except in code and inside tags."""
+    parts = _CODE_OR_TAG.split(html)  # Plain text and markup come in turn, starting with text.
     parts[::2] = [SUBSCRIPTED.sub(r"\1<sub>\2</sub>", text) for text in parts[::2]]
-    return Typeset("".join(parts), tuple(pictures))
+    return "".join(parts)
