@@ -49,9 +49,9 @@ class _Desktop:
 
 def main() -> int:
     use_one_blas_thread()
-    multiprocessing.freeze_support()  # in a frozen app, this may be the process for a student's code
+    multiprocessing.freeze_support()  # In a frozen app, this may be the process for a student's code.
     warnings.filterwarnings("ignore", module=r"PIL\.")  # Pillow warns of metadata that is odd but harmless.
-    gc.disable()  # loading makes many objects and little garbage
+    gc.disable()  # Loading makes many objects and little garbage.
     from estlab.engine import cli
 
     gc.freeze()

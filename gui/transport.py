@@ -10,7 +10,7 @@ from estlab.engine.core.stored import stored_by
 from estlab.engine.workspace.playback import Mode
 from estlab.engine.workspace.session import Session
 from estlab.gui.controls import Slider, keep_keys
-from estlab.gui.form.fields import ChoiceField
+from estlab.gui.form.choices import ChoiceField
 from estlab.gui.layouts import FLUSH, Part, row_of
 
 _LEFT = ("settings", "play", "back", "step", "stop")

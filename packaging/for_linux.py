@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from building import BUILD, ICON_SIZES, ICONS, PACKAGING, emptied, freeze, output_of, product, self_test
 from contents import HOST_LIBRARIES, library_name
@@ -30,8 +31,13 @@ Description: Estimation Lab: watch estimators learn, beside the exact answer
 """
 
 
-def bundle() -> tuple[Path, str]:
-    """The tested bundle, and the Debian packages that it depends on."""
+class Bundle(NamedTuple):
+    folder: Path
+    depends: str  # It lists the Debian packages that the program needs.
+
+
+def bundle() -> Bundle:
+    """Freeze the program, and run its self-test."""
     folder = freeze(WORK)
     # Only Python's own files: stripping breaks the libraries that wheels have patched.
     inside = folder / "_internal"
@@ -39,12 +45,13 @@ def bundle() -> tuple[Path, str]:
     run("chmod", "-R", "u=rwX,go=rX", folder)
     depends = _dependencies(folder)
     self_test(folder / "estlab")
-    return folder, depends
+    return Bundle(folder, depends)
 
 
 def _dependencies(folder: Path) -> str:
-    """From what the binaries ask for, since this machine has libraries that a lab PC may lack."""
-    binaries = [folder / "estlab", *(f for f in folder.rglob("*.so*") if ".so" in f.suffixes and f.is_file())]
+    """Return the packages that the binaries ask for. This machine has libraries that a lab PC may lack."""
+    libraries = [file for file in folder.rglob("*.so*") if ".so" in file.suffixes and file.is_file()]
+    binaries = [folder / "estlab", *libraries]
     headers = output_of("objdump", "--private-headers", *binaries)
     needed = set(re.findall(r"NEEDED\s+(\S+)", headers)) - {file.name for file in binaries}
     if unknown := sorted(name for name in needed if library_name(name) not in HOST_LIBRARIES):

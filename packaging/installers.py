@@ -12,17 +12,15 @@ from teachers import write_teachers_file
 
 from estlab.engine import VERSION
 
-MAX_BYTES = 130_000_000
-SYSTEMS = {
-    "linux": (for_linux.TOOLS, for_linux.build),
-    "windows": (for_windows.TOOLS, for_windows.build),
-    "macos": (for_macos.TOOLS, for_macos.build),
-}
+MAX_BYTES = 135_000_000
+# Each module has `TOOLS`, the programs that it needs, and `build`.
+SYSTEMS = {"linux": for_linux, "windows": for_windows, "macos": for_macos}
+# This machine can build for these. The first is its own.
 POSSIBLE = {"linux": ["linux", "windows"], "win32": ["windows"], "darwin": ["macos"]}[sys.platform]
 
 
 def write_checksums(folder: Path) -> list[Path]:
-    """Of this version's files, in the form that `sha256sum --check` reads."""
+    """Write the checksums of this version's files as `sha256sum --check` reads them, and return the files."""
     files = sorted(folder.glob(f"estlab-{VERSION}-*"))
     lines = (f"{hashlib.sha256(file.read_bytes()).hexdigest()}  {file.name}\n" for file in files)
     (folder / "SHA256SUMS").write_bytes("".join(lines).encode())
@@ -34,16 +32,16 @@ def main(command: str, *systems: str) -> None:
         if sys.platform != "linux" or systems:
             sys.exit("bundle is for Linux, and takes no further words. Try: installers")
         require(for_linux.BUNDLE_TOOLS)
-        print(f"The bundle is in {for_linux.bundle()[0]}")
+        print(f"The bundle is in {for_linux.bundle().folder}")
         return
     chosen = systems or POSSIBLE[:1]
     if others := [name for name in chosen if name not in POSSIBLE]:
         sys.exit(f"This machine builds for {' and '.join(POSSIBLE)}, not for {others[0]}.")
-    require({tool: how for name in chosen for tool, how in SYSTEMS[name][0].items()})
+    require({tool: how for name in chosen for tool, how in SYSTEMS[name].TOOLS.items()})
     draw_icons()
     for name in chosen:
         print(f"Building for {name}. This takes a few minutes.", file=sys.stderr, flush=True)
-        SYSTEMS[name][1]()
+        SYSTEMS[name].build()
     write_teachers_file(DIST)
     files = write_checksums(DIST)
     for file in files:

@@ -1,6 +1,7 @@
 """Gathers the licence of everything in a bundle. A file whose licence is unknown stops the build."""
 
 import json
+import platform
 import re
 import shutil
 import subprocess
@@ -14,75 +15,101 @@ from typing import NamedTuple
 HERE = Path(__file__).resolve().parent
 
 _LICENCE_NAME = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)
-_QT = ("Qt.txt", "LGPL-3.0.txt", "GPL-3.0.txt", *["ICU.txt"] * (sys.platform == "linux"))
-_NOT_IN_THE_WHEEL = {"pyside6_essentials": _QT, "shiboken6": _QT[:1], "latex2mathml": ("latex2mathml.txt",)}
+_QT = ["Qt.txt", "LGPL-3.0.txt", "GPL-3.0.txt"]
+if sys.platform == "linux":  # Only there does Qt's wheel carry the ICU library.
+    _QT.append("ICU.txt")
+# These wheels lack their licence texts, so packaging/licences has them.
+_NOT_IN_THE_WHEEL = {"pyside6_essentials": _QT, "shiboken6": ["Qt.txt"], "latex2mathml": ["latex2mathml.txt"]}
+# These are the numbers of two entries in a font's table of names.
+_FONT_COPYRIGHT = 0
+_FONT_LICENCE = 13
 
 
 class Part(NamedTuple):
+    """A package that some of the bundle's files come from."""
+
     name: str
     version: str
     texts: tuple[Path, ...]
 
 
 def write(sources: Iterable[str], folder: Path) -> None:
-    owners = dict((*_conda_packages(), *_wheels()))
+    """Fill the folder with the licences of these files, and with a README that lists them."""
     files = {Path(source).resolve() for source in sources if Path(source).is_file()}
-    loader = next(part for part in owners.values() if part.name == "pyinstaller")
-    parts = {loader, _python(), *(owners.get(file) or _owner_outside(file) for file in files)}
     shutil.rmtree(folder, ignore_errors=True)
     lines = ["Estimation Lab includes the following. Each has its licence in the folder of its name.", ""]
-    for part in sorted(filter(None, parts), key=lambda part: part.name.lower()):
-        if not part.texts:
-            sys.exit(f"{part.name} has no licence file. Add one under packaging/licences.")
+    for part in _parts(files):
+        _copy_texts(part, folder / part.name)
         lines.append(f"{part.name} {part.version}")
-        (folder / part.name).mkdir(parents=True, exist_ok=True)
-        for number, text in enumerate(part.texts):
-            twin = any(other.name == text.name for other in part.texts[:number])
-            shutil.copyfile(
-                text, folder / part.name / (f"{text.parent.name}-{text.name}" if twin else text.name)
-            )
     (folder / "fonts.txt").write_text(_font_notices(files), encoding="utf-8")
     lines += ["", "The fonts' notices are in fonts.txt. The Open Font License is in matplotlib/LICENSE_STIX."]
     (folder / "README.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
+def _parts(files: Iterable[Path]) -> list[Part]:
+    """Return the packages that own these files, with Python and PyInstaller's loader, in order of name."""
+    owners = dict((*_conda_packages(), *_wheels()))
+    loader = next(part for part in owners.values() if part.name == "pyinstaller")
+    parts = {loader, _python()}
+    for file in files:
+        if owner := owners.get(file) or _owner_outside(file):
+            parts.add(owner)
+    return sorted(parts, key=lambda part: part.name.lower())
+
+
+def _copy_texts(part: Part, folder: Path) -> None:
+    if not part.texts:
+        sys.exit(f"{part.name} has no licence file. Add one under packaging/licences.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for text in part.texts:
+        target = folder / text.name
+        if target.exists():  # Several of its folders have a LICENSE.
+            target = folder / f"{text.parent.name}-{text.name}"
+        shutil.copyfile(text, target)
+
+
 def _wheels() -> Iterator[tuple[Path, Part]]:
-    for wheel in distributions(path=[str(distribution("pyinstaller").locate_file(""))]):
+    """Yield each file of the wheels that are installed beside PyInstaller, with its owner."""
+    site_packages = distribution("pyinstaller").locate_file("")
+    for wheel in distributions(path=[str(site_packages)]):
         files = [Path(str(file.locate())).resolve() for file in wheel.files or ()]
-        texts = [f for f in files if _LICENCE_NAME.search(f.name) and f.suffix not in (".py", ".pyc", ".pyi")]
+        texts = [file for file in files if _is_a_licence(file)]
         texts += [HERE / "licences" / name for name in _NOT_IN_THE_WHEEL.get(wheel.name.lower(), ())]
-        part = Part(wheel.name, wheel.version, tuple(sorted(texts, key=lambda text: len(text.parts))))
-        yield from ((file, part) for file in files)
+        texts.sort(key=lambda text: len(text.parts))  # The topmost text keeps its plain name.
+        part = Part(wheel.name, wheel.version, tuple(texts))
+        for file in files:
+            yield file, part
+
+
+def _is_a_licence(file: Path) -> bool:
+    return bool(_LICENCE_NAME.search(file.name)) and file.suffix not in (".py", ".pyc", ".pyi")
 
 
 def _conda_packages() -> Iterator[tuple[Path, Part]]:
-    """conda's Python keeps libraries such as zlib in packages of their own."""
+    """Yield each file of conda's packages, with its owner. conda keeps libraries such as zlib apart."""
     prefix = Path(sys.base_prefix)
-    for record in (json.loads(file.read_text(encoding="utf-8")) for file in prefix.glob("conda-meta/*.json")):
-        texts = (
-            file
-            for file in Path(record["extracted_package_dir"]).glob("info/licenses/**/*")
-            if file.is_file()
-        )
-        part = (
-            _python() if record["name"] == "python" else Part(record["name"], record["version"], tuple(texts))
-        )
-        yield from (((prefix / file).resolve(), part) for file in record["files"])
+    for record_file in prefix.glob("conda-meta/*.json"):
+        record = json.loads(record_file.read_text(encoding="utf-8"))
+        if record["name"] == "python":
+            part = _python()
+        else:
+            found = Path(record["extracted_package_dir"]).glob("info/licenses/**/*")
+            part = Part(record["name"], record["version"], tuple(file for file in found if file.is_file()))
+        for file in record["files"]:
+            yield (prefix / file).resolve(), part
 
 
 def _python() -> Part:
-    folders = Path(sysconfig.get_path("stdlib")), Path(sys.base_prefix)
-    return Part(
-        "Python", sys.version.split()[0], tuple(text for f in folders for text in f.glob("LICENSE*.txt"))
-    )
+    folders = (Path(sysconfig.get_path("stdlib")), Path(sys.base_prefix))
+    texts = tuple(text for folder in folders for text in folder.glob("LICENSE*.txt"))
+    return Part("Python", platform.python_version(), texts)
 
 
 def _owner_outside(file: Path) -> Part | None:
-    """For a file that no package lists. None if it is the project's own."""
+    """Return the owner of a file that no wheel or conda package lists, or None if it is the project's own."""
     prefix = Path(sys.base_prefix).resolve()
-    if file.is_relative_to(sysconfig.get_path("stdlib")) or (
-        file.is_relative_to(prefix) and prefix != Path("/usr")
-    ):
+    is_under_python = file.is_relative_to(prefix) and prefix != Path("/usr")  # /usr holds much else.
+    if is_under_python or file.is_relative_to(sysconfig.get_path("stdlib")):
         return _python()
     if file.is_relative_to(HERE.parent):
         return None
@@ -91,7 +118,8 @@ def _owner_outside(file: Path) -> Part | None:
     if shutil.which("dpkg-query"):
         # Debian lists some libraries under /lib, and some under /usr/lib.
         found = _dpkg("--search", f"*{file.as_posix().removeprefix('/usr')}")
-        if package := found.partition(":")[0]:
+        package, _, _ = found.partition(":")
+        if package:
             version = _dpkg("--show", "--showformat=${Version}\n", package).split()[0]
             return Part(package, version, (Path("/usr/share/doc", package, "copyright"),))
     sys.exit(f"The licence of {file} is unknown. Leave it out in packaging/contents.py, or build on Debian.")
@@ -102,11 +130,14 @@ def _dpkg(*words: str) -> str:
 
 
 def _font_notices(files: Iterable[Path]) -> str:
+    """Return the notices that the fonts among these files carry inside them."""
     from fontTools.ttLib import TTFont
 
     by_notice: dict[str, list[str]] = {}
     for file in sorted(file for file in files if file.suffix == ".ttf"):
         with TTFont(file) as font:
-            notice = "\n".join(font["name"].getDebugName(field) or "" for field in (0, 13))
+            notice = "\n".join(
+                font["name"].getDebugName(field) or "" for field in (_FONT_COPYRIGHT, _FONT_LICENCE)
+            )
         by_notice.setdefault(notice.strip(), []).append(file.name)
     return "\n\n".join(f"==== {', '.join(names)}\n\n{notice}" for notice, names in by_notice.items()) + "\n"

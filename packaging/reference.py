@@ -19,7 +19,8 @@ def reference() -> str:
     for entry in LABS.values():
         lines += ["", f"## `{entry.name}`", "", "| Key | Default | Allowed | Meaning |", "|---|---|---|---|"]
         order = list(entry.groups)
-        for setting in sorted(entry.settings.declared().values(), key=lambda s: order.index(s.control.group)):
+        settings = entry.settings.declared().values()
+        for setting in sorted(settings, key=lambda setting: order.index(setting.control.group)):
             control = setting.control
             meaning = (control.help + _EFFECTS[control.effect]).replace("|", "\\|").replace("*", "\\*")
             default = toml_value(setting.default)

@@ -23,12 +23,13 @@ TOOLS = {
 }
 
 _HOME = BUILD / "wine"
-_PYTHON, _PREFIX = _HOME / "python", _HOME / "prefix"
-_PATIENCE = 1200  # seconds
+_PYTHON = _HOME / "python"
+_PREFIX = _HOME / "prefix"
+_PATIENCE = 1200  # A command that takes more seconds than this has hung.
 
 
 def wine(*command: str | Path, on_path: bool = False, prefix: Path = _PREFIX) -> None:
-    """on_path: whether the Python's libraries can be found, as they must be for the build alone."""
+    """Run a Windows command. With `on_path` it can find the Python's libraries, as only the build may."""
     folders = (_PYTHON, _PYTHON / "Library/bin") if on_path else ()
     settings = {
         "WINEPREFIX": str(prefix),
@@ -58,12 +59,13 @@ def wine(*command: str | Path, on_path: bool = False, prefix: Path = _PREFIX) ->
 
 
 def windows_python() -> Path:
+    """Return a Windows Python with the pinned libraries, and install it first if need be."""
     if not is_current(_HOME):
         emptied(_HOME)
         where = "--root-prefix", _HOME / "conda", "--prefix", _PYTHON, "--platform", "win-64"
         channel = "--override-channels", "--channel", "conda-forge"
         run("micromamba", "create", "--yes", "--quiet", *where, *channel, f"python={PYTHON_VERSION}")
-        for stray in ("lib", "bin"):  # laid out for Linux, and Wine would take lib for Lib
+        for stray in ("lib", "bin"):  # They are for Linux, and Wine would take lib for Lib.
             shutil.rmtree(_PYTHON / stray, ignore_errors=True)
         target = (
             "--platform",
@@ -81,7 +83,7 @@ def windows_python() -> Path:
 
 
 def prepare(prefix: Path) -> None:
-    """Makes a Wine prefix with two things that Windows 10 has and Wine 8 lacks."""
+    """Make a Wine prefix with two things that Windows 10 has and Wine 8 lacks."""
     wine("winecfg", "-v", "win10", prefix=prefix)
     system = prefix / "drive_c/windows/system32"
     shutil.copyfile(_PYTHON / "ucrtbase.dll", system / "ucrtbase.dll")
@@ -92,7 +94,7 @@ def prepare(prefix: Path) -> None:
 
 
 def _pins() -> list[str]:
-    """pip would read their conditions for the Python that runs it."""
+    """Return the pins that hold on Windows. pip would read their conditions for the Python that runs it."""
     lines = (line for file in (PACKAGING / "pins.txt", PINS) for line in file.read_text().splitlines())
     pins = (Requirement(line) for line in lines if line[:1].isalnum())
     there = {"python_full_version": PYTHON_VERSION, "sys_platform": "win32"}

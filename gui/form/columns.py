@@ -11,8 +11,6 @@ from PySide6.QtWidgets import (
     QGridLayout,
     QLabel,
     QLineEdit,
-    QListWidget,
-    QListWidgetItem,
     QTableWidget,
     QTableWidgetItem,
     QTabWidget,
@@ -30,52 +28,16 @@ from estlab.engine.lab_common.columns import numeric_names, preview_of
 from estlab.engine.workspace.session import Session
 from estlab.gui.controls import named, text_label
 from estlab.gui.dialogs import CANCEL, OK, Dialog
+from estlab.gui.form.column_list import ColumnList
 from estlab.gui.form.reading import ReadingBar, in_words_of_the_bar
 from estlab.gui.layouts import column_of
 from estlab.gui.tasks import Task
 from estlab.gui.theme import plain
 
-_CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+# So much of the file's text is enough to see where its data start.
 _SHOWN_LINES = 500
-
-
-class ColumnList(QListWidget):
-    """A tick goes to every selected column, so a hundred can be picked with Shift."""
-
-    def __init__(self, setting: Setting) -> None:
-        super().__init__()
-        self._single = setting.control.longest == 1
-        self.setAccessibleName(setting.control.label)
-        self.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
-        self.itemChanged.connect(self._spread)
-
-    def offer(self, names: list[str], ticked: Any) -> None:
-        self.clear()
-        self.addItems(names)
-        self.tick(ticked)
-
-    @property
-    def rows(self) -> list[QListWidgetItem]:
-        return [self.item(row) for row in range(self.count())]
-
-    @property
-    def ticked(self) -> list[str]:
-        return [item.text() for item in self.rows if item.checkState() == _CHECKED]
-
-    def tick(self, names: Any) -> None:
-        self.blockSignals(True)
-        for item in self.rows:
-            item.setCheckState(_CHECKED if item.text() in names else _UNCHECKED)
-        self.blockSignals(False)
-
-    def _spread(self, item: QListWidgetItem) -> None:
-        moved = (
-            {each.text() for each in self.selectedItems()}
-            if item.isSelected() and not self._single
-            else {item.text()}
-        )
-        others = set() if self._single else set(self.ticked)
-        self.tick(others | moved if item.checkState() == _CHECKED else others - moved)
+_SHOWN_LETTERS = 200
+_CHECK_DELAY = 120  # The picks are checked after so many milliseconds of rest, since a check can be slow.
 
 
 class ColumnsDialog(Dialog):
@@ -85,12 +47,16 @@ class ColumnsDialog(Dialog):
         self, parent: QWidget | None, session: Session, setting: Setting, value: FileName, refusal: str = ""
     ) -> None:
         super().__init__(parent.window() if parent else None)
-        self._session, self._setting, self._file = session, setting, split_options(Path(value))[0]
-        self._value: FileName | None = None
-        self.about, self.account, self.message = text_label(), text_label(), text_label("error")
+        self._session = session
+        self._setting = setting
+        self._file, _ = split_options(Path(value))
+        self._value: FileName | None = None  # It is None while the file is refused.
+        self.about = text_label()  # It says how the file was read.
+        self.account = text_label()  # It says what the lab makes of the picked columns.
+        self.message = text_label("error")
         self._buttons = self.button_box(OK | CANCEL)
         self._buttons.accepted.connect(self.use)
-        self._soon = QTimer(self, singleShot=True, interval=120)
+        self._soon = QTimer(self, singleShot=True, interval=_CHECK_DELAY)
         self._soon.timeout.connect(self._check)
 
         # Saved work holds the table as it was read, and the file itself may be gone.
@@ -98,11 +64,13 @@ class ColumnsDialog(Dialog):
         self.reading = ReadingBar(Path(value))
         self.reading.chosen.connect(self._read_again)
         self.reading.refused.connect(self._refuse)
-        self.grid, self.text, self.tabs = self._grid("The first rows"), self._grid("The file"), QTabWidget()
+        self.grid = self._grid("The first rows")
+        self.text = self._grid("The file")
+        self.tabs = QTabWidget()
         self.text.horizontalHeader().hide()
         self.tabs.addTab(self.grid, "As it is read")
         self.tabs.addTab(self.text, "The file's text")
-        self.tabs.setTabVisible(1, is_there and is_text_file(self._file))
+        self.tabs.setTabVisible(self.tabs.indexOf(self.text), is_there and is_text_file(self._file))
         self.tabs.currentChanged.connect(self._load_text)
 
         column = column_of(self.reading, self.about, on=self)
@@ -133,24 +101,28 @@ class ColumnsDialog(Dialog):
         return grid
 
     def _roles(self) -> QGridLayout:
+        """Return a list of columns, or a box to type in, for each setting that goes with the table."""
         self.lists: dict[str, ColumnList] = {}
         self.entries: dict[str, QLineEdit] = {}
-        roles, settings = QGridLayout(), self._session.settings
-        for place, role in enumerate(map(settings.setting, self._setting.control.roles)):
-            roles.addWidget(label := QLabel(role.control.label), 0, place)
+        layout = QGridLayout()
+        settings = self._session.settings
+        for place, key in enumerate(self._setting.control.roles):
+            role = settings.setting(key)
+            label = QLabel(role.control.label)
             label.setToolTip(plain(role.control.help))
+            layout.addWidget(label, 0, place)
             if role.control.widget == "columns":
-                self.lists[role.key] = picker = ColumnList(role)
+                picker = ColumnList(role)
                 picker.itemChanged.connect(lambda item, picker=picker: self._picked(picker))
-                roles.addWidget(picker, 1, place)
+                layout.addWidget(picker, 1, place)
+                self.lists[key] = picker
             else:
-                self.entries[role.key] = entry = named(
-                    QLineEdit(spell(getattr(settings, role.key))), role.control.label
-                )
+                entry = named(QLineEdit(spell(getattr(settings, key))), role.control.label)
                 entry.setPlaceholderText("Such as -200; 9999")
                 entry.textChanged.connect(self._soon.start)
-                roles.addWidget(entry, 1, place, Qt.AlignmentFlag.AlignTop)
-        return roles
+                layout.addWidget(entry, 1, place, Qt.AlignmentFlag.AlignTop)
+                self.entries[key] = entry
+        return layout
 
     def _read_again(self, path: Path) -> None:
         Task(
@@ -164,94 +136,104 @@ class ColumnsDialog(Dialog):
     def _refuse(self, message: str) -> None:
         self._value = None
         self.about.clear()
-        self.account.clear()
         self.grid.setRowCount(0)
         self.grid.setColumnCount(0)
-        self.message.setText(plain(in_words_of_the_bar(message)))
-        self._buttons.button(OK).setEnabled(False)
-        if self.tabs.isTabVisible(1):
+        self._show_verdict(refusal=message)
+        if self.tabs.isTabVisible(self.tabs.indexOf(self.text)):
             self.tabs.setCurrentWidget(self.text)
 
     def _load_text(self) -> None:
-        """With the rows' numbers, from which the user can tell where the data lie."""
+        """Show the file's text with its rows' numbers, from which the user can tell where the data lie."""
 
         def show(lines: list[str]) -> None:
             self.text.setColumnCount(1)
-            self.text.setRowCount(len(lines := lines[:_SHOWN_LINES]))
+            lines = lines[:_SHOWN_LINES]
+            self.text.setRowCount(len(lines))
             for row, line in enumerate(lines):
-                self.text.setItem(row, 0, QTableWidgetItem(line[:200].replace("\t", " → ")))
+                self.text.setItem(row, 0, QTableWidgetItem(line[:_SHOWN_LETTERS].replace("\t", " → ")))
             self.text.horizontalHeader().setStretchLastSection(True)
 
         if not self.text.rowCount():
             Task(self, f"Reading {self._file.name}", partial(lines_of, self._file), show, self._refuse_text)
 
     def _refuse_text(self, message: str) -> None:
-        self.tabs.setTabVisible(1, False)
+        self.tabs.setTabVisible(self.tabs.indexOf(self.text), False)
         self.message.setText(plain(in_words_of_the_bar(message)))
 
     def _show(self, value: FileName) -> None:
+        """Show a table that has been read. An empty value stands for the lab's sample."""
         sample = self._setting.control.sample
         table = sample() if sample and not value else value
         assert isinstance(table, DataFile)
-        rows, numeric = preview_of(table), numeric_names(table)
-        picks = {
-            key: picker.ticked or getattr(self._session.settings, key) for key, picker in self.lists.items()
-        }
-        still_there = {name for names in picks.values() for name in names} <= set(numeric)
-        for key, picker in self.lists.items():
-            picker.offer(numeric, picks[key] if still_there else ())
         self._value = value
         self.setWindowTitle(table.name)
         self.about.setText(plain(in_words_of_the_bar(f"{table.about} Grey is not a number.")))
         self.reading.offer_sheets(table.arrays.get("sheets", np.array([])).tolist())
+        self._offer_columns(numeric_names(table))
+        self._show_first_rows(table)
+        self._check()
+
+    def _offer_columns(self, names: list[str]) -> None:
+        """List these columns for each role. The earlier picks stay only if all of them are still there."""
+        settings = self._session.settings
+        picks = {key: picker.ticked or getattr(settings, key) for key, picker in self.lists.items()}
+        still_there = all(set(picked) <= set(names) for picked in picks.values())
+        for key, picker in self.lists.items():
+            picker.offer(names, picks[key] if still_there else ())
+
+    def _show_first_rows(self, table: DataFile) -> None:
+        rows = preview_of(table)
         self.tabs.setCurrentWidget(self.grid)
         self.grid.setRowCount(len(rows))
         self.grid.setColumnCount(len(rows[0]))
         self.grid.setHorizontalHeaderLabels(table.arrays["names"].tolist())
-        self.grid.setVerticalHeaderLabels(list(map(str, table.arrays["lines"][: len(rows)].tolist())))
+        self.grid.setVerticalHeaderLabels([str(line) for line in table.arrays["lines"][: len(rows)]])
         grey = self.palette().color(QPalette.ColorGroup.Disabled, QPalette.ColorRole.WindowText)
         for row, cells in enumerate(rows):
             for column, (text, is_number) in enumerate(cells):
-                self.grid.setItem(row, column, item := QTableWidgetItem(text))
+                item = QTableWidgetItem(text)
                 if is_number:
                     item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
                 else:
                     item.setForeground(grey)
+                self.grid.setItem(row, column, item)
         self.grid.resizeColumnsToContents()
-        self._check()
 
     def _picked(self, picker: ColumnList) -> None:
-        """A column has one role."""
+        """Untick this list's columns in the others, since a column has one role."""
         for other in self.lists.values():
             if other is not picker:
                 other.tick(set(other.ticked) - set(picker.ticked))
         self._soon.start()
 
     def _changes(self) -> dict[str, Any]:
+        """Return the changes of settings that the dialog now stands for."""
         settings = self._session.settings
-        typed = {
-            key: parse_setting(settings.setting(key), entry.text()) for key, entry in self.entries.items()
-        }
-        changes = {
-            self._setting.key: self._value,
-            **typed,
-            **{key: picker.ticked for key, picker in self.lists.items()},
-        }
+        changes: dict[str, Any] = {self._setting.key: self._value}
+        for key, entry in self.entries.items():
+            changes[key] = parse_setting(settings.setting(key), entry.text())
+        for key, picker in self.lists.items():
+            changes[key] = picker.ticked
         return settings.with_table(changes)
 
     def _check(self) -> None:
+        """Show what the lab would make of the picks, or why it would refuse them."""
         if self._value is None:
             return
         try:
-            settings, refusal = self._session.settings.changed(self._changes()), ""
+            settings = self._session.settings.changed(self._changes())
         except InputError as error:
-            settings, refusal = None, str(error)
+            self._show_verdict(refusal=str(error))
+            return
         for key, picker in self.lists.items():
-            if settings and not picker.ticked and not picker.hasFocus():  # what stands for none is shown
+            if not picker.ticked and not picker.hasFocus():  # With no pick, the lab's own choice is shown.
                 picker.tick(settings.in_use(key))
-        self.account.setText(plain(in_words_of_the_bar(settings.remark() if settings else "")))
+        self._show_verdict(account=settings.remark())
+
+    def _show_verdict(self, account: str = "", refusal: str = "") -> None:
+        self.account.setText(plain(in_words_of_the_bar(account)))
         self.message.setText(plain(in_words_of_the_bar(refusal)))
-        self._buttons.button(OK).setEnabled(settings is not None)
+        self._buttons.button(OK).setEnabled(not refusal)
 
     def use(self) -> None:
         try:

@@ -22,8 +22,10 @@ class EditList(QWidget):
 
     def refresh(self) -> None:
         edits = self._session.settings.edits
-        earlier = [f"{len(edits) - _MOST_SHOWN} earlier, then"] * (len(edits) > _MOST_SHOWN)
-        self.text.setText("<br>".join(plain(str(line)) for line in (*earlier, *edits[-_MOST_SHOWN:])))
+        lines = [str(edit) for edit in edits[-_MOST_SHOWN:]]
+        if len(edits) > _MOST_SHOWN:
+            lines.insert(0, f"{len(edits) - _MOST_SHOWN} earlier, then")
+        self.text.setText("<br>".join(map(plain, lines)))
         self.setVisible(bool(edits))
 
     def _clear(self) -> None:

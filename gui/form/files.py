@@ -10,9 +10,13 @@ from estlab.engine.files.data_files import FILE_KINDS, read_data_file
 from estlab.gui import dialogs
 from estlab.gui.controls import Choice, command_button, say, text_label
 from estlab.gui.form.columns import ColumnsDialog
-from estlab.gui.form.fields import Field
+from estlab.gui.form.field import Field
 from estlab.gui.tasks import Task
 from estlab.gui.theme import plain
+
+# The form is narrow, so it names only the first few columns, and only the start of each name.
+_NAMES_SHOWN = 3
+_LETTERS_SHOWN = 24
 
 
 class FileField(Field):
@@ -20,21 +24,30 @@ class FileField(Field):
 
     def build(self) -> None:
         self._pattern = FILE_KINDS[self.setting.control.file].pattern
-        self.box, self.about = Choice(self.setting.control.label), text_label("muted")
+        self.box = Choice(self.setting.control.label)
+        self.about = text_label("muted")
         self.box.activated.connect(self._choose)
-        self.add_row(self.box, stretch=1)
+        self.add_row(self.box, grows=self.box)
         self.column.addWidget(self.about)
 
     def show_value(self, value: Any) -> None:
-        options, is_file = self.setting.control.options, isinstance(value, DataFile)
+        options = self.setting.control.options
         self.box.clear()
-        self.box.addItems([*options.values(), *([value.name] if is_file else [])])
+        self.box.addItems(list(options.values()))
+        if isinstance(value, DataFile):
+            self.box.addItem(value.name)
+            self.box.setCurrentIndex(len(options))
+            self.box.setToolTip(plain(value.path))
+            say(self.about, value.about)
+        else:
+            self.box.setCurrentIndex(list(options).index(value))
+            self.box.setToolTip("")
+            say(self.about, "")
         self.box.addItem("Choose a file…" if self._pattern else "Choose a folder…")
-        self.box.setCurrentIndex(len(options) if is_file else list(options).index(value))
-        self.box.setToolTip(plain(value.path) if is_file else "")
-        say(self.about, value.about if is_file else "")
 
     def load(self, path: Path, dropped: bool = False) -> None:
+        """Read the file on another thread, and then put it to use."""
+
         def refuse(message: str) -> None:
             if self.setting.control.file == "table" and path.is_file():
                 ColumnsDialog(self, self._session, self.setting, str(path.absolute()), message).open()
@@ -45,16 +58,17 @@ class FileField(Field):
         Task(self, f"Reading {path.name}", partial(read_data_file, self.setting, path), take, refuse)
 
     def _take(self, value: str | DataFile, dropped: bool = False) -> None:
-        """A table is shown first, so that its columns can be picked."""
-        roles = [self._session.settings.setting(key) for key in self.setting.control.roles]
+        """Use an option or a file. A table is shown first, so that its columns can be picked."""
         if isinstance(value, DataFile) and self.setting.control.file == "table":
             ColumnsDialog(self, self._session, self.setting, value).open()
             return
-        changes = {self.setting.key: value} | {
-            role.key: role.default for role in roles if role.control.widget
-        }
+        settings = self._session.settings
+        changes = {self.setting.key: value}
+        roles = [settings.setting(key) for key in self.setting.control.roles]
+        for role in roles:
+            if role.control.widget:  # It names columns of the table that is being left.
+                changes[role.key] = role.default
         try:
-            settings = self._session.settings
             self._session.change(
                 settings.with_table(changes) if roles else settings.with_file(changes, dropped)
             )
@@ -72,6 +86,8 @@ class FileField(Field):
 
 
 class PaintedField(Field):
+    """Pixels that are painted on a picture. Here they can only be cleared."""
+
     def build(self) -> None:
         self.clear = command_button("Clear", partial(self.propose, ()))
         self.add_row(self.clear)
@@ -82,6 +98,8 @@ class PaintedField(Field):
 
 
 class CodeField(Field):
+    """A student's estimator. The form joins its button to the editor."""
+
     def build(self) -> None:
         self.edit = command_button("Write…", lambda: None)
         self.remove = command_button("Remove", partial(self.propose, ""))
@@ -99,7 +117,7 @@ class NameField(Field):
     def build(self) -> None:
         self.box = Choice(self.setting.control.label)
         self.box.activated.connect(lambda index: self.propose(self.box.itemData(index)))
-        self.add_row(self.box, stretch=1)
+        self.add_row(self.box, grows=self.box)
 
     def value(self) -> Any:
         return super().value(), self._session.settings.names_for(self.setting.key)
@@ -113,8 +131,11 @@ class NameField(Field):
 
 
 class ColumnsField(Field):
+    """Some of a table's columns, which are picked in a dialog."""
+
     def build(self) -> None:
-        self.choose, self.names = command_button("Choose…", self._choose), text_label("muted")
+        self.choose = command_button("Choose…", self._choose)
+        self.names = text_label("muted")
         self.add_row(self.choose)
         self.column.addWidget(self.names)
 
@@ -122,10 +143,12 @@ class ColumnsField(Field):
         return self._session.settings.in_use(self.setting.key)
 
     def show_value(self, value: Any) -> None:
-        more = f" and {len(value) - 3} more" * (len(value) > 3)
-        self.names.setText(plain(", ".join(name[:24] for name in value[:3]) + more))
+        text = ", ".join(name[:_LETTERS_SHOWN] for name in value[:_NAMES_SHOWN])
+        if len(value) > _NAMES_SHOWN:
+            text += f" and {len(value) - _NAMES_SHOWN} more"
+        self.names.setText(plain(text))
 
     def _choose(self) -> None:
         settings = self._session.settings
-        file = next(s for s in settings.declared().values() if self.setting.key in s.control.roles)
+        file = next(each for each in settings.declared().values() if self.setting.key in each.control.roles)
         ColumnsDialog(self, self._session, file, getattr(settings, file.key)).open()

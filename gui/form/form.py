@@ -2,25 +2,51 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
-from estlab.engine.core.settings import Setting
-from estlab.engine.files.resources import presets
+from estlab.engine.core.settings import Setting, Settings
+from estlab.engine.files.resources import Preset, presets
 from estlab.engine.workspace.session import Session
 from estlab.gui.controls import Choice, Scroller, keep_keys
+from estlab.gui.form.choices import ChoiceField, ChoicesField, PairField, SwitchField
+from estlab.gui.form.drawing import DrawingField
 from estlab.gui.form.edits import EditList
-from estlab.gui.form.fields import Field, ListField, NumberField, TypedField, field_for
+from estlab.gui.form.field import Field
 from estlab.gui.form.files import CodeField, ColumnsField, FileField, NameField, PaintedField
 from estlab.gui.form.scales import rounded
 from estlab.gui.form.sweep_button import SweepButton
 from estlab.gui.form.table import TableField
+from estlab.gui.form.typed import ListField, NumberField, TypedField
 from estlab.gui.layouts import FLUSH, column_of
 from estlab.gui.theme import Theme, tooltip
 
+# These are in pixels.
+_INSET_HEIGHT = 170
+_NARROWEST = 244
+_NARROWEST_WHILE_PRESENTING = 305  # The type is larger then.
+
+_SPECIAL_FIELDS: dict[str, type[Field]] = {
+    "painted": PaintedField,
+    "code": CodeField,
+    "columns": ColumnsField,
+    "name": NameField,
+    "pair": PairField,
+}
+
+
+class _Offer(NamedTuple):
+    """A preset in the list, with the settings that it stands for."""
+
+    preset: Preset
+    settings: Settings
+
 
 class Group(QWidget):
+    """Fields under a title, which folds them away."""
+
     def __init__(self, title: str, is_open: bool, theme: Theme) -> None:
         super().__init__()
         self._theme = theme
@@ -47,54 +73,65 @@ class Group(QWidget):
         self.header.setIcon(self._theme.icon("open" if self.header.isChecked() else "folded"))
 
 
-def _field(setting: Setting, session: Session, theme: Theme) -> Field:
+def _field_for(setting: Setting, session: Session, theme: Theme) -> Field:
+    """Return the kind of field that suits the setting."""
     control = setting.control
-    widgets = {"painted": PaintedField, "code": CodeField, "columns": ColumnsField, "name": NameField}
-    special = TableField if control.table else FileField if control.file else widgets.get(control.widget)
-    return special(setting, session) if special else field_for(setting, session, theme)
+    if control.table:
+        return TableField(setting, session)
+    if control.file:
+        return FileField(setting, session)
+    if control.widget:
+        return _SPECIAL_FIELDS[control.widget](setting, session)
+    if setting.kind is tuple:
+        return DrawingField(setting, session, theme)
+    if control.options:
+        return ChoicesField(setting, session) if setting.is_list else ChoiceField(setting, session)
+    if setting.is_list:
+        return ListField(setting, session)
+    if setting.kind is bool:
+        return SwitchField(setting, session)
+    if setting.kind is str:
+        return TypedField(setting, session)
+    return NumberField(setting, session)
 
 
-def _is_later_column(session: Session, setting: Setting) -> bool:
-    """A table's first column stands for them all."""
-    return bool(setting.control.table) and session.settings.columns(setting.control.table)[0] is not setting
+def _has_a_field(setting: Setting, session: Session) -> bool:
+    """The pace is set beside Play, and a table's first column has the field for them all."""
+    if table := setting.control.table:
+        return session.settings.columns(table)[0] is setting
+    return setting.key != session.entry.speed
 
 
 class Form(Scroller):
+    """All of one lab's settings. It follows the session, and holds no values of its own."""
+
     editor_wanted = Signal()
     view_wanted = Signal(str)
 
     def __init__(self, session: Session, theme: Theme, open_groups: Mapping[str, bool]) -> None:
         super().__init__()
-        self._session, self._theme = session, theme
+        self._session = session
+        self._theme = theme
         self._in_force = session.settings_in_force
-        own = (preset for preset in presets().values() if preset.lab == session.entry.name)
-        experiments = ((preset, preset.experiment()) for preset in own)
-        self._presets = [(preset, e.settings) for preset, e in experiments if e.entry is session.entry]
-
-        self.preset_box = Choice("Preset")
-        self.preset_box.setPlaceholderText("Your own settings")
-        for index, (preset, _) in enumerate(self._presets):
-            self.preset_box.addItem(preset.title)
-            self.preset_box.setItemData(index, tooltip(preset.description), Qt.ItemDataRole.ToolTipRole)
-        self.preset_box.activated.connect(self._load_preset)
-
-        self.edits = EditList(session)
+        self._offers = [
+            _Offer(preset, preset.experiment().settings)
+            for preset in presets().values()
+            if preset.lab == session.entry.name
+        ]
+        self.preset_box = self._make_preset_box()
         self.groups = {title: Group(title, is_open, theme) for title, is_open in open_groups.items()}
         self.fields = {
-            key: _field(s, session, theme)
-            for key, s in session.settings.declared().items()
-            if key != session.entry.speed and not _is_later_column(session, s)
+            key: _field_for(setting, session, theme)
+            for key, setting in session.settings.declared().items()
+            if _has_a_field(setting, session)
         }
-        body = QWidget()
-        column = column_of(self.preset_box, 4, *self.groups.values(), on=body, margins=(6, 6, 8, 6), gap=1)
         self.sweep_buttons: dict[str, SweepButton] = {}
         for field in self.fields.values():
-            self.groups[field.setting.control.group].add(field)
-            swept = self.fields.get(field.setting.control.sweeps)
-            if isinstance(field, ListField) and isinstance(swept, NumberField):
-                self.sweep_buttons[swept.setting.key] = SweepButton(swept, field, theme)
-            if isinstance(field, CodeField):
-                field.edit.clicked.connect(self.editor_wanted)
+            self._place(field)
+        self.edits = EditList(session)
+
+        body = QWidget()
+        column = column_of(self.preset_box, 4, *self.groups.values(), on=body, margins=(6, 6, 8, 6), gap=1)
         column.addWidget(self.edits)
         column.addStretch()
         self.setWidget(body)
@@ -105,9 +142,28 @@ class Form(Scroller):
         self._refresh()
         self._fit_width()
 
+    def _make_preset_box(self) -> Choice:
+        box = Choice("Preset")
+        box.setPlaceholderText("Your own settings")
+        for index, offer in enumerate(self._offers):
+            box.addItem(offer.preset.title)
+            box.setItemData(index, tooltip(offer.preset.description), Qt.ItemDataRole.ToolTipRole)
+        box.activated.connect(self._load_preset)
+        return box
+
+    def _place(self, field: Field) -> None:
+        """Put the field into its group, and join it to what it works with."""
+        self.groups[field.setting.control.group].add(field)
+        swept = self.fields.get(field.setting.control.sweeps)
+        if isinstance(field, ListField) and isinstance(swept, NumberField):
+            self.sweep_buttons[swept.setting.key] = SweepButton(swept, field, self._theme)
+        if isinstance(field, CodeField):
+            field.edit.clicked.connect(self.editor_wanted)
+
     def add_inset(self, key: str, inset: QWidget) -> None:
-        inset.setFixedHeight(170)
-        inset.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)  # or it gets no room
+        """Show a small plot under this setting's field."""
+        inset.setFixedHeight(_INSET_HEIGHT)
+        inset.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)  # Or it gets no room.
         self.fields[key].column.addWidget(inset)
 
     def drag(self, key: str, value: float, gesture: object) -> None:
@@ -116,6 +172,7 @@ class Form(Scroller):
         field.propose(rounded(field.setting, value), gesture)
 
     def take_file(self, key: str, path: Path) -> None:
+        """Give a file that was dropped on the window to this setting."""
         field = self.fields[key]
         assert isinstance(field, FileField)
         self.groups[field.setting.control.group].header.setChecked(True)
@@ -129,7 +186,7 @@ class Form(Scroller):
                 field.commit()
 
     def _load_preset(self, index: int) -> None:
-        preset, settings = self._presets[index]
+        preset, settings = self._offers[index]
         self._session.open(settings)
         self._refresh()
         if self.preset_box.currentIndex() == index:  # A lock may have refused it.
@@ -141,7 +198,7 @@ class Form(Scroller):
             self._refresh()
 
     def _refresh(self) -> None:
-        settings, self._in_force = self._session.settings, self._session.settings_in_force
+        self._in_force = self._session.settings_in_force
         self.edits.refresh()
         for field in self.fields.values():
             field.refresh()
@@ -151,10 +208,16 @@ class Form(Scroller):
             button.refresh()
         for group in self.groups.values():
             group.setVisible(not all(field.isHidden() for field in group.fields))
-        matches = (i for i, (_, preset) in enumerate(self._presets) if not preset.changes_from(settings))
-        index = next(matches, -1)
-        self.preset_box.setCurrentIndex(index)
-        self.preset_box.setToolTip(tooltip(self._presets[index][0].description if index >= 0 else "Presets"))
+        self._show_matching_preset()
+
+    def _show_matching_preset(self) -> None:
+        for index, offer in enumerate(self._offers):
+            if not offer.settings.changes_from(self._session.settings):
+                self.preset_box.setCurrentIndex(index)
+                self.preset_box.setToolTip(tooltip(offer.preset.description))
+                return
+        self.preset_box.setCurrentIndex(-1)
+        self.preset_box.setToolTip(tooltip("Presets"))
 
     def _fit_width(self) -> None:
-        self.setMinimumWidth(round(244 * (1.25 if self._theme.presenting else 1)))
+        self.setMinimumWidth(_NARROWEST_WHILE_PRESENTING if self._theme.presenting else _NARROWEST)

@@ -9,15 +9,20 @@ from PySide6.QtWidgets import QWidget
 
 from estlab.gui.theme import Theme
 
-_STEPS = 80  # points across the pad, along a stroke
+_POINTS_ACROSS = 80  # A stroke from one side to the other leaves so many points.
+_DECIMALS = 2  # A drawing is saved as text, and more would be finer than a pixel.
 
 
 class Pad(QWidget):
+    """Its x and y both run over `limits`, with y upwards. It takes at most `most` points."""
+
     drawn = Signal()
 
     def __init__(self, theme: Theme, limits: tuple[float, float], most: int) -> None:
         super().__init__()
-        self._theme, self._limits, self._most = theme, limits, most
+        self._theme = theme
+        self._low, self._high = limits
+        self._most = most
         self.points: list[tuple[float, float]] = []
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setAccessibleName("Drawing pad")
@@ -31,9 +36,13 @@ class Pad(QWidget):
         self.drawn.emit()
 
     def _at(self, event: QMouseEvent) -> tuple[float, float]:
-        (low, high), spot = self._limits, event.position()
-        x, y = (min(max(share, 0), 1) for share in (spot.x() / self.width(), 1 - spot.y() / self.height()))
-        return round(low + x * (high - low), 2), round(low + y * (high - low), 2)
+        """Return the point under the mouse. Outside the pad, it is the nearest point on the edge."""
+        spot = event.position()
+        return self._value(spot.x() / self.width()), self._value(1 - spot.y() / self.height())
+
+    def _value(self, share: float) -> float:
+        inside = min(max(share, 0), 1)
+        return round(self._low + inside * (self._high - self._low), _DECIMALS)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -41,12 +50,18 @@ class Pad(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         """Points are evenly spaced, however fast the mouse moves."""
-        if event.buttons() & Qt.MouseButton.LeftButton and self.points:
-            (x, y), (to_x, to_y) = self.points[-1], self._at(event)
-            count = int(math.hypot(to_x - x, to_y - y) * _STEPS / (self._limits[1] - self._limits[0]))
-            shares = (step / count for step in range(1, count + 1))
-            stroke = [(round(x + s * (to_x - x), 2), round(y + s * (to_y - y), 2)) for s in shares]
-            self.show_points(self.points + stroke)
+        if not (event.buttons() & Qt.MouseButton.LeftButton and self.points):
+            return
+        x, y = self.points[-1]
+        to_x, to_y = self._at(event)
+        count = int(math.hypot(to_x - x, to_y - y) * _POINTS_ACROSS / (self._high - self._low))
+        stroke = []
+        for step in range(1, count + 1):
+            share = step / count
+            stroke.append(
+                (round(x + share * (to_x - x), _DECIMALS), round(y + share * (to_y - y), _DECIMALS))
+            )
+        self.show_points(self.points + stroke)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -56,7 +71,9 @@ class Pad(QWidget):
         self.setFixedHeight(self.width())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, (low, high), side = self._theme.colours, self._limits, self.width()
+        colours = self._theme.colours
+        side = self.width()
+        pixels_per_unit = side / (self._high - self._low)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QColor(colours.border))
@@ -68,4 +85,4 @@ class Pad(QWidget):
             )
             painter.setPen(QPen(self._theme.ink("blue"), 5, c=Qt.PenCapStyle.RoundCap))
             for x, y in self.points:
-                painter.drawPoint(QPointF(x - low, high - y) * (side / (high - low)))
+                painter.drawPoint(QPointF(x - self._low, self._high - y) * pixels_per_unit)

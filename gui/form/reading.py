@@ -15,16 +15,20 @@ from estlab.gui.theme import plain
 
 
 def in_words_of_the_bar(message: str) -> str:
-    """The reader's advice is to add choices to the file's name. Here they have boxes."""
+    """Return the reader's message for this dialog.
+
+    The reader says "Add #rows 2-90 to its name". Here that becomes "Set “Rows” to 2-90 above".
+    """
     message = re.sub(r" to (its|the file's) name", " above", message)
-    message = re.sub(r"\b([Aa])dd (?=#)", lambda found: "Set " if found[1] == "A" else "set ", message)
-    return re.sub(
-        rf"(?<= )#({'|'.join(CHOICES)}) ", lambda found: f"“{CHOICES[found[1]].label}” to ", message
-    )
+    message = re.sub(r"\bAdd (?=#)", "Set ", message)
+    message = re.sub(r"\badd (?=#)", "set ", message)
+    for key, choice in CHOICES.items():
+        message = message.replace(f" #{key} ", f" “{choice.label}” to ")
+    return message
 
 
 class ReadingBar(QWidget):
-    chosen = Signal(Path)  # the file's name with the choices
+    chosen = Signal(Path)  # It carries the file's name with the choices added.
     refused = Signal(str)
 
     def __init__(self, path: Path) -> None:
@@ -41,11 +45,13 @@ class ReadingBar(QWidget):
             choice = CHOICES.get(key) or Choice.among("Sheet or variable", self._reading.sheet)
             widget: QWidget
             if choice.words:
-                self.boxes[key] = widget = QComboBox()
+                widget = QComboBox()
+                self.boxes[key] = widget
                 self._fill(key, choice.words)
                 widget.activated.connect(self._choose)
             else:
-                self.entries[key] = widget = QLineEdit(getattr(self._reading, key), placeholderText="Auto")
+                widget = QLineEdit(getattr(self._reading, key), placeholderText="Auto")
+                self.entries[key] = widget
                 widget.setToolTip(plain(f"Such as {choice.example}"))
                 widget.editingFinished.connect(self._choose)
             self._labels[key] = text_label("muted", choice.label)
@@ -54,6 +60,7 @@ class ReadingBar(QWidget):
         self.offer_sheets([self._reading.sheet] if self._reading.sheet else [])
 
     def offer_sheets(self, sheets: list[str]) -> None:
+        """List the file's sheets. Their box is in sight only if there is something to choose."""
         self._fill("sheet", sheets)
         for widget in (self._labels["sheet"], self.boxes["sheet"]):
             widget.setVisible(len(sheets) > 1 or bool(self._reading.sheet))
@@ -75,5 +82,6 @@ class ReadingBar(QWidget):
             self.refused.emit(str(error))
             return
         if reading != self._reading or self._is_refused:
-            self._reading, self._is_refused = reading, False
+            self._reading = reading
+            self._is_refused = False
             self.chosen.emit(reading.name(self._file))

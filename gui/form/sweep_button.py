@@ -4,7 +4,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QToolButton
 
 from estlab.gui.controls import keep_keys
-from estlab.gui.form.fields import ListField, NumberField
+from estlab.gui.form.typed import ListField, NumberField
 from estlab.gui.theme import Theme, tooltip
 
 
@@ -13,7 +13,9 @@ class SweepButton(QToolButton):
 
     def __init__(self, field: NumberField, values: ListField, theme: Theme) -> None:
         super().__init__()
-        self._field, self._values, self._theme = field, values, theme
+        self._field = field
+        self._values = values
+        self._theme = theme
         keep_keys(self)
         self.setObjectName("sweep")
         self.setCheckable(True)

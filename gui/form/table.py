@@ -11,7 +11,8 @@ from estlab.engine.core.errors import InputError
 from estlab.engine.core.setting_text import parse_setting
 from estlab.engine.core.settings import spell
 from estlab.gui.controls import text_label, tool_button
-from estlab.gui.form.fields import Entry, Field
+from estlab.gui.form.field import Field
+from estlab.gui.form.typed import Entry
 from estlab.gui.theme import rich, tooltip
 
 
@@ -32,59 +33,74 @@ class TableField(Field):
             grid.addWidget(heading, 0, column, Qt.AlignmentFlag.AlignRight)
         grid.addWidget(self.adder, 0, len(self._columns))
         for row in range(self.setting.control.longest):
-            self.entries.append([Entry(self.revert) for _ in self._columns])
-            for column, (entry, setting) in enumerate(zip(self.entries[row], self._columns, strict=True)):
-                entry.setAlignment(Qt.AlignmentFlag.AlignRight)
-                entry.setAccessibleName(f"{setting.control.label} {row + 1}")
-                entry.editingFinished.connect(self.commit)
-                grid.addWidget(entry, row + 1, column)
-            self.removers.append(tool_button("Remove this row", partial(self._remove, row)))
-            self.removers[row].setText("−")
-            grid.addWidget(self.removers[row], row + 1, len(self._columns))
+            self._build_row(grid, row)
         self.column.addLayout(grid)
 
+    def _build_row(self, grid: QGridLayout, row: int) -> None:
+        """Add a row's widgets under the headings. They stay hidden until the table is that long."""
+        entries = []
+        for column, setting in enumerate(self._columns):
+            entry = Entry(self.revert)
+            entry.setAlignment(Qt.AlignmentFlag.AlignRight)
+            entry.setAccessibleName(f"{setting.control.label} {row + 1}")
+            entry.editingFinished.connect(self.commit)
+            grid.addWidget(entry, row + 1, column)
+            entries.append(entry)
+        remover = tool_button("Remove this row", partial(self._remove, row))
+        remover.setText("−")
+        grid.addWidget(remover, row + 1, len(self._columns))
+        self.entries.append(entries)
+        self.removers.append(remover)
+
     def value(self) -> Any:
-        """Give the values row by row."""
-        return list(
-            zip(*(getattr(self._session.settings, setting.key) for setting in self._columns), strict=True)
-        )
+        """Return the values row by row."""
+        columns = [getattr(self._session.settings, setting.key) for setting in self._columns]
+        return list(zip(*columns, strict=True))
 
     def show_value(self, value: Any) -> None:
         for row, entries in enumerate(self.entries):
+            is_used = row < len(value)
             for column, entry in enumerate(entries):
-                entry.setText(spell(value[row][column]) if row < len(value) else "")
-                entry.setVisible(row < len(value))
-            self.removers[row].setVisible(row < len(value))
+                entry.setText(spell(value[row][column]) if is_used else "")
+                entry.setVisible(is_used)
+            self.removers[row].setVisible(is_used)
             self.removers[row].setEnabled(len(value) > 1)
         self.adder.setEnabled(len(value) < len(self.entries))
 
     def commit(self) -> None:
-        typed = self.entries[: len(self._shown)]
-        if not any(entry.isModified() for entries in typed for entry in entries):
+        """Send what was typed to the session. Refused text stays in its box, to be mended."""
+        used_rows = self.entries[: len(self._shown)]
+        if not any(entry.isModified() for entries in used_rows for entry in entries):
             return
-        single = [replace(setting, is_list=False) for setting in self._columns]
         try:
-            self._change(
-                [[parse_setting(s, e.text()) for s, e in zip(single, row, strict=True)] for row in typed]
-            )
+            self._change([self._typed_row(entries) for entries in used_rows])
         except InputError as error:
             self.show_message(str(error))
         else:
             self.show_value(self._shown)
 
+    def _typed_row(self, entries: list[Entry]) -> list[Any]:
+        """Return a row's numbers. Each box holds one number, though its setting is a list."""
+        pairs = zip(self._columns, entries, strict=True)
+        return [parse_setting(replace(setting, is_list=False), entry.text()) for setting, entry in pairs]
+
     def _change(self, rows: Any) -> None:
-        lists = zip(self._columns, zip(*rows, strict=True), strict=True)
-        self._session.change({setting.key: values for setting, values in lists})
+        keys = [setting.key for setting in self._columns]
+        columns = zip(*rows, strict=True)
+        self._session.change(dict(zip(keys, columns, strict=True)))
 
     def _add(self) -> None:
-        """Like the last row, but one further on in whole-number columns, where a repeat may be refused."""
-        like = zip(self._columns, zip(*self._shown, strict=True), strict=True)
-        self._try([*self._shown, [max(values) + 1 if s.kind is int else values[-1] for s, values in like]])
+        """Add a row like the last. A whole number goes one further, since a repeat may be refused."""
+        new_row = []
+        for setting in self._columns:
+            values = getattr(self._session.settings, setting.key)
+            new_row.append(max(values) + 1 if setting.kind is int else values[-1])
+        self._propose_rows([*self._shown, new_row])
 
     def _remove(self, row: int) -> None:
-        self._try(self._shown[:row] + self._shown[row + 1 :])
+        self._propose_rows(self._shown[:row] + self._shown[row + 1 :])
 
-    def _try(self, rows: Any) -> None:
+    def _propose_rows(self, rows: Any) -> None:
         try:
             self._change(rows)
         except InputError as error:
