@@ -19,7 +19,17 @@ UNUSED_MODULES = [
 # from the build machine would also raise the glibc that the bundle needs. Library: Debian's package.
 HOST_LIBRARIES = {
     **dict.fromkeys(
-        ("libc", "libm", "libdl", "libpthread", "librt", "libutil", "ld-linux-x86-64", "ld-linux-aarch64"),
+        (
+            "libc",
+            "libm",
+            "libmvec",
+            "libdl",
+            "libpthread",
+            "librt",
+            "libutil",
+            "ld-linux-x86-64",
+            "ld-linux-aarch64",
+        ),
         "libc6",
     ),
     "libdbus-1": "libdbus-1-3",

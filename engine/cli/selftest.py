@@ -60,6 +60,7 @@ def engine_checks(folder: Path) -> Iterator[Check]:
 
 def _user_files(folder: Path) -> None:
     """Each reader loads a library of its own, which a frozen app could lack."""
+    import soundfile
     from PIL import Image
     from scipy.io import savemat
 
@@ -69,7 +70,9 @@ def _user_files(folder: Path) -> None:
     for name in ("a.csv", "a.xlsx", "a.mat"):
         values = read_table(folder / name).arrays["values"].tolist()
         expect(values == [[1.5, 2], [2.5, 4]], f"{name} reads as {values}.")
-    for name in ("a.png", "a.jpg", "a.tif", "a.webp"):
+    soundfile.write(folder / "a.wav", [0.5, -0.25] * 20, 8000, subtype="ULAW")
+    expect(len(read_table(folder / "a.wav").arrays["values"]) == 40, "a.wav reads wrongly.")
+    for name in ("a.png", "a.jpg", "a.tif", "a.webp", "a.bmp"):
         Image.new("RGB", (9, 9), "white").save(folder / name, compression="tiff_lzw")
         expect(read_picture(folder / name).arrays["pixels"].min() > 250, f"{name} reads wrongly.")
 
