@@ -2,7 +2,7 @@
 
 apt-get install dataset-fashion-mnist
 .venv/bin/pip install -r packaging/pins-data.txt
-.venv/bin/python packaging/rebuild_data.py [faces] [clothes] [photos] [tecator]
+.venv/bin/python packaging/rebuild_data.py [faces] [clothes] [groups] [photos] [tecator]
 
 The functions import what they need, because numpy must not load before its threads are set.
 """
@@ -85,9 +85,19 @@ def rebuild_set(name: str) -> None:
     save(f"{name}-generators", weights)
 
 
+def rebuild_groups() -> None:
+    """Save each training picture's group in the restore lab's default mixture. Do this after any set."""
+    import numpy as np
+
+    from estlab.engine.labs.restore.learners import default_groups
+
+    save("groups", {name: default_groups(name).astype(np.uint8) for name in TRAINING})
+
+
 REBUILDERS: dict[str, Callable[[], None]] = {
     "faces": partial(rebuild_set, "faces"),
     "clothes": partial(rebuild_set, "clothes"),
+    "groups": rebuild_groups,
     "photos": rebuild_photos,
     "tecator": rebuild_tecator,
 }

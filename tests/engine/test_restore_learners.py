@@ -12,8 +12,9 @@ from estlab.engine.files.pictures import read_folder, read_picture
 from estlab.engine.lab_common.bundled import bundled_arrays
 from estlab.engine.lab_common.picture_sets import picture_set
 from estlab.engine.labs.restore import degradations as d
+from estlab.engine.labs.restore.learners import default_groups
 from estlab.engine.labs.restore.linear_restoration import GaussianRule
-from estlab.engine.labs.restore.mixture import Mixture
+from estlab.engine.labs.restore.mixture import Mixture, groups_of
 from estlab.engine.labs.restore.mixture_rule import MixtureRule
 from estlab.engine.labs.restore.quantized_rule import QuantizedRule
 from estlab.engine.numerics.picture_space import Space, as_rows
@@ -70,12 +71,19 @@ def test_fitting_finds_groups_and_their_shapes():
         rng.normal(size=(sizes[0], 3)) * (1, 0.1, 0.1) + (0, 3, 0),
         rng.normal(size=(sizes[1], 3)) * 0.5,
     ]
-    found = Mixture.fitted(np.concatenate(groups), np.ones(3), 2, rng)
+    points = np.concatenate(groups)
+    found = Mixture.fitted(points, np.ones(3), groups_of(points, np.ones(3), 2, rng), 2)
     for k, group in zip(np.argsort(-found.weights), groups, strict=True):
         assert found.weights[k] == pytest.approx(len(group) / sum(sizes), abs=0.002)
         assert found.means[k] == pytest.approx(group.mean(axis=0), abs=0.01)
         covariance = found.roots[k].T @ found.roots[k] + np.diag(found.shared)
         assert covariance == pytest.approx(np.cov(group.T), abs=0.01)
+
+
+@pytest.mark.parametrize("dataset", ["faces", "clothes"])
+def test_the_groups_that_ship_are_those_of_the_fit(dataset):
+    # Another processor's rounding may move a few pictures.
+    assert (bundled_arrays("groups")[dataset] == default_groups(dataset)).mean() > 0.98
 
 
 @pytest.mark.parametrize("task", ["projections", "dequantize"])

@@ -105,7 +105,7 @@ def lowest_costs(s: RestoreSettings, state: RestoreState) -> str:
         f"{cost_in_words(costs.min())} for the {MODELS[model]}"
         for model, costs in last_costs(s, state).items()
     )
-    return f"Each start moves z so that G(z) fits the observation better. The lowest cost wins: {lowest}."
+    return f"Each start moves z to lower a cost: G(z)'s misfit to y, plus ‖z‖². The lowest wins: {lowest}."
 
 
 def note(s: RestoreSettings, example: Example) -> str:

@@ -1,6 +1,5 @@
 """The methods that learn from a set's training pictures: the linear rule, the mixture and the network."""
 
-from collections.abc import Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -10,10 +9,11 @@ from estlab.engine.core import Array
 from estlab.engine.core.caches import large_cache
 from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.core.data_file import DataFile
+from estlab.engine.lab_common.bundled import bundled_arrays
 from estlab.engine.lab_common.picture_sets import PictureSet, picture_set
 from estlab.engine.labs.restore.degradations import Degradation, Linear, Quantizer
 from estlab.engine.labs.restore.linear_restoration import LEADING, Estimate, GaussianRule, Pairs, codes_of
-from estlab.engine.labs.restore.mixture import FEWEST_MEMBERS, Mixture, suitable_components
+from estlab.engine.labs.restore.mixture import FEWEST_MEMBERS, Mixture, groups_of, suitable_components
 from estlab.engine.labs.restore.mixture_rule import MixtureRule
 from estlab.engine.labs.restore.pair_network import PairNetwork
 from estlab.engine.labs.restore.quantized_rule import QuantizedRule
@@ -38,14 +38,30 @@ def _first_pictures(dataset: str | DataFile, count: int) -> PictureSet:
     return PictureSet(training, whole.held_out, Space.fitted(training))
 
 
+def _leading_codes(pictures: PictureSet) -> tuple[Array, Array]:
+    """Give the training pictures' codes that the mixture models, and the sd that each was divided by."""
+    variances = pictures.space.variances
+    sds = np.sqrt(variances[variances > 0][:LEADING])
+    return codes_of(pictures.space, pictures.training, len(sds)), sds
+
+
+def default_groups(dataset: str) -> Array:
+    """Give the groups of a built-in set's default mixture. They ship, since finding them is most of a fit."""
+    codes, sds = _leading_codes(picture_set(dataset))
+    return groups_of(codes, sds, suitable_components(len(codes)), stream(0))
+
+
 @large_cache(8)
-def _mixture(pictures: PictureSet, components: int) -> Mixture:
+def _mixture(dataset: str | DataFile, training: int | None, components: int) -> Mixture:
     """Give the set's mixture. It does not depend on the seed, just as the built-in generators do not."""
-    space = pictures.space
-    count = len(pictures.training)
-    sds = np.sqrt(space.variances[space.variances > 0][:LEADING])
-    components = min(components or suitable_components(count), count // FEWEST_MEMBERS)
-    return Mixture.fitted(codes_of(space, pictures.training, len(sds)), sds, components, stream(0))
+    codes, sds = _leading_codes(training_set(dataset, training))
+    is_default = isinstance(dataset, str) and training is None and components == 0
+    components = min(components or suitable_components(len(codes)), len(codes) // FEWEST_MEMBERS)
+    if is_default:
+        groups = bundled_arrays("groups")[str(dataset)]
+    else:
+        groups = groups_of(codes, sds, components, stream(0))
+    return Mixture.fitted(codes, sds, groups, components)
 
 
 @large_cache(2)
@@ -64,32 +80,34 @@ class Learners:
     def __init__(
         self,
         s: RestoreSettings,
-        sets: Sequence[PictureSet],
+        training: int | None,
         channels: int,
         true: Degradation,
         told: Degradation,
     ) -> None:
-        """There is a set for each picture in x. `told` is the F that the methods take for the true one."""
+        """`training` is as in `training_set`. `told` is the F that the methods take for the true one."""
         self._settings = s
-        self._sets = sets
+        self._training = training
+        self._sets = [training_set(dataset, training) for dataset in s.datasets]
         self._channels = channels
         self._true = true
         self._told = told
-        spaces = [pictures.space.with_channels(channels) for pictures in sets]
+        spaces = [pictures.space.with_channels(channels) for pictures in self._sets]
         self.mean = np.concatenate([space.mean for space in spaces])
         self.linear: GaussianRule | QuantizedRule
         if isinstance(told, Linear):
             self.linear = GaussianRule(spaces, told, s.told_noise)
         else:
-            self.linear = _quantized_rule(sets[0], s.bits)
+            self.linear = _quantized_rule(self._sets[0], s.bits)
 
     @cached_property
     def _mixture_rules(self) -> list[MixtureRule]:
         """Give a rule for each picture in x. Each takes the other picture, if there is one, as Gaussian."""
         rules = []
         first_code = 0
-        for pictures in self._sets:
-            rules.append(MixtureRule(self.linear, _mixture(pictures, self._settings.components), first_code))
+        for dataset, pictures in zip(self._settings.datasets, self._sets, strict=True):
+            mixture = _mixture(dataset, self._training, self._settings.components)
+            rules.append(MixtureRule(self.linear, mixture, first_code))
             first_code += len(pictures.space.basis)
         return rules
 

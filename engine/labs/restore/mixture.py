@@ -39,24 +39,18 @@ class Mixture:
     shared: Array  # (size,): the diagonal of D
 
     @classmethod
-    def fitted(cls, codes: Array, sds: Array, components: int, rng: Generator) -> Self:
-        """Give the mixture of codes that are (pictures, size), grouped by k-means and then by hard EM.
+    def fitted(cls, codes: Array, sds: Array, groups: Array, components: int) -> Self:
+        """Give the mixture of codes that are (pictures, size), with a component for each of their groups.
 
         The fit is to the codes times their `sds`, so that distances are those between the pictures.
+        `components` is the number of groups that was asked for, of which some may have lost every picture.
         """
-        points = codes * sds.astype(float)
-        few = points[:, :_GROUPING_SIZE]
-        groups = _k_means(few, components, rng)
-        floor = _GROUPING_FLOOR * few.var(axis=0)
-        for _ in range(_EM_ROUNDS):
-            groups = cls.of_groups(few, groups, _GROUPING_RANK)._likeliest(few, floor)
-        fit = cls.of_groups(points, groups, _RANK)
-
+        fit = cls.of_groups(codes * sds.astype(float), groups, _RANK)
         size = len(sds)
         if len(fit.weights) == 1:  # This is the whole set's Gaussian, N(0, I).
             return cls(fit.weights, np.zeros((1, size)), np.zeros((1, 1, size)), np.ones(size))
         # The fewer pictures a component has, the more of its covariance is lent by the whole set.
-        lent = min(1.0, _LEAST_LENT + (_SHAKY_MEMBERS * components / len(points)) ** 2)
+        lent = min(1.0, _LEAST_LENT + (_SHAKY_MEMBERS * components / len(codes)) ** 2)
         roots = fit.roots / sds * (1 - lent) ** 0.5
         shared = fit.shared / sds**2 * (1 - lent) + lent
         return cls(fit.weights, fit.means / sds, roots, shared)
@@ -79,7 +73,7 @@ class Mixture:
             roots.append(root)
         return cls(counts / len(points), np.array(means), np.array(roots), left.clip(0))
 
-    def _likeliest(self, points: Array, floor: Array) -> Array:
+    def likeliest(self, points: Array, floor: Array) -> Array:
         """Give (points,): the likeliest component of each point, when `floor` is added to D.
 
         Scaled so that D is I, a component's covariance is I + Wᵀ·W. Woodbury's identity gives its inverse
@@ -95,6 +89,19 @@ class Mixture:
             log_determinant = 2 * np.log(np.diag(factor)).sum()
             costs.append(squared_distance + log_determinant - 2 * np.log(weight))
         return np.argmin(costs, axis=0)
+
+
+def groups_of(codes: Array, sds: Array, components: int, rng: Generator) -> Array:
+    """Give (pictures,): each picture's group, by k-means and then by hard EM.
+
+    In a round of hard EM, a Gaussian is fitted to each group, and each picture moves to its likeliest one.
+    """
+    points = (codes * sds.astype(float))[:, :_GROUPING_SIZE]
+    groups = _k_means(points, components, rng)
+    floor = _GROUPING_FLOOR * points.var(axis=0)
+    for _ in range(_EM_ROUNDS):
+        groups = Mixture.of_groups(points, groups, _GROUPING_RANK).likeliest(points, floor)
+    return groups
 
 
 def _k_means(points: Array, count: int, rng: Generator) -> Array:

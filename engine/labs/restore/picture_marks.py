@@ -54,7 +54,8 @@ def with_colour_bar(sizes: Array, top: float) -> Array:
 
 
 def bar_caption(top: float) -> str:
-    return f"0 to {short(top, 2)}"
+    """Give the values at the ends of the colour bar. Whatever is larger is white too."""
+    return f"0 to ≥ {short(top, 2)}"
 
 
 @large_cache(2)

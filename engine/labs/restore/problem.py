@@ -20,7 +20,7 @@ from estlab.engine.lab_common.picture_sets import (
 from estlab.engine.labs.restore import degradations
 from estlab.engine.labs.restore.degradations import Degradation
 from estlab.engine.labs.restore.latent_search import Search
-from estlab.engine.labs.restore.learners import Learners, training_set
+from estlab.engine.labs.restore.learners import Learners
 from estlab.engine.labs.restore.linear_restoration import Estimate
 from estlab.engine.labs.restore.settings import MOST_POINTS, RestoreSettings
 from estlab.engine.labs.restore.streams import Stream
@@ -93,8 +93,7 @@ class Problem:
     @large_cache(1)  # They are large, so a sweep does not keep those of every point.
     def learners(self) -> Learners:
         """Give the methods that learn from the training pictures."""
-        sets = [training_set(name, self._training) for name in self.settings.datasets]
-        return Learners(self.settings, sets, self._channels, self.degrade, self._told)
+        return Learners(self.settings, self._training, self._channels, self.degrade, self._told)
 
     def direct_estimates(self, y: Array) -> tuple[Estimate, dict[str, Array]]:
         """Give the linear rule's estimate, and by name the pictures of all the methods that take no steps."""
