@@ -6,35 +6,42 @@ import numpy as np
 
 from estlab.engine.core import Array
 
-_CHUNK = 128
+_CHUNK_ROWS = 128  # Appending copies the tail, so the tail is kept shorter than this.
 
 
 class Trace(NamedTuple):
-    width: int
-    chunks: tuple[Array, ...] = ()
-    tail: tuple[tuple[float, ...], ...] = ()
+    """Rows of `width` numbers. Every state of a run can hold its own history at little cost."""
 
-    def append(self, row: tuple[float, ...]) -> Self:
-        tail = (*self.tail, row)
-        if len(tail) < _CHUNK:
-            return type(self)(self.width, self.chunks, tail)
-        return type(self)(self.width, (*self.chunks, np.array(tail, float)))
+    width: int
+    chunks: tuple[Array, ...] = ()  # the older rows, in arrays of (_CHUNK_ROWS, width)
+    tail: tuple[tuple[float, ...], ...] = ()  # the newest rows, which do not fill a chunk yet
 
     @property
     def length(self) -> int:
-        return _CHUNK * len(self.chunks) + len(self.tail)
+        """The number of rows."""
+        return _CHUNK_ROWS * len(self.chunks) + len(self.tail)
 
-    def continues(self, earlier: "Trace") -> bool:
-        whole, rest = len(earlier.chunks), np.reshape(earlier.tail, (len(earlier.tail), self.width))
-        if earlier.length > self.length:
-            return False
-        beside = (
-            self.chunks[whole]
-            if whole < len(self.chunks)
-            else np.reshape(self.tail, (len(self.tail), self.width))
-        )
-        pairs = [*zip(self.chunks, earlier.chunks, strict=False), (beside[: len(rest)], rest)]
-        return all(a is b or np.array_equal(a, b, equal_nan=True) for a, b in pairs)
+    def append(self, row: tuple[float, ...]) -> Self:
+        """Return a trace with one more row."""
+        tail = (*self.tail, row)
+        if len(tail) < _CHUNK_ROWS:
+            return type(self)(self.width, self.chunks, tail)
+        return type(self)(self.width, (*self.chunks, np.array(tail, float)))
 
     def array(self) -> Array:
-        return np.concatenate([*self.chunks, np.reshape(self.tail, (len(self.tail), self.width))])
+        """Return all the rows, as (length, width)."""
+        return np.concatenate(self._blocks())
+
+    def continues(self, earlier: "Trace") -> bool:
+        """Tell whether this trace starts with all the rows of `earlier`."""
+        if earlier.length > self.length:
+            return False
+        for ours, theirs in zip(self._blocks(), earlier._blocks(), strict=False):
+            is_shared = ours is theirs
+            if not is_shared and not np.array_equal(ours[: len(theirs)], theirs, equal_nan=True):
+                return False
+        return True
+
+    def _blocks(self) -> list[Array]:
+        """Return the chunks, and then the tail as an array."""
+        return [*self.chunks, np.reshape(self.tail, (len(self.tail), self.width))]

@@ -164,7 +164,7 @@ def outcome(name, assignments, seed):
     trainer, tour = run.lab.trainer, []
     for index in range(run.lab.steps // 2, run.lab.steps + 1, 10):
         run = run.seek(index)
-        x = trainer.generate(run.state.average, trainer.data.held_latent[:, :1000])
+        x = trainer.generate(run.state.average, trainer.data.held_noise[:, :1000])
         nearest = np.linalg.norm(x[:, :, None] - trainer.data.law.centres[:, None], axis=0).argmin(axis=1)
         centred = (x - trainer.data.law.centres[:, nearest]).T
         good = np.linalg.norm(centred, axis=1) < 3 * trainer.data.law.sd
@@ -175,7 +175,7 @@ def outcome(name, assignments, seed):
         "left": last["distance"] / first["distance"],
         "visited": len({mode for mode, _, landed in tour if landed > 0.6}),
         "in_one": np.median([share for _, share, _ in tour]),
-        "real_spread": trainer.data.real_spread,
+        "real_spread": trainer.judge.real_widths.spread,
     }
 
 

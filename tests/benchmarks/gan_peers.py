@@ -4,7 +4,7 @@ import os
 import time
 from itertools import pairwise
 
-from estlab.engine.labs.gan.mixtures import CENTRES
+from estlab.engine.lab_common.points.mixtures import CENTRES
 
 
 def pytorch_seconds(s):

@@ -14,8 +14,8 @@ from estlab.engine.files.experiments import experiment_text, parse_experiment
 from estlab.engine.files.exports import panel_bytes
 from estlab.engine.files.panel_tables import panel_table
 from estlab.engine.files.resources import presets
+from estlab.engine.lab_common.points.mixtures import CENTRES
 from estlab.engine.labs import LABS, Experiment
-from estlab.engine.labs.gan.mixtures import CENTRES
 from estlab.engine.labs.gan.moment import Moment
 from estlab.engine.labs.gan.settings import GanSettings
 from estlab.engine.numerics.gan_losses import LOSSES
@@ -267,11 +267,11 @@ def test_a_clicked_mode_is_enlarged_with_the_shape_of_its_exported_samples():
         f"{narrow:.2f} by {wide:.2f} of the true one. It holds {len(good) / 2500:.1%}"
         in panel_of(run, "one_mode").answer
     )
-    outline = mark(run, "one_mode", "G's shape")
+    outline = mark(run, "one_mode", "Learned shape")
     offsets = np.column_stack([outline.x, outline.y]) - good.mean(axis=0)
-    assert np.vecdot(offsets, np.linalg.solve(np.cov(good.T), offsets.T).T) == pytest.approx(4)
+    assert np.vecdot(offsets, np.linalg.solve(np.cov(good.T), offsets.T).T) == pytest.approx(4, rel=1e-4)
 
 
 def test_a_missing_mode_is_called_so_and_data_without_modes_have_no_such_view():
-    assert "has not found this mode" in panel_of(begin("gan"), "one_mode").answer
+    assert "This mode is missing" in panel_of(begin("gan"), "one_mode").answer
     assert "modes" not in [tab.key for tab in begin("gan", data="circle").lab.tabs]

@@ -9,21 +9,25 @@ from autograd import elementwise_grad, grad
 from plain_gan import PLAIN_TERMS, plain_network
 from scipy import optimize, stats
 
-from estlab.engine.labs.gan.mixtures import CENTRES, Mixture
-from estlab.engine.labs.gan.sample_statistics import (
-    count_modes,
-    mode_spread,
-    pushed_density,
-    sliced_distance,
-    smoothed_density,
-    sorted_slices,
-)
+from estlab.engine.lab_common.points.measures import find_modes, mode_widths, sliced_distance, sorted_slices
+from estlab.engine.lab_common.points.mixtures import CENTRES, Mixture
+from estlab.engine.lab_common.points.region import smoothed_density
+from estlab.engine.labs.gan.latent import pushed_density
 from estlab.engine.labs.gan.waves import WaveNetwork
 from estlab.engine.numerics.gan import Game, Noise, judge, update_discriminator, update_generator
 from estlab.engine.numerics.gan_losses import LOSSES
 from estlab.engine.numerics.network import ACTIVATIONS, Network
 from estlab.engine.numerics.optimisers import Learner, adam, sgd
 from estlab.engine.numerics.trace import Trace
+
+
+def count_modes(samples, mixture):
+    modes = find_modes(samples, mixture)
+    return len(modes.covered), modes.good
+
+
+def mode_spread(samples, mixture):
+    return mode_widths(samples, mixture).spread
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -60,7 +64,9 @@ def test_gradients_match_autograd(loss, activation, depth, minimax, r1, lipschit
         assert update.loss + update.penalty == pytest.approx(plain(weights))
         assert update.gradient == pytest.approx(grad(plain)(weights), abs=1e-9)
         assert update.after.weights == pytest.approx(weights - 0.1 * update.gradient)
-    assert judge(game, d, noise.real)[3] == pytest.approx(elementwise_grad(sample_loss)(noise.real), abs=1e-9)
+    assert judge(game, d, noise.real).by_sample == pytest.approx(
+        elementwise_grad(sample_loss)(noise.real), abs=1e-9
+    )
 
 
 @pytest.mark.parametrize("activation", ["leaky_relu", "tanh"])
@@ -84,7 +90,7 @@ def test_a_d_with_waves_matches_autograd(activation, dimensions, depth):
         return penalty - anp.mean(score(d, noise.real)) + anp.mean(score(d, fake))
 
     assert update_discriminator(game, g, Learner(d), noise, 0.1).gradient == pytest.approx(grad(d_loss)(d))
-    assert judge(game, d, fake)[3] == pytest.approx(-elementwise_grad(partial(score, d))(fake))
+    assert judge(game, d, fake).by_sample == pytest.approx(-elementwise_grad(partial(score, d))(fake))
 
 
 def test_adam_matches_autograds():

@@ -18,7 +18,7 @@ from estlab.engine.core.run import Run
 from estlab.engine.files.figures import figure_bytes
 from estlab.engine.files.resources import presets
 from estlab.engine.files.tables import read_table
-from estlab.engine.labs.gan.mixtures import CENTRES
+from estlab.engine.lab_common.points.mixtures import CENTRES
 from estlab.engine.labs.gan.settings import GanSettings
 
 DATA = GanSettings.setting("data").control.options
@@ -74,7 +74,7 @@ def test_the_sentences_count_what_the_plot_shows(easy):
 
 
 def test_the_verdict_counts_the_missing_modes(easy):
-    samples = easy.lab.trainer.generate(easy.state.average, easy.lab.trainer.data.held_latent[:, :1000])
+    samples = easy.lab.trainer.generate(easy.state.average, easy.lab.trainer.data.held_noise[:, :1000])
     near = np.linalg.norm(samples[:, :, None] - CENTRES["ring8"][:, None], axis=0) < 3 * 0.15
     missing = (near.sum(axis=0) < 1000 / 8 / 5).sum()
     assert missing > 1
@@ -119,7 +119,7 @@ def test_a_flight_goes_from_box_to_box(easy):
 def test_a_tile_is_its_units_response(easy):
     *weights, bias = easy.lab.trainer.discriminator.matrices(easy.state.d.weights)[0][6]
     tiles = panels(easy, tab="inside")["d_units"].marks[0].boxes[0].panel.marks[0].values
-    x, y = (np.linspace(*span, 20) for span in easy.lab.trainer.data.box)
+    x, y = (np.linspace(*span, 20) for span in easy.lab.trainer.region.spans)
     total = weights[0] * x[:, None] + weights[1] * y + bias
     response = np.maximum(total, 0.2 * total)
     assert tiles[20:40, 60:80] == pytest.approx(response / np.abs(response).max(), abs=1e-5)

@@ -9,8 +9,9 @@ from support import begin, panel_of
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.run import Run
 from estlab.engine.files.resources import presets
-from estlab.engine.labs.gan.loss_design import design, typed_loss, typed_term
+from estlab.engine.labs.gan.loss_design import design
 from estlab.engine.labs.gan.settings import GanSettings
+from estlab.engine.labs.gan.typed_loss import typed_loss, typed_term
 from estlab.engine.numerics.gan_losses import LOSSES
 
 SPELLED = {
@@ -31,7 +32,9 @@ def test_a_built_in_loss_typed_out_is_the_same_loss(name):
     typed, built_in, t = typed_loss(*SPELLED[name]), LOSSES[name], np.linspace(-9, 9, 50)
     for ours, theirs in ((typed.phi, built_in.phi), (typed.psi, built_in.psi)):
         assert np.array(ours(t)) == pytest.approx(np.array(theirs(t)), rel=1e-6, abs=1e-7)
-    assert typed.balance == pytest.approx(built_in.balance, abs=1e-6)
+    assert typed.is_even_score_unique == built_in.is_even_score_unique
+    if built_in.omega:
+        assert typed.even_score == pytest.approx(built_in.even_score, abs=1e-3)
     assert flaw(*SPELLED[name]) == design(built_in.phi, built_in.psi).flaw
     assert bool(flaw(*SPELLED[name])) == (name == "wasserstein")
 
@@ -56,6 +59,7 @@ def test_a_typed_loss_trains_as_the_built_in_one_does():
         ("-exp(-20*t)", "-exp(20*t)", lambda r: -np.log(r) / 40),
         ("log(exp(t)/(1 + exp(t)))", "-log(1 + exp(t))", lambda r: -np.log(r)),
         ("-abs(t - 5)", "-abs(t - 3)", lambda r: np.where(r < 1, 5, 3)),
+        ("-(1 - sigmoid(t))^2", "-sigmoid(t)^2", lambda r: -np.log(r)),  # It is flat only far from its peaks.
     ],
 )
 def test_the_optimal_d_of_a_correct_pair_is_derived(phi, psi, omega):
@@ -78,6 +82,11 @@ def test_the_optimal_d_of_a_correct_pair_is_derived(phi, psi, omega):
         ("-(t - 1)^2", "0", "the same whatever r is"),
         ("-abs(t - 1)", "-abs(t)/3", "the same for every r from 0.00091 to 2.9"),
         ("-(t - 1)^2 + 2*cos(4*t)", "-t^2", "more than one peak"),
+        ("-(floor(t) - 1)^2", "-floor(t)^2", "no slope towards its peak"),
+        ("-(floor(t) - 1)^2", "-exp(t)", "the same for every r from 0.61"),
+        ("-(round(t) - 1)^2", "-round(t)^2", "no slope towards its peak"),
+        ("floor(100*t)/100", "-exp(floor(100*t)/100)", "no slope towards its peak"),
+        ("-min((t - 5)^2, 9)", "-min((t - 4.9)^2, 9)", "no slope towards its peak"),
     ],
 )
 def test_a_flawed_pair_is_told_why_and_still_runs(phi, psi, reason):

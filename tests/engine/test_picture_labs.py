@@ -33,7 +33,7 @@ def test_the_shipped_data_are_small_and_held_out_pictures_are_new():
 def test_training_soon_covers_more_than_a_gaussian(model, least):
     found = summary(run := finish("images", model=model, iterations=1500))
     assert panel_of(run, "real").answer.startswith(f"{found['generator'][0]:.0%} of real pictures")
-    assert panel_of(run, "nearest").answer.startswith("G is not copying")
+    assert panel_of(run, "nearest").answer.startswith("Most of G's samples are not copies")
     assert found["gaussian"][0] < 0.15 < least < found["generator"][0] <= 1
     assert found["real"][0] == pytest.approx(1 - 2**-5, abs=0.025)  # 4 standard errors
     assert found["generator"][1] > found["real"][1]
@@ -41,7 +41,7 @@ def test_training_soon_covers_more_than_a_gaussian(model, least):
 
 def test_a_tiny_training_set_is_learned_by_heart():
     found = summary(run := finish("images", training_size=10, iterations=1200))
-    assert panel_of(run, "nearest").answer.startswith("G is copying")
+    assert panel_of(run, "nearest").answer.startswith("Most of G's samples are copies")
     assert found["generator"][1] < found["real"][1] / 3
     assert found["generator"][0] < 0.2
 

@@ -1,129 +1,61 @@
-"""Each phase's equations with the numbers of its batch, as plain text that can wrap."""
+"""One iteration of a GAN, as the slides "Data-Driven Bayesian and Non-Bayesian Parameter Estimation" set it.
 
-from typing import SupportsFloat
+    min_θ max_ϑ J(θ, ϑ) = (1/n)·Σ φ(D(Xᵢ, ϑ)) + (1/m)·Σ ψ(D(G(Zⱼ, θ), ϑ))
+
+G has the parameters θ, and D has ϑ. The Xᵢ and the Zⱼ are columns. D is the network's raw output, so
+under cross-entropy φ(D) = log sigmoid(D) and ψ(D) = log(1 − sigmoid(D)).
+
+The lab runs engine/numerics/gan.py, which is faster and adds Adam, the penalties and the non-saturating
+loss. tests/engine/test_gan_equations.py shows that the two agree.
+"""
 
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.labs.gan.moment import Moment
-from estlab.engine.numerics.gan import Update
-
-# φ and ψ, with D left out as @.
-_TERMS = {
-    "cross_entropy": ("log @", "log(1 − @)"),
-    "least_squares": ("(1 − @)²/2", "@²/2"),
-    "exponential": ("exp(−@/2)", "exp(@/2)"),
-    "hinge": ("max(0, 1 − @)", "max(0, 1 + @)"),
-    "wasserstein": ("@", "@"),
-}
-_SIGNS = {"least_squares": (-1, -1), "exponential": (-1, -1), "hinge": (-1, -1), "wasserstein": (1, -1)}
-MOST_LISTED = 4
-_TIE = "\N{NO-BREAK SPACE}"
+from estlab.engine.numerics.gan_losses import Term
+from estlab.engine.numerics.network_equations import PlainNetwork, backpropagate, forward, moved
 
 
-def equations(moment: Moment) -> tuple[str, ...]:
-    if moment.update is None:
-        game = _sum_of_terms(moment, 1).replace(f"mean{_TIE}", f"E{_TIE}")
-        return (f"D raises and G lowers {game}",)
-    write = {"Draw": _draw, "Score": _score, "Loss": _loss, "Gradient": _gradient, "Update": _update}
-    return tuple(write[moment.phase](moment, moment.update))
+def objective(g: PlainNetwork, d: PlainNetwork, phi: Term, psi: Term, x: Array, z: Array) -> float:
+    """Return J(θ, ϑ) = (1/n)·Σ φ(D(Xᵢ, ϑ)) + (1/m)·Σ ψ(D(G(Zⱼ, θ), ϑ))."""
+    y = forward(g, z).output
+    return float(phi(forward(d, x).output).value.mean() + psi(forward(d, y).output).value.mean())
 
 
-def _draw(moment: Moment, update: Update) -> list[str]:
-    s = moment.settings
-    if moment.by_hand:
-        return [f"G(z) = a z + b = {_straight(moment.g, 'z')}"]
-    law = {"normal": "N(0, I)", "uniform": "U[−1, 1]", "clusters": "clusters"}[s.latent_law]
-    return ["x ~ data,  " * (update.real is not None) + f"z ~ {law},  G(z)"]
+def discriminator_step(
+    g: PlainNetwork, d: PlainNetwork, phi: Term, psi: Term, x: Array, z: Array, mu: float
+) -> PlainNetwork:
+    """Return D after ϑ ← ϑ + μ·∇_ϑ J, where, with Yⱼ = G(Zⱼ, θ),
+
+    ∇_ϑ J = (1/n)·Σ φ′(D(Xᵢ))·∇_ϑ D(Xᵢ) + (1/m)·Σ ψ′(D(Yⱼ))·∇_ϑ D(Yⱼ).
+    """
+    n = x.shape[1]
+    m = z.shape[1]
+    y = forward(g, z).output
+    by_real_score = phi(forward(d, x).output).slope / n
+    by_generated_score = psi(forward(d, y).output).slope / m
+    gradients = backpropagate(d, np.hstack([x, y]), np.hstack([by_real_score, by_generated_score]))
+    return moved(d, gradients, mu)
 
 
-def _score(moment: Moment, update: Update) -> list[str]:
-    s = moment.settings
-    if moment.by_hand:
-        rule = "D(u) = 1/(1 + exp(−t))" if s.loss == "cross_entropy" else "D(u) = t"
-        return [rule, f"t = w u + c = {_straight(moment.d, 'u')}"]
-    groups = moment.game.loss.output(update.scores).reshape(-1, s.batch)
-    names = ("D(x)", "D(G(z))")[-len(groups) :]
-    return [f"mean {name} = {number(values.mean())}" for name, values in zip(names, groups, strict=True)]
+def generator_step(g: PlainNetwork, d: PlainNetwork, psi: Term, z: Array, mu: float) -> PlainNetwork:
+    """Return G after θ ← θ − μ·∇_θ J, where, with Yⱼ = G(Zⱼ, θ),
+
+    ∇_θ J = (1/m)·Σ [J_θ G(Zⱼ)]ᵀ·∇_Y D(Yⱼ)·ψ′(D(Yⱼ)), and J_θ G is the Jacobian.
+
+    No real sample appears in it: G learns from D's slope alone.
+    """
+    m = z.shape[1]
+    y = forward(g, z).output
+    by_score = psi(forward(d, y).output).slope / m
+    by_sample = backpropagate(d, y, by_score).by_input
+    return moved(g, backpropagate(g, z, by_sample), -mu)
 
 
-def _loss(moment: Moment, update: Update) -> list[str]:
-    s = moment.settings
-    if update.real is None:
-        term = _term(moment, 1, 1, "D(G(z))") if moment.game.minimax else _term(moment, 0, -1, "D(G(z))")
-        shares = f"({_added(update.terms)})/{s.batch} = " if 1 < s.batch <= MOST_LISTED else ""
-        return [f"L_G = {_opening(term)} = {shares}{number(update.loss)}"]
-    parts = update.terms.reshape(2, -1).mean(axis=1)
-    penalty = f" +{_TIE}penalty" * bool(update.penalty)
-    numbers = _added(np.append(parts, update.penalty) if penalty else parts)
-    return [
-        f"L_D = {_sum_of_terms(moment, -1)}{penalty}",
-        f"= {numbers} = {number(update.loss + update.penalty)}",
-    ]
-
-
-def _gradient(moment: Moment, update: Update) -> list[str]:
-    gradient, count = f"∇L_{moment.player}", moment.settings.batch
-    if moment.by_hand:
-        through = "(u, 1)" if moment.player == "D" else "w · (z, 1)"
-    else:
-        through = "∂t/∂θ_D" if moment.player == "D" else "∂t/∂G · ∂G/∂θ_G"
-    rule = f"{gradient} = Σ ∂ℓ/∂t · {through} / {count}" + f" +{_TIE}∇penalty" * bool(update.penalty)
-    if len(update.gradient) <= MOST_LISTED:
-        pull = (
-            "D − 1 for x, and D for G(z)"
-            if moment.player == "D"
-            else "−D"
-            if moment.game.minimax
-            else "D − 1"
-        )
-        known = [f"∂ℓ/∂t = {pull}"] if moment.settings.loss == "cross_entropy" else []
-        return [*known, f"{rule} = {_list(update.gradient)}"]
-    return [rule, f"‖{gradient}‖ = {number(np.linalg.norm(update.gradient))}"]
-
-
-def _update(moment: Moment, update: Update) -> list[str]:
-    w, gradient = f"θ_{moment.player}", f"∇L_{moment.player}"
-    rate, plain = number(update.rate), moment.settings.optimiser == "sgd"
-    rule = f"{w} ← {w} − μ " + (gradient if plain else f"Adam({gradient})")
-    before, after = update.before.weights, update.after.weights
-    if len(after) > MOST_LISTED:
-        return [rule, f"μ = {rate},  ‖change‖ = {number(np.linalg.norm(after - before))}"]
-    step = f"{rate} · {_list(update.gradient)}" if plain else _list(before - after)
-    return [rule, f"= {_list(before)} − {step}"]
-
-
-def _term(moment: Moment, which: int, sign: int, score: str) -> str:
-    """Write `sign` times the mean of φ (0) or of ψ (1), so that no line breaks inside it."""
-    loss = moment.settings.loss
-    sign *= _SIGNS.get(loss, (1, 1))[which]
-    term = _TERMS.get(loss, ("φ(@)", "ψ(@)"))[which].replace("@", score)
-    return f"{'+' if sign > 0 else '−'} mean {term}".replace(" ", _TIE)
-
-
-def _opening(term: str) -> str:
-    return term.removeprefix("+").replace(_TIE, "", 1)
-
-
-def _sum_of_terms(moment: Moment, sign: int) -> str:
-    return f"{_opening(_term(moment, 0, sign, 'D(x)'))} {_term(moment, 1, sign, 'D(G(z))')}"
-
-
-def _straight(weights: Array, variable: str) -> str:
-    return f"{number(weights[0])} {variable} {'−' if weights[1] < 0 else '+'} {number(abs(weights[1]))}"
-
-
-def _added(values: Array) -> str:
-    return " + ".join(map(number, values)).replace("+ −", "− ")
-
-
-def _list(values: Array) -> str:
-    numbers = f",{_TIE}".join(map(number, values.ravel()))
-    return numbers if values.size == 1 else f"({numbers})"
-
-
-def number(value: SupportsFloat) -> str:
-    """Three decimals or three digits, whichever is more, so that a sum can be checked by hand."""
-    value = float(value)
-    text = f"{value:.3f}".rstrip("0").rstrip(".") if 0.1 <= abs(value) < 10_000 else f"{value + 0.0:.3g}"
-    return text.replace("-", "−")
+def iteration(
+    g: PlainNetwork, d: PlainNetwork, phi: Term, psi: Term, x: Array, z: Array, fresh_z: Array, mu: float
+) -> tuple[PlainNetwork, PlainNetwork]:
+    """Return G and D after one iteration. D climbs J, and then G descends it against the new D."""
+    d = discriminator_step(g, d, phi, psi, x, z, mu)
+    g = generator_step(g, d, psi, fresh_z, mu)
+    return g, d

@@ -3,96 +3,94 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtr
 
 from estlab.engine.core import Array
-from estlab.engine.core.charts import DASHED, Axis, Line, Mark, Panel, Points, Style
-from estlab.engine.labs.gan.data import latent_clusters
-from estlab.engine.labs.gan.layers import GENERATED, GRID, OPTIMAL_D
+from estlab.engine.core.charts import DASHED, Axis, Line, Mark, Panel, Style
+from estlab.engine.labs.gan.legend import GENERATED, GRID, OPTIMAL_D
 from estlab.engine.labs.gan.moment import Moment
-from estlab.engine.labs.gan.settings import GanSettings
 
-SHOWN = 600  # samples in each cloud
+SHOWN = 600  # samples in each cloud. Linked clouds must have the same number.
+LATENT_MARGIN = 1.1  # A plot of z reaches this much further than the law's own reach.
 
-
-def latent_reach(settings: GanSettings) -> float:
-    return 1.0 if settings.latent_law == "uniform" else 3.0
-
-
-def latent_below(settings: GanSettings, z: Array) -> Array:
-    """Give the distribution function of one entry of z."""
-    if settings.latent_law == "clusters":
-        return latent_clusters(settings.seed, settings.latent_size).below(z)
-    return (z + 1) / 2 if settings.latent_law == "uniform" else ndtr(z)
-
-
-def along_first_axis(settings: GanSettings, z: Array) -> Array:
-    return np.pad(z[None], ((0, settings.latent_size - 1), (0, 0)))
-
-
-def latent_grid(settings: GanSettings, points: int = 120) -> Array:
-    """Give lines in the first two entries of z, with the others at 0, and a NaN after each line."""
-    reach = min(latent_reach(settings), 2.0)
-    along = np.append(np.linspace(-reach, reach, points), np.nan)
-    if settings.latent_size == 1:
-        return along[None]
-    lines = np.array(np.meshgrid(along, np.linspace(-reach, reach, 9))).reshape(2, -1)
-    lines[:, np.isnan(lines[0])] = np.nan
-    return np.pad(np.hstack([lines, lines[::-1]]), ((0, settings.latent_size - 2), (0, 0)))
-
-
-def bent_grid(moment: Moment, points: int = 120) -> Array:
-    """Give what G makes of those lines."""
-    grid = latent_grid(moment.settings, points)
-    return np.where(np.isnan(grid[0]), np.nan, moment.generate(np.nan_to_num(grid)))
+_CURVE_POINTS = 240
+_LEAST_SHARE = 1e-4  # The exact G is cut off this near 0 and 1, where the data's quantiles are infinite.
 
 
 def latent_panel(moment: Moment) -> Panel:
-    s, reach = moment.settings, 1.1 * latent_reach(moment.settings)
-    if 1 in (s.latent_size, moment.data.dimensions):
+    """Return the picture of z that suits its size and the data's."""
+    if moment.on_line or moment.latent.size == 1:
         return _generator_curve(moment)
-    z, grid = moment.data.held_latent[:, :SHOWN], latent_grid(s)
-    cloud = replace(GENERATED.points(z[0], z[1], name="z", faint=bool(moment.update)), linked=True)
-    marks: list[Mark] = [GRID.line(grid[0], grid[1], name=""), cloud]
-    if moment.update:
+    return _latent_plane(moment)
+
+
+def _latent_plane(moment: Moment) -> Panel:
+    """Return the first two entries of the fixed z, and during a phase those of the batch."""
+    latent = moment.latent
+    grid = latent.grid()
+    z = moment.data.held_noise[:, :SHOWN]
+    cloud = GENERATED.points(z[0], z[1], name="z", faint=moment.update is not None)
+    marks: list[Mark] = [GRID.line(grid[0], grid[1], name=""), replace(cloud, linked=True)]
+    if moment.update is not None:
         batch = moment.update.latent
-        marks.append(GENERATED.points(batch[0], batch[1], 0.8, "Batch", marker="diamond"))
-    axes, span = (Axis("z₁", quiet=True), Axis("z₂", quiet=True)), (-reach, reach)
-    subtitle = "" if s.latent_size == 2 else f"2 of {s.latent_size} entries"
+        marks.append(GENERATED.points(batch[0], batch[1], size=0.8, name="Batch"))
+
+    reach = LATENT_MARGIN * latent.reach
     return Panel(
         "latent",
         "Latent z",
-        *axes,
+        Axis("z₁", quiet=True),
+        Axis("z₂", quiet=True),
         tuple(marks),
-        subtitle=subtitle,
-        frame=(span, span),
+        subtitle="" if latent.size == 2 else f"2 of {latent.size} entries",
+        frame=((-reach, reach), (-reach, reach)),
         square=True,
         width=0.72,
     )
 
 
 def _generator_curve(moment: Moment) -> Panel:
-    s, data, tags = moment.settings, moment.data, (GENERATED.key,)
-    reach, solid = latent_reach(s), Style(GENERATED.style.colour)
-    z = np.linspace(-reach, reach, 240)
-    curves, held = moment.generate(along_first_axis(s, z)), data.held_latent[:, :SHOWN]
-    names = ["G(z)"] if len(curves) == 1 else ["G(z)₁", "G(z)₂"]
-    marks: list[Mark] = [
-        Line(name, tags, style, z, curve)
-        for name, style, curve in zip(names, (solid, replace(solid, dash=DASHED)), curves, strict=False)
-    ]
-    dots = replace(GENERATED.style, faint=True)
-    marks.insert(0, Points("z and G(z)", tags, dots, held[0], moment.generate(held)[0], linked=True))
-    if (old := moment.before_update_of("G")) is not None:
-        before = moment.generate(along_first_axis(s, z), old)[0]
-        marks.insert(0, Line("G(z) before", tags, replace(solid, faint=True), z, before))
+    """Return G against the first entry of z, with the other entries at 0."""
+    latent = moment.latent
+    z = np.linspace(-latent.reach, latent.reach, _CURVE_POINTS)
+    curves = moment.generate(latent.padded(z))
+    solid = Style(GENERATED.style.colour)
+    tags = (GENERATED.key,)
+
+    marks: list[Mark] = []
+    old = moment.weights_before_step("G")
+    if old is not None:
+        before = moment.generate(latent.padded(z), old)
+        marks.append(Line("G(z) before", tags, replace(solid, faint=True), z, before[0]))
+    held_z = moment.data.held_noise[0, :SHOWN]
+    dots = GENERATED.points(held_z, moment.held_fake[0, :SHOWN], name="z and G(z)", faint=True)
+    marks.append(replace(dots, linked=True))
+    if moment.on_line:
+        marks.append(Line("G(z)", tags, solid, z, curves[0]))
+        subtitle = "line: other entries 0" if latent.size > 1 else ""
+    else:
+        marks.append(Line("G(z)₁", tags, solid, z, curves[0]))
+        marks.append(Line("G(z)₂", tags, replace(solid, dash=DASHED), z, curves[1]))
+        subtitle = "x₁ solid, x₂ dashed"
     if moment.is_exact:
-        exact = data.law.quantile(latent_below(s, z).clip(1e-4, 1 - 1e-4))
-        exact = exact if curves[0, -1] >= curves[0, 0] else exact[::-1]  # the mirror image is as good
-        marks.append(OPTIMAL_D.line(z, exact, "Exact G"))
-    subtitle = (
-        "x₁ solid, x₂ dashed" if len(curves) > 1 else "line: other entries 0" if s.latent_size > 1 else ""
+        marks.append(OPTIMAL_D.line(z, _exact_generator(moment, z, curves[0]), "Exact G"))
+
+    return Panel(
+        "generator",
+        "G(z)",
+        Axis("z" if latent.size == 1 else "z₁"),
+        Axis("G(z)", quiet=True),
+        tuple(marks),
+        subtitle=subtitle,
+        frame=((-latent.reach, latent.reach), (np.min(moment.region.spans), np.max(moment.region.spans))),
+        width=0.8,
     )
-    frame = (-reach, reach), (min(low for low, _ in data.box), max(high for _, high in data.box))
-    axes = Axis("z" if s.latent_size == 1 else "z₁"), Axis("G(z)", quiet=True)
-    return Panel("generator", "G(z)", *axes, tuple(marks), subtitle=subtitle, frame=frame, width=0.8)
+
+
+def _exact_generator(moment: Moment, z: Array, learned: Array) -> Array:
+    """Return a G that gives exactly the data, by inverse transform sampling: Fₓ⁻¹(F_z(z)).
+
+    The falling curve Fₓ⁻¹(1 − F_z(z)) is as good, so the one that runs like the learned G is chosen.
+    """
+    share = moment.latent.below(z).clip(_LEAST_SHARE, 1 - _LEAST_SHARE)
+    is_rising = learned[-1] >= learned[0]
+    return moment.data.law.quantile(share if is_rising else 1 - share)

@@ -1,17 +1,36 @@
 """What the loss asks of D: its reward for each score, and the best score for each ratio of the densities."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.charts import DASHED, Axis, LegendEntry, Mark, Panel, Span, Style, VerticalRule, short
-from estlab.engine.labs.gan.layers import GENERATED, LEARNED_D, REAL
-from estlab.engine.labs.gan.line_panels import generated_density
-from estlab.engine.labs.gan.loss_design import best_scores, design, is_mirrored
+from estlab.engine.core.charts import (
+    DASHED,
+    Axis,
+    LegendEntry,
+    Mark,
+    Panel,
+    Points,
+    Span,
+    Style,
+    VerticalRule,
+    short,
+)
+from estlab.engine.labs.gan.legend import GENERATED, LEARNED_D, REAL
+from estlab.engine.labs.gan.loss_design import best_scores, design
 from estlab.engine.labs.gan.moment import Moment
 from estlab.engine.labs.gan.settings import RATIOS
 
 _LONGEST_FORMULA = 28  # characters in a legend
-_DENSE = 0.02  # of the highest density. Where there are no samples, D learns nothing.
+_DENSE = 0.02  # of the real density's peak. Where there are fewer samples, D learns little.
+_FRAMING_RATIOS = (1 / 3, 3)  # The plot of the reward holds their peaks too, so a drag of r seldom moves it.
+_USUAL_SCORES = (-2, 2)  # A flaw may lie far from any peak, so a flawed reward is drawn over these too.
+_CONSTANT = (
+    1e-4  # Values that differ by less are drawn as equal, so that rounding does not look like a slope.
+)
+_CURVE_POINTS = 241
+
 _BEST = LegendEntry(
     "best", "Best t", Style("ink", marker="star", joined=False), "Where the reward is highest."
 )
@@ -25,60 +44,63 @@ _LEARNED = LegendEntry(
 
 
 def loss_panels(moment: Moment) -> list[Panel]:
-    return [_reward(moment), *([_omega(moment)] if moment.game.loss.omega else [])]
+    """Return the plot of D's reward, and that of the optimal D if the loss has one."""
+    panels = [_reward_panel(moment)]
+    if moment.game.loss.omega is not None:
+        panels.append(_omega_panel(moment, moment.game.loss.omega))
+    return panels
 
 
 def _verdict(moment: Moment) -> str:
+    """Return whether the pair φ, ψ designs a correct generator, and why."""
     loss = moment.game.loss
-    if loss.needs_lipschitz:
+    if loss.needs_lipschitz and moment.game.lipschitz > 0:
         return "Alone, this pair gives D no best score. The Lipschitz penalty makes it a correct design."
-    if flaw := design(loss.phi, loss.psi).flaw:
+    if loss.needs_lipschitz:
+        return "Not a correct design. This pair gives D no best score while the Lipschitz penalty is 0."
+    flaw = design(loss.phi, loss.psi).flaw
+    if flaw:
         return f"Not a correct design. {flaw}."
-    sentence = "A correct design: D's best score falls as r rises, so G does best by matching the data."
-    return sentence + (" This pair scores real data low, so the plots show −t." if _mirrored(moment) else "")
+    sentence = "A correct design: D's best score falls as r passes 1, so G does best by matching the data."
+    if moment.is_mirrored:
+        sentence += " This pair scores real data low, so the plots show −t."
+    return sentence
 
 
-def _mirrored(moment: Moment) -> bool:
-    s = moment.settings
-    return s.loss == "typed" and is_mirrored(s.phi, s.psi)
+def _reward_panel(moment: Moment) -> Panel:
+    """Return φ, ψ and the reward φ + r·ψ at the chosen r, with a star on its peak."""
+    loss = moment.game.loss
+    ratio = moment.settings.ratio
 
+    def curves(t: Array) -> Array:
+        """Return φ, ψ and the reward as rows."""
+        phi = loss.phi(t).value
+        psi = loss.psi(t).value
+        return np.array([phi, psi, phi + ratio * psi])
 
-def _reward(moment: Moment) -> Panel:
-    s, loss = moment.settings, moment.game.loss
-    entries = [
-        LegendEntry(
-            key,
-            f"{letter} = {_shortened(formula)}"
-            if s.loss == "typed"
-            else f"{letter}, for {kind.label.lower()}",
-            Style(kind.style.colour),
-            f"D's reward for its score on a {kind.label.lower()} sample.",
-        )
-        for key, letter, formula, kind in (("phi", "φ", s.phi, REAL), ("psi", "ψ", s.psi, GENERATED))
-    ]
-    about = "What D earns at a place where generated samples are r times as dense as real ones."
-    entries.append(LegendEntry("reward", f"φ + {short(s.ratio, 2)} ψ", Style("ink", DASHED), about))
-
-    def curves(t: Array) -> tuple[Array, Array, Array]:
-        phi, psi = loss.phi(t)[0], loss.psi(t)[0]
-        return phi, psi, phi + s.ratio * psi
-
-    best = best_scores(loss.phi, loss.psi, np.array([s.ratio, 1 / 3, 3])) if loss.omega else np.zeros(0)
-    if design(loss.phi, loss.psi).flaw:  # A flaw may lie far from the peak.
-        across, frame = _widened(np.r_[best, -2, 2]), None
+    peaks = np.zeros(0)
+    if loss.omega is not None:
+        peaks = best_scores(loss.phi, loss.psi, np.array([ratio, *_FRAMING_RATIOS]))
+    if design(loss.phi, loss.psi).flaw:
+        across = _widened(np.append(peaks, _USUAL_SCORES))
+        frame = None
     else:
-        across = _widened(best)
-        frame = across, _widened(np.array(curves(best)))
-    t = np.linspace(*across, 241)
-    marks: list[Mark] = [entry.line(t, y) for entry, y in zip(entries, curves(t), strict=True)]
-    if loss.omega:
+        across = _widened(peaks)
+        frame = across, _widened(curves(peaks))
+
+    t = np.linspace(*across, _CURVE_POINTS)
+    entries = _reward_entries(moment)
+    marks: list[Mark] = [entry.line(t, curve) for entry, curve in zip(entries, curves(t), strict=True)]
+    if peaks.size:
+        best = peaks[:1]
+        _, _, highest = curves(best)
         entries.append(_BEST)
-        marks.append(_BEST.points(best[:1], curves(best[:1])[2], size=3))
-    axes = Axis("−t" if _mirrored(moment) else "Raw score t"), Axis("Reward", quiet=True)
+        marks.append(_BEST.points(best, highest, size=3))
     return Panel(
         "reward",
         "D's reward",
-        *axes,
+        Axis("−t" if moment.is_mirrored else "Raw score t"),
+        Axis("Reward", quiet=True),
         tuple(marks),
         tuple(entries),
         frame=frame,
@@ -87,34 +109,78 @@ def _reward(moment: Moment) -> Panel:
     )
 
 
+def _reward_entries(moment: Moment) -> list[LegendEntry]:
+    """Return the legend's entries for φ, ψ and the reward."""
+    settings = moment.settings
+    is_typed = settings.loss == "typed"
+    return [
+        LegendEntry(
+            "phi",
+            f"φ = {_shortened(settings.phi)}" if is_typed else "φ, for real",
+            Style(REAL.style.colour),
+            "D's reward for its score on a real sample.",
+        ),
+        LegendEntry(
+            "psi",
+            f"ψ = {_shortened(settings.psi)}" if is_typed else "ψ, for generated",
+            Style(GENERATED.style.colour),
+            "D's reward for its score on a generated sample.",
+        ),
+        LegendEntry(
+            "reward",
+            f"φ + {short(settings.ratio, 2)} ψ",
+            Style("ink", DASHED),
+            "What D earns at a place where generated samples are r times as dense as real ones.",
+        ),
+    ]
+
+
+def _omega_panel(moment: Moment, omega: Callable[[Array], Array]) -> Panel:
+    """Return the optimal D against r, with a star at the chosen r, and the learned D where r is known."""
+    ratio = moment.settings.ratio
+    marks: list[Mark] = [VerticalRule(f"r = {short(ratio, 2)}", ratio, "ratio")]
+    entries = [_OMEGA]
+    if moment.is_exact:
+        entries.append(_LEARNED)
+        marks.append(_learned_d(moment))
+    ratios = np.geomspace(*RATIOS, _CURVE_POINTS)
+    optimal = omega(ratios)
+    chosen = np.array([ratio])
+    marks.append(_OMEGA.line(ratios, optimal))
+    marks.append(_OMEGA.points(chosen, omega(chosen), size=3, marker="star", joined=False))
+
+    middle = float(optimal.mean())
+    includes = (middle - 1, middle + 1) if np.ptp(optimal) < _CONSTANT else ()
+    x = Axis("r = generated / real density", log=True)
+    y = Axis(_definition_of_d(moment), includes=includes)
+    return Panel("omega", "The optimal D", x, y, tuple(marks), tuple(entries), width=1.3)
+
+
+def _learned_d(moment: Moment) -> Points:
+    """Return the network's D against the exact r, at each place that has enough samples."""
+    real = moment.real_density
+    generated = moment.generated_density
+    ratios = generated / real
+    lowest, highest = RATIOS
+    shown = (real + generated > _DENSE * real.max()) & (ratios > lowest) & (ratios < highest)
+    return _LEARNED.points(ratios[shown], moment.d_map[shown])
+
+
+def _definition_of_d(moment: Moment) -> str:
+    """Return how D follows from the t of the formulas."""
+    if moment.settings.loss == "cross_entropy":
+        return "D = sigmoid(t)"
+    return "D = −t" if moment.is_mirrored else "D = t"
+
+
 def _widened(values: Array) -> Span:
-    pad = 0.5 * float(np.ptp(values)) if np.ptp(values) > 1e-4 else 2.0
+    """Return a range twice as wide as the values, or one of width 4 if they are all equal."""
+    extent = float(np.ptp(values))
+    pad = extent / 2 if extent > _CONSTANT else 2.0
     return float(values.min()) - pad, float(values.max()) + pad
 
 
-def _omega(moment: Moment) -> Panel:
-    s, omega = moment.settings, moment.game.loss.omega
-    assert omega is not None
-    r, chosen = np.geomspace(*RATIOS, 200), np.array([s.ratio])
-    marks: list[Mark] = [VerticalRule(f"r = {short(s.ratio, 2)}", s.ratio, "ratio")]
-    entries = [_OMEGA]
-    if moment.is_exact:
-        real, generated = moment.data.law.density(moment.data.grid[0]), generated_density(moment, moment.g)
-        ratios = generated / real
-        shown = (real + generated > _DENSE * real.max()) & (ratios > RATIOS[0]) & (ratios < RATIOS[1])
-        entries.append(_LEARNED)
-        marks.append(_LEARNED.points(ratios[shown], moment.d_map[shown]))
-    marks += (
-        _OMEGA.line(r, omega(r)),
-        _OMEGA.points(chosen, omega(chosen), size=3, marker="star", joined=False),
-    )
-    y = "D = sigmoid(t)" if s.loss == "cross_entropy" else "D = −t" if _mirrored(moment) else "D = t"
-    middle = float(omega(np.array(1.0)))
-    ends = (middle - 1, middle + 1) if np.ptp(omega(r)) < 1e-4 else ()  # Rounding must not look like a slope.
-    axes = Axis("r = generated / real density", log=True), Axis(y, includes=ends)
-    return Panel("omega", "The optimal D", *axes, tuple(marks), tuple(entries), width=1.3)
-
-
 def _shortened(formula: str) -> str:
+    """Return the formula on one line, cut to fit a legend."""
     formula = " ".join(formula.split())
     return formula if len(formula) <= _LONGEST_FORMULA else formula[: _LONGEST_FORMULA - 1] + "…"

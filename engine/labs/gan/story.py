@@ -4,114 +4,174 @@ import math
 
 import numpy as np
 
+from estlab.engine.core import Array
 from estlab.engine.core.charts import Panel, Story, plain_panel, short
 from estlab.engine.core.wording import counted, fixed
-from estlab.engine.labs.gan.equations import equations, number
+from estlab.engine.lab_common.points.verdict import verdict
 from estlab.engine.labs.gan.moment import PHASES, Moment
+from estlab.engine.labs.gan.phase_equations import equations, number
 from estlab.engine.labs.gan.training import LOG
 from estlab.engine.numerics.gan import Update, judge
 
-_THIN = 0.75  # of the spread of real data
-_RECENT = 20  # iterations
+_RECENT = 20  # iterations, over which D's mean scores are given
 
 
 def story_panel(moment: Moment) -> Panel:
-    s, done, update = moment.settings, moment.state.iteration, moment.update
-    if update is None:
-        title = f"After {counted(done, 'iteration')}"
-        sentence = (
-            verdict(moment) if done else "G turns noise into points, and must learn to make them look real."
-        )
-    else:
-        count, before = (s.d_steps, 0) if moment.player == "D" else (s.g_steps, s.d_steps)
-        title = f"Iteration {done + 1:,}: {moment.player} learns"
-        title += f", {moment.update_number - before + 1} of {count}" * (count > 1)
-        sentence = (_of_d if moment.player == "D" else _of_g)(moment, update)
-    return plain_panel("story", title, Story(sentence, PHASES, moment.phase, equations(moment)))
-
-
-def _of_d(moment: Moment, update: Update) -> str:
-    count, loss = moment.settings.batch, moment.game.loss
-    points = "point" if count == 1 else "points"
-    match moment.phase:
-        case "Draw":
-            return f"We draw {count} real {points}, and G turns noise z into {count} generated {points}."
-        case "Score" if loss.needs_lipschitz:
-            gap = update.scores[:count].mean() - update.scores[count:].mean()
-            return (
-                f"On average, D scores real points {short(abs(gap))} {'above' if gap > 0 else 'below'} G's."
-            )
-        case "Score":
-            real, fake = moment.taken_for_real(update.scores).reshape(2, -1).sum(axis=1)
-            return f"D believes {real} of the {count} real {points}, and is fooled by {fake} of G's {count}."
-        case "Loss":
-            guess = moment.game.d_equilibrium()
-            beside = f" Guessing would cost {number(guess)}." if math.isfinite(guess) else ""
-            return f"D pays for each point that it scores badly: {number(update.loss)} in all.{beside}"
-        case "Gradient":
-            up, down = np.abs(update.pulls).reshape(2, -1).mean(axis=1)
-            return (
-                f"Real points pull D up by {short(up, 2)} on average. G's push it down by {short(down, 2)}."
-            )
-    assert update.real is not None
-    on_real, on_fake = (moment.game.discriminator(moment.d, x)[0] for x in (update.real, update.fake))
-    after = -(loss.phi(on_real)[0].mean() + loss.psi(on_fake)[0].mean())
-    return f"D takes one step, and G stands still. {_change('D', update.loss, after)}"
-
-
-def _of_g(moment: Moment, update: Update) -> str:
-    count, game = moment.settings.batch, moment.game
-    match moment.phase:
-        case "Draw":
-            points = "point" if count == 1 else "points"
-            return f"Now G learns. It turns fresh noise into {count} {points}, and never sees a real one."
-        case "Score" if game.loss.needs_lipschitz:
-            return f"D scores G's points {short(update.scores.mean())} on average. G wants higher scores."
-        case "Score":
-            fooled = moment.taken_for_real(update.scores).sum()
-            return f"D scores G's points, and is fooled by {fooled} of the {count}. G wants all to pass."
-        case "Loss":
-            level = game.g_equilibrium()
-            guess = f", and {number(level)} if D could only guess" if math.isfinite(level) else ""
-            return f"G pays for each point that D sees through. Its loss is {number(update.loss)}{guess}."
-        case "Gradient":
-            return (
-                "Each arrow points to a higher score from D. "
-                f"The gradient carries this back to G's {len(update.gradient):,} weights."
-            )
-    after = judge(game, moment.d, game.generator(moment.g, update.latent))[1].mean()
-    return f"G takes one step, and its points move. {_change('G', update.loss, after)}"
-
-
-def _change(player: str, before: float, after: float) -> str:
-    old, new = number(before), number(after)
-    went = (
-        f"stays at {old}" if old == new else f"{'falls' if after < before else 'rises'} from {old} to {new}"
-    )
-    return f"On this batch, {player}'s loss {went}."
-
-
-def verdict(moment: Moment) -> str:
-    """Say how well G has learned, from the measures of this moment."""
-    data, (_, distance, covered, good, spread) = moment.data, moment.measures[-1, :5]
-    if not data.has_modes:
-        if distance <= data.floors.max():
-            return "G's points are as close to the real ones as two sets of real points are to each other."
-        times = short(distance / data.floor, 2)
-        return f"G's points are {times} times as far from the real ones as two sets of real points are apart."
-    count = data.law.centres.shape[1]
-    missing = count - int(covered)
-    found = f"{missing} of {count} modes {'is' if missing == 1 else 'are'} missing."
-    words = f"{found if missing else f'All {count} modes are found.'} {good:.0%} of G's points lie on a mode."
-    if spread < _THIN * data.real_spread:
-        words += f" The modes are too thin: {spread:.0%} of their true width."
-    return words
+    """Return the moment's title, sentence and equations."""
+    story = Story(_sentence(moment), PHASES, moment.phase, equations(moment))
+    return plain_panel("story", _title(moment), story)
 
 
 def convergence(moment: Moment) -> str:
-    """Give the verdict on G, and how far apart D's recent scores of real and generated points are."""
+    """Return the full verdict on G, and D's recent mean scores if D has been learning."""
+    words = _verdict(moment, in_full=True)
     recent = moment.log[-_RECENT:, [LOG.index("d_real"), LOG.index("d_generated")]]
-    if not (len(recent) and np.isfinite(recent).all()):
-        return verdict(moment)
-    real, fake = (fixed(mean, 2) for mean in recent.mean(axis=0))
-    return f"{verdict(moment)} On average, D scores real points {real} and G's {fake}."
+    if len(recent) == 0 or not np.isfinite(recent).all():
+        return words
+    real, fake = recent.mean(axis=0)
+    return f"{words} Lately, D's mean score is {fixed(real, 2)} for real points and {fixed(fake, 2)} for G's."
+
+
+def _verdict(moment: Moment, in_full: bool = False) -> str:
+    """Return how well G has learned. If its weights are averaged, the stage shows another G than this."""
+    owner = "the averaged G's" if moment.settings.average else "G's"
+    return verdict(moment.trainer.judge, moment.quality, owner, in_full)
+
+
+def _title(moment: Moment) -> str:
+    """Return the iteration, and whose update is shown."""
+    done = moment.state.iteration
+    if moment.update is None:
+        return f"After {counted(done, 'iteration')}"
+    title = f"Iteration {done + 1:,}: {moment.update.player} learns"
+    if moment.update.player == "D":
+        count = moment.settings.d_steps
+        place = moment.update_number + 1
+    else:
+        count = moment.settings.g_steps
+        place = moment.update_number + 1 - moment.settings.d_steps
+    return f"{title}, {place} of {count}" if count > 1 else title
+
+
+def _sentence(moment: Moment) -> str:
+    """Return what this phase does, or at rest how far G has come."""
+    update = moment.update
+    if update is None and moment.state.iteration == 0:
+        return "G turns noise into points, and must learn to make them look real."
+    if update is None:
+        return _verdict(moment)
+    is_d = update.player == "D"
+    writers = {
+        "Draw": _draw,
+        "Score": _score_for_d if is_d else _score_for_g,
+        "Loss": _loss_of_d if is_d else _loss_of_g,
+        "Gradient": _pulls_on_d if is_d else _pulls_on_g,
+        "Update": _step,
+    }
+    return writers[moment.phase](moment, update)
+
+
+def _draw(moment: Moment, update: Update) -> str:
+    """Return what the batch holds."""
+    count = moment.settings.batch
+    if update.player == "G":
+        return (
+            f"Now G learns. It turns fresh noise into {counted(count, 'point')}, and never sees a real one."
+        )
+    real = counted(count, "real point")
+    return f"We draw {real}, and G turns noise z into {counted(count, 'generated point')}."
+
+
+def _score_for_d(moment: Moment, update: Update) -> str:
+    """Return how many points of each kind D takes for real, or else how far apart it scores the two kinds."""
+    count = moment.settings.batch
+    on_real, on_fake = update.scores.reshape(2, count)
+    if moment.has_threshold:
+        believed = _taken_for_real(moment, on_real)
+        fooled = _taken_for_real(moment, on_fake)
+        real = counted(count, "real point")
+        return f"D believes {believed} of the {real}, and is fooled by {fooled} of G's {count:,}."
+    gap = on_real.mean() - on_fake.mean()
+    side = "above" if gap >= 0 else "below"
+    return f"On average, D scores real points {short(abs(gap))} {side} G's."
+
+
+def _score_for_g(moment: Moment, update: Update) -> str:
+    """Return how many of G's points D takes for real, or else their mean score."""
+    if moment.has_threshold:
+        fooled = _taken_for_real(moment, update.scores)
+        return f"D scores G's points, and is fooled by {fooled} of the {moment.settings.batch:,}."
+    return f"D scores G's points {short(update.scores.mean())} on average."
+
+
+def _taken_for_real(moment: Moment, scores: Array) -> str:
+    """Return how many raw scores are above that of a point that is as likely real as generated."""
+    return f"{(scores > moment.game.loss.even_score).sum():,}"
+
+
+def _loss_of_d(moment: Moment, update: Update) -> str:
+    """Return D's loss, beside the least that a constant D could have."""
+    words = f"D pays for each point that it scores badly: {number(update.loss)}{_without_penalty(moment)}."
+    guess = moment.game.d_equilibrium()
+    return f"{words} Guessing would cost {number(guess)}." if math.isfinite(guess) else words
+
+
+def _loss_of_g(moment: Moment, update: Update) -> str:
+    """Return G's loss, beside what it would be against the best constant D."""
+    words = f"G's loss comes from D's scores of its points. It is {number(update.loss)}"
+    level = moment.game.g_equilibrium()
+    return (
+        f"{words}, and would be {number(level)} if D could only guess."
+        if math.isfinite(level)
+        else f"{words}."
+    )
+
+
+def _without_penalty(moment: Moment) -> str:
+    return " before the penalty" if moment.game.has_penalty else ""
+
+
+def _pulls_on_d(moment: Moment, update: Update) -> str:
+    """Return the mean of −∂ℓ/∂t for each kind of point. Under some losses it can have either sign."""
+    real, fake = -update.pulls.reshape(2, -1).mean(axis=1)
+    return f"On average, real points {_pull(real)}, and G's {_pull(fake)}."
+
+
+def _pull(rise: float) -> str:
+    if rise == 0:
+        return "do not pull on D"
+    return f"pull D {'up' if rise > 0 else 'down'} by {short(abs(rise), 2)}"
+
+
+def _pulls_on_g(moment: Moment, update: Update) -> str:
+    """Return what the arrows mean. Under some losses, a lower loss is not always at a higher score."""
+    return (
+        "Each arrow shows where a point would cost G less. "
+        f"The gradient carries this back to G's {len(update.gradient):,} weights."
+    )
+
+
+def _step(moment: Moment, update: Update) -> str:
+    """Return what the step did to the player's loss on this batch."""
+    player = update.player
+    if np.array_equal(update.before.weights, update.after.weights):
+        return f"{player}'s step is too small to change any weight."
+    before = update.loss
+    after = _loss_after(moment, update)
+    if number(before) == number(after):
+        change = f"stays at {number(before)}"
+    else:
+        change = f"{'falls' if after < before else 'rises'} from {number(before)} to {number(after)}"
+    if player == "D":
+        return f"D takes one step. On this batch, its loss{_without_penalty(moment)} {change}."
+    return f"G takes one step, and its points move. On this batch, its loss {change}."
+
+
+def _loss_after(moment: Moment, update: Update) -> float:
+    """Return the player's loss on the same batch, with its new weights and without penalties."""
+    game = moment.game
+    if update.real is None:
+        return judge(game, moment.d, game.generator(moment.g, update.latent)).terms.mean()
+    on_real = game.loss.phi(game.discriminator(moment.d, update.real))
+    on_fake = game.loss.psi(game.discriminator(moment.d, update.fake))
+    return -(on_real.value.mean() + on_fake.value.mean())

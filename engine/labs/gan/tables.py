@@ -2,35 +2,32 @@
 
 import math
 
-import numpy as np
-
 from estlab.engine.core import Array
 from estlab.engine.core.lab import Cell, Table, cell
-from estlab.engine.labs.gan.data import EXPORTED
-from estlab.engine.labs.gan.training import LOG, MEASURES, GanState, Trainer
+from estlab.engine.lab_common.points.measures import MEASURES
+from estlab.engine.labs.gan.training import LOG, GanState, Trainer
 
 
 def tables(trainer: Trainer, state: GanState) -> dict[str, Table]:
-    samples = trainer.generate(state.average.astype(float), trainer.data.held_latent[:, -EXPORTED:])
-    log = np.column_stack([np.arange(1, state.iteration + 1), state.log.array()])
+    """Return the averaged G's samples, the log of every iteration, and the measures."""
+    log = state.log.array().tolist()
+    log_rows = [[iteration, *map(cell, row)] for iteration, row in enumerate(log, 1)]
     return {
-        "samples": Table(("x1", "x2")[: len(samples)], trainer.data.in_file_units(samples).T.tolist()),
-        "convergence": Table(("iteration", *LOG), _rows(log, whole=(0,))),
+        "samples": trainer.data.samples_table(trainer.result(state.average.astype(float))),
+        "convergence": Table(("iteration", *LOG), log_rows),
         "metrics": _metrics(trainer, trainer.measures(state)),
     }
 
 
 def summary(trainer: Trainer, state: GanState) -> Table:
+    """Return the measures of this state alone."""
     return _metrics(trainer, trainer.measures(state)[-1:])
 
 
 def _metrics(trainer: Trainer, measures: Array) -> Table:
-    with_floor = np.column_stack([measures, np.full(len(measures), trainer.data.floor)])
-    return Table((*MEASURES, "distance_floor"), _rows(with_floor, whole=(0, MEASURES.index("modes"))))
-
-
-def _rows(numbers: Array, whole: tuple[int, ...]) -> list[list[Cell]]:
-    return [
-        [int(n) if column in whole and math.isfinite(n) else cell(n) for column, n in enumerate(row)]
-        for row in numbers.tolist()
-    ]
+    """Return rows of MEASURES, each with the distance between two sets of real samples."""
+    rows: list[list[Cell]] = []
+    for iteration, distance, modes, good, spread in measures.tolist():
+        covered = int(modes) if math.isfinite(modes) else None
+        rows.append([int(iteration), cell(distance), covered, cell(good), cell(spread), trainer.judge.floor])
+    return Table((*MEASURES, "distance_floor"), rows)

@@ -12,26 +12,43 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.core.errors import Halted
-from estlab.engine.lab_common.training_curves import measured_to
-from estlab.engine.labs.gan.data import EXPORTED, JUDGED, Data
-from estlab.engine.labs.gan.loss_design import typed_loss
-from estlab.engine.labs.gan.sample_statistics import count_modes, mode_spread, sliced_distance, sorted_slices
+from estlab.engine.lab_common.points.data import PointData
+from estlab.engine.lab_common.points.measures import MEASURES, Judge, Quality
+from estlab.engine.lab_common.points.region import Region
+from estlab.engine.lab_common.training_curves import measured_to, power_of_two_above
+from estlab.engine.labs.gan.latent import LatentLaw
 from estlab.engine.labs.gan.settings import GanSettings
+from estlab.engine.labs.gan.typed_loss import typed_loss
 from estlab.engine.labs.gan.waves import WaveNetwork
 from estlab.engine.numerics.gan import Game, Noise, Update, update_discriminator, update_generator
 from estlab.engine.numerics.gan_losses import LOSSES
 from estlab.engine.numerics.network import Network
-from estlab.engine.numerics.optimisers import Learner, adam, sgd
+from estlab.engine.numerics.optimisers import Learner, adam, averaged, sgd
 from estlab.engine.numerics.sampling import stream
 from estlab.engine.numerics.trace import Trace
 
+# Each comes from a player's last update in the iteration, and is NaN if there was none.
 LOG = ("d_loss", "g_loss", "d_real", "d_generated", "d_gradient", "g_gradient")
-MEASURES = ("iteration", "distance", "modes", "good", "spread")
-_NOISE_STREAM, _WEIGHT_STREAM = 0, 1
-_MAX_WEIGHTS, _MAX_SAMPLE = 1e5, 1e3
+
+_NOISE_STREAM = 0
+_WEIGHT_STREAM = 1
+
+# Training has diverged beyond these: the norm of a network's weights, and the rms of G's samples.
+_MAX_WEIGHTS = 1e5
+_MAX_SAMPLE = 1e3
+
+# The noise of several iterations is drawn as one block, which saves a tenth of the time.
+_BLOCK_SAMPLES = 4096
+_MOST_BLOCK_ITERATIONS = 32
+_KEPT_BLOCKS = 12  # An iteration needs one for each of up to 10 updates.
+
+_MEASURED_AT_FIRST = 24  # iterations in a row. After them the gap doubles whenever the run's length does.
+_LONGEST_GAP = 128  # iterations between two measurements
 
 
 class GanState(NamedTuple):
+    """All that the run has learned and logged after some iterations."""
+
     iteration: int
     g: Learner
     d: Learner
@@ -40,8 +57,8 @@ class GanState(NamedTuple):
     measures: Trace  # a row of MEASURES now and then
 
 
-class Stage(NamedTuple):
-    """What holds from one edit to the next."""
+class Period(NamedTuple):
+    """What holds from the start, or from one edit of the settings, until the next edit."""
 
     start: int
     settings: GanSettings
@@ -49,143 +66,193 @@ class Stage(NamedTuple):
 
 
 class Trainer:
+    """The data, the networks and the rules of one run. It holds nothing that changes as the run goes on."""
+
     def __init__(self, settings: GanSettings) -> None:
-        s, self.settings, self.data = settings, settings, Data(settings)
-        self.generator = Network(s.latent_size, s.g_depth, s.g_width, self.data.dimensions, s.g_activation)
-        sizes = self.data.dimensions, s.d_depth, s.d_width
-        self.discriminator = (
-            WaveNetwork(*sizes, s.d_activation) if s.d_waves else Network(*sizes, 1, s.d_activation)
+        self.settings = settings
+        self.latent = LatentLaw(settings)
+        self.data = PointData(settings, self.latent.sample)
+        self.judge = Judge(self.data)
+        self.region = Region(self.data, settings.g_start)
+
+        dimensions = self.data.dimensions
+        self.generator = Network(
+            settings.latent_size, settings.g_depth, settings.g_width, dimensions, settings.g_activation
         )
-        self._noise_block = lru_cache(maxsize=12)(partial(_noise_block, self.data, s.seed))
+        self.discriminator = _discriminator(settings, dimensions)
+        self._noise_block = lru_cache(_KEPT_BLOCKS)(
+            partial(_noise_block, self.data, self.latent, settings.seed)
+        )
+
         self._starts = sorted({0, *(edit.iteration for edit in settings.edits)})
-        self.stages = [Stage(at, settings.at(at), self._game(settings.at(at))) for at in self._starts]
+        self.periods = [self._period_from(start) for start in self._starts]
 
-    def _game(self, s: GanSettings) -> Game:
-        loss = typed_loss(s.phi, s.psi) if s.loss == "typed" else LOSSES[s.loss]
-        optimise = partial(adam, beta1=s.beta1, beta2=s.beta2) if s.optimiser == "adam" else sgd
-        lipschitz = s.lipschitz if loss.needs_lipschitz else 0.0
-        minimax = s.generator_loss == "minimax"
-        return Game(self.generator, self.discriminator, loss, minimax, s.r1, lipschitz, optimise)
+    def _period_from(self, start: int) -> Period:
+        """Return the settings in force once `start` iterations are done, and their game."""
+        settings = self.settings.at(start)
+        loss = typed_loss(settings.phi, settings.psi) if settings.loss == "typed" else LOSSES[settings.loss]
+        tuned_adam = partial(adam, beta1=settings.beta1, beta2=settings.beta2)
+        game = Game(
+            self.generator,
+            self.discriminator,
+            loss,
+            minimax=settings.generator_loss == "minimax",
+            r1=settings.r1,
+            lipschitz=settings.lipschitz if loss.needs_lipschitz else 0.0,
+            optimise=tuned_adam if settings.optimiser == "adam" else sgd,
+        )
+        return Period(start, settings, game)
 
-    def stage(self, iteration: int) -> Stage:
-        return self.stages[bisect_right(self._starts, iteration) - 1]
+    def period(self, iteration: int) -> Period:
+        """Return the period in force once so many iterations are done."""
+        return self.periods[bisect_right(self._starts, iteration) - 1]
 
     def start(self) -> GanState:
+        """Return the untrained networks."""
         seed = self.settings.seed
         g = self.generator.first_weights(stream(seed, _WEIGHT_STREAM, 0))
-        self.generator.matrices(g)[-1][:, -1] = self.settings.g_start / self.data.scale
+        output_layer = self.generator.matrices(g)[-1]
+        output_layer[:, -1] = self.settings.g_start / self.data.scale  # The last column is the bias.
         d = self.discriminator.first_weights(stream(seed, _WEIGHT_STREAM, 1), first_bias_sd=1.0)
-        measures = Trace(len(MEASURES)).append(self.measure(0, g))
+        measures = Trace(len(MEASURES)).append(self._measure(0, g))
         return GanState(0, Learner(g), Learner(d), g, Trace(len(LOG)), measures)
 
     def noise(self, iteration: int) -> list[Noise]:
-        """Each update has an address, so a branch with other updates or losses meets the same noise."""
-        s = self.stage(iteration).settings
-        block, offset = divmod(iteration, _block_length(s.batch))
-        return [
-            self._noise_block(block, number, s.batch)[offset] for number in range(max(s.d_steps, s.g_steps))
-        ]
+        """Return the random numbers of each update in an iteration.
+
+        Each update has a stream of its own, so a branch with other updates or losses meets the same noise.
+        """
+        settings = self.period(iteration).settings
+        block, offset = divmod(iteration, _block_length(settings.batch))
+        updates = range(max(settings.d_steps, settings.g_steps))
+        return [self._noise_block(block, update, settings.batch)[offset] for update in updates]
 
     def updates(self, state: GanState, noises: list[Noise]) -> Iterator[Update]:
-        """Iterate with numpy's warnings off: `step` judges overflow itself."""
-        _, s, game = self.stage(state.iteration)
-        decay = min(1.0, s.decay_after / (state.iteration + 1)) ** 2 if s.decay_after else 1.0
-        if isinstance(self.discriminator, WaveNetwork) and state.iteration < s.waves_after:
-            game = replace(game, held=self.discriminator.wave_weights)
-        g, d = state.g, state.d
-        for noise in noises[: s.d_steps]:
-            update = update_discriminator(game, g.weights, d, noise, s.d_rate * decay)
+        """Yield the next iteration's updates in order. Turn numpy's warnings off, as they may overflow."""
+        _, settings, game = self.period(state.iteration)
+        decay = 1.0
+        if settings.decay_after:
+            decay = min(1.0, settings.decay_after / (state.iteration + 1)) ** 2
+        if isinstance(self.discriminator, WaveNetwork) and state.iteration < settings.waves_after:
+            game = replace(game, frozen=self.discriminator.wave_weights)
+
+        g = state.g
+        d = state.d
+        for noise in noises[: settings.d_steps]:
+            update = update_discriminator(game, g.weights, d, noise, settings.d_rate * decay)
             d = update.after
             yield update
-        for noise in noises[: s.g_steps]:
-            update = update_generator(game, g, d.weights, noise, s.g_rate * decay)
+        for noise in noises[: settings.g_steps]:
+            update = update_generator(game, g, d.weights, noise, settings.g_rate * decay)
             g = update.after
             yield update
 
     @np.errstate(all="ignore")
     def step(self, state: GanState, noises: list[Noise]) -> GanState:
-        _, s, game = self.stage(state.iteration)
-        g, d, done = state.g, state.d, state.iteration + 1
-        d_loss = g_loss = on_real = on_fake = d_gradient = g_gradient = math.nan
+        """Return the state after one more iteration. Raises Halted if training diverges in it."""
+        _, settings, game = self.period(state.iteration)
+        done = state.iteration + 1
+        g = state.g
+        d = state.d
+        logged = dict.fromkeys(LOG, math.nan)
         for update in self.updates(state, noises):
             raise_if_cancelled()
-            norm = _check(update, done)
-            if update.real is None:
-                g, g_loss, g_gradient = update.after, update.loss, norm
-                if not s.d_steps:  # a frozen D scores no batch of its own
-                    on_fake = float(game.loss.output(update.scores).mean())
+            gradient_norm = math.sqrt(update.gradient.dot(update.gradient))
+            _halt_if_diverged(update, gradient_norm, done)
+            if update.player == "D":
+                d = update.after
+                logged["d_loss"] = update.loss
+                logged["d_gradient"] = gradient_norm
+                logged["d_real"], logged["d_generated"] = _means_of_halves(game.loss.output(update.scores))
             else:
-                d, d_loss, d_gradient = update.after, update.loss, norm
-                on_real, on_fake = (
-                    game.loss.output(update.scores).reshape(2, -1).dot(_shares(s.batch)).tolist()
-                )
+                g = update.after
+                logged["g_loss"] = update.loss
+                logged["g_gradient"] = gradient_norm
+                if settings.d_steps == 0:  # A frozen D scores no batch of its own.
+                    logged["d_generated"] = float(game.loss.output(update.scores).mean())
 
-        keep = min(s.average, done / (done + 9))  # early on, the average forgets the untrained G quickly
-        average = g.weights + keep * (state.average - g.weights) if keep else g.weights
-        measures = (
-            state.measures.append(self.measure(done, average)) if _is_measured(done) else state.measures
-        )
-        log = state.log.append((d_loss, g_loss, on_real, on_fake, d_gradient, g_gradient))
-        return GanState(done, g, d, average, log, measures)
+        average = averaged(state.average, g.weights, settings.average, done)
+        measures = state.measures
+        if _is_measured(done):
+            measures = measures.append(self._measure(done, average))
+        return GanState(done, g, d, average, state.log.append(tuple(logged.values())), measures)
 
     def generate(self, weights: Array, latent: Array) -> Array:
-        """Give G's samples, in the data's units."""
+        """Return G(z) in the data's units, as (dimensions, samples)."""
         return self.generator(weights, latent) * self.data.scale
 
-    def measures(self, state: GanState) -> Array:
-        return measured_to(state.iteration, state.measures, self.measure, state.average)
+    def result(self, weights: Array) -> Array:
+        """Return the samples that a run exports, from the G with these weights."""
+        return self.judge.result(partial(self.generate, weights))
 
-    @np.errstate(all="ignore")
-    def measure(self, iteration: int, weights: Array) -> tuple[float, ...]:
-        """Work out a row of MEASURES."""
-        data = self.data
-        samples = self.generate(weights, data.held_latent[:, :JUDGED])
-        covered, good = count_modes(samples, data.law) if data.has_modes else (math.nan, math.nan)
-        spread = math.nan
-        if covered > 0:
-            spread = mode_spread(self.generate(weights, data.held_latent[:, -EXPORTED:]), data.law)
-        return iteration, sliced_distance(sorted_slices(samples), data.real_slices), covered, good, spread
+    def quality(self, weights: Array) -> Quality:
+        """Return the measures of the G with these weights."""
+        return self.judge.quality(partial(self.generate, weights))
+
+    def measures(self, state: GanState) -> Array:
+        """Return the rows of MEASURES so far, ending in one for this state."""
+        return measured_to(state.iteration, state.measures, self._measure, state.average)
+
+    def _measure(self, iteration: int, weights: Array) -> tuple[float, ...]:
+        return self.quality(weights).row(iteration)
+
+
+def _discriminator(settings: GanSettings, dimensions: int) -> Network:
+    """Return D's network, with waves if the settings ask for them."""
+    if settings.d_waves:
+        return WaveNetwork(dimensions, settings.d_depth, settings.d_width, settings.d_activation)
+    return Network(dimensions, settings.d_depth, settings.d_width, 1, settings.d_activation)
+
+
+def _means_of_halves(values: Array) -> list[float]:
+    """Return the mean of the first half and of the second. A product is quicker than numpy's own mean."""
+    return values.reshape(2, -1).dot(_equal_shares(len(values) // 2)).tolist()
 
 
 @lru_cache(maxsize=8)
-def _shares(count: int) -> Array:
-    """A product with these is a mean, in a fraction of the time that numpy's own takes."""
+def _equal_shares(count: int) -> Array:
     return np.full(count, 1 / count, np.float32)
 
 
 def _block_length(batch: int) -> int:
-    """Small batches are drawn for many iterations at once, which saves a tenth of the time."""
-    return min(4096 // batch, 32)
+    """Return the number of iterations whose noise is drawn together."""
+    return min(_BLOCK_SAMPLES // batch, _MOST_BLOCK_ITERATIONS)
 
 
-def _noise_block(data: Data, seed: int, block: int, update: int, batch: int) -> list[Noise]:
-    rng, length = stream(seed, _NOISE_STREAM, block, update), _block_length(batch)
+def _noise_block(
+    data: PointData, latent: LatentLaw, seed: int, block: int, update: int, batch: int
+) -> list[Noise]:
+    """Return the noise of one update, counted within its iteration, for each iteration of a block."""
+    rng = stream(seed, _NOISE_STREAM, block, update)
+    length = _block_length(batch)
     count = length * batch
-    parts = (
-        data.real_batch(rng, count),
-        rng.random(count, np.float32),
-        data.latent(rng, count),
-        data.latent(rng, count),
-    )
-    batches = (part.reshape(*part.shape[:-1], length, batch).swapaxes(-2, 0).copy() for part in parts)
-    return list(map(Noise, *batches))
+
+    def by_iteration(columns: Array) -> Array:
+        """Return (rows, count) as (length, rows, batch), with each batch in one piece of memory."""
+        return columns.reshape(-1, length, batch).swapaxes(0, 1).copy()
+
+    real = by_iteration(data.real_batch(rng, count))
+    mix = rng.random(count, np.float32).reshape(length, batch)
+    d_latent = by_iteration(latent.sample(rng, count))
+    g_latent = by_iteration(latent.sample(rng, count))
+    return list(map(Noise, real, mix, d_latent, g_latent))
 
 
 def _is_measured(iteration: int) -> bool:
-    """Often at first, and then every 128 iterations. The end of the run plays no part, so it can move."""
-    return iteration % min(1 << (iteration // 24).bit_length(), 128) == 0
+    """Tell whether G is measured after this iteration. The end of the run plays no part, so it can move."""
+    gap = min(power_of_two_above(iteration // _MEASURED_AT_FIRST), _LONGEST_GAP)
+    return iteration % gap == 0
 
 
-def _check(update: Update, iteration: int) -> float:
-    """The norm of the gradient, unless training has diverged."""
-    player, weights = "G" if update.real is None else "D", update.after.weights
-    norm = math.sqrt(update.gradient.dot(update.gradient))
+def _halt_if_diverged(update: Update, gradient_norm: float, iteration: int) -> None:
+    """Raise Halted, with the cause, if the update has overflowed. The tests are written so that NaN fails."""
+    weights = update.after.weights
     if not np.vdot(update.fake, update.fake) < _MAX_SAMPLE**2 * update.fake.size:
         cause = f"G's samples have run off beyond {_MAX_SAMPLE:,.0f}"
-    elif not math.isfinite(update.loss + update.penalty + norm):
-        cause = f"{player}'s loss or its gradient overflowed"
+    elif not math.isfinite(update.loss + update.penalty + gradient_norm):
+        cause = f"{update.player}'s loss or its gradient overflowed"
     elif not weights.dot(weights) < _MAX_WEIGHTS**2:
-        cause = f"{player}'s weights grew beyond {_MAX_WEIGHTS:,.0f}"
+        cause = f"{update.player}'s weights grew beyond {_MAX_WEIGHTS:,.0f}"
     else:
-        return norm
+        return
     raise Halted(f"Training diverged in iteration {iteration:,}: {cause}.")

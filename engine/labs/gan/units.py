@@ -1,85 +1,111 @@
 """Inside the networks: what each hidden unit responds to, layer by layer."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.charts import Box, Colour, Flow, Heat, Line, Link, Mark, Panel, Style, plain_panel
-from estlab.engine.labs.gan.latent_panel import latent_reach
-from estlab.engine.labs.gan.layers import GENERATED, LEARNED_D
+from estlab.engine.core.charts import Box, Colour, Flow, Heat, Line, Link, Panel, Span, Style, plain_panel
+from estlab.engine.lab_common.points.region import all_combinations
+from estlab.engine.labs.gan.boxes import PLAYER_COLOURS, d_box, g_box
 from estlab.engine.labs.gan.moment import Moment
-from estlab.engine.labs.gan.pipeline import d_box, g_box
 
 _CELLS = 20  # along each side of a unit's tile
-_UNIT = (0.0, 1.0), (0.0, 1.0)
+_UNIT_SQUARE = ((0.0, 1.0), (0.0, 1.0))
+_TILE_MARGIN = 0.1  # around a curve, as a share of its tile
+_LEAST_RESPONSE = 1e-12  # It stands in for 0, to avoid dividing by it.
 
-ABOUT = "Each tile is one unit. It is coloured for the inputs that make it respond, and a blank one is dead."
-ABOUT_CURVES = "Each curve is one unit's response to its input. A flat one is dead."
-
-
-def g_units(moment: Moment) -> Panel:
-    s, reach = moment.settings, latent_reach(moment.settings)
-    z = _inputs([(-reach, reach)] * min(s.latent_size, 2))
-    hidden = moment.game.generator.forward(moment.g, np.pad(z, ((0, s.latent_size - len(z)), (0, 0)))).hidden
-    subtitle = "over the noise z" if s.latent_size <= 2 else f"over 2 of the {s.latent_size} entries of z"
-    return _network("G", subtitle, hidden[:, :-1], len(z), g_box(moment), GENERATED.style.colour)
+_ABOUT_TILES = (
+    "Each tile is one unit, coloured for the inputs that make it respond. A blank one responds to none."
+)
+_ABOUT_CURVES = "Each curve is one unit's response to its input. A flat one gives the same for all of these."
 
 
-def d_units(moment: Moment) -> Panel:
-    x = _inputs(list(moment.data.box))
-    hidden = moment.game.discriminator.forward(moment.d, x / moment.data.scale).hidden
-    output = d_box(moment, "d", "D", moment.d_map)
-    return _network("D", "over the data x", hidden[:, :-1], len(x), output, LEARNED_D.style.colour)
+def unit_panels(moment: Moment) -> list[Panel]:
+    """Return the inside of G, and that of D."""
+    return [_inside_g(moment), _inside_d(moment)]
 
 
-def _inputs(spans: list[tuple[float, float]]) -> Array:
-    axes = (np.linspace(low, high, _CELLS) for low, high in spans)
-    return np.array(np.meshgrid(*axes, indexing="ij")).reshape(len(spans), -1)
+def _inside_g(moment: Moment) -> Panel:
+    """Return G's units over the first two entries of z, with the others at 0."""
+    latent = moment.latent
+    z = _inputs([(-latent.reach, latent.reach)] * min(latent.size, 2))
+    layers = moment.game.generator.forward(moment.g, latent.padded(z)).units
+    subtitle = "over the noise z" if latent.size <= 2 else f"over 2 of the {latent.size} entries of z"
+    return _inside("G", subtitle, layers, len(z), g_box(moment))
 
 
-def _network(name: str, subtitle: str, layers: Array, inputs: int, output: Panel, colour: Colour) -> Panel:
-    panels = [
-        plain_panel(
-            f"layer {n}",
-            f"Layer {n}",
-            _tiles(units, inputs, colour),
-            _rulings(len(units)),
-            frame=_UNIT,
-            colour_range=(-1, 1),
-        )
-        for n, units in enumerate(layers, 1)
-    ]
-    keys = tuple(panel.key for panel in (*panels, output))
-    boxes = tuple(Box(p, colour) for p in (*panels, output))
-    links = tuple(Link(*pair) for pair in pairwise(keys))
-    about = (ABOUT if inputs == 2 else ABOUT_CURVES) if panels else ""
-    subtitle = subtitle if panels else "It has no hidden units."
-    flow = Flow(f"Inside {name}", boxes, links, ((keys,),))
-    return plain_panel(f"{name.lower()}_units", f"Inside {name}", flow, subtitle=subtitle, answer=about)
+def _inside_d(moment: Moment) -> Panel:
+    """Return D's units over the region of the data."""
+    x = _inputs(moment.region.spans)
+    layers = moment.game.discriminator.forward(moment.d, x / moment.data.scale).units
+    return _inside("D", "over the data x", layers, len(x), d_box(moment, "d", "D", moment.d_map))
 
 
-def _side(units: int) -> int:
-    return math.ceil(math.sqrt(units))
+def _inputs(spans: Sequence[Span]) -> Array:
+    """Return a grid of inputs over one or two spans, as columns."""
+    return all_combinations([np.linspace(low, high, _CELLS) for low, high in spans])
 
 
-def _rulings(units: int) -> Line:
-    cuts = np.arange(1, _side(units)) / _side(units)
-    across, along = np.repeat(cuts, 3), np.tile([0, 1, np.nan], len(cuts))
-    return Line("", (), Style("grey", weight=0.45, faint=True), np.r_[across, along], np.r_[along, across])
+def _inside(player: str, subtitle: str, layers: list[Array], dimensions: int, output: Panel) -> Panel:
+    """Return a row of boxes: one for each hidden layer's responses, (units, inputs), and then the output."""
+    colour = PLAYER_COLOURS[player]
+    panels = [_layer(number, responses, dimensions, colour) for number, responses in enumerate(layers, 1)]
+    panels.append(output)
+    keys = tuple(panel.key for panel in panels)
+    boxes = tuple(Box(panel, colour) for panel in panels)
+    links = tuple(Link(source, target) for source, target in pairwise(keys))
+
+    about = _ABOUT_TILES if dimensions == 2 else _ABOUT_CURVES
+    if not layers:
+        subtitle = "It has no hidden units."
+        about = ""
+    title = f"Inside {player}"
+    flow = Flow(title, boxes, links, layouts=((keys,),))
+    return plain_panel(f"{player.lower()}_units", title, flow, subtitle=subtitle, answer=about)
 
 
-def _tiles(units: Array, inputs: int, colour: Colour) -> Mark:
-    """Set the units out in a square, in reading order. Each is scaled to its own largest response."""
-    side = _side(len(units))
-    scaled = units / np.maximum(np.abs(units).max(axis=1, keepdims=True), 1e-12)
-    row, column = np.divmod(np.arange(len(units)), side)
-    if inputs == 1:
-        along = np.append(np.linspace(0.1, 0.9, _CELLS), np.nan)
-        height = np.pad(0.5 + 0.4 * scaled, ((0, 0), (0, 1)), constant_values=np.nan)
-        x, y = (column[:, None] + along) / side, (side - 1 - row[:, None] + height) / side
-        return Line("Units", (), Style(colour, weight=0.7), x.ravel(), y.ravel())
+def _layer(number: int, responses: Array, dimensions: int, colour: Colour) -> Panel:
+    """Return the units in a square of tiles, in reading order. Each is scaled to its own largest response."""
+    side = math.ceil(math.sqrt(len(responses)))
+    scaled = responses / np.maximum(np.abs(responses).max(axis=1, keepdims=True), _LEAST_RESPONSE)
+    tiles = _curves(scaled, side, colour) if dimensions == 1 else _maps(scaled, side, colour)
+    return plain_panel(
+        f"layer {number}", f"Layer {number}", tiles, _rulings(side), frame=_UNIT_SQUARE, colour_range=(-1, 1)
+    )
+
+
+def _tile_places(units: int, side: int) -> tuple[Array, Array]:
+    """Return each unit's column from the left, and its row from the bottom."""
+    rows_from_top, columns = np.divmod(np.arange(units), side)
+    return columns, side - 1 - rows_from_top
+
+
+def _curves(scaled: Array, side: int, colour: Colour) -> Line:
+    """Return a curve in each tile, as one line with a gap after each."""
+    columns, rows = _tile_places(len(scaled), side)
+    across = np.append(np.linspace(_TILE_MARGIN, 1 - _TILE_MARGIN, _CELLS), np.nan)
+    up = np.pad(0.5 + (0.5 - _TILE_MARGIN) * scaled, ((0, 0), (0, 1)), constant_values=np.nan)
+    x = (columns[:, None] + across) / side
+    y = (rows[:, None] + up) / side
+    return Line("Units", (), Style(colour, weight=0.7), x.ravel(), y.ravel())
+
+
+def _maps(scaled: Array, side: int, colour: Colour) -> Heat:
+    """Return a map in each tile, as one heat map."""
+    columns, rows = _tile_places(len(scaled), side)
     sheet = np.full((side, _CELLS, side, _CELLS), np.nan)
-    sheet[column, :, side - 1 - row] = scaled.reshape(-1, _CELLS, _CELLS)
-    return Heat("Units", (), sheet.reshape(side * _CELLS, -1), _UNIT, colours=("grey", colour))
+    sheet[columns, :, rows] = scaled.reshape(-1, _CELLS, _CELLS)
+    return Heat("Units", (), sheet.reshape(side * _CELLS, -1), _UNIT_SQUARE, colours=("grey", colour))
+
+
+def _rulings(side: int) -> Line:
+    """Return the lines between the tiles: the upright ones, and then the level ones."""
+    cuts = np.arange(1, side) / side
+    at_cut = np.repeat(cuts, 3)
+    end_to_end = np.tile([0, 1, np.nan], len(cuts))
+    x = np.concatenate([at_cut, end_to_end])
+    y = np.concatenate([end_to_end, at_cut])
+    return Line("", (), Style("grey", weight=0.45, faint=True), x, y)

@@ -4,53 +4,71 @@ import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import Colour, Panel, Sheet, SheetRow, sheet_panel
-from estlab.engine.labs.gan.equations import number
-from estlab.engine.labs.gan.moment import PHASES, Moment
+from estlab.engine.labs.gan.moment import Moment
+from estlab.engine.labs.gan.phase_equations import number
 
-_DIGITS = str.maketrans("1234", "₁₂₃₄")
+_SUBSCRIPTS = "₁₂"
+_WEIGHTS = ("a", "b", "w", "c")
+_OWN_WEIGHTS = {"G": slice(0, 2), "D": slice(2, 4)}
+_DECIMALS = 3
 
 
 def worksheet(moment: Moment) -> list[Panel]:
+    """Return the table of the batch, and that of the weights."""
     return [_batch(moment), _weights(moment)]
 
 
 def _row(moment: Moment, label: str, colour: Colour, values: Array, known_from: str) -> SheetRow:
-    known = moment.update is not None and PHASES.index(moment.phase) >= PHASES.index(known_from)
-    return SheetRow(label, colour, tuple(values.tolist()) if known else (np.nan,) * len(values))
+    """Return a row that stays empty until the phase `known_from`."""
+    if not moment.has_reached(known_from):
+        values = np.full(len(values), np.nan)
+    return SheetRow(label, colour, tuple(values.tolist()))
 
 
 def _batch(moment: Moment) -> Panel:
-    """G's own update has no real points, and their columns stay empty."""
-    count, update = moment.settings.batch, moment.update
-    names = [name.format(n + 1).translate(_DIGITS) for name in ("x{}", "G(z{})") for n in range(count)]
-    z, u, scores, terms, pulls = table = np.full((5, 2 * count), np.nan)
-    if update:
+    """Return a column for each real point and each generated one. In G's update the real ones stay empty."""
+    count = moment.settings.batch
+    subscripts = _SUBSCRIPTS[:count]
+    columns = (*(f"x{n}" for n in subscripts), *(f"G(z{n})" for n in subscripts))
+
+    z, points, scores, terms, pulls = np.full((5, len(columns)), np.nan)
+    update = moment.update
+    if update is not None:
         z[count:] = update.latent[0]
-        u[count:] = update.fake[0]
-        u[:count] = np.nan if update.real is None else update.real[0]
-        table[2:, -len(update.scores) :] = moment.game.loss.output(update.scores), update.terms, update.pulls
+        points[count:] = update.fake[0]
+        if update.real is not None:
+            points[:count] = update.real[0]
+        scored = slice(-len(update.scores), None)
+        scores[scored] = moment.game.loss.output(update.scores)
+        terms[scored] = update.terms
+        pulls[scored] = update.pulls
+
     rows = (
         _row(moment, "Noise z", "ink", z, "Draw"),
-        _row(moment, "Point u", "ink", u, "Draw"),
+        _row(moment, "Point u", "ink", points, "Draw"),
         _row(moment, "D(u)", "purple", scores, "Score"),
         _row(moment, "Loss ℓ", "ink", terms, "Loss"),
         _row(moment, "∂ℓ/∂t", "green", pulls, "Gradient"),
     )
-    return sheet_panel("batch", "This batch", Sheet("", tuple(names), rows, decimals=3))
+    return sheet_panel("batch", "This batch", Sheet("", columns, rows, decimals=_DECIMALS))
 
 
 def _weights(moment: Moment) -> Panel:
-    update, gradient, after = moment.update, np.full(4, np.nan), np.r_[moment.g, moment.d]
-    before, rate = after.copy(), ""
-    if update:
-        own = slice(2) if moment.player == "G" else slice(2, 4)
+    """Return a column for each weight. Only the player that is learning has a gradient."""
+    after = np.concatenate([moment.g, moment.d])
+    before = after.copy()
+    gradient = np.full(len(_WEIGHTS), np.nan)
+    title = "G = a z + b,  t = w u + c"
+    update = moment.update
+    if update is not None:
+        own = _OWN_WEIGHTS[update.player]
         before[own] = update.before.weights
         gradient[own] = update.gradient
-        rate = f",  μ = {number(update.rate)}"
+        title += f",  μ = {number(update.rate)}"
+
     rows = (
         SheetRow("Weight", "ink", tuple(before.tolist())),
         _row(moment, "Gradient", "green", gradient, "Gradient"),
         _row(moment, "Updated", "ink", after, "Update"),
     )
-    title = f"G = a z + b,  t = w u + c{rate}"
-    return sheet_panel("weights", title, Sheet("", ("a", "b", "w", "c"), rows, decimals=3))
+    return sheet_panel("weights", title, Sheet("", _WEIGHTS, rows, decimals=_DECIMALS))

@@ -3,16 +3,19 @@
 from collections.abc import Container, Mapping
 from typing import Any
 
-from estlab.engine.core.charts import EVERY_PANEL, Tab, Touch, View
+from estlab.engine.core.charts import EVERY_PANEL, Tab, View
 from estlab.engine.core.data_file import Arrays, DataFile
 from estlab.engine.core.lab import Lab, LabEntry, Product, Table
 from estlab.engine.lab_common.picture_sets import CREDITS, MODELS, generator_arrays
-from estlab.engine.labs.images.curves import curve_panels
-from estlab.engine.labs.images.pictures import Galleries
+from estlab.engine.labs.images.curves import Curves
+from estlab.engine.labs.images.judge import Measures
+from estlab.engine.labs.images.pictures import Galleries, touched
 from estlab.engine.labs.images.settings import GROUPS, ImagesSettings
-from estlab.engine.labs.images.training import LOSS_NAMES, MEASURES, ImagesState, Trainer
+from estlab.engine.labs.images.training import LOSS_NAMES, ImagesState, Trainer
 from estlab.engine.numerics.gan import Noise
 from estlab.engine.numerics.optimisers import Learner
+
+_FEW_PICTURES = 100  # With fewer, the coverage is a share of under 50 pictures.
 
 
 class ImagesLab(Lab[ImagesState, Noise]):
@@ -23,16 +26,18 @@ class ImagesLab(Lab[ImagesState, Noise]):
     model = "x = G(z),  z ~ N(0, I)"
     tabs = (
         Tab("samples", "Samples", (("samples", "real"),)),
-        Tab("walk", "Walk", (("ends", "own"), ("walk",)), (0.7, 0.3)),
+        Tab("walk", "Walk", (("ends", "own"), ("walk",)), heights=(0.7, 0.3)),
         Tab("copying", "Copying", (("samples", "nearest"),)),
-        Tab("training", "Training", (("coverage",), ("losses", "copying")), (0.55, 0.45)),
+        Tab("training", "Training", (("coverage",), ("losses", "copying")), heights=(0.55, 0.45)),
     )
     checkpoints = 12  # of 3 MB each
     saved_checkpoints = 4
     step_cost = 4
 
     def __init__(self, settings: ImagesSettings) -> None:
-        self.settings, self.steps, self.trainer = settings, settings.iterations, Trainer(settings)
+        self.settings = settings
+        self.steps = settings.iterations
+        self.trainer = Trainer(settings)
 
     def start(self) -> ImagesState:
         return self.trainer.start()
@@ -44,8 +49,10 @@ class ImagesLab(Lab[ImagesState, Noise]):
         return self.trainer.step(state, draw)
 
     def view(self, state: ImagesState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
-        galleries = Galleries(self.trainer, state)
-        makers = {
+        measures = self.trainer.measures(state)
+        galleries = Galleries(self.trainer, state, measures[-1])
+        curves = Curves(self.trainer, state, measures)
+        picture_makers = {
             "samples": galleries.samples,
             "real": galleries.real,
             "nearest": galleries.nearest,
@@ -53,19 +60,23 @@ class ImagesLab(Lab[ImagesState, Noise]):
             "own": galleries.own,
             "walk": galleries.walk,
         }
-        rows = [tuple(make() for key, make in makers.items() if key in wanted)]
-        if any(key in wanted for key in ("losses", "coverage", "copying")):
-            rows.append(curve_panels(self.trainer, state, galleries.measures))
-        are_few = len(self.trainer.pictures.training) < 100
+        curve_makers = {"losses": curves.losses, "coverage": curves.coverage, "copying": curves.copying}
+        rows = []
+        for makers in (picture_makers, curve_makers):
+            row = tuple(make() for key, make in makers.items() if key in wanted)
+            if row:
+                rows.append(row)
+
+        are_few = len(self.trainer.pictures.training) < _FEW_PICTURES
         note = "These pictures are too few to measure coverage well." if are_few else ""
         credit = CREDITS.get(str(self.settings.dataset), "")
-        return View(tuple(filter(None, rows)), (), note=note, credit=credit)
+        return View(tuple(rows), (), note=note, credit=credit)
 
     def tables(self, state: ImagesState) -> Mapping[str, Table]:
-        measures = [(int(at), *rest) for at, *rest in self.trainer.measures(state).tolist()]
-        losses = [(at, *row) for at, row in enumerate(state.losses.array().tolist(), 1)]
+        measures = [(int(row.iteration), row.coverage, row.nearest) for row in self.trainer.measures(state)]
+        losses = [(iteration, *row) for iteration, row in enumerate(state.losses.array().tolist(), 1)]
         return {
-            "measures": Table(MEASURES, measures),
+            "measures": Table(Measures._fields, measures),
             "losses": Table(("iteration", *LOSS_NAMES[self.settings.model]), losses),
         }
 
@@ -73,22 +84,18 @@ class ImagesLab(Lab[ImagesState, Noise]):
         return {"generator": generator_arrays(self.settings.model, state.average, self.trainer.pictures)}
 
     def summary(self, state: ImagesState) -> Table:
-        (_, covered, distance), judge = self.trainer.measures(state)[-1].tolist(), self.trainer.judge
+        latest = self.trainer.measures(state)[-1]
+        judge = self.trainer.judge
         rows = [
-            ("generator", covered, distance),
+            ("generator", latest.coverage, latest.nearest),
             ("real", judge.real_coverage, judge.held_out_distance),
             ("gaussian", judge.gaussian_coverage, None),
         ]
-        return Table(("samples", *MEASURES[1:]), rows)
-
-
-def _touched(settings: ImagesSettings, touch: Touch) -> Mapping[str, Any]:
-    if touch.handle.startswith("blend"):
-        return {"blend": float(touch.handle.split()[1])}
-    return {"walk_to" if touch.shifted else "walk_from": int(touch.handle)}
+        return Table(("samples", "coverage", "nearest"), rows)
 
 
 def _in_restore(settings: ImagesSettings, file: DataFile) -> Mapping[str, Any]:
+    """Return the settings with which the restore lab uses a saved generator on the same pictures."""
     return {"dataset": settings.dataset, "priors": (*MODELS, "mixture"), f"{settings.model}_file": file}
 
 
@@ -101,7 +108,7 @@ IMAGES = LabEntry(
     ImagesLab,
     GROUPS,
     product=_GENERATOR,
-    touched=_touched,
+    touched=touched,
     for_own_data=True,
     numerics=2,
     records={"images": ImagesState, "learner": Learner},

@@ -1,102 +1,137 @@
 """Generated pictures beside real ones, and the walk from one sample to another."""
 
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.charts import Colour, Panel, Picture, gallery, short
-from estlab.engine.labs.images.settings import SHOWN, SLIDERS
+from estlab.engine.core.charts import Colour, Panel, Picture, Touch, gallery, short
+from estlab.engine.lab_common.training_curves import percent
+from estlab.engine.labs.images.judge import Measures
+from estlab.engine.labs.images.settings import SHOWN, ImagesSettings
 from estlab.engine.labs.images.training import ImagesState, Trainer
 from estlab.engine.numerics.neighbours import nearest
 from estlab.engine.numerics.picture_space import as_pictures
 
-_WALK = 9
-_COPYING = 0.5  # Samples this much nearer to the training set than new real pictures are called copies.
+_WHITE = 255  # in the stored pictures
+_WALK_PICTURES = 9
+_FROM: Colour = "blue"  # the frames of the walk's two ends
+_TO: Colour = "green"
+_BLEND_HANDLE = "blend "  # A picture of the walk has this handle, followed by its share of the way.
+_COPYING = 0.5  # A sample is a copy if it is this much nearer to the training set than a new real picture.
 
 
 class Galleries:
-    def __init__(self, trainer: Trainer, state: ImagesState) -> None:
-        self._trainer, self._state, self._settings = trainer, state, trainer.settings
+    """The panels of pictures at one state. They all show the averaged G."""
+
+    def __init__(self, trainer: Trainer, state: ImagesState, latest: Measures) -> None:
+        self._trainer = trainer
+        self._settings = trainer.settings
+        self._weights = state.average
+        self._latest = latest
         self._generate = trainer.pictures.space.generator(state.average)
         self._latent = trainer.judge.latent[:, :SHOWN]
 
     @cached_property
-    def measures(self) -> Array:
-        return self._trainer.measures(self._state)
+    def _samples(self) -> list[Picture]:
+        """G's pictures for the fixed z."""
+        pixels = as_pictures(self._generate(self._latent))
+        return [Picture(f"Sample {slot + 1}", sample, slot) for slot, sample in enumerate(pixels)]
 
     def samples(self) -> Panel:
-        pictures = [Picture(f"Sample {n + 1}", pixels, n) for n, pixels in enumerate(self._sample_pixels)]
-        return gallery("samples", "Generated", pictures, "always from the same z")
-
-    def ends(self) -> Panel:
-        s = self._settings
-        frames: dict[int, Colour] = {s.walk_to - 1: "green", s.walk_from - 1: "blue"}
-        pictures = [
-            Picture(f"Sample {n + 1}", pixels, n, colour=frames.get(n), handle=str(n + 1))
-            for n, pixels in enumerate(self._sample_pixels)
-        ]
-        return gallery(
-            "ends", "Choose the ends", pictures, hint="click one, and shift-click another", width=2
-        )
+        """Return the grid of samples."""
+        return gallery("samples", "Generated", self._samples, "always from the same z")
 
     def real(self) -> Panel:
-        held_out, training = self._trainer.pictures.held_out[:SHOWN], self._trainer.pictures.training
+        """Return held-out pictures. If a small set has too few, training pictures fill the grid."""
+        held_out = self._trainer.pictures.held_out[:SHOWN]
         pictures = [
-            Picture(f"Held-out picture {n + 1}", pixels / 255, n) for n, pixels in enumerate(held_out)
+            Picture(f"Held-out picture {slot + 1}", pixels / _WHITE, slot)
+            for slot, pixels in enumerate(held_out)
         ]
-        more = enumerate(training[: SHOWN - len(pictures)], len(pictures))
-        pictures += [Picture("A training picture", pixels / 255, n) for n, pixels in more]
+        for pixels in self._trainer.pictures.training[: SHOWN - len(held_out)]:
+            pictures.append(Picture("A training picture", pixels / _WHITE, len(pictures)))
         answer = (
-            f"{self.measures[-1, 1]:.0%} of real pictures have a generated one close by. "
-            f"With real pictures in place of G's, {self._trainer.judge.real_coverage:.0%} do."
+            f"{percent(self._latest.coverage)} of real pictures have a generated one close by. "
+            f"With real pictures in place of G's, {percent(self._trainer.judge.real_coverage)} do."
         )
         subtitle = "that G was not trained on" if len(held_out) == SHOWN else ""
         return gallery("real", "Real", pictures, subtitle, answer=answer)
 
     def nearest(self) -> Panel:
+        """Return each sample's nearest training picture, in that sample's place in the grid."""
         trainer = self._trainer
-        which, _ = nearest(trainer.samples(self._state.average, self._latent), trainer.judge.seen)
-        pictures = [
-            Picture(f"Training picture {index + 1}, nearest to sample {n + 1}", pixels / 255, n)
-            for n, (index, pixels) in enumerate(zip(which, trainer.pictures.training[which], strict=True))
-        ]
-        ours, new = self.measures[-1, 2], trainer.judge.held_out_distance
-        verdict = "copying" if ours < _COPYING * new else "not copying"
-        answer = (
-            f"G is {verdict}. A typical sample is {short(ours, 2)} "
+        rows = nearest(trainer.samples(self._weights, self._latent), trainer.judge.seen).rows
+        pictures = []
+        for slot, row in enumerate(rows):
+            name = f"Training picture {row + 1}, nearest to sample {slot + 1}"
+            pictures.append(Picture(name, trainer.pictures.training[row] / _WHITE, slot))
+        return gallery("nearest", "Nearest in training", pictures, "to each sample", answer=self._copying())
+
+    def _copying(self) -> str:
+        """Return whether G copies. The distance is a median, so it speaks only for most of the samples."""
+        generated = self._latest.nearest
+        new = self._trainer.judge.held_out_distance
+        verdict = "copies" if generated < _COPYING * new else "not copies"
+        return (
+            f"Most of G's samples are {verdict}. A typical one is {short(generated, 2)} "
             f"from its nearest training picture, and a new real picture is {short(new, 2)} from its own."
         )
-        return gallery("nearest", "Nearest in training", pictures, "to each sample", answer=answer)
+
+    def ends(self) -> Panel:
+        """Return the grid of samples to click on, with a frame around each end of the walk."""
+        frames = {self._settings.walk_to: _TO, self._settings.walk_from: _FROM}
+        pictures = [
+            Picture(sample.name, sample.pixels, sample.slot, colour=frames.get(number), handle=str(number))
+            for number, sample in enumerate(self._samples, 1)
+        ]
+        return gallery(
+            "ends", "Choose the ends", pictures, hint="click one, and shift-click another", width=2
+        )
 
     def walk(self) -> Panel:
-        shares = np.linspace(0, 1, _WALK)
-        frames: dict[int, Colour] = {0: "blue", _WALK - 1: "green"}
-        walked = zip(shares, as_pictures(self._generate(self._path(shares))), strict=True)
-        pictures = [
-            Picture(f"{share:.0%} of the way", pixels, n, colour=frames.get(n), handle=f"blend {share}")
-            for n, (share, pixels) in enumerate(walked)
-        ]
+        """Return G's pictures at even steps from one end to the other."""
+        shares = np.linspace(0, 1, _WALK_PICTURES)
+        frames = {0: _FROM, _WALK_PICTURES - 1: _TO}
+        pictures = []
+        for slot, pixels in enumerate(as_pictures(self._generate(self._path(shares)))):
+            name = f"{shares[slot]:.0%} of the way"
+            handle = f"{_BLEND_HANDLE}{shares[slot]}"
+            pictures.append(Picture(name, pixels, slot, colour=frames.get(slot), handle=handle))
+
         answer = (
             "G is continuous, so as z moves from one sample's to another's, the picture changes smoothly."
         )
+        if self._settings.walk_from == self._settings.walk_to:
+            answer = "Both ends are the same sample, so z does not move. Choose another for one end."
         hint = "click a picture to make it yours"
-        return gallery("walk", "Latent walk", pictures, hint=hint, columns=_WALK, answer=answer)
+        return gallery("walk", "Latent walk", pictures, hint=hint, columns=_WALK_PICTURES, answer=answer)
 
     def own(self) -> Panel:
-        s = self._settings
-        latent = self._path(np.array([s.blend]))
-        latent[: len(SLIDERS), 0] += [getattr(s, key) for key in SLIDERS[: s.latent_size]]
+        """Return the picture at the user's place on the walk, with the sliders added to its z."""
+        latent = self._path(np.array([self._settings.blend]))
+        shifts = self._settings.shifts
+        latent[: len(shifts), 0] += shifts
         (pixels,) = as_pictures(self._generate(latent))
         return gallery("own", "Your z", [Picture("Your own sample", pixels, 0)])
 
-    @cached_property
-    def _sample_pixels(self) -> Array:
-        return as_pictures(self._generate(self._latent))
-
     def _path(self, shares: Array) -> Array:
-        """Go along a quarter circle, on which z stays standard normal. A straight line would shrink it."""
-        start, end = (self._latent[:, n - 1] for n in (self._settings.walk_from, self._settings.walk_to))
-        if (start == end).all():
+        """Return z at these shares of the walk, as columns: cos(a)·start + sin(a)·end for a up to 90°.
+
+        Along that quarter circle, z stays standard normal. A straight line would shrink it.
+        """
+        start = self._latent[:, self._settings.walk_from - 1]
+        end = self._latent[:, self._settings.walk_to - 1]
+        if self._settings.walk_from == self._settings.walk_to:
             return np.outer(start, np.ones_like(shares))
-        return np.outer(start, np.cos(shares * np.pi / 2)) + np.outer(end, np.sin(shares * np.pi / 2))
+        angles = shares * np.pi / 2
+        return np.outer(start, np.cos(angles)) + np.outer(end, np.sin(angles))
+
+
+def touched(settings: ImagesSettings, touch: Touch) -> Mapping[str, float]:
+    """Return the change that a click makes: to the place on the walk, or to one of its ends."""
+    if touch.handle.startswith(_BLEND_HANDLE):
+        return {"blend": float(touch.handle.removeprefix(_BLEND_HANDLE))}
+    end = "walk_to" if touch.shifted else "walk_from"
+    return {end: int(touch.handle)}

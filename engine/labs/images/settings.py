@@ -6,7 +6,7 @@ from estlab.engine.lab_common.training_curves import ITERATIONS
 
 GROUPS = {"Data": True, "Latent walk": False, "Training": False, "Run": False}
 SHOWN = 20  # samples in the fixed grid
-SLIDERS = ("z1", "z2", "z3", "z4", "z5", "z6")
+_SUBSCRIPTS = "₁₂₃₄₅₆"
 
 
 def _is_gan(settings: "ImagesSettings") -> bool:
@@ -14,9 +14,10 @@ def _is_gan(settings: "ImagesSettings") -> bool:
 
 
 def _slider(number: int) -> Control:
+    """Return the control that shifts one entry of z, counted from 1."""
     return Control(
         "Latent walk",
-        f"Shift z{'₁₂₃₄₅₆'[number - 1]}",
+        f"Shift z{_SUBSCRIPTS[number - 1]}",
         f"Is added to entry {number} of the latent vector, whose entries are standard normal in training.",
         limits=(-20, 20),
         slider=(-5, 5),
@@ -26,11 +27,14 @@ def _slider(number: int) -> Control:
 
 
 def _end(label: str, how: str) -> Control:
+    """Return the control for one end of the walk. `how` says how the mouse chooses it."""
     about = f"One end of the walk: a sample of the grid, counted from 1. {how}"
     return Control("Latent walk", label, about, limits=(1, SHOWN), effect="redraw")
 
 
 class ImagesSettings(Settings):
+    """The pictures, the model and its training. The group Latent walk only changes what is shown."""
+
     dataset: FileName = Control("Data", "Pictures", options=BUILT_IN_SETS, file="pictures").field(
         "faces", "What to learn. A folder's pictures are cut to their middle square, of 32 x 32 pixels."
     )
@@ -55,7 +59,7 @@ class ImagesSettings(Settings):
         "Training", "Learning rate", limits=(0, 1), slider=(1e-5, 0.1), log=True, effect="branch"
     ).field(0.002, "Adam's step size, for both networks.")
     decay_after: int = Control("Training", "Decay after", limits=(0, 200_000), effect="branch").field(
-        4000, "From this iteration on, the rate falls as 1/t. With 0 it never falls."
+        4000, "From this iteration on, the rate falls as 1/iteration. With 0 it never falls."
     )
     r1: float = Control(
         "Training", "R1 penalty γ", limits=(0, 1000), slider=(0, 10), applies=_is_gan, effect="branch"
@@ -75,6 +79,11 @@ class ImagesSettings(Settings):
         64, "Pictures in each update."
     )
     latent_size: int = Control("Training", "Latent size", limits=(1, MAX_LATENT), slider=(1, 64)).field(
-        24, "The entries of z. The pictures that G can make lie on a surface of this many dimensions."
+        24, "The entries of z. The pictures that G can make lie on a surface of at most this many dimensions."
     )
     iterations: int = ITERATIONS.field(6000)
+
+    @property
+    def shifts(self) -> tuple[float, ...]:
+        """What the sliders add to the first entries of z, as far as z has them."""
+        return (self.z1, self.z2, self.z3, self.z4, self.z5, self.z6)[: self.latent_size]

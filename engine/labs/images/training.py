@@ -1,4 +1,7 @@
-"""One iteration of a GAN or a VAE on the pictures' coefficients, and the measures of its generator."""
+"""One iteration of a GAN or a VAE, on the pictures' principal components.
+
+The GAN plays the game of engine/numerics/gan.py, and the VAE's loss is in vae.py.
+"""
 
 import math
 from functools import cached_property, partial
@@ -7,135 +10,173 @@ from typing import NamedTuple
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.caches import large_cache
 from estlab.engine.core.errors import Halted
 from estlab.engine.lab_common.picture_sets import PictureSet, picture_set
-from estlab.engine.lab_common.training_curves import measured_to
+from estlab.engine.lab_common.training_curves import measured_to, power_of_two_above
+from estlab.engine.labs.images.judge import Judge, Measures, judge_of
 from estlab.engine.labs.images.settings import ImagesSettings
 from estlab.engine.labs.images.vae import evidence
 from estlab.engine.numerics.gan import Game, Noise, update_discriminator, update_generator
 from estlab.engine.numerics.gan_losses import LOSSES
-from estlab.engine.numerics.neighbours import coverage, nearest, squared_reach
 from estlab.engine.numerics.network import Network
-from estlab.engine.numerics.optimisers import Learner, adam
+from estlab.engine.numerics.optimisers import Learner, adam, averaged
 from estlab.engine.numerics.picture_space import CODE_SIZE, DEPTH, WIDTH, generator_network
 from estlab.engine.numerics.sampling import stream
 from estlab.engine.numerics.trace import Trace
 
 LOSS_NAMES = {"gan": ("d_loss", "g_loss"), "vae": ("misfit", "divergence")}
-MEASURES = ("iteration", "coverage", "nearest")
 
-_JUDGED, _SEARCHED = 1000, 100  # samples behind the coverage, and behind the distance to the training set
-_AVERAGE = 0.995
-_MAX_WEIGHTS = 1e4
-_NOISE_STREAM, _WEIGHT_STREAM, _JUDGE_STREAM = range(3)
+_NOISE_STREAM = 0
+_WEIGHT_STREAM = 1
+
+_GAN_ADAM = partial(adam, beta1=0.5, beta2=0.99)
+_VAE_ADAM = partial(adam, beta1=0.9, beta2=0.99)
+_AVERAGE = 0.995  # The average of G's weights keeps this share of itself in each iteration.
+_ENCODER_START = 0.1  # Its last layer is shrunk by this, so that its sds start near 1 and not near e^±3.
+_MAX_WEIGHTS = 1e4  # Training has diverged once the norm of a network's weights passes this.
+
+# G is measured every _FIRST_GAP iterations at first. Then the gap doubles whenever the run's length does.
+_FIRST_GAP = 16
+_FIRST_STRETCH = 200
+_LONGEST_GAP = 256
 
 
 class ImagesState(NamedTuple):
+    """All that the run has learned and logged after some iterations."""
+
     iteration: int
     g: Learner
     other: Learner  # the discriminator, or the encoder
     average: Array  # of G's weights: the generator that is the result
-    losses: Trace
-    measures: Trace  # a row of MEASURES now and then
+    losses: Trace  # a row of LOSS_NAMES for each iteration
+    measures: Trace  # a row of Measures now and then
 
 
-class Judge:
-    """Distances are between coefficients in pixel units, so they are those between pictures."""
+class _Learned(NamedTuple):
+    """Both networks after one iteration, and the losses that they had before it."""
 
-    def __init__(self, pictures: PictureSet, training_size: int, latent_size: int, seed: int) -> None:
-        space, rng = pictures.space, stream(seed, _JUDGE_STREAM)
-        self.units, everything = space.units, pictures.codes * space.units
-        self.seen = everything[:training_size]
-        count = min(_JUDGED, len(everything) // 2)
-        self._real, others = everything[-count:], everything[:count]
-        self._reach = squared_reach(self._real)
-        self.latent = rng.standard_normal((_JUDGED, latent_size), np.float32).T
-        gaussian = rng.standard_normal((count, CODE_SIZE), np.float32) * np.sqrt(space.variances[:CODE_SIZE])
-        self.real_coverage, self.gaussian_coverage = self.coverage(others), self.coverage(gaussian)
-        self.held_out_distance = self.distance(space.codes(pictures.held_out) * space.units)
-
-    def coverage(self, samples: Array) -> float:
-        return coverage(self._real, self._reach, samples[: len(self._real)])
-
-    def distance(self, samples: Array) -> float:
-        return float(np.median(nearest(samples[:_SEARCHED], self.seen)[1]))
-
-
-@large_cache(4)
-def _judge(dataset: str, training_size: int, latent_size: int, seed: int) -> Judge:
-    return Judge(picture_set(dataset), training_size, latent_size, seed)
+    g: Learner
+    other: Learner
+    losses: tuple[float, float]
 
 
 class Trainer:
+    """The pictures and the networks of one run. The pictures are loaded when they are first needed."""
+
     def __init__(self, settings: ImagesSettings) -> None:
-        self.settings, self.generator = settings, generator_network(settings.latent_size)
+        self.settings = settings
+        self.generator = generator_network(settings.latent_size)
+        # D gives one score. The encoder gives a mean and an sd for each entry of z.
         outputs = 1 if settings.model == "gan" else 2 * settings.latent_size
         self._other = Network(CODE_SIZE, DEPTH, WIDTH, outputs, "leaky_relu")
 
     @cached_property
     def pictures(self) -> PictureSet:
+        """The training pictures, the held-out ones, and their principal components."""
         return picture_set(self.settings.dataset)
 
     @cached_property
     def judge(self) -> Judge:
-        s = self.settings
-        return _judge(s.dataset, s.training_size, s.latent_size, s.seed)
+        """What measures G."""
+        settings = self.settings
+        return judge_of(settings.dataset, settings.training_size, settings.latent_size, settings.seed)
 
     def start(self) -> ImagesState:
+        """Return the untrained networks."""
         g = self.generator.first_weights(stream(self.settings.seed, _WEIGHT_STREAM, 0))
         other = self._other.first_weights(stream(self.settings.seed, _WEIGHT_STREAM, 1))
         if self.settings.model == "vae":
-            self._other.matrices(other)[-1][:] *= 0.1  # its sds start near 1, and not near e^±3
-        return ImagesState(0, Learner(g), Learner(other), g, Trace(2), Trace(len(MEASURES)))
+            output_layer = self._other.matrices(other)[-1]
+            output_layer *= _ENCODER_START
+        losses = Trace(len(LOSS_NAMES[self.settings.model]))
+        return ImagesState(0, Learner(g), Learner(other), g, losses, Trace(len(Measures._fields)))
 
     def noise(self, iteration: int) -> Noise:
-        s, rng = self.settings.at(iteration), stream(self.settings.seed, _NOISE_STREAM, iteration)
-        codes = self.pictures.codes[: s.training_size]
-        latents = rng.standard_normal((2, s.latent_size, s.batch), np.float32)
-        return Noise(codes[rng.integers(len(codes), size=s.batch)].T, np.zeros(s.batch), *latents)
+        """Return an iteration's batch of pictures and its z. A VAE takes `d_latent` as its noise ε."""
+        settings = self.settings.at(iteration)
+        rng = stream(settings.seed, _NOISE_STREAM, iteration)
+        d_latent, g_latent = rng.standard_normal((2, settings.latent_size, settings.batch), np.float32)
+        codes = self.pictures.codes[: settings.training_size]
+        real = codes[rng.integers(len(codes), size=settings.batch)].T
+        return Noise(real, np.zeros(settings.batch), d_latent, g_latent)
 
     @np.errstate(all="ignore")
     def step(self, state: ImagesState, noise: Noise) -> ImagesState:
-        s, done = self.settings.at(state.iteration), state.iteration + 1
-        rate = s.rate * (min(1.0, s.decay_after / done) if s.decay_after else 1.0)
-        g, other, losses = (self._gan if s.model == "gan" else self._vae)(s, state, noise, rate)
-        if not (
-            math.isfinite(sum(losses)) and all(n.weights @ n.weights < _MAX_WEIGHTS**2 for n in (g, other))
-        ):
+        """Return the state after one more iteration. Raises Halted if training diverges in it."""
+        settings = self.settings.at(state.iteration)
+        done = state.iteration + 1
+        rate = settings.rate
+        if settings.decay_after:
+            rate *= min(1.0, settings.decay_after / done)
+
+        learn = self._learn_as_gan if settings.model == "gan" else self._learn_as_vae
+        g, other, losses = learn(settings, state, noise, rate)
+        if not (math.isfinite(sum(losses)) and _is_sound(g) and _is_sound(other)):
             raise Halted(f"Training diverged in iteration {done:,}: a loss or the weights overflowed.")
-        average = state.average - g.weights
-        average *= min(_AVERAGE, done / (done + 9))  # early on, the untrained G is quickly forgotten
-        average += g.weights
-        measured = done % min(16 << (done // 200).bit_length(), 256) == 0
-        measures = state.measures.append(self._measure(done, average)) if measured else state.measures
+
+        average = averaged(state.average, g.weights, _AVERAGE, done)
+        measures = state.measures
+        if _is_measured(done):
+            measures = measures.append(self._measure(done, average))
         return ImagesState(done, g, other, average, state.losses.append(losses), measures)
 
-    def _gan(
-        self, s: ImagesSettings, state: ImagesState, noise: Noise, rate: float
-    ) -> tuple[Learner, Learner, tuple[float, float]]:
-        optimise = partial(adam, beta1=0.5, beta2=0.99)
-        game = Game(self.generator, self._other, LOSSES["cross_entropy"], False, s.r1, 0.0, optimise)
+    def _learn_as_gan(
+        self, settings: ImagesSettings, state: ImagesState, noise: Noise, rate: float
+    ) -> _Learned:
+        """Return one update of D and then one of G, under non-saturating cross-entropy with R1."""
+        game = Game(
+            self.generator,
+            self._other,
+            LOSSES["cross_entropy"],
+            minimax=False,
+            r1=settings.r1,
+            lipschitz=0.0,
+            optimise=_GAN_ADAM,
+        )
         d = update_discriminator(game, state.g.weights, state.other, noise, rate)
         g = update_generator(game, state.g, d.after.weights, noise, rate)
-        return g.after, d.after, (d.loss, g.loss)
+        return _Learned(g.after, d.after, (d.loss, g.loss))
 
-    def _vae(
-        self, s: ImagesSettings, state: ImagesState, noise: Noise, rate: float
-    ) -> tuple[Learner, Learner, tuple[float, float]]:
-        precision = (self.pictures.space.units / s.decoder_sd) ** 2
-        weights = state.g.weights, state.other.weights
-        found = evidence(self.generator, self._other, *weights, noise.real, noise.d_latent, precision)
-        g = adam(state.g, found.by_decoder, rate, 0.9, 0.99)
-        return g, adam(state.other, found.by_encoder, rate, 0.9, 0.99), (found.misfit, found.divergence)
+    def _learn_as_vae(
+        self, settings: ImagesSettings, state: ImagesState, noise: Noise, rate: float
+    ) -> _Learned:
+        """Return one update of the decoder G and the encoder together."""
+        # The decoder's sd is in pixel units, and the networks work in the components' own.
+        precision = (self.pictures.space.units / settings.decoder_sd) ** 2
+        found = evidence(
+            self.generator,
+            self._other,
+            state.g.weights,
+            state.other.weights,
+            noise.real,
+            noise.d_latent,
+            precision,
+        )
+        g = _VAE_ADAM(state.g, found.by_decoder, rate)
+        encoder = _VAE_ADAM(state.other, found.by_encoder, rate)
+        return _Learned(g, encoder, (found.misfit, found.divergence))
 
     def samples(self, weights: Array, latent: Array) -> Array:
-        """Give G's samples as the judge takes them."""
+        """Return G's samples as the judge takes them, (samples, CODE_SIZE)."""
         return self.generator(weights, latent).T * self.judge.units
 
-    def measures(self, state: ImagesState) -> Array:
-        return measured_to(state.iteration, state.measures, self._measure, state.average)
+    def measures(self, state: ImagesState) -> list[Measures]:
+        """Return the measures so far, ending in those of this state."""
+        rows = measured_to(state.iteration, state.measures, self._measure, state.average)
+        return [Measures(*row) for row in rows.tolist()]
 
     def _measure(self, iteration: int, weights: Array) -> tuple[float, ...]:
+        """Return the Measures of the G with these weights, as a plain tuple that a state can hold."""
         samples = self.samples(weights, self.judge.latent)
         return iteration, self.judge.coverage(samples), self.judge.distance(samples)
+
+
+def _is_sound(learner: Learner) -> bool:
+    """Tell whether the weights are finite and of a moderate size."""
+    return bool(learner.weights @ learner.weights < _MAX_WEIGHTS**2)
+
+
+def _is_measured(iteration: int) -> bool:
+    """Tell whether G is measured after this iteration."""
+    gap = min(_FIRST_GAP * power_of_two_above(iteration // _FIRST_STRETCH), _LONGEST_GAP)
+    return iteration % gap == 0

@@ -1,0 +1,110 @@
+"""All the modes, and one of them enlarged against its true shape."""
+
+from collections.abc import Container, Mapping
+
+import numpy as np
+
+from estlab.engine.core import Array
+from estlab.engine.core.charts import (
+    DASHED,
+    Axis,
+    LegendEntry,
+    Line,
+    Mark,
+    Panel,
+    Style,
+    Touch,
+    ellipse,
+    plain_panel,
+)
+from estlab.engine.lab_common.points.data import PointData
+from estlab.engine.lab_common.points.drawing import REAL
+from estlab.engine.lab_common.points.measures import covariance, find_modes
+from estlab.engine.lab_common.points.region import Region
+from estlab.engine.lab_common.points.settings import PointSettings
+
+_REACH_SDS = 4.2  # from the middle of the enlarged plot to its edge
+_OUTLINE_SDS = 2
+_SHOWN = 800  # samples of each kind among all the modes
+_LEAST_FRAME = 0.04  # half the side of the frame around the enlarged mode, as a share of the plot's side
+_SQUARE = np.array([[-1, 1, 1, -1, -1], [-1, -1, 1, 1, -1]])  # its corners, back to the first
+
+_TRUE = LegendEntry(
+    "true_shape", "True shape", Style("blue", DASHED), f"A circle at {_OUTLINE_SDS} sd from the centre."
+)
+_LEARNED = LegendEntry(
+    "learned_shape",
+    "Learned shape",
+    Style("ink"),
+    f"The ellipse at {_OUTLINE_SDS} sd of the good samples in this mode.",
+)
+
+
+def all_modes_panel(data: PointData, region: Region, samples: Array, entry: LegendEntry, mode: int) -> Panel:
+    """Return the real samples and the generated ones, with a frame around one mode, counted from 0."""
+    half_side = max(_REACH_SDS * data.law.sd, _LEAST_FRAME * region.side)
+    corners = data.law.centres[:, [mode]] + half_side * _SQUARE
+    return plain_panel(
+        "all_modes",
+        "All modes",
+        REAL.points(*data.held_real[:, :_SHOWN]),
+        entry.points(*samples[:, :_SHOWN]),
+        Line("The enlarged mode", (), Style("ink", weight=0.7), *corners),
+        hint="click one",
+        frame=region.plane,
+        square=True,
+        handle="mode",
+        width=0.7,
+    )
+
+
+def one_mode_panel(
+    data: PointData, samples: Array, entry: LegendEntry, mode: int, covered: Container[int]
+) -> Panel:
+    """Return the samples around one mode, in true sds from its centre.
+
+    covered: the modes that the verdict counts as found, so that the two always agree.
+    """
+    law = data.law
+    standard = (samples - law.centres[:, [mode]]) / law.sd
+    x, y = standard[:, np.abs(standard).max(axis=0) < _REACH_SDS]
+    circle = ellipse(np.zeros(2), _OUTLINE_SDS * np.eye(2))
+    marks: list[Mark] = [entry.points(x, y, size=0.5), _TRUE.line(*circle)]
+
+    is_on_mode = find_modes(samples, law).of_sample == mode
+    share = (
+        f"It holds {is_on_mode.mean():.1%} of the samples, and its fair share is {1 / law.components:.1%}."
+    )
+    blob = standard[:, is_on_mode]
+    shape = covariance(blob)
+    if mode not in covered:
+        answer = f"This mode is missing. {share}"
+    elif shape is None:
+        answer = f"This mode has too few samples to show a shape. {share}"
+    else:
+        variances, axes = np.linalg.eigh(shape)
+        sds = np.sqrt(variances.clip(0))
+        marks.append(_LEARNED.line(*ellipse(blob.mean(axis=1), _OUTLINE_SDS * (axes * sds))))
+        narrow, wide = sds
+        answer = f"This mode's sd is {narrow:.2f} by {wide:.2f} of the true one. {share}"
+
+    span = (-_REACH_SDS, _REACH_SDS)
+    return Panel(
+        "one_mode",
+        f"Mode {mode + 1} of {law.components}",
+        Axis("True sds from the centre"),
+        Axis(""),
+        tuple(marks),
+        (_TRUE, _LEARNED),
+        frame=(span, span),
+        square=True,
+        answer=answer,
+    )
+
+
+def touched_mode(settings: PointSettings, touch: Touch) -> Mapping[str, int]:
+    """Return the change that enlarges the mode nearest to a click. The setting `mode` counts from 1."""
+    if touch.handle != "mode" or not settings.has_modes:
+        return {}
+    distances = np.linalg.norm(settings.law().centres.T - touch.end, axis=1)
+    return {"mode": int(distances.argmin()) + 1}

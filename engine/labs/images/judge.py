@@ -1,0 +1,60 @@
+"""The two measures of a generator of pictures: its coverage, and its distance to the training set."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from estlab.engine.core import Array
+from estlab.engine.core.caches import large_cache
+from estlab.engine.lab_common.picture_sets import PictureSet, picture_set
+from estlab.engine.numerics.neighbours import coverage, nearest, squared_reach
+from estlab.engine.numerics.picture_space import CODE_SIZE
+from estlab.engine.numerics.sampling import stream
+
+_JUDGED = 1000  # real pictures behind the coverage, and as many samples
+_SEARCHED = 100  # samples behind the distance to the training set
+_JUDGE_STREAM = 2
+
+
+class Measures(NamedTuple):
+    """One row of a run's log of quality. The fields name the columns of its table."""
+
+    iteration: float
+    coverage: float
+    nearest: float
+
+
+class Judge:
+    """Pictures are rows of principal components in pixel units, so distances are those between pictures."""
+
+    def __init__(self, pictures: PictureSet, training_size: int, latent_size: int, seed: int) -> None:
+        space = pictures.space
+        self.units = space.units  # The networks' outputs are multiplied by these.
+        training = pictures.codes * space.units
+        self.seen = training[:training_size]  # what the networks are trained on
+
+        # Coverage is measured on the last pictures of the set. The first ones stand in for a perfect G.
+        count = min(_JUDGED, len(training) // 2)
+        self._real = training[-count:]
+        self._reach = squared_reach(self._real)
+        self.real_coverage = self.coverage(training[:count])
+
+        rng = stream(seed, _JUDGE_STREAM)
+        self.latent = rng.standard_normal((_JUDGED, latent_size), np.float32).T  # the fixed z, as columns
+        sds = np.sqrt(space.variances[:CODE_SIZE])
+        self.gaussian_coverage = self.coverage(rng.standard_normal((count, CODE_SIZE), np.float32) * sds)
+        self.held_out_distance = self.distance(space.codes(pictures.held_out) * space.units)
+
+    def coverage(self, samples: Array) -> float:
+        """Return the share of real pictures that have one of as many samples close by."""
+        return coverage(self._real, self._reach, samples[: len(self._real)])
+
+    def distance(self, samples: Array) -> float:
+        """Return the median distance from the first samples to the nearest picture that the networks saw."""
+        return float(np.median(nearest(samples[:_SEARCHED], self.seen).distances))
+
+
+@large_cache(4)
+def judge_of(dataset: str, training_size: int, latent_size: int, seed: int) -> Judge:
+    """Return the judge of these settings. Runs that differ only in their training share one."""
+    return Judge(picture_set(dataset), training_size, latent_size, seed)
