@@ -9,4 +9,4 @@ class PackageRoot(BuildHookInterface):  # type: ignore[type-arg]  # Its paramete
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         # An editable install runs the checkout's own estlab.py, which a copy would hide.
         if version != "editable":
-            build_data["force_include"]["estlab.py"] = "estlab/__init__.py"
+            build_data["force_include"]["estlab.py"] = "__init__.py"  # pyproject.toml adds the folder.
