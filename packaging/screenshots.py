@@ -69,7 +69,7 @@ def animate_stage() -> None:
     from estlab.engine.files.storyboard import phase_shots, run_shots
 
     run = Run.begin(presets()["gan-easy"].experiment().build()).seek(60)
-    later = (shot._replace(caption="") for shot in run_shots(run) if shot.run.index > run.index)
+    later = (shot for shot in run_shots(run) if shot.run.index > run.index)
     frames = frames_of(chain(phase_shots(run, 10), later), 70, PanelState())
     for name, content in animation_files(frames, "gif", "stage", Look()).items():
         (DOCS / name).write_bytes(content)

@@ -66,6 +66,8 @@ def _run(options: argparse.Namespace) -> int:
         print(printable(remark), end="\n\n")
     print(aligned(run.lab.summary(run.state)))
     print(f"\nWrote to {options.out}: {', '.join(written)}")
+    if advice := figures.font_advice(run):
+        print(f"estlab: {advice}", file=sys.stderr)
     if run.halted:
         print(f"estlab: {run.halted} The results are from the last sound state.", file=sys.stderr)
         return 1

@@ -1,24 +1,25 @@
-"""Draws a storyboard's moments on fixed axes, as a GIF or as numbered pictures."""
+"""Draws a storyboard's shots on fixed axes, as a GIF or as numbered pictures."""
 
 import io
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from itertools import groupby
+from typing import NamedTuple
 
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 from estlab.engine.core.cancel import report_progress
-from estlab.engine.core.charts import Panel, Span, View
+from estlab.engine.core.charts import Panel, Span, Story, View
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.motion import PHASE_SECONDS, moves, view_at
 from estlab.engine.core.panel_state import PanelState
 from estlab.engine.files.figures import Drawing, styled
+from estlab.engine.files.gif import gif_bytes
 from estlab.engine.files.look import Look
 from estlab.engine.files.storyboard import MOTION_FRAMES, Shot
 
-_LAST_FRAME_SECONDS = 2.0
+_LAST_FRAME_SECONDS = 2.0  # A GIF rests on its result before it starts again.
 
 
 class Frame(NamedTuple):
@@ -30,19 +31,13 @@ class Frame(NamedTuple):
 def frames_of(
     shots: Iterable[Shot], count: int, shown: PanelState, keys: Collection[str] = ()
 ) -> list[Frame]:
-    """Run through about `count` shots. With no keys, a frame has every panel that is in sight."""
+    """Return the frames of the shots, with the panels that `keys` names, or else all that are in sight.
+
+    `count` is about how many shots there are. This work is the first half of the progress bar.
+    """
     frames: list[Frame] = []
     for done, shot in enumerate(shots, 1):
-        view = shown.arrange(shot.run.view(shown.wanted(shot.run.lab.tabs)))
-        excerpt = shown.excerpt(view, keys)
-        if excerpt.rows:
-            heading = ".  ".join(filter(None, (shot.caption, shown.answer(view))))
-            if shot.in_motion and any(map(moves, excerpt.in_rows())):
-                for step in range(MOTION_FRAMES):
-                    frames.append(
-                        Frame(view_at(excerpt, step / MOTION_FRAMES), heading, PHASE_SECONDS / MOTION_FRAMES)
-                    )
-            frames.append(Frame(excerpt, heading, shot.seconds))
+        frames += _frames_of_shot(shot, shown, keys)
         report_progress(done, 2 * count)
     if not frames:
         raise InputError("These panels have nothing to show in this animation.")
@@ -50,33 +45,80 @@ def frames_of(
 
 
 def animation_files(frames: Sequence[Frame], kind: str, name: str, look: Look) -> dict[str, bytes]:
-    """Give NAME.gif, or NAME-0.png, NAME-1.png and so on, as Beamer's animate package reads them."""
-    look = look.for_animation(len(frames))
+    """Return NAME.gif, or for the kind "png" NAME-0.png, NAME-1.png and so on, as Beamer reads them."""
+    pictures = _pictures(frames, look.for_animation(len(frames)))
     if kind == "png":
-        return {
-            f"{name}-{n}.png": _saved(picture, "png") for n, picture in enumerate(_pictures(frames, look))
-        }
-    pictures = [_with_palette(picture) for picture in _pictures(frames, look)]
+        return {f"{name}-{number}.png": _png_bytes(picture) for number, picture in enumerate(pictures)}
     seconds = [*(frame.seconds for frame in frames[:-1]), _LAST_FRAME_SECONDS]
-    durations = [round(1000 * each) for each in seconds]
-    return {f"{name}.gif": _saved(pictures[0], "gif", append_images=pictures[1:], duration=durations, loop=0)}
+    return {f"{name}.gif": gif_bytes(pictures, seconds)}
 
 
-def _with_palette(picture: Image.Image) -> Image.Image:
-    """The quantizer mixes white with its neighbours, which would show as a grey box on a slide."""
-    picture = picture.quantize(255, Image.Quantize.FASTOCTREE)
-    picture.putpalette([255 if level > 251 else level for level in picture.getpalette() or ()])
-    return picture
-
-
-def _saved(picture: Image.Image, kind: str, **options: object) -> bytes:
+def _png_bytes(picture: Image.Image) -> bytes:
     buffer = io.BytesIO()
-    picture.save(buffer, kind, save_all=kind == "gif", **options)
+    picture.save(buffer, "png")
     return buffer.getvalue()
 
 
+def _frames_of_shot(shot: Shot, shown: PanelState, keys: Collection[str]) -> list[Frame]:
+    """Return the frames of the shot's motion, if it has any, and then the one at which it rests."""
+    view = shown.arrange(shot.run.view(shown.wanted(shot.run.lab.tabs)))
+    excerpt = shown.excerpt(view, keys)
+    if not excerpt.rows:
+        return []
+    heading = _heading(shot, excerpt, shown.answer(view))
+    frames = []
+    if shot.in_motion and any(map(moves, excerpt.in_rows())):
+        for step in range(MOTION_FRAMES):
+            frames.append(
+                Frame(view_at(excerpt, step / MOTION_FRAMES), heading, PHASE_SECONDS / MOTION_FRAMES)
+            )
+    return [*frames, Frame(excerpt, heading, shot.seconds)]
+
+
+def _heading(shot: Shot, excerpt: View, answer: str) -> str:
+    """Return the words above a frame. A story tells the moment itself, and is not repeated."""
+    stories = [mark.name for panel in excerpt.in_rows() for mark in panel.marks if isinstance(mark, Story)]
+    parts = [shot.caption]
+    if shot.counts_steps and not stories:
+        parts.append(str(shot.run.progress))
+    if answer not in stories:
+        parts.append(answer)
+    return ".  ".join(part for part in parts if part)
+
+
 def _axes_of(panel: Panel) -> Hashable:
-    return panel.key, panel.x, panel.y, bool(panel.colour_range), panel.is_picture and panel.limits()
+    """Return a value that two panels share if they can be drawn on the same axes."""
+    own_limits = panel.limits() if panel.is_picture else None
+    colour_bar = panel.colour_label if panel.has_colour_bar else None
+    return panel.key, panel.x, panel.y, bool(panel.colour_range), colour_bar, own_limits
+
+
+def _on_fixed_axes(frames: list[Frame]) -> list[Frame]:
+    """Return the frames with each panel's limits and colours wide enough for all of them."""
+    versions: dict[Hashable, list[Panel]] = defaultdict(list)
+    for frame in frames:
+        for panel in frame.view.in_rows():
+            versions[_axes_of(panel)].append(panel)
+    limits = {axes: _joint_limits(panels) for axes, panels in versions.items()}
+    colours = {axes: _joint_colours(panels) for axes, panels in versions.items()}
+
+    def fixed(panel: Panel) -> Panel:
+        axes = _axes_of(panel)
+        return replace(panel, frame=limits[axes], colour_range=colours[axes] or panel.colour_range)
+
+    return [frame._replace(view=frame.view.mapped(fixed)) for frame in frames]
+
+
+def _joint_limits(panels: Sequence[Panel]) -> tuple[Span, Span]:
+    with_marks = [panel for panel in panels if panel.marks]  # An empty panel's limits mean nothing.
+    x_spans, y_spans = zip(*(panel.limits() for panel in with_marks or panels), strict=True)
+    return _union(x_spans), _union(y_spans)
+
+
+def _joint_colours(panels: Sequence[Panel]) -> Span | None:
+    """Return the range of their colour bar. With no bar to read them by, each frame keeps its own colours."""
+    spans = [panel.colour_range for panel in panels if panel.colour_range and panel.has_colour_bar]
+    return _union(spans) if spans else None
 
 
 def _union(spans: Iterable[Span]) -> Span:
@@ -84,51 +126,34 @@ def _union(spans: Iterable[Span]) -> Span:
     return min(lows), max(highs)
 
 
-def _on_fixed_axes(frames: list[Frame]) -> list[Frame]:
-    """Give each panel the ranges and the legend entries that it needs in any frame."""
-    versions: dict[Hashable, list[Panel]] = defaultdict(list)
-    for frame in frames:
-        for panel in frame.view.in_rows():
-            versions[_axes_of(panel)].append(panel)
-    common = {}
-    for axes, panels in versions.items():
-        across, up = zip(*(panel.limits() for panel in [p for p in panels if p.marks] or panels), strict=True)
-        colours = [panel.colour_range for panel in panels if panel.colour_range and not panel.bare]
-        legend = {entry.key: entry for panel in panels for entry in panel.legend}
-        common[axes] = (_union(across), _union(up)), _union(colours) if colours else None, legend
+def _layout_of(frame: Frame) -> Hashable:
+    return tuple(tuple(map(_axes_of, row)) for row in frame.view.rows)
 
-    def fixed(panel: Panel) -> Panel:
-        limits, colours, legend = common[_axes_of(panel)]
-        legend = legend | {entry.key: entry for entry in panel.legend}
-        return replace(
-            panel, frame=limits, colour_range=colours or panel.colour_range, legend=tuple(legend.values())
-        )
 
-    return [frame._replace(view=frame.view.mapped(fixed)) for frame in frames]
+def _count_letters(view: View) -> int:
+    return sum(len(panel.title) + len(panel.subtitle) + len(panel.note) for panel in view.in_rows())
 
 
 def _pictures(frames: Sequence[Frame], look: Look) -> Iterator[Image.Image]:
-    """Axes and ticks take most of the time, so they are drawn once, and each frame's marks over them."""
-
-    def layout_of(frame: Frame) -> Hashable:
-        return tuple(tuple(map(_axes_of, row)) for row in frame.view.rows)
-
-    def words_in(frame: Frame) -> int:
-        return sum(len(panel.title) + len(panel.note) for panel in frame.view.in_rows())
-
-    heading = max((frame.heading for frame in frames), key=len) if look.titles else ""
-    layout = None
-    for number, frame in enumerate(frames):
-        report_progress(len(frames) + number, 2 * len(frames))
+    """Yield each frame's picture. Axes take most of the time, so they are painted once for many frames."""
+    if not look.titles:
+        frames = [frame._replace(heading="") for frame in frames]
+    longest_heading = max((frame.heading for frame in frames), key=len)
+    done = 0
+    for layout, scene in groupby(frames, key=_layout_of):
+        views = [frame.view for frame in frames if _layout_of(frame) == layout]
         with styled(look):
-            if layout != (layout := layout_of(frame)):
-                wordiest = max((other for other in frames if layout_of(other) == layout), key=words_in)
-                drawing = Drawing(wordiest.view, look, heading)
-                canvas: Any = FigureCanvasAgg(drawing.figure)
-                drawing.draw_only_axes()
-                background = canvas.copy_from_bbox(drawing.figure.bbox)
-            canvas.restore_region(background)
-            drawing.show(frame.view, frame.heading if heading else "")
-            drawing.draw_over_axes()
-            picture = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
-        yield picture
+            # The frame with the most words decides the layout, so that all the others fit.
+            drawing = Drawing(max(views, key=_count_letters), look, longest_heading, later=views)
+            drawing.freeze_layout()
+            drawing.paint_background()
+        canvas = drawing.canvas
+        background = canvas.copy_from_bbox(drawing.figure.bbox)
+        for frame in scene:
+            report_progress(len(frames) + done, 2 * len(frames))
+            with styled(look):  # It is left between frames, so that the window can draw a figure meanwhile.
+                canvas.restore_region(background)
+                drawing.show(frame.view, frame.heading)
+                drawing.paint_foreground()
+            yield Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
+            done += 1

@@ -1,57 +1,76 @@
-"""How an exported figure looks. This file does not import matplotlib, which is slow to load."""
+"""The user's choices of how an exported figure looks. This file does not import matplotlib, which is slow."""
 
 import re
 from dataclasses import dataclass, replace
 
 from estlab.engine.core.errors import InputError
 
-Size = tuple[float, float]  # in inches
+Size = tuple[float, float]  # The width and the height, in inches.
 
-USUAL_WIDTH, USUAL_FONT = 7.4, 11.0
+USUAL_WIDTH = 7.4
+USUAL_FONT = 11.0  # In points. It suits the usual width.
+SCREEN_DPI = 96
 SLIDE: Size = (10, 5.625)  # It has 960 x 540 pixels at SCREEN_DPI.
 SIZES: dict[str, Size] = {"Journal column": (3.5, 2.6), "Two columns": (7.2, 3.4), "Slide": SLIDE}
-SCREEN_DPI = 96
-SIDES, FONT_SIZES = (1.5, 30), (5, 40)
+SMALLEST_FONT = 5
+LARGEST_FONT = 40
 
-_MAX_PIXELS = 400_000_000  # of all the frames of an animation
-_PER_INCH = {"": 1, "in": 1, '"': 1, "cm": 2.54, "mm": 25.4}
-_NUMBER, _UNIT = r"(\d+(?:[.,]\d*)?)", r'\s*(in|cm|mm|")?'
-_SIZE = re.compile(rf"{_NUMBER}{_UNIT}\s*[x×*]\s*{_NUMBER}{_UNIT}")
+_SHORTEST_SIDE = 1.5
+_LONGEST_SIDE = 30
+# The font grows with this power of the width, which gives a journal column 8 points and a slide 13.
+_FONT_GROWTH = 0.45
+_MOST_PIXELS = 400_000_000  # All the frames of an animation are in the memory at once.
+
+_PER_INCH = {"in": 1, '"': 1, "cm": 2.54, "mm": 25.4}
+_SIDE = r'(\d+(?:[.,]\d*)?)\s*(in|cm|mm|")?'  # A number, and perhaps its unit.
+_SIZE = re.compile(rf"{_SIDE}\s*[x×*]\s*{_SIDE}")
+_QUOTED_CHARACTERS = 40
 
 
 @dataclass(frozen=True)
 class Look:
-    size: Size | None = None  # With none, the figure is 7.4 inches wide and as high as suits its panels.
-    font_size: float | None = None  # in points; with none, it suits the width
+    size: Size | None = None  # With none, the figure has the usual width, and is as high as suits its panels.
+    font_size: float | None = None  # In points. With none, it suits the width.
     serif: bool = False
-    titles: bool = True  # and notes
+    titles: bool = True  # Subtitles and notes come and go with the titles.
     legend: bool = True
-    marker: bool = True  # of the current setting
+    marker: bool = True  # It shows where the current setting is.
     dpi: int = 200
 
     @property
     def width(self) -> float:
+        """The figure's width, in inches."""
         return self.size[0] if self.size else USUAL_WIDTH
 
     @property
     def points(self) -> float:
-        return self.font_size or round(USUAL_FONT * (self.width / USUAL_WIDTH) ** 0.45)
+        """The font size that is used."""
+        return self.font_size or round(USUAL_FONT * (self.width / USUAL_WIDTH) ** _FONT_GROWTH)
 
     def for_animation(self, frames: int) -> "Look":
-        """Give the look of each frame, or refuse so many that they would fill the memory."""
-        width, height = size = self.size or SLIDE
-        if frames > (most := int(_MAX_PIXELS / (width * height * SCREEN_DPI**2))):
+        """Return the look of each frame, or refuse so many that they would fill the memory."""
+        width, height = self.size or SLIDE
+        most = int(_MOST_PIXELS / (width * height * SCREEN_DPI**2))
+        if frames > most:
             raise InputError(f"An animation of this size may have {most} frames. Shorten it, or shrink it.")
-        return replace(self, size=size, dpi=SCREEN_DPI)
+        return replace(self, size=(width, height), dpi=SCREEN_DPI)
 
 
 def parse_size(text: str) -> Size:
-    """Read a size such as 3.5x2.5, in inches, or 8.9 x 6 cm."""
-    if not (found := _SIZE.fullmatch(text.strip().lower())):
-        raise InputError(f'A size is written like 3.5x2.5, in inches, or 9x6 cm, and not "{text[:40]}".')
-    width, first_unit, height, unit = found.groups("")
-    sides = [float(side.replace(",", ".")) for side in (width, height)]
-    size = sides[0] / _PER_INCH[first_unit or unit], sides[1] / _PER_INCH[unit or first_unit]
-    if not all(SIDES[0] <= side <= SIDES[1] for side in size):
-        raise InputError(f"Each side of a figure must be from {SIDES[0]} to {SIDES[1]} inches.")
-    return size
+    """Return the size that is written as 3.5x2.5, in inches, or as 8.9 x 6 cm."""
+    found = _SIZE.fullmatch(text.strip().lower())
+    if found is None:
+        quoted = text[:_QUOTED_CHARACTERS]
+        raise InputError(f'A size is written like 3.5x2.5, in inches, or 9x6 cm, and not "{quoted}".')
+    width, width_unit, height, height_unit = found.groups()
+    shared_unit = width_unit or height_unit or "in"
+    return _side_in_inches(width, width_unit or shared_unit), _side_in_inches(
+        height, height_unit or shared_unit
+    )
+
+
+def _side_in_inches(number: str, unit: str) -> float:
+    inches = float(number.replace(",", ".")) / _PER_INCH[unit]
+    if not _SHORTEST_SIDE <= inches <= _LONGEST_SIDE:
+        raise InputError(f"Each side of a figure must be from {_SHORTEST_SIDE} to {_LONGEST_SIDE} inches.")
+    return inches

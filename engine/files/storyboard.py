@@ -11,66 +11,87 @@ from estlab.engine.core.run import Position, Run, moved
 from estlab.engine.core.settings import Setting, Settings, spell
 from estlab.engine.labs import Experiment
 
-USUAL_FRAMES, MAX_FRAMES, MOTION_FRAMES = 60, 400, 10
-_FRAME_SECONDS, _READING_SECONDS = 0.1, 2.0
+USUAL_FRAMES = 60
+MAX_FRAMES = 400
+MOTION_FRAMES = 10  # A phase's motion takes this many frames, before the one at which it rests.
+
+_FRAME_SECONDS = 0.1
+_READING_SECONDS = 2.0  # A phase rests for so long, so that its sentence can be read.
+_SWEEP_DIGITS = 4  # A swept value is rounded to these, so that its caption is short and exact.
 
 
 class Shot(NamedTuple):
+    """One moment of a run."""
+
     run: Run
-    caption: str
+    caption: str = ""
     seconds: float = _FRAME_SECONDS
-    in_motion: bool = False  # Then frames of its phase's motion lead up to it.
+    in_motion: bool = False  # Frames of its phase's motion lead up to it.
+    counts_steps: bool = False  # Its frame must say how far the run has gone.
 
 
 def run_shots(run: Run, frames: int = USUAL_FRAMES) -> Iterator[Shot]:
-    """Show a whole run. The frames lie closer together at its start, where it changes fastest."""
-    first, steps = run.lab.first, run.end - run.lab.first
-    frames = min(frames, steps + 1)
+    """Yield shots of a whole run. They lie closer together at its start, where it changes fastest."""
+    first = run.lab.first
+    moments = run.end - first + 1
+    frames = min(frames, moments)
+    skipped = moments - frames
     for frame, share in enumerate(np.linspace(0, 1, frames).tolist()):
-        run = run.seek(first + frame + round((steps + 1 - frames) * share**2))
-        yield Shot(run, str(run.progress))
+        # Each frame is one step on, and the steps that are skipped grow with the square of the time.
+        run = run.seek(first + frame + round(skipped * share**2))
+        yield Shot(run, counts_steps=True)
         if run.halted or run.finished:
             return
 
 
 def phase_shots(run: Run, phases: int) -> Iterator[Shot]:
-    """Show that many phases, from the moment on screen. At the end of a run they are its first ones."""
+    """Yield that many phases, from the moment on screen. At the end of a run they are its first ones."""
     position = Position(run.lab.first) if run.finished else run.position
-    if not position.phase:
+    if position.phase == 0:  # The run stands between two steps, so the next phase is the first to show.
         position = moved(run.lab, position, 1)
     for _ in range(phases):
         run = run.seek(position.steps).showing(position.phase)
-        yield Shot(run, "", _READING_SECONDS, in_motion=True)
+        yield Shot(run, seconds=_READING_SECONDS, in_motion=True)
         if run.halted or run.finished:
             return
         position = moved(run.lab, position, 1)
 
 
 def sweepable(settings: Settings) -> list[Setting]:
-    """List the settings that have a slider and an effect now."""
-    declared = settings.declared().values()
-    return [s for s in declared if s.control.slider and not s.is_list and settings.applies(s.key)]
+    """Return the settings that have a slider, and an effect now."""
+    return [
+        setting
+        for setting in settings.declared().values()
+        if setting.control.slider and not setting.is_list and settings.applies(setting.key)
+    ]
 
 
 def sweep_values(setting: Setting, first: float, last: float, frames: int) -> list[float]:
-    spaced = np.geomspace if setting.control.log and min(first, last) > 0 else np.linspace
-    values = spaced(first, last, frames).tolist()
-    return list(dict.fromkeys(round(v) if setting.kind is int else float(f"{v:.4g}") for v in values))
+    """Return round values from first to last, spaced as on the setting's slider, and none of them twice."""
+    is_logarithmic = setting.control.log and min(first, last) > 0
+    spaced = np.geomspace(first, last, frames) if is_logarithmic else np.linspace(first, last, frames)
+    if setting.kind is int:
+        values = [round(value) for value in spaced.tolist()]
+    else:
+        values = [float(f"{value:.{_SWEEP_DIGITS}g}") for value in spaced.tolist()]
+    return list(dict.fromkeys(values))
 
 
 def sweep_shots(experiment: Experiment, run: Run, key: str, values: list[float]) -> Iterator[Shot]:
-    """Run once for each value, as far as the given run has gone. Every value is checked first."""
-    control = experiment.settings.setting(key).control
+    """Return a shot for each value of the setting. All the values are checked now, and each is run later."""
     try:
-        swept = [replace(experiment, settings=experiment.settings.changed({key: v})) for v in values]
+        swept = [replace(experiment, settings=experiment.settings.changed({key: value})) for value in values]
     except InputError as error:
         raise InputError(f"The sweep cannot be run: {error}", key) from None
+    return (_sweep_shot(each, run, key) for each in swept)
 
-    def shots() -> Iterator[Shot]:
-        for each, value in zip(swept, values, strict=True):
-            lab = each.build()
-            start = run.branch(lab, lab.steps) if control.effect == "redraw" else Run.begin(lab)
-            steps = lab.steps if run.finished else max(min(run.index, lab.steps), lab.first)
-            yield Shot(start.seek(steps), f"{control.label} = {spell(value)} {control.unit}".strip())
 
-    return shots()
+def _sweep_shot(experiment: Experiment, shown: Run, key: str) -> Shot:
+    """Return the experiment, run as far as the `shown` run has gone."""
+    control = experiment.settings.setting(key).control
+    lab = experiment.build()
+    # A setting that only changes the drawing can use the states that have been worked out.
+    start = shown.branch(lab, lab.steps) if control.effect == "redraw" else Run.begin(lab)
+    steps = lab.steps if shown.finished else max(min(shown.index, lab.steps), lab.first)
+    caption = f"{control.label} = {spell(getattr(experiment.settings, key))} {control.unit}"
+    return Shot(start.seek(steps), caption.strip())

@@ -2,13 +2,16 @@ import io
 
 import numpy as np
 import pytest
-from PIL import Image, ImageSequence
+from PIL import Image, ImageColor, ImageSequence
 
 from estlab.engine import cli
+from estlab.engine.core.charts import PALETTE
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.panel_state import PanelState
 from estlab.engine.core.run import Position, Run
 from estlab.engine.files.animation import animation_files, frames_of
+from estlab.engine.files.figures import figure_bytes
+from estlab.engine.files.gif import gif_bytes
 from estlab.engine.files.look import Look
 from estlab.engine.files.resources import preset_view, presets
 from estlab.engine.files.storyboard import phase_shots, run_shots, sweep_shots, sweep_values
@@ -76,6 +79,28 @@ def test_a_gif_shows_what_the_numbered_frames_show_on_white():
         shown, exact = (np.asarray(p.convert("RGB"), int) for p in (frame, Image.open(io.BytesIO(png))))
         assert np.abs(shown - exact).mean() < 1
         assert shown[0, 0].min() == 255
+
+
+def test_a_smooth_field_has_no_bands_in_a_gif_and_a_thin_curve_keeps_its_colour():
+    pixels = np.empty((100, 400, 3), np.uint8)
+    pixels[:] = np.linspace((180, 184, 192), (255, 236, 128), 400)
+    pixels[:20] = np.random.default_rng(0).integers(0, 256, (20, 400, 3))  # As the edges of many marks are.
+    pixels[50, :30] = ImageColor.getrgb(PALETTE["purple"][0])
+    gif = Image.open(io.BytesIO(gif_bytes([Image.fromarray(pixels)], [1])))
+    shown = np.asarray(gif.convert("RGB"), int)
+    assert np.abs(np.diff(shown[80], axis=0)).max() <= 6
+    assert shown[50, :30].tolist() == pixels[50, :30].tolist()
+
+
+def test_a_frame_counts_the_steps_once_and_names_the_phases_only_during_one():
+    run = Run.begin(presets()["gan-easy"].experiment(["iterations=4"]).build())
+    with_story = frames_of(run_shots(run, 2), 2, PanelState())[-1]
+    without_story = frames_of(run_shots(run, 2), 2, PanelState(), ["stage"])[-1]
+    assert "4 of 4" not in with_story.heading
+    assert without_story.heading.startswith("4 of 4 iterations")
+    in_a_phase = frames_of(phase_shots(run, 1), 1, PanelState())[-1]
+    assert b">Score<" not in figure_bytes(with_story.view, "svg")
+    assert b">Score<" in figure_bytes(in_a_phase.view, "svg")
 
 
 def test_an_animation_that_would_fill_the_memory_is_refused():

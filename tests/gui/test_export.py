@@ -82,7 +82,7 @@ def test_several_panels_make_one_figure_of_the_typed_size_whose_text_is_text(app
 def test_a_figure_leaves_out_what_is_switched_off(app, tmp_path):
     title = app.canvas.current.title
     dialog = figure_dialog(app)
-    for box in dialog.keeps:
+    for box in (dialog.titles, dialog.legend, dialog.marker):
         box.setChecked(False)
     dialog.save_button.click()
     app.answer_file_dialog(tmp_path / "bare.svg")

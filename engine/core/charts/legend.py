@@ -26,6 +26,7 @@ class LegendEntry:
     value: str = ""  # It is shown after the label, such as "−0.3 dB".
     starts_hidden: bool = False
     formula: str = ""  # Markdown with $maths$: its equation, what the symbols mean, and what it is told.
+    marks_setting: bool = False  # Its marks show where the settings are now, so a figure may leave them out.
 
     def line(self, x: Array, y: Array, name: str | None = None, **style: Any) -> Line:
         """Return a curve through these points."""

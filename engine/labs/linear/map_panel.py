@@ -40,6 +40,7 @@ _HERE = LegendEntry(
     "Your setting",
     Style("ink", marker="diamond", weight=3, hollow=True, joined=False),
     "Click or drag on the map to move it.",
+    marks_setting=True,
 )
 
 

@@ -1,0 +1,94 @@
+"""Draws a panel of pictures. Its axes count inches, from the top left corner."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+
+from estlab.engine.core.charts import Panel, Picture
+from estlab.engine.files.figures.style import Room, font_size, line_height, mark_scale, on_white, small_size
+from estlab.engine.files.figures.text import literal, width_of
+
+_PICTURE_SHARE = 0.94  # A picture takes this share of its slot's width, which leaves a gap to the next.
+_NARROWEST_SLOT = 0.05  # In inches. A figure that is far too small must still be drawn.
+_FRAME_WIDTH = 1.5  # In points, at the usual font size.
+
+
+@dataclass(frozen=True)
+class GalleryGrid:
+    """The slots of a gallery. Lengths are in inches."""
+
+    rows: int
+    columns: int
+    slot_width: float
+    slot_height: float
+    label_height: float  # This room lies above each slot.
+    caption_height: float  # This room lies under it.
+
+    @property
+    def row_height(self) -> float:
+        return self.label_height + self.slot_height + self.caption_height
+
+    @property
+    def height(self) -> float:
+        return self.rows * self.row_height
+
+    def middle_of(self, slot: int) -> tuple[float, float]:
+        row, column = divmod(slot, self.columns)
+        return (
+            column + 0.5
+        ) * self.slot_width, row * self.row_height + self.label_height + self.slot_height / 2
+
+
+def gallery_grid(panel: Panel, room: Room) -> GalleryGrid:
+    """Return the grid that makes the panel's pictures largest in this room."""
+    line = line_height(font_size())
+    label_height = line if any(picture.label for picture in panel.pictures) else 0
+    caption_height = line if any(picture.caption for picture in panel.pictures) else 0
+    grid = panel.slot_grid(room.width, room.height, label_height + caption_height)
+    width = max(grid.slot_width, _NARROWEST_SLOT)
+    return GalleryGrid(grid.rows, grid.columns, width, width * panel.slot_shape, label_height, caption_height)
+
+
+def draw_gallery(axes: Axes, panel: Panel, room: Room) -> None:
+    """Draw each picture in its slot, with its label above it and its caption under it."""
+    grid = gallery_grid(panel, room)
+    size = _size_of_words(panel, grid.slot_width)
+    for picture in panel.pictures:
+        _draw_picture(axes, picture, grid)
+        x, y = grid.middle_of(picture.slot)
+        if picture.label:
+            colour = on_white(picture.colour or "ink")
+            top = y - grid.slot_height / 2
+            axes.text(x, top, literal(picture.label), ha="center", va="bottom", size=size, color=colour)
+        if picture.caption:
+            bottom = y + grid.slot_height / 2
+            axes.text(x, bottom, literal(picture.caption), ha="center", va="top", size=size)
+    axes.set(xlim=(0, grid.columns * grid.slot_width), ylim=(grid.height, 0), aspect="equal")
+
+
+def _size_of_words(panel: Panel, slot_width: float) -> float:
+    """Return the font size at which every label and caption fits its slot."""
+    words = "\n".join(f"{picture.label}\n{picture.caption}" for picture in panel.pictures)
+    widest = width_of(words, small_size())
+    return small_size() * slot_width / max(widest, slot_width)
+
+
+def _draw_picture(axes: Axes, picture: Picture, grid: GalleryGrid) -> None:
+    rows, columns, _ = picture.pixels.shape
+    width = _PICTURE_SHARE * grid.slot_width
+    height = width * rows / columns
+    x, y = grid.middle_of(picture.slot)
+    left = x - width / 2
+    top = y - height / 2
+    pixels = np.nan_to_num(picture.pixels, nan=1.0).clip(0, 1)  # A missing pixel is white.
+    colours = np.broadcast_to(pixels, (rows, columns, 3))
+    axes.imshow(colours, extent=(left, left + width, top + height, top), interpolation="none")
+    if picture.colour:
+        frame = Rectangle((left, top), width, height, fill=False, linewidth=_FRAME_WIDTH * mark_scale())
+        frame.set_color(on_white(picture.colour))
+        axes.add_patch(frame)
+    if picture.divider is not None:
+        divider = left + picture.divider * width
+        axes.plot([divider, divider], [top, top + height], color="white")

@@ -1,0 +1,171 @@
+"""Words on a plot. Once the axes have their size, each label moves to a place that no line crosses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby, product
+from math import hypot
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.text import Annotation
+from matplotlib.transforms import Bbox
+
+from estlab.engine.core import Array
+from estlab.engine.core.charts import Axis, Panel, VerticalRule, Words
+from estlab.engine.files.figures.style import POINTS_PER_INCH, mark_scale, on_white, small_size
+from estlab.engine.files.figures.text import literal, width_of
+
+Shift = tuple[float, float]  # To the right and upwards, in points.
+
+_CLEARANCE = 1.5  # A line must stay so many points from a label.
+_BESIDE_RULE = 3  # In points.
+# Words name the region that they stand in, so they move by at most this many font sizes, in half steps.
+_FARTHEST_SHIFT = 2
+_STEPS_ALONG_RULE = 12
+_BACKING = {"boxstyle": "square,pad=0.1", "facecolor": "white", "alpha": 0.8, "linewidth": 0}
+
+
+@dataclass(frozen=True)
+class Label:
+    """Lines of text that move together, and the shifts that they may take, with the best first."""
+
+    lines: list[Annotation]
+    shifts: list[Shift]
+
+
+def write_words(axes: Axes, panel: Panel) -> list[Label]:
+    """Write the panel's words. Neighbours with the same x, colour and tags are the lines of one label."""
+    half_steps = np.arange(-2 * _FARTHEST_SHIFT, 2 * _FARTHEST_SHIFT + 1) * small_size() / 2
+    shifts = sorted(product(half_steps.tolist(), repeat=2), key=lambda shift: hypot(*shift))
+    all_words = [mark for mark in panel.marks if isinstance(mark, Words)]
+    labels = []
+    for _, group in groupby(all_words, key=lambda words: (words.x, words.colour, words.tags)):
+        lines = [_write_line(axes, panel, words) for words in group]
+        labels.append(Label(lines, shifts))
+    return labels
+
+
+def _write_line(axes: Axes, panel: Panel, words: Words) -> Annotation:
+    return axes.annotate(
+        literal(words.name),
+        xy=(_position(panel.x, words.x), _position(panel.y, words.y)),
+        xytext=(0, 0),
+        textcoords="offset points",
+        ha="center",
+        va="center",
+        color=on_white(words.colour),
+        weight="bold" if words.bold else "normal",
+        size=small_size(),
+        in_layout=False,
+    )
+
+
+def draw_rule(axes: Axes, panel: Panel, rule: VerticalRule, height: float) -> Label:
+    """Draw a vertical line and its name. A setting's name starts at the top, and any other at the bottom.
+
+    The name may slide along the line, for about `height` inches, and may change sides.
+    """
+    x = _position(panel.x, rule.x)
+    is_at_top = bool(rule.setting)
+    grey = on_white("grey")
+    axes.axvline(
+        x, color=grey, linewidth=mark_scale(), linestyle="solid" if rule.setting else "dotted", zorder=1
+    )
+    name = axes.annotate(
+        literal(rule.name),
+        xy=(x, 1 if is_at_top else 0),
+        xycoords=("data", "axes fraction"),
+        xytext=(0, 0),
+        textcoords="offset points",
+        va="top" if is_at_top else "bottom",
+        color=grey,
+        size=small_size(),
+        in_layout=False,
+    )
+    sides = (_BESIDE_RULE, -_BESIDE_RULE - POINTS_PER_INCH * width_of(rule.name, small_size()))
+    distances = np.linspace(_BESIDE_RULE, POINTS_PER_INCH * height, _STEPS_ALONG_RULE)
+    ups = -distances if is_at_top else distances
+    return Label([name], [(across, up) for up in ups.tolist() for across in sides])
+
+
+def _position(axis: Axis, value: float) -> float:
+    return float(axis.place(np.array(value, float)))
+
+
+class _Faults(NamedTuple):
+    """What is wrong with a place for a label. The worst comes first, so that less is better."""
+
+    leaves_axes: bool
+    covers_label: bool
+    crossings: int
+
+
+def keep_clear(axes: Axes, labels: Sequence[Label]) -> None:
+    """Move each label to its best shift. If a line crosses it wherever it goes, it gets a white backing."""
+    labels = [label for label in labels if any(line.get_text() for line in label.lines)]
+    if not labels:
+        return
+    segments = _segments_on(axes)
+    taken: list[Bbox] = []
+    for label in labels:
+        shift = _best_shift(axes, label, segments, taken)
+        for line in label.lines:
+            line.set_position(shift)
+            box = line.get_window_extent()
+            taken.append(box)
+            if _count_crossings(box, segments):
+                line.set_bbox(_BACKING)
+
+
+def _best_shift(axes: Axes, label: Label, segments: Array, taken: Sequence[Bbox]) -> Shift:
+    """Return the label's first shift that has no fault, or else the one with the least."""
+    pixels_per_point = axes.figure.dpi / POINTS_PER_INCH
+    clearance = _CLEARANCE * pixels_per_point
+    boxes = [line.get_window_extent() for line in label.lines]
+    faults_of: dict[Shift, _Faults] = {}
+    for shift in label.shifts:
+        moved = [box.translated(*np.multiply(shift, pixels_per_point)).padded(clearance) for box in boxes]
+        faults_of[shift] = _Faults(
+            leaves_axes=not all(_encloses(axes.bbox, box) for box in moved),
+            covers_label=any(box.overlaps(other) for box in moved for other in taken),
+            crossings=sum(_count_crossings(box, segments) for box in moved),
+        )
+        if not any(faults_of[shift]):
+            return shift
+    return min(faults_of, key=lambda shift: faults_of[shift])
+
+
+def _segments_on(axes: Axes) -> Array:
+    """Return the straight pieces of the axes' lines in pixels, as (pieces, 2 ends, x and y).
+
+    A marker with no line counts as a piece of no length.
+    """
+    pieces = [np.empty((0, 2, 2))]
+    for line in axes.lines:
+        points = np.asarray(line.get_xydata(), float)
+        points = line.get_transform().transform(np.where(np.isfinite(points), points, np.nan))
+        if line.get_linestyle() == "None":
+            pieces.append(np.stack([points, points], axis=1))
+        else:
+            pieces.append(np.stack([points[:-1], points[1:]], axis=1))
+    segments = np.concatenate(pieces)
+    return segments[np.isfinite(segments).all(axis=(1, 2))]
+
+
+def _encloses(outer: Bbox, inner: Bbox) -> bool:
+    return outer.contains(*inner.min) and outer.contains(*inner.max)
+
+
+def _count_crossings(box: Bbox, segments: Array) -> int:
+    """Return how many of the segments meet the box, by the separating axis theorem.
+
+    A segment and the box are apart just if their shadows are apart along x, along y, or across the segment.
+    """
+    half_sides = np.array(box.size) / 2
+    half_segments = (segments[:, 1] - segments[:, 0]) / 2
+    offsets = segments.mean(axis=1) - box.get_points().mean(axis=0)
+    normals = half_segments[:, ::-1] * [1, -1]
+    meet_along_axes = (np.abs(offsets) <= half_sides + np.abs(half_segments)).all(axis=1)
+    meet_across = np.abs((offsets * normals).sum(axis=1)) <= np.abs(normals) @ half_sides
+    return int((meet_along_axes & meet_across).sum())

@@ -1,0 +1,105 @@
+"""The size of a figure, and the cell of its grid that each panel gets. Lengths are in inches."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+from matplotlib.gridspec import SubplotSpec
+
+from estlab.engine.core.charts import LegendEntry, Panel, Sheet, Span, View
+from estlab.engine.core.places import Place
+from estlab.engine.files.figures.gallery import gallery_grid
+from estlab.engine.files.figures.legend import legend_height
+from estlab.engine.files.figures.prose import SHEET_ROW_HEIGHT
+from estlab.engine.files.figures.style import POINTS_PER_INCH, Room, font_size, line_height, small_size
+from estlab.engine.files.figures.text import count_lines, wrapped
+
+_SIDE_MARGINS = 0.2  # Both together.
+_LEAST_ROOM = 0.2  # A figure that is far too small must still be drawn.
+_TITLE_LINES = 2  # A title and the margins take the height of so many lines.
+
+# These give a figure its height when the user has chosen no size.
+_PLOT_SHAPE = 0.42  # A plot's height over its width, without its words.
+_PLOT_WORDS_HEIGHT = 1.5
+_SQUARE_SHAPE = 0.78  # This is less than 1, since the ticks and a colour bar take some of the width.
+_LED_ROW_SHAPE = 0.56  # A row with a leading panel has the shape of a slide.
+_STORY_HEIGHT = 1.5
+_TALLEST_GALLERY = 4.0
+
+_ROUNDING = 1e-6  # Edges that are this close are the same edge.
+
+
+def room_in(place: Place, panel: Panel) -> Room:
+    """Return what is left of a panel's place after its margins, its title and its note."""
+    width = max(place.width - _SIDE_MARGINS, _LEAST_ROOM)
+    return Room(width, max(place.height - _words_height(panel, width), _LEAST_ROOM))
+
+
+def _words_height(panel: Panel, width: float) -> float:
+    note_lines = count_lines(wrapped(panel.note, width, small_size()))
+    return _TITLE_LINES * line_height(font_size()) + note_lines * line_height(small_size())
+
+
+def natural_height(view: View, entries: Sequence[LegendEntry], width: float) -> float:
+    """Return the height that suits these panels and this legend, in a figure of this width."""
+    height = legend_height(entries, width)
+    for row in view.rows:
+        if row[0].leads and len(row) > 1:
+            height += _LED_ROW_SHAPE * width
+        else:
+            unit = width / sum(panel.width for panel in row)
+            height += max(_panel_height(panel, unit * panel.width) for panel in row)
+    return height
+
+
+def _panel_height(panel: Panel, width: float) -> float:
+    words = _words_height(panel, width - _SIDE_MARGINS)
+    if panel.slots:
+        return words + gallery_grid(panel, Room(width - _SIDE_MARGINS, _TALLEST_GALLERY)).height
+    if panel.is_story:
+        return _STORY_HEIGHT
+    for mark in panel.marks:
+        if isinstance(mark, Sheet):
+            return words + len(mark.texts()) * SHEET_ROW_HEIGHT * font_size() / POINTS_PER_INCH
+    if panel.square:
+        return _SQUARE_SHAPE * width
+    return _PLOT_SHAPE * width + _PLOT_WORDS_HEIGHT
+
+
+def cells_for(cell: SubplotSpec, places: Mapping[str, Place]) -> dict[str, SubplotSpec]:
+    """Return a part of the cell for each panel, by its key, so that the parts lie as the places do.
+
+    The cell is cut into rows, or else into columns, and each part is cut again in the same way.
+    """
+    for into_rows in (True, False):
+        spans = {key: _span_of(place, into_rows) for key, place in places.items()}
+        strips = list(pairwise(_edges_between(list(spans.values()))))
+        if len(strips) < 2:
+            continue
+        sizes = [end - start for start, end in strips]
+        if into_rows:
+            grid = cell.subgridspec(len(strips), 1, height_ratios=sizes)
+        else:
+            grid = cell.subgridspec(1, len(strips), width_ratios=sizes)
+        cells: dict[str, SubplotSpec] = {}
+        for number, (start, end) in enumerate(strips):
+            inside = {key: places[key] for key, (low, _) in spans.items() if start <= low < end}
+            cells |= cells_for(grid[number], inside)
+        return cells
+    return dict.fromkeys(places, cell)
+
+
+def _span_of(place: Place, downwards: bool) -> Span:
+    if downwards:
+        return place.top, place.top + place.height
+    return place.left, place.left + place.width
+
+
+def _edges_between(spans: Sequence[Span]) -> list[float]:
+    """Return the positions at which a cut goes through none of the spans, with both outer ends."""
+    if not spans:
+        return []
+    edges = []
+    for start in sorted({low for low, _ in spans}):
+        if not any(low < start < high - _ROUNDING for low, high in spans):
+            edges.append(start)
+    return [*edges, max(high for _, high in spans)]

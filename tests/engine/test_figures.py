@@ -1,0 +1,168 @@
+"""What a figure shows when it is as small as a journal's column."""
+
+import io
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.ttGlyphPen import TTGlyphPen
+from matplotlib import font_manager
+from matplotlib.text import Text
+from PIL import Image
+from support import finish
+
+from estlab.engine import cli
+from estlab.engine.core.charts import (
+    Axis,
+    Heat,
+    LegendEntry,
+    Panel,
+    Picture,
+    Style,
+    VerticalRule,
+    Words,
+    gallery,
+)
+from estlab.engine.files.figures import figure_bytes, figure_of, font_advice, fonts
+from estlab.engine.files.look import SIZES, Look
+
+COLUMN = Look(SIZES["Journal column"], marker=False)
+BLUE = LegendEntry("blue", "Blue", Style("blue", marker="circle"))
+GREEN = LegendEntry("green", "Green", Style("green", marker="square"))
+ENDS = np.array([0.0, 1.0])
+
+
+def plot(*marks, **more):
+    return replace(Panel("a", "Title", Axis("x"), Axis("y"), marks, frame=((0, 1), (0, 1))), **more)
+
+
+def drawn(panel, look=COLUMN):
+    figure = figure_of([panel], look)
+    figure.draw_without_rendering()
+    return figure
+
+
+def box_of(figure, words):
+    (text,) = (text for text in figure.findobj(Text) if text.get_text().strip() == words)
+    return text.get_window_extent()
+
+
+def legend_of(figure):
+    return [text.get_text() for legend in figure.legends for text in legend.get_texts()]
+
+
+def test_the_map_of_winners_lists_only_what_it_draws_and_its_marker_can_be_left_out():
+    run = finish("linear", n_x=3, n_y=3, trials=20, map=["snr_db", "n_t"], snr_sweep=[], n_t_sweep=[])
+    view = run.view()
+    panel = view.alone(next(panel for panel in view.in_rows() if panel.key == "map"))
+    for has_marker in (True, False):
+        figure = drawn(panel, replace(COLUMN, marker=has_marker))
+        assert ("Your setting" in legend_of(figure)) == has_marker
+        assert any(line.get_marker() == "D" for line in figure.axes[0].lines) == has_marker
+        assert not {"Generative", "Discriminative"} & set(legend_of(figure))
+
+
+def test_the_legend_leaves_out_a_curve_that_is_not_in_sight():
+    zeros = GREEN.line(ENDS, np.zeros(2))
+    panel = plot(BLUE.line(ENDS, 1 + ENDS), zeros, legend=(BLUE, GREEN), y=Axis("y", log=True))
+    assert legend_of(drawn(panel)) == ["Blue"]
+
+
+def test_the_legend_shows_a_line_or_a_marker_only_if_the_plot_has_it():
+    panel = plot(BLUE.line(ENDS, ENDS, marker=None), GREEN.points(ENDS, ENDS, size=1), legend=(BLUE, GREEN))
+    samples = drawn(panel).legends[0].legend_handles
+    assert [(line.get_linestyle(), line.get_marker()) for line in samples] == [("-", "none"), ("None", "s")]
+
+
+@pytest.mark.parametrize(("label", "shown"), [("Gap in dB", "Gap in dB"), ("", "Lead")])
+def test_a_colour_bar_has_a_label_and_names_the_values_past_its_ends(label, shown):
+    heat = Heat("Lead", (), np.array([[-0.5, 7.3], [0, np.nan]]), ((0, 1), (0, 1)))
+    (bar,) = drawn(plot(heat, colour_range=(-2, 2), colour_label=label)).axes[0].child_axes
+    assert bar.get_ylabel() == shown
+    assert [text.get_text() for text in bar.texts] == ["7.3"]
+
+
+@pytest.mark.parametrize("label", [Words("Blue wins", 0.42, 0.5), VerticalRule("Blue wins", 0.0)])
+def test_no_line_strikes_through_a_label(label):
+    figure = drawn(plot(BLUE.line(ENDS, ENDS), label))
+    diagonal = figure.axes[0].transData.transform(np.linspace((0, 0), (1, 1), 2000))
+    box = box_of(figure, "Blue wins")
+    assert box.count_contains(diagonal) == 0
+    assert figure.axes[0].bbox.count_contains(box.corners()) == 4
+
+
+TALL = [Picture("p", np.zeros((8, 2, 1)), 0)]
+
+
+@pytest.mark.parametrize("subtitle", ["100 pairs", "each of these explains the observation equally well"])
+@pytest.mark.parametrize("panel", [plot(), plot(square=True), gallery("a", "", TALL)])
+def test_words_neither_meet_nor_leave_the_figure(panel, subtitle):
+    title = "The exact posterior"
+    entries = tuple(replace(BLUE, key=str(n), label=f"WIDE MMSE {n}") for n in range(5))
+    lines = () if panel.slots else tuple(entry.line(ENDS, ENDS) for entry in entries)
+    note = "A note that is long enough to need a second line at this width, and perhaps a third one."
+    figure = drawn(
+        replace(panel, title=title, subtitle=subtitle, note=note, marks=panel.marks + lines, legend=entries)
+    )
+    starts = (title, subtitle[:9], note[:9], "WIDE")
+    boxes = [text.get_window_extent() for text in figure.findobj(Text) if text.get_text().startswith(starts)]
+    assert len(boxes) == 3 + len(lines)
+    assert all(figure.bbox.count_contains(box.corners()) == 4 for box in boxes)
+    if len(subtitle) < 10:  # Else it stands in the title's last line, which is empty.
+        assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+
+
+@pytest.fixture
+def installed_fonts(monkeypatch):
+    """The paths of the computer's fonts, of which there are none at first."""
+    paths = []
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: paths)
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", list(font_manager.fontManager.ttflist))
+    fonts._fallback_for.cache_clear()
+    yield paths
+    fonts._fallback_for.cache_clear()
+
+
+def font_of_black_squares(path, letters):
+    pen = TTGlyphPen(None)
+    pen.moveTo((0, 0))
+    for corner in ((0, 800), (1000, 800), (1000, 0)):
+        pen.lineTo(corner)
+    pen.closePath()
+    builder = FontBuilder(1000)
+    builder.setupGlyphOrder([".notdef", "square"])
+    builder.setupCharacterMap(dict.fromkeys(map(ord, letters), "square"))
+    builder.setupGlyf({".notdef": TTGlyphPen(None).glyph(), "square": pen.glyph()})
+    builder.setupHorizontalMetrics({".notdef": (1000, 0), "square": (1000, 0)})
+    builder.setupHorizontalHeader(ascent=800, descent=-200)
+    builder.setupNameTable({"familyName": "Black Squares", "styleName": "Regular"})
+    builder.setupOS2()
+    builder.setupPost()
+    builder.save(path)
+    return str(path)
+
+
+@pytest.mark.parametrize("title", ["温度", "温度, n_t"])
+def test_a_font_that_was_just_installed_draws_the_letters_that_it_has(
+    installed_fonts, tmp_path, title, caplog
+):
+    (tmp_path / "damaged.ttf").write_text("no font")
+    installed_fonts += [str(tmp_path / "damaged.ttf"), font_of_black_squares(tmp_path / "a.ttf", "温度")]
+    panel = plot(title=title, bare=True)
+    assert font_advice([panel]) == ""
+    picture = Image.open(io.BytesIO(figure_bytes([panel], "png", Look((4, 2), font_size=36, dpi=72))))
+    assert (np.asarray(picture.convert("L")) == 0).sum(axis=1).max() >= 70  # The two squares touch.
+    assert figure_bytes([panel], "pdf").startswith(b"%PDF")
+    assert not caplog.records
+
+
+def test_letters_that_no_font_has_are_named(installed_fonts, tmp_path, capsys):
+    with pytest.warns(UserWarning, match="No installed font has 度 温, so the figure shows boxes"):
+        figure_of([plot(x=Axis("温度 in °C"))])
+    rows = "".join(f"{n % 7}.5,{n * n % 11}\n" for n in range(30))
+    (tmp_path / "a.csv").write_text(f"温度,強度\n{rows}", "utf-8")
+    settings = ["--set", f"file={tmp_path / 'a.csv'}", "--set", "trials=2"]
+    assert cli.main(["run", "measured", *settings, "--figures", "svg", "--out", str(tmp_path)], None) == 0
+    assert "No installed font has" in capsys.readouterr().err
