@@ -1,4 +1,8 @@
-"""Batched least squares: the normal equations while they are accurate, the SVD when they are not."""
+"""Least squares for many small problems at once, as the linear lab's trials need. Samples are columns.
+
+It uses the normal equations while they are accurate, and the SVD when they are not.
+For one table of rows, see `regression.py`.
+"""
 
 from contextlib import suppress
 
@@ -8,38 +12,49 @@ from numpy.linalg import LinAlgError
 from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
 
+# A solution loses about as many of its 16 digits as its condition number has.
+_MAX_CONDITION_OVERDETERMINED = 1e11
+_MAX_CONDITION_UNDERDETERMINED = 1e9
+_NEGLIGIBLE = 1e-14  # A singular value below this share of the largest is rounding.
+_COLUMNS_AT_ONCE = 4  # LAPACK is fastest on right-hand sides in fours.
+
 
 def squared_norm(matrices: Array) -> Array:
-    """Sum the squares over the last two axes."""
+    """Return the sum of squares over the last two axes."""
     return np.einsum("...ij,...ij->...", matrices, matrices)
 
 
 def diagonal(matrices: Array) -> Array:
-    """Give a writable view of each matrix's diagonal."""
+    """Return a writable view of each matrix's diagonal."""
     return np.einsum("...ii->...i", matrices)
 
 
 def solve(gram: Array, right: Array, max_condition: float) -> Array:
-    """gram⁻¹ · right for positive definite `gram`. Raises LinAlgError past `max_condition`."""
+    """Return gram⁻¹·right as (..., p, q), for a positive definite gram of (..., p, p).
+
+    Raises LinAlgError if the condition number of any gram seems to pass `max_condition`.
+    """
     size, wanted = right.shape[-2:]
     batch = np.broadcast_shapes(gram.shape[:-2], right.shape[:-2])
-    # LAPACK is fastest on columns in fours. The spare ones point in no special direction, so their
-    # solution estimates the condition number.
-    columns = np.empty((*batch, wanted // 4 * 4 + 4, size)).mT
+    padded = (wanted // _COLUMNS_AT_ONCE + 1) * _COLUMNS_AT_ONCE
+    columns = np.empty((*batch, padded, size)).mT
     columns[..., :wanted] = right
+    # The spare columns point in no special direction, so the size of their solution estimates ‖gram⁻¹‖.
     columns[..., wanted:] = np.sin(np.arange(1, size + 1) ** 2)[:, None]
     solution = np.linalg.solve(gram.mT, columns)
-    condition = np.abs(solution[..., -1]).max(axis=-1) * diagonal(gram).sum(axis=-1)
-    if not (condition < max_condition).all():
+
+    inverse_norm = np.abs(solution[..., -1]).max(axis=-1)
+    trace = diagonal(gram).sum(axis=-1)
+    if not (inverse_norm * trace < max_condition).all():
         raise LinAlgError("ill-conditioned")
     return solution[..., :wanted]
 
 
 def regress(targets: Array, inputs: Array, ridge: float = 0.0, rank: int | None = None) -> Array:
-    """The A that minimises ‖targets − A·inputs‖² + ridge·‖A‖², and has the least norm if many do.
+    """Return the A that minimises ‖targets − A·inputs‖² + ridge·‖A‖², and has the least norm if many do.
 
-    targets: (..., q, j). inputs: (..., p, k) with k ≥ j; the targets' missing columns are zero.
-    rank: that of `inputs`, where it is known to be below min(p, k). Returns (..., q, p).
+    targets: (..., q, j). inputs: (..., p, k) with k ≥ j. The targets' missing columns are zero.
+    rank: that of `inputs`, where it is known to be below min(p, k). A is (..., q, p).
     """
     raise_if_cancelled()
     if rank is None or rank >= min(inputs.shape[-2:]):
@@ -49,22 +64,28 @@ def regress(targets: Array, inputs: Array, ridge: float = 0.0, rank: int | None 
 
 
 def _by_normal_equations(targets: Array, inputs: Array, ridge: float) -> Array:
-    rows, columns = inputs.shape[-2:]
-    shared = targets.shape[-1]
-    gram = inputs @ inputs.mT if rows <= columns else inputs.mT @ inputs
+    """Return A = T·Xᵀ·(X·Xᵀ + λI)⁻¹, or the equal T·(Xᵀ·X + λI)⁻¹·Xᵀ if that inverse is the smaller."""
+    unknowns, samples = inputs.shape[-2:]
+    given = targets.shape[-1]
+    if unknowns <= samples:
+        gram = inputs @ inputs.mT
+        diagonal(gram)[...] += ridge
+        return solve(gram, inputs[..., :given] @ targets.mT, _MAX_CONDITION_OVERDETERMINED).mT
+
+    gram = inputs.mT @ inputs
     diagonal(gram)[...] += ridge
-    if rows <= columns:
-        return solve(gram, inputs[..., :shared] @ targets.mT, 1e11).mT
-    padded = np.zeros((*targets.shape[:-2], columns, targets.shape[-2]))
-    padded[..., :shared, :] = targets.mT
-    return (inputs @ solve(gram, padded, 1e9)).mT
+    padded = np.zeros((*targets.shape[:-2], samples, targets.shape[-2]))
+    padded[..., :given, :] = targets.mT
+    return (inputs @ solve(gram, padded, _MAX_CONDITION_UNDERDETERMINED)).mT
 
 
 def _by_svd(targets: Array, inputs: Array, ridge: float, rank: int | None) -> Array:
+    """Return A = T·V·diag(s / (s² + λ))·Uᵀ, where X = U·diag(s)·Vᵀ."""
     raise_if_cancelled()
     left, values, right = np.linalg.svd(inputs, full_matrices=False)
-    kept = values > 1e-14 * values[..., :1]
+    kept = values > _NEGLIGIBLE * values[..., :1]
     if rank is not None:
         kept[..., rank:] = False
     inverted = np.divide(values, values**2 + ridge, out=np.zeros_like(values), where=kept)
-    return (targets @ right[..., : targets.shape[-1]].mT * inverted[..., None, :]) @ left.mT
+    along = targets @ right[..., : targets.shape[-1]].mT
+    return (along * inverted[..., None, :]) @ left.mT

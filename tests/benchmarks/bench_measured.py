@@ -1,4 +1,4 @@
-"""How reading a table scales."""
+"""The data lab: how reading a table scales, and how often noise gets a winner."""
 
 import re
 import tempfile
@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from measuring import experiment, report, spin, window_on
 
+import estlab
 from estlab.engine.files.tables import read_table
 
 
@@ -77,4 +78,37 @@ def in_the_window(what, path):
         report("  longest stall of the window", max(gaps), "s", at_most=0.5)
 
 
-BENCHMARKS = {"measured": reading}
+def winners():
+    """The share of made-up tables for which the lab names a winner, with its default settings."""
+    rng = np.random.default_rng(0)
+
+    def noise(rows, columns):
+        return rng.normal(size=(rows, columns))
+
+    def walks(rows, columns):
+        return noise(rows, columns).cumsum(axis=0)
+
+    def scans(specimens):
+        return noise(specimens, 11).repeat(20, axis=0) + 0.02 * noise(20 * specimens, 11)
+
+    def followed(y, sd):
+        return np.c_[y + sd * noise(len(y), 2), y]
+
+    cases = (
+        ("30 rows of 11 unrelated random walks", lambda: walks(30, 11), {"at_most": 5}),
+        ("300 rows of them", lambda: walks(300, 11), {"at_most": 5}),
+        ("15 rows of 5 of them", lambda: walks(15, 5), {}),
+        ("30 independent rows of 11 columns of noise", lambda: noise(30, 11), {"at_most": 5}),
+        ("20 scans each of 3 specimens of noise", lambda: scans(3), {"at_most": 5}),
+        ("20 scans each of 4 specimens of noise", lambda: scans(4), {"at_most": 5}),
+        ("30 independent rows, and two sensors of y", lambda: followed(noise(30, 1), 0.5), {"at_least": 90}),
+        ("30 rows of a walk, and two sensors of it", lambda: followed(walks(30, 1), 0.5), {}),
+        ("300 rows of that", lambda: followed(walks(300, 1), 0.5), {"at_least": 90}),
+    )
+    for name, make, target in cases:
+        runs = (estlab.run("measured", file=make(), n_t_sweep=[6], trials=20) for _ in range(200))
+        named = ["no estimator" not in run.answers["mse_vs_n_t"] for run in runs]
+        report(f"A winner is named: {name}", 100 * np.mean(named), "%", **target)
+
+
+BENCHMARKS = {"measured": reading, "measured-winners": winners}

@@ -10,7 +10,7 @@ from estlab.engine.lab_common.estimators import DISCRIMINATIVE, LEARNERS
 from estlab.engine.labs import LABS
 from estlab.engine.labs.linear.estimators import ESTIMATORS
 from estlab.engine.labs.measured import fitting
-from estlab.engine.labs.measured.calibration import Calibration
+from estlab.engine.numerics.calibration import Calibration
 
 
 def least_squares(pairs, told):
@@ -45,5 +45,5 @@ def test_the_forms_for_measured_rows_are_the_same_rules(key, count):
     rng = np.random.default_rng(count)
     data = Calibration(rng.normal(size=(count, 5)), rng.normal(size=(count, 2)) @ [[1, 1], [0, 1]])
     study = fitting.Study(LABS["measured"].settings.of({"mismatch": 0.5}))
-    shared = ESTIMATORS[key].fit(data.moments, study._told(data))
-    np.testing.assert_allclose(study._rule(key, data), shared.gain.T, atol=1e-7)
+    shared = ESTIMATORS[key].fit(data.training_set, study.told(data))
+    np.testing.assert_allclose(study.weights(key, data), shared.gain.T, atol=1e-7)

@@ -12,9 +12,10 @@ from estlab.engine.core.own_code import RUNNER
 from estlab.engine.files.exports import panel_bytes
 from estlab.engine.files.tables import read_table
 from estlab.engine.labs import LABS
-from estlab.engine.labs.measured.calibration import Calibration
+from estlab.engine.labs.measured.influence import Influence
+from estlab.engine.numerics.calibration import Calibration
 from estlab.engine.numerics.linear_theory import discriminative_excess
-from estlab.engine.numerics.repeats import copies
+from estlab.engine.numerics.repeats import Groups, copies
 from estlab.engine.numerics.sampling import stream
 from estlab.engine.workspace.work import LabWork, RunSnapshot, Work
 from estlab.engine.workspace.work_reader import read_work
@@ -85,7 +86,9 @@ def test_the_rules_are_the_notes_formulas():
     misses = [
         y[n] - ones[n] @ np.linalg.lstsq(np.delete(ones, n, 0), np.delete(y, n, 0))[0] for n in range(40)
     ]
-    assert data.left_out_errors() == pytest.approx(np.mean(np.square(misses), axis=0))
+    assert Influence(data).left_out_errors(Groups.singles(40)) == pytest.approx(
+        np.mean(np.square(misses), axis=0)
+    )
 
 
 def test_a_change_of_units_changes_no_answer(table):
@@ -316,4 +319,4 @@ def test_least_squares_keeps_its_digits_however_faint_a_direction_is(faintest):
     y = x @ turn.T @ np.geomspace(1, 1 / faintest, 6)[:, None] + rng.standard_normal((300, 1))
     data = Calibration(x, y)
     expected = np.linalg.lstsq(np.c_[np.ones(300), x], y)[0]
-    assert data.in_file_units(data.discriminative()) == pytest.approx(expected, rel=1e-6)
+    assert np.vstack(data.least_squares()) == pytest.approx(expected, rel=1e-6)

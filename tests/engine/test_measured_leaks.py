@@ -6,7 +6,8 @@ from support import begin, finish, records
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.files.tables import read_table
-from estlab.engine.labs.measured.calibration import Calibration
+from estlab.engine.labs.measured.influence import Influence
+from estlab.engine.numerics.calibration import Calibration
 from estlab.engine.numerics.repeats import Groups
 from estlab.engine.numerics.sampling import stream
 
@@ -167,8 +168,8 @@ def test_a_named_group_never_trains_and_scores(table, split, count):
     run = finish("measured", file=file, group="site", split=split, n_t=5000, trials=2)
     study = run.lab._study
     assert study.picked.observations == ("x0", "x1")
-    for training, held_out in map(study.split, range(20)):
-        assert len(set(training)) == study.sizes[-1]
+    for training, held_out in map(study.rows.split, range(20)):
+        assert len(set(training)) == study.rows.sizes[-1]
         assert set(site[held_out]).isdisjoint(site[training])
         assert len(held_out)
 
@@ -198,7 +199,7 @@ def test_leaving_out_groups_agrees_with_fitting_without_each():
         y[group == n] - ones[group == n] @ np.linalg.lstsq(ones[group != n], y[group != n])[0]
         for n in range(12)
     ]
-    assert Calibration(x, y, group).left_out_errors() == pytest.approx(
+    assert Influence(Calibration(x, y)).left_out_errors(Groups(group)) == pytest.approx(
         (np.vstack(misses) ** 2).mean(0) / y.var(0)
     )
 
@@ -220,7 +221,9 @@ def test_ridge_takes_the_weight_that_whole_folds_choose(is_series):
         )
 
     best = min(np.logspace(-6, 4, 41), key=error)
-    assert Calibration(x, y, group, is_series).ridge() == pytest.approx(rule(fold >= 0, best))
+    assert Calibration(x, y, groups=group, is_series=is_series).ridge() == pytest.approx(
+        rule(fold >= 0, best)
+    )
 
 
 @pytest.mark.parametrize(
@@ -242,4 +245,4 @@ def test_collinear_columns_share_their_weight_however_they_are_rounded(table, of
 def test_a_column_that_varies_only_by_rounding_gets_no_weight():
     a, b, noise = stream(10).normal(size=(3, 50))
     data = Calibration(np.c_[a, np.where(b > 0, 0.1 + 0.2, 0.3)], (a + noise)[:, None])
-    assert data.scales[0].sd[1] > 0 == data.in_file_units(data.discriminative())[2, 0]
+    assert data.units.x.sd[1] > 0 == data.least_squares().weights[1, 0]

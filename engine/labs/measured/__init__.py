@@ -1,56 +1,81 @@
-"""The linear lab's question, on the user's own measurements."""
+"""The data lab: the linear lab's question, on the user's own measurements.
+
+`splitting.py` decides which rows are held out, `fitting.py` fits and scores the estimators, and
+`sentences.py` says what the scores show. The rules themselves are in `numerics/calibration.py`.
+"""
 
 from collections.abc import Container, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import EVERY_PANEL, View
 from estlab.engine.core.lab import Command, Lab, LabEntry, Migration, Table
-from estlab.engine.labs.measured.fitting import Example, Fitted, MeasuredState, Study
+from estlab.engine.labs.measured.fitting import Study
 from estlab.engine.labs.measured.panels import TABS, view_of
-from estlab.engine.labs.measured.results import Results
-from estlab.engine.labs.measured.settings import GROUPS, MeasuredSettings
+from estlab.engine.labs.measured.settings import AUTOMATIC_SIZES, GROUPS, MeasuredSettings
+from estlab.engine.labs.measured.state import Example, Fitted, MeasuredState
+from estlab.engine.labs.measured.tables import summary_of, tables_of
 from estlab.engine.numerics.tally import Histogram, Tally
 
-Draw = tuple[Array, Example, tuple[Fitted, ...]]
+# Roughly the milliseconds that one size of one trial takes.
+_LINEAR_COST = 2
+_NEURAL_COST = 25
 
 
-class MeasuredLab(Lab[MeasuredState, Draw]):
-    """A step is one trial at every size. The second also fits to all rows, which may take a while."""
+class Trial(NamedTuple):
+    """What one step adds to the state. Most steps have no example and no fit."""
+
+    scores: Array  # (sizes, estimators)
+    example: tuple[Example, ...]
+    fitted: tuple[Fitted, ...]
+
+
+class MeasuredLab(Lab[MeasuredState, Trial]):
+    """A step is one trial at every size."""
 
     settings: MeasuredSettings
-    question, model, tabs = "Which estimator suits this table?", "ŷ = Ax + b", TABS
+    question = "Which estimator suits this table?"
+    model = "ŷ = Ax + b"
+    tabs = TABS
     unit = "trials"
     first = 1
 
     def __init__(self, settings: MeasuredSettings) -> None:
-        self.settings, self.steps, self._study = settings, settings.trials, Study(settings)
+        self.settings = settings
+        self.steps = settings.trials
         self.parallel = not settings.code
-        self.replay = "statistical" if "neural" in settings.estimators else "exact"
-        self.step_cost = len(self._study.sizes) * (25 if "neural" in settings.estimators else 2)
+        self._study = Study(settings)
+
+        has_network = "neural" in settings.estimators
+        self.replay = "statistical" if has_network else "exact"
+        sizes = len(settings.n_t_sweep) or AUTOMATIC_SIZES
+        self.step_cost = (sizes + 1) * (_NEURAL_COST if has_network else _LINEAR_COST)
 
     def start(self) -> MeasuredState:
-        return MeasuredState(Tally.empty(len(self._study.sizes), len(self._study.estimators)))
+        # The sizes depend on the split, which may take a while to choose. So the first step sets the shape.
+        return MeasuredState(Tally.empty(0, 0))
 
-    def draw(self, index: int) -> Draw:
+    def draw(self, index: int) -> Trial:
+        example = (self._study.example(),) if index == 0 else ()
+        # The fit to all rows may be slow. It waits for the second step, so that the first curves come soon.
         fitted = (self._study.fit_to_all(),) if index == min(1, self.steps - 1) else ()
-        return *self._study.trial(index), fitted
+        return Trial(self._study.scores(index), example, fitted)
 
-    def step(self, state: MeasuredState, draw: Draw) -> MeasuredState:
-        errors, example, fitted = draw
-        return MeasuredState(
-            state.tally.add(errors[..., np.newaxis]), state.example or (example,), state.fitted or fitted
-        )
+    def step(self, state: MeasuredState, draw: Trial) -> MeasuredState:
+        tally = state.tally if state.tally.count else Tally.empty(*draw.scores.shape)
+        tally = tally.add(draw.scores[..., np.newaxis])
+        return MeasuredState(tally, state.example or draw.example, state.fitted or draw.fitted)
 
     def view(self, state: MeasuredState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
-        return view_of(Results(self._study, state), wanted)
+        return view_of(self._study, state, wanted)
 
     def tables(self, state: MeasuredState) -> Mapping[str, Table]:
-        return Results(self._study, state).tables()
+        return tables_of(self._study, state)
 
     def summary(self, state: MeasuredState) -> Table:
-        return Results(self._study, state).summary()
+        return summary_of(self._study, state)
 
 
 _COMMANDS = (
@@ -78,7 +103,7 @@ MEASURED = LabEntry(
     GROUPS,
     _COMMANDS,
     for_own_data=True,
-    numerics=2,
+    numerics=3,
     records={
         "measured": MeasuredState,
         "example": Example,

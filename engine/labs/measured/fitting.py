@@ -1,183 +1,148 @@
-"""Splits the rows, fits every estimator to some, and scores it on others."""
+"""Fits every estimator to some rows, and scores it on others."""
 
-from collections.abc import Callable, Mapping
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
-from estlab.engine.lab_common.columns import Selection
 from estlab.engine.lab_common.estimators import LEARNERS, Pairs, Told, own_estimators
-from estlab.engine.labs.measured.calibration import Calibration
-from estlab.engine.labs.measured.rounding import rounding_sds
+from estlab.engine.labs.measured.influence import Influence
+from estlab.engine.labs.measured.rows import Parts, Rows
 from estlab.engine.labs.measured.settings import MeasuredSettings
-from estlab.engine.labs.measured.splitting import values_of
+from estlab.engine.labs.measured.state import Example, Fitted
+from estlab.engine.numerics.calibration import Calibration
 from estlab.engine.numerics.sampling import stream
-from estlab.engine.numerics.scale import Scale
-from estlab.engine.numerics.tally import Tally
 
-_MOST_HELD_OUT, _MOST_SHOWN = 2000, 200
-_SPLIT_STREAM, _FIT_STREAM = 0, 1
-_WORST = 1e100  # so that a rule that explodes still has a variance
-
-
-class Example(NamedTuple):
-    """The first trial at the current size."""
-
-    rows: Array  # held out, among the usable ones
-    estimates: Mapping[str, Array]
-
-
-class Fitted(NamedTuple):
-    """On all usable rows."""
-
-    coefficients: Mapping[str, Array]
-    predictions: Mapping[str, Array]  # for each row of `apply_to`
-    best_linear: float  # the error of least squares when it has every row that it may learn from
-
-
-class MeasuredState(NamedTuple):
-    tally: Tally
-    example: tuple[Example, ...] = ()  # one, after the first step
-    fitted: tuple[Fitted, ...] = ()  # one, after the second
-
-
-@lru_cache(maxsize=4)
-def _spreads(selection: Selection, n_x: int) -> tuple[Array, Array]:
-    sds = np.concatenate([Scale(column[:, None]).sd for column in values_of(selection).T])
-    return sds[:n_x], sds[n_x:]
-
-
-@lru_cache(maxsize=4)
-def _rounding(selection: Selection) -> Array:
-    return rounding_sds(values_of(selection))
+_MOST_SHOWN = 200  # rows of the example
+_FIT_STREAM = 1
 
 
 class Study:
+    """The estimators that the settings choose, at work on the table's rows."""
+
     def __init__(self, settings: MeasuredSettings) -> None:
-        self.settings, self.picked = settings, settings.picked
-        self.sizes = sorted({settings.current_size, *settings.sweep})
+        self.settings = settings
+        self.picked = settings.picked
+        self.rows = Rows(settings)
         chosen = [learner for learner in LEARNERS if learner.key in settings.estimators]
         self.estimators = {estimator.key: estimator for estimator in chosen + own_estimators(settings.code)}
 
-    @property
-    def rows(self) -> tuple[Array, Array]:
-        values, n_x = values_of(self.picked.selection), len(self.picked.observations)
-        return values[:, :n_x], values[:, n_x:]
+    def scores(self, trial: int) -> Array:
+        """Return one trial's scores on its held-out rows, as (sizes, estimators)."""
+        training, held_out = self.rows.split(trial)
+        largest = self.rows.calibration(training)
+        # Every size has the same origin, so the held-out rows are measured from it only once.
+        offsets = self.rows.x[held_out]
+        offsets -= largest.x[0]
+        truth = self.rows.y[held_out]
+        scores = []
+        for data in largest.growing(self.rows.sizes):
+            estimates = self._estimates(data, offsets, trial)
+            scores.append([self.rows.score(found, truth) for found in estimates.values()])
+        return np.array(scores)
 
-    @cached_property
-    def spreads(self) -> tuple[Array, Array]:
-        """The sds of x and y over all usable rows. They scale the scores and the plots, and never a fit."""
-        return _spreads(self.picked.selection, len(self.picked.observations))
+    def example(self) -> Example:
+        """Return the first trial's estimates at the current size, for a few of the rows that it never saw."""
+        parts = self.rows.split(0)
+        shown = self._shown_rows(parts)
+        data = self.rows.calibration(parts.training[: self.settings.current_size])
+        return Example(shown, self._estimates(data, self.rows.x[shown] - data.x[0], 0))
 
-    @cached_property
-    def past_and_future(self) -> tuple[Array, Array] | None:
-        """The rows of a series that may train, and those that are held out."""
-        order, past = self.settings.chosen_split.order, self.settings.most_rows
-        return None if order is None else (order[:past], order[past:])
+    def _shown_rows(self, parts: Parts) -> Array:
+        """Return some held-out rows. If they are few, add groups that only larger sizes train on."""
+        shown = parts.held_out[:: len(parts.held_out) // _MOST_SHOWN + 1]
+        if self.rows.series:
+            return shown
+        used, spare = np.split(parts.training, [self.settings.current_size])
+        group = self.settings.chosen_split.groups.of_row
+        unseen = spare[~np.isin(group[spare], group[used])]
+        return np.concatenate([shown, unseen[: max(_MOST_SHOWN - len(parts.held_out), 0)]])
 
-    def split(self, trial: int) -> tuple[Array, Array]:
-        """The rows to train on, of which each size takes the first, and the rows that are held out."""
-        rng, groups = stream(self.settings.seed, _SPLIT_STREAM, trial), self.settings.chosen_split.groups
-        count, largest = len(groups.of_row), self.sizes[-1]
-        if self.past_and_future:
-            past, future = self.past_and_future
-            later = rng.choice(len(future), min(len(future), _MOST_HELD_OUT), replace=False)
-            # A stretch of rows that ends anywhere in the past and grows backwards, wrapping round within it.
-            return past[(rng.integers(len(past)) - np.arange(largest)) % len(past)], future[np.sort(later)]
-        if groups.largest > 1:
-            return groups.split(rng, largest, _MOST_HELD_OUT)
-        order = rng.choice(count, min(count, largest + _MOST_HELD_OUT), replace=False)
-        return order[:largest], np.sort(order[largest:])
+    def fit_to_all(self) -> Fitted:
+        """Return the rules that all usable rows give, and what follows from them."""
+        data = self.rows.calibration()
+        coefficients = {}
+        for key, estimator in self.estimators.items():
+            if key == "discriminative":
+                coefficients[key] = np.vstack(data.least_squares())
+            elif not estimator.needs_pairs:
+                coefficients[key] = np.vstack(data.in_own_units(self.weights(key, data)))
+        influence = Influence(data)
+        decisive_rows = tuple(influence.decisive_rows().tolist())
+        return Fitted(coefficients, self._predictions(data), self._best_linear(influence), decisive_rows)
 
-    @cached_property
-    def first_split(self) -> tuple[Array, Array]:
-        """The rows that the first trial trains on at the current size, and those that it is scored on."""
-        training, held_out = self.split(0)
-        return training[: self.settings.current_size], held_out
+    def _predictions(self, data: Calibration) -> dict[str, Array]:
+        """Return each estimator's estimates for `apply_to`, with NaN in each row that lacks a value."""
+        new = self.settings.new_rows
+        if new is None:
+            return {}
+        predictions = {key: np.full((len(new.used), data.y.shape[1]), np.nan) for key in self.estimators}
+        if new.count:
+            for key, estimates in self._estimates(data, new.values() - data.x[0], 0).items():
+                predictions[key][new.used] = estimates
+        return predictions
 
-    @cached_property
-    def file_rows(self) -> Array:
-        """Give the place of each usable row in the file."""
-        selection = self.picked.selection
-        return selection.table.arrays["lines"][selection.reasons == 0].astype(float)
+    def _best_linear(self, influence: Influence) -> float:
+        """Return the score of least squares when it learns from all other groups, or from the whole past."""
+        if not self.rows.series:
+            return float(influence.left_out_errors(self.settings.chosen_split.groups).mean())
+        past, future = self.rows.series
+        data = self.rows.calibration(past)
+        estimates = data.units.y.undo(data.units.x(self.rows.x[future]) @ data.discriminative())
+        return self.rows.score(estimates, self.rows.y[future])
 
-    def _calibration(self, rows: Array | slice) -> Calibration:
-        (x, y), split = self.rows, self.settings.chosen_split
-        rounding = _rounding(self.picked.selection)
-        return Calibration(x[rows], y[rows], split.moments[rows], split.order is not None, rounding)
-
-    def _told(self, data: Calibration) -> Told:
-        """Nothing is given here, so the prior and the noise level are those of the training rows."""
-        s, noise_sd = self.settings, data.noise_variance**0.5
-        prior, assumed = data.prior(), data.prior(s.mismatch)
-        return Told(prior, noise_sd, assumed, noise_sd, None, s.neural_width, s.neural_steps)
-
-    def _rule(self, key: str, data: Calibration) -> Array:
-        """The usual rules have forms that also allow for rounded columns and for replicates."""
-        careful: dict[str, Callable[[], Array]] = {
-            "generative": data.generative,
-            "generative_mismatched": lambda: data.generative(self.settings.mismatch),
-            "discriminative": data.discriminative,
-            "generative_fitted_noise": data.generative_fitted_noise,
-            "ridge": data.ridge,
-        }
-        if key in careful:
-            return careful[key]()
-        return self.estimators[key].fit(data.moments, self._told(data)).gain.T
-
-    def estimates(self, data: Calibration, x_new: Array, trial: int) -> dict[str, Array]:
-        """Fit every estimator to the data, and give its estimates for the new rows."""
-        scale_x, scale_y = data.scales
-        standard, found = scale_x(x_new), {}
+    def _estimates(self, data: Calibration, offsets: Array, trial: int) -> dict[str, Array]:
+        """Return each estimator's estimates for new rows, which are given less the first training row."""
+        x_units, y_units = data.units
+        estimates = {}
         for key, estimator in self.estimators.items():
             raise_if_cancelled()
             if estimator.needs_pairs:
-                rng = stream(self.settings.seed, _FIT_STREAM, trial)
-                pairs = Pairs(scale_x(data.raw_x), scale_y(data.raw_y), rng)
-                found[key] = estimator.fit(pairs, self._told(data))(standard)
+                rule = self.pairs_rule(key, data, trial)
+                standard = rule((offsets - x_units.middle) * x_units.per_unit)
             else:
-                found[key] = standard @ self._rule(key, data)
-        return {key: scale_y.undo(estimates) for key, estimates in found.items()}
+                # It is much quicker to scale the weights than the rows.
+                weights = x_units.per_unit[:, None] * self.weights(key, data)
+                standard = offsets @ weights - x_units.middle @ weights
+            estimates[key] = y_units.undo(standard)
+        return estimates
 
-    def _error(self, estimates: Array, truth: Array) -> float:
-        with np.errstate(over="ignore", invalid="ignore"):
-            return float(np.fmin(np.mean(((estimates - truth) / self.spreads[1]) ** 2), _WORST))
+    def pairs_rule(self, key: str, data: Calibration, trial: int) -> Callable[[Array], Array]:
+        """Return the rule of an estimator that learns from the pairs themselves, in standard units."""
+        rng = stream(self.settings.seed, _FIT_STREAM, trial)
+        pairs = Pairs(data.units.x(data.x), data.units.y(data.y), rng)
+        return self.estimators[key].fit(pairs, self.told(data))
 
-    def trial(self, number: int) -> tuple[Array, Example]:
-        """Give the errors as (sizes, estimators)."""
-        (x, y), (training, held_out) = self.rows, self.split(number)
-        x_new, truth = x[held_out], y[held_out]
-        # At a smaller size, the groups that only larger ones train on are unseen too.
-        used, spare = np.split(training, [self.settings.current_size])
-        group = self.settings.chosen_split.groups.of_row
-        spare = spare[:0] if self.past_and_future else spare[~np.isin(group[spare], group[used])]
-        shown = np.concatenate(
-            [held_out[:: len(held_out) // _MOST_SHOWN + 1], spare[: max(_MOST_SHOWN - len(held_out), 0)]]
+    def weights(self, key: str, data: Calibration) -> Array:
+        """Return a linear estimator's weights in standard units, as (N_x, N_y).
+
+        The usual ones have forms that allow for rounded columns and for replicates. Any other runs as it
+        does in the linear lab.
+        """
+        match key:
+            case "generative":
+                return data.generative()
+            case "generative_mismatched":
+                return data.generative(self.settings.mismatch)
+            case "generative_fitted_noise":
+                return data.generative_fitted_noise()
+            case "discriminative":
+                return data.discriminative()
+            case "ridge":
+                return data.ridge()
+            case _:
+                return self.estimators[key].fit(data.training_set, self.told(data)).gain.T
+
+    def told(self, data: Calibration) -> Told:
+        """Return what a learner is told. Nothing is known here, so it all comes from the training rows."""
+        noise_sd = data.noise_variance**0.5
+        return Told(
+            prior=data.prior(),
+            noise_sd=noise_sd,
+            assumed_prior=data.prior(self.settings.mismatch),
+            assumed_noise_sd=noise_sd,
+            shrinkage=None,
+            neural_width=self.settings.neural_width,
+            neural_steps=self.settings.neural_steps,
         )
-        errors, example = [], {}
-        for size in self.sizes:
-            data = self._calibration(training[:size])
-            found = self.estimates(data, x_new, number)
-            errors.append([self._error(estimates, truth) for estimates in found.values()])
-            if size == self.settings.current_size and number == 0:
-                example = self.estimates(data, x[shown], number)
-        return np.array(errors), Example(shown, example)
-
-    def fit_to_all(self) -> Fitted:
-        s, (x, y) = self.settings, self.rows
-        data, predictions = self._calibration(np.s_[:]), {}
-        linear = [key for key, estimator in self.estimators.items() if not estimator.needs_pairs]
-        if new := s.new_rows:
-            predictions = {key: np.full((len(new.reasons), y.shape[1]), np.nan) for key in self.estimators}
-            for key, estimates in self.estimates(data, new.values(), 0).items() if new.count else ():
-                predictions[key][new.reasons == 0] = estimates
-        if self.past_and_future:
-            past, future = self._calibration(self.past_and_future[0]), self.past_and_future[1]
-            scale_x, scale_y = past.scales
-            best = self._error(scale_y.undo(scale_x(x[future]) @ past.discriminative()), y[future])
-        else:
-            best = float(data.left_out_errors().mean())
-        return Fitted({key: data.in_file_units(self._rule(key, data)) for key in linear}, predictions, best)

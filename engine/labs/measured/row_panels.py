@@ -1,100 +1,176 @@
 """Panels in which each dot is one row of the table: the split, the estimates, and what they miss."""
 
-from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.charts import Axis, LegendEntry, Line, Mark, Panel, Points, Style
-from estlab.engine.labs.measured.fitting import Example, Study
-
-GUIDE = Style("ink", weight=0.4)
-SPLIT_LEGEND = (
-    LegendEntry(
-        "training_rows",
-        "Training rows",
-        Style("ink", marker="circle", joined=False),
-        "The estimators learn from these rows.",
-    ),
-    LegendEntry(
-        "held_out_rows",
-        "Held-out rows",
-        Style("amber", marker="diamond", joined=False),
-        "The estimators are scored on these rows, which they have not seen.",
-    ),
+from estlab.engine.core.charts import Axis, LegendEntry, Line, Mark, Panel, Points
+from estlab.engine.core.wording import counted
+from estlab.engine.labs.measured.fitting import Study
+from estlab.engine.labs.measured.legend import (
+    DECISIVE_ROWS,
+    GUIDE,
+    HELD_OUT_ROWS,
+    LAST_VALUE,
+    TRAINING_ROWS,
+    TRUE_SERIES,
 )
+from estlab.engine.labs.measured.sentences import LONGEST_NAME, joined
+from estlab.engine.labs.measured.state import Example, MeasuredState
+
 _MOST_DOTS = 500
+_MANY_DOTS = 100  # From this many on, they are drawn smaller.
+_RING = 6.0  # the area of the ring round a decisive row, in dots
+_ROOM = 0.5  # Estimates are in sight up to this share of the true range beyond each of its ends.
 _FILE_ROW = Axis("Row of the file", whole=True)
+_TIME = Axis("Rows in order of time", whole=True)
 
 
-def shown_target(study: Study) -> tuple[int, str]:
-    """Give the number and the name of the target that the panels show."""
-    target = (study.settings.shown_target - 1) % len(study.picked.targets)
-    return target, study.picked.targets[target][:30]
+class Target(NamedTuple):
+    column: int  # among the targets
+    name: str
+
+
+def shown_target(study: Study) -> Target:
+    """Return the target that the panels show."""
+    column = (study.settings.shown_target - 1) % len(study.picked.targets)
+    return Target(column, study.picked.targets[column][:LONGEST_NAME])
 
 
 def _thinned(rows: Array) -> Array:
     return rows[:: len(rows) // _MOST_DOTS + 1]
 
 
-def _size(count: int) -> float:
-    return 1.3 if count < 100 else 0.8
+def _dots(entry: LegendEntry, x: Array, y: Array) -> Points:
+    return entry.points(x, y, 1.3 if len(x) < _MANY_DOTS else 0.8)
 
 
-def split_panels(study: Study) -> tuple[Panel, Panel]:
-    """Show the first trial's rows against the observation that says most alone, and in the file's order."""
-    (target, name), (x, y), parts = shown_target(study), study.rows, study.first_split
-    shown = [_thinned(rows) for rows in parts]
+def _ends(values: Array) -> Array:
+    return np.array([values.min(), values.max()])
 
-    def dots(across: Array) -> tuple[Points, ...]:
-        return tuple(
-            entry.points(across[rows], y[rows, target], _size(len(rows)))
-            for entry, rows in reversed(list(zip(SPLIT_LEGEND, shown, strict=True)))
-        )
 
-    some = np.concatenate(shown)
-    columns = np.column_stack([x[some] / study.spreads[0], y[some, target] / study.spreads[1][target]])
+def split_panels(study: Study, state: MeasuredState) -> tuple[Panel, Panel]:
+    """Return the first trial's rows against the observation that says most alone, and in the file's order."""
+    target = shown_target(study)
+    y = study.rows.y[:, target.column]
+    training, held_out = study.rows.split(0)
+    training = training[: study.settings.current_size]
+    decisive = [row for fitted in state.fitted for row in fitted.decisive_rows]
+
+    def marks(across: Array) -> tuple[Mark, ...]:
+        parts = (HELD_OUT_ROWS, _thinned(held_out)), (TRAINING_ROWS, _thinned(training))
+        dots = [_dots(entry, across[rows], y[rows]) for entry, rows in parts]
+        if decisive:
+            dots.append(DECISIVE_ROWS.points(across[decisive], y[decisive], _RING))
+        return tuple(dots)
+
+    clue = _best_observation(study, np.concatenate([_thinned(training), _thinned(held_out)]), target)
+    clue_name = study.picked.observations[clue][:LONGEST_NAME]
+    against_clue = Panel(
+        "rows",
+        f"{target.name} against {clue_name}",
+        Axis(clue_name),
+        Axis(target.name),
+        marks(study.rows.x[:, clue]),
+        subtitle="the observation that follows it most closely" if len(study.picked.observations) > 1 else "",
+        answer=f"Each dot is one row. One trial learns from {len(training):,} rows, "
+        f"and is scored on {len(held_out):,} others.",
+    )
+    file_rows = study.picked.selection.file_rows.astype(float)
+    in_the_file = Panel(
+        "split", "Where those rows lie in the file", _FILE_ROW, Axis(target.name), marks(file_rows)
+    )
+    return against_clue, in_the_file
+
+
+def _best_observation(study: Study, rows: Array, target: Target) -> int:
+    """Return the observation that has the largest correlation with the target in these rows."""
+    x = study.rows.x[rows] / study.rows.x_sds
+    y = study.rows.y[rows, target.column] / study.rows.y_sds[target.column]
     with np.errstate(all="ignore"):
-        clue = int(np.nan_to_num(np.abs(np.corrcoef(columns.T)[-1, :-1])).argmax())
-    counts = f"One trial learns from {len(parts[0]):,} rows, and is scored on {len(parts[1]):,} others."
-    return (
-        Panel(
-            "rows",
-            "The best single observation",
-            Axis(study.picked.observations[clue][:30]),
-            Axis(name),
-            dots(x[:, clue]),
-            answer=counts,
-        ),
-        Panel("split", "Where the rows lie in the file", _FILE_ROW, Axis(name), dots(study.file_rows)),
+        correlations = np.corrcoef(y, x.T)[0, 1:]
+    return int(np.nan_to_num(np.abs(correlations)).argmax())
+
+
+def _estimate_dots(study: Study, example: Example, across: Array, less: Array | float = 0.0) -> list[Points]:
+    """Return each estimator's estimates of the shown target, less something."""
+    column = shown_target(study).column
+    return [
+        _dots(study.estimators[key].entry, across, estimates[:, column] - less)
+        for key, estimates in example.estimates.items()
+    ]
+
+
+def _one_trial(study: Study) -> str:
+    return f"one trial, n_t = {study.settings.current_size:,}"
+
+
+def estimates_panel(study: Study, example: Example) -> Panel:
+    """Return one trial's estimates: against the truth, or in a series against time."""
+    target = shown_target(study)
+    if study.rows.series:
+        return _series_panel(study, example, *study.rows.series)
+    truth = study.rows.y[example.rows, target.column]
+    dots = _estimate_dots(study, example, truth)
+    perfect = Line("Exact", (), replace(GUIDE, weight=0.7), _ends(truth), _ends(truth))
+    axes = Axis(f"True {target.name}"), Axis(f"Estimated {target.name}")
+    panel = Panel("estimates", "Estimate against truth", *axes, (perfect, *dots), subtitle=_one_trial(study))
+    return _framed(replace(panel, note="A perfect estimate lies on the line."), truth, dots)
+
+
+def _series_panel(study: Study, example: Example, past: Array, future: Array) -> Panel:
+    """Return the series, with the estimates of its end beside the rule that repeats the last value."""
+    target = shown_target(study)
+    order = np.concatenate([past, future])
+    series = study.rows.y[order, target.column]
+    times = np.arange(1.0, len(order) + 1)
+    dots = _estimate_dots(study, example, times[np.argsort(order)[example.rows]])
+    last = len(past) - 1
+    marks: tuple[Mark, ...] = (
+        TRUE_SERIES.line(_thinned(times), _thinned(series)),
+        LAST_VALUE.line(times[[last, -1]], series[[last, last]]),
+        *dots,
     )
-
-
-def estimate_panels(study: Study, example: Example) -> tuple[Panel, Panel]:
-    target, name = shown_target(study)
-    truth, about = study.rows[1][example.rows, target], f"one trial, n_t = {study.settings.current_size:,}"
-
-    def dots(across: Array, less: Array | float) -> Iterator[Points]:
-        for key, estimates in example.estimates.items():
-            yield study.estimators[key].entry.points(across, estimates[:, target] - less, _size(len(across)))
-
-    ends, true_axis = np.array([truth.min(), truth.max()]), Axis(f"True {name}")
-    marks: tuple[Mark, ...] = Line("Exact", (), replace(GUIDE, weight=0.7), ends, ends), *dots(truth, 0.0)
-    estimates = Panel(
-        "estimates", "Estimate against truth", true_axis, Axis("Estimate"), marks, subtitle=about
+    panel = Panel(
+        "estimates", "The end of the series", _TIME, Axis(target.name), marks, subtitle=_one_trial(study)
     )
+    return _framed(panel, series, dots)
 
-    # In a time series, drift shows against the row. Otherwise a bend shows against the truth.
-    if study.past_and_future:
-        across, axis, sign = study.file_rows[example.rows], _FILE_ROW, "A trend means that the sensors drift."
+
+def _framed(panel: Panel, truth: Array, dots: list[Points]) -> Panel:
+    """Return the panel with limits near the true values, so that a wild rule does not flatten the others."""
+    room = _ROOM * np.ptp(truth)
+    low, high = _ends(truth) + np.array([-room, room])
+    estimates = np.concatenate([mark.y for mark in dots])
+    beyond = int(((estimates < low) | (estimates > high)).sum())
+    if not (beyond and room):
+        return panel
+    across, _ = panel.limits()
+    note = joined([panel.note, f"Out of sight: {counted(beyond, 'wild estimate')}."])
+    return replace(panel, frame=(across, (low, high)), note=note)
+
+
+def residuals_panel(study: Study, example: Example) -> Panel:
+    """Return one trial's errors. A drift shows against the row, and a bend against the truth."""
+    target = shown_target(study)
+    truth = study.rows.y[example.rows, target.column]
+    if study.rows.series:
+        across = study.picked.selection.file_rows[example.rows].astype(float)
+        axis = _FILE_ROW
+        advice = "A trend would mean that the rule drifts."
     else:
-        across, axis, sign = truth, true_axis, "A bend means that a curved rule could do better."
-    marks = (
-        Line("No error", (), GUIDE, np.array([across.min(), across.max()]), np.zeros(2)),
-        *dots(across, truth),
-    )
-    answer = f"Each dot is the error on one unseen row. {sign}"
-    return estimates, Panel(
-        "residuals", "Residuals", axis, Axis("Estimate − truth"), marks, subtitle=about, answer=answer
+        across = truth
+        axis = Axis(f"True {target.name}")
+        advice = "A bend would mean that a curved rule could do better."
+    no_error = Line("No error", (), GUIDE, _ends(across), np.zeros(2))
+    return Panel(
+        "residuals",
+        "Residuals",
+        axis,
+        Axis("Estimate − truth"),
+        (no_error, *_estimate_dots(study, example, across, truth)),
+        subtitle=_one_trial(study),
+        answer=f"Each dot is the error on one unseen row. {advice}",
     )

@@ -1,8 +1,8 @@
-"""The measured lab's settings, and the rows and sizes that follow from them."""
+"""The data lab's settings, and the rows and sizes that follow from them."""
 
 from collections.abc import Mapping
-from functools import cache, lru_cache
-from typing import Any, ClassVar, NamedTuple, Self
+from functools import cache
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -14,7 +14,6 @@ from estlab.engine.lab_common.bundled import bundled_arrays
 from estlab.engine.lab_common.columns import (
     Selection,
     columns_control,
-    likely_names,
     missing_control,
     names_of,
     places_of,
@@ -23,64 +22,25 @@ from estlab.engine.lab_common.columns import (
 )
 from estlab.engine.lab_common.estimators import LEARNERS, NEURAL_STEPS, NEURAL_WIDTH, check_code
 from estlab.engine.lab_common.own import CODE, Code
+from estlab.engine.labs.measured.legend import OTHER_CURVES
+from estlab.engine.labs.measured.picking import MAX_USED, Picked, pick
 from estlab.engine.labs.measured.splitting import Split, fewest_held_out, named_groups, split_of
 
 GROUPS = {"Data": True, "Training": True, "Estimators": True, "Display": False, "Run": False}
 SAMPLE_CREDIT = "Spectra of meat, recorded on a Tecator Infratec Food and Feed Analyzer. Public domain."
-MAX_USED = 500  # columns
+AUTOMATIC_SIZES = 14
 
-_OTHER_CURVES = ("all_rows", "training_rows", "held_out_rows")
-_FEWEST_ROWS = 6
-_COUNT = (2, 10**6)
-_LARGEST_AUTOMATIC = 5000
-
-
-class Picked(NamedTuple):
-    observations: tuple[str, ...]
-    targets: tuple[str, ...]
-    selection: Selection  # the observations, then the targets
+_SIZE_LIMITS = (2, 10**6)
+_LARGEST_AUTOMATIC = 5000  # rows
+_SPARE_ROWS = 3  # The smallest automatic size has this many more rows than there are targets.
+_MOST_NAMED = 4  # columns in a sentence
+_TIED_TO_THE_TABLE = ("n_t_sweep", "apply_to", "code", "group")
 
 
 @cache
 def sample_table() -> DataFile:
-    return DataFile(
-        "the Tecator sample", bundled_arrays("tecator"), "Near-infrared spectra of meat, and its fat."
-    )
-
-
-@lru_cache(maxsize=8)
-def _pick(
-    table: DataFile,
-    observations: tuple[str, ...],
-    targets: tuple[str, ...],
-    missing: tuple[float, ...],
-    group: str,
-) -> Picked:
-    numeric = [name for name in likely_names(table) if name != tidy_name(group)]
-    observations, targets = (tuple(dict.fromkeys(map(tidy_name, names))) for names in (observations, targets))
-    targets = targets or tuple(name for name in numeric if name not in observations)[-1:]
-    if not observations:
-        others = [name for name in numeric if name not in targets]
-        alone = (
-            select(table, (place,), missing)
-            for place in places_of(table, others[: MAX_USED + 1], "observations")
-        )
-        observations = tuple(name for name, one in zip(others, alone, strict=False) if not one.constant[0])
-    places = places_of(table, observations, "observations"), places_of(table, targets, "targets")
-    if not (observations and targets):
-        key = "targets" if observations else "observations"
-        raise InputError(f"{key}: {table.name} has no column of varying numbers left for them.", key)
-    if both := [name for name in targets if name in observations]:
-        raise InputError(f"targets: {both[0]} is also one of the observations.", "targets")
-    if len(observations) + len(targets) > MAX_USED:
-        raise InputError(
-            f"observations and targets may have {MAX_USED} columns in all. Choose fewer.", "observations"
-        )
-    selection = select(table, (*places[0], *places[1]), missing)
-    selection.require(_FEWEST_ROWS, "file")
-    for key, some in zip(("observations", "targets"), places, strict=True):
-        selection.require_varying(some, key)
-    return Picked(observations, targets, selection)
+    about = "Near-infrared spectra of meat, and its fat."
+    return DataFile("the Tecator sample", bundled_arrays("tecator"), about)
 
 
 class MeasuredSettings(Settings):
@@ -106,9 +66,9 @@ class MeasuredSettings(Settings):
     apply_to: FileName = Control("Data", "Apply to", options={"": "Nothing"}, file="table").field(
         "", "A table of new observations, with the same column names. Each rule estimates their targets."
     )
-    n_t: int = Control("Training", "Training rows n_t", limits=_COUNT, slider=(2, 5000), log=True).field(
-        30, "The size at which estimates and residuals are shown, or the largest that the table allows."
-    )
+    n_t: int = Control(
+        "Training", "Training rows n_t", limits=_SIZE_LIMITS, slider=(2, 5000), log=True
+    ).field(30, "The size at which estimates and residuals are shown, or the largest that the table allows.")
     split: str = Control(
         "Training",
         "Hold out",
@@ -118,7 +78,7 @@ class MeasuredSettings(Settings):
         "", "A column that names the specimen. Rows that agree in it stay on one side of each split."
     )
     n_t_sweep: tuple[int, ...] = Control(
-        "Training", "Your own sizes n_t", limits=_COUNT, suggested=(3, 4)
+        "Training", "Your own sizes n_t", limits=_SIZE_LIMITS, suggested=(3, 4)
     ).field((), "The training sizes of the curves. With none, about fourteen are chosen to suit the table.")
     estimators: tuple[str, ...] = Control(
         "Estimators", "Estimators", options={learner.key: learner.label for learner in LEARNERS}
@@ -148,45 +108,57 @@ class MeasuredSettings(Settings):
 
     @property
     def picked(self) -> Picked:
-        return _pick(self.table, self.observations, self.targets, self.missing, self.group)
+        return pick(self.table, self.observations, self.targets, self.missing, self.group)
+
+    @property
+    def new_rows(self) -> Selection | None:
+        """The observations in the table `apply_to`, if there is one."""
+        if not isinstance(self.apply_to, DataFile):
+            return None
+        places = places_of(self.apply_to, self.picked.observations, "apply_to")
+        return select(self.apply_to, tuple(places), self.missing)
 
     @property
     def chosen_split(self) -> Split:
-        return split_of(self.picked.selection, len(self.picked.observations), self.split, self.group)
+        """In a large table it takes a while to choose, so the window's thread should not need it."""
+        return split_of(self.picked, self.split, tidy_name(self.group))
+
+    @property
+    def _usual_rows(self) -> int:
+        """How many rows train unless the user asks for more: three quarters."""
+        return 3 * self.picked.selection.count // 4
 
     @property
     def most_rows(self) -> int:
-        """That can train, and still leave some to hold out."""
-        count, split = self.picked.selection.count, self.chosen_split
+        """The most rows that can train, and still leave some to hold out."""
+        count = self.picked.selection.count
+        split = self.chosen_split
         most = count - fewest_held_out(count)
         if split.order is None:
             return min(most, count - split.groups.largest)
         asked = min(max(self.n_t_sweep, default=0), most) if self.split == "auto" else 0
-        return split.past(max(3 * count // 4, asked))
-
-    def _allowed(self, size: int) -> int:
-        """Choosing the split of a large table takes a while, so sizes that always fit do not wait for it."""
-        always = 3 * self.picked.selection.count // 4
-        return size if size <= always and not self.group else min(size, self.most_rows)
+        return split.past(max(self._usual_rows, asked))
 
     @property
     def current_size(self) -> int:
-        return self._allowed(self.n_t)
+        return min(self.n_t, self.most_rows)
 
     @property
     def sweep(self) -> tuple[int, ...]:
+        """The sizes of the curves. Automatic ones are evenly spaced on a log axis, and have two digits."""
         if self.n_t_sweep:
-            return self.n_t_sweep
-        largest = self._allowed(min(3 * self.picked.selection.count // 4, _LARGEST_AUTOMATIC))
-        sizes = np.geomspace(min(len(self.picked.targets) + 3, largest), largest, 14)
-        return tuple(sorted({min(round(float(f"{size:.2g}")), largest) for size in sizes}))
+            return tuple(sorted({min(size, self.most_rows) for size in self.n_t_sweep}))
+        largest = min(self._usual_rows, _LARGEST_AUTOMATIC, self.most_rows)
+        smallest = min(len(self.picked.targets) + _SPARE_ROWS, largest)
+        rounded = (round(float(f"{size:.2g}")) for size in np.geomspace(smallest, largest, AUTOMATIC_SIZES))
+        return tuple(sorted({min(size, largest) for size in rounded}))
 
     def with_table(self, changes: Mapping[str, Any]) -> dict[str, Any]:
-        """Sizes and new observations that suited the old table may not suit this one."""
+        """Return the changes, with the default of each setting that suited only the old table."""
         try:
             self.changed(changes)
         except InputError as error:
-            if error.key in ("n_t_sweep", "apply_to", "code", "group") and error.key not in changes:
+            if error.key in _TIED_TO_THE_TABLE and error.key not in changes:
                 return self.with_table({**changes, error.key: self.setting(error.key).default})
         return dict(changes)
 
@@ -197,36 +169,44 @@ class MeasuredSettings(Settings):
         return tuple(names_of(self.table))
 
     def remark(self) -> str:
-        x, y, selection = self.picked
-        remarks = [selection.account()]
+        picked = self.picked
+        sentences = []
         if self.file and not (self.observations and self.targets):
-            listed = (
-                ", ".join(names[:4]) + f" and {len(names) - 4} more" * (len(names) > 4) for names in (y, x)
-            )
-            remarks.insert(0, "It estimates {} from {}.".format(*listed))
-        if new := self.new_rows:
-            remarks.append(f"New observations: {new.account()}")
-        return " ".join(remarks)
-
-    @property
-    def new_rows(self) -> Selection | None:
-        if not isinstance(self.apply_to, DataFile):
-            return None
-        return select(
-            self.apply_to, tuple(places_of(self.apply_to, self.picked.observations, "apply_to")), self.missing
-        )
+            sentences.append(f"It estimates {_listed(picked.targets)} from {_listed(picked.observations)}.")
+        sentences.append(picked.selection.account())
+        if self.new_rows:
+            sentences.append(f"New observations: {self.new_rows.account()}")
+        return " ".join(sentences)
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
         if not self.estimators:
             raise InputError("estimators must name at least one estimator.", "estimators")
+        selection = self.picked.selection
         if self.group:
-            named_groups(self.picked.selection, self.group)
-        if self._allowed(asked := max(self.n_t_sweep, default=0)) < asked:
-            why = f"{self.table.name} has {self.picked.selection.count:,} usable rows, and some are held out"
-            raise InputError(f"n_t_sweep may go up to {self.most_rows:,}: {why}.", "n_t_sweep")
-        largest = self.picked.selection.count if self.apply_to else max(self.current_size, *self.sweep)
-        check_code(self.code, largest, len(self.picked.selection.places), _OTHER_CURVES)
+            named_groups(selection, tidy_name(self.group))
+        self._check_sweep()
+        check_code(self.code, self._largest_training_set(), len(selection.places), OTHER_CURVES)
         if isinstance(self.apply_to, DataFile):
             places_of(self.apply_to, self.picked.observations, "apply_to")
         return self
+
+    def _check_sweep(self) -> None:
+        """Refuse sizes that leave no rows to hold out. The usual sizes do not wait for the split."""
+        asked = max(self.n_t_sweep, default=0)
+        if asked and (self.group or asked > self._usual_rows) and asked > self.most_rows:
+            why = f"{self.table.name} has {self.picked.selection.count:,} usable rows, and some are held out"
+            raise InputError(f"n_t_sweep may go up to {self.most_rows:,}: {why}.", "n_t_sweep")
+
+    def _largest_training_set(self) -> int:
+        """Return the most rows that any estimator could get, whatever the split."""
+        count = self.picked.selection.count
+        if self.apply_to:
+            return count
+        return min(count, max(self.n_t, *(self.n_t_sweep or [min(self._usual_rows, _LARGEST_AUTOMATIC)])))
+
+
+def _listed(names: tuple[str, ...]) -> str:
+    """Return words such as "a, b, c, d and 6 more"."""
+    shown = ", ".join(names[:_MOST_NAMED])
+    return shown if len(names) <= _MOST_NAMED else f"{shown} and {len(names) - _MOST_NAMED} more"

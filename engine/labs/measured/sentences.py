@@ -1,0 +1,120 @@
+"""What the data lab says about a run. Each sentence claims no more than the table and the trials show."""
+
+from collections.abc import Iterable
+
+from estlab.engine.core.charts import short
+from estlab.engine.core.wording import in_words
+from estlab.engine.labs.measured.fitting import Study
+from estlab.engine.labs.measured.learning_curves import FEWEST_TO_JUDGE, PAIR, LearningCurves
+from estlab.engine.labs.measured.legend import GUESS_THE_MEAN, LAST_VALUE
+from estlab.engine.labs.measured.skill import best_guess, has_clear_skill
+from estlab.engine.labs.measured.state import MeasuredState
+
+LONGEST_NAME = 30  # characters of a column's name that are shown
+
+_GUESSES = {GUESS_THE_MEAN.key: "guessing the mean", LAST_VALUE.key: "repeating the last value"}
+_MOST_ROWS_NAMED = 3
+
+
+def joined(sentences: Iterable[str]) -> str:
+    """Return the sentences that are not empty, as one text."""
+    return " ".join(sentence for sentence in sentences if sentence)
+
+
+def main_answer(study: Study, state: MeasuredState, curves: LearningCurves) -> str:
+    """Return who errs least at the current size and by how much, or why no winner can be named."""
+    start = f"With {study.settings.current_size:,} training rows,"
+    return joined([f"{start} {_verdict(study, state, curves)}", _decisive_rows(study, state)])
+
+
+def clear_leader(study: Study, state: MeasuredState, curves: LearningCurves) -> str | None:
+    """Return the best estimator at the current size, if it clearly beats every blind guess."""
+    best, *_ = curves.leaders()
+    (example,) = state.example
+    return best if has_clear_skill(study, example, best, curves.score(best)) else None
+
+
+def _verdict(study: Study, state: MeasuredState, curves: LearningCurves) -> str:
+    guess = best_guess(study.rows)
+    if min(map(curves.score, curves.keys)) >= guess.score:
+        so_far = " so far" if curves.trials < FEWEST_TO_JUDGE else ""
+        return f"no estimator beats {_GUESSES[guess.key]}{so_far}."
+    best = clear_leader(study, state, curves)
+    if best is None:
+        return f"no estimator clearly beats {_GUESSES[guess.key]}. {_why_unclear(study)}"
+
+    name, *level = (study.estimators[key].label for key in curves.leaders())
+    error = _error_in_words(study, curves.score(best))
+    leaves = "typically leaves" if curves.is_median(best) else "leaves"
+    if len(curves.keys) == 1:
+        return f"{name} {leaves} {error}."
+    if curves.trials < FEWEST_TO_JUDGE:
+        standing = "leads so far"
+    elif not level:
+        standing = "does best"
+    elif len(level) == 1:
+        standing = f"is level with {level[0]}"
+    else:
+        standing = "is level with others"
+    return f"{name} {standing}. It {leaves} {error}."
+
+
+def _why_unclear(study: Study) -> str:
+    """Return the sentence that says what the table has too little of."""
+    if study.rows.series:
+        return f"The held-out stretch of {len(study.rows.series.held_out):,} rows is too short to tell."
+    groups = study.settings.chosen_split.groups
+    pieces = "groups" if groups.largest > 1 else "rows"
+    return f"{groups.count:,} {pieces} are too few to tell."
+
+
+def _error_in_words(study: Study, score: float) -> str:
+    """Return a score in the target's own units, or as a share if there are several targets."""
+    if len(study.picked.targets) > 1:
+        return f"{short(100 * score, 2)}% of the targets' variance"
+    (name,) = study.picked.targets
+    sd = study.rows.y_sds.item()
+    return f"an error of {short(score**0.5 * sd, 2)} in {name[:LONGEST_NAME]}, whose sd is {short(sd, 2)}"
+
+
+def _decisive_rows(study: Study, state: MeasuredState) -> str:
+    """Return the sentence that names the rows which decide the fit alone, if there are any."""
+    rows = [row for fitted in state.fitted for row in fitted.decisive_rows]
+    names = [f"{number:,}" for number in study.picked.selection.file_rows[rows].tolist()]
+    if not names:
+        return ""
+    if len(names) == 1:
+        return f"Row {names[0]} alone decides the fit: check it."
+    if len(names) > _MOST_ROWS_NAMED:
+        names[_MOST_ROWS_NAMED:] = [f"{len(names) - _MOST_ROWS_NAMED:,} more"]
+    return f"Rows {in_words(names)} each decide a part of the fit alone: check them."
+
+
+def crossover_in_words(curves: LearningCurves) -> str:
+    """Return where the generative and the discriminative rule change places, if both are running."""
+    if not curves.has_pair:
+        return ""
+    if crossovers := curves.crossovers():
+        last = crossovers[-1]
+        sentence = f"The {last.winner} rule takes the lead between {last.below:,} and {last.above:,} rows."
+        return sentence if len(crossovers) == 1 else f"{sentence} The curves cross {len(crossovers)} times."
+    if leads := curves.leads():
+        winner = leads[0].winner
+        (loser,) = set(PAIR) - {winner}
+        return f"No crossover: the {winner} rule beats the {loser} one wherever they clearly differ."
+    return "The generative and discriminative rules do not clearly differ."
+
+
+def split_in_words(study: Study) -> str:
+    """Return why the rows are split as they are, and how."""
+    split = study.settings.chosen_split
+    groups = f"{split.groups.count:,} groups"
+    if study.rows.series:
+        how = f"The last {len(study.rows.series.held_out):,} rows are held out"
+        if split.groups.largest > 1:
+            how += f", and each of the {groups} stays whole"
+    elif split.kind == "groups":
+        how = f"The rows form {groups}, and whole groups are held out"
+    else:
+        how = "Random rows are held out"
+    return f"{split.why} {how}."

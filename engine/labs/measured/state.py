@@ -1,0 +1,31 @@
+"""What a run of the data lab has found so far. These records are part of saved work."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from estlab.engine.core import Array
+from estlab.engine.numerics.tally import Tally
+
+
+class Example(NamedTuple):
+    """The first trial, at the current size."""
+
+    rows: Array  # some unseen rows, counted among the usable ones. Those of a series are in order of time.
+    estimates: Mapping[str, Array]  # (rows, N_y) for each estimator
+
+
+class Fitted(NamedTuple):
+    """What is learned from all usable rows."""
+
+    coefficients: Mapping[str, Array]  # for each linear rule: the intercepts, then a row for each observation
+    predictions: Mapping[str, Array]  # for each estimator: a row for each row of `apply_to`
+    best_linear: float  # the score of least squares when it has every row that it may learn from
+    decisive_rows: tuple[int, ...] = ()  # each decides the fit alone. They are counted among the usable ones.
+
+
+class MeasuredState(NamedTuple):
+    """Saved work holds the example and the fit as tuples, which are empty until a step has made one."""
+
+    tally: Tally  # the scores, as (sizes, estimators)
+    example: tuple[Example, ...] = ()
+    fitted: tuple[Fitted, ...] = ()
