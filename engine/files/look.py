@@ -1,5 +1,6 @@
 """The user's choices of how an exported figure looks. This file does not import matplotlib, which is slow."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 
@@ -19,6 +20,7 @@ _SHORTEST_SIDE = 1.5
 _LONGEST_SIDE = 30
 # The font grows with this power of the width, which gives a journal column 8 points and a slide 13.
 _FONT_GROWTH = 0.45
+_SMALLEST_SUITED_FONT = 6  # Smaller print is hard to read, so only the user may choose it.
 _MOST_PIXELS = 400_000_000  # All the frames of an animation are in the memory at once.
 
 _PER_INCH = {"in": 1, '"': 1, "cm": 2.54, "mm": 25.4}
@@ -45,7 +47,14 @@ class Look:
     @property
     def points(self) -> float:
         """The font size that is used."""
-        return self.font_size or round(USUAL_FONT * (self.width / USUAL_WIDTH) ** _FONT_GROWTH)
+        return self.font_size or _font_for(self.width)
+
+    def for_panels(self, count: int) -> "Look":
+        """Return the look of a figure with this many panels. Unless a font is chosen, it suits their size."""
+        if self.font_size or count < 2:
+            return self
+        suited = _font_for(self.width / math.sqrt(count))
+        return replace(self, font_size=max(suited, _SMALLEST_SUITED_FONT))
 
     def for_animation(self, frames: int) -> "Look":
         """Return the look of each frame, or refuse so many that they would fill the memory."""
@@ -53,7 +62,15 @@ class Look:
         most = int(_MOST_PIXELS / (width * height * SCREEN_DPI**2))
         if frames > most:
             raise InputError(f"An animation of this size may have {most} frames. Shorten it, or shrink it.")
-        return replace(self, size=(width, height), dpi=SCREEN_DPI)
+        # It is seen from afar, so its font is that of one panel, however many it has.
+        return replace(
+            self, size=(width, height), font_size=self.font_size or _font_for(width), dpi=SCREEN_DPI
+        )
+
+
+def _font_for(width: float) -> int:
+    """Return the font size that suits one panel of this width."""
+    return round(USUAL_FONT * math.pow(width / USUAL_WIDTH, _FONT_GROWTH))
 
 
 def parse_size(text: str) -> Size:

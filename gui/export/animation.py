@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QComboBox, QLabel, QLineEdit, QSpinBox, QWidget
 
+from estlab.engine.core.charts import View
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.panel_state import PanelState
 from estlab.engine.core.setting_text import parse_setting
@@ -105,6 +107,9 @@ class AnimationDialog(FigureDialog):
         if self._swept:
             text += " Each frame of a sweep is a run of its own, as far as this one has gone."
         return text
+
+    def _small_picture(self, excerpt: View, look: Look) -> QPixmap:
+        return super()._small_picture(excerpt, look.for_animation(1))
 
     def _shots(self) -> Iterable[Shot]:
         """Return the shots, which are run only when they are asked for. A bad range is refused now."""

@@ -163,7 +163,8 @@ class FigureDialog(Dialog):
             size = f"{width:.3g} × {height:.3g} inches"
         else:
             size = f"{look.width} inches wide"
-        return f"{size}, with a font of {look.points:g} pt. SVG and PDF keep their text as text."
+        points = look.for_panels(len(self.keys)).points
+        return f"{size}, with a font of {points:g} pt. SVG and PDF keep their text as text."
 
     def _preview(self) -> None:
         from estlab.engine.files.figures import font_advice  # matplotlib is slow to import.

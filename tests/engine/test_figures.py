@@ -71,9 +71,13 @@ def test_the_legend_leaves_out_a_curve_that_is_not_in_sight():
 
 
 def test_the_legend_shows_a_line_or_a_marker_only_if_the_plot_has_it():
-    panel = plot(BLUE.line(ENDS, ENDS, marker=None), GREEN.points(ENDS, ENDS, size=1), legend=(BLUE, GREEN))
+    panel = plot(
+        BLUE.line(ENDS, ENDS, marker=None, dash=(4, 2)),
+        GREEN.points(ENDS, ENDS, size=1),
+        legend=(BLUE, GREEN),
+    )
     samples = drawn(panel).legends[0].legend_handles
-    assert [(line.get_linestyle(), line.get_marker()) for line in samples] == [("-", "none"), ("None", "s")]
+    assert [(line.get_linestyle(), line.get_marker()) for line in samples] == [("--", "none"), ("None", "s")]
 
 
 @pytest.mark.parametrize(("label", "shown"), [("Gap in dB", "Gap in dB"), ("", "Lead")])
@@ -91,6 +95,18 @@ def test_no_line_strikes_through_a_label(label):
     box = box_of(figure, "Blue wins")
     assert box.count_contains(diagonal) == 0
     assert figure.axes[0].bbox.count_contains(box.corners()) == 4
+
+
+def test_words_that_stand_just_under_each_other_do_not_overlap():
+    lines = Words("Blue", 0.5, 0.52), Words("wins", 0.5, 0.48), Words("Far", 0.5, 0.1)
+    texts = drawn(plot(*lines)).axes[0].texts
+    assert [text.get_text() for text in texts] == ["Blue\nwins", "Far"]
+
+
+def test_the_font_suits_the_panels_unless_it_is_chosen():
+    two_columns = Look(SIZES["Two columns"])
+    assert [two_columns.for_panels(count).points for count in (1, 2, 4)] == [11, 9, 8]
+    assert replace(two_columns, font_size=12).for_panels(4).points == 12
 
 
 TALL = [Picture("p", np.zeros((8, 2, 1)), 0)]

@@ -30,15 +30,18 @@ def figure_of(shown: View | Sequence[Panel], look: Look = Look()) -> Figure:
     advice = font_advice(view.in_rows())
     if advice:
         warnings.warn(advice, stacklevel=2)
+    look = look.for_panels(len(view.in_rows()))
     with styled(look):
         return Drawing(view, look).figure
 
 
 def figure_bytes(shown: View | Sequence[Panel], file_format: str, look: Look = Look()) -> bytes:
     """Return the same figure as a file, in the format "png", "svg" or "pdf"."""
+    view = _as_view(shown)
+    look = look.for_panels(len(view.in_rows()))
     buffer = io.BytesIO()
     with styled(look):
-        drawing = Drawing(_as_view(shown), look)
+        drawing = Drawing(view, look)
         drawing.freeze_layout()
         drawing.figure.savefig(buffer, format=file_format, metadata=_UNDATED.get(file_format))
     return buffer.getvalue()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
+from matplotlib.text import Annotation
 
 from estlab.engine.core.charts import Panel, Picture
 from estlab.engine.files.figures.style import Room, font_size, line_height, mark_scale, on_white, small_size
@@ -66,6 +67,15 @@ def draw_gallery(axes: Axes, panel: Panel, room: Room) -> None:
             bottom = y + grid.slot_height / 2
             axes.text(x, bottom, literal(picture.caption), ha="center", va="top", size=size)
     axes.set(xlim=(0, grid.columns * grid.slot_width), ylim=(grid.height, 0), aspect="equal")
+
+
+def fit_gallery_words(axes: Axes) -> None:
+    """Shrink the labels and captions as the pictures have shrunk, if the axes are smaller than their room."""
+    _, planned_width = axes.get_xlim()
+    scale = min(axes.bbox.width / axes.figure.dpi / planned_width, 1)
+    for text in axes.texts:
+        if not isinstance(text, Annotation):  # That is the panel's note.
+            text.set_fontsize(scale * float(text.get_fontsize()))
 
 
 def _size_of_words(panel: Panel, slot_width: float) -> float:

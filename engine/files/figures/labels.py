@@ -1,8 +1,8 @@
 """Words on a plot. Once the axes have their size, each label moves to a place that no line crosses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import groupby, product
+from dataclasses import dataclass, replace
+from itertools import product
 from math import hypot
 from typing import NamedTuple
 
@@ -23,39 +23,53 @@ _BESIDE_RULE = 3  # In points.
 # Words name the region that they stand in, so they move by at most this many font sizes, in half steps.
 _FARTHEST_SHIFT = 2
 _STEPS_ALONG_RULE = 12
+_FONT_SHARES = (1, 0.85)  # A label that fits nowhere is tried once more, a little smaller.
+_WIDEST_LINE_SPACING = 0.15  # As a share of the y axis. Words that are farther apart are separate labels.
 _BACKING = {"boxstyle": "square,pad=0.1", "facecolor": "white", "alpha": 0.8, "linewidth": 0}
 
 
 @dataclass(frozen=True)
 class Label:
-    """Lines of text that move together, and the shifts that they may take, with the best first."""
-
-    lines: list[Annotation]
-    shifts: list[Shift]
+    text: Annotation
+    shifts: list[Shift]  # It may move by any of these. The best comes first.
 
 
 def write_words(axes: Axes, panel: Panel) -> list[Label]:
-    """Write the panel's words. Neighbours with the same x, colour and tags are the lines of one label."""
+    """Write the panel's words, and return them as labels that may move a little."""
     half_steps = np.arange(-2 * _FARTHEST_SHIFT, 2 * _FARTHEST_SHIFT + 1) * small_size() / 2
     shifts = sorted(product(half_steps.tolist(), repeat=2), key=lambda shift: hypot(*shift))
-    all_words = [mark for mark in panel.marks if isinstance(mark, Words)]
-    labels = []
-    for _, group in groupby(all_words, key=lambda words: (words.x, words.colour, words.tags)):
-        lines = [_write_line(axes, panel, words) for words in group]
-        labels.append(Label(lines, shifts))
-    return labels
+    return [Label(_write_paragraph(axes, panel, lines), shifts) for lines in _paragraphs(panel)]
 
 
-def _write_line(axes: Axes, panel: Panel, words: Words) -> Annotation:
+def _paragraphs(panel: Panel) -> list[list[Words]]:
+    """Return the panel's words in groups. Those of one look, just under each other, are one group."""
+    _, (bottom, top) = panel.limits()
+    paragraphs: list[list[Words]] = []
+    for words in (mark for mark in panel.marks if isinstance(mark, Words)):
+        if paragraphs:
+            above = paragraphs[-1][-1]
+            is_alike = replace(above, name=words.name, y=words.y) == words
+            drop = _position(panel.y, above.y) - _position(panel.y, words.y)
+            if is_alike and 0 < drop < _WIDEST_LINE_SPACING * (top - bottom):
+                paragraphs[-1].append(words)
+                continue
+        paragraphs.append([words])
+    return paragraphs
+
+
+def _write_paragraph(axes: Axes, panel: Panel, lines: Sequence[Words]) -> Annotation:
+    """Write the lines as one text around their middle, so that they cannot overlap on small axes."""
+    first = lines[0]
+    middle = np.mean([_position(panel.y, line.y) for line in lines])
     return axes.annotate(
-        literal(words.name),
-        xy=(_position(panel.x, words.x), _position(panel.y, words.y)),
+        literal("\n".join(line.name for line in lines)),
+        xy=(_position(panel.x, first.x), float(middle)),
         xytext=(0, 0),
         textcoords="offset points",
         ha="center",
         va="center",
-        color=on_white(words.colour),
-        weight="bold" if words.bold else "normal",
+        color=on_white(first.colour),
+        weight="bold" if first.bold else "normal",
         size=small_size(),
         in_layout=False,
     )
@@ -86,7 +100,7 @@ def draw_rule(axes: Axes, panel: Panel, rule: VerticalRule, height: float) -> La
     sides = (_BESIDE_RULE, -_BESIDE_RULE - POINTS_PER_INCH * width_of(rule.name, small_size()))
     distances = np.linspace(_BESIDE_RULE, POINTS_PER_INCH * height, _STEPS_ALONG_RULE)
     ups = -distances if is_at_top else distances
-    return Label([name], [(across, up) for up in ups.tolist() for across in sides])
+    return Label(name, [(across, up) for up in ups.tolist() for across in sides])
 
 
 def _position(axis: Axis, value: float) -> float:
@@ -102,38 +116,43 @@ class _Faults(NamedTuple):
 
 
 def keep_clear(axes: Axes, labels: Sequence[Label]) -> None:
-    """Move each label to its best shift. If a line crosses it wherever it goes, it gets a white backing."""
-    labels = [label for label in labels if any(line.get_text() for line in label.lines)]
+    """Move each label to its best shift, in a smaller font if need be.
+
+    If a line crosses it even so, it gets a white backing.
+    """
+    labels = [label for label in labels if label.text.get_text()]
     if not labels:
         return
     segments = _segments_on(axes)
     taken: list[Bbox] = []
     for label in labels:
-        shift = _best_shift(axes, label, segments, taken)
-        for line in label.lines:
-            line.set_position(shift)
-            box = line.get_window_extent()
-            taken.append(box)
-            if _count_crossings(box, segments):
-                line.set_bbox(_BACKING)
+        for share in _FONT_SHARES:
+            label.text.set(fontsize=share * small_size(), position=(0, 0))
+            shift, faults = _best_shift(axes, label, segments, taken)
+            if not any(faults):
+                break
+        label.text.set_position(shift)
+        taken.append(label.text.get_window_extent())
+        if faults.crossings:
+            label.text.set_bbox(_BACKING)
 
 
-def _best_shift(axes: Axes, label: Label, segments: Array, taken: Sequence[Bbox]) -> Shift:
-    """Return the label's first shift that has no fault, or else the one with the least."""
+def _best_shift(axes: Axes, label: Label, segments: Array, taken: Sequence[Bbox]) -> tuple[Shift, _Faults]:
+    """Return the label's first shift that has no fault, or else the one with the least, and its faults."""
     pixels_per_point = axes.figure.dpi / POINTS_PER_INCH
-    clearance = _CLEARANCE * pixels_per_point
-    boxes = [line.get_window_extent() for line in label.lines]
+    box = label.text.get_window_extent().padded(_CLEARANCE * pixels_per_point)
     faults_of: dict[Shift, _Faults] = {}
     for shift in label.shifts:
-        moved = [box.translated(*np.multiply(shift, pixels_per_point)).padded(clearance) for box in boxes]
+        moved = box.translated(*np.multiply(shift, pixels_per_point))
         faults_of[shift] = _Faults(
-            leaves_axes=not all(_encloses(axes.bbox, box) for box in moved),
-            covers_label=any(box.overlaps(other) for box in moved for other in taken),
-            crossings=sum(_count_crossings(box, segments) for box in moved),
+            leaves_axes=not _encloses(axes.bbox, moved),
+            covers_label=any(moved.overlaps(other) for other in taken),
+            crossings=_count_crossings(moved, segments),
         )
         if not any(faults_of[shift]):
-            return shift
-    return min(faults_of, key=lambda shift: faults_of[shift])
+            break
+    best = min(faults_of, key=lambda shift: faults_of[shift])
+    return best, faults_of[best]
 
 
 def _segments_on(axes: Axes) -> Array:

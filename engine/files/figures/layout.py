@@ -20,7 +20,7 @@ _TITLE_LINES = 2  # A title and the margins take the height of so many lines.
 # These give a figure its height when the user has chosen no size.
 _PLOT_SHAPE = 0.42  # A plot's height over its width, without its words.
 _PLOT_WORDS_HEIGHT = 1.5
-_SQUARE_SHAPE = 0.78  # This is less than 1, since the ticks and a colour bar take some of the width.
+_SQUARE_SHAPE = 0.75  # This is less than 1, since the ticks and a colour bar take some of the width.
 _LED_ROW_SHAPE = 0.56  # A row with a leading panel has the shape of a slide.
 _STORY_HEIGHT = 1.5
 _TALLEST_GALLERY = 4.0
@@ -61,7 +61,7 @@ def _panel_height(panel: Panel, width: float) -> float:
         if isinstance(mark, Sheet):
             return words + len(mark.texts()) * SHEET_ROW_HEIGHT * font_size() / POINTS_PER_INCH
     if panel.square:
-        return _SQUARE_SHAPE * width
+        return words + _SQUARE_SHAPE * width
     return _PLOT_SHAPE * width + _PLOT_WORDS_HEIGHT
 
 

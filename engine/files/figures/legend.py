@@ -61,14 +61,16 @@ def _entries_shown_by(mark: Mark, legend: Sequence[LegendEntry]) -> list[LegendE
 
 
 def _as_drawn(style: Style, marks: Sequence[Mark]) -> Style:
-    """Return an entry's style without its line or its marker, if none of its marks has one."""
+    """Return an entry's style with only the line, the dashes and the marker that its marks have."""
     if any(isinstance(mark, Heat | Arrows) for mark in marks):
         return style
-    has_line = any(isinstance(mark, Line) and mark.style.joined for mark in marks)
+    dashes_of_lines = [mark.style.dash for mark in marks if isinstance(mark, Line) and mark.style.joined]
+    if dashes_of_lines and style.dash not in dashes_of_lines:
+        style = replace(style, dash=dashes_of_lines[0])
     markers = [marker for marker in map(_marker_of, marks) if marker]
     if not markers:
         return replace(style, marker=None, joined=True)
-    if has_line:
+    if dashes_of_lines:
         return style
     # If none has the entry's own marker, the first stands for them all.
     own = [marker for marker in markers if (marker.marker, marker.hollow) == (style.marker, style.hollow)]

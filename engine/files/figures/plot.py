@@ -6,12 +6,15 @@ from dataclasses import replace
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as DrawnAxis
-from matplotlib.text import Text
+from matplotlib.backend_bases import RendererBase
+from matplotlib.text import Annotation, Text
+from matplotlib.transforms import Bbox
 
 from estlab.engine.core.charts import Axis, Image, Panel, Span
 from estlab.engine.core.places import Place
 from estlab.engine.core.ticks import ticks
 from estlab.engine.files.figures.colours import add_colour_bar
+from estlab.engine.files.figures.gallery import fit_gallery_words
 from estlab.engine.files.figures.labels import Label, keep_clear
 from estlab.engine.files.figures.layout import room_in
 from estlab.engine.files.figures.marks import draw_marks
@@ -39,6 +42,7 @@ class Plot:
         self._axes = axes
         self._place = place
         self._room = room_in(place, versions[0])
+        self._is_gallery = versions[0].slots > 0
         self._marks: list[Artist] = []
         self._titles: list[Text] = []
         self._title_width = 0.0
@@ -70,6 +74,8 @@ class Plot:
         for title in self._titles:
             title.set_x(-overhang if title.get_horizontalalignment() == "left" else 1 + overhang)
         keep_clear(self._axes, self._labels)
+        if self._is_gallery:
+            fit_gallery_words(self._axes)
 
     def _set_up_axes(self, versions: Sequence[Panel]) -> None:
         axes = self._axes
@@ -127,7 +133,7 @@ class Plot:
         drop = _NOTE_DROP_UNDER_NAMES if has_names else _NOTE_DROP
         middle = self._place.left + self._place.width / 2
         above = self._axes.xaxis.label if _has_axes(panel) else self._axes
-        self._axes.annotate(
+        note = _Note(
             literal(wrapped(panel.note, self._room.width, small_size())),
             xy=(middle, 0),
             xycoords=(self._axes.figure.dpi_scale_trans, above),
@@ -137,7 +143,18 @@ class Plot:
             va="top",
             size=small_size(),
             color=on_white("grey"),
+            clip_on=False,
         )
+        self._axes.add_artist(note)
+
+
+class _Note(Annotation):
+    """Text for which the layout keeps height but no width. Else a wide note would squeeze its own axes."""
+
+    def get_tightbbox(self, renderer: RendererBase | None = None) -> Bbox:
+        assert self.axes is not None
+        box = self.get_window_extent(renderer)
+        return Bbox.from_extents(self.axes.bbox.x0, box.y0, self.axes.bbox.x1, box.y1)
 
 
 def _has_axes(panel: Panel) -> bool:
