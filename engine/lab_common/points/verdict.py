@@ -8,17 +8,17 @@ _THIN = 0.75  # A width is too thin below this share of what real samples have, 
 
 
 def verdict(judge: Judge, quality: Quality, owner: str, in_full: bool = False) -> str:
-    """Return how well the data have been learned.
-
-    The widths of the modes are given if some are too thin, or with `in_full` whenever they are known.
-    """
+    """Return how well the data have been learned. `in_full` adds the modes' widths as numbers."""
     if quality.modes is None:
         return _distance(judge, quality.distance, owner)
     sentences = [
         _count(quality.modes, judge.data.law.components),
         f"{percent(quality.modes.good)} of {owner} points lie on a mode.",
-        _widths(quality.widths, judge.real_widths, in_full),
     ]
+    if quality.widths.narrowest_sds:
+        sentences.append(_thinness(quality.widths, judge.real_widths))
+        if in_full:
+            sentences.append(_widths(quality.widths))
     return " ".join(filter(None, sentences))
 
 
@@ -40,23 +40,18 @@ def _count(modes: Modes, total: int) -> str:
     return f"{missing} of {total} modes {verb} missing."
 
 
-def _widths(widths: Widths, real: Widths, in_full: bool) -> str:
-    """Return a sentence with the spread and the thinnest mode, since a median can hide a thin one."""
-    if not widths.narrowest_sds:
-        return ""
-    number = widths.thinnest_mode + 1
-    spread = f"{widths.spread:.2f} times the true width"
-    thinnest = f"{widths.thinnest:.2f}"
-    is_one_thin = widths.thinnest < _THIN * real.thinnest
+def _thinness(widths: Widths, real: Widths) -> str:
+    """Return what is too thin, if anything. A median can hide a thin mode, so the thinnest is judged too."""
+    if len(widths.narrowest_sds) > 1 and widths.spread < _THIN * real.spread:
+        return "The modes are too thin."
+    if widths.thinnest < _THIN * real.thinnest:
+        return f"Mode {widths.thinnest_mode + 1} is too thin."
+    return ""
 
+
+def _widths(widths: Widths) -> str:
+    """Return a sentence with the spread, and the width of the thinnest mode if there are several."""
+    spread = f"The spread is {widths.spread:.2f} times the true width"
     if len(widths.narrowest_sds) == 1:
-        if is_one_thin:
-            return f"Mode {number} is too thin: its spread is {spread}."
-        return f"The spread of mode {number} is {spread}." if in_full else ""
-    if widths.spread < _THIN * real.spread:
-        return (
-            f"The modes are too thin: the spread is {spread}, and {thinnest} in the thinnest, mode {number}."
-        )
-    if is_one_thin:
-        return f"The spread is {spread}, but only {thinnest} in the thinnest, mode {number}."
-    return f"The spread is {spread}, and {thinnest} in the thinnest, mode {number}." if in_full else ""
+        return f"{spread}."
+    return f"{spread}, and {widths.thinnest:.2f} in the thinnest, mode {widths.thinnest_mode + 1}."

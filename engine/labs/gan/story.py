@@ -134,7 +134,7 @@ def _without_penalty(moment: Moment) -> str:
 def _pulls_on_d(moment: Moment, update: Update) -> str:
     """Return the mean of −∂ℓ/∂t for each kind of point. Under some losses it can have either sign."""
     real, fake = -update.pulls.reshape(2, -1).mean(axis=1)
-    return f"On average, real points {_pull(real)}, and G's {_pull(fake)}."
+    return f"On average, real points {_pull(real)}, and G's points {_pull(fake)}."
 
 
 def _pull(rise: float) -> str:
