@@ -20,7 +20,7 @@ PATCH = 8  # pixels a side
 
 _CHOOSING_RANK = 32  # A patch chooses its component by this many directions, and by the sum of the others.
 _LEAST_GAIN = 0.003  # A direction that would keep less of a patch is skipped.
-_MEANS_GAIN = 3  # The channels' means pass unfiltered, and count as so many directions with a gain of 1.
+_GAIN_FLOOR = 3  # It is added to the sum of a patch's gains, so that no flat patch outweighs all the others.
 _AT_ONCE = 6000  # patches, which bounds the memory
 
 
@@ -64,7 +64,7 @@ class PatchPrior:
         """Give each patch's LMMSE estimate under its likeliest component, and a weight for its precision.
 
         This is a Wiener filter: each direction is scaled by the gain variance/(variance + σ²). The
-        estimate's squared error is σ² times the sum of the gains, so the weight is 1 over that sum.
+        estimate's squared error is σ² times the sum of the gains, so the weight falls with that sum.
         """
         chosen = self.likeliest(patches, noise_sd)
         gains = self.variances / (self.variances + noise_sd**2)
@@ -74,7 +74,7 @@ class PatchPrior:
             used = gains[component] > _LEAST_GAIN
             directions = self.directions[component, used]
             estimates[members] = (patches[members] @ directions.T * gains[component, used]) @ directions
-        weights = 1 / (_MEANS_GAIN + gains.sum(axis=1))
+        weights = 1 / (_GAIN_FLOOR + gains.sum(axis=1))
         return Filtered(estimates, weights[chosen])
 
     def denoised(self, picture: Array, noise_sd: float, stride: int, shift: int = 0) -> Array:
