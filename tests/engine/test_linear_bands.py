@@ -6,8 +6,8 @@ from support import NO_SWEEPS, at_current, finish, panel_of, records
 
 from estlab.engine.core.charts import Line
 from estlab.engine.lab_common.error_bars import NO_BAND, Statistics
+from estlab.engine.labs.linear.comparison import Comparison
 from estlab.engine.labs.linear.plan import Plan
-from estlab.engine.labs.linear.results import Comparison
 from estlab.engine.labs.linear.settings import LinearSettings
 from estlab.engine.labs.linear.state import JointMoments
 from estlab.engine.labs.linear.trials import run_trials

@@ -5,12 +5,12 @@ import pytest
 from support import NO_SWEEPS, finish, records
 
 from estlab.engine.labs.linear import LinearLab
-from estlab.engine.labs.linear.controls import controls_of, spectral_controls
+from estlab.engine.labs.linear.control_variates import controls_of, spectral_controls
+from estlab.engine.labs.linear.curve_statistics import CurveStatistics
 from estlab.engine.labs.linear.matrices import exponential_covariance
 from estlab.engine.labs.linear.plan import Plan
-from estlab.engine.labs.linear.results import Results
 from estlab.engine.labs.linear.settings import LinearSettings
-from estlab.engine.labs.linear.state import Block
+from estlab.engine.labs.linear.state import TrialBlock
 from estlab.engine.labs.linear.trials import run_trials
 from estlab.engine.labs.linear.wishart import eigenvalue_law
 
@@ -51,8 +51,8 @@ def test_tighter_bands_still_hold_the_mean():
     controls -= controls.mean(axis=-1, keepdims=True)
     missed, narrowing = 0, []
     for chosen in rng.integers(4000, size=(runs, 400)):
-        state = LinearLab(settings).start().add(Block(errors[..., chosen], controls[..., chosen], None))
-        results = Results(plan, state)
+        state = LinearLab(settings).start().add(TrialBlock(errors[..., chosen], controls[..., chosen], None))
+        results = CurveStatistics(plan, state)
         missed += abs(results.mean - errors.mean(axis=-1)) > results.band_width * results.stderr
         narrowing.append(results.stderr / state.errors.stderr())
     assert np.max(missed) / runs < 0.05 + 4 * (0.05 * 0.95 / runs) ** 0.5

@@ -4,8 +4,9 @@ import pytest
 from estlab.engine.core.charts import Touch
 from estlab.engine.core.errors import InputError
 from estlab.engine.labs.linear.geometry import DRAWN_PAIRS, _pooled, geometry_of
-from estlab.engine.labs.linear.geometry_panels import dragged, geometry_panels
+from estlab.engine.labs.linear.geometry_panels import geometry_panels
 from estlab.engine.labs.linear.settings import LinearSettings
+from estlab.engine.labs.linear.why_panels import dragged
 from estlab.engine.numerics.linear import TrainingSet
 
 ONE = {"n_x": 1, "n_y": 1, "matrix": "identity", "n_t": 12, "snr_db": 0, "signal_variance": 4}
@@ -96,7 +97,7 @@ def test_a_rule_with_no_mean_gets_no_split():
     shown = panels(LinearSettings.of({"n_x": 8, "n_y": 2, "n_t": 9}))
     row = next(row for row in shown["split"].marks[0].rows if row.label == "Discriminative")
     assert np.isnan(row.values[:3]).all()
-    assert "discriminative has an infinite variance" in shown["pairs"].answer
+    assert "Discriminative has an infinite mean error" in shown["pairs"].answer
 
 
 def test_the_sensors_curve_is_the_sensor():

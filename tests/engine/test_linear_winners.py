@@ -104,13 +104,13 @@ def test_map_stays_sharp_while_the_setting_moves_on_it():
 
 
 def test_map_says_where_there_is_no_crossing_or_no_mean():
-    run = finish(**MAPPED | {"map": ["snr_db", "mismatch"], "rivals": ["oracle", "discriminative"]})
-    assert "never cross" in answer(run, "map")
+    run = finish(**MAPPED | {"map": ["snr_db", "noise_correlation"], "rivals": ["oracle", "discriminative"]})
+    assert answer(run, "map").endswith("On this map, Oracle wins in every cell.")
     assert "Break-even" not in marks(panel_of(run, "map"), Line)
     run = finish(**MAPPED | {"n_t": 5, "n_t_sweep": [3, 30]})
-    assert {4, 5, 6} <= set(marks(panel_of(run, "map"), Line)["No mean: medians"].y)
+    assert {4, 5, 6} <= set(marks(panel_of(run, "map"), Line)["Medians compared"].y)
     assert answer(run, "map").startswith("Discriminative has an infinite mean error here. By their medians")
-    assert "changes nothing" in answer(finish(**MAPPED | {"map": ["strength", "n_t"], "trials": 5}), "map")
+    assert "changes neither" in answer(finish(**MAPPED | {"map": ["strength", "n_t"], "trials": 5}), "map")
 
 
 def test_interval_of_a_crossing_holds_that_of_a_long_fine_run():
@@ -137,7 +137,10 @@ def test_curves_that_touch_or_coincide_do_not_cross():
 def test_sentence_gives_the_pairs_that_the_closed_form_gives(mapped):
     oracle, generative, _, discriminative = (row["mse"] for row in records(mapped, "current"))
     pairs = brentq(lambda n: oracle * discriminative_excess(np.array(4), np.array(n)) - generative, 7, 1e4)
-    pattern = r"Generative wins by (\S+) dB. Discriminative needs about (\d+) pairs.*m passes (\S+)\."
+    pattern = (
+        r"Generative beats Discriminative by (\S+) dB. Discriminative needs about (\d+) pairs to match it, "
+        r"but beats Mismatched generative once mismatch m goes above about (\S+)\."
+    )
     gap, needed, mismatch = map(float, re.fullmatch(pattern, answer(mapped)).groups())
     assert gap == round(10 * np.log10(discriminative / generative), 1)
     assert needed == pytest.approx(pairs, rel=0.08)
@@ -147,8 +150,8 @@ def test_sentence_gives_the_pairs_that_the_closed_form_gives(mapped):
 def test_sentence_claims_no_more_than_the_trials_show():
     assert "may still be chance" in answer(finish(**SMALL, trials=2))
     alone = SMALL | {"trials": 300, "estimators": ["oracle", "generative"]}
-    assert "does not match it even with" in answer(finish(**alone))
-    assert "never cross" in answer(finish(**alone | {"snr_sweep": [0, 9], "n_t_sweep": []}), "mse_vs_snr_db")
+    assert "does not match it with 430 pairs either" in answer(finish(**alone))
+    assert "every point" in answer(finish(**alone | {"snr_sweep": [0, 9], "n_t_sweep": []}), "mse_vs_snr_db")
     assert answer(finish(**SMALL, trials=5, estimators=["oracle"])) == ""
 
 

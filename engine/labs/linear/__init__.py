@@ -1,30 +1,44 @@
-"""Generative against discriminative linear estimation, by Monte Carlo."""
+"""Generative against discriminative linear estimation, by Monte Carlo.
+
+Start with equations.py, which has the two estimators as the note prints them. Then follow a run:
+1. settings.py and sweeps.py say what can be chosen, and plan.py and map_plan.py what is then measured.
+2. trials.py runs a block of trials, with the sensor of sensor.py and world.py. state.py adds them up.
+3. comparison.py judges the errors and their gaps, with what tails.py knows of rare trials.
+4. answer.py puts that into words, and the files named *_panel(s).py and tables.py show it.
+"""
 
 from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import Any
 
-from estlab.engine.core.charts import EVERY_PANEL, Touch, View
+from estlab.engine.core.charts import EVERY_PANEL, Panel, Touch, View
 from estlab.engine.core.lab import Command, Lab, LabEntry, Migration, Progress, Table
-from estlab.engine.labs.linear.controls import control_count, controls_of
+from estlab.engine.labs.linear.control_variates import control_count, controls_of
+from estlab.engine.labs.linear.curve_statistics import CurveStatistics
 from estlab.engine.labs.linear.example import example_panels, shape_panel
-from estlab.engine.labs.linear.geometry_panels import dragged, geometry_panels
+from estlab.engine.labs.linear.geometry_panels import geometry_panels
 from estlab.engine.labs.linear.map_panel import MAP, map_panel, map_touched
 from estlab.engine.labs.linear.map_plan import MapPlan
 from estlab.engine.labs.linear.plan import Plan
-from estlab.engine.labs.linear.results import Results
 from estlab.engine.labs.linear.settings import GROUPS, MAX_EXAMPLE, LinearSettings
-from estlab.engine.labs.linear.state import Block, JointMoments, LinearState
+from estlab.engine.labs.linear.state import JointMoments, LinearState, TrialBlock
 from estlab.engine.labs.linear.stopping import trials_wanted
 from estlab.engine.labs.linear.sweep_panels import legend, sweep_panels
-from estlab.engine.labs.linear.tables import map_table, summary, tables
+from estlab.engine.labs.linear.tables import current_table, curve_tables, map_table
 from estlab.engine.labs.linear.tabs import SENSOR, TRIAL, tabs_of
 from estlab.engine.labs.linear.trials import run_trials
+from estlab.engine.labs.linear.why_panels import dragged
 from estlab.engine.numerics.sampling import stream
 from estlab.engine.numerics.tally import Histogram, Tally
 
+_TRIALS_STREAM = 0  # example.py and geometry.py use other addresses.
+# These are rough milliseconds for a step. With a network or a user's code, a step is one trial.
+_BLOCK_COST = 100
+_NETWORK_COST = 25  # at each point
+_OWN_CODE_COST = 1  # at each point
 
-class LinearLab(Lab[LinearState, Block]):
+
+class LinearLab(Lab[LinearState, TrialBlock]):
     """A step is one block of trials at every point of every sweep, and of the map until that is complete."""
 
     settings: LinearSettings
@@ -35,80 +49,122 @@ class LinearLab(Lab[LinearState, Block]):
         self.settings = settings
         self._plan = Plan(settings)
         self._map = MapPlan(self._plan) if settings.has_map else None
-        self._borrowed: Tally | None = None
+        self._borrowed_map: Tally | None = None
         self.model = "x = Hy + w" if settings.linear else "x = g(Hy) + w"
         self.tabs = tabs_of(self._plan)
-        self.steps, self.parallel = self._plan.steps, not settings.code
+        self.steps = self._plan.steps
+        self.parallel = not settings.code
         self.replay = "statistical" if "neural" in settings.estimators else "exact"
-        # A step is a block of about constant cost, unless a network or a student's code makes it one trial.
-        slowest = 25 if "neural" in settings.estimators else 1 if settings.code else 0
-        self.step_cost = slowest * len(self._plan.points) or 100
+        self.step_cost = _step_cost(self._plan)
 
     def start(self) -> LinearState:
-        points, series = len(self._plan.points), len(self._plan.series)
+        points = len(self._plan.points)
+        series = len(self._plan.series)
         joint = JointMoments.empty(points, series + control_count(self._plan))
-        return LinearState(Tally.empty(points, series), joint, None, self.steps)
+        return LinearState(Tally.empty(points, series), joint, map=None, end=self.steps)
 
-    def draw(self, index: int) -> Block:
-        seed, map_seed = stream(self.settings.seed, 0, index).integers(2**63, size=2).tolist()
-        trials, map_errors = self._plan.trials_after(index + 1) - self._plan.trials_after(index), None
-        if self._map and (block := self._map.block(index))[1]:
-            map_errors = run_trials(block[0], map_seed, block[1])
-        return Block(run_trials(self._plan, seed, trials), controls_of(self._plan, seed, trials), map_errors)
+    def draw(self, index: int) -> TrialBlock:
+        rng = stream(self.settings.seed, _TRIALS_STREAM, index)
+        curves_seed, map_seed = rng.integers(2**63, size=2).tolist()
+        map_errors = None
+        if self._map:
+            grid, map_trials = self._map.step(index)
+            if map_trials:
+                map_errors = run_trials(grid, map_seed, map_trials)
+        trials = self._plan.trials_after(index + 1) - self._plan.trials_after(index)
+        errors = run_trials(self._plan, curves_seed, trials)
+        controls = controls_of(self._plan, curves_seed, trials)
+        return TrialBlock(errors, controls, map_errors)
 
-    def step(self, state: LinearState, draw: Block) -> LinearState:
+    def step(self, state: LinearState, draw: TrialBlock) -> LinearState:
+        """Give the state with the block added. A run with no given number of trials also moves its end."""
         state = state.add(draw)
         if self.settings.trials:
             return state
-        wanted = max(trials_wanted(self._plan, state), self._map.trials_wanted if self._map else 0)
-        return replace(state, end=self._plan.steps_for(max(wanted, state.errors.count)))
+        wanted = max(state.errors.count, trials_wanted(self._plan, state))
+        if self._map:
+            wanted = max(wanted, self._map.trials_wanted)
+        return replace(state, end=self._plan.steps_for(wanted))
 
     def end(self, state: LinearState) -> int:
         return state.end
 
     def borrow(self, lab: Lab[Any, Any], state: Any) -> None:
-        """Moving about on the map changes no cell of it, so it stays as sharp as it was."""
+        """Keep the last run's map if it has the same cells, so that it stays sharp under a drag."""
         if isinstance(lab, LinearLab) and self._map and lab._map and lab._map.grids is self._map.grids:
-            self._borrowed = _sharper(state.map, lab._borrowed)
+            self._borrowed_map = _sharper(state.map, lab._borrowed_map)
 
     def progress(self, index: int) -> Progress:
         return Progress(self._plan.trials_after(index), self._plan.most_trials, "trials")
 
     def view(self, state: LinearState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
-        results = Results(self._plan, state)
-        sweeps = sweep_panels(results, wanted)
-        rows = [sweeps]
-        cells = state.map if results.is_final else _sharper(state.map, self._borrowed)
+        curves = CurveStatistics(self._plan, state)
+        sweeps = sweep_panels(curves, wanted)
+        rows = [
+            sweeps,
+            self._map_panels(curves, state, wanted),
+            self._example_panels(wanted),
+            geometry_panels(self.settings, wanted),
+        ]
+        insets: tuple[Panel, ...] = ()
+        if not self.settings.linear:
+            # The sensor's curve is drawn small beside the slider of its strength, and large in its own view.
+            sensor = shape_panel(self.settings)
+            insets = (sensor,)
+            if SENSOR in wanted:
+                rows.append((replace(sensor, key=SENSOR),))
+        return View(tuple(row for row in rows if row), legend(curves, sweeps), insets)
+
+    def _map_panels(
+        self, curves: CurveStatistics, state: LinearState, wanted: Container[str]
+    ) -> tuple[Panel, ...]:
+        """Give the map, if there is one to show. A finished run shows its own, as its table does."""
+        cells = state.map if curves.is_final else _sharper(state.map, self._borrowed_map)
         if self._map and cells and MAP in wanted:
-            rows.append((map_panel(results, self._map.grid_of(cells), cells),))
-        if self.settings.show_example and any(key in wanted for row in TRIAL.rows for key in row):
-            rows.append(example_panels(self.settings))
-        rows.append(geometry_panels(self.settings, wanted))
-        insets = () if self.settings.linear else (shape_panel(self.settings),)
-        if insets and SENSOR in wanted:
-            rows.append((replace(insets[0], key=SENSOR),))
-        return View(tuple(filter(None, rows)), legend(results, sweeps), insets)
+            return (map_panel(curves, self._map.grid_of(cells), cells),)
+        return ()
+
+    def _example_panels(self, wanted: Container[str]) -> tuple[Panel, ...]:
+        is_wanted = any(key in wanted for row in TRIAL.rows for key in row)
+        return example_panels(self.settings) if self.settings.show_example and is_wanted else ()
 
     def tables(self, state: LinearState) -> Mapping[str, Table]:
-        found = tables(Results(self._plan, state))
+        tables = curve_tables(CurveStatistics(self._plan, state))
         if self._map and state.map:
-            found["map"] = map_table(self._map.grid_of(state.map), state.map)
-        return found
+            tables["map"] = map_table(self._map.grid_of(state.map), state.map)
+        return tables
 
     def summary(self, state: LinearState) -> Table:
-        return summary(Results(self._plan, state))
+        return current_table(CurveStatistics(self._plan, state))
+
+
+def _step_cost(plan: Plan) -> int:
+    if "neural" in plan.settings.estimators:
+        return _NETWORK_COST * len(plan.points)
+    if plan.settings.code:
+        return _OWN_CODE_COST * len(plan.points)
+    return _BLOCK_COST
 
 
 def _sharper(*maps: Tally | None) -> Tally | None:
-    return max(filter(None, maps), key=lambda cells: (len(cells.mean), cells.count), default=None)
+    """Give the map with the most cells, and of those the one with the most trials."""
+    measured = [cells for cells in maps if cells is not None]
+    return max(measured, key=lambda cells: (len(cells.mean), cells.count), default=None)
 
 
 def _touched(settings: LinearSettings, touch: Touch) -> Mapping[str, Any]:
+    """Give the changes that the mouse makes: it moves about on the map, or drags a training pair."""
     return map_touched(settings, touch) if touch.handle == MAP else dragged(settings, touch)
 
 
 def _next_set(settings: LinearSettings) -> Mapping[str, Any]:
+    """Give the changes that show the next training set, with no pair dragged."""
     return {"example": settings.example % MAX_EXAMPLE + 1, "moved": ()}
+
+
+def _state_of_tally(lab: Lab[Any, Any], tally: Tally) -> LinearState:
+    """Give the state of old saved work, which kept only the curves' tally."""
+    return LinearState(tally, JointMoments.of(tally), map=None, end=lab.steps)
 
 
 _COMMANDS = (
@@ -127,8 +183,5 @@ LINEAR = LabEntry(
     opening="linear-note",
     numerics=2,
     records={"tally": Tally, "histogram": Histogram, "joint": JointMoments, "linear": LinearState},
-    migration=Migration(
-        new_defaults=frozenset({"trials", "n_t_sweep", "map"}),
-        state=lambda lab, tally: LinearState(tally, JointMoments.of(tally), None, lab.steps),
-    ),
+    migration=Migration(new_defaults=frozenset({"trials", "n_t_sweep", "map"}), state=_state_of_tally),
 )

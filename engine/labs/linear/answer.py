@@ -1,117 +1,153 @@
-"""The sentence above the curves: who wins at the current setting, and what would change that."""
+"""The sentences above the curves and the map: who wins at the current setting, and what would change that."""
 
-import numpy as np
-
-from estlab.engine.core import Array
-from estlab.engine.labs.linear.crossings import crossings, read_between
-from estlab.engine.labs.linear.plan import Sweep
-from estlab.engine.labs.linear.results import LEVEL_DB, Results
+from estlab.engine.labs.linear.comparison import Gaps
+from estlab.engine.labs.linear.curve_statistics import CurveStatistics
+from estlab.engine.labs.linear.map_plan import Grid
 from estlab.engine.labs.linear.sweeps import MISMATCHES, SWEEPS
+from estlab.engine.labs.linear.turns import overtaking, pairs_to_match
+from estlab.engine.labs.linear.verdict import Duel, amount, verdict
 
-_MISINFORMED, _INFORMED = "generative_mismatched", "generative"
-_NO_MATCH = "does not match it"
+_GENERATIVE = "generative"
+_MISMATCHED = "generative_mismatched"
 
 
-def curves_answer(results: Results) -> str:
-    if not (pair := _headline(results)):
+def curves_answer(curves: CurveStatistics) -> str:
+    """Give the verdict on two estimators, and one more sentence if the run supports one."""
+    pair = _headline_pair(curves)
+    if pair is None:
         return ""
-    gap = results.gaps(*pair).at(results.plan.current)
-    winner, loser = pair if gap.db > 0 else pair[::-1]
-    opening = verdict(results, *pair)
-    if not gap.decided:
-        return opening
-    pairs, turn = _pairs_needed(results, winner, loser), _turn(results, winner, loser)
-    if remedies := (", but " if pairs.startswith(_NO_MATCH) else ", and ").join(filter(None, (pairs, turn))):
-        return f"{lead(results, winner, gap.db)} {_name(results, loser)} {remedies}."
-    everywhere = results.gaps(winner, loser).at([row for s in results.plan.sweeps for row in s.rows])
-    never = len(everywhere.db) > 1 and (everywhere.decided & (everywhere.db > 0)).all()
-    return f"{opening} Their curves never cross here." if never else opening
+    duel = Duel.of(curves, *pair)
+    follow_up = _better_learner(curves, duel)
+    if not follow_up and duel.gap.decided:
+        follow_up = _remedies(curves, duel) or _lead_everywhere(curves, duel)
+    return f"{verdict(curves, *pair)} {follow_up}".strip()
 
 
-def verdict(results: Results, first: int, second: int) -> str:
-    """Say which of two estimators wins at the current setting."""
-    row = results.plan.current
-    gap = results.gaps(first, second).at(row)
-    winner, loser = (_name(results, column) for column in (first, second)[:: 1 if gap.db >= 0 else -1])
-    size, amount = abs(gap.db), _amount(gap.db)
-    if gap.by_median:
-        column = min(first, second, key=lambda c: (results.moments[row, c], not results.heavy[row, c]))
-        lack = "an infinite mean error" if results.moments[row, column] == 0 else "no reliable mean error"
-        medians = f"{winner} beats {loser} by {amount}" if size >= LEVEL_DB else "they are level"
-        return f"{_name(results, column)} has {lack} here. By their medians, {medians}."
-    if size < LEVEL_DB:
-        return f"{_name(results, first)} and {_name(results, second)} are level."
-    if gap.decided:
-        return f"{winner} beats {loser} by {amount}."
-    return f"{winner} leads {loser} by {amount}, which may still be chance."
+def _headline_pair(curves: CurveStatistics) -> tuple[int, int] | None:
+    """Give the columns of the two estimators that the sentence compares, if there are two.
+
+    They are the rivals, with two exceptions. A network or a user's code takes the first rival's place, since
+    it was added to be judged. And the generative rule takes the mismatched one's, if it runs too.
+    """
+    columns = curves.columns()
+    keys = list(curves.settings.compared)
+    guests = [key for key, column in columns.items() if curves.estimator(column).needs_pairs]
+    if guests:
+        guest = guests[0]
+        others = [key for key in columns if key != guest]
+        opponents = keys[-1:] or others[:1]
+        keys = [guest, *opponents]
+    elif _GENERATIVE in columns and _GENERATIVE not in keys:
+        keys = [_GENERATIVE if key == _MISMATCHED else key for key in keys]
+    if len(keys) < 2:
+        return None
+    first, second = keys
+    return columns[first], columns[second]
 
 
-def lead(results: Results, winner: int, db: Array) -> str:
-    return f"{_name(results, winner)} wins by {_amount(db)}."
-
-
-def _amount(db: Array) -> str:
-    size = abs(float(db))
-    return f"{size:.1f} dB" if size >= 0.095 else f"{size:.1g} dB"
-
-
-def _name(results: Results, column: int) -> str:
-    return results.plan.series[column].estimator.label
-
-
-def _headline(results: Results) -> tuple[int, ...]:
-    """Choose the rivals, with the true prior where that runs too. A network or a user's code comes first."""
-    columns, keys = results.columns(), list(results.settings.compared)
-    if slow := [key for key, column in columns.items() if results.plan.series[column].estimator.needs_pairs]:
-        keys = [slow[0], *(keys[-1:] or [key for key in columns if key != slow[0]][:1])]
-    elif _INFORMED in columns and _INFORMED not in keys:
-        keys = [_INFORMED if key == _MISINFORMED else key for key in keys]
-    return tuple(columns[key] for key in keys) if len(keys) == 2 else ()
-
-
-def _pairs_needed(results: Results, winner: int, loser: int) -> str:
-    """Find where the loser's curve over n_t falls, for good, below the winner's present error."""
-    plan, n_t = results.plan, results.settings.n_t
-    later = [(n, row) for s in plan.sweeps if s.key == "n_t" for n, row in zip(s.values, s.rows, strict=True)]
-    if not (plan.series[loser].estimator.learns and later and later[-1][0] > n_t):
+def _better_learner(curves: CurveStatistics, duel: Duel) -> str:
+    """Name the learner on screen that surely beats the duel's leader by the most, if there is one."""
+    leads = {}
+    for column in curves.columns().values():
+        if curves.estimator(column).learns and column not in (duel.leader, duel.trailer):
+            gap = curves.gaps(column, duel.leader).at(curves.plan.current)
+            if gap.first_wins:
+                leads[column] = gap
+    if not leads:
         return ""
-    counts, rows = zip(*sorted({*later, (n_t, plan.current)}), strict=True)
-    means = np.where(results.heavy, np.nan, results.mean)[list(rows), loser]
-    excess = np.log(means / results.mean[plan.current, winner])
-    last_behind = int(np.flatnonzero(~(excess <= 0))[-1])
-    if last_behind == len(counts) - 1:
-        return f"{_NO_MATCH} even with {counts[-1]:,} pairs" if excess[-1] > 0 else ""
-    if np.isnan(excess[last_behind]):
-        return f"matches it with {counts[last_behind + 1]:,} pairs"
-    fine, _, smooth = read_between(np.log(counts), excess, last_behind, last_behind + 1)
-    needed = np.exp(fine[np.abs(smooth).argmin()])
-    if (rounded := round(float(f"{needed:.2g}"))) <= n_t:
-        rounded = max(round(needed), n_t + 1)
-    return f"needs about {rounded:,} pairs to match it"
+    best = max(leads, key=lambda column: float(leads[column].db))
+    name = curves.estimator(best).label
+    leader = curves.estimator(duel.leader).label
+    opening = "By their medians," if leads[best].by_median else "But"
+    return f"{opening} {name} beats {leader} by {amount(leads[best])}."
 
 
-def _turn(results: Results, winner: int, loser: int) -> str:
-    """Name the first sweep along which the loser comes to win. The map's own comes first."""
-    settings = results.settings
-    for sweep in sorted(results.plan.sweeps, key=lambda sweep: sweep.key not in settings.map[:1]):
-        wrong = results.columns().get(_MISINFORMED)
-        stands_in = sweep.key in MISMATCHES and results.plan.series[winner].estimator.key == _INFORMED
-        if stands_in and wrong not in (None, loser):
-            # The winner here is told the truth, so the way leads from a mismatch of 0.
-            turn = turning_point(results, sweep, loser, wrong, 0.0)
+def _remedies(curves: CurveStatistics, duel: Duel) -> str:
+    """Say what the loser would need to draw level or to win."""
+    phrases = [phrase for phrase in (pairs_to_match(curves, duel), _first_turn(curves, duel)) if phrase]
+    if not phrases:
+        return ""
+    return f"{curves.estimator(duel.trailer).label} {', but '.join(phrases)}."
+
+
+def _first_turn(curves: CurveStatistics, duel: Duel) -> str:
+    """Say where the loser wins, on the first sweep where it does. The map's x axis is tried first."""
+    settings = curves.settings
+    mismatched = curves.columns().get(_MISMATCHED)
+    leader_is_generative = curves.estimator(duel.leader).key == _GENERATIVE
+    for sweep in sorted(curves.plan.sweeps, key=lambda sweep: sweep.key not in settings.map[:1]):
+        if sweep.key in MISMATCHES and leader_is_generative and mismatched not in (None, duel.trailer):
+            # A mismatch leaves the winner as it is, and only harms its twin. So the words name the twin,
+            # and the way leads from no mismatch at all.
+            beaten = curves.estimator(mismatched).label
+            where = overtaking(curves, sweep, duel.trailer, mismatched, start=0.0)
         else:
-            turn = turning_point(results, sweep, loser, winner, getattr(settings, sweep.key))
-        if turn:
-            return f"wins once {turn}"
+            beaten = "it"
+            where = overtaking(curves, sweep, duel.trailer, duel.leader, start=getattr(settings, sweep.key))
+        if where:
+            return f"beats {beaten} {where}"
     return ""
 
 
-def turning_point(results: Results, sweep: Sweep, gainer: int, other: int, start: float) -> str:
-    """Say where one estimator first takes the lead, on the way from a value of the swept setting."""
-    found = [c for c in crossings(results, sweep, gainer, other) if c.first_wins_above == (c.x > start)]
-    if not found:
+def _lead_everywhere(curves: CurveStatistics, duel: Duel) -> str:
+    """Say so if the winner surely wins at every point of the sweeps."""
+    rows = [row for sweep in curves.plan.sweeps for row in sweep.rows]
+    gaps = curves.gaps(duel.leader, duel.trailer).at(rows)
+    if len(rows) > 1 and (gaps.decided & (gaps.db > 0)).all():
+        return "It does so at every point of these curves."
+    return ""
+
+
+def map_answer(curves: CurveStatistics, grid: Grid, cells: Gaps) -> str:
+    """Give the verdict on the map's two rivals, and what the map adds to it.
+
+    cells: the gaps from the first rival to the second, on the grid.
+    """
+    columns = curves.columns()
+    first, second = (columns[key] for key in curves.settings.compared)
+    duel = Duel.of(curves, first, second)
+    follow_up = _idle_axis(curves, duel)
+    if not follow_up and cells.first_wins.any() != cells.second_wins.any():
+        sole_winner = first if cells.first_wins.any() else second
+        follow_up = _one_sided_map(curves, duel, grid, cells, sole_winner)
+    if not follow_up and duel.gap.decided:
+        follow_up = _turns_along_axes(curves, duel)
+    return f"{verdict(curves, first, second)} {follow_up}".strip()
+
+
+def _idle_axis(curves: CurveStatistics, duel: Duel) -> str:
+    """Name an axis of the map that has no effect on the two rivals, if there is one."""
+    settings = curves.settings
+    feels_mismatch = curves.estimator(duel.leader).misinformed or curves.estimator(duel.trailer).misinformed
+    for key in settings.map:
+        if not settings.applies(key) or (key in MISMATCHES and not feels_mismatch):
+            return f"With these settings, {SWEEPS[key].name} changes neither error."
+    return ""
+
+
+def _one_sided_map(curves: CurveStatistics, duel: Duel, grid: Grid, cells: Gaps, sole_winner: int) -> str:
+    """Say that only one rival wins on the map. The words cover its cells, and no other setting."""
+    if not cells.decided.any():
         return ""
-    swept, crossing = SWEEPS[sweep.key], min(found, key=lambda crossing: abs(crossing.x - start))
-    return (
-        f"{swept.name} {'passes' if crossing.first_wins_above else 'falls below'} {swept.spell(crossing.x)}"
-    )
+    name = curves.estimator(sole_winner).label
+    which = "cell" if cells.decided.all() else "decided cell"
+    if not grid.covers(curves.settings):
+        return f"Your setting is off the map. On the map, {name} wins in every {which}."
+    if duel.gap.sure and duel.leader != sole_winner:
+        return ""  # The current setting lies between the cells, and shows that they miss something.
+    return f"On this map, {name} wins in every {which}."
+
+
+def _turns_along_axes(curves: CurveStatistics, duel: Duel) -> str:
+    """Say where the loser wins, along each axis of the map that has a sweep."""
+    places = []
+    for key in curves.settings.map:
+        sweep = curves.plan.sweep_of(key)
+        if sweep is None:
+            continue
+        where = overtaking(curves, sweep, duel.trailer, duel.leader, start=getattr(curves.settings, key))
+        if where:
+            places.append(where)
+    if not places:
+        return ""
+    return f"{curves.estimator(duel.trailer).label} beats it {', or '.join(places)}."

@@ -1,4 +1,7 @@
-"""One trial made visible, and the sensor's curve."""
+"""The view "One trial", and the picture of the sensor's curve."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,45 +27,57 @@ from estlab.engine.numerics.linear import Moments, TrainingSet
 from estlab.engine.numerics.sampling import stream
 
 _EXAMPLE_STREAM = 1
+_MOST_MARKED = 12  # A curve through more entries than this has no markers, which would crowd it.
+_SECOND_IMAGE = 1.08  # Ĥ starts this many widths of H from the left, which leaves a gap between them.
+_CURVE_INPUTS = np.linspace(-3.5, 3.5, 280)  # An even count steps over v = 0, where sin(v)/v has no value.
 _TRUE_SIGNAL = LegendEntry("true_signal", "True y", Style("grey", weight=3.2, faint=True))
 
 
 @large_cache(2)
 def example_panels(settings: LinearSettings) -> tuple[Panel, ...]:
+    """Give the panels of one more trial, which is drawn apart from those that the curves average."""
     rng = stream(settings.seed, _EXAMPLE_STREAM, settings.example)
-    seed, point = int(rng.integers(2**63)), Point.of(settings)
-    sensor = sensor_of(settings, point.n_x, seed, 1)
-    (draw,) = sensor.draws(seed, 1, [point.n_t])
-    data = draw.training_set(point.strength, settings.noise_mean, point.noise_sd)
+    seed = int(rng.integers(2**63))
+    point = Point.of(settings)
+    sensor = sensor_of(settings, seed, trials=1)
+    (draw,) = sensor.draws(seed, trials=1, counts=[point.n_t])
+    data = draw.training_set(point.strength, point.noise_mean, point.noise_sd)
     told = knowledge_at(settings, point, sensor)
 
-    y = sensor.prior.mean + sensor.prior.root @ rng.standard_normal(settings.n_y)
-    noise = settings.noise_mean + point.noise_sd * sensor.coloured(rng.standard_normal(point.n_x))
+    y = sensor.prior.mean + sensor.prior.root @ rng.standard_normal(point.n_y)
+    noise = point.noise_mean + point.noise_sd * sensor.coloured(rng.standard_normal(point.n_x))
     x = sensor.sense(y, point.strength) + noise
+
     trial = PairsTrial(settings, sensor, seed)
-    estimates = {
-        e.key: e.fit(trial.training(e, point, data) if e.needs_pairs else data, told)(x)[0]
-        for e in (ESTIMATORS[key] for key in settings.estimators)
-    }
+    estimates = {}
+    for key in settings.estimators:
+        estimator = ESTIMATORS[key]
+        training = trial.training(estimator, point, data) if estimator.needs_pairs else data
+        rule = estimator.fit(training, told)
+        estimates[key] = rule(x)[0]
     return (
-        _signal(y, estimates),
-        _matrices(sensor.matrix[0], data.fitted_matrix[0]),
-        _spectra(data, told.truth),
+        _signal_panel(y, estimates),
+        _matrices_panel(sensor.matrix[0], data.fitted_matrix[0]),
+        _spectra_panel(data, told.truth),
     )
 
 
-def _signal(y: Array, estimates: dict[str, Array]) -> Panel:
+def _signal_panel(y: Array, estimates: dict[str, Array]) -> Panel:
+    """Give the panel of one y (N_y,) and each estimator's estimate of it, entry by entry."""
     entries = np.arange(1.0, len(y) + 1)
-    few = len(y) <= 12
-    marks = [_TRUE_SIGNAL.line(entries, y, marker="circle" if few else None, weight=2.2 if few else 3.2)]
-    for key, estimate in reversed(estimates.items()):
+    has_markers = len(y) <= _MOST_MARKED
+    if has_markers:
+        marks = [_TRUE_SIGNAL.line(entries, y, marker="circle", weight=2.2)]
+    else:
+        marks = [_TRUE_SIGNAL.line(entries, y)]
+    for key, estimate in reversed(estimates.items()):  # The first is drawn last, and so on top.
         entry = ESTIMATORS[key].entry
-        marks.append(entry.line(entries, estimate, marker=entry.style.marker if few else None, weight=0.7))
-    x_axis = Axis("Entry", whole=True)
+        marker = entry.style.marker if has_markers else None
+        marks.append(entry.line(entries, estimate, marker=marker, weight=0.7))
     return Panel(
         "signal",
         "One trial",
-        x_axis,
+        Axis("Entry", whole=True),
         Axis("Value"),
         tuple(marks),
         (_TRUE_SIGNAL,),
@@ -70,44 +85,91 @@ def _signal(y: Array, estimates: dict[str, Array]) -> Panel:
     )
 
 
-def _matrices(matrix: Array, fitted: Array) -> Panel:
-    """The colours span the true H, so that a wild fit looks wild."""
+def _matrices_panel(matrix: Array, fitted: Array) -> Panel:
+    """Give the panel of H beside Ĥ. Its subtitle is ‖Ĥ − H‖/‖H‖, in the Frobenius norm."""
     error = np.linalg.norm(fitted - matrix) / np.linalg.norm(matrix)
-    marks = Image("True H", matrix, 0), Image("Fitted Ĥ", fitted, 1.08 * matrix.shape[1])
-    apart = f"{error:.1%} apart" if error < 0.1 else f"{error:,.0%} apart"
-    limit = float(np.abs(matrix).max())
-    return plain_panel("matrices", "H and Ĥ", *marks, subtitle=apart, colour_range=(-limit, limit))
-
-
-def _spectra(data: TrainingSet, truth: Moments) -> Panel:
-    """Each sample covariance has the colour of the estimator that inverts it."""
-    pairs: tuple[tuple[str, Colour, Array, Array, float], ...] = (
-        ("xx", ESTIMATORS["discriminative"].style.colour, data.x_root[0], truth.x_root[0], truth.noise_sd),
-        ("yy", ESTIMATORS["generative"].style.colour, data.y_root[0], truth.y_root, 0.0),
+    percent = f"{error:.1%}" if error < 0.1 else f"{error:,.0%}"
+    largest = float(np.abs(matrix).max())  # The colours span the true H, so that a wild fit looks wild.
+    return plain_panel(
+        "matrices",
+        "H and Ĥ",
+        Image("True H", matrix, 0),
+        Image("Fitted Ĥ", fitted, _SECOND_IMAGE * matrix.shape[1]),
+        subtitle=f"{percent} apart",
+        colour_range=(-largest, largest),
     )
-    marks, legend, singular = [], [], []
-    for name, colour, sample_root, true_root, noise_sd in pairs:
-        size = len(sample_root)
-        sample = np.linalg.svd(sample_root, compute_uv=False) ** 2
-        true = np.linalg.svd(true_root, compute_uv=False) ** 2
-        true = np.pad(true, (0, size - len(true))) + noise_sd**2
-        for label, values, style in (
-            (f"Ĉ_{name}", sample, Style(colour, marker="circle" if len(sample) <= 12 else None)),
-            (f"C_{name}", true, Style(colour, DASHED, "plus" if size == 1 else None, weight=0.55)),
-        ):
-            marks.append(Line(label, (label,), style, np.arange(1.0, len(values) + 1), values))
-            legend.append(LegendEntry(label, label, style, "Sampled." if values is sample else "True."))
-        if len(sample) < size:
-            singular.append(f"Ĉ_{name}")
-    note = f"Singular, with rank {data.count - 1}: {' and '.join(singular)}." if singular else ""
-    axes = Axis("Rank", whole=True), Axis("Eigenvalue", log=True)
-    return Panel("spectra", "Spectra", *axes, tuple(marks), tuple(legend), note, "sampled and true")
+
+
+class _Spectrum(NamedTuple):
+    """The eigenvalues of a sample covariance and of the true one, largest first."""
+
+    subscript: str
+    colour: Colour  # that of the estimator which inverts the sample covariance
+    sampled: Array  # only those that are not 0
+    true: Array
+
+    def curves(self) -> Iterator[tuple[LegendEntry, Array]]:
+        """Yield the sampled eigenvalues and then the true ones, each with its entry in the legend."""
+        name = f"Ĉ_{self.subscript}"
+        style = Style(self.colour, marker="circle" if len(self.sampled) <= _MOST_MARKED else None)
+        yield LegendEntry(name, name, style, "Sampled."), self.sampled
+        name = f"C_{self.subscript}"
+        # A single value makes no line, so it needs a marker.
+        style = Style(self.colour, DASHED, "plus" if len(self.true) == 1 else None, weight=0.55)
+        yield LegendEntry(name, name, style, "True."), self.true
+
+
+def _spectra_panel(data: TrainingSet, truth: Moments) -> Panel:
+    """Give the panel of the eigenvalues of Ĉ_xx and Ĉ_yy, beside the true ones."""
+    of_x = _Spectrum(
+        "xx",
+        ESTIMATORS["discriminative"].style.colour,
+        sampled=_eigenvalues(data.x_root[0]),
+        true=_all_eigenvalues(truth.x_root[0]) + truth.noise_sd**2,
+    )
+    of_y = _Spectrum(
+        "yy",
+        ESTIMATORS["generative"].style.colour,
+        sampled=_eigenvalues(data.y_root[0]),
+        true=_all_eigenvalues(truth.y_root),
+    )
+    marks = []
+    legend = []
+    singular = []
+    for spectrum in (of_x, of_y):
+        for entry, values in spectrum.curves():
+            marks.append(entry.line(np.arange(1.0, len(values) + 1), values))
+            legend.append(entry)
+        if len(spectrum.sampled) < len(spectrum.true):
+            singular.append(f"Ĉ_{spectrum.subscript}")
+    return Panel(
+        "spectra",
+        "Spectra",
+        Axis("Rank", whole=True),
+        Axis("Eigenvalue", log=True),
+        tuple(marks),
+        tuple(legend),
+        note=f"Singular, with rank {data.count - 1}: {' and '.join(singular)}." if singular else "",
+        subtitle="sampled and true",
+    )
+
+
+def _eigenvalues(root: Array) -> Array:
+    """Give the eigenvalues of root·rootᵀ, without those that are 0 because the root has too few columns."""
+    return np.linalg.svd(root, compute_uv=False) ** 2
+
+
+def _all_eigenvalues(root: Array) -> Array:
+    values = _eigenvalues(root)
+    return np.pad(values, (0, len(root) - len(values)))
 
 
 def shape_panel(settings: LinearSettings) -> Panel:
+    """Give the panel of a nonlinear sensor's curve g, beside the straight line. Its key is `strength`."""
     shape = shape_of(settings)
     assert shape is not None
-    v = np.linspace(-3.5, 3.5, 280)  # an even count steps over v = 0, where sin(v)/v has no value
+    v = _CURVE_INPUTS
     bent = (1 - settings.strength) * v + settings.strength * shape(v)
-    marks = Line("Linear", (), Style("grey", DASHED, weight=0.5), v, v), Line("g", (), Style("ink"), v, bent)
-    return Panel("strength", "The sensor's curve g", Axis("u / s"), Axis("g(u) / s"), marks)
+    straight_line = Line("Linear", (), Style("grey", DASHED, weight=0.5), v, v)
+    curve = Line("g", (), Style("ink"), v, bent)
+    return Panel("strength", "The sensor's curve g", Axis("u / s"), Axis("g(u) / s"), (straight_line, curve))

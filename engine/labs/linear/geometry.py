@@ -9,28 +9,58 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.core.caches import large_cache
 from estlab.engine.core.charts import Span
-from estlab.engine.lab_common.estimators import Estimator, Sizes
-from estlab.engine.labs.linear.estimators import ESTIMATORS
+from estlab.engine.lab_common.estimators import Estimator
+from estlab.engine.labs.linear.bias_variance import Split, split_of
+from estlab.engine.labs.linear.estimators import ESTIMATORS, LINEAR_RULES
 from estlab.engine.labs.linear.plan import Point
 from estlab.engine.labs.linear.settings import LinearSettings
 from estlab.engine.labs.linear.world import knowledge_at, pairs_from, sensor_of
 from estlab.engine.numerics.linear import Rule, TrainingSet, lmmse, mse, side_by_side
-from estlab.engine.numerics.linear_theory import finite_moments
 from estlab.engine.numerics.sampling import stream, white_rows
 
 DRAWN_PAIRS = 200  # Further pairs count too, through their moments.
-_STREAM, _MATRIX, _SETS, _SPLIT, _CURVE, _TESTS = 4, 0, 1, 2, 3, 4
-_SPLIT_WORK, _SPLIT_SETS, _FAN_SETS = 2e7, (8, 4000), 25
 
-Moves = tuple[tuple[int, float, float], ...]  # pairs, counted from 1, and where they were dragged to
+# These are the address of this file's random streams, and of each purpose within it.
+_STREAM = 4
+_MATRIX = 0
+_SETS = 1
+_SPLIT = 2
+_CURVE = 3
+_TESTS = 4
+
+# Bias and variance come from as many training sets as this much arithmetic allows, within these limits.
+_SPLIT_WORK = 1e7
+_FEWEST_SPLIT_SETS = 8
+_MOST_SPLIT_SETS = 4000
+_MOST_FAN_SETS = 25
+
+# The sensor's curve is exact if y has one entry. Otherwise each of its points is a mean over many y.
+_EXACT_CURVE_POINTS = 200
+_AVERAGED_CURVE_POINTS = 30
+_FEWEST_CURVE_ROWS = 100
 
 
-class Split(NamedTuple):
-    """The parts of a rule's MSE. They are NaN if its mean over training sets is infinite."""
+class Move(NamedTuple):
+    """A training pair that was dragged, and its new place in the picture."""
 
-    floor: float
-    squared_bias: float
-    variance: float
+    pair: int  # counted from 1
+    across: float
+    up: float
+
+
+class Gaussian(NamedTuple):
+    """The mean (d,) of a random vector, and a root (d, any number) of its covariance."""
+
+    mean: Array
+    root: Array
+
+    def along(self, directions: Array) -> "Gaussian":
+        """Give the same for the vector's coordinates along these rows."""
+        return Gaussian(directions @ self.mean, directions @ self.root)
+
+    @property
+    def sds(self) -> Array:
+        return np.linalg.norm(self.root, axis=1)
 
 
 class Slice(NamedTuple):
@@ -39,6 +69,9 @@ class Slice(NamedTuple):
     offset: float
     slope: float
     scatter: float
+
+    def at(self, t: Array) -> Array:
+        return self.offset + self.slope * t
 
 
 @dataclass(frozen=True)
@@ -51,161 +84,195 @@ class Fitted:
 
 
 class Geometry:
-    """The picture's vertical axis is vᵀy, for a principal axis v of the oracle's errors.
+    """A flat picture of an estimation problem of any size.
 
-    Its horizontal axis is t = aᵀx, where a is the unit vector along which the oracle reads vᵀy from x.
+    Its vertical axis is vᵀy, where v, called `up`, is a principal axis of the oracle's errors.
+    Its horizontal axis is t = aᵀx, where a, called `across`, is the unit vector along which the oracle reads
+    vᵀy from x. So the oracle is a straight line in the picture.
     """
 
     def __init__(self, settings: LinearSettings, direction: int) -> None:
-        self.settings, self._point = settings, Point.of(settings)
-        self._sensor = sensor_of(settings, settings.n_x, self._seed(_MATRIX), 1)
-        self.told = knowledge_at(settings, self._point, self._sensor)
+        self.settings = settings
         self.estimators = linear_rules(settings)
+        self._point = Point.of(settings)
+        self._sensor = sensor_of(settings, self._seed(_MATRIX), trials=1)
+        self.told = knowledge_at(settings, self._point, self._sensor)
         truth = self.told.truth
-        self.best = _single(lmmse(truth))
-        self.x_mean, self.y_mean = truth.x_mean[0], truth.y_mean
-        # These are roots of the true covariances of x and y, over the same independent sources.
-        self.x_root = side_by_side(truth.x_root[0], truth.noise_sd * np.eye(settings.n_x))
-        self.y_root = np.pad(truth.y_root, ((0, 0), (0, self.x_root.shape[1] - settings.n_y)))
-        self.axes = np.array(
-            [_oriented(axis) for axis in np.linalg.svd(self.errors_of(self.best)[1], False)[0].T]
-        )
-        self.up = self.axes[direction - 1]
-        reading = self.best.gain.T @ self.up
-        self.across = (
-            reading / np.linalg.norm(reading)
-            if settings.n_x > 1 and reading.any()
-            else np.eye(settings.n_x)[0]
-        )
-        self.mean = np.array([self.across @ self.x_mean, self.up @ self.y_mean])
-        self.root = np.array([self.across @ self.x_root, self.up @ self.y_root])
+        self.oracle = _single(lmmse(truth))
 
-        size = settings.n_x + settings.n_y
-        cost = size * (size**1.5 + (0 if settings.linear else settings.n_t))
-        self.split_sets = int(np.clip(_SPLIT_WORK / 2 / cost, *_SPLIT_SETS))
-        self.fan_sets = min(_FAN_SETS, self.split_sets // 4)
+        # Both roots have a column for each independent source, so that their product is the cross-covariance.
+        x_root = side_by_side(truth.x_root[0], truth.noise_sd * np.eye(settings.n_x))
+        self._x = Gaussian(truth.x_mean[0], x_root)
+        self._y = Gaussian(truth.y_mean, _widened(truth.y_root, x_root.shape[1]))
+
+        self.directions = _principal_axes(self.errors_of(self.oracle).root)
+        self._up = self.directions[direction - 1]
+        self._across = _unit_reading(self.oracle.gain.T @ self._up)
+        # This is the true law of a pair's place in the picture.
+        self.pair_law = Gaussian(
+            np.array([self._across @ self._x.mean, self._up @ self._y.mean]),
+            np.array([self._across @ self._x.root, self._up @ self._y.root]),
+        )
+
+        self.split_sets = _affordable_sets(settings)
+        self.fan_sets = min(_MOST_FAN_SETS, self.split_sets // 4)  # These are fitted one by one, so fewer.
+        # Each picture has caches of its own, which go when it does.
         self._drawn = lru_cache(2)(self._draw)
         self.fitted = lru_cache(2)(self._fit)
-        self.slices = lru_cache(3 * _FAN_SETS)(self._slices)
+        self.slices = lru_cache(3 * _MOST_FAN_SETS)(self._slices)
         self.sensor_curve = lru_cache(1)(self._sensor_curve)
+
+    def slice_of(self, rule: Rule) -> Slice:
+        """Give a rule's line in the picture: the regression of its estimate vᵀŷ on t, under the true law."""
+        t_mean, _ = self.pair_law.mean
+        t_root, _ = self.pair_law.root
+        estimate_root = self._up @ rule.gain @ self._x.root
+        slope = float(estimate_root @ t_root / (t_root @ t_root))
+        offset = float(self._up @ rule(self._x.mean) - slope * t_mean)
+        return Slice(offset, slope, scatter=float(np.linalg.norm(estimate_root - slope * t_root)))
+
+    def errors_of(self, rule: Rule) -> Gaussian:
+        """Give the mean and the covariance of ŷ − y, on new pairs."""
+        return Gaussian(rule(self._x.mean) - self._y.mean, rule.gain @ self._x.root - self._y.root)
+
+    def risk(self, rule: Rule) -> float:
+        """Give a rule's exact MSE on new pairs."""
+        return mse(rule, self.told.truth).item()
+
+    def tests(self, number: int, count: int) -> tuple[Array, Array]:
+        """Give the rows of x and y in a numbered set of new pairs, which no rule has seen."""
+        size = self.settings.n_x + self.settings.n_y
+        white = stream(self._seed(_TESTS, number)).standard_normal((count, size))
+        return pairs_from(self._point, self._sensor, white)
+
+    @cached_property
+    def splits(self) -> dict[str, Split]:
+        """Each estimator's bias and variance with this H, by its key."""
+        data = self._training_sets(self._seed(_SPLIT), self.split_sets, self.settings.n_t)
+        floor = self.risk(self.oracle)
+        return {
+            estimator.key: split_of(estimator, self.settings, data, self.told, floor)
+            for estimator in self.estimators
+        }
 
     def _seed(self, *address: int) -> int:
         return int(stream(self.settings.seed, _STREAM, *address).integers(2**63))
 
     def _training_sets(self, seed: int, sets: int, pairs: int) -> TrainingSet:
+        """Give the moments of a batch of training sets, each of this many pairs."""
         (draw,) = self._sensor.draws(seed, sets, [pairs])
-        return draw.training_set(self._point.strength, self.settings.noise_mean, self._point.noise_sd)
-
-    def _pairs(self, white: Array) -> tuple[Array, Array]:
-        return pairs_from(self.settings, self._point, self._sensor, white)
+        return draw.training_set(self._point.strength, self._point.noise_mean, self._point.noise_sd)
 
     def _draw(self, number: int) -> tuple[Array, Array, TrainingSet | None]:
-        """Give the pairs that are drawn as points, and the moments of the rest."""
-        s, seed = self.settings, self._seed(_SETS, number)
-        count = s.n_t if s.n_t < DRAWN_PAIRS + 2 else DRAWN_PAIRS
-        x, y = self._pairs(stream(seed, _STREAM, _SETS).standard_normal((count, s.n_x + s.n_y)))
-        return x, y, self._training_sets(seed, 1, s.n_t - count) if s.n_t > count else None
+        """Give the rows of x and y that a numbered training set shows, and the moments of its other pairs."""
+        n_t = self.settings.n_t
+        seed = self._seed(_SETS, number)
+        has_rest = n_t >= DRAWN_PAIRS + 2  # Sample moments need two pairs.
+        shown = DRAWN_PAIRS if has_rest else n_t
+        white = stream(seed, _STREAM, _SETS).standard_normal((shown, self.settings.n_x + self.settings.n_y))
+        x, y = pairs_from(self._point, self._sensor, white)
+        rest = self._training_sets(seed, 1, n_t - shown) if has_rest else None
+        return x, y, rest
 
-    def _fit(self, number: int, moves: Moves = ()) -> Fitted:
+    def _fit(self, number: int, moves: tuple[Move, ...] = ()) -> Fitted:
+        """Give a numbered training set and its rules. A dragged pair moves only along the picture's axes."""
         x, y, rest = self._drawn(number)
-        x, y = x.copy(), y.copy()
-        for pair, across, up in moves:
-            if 1 <= pair <= len(x):
-                x[pair - 1] += (across - x[pair - 1] @ self.across) * self.across
-                y[pair - 1] += (up - y[pair - 1] @ self.up) * self.up
+        x = x.copy()
+        y = y.copy()
+        for move in moves:
+            row = move.pair - 1
+            if 0 <= row < len(x):
+                x[row] += (move.across - x[row] @ self._across) * self._across
+                y[row] += (move.up - y[row] @ self._up) * self._up
         data = _pooled(x, y, rest)
-        rules = {e.key: _single(e.fit(data, self.told)) for e in self.estimators}
-        return Fitted(x @ self.across, y @ self.up, rules)
+        rules = {estimator.key: _single(estimator.fit(data, self.told)) for estimator in self.estimators}
+        return Fitted(x @ self._across, y @ self._up, rules)
 
     def _slices(self, number: int) -> dict[str, Slice]:
+        """Give each estimator's line for a numbered training set, with no pair dragged."""
         return {key: self.slice_of(rule) for key, rule in self._fit(number).rules.items()}
 
-    def slice_of(self, rule: Rule) -> Slice:
-        estimate, t = self.up @ rule.gain @ self.x_root, self.root[0]
-        slope = float(estimate @ t / (t @ t))
-        offset = float(self.up @ rule(self.x_mean) - slope * self.mean[0])
-        return Slice(offset, slope, float(np.linalg.norm(estimate - slope * t)))
-
-    def usual_gap(self, t: Array) -> float:
-        """Give a distance from the oracle's line that most lines keep within, at these values of t."""
-        sets = range(1, self.fan_sets + 1)
-        lines = np.array([list(self.slices(n).values()) for n in sets]).reshape(len(sets), -1, 3)
-        lines -= self.slice_of(self.best)
-        gaps = np.abs(lines[..., :1] + lines[..., 1:2] * t).max(axis=-1)
-        return 1.3 * float(np.quantile(gaps, 0.8, axis=0).max(initial=0)) or 1.0
-
-    def errors_of(self, rule: Rule) -> tuple[Array, Array]:
-        """Give the mean of ŷ − y, and a root of its covariance."""
-        return rule(self.x_mean) - self.y_mean, rule.gain @ self.x_root - self.y_root
-
-    def risk(self, rule: Rule) -> float:
-        return float(mse(rule, self.told.truth)[0])
-
-    def has_mean(self, estimator: Estimator) -> bool:
-        s = self.settings
-        return finite_moments(estimator.tail(Sizes(s.n_x, s.n_y, s.n_t, False))) > 0
-
-    @cached_property
-    def splits(self) -> dict[str, Split]:
-        """The MSE is quadratic in the rule, so the mean rule's MSE separates its bias from its variance."""
-        sets, floor, splits = self.split_sets, self.risk(self.best), {}
-        data = self._training_sets(self._seed(_SPLIT), sets, self.settings.n_t)
-        for estimator in self.estimators:
-            rules = estimator.fit(data, self.told)
-            total = float(mse(rules, self.told.truth).mean())
-            usual = self.risk(Rule(rules.gain.mean(axis=0), rules.offset.mean(axis=0)))
-            variance = np.clip((total - usual) * sets / (sets - 1), 0, max(total - floor, 0))
-            parts = np.array([total - floor - variance, variance])
-            parts[parts < 1e-9 * total] = 0  # This much is rounding.
-            splits[estimator.key] = Split(floor, *(parts if self.has_mean(estimator) else parts * np.nan))
-        return splits
-
     def _sensor_curve(self, ends: Span) -> tuple[Array, Array]:
-        """Give the mean of t at values of vᵀy, and those values."""
-        heights = np.linspace(*ends, 200 if self.settings.n_y == 1 else 30)
-        s, rows = self.settings, max(100, 2 * self.settings.n_y)
-        spread = white_rows(stream(self._seed(_CURVE)), rows, s.n_y) @ self._sensor.prior.root.T
-        along = self.y_root @ self.root[1] / (self.root[1] @ self.root[1])  # how y follows vᵀy on average
-        others = self.y_mean + spread - np.outer((self.y_mean + spread) @ self.up, along)
-        sensed = (self._sensor.sense(others + height * along, s.strength) for height in heights)
-        return np.array([(x.mean(axis=0) + s.noise_mean) @ self.across for x in sensed]), heights
+        """Give the mean of t at evenly spaced values of vᵀy, and those values."""
+        settings = self.settings
+        points = _EXACT_CURVE_POINTS if settings.n_y == 1 else _AVERAGED_CURVE_POINTS
+        heights = np.linspace(*ends, points)
+        _, height_root = self.pair_law.root
+        per_height = self._y.root @ height_root / (height_root @ height_root)  # how y follows vᵀy on average
 
-    def tests(self, number: int, count: int) -> tuple[Array, Array]:
-        """Give new pairs, which no rule has seen."""
-        size = self.settings.n_x + self.settings.n_y
-        return self._pairs(stream(self._seed(_TESTS, number)).standard_normal((count, size)))
+        white = white_rows(
+            stream(self._seed(_CURVE)), max(_FEWEST_CURVE_ROWS, 2 * settings.n_y), settings.n_y
+        )
+        y = self._y.mean + white @ self._sensor.prior.root.T
+        at_height_zero = y - np.outer(y @ self._up, per_height)
+        means = []
+        for height in heights:
+            sensed = self._sensor.sense(at_height_zero + height * per_height, settings.strength)
+            means.append((sensed.mean(axis=0) + settings.noise_mean) @ self._across)
+        return np.array(means), heights
 
 
 def linear_rules(settings: LinearSettings) -> list[Estimator]:
-    return [ESTIMATORS[key] for key in settings.estimators if not ESTIMATORS[key].needs_pairs]
+    """List the estimators that run and are sure to be straight lines."""
+    return [ESTIMATORS[key] for key in settings.estimators if key in LINEAR_RULES]
 
 
 def geometry_of(settings: LinearSettings) -> Geometry:
+    """Give the picture for these settings. Dragging a pair or showing another set keeps the same one."""
     return _geometry(settings.plain(), min(settings.direction, settings.n_y))
 
 
 _geometry = large_cache(2)(Geometry)
 
 
+def _affordable_sets(settings: LinearSettings) -> int:
+    """Give the number of training sets to average, from a rough cost of drawing and fitting one."""
+    size = settings.n_x + settings.n_y
+    pairs_drawn = 0 if settings.linear else settings.n_t
+    cost = size * (size**1.5 + pairs_drawn)
+    return int(np.clip(_SPLIT_WORK / cost, _FEWEST_SPLIT_SETS, _MOST_SPLIT_SETS))
+
+
 def _single(rule: Rule) -> Rule:
-    """Drop the batch of one that the true moments bring."""
+    """Give the rule without the batch of one trial that the true moments bring."""
     return Rule(rule.gain.reshape(rule.gain.shape[-2:]), rule.offset.reshape(-1))
 
 
-def _oriented(vector: Array) -> Array:
-    """Choose the sign that makes the largest entry positive."""
-    return vector * np.sign(vector[np.abs(vector).argmax()])
+def _widened(root: Array, columns: int) -> Array:
+    """Give a root with columns of zeros added, up to this many columns."""
+    return np.pad(root, ((0, 0), (0, columns - root.shape[1])))
+
+
+def _principal_axes(root: Array) -> Array:
+    """Give a covariance's principal axes as rows, the widest first. Each has its largest entry positive."""
+    axes, _, _ = np.linalg.svd(root, full_matrices=False)
+    return np.array([axis * np.sign(axis[np.abs(axis).argmax()]) for axis in axes.T])
+
+
+def _unit_reading(weights: Array) -> Array:
+    """Give the unit vector along these weights on x. It is x's first axis if x has no other, or all are 0."""
+    if len(weights) == 1 or not weights.any():
+        return np.eye(len(weights))[0]
+    return weights / np.linalg.norm(weights)
 
 
 def _pooled(x: Array, y: Array, rest: TrainingSet | None) -> TrainingSet:
-    rows, count = np.hstack([x, y]), len(x)
-    mean, deviations = rows.mean(axis=0), rows - rows.mean(axis=0)
+    """Give the training set of these rows together with the pairs whose moments `rest` holds.
+
+    The scatter of the whole is that within each part, plus that between their means.
+    """
+    rows = np.hstack([x, y])
+    count = len(rows)
+    mean = rows.mean(axis=0)
+    deviations = rows - mean
     if rest is not None:
-        x_root, y_root = rest.x_root[0], rest.y_root[0]
-        root = np.vstack([x_root, np.pad(y_root, ((0, 0), (0, x_root.shape[1] - y_root.shape[1])))])
-        gap, count = np.r_[rest.x_mean[0], rest.y_mean[0]] - mean, count + rest.count
-        between = np.sqrt(len(x) * rest.count / count) * gap
-        deviations = np.vstack([deviations, np.sqrt(rest.count) * root.T, between])
-        mean += gap * rest.count / count
-    n_x, deviations = x.shape[1], deviations / np.sqrt(count)
+        x_root = rest.x_root[0]
+        rest_root = np.vstack([x_root, _widened(rest.y_root[0], x_root.shape[1])])
+        shift = np.concatenate([rest.x_mean[0], rest.y_mean[0]]) - mean
+        count += rest.count
+        between = np.sqrt(len(rows) * rest.count / count) * shift
+        deviations = np.vstack([deviations, np.sqrt(rest.count) * rest_root.T, between])
+        mean += shift * rest.count / count
+    deviations = deviations / np.sqrt(count)
+    n_x = x.shape[1]
     return TrainingSet.of_deviations(mean[:n_x], mean[n_x:], deviations[:, :n_x], deviations[:, n_x:], count)

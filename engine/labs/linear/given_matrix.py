@@ -7,6 +7,7 @@ from estlab.engine.core import Array
 from estlab.engine.core.errors import InputError
 from estlab.engine.lab_common.columns import (
     REASONS,
+    Selection,
     complex_names,
     likely_names,
     names_of,
@@ -14,53 +15,83 @@ from estlab.engine.lab_common.columns import (
     places_of,
     select,
 )
+from estlab.engine.labs.linear.sweeps import MAX_DIMENSION
 
-MAX_DIMENSION = 400
-_ENTRIES = (0.001, 1000)
-_H = re.compile(r"(\w+\.)*H( \d+)?")  # also as the field of a struct
-
-
-def _entries(file: Any) -> list[str]:
-    """The columns of the variable H, or else every column of numbers but an index."""
-    names, likely = numeric_names(file), likely_names(file)
-    named = [name for name in names if _H.fullmatch(name)]
-    unread = [name for name in file.arrays.get("unread", ()) if _H.fullmatch(name)]
-    if unread and not named:
-        raise InputError(
-            f"matrix_file: in {file.name}, {unread[0]} is not a matrix of numbers.", "matrix_file"
-        )
-    if rows := [name for name in file.arrays.get("unread", ()) if name.startswith("row ")]:
-        advice = "Mend it if it is a row of H, or else add #rows FIRST-LAST to the file's name."
-        raise InputError(
-            f"matrix_file: in {file.name}, {rows[0]} starts with a word. {advice}", "matrix_file"
-        )
-    if any(_H.fullmatch(name) or not named for name in complex_names(file)):
-        advice = "Save [real(H), -imag(H); imag(H), real(H)], which is the same model in real numbers."
-        raise InputError(f"matrix_file: in {file.name}, H is complex. {advice}", "matrix_file")
-    # A column with gaps stays, so that it is refused.
-    has_gaps = dict(zip(names_of(file), file.arrays["why"].any(axis=0), strict=True))
-    return named or [name for name in names if name in likely or has_gaps[name]]
+_KEY = "matrix_file"
+# The size of H's largest entry must lie between these.
+_SMALLEST_SCALE = 0.001
+_LARGEST_SCALE = 1000
+_COLUMN_OF_H = re.compile(r"(\w+\.)*H( \d+)?")  # "H", "H 2", or "model.H 2" for the field of a struct
+_CELL_WITH_BRACKET = re.compile(r"^\[+[-\d.]|\d[;\]]$")  # "[1", "2;" or "4]", from H as code prints it
 
 
 def matrix_of(file: Any) -> Array:
-    names = _entries(file)
-    written = [*names_of(file), *file.arrays["preview"].ravel().tolist()]
-    if torn := [cell for cell in written if re.search(r"^\[+[-\d.]|\d[;\]]$", cell)]:
-        raise InputError(f"matrix_file: {file.name} has {torn[0]}. Write H with no brackets.", "matrix_file")
-    selection = select(file, tuple(places_of(file, names, "matrix_file")), ())
-    if selection.reasons.any():
-        row = int(selection.reasons.nonzero()[0][0])
-        column, line = names_of(file)[selection.places[selection.culprits[row]]], file.arrays["lines"][row]
-        cause = f"row {line:,}, column {column} is {REASONS[selection.reasons[row]]}"
-        raise InputError(f"matrix_file: {file.name}, {cause}. H needs every entry.", "matrix_file")
+    """Give the H (N_x, N_y) that a table holds, or raise an InputError that says why it holds none."""
+    names = _columns_of_matrix(file)
+    _refuse_brackets(file)
+    selection = select(file, tuple(places_of(file, names, _KEY)), ())
+    _refuse_gaps(file, selection)
     if max(selection.count, len(selection.places)) > MAX_DIMENSION:
-        raise InputError(
-            f"matrix_file may have {MAX_DIMENSION} rows and {MAX_DIMENSION} columns.", "matrix_file"
-        )
+        raise InputError(f"{_KEY} may have {MAX_DIMENSION} rows and {MAX_DIMENSION} columns.", _KEY)
     matrix = selection.values()
-    if not _ENTRIES[0] <= abs(matrix).max() <= _ENTRIES[1]:
-        sizes = "from {:g} to {:g} in size".format(*_ENTRIES)
-        raise InputError(
-            f"matrix_file: the largest entry must be {sizes}. Rescale H, and the SNR with it.", "matrix_file"
-        )
+    if not _SMALLEST_SCALE <= abs(matrix).max() <= _LARGEST_SCALE:
+        sizes = f"from {_SMALLEST_SCALE:g} to {_LARGEST_SCALE:g} in size"
+        raise _refusal(f"the largest entry must be {sizes}. Rescale H, and the SNR with it.")
     return matrix
+
+
+def _columns_of_matrix(file: Any) -> list[str]:
+    """Name the columns of the variable H. If there is none, name every column of numbers but an index."""
+    numeric = numeric_names(file)
+    of_variable = [name for name in numeric if _COLUMN_OF_H.fullmatch(name)]
+    _refuse_unread(file, has_variable=bool(of_variable))
+    _refuse_complex(file, has_variable=bool(of_variable))
+    if of_variable:
+        return of_variable
+    likely = likely_names(file)
+    # A column with gaps stays, so that it is refused and not left out in silence.
+    has_gaps = dict(zip(names_of(file), file.arrays["why"].any(axis=0), strict=True))
+    return [name for name in numeric if name in likely or has_gaps[name]]
+
+
+def _refuse_unread(file: Any, has_variable: bool) -> None:
+    """Refuse a file if what the table reader left out may belong to H."""
+    unread = list(file.arrays.get("unread", ()))
+    for name in unread:
+        if _COLUMN_OF_H.fullmatch(name) and not has_variable:
+            raise _refusal(f"in {file.name}, {name} is not a matrix of numbers.")
+    for name in unread:
+        if name.startswith("row "):
+            advice = "Mend it if it is a row of H, or else add #rows FIRST-LAST to the file's name."
+            raise _refusal(f"in {file.name}, {name} starts with a word. {advice}")
+
+
+def _refuse_complex(file: Any, has_variable: bool) -> None:
+    for name in complex_names(file):
+        if _COLUMN_OF_H.fullmatch(name) or not has_variable:
+            advice = "Save [real(H), -imag(H); imag(H), real(H)], which is the same model in real numbers."
+            raise _refusal(f"in {file.name}, H is complex. {advice}")
+
+
+def _refuse_brackets(file: Any) -> None:
+    """Refuse H as code prints it. The cells at its edges would be taken for text, and left out."""
+    first_cells = [*names_of(file), *file.arrays["preview"].ravel().tolist()]
+    for cell in first_cells:
+        if _CELL_WITH_BRACKET.search(cell):
+            raise _refusal(f"{file.name} has {cell}. Write H with no brackets.")
+
+
+def _refuse_gaps(file: Any, selection: Selection) -> None:
+    """Refuse a table with an entry that is not a number, and name the first."""
+    (bad_rows,) = selection.reasons.nonzero()
+    if not len(bad_rows):
+        return
+    row = int(bad_rows[0])
+    line = file.arrays["lines"][row]
+    column = names_of(file)[selection.places[selection.culprits[row]]]
+    reason = REASONS[selection.reasons[row]]
+    raise _refusal(f"{file.name}, row {line:,}, column {column} is {reason}. H needs every entry.")
+
+
+def _refusal(cause: str) -> InputError:
+    return InputError(f"{_KEY}: {cause}", _KEY)

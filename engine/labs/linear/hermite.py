@@ -1,4 +1,9 @@
-"""The moments of φ(v) for a Gaussian vector v, split into a straight line and what is left."""
+"""The moments of φ(v) for a Gaussian vector v, split into a straight line and what is left.
+
+Each entry is expanded in the orthonormal Hermite polynomials: φ(mean + sd·z) = Σ aₖ·hₖ(z), for a standard
+normal z. The order 0 is the mean, and the order 1 is the straight line (Stein's lemma). By Mehler's formula,
+two entries with the correlation ρ have the covariance Σ aₖ·bₖ·ρᵏ. The orders from 2 on are what is left.
+"""
 
 from dataclasses import dataclass
 
@@ -11,11 +16,19 @@ from estlab.engine.numerics.least_squares import diagonal
 from estlab.engine.numerics.sampling import safe_root
 from estlab.engine.numerics.shapes import Shape
 
-# A fine even grid copes with jumps and kinks, where Gauss-Hermite rules do not.
-_POINTS, _REACH = 2048, 9.0
+# Means over z are sums on a fine even grid. It copes with jumps and kinks, where Gauss-Hermite rules do not.
+_POINTS = 2048
+_REACH = 9.0  # standard deviations
 _GRID = (np.arange(_POINTS) + 0.5) * 2 * _REACH / _POINTS - _REACH
+# Functions on the grid are held times these roots of the normal weights. Then E f·g is a dot product.
 _ROOT_WEIGHTS = np.exp(-(_GRID**2) / 4) * (2 * _REACH / _POINTS / np.sqrt(2 * np.pi)) ** 0.5
-_MIN_ORDER, _MAX_ORDER = 16, 512
+
+# The series is summed term by term until ρᵏ is this small, within these limits on the order.
+_DECAYED = 0.01
+_MIN_ORDER = 16
+_MAX_ORDER = 512
+_LATER_ORDERS = 8  # This many stand for all the orders after that.
+_LOWEST_EXPONENT = -60  # Smaller powers would be subnormal numbers once multiplied, which are slow.
 
 
 @dataclass(frozen=True)
@@ -28,63 +41,86 @@ class Expansion:
 
 
 def expand(shape: Shape, mean: Array, root: Array) -> Expansion:
-    """For v ~ N(mean, root·rootᵀ) with mean (trials, N) and root (trials, N, k).
+    """Give the expansion of φ = `shape` for v ~ N(mean, root·rootᵀ).
 
-    The slope is Stein's lemma, and Cov(r) is Mehler's series in the correlations of v.
+    mean: (trials, N). root: (trials, N, k).
     """
     sd = np.sqrt((root**2).sum(axis=-1))
     inverse_sd = np.divide(1, sd, out=np.zeros_like(sd), where=sd > 0)
     directions = root * inverse_sd[..., None]
     correlations = (directions @ directions.mT).clip(-1, 1)
-    lines, remainders = [], []
-    for trial in range(len(mean)):  # one at a time, the grid stays in the processor's cache
+
+    line_basis = _basis()[:2]
+    lines = []
+    remainders = []
+    for trial in range(len(mean)):  # One at a time, the grid stays in the processor's cache.
         raise_if_cancelled()
-        weighted = shape(mean[trial, :, None] + sd[trial, :, None] * _GRID) * _ROOT_WEIGHTS
-        line = weighted @ _basis()[:2].T
+        on_grid = shape(mean[trial, :, None] + sd[trial, :, None] * _GRID) * _ROOT_WEIGHTS
+        line = on_grid @ line_basis.T  # a₀ and a₁ of each entry
         lines.append(line)
-        remainders.append(_remainder_covariance(weighted - line @ _basis()[:2], correlations[trial]))
-    level, tilt = np.moveaxis(np.array(lines), -1, 0)
+        remainders.append(_remainder_covariance(on_grid - line @ line_basis, correlations[trial]))
+    level, slope_in_z = np.moveaxis(np.array(lines), -1, 0)
     covariance = np.array(remainders)
-    return Expansion(level, tilt * inverse_sd, safe_root(covariance, covariance))
+    return Expansion(level, slope_in_z * inverse_sd, safe_root(covariance, covariance))
 
 
 @large_cache(1)
 def _basis() -> Array:
-    """The orthonormal Hermite polynomials times the roots of the weights: (order, grid)."""
+    """Give the orthonormal Hermite polynomials on the grid, (orders, points), by their recurrence."""
     rows = [_ROOT_WEIGHTS, _GRID * _ROOT_WEIGHTS]
     for k in range(1, _MAX_ORDER - 1):
         rows.append((_GRID * rows[k] - k**0.5 * rows[k - 1]) / (k + 1) ** 0.5)
     return np.array(rows)
 
 
-def _remainder_covariance(weighted: Array, correlation: Array) -> Array:
-    """Σ a_k·a_kᵀ ∘ ρ^k over k ≥ 2. Odd and even orders are summed apart, each on half the grid."""
-    diagonal(correlation)[...] = 0
-    largest = np.abs(correlation).max()
-    diagonal(correlation)[...] = 1
-    needed = np.log(0.01) / np.log(np.clip(largest, 0.5, 0.999))
-    order = 2 * int(np.clip(needed, _MIN_ORDER, _MAX_ORDER) / 2)
+def _remainder_covariance(remainder: Array, correlation: Array) -> Array:
+    """Give Mehler's series (N, N) from the order 2 on, for each entry's remainder on the grid (N, points).
 
+    The even orders see only the even part of a function, and the odd orders only the odd part. So the two
+    are summed apart, each on half the grid.
+    """
+    correlation = correlation.copy()
+    diagonal(correlation)[...] = 1  # Rounding, or an entry that does not vary, may have left another value.
+    order = _order_for(correlation)
     half = _POINTS // 2
-    right, left = weighted[:, half:], weighted[:, half - 1 :: -1]
+    right = remainder[:, half:]
+    mirrored_left = remainder[:, half - 1 :: -1]
     square = correlation**2
-    tail_decay = _tail_decay(square, order)
-    covariance = np.zeros_like(correlation)
-    for first, folded in ((2, right + left), (3, right - left)):
-        coefficients = _basis()[first:order:2, half:] @ folded.T
-        # The orders left out are known in total, which is exact where ρ = ±1.
-        series = (folded @ folded.T / 2 - coefficients.T @ coefficients) * tail_decay
-        for row in coefficients[::-1]:  # Horner's rule in ρ²
+    later_decay = _later_decay(square, order)
+
+    def series(first_order: int, folded: Array) -> Array:
+        """Give Σ aₖ·aₖᵀ·ρ^(k − first_order) over every second order, by Horner's rule in ρ²."""
+        coefficients = _basis()[first_order:order:2, half:] @ folded.T
+        # The later orders are known in total, by Parseval's identity. That makes the sum exact at ρ = ±1.
+        total = (folded @ folded.T / 2 - coefficients.T @ coefficients) * later_decay
+        for row in coefficients[::-1]:
             raise_if_cancelled()
-            series *= square
-            series += row[:, None] * row
-        covariance += series * (square if first == 2 else square * correlation)
-    return covariance
+            total *= square
+            total += row[:, None] * row
+        return total
+
+    even = series(2, right + mirrored_left) * square
+    odd = series(3, right - mirrored_left) * (square * correlation)
+    return even + odd
 
 
-def _tail_decay(square: Array, order: int) -> Array:
-    """The mean of |ρ|^(k − order) over the orders left out, whose energy falls as k^(−3/2) for a jump."""
-    shares = (np.arange(8) + 0.5) / 8
+def _order_for(correlation: Array) -> int:
+    """Give the even order at which the largest correlation between two entries has decayed."""
+    between_entries = np.abs(correlation)
+    diagonal(between_entries)[...] = 0
+    # The limits keep the logarithm finite and away from 0. Beyond them, the limits on the order decide.
+    largest = np.clip(between_entries.max(), 0.5, 0.999)
+    needed = np.log(_DECAYED) / np.log(largest)
+    return 2 * int(np.clip(needed, _MIN_ORDER, _MAX_ORDER) / 2)
+
+
+def _later_decay(square: Array, order: int) -> Array:
+    """Give the mean of |ρ|^(k − order) over the orders k that are not summed, from ρ² (N, N).
+
+    It weighs them as for a jump in φ, whose energy falls as k^(−3/2). The share of that energy that lies
+    beyond k is then √(order/k), and the orders used here are those at evenly spaced shares.
+    """
+    shares = (np.arange(_LATER_ORDERS) + 0.5) / _LATER_ORDERS
     powers = np.rint(order * (shares**-2 - 1) / 2)
     log_square = np.log(np.maximum(square, 1e-300))
-    return np.exp(np.maximum(powers[:, None, None] * log_square, -60)).mean(axis=0)
+    return np.exp(np.maximum(powers[:, None, None] * log_square, _LOWEST_EXPONENT)).mean(axis=0)

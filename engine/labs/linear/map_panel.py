@@ -1,7 +1,10 @@
-"""The winner map: the gap between two estimators over two settings."""
+"""The winner map: the gap between two estimators over two settings.
+
+A *place* is where a value lies along its axis: the value itself, or its logarithm on a logarithmic axis.
+"""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,20 +12,26 @@ from contourpy import contour_generator
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import Heat, LegendEntry, Line, Mark, Panel, Span, Style, Touch, Words
-from estlab.engine.labs.linear.answer import turning_point, verdict
+from estlab.engine.labs.linear.answer import map_answer
+from estlab.engine.labs.linear.comparison import LEVEL_DB, Gaps
+from estlab.engine.labs.linear.curve_statistics import CurveStatistics
+from estlab.engine.labs.linear.map_labels import place_label
 from estlab.engine.labs.linear.map_plan import Grid
-from estlab.engine.labs.linear.results import LEVEL_DB, Comparison, Gaps, Results
 from estlab.engine.labs.linear.settings import LinearSettings
-from estlab.engine.labs.linear.state import JointMoments
 from estlab.engine.labs.linear.sweep_panels import held_text
 from estlab.engine.labs.linear.sweeps import SWEEPS
 from estlab.engine.numerics.tally import Tally
 
 MAP = "map"
-_PIXELS = 65
-_LETTER = 0.021  # This share of the map's width is about one letter while presenting.
+_PIXELS = 65  # along each axis
+_BORDER = 0.025  # around the map, as a share of its width or height
+_CLICK_STEPS = 40  # A click chooses among at least this many round values along a linear axis.
 _COLOUR_ENDS = (0.1, 0.2, 0.5, 1, 2, 3, 5, 10, 20)  # in dB
-_BREAK_EVEN = LegendEntry("break_even", "Break-even", Style("ink", weight=1.2), "Here the two are level.")
+_COLOURED_SHARE = 0.7  # The colour bar spans this share of the cells, so that a peak does not pale the rest.
+
+_BREAK_EVEN = LegendEntry(
+    "break_even", "Break-even", Style("ink", weight=1.2), "The lead changes sides near this line."
+)
 _UNDECIDED = LegendEntry(
     "undecided",
     "Undecided",
@@ -31,7 +40,7 @@ _UNDECIDED = LegendEntry(
 )
 _MEDIANS = LegendEntry(
     "medians",
-    "No mean: medians",
+    "Medians compared",
     Style("grey", marker="circle", weight=0.4, hollow=True, joined=False),
     "An estimator has no reliable mean error here, so the colour compares medians.",
 )
@@ -44,136 +53,143 @@ _HERE = LegendEntry(
 )
 
 
-def map_statistics(grid: Grid, tally: Tally) -> Comparison:
-    return Comparison(grid, tally, JointMoments.of(tally))
-
-
-def map_panel(results: Results, grid: Grid, tally: Tally) -> Panel:
-    settings, gaps = results.settings, map_statistics(grid, tally).gaps(0, 1).at(grid.rows)
-    first, second = (series.estimator for series in grid.series)
-    x_axis, y_axis = (SWEEPS[key].axis for key in settings.map)
-    xs, ys = x_axis.place(np.array(grid.xs, float)), y_axis.place(np.array(grid.ys, float))
-    x, y = np.meshgrid(np.array(grid.xs, float), np.array(grid.ys, float), indexing="ij")
-    here = np.array([[getattr(settings, key)] for key in settings.map], float)
-
-    box = (float(xs[0]), float(xs[-1])), (float(ys[0]), float(ys[-1]))
-    colours, tags = (second.style.colour, first.style.colour), (first.key, second.key)
-    name = f"Lead of {first.label} in dB"
-    marks: list[Mark] = [Heat(name, tags, _resampled(gaps.db, xs, ys), box, colours=colours)]
-    if len(line := _break_even(gaps, xs, ys)):
-        across, up = (np.array([*map(a.value_at, p)]) for a, p in zip((x_axis, y_axis), line.T, strict=True))
-        marks.append(Line(_BREAK_EVEN.label, (_BREAK_EVEN.key, *tags), _BREAK_EVEN.style, across, up))
-    for entry, cells in ((_UNDECIDED, ~(gaps.decided | gaps.by_median)), (_MEDIANS, gaps.by_median)):
-        if cells.any():
-            marks.append(Line(entry.label, (entry.key, *tags), entry.style, x[cells], y[cells]))
-
-    def place(column: float, row: int) -> Span:
-        return x_axis.value_at(float(np.interp(column, range(len(xs)), xs))), grid.ys[row]
-
-    for estimator, wins in ((first, gaps.db > LEVEL_DB), (second, gaps.db < -LEVEL_DB)):
-        if (wins & (gaps.decided | gaps.by_median)).any() and grid.is_finest:
-            marks += _label(estimator.label, tags, wins, place)
-    marks.append(_HERE.line(*here))
-
-    usual = np.quantile(np.abs(gaps.db), 0.7)
-    end = next((end for end in _COLOUR_ENDS if end >= usual), _COLOUR_ENDS[-1])
+def map_panel(curves: CurveStatistics, grid: Grid, cells: Tally) -> Panel:
+    """Give the map of the trials that `cells` holds, with the current setting marked on it."""
+    settings = curves.settings
+    gaps = grid.statistics(cells).gaps(0, 1).at(grid.rows)
+    drawing = _MapDrawing(grid, gaps)
+    x_now = np.array([getattr(settings, grid.x_key)], float)
+    y_now = np.array([getattr(settings, grid.y_key)], float)
+    marks: list[Mark] = [
+        drawing.heat(),
+        *drawing.break_even(),
+        *drawing.doubts(),
+        *drawing.labels(),
+        _HERE.line(x_now, y_now),
+    ]
+    legend = [_HERE, _BREAK_EVEN, _UNDECIDED]
+    if gaps.by_median.any():
+        legend.append(_MEDIANS)
+    x_frame = _frame(drawing.x_places, drawing.x_axis.place(x_now))
+    y_frame = _frame(drawing.y_places, drawing.y_axis.place(y_now))
     return Panel(
         MAP,
         "The gap in dB",
-        x_axis,
-        y_axis,
+        drawing.x_axis,
+        drawing.y_axis,
         tuple(marks),
-        (_HERE, _BREAK_EVEN, _UNDECIDED, *[_MEDIANS] * bool(gaps.by_median.any())),
+        tuple(legend),
         subtitle=held_text(settings, *settings.map),
-        colour_range=(-end, end),
-        frame=(
-            _framed(box[0], float(x_axis.place(here[0, 0]))),
-            _framed(box[1], float(y_axis.place(here[1, 0]))),
-        ),
+        colour_range=_colour_range(gaps),
+        frame=(x_frame, y_frame),
         width=1.45,
-        answer=_answer(results, gaps),
+        answer=map_answer(curves, grid, gaps),
         handle=MAP,
     )
 
 
 def map_touched(settings: LinearSettings, touch: Touch) -> Mapping[str, Any]:
-    """Give both settings the round values nearest to the mouse."""
+    """Give both settings of the map the round values that are nearest to the mouse."""
     changes: dict[str, Any] = {}
     for key, value in zip(settings.map, touch.end, strict=False):
-        axis, (low, *_, high) = SWEEPS[key].axis, settings.map_values(key)
-        value = (
-            float(f"{value:.2g}") if axis.log else round(value, -math.floor(math.log10((high - low) / 40)))
-        )
-        value = min(max(value, low), high)
-        changes[key] = round(value) if axis.whole else value + 0.0
+        axis = SWEEPS[key].axis
+        low, *_, high = settings.map_values(key)
+        if axis.log:
+            rounded = float(f"{value:.2g}")
+        else:
+            decimals = -math.floor(math.log10((high - low) / _CLICK_STEPS))
+            rounded = round(value, decimals)
+        on_map = min(max(rounded, low), high)
+        changes[key] = round(on_map) if axis.whole else on_map + 0.0  # Adding 0 turns −0 into 0.
     return changes
 
 
-def _resampled(values: Array, xs: Array, ys: Array) -> Array:
-    """Whole numbers make the grid uneven, so its values are read at the middles of even pixels."""
+class _MapDrawing:
+    """The marks that show the gaps (xs, ys) from the first rival to the second on a grid."""
 
-    def weights(places: Array) -> Array:
-        middles = places[0] + np.ptp(places) * (np.arange(_PIXELS) + 0.5) / _PIXELS
-        return np.array([np.interp(middles, places, unit) for unit in np.eye(len(places))])
+    def __init__(self, grid: Grid, gaps: Gaps) -> None:
+        self._grid = grid
+        self._gaps = gaps
+        self._first, self._second = (series.estimator for series in grid.series)
+        self._tags = (self._first.key, self._second.key)  # Hiding either rival hides the map.
+        self.x_axis = SWEEPS[grid.x_key].axis
+        self.y_axis = SWEEPS[grid.y_key].axis
+        self.x_places = self.x_axis.place(np.array(grid.xs, float))
+        self.y_places = self.y_axis.place(np.array(grid.ys, float))
 
-    return weights(xs).T @ values @ weights(ys)
+    def heat(self) -> Heat:
+        """Give the gap as a field in the leader's colour."""
+        pixels = _pixel_weights(self.x_places).T @ self._gaps.db @ _pixel_weights(self.y_places)
+        box = _ends(self.x_places), _ends(self.y_places)
+        colours = self._second.style.colour, self._first.style.colour
+        return Heat(f"Lead of {self._first.label} in dB", self._tags, pixels, box, colours=colours)
+
+    def break_even(self) -> Iterator[Line]:
+        """Yield the contour on which the gap is 0, unless one side surely wins nowhere."""
+        if not (self._gaps.first_wins.any() and self._gaps.second_wins.any()):
+            return
+        contours = contour_generator(
+            self.x_places, self.y_places, self._gaps.db.T, line_type="ChunkCombinedNan"
+        )
+        # This type of line comes as a single array of places, with NaN between its pieces.
+        (places,), *_ = contours.lines(0.0)
+        x_places, y_places = np.asarray(places).T
+        x = np.array([self.x_axis.value_at(place) for place in x_places])
+        y = np.array([self.y_axis.value_at(place) for place in y_places])
+        yield self._line(_BREAK_EVEN, x, y)
+
+    def doubts(self) -> Iterator[Line]:
+        """Yield a small mark in each cell that is undecided, or that compares medians."""
+        x, y = np.meshgrid(np.array(self._grid.xs, float), np.array(self._grid.ys, float), indexing="ij")
+        undecided = ~(self._gaps.decided | self._gaps.by_median)
+        for entry, cells in ((_UNDECIDED, undecided), (_MEDIANS, self._gaps.by_median)):
+            if cells.any():
+                yield self._line(entry, x[cells], y[cells])
+
+    def labels(self) -> Iterator[Words]:
+        """Yield the name of each rival that surely wins somewhere, once the grid is the finest."""
+        if not self._grid.is_finest:
+            return
+        if self._gaps.first_wins.any():
+            yield from self._label(self._first.label, self._gaps.db > LEVEL_DB)
+        if self._gaps.second_wins.any():
+            yield from self._label(self._second.label, self._gaps.db < -LEVEL_DB)
+
+    def _label(self, name: str, region: Array) -> Iterator[Words]:
+        placing = place_label(name, region)
+        if placing is None:
+            return
+        x_place = np.interp(placing.column, range(len(self.x_places)), self.x_places)
+        x = self.x_axis.value_at(float(x_place))
+        for number, line in enumerate(placing.lines):
+            yield Words(line, x, self._grid.ys[placing.top_row - number], bold=True, tags=self._tags)
+
+    def _line(self, entry: LegendEntry, x: Array, y: Array) -> Line:
+        return Line(entry.label, (entry.key, *self._tags), entry.style, x, y)
 
 
-def _break_even(gaps: Gaps, xs: Array, ys: Array) -> Array:
-    """Give rows of positions, with NaN between pieces. There is no line unless each side wins somewhere."""
-    counted = gaps.db[gaps.decided | gaps.by_median]
-    if not ((counted > LEVEL_DB).any() and (counted < -LEVEL_DB).any()):
-        return np.empty((0, 2))
-    (line,), *_ = contour_generator(xs, ys, gaps.db.T, line_type="ChunkCombinedNan").lines(0.0)
-    return np.asarray(line)
+def _pixel_weights(places: Array) -> Array:
+    """Give the weights (cells, pixels) that interpolate from the cells to the middles of even pixels.
+
+    The cells themselves are uneven where a setting takes whole numbers.
+    """
+    middles = places[0] + np.ptp(places) * (np.arange(_PIXELS) + 0.5) / _PIXELS
+    return np.array([np.interp(middles, places, one_cell) for one_cell in np.eye(len(places))])
 
 
-def _label(
-    name: str, tags: tuple[str, ...], cells: Array, place: Callable[[float, int], Span]
-) -> list[Words]:
-    """Write deep inside a region, on as few rows as fit there. `place` takes a column and a row of cells."""
-    across, up = cells.shape
-    middles = np.arange(0, across - 0.9, 0.25)
-    outside = np.where(cells, np.inf, 0) + np.abs(middles[:, None, None] - np.arange(across)[:, None])
-    to_edge = np.minimum(middles, across - 1 - middles)[:, None]
-    room = np.minimum(outside.min(axis=1) - 0.5, to_edge)  # sideways, at each middle in each row
-    choices = []
-    for lines in ([f"{name} wins"], [name, "wins"], [*name.split(), "wins"]):
-        halves = [_LETTER * across * len(line) / 2 for line in lines]
-        for top in range(len(lines), up - 1):
-            spare = np.min([room[:, top - n] - half for n, half in enumerate(halves)], axis=0)
-            spare[to_edge[:, 0] < max(halves)] = -np.inf
-            centrality = -abs(top - np.nonzero(cells)[1].mean())
-            fits = (True, -len(lines), centrality) if spare.max() > 0 else (False, spare.max(), centrality)
-            choices.append((fits, lines, middles[spare.argmax()], top))
-    if not choices:
-        return []
-    _, lines, middle, top = max(choices)
-    return [Words(line, *place(middle, top - n), bold=True, tags=tags) for n, line in enumerate(lines)]
+def _colour_range(gaps: Gaps) -> Span:
+    """Give round ends for the colour bar, in dB."""
+    usual_gap = np.quantile(np.abs(gaps.db), _COLOURED_SHARE)
+    end = next((end for end in _COLOUR_ENDS if end >= usual_gap), _COLOUR_ENDS[-1])
+    return -end, end
 
 
-def _framed(span: Span, here: float) -> Span:
-    low, high = min(span[0], here), max(span[1], here)
-    return low - 0.025 * (high - low), high + 0.025 * (high - low)
+def _ends(places: Array) -> Span:
+    return float(places.min()), float(places.max())
 
 
-def _answer(results: Results, gaps: Gaps) -> str:
-    settings, columns = results.settings, results.columns()
-    pair = [columns[key] for key in settings.compared]
-    names = [results.plan.series[column].estimator.label for column in pair]
-    opening, counted = verdict(results, *pair), gaps.db[gaps.decided | gaps.by_median]
-    if idle := [SWEEPS[key].name for key in settings.map if not settings.applies(key)]:
-        return f"{opening} With these settings, {idle[0]} changes nothing."
-    wins = [(counted > LEVEL_DB).any(), (counted < -LEVEL_DB).any()]
-    if wins[0] != wins[1]:
-        where = "on this map" if gaps.decided.all() else "where this map is decided"
-        return f"{opening} They never cross {where}: {names[0] if wins[0] else names[1]} always wins."
-    loser = int(results.gaps(*pair).db[results.plan.current] > 0)
-    turns = (
-        turning_point(results, sweep, pair[loser], pair[1 - loser], getattr(settings, key))
-        for key in settings.map
-        for sweep in results.plan.sweeps
-        if sweep.key == key
-    )
-    ways = ", or ".join(filter(None, turns))
-    return f"{opening} {names[loser]} wins once {ways}." if ways else opening
+def _frame(cell_places: Array, current_place: Array) -> Span:
+    """Give the ends of an axis that shows all the cells and the current setting."""
+    low, high = _ends(np.append(cell_places, current_place))
+    border = _BORDER * (high - low)
+    return low - border, high + border

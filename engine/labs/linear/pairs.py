@@ -1,6 +1,7 @@
 """One trial as rows, for the estimators that need the pairs themselves and not only their moments."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,65 +15,101 @@ from estlab.engine.numerics.linear import TrainingSet
 from estlab.engine.numerics.regressor import BATCH
 from estlab.engine.numerics.sampling import stream, white_rows
 
-# Each stream has a second number, so that it meets neither H's stream nor a training set's.
-_FRESH, _MATCHED = 2, 3
-_TRAINING, _TEST, _FITTING = 0, 1, 2
-_FEWEST_TESTS, _FRESH_TESTS = 400, 1000
+# Each stream's address has two numbers, so that it meets neither H's stream nor a training set's.
+_FRESH_TRAINING = (2, 0)
+_FRESH_TESTS = (2, 1)
+_FITTING = (2, 2)
+_MATCHED_TRAINING = (3, 0)
+_MATCHED_TESTS = (3, 1)
+
+_FEWEST_MATCHED_TESTS = 400
+_NETWORK_TESTS = 1000
+
+
+class _Errors(NamedTuple):
+    """A fitted rule's mean squared errors."""
+
+    on_tests: float
+    on_training_pairs: float
 
 
 class PairsTrial:
-    """With a linear sensor, the pairs have exactly the sample moments that the other rules are fitted to.
+    """The training pairs and the test pairs of one trial with one sensor.
 
-    The test set has exactly the true moments, so a linear rule gets its exact risk, as the others do.
-    The network has fresh pairs instead, and no more of them than it has time to see.
+    A user's code gets *matched* pairs. With a linear sensor, they have exactly the sample moments that the
+    other rules are fitted to, and the test set has exactly the true moments. So a linear rule gets its exact
+    risk, as the built-in ones do. The network gets *fresh* pairs, and no more than it has time to see.
     """
 
     def __init__(self, settings: LinearSettings, sensor: Sensor, seed: int) -> None:
-        self._settings, self._sensor, self._seed = settings, sensor, seed
-        self._size = sum(sensor.matrix.shape[-2:])
-        self._white = np.empty((0, 0))
-        self._misses: dict[tuple[str, Point], dict[str, float]] = {}
+        self._settings = settings
+        self._sensor = sensor
+        self._seed = seed
+        self._size = sensor.n_x + sensor.n_y
+        self._white_training = np.empty((0, 0))  # for the last n_t that was asked for
+        self._errors: dict[tuple[str, Point], _Errors] = {}
 
     def error(self, series: Series, point: Point, data: TrainingSet, told: Told) -> float:
-        """Fit the estimator once, for both its MSE and its training error."""
-        estimator = series.estimator
-        if (estimator.key, point) not in self._misses:
-            pairs, (x, y) = self.training(estimator, point, data), self._tests(estimator, point)
-            count = len(x)
-            if self._settings.show_training_error:
-                x, y = np.vstack([x, pairs.x]), np.vstack([y, pairs.y])
-            squares = ((estimator.fit(pairs, told)(x) - y) ** 2).sum(axis=1)
-            self._misses[estimator.key, point] = {
-                "mse": squares[:count].mean(),
-                "training_error": squares[count:].sum() / len(pairs.x),
-            }
-        return self._misses[estimator.key, point][series.measure]
+        """Give a series' error. The estimator is fitted once for both its MSE and its training error."""
+        key = (series.estimator.key, point)
+        if key not in self._errors:
+            self._errors[key] = self._fit_and_score(series.estimator, point, data, told)
+        errors = self._errors[key]
+        return errors.on_training_pairs if series.measure == "training_error" else errors.on_tests
 
     def training(self, estimator: Estimator, point: Point, data: TrainingSet) -> Pairs:
-        s, rng = self._settings, stream(self._seed, _FRESH, _FITTING)
+        """Give the pairs that an estimator learns from. `data` is what the linear rules learn from."""
         if estimator is NEURAL:
-            return Pairs(*self._fresh(_TRAINING, point, min(point.n_t, s.neural_steps * BATCH)), rng)
-        x_root, y_root = data.x_root[0], data.y_root[0]
-        if len(self._white) != point.n_t:
-            draws = stream(self._seed, _MATCHED, _TRAINING)
-            if s.linear:
-                self._white = white_rows(draws, point.n_t, x_root.shape[1])
+            count = min(point.n_t, self._settings.neural_steps * BATCH)
+            x, y = self._fresh(_FRESH_TRAINING, point, count)
+        else:
+            x, y = self._matched(point, data)
+        return Pairs(x, y, stream(self._seed, *_FITTING))
+
+    def _fit_and_score(self, estimator: Estimator, point: Point, data: TrainingSet, told: Told) -> _Errors:
+        """Give an estimator's errors. That on the training pairs is 0 unless the settings show it."""
+        pairs = self.training(estimator, point, data)
+        x, y = self._tests(estimator, point)
+        tests = len(x)
+        if self._settings.show_training_error:
+            # A user's function fits anew each time that it is called, so one call scores both sets.
+            x = np.vstack([x, pairs.x])
+            y = np.vstack([y, pairs.y])
+        rule = estimator.fit(pairs, told)
+        squares = ((rule(x) - y) ** 2).sum(axis=1)
+        return _Errors(squares[:tests].mean(), squares[tests:].sum() / len(pairs.x))
+
+    def _matched(self, point: Point, data: TrainingSet) -> tuple[Array, Array]:
+        """Give n_t rows of x and y. With a linear sensor, they have exactly the moments of `data`."""
+        x_root = data.x_root[0]
+        y_root = data.y_root[0]
+        if len(self._white_training) != point.n_t:
+            rng = stream(self._seed, *_MATCHED_TRAINING)
+            if self._settings.linear:
+                self._white_training = white_rows(rng, point.n_t, x_root.shape[1])
             else:
-                self._white = draws.standard_normal((point.n_t, self._size))
-        if not s.linear:
-            return Pairs(*pairs_from(s, point, self._sensor, self._white), rng)
-        y = data.y_mean[0] + self._white[:, : y_root.shape[1]] @ y_root.T
-        return Pairs(data.x_mean[0] + self._white @ x_root.T, y, rng)
+                self._white_training = rng.standard_normal((point.n_t, self._size))
+        white = self._white_training
+        if not self._settings.linear:
+            return pairs_from(point, self._sensor, white)
+        x = data.x_mean[0] + white @ x_root.T
+        y = data.y_mean[0] + white[:, : data.y_rank] @ y_root.T
+        return x, y
 
     def _tests(self, estimator: Estimator, point: Point) -> tuple[Array, Array]:
+        """Give the rows of x and y that an estimator is scored on."""
         if estimator is NEURAL:
-            return self._fresh(_TEST, point, _FRESH_TESTS)
-        return pairs_from(self._settings, point, self._sensor, self._white_tests)
+            return self._fresh(_FRESH_TESTS, point, _NETWORK_TESTS)
+        return pairs_from(point, self._sensor, self._white_tests)
 
     @cached_property
     def _white_tests(self) -> Array:
-        return white_rows(stream(self._seed, _MATCHED, _TEST), max(_FEWEST_TESTS, 2 * self._size), self._size)
+        count = max(
+            _FEWEST_MATCHED_TESTS, 2 * self._size
+        )  # An exact covariance needs more rows than entries.
+        return white_rows(stream(self._seed, *_MATCHED_TESTS), count, self._size)
 
-    def _fresh(self, purpose: int, point: Point, count: int) -> tuple[Array, Array]:
-        white = stream(self._seed, _FRESH, purpose).standard_normal((count, self._size))
-        return pairs_from(self._settings, point, self._sensor, white)
+    def _fresh(self, address: tuple[int, int], point: Point, count: int) -> tuple[Array, Array]:
+        """Give independent rows of x and y, from the stream at this address."""
+        white = stream(self._seed, *address).standard_normal((count, self._size))
+        return pairs_from(point, self._sensor, white)

@@ -1,5 +1,10 @@
-"""What a run measures: its points, its series and its blocks of trials."""
+"""What a run measures: its points, its series and its blocks of trials.
 
+A *point* is one choice of the settings that can be swept. A *series* is one error of one estimator.
+Each trial measures every series at every point, and a step of the run is a *block* of trials.
+"""
+
+import math
 from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,10 +13,19 @@ from typing import Any, Literal, NamedTuple
 from estlab.engine.lab_common.estimators import NEURAL, Estimator, own_estimators
 from estlab.engine.labs.linear.estimators import ESTIMATORS, HIGH_SNR_RULES, ORACLE
 from estlab.engine.labs.linear.settings import LinearSettings
-from estlab.engine.labs.linear.sweeps import SWEEPS
+from estlab.engine.labs.linear.sweeps import NOTE_SIZE, SWEEPS
 
-_FIRST_BLOCK = 5  # small, so that curves appear at once
-_MOST_AUTOMATIC, _MOST_WITH_NETWORK = 10_000, 60
+ORACLE_COLUMN = 0  # The oracle is the first series even when it is not shown, because ratios need it.
+
+_FIRST_BLOCK = 5  # It is small, so that curves appear at once.
+_NOTE_BLOCK = 40  # trials in a block at the note's sizes
+_LARGEST_BLOCK = 256
+# A rough model of a trial's cost, which keeps the time for a block about the same at any size.
+_COST_POWER = 2.3  # of N_x + N_y
+_PAIRS_PER_COST = 4000  # A nonlinear sensor draws every pair. This many cost as much as the rest of a trial.
+# A run with no given number of trials stops after this many at the latest.
+_MOST_AUTOMATIC = 10_000
+_MOST_WITH_NETWORK = 60
 
 Measure = Literal["mse", "training_error", "asymptote", "high_snr"]
 
@@ -19,6 +33,7 @@ Measure = Literal["mse", "training_error", "asymptote", "high_snr"]
 class Point(NamedTuple):
     """The settings that a sweep can vary. Sorted, points that share costly work come together."""
 
+    # These make the sensor and its prior, which cost the most.
     n_x: int
     n_y: int
     signal_variance: float
@@ -27,10 +42,13 @@ class Point(NamedTuple):
     blur_width: float
     bits: int
     noise_correlation: float
+    # This needs new training draws.
     n_t: int
+    # These only mix the same draws anew.
     strength: float
     snr_db: float
     noise_mean: float
+    # These change only what an estimator is told.
     mismatch: float
     mean_mismatch: float
     noise_mismatch_db: float
@@ -38,6 +56,7 @@ class Point(NamedTuple):
 
     @classmethod
     def of(cls, settings: LinearSettings) -> "Point":
+        """Give the point at which the settings stand, with nothing swept."""
         return cls(*(getattr(settings, key) for key in cls._fields))
 
     def changed(self, changes: Mapping[str, Any]) -> "Point":
@@ -45,94 +64,120 @@ class Point(NamedTuple):
 
     @property
     def noise_sd(self) -> float:
+        """σ, since the SNR is 1/σ²."""
         return 10 ** (-self.snr_db / 20)
 
     @property
-    def of_sensor(self) -> tuple[float, ...]:
-        """Give the values that make the sensor and its prior."""
+    def sensor_values(self) -> tuple[float, ...]:
+        """The values that make the sensor and its prior: all those before n_t."""
         return self[: self._fields.index("n_t")]
 
     def applied(self, settings: LinearSettings) -> LinearSettings:
+        """Give the settings with this point's values in place of their own."""
         return settings.model_copy(update=self._asdict())
 
 
 @dataclass(frozen=True)
 class Series:
+    """One curve: an estimator, and which of its errors is measured."""
+
     estimator: Estimator
     measure: Measure
 
 
 @dataclass(frozen=True)
 class Sweep:
+    """The points along one setting, with all the others held."""
+
     key: str  # the setting that varies
-    values: tuple[float, ...]
-    rows: list[int]  # into Plan.points
+    values: tuple[float, ...]  # ascending
+    rows: list[int]  # where each value's point stands in Plan.points
     is_asked: bool = True  # Otherwise it is only the map's slice through the current setting.
 
 
-class Batch:
-    """Series to measure at sorted points, all on the same draws."""
+class Workload:
+    """Series to measure at sorted points, all on the same draws. The curves are one, and the map another.
+
+    In arrays of results, a row is a point and a column is a series.
+    """
 
     settings: LinearSettings
     points: list[Point]
     series: list[Series]
 
     def block_size(self) -> int:
-        """40 trials at the note's sizes. It depends on the settings alone, so results do too."""
+        """Give the trials in a full block. It depends on the settings alone, so results do too."""
         if any(series.estimator.needs_pairs for series in self.series):
             return 1
-        size = max(point.n_x + point.n_y for point in self.points) / 60
-        cost = size**2.3
+        # The size and the cost are 1 at the note's sizes.
+        size = max(point.n_x + point.n_y for point in self.points) / (2 * NOTE_SIZE)
+        cost = size**_COST_POWER
         if not self.settings.linear:
-            cost += size * max(point.n_t for point in self.points) / 4000
-        return max(1, min(round(40 / cost), 256))
+            cost += size * max(point.n_t for point in self.points) / _PAIRS_PER_COST
+        return max(1, min(round(_NOTE_BLOCK / cost), _LARGEST_BLOCK))
 
 
-class Plan(Batch):
+class Plan(Workload):
+    """The workload of the error curves, and how many trials each step runs."""
+
     def __init__(self, settings: LinearSettings) -> None:
-        self.settings, here = settings, Point.of(settings)
-        lists = {key: settings.swept(key) for key in SWEEPS}
-        if settings.has_map and not lists[settings.map[0]]:
-            lists[settings.map[0]] = settings.map_values(settings.map[0])
-        swept = {key: [here.changed({key: v}) for v in values] for key, values in lists.items()}
-        self.points = sorted({here}.union(*swept.values()))
-        self.current = self.points.index(here)
-        self.sweeps = [
-            Sweep(key, values, [self.points.index(point) for point in swept[key]], bool(settings.swept(key)))
-            for key, values in lists.items()
-            if values
-        ]
+        self.settings = settings
         self.series = _series(settings)
 
-        automatic = _MOST_WITH_NETWORK if NEURAL.key in settings.estimators else _MOST_AUTOMATIC
-        self.most_trials, self._block = settings.trials or automatic, self.block_size()
-        self._warm_up = [0]
-        while self._warm_up[-1] < self._block:
-            self._warm_up.append(min(max(_FIRST_BLOCK, 2 * self._warm_up[-1]), self._block))
+        here = Point.of(settings)
+        values_of = _swept_values(settings)
+        points_of = {key: [here.changed({key: value}) for value in values_of[key]] for key in values_of}
+        self.points = sorted({here}.union(*points_of.values()))
+        self.current = self.points.index(here)  # the row of the settings themselves
+        self.sweeps = []
+        for key, values in values_of.items():
+            rows = [self.points.index(point) for point in points_of[key]]
+            self.sweeps.append(Sweep(key, values, rows, is_asked=bool(settings.swept(key))))
+
+        self.most_trials = _most_trials(settings)
+        self._full_block = self.block_size()
+        self._warm_up = _warm_up(self._full_block)
         short_steps = sum(done < self.most_trials for done in self._warm_up[:-1])
-        self.steps = short_steps + max(0, -(-(self.most_trials - self._block) // self._block))
+        full_steps = math.ceil((self.most_trials - self._full_block) / self._full_block)
+        self.steps = short_steps + max(0, full_steps)
 
     def trials_after(self, steps: int) -> int:
-        """Blocks double until they reach their full size."""
-        beyond = steps - len(self._warm_up) + 1
-        return min(self._warm_up[steps] if beyond <= 0 else (1 + beyond) * self._block, self.most_trials)
+        """Give the trials that are done after this many steps."""
+        if steps < len(self._warm_up):
+            return min(self._warm_up[steps], self.most_trials)
+        full_steps = steps - len(self._warm_up) + 1
+        return min((1 + full_steps) * self._full_block, self.most_trials)
 
     def steps_for(self, trials: float) -> int:
+        """Give the fewest steps that do this many trials, or all the steps if none do."""
         return bisect_left(range(self.steps), trials, key=self.trials_after)
+
+    def sweep_of(self, key: str) -> Sweep | None:
+        """Give the sweep of a setting, if the run has one."""
+        return next((sweep for sweep in self.sweeps if sweep.key == key), None)
 
     @property
     def plotted(self) -> list[Sweep]:
-        """List the sweeps that were asked for. With none at all, the current setting is still shown."""
+        """The sweeps that were asked for. With none at all, the current setting is still shown."""
         asked = [sweep for sweep in self.sweeps if sweep.is_asked]
         return asked or self.sweeps or [Sweep("snr_db", (self.settings.snr_db,), [self.current])]
 
 
+def _swept_values(settings: LinearSettings) -> dict[str, tuple[float, ...]]:
+    """Give the values of each setting that is swept. The map's x axis always is, to be drawn beside it."""
+    values_of = {key: settings.swept(key) for key in SWEEPS}
+    if settings.has_map:
+        x_key, _ = settings.map
+        values_of[x_key] = values_of[x_key] or settings.map_values(x_key)
+    return {key: values for key, values in values_of.items() if values}
+
+
 def _series(settings: LinearSettings) -> list[Series]:
-    """The oracle comes first even when it is not shown, because ratios need it."""
+    """List each estimator's MSE, the oracle's first, and then the overlays that need trials."""
     chosen = [ESTIMATORS[key] for key in settings.estimators if key != ORACLE.key]
     chosen += own_estimators(settings.code)
-    series = [Series(estimator, "mse") for estimator in (ORACLE, *chosen)]
     learners = [estimator for estimator in chosen if estimator.learns]
+    series = [Series(estimator, "mse") for estimator in (ORACLE, *chosen)]
     if settings.show_training_error:
         series += [Series(estimator, "training_error") for estimator in learners]
     if settings.show_asymptotes:
@@ -140,3 +185,18 @@ def _series(settings: LinearSettings) -> list[Series]:
     if settings.show_high_snr:
         series += [Series(rule, "high_snr") for rule in HIGH_SNR_RULES]
     return series
+
+
+def _most_trials(settings: LinearSettings) -> int:
+    if settings.trials:
+        return settings.trials
+    return _MOST_WITH_NETWORK if NEURAL.key in settings.estimators else _MOST_AUTOMATIC
+
+
+def _warm_up(full_block: int) -> list[int]:
+    """List the trials done after 0, 1, 2, ... steps. They double until they make one full block."""
+    done = [0]
+    while done[-1] < full_block:
+        doubled = max(_FIRST_BLOCK, 2 * done[-1])
+        done.append(min(doubled, full_block))
+    return done

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any, Self
 
 from pydantic import model_validator
@@ -13,25 +12,33 @@ from estlab.engine.core.errors import InputError
 from estlab.engine.core.settings import Control, FileName, Settings
 from estlab.engine.lab_common.estimators import NEURAL_STEPS, NEURAL_WIDTH, check_code
 from estlab.engine.lab_common.own import CODE, Code
-from estlab.engine.labs.linear.estimators import ESTIMATORS, HIGH_SNR_RULES
-from estlab.engine.labs.linear.given_matrix import MAX_DIMENSION, matrix_of
-from estlab.engine.labs.linear.sweeps import FOLLOW_SIZES, MAP_AXES, SWEEPS, Values, list_key
+from estlab.engine.labs.linear.estimators import ESTIMATORS, HIGH_SNR_RULES, LINEAR_RULES
+from estlab.engine.labs.linear.given_matrix import matrix_of
+from estlab.engine.labs.linear.sweeps import (
+    FOLLOW_SIZES,
+    MAP_AXES,
+    MAX_DIMENSION,
+    NOTE_SIZE,
+    SWEEPS,
+    Values,
+    list_key,
+)
 from estlab.engine.numerics.formula import compile_formula
 
-MAX_EXAMPLE = 10**6
-MAX_MOVED = 20
-MAX_NEURAL = 100
-MAX_NONLINEAR_DB = 80  # past this, rounding in the moments of g would rival the noise
+MAX_EXAMPLE = 10**6  # After this training set, "Draw another" starts again from the first.
+MAX_MOVED = 20  # training pairs that stay where they were dragged
+MAX_NEURAL = 100  # the largest N_x or N_y with a network, which trains anew at every point of every trial
+MAX_NONLINEAR_DB = 80  # Past this, rounding in the moments of g would rival the noise.
 
-_NOTE_SIZE = 30
 _OTHER_CURVES = ("training_error", "asymptote", "exact")  # The legend has these names beside the estimators'.
+# These are limits that several settings share.
 _DIMENSION = (1, MAX_DIMENSION)
 _COUNT = (2, 10**6)
 _SNR = (-40, 80)
 _SHARE = (0, 1)
 _MEAN = (-100, 100)
-_LINEAR_RULES = [key for key, estimator in ESTIMATORS.items() if not estimator.needs_pairs]
 
+# The form's groups in their order, and whether each starts open.
 GROUPS = {
     "Noise and data": True,
     "Dimensions": True,
@@ -46,35 +53,48 @@ GROUPS = {
 }
 
 
-def _nonlinear(settings: "LinearSettings") -> bool:
+def _is_nonlinear(settings: "LinearSettings") -> bool:
     return not settings.linear
 
 
-def _misinformed(settings: "LinearSettings") -> bool:
+def _runs_mismatched(settings: "LinearSettings") -> bool:
     return "generative_mismatched" in settings.estimators
 
 
 def _pair(label: str, options: Mapping[str, str]) -> Control:
-    control = Control("Who wins where", label, options=options, applies=lambda s: bool(s.compared))
-    return replace(control, longest=2, repeats=True, widget="pair")
+    """Give the control of a setting of the map, which names two of the options in order."""
+    return Control(
+        "Who wins where",
+        label,
+        options=options,
+        applies=lambda s: bool(s.compared),
+        longest=2,
+        repeats=True,
+        widget="pair",
+    )
 
 
 def _sweep(key: str, declaration: Any, is_on: bool = False) -> Any:
-    """Declare the list of values that a setting is swept through."""
-    (swept,), sweep = declaration.metadata, SWEEPS[key]
+    """Declare the list of values that the setting `key` is swept through, with that setting's limits."""
+    (swept,) = declaration.metadata
     about = f"The values of {key} to plot, with all else held."
-    return Control(
+    if key in FOLLOW_SIZES:
+        about += " Unless you choose them, they follow N_x and N_y."
+    control = Control(
         "Sweeps",
-        f"Against {sweep.name}",
-        about + " Unless you choose them, they follow N_x and N_y." * (key in FOLLOW_SIZES),
+        f"Against {SWEEPS[key].name}",
+        about,
         swept.unit,
         swept.limits,
         sweeps=key,
         applies=lambda s: swept.applies(s) or bool(s.swept(key)),
-    ).field(sweep.suited(_NOTE_SIZE, _NOTE_SIZE) if is_on else ())
+    )
+    return control.field(SWEEPS[key].suited(NOTE_SIZE, NOTE_SIZE) if is_on else ())
 
 
 class LinearSettings(Settings):
+    """The model x = g(Hy) + w, the estimators to run on it, and what to sweep and show."""
+
     snr_db: float = Control("Noise and data", "SNR", unit="dB", limits=_SNR, slider=(-10, 50)).field(
         10.46, "1/σ² in decibels. 10.46 dB is σ = 0.3, and each 20 dB divides σ by ten."
     )
@@ -84,10 +104,10 @@ class LinearSettings(Settings):
         100, "How many (x, y) pairs each trial learns from. Least squares is at its worst at n_t = N_x + 1."
     )
     n_x: int = Control("Dimensions", "Observations N_x", limits=_DIMENSION, slider=(1, 100)).field(
-        _NOTE_SIZE, "The entries of x. The discriminative rule must invert an N_x by N_x sample covariance."
+        NOTE_SIZE, "The entries of x. The discriminative rule must invert an N_x by N_x sample covariance."
     )
     n_y: int = Control("Dimensions", "Unknowns N_y", limits=_DIMENSION, slider=(1, 100)).field(
-        _NOTE_SIZE, "The entries of y. The generative rule must invert an N_y by N_y sample covariance."
+        NOTE_SIZE, "The entries of y. The generative rule must invert an N_y by N_y sample covariance."
     )
     matrix: str = Control(
         "Dimensions",
@@ -125,19 +145,20 @@ class LinearSettings(Settings):
         applies=lambda s: s.matrix == "blur",
     ).field(1.0, "The standard deviation of the Gaussian blur. A wider blur loses more detail for good.")
     mismatch: float = Control(
-        "Mismatch", "Covariance m", limits=_SHARE, slider=_SHARE, applies=_misinformed
+        "Mismatch", "Covariance m", limits=_SHARE, slider=_SHARE, applies=_runs_mismatched
     ).field(1.0, "The mismatched rule is told (1 − m)C + mI in place of the true covariance C.")
     mean_mismatch: float = Control(
-        "Mismatch", "Mean error Δμ", limits=_MEAN, slider=(-3, 3), applies=_misinformed
+        "Mismatch", "Mean error Δμ", limits=_MEAN, slider=(-3, 3), applies=_runs_mismatched
     ).field(0.0, "Added to each entry of the prior mean that the mismatched rule is told.")
     noise_mismatch_db: float = Control(
-        "Mismatch", "Noise error Δσ²", unit="dB", limits=(-40, 40), slider=(-20, 20), applies=_misinformed
+        "Mismatch", "Noise error Δσ²", unit="dB", limits=(-40, 40), slider=(-20, 20), applies=_runs_mismatched
     ).field(0.0, "How much stronger than the truth the mismatched rule believes the noise to be.")
     noise_correlation: float = Control(
         "Mismatch", "Noise correlation ρ", limits=(0, 0.99), slider=(0, 0.99)
     ).field(
         0.0,
-        "The noise of sensors i and j has the correlation ρ^|i − j|. The generative rules take it for white.",
+        "The noise of sensors i and j has the correlation ρ^|i − j|. "
+        "Of the generative rules, only the one with fitted noise allows for it.",
     )
     nonlinearity: str = Control(
         "Nonlinearity",
@@ -170,11 +191,11 @@ class LinearSettings(Settings):
         "sin(v)", "A function of v, such as sin(2*v) or v - v^3/10. It is held constant beyond v = ±10."
     )
     strength: float = Control(
-        "Nonlinearity", "Strength α", limits=_SHARE, slider=_SHARE, applies=_nonlinear
+        "Nonlinearity", "Strength α", limits=_SHARE, slider=_SHARE, applies=_is_nonlinear
     ).field(1.0, "0 is a linear sensor, and 1 is the shape alone.")
-    rivals: tuple[str, ...] = _pair("Compare", {key: ESTIMATORS[key].label for key in _LINEAR_RULES}).field(
+    rivals: tuple[str, ...] = _pair("Compare", {key: ESTIMATORS[key].label for key in LINEAR_RULES}).field(
         ("generative_mismatched", "discriminative"),
-        "The two estimators that the map and the sentence compare. If one is not run, another stands in.",
+        "The two estimators that the map compares. If one is not run, another stands in.",
     )
     map: tuple[str, ...] = _pair("Map over", {key: SWEEPS[key].name for key in MAP_AXES}).field(
         (), "The settings along the map's x and y axes, or none. Each axis spans that setting's sweep."
@@ -187,19 +208,19 @@ class LinearSettings(Settings):
     ).field(
         5.0,
         "Entries i and j of y have the correlation exp(−|i − j|/ℓ). 0 is white. "
-        "The longer it is, the more a true prior is worth.",
+        "The longer it is, the smoother y is.",
     )
     signal_mean: float = Control("Prior", "Signal mean μ_y", limits=_MEAN, slider=(-5, 5)).field(
-        0.0, "The mean of each entry of y. With a linear sensor it changes no MSE."
+        0.0, "The mean of each entry of y. With a linear sensor it changes no linear rule's MSE."
     )
     noise_mean: float = Control("Prior", "Noise mean μ", limits=_MEAN, slider=(-5, 5)).field(
-        0.0, "The mean of each entry of the noise. Every rule learns it or is told it, so it changes no MSE."
+        0.0, "The mean of each entry of the noise. Each built-in rule learns it or is told it."
     )
     estimators: tuple[str, ...] = Control(
         "Estimators", "Estimators", options={key: estimator.label for key, estimator in ESTIMATORS.items()}
     ).field(
         ("oracle", "generative", "generative_mismatched", "discriminative"),
-        "The estimators to run. All but the network see the same training sets.",
+        "The estimators to run. The linear ones all see the same training sets.",
     )
     neural_width: int = NEURAL_WIDTH.field(48)
     neural_steps: int = NEURAL_STEPS.field(600)
@@ -220,9 +241,7 @@ class LinearSettings(Settings):
         "MSE axis",
         options={"db": "Decibels", "linear": "Linear", "ratio": "Ratio to oracle"},
         effect="redraw",
-    ).field(
-        "db", "As the SNR grows, a linear axis shows the gaps closing. The ratio shows that they never do."
-    )
+    ).field("db", "A linear axis shows differences between errors. Decibels and the ratio show factors.")
     show_training_error: bool = Control("Display", "Training error").field(
         False, "Each rule's error on the pairs that it learned from. It can lie below the oracle's MSE."
     )
@@ -236,7 +255,7 @@ class LinearSettings(Settings):
         False, "The MSE that each rule tends to as n_t → ∞."
     )
     show_high_snr: bool = Control("Display", "High-SNR rules (30) and (31)").field(
-        False, "The rules that the generative and discriminative ones become as σ → 0, used at every SNR."
+        False, "The note's limits of the generative and discriminative rules as σ → 0, used at every SNR."
     )
     show_example: bool = Control("Display", "One trial in detail", effect="redraw").field(
         True, "Show one signal and its estimates, H beside Ĥ, and the sample covariances' spectra."
@@ -285,52 +304,60 @@ class LinearSettings(Settings):
 
     @property
     def linear(self) -> bool:
+        """Whether the sensor is g(u) = u."""
         return self.nonlinearity == "none"
 
     @property
     def compared(self) -> tuple[str, ...]:
-        """The rivals, with a stand-in for each that is not run. With too few linear rules there are none."""
-        running = [key for key in _LINEAR_RULES if key in self.estimators]
-        spare = iter(
-            sorted((k for k in running if k not in self.rivals), key=lambda k: not ESTIMATORS[k].learns)
-        )
-        return tuple(key if key in running else next(spare) for key in self.rivals) if running[1:] else ()
+        """The two rivals, with a stand-in for each that is not run. There are none if too few rules run."""
+        running = [key for key in LINEAR_RULES if key in self.estimators]
+        if len(running) < 2:
+            return ()
+        spare = [key for key in running if key not in self.rivals]
+        spare.sort(key=lambda key: not ESTIMATORS[key].learns)  # A learner is the more useful stand-in.
+        return tuple(key if key in running else spare.pop(0) for key in self.rivals)
 
     @property
     def has_map(self) -> bool:
         return bool(self.map and self.compared)
 
     @property
+    def given_matrix(self) -> Array | None:
+        """H (N_x, N_y) from the user's file, if one is in use."""
+        return matrix_of(self.matrix_file) if self._has_file else None
+
+    @property
+    def _has_file(self) -> bool:
+        return self.matrix == "file" and bool(self.matrix_file)
+
+    @property
     def _maps_sizes(self) -> bool:
         return "n_x" in self.map or "n_y" in self.map
 
-    @property
-    def given_matrix(self) -> Array | None:
-        return matrix_of(self.matrix_file) if self.matrix == "file" and self.matrix_file else None
-
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
-        """A file of H brings its own sizes, unless others are stated."""
-        if isinstance(file := values.get("matrix_file"), DataFile) and values.get("matrix", "file") == "file":
-            values = {
-                "matrix": "file",
-                **dict(zip(("n_x", "n_y"), matrix_of(file).shape, strict=True)),
-                **values,
-            }
-        if "rivals" in values and "estimators" not in values:  # Whatever is chosen to compare must run.
+        """Give the settings with these values. Some that are left out follow from those that are given."""
+        file = values.get("matrix_file")
+        if isinstance(file, DataFile) and values.get("matrix", "file") == "file":
+            n_x, n_y = matrix_of(file).shape
+            values = {"matrix": "file", "n_x": n_x, "n_y": n_y, **values}
+        if "rivals" in values and "estimators" not in values:
+            # Whatever is chosen to compare must run.
             usual = super().of({"rivals": values["rivals"]})
             values = {**values, "estimators": (*usual.estimators, *usual.rivals)}
         if "n_t_sweep" not in values:
-            values = {**values, "n_t_sweep": super().of({**values, "n_t_sweep": ()}).suggested("n_t_sweep")}
+            unswept = super().of({**values, "n_t_sweep": ()})
+            values = {**values, "n_t_sweep": unswept.suggested("n_t_sweep")}
         return super().of(values)
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
-        """Sweeps whose values were not chosen follow the new dimensions."""
+        """Give the changed settings. New rivals are run, and sweeps that were not chosen follow new sizes."""
         if "rivals" in changes and "estimators" not in changes:
             rivals = super().changed(changes).rivals
             changes = {**changes, "estimators": (*self.estimators, *rivals)}
         following = [key for key in self._following() if key not in changes]
-        if not following or not {"n_x", "n_y"} & changes.keys():
+        changes_sizes = "n_x" in changes or "n_y" in changes
+        if not (following and changes_sizes):
             return super().changed(changes)
         resized = super().changed({**changes, **dict.fromkeys(following, ())})
         return resized.changed({key: resized.suggested(key) for key in following})
@@ -340,48 +367,70 @@ class LinearSettings(Settings):
             raise InputError("H comes from a file. Choose it (matrix_file).", "matrix_file")
 
     def breaches(self, wanted: Settings, locked: Iterable[str]) -> list[str]:
-        """A locked sweep may still follow dimensions that are free."""
+        """List the locked settings that differ. A locked sweep may still follow dimensions that are free."""
         assert isinstance(wanted, LinearSettings)
-        return super().breaches(wanted, set(locked) - (self._following() & wanted._following()))
+        following_in_both = self._following() & wanted._following()
+        return super().breaches(wanted, set(locked) - following_in_both)
 
     def _following(self) -> set[str]:
-        return {key for key in map(list_key, FOLLOW_SIZES) if getattr(self, key) == self.suggested(key)}
+        """Name the sweeps whose values are still those suggested for the dimensions."""
+        keys = [list_key(key) for key in FOLLOW_SIZES]
+        return {key for key in keys if getattr(self, key) == self.suggested(key)}
 
     def suggested(self, key: str) -> Values:
+        """Give the values that suit the sweep `key`, such as n_t_sweep, at these dimensions."""
         swept = self.setting(key).control.sweeps
         values = SWEEPS[swept].suited(self.n_x, self.n_y)
-        if swept == "n_x" and self.matrix == "file" and self.matrix_file:
-            return (*(size for size in values if size < self.n_x), self.n_x)
+        if swept == "n_x" and self._has_file:  # A file has no more rows than N_x.
+            smaller = [size for size in values if size < self.n_x]
+            return (*smaller, self.n_x)
         return values
 
     def in_use(self, key: str) -> tuple[str, ...]:
-        return self.compared or self.rivals if key == "rivals" else super().in_use(key)
+        """Give the options that a list really uses. For the rivals, those are their stand-ins."""
+        if key == "rivals":
+            return self.compared or self.rivals
+        return super().in_use(key)
 
     def swept(self, key: str) -> Values:
+        """Give the values that the setting `key`, such as n_t, is swept through."""
         return getattr(self, list_key(key))
 
     def map_values(self, key: str) -> Values:
-        """Give the values that an axis of the map spans. They must not move when the map is clicked."""
-        if len(chosen := self.swept(key)) > 1 and chosen != self.suggested(list_key(key)):
+        """Give the values that an axis of the map spans: those of its sweep, if the user chose them.
+
+        Otherwise they suit the dimensions that are not on the map, so a click on the map cannot move them.
+        """
+        chosen = self.swept(key)
+        if len(chosen) > 1 and chosen != self.suggested(list_key(key)):
             return chosen
-        size = max((getattr(self, key) for key in ("n_x", "n_y") if key not in self.map), default=_NOTE_SIZE)
+        held_sizes = [getattr(self, size) for size in ("n_x", "n_y") if size not in self.map]
+        size = max(held_sizes, default=NOTE_SIZE)
         return SWEEPS[key].suited(size, size)
 
-    def _largest(self, key: str) -> Any:
-        """Give the largest size that the setting has in the run."""
-        mapped = self.map_values(key) if key in self.map else ()
-        return max(abs(value) for value in (getattr(self, key), *self.swept(key), *mapped))
-
     def with_table(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """Give the changes that come with a new file of H: its sizes, and an end to whatever varies them."""
         n_x, n_y = matrix_of(changes["matrix_file"]).shape
-        varying = ("n_x_sweep", "n_y_sweep", *["map"] * self._maps_sizes)
-        return {**changes, "n_x": n_x, "n_y": n_y, **dict.fromkeys(varying, ())}
+        implied = {"n_x": n_x, "n_y": n_y, "n_x_sweep": (), "n_y_sweep": ()}
+        if self._maps_sizes:
+            implied["map"] = ()
+        return {**changes, **implied}
 
     def remark(self) -> str:
-        return "" if self.given_matrix is None else f"H has {self.n_x} rows and {self.n_y} columns."
+        return f"H has {self.n_x} rows and {self.n_y} columns." if self._has_file else ""
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
+        """Refuse settings that are each within their limits, but cannot run together."""
+        self._check_lists()
+        self._check_network()
+        self._check_given_matrix()
+        self._check_code()
+        self._check_formula()
+        self._check_nonlinear_snr()
+        return self
+
+    def _check_lists(self) -> None:
         if len(self.moved) % 3:
             raise InputError("moved needs three numbers for each pair: its number, x and y.", "moved")
         if not self.estimators:
@@ -390,32 +439,52 @@ class LinearSettings(Settings):
             raise InputError("rivals must name two different estimators.", "rivals")
         if self.map and len(set(self.map)) != 2:
             raise InputError("map must name two different settings, or none.", "map")
-        sizes = self._largest("n_x"), self._largest("n_y")
-        if "neural" in self.estimators and max(sizes) > MAX_NEURAL:
-            raise InputError(
-                f"estimators can include neural only if N_x and N_y are at most {MAX_NEURAL}.", "estimators"
-            )
-        if (given := self.given_matrix) is not None:
-            for key, size in zip(("n_x", "n_y"), given.shape, strict=True):
-                if getattr(self, key) != size:
-                    raise InputError(f"{key} must be {size}, as in matrix_file.", key)
-            if max(self.n_x_sweep, default=0) > self.n_x:
-                raise InputError(f"n_x_sweep may take up to the {self.n_x} rows of matrix_file.", "n_x_sweep")
-            if self.n_y_sweep:
-                raise InputError("n_y_sweep must be empty, since matrix_file fixes N_y.", "n_y_sweep")
-            if self._maps_sizes:
-                raise InputError("map cannot vary N_x or N_y, since matrix_file fixes them.", "map")
+
+    def _check_network(self) -> None:
+        if "neural" in self.estimators and max(self._largest("n_x"), self._largest("n_y")) > MAX_NEURAL:
+            message = f"estimators can include neural only if N_x and N_y are at most {MAX_NEURAL}."
+            raise InputError(message, "estimators")
+
+    def _check_given_matrix(self) -> None:
+        given = self.given_matrix
+        if given is None:
+            return
+        for key, size in zip(("n_x", "n_y"), given.shape, strict=True):
+            if getattr(self, key) != size:
+                raise InputError(f"{key} must be {size}, as in matrix_file.", key)
+        if max(self.n_x_sweep, default=0) > self.n_x:
+            raise InputError(f"n_x_sweep may take up to the {self.n_x} rows of matrix_file.", "n_x_sweep")
+        if self.n_y_sweep:
+            raise InputError("n_y_sweep must be empty, since matrix_file fixes N_y.", "n_y_sweep")
+        if self._maps_sizes:
+            raise InputError("map cannot vary N_x or N_y, since matrix_file fixes them.", "map")
+
+    def _check_code(self) -> None:
         taken = [*ESTIMATORS, *(rule.key for rule in HIGH_SNR_RULES), *_OTHER_CURVES]
-        check_code(self.code, self._largest("n_t"), sum(sizes), taken)
+        columns = self._largest("n_x") + self._largest("n_y")
+        check_code(self.code, self._largest("n_t"), columns, taken)
+
+    def _check_formula(self) -> None:
         try:
             compile_formula(self.formula)
         except ValueError as error:
             raise InputError(f"formula {error}.", "formula") from None
-        power = self._largest("signal_variance") + self._largest("signal_mean") ** 2
-        highest = MAX_NONLINEAR_DB - 10 * math.log10(power)
-        mapped = self.map_values("snr_db") if "snr_db" in self.map else ()
-        for key, values in (("snr_db", (self.snr_db,)), ("snr_sweep", (*self.snr_sweep, *mapped))):
-            if not self.linear and any(value > highest for value in values):
+
+    def _check_nonlinear_snr(self) -> None:
+        if self.linear:
+            return
+        signal_power = self._largest("signal_variance") + self._largest("signal_mean") ** 2
+        highest = MAX_NONLINEAR_DB - 10 * math.log10(signal_power)
+        for key, values in (("snr_db", (self.snr_db,)), ("snr_sweep", self._varied("snr_db"))):
+            if any(value > highest for value in values):
                 reason = "for a nonlinear sensor with this signal_variance and signal_mean"
                 raise InputError(f"{key} must be at most {math.floor(highest)} dB {reason}.", key)
-        return self
+
+    def _varied(self, key: str) -> Values:
+        """Give the values that a setting takes in its sweep and on the map."""
+        mapped = self.map_values(key) if key in self.map else ()
+        return (*self.swept(key), *mapped)
+
+    def _largest(self, key: str) -> Any:
+        """Give the largest absolute value that a setting has anywhere in the run."""
+        return max(abs(value) for value in (getattr(self, key), *self._varied(key)))

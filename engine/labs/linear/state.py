@@ -1,4 +1,4 @@
-"""All that a run keeps of its trials."""
+"""All that a run keeps of its trials. The fields of its two dataclasses are part of saved work."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -9,16 +9,20 @@ from estlab.engine.core import Array
 from estlab.engine.numerics.least_squares import diagonal
 from estlab.engine.numerics.tally import Tally
 
-_UNPREDICTED = 10  # A band allows for as many trials that the controls predict nothing of.
+_UNPREDICTED = 10  # To be safe, a band allows for this many trials of which the controls predict nothing.
+_REDUNDANT = 1e-6  # A mix of the controls with less than this share of their scatter is left out.
 
 
 @dataclass(frozen=True)
 class JointMoments:
-    """How the errors at each point move with each other, and with the controls that follow them."""
+    """How the errors at each point move with each other, and with the control variates.
+
+    Along their last axes, the arrays have the series first and the controls after them.
+    """
 
     count: int
     mean: Array  # (points, series + controls)
-    scatter: Array  # (points, series + controls, series + controls)
+    scatter: Array  # Σ (value − mean)·(value − mean)ᵀ: (points, series + controls, series + controls)
 
     @classmethod
     def empty(cls, points: int, size: int) -> Self:
@@ -26,59 +30,80 @@ class JointMoments:
 
     @classmethod
     def of(cls, tally: Tally) -> Self:
-        """A tally knows how each series moves with the first. The other pairs are NaN."""
-        scatter = np.full((*tally.mean.shape, tally.mean.shape[1]), np.nan)
-        scatter[:, 0] = scatter[:, :, 0] = tally.co_scatter
+        """Give what a tally knows, which is how each series moves with the first. The other pairs are NaN."""
+        points, series = tally.mean.shape
+        scatter = np.full((points, series, series), np.nan)
+        scatter[:, 0, :] = tally.co_scatter
+        scatter[:, :, 0] = tally.co_scatter
         diagonal(scatter)[...] = tally.scatter
         return cls(tally.count, tally.mean, scatter)
 
     def add(self, values: Array) -> Self:
-        """Take (points, series + controls, trials), as `Tally.add` does."""
-        added, mean = values.shape[-1], values.mean(axis=-1)
-        count, centred, shift = self.count + added, values - mean[..., None], mean - self.mean
+        """Give the moments that also hold these values (points, series + controls, trials)."""
+        # This is Chan's update, as in `Tally.add`.
+        added = values.shape[-1]
+        count = self.count + added
+        added_mean = values.mean(axis=-1)
+        centred = values - added_mean[..., None]
+        shift = added_mean - self.mean
         between = self.count * added / count * shift[:, :, None] * shift[:, None]
-        return type(self)(
-            count, self.mean + shift * (added / count), self.scatter + centred @ centred.mT + between
-        )
+        mean = self.mean + shift * (added / count)
+        return type(self)(count, mean, self.scatter + centred @ centred.mT + between)
 
     def controlled(self, where: Array) -> tuple[Array, Array]:
-        """Give what to add to each mean (points, series), and the covariances of the means after that.
+        """Give what to add to each mean (points, series), and their covariances (points, series, series).
 
-        The errors that `where` marks are regressed on the controls, whose true means are 0.
+        This is the regression estimator with control variates. Each error that `where` marks is regressed
+        on the controls. Their true means are 0, so their sample means predict how far its own is off.
         """
-        series, pairs = where.shape[1], self.count * max(self.count - 1, 1)
-        scatter, controls = self.scatter[:, :series, :series], self.scatter[:, series:, series:]
-        if not (controls.any() and where.any()):
-            return np.zeros(where.shape), scatter / pairs
-        sds = np.sqrt(np.where(diagonal(controls) > 0, diagonal(controls), 1))
-        scale, shared = sds[:, :, None] * sds[:, None], self.scatter[:, series:, :series]
-        slopes = np.linalg.pinv(controls / scale, 1e-6, hermitian=True) / scale @ shared * where[:, None]
-        predicted = slopes.mT @ controls @ slopes
-        left = scatter - slopes.mT @ shared - shared.mT @ slopes + predicted
+        series = where.shape[1]
+        divisor = self.count * max(self.count - 1, 1)  # It turns a scatter into the covariance of a mean.
+        of_errors = self.scatter[:, :series, :series]
+        of_controls = self.scatter[:, series:, series:]
+        if not (of_controls.any() and where.any()):
+            return np.zeros(where.shape), of_errors / divisor
+
+        shared = self.scatter[:, series:, :series]
+        slopes = _scaled_inverse(of_controls) @ shared * where[:, None]  # (points, controls, series)
+        predicted = slopes.mT @ of_controls @ slopes
+        of_residuals = of_errors - slopes.mT @ shared - shared.mT @ slopes + predicted
         correction = -(self.mean[:, None, series:] @ slopes)[:, 0]
-        return correction, (left + _UNPREDICTED / self.count * predicted) / pairs
+        return correction, (of_residuals + _UNPREDICTED / self.count * predicted) / divisor
 
 
-class Block(NamedTuple):
-    """The trials of one step, each as (points, series or controls, trials)."""
+def _scaled_inverse(scatter: Array) -> Array:
+    """Give a pseudo-inverse of each scatter matrix. It inverts correlations, as the scales differ."""
+    sds = np.sqrt(np.where(diagonal(scatter) > 0, diagonal(scatter), 1))
+    scale = sds[:, :, None] * sds[:, None]
+    return np.linalg.pinv(scatter / scale, _REDUNDANT, hermitian=True) / scale
 
-    errors: Array
-    controls: Array
-    map_errors: Array | None
+
+class TrialBlock(NamedTuple):
+    """What the trials of one step measured."""
+
+    errors: Array  # (points, series, trials)
+    controls: Array  # (points, controls, trials)
+    map_errors: Array | None  # (cells, 2, the map's trials), if it had any in this step
 
 
 @dataclass(frozen=True)
 class LinearState:
-    errors: Tally
-    joint: JointMoments
+    errors: Tally  # of the curves
+    joint: JointMoments  # of the curves
     map: Tally | None  # on the finest grid so far
     end: int  # the step at which the run is expected to stop
 
-    def add(self, block: Block) -> Self:
-        cells = self.map
-        if block.map_errors is not None:
-            if cells is None or len(cells.mean) != len(block.map_errors):
-                cells = Tally.empty(*block.map_errors.shape[:2])
-            cells = cells.add(block.map_errors)
+    def add(self, block: TrialBlock) -> Self:
+        """Give the state after one more block of trials."""
+        errors = self.errors.add(block.errors)
         joint = self.joint.add(np.concatenate([block.errors, block.controls], axis=1))
-        return type(self)(self.errors.add(block.errors), joint, cells, self.end)
+        return type(self)(errors, joint, self._map_with(block.map_errors), self.end)
+
+    def _map_with(self, errors: Array | None) -> Tally | None:
+        """Give the map's tally with these errors added. On a finer grid it starts again."""
+        if errors is None:
+            return self.map
+        cells, rivals, _ = errors.shape
+        if self.map is None or len(self.map.mean) != cells:
+            return Tally.empty(cells, rivals).add(errors)
+        return self.map.add(errors)

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +14,14 @@ from estlab.engine.lab_common.error_bars import NO_BAND, error_lines
 from estlab.engine.lab_common.estimators import DISCRIMINATIVE
 from estlab.engine.labs.linear.answer import curves_answer
 from estlab.engine.labs.linear.crossings import crossings
-from estlab.engine.labs.linear.plan import Series, Sweep
-from estlab.engine.labs.linear.results import Results
+from estlab.engine.labs.linear.curve_statistics import CurveStatistics
+from estlab.engine.labs.linear.plan import ORACLE_COLUMN, Sweep
 from estlab.engine.labs.linear.settings import LinearSettings
 from estlab.engine.labs.linear.sweeps import SWEEPS
 from estlab.engine.numerics.linear_theory import discriminative_excess
+
+_SAME_PLACE = 0.015  # Two markers within this share of an axis would overlap.
+_EXACT_POINTS = 80  # The exact curve over n_t is drawn through this many more.
 
 _SCALES = {
     "db": Axis("MSE (dB)"),
@@ -31,24 +35,50 @@ _TRAINING = LegendEntry(
     "Each rule's error on its own training pairs. An error of 0 has no place on a dB axis.",
 )
 _ASYMPTOTE = LegendEntry(
-    "asymptote", "n_t → ∞", Style("grey", weight=0.5), "The MSE that each rule tends to with endless data."
+    "asymptote",
+    "n_t → ∞",
+    Style("grey", weight=0.5),
+    "The MSE that each linear rule tends to with endless data.",
 )
 _EXACT = LegendEntry(
     "exact",
     "Exact formula",
     Style(DISCRIMINATIVE.style.colour, weight=3.2, faint=True),
     "The discriminative rule's mean MSE in closed form: the oracle's times "
-    "(1 + 1/n_t)(n_t − 2)/(n_t − N_x − 2).",
+    "(1 + 1/n_t)(n_t − 2)/(n_t − N_x − 2), for n_t > N_x + 2.",
 )
-_RING = Style("ink", marker="circle", weight=1.8, hollow=True, joined=False)
+# Each of these has one entry in the legend for all its curves. The first two keys are also measures.
 _OVERLAYS = {entry.key: entry for entry in (_TRAINING, _ASYMPTOTE, _EXACT)}
+_RING = Style("ink", marker="circle", weight=1.8, hollow=True, joined=False)
+_INTERVAL = Style("ink", weight=1.4)
 
 
-def sweep_panels(results: Results, wanted: Container[str]) -> tuple[Panel, ...]:
-    sweeps = {panel_key(sweep): sweep for sweep in (*results.plan.plotted, *results.plan.sweeps)}
-    sweeps = {key: sweep for key, sweep in sweeps.items() if key in wanted}
-    answer = curves_answer(results) if sweeps else ""
-    return tuple(_panel(results, sweep, answer) for sweep in sweeps.values())
+class _Path(NamedTuple):
+    """The points that a curve passes through: their values along the x axis, and their rows."""
+
+    x: Array
+    rows: list[int]
+
+    def spans(self, value: float) -> bool:
+        return bool(self.x[0] <= value <= self.x[-1])
+
+
+class _Band(NamedTuple):
+    """A curve and the edges around it, each as (points,), in the units of the axis."""
+
+    middle: Array
+    low: Array
+    high: Array
+
+
+def sweep_panels(curves: CurveStatistics, wanted: Container[str]) -> tuple[Panel, ...]:
+    """Give the panel of each wanted sweep. All have the same sentence."""
+    by_key = {panel_key(sweep): sweep for sweep in (*curves.plan.plotted, *curves.plan.sweeps)}
+    sweeps = [sweep for key, sweep in by_key.items() if key in wanted]
+    if not sweeps:
+        return ()
+    answer = curves_answer(curves)
+    return tuple(_panel(curves, sweep, answer) for sweep in sweeps)
 
 
 def panel_key(sweep: Sweep) -> str:
@@ -56,146 +86,230 @@ def panel_key(sweep: Sweep) -> str:
 
 
 def held_text(settings: LinearSettings, *varied: str) -> str:
+    """Give a panel's subtitle: the SNR and n_t, unless the panel varies them."""
     held = {"snr_db": f"SNR {short(settings.snr_db, 4)} dB", "n_t": f"n_t = {settings.n_t:,}"}
     return ", ".join(text for key, text in held.items() if key not in varied)
 
 
-def legend(results: Results, panels: Sequence[Panel]) -> tuple[LegendEntry, ...]:
+def legend(curves: CurveStatistics, panels: Sequence[Panel]) -> tuple[LegendEntry, ...]:
     """List the estimators, each with its MSE at the current setting, and then the overlays in use."""
     entries = []
-    for column, series in results.shown():
+    for column, series in curves.shown():
         if series.measure not in _OVERLAYS:
-            value = _current_value(results, column)
-            entries.append(replace(series.estimator.entry, label=results.label(series), value=value))
-    used = {tag for panel in panels for mark in panel.marks for tag in mark.tags}
-    return (*entries, *(entry for entry in _OVERLAYS.values() if entry.key in used))
+            label = curves.legend_label(series)
+            entries.append(replace(series.estimator.entry, label=label, value=_current_value(curves, column)))
+    used_tags: set[str] = set()
+    for panel in panels:
+        for mark in panel.marks:
+            used_tags.update(mark.tags)
+    entries += [entry for entry in _OVERLAYS.values() if entry.key in used_tags]
+    return tuple(entries)
 
 
-def _current_value(results: Results, column: int) -> str:
-    rows = [results.plan.current]
-    has_mean = not results.drawn_as_median[rows[0], column]
-    (value,) = (_means if has_mean else _medians)(results, rows, column)[0]
-    scale = results.settings.scale
-    text = f"{fixed(value, 1)} dB" if scale == "db" else short(value) + "×" * (scale == "ratio")
-    return text if has_mean else f"median {text}"
+def _current_value(curves: CurveStatistics, column: int) -> str:
+    """Write a column's error at the current setting, in the units of the axis."""
+    row = curves.plan.current
+    if curves.drawn_as_median[row, column]:
+        return f"median {_with_unit(curves, _medians(curves, [row], column).middle.item())}"
+    return _with_unit(curves, _means(curves, [row], column).middle.item())
 
 
-def _panel(results: Results, sweep: Sweep, answer: str) -> Panel:
-    settings = results.settings
+def _with_unit(curves: CurveStatistics, value: float) -> str:
+    if curves.settings.scale == "db":
+        return f"{fixed(value, 1)} dB"
+    if curves.settings.scale == "ratio":
+        return f"{short(value)}×"
+    return short(value)
+
+
+def _panel(curves: CurveStatistics, sweep: Sweep, answer: str) -> Panel:
+    settings = curves.settings
     swept = SWEEPS[sweep.key]
-    name, x_axis = swept.name, swept.axis
     now = getattr(settings, sweep.key)
-    x, rows = np.array(sweep.values, dtype=float), sweep.rows
-    # The current setting is one more point of the curve, unless it would bridge ground not swept.
-    places = x_axis.place(x)
-    on_a_point = np.abs(places - x_axis.place(np.array(float(now)))).min() <= 0.015 * np.ptp(places)
-    if x[0] < now < x[-1] and not on_a_point:
-        at = int(np.searchsorted(x, now))
-        x, rows = np.insert(x, at, now), [*rows[:at], results.plan.current, *rows[at:]]
+    path = _path(curves, sweep)
 
-    marks: list[Mark] = [_exact_curve(results, sweep.key, x, rows)] if results.has_exact_curve else []
-    for column, series in reversed(results.shown()):  # the oracle ends up on top
-        marks += _curves(results, series, column, x, rows)
-        if not x[0] <= now <= x[-1] and series.measure not in _OVERLAYS:
-            marks += _curves(results, series, column, np.array([float(now)]), [results.plan.current])
-    marks.append(VerticalRule(swept.spell(now, 4), now, sweep.key))
-    peak = {"n_t": (settings.n_x + 1, "N_x + 1"), "n_x": (settings.n_t - 1, "n_t − 1")}.get(sweep.key)
-    if peak and x[0] < peak[0] < x[-1]:
-        marks.append(VerticalRule(peak[1], peak[0]))
-
-    marks += _crossing_marks(results, sweep, x, rows)
+    marks: list[Mark] = []
+    if curves.has_exact_curve:
+        marks.append(_exact_curve(curves, sweep.key, path))
+    for column, series in reversed(curves.shown()):  # The oracle is drawn last, and so on top.
+        if series.measure in _OVERLAYS:
+            marks += _overlay_lines(curves, column, path)
+            continue
+        marks += _estimator_lines(curves, column, path)
+        if not path.spans(now):
+            # It stands alone, since a line to it would bridge values that were not measured.
+            marks += _estimator_lines(curves, column, _Path(np.array([float(now)]), [curves.plan.current]))
+    marks.append(VerticalRule(swept.spell(now), now, sweep.key))
+    marks += _peak_marks(settings, sweep.key, path)
+    marks += _crossing_marks(curves, sweep, path)
     return Panel(
         panel_key(sweep),
-        f"MSE against {name}",
-        x_axis,
+        f"MSE against {swept.name}",
+        swept.axis,
         _SCALES[settings.scale],
         tuple(marks),
-        note=_note(results, sweep, [*rows, results.plan.current]),
+        note=_note(curves, sweep, [*path.rows, curves.plan.current]),
         subtitle=held_text(settings, sweep.key),
         compares=True,
         answer=answer,
     )
 
 
-def _crossing_marks(results: Results, sweep: Sweep, x: Array, rows: list[int]) -> Iterator[Mark]:
-    """Ring each crossing, with a bar for its interval. That of the rivals also gets its value."""
-    swept = SWEEPS[sweep.key]
-    for (first_key, first), (second_key, second) in combinations(results.columns().items(), 2):
-        tags = first_key, second_key
-        for crossing in crossings(results, sweep, first, second):
-            at, ends = np.array([crossing.x]), np.array([crossing.low, crossing.high])
-            middle = (_means(results, rows, first)[0] + _means(results, rows, second)[0]) / 2
-            y = np.interp(swept.axis.place(at), swept.axis.place(x), middle)
-            yield Line("", tags, Style("ink", weight=1.4), ends, np.repeat(y, 2), reference=True)
-            yield Line("", tags, _RING, at, y, reference=True)
-            if {first_key, second_key} == set(results.settings.compared):
-                yield VerticalRule(swept.spell(crossing.x), crossing.x, tags=tags)
+def _path(curves: CurveStatistics, sweep: Sweep) -> _Path:
+    """Give a sweep's points, with the current setting as one more if it lies between two of them."""
+    axis = SWEEPS[sweep.key].axis
+    now = getattr(curves.settings, sweep.key)
+    path = _Path(np.array(sweep.values, dtype=float), sweep.rows)
+    places = axis.place(path.x)
+    to_nearest = np.abs(places - axis.place(np.array(float(now)))).min()
+    if not path.spans(now) or to_nearest <= _SAME_PLACE * np.ptp(places):
+        return path
+    at = int(np.searchsorted(path.x, now))
+    return _Path(np.insert(path.x, at, now), [*path.rows[:at], curves.plan.current, *path.rows[at:]])
 
 
-def _curves(results: Results, series: Series, column: int, x: Array, rows: list[int]) -> Iterator[Line]:
-    key, name, style = series.estimator.key, results.label(series), series.estimator.style
-    means, medians = _means(results, rows, column), _medians(results, rows, column)
-    heavy = results.drawn_as_median[rows, column]
-    if overlay := _OVERLAYS.get(series.measure):
-        name, tags = f"{name}, {overlay.label.lower()}", (key, overlay.key)
-        style = replace(overlay.style, colour=style.colour)
-        yield Line(name, tags, style, x, np.where(heavy, np.nan, means[0]))
-        if heavy.any():
-            hollow = replace(style, marker=series.estimator.style.marker, hollow=True, joined=False)
-            yield Line(f"{name}, median", tags, hollow, x[heavy], medians[0, heavy])
+def _peak_marks(settings: LinearSettings, key: str, path: _Path) -> Iterator[VerticalRule]:
+    """Yield a rule at the peak of least squares, n_t = N_x + 1, if the sweep passes it."""
+    if key == "n_t":
+        name = "N_x + 1"
+        peak = settings.n_x + 1
+    elif key == "n_x":
+        name = "n_t − 1"
+        peak = settings.n_t - 1
     else:
-        yield from error_lines(name, key, style, x, heavy, means, medians)
+        return
+    if path.x[0] < peak < path.x[-1]:
+        yield VerticalRule(name, peak)
 
 
-def _means(results: Results, rows: list[int], column: int) -> Array:
-    """Give the mean and the edges of its 95% band, in the units of the axis."""
-    mean, stderr = results.mean[rows, column], results.stderr[rows, column]
-    if results.settings.scale == "ratio":
-        mean = mean / results.mean[rows, 0]
-        has_band = ~(results.drawn_rough | results.drawn_as_median)[rows, column]
-        stderr = np.where(has_band, mean * results.relative_stderr(0, column)[rows], np.nan)
-    reach = results.band_width * stderr
-    return _in_units(results, np.array([mean, mean - reach, mean + reach]))
+def _crossing_marks(curves: CurveStatistics, sweep: Sweep, path: _Path) -> Iterator[Mark]:
+    """Yield a ring on each crossing, with a bar for its interval. That of the rivals also gets its value."""
+    swept = SWEEPS[sweep.key]
+    for (first_key, first), (second_key, second) in combinations(curves.columns().items(), 2):
+        tags = (first_key, second_key)
+        for crossing in crossings(curves, sweep, first, second):
+            x = np.array([crossing.x])
+            halfway = (_means(curves, path.rows, first).middle + _means(curves, path.rows, second).middle) / 2
+            y = np.interp(swept.axis.place(x), swept.axis.place(path.x), halfway)
+            ends = np.array([crossing.low, crossing.high])
+            yield Line("", tags, _INTERVAL, ends, np.repeat(y, 2), reference=True)
+            yield Line("", tags, _RING, x, y, reference=True)
+            if set(tags) == set(curves.settings.compared):
+                yield VerticalRule(swept.spell(crossing.round_x), crossing.x, tags=tags)
 
 
-def _medians(results: Results, rows: list[int], column: int) -> Array:
-    """Give the median and the quartiles, in the units of the axis."""
-    values = np.array([array[rows, column] for array in (results.median, results.q25, results.q75)])
-    if results.settings.scale == "ratio":
-        values /= results.median[rows, 0]
-        values[1:, results.heavy[rows, 0]] = np.nan  # they would show the spread of H, which a ratio cancels
-    return _in_units(results, values)
+def _estimator_lines(curves: CurveStatistics, column: int, path: _Path) -> Iterator[Line]:
+    """Yield an estimator's curve, with its band."""
+    series = curves.plan.series[column]
+    yield from error_lines(
+        curves.legend_label(series),
+        series.estimator.key,
+        series.estimator.style,
+        path.x,
+        heavy=curves.drawn_as_median[path.rows, column],
+        means=np.array(_means(curves, path.rows, column)),
+        medians=np.array(_medians(curves, path.rows, column)),
+    )
 
 
-def _in_units(results: Results, values: Array) -> Array:
-    values = np.maximum(values, 0)
+def _overlay_lines(curves: CurveStatistics, column: int, path: _Path) -> Iterator[Line]:
+    """Yield a training error or an asymptote, in its estimator's colour and with no band."""
+    series = curves.plan.series[column]
+    overlay = _OVERLAYS[series.measure]
+    name = f"{curves.legend_label(series)}, {overlay.label.lower()}"
+    tags = (series.estimator.key, overlay.key)
+    style = replace(overlay.style, colour=series.estimator.style.colour)
+    heavy = curves.drawn_as_median[path.rows, column]
+    means = _means(curves, path.rows, column).middle
+    yield Line(name, tags, style, path.x, np.where(heavy, np.nan, means))
+    if heavy.any():
+        hollow = replace(style, marker=series.estimator.style.marker, hollow=True, joined=False)
+        medians = _medians(curves, path.rows, column).middle
+        yield Line(f"{name}, median", tags, hollow, path.x[heavy], medians[heavy])
+
+
+def _means(curves: CurveStatistics, rows: list[int], column: int) -> _Band:
+    """Give the mean and the edges of its 95% band, which are NaN where it has none."""
+    mean = curves.mean[rows, column]
+    stderr = curves.stderr[rows, column]
+    if curves.settings.scale == "ratio":
+        mean = mean / curves.mean[rows, ORACLE_COLUMN]
+        has_band = ~(curves.drawn_rough | curves.drawn_as_median)[rows, column]
+        stderr = np.where(has_band, mean * curves.relative_stderr(ORACLE_COLUMN, column)[rows], np.nan)
+    reach = curves.band_width * stderr
+    return _Band(*_in_units(curves, np.array([mean, mean - reach, mean + reach])))
+
+
+def _medians(curves: CurveStatistics, rows: list[int], column: int) -> _Band:
+    """Give the median and the quartiles."""
+    median = curves.median[rows, column]
+    quartiles = np.array([curves.q25[rows, column], curves.q75[rows, column]])
+    if curves.settings.scale == "ratio":
+        oracle = curves.median[rows, ORACLE_COLUMN]
+        median = median / oracle
+        # Where the oracle's own tail is heavy, quartiles would show the spread of H, which a ratio cancels.
+        quartiles = np.where(curves.heavy[rows, ORACLE_COLUMN], np.nan, quartiles / oracle)
+    return _Band(*_in_units(curves, np.array([median, *quartiles])))
+
+
+def _in_units(curves: CurveStatistics, errors: Array) -> Array:
+    """Give errors or their ratios in dB if the axis is. A band's edge stops at 0."""
+    errors = np.maximum(errors, 0)
+    if curves.settings.scale != "db":
+        return errors
     with np.errstate(divide="ignore"):
-        return 10 * np.log10(values) if results.settings.scale == "db" else values
+        return 10 * np.log10(errors)
 
 
-def _exact_curve(results: Results, key: str, x: Array, rows: list[int]) -> Line:
-    points = [results.plan.points[row] for row in rows]
-    n_x, n_t = np.array([(point.n_x, point.n_t) for point in points], dtype=float).T
-    oracle = np.ones(len(x)) if results.settings.scale == "ratio" else results.mean[rows, 0]
-    if key == "n_t":  # the oracle is flat here, so the formula can be drawn between the points too
-        x = n_t = np.union1d(x, np.geomspace(x[0], x[-1], 80).round())
-        n_x, oracle = n_x[0], oracle[0]
-    y = _in_units(results, oracle * discriminative_excess(n_x, n_t))
+def _exact_curve(curves: CurveStatistics, key: str, path: _Path) -> Line:
+    """Give the discriminative rule's MSE in closed form, as a multiple of the oracle's measured one."""
+    points = [curves.plan.points[row] for row in path.rows]
+    x = path.x
+    n_x = np.array([point.n_x for point in points], float)
+    n_t = np.array([point.n_t for point in points], float)
+    oracle = np.ones(len(x)) if curves.settings.scale == "ratio" else curves.mean[path.rows, ORACLE_COLUMN]
+    if key == "n_t":
+        # N_x and the oracle are constant here, so the formula can be drawn between the points too.
+        x = np.union1d(x, np.geomspace(x[0], x[-1], _EXACT_POINTS).round())
+        n_t = x
+        n_x = n_x[0]
+        oracle = oracle[0]
+    y = _in_units(curves, oracle * discriminative_excess(n_x, n_t))
     return Line("Discriminative, exact formula", (DISCRIMINATIVE.key, _EXACT.key), _EXACT.style, x, y)
 
 
-def _note(results: Results, sweep: Sweep, rows: list[int]) -> str:
-    shown = np.ix_(rows, [column for column, _ in results.shown()])
-    moments = results.moments[shown]
-    missing = [name for name, count in (("mean", 0), ("variance", 1)) if (moments == count).any()]
-    reasons = [f"the MSE's {' or '.join(missing)} is infinite"] if missing else []
-    if (results.drawn_as_median[shown] & (moments == 2)).any():
-        reasons.append("the mean, which is far higher, needs more trials")
-    notes = [f"Hollow marks: medians (bars: quartiles), as {', or '.join(reasons)}."] if reasons else []
+def _note(curves: CurveStatistics, sweep: Sweep, rows: list[int]) -> str:
+    """Give the note under a panel, which explains whatever is odd about the points in these rows."""
+    notes = []
+    reasons = _reasons_for_medians(curves, rows)
+    if reasons:
+        notes.append(f"Hollow marks: medians (bars: quartiles), as {', or '.join(reasons)}.")
+    with_bands = [column for column, series in curves.shown() if series.measure not in _OVERLAYS]
     # Every run starts without bands, and a note that came and went would shake the plot.
-    curves = [column for column, series in results.shown() if series.measure not in _OVERLAYS]
-    if results.is_final and results.drawn_rough[np.ix_(rows, curves)].any():
+    if curves.is_final and curves.drawn_rough[np.ix_(rows, with_bands)].any():
         notes.append(NO_BAND)
-    if sweep.key == "strength" and results.settings.linear:
+    if sweep.key == "strength" and curves.settings.linear:
         notes.append("Strength has no effect until a nonlinearity is chosen.")
     return " ".join(notes)
+
+
+def _reasons_for_medians(curves: CurveStatistics, rows: list[int]) -> list[str]:
+    """List why some points in these rows are drawn as medians."""
+    shown = [column for column, _ in curves.shown()]
+    guessed = [column for column in shown if curves.estimator(column).tail_is_guessed]
+    known = [column for column in shown if column not in guessed]
+    moments = curves.moments[rows]
+
+    infinite = []
+    if (moments[:, known] == 0).any():
+        infinite.append("mean")
+    if (moments[:, known] == 1).any():
+        infinite.append("variance")
+    reasons = []
+    if infinite:
+        reasons.append(f"the MSE's {' or '.join(infinite)} is infinite")
+    if (moments[:, guessed] < 2).any():
+        reasons.append("your rule may have no reliable mean")
+    if (curves.drawn_as_median[rows] & (moments == 2))[:, shown].any():
+        reasons.append("a mean comes from rare large errors, and needs more trials")
+    return reasons

@@ -5,42 +5,62 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from estlab.engine.core.charts import Axis, short
-from estlab.engine.labs.linear.given_matrix import MAX_DIMENSION
 
 Values = tuple[float, ...]
 
-_NOTE_COUNTS = (42, 50, 65, 100, 150, 250, 400, 700, 1200, 2000)  # These suit the note's 30 by 30.
+NOTE_SIZE = 30  # N_x and N_y in the note
+MAX_DIMENSION = 400
+
+# These values of n_t, and of N_x or N_y, suit the note's sizes. Those for other sizes are scaled from them.
+_NOTE_COUNTS = (42, 50, 65, 100, 150, 250, 400, 700, 1200, 2000)
+_NOTE_DIMENSIONS = (5, 10, 20, 30, 40, 50, 60, 75, 90)
+_FIRST_COUNT_FACTOR = 1.4  # The first n_t is this many times the larger dimension, as 42 is of 30,
+_FEWEST_SPARE_PAIRS = 5  # and at least this far above it, where least squares' error first has a variance.
+_NARROWEST_COUNTS = 5  # The last n_t is at least this many times the first.
+_SMALLEST_BASE = 6  # Dimensions scaled from a smaller one would round to 0.
+
 _TENTHS = tuple(step / 10 for step in range(11))
 _MEANS = (-2.0, -1.5, -1.0, -0.5, 0.0, 0.5, 1.0, 1.5, 2.0)
 
 
 @dataclass(frozen=True)
 class Sweepable:
+    """A setting that the errors can be plotted against."""
+
     name: str  # It follows "against".
     axis: Axis
     values: Values | Callable[[int, int], Values]  # A function takes N_x and N_y.
     unit: str = ""
 
     def suited(self, n_x: int, n_y: int) -> Values:
+        """Give the values to sweep through at these dimensions, unless the user chooses others."""
         return self.values(n_x, n_y) if callable(self.values) else self.values
 
-    def spell(self, value: float, digits: int = 2) -> str:
-        return (f"{value:,.0f}" if self.axis.whole else short(value, digits)) + self.unit
+    def spell(self, value: float) -> str:
+        """Write a value of the setting, with its unit."""
+        number = f"{value:,.0f}" if self.axis.whole else short(value, 4)
+        return number + self.unit
 
 
 def _counts(n_x: int, n_y: int) -> Values:
-    """Start just past the peak of least squares, where its error first has a variance."""
-    size, (usual_first, *_, usual_last) = max(n_x, n_y), _NOTE_COUNTS
-    first = max(size + 5, round(1.4 * size))
-    squeeze = min(1, math.log(max(usual_last / first, 5)) / math.log(usual_last / usual_first))
-    counts = (first * (count / usual_first) ** squeeze for count in _NOTE_COUNTS)
-    return tuple(sorted({round(float(f"{count:.2g}")) for count in counts}))
+    """Give values of n_t that start just past the peak of least squares.
+
+    On a logarithmic axis they are the note's counts, moved to that start and squeezed to end by its last.
+    """
+    size = max(n_x, n_y)
+    first = max(size + _FEWEST_SPARE_PAIRS, round(_FIRST_COUNT_FACTOR * size))
+    note_first, *_, note_last = _NOTE_COUNTS
+    last_over_first = max(note_last / first, _NARROWEST_COUNTS)
+    squeeze = min(1, math.log(last_over_first) / math.log(note_last / note_first))
+    counts = [first * (count / note_first) ** squeeze for count in _NOTE_COUNTS]
+    with_two_digits = {round(float(f"{count:.2g}")) for count in counts}
+    return tuple(sorted(with_two_digits))
 
 
-def _sizes(other: int) -> Values:
-    """Run from far below the other dimension to three times it."""
-    unit = min(max(other, 6), MAX_DIMENSION / 3) / 30
-    return tuple(round(unit * size) for size in (5, 10, 20, 30, 40, 50, 60, 75, 90))
+def _dimensions(other: int) -> Values:
+    """Give values of one dimension, from a sixth of the other dimension to three times it."""
+    base = min(max(other, _SMALLEST_BASE), MAX_DIMENSION / 3)
+    return tuple(round(base / NOTE_SIZE * size) for size in _NOTE_DIMENSIONS)
 
 
 SWEEPS = {
@@ -48,8 +68,8 @@ SWEEPS = {
     "n_t": Sweepable("n_t", Axis("Training pairs n_t", log=True, whole=True), _counts),
     "mismatch": Sweepable("mismatch m", Axis("Covariance mismatch m"), _TENTHS),
     "strength": Sweepable("strength α", Axis("Strength α"), _TENTHS),
-    "n_x": Sweepable("N_x", Axis("Observations N_x", whole=True), lambda n_x, n_y: _sizes(n_y)),
-    "n_y": Sweepable("N_y", Axis("Unknowns N_y", whole=True), lambda n_x, n_y: _sizes(n_x)),
+    "n_x": Sweepable("N_x", Axis("Observations N_x", whole=True), lambda n_x, n_y: _dimensions(n_y)),
+    "n_y": Sweepable("N_y", Axis("Unknowns N_y", whole=True), lambda n_x, n_y: _dimensions(n_x)),
     "mean_mismatch": Sweepable("mean error Δμ", Axis("Mean error Δμ"), _MEANS),
     "noise_mismatch_db": Sweepable(
         "noise error Δσ²", Axis("Noise error Δσ² (dB)"), tuple(2.5 * step for step in range(-6, 7)), " dB"
@@ -71,6 +91,7 @@ SWEEPS = {
 }
 MISMATCHES = ("mismatch", "mean_mismatch", "noise_mismatch_db")  # Only the mismatched rule feels these.
 MAP_AXES = ("snr_db", "n_t", *MISMATCHES, "noise_correlation", "strength", "n_x", "n_y")
+# The values that suit these settings depend on N_x and N_y.
 FOLLOW_SIZES = tuple(key for key, sweep in SWEEPS.items() if callable(sweep.values))
 
 

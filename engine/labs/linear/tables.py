@@ -1,5 +1,6 @@
-"""The lab's result tables."""
+"""The lab's result tables. docs/linear.md describes their columns."""
 
+from collections.abc import Iterator
 from itertools import combinations, product
 
 import numpy as np
@@ -8,72 +9,90 @@ from estlab.engine.core.lab import Cell, Table, cell
 from estlab.engine.lab_common.error_bars import COLUMNS
 from estlab.engine.lab_common.estimators import DISCRIMINATIVE
 from estlab.engine.labs.linear.crossings import crossings
-from estlab.engine.labs.linear.map_panel import map_statistics
+from estlab.engine.labs.linear.curve_statistics import CurveStatistics
 from estlab.engine.labs.linear.map_plan import Grid
-from estlab.engine.labs.linear.results import Results
+from estlab.engine.labs.linear.plan import ORACLE_COLUMN
 from estlab.engine.numerics.linear_theory import discriminative_excess
 from estlab.engine.numerics.tally import Tally
 
 
-def tables(results: Results) -> dict[str, Table]:
-    errors: list[list[Cell]] = []
-    overlays: list[list[Cell]] = []
-    for sweep in (sweep for sweep in results.plan.sweeps if sweep.is_asked):
-        for x, row in zip(sweep.values, sweep.rows, strict=True):
-            for column, series in results.shown():
-                name, statistics = series.estimator.key, results.cells(row, column)
-                if series.measure == "mse":
-                    errors.append([sweep.key, x, name, *statistics])
-                else:
-                    overlays.append([sweep.key, x, series.measure, name, *statistics])
-            if results.has_exact_curve:
-                overlays.append([sweep.key, x, "exact", DISCRIMINATIVE.key, *_exact(results, row)])
+def curve_tables(curves: CurveStatistics) -> dict[str, Table]:
+    """Give every table but the map's, by its name."""
     return {
-        "mse": Table(("sweep", "x", "estimator", *COLUMNS), errors),
-        "current": summary(results),
-        "overlays": Table(("sweep", "x", "overlay", "estimator", *COLUMNS), overlays),
-        "crossovers": _crossovers(results),
+        "mse": _mse_table(curves),
+        "current": current_table(curves),
+        "overlays": _overlays_table(curves),
+        "crossovers": _crossovers_table(curves),
     }
 
 
-def map_table(grid: Grid, tally: Tally) -> Table:
-    statistics = map_statistics(grid, tally)
-    rows: list[list[Cell]] = [
-        [x, y, series.estimator.key, *statistics.cells(row, column)]
-        for (x, y), row in zip(product(grid.xs, grid.ys), grid.rows.flat, strict=True)
-        for column, series in enumerate(grid.series)
-    ]
-    return Table(("x", "y", "estimator", *COLUMNS), rows)
-
-
-def _crossovers(results: Results) -> Table:
-    rows: list[list[Cell]] = [
-        [sweep.key, first_key, second_key, crossing.x, crossing.low, crossing.high]
-        for sweep in results.plan.sweeps
-        for (first_key, first), (second_key, second) in combinations(results.columns().items(), 2)
-        for crossing in crossings(results, sweep, first, second)
-    ]
-    return Table(("sweep", "first", "second", "x", "low", "high"), rows)
-
-
-def summary(results: Results) -> Table:
-    """Each estimator at the current setting."""
-    rows = [
-        [series.estimator.key, *results.cells(results.plan.current, column)]
-        for column, series in results.shown()
-        if series.measure == "mse"
-    ]
+def current_table(curves: CurveStatistics) -> Table:
+    """Give each estimator's MSE at the current setting."""
+    rows = [[key, *curves.cells(curves.plan.current, column)] for key, column in curves.columns().items()]
     return Table(("estimator", *COLUMNS), rows)
 
 
-def _exact(results: Results, row: int) -> list[Cell]:
-    point = results.plan.points[row]
+def map_table(grid: Grid, cells: Tally) -> Table:
+    """Give each rival's MSE in each cell of the map."""
+    statistics = grid.statistics(cells)
+    rows: list[list[Cell]] = []
+    for (x, y), row in zip(product(grid.xs, grid.ys), grid.rows.flat, strict=True):
+        for column, series in enumerate(grid.series):
+            rows.append([x, y, series.estimator.key, *statistics.cells(row, column)])
+    return Table(("x", "y", "estimator", *COLUMNS), rows)
+
+
+def _asked_points(curves: CurveStatistics) -> Iterator[tuple[str, float, int]]:
+    """Yield the setting, its value and the row, for each point of each sweep that was asked for."""
+    for sweep in curves.plan.sweeps:
+        if sweep.is_asked:
+            for value, row in zip(sweep.values, sweep.rows, strict=True):
+                yield sweep.key, value, row
+
+
+def _mse_table(curves: CurveStatistics) -> Table:
+    rows: list[list[Cell]] = []
+    for setting, value, row in _asked_points(curves):
+        for key, column in curves.columns().items():
+            rows.append([setting, value, key, *curves.cells(row, column)])
+    return Table(("sweep", "x", "estimator", *COLUMNS), rows)
+
+
+def _overlays_table(curves: CurveStatistics) -> Table:
+    rows: list[list[Cell]] = []
+    for setting, value, row in _asked_points(curves):
+        for column, series in curves.shown():
+            if series.measure != "mse":
+                rows.append(
+                    [setting, value, series.measure, series.estimator.key, *curves.cells(row, column)]
+                )
+        if curves.has_exact_curve:
+            rows.append([setting, value, "exact", DISCRIMINATIVE.key, *_exact_cells(curves, row)])
+    return Table(("sweep", "x", "overlay", "estimator", *COLUMNS), rows)
+
+
+def _exact_cells(curves: CurveStatistics, row: int) -> list[Cell]:
+    """Give the discriminative rule's closed form under COLUMNS.
+
+    It multiplies the oracle's mean, so it is no surer than that mean, and it has no quartiles.
+    """
+    point = curves.plan.points[row]
     excess = float(discriminative_excess(np.array(point.n_x), np.array(point.n_t)))
-    note = "the formula needs n_t > n_x + 2" if np.isnan(excess) else _oracle_caveat(results, row)
-    mean, stderr = (cell(array[row, 0] * excess) for array in (results.mean, results.stderr))
-    return [mean, stderr, None, None, None, results.trials, note]
+    if np.isnan(excess):
+        note = "the formula needs n_t > n_x + 2"
+    elif not curves.banded[row, ORACLE_COLUMN]:
+        note = "the oracle's mean needs more trials"
+    else:
+        note = ""
+    mean = cell(curves.mean[row, ORACLE_COLUMN] * excess)
+    stderr = cell(curves.stderr[row, ORACLE_COLUMN] * excess)
+    return [mean, stderr, None, None, None, curves.trials, note]
 
 
-def _oracle_caveat(results: Results, row: int) -> str:
-    """The formula multiplies the oracle's mean, and is no surer than it."""
-    return "" if results.banded[row, 0] else "the oracle's mean needs more trials"
+def _crossovers_table(curves: CurveStatistics) -> Table:
+    rows: list[list[Cell]] = []
+    for sweep in curves.plan.sweeps:
+        for (first_key, first), (second_key, second) in combinations(curves.columns().items(), 2):
+            for crossing in crossings(curves, sweep, first, second):
+                rows.append([sweep.key, first_key, second_key, crossing.x, crossing.low, crossing.high])
+    return Table(("sweep", "first", "second", "x", "low", "high"), rows)

@@ -1,5 +1,15 @@
-"""What the settings alone tell of each error's tail, which a run may be too short to see."""
+"""What the settings alone tell of each error's tail, which a run may be too short to see.
 
+A mean error can come largely from rare trials in which a rule inverts a nearly singular matrix. A run that
+has not yet met one shows a mean that is too low, with a band that is too narrow, and cannot tell. So each
+known cause of such trials says here how many trials a band must wait for.
+
+A *tail* is the ν of engine/numerics/linear_theory.py. The constants are rough on purpose:
+tests/engine/test_linear_bands.py counts how often the resulting bands miss.
+"""
+
+import math
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -7,135 +17,201 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.lab_common.estimators import Sizes
 from estlab.engine.labs.linear.hermite import expand
-from estlab.engine.labs.linear.plan import Batch, Point, Series
+from estlab.engine.labs.linear.plan import Point, Series, Workload
 from estlab.engine.labs.linear.settings import LinearSettings
 from estlab.engine.labs.linear.world import prior_of, shape_of
 from estlab.engine.numerics.linear_theory import finite_moments, inverse_tail, trials_for_tail
 from estlab.engine.numerics.shapes import Shape
 
-_AGREEMENT = 0.85  # a generous chance that two flat sensors agree on one pair
-_SLIGHT_BEND = 0.01  # A sensor that bends less leaves too little error to hide a singular H.
+# A tail that the trials have missed can only make an error larger. So to be sure that a rule has the lower
+# error takes fewer trials than its band does: that number divided by this.
+VERDICT_DISCOUNT = 5
+
+# With n_t this close to the larger dimension, a short run understates the skewness by the factor below.
 _FEW_SPARE_PAIRS = 20
-_USUAL_SPREAD = 0.1  # of an error, as a share of its mean
+_HIDDEN_SKEW = 2**0.5
+
+# A sensor that leaves less power than this beside its straight line has too little error to hide a
+# singular H.
+_SLIGHT_BEND = 0.01
+# With fewer pairs than this for each unknown, a line fitted to a bent sensor is as good as a random H.
+_PAIRS_FOR_STEADY_FIT = 20
+# An error in Ĥ is an inverse times noise, which is more skewed than the inverse alone.
+_FITTED_MATRIX_FACTOR = 3
+
+# These are for a sensor whose curve has a flat part.
+_AGREEMENT = 0.85  # a generous chance that two such sensors agree on one pair
+_PARALLEL_ANGLE = 10  # Two rows of H within about this over n_t of parallel give the same readings.
+_USUAL_SPREAD = 0.1  # an error's standard deviation, as a share of its mean
+_NEGLIGIBLE_SHARE = 1e-3  # of the mean error
+_PROBE = np.linspace(-3.5, 3.5, 2800)  # the inputs of φ among which a flat part is sought
+
+
+@dataclass(frozen=True)
+class Tails:
+    """What `ErrorTail` says of every error in a workload. Each array is (points, series)."""
+
+    moments: Array
+    trials_for_band: Array
+    trials_for_ratio: Array
+    hidden_skew: Array
 
 
 @lru_cache(maxsize=8)
-def tails_of(batch: Batch) -> tuple[Array, ...]:
-    """Give the next four functions' values, each as (points, series). Every frame of a run needs them."""
-    places = [(point.applied(batch.settings), point) for point in batch.points]
-    return tuple(
-        np.array([[of(settings, series, point) for series in batch.series] for settings, point in places])
-        for of in (moments_of, trials_needed, trials_for_ratio, hidden_skew)
+def tails_of(workload: Workload) -> Tails:
+    """Give the tails of a workload's errors. They are cached, since every frame of a run needs them."""
+    rows = []
+    for point in workload.points:
+        settings = point.applied(workload.settings)
+        rows.append([ErrorTail(settings, series, point) for series in workload.series])
+    return Tails(
+        moments=np.array([[tail.moments() for tail in row] for row in rows]),
+        trials_for_band=np.array([[tail.trials_for_band() for tail in row] for row in rows]),
+        trials_for_ratio=np.array([[tail.trials_for_ratio() for tail in row] for row in rows]),
+        hidden_skew=np.array([[tail.hidden_skew() for tail in row] for row in rows]),
     )
 
 
-def moments_of(settings: LinearSettings, series: Series, point: Point) -> int:
-    """How many of the error's mean and variance are finite."""
-    return finite_moments(_unbounded_tail(settings, series, point))
+class ErrorTail:
+    """The tail of one series at one point. The settings must stand at that point."""
 
+    def __init__(self, settings: LinearSettings, series: Series, point: Point) -> None:
+        self._settings = settings
+        self._point = point
+        self._estimator = series.estimator
+        self._measure = series.measure
+        self._is_learners_mse = series.measure == "mse" and series.estimator.learns
 
-def trials_needed(settings: LinearSettings, series: Series, point: Point) -> float:
-    """The fewest trials with which a 95% band can hold the mean."""
-    return max(
-        trials_for_tail(_unbounded_tail(settings, series, point)),
-        0.0 if _has_floor(settings, series, point) else _for_singular_matrices(settings, series, point),
-        _for_singular_samples(settings, series, point),
-        _for_flat_sensors(settings, series, point),
-    )
+    def moments(self) -> int:
+        """Give 0 if the error's mean is infinite, 1 if only its variance is, and else 2."""
+        return finite_moments(self._unbounded_tail())
 
+    def trials_for_band(self) -> float:
+        """Give the fewest trials with which a 95% band can hold the mean: the most that any cause needs."""
+        needs = [
+            trials_for_tail(self._unbounded_tail()),
+            self._trials_for_singular_samples(),
+            self._trials_for_flat_sensors(),
+        ]
+        if not self._has_lasting_error():
+            needs.append(self._trials_for_singular_matrices())
+        return max(needs)
 
-def trials_for_ratio(settings: LinearSettings, series: Series, point: Point) -> float:
-    """A ratio to the oracle cancels what the two errors share, which may be all that covered a tail."""
-    return _for_singular_matrices(settings, series, point)
+    def trials_for_ratio(self) -> float:
+        """Give the fewest trials for a band on the ratio of this error to another.
 
+        A ratio cancels what the two errors share. So a lasting error no longer hides a singular H.
+        """
+        return self._trials_for_singular_matrices()
 
-def hidden_skew(settings: LinearSettings, series: Series, point: Point) -> float:
-    """Few pairs give a power-law tail, and a run that has missed it looks less skewed by this factor."""
-    has_few = series.estimator.learns and abs(point.n_t - max(point.n_x, point.n_y)) < _FEW_SPARE_PAIRS
-    return 2**0.5 if has_few else 1.0
+    def hidden_skew(self) -> float:
+        """Give the factor by which a run that has missed the tail may understate the error's skewness."""
+        spare_pairs = abs(self._point.n_t - max(self._point.n_x, self._point.n_y))
+        return _HIDDEN_SKEW if self._estimator.learns and spare_pairs < _FEW_SPARE_PAIRS else 1.0
 
+    def _unbounded_tail(self) -> float:
+        """Give the tail that comes from an inverse with nothing to limit it, as in least squares."""
+        if self._measure not in ("mse", "high_snr"):
+            return math.inf  # A training error is bounded by the data's spread, and an asymptote has no data.
+        point = self._point
+        sizes = Sizes(point.n_x, point.n_y, point.n_t, random_matrix=self._settings.matrix == "random")
+        return self._estimator.tail(sizes)
 
-def _unbounded_tail(settings: LinearSettings, series: Series, point: Point) -> float:
-    """Training errors are bounded by the data's own spread; only a test error can blow up."""
-    sizes = Sizes(point.n_x, settings.n_y, point.n_t, settings.matrix == "random")
-    return series.estimator.tail(sizes) if series.measure in ("mse", "high_snr") else np.inf
+    def _has_lasting_error(self) -> bool:
+        """Tell whether every trial has an error that no SNR removes. Beside it, a singular H adds little."""
+        if self._point.strength**2 * _bend(shape_of(self._settings)) > _SLIGHT_BEND:
+            # A rule that takes the bend for a little noise still inverts H, and so magnifies the bend.
+            return not self._estimator.believes_noise
+        return min(self._point.n_x, self._directions_met()) < self._point.n_y
 
+    def _directions_met(self) -> int:
+        """Give the number of directions of y that the estimator knows of. n_t pairs span at most n_t − 1."""
+        if self._estimator.learns and self._measure != "asymptote":
+            return min(self._point.n_y, self._point.n_t - 1)
+        return self._point.n_y
 
-def _has_floor(settings: LinearSettings, series: Series, point: Point) -> bool:
-    """Whether every trial has an error that no SNR removes, beside which a singular H counts for little."""
-    if point.strength**2 * _bend(shape_of(settings)) > _SLIGHT_BEND:
-        return not series.estimator.believes_noise
-    return min(point.n_x, _directions(settings, series, point)) < settings.n_y
+    def _trials_for_singular_matrices(self) -> float:
+        """Give the trials needed because a random H now and then nearly hides a direction of y.
 
+        The less noise there is, the more those trials count.
+        """
+        point = self._point
+        fits_a_line = self._estimator.learns and self._estimator.believes_noise
+        has_few_pairs = point.n_t < _PAIRS_FOR_STEADY_FIT * point.n_y
+        fit_is_random = fits_a_line and has_few_pairs and not self._settings.linear
+        if self._settings.matrix != "random" and not fit_is_random:
+            return 0.0
+        return trials_for_tail(inverse_tail(point.n_x, self._directions_met()), self._noise_floor())
 
-def _directions(settings: LinearSettings, series: Series, point: Point) -> int:
-    """How many directions of y the estimator has met."""
-    learns = series.estimator.learns and series.measure != "asymptote"
-    return min(settings.n_y, point.n_t - 1) if learns else settings.n_y
+    def _trials_for_singular_samples(self) -> float:
+        """Give the trials needed because a few pairs now and then nearly miss a direction of x or of y.
 
+        Only the noise then keeps a rule's error finite.
+        """
+        if not self._is_learners_mse:
+            return 0.0
+        point = self._point
+        floor = self._noise_floor() / _row_power(self._settings)
+        for_x = trials_for_tail(inverse_tail(point.n_x, point.n_t - 1), floor)
+        for_y = trials_for_tail(inverse_tail(point.n_y, point.n_t - 1), floor)
+        return max(for_x, _FITTED_MATRIX_FACTOR * for_y)
 
-def _for_singular_matrices(settings: LinearSettings, series: Series, point: Point) -> float:
-    """A random H now and then nearly hides a direction of y. The less noise, the more those trials count."""
-    # A line fitted to a few pairs from a bent sensor is as good as random, whatever H is.
-    fits_a_line = series.estimator.learns and series.estimator.believes_noise
-    if settings.matrix != "random" and not (
-        fits_a_line and not settings.linear and point.n_t < 20 * point.n_y
-    ):
-        return 0.0
-    tail = inverse_tail(point.n_x, _directions(settings, series, point))
-    return trials_for_tail(tail, _noise_floor(series, point))
+    def _noise_floor(self) -> float:
+        """Give the least noise variance that the rule reckons with, times tr(C⁻¹).
 
+        That compares the noise with the weakest directions of y. It limits how large an inverse can get.
+        """
+        point = self._point
+        # The correlations ρ^|i − j| have no eigenvalue below (1 − ρ)/(1 + ρ).
+        noise = point.noise_sd**2 * (1 - point.noise_correlation) / (1 + point.noise_correlation)
+        if self._estimator.misinformed:
+            noise *= min(1, 10 ** (point.noise_mismatch_db / 10))
+        return noise * float(np.trace(prior_of(point).precision))
 
-def _for_singular_samples(settings: LinearSettings, series: Series, point: Point) -> float:
-    """A few pairs now and then nearly miss a direction. Only the noise then keeps a rule's error finite."""
-    if series.measure != "mse" or not series.estimator.learns:
-        return 0.0
-    floor = _noise_floor(series, point) / _row_power(settings)
-    of_x, of_y = (trials_for_tail(inverse_tail(n, point.n_t - 1), floor) for n in (point.n_x, point.n_y))
-    return max(of_x, 3 * of_y)  # An error in Ĥ is that inverse times noise, which is more skewed still.
+    def _trials_for_flat_sensors(self) -> float:
+        """Give the trials needed because two sensors may agree on every training pair where φ is flat.
 
-
-def _noise_floor(series: Series, point: Point) -> float:
-    """Give the noise that a rule reckons with, beside the weakest directions of y."""
-    noise = point.noise_sd**2 * (1 - point.noise_correlation) / (1 + point.noise_correlation)
-    if series.estimator.misinformed:
-        noise *= min(1, 10 ** (point.noise_mismatch_db / 10))
-    return noise * float(np.trace(prior_of(point).precision))
+        A rule then inverts pure noise. The chance of that is unknown, so the band waits until one such
+        trial could not move the mean by more than its standard error. It does not wait where even a
+        generous guess at the chance is negligible.
+        """
+        if not (self._is_learners_mse and _has_flat_part(shape_of(self._settings))):
+            return 0.0
+        point = self._point
+        signal_power = _row_power(self._settings) * (point.signal_variance + point.signal_mean**2)
+        # The noise tells the two sensors apart, and so does the straight part of g.
+        distinct_power = point.noise_sd**2 + (1 - point.strength) ** 2 * signal_power
+        spare_pairs = max(point.n_t - point.n_x, 1)
+        jump = signal_power / (distinct_power * point.n_t * spare_pairs)  # that error, over a usual one
+        chance = _AGREEMENT**spare_pairs
+        if self._settings.matrix == "random":
+            # Any two of its rows may be nearly parallel, if y has few entries.
+            chance += point.n_x**2 * min(1, _PARALLEL_ANGLE / point.n_t) ** (point.n_y - 1)
+        if jump * min(chance, 1) <= _NEGLIGIBLE_SHARE:
+            return 0.0
+        # Among n trials, that one moves the mean by jump/n, and the standard error is spread/√n.
+        return (jump / _USUAL_SPREAD) ** 2
 
 
 @lru_cache(maxsize=8)
 def _bend(shape: Shape | None) -> float:
-    """Give the power that the best straight line leaves of φ, for an input of unit power."""
+    """Give the power that the best straight line leaves of φ(v), for a standard normal v."""
     if shape is None:
         return 0.0
-    return float(expand(shape, np.zeros((1, 1)), np.ones((1, 1, 1))).remainder_root.item() ** 2)
-
-
-def _for_flat_sensors(settings: LinearSettings, series: Series, point: Point) -> float:
-    """Where φ is flat, two sensors may agree on every training pair. A rule then inverts pure noise.
-
-    The chance of that is unknown, so the band waits until one such trial could not move the mean by
-    more than its standard error. Where even a generous guess at the chance is negligible, it does not wait.
-    """
-    if series.measure != "mse" or not series.estimator.learns or not _has_flat_part(shape_of(settings)):
-        return 0.0
-    power = _row_power(settings) * (settings.signal_variance + settings.signal_mean**2)
-    noise = point.noise_sd**2 + (1 - point.strength) ** 2 * power
-    spare = max(point.n_t - point.n_x, 1)
-    jump = power / (noise * point.n_t * spare)  # that trial's error, over a usual one
-    chance = _AGREEMENT**spare
-    if settings.matrix == "random":  # two of its rows may be nearly parallel, if y has few entries
-        chance += point.n_x**2 * min(1, 10 / point.n_t) ** (settings.n_y - 1)
-    return (jump / _USUAL_SPREAD) ** 2 if jump * min(chance, 1) > 1e-3 else 0.0
+    expansion = expand(shape, mean=np.zeros((1, 1)), root=np.ones((1, 1, 1)))
+    return float(expansion.remainder_root.item() ** 2)
 
 
 @lru_cache(maxsize=8)
 def _has_flat_part(shape: Shape | None) -> bool:
-    return shape is not None and bool((np.diff(shape(np.linspace(-3.5, 3.5, 2800))) == 0).any())
+    if shape is None:
+        return False
+    return bool((np.diff(shape(_PROBE)) == 0).any())
 
 
 def _row_power(settings: LinearSettings) -> float:
-    """About the mean squared length of a row of H."""
-    if (given := settings.given_matrix) is not None:
+    """Give about the mean squared length of a row of H."""
+    given = settings.given_matrix
+    if given is not None:
         return float((given**2).sum() / len(given))
     return 1.0 if settings.matrix in ("identity", "blur") else settings.n_y

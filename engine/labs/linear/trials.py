@@ -1,5 +1,6 @@
 """One block of trials: draw training sets, fit every estimator, and score it by its exact risk."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
 from operator import attrgetter
@@ -9,60 +10,89 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.labs.linear.estimators import Knowledge
 from estlab.engine.labs.linear.pairs import PairsTrial
-from estlab.engine.labs.linear.plan import Batch, Point, Series
+from estlab.engine.labs.linear.plan import Point, Series, Workload
 from estlab.engine.labs.linear.sensor import endless_training_set
 from estlab.engine.labs.linear.sweeps import MISMATCHES
 from estlab.engine.labs.linear.world import knowledge_at, sensor_of
 from estlab.engine.numerics.least_squares import squared_norm
 from estlab.engine.numerics.linear import Rule, TrainingSet, mse
 
+_ROUNDING = 1e-14  # A training error below this share of y's variance is rounding error.
 
-def run_trials(batch: Batch, seed: int, trials: int) -> Array:
+
+def run_trials(workload: Workload, seed: int, trials: int) -> Array:
     """Give the errors as (points, series, trials). All points and estimators share their random draws."""
-    errors: dict[tuple[int, Point], Array] = {}
-    table = np.empty((len(batch.points), len(batch.series), trials))
-    places = np.ndindex(table.shape[:2])  # The loops below keep the order of the points.
-    for _, group in groupby(batch.points, attrgetter("of_sensor")):
+    errors = np.empty((len(workload.points), len(workload.series), trials))
+    known: dict[tuple[int, Point], Array] = {}
+    for row, scorer in enumerate(_scorers(workload, seed, trials)):
+        for column, series in enumerate(workload.series):
+            # Points that differ only in what this series ignores have the same error, so it is computed once.
+            key = (column, _what_matters(series, scorer.point))
+            if key not in known:
+                known[key] = scorer.error(series)
+            errors[row, column] = known[key]
+    if not np.isfinite(errors).all():
+        raise FloatingPointError("An estimator's error is not a finite number.")
+    return errors
+
+
+class _Scorer:
+    """Fits the estimators at one point, each at most once, and gives their errors."""
+
+    def __init__(self, point: Point, told: Knowledge, data: TrainingSet, pairs: PairsTrial) -> None:
+        self.point = point
+        self._told = told
+        self._data = data
+        self._pairs = pairs
+        self._rules: dict[str, Rule] = {}
+
+    def error(self, series: Series) -> Array:
+        """Give a series' error in each trial, (trials,), or (1,) if it is the same in all."""
+        estimator = series.estimator
+        told = self._told
+        if estimator.needs_pairs:
+            return np.array([self._pairs.error(series, self.point, self._data, told)])
+        if series.measure == "asymptote":
+            return mse(estimator.fit(endless_training_set(told.truth, told.prior), told), told.truth)
+        if estimator.key not in self._rules:
+            self._rules[estimator.key] = estimator.fit(self._data, told)
+        rule = self._rules[estimator.key]
+        if series.measure == "training_error":
+            return _training_error(rule, self._data)
+        return mse(rule, told.truth)
+
+
+def _scorers(workload: Workload, seed: int, trials: int) -> Iterator[_Scorer]:
+    """Yield a scorer for each point, in their order. Neighbours share a sensor and draws if they can."""
+    for _, group in groupby(workload.points, attrgetter("sensor_values")):
         same_sensor = list(group)
-        settings = same_sensor[0].applied(batch.settings)
-        sensor = sensor_of(settings, settings.n_x, seed, trials)
-        trial = PairsTrial(settings, sensor, seed)
+        settings = same_sensor[0].applied(workload.settings)
+        sensor = sensor_of(settings, seed, trials)
+        pairs = PairsTrial(settings, sensor, seed)
         by_count = {count: list(points) for count, points in groupby(same_sensor, attrgetter("n_t"))}
         for draw in sensor.draws(seed, trials, list(by_count)):
+            # Neighbours that differ only in what an estimator is told have the same training set.
             training_set = lru_cache(1)(draw.training_set)
             for point in by_count[draw.count]:
                 told = knowledge_at(settings, point, sensor)
                 data = training_set(point.strength, point.noise_mean, point.noise_sd)
-                rules: dict[str, Rule] = {}
-                for column, series in enumerate(batch.series):
-                    key = column, _what_matters(series, point)
-                    if key not in errors and series.estimator.needs_pairs:
-                        errors[key] = np.array([trial.error(series, point, data, told)])
-                    elif key not in errors:
-                        errors[key] = _score(series, told, data, rules)
-                    table[next(places)] = errors[key]
-    if not np.isfinite(table).all():
-        raise FloatingPointError("An estimator's error is not a finite number.")
-    return table
+                yield _Scorer(point, told, data, pairs)
 
 
 def _what_matters(series: Series, point: Point) -> Point:
-    """The point, with the settings blanked that cannot change this series, so it is computed once."""
-    blank = {} if series.estimator.misinformed else dict.fromkeys(MISMATCHES, 0)
+    """Give the point with 0 for the settings that cannot change this series."""
+    ignored: list[str] = []
+    if not series.estimator.misinformed:
+        ignored += MISMATCHES
     if not series.estimator.learns or series.measure == "asymptote":
-        blank["n_t"] = 0
-    return point.changed(blank)
+        ignored.append("n_t")
+    return point.changed(dict.fromkeys(ignored, 0))
 
 
-def _score(series: Series, told: Knowledge, data: TrainingSet, rules: dict[str, Rule]) -> Array:
-    estimator = series.estimator
-    if series.measure == "asymptote":
-        return mse(estimator.fit(endless_training_set(told.truth, told.prior), told), told.truth)
-    if estimator.key not in rules:
-        rules[estimator.key] = estimator.fit(data, told)
-    if series.measure != "training_error":
-        return mse(rules[estimator.key], told.truth)
-    # A rule that passes through every pair has no error, whatever rounding leaves.
-    error = mse(rules[estimator.key], data)
-    can_interpolate = data.count <= data.x_root.shape[-2] + 1
-    return np.where(can_interpolate & (error < 1e-14 * squared_norm(data.y_root)), 0.0, error)
+def _training_error(rule: Rule, data: TrainingSet) -> Array:
+    """Give Eq. (5) in each trial. A rule that passes through every pair gets 0, whatever rounding leaves."""
+    error = mse(rule, data)
+    n_x = data.x_root.shape[-2]
+    can_interpolate = data.count <= n_x + 1
+    is_rounding = error < _ROUNDING * squared_norm(data.y_root)
+    return np.where(can_interpolate & is_rounding, 0.0, error)

@@ -2,12 +2,25 @@
 
 import math
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
 
+# The singular values of H are laid on the grid ln(1 + eᵗ), for evenly spaced t. That is even too, except
+# near 0, where a high SNR needs them ever closer.
 _STEP = 0.01
+_FIRST_T = -25
+_BEYOND_EDGE = 8  # The largest singular value is near √rows + √columns, and the grid goes this much further.
+
+
+class _Laguerre(NamedTuple):
+    """What the density needs of the first n orthonormal Laguerre functions, each at every node."""
+
+    squares: Array  # the sum of the squares of all but the last
+    before_last: Array
+    last: Array
 
 
 @lru_cache(maxsize=32)
@@ -16,31 +29,42 @@ def eigenvalue_law(rows: int, columns: int) -> tuple[Array, Array]:
 
     The density is that of the Laguerre orthogonal ensemble (Adler, Forrester, Nagao and van Moerbeke,
     2000): a sum of squared Laguerre functions, and a correction that integrates one of them.
+    The last node is 0. Its weight counts the eigenvalues that are 0 because H has fewer rows than columns.
     """
-    rank, surplus = min(rows, columns), abs(rows - columns)
-    # The singular values are spaced evenly, except near 0, where a high SNR needs them ever closer.
-    even = np.arange(-25, rows**0.5 + columns**0.5 + 8, _STEP)
-    singular = np.logaddexp(0, even)
-    nodes, widths = singular**2, 2 * singular * _STEP / (1 + np.exp(-even))
-    squares, before_last, last = _laguerre_functions(nodes, rank, surplus)
+    rank = min(rows, columns)
+    surplus = abs(rows - columns)
+    t = np.arange(_FIRST_T, rows**0.5 + columns**0.5 + _BEYOND_EDGE, _STEP)
+    singular_values = np.logaddexp(0, t)
+    nodes = singular_values**2
+    widths = 2 * singular_values * _STEP / (1 + np.exp(-t))  # dλ/dt times the step
 
-    before_last, last = before_last * widths / singular, last * widths / singular
+    laguerre = _laguerre_functions(nodes, count=rank, order=surplus)
+    # The correction is made of the last two functions over √λ. Each is held as its mass at each node.
+    before_last = laguerre.before_last * widths / singular_values
+    last = laguerre.last * widths / singular_values
     # This is the trapezoid rule up to each node, with the first correction of Euler and Maclaurin.
-    below = np.cumsum(before_last) - before_last / 2 - np.gradient(before_last) / 12
+    mass_below = np.cumsum(before_last) - before_last / 2 - np.gradient(before_last) / 12
+    below_less_above = 2 * mass_below - before_last.sum()
     coupling = ((rank - 1) * (rank - 1 + surplus)) ** 0.5 / 4
-    weights = squares * widths - coupling * last * (2 * below - before_last.sum())
+    weights = laguerre.squares * widths - coupling * last * below_less_above
     if rank % 2:
-        weights += last / last.sum()
+        weights += last / last.sum()  # The density for an odd rank has this one more term.
     return np.append(nodes, 0.0), np.append(weights, columns - rank)
 
 
-def _laguerre_functions(x: Array, count: int, order: int) -> tuple[Array, Array, Array]:
-    """Of the first `count`, give the sum of the squares of all but the last, and then the last two."""
-    # Half of the weight is applied before the recurrence and half after it, or it would underflow.
+def _laguerre_functions(x: Array, count: int, order: int) -> _Laguerre:
+    """Evaluate the first `count` Laguerre functions of this order at x, by their three-term recurrence.
+
+    Each is an orthonormal Laguerre polynomial times the root of the weight x^order·e⁻ˣ/order!.
+    """
+    # Half of that root is applied before the recurrence and half after it, or it would underflow.
     half = np.exp((order * np.log(x) - x - math.lgamma(order + 1)) / 4)
-    squares, before, now = np.zeros_like(x), np.zeros_like(x), half
+    squares = np.zeros_like(x)
+    previous = np.zeros_like(x)
+    current = half
     for k in range(count - 1):
-        squares += (half * now) ** 2
-        following = (2 * k + 1 + order - x) * now - (k * (k + order)) ** 0.5 * before
-        before, now = now, following / ((k + 1) * (k + 1 + order)) ** 0.5
-    return squares, half * before, half * now
+        squares += (half * current) ** 2
+        following = (2 * k + 1 + order - x) * current - (k * (k + order)) ** 0.5 * previous
+        previous = current
+        current = following / ((k + 1) * (k + 1 + order)) ** 0.5
+    return _Laguerre(squares, before_last=half * previous, last=half * current)

@@ -1,0 +1,78 @@
+"""What would change a verdict: more pairs for the loser, or another value of a setting.
+
+A value between two measured points is named only where its interval is narrow. Otherwise the words fall back
+on a point that was measured, which says less and is still true.
+"""
+
+import numpy as np
+
+from estlab.engine.labs.linear.crossings import Crossing, crossing_between, crossings, has_peak_between
+from estlab.engine.labs.linear.curve_statistics import CurveStatistics
+from estlab.engine.labs.linear.plan import Sweep
+from estlab.engine.labs.linear.sweeps import SWEEPS
+from estlab.engine.labs.linear.verdict import Duel
+
+# An interval is narrow if its ends are within this ratio on a logarithmic axis,
+_NARROW_RATIO = 1.3
+# or within this share of the sweep's span on another.
+_NARROW_SHARE = 0.1
+
+
+def pairs_to_match(curves: CurveStatistics, duel: Duel) -> str:
+    """Say how many pairs the loser needs to reach the winner's present error, as a phrase with no subject.
+
+    It is empty if the sweep over n_t cannot tell. The duel must be decided.
+    """
+    plan = curves.plan
+    n_t = curves.settings.n_t
+    sweep = plan.sweep_of("n_t")
+    if sweep is None or sweep.values[-1] <= n_t or not curves.estimator(duel.trailer).learns:
+        return ""
+    row_of = dict(zip(sweep.values, sweep.rows, strict=True)) | {n_t: plan.current}
+    counts = sorted(row_of)
+    now = counts.index(n_t)
+    # These gaps are positive where the loser, with that many pairs, is below the winner's present error.
+    gaps = curves.gaps_to_point(duel.trailer, plan.current, duel.leader).at([row_of[n] for n in counts])
+
+    ahead = [index for index in range(now + 1, len(counts)) if gaps.first_wins[index]]
+    if not ahead:
+        stays_behind = gaps.second_wins[-1] and not (gaps.db[now:] > 0).any()
+        return f"does not match it with {counts[-1]:,} pairs either" if stays_behind else ""
+    enough = ahead[0]
+    too_few = max((index for index in range(now, enough) if gaps.second_wins[index]), default=now)
+
+    # Only a curve that falls smoothly from here on tells the fewest pairs that would do.
+    has_peak = has_peak_between(curves.settings, "n_t", n_t, counts[enough])
+    if not has_peak and not gaps.by_median[now:enough].any():
+        crossing = crossing_between(SWEEPS["n_t"].axis, counts, gaps, too_few, enough)
+        if _is_narrow(crossing, sweep):
+            return f"needs about {max(round(crossing.round_x), n_t + 1):,} pairs to match it"
+    return f"needs at most {counts[enough]:,} pairs to match it"
+
+
+def overtaking(curves: CurveStatistics, sweep: Sweep, gainer: int, other: int, start: float) -> str:
+    """Say where one column surely has a lower mean error than another, as in "at SNR = 20 dB".
+
+    It names the place on the sweep that is nearest to the value `start`, and is empty if there is none.
+    """
+    swept = SWEEPS[sweep.key]
+    gaps = curves.gaps(gainer, other).at(sweep.rows)
+    winning = np.array(sweep.values)[gaps.decided & (gaps.db > 0)]
+    if not len(winning):
+        return ""
+    nearest = float(winning[np.abs(winning - start).argmin()])
+    is_upward = nearest > start
+
+    for crossing in crossings(curves, sweep, gainer, other):
+        value = round(crossing.round_x) if swept.axis.whole else crossing.round_x
+        is_on_the_way = start < value <= nearest if is_upward else nearest <= value < start
+        if is_on_the_way and crossing.first_wins_above == is_upward and _is_narrow(crossing, sweep):
+            side = "above" if is_upward else "below"
+            return f"once {swept.name} goes {side} about {swept.spell(value)}"
+    return f"at {swept.name} = {swept.spell(nearest)}"
+
+
+def _is_narrow(crossing: Crossing, sweep: Sweep) -> bool:
+    if SWEEPS[sweep.key].axis.log:
+        return crossing.high <= _NARROW_RATIO * crossing.low
+    return crossing.high - crossing.low <= _NARROW_SHARE * (sweep.values[-1] - sweep.values[0])
