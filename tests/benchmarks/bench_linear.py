@@ -4,6 +4,7 @@ import threading
 import time
 
 import numpy as np
+from linear_claims import Claims, random_settings
 from measuring import after, application, experiment, peak_megabytes, report, spin, timed_run, window_on
 from numpy.linalg import inv
 
@@ -173,7 +174,22 @@ def memory():
         report("  with a nonlinear sensor", peak_megabytes(bent), "MB", at_most=1000)
 
 
+def sentences():
+    """The long form of tests/engine/test_linear_sentences.py, up to the ends of the sliders."""
+    false = 0
+    for seed in range(100, 200):
+        is_large = seed % 10 == 0
+        values = random_settings(np.random.default_rng(seed), largest=100 if is_large else 12)
+        try:
+            Claims(values | {"trials": 100 if is_large else 300}, trials=100 if is_large else 600).check()
+        except AssertionError as error:
+            false += 1
+            print(f"Seed {seed}: {error}")
+    report("Of 100 random settings, those with a sentence in doubt", false, "", at_most=0)
+
+
 BENCHMARKS = {
+    "linear-sentences": sentences,
     "linear-engine": engine,
     "linear-window": window,
     "linear-geometry": geometry,

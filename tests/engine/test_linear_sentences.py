@@ -7,6 +7,8 @@ import pytest
 from linear_claims import Claims, random_settings
 from support import NO_SWEEPS, finish, panel_of, records
 
+import estlab
+
 SMALL = {"n_x": 4, "n_y": 4, "matrix": "fixed", "snr_sweep": [], "trials": 400}
 
 
@@ -66,15 +68,15 @@ def test_map_speaks_only_of_its_own_cells():
 
 
 def test_a_better_rule_on_screen_is_named():
-    values = SMALL | {"n_x": 12, "n_y": 12, "n_t": 9, "estimators": ["generative", "discriminative", "ridge"]}
-    run = finish(**values)
+    """These are the settings of the preset "More pairs can hurt"."""
+    run = finish(**NO_SWEEPS, n_t=24, estimators=["generative", "discriminative", "ridge"], trials=80)
     assert min(records(run, "current"), key=lambda row: row["mse"])["estimator"] == "ridge"
-    assert "But Ridge discriminative beats" in panel_of(run, "mse_vs_n_t").answer
+    assert "But Ridge discriminative beats Generative" in panel_of(run, "mse_vs_snr_db").answer
 
 
 def test_a_users_rule_is_not_said_to_have_an_infinite_mean():
-    code = "def zero(x, y, x_new):\n    return 0 * x_new\n"
-    run = finish(**SMALL | {"n_t": 5, "n_t_sweep": [5], "trials": 3}, estimators=["oracle"], code=code)
-    panel = panel_of(run, "mse_vs_n_t")
-    assert "may have no reliable mean" in panel.answer
-    assert "infinite" not in panel.answer + panel.note + records(run, "current")[-1]["note"]
+    code = "def fit(x, y, told):\n    return lambda x_new: 0 * x_new\n"
+    values = SMALL | {"n_t": 5, "n_t_sweep": [5], "trials": 3, "estimators": ["oracle"]}
+    result = estlab.run("linear", **values, code=code)
+    assert "may have no reliable mean" in result.answers["mse_vs_n_t"]
+    assert "infinite" not in result.answers["mse_vs_n_t"] + str(result.tables["current"])
