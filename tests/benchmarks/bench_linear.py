@@ -1,10 +1,11 @@
 """The linear lab's speed and memory targets."""
 
+import sys
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
-from linear_claims import Claims, random_settings
 from measuring import after, application, experiment, peak_megabytes, report, spin, timed_run, window_on
 from numpy.linalg import inv
 
@@ -176,6 +177,9 @@ def memory():
 
 def sentences():
     """The long form of tests/engine/test_linear_sentences.py, up to the ends of the sliders."""
+    sys.path.insert(0, str(Path(__file__).parents[1] / "helpers"))
+    from linear_claims import Claims, random_settings
+
     false = 0
     for seed in range(100, 200):
         is_large = seed % 10 == 0

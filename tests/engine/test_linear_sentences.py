@@ -53,6 +53,13 @@ def test_curves_do_not_cross_at_a_peak_that_the_sweep_steps_over():
     assert records(run, "crossovers") == []
 
 
+def test_a_lead_that_does_not_last_is_named_by_one_point():
+    """Least squares wins only near the generative rule's peak, at n_t = N_y + 1."""
+    values = SMALL | {"n_x": 10, "n_y": 60, "snr_db": -10, "matrix": "random", "trials": 60}
+    said = answer(**values, n_t_sweep=[30, 61, 66, 75, 100], estimators=["generative", "discriminative"])
+    assert said.endswith("beats it at n_t = 66.")
+
+
 def test_a_clear_gap_is_never_called_chance():
     apart = answer(n_x=4, n_y=7, n_t=17, snr_db=50, snr_sweep=[], n_t_sweep=[17], trials=1000)
     assert apart.startswith("Generative beats Discriminative by")

@@ -285,7 +285,7 @@ class Claims:
         self.assert_not_behind(self.errors(self.trailer, **change), self.errors(self.opponent, **change))
 
     def wins_once(self, name, side, value):
-        """It loses a little before that value, and wins a little after it."""
+        """It loses a little before that value, and wins from a little after it to the sweep's end."""
         key, value = SETTINGS[name], number(value)
         swept = self.settings.swept(key) or self.settings.map_values(key)
         if SWEEPS[key].axis.log:
@@ -295,7 +295,8 @@ class Claims:
         below, above = {key: max(below, swept[0])}, {key: min(above, swept[-1])}
         before, after = (below, above) if side == "above" else (above, below)
         self.assert_not_behind(self.errors(self.opponent, **before), self.errors(self.trailer, **before))
-        self.assert_not_behind(self.errors(self.trailer, **after), self.errors(self.opponent, **after))
+        for beyond in (after, {key: swept[-1] if side == "above" else swept[0]}):
+            self.assert_not_behind(self.errors(self.trailer, **beyond), self.errors(self.opponent, **beyond))
 
     def wins_on_every_curve(self):
         for key in ("snr_db", "n_t"):

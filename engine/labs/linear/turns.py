@@ -57,19 +57,24 @@ def overtaking(curves: CurveStatistics, sweep: Sweep, gainer: int, other: int, s
     """
     swept = SWEEPS[sweep.key]
     gaps = curves.gaps(gainer, other).at(sweep.rows)
-    winning = np.array(sweep.values)[gaps.decided & (gaps.db > 0)]
+    values = np.array(sweep.values)
+    winning = values[gaps.decided & (gaps.db > 0)]
     if not len(winning):
         return ""
     nearest = float(winning[np.abs(winning - start).argmin()])
-    is_upward = nearest > start
+    at_nearest = f"at {swept.name} = {swept.spell(nearest)}"
 
+    is_upward = nearest > start
+    is_beyond = values > nearest if is_upward else values < nearest
+    if (is_beyond & (gaps.second_wins | gaps.by_median)).any():
+        return at_nearest  # The word "once" would promise a lead that does not last.
     for crossing in crossings(curves, sweep, gainer, other):
         value = round(crossing.round_x) if swept.axis.whole else crossing.round_x
         is_on_the_way = start < value <= nearest if is_upward else nearest <= value < start
         if is_on_the_way and crossing.first_wins_above == is_upward and _is_narrow(crossing, sweep):
             side = "above" if is_upward else "below"
             return f"once {swept.name} goes {side} about {swept.spell(value)}"
-    return f"at {swept.name} = {swept.spell(nearest)}"
+    return at_nearest
 
 
 def _is_narrow(crossing: Crossing, sweep: Sweep) -> bool:
