@@ -44,7 +44,7 @@ class Drawing:
 
         panels_height = height - legend_height(entries, width) - count_lines(self._wrapped(heading)) * line
         places = panel_places(view, width, max(panels_height, height / 2), line)
-        cells = cells_for(self.figure.add_gridspec(1, 1)[0], places)
+        cells = cells_for(self.figure.add_gridspec(1, 1)[0], view.in_rows(), places)
         self._plots: list[Plot] = []
         for key in (panel.key for panel in view.in_rows()):
             versions = [panel for panel in panels if panel.key == key]

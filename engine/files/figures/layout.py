@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from matplotlib.gridspec import SubplotSpec
 
@@ -15,6 +16,7 @@ from estlab.engine.files.figures.text import count_lines, wrapped
 
 _SIDE_MARGINS = 0.2  # Both together.
 _LEAST_ROOM = 0.2  # A figure that is far too small must still be drawn.
+_SCALE_WIDTH = 4  # A y axis or a colour bar, with its words, is about so many font sizes wide.
 _TITLE_LINES = 2  # A title and the margins take the height of so many lines.
 
 # These give a figure its height when the user has chosen no size.
@@ -65,27 +67,60 @@ def _panel_height(panel: Panel, width: float) -> float:
     return _PLOT_SHAPE * width + _PLOT_WORDS_HEIGHT
 
 
-def cells_for(cell: SubplotSpec, places: Mapping[str, Place]) -> dict[str, SubplotSpec]:
+def has_axes(panel: Panel) -> bool:
+    return not (panel.is_picture or panel.bare)
+
+
+def width_beside_axes(panel: Panel) -> float:
+    """Return about how much of the panel's width goes to the words of its y axis and of its colour bar."""
+    scales = [has_axes(panel), panel.has_colour_bar]
+    return scales.count(True) * _SCALE_WIDTH * font_size() / POINTS_PER_INCH
+
+
+def cells_for(
+    cell: SubplotSpec, panels: Sequence[Panel], places: Mapping[str, Place]
+) -> dict[str, SubplotSpec]:
     """Return a part of the cell for each panel, by its key, so that the parts lie as the places do.
 
     The cell is cut into rows, or else into columns, and each part is cut again in the same way.
     """
     for into_rows in (True, False):
-        spans = {key: _span_of(place, into_rows) for key, place in places.items()}
-        strips = list(pairwise(_edges_between(list(spans.values()))))
+        strips = _strips(panels, places, into_rows)
         if len(strips) < 2:
             continue
-        sizes = [end - start for start, end in strips]
         if into_rows:
-            grid = cell.subgridspec(len(strips), 1, height_ratios=sizes)
+            grid = cell.subgridspec(len(strips), 1, height_ratios=[strip.size for strip in strips])
         else:
-            grid = cell.subgridspec(1, len(strips), width_ratios=sizes)
+            grid = cell.subgridspec(1, len(strips), width_ratios=[_inner_width(strip) for strip in strips])
         cells: dict[str, SubplotSpec] = {}
-        for number, (start, end) in enumerate(strips):
-            inside = {key: places[key] for key, (low, _) in spans.items() if start <= low < end}
-            cells |= cells_for(grid[number], inside)
+        for number, strip in enumerate(strips):
+            cells |= cells_for(grid[number], strip.panels, places)
         return cells
-    return dict.fromkeys(places, cell)
+    return {panel.key: cell for panel in panels}
+
+
+class _Strip(NamedTuple):
+    """A row or a column of whole panels."""
+
+    size: float
+    panels: list[Panel]
+
+
+def _strips(panels: Sequence[Panel], places: Mapping[str, Place], into_rows: bool) -> list[_Strip]:
+    """Return the most rows, or columns, that the panels can be divided into."""
+    spans = [_span_of(places[panel.key], into_rows) for panel in panels]
+    strips = []
+    for start, end in pairwise(_edges_between(spans)):
+        inside = [panel for panel, (low, _) in zip(panels, spans, strict=True) if start <= low < end]
+        strips.append(_Strip(end - start, inside))
+    return strips
+
+
+def _inner_width(column: _Strip) -> float:
+    """Return the column's share of the grid. For a single panel, matplotlib shares out only its axes."""
+    if len(column.panels) > 1:
+        return column.size
+    return max(column.size - width_beside_axes(column.panels[0]), _LEAST_ROOM)
 
 
 def _span_of(place: Place, downwards: bool) -> Span:

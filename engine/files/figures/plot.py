@@ -16,7 +16,7 @@ from estlab.engine.core.ticks import ticks
 from estlab.engine.files.figures.colours import add_colour_bar
 from estlab.engine.files.figures.gallery import fit_gallery_words
 from estlab.engine.files.figures.labels import Label, keep_clear
-from estlab.engine.files.figures.layout import room_in
+from estlab.engine.files.figures.layout import has_axes, room_in, width_beside_axes
 from estlab.engine.files.figures.marks import draw_marks
 from estlab.engine.files.figures.style import POINTS_PER_INCH, RULING, font_size, on_white, small_size
 from estlab.engine.files.figures.text import literal, width_of, wrapped
@@ -24,7 +24,6 @@ from estlab.engine.files.figures.text import literal, width_of, wrapped
 # These lengths are multiples of the font size.
 _X_TICK_SPACING = 4.5
 _Y_TICK_SPACING = 2.6
-_Y_AXIS_WIDTH = 4  # Its label and its ticks.
 _X_AXIS_HEIGHT = 3
 _TITLE_TO_SUBTITLE = 1.5
 _NOTE_DROP = 0.4
@@ -86,7 +85,7 @@ class Plot:
             axes.set_anchor("N")  # Otherwise the layout counts the spare height as room for the title.
         if panel.has_colour_bar:
             add_colour_bar(axes, versions, self._room.height - _inches(_X_AXIS_HEIGHT))
-        if not _has_axes(panel):
+        if not has_axes(panel):
             axes.set_axis_off()
             return
         x_limits, y_limits = panel.limits()
@@ -99,9 +98,7 @@ class Plot:
 
     def _write_titles(self, panel: Panel) -> None:
         """Write the title, with the subtitle at its right if there is room, and else under it."""
-        width = self._room.width
-        if _has_axes(panel):
-            width -= _inches(_Y_AXIS_WIDTH)
+        width = self._room.width - width_beside_axes(panel)
         title = wrapped(panel.title, width, font_size(), bold=True)
         subtitle = wrapped(panel.subtitle, width, small_size())
         title_width = width_of(title, font_size(), bold=True)
@@ -132,7 +129,7 @@ class Plot:
         has_names = any(isinstance(mark, Image) for mark in panel.marks)
         drop = _NOTE_DROP_UNDER_NAMES if has_names else _NOTE_DROP
         middle = self._place.left + self._place.width / 2
-        above = self._axes.xaxis.label if _has_axes(panel) else self._axes
+        above = self._axes.xaxis.label if has_axes(panel) else self._axes
         note = _Note(
             literal(wrapped(panel.note, self._room.width, small_size())),
             xy=(middle, 0),
@@ -155,10 +152,6 @@ class _Note(Annotation):
         assert self.axes is not None
         box = self.get_window_extent(renderer)
         return Bbox.from_extents(self.axes.bbox.x0, box.y0, self.axes.bbox.x1, box.y1)
-
-
-def _has_axes(panel: Panel) -> bool:
-    return not (panel.is_picture or panel.bare)
 
 
 def _inches(font_sizes: float) -> float:
