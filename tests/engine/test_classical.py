@@ -5,7 +5,8 @@ from support import begin, finish, records
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.labs.classical import ClassicalSettings
-from estlab.engine.labs.classical.echo.room import Room, least_squares, normal_equations
+from estlab.engine.labs.classical.echo.filters import normal_equations
+from estlab.engine.labs.classical.echo.room import Room
 from estlab.engine.labs.classical.unpaired import descent, estimators
 from estlab.engine.labs.classical.unpaired.study import Unpaired
 
@@ -29,17 +30,17 @@ def rows(run):
 @pytest.mark.parametrize("source", LAWS)
 def test_the_crlb_of_location_and_scale(source):
     expected = 4 / np.array(FISHER[source])
-    assert study(source=source).crlb() == pytest.approx(expected, rel=1e-3)
-    assert study(source=source, scenario="formula", formula="a + b*z", a=3, b=2).crlb() == pytest.approx(
+    assert study(source=source).crlb == pytest.approx(expected, rel=1e-3)
+    assert study(source=source, scenario="formula", formula="a + b*z", a=3, b=2).crlb == pytest.approx(
         expected, rel=2e-3
     )
 
 
 def test_the_crlb_of_a_rotation_and_of_a_log_normal():
-    assert study(scenario="rotation", aspect=0.5).crlb() == pytest.approx(
+    assert study(scenario="rotation", aspect=0.5).crlb == pytest.approx(
         [np.degrees(1 / 1.5) ** 2, 1], rel=1e-3
     )
-    assert study(scenario="formula", formula="exp(a + b*z)").crlb() == pytest.approx([0.25, 0.125], rel=1e-3)
+    assert study(scenario="formula", formula="exp(a + b*z)").crlb == pytest.approx([0.25, 0.125], rel=1e-3)
 
 
 @pytest.mark.parametrize("scenario", MODELS)
@@ -62,19 +63,10 @@ def test_slopes_scores_and_inverses_match_differences(scenario, source):
 def test_the_mle_matches_scipys(source, outliers):
     made = study(source=source, outlier_share=outliers)
     data = made.data(np.random.default_rng(1), 4, 201)
-    fit = made.fit("mle", *data)
+    fit = made.fit("mle", data)
     law, fixed = (stats.t, {"fdf": 3}) if source == "student_t" else (LAWS[source], {})
     assert fit.converged.all()
-    assert fit.theta == pytest.approx(np.array([law.fit(x[0], **fixed)[-2:] for x in data[0]]), abs=0.01)
-
-
-@pytest.mark.parametrize("orders", [(1, 2), (1, 3), (2, 4)])
-def test_moment_matching_solves_the_slides_equations(orders):
-    made = study(moments=list(orders))
-    x, _, z = made.data(np.random.default_rng(2), 3, 2000)
-    fit = estimators.moment_matching(made.model, x, z, orders)
-    for p in orders:
-        assert (made.model(z, fit.theta) ** p).mean(-1) == pytest.approx((x**p).mean(-1), rel=1e-3)
+    assert fit.theta == pytest.approx(np.array([law.fit(x[0], **fixed)[-2:] for x in data.x]), abs=0.01)
 
 
 def test_newton_finds_the_saddle_that_nested_optimisers_find():
@@ -165,7 +157,7 @@ def test_one_fit_ends_near_the_truth(scenario):
     truth, fitted = (np.array(list(row.values())[1:]) for row in records(done, "fit")[:2])
     first, sd = (
         np.array(list(records(done, "path")[0].values())[1:]),
-        (2 * study(scenario=scenario).crlb() / 1000) ** 0.5,
+        (2 * study(scenario=scenario).crlb / 1000) ** 0.5,
     )
     assert (np.abs(fitted - truth) < 4 * sd).all()
     assert (np.abs(first - truth) > 6 * sd).all()
@@ -177,7 +169,7 @@ def test_the_echo_is_a_convolution_and_least_squares_is_numpys():
     assert y[0, 3:] == pytest.approx(signal.lfilter(room.response, 1, past[0, :, 0])[3:], abs=0.01)
     assert np.cov(past[0].T) == pytest.approx(room.covariance, abs=0.06)
     (_, sums) = normal_equations(past, y, [10, 700])
-    assert least_squares(*sums)[0] == pytest.approx(np.linalg.lstsq(past[0, :700], y[0, :700])[0])
+    assert sums.solve()[0] == pytest.approx(np.linalg.lstsq(past[0, :700], y[0, :700])[0])
 
 
 @pytest.mark.parametrize("colour", [0, 0.6])

@@ -6,7 +6,7 @@ from scipy import optimize, stats
 from support import finish, panel_of, records
 
 from estlab.engine.labs.classical import ClassicalSettings
-from estlab.engine.labs.classical.common.results import errors_of
+from estlab.engine.labs.classical.common.errors import errors_of
 from estlab.engine.labs.classical.unpaired.derivatives import Jet
 from estlab.engine.labs.classical.unpaired.study import Unpaired
 from estlab.engine.numerics.formula import formula_function
@@ -63,16 +63,16 @@ def test_typed_fits_reach_the_optimum_at_any_scale(seed):
     formula, theta, source, rng = generated(seed)
     made = typed(formula, *theta, source=source)
     data = made.data(rng, 12, 400)
-    mle, game, paired = (made.fit(key, *data) for key in ("mle", "adversarial", "paired"))
+    mle, game, paired = (made.fit(key, data) for key in ("mle", "adversarial", "paired"))
     assert (paired.theta == theta).all()
     assert mle.converged.all()
     assert game.converged.mean() > 0.8
-    sd = np.sqrt(made.crlb() / 400)
+    sd = np.sqrt(made.crlb / 400)
     assert (np.median(np.abs(mle.theta - theta), axis=0) < 2 * sd).all()
     assert (np.median(np.abs(game.theta - theta), axis=0) < 8 * sd).all()
 
     def cost(shift):
-        return -log_density(formula, source, data[0][0, 0], theta + shift * sd).sum()
+        return -log_density(formula, source, data.x[0, 0], theta + shift * sd).sum()
 
     simplex = np.vstack([np.zeros(len(theta)), 0.5 * np.eye(len(theta))])
     options = {"initial_simplex": simplex, "xatol": 0.05, "fatol": 0.01}
@@ -99,14 +99,14 @@ def reference_bound(formula, source, theta, reach):
 def test_typed_bounds_match_a_sum_over_z(seed):
     formula, theta, source, _ = generated(seed)
     expected = reference_bound(formula, source, theta, {"gaussian": 7.5, "laplace": 15}.get(source, 1e5))
-    assert typed(formula, *theta, source=source).crlb() == pytest.approx(expected, rel=0.01)
+    assert typed(formula, *theta, source=source).crlb == pytest.approx(expected, rel=0.01)
 
 
 @pytest.mark.parametrize(("a", "b"), [(1, 1000), (0.01, 1000), (1e-3, 0.5), (-1, -50)])
 @pytest.mark.parametrize("source", ["gaussian", "cauchy"])
 def test_a_narrow_peak_of_the_density_has_its_bound(a, b, source):
     expected = reference_bound("a*z + b*z**3", source, np.array([a, b]), 8 if source == "gaussian" else 1e5)
-    assert study(scenario="nonlinear", a=a, b=b, source=source).crlb() == pytest.approx(expected, rel=0.01)
+    assert study(scenario="nonlinear", a=a, b=b, source=source).crlb == pytest.approx(expected, rel=0.01)
 
 
 @pytest.mark.parametrize("c", [0.01, 0.3, 1, 3])
@@ -119,7 +119,7 @@ def test_the_bound_of_a_shifted_log_normal_is_the_textbooks(c):
         [cross[1], 0, 2 / c**2],
     ]
     expected = np.diag(np.linalg.inv(information))
-    assert typed("a + b*exp(c*z)", 1000, b, c).crlb() == pytest.approx(expected, rel=1e-3)
+    assert typed("a + b*exp(c*z)", 1000, b, c).crlb == pytest.approx(expected, rel=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -141,14 +141,14 @@ def test_the_bound_of_a_shifted_log_normal_is_the_textbooks(c):
 )
 def test_a_density_that_is_not_regular_has_no_bound(formula, source):
     made = typed(formula, source=source)
-    assert np.isnan(made.crlb()).all()
-    assert "no CRLB" in " ".join(made.notes())
+    assert np.isnan(made.crlb).all()
+    assert "no CRLB" in " ".join(made.notes)
 
 
 def test_a_pole_or_a_jump_that_stays_put_leaves_the_bound():
-    assert typed("b*z^3").crlb() == pytest.approx([9 * 0.5**2 / 2], rel=1e-3)
-    assert typed("(a + b*z)^3").crlb() == pytest.approx([0.25, 0.125], rel=1e-3)
-    assert typed("max(a*z, b*z)").crlb() == pytest.approx([1, 0.25], rel=1e-3)
+    assert typed("b*z^3").crlb == pytest.approx([9 * 0.5**2 / 2], rel=1e-3)
+    assert typed("(a + b*z)^3").crlb == pytest.approx([0.25, 0.125], rel=1e-3)
+    assert typed("max(a*z, b*z)").crlb == pytest.approx([1, 0.25], rel=1e-3)
 
 
 @pytest.mark.parametrize("source", ["gaussian", "laplace", "student_t"])
@@ -164,7 +164,7 @@ def test_no_angle_is_likelier_than_the_mles(source, aspect):
     rng = np.random.default_rng(0)
     made = study(scenario="rotation", source=source, aspect=aspect, angle=rng.uniform(-180, 180), gain=0.01)
     data = made.data(rng, 6, 100)
-    for x, (angle, gain) in zip(data[0], made.fit("mle", *data).theta, strict=True):
+    for x, (angle, gain) in zip(data.x, made.fit("mle", data).theta, strict=True):
         z = (x[0] + 1j * x[1]) * np.exp(-1j * np.radians(angle + np.arange(0, 180, 0.25)))[:, None]
         gains = gain * np.array([1, 0.9, 1.1])[:, None, None]
         logs = LAWS[source].logpdf([z.real / gains, z.imag / gains / aspect]) - np.log(gains)
@@ -212,19 +212,19 @@ def test_a_fit_that_stops_at_a_false_optimum_is_counted(estimator, monkeypatch):
     data = made.data(np.random.default_rng(0), 5, 500)
     for name in ("starts", "likely_starts"):
         monkeypatch.setattr(made.model, name, lambda *_: [np.tile([120.0, 2.0], (5, 1))])
-    fit = made.fit(estimator, *data)
+    fit = made.fit(estimator, data)
     assert (fit.converged == (np.abs(fit.theta[:, 0] - 30) < 20)).all()
 
 
 def test_the_paired_fit_keeps_a_small_error_beside_a_large_location():
     made = study(location=1e6, scale=1e-4, outlier_share=0.1)
-    theta = made.fit("paired", *made.data(np.random.default_rng(0), 50, 200)).theta
+    theta = made.fit("paired", made.data(np.random.default_rng(0), 50, 200)).theta
     assert theta[:, 0].mean() - 1e6 == pytest.approx(0.1 * 20 * 1e-4, rel=0.05)
 
 
 def test_density_matching_survives_more_outliers_than_a_quartile_does():
     made = study(outlier_share=0.35)
-    fit = made.fit("adversarial", *made.data(np.random.default_rng(0), 20, 500))
+    fit = made.fit("adversarial", made.data(np.random.default_rng(0), 20, 500))
     assert np.abs(fit.theta - [3, 2]).max() < 0.7
 
 
@@ -233,7 +233,7 @@ def test_a_band_seldom_misses_the_true_mse(trials):
     """Errors that are Laplace have very skewed squares, and with few trials they must get no band."""
     rng, runs = np.random.default_rng(0), 1000
     found = [errors_of(rng.laplace(size=(trials, 1)), np.ones(trials, bool), np.inf) for _ in range(runs)]
-    low, high = np.transpose([errors.band for errors in found])
+    low, high = np.transpose([(errors.low, errors.high) for errors in found])
     assert ((low > 2) | (high < 2)).mean() < 0.05 + 3 * (0.95 * 0.05 / runs) ** 0.5
     assert trials < 1000 or np.isfinite(low).mean() > 0.9
 
@@ -262,17 +262,17 @@ def test_the_interval_of_the_ratio_holds_the_true_ratio():
 @pytest.mark.parametrize("estimator", ["mle", "moments", "adversarial"])
 def test_errors_are_measured_to_a_twin_that_no_sign_gives(estimator):
     made = typed("a^z", 2)
-    fit = made.fit(estimator, *made.data(np.random.default_rng(0), 20, 500))
+    fit = made.fit(estimator, made.data(np.random.default_rng(0), 20, 500))
     assert np.abs(fit.theta - 2).max() < 0.5
 
 
 def test_the_paired_fit_follows_a_wave():
     made = typed("a*sin(b*z + c)", 1, 5, 1)
-    assert (made.fit("paired", *made.data(np.random.default_rng(0), 10, 200)).theta == [1, 5, 1]).all()
+    assert (made.fit("paired", made.data(np.random.default_rng(0), 10, 200)).theta == [1, 5, 1]).all()
 
 
 def test_the_notes_claim_nothing_false():
-    assert study(scenario="rotation").notes() == ["The angle is known only up to 180°."]
-    assert "does not exist" not in " ".join(typed("exp(a + b*z)", 0, 6).notes())
-    assert typed("exp(a + b*z)", 0, 0.5, source="laplace").model.tail == 2
+    assert study(scenario="rotation").notes == ["The angle is known only up to 180°."]
+    assert "does not exist" not in " ".join(typed("exp(a + b*z)", 0, 6).notes)
+    assert typed("exp(a + b*z)", 0, 0.5, source="laplace").model.tail_index == 2
     assert "sign of c" in typed("a + b*exp(c*z)", 1, 1, 20).model.ambiguity()

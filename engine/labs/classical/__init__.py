@@ -1,5 +1,6 @@
 """Estimation with no prior, beside the Cramér-Rao bound.
 
+`equations` has the slides' formulas as printed.
 Each scenario has its own code: `unpaired`, `echo` and `large_numbers`. Read a scenario in this order:
 its settings, its maths, its study of many trials, its lab, and its panels. `common` holds what they share.
 """
@@ -24,6 +25,7 @@ class ClassicalSettings(EchoSettings, UnpairedSettings):
 
 
 def _build(settings: ClassicalSettings) -> Lab[Any, Any]:
+    """Give the lab for this scenario, with many trials or with one fit."""
     if settings.scenario == "mean":
         return LargeNumbersLab(settings)
     if settings.scenario == "echo":
@@ -32,7 +34,9 @@ def _build(settings: ClassicalSettings) -> Lab[Any, Any]:
 
 
 def _touched(settings: ClassicalSettings, touch: Touch) -> Mapping[str, Any]:
-    return {"outlier": (touch.end[0],)}
+    """Give the change that a drag of the large dot makes. Nothing else in this lab can be touched."""
+    x, _ = touch.end
+    return {"outlier": (x,)}
 
 
 CLASSICAL = LabEntry(

@@ -1,5 +1,6 @@
-"""A lab that runs many trials of a study, in blocks."""
+"""A lab that runs many trials of a study. A step is one group of trials."""
 
+import math
 from collections.abc import Container, Mapping
 from typing import Generic, TypeVar
 
@@ -8,19 +9,23 @@ import numpy as np
 from estlab.engine.core.charts import EVERY_PANEL, Panel, Tab, View
 from estlab.engine.core.lab import Lab, Progress, Table
 from estlab.engine.labs.classical.common.panels import ESTIMATES_TAB, error_view
-from estlab.engine.labs.classical.common.results import Block, Results
 from estlab.engine.labs.classical.common.settings import CommonSettings
 from estlab.engine.labs.classical.common.study import Study
+from estlab.engine.labs.classical.common.trials import TrialEstimates, TrialGroup
 from estlab.engine.numerics.sampling import stream
 
-_SAMPLES_A_BLOCK = 300_000
-_FIRST_BLOCK = 4  # small, so that curves appear at once
+_TRIAL_STREAM = 0
+# A group has about this many samples, and at most this many trials, so that the curves are renewed often.
+_SAMPLES_IN_A_GROUP = 300_000
+_LARGEST_GROUP = 100
+_FIRST_GROUP = 4  # It is small, so that curves appear at once.
+_SUMMARY_COLUMNS = ("estimator", "parameter", "mse", "stderr", "median", "failed", "note")
 
 Scenario = TypeVar("Scenario", bound=Study)
 
 
-class MonteCarloLab(Lab[tuple[Block, ...], Block], Generic[Scenario]):
-    """It keeps every estimate, since they are few beside the samples behind them."""
+class MonteCarloLab(Lab[tuple[TrialGroup, ...], TrialGroup], Generic[Scenario]):
+    """Its state keeps every estimate, since they are few beside the samples behind them."""
 
     settings: CommonSettings
     first = 1
@@ -28,47 +33,59 @@ class MonteCarloLab(Lab[tuple[Block, ...], Block], Generic[Scenario]):
     step_cost = 300
 
     def __init__(self, settings: CommonSettings, study: Scenario) -> None:
-        self.settings, self.study, self.parallel = settings, study, not settings.code
-        self.counts = sorted({settings.n, *settings.n_sweep})
-        samples = sum(n + study.extra_samples(n) for n in self.counts)
-        self._block = min(max(_SAMPLES_A_BLOCK // samples, 1), 100)
-        self._first_block = min(_FIRST_BLOCK, self._block)
-        self.steps = 1 + max(0, -(-(settings.trials - self._first_block) // self._block))
+        self.settings = settings
+        self.study = study
+        self.parallel = not settings.code
+        self.counts = sorted({settings.n, *settings.n_sweep})  # the sample sizes
+
+        samples_in_a_trial = sum(n + study.extra_samples(n) for n in self.counts)
+        self._group = min(max(_SAMPLES_IN_A_GROUP // samples_in_a_trial, 1), _LARGEST_GROUP)
+        self._first_group = min(_FIRST_GROUP, self._group)
+        later_trials = max(settings.trials - self._first_group, 0)
+        self.steps = 1 + math.ceil(later_trials / self._group)
+
         curves = tuple(f"mse_{plot.key}" for plot in study.plots())
         self.tabs = Tab("errors", "Errors", (curves,)), ESTIMATES_TAB
 
     def _trials_after(self, steps: int) -> int:
-        return min(steps and self._first_block + (steps - 1) * self._block, self.settings.trials)
+        """Give the number of trials that so many steps have run."""
+        if steps == 0:
+            return 0
+        return min(self._first_group + (steps - 1) * self._group, self.settings.trials)
 
-    def start(self) -> tuple[Block, ...]:
+    def start(self) -> tuple[TrialGroup, ...]:
         return ()
 
-    def draw(self, index: int) -> Block:
+    def draw(self, index: int) -> TrialGroup:
         trials = self._trials_after(index + 1) - self._trials_after(index)
-        fits = self.study.estimate(stream(self.settings.seed, 0, index), self.counts, trials)
+        fits = self.study.estimate(stream(self.settings.seed, _TRIAL_STREAM, index), self.counts, trials)
+        estimates = [[fit.theta for fit in at_n] for at_n in fits]
+        converged = [[fit.converged for fit in at_n] for at_n in fits]
+        # The shape is spelt out, because there may be no estimator that can run.
         shape = len(self.counts), len(self.study.estimators), trials
-        estimates, converged = ([[fit[part] for fit in row] for row in fits] for part in (0, 1))
         return np.reshape(estimates, (*shape, len(self.study.parameters))), np.reshape(converged, shape)
 
-    def step(self, state: tuple[Block, ...], draw: Block) -> tuple[Block, ...]:
+    def step(self, state: tuple[TrialGroup, ...], draw: TrialGroup) -> tuple[TrialGroup, ...]:
         return *state, draw
 
     def progress(self, index: int) -> Progress:
         return Progress(self._trials_after(index), self.settings.trials, "trials")
 
-    def own_panels(self, wanted: Container[str]) -> tuple[Panel, ...]:
-        """Draw what this scenario shows besides its errors."""
+    def extra_panels(self, wanted: Container[str]) -> tuple[Panel, ...]:
+        """Give what this scenario shows besides its errors."""
         return ()
 
-    def view(self, state: tuple[Block, ...], phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
-        results = Results(self.study, self.counts, state)
-        return error_view(results, self.settings, self.own_panels(wanted), wanted)
+    def view(
+        self, state: tuple[TrialGroup, ...], phase: int = 0, wanted: Container[str] = EVERY_PANEL
+    ) -> View:
+        trials = TrialEstimates(self.study, self.counts, state)
+        return error_view(trials, self.settings, self.extra_panels(wanted), wanted)
 
-    def tables(self, state: tuple[Block, ...]) -> Mapping[str, Table]:
-        results = Results(self.study, self.counts, state)
-        return {"mse": results.table(self.settings.n_sweep), "current": results.table([self.settings.n])}
+    def tables(self, state: tuple[TrialGroup, ...]) -> Mapping[str, Table]:
+        trials = TrialEstimates(self.study, self.counts, state)
+        return {"mse": trials.table(self.settings.n_sweep), "current": trials.table([self.settings.n])}
 
-    def summary(self, state: tuple[Block, ...]) -> Table:
-        table = Results(self.study, self.counts, state).table([self.settings.n])
-        wanted = ("estimator", "parameter", "mse", "stderr", "median", "failed", "note")
-        return Table(wanted, [[row[table.columns.index(name)] for name in wanted] for row in table.rows])
+    def summary(self, state: tuple[TrialGroup, ...]) -> Table:
+        table = TrialEstimates(self.study, self.counts, state).table([self.settings.n])
+        places = [table.columns.index(name) for name in _SUMMARY_COLUMNS]
+        return Table(_SUMMARY_COLUMNS, [[row[place] for place in places] for row in table.rows])

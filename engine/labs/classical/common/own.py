@@ -21,6 +21,7 @@ def fit(x, z, told):
     told.parameters: the names of θ's entries
     """
 '''
+# The code that the editor opens with, in each scenario.
 TEMPLATES = {
     "location_scale": _UNPAIRED
     + """    levels = [0.25, 0.75]  # Are others better?
@@ -70,9 +71,13 @@ def fit(x, y, told):
 
 
 class OwnEstimators:
+    """All the estimators in the user's code. There may be none."""
+
     def __init__(self, code: Code, told: Mapping[str, Any], size: int) -> None:
-        """Each estimate has `size` numbers."""
-        self._code, self._told, self._size = code, told, size
+        """`told` is what each estimator is told besides its data. Each estimate has `size` numbers."""
+        self._code = code
+        self._told = told
+        self._size = size
         about = "Your function. It gets the same data as the others, and is not told their law."
         self.legend = {entry.key: entry for entry in own_entries(code, about)}
 
@@ -80,6 +85,13 @@ class OwnEstimators:
         """Give each estimator's estimates as (trials, size). The others' random numbers stay as they were."""
         if not self.legend:
             return []
-        (seeds,) = rng.spawn(1)
-        jobs = [(EstimateJob(data, self._told, self._size), int(seeds.integers(2**32))) for data in data_sets]
-        return [np.array([own_result(self._code, name, *job) for job in jobs]) for name in self.legend]
+        (seed_stream,) = rng.spawn(1)
+        jobs = [EstimateJob(data, self._told, self._size) for data in data_sets]
+        seeds = [int(seed_stream.integers(2**32)) for _ in jobs]
+        estimates = []
+        for name in self.legend:
+            by_trial = [
+                own_result(self._code, name, job, seed) for job, seed in zip(jobs, seeds, strict=True)
+            ]
+            estimates.append(np.array(by_trial))
+        return estimates

@@ -12,24 +12,26 @@ from estlab.engine.lab_common.own import CODE, Code, check_own
 from estlab.engine.labs.classical.common.own import TEMPLATES
 from estlab.engine.numerics.sources import DEGREES, SOURCE_NAMES
 
-UNPAIRED = ("location_scale", "nonlinear", "rotation", "formula")
-COUNT = (10, 100_000)
+UNPAIRED = ("location_scale", "nonlinear", "rotation", "formula")  # the scenarios with X = T(Z, θ)
+FEWEST_SAMPLES = 10
+_SAMPLE_LIMITS = (FEWEST_SAMPLES, 100_000)
 # The tables and the legends use these names, so a student's estimators cannot.
-_TAKEN = (
+_TAKEN_NAMES = (
     *("mle", "moments", "adversarial", "paired", "least_squares", "lms", "sample_mean", "exponential"),
     *("crlb", "fair_limit"),
 )
 
 
 def within(*scenarios: str) -> Callable[[Any], bool]:
-    return lambda s: s.scenario in scenarios
+    """Give a test of whether some settings have one of these scenarios."""
+    return lambda settings: settings.scenario in scenarios
 
 
-def many_trials(s: "CommonSettings") -> bool:
-    return not s.one_fit
+def _has_many_trials(settings: "CommonSettings") -> bool:
+    return not settings.one_fit
 
 
-_SHIFTED = within("location_scale", "mean")
+_HAS_LOCATION_AND_SCALE = within("location_scale", "mean")
 
 
 class CommonSettings(Settings):
@@ -53,28 +55,33 @@ class CommonSettings(Settings):
     ).field("errors", "The errors over many trials, or one adversarial or LMS fit step by step.")
     source: str = Control(
         "Problem", "Law of Z", options=SOURCE_NAMES, applies=within(*UNPAIRED, "mean")
-    ).field("gaussian", "Only the MLE is told this law. The others see samples of Z.")
+    ).field("gaussian", "The law of Z. Of the estimators, only the MLE is told it.")
     degrees: float = replace(
         DEGREES, applies=lambda s: s.source == "student_t" and s.scenario != "echo"
     ).field(3.0, "Student's t has moments only of an order below this number.")
     location: float = Control(
-        "Problem", "True location", limits=(-1e6, 1e6), slider=(-5, 5), applies=_SHIFTED
+        "Problem", "True location", limits=(-1e6, 1e6), slider=(-5, 5), applies=_HAS_LOCATION_AND_SCALE
     ).field(3.0, "X = location + scale · Z.")
     scale: float = Control(
-        "Problem", "True scale", limits=(1e-4, 1e6), slider=(0.1, 10), log=True, applies=_SHIFTED
+        "Problem",
+        "True scale",
+        limits=(1e-4, 1e6),
+        slider=(0.1, 10),
+        log=True,
+        applies=_HAS_LOCATION_AND_SCALE,
     ).field(2.0, "X = location + scale · Z.")
-    n: int = Control("Data", "Samples n", limits=COUNT, slider=(10, 10_000), log=True).field(
+    n: int = Control("Data", "Samples n", limits=_SAMPLE_LIMITS, slider=(10, 10_000), log=True).field(
         500, "The number of samples of X for the histogram, the table and one fit."
     )
     n_sweep: tuple[int, ...] = Control(
-        "Data", "Sweep n", limits=COUNT, longest=20, applies=many_trials
+        "Data", "Sweep n", limits=_SAMPLE_LIMITS, longest=20, applies=_has_many_trials
     ).field((20, 50, 100, 200, 500, 1000, 2000), "The sample sizes of the curves.")
-    code: Code = replace(CODE, applies=many_trials).field("")
+    code: Code = replace(CODE, applies=_has_many_trials).field("")
     axis: str = Control(
         "Display",
         "MSE axis",
         options={"log": "Logarithmic", "ratio": "Ratio to CRLB"},
-        applies=many_trials,
+        applies=_has_many_trials,
         effect="redraw",
     ).field("log", "On the ratio axis an efficient estimator is at 1.")
     shown_parameter: int = Control(
@@ -85,7 +92,7 @@ class CommonSettings(Settings):
         effect="redraw",
     ).field(1, "Which parameter the histogram and the table show.")
     trials: int = Control(
-        "Run", "Trials", limits=(1, 20_000), slider=(10, 20_000), log=True, applies=many_trials
+        "Run", "Trials", limits=(1, 20_000), slider=(10, 20_000), log=True, applies=_has_many_trials
     ).field(1000, "Data sets at each n.")
     speed: str = Control(
         "Run", "Speed", options=speed_options(), applies=lambda s: s.one_fit, effect="redraw"
@@ -93,16 +100,17 @@ class CommonSettings(Settings):
 
     @property
     def one_fit(self) -> bool:
+        """Tell whether the run is one fit, step by step, and not many trials."""
         return self.mode == "fit" and self.scenario != "mean"
 
     def with_code(self, code: object) -> dict[str, Any]:
-        """An estimator can be held against the bound only over many trials."""
-        return {"code": code, **({"mode": "errors"} if self.one_fit else {})}
+        """Give the changes that put this code to work. It can be scored only over many trials."""
+        return {"code": code, "mode": "errors"} if self.one_fit else {"code": code}
 
     def code_template(self) -> str:
         return TEMPLATES[self.scenario]
 
     @model_validator(mode="after")
     def _check_the_code(self) -> Self:
-        check_own(self.code, _TAKEN)
+        check_own(self.code, _TAKEN_NAMES)
         return self

@@ -14,11 +14,16 @@ from estlab.engine.labs.classical.echo.panels import TABS, echo_view
 from estlab.engine.labs.classical.echo.settings import EchoSettings
 from estlab.engine.labs.classical.echo.study import Echo
 
-_QUESTION, _MODEL = "Can the echo be cancelled?", "y(t) = w(t) + Σ h·x(t − τ)"
+_QUESTION = "Can the echo be cancelled?"
+_MODEL = "y(t) = w(t) + Σ h·x(t − τ)"
+_PEAK = 0.8  # of the microphone's sound, as a share of full scale
 
 
 class EchoTrialsLab(MonteCarloLab[Echo]):
-    question, model = _QUESTION, _MODEL
+    """Many trials of least squares and LMS."""
+
+    question = _QUESTION
+    model = _MODEL
 
     def __init__(self, settings: EchoSettings) -> None:
         super().__init__(settings, Echo(settings))
@@ -30,12 +35,17 @@ class EchoTrialsLab(MonteCarloLab[Echo]):
 
 
 class EchoLab(Lab[EchoState, None]):
-    question, model, tabs = _QUESTION, _MODEL, TABS
+    """One call. A step is one sample of noise, or 10 ms of a recording."""
+
+    question = _QUESTION
+    model = _MODEL
+    tabs = TABS
     unit = "samples"
     sound_names = "before", "after"
 
     def __init__(self, settings: EchoSettings) -> None:
-        self.settings, self.pace = settings, Pace.named(settings.speed)
+        self.settings = settings
+        self.pace = Pace.named(settings.speed)
         self._canceller = Canceller(settings)
         self.steps = self._canceller.steps
 
@@ -49,23 +59,26 @@ class EchoLab(Lab[EchoState, None]):
         return self._canceller.step(state)
 
     def progress(self, index: int) -> Progress:
-        return Progress(index * self._canceller.block, self._canceller.length, self.unit)
+        return Progress(index * self._canceller.samples_a_step, self._canceller.length, self.unit)
 
     def view(self, state: EchoState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
         return echo_view(self._canceller, state, wanted)
 
     def sound(self, state: EchoState, name: str) -> Array:
-        """Both have the same gain, so that their loudness can be compared."""
+        """Give the sound before or after cancelling. Both are scaled alike, to compare their loudness."""
         microphone = self._canceller.microphone
         sound = microphone if name == "before" else self._canceller.cancelled(state)
-        return 0.8 * sound / np.abs(microphone).max()
+        return _PEAK * sound / np.abs(microphone).max()
 
     def tables(self, state: EchoState) -> Mapping[str, Table]:
-        found = {"truth": self._canceller.room.response} | self._canceller.responses(state)
-        rows = [(delay, *map(cell, row)) for delay, row in enumerate(zip(*found.values(), strict=True))]
-        return {"response": Table(("delay", *found), rows), "echo_left": self.summary(state)}
+        responses = {"truth": self._canceller.room.response} | self._canceller.responses(state)
+        gains_by_delay = zip(*responses.values(), strict=True)
+        rows = [(delay, *map(cell, gains)) for delay, gains in enumerate(gains_by_delay)]
+        return {"response": Table(("delay", *responses), rows), "echo_left": self.summary(state)}
 
     def summary(self, state: EchoState) -> Table:
-        room, found = self._canceller.room, self._canceller.responses(state)
-        rows = [(key, cell(10 * np.log10(room.left_over(response)))) for key, response in found.items()]
+        rows = []
+        for key, response in self._canceller.responses(state).items():
+            share_left = self._canceller.room.left_over(response)
+            rows.append((key, cell(10 * np.log10(share_left))))
         return Table(("estimator", "echo_left_db"), rows)

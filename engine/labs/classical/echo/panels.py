@@ -1,13 +1,15 @@
-"""The panels of one canceller: the sound before and after, the echo's path, and the echo that remains."""
+"""The panels of one canceller: the sound before and after, the echo's response, and the echo that remains."""
 
+import math
 from collections.abc import Container
 from dataclasses import replace
 
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.charts import Axis, LegendEntry, Line, Mark, Panel, Style, Tab, View, short
+from estlab.engine.core.charts import Axis, LegendEntry, Line, Panel, Style, Tab, View
 from estlab.engine.core.lab import SOUND_RATE
+from estlab.engine.core.wording import counted, short
 from estlab.engine.labs.classical.common.panels import BOUNDS
 from estlab.engine.labs.classical.echo.canceller import Canceller, EchoState
 from estlab.engine.labs.classical.echo.study import LEAST_SQUARES, LMS
@@ -17,8 +19,9 @@ TABS = (
     Tab("close", "Close up", (("signals",),)),
     Tab("path", "Gains and delays", (("response", "echo_left"),)),
 )
-_WINDOW = 120  # samples in the close-up
+_CLOSE_UP_SAMPLES = 120
 _STRETCHES = 300  # of a waveform, each drawn by its lowest and its highest sample
+_CURVE_POINTS = 200
 _TRUE = LegendEntry("truth", "True echo path", Style("grey", weight=3.2, faint=True))
 _ECHO = LegendEntry(
     "microphone", "Echo", Style("vermilion", weight=0.6), "It is what the far speaker would hear back."
@@ -30,88 +33,133 @@ _BOUND = replace(BOUNDS["crlb"], label="CRLB, all taps unknown")
 
 
 def echo_view(canceller: Canceller, state: EchoState, wanted: Container[str]) -> View:
-    found = canceller.responses(state)
-    lms, exact = (short(100 * float(canceller.room.left_over(h)), 2) for h in found.values())
-    when = f"{state.samples:,} samples" if canceller.block == 1 else f"{state.samples / SOUND_RATE:.2f} s"
-    answer = f"After {when}, LMS leaves {lms}% of the echo's power. Least squares would leave {exact}%."
-    rows: list[tuple[Panel, ...]] = [(_response(canceller, found), _left(canceller, state))]
+    """Give the canceller's panels. They all have the same sentence."""
+    rows: list[tuple[Panel, ...]] = []
     if any(key in wanted for key in ("before", "after", "signals")):
         cancelled = canceller.cancelled(state)
-        rows = [_before_and_after(canceller, cancelled), (_close_up(canceller, cancelled),), *rows]
+        rows.append(_before_and_after_panels(canceller, cancelled))
+        rows.append((_close_up_panel(canceller, cancelled),))
+    rows.append((_response_panel(canceller, state), _echo_left_panel(canceller, state)))
     view = View(tuple(rows), (_TRUE, _ECHO, LMS, LEAST_SQUARES, _NEAR, _BOUND))
+    answer = _answer(canceller, state)
     return view.mapped(lambda panel: replace(panel, answer=answer))
 
 
-def _times(canceller: Canceller, samples: Array) -> Array:
-    return samples if canceller.block == 1 else samples / SOUND_RATE
+def _answer(canceller: Canceller, state: EchoState) -> str:
+    """Say how much of the echo each estimator's latest gains leave."""
 
+    def moment(samples: int) -> str:
+        return f"{samples / SOUND_RATE:.2f} s" if canceller.has_recording else counted(samples, "sample")
 
-def _time_axis(canceller: Canceller) -> Axis:
-    return Axis("Samples", whole=True) if canceller.block == 1 else Axis("Time (s)")
-
-
-def _waveform(canceller: Canceller, entry: LegendEntry, name: str, sound: Array) -> Line:
-    """Keep the peaks of a long sound, which evenly spaced samples would miss."""
-    width = -(-canceller.length // _STRETCHES)
-    stretches = sound[: len(sound) // width * width].reshape(-1, width)
-    peaks = width * np.arange(len(stretches)) + [stretches.argmin(axis=1), stretches.argmax(axis=1)]
-    at = np.union1d(peaks, np.arange(len(sound))[-1:])
-    style = Style(entry.style.colour, weight=0.45)
-    return Line(name, (entry.key,), style, _times(canceller, at + 1), sound[at])
-
-
-def _before_and_after(canceller: Canceller, cancelled: Array) -> tuple[Panel, Panel]:
-    microphone, reach = canceller.microphone, 1.08 * float(np.abs(canceller.microphone).max())
-    near = _waveform(canceller, _NEAR, _NEAR.label, microphone - canceller.echo)
-    frame = (0, float(_times(canceller, np.array(canceller.length)))), (-reach, reach)
-    axes = _time_axis(canceller), Axis("Amplitude")
-    before = _waveform(canceller, _ECHO, "Microphone", microphone), near
-    after = _waveform(canceller, LMS, "After LMS", cancelled), near
+    left = {
+        key: f"{short(100 * float(canceller.room.left_over(response)), 2)}%"
+        for key, response in canceller.responses(state).items()
+    }
+    # A recording changes as it plays, so the share is for all of it and not for the sound of this moment.
+    echo = "the whole recording's echo power" if canceller.has_recording else "the echo's power"
+    fitted = canceller.least_squares_samples(state)
+    lag = f", as fitted after {moment(fitted)}," if fitted < state.samples else ""
     return (
-        Panel("before", "Before: the microphone", *axes, before, frame=frame),
-        Panel("after", "After LMS cancels", *axes, after, frame=frame),
+        f"After {moment(state.samples)}, LMS's gains leave {left['lms']} of {echo}. "
+        f"Least squares{lag} leaves {left['least_squares']}."
     )
 
 
-def _close_up(canceller: Canceller, cancelled: Array) -> Panel:
-    first = max(len(cancelled) - _WINDOW, 0)
-    at = np.arange(first, len(cancelled))
-    echo = canceller.echo[at]
-    left = cancelled[at] - (canceller.microphone[at] - echo)
-    marks = _ECHO.line(at + 1, echo), Line("After LMS", (LMS.key,), Style("green", weight=0.9), at + 1, left)
+def _times(canceller: Canceller, samples: Array) -> Array:
+    """Give places on the time axis: in seconds for a recording, and otherwise in samples."""
+    return samples / SOUND_RATE if canceller.has_recording else samples
+
+
+def _time_axis(canceller: Canceller) -> Axis:
+    return Axis("Time (s)") if canceller.has_recording else Axis("Samples", whole=True)
+
+
+def _waveform(canceller: Canceller, entry: LegendEntry, name: str, sound: Array) -> Line:
+    """Draw a sound by its peaks, which evenly spaced samples of a long one would miss."""
+    width = math.ceil(canceller.length / _STRETCHES)
+    stretches = sound[: len(sound) // width * width].reshape(-1, width)
+    firsts = width * np.arange(len(stretches))
+    lowest = firsts + stretches.argmin(axis=1)
+    highest = firsts + stretches.argmax(axis=1)
+    latest = np.arange(len(sound))[-1:]
+    shown = np.unique(np.concatenate([lowest, highest, latest]))
+    style = Style(entry.style.colour, weight=0.45)
+    return Line(name, (entry.key,), style, _times(canceller, shown + 1), sound[shown])
+
+
+def _before_and_after_panels(canceller: Canceller, cancelled: Array) -> tuple[Panel, Panel]:
+    """Draw the microphone and what LMS leaves of it, on the same axes. Both show the near speaker too."""
+    microphone = canceller.microphone
+    before = _waveform(canceller, _ECHO, "Microphone", microphone)
+    after = _waveform(canceller, LMS, "After LMS", cancelled)
+    near = _waveform(canceller, _NEAR, _NEAR.label, microphone - canceller.echo)
+    reach = 1.08 * float(np.abs(microphone).max())
+    frame = (0, float(_times(canceller, np.array(canceller.length)))), (-reach, reach)
+    axes = _time_axis(canceller), Axis("Amplitude")
+    return (
+        Panel("before", "Before: the microphone", *axes, (before, near), frame=frame),
+        Panel("after", "After LMS cancels", *axes, (after, near), frame=frame),
+    )
+
+
+def _close_up_panel(canceller: Canceller, cancelled: Array) -> Panel:
+    """Draw the latest samples of the echo and of what is left of it, without the near speaker."""
+    first = max(len(cancelled) - _CLOSE_UP_SAMPLES, 0)
+    shown = np.arange(first, len(cancelled))
+    echo = canceller.echo[shown]
+    near_speaker = canceller.microphone[shown] - echo
+    left = cancelled[shown] - near_speaker
     reach = 3.5 * canceller.room.echo_power**0.5
-    if canceller.block > 1 and len(at):  # A recording has quiet moments, so the axis follows it in jumps.
-        reach = 1.1 * 2 ** np.ceil(np.log2(max(np.abs([echo, left]).max(), reach / 1000)))
+    if canceller.has_recording and len(shown):
+        # A recording has quiet moments, so the axis follows it, in jumps of a factor of 2.
+        loudest = max(np.abs([echo, left]).max(), reach / 1000)
+        reach = 1.1 * 2 ** np.ceil(np.log2(loudest))
     return Panel(
         "signals",
         "The echo alone, and what LMS leaves of it",
         Axis("Sample", whole=True),
         Axis("Amplitude"),
-        marks,
-        frame=((first, first + _WINDOW + 1), (-reach, reach)),
+        (
+            _ECHO.line(shown + 1, echo),
+            Line("After LMS", (LMS.key,), Style("green", weight=0.9), shown + 1, left),
+        ),
+        frame=((first, first + _CLOSE_UP_SAMPLES + 1), (-reach, reach)),
     )
 
 
-def _response(canceller: Canceller, found: dict[str, Array]) -> Panel:
+def _response_panel(canceller: Canceller, state: EchoState) -> Panel:
+    """Draw the true gain at each delay as a stem, and each estimate of it as a marker."""
     truth = canceller.room.response
-    taps, stems = np.arange(len(truth)), np.column_stack([0 * truth, truth, np.nan * truth]).ravel()
-    marks: list[Mark] = [_TRUE.line(np.repeat(taps, 3), stems)]
-    marks += [entry.line(taps, found[entry.key], joined=False) for entry in (LEAST_SQUARES, LMS)]
-    reach, axes = 1.3 * np.abs(truth).max(), (Axis("Delay τ", whole=True), Axis("Gain h"))
-    return Panel(
-        "response", "Gains and delays", *axes, tuple(marks), frame=((-1, len(taps)), (-reach, reach))
+    delays = np.arange(len(truth))
+    # Each stem runs from 0 to its gain, and a NaN then lifts the pen.
+    stems = np.column_stack([np.zeros(len(truth)), truth, np.full(len(truth), np.nan)]).ravel()
+    responses = canceller.responses(state)
+    marks = (
+        _TRUE.line(np.repeat(delays, 3), stems),
+        LEAST_SQUARES.line(delays, responses["least_squares"], joined=False),
+        LMS.line(delays, responses["lms"], joined=False),
     )
+    reach = 1.3 * np.abs(truth).max()
+    axes = Axis("Delay τ", whole=True), Axis("Gain h")
+    return Panel("response", "Gains and delays", *axes, marks, frame=((-1, len(delays)), (-reach, reach)))
 
 
-def _left(canceller: Canceller, state: EchoState) -> Panel:
-    steps, (counts, fits, bounds) = state.log.length, canceller.batch_fits
-    at, past = np.unique(np.linspace(1, steps, 200).round().astype(int))[:steps], counts <= state.samples
-    curves = (
-        (_BOUND, counts, bounds),
-        (LEAST_SQUARES, counts[past], canceller.room.left_over(fits[past])),
-        (LMS, at * canceller.block, state.log.array()[at - 1, -1]),
+def _echo_left_panel(canceller: Canceller, state: EchoState) -> Panel:
+    """Draw the share of the echo that each estimator leaves over time, and its bound, in dB."""
+
+    def curve(entry: LegendEntry, samples: Array, shares: Array) -> Line:
+        return entry.line(_times(canceller, samples), 10 * np.log10(shares), marker=None)
+
+    fits = canceller.least_squares_fits
+    so_far = fits.counts <= state.samples
+    done = state.log.length
+    steps = np.unique(np.linspace(1, done, _CURVE_POINTS).round().astype(int)) if done else np.arange(0)
+    bound = curve(_BOUND, fits.counts, fits.bounds)
+    marks = (
+        bound,
+        curve(LEAST_SQUARES, fits.counts[so_far], canceller.room.left_over(fits.responses[so_far])),
+        curve(LMS, steps * canceller.samples_a_step, state.shares_left()[steps - 1]),
     )
-    marks = tuple(e.line(_times(canceller, x), 10 * np.log10(y), marker=None) for e, x, y in curves)
-    frame = (0, float(marks[0].x[-1])), (min(float(marks[0].y[-1]), 0) - 5, 6)
+    frame = (0, float(bound.x[-1])), (min(float(bound.y[-1]), 0) - 5, 6)
     axes = _time_axis(canceller), Axis("dB")
     return Panel("echo_left", "Echo that remains", *axes, marks, frame=frame, compares=True)

@@ -1,113 +1,89 @@
-"""y_t = w_t + Σ h_j·x_{t−τ_j}: a far speaker's echo in a microphone. Leading axes are trials."""
+"""yₜ = wₜ + Σ hⱼ·x(t − τⱼ): a far speaker's echo in a microphone.
 
-from collections.abc import Iterator, Sequence
+A *response* has a gain for every delay from 0 up, which is called a tap. The true one is 0 at most taps.
+"""
+
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 
 from estlab.engine.core import Array
-from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.labs.classical.echo.filters import with_ridge
 
-_CHUNK = 256
-_RIDGE = 1e-8
-_SETTLED = 200  # samples, after which the speaker's filter has forgotten its start
+_SETTLED = 200  # samples, after which the filter that colours the noise has forgotten its start
+
+
+class Signals(NamedTuple):
+    past: Array  # (trials, samples, taps): x at each delay. It is a view, so it takes no extra memory.
+    y: Array  # (trials, samples): the microphone
 
 
 @dataclass(frozen=True)
 class Room:
     response: Array  # (taps,)
     colour: float  # the correlation of neighbouring samples of x, whose variance is 1
-    noise_sd: float
+    noise_sd: float  # of the near speaker w
     recording: Array | None = None  # x itself, in place of Gaussian noise
 
     @cached_property
     def covariance(self) -> Array:
-        lags = np.arange(len(self.response))
+        """Give R, the covariance of x at every two delays, as (taps, taps). A recording's is its average."""
+        delays = np.arange(len(self.response))
+        lags = np.abs(np.subtract.outer(delays, delays))
         if self.recording is None:
-            return self.colour ** np.abs(np.subtract.outer(lags, lags))
+            return self.colour**lags
         x = self.recording
-        products = np.array([x[lag:] @ x[: len(x) - lag] for lag in lags]) / len(x)
-        return products[np.abs(np.subtract.outer(lags, lags))]
+        autocovariance = np.array([x[lag:] @ x[: len(x) - lag] for lag in delays]) / len(x)
+        return autocovariance[lags]
 
     @cached_property
     def echo_power(self) -> float:
+        """Give hᵀ·R·h, the echo's mean square."""
         return float(self.response @ self.covariance @ self.response)
 
     def _far_speaker(self, rng: Generator, trials: int, count: int) -> Array:
-        """Give x, with the samples before the first moment that the longest delay reaches."""
+        """Give x for each trial, with the samples before the first moment that the longest delay reaches."""
         earlier = len(self.response) - 1
         if self.recording is not None:
             return np.tile(np.pad(self.recording[:count], (earlier, 0)), (trials, 1))
         x = rng.standard_normal((trials, count + earlier + _SETTLED))
         if self.colour:
+            # This filter makes white noise an AR(1) process with the variance 1.
             kernel = (1 - self.colour**2) ** 0.5 * self.colour ** np.arange(_SETTLED)
-            x = np.array([np.convolve(row, kernel)[: len(row)] for row in x])
+            x = np.array([np.convolve(white, kernel)[: len(white)] for white in x])
         return x[:, _SETTLED:]
 
-    def record(self, rng: Generator, trials: int, count: int) -> tuple[Array, Array]:
-        """Draw the delayed copies of x as (trials, count, taps), which take no extra memory, and y."""
-        past = sliding_window_view(self._far_speaker(rng, trials, count), len(self.response), axis=1)[
-            ..., ::-1
-        ]
-        return past, self.echo(past) + self.noise_sd * rng.standard_normal((trials, count))
+    def record(self, rng: Generator, trials: int, count: int) -> Signals:
+        """Draw `count` samples of the far speaker and of the microphone, for each trial."""
+        windows = sliding_window_view(self._far_speaker(rng, trials, count), len(self.response), axis=1)
+        past = windows[..., ::-1]  # The newest sample comes first.
+        return Signals(past, self.echo(past) + self.noise_sd * rng.standard_normal((trials, count)))
 
     def echo(self, past: Array) -> Array:
-        return np.asarray(
-            sum(self.response[delay] * past[..., delay] for delay in np.flatnonzero(self.response))
-        )
+        """Give Σ hⱼ·x(t − τⱼ), for x as (..., taps)."""
+        paths = (self.response[delay] * past[..., delay] for delay in np.flatnonzero(self.response))
+        return np.asarray(sum(paths))
 
     def left_over(self, estimate: Array) -> Array:
-        """Give the share of the echo's power that remains after cancelling."""
+        """Give the share of the echo's power that a response ĥ leaves: (ĥ − h)ᵀ·R·(ĥ − h) / hᵀ·R·h."""
         miss = estimate - self.response
         return np.vecdot(miss @ self.covariance, miss) / self.echo_power
 
     def gain_bounds(self, delays: Array) -> Array:
-        """Give the CRLB for one sample, if the delays are known."""
+        """Give the CRLB of the gains at known delays, for one sample: the diagonal of σ²·R⁻¹."""
         return self.noise_sd**2 * np.diag(np.linalg.inv(self.covariance[np.ix_(delays, delays)]))
 
-    def left_over_bound(self, unknowns: int) -> float:
-        """Give the CRLB of `left_over` for one sample."""
+    def left_over_bound(self, unknowns: float) -> float:
+        """Give the CRLB of `left_over` for one sample. Each unknown gain leaves σ² of echo."""
         return unknowns * self.noise_sd**2 / self.echo_power
 
     def left_over_bound_given(self, gram: Array) -> float:
-        """Give the CRLB of `left_over` from the XᵀX of a recording, whose samples are not all alike."""
-        unknowns = np.trace(np.linalg.solve(gram + _RIDGE * np.eye(len(gram)), self.covariance))
-        return float(unknowns) * self.noise_sd**2 / self.echo_power
+        """Give the CRLB of `left_over` after the samples of a recording, which are not all alike.
 
-
-def normal_equations(past: Array, y: Array, counts: Sequence[int]) -> Iterator[tuple[Array, Array]]:
-    """Sum XᵀX and Xᵀy over the first n samples, for each of the ascending counts."""
-    taps, seen = past.shape[-1], 0
-    gram, cross = np.zeros((len(y), taps, taps)), np.zeros((len(y), taps, 1))
-    for count in counts:
-        for first in range(seen, count, _CHUNK):
-            raise_if_cancelled()
-            part = slice(first, min(first + _CHUNK, count))
-            rows = np.ascontiguousarray(past[:, part])
-            gram, cross = gram + rows.mT @ rows, cross + rows.mT @ y[:, part, None]
-        seen = count
-        yield gram, cross
-
-
-def least_squares(gram: Array, cross: Array) -> Array:
-    """With fewer samples than taps, the trace of a ridge picks the shortest of the exact fits."""
-    return np.linalg.solve(gram + _RIDGE * np.eye(gram.shape[-1]), cross)[..., 0]
-
-
-def strongest(response: Array, count: int) -> Array:
-    """Give the delays of the largest taps, in order."""
-    return np.sort(np.argsort(-np.abs(response), axis=-1)[:, :count], axis=-1)
-
-
-def refit(gram: Array, cross: Array, delays: Array) -> Array:
-    """Fit least squares on those delays alone."""
-    trials = np.arange(len(gram))[:, None]
-    return least_squares(gram[trials[..., None], delays[..., None], delays[:, None]], cross[trials, delays])
-
-
-def lms_step(response: Array, past: Array, y: Array, step_size: float) -> Array:
-    """Take an SGD step on half the squared error of one sample."""
-    return response + (step_size * (y - np.vecdot(response, past)))[..., None] * past
+        With `gram` their XᵀX, the number of unknowns per sample becomes the trace of (XᵀX)⁻¹·R.
+        """
+        return self.left_over_bound(float(np.trace(np.linalg.solve(with_ridge(gram), self.covariance))))

@@ -10,11 +10,16 @@ from estlab.engine.core.data_file import DataFile
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.settings import Control, FileName
 from estlab.engine.labs.classical.common.settings import CommonSettings, within
+from estlab.engine.labs.classical.echo.room import Room
 from estlab.engine.labs.classical.echo.tune import tune
 
 _ECHO = within("echo")
-_ONLY_FOR_NOISE = ("mode", "n", "colour")
-_SAMPLES = (800, 200_000)  # of a recording
+_ONLY_FOR_NOISE = ("mode", "n", "colour")  # A recording decides these itself.
+# A recording has between so many samples, which are 0.1 s and 25 s.
+_FEWEST_SAMPLES = 800
+_MOST_SAMPLES = 200_000
+_SILENT = 1e-6  # A recording whose sd is below this share of its largest sample is a constant.
+_LEAST_GAIN = 1e-4
 
 
 class EchoSettings(CommonSettings):
@@ -38,7 +43,10 @@ class EchoSettings(CommonSettings):
     )
     step_size: float = Control(
         "Estimators", "LMS step μ", limits=(1e-6, 1), slider=(1e-4, 0.1), log=True, applies=_ECHO
-    ).field(0.01, "A large step learns fast, but leaves more error. Near 2 / taps it diverges.")
+    ).field(
+        0.01,
+        "A large step learns fast, but leaves more error. On noise it diverges near 2 / taps, or sooner.",
+    )
 
     @property
     def _has_recording(self) -> bool:
@@ -58,8 +66,14 @@ class EchoSettings(CommonSettings):
             )
         return super().with_code(code)
 
+    def room(self) -> Room:
+        """Give the room that these settings describe."""
+        response = np.zeros(self.taps)
+        response[list(self.echo_delays)] = self.echo_gains
+        return Room(response, self.colour, self.near_sd, self.recording())
+
     def recording(self) -> Array | None:
-        """Give the far speaker with the mean 0 and the sd 1, which the noise has too."""
+        """Give the far speaker with the mean 0 and the sd 1, as the noise has. Give None if it is noise."""
         if not self.far_speaker:
             return None
         sound = self.far_speaker.arrays["sound"] if isinstance(self.far_speaker, DataFile) else tune()
@@ -67,23 +81,24 @@ class EchoSettings(CommonSettings):
 
     @model_validator(mode="after")
     def _check_the_recording(self) -> Self:
-        if isinstance(file := self.far_speaker, DataFile):
-            sound = file.arrays.get("sound", np.zeros(0))
-            fits = sound.ndim == 1 and sound.dtype.kind == "f" and _SAMPLES[0] <= len(sound) <= _SAMPLES[1]
-            if not (fits and np.isfinite(sound).all()):
-                raise InputError(f"far_speaker: {file.name} holds no usable sound.", "far_speaker")
-            if sound.std(dtype=float) <= 1e-6 * np.abs(sound).max():
-                raise InputError(f"far_speaker: {file.name} is silent, so it has no echo.", "far_speaker")
+        file = self.far_speaker
+        if not isinstance(file, DataFile):
+            return self
+        sound = file.arrays.get("sound", np.zeros(0))
+        is_sound = sound.ndim == 1 and sound.dtype.kind == "f" and np.isfinite(sound).all()
+        if not (is_sound and _FEWEST_SAMPLES <= len(sound) <= _MOST_SAMPLES):
+            raise InputError(f"far_speaker: {file.name} holds no usable sound.", "far_speaker")
+        if sound.std(dtype=float) <= _SILENT * np.abs(sound).max():
+            raise InputError(f"far_speaker: {file.name} is silent, so it has no echo.", "far_speaker")
         return self
 
     @model_validator(mode="after")
     def _check_the_paths(self) -> Self:
         if len(set(self.echo_delays)) < len(self.echo_delays):
             raise InputError("echo_delays must all differ.", "echo_delays")
-        if max(self.echo_delays, default=0) >= self.taps and self.scenario == "echo":
-            raise InputError(
-                f"taps must be more than the longest of echo_delays, {max(self.echo_delays)}.", "taps"
-            )
-        if any(abs(gain) < 1e-4 for gain in self.echo_gains):
-            raise InputError("echo_gains must each be at least 0.0001 in size.", "echo_gains")
+        longest = max(self.echo_delays, default=0)
+        if longest >= self.taps and self.scenario == "echo":
+            raise InputError(f"taps must be more than the longest of echo_delays, {longest}.", "taps")
+        if any(abs(gain) < _LEAST_GAIN for gain in self.echo_gains):
+            raise InputError(f"echo_gains must each be at least {_LEAST_GAIN} in size.", "echo_gains")
         return self

@@ -1,176 +1,293 @@
-"""First guesses for a typed T: curves through a few points, found without knowing the scale of θ.
+"""First guesses for a typed T: curves x = T(z, θ) through a few points, found without knowing θ's scale.
 
-Parameters in which T is linear, such as a and b in a + b·exp(c·z), are solved for exactly.
-The others are tried on a wide grid, and the best few of those curves are then improved.
+A fit is weighted least squares, by variable projection (Golub and Pereyra):
+
+1. The parameters in which T is linear, such as a and b in a + b·exp(c·z), are solved for exactly.
+2. The others are tried on a wide grid.
+3. The best few of those curves are improved by Gauss-Newton steps.
+
+With pairs, the points are some of the pairs. Without, they are quantiles: a T that rises turns each quantile
+of Z into the same quantile of X.
 """
 
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
-from estlab.engine.labs.classical.unpaired.descent import Descent, descend, minimise, solve_damped, squares
-from estlab.engine.labs.classical.unpaired.transformations import (
-    Transformation,
-    centre_and_spread,
-    sorted_quantiles,
+from estlab.engine.labs.classical.unpaired.descent import (
+    Descent,
+    Evaluation,
+    descend,
+    half_sum_of_squares,
+    minimise,
+    solve_damped,
 )
+from estlab.engine.labs.classical.unpaired.quantiles import bulk_of, quantiles
+from estlab.engine.labs.classical.unpaired.transformation import Transformation
 
-BULK = np.linspace(0.1, 0.9, 9)  # quantiles that resist outliers
-WHOLE = np.r_[0.005, 0.03, BULK, 0.97, 0.995]
-_COARSE = (np.arange(101) + 0.5) / 101
-_PAIRS = 25
-_DESCENTS, _ROUNDS = 4, 20
-_POINTS_AT_ONCE = 100_000
-# The sizes that are tried with either sign, by how many parameters need the grid.
-_SIZES = ((), np.geomspace(1e-3, 1e3, 19), (0.003, 0.1, 0.4, 1, 2.5, 10, 300), (0.1, 1, 4, 100))
+# The quantiles that are matched.
+BULK_SHARES = np.linspace(0.1, 0.9, 9)  # These resist outliers.
+WHOLE_SHARES = np.concatenate([[0.005, 0.03], BULK_SHARES, [0.97, 0.995]])  # These see the tails too.
+_COARSE_SHARES = (np.arange(101) + 0.5) / 101  # Their quantiles stand in for a whole set of Z.
+_FEW_SHARES = _COARSE_SHARES[2::4]
+_PROBES = slice(20, None, 40)  # ten of the ideal samples, spread over all of them
+
+# The grid tries these sizes with either sign. The more parameters need it, the fewer sizes each gets.
+_GRID_SIZES = {
+    0: (),
+    1: tuple(np.geomspace(1e-3, 1e3, 19)),
+    2: (0.003, 0.1, 0.4, 1, 2.5, 10, 300),
+    3: (0.1, 1, 4, 100),
+}
+_LINEAR_MIXES = (1, 0.2, -1)  # values of a linear parameter, which give a folded T different shapes
+_DESCENTS = 4  # of the grid's best curves
+_ROUNDS = 20  # A guess need not be exact, since the estimator's own descent follows.
+_POINTS_AT_ONCE = 100_000  # It limits the memory that the grid takes, and the wait for Stop.
+
+_PAIRS = 25  # that a curve is fitted through
+# The pairs lie within this share of the median z: nearly all of them, or only those in the middle.
+_WIDE_REACH = 0.46
+_NARROW_REACH = 0.1
+
+# A descent stops when it has less than this left to gain.
+_QUANTILE_TOLERANCE = 1e-5
+_FOLDED_TOLERANCE = 1e-4
+_PAIRS_TOLERANCE = 1e-20
+_EXACT_TOLERANCE = 1e-24
+_EXACT_COST = 1e-20  # A curve with a lower cost passes through its points, but for rounding.
+
+_LEAST_GAP = 1e-3  # in spreads of X. It keeps the weight of a quantile finite where samples are tied.
+_TWIN_HANDICAP = 4  # A twin that is not the most positive one must have a cost this many times lower.
+_BEYOND_THE_SAMPLES = 0.01  # T is stretched to give the extremes of x where Z has this chance over n left.
+_KEEP_THE_BULK = 1e-6  # a weight that is small enough only to choose among steps that are equally good
+
+# Two unrelated values of θ with no special number in them, for telling which parameters are linear.
+_SOME_THETA = np.array([[0.7, 1.1, 0.9]])
+_OTHER_THETA = np.array([[-1.3, -0.4, -2.3]])
+
+
+class _Points(NamedTuple):
+    """The points that each trial's curve should pass through."""
+
+    z: Array  # (trials, 1, points)
+    x: Array  # (trials, points)
+    weights: Array  # (trials, points): each miss is multiplied by its weight
+
+    def of(self, trials: Array) -> "_Points":
+        """Give the points of these trials."""
+        return _Points(self.z[trials], self.x[trials], self.weights[trials])
 
 
 class CurveSearch:
+    """Each public method gives θ as (trials, parameters), or a list of such guesses."""
+
     @np.errstate(all="ignore")
     def __init__(self, model: Transformation) -> None:
-        self._model, self._linear = model, _linear_parameters(model)
+        self._model = model
+        self._linear = _linear_parameters(model)  # a mask
         self.is_linear = bool(self._linear.all())
-        sizes = np.array(_SIZES[(~self._linear).sum()])
-        values = [(1.0,) if linear else np.r_[sizes, -sizes] for linear in self._linear]
-        grid = np.array(list(product(*values)))
-        self._grid = grid[np.isfinite(model(model.ideal_sample()[..., 20::40], grid)).all(axis=(1, 2))]
-        if not len(self._grid):
-            self._grid = grid
+        self._grid = self._make_grid()  # (curves, parameters)
 
-    def through(self, x: Array, z: Array) -> list[Array]:
-        """Fit curves through some pairs. Those in the middle are close enough to follow a T that waves."""
-        order, found = z.argsort(axis=-1), []
-        for reach in (0.46,) if self._model.has_density else (0.46, 0.1):
-            chosen = order[..., (np.linspace(0.5 - reach, 0.5 + reach, _PAIRS) * z.shape[-1]).astype(int)]
-            at, wanted = (np.take_along_axis(v, chosen, axis=-1)[:, 0] for v in (z, x))
-            centre, spread = centre_and_spread(wanted)
-            found += list(
-                self._fit(self._grid, at[None], wanted, 1 / np.hypot(wanted - centre, spread), 1e-20).theta
-            )
-        return found
+    def _make_grid(self) -> Array:
+        """Give every mix of sizes and signs at which T has values. The linear parameters are all 1."""
+        sizes = _GRID_SIZES[int((~self._linear).sum())]
+        signed_sizes = (*sizes, *(-size for size in sizes))
+        choices = [(1.0,) if linear else signed_sizes for linear in self._linear]
+        grid = np.array(list(product(*choices)))
+        has_values = np.isfinite(self._model(self._model.ideal_sample()[..., _PROBES], grid)).all(axis=(1, 2))
+        return grid[has_values] if has_values.any() else grid
 
-    def same_law(self, theta: Array, start: Array) -> Array:
-        """Find a value near `start` that gives X the same law as θ does, or NaN."""
-        model, z = self._model, self._model.source.quantile(_COARSE[2::4])
-        wanted = np.sort(model(z[None, None], theta))[:, 0]
-        centre, spread = centre_and_spread(wanted)
-        weights = 1 / np.hypot(wanted - centre, spread)
+    def through_pairs(self, x: Array, z: Array) -> list[Array]:
+        """Give curves through some of the pairs (z, x).
 
-        def objective(theta: Array, rows: Array) -> tuple[Array, Array, Array]:
-            return self._squares(theta, z[model(z[None, None], theta).argsort()], wanted[rows], weights[rows])
+        A T that is not one-to-one may wave. So it is also fitted to pairs in the middle, which lie close
+        enough together to follow a wave.
+        """
+        order = z.argsort(axis=-1)
+        reaches = [_WIDE_REACH] if self._model.has_density else [_WIDE_REACH, _NARROW_REACH]
+        guesses = []
+        for reach in reaches:
+            ranks = (np.linspace(0.5 - reach, 0.5 + reach, _PAIRS) * z.shape[-1]).astype(int)
+            chosen_z = np.take_along_axis(z, order[..., ranks], axis=-1)
+            chosen_x = np.take_along_axis(x, order[..., ranks], axis=-1)[:, 0]
+            points = _Points(chosen_z, chosen_x, _relative_weights(chosen_x))
+            guesses += list(self._fit(points, _PAIRS_TOLERANCE).theta)
+        return guesses
 
-        ends = descend(objective, [start], 1e-24, 1, rounds=_ROUNDS)
-        return np.where(ends.cost[0, :, None] < 1e-20, ends.theta[0], np.nan)
+    @np.errstate(all="ignore")
+    def matching_quantiles(self, x: Array, z: Array, shares: Array) -> Array:
+        """Give the θ at which these quantiles of T(z, θ) best match those of x."""
+        wanted = quantiles(x, shares)[:, 0]
+        # A quantile's standard error is proportional to √(p·(1 − p)) times the quantile function's slope.
+        slopes = np.abs(np.gradient(wanted, shares, axis=1)) + _LEAST_GAP * bulk_of(x).spread[:, 0]
+        weights = 1 / (slopes * np.sqrt(shares * (1 - shares)))
+        if self._model.has_density:
+            ends = self._match_one_to_one(z, shares, wanted, weights)
+        else:
+            ends = self._match_folded(z, shares, wanted, weights)
+        # Of twins, the most positive is taken, unless lopsided samples of Z clearly favour another.
+        handicaps = [np.where(self._has_more_positive_twin(theta), _TWIN_HANDICAP, 1) for theta in ends.theta]
+        return ends.best(ends.cost * handicaps).theta
+
+    def _has_more_positive_twin(self, theta: Array) -> Array:
+        """Tell for each trial whether the entries of some twin have a larger sum."""
+        return theta.sum(axis=-1) < np.sum(self._model.twins(theta), axis=-1).max(axis=0)
+
+    def _match_one_to_one(self, z: Array, shares: Array, wanted: Array, weights: Array) -> Descent:
+        """Fit both a T that rises and one that falls, which takes the quantiles of Z in reverse."""
+        z_quantiles = np.broadcast_to(quantiles(z, shares), (len(wanted), 1, len(shares)))
+        rising = self._fit(_Points(z_quantiles, wanted, weights), _QUANTILE_TOLERANCE)
+        falling = self._fit(_Points(z_quantiles[..., ::-1], wanted, weights), _QUANTILE_TOLERANCE)
+        return Descent(*(np.concatenate(fields) for fields in zip(rising, falling, strict=True)))
+
+    def _match_folded(self, z: Array, shares: Array, wanted: Array, weights: Array) -> Descent:
+        """Fit a T that is not one-to-one. Which z gives a quantile of X then depends on θ."""
+        model = self._model
+        coarse_z = quantiles(z, _COARSE_SHARES)
+        ranks = (shares * len(_COARSE_SHARES)).astype(int)
+
+        def places_of_quantiles(values_of_z: Array, theta: Array) -> Array:
+            """Give the indices of the z whose T(z, θ) have the wanted ranks."""
+            return model(values_of_z, theta).argsort()[..., ranks]
+
+        # The linear parameters change that order too, so the grid tries a few values of each.
+        mixes = np.array(list(product(*(_LINEAR_MIXES if linear else (1,) for linear in self._linear))))
+        grid = (self._grid[:, None] * mixes).reshape(-1, len(self._linear))
+        ideal_z = model.source.quantile(_COARSE_SHARES)[None, None]
+        places = places_of_quantiles(ideal_z, grid)[:, 0]
+        starts = self._best_curves(grid, coarse_z[:, 0, places].swapaxes(0, 1), wanted, weights)
+
+        def objective(theta: Array, trials: Array) -> Evaluation:
+            places = places_of_quantiles(coarse_z[trials], theta)
+            chosen_z = np.take_along_axis(coarse_z[trials], places, axis=-1)
+            return self._misfit(theta, _Points(chosen_z, wanted[trials], weights[trials]))
+
+        return descend(objective, starts, _FOLDED_TOLERANCE, len(starts), _ROUNDS)
 
     @np.errstate(all="ignore")
     def covering(self, x: Array) -> list[Array]:
-        """A likelihood needs a T that is one-to-one and reaches every x, which a match may not be or do."""
-        model, spread = self._model, centre_and_spread(x)[1][:, 0]
-        matches = [self.matching(x, model.ideal_sample(), shares) for shares in (BULK, WHOLE)]
+        """Give guesses for a likelihood, which needs a T that is one-to-one and reaches every x."""
+        ideal_z = self._model.ideal_sample()
+        of_bulk = self.matching_quantiles(x, ideal_z, BULK_SHARES)
+        of_whole = self.matching_quantiles(x, ideal_z, WHOLE_SHARES)
+        unfolded = np.abs(of_bulk)  # Terms of opposite sign can fold T, as in z − z³.
+        return [of_bulk, of_whole, unfolded, self._stretched(of_bulk, x), self._stretched(of_whole, x)]
+
+    def _stretched(self, start: Array, x: Array) -> Array:
+        """Give a θ near `start` at which T reaches both the least and the greatest x."""
+        model = self._model
+        spread = bulk_of(x).spread[:, 0]
         extremes = np.column_stack([x.min(axis=(1, 2)), x.max(axis=(1, 2))])
-        ends = model.source.quantile(np.array([[[0.01 / x.shape[-1]]]])) * [1, -1]
+        inwards = np.array([1, -1])  # from the least x, and from the greatest
+        rises = np.sign(np.diff(model(np.array([[[-0.5, 0.5]]]), start)))  # 1 if T rises, and −1 if it falls
+        far_z = -model.source.reach(_BEYOND_THE_SAMPLES / x.shape[-1]) * inwards * rises
+        bulk_z = model.source.quantile(BULK_SHARES)[None, None]
 
-        bulk = model.source.quantile(BULK)[None, None]
+        def objective(theta: Array, trials: Array) -> Evaluation:
+            misses = (model(far_z[trials], theta)[:, 0] - extremes[trials]) / spread[trials]
+            slopes = model.slopes(far_z[trials], theta)[:, :, 0] / spread[trials, None]
+            falls_short = misses * inwards > 0  # Going beyond an extreme costs nothing.
+            cost, gradient, curvature = half_sum_of_squares(
+                np.where(falls_short, misses, 0), np.where(falls_short[:, None], slopes, 0)
+            )
+            # Of all the steps that reach the extremes, this picks the one that moves the bulk least.
+            bulk_slopes = model.slopes(bulk_z, theta)[:, :, 0] / spread[trials, None]
+            return Evaluation(cost, gradient, curvature + _KEEP_THE_BULK * bulk_slopes @ bulk_slopes.mT)
 
-        def stretched(theta: Array) -> Array:
-            z = ends * np.sign(np.diff(model(np.array([[[-0.5, 0.5]]]), theta)))
+        return minimise(objective, [start], _EXACT_TOLERANCE).theta
 
-            def objective(theta: Array, rows: Array) -> tuple[Array, Array, Array]:
-                short = (model(z[rows], theta)[:, 0] - extremes[rows]) / spread[rows]
-                uncovered = short * [1, -1] > 0
-                slopes = model.slopes(z[rows], theta)[:, :, 0] / spread[rows, None]
-                cost, gradient, bend = squares(
-                    np.where(uncovered, short, 0), np.where(uncovered[:, None], slopes, 0)
-                )
-                # Of all the steps that reach the extremes, this picks the one that moves the bulk least.
-                moves = model.slopes(bulk, theta)[:, :, 0] / spread[rows, None]
-                return cost, gradient, bend + 1e-6 * moves @ moves.mT
+    def twin_near(self, start: Array, of: Array) -> Array:
+        """Give a θ near `start` at which X has the same quantiles as at `of`, or NaN if none is found."""
+        model = self._model
+        z = model.source.quantile(_FEW_SHARES)
+        wanted = np.sort(model(z[None, None], of))[:, 0]
+        weights = _relative_weights(wanted)
 
-            return minimise(objective, [theta], 1e-24).theta
+        def objective(theta: Array, trials: Array) -> Evaluation:
+            z_in_order_of_x = z[model(z[None, None], theta).argsort()]
+            return self._misfit(theta, _Points(z_in_order_of_x, wanted[trials], weights[trials]))
 
-        # Terms of opposite sign can fold T, as in z − z³.
-        return [*matches, np.abs(matches[0]), *map(stretched, matches)]
-
-    @np.errstate(all="ignore")
-    def matching(self, x: Array, z: Array, shares: Array) -> Array:
-        """Find the θ that best matches these quantiles of the two sets."""
-        model, wanted = self._model, sorted_quantiles(x, shares)[:, 0]
-        # A quantile is as uncertain as its neighbours are far.
-        gaps = np.abs(np.gradient(wanted, shares, axis=1)) + 1e-3 * centre_and_spread(x)[1][:, 0]
-        weights = 1 / (gaps * np.sqrt(shares * (1 - shares)))
-        if model.has_density:
-            rising = np.broadcast_to(sorted_quantiles(z, shares)[:, 0], wanted.shape)
-            both = [self._fit(self._grid, v[None], wanted, weights, 1e-5) for v in (rising, rising[:, ::-1])]
-            ends = Descent(*map(np.concatenate, zip(*both, strict=True)))
-        else:
-            ends = self._match_folded(sorted_quantiles(z, _COARSE), shares, wanted, weights)
-        # Of twins, the most positive is taken, unless lopsided samples of Z clearly favour another.
-        positivity = np.array([np.array(model.twins(theta)).sum(axis=-1) for theta in ends.theta])
-        return ends.best(ends.cost * np.where(positivity[:, 0] < positivity.max(axis=1), 4, 1)).theta
-
-    def _match_folded(self, z: Array, shares: Array, wanted: Array, weights: Array) -> Descent:
-        """If T folds, then which z gives a quantile of X depends on θ."""
-        model, places = self._model, (shares * len(_COARSE)).astype(int)
-        mixes = np.array(list(product(*((1, 0.2, -1) if linear else (1,) for linear in self._linear))))
-        grid = (self._grid[:, None] * mixes).reshape(-1, len(self._linear))
-        ranks = model(model.source.quantile(_COARSE)[None, None], grid)[:, 0].argsort()[:, places]
-        firsts = self._cheapest(grid, z[:, 0, ranks].swapaxes(0, 1), wanted, weights)
-
-        def objective(theta: Array, rows: Array) -> tuple[Array, Array, Array]:
-            chosen = np.take_along_axis(z[rows], model(z[rows], theta).argsort()[..., places], axis=-1)
-            return self._squares(theta, chosen, wanted[rows], weights[rows])
-
-        return descend(objective, firsts, 1e-4, len(firsts), rounds=_ROUNDS)
+        ends = descend(objective, [start], _EXACT_TOLERANCE, 1, _ROUNDS)
+        end = ends.best(ends.cost)
+        return np.where(end.cost[:, None] < _EXACT_COST, end.theta, np.nan)
 
     @np.errstate(all="ignore")
-    def _fit(self, grid: Array, z: Array, x: Array, weights: Array, tolerance: float) -> Descent:
-        """Here z is (1, trials, points), and x and the weights are (trials, points)."""
-        firsts, z = self._cheapest(grid, z, x, weights), z[0, :, None]
+    def _fit(self, points: _Points, tolerance: float) -> Descent:
+        """Give the best few curves through the points, by the three steps at the top of this file."""
+        starts = self._best_curves(self._grid, points.z[:, 0], points.x, points.weights)
 
-        def objective(theta: Array, rows: Array) -> tuple[Array, Array, Array]:
-            points = z[rows], x[rows], weights[rows]
-            return self._squares(self._solved(theta, *points), *points)
+        def objective(theta: Array, trials: Array) -> Evaluation:
+            chosen = points.of(trials)
+            return self._misfit(self._with_best_linear(theta, chosen), chosen)
 
-        ends = descend(objective, firsts, tolerance, _DESCENTS, rounds=_ROUNDS)
-        return ends._replace(theta=np.array([self._solved(theta, z, x, weights) for theta in ends.theta]))
+        ends = descend(objective, starts, tolerance, _DESCENTS, _ROUNDS)
+        return ends._replace(theta=np.array([self._with_best_linear(theta, points) for theta in ends.theta]))
 
-    def _cheapest(self, grid: Array, z: Array, x: Array, weights: Array) -> list[Array]:
-        """Pick each trial's best few curves. Here z is (the grid's rows or 1, trials, points)."""
-        z, thetas, costs = np.broadcast_to(z, (len(grid), *x.shape)), [], []
+    def _best_curves(self, grid: Array, z: Array, x: Array, weights: Array) -> list[Array]:
+        """Give each trial's best few rows of the grid, with their linear parameters solved for.
+
+        x and the weights are (trials, points). So is z, unless each row of the grid has its own.
+        """
+        trials, point_count = x.shape
+        z = np.broadcast_to(z, (len(grid), trials, point_count))
         at_once = max(_POINTS_AT_ONCE // x.size, 1)
+        thetas = []
+        costs = []
         for first in range(0, len(grid), at_once):
             raise_if_cancelled()
-            part = grid[first : first + at_once]
-            at = z[first : first + at_once].reshape(-1, 1, x.shape[1])
-            wanted, weight = np.tile(x, (len(part), 1)), np.tile(weights, (len(part), 1))
-            thetas.append(self._solved(part.repeat(len(x), axis=0), at, wanted, weight))
-            costs.append((((self._model(at, thetas[-1])[:, 0] - wanted) * weight) ** 2).sum(axis=1))
-        best = np.concatenate(costs).reshape(len(grid), -1).argsort(axis=0, kind="stable")[:_DESCENTS]
-        return list(np.concatenate(thetas).reshape(len(grid), len(x), -1)[best, np.arange(len(x))])
+            part = slice(first, first + at_once)
+            # Each mix of a row of the grid and a trial is one small problem.
+            copies = len(grid[part]), 1
+            points = _Points(
+                z[part].reshape(-1, 1, point_count), np.tile(x, copies), np.tile(weights, copies)
+            )
+            theta = self._with_best_linear(grid[part].repeat(trials, axis=0), points)
+            thetas.append(theta)
+            costs.append((self._weighted_misses(theta, points) ** 2).sum(axis=1))
+        every_theta = np.concatenate(thetas).reshape(len(grid), trials, -1)
+        ranking = np.concatenate(costs).reshape(len(grid), trials).argsort(axis=0, kind="stable")
+        return list(every_theta[ranking[:_DESCENTS], np.arange(trials)])
 
-    def _solved(self, theta: Array, z: Array, x: Array, weights: Array) -> Array:
-        """Give θ the best values of its linear parameters."""
+    def _with_best_linear(self, theta: Array, points: _Points) -> Array:
+        """Give θ with its linear parameters replaced by their weighted least-squares values."""
         if not self._linear.any():
             return theta
         theta = np.where(self._linear, 0.0, theta)
-        terms = self._model.slopes(z, theta)[:, self._linear, 0] * weights[:, None]
-        rest = (x - self._model(z, theta)[:, 0]) * weights
-        theta[:, self._linear] = solve_damped(terms @ terms.mT, terms @ rest[..., None])[..., 0]
+        terms = self._model.slopes(points.z, theta)[:, self._linear, 0] * points.weights[:, None]
+        left_to_fit = -self._weighted_misses(theta, points)
+        theta[:, self._linear] = solve_damped(terms @ terms.mT, terms @ left_to_fit[..., None])[..., 0]
         return theta
 
-    def _squares(self, theta: Array, z: Array, x: Array, weights: Array) -> tuple[Array, Array, Array]:
-        misses, slopes = self._model(z, theta)[:, 0] - x, self._model.slopes(z, theta)[:, :, 0]
-        return squares(misses * weights, slopes * weights[:, None])
+    def _weighted_misses(self, theta: Array, points: _Points) -> Array:
+        """Give weight·(T(z, θ) − x), as (trials, points)."""
+        return (self._model(points.z, theta)[:, 0] - points.x) * points.weights
+
+    def _misfit(self, theta: Array, points: _Points) -> Evaluation:
+        """Give half the sum of the squared weighted misses, with its derivatives."""
+        slopes = self._model.slopes(points.z, theta)[:, :, 0] * points.weights[:, None]
+        return half_sum_of_squares(self._weighted_misses(theta, points), slopes)
+
+
+def _relative_weights(x: Array) -> Array:
+    """Give weights under which a far point counts by its relative miss, and so cannot rule the fit."""
+    return 1 / bulk_of(x).size_at(x)
 
 
 def _linear_parameters(model: Transformation) -> Array:
-    """Find the largest set of parameters whose slopes stay the same when they all change, as a mask."""
-    z, count = model.ideal_sample()[..., 20::40], len(model.names)
-    theta, other = np.array([[0.7, 1.1, 0.9]])[:, :count], np.array([[-1.3, -0.4, -2.3]])[:, :count]
-    for mask in map(np.array, sorted(product((True, False), repeat=count), key=sum, reverse=True)):
-        slopes = [model.slopes(z, np.where(mask, values, theta))[:, mask] for values in (theta, other, 0)]
-        if np.allclose(slopes[1:], slopes[0], rtol=1e-9, atol=0):
-            break
-    return mask
+    """Mark the largest set of parameters whose slopes stay the same when they all change together."""
+    count = len(model.names)
+    z = model.ideal_sample()[..., _PROBES]
+    theta = _SOME_THETA[:, :count]
+
+    def slopes_after(mask: Array, values: Array | float) -> Array:
+        return model.slopes(z, np.where(mask, values, theta))[:, mask]
+
+    largest_first = sorted(product((True, False), repeat=count), key=sum, reverse=True)
+    for mask in map(np.array, largest_first):
+        changed = [slopes_after(mask, _OTHER_THETA[:, :count]), slopes_after(mask, 0)]
+        if np.allclose(changed, slopes_after(mask, theta), rtol=1e-9, atol=0):
+            return mask
+    return np.zeros(count, bool)

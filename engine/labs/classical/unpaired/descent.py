@@ -1,4 +1,12 @@
-"""Minimises many small problems at once, one for each trial."""
+"""Minimises many small problems at once, one for each trial, by damped Newton steps.
+
+With g the gradient of the cost and H a positive stand-in for its Hessian, a step is
+
+    θ ← θ − length·H⁻¹·g
+
+It is kept only if the cost falls. The length adapts, as in a line search. For a sum of squares with the
+Jacobian J, H is JᵀJ, and this is the Gauss-Newton method.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -8,38 +16,68 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
 
-# From θ and the trials that it belongs to: the cost, its gradient, and a positive stand-in for its Hessian.
-Objective = Callable[[Array, Array], tuple[Array, Array, Array]]
+_ROUNDS = 120  # A descent that still gains after so many steps has failed.
+_MOST_GROWTH = 3  # of the length, after a step that gained
+_SHRINKAGE = 0.25  # of the length, after a step that did not
+_LIGHT_RIDGE = 1e-13  # It only keeps a matrix from being singular.
+_FIRM_RIDGE = 1e-7  # It also ignores the directions in which the cost is nearly flat.
+_COST_ROUNDING = 1e-12  # A promised gain below this share of the cost may be rounding.
+# A descent has converged if its squared distance to the optimum is below this, in standard errors.
+# That is far from 0, because a cost with a kink has a slope even at its optimum.
+_NEAR_ENOUGH = 4.0
+_SLOPE_ROUNDING = 1e-9  # of the cost. It is added to that distance, for costs that are huge.
 
-_ROUNDS = 120
-_FLAT = 4.0  # a squared distance to the optimum in standard errors, which allows for a kink there
+
+class Evaluation(NamedTuple):
+    cost: Array  # (problems,)
+    gradient: Array  # (problems, parameters)
+    curvature: Array  # (problems, parameters, parameters): a positive stand-in for the Hessian
 
 
-def solve_damped(matrices: Array, right: Array, ridge: float = 1e-13) -> Array:
-    """Solve with positive matrices in any units. It stays finite where a direction has no curvature."""
-    scale = np.sqrt(np.abs(np.diagonal(matrices, axis1=-2, axis2=-1)))[..., None]
-    scale = np.where(scale > 0, scale, 1.0)
-    unit = np.nan_to_num(matrices / scale / scale.mT, posinf=0, neginf=0)
-    return np.linalg.solve(unit + ridge * np.eye(matrices.shape[-1]), np.nan_to_num(right / scale)) / scale
+# It takes θ as (problems, parameters), and the number of the trial that each θ belongs to.
+Objective = Callable[[Array, Array], Evaluation]
 
 
 class Descent(NamedTuple):
-    theta: Array  # (..., parameters); NaN where the start had no cost
+    """Where descents ended. The leading axes are (descents, trials), or (trials,) after `best`."""
+
+    theta: Array  # (..., parameters); NaN where the start had no finite cost
     converged: Array
-    cost: Array  # infinite where the start had none
-    curvature: Array
+    cost: Array  # infinite where θ is NaN
+    curvature: Array  # (..., parameters, parameters)
 
     def best(self, cost: Array) -> "Descent":
-        """Keep each trial's start with the least of this cost, which is (starts, trials)."""
+        """Keep each trial's descent with the least of this cost, which is (descents, trials)."""
         chosen = cost.argmin(axis=0), np.arange(cost.shape[1])
-        return Descent(*(part[chosen] for part in self))
+        return Descent(self.theta[chosen], self.converged[chosen], self.cost[chosen], self.curvature[chosen])
+
+
+def half_sum_of_squares(residuals: Array, slopes: Array) -> Evaluation:
+    """Give the cost ½‖r‖², its gradient Jᵀr, and Gauss and Newton's curvature JᵀJ.
+
+    The residuals r are (problems, points). Their slopes Jᵀ are (problems, parameters, points).
+    """
+    cost = np.vecdot(residuals, residuals) / 2
+    return Evaluation(cost, np.vecdot(slopes, residuals[:, None]), slopes @ slopes.mT)
+
+
+def solve_damped(matrices: Array, right: Array, ridge: float = _LIGHT_RIDGE) -> Array:
+    """Give A⁻¹·B for stacks of positive matrices A. It stays finite where a direction has no curvature.
+
+    A is first scaled to a diagonal of ones, so that one ridge suits parameters in any units.
+    """
+    scale = np.sqrt(np.abs(np.diagonal(matrices, axis1=-2, axis2=-1)))[..., None]
+    scale = np.where(scale > 0, scale, 1.0)
+    scaled = np.nan_to_num(matrices / scale / scale.mT, posinf=0, neginf=0)
+    damped = scaled + ridge * np.eye(matrices.shape[-1])
+    return np.linalg.solve(damped, np.nan_to_num(right / scale)) / scale
 
 
 def minimise(
-    objective: Objective, starts: Sequence[Array], tolerance: float, descents: int = 1, secant: bool = False
+    objective: Objective, starts: Sequence[Array], tolerance: float, descents: int = 1, bfgs: bool = False
 ) -> Descent:
-    """Keep the best end of the descents from each trial's cheapest starts."""
-    ends = descend(objective, starts, tolerance, descents, secant)
+    """Give each trial's lowest end, of those that `descend` finds."""
+    ends = descend(objective, starts, tolerance, descents, _ROUNDS, bfgs)
     return ends.best(ends.cost)
 
 
@@ -49,67 +87,140 @@ def descend(
     starts: Sequence[Array],
     tolerance: float,
     descents: int,
-    secant: bool = False,
-    rounds: int = 0,
+    rounds: int,
+    bfgs: bool = False,
 ) -> Descent:
-    """Take Newton steps until `tolerance` is left to gain. The result is (descents, trials, ...).
+    """Give the ends of the descents from each trial's cheapest starts, as (descents, trials, ...).
 
-    With `secant`, the objective's curvature only starts things off, and BFGS learns the rest.
+    starts: each is a first θ for every trial, as (trials, parameters).
+    tolerance: a descent stops when its next step promises to gain less than this.
+    rounds: the most steps that a descent takes.
+    bfgs: whether to learn the Hessian from the steps. The objective's curvature then only starts things off.
     """
-    trials = np.arange(len(starts[0]))
-
-    def evaluate(theta: Array, owners: Array) -> tuple[Array, Array, Array, Array]:
-        raise_if_cancelled()
-        cost, gradient, curvature = objective(theta, owners)
-        sound = np.isfinite(cost + gradient.sum(axis=1) + curvature.sum(axis=(1, 2)))
-        return theta, np.where(sound, cost, np.inf), gradient, curvature
-
-    firsts = [np.array(part) for part in zip(*(evaluate(start, trials) for start in starts), strict=True)]
-    cheapest = np.argsort(firsts[1], axis=0, kind="stable")[:descents]
-    theta, cost, gradient, curvature = (np.concatenate(part[cheapest, trials]) for part in firsts)
-    rows, length, learnt = np.flatnonzero(cost < np.inf), np.ones(len(theta)), curvature.copy()
-    for _ in range(rounds or _ROUNDS):
-        step = -length[rows, None] * solve_damped(learnt[rows], gradient[rows, :, None])[..., 0]
-        promise = -np.vecdot(step, gradient[rows])
-        going = promise > tolerance + 1e-12 * np.abs(cost[rows])
-        rows, step, promise = rows[going], step[going], promise[going]
-        if not rows.size:
+    search = _Search(objective, starts, descents, bfgs)
+    for _ in range(rounds):
+        search.take_a_step(tolerance)
+        if not search.moving.size:
             break
-        found = evaluate(theta[rows] + step, rows % len(trials))
-        astray = (cost[rows] <= found[1]) & (found[1] < np.inf)
-        if astray.any() and not secant:
-            # A straight step leaves a crooked valley. A second one returns to its floor.
-            back = solve_damped(found[3][astray], found[2][astray, :, None], 1e-7)[..., 0]
-            for part, new in zip(
-                found, evaluate(found[0][astray] - back, rows[astray] % len(trials)), strict=True
-            ):
-                part[astray] = new
-        gain, change = cost[rows] - found[1], found[2] - gradient[rows]
-        better, believed = gain > 0, learnt[rows] / length[rows, None, None]
-        for kept, new in zip((theta, cost, gradient, curvature, learnt), (*found, found[3]), strict=True):
-            kept[rows[better]] = new[better]
-        # The next step aims at the bottom of the parabola that this one has traced.
-        length[rows] *= np.where(better, 0.5 / np.maximum(1 - gain / promise, 1 / 6), 0.25)
-        if secant:
-            bent = better & (np.vecdot(change, step) > 0)
-            learnt[rows[bent]], length[rows[bent]] = _bfgs(believed, step, change)[bent], 1.0
-    # Steps also become short against a wall or in a crooked valley, where the slope is still steep.
-    left = np.vecdot(solve_damped(curvature, gradient[..., None], 1e-7)[..., 0], gradient)
-    converged = (cost < np.inf) & (left < _FLAT + 1e-9 * np.abs(cost))
-    converged[rows] = False
-    theta[cost == np.inf] = np.nan
-    return Descent(
-        *(part.reshape(*cheapest.shape, *part.shape[1:]) for part in (theta, converged, cost, curvature))
-    )
+    return search.ends()
 
 
-def _bfgs(curvature: Array, step: Array, change: Array) -> Array:
-    def outer(vectors: Array) -> Array:
+class _Points(NamedTuple):
+    """Values of θ with their evaluations. Each field has one row for each point."""
+
+    theta: Array
+    cost: Array  # infinite where the evaluation is not finite
+    gradient: Array
+    curvature: Array
+
+    def rows(self, chosen: Array) -> "_Points":
+        """Give a copy of the chosen points."""
+        return _Points(*(field[chosen] for field in self))
+
+    def overwrite(self, chosen: Array, others: "_Points") -> None:
+        """Put other points in place of the chosen ones."""
+        for field, new in zip(self, others, strict=True):
+            field[chosen] = new
+
+
+class _Search:
+    """Descents in progress. Row r of each array belongs to the trial r modulo the number of trials."""
+
+    def __init__(self, objective: Objective, starts: Sequence[Array], descents: int, bfgs: bool) -> None:
+        self._objective = objective
+        self._bfgs = bfgs
+        self._trials = len(starts[0])
+        self._here = self._cheapest(starts, descents)
+        self._length = np.ones(len(self._here.cost))
+        self._hessian = self._here.curvature.copy()  # the H of the next step
+        self.moving = np.flatnonzero(self._here.cost < np.inf)  # the rows that have not stopped
+
+    def _evaluate(self, theta: Array, rows: Array) -> _Points:
+        raise_if_cancelled()
+        cost, gradient, curvature = self._objective(theta, rows % self._trials)
+        finite = np.isfinite(cost + gradient.sum(axis=1) + curvature.sum(axis=(1, 2)))
+        return _Points(theta, np.where(finite, cost, np.inf), gradient, curvature)
+
+    def _cheapest(self, starts: Sequence[Array], count: int) -> _Points:
+        """Give each trial's cheapest start, then each trial's second cheapest, and so on."""
+        trials = np.arange(self._trials)
+        evaluated = [self._evaluate(start, trials) for start in starts]
+        every = _Points(*(np.concatenate(fields) for fields in zip(*evaluated, strict=True)))
+        ranking = np.argsort(every.cost.reshape(len(starts), -1), axis=0, kind="stable")
+        return every.rows((ranking[:count] * self._trials + trials).ravel())
+
+    def take_a_step(self, tolerance: float) -> None:
+        """Stop the descents that have too little left to gain, and try one step of each of the others."""
+        here = self._here
+        rows = self.moving
+        step = -self._length[rows, None] * _newton_direction(self._hessian[rows], here.gradient[rows])
+        promise = -np.vecdot(step, here.gradient[rows])  # what the step would gain if the cost were a plane
+        worthwhile = promise > tolerance + _COST_ROUNDING * np.abs(here.cost[rows])
+        self.moving = rows[worthwhile]
+        if self.moving.size:
+            self._try(self.moving, step[worthwhile], promise[worthwhile])
+
+    def _try(self, rows: Array, step: Array, promise: Array) -> None:
+        """Keep the steps that lower the cost, and adapt the length and the Hessian for the next ones."""
+        here = self._here
+        tried = self._evaluate(here.theta[rows] + step, rows)
+        if not self._bfgs:
+            self._return_to_the_valley(tried, rows)
+        gain = here.cost[rows] - tried.cost
+        better = gain > 0
+        change_of_gradient = tried.gradient - here.gradient[rows]
+        hessian_of_step = self._hessian[rows] / self._length[rows, None, None]
+
+        here.overwrite(rows[better], tried.rows(better))
+        self._hessian[rows[better]] = tried.curvature[better]
+        # A parabola with the promised slope and the actual gain has its bottom this many steps away.
+        to_the_bottom = 0.5 / np.maximum(1 - gain / promise, 0.5 / _MOST_GROWTH)
+        self._length[rows] *= np.where(better, to_the_bottom, _SHRINKAGE)
+
+        if self._bfgs:
+            # The update keeps the Hessian positive only where the cost bent upwards along the step.
+            usable = better & (np.vecdot(change_of_gradient, step) > 0)
+            self._hessian[rows[usable]] = _bfgs_update(hessian_of_step, step, change_of_gradient)[usable]
+            self._length[rows[usable]] = 1.0
+
+    def _return_to_the_valley(self, tried: _Points, rows: Array) -> None:
+        """Give a second Newton step to the tried points whose cost rose, in place.
+
+        A straight step leaves a crooked valley, and the second one returns to its floor.
+        """
+        rose = (self._here.cost[rows] <= tried.cost) & (tried.cost < np.inf)
+        if rose.any():
+            back = _newton_direction(tried.curvature[rose], tried.gradient[rose], _FIRM_RIDGE)
+            tried.overwrite(rose, self._evaluate(tried.theta[rose] - back, rows[rose]))
+
+    def ends(self) -> Descent:
+        """Give where each descent stands, and whether that is an optimum.
+
+        Steps also become short against a wall or in a crooked valley, where the slope is still steep.
+        So Newton's decrement gᵀ·H⁻¹·g decides, which is the squared distance to the optimum.
+        """
+        theta, cost, gradient, curvature = self._here
+        decrement = np.vecdot(_newton_direction(curvature, gradient, _FIRM_RIDGE), gradient)
+        converged = (cost < np.inf) & (decrement < _NEAR_ENOUGH + _SLOPE_ROUNDING * np.abs(cost))
+        converged[self.moving] = False
+        theta[cost == np.inf] = np.nan
+
+        def by_trial(field: Array) -> Array:
+            return field.reshape(-1, self._trials, *field.shape[1:])
+
+        return Descent(by_trial(theta), by_trial(converged), by_trial(cost), by_trial(curvature))
+
+
+def _newton_direction(hessian: Array, gradient: Array, ridge: float = _LIGHT_RIDGE) -> Array:
+    """Give H⁻¹·g, as (problems, parameters)."""
+    return solve_damped(hessian, gradient[..., None], ridge)[..., 0]
+
+
+def _bfgs_update(hessian: Array, step: Array, change_of_gradient: Array) -> Array:
+    """Give H − (H·s)(H·s)ᵀ/(sᵀ·H·s) + y·yᵀ/(yᵀ·s), for the step s and the change y that it made."""
+
+    def term(vectors: Array) -> Array:
         return vectors[:, :, None] * vectors[:, None] / np.vecdot(vectors, step)[:, None, None]
 
-    return curvature - outer((curvature @ step[..., None])[..., 0]) + outer(change)
-
-
-def squares(residuals: Array, slopes: Array) -> tuple[Array, Array, Array]:
-    """Make half a sum of squares an objective, from (trials, k) and (trials, parameters, k)."""
-    return np.vecdot(residuals, residuals) / 2, np.vecdot(slopes, residuals[:, None]), slopes @ slopes.mT
+    expected_change = (hessian @ step[..., None])[..., 0]
+    return hessian - term(expected_change) + term(change_of_gradient)

@@ -1,232 +1,219 @@
-"""A scalar T(z, θ) from a formula. Its inverse and symmetries are found numerically."""
+"""A scalar T(z, θ) from a typed formula. Its inverse, its symmetries and its bound are found numerically."""
 
 import math
 from collections.abc import Collection
 from functools import cached_property
-from itertools import permutations, product
 from typing import Any
 
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.labs.classical.unpaired.curve_search import BULK, WHOLE, CurveSearch
+from estlab.engine.labs.classical.unpaired import symmetries
+from estlab.engine.labs.classical.unpaired.curve_search import BULK_SHARES, WHOLE_SHARES, CurveSearch
 from estlab.engine.labs.classical.unpaired.derivatives import Jet, as_jet
-from estlab.engine.labs.classical.unpaired.information import Local, weighted_scores
-from estlab.engine.labs.classical.unpaired.transformations import Transformation, centre_and_spread
+from estlab.engine.labs.classical.unpaired.information import LocalTerms, information_root
+from estlab.engine.labs.classical.unpaired.inversion import Inverse
+from estlab.engine.labs.classical.unpaired.transformation import Transformation
 from estlab.engine.numerics.formula import formula_function, names_in
 from estlab.engine.numerics.sources import Source
 
 PARAMETERS = "a", "b", "c"
-_FINEST = 0.01  # the table of T is even in z below this, and even in log z above it
-_INVERSION_ROUNDS = 40
+_CHECKED_POINTS = 2000  # quantiles of Z, at which a new formula is checked
+_LARGEST_VALUE = 1e100
+_LEAST_RANGE = 1e-9  # of x, as a share of its size. A narrower range is mostly rounding.
+_STRICTLY_RISING = 0.9  # the share of the checked points at which a one-to-one T must rise despite rounding
+_FAR_OFF = 0.3  # A hidden twin is sought only if an estimate misses by more than this share.
+_NEARER = 0.99  # A twin that is found must be nearer by more than rounding, or it is the same point.
+_IN_AN_IDLE_DIRECTION = 1e-8  # the squared part of a parameter's axis that makes it unidentified
+# The tail of X is judged by its growth while Z's chance falls by so many powers of ten, from these chances.
+_DECADES = 10
+_FAR_CHANCE = 1e-40
+_FARTHER_CHANCE = 1e-140
+_LEAST_GROWTH = 0.5  # in powers of ten. Slower growth leaves at least 20 moments, and counts as a light tail.
+_SLOWING = 0.7  # Growth slows down if, farther out, it is less than this share of what it was.
 
 
 class TypedTransformation(Transformation):
     def __init__(self, source: Source, text: str, values: dict[str, float]) -> None:
-        """Raise ValueError, with the cause, if the formula cannot serve."""
+        """`values` has the true a, b and c. Raise ValueError, with the cause, if the formula cannot serve."""
         self._function = formula_function(text, ("z", *PARAMETERS), "a*z + b*z^3")
         self.names = tuple(name for name in PARAMETERS if name in names_in(text))
         if not self.names or "z" not in names_in(text):
             raise ValueError("must use z, and at least one of a, b and c")
         super().__init__(source, np.array([values[name] for name in self.names]))
-        z = source.quantile((np.arange(2000) + 0.5) / 2000)
-        x = self(z[None, None], self.truth[None])[0, 0]
-        if (wild := ~(np.abs(x) < 1e100)).any():
-            raise ValueError(f"has no usable value at z = {z[wild][np.abs(z[wild]).argmin()]:.3g}")
-        with np.errstate(all="ignore"):
-            if not np.isfinite(self.slopes(z[None, None], self.truth[None])).all():
-                raise ValueError("loses its value when a parameter changes a little")
-        if not np.ptp(x) > 1e-9 * np.abs(x).max():
+        z = source.even_quantiles(_CHECKED_POINTS)[None, None]
+        self._check_values(z)
+        self.has_density = self._is_one_to_one(z)
+        self._inverse = Inverse(source, self, self._with_slope)
+
+    @np.errstate(all="ignore")
+    def _check_values(self, z: Array) -> None:
+        """Refuse a T that has no value or no slope at the true θ, or that ignores z."""
+        x = self(z, self.truth[None])
+        wild_z = z[~(np.abs(x) < _LARGEST_VALUE)]
+        if wild_z.size:
+            raise ValueError(f"has no usable value at z = {min(wild_z, key=abs):.3g}")
+        if not np.isfinite(self.slopes(z, self.truth[None])).all():
+            raise ValueError("loses its value when a parameter changes a little")
+        if not np.ptp(x) > _LEAST_RANGE * np.abs(x).max():
             raise ValueError("does not depend on z at these values of its parameters")
-        slope = self._jet(z[None, None], self.truth[None], "z").first["z"].ravel()
-        rises = np.sign(slope[0]) * np.diff(x)  # rounding may flatten a few of them
-        steady = (np.sign(slope[0]) * slope > 0).all() and (rises >= 0).all()
-        self.has_density = bool(steady and (rises > 0).mean() > 0.9)
-        reach = np.arcsinh(max(-2 * float(source.quantile(np.array(1e-9))), 2000) / _FINEST)
-        self._table = _FINEST * np.sinh(np.linspace(-reach, reach, 600))
+
+    def _is_one_to_one(self, z: Array) -> bool:
+        """Tell whether T rises all along the rising z, or falls all along it."""
+        x = self(z, self.truth[None]).ravel()
+        slope = self._jet(z, self.truth[None], by="z").first["z"].ravel()
+        direction = np.sign(slope[0])
+        rises = direction * np.diff(x)
+        never_turns = (direction * slope > 0).all() and (rises >= 0).all()
+        return bool(never_turns and (rises > 0).mean() > _STRICTLY_RISING)
+
+    # The model itself.
 
     def __call__(self, z: Array, theta: Array) -> Array:
         return self._function(self._variables(z, theta))
 
     def _variables(self, z: Array, theta: Array) -> dict[str, Any]:
+        """Give the formula's variables by name. Each parameter is (trials, 1, 1), to go with z."""
         return {"z": z, **dict(zip(self.names, theta.T[..., None, None], strict=True))}
 
     def _jet(self, z: Array, theta: Array, by: Collection[str]) -> Jet:
-        """Evaluate T with its derivatives by those variables."""
+        """Give T with its derivatives by those variables. Each derivative has T's own shape."""
         variables = self._variables(z, theta)
-        variables.update({name: Jet(variables[name], {name: 1.0}) for name in by})
+        for name in by:
+            variables[name] = Jet(variables[name], {name: 1.0})
         jet = as_jet(self._function(variables))
-        first, second = (
-            {name: np.broadcast_to(terms.get(name, 0.0), jet.value.shape) for name in by}
-            for terms in (jet.first, jet.second)
-        )
-        return Jet(jet.value, first, second)
+
+        def filled(terms: dict[str, Any]) -> dict[str, Array]:
+            return {name: np.broadcast_to(terms.get(name, 0.0), jet.value.shape) for name in by}
+
+        return Jet(jet.value, filled(jet.first), filled(jet.second))
+
+    def _with_slope(self, z: Array, theta: Array) -> tuple[Array, Array]:
+        """Give T and ∂T/∂z."""
+        jet = self._jet(z, theta, by="z")
+        return jet.value, jet.first["z"]
 
     def slopes(self, z: Array, theta: Array) -> Array:
-        return np.stack(list(self._jet(z, theta, self.names).first.values()), axis=1)
+        jet = self._jet(z, theta, by=self.names)
+        return np.stack([jet.first[name] for name in self.names], axis=1)
 
-    @np.errstate(all="ignore")
     def invert(self, x: Array, theta: Array) -> Array:
-        """Use Newton's method, from a table. Give NaN where T never reaches x, or turns back first."""
-        place, middle = np.empty((len(theta), x.shape[-1])), len(self._table) // 2
-        places, signs = np.arange(len(self._table)), np.empty(len(theta))
-        for trial, values in enumerate(self(self._table[None, None], theta)[:, 0]):
-            signs[trial] = sign = np.sign(values[middle] - values[middle - 1])
-            turns = np.flatnonzero(~(sign * np.diff(values) > 0))
-            part = slice(
-                turns[turns < middle].max(initial=-1) + 1, turns[turns >= middle].min(initial=len(values)) + 1
-            )
-            place[trial] = np.interp(
-                sign * x[trial % len(x), 0], sign * values[part], places[part], np.nan, np.nan
-            )
-        below = np.nan_to_num(place).astype(int).clip(max=len(places) - 2)
-        low, high = self._table[below], self._table[below + 1]
-        z, wanted = low + (place - below) * (high - low), np.broadcast_to(x[:, 0], place.shape)
-        rows, width = np.arange(len(theta)), high - low
-        for _ in range(_INVERSION_ROUNDS):
-            here = z[rows]
-            jet = self._jet(here[:, None], theta[rows], "z")
-            miss, slope = jet.value[:, 0] - wanted[rows], jet.first["z"][:, 0]
-            newton = here - miss / slope
-            pending = np.abs(miss) > 1e-4 * np.abs(slope) * width[rows] + 1e-15 * np.abs(wanted[rows])
-            beyond = signs[rows, None] * miss > 0
-            z[rows] = np.where((low <= newton) & (newton <= high), newton, here)
-            if not (going := pending.any(axis=1)).any():
-                break
-            # Where Newton's step would leave the interval that holds z, the interval is halved.
-            z[rows] = np.where(
-                pending & (z[rows] == here), np.where(beyond, low + here, here + high) / 2, z[rows]
-            )
-            low, high = np.where(pending & ~beyond, here, low), np.where(pending & beyond, here, high)
-            rows, low, high, pending = rows[going], low[going], high[going], pending[going]
-        else:
-            z[rows] = np.where(pending, np.nan, z[rows])  # x lies in a gap that T jumps over
-        return z[:, None]
+        return self._inverse(x, theta)
+
+    # The likelihood.
 
     def log_density_at(self, z: Array, theta: Array) -> Array:
-        return (self.source.log_density(z) - np.log(np.abs(self._jet(z, theta, "z").first["z"])))[:, 0]
-
-    def _scores(self, z: Array, jet: Jet) -> Array:
-        along_z = self._slope_of_log(z) - jet.second["z"] / jet.first["z"]
-        scores = [-(along_z * jet.first[name] + jet.second[name]) / jet.first["z"] for name in self.names]
-        return np.concatenate(scores, axis=1)
+        _, slope = self._with_slope(z, theta)
+        return (self.source.log_density(z) - np.log(np.abs(slope)))[:, 0]
 
     def scores_at(self, z: Array, theta: Array) -> Array:
-        return self._scores(z, self._jet(z, theta, ("z", *self.names)))
+        return self._scores(z, self._jet(z, theta, by=("z", *self.names)))
 
-    def _local(self, z: Array) -> Local:
-        jet = self._jet(z[None, None], self.truth[None], ("z", *self.names))
-        slope, *slopes = (each[0, 0] for each in jet.first.values())
-        return Local(jet.value[0, 0], slope, np.array(slopes) / slope, self._scores(z[None, None], jet)[0])
+    def _scores(self, z: Array, jet: Jet) -> Array:
+        """Give the scores from T's derivatives, which are written here as subscripts.
+
+        log f = log g(z) − log|T_z|. While x is held, a change of θ moves z by −T_θ/T_z. So the score is
+        −((g′/g − T_zz/T_z)·T_θ + T_zθ)/T_z.
+        """
+        slope = jet.first["z"]
+        along_z = self.source.log_density_slope(z) - jet.second["z"] / slope
+        scores = [-(along_z * jet.first[name] + jet.second[name]) / slope for name in self.names]
+        return np.concatenate(scores, axis=1)
+
+    def _local_terms(self, z: Array) -> LocalTerms:
+        """Give what the information needs at these z, which are (count,)."""
+        samples = z[None, None]
+        jet = self._jet(samples, self.truth[None], by=("z", *self.names))
+        slope = jet.first["z"][0, 0]
+        drift = np.array([jet.first[name][0, 0] for name in self.names]) / slope
+        return LocalTerms(jet.value[0, 0], slope, drift, self._scores(samples, jet)[0])
 
     @np.errstate(all="ignore")
     def crlb(self) -> Array:
-        scores = weighted_scores(self.source, self._local) if self.has_density else None
-        if scores is None:
+        """Give the diagonal of the information's pseudo-inverse, for the parameters that are identified."""
+        root = information_root(self.source, self._local_terms) if self.has_density else None
+        if root is None:
             return np.full(len(self.names), np.nan)
-        # The information is scores · scoresᵀ. Forming it would lose half of the digits.
-        directions, values, sizes = _principal(scores)
+        # The information is root·rootᵀ. Forming it would lose half of the digits.
+        directions, singular_values, lengths = symmetries.principal_axes(root)
         rank = len(self.names) - self._idle_directions.shape[1]
-        bound = ((directions[:, :rank] / values[:rank]) ** 2).sum(axis=1) / sizes**2
+        bound = ((directions[:, :rank] / singular_values[:rank]) ** 2).sum(axis=1) / lengths**2
         return np.where(np.isin(self.names, self.unidentified()), np.nan, bound)
+
+    @cached_property
+    def tail_index(self) -> float:
+        """Give α from the growth of T: if |X| passes r with a chance of about r^(−α), moments stop at α."""
+        growth = self._growth(_FAR_CHANCE)
+        # Growth that slows down, as a log-normal's does, leaves every moment finite.
+        slows = (
+            self.source.name == "gaussian" and self._growth(_FARTHER_CHANCE) < _SLOWING * growth < math.inf
+        )
+        return round(_DECADES / growth, 2) if growth > _LEAST_GROWTH and not slows else math.inf
+
+    @np.errstate(all="ignore")
+    def _growth(self, chance: float) -> float:
+        """Give the powers of ten by which |T| grows as Z's chance falls from this one, in the faster tail."""
+        lower_tail = self.source.quantile(np.array([chance, chance * 10.0**-_DECADES]))
+        both_tails = np.array([[lower_tail], [-lower_tail]])
+        nearer, farther = np.abs(self(both_tails, self.truth[None]))[:, 0].T
+        overflows = np.isinf([nearer, farther]).any()
+        return float(np.nan_to_num(np.log10(farther / nearer), nan=math.inf if overflows else 0).max())
+
+    def proportional_parameters(self) -> tuple[str, ...]:
+        """In a T that is not linear, an estimate may grow only as a logarithm, or not at all."""
+        return self.names if self._search.is_linear else ()
+
+    # First guesses.
 
     @cached_property
     def _search(self) -> CurveSearch:
         return CurveSearch(self)
 
     def starts(self, x: Array, z: Array) -> list[Array]:
-        return [self._search.matching(x, z, shares) for shares in (BULK, WHOLE)]
+        return [self._search.matching_quantiles(x, z, shares) for shares in (BULK_SHARES, WHOLE_SHARES)]
 
     def robust_starts(self, x: Array, z: Array) -> list[Array]:
-        return [self._search.matching(x, z, BULK)]
+        return [self._search.matching_quantiles(x, z, BULK_SHARES)]
 
     def likely_starts(self, x: Array) -> list[Array]:
         return self._search.covering(x)
 
     def paired_starts(self, x: Array, z: Array) -> list[Array]:
-        return self._search.through(x, z)
+        return self._search.through_pairs(x, z)
+
+    # What the data cannot tell.
 
     @cached_property
-    @np.errstate(all="ignore")
     def _symmetries(self) -> Array:
-        """List the changes of sign and order that keep the law, as matrices. The first is no change."""
-        count = len(self.names)
-        signs, orders = product((1, -1), repeat=count), permutations(np.eye(count))
-        changes = np.array([np.array(order) * sign for order, sign in product(orders, signs)])
-        # Moving off the truth drops the changes that only seem harmless, since a value is 0 or two are equal.
-        nearby = self.truth * (1 + 0.01 * np.arange(1, count + 1)) + 0.01 * (self.truth == 0)
-        same = np.ones(len(changes), bool)
-        for theta in self.truth, nearby:
-            x = np.sort(self(self.ideal_sample(), theta @ changes))[:, 0]
-            centre, spread = centre_and_spread(x[0])
-            rounding = 1e-9 * np.hypot(x[0] - centre, spread) + 1e-14 * np.abs(x[0])
-            same &= ~(np.abs(x - x[0]) > rounding).any(axis=1)
-            same &= (np.isnan(x) == np.isnan(x[0])).all(axis=1)
-        return changes[same]
+        return symmetries.sign_and_order_symmetries(self)
+
+    @cached_property
+    def _idle_directions(self) -> Array:
+        return symmetries.idle_directions(self)
 
     def twins(self, theta: Array) -> list[Array]:
         return list(theta @ self._symmetries)
 
     @np.errstate(all="ignore")
     def nearest_twin(self, theta: Array, to: Array | None = None) -> Array:
-        """Other twins, such as a and 1/a in a^z, are found by matching the same law from the goal."""
+        """Also search for twins that no sign or order gives, such as a and 1/a in a^z."""
         theta = super().nearest_twin(theta, to)
         goal = np.broadcast_to(self.truth if to is None else to, theta.shape)
-        far = np.flatnonzero((np.abs(theta - goal) > 0.3 * np.abs(goal)).any(axis=1))
-        # A formula that is linear in every parameter has none.
+        misses = np.abs(theta - goal)
+        far = np.flatnonzero((misses > _FAR_OFF * np.abs(goal)).any(axis=1))
+        # A formula that is linear in every parameter has no such twins.
         if not far.size or self._search.is_linear or self.unidentified():
             return theta
-        twin = self._search.same_law(theta[far], goal[far])
-        nearer = np.abs(twin - goal[far]).sum(axis=1) < 0.99 * np.abs(theta - goal)[far].sum(axis=1)
+        twin = self._search.twin_near(goal[far], of=theta[far])
+        nearer = np.abs(twin - goal[far]).sum(axis=1) < _NEARER * misses[far].sum(axis=1)
         theta[far[nearer]] = twin[nearer]
         return theta
 
-    @cached_property
-    @np.errstate(all="ignore")
-    def _idle_directions(self) -> Array:
-        """Give as columns the directions in which θ can move without moving the quantiles of X."""
-        z, truth = self.ideal_sample(), self.truth[None]
-        x, slopes = self(z, truth)[0, 0], self.slopes(z, truth)[0, :, 0]
-        centre, spread = centre_and_spread(x)
-        slopes = (slopes / np.hypot(x - centre, spread))[:, x.argsort()]
-        # Where an even T gives z and −z the same x, opposite moves of the two cancel.
-        moves = slopes[:, ::2] + slopes[:, 1::2]
-        moves[np.abs(moves).sum(axis=1) < 1e-9 * np.abs(slopes).sum(axis=1)] = 0
-        directions, values, _ = _principal(moves)
-        return directions[:, values < 1e-10]
-
     def unidentified(self) -> list[str]:
-        lost = (self._idle_directions**2).sum(axis=1) > 1e-8
-        return [name for name, is_lost in zip(self.names, lost, strict=True) if is_lost]
+        idle_parts = (self._idle_directions**2).sum(axis=1)
+        return [
+            name for name, part in zip(self.names, idle_parts, strict=True) if part > _IN_AN_IDLE_DIRECTION
+        ]
 
     def ambiguity(self) -> str:
-        kept = np.diagonal(self._symmetries, axis1=1, axis2=2)
-        flipped = " and ".join(np.array(self.names)[(kept < 0).any(axis=0) & (self.truth != 0)])
-        swapped = " and ".join(np.array(self.names)[(kept == 0).any(axis=0)])
-        if swapped:
-            return f"Exchanging {swapped} gives the same law, so errors ignore it."
-        return f"Changing the sign of {flipped} gives the same law, so errors ignore it." if flipped else ""
-
-    @cached_property
-    @np.errstate(all="ignore")
-    def tail(self) -> float:
-        """Judge the tail by how fast T grows between two far quantiles of Z."""
-
-        def growth(share: float) -> float:
-            z = self.source.quantile(np.array([share, share * 1e-10])) * [[1], [-1]]
-            x = np.abs(self(z[:, None], self.truth[None]))[:, 0]
-            return float(
-                np.nan_to_num(np.log10(x[:, 1] / x[:, 0]), nan=math.inf if np.isinf(x).any() else 0).max()
-            )
-
-        near = growth(1e-40)
-        # Growth that slows down, as a log-normal's does, leaves every moment finite.
-        slows = self.source.name == "gaussian" and growth(1e-140) < 0.7 * near < math.inf
-        return round(10 / near, 2) if near > 0.5 and not slows else math.inf
-
-
-def _principal(rows: Array) -> tuple[Array, Array, Array]:
-    """Give the singular directions and values of the rows at unit length, and the rows' own lengths."""
-    sizes = np.linalg.norm(rows, axis=1)
-    directions, values, _ = np.linalg.svd(np.nan_to_num(rows / sizes[:, None]), full_matrices=False)
-    return directions, values, sizes
+        return symmetries.symmetry_in_words(self, self._symmetries)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -11,91 +12,132 @@ from numpy.random import Generator
 from estlab.engine.core import Array
 from estlab.engine.core.charts import DOTTED, LegendEntry, Style
 from estlab.engine.core.settings import spell
+from estlab.engine.core.wording import in_words
 from estlab.engine.labs.classical.common.own import OwnEstimators
 from estlab.engine.labs.classical.common.study import EFFICIENT, LEARNED, SIMPLE, Fit, Study
-from estlab.engine.labs.classical.unpaired import estimators
+from estlab.engine.labs.classical.unpaired import estimators, moments
+from estlab.engine.labs.classical.unpaired.failures import ROUNDING
 from estlab.engine.labs.classical.unpaired.settings import ESTIMATOR_NAMES, UnpairedSettings
 
-_LOOKS = {
-    "mle": (EFFICIENT, "Maximum likelihood is told the density of Z."),
-    "moments": (SIMPLE, "It matches the moments of X and of T(Z, θ)."),
-    "adversarial": (LEARNED, "It moves θ until a discriminator cannot tell X from T(Z, θ)."),
-    "paired": (Style("purple", DOTTED, "diamond"), "Least squares is told which z gave each x."),
-}
-ENTRIES = {key: LegendEntry(key, ESTIMATOR_NAMES[key], *look) for key, look in _LOOKS.items()}
-_AUTOMATIC_MOMENTS = ((1,), (2,), (1, 2), (2, 4), (1, 2, 3), (1, 2, 4), (1, 2, 3, 4), (2, 4, 6))
+
+def _entry(key: str, style: Style, about: str) -> LegendEntry:
+    return LegendEntry(key, ESTIMATOR_NAMES[key], style, about)
+
+
+_ENTRIES = (
+    _entry("mle", EFFICIENT, "Maximum likelihood is told the density of Z."),
+    _entry("moments", SIMPLE, "It matches the moments of X and of T(Z, θ)."),
+    _entry("adversarial", LEARNED, "It moves θ until a discriminator can hardly tell X from T(Z, θ)."),
+    _entry(
+        "paired",
+        Style("purple", DOTTED, "diamond"),
+        "Least squares is told which z gave each x. The CRLB is for X alone, so it does not apply.",
+    ),
+)
+ENTRIES = {entry.key: entry for entry in _ENTRIES}
+# Unless the user chooses the moments, the first of these that determines θ is used.
+_AUTOMATIC_ORDERS = ((1,), (2,), (1, 2), (2, 4), (1, 2, 3), (1, 2, 4), (1, 2, 3, 4), (2, 4, 6))
+# A curve through every pair is taken for the true one if its θ is within this share, plus this amount.
+_NEAR_SHARE = 1e-4
+_NEAR_AMOUNT = 1e-6
+
+
+class DataSets(NamedTuple):
+    """Each field is (trials, dimensions, count)."""
+
+    x: Array
+    paired_z: Array  # the z that gave each x. Only the paired fit is told it.
+    z: Array  # unrelated to x
 
 
 class Unpaired(Study):
     def __init__(self, settings: UnpairedSettings) -> None:
         self.settings = settings
-        self.model = model = settings.transformation()
-        model.simulated = settings.given_samples is None
-        self.parameters, self.truth, self.choices = model.names, model.truth, len(model.names)
-        self.unidentified = model.unidentified()
-        tried = (settings.moments,) if settings.moments else _AUTOMATIC_MOMENTS
-        self.orders = next((orders for orders in tried if estimators.moments_suffice(model, orders)), None)
-        self._own = OwnEstimators(settings.code, {"parameters": model.names}, len(model.names))
+        self.model = settings.transformation()
+        self.model.simulated = settings.given_samples is None
+        self.parameters = self.model.names
+        self.truth = self.model.truth
+        self.histogram_choices = len(self.parameters)
+        self.unidentified = self.model.unidentified()
+        self.orders = self._sufficient_orders()
+
+        self._own = OwnEstimators(settings.code, {"parameters": self.parameters}, len(self.parameters))
         self._built_in = [key for key in settings.estimators if self.can_run(key)]
-        self.estimators, self.legend = [*self._built_in, *self._own.legend], ENTRIES | self._own.legend
+        self.legend = ENTRIES | self._own.legend
+        self.estimators = [*self._built_in, *self._own.legend]
         self.absent = [key for key in settings.estimators if key not in self.estimators]
 
+    def _sufficient_orders(self) -> tuple[int, ...]:
+        """Give the orders of the moments to match, or none if they would not determine θ."""
+        choices = [self.settings.moments] if self.settings.moments else _AUTOMATIC_ORDERS
+        for orders in choices:
+            if moments.moments_suffice(self.model, orders):
+                return orders
+        return ()
+
     def can_run(self, estimator: str) -> bool:
+        """Tell whether a built-in estimator has what it needs."""
         if estimator == "mle":
             return self.model.has_density and self.model.simulated
-        return estimator != "moments" or self.orders is not None
+        if estimator == "moments":
+            return bool(self.orders)
+        return True
 
-    def data(self, rng: Generator, trials: int, n: int) -> tuple[Array, Array, Array]:
-        """Draw X with its outliers, the Z behind it, and an unrelated set of Z."""
-        s, model = self.settings, self.model
-        hidden, z = model.sample(rng, trials, n), model.sample(rng, trials, s.z_count(n))
-        # Rounded at random, so that the share is right on average at every n.
-        spoilt = np.arange(n) < np.floor(s.outlier_share * n + rng.random((trials, 1)))
-        dirty = hidden.copy()
-        dirty[:, 0][spoilt] = s.outlier_distance + rng.standard_normal(spoilt.sum())
-        return model(dirty, model.truth[None]), hidden, z
+    def data(self, rng: Generator, trials: int, n: int) -> DataSets:
+        """Draw n samples of X with their outliers, and m unrelated samples of Z."""
+        settings = self.settings
+        paired_z = self.model.sample(rng, trials, n)
+        z = self.model.sample(rng, trials, settings.z_count(n))
+        # The number of outliers is rounded at random, so that their share is right on average at every n.
+        is_outlier = np.arange(n) < np.floor(settings.outlier_share * n + rng.random((trials, 1)))
+        spoilt_z = paired_z.copy()
+        spoilt_z[:, 0][is_outlier] = settings.outlier_distance + rng.standard_normal(is_outlier.sum())
+        return DataSets(self.model(spoilt_z, self.truth[None]), paired_z, z)
 
     @np.errstate(all="ignore")
-    def fit(self, estimator: str, x: Array, hidden: Array, z: Array) -> Fit:
-        model = self.model
+    def fit(self, estimator: str, data: DataSets) -> Fit:
+        """Give a built-in estimator's fits. If the truth is known, each is its twin nearest to the truth."""
         if estimator == "mle":
-            theta, converged = estimators.maximum_likelihood(model, x)
+            fit = estimators.maximum_likelihood(self.model, data.x)
         elif estimator == "moments":
-            theta, converged = estimators.moment_matching(model, x, z, self.orders or ())
+            fit = moments.moment_matching(self.model, data.x, data.z, self.orders)
         elif estimator == "adversarial":
-            theta, converged = estimators.adversarial_matching(model, x, z)
+            fit = estimators.adversarial_matching(self.model, data.x, data.z)
         else:
-            theta, converged = estimators.paired_fit(model, x, hidden)
-            misses, sizes = (np.linalg.norm(v, axis=(1, 2)) for v in (model(hidden, theta) - x, x))
-            exact = (misses <= estimators.ROUNDING * sizes)[:, None]
-            # What is left of the error of a curve through every point is rounding.
-            twin = model.nearest_twin(theta)
-            theta = np.where(exact & np.isclose(twin, model.truth, 1e-4, 1e-6), model.truth, theta)
-        twin = model.nearest_twin(theta) if model.simulated else theta
-        return Fit(np.where((theta == model.truth).all(axis=1)[:, None], theta, twin), converged)
+            fit = self._paired_fit(data)
+        if not self.model.simulated:
+            return fit
+        # An exact estimate is left alone, since finding a twin could round it.
+        is_exact = (fit.theta == self.truth).all(axis=1, keepdims=True)
+        return Fit(np.where(is_exact, fit.theta, self.model.nearest_twin(fit.theta)), fit.converged)
+
+    def _paired_fit(self, data: DataSets) -> Fit:
+        """Give the paired fit. If its curve passes through every pair, an error of rounding becomes 0."""
+        theta, converged = estimators.paired_fit(self.model, data.x, data.paired_z)
+        miss = np.linalg.norm(self.model(data.paired_z, theta) - data.x, axis=(1, 2))
+        through_every_pair = miss <= ROUNDING * np.linalg.norm(data.x, axis=(1, 2))
+        near = np.isclose(self.model.nearest_twin(theta), self.truth, rtol=_NEAR_SHARE, atol=_NEAR_AMOUNT)
+        return Fit(np.where(through_every_pair[:, None] & near, self.truth, theta), converged)
 
     def estimate(self, rng: Generator, counts: Sequence[int], trials: int) -> list[list[Fit]]:
-        sets = (self.data(rng, trials, n) for n in counts)
-        return [
-            [*(self.fit(key, x, hidden, z) for key in self._built_in), *self._own_fits(rng, x, z)]
-            for x, hidden, z in sets
-        ]
+        fits = []
+        for n in counts:
+            data = self.data(rng, trials, n)
+            fits.append([self.fit(key, data) for key in self._built_in] + self._own_fits(rng, data))
+        return fits
 
     @np.errstate(all="ignore")
-    def _own_fits(self, rng: Generator, x: Array, z: Array) -> list[Fit]:
-        """The user gets samples as rows, and is not told which z gave each x."""
-        sets = ((one_x.T.squeeze(), one_z.T.squeeze()) for one_x, one_z in zip(x, z, strict=True))
+    def _own_fits(self, rng: Generator, data: DataSets) -> list[Fit]:
+        """Give the fits of the user's estimators. They get samples as rows, and no pairs."""
+        sets = ((x.T.squeeze(), z.T.squeeze()) for x, z in zip(data.x, data.z, strict=True))
         fits = [Fit.of(theta) for theta in self._own.estimates(rng, sets)]
-        for theta, found in fits:
-            theta[found] = self.model.nearest_twin(theta[found])
+        for theta, is_number in fits:
+            theta[is_number] = self.model.nearest_twin(theta[is_number])
         return fits
 
     @cached_property
-    def _crlb(self) -> Array:
-        return self.model.crlb()
-
     def crlb(self) -> Array:
-        return self._crlb
+        return self.model.crlb()
 
     def entry(self, estimator: str) -> LegendEntry:
         if estimator == "moments":
@@ -105,31 +147,50 @@ class Unpaired(Study):
     def extra_samples(self, n: int) -> int:
         return self.settings.z_count(n)
 
-    def tail(self, estimator: str) -> float:
-        """Sample moments follow the largest sample."""
-        return self.model.tail if estimator == "moments" else math.inf
+    def tail_index(self, estimator: str) -> float:
+        """Sample moments follow the largest sample, so their estimator inherits the tail of X."""
+        return self.model.tail_index if estimator == "moments" else math.inf
+
+    def tail_is_certain(self, parameters: Sequence[int]) -> bool:
+        proportional = self.model.proportional_parameters()
+        return all(self.parameters[number] in proportional for number in parameters)
 
     @cached_property
-    def _notes(self) -> list[str]:
-        model, notes = self.model, []
-        if lost := self.unidentified:
-            notes.append(f"θ cannot be identified: other values of {' and '.join(lost)} give X the same law.")
-        elif ambiguity := model.ambiguity():
-            notes.append(ambiguity)
-        if not model.has_density:
-            notes.append("T is not one-to-one, so the MLE and the CRLB are left out.")
-        elif not lost and (unbound := np.array(model.names)[np.isnan(self.crlb())].tolist()):
-            cause = "the information is infinite, or θ moves an edge or a jump of the density"
-            notes.append(f"There is no CRLB for {' or '.join(unbound)}: {cause}.")
-        if "moments" in self.absent:
-            notes.append(f"{'These' if self.settings.moments else 'Low'} moments do not determine θ.")
-        elif "moments" in self.estimators and (
-            none := [str(p) for p in self.orders or () if p >= model.tail]
-        ):
-            notes.append(f"E[Xᵖ] does not exist for p = {', '.join(none)}.")
-        if self.orders and (hidden := estimators.signs_hidden_from_moments(model, self.orders)):
-            notes.append(f"These moments cannot tell the sign of {' or '.join(hidden)}.")
-        return notes
-
     def notes(self) -> list[str]:
-        return self._notes
+        notes = (
+            self._note_on_twins(),
+            self._note_on_the_bound(),
+            self._note_on_moments(),
+            self._note_on_signs(),
+        )
+        return [note for note in notes if note]
+
+    def _note_on_twins(self) -> str:
+        if self.unidentified:
+            return (
+                f"θ cannot be identified: other values of {in_words(self.unidentified)} give X the same law."
+            )
+        return self.model.ambiguity()
+
+    def _note_on_the_bound(self) -> str:
+        if not self.model.has_density:
+            return "T is not one-to-one, so the MLE and the CRLB are left out."
+        if self.unidentified:
+            return ""
+        unbounded = [name for name, bound in zip(self.parameters, self.crlb, strict=True) if np.isnan(bound)]
+        if not unbounded:
+            return ""
+        cause = "the information is infinite, or θ moves an edge or a jump of the density"
+        return f"There is no CRLB for {' or '.join(unbounded)}: {cause}."
+
+    def _note_on_moments(self) -> str:
+        if "moments" in self.absent:
+            return f"{'These' if self.settings.moments else 'Low'} moments do not determine θ."
+        missing = [str(order) for order in self.orders if order >= self.model.tail_index]
+        if "moments" in self.estimators and missing:
+            return f"E[Xᵖ] does not exist for p = {', '.join(missing)}."
+        return ""
+
+    def _note_on_signs(self) -> str:
+        hidden = moments.signs_hidden_from_moments(self.model, self.orders) if self.orders else []
+        return f"These moments cannot tell the sign of {' or '.join(hidden)}." if hidden else ""

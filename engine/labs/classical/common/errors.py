@@ -1,0 +1,102 @@
+"""The statistics of one estimator's errors over many trials. A statistic that does not exist is NaN."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betaincinv
+
+from estlab.engine.core import Array
+from estlab.engine.lab_common.error_bars import Statistics
+from estlab.engine.numerics.tally import Tally
+
+# The squared error has a mean if the error's tail index is above the first, and a variance above the second.
+INDEX_FOR_MSE = 2
+INDEX_FOR_STDERR = 4
+OVERFLOW = 1e300  # A squared error that overflows counts as this.
+_INTERVAL_TAIL = 0.025  # on each side of a 95% interval
+
+
+class Errors(NamedTuple):
+    trials: int  # that gave a number
+    failed: int  # that did not reach an optimum, whether or not they gave a number
+    mse: float = np.nan
+    stderr: float = np.nan
+    low: float = np.nan  # The band from `low` to `high` holds the true MSE in 95% of runs.
+    high: float = np.nan
+    median: float = np.nan  # of the squared error
+    q25: float = np.nan
+    q75: float = np.nan
+    bias: float = np.nan
+    variance: float = np.nan
+    heavy: bool = False  # Then the mean cannot be trusted, and the median is drawn in its place.
+    caveat: str = ""
+
+
+@np.errstate(all="ignore")
+def errors_of(misses: Array, converged: Array, tail_index: float) -> Errors:
+    """Give the statistics of θ̂ − θ, which is (trials, parameters), summed over the parameters.
+
+    The misses have moments below the order `tail_index`. A fit that stopped short counts with its last value.
+    """
+    squares = (misses**2).sum(axis=1)
+    is_number = ~np.isnan(squares)
+    failed = int((~(converged & is_number)).sum())
+    if not is_number.any():
+        return Errors(0, failed)
+    misses = misses[is_number]
+    converged = converged[is_number]
+    squares = squares[is_number].clip(0, OVERFLOW)
+
+    statistics = Statistics(Tally.of(squares[None, None]), np.array([[_finite_moments(tail_index)]]))
+    mse = statistics.mean.item()
+    stderr = statistics.stderr.item()
+    half_band = statistics.band_width * stderr
+    heavy = bool(statistics.heavy.item())
+    caveat = statistics.caveat(0, 0)
+    if tail_index > INDEX_FOR_MSE and squares[~converged].sum() > squares[converged].sum():
+        # Such a mean depends on where the fits happened to stop.
+        heavy = True
+        caveat = "failed fits give most of the mean: use the median"
+    return Errors(
+        trials=len(squares),
+        failed=failed,
+        mse=mse,
+        stderr=stderr,
+        low=float(np.maximum(mse - half_band, 0)),
+        high=mse + half_band,
+        median=statistics.median.item(),
+        q25=statistics.q25.item(),
+        q75=statistics.q75.item(),
+        bias=misses.mean(axis=0).sum() if tail_index > 1 else np.nan,
+        variance=misses.var(axis=0).sum() if np.isfinite(mse) else np.nan,
+        heavy=heavy,
+        caveat=caveat,
+    )
+
+
+def _finite_moments(tail_index: float) -> int:
+    """Count how many of the squared error's mean and variance are finite."""
+    if tail_index > INDEX_FOR_STDERR:
+        return 2
+    return 1 if tail_index > INDEX_FOR_MSE else 0
+
+
+def as_a_share(errors: Errors) -> Errors:
+    """Give the statistics of an error that is 0 or 1, with Clopper and Pearson's exact interval.
+
+    Such an error has no tail that the trials could have missed, so it always has a mean and a band.
+    """
+    share = errors.bias
+    trials = errors.trials
+    ones = round(share * trials)
+    zeros = trials - ones
+    variance = share * (1 - share)
+    return errors._replace(
+        mse=share,
+        stderr=(variance / (trials - 1)) ** 0.5 if trials > 1 else np.nan,
+        low=betaincinv(ones, zeros + 1, _INTERVAL_TAIL) if ones else 0.0,
+        high=betaincinv(ones + 1, zeros, 1 - _INTERVAL_TAIL) if zeros else 1.0,
+        variance=variance,
+        heavy=False,
+        caveat="",
+    )
