@@ -249,15 +249,20 @@ def check_update_of_g(run, game, update, d):
     check_gradient_and_step(run, first, update, grad(game.g_loss)(g, d, z), loss, after)
 
 
+def calm_run(values):
+    """Run two iterations. Near divergence, rounding decides the numbers, so it is calmed first."""
+    for _ in range(8):
+        run = begin("gan", **values).seek(3)
+        if not run.halted and np.nanmax(np.abs(run.state.log.array())) < 1e3:
+            break
+        values |= {key: values[key] / 10 for key in ("d_rate", "g_rate", "g_start", "r1")}
+    return run.seek(2)
+
+
 @pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:Output seems independent")
 @pytest.mark.parametrize("seed", range(36))
 def test_each_phase_says_what_plain_arithmetic_finds(seed):
-    values = random_settings(seed)
-    # Where training is about to diverge, single precision decides the numbers, so the rates are lowered.
-    while (run := begin("gan", **values).seek(3)).halted or np.nanmax(np.abs(run.state.log.array())) > 1e3:
-        values |= {"d_rate": values["d_rate"] / 10, "g_rate": values["g_rate"] / 10}
-        values |= {"g_start": values["g_start"] / 2, "r1": values["r1"] / 2}
-    run = run.seek(2)
+    run = calm_run(random_settings(seed))
     game, s = PlainGame(run), run.lab.settings
     noises = run.lab.draw(2)
     updates = list(run.lab.trainer.updates(run.state, noises))
