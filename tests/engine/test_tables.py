@@ -137,7 +137,7 @@ def test_headers_and_single_columns(tmp_path, text, names, first):
         ("# name: a\n# type: matrix\n1\n2\n\n# name: b\n# type: matrix\n3\n4\n", "Octave's text format"),
         ("a,b\n(1+2j),1\n(3-1j),2\n", "column a is complex. Choose its parts, a real and a imag"),
         ("a,b\n", "no numbers|no rows"),
-        ("", "no numbers"),
+        ("", "is empty"),
         (b"\x00\x01\x02\x03" * 50, "not a text file|no numbers"),
     ],
 )
@@ -256,6 +256,7 @@ def test_other_formats_are_refused_with_advice(tmp_path):
         ("a.mat", b"MATLAB 7.3 MAT-file" + bytes(600), "-v7"),
         ("a.mat", b"MATLAB 5.0" + bytes(600), "damaged"),
         ("a.xlsx", b"a,b\n1,2\n", "not a workbook"),
+        ("a.xlsx", b"", "is empty"),
         ("a.numbers", b"", "Save it as"),
         ("a.xls", b"\xd0\xcf" + bytes(600), "not a workbook"),
         ("a.wav", b"RIFF", "damaged"),

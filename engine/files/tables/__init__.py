@@ -46,6 +46,8 @@ def read_table(named: Path, usual_variable: str = "") -> DataFile:
     path, reading = split_options(named)
     if path.suffix.lower() in _UNREAD_SUFFIXES:
         raise InputError(f"{path} is in a format that is not read. Save it as .csv, .xlsx or .npz.")
+    if path.is_file() and path.stat().st_size == 0:
+        raise InputError(f"{path} is empty.")
     read = _reader_of(path)
     table = read(path, replace(reading, usual_variable=usual_variable))
     return table.as_data_file(named)
