@@ -23,60 +23,125 @@ from PySide6.QtWidgets import (
 
 from estlab.gui.theme import plain
 
-W = TypeVar("W", bound=QWidget)
-
-_UP_DOWN = (Qt.Key.Key_Up, Qt.Key.Key_Down)
-_ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Home, Qt.Key.Key_End, *_UP_DOWN)
-_HANDLE = 14  # pixels, as in the style sheet
+AnyWidget = TypeVar("AnyWidget", bound=QWidget)
 
 DIMMED = 0.3  # the opacity of what is out of date
 
+_BUTTON_KEYS = (Qt.Key.Key_Space,)
+_CHOICE_KEYS = (Qt.Key.Key_Space, Qt.Key.Key_Up, Qt.Key.Key_Down)
+_SLIDER_KEYS = (
+    Qt.Key.Key_Left,
+    Qt.Key.Key_Right,
+    Qt.Key.Key_Up,
+    Qt.Key.Key_Down,
+    Qt.Key.Key_Home,
+    Qt.Key.Key_End,
+)
+_HANDLE_WIDTH = 14  # pixels, as in the style sheet
 
-class _Manners(QObject):
+
+class _KeyKeeper(QObject):
+    """The event filter of `keep_keys`.
+
+    Before Qt treats a key as a shortcut, it sends a ShortcutOverride event to the widget with the focus.
+    If that event is accepted, the widget gets the key instead.
+    """
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Wheel and isinstance(watched, QWidget) and not watched.hasFocus():
-            event.ignore()  # the form scrolls
+            event.ignore()  # The form scrolls instead.
             return True
         if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
             return False
         if isinstance(watched, QLineEdit):
-            # With nothing typed, undo means the settings and not the text.
-            undoing = event.matches(QKeySequence.StandardKey.Undo) or event.matches(
-                QKeySequence.StandardKey.Redo
-            )
-            event.setAccepted(event.key() == Qt.Key.Key_Escape and watched.isModified())
-            return event.isAccepted() or (undoing and not watched.isModified())
-        own_keys = (
-            _ARROWS
-            if isinstance(watched, QSlider)
-            else (Qt.Key.Key_Space, *_UP_DOWN * isinstance(watched, QComboBox))
-        )
-        event.setAccepted(event.key() in own_keys)
+            return _settle_key_in_field(watched, event)
+        event.setAccepted(event.key() in _keys_that_work(watched))
         return True
 
 
-def keep_keys(widget: W) -> W:
-    """The widget keeps the keys that work it while it has the focus, and takes the wheel only then."""
-    clicked_in_passing = isinstance(widget, QAbstractButton | QComboBox)
-    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus if clicked_in_passing else Qt.FocusPolicy.StrongFocus)
-    widget.installEventFilter(_Manners(widget))
-    return widget
+def _keys_that_work(widget: QObject) -> tuple[Qt.Key, ...]:
+    if isinstance(widget, QSlider):
+        return _SLIDER_KEYS
+    return _CHOICE_KEYS if isinstance(widget, QComboBox) else _BUTTON_KEYS
 
 
-def named(widget: W, name: str) -> W:
-    """Give it the name that a screen reader says."""
-    widget.setAccessibleName(name)
+def _settle_key_in_field(field: QLineEdit, event: QKeyEvent) -> bool:
+    """Give Esc and undo to the field only while something is typed in it. Return False for other keys."""
+    if field.isModified():
+        event.setAccepted(event.key() == Qt.Key.Key_Escape)
+        return event.isAccepted()
+    event.ignore()
+    return event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
+
+
+def keep_keys(widget: AnyWidget) -> AnyWidget:
+    """Let the widget keep the keys that work it while it has the focus, and take the wheel only then.
+
+    A click on a button or a list does not give it the focus, so Space goes on driving the run.
+    """
+    is_clicked_in_passing = isinstance(widget, QAbstractButton | QComboBox)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus if is_clicked_in_passing else Qt.FocusPolicy.StrongFocus)
+    widget.installEventFilter(_KeyKeeper(widget))
     return widget
 
 
 def release_keys(widget: QWidget) -> None:
-    """Space and the arrows drive the run again, and Tab goes on from here."""
-    if widget.hasFocus() and (parent := widget.parentWidget()):
+    """Let Space and the arrows drive the run again. Tab goes on from here."""
+    parent = widget.parentWidget()
+    if parent and widget.hasFocus():
         parent.setFocus()
 
 
+def named(widget: AnyWidget, name: str) -> AnyWidget:
+    """Give the widget the name that a screen reader says."""
+    widget.setAccessibleName(name)
+    return widget
+
+
+def dim(widget: QWidget, on: bool) -> None:
+    """Show that the widget's content is out of date."""
+    effect = widget.graphicsEffect()
+    if effect is None:
+        effect = QGraphicsOpacityEffect(widget, opacity=DIMMED)
+        widget.setGraphicsEffect(effect)
+    effect.setEnabled(on)
+
+
+def text_label(name: str = "", html: str = "") -> QLabel:
+    """Make a label for the app's own text, or for text that has been through `theme.plain` or `rich`.
+
+    `name` chooses its look in the style sheet: "muted", "error" or "large".
+    """
+    label = QLabel(html, wordWrap=True, textFormat=Qt.TextFormat.RichText)
+    label.setObjectName(name)
+    return label
+
+
+def say(label: QLabel, text: str) -> None:
+    """Show text as it is in a `text_label`. With no text, the label takes no room."""
+    label.setText(plain(text))
+    label.setVisible(bool(text))
+
+
+def command_button(text: str, on_click: Callable[[], object]) -> QToolButton:
+    """Make a small framed button with a text."""
+    button = keep_keys(QToolButton())
+    button.setText(text)
+    button.setObjectName("command")
+    button.clicked.connect(lambda: on_click())  # The lambda drops Qt's argument `checked`.
+    return button
+
+
+def tool_button(about: str, on_click: Callable[[], None]) -> QToolButton:
+    """Make a button for an icon, with `about` as its tooltip."""
+    button = keep_keys(named(QToolButton(), about))
+    button.setToolTip(about)
+    button.clicked.connect(on_click)
+    return button
+
+
 class Choice(QComboBox):
-    """A text that is too long for its room ends in an ellipsis, and is whole in the list."""
+    """A drop-down list. A text that is too long ends in an ellipsis, and is whole in the open list."""
 
     def __init__(self, name: str) -> None:
         super().__init__(maxVisibleItems=24)
@@ -89,9 +154,11 @@ class Choice(QComboBox):
 
     def initStyleOption(self, option: QStyleOptionComboBox) -> None:
         super().initStyleOption(option)
-        control, part = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
-        room = self.style().subControlRect(control, option, part, self).width() - 2
-        text = self.fontMetrics().elidedText(self.currentText(), Qt.TextElideMode.ElideRight, room)
+        control = QStyle.ComplexControl.CC_ComboBox
+        field = self.style().subControlRect(control, option, QStyle.SubControl.SC_ComboBoxEditField, self)
+        text = self.fontMetrics().elidedText(
+            self.currentText(), Qt.TextElideMode.ElideRight, field.width() - 2
+        )
         option.currentText = text  # type: ignore[attr-defined]
 
 
@@ -100,39 +167,31 @@ class Slider(QSlider):
 
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Horizontal)
-        self.gesture: object = None  # one object for the length of a drag
+        self.gesture: object = None  # It is one object for the length of a drag, and None between drags.
         keep_keys(self)
+
+    def show_value(self, value: int) -> None:
+        """Move the handle without a signal, unless the user is holding it."""
+        if not self.isSliderDown():
+            with QSignalBlocker(self):
+                self.setValue(value)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.gesture = object()
-        x, span = round(event.position().x()) - _HANDLE // 2, self.width() - _HANDLE
-        handle = QStyle.sliderPositionFromValue(self.minimum(), self.maximum(), self.value(), span)
-        if event.button() == Qt.MouseButton.LeftButton and abs(x - handle) >= _HANDLE // 2:
-            self.setSliderPosition(QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), x, span))
+        travel = self.width() - _HANDLE_WIDTH
+        mouse = round(event.position().x()) - _HANDLE_WIDTH // 2
+        handle = QStyle.sliderPositionFromValue(self.minimum(), self.maximum(), self.value(), travel)
+        is_on_handle = abs(mouse - handle) < _HANDLE_WIDTH // 2
+        if event.button() == Qt.MouseButton.LeftButton and not is_on_handle:
+            self.setSliderPosition(
+                QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), mouse, travel)
+            )
         super().mousePressEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         self.gesture = None
         release_keys(self)
-
-    def show_value(self, value: int) -> None:
-        if not self.isSliderDown():
-            with QSignalBlocker(self):
-                self.setValue(value)
-
-
-def text_label(name: str = "", html: str = "") -> QLabel:
-    """Make a label for the app's own text, or for text that has been through `theme.plain` or `rich`."""
-    label = QLabel(html, wordWrap=True, textFormat=Qt.TextFormat.RichText)
-    label.setObjectName(name)
-    return label
-
-
-def say(label: QLabel, text: str) -> None:
-    """Show text as it is in a `text_label`. With no text, the label takes no room."""
-    label.setText(plain(text))
-    label.setVisible(bool(text))
 
 
 class Scroller(QScrollArea):
@@ -143,31 +202,10 @@ class Scroller(QScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        # A picture shrinks beside the bar, and may then need no bar. So the bar always keeps its room.
+        # A picture shrinks beside the bar, and may then need no bar. So the bar always keeps its room,
+        # and is made invisible while there is nothing to scroll.
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         bar = self.verticalScrollBar()
-        bar.setGraphicsEffect(unseen := QGraphicsOpacityEffect(bar, opacity=0))
-        bar.rangeChanged.connect(lambda low, high: unseen.setEnabled(low == high))
-
-
-def command_button(text: str, on_click: Callable[[], object]) -> QToolButton:
-    button = keep_keys(QToolButton())
-    button.setText(text)
-    button.setObjectName("command")
-    button.clicked.connect(lambda: on_click())  # without the argument `checked`
-    return button
-
-
-def dim(widget: QWidget, on: bool) -> None:
-    """Show that its content is out of date."""
-    if (effect := widget.graphicsEffect()) is None:
-        widget.setGraphicsEffect(effect := QGraphicsOpacityEffect(widget, opacity=DIMMED))
-    effect.setEnabled(on)
-
-
-def tool_button(about: str, on_click: Callable[[], None]) -> QToolButton:
-    button = keep_keys(QToolButton())
-    button.setToolTip(about)
-    button.setAccessibleName(about)
-    button.clicked.connect(on_click)
-    return button
+        invisibility = QGraphicsOpacityEffect(bar, opacity=0)
+        bar.setGraphicsEffect(invisibility)
+        bar.rangeChanged.connect(lambda low, high: invisibility.setEnabled(low == high))

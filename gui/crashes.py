@@ -1,40 +1,57 @@
 """Unexpected errors: a local log, and a dialog with details to copy."""
 
+import faulthandler
 import platform
 import sys
 import threading
 import traceback
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QObject, QStandardPaths, Qt, Signal, qVersion
+from PySide6.QtCore import QObject, Qt, Signal, qVersion
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLabel, QPlainTextEdit
 
 from estlab.engine import VERSION
 from estlab.engine.files.disk import append_to_log
 from estlab.gui.dialogs import CLOSE, Dialog
+from estlab.gui.folders import local_folder
 from estlab.gui.layouts import column_of
+
+_ADVICE = "Something unexpected went wrong. Save your work, and restart if the app misbehaves."
 
 
 def log_path() -> Path:
-    folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
-    return Path(folder, "estlab", "errors.log")
+    return local_folder() / "errors.log"
 
 
 def details_of(error: BaseException) -> str:
+    """Give the error's traceback, under the time and the versions."""
+    return f"{_time_and_versions()}\n{''.join(traceback.format_exception(error))}"
+
+
+def log_fatal_errors() -> None:
+    """Make a crash in native code, such as a stack overflow, write each thread's Python stack to the log.
+
+    That report has no date and no version, so a line for this start goes before it.
+    """
+    if append_to_log(log_path(), f"{_time_and_versions()}: started"):
+        with suppress(OSError):
+            faulthandler.enable(log_path().open("ab"))  # faulthandler keeps the file open.
+
+
+def _time_and_versions() -> str:
     system = f"{platform.platform()}, Python {platform.python_version()}, Qt {qVersion()}"
-    heading = f"{datetime.now():%Y-%m-%d %H:%M:%S}  Estimation Lab {VERSION}, {system}\n"
-    return heading + "".join(traceback.format_exception(error))
+    return f"{datetime.now():%Y-%m-%d %H:%M:%S}  Estimation Lab {VERSION}, {system}"
 
 
 class CrashDialog(Dialog):
     def __init__(self, details: str, logged: bool) -> None:
         super().__init__(QApplication.activeWindow())
         where = f"The details are in {log_path()}." if logged else f"{log_path()} could not be written."
-        advice = "Something unexpected went wrong. Save your work, and restart if the app misbehaves."
-        self.message = QLabel(f"{advice}\n\n{where}", wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        self.message = QLabel(f"{_ADVICE}\n\n{where}", wordWrap=True, textFormat=Qt.TextFormat.PlainText)
         self._details = QPlainTextEdit(details, readOnly=True)
         buttons = self.button_box(CLOSE)
         self.copy = buttons.addButton("Copy details", QDialogButtonBox.ButtonRole.ActionRole)
@@ -47,34 +64,41 @@ class CrashDialog(Dialog):
 
 
 class CrashReporter(QObject):
-    """Each place that fails is reported once, or an error in painting would never let go."""
+    """It catches the exceptions that nothing else does, on every thread."""
 
     _caught = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._seen: set[tuple[object, ...]] = set()
         self.dialog: CrashDialog | None = None
-        # Queued, since an error may come from another thread or from the middle of painting.
+        self._reported: set[tuple[type, str]] = set()  # kinds of error, with where each was raised
+        # It is queued, since an error may come from another thread or from the middle of painting.
         self._caught.connect(self.report, Qt.ConnectionType.QueuedConnection)
         sys.excepthook = self._catch
         threading.excepthook = lambda failure: self._caught.emit(failure.exc_value)
 
-    def _catch(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-        self._caught.emit(error)
-
     def report(self, error: BaseException) -> None:
-        place = type(error), *((f.filename, f.lineno) for f in traceback.extract_tb(error.__traceback__)[-1:])
-        if place in self._seen:
+        """Log and show the error, once for each place. Otherwise an error in painting would never let go."""
+        kind_and_place = type(error), _place_of(error)
+        if kind_and_place in self._reported:
             return
-        self._seen.add(place)
+        self._reported.add(kind_and_place)
         details = details_of(error)
         print(details, file=sys.stderr)
         logged = append_to_log(log_path(), details)
         if self.dialog is None:
             self.dialog = CrashDialog(details, logged)
-            self.dialog.finished.connect(self._closed)
+            self.dialog.finished.connect(self._forget_dialog)
             self.dialog.open()
 
-    def _closed(self) -> None:
+    def _catch(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        self._caught.emit(error)
+
+    def _forget_dialog(self) -> None:
         self.dialog = None
+
+
+def _place_of(error: BaseException) -> str:
+    """Give the file and the line that raised the error, or "" if it was never raised."""
+    frames = traceback.extract_tb(error.__traceback__)
+    return f"{frames[-1].filename}:{frames[-1].lineno}" if frames else ""

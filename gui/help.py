@@ -9,12 +9,13 @@ from estlab.engine.files.resources import resource_text
 from estlab.gui.dialogs import CLOSE, Dialog
 from estlab.gui.layouts import column_of
 
-MOUSE = """<h3>Mouse</h3><table cellspacing=3>
+_MOUSE = """<h3>Mouse</h3><table cellspacing=3>
 <tr><td>Read values</td><td><b>Hover</b></td></tr>
 <tr><td>Change a setting</td><td><b>Drag its marker above a plot</b></td></tr>
 <tr><td>Zoom, pan</td><td><b>Wheel, drag</b></td></tr>
 <tr><td>Fill the window with a panel&nbsp;</td><td><b>Double-click it</b></td></tr>
-<tr><td>Hide or show a curve</td><td><b>Click its legend entry</b></td></tr></table>"""
+<tr><td>Hide or show a curve</td><td><b>Click its legend entry</b></td></tr>
+<tr><td>See a curve's formula</td><td><b>Click ƒ in its legend entry</b></td></tr></table>"""
 
 _ABOUT = f"""<h2>Estimation Lab {VERSION}</h2>
 <p>Watch estimators learn, beside the exact answer. It works offline.</p>
@@ -24,11 +25,18 @@ Linear Estimation of Random Signals”, IEEE Signal Processing Magazine 40(6), 2
 their licences in its folder _internal/licences.</p>"""
 
 
-def about() -> str:
-    return f"{_ABOUT}<pre style='white-space: pre-wrap'>{escape(resource_text('data', 'CREDITS.txt'))}</pre>"
+def show_keys(parent: QWidget, keys_html: str) -> None:
+    _show_page(parent, "Mouse and keys", _MOUSE + keys_html, height=620)
 
 
-def show_page(parent: QWidget, title: str, html: str, height: int) -> None:
+def show_about(parent: QWidget) -> None:
+    data_credits = escape(resource_text("data", "CREDITS.txt"))
+    _show_page(
+        parent, "About", f"{_ABOUT}<pre style='white-space: pre-wrap'>{data_credits}</pre>", height=480
+    )
+
+
+def _show_page(parent: QWidget, title: str, html: str, height: int) -> None:
     dialog = Dialog(parent, title)
     text = QTextBrowser(openLinks=False)
     text.document().setDocumentMargin(12)

@@ -4,10 +4,11 @@ import re
 from concurrent.futures import Executor
 from html import unescape
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from PySide6.QtCore import QSize, Qt, QUrl
-from PySide6.QtGui import QFontInfo, QKeySequence, QShortcut, QTextCursor
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QListWidget, QWidget
+from PySide6.QtGui import QKeySequence, QShortcut, QTextCursor
+from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
 from estlab.engine.files.manual import anchor, manual_pages
 from estlab.engine.files.resources import presets
@@ -16,45 +17,69 @@ from estlab.engine.lessons.lesson import file_key
 from estlab.engine.lessons.library import figure_file
 from estlab.engine.lessons.typeset import Typeset
 from estlab.gui.controls import named
-from estlab.gui.course.prose import MarkdownView
+from estlab.gui.layouts import column_of, row_of
+from estlab.gui.prose import MarkdownView
 from estlab.gui.theme import Theme
 
-_FIRST = ("window", *LABS, "geometry", "glossary", "own-estimators", "tables", "course", "lessons")
+# These pages lead the list, and the others follow.
+_FIRST_PAGES = ("window", *LABS, "geometry", "glossary", "own-estimators", "tables", "course", "lessons")
+
+# These are in pixels.
+_SMALLEST_TYPE = 15
+_LIST_WIDTH = 200
+_LARGEST_WINDOW = QSize(1060, 900)
+
+
+class _Target(NamedTuple):
+    """Where to scroll: to a section's heading, or else to some words, or else to the top."""
+
+    section: str
+    words: str
 
 
 class PageView(MarkdownView):
+    """One page of the manual."""
+
     def __init__(self, theme: Theme, pool: Executor) -> None:
         super().__init__(theme, pool, {})
         self.document().setDocumentMargin(18)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self._target: tuple[str, str] | None = None
+        self._target: _Target | None = None
 
-    def go_to(self, section: str, words: str) -> None:
+    def go_to(self, section: str = "", words: str = "") -> None:
         """Scroll to a heading or to some words, as soon as the page is laid out."""
-        self._target = section, words
+        self._target = _Target(section, words)
         self._lay_out()
 
+    def find_first(self, words: str) -> None:
+        self.moveCursor(QTextCursor.MoveOperation.Start)
+        self.find(words)
+
     def find_next(self, words: str) -> None:
+        """Select the next place with these words, and after the last start again."""
         if not self.find(words):
-            self.moveCursor(QTextCursor.MoveOperation.Start)
-            self.find(words)
+            self.find_first(words)
 
     def _fit(self, text: Typeset) -> None:
+        """With no target, the reader stays at the same share of the page."""
         bar = self.verticalScrollBar()
-        share = bar.value() / max(bar.maximum(), 1)
-        self._set(text, max(QFontInfo(self._theme.font()).pixelSize(), 15))
-        bar.setValue(0 if self._target else round(share * bar.maximum()))
-        section, words = self._target or ("", "")
+        share_read = bar.value() / max(bar.maximum(), 1)
+        self._set_text(text, max(self._usual_type_size(), _SMALLEST_TYPE))
+        target = self._target
         self._target = None
-        if section:
-            self.scrollToAnchor(section)
-        elif words:
-            self.find_next(words)
+        if target is None:
+            bar.setValue(round(share_read * bar.maximum()))
+            return
+        bar.setValue(0)
+        if target.section:
+            self.scrollToAnchor(target.section)
+        elif target.words:
+            self.find_next(target.words)
 
-    def _width(self) -> int:
+    def _text_width(self) -> int:
         return self.viewport().width()
 
-    def _rules(self, size: int) -> str:
+    def _style_rules(self, type_size: int) -> str:
         colours = self._theme.colours
         return (
             "p, li { margin: 7px 0; } h2, h3 { margin-top: 20px; } table { border-collapse: collapse; }"
@@ -62,17 +87,21 @@ class PageView(MarkdownView):
             f"th, pre {{ background-color: {colours.window}; }}"
         )
 
-    def _html(self, html: str) -> str:
-        """Headings become the targets of links, and the name of a preset opens it."""
+    def _restyled(self, html: str) -> str:
+        """Make headings the targets of links, and let the name of a preset open it."""
+        html = re.sub(r"(?P<tag><h\d>)(?P<title>.*)(?=</h\d>)", _anchored_heading, html)
+        return re.sub(r"<code>(?P<name>[\w-]+)</code>", _linked_if_preset, html)
 
-        def heading(found: re.Match[str]) -> str:
-            name = anchor(unescape(re.sub(r"<[^>]*>", "", found[2].replace("<sub>", "_"))))
-            return f'{found[1]}<a name="{name}"></a>{found[2]}'
 
-        def preset(found: re.Match[str]) -> str:
-            return f'<a href="try:{found[1]}">{found[0]}</a>' if found[1] in presets() else found[0]
+def _anchored_heading(heading: re.Match[str]) -> str:
+    as_typed = unescape(re.sub(r"<[^>]*>", "", heading["title"].replace("<sub>", "_")))
+    return f'{heading["tag"]}<a name="{anchor(as_typed)}"></a>{heading["title"]}'
 
-        return re.sub(r"<code>([\w-]+)</code>", preset, re.sub(r"(<h\d>)(.*)(?=</h\d>)", heading, html))
+
+def _linked_if_preset(code: re.Match[str]) -> str:
+    if code["name"] in presets():
+        return f'<a href="try:{code["name"]}">{code.group()}</a>'
+    return code.group()
 
 
 class Manual(QWidget):
@@ -80,18 +109,19 @@ class Manual(QWidget):
         super().__init__(window, Qt.WindowType.Window)
         self.setWindowTitle("Manual")
         self._pages = manual_pages()
-        self._names = [name for name in dict.fromkeys((*_FIRST, *self._pages)) if name in self._pages]
+        self._names = [name for name in _FIRST_PAGES if name in self._pages]  # one for each row of the list
+        self._names += [name for name in self._pages if name not in _FIRST_PAGES]
+
         self.search = named(QLineEdit(placeholderText="Search", clearButtonEnabled=True), "Search")
-        self.list, self.text = named(QListWidget(), "Pages"), named(PageView(theme, pool), "Page")
+        self.search.setFixedWidth(_LIST_WIDTH)
+        self.list = named(QListWidget(), "Pages")
+        self.list.setFixedWidth(_LIST_WIDTH)
         self.list.addItems([self._pages[name].title for name in self._names])
         self.list.setWordWrap(True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        grid = QGridLayout(self)
-        for row, widget in enumerate((self.search, self.list)):
-            widget.setFixedWidth(200)
-            grid.addWidget(widget, row, 0)
-        grid.addWidget(self.text, 0, 1, 2, 1)
-        self.resize((window.size() * 0.9).boundedTo(QSize(1060, 900)))
+        self.text = named(PageView(theme, pool), "Page")
+        row_of(column_of(self.search, self.list), self.text, on=self, grows=self.text)
+        self.resize((window.size() * 0.9).boundedTo(_LARGEST_WINDOW))
 
         self.list.currentRowChanged.connect(self._show_row)
         self.search.textChanged.connect(self._filter)
@@ -101,34 +131,37 @@ class Manual(QWidget):
         QShortcut(QKeySequence.StandardKey.Cancel, self).activated.connect(self.close)
 
     def open_at(self, name: str, section: str = "") -> None:
+        """Show the page of this name, or the first page if there is none."""
         self.show()
         self.raise_()
         self.activateWindow()
         self.search.clear()
         self.list.setCurrentRow(self._names.index(name) if name in self._names else 0)
-        self.text.go_to(section, "")
+        self.text.go_to(section=section)
         self.text.setFocus()
 
     def _show_row(self, row: int) -> None:
         page = self._pages[self._names[row]]
         self.text.files = {file_key(name): figure_file(name, data) for name, data in page.pictures().items()}
         self.text.show_markdown(page.text)
-        self.text.go_to("", self.search.text())
+        self.text.go_to(words=self.search.text())
 
     def _filter(self, words: str) -> None:
         """Leave in the list the pages that have these words, and show the first place that has them."""
         rows = [row for row, name in enumerate(self._names) if self._pages[name].mentions(words)]
         for row in range(self.list.count()):
             self.list.setRowHidden(row, row not in rows)
-        if rows and self.list.currentRow() not in rows:
+        if not rows:
+            return
+        if self.list.currentRow() not in rows:
             self.list.setCurrentRow(rows[0])
-        elif rows and not self.text.ready:
-            self.text.go_to("", words)
-        elif rows and words:
-            self.text.moveCursor(QTextCursor.MoveOperation.Start)
-            self.text.find_next(words)
+        elif not self.text.ready:
+            self.text.go_to(words=words)
+        elif words:
+            self.text.find_first(words)
 
     def _follow(self, url: QUrl) -> None:
+        """Follow a link to a page, or to a section of this one. Links to the web lead nowhere."""
         name = PurePosixPath(url.path()).stem or self._names[self.list.currentRow()]
         if url.isRelative() and name in self._names:
             self.open_at(name, url.fragment())

@@ -26,104 +26,110 @@ from estlab.gui.preferences import Preferences
 from estlab.gui.window import Window
 
 _PATIENCE = 30  # seconds
+_COLOURFUL = 60  # A pixel has a colour if its red, green and blue differ by more than this, of 255.
+_PROMISED_IMPORTS = "import scipy.linalg, scipy.optimize, scipy.special"  # A student's code may use these.
 
 
 def window_checks(folder: Path) -> Iterator[Check]:
+    """Open a window, and yield each check with its name. Files are written to `folder`."""
     app = start_qt()
     errors: list[BaseException] = []
-    hook, sys.excepthook = sys.excepthook, lambda kind, error, trace: errors.append(error)
-    window = Window(
-        LABS, Preferences(QSettings(str(folder / "window.ini"), QSettings.Format.IniFormat)), None
-    )
-    window.views.work.autosave.close()  # it would write to the user's own folder
+    usual_hook = sys.excepthook
+    sys.excepthook = lambda kind, error, trace: errors.append(error)
+    store = QSettings(str(folder / "window.ini"), QSettings.Format.IniFormat)
+    window = Window(LABS, Preferences(store), None)
+    window.views.work.autosave.close()  # It would write to the user's own folder.
     window.show()
 
-    def strictly(check: Callable[[Window, str], None], lab: str) -> None:
-        """Qt carries on after an error in a slot or in painting."""
+    def strictly(check: Callable[..., None], *arguments: object) -> None:
+        """Run a check, and raise any error in a slot or in painting, after which Qt would carry on."""
         errors.clear()
-        check(window, lab)
+        check(window, *arguments)
         if errors:
             raise errors[0]
 
     try:
         for lab in LABS:
-            yield f"window of {lab}, on {app.platformName()}", partial(strictly, _window, lab)
-        yield "manual", partial(strictly, _manual, "glossary")
+            yield f"window of {lab}, on {app.platformName()}", partial(strictly, _check_lab, lab)
+        yield "manual", partial(strictly, _check_manual)
         for name in BUNDLED:
-            yield f"lesson of {name}", partial(strictly, _lesson, name)
-        yield (
-            "own estimator, saved work, report and marking",
-            partial(strictly, partial(_class, folder), "work"),
-        )
+            yield f"lesson of {name}", partial(strictly, _check_lesson, name)
+        yield "own estimator, saved work, report and marking", partial(strictly, _check_coursework, folder)
     finally:
         dispose(window)
-        sys.excepthook = hook
+        sys.excepthook = usual_hook
+
+
+def _check_lab(window: Window, lab: str) -> None:
+    """The lab can seek and step, and each of its panels paints something."""
+    window.workspace.labs.show(lab)
+    window.views.session.playback.seek(3)
+    _wait_for_run(window)
+    window.views.session.playback.step(1)
+    _wait_for_run(window)
+    cards = window.views.canvas.cards
+    expect(not window.grab().isNull(), "The window does not paint.")
+    expect(cards, "It has no panels.")
+    for key, card in cards.items():
+        expect(card.isHidden() or _has_colour(card.plot), f"The panel {key} is blank.")
+
+
+def _check_manual(window: Window) -> None:
+    manual = window.views.open_manual("glossary")
+    _wait(lambda: manual.text.ready)
+    expect("MSE" in manual.text.toPlainText(), "The glossary is missing.")
+    expect(any(page.pictures() for page in manual_pages().values()), "Its pictures are missing.")
+    manual.close()
+
+
+def _check_lesson(window: Window, name: str) -> None:
+    lesson = bundled_lesson(name)
+    pane = window.views.lesson
+    window.workspace.lessons.open(lesson)
+    _wait(lambda: all(text.ready for text in pane.texts))
+    expect(all(text.toPlainText() for text in pane.texts if text.isVisible()), "The lesson is blank.")
+    expect(len(for_students(lesson).steps) == len(lesson.steps), "Its copy for students has other steps.")
+
+
+def _check_coursework(window: Window, folder: Path) -> None:
+    """A student's code runs, and the saved work gives a report and passes marking."""
+    window.workspace.load(None, None)
+    window.workspace.lessons.sign_in(Student("Self-test", "0"))
+    code = window.views.code
+    code.open()
+    code.editor.appendPlainText(_PROMISED_IMPORTS)
+    code.run()
+    window.views.session.playback.seek(1)
+    _wait_for_run(window)
+
+    path = folder / "work.estlab"
+    save_work(window.workspace.snapshot(), path)
+    report = pdf_bytes(list(report_parts(read_work(path), None)), {})
+    expect(report.startswith(b"%PDF"), "The report is damaged.")
+    (verdict,) = verify(path, None, run_code=True)
+    expect((verdict.real, verdict.code) == ("yes", "run"), f"Verifying finds: {verdict.problems}")
 
 
 def _wait(condition: Callable[[], object]) -> None:
-    deadline, loop = time.monotonic() + _PATIENCE, QEventLoop()
+    """Run the event loop until the condition holds."""
+    deadline = time.monotonic() + _PATIENCE
+    loop = QEventLoop()
     while not condition():
         expect(time.monotonic() < deadline, f"Nothing happened for {_PATIENCE} s.")
         QTimer.singleShot(10, loop.quit)
         loop.exec()
 
 
-def _has_colour(widget: QWidget) -> bool:
-    """Axes, grids and text are all but grey."""
-    image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
-    return bool((np.ptp(np.frombuffer(image.constBits(), np.uint8).reshape(-1, 4)[:, :3], axis=1) > 60).any())
-
-
-def _window(window: Window, lab: str) -> None:
-    window.workspace.labs.show(lab)
+def _wait_for_run(window: Window) -> None:
+    """Wait until the current lab is at rest and drawn, and raise its error if it has failed."""
     session = window.views.session
-    for move in (partial(session.playback.seek, 3), partial(session.playback.step, 1)):
-        move()
-        _wait(lambda: not session.busy and not window.views.canvas.drawing)
-        if session.playback.error:
-            raise session.playback.error
-    expect(not window.grab().isNull(), "The window does not paint.")
-    expect(window.views.canvas.cards, "It has no panels.")
-    for key, card in window.views.canvas.cards.items():
-        expect(card.isHidden() or _has_colour(card.plot), f"The panel {key} is blank.")
+    _wait(lambda: not session.busy and not window.views.canvas.drawing)
+    if session.playback.error:
+        raise session.playback.error
 
 
-def _manual(window: Window, page: str) -> None:
-    manual = window.views.open_manual(page)
-    _wait(lambda: manual.text.ready)
-    expect("MSE" in manual.text.toPlainText(), "The glossary is missing.")
-    expect(any(each.pictures() for each in manual_pages().values()), "Its pictures are missing.")
-    manual.close()
-
-
-def _lesson(window: Window, name: str) -> None:
-    lesson = bundled_lesson(name)
-    window.workspace.lessons.open(lesson)
-    _wait(lambda: all(text.ready for text in window.views.lesson.texts))
-    expect(
-        all(text.toPlainText() for text in window.views.lesson.texts if text.isVisible()),
-        "The lesson is blank.",
-    )
-    expect(len(for_students(lesson).steps) == len(lesson.steps), "Its copy for students has other steps.")
-
-
-def _class(folder: Path, window: Window, name: str) -> None:
-    """A student's code, saved work, a report and marking."""
-    window.workspace.load(None, None)
-    window.workspace.lessons.sign_in(Student("Self-test", "0"))
-    window.views.code.open()
-    window.views.code.editor.appendPlainText(
-        "import scipy.linalg, scipy.optimize, scipy.special"
-    )  # as promised
-    window.views.code.run()
-    window.views.session.playback.seek(1)
-    _wait(lambda: not window.views.session.busy)
-    if window.views.session.playback.error:
-        raise window.views.session.playback.error
-    work, path = window.workspace.snapshot(), folder / f"{name}.estlab"
-    save_work(work, path)
-    expect(
-        pdf_bytes(list(report_parts(read_work(path), None)), {}).startswith(b"%PDF"), "The report is damaged."
-    )
-    (verdict,) = verify(path, None, run_code=True)
-    expect((verdict.real, verdict.code) == ("yes", "run"), f"Verifying finds: {verdict.problems}")
+def _has_colour(widget: QWidget) -> bool:
+    """Tell whether the widget paints any data. Axes, grids and text are all but grey."""
+    image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
+    rgb = np.frombuffer(image.constBits(), np.uint8).reshape(-1, 4)[:, :3]
+    return bool((np.ptp(rgb, axis=1) > _COLOURFUL).any())

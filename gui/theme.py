@@ -1,4 +1,4 @@
-"""Light and dark, and the larger type of presentation mode."""
+"""Light and dark colours, the larger type of presentation mode, and text and icons drawn in them."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,6 +8,7 @@ from PySide6.QtCore import QByteArray, QObject, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QFont,
+    QFontMetricsF,
     QGuiApplication,
     QIcon,
     QImage,
@@ -22,92 +23,40 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from estlab.engine.core.charts import PALETTE, SUBSCRIPTED, Colour
 from estlab.engine.files.resources import resource_text
+from estlab.gui.style_sheet import DARK, LIGHT, Colours, style_sheet
 
 SCHEMES = ("system", "light", "dark")
+PLOT_TYPE = 0.95  # The ticks, tags and legends of plots are this much smaller than their titles.
+
+_SMALLEST_BASE_TYPE = 9  # points, whatever the system's own size is
+_ICON_SIDES = (16, 24, 32, 48, 96)  # pixels
+_DISABLED_ICON_ALPHA = 80  # of 255
 
 
 @dataclass(frozen=True)
-class Colours:
-    window: str
-    card: str
-    text: str
-    muted: str
-    border: str
-    grid: str
-    accent: str
-    tint: str
-    error: str
+class _Sizes:
+    """The two sizes of type are multiples of the system's."""
+
+    control_type: float
+    content_type: float  # of plots and lessons
+    line_width: float  # in pixels
 
 
-LIGHT = Colours(
-    "#f1f3f6", "#ffffff", "#15181d", "#555e6b", "#cfd5dd", "#e8ebef", "#0060a8", "#dcebf9", "#b3261e"
-)
-DARK = Colours(
-    "#14171c", "#1e2229", "#f1f3f5", "#aab2bd", "#3c434e", "#2d333c", "#6cb2ff", "#243a55", "#ff9c94"
-)
-
-_STYLE = """
-QSplitter::handle {{ background: transparent; }}
-QStatusBar {{ color: {c.muted}; }}
-QStatusBar::item {{ border: none; }}
-QToolTip {{ color: {c.text}; background: {c.card}; border: 1px solid {c.border}; padding: 5px; }}
-QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 3px; }}
-QToolButton:hover {{ background: {c.grid}; border-color: {c.border}; }}
-QToolButton:checked, QToolButton:pressed {{ background: {c.tint}; }}
-QToolButton:focus {{ border-color: {c.accent}; }}
-QToolButton::menu-indicator {{ image: none; }}
-QToolButton#group {{ font-weight: bold; background: transparent; padding: 3px 0; }}
-QToolButton#command {{ color: {c.accent}; border-color: {c.border}; padding: 0 3px; }}
-QToolButton#tab {{ border-color: {c.border}; padding: 2px 7px; }}
-QToolButton#tab:checked {{ color: {c.card}; background: {c.accent}; border-color: {c.accent}; }}
-QToolButton#sweep {{ padding: 0; }}
-QToolButton#sweep:checked {{ border-color: {c.accent}; }}
-QToolButton#stride {{ border-color: {c.border}; padding: 2px 4px; }}
-QLineEdit {{ background: {c.card}; border: 1px solid {c.border}; border-radius: 4px; padding: 1px 3px; }}
-QLineEdit:focus {{ border-color: {c.accent}; }}
-QLineEdit[refused="true"] {{ border-color: {c.error}; }}
-QCheckBox::indicator:unchecked {{ background: {c.card}; border: 1px solid {c.muted}; border-radius: 2px;
-    width: 12px; height: 12px; }}
-QComboBox QAbstractItemView {{ background: {c.card}; border: 1px solid {c.muted}; }}
-QSlider {{ min-height: 16px; }}
-QSlider::groove {{ height: 4px; background: {c.border}; border-radius: 2px; }}
-QSlider::sub-page {{ background: {c.accent}; border-radius: 2px; }}
-QSlider::handle {{ width: 10px; margin: -5px 0; border-radius: 7px; background: {c.card};
-    border: 2px solid {c.accent}; }}
-QSlider::handle:hover, QSlider::handle:focus {{ background: {c.accent}; }}
-QLabel#muted {{ color: {c.muted}; }}
-QLabel#error {{ color: {c.error}; }}
-QLabel#readout {{ background: {c.card}; border: 1px solid {c.muted}; border-radius: 5px; padding: 5px; }}
-QFrame#failure {{ background: {c.card}; border: 2px solid {c.error}; border-radius: 6px; }}
-QFrame#pane {{ background: {c.card}; border: 1px solid {c.border}; border-radius: 6px; }}
-QFrame#deck[full="true"] {{ background: {c.card}; }}
-QFrame#pane QScrollArea, QFrame#pane QScrollArea > QWidget {{ background: transparent; }}
-QFrame#question, QFrame#notice {{ background: {c.window}; border: 1px solid {c.border}; border-radius: 6px; }}
-QListWidget::item {{ padding: 4px; }}
-QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
-QTextBrowser#prose {{ background: transparent; border: none; }}
-QRadioButton::indicator {{ width: 12px; height: 12px; margin-top: 2px; border-radius: 7px;
-    background: {c.card}; border: 1px solid {c.muted}; }}
-QRadioButton::indicator:checked {{ background: {c.accent}; border-color: {c.accent}; }}
-QRadioButton:focus {{ background: {c.tint}; }}
-QLineEdit:disabled {{ background: {c.window}; color: {c.muted}; }}
-QLabel:disabled, QComboBox:disabled {{ color: {c.muted}; }}
-QSlider::sub-page:disabled {{ background: {c.border}; }}
-QSlider::handle:disabled {{ border-color: {c.border}; }}
-QToolButton#command:disabled {{ color: {c.border}; }}
-QToolButton#command:focus {{ border-color: {c.accent}; }}
-QTextBrowser {{ background: {c.card}; border: 1px solid {c.border}; border-radius: 6px; }}
-"""
+_AT_A_DESK = _Sizes(control_type=1.0, content_type=1.05, line_width=2.0)
+_PRESENTED = _Sizes(control_type=1.34, content_type=1.55, line_width=3.4)
 
 
 class Theme(QObject):
     changed = Signal()
 
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self.scheme, self.presenting, self.dark = "system", False, False
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self.scheme = "system"
+        self.presenting = False
+        self.dark = False
+        self._window = window
         self._base_font = QGuiApplication.font()
-        self._base_size = max(self._base_font.pointSizeF(), 9)
+        self._base_size = max(self._base_font.pointSizeF(), _SMALLEST_BASE_TYPE)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self.apply)
 
     @property
@@ -116,21 +65,37 @@ class Theme(QObject):
 
     @property
     def line_width(self) -> float:
-        return 3.4 if self.presenting else 2.0
+        """The width of an ordinary curve, in pixels."""
+        return self._sizes.line_width
+
+    @property
+    def _sizes(self) -> _Sizes:
+        return _PRESENTED if self.presenting else _AT_A_DESK
 
     def font(self, scale: float = 1.0, bold: bool = False) -> QFont:
         """Give the type of plots and lessons, which grow more than the controls do when presenting."""
-        return self._scaled(scale * (1.55 if self.presenting else 1.05), bold)
+        return QFont(_font(self._base_font, self._points(scale * self._sizes.content_type), bold))
+
+    def plot_font(self, bold: bool = False) -> QFont:
+        """Give the type of the words inside a plot."""
+        return self.font(PLOT_TYPE, bold)
+
+    def line_height(self) -> float:
+        """Give the height of a line of `plot_font` in pixels, which is the unit of a plot's layout."""
+        return QFontMetricsF(self.plot_font()).height()
 
     def ink(self, colour: Colour, opacity: float = 1.0) -> QColor:
-        result = QColor(PALETTE[colour][self.dark])
-        result.setAlphaF(opacity)
-        return result
+        """Give one of the palette's colours, in the shade that suits the ground."""
+        ink = QColor(shade_of(colour, self.dark))
+        ink.setAlphaF(opacity)
+        return ink
 
     def icon(self, name: str) -> QIcon:
+        """Give resources/icons/NAME.svg in the colour of text."""
         return _icon(name, self.colours.text)
 
     def choose(self, scheme: str) -> None:
+        """Change to one of the SCHEMES."""
         self.scheme = scheme
         self.apply()
 
@@ -139,48 +104,25 @@ class Theme(QObject):
         self.apply()
 
     def apply(self) -> None:
-        system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        self.dark = self.scheme == "dark" or (self.scheme == "system" and system_is_dark)
+        """Restyle the window, and tell all that paint by hand."""
+        if self.scheme == "system":
+            self.dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        else:
+            self.dark = self.scheme == "dark"
         QApplication.setPalette(_palette(self.colours))
-        window = self.parent()
-        assert isinstance(window, QWidget)
-        size = self._scaled(1.34 if self.presenting else 1.0).pointSizeF()
-        plot_size = self.font().pointSizeF()
-        fonts = f"* {{ font-size: {size:.1f}pt; }} #large, #large * {{ font-size: {plot_size:.1f}pt; }}"
-        window.setStyleSheet(fonts + _STYLE.format(c=self.colours))
+        control_points = self._points(self._sizes.control_type)
+        content_points = self._points(self._sizes.content_type)
+        self._window.setStyleSheet(style_sheet(self.colours, control_points, content_points))
         self.changed.emit()
 
-    def _scaled(self, scale: float, bold: bool = False) -> QFont:
-        return QFont(_font(self._base_font, round(self._base_size * scale, 1), bold))
+    def _points(self, scale: float) -> float:
+        return round(self._base_size * scale, 1)
 
 
-@lru_cache(maxsize=256)
-def _font(base: QFont, size: float, bold: bool) -> QFont:
-    font = QFont(base)
-    font.setPointSizeF(size)
-    font.setBold(bold)
-    return font
-
-
-def _palette(colours: Colours) -> QPalette:
-    role = QPalette.ColorRole
-    palette = QPalette(QColor(colours.card), QColor(colours.window))
-    for colour, roles in (
-        (colours.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
-        (colours.card, (role.Base, role.HighlightedText, role.ToolTipBase)),
-        (colours.accent, (role.Highlight, role.Link, role.Accent)),
-        (colours.muted, (role.PlaceholderText,)),
-    ):
-        for each in roles:
-            palette.setColor(each, QColor(colour))
-    faded = QColor(colours.muted)
-    faded.setAlphaF(0.55)
-    palette.setColor(
-        QPalette.ColorGroup.Disabled, role.Text, QColor(colours.muted)
-    )  # a locked value is still read
-    for each in (role.WindowText, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, faded)
-    return palette
+def shade_of(colour: Colour, dark: bool) -> str:
+    """Give one of the palette's colours as #rrggbb, for a dark ground or a light one."""
+    on_light, on_dark = PALETTE[colour]
+    return on_dark if dark else on_light
 
 
 def plain(text: str) -> str:
@@ -189,8 +131,13 @@ def plain(text: str) -> str:
 
 
 def rich(text: str) -> str:
-    """Do as `plain` does, and also lower the subscripts of the known symbols."""
+    """Do as `plain` does, and also lower the subscripts of the known symbols, as in n_t."""
     return SUBSCRIPTED.sub(r"\1<sub>\2</sub>", plain(text))
+
+
+def tooltip(*paragraphs: str) -> str:
+    """Give HTML of those paragraphs that are not empty."""
+    return "".join(f"<p>{rich(paragraph)}</p>" for paragraph in paragraphs if paragraph)
 
 
 def static_text(text: str, font: QFont, width: float | None = None) -> QStaticText:
@@ -198,10 +145,28 @@ def static_text(text: str, font: QFont, width: float | None = None) -> QStaticTe
     return _static_text(text, font.toString(), width)
 
 
+def svg_image(svg: str, size: QSize) -> QImage:
+    """Draw an SVG on a clear ground."""
+    image = QImage(size, QImage.Format.Format_ARGB32_Premultiplied)
+    image.fill(Qt.GlobalColor.transparent)
+    with QPainter(image) as painter:
+        QSvgRenderer(QByteArray(svg.encode())).render(painter)
+    return image
+
+
+@lru_cache(maxsize=256)
+def _font(base: QFont, points: float, bold: bool) -> QFont:
+    font = QFont(base)
+    font.setPointSizeF(points)
+    font.setBold(bold)
+    return font
+
+
 @lru_cache(maxsize=320)
 def _static_text(text: str, font_description: str, width: float | None) -> QStaticText:
-    font, static = QFont(), QStaticText(rich(text))
+    font = QFont()
     font.fromString(font_description)
+    static = QStaticText(rich(text))
     static.setTextFormat(Qt.TextFormat.RichText)
     if width is None:
         static.setText(static.text().replace(" ", "&nbsp;"))
@@ -214,27 +179,38 @@ def _static_text(text: str, font_description: str, width: float | None) -> QStat
     return static
 
 
-def tooltip(*paragraphs: str) -> str:
-    return "".join(f"<p>{rich(paragraph)}</p>" for paragraph in paragraphs if paragraph)
-
-
-def svg_image(svg: str, size: QSize) -> QImage:
-    image = QImage(size, QImage.Format.Format_ARGB32_Premultiplied)
-    image.fill(Qt.GlobalColor.transparent)
-    with QPainter(image) as painter:
-        QSvgRenderer(QByteArray(svg.encode())).render(painter)
-    return image
-
-
 @lru_cache(maxsize=64)
 def _icon(name: str, colour: str) -> QIcon:
     svg = resource_text("icons", f"{name}.svg").replace("currentColor", colour)
     icon = QIcon()
-    for side in (16, 24, 32, 48, 96):
+    for side in _ICON_SIDES:
         image = svg_image(svg, QSize(side, side))
         icon.addPixmap(QPixmap.fromImage(image))
-        with QPainter(image) as painter:  # Qt's own grey would be as bright as ever on a dark ground
+        # Qt's own grey for a disabled icon would be as bright as ever on a dark ground, so it is faded.
+        with QPainter(image) as painter:
             painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationIn)
-            painter.fillRect(image.rect(), QColor(0, 0, 0, 80))
+            painter.fillRect(image.rect(), QColor(0, 0, 0, _DISABLED_ICON_ALPHA))
         icon.addPixmap(QPixmap.fromImage(image), QIcon.Mode.Disabled)
     return icon
+
+
+def _palette(colours: Colours) -> QPalette:
+    """Give Qt's own palette, for all that the style sheet does not colour."""
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(colours.card), QColor(colours.window))
+    for colour, roles in (
+        (colours.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
+        (colours.card, (role.Base, role.HighlightedText, role.ToolTipBase)),
+        (colours.accent, (role.Highlight, role.Link, role.Accent)),
+        (colours.muted, (role.PlaceholderText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+
+    disabled = QPalette.ColorGroup.Disabled
+    faded = QColor(colours.muted)
+    faded.setAlphaF(0.55)
+    palette.setColor(disabled, role.WindowText, faded)
+    palette.setColor(disabled, role.ButtonText, faded)
+    palette.setColor(disabled, role.Text, QColor(colours.muted))  # A locked value must still be read.
+    return palette

@@ -1,4 +1,4 @@
-"""The bar above the plots: play, step, the position in the run, and the panes."""
+"""The bar above the plots, which plays and steps the run, and the words that say how far it is."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,16 +7,20 @@ from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QWidget
 
 from estlab.engine.core.stored import stored_by
-from estlab.engine.workspace.playback import Mode
+from estlab.engine.workspace.playback import Mode, Playback
 from estlab.engine.workspace.session import Session
-from estlab.gui.controls import Slider, keep_keys
+from estlab.gui.controls import Slider, keep_keys, named
 from estlab.gui.form.choices import ChoiceField
-from estlab.gui.layouts import FLUSH, Part, row_of
+from estlab.gui.layouts import FLUSH, row_of
 
-_LEFT = ("settings", "play", "back", "step", "stop")
-_RIGHT = ("pin", "present", "lesson")
-_DISPENSABLE = ("stop", "pin", "present", "settings", "back", "step")
-_ROOM_FOR_WORDS = 130  # letters
+# These name the buttons' actions.
+_RUN_BUTTONS = ("play", "back", "step", "stop")
+_RIGHT_BUTTONS = ("pin", "present", "lesson")
+_FIRST_TO_GO = ("stop", "pin", "present", "settings", "back", "step")
+
+_ROOM_FOR_WORDS = 130  # In a bar at least this many letters wide, the buttons on the right have names.
+_WITH_WORDS = Qt.ToolButtonStyle.ToolButtonTextBesideIcon
+_ICON_ONLY = Qt.ToolButtonStyle.ToolButtonIconOnly
 
 
 class Pacing(QWidget):
@@ -24,113 +28,154 @@ class Pacing(QWidget):
 
     def __init__(self, session: Session, strides: Sequence[QAction]) -> None:
         super().__init__()
-        row = row_of(on=self, margins=FLUSH, gap=3)
         self._session = session
-        self.buttons = {action.iconText(): keep_keys(QToolButton()) for action in strides}
-        for button, action in zip(self.buttons.values(), strides, strict=True):
+        self.buttons: dict[str, QToolButton] = {}  # by their texts
+        row = row_of(on=self, margins=FLUSH, gap=3)
+        for action in strides:
+            button = keep_keys(QToolButton())
             button.setObjectName("stride")
             button.setDefaultAction(action)
             row.addWidget(button)
+            self.buttons[action.iconText()] = button
         if session.entry.speed:
             self.speed = ChoiceField(session.settings.setting(session.entry.speed), session)
             self.speed.label.hide()
-            session.settings_changed.connect(self._refresh)
             row.addSpacing(4)
             row.addWidget(self.speed)
-            self._refresh()
+            session.settings_changed.connect(self._refresh_speed)
+            self._refresh_speed()
 
-    def _refresh(self) -> None:
+    def _refresh_speed(self) -> None:
         self.speed.refresh()
         self.speed.setVisible(self.speed.setting.control.applies(self._session.settings))
 
 
 class Transport(QWidget):
-    sought = Signal(int)
+    sought = Signal(int)  # The slider was dragged to this step.
 
     def __init__(self, actions: Mapping[str, QAction]) -> None:
         super().__init__()
-        self.buttons = {name: keep_keys(QToolButton()) for name in (*_LEFT, *_RIGHT)}
-        self.slider = Slider()
-        self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the arrow keys step anyway
-        self.slider.setAccessibleName("Position in the run")
-        self.slider.setToolTip("Drag to any moment of the run")
-        self.slider.valueChanged.connect(self.sought)
-        self.percent = QLabel(alignment=Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-
-        self.buttons["lesson"].setObjectName("command")
-        self.pacings = QHBoxLayout()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.slider.setMinimumWidth(80)
-        self._fitted_to: object = None
+        self._fitted_to: object = None  # all that the last fit depended on
 
-        for name, button in self.buttons.items():
+        self.buttons: dict[str, QToolButton] = {}
+        for name in ("settings", *_RUN_BUTTONS, *_RIGHT_BUTTONS):
+            button = keep_keys(QToolButton())
             button.setDefaultAction(actions[name])
             button.setIconSize(QSize(20, 20))
-        (first, *left), right = ([self.buttons[name] for name in side] for side in (_LEFT, _RIGHT))
-        parts: list[Part] = [first, 10, *left, self.pacings, 6, self.slider, self.percent, 10, *right]
-        self._row = row_of(*parts, on=self, grows=self.slider, margins=FLUSH, gap=2)
+            self.buttons[name] = button
+        self.buttons["lesson"].setObjectName("command")
+
+        self.slider = named(Slider(), "Position in the run")
+        self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # The arrow keys step anyway.
+        self.slider.setToolTip("Drag to any moment of the run")
+        self.slider.setMinimumWidth(80)
+        self.slider.valueChanged.connect(self.sought)
+        self.percent = QLabel(alignment=Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.pacings = QHBoxLayout()  # It holds each open lab's Pacing, of which one is in sight.
+
+        self._row = row_of(
+            self.buttons["settings"],
+            10,
+            *(self.buttons[name] for name in _RUN_BUTTONS),
+            self.pacings,
+            6,
+            self.slider,
+            self.percent,
+            10,
+            *(self.buttons[name] for name in _RIGHT_BUTTONS),
+            on=self,
+            grows=self.slider,
+            margins=FLUSH,
+            gap=2,
+        )
+
+    def follow(self, session: Session) -> None:
+        """Show how far the session's run is."""
+        progress = session.run.progress
+        with QSignalBlocker(self.slider):
+            self.slider.setRange(0, session.run.end)
+        self.slider.show_value(session.playback.heading_for.steps)
+        self.percent.setFixedWidth(self.percent.fontMetrics().horizontalAdvance(" 100 %"))
+        self.percent.setText(f"{100 * progress.done // progress.total} %")
+        self._fit()  # Each lab has its own controls.
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
 
     def _fit(self) -> None:
-        """Words give way to the slider, and then the buttons that only repeat a menu entry."""
-        is_open = self.buttons["lesson"].isChecked()
-        if (
-            room := (self.width(), self.pacings.minimumSize().width(), self.font(), is_open)
-        ) == self._fitted_to:
+        """Words give way to the slider, and then the buttons, which only repeat entries of the menus."""
+        lesson_button = self.buttons["lesson"]
+        pacing = next((each for each in self.findChildren(Pacing) if not each.isHidden()), None)
+        if self._conditions(pacing) == self._fitted_to:
             return
-        self._fitted_to = room
-        roomy = self.width() >= _ROOM_FOR_WORDS * self.fontMetrics().averageCharWidth()
-        style = (
-            Qt.ToolButtonStyle.ToolButtonTextBesideIcon if roomy else Qt.ToolButtonStyle.ToolButtonIconOnly
-        )
-        for name in _RIGHT:
+        strides = list(pacing.buttons.values()) if pacing else []
+        buttons = [self.buttons[name] for name in _FIRST_TO_GO]
+        for button in (*buttons, *strides):
+            button.show()
+
+        has_room = self.width() >= _ROOM_FOR_WORDS * self.fontMetrics().averageCharWidth()
+        style = _WITH_WORDS if has_room else _ICON_ONLY
+        self.percent.setVisible(has_room)
+        for name in _RIGHT_BUTTONS:
             self.buttons[name].setToolButtonStyle(style)
-        if not is_open:  # It is a newcomer's way in, so its words are the last to go.
-            self.buttons["lesson"].setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.percent.setVisible(roomy)
-        for name in _DISPENSABLE:
-            self.buttons[name].show()
-        for name in _DISPENSABLE:
-            self._row.invalidate()
-            if self._row.minimumSize().width() > self.width():
-                self.buttons[name].hide()
-        if self._row.minimumSize().width() > self.width():
-            self.buttons["lesson"].setToolButtonStyle(style)
+        if not lesson_button.isChecked():  # It is a newcomer's way in, so it keeps its words for longer.
+            lesson_button.setToolButtonStyle(_WITH_WORDS)
+
+        self._hide_until_it_fits(buttons)
+        if self._overflows():
+            lesson_button.setToolButtonStyle(style)
+        self._hide_until_it_fits(strides[::-1])
+        self._fitted_to = self._conditions(pacing)
         self._row.activate()
 
-    def follow(self, session: Session) -> None:
-        run = session.run
-        progress = run.progress
-        with QSignalBlocker(self.slider):
-            self.slider.setRange(0, run.end)
-        self.slider.show_value(session.playback.heading_for.steps)
-        self.percent.setFixedWidth(self.percent.fontMetrics().horizontalAdvance(" 100 %"))
-        self.percent.setText(f"{100 * progress.done // progress.total} %")
-        self._fit()  # each lab has its own controls
+    def _conditions(self, pacing: Pacing | None) -> object:
+        """Give all that decides what fits."""
+        pacing_width = self.pacings.minimumSize().width()
+        return self.width(), pacing, pacing_width, self.font(), self.buttons["lesson"].isChecked()
+
+    def _hide_until_it_fits(self, buttons: Sequence[QToolButton]) -> None:
+        for button in buttons:
+            if self._overflows():
+                button.hide()
+
+    def _overflows(self) -> bool:
+        for pacing in self.findChildren(Pacing):
+            pacing.updateGeometry()  # Qt would otherwise remember its size until the next event.
+        self.pacings.invalidate()
+        self._row.invalidate()
+        return self._row.minimumSize().width() > self.width()
 
 
 def status_text(session: Session) -> str:
-    run, frame = session.run, session.playback.frame
-    progress, count = run.progress, str(run.progress)
-    if release := stored_by(run):
-        state = f"saved by version {release}"
-    elif session.playback.mode is Mode.FAILED:
-        state = "failed"
-    elif run.halted:
-        state = "diverged"
-    elif run.finished:
-        count, state = f"{progress.total:,} {progress.unit}", "done"
-    elif session.playback.playing:
-        left = frame.seconds_left if frame and session.playback.has_result else None
-        state = "running" if left is None else f"{_duration(left)} left"
-    else:
-        state = "stopped" if session.playback.mode is Mode.STOPPED else "paused"
+    """Say how far the run is, as in "120 of 500 trials, 3 s left, seed 0"."""
+    progress = session.run.progress
+    state = _state_text(session.playback)
+    count = f"{progress.total:,} {progress.unit}" if state == "done" else str(progress)
     return f"{count}, {state}, seed {session.settings.seed}"
 
 
-def _duration(seconds: float) -> str:
+def _state_text(playback: Playback) -> str:
+    if release := stored_by(playback.run):
+        return f"saved by version {release}"
+    if playback.mode is Mode.FAILED:
+        return "failed"
+    if playback.run.halted:
+        return "diverged"
+    if playback.run.finished:
+        return "done"
+    if not playback.playing:
+        return "stopped" if playback.mode is Mode.STOPPED else "paused"
+    if playback.frame and playback.has_result and playback.frame.seconds_left is not None:
+        return f"{_duration_text(playback.frame.seconds_left)} left"
+    return "running"
+
+
+def _duration_text(seconds: float) -> str:
+    """Write up to 90 seconds as seconds, up to 90 minutes as minutes, and more as hours."""
+    minutes = seconds / 60
     if seconds < 90:
         return f"{max(round(seconds), 1)} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
+    if minutes < 90:
+        return f"{minutes:.0f} min"
+    return f"{minutes / 60:,.1f} h"

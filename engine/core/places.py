@@ -6,8 +6,14 @@ from typing import NamedTuple
 
 from estlab.engine.core.charts import Panel, Sheet, View
 
-WIDE_STORY = 36  # In lines. From this width on, a story's equations stand beside its sentence.
-_NARROWEST_STORY, _ROOMY = 17, 26  # lines
+# These are widths of a story, in heights of a line.
+WIDE_STORY = 36  # From here on, its equations stand beside its sentence.
+_ROOMY_STORY = 26
+_NARROWEST_STORY = 17
+
+_TITLE_LINES = 1.2  # A panel's title takes this height, so a square plot is that much narrower than high.
+_SHEET_EXTRA_ROWS = 2.5  # A sheet's title and heading are as high as this many of its rows.
+_PLOT_ROWS = 8.0  # Stacked with sheets, any other panel counts as this many rows.
 
 
 class Place(NamedTuple):
@@ -17,68 +23,102 @@ class Place(NamedTuple):
     height: float
 
 
-def panel_places(view: View, width: float, height: float, line: float) -> dict[str, Place]:
-    """A story that is alone in its row takes the height that its words need."""
-    rows = view.rows
-    shares = view.heights if len(view.heights) == len(rows) else (1.0,) * len(rows)
-    stories = [len(rows) > 1 and len(row) == 1 and row[0].is_story for row in rows]
-    told = min(_story_height(width, line), 0.5 * height)
-    unit = (height - told * sum(stories)) / (
-        sum(s for s, t in zip(shares, stories, strict=True) if not t) or 1
-    )
-    heights = [told if story else unit * share for share, story in zip(shares, stories, strict=True)]
-    places: dict[str, Place] = {}
-    for row, (top, size) in zip(rows, _pieces(heights, 0, height), strict=True):
-        places |= _row(row, Place(0, top, width, size), line)
+Places = dict[str, Place]  # by the panels' keys
+
+
+def panel_places(view: View, width: float, height: float, line: float) -> Places:
+    """Share a rectangle among the panels in the view's rows, with no gaps."""
+    heights = _row_heights(view, width, height, line)
+    places: Places = {}
+    for row, (top, row_height) in zip(view.rows, _pieces(heights, 0, height), strict=True):
+        places |= _row_places(row, Place(0, top, width, row_height), line)
     return places
 
 
+def _row_heights(view: View, width: float, height: float, line: float) -> list[float]:
+    """A story that is alone in its row takes the height that its words need. The others share the rest."""
+    rows = view.rows
+    shares = view.heights if len(view.heights) == len(rows) else [1.0] * len(rows)
+    is_story = [len(rows) > 1 and len(row) == 1 and row[0].is_story for row in rows]
+    story_height = min(_story_height(width, line), height / 2)
+    rest = height - story_height * is_story.count(True)
+    other_shares = sum(share for share, story in zip(shares, is_story, strict=True) if not story)
+    unit = rest / (other_shares or 1)
+    return [story_height if story else unit * share for share, story in zip(shares, is_story, strict=True)]
+
+
 def _pieces(shares: Sequence[float], start: float, length: float) -> list[tuple[float, float]]:
+    """Cut a length in proportion to the shares, and give the start and the length of each piece."""
     edges = accumulate((length * share / sum(shares) for share in shares), initial=start)
     return [(low, high - low) for low, high in pairwise(edges)]
 
 
 def _story_height(width: float, line: float) -> float:
-    lines = width / line
-    return line * (6.7 if lines >= WIDE_STORY else 8.6 if lines >= 26 else 10.6)
+    """Give the height that a story's words need. The narrower it is, the more lines they wrap to."""
+    width_in_lines = width / line
+    if width_in_lines >= WIDE_STORY:
+        return 6.7 * line
+    if width_in_lines >= _ROOMY_STORY:
+        return 8.6 * line
+    return 10.6 * line
 
 
-def _row(panels: Sequence[Panel], area: Place, line: float) -> dict[str, Place]:
-    """Side by side, unless the first leads, or is square and would be squeezed."""
+def _row_places(panels: Sequence[Panel], area: Place, line: float) -> Places:
+    """Set the panels side by side, unless the first leads, or is square and would be squeezed."""
     first, *others = panels
     if first.leads and others:
-        return _led(first, others, area, line)
-    widths = [panel.width for panel in panels]
-    if len(panels) == 3 and first.square and area.width * first.width / sum(widths) < 0.9 * area.height:
-        split = min(0.58 * area.width, 1.15 * area.height)
-        beside = area._replace(left=split, width=area.width - split)
-        return {first.key: area._replace(width=split), **_stacked(others, beside, line)}
-    spans = zip(panels, _pieces(widths, 0, area.width), strict=True)
-    return {panel.key: area._replace(left=left, width=width) for panel, (left, width) in spans}
+        return _beside_leader(first, others, area, line)
+
+    shares = [panel.width for panel in panels]
+    is_squeezed = area.width * first.width / sum(shares) < 0.9 * area.height
+    if len(panels) == 3 and first.square and is_squeezed:
+        first_width = min(0.58 * area.width, 1.15 * area.height)
+        rest = area._replace(left=first_width, width=area.width - first_width)
+        return {first.key: area._replace(width=first_width)} | _stacked(others, rest, line)
+
+    pieces = zip(panels, _pieces(shares, 0, area.width), strict=True)
+    return {panel.key: area._replace(left=left, width=width) for panel, (left, width) in pieces}
 
 
-def _led(first: Panel, others: Sequence[Panel], area: Place, line: float) -> dict[str, Place]:
-    """The leading panel is at the right. If that leaves a story too narrow, it goes above them all."""
+def _beside_leader(leader: Panel, others: Sequence[Panel], area: Place, line: float) -> Places:
+    """Put the leader at the right, and stack the others at its left.
+
+    If that would leave a story too narrow, the story goes above them all.
+    """
+    leader_width = area.width / 2
+    if leader.square:
+        # It gives up a little of its size, if that leaves a story a roomy width.
+        leaving_room = max(area.width - _ROOMY_STORY * line, 0.84 * area.height)
+        leader_width = min(area.height - _TITLE_LINES * line, leaving_room)
+
     places = {}
-    size = 0.5 * area.width
-    if first.square:
-        size = min(area.height - 1.2 * line, max(area.width - _ROOMY * line, 0.84 * area.height))
-    if others[0].is_story and len(others) > 1 and area.width - size < _NARROWEST_STORY * line:
-        told = min(_story_height(area.width, line), 0.8 * area.height)
-        places[others[0].key] = area._replace(height=told)
-        area, others = area._replace(top=area.top + told, height=area.height - told), others[1:]
-        size = min(size, area.height - 1.2 * line)
-    size = max(size, 0.1 * area.width)  # A line of a large font may be higher than a small figure.
-    beside = area._replace(width=max(area.width - size, 0.22 * area.width))
-    places[first.key] = area._replace(left=beside.width, width=area.width - beside.width)
-    return places | _stacked(others, beside, line)
+    top_panel, *lower_panels = others
+    if top_panel.is_story and lower_panels and area.width - leader_width < _NARROWEST_STORY * line:
+        story_height = min(_story_height(area.width, line), 0.8 * area.height)
+        places[top_panel.key] = area._replace(height=story_height)
+        area = area._replace(top=area.top + story_height, height=area.height - story_height)
+        others = lower_panels
+        leader_width = min(leader_width, area.height - _TITLE_LINES * line)
+
+    # Neither side may vanish, even if a line of a large font is higher than a small figure.
+    leader_width = max(leader_width, 0.1 * area.width)
+    stack_width = max(area.width - leader_width, 0.22 * area.width)
+    places[leader.key] = area._replace(left=stack_width, width=area.width - stack_width)
+    return places | _stacked(others, area._replace(width=stack_width), line)
 
 
-def _stacked(panels: Sequence[Panel], area: Place, line: float) -> dict[str, Place]:
-    """Sheets share the height by their numbers of rows."""
-    shares = [next((len(m.rows) + 2.5 for m in p.marks if isinstance(m, Sheet)), 8.0) for p in panels]
+def _stacked(panels: Sequence[Panel], area: Place, line: float) -> Places:
+    """Set the panels one under another. A story on top takes what it needs, up to half of the height."""
+    shares = [_height_in_rows(panel) for panel in panels]
     if panels[0].is_story and len(panels) > 1:
-        told = min(_story_height(area.width, line) / area.height, 0.5)
-        shares[0] = sum(shares[1:]) * told / (1 - told)
-    spans = zip(panels, _pieces(shares, area.top, area.height), strict=True)
-    return {panel.key: area._replace(top=top, height=height) for panel, (top, height) in spans}
+        story_share = min(_story_height(area.width, line) / area.height, 0.5)
+        shares[0] = sum(shares[1:]) * story_share / (1 - story_share)
+    pieces = zip(panels, _pieces(shares, area.top, area.height), strict=True)
+    return {panel.key: area._replace(top=top, height=height) for panel, (top, height) in pieces}
+
+
+def _height_in_rows(panel: Panel) -> float:
+    for mark in panel.marks:
+        if isinstance(mark, Sheet):
+            return len(mark.rows) + _SHEET_EXTRA_ROWS
+    return _PLOT_ROWS

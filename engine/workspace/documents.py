@@ -1,4 +1,4 @@
-"""The kinds of file that the window opens."""
+"""The kinds of file that the window opens. A document is saved work, a lesson or an experiment."""
 
 from pathlib import Path
 
@@ -15,12 +15,15 @@ Document = Experiment | Lesson | Work
 
 
 def data_kinds(path: Path) -> list[str]:
-    """The kinds of data that a file may hold for a lab. A document has none."""
+    """List the kinds of data, such as "table", that a file may hold for a lab. A document has none."""
     return [] if names_a_lab(path) else kinds_of(path)
 
 
 def read_document(path: Path) -> Document:
+    """Read saved work or a lesson if the suffix says so, and otherwise an experiment."""
     suffix = path.suffix.lower()
     if suffix == SUFFIX:
         return read_work(path)
-    return read_lesson(path) if suffix in (".md", ".markdown") else read_experiment(path)
+    if suffix in (".md", ".markdown"):
+        return read_lesson(path)
+    return read_experiment(path)

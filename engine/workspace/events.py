@@ -7,6 +7,8 @@ Arguments = ParamSpec("Arguments")
 
 
 class Event(Generic[Arguments]):
+    """Like a signal of Qt, which the engine must not use. `emit` calls each listener at once, in order."""
+
     def __init__(self) -> None:
         self._listeners: list[Callable[Arguments, object]] = []
 

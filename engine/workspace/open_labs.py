@@ -15,43 +15,46 @@ from estlab.engine.workspace.work import LabWork
 
 class OpenLabs:
     def __init__(self, entries: Mapping[str, LabEntry]) -> None:
-        self.entries = entries
-        self.sessions: dict[str, Session] = {}
+        self.entries = entries  # every lab, by its name
+        self.sessions: dict[str, Session] = {}  # those that are open
         self.added: Event[[Session]] = Event()
         self.removed: Event[[Session]] = Event()
         self.shown: Event[[]] = Event()
-        self._current = self._cached_for = ""
+        self._current_name = ""
+        self._cached_for = ""  # The large caches hold this lab's arrays.
         self._interrupted: set[str] = set()  # These were playing when the user left them.
 
     @property
     def current(self) -> Session:
-        return self.sessions[self._current]
+        return self.sessions[self._current_name]
 
     def show(self, name: str) -> None:
-        """The lab that is left waits, so that it takes no time from the current one."""
-        self._make_room_for(name)
+        """Make a lab current, opening it if need be. The others pause, so that they take no time from it."""
+        self._give_caches_to(name)
         if name not in self.sessions:
             self._add(opening_of(self.entries[name]))
-        self._current = name
-        for other, session in self.sessions.items():
-            if other != name and session.playback.playing:
-                session.playback.pause()
-                self._interrupted.add(other)
+        self._current_name = name
+        for other_name, other in self.sessions.items():
+            if other_name != name and other.playback.playing:
+                other.playback.pause()
+                self._interrupted.add(other_name)
         if name in self._interrupted and not self.current.playback.playing:
             self.current.playback.play()
         self._interrupted.discard(name)
         self.shown.emit()
 
     def open(self, experiment: Experiment) -> None:
-        self._make_room_for(experiment.entry.name)
-        if experiment.entry.name in self.sessions:
-            self.sessions[experiment.entry.name].open(experiment.settings)
+        """Play an experiment in its lab, and make that lab current."""
+        name = experiment.entry.name
+        self._give_caches_to(name)
+        if name in self.sessions:
+            self.sessions[name].open(experiment.settings)
         else:
             self._add(experiment)
-        self.show(experiment.entry.name)
+        self.show(name)
 
     def hand_over(self, name: str, changes: Mapping[str, Any]) -> None:
-        """The lab keeps its other settings, unless they do not go with these."""
+        """Open a lab with these changes. It keeps its other settings, unless they do not go with these."""
         entry = self.entries[name]
         settings = self.sessions[name].settings if name in self.sessions else entry.settings()
         try:
@@ -61,29 +64,34 @@ class OpenLabs:
         self.open(Experiment(entry, settings))
 
     def replace(self, saved: Mapping[str, LabWork], current: str) -> None:
-        old, self._interrupted = list(self.sessions.values()), set()
+        """Put saved labs in place of all that are open, and show the one named `current`."""
+        old_sessions = list(self.sessions.values())
         self.close()
-        self._cached_for = ""
-        self._make_room_for(current)
         self.sessions = {}
-        for lab in saved.values():
-            self._add(Experiment(lab.current.entry, lab.current.run.lab.settings)).restore(lab)
+        self._interrupted = set()
+        self._cached_for = ""
+        self._give_caches_to(current)
+        for work in saved.values():
+            session = self._add(Experiment(work.current.entry, work.current.run.lab.settings))
+            session.restore(work)
         self.show(current)
-        for session in old:
+        for session in old_sessions:
             self.removed.emit(session)
 
     def close(self) -> None:
         for session in self.sessions.values():
             session.close()
 
-    def _make_room_for(self, name: str) -> None:
+    def _give_caches_to(self, name: str) -> None:
         if name != self._cached_for:
             self._cached_for = name
             empty_large_caches()
 
     def _add(self, experiment: Experiment) -> Session:
-        session = self.sessions[experiment.entry.name] = Session(experiment)
-        if self._current not in self.sessions:
-            self._current = experiment.entry.name
+        name = experiment.entry.name
+        session = Session(experiment)
+        self.sessions[name] = session
+        if self._current_name not in self.sessions:  # The listeners may ask for the current lab.
+            self._current_name = name
         self.added.emit(session)
         return session

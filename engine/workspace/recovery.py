@@ -3,11 +3,15 @@
 They are scrambled, so that the next person on a shared login cannot open one by accident or by browsing.
 That is no defence against somebody who knows or guesses the ID.
 Work under no ID opens for anybody, so its data come back only while their own files can still be read.
+
+A copy is 16 zero bytes and then an .estlab file, all combined by exclusive or with a stream of SHAKE-128.
+So its first 16 bytes are the stream itself, and show whether an ID is the owner's.
 """
 
 import hashlib
 import io
 import json
+import math
 import os
 import time
 import uuid
@@ -15,6 +19,7 @@ import zipfile
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,33 +36,26 @@ from estlab.engine.workspace.work_writer import work_bytes
 
 KEPT_DAYS = 14
 SILENT_SECONDS = 30  # A window touches its copy far more often than this.
-_ENDING, _TAG, _BLOCK = "-blocks.recovery", 16, 2**20
-_SOURCES = "sources.json"
+
+_SECONDS_IN_A_DAY = 86_400
+_ENDING = "-blocks.recovery"
+_TAG_BYTES = 16
+_BLOCK_BYTES = 2**20  # Making a stream holds up every other thread, so it is made in blocks.
+_SOURCES = "sources.json"  # In work under no ID, it lists each lab's files.
 
 
-def _stream(path: Path, student: Student | None, length: int, start: int = 0) -> bytes:
-    """The file's random name is the salt."""
-    secret = f"{path.stem}\n{student.key if student else ''}" + f"\n{start}" * bool(start)
-    return hashlib.shake_128(secret.encode()).digest(length)
-
-
-def _scrambled(path: Path, student: Student | None, data: bytes) -> memoryview:
-    """It is its own inverse. It goes in blocks, since making a stream holds up every other thread."""
-    source, mixed = np.frombuffer(data, np.uint8), np.empty(len(data), np.uint8)
-    for start in range(0, len(data), _BLOCK):
-        report_progress(start // _BLOCK, len(data) // _BLOCK + 1)
-        block = source[start : start + _BLOCK]
-        mixed[start : start + _BLOCK] = block ^ np.frombuffer(
-            _stream(path, student, len(block), start), np.uint8
-        )
-    return mixed.data
+class Recovered(NamedTuple):
+    work: Work
+    held_back: str = ""  # If some labs were left out, this message says why.
 
 
 def new_copy(folder: Path) -> Path:
+    """Give a path for a copy, with a random name."""
     return folder / f"{uuid.uuid4().hex}{_ENDING}"
 
 
 def prepare(path: Path) -> None:
+    """Make the folder of a copy."""
     make_folder(path.parent)
 
 
@@ -65,61 +63,50 @@ def write_copy(path: Path, work: Work, origin: Path | None = None) -> None:
     """`origin` is the file that the work was opened from."""
     content = io.BytesIO(work_bytes(work))
     if work.student is None:
+        sources = {name: _source_files(lab, origin) for name, lab in work.labs.items()}
         with zipfile.ZipFile(content, "a") as archive:
-            sources = {name: _sources(lab, origin) for name, lab in work.labs.items()}
             archive.writestr(_SOURCES, json.dumps(sources))
-    write_files({path: _scrambled(path, work.student, bytes(_TAG) + content.getvalue())})
+    write_files({path: _scrambled(path, work.student, bytes(_TAG_BYTES) + content.getvalue())})
 
 
-def _sources(lab: LabWork, origin: Path | None) -> list[str]:
-    """List the files that a lab's data and code came from."""
-    sources = set()
-    for settings in (kept.run.lab.settings for kept in (lab.current, lab.pinned, *lab.branches) if kept):
-        for file in (Path(value) for _, value in settings if isinstance(value, DataFile)):
-            sources.add(split_options(file)[0] if file.is_absolute() else origin or file)
-        if settings.own_code:
-            sources.add(origin or Path("with the estimator's code"))
-    return sorted(map(str, sources))
-
-
-def read_copy(path: Path, student: Student | None) -> tuple[Work, str]:
-    """Give the work, and a message if a part of it is held back."""
-    content = bytes(_scrambled(path, student, read_bytes(path, 2 * MAX_BYTES))[_TAG:])
+def read_copy(path: Path, student: Student | None) -> Recovered:
+    """Give the work, without any lab whose files are gone. If no lab is left, raise an InputError."""
+    content = bytes(_scrambled(path, student, read_bytes(path, 2 * MAX_BYTES))[_TAG_BYTES:])
     work = read_work(Path("The recovered work"), content)
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        sources = json.loads(archive.read(_SOURCES)) if _SOURCES in archive.namelist() else {}
-    absent = {lab: file for lab, files in sources.items() for file in files if not os.access(file, os.R_OK)}
-    if not absent:
-        return work, ""
+    missing = _missing_files(content)
+    if not missing:
+        return Recovered(work)
+
     reasons = (
-        f"The {work.labs[lab].current.entry.title} lab was not recovered, "
-        f"because the file {Path(file).name} is no longer in its place."
-        for lab, file in absent.items()
+        f"The {work.labs[name].current.entry.title} lab was not recovered, "
+        f"because the file {file.name} is no longer in its place."
+        for name, file in missing.items()
     )
     message = f"{' '.join(reasons)} Put it back, and choose File ▸ Recover unsaved work again."
-    labs = {name: lab for name, lab in work.labs.items() if name not in absent}
+    labs = {name: lab for name, lab in work.labs.items() if name not in missing}
     if not labs:
         raise InputError(message)
-    return replace(work, labs=labs, lab=work.lab if work.lab in labs else next(iter(labs))), message
+    current = work.lab if work.lab in labs else next(iter(labs))
+    return Recovered(replace(work, labs=labs, lab=current), message)
 
 
 def belongs_to(path: Path, student: Student | None) -> bool:
     with suppress(OSError), path.open("rb") as file:
-        return file.read(_TAG) == _stream(path, student, _TAG)
+        return file.read(_TAG_BYTES) == _stream(path, student, start=0, length=_TAG_BYTES)
     return False
 
 
-def copies(folder: Path) -> list[Path]:
-    """The newest comes first. Old ones are deleted, with whatever a kill left half written."""
-    found = []
-    with suppress(OSError):
-        for path in folder.iterdir():
-            with suppress(OSError):
-                if (age := time.time() - path.stat().st_mtime) > KEPT_DAYS * 86_400:
-                    path.unlink()
-                elif path.name.endswith(_ENDING):
-                    found.append((age, path))
-    return [path for _, path in sorted(found)]
+def copies(*folders: Path) -> list[Path]:
+    """List the copies, the newest first. Old ones are deleted, with whatever a kill left half written."""
+    ages = {}
+    for path in (path for folder in folders for path in _files_in(folder)):
+        with suppress(OSError):  # Another window may delete it meanwhile.
+            age = time.time() - path.stat().st_mtime
+            if age > KEPT_DAYS * _SECONDS_IN_A_DAY:
+                path.unlink()
+            elif path.name.endswith(_ENDING):
+                ages[path] = age
+    return sorted(ages, key=lambda path: ages[path])
 
 
 def touch(path: Path) -> bool:
@@ -146,3 +133,62 @@ def is_silent(path: Path) -> bool:
 def discard(path: Path) -> None:
     with suppress(OSError):
         path.unlink()
+
+
+def _files_in(folder: Path) -> list[Path]:
+    try:
+        return list(folder.iterdir())
+    except OSError:
+        return []
+
+
+def _stream(path: Path, student: Student | None, start: int, length: int) -> bytes:
+    """Give the bytes that scramble the block at `start`. The file's random name is the salt."""
+    lines = [path.stem, student.key if student else ""]
+    if start:
+        lines.append(str(start))
+    return hashlib.shake_128("\n".join(lines).encode()).digest(length)
+
+
+def _scrambled(path: Path, student: Student | None, data: bytes) -> memoryview:
+    """Scramble the data, or unscramble them: it is its own inverse."""
+    mixed = np.frombuffer(data, np.uint8).copy()
+    blocks = math.ceil(len(data) / _BLOCK_BYTES)
+    for number in range(blocks):
+        report_progress(number, blocks)
+        start = number * _BLOCK_BYTES
+        block = mixed[start : start + _BLOCK_BYTES]
+        block ^= np.frombuffer(_stream(path, student, start, len(block)), np.uint8)
+    return mixed.data
+
+
+def _source_files(lab: LabWork, origin: Path | None) -> list[str]:
+    """List the files that a lab's data and code came from.
+
+    Data with no folder came inside the `origin`. Code with no origin gets a name that no file has,
+    so that it is never given to a stranger.
+    """
+    sources = set()
+    for snapshot in lab.runs():
+        settings = snapshot.run.lab.settings
+        for file in (Path(value) for _, value in settings if isinstance(value, DataFile)):
+            if file.is_absolute():
+                without_options, _ = split_options(file)
+                sources.add(without_options)
+            else:
+                sources.add(origin or file)
+        if settings.own_code:
+            sources.add(origin or Path("with the estimator's code"))
+    return sorted(map(str, sources))
+
+
+def _missing_files(content: bytes) -> dict[str, Path]:
+    """For each lab that has one, give a source file that cannot be read now."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        sources = json.loads(archive.read(_SOURCES)) if _SOURCES in archive.namelist() else {}
+    missing = {}
+    for lab, files in sources.items():
+        for file in files:
+            if not os.access(file, os.R_OK):
+                missing[lab] = Path(file)
+    return missing

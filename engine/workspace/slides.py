@@ -1,88 +1,106 @@
-"""What the class and the speaker read at a step of a lesson that is presented."""
+"""What the class and the speaker read at a step of a lesson that is presented. All texts are Markdown."""
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from itertools import cycle
+from string import ascii_uppercase
+from typing import Literal, NamedTuple
 
 from estlab.engine.lessons.lesson import Question, Step, filled_in
 from estlab.engine.lessons.markdown import markdown
 from estlab.engine.workspace.lesson_player import LessonPlayer
 
 _LONGEST_CAPTION = 200  # This many letters make two lines under the plots.
+_MOST_CAPTION_PARAGRAPHS = 2
+_UNSEEN_MARKUP = re.compile(r"\\[A-Za-z]+|[$*{}]|\(try:[^)]*\)")  # LaTeX, emphasis and the targets of links
+_WIDE_SPACE = "\u2003"
 
 
 @dataclass(frozen=True)
 class Slide:
     title: str
-    text: str  # It is Markdown, as the title is.
-    place: Literal["title", "full", "beside", "below"]  # The first two show no plots.
+    text: str
+    # The text is that of a title page, or fills the screen, or stands beside or below the plots.
+    place: Literal["title", "full", "beside", "below"]
 
     @property
     def has_plots(self) -> bool:
         return self.place in ("beside", "below")
 
 
+class SpeakerTexts(NamedTuple):
+    notes: str  # of this step, with the answers to its questions
+    next_step: str
+
+
 def current_slide(lessons: LessonPlayer) -> Slide:
-    """A prediction cuts its step in two: what leads up to it, and what is said beside the result."""
-    number, covering = lessons.attempt.step, lessons.covering()
+    """Give what the class sees now. A short text stands below the plots, and a longer one beside them."""
+    number = lessons.attempt.step
     step = lessons.attempt.lesson.steps[number]
-    parts = list(step.parts)
-    predictions = [at for at, part in enumerate(parts) if isinstance(part, Question) and part.predict]
-    if predictions and covering:
-        parts = parts[: predictions[-1] + 1]
-    elif predictions and not lessons.is_slide:
-        parts = parts[predictions[0] :]
-
-    def words(part: str | Question) -> str:
-        if isinstance(part, str):
-            return part
-        if part.predict and not lessons.is_slide:
-            return lessons.feedback(part) or part.ask
-        return f"{_asked(part)}\n\n{lessons.feedback(part)}"
-
+    paragraphs = (_part_text(part, lessons) for part in _parts_on_slide(step, lessons))
     title = filled_in(step.title, lessons.experiment)
-    text = filled_in("\n\n".join(map(words, parts)), lessons.experiment).strip()
+    text = filled_in("\n\n".join(paragraphs), lessons.experiment).strip()
     if lessons.is_slide:
         return Slide(title, text, "title" if number == 0 and _is_caption(text) else "full")
     return Slide(title, text, "below" if _is_caption(text) else "beside")
 
 
-def speaker_texts(lessons: LessonPlayer) -> tuple[str, str]:
-    """Give this step's notes with its answers, and the next step, both as Markdown."""
-    number, steps = lessons.attempt.step, lessons.attempt.lesson.steps
-    step = steps[number]
-    keys = (
-        text
-        for question in step.questions
-        for text in (
-            f"**Answer:** {question.answer}" if question.choices and question.answer else "",
-            question.solution,
-        )
-    )
-    now = "\n\n".join((f"### {step.title}", step.notes, *keys))
-    after = _preview(steps[number + 1], lessons) if steps[number + 1 :] else "### This is the last step"
-    return filled_in(now, lessons.experiment), after
+def speaker_texts(lessons: LessonPlayer) -> SpeakerTexts:
+    step, *later_steps = lessons.attempt.lesson.steps[lessons.attempt.step :]
+    paragraphs = [f"### {step.title}", step.notes]
+    for question in step.questions:
+        if question.choices and question.answer:
+            paragraphs.append(f"**Answer:** {question.answer}")
+        paragraphs.append(question.solution)
+    notes = filled_in("\n\n".join(paragraphs), lessons.experiment)
+    if not later_steps:
+        return SpeakerTexts(notes, "### This is the last step")
+    return SpeakerTexts(notes, _preview(later_steps[0], lessons))
+
+
+def _parts_on_slide(step: Step, lessons: LessonPlayer) -> list[str | Question]:
+    """A prediction cuts its step in two: what leads up to it, and what is said beside the result."""
+    parts = list(step.parts)
+    predictions = [number for number, part in enumerate(parts) if isinstance(part, Question) and part.predict]
+    if predictions and lessons.covering():
+        return parts[: max(predictions) + 1]
+    if predictions and not lessons.is_slide:
+        return parts[min(predictions) :]
+    return parts
+
+
+def _part_text(part: str | Question, lessons: LessonPlayer) -> str:
+    """Beside the result, a prediction gives way to its answer. Any other question is followed by it."""
+    if isinstance(part, str):
+        return part
+    if part.predict and not lessons.is_slide:
+        return lessons.feedback(part) or part.ask
+    return f"{_question_text(part)}\n\n{lessons.feedback(part)}"
 
 
 def _preview(step: Step, lessons: LessonPlayer) -> str:
-    parts = (part if isinstance(part, str) else _asked(part) for part in step.parts)
+    parts = (part if isinstance(part, str) else _question_text(part) for part in step.parts)
     text = "\n\n".join((f"### Next: {step.title}", *parts))
     return filled_in(text, step.scene.experiment_for(lessons.student) if step.scene else None)
 
 
-def _asked(question: Question) -> str:
-    """The choices have letters, so that a class can vote for them."""
-    choices = (
-        f"> **{chr(ord('A') + number % 26)})**\u2003{' '.join(choice.split())}"
-        for number, choice in enumerate(question.choices)
-    )
+def _question_text(question: Question) -> str:
+    """Give a short question in bold, and its choices with letters, so that a class can vote for them."""
     ask = question.ask.strip()
-    return "\n\n".join((f"__{ask}__" if _is_caption(ask) and "\n\n" not in ask else ask, *choices))
+    is_short = _is_caption(ask) and "\n\n" not in ask
+    paragraphs = [f"__{ask}__" if is_short else ask]
+    for letter, choice in zip(cycle(ascii_uppercase), question.choices):
+        on_one_line = " ".join(choice.split())
+        paragraphs.append(f"> **{letter})**{_WIDE_SPACE}{on_one_line}")
+    return "\n\n".join(paragraphs)
 
 
 def _is_caption(text: str) -> bool:
+    """Tell whether the text is one or two short paragraphs, with no figure, list or the like."""
     tokens = markdown().parse(text)
-    inside = (part.type for token in tokens for part in token.children or ())
-    is_plain = all(token.type in ("paragraph_open", "inline", "paragraph_close") for token in tokens)
-    letters = len(re.sub(r"\\[A-Za-z]+|[$*{}]|\(try:[^)]*\)", "", text))
-    return is_plain and "image" not in inside and len(tokens) <= 6 and letters <= _LONGEST_CAPTION
+    kinds = [token.type for token in tokens]
+    has_only_paragraphs = set(kinds) <= {"paragraph_open", "inline", "paragraph_close"}
+    has_figure = any(child.type == "image" for token in tokens for child in token.children or ())
+    letters = len(_UNSEEN_MARKUP.sub("", text))
+    is_short = kinds.count("paragraph_open") <= _MOST_CAPTION_PARAGRAPHS and letters <= _LONGEST_CAPTION
+    return has_only_paragraphs and is_short and not has_figure

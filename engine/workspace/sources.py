@@ -14,15 +14,17 @@ from estlab.engine.labs import LABS, Experiment
 from estlab.engine.workspace.work_reader import read_work
 from estlab.engine.workspace.work_schema import SUFFIX
 
+_LONGEST_NAME = 200  # A longer text is no misspelt preset, and the system may refuse to look for it.
+
 
 @dataclass(frozen=True)
 class Source:
     experiment: Experiment
-    path: Path | None = None
+    path: Path | None = None  # of the file that it was read from
     saved: Run | None = None  # as saved work holds it
 
     def begin(self) -> Run:
-        """Go on from the saved run, unless other settings or other numerics made it."""
+        """Give the saved run to go on from, or a new run if other settings or other numerics made it."""
         saved = self.saved
         if saved and not stored_by(saved) and saved.lab.settings == self.experiment.settings:
             return saved
@@ -30,26 +32,32 @@ class Source:
 
 
 def find_source(name: str, changes: Changes = (), lab: str = "", also_known: Sequence[str] = ()) -> Source:
-    """A preset or a lab wins over a folder of its name, such as the results of its last run.
+    """Give what the name stands for, with these changes to its settings, or raise an InputError.
 
+    A file wins over a preset or a lab of its name. These win over a folder, such as their last results.
     `lab` chooses among the labs in saved work. With none, it is the one that was on screen.
+    The words in `also_known` may be suggested for a misspelt name.
     """
     path = Path(name)
     if path.suffix.lower() == SUFFIX:
-        work = read_work(path)
-        if (chosen := work.labs.get(lab or work.lab)) is None:
-            raise InputError(f"{path} holds no run of {lab}. It has: {', '.join(work.labs)}.")
-        run = chosen.current.run
-        return Source(
-            changed_experiment(Experiment(chosen.current.entry, run.lab.settings), changes), path, run
-        )
+        return _saved_source(path, changes, lab)
     if lab:
         raise InputError(f"A lab can be chosen only in saved work, and {name} is none.")
     if name in presets() and not path.is_file():
         return Source(presets()[name].experiment(changes))
     if name in LABS and not path.is_file():
         return Source(parse_experiment(f'lab = "{name}"', name, changes))
-    if not path.suffix and len(name) < 200 and not path.exists():
+    if not path.suffix and len(name) < _LONGEST_NAME and not path.exists():
         hint = did_you_mean(name, [*presets(), *LABS, *also_known]) or " `estlab presets` lists the presets."
         raise InputError(f"{name} is neither a file nor a preset.{hint}")
     return Source(read_experiment(path, changes), path)
+
+
+def _saved_source(path: Path, changes: Changes, lab: str) -> Source:
+    work = read_work(path)
+    chosen = work.labs.get(lab or work.lab)
+    if chosen is None:
+        raise InputError(f"{path} holds no run of {lab}. It has: {', '.join(work.labs)}.")
+    run = chosen.current.run
+    experiment = Experiment(chosen.current.entry, run.lab.settings)
+    return Source(changed_experiment(experiment, changes), path, run)

@@ -1,7 +1,8 @@
 """All that one person has done: the labs' runs, the lessons with their answers, and unfinished texts."""
 
+import math
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -17,8 +18,11 @@ from estlab.engine.lessons.lesson import Lesson, Question, Scene, Student
 from estlab.engine.numerics.sampling import streams_digest
 from estlab.engine.workspace.trees import follows_from
 
+_LONGEST_VALUE = 60  # letters of a setting's value in a message
+
 
 def numerics_of(entry: LabEntry) -> Numerics:
+    """Give all that decides, besides the settings, which numbers this app computes for a lab."""
     return Numerics(entry.numerics, streams_digest())
 
 
@@ -34,31 +38,34 @@ class RunSnapshot:
 
     @classmethod
     def whole(cls, entry: LabEntry, run: Run) -> Self:
-        last, states = run.nearest(run.furthest), sorted(run.checkpoints)
-        if most := run.lab.saved_checkpoints:
-            states = [
-                *states[:: -(-len(states) // most)],
-                *(n for n in (run.index, last.index - 1) if n in states),
-            ]
-        return cls(entry, _with_only(last, states), run.position)
+        """Keep the run with its checkpoints, or with as many of them as its lab saves."""
+        last = run.nearest(run.furthest)
+        steps = sorted(run.checkpoints)
+        if run.lab.saved_checkpoints:
+            every = math.ceil(len(steps) / run.lab.saved_checkpoints)
+            needed = {run.index, last.index - 1}  # to show the moment on screen, and to replay the last step
+            steps = [*steps[::every], *needed.intersection(steps)]
+        return cls(entry, _with_checkpoints(last, steps), run.position)
 
     @classmethod
     def moment(cls, entry: LabEntry, run: Run) -> Self:
         """Keep one moment, and the state before it, from which a marker can replay it."""
-        before = max((index for index in run.checkpoints if index < run.index), default=0)
-        return cls(entry, _with_only(replace(run, phase=0, halted=""), [before]), run.position)
+        before = max((step for step in run.checkpoints if step < run.index), default=0)
+        return cls(entry, _with_checkpoints(replace(run, phase=0, halted=""), [before]), run.position)
 
     @cached_property
     def results(self) -> StoredResults | None:
-        """They are None until the run has something to show."""
-        run, shown = self.run, self.as_shown()
-        if run.index < run.lab.first:
+        """The tables of the last state and the view on screen, or None if the run has nothing to show."""
+        first = self.run.lab.first
+        if self.run.index < first:
             return None
+        shown = self.as_shown()
         try:
-            results = StoredResults.of(run, shown if shown.index >= run.lab.first else run)
+            results = StoredResults.of(self.run, shown if shown.index >= first else self.run)
             if self.only is None:
                 return results
-            return replace(results, archives={}, view=replace(self.only.arrange(results.view), tabs=()))
+            view_in_sight = replace(self.only.arrange(results.view), tabs=())
+            return replace(results, archives={}, view=view_in_sight)
         except Cancelled:
             raise
         except Exception:  # A run that cannot be drawn must not stop the work from being saved.
@@ -66,6 +73,7 @@ class RunSnapshot:
 
     @property
     def has_other_numerics(self) -> bool:
+        """Whether this app would compute other numbers, so that it can only show the stored ones."""
         return isinstance(self.run.lab, StoredLab) and self.run.lab.numerics != numerics_of(self.entry)
 
     def as_shown(self) -> Run:
@@ -74,53 +82,71 @@ class RunSnapshot:
         return replace(run, phase=self.shown.phase) if run.index == self.shown.steps else run
 
 
-def _with_only(run: Run, indices: list[int]) -> Run:
-    """Replay on another processor drifts away from stored states. What has drifted is left out."""
-    states = {n: run.checkpoints[n] for n in (0, *indices) if follows_from(run.state, run.checkpoints[n])}
-    return replace(run, checkpoints=states | {run.index: run.state})
+def _with_checkpoints(run: Run, steps: Iterable[int]) -> Run:
+    """Keep only the checkpoints at these steps, at the start and at the run's own step.
+
+    Replay on another processor drifts away from stored states. What has drifted is left out.
+    """
+    kept = {}
+    for step in (0, *steps):
+        if follows_from(run.state, run.checkpoints[step]):
+            kept[step] = run.checkpoints[step]
+    kept[run.index] = run.state
+    return replace(run, checkpoints=kept)
 
 
 @dataclass(frozen=True)
 class LabWork:
+    """All that is saved of one lab."""
+
     current: RunSnapshot
     pinned: RunSnapshot | None = None
     branches: tuple[RunSnapshot, ...] = ()
     panel_state: PanelState = field(default_factory=PanelState)
 
+    def runs(self) -> list[RunSnapshot]:
+        return [run for run in (self.current, self.pinned, *self.branches) if run is not None]
+
 
 @dataclass(frozen=True)
 class Answer:
-    text: str  # empty for a prediction that was uncovered without one
-    evidence: RunSnapshot | None = None
+    text: str  # It is empty for a prediction that was uncovered without one.
+    evidence: RunSnapshot | None = None  # the run that was on screen
     panel_state: PanelState = field(default_factory=PanelState)
     time: str = field(default_factory=lambda: datetime.now().astimezone().isoformat(timespec="seconds"))
-    stamp: str = field(default_factory=lambda: uuid.uuid4().hex)  # two files that share one are copies
+    stamp: str = field(default_factory=lambda: uuid.uuid4().hex)  # Two files that share one are copies.
 
 
 def changed_locks(scene: Scene, student: Student | None, evidence: RunSnapshot | None) -> Iterator[str]:
+    """Yield a phrase for each way in which an answer's run breaks the locks of its step."""
     wanted = scene.experiment_for(student)
     if evidence is None or evidence.entry is not wanted.entry:
         yield f"no run of the {wanted.entry.name} lab"
         return
+    locked = scene.locked
+    if evidence.has_other_numerics:  # That release gave these settings other values by itself.
+        locked -= evidence.entry.migration.new_defaults
     used = evidence.run.lab.settings
-    excused = evidence.entry.migration.new_defaults if evidence.has_other_numerics else frozenset()
-    for key in used.breaches(wanted.settings, scene.locked - excused):
-        theirs, ours = (spell(getattr(settings, key))[:60] for settings in (used, wanted.settings))
-        yield (
-            f"the locked {key} = {theirs}, not {ours}" if theirs != ours else f"a change to the locked {key}"
-        )
+    for key in used.breaches(wanted.settings, locked):
+        used_value = spell(getattr(used, key))[:_LONGEST_VALUE]
+        wanted_value = spell(getattr(wanted.settings, key))[:_LONGEST_VALUE]
+        if used_value == wanted_value:  # It was changed during training, or past the end of what is shown.
+            yield f"a change to the locked {key}"
+        else:
+            yield f"the locked {key} = {used_value}, not {wanted_value}"
 
 
 def free_changes(scene: Scene, student: Student | None, evidence: RunSnapshot) -> str:
     """Spell out the free settings that differ from the step's own. The student's code does not count."""
-    wanted, used = scene.experiment_for(student), evidence.run.lab.settings
+    wanted = scene.experiment_for(student)
     if evidence.entry is not wanted.entry:
         return ""
+    used = evidence.run.lab.settings
     free = {key for key, setting in used.declared().items() if setting.control.effect != "redraw"}
     free -= {*scene.locked, used.code_key()}
-    last = used.at(evidence.run.index)
-    keys = used.breaches(wanted.settings, free)
-    return ", ".join(f"{key} = {last.spelt(key, 60)}" for key in keys)
+    in_force = used.at(evidence.run.index)
+    changed = used.breaches(wanted.settings, free)
+    return ", ".join(f"{key} = {in_force.spelt(key, _LONGEST_VALUE)}" for key in changed)
 
 
 @dataclass(frozen=True)
@@ -129,21 +155,20 @@ class LessonAttempt:
 
     lesson: Lesson
     step: int = 0
-    answers: Mapping[str, Answer] = field(default_factory=dict)
+    answers: Mapping[str, Answer] = field(default_factory=dict)  # by the IDs of their questions
 
     def outdated(self, student: Student | None) -> set[str]:
-        """Name the answers given before a corrected lesson changed their locked settings."""
-        scenes = {
-            question.id: self.lesson.steps[number].scene for number, question in self.lesson.questions()
-        }
-        given = ((key, scenes.get(key), answer) for key, answer in self.answers.items() if answer.text)
-        return {
-            key
-            for key, scene, answer in given
-            if scene and any(changed_locks(scene, student, answer.evidence))
-        }
+        """Give the IDs of the answers given before a corrected lesson changed their locked settings."""
+        outdated = set()
+        for number, question in self.lesson.questions():
+            scene = self.lesson.steps[number].scene
+            answer = self.answers.get(question.id)
+            if scene and answer and answer.text and any(changed_locks(scene, student, answer.evidence)):
+                outdated.add(question.id)
+        return outdated
 
     def unanswered(self, student: Student | None) -> list[tuple[int, Question]]:
+        """List the questions with no answer or an outdated one, each after the number of its step."""
         done = {key for key, answer in self.answers.items() if answer.text} - self.outdated(student)
         return [(number, question) for number, question in self.lesson.questions() if question.id not in done]
 
@@ -152,16 +177,20 @@ class LessonAttempt:
 class Work:
     student: Student | None
     labs: Mapping[str, LabWork]
-    lab: str  # in sight
-    attempts: tuple[LessonAttempt, ...] = ()  # the one in sight comes first
+    lab: str  # the one in sight
+    attempts: tuple[LessonAttempt, ...] = ()  # The one in sight comes first.
     code: str = ""  # in the editor, whether or not it has been run
     draft: str = ""  # of a lesson, which may have mistakes in it
 
     def runs(self) -> Iterator[tuple[str, RunSnapshot]]:
-        """Give each run with a name for messages."""
+        """Yield each run after a name for messages."""
         for attempt in self.attempts:
-            yield from ((f"answer {key}", a.evidence) for key, a in attempt.answers.items() if a.evidence)
+            for key, answer in attempt.answers.items():
+                if answer.evidence:
+                    yield f"answer {key}", answer.evidence
         for name, lab in self.labs.items():
             yield f"the {name} lab", lab.current
-            yield from [(f"the {name} lab's pinned run", lab.pinned)] if lab.pinned else []
-            yield from ((f"the {name} lab's branch {n}", kept) for n, kept in enumerate(lab.branches, 1))
+            if lab.pinned:
+                yield f"the {name} lab's pinned run", lab.pinned
+            for number, branch in enumerate(lab.branches, start=1):
+                yield f"the {name} lab's branch {number}", branch

@@ -14,7 +14,6 @@ from estlab.engine.core.cancel import Cancelled, raise_if_cancelled
 from estlab.engine.core.data_file import DataFile
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.lab import LabEntry, Table
-from estlab.engine.core.panel_state import PanelState
 from estlab.engine.core.run import Position, Run
 from estlab.engine.core.settings import Settings
 from estlab.engine.core.stored import Numerics, StoredLab, StoredResults
@@ -33,105 +32,164 @@ from estlab.engine.workspace.work_schema import (
     MAX_INDEX_BYTES,
     RESULT_RECORDS,
     CheckedResults,
+    SavedAnswer,
     SavedFile,
     SavedLab,
     SavedLesson,
-    SavedPanelState,
     SavedRun,
     SavedWork,
 )
 
+# A message quotes at most this many letters from a file.
+_LONGEST_RELEASE = 20
+_LONGEST_CAUSE = 200
+
+
+def read_work(path: Path, content: bytes | None = None, try_views: bool = True) -> Work:
+    """Give the work in `content` if that is given, and otherwise in the file, or raise an InputError.
+
+    With `try_views`, work that cannot be drawn is refused now, before it has replaced anything.
+    """
+    with opened(path, "an Estimation Lab file", MAX_BYTES, content) as archive:
+        if archive.getinfo(INDEX).file_size > MAX_INDEX_BYTES:
+            raise InputError(f"{path} has an index past the limit of {MAX_INDEX_BYTES // 10**6} MB.")
+        index = json.loads(archive.read(INDEX))
+        release = str(index.get("version"))[:_LONGEST_RELEASE]
+        too_new = InputError(
+            f"{path} was saved by the newer Estimation Lab {release}, and this is {VERSION}. "
+            "Install that to open it."
+        )
+        try:
+            if index["format"] <= FORMAT:
+                return _Reader(archive, SavedWork(**index), try_views).work()
+        except Cancelled:
+            raise
+        except Exception as error:  # A changed file can break any assumption of any lab.
+            if _numbers_in(release) <= _numbers_in(VERSION):
+                raise InputError(f"{path} is damaged: {_cause(error)}") from None
+        raise too_new
+
 
 class _Reader:
+    """Each method turns one part of the index into the app's own record."""
+
     def __init__(self, archive: zipfile.ZipFile, saved: SavedWork, try_views: bool) -> None:
-        self._load = cache(lambda number: read_array(archive, f"arrays/{number}.npy"))
-        self._saved, self._try_views = saved, try_views
+        self._array = cache(lambda number: read_array(archive, f"arrays/{number}.npy"))
+        self._saved = saved
+        self._try_views = try_views
 
-    def file(self, saved: SavedFile) -> DataFile:
-        return DataFile(saved.name, {name: self._load(n) for name, n in saved.arrays.items()}, saved.about)
+    def work(self) -> Work:
+        saved = self._saved
+        labs = {name: self._lab(name, lab) for name, lab in saved.labs.items()}
+        if saved.lab not in labs:
+            raise KeyError(saved.lab)
+        return Work(
+            student=Student(**saved.student.model_dump()) if saved.student else None,
+            labs=labs,
+            lab=saved.lab,
+            attempts=tuple(self._attempt(lesson) for lesson in saved.lessons),
+            code=saved.code,
+            draft=saved.draft,
+        )
 
-    def run(self, saved: SavedRun, is_branch: bool = False) -> RunSnapshot:
+    def _lab(self, name: str, saved: SavedLab) -> LabWork:
+        lab = LabWork(
+            current=self._run(saved.run),
+            pinned=self._run(saved.pinned) if saved.pinned else None,
+            branches=tuple(self._run(branch, is_branch=True) for branch in saved.branches),
+            panel_state=saved.panel_state.restored(),
+        )
+        if any(snapshot.entry.name != name for snapshot in lab.runs()):
+            raise ValueError(f"a run of another lab is filed under {name}")
+        return lab
+
+    def _attempt(self, saved: SavedLesson) -> LessonAttempt:
+        files = tuple((key, self._file(file)) for key, file in saved.files.items())
+        lesson = _lesson(saved.text, files)
+        answers = {key: self._answer(answer) for key, answer in saved.answers.items()}
+        return LessonAttempt(lesson, min(saved.step, len(lesson.steps) - 1), answers)
+
+    def _answer(self, saved: SavedAnswer) -> Answer:
+        evidence = self._run(saved.run) if saved.run else None
+        return Answer(saved.text, evidence, saved.panel_state.restored(), saved.time, saved.stamp)
+
+    def _file(self, saved: SavedFile) -> DataFile:
+        arrays = {name: self._array(number) for name, number in saved.arrays.items()}
+        return DataFile(saved.name, arrays, saved.about)
+
+    def _run(self, saved: SavedRun, is_branch: bool = False) -> RunSnapshot:
+        """Give a run that can go on if it has this app's numerics, and otherwise its stored results."""
         raise_if_cancelled()
         entry = find_lab(saved.lab)
-        values = {
-            key: self.file(SavedFile(**value)) if isinstance(value, dict) else value
-            for key, value in entry.settings.without_retired(saved.settings).items()
-        }
-        settings = entry.settings.of(values | {"edits": edits_of(saved.edits)})
+        settings = self._settings(entry, saved)
         shown = Position(max(saved.states)) if is_branch else Position(*saved.shown)
         numerics = Numerics(saved.numerics, saved.streams)
         if numerics == numerics_of(entry) and saved.states:  # A hand-in leaves large states out.
-            return self._resumed(entry, settings, saved, shown)
+            return self._live_run(entry, settings, saved, shown)
+
         if saved.results is not None:
             results = self._results(saved)
         elif any(saved.summary):
             results = self._rebuilt_results(entry, settings, saved, shown)
         else:  # It was saved before it had anything to show.
             return RunSnapshot.whole(entry, Run.begin(entry.build(settings)))
-        states = {index: decode(tree, None, self._load) for index, tree in saved.states.items()}
+        states = {step: decode(tree, None, self._array) for step, tree in saved.states.items()}
         release = saved.release or self._saved.version
         run = StoredLab(settings, results, shown.steps, numerics, release, states).run()
         return RunSnapshot(entry, run, run.position)
 
-    def _resumed(self, entry: LabEntry, settings: Settings, saved: SavedRun, shown: Position) -> RunSnapshot:
+    def _settings(self, entry: LabEntry, saved: SavedRun) -> Settings:
+        values = {}
+        for key, value in entry.settings.without_retired(saved.settings).items():
+            values[key] = self._file(SavedFile(**value)) if isinstance(value, dict) else value
+        return entry.settings.of(values | {"edits": edits_of(saved.edits)})
+
+    def _live_run(self, entry: LabEntry, settings: Settings, saved: SavedRun, shown: Position) -> RunSnapshot:
         lab = entry.build(settings)
-        states = {index: decode(tree, entry.records, self._load) for index, tree in saved.states.items()}
-        if min(states) != 0 or not shown.steps <= (last := max(states)) <= lab.steps:
+        states = {step: decode(tree, entry.records, self._array) for step, tree in saved.states.items()}
+        last = max(states)
+        if min(states) != 0 or not shown.steps <= last <= lab.steps:
             raise ValueError("a run's states do not fit its settings")
-        if lab.replay == "training" and not all(has_sizes_of(lab.start(), states[n]) for n in (0, last)):
+        if lab.replay == "training" and not all(
+            has_sizes_of(lab.start(), states[step]) for step in (0, last)
+        ):
             raise ValueError("a run's weights do not fit its settings")
-        stated = [_summary(saved)] if any(saved.summary) else []
-        if saved.results is not None:
-            results = self._results(saved)
-            stated = [results.summary, *results.tables.values()]
-        snapshot = RunSnapshot(entry, Run(lab, last, states[last], states), shown, tuple(stated))
-        if self._try_views and (run := snapshot.as_shown()).index >= lab.first:
-            run.view()  # A state that cannot be shown is refused now, before anything is replaced.
+
+        snapshot = RunSnapshot(entry, Run(lab, last, states[last], states), shown, self._stated_tables(saved))
+        shown_run = snapshot.as_shown()
+        if self._try_views and shown_run.index >= lab.first:
+            shown_run.view()
         return snapshot
 
+    def _stated_tables(self, saved: SavedRun) -> tuple[Table, ...]:
+        """Give the summary and the other tables, as far as the file has them."""
+        if saved.results is not None:
+            results = self._results(saved)
+            return results.summary, *results.tables.values()
+        return (_summary(saved),) if any(saved.summary) else ()
+
     def _results(self, saved: SavedRun) -> StoredResults:
-        results = CheckedResults(results=decode(saved.results, RESULT_RECORDS, self._load)).results
-        for panel in results.view.panels() if self._try_views else ():
-            panel.limits()
+        results = CheckedResults(results=decode(saved.results, RESULT_RECORDS, self._array)).results
+        if self._try_views:
+            for panel in results.view.panels():
+                panel.limits()
         return results
 
     def _rebuilt_results(
         self, entry: LabEntry, settings: Settings, saved: SavedRun, shown: Position
     ) -> StoredResults:
         """Formats 1 and 2 hold only a summary, so the other results are worked out from their states."""
-        lab, last = entry.build(settings), max(saved.states)
+        lab = entry.build(settings)
 
-        def moment(index: int, phase: int = 0) -> Run:
-            state = entry.migration.state(lab, decode(saved.states[index], entry.records, self._load))
-            return Run(lab, min(index, lab.steps), state, {}, phase)
+        def run_at(position: Position) -> Run:
+            old_state = decode(saved.states[position.steps], entry.records, self._array)
+            state = entry.migration.state(lab, old_state)
+            return Run(lab, min(position.steps, lab.steps), state, {}, position.phase)
 
-        is_kept = shown.steps in saved.states and shown.steps >= lab.first
-        results = StoredResults.of(moment(last), moment(*shown) if is_kept else moment(last))
+        last = Position(max(saved.states))
+        can_show = shown.steps in saved.states and shown.steps >= lab.first
+        results = StoredResults.of(run_at(last), run_at(shown if can_show else last))
         return replace(results, summary=_summary(saved))
-
-    def lab(self, name: str, saved: SavedLab) -> LabWork:
-        current, pinned = self.run(saved.run), self.run(saved.pinned) if saved.pinned else None
-        branches = tuple(self.run(branch, is_branch=True) for branch in saved.branches)
-        if any(snapshot and snapshot.entry.name != name for snapshot in (current, pinned, *branches)):
-            raise ValueError(f"a run of another lab is filed under {name}")
-        return LabWork(current, pinned, branches, _panel_state(saved.panel_state))
-
-    def attempt(self, saved: SavedLesson) -> LessonAttempt:
-        lesson = _lesson(saved.text, tuple((key, self.file(file)) for key, file in saved.files.items()))
-        answers = {
-            key: Answer(
-                a.text, self.run(a.run) if a.run else None, _panel_state(a.panel_state), a.time, a.stamp
-            )
-            for key, a in saved.answers.items()
-        }
-        return LessonAttempt(lesson, min(saved.step, len(lesson.steps) - 1), answers)
-
-    def work(self) -> Work:
-        saved = self._saved
-        student = Student(**saved.student.model_dump()) if saved.student else None
-        labs = {name: self.lab(name, lab) for name, lab in saved.labs.items()}
-        attempts = tuple(map(self.attempt, saved.lessons))
-        return Work(student, labs, labs[saved.lab].current.entry.name, attempts, saved.code, saved.draft)
 
 
 @lru_cache(maxsize=4)
@@ -141,40 +199,18 @@ def _lesson(text: str, files: tuple[tuple[str, DataFile], ...]) -> Lesson:
 
 
 def _summary(saved: SavedRun) -> Table:
-    return Table([str(name) for name in saved.summary[0]], saved.summary[1:])
+    names, *rows = saved.summary
+    return Table([str(name) for name in names], rows)
 
 
-def _panel_state(saved: SavedPanelState) -> PanelState:
-    return PanelState(saved.panel, saved.filled, frozenset(saved.hidden), saved.tab, saved.rows)
-
-
-def _numbers(release: str) -> list[int]:
+def _numbers_in(release: str) -> list[int]:
+    """Turn "0.4.0" into [0, 4, 0], which compares as releases do."""
     return [int(number) for number in re.findall(r"\d+", release)]
 
 
 def _cause(error: Exception) -> str:
     if isinstance(error, ValidationError):
-        first = error.errors()[0]
-        return f"{'/'.join(map(str, first['loc']))[:200]}: {first['msg']}"
-    return f"{type(error).__name__}: {str(error)[:200]}"
-
-
-def read_work(path: Path, content: bytes | None = None, try_views: bool = True) -> Work:
-    """Read the work from `content` if it is given, and otherwise from the path."""
-    with opened(path, "an Estimation Lab file", MAX_BYTES, content) as archive:
-        if archive.getinfo(INDEX).file_size > MAX_INDEX_BYTES:
-            raise InputError(f"{path} has an index past the limit of {MAX_INDEX_BYTES // 10**6} MB.")
-        index = json.loads(archive.read(INDEX))
-        release = str(index.get("version"))[:20]
-        try:
-            if index["format"] <= FORMAT:
-                return _Reader(archive, SavedWork(**index), try_views).work()
-        except Cancelled:
-            raise
-        except Exception as error:  # A changed file can break any assumption of any lab.
-            if _numbers(release) <= _numbers(VERSION):
-                raise InputError(f"{path} is damaged: {_cause(error)}") from None
-        raise InputError(
-            f"{path} was saved by the newer Estimation Lab {release}, and this is {VERSION}. "
-            "Install that to open it."
-        )
+        first, *_ = error.errors()
+        place = "/".join(map(str, first["loc"]))
+        return f"{place[:_LONGEST_CAUSE]}: {first['msg']}"
+    return f"{type(error).__name__}: {str(error)[:_LONGEST_CAUSE]}"

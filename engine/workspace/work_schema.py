@@ -1,17 +1,20 @@
 """The index of an .estlab file. docs/saved-work.md explains it."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt
 
 from estlab.engine.core import charts
 from estlab.engine.core.lab import Cell, Progress
+from estlab.engine.core.panel_state import PanelState, Zoom
 from estlab.engine.core.stored import StoredResults
 from estlab.engine.numerics.sampling import streams_digest
 
 FORMAT = 3
-SUFFIX, INDEX = ".estlab", "work.json"
-MAX_BYTES, MAX_INDEX_BYTES = 1_000_000_000, 100_000_000
+SUFFIX = ".estlab"
+INDEX = "work.json"
+MAX_BYTES = 1_000_000_000  # of all the members, unpacked
+MAX_INDEX_BYTES = 100_000_000
 
 # These names, and the names of the records' fields, are part of the format. A new field needs a default.
 RESULT_RECORDS: dict[str, type] = {
@@ -40,8 +43,13 @@ RESULT_RECORDS: dict[str, type] = {
     "flight": charts.Flight,
 }
 
-# JSON can hold half of a character, which no other file or widget can.
-Text = Annotated[str, BeforeValidator(lambda s: s.encode(errors="replace").decode() if type(s) is str else s)]
+
+def _with_whole_characters(text: Any) -> Any:
+    """JSON can hold half of a character, which no other file or widget can. It becomes a question mark."""
+    return text.encode(errors="replace").decode() if isinstance(text, str) else text
+
+
+Text = Annotated[str, BeforeValidator(_with_whole_characters)]
 Tree = Any  # as trees.encode makes it
 
 
@@ -54,17 +62,43 @@ class CheckedResults(BaseModel):
 
 
 class SavedFile(BaseModel):
+    """A user's file as it was read. Its arrays are given by their numbers."""
+
     name: Text
     about: Text
     arrays: dict[str, int]
 
 
+class SavedZoom(BaseModel):
+    panel: Text
+    x: tuple[float, float]
+    y: tuple[float, float]
+
+
 class SavedPanelState(BaseModel):
+    """The format calls it a sight. Curves that a lesson left out of the legend are saved as hidden."""
+
     panel: Text
     filled: bool
     hidden: list[Text]
     tab: Text = ""
     rows: tuple[tuple[Text, ...], ...] = ()
+    zooms: list[SavedZoom] = []
+
+    @classmethod
+    def of(cls, state: PanelState) -> Self:
+        return cls(
+            panel=state.panel,
+            filled=state.filled,
+            hidden=sorted(state.hidden),
+            tab=state.tab,
+            rows=state.rows,
+            zooms=[SavedZoom(panel=zoom.panel, x=zoom.x, y=zoom.y) for zoom in state.zooms],
+        )
+
+    def restored(self) -> PanelState:
+        zooms = tuple(Zoom(zoom.panel, zoom.x, zoom.y) for zoom in self.zooms)
+        return PanelState(self.panel, self.filled, frozenset(self.hidden), self.tab, self.rows, zooms)
 
 
 class SavedRun(BaseModel):
@@ -74,8 +108,8 @@ class SavedRun(BaseModel):
     release: Text = ""  # It is the file's own, unless the run was carried over from another.
     settings: dict[str, Any]
     edits: list[Any]
-    shown: tuple[NonNegativeInt, NonNegativeInt]
-    states: dict[NonNegativeInt, Tree]
+    shown: tuple[NonNegativeInt, NonNegativeInt]  # the step and the phase
+    states: dict[NonNegativeInt, Tree]  # by step
     results: Tree = None
     summary: list[list[Cell]] = []  # It is all that formats 1 and 2 hold of the results.
 
@@ -105,7 +139,7 @@ class SavedLesson(BaseModel):
 class SavedStudent(BaseModel):
     name: Text
     id: Text
-    first_id: Text = ""
+    first_id: Text = ""  # If the ID was corrected, this is the one that chose the settings.
 
 
 class SavedWork(BaseModel):

@@ -4,19 +4,19 @@ import io
 import json
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from estlab.engine import VERSION
 from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled, report_progress
 from estlab.engine.core.data_file import DataFile, digest_of
 from estlab.engine.core.errors import InputError
-from estlab.engine.core.panel_state import PanelState
+from estlab.engine.core.settings import Settings
 from estlab.engine.core.stored import StoredLab
 from estlab.engine.files.archives import write_array
 from estlab.engine.files.disk import write_files
 from estlab.engine.workspace.trees import encode
-from estlab.engine.workspace.work import LabWork, LessonAttempt, RunSnapshot, Work, numerics_of
+from estlab.engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work, numerics_of
 from estlab.engine.workspace.work_schema import (
     FORMAT,
     INDEX,
@@ -26,102 +26,123 @@ from estlab.engine.workspace.work_schema import (
     SavedPanelState,
 )
 
+Json = dict[str, Any]
+
+
+def save_work(work: Work, path: Path) -> None:
+    write_files({path: work_bytes(work)})
+
+
+def work_bytes(work: Work) -> bytes:
+    """Give the content of the file, or raise an InputError if it would be too large to open again."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        index = json.dumps(_Writer(archive).work(work), separators=(",", ":"))
+        archive.writestr(INDEX, index)
+        unpacked_bytes = sum(member.file_size for member in archive.infolist())
+    if unpacked_bytes > MAX_BYTES or len(index) > MAX_INDEX_BYTES:
+        limit = f"the limit of {MAX_BYTES // 10**6:,} MB"
+        raise InputError(f"This work is larger than {limit}. Forget some branches, or shorten a run.")
+    return buffer.getvalue()
+
+
+class _StoredArray(NamedTuple):
+    number: int
+    array: Array  # While it is held, no other array can get its id.
+
 
 class _Writer:
+    """Each method gives one part of the index, and writes that part's arrays to the archive."""
+
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
-        self._by_content: dict[str, int] = {}
-        self._by_identity: dict[int, tuple[int, Array]] = {}  # Holding the array keeps its id its own.
+        self._number_by_digest: dict[str, int] = {}
+        self._stored_by_id: dict[int, _StoredArray] = {}  # It saves working out a digest again.
 
-    def store(self, array: Array) -> int:
-        """States share most of their arrays, so each is written once."""
-        if id(array) not in self._by_identity:
-            raise_if_cancelled()
-            if (digest := digest_of({"": array})) not in self._by_content:
-                number = self._by_content[digest] = len(self._by_content)
-                write_array(self._archive, f"arrays/{number}.npy", array, array.dtype.kind != "f")
-            self._by_identity[id(array)] = self._by_content[digest], array
-        return self._by_identity[id(array)][0]
+    def work(self, work: Work) -> Json:
+        return {
+            "format": FORMAT,
+            "version": VERSION,
+            "student": vars(work.student) if work.student else None,
+            "lab": work.lab,
+            "code": work.code,
+            "draft": work.draft,
+            "lessons": [self._attempt(attempt) for attempt in work.attempts],
+            "labs": {name: self._lab(lab) for name, lab in work.labs.items()},
+        }
 
-    def file(self, file: DataFile) -> dict[str, Any]:
-        """The file's folder is left out, since it is nobody else's business."""
-        arrays = {name: self.store(array) for name, array in file.arrays.items()}
-        return {"name": file.name, "about": file.about, "arrays": arrays}
+    def _lab(self, lab: LabWork) -> Json:
+        return {
+            "run": self._run(lab.current),
+            "pinned": self._run(lab.pinned) if lab.pinned else None,
+            "branches": [self._run(branch) for branch in lab.branches],
+            "sight": SavedPanelState.of(lab.panel_state).model_dump(),
+        }
 
-    def run(self, snapshot: RunSnapshot | None) -> dict[str, Any] | None:
-        if snapshot is None:
-            return None
-        lab, settings = snapshot.run.lab, snapshot.run.lab.settings
-        numerics, release, states = numerics_of(snapshot.entry), VERSION, snapshot.run.checkpoints
-        if isinstance(lab, StoredLab):
-            numerics, release, states = lab.numerics, lab.release, lab.states
+    def _attempt(self, attempt: LessonAttempt) -> Json:
+        return {
+            "text": attempt.lesson.text,
+            "files": {key: self._file(file) for key, file in attempt.lesson.files.items()},
+            "step": attempt.step,
+            "answers": {key: self._answer(answer) for key, answer in attempt.answers.items()},
+        }
+
+    def _answer(self, answer: Answer) -> Json:
+        return {
+            "text": answer.text,
+            "time": answer.time,
+            "stamp": answer.stamp,
+            "run": self._run(answer.evidence) if answer.evidence else None,
+            "sight": SavedPanelState.of(answer.panel_state).model_dump(),
+        }
+
+    def _run(self, snapshot: RunSnapshot) -> Json:
+        lab = snapshot.run.lab
+        if isinstance(lab, StoredLab):  # Another release's run is passed on as it came.
+            numerics = lab.numerics
+            release = lab.release
+            states = lab.states
+        else:
+            numerics = numerics_of(snapshot.entry)
+            release = VERSION
+            states = snapshot.run.checkpoints
         trees: dict[int, Any] = {}
-        for index, state in sorted(states.items()):
+        for step in sorted(states):
             report_progress(len(trees), len(states))
-            trees[index] = encode(state, snapshot.entry.records, self.store)
-        values = {key: getattr(settings, key) for key in settings.declared()}
+            trees[step] = encode(states[step], snapshot.entry.records, self._store)
         return {
             "lab": snapshot.entry.name,
             "numerics": numerics.version,
             "streams": numerics.streams,
             "release": release,
-            "settings": {k: self.file(v) if isinstance(v, DataFile) else v for k, v in values.items()},
-            "edits": [{"iteration": edit.iteration, **dict(edit.changes)} for edit in settings.edits],
+            "settings": self._settings(lab.settings),
+            "edits": [{"iteration": edit.iteration, **dict(edit.changes)} for edit in lab.settings.edits],
             "shown": snapshot.shown,
             "states": trees,
-            "results": encode(snapshot.results, RESULT_RECORDS, self.store),
+            "results": encode(snapshot.results, RESULT_RECORDS, self._store),
         }
 
-    def lab(self, lab: LabWork) -> dict[str, Any]:
-        return {
-            "run": self.run(lab.current),
-            "pinned": self.run(lab.pinned),
-            "branches": list(map(self.run, lab.branches)),
-            "sight": _panel_state(lab.panel_state),
-        }
+    def _settings(self, settings: Settings) -> Json:
+        values = {}
+        for key in settings.declared():
+            value = getattr(settings, key)
+            values[key] = self._file(value) if isinstance(value, DataFile) else value
+        return values
 
-    def attempt(self, attempt: LessonAttempt) -> dict[str, Any]:
-        answers = {
-            key: {
-                "text": answer.text,
-                "time": answer.time,
-                "stamp": answer.stamp,
-                "run": self.run(answer.evidence),
-                "sight": _panel_state(answer.panel_state),
-            }
-            for key, answer in attempt.answers.items()
-        }
-        files = {key: self.file(file) for key, file in attempt.lesson.files.items()}
-        return {"text": attempt.lesson.text, "files": files, "step": attempt.step, "answers": answers}
+    def _file(self, file: DataFile) -> Json:
+        """The file's folder is left out, since it is nobody else's business."""
+        arrays = {name: self._store(array) for name, array in file.arrays.items()}
+        return {"name": file.name, "about": file.about, "arrays": arrays}
 
-    def work(self, work: Work) -> dict[str, Any]:
-        return {
-            "format": FORMAT,
-            "version": VERSION,
-            "student": work.student and vars(work.student),
-            "lab": work.lab,
-            "code": work.code,
-            "draft": work.draft,
-            "lessons": list(map(self.attempt, work.attempts)),
-            "labs": {name: self.lab(lab) for name, lab in work.labs.items()},
-        }
-
-
-def _panel_state(panel_state: PanelState) -> dict[str, Any]:
-    return {key: getattr(panel_state, key) for key in SavedPanelState.model_fields} | {
-        "hidden": sorted(panel_state.hidden)
-    }
-
-
-def work_bytes(work: Work) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(INDEX, text := json.dumps(_Writer(archive).work(work), separators=(",", ":")))
-        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES or len(text) > MAX_INDEX_BYTES:
-            limit = f"the limit of {MAX_BYTES // 10**6:,} MB"
-            raise InputError(f"This work is larger than {limit}. Forget some branches, or shorten a run.")
-    return buffer.getvalue()
-
-
-def save_work(work: Work, path: Path) -> None:
-    write_files({path: work_bytes(work)})
+    def _store(self, array: Array) -> int:
+        """Give the array's number in the archive. States share most arrays, so each is written once."""
+        if id(array) not in self._stored_by_id:
+            raise_if_cancelled()
+            digest = digest_of({"": array})
+            if digest not in self._number_by_digest:
+                number = len(self._number_by_digest)
+                worth_compressing = array.dtype.kind != "f"
+                write_array(self._archive, f"arrays/{number}.npy", array, worth_compressing)
+                self._number_by_digest[digest] = number
+            self._stored_by_id[id(array)] = _StoredArray(self._number_by_digest[digest], array)
+        return self._stored_by_id[id(array)].number

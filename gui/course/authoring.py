@@ -1,32 +1,29 @@
-"""The editor for lessons, and the list to choose one from."""
+"""The editor for lessons. Its text is the workspace's draft, and a preview plays that as a lesson."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialogButtonBox, QListWidget, QWidget
+from PySide6.QtGui import QTextCursor
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.panel_state import Zoom
 from estlab.engine.files.resources import resource_text
-from estlab.engine.labs import LABS
 from estlab.engine.lessons.capture import captured_files, captured_step
 from estlab.engine.lessons.lesson import Lesson
-from estlab.engine.lessons.library import BUNDLED, bundled_lesson, fetcher, save_lesson, save_student_copy
+from estlab.engine.lessons.library import fetcher, save_lesson, save_student_copy
 from estlab.engine.lessons.text import parse_lesson
-from estlab.engine.workspace.lesson_player import LessonPlayer
 from estlab.engine.workspace.workspace import Draft, Workspace
 from estlab.gui import dialogs
-from estlab.gui.controls import named
-from estlab.gui.course.editor import MARKDOWN, EditorPane
-from estlab.gui.dialogs import CANCEL, Dialog
+from estlab.gui.course.editor import EditorPane
+from estlab.gui.course.text_editor import MARKDOWN
 from estlab.gui.documents import Documents
-from estlab.gui.layouts import column_of
 from estlab.gui.tasks import Task
 from estlab.gui.theme import Theme
 
-_LESSONS = {"md": "Lessons", "markdown": "Lessons"}
+Then = Callable[[], object]
+
+_LESSON_KINDS = {"md": "Lessons", "markdown": "Lessons"}
 
 
 class SourcePane(EditorPane):
@@ -38,40 +35,41 @@ class SourcePane(EditorPane):
         }
         super().__init__(theme, "Lesson", MARKDOWN, commands)
         self.buttons["Preview"].setToolTip("Check it, and show the step that the cursor is in (Ctrl+Enter)")
-        self._workspace, self._lessons, self._documents = workspace, workspace.lessons, documents
-        self._shown: Lesson | None = None  # The text came from this lesson, or was last previewed as it.
+        self._workspace = workspace
+        self._lessons = workspace.lessons
+        self._documents = documents
+        self._origin: Lesson | None = None  # The text came from this lesson, or was last previewed as it.
+        self._origin_text = ""  # The editor held this at that time.
         self.editor.textChanged.connect(self._note_text)
-        workspace.loaded.connect(lambda: self.reset(workspace.draft.text))
+        workspace.loaded.connect(self._take_saved_draft)
 
     @property
     def _draft(self) -> Draft:
         return self._workspace.draft
 
-    def _note_text(self) -> None:
-        self._draft.text = self.editor.text
+    @property
+    def _lesson_under_way(self) -> Lesson | None:
+        return self._lessons.attempt.lesson if self._lessons.under_way else None
 
     @property
-    def _is_current(self) -> bool:
-        """Tell whether the editor holds the newest text of the current lesson. A preview may be older."""
-        is_shown = not self._lessons.under_way or self._lessons.attempt.lesson is self._shown
-        return bool(self._draft.unsaved or (self._draft.text and is_shown))
+    def _has_newest_text(self) -> bool:
+        """Whether the editor holds unsaved text, or that of the current lesson. A preview may be older."""
+        is_of_current_lesson = self._lesson_under_way in (None, self._origin)
+        return bool(self._draft.unsaved or (self._draft.text and is_of_current_lesson))
 
-    def open(self, then: Callable[[], object] = lambda: None) -> None:
+    def open(self, then: Then = lambda: None) -> None:
         """Open the draft if there is one, or else the current lesson, or else a new one."""
-        if self._is_current:
+        if self._has_newest_text:
             self.wanted.emit()
             then()
         else:
-            self.edit(self._lessons.attempt.lesson if self._lessons.under_way else None, then)
+            self.edit(self._lesson_under_way, then)
 
-    def edit(self, lesson: Lesson | None, then: Callable[[], object] = lambda: None) -> None:
+    def edit(self, lesson: Lesson | None, then: Then = lambda: None) -> None:
+        """Put this lesson in the editor, or with None a new one. It asks before unsaved text is lost."""
+
         def start() -> None:
-            text = lesson.text if lesson else resource_text("lessons", "new-lesson.txt")
-            if text != self.editor.text:
-                self.editor.replace_text(text)
-                files, path = (dict(lesson.files), lesson.path) if lesson else ({}, None)
-                self._workspace.draft = Draft(text, files, path, text_on_disk=text)
-            self._shown = lesson
+            self._take(lesson)
             self.wanted.emit()
             then()
 
@@ -81,119 +79,135 @@ class SourcePane(EditorPane):
             start()
 
     def add_view(self, zooms: tuple[Zoom, ...]) -> None:
+        """Add a step that shows what is on screen, with these zooms."""
         session = self._workspace.labs.current
-        paused, pinned = session.playback.paused_run, session.comparison.pinned
-        step = captured_step(session.experiment, paused, replace(session.sight.panels, zooms=zooms), pinned)
-        files = (captured_files(pinned.lab.settings) if pinned else {}) | captured_files(session.settings)
+        pinned = session.comparison.pinned
+        panels = replace(session.sight.panels, zooms=zooms)
+        step = captured_step(session.experiment, session.playback.paused_run, panels, pinned)
+        files = captured_files(session.settings)
+        if pinned:
+            files = captured_files(pinned.lab.settings) | files
 
         def add() -> None:
             self._draft.files |= files
             self.editor.appendPlainText(step)
-            self.editor.moveCursor(self.editor.textCursor().MoveOperation.End)
+            self.editor.moveCursor(QTextCursor.MoveOperation.End)
             self.preview()
 
         self.open(add)
 
-    def _parsed(self, then: Callable[[Lesson], object]) -> None:
-        text = self.editor.text
-        fetch = fetcher(self._draft.path.parent if self._draft.path else None, self._draft.files)
-
-        def parse() -> Lesson | InputError:
-            try:
-                return parse_lesson(text, "The lesson", fetch, self._draft.path, strict=True)
-            except InputError as error:
-                return error
-
-        def done(found: Lesson | InputError) -> None:
-            self.show_mistake(*((str(found), found.line) if isinstance(found, InputError) else ("",)))
-            if isinstance(found, Lesson):
-                self._draft.files |= found.files
-                then(found)
-
-        Task(self, "Reading the lesson", parse, done, self.show_mistake)
-
     def preview(self) -> None:
+        """Check the text, and play it from the step that the cursor is in."""
         line = self.editor.textCursor().blockNumber() + 1
 
         def show(lesson: Lesson) -> None:
-            self._shown = lesson
-            self._lessons.open(
-                lesson, max(sum(step.line <= line for step in lesson.steps) - 1, 0), preview=True
-            )
+            steps_above = [number for number, step in enumerate(lesson.steps) if step.line <= line]
+            self._play(lesson, max(steps_above, default=0))
             self.editor.setFocus()
 
-        self._parsed(show)
+        self._parse(show)
+
+    def when_up_to_date(self, then: Then) -> None:
+        """Go on once the lesson that plays is the one in the editor, and not an older version of it.
+
+        If the text has a mistake, the editor shows that instead.
+        """
+        playing = self._lesson_under_way
+        is_edited = bool(self.editor.text.strip()) and self.editor.text != self._origin_text
+        is_same_lesson = playing is not None and (playing is self._origin or self._has_title_of(playing))
+        if not (is_edited and (is_same_lesson or self.isVisible())):
+            then()
+            return
+
+        def go_on(lesson: Lesson) -> None:
+            self._play(lesson, self._lessons.attempt.step if is_same_lesson else 0)
+            then()
+
+        self._parse(go_on)
 
     def ask_to_save(self) -> None:
         """A lesson with mistakes is saved too, so that no text is lost."""
 
         def save(path: Path) -> None:
             text = self.editor.text
-            missing = save_lesson(
-                text, {k: f for k, f in self._draft.files.items() if k.partition(":")[2] in text}, path
-            )
-            self._draft.path, self._draft.text_on_disk = path, text
-            self._remind(missing)
-            self._parsed(lambda lesson: None)
+            missing = save_lesson(text, self._draft.files_in_use(), path)
+            self._draft.path = path
+            self._draft.text_on_disk = text
+            self._name_missing_files(missing)
+            self._parse(lambda lesson: None)
 
-        self._documents.ask_where(
-            "Save the lesson", _LESSONS, self._draft.path.name if self._draft.path else "lesson.md", save
-        )
+        name = self._draft.path.name if self._draft.path else "lesson.md"
+        self._documents.ask_where("Save the lesson", _LESSON_KINDS, name, save)
 
     def ask_to_save_copy(self) -> None:
-        def ask(lesson: Lesson) -> None:
-            name = f"{lesson.path.stem if lesson.path else 'lesson'}-for-students.md"
-            save = partial(save_student_copy, lesson, may_replace=True)
-            self._documents.ask_where(
-                "Save a copy with no answers", _LESSONS, name, lambda p: self._remind(save(p))
-            )
-
-        if self.isVisible() or self._is_current:
+        """Save a copy with no answers: of the editor's text if that is the newest, or else of the lesson."""
+        if self.isVisible() or self._has_newest_text:
             self.wanted.emit()
-            self._parsed(ask)
+            self._parse(self._ask_to_save_copy_of)
         else:
-            ask(self._lessons.attempt.lesson)
+            self._ask_to_save_copy_of(self._lessons.attempt.lesson)
 
-    def _remind(self, missing: list[str]) -> None:
+    def _ask_to_save_copy_of(self, lesson: Lesson) -> None:
+        def save(path: Path) -> None:
+            self._name_missing_files(save_student_copy(lesson, path, may_replace=True))
+
+        stem = lesson.path.stem if lesson.path else "lesson"
+        self._documents.ask_where(
+            "Save a copy with no answers", _LESSON_KINDS, f"{stem}-for-students.md", save
+        )
+
+    def _name_missing_files(self, missing: list[str]) -> None:
         if missing:
             dialogs.refuse(self, f"It is saved. To open, it needs these beside it: {', '.join(missing)}")
 
+    def _note_text(self) -> None:
+        self._draft.text = self.editor.text
 
-class LessonChooser(Dialog):
-    def __init__(self, window: QWidget, lessons: LessonPlayer, source: SourcePane) -> None:
-        super().__init__(window, "Lessons")
-        self._player, self._source, self.list = lessons, source, named(QListWidget(), "Lessons")
-        titles = {bundled_lesson(name).title for name in BUNDLED}
-        begun = [attempt.lesson for attempt in lessons.attempts if attempt.lesson.title not in titles]
-        self._lessons = [*begun, *map(bundled_lesson, BUNDLED)]
-        self.list.addItems([lesson.title for lesson in begun])
-        self.list.addItems(
-            [(f"{LABS[n].title} lab: " if n in LABS else "") + bundled_lesson(n).title for n in BUNDLED]
-        )
-        self.list.setCurrentRow(0)
-        self.list.itemDoubleClicked.connect(self._start)
-        box = self.button_box(CANCEL)
-        self.buttons = {}
-        for label, act in (
-            ("Start", self._start),
-            ("Edit a copy", self._edit),
-            ("Write a new one", self._new),
-        ):
-            self.buttons[label] = box.addButton(label, QDialogButtonBox.ButtonRole.ActionRole)
-            self.buttons[label].clicked.connect(act)
-        column_of(self.list, box, on=self)
-        self.buttons["Start"].setDefault(True)
-        self.list.setFocus()
-        self.resize(520, 330)
+    def _has_title_of(self, lesson: Lesson) -> bool:
+        """Tell whether the text is a version of this lesson, as a draft from saved work may be."""
+        return any(line.strip("# ") == lesson.title for line in self.editor.text.splitlines())
 
-    def _start(self) -> None:
-        self.accept()
-        self._player.open(self._lessons[self.list.currentRow()])
+    def _take_saved_draft(self) -> None:
+        self.reset(self._draft.text)
+        playing = self._lesson_under_way
+        self._origin = None
+        self._origin_text = playing.text if playing else ""
 
-    def _edit(self) -> None:
-        self.accept()
-        self._source.edit(self._lessons[self.list.currentRow()])
+    def _take(self, lesson: Lesson | None) -> None:
+        text = lesson.text if lesson else resource_text("lessons", "new-lesson.txt")
+        if text != self.editor.text:
+            self.editor.replace_text(text)
+            self._workspace.draft = Draft(text, text_on_disk=text)
+            if lesson:
+                self._draft.files = dict(lesson.files)
+                self._draft.path = lesson.path
+        self._origin = lesson
+        self._origin_text = self.editor.text
 
-    def _new(self) -> None:
-        self.accept()
-        self._source.edit(None)
+    def _play(self, lesson: Lesson, step: int) -> None:
+        self._origin = lesson
+        self._origin_text = self.editor.text
+        self._lessons.open(lesson, step, preview=True)
+
+    def _parse(self, then: Callable[[Lesson], object]) -> None:
+        """Read the text on another thread, and go on with its lesson. A mistake is shown at its line."""
+        text = self.editor.text
+        path = self._draft.path
+        fetch = fetcher(path.parent if path else None, self._draft.files)
+
+        def parse() -> Lesson | InputError:
+            try:
+                return parse_lesson(text, "The lesson", fetch, path, strict=True)
+            except InputError as error:
+                return error  # The task would pass on its message, but not its line.
+
+        def done(outcome: Lesson | InputError) -> None:
+            if isinstance(outcome, InputError):
+                self.wanted.emit()
+                self.show_mistake(str(outcome), outcome.line)
+            else:
+                self.show_mistake("")
+                self._draft.files |= outcome.files
+                then(outcome)
+
+        Task(self, "Reading the lesson", parse, done, self.show_mistake)

@@ -8,7 +8,8 @@ from estlab.engine.files.resources import resource_text
 from estlab.engine.workspace.session import Session
 from estlab.engine.workspace.workspace import Workspace
 from estlab.gui import dialogs
-from estlab.gui.course.editor import PYTHON, EditorPane
+from estlab.gui.course.editor import EditorPane
+from estlab.gui.course.text_editor import PYTHON
 from estlab.gui.course.work_dialogs import WorkDialogs
 from estlab.gui.theme import Theme
 

@@ -1,8 +1,9 @@
 """A lesson as slides: each step's title and text, in place of the plots or around them."""
 
 from concurrent.futures import Executor
+from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
@@ -10,125 +11,176 @@ from estlab.engine.lessons.typeset import typeset
 from estlab.engine.workspace.lesson_player import LessonPlayer
 from estlab.engine.workspace.slides import Slide, current_slide, speaker_texts
 from estlab.gui.controls import text_label, tool_button
-from estlab.gui.course.prose import FittedText
 from estlab.gui.layouts import FLUSH, row_of
+from estlab.gui.prose import FittedText
 from estlab.gui.theme import Theme
 
-_TURNS = {Qt.Key.Key_Right: True, Qt.Key.Key_Space: True, Qt.Key.Key_Left: False}
+_FORWARD_KEYS = (Qt.Key.Key_Right, Qt.Key.Key_Space)
+_PAGE_KEYS = (*_FORWARD_KEYS, Qt.Key.Key_Left)
+
+# Sizes are in pixels of a screen of this height, and grow with a higher one.
+_SCREEN_HEIGHT = 720
+_TITLE_HEIGHT = 40  # above plots
+_CAPTION_HEIGHT = 56  # below plots
+_PLOTS_SHARE = 0.7  # of the width, if the text stands beside them
+
+
+class _TextBox(NamedTuple):
+    place: QRect
+    largest_type: int
+    above: float  # This share of its spare height goes above the text.
+
+
+class _Layout(NamedTuple):
+    title: _TextBox
+    text: _TextBox
+    plots: QRect | None = None
 
 
 class Deck(QFrame):
-    """It places its parts by hand, in shares of its size, so that a slide looks the same on any screen."""
+    """It always holds the plots, and with no slide it shows nothing else.
+
+    It places its parts by hand, in shares of its size, so that a slide looks the same on any screen.
+    """
 
     turned = Signal(bool)  # It is true for forwards.
-    left = Signal()
+    left = Signal()  # The user wants to end the presentation.
 
     def __init__(self, theme: Theme, pool: Executor, lessons: LessonPlayer, plots: QWidget) -> None:
         super().__init__()
         self.setObjectName("deck")
-        self._theme, self._pool, self._lessons, self._plots = theme, pool, lessons, plots
         self.slide: Slide | None = None
+        self._theme = theme
+        self._pool = pool
+        self._lessons = lessons
+        self._plots = plots
         self._with_text = True
-        self.title, self.text = FittedText(theme, pool), FittedText(theme, pool)
-        self._footer, self._number = QWidget(self), text_label("muted")
+
+        self.title = FittedText(theme, pool)
+        self.text = FittedText(theme, pool)
+        self._number = text_label("muted")
         self._number.setWordWrap(False)
-        self.buttons = {
+        self.buttons = {  # by the names of their icons
             "previous": tool_button("Back (Page Up)", lambda: self.turned.emit(False)),
             "next": tool_button("Onward (Page Down)", lambda: self.turned.emit(True)),
             "present": tool_button("Leave the presentation (Esc)", self.left.emit),
         }
+        self._footer = QWidget(self)
         row_of(None, self._number, *self.buttons.values(), on=self._footer, margins=FLUSH)
         for part in (plots, self.title, self.text):
             part.setParent(self)
 
     @property
     def is_full(self) -> bool:
+        """Whether a slide with no plots fills the screen."""
         return self.slide is not None and not self.slide.has_plots
 
     def follow(self, with_text: bool) -> None:
-        """Without `with_text` the plots get the text's room, as the lesson pane shows it already."""
-        lessons, before = self._lessons, (self.slide, self._with_text)
-        is_on = self._theme.presenting and lessons.under_way
-        self.slide, self._with_text = current_slide(lessons) if is_on else None, with_text
-        if self.slide:
-            attempt = lessons.attempt
-            self._number.setText(f"{attempt.step} / {len(attempt.lesson.steps) - 1}" if attempt.step else "")
-            for name, button in self.buttons.items():
-                button.setIcon(self._theme.icon(name))
-        if (self.slide, with_text) == before:
+        """Show the lesson's current slide, or none unless a lesson is being presented.
+
+        Without `with_text` the plots get the text's room, since the lesson pane shows the text already.
+        """
+        slide = None
+        if self._theme.presenting and self._lessons.under_way:
+            slide = current_slide(self._lessons)
+            self._refresh_footer()
+        if slide == self.slide and with_text == self._with_text:
             return
+        self.slide = slide
+        self._with_text = with_text
         if self.is_full:
             self.setFocus()  # Hiding the plots would hand the keys to some button.
         self._plots.setVisible(not self.is_full)
         self.setProperty("full", self.is_full)
-        self.style().polish(self)
+        self.style().polish(self)  # The style sheet has a rule for that property.
         self._arrange()
-        if self.slide and "$" in (coming := speaker_texts(lessons)[1]):
-            self._pool.submit(typeset, coming, {})  # The next slide's equations are then in the cache.
-
-    def _arrange(self) -> None:
-        slide, whole = self.slide, self.rect()
-        unit = self.window().height() / 720
-
-        def part(left: float, top: float, right: float, bottom: float) -> QRect:
-            width, height = whole.width(), whole.height()
-            return QRect(
-                *map(round, (left * width, top * height, (right - left) * width, (bottom - top) * height))
-            )
-
-        self._footer.setVisible(self.is_full)
-        self.title.setVisible(slide is not None)
-        has_text = bool(slide and slide.text and (self.is_full or self._with_text))
-        self.text.setVisible(has_text)
-        if slide is None:
-            self._plots.setGeometry(whole)
-            return
-        if slide.place == "title":
-            title, text, sizes = part(0.08, 0.08, 0.92, 0.4), part(0.16, 0.44, 0.84, 0.92), (60, 30)
-        elif slide.place == "full":
-            title, text, sizes = part(0.06, 0.04, 0.94, 0.16), part(0.06, 0.18, 0.94, 0.93), (44, 34)
-        else:
-            plots = whole.adjusted(0, round(40 * unit), 0, 0)
-            title = QRect(4, 0, whole.width() - 8, plots.top())
-            sizes = (30, 24 if slide.place == "beside" else 22)
-            if slide.place == "beside":
-                text = plots.adjusted(round(0.7 * whole.width()), 8, -4, 0)
-                plots.setRight(text.left() - 14 if has_text else plots.right())
-            else:
-                text = plots.adjusted(4, plots.height() - round(56 * unit), -4, 0)
-                plots.setBottom(text.top() - 1 if has_text else plots.bottom())
-            self._plots.setGeometry(plots)
-        self._footer.setGeometry(part(0.5, 0.94, 0.99, 1))
-        self.title.above, self.text.above = {
-            "title": (1.0, 0.0),
-            "full": (0.5, 0.3),
-            "beside": (0.5, 0.0),
-            "below": (0.5, 0.5),
-        }[slide.place]
-        words = f"__{slide.title}__" if slide.title else "", slide.text
-        for widget, place, size, each in zip(
-            (self.title, self.text), (title, text), sizes, words, strict=True
-        ):
-            widget.files, widget.largest = self._lessons.attempt.lesson.files, round(size * unit)
-            widget.centred = slide.place == "title"
-            widget.setGeometry(place)
-            widget.show_markdown(each)
-            widget.refit()
-
-    def minimumSizeHint(self) -> QSize:
-        return self._plots.minimumSizeHint()
+        if slide:
+            self._typeset_ahead()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
 
     def event(self, event: QEvent) -> bool:
         """On a slide with no plots, the keys that would drive the run turn the page."""
-        if event.type() == QEvent.Type.LayoutRequest:
-            self.updateGeometry()
-        is_turn = isinstance(event, QKeyEvent) and self.is_full and event.key() in _TURNS
-        if not (is_turn and isinstance(event, QKeyEvent) and self.hasFocus()):
-            return super().event(event)
-        if event.type() == QEvent.Type.KeyPress:
-            self.turned.emit(_TURNS[Qt.Key(event.key())])
-        event.accept()
-        return True
+        if isinstance(event, QKeyEvent) and event.key() in _PAGE_KEYS and self.is_full and self.hasFocus():
+            if event.type() == QEvent.Type.KeyPress:
+                self.turned.emit(event.key() in _FORWARD_KEYS)
+            event.accept()
+            return True
+        return super().event(event)
+
+    def _refresh_footer(self) -> None:
+        attempt = self._lessons.attempt
+        last_step = len(attempt.lesson.steps) - 1
+        self._number.setText(f"{attempt.step} / {last_step}" if attempt.step else "")
+        for name, button in self.buttons.items():
+            button.setIcon(self._theme.icon(name))
+
+    def _typeset_ahead(self) -> None:
+        """Put the next slide's equations in the cache."""
+        next_step = speaker_texts(self._lessons).next_step
+        if "$" in next_step:
+            self._pool.submit(typeset, next_step, {})
+
+    def _arrange(self) -> None:
+        slide = self.slide
+        has_text = bool(slide and slide.text and (self.is_full or self._with_text))
+        self._footer.setVisible(self.is_full)
+        self.title.setVisible(slide is not None)
+        self.text.setVisible(has_text)
+        if slide is None:
+            self._plots.setGeometry(self.rect())
+            return
+        layout = self._layout_with_plots(slide, has_text) if slide.has_plots else self._full_layout(slide)
+        if layout.plots is not None:
+            self._plots.setGeometry(layout.plots)
+        self._footer.setGeometry(self._part(0.5, 0.94, 0.99, 1))
+        centred = slide.place == "title"
+        self._fill(self.title, layout.title, f"__{slide.title}__" if slide.title else "", centred)
+        self._fill(self.text, layout.text, slide.text, centred)
+
+    def _full_layout(self, slide: Slide) -> _Layout:
+        if slide.place == "title":
+            return _Layout(
+                title=_TextBox(self._part(0.08, 0.08, 0.92, 0.4), largest_type=60, above=1.0),
+                text=_TextBox(self._part(0.16, 0.44, 0.84, 0.92), largest_type=30, above=0.0),
+            )
+        return _Layout(
+            title=_TextBox(self._part(0.06, 0.04, 0.94, 0.16), largest_type=44, above=0.5),
+            text=_TextBox(self._part(0.06, 0.18, 0.94, 0.93), largest_type=34, above=0.3),
+        )
+
+    def _layout_with_plots(self, slide: Slide, has_text: bool) -> _Layout:
+        title_height = self._scaled(_TITLE_HEIGHT)
+        title = _TextBox(QRect(4, 0, self.width() - 8, title_height), largest_type=30, above=0.5)
+        body = self.rect().adjusted(0, title_height, 0, 0)
+        if slide.place == "beside":
+            place = body.adjusted(round(_PLOTS_SHARE * self.width()), 8, -4, 0)
+            text = _TextBox(place, largest_type=24, above=0.0)
+            plots_end = QPoint(place.left() - 14, body.bottom())
+        else:
+            place = body.adjusted(4, body.height() - self._scaled(_CAPTION_HEIGHT), -4, 0)
+            text = _TextBox(place, largest_type=22, above=0.5)
+            plots_end = QPoint(body.right(), place.top() - 1)
+        return _Layout(title, text, plots=QRect(body.topLeft(), plots_end) if has_text else body)
+
+    def _fill(self, widget: FittedText, box: _TextBox, markdown: str, centred: bool) -> None:
+        widget.files = self._lessons.attempt.lesson.files
+        widget.largest = self._scaled(box.largest_type)
+        widget.above = box.above
+        widget.centred = centred
+        widget.setGeometry(box.place)
+        widget.show_markdown(markdown)
+        widget.refit()
+
+    def _scaled(self, pixels: int) -> int:
+        return round(pixels * self.window().height() / _SCREEN_HEIGHT)
+
+    def _part(self, left: float, top: float, right: float, bottom: float) -> QRect:
+        """Give the rectangle whose sides lie at these shares of the deck's width and height."""
+        return QRect(
+            round(left * self.width()),
+            round(top * self.height()),
+            round((right - left) * self.width()),
+            round((bottom - top) * self.height()),
+        )

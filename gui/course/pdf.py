@@ -21,7 +21,7 @@ from estlab.engine import VERSION
 from estlab.engine.core.data_file import DataFile
 from estlab.engine.course.report import Part
 from estlab.engine.lessons.typeset import typeset
-from estlab.gui.course.prose import draw
+from estlab.gui.typeset_pictures import draw
 
 _DPI, _MARGIN_MM, _FOOTER = 96, 15, 20
 _INSET = 18  # Without it, the first line of a page also shows at the foot of the one before.

@@ -19,8 +19,8 @@ from estlab.engine.lessons.lesson import Question
 from estlab.engine.workspace.lesson_player import LessonPlayer
 from estlab.engine.workspace.work import Answer
 from estlab.gui.controls import command_button, keep_keys, named, say, text_label
-from estlab.gui.course.prose import Prose
 from estlab.gui.layouts import column_of, row_of
+from estlab.gui.prose import Prose
 from estlab.gui.theme import plain
 
 _ESSAY_HEIGHT = 110  # pixels

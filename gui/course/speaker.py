@@ -5,34 +5,40 @@ from concurrent.futures import Executor
 
 from PySide6.QtCore import QElapsedTimer, Qt, QTime, QTimer
 from PySide6.QtGui import QAction, QGuiApplication
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from estlab.engine.workspace.lesson_player import LessonPlayer
 from estlab.engine.workspace.slides import speaker_texts
 from estlab.gui.controls import text_label
-from estlab.gui.course.prose import FittedText
+from estlab.gui.dialogs import shrink_to_screen
+from estlab.gui.layouts import column_of
+from estlab.gui.prose import FittedText
 from estlab.gui.theme import Theme, plain
+
+_MS_IN_A_MINUTE = 60_000
 
 
 class SpeakerWindow(QWidget):
     def __init__(self, window: QWidget, theme: Theme, pool: Executor, lessons: LessonPlayer) -> None:
         super().__init__(window, Qt.WindowType.Window)
         self.setWindowTitle("Speaker's notes")
-        self._window, self._lessons = window, lessons
+        self._slides_window = window
+        self._lessons = lessons
+
+        self.clock = text_label("large")
         self.notes = FittedText(theme, pool)
         self.next = FittedText(theme, pool)
-        self.clock = text_label("large")
         self.next.largest = 18
-        grid = QGridLayout(self)
-        grid.setHorizontalSpacing(28)
-        grid.addWidget(self.clock, 0, 0, 1, 2)
-        for column, (text, share) in enumerate(((self.notes, 3), (self.next, 2))):
-            grid.addWidget(text, 1, column)
-            grid.setColumnStretch(column, share)
-        grid.setRowStretch(1, 1)
+        texts = QHBoxLayout()
+        texts.setSpacing(28)
+        texts.addWidget(self.notes, stretch=3)
+        texts.addWidget(self.next, stretch=2)
+        column_of(self.clock, texts, on=self, grows=texts)
         self.resize(900, 520)
-        self._since_opened, self._tick = QElapsedTimer(), QTimer(self, interval=1000)
-        self._tick.timeout.connect(self._refresh)
+
+        self._since_opened = QElapsedTimer()
+        self._each_second = QTimer(self, interval=1000)
+        self._each_second.timeout.connect(self._refresh)
         lessons.changed.connect(self._refresh)
 
     def open(self, actions: Iterable[QAction]) -> None:
@@ -40,31 +46,41 @@ class SpeakerWindow(QWidget):
 
         The keys of these actions work here too, since a clicker types into whichever window is in front.
         """
-        main, window = QGuiApplication.primaryScreen(), self._window
-        others = [screen for screen in QGuiApplication.screens() if screen is not main]
-        if others and window.screen() is main:
-            state = window.windowState()
-            window.setWindowState(Qt.WindowState.WindowNoState)
-            window.setScreen(others[0])
-            window.move(others[0].availableGeometry().topLeft())
-            window.setWindowState(state)
+        self._move_slides_off_main_screen()
         self.addActions(list(actions))
-        self.setScreen(main)
-        self.move(main.availableGeometry().center() - self.rect().center())
+        main_screen = QGuiApplication.primaryScreen()
+        self.setScreen(main_screen)
+        shrink_to_screen(self)
+        self.move(main_screen.availableGeometry().center() - self.rect().center())
         self._since_opened.start()
-        self._tick.start()
+        self._each_second.start()
         self.show()
         self._refresh()
 
+    def _move_slides_off_main_screen(self) -> None:
+        window = self._slides_window
+        main_screen = QGuiApplication.primaryScreen()
+        other = next((screen for screen in QGuiApplication.screens() if screen is not main_screen), None)
+        if other is None or window.screen() is not main_screen:
+            return
+        state = window.windowState()
+        window.setWindowState(Qt.WindowState.WindowNoState)  # A window that fills a screen cannot be moved.
+        window.setScreen(other)
+        shrink_to_screen(window)
+        window.move(other.availableGeometry().topLeft())
+        window.setWindowState(state)
+
     def _refresh(self) -> None:
         if not self.isVisible():
-            self._tick.stop()
+            self._each_second.stop()
             return
-        attempt, minutes = self._lessons.attempt, self._since_opened.elapsed() // 60_000
+        attempt = self._lessons.attempt
         step = f"Step {attempt.step} of {len(attempt.lesson.steps) - 1}"
-        self.clock.setText(
-            plain(f"{step}  ·  {minutes} min so far  ·  {QTime.currentTime().toString('HH:mm')}")
-        )
-        for widget, text in zip((self.notes, self.next), speaker_texts(self._lessons), strict=True):
+        minutes = self._since_opened.elapsed() // _MS_IN_A_MINUTE
+        time_of_day = QTime.currentTime().toString("HH:mm")
+        self.clock.setText(plain(f"{step}  ·  {minutes} min so far  ·  {time_of_day}"))
+
+        texts = speaker_texts(self._lessons)
+        for widget, markdown in ((self.notes, texts.notes), (self.next, texts.next_step)):
             widget.files = attempt.lesson.files
-            widget.show_markdown(text)
+            widget.show_markdown(markdown)

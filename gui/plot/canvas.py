@@ -1,225 +1,269 @@
 """A lab's panels, with what the user has done to them: hidden, revealed, zoomed or enlarged."""
 
 from collections.abc import Mapping
+from concurrent.futures import Executor
 from dataclasses import replace
+from typing import Any
 
-from PySide6.QtCore import QRectF, QTimer, Signal
-from PySide6.QtGui import QAction, QFontMetricsF, QResizeEvent
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from estlab.engine.core.charts import Layout, Panel, View
+from estlab.engine.core.charts import LegendEntry, Panel, View
 from estlab.engine.core.motion import PHASE_SECONDS
 from estlab.engine.core.panel_state import PanelState, Zoom
-from estlab.engine.core.places import panel_places
 from estlab.gui.controls import dim, text_label
 from estlab.gui.layouts import FLUSH, column_of
 from estlab.gui.plot.card import Card
+from estlab.gui.plot.formula import FormulaPane
+from estlab.gui.plot.grid import Grid
 from estlab.gui.plot.heading import Heading
 from estlab.gui.plot.legend import Legend
 from estlab.gui.plot.player import Player
 from estlab.gui.theme import Theme, rich
 
-_GAP = 6
-
-
-class Grid(QWidget):
-    """Shares its room by rule alone. In a Qt layout, a note that wraps would take room from other rows."""
-
-    def __init__(self, theme: Theme, cards: Mapping[str, Card]) -> None:
-        super().__init__()
-        self._theme, self._cards, self._view = theme, cards, View((), ())
-        self.setMinimumSize(400, 300)
-
-    def arrange(self, view: View) -> None:
-        self._view, line = view, QFontMetricsF(self._theme.font(0.95)).height()
-        for key, place in panel_places(view, self.width() + _GAP, self.height() + _GAP, line).items():
-            self._cards[key].setGeometry(QRectF(*place).adjusted(0, 0, -_GAP, -_GAP).toRect())
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.arrange(self._view)
-
 
 class Canvas(QWidget):
+    # These pass on the signals of the plots and the cards.
     rule_dragged = Signal(str, float, object)
     touched = Signal(object, object)
     menu_requested = Signal(object)
-    inset_added = Signal(str, QWidget)
-    changed = Signal()
 
-    def __init__(self, theme: Theme, commands: Mapping[str, QAction]) -> None:
-        """commands: by the key of the panel that shows each one as a button."""
+    inset_added = Signal(str, QWidget)  # the key of a setting, and the card to put under it
+    changed = Signal()  # `panel_state` or the open formula may have changed.
+
+    def __init__(self, theme: Theme, typesetter: Executor, commands: Mapping[str, QAction]) -> None:
+        """Each of the `commands` is a button on the panel of its key."""
         super().__init__()
-        self._theme, self._commands = theme, commands
         self.view: View | None = None
         self.cards: dict[str, Card] = {}
-        self.hidden: set[str] = set()
-        self._met: set[str] = set()  # legend entries
-        self._as_saved = False  # whether `hidden` already says all about the next view
-        self.covered = False  # until a prediction is made
-        self.revealing = False
-        self.filled = False  # by the current panel
-        self._chosen: str | None = None
-        self._tab = ""
-        self._rows: Layout = ()
-        self._omitted: frozenset[str] = frozenset()
-        self._zooms: dict[str, Zoom] = {}  # They wait for the first view of a lesson's step.
-        self._view_before_zooms: View | None = None
-        self._waiting: dict[str, Panel] = {}
-        self.player = Player(self, self.cards)
+        self.covered = False  # It waits for a prediction.
+        self.revealing = False  # The curves are being shown one by one.
+        self._theme = theme
+        self._commands = commands
+        self._state = PanelState()  # It has no zooms, which the plots keep.
+        self._formula_key = ""  # of the legend entry whose formula is open
+
+        self._entries_met: set[str] = set()  # An entry that starts hidden is hidden when it is first met.
+        self._hidden_is_final = False  # Saved work has said all that is hidden in the next view.
+        self._hidden_meanwhile: frozenset[str] = frozenset()  # The old view's, until the next has its say.
+        self._waiting_zooms: dict[str, Zoom] = {}
+        self._view_before_zooms: View | None = None  # The zooms wait for a newer view than this.
+        self._waiting_panels: dict[str, Panel] = {}
         self._next_turn = QTimer(self, singleShot=True, interval=0)
         self._next_turn.timeout.connect(self._draw_next)
 
-        self.heading, self.legend = Heading(theme), Legend(theme)
+        self.player = Player(self, self.cards)
+        self.heading = Heading(theme)
         self.heading.tab_chosen.connect(self.show_tab)
-        self.legend.toggled.connect(self.toggle)
-        self._grid, self.note = Grid(theme, self.cards), text_label("large")
-        parts = self.heading, self.legend, self._grid, self.note
-        column_of(*parts, on=self, grows=self._grid, margins=FLUSH, gap=4)
+        self.legend = Legend(theme)
+        self._listen_to(self.legend)
+        self.formula = FormulaPane(theme, typesetter)
+        self.formula.close_wanted.connect(self.close_formula)
+        self.note = text_label("large")
+        self._grid = Grid(theme, self.cards, self.formula)
+        column_of(
+            self.heading, self.legend, self._grid, self.note, on=self, grows=self._grid, margins=FLUSH, gap=4
+        )
         theme.changed.connect(self._restyle)
+
+    # What is on screen
+
+    @property
+    def panel_state(self) -> PanelState:
+        """All that the user has chosen to see, with the zooms of the panels out of sight too."""
+        zooms = {key: card.plot.zoom() for key, card in self.cards.items()} | self._waiting_zooms
+        return replace(self._state, zooms=tuple(filter(None, zooms.values())))
+
+    @property
+    def hidden(self) -> frozenset[str]:
+        return self._state.hidden
+
+    @property
+    def filled(self) -> bool:
+        return self._state.filled
+
+    @property
+    def drawing(self) -> bool:
+        return bool(self._waiting_panels)
 
     @property
     def current(self) -> Panel | None:
         """The panel that the menus act on: the last one clicked, or else the first."""
-        panels = self.panel_state.arrange(self.view).panels() if self.view else []
-        return next((panel for panel in panels if panel.key == self._chosen), panels[0] if panels else None)
-
-    @property
-    def drawing(self) -> bool:
-        return bool(self._waiting)
+        panels = self._state.arrange(self.view).panels() if self.view else []
+        chosen = [panel for panel in panels if panel.key == self._state.panel]
+        return next(iter(chosen or panels), None)
 
     def current_as_shown(self) -> Panel | None:
+        """Give the current panel as it is exported: zoomed, without hidden curves, and with its legend."""
         panel = self.current
         if self.view is None or panel is None:
             return None
         return self.cards[panel.key].plot.as_shown(self.view.alone(panel, self.hidden))
 
+    def zooms(self) -> tuple[Zoom, ...]:
+        """Give the zoom of each panel in sight that has one."""
+        zooms = (card.plot.zoom() for card in self._cards_in_sight())
+        return tuple(filter(None, zooms))
+
+    def entries(self) -> list[LegendEntry]:
+        """List the entries of all legends in sight, each once and in the order of reading."""
+        legends = self.legend, *(card.legend for card in self._cards_in_sight())
+        by_key = {key: chip.entry for legend in legends for key, chip in legend.chips.items()}
+        return list(by_key.values())
+
+    # What the run and the lessons ask for
+
     def show_view(
-        self, view: View, dimmed: bool, by: int = 0, seconds: float = PHASE_SECONDS, together: bool = False
+        self, view: View, by: int = 0, seconds: float = PHASE_SECONDS, together: bool = False
     ) -> None:
         """`by` is 1 or −1 if the view is one phase on or back, and that phase then moves for `seconds`.
 
         A view of other settings is drawn `together`, so that no panel lags behind the legend.
         """
-        if view is not self.view:
-            moving = view if by > 0 else self.view if by else None
-            self.view, before = view, self.panel_state
-            if not self._as_saved:
-                self.hidden |= {e.key for e in view.legend if e.starts_hidden and e.key not in self._met}
-            self._as_saved = False
-            self._met |= {entry.key for entry in view.legend}
-            self._lay_out(at_once=together or bool(by))
-            if self.panel_state != before:
-                self.changed.emit()
-            panels = self.panel_state.arrange(moving).panels() if moving else ()
-            self.player.play([panel.without(self.hidden) for panel in panels], by, seconds)
+        if view is self.view:
+            return
+        old_view = self.view
+        old_state = self._state
+        self.view = view
+        self._hide_new_entries(view)
+        self._lay_out(at_once=together or by != 0)
+        if self._state != old_state:
+            self.changed.emit()
+
+        later_view = view if by > 0 else old_view  # It holds the motion between the two.
+        moving = self._state.arrange(later_view).panels() if by and later_view else []
+        self.player.play([panel.without(self.hidden) for panel in moving], by, seconds)
+
+    def dim(self, on: bool) -> None:
+        """Show that all the results are out of date."""
+        dim(self.heading.answer, on)
+        dim(self.legend, on)
         for card in self.cards.values():
-            card.plot.dim(dimmed)
-        for words in (self.heading.answer, self.legend, *(card.title for card in self.cards.values())):
-            dim(words, dimmed)
-
-    @property
-    def panel_state(self) -> PanelState:
-        return PanelState(
-            self._chosen or "",
-            self.filled,
-            frozenset(self.hidden),
-            self._tab,
-            self._rows,
-            omitted=self._omitted,
-        )
-
-    def zooms(self) -> tuple[Zoom, ...]:
-        """Give the zoom of each panel in sight that has one."""
-        found = []
-        for key, card in self.cards.items():
-            if card.plot.is_zoomed and card.shown and not card.isHidden():
-                panel = card.plot.as_shown(card.shown)
-                spans = zip((panel.x, panel.y), panel.limits(), strict=True)
-                found.append(Zoom(key, *((axis.value_at(a), axis.value_at(b)) for axis, (a, b) in spans)))
-        return tuple(found)
+            card.plot.dim(on)
+            dim(card.title, on)
 
     def show_panel_state(self, panel_state: PanelState, anew: bool = False) -> None:
         """With `anew`, the curves that start hidden are hidden too."""
-        self._chosen = panel_state.panel or None
-        self.filled = panel_state.filled
-        self.hidden = set(panel_state.hidden)
-        self._tab, self._rows, self._omitted = panel_state.tab, panel_state.rows, panel_state.omitted
-        self._zooms, self._view_before_zooms = {zoom.panel: zoom for zoom in panel_state.zooms}, self.view
-        self.revealing, self._met = False, set()
-        self._as_saved = not anew
-        self.reset_zoom()
+        self._state = replace(panel_state, zooms=())
+        self._waiting_zooms = {zoom.panel: zoom for zoom in panel_state.zooms}
+        self._view_before_zooms = self.view
+        self._entries_met = set()
+        self._hidden_is_final = not anew
+        self._formula_key = ""
+        self.revealing = False
+        for card in self.cards.values():
+            card.plot.area.reset_zoom()
+        self._hidden_meanwhile = self.view.hidden_at_first() if anew and self.view else frozenset()
+        self._hidden_meanwhile -= self.hidden
+        self._state = replace(self._state, hidden=self.hidden | self._hidden_meanwhile)
         self._refresh()
-
-    def show_tab(self, key: str) -> None:
-        self._tab, self._rows, self._chosen, self.filled = key, (), None, False
-        self._refresh()
-        if self.view is None:  # The first frame must already bring this view's panels.
-            self.changed.emit()
-
-    def next_tab(self, by: int) -> None:
-        if self.view and (tabs := self.view.tabs):
-            shown = self.panel_state.layout(tabs)
-            at = tabs.index(shown) + by if shown in tabs else 0
-            self.show_tab(tabs[at % len(tabs)].key)
 
     def cover(self, on: bool) -> None:
         self.covered = on
         self.setVisible(not on)
         self._refresh()
 
-    def toggle(self, key: str) -> None:
-        self.hidden ^= {key}
-        self._refresh()
+    # Views and panels
 
-    def start_revealing(self) -> None:
-        self.hidden |= set(self.legend.chips)
-        self.revealing = True
-        self._refresh()
+    def show_tab(self, key: str) -> None:
+        self._change(tab=key, rows=(), panel="", filled=False)
+        if self.view is None:  # The first frame must already bring this view's panels.
+            self.changed.emit()
 
-    def reveal(self, forwards: bool) -> None:
-        """Show the next curve, or hide the last one shown."""
-        keys = [key for key in self.legend.chips if (key in self.hidden) == forwards]
-        if keys:
-            self.toggle(keys[0] if forwards else keys[-1])
-
-    def show_all(self) -> None:
-        self.hidden, self._omitted, self.revealing = set(), frozenset(), False
-        self._refresh()
-
-    def reset_zoom(self) -> None:
-        for card in self.cards.values():
-            card.plot.reset_zoom()
-
-    def select(self, key: str) -> None:
-        self._chosen = key
-        self._refresh()
+    def next_tab(self, by: int) -> None:
+        if self.view and self.view.tabs:
+            tabs = self.view.tabs
+            shown = self._state.layout(tabs)
+            number = tabs.index(shown) + by if shown in tabs else 0
+            self.show_tab(tabs[number % len(tabs)].key)
 
     def select_next(self, by: int) -> None:
-        if self.view and self.current:
-            panels = replace(self.panel_state, filled=False).arrange(self.view).in_rows()
-            keys = [panel.key for panel in panels] or [self.current.key]
-            at = keys.index(self.current.key) if self.current.key in keys else -by
-            self.select(keys[(at + by) % len(keys)])
-
-    def read_next(self, by: int) -> None:
-        for key, card in self.cards.items():
-            card.plot.read_next(by if self.current and key == self.current.key else 0)
+        """Make the next panel (1) or the previous one (−1) current."""
+        current = self.current
+        if self.view is None or current is None:
+            return
+        panels = replace(self._state, filled=False).arrange(self.view).in_rows()
+        keys = [panel.key for panel in panels] or [current.key]
+        number = keys.index(current.key) + by if current.key in keys else 0
+        self._change(panel=keys[number % len(keys)])
 
     def fill(self, on: bool) -> None:
-        self.filled = on
+        """Let the current panel fill the canvas, or go back to all panels."""
+        self._change(filled=on)
+
+    def reset_zoom(self) -> None:
+        self._waiting_zooms = {}
+        for card in self.cards.values():
+            card.plot.area.reset_zoom()
+
+    def read_next(self, by: int) -> None:
+        """Read out the next point of the current panel, on the right (1) or on the left (−1)."""
+        current = self.current
+        for key, card in self.cards.items():
+            if current and key == current.key:
+                card.plot.read_next(by)
+            else:
+                card.plot.stop_reading()
+
+    def stop_reading(self) -> None:
+        for card in self.cards.values():
+            card.plot.stop_reading()
+
+    # Hiding and revealing curves
+
+    def toggle(self, key: str) -> None:
+        self._entries_met.add(key)
+        self._hidden_meanwhile -= {key}
+        self._change(hidden=self.hidden ^ {key})
+
+    def start_revealing(self) -> None:
+        self.revealing = True
+        self._change(hidden=self.hidden.union(self.legend.chips))
+
+    def reveal(self, forwards: bool) -> None:
+        """Show the first hidden curve, or hide the last one that is shown."""
+        hidden = [key for key in self.legend.chips if key in self.hidden]
+        shown = [key for key in self.legend.chips if key not in self.hidden]
+        if forwards and hidden:
+            self.toggle(hidden[0])
+        elif not forwards and shown:
+            self.toggle(shown[-1])
+
+    def show_all(self) -> None:
+        self.revealing = False
+        self._change(hidden=frozenset(), omitted=frozenset())
+
+    # Formulas
+
+    @property
+    def shows_formula(self) -> bool:
+        return not self.formula.isHidden()
+
+    def formula_keys(self) -> list[str]:
+        """List the keys of the legend entries in sight that have a formula."""
+        return [entry.key for entry in self.entries() if entry.formula]
+
+    def toggle_formula(self, key: str) -> None:
+        self._open_formula("" if key == self._formula_key else key)
+
+    def next_formula(self, by: int) -> None:
+        """Open the next formula (1) or the previous one (−1). Past either end, none is open."""
+        keys = ["", *self.formula_keys()]
+        number = keys.index(self._formula_key) if self._formula_key in keys else 0
+        self._open_formula(keys[(number + by) % len(keys)])
+
+    def close_formula(self) -> None:
+        self._open_formula("")
+
+    def _open_formula(self, key: str) -> None:
+        self._formula_key = key
         self._refresh()
 
-    def _toggle_fill(self, key: str) -> None:
-        self._chosen = key
-        self.fill(not self.filled)
+    # Laying out and drawing
 
-    def _ring(self, point: int | None) -> None:
-        for card in self.cards.values():
-            card.plot.ring(point)
-
-    def _restyle(self) -> None:
-        for card in self.cards.values():
-            card.forget()
+    def _change(self, **fields: Any) -> None:
+        self._state = replace(self._state, **fields)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -227,54 +271,115 @@ class Canvas(QWidget):
             self._lay_out(at_once=True)
             self.changed.emit()
 
+    def _restyle(self) -> None:
+        for card in self.cards.values():
+            card.forget_style()
+        self._refresh()
+
+    def _hide_new_entries(self, view: View) -> None:
+        if not self._hidden_is_final:
+            starting_hidden = view.hidden_at_first() - self._entries_met
+            self._state = replace(
+                self._state, hidden=(self.hidden - self._hidden_meanwhile) | starting_hidden
+            )
+        self._hidden_meanwhile = frozenset()
+        self._hidden_is_final = False
+        self._entries_met |= {entry.key for entry in view.legend}
+
     def _lay_out(self, at_once: bool) -> None:
+        """Show the panels in sight. Unless `at_once`, those already on screen are drawn one at a time."""
         assert self.view is not None
-        state = self.panel_state
-        view = state.arrange(self.view)
+        view = self._state.arrange(self.view)
         if not view.rows:  # The last panels stay until a frame brings those that are wanted.
             return
-        self.heading.show_view(view, state.layout(view.tabs), state.answer(view))
+        self.heading.show_view(view, self._state.layout(view.tabs), self._state.answer(view))
         self.legend.show_entries(view.legend, self.hidden)
         self.note.setText(rich(view.note))
         self.note.setVisible(bool(view.note))
+
         shown = {panel.key: panel for panel in view.panels()}
         for key, panel in shown.items():
             if key not in self.cards:
-                self._add_card(key, any(panel is inset for inset in view.insets))
-            self._waiting[key] = panel
+                self._add_card(key, inset=any(panel is inset for inset in view.insets))
+            self._waiting_panels[key] = panel
             if at_once or self.cards[key].isHidden():
                 self._draw(key)
         self._draw_next()
+        self._show_formula(view)
         self._grid.arrange(view)
         for key, card in self.cards.items():
-            card.setVisible(key in shown and not self.covered)
-            card.mark_current(key == self._chosen and not self.filled)
+            self._set_visible(card, key in shown and not self.covered)
+        self._mark_current()
+
+    def _show_formula(self, view: View) -> None:
+        """Show the open formula for as long as its entry is in a legend."""
+        entries = [*view.legend, *(entry for panel in view.panels() for entry in panel.legend)]
+        entry = next((entry for entry in entries if entry.key == self._formula_key and entry.formula), None)
+        self._set_visible(self.formula, entry is not None)
+        if entry:
+            self.formula.show_entry(entry)
+        for legend in (self.legend, *(card.legend for card in self.cards.values())):
+            legend.mark_open_formula(self._formula_key)
+
+    def _set_visible(self, part: QWidget, visible: bool) -> None:
+        """A part that goes hands its focus to the canvas. Qt would hand it to a card, and so select that."""
+        if not visible and not part.isHidden() and part.isAncestorOf(self.window().focusWidget()):
+            self.setFocus()
+        part.setVisible(visible)
 
     def _draw(self, key: str) -> None:
-        self.cards[key].show_panel(self._waiting.pop(key), self.hidden, self.revealing)
-        if self.view is not self._view_before_zooms and (zoom := self._zooms.pop(key, None)):
-            self.cards[key].plot.zoom_to(zoom)
+        card = self.cards[key]
+        card.show_panel(self._waiting_panels.pop(key), self.hidden, keep_room=self.revealing)
+        if key in self._waiting_zooms and self.view is not self._view_before_zooms:
+            card.plot.zoom_to(self._waiting_zooms.pop(key))
 
     def _draw_next(self) -> None:
-        """Draw one panel a turn of the event loop, so that the mouse never waits for them all."""
-        if self._waiting:
-            self._draw(next(iter(self._waiting)))
-        if self._waiting:
+        """Draw one panel in each turn of the event loop, so that the mouse never waits for them all."""
+        if self._waiting_panels:
+            self._draw(next(iter(self._waiting_panels)))
+        if self._waiting_panels:
             self._next_turn.start()
 
+    # The cards
+
+    def _cards_in_sight(self) -> list[Card]:
+        return [card for card in self.cards.values() if not card.isHidden()]
+
     def _add_card(self, key: str, inset: bool) -> None:
-        card = self.cards[key] = Card(self._theme, key, inset)
-        card.selected.connect(self.select)
+        card = Card(self._theme, key, inset, self._commands.get(key))
+        self.cards[key] = card
+        self._listen_to(card.legend)
+        card.selected.connect(self._select)
         card.menu_requested.connect(self.menu_requested)
-        card.legend.toggled.connect(self.toggle)
         card.plot.rule_dragged.connect(self.rule_dragged)
         card.plot.touched.connect(self.touched)
         card.plot.tab_wanted.connect(self.show_tab)
         card.plot.point_hovered.connect(self._ring)
-        if key in self._commands:
-            card.add_command(self._commands[key])
+        card.plot.area.zoom_changed.connect(self.changed)
         if inset:
             self.inset_added.emit(key, card)
         else:
             card.setParent(self._grid)
             card.fill_requested.connect(self._toggle_fill)
+
+    def _listen_to(self, legend: Legend) -> None:
+        legend.toggled.connect(self.toggle)
+        legend.formula_toggled.connect(self.toggle_formula)
+
+    def _select(self, key: str) -> None:
+        """Make a card current. This lays nothing out, since the focus can move in the middle of a layout."""
+        if not self.filled:
+            self._state = replace(self._state, panel=key)
+            self._mark_current()
+            self.changed.emit()
+
+    def _mark_current(self) -> None:
+        for key, card in self.cards.items():
+            card.mark_current(key == self._state.panel and not self.filled)
+
+    def _toggle_fill(self, key: str) -> None:
+        self._change(panel=key, filled=not self.filled)
+
+    def _ring(self, point: int | None) -> None:
+        for card in self.cards.values():
+            card.plot.ring(point)

@@ -7,14 +7,21 @@ import pyqtgraph as pg
 from numpy.typing import NDArray
 from PySide6.QtGui import QColor, QImage
 
-from estlab.engine.core.charts import DIVERGING, HEAT_OPACITY, PALETTE, Colour, Heat, Mark, Panel
-from estlab.gui.theme import Theme
+from estlab.engine.core import Array
+from estlab.engine.core.charts import DIVERGING, HEAT_OPACITY, Colour, Heat, Mark, Panel
+from estlab.gui.theme import Theme, shade_of
+
+ColourTable = NDArray[np.uint32]  # an ARGB colour for each level, and last a clear one for NaN
+
+_LEVELS = 256
+_DEFAULT_RANGE = -1.0, 1.0
 
 
-def colour_picture(theme: Theme, panel: Panel, mark: Mark | None, values: NDArray[np.float64]) -> QImage:
-    """Row 0 is on top, and NaN is clear."""
-    low, high = panel.colour_range or (-1.0, 1.0)
-    levels = np.where(np.isnan(values), 256, (255 * (values - low) / (high - low)).clip(0, 255)).astype(int)
+def colour_picture(theme: Theme, panel: Panel, mark: Mark | None, values: Array) -> QImage:
+    """Give a pixel for each of the (rows, columns) values. Row 0 is on top, and NaN is clear."""
+    low, high = panel.colour_range or _DEFAULT_RANGE
+    scaled = ((_LEVELS - 1) * (values - low) / (high - low)).clip(0, _LEVELS - 1)
+    levels = np.where(np.isnan(values), _LEVELS, scaled).astype(int)
     if isinstance(mark, Heat):
         table = _heat_table(theme.dark, theme.colours.card, mark.colours, mark.one_sided)
     else:
@@ -25,25 +32,29 @@ def colour_picture(theme: Theme, panel: Panel, mark: Mark | None, values: NDArra
 
 
 def colour_bar(theme: Theme, panel: Panel) -> QImage:
-    low, high = panel.colour_range or (-1.0, 1.0)
-    return colour_picture(theme, panel, panel.heat, np.linspace(high, low, 256)[:, None])
+    """Give an image one pixel wide of the panel's colours, with the highest value on top."""
+    low, high = panel.colour_range or _DEFAULT_RANGE
+    return colour_picture(theme, panel, panel.heat, np.linspace(high, low, _LEVELS)[:, None])
 
 
 @cache
-def _heat_table(
-    dark: bool, ground: str, colours: tuple[Colour, Colour], one_sided: bool
-) -> NDArray[np.uint32]:
-    """Tints of the ground, so that samples in the full colours stand out on them."""
+def _heat_table(dark: bool, ground: str, colours: tuple[Colour, Colour], one_sided: bool) -> ColourTable:
+    """Give tints of the ground, so that samples in the full colours stand out on them."""
+    low, high = (_tint(ground, shade_of(colour, dark)) for colour in colours)
+    return _table((ground, high) if one_sided else (low, ground, high))
 
-    def tint(colour: str) -> str:
-        under, over = (np.array(list(bytes.fromhex(name[1:]))) for name in (ground, colour))
-        return QColor(*map(round, under + HEAT_OPACITY * (over - under))).name()
 
-    low, high = (PALETTE[name][dark] for name in colours)
-    return _table((tint(low), ground, tint(high))[one_sided:])
+def _tint(ground: str, colour: str) -> str:
+    """Give the colour that results from laying `colour` over `ground` at HEAT_OPACITY. All are #rrggbb."""
+    under = np.array(list(bytes.fromhex(ground.removeprefix("#"))))
+    over = np.array(list(bytes.fromhex(colour.removeprefix("#"))))
+    return QColor(*map(round, under + HEAT_OPACITY * (over - under))).name()
 
 
 @cache
-def _table(stops: tuple[str, ...]) -> NDArray[np.uint32]:
-    colours = pg.ColorMap(None, [QColor(stop) for stop in stops]).getLookupTable(nPts=256, alpha=False)
-    return np.array([*(QColor(*colour).rgba() for colour in colours.tolist()), 0], np.uint32)
+def _table(stops: tuple[str, ...]) -> ColourTable:
+    """Blend evenly spaced colours into a table."""
+    colour_map = pg.ColorMap(None, [QColor(stop) for stop in stops])
+    colours = colour_map.getLookupTable(nPts=_LEVELS, alpha=False)
+    clear = 0
+    return np.array([*(QColor(*colour).rgba() for colour in colours.tolist()), clear], np.uint32)

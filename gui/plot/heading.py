@@ -8,9 +8,11 @@ from PySide6.QtWidgets import QToolButton, QWidget
 
 from estlab.engine.core.charts import Tab, View
 from estlab.gui.controls import command_button, text_label
-from estlab.gui.layouts import FLUSH, column_of, row_of
-from estlab.gui.plot.card import Title
+from estlab.gui.layouts import FLUSH, WrappingRow, column_of, row_of
+from estlab.gui.plot.title import Title
 from estlab.gui.theme import Theme, rich
+
+_HELD_BACK = "The sentence is hidden for now. Press A to show it, with all the curves."
 
 
 class Heading(QWidget):
@@ -18,11 +20,14 @@ class Heading(QWidget):
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self.question, self.answer = Title(theme, whole=True), text_label("large")
-        self.buttons: dict[str, QToolButton] = {}
+        self._theme = theme
+        self.question = Title(theme, may_be_cut=False)
+        self.answer = text_label("large")
+        self.buttons: dict[str, QToolButton] = {}  # by the key of their tab
         self._labels: list[tuple[str, str]] = []
+        self._tabs = WrappingRow(gap=2)
         self._top = QWidget()
-        self._row = row_of(self.question, on=self._top, grows=self.question, margins=FLUSH, gap=2)
+        row_of(self.question, self._tabs, on=self._top, grows=self.question, margins=FLUSH, gap=2)
         column_of(self._top, self.answer, on=self, margins=(4, 0, 0, 0), gap=0)
 
     def give_way(self, on: bool) -> None:
@@ -30,26 +35,31 @@ class Heading(QWidget):
         self._top.setHidden(on)
 
     def show_view(self, view: View, tab: Tab | None, answer: str) -> None:
+        """`tab` is the one in sight. `answer` is empty while the sentence is held back."""
         self.question.show_text(view.question, view.model)
         self.question.setVisible(bool(view.question or view.tabs))
         self._show_tabs(view.tabs)
         for key, button in self.buttons.items():
             button.setChecked(tab is not None and key == tab.key)
-        # A sentence that is held back keeps its line, so that revealing it moves nothing.
-        self.answer.setText(rich(answer) if answer else "&nbsp;")
+        self.answer.setText(rich(answer) if answer else self._stand_in())
         self.answer.setVisible(any(panel.answer for panel in view.panels()))
+
+    def _stand_in(self) -> str:
+        """Give the HTML that keeps the line of a hidden sentence. A class sees only an empty line."""
+        if self._theme.presenting:
+            return "&nbsp;"
+        return f'<span style="color: {self._theme.colours.muted}">{_HELD_BACK}</span>'
 
     def _show_tabs(self, tabs: Sequence[Tab]) -> None:
         labels = [(tab.key, tab.label) for tab in tabs] if len(tabs) > 1 else []
-        if labels == self._labels:
-            return
-        for button in self.buttons.values():
-            button.hide()
-            button.deleteLater()
-        self._labels, self.buttons = labels, {}
-        for key, label in labels:
-            button = self.buttons[key] = command_button(label, partial(self.tab_chosen.emit, key))
-            button.setObjectName("tab")
-            button.setCheckable(True)
-            button.setToolTip("V shows the next view.")
-            self._row.addWidget(button)
+        if labels != self._labels:
+            self._labels = labels
+            self.buttons = {key: self._tab_button(key, label) for key, label in labels}
+            self._tabs.show_widgets(list(self.buttons.values()))
+
+    def _tab_button(self, key: str, label: str) -> QToolButton:
+        button = command_button(label, partial(self.tab_chosen.emit, key))
+        button.setObjectName("tab")
+        button.setCheckable(True)
+        button.setToolTip("V shows the next view.")
+        return button

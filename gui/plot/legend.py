@@ -1,109 +1,176 @@
-"""A legend above the plots, where it covers no data. Clicking an entry hides or shows its curves."""
+"""A legend above the plots, where it covers no data.
+
+A click on an entry hides or shows its curves. An entry with a formula has a button, ƒ, that opens it.
+"""
 
 from collections.abc import Collection, Sequence
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from estlab.engine.core.charts import LegendEntry
 from estlab.gui.controls import keep_keys
-from estlab.gui.plot.marks import draw_curve, draw_markers
+from estlab.gui.layouts import WrappingRow
+from estlab.gui.plot.strokes import draw_curve, draw_markers
 from estlab.gui.theme import Theme, static_text, tooltip
+
+_HIDDEN_OPACITY = 0.35
+_LONGEST_VALUE = " −00.0 dB"  # It always has room, so that entries do not jump as the digits change.
+# The sample of an entry's style is this many line widths long.
+_MARKER_SAMPLE = 5
+_COMPACT_SAMPLE = 7
+_CURVE_SAMPLE = 14
+
+
+class FormulaButton(QAbstractButton):
+    """A small ƒ in a frame. It is filled while its formula is open."""
+
+    def __init__(self, theme: Theme, parent: QWidget) -> None:
+        super().__init__(parent, checkable=True)
+        self._theme = theme
+        self.setToolTip("Show its formula (F2)")
+        keep_keys(self)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours = self._theme.colours
+        font = self._theme.plot_font(bold=True)
+        font.setItalic(True)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(QColor(colours.accent), 2 if self.hasFocus() else 1))
+            painter.setBrush(QColor(colours.accent if self.isChecked() else colours.card))
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
+            painter.setFont(font)
+            painter.setPen(QColor(colours.card if self.isChecked() else colours.accent))
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, "ƒ")
 
 
 class Chip(QAbstractButton):
-    def __init__(self, theme: Theme, entry: LegendEntry, compact: bool, parent: QWidget) -> None:
-        super().__init__(parent, checkable=True, checked=True)
-        self._theme, self.entry, self._compact = theme, entry, compact
+    """One entry: a sample of its style, its label, its formula's button and its value.
+
+    It is checked while its curves are in sight.
+    """
+
+    def __init__(self, theme: Theme, entry: LegendEntry, compact: bool) -> None:
+        super().__init__(checkable=True, checked=True)
+        self._theme = theme
+        self._compact = compact
+        self.entry = entry
+        self.formula_button = FormulaButton(theme, self)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         keep_keys(self)
+        self._describe()
 
     def show_entry(self, entry: LegendEntry, visible: bool) -> None:
-        if entry != self.entry or not self.toolTip():
+        if entry != self.entry:
             self.entry = entry
-            value = "The number is its value at the current setting." if entry.value else ""
-            self.setToolTip(tooltip(entry.help, f"{value} Click to hide or show it."))
-            self.setAccessibleName(entry.label)
+            self._describe()
             self.update()
         self.setChecked(visible)
-
-    def _sample_width(self) -> float:
-        return self._theme.line_width * (5 if not self.entry.style.joined else 7 if self._compact else 14)
+        self._place_formula_button()
 
     def sizeHint(self) -> QSize:
-        font = self._theme.font(0.95)
-        width = self._sample_width() + static_text(self.entry.label, font).size().width() + 12
+        width = self._value_left() + 4
         if self.entry.value:
-            # Room for the longest number, so that entries do not jump as the digits change.
-            longest = "median " * self.entry.value.startswith("median") + " −00.0 dB"
-            metrics = QFontMetrics(self._theme.font(0.95, bold=True))
-            width += max(map(metrics.horizontalAdvance, (longest, " " + self.entry.value)))
-        return QSize(round(width), QFontMetrics(font).height() + (3 if self._compact else 7))
+            longest = f"median {_LONGEST_VALUE}" if self.entry.value.startswith("median") else _LONGEST_VALUE
+            metrics = QFontMetrics(self._theme.plot_font(bold=True))
+            width += max(metrics.horizontalAdvance(text) for text in (longest, f" {self.entry.value}"))
+        padding = 3 if self._compact else 7
+        return QSize(round(width), QFontMetrics(self._theme.plot_font()).height() + padding)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._place_formula_button()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, middle, sample = self._theme, self.height() / 2, self._sample_width()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self.hasFocus():
-                painter.setPen(QColor(theme.colours.accent))
+                painter.setPen(QColor(self._theme.colours.accent))
                 painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
-            scale = min(1.0, self.width() / self.sizeHint().width())  # in a panel narrower than the entry
-            painter.translate(0, (1 - scale) * middle)
+            scale = self._scale()
+            painter.translate(0, (1 - scale) * self.height() / 2)
             painter.scale(scale, scale)
-            painter.setOpacity(1.0 if self.isChecked() else 0.35)
-            draw_curve(painter, theme, self.entry.style, np.array([3, 3 + sample]), np.full(2, middle))
-            draw_markers(painter, theme, self.entry.style, np.array([3 + sample / 2]), np.array([middle]))
-            painter.setPen(QColor(theme.colours.text))
-            painter.setFont(theme.font(0.95))
-            label = static_text(self.entry.label, painter.font())
-            corner = QPointF(sample + 8, middle - painter.fontMetrics().height() / 2)
-            painter.drawStaticText(corner, label)
-            if self.entry.value and self.isChecked():  # a hidden curve's number would give it away
-                painter.setFont(theme.font(0.95, bold=True))
-                value = static_text(" " + self.entry.value, painter.font())
-                painter.drawStaticText(corner + QPointF(label.size().width(), 0), value)
+            painter.setOpacity(1.0 if self.isChecked() else _HIDDEN_OPACITY)
+            self._paint_sample(painter)
+            self._write(painter, self.entry.label, self._label_left(), bold=False)
+            if self.entry.value and self.isChecked():  # A hidden curve's number would give it away.
+                self._write(painter, f" {self.entry.value}", self._value_left(), bold=True)
+
+    def _describe(self) -> None:
+        """Give the entry its tooltip, its name for screen readers, and its button if it has a formula."""
+        entry = self.entry
+        about_value = "The number is its value at the current setting. " if entry.value else ""
+        self.setToolTip(tooltip(entry.help, f"{about_value}Click to hide or show it."))
+        self.setAccessibleName(entry.label)
+        self.formula_button.setAccessibleName(f"Formula of {entry.label}")
+        self.formula_button.setVisible(bool(entry.formula))
+
+    def _scale(self) -> float:
+        """Give the factor that shrinks the entry in a panel that is narrower than it."""
+        return min(1.0, self.width() / self.sizeHint().width())
+
+    def _sample_width(self) -> float:
+        if not self.entry.style.joined:
+            return _MARKER_SAMPLE * self._theme.line_width
+        return (_COMPACT_SAMPLE if self._compact else _CURVE_SAMPLE) * self._theme.line_width
+
+    def _label_left(self) -> float:
+        return self._sample_width() + 8
+
+    def _label_right(self) -> float:
+        return self._label_left() + static_text(self.entry.label, self._theme.plot_font()).size().width()
+
+    def _value_left(self) -> float:
+        button_room = self._theme.line_height() + 4 if self.entry.formula else 0
+        return self._label_right() + button_room
+
+    def _place_formula_button(self) -> None:
+        if self.entry.formula:
+            scale = self._scale()
+            side = scale * self._theme.line_height()
+            place = QRectF(scale * (self._label_right() + 4), (self.height() - side) / 2, side, side)
+            self.formula_button.setGeometry(place.toRect())
+
+    def _paint_sample(self, painter: QPainter) -> None:
+        ends = np.array([3, 3 + self._sample_width()])
+        level = np.full(2, self.height() / 2)
+        draw_curve(painter, self._theme, self.entry.style, ends, level)
+        draw_markers(painter, self._theme, self.entry.style, ends.mean(keepdims=True), level[:1])
+
+    def _write(self, painter: QPainter, text: str, left: float, bold: bool) -> None:
+        font = self._theme.plot_font(bold)
+        painter.setFont(font)
+        painter.setPen(QColor(self._theme.colours.text))
+        top = (self.height() - painter.fontMetrics().height()) / 2
+        painter.drawStaticText(QPointF(left, top), static_text(text, font))
 
 
-class Legend(QWidget):
+class Legend(WrappingRow):
+    # Both carry the key of the entry.
     toggled = Signal(str)
+    formula_toggled = Signal(str)
 
     def __init__(self, theme: Theme, compact: bool = False) -> None:
-        super().__init__()
-        self._theme, self._compact = theme, compact
+        """A `compact` legend is that of a single panel."""
+        super().__init__(gap=0 if compact else 8)
+        self._theme = theme
+        self._compact = compact
         self.chips: dict[str, Chip] = {}
-        self.setFixedHeight(0)
 
     def show_entries(self, entries: Sequence[LegendEntry], hidden: Collection[str]) -> None:
-        old, self.chips = self.chips, {}
+        self.chips = {entry.key: self.chips.get(entry.key) or self._new_chip(entry) for entry in entries}
         for entry in entries:
-            chip = old.pop(entry.key, None)
-            if chip is None:
-                chip = Chip(self._theme, entry, self._compact, self)
-                chip.clicked.connect(self._relay_click)
-                chip.show()
-            chip.show_entry(entry, entry.key not in hidden)
-            self.chips[entry.key] = chip
-        for chip in old.values():
-            chip.hide()
-            chip.deleteLater()
-        self._flow()
+            self.chips[entry.key].show_entry(entry, visible=entry.key not in hidden)
+        self.show_widgets(list(self.chips.values()))
 
-    def _relay_click(self) -> None:
-        chip = self.sender()
-        assert isinstance(chip, Chip)
-        self.toggled.emit(chip.entry.key)
+    def mark_open_formula(self, key: str) -> None:
+        for chip_key, chip in self.chips.items():
+            chip.formula_button.setChecked(chip_key == key)
 
-    def _flow(self) -> None:
-        left = top = height = 0
-        for chip in self.chips.values():
-            size = chip.sizeHint()
-            if left and left + size.width() > self.width():
-                left, top = 0, height
-            chip.setGeometry(left, top, min(size.width(), self.width()), size.height())
-            left, height = left + size.width() + (0 if self._compact else 8), top + size.height()
-        self.setFixedHeight(height)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._flow()
+    def _new_chip(self, entry: LegendEntry) -> Chip:
+        chip = Chip(self._theme, entry, self._compact)
+        chip.clicked.connect(lambda: self.toggled.emit(entry.key))
+        chip.formula_button.clicked.connect(lambda: self.formula_toggled.emit(entry.key))
+        return chip

@@ -9,15 +9,17 @@ from estlab.engine.core.charts import Panel
 from estlab.engine.core.motion import moves, panel_at
 from estlab.gui.plot.card import Card
 
-_FRAME_MS = 16
+_FRAME_MS = 16  # about 60 frames a second
 
 
 class Player(QObject):
     def __init__(self, parent: QObject, cards: Mapping[str, Card]) -> None:
         super().__init__(parent)
-        self._cards, self.fraction = cards, 1.0
-        self._panels: list[Panel] = []
-        self._rate = self._last_tick = 0.0
+        self.fraction = 1.0  # of the way from the motion's start to its end
+        self._cards = cards
+        self._panels: list[Panel] = []  # those that are moving
+        self._rate = 0.0  # the change of `fraction` in a second
+        self._last_tick = 0.0
         self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
 
@@ -26,13 +28,15 @@ class Player(QObject):
         return bool(self._panels)
 
     def play(self, panels: Iterable[Panel], by: int, seconds: float) -> None:
-        """A motion that is turned round half way goes back from where it is."""
-        if not (self.playing and by * self._rate < 0):
+        """Move these panels forwards (1) or back (−1). A motion that is turned round goes on from there."""
+        is_turned_round = self.playing and by * self._rate < 0
+        if not is_turned_round:
             self.fraction = 0.0 if by > 0 else 1.0
         self.stop()
         self._panels = [panel for panel in panels if panel.key in self._cards and moves(panel)]
         if self.playing:
-            self._rate, self._last_tick = by / seconds, time.perf_counter()
+            self._rate = by / seconds
+            self._last_tick = time.perf_counter()
             self._show()
             self._timer.start()
 
@@ -43,8 +47,9 @@ class Player(QObject):
         self._timer.stop()
 
     def _tick(self) -> None:
-        before, self._last_tick = self._last_tick, time.perf_counter()
-        self.fraction += self._rate * (self._last_tick - before)
+        now = time.perf_counter()
+        self.fraction += self._rate * (now - self._last_tick)
+        self._last_tick = now
         if 0 <= self.fraction <= 1:
             self._show()
         else:

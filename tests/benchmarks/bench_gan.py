@@ -95,7 +95,7 @@ def frames_a_second(w, until):
 def stage():
     for presenting in (False, True):
         with window_on(presets()["gan-easy"].experiment()) as w:
-            w.views.present(presenting)
+            w.views.presenter.present(presenting)
             w.showNormal()
             w.resize(1280, 720)
             spin(lambda w=w: w.views.session.run.index > 30)

@@ -67,7 +67,7 @@ def memory():
 
 def at_rest(w):
     """With new work, so that what is left is what has leaked."""
-    w.views.present(False)
+    w.views.presenter.present(False)
     w.workspace.load(None, None)
     w.views.lesson.show()
     w.views.session.playback.seek(2)

@@ -13,7 +13,7 @@ from estlab.engine.lessons.markdown import markdown, respelled
 from estlab.engine.lessons.student_copy import student_text
 from estlab.engine.lessons.text import parse_lesson
 from estlab.engine.lessons.typeset import equation_svg, typeset
-from estlab.gui.course.prose import draw
+from estlab.gui.typeset_pictures import draw
 
 START = "# Title\n\n## Step\n\n"
 QUESTION = '```question\nask = "Why?"\n```\n'

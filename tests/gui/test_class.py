@@ -16,7 +16,7 @@ from estlab.engine.core.own_code import RUNNER
 from estlab.engine.files.experiments import toml_line
 from estlab.engine.lessons.library import bundled_lesson
 from estlab.engine.workspace.job import Job
-from estlab.gui.course.authoring import LessonChooser
+from estlab.gui.course.chooser import LessonChooser
 from estlab.gui.course.identity import IdentityDialog
 from estlab.gui.course.marking.dialog import MarkingDialog
 
@@ -363,7 +363,7 @@ def test_work_from_other_numerics_shows_what_was_stored_and_offers_a_rerun(app, 
         assert app.canvas.view is not None
     app.window.workspace.labs.show("bayes")
     stored = app.session.run
-    app.click(app.window.views.page.rerun)
+    app.click(app.window.views.page.stored_notice.rerun)
     assert not app.settle().window.views.page.stored_notice.isVisible()
     assert (app.session.run.index, app.session.comparison.pinned) == (20, stored)
     assert "from version 0.3.0" in app.canvas.view.legend[-1].label
@@ -433,7 +433,7 @@ def test_opening_an_experiment_does_not_run_its_code(app, tmp_path):
     (tmp_path / "a.toml").write_text(f'lab = "linear"\ntrials = 1\n{toml_line("code", code)}')
     open_file(app, tmp_path / "a.toml")
     app.press("Space")
-    assert "never runs by itself" in app.settle().window.views.page.failure_text.text()
+    assert "never runs by itself" in app.settle().window.views.page.failure.text.text()
     app.press("F6")
     sign_in(app, "Ada", "11")
     assert (app.window.views.code.editor.text, (tmp_path / "ran").exists()) == (code, False)

@@ -2,13 +2,13 @@ import gc
 import weakref
 from unittest import mock
 
-from estlab.gui.app import Collector
+from estlab.gui.memory import Collector
 
 
 def test_memory_goes_back_once_work_has_ended_however_few_objects_it_made(qapp, monkeypatch):
-    monkeypatch.setattr("estlab.gui.app.gc", mock.Mock(wraps=gc, freeze=mock.Mock(), disable=mock.Mock()))
-    monkeypatch.setattr("estlab.gui.app._ask_glibc", glibc := mock.Mock())
-    monkeypatch.setattr("estlab.gui.app.time", mock.Mock(process_time=lambda: 9.0))
+    monkeypatch.setattr("estlab.gui.memory.gc", mock.Mock(wraps=gc, freeze=mock.Mock(), disable=mock.Mock()))
+    monkeypatch.setattr("estlab.gui.memory._ask_glibc", glibc := mock.Mock())
+    monkeypatch.setattr("estlab.gui.memory.time", mock.Mock(process_time=lambda: 9.0))
     collector, loop = Collector(None), mock.NonCallableMock()
     gc.collect(0)
     loop.itself, garbage = loop, weakref.ref(loop)

@@ -142,7 +142,7 @@ def test_divergence_pauses_says_why_and_can_be_rewound(open_window):
     at(gan, 20).set("d_rate", "50").press("Space")
     page = gan.settle().window.views.page
     assert page.failure.isVisible()
-    assert "Training diverged in iteration 2" in page.failure_text.text()
+    assert "Training diverged in iteration 2" in page.failure.text.text()
     assert "diverged" in gan.window.status.text()
     at(gan, 20).set("d_rate", "0.02").press("Space")
     assert (gan.settle().session.run.index, page.failure.isVisible()) == (200, False)

@@ -13,7 +13,7 @@ from estlab.engine.files.manual import manual_pages
 from estlab.engine.lessons.lesson import Student
 from estlab.engine.lessons.library import BUNDLED, bundled_lesson
 from estlab.engine.lessons.typeset import equation_svg
-from estlab.gui.course.authoring import LessonChooser
+from estlab.gui.course.chooser import LessonChooser
 from estlab.gui.manual import Manual
 
 TALK = r"""# A talk

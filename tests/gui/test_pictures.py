@@ -18,7 +18,7 @@ QUICK |= {"denoise_sd_sweep": []}
 
 def place(app, key, index):
     plot = app.canvas.cards[key].plot
-    return plot.viewport(), plot.gallery().places[index].toRect()
+    return plot.viewport(), plot.gallery().placed[index].place.toRect()
 
 
 def test_pictures_are_painted_with_their_own_pixels(open_window):

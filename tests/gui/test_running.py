@@ -108,7 +108,7 @@ def test_a_failure_is_shown_as_text_and_the_lab_recovers(gated, gate):
     gate.broken, gate.allowed = 3, 10
     page = gated.settle().window.views.page
     assert page.failure.isVisible()
-    assert "RuntimeError: &lt;b&gt;broken&lt;/b&gt; step" in page.failure_text.text()
+    assert "RuntimeError: &lt;b&gt;broken&lt;/b&gt; step" in page.failure.text.text()
     assert total(gated) == 3
     gated.click(page.failure.findChild(QPushButton))
     assert "Traceback" in QGuiApplication.clipboard().text()

@@ -20,7 +20,7 @@ def test_the_lab_opens_on_a_large_plot_that_tells_real_from_generated(stage):
     assert stage.window.views.page.form.preset_box.currentText() == "Watch a GAN learn"
     plot = stage.canvas.cards["stage"].plot
     for presenting in (False, True):
-        stage.window.views.present(presenting)
+        stage.window.views.presenter.present(presenting)
         stage.window.showNormal()
         stage.window.resize(1280, 720)
         stage.window.views.lesson.show()

@@ -34,8 +34,8 @@ from estlab.engine.core.errors import InputError
 from estlab.engine.files.resources import opening_of, presets
 from estlab.engine.labs import LABS
 from estlab.engine.lessons.library import BUNDLED, bundled_lesson
-from estlab.gui.course.editor import Editor
 from estlab.gui.course.marking.dialog import MarkingDialog
+from estlab.gui.course.text_editor import Editor
 from estlab.gui.export.figure import FigureDialog
 from estlab.gui.form.pad import Pad
 from estlab.gui.manual import Manual
@@ -217,8 +217,8 @@ class Monkey:
         """Look for something that can be dragged, since a random press seldom hits it."""
         plots, takes_rules = self.plots(), self.rng.random() < 0.5
         for _, plot in product(range(200), self.rng.sample(plots, len(plots))):
-            rule = plot._setting_under(spot := self.spot(plot))
-            if takes_rules if rule else plot._handle_under(QPointF(spot)):
+            rule = plot.targets().rule_at(QPointF(spot := self.spot(plot)))
+            if takes_rules if rule else plot.targets().stroke_at(QPointF(spot)):
                 self.log.append((plot.panel.key, spot))
                 self.visited["dragged a rule" if rule else "dragged a handle"] += 1
                 self.drag(plot.viewport(), spot)
@@ -271,7 +271,7 @@ class Monkey:
         if not self.views.deck.slide:
             self.log.append(name := self.rng.choice(BUNDLED))
             self.views.lessons.open(bundled_lesson(self.rng.choice([name, "lecture"])))
-            self.views.present(True)
+            self.views.presenter.present(True)
         self.log.append(name := self.rng.choice(["forward", "next_step", "next_step", "backward"]))
         for _ in range(self.rng.randrange(1, 9)):
             self.window.menus.actions[name].trigger()

@@ -9,8 +9,8 @@ from estlab.engine.course.feedback import answer_text, experiment_behind, model_
 from estlab.engine.course.gradebook import Gradebook, Row
 from estlab.engine.lessons.lesson import Question, filled_in
 from estlab.gui.controls import Scroller
-from estlab.gui.course.prose import Prose
 from estlab.gui.layouts import column_of
+from estlab.gui.prose import Prose
 from estlab.gui.theme import Theme
 
 

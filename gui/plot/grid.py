@@ -1,0 +1,48 @@
+"""Places the cards of the panels in sight, and the formula beside them."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QRect, QRectF
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from estlab.engine.core.charts import View
+from estlab.engine.core.places import panel_places
+from estlab.gui.plot.card import Card
+from estlab.gui.theme import Theme
+
+_GAP = 6  # pixels between cards
+_LEAST_SIZE = 200, 140  # pixels
+# The formula takes a share of the width, within these numbers of heights of a line.
+_FORMULA_SHARE = 0.36
+_NARROWEST_FORMULA = 16
+_WIDEST_FORMULA = 30
+
+
+class Grid(QWidget):
+    """It shares its room by rule alone. In a Qt layout, a note that wraps would take room from other rows."""
+
+    def __init__(self, theme: Theme, cards: Mapping[str, Card], formula: QWidget) -> None:
+        super().__init__()
+        self._theme = theme
+        self._cards = cards
+        self._view = View((), ())
+        self._formula = formula
+        formula.setParent(self)
+        formula.hide()
+        self.setMinimumSize(*_LEAST_SIZE)
+
+    def arrange(self, view: View) -> None:
+        """Place the cards of the view's rows."""
+        self._view = view
+        line = self._theme.line_height()
+        width = self.width() + _GAP  # Each place includes the gap on its right and below it.
+        if not self._formula.isHidden():
+            wanted = min(max(_FORMULA_SHARE * width, _NARROWEST_FORMULA * line), _WIDEST_FORMULA * line)
+            width -= round(min(wanted, 0.6 * width))
+            self._formula.setGeometry(QRect(width, 0, self.width() - width, self.height()))
+        for key, place in panel_places(view, width, self.height() + _GAP, line).items():
+            self._cards[key].setGeometry(QRectF(*place).adjusted(0, 0, -_GAP, -_GAP).toRect())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.arrange(self._view)

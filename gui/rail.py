@@ -1,0 +1,42 @@
+"""The column of buttons at the far left: the labs at the top, and the lessons and the manual below."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
+
+from estlab.gui.controls import keep_keys
+from estlab.gui.layouts import column_of
+
+_ICON_SIDE = 24  # pixels
+_BUTTON_PADDING = 16  # A button needs this many pixels of height besides its icon and its name.
+
+
+class Rail(QWidget):
+    """In a low window, the buttons lose their names, which their tooltips still give."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
+        self._column = column_of(on=self, margins=(4, 6, 0, 0), gap=0)
+        self._buttons: list[QToolButton] = []
+
+    def add_actions(self, upper: Sequence[QAction], lower: Sequence[QAction]) -> None:
+        for action in (*upper, *lower):
+            button = keep_keys(QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextUnderIcon))
+            button.setIconSize(QSize(_ICON_SIDE, _ICON_SIDE))
+            button.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+            button.setDefaultAction(action)
+            self._column.addWidget(button)
+            self._buttons.append(button)
+        self._column.insertStretch(len(upper))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        named_height = _ICON_SIDE + self.fontMetrics().height() + _BUTTON_PADDING
+        has_room = self.height() >= named_height * len(self._buttons)
+        style = (
+            Qt.ToolButtonStyle.ToolButtonTextUnderIcon if has_room else Qt.ToolButtonStyle.ToolButtonIconOnly
+        )
+        for button in self._buttons:
+            button.setToolButtonStyle(style)

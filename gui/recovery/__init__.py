@@ -1,0 +1,1 @@
+"""Copies of unsaved work, and getting them back after a crash."""

@@ -1,0 +1,78 @@
+"""Sizes and draws the pictures of a typeset text: its equations, drawings and bitmaps."""
+
+from functools import lru_cache
+from math import inf
+
+from PySide6.QtCore import QByteArray, QSizeF, Qt
+from PySide6.QtGui import QImage
+from PySide6.QtSvg import QSvgRenderer
+
+from estlab.engine.core.charts import PALETTE
+from estlab.engine.lessons.typeset import EQUATION_SIZE, Picture
+from estlab.gui.theme import shade_of, svg_image
+
+_TALLEST = 4  # No picture is higher than this many times the room's width.
+# Each kind of SVG has its natural size beside text of this many pixels.
+_NATURAL_TEXT_SIZE = {"equation": EQUATION_SIZE / 1.25, "inline": EQUATION_SIZE / 1.12, "drawing": 9}
+
+
+def is_figure(picture: Picture) -> bool:
+    """Tell a drawing or a bitmap from an equation."""
+    return picture.kind in ("drawing", "bitmap")
+
+
+def picture_size(picture: Picture, text_size: float, room: float, figure_height: float = inf) -> QSizeF:
+    """Give the size in pixels beside text of `text_size` pixels. It is never wider than the `room`.
+
+    Equations follow the text. A figure has the width that its lesson gives it, or else grows to
+    `figure_height` if that is given.
+    """
+    natural = _natural_size(picture)
+    if natural.isEmpty():
+        return QSizeF(0, 0)
+    fills_height = is_figure(picture) and figure_height < inf
+    given_width = picture.share * room or picture.pixels
+    if given_width:
+        scale = given_width / natural.width()
+    elif fills_height:
+        scale = inf
+    elif picture.kind == "bitmap":
+        scale = 1.0
+    else:
+        scale = text_size / _NATURAL_TEXT_SIZE[picture.kind]
+    tallest = figure_height if fills_height else _TALLEST * room
+    return natural * min(scale, room / natural.width(), tallest / natural.height())
+
+
+def picture_image(picture: Picture, ink: str, dark: bool, size: QSizeF, ratio: float) -> QImage:
+    """Draw the picture at a size, with `ratio` of the screen's pixels to each of Qt's."""
+    if size.isNull():
+        return QImage()
+    pixels = (size * ratio).expandedTo(QSizeF(1, 1)).toSize()
+    if picture.kind == "bitmap":
+        image = QImage.fromData(picture.data).scaled(pixels, mode=Qt.TransformationMode.SmoothTransformation)
+    else:
+        image = svg_image(_coloured_svg(picture, ink, dark), pixels)
+    image.setDevicePixelRatio(ratio)
+    return image
+
+
+def draw(picture: Picture, ink: str, dark: bool, text_size: float, room: float, ratio: float) -> QImage:
+    """Draw the picture at the size that it has beside text of `text_size` pixels."""
+    return picture_image(picture, ink, dark, picture_size(picture, text_size, room), ratio)
+
+
+def _coloured_svg(picture: Picture, ink: str, dark: bool) -> str:
+    """Give the SVG with `ink` for currentColor, and the palette's shades for names such as var(--blue)."""
+    svg = picture.data.decode(errors="replace").replace("currentColor", ink)
+    for colour in PALETTE:
+        svg = svg.replace(f"var(--{colour})", shade_of(colour, dark))
+    return svg
+
+
+@lru_cache(maxsize=64)
+def _natural_size(picture: Picture) -> QSizeF:
+    if picture.kind == "bitmap":
+        return QSizeF(QImage.fromData(picture.data).size())
+    svg = _coloured_svg(picture, "black", dark=False)
+    return QSizeF(QSvgRenderer(QByteArray(svg.encode())).defaultSize())
