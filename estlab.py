@@ -8,6 +8,7 @@ result.figure()
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,9 @@ from estlab.engine import VERSION
 
 if TYPE_CHECKING:
     from estlab.engine.core.errors import InputError
+    from estlab.engine.scripting.regressors import DiscriminativeRegressor as DiscriminativeRegressor
+    from estlab.engine.scripting.regressors import GenerativeRegressor as GenerativeRegressor
+    from estlab.engine.scripting.regressors import RidgeRegressor as RidgeRegressor
     from estlab.engine.scripting.result import Result
     from estlab.engine.scripting.rules import LinearRule, discriminative, generative
     from estlab.engine.scripting.running import load, load_all, presets, run
@@ -36,6 +40,9 @@ __all__ = [
     "run",
 ]
 
+# These need scikit-learn, which is optional. So `from estlab import *` leaves them out.
+_REGRESSORS = ("DiscriminativeRegressor", "GenerativeRegressor", "RidgeRegressor")
+
 # Each name is loaded on first use, because the app must set numpy's threads before numpy is imported.
 _HOMES = {
     "InputError": "estlab.engine.core.errors",
@@ -47,6 +54,7 @@ _HOMES = {
     "load_all": "estlab.engine.scripting.running",
     "presets": "estlab.engine.scripting.running",
     "run": "estlab.engine.scripting.running",
+    **dict.fromkeys(_REGRESSORS, "estlab.engine.scripting.regressors"),
 }
 
 if not TYPE_CHECKING:  # A type checker would otherwise accept any misspelt name.
@@ -57,4 +65,6 @@ if not TYPE_CHECKING:  # A type checker would otherwise accept any misspelt name
         return getattr(import_module(_HOMES[name]), name)
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *_HOMES})
+        # help() loads every name that is listed, so it would fail on a regressor without scikit-learn.
+        regressors = _REGRESSORS if find_spec("sklearn") else ()
+        return sorted({*globals(), *__all__, *regressors})

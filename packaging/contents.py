@@ -13,6 +13,7 @@ UNUSED_MODULES = [
     *("PySide6.QtNetwork", "PySide6.QtDBus", "_ssl", "ssl", "_hashlib"),  # the app never uses the network
     *("_tkinter", "tkinter", "_curses", "curses", "readline", "sqlite3", "_uuid"),
     *("PIL._avif", "pyqtgraph.examples", "pyqtgraph.opengl", "setuptools", "pkg_resources", "pydantic.mypy"),
+    *("sklearn", "pandas", "polars", "pyarrow"),  # Only a script can use these.
 ]
 
 # Every Linux desktop has these, and they must match its drivers and its font and bus settings. A copy

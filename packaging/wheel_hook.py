@@ -1,4 +1,4 @@
-"""Installs estlab.py as estlab/__init__.py. pyproject.toml names this file to the build backend."""
+"""Adds estlab/__init__.py and estlab/py.typed to a wheel. pyproject.toml names this hook."""
 
 from typing import Any
 
@@ -10,3 +10,4 @@ class PackageRoot(BuildHookInterface):  # type: ignore[type-arg]  # Its paramete
         # An editable install runs the checkout's own estlab.py, which a copy would hide.
         if version != "editable":
             build_data["force_include"]["estlab.py"] = "__init__.py"  # pyproject.toml adds the folder.
+            build_data["force_include"]["packaging/py.typed"] = "py.typed"  # Type checkers look for it.

@@ -26,6 +26,7 @@ def test_the_wheel_holds_every_file_and_runs(tmp_path):
         assert {f"estlab/{name}" for name in expected} <= set(wheel.namelist())
         assert {name.split("/")[0] for name in wheel.namelist() if ".dist-info/" not in name} == {"estlab"}
         assert wheel.read("estlab/__init__.py") == (ROOT / "estlab.py").read_bytes()
+        assert "estlab/py.typed" in wheel.namelist()
         wheel.extractall(site)
     assert not re.search(
         r"(?m)^(answer|solution|claims) =", (site / "estlab/resources/lessons/sheet-1.md").read_text("utf-8")

@@ -57,7 +57,7 @@ def _run(options: argparse.Namespace) -> int:
         raise InputError(f"{holder} holds Python code. Read it, and then add --run-code to run it.")
     figures.check(run.lab)
     folder = ResultsFolder(options.out, experiment, figures, source.path)
-    run = with_progress_bar(run, run.lab.steps, folder.check, disable=None)
+    run = with_progress_bar(run, run.lab.steps, folder.check)
     seconds = time.perf_counter() - began
     written = folder.write(run)
 

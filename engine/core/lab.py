@@ -9,6 +9,7 @@ from typing import Any, Generic, Literal, SupportsFloat, TypeVar
 from estlab.engine.core import Array
 from estlab.engine.core.charts import EVERY_PANEL, Tab, Touch, View
 from estlab.engine.core.data_file import Arrays, DataFile
+from estlab.engine.core.errors import InputError
 from estlab.engine.core.settings import Settings
 from estlab.engine.core.wording import counted
 
@@ -30,6 +31,17 @@ class Table:
 
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+
+
+@dataclass(frozen=True)
+class Learned:
+    """A rule that estimates some columns of a table from others."""
+
+    observations: tuple[str, ...]
+    targets: tuple[str, ...]
+    missing: tuple[float, ...]  # These numbers stand for no value.
+    # A linear rule is a matrix: the intercepts, then a row for each observation. Any other maps rows to rows.
+    rule: Array | Callable[[Array], Array]
 
 
 @dataclass(frozen=True)
@@ -146,6 +158,14 @@ class Lab(ABC, Generic[State, Draw]):
     def archives(self, state: State) -> Mapping[str, Arrays]:
         """Return the results that are no table, by the name of their .npz file."""
         return {}
+
+    def learned(self, state: State) -> Mapping[str, Learned]:
+        """Return the rules that the run has fitted to a user's table, by the keys of their estimators."""
+        return {}
+
+    def sample(self, state: State, count: int, seed: int) -> Array:
+        """Return new samples from the trained generator, as (count, dimensions) in the data's own units."""
+        raise InputError("This lab trains no generator, so it has no samples to draw.")
 
     def sound(self, state: State, name: str) -> Array:
         """Return one of `sound_names`, at SOUND_RATE and with full scale at 1."""

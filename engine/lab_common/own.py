@@ -38,6 +38,7 @@ class Functions:
     """Estimators that run in this process, by name. None stands for one that always estimates 0."""
 
     by_name: Mapping[str, Callable[..., Any] | None]
+    fewest_rows: int = 0  # A lab that chooses its own training sizes starts with at least this many.
 
 
 Code = str | InstanceOf[Functions]

@@ -75,9 +75,10 @@ class Calibration(Regression):
 
     def prior(self, mismatch: float = 0.0) -> Prior:
         """Return the prior with the covariance (1 − m)·Ĉ_yy + m·I, where m is the mismatch."""
-        return Prior.of_root(np.zeros(self.y.shape[1]), self._prior_root(mismatch).T)
+        return Prior.of_root(np.zeros(self.y.shape[1]), self.prior_root(mismatch).T)
 
-    def _prior_root(self, mismatch: float) -> Array:
+    def prior_root(self, mismatch: float = 0.0) -> Array:
+        """Return rows R, such that Rᵀ·R is the covariance of `prior`."""
         _, y = self._roots
         return root_of([np.vstack([(1 - mismatch) ** 0.5 * y, mismatch**0.5 * np.eye(y.shape[1])])])
 
@@ -87,7 +88,7 @@ class Calibration(Regression):
 
     def generative(self, mismatch: float = 0.0) -> Array:
         """Return Eq. (15), with the fitted model, the noise σ²·I and the covariance of `prior`."""
-        return model_based_weights(self.model.sensor, self._prior_root(mismatch), self.noise_variance)
+        return model_based_weights(self.model.sensor, self.prior_root(mismatch), self.noise_variance)
 
     def generative_fitted_noise(self) -> Array:
         """Return Eq. (15) with the residuals' full covariance for the noise. It equals Eq. (20)."""

@@ -114,7 +114,7 @@ class Regression:
     def in_own_units(self, rule: Array) -> Coefficients:
         """Return the coefficients of a rule that is given in standard units."""
         weights = self.units.x.per_unit[:, None] * rule * self.units.y.sd
-        return self._through_the_means(weights)
+        return self.through_the_means(weights)
 
     def least_squares(self) -> Coefficients:
         """Return the least-squares fit, with all the digits that the rows allow.
@@ -136,9 +136,10 @@ class Regression:
             products += x.conj().T @ (residuals * y_units.per_unit)
         products *= x_units.per_unit[:, None] / len(self.x)
         correction = principal.axes.conj().T @ (principal.axes @ products / variances[:, None])
-        return self._through_the_means(first.weights + self.in_own_units(correction).weights)
+        return self.through_the_means(first.weights + self.in_own_units(correction).weights)
 
-    def _through_the_means(self, weights: Array) -> Coefficients:
+    def through_the_means(self, weights: Array) -> Coefficients:
+        """Return these weights, with the intercepts that turn the mean of x into the mean of y."""
         return Coefficients(self.units.y.mean - self.units.x.mean @ weights, weights)
 
 
@@ -149,3 +150,12 @@ def model_based_weights(sensor: Array, prior_root: Array, noise_variance: float)
     The mean squared error of x·W is ‖R·sensor·W − R‖² + σ²·‖W‖², so this is a ridge regression.
     """
     return PrincipalAxes.by_svd(prior_root @ sensor, prior_root).weights(noise_variance)
+
+
+def model_based_errors(sensor: Array, prior_root: Array, noise_variance: float, weights: Array) -> Array:
+    """Return the covariance of x·W − y under that real model, as (N_y, N_y).
+
+    For the best W it is the posterior covariance. As a sum of squares, it stays accurate when it is small.
+    """
+    misses = prior_root @ sensor @ weights - prior_root
+    return misses.T @ misses + noise_variance * (weights.T @ weights)

@@ -1,26 +1,28 @@
-"""A run's tables as arrays, and its panels as matplotlib figures."""
+"""What a run gives a script: its tables, sentences and figures, and what it has learned."""
 
-import io
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Collection, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from estlab.engine.cli.printing import aligned, printable
+from estlab.engine.cli.printing import aligned, main_answer, printable
 from estlab.engine.core import Array
-from estlab.engine.core.charts import Span, View
-from estlab.engine.core.data_file import Arrays, DataFile
+from estlab.engine.core.charts import View
+from estlab.engine.core.data_file import Arrays
 from estlab.engine.core.errors import InputError
-from estlab.engine.core.lab import Cell, Table
-from estlab.engine.core.panel_state import PanelState, Zoom
+from estlab.engine.core.panel_state import PanelState
 from estlab.engine.core.run import Run
+from estlab.engine.core.stored import stored_by
 from estlab.engine.files.look import SCREEN_DPI, SLIDE, USUAL_FONT, Look, Size
+from estlab.engine.scripting.arguments import check_count, keywords_of
+from estlab.engine.scripting.pickling import PackedRun, packed
+from estlab.engine.scripting.result_figures import Figures, Limits, excerpt
+from estlab.engine.scripting.result_tables import Columns, columns_of
+from estlab.engine.scripting.rules import Rule, rule_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-Columns = dict[str, Array]
 
 
 class Result:
@@ -36,31 +38,49 @@ class Result:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Every setting of the run. A file is given by its path."""
-        settings = self._last.lab.settings
-        values = {key: getattr(settings, key) for key in settings.declared()}
-        return {key: value.path if isinstance(value, DataFile) else value for key, value in values.items()}
+        """Every setting, as `estlab.run` takes it. A file is given by its path, while it is still there."""
+        return keywords_of(self._last.lab.settings)
 
     @cached_property
     def tables(self) -> dict[str, Columns]:
         """Each table maps its columns' names to arrays, so pandas.DataFrame takes it."""
-        return {name: _columns(table) for name, table in self._last.lab.tables(self._last.state).items()}
+        return {name: columns_of(table) for name, table in self._last.lab.tables(self._last.state).items()}
 
     @cached_property
     def summary(self) -> Columns:
         """The few rows that `estlab run` prints."""
-        return _columns(self._last.lab.summary(self._last.state))
+        return columns_of(self._last.lab.summary(self._last.state))
 
     @cached_property
     def arrays(self) -> dict[str, Arrays]:
         """Results that are no table, such as pictures, by the name of their .npz file."""
-        archives = self._last.lab.archives(self._last.state).items()
-        return {name: {key: np.array(array) for key, array in arrays.items()} for name, arrays in archives}
+        copies: dict[str, Arrays] = {}
+        for name, archive in self._last.lab.archives(self._last.state).items():
+            copies[name] = {key: np.array(array) for key, array in archive.items()}
+        return copies
 
     @cached_property
-    def figures(self) -> Mapping[str, "Figure"]:
-        """A figure for each panel. It is drawn when you first ask for it."""
-        return _Figures([panel.key for panel in self._view.panels()], self.figure)
+    def rules(self) -> dict[str, Rule]:
+        """In the data lab: each estimator's rule, fitted to all usable rows. Call it on new rows."""
+        self._require_states()
+        return {name: rule_of(learned) for name, learned in self._last.lab.learned(self._last.state).items()}
+
+    def sample(self, count: int, seed: int = 0) -> Array:
+        """Return new samples from the generator that the run trained, one in each row.
+
+        The same seed gives the same samples. A picture is one row of pixels from 0 to 1.
+        """
+        check_count("count", count)
+        check_count("seed", seed)
+        self._require_states()
+        return self._last.lab.sample(self._last.state, int(count), int(seed))
+
+    def _require_states(self) -> None:
+        if release := stored_by(self._last):
+            advice = "Repeat the run with estlab.run."
+            raise InputError(
+                f"Only the tables and figures of this run can be used: {release} made it. {advice}"
+            )
 
     @property
     def answers(self) -> dict[str, str]:
@@ -72,12 +92,17 @@ class Result:
         """The names of the views that the window has for this run."""
         return [tab.key for tab in self._view.tabs]
 
+    @cached_property
+    def figures(self) -> Mapping[str, "Figure"]:
+        """A figure for each panel. It is drawn when you first ask for it."""
+        return Figures([panel.key for panel in self._view.panels()], self.figure)
+
     def figure(
         self,
         *panels: str,
         view: str = "",
         hide: Collection[str] | None = None,
-        zoom: Mapping[str, tuple[Span, Span]] | None = None,
+        zoom: Limits | None = None,
         size: Size | None = None,
         font_size: float | None = None,
     ) -> "Figure":
@@ -91,99 +116,42 @@ class Result:
             size: The width and the height in inches.
             font_size: In points. With none, it suits the width.
         """
-        from estlab.engine.files.figures import figure_of  # matplotlib is slow to import
+        from estlab.engine.files.figures import figure_of  # matplotlib is slow to import.
 
-        whole, zoom = self._view, zoom or {}
-        hide = [hide] if isinstance(hide, str) else hide
-        _check_names("panel", [*panels, *zoom], list(self.figures))
-        _check_names("view", [view] if view else [], self.views)
-        _check_names("curve", hide or (), whole.curves())
-        if hide is None:
-            hide = self._panels.hidden if self._panels else whole.hidden_at_first()
-        if not panels:
-            whole = (self._panels if self._panels and not view else PanelState(tab=view)).arrange(whole)
-        zooms = tuple(Zoom(key, *limits) for key, limits in zoom.items())
-        shown = PanelState(hidden=frozenset(hide), zooms=zooms).excerpt(whole, panels)
-        _check_zooms(shown, zooms)
+        shown = excerpt(self._view, self._panels, panels, view, hide, zoom or {})
         if size is None and len(shown.in_rows()) > 1:
-            size, font_size = SLIDE, font_size or USUAL_FONT
-        figure = figure_of(shown, Look(size, font_size, dpi=SCREEN_DPI))
-        vars(figure)["_repr_png_"] = partial(_png, figure)  # A notebook then shows it without pyplot.
-        return figure
+            size = SLIDE
+            font_size = font_size or USUAL_FONT
+        return figure_of(shown, Look(size, font_size, dpi=SCREEN_DPI))
 
     @cached_property
     def _view(self) -> View:
         return self._shown.view()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        last = packed(self._last)
+        shown = last if self._shown is self._last else packed(self._shown)
+        return _unpickled, (self.lab, last, shown, self._panels)
+
     def __repr__(self) -> str:
         lab = self._last.lab
         progress = self._last.progress
-        names: dict[str, Collection[str]] = {
+        contents: dict[str, Collection[str]] = {
             "tables": self.tables,
             "arrays": self.arrays,
             "figures": self.figures,
             "views": self.views,
         }
-        parts = (
+        paragraphs = (
             f"{self.lab}: {progress.done:,} {progress.unit}. {self.halted}".strip(),
             printable(lab.settings.remark()),
+            printable(main_answer(self._shown)),
             aligned(lab.summary(self._last.state)),
-            "\n".join(f"{kind}: {', '.join(found)}" for kind, found in names.items() if found),
+            "\n".join(f"{kind}: {', '.join(names)}" for kind, names in contents.items() if names),
         )
-        return "\n\n".join(filter(None, parts))
+        return "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
 
 
-class _Figures(Mapping[str, "Figure"]):
-    def __init__(self, names: list[str], draw: Callable[[str], "Figure"]) -> None:
-        self._names, self._draw = names, draw
-        self._drawn: dict[str, Figure] = {}
-
-    def __getitem__(self, name: str) -> "Figure":
-        if name not in self._names:
-            raise KeyError(f"There is no panel {name}. The panels are {', '.join(self._names)}.")
-        if name not in self._drawn:
-            self._drawn[name] = self._draw(name)
-        return self._drawn[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._names
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
-
-    def __repr__(self) -> str:
-        return f"<figures: {', '.join(self._names)}>"
-
-
-def _columns(table: Table) -> Columns:
-    return {name: _array([row[place] for row in table.rows]) for place, name in enumerate(table.columns)}
-
-
-def _array(cells: Sequence[Cell]) -> Array:
-    """An empty cell becomes NaN among numbers, and "" among texts."""
-    if all(isinstance(cell, str | None) for cell in cells) and any(isinstance(cell, str) for cell in cells):
-        return np.array([cell or "" for cell in cells])
-    is_mixed = any(isinstance(cell, str) for cell in cells)
-    return np.array([np.nan if cell is None else cell for cell in cells], object if is_mixed else None)
-
-
-def _check_names(kind: str, names: Iterable[str], known: Sequence[str]) -> None:
-    for name in names:
-        if name not in known:
-            raise InputError(f"There is no {kind} {name}. The {kind}s are {', '.join(known) or 'none'}.")
-
-
-def _check_zooms(shown: View, zooms: Sequence[Zoom]) -> None:
-    for panel in shown.in_rows():
-        if any(zoom.panel == panel.key and not zoom.frame_in(panel) for zoom in zooms):
-            rule = "must rise, and be above 0 on a logarithmic axis"
-            raise InputError(f"The limits of {panel.key} {rule}.", "zoom")
-
-
-def _png(figure: "Figure") -> bytes:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png")
-    return buffer.getvalue()
+def _unpickled(lab: str, last: PackedRun, shown: PackedRun, panels: PanelState | None) -> Result:
+    run = last.unpacked(lab)
+    return Result(lab, run, run if shown is last else shown.unpacked(lab), panels)

@@ -1,115 +1,220 @@
-"""The two estimators of Shlezinger and Routtenberg's note, on a user's own arrays. Samples are rows."""
+"""Fitted rules, and the two estimators of Shlezinger and Routtenberg's note on a user's own arrays.
 
-from dataclasses import dataclass
+Samples are rows. They may be complex, and ᴴ is the conjugate transpose.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from estlab.engine.core import Array
 from estlab.engine.core.errors import InputError
-from estlab.engine.numerics import linear
-from estlab.engine.numerics.linear import Prior, Rule, TrainingSet
+from estlab.engine.core.lab import Learned
+from estlab.engine.numerics.regression import Coefficients, Regression, model_based_weights
+from estlab.engine.scripting.frames import as_rows, by_name, numbers
 
-_ROUNDING = 1e-7  # of a correlation; single precision has about this much
+_ROUNDING = 1e-7  # of a correlation. Single precision has about this much.
+
+Names = tuple[str, ...] | None
 
 
-@dataclass(frozen=True)
-class LinearRule:
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    """Call it on rows of new x, or on one x. A row with a gap gets NaN."""
+
+    n_x: int = field(repr=False)
+    names: Names = None  # If it has the names of its observations, a table's columns are matched to them.
+    is_scalar: bool = field(default=False, repr=False)  # There is one target, and no axis for it.
+    missing: tuple[float, ...] = field(default=(), repr=False)  # These numbers in x stand for a gap.
+
+    def __call__(self, x: Any) -> Array:
+        rows = by_name("x", x, self.names)
+        if self.n_x == 1 and rows.ndim < 2:
+            rows = rows[..., None]
+        if rows.shape[-1:] != (self.n_x,):
+            shape = f"has the shape {rows.shape}"
+            raise InputError(f"x must have {self.n_x} columns, as in training, and {shape}.", "x")
+        if self.missing:
+            rows = np.where(np.isin(rows, self.missing), np.nan, rows)
+        estimates = self._estimates(rows)
+        return estimates[..., 0] if self.is_scalar else estimates
+
+    def _estimates(self, rows: Array) -> Array:
+        """Return (..., N_y) for rows of (..., N_x)."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class LinearRule(Rule):
     """ŷ = gain·x + offset. Call it on rows of new x, or on one x."""
 
     gain: Array  # (N_y, N_x)
     offset: Array  # (N_y,)
-    is_scalar: bool = False  # y had no second axis, so the estimates have none
 
-    def __call__(self, x: ArrayLike) -> Array:
-        x, n_x = _numbers("x", x, finite=False), self.gain.shape[1]
-        x = x[..., None] if n_x == 1 and x.ndim < 2 else x
-        if x.shape[-1:] != (n_x,):
-            raise InputError(f"x must have {n_x} columns, as in training, and has the shape {x.shape}.", "x")
-        estimates = x @ self.gain.T + self.offset
-        return estimates[..., 0] if self.is_scalar else estimates
+    def _estimates(self, rows: Array) -> Array:
+        return rows @ self.gain.T + self.offset
 
 
-def discriminative(x: ArrayLike, y: ArrayLike) -> LinearRule:
+@dataclass(frozen=True, eq=False)
+class CurvedRule(Rule):
+    """The rule of a network, or of your own estimator. It is fitted when you first call it."""
+
+    function: Callable[[Array], Array] = field(repr=False)
+    n_y: int = field(repr=False)
+
+    def _estimates(self, rows: Array) -> Array:
+        estimates = np.full((*rows.shape[:-1], self.n_y), np.nan)
+        is_whole = np.isfinite(rows).all(axis=-1)
+        if is_whole.any():
+            estimates[is_whole] = self.function(rows[is_whole])
+        return estimates
+
+
+def rule_of(learned: Learned) -> Rule:
+    """Return what a lab has learned, as a rule that takes a user's tables."""
+    n_y = len(learned.targets)
+    shared: dict[str, Any] = {
+        "n_x": len(learned.observations),
+        "names": learned.observations,
+        "is_scalar": n_y == 1,
+        "missing": learned.missing,
+    }
+    if callable(learned.rule):
+        return CurvedRule(learned.rule, n_y, **shared)
+    intercepts, *weights = learned.rule
+    return LinearRule(np.array(weights).T, intercepts.copy(), **shared)
+
+
+@dataclass(frozen=True)
+class _Pairs:
+    """A user's training pairs, both real or both complex."""
+
+    x: Array  # (n_t, N_x)
+    y: Array  # (n_t, N_y)
+    x_names: Names
+    y_names: Names
+    is_scalar: bool
+
+    def rule(self, coefficients: Coefficients) -> LinearRule:
+        return LinearRule(
+            coefficients.weights.T,
+            coefficients.intercepts,
+            n_x=self.x.shape[1],
+            names=self.x_names,
+            is_scalar=self.is_scalar,
+        )
+
+
+def discriminative(x: Any, y: Any) -> LinearRule:
     """Fit the estimator itself, by Eq. (20): ŷ = ȳ + Ĉ_yx·Ĉ_xx⁻¹·(x − x̄).
 
     With too few pairs to fix the rule, it gives the one of least norm. Copies of a column share its weight.
 
     Args:
-        x: The observations, as (n_t, N_x).
+        x: The observations, as (n_t, N_x). It may be an array or a table, and real or complex.
         y: The targets, as (n_t, N_y) or (n_t,).
     """
-    x, targets = _pairs(x, y)
-    deviations = x - x.mean(axis=0)
-    # Each column is scaled first, so that one in small units is not mistaken for rounding.
-    sizes = np.where(np.ptp(x, axis=0) > 0, np.linalg.norm(deviations, axis=0), np.inf)
-    if len(x) <= x.shape[1]:  # The least norm is meant in the user's own units.
-        sizes = np.where(np.isinf(sizes), np.inf, np.linalg.norm(deviations))
-    rounding = np.finfo(float).eps * max(len(x), 4 * (np.linalg.norm(x, axis=0) / sizes).max())
-    left, values, right = np.linalg.svd(deviations / sizes, full_matrices=False)
-    kept = values > rounding * values[0]
-    gain = (targets - targets.mean(axis=0)).T @ left[:, kept] / values[kept] @ right[kept] / sizes
-    return _as_given(Rule.through(gain, x.mean(axis=0), targets.mean(axis=0)), y)
+    pairs = _pairs(x, y)
+    return pairs.rule(_least_squares(pairs.x, pairs.y))
 
 
-def generative(
-    x: ArrayLike, y: ArrayLike, mean: ArrayLike, covariance: ArrayLike, noise_variance: float
-) -> LinearRule:
+def generative(x: Any, y: Any, mean: ArrayLike, covariance: ArrayLike, noise_variance: float) -> LinearRule:
     """Fit the model x = Hy + w by Eq. (12), and give the best rule for that model, Eq. (15).
 
     Args:
-        x: The observations, as (n_t, N_x).
+        x: The observations, as (n_t, N_x). It may be an array or a table, and real or complex.
         y: The targets, as (n_t, N_y) or (n_t,).
         mean: The prior mean of y, as (N_y,).
-        covariance: The prior covariance of y, as (N_y, N_y).
+        covariance: The prior covariance E[(y − mean)·(y − mean)ᴴ], as (N_y, N_y).
         noise_variance: σ², the variance of each entry of w.
     """
-    x, targets = _pairs(x, y)
-    prior, variance = _prior(mean, covariance, targets.shape[1]), _numbers("noise_variance", noise_variance)
-    if variance.ndim or variance < 0:
-        raise InputError("noise_variance must be one number, 0 or more.", "noise_variance")
-    if not np.ptp(targets, axis=0).any():
+    pairs = _pairs(x, y)
+    n_y = pairs.y.shape[1]
+    prior_mean = checked_mean(mean, n_y, pairs.y_names)
+    prior_root = covariance_root(covariance, n_y, pairs.y_names)
+    variance = checked_amount("noise_variance", noise_variance)
+    if (pairs.y == pairs.y[0]).all():
         raise InputError("y never changes, so H cannot be fitted.", "y")
-    means = x.mean(axis=0), targets.mean(axis=0)
-    deviations = (x - means[0]) / len(x) ** 0.5, (targets - means[1]) / len(x) ** 0.5
-    data = TrainingSet.of_deviations(*means, *deviations, len(x))
-    return _as_given(linear.generative(data, prior, float(variance) ** 0.5), y)
+
+    noise_mean, sensor = _least_squares(pairs.y, pairs.x)
+    weights = model_based_weights(sensor, prior_root, variance)
+    x_mean = prior_mean @ sensor + noise_mean
+    return pairs.rule(Coefficients(prior_mean - x_mean @ weights, weights))
 
 
-def _as_given(rule: Rule, y: ArrayLike) -> LinearRule:
-    return LinearRule(rule.gain, rule.offset, np.ndim(y) == 1)
+def _least_squares(inputs: Array, outputs: Array) -> Coefficients:
+    """Return the regression of the outputs on the inputs, both as rows."""
+    fit = Regression(inputs, outputs)
+    coefficients = fit.least_squares()
+    if len(inputs) > inputs.shape[1]:
+        return coefficients
+    # Many rules fit so few rows. The one of least norm in the user's own units lies in the span of the rows.
+    span, _ = np.linalg.qr((fit.principal.axes * fit.units.x.sd).conj().T)
+    return fit.through_the_means(span @ (span.conj().T @ coefficients.weights))
 
 
-def _numbers(name: str, given: ArrayLike, finite: bool = True) -> Array:
-    try:
-        if np.iscomplexobj(given):
-            raise TypeError
-        values = np.asarray(given, float)
-    except (TypeError, ValueError):
-        raise InputError(f"{name} must be an array of real numbers.", name) from None
-    if finite and not np.isfinite(values).all():
-        raise InputError(f"{name} holds NaN or infinity.", name)
+def _pairs(x: Any, y: Any) -> _Pairs:
+    """Return the pairs as matrices, or raise InputError."""
+    x, x_names = as_rows("x", x)
+    y, y_names = as_rows("y", y)
+    _check_finite("x", x)
+    _check_finite("y", y)
+    are_tables = x.ndim in (1, 2) and y.ndim in (1, 2) and x.size > 0 and y.size > 0
+    if not (are_tables and len(x) == len(y) > 1):
+        shapes = f"Their shapes are {x.shape} and {y.shape}"
+        raise InputError(f"x and y must have one row for each pair, and at least two pairs. {shapes}.", "x")
+    kind = np.result_type(x, y)
+    x_rows = x.reshape(len(x), -1).astype(kind, copy=False)
+    y_rows = y.reshape(len(y), -1).astype(kind, copy=False)
+    return _Pairs(x_rows, y_rows, x_names, y_names, is_scalar=y.ndim == 1)
+
+
+def _check_finite(key: str, values: Array) -> None:
+    if not np.isfinite(values).all():
+        raise InputError(f"{key} holds NaN, infinity or a masked value. Leave those rows out.", key)
+
+
+def _check_shape(key: str, values: Array, shape: tuple[int, ...]) -> None:
+    if values.shape != shape:
+        raise InputError(f"{key} must have the shape {shape}, to suit y, and has {values.shape}.", key)
+    if not np.isfinite(values).all():
+        raise InputError(f"{key} holds NaN or infinity.", key)
+
+
+def checked_amount(key: str, value: Any) -> float:
+    """Return one real number from 0, or raise InputError."""
+    number = numbers(key, value)
+    if number.ndim or number.imag or not 0 <= number.real < np.inf:
+        raise InputError(f"{key} must be one number, 0 or more.", key)
+    return float(number.real)
+
+
+def checked_mean(mean: Any, n_y: int, names: Names) -> Array:
+    """Return the prior mean as (N_y,), or raise InputError. Its entries go by name, if they have names."""
+    values = np.atleast_1d(by_name("mean", mean, names))
+    _check_shape("mean", values, (n_y,))
     return values
 
 
-def _pairs(x: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
-    x, y = _numbers("x", x), _numbers("y", y)
-    if not (x.ndim in (1, 2) and y.ndim in (1, 2) and x.size and y.size and len(x) == len(y) > 1):
-        shapes = f"Their shapes are {x.shape} and {y.shape}"
-        raise InputError(f"x and y must have one row for each pair, and at least two pairs. {shapes}.", "x")
-    return x.reshape(len(x), -1), y.reshape(len(y), -1)
+def covariance_root(covariance: Any, n_y: int, names: Names) -> Array:
+    """Return rows R such that white noise times R has this covariance, or raise InputError."""
+    matrix, own_names = as_rows("covariance", covariance)
+    matrix = np.atleast_2d(matrix)
+    _check_shape("covariance", matrix, (n_y, n_y))
+    if names and own_names and set(names) == set(own_names):
+        order = [own_names.index(name) for name in names]
+        matrix = matrix[np.ix_(order, order)]
 
-
-def _prior(mean: ArrayLike, covariance: ArrayLike, n_y: int) -> Prior:
-    mean = np.atleast_1d(_numbers("mean", mean))
-    covariance = np.atleast_2d(_numbers("covariance", covariance))
-    for name, given, shape in (("mean", mean, (n_y,)), ("covariance", covariance, (n_y, n_y))):
-        if given.shape != shape:
-            raise InputError(f"{name} must have the shape {shape}, to suit y, and has {given.shape}.", name)
-    sds = np.sqrt(np.abs(np.diag(covariance)))
+    # As a correlation, it can be checked and decomposed whatever the units of y are.
+    sds = np.sqrt(np.abs(matrix.diagonal()))
     units = np.where(sds > 0, sds, 1)
-    correlation = covariance / np.outer(units, units)
+    correlation = matrix / np.outer(units, units)
     variances, axes = np.linalg.eigh(correlation)
-    if max(np.abs(correlation - correlation.T).max(), -variances[0]) > _ROUNDING * n_y:
-        raise InputError("covariance must be symmetric, with no negative eigenvalue.", "covariance")
-    return Prior.of_root(mean, sds[:, None] * axes * np.sqrt(variances.clip(0)))
+    asymmetry = np.abs(correlation - correlation.conj().T).max()
+    if max(asymmetry, -variances[0]) > _ROUNDING * n_y:
+        symmetric = "Hermitian" if np.iscomplexobj(matrix) else "symmetric"
+        raise InputError(f"covariance must be {symmetric}, with no negative eigenvalue.", "covariance")
+    return (sds[:, None] * axes * np.sqrt(variances.clip(0))).T

@@ -1,26 +1,20 @@
 """Runs an experiment for a script, and loads saved work."""
 
-import csv
 import os
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from estlab.engine.cli.printing import with_progress_bar
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.own_code import RUNNER
 from estlab.engine.core.panel_state import PanelState
 from estlab.engine.core.run import position_at
-from estlab.engine.core.settings import Setting
 from estlab.engine.files import resources
-from estlab.engine.files.experiments import edits_of
-from estlab.engine.lab_common.own import Functions
-from estlab.engine.labs import LABS
+from estlab.engine.scripting.arguments import check_count, setting_value
+from estlab.engine.scripting.own_models import functions_of
 from estlab.engine.scripting.result import Result
 from estlab.engine.workspace.sources import find_source
 from estlab.engine.workspace.work import RunSnapshot, Work
@@ -28,15 +22,20 @@ from estlab.engine.workspace.work_reader import read_work
 
 AnyPath = str | os.PathLike[str]
 
-# The reader has nothing to guess about a table that is written here.
-_AS_WRITTEN = "#row 1#separator comma#decimal point"
+_PROGRESS_DELAY = 1.0  # A run that takes fewer seconds shows no bar.
+
+
+class _SavedRun(NamedTuple):
+    name: str
+    snapshot: RunSnapshot | None
+    panels: PanelState
 
 
 def run(
     source: AnyPath,
     /,
     *,
-    own: Mapping[str, Callable[..., Any]] | None = None,
+    own: Mapping[str, Any] | None = None,
     until: int | None = None,
     phase: int = 0,
     progress: bool = True,
@@ -47,42 +46,49 @@ def run(
 
     Args:
         source: A name such as "linear" or "gan-ring8", or the path of a .toml or .estlab file.
-        own: Your estimators by name. Each is a function fit(x, y, told), as in the window's editor.
+        own: Your estimators by name. Each is a function fit(x, y, told), as in the window's editor,
+            or an object with the methods fit and predict.
         until: Stop after this many trials or iterations.
         phase: With `until`, show this many phases of the next iteration in the figures.
-        progress: Show a progress bar if the run takes more than a second.
+        progress: In a terminal or a notebook, show a progress bar if the run takes more than a second.
         run_code: Allow the Python that a file holds to run.
         **settings: Any of the lab's settings, such as snr_db=5.
 
     Raises:
         InputError: Something cannot be used. If it is a setting, `key` names it.
     """
-    for name, value in (("until", 0 if until is None else until), ("phase", phase)):
-        if not (isinstance(value, int | np.integer) and value >= 0):
-            raise InputError(f"{name} must be a whole number from 0, not {value!r}.", name)
-    with TemporaryDirectory(prefix="estlab-") as folder:
-        found = find_source(os.fspath(source), {k: _plain(k, v, Path(folder)) for k, v in settings.items()})
-    experiment = found.experiment
+    if until is not None:
+        check_count("until", until)
+    check_count("phase", phase)
+    found = find_source(
+        os.fspath(source), {key: setting_value(key, value) for key, value in settings.items()}
+    )
     if own:
-        found = replace(found, experiment=experiment.with_code(_functions(own)))
+        found = replace(found, experiment=found.experiment.with_code(functions_of(own)))
+
     start = found.begin()
     goal = position_at(start.lab, until, phase)
     start = start.nearest(goal.steps)
-    if (code := found.experiment.settings.own_code) and start.index < goal.steps:
-        if not (run_code or experiment.settings.code_key() in settings):
+    code = found.experiment.settings.own_code
+    if code and start.index < goal.steps:
+        is_callers_own = found.experiment.settings.code_key() in settings
+        if not (run_code or is_callers_own):
             raise InputError(f"{source} holds Python code. Read it, and then add run_code=True to run it.")
         RUNNER.approve(code)
-    last = with_progress_bar(start, goal.steps, disable=not progress, delay=1)
-    last = last if last.halted else last.showing(goal.phase)
+
+    last = with_progress_bar(start, goal.steps, is_wanted=progress, delay=_PROGRESS_DELAY)
+    if not last.halted:
+        last = last.showing(goal.phase)
     if last.halted:
         warnings.warn(f"{last.halted} The results are from the last sound state.", stacklevel=2)
-    return Result(experiment.entry.name, last, last)
+    return Result(found.experiment.entry.name, last, last)
 
 
 def load(path: AnyPath) -> Result:
     """Open saved work, and return the result that was on screen. Nothing is run again, and no code runs."""
     work = read_work(Path(path))
-    if work.lab not in (results := _results(work)):
+    results = _results(work)
+    if work.lab not in results:
         raise InputError(f"{path} was saved before its {work.lab} lab had a result. Try estlab.run on it.")
     return results[work.lab]
 
@@ -93,61 +99,26 @@ def load_all(path: AnyPath) -> dict[str, Result]:
 
 
 def presets() -> dict[str, str]:
-    """Give the title of each preset, by the name that `run` takes."""
+    """Return the title of each preset, by the name that `run` takes."""
     return {name: preset.title for name, preset in resources.presets().items()}
 
 
 def _results(work: Work) -> dict[str, Result]:
-    runs: dict[str, tuple[RunSnapshot | None, PanelState]] = {}
+    """Return the runs that have something to show. Of two with one name, the later is kept."""
+    results = {}
+    for name, snapshot, panels in _saved_runs(work):
+        if snapshot and snapshot.run.index >= snapshot.run.lab.first:
+            results[name] = Result(snapshot.entry.name, snapshot.run, snapshot.as_shown(), panels)
+    return results
+
+
+def _saved_runs(work: Work) -> Iterator[_SavedRun]:
+    """Yield each lab's runs, and then the runs behind answers, with those of the lesson in sight last."""
     for name, lab in work.labs.items():
-        others = {f"{name} branch {number}": snapshot for number, snapshot in enumerate(lab.branches, 1)}
-        named = {name: lab.current, f"{name} pinned": lab.pinned, **others}
-        runs |= {key: (snapshot, lab.panel_state) for key, snapshot in named.items()}
-    for attempt in reversed(work.attempts):  # The lesson in sight wins where two have a question of one name.
-        runs |= {f"answer {key}": (a.evidence, a.panel_state) for key, a in attempt.answers.items()}
-    return {
-        name: Result(snapshot.entry.name, snapshot.run, snapshot.as_shown(), panels)
-        for name, (snapshot, panels) in runs.items()
-        if snapshot and snapshot.run.index >= snapshot.run.lab.first
-    }
-
-
-def _functions(own: object) -> Functions:
-    if not (isinstance(own, Mapping) and all(map(callable, own.values()))):
-        raise InputError('own must give each function a name, as in own={"mine": fit}.', "own")
-    return Functions(dict(own))
-
-
-def _plain(key: str, value: Any, folder: Path) -> Any:
-    """Turn a value into what an experiment file would hold. A table becomes a file, for the usual reader."""
-    if key == "edits":
-        return edits_of(_listed(value))
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if not _takes_a_table(key) or isinstance(value, str):
-        return _listed(value)
-    try:
-        if not hasattr(value, "items"):
-            np.save(path := folder / f"{key}.npy", np.asarray(value, float))
-            return f"{path}#samples down"
-        names, columns = zip(*((name, list(column)) for name, column in value.items()), strict=True)
-        with (path := folder / f"{key}.csv").open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([names, *zip(*columns, strict=True)])
-        return f"{path}{_AS_WRITTEN}"
-    except (TypeError, ValueError):
-        kinds = "a path, an array of numbers, a DataFrame, or a dict of columns of one length"
-        raise InputError(f"{key} must be {kinds}.", key) from None
-
-
-def _takes_a_table(key: str) -> bool:
-    settings: list[Setting | None] = [entry.settings.declared().get(key) for entry in LABS.values()]
-    return any(setting and setting.control.file == "table" for setting in settings)
-
-
-def _listed(value: Any) -> Any:
-    """Turn numpy's arrays and numbers, ranges and tuples into Python's own lists and numbers."""
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    if isinstance(value, Mapping):
-        return {key: _listed(item) for key, item in value.items()}
-    return list(map(_listed, value)) if isinstance(value, list | tuple | range) else value
+        yield _SavedRun(name, lab.current, lab.panel_state)
+        yield _SavedRun(f"{name} pinned", lab.pinned, lab.panel_state)
+        for number, branch in enumerate(lab.branches, 1):
+            yield _SavedRun(f"{name} branch {number}", branch, lab.panel_state)
+    for attempt in reversed(work.attempts):
+        for question, answer in attempt.answers.items():
+            yield _SavedRun(f"answer {question}", answer.evidence, answer.panel_state)

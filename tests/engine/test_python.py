@@ -1,4 +1,7 @@
+import io
+import itertools
 import os
+import pickle
 import re
 import subprocess
 import sys
@@ -16,6 +19,7 @@ from estlab.engine.core.own_code import RUNNER
 from estlab.engine.files.experiments import toml_line
 from estlab.engine.labs import LABS
 from estlab.engine.labs.linear import equations
+from estlab.engine.labs.measured import MeasuredLab
 from estlab.engine.workspace.work_writer import save_work
 
 ROOT = Path(__file__).parents[2]
@@ -29,14 +33,27 @@ def _in_a_folder(tmp_path, monkeypatch):
     RUNNER.forget()
 
 
-def examples_in(page):
-    return "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL))
+def examples_in(page, with_pool=False):
+    """The example with a pool is a script of its own."""
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+    return "\n".join(block for block in blocks if ("ProcessPoolExecutor" in block) == with_pool)
+
+
+def output_of(script):
+    Path("script.py").write_text(script, "utf-8")
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONUTF8": "1"}
+    done = subprocess.run(
+        [sys.executable, "script.py"], env=environment, capture_output=True, encoding="utf-8"
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
 
 
 def test_the_manual_runs_as_a_script_and_changes_nothing_in_it():
     before = """
 import random, sys, warnings
 import matplotlib, numpy, scipy.io, scipy.linalg, scipy.optimize, scipy.special, scipy.stats
+import sklearn.linear_model
 from PIL import Image, TiffImagePlugin as Tiff
 def state():
     drawing, seeds = dict(dict.items(matplotlib.rcParams)), (random.getstate(), numpy.random.get_state()[2])
@@ -53,15 +70,56 @@ assert not {{"PySide6", "matplotlib.pyplot"}} & set(sys.modules)
 """
     save_work(work_of(), Path("work.estlab"))
     savemat("a.mat", {"a": np.random.default_rng(0).normal(size=(20, 3))})
-    Path("script.py").write_text(before + examples_in("python.md") + after, "utf-8")
-    environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONUTF8": "1"}
-    done = subprocess.run(
-        [sys.executable, "script.py"], env=environment, capture_output=True, encoding="utf-8"
-    )
-    assert done.returncode == 0, done.stderr
-    assert done.stdout.count("the script starts") == 1
-    assert all(word in done.stdout for word in ("nearest", "guess", "answer mse linear"))
+    printed = output_of(before + examples_in("python.md") + after)
+    assert printed.count("the script starts") == 1
+    assert all(word in printed for word in ("nearest", "guess", "answer mse linear"))
+    few, _, many = np.array(re.findall(r"pilots: generative (\S+), discriminative (\S+)", printed), float)
+    assert few[0] < 2 * many[1] and few[0] < few[1]  # noqa: PT018
     assert Path("snr.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_manuals_pool_works_with_spawn():
+    spawning = "import multiprocessing\nmultiprocessing.set_start_method('spawn', force=True)\n"
+    low, high = output_of(spawning + examples_in("python.md", with_pool=True)).splitlines()
+    assert (low[:3], high[:4]) == ("0.0", "20.0")
+
+
+@pytest.mark.parametrize("lab", LABS)
+def test_a_result_survives_pickling(lab):
+    result = estlab.run(lab, until=1, phase=2)
+    copy = pickle.loads(pickle.dumps(result))
+    assert (repr(copy), copy.answers, copy.settings) == (repr(result), result.answers, result.settings)
+
+
+def test_settings_repeat_a_run_with_its_edits_and_errors_keep_their_key():
+    result = estlab.run("gan", iterations=6, edits=[{"iteration": 2, "g_rate": 0.1}])
+    assert (estlab.run(result.lab, **result.settings).sample(5) == result.sample(5)).all()
+    assert pickle.loads(pickle.dumps(estlab.InputError("Bad.", "n_t"))).key == "n_t"
+
+
+def test_a_saved_figure_has_the_fonts_of_the_command_line():
+    figure = pickle.loads(pickle.dumps(estlab.run("linear", **SMALL).figures["mse_vs_snr_db"]))
+    figure.savefig("a.pdf")
+    figure.savefig("a.svg")
+    assert b"/FontFile2" in Path("a.pdf").read_bytes()
+    assert b"/Type3" not in Path("a.pdf").read_bytes()
+    assert ">Generative</text>" in Path("a.svg").read_text("utf-8")
+
+
+@pytest.mark.parametrize("kind", ["terminal", "log file", "none"])
+def test_the_progress_bar_shows_only_in_a_terminal_and_never_goes_back(kind, monkeypatch):
+    stream = io.StringIO()
+    stream.isatty = lambda: kind == "terminal"
+    monkeypatch.setattr(sys, "stderr", None if kind == "none" else stream)
+    monkeypatch.setattr("estlab.engine.scripting.running._PROGRESS_DELAY", 0)
+    monkeypatch.setattr("tqdm.std.time", itertools.count().__next__)  # Then it draws every update.
+    monkeypatch.setattr("estlab.engine.core.run._REPORT_EVERY", 0)
+    # The lab keeps changing its guess of the end.
+    monkeypatch.setattr(MeasuredLab, "end", lambda lab, state: 9 if state.tally.count != 4 else 5)
+    estlab.run("measured", trials=9, n_t_sweep=[5], n_t=5)
+    shown = [int(percent) for percent in re.findall(r"(\d+)%", stream.getvalue())]
+    assert shown == sorted(shown)
+    assert (len(set(shown)) > 3) if kind == "terminal" else not stream.getvalue()
 
 
 def test_the_examples_of_own_estimators_run():
@@ -96,6 +154,7 @@ def test_no_setting_has_the_name_of_a_keyword_of_run():
         ("linear", {"n_x": None}, "n_x", "not None"),
         ("linear", {"until": 0.5}, "until", "whole number"),
         ("linear", {"own": print}, "own", "give each function a name"),
+        ("linear", {"own": {"mine": 3}}, "own", "an object with fit and predict"),
         ("linear", {"own": {"mine": lambda x, y, told: y}}, "code", '"mine": fit must return a function'),
         ("measured", {"file": {"a": [1, 2], "b": [1]}}, "file", "columns of one length"),
         ("gan", {"own": {"mine": print}}, None, "takes no estimator"),
@@ -180,7 +239,7 @@ def test_saved_work_loads_as_it_was_and_runs_on_to_its_end(capsys):
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("tests/engine/saved/*.estlab")), ids=lambda path: path.name)
 def test_work_of_released_versions_loads(path):
-    assert estlab.load(path).figure().axes
+    assert pickle.loads(pickle.dumps(estlab.load(path))).figure().axes
     assert all(len(next(iter(result.summary.values()))) for result in estlab.load_all(path).values())
 
 
@@ -213,7 +272,10 @@ def test_least_squares_copes_with_units_copies_and_few_rows():
     [
         ({"x": np.ones((2, 9))}, "one row for each pair"),
         ({"x": np.full((9, 2), np.nan)}, "x holds NaN"),
-        ({"x": np.full((9, 2), 1j)}, "real numbers"),
+        ({"x": np.full((9, 2), "a")}, "only numbers"),
+        ({"x": np.ma.masked_equal(np.eye(9, 2), 1)}, "masked value"),
+        ({"covariance": [[1, 0.5j], [0.5j, 1]]}, "Hermitian"),
+        ({"noise_variance": 1j}, "0 or more"),
         ({"y": np.ones((9, 2))}, "never changes"),
         ({"mean": [0]}, r"mean must have the shape \(2,\)"),
         ({"covariance": [[1, 2], [2, 1]]}, "negative eigenvalue"),

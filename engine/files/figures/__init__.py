@@ -32,7 +32,9 @@ def figure_of(shown: View | Sequence[Panel], look: Look = Look()) -> Figure:
         warnings.warn(advice, stacklevel=2)
     look = look.for_panels(len(view.in_rows()))
     with styled(look):
-        return Drawing(view, look).figure
+        figure = Drawing(view, look).figure
+        figure.keep_file_settings()
+    return figure
 
 
 def figure_bytes(shown: View | Sequence[Panel], file_format: str, look: Look = Look()) -> bytes:

@@ -6,7 +6,6 @@ from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
@@ -16,6 +15,7 @@ from estlab.engine.files.figures.fonts import texts_in, use_fonts_for
 from estlab.engine.files.figures.layout import cells_for, natural_height
 from estlab.engine.files.figures.legend import add_legend, drawn_entries, legend_height
 from estlab.engine.files.figures.plot import Plot
+from estlab.engine.files.figures.portable import PortableFigure
 from estlab.engine.files.figures.style import font_size, line_height
 from estlab.engine.files.figures.text import count_lines, literal, wrapped
 from estlab.engine.files.look import Look
@@ -39,7 +39,7 @@ class Drawing:
         height = look.size[1] if look.size else natural_height(view, entries, width)
         line = line_height(font_size())
         layout = ConstrainedLayoutEngine(w_pad=_MARGIN_LINES * line, h_pad=_MARGIN_LINES * line)
-        self.figure = Figure((width, height), look.dpi, layout=layout)
+        self.figure = PortableFigure((width, height), look.dpi, layout=layout)
         self.canvas: Any = FigureCanvasAgg(self.figure)  # matplotlib gives its methods no types.
 
         panels_height = height - legend_height(entries, width) - count_lines(self._wrapped(heading)) * line

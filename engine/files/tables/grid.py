@@ -55,7 +55,7 @@ def table_of(
     check_size(path, len(chosen.rows.data), len(names))
     rows = _rows_of_one_width(file, chosen, len(names), is_sheet)
     parsed = parse_columns(names, _columns_of(rows, len(names)), reading.decimal)
-    _set_aside_non_measurements(parsed.columns)
+    set_aside_non_measurements(parsed.columns)
 
     table = Table(
         parsed.columns,
@@ -158,7 +158,7 @@ def _columns_of(rows: list[Packed], width: int) -> list[Packed]:
     return [JOINT.join(column_pieces) for column_pieces in pieces]
 
 
-def _set_aside_non_measurements(columns: list[Column]) -> None:
+def set_aside_non_measurements(columns: list[Column]) -> None:
     """Mark the columns of row numbers at the left, and nameless ones with a few settings beside the data."""
     is_index = any(column.name for column in columns)
     for column in columns:

@@ -58,10 +58,11 @@ class PointData:
         """Return real samples to train on, in the networks' units and in single precision."""
         return self._scaled_source.sample(rng, count)
 
-    def samples_table(self, samples: Array) -> Table:
-        """Return the samples as rows of x1 and x2. If the data came from a file, they get its units back."""
-        rows = samples.T
+    def as_rows(self, samples: Array) -> Array:
+        """Return the samples as (count, dimensions). Those of a file's data get its units back."""
         given = self._settings.given_points
-        if given is not None:
-            rows = Scale(given.values()).undo(rows)
-        return Table(("x1", "x2")[: self.dimensions], rows.tolist())
+        return samples.T if given is None else Scale(given.values()).undo(samples.T)
+
+    def samples_table(self, samples: Array) -> Table:
+        """Return the samples as rows of x1 and x2."""
+        return Table(("x1", "x2")[: self.dimensions], self.as_rows(samples).tolist())

@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 
+from estlab.engine.core import Array
 from estlab.engine.core.charts import EVERY_PANEL, View
 from estlab.engine.core.lab import Lab, LabEntry, Migration, Pace, Stride, Table
 from estlab.engine.lab_common.points.mode_panels import touched_mode
@@ -19,6 +20,7 @@ from estlab.engine.labs.gan.tabs import TABS
 from estlab.engine.labs.gan.training import GanState, Trainer
 from estlab.engine.numerics.gan import Noise
 from estlab.engine.numerics.optimisers import Learner
+from estlab.engine.numerics.sampling import stream
 
 # The states that are kept for rewinding are limited in three ways.
 _MOST_CHECKPOINTS = 1024
@@ -64,6 +66,10 @@ class GanLab(Lab[GanState, list[Noise]]):
 
     def tables(self, state: GanState) -> Mapping[str, Table]:
         return tables(self.trainer, state)
+
+    def sample(self, state: GanState, count: int, seed: int) -> Array:
+        latent = self.trainer.latent.sample(stream(seed), count)
+        return self.trainer.data.as_rows(self.trainer.generate(state.average.astype(float), latent))
 
     def summary(self, state: GanState) -> Table:
         return summary(self.trainer, state)

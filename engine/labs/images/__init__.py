@@ -3,6 +3,9 @@
 from collections.abc import Container, Mapping
 from typing import Any
 
+import numpy as np
+
+from estlab.engine.core import Array
 from estlab.engine.core.charts import EVERY_PANEL, Tab, View
 from estlab.engine.core.data_file import Arrays, DataFile
 from estlab.engine.core.lab import Lab, LabEntry, Product, Table
@@ -14,6 +17,7 @@ from estlab.engine.labs.images.settings import GROUPS, ImagesSettings
 from estlab.engine.labs.images.training import LOSS_NAMES, ImagesState, Trainer
 from estlab.engine.numerics.gan import Noise
 from estlab.engine.numerics.optimisers import Learner
+from estlab.engine.numerics.sampling import stream
 
 _FEW_PICTURES = 100  # With fewer, the coverage is a share of under 50 pictures.
 
@@ -82,6 +86,11 @@ class ImagesLab(Lab[ImagesState, Noise]):
 
     def archives(self, state: ImagesState) -> Mapping[str, Arrays]:
         return {"generator": generator_arrays(self.settings.model, state.average, self.trainer.pictures)}
+
+    def sample(self, state: ImagesState, count: int, seed: int) -> Array:
+        generate = self.trainer.pictures.space.generator(state.average)
+        latent = stream(seed).standard_normal((generate.latent_size, count), np.float32)
+        return generate(latent).clip(0, 1)
 
     def summary(self, state: ImagesState) -> Table:
         latest = self.trainer.measures(state)[-1]

@@ -11,8 +11,9 @@ import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import EVERY_PANEL, View
-from estlab.engine.core.lab import Command, Lab, LabEntry, Migration, Table
+from estlab.engine.core.lab import Command, Lab, LabEntry, Learned, Migration, Table
 from estlab.engine.labs.measured.fitting import Study
+from estlab.engine.labs.measured.learned import learned_rules
 from estlab.engine.labs.measured.panels import TABS, view_of
 from estlab.engine.labs.measured.settings import AUTOMATIC_SIZES, GROUPS, MeasuredSettings
 from estlab.engine.labs.measured.state import Example, Fitted, MeasuredState
@@ -73,6 +74,9 @@ class MeasuredLab(Lab[MeasuredState, Trial]):
 
     def tables(self, state: MeasuredState) -> Mapping[str, Table]:
         return tables_of(self._study, state)
+
+    def learned(self, state: MeasuredState) -> Mapping[str, Learned]:
+        return learned_rules(self._study, state)
 
     def summary(self, state: MeasuredState) -> Table:
         return summary_of(self._study, state)

@@ -21,7 +21,7 @@ from estlab.engine.lab_common.columns import (
     tidy_name,
 )
 from estlab.engine.lab_common.estimators import LEARNERS, NEURAL_STEPS, NEURAL_WIDTH, check_code
-from estlab.engine.lab_common.own import CODE, Code
+from estlab.engine.lab_common.own import CODE, Code, Functions
 from estlab.engine.labs.measured.legend import OTHER_CURVES
 from estlab.engine.labs.measured.picking import MAX_USED, Picked, pick
 from estlab.engine.labs.measured.splitting import Split, fewest_held_out, named_groups, split_of
@@ -45,7 +45,7 @@ def sample_table() -> DataFile:
 
 class MeasuredSettings(Settings):
     retired: ClassVar[dict[str, str]] = {
-        "repeats_together": 'Repeated rows now stay together. To part them, write split = "random".'
+        "repeats_together": 'Copies now always stay together. With split = "random", no other rows do.'
     }
 
     file: FileName = Control(
@@ -149,7 +149,10 @@ class MeasuredSettings(Settings):
         if self.n_t_sweep:
             return tuple(sorted({min(size, self.most_rows) for size in self.n_t_sweep}))
         largest = min(self._usual_rows, _LARGEST_AUTOMATIC, self.most_rows)
-        smallest = min(len(self.picked.targets) + _SPARE_ROWS, largest)
+        smallest = len(self.picked.targets) + _SPARE_ROWS
+        if isinstance(self.code, Functions):
+            smallest = max(smallest, self.code.fewest_rows)
+        smallest = min(smallest, largest)
         rounded = (round(float(f"{size:.2g}")) for size in np.geomspace(smallest, largest, AUTOMATIC_SIZES))
         return tuple(sorted({min(size, largest) for size in rounded}))
 

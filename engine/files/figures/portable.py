@@ -1,0 +1,32 @@
+"""A figure that keeps its fonts when a script saves it, long after `styled` has ended."""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+from matplotlib import rc_context, rcParams
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.figure import Figure
+
+# matplotlib reads these when it writes a file, and not when it makes the figure.
+_FILE_SETTINGS: tuple[Any, ...] = ("pdf.fonttype", "svg.fonttype", "svg.hashsalt")
+
+
+class PortableFigure(Figure):
+    _file_settings: Mapping[Any, Any] | None = None
+
+    def keep_file_settings(self) -> None:
+        """Use matplotlib's present settings for fonts whenever this figure is saved."""
+        self._file_settings = {key: rcParams[key] for key in _FILE_SETTINGS}
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        # A PDF of several pages embeds its fonts only when it is closed, so they are its owner's to choose.
+        settings = None if isinstance(fname, PdfPages) else self._file_settings
+        with rc_context(settings):
+            super().savefig(fname, **options)
+
+    def _repr_png_(self) -> bytes:
+        """Return the picture that a notebook shows, with no need for pyplot."""
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png")
+        return buffer.getvalue()

@@ -1,0 +1,158 @@
+"""The data lab's three rules as scikit-learn regressors. It is the only module that needs scikit-learn."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from estlab.engine.core import Array
+from estlab.engine.core.errors import InputError
+from estlab.engine.numerics.calibration import Calibration
+from estlab.engine.numerics.regression import Coefficients, model_based_errors, model_based_weights
+from estlab.engine.scripting.frames import plain_array
+from estlab.engine.scripting.rules import checked_amount, checked_mean, covariance_root
+
+try:
+    from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+    from sklearn.utils.validation import check_is_fitted, validate_data
+except ImportError as error:
+    message = (
+        'The regressors need scikit-learn 1.6 or later. Install it with: pip install "scikit-learn>=1.6"'
+    )
+    raise ImportError(message, name=error.name) from error
+
+
+class _LinearRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
+    """ŷ = coef_·x + intercept_. A subclass says how they are learned."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the observations X, as (n_t, N_x), and the targets y, as (n_t,) or (n_t, N_y)."""
+        x, y = validate_data(
+            self,
+            _unmasked(X),
+            _unmasked(y),
+            dtype=float,
+            multi_output=True,
+            y_numeric=True,
+            ensure_min_samples=2,
+        )
+        targets = y.reshape(len(y), -1).astype(float, copy=False)
+        intercepts, weights = self._coefficients(Calibration(x, targets))
+        if y.ndim == 1:
+            self.coef_ = weights[:, 0]
+            self.intercept_ = intercepts[0]
+        else:
+            self.coef_ = weights.T
+            self.intercept_ = intercepts
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """Return the estimates for new observations."""
+        check_is_fitted(self)
+        x = validate_data(self, _unmasked(X), dtype=float, reset=False)
+        return x @ self.coef_.T + self.intercept_
+
+    def _coefficients(self, data: Calibration) -> Coefficients:
+        raise NotImplementedError
+
+
+class DiscriminativeRegressor(_LinearRegressor):
+    """Least squares, which is Eq. (20) of Shlezinger and Routtenberg's note.
+
+    If many rules fit equally well, it takes the one with the smallest weights in standard units.
+    """
+
+    def _coefficients(self, data: Calibration) -> Coefficients:
+        return data.least_squares()
+
+
+class RidgeRegressor(_LinearRegressor):
+    """Least squares with Ĉ_xx + λ·I, where each observation is scaled to the variance 1.
+
+    Args:
+        shrinkage: λ. With None, it is the one under which the training rows are most probable.
+
+    Attributes:
+        shrinkage_: The λ that was used.
+    """
+
+    def __init__(self, shrinkage: float | None = None) -> None:
+        self.shrinkage = shrinkage
+
+    def _coefficients(self, data: Calibration) -> Coefficients:
+        if self.shrinkage is None:
+            self.shrinkage_ = data.ridge_penalty
+        else:
+            self.shrinkage_ = checked_amount("shrinkage", self.shrinkage)
+        return data.in_own_units(data.principal.weights(self.shrinkage_))
+
+
+class GenerativeRegressor(_LinearRegressor):
+    """Fits the model x = Hy + μ + w, and gives the posterior mean of y: Eqs. (12) and (15) of the note.
+
+    Args:
+        mean: The prior mean of y, as (N_y,). With None, it is that of the training targets.
+        covariance: The prior covariance of y, as (N_y, N_y). With None, it is that of the training targets.
+        noise_variance: The variance of each entry of w, in the units of x. With None, it is the same share
+            of each observation's variance, and that share is fitted.
+
+    Attributes:
+        posterior_covariance_: The covariance of y given x, as (N_y, N_y), if the fitted model is right.
+    """
+
+    def __init__(
+        self,
+        mean: ArrayLike | None = None,
+        covariance: ArrayLike | None = None,
+        noise_variance: float | None = None,
+    ) -> None:
+        self.mean = mean
+        self.covariance = covariance
+        self.noise_variance = noise_variance
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """Return the estimates. With `return_std`, also return each one's posterior sd, in the same shape."""
+        estimates = super().predict(X)
+        if not return_std:
+            return estimates
+        sds = np.sqrt(self.posterior_covariance_.diagonal())
+        return estimates, np.broadcast_to(sds, estimates.shape).copy()
+
+    def _coefficients(self, data: Calibration) -> Coefficients:
+        x_units, y_units = data.units
+        # Eq. (15) needs white noise. Times `whitening`, x is in the units in which it is.
+        if self.noise_variance is None:
+            whitening = x_units.per_unit
+            noise_variance = data.noise_variance
+        else:
+            whitening = np.ones(data.n_x)
+            noise_variance = checked_amount("noise_variance", self.noise_variance)
+        sensor = y_units.per_unit[:, None] * data.model.sensor * x_units.sd  # Ĥᵀ, in the user's units
+        mean, root = self._prior(data)
+
+        white_weights = model_based_weights(sensor * whitening, root, noise_variance)
+        self.posterior_covariance_ = model_based_errors(
+            sensor * whitening, root, noise_variance, white_weights
+        )
+        weights = whitening[:, None] * white_weights
+        x_mean = x_units.mean + (mean - y_units.mean) @ sensor
+        return Coefficients(mean - x_mean @ weights, weights)
+
+    def _prior(self, data: Calibration) -> tuple[Array, Array]:
+        """Return the prior's mean, and a root of its covariance, in the units of y."""
+        n_y = data.y.shape[1]
+        mean = data.units.y.mean if self.mean is None else checked_mean(self.mean, n_y, None)
+        if self.covariance is None:
+            root = data.prior_root() * data.units.y.sd
+        else:
+            root = covariance_root(self.covariance, n_y, None)
+        if np.iscomplexobj(mean) or np.iscomplexobj(root):
+            raise InputError(
+                "A regressor's prior must be real. estlab.generative takes complex arrays.", "mean"
+            )
+        return mean, root
+
+
+def _unmasked(values: Any) -> Any:
+    """Return a masked array with NaN in its gaps. scikit-learn would use the numbers under the mask."""
+    return plain_array("X", values) if np.ma.isMaskedArray(values) else values
