@@ -74,7 +74,8 @@ assert not {{"PySide6", "matplotlib.pyplot"}} & set(sys.modules)
     assert printed.count("the script starts") == 1
     assert all(word in printed for word in ("nearest", "guess", "answer mse linear"))
     few, _, many = np.array(re.findall(r"pilots: generative (\S+), discriminative (\S+)", printed), float)
-    assert few[0] < 2 * many[1] and few[0] < few[1]  # noqa: PT018
+    assert few[0] == pytest.approx(many[1], rel=0.25)
+    assert few[0] < few[1] / 2
     assert Path("snr.pdf").read_bytes().startswith(b"%PDF")
 
 

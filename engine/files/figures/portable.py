@@ -1,7 +1,6 @@
 """A figure that keeps its fonts when a script saves it, long after `styled` has ended."""
 
 import io
-from collections.abc import Mapping
 from typing import Any
 
 from matplotlib import rc_context, rcParams
@@ -13,7 +12,7 @@ _FILE_SETTINGS: tuple[Any, ...] = ("pdf.fonttype", "svg.fonttype", "svg.hashsalt
 
 
 class PortableFigure(Figure):
-    _file_settings: Mapping[Any, Any] | None = None
+    _file_settings: dict[Any, Any] | None = None
 
     def keep_file_settings(self) -> None:
         """Use matplotlib's present settings for fonts whenever this figure is saved."""
