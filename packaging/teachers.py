@@ -17,10 +17,12 @@ KEYED = ROOT / "packaging" / "sheets"
 
 
 def keyed_sheet(name: str) -> Lesson:
+    """Give a sheet with its answers."""
     return with_bundled_figures((KEYED / f"{name}.md").read_text(encoding="utf-8"), name)
 
 
 def write_teachers_file(folder: Path) -> Path:
+    """Zip the sheets and their figures, and give the zip's path. Earlier releases' sheets are in it too."""
     path = folder / f"estlab-{VERSION}-teachers.zip"
     figures: dict[str, DataFile] = {}
     folder.mkdir(exist_ok=True)
@@ -34,9 +36,13 @@ def write_teachers_file(folder: Path) -> Path:
     return path
 
 
+def renew_students_copies() -> None:
+    """Write each current sheet without its answers to where the app reads it."""
+    for name in SHEETS:
+        text = student_text(keyed_sheet(name))
+        (ROOT / "resources" / "lessons" / f"{name}.md").write_bytes(text.encode())
+
+
 if __name__ == "__main__":
-    for sheet in SHEETS:
-        (ROOT / "resources" / "lessons" / f"{sheet}.md").write_bytes(
-            student_text(keyed_sheet(sheet)).encode()
-        )
+    renew_students_copies()
     print(f"Wrote {write_teachers_file(ROOT / 'dist')}")

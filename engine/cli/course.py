@@ -1,98 +1,172 @@
 """The commands `verify` and `lesson`."""
 
 import argparse
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from estlab.engine import VERSION
 from estlab.engine.cli.printing import aligned, printable
 from estlab.engine.core.errors import InputError
-from estlab.engine.course.hand_ins import handed_in
+from estlab.engine.core.wording import counted
+from estlab.engine.course.classwork import Classwork
 from estlab.engine.course.keys import has_key, read_keys
 from estlab.engine.course.marking import Marker
-from estlab.engine.course.marks_file import brief_table, read_marks, save_marks
-from estlab.engine.files.disk import make_folder
+from estlab.engine.course.marks_file import MarksFile, take_in_spreadsheets
+from estlab.engine.course.marks_table import Line, brief_table, lines_of
+from estlab.engine.course.store import Kind
+from estlab.engine.files.disk import make_folder, write_files
 from estlab.engine.lessons.lesson import Lesson, Student
-from estlab.engine.lessons.library import (
-    BUNDLED,
-    SHEETS,
-    bundled_lesson,
-    save_student_copy,
-)
+from estlab.engine.lessons.library import BUNDLED, SHEETS, bundled_lesson, save_student_copy
 from estlab.engine.lessons.rehearsal import rehearse
 
 
 def add_course_commands(commands: Any) -> None:
-    check = commands.add_parser("verify", help="check and mark saved work")
-    check.add_argument(
-        "source", type=Path, metavar="FILE_OR_FOLDER", help="an .estlab file, or a folder or zip of them"
-    )
-    check.add_argument("--lesson", metavar="FILE", help="the teacher's file, or your lesson with its answers")
-    check.add_argument(
-        "--out", type=Path, metavar="marks.csv", help="write the marks, and keep those typed into it"
-    )
-    check.add_argument("--run-code", action="store_true", help="run the students' Python, with your rights")
-    check.set_defaults(command=_verify)
-
-    lesson = commands.add_parser("lesson", help="play a lesson with no window, and print its answers")
-    lesson.add_argument(
-        "source", metavar="FILE_OR_NAME", help=f"a lesson (.md), or one of {', '.join(BUNDLED)}"
-    )
-    lesson.add_argument("--student", metavar="ID", help="with the settings that this student gets")
-    lesson.add_argument(
-        "--for-students", type=Path, metavar="COPY.md", help="only write a copy with no answers"
-    )
-    lesson.set_defaults(command=_lesson)
+    _add_verify(commands.add_parser("verify", help="check and mark saved work"))
+    _add_lesson(commands.add_parser("lesson", help="play a lesson with no window, and print its answers"))
 
 
 def _read_lessons(source: str) -> list[Lesson]:
+    """Give a built-in lesson by its name, or the lessons in a file."""
     is_bundled = source in BUNDLED and not Path(source).is_file()
     return [bundled_lesson(source)] if is_bundled else read_keys(Path(source))
 
 
+# estlab verify
+
+
+def _add_verify(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", type=Path, metavar="FILE_OR_FOLDER", help="an .estlab file, or a folder or zip of them")
+    add("--lesson", metavar="FILE", help="the teacher's file, or your lesson with its answers")
+    add("--class-list", type=Path, metavar="LIST", help="match the files to this list's students")
+    add("--out", type=Path, metavar="marks.csv", help="write all marks, and take in those typed into it")
+    add("--gradebook", type=Path, metavar="FILE", help="write each student's ID, name and total")
+    add(
+        "--grade-column", metavar="NAME", help="make the gradebook the class list, with totals in this column"
+    )
+    add("--run-code", action="store_true", help="run the students' Python, with your rights")
+    parser.set_defaults(command=_verify)
+
+
 def _verify(options: argparse.Namespace) -> int:
+    """Return 1 if any student's work fails, and otherwise 0."""
     from tqdm import tqdm
 
-    keys, files = _read_lessons(options.lesson) if options.lesson else [], handed_in(options.source)
+    keys = _read_lessons(options.lesson) if options.lesson else []
+    classwork = Classwork(options.source)
+    _check_outputs(options)
+    with tqdm(total=len(classwork.files), unit=" files", leave=False, disable=None) as bar:
+        classwork.check(Marker(keys, options.run_code), options.class_list, bar.update)
+
+    taken = MarksFile(options.out).take_in(classwork) if options.out else 0
+    take_in_spreadsheets(classwork)
+    lines = lines_of(classwork)
+    has_failures = _print_verdicts(lines)
+    for path in classwork.lost_paths:
+        print(printable(f"The late hand-in {path} is no longer there."))
+    if options.out:
+        _write_marks(classwork, options.out, taken)
+    if options.gradebook:
+        _write_gradebook(classwork, options.gradebook, options.grade_column)
+    return 1 if has_failures else 0
+
+
+def _check_outputs(options: argparse.Namespace) -> None:
+    """Refuse what cannot be written, before the work begins."""
+    if options.grade_column is not None and not (options.class_list and options.gradebook):
+        raise InputError("--grade-column needs --class-list to read, and --gradebook to write.")
     if options.out:
         if options.out.suffix.lower() != ".csv" or options.out.is_dir():
             raise InputError(f"--out takes the name of a .csv file, not {options.out}.")
-        read_marks(options.out)  # Another kind of file is refused before the work begins.
+        MarksFile(options.out)
         make_folder(options.out.parent)
-    with tqdm(total=len(files), unit=" files", leave=False, disable=None) as bar:
-        verdicts = Marker(keys, options.run_code).verify(files, bar.update)
-    print(aligned(brief_table(verdicts)))
-    for verdict in verdicts:
-        for remark in (*verdict.problems, *verdict.notes):
-            print(printable(f"{verdict.file}: {remark}"))
-    count = len({verdict.file for verdict in verdicts})
-    failed = len({verdict.file for verdict in verdicts if verdict.problems})
-    print(f"\n{count - failed} of {count} passed.")
-    if options.out:
-        kept = save_marks(verdicts, options.out)
-        print(
-            f"Wrote {options.out}."
-            + (f" Cells that you had typed and that were kept: {kept}." if kept else "")
+    if options.gradebook:
+        others = (options.source, options.lesson, options.class_list, options.out)
+        if any(other and Path(other).resolve() == options.gradebook.resolve() for other in others):
+            raise InputError(f"The gradebook would replace {options.gradebook}. Choose another name.")
+        make_folder(options.gradebook.parent)
+
+
+def _print_verdicts(lines: list[Line]) -> bool:
+    """Print the table and all findings, and tell whether any file failed."""
+    print(aligned(brief_table(lines)))
+    files = set()
+    failed = set()
+    for line in lines:
+        if verdict := line.row.verdict:
+            late = [f"Late: {line.row.late}."] if line.row.late else []
+            for remark in (*verdict.problems, *late, *line.notes()):
+                print(printable(f"{verdict.file}: {remark}"))
+            files.add(verdict.file)
+            if verdict.problems:
+                failed.add(verdict.file)
+    print(f"\n{len(files - failed)} of {len(files)} passed.")
+    return bool(failed)
+
+
+def _write_marks(classwork: Classwork, path: Path, taken: int) -> None:
+    """`taken` counts the typed cells that have gone into the store."""
+    kept = taken + MarksFile(path).write(classwork)
+    print(f"Wrote {path}. Cells that you had typed and that were kept: {kept}." if kept else f"Wrote {path}.")
+    # The window finds a marks file beside the hand-ins by itself. It has to be told of any other.
+    if classwork.books and path.resolve().parent != classwork.store.folder.parent:
+        classwork.choices.add_file(Kind.SPREADSHEET, path)
+        with suppress(InputError):  # The hand-ins may lie in a read-only folder.
+            classwork.store.save()
+
+
+def _write_gradebook(classwork: Classwork, path: Path, grade_column: str | None) -> None:
+    """Write the totals of the commonest sheet. If a column is named, they go into the class list."""
+    if not classwork.books:
+        raise InputError("No file holds a lesson with questions, so there is no gradebook.")
+    book, *other_books = classwork.books
+    filled = classwork.filled_list(book, grade_column.strip()) if grade_column is not None else None
+    write_files({path: filled.content() if filled else book.csv_bytes()})
+
+    print(f"Wrote {path}.")
+    warnings = filled.warnings() if filled else []
+    if other_books:
+        warnings.append(
+            f"It has the totals of {book.sheet.title}. For another sheet, give only that as --lesson."
         )
-    return int(failed > 0)
+    if unfinished := {waiting.row for waiting in book.waiting()}:
+        warnings.append(
+            f"It has no total for {counted(len(unfinished), 'student')} whom you have yet to mark."
+        )
+    for warning in warnings:
+        print(printable(warning))
+
+
+# estlab lesson
+
+
+def _add_lesson(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", metavar="FILE_OR_NAME", help=f"a lesson (.md), or one of {', '.join(BUNDLED)}")
+    add("--student", metavar="ID", help="with the settings that this student gets")
+    add("--for-students", type=Path, metavar="COPY.md", help="only write a copy with no answers")
+    parser.set_defaults(command=_lesson)
 
 
 def _lesson(options: argparse.Namespace) -> int:
-    (lesson, *others), copy = _read_lessons(options.source), options.for_students
+    """Return 1 if the lesson has a mistake, and otherwise 0."""
+    lesson, *others = _read_lessons(options.source)
     if others:
         raise InputError(f"{options.source} holds several lessons. Unpack it, and name one of them.")
-    if copy:
-        for name in save_student_copy(lesson, copy):
+    if options.for_students:
+        for name in save_student_copy(lesson, options.for_students):
             print(f"Put {name} beside it.")
-        print(f"Wrote {copy}.")
+        print(f"Wrote {options.for_students}.")
         return 0
     if options.source in SHEETS and not has_key(lesson):
         raise InputError(
             f"The app has {options.source} without its answers. Unpack the teacher's file, "
             f"estlab-{VERSION}-teachers.zip, and name its {options.source}.md."
         )
-    mistakes = 0
-    for sound, line in rehearse(lesson, Student("", options.student) if options.student else None):
-        mistakes += not sound
-        print(line if sound else f"MISTAKE, {line}", flush=True)
-    return int(mistakes > 0)
+    student = Student("", options.student) if options.student else None
+    has_mistakes = False
+    for is_sound, line in rehearse(lesson, student):
+        print(line if is_sound else f"MISTAKE, {line}", flush=True)
+        has_mistakes = has_mistakes or not is_sound
+    return 1 if has_mistakes else 0

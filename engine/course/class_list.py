@@ -1,70 +1,110 @@
-"""Reads a class list, as Moodle, Canvas or a spreadsheet saves it."""
+"""The students on a class list, as a course site or a spreadsheet saves it."""
 
-import csv
-import io
 import re
 from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 
 from estlab.engine.core.errors import InputError
-from estlab.engine.course.hand_ins import MOST_FILES
-from estlab.engine.files.disk import read_text
-from estlab.engine.lessons.lesson import Student
+from estlab.engine.course.hand_ins import MOST_STUDENTS
+from estlab.engine.course.list_columns import (
+    Columns,
+    heading_row,
+    holds_given_ids,
+    identifying_columns,
+    proposed_columns,
+)
+from estlab.engine.course.list_file import ListFile, ListRow, read_list_file
+from estlab.engine.course.names import id_sign, words_of
+
+POINTS_POSSIBLE = "points possible"  # Canvas names its row of the highest marks so.
 
 _MAX_BYTES = 5_000_000
-# The likeliest heading comes first. Canvas has a number of its own under "ID".
-_ID_HEADINGS = (
-    r"id number|sis user id|student (id|n)|matri",
-    r"\bid\b|number",
-    r"user|login|identifier|mail",
-)
-_WHOLE_NAME = r"^(full |student )?name$|^student$"
-_NAME_PARTS = (r"first|given|fore ?name|vorname", r"last ?name|surname|family|nachname")
-_NOT_STUDENTS = ("points possible", "student, test")  # Canvas adds these rows.
+_ROOM_FOR_OTHER_ROWS = 30  # titles, headings, and the rows that Canvas adds
+_TEST_STUDENT = {"test", "student"}  # Canvas enrols one in every course.
+_GUARDS = "#'"  # Brightspace and spreadsheets put one before an ID, so that it stays text.
+
+# Moodle adds such as " - 2 hours 5 mins late" to the status. The words are English, German, Dutch,
+# Portuguese and Catalan, from Moodle's language packs.
+_LATE = re.compile(r"(?<= - )'?\d[^-]*\b(late|zu spät|später|laat|atrasado|tard)\b")
 
 
-def read_class_list(path: Path, handed_in: Collection[str]) -> list[Student]:
-    """`handed_in` holds the keys of the IDs that students gave, which show the column to take."""
-    rows = _rows(path)
-    columns = range(len(rows[0]))
-    hits = [sum(Student("", row[n]).key in handed_in for row in rows) for n in columns]
-    headings = [cell.casefold().replace("_", " ") for cell in rows[0]]
-    named = [n for pattern in _ID_HEADINGS for n in columns if re.search(pattern, headings[n])]
-    has_headings = not any(Student("", cell).key in handed_in or cell.isdigit() for cell in rows[0])
-    rows = rows[has_headings:]
-    filled = [n for n in (*named * has_headings, *(n for n in columns if hits[n])) if any(r[n] for r in rows)]
-    if not filled:
-        raise InputError(f'{path} has no column of student IDs. Give that column the heading "ID".')
-    at = max(filled, key=hits.__getitem__)
-    names = _name_columns(headings if has_headings else [], rows, at)
-    students = (Student(" ".join(filter(None, (row[n] for n in names))), row[at]) for row in rows)
-    wanted = (s for s in students if (s.key or s.name) and s.name.casefold() not in _NOT_STUDENTS)
-    return list({student.key or student.name: student for student in wanted}.values())
+@dataclass(frozen=True, eq=False)
+class ListedStudent:
+    rows: tuple[int, ...]  # the indices of their rows in the file
+    name: str
+    id: str
+    id_signs: frozenset[str]  # of the ID, the user name, the e-mail address and the participant number
+    late: str = ""  # what the list says about their being late
 
 
-def _rows(path: Path) -> list[list[str]]:
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise InputError(f"{path} is a workbook. Save the class list from it as CSV.")
-    text = read_text(path, _MAX_BYTES)
-    separator = max(",;\t", key=text.strip().partition("\n")[0].count)
-    try:
-        lines = list(csv.reader(io.StringIO(text, newline=""), delimiter=separator))
-    except csv.Error as error:
-        raise InputError(f"{path} cannot be read as a class list: {error}.") from None
-    rows = [[cell.strip().removeprefix("'") for cell in line] for line in lines if "".join(line).strip()]
-    if not 0 < len(rows) <= MOST_FILES + 3:
+class ClassList:
+    def __init__(self, file: ListFile, given_ids: Collection[str]) -> None:
+        """`given_ids` are the IDs in the students' work, which help to find the headings and the columns."""
+        self.file = file
+        self._given_ids = set(map(id_sign, given_ids)) - {""}
+        self.heading_row = heading_row(file.rows, self._given_ids)
+        self.first_row = 0 if self.heading_row is None else self.heading_row + 1
+        below = enumerate(file.rows[self.first_row :], self.first_row)
+        self._rows = {index: row for index, row in below if _may_be_a_student(row)}
+        width = max(len(row.cells) for row in file.rows[self.heading_row :])
+        headings = ListRow([], "") if self.heading_row is None else file.rows[self.heading_row]
+        self.headings = [headings.cell(column) for column in range(width)]
+        self._identifying = identifying_columns(list(self._rows.values()), width)
+        self.choose(proposed_columns(self.headings, list(self._rows.values()), self._given_ids))
+
+    def choose(self, columns: Columns) -> None:
+        """Read the students with these columns."""
+        self.columns = columns
+        self.students = self._students()
+        rows = list(self._rows.values())
+        # Moodle's worksheet, for one, does not have the IDs that students know.
+        self.has_given_ids = columns.id is not None and holds_given_ids(rows, columns.id, self._given_ids)
+
+    def _students(self) -> list[ListedStudent]:
+        """Give a student for each row. Rows with the same ID and name are one student's."""
+        rows_by_student: dict[tuple[str, str], list[int]] = {}
+        for index, row in self._rows.items():
+            name_parts = [row.cell(column) for column in self.columns.names]
+            name = " ".join(part for part in name_parts if part)
+            student_id = "" if self.columns.id is None else row.cell(self.columns.id).lstrip(_GUARDS)
+            has_whole_name = bool(name) and all(name_parts)
+            if (student_id or has_whole_name) and set(words_of(name)) != _TEST_STUDENT:
+                rows_by_student.setdefault((name, student_id), []).append(index)
+        return [
+            ListedStudent(tuple(rows), name, student_id, self._id_signs(rows[0]), self._lateness(rows[0]))
+            for (name, student_id), rows in rows_by_student.items()
+        ]
+
+    def _id_signs(self, index: int) -> frozenset[str]:
+        """Give all that could stand for this student in a path or in their work, except for the name."""
+        columns = {*self._identifying, self.columns.id} - {*self.columns.names}
+        signs: set[str] = set()
+        for cell in (self._rows[index].cell(column) for column in columns if column is not None):
+            user_name, _, _ = cell.partition("@")
+            signs.update((id_sign(cell), id_sign(user_name)))
+            if participant := re.fullmatch(r"\D{8,}(\d+)", cell):  # such as "Participant 8810"
+                signs.add(id_sign(participant[1]))
+        return frozenset(signs - {""})
+
+    def _lateness(self, index: int) -> str:
+        found = _LATE.search(" ".join(self._rows[index].cells))
+        return found[0] if found else ""
+
+
+def _may_be_a_student(row: ListRow) -> bool:
+    return any(cell.strip() for cell in row.cells) and row.cell(0).casefold() != POINTS_POSSIBLE
+
+
+def read_class_list(path: Path, given_ids: Collection[str]) -> ClassList:
+    """Read a list, with the columns that it proposes. `given_ids` are the IDs in the students' work."""
+    file = read_list_file(path, _MAX_BYTES)
+    count = sum(map(_may_be_a_student, file.rows))
+    if not 0 < count <= MOST_STUDENTS + _ROOM_FOR_OTHER_ROWS:
         raise InputError(
-            f"{path} has {len(rows):,} rows, and a class list takes 1 to {MOST_FILES:,} students."
+            f"{path} has {count:,} rows, and a class list takes 1 to {MOST_STUDENTS:,} students."
         )
-    return [(row + [""] * len(rows[0]))[: len(rows[0])] for row in rows]
-
-
-def _name_columns(headings: list[str], rows: list[list[str]], id_column: int) -> list[int]:
-    def first(pattern: str) -> list[int]:
-        return [n for n, heading in enumerate(headings) if re.search(pattern, heading)][:1]
-
-    given, family = map(first, _NAME_PARTS)
-    if found := (given + (family or first(_WHOLE_NAME)) if given else first(_WHOLE_NAME) or family):
-        return list(dict.fromkeys(found))
-    others = (n for n in range(len(rows[0])) if n != id_column)
-    return [n for n in others if not any(re.search(r"[\d@]", row[n]) for row in rows)][:2]
+    class_list = ClassList(file, given_ids)
+    if not class_list.students:
+        raise InputError(f'{path} has no column of names or IDs. Give them the headings "Name" and "ID".')
+    return class_list

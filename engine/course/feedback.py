@@ -1,75 +1,132 @@
-"""What each student gets back. The window lays it out as a PDF."""
+"""What each student gets back, and the model solutions. The window lays feedback out as a PDF."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from estlab.engine.core.charts import short
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.run import Run
-from estlab.engine.course.gradebook import Gradebook, Row
+from estlab.engine.course.automatic_marks import spell_expected
+from estlab.engine.course.gradebook import Gradebook, Row, spell_mark
 from estlab.engine.course.hand_ins import FEEDBACK
-from estlab.engine.course.report import Part, answer_part, labels_of
+from estlab.engine.course.report import Part, answer_part
+from estlab.engine.course.store import Kind
 from estlab.engine.labs import Experiment
-from estlab.engine.lessons.lesson import Lesson, Question, Student, filled_in
+from estlab.engine.lessons.lesson import PLACEHOLDER, Question, Step, filled_in
+
+_FORBIDDEN_IN_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]')  # Windows takes none of these.
+_LONGEST_NAME = 150
 
 
-def experiment_behind(sheet: Lesson, question: Question, row: Row) -> Experiment | None:
-    """Give the settings that this student's copy of the question spoke of."""
-    verdict = row.verdict
-    student = Student("", verdict.id or row.id, verdict.first_id) if verdict else Student("", row.id)
-    scene = next(sheet.steps[number].scene for number, each in sheet.questions() if each is question)
-    return scene.experiment_for(student) if scene else None
+class StudentsQuestion:
+    """A question as one student saw it, with their settings. Those are unknown until their ID is."""
 
+    def __init__(self, book: Gradebook, row: Row, question: Question) -> None:
+        self._row = row
+        self._question = question
+        self.step: Step = next(step for step in book.sheet.steps if question in step.questions)
+        scene = self.step.scene
+        student = book.settings_student(row)
+        self.experiment: Experiment | None = scene.experiment_for(student) if scene else None
+        self._unknown_settings = set(scene.vary) if scene and student is None else set()
 
-def answer_text(row: Row, question: Question) -> str:
-    answer = row.verdict.answers.get(question.id, "") if row.verdict else ""
-    return f"{answer:.10g}" if isinstance(answer, float) else str(answer)
+    @property
+    def needs_id(self) -> bool:
+        """Whether the student's ID chose settings of this step, and is not known."""
+        return bool(self._unknown_settings)
 
+    def filled_in(self, text: str) -> str:
+        """Replace each {{setting}} by the student's value, or by a question mark if that is unknown."""
+        known = PLACEHOLDER.sub(lambda found: "?" if found[1] in self._unknown_settings else found[0], text)
+        return filled_in(known, self.experiment)
 
-def model_solution(book: Gradebook, row: Row, question: Question) -> str:
-    """Give Markdown with the right answer for this student, and the sheet's own solution."""
-    experiment = experiment_behind(book.sheet, question, row)
-    expected = row.verdict.expected.get(question.id, "") if row.verdict else ""
-    if question.answer is not None and not (expected or question.reads_results):  # It was not answered.
+    def answer_text(self) -> str:
+        answer = self._row.answer(self._question)
+        return f"{answer:.10g}" if isinstance(answer, float) else str(answer)
+
+    def model_solution(self) -> str:
+        """Give Markdown: this student's right answer, if that is known, and the sheet's solution."""
+        expected = self._expected().rstrip(".")
+        solution = self._question.solution
+        return self.filled_in(f"**{expected}.** {solution}".strip() if expected else solution.strip())
+
+    def _expected(self) -> str:
+        question = self._question
+        verdict = self._row.verdict
+        if verdict and question.id in verdict.expected:
+            return verdict.expected[question.id]
+        # It was not answered, so there is no run. A key that needs only the settings can still be given.
+        is_formula = question.kind == "number" and isinstance(question.answer, str)
+        if question.answer is None or question.reads_results or (is_formula and self.needs_id):
+            return ""
         with suppress(InputError):
-            found = question.expected(Run.begin(experiment.build()) if experiment else None)
-            expected = short(found, 4) if isinstance(found, int | float) else found or ""
-    text = f"**{expected.rstrip('.')}.** {question.solution}" if expected else question.solution
-    return filled_in(text.strip(), experiment)
+            start = Run.begin(self.experiment.build()) if is_formula and self.experiment else None
+            return spell_expected(question.expected(start))
+        return ""
 
 
 def feedback_parts(book: Gradebook, row: Row, with_solutions: bool) -> Iterator[Part]:
-    """The checks' findings name other students, so they stay with the marker."""
-    total, labels = book.total(row), labels_of(book.sheet)
+    """Yield a student's feedback. The checks' findings name other students, so they stay with the marker."""
     yield Part("title", book.sheet.title)
-    yield Part("fact", f"Feedback for {row.name}" + (f", ID {row.id}" if row.id else ""))
-    yield Part(
-        "heading",
-        "Not every answer is marked yet" if total is None else f"Total: {total:g} of {book.out_of:g}",
-    )
-    for step in (step for step in book.sheet.steps if step.questions):
-        for question in step.questions:
-            mark, experiment = book.mark(row, question), experiment_behind(book.sheet, question, row)
-            score = "not marked" if mark is None else f"{mark:g} of {question.marks:g}"
-            yield Part("heading", f"{labels[question.id]}. {step.title}: {score}")
-            yield Part("markdown", filled_in(question.ask, experiment))
-            if row.verdict and row.verdict.lesson:
-                yield answer_part(question, answer_text(row, question), experiment)
-            if comment := book.typed(row, question).comment.strip():
-                yield Part("comment", comment)
-            if with_solutions and (solution := model_solution(book, row, question)):
-                yield Part("markdown", f"*Solution:* {solution}")
+    yield Part("fact", f"Feedback for {row.name}, ID {row.id}" if row.id else f"Feedback for {row.name}")
+    yield from _overall(book, row)
+    has_one_total = book.mark(row, None) is not None
+    for question in book.questions:
+        comment = book.text(row, Kind.COMMENT, question).strip()
+        if has_one_total and not (comment or with_solutions):
+            continue
+        theirs = StudentsQuestion(book, row, question)
+        heading = f"{book.labels[question.id]}. {theirs.step.title}"
+        yield Part("heading", heading if has_one_total else f"{heading}: {_score(book, row, question)}")
+        yield Part("markdown", theirs.filled_in(question.ask))
+        if row.has_work:
+            yield answer_part(question, theirs.answer_text(), theirs.experiment)
+        if comment:
+            yield Part("comment", comment)
+        if with_solutions and (solution := theirs.model_solution()):
+            yield Part("markdown", f"*Solution:* {solution}")
+
+
+def _overall(book: Gradebook, row: Row) -> Iterator[Part]:
+    """Yield the total, how it was adjusted, and the comment on the whole sheet."""
+    total = book.total(row)
+    if total is None:
+        yield Part("heading", "Not every answer is marked yet")
+    else:
+        yield Part("heading", f"Total: {spell_mark(total)} of {book.out_of:g}")
+    if total is not None and (adjustment := book.adjustment(row)):
+        change = f"{adjustment.amount:+g}{'%' if adjustment.is_percent else ''}".replace("-", "−")
+        reason = book.text(row, Kind.REASON).strip()
+        yield Part("fact", f"You earned {spell_mark(book.earned(row))}, adjusted by {change}: {reason}")
+    if comment := book.text(row, Kind.COMMENT).strip():
+        yield Part("comment", comment)
+
+
+def _score(book: Gradebook, row: Row, question: Question) -> str:
+    mark = book.mark(row, question)
+    return "not marked" if mark is None else f"{spell_mark(mark)} of {question.marks:g}"
 
 
 def feedback_names(book: Gradebook) -> Iterator[tuple[str, Row]]:
-    """Name each file as the course site named the hand-in, so that the site knows whom it is for."""
+    """Yield a file name for each student who handed in or has a total.
+
+    It starts as the course site named the hand-in, so that the site knows whom it is for. The name of a
+    team's account says nothing of the member, so their own name follows it.
+    """
+    rows = [row for row in book.rows if row.verdict or book.total(row) is not None]
+    prefixes = [row.person.sender.prefix for row in rows if row.person.sender]
     taken = set()
-    for number, row in enumerate(book.rows, 1):
-        if row.verdict or book.total(row) is not None:
-            sender = row.verdict.sender if row.verdict else None
-            stem = sender.prefix if sender else f"{row.name} {row.id}".strip()
-            stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "-", stem)[-150:].lstrip(". ")
-            stem += f"_{number}" if stem.casefold() in taken else ""
-            taken.add(stem.casefold())
-            yield f"{stem}_{FEEDBACK}.pdf", row
+    for number, row in enumerate(rows, 1):
+        own_name = f"{row.name} {row.id}".strip()
+        sender = row.person.sender
+        if sender is None:
+            stem = own_name
+        elif prefixes.count(sender.prefix) > 1:
+            stem = f"{sender.prefix}_{own_name}"
+        else:
+            stem = sender.prefix
+        stem = _FORBIDDEN_IN_NAMES.sub("-", stem)[-_LONGEST_NAME:].lstrip(". ")
+        if stem.casefold() in taken:
+            stem += f"_{number}"
+        taken.add(stem.casefold())
+        yield f"{stem}_{FEEDBACK}.pdf", row

@@ -2,190 +2,341 @@
 
 import csv
 import io
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
+from enum import StrEnum
+from typing import NamedTuple
 
 from estlab.engine.core.errors import InputError
-from estlab.engine.course.typed_marks import Typed, TypedMarks, checksum
-from estlab.engine.course.verdicts import Verdict, runs_of_words, spellings, words_of
+from estlab.engine.core.lab import Cell
+from estlab.engine.course.names import words_of
+from estlab.engine.course.people import Person
+from estlab.engine.course.report import labels_of
+from estlab.engine.course.store import Entry, Kind, Store
+from estlab.engine.course.typed_marks import WHOLE, Place, TypedMarks, checksum
+from estlab.engine.course.verdicts import Verdict
 from estlab.engine.files.exports import as_text
 from estlab.engine.lessons.lesson import Lesson, Question, Student, read_number
 
+_DECIMALS = 6  # Rounding to these removes the noise of sums such as 0.1 + 0.2.
 
-@dataclass(frozen=True)
+
+def spell_mark(mark: float | None) -> str:
+    """Write a mark with no needless zeros. No mark gives no text."""
+    return "" if mark is None else f"{mark:.{_DECIMALS}f}".rstrip("0").rstrip(".")
+
+
+def as_number(mark: float | None) -> Cell:
+    """Give a mark for a CSV file, in which a whole number should have no decimals."""
+    return int(mark) if mark is not None and mark == int(mark) else mark
+
+
+class Status(StrEnum):
+    """What the class's list says of a student. The first that applies is shown."""
+
+    MISSING = "Missing"
+    NO_MATCH = "No match"
+    NO_WORK = "No work"
+    PROBLEM = "Problem"
+    UNCHECKED = "Unchecked"
+    TWO_MARKS = "Two marks"
+    NOTE = "Note"
+    FINE = ""
+
+
+@dataclass(frozen=True, eq=False)
 class Row:
-    name: str
-    id: str
+    """One person on one sheet."""
+
+    person: Person
     verdict: Verdict | None  # A student on the class list who handed nothing in has none.
-    remark: str = ""  # about the class list
-    known_as: tuple[str, ...] = ()  # Typed marks find their student by these, whatever the file is called.
 
     @property
-    def status(self) -> str:
-        if self.verdict is None:
-            return "Missing"
-        if not self.verdict.lesson:
-            return "No work"
-        return "Problem" if self.verdict.problems else "Note" if self.findings() else ""
+    def name(self) -> str:
+        return self.person.name
 
-    def findings(self, question: str = "") -> list[str]:
-        """List what was found about the whole hand-in, and about this question."""
-        if (verdict := self.verdict) is None:
-            return ["This student is on the class list, and has handed nothing in."]
-        notes = (note for note in verdict.notes if question in (verdict.about.get(note) or [question]))
-        return [*verdict.problems, *filter(None, [self.remark]), *notes]
+    @property
+    def id(self) -> str:
+        return self.person.id
+
+    @property
+    def has_work(self) -> bool:
+        """Whether there are saved answers to this sheet, and not only a PDF or a damaged file."""
+        return self.verdict is not None and self.verdict.sheet is not None
+
+    @property
+    def late(self) -> str:
+        """The sign that shows the hand-in to be late. It is empty if there is none."""
+        return self.person.lateness(self.verdict) if self.verdict else ""
+
+    def answer(self, question: Question) -> Cell:
+        return self.verdict.answers.get(question.id, "") if self.verdict else ""
+
+
+class Adjustment(NamedTuple):
+    """A change of a student's total, such as −2 marks or −10% of what they earned."""
+
+    amount: float
+    is_percent: bool
+
+    @classmethod
+    def read(cls, text: str) -> "Adjustment":
+        text = text.strip()
+        try:
+            return cls(read_number(text.removesuffix("%").strip()), text.endswith("%"))
+        except InputError:
+            raise InputError(
+                "An adjustment is a number of marks or a share, such as -2, +1 or -10%."
+            ) from None
+
+    def applied_to(self, marks: float) -> float:
+        """Give the adjusted marks, which are never below 0."""
+        change = marks * self.amount / 100 if self.is_percent else self.amount
+        return max(marks + change, 0)
+
+
+class Waiting(NamedTuple):
+    """Something that the marker has still to do for a student."""
+
+    row: Row
+    question: Question | None  # With none, it is their total or the reason for their adjustment.
 
 
 def sheets_in(verdicts: Sequence[Verdict]) -> list[Lesson]:
-    """List the lessons that were handed in, the commonest first.
+    """List the lessons with questions that were handed in, the commonest first.
 
     Where the marker has no copy of one, the version that most students hold stands for it.
     """
-    sheets = [v.sheet for v in verdicts if v.sheet and any(v.sheet.questions())]
-    titles, texts = Counter(s.title for s in sheets), Counter(s.text for s in sheets)
-    versions = {sheet.title: sheet for sheet in sorted(sheets, key=lambda sheet: texts[sheet.text])}
-    return [versions[title] for title, _ in titles.most_common()]
+    sheets = [verdict.sheet for verdict in verdicts if verdict.sheet and any(verdict.sheet.questions())]
+    titles = Counter(sheet.title for sheet in sheets)
+    texts = Counter(sheet.text for sheet in sheets)
+    return [
+        max((sheet for sheet in sheets if sheet.title == title), key=lambda sheet: texts[sheet.text])
+        for title, _ in titles.most_common()
+    ]
 
 
 class Gradebook:
-    def __init__(
-        self, sheet: Lesson, verdicts: Sequence[Verdict], class_list: Sequence[Student], typed: TypedMarks
-    ) -> None:
-        self.sheet, self._typed = sheet, typed
+    """Where a method takes a question, None stands for the whole sheet."""
+
+    def __init__(self, sheet: Lesson, people: Sequence[Person], store: Store) -> None:
+        self.sheet = sheet
         self.questions = [question for _, question in sheet.questions()]
+        self.labels = labels_of(sheet)
         self.out_of = sum(question.marks for question in self.questions)
-        rows = _with_class_list(list(_on_sheet(sheet.title, verdicts)), class_list)
-        uses = Counter(label for row in rows for label in _labels(row))
-        rows = [replace(row, known_as=tuple(k for k in _labels(row) if uses[k] == 1)) for row in rows]
-        self.rows = sorted(
-            map(_with_a_label, rows), key=lambda row: (row.verdict is None, words_of(row.name))
-        )
+        rows = [Row(person, _verdict_on(sheet.title, person)) for person in people]
+        self.rows = sorted(rows, key=lambda row: (row.verdict is None, words_of(row.name)))
+        self._typed = TypedMarks(store, sheet.title, people)
 
-    def typed(self, row: Row, question: Question) -> Typed:
-        return self._typed.get(self.sheet.title, row.known_as, question.id)
+    @property
+    def short_title(self) -> str:
+        """The title without its subtitle, such as "Sheet 1"."""
+        return self.sheet.title.partition(":")[0].strip()
 
-    def automatic(self, row: Row, question: Question) -> float | None:
-        return row.verdict.marks.get(question.id) if row.verdict else None
+    # Marks
 
-    def is_outdated(self, row: Row, question: Question) -> bool:
-        """Tell whether the mark was typed for another answer than the one that is handed in now."""
-        typed = self.typed(row, question)
-        return typed.mark is not None and typed.answer != _checksum(row, question)
+    def highest(self, question: Question | None) -> float:
+        return question.marks if question else self.out_of
 
-    def mark(self, row: Row, question: Question) -> float | None:
-        """None is still to be marked."""
-        if self.is_outdated(row, question):
+    def automatic(self, row: Row, question: Question | None) -> float | None:
+        return row.verdict.marks.get(question.id) if row.verdict and question else None
+
+    def typed_mark(self, row: Row, question: Question | None) -> float | None:
+        """Give the mark that a marker typed, even if it is outdated."""
+        return self._entry(row, Kind.MARK, question).mark
+
+    def is_outdated(self, row: Row, question: Question | None) -> bool:
+        """Tell whether a mark was typed for another answer than the one that is handed in now."""
+        entry = self._entry(row, Kind.MARK, question)
+        return entry.mark is not None and entry.answer != _checksum(row, question)
+
+    def mark(self, row: Row, question: Question | None) -> float | None:
+        """Give the mark that counts. Only a student with no saved work can have one for the whole sheet."""
+        if self.is_outdated(row, question) or (question is None and row.has_work):
             return None
-        typed = self.typed(row, question).mark
-        return self.automatic(row, question) if typed is None else min(typed, question.marks)
+        typed = self.typed_mark(row, question)
+        return self.automatic(row, question) if typed is None else min(typed, self.highest(question))
 
-    def give(self, row: Row, question: Question, mark: str) -> None:
-        """An empty mark gives the automatic one back."""
-        try:
-            number = read_number(mark) if mark.strip() else None
-        except InputError:
-            number = -1
-        if number is not None and not 0 <= number <= question.marks:
-            raise InputError(f"A mark is a number from 0 to {question.marks:g}.")
-        typed = Typed(mark=number, comment=self.typed(row, question).comment, answer=_checksum(row, question))
-        self._typed.put(self.sheet.title, row.known_as, question.id, typed)
+    def give(
+        self, row: Row, question: Question | None, text: str, is_blind: bool = False, is_stale: bool = False
+    ) -> None:
+        """Take a typed mark, or raise an InputError. An empty one gives the automatic mark back.
 
-    def comment(self, row: Row, question: Question, comment: str) -> None:
-        typed = self.typed(row, question).model_copy(update={"comment": comment})
-        self._typed.put(self.sheet.title, row.known_as, question.id, typed)
+        A mark from a spreadsheet `is_blind` if that did not show the mark which it replaces. It `is_stale` if
+        the spreadsheet showed another answer.
+        """
+        mark = self._read_mark(question, text) if text.strip() else None
+        answer = "of an earlier version" if is_stale else _checksum(row, question)
+        self._typed.put(_place(row, Kind.MARK, question), mark=mark, answer=answer, is_blind=is_blind)
+
+    def _read_mark(self, question: Question | None, text: str) -> float:
+        with suppress(InputError):
+            mark = read_number(text)
+            if 0 <= mark <= self.highest(question):
+                return mark
+        raise InputError(f"A mark is a number from 0 to {self.highest(question):g}.")
+
+    def rival_mark(self, row: Row, question: Question | None) -> float | None:
+        """Give the mark that lost, if two were typed for one answer and neither marker saw the other's."""
+        rival = self._typed.rival(_place(row, Kind.MARK, question))
+        return rival.mark if rival else None
+
+    # Comments, and the other texts that a marker types
+
+    def text(self, row: Row, kind: Kind, question: Question | None = None) -> str:
+        return self._entry(row, kind, question).text
+
+    def write(self, row: Row, kind: Kind, text: str, question: Question | None = None) -> None:
+        """Keep a text. An adjustment that cannot be read raises an InputError."""
+        if kind is Kind.ADJUSTMENT and text.strip():
+            Adjustment.read(text)
+        if text != self.text(row, kind, question):
+            self._typed.put(_place(row, kind, question), text=text)
+
+    def _entry(self, row: Row, kind: Kind, question: Question | None) -> Entry:
+        return self._typed.get(_place(row, kind, question))
+
+    def settings_student(self, row: Row) -> Student | None:
+        """Give the student whose ID chose the settings: from the work, or as the marker read it in the PDF.
+
+        The class list's ID is never used, since the student may have typed another.
+        """
+        if row.verdict and row.verdict.student:
+            return row.verdict.student
+        typed_id = self.text(row, Kind.SETTINGS_ID).strip()
+        return Student("", typed_id) if typed_id else None
+
+    # Totals
+
+    def earned(self, row: Row) -> float | None:
+        """Give the marks before any adjustment. There are none until every answer has a mark."""
+        if (whole := self.mark(row, None)) is not None:
+            return whole
+        marks = [mark for question in self.questions if (mark := self.mark(row, question)) is not None]
+        return round(sum(marks), _DECIMALS) if len(marks) == len(self.questions) else None
+
+    def adjustment(self, row: Row) -> Adjustment | None:
+        with suppress(InputError):
+            return Adjustment.read(self.text(row, Kind.ADJUSTMENT))
+        return None
+
+    def lacks_reason(self, row: Row) -> bool:
+        return bool(self.text(row, Kind.ADJUSTMENT).strip()) and not self.text(row, Kind.REASON).strip()
 
     def total(self, row: Row) -> float | None:
-        """There is none until every answer has a mark."""
-        marks = [mark for question in self.questions if (mark := self.mark(row, question)) is not None]
-        return round(sum(marks), 6) if len(marks) == len(self.questions) else None
+        """Give the marks with their adjustment, or None while a mark or a reason is missing."""
+        earned = self.earned(row)
+        if earned is None or self.lacks_reason(row):
+            return None
+        adjustment = self.adjustment(row)
+        return round(adjustment.applied_to(earned), _DECIMALS) if adjustment else earned
 
-    def unmarked(self) -> list[tuple[int, int]]:
-        """Give the place of each question and row that waits for a mark, one question after another."""
-        return [
-            (number, place)
-            for number, question in enumerate(self.questions)
-            for place, row in enumerate(self.rows)
-            if row.verdict and self.mark(row, question) is None
+    def waiting(self) -> list[Waiting]:
+        """List what is still to do, one question after another, and then what concerns whole sheets."""
+        by_question = [row for row in self.rows if self.is_marked_by_question(row)]
+        waiting = [
+            Waiting(row, question)
+            for question in self.questions
+            for row in by_question
+            if self.mark(row, question) is None
         ]
+        for row in self.rows:
+            needs_one_total = row.verdict and not self.is_marked_by_question(row) and self.earned(row) is None
+            if needs_one_total or self.lacks_reason(row):
+                waiting.append(Waiting(row, None))
+        return waiting
 
-    def csv_bytes(self) -> bytes:
-        """A course site matches the IDs, so only one that looks like a formula is changed."""
+    def is_marked_by_question(self, row: Row) -> bool:
+        """Tell whether each answer needs a mark. A PDF needs one total, until an answer gets a mark."""
+        if row.has_work:
+            return True
+        has_begun = any(self.typed_mark(row, question) is not None for question in self.questions)
+        return has_begun and self.mark(row, None) is None
+
+    # What the marker should know
+
+    def status(self, row: Row) -> Status:
+        verdict = row.verdict
+        if verdict is None:
+            return Status.MISSING
+        if row.person.is_unknown:
+            return Status.NO_MATCH
+        if not row.has_work:
+            return Status.NO_WORK
+        if verdict.problems:
+            return Status.PROBLEM
+        if verdict.is_unchecked:
+            return Status.UNCHECKED
+        if any(self.rival_mark(row, question) is not None for question in self.questions):
+            return Status.TWO_MARKS
+        return Status.NOTE if verdict.notes_on(WHOLE) else Status.FINE
+
+    def findings(self, row: Row, question: Question | None) -> list[str]:
+        """List what was found about the hand-in and this question. The whole sheet has all findings."""
+        verdict = row.verdict
+        if verdict is None:
+            return ["This student is on the class list, and has handed nothing in."]
+        findings = list(verdict.problems)
+        if row.late:
+            findings.append(f"Late: {row.late}.")
+        findings += verdict.notes_on(question.id) if question else verdict.notes
+        for each in [question] if question else [*self.questions, None]:
+            findings += self.doubts(row, each)
+        return findings
+
+    def doubts(self, row: Row, question: Question | None) -> list[str]:
+        """Say why a typed mark should be looked at again."""
+        what = f"Answer {self.labels[question.id]}" if question else "The hand-in"
+        typed = spell_mark(self.typed_mark(row, question))
+        doubts = []
+        if self.is_outdated(row, question) and (question or not row.has_work):
+            doubts.append(f"{what} has changed since it was given {typed}, so it needs its mark again.")
+        if (rival := self.rival_mark(row, question)) is not None:
+            later = typed or "none"
+            doubts.append(f"{what} was marked twice: {spell_mark(rival)}, and then {later}, which counts.")
+        return doubts
+
+    def csv_bytes(self, each_question: bool = False) -> bytes:
+        """Give a table of IDs, names and totals. A site matches the IDs, so they keep any leading zeros."""
+        details = [*self.labels.values(), "adjustment", "reason", "late"] if each_question else []
         text = io.StringIO()
         writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(("id", "name", "total"))
+        writer.writerow(["id", "name", *details, "total"])
         for row in self.rows:
-            total = self.total(row)
-            whole = total is not None and total == int(total)
-            writer.writerow((as_text(row.id), as_text(row.name), int(total or 0) if whole else total))
+            cells: list[Cell] = [row.id, row.name]
+            if each_question:
+                cells += (as_number(self.mark(row, question)) for question in self.questions)
+                cells += self._change(row), self.text(row, Kind.REASON), row.late
+            cells.append(as_number(self.total(row)))
+            writer.writerow(map(as_text, cells))
         return text.getvalue().encode("utf-8-sig", errors="replace")
 
+    def _change(self, row: Row) -> Cell:
+        """Give the adjustment in marks, so that a row's numbers add up to its total."""
+        earned = self.earned(row)
+        total = self.total(row)
+        if earned is None or total is None or total == earned:
+            return None
+        return as_number(round(total - earned, _DECIMALS))
 
-def _checksum(row: Row, question: Question) -> str:
-    return checksum(row.verdict.answers.get(question.id) if row.verdict else None)
+
+def _place(row: Row, kind: Kind, question: Question | None) -> Place:
+    return Place(row.person, kind, question.id if question else WHOLE)
 
 
-def _on_sheet(title: str, verdicts: Sequence[Verdict]) -> Iterator[Verdict]:
-    """Give each student's verdict on this sheet. One who handed in only another sheet keeps a row."""
-    by_owner = {v.owner: v for v in sorted(verdicts, key=lambda verdict: verdict.lesson == title)}
-    for verdict in by_owner.values():
+def _checksum(row: Row, question: Question | None) -> str:
+    return checksum(row.answer(question) if question else None)
+
+
+def _verdict_on(title: str, person: Person) -> Verdict | None:
+    """Give the person's verdict on this sheet. One who handed in only another sheet has no work on it."""
+    for verdict in person.verdicts:
         if verdict.lesson in (title, ""):
-            yield verdict
-        else:
-            problem = f"The file holds {verdict.lesson}, and not this sheet."
-            yield replace(verdict, lesson="", answers={}, marks={}, expected={}, problems=[problem], notes=[])
-
-
-def _with_class_list(verdicts: Sequence[Verdict], class_list: Sequence[Student]) -> list[Row]:
-    """Match by ID, and then by name, since an ID may be mistyped and a PDF alone has none."""
-    by_id = {student.key: student for student in class_list if student.key}
-    given = {verdict.key for verdict in verdicts}
-    missing = [student for student in class_list if not (student.key and student.key in given)]
-    by_name = defaultdict(list)
-    for student in missing:
-        for spelling in spellings(student.name):
-            by_name[spelling].append(student)
-    rows = []
-    for verdict in verdicts:
-        name = verdict.name or PurePosixPath(verdict.file).stem
-        if listed := by_id.get(verdict.key):
-            differs = listed.name and not set(words_of(listed.name)) & set(words_of(name))
-            remark = f"The work is signed {name}, and the class list has this ID under {listed.name}."
-            rows.append(
-                Row(name if differs else listed.name or name, listed.id, verdict, remark * bool(differs))
-            )
-            continue
-        found = {s for each in _names_of(verdict) for s in by_name.get(each, ()) if s in missing}
-        if len(found) == 1:
-            missing.remove(listed := found.pop())
-            remark = f"The ID {verdict.id} is not on the class list, so the student was found by name."
-            rows.append(Row(listed.name, listed.id or verdict.id, verdict, remark * bool(verdict.id)))
-        else:
-            rows.append(
-                Row(name, verdict.id, verdict, "This student is not on the class list." * bool(class_list))
-            )
-    return [*rows, *(Row(student.name, student.id, None) for student in missing)]
-
-
-def _names_of(verdict: Verdict) -> set[str]:
-    names = spellings(verdict.name) | spellings(verdict.sender.name if verdict.sender else "")
-    return names or runs_of_words(PurePosixPath(verdict.file).stem)
-
-
-def _labels(row: Row) -> list[str]:
-    """A label that two students share is of no use, so each student has several."""
-    verdict, labels = row.verdict, []
-    if verdict and verdict.sender:
-        labels.append(f"{verdict.sender.account} {''.join(words_of(verdict.sender.name))}")
-    if verdict and verdict.key:
-        labels.append(f"ID {verdict.key} of {' '.join(sorted(words_of(verdict.name)))}")
-    ids = (verdict.id, row.id, verdict.first_id) if verdict else (row.id,)
-    labels += [f"ID {key}" for each in ids if (key := Student("", each).key)]
-    if verdict and not (verdict.sender or verdict.key):
-        labels.append(f"file {PurePosixPath(verdict.file).name}")
-    return list(dict.fromkeys(labels))
-
-
-def _with_a_label(row: Row) -> Row:
-    return row if row.known_as else replace(row, known_as=(row.verdict.owner if row.verdict else row.name,))
+            return verdict
+    if not person.verdicts:
+        return None
+    other = person.verdicts[-1]
+    problem = f"The file holds {other.lesson}, and not this sheet."
+    return replace(other, sheet=None, answers={}, marks={}, expected={}, problems=[problem], notes=[])

@@ -1,7 +1,6 @@
 """Reads the marker's answer key: a lesson, or a zip of lessons such as the teacher's file."""
 
 import tempfile
-import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,19 +13,19 @@ _MAX_BYTES = 100_000_000
 
 
 def has_key(lesson: Lesson) -> bool:
+    """Tell whether this copy of the lesson holds any answer or solution."""
     return any(question.answer is not None or question.solution for _, question in lesson.questions())
 
 
 def read_keys(path: Path) -> list[Lesson]:
+    """Give the one lesson of a Markdown file, or all those in a zip."""
     if path.suffix.lower() != ".zip":
         return [read_lesson(path)]
+    # A lesson may name figures and data files beside it, so the whole zip is unpacked.
     with tempfile.TemporaryDirectory(prefix="estlab-") as folder:
-        with opened(path, "a zip of lessons", _MAX_BYTES) as archive:
-            files = [Path(archive.extract(member, folder)) for member in _visible(archive)]
+        texts = [file for file in _unpack(path, folder) if file.suffix.lower() == ".md"]
         try:
-            lessons = [
-                replace(read_lesson(file), path=None) for file in files if file.suffix.lower() == ".md"
-            ]
+            lessons = [replace(read_lesson(file), path=None) for file in texts]
         except InputError as error:
             raise InputError(str(error).replace(folder, str(path))) from None
     if not lessons:
@@ -34,6 +33,8 @@ def read_keys(path: Path) -> list[Lesson]:
     return lessons
 
 
-def _visible(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
-    """macOS adds a hidden twin of each file to a zip."""
-    return [member for member in archive.infolist() if not Path(member.filename).name.startswith(".")]
+def _unpack(path: Path, folder: str) -> list[Path]:
+    """Give the unpacked files. Hidden ones stay out, since macOS adds a hidden twin of each file to a zip."""
+    with opened(path, "a zip of lessons", _MAX_BYTES) as archive:
+        visible = [member for member in archive.infolist() if not Path(member.filename).name.startswith(".")]
+        return [Path(archive.extract(member, folder)) for member in visible]

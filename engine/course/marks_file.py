@@ -1,165 +1,296 @@
-"""The marker's CSV file. Writing it again keeps whatever was typed into it.
+"""The table of marks as a CSV file, which the marker may type into with a spreadsheet.
 
-A hidden file beside it holds a checksum of each cell as the app wrote it. That shows which cells were typed.
+The file is a view of the store. A hidden file beside it, the *ledger*, holds a checksum of each cell as the
+app wrote it, and so shows which cells were typed since. Typed marks move into the store. Any other typed
+cell, and any further row or column, stays in the file when that is written again.
 """
 
 import csv
 import hashlib
 import io
-import json
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from pydantic import TypeAdapter, ValidationError
+
 from estlab.engine.core.errors import InputError
-from estlab.engine.core.lab import Cell, Table
-from estlab.engine.course.verdicts import Verdict
-from estlab.engine.files.disk import read_text, write_files
+from estlab.engine.core.lab import Cell
+from estlab.engine.course.classwork import Classwork
+from estlab.engine.course.gradebook import Gradebook, Row, as_number
+from estlab.engine.course.list_file import read_list_file
+from estlab.engine.course.marks_table import Cells, Line, Typable, lines_of
+from estlab.engine.course.names import id_sign, name_signs
+from estlab.engine.course.store import Kind
+from estlab.engine.files.disk import read_bytes, write_files
 from estlab.engine.files.exports import as_text
 
-BRIEF = ("file", "name", "id", "lesson", "status", "real", "code", "marks", "out_of", "by_hand")
-_COLUMNS = (*(name for name in BRIEF if name != "lesson"), "problems", "notes", "lesson")
 _MAX_BYTES = 200_000_000
-_NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
-_LOSES_DIGITS = re.compile(r"0\d+|\d{12,}|\d+[eE]\d+|\d+[-/]\d+([-/]\d+)?")
-# A row of the file is a hand-in's if they agree in one of these ways, which are tried in turn.
-_MATCHES = (("file", "id"), ("id",), ("file", "name"))
+_USUAL_NAME = "marks.csv"
+_LEDGER_SUFFIX = ".written"
+_NUMBER = re.compile(r"-?\d{1,25}([.,]\d{1,25})?([eE][-+]?\d{1,2})?")
+_LOSES_DIGITS = re.compile(
+    r"0\d+|\d{12,}|\d+[eE]\d+|\d+[-/]\d+([-/]\d+)?"
+)  # A spreadsheet would change these.
+_NUMBER_COLUMNS = ("marks", "out_of", "by_hand", "adjustment", "final_mark")
 
-Row = dict[str, Cell]
-Checksums = dict[str, dict[str, str]]  # by row and by column
-
-
-def _row(verdict: Verdict) -> Row:
-    row: Row = dict.fromkeys(_COLUMNS)
-    row |= {name: getattr(verdict, name) for name in ("file", "name", "id", "real", "code", "lesson")}
-    row |= {"problems": " ".join(verdict.problems), "notes": " ".join(verdict.notes)}
-    row["status"] = "failed" if verdict.problems else "ok"
-    if verdict.marks:
-        given = [mark for mark in verdict.marks.values() if mark is not None]
-        row |= {"marks": sum(given) if given else None, "out_of": verdict.out_of}
-        row["by_hand"] = len(verdict.marks) - len(given)
-    for key, answer in verdict.answers.items():
-        row |= {f"{key} answer": answer, f"{key} mark": verdict.marks[key]}
-    return row
+Checksums = dict[str, str]  # of one row, by column
+_LEDGER = TypeAdapter(dict[str, Checksums])
 
 
-def brief_table(verdicts: Sequence[Verdict]) -> Table:
-    return Table(BRIEF, [[row[name] for name in BRIEF] for row in map(_row, verdicts)])
+def take_in_spreadsheets(classwork: Classwork) -> None:
+    """Move the typed marks into the store, from all marks files beside the hand-ins or written for them."""
+    folder = classwork.store.folder.parent
+    ledgers = sorted(folder.glob(f".*{_LEDGER_SUFFIX}"))
+    beside = [folder / ledger.name[1:].removesuffix(_LEDGER_SUFFIX) for ledger in ledgers]
+    for path in dict.fromkeys([*beside, folder / _USUAL_NAME, *classwork.choices.files(Kind.SPREADSHEET)]):
+        with suppress(InputError):  # It may be another kind of file by now, or lie in a read-only folder.
+            MarksFile(path).take_in(classwork)
 
 
-def read_marks(path: Path) -> tuple[list[str], list[Row]]:
-    """Give the columns and rows of an earlier marks file, and refuse any other file."""
-    if not (path.exists() and (text := read_text(path, _MAX_BYTES)).strip()):
-        return [], []
-    separator = max(",;\t", key=text.partition("\n")[0].count)
-    try:
-        names, *lines = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
-    except csv.Error as error:
-        raise InputError(f"{path} cannot be read, so it is left alone: {error}.") from None
-    if not {"file", "id"} <= set(names):
-        raise InputError(
-            f"{path} has no columns file and id, so it is not a marks file. Choose another name."
-        )
-    names += [""] * (max(map(len, lines), default=0) - len(names))
-    columns = [name if name and name not in names[:n] else f"column {n + 1}" for n, name in enumerate(names)]
-    return columns, [dict(zip(columns, line, strict=False)) for line in lines if any(line)]
+class MarksFile:
+    def __init__(self, path: Path) -> None:
+        """Read the file if it exists. Any other kind of file is refused."""
+        self.path = path
+        self.columns: list[str] = []
+        self.rows: list[Cells] = []
+        self._ledger_path = path.with_name(f".{path.name}{_LEDGER_SUFFIX}")
+        self._ledger: dict[str, Checksums] = {}  # by `_key` of the row
+        if path.exists():
+            self._read_table()
+        with suppress(InputError, ValidationError):
+            self._ledger = _LEDGER.validate_json(read_bytes(self._ledger_path, _MAX_BYTES))
+
+    def _read_table(self) -> None:
+        rows = [row.cells for row in read_list_file(self.path, _MAX_BYTES).rows if any(row.cells)]
+        if not rows:
+            return
+        names, *records = rows
+        if not {"file", "id"} <= set(names):
+            cause = "has no columns file and id, so it is not a marks file"
+            raise InputError(f"{self.path} {cause}. Choose another name.")
+        for number in range(max(map(len, rows))):
+            name = names[number] if number < len(names) else ""
+            self.columns.append(name if name and name not in self.columns else f"column {number + 1}")
+        self.rows = [dict(zip(self.columns, record, strict=False)) for record in records]
+
+    # From the file into the store
+
+    def take_in(self, classwork: Classwork) -> int:
+        """Move the typed marks into the store and save it. Return how many cells that were."""
+        lines = lines_of(classwork)
+        taken = []
+        for line, old in zip(lines, _earlier_rows(lines, self.rows), strict=True):
+            if old is not None and line.book is not None:
+                taken += [(old, column) for column in self._take_in_row(line, line.book, old)]
+        if taken:
+            classwork.store.save()
+            # Only now that they are safe may the cells count as the app's own, which it will write over.
+            for old, column in taken:
+                self._ledger.setdefault(_key(old), _as_if_written(old))[column] = _checksum(old[column])
+            write_files({self._ledger_path: _LEDGER.dump_json(self._ledger)})
+        return len(taken)
+
+    def _take_in_row(self, line: Line, book: Gradebook, old: Cells) -> Iterator[str]:
+        """Yield the columns that were taken. A cell that is no mark stays in the file as it is."""
+        current = line.cells()
+        written = self._ledger.get(_key(old))
+        for column, meaning in line.typable_columns().items():
+            if not _is_typed(column, old, written) or _is_only_automatic(line, meaning, old[column], written):
+                continue
+            text = str(old[column]).removeprefix("'")
+            if _plain(text) != _plain(current[column]):
+                try:
+                    if meaning.kind is Kind.MARK:
+                        saw_current = written is not None and written.get(column) == _checksum(
+                            current[column]
+                        )
+                        is_stale = _shows_other_answer(meaning, old, current, written)
+                        book.give(line.row, meaning.question, text, not saw_current, is_stale)
+                    else:
+                        book.write(line.row, meaning.kind, text)
+                except InputError:
+                    continue
+            yield column
+
+    # From the store into the file
+
+    def write(self, classwork: Classwork) -> int:
+        """Bring the file up to date, and return how many typed cells stay in it alone."""
+        lines = lines_of(classwork)
+        kept = 0
+        for line, old in zip(lines, _earlier_rows(lines, self.rows), strict=True):
+            cells = line.cells()
+            checksums = {column: _checksum(cell) for column, cell in cells.items()}
+            self.columns += [column for column in cells if column not in self.columns]
+            if old is None:
+                self.rows.append(cells)
+            else:
+                typed = self._cells_to_keep(line, old, cells)
+                kept += len(typed)
+                old |= cells | typed
+                _explain_uncounted(line, old, typed, checksums)
+            self._ledger[_key(old or cells)] = checksums
+        write_files({self.path: self._csv_bytes(), self._ledger_path: _LEDGER.dump_json(self._ledger)})
+        return kept
+
+    def _cells_to_keep(self, line: Line, old: Cells, new: Cells) -> Cells:
+        """Give the typed cells that differ from what the app would write. Answers are never kept."""
+        written = self._ledger.get(_key(old))
+        typable = line.typable_columns()
+        kept = {}
+        for column, cell in new.items():
+            if column.endswith(" answer") or not _is_typed(column, old, written):
+                continue
+            if column in typable and _is_only_automatic(line, typable[column], old[column], written):
+                continue
+            if _plain(old[column]) != _plain(cell):
+                kept[column] = old[column]
+        return kept
+
+    def _csv_bytes(self) -> bytes:
+        """Text is quoted, so that no spreadsheet splits it. Excel needs the byte-order mark."""
+        text = io.StringIO()
+        writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+        writer.writerow(map(as_text, self.columns))
+        for row in self.rows:
+            writer.writerow(_for_spreadsheet(column, row.get(column)) for column in self.columns)
+        return text.getvalue().encode("utf-8-sig", errors="replace")
 
 
-def save_marks(verdicts: Sequence[Verdict], path: Path) -> int:
-    """Merge the verdicts into the file, and return how many typed cells were kept."""
-    (columns, rows), fresh = read_marks(path), list(map(_row, verdicts))
-    ledger, kept = path.with_name(f".{path.name}.written"), 0
-    written: Checksums = {}
-    with suppress(InputError, ValueError):
-        written = json.loads(read_text(ledger, _MAX_BYTES))
-    for new, old in zip(fresh, _earlier_rows(fresh, rows), strict=True):
-        checksums = {name: _checksum(cell) for name, cell in new.items()}
-        if old is None:
-            rows.append(new)
-        else:
-            kept += _merge(old, new, written.get(_key(old)))
-        written[_key(old or new)] = checksums
-    columns = list(dict.fromkeys([*columns, *(name for row in fresh for name in row)]))
-    write_files({path: _csv_bytes(columns, rows), ledger: json.dumps(written).encode()})
-    return kept
+# Which cells were typed
 
 
 def _plain(cell: Cell) -> str:
     """Spell a cell so that saving it from a spreadsheet changes nothing."""
     text = "" if cell is None else " ".join(str(cell).replace("'", "").split())
-    return f"{float(text.replace(',', '.')):.12g}" if _NUMBER.fullmatch(text) and len(text) < 30 else text
+    return f"{float(text.replace(',', '.')):.12g}" if _NUMBER.fullmatch(text) else text
 
 
 def _checksum(cell: Cell) -> str:
     return hashlib.blake2b(_plain(cell).encode(errors="replace"), digest_size=4).hexdigest()
 
 
-def _key(row: Row) -> str:
-    return "\n".join(_plain(row.get(name)) for name in ("file", "id", "lesson"))
+def _key(row: Cells) -> str:
+    return "\n".join(_plain(row.get(column)) for column in ("file", "id", "lesson"))
 
 
-def _earlier_rows(fresh: list[Row], rows: list[Row]) -> list[Row | None]:
-    """Find each hand-in's earlier row, also if its file was renamed or was damaged before."""
-    found: list[Row | None] = [None] * len(fresh)
-    free = dict(enumerate(rows))
-    for names in (*_MATCHES, ("file",)):
-        index: dict[tuple[str, ...], list[int]] = {}
-        for number, row in free.items():
-            if names in _MATCHES or not row.get("id"):
-                index.setdefault(tuple(_plain(row.get(name)) for name in names), []).append(number)
-        for place, new in enumerate(fresh):
-            key = tuple(_plain(new[name]) for name in names)
-            for number in index.get(key, []) if found[place] is None and any(key) else []:
-                if number in free and _is_same_lesson(free[number], new):
-                    found[place] = free.pop(number)
-                    break
+def _is_typed(column: str, old: Cells, written: Checksums | None) -> bool:
+    """Tell whether the marker changed a cell. `written` is the ledger's row, if it has one."""
+    if column not in old:
+        return False
+    if written is None:
+        written = _as_if_written(old)
+    return _checksum(old[column]) != written.get(column, _checksum(None))
+
+
+def _as_if_written(old: Cells) -> Checksums:
+    """Stand in for a lost ledger: the app wrote all cells, except those that markers usually type."""
+    usually_typed = ("marks", "notes", "adjustment", "adjustment_reason", "overall_comment")
+    return {
+        column: _checksum(cell)
+        for column, cell in old.items()
+        if column not in usually_typed and not column.endswith(" mark")
+    }
+
+
+def _is_only_automatic(line: Line, meaning: Typable, cell: Cell, written: Checksums | None) -> bool:
+    """Tell whether a cell with no checksum holds the automatic mark, which the marker then did not type."""
+    if line.book is None or meaning.question is None:
+        return False
+    has_checksum = written is not None and f"{meaning.question.id} mark" in written
+    return not has_checksum and _plain(cell) == _plain(line.book.automatic(line.row, meaning.question))
+
+
+def _shows_other_answer(meaning: Typable, old: Cells, current: Cells, written: Checksums | None) -> bool:
+    """Tell whether the file showed another answer beside the mark than the one that is handed in now."""
+    if meaning.question is None:
+        return False
+    column = f"{meaning.question.id} answer"
+    shown = (written or {}).get(column, _checksum(old.get(column)))
+    return shown != _checksum(current[column])
+
+
+def _explain_uncounted(line: Line, row: Cells, typed: Cells, checksums: Checksums) -> None:
+    """Add a note about typed marks that the store refused, so that nobody takes them for counted."""
+    refused = [column for column in typed if column in line.typable_columns()]
+    if not refused:
+        return
+    note = f"Not counted, since they are out of range or no numbers: {', '.join(refused)}."
+    if note not in str(row["notes"]):
+        row["notes"] = f"{row['notes']} {note}".strip()
+    if "notes" not in typed:
+        checksums["notes"] = _checksum(row["notes"])
+
+
+def _for_spreadsheet(column: str, cell: Cell) -> Cell:
+    """Write typed numbers as numbers, and guard text that a spreadsheet would change or run."""
+    if not isinstance(cell, str):
+        return cell
+    if (column in _NUMBER_COLUMNS or column.endswith(" mark")) and _NUMBER.fullmatch(cell):
+        return as_number(float(_plain(cell)))
+    return f"'{cell}" if _LOSES_DIGITS.fullmatch(cell) else as_text(cell)
+
+
+# Which row is whose
+
+
+def _earlier_rows(lines: Sequence[Line], rows: Sequence[Cells]) -> list[Cells | None]:
+    """Find each line's row in the file, also if the student's file was renamed or was damaged before."""
+    by_clue: dict[str, list[int]] = defaultdict(list)
+    for number, row in enumerate(rows):
+        for clue in (_plain(row.get("file")), id_sign(_plain(row.get("id"))), _plain(row.get("name"))):
+            by_clue[clue].append(number)
+
+    found: list[Cells | None] = [None] * len(lines)
+    taken: set[int] = set()
+    for is_match in _WAYS_TO_MATCH:
+        for place, line in enumerate(lines):
+            clues = {_file_of(line.row), *_ids_of(line.row), _plain(line.row.name)} - {""}
+            for number in sorted({number for clue in clues for number in by_clue.get(clue, ())}):
+                is_free = found[place] is None and number not in taken
+                if is_free and is_match(rows[number], line.row) and _is_same_lesson(rows[number], line):
+                    found[place] = rows[number]
+                    taken.add(number)
     return found
 
 
-def _is_same_lesson(old: Row, new: Row) -> bool:
+def _file_of(row: Row) -> str:
+    return _plain(row.verdict.file) if row.verdict else ""
+
+
+def _ids_of(row: Row) -> set[str]:
+    """Give the signs of the ID in the work and of that on the class list, since the file may have either."""
+    return {id_sign(_plain(row.id)), id_sign(_plain(row.verdict.id if row.verdict else ""))} - {""}
+
+
+def _has_id(old: Cells, row: Row) -> bool:
+    return id_sign(_plain(old.get("id"))) in _ids_of(row)
+
+
+def _has_file(old: Cells, row: Row) -> bool:
+    return _plain(old.get("file")) == _file_of(row)
+
+
+def _has_name(old: Cells, row: Row) -> bool:
+    return not name_signs(str(old.get("name", ""))).isdisjoint(name_signs(row.name))
+
+
+# They are tried in turn.
+_WAYS_TO_MATCH: tuple[Callable[[Cells, Row], bool], ...] = (
+    lambda old, row: _has_file(old, row) and _has_id(old, row),
+    _has_id,
+    lambda old, row: _has_file(old, row) and _has_name(old, row),
+    lambda old, row: _has_file(old, row) and bool(old.get("file")) and not (old.get("id") and row.id),
+    lambda old, row: _has_name(old, row) and not old.get("file") and not old.get("id"),
+)
+
+
+def _is_same_lesson(old: Cells, line: Line) -> bool:
+    """Tell whether the row may be about this line's sheet. A row with no lesson is judged by its answers."""
     if old.get("lesson"):
-        return _plain(old["lesson"]) == _plain(new["lesson"])
-    return all(name in new for name, cell in old.items() if name.endswith(" answer") and cell)
-
-
-def _merge(old: Row, new: Row, written: dict[str, str] | None) -> int:
-    """Bring the old row up to date, and count the typed cells that stay.
-
-    With no checksums, any mark or note that differs from the new one is taken to be typed.
-    """
-    kept, outdated = 0, []
-    for name, cell in new.items():
-        before = old.get(name)
-        if _plain(before) == _plain(cell):
-            is_typed = False
-        elif written is None:
-            is_typed = bool(before) and (name in ("marks", "notes") or name.endswith(" mark"))
-        else:
-            is_typed = name in old and _checksum(before) != written.get(name, _checksum(None))
-        if name.endswith(" answer") and _checksum(cell) != (written or {}).get(name, _checksum(before)):
-            is_typed = False
-            outdated.append(name.removesuffix(" answer"))
-        old[name], kept = before if is_typed else cell, kept + is_typed
-    for key in outdated:
-        if _plain(old[f"{key} mark"]) != _plain(new[f"{key} mark"]):
-            old["notes"] = f"{old['notes']} Answer {key} has changed since you typed its mark.".strip()
-    return kept
-
-
-def _csv_bytes(columns: list[str], rows: list[Row]) -> bytes:
-    """Text is quoted, so that no spreadsheet splits it. Excel needs the byte-order mark."""
-
-    def guarded(name: str, cell: Cell) -> Cell:
-        if not isinstance(cell, str):
-            return cell
-        if (name in ("marks", "out_of", "by_hand") or name.endswith(" mark")) and _NUMBER.fullmatch(cell):
-            number = float(_plain(cell))
-            return int(number) if number.is_integer() else number
-        return f"'{cell}" if _LOSES_DIGITS.fullmatch(cell) else as_text(cell)
-
-    text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    writer.writerow(map(as_text, columns))
-    writer.writerows([guarded(name, row.get(name)) for name in columns] for row in rows)
-    return text.getvalue().encode("utf-8-sig", errors="replace")
+        return _plain(old["lesson"]) == _plain(line.lesson)
+    columns = line.cells()
+    return all(column in columns for column, cell in old.items() if column.endswith(" answer") and cell)

@@ -7,30 +7,33 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import Any
 
-import numpy as np
-
 from estlab.engine.core.lab import Lab, Table
 from estlab.engine.core.own_code import RUNNER
 from estlab.engine.core.run import RECENT_STATES, Run
 from estlab.engine.core.settings import Settings
 from estlab.engine.core.stored import StoredLab
 from estlab.engine.course import agreement
+from estlab.engine.course.releases import could_have_made
 from estlab.engine.lab_common.own import own_names, stand_in
 from estlab.engine.workspace.trees import follows_from, traces
 from estlab.engine.workspace.work import RunSnapshot
 
-_SAMPLED, _REPLAYED = 4, 3  # Of a training run, so many checkpoints are replayed for so many iterations.
-_REMEMBERED = 40
+_SAMPLED_STATES = 4  # Training is replayed from at most so many of its saved states.
+_REPLAYED_STEPS = 3  # It is replayed for only so many steps, since another processor soon drifts away.
+_REMEMBERED_RERUNS = 40
 
 
 class Finding(Enum):
     REAL = auto()
     CHANGED = auto()
+    FALSE_VERSION = auto()  # It claims a numerics version that its release never had.
+
     # The rest found nothing wrong, but could not check everything.
     TOO_LONG = auto()
     CODE_NOT_RUN = auto()
     CODE_VARIES = auto()
     OTHER_NUMERICS = auto()
+    OTHER_STREAMS = auto()  # Another numpy drew its random numbers.
     LEFT_OUT = auto()  # A hand-in holds the results of a large network, and not its weights.
 
 
@@ -41,58 +44,85 @@ class Checker:
         self._reruns: dict[tuple[Settings, int], Run] = {}
 
     def rerun(self, lab: Lab[Any, Any], until: int) -> Run:
+        """Give the lab's run after `until` steps, played from its start."""
         key = lab.settings.plain(), until
         if key not in self._reruns:
-            self._reruns = dict(list(self._reruns.items())[-_REMEMBERED:]) | {key: Run.begin(lab).seek(until)}
+            if len(self._reruns) >= _REMEMBERED_RERUNS:
+                oldest = next(iter(self._reruns))
+                del self._reruns[oldest]
+            self._reruns[key] = Run.begin(lab).seek(until)
         return self._reruns[key]
 
     def check(self, snapshot: RunSnapshot, budget: float, with_code: bool) -> Finding:
-        """Without `with_code`, a student's estimator is left out and the others are checked."""
+        """Check one run. Without `with_code`, a student's estimators are left out and the rest is checked."""
         run = snapshot.run
-        if snapshot.has_other_numerics:
-            return Finding.OTHER_NUMERICS
         if isinstance(run.lab, StoredLab):
-            return self._check_results(snapshot.entry.build(run.lab.settings), run, budget, with_code)
-        if run.index < run.lab.first:
-            return Finding.REAL
-        if not _states_its_results(snapshot):
+            if snapshot.has_other_numerics:
+                return _why_not_repeatable(snapshot, run.lab)
+            lab = snapshot.entry.build(run.lab.settings)
+        elif run.index < run.lab.first:
+            return Finding.REAL  # It has no results yet.
+        elif not _tables_follow_from_state(snapshot):
             return Finding.CHANGED
-        affordable = max(1, int(budget / run.lab.step_cost))
-        check = _check_training if run.lab.replay == "training" else self._check_monte_carlo
-        if not (code := run.lab.settings.own_code):
-            return check(run, affordable)
-        if with_code and (finding := check(run, affordable)) is not Finding.CHANGED:
+        else:
+            lab = run.lab
+
+        if not lab.settings.own_code:
+            return self._compare(run, lab, budget)
+        if with_code:
+            finding = self._compare(run, lab, budget)
+            if finding is not Finding.CHANGED or _is_repeatable(lab):
+                return finding
+        finding = self._compare(run, snapshot.entry.build(_without_code(lab.settings)), budget)
+        if finding is not Finding.REAL:
             return finding
-        if with_code and _repeats(run.lab):
-            return Finding.CHANGED
-        settings = run.lab.settings.changed({str(run.lab.settings.code_key()): stand_in(own_names(code))})
-        if check(replace(run, lab=snapshot.entry.build(settings)), affordable) is Finding.CHANGED:
-            return Finding.CHANGED
         return Finding.CODE_VARIES if with_code else Finding.CODE_NOT_RUN
 
-    def _check_results(self, lab: Lab[Any, Any], stored: Run, budget: float, with_code: bool) -> Finding:
+    def _compare(self, saved: Run, lab: Lab[Any, Any], budget: float) -> Finding:
+        """Compare the saved run with what `lab` computes."""
+        affordable_steps = max(1, int(budget / lab.step_cost))
+        if isinstance(saved.lab, StoredLab):
+            return self._compare_tables(saved, lab, affordable_steps)
+        if lab.replay == "training":
+            return _compare_training(replace(saved, lab=lab), affordable_steps)
+        return self._compare_trials(replace(saved, lab=lab), affordable_steps)
+
+    def _compare_tables(self, stored: Run, lab: Lab[Any, Any], affordable_steps: int) -> Finding:
         """Check a run that was handed in without its states."""
         if lab.replay == "training":
             return Finding.LEFT_OUT
-        if lab.settings.own_code and not with_code:
-            return Finding.CODE_NOT_RUN
-        if stored.index * lab.step_cost > budget:
+        if stored.index > affordable_steps:
             return Finding.TOO_LONG
-        rerun = _tables(lab, self.rerun(lab, stored.index).state)
-        return Finding.REAL if _tables_agree(lab, _tables(stored.lab, None), rerun) else Finding.CHANGED
+        rerun = self.rerun(lab, stored.index)
+        agree = _tables_agree(lab, _tables(stored.lab, None), _tables(lab, rerun.state))
+        return Finding.REAL if agree else Finding.CHANGED
 
-    def _check_monte_carlo(self, run: Run, affordable: int) -> Finding:
-        if run.index <= affordable:
-            agree = _results_agree(run.lab, run.state, self.rerun(run.lab, run.index).state)
+    def _compare_trials(self, run: Run, affordable_steps: int) -> Finding:
+        """Check a Monte Carlo run. One that is too long is checked at its start and over its last stretch."""
+        lab = run.lab
+        if run.index <= affordable_steps:
+            agree = _results_agree(lab, run.state, self.rerun(lab, run.index).state)
             return Finding.REAL if agree else Finding.CHANGED
-        # Too long a run is checked at its start, and over its last stretch.
-        early = max(index for index in run.checkpoints if index <= affordable)
-        pairs = []
-        if early >= run.lab.first:
-            pairs.append((run.checkpoints[early], self.rerun(run.lab, early).state))
-        if run.index - (before := run.nearest(run.index - 1)).index <= affordable:
-            pairs.append((run.state, _replayed(before, run.index).state))
-        return Finding.TOO_LONG if all(_results_agree(run.lab, *pair) for pair in pairs) else Finding.CHANGED
+
+        early = max(index for index in run.checkpoints if index <= affordable_steps)
+        if early >= lab.first and not _results_agree(
+            lab, run.checkpoints[early], self.rerun(lab, early).state
+        ):
+            return Finding.CHANGED
+        before_last = run.nearest(run.index - 1)
+        is_affordable = run.index - before_last.index <= affordable_steps
+        if is_affordable and not _results_agree(lab, run.state, _replayed(before_last, run.index).state):
+            return Finding.CHANGED
+        return Finding.TOO_LONG
+
+
+def _why_not_repeatable(snapshot: RunSnapshot, stored: StoredLab) -> Finding:
+    """Judge what a run says about the numerics that made it."""
+    if not could_have_made(stored.release, snapshot.entry, stored.numerics.version):
+        return Finding.FALSE_VERSION
+    if stored.numerics.version == snapshot.entry.numerics:
+        return Finding.OTHER_STREAMS
+    return Finding.OTHER_NUMERICS
 
 
 def _replayed(run: Run, until: int) -> Run:
@@ -100,76 +130,134 @@ def _replayed(run: Run, until: int) -> Run:
     return replace(run, checkpoints={run.index: run.state}).seek(until)
 
 
-def _repeats(lab: Lab[Any, Any]) -> bool:
+# The student's code
+
+
+def _is_repeatable(lab: Lab[Any, Any]) -> bool:
     """Tell whether a student's code gives the same numbers in two fresh processes."""
-    states = []
-    for _ in range(2):
+
+    def fresh_tables() -> list[Table]:
         RUNNER.restart()
-        states.append(Run.begin(lab).seek(_REPLAYED).state)
-    return all(map(agreement.tables_agree, *(_tables(lab, state) for state in states)))
+        return _tables(lab, Run.begin(lab).seek(_REPLAYED_STEPS).state)
+
+    return all(map(agreement.tables_agree, fresh_tables(), fresh_tables()))
 
 
-def _stood_in(settings: Settings) -> set[str]:
-    """Name the student's estimators that were replaced, so that their numbers mean nothing."""
+def _without_code(settings: Settings) -> Settings:
+    """Put stand-ins, which always estimate 0, in place of the student's estimators."""
+    return settings.changed({str(settings.code_key()): stand_in(own_names(settings.own_code))})
+
+
+def _stand_ins(settings: Settings) -> set[str]:
+    """Name the estimators that are only stand-ins, and whose numbers therefore mean nothing."""
     key = settings.code_key()
-    return set(own_names(getattr(settings, key))) if key and not settings.own_code else set()
+    if not key or settings.own_code:
+        return set()
+    return set(own_names(getattr(settings, key)))
+
+
+# Tables
 
 
 def _tables(lab: Lab[Any, Any], state: Any) -> list[Table]:
-    tables = [lab.summary(state), *lab.tables(state).values()]
-    if not (left_out := _stood_in(lab.settings)):
-        return tables
-    return [replace(table, rows=list(filter(left_out.isdisjoint, table.rows))) for table in tables]
+    """Give the summary, and then the other tables."""
+    return [lab.summary(state), *lab.tables(state).values()]
 
 
-def _states_its_results(snapshot: RunSnapshot) -> bool:
-    """Tell whether the tables in the file are those of its last state, since later releases show them."""
-    lab = snapshot.run.lab
-    pairs = (
-        list(zip(snapshot.stated, _tables(lab, snapshot.run.state), strict=False)) if snapshot.stated else []
-    )
-    if lab.replay == "exact":
-        return all(agreement.tables_agree(*pair) for pair in pairs)
-    share = agreement.DRIFT / 2
-    summaries_agree = all(agreement.tables_agree(*pair, share) for pair in pairs[:1])
-    return summaries_agree and all(agreement.tables_agree_roughly(*pair, share=share) for pair in pairs[1:])
-
-
-def _results_agree(lab: Lab[Any, Any], saved: Any, rerun: Any) -> bool:
-    return _tables_agree(lab, _tables(lab, saved), _tables(lab, rerun))
+def _without_rows_of(estimators: set[str], table: Table) -> Table:
+    if not estimators:
+        return table
+    return replace(table, rows=[row for row in table.rows if estimators.isdisjoint(row)])
 
 
 def _tables_agree(lab: Lab[Any, Any], saved: list[Table], rerun: list[Table]) -> bool:
-    pairs = zip(saved, rerun, strict=True)
+    """Compare as closely as the lab can repeat itself, leaving out the rows of stand-ins."""
+    stand_ins = _stand_ins(lab.settings)
+    for saved_table, rerun_table in zip(saved, rerun, strict=True):
+        theirs = _without_rows_of(stand_ins, saved_table)
+        ours = _without_rows_of(stand_ins, rerun_table)
+        if lab.replay == "exact":
+            agree = agreement.tables_agree(theirs, ours)
+        else:
+            agree = agreement.tables_agree_roughly(theirs, ours, lab)
+        if not agree:
+            return False
+    return True
+
+
+def _results_agree(lab: Lab[Any, Any], saved_state: Any, rerun_state: Any) -> bool:
+    return _tables_agree(lab, _tables(lab, saved_state), _tables(lab, rerun_state))
+
+
+def _tables_follow_from_state(snapshot: RunSnapshot) -> bool:
+    """Tell whether the tables in the file are those of its last state, since later releases show them."""
+    if not snapshot.stated:
+        return True
+    lab = snapshot.run.lab
+    computed = _tables(lab, snapshot.run.state)
     if lab.replay == "exact":
-        return all(agreement.tables_agree(*pair) for pair in pairs)
-    return all(agreement.tables_agree_roughly(*pair, lab) for pair in pairs)
+        return all(map(agreement.tables_agree, snapshot.stated, computed))
+    stated_summary, *stated_tables = snapshot.stated
+    summary, *tables = computed
+    share = agreement.DRIFT / 2
+    return agreement.tables_agree(stated_summary, summary, share) and all(
+        agreement.tables_agree_roughly(stated, table, share=share)
+        for stated, table in zip(stated_tables, tables, strict=False)
+    )
 
 
-def _check_training(run: Run, affordable: int) -> Finding:
-    states, earlier = run.checkpoints, sorted(run.checkpoints)[:-1]
-    if not agreement.states_agree(states[0], run.lab.start()):
+# Training
+
+
+def _compare_training(run: Run, affordable_steps: int) -> Finding:
+    """Check a training run in short stretches, since a replay of the whole would drift away."""
+    earlier = sorted(run.checkpoints)[:-1]
+    if not (_is_one_history(run, earlier) and _logs_replay(run, earlier)):
         return Finding.CHANGED
-    if not all(follows_from(run.state, states[index]) for index in earlier):
-        return Finding.CHANGED
-    for index in earlier[:: len(earlier) // _SAMPLED + 1]:
-        replayed = _replayed(run.nearest(index), min(index + _REPLAYED, run.index))
-        for old, new, saved in zip(*map(traces, (states[index], replayed.state, run.state)), strict=True):
-            rows = np.s_[old.length : new.length]
-            if not agreement.rows_agree(new.array()[rows], saved.array()[rows]):
-                return Finding.CHANGED
-    if not earlier or (earlier == [0] and _stood_in(run.lab.settings)):
+    if not earlier:
         return Finding.REAL
-    if run.lab.settings.own_code:
-        own = (run.lab.own_results(state) for state in (run.state, Run.begin(run.lab).seek(1).state))
-        if not agreement.states_agree(*own):
-            return Finding.CHANGED
-    stretch = run.index - earlier[-1]
-    if stretch > max(affordable, RECENT_STATES):
+    if earlier == [0] and _stand_ins(run.lab.settings):
+        return Finding.REAL  # The first step scores the student's code, so a stand-in cannot replay it.
+    if run.lab.settings.own_code and not _own_results_agree(run):
+        return Finding.CHANGED
+    return _compare_ending(run, earlier[-1], affordable_steps)
+
+
+def _is_one_history(run: Run, earlier: list[int]) -> bool:
+    """Tell whether the run begins as the lab does, and whether its last state continues all earlier ones."""
+    if not agreement.states_agree(run.checkpoints[0], run.lab.start()):
+        return False
+    return all(follows_from(run.state, run.checkpoints[index]) for index in earlier)
+
+
+def _logs_replay(run: Run, earlier: list[int]) -> bool:
+    """Tell whether a few steps from some of the earlier states add to the logs what the file says."""
+    stride = len(earlier) // _SAMPLED_STATES + 1
+    for index in earlier[::stride]:
+        start = run.nearest(index)
+        replayed = _replayed(start, min(index + _REPLAYED_STEPS, run.index))
+        logs = zip(traces(start.state), traces(replayed.state), traces(run.state), strict=True)
+        for log_at_start, replayed_log, saved_log in logs:
+            added = slice(log_at_start.length, replayed_log.length)
+            if not agreement.log_rows_agree(replayed_log.array()[added], saved_log.array()[added]):
+                return False
+    return True
+
+
+def _own_results_agree(run: Run) -> bool:
+    """Score the student's code again. That takes only the first step."""
+    first_step = Run.begin(run.lab).seek(1)
+    return agreement.states_agree(run.lab.own_results(run.state), run.lab.own_results(first_step.state))
+
+
+def _compare_ending(run: Run, start: int, affordable_steps: int) -> Finding:
+    """Replay from the saved state at `start` to the last one."""
+    stretch = run.index - start
+    if stretch > max(affordable_steps, RECENT_STATES):
         return Finding.TOO_LONG
-    ending = _replayed(run.nearest(earlier[-1]), run.index)
+    ending = _replayed(run.nearest(start), run.index)
     if ending.index == run.index and agreement.states_agree(run.state, ending.state):
         return Finding.REAL
     # Over a long stretch another processor drifts, but then its log drifts too.
-    is_sure = stretch < RECENT_STATES or agreement.logs_agree(ending.state, run.state)
-    return Finding.CHANGED if is_sure else Finding.TOO_LONG
+    may_have_drifted = stretch >= RECENT_STATES and not agreement.logs_agree(ending.state, run.state)
+    return Finding.TOO_LONG if may_have_drifted else Finding.CHANGED

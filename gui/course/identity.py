@@ -17,41 +17,54 @@ _CORRECT = (
 )
 _RECOVER = "Give the ID that the lost work was under. Leave it empty if you had given none."
 
+_LONGEST_NAME = 100
+_LONGEST_ID = 60
+_TEXT_WIDTH = 400  # pixels
+
 
 class IdentityDialog(Dialog):
     def __init__(self, parent: QWidget, given: Callable[[Student], object]) -> None:
+        """`given` is called with the name and the ID, unless the user cancels."""
         super().__init__(parent)
-        self.name, self.id = QLineEdit(maxLength=100), QLineEdit(maxLength=60)
-        self._why, self._needs_both = QLabel(_WHY, wordWrap=True), True
+        self.name = QLineEdit(maxLength=_LONGEST_NAME)
+        self.id = QLineEdit(maxLength=_LONGEST_ID)
+        self._needs_both = True
+        self._why = QLabel(_WHY, wordWrap=True)
+        self._why.setFixedWidth(_TEXT_WIDTH)
         self._buttons = self.button_box(OK | CANCEL)
         self._buttons.accepted.connect(self.accept)
-        self.accepted.connect(
-            lambda: given(Student(" ".join(self.name.text().split()), self.id.text().strip()))
-        )
+        self.accepted.connect(lambda: given(self._student()))
+
         self._form = QFormLayout(self)
         self._form.addRow(self._why)
         for label, entry in (("&Name", self.name), ("Student &ID", self.id)):
             self._form.addRow(label, entry)
-            entry.textChanged.connect(self._check)
+            entry.textChanged.connect(self._enable_ok)
         self._form.addRow(self._buttons)
         self._form.setSizeConstraint(QFormLayout.SizeConstraint.SetFixedSize)
-        self._why.setFixedWidth(400)
 
     def ask(self, known: Student | None, has_answers: bool) -> None:
+        """Ask for a name and an ID, or let the known ones be corrected."""
         self.name.setText(known.name if known else "")
         self.id.setText(known.id if known else "")
         self._why.setText(_CORRECT if has_answers else _WHY)
-        self._check()
+        self._enable_ok()
         self.name.setFocus()
         self.open()
 
     def ask_only_the_id(self) -> None:
+        """Ask for the ID that opens a recovery copy. It may be left empty."""
         self._needs_both = False
         self._why.setText(_RECOVER)
         self._form.setRowVisible(self.name, False)
         self.id.setFocus()
         self.open()
 
-    def _check(self) -> None:
-        complete = bool(self.name.text().strip() and self.id.text().strip()) or not self._needs_both
-        self._buttons.button(OK).setEnabled(complete)
+    def _student(self) -> Student:
+        """Give what was typed, without stray spaces."""
+        return Student(" ".join(self.name.text().split()), self.id.text().strip())
+
+    def _enable_ok(self) -> None:
+        student = self._student()
+        has_both = bool(student.name and student.id)
+        self._buttons.button(OK).setEnabled(has_both or not self._needs_both)

@@ -13,7 +13,7 @@ from pathlib import Path
 from measuring import ROOT, application, report
 
 from estlab.engine.core.own_code import RUNNER
-from estlab.engine.course.marks_file import read_marks
+from estlab.engine.course.marks_file import MarksFile
 from estlab.engine.course.report import report_parts
 from estlab.engine.course.submission import submission
 from estlab.engine.files.resources import resource_text
@@ -71,7 +71,7 @@ def marking():
             report(f"Verifying {CLASS} hand-ins of {name}", time.perf_counter() - began, "s", at_most=60)
             report("  processor time", sum(os.times()[2:4]) - before, "s")
             doubted = CLASS - sum(
-                (row["real"], row["status"]) == ("partly", "ok") for row in read_marks(marks)[1]
+                (row["real"], row["status"]) == ("partly", "ok") for row in MarksFile(marks).rows
             )
             report("  honest files that it doubts, apart from their code", doubted, "", at_most=0)
             report("  the largest hand-in", largest / 1e6, "MB", at_most=5)

@@ -21,13 +21,11 @@ from scipy.io import savemat
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.run import Run
-from estlab.engine.course.class_list import read_class_list
+from estlab.engine.course.classwork import Classwork
 from estlab.engine.course.feedback import feedback_names, feedback_parts
-from estlab.engine.course.gradebook import Gradebook, sheets_in
-from estlab.engine.course.hand_ins import handed_in
 from estlab.engine.course.keys import read_keys
 from estlab.engine.course.marking import Marker
-from estlab.engine.course.typed_marks import FILE_NAME, Choices, TypedMarks
+from estlab.engine.course.marks_file import MarksFile, take_in_spreadsheets
 from estlab.engine.files.pictures import read_picture
 from estlab.engine.files.resources import resource_text
 from estlab.engine.files.sounds import read_sound, wav_bytes
@@ -156,17 +154,28 @@ def readers(folder):
     download = {"Ada_5_assignsubmission_file/a.estlab": work, "bo_12_3456_b.zip": zip_of({"b.pdf": b"%PDF"})}
     (source := folder / "class.zip").write_bytes(zip_of(download))
 
-    def mark(hand_ins, students=()):
-        verdicts, typed = marker.verify(handed_in(hand_ins)), TypedMarks(hand_ins)
-        for sheet in sheets_in(verdicts):
-            book = Gradebook(sheet, verdicts, students, typed)
+    def mark(hand_ins, class_list=None):
+        classwork = Classwork(hand_ins)
+        classwork.check(marker, class_list)
+        take_in_spreadsheets(classwork)
+        for book in classwork.books:
             for _, row in feedback_names(book):
-                book.give(row, list(sheet.questions())[-1][1], "1")
+                book.give(row, book.questions[-1], "1")
                 list(feedback_parts(book, row, with_solutions=True))
-            book.csv_bytes(), book.unmarked()
-        return typed
+            book.csv_bytes(each_question=True), book.waiting()
+            if filled := classwork.filled_list(book):
+                filled.content(), filled.warnings(), filled.preview()
+        return classwork
 
-    mark(source).remember(Choices(key=source, late=[source]))
+    def mark_beside(path):
+        """Mark with a changed file of marks in its place, and then clear that away."""
+        try:
+            MarksFile(folder / "marks.csv").write(mark(source))
+        finally:
+            for name in (path.name, "marks.csv", ".marks.csv.written"):
+                (folder / name).unlink(missing_ok=True)
+
+    old_marks = {path.name: path.read_bytes() for path in (ROOT / "tests/engine/saved/marks-0.4").iterdir()}
     photo = partial(begin, "restore", 1, dataset="photos", task="denoise")
     echo = partial(begin, "classical", scenario="echo", mode="fit", n=200)
     return {
@@ -184,9 +193,9 @@ def readers(folder):
         "hand-ins": ({"late.zip": source.read_bytes()}, mark),
         "class lists": (
             {"class.csv": b"First name,Last name,ID number\nAda,Byron,1\nBo,Li,12\n"},
-            lambda path: mark(source, read_class_list(path, {"1"})),
+            partial(mark, source),
         ),
-        "typed marks": ({FILE_NAME: (folder / FILE_NAME).read_bytes()}, lambda _: mark(source).save()),
+        "typed marks": (old_marks, mark_beside),
     }
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 from measuring import ROOT, after, application, experiment, missed, report, spin, window_on
 
-from estlab.engine.course.typed_marks import TypedMarks
+from estlab.engine.course.store import Store
 from estlab.engine.files.resources import opening_of, presets
 from estlab.engine.labs import LABS
 from estlab.engine.workspace.work_reader import read_work
@@ -150,17 +150,17 @@ import sys, main
 main.use_one_blas_thread()
 from PySide6.QtCore import QTimer
 from pathlib import Path
-from estlab.engine.course.typed_marks import Typed, TypedMarks
+from estlab.engine.course.store import Entry, Kind, Store
 from estlab.gui.window import Window
 
-marks = TypedMarks(Path(sys.argv[1]))
+marks = Store(Path(sys.argv[1]))
 
 def show(window, show=Window.show):
     def change_and_save():
         window.workspace.labs.show("bayes")  # which the lesson does not lock
         window.views.session.change({"seed": window.views.session.settings.seed + 1})
         print(seed := window.views.session.settings.seed, flush=True)
-        marks.put("sheet", ["student"], str(seed), Typed(mark=seed))
+        marks.add(Entry(kind=Kind.MARK, scope="sheet", item=str(seed), mark=seed))
         marks.save()
         window.views.work.save(lambda: QTimer.singleShot(0, change_and_save))
     show(window)
@@ -199,14 +199,11 @@ def kills():
             strays += sum(scrap.exists() for scrap in before)
             scraps |= set(path.parent.glob(".*.tmp"))
             try:
-                found, marks = read_work(path), TypedMarks(path)
+                found, marks = read_work(path), {entry.mark for entry in Store(path).entries()}
                 versions.add(seed := found.labs[found.lab].current.run.lab.settings.seed)
                 broken += not (
                     seed in (seeds[-1] - 1, seeds[-1])
-                    and all(
-                        marks.get("sheet", ["student"], str(n)).mark == n
-                        for n in range(min(versions) + 1, seed + 1)
-                    )
+                    and marks >= set(range(min(versions) + 1, seed + 1))
                     and found.labs.keys() == work.labs.keys()
                     and [attempt.answers.keys() for attempt in found.attempts] == answers
                 )

@@ -1,10 +1,22 @@
 import csv
+import re
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
-from classroom import LEAST_SQUARES, LESSON, keyed_lesson, last_state, lesson_of, tamper, work_of
+from classroom import (
+    LEAST_SQUARES,
+    LESSON,
+    book_of,
+    keyed_lesson,
+    last_state,
+    lesson_of,
+    tamper,
+    work,
+    work_of,
+)
 from support import begin, finish
 
 from estlab.engine import cli
@@ -14,6 +26,7 @@ from estlab.engine.core.panel_state import PanelState
 from estlab.engine.core.settings import Edit
 from estlab.engine.course.agreement import tables_agree_roughly
 from estlab.engine.course.marking import verify
+from estlab.engine.course.releases import RELEASED
 from estlab.engine.course.replay import Checker, Finding
 from estlab.engine.course.report import report_parts
 from estlab.engine.course.submission import submission
@@ -91,7 +104,46 @@ def other_rate(index, arrays):
 def test_honest_work_gets_its_marks(tmp_path):
     verdict = verdict_on(work_of(), tmp_path)
     assert (verdict.real, verdict.code, verdict.problems, verdict.notes) == ("yes", "none", [], [])
-    assert (verdict.marks, verdict.out_of) == ({"guess": 1, "mse": 2, "why": None}, 4)
+    assert verdict.marks == {"guess": 1, "mse": 2, "why": None}
+
+
+@pytest.mark.parametrize(
+    ("claim", "status"),
+    [
+        ({"numerics": 99}, "Problem"),
+        ({"numerics": 1, "release": "0.4.0"}, "Problem"),
+        ({"numerics": 1, "release": "0.3.7"}, "Problem"),
+        ({"numerics": 1, "release": "9.0.0"}, "Problem"),
+        ({"numerics": 1, "release": "0.3.0"}, "Unchecked"),
+        ({"numerics": 99, "release": "9.0.0"}, "Unchecked"),
+        ({"streams": "other"}, "Unchecked"),
+    ],
+)
+def test_no_claim_of_other_numerics_leaves_a_changed_result_with_a_blank_status(tmp_path, claim, status):
+    save_work(work("Ada", "1"), tmp_path / "a.estlab")
+    tamper(tmp_path / "a.estlab", better_table)
+    tamper(tmp_path / "a.estlab", lambda index, arrays: evidence(index, "mse").update(claim))
+    book = book_of(tmp_path, {"a.estlab": (tmp_path / "a.estlab").read_bytes()})
+    (row,) = book.rows
+    assert (book.status(row), row.verdict.marks["mse"]) == (status, 2)
+    assert "answer 1b" in book.findings(row, None)[0]
+
+
+def test_the_table_of_numerics_has_every_earlier_release():
+    changelog = (Path(__file__).parents[2] / "CHANGELOG.md").read_text(encoding="utf-8")
+    _newest, *earlier = re.findall(r"(?m)^## (\d\S+)", changelog)
+    assert set(earlier) <= set(RELEASED)
+
+
+def test_leaving_out_the_states_of_a_run_with_code_does_not_spare_the_other_estimators_their_check(tmp_path):
+    def without_states(index, arrays):
+        evidence(index, "mse")["states"] = {}
+
+    coded = work_with(LEAST_SQUARES)
+    assert verdict_on(coded, tmp_path, without_states).real == "partly"
+    assert (
+        verdict_on(coded, tmp_path, lambda *file: (without_states(*file), better_table(*file))).real == "no"
+    )
 
 
 @pytest.mark.parametrize(
@@ -118,7 +170,7 @@ def test_a_changed_lock_is_flagged_even_if_the_files_own_lesson_allows_it(tmp_pa
 
     verdict = verdict_on(work_of(snr_db=30), tmp_path, unlock)
     assert verdict.real == "yes"
-    assert "Answer mse was given with the locked snr_db = 30, not 10.46." in verdict.problems
+    assert "Answer 1b was given with the locked snr_db = 30, not 10.46." in verdict.problems
     assert "differs from yours" in verdict.notes[0]
 
 
@@ -179,7 +231,7 @@ def test_code_is_run_only_if_the_marker_asks_and_the_rest_is_checked_anyway(tmp_
     flattered = forged(work, "mse", scaled(factors))
     verdict = verdict_on(flattered, tmp_path)
     assert (verdict.real, verdict.code, (tmp_path / "ran").exists()) == ("partly", "not checked", False)
-    assert "The mark for mse comes from a run with code that was not run." in verdict.notes
+    assert "The mark for 1b comes from a run with code that was not run." in verdict.notes
     assert verdict_on(forged(work, "mse", scaled(0.99)), tmp_path).real == "no"
     assert verdict_on(flattered, tmp_path, run_code=True).real == "no"
     verdict = verdict_on(work, tmp_path, run_code=True)
@@ -238,7 +290,7 @@ def test_an_answer_read_before_a_setting_was_changed_counts_and_is_noted(tmp_pat
         save_work(replace(work, attempts=(replace(attempt, answers=answers),)), tmp_path / "a.estlab")
         (verdict,) = verify(tmp_path / "a.estlab", lesson, False)
         assert verdict.marks["mse"] == mark
-        assert "Answer mse was given with mismatch = 0.9" in verdict.notes[-1]
+        assert "Answer 1b was given with mismatch = 0.9" in verdict.notes[-1]
         assert note in verdict.notes[-1]
 
 
@@ -289,7 +341,7 @@ def test_a_run_too_long_to_repeat_is_checked_at_both_ends():
 
 
 def test_only_the_runs_behind_answers_make_a_file_partly_checked(tmp_path, monkeypatch):
-    monkeypatch.setattr("estlab.engine.course.marking._FOR_ANOTHER_RUN", 0)
+    monkeypatch.setattr("estlab.engine.course.run_checks._FOR_ANOTHER_RUN", 0)
     work, idle = work_of(), LabWork(RunSnapshot.whole(LABS["linear"], finish(trials=1500, snr_sweep=[])))
     work = replace(work, labs={**work.labs, "linear": idle})
     assert verdict_on(work, tmp_path).real == "yes"

@@ -21,6 +21,7 @@ from estlab.engine.core.run import Position, Run
 from estlab.engine.course.hand_ins import handed_in
 from estlab.engine.course.keys import read_keys
 from estlab.engine.course.marking import Marker, verify
+from estlab.engine.course.releases import RELEASED
 from estlab.engine.course.replay import Checker, Finding
 from estlab.engine.files.panel_tables import panel_table
 from estlab.engine.files.pictures import read_folder
@@ -68,7 +69,7 @@ def test_work_from_a_numpy_with_other_streams_is_shown_as_stored_and_is_not_call
     work = read_work(Path("memory"), saved)
     kept = work.labs["linear"].current
     assert cells(results(kept.run)["mse"]) == cells(results(run)["mse"])
-    assert Checker().check(kept, 60_000, with_code=False) is Finding.OTHER_NUMERICS
+    assert Checker().check(kept, 60_000, with_code=False) is Finding.OTHER_STREAMS
     again = work_bytes(work)
     monkeypatch.undo()
     assert results(read_work(Path("memory"), again).labs["linear"].current.run.seek(1)) == results(
@@ -148,6 +149,7 @@ def test_a_file_outlives_a_change_of_the_maths_and_of_the_states(tmp_path, monke
     save_work(work, path := tmp_path / "a.estlab")
     monkeypatch.setattr("estlab.engine.labs.linear.plan._FIRST_BLOCK", 4)
     assert verify(path, lesson_of(), False)[0].real == "no"
+    monkeypatch.setitem(RELEASED, VERSION, {"linear": LABS["linear"].numerics})
     monkeypatch.setitem(LABS, "linear", replace(LABS["linear"], numerics=99, records={}))
     save_work(read_work(path), path)
     (verdict,) = verify(path, lesson_of(), False)

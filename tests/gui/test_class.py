@@ -234,7 +234,9 @@ def test_a_whole_class(open_window, tmp_path):
     again.click(dialog.files.start)
     rows = again.settle() and dialog.page.book.rows
     assert "not what its settings give" in dialog.page.card.findings.text()
-    assert [(row.name, row.status, row.verdict.real, row.verdict.marks["mse"]) for row in rows] == [
+    assert [
+        (row.name, dialog.page.book.status(row), row.verdict.real, row.verdict.marks["mse"]) for row in rows
+    ] == [
         ("Ada", "Problem", "no", 2),
         ("Bo", "", "partly", 2),
     ]

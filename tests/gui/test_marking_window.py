@@ -6,13 +6,13 @@ import time
 import zipfile
 
 import pytest
-from classroom import LESSON, answered_later, lesson_of, work_of, zip_of
+from classroom import LESSON, answered_later, classwork_of, lesson_of, work, work_of, zip_of
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit, QTextEdit
 
 from estlab.engine.course.marking import verify
-from estlab.engine.course.typed_marks import FILE_NAME
+from estlab.engine.course.store import FOLDER_NAME, Store
 from estlab.engine.lessons.lesson import Student
 from estlab.engine.workspace import recovery
 from estlab.engine.workspace.work_reader import read_work
@@ -20,6 +20,8 @@ from estlab.engine.workspace.work_writer import save_work
 from estlab.gui.course import pdf
 from estlab.gui.course.identity import IdentityDialog
 from estlab.gui.course.marking.dialog import MarkingDialog
+from estlab.gui.course.marking.matching import MatchingDialog
+from estlab.gui.course.marking.preview import Form, PreviewDialog
 
 
 def start_marking(app, choices):
@@ -43,7 +45,7 @@ def shown(dialog):
     return [[table.item(row, n).text() for n in (0, 2, 3, 4)] for row in range(table.rowCount())]
 
 
-def test_a_class_of_three_goes_from_a_zip_to_the_gradebook_and_feedback(app, tmp_path, monkeypatch):
+def test_a_class_of_three_goes_from_a_zip_to_the_gradebook_and_feedback(app, tmp_path, monkeypatch, qtlog):
     enter, tab = Qt.Key.Key_Return, Qt.Key.Key_Tab
     ada, bo = work_of("Ada Byron", "007", why="<b>Noise</b> & $x$"), work_of("Bo", "12")
     download = {
@@ -75,16 +77,14 @@ def test_a_class_of_three_goes_from_a_zip_to_the_gradebook_and_feedback(app, tmp
     type_in(dialog, "1")
     assert [row[2] for row in shown(dialog)] == ["3.5", "3", ""]
 
-    # The marks reach the disk while the window is open, so a second one finds them as after a crash.
-    app.wait(lambda: '"mse"' in (tmp_path / FILE_NAME).read_text())
-    crashed = (tmp_path / FILE_NAME).read_bytes()
+    # The marks reach the disk while the window is open, so a crash loses none.
+    app.wait(lambda: "mse" in [entry.item for entry in Store(tmp_path / "moodle.zip").entries()])
     dialog.reject()
-    (tmp_path / FILE_NAME).write_bytes(crashed)
     dialog = start_marking(app.refocus(), {"Zip or file…": tmp_path / "moodle.zip"})
     assert [row[2] for row in shown(dialog)] == ["3.5", "3", ""]
 
-    for name, work in (("cy", work_of("Cy Ray", "13")), ("bo", answered_later(bo, "why", "On reflection."))):
-        save_work(work, tmp_path / f"{name}.estlab")
+    for name, late in (("cy", work_of("Cy Ray", "13")), ("bo", answered_later(bo, "why", "On reflection."))):
+        save_work(late, tmp_path / f"{name}.estlab")
         app.click(dialog.buttons["Add a late hand-in…"])
         app.answer_file_dialog(tmp_path / f"{name}.estlab")
     assert [row[:2] for row in shown(dialog)] == [
@@ -99,6 +99,9 @@ def test_a_class_of_three_goes_from_a_zip_to_the_gradebook_and_feedback(app, tmp
     type_in(dialog, enter, "0", enter)
 
     app.click(dialog.buttons["Gradebook…"])
+    preview = app.dialog(PreviewDialog)
+    app.choose(preview.form, Form.TOTALS)
+    app.click(preview.save)
     app.answer_file_dialog(tmp_path / "grades")
     with (tmp_path / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
         assert list(csv.reader(file)) == [
@@ -123,6 +126,7 @@ def test_a_class_of_three_goes_from_a_zip_to_the_gradebook_and_feedback(app, tmp
         }
     assert all(part in texts[0] for part in ("Total: 3.5 of 4", "<b>Noise</b> & $x$", "Say <i>why</i>."))
     assert not any(part in "".join(texts) for part in ("secret", "earlier version"))
+    assert [record.message for record in qtlog.records if "Timer" in record.message] == []
     dialog.reject()
 
 
@@ -130,14 +134,114 @@ def test_marks_that_cannot_be_saved_are_kept_until_they_can(app, tmp_path):
     (tmp_path / "in").mkdir()
     save_work(work_of(), tmp_path / "in/a.estlab")
     dialog = start_marking(app, {"Folder…": tmp_path / "in"})
-    (tmp_path / FILE_NAME).write_text("{")
+    store = tmp_path / FOLDER_NAME
+    store.rmdir()
+    store.write_text("in the way")
     type_in(dialog, "1")
     dialog.reject()
     assert "not saved" in app.answer("Keep it open")
-    assert (tmp_path / FILE_NAME).read_text() == "{"
-    (tmp_path / FILE_NAME).unlink()
+    store.unlink()
     dialog.reject()
-    assert '"mark": 1.0' in (tmp_path / FILE_NAME).read_text()
+    assert [entry.mark for entry in Store(tmp_path / "in").entries()] == [1]
+
+
+CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Small (5521),Current Score
+    Points Possible,,,,,4.00,(read only)
+"Byron, Ada",3140,007,abyr,E 1,{},
+"Li, Bo",3141,12,boli,E 1,{},
+"Ray, Cy",3142,13,cray,E 1,{},
+"Orr, Ed",3143,14,eorr,E 1,,
+"Student, Test",9921,,3f9a,E 1,,
+"""
+MOODLE = """Identifier,"Full name",Status,Grade,"Maximum Grade","Last modified (grade)"
+"Participant 8810","Ada Byron","Submitted for grading",{},4.00,-
+"Participant 8811","Bo Li","Submitted for grading - 2 hours late",{},4.00,-
+"Participant 8812","Cy Ray","Submitted for grading",{},4.00,-
+"Participant 8813","Ed Orr","No submission",,4.00,-
+"""
+
+
+@pytest.mark.parametrize(
+    ("class_list", "prefixes"),
+    [
+        (CANVAS, ("byronada_3140_801_", "libo_LATE_3141_802_")),
+        (MOODLE, ("Ada Byron_8810_assignsubmission_file/", "Bo Li_8811_assignsubmission_file/")),
+    ],
+    ids=["Canvas", "Moodle"],
+)
+def test_a_class_goes_from_its_sites_files_to_the_upload(app, tmp_path, class_list, prefixes):
+    enter, tab = Qt.Key.Key_Return, Qt.Key.Key_Tab
+    ada, bo = prefixes
+    download = {
+        f"{ada}a.estlab": work("Ada Byron", "007"),
+        f"{bo}b.estlab": work("Bo Li", "12"),
+        "scan.pdf": b"%PDF",
+    }
+    (tmp_path / "in.zip").write_bytes(zip_of(download))
+    (tmp_path / "key.md").write_text(LESSON)
+    (tmp_path / "list.csv").write_bytes(class_list.format("", "", "").encode("utf-8-sig"))
+    files = {"Zip or file…": "in.zip", "Answer key…": "key.md", "Class list…": "list.csv"}
+    dialog = start_marking(app, {button: tmp_path / name for button, name in files.items()})
+    assert [row[3] for row in shown(dialog)] == ["", "Late", "No match", "Missing", "Missing"]
+
+    app.click(dialog.buttons["Match files…"])
+    matching = app.dialog(MatchingDialog)
+    QTest.keyClicks(matching.search, "ray")
+    app.click(matching.give)
+    matching.reject()
+    assert [row[3] for row in shown(dialog)] == ["", "Late", "No work", "Missing"]
+
+    # After the two written answers, Enter leads to the one total of the student with a PDF.
+    type_in(dialog, "1", enter, "0.5", enter, "2", Qt.Key.Key_Up, tab, "-1", enter)
+    assert dialog.page.message.text() == "Give a reason for the adjustment."
+    type_in(dialog, "Late.", enter)
+    assert dialog.counts.text().endswith("all marked")
+
+    app.click(dialog.buttons["Gradebook…"])
+    preview = app.dialog(PreviewDialog)
+    assert (preview.grade.currentText() in ("Small (5521)", "Grade"), preview.warnings.text()) == (True, "")
+    app.click(preview.save)
+    app.answer_file_dialog(tmp_path / "upload")
+    assert (tmp_path / "upload.csv").read_bytes() == class_list.format(4, 2.5, 2).encode("utf-8-sig")
+    dialog.reject()
+
+
+def test_the_preview_lets_the_marker_overrule_the_columns(app, tmp_path):
+    (tmp_path / "in.zip").write_bytes(zip_of({"a.estlab": work("Ada Byron", "007", why="")}))
+    (tmp_path / "key.md").write_text(LESSON)
+    (tmp_path / "list.csv").write_text("Name,Student,Code,Lab 3\nDr Who,Ada Byron,x1,\n")
+    files = {"Zip or file…": "in.zip", "Answer key…": "key.md", "Class list…": "list.csv"}
+    dialog = start_marking(app, {button: tmp_path / name for button, name in files.items()})
+    app.click(dialog.buttons["Gradebook…"])
+    preview = app.dialog(PreviewDialog)
+    assert "left out: Ada Byron" in preview.warnings.text()
+    app.choose(preview.name, "Student")
+    app.choose(preview.id, "Code")
+    app.choose(preview.grade, "Code")
+    assert not preview.save.isEnabled()
+    app.choose(preview.grade, "Lab 3")
+    assert [preview.table.item(0, column).text() for column in range(4)] == ["Dr Who", "Ada Byron", "x1", "3"]
+    preview.reject()
+    assert shown(dialog) == [["Ada Byron", "1", "3", ""]]
+    dialog.reject()
+
+
+def test_names_can_be_hidden_and_another_markers_marks_appear(app, tmp_path):
+    ada = work("Ada Byron", "007")
+    download = {"byron-1.estlab": ada, "byron-2.estlab": answered_later(ada, "why", "Later.")}
+    other = classwork_of(tmp_path, download)
+    dialog = start_marking(app, {"Zip or file…": tmp_path / "in.zip"})
+    app.click(dialog.hide_names)
+    texts = [label.text() for label in dialog.page.findChildren(QLabel)]
+    texts += [dialog.page.table.item(0, column).text() for column in range(2)]
+    assert "earlier version" in "".join(texts)
+    assert [text for text in texts if "byron" in text.lower() or "007" in text] == []
+
+    (book,) = other.books
+    book.give(book.rows[0], book.questions[0], "0.5")
+    other.store.save()
+    app.wait(lambda: shown(dialog)[0][:2] == ["Student 1", "0.5"])
+    dialog.reject()
 
 
 @pytest.fixture

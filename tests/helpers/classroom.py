@@ -10,6 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from estlab.engine.course.classwork import Classwork
+from estlab.engine.course.marking import Marker
 from estlab.engine.lessons.lesson import Student
 from estlab.engine.lessons.library import SHEETS, bundled_lesson, fetcher, for_students
 from estlab.engine.lessons.rehearsal import played
@@ -123,12 +125,43 @@ def work_of(name="Ada", number="1", why="Because.", **changes):
     return Work(student, labs, "gan", (LessonAttempt(lesson, 2, answers),))
 
 
+work = cache(work_of)
+
+
+@cache
+def _marker():
+    return Marker([lesson_of()], run_code=False)
+
+
+def classwork_of(folder, files, class_list=None, name="in.zip", list_name="list.csv"):
+    """Check a zip of these files by the small lesson. The class list is its text or its bytes."""
+    (folder / name).write_bytes(zip_of(files))
+    if class_list is not None:
+        (folder / list_name).write_bytes(class_list if isinstance(class_list, bytes) else class_list.encode())
+    classwork = Classwork(folder / name)
+    classwork.check(_marker(), None if class_list is None else folder / list_name)
+    return classwork
+
+
+def book_of(*arguments, **options):
+    return classwork_of(*arguments, **options).books[0]
+
+
+_saved = {}  # Holding each work keeps its id its own.
+
+
+def _bytes_of(work):
+    if id(work) not in _saved:
+        _saved[id(work)] = work, work_bytes(work)
+    return _saved[id(work)][1]
+
+
 def zip_of(files):
     """Give a zip of these contents by name. Work is saved first."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in files.items():
-            archive.writestr(name, work_bytes(content) if isinstance(content, Work) else content)
+            archive.writestr(name, _bytes_of(content) if isinstance(content, Work) else content)
     return buffer.getvalue()
 
 

@@ -390,7 +390,7 @@ class Monkey:
             self.visited["typed a mark"] += move == self.type and dialog.page.mark.text() != before
         elif self.rng.random() < 0.3:
             self.button(dialog)
-        elif not dialog.files.paths["source"]:
+        elif not dialog.files.source.path:
             dialog.files.buttons["Zip or file…"].click()
         else:
             self.rng.choice([dialog.files.start, dialog.files.buttons["Answer key…"]]).click()

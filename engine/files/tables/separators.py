@@ -18,15 +18,20 @@ _LEAST_ROW_SHARE = 0.25
 _QUOTED_CHARACTERS = 30
 
 
-def split_lines(path: Path, lines: Sequence[str], separator: str) -> Iterator[NumberedRow]:
-    """Yield each row's number and its cells, as text. `separator` is the character itself."""
+def split_lines(
+    path: Path, lines: Sequence[str], separator: str, has_prose: bool = False
+) -> Iterator[NumberedRow]:
+    """Yield each row's number and its cells, as text. `separator` is the character itself.
+
+    With `has_prose`, a quoted cell may hold any lines, and its quotes must then pair up exactly.
+    """
     prepared = (_as_csv(line, separator) + "\n" for line in lines)
-    reader = csv.reader(prepared, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(prepared, delimiter=separator, skipinitialspace=True, strict=has_prose)
     number = 1
     try:
         for cells in reader:
             takes_several_lines = reader.line_num > number
-            if takes_several_lines and _has_swallowed_a_row(cells, separator):
+            if takes_several_lines and not has_prose and _has_swallowed_a_row(cells, separator):
                 raise csv.Error
             yield number, cells
             number = reader.line_num + 1

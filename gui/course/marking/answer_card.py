@@ -1,70 +1,107 @@
-"""One student's answer to one question, beside the model solution."""
+"""One student's answer to one question beside the model solution, or the sum of all their marks."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
-from estlab.engine.course.feedback import answer_text, experiment_behind, model_solution
-from estlab.engine.course.gradebook import Gradebook, Row
-from estlab.engine.lessons.lesson import Question, filled_in
+from estlab.engine.course.feedback import StudentsQuestion
+from estlab.engine.course.gradebook import Gradebook, Row, spell_mark
+from estlab.engine.lessons.lesson import Question
 from estlab.gui.controls import Scroller
+from estlab.gui.course.marking.widgets import plain_label
 from estlab.gui.layouts import column_of
 from estlab.gui.prose import Prose
 from estlab.gui.theme import Theme
 
+_ASK_OVERALL = "Here you can adjust the total, and comment on the whole sheet."
+_ASK_FOR_TOTAL = "There are no saved answers. Give one total here, or mark the questions one by one."
 
-def plain_label(name: str = "", text: str = "") -> QLabel:
-    """A student's text is shown as it was typed, and never as HTML."""
-    label = QLabel(text, wordWrap=True, textFormat=Qt.TextFormat.PlainText)
-    label.setObjectName(name)
-    return label
+
+def _pane(*widgets: QWidget) -> QFrame:
+    frame = QFrame()
+    frame.setObjectName("pane")
+    column_of(*widgets, None, on=frame)
+    return frame
 
 
 class AnswerCard(Scroller):
-    def __init__(self, theme: Theme, pool: ThreadPoolExecutor, book: Gradebook) -> None:
+    def __init__(self, theme: Theme, pool: Executor, book: Gradebook) -> None:
+        """`pool` typesets the equations."""
         super().__init__()
         self._book = book
-        self.ask, self.solution, self.choice = (Prose(theme, pool, book.sheet.files) for _ in range(3))
-        self.answer, self.whose = plain_label(), plain_label("muted")
-        self.answer.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.answer.setMinimumWidth(1)  # One long word must not widen the card.
-        self.findings = plain_label()
-        self.findings.setMinimumWidth(1)
         self._colours = theme.colours
+        self.ask = Prose(theme, pool, book.sheet.files)
+        self.whose = plain_label("muted")
+        self.answer = plain_label()
+        self.answer.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.choice = Prose(theme, pool, book.sheet.files)  # A choice is the lesson's own Markdown.
+        self._solution_title = plain_label("muted")
+        self.solution = Prose(theme, pool, book.sheet.files)
+        self.findings = plain_label()
 
         body = QWidget()
         body.setObjectName("large")
         grid = QGridLayout(body)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.addWidget(self.ask, 0, 0, 1, 2)
-        sides = (
-            (self.whose, self.answer, self.choice),
-            (plain_label("muted", "Model solution"), self.solution),
-        )
-        for place, widgets in enumerate(sides):
-            frame = QFrame()
-            frame.setObjectName("pane")
-            column_of(*widgets, None, on=frame)
-            grid.addWidget(frame, 1, place)
-            grid.setColumnStretch(place, 3 - place)
+        grid.addWidget(_pane(self.whose, self.answer, self.choice), 1, 0)
+        grid.addWidget(_pane(self._solution_title, self.solution), 1, 1)
         grid.addWidget(self.findings, 2, 0, 1, 2)
+        grid.setColumnStretch(0, 3)
+        grid.setColumnStretch(1, 2)
         grid.setRowStretch(1, 1)
         self.setWidget(body)
 
-    def show_answer(self, row: Row, question: Question) -> None:
-        experiment, text = experiment_behind(self._book.sheet, question, row), answer_text(row, question)
-        has_work = row.verdict is not None and bool(row.verdict.lesson)
-        self.ask.show_markdown(filled_in(question.ask, experiment))
-        self.whose.setText(f"{row.name} predicted" if question.predict else f"{row.name} answered")
-        self.choice.setVisible(text in question.choices)
-        self.answer.setVisible(text not in question.choices)
-        if text in question.choices:
-            self.choice.show_markdown(filled_in(text, experiment))
-        self.answer.setText(text or ("Not answered." if has_work else "There is no saved work to show."))
-        self.solution.show_markdown(model_solution(self._book, row, question) or "None is given.")
-        is_wrong = row.verdict is None or bool(row.verdict.problems)
-        self.findings.setStyleSheet(f"color: {self._colours.error if is_wrong else self._colours.muted};")
-        self.findings.setText("\n".join(findings := row.findings(question.id)))
+    def show_answer(self, name: str, row: Row, question: Question) -> None:
+        """`name` is what the student is called, which may be an alias."""
+        theirs = StudentsQuestion(self._book, row, question)
+        text = theirs.answer_text()
+        self.ask.show_markdown(theirs.filled_in(question.ask))
+        self.whose.setText(f"{name} predicted" if question.predict else f"{name} answered")
+        is_choice = text in question.choices
+        self.choice.setVisible(is_choice)
+        self.answer.setVisible(not is_choice)
+        if is_choice:
+            self.choice.show_markdown(theirs.filled_in(text))
+        no_answer = "Not answered." if row.has_work else "There is no saved work to show."
+        self.answer.setText(text or no_answer)
+        self._solution_title.setText("Model solution")
+        no_solution = "It depends on the student's own run." if question.answer else "None is given."
+        self.solution.show_markdown(theirs.model_solution() or no_solution)
+
+    def show_overall(self, name: str, row: Row) -> None:
+        book = self._book
+        self.ask.show_markdown(_ASK_OVERALL if row.has_work else _ASK_FOR_TOTAL)
+        self.whose.setText(f"The marks of {name}")
+        self.choice.hide()
+        self.answer.show()
+        self.answer.setText(self._marks(row))
+        self._solution_title.setText("Total")
+        total = book.total(row)
+        if total is not None:
+            self.solution.show_markdown(f"**{spell_mark(total)}** of {book.out_of:g}")
+        elif book.lacks_reason(row):
+            self.solution.show_markdown("The adjustment needs a reason.")
+        else:
+            self.solution.show_markdown("None yet.")
+
+    def _marks(self, row: Row) -> str:
+        """List the student's marks, with a line for each step of the sheet."""
+        book = self._book
+        if not book.is_marked_by_question(row):
+            return "No question has a mark of its own."
+        lines = []
+        for step in book.sheet.steps:
+            marks = []
+            for question in step.questions:
+                mark = spell_mark(book.mark(row, question)) or "–"
+                marks.append(f"{book.labels[question.id]}: {mark} of {question.marks:g}")
+            if marks:
+                lines.append(",   ".join(marks))
+        return "\n".join(lines)
+
+    def show_findings(self, findings: list[str], are_problems: bool) -> None:
+        self.findings.setStyleSheet(f"color: {self._colours.error if are_problems else self._colours.muted};")
+        self.findings.setText("\n".join(findings))
         self.findings.setVisible(bool(findings))
-        self.verticalScrollBar().setValue(0)

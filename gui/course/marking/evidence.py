@@ -3,6 +3,7 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
@@ -10,33 +11,53 @@ from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QWidget
 
 from estlab.engine.course.hand_ins import HandedFile
 from estlab.engine.course.report import figure_of
+from estlab.engine.files.disk import short_cause
 from estlab.engine.files.look import Look
 from estlab.engine.workspace.work_reader import read_work
 from estlab.gui.controls import named
 
 _LOOK = Look(size=(8.4, 3.6), font_size=10, dpi=170)
+_POLL_MS = 30
 
-Place = tuple[HandedFile, str, str]  # the file, the lesson's title and the question
+
+class SavedAnswer(NamedTuple):
+    """Where to find an answer."""
+
+    file: HandedFile
+    lesson: str  # its title
+    question: str  # its ID
+
+
+class _Drawn(NamedTuple):
+    png: bytes = b""
+    code: str = ""
 
 
 @lru_cache(maxsize=16)
-def _evidence(file: HandedFile, title: str, question: str) -> tuple[bytes, str]:
-    work = read_work(Path(file.path.name), file.read(), try_views=False)
-    attempts = (each for each in work.attempts if each.lesson.title == title)
-    answer = next((each.answers[question] for each in attempts if question in each.answers), None)
-    if not (answer and answer.evidence):
-        return b"", ""
-    return figure_of(answer.evidence, answer.panel_state, _LOOK), answer.evidence.run.lab.settings.own_code
+def _draw(saved: SavedAnswer) -> _Drawn:
+    """Read the student's file again, since a whole class's runs would not fit in the memory."""
+    work = read_work(Path(saved.file.path.name), saved.file.read(), try_views=False)
+    for attempt in work.attempts:
+        answer = attempt.answers.get(saved.question)
+        if attempt.lesson.title == saved.lesson and answer and answer.evidence:
+            png = figure_of(answer.evidence, answer.panel_state, _LOOK)
+            return _Drawn(png, answer.evidence.run.lab.settings.own_code)
+    return _Drawn()
 
 
 class Figure(QWidget):
+    """A picture that fills its room, or a few words in its place."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.image, self.words = QImage(), ""
-        self.setMinimumSize(240, 140)
+        self.image = QImage()
+        self.words = ""
+        self.setMinimumSize(240, 100)
 
     def show_png(self, png: bytes, words: str = "") -> None:
-        self.image, self.words = QImage.fromData(png), words
+        """The words are shown if there is no picture."""
+        self.image = QImage.fromData(png)
+        self.words = words
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -46,8 +67,12 @@ class Figure(QWidget):
                     self.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.words
                 )
                 return
-            ratio, smooth = self.devicePixelRatioF(), Qt.TransformationMode.SmoothTransformation
-            image = self.image.scaled(self.size() * ratio, Qt.AspectRatioMode.KeepAspectRatio, smooth)
+            ratio = self.devicePixelRatioF()
+            image = self.image.scaled(
+                self.size() * ratio,
+                Qt.AspectRatioMode.KeepAspectRatio,
+                Qt.TransformationMode.SmoothTransformation,
+            )
             area = QRectF(0, 0, image.width() / ratio, image.height() / ratio)
             area.moveCenter(QRectF(self.rect()).center())
             painter.drawImage(area, image)
@@ -65,22 +90,27 @@ class Evidence(QSplitter):
         self.addWidget(self.figure)
         self.addWidget(self.code)
         self.setSizes([500, 400])
+
         self._pool = ThreadPoolExecutor(1, "estlab-evidence")
-        self._asked: list[Future[tuple[bytes, str]]] = []
-        self._timer = QTimer(self, interval=30)
+        self._wanted: Future[_Drawn] | None = None
+        self._ahead: Future[_Drawn] | None = None
+        self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._poll)
 
     @property
     def ready(self) -> bool:
         return not self._timer.isActive()
 
-    def show_place(self, place: Place | None, following: Place | None) -> None:
-        for future in self._asked:
-            future.cancel()
-        self._asked = [self._pool.submit(_evidence, *each) for each in (place, following) if each]
-        self.figure.show_png(b"", "Drawing the figure…" if place else "")
+    def show_answer(self, saved: SavedAnswer | None, ahead: SavedAnswer | None) -> None:
+        """Show the evidence of one answer, and start to draw that of the next."""
+        for future in (self._wanted, self._ahead):
+            if future:
+                future.cancel()
+        self._wanted = self._pool.submit(_draw, saved) if saved else None
+        self._ahead = self._pool.submit(_draw, ahead) if ahead else None
+        self.figure.show_png(b"", "Drawing the figure…" if saved else "")
         self.code.hide()
-        if place:
+        if saved:
             self._timer.start()
         else:
             self._timer.stop()
@@ -88,16 +118,16 @@ class Evidence(QSplitter):
     def close_pool(self) -> None:
         self._timer.stop()
         self._pool.shutdown(cancel_futures=True)
-        _evidence.cache_clear()
+        _draw.cache_clear()
 
     def _poll(self) -> None:
-        if not (future := self._asked[0]).done():
+        if self._wanted is None or not self._wanted.done():
             return
         self._timer.stop()
-        if error := future.exception():  # A changed file can break any assumption of any lab.
-            self.figure.show_png(b"", f"The figure cannot be drawn: {str(error)[:200]}")
+        if error := self._wanted.exception():  # A changed file can break any assumption of any lab.
+            self.figure.show_png(b"", f"The figure cannot be drawn: {short_cause(error)}")
             return
-        png, code = future.result()
-        self.figure.show_png(png, "This answer has no figure.")
-        self.code.setPlainText(code)
-        self.code.setVisible(bool(code))
+        drawn = self._wanted.result()
+        self.figure.show_png(drawn.png, "This answer has no figure.")
+        self.code.setPlainText(drawn.code)
+        self.code.setVisible(bool(drawn.code))

@@ -4,80 +4,89 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLabel, QPushButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QPushButton, QWidget
 
 from estlab.engine import VERSION
 from estlab.gui import dialogs
 from estlab.gui.controls import text_label
+from estlab.gui.course.marking.widgets import plain_label, push_button
 from estlab.gui.layouts import column_of, row_of
 
 HAND_INS = "Hand-ins (*.zip *.estlab *.pdf)"
-_ROWS = {
-    "source": ("Hand-ins", "The zip from Moodle or Canvas as you downloaded it, or a folder."),
-    "key": ("Answer key", f"estlab-{VERSION}-teachers.zip, or your own lesson with its answers."),
-    "class_list": ("Class list", "Optional. A CSV file with names and IDs shows who is missing."),
-}
-_BUTTONS = (
-    ("source", "&Zip or file…", HAND_INS),
-    ("source", "&Folder…", ""),
-    ("key", "Answer &key…", "Answer keys (*.zip *.md)"),
-    ("class_list", "Class &list…", "Class lists (*.csv *.tsv *.txt)"),
-)
+
+_FOLDER = ""  # This pattern asks for a folder.
+_TEXT_WIDTH = 480  # pixels
+_PATH_HEIGHT = 44
 
 
-def push_button(label: str) -> QPushButton:
-    return QPushButton(label, autoDefault=False)
+class FileChoice(QWidget):
+    """It says what a file is for, and has a button for each way to choose it."""
+
+    changed = Signal()
+
+    def __init__(self, title: str, about: str, patterns: dict[str, str], is_optional: bool) -> None:
+        """`patterns` holds the file dialog's pattern for each button's label."""
+        super().__init__()
+        self.path: Path | None = None
+        self.buttons = {
+            label.replace("&", ""): push_button(
+                label, partial(dialogs.ask_to_open, self, title, pattern, self.choose)
+            )
+            for label, pattern in patterns.items()
+        }
+        self._remove = push_button("Remove", partial(self.choose, None))
+        self._shown_path = plain_label("muted")
+        self._shown_path.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._shown_path.setMinimumHeight(_PATH_HEIGHT)
+
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setColumnMinimumWidth(0, _TEXT_WIDTH)
+        grid.addWidget(text_label(html=f"<b>{title}</b><br>{about}"), 0, 0)
+        grid.addLayout(row_of(*self.buttons.values(), self._remove), 0, 1)
+        grid.addWidget(self._shown_path, 1, 0, 1, 2)
+        self._remove.setVisible(is_optional)
+        self.choose(None)
+
+    def choose(self, path: Path | None) -> None:
+        self.path = path
+        self._shown_path.setText(f"✓ {path}" if path else "")
+        self._remove.setEnabled(path is not None)
+        self.changed.emit()
 
 
 class FilesPage(QWidget):
-    source_chosen, start_wanted = Signal(object), Signal()
+    start_wanted = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self.paths: dict[str, Path | None] = dict.fromkeys(_ROWS)
+        self.source = FileChoice(
+            "Hand-ins",
+            "The zip from your course site as you downloaded it, or a folder.",
+            {"&Zip or file…": HAND_INS, "&Folder…": _FOLDER},
+            is_optional=False,
+        )
+        self.key = FileChoice(
+            "Answer key",
+            f"estlab-{VERSION}-teachers.zip, or your own lesson with its answers.",
+            {"Answer &key…": "Answer keys (*.zip *.md)"},
+            is_optional=True,
+        )
+        self.class_list = FileChoice(
+            "Class list",
+            "Optional. Give your course site's file of grades, and you get it back with the totals.",
+            {"Class &list…": "Class lists (*.csv *.tsv *.txt *.xls *.xlsx *.ods)"},
+            is_optional=True,
+        )
+        choices = (self.source, self.key, self.class_list)
         self.buttons: dict[str, QPushButton] = {}
-        self._chosen = {key: QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True) for key in _ROWS}
-        self._forget = {key: push_button("Remove") for key in ("key", "class_list")}
+        for choice in choices:
+            self.buttons |= choice.buttons
+
         self.run_code = QCheckBox("&Run the students' code too. It can do whatever you can on this computer.")
-        self.start = push_button("&Start marking")
-        self.start.clicked.connect(self.start_wanted)
+        self.start = push_button("&Start marking", self.start_wanted.emit)
+        self.start.setEnabled(False)
+        self.source.changed.connect(lambda: self.start.setEnabled(self.source.path is not None))
 
-        grid = QGridLayout()
-        grid.setColumnMinimumWidth(0, 430)
-        grid.setVerticalSpacing(6)
-        for number, (key, (title, about)) in enumerate(_ROWS.items()):
-            words, buttons = text_label(html=f"<b>{number + 1}. {title}</b><br>{about}"), QHBoxLayout()
-            for _, label, pattern in (each for each in _BUTTONS if each[0] == key):
-                button = self.buttons[label.replace("&", "")] = push_button(label)
-                button.clicked.connect(partial(self._ask, key, title, pattern))
-                buttons.addWidget(button)
-            if key in self._forget:
-                self._forget[key].clicked.connect(partial(self.choose, key, None))
-                buttons.addWidget(self._forget[key])
-            self._chosen[key].setObjectName("muted")
-            self._chosen[key].setAlignment(Qt.AlignmentFlag.AlignTop)
-            grid.addWidget(words, 2 * number, 0)
-            grid.addLayout(buttons, 2 * number, 1)
-            grid.addWidget(self._chosen[key], 2 * number + 1, 0, 1, 2)
-            grid.setRowMinimumHeight(2 * number + 1, 44)
-            self.choose(key, None)
-        grid.addWidget(self.run_code, 6, 0, 1, 2)
-        grid.setRowMinimumHeight(7, 16)
-        grid.addWidget(self.start, 8, 1)
-
-        column_of(None, row_of(None, grid, None), None, on=self)
-
-    def choose(self, key: str, path: Path | None) -> None:
-        self.paths[key] = path
-        self._chosen[key].setText(f"✓ {path}" if path else "")
-        if key in self._forget:
-            self._forget[key].setEnabled(path is not None)
-        self.start.setEnabled(self.paths["source"] is not None)
-
-    def _ask(self, key: str, title: str, pattern: str) -> None:
-        def chosen(path: Path) -> None:
-            self.choose(key, path)
-            if key == "source":
-                self.source_chosen.emit(path)
-
-        dialogs.ask_to_open(self, title, pattern, chosen)
+        form = column_of(*choices, self.run_code, 16, row_of(None, self.start))
+        column_of(None, row_of(None, form, None), None, on=self)
