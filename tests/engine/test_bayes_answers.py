@@ -128,6 +128,8 @@ def test_the_networks_mse_is_that_on_new_pairs(seed):
 
     answer = panel_of(run, "risk").answer
     said = numbers(answer)
+    if "above" in answer and len(said) == 2:  # The MSE is left out where it rounds to the least possible.
+        said = [said[1], *said]
     doubt = 0.05 if "about" in answer else 0.005
     assert said[0] == pytest.approx(squares.mean(), abs=4 * squares.std() / 200 + doubt * said[0]), answer
     if "above" in answer:

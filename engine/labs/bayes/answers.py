@@ -71,6 +71,9 @@ def _mse_beside_the_least(risks: Risks, key: str) -> str:
         excess = f"{short(100 * (mse / least - 1), 2)}% above"
     else:
         excess = f"{short(mse / least, 2)} times"
+    if short(mse) == short(least):
+        # Two equal figures with a gap between them would read as a contradiction.
+        return f"has an MSE {excess} the least possible, {goal}."
     return f"has an MSE of {amount}, which is {excess} the least possible, {goal}."
 
 
@@ -99,7 +102,7 @@ def winners(risks: Risks) -> str:
     if all(len(keys) == 1 for keys in leaders.values()):
         squared, absolute, zero_one = (EXACT_ENTRIES[key].label for (key,) in leaders.values())
         return (
-            f"Of the three, {squared} wins the squared cost, {absolute} the absolute cost "
+            f"Of the three best guesses, {squared} wins the squared cost, {absolute} the absolute cost "
             f"and {zero_one} the 0-1 cost."
         )
     clauses = []
@@ -109,7 +112,7 @@ def winners(risks: Risks) -> str:
             clauses.append(f"{labels} wins the {name} cost")
         else:
             clauses.append(f"{'all' if len(keys) == len(OWN_COST) else labels} are close in the {name} cost")
-    return f"Of the three, {'; '.join(clauses)}."
+    return f"Of the three best guesses, {'; '.join(clauses)}."
 
 
 def beaten_map_note(risks: Risks) -> str:
