@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from estlab.gui.theme import Theme
@@ -67,8 +67,11 @@ class Pad(QWidget):
         if event.button() == Qt.MouseButton.LeftButton:
             self.drawn.emit()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.setFixedHeight(self.width())
+    def hasHeightForWidth(self) -> bool:
+        return True
+
+    def heightForWidth(self, width: int) -> int:
+        return width
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = self._theme.colours

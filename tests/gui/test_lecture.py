@@ -231,3 +231,20 @@ def test_an_added_view_keeps_its_zoom_and_its_pinned_run(app):
     assert np.array(app.canvas.zooms()[0][1:]) == pytest.approx(np.array(zooms[0][1:]))
     app.window.workspace.lessons.move(-1)
     assert (app.session.comparison.pinned, app.canvas.zooms()) == (None, ())
+
+
+@pytest.mark.parametrize("closes_editor", [False, True])
+def test_presenting_takes_the_editors_text_and_stops_at_a_mistake(app, closes_editor):
+    source = app.window.views.source
+    app.window.workspace.lessons.open(lesson_of(TALK), 3)
+    app.press("F7")
+    source.editor.replace_text(TALK.replace("n_x = 4", "n_x = many"))
+    if closes_editor:
+        app.press("F7")
+    app.press("F5")
+    assert not app.settle().window.theme.presenting
+    assert not app.window.menus.actions["present"].isChecked()
+    assert source.message.isVisible()
+    source.editor.replace_text(TALK.replace("- Two", "- Three"))
+    app.refocus().press("F5")
+    assert "Three" in app.settle().window.views.deck.slide.text
