@@ -101,6 +101,8 @@ class Regression:
 
         def is_within(error_sds: Array, most: float) -> Array:
             standard_sds = (error_sds * units.per_unit).clip(max=most)
+            if principal.lengths.min(initial=np.inf) > standard_sds.max():  # This is the usual case.
+                return np.zeros(len(principal.lengths), bool)
             return principal.lengths**2 <= np.abs(principal.axes) ** 2 @ standard_sds**2
 
         found = is_within(ARITHMETIC_ERROR * np.abs(units.mean), _MOST_FROM_ARITHMETIC)

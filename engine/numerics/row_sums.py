@@ -46,13 +46,18 @@ class RowSums:
         sums = self
         with np.errstate(over="ignore", invalid="ignore"):  # Whoever uses the sums checks their range.
             for rows in blocks(self.count, len(x)):
-                sums = sums._with_block(np.hstack([x[rows], y[rows]]))
+                block = np.empty((rows.stop - rows.start, len(self.origin)), self.origin.dtype)
+                np.subtract(x[rows], x[0], out=block[:, : x.shape[1]])
+                np.subtract(y[rows], y[0], out=block[:, x.shape[1] :])
+                sums = sums._with_block(block)
         return sums
 
     def _with_block(self, block: Array) -> Self:
-        """Return the sums with more rows, by the update of Chan, Golub and LeVeque. It overwrites them."""
+        """Return the sums with more rows, by the update of Chan, Golub and LeVeque.
+
+        The rows are given less the origin, and are overwritten.
+        """
         count = self.count + len(block)
-        block -= self.origin
         middle = block.mean(axis=0)
         block -= middle
         shift = middle - self.middle

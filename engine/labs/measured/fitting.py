@@ -95,18 +95,30 @@ class Study:
     def _estimates(self, data: Calibration, offsets: Array, trial: int) -> dict[str, Array]:
         """Return each estimator's estimates for new rows, which are given less the first training row."""
         x_units, y_units = data.units
-        estimates = {}
+        standard = self._linear_estimates(data, offsets)
         for key, estimator in self.estimators.items():
-            raise_if_cancelled()
             if estimator.needs_pairs:
+                raise_if_cancelled()
                 rule = self.pairs_rule(key, data, trial)
-                standard = rule((offsets - x_units.middle) * x_units.per_unit)
-            else:
-                # It is much quicker to scale the weights than the rows.
-                weights = x_units.per_unit[:, None] * self.weights(key, data)
-                standard = offsets @ weights - x_units.middle @ weights
-            estimates[key] = y_units.undo(standard)
-        return estimates
+                standard[key] = rule((offsets - x_units.middle) * x_units.per_unit)
+        return {key: y_units.undo(standard[key]) for key in self.estimators}
+
+    def _linear_estimates(self, data: Calibration, offsets: Array) -> dict[str, Array]:
+        """Return the linear rules' estimates in standard units.
+
+        Reading the rows takes most of the time. So the rules go side by side, and it is they that are scaled.
+        """
+        rules = {}
+        for key, estimator in self.estimators.items():
+            if not estimator.needs_pairs:
+                raise_if_cancelled()
+                rules[key] = self.weights(key, data)
+        if not rules:
+            return {}
+        weights = data.units.x.per_unit[:, None] * np.hstack(list(rules.values()))
+        estimates = offsets @ weights - data.units.x.middle @ weights
+        by_rule = estimates.reshape(len(offsets), len(rules), -1).swapaxes(0, 1)
+        return dict(zip(rules, by_rule, strict=True))
 
     def pairs_rule(self, key: str, data: Calibration, trial: int) -> Callable[[Array], Array]:
         """Return the rule of an estimator that learns from the pairs themselves, in standard units."""

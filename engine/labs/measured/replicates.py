@@ -62,7 +62,9 @@ def near_copies(x: Array, y: Array, known: Groups, largest: int) -> Groups:
         return known
     rng = stream(0)
     order = rng.permutation(known.first_rows)
-    rows = np.hstack([x[order].compress(is_measured, axis=1), y[order]])
+    rows = x[order] if is_measured.all() else x[np.ix_(order, is_measured)]
+    if y.size:
+        rows = np.hstack([rows, y[order]])
     links = _links(rows, rng)
     if (links.lengths == 0).mean() > _MOST_TIES:
         return known
@@ -82,26 +84,32 @@ def near_copies(x: Array, y: Array, known: Groups, largest: int) -> Groups:
 
 def _links(rows: Array, rng: Generator) -> _Links:
     """Return each row's link to the nearest row before it. In a large table, a few are not the nearest."""
-    leaves = [np.arange(min(len(rows), _ALL_PAIRS))]
-    if len(rows) > _ALL_PAIRS:
-        for _ in range(_TREES):
-            leaves += _leaves(rows, rng)
-
     partners = np.zeros(len(rows), int)
     squares = np.full(len(rows), np.inf)
-    bar_to_later_rows = np.triu(np.full((len(leaves[0]), len(leaves[0])), np.inf))
-    for leaf in leaves:
+    bar_to_later_rows = np.triu(np.full((_LEAF, _LEAF), np.inf))
+    for candidates in _sets_to_search(rows, rng):
         raise_if_cancelled()
-        points = rows[leaf]
-        table = squared_distances(points, points)
-        table += bar_to_later_rows[: len(leaf), : len(leaf)]
+        seekers = candidates[-_LEAF:]
+        points = rows[candidates]
+        table = squared_distances(points[-_LEAF:], points)
+        table[:, -_LEAF:] += bar_to_later_rows[: len(seekers), : len(seekers)]
         nearest = table.argmin(axis=1)
-        found = table[np.arange(len(leaf)), nearest]
-        is_closer = found < squares[leaf]
-        partners[leaf[is_closer]] = leaf[nearest[is_closer]]
-        squares[leaf[is_closer]] = found[is_closer]
-    gaps = rows[1:] - rows[partners[1:]]
+        found = table[np.arange(len(seekers)), nearest]
+        is_closer = found < squares[seekers]
+        partners[seekers[is_closer]] = candidates[nearest[is_closer]]
+        squares[seekers[is_closer]] = found[is_closer]
+    gaps = rows[partners[1:]]
+    gaps -= rows[1:]
     return _Links(np.arange(1, len(rows)), partners[1:], np.sqrt(np.vecdot(gaps, gaps)))
+
+
+def _sets_to_search(rows: Array, rng: Generator) -> Iterator[Array]:
+    """Yield rising sets of rows. In each, the last _LEAF rows look for a partner among those before them."""
+    for end in range(min(len(rows), _ALL_PAIRS), 0, -_LEAF):
+        yield np.arange(end)
+    if len(rows) > _ALL_PAIRS:
+        for _ in range(_TREES):
+            yield from _leaves(rows, rng)
 
 
 def _leaves(rows: Array, rng: Generator) -> list[Array]:

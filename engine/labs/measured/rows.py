@@ -16,8 +16,8 @@ from estlab.engine.numerics.scale import Scale
 
 _MOST_HELD_OUT = 2000  # rows that one trial is scored on
 _SPLIT_STREAM = 0
+_CELLS_AT_ONCE = 500_000
 _WORST_SCORE = 1e100  # A rule that explodes gets this, so that its scores still have a variance.
-_COLUMNS_AT_ONCE = 32  # So a large table is never copied whole.
 
 
 class Parts(NamedTuple):
@@ -37,7 +37,8 @@ class _ColumnFacts(NamedTuple):
 @lru_cache(maxsize=4)
 def _column_facts(selection: Selection) -> _ColumnFacts:
     values = values_of(selection)
-    parts = np.hsplit(values, range(_COLUMNS_AT_ONCE, values.shape[1], _COLUMNS_AT_ONCE))
+    # A few columns are taken at a time, so that a large table is never copied whole.
+    parts = np.array_split(values, min(values.size // _CELLS_AT_ONCE + 1, values.shape[1]), axis=1)
     return _ColumnFacts(np.concatenate([Scale(part).sd for part in parts]), rounding_sds(values))
 
 
@@ -98,9 +99,10 @@ class Rows:
     def calibration(self, rows: Array | slice = np.s_[:]) -> Calibration:
         """Return these rows as a training set."""
         split = self._settings.chosen_split
+        values = values_of(self._selection)[rows]
         return Calibration(
-            self.x[rows],
-            self.y[rows],
+            values[:, : self._n_x],
+            values[:, self._n_x :],
             rounding=_column_facts(self._selection).rounding,
             groups=split.group_numbers[rows],
             is_series=split.order is not None,
