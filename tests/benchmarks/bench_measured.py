@@ -1,4 +1,4 @@
-"""The data lab: how reading a table scales, and how often noise gets a winner."""
+"""The data lab: how reading a table scales, how often noise gets a winner, and the speed of its fits."""
 
 import re
 import tempfile
@@ -111,4 +111,52 @@ def winners():
         report(f"A winner is named: {name}", 100 * np.mean(named), "%", **target)
 
 
-BENCHMARKS = {"measured": reading, "measured-winners": winners}
+def processor_seconds(work, *arguments):
+    began = time.process_time()
+    result = work(*arguments)
+    return time.process_time() - began, result
+
+
+def our_curves(x, y, trials):
+    result = estlab.run("measured", file=np.c_[x, y], trials=trials, estimators=["discriminative", "ridge"])
+    return np.unique(result.tables["mse"]["x"])
+
+
+def their_curves(x, y, trials, sizes):
+    """The same fits with scikit-learn, which need not look for replicates or for a series."""
+    from sklearn.linear_model import LinearRegression, RidgeCV
+    from sklearn.preprocessing import StandardScaler
+
+    for trial in range(trials):
+        order = np.random.default_rng(trial).permutation(len(y))
+        held_out = order[sizes[-1] :][:2000]
+        for size in sizes:
+            scaler = StandardScaler().fit(x[order[:size]])
+            seen, unseen = scaler.transform(x[order[:size]]), scaler.transform(x[held_out])
+            for model in (LinearRegression(), RidgeCV(np.logspace(-4, 4, 17))):
+                model.fit(seen, y[order[:size]]).predict(unseen)
+
+
+def against_scikit_learn():
+    from sklearn.linear_model import LinearRegression
+
+    rng = np.random.default_rng(0)
+    our_curves(*np.hsplit(rng.normal(size=(20, 2)), 2), trials=1)  # This loads the modules.
+    for rows, columns, trials in ((400, 10, 200), (6000, 250, 10), (50_000, 50, 20)):
+        x = rng.normal(size=(rows, columns)) @ rng.normal(size=(columns, columns))
+        y = x @ rng.normal(size=columns) + 10 * rng.normal(size=rows)
+        ours, sizes = processor_seconds(our_curves, x, y, trials)
+        theirs, _ = processor_seconds(their_curves, x, y, trials, sizes)
+        report(
+            f"Learning curves of {rows:,} x {columns} against scikit-learn", theirs / ours, "x", at_least=2
+        )
+
+    x, y = rng.normal(size=(50_000, 100)), rng.normal(size=(50_000, 3))
+    ours, theirs = (
+        min(processor_seconds(fit, x, y)[0] for _ in range(3))
+        for fit in (estlab.discriminative, LinearRegression().fit)
+    )
+    report("discriminative on 50,000 x 100 against LinearRegression", theirs / ours, "x", at_least=2)
+
+
+BENCHMARKS = {"measured": reading, "measured-winners": winners, "library": against_scikit_learn}

@@ -69,6 +69,13 @@ def test_every_claim_agrees_with_plain_fits(run_on, seed):
 
     is_median = {entry.key: "median" in entry.value for entry in run.view().legend}
     shown = {key: np.median(found) if is_median[key] else found.mean() for key, found in scores.items()}
+    note = panel_of(run, "mse_vs_n_t").note
+    if found := re.search(r"The (\w+) rule takes the lead between (\d+) and (\d+) rows", note):
+        for at, leads in ((int(found[2]), False), (int(found[3]), True)):
+            pairs = [plain_errors(x, y, rows[:at], held) for rows, held in map(table.split, range(trials))]
+            medians = {key: np.median([trial[key] for trial in pairs]) for key in LABELS}
+            assert (min(medians, key=medians.get) == found[1]) == leads
+
     best_guess = min(guesses, key=guesses.get)
     if "no estimator" in said:
         assert best_guess in said
@@ -92,8 +99,10 @@ def test_every_claim_agrees_with_plain_fits(run_on, seed):
 def test_unrelated_columns_seldom_get_a_winner(run_on, count, is_walk):
     tables = stream(2).normal(size=(25, count, 11))
     tables = tables.cumsum(axis=1) if is_walk else tables
-    said = [answer_of(run_on(rows[:, 1:], rows[:, 0])) for rows in tables]
+    runs = [run_on(rows[:, 1:], rows[:, 0]) for rows in tables]
+    said = list(map(answer_of, runs))
     assert sum("no estimator" not in sentence for sentence in said) <= 2
+    assert sum("lead" in panel_of(run, "mse_vs_n_t").note for run in runs) <= 2
     assert not is_walk or any("too short to tell" in sentence for sentence in said)
 
 

@@ -92,6 +92,10 @@ class LearningCurves(Statistics):
         """Return an estimator's score at the current size, as its curve shows it."""
         return float(self.middle[self.current, self.keys.index(key)])
 
+    def last_score(self, key: str) -> float:
+        """Return an estimator's score at the largest size."""
+        return float(self.middle[-1, self.keys.index(key)])
+
     def is_median(self, key: str) -> bool:
         """Return whether that score is a median."""
         return bool(self.heavy[self.current, self.keys.index(key)])

@@ -17,6 +17,7 @@ from estlab.engine.labs.measured.sentences import (
     crossover_in_words,
     joined,
     main_answer,
+    pair_has_skill,
     split_in_words,
 )
 from estlab.engine.labs.measured.settings import SAMPLE_CREDIT
@@ -76,8 +77,11 @@ def _curves_panel(study: Study, state: MeasuredState, curves: LearningCurves) ->
     sizes = np.array(curves.sizes, float)
     current = study.settings.current_size
     marks: list[Mark] = [VerticalRule(f"{current:,}", current, "n_t")]
-    if crossovers := curves.crossovers():
-        marks.append(VerticalRule("crossover", crossovers[-1].n_t))
+    notes = []
+    if pair_has_skill(study, state, curves):
+        notes.append(crossover_in_words(curves))
+        if crossovers := curves.crossovers():
+            marks.append(VerticalRule("crossover", crossovers[-1].n_t))
     for guess in blind_guesses(study.rows):
         marks.append(_ENTRY_OF_KEY[guess.key].level(sizes, guess.score))
     for fitted in state.fitted:
@@ -89,7 +93,6 @@ def _curves_panel(study: Study, state: MeasuredState, curves: LearningCurves) ->
             estimator.label, key, estimator.style, sizes, curves.heavy[:, column], band, band
         )
 
-    notes = [crossover_in_words(curves)]
     if curves.heavy.any():
         notes.append("Hollow marks: median and quartiles.")
     if curves.trials == study.settings.trials and curves.rough.any():

@@ -17,7 +17,7 @@ from estlab.engine.labs.measured.legend import (
     TRAINING_ROWS,
     TRUE_SERIES,
 )
-from estlab.engine.labs.measured.sentences import LONGEST_NAME, joined
+from estlab.engine.labs.measured.sentences import LONGEST_NAME, decisive_rows_in_words, joined
 from estlab.engine.labs.measured.state import Example, MeasuredState
 
 _MOST_DOTS = 500
@@ -68,15 +68,15 @@ def split_panels(study: Study, state: MeasuredState) -> tuple[Panel, Panel]:
 
     clue = _best_observation(study, np.concatenate([_thinned(training), _thinned(held_out)]), target)
     clue_name = study.picked.observations[clue][:LONGEST_NAME]
+    counts = f"One trial learns from {len(training):,} rows, and is scored on {len(held_out):,} others."
     against_clue = Panel(
         "rows",
         f"{target.name} against {clue_name}",
         Axis(clue_name),
         Axis(target.name),
         marks(study.rows.x[:, clue]),
-        subtitle="the observation that follows it most closely" if len(study.picked.observations) > 1 else "",
-        answer=f"Each dot is one row. One trial learns from {len(training):,} rows, "
-        f"and is scored on {len(held_out):,} others.",
+        subtitle="the best single clue" if len(study.picked.observations) > 1 else "",
+        answer=joined(["Each dot is one row.", counts, decisive_rows_in_words(study, state)]),
     )
     file_rows = study.picked.selection.file_rows.astype(float)
     in_the_file = Panel(
@@ -133,9 +133,7 @@ def _series_panel(study: Study, example: Example, past: Array, future: Array) ->
         LAST_VALUE.line(times[[last, -1]], series[[last, last]]),
         *dots,
     )
-    panel = Panel(
-        "estimates", "The end of the series", _TIME, Axis(target.name), marks, subtitle=_one_trial(study)
-    )
+    panel = Panel("estimates", "The series", _TIME, Axis(target.name), marks, subtitle=_one_trial(study))
     return _framed(panel, series, dots)
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.charts import Axis, Line, Panel, Sheet, SheetRow, sheet_panel, short
+from estlab.engine.core.charts import Axis, Line, Panel, Sheet, SheetRow, sheet_panel
 from estlab.engine.labs.measured.fitting import Study
 from estlab.engine.labs.measured.legend import GUIDE
 from estlab.engine.labs.measured.row_panels import shown_target
@@ -56,11 +56,8 @@ def rule_panels(study: Study, state: MeasuredState, best: str | None) -> tuple[P
     sizes = {key: float(np.abs(values).max()) for key, values in weights.items()}
     if best is None or best not in sizes or max(sizes.values()) <= _FLATTENED * sizes[best]:
         return (together,)
-    alone = _curves(
-        study, {best: weights[best]}, spectrum, "best_rule", f"{study.estimators[best].label} alone"
-    )
-    about = f"its largest weight is {short(sizes[best], 2)}"
-    return together, replace(alone, subtitle=about)
+    alone = _curves(study, {best: weights[best]}, spectrum, "best_rule", study.estimators[best].label)
+    return together, replace(alone, subtitle="the best rule, on its own scale")
 
 
 def _spectrum(names: Sequence[str]) -> _Spectrum | None:

@@ -24,7 +24,7 @@ def joined(sentences: Iterable[str]) -> str:
 def main_answer(study: Study, state: MeasuredState, curves: LearningCurves) -> str:
     """Return who errs least at the current size and by how much, or why no winner can be named."""
     start = f"With {study.settings.current_size:,} training rows,"
-    return joined([f"{start} {_verdict(study, state, curves)}", _decisive_rows(study, state)])
+    return joined([f"{start} {_verdict(study, state, curves)}", decisive_rows_in_words(study, state)])
 
 
 def clear_leader(study: Study, state: MeasuredState, curves: LearningCurves) -> str | None:
@@ -32,6 +32,16 @@ def clear_leader(study: Study, state: MeasuredState, curves: LearningCurves) -> 
     best, *_ = curves.leaders()
     (example,) = state.example
     return best if has_clear_skill(study, example, best, curves.score(best)) else None
+
+
+def pair_has_skill(study: Study, state: MeasuredState, curves: LearningCurves) -> bool:
+    """Return whether one of the pair clearly beats the blind guesses. If not, their order means nothing."""
+    if not curves.has_pair:
+        return False
+    (example,) = state.example
+    return any(
+        has_clear_skill(study, example, key, min(curves.score(key), curves.last_score(key))) for key in PAIR
+    )
 
 
 def _verdict(study: Study, state: MeasuredState, curves: LearningCurves) -> str:
@@ -77,7 +87,7 @@ def _error_in_words(study: Study, score: float) -> str:
     return f"an error of {short(score**0.5 * sd, 2)} in {name[:LONGEST_NAME]}, whose sd is {short(sd, 2)}"
 
 
-def _decisive_rows(study: Study, state: MeasuredState) -> str:
+def decisive_rows_in_words(study: Study, state: MeasuredState) -> str:
     """Return the sentence that names the rows which decide the fit alone, if there are any."""
     rows = [row for fitted in state.fitted for row in fitted.decisive_rows]
     names = [f"{number:,}" for number in study.picked.selection.file_rows[rows].tolist()]
@@ -91,9 +101,7 @@ def _decisive_rows(study: Study, state: MeasuredState) -> str:
 
 
 def crossover_in_words(curves: LearningCurves) -> str:
-    """Return where the generative and the discriminative rule change places, if both are running."""
-    if not curves.has_pair:
-        return ""
+    """Return where the generative and the discriminative rule change places."""
     if crossovers := curves.crossovers():
         last = crossovers[-1]
         sentence = f"The {last.winner} rule takes the lead between {last.below:,} and {last.above:,} rows."

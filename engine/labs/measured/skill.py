@@ -4,6 +4,7 @@ More trials cannot settle that, because they all use the same table. It depends 
 pieces of evidence the table holds: its rows, its groups, or the separate stretches of a series.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ class Guess(NamedTuple):
     score: float
 
 
+@lru_cache(maxsize=1)
 def blind_guesses(rows: Rows) -> list[Guess]:
     """Return the rules that an estimator has to beat. Those of a series know only its past."""
     if not rows.series:
@@ -55,6 +57,7 @@ def has_clear_skill(study: Study, example: Example, key: str, score: float) -> b
     return bool(score * needed_ratio < _typical_guess(study.rows))
 
 
+@lru_cache(maxsize=1)
 def _typical_guess(rows: Rows) -> float:
     """Return the best guess's score, or its median over some trials if that is lower.
 
