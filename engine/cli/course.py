@@ -60,11 +60,11 @@ def _verify(options: argparse.Namespace) -> int:
         classwork.check(Marker(keys, options.run_code), options.class_list, bar.update)
 
     taken = MarksFile(options.out).take_in(classwork) if options.out else 0
-    take_in_spreadsheets(classwork)
+    warnings = [*classwork.warnings(), *take_in_spreadsheets(classwork)]
     lines = lines_of(classwork)
     has_failures = _print_verdicts(lines)
-    for path in classwork.lost_paths:
-        print(printable(f"The late hand-in {path} is no longer there."))
+    for warning in warnings:
+        print(printable(warning))
     if options.out:
         _write_marks(classwork, options.out, taken)
     if options.gradebook:
@@ -130,7 +130,7 @@ def _write_gradebook(classwork: Classwork, path: Path, grade_column: str | None)
         warnings.append(
             f"It has the totals of {book.sheet.title}. For another sheet, give only that as --lesson."
         )
-    if unfinished := {waiting.row for waiting in book.waiting()}:
+    if unfinished := book.unfinished():
         warnings.append(
             f"It has no total for {counted(len(unfinished), 'student')} whom you have yet to mark."
         )

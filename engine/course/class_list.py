@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from string import digits
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.course.hand_ins import MOST_STUDENTS
@@ -51,6 +52,7 @@ class ClassList:
         headings = ListRow([], "") if self.heading_row is None else file.rows[self.heading_row]
         self.headings = [headings.cell(column) for column in range(width)]
         self._identifying = identifying_columns(list(self._rows.values()), width)
+        self._prefixes = [self._common_prefix(column) for column in range(width)]
         self.choose(proposed_columns(self.headings, list(self._rows.values()), self._given_ids))
 
     def choose(self, columns: Columns) -> None:
@@ -78,14 +80,19 @@ class ClassList:
 
     def _id_signs(self, index: int) -> frozenset[str]:
         """Give all that could stand for this student in a path or in their work, except for the name."""
-        columns = {*self._identifying, self.columns.id} - {*self.columns.names}
         signs: set[str] = set()
-        for cell in (self._rows[index].cell(column) for column in columns if column is not None):
-            user_name, _, _ = cell.partition("@")
-            signs.update((id_sign(cell), id_sign(user_name)))
-            if participant := re.fullmatch(r"\D{8,}(\d+)", cell):  # such as "Participant 8810"
-                signs.add(id_sign(participant[1]))
+        for column in {*self._identifying, self.columns.id} - {*self.columns.names}:
+            if column is not None:
+                cell = self._rows[index].cell(column)
+                user_name, _, _ = cell.partition("@")
+                signs.update(map(id_sign, (cell, user_name, cell.removeprefix(self._prefixes[column]))))
         return frozenset(signs - {""})
+
+    def _common_prefix(self, column: int) -> str:
+        """Give the word that stands before every number in a column, as in "Participant 8810"."""
+        cells = (row.cell(column) for row in self._rows.values())
+        prefixes = {cell.rstrip(digits) for cell in cells if cell}
+        return prefixes.pop() if len(prefixes) == 1 else ""
 
     def _lateness(self, index: int) -> str:
         found = _LATE.search(" ".join(self._rows[index].cells))

@@ -26,10 +26,8 @@ class Classwork:
         self.store = Store(source)
         self.choices = Choices(self.store, source)
         self.late_paths = list(dict.fromkeys([*self.choices.files(Kind.LATE_FILE), *map(Path.resolve, late)]))
-        self.lost_paths = [path for path in self.late_paths if not path.exists()]
-        for path in self.late_paths:
-            if path not in self.lost_paths:
-                self.files += added_late(path)
+        for path in filter(Path.exists, self.late_paths):
+            self.files += added_late(path)
 
         self.class_list: ClassList | None = None
         self.people: list[Person] = []
@@ -52,6 +50,10 @@ class Classwork:
             if columns := self.choices.columns(self.class_list.headings):
                 self.class_list.choose(columns)
         self._match()
+
+    def warnings(self) -> list[str]:
+        lost = (path for path in self.late_paths if not path.exists())
+        return [f"The late hand-in {path} is no longer there." for path in lost]
 
     def assign(self, file: HandedFile, person: Person | None) -> None:
         """Give a file to a person or, with none, let the app decide again."""

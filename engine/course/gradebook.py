@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.lab import Cell
@@ -82,7 +82,7 @@ class Adjustment(NamedTuple):
     is_percent: bool
 
     @classmethod
-    def read(cls, text: str) -> "Adjustment":
+    def read(cls, text: str) -> Self:
         text = text.strip()
         try:
             return cls(read_number(text.removesuffix("%").strip()), text.endswith("%"))
@@ -95,13 +95,6 @@ class Adjustment(NamedTuple):
         """Give the adjusted marks, which are never below 0."""
         change = marks * self.amount / 100 if self.is_percent else self.amount
         return max(marks + change, 0)
-
-
-class Waiting(NamedTuple):
-    """Something that the marker has still to do for a student."""
-
-    row: Row
-    question: Question | None  # With none, it is their total or the reason for their adjustment.
 
 
 def sheets_in(verdicts: Sequence[Verdict]) -> list[Lesson]:
@@ -218,8 +211,9 @@ class Gradebook:
         return round(sum(marks), _DECIMALS) if len(marks) == len(self.questions) else None
 
     def adjustment(self, row: Row) -> Adjustment | None:
+        text = self.text(row, Kind.ADJUSTMENT)
         with suppress(InputError):
-            return Adjustment.read(self.text(row, Kind.ADJUSTMENT))
+            return Adjustment.read(text) if text else None
         return None
 
     def lacks_reason(self, row: Row) -> bool:
@@ -233,20 +227,20 @@ class Gradebook:
         adjustment = self.adjustment(row)
         return round(adjustment.applied_to(earned), _DECIMALS) if adjustment else earned
 
-    def waiting(self) -> list[Waiting]:
-        """List what is still to do, one question after another, and then what concerns whole sheets."""
-        by_question = [row for row in self.rows if self.is_marked_by_question(row)]
-        waiting = [
-            Waiting(row, question)
-            for question in self.questions
-            for row in by_question
-            if self.mark(row, question) is None
-        ]
-        for row in self.rows:
-            needs_one_total = row.verdict and not self.is_marked_by_question(row) and self.earned(row) is None
-            if needs_one_total or self.lacks_reason(row):
-                waiting.append(Waiting(row, None))
+    def to_do(self, row: Row) -> list[Question | None]:
+        """List the questions that wait for this student's marks. None is their one total, or a reason."""
+        by_question = self.is_marked_by_question(row)
+        waiting: list[Question | None] = []
+        if by_question:
+            waiting += (question for question in self.questions if self.mark(row, question) is None)
+        needs_one_total = row.verdict and not by_question and self.earned(row) is None
+        if needs_one_total or self.lacks_reason(row):
+            waiting.append(None)
         return waiting
+
+    def unfinished(self) -> list[Row]:
+        """List the students for whom the marker has still something to do."""
+        return [row for row in self.rows if self.to_do(row)]
 
     def is_marked_by_question(self, row: Row) -> bool:
         """Tell whether each answer needs a mark. A PDF needs one total, until an answer gets a mark."""

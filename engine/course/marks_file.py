@@ -40,14 +40,23 @@ Checksums = dict[str, str]  # of one row, by column
 _LEDGER = TypeAdapter(dict[str, Checksums])
 
 
-def take_in_spreadsheets(classwork: Classwork) -> None:
-    """Move the typed marks into the store, from all marks files beside the hand-ins or written for them."""
+def take_in_spreadsheets(classwork: Classwork) -> list[str]:
+    """Move the typed marks into the store, from all marks files beside the hand-ins or written for them.
+
+    Return a warning for each file whose marks could not be taken in.
+    """
     folder = classwork.store.folder.parent
-    ledgers = sorted(folder.glob(f".*{_LEDGER_SUFFIX}"))
-    beside = [folder / ledger.name[1:].removesuffix(_LEDGER_SUFFIX) for ledger in ledgers]
-    for path in dict.fromkeys([*beside, folder / _USUAL_NAME, *classwork.choices.files(Kind.SPREADSHEET)]):
-        with suppress(InputError):  # It may be another kind of file by now, or lie in a read-only folder.
+    ledgers = sorted(folder.glob(f".?*{_LEDGER_SUFFIX}"))
+    beside = [folder / ledger.name.removeprefix(".").removesuffix(_LEDGER_SUFFIX) for ledger in ledgers]
+    known = [*beside, *classwork.choices.files(Kind.SPREADSHEET)]
+    warnings = []
+    for path in dict.fromkeys([*known, folder / _USUAL_NAME]):
+        try:
             MarksFile(path).take_in(classwork)
+        except InputError as error:
+            if path in known:  # A file that only has the usual name may be anything.
+                warnings.append(f"Marks that were typed into {path.name} may be missing. {error}")
+    return warnings
 
 
 class MarksFile:
@@ -120,8 +129,10 @@ class MarksFile:
     def write(self, classwork: Classwork) -> int:
         """Bring the file up to date, and return how many typed cells stay in it alone."""
         lines = lines_of(classwork)
+        earlier = _earlier_rows(lines, self.rows)
+        self._drop_superseded(lines, earlier)
         kept = 0
-        for line, old in zip(lines, _earlier_rows(lines, self.rows), strict=True):
+        for line, old in zip(lines, earlier, strict=True):
             cells = line.cells()
             checksums = {column: _checksum(cell) for column, cell in cells.items()}
             self.columns += [column for column in cells if column not in self.columns]
@@ -135,6 +146,21 @@ class MarksFile:
             self._ledger[_key(old or cells)] = checksums
         write_files({self.path: self._csv_bytes(), self._ledger_path: _LEDGER.dump_json(self._ledger)})
         return kept
+
+    def _drop_superseded(self, lines: Sequence[Line], earlier: Sequence[Cells | None]) -> None:
+        """Drop the rows of files that now stand in another row, unless something was typed into them.
+
+        That happens when a file that matched nobody is given to a student who had a row as missing.
+        """
+        in_use = {id(row) for row in earlier}
+        files = {(_plain(file.name), _plain(line.lesson)) for line in lines for file in line.row.person.files}
+
+        def is_superseded(row: Cells) -> bool:
+            if id(row) in in_use or (_plain(row.get("file")), _plain(row.get("lesson"))) not in files:
+                return False
+            return not any(_is_typed(column, row, self._ledger.get(_key(row), {})) for column in row)
+
+        self.rows = [row for row in self.rows if not is_superseded(row)]
 
     def _cells_to_keep(self, line: Line, old: Cells, new: Cells) -> Cells:
         """Give the typed cells that differ from what the app would write. Answers are never kept."""
@@ -289,8 +315,13 @@ _WAYS_TO_MATCH: tuple[Callable[[Cells, Row], bool], ...] = (
 
 
 def _is_same_lesson(old: Cells, line: Line) -> bool:
-    """Tell whether the row may be about this line's sheet. A row with no lesson is judged by its answers."""
+    """Tell whether the row may be about this line's sheet.
+
+    Release 0.4 named no lesson in a row without work. The file's columns then show which sheets it is about.
+    """
     if old.get("lesson"):
         return _plain(old["lesson"]) == _plain(line.lesson)
-    columns = line.cells()
-    return all(column in columns for column, cell in old.items() if column.endswith(" answer") and cell)
+    theirs = {column for column in old if column.endswith(" answer")}
+    answered = {column for column in theirs if old[column]}
+    ours = {f"{question.id} answer" for question in line.book.questions} if line.book else set()
+    return answered <= ours and (ours <= theirs or not theirs)

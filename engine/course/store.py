@@ -22,7 +22,7 @@ FOLDER_NAME = "estlab-marks"
 OLD_FILE_NAME = "estlab-marks.json"  # Release 0.4 kept all in this one file, which is still read.
 
 _MAX_BYTES = 200_000_000
-_TICK = 0.001  # seconds
+_TICK = 1e-6  # seconds
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -59,8 +59,10 @@ class Entry(BaseModel):
     mark: float | None = Field(default=None, ge=0)
     answer: str = ""  # A checksum of the answer that was marked shows whether a later version has another.
 
-    time: float = 0.0  # in seconds. Entries of release 0.4 have none.
-    replaces: float | None = None  # the time of the entry that its author saw in this place, if any
+    # Entries of release 0.4 have none of these.
+    sitting: str = ""
+    time: float = 0.0  # in seconds
+    replaces: float | None = None  # the time of the last entry of another sitting that its author saw here
 
 
 class _File(BaseModel):
@@ -72,7 +74,8 @@ class Store:
     def __init__(self, source: Path) -> None:
         """Open the store beside this zip, file or folder of hand-ins. Nothing is written yet."""
         self.folder = source.resolve().parent / FOLDER_NAME
-        self.own_file = self.folder / f"{datetime.now():%Y-%m-%d-%H%M%S}-{secrets.token_hex(4)}.json"
+        self.sitting = f"{datetime.now():%Y-%m-%d-%H%M%S}-{secrets.token_hex(4)}"
+        self.own_file = self.folder / f"{self.sitting}.json"
         self.has_unsaved = False
         self.revision = 0  # It goes up whenever another marker's entries change.
         self._own: dict[object, Entry] = {}
@@ -87,10 +90,10 @@ class Store:
         return sorted([*others, *self._own.values()], key=lambda entry: entry.time)
 
     def add(self, entry: Entry) -> Entry:
-        """Keep an entry, and give it back with its time. It is on the disk only after `save`."""
+        """Keep an entry, and give it back with its sitting and time. It is on the disk only after `save`."""
         # Another marker's clock may be ahead, and a correction must still come after what it corrects.
         self._latest_time = max(time.time(), self._latest_time + _TICK)
-        entry = entry.model_copy(update={"time": self._latest_time})
+        entry = entry.model_copy(update={"sitting": self.sitting, "time": self._latest_time})
         self._own[entry.kind, entry.scope, entry.item, entry.student] = entry
         self.has_unsaved = True
         return entry

@@ -47,7 +47,7 @@ class TypedMarks:
         is_blind: bool = False,
     ) -> None:
         """Add an entry. With `is_blind`, its author could not see the entry that it replaces."""
-        history = self._history(place)
+        others = [entry for entry in self._history(place) if entry.sitting != self._store.sitting]
         labels = [label for label in place.person.labels if label in self._by_label]
         entry = Entry(
             kind=place.kind,
@@ -57,18 +57,19 @@ class TypedMarks:
             text=text,
             mark=mark,
             answer=answer,
-            replaces=history[-1].time if history and not is_blind else None,
+            replaces=others[-1].time if others and not is_blind else None,
         )
-        self._histories[place] = [*history[-1:], self._store.add(entry)]
+        self._histories[place] = [*others, self._store.add(entry)]
 
     def rival(self, place: Place) -> Entry | None:
-        """Give another mark that was typed here, if the one that counts was typed without knowing of it."""
-        history = self._history(place)
-        if len(history) < 2:
+        """Give another sitting's mark for this place, if the one that counts was typed without seeing it."""
+        latest = self.get(place)
+        others = [entry for entry in self._history(place) if entry.sitting != latest.sitting]
+        if not others:
             return None
-        *_, earlier, latest = history
-        was_seen = latest.replaces is not None and latest.replaces >= earlier.time
-        return None if was_seen or earlier.mark in (None, latest.mark) else earlier
+        other = others[-1]
+        was_seen = latest.replaces is not None and latest.replaces >= other.time
+        return None if was_seen or other.mark in (None, latest.mark) else other
 
     def _history(self, place: Place) -> list[Entry]:
         if self._revision_read != self._store.revision:

@@ -162,7 +162,7 @@ def readers(folder):
             for _, row in feedback_names(book):
                 book.give(row, book.questions[-1], "1")
                 list(feedback_parts(book, row, with_solutions=True))
-            book.csv_bytes(each_question=True), book.waiting()
+            book.csv_bytes(each_question=True), book.unfinished()
             if filled := classwork.filled_list(book):
                 filled.content(), filled.warnings(), filled.preview()
         return classwork

@@ -199,7 +199,7 @@ Participant 1,Ada Byron,Submitted for grading - Extension granted until: 2 Novem
 Participant 2,Bo Li,Zur Bewertung abgegeben - 36 Tage 10 Stunden zu spät -  -
 """
     book = book_of(tmp_path, {"a.estlab": work("Ada Byron", "1"), "b.estlab": work("Bo Li", "2")}, worksheet)
-    assert [row.late for row in book.rows] == ["", "36 Tage 10 Stunden zu spät"]
+    assert [row.late for row in book.rows] == ["", "the class list says “36 Tage 10 Stunden zu spät”"]
     assert [book.status(row) for row in book.rows] == ["", ""]
 
 
@@ -210,7 +210,7 @@ def test_an_adjustment_counts_once_it_has_a_reason_and_the_student_reads_both(tm
     with pytest.raises(InputError, match="such as -2"):
         book.write(row, Kind.ADJUSTMENT, "some")
     book.write(row, Kind.ADJUSTMENT, "-10%")
-    assert (book.total(row), book.waiting()) == (None, [(row, None)])
+    assert (book.total(row), book.to_do(row)) == (None, [None])
     book.write(row, Kind.REASON, "A day late.")
     book.write(row, Kind.COMMENT, "Well argued.")
     assert texts_of(book, row)[2:5] == [
@@ -231,13 +231,13 @@ def test_a_pdf_alone_needs_one_total_or_else_a_mark_for_each_answer(tmp_path):
     files = {"Ada Byron/r.pdf": PDF}
     book = book_of(tmp_path, files, CLASS)
     row = book.rows[0]
-    assert book.waiting() == [(row, None)]
+    assert book.to_do(row) == [None]
     book.give(row, book.questions[0], "1")
-    assert [each.question.id for each in book.waiting()] == ["mse", "why"]
+    assert [question.id for question in book.to_do(row)] == ["mse", "why"]
     with pytest.raises(InputError, match="from 0 to 4"):
         book.give(row, None, "5")
     book.give(row, None, "2.5")
-    assert (book.waiting(), book.total(row)) == ([], 2.5)
+    assert (book.unfinished(), book.total(row)) == ([], 2.5)
     assert "not marked" not in " ".join(texts_of(book, row))
 
 

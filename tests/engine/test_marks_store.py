@@ -185,6 +185,20 @@ def test_each_sheet_of_a_student_has_its_own_row_and_marks(tmp_path):
     ]
 
 
+def test_a_file_that_is_given_to_a_missing_student_leaves_no_row_behind(tmp_path):
+    classwork = classwork_of(tmp_path, {"scan.pdf": PDF}, "Name,ID\nDi Fox,4\n")
+    MarksFile(tmp_path / "marks.csv").write(classwork)
+    type_into(tmp_path / "marks.csv", {"marks": "3"})
+    assert take_in_spreadsheets(classwork) == []
+    classwork.assign(classwork.files[0], classwork.people[0])
+    MarksFile(tmp_path / "marks.csv").write(classwork)
+    (row,) = MarksFile(tmp_path / "marks.csv").rows
+    assert [row[key] for key in ("file", "id", "final_mark")] == ["scan.pdf", "4", "3"]
+
+    (tmp_path / "marks.csv").write_text('file,id\n"scan.pdf,4\n')
+    assert "typed into marks.csv may be missing" in take_in_spreadsheets(classwork)[0]
+
+
 def test_another_kind_of_file_is_left_alone(tmp_path):
     (tmp_path / "marks.csv").write_text("x,y\n1,2\n")
     with pytest.raises(InputError, match="not a marks file"):

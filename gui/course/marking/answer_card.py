@@ -14,7 +14,7 @@ from estlab.gui.layouts import column_of
 from estlab.gui.prose import Prose
 from estlab.gui.theme import Theme
 
-_ASK_OVERALL = "Here you can adjust the total, and comment on the whole sheet."
+_ASK_OVERALL = "Comment on the whole sheet, or adjust the total by marks (-2) or by a share (-10%)."
 _ASK_FOR_TOTAL = "There are no saved answers. Give one total here, or mark the questions one by one."
 
 

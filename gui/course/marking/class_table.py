@@ -1,5 +1,6 @@
 """The list of the class, with each student's mark for the current question, their total and their status."""
 
+import re
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
@@ -12,6 +13,7 @@ from estlab.gui.theme import Theme
 
 # Each heading has the widest text that its column should hold. The names take the rest of the room.
 _WIDEST = {"Student": "", "ID": "00000000", "Mark": "to do", "Total": "00.00", "Status": "Unchecked, late"}
+_WORD_BEFORE_NUMBER = re.compile(r"^\D{6,}(?=\d+$)")  # The column has no room for "Participant".
 _PADDING = 12  # pixels
 _ID_COLUMN = list(_WIDEST).index("ID")
 
@@ -33,9 +35,10 @@ class ClassTable:
         status = self._book.status(row)
         words = ", ".join(filter(None, [status, "late" if row.late else ""])).capitalize()
         is_calm = status in (Status.FINE, Status.NOTE) and not row.late
+        short_id = _WORD_BEFORE_NUMBER.sub("", row.id)
         items = [
             QTableWidgetItem(name),
-            QTableWidgetItem("" if self._hides_ids else row.id),
+            QTableWidgetItem("" if self._hides_ids else short_id),
             self._coloured("to do", self._colours.accent)
             if is_waiting
             else QTableWidgetItem(spell_mark(mark)),

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices, QKeyEvent
@@ -38,6 +39,11 @@ _LOOK_FOR_OTHERS_MS = 3000  # So often, the window reads what other markers have
 _PDF_HEADER_BYTES = 1024  # PDF viewers look for the header in so many first bytes.
 
 
+class _Checked(NamedTuple):
+    classwork: Classwork
+    warnings: list[str]
+
+
 class MarkingDialog(QDialog):
     def __init__(self, window: QWidget, theme: Theme) -> None:
         super().__init__(window, Qt.WindowType.Window)
@@ -53,7 +59,7 @@ class MarkingDialog(QDialog):
         self._save_soon = QTimer(self, singleShot=True, interval=_SAVE_AFTER_MS)
         self._save_soon.timeout.connect(self._save)
         self._look_for_others = QTimer(self, interval=_LOOK_FOR_OTHERS_MS)
-        self._look_for_others.timeout.connect(self._read_others_marks)
+        self._look_for_others.timeout.connect(self._keep_in_step)
 
         self.files = FilesPage()
         self.files.source.changed.connect(self._recall_files)
@@ -122,7 +128,7 @@ class MarkingDialog(QDialog):
 
     def _checked(
         self, source: Path, late: Sequence[Path], key: Path | None, class_list: Path | None, run_code: bool
-    ) -> Classwork:
+    ) -> _Checked:
         """Do the slow work, on another thread. The choices are remembered only if they prove to be of use."""
         keys = read_keys(key) if key else []
         if self._marker is None or not self._marker.works_like(keys, run_code):
@@ -134,14 +140,15 @@ class MarkingDialog(QDialog):
             verdicts = (verdict for person in classwork.people for verdict in person.verdicts)
             cause = next((f" {each.file}: {each.problems[0]}" for each in verdicts if each.problems), "")
             raise InputError(f"No file in {source.name} holds a lesson with questions.{cause}")
-        take_in_spreadsheets(classwork)
+        warnings = [*classwork.warnings(), *take_in_spreadsheets(classwork)]
         classwork.choices.choose_file(Kind.KEY, key)
         classwork.choices.choose_file(Kind.CLASS_LIST, class_list)
         for path in late:
             classwork.choices.add_file(Kind.LATE_FILE, path)
-        return classwork
+        return _Checked(classwork, warnings)
 
-    def _show_class(self, classwork: Classwork) -> None:
+    def _show_class(self, checked: _Checked) -> None:
+        classwork, warnings = checked
         self.classwork = classwork
         title = self.sheets.currentText()
         self.sheets.clear()
@@ -152,9 +159,8 @@ class MarkingDialog(QDialog):
         self._focus_page()
         self._look_for_others.start()
         self._save()
-        if classwork.lost_paths:
-            names = ", ".join(path.name for path in classwork.lost_paths)
-            self._report(f"These late hand-ins are no longer where they were: {names}", is_error=True)
+        if warnings:
+            dialogs.refuse(self, "\n".join(warnings))
 
     # The page of marks
 
@@ -174,8 +180,12 @@ class MarkingDialog(QDialog):
             self._focus_page()
 
     def _replace_page(self) -> MarksPage:
+        page = MarksPage(self._theme, self._book, self.hide_names.isChecked())
+        # After new matches the page starts with what waits, if anything does.
+        if self.page and (page.book is self.page.book or not page.waiting_count):
+            page.take_place_of(self.page)
         self._drop_page()
-        self.page = MarksPage(self._theme, self._book, self.hide_names.isChecked())
+        self.page = page
         self.page.typed.connect(self._note_typing)
         self.page.report_wanted.connect(self._open_students_report)
         self._pages.addWidget(self.page)
@@ -236,6 +246,12 @@ class MarkingDialog(QDialog):
         self._report(f"Marks are saved as you type, in {self.classwork.store.folder}")
         return True
 
+    def _keep_in_step(self) -> None:
+        """Try again to save what could not be saved, and read the other markers' marks."""
+        if self.classwork and self.classwork.store.has_unsaved:
+            self._save()
+        self._read_others_marks()
+
     def _read_others_marks(self) -> bool:
         """Show what other markers have saved, and tell whether all of it could be read."""
         if self.classwork is None or self.page is None or Task.running(self):
@@ -246,6 +262,7 @@ class MarkingDialog(QDialog):
             self._report(f"Another marker's marks cannot be read. {error}", is_error=True)
             return False
         if has_news:
+            self._save()  # It also clears a message about a file that was only half there.
             self.page.show_others_marks()
             self._show_counts()
         return True
@@ -263,7 +280,7 @@ class MarkingDialog(QDialog):
         if not self._read_others_marks():
             dialogs.refuse(self, self.status.text())
             return
-        unfinished = {waiting.row for waiting in self._book.waiting()}
+        unfinished = self._book.unfinished()
         if self.page and unfinished:
             question = (
                 f"Students with an answer that has no mark yet: {len(unfinished)}. They will have no total."

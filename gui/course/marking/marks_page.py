@@ -1,6 +1,7 @@
 """Marks one question across the class. The keyboard stays in the fields under the answer."""
 
 from collections import Counter
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from PySide6.QtWidgets import QCompleter, QLabel, QLineEdit, QSplitter, QWidget
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.course.aliases import Aliases
-from estlab.engine.course.gradebook import Gradebook, Row, Waiting, spell_mark
+from estlab.engine.course.gradebook import Gradebook, Row, spell_mark
 from estlab.engine.course.report import marks_text
 from estlab.engine.course.store import Kind
 from estlab.engine.lessons.lesson import Question
@@ -54,8 +55,8 @@ class MarksPage(QSplitter):
         self.book = book
         self._aliases = Aliases(book) if hides_names else None
         self.rows = self._aliases.rows if self._aliases else book.rows
-        self._row_numbers = {row: number for number, row in enumerate(self.rows)}
         self._pages: list[Question | None] = [*book.questions, None]
+        self._page_numbers = {question: number for number, question in enumerate(self._pages)}
         self._waiting: set[Cursor] = set()
         self.place = Cursor(0, 0)
         self._pool = ThreadPoolExecutor(1, "estlab-typeset")
@@ -73,7 +74,7 @@ class MarksPage(QSplitter):
         self._make_fields()
         self._lay_out()
 
-        self._count_waiting()
+        self._count_waiting(range(len(self.rows)))
         self.place = min(self._waiting, default=self.place)
         self._show_class()
         self.go(*self.place)
@@ -90,9 +91,9 @@ class MarksPage(QSplitter):
         self.comment.textChanged.connect(self._give_comment)  # The completer changes it without an edit.
         self._comments = self._offer_texts(self.comment)
 
-        self.adjustment = self._field("Adjustment", "-10%", _NUMBER_WIDTH)
+        self.adjustment = self._field("Adjustment", "", _NUMBER_WIDTH)
         self.adjustment.textEdited.connect(self._give_adjustment)
-        self.reason = self._field("Reason", "Why? The student reads this.")
+        self.reason = self._field("Reason", "The reason for the adjustment. The student reads it.")
         self.reason.textChanged.connect(partial(self._write, Kind.REASON))
         self._reasons = self._offer_texts(self.reason)
 
@@ -175,6 +176,13 @@ class MarksPage(QSplitter):
         self._say("Press Enter to keep your mark, or type another." if self._is_in_doubt() else "")
         self.focus_first_field()
 
+    def take_place_of(self, other: "MarksPage") -> None:
+        """Go where an earlier page of the same sheet was. If its student is gone, keep only the question."""
+        if other.book.sheet is self.book.sheet:
+            names = [(row.name, row.id) for row in self.rows]
+            wanted = other.row.name, other.row.id
+            self.go(other.place.question, names.index(wanted) if wanted in names else 0)
+
     def go_to_first_waiting(self) -> None:
         self.go(*min(self._waiting, default=self.place))
 
@@ -231,7 +239,10 @@ class MarksPage(QSplitter):
         """Tell whether the mark and the adjustment can be read. If not, the message says why."""
         if self.mark.isModified() and not self._give_mark():
             return False
-        return not self.adjustment.isModified() or self._give_adjustment()
+        refusal = self._give_adjustment() if self.adjustment.isModified() else ""
+        if refusal:
+            self._say(refusal)
+        return not refusal
 
     # Typing
 
@@ -247,16 +258,17 @@ class MarksPage(QSplitter):
         self._after_typing()
         return not refusal
 
-    def _give_adjustment(self) -> bool:
+    def _give_adjustment(self) -> str:
+        """Keep the adjustment, or else none and return why. It is not said yet, since "-" may become "-2"."""
         refusal = ""
         try:
             self.book.write(self.row, Kind.ADJUSTMENT, self.adjustment.text())
         except InputError as error:
             refusal = str(error)
             self.book.write(self.row, Kind.ADJUSTMENT, "")
-        self._say(refusal)
+        self._say("")
         self._after_typing()
-        return not refusal
+        return refusal
 
     def _give_comment(self, text: str) -> None:
         if text != self.book.text(self.row, Kind.COMMENT, self.question):
@@ -271,7 +283,7 @@ class MarksPage(QSplitter):
             self._after_typing()
 
     def _after_typing(self) -> None:
-        self._count_waiting()
+        self._count_waiting([self.place.student])
         self._show_student(self.place.student)
         self._show_card()
         self.typed.emit()
@@ -280,7 +292,7 @@ class MarksPage(QSplitter):
 
     def show_others_marks(self) -> None:
         """Show what another marker has saved. Each key that was typed here is in the gradebook already."""
-        self._count_waiting()
+        self._count_waiting(range(len(self.rows)))
         self._show_class()
         self._show_card()
         fields = (self.mark, self.comment, self.adjustment, self.reason, self.settings_id)
@@ -292,15 +304,13 @@ class MarksPage(QSplitter):
     def waiting_count(self) -> int:
         return len(self._waiting)
 
-    def _cursor_of(self, waiting: Waiting, page_numbers: dict[str, int]) -> Cursor:
-        page = page_numbers[waiting.question.id] if waiting.question else len(self._pages) - 1
-        return Cursor(page, self._row_numbers[waiting.row])
-
-    def _count_waiting(self) -> None:
-        """Find what is still to do, and show how much that is for each question."""
+    def _count_waiting(self, students: Collection[int]) -> None:
+        """Find what is still to do for these students, and show how much is left of each question."""
         book = self.book
-        page_numbers = {question.id: number for number, question in enumerate(book.questions)}
-        self._waiting = {self._cursor_of(waiting, page_numbers) for waiting in book.waiting()}
+        self._waiting = {place for place in self._waiting if place.student not in students}
+        for student in students:
+            for question in book.to_do(self.rows[student]):
+                self._waiting.add(Cursor(self._page_numbers[question], student))
         counts = Counter(place.question for place in self._waiting)
         titles = [
             f"{book.labels[question.id]}. {book.sheet.steps[step].title}  ·  {marks_text(question.marks)}"

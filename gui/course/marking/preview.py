@@ -23,7 +23,9 @@ from estlab.gui.theme import Theme
 
 _SIZE = 1040, 560  # pixels
 _WIDEST_COLUMN = 220
+_PADDING = 8
 _ROWS_SHOWN = 200
+_COLUMNS_IN_SIGHT = 7  # If the totals stand further right, the names have scrolled out of sight.
 
 
 class Form(StrEnum):
@@ -151,10 +153,17 @@ class PreviewDialog(Dialog):
     def _show_list(self, filled: FilledList) -> None:
         headings, *rows = filled.preview()
         self._fill_table(headings, rows, filled.column)
+        if filled.column >= _COLUMNS_IN_SIGHT:
+            name_columns = filled.class_list.columns.names
+            self.table.setVerticalHeaderLabels(
+                [" ".join(row[n] for n in name_columns) for row in rows[:_ROWS_SHOWN]]
+            )
+            self.table.verticalHeader().show()
 
     def _fill_table(self, headings: Sequence[str], rows: Sequence[Sequence[str]], totals_column: int) -> None:
         table = self.table
         table.clear()
+        table.verticalHeader().hide()
         table.setColumnCount(len(headings))
         table.setRowCount(min(len(rows), _ROWS_SHOWN))
         table.setHorizontalHeaderLabels(headings)
@@ -166,7 +175,7 @@ class PreviewDialog(Dialog):
                 table.setItem(number, column, item)
         table.resizeColumnsToContents()
         for column in range(len(headings)):
-            table.setColumnWidth(column, min(table.columnWidth(column), _WIDEST_COLUMN))
+            table.setColumnWidth(column, min(table.columnWidth(column) + _PADDING, _WIDEST_COLUMN))
         self._totals_column = totals_column
         self._scroll_to_totals()
 
