@@ -9,6 +9,7 @@ def test_dragging_a_pair_moves_the_learned_lines_and_keeps_the_run(open_window):
     pairs, ((_, right), (bottom, _)) = app.curve("pairs", "Training pairs"), plot.panel.limits()
     places = (pairs.x[2], pairs.y[2]), (0.8 * right, 0.7 * bottom), (0.8 * right, 0.8 * bottom)
     box = plot.getViewBox()
+    app.wait(lambda: abs(box.width() - box.height()) < 1)  # The plot turns square after its card is laid out.
     app.drag(plot.viewport(), *(plot.mapFromScene(box.mapViewToScene(QPointF(*place))) for place in places))
     app.settle()
     assert abs(app.curve("pairs", "Training pairs").y[2] / bottom - 0.8) < 0.02
