@@ -56,6 +56,7 @@ class Transport(QWidget):
     def __init__(self, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._pacing: Pacing | None = None  # the one in sight
         self._fitted_to: object = None  # all that the last fit depended on
 
         self.buttons: dict[str, QToolButton] = {}
@@ -90,8 +91,9 @@ class Transport(QWidget):
             gap=2,
         )
 
-    def follow(self, session: Session) -> None:
-        """Show how far the session's run is."""
+    def follow(self, session: Session, pacing: Pacing) -> None:
+        """Show how far the session's run is. `pacing` belongs to the same lab."""
+        self._pacing = pacing
         progress = session.run.progress
         with QSignalBlocker(self.slider):
             self.slider.setRange(0, session.run.end)
@@ -106,10 +108,9 @@ class Transport(QWidget):
     def _fit(self) -> None:
         """Words give way to the slider, and then the buttons, which only repeat entries of the menus."""
         lesson_button = self.buttons["lesson"]
-        pacing = next((each for each in self.findChildren(Pacing) if not each.isHidden()), None)
-        if self._conditions(pacing) == self._fitted_to:
+        if self._conditions() == self._fitted_to:
             return
-        strides = list(pacing.buttons.values()) if pacing else []
+        strides = list(self._pacing.buttons.values()) if self._pacing else []
         buttons = [self.buttons[name] for name in _FIRST_TO_GO]
         for button in (*buttons, *strides):
             button.show()
@@ -126,13 +127,13 @@ class Transport(QWidget):
         if self._overflows():
             lesson_button.setToolButtonStyle(style)
         self._hide_until_it_fits(strides[::-1])
-        self._fitted_to = self._conditions(pacing)
+        self._fitted_to = self._conditions()
         self._row.activate()
 
-    def _conditions(self, pacing: Pacing | None) -> object:
+    def _conditions(self) -> object:
         """Give all that decides what fits."""
         pacing_width = self.pacings.minimumSize().width()
-        return self.width(), pacing, pacing_width, self.font(), self.buttons["lesson"].isChecked()
+        return self.width(), self._pacing, pacing_width, self.font(), self.buttons["lesson"].isChecked()
 
     def _hide_until_it_fits(self, buttons: Sequence[QToolButton]) -> None:
         for button in buttons:
@@ -140,8 +141,8 @@ class Transport(QWidget):
                 button.hide()
 
     def _overflows(self) -> bool:
-        for pacing in self.findChildren(Pacing):
-            pacing.updateGeometry()  # Qt would otherwise remember its size until the next event.
+        if self._pacing:
+            self._pacing.updateGeometry()  # Qt would otherwise remember its size until the next event.
         self.pacings.invalidate()
         self._row.invalidate()
         return self._row.minimumSize().width() > self.width()

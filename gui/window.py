@@ -133,7 +133,7 @@ class Window(QMainWindow):
         session = self.views.session
         self.menus.refresh()
         self.menus.show_icon("play", "pause" if session.playback.playing else "play")
-        self.transport.follow(session)
+        self.transport.follow(session, self.views.page.pacing)
         self.views.code.follow(session)
         view = self.views.canvas.view
         credit = f"{view.credit}     " if view and view.credit else ""

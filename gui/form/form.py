@@ -116,7 +116,7 @@ class Form(Scroller):
         self._offers = [
             _Offer(preset, preset.experiment().settings)
             for preset in presets().values()
-            if preset.lab == session.entry.name
+            if preset.lab == session.entry.name and preset.experiment().entry is session.entry
         ]
         self.preset_box = self._make_preset_box()
         self.groups = {title: Group(title, is_open, theme) for title, is_open in open_groups.items()}

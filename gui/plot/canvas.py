@@ -292,7 +292,7 @@ class Canvas(QWidget):
         view = self._state.arrange(self.view)
         if not view.rows:  # The last panels stay until a frame brings those that are wanted.
             return
-        self.heading.show_view(view, self._state.layout(view.tabs), self._state.answer(view))
+        self.heading.show_view(view, self._state)
         self.legend.show_entries(view.legend, self.hidden)
         self.note.setText(rich(view.note))
         self.note.setVisible(bool(view.note))

@@ -7,12 +7,14 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from estlab.engine.core.charts import Tab, View
+from estlab.engine.core.panel_state import ANSWER, PanelState
 from estlab.gui.controls import command_button, text_label
 from estlab.gui.layouts import FLUSH, WrappingRow, column_of, row_of
 from estlab.gui.plot.title import Title
 from estlab.gui.theme import Theme, rich
 
-_HELD_BACK = "The sentence is hidden for now. Press A to show it, with all the curves."
+_HIDDEN_BY_LESSON = "The lesson hides the sentence here."
+_HIDDEN_WITH_CURVES = "The sentence comes back with the hidden curves."
 
 
 class Heading(QWidget):
@@ -34,21 +36,24 @@ class Heading(QWidget):
         """Leave the line of the question to the title of a slide."""
         self._top.setHidden(on)
 
-    def show_view(self, view: View, tab: Tab | None, answer: str) -> None:
-        """`tab` is the one in sight. `answer` is empty while the sentence is held back."""
+    def show_view(self, view: View, state: PanelState) -> None:
+        """Follow a view that `state` has arranged."""
+        tab = state.layout(view.tabs)
+        answer = state.answer(view)
         self.question.show_text(view.question, view.model)
         self.question.setVisible(bool(view.question or view.tabs))
         self._show_tabs(view.tabs)
         for key, button in self.buttons.items():
             button.setChecked(tab is not None and key == tab.key)
-        self.answer.setText(rich(answer) if answer else self._stand_in())
+        self.answer.setText(rich(answer) if answer else self._stand_in(state))
         self.answer.setVisible(any(panel.answer for panel in view.panels()))
 
-    def _stand_in(self) -> str:
+    def _stand_in(self, state: PanelState) -> str:
         """Give the HTML that keeps the line of a hidden sentence. A class sees only an empty line."""
         if self._theme.presenting:
             return "&nbsp;"
-        return f'<span style="color: {self._theme.colours.muted}">{_HELD_BACK}</span>'
+        reason = _HIDDEN_BY_LESSON if ANSWER in state.hidden else _HIDDEN_WITH_CURVES
+        return f'<span style="color: {self._theme.colours.muted}">{reason}</span>'
 
     def _show_tabs(self, tabs: Sequence[Tab]) -> None:
         labels = [(tab.key, tab.label) for tab in tabs] if len(tabs) > 1 else []

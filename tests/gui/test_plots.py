@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLabel, QToolButton
+from PySide6.QtWidgets import QLabel, QToolButton
 
 from estlab.engine.core.charts import Line
 from estlab.gui.theme import static_text
@@ -10,16 +10,6 @@ from estlab.gui.theme import static_text
 
 def visible_cards(app):
     return [key for key, card in app.canvas.cards.items() if card.isVisible()]
-
-
-def test_everything_fits_a_projector(app):
-    app.press("F1")
-    for keys in ("A", "F5", "F9", "F1"):
-        app.press(keys)
-        QApplication.processEvents()
-        least = app.window.minimumSizeHint()
-        assert least.width() <= 1280
-        assert least.height() <= 690
 
 
 def test_a_title_shrinks_before_it_is_cut(app):

@@ -46,7 +46,7 @@ def choose_a_preset(app):
 )
 def test_what_a_step_hid_comes_back_with_another_experiment_or_lesson(app, leave):
     app.window.workspace.lessons.open(lesson_of(LESSON), 1)
-    assert "Press A" in app.settle().canvas.heading.answer.text()
+    assert "The lesson hides" in app.settle().canvas.heading.answer.text()
     app.click(app.canvas.legend.chips["oracle"])
     app.set("n_t", "30")
     assert app.canvas.hidden == {"oracle", "generative", "discriminative", ANSWER}
