@@ -23,7 +23,8 @@ _NARROWEST_PLOTS = 320
 _COMFORTABLE_PLOTS = 420  # The side panes are narrowed or stacked to leave the plots this width.
 _HANDLE_WIDTH = 6
 _MARGINS = 4, 2, 6, 0
-_FIRST_WIDTHS = {"settings": 250, "lesson": 350, "code": 420, "source": 420}
+_FIRST_WIDTHS = {"settings": 250, "lesson": 330, "code": 420, "source": 420}
+_FIRST_WIDE_LESSON = 380  # in a wide window
 
 _EDITORS = ("code", "source")
 _RIGHT_SIDE = ("lesson", *_EDITORS)
@@ -110,9 +111,12 @@ class Panes(QWidget):
             window.resize((screen * 0.92).boundedTo(_LARGEST_FIRST_SIZE))
             if screen.width() < _WIDE_WINDOW:
                 window.setWindowState(Qt.WindowState.WindowMaximized)
+        is_wide = window.width() >= _WIDE_WINDOW
+        if is_wide:
+            self._widths["lesson"] = _FIRST_WIDE_LESSON
         self._widths = {name: preferences.get(f"{name}_width", width) for name, width in self._widths.items()}
         self._sides["settings"].setVisible(preferences.get("show_settings", True))
-        self._sides["lesson"].setVisible(preferences.get("show_lesson", window.width() >= _WIDE_WINDOW))
+        self._sides["lesson"].setVisible(preferences.get("show_lesson", is_wide))
 
     def remember(self, preferences: Preferences) -> None:
         preferences.put("geometry", self.window().saveGeometry())

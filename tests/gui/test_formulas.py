@@ -36,7 +36,7 @@ def app(open_window):
 def formula(app):
     pane = app.canvas.formula
     app.settle().wait(lambda: pane.text.ready)
-    return pane.text.toPlainText() if pane.isVisible() else None
+    return pane.text.toPlainText().strip() if pane.isVisible() else None
 
 
 def test_the_button_opens_the_formula_and_the_rest_of_the_entry_hides_the_curve(app):
