@@ -50,6 +50,10 @@ def plain_array(key: str, values: Any) -> Array:
         array = np.asanyarray(values)
     except ValueError:
         raise InputError(f"{key} must have rows of one length.", key) from None
+    if array.size and isinstance(np.asarray(array).flat[0], Mapping):
+        raise InputError(
+            f"{key} holds dicts. Give a DataFrame, or a dict that has a list for each column.", key
+        )
     if not np.ma.is_masked(array):
         return np.asarray(array)
     if array.dtype.kind in NUMBER_KINDS:
@@ -131,7 +135,10 @@ def _as_frame(key: str, table: Any) -> Any:
         raise InputError(f"{key} has two columns of one name.", key) from None
     if isinstance(frame, narwhals.LazyFrame):
         return frame.collect()
-    return frame if isinstance(frame, narwhals.DataFrame) else None
+    if isinstance(frame, narwhals.DataFrame):
+        return frame
+    is_arrow_batch = hasattr(table, "__arrow_c_stream__") and hasattr(table, "schema")
+    return narwhals.from_arrow(table, backend="pyarrow") if is_arrow_batch else None
 
 
 def _from_series(values: Any) -> Any:
@@ -141,4 +148,5 @@ def _from_series(values: Any) -> Any:
     series = narwhals.from_native(values, series_only=True, pass_through=True)
     if not isinstance(series, narwhals.Series):
         return values
-    return np.ma.masked_array(series.to_numpy(), series.is_null().to_numpy())
+    array = series.to_numpy()
+    return np.ma.masked_array(array, series.is_null().to_numpy()) if array.ndim == 1 else array

@@ -19,7 +19,7 @@ from estlab.engine.scripting.arguments import check_count, keywords_of
 from estlab.engine.scripting.pickling import PackedRun, packed
 from estlab.engine.scripting.result_figures import Figures, Limits, excerpt
 from estlab.engine.scripting.result_tables import Columns, columns_of
-from estlab.engine.scripting.rules import Rule, rule_of
+from estlab.engine.scripting.rules import CurvedRule, LinearRule, rule_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -60,7 +60,7 @@ class Result:
         return copies
 
     @cached_property
-    def rules(self) -> dict[str, Rule]:
+    def rules(self) -> dict[str, LinearRule | CurvedRule]:
         """In the data lab: each estimator's rule, fitted to all usable rows. Call it on new rows."""
         self._require_states()
         return {name: rule_of(learned) for name, learned in self._last.lab.learned(self._last.state).items()}
@@ -78,9 +78,7 @@ class Result:
     def _require_states(self) -> None:
         if release := stored_by(self._last):
             advice = "Repeat the run with estlab.run."
-            raise InputError(
-                f"Only the tables and figures of this run can be used: {release} made it. {advice}"
-            )
+            raise InputError(f"Version {release} made this run, so only its results are left. {advice}")
 
     @property
     def answers(self) -> dict[str, str]:

@@ -21,71 +21,56 @@ _ROUNDING = 1e-7  # of a correlation. Single precision has about this much.
 Names = tuple[str, ...] | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Rule:
-    """Call it on rows of new x, or on one x. A row with a gap gets NaN."""
-
-    n_x: int = field(repr=False)
-    names: Names = None  # If it has the names of its observations, a table's columns are matched to them.
-    is_scalar: bool = field(default=False, repr=False)  # There is one target, and no axis for it.
-    missing: tuple[float, ...] = field(default=(), repr=False)  # These numbers in x stand for a gap.
-
-    def __call__(self, x: Any) -> Array:
-        rows = by_name("x", x, self.names)
-        if self.n_x == 1 and rows.ndim < 2:
-            rows = rows[..., None]
-        if rows.shape[-1:] != (self.n_x,):
-            shape = f"has the shape {rows.shape}"
-            raise InputError(f"x must have {self.n_x} columns, as in training, and {shape}.", "x")
-        if self.missing:
-            rows = np.where(np.isin(rows, self.missing), np.nan, rows)
-        estimates = self._estimates(rows)
-        return estimates[..., 0] if self.is_scalar else estimates
-
-    def _estimates(self, rows: Array) -> Array:
-        """Return (..., N_y) for rows of (..., N_x)."""
-        raise NotImplementedError
-
-
 @dataclass(frozen=True, eq=False)
-class LinearRule(Rule):
-    """ŷ = gain·x + offset. Call it on rows of new x, or on one x."""
+class LinearRule:
+    """ŷ = gain·x + offset. Call it on rows of new x, or on one x. A row with a gap gets NaN."""
 
     gain: Array  # (N_y, N_x)
     offset: Array  # (N_y,)
+    is_scalar: bool = field(default=False, repr=False)  # There is one target, and no axis for it.
+    names: Names = None  # If it has the names of its observations, a table's columns are matched to them.
+    missing: tuple[float, ...] = field(default=(), repr=False)  # These numbers in x stand for a gap.
 
-    def _estimates(self, rows: Array) -> Array:
-        return rows @ self.gain.T + self.offset
+    def __call__(self, x: Any) -> Array:
+        estimates = _new_rows(x, self.gain.shape[1], self.names, self.missing) @ self.gain.T + self.offset
+        return estimates[..., 0] if self.is_scalar else estimates
 
 
 @dataclass(frozen=True, eq=False)
-class CurvedRule(Rule):
-    """The rule of a network, or of your own estimator. It is fitted when you first call it."""
+class CurvedRule:
+    """The rule of a network, or of your own estimator. It is called as a `LinearRule` is."""
 
-    function: Callable[[Array], Array] = field(repr=False)
+    names: tuple[str, ...]
+    function: Callable[[Array], Array] = field(repr=False)  # It takes only rows that have no gap.
     n_y: int = field(repr=False)
+    missing: tuple[float, ...] = field(repr=False)
 
-    def _estimates(self, rows: Array) -> Array:
+    def __call__(self, x: Any) -> Array:
+        rows = _new_rows(x, len(self.names), self.names, self.missing)
         estimates = np.full((*rows.shape[:-1], self.n_y), np.nan)
         is_whole = np.isfinite(rows).all(axis=-1)
         if is_whole.any():
             estimates[is_whole] = self.function(rows[is_whole])
-        return estimates
+        return estimates[..., 0] if self.n_y == 1 else estimates
 
 
-def rule_of(learned: Learned) -> Rule:
+def _new_rows(x: Any, n_x: int, names: Names, missing: tuple[float, ...]) -> Array:
+    """Return what a rule is called on as (..., N_x), with NaN in each gap, or raise InputError."""
+    rows = by_name("x", x, names)
+    if n_x == 1 and rows.ndim < 2:
+        rows = rows[..., None]
+    if rows.shape[-1:] != (n_x,):
+        raise InputError(f"x must have {n_x} columns, as in training, and has the shape {rows.shape}.", "x")
+    return np.where(np.isin(rows, missing), np.nan, rows) if missing else rows
+
+
+def rule_of(learned: Learned) -> LinearRule | CurvedRule:
     """Return what a lab has learned, as a rule that takes a user's tables."""
     n_y = len(learned.targets)
-    shared: dict[str, Any] = {
-        "n_x": len(learned.observations),
-        "names": learned.observations,
-        "is_scalar": n_y == 1,
-        "missing": learned.missing,
-    }
     if callable(learned.rule):
-        return CurvedRule(learned.rule, n_y, **shared)
-    intercepts, *weights = learned.rule
-    return LinearRule(np.array(weights).T, intercepts.copy(), **shared)
+        return CurvedRule(learned.observations, learned.rule, n_y, learned.missing)
+    intercepts, *weights = learned.rule.copy()
+    return LinearRule(np.array(weights).T, intercepts, n_y == 1, learned.observations, learned.missing)
 
 
 @dataclass(frozen=True)
@@ -99,13 +84,7 @@ class _Pairs:
     is_scalar: bool
 
     def rule(self, coefficients: Coefficients) -> LinearRule:
-        return LinearRule(
-            coefficients.weights.T,
-            coefficients.intercepts,
-            n_x=self.x.shape[1],
-            names=self.x_names,
-            is_scalar=self.is_scalar,
-        )
+        return LinearRule(coefficients.weights.T, coefficients.intercepts, self.is_scalar, self.x_names)
 
 
 def discriminative(x: Any, y: Any) -> LinearRule:

@@ -144,6 +144,7 @@ def independent_tables():
         "sorted by two columns": (x[by_two], y[by_two], names),
         "three species": (x + 5 * kind[:, None] ** 2 % 3, y + 9 * (kind == 1), names),
         "standards": (sweep[:, None] ** [0.5, 1, 2] + 0.1 * x[:, :3], sweep, {}),
+        "a short sweep": (np.c_[sweep, x[:, 0]][:25], (50 * sweep + y)[:25], {}),
         "ratings": (x[:, :2].round(), y.round(), {}),
         "categories": (np.c_[np.eye(8)[level], x[:, 0]], y + 3 * level, {"site": [f"s{n}" for n in level]}),
         "heavy tails": (np.exp(2 * x), np.exp(y), {}),

@@ -11,7 +11,13 @@ import pytest
 import estlab
 
 QUICK = {"trials": 2, "n_t_sweep": [12], "n_t": 12}
-LIBRARIES = {"dict": dict, "pandas": pd.DataFrame, "polars": pl.DataFrame, "arrow": pa.table}
+LIBRARIES = {
+    "dict": dict,
+    "pandas": pd.DataFrame,
+    "polars": pl.DataFrame,
+    "arrow": pa.table,
+    "batch": pa.record_batch,
+}
 
 # Longley's data, and NIST's certified intercept and slopes (Statistical Reference Datasets).
 LONGLEY = """
@@ -118,6 +124,8 @@ def test_dates_give_the_order_of_a_shuffled_series(as_index):
         (pd.DataFrame(np.eye(9, 2), columns=["a", "a"]), "two columns of one name"),
         (np.ones((3, 3, 3)), "must be a path, an array"),
         ([[1, 2], [3]], "rows of one length"),
+        ([{"a": 1, "b": 2}] * 9, "holds dicts"),
+        (pl.DataFrame({"a": np.ones((9, 2))}), "one value in each row"),
         ({}, "columns of one length"),
         (print, "must be a path, an array"),
     ],

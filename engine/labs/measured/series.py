@@ -14,9 +14,6 @@ _FALSE_ALARMS = 1e-3  # the chance that each test finds a series in independent 
 _WEAKEST = 0.2  # A weaker autocorrelation leaks too little to matter.
 _SMALLEST_SHARE = 0.01  # So does one that carries less of the variance than this.
 _FEWEST_ROWS = 12
-_ROWS_TO_TELL_A_RISE = (
-    40  # In fewer, a random walk looks like a steady rise, and a series is the safer guess.
-)
 _EVEN_STEPS = 0.9  # A clock takes at least this share of its steps evenly,
 _STEP_TOLERANCE = 0.01  # to within this share of a step.
 _STEPS_BACK = 0.15  # A column that is sorted within blocks steps back at most this often.
@@ -44,24 +41,24 @@ def is_sorted(column: Array) -> bool:
     return bool(min(rises, falls) <= _STEPS_BACK * (rises + falls)) and not is_clock(column)
 
 
-def memory(rows: Array, keys: Sequence[Array], *, is_dated: bool) -> float:
+def memory(rows: Array, keys: Sequence[Array], *, ignores_rise: bool) -> float:
     """Return the strongest autocorrelation that no sorting explains, or 0 if none is beyond chance.
 
     rows: (n, columns), standardised, in their order. keys: the columns that they are sorted by.
-    Sorting makes neighbours alike too, but only through the key. So what the keys explain is taken out first,
-    and so is a steady rise, since the key may not be in the table. Between dates, a rise is a drift in time.
+    Sorting makes neighbours alike too, but only through the key. So what the keys explain is taken out first.
+    With `ignores_rise`, so is a steady rise, since the key may not be in the table.
     """
     if len(rows) < _FEWEST_ROWS:
         return 0.0
-    trends = _trends(len(rows), keys, is_dated=is_dated)
+    trends = _trends(len(rows), keys, ignores_rise=ignores_rise)
     rest = rows - trends @ (trends.T @ rows)
     return _memory_of_one_column(rest) or _memory_of_all_columns(rest, trends)
 
 
-def _trends(count: int, keys: Sequence[Array], *, is_dated: bool) -> Array:
+def _trends(count: int, keys: Sequence[Array], *, ignores_rise: bool) -> Array:
     """Return orthonormal columns that span all that sorting could explain."""
     columns = [np.ones(count)]
-    if not is_dated and count >= _ROWS_TO_TELL_A_RISE:
+    if ignores_rise:
         quantiles = (np.arange(count) + 0.5) / count
         columns += [quantiles, ndtri(quantiles)]  # These are a sorted uniform key and a sorted Gaussian one.
     columns += [_smooth_functions_of(key) for key in keys]

@@ -14,6 +14,7 @@ from estlab.engine.numerics.repeats import Groups
 _MOST_TIMES = 3  # columns that are tried as the time
 _MOST_KEYS = 3  # columns that the rows may be sorted by
 _MOST_KINDS = 8  # A text that the rows are sorted by names at most this many kinds.
+_ROWS_TO_TELL_A_RISE = 40  # In fewer, a random walk looks like a steady rise. A series is the safer guess.
 _NO_WEAKER = 0.99  # of the autocorrelation in the file's order
 
 
@@ -40,6 +41,7 @@ class TimeOrders:
     ) -> None:
         """The observations and the targets are given by their places in the table."""
         self._columns = columns
+        self._observations = observations
         self._settable = {*targets, *observations} if len(observations) == 1 else set(targets)
 
     def series(self, groups: Groups, rows: Array) -> Series | None:
@@ -69,7 +71,11 @@ class TimeOrders:
             labels = column.labels[order]
             if column.place not in clocks and self._is_sorting_key(column, labels):
                 keys.append(labels)
-        return memory(rows[order], keys[:_MOST_KEYS], is_dated=is_dated)
+        # A steady rise may come from sorting, or from an observation that was raised in even steps.
+        # Between dates it is a drift in time.
+        has_ramp = not clocks.isdisjoint(self._observations)
+        ignores_rise = not is_dated and (has_ramp or len(order) >= _ROWS_TO_TELL_A_RISE)
+        return memory(rows[order], keys[:_MOST_KEYS], ignores_rise=ignores_rise)
 
     @cached_property
     def _times(self) -> list[_Time]:
