@@ -172,6 +172,7 @@ def test_drawing_makes_the_data_and_an_empty_one_gets_a_message(gan):
     gan.click(field.clear)
     assert "at least one point" in field.message.text()
     assert gan.session.settings.points
+    gan.settle().wait(lambda: field.pad.height() == field.pad.width())
     side = field.pad.width()
     QTest.mouseClick(field.pad, Qt.MouseButton.LeftButton, pos=QPoint(side * 3 // 4, side // 4))
     real = gan.settle().curve("samples", "Real")

@@ -74,6 +74,7 @@ class MarkingDialog(QDialog):
         column_of(self._bar, self._pages, footer, on=self, grows=self._pages)
         self._show_files()
         self.resize(window.size())
+        dialogs.shrink_to_screen(self)
 
     def _make_bar(self) -> QWidget:
         self.sheets = Choice("Sheet")
