@@ -110,9 +110,7 @@ def test_classical_fits_of_one_set_match_scipys_and_the_textbooks(seed):
         "outlier": location + scale * rng.uniform(-40, 40),
     }
     run = finish("classical", **settings, n_sweep=[], trials=1, estimators=["mle"])
-    dots = [
-        mark.x for mark in panel_of(run, "one_set").marks if mark.name in ("Samples of X", "Drag this one")
-    ]
+    dots = [mark.x for mark in panel_of(run, "one_set").marks if mark.name in ("Samples of X", "Last sample")]
     x, found = np.concatenate(dots), by_estimator(run, "moments")
     assert (len(x), x[-1]) == (n, settings["outlier"])
 

@@ -108,7 +108,7 @@ def test_the_estimates_of_one_set(seed):
         "classical", mode="fit", n=round(log_uniform(rng, 10, 500)), scale=scale, outlier=outlier, seed=seed
     )
     panel = panel_of(run, "one_set")
-    x = np.concatenate([mark.x for mark in panel.marks if mark.name in ("Samples of X", "Drag this one")])
+    x = np.concatenate([mark.x for mark in panel.marks if mark.name in ("Samples of X", "Last sample")])
     assert number(amounts(panel.answer)[0]) == pytest.approx(x.std(), rel=0.006)
     moved, truth = re.search(rf"at {AMOUNT}, .* truth is {AMOUNT}\.", panel.answer).groups()
     assert [number(moved), number(truth)] == pytest.approx([outlier, scale], rel=0.006)

@@ -79,7 +79,7 @@ def test_dragging_the_outlier_moves_the_moments_and_restarts_nothing(open_window
     assert in_sight(app) == ["moments", "one_set"]
     plot, state = app.canvas.cards["one_set"].plot, app.session.run.state
     peaks = {name: app.curve("one_set", name).y.max() for name in ("Moments", "Adversarial")}
-    height = app.curve("one_set", "Drag this one").y[0]
+    height = app.curve("one_set", "Last sample").y[0]
     spots = (plot.getViewBox().mapViewToScene(QPointF(x, height)).toPoint() for x in (4, 12, 25))
     app.drag(plot.viewport(), *spots)
     assert app.settle().session.settings.outlier == pytest.approx((25,), abs=0.2)

@@ -97,6 +97,7 @@ def _matrices_panel(matrix: Array, fitted: Array) -> Panel:
         Image("Fitted Ĥ", fitted, _SECOND_IMAGE * matrix.shape[1]),
         subtitle=f"{percent} apart",
         colour_range=(-largest, largest),
+        colour_label="Entry of the matrix",
     )
 
 

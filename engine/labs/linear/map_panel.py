@@ -60,8 +60,9 @@ def map_panel(curves: CurveStatistics, grid: Grid, cells: Tally) -> Panel:
     drawing = _MapDrawing(grid, gaps)
     x_now = np.array([getattr(settings, grid.x_key)], float)
     y_now = np.array([getattr(settings, grid.y_key)], float)
+    heat = drawing.heat()
     marks: list[Mark] = [
-        drawing.heat(),
+        heat,
         *drawing.break_even(),
         *drawing.doubts(),
         *drawing.labels(),
@@ -81,6 +82,7 @@ def map_panel(curves: CurveStatistics, grid: Grid, cells: Tally) -> Panel:
         tuple(legend),
         subtitle=held_text(settings, *settings.map),
         colour_range=_colour_range(gaps),
+        colour_label=heat.name,
         frame=(x_frame, y_frame),
         width=1.45,
         answer=map_answer(curves, grid, gaps),

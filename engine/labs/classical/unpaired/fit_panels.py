@@ -151,4 +151,13 @@ def _plane_panel(fitter: Fitter, state: FitState, x: Array, generated: Array) ->
         _MODEL.points(*generated[:, :_MOST_DOTS]),
     )
     axes = Axis("x₁", quiet=True), Axis("x₂", quiet=True)
-    return Panel("samples", "Samples and D", *axes, marks, colour_range=(0, 1), frame=box, square=True)
+    return Panel(
+        "samples",
+        "Samples and D",
+        *axes,
+        marks,
+        colour_range=(0, 1),
+        colour_label="D(x)",
+        frame=box,
+        square=True,
+    )

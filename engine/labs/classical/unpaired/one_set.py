@@ -33,7 +33,7 @@ from estlab.engine.labs.classical.unpaired.training import Fitter, fitter_for
 _PANEL_KEYS = ("one_set", "moments")
 _SAMPLES = LegendEntry("samples", "Samples of X", Style("grey", marker="circle", joined=False))
 _OUTLIER = LegendEntry(
-    "outlier", "Drag this one", Style("amber", marker="circle", joined=False), "It is the last sample of X."
+    "outlier", "Last sample", Style("amber", marker="circle", joined=False), "Drag it to make an outlier."
 )
 _TRUE = LegendEntry("true_law", "True density", Style("grey", weight=3.2, faint=True))
 _MOST_DOTS = 500
@@ -184,6 +184,7 @@ def _samples_panel(one_set: OneSet) -> Panel:
         tuple(entry for entry in (_TRUE, _SAMPLES, _OUTLIER) if entry.key in drawn),
         note=f"{in_words(failed)} did not converge." if failed else "",
         subtitle=f"n = {len(one_set.x):,}",
+        hint="drag the large point" if _OUTLIER.key in drawn else "",
         frame=((left, right), (-0.12 * top, top)),
         width=1.7,
         answer=_answer(one_set),

@@ -81,7 +81,8 @@ def likelihood_panel(fitter: Fitter, state: FitState) -> Panel:
     marks: list[Mark]
     if is_map:
         _, path = _path(fitter, state)
-        marks = [heat, Line("Path", ("adversarial",), Style("green", weight=0.7), path[:, 0], path[:, 1])]
+        marks = [heat] if model.has_density else []
+        marks.append(Line("Path", ("adversarial",), Style("green", weight=0.7), path[:, 0], path[:, 1]))
     else:
         values, _ = heat.middles()
         marks = [Line("Likelihood", (), Style("grey"), values, heat.values[:, 0])]
@@ -96,7 +97,8 @@ def likelihood_panel(fitter: Fitter, state: FitState) -> Panel:
         Axis(model.names[1] if is_map else "Likelihood"),
         tuple(marks),
         subtitle=f"at the true {held[0]}" if held else "",
-        colour_range=(0, 1) if is_map else None,
+        colour_range=(0, 1) if is_map and model.has_density else None,
+        colour_label="Likelihood / its peak",
         frame=heat.box,
         width=1.2,
     )
