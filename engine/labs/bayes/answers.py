@@ -57,6 +57,16 @@ def _chance(chance: float) -> str:
     return f"{chance:.0%}"
 
 
+def coverages(chances: dict[str, float]) -> str:
+    """Say how often each rule's interval holds θ. `chances` goes by the rules' keys."""
+    exact = _chance(chances["credible"])
+    clauses = [f"the exact interval holds θ {exact} of the time"]
+    clauses.append(f"the network's {_chance(chances['neural_interval'])}")
+    if "wrong_prior" in chances:
+        clauses.append(f"the wrong prior's {_chance(chances['wrong_prior'])}")
+    return f"In the long run, {in_words(clauses)}."
+
+
 def _mse_beside_the_least(risks: Risks, key: str) -> str:
     """Give the end of a sentence about an estimator: its MSE, and how far that is from the MMSE's."""
     mse = risks.means[key][SQUARED]

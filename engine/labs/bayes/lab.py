@@ -1,4 +1,4 @@
-"""The Bayesian lab's two scenarios. A step is one gradient step of each network."""
+"""The two scenarios that ask for a best guess. A step is one gradient step of each network."""
 
 from collections.abc import Container, Mapping
 
@@ -11,7 +11,8 @@ from estlab.engine.labs.bayes.risks import Risks, training_table
 from estlab.engine.labs.bayes.scalar import Scalar
 from estlab.engine.labs.bayes.scalar_panels import ScalarScene
 from estlab.engine.labs.bayes.settings import BayesSettings
-from estlab.engine.labs.bayes.training import BayesState, ScaledPairs, trainer_for
+from estlab.engine.labs.bayes.teaching import ScaledPairs
+from estlab.engine.labs.bayes.training import BayesState, trainer_for
 
 _LARGE_BATCH = 4000  # With so many numbers, drawing a batch takes about as long as learning from it.
 

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from estlab.engine.core.charts import DASHED, DOTTED, LegendEntry, Style
+from estlab.engine.core.charts import DASHED, DOTTED, LegendEntry, Style, short
 from estlab.engine.lab_common.own import own_entries
+from estlab.engine.labs.bayes import formulas
 from estlab.engine.labs.bayes.settings import BayesSettings
 
 _EXACT = (
@@ -20,6 +21,27 @@ NEURAL = LegendEntry(
     Style("grey", DASHED, weight=0.8),
     "One for each cost, in its colour. They are told no density.",
 )
+_INTERVALS = (
+    LegendEntry("credible", "Exact", Style("blue"), "It holds the middle 95% of the posterior."),
+    LegendEntry("neural_interval", "Network", Style("green", DASHED), "It learns the two ends from pairs."),
+    LegendEntry(
+        "wrong_prior",
+        "Wrong prior",
+        Style("purple", DOTTED, weight=0.8),
+        "Bayes' rule, with a shifted prior.",
+    ),
+)
+INTERVAL_ENTRIES = {entry.key: entry for entry in _INTERVALS}
+_FORMULAS = {
+    "mmse": formulas.mmse,
+    "mae": formulas.mae,
+    "map": formulas.highest_point,
+    "linear": formulas.linear,
+    "neural": formulas.networks,
+    "credible": formulas.credible,
+    "neural_interval": formulas.neural_interval,
+    "wrong_prior": formulas.wrong_prior,
+}
 
 
 class Appearance(NamedTuple):
@@ -36,7 +58,19 @@ def own_legend(settings: BayesSettings) -> dict[str, LegendEntry]:
 
 def whole_legend(settings: BayesSettings) -> tuple[LegendEntry, ...]:
     """Give the entries that all the panels share."""
-    return *_EXACT, NEURAL, *own_legend(settings).values()
+    return *_with_formulas((*_EXACT, NEURAL), settings), *own_legend(settings).values()
+
+
+def interval_legend(settings: BayesSettings) -> tuple[LegendEntry, ...]:
+    """Give an entry for each way to make an interval."""
+    exact, network, wrong = _with_formulas(_INTERVALS, settings)
+    if settings.method != "fresh":
+        network = replace(network, value=f"{settings.pairs:,} pairs")
+    return exact, network, replace(wrong, value=f"shifted by {short(settings.prior_error)}")
+
+
+def _with_formulas(entries: tuple[LegendEntry, ...], settings: BayesSettings) -> tuple[LegendEntry, ...]:
+    return tuple(replace(entry, formula=_FORMULAS[entry.key](settings)) for entry in entries)
 
 
 def appearance(key: str, settings: BayesSettings) -> Appearance:

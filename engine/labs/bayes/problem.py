@@ -15,7 +15,7 @@ from estlab.engine.labs.bayes.settings import BayesSettings
 from estlab.engine.numerics.sampling import stream
 
 # Each use of random numbers has its own stream, so that none of them changes another.
-BATCH_STREAM, WEIGHT_STREAM, SET_STREAM, NODE_STREAM, EXAMPLE_STREAM, OWN_STREAM = range(6)
+BATCH_STREAM, WEIGHT_STREAM, SET_STREAM, NODE_STREAM, EXAMPLE_STREAM, OWN_STREAM, DRAWS_STREAM = range(7)
 
 
 class Pairs(NamedTuple):

@@ -72,7 +72,7 @@ class RadarScene:
             (_TRUTH, _PRIOR),
             answer=answers.radar_guesses(posterior),
             colour_range=(0, 1),
-            colour_label="Posterior density / its peak",
+            colour_label="Density / its peak",
             frame=_box_around(prior.means[0], _PRIOR_SDS * prior.sds),
         )
 

@@ -13,7 +13,6 @@ from estlab.engine.labs.bayes.problem import Exact, Pairs, Problem
 from estlab.engine.labs.bayes.risk_nodes import GAUSSIAN_REACH, Integrands, Nodes, points_around, quadrature
 from estlab.engine.labs.bayes.risk_samples import RiskSampler
 from estlab.engine.labs.bayes.settings import BayesSettings
-from estlab.engine.numerics.sources import Source
 
 PRIOR_SDS_SHOWN = 3.5  # The plots show this many sds of each component of the prior.
 _CURVE_POINTS = 601
@@ -32,7 +31,7 @@ class Scalar(Problem):
         self.prior = LineMixture(
             np.log(weights / weights.sum()), np.array(settings.prior_means), np.array(settings.prior_sds)
         )
-        self.noise = Source(settings.noise, settings.degrees)
+        self.noise = settings.noise_law
         self.scale = settings.noise_scale
         self.n = settings.n
         self.units = np.ones((1, 1))

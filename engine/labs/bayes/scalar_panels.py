@@ -17,6 +17,7 @@ from estlab.engine.labs.bayes.own import shown_observations
 from estlab.engine.labs.bayes.risk_panels import COST_TITLES
 from estlab.engine.labs.bayes.scalar import PRIOR_SDS_SHOWN, Scalar
 from estlab.engine.labs.bayes.settings import BayesSettings
+from estlab.engine.labs.bayes.teaching import Teacher
 from estlab.engine.labs.bayes.training import BayesState, Trainer
 
 _MOST_DOTS = 700  # of the pairs
@@ -28,7 +29,7 @@ _HEADROOM = 1.05  # An axis that grows goes at least this factor beyond what it 
 _AXIS_JUMP = 1.5  # The density axis grows by this factor at a time, so that it mostly stands still.
 _LIKELIHOOD_HEIGHT = 0.6  # as a share of the density axis
 
-_PAIRS = LegendEntry(
+PAIRS = LegendEntry(
     "pairs",
     "Pairs",
     Style("grey", marker="circle", joined=False),
@@ -76,6 +77,14 @@ def _all_curves(
     exact = _exact_curves(problem, offsets, stretch)
     neural = {key: guesses[0] for key, guesses in trainer.estimates(state, exact.x).items()}
     return exact._replace(guesses=exact.guesses | neural)
+
+
+def pair_dots(teacher: Teacher, problem: Scalar) -> Mark:
+    """Draw the first of the pairs, with θ against the centre of the observations."""
+    theta, x = teacher.known_pairs
+    few = theta.shape[1] <= _FEW_DOTS
+    centres = problem.centre(x[:, :_MOST_DOTS])
+    return PAIRS.points(centres, theta[0, :_MOST_DOTS], faint=not few, weight=1.6 if few else 1)
 
 
 class ScalarScene:
@@ -146,7 +155,7 @@ class ScalarScene:
     def _joint_panel(self) -> Panel:
         """Draw pairs from the joint density, with each estimator's guess as a curve over x."""
         problem = self._problem
-        marks = [self._pair_dots(), *self._estimator_lines(), *self._own_marks()]
+        marks = [pair_dots(self._trainer, problem), *self._estimator_lines(), *self._own_marks()]
         subtitle = ""
         if self._true_theta is not None:
             marks.append(_NATURE.points(np.array([self._centre]), self._true_theta, size=3))
@@ -160,17 +169,11 @@ class ScalarScene:
             Axis(problem.centre_name),
             Axis("θ"),
             (*marks, self._handle),
-            (_PAIRS, _NATURE),
+            (PAIRS, _NATURE),
             note=f"Along a curve, the {problem.n} observations move together." if problem.n > 1 else "",
             subtitle=subtitle,
             frame=(across, problem.prior.span(PRIOR_SDS_SHOWN)),
         )
-
-    def _pair_dots(self) -> Mark:
-        theta, x = self._trainer.known_pairs
-        few = theta.shape[1] <= _FEW_DOTS
-        centres = self._problem.centre(x[:, :_MOST_DOTS])
-        return _PAIRS.points(centres, theta[0, :_MOST_DOTS], faint=not few, weight=1.6 if few else 1)
 
     def _stretch(self) -> float:
         """Give the factor by which the curves must be stretched to reach the observations on screen.

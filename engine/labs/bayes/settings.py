@@ -10,7 +10,7 @@ from estlab.engine.core.errors import InputError
 from estlab.engine.core.lab import speed_options
 from estlab.engine.core.settings import Control, Settings
 from estlab.engine.lab_common.own import CODE, Code, check_own
-from estlab.engine.numerics.sources import DEGREES, SOURCE_NAMES
+from estlab.engine.numerics.sources import DEGREES, SOURCE_NAMES, Source
 
 GROUPS = {"Problem": True, "Prior": True, "Measurement": True, "Networks": True, "Run": False}
 MAX_EXAMPLE = 10**6
@@ -43,8 +43,20 @@ def fit(x, y, told):
 '''
 
 
+def _has_one_theta(settings: "BayesSettings") -> bool:
+    return settings.scenario != "radar"
+
+
 def _is_scalar(settings: "BayesSettings") -> bool:
     return settings.scenario == "scalar"
+
+
+def _is_interval(settings: "BayesSettings") -> bool:
+    return settings.scenario == "interval"
+
+
+def _wants_a_guess(settings: "BayesSettings") -> bool:
+    return settings.scenario != "interval"
 
 
 def _is_radar(settings: "BayesSettings") -> bool:
@@ -53,12 +65,15 @@ def _is_radar(settings: "BayesSettings") -> bool:
 
 def _component(label: str, about: str, limits: tuple[float, float]) -> Control:
     """Give a column of the form's table of the prior, which has a row for each Gaussian."""
-    return Control("Prior", label, about, limits=limits, longest=6, table="prior", applies=_is_scalar)
+    return Control("Prior", label, about, limits=limits, longest=6, table="prior", applies=_has_one_theta)
 
 
 class BayesSettings(Settings):
-    scenario: str = Control("Problem", "Scenario", options={"scalar": "Scalar θ", "radar": "Radar"}).field(
-        "scalar", "One number seen through noise, or an aircraft's position and speed from its ranges."
+    scenario: str = Control(
+        "Problem", "Scenario", options={"scalar": "Scalar θ", "radar": "Radar", "interval": "95% interval"}
+    ).field(
+        "scalar",
+        "Guess one number from noisy values, guess an aircraft's track, or give an interval for one number.",
     )
     prior_weights: tuple[float, ...] = _component(
         "Weight", "The weight of each Gaussian in the prior. They are scaled to sum to 1.", (1e-6, 1e6)
@@ -69,14 +84,22 @@ class BayesSettings(Settings):
     prior_sds: tuple[float, ...] = _component(
         "Sd", "The standard deviation of each Gaussian in the prior.", _WIDTH_LIMITS
     ).field((0.5, 0.9, 0.35))
-    noise: str = Control("Measurement", "Noise", options=SOURCE_NAMES, applies=_is_scalar).field(
+    prior_error: float = Control(
+        "Prior", "Wrong by", limits=_PLACE_LIMITS, slider=(-3, 3), applies=_is_interval, effect="redraw"
+    ).field(0.0, "Adds the interval of someone whose prior lies this far to the right of nature's.")
+    noise: str = Control("Measurement", "Noise", options=SOURCE_NAMES, applies=_has_one_theta).field(
         "gaussian", "The law of Z in x = θ + scale · Z."
     )
     degrees: float = replace(
-        DEGREES, group="Measurement", applies=lambda s: _is_scalar(s) and s.noise == "student_t"
+        DEGREES, group="Measurement", applies=lambda s: _has_one_theta(s) and s.noise == "student_t"
     ).field(3.0, "With fewer degrees of freedom, Student's t has heavier tails.")
     noise_scale: float = Control(
-        "Measurement", "Noise scale", limits=_WIDTH_LIMITS, slider=(0.05, 10), log=True, applies=_is_scalar
+        "Measurement",
+        "Noise scale",
+        limits=_WIDTH_LIMITS,
+        slider=(0.05, 10),
+        log=True,
+        applies=_has_one_theta,
     ).field(1.0, "With much noise the prior decides, and with little the data do.")
     n: int = Control(
         "Measurement",
@@ -128,8 +151,10 @@ class BayesSettings(Settings):
     range_noise: float = Control(
         "Measurement", "Noise sd", unit="m", limits=(1, 1e4), slider=(10, 2000), log=True, applies=_is_radar
     ).field(400.0, "The standard deviation of the Gaussian noise on each range.")
-    code: Code = replace(CODE, group="Problem").field("")
-    delta: float = Control("Problem", "0-1 cost's δ", limits=(0.005, 2), slider=(0.02, 1), log=True).field(
+    code: Code = replace(CODE, group="Problem", applies=_wants_a_guess).field("")
+    delta: float = Control(
+        "Problem", "0-1 cost's δ", limits=(0.005, 2), slider=(0.02, 1), log=True, applies=_wants_a_guess
+    ).field(
         0.08, "An error below this many prior sds costs 0, and any other 1. MAP is the limit of a small δ."
     )
     method: str = Control(
@@ -166,7 +191,7 @@ class BayesSettings(Settings):
         "1000", "How fast the window plays. The command line ignores it."
     )
     example: int = Control("Run", "Nature's draw", limits=(1, MAX_EXAMPLE), effect="redraw").field(
-        7, "Which draw of θ and X is shown."
+        7, "Which draw of θ and X is shown. For intervals, which set of 100 draws."
     )
 
     @classmethod
@@ -188,6 +213,15 @@ class BayesSettings(Settings):
         stale = ("n", "observation") if changes.get("observations") else ()
         kept = {key: value for key, value in self if key not in stale}
         return self.of({**kept, **changes})
+
+    @property
+    def noise_law(self) -> Source:
+        """Give the law of Z."""
+        return Source(self.noise, self.degrees)
+
+    def with_code(self, code: object) -> dict[str, Any]:
+        """Give the changes that put this code to work. It makes guesses, and not intervals."""
+        return {"code": code, "scenario": "scalar"} if _is_interval(self) else {"code": code}
 
     def code_template(self) -> str:
         return _TEMPLATE

@@ -3,7 +3,6 @@
 With the plain step rule and a batch of one, a step is `equations.sgd_step`.
 """
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,38 +12,23 @@ import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.caches import large_cache
-from estlab.engine.core.errors import Halted
 from estlab.engine.labs.bayes.costs import COSTS, OWN_COST, cost_slope, mean_cost
 from estlab.engine.labs.bayes.own import OwnScore, own_scores, unscored
-from estlab.engine.labs.bayes.problem import BATCH_STREAM, SET_STREAM, WEIGHT_STREAM, Exact, Pairs
+from estlab.engine.labs.bayes.problem import Exact
 from estlab.engine.labs.bayes.radar import Radar
 from estlab.engine.labs.bayes.scalar import Scalar
-from estlab.engine.labs.bayes.scaling import Scaling
 from estlab.engine.labs.bayes.settings import BayesSettings
-from estlab.engine.numerics.network import Network
-from estlab.engine.numerics.optimisers import Learner, adam, sgd
-from estlab.engine.numerics.sampling import stream
+from estlab.engine.labs.bayes.teaching import ScaledPairs, Teacher
+from estlab.engine.numerics.optimisers import Learner
 from estlab.engine.numerics.trace import Trace
 
-_HIDDEN_LAYERS = 2
-_ADAM_BETAS = (0.9, 0.99)
-_PILOT_PAIRS = 4000  # They set the scaling, when every batch has fresh pairs.
-_FAINT = 0.1  # Some first weights are shrunk by this factor: see `Trainer.start`.
 _FIRST_DELTA = 0.7  # in units of the network's output, whose targets have the sd 1
 _NARROWING = 0.3  # the share of the run over which δ shrinks to its value
-_DIVERGED = 1e5  # the length of the vector of weights
 # The risks are measured at first about this often while the iteration doubles, to suit a log axis.
 # Later they are measured at an even spacing, which would give this many in the whole run.
 _MEASURES_PER_DOUBLING = 4
 _MEASURES_PER_RUN = 64
 _NO_BATCHES = (0.0,) * (len(COSTS) + 1)  # for `BayesState.recent`
-
-
-class ScaledPairs(NamedTuple):
-    """Pairs in the networks' units."""
-
-    inputs: Array  # (features, samples)
-    targets: Array  # (entries of θ, samples)
 
 
 class Measures(NamedTuple):
@@ -73,47 +57,24 @@ class BayesState:
         return Measures(columns[0], *np.split(columns[1:], 2))
 
 
-class Trainer:
-    """Making one is quick. The costly parts are made on first use, by whichever thread trains."""
+class Trainer(Teacher):
+    """The three networks, and the risks that judge them."""
+
+    problem: Radar | Scalar
 
     def __init__(self, settings: BayesSettings) -> None:
-        self.settings = settings
-        self.problem: Radar | Scalar = Radar(settings) if settings.scenario == "radar" else Scalar(settings)
-        outputs = len(self.problem.units)
-        self.network = Network(self.problem.feature_count, _HIDDEN_LAYERS, settings.width, outputs, "relu")
-
-    @cached_property
-    def known_pairs(self) -> Pairs:
-        """Give the fixed set, or else a first sample of fresh pairs."""
-        count = _PILOT_PAIRS if self.settings.method == "fresh" else self.settings.pairs
-        return self.problem.sample(stream(self.settings.seed, SET_STREAM), count)
-
-    @cached_property
-    def _scaling(self) -> Scaling:
-        theta, x = self.known_pairs
-        return Scaling(self.problem.features(x), theta, self.problem.line_feature_count)
+        problem = Radar(settings) if settings.scenario == "radar" else Scalar(settings)
+        super().__init__(problem, outputs=len(problem.units))
 
     @cached_property
     def _to_cost_units(self) -> Array:
         """Give the factor that turns an error of the network's output into one in the costs' units."""
         return (self._scaling.unit / self.problem.units).astype(np.float32)
 
-    def _scaled(self, pairs: Pairs) -> ScaledPairs:
-        inputs, line = self._scaling.prepare(self.problem.features(pairs.x))
-        targets = (pairs.theta - line) / self._scaling.unit
-        return ScaledPairs(inputs, targets.astype(np.float32))
-
-    @cached_property
-    def _fixed_set(self) -> ScaledPairs:
-        return self._scaled(self.known_pairs)
-
     def estimates(self, state: BayesState, x: Array) -> dict[str, Array]:
         """Give each network's guesses for x, as (entries of θ, samples)."""
-        inputs, line = self._scaling.prepare(self.problem.features(x))
-        return {
-            f"neural_{key}": line + self._scaling.unit * self.network(learner.weights, inputs)
-            for key, learner in zip(OWN_COST, state.learners, strict=True)
-        }
+        learners = zip(OWN_COST, state.learners, strict=True)
+        return {f"neural_{key}": self.outputs(learner, x) for key, learner in learners}
 
     @cached_property
     def _exact_at_nodes(self) -> Exact:
@@ -135,41 +96,20 @@ class Trainer:
 
     def start(self) -> BayesState:
         """Give the state before training. All three networks have the same weights."""
-        weights = self.network.first_weights(stream(self.settings.seed, WEIGHT_STREAM), first_bias_sd=1.0)
-        first_layer, *_, last_layer = self.network.matrices(weights)
-        # Each network starts near the straight line, and at first hardly looks at the line's unused inputs.
-        last_layer *= _FAINT
-        first_layer[:, self.problem.line_feature_count : -1] *= _FAINT
-        learners = (Learner(weights),) * len(COSTS)
+        learners = (self.first_learner(),) * len(COSTS)
         return BayesState(0, learners, _NO_BATCHES, Trace(1 + 2 * len(COSTS)), unscored(self.problem))
-
-    def batch(self, iteration: int) -> ScaledPairs:
-        """Give the pairs that the networks learn from in this iteration."""
-        settings = self.settings
-        if settings.method == "full_batch":
-            return self._fixed_set
-        rng = stream(settings.seed, BATCH_STREAM, iteration)
-        if settings.method == "fresh":
-            return self._scaled(self.problem.sample(rng, settings.batch))
-        chosen = rng.integers(settings.pairs, size=settings.batch)
-        return ScaledPairs(self._fixed_set.inputs[:, chosen], self._fixed_set.targets[:, chosen])
 
     @np.errstate(all="ignore")
     def step(self, state: BayesState, batch: ScaledPairs) -> BayesState:
         """Give the state after one gradient step of each network."""
         done = state.iteration + 1
-        progress = state.iteration / self.settings.iterations
-        rate = self.settings.step_size * (1 + math.cos(math.pi * progress)) / 2  # cosine annealing
-        delta = self._training_delta(progress)
+        delta = self._training_delta(state.iteration / self.settings.iterations)
 
         learners = []
         batch_costs = []
         for cost, learner in zip(COSTS, state.learners, strict=True):
             gradient, error = self._gradient_and_error(cost, learner.weights, batch, delta)
-            moved = self._moved(learner, gradient, rate)
-            if not moved.weights.dot(moved.weights) < _DIVERGED**2:
-                raise Halted(f"Training diverged in iteration {done:,}: step_size is too large.")
-            learners.append(moved)
+            learners.append(self._moved(learner, gradient, state.iteration))
             batch_costs.append(mean_cost(cost, error, self.problem.delta))
 
         recent = tuple(total + new for total, new in zip(state.recent, (*batch_costs, 1), strict=True))
@@ -200,12 +140,6 @@ class Trainer:
         # A cost that is a sum over entries has the same minimum in any units, so it uses the network's own.
         slope = cost_slope(cost, error if cost == "zero_one" else output_error, delta)
         return self.network.backpropagate(tape, slope / error.shape[1]), error
-
-    def _moved(self, learner: Learner, gradient: Array, rate: float) -> Learner:
-        """Give the learner after one step of the chosen rule."""
-        if self.settings.optimiser == "adam":
-            return adam(learner, gradient, rate, *_ADAM_BETAS)
-        return sgd(learner, gradient, rate)
 
     def _is_measured(self, iteration: int) -> bool:
         """Tell whether the risks are measured after this iteration. That costs more than a step does."""

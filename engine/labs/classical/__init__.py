@@ -1,7 +1,7 @@
 """Estimation with no prior, beside the Cramér-Rao bound.
 
 `equations` has the slides' formulas as printed.
-Each scenario has its own code: `unpaired`, `echo` and `large_numbers`. Read a scenario in this order:
+Each scenario has its own code: `unpaired`, `echo`, `fisher` and `large_numbers`. Read one in this order:
 its settings, its maths, its study of many trials, its lab, and its panels. `common` holds what they share.
 """
 
@@ -13,6 +13,7 @@ from estlab.engine.core.lab import Command, Lab, LabEntry
 from estlab.engine.labs.classical.echo.canceller import EchoState
 from estlab.engine.labs.classical.echo.lab import EchoLab, EchoTrialsLab
 from estlab.engine.labs.classical.echo.settings import EchoSettings
+from estlab.engine.labs.classical.fisher.lab import FisherLab
 from estlab.engine.labs.classical.large_numbers import LargeNumbersLab
 from estlab.engine.labs.classical.unpaired.lab import FitLab, UnpairedLab
 from estlab.engine.labs.classical.unpaired.settings import UnpairedSettings
@@ -28,6 +29,8 @@ def _build(settings: ClassicalSettings) -> Lab[Any, Any]:
     """Give the lab for this scenario, with many trials or with one fit."""
     if settings.scenario == "mean":
         return LargeNumbersLab(settings)
+    if settings.scenario == "information":
+        return FisherLab(settings)
     if settings.scenario == "echo":
         return EchoLab(settings) if settings.one_fit else EchoTrialsLab(settings)
     return FitLab(settings) if settings.one_fit else UnpairedLab(settings)

@@ -8,21 +8,27 @@ from numpy.random import Generator
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import DASHED, Axis, LegendEntry, Line, Panel, Style, Tab
+from estlab.engine.labs.classical.common import formulas
 from estlab.engine.labs.classical.common.lab import MonteCarloLab
-from estlab.engine.labs.classical.common.own import OwnEstimators
+from estlab.engine.labs.classical.common.location import LocationStudy
 from estlab.engine.labs.classical.common.panels import ESTIMATES_TAB, N_AXIS
 from estlab.engine.labs.classical.common.settings import CommonSettings
-from estlab.engine.labs.classical.common.study import EFFICIENT, SIMPLE, Fit, Study
+from estlab.engine.labs.classical.common.study import EFFICIENT, SIMPLE, Fit
 from estlab.engine.numerics.sampling import stream
-from estlab.engine.numerics.sources import Source
 
 _PATH_STREAM = 1
 _PATHS = 6  # runs of each estimator that are drawn
 _PATH_POINTS = 120
 _ENTRIES = (
-    LegendEntry("sample_mean", "(x₁ + … + xₙ)/n", EFFICIENT, "This is the sample mean."),
     LegendEntry(
-        "exponential", "(exp x₁ + … + exp xₙ)/n²", SIMPLE, "Any function of the data is an estimator."
+        "sample_mean", "(x₁ + … + xₙ)/n", EFFICIENT, "This is the sample mean.", formula=formulas.SAMPLE_MEAN
+    ),
+    LegendEntry(
+        "exponential",
+        "(exp x₁ + … + exp xₙ)/n²",
+        SIMPLE,
+        "Any function of the data is an estimator.",
+        formula=formulas.EXPONENTIAL,
     ),
 )
 
@@ -34,24 +40,12 @@ def running_estimates(x: Array) -> tuple[Array, Array]:
     return x.cumsum(axis=1) / n, np.exp(x).cumsum(axis=1) / n**2
 
 
-class LargeNumbers(Study):
-    """X = location + scale·Z, and the location is to be estimated."""
-
+class LargeNumbers(LocationStudy):
     parameters = ("mean",)
-    histogram_choices = 1
 
     def __init__(self, settings: CommonSettings) -> None:
-        self.settings = settings
-        self.truth = np.array([settings.location])
-        self._source = Source(settings.source, settings.degrees)
-        self.has_mean = self._source.degrees > 1
-        self._own = OwnEstimators(settings.code, {"parameters": self.parameters}, 1)
-        self.legend = {entry.key: entry for entry in _ENTRIES} | self._own.legend
-        self.estimators = list(self.legend)
-
-    def samples(self, rng: Generator, trials: int, count: int) -> Array:
-        """Draw X, as (trials, count)."""
-        return self.settings.location + self.settings.scale * self._source.sample(rng, (trials, count))
+        super().__init__(settings, _ENTRIES)
+        self.has_mean = self.source.degrees > 1
 
     def estimate(self, rng: Generator, counts: Sequence[int], trials: int) -> list[list[Fit]]:
         """Each smaller data set is the start of the largest."""
@@ -60,13 +54,8 @@ class LargeNumbers(Study):
         fits = []
         for n in counts:
             built_in = [Fit(path[:, n - 1 : n], np.ones(trials, bool)) for path in paths]
-            own = self._own.estimates(rng, ((samples, None) for samples in x[:, :n]))
-            fits.append(built_in + [Fit.of(theta) for theta in own])
+            fits.append(built_in + self.own_fits(rng, x[:, :n]))
         return fits
-
-    @property
-    def crlb(self) -> Array:
-        return np.array([self.settings.scale**2 / self._source.information])
 
     @property
     def notes(self) -> list[str]:
@@ -76,13 +65,13 @@ class LargeNumbers(Study):
 
     def tail_index(self, estimator: str) -> float:
         if estimator == "sample_mean":
-            return self._source.degrees
+            return self.source.degrees
         if estimator != "exponential":
             return super().tail_index(estimator)
         # E[exp(p·X)] is finite for no p with heavy tails, for p·scale < 1 with Laplace's, and else for all p.
-        if self._source.has_heavy_tails:
+        if self.source.has_heavy_tails:
             return 0.0
-        return 1 / self.settings.scale if self._source.name == "laplace" else math.inf
+        return 1 / self.settings.scale if self.source.name == "laplace" else math.inf
 
 
 class LargeNumbersLab(MonteCarloLab[LargeNumbers]):

@@ -25,7 +25,7 @@ def error_answer(trials: TrialEstimates, n: int, plot: ErrorPlot) -> str:
         return short(mse / crlb if by_bound else mse, 2)
 
     amounts = []
-    for key in study.estimators:
+    for key in study.compared:
         errors = trials.errors(n, key, plot.parameters)
         amount = _why_no_number(trials, key, plot, errors) or as_number(errors.mse)
         amounts.append(f"{amount} for {study.legend[key].label}")
@@ -54,7 +54,7 @@ def failure_notes(trials: TrialEstimates) -> list[str]:
     """Count each estimator's failed fits, over all the sample sizes."""
     fits = trials.trials * len(trials.counts)
     notes = []
-    for key in trials.study.estimators:
+    for key in trials.study.compared:
         errors = _errors_of_all_parameters(trials, key)
         failed = sum(each.failed for each in errors)
         lost = fits - sum(each.trials for each in errors)
@@ -71,7 +71,7 @@ def curve_notes(trials: TrialEstimates, plots: Sequence[ErrorPlot]) -> list[str]
     study = trials.study
     notes = []
     with_light_tails: list[Errors] = []
-    for key in study.estimators:
+    for key in study.compared:
         label = study.legend[key].label
         if all(each.mse == 0 for each in _errors_of_all_parameters(trials, key)):
             notes.append(f"{label}: its error is 0, which a log axis cannot show.")

@@ -1,7 +1,7 @@
 """A lab that runs many trials of a study. A step is one group of trials."""
 
 import math
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -15,10 +15,7 @@ from estlab.engine.labs.classical.common.trials import TrialEstimates, TrialGrou
 from estlab.engine.numerics.sampling import stream
 
 _TRIAL_STREAM = 0
-# A group has about this many samples, and at most this many trials, so that the curves are renewed often.
-_SAMPLES_IN_A_GROUP = 300_000
-_LARGEST_GROUP = 100
-_FIRST_GROUP = 4  # It is small, so that curves appear at once.
+_SAMPLES_IN_A_GROUP = 300_000  # at most, so that the curves are renewed often
 _SUMMARY_COLUMNS = ("estimator", "parameter", "mse", "stderr", "median", "failed", "note")
 
 Scenario = TypeVar("Scenario", bound=Study)
@@ -31,21 +28,28 @@ class MonteCarloLab(Lab[tuple[TrialGroup, ...], TrialGroup], Generic[Scenario]):
     first = 1
     replay = "statistical"
     step_cost = 300
+    most_in_a_group = 100  # trials
+    most_in_first_group = 4  # It is small, so that curves appear at once.
 
     def __init__(self, settings: CommonSettings, study: Scenario) -> None:
         self.settings = settings
         self.study = study
         self.parallel = not settings.code
-        self.counts = sorted({settings.n, *settings.n_sweep})  # the sample sizes
+        self.counts = sorted({settings.n, *self.sweep})  # the sample sizes
 
         samples_in_a_trial = sum(n + study.extra_samples(n) for n in self.counts)
-        self._group = min(max(_SAMPLES_IN_A_GROUP // samples_in_a_trial, 1), _LARGEST_GROUP)
-        self._first_group = min(_FIRST_GROUP, self._group)
+        self._group = min(max(_SAMPLES_IN_A_GROUP // samples_in_a_trial, 1), self.most_in_a_group)
+        self._first_group = min(self.most_in_first_group, self._group)
         later_trials = max(settings.trials - self._first_group, 0)
         self.steps = 1 + math.ceil(later_trials / self._group)
 
         curves = tuple(f"mse_{plot.key}" for plot in study.plots())
         self.tabs = Tab("errors", "Errors", (curves,)), ESTIMATES_TAB
+
+    @property
+    def sweep(self) -> Sequence[int]:
+        """Give the sample sizes of the table `mse`."""
+        return self.settings.n_sweep
 
     def _trials_after(self, steps: int) -> int:
         """Give the number of trials that so many steps have run."""
@@ -83,7 +87,7 @@ class MonteCarloLab(Lab[tuple[TrialGroup, ...], TrialGroup], Generic[Scenario]):
 
     def tables(self, state: tuple[TrialGroup, ...]) -> Mapping[str, Table]:
         trials = TrialEstimates(self.study, self.counts, state)
-        return {"mse": trials.table(self.settings.n_sweep), "current": trials.table([self.settings.n])}
+        return {"mse": trials.table(self.sweep), "current": trials.table([self.settings.n])}
 
     def summary(self, state: tuple[TrialGroup, ...]) -> Table:
         table = TrialEstimates(self.study, self.counts, state).table([self.settings.n])

@@ -21,6 +21,13 @@ def fit(x, z, told):
     told.parameters: the names of θ's entries
     """
 '''
+_CENTRE = '''import numpy as np
+
+
+def fit(x, z, told):
+    """Estimate the centre of the samples x."""
+    return np.median(x)
+'''
 # The code that the editor opens with, in each scenario.
 TEMPLATES = {
     "location_scale": _UNPAIRED
@@ -49,13 +56,8 @@ TEMPLATES = {
     + """    # Can you do better than this guess?
     return np.ones(len(told.parameters))
 """,
-    "mean": '''import numpy as np
-
-
-def fit(x, z, told):
-    """Estimate the centre of the samples x."""
-    return np.median(x)
-''',
+    "mean": _CENTRE,
+    "information": _CENTRE,
     "echo": '''import numpy as np
 
 

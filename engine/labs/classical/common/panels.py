@@ -1,6 +1,7 @@
 """The panels of many trials: MSE against n, the histogram of estimates, and bias beside variance."""
 
 from collections.abc import Container, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,9 +20,9 @@ from estlab.engine.core.charts import (
     sheet_panel,
 )
 from estlab.engine.lab_common.error_bars import error_lines
-from estlab.engine.labs.classical.common import answers
+from estlab.engine.labs.classical.common import answers, formulas
 from estlab.engine.labs.classical.common.settings import CommonSettings
-from estlab.engine.labs.classical.common.study import ErrorPlot
+from estlab.engine.labs.classical.common.study import ErrorPlot, Study
 from estlab.engine.labs.classical.common.trials import TrialEstimates
 
 BOUNDS = {
@@ -36,6 +37,7 @@ BOUNDS = {
         "(1 + n/m) × CRLB",
         Style("ink", DASHED, weight=0.6),
         "The fair limit when the law of Z is known only through m samples.",
+        formula=formulas.FAIR_LIMIT,
     ),
 }
 N_AXIS = Axis("Samples n", log=True, whole=True)
@@ -70,8 +72,19 @@ def error_view(
     if curves:
         notes += answers.curve_notes(trials, plots)
     rows = tuple(row for row in (curves, at_n, extra) if row)
-    legend = *map(study.entry, study.legend), *BOUNDS.values()
+    legend = *map(study.entry, study.legend), *bound_entries(study)
     return View(rows, legend, note=" ".join(notes)).with_used_legend(also=study.estimators)
+
+
+def bound_entries(study: Study) -> tuple[LegendEntry, LegendEntry]:
+    """Give the entries of the two bounds, with the form that the CRLB has in this study."""
+    return replace(BOUNDS["crlb"], formula=study.crlb_formula), BOUNDS["fair_limit"]
+
+
+def normal_density(x: Array, mean: float, sd: float) -> Array:
+    """Give N(x; mean, sd²), in the shape of x."""
+    squares = np.minimum(((x - mean) / sd) ** 2, 200)  # The limit keeps exp from underflowing.
+    return np.exp(-squares / 2) / (sd * (2 * np.pi) ** 0.5)
 
 
 class _ErrorScale:
@@ -174,9 +187,7 @@ def _histogram_panel(trials: TrialEstimates, n: int, parameter: int) -> Panel:
             much_unseen.append(f"{unseen:.0%} of {entry.label}")
     if np.isfinite(sd):
         grid = np.linspace(edges[0], edges[-1], 200)
-        squares = np.minimum(((grid - truth) / sd) ** 2, 200)  # The limit keeps exp from underflowing.
-        bell = np.exp(-squares / 2) / (sd * (2 * np.pi) ** 0.5)
-        marks.append(BOUNDS["crlb"].line(grid, bell, "Normal at the CRLB"))
+        marks.append(BOUNDS["crlb"].line(grid, normal_density(grid, truth, sd), "Normal at the CRLB"))
     name = study.spoken_name(parameter)
     return Panel(
         "histogram",

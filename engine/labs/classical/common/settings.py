@@ -13,6 +13,7 @@ from estlab.engine.labs.classical.common.own import TEMPLATES
 from estlab.engine.numerics.sources import DEGREES, SOURCE_NAMES
 
 UNPAIRED = ("location_scale", "nonlinear", "rotation", "formula")  # the scenarios with X = T(Z, θ)
+_ONLY_A_LOCATION = ("mean", "information")  # These have one parameter, and always many trials.
 FEWEST_SAMPLES = 10
 _SAMPLE_LIMITS = (FEWEST_SAMPLES, 100_000)
 # The tables and the legends use these names, so a student's estimators cannot.
@@ -31,7 +32,11 @@ def _has_many_trials(settings: "CommonSettings") -> bool:
     return not settings.one_fit
 
 
-_HAS_LOCATION_AND_SCALE = within("location_scale", "mean")
+def _has_curves_against_n(settings: "CommonSettings") -> bool:
+    return not settings.one_fit and settings.scenario != "information"
+
+
+_HAS_LOCATION_AND_SCALE = within("location_scale", *_ONLY_A_LOCATION)
 
 
 class CommonSettings(Settings):
@@ -45,16 +50,17 @@ class CommonSettings(Settings):
             "formula": "Your own T",
             "echo": "Echo",
             "mean": "Large numbers",
+            "information": "Information",
         },
     ).field("location_scale", "The first four observe X = T(Z, θ). The nonlinear T is a·z + b·z³.")
     mode: str = Control(
         "Problem",
         "Show",
         options={"errors": "Many trials", "fit": "One fit"},
-        applies=lambda s: s.scenario != "mean",
+        applies=lambda s: s.scenario not in _ONLY_A_LOCATION,
     ).field("errors", "The errors over many trials, or one adversarial or LMS fit step by step.")
     source: str = Control(
-        "Problem", "Law of Z", options=SOURCE_NAMES, applies=within(*UNPAIRED, "mean")
+        "Problem", "Law of Z", options=SOURCE_NAMES, applies=within(*UNPAIRED, *_ONLY_A_LOCATION)
     ).field("gaussian", "The law of Z. Of the estimators, only the MLE is told it.")
     degrees: float = replace(
         DEGREES, applies=lambda s: s.source == "student_t" and s.scenario != "echo"
@@ -74,21 +80,24 @@ class CommonSettings(Settings):
         500, "The number of samples of X for the histogram, the table and one fit."
     )
     n_sweep: tuple[int, ...] = Control(
-        "Data", "Sweep n", limits=_SAMPLE_LIMITS, longest=20, applies=_has_many_trials
+        "Data", "Sweep n", limits=_SAMPLE_LIMITS, longest=20, applies=_has_curves_against_n
     ).field((20, 50, 100, 200, 500, 1000, 2000), "The sample sizes of the curves.")
+    shrink_factor: float = Control(
+        "Estimators", "Shrink factor", limits=(0, 0.99), slider=(0, 0.99), applies=within("information")
+    ).field(0.7, "The shrunken estimator is the MLE times this factor.")
     code: Code = replace(CODE, applies=_has_many_trials).field("")
     axis: str = Control(
         "Display",
         "MSE axis",
         options={"log": "Logarithmic", "ratio": "Ratio to CRLB"},
-        applies=_has_many_trials,
+        applies=_has_curves_against_n,
         effect="redraw",
     ).field("log", "On the ratio axis an efficient estimator is at 1.")
     shown_parameter: int = Control(
         "Display",
         "Parameter number",
         limits=(1, 6),
-        applies=lambda s: not s.one_fit and s.scenario != "mean",
+        applies=lambda s: not s.one_fit and s.scenario not in _ONLY_A_LOCATION,
         effect="redraw",
     ).field(1, "Which parameter the histogram and the table show.")
     trials: int = Control(
@@ -101,7 +110,7 @@ class CommonSettings(Settings):
     @property
     def one_fit(self) -> bool:
         """Tell whether the run is one fit, step by step, and not many trials."""
-        return self.mode == "fit" and self.scenario != "mean"
+        return self.mode == "fit" and self.scenario not in _ONLY_A_LOCATION
 
     def with_code(self, code: object) -> dict[str, Any]:
         """Give the changes that put this code to work. It can be scored only over many trials."""
@@ -113,4 +122,6 @@ class CommonSettings(Settings):
     @model_validator(mode="after")
     def _check_the_code(self) -> Self:
         check_own(self.code, _TAKEN_NAMES)
+        if self.scenario == "information":
+            check_own(self.code, ("shrunken", "parabola", "fewest_n", "chosen_n"))
         return self

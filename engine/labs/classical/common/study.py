@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import DASHED, LegendEntry, Style
+from estlab.engine.labs.classical.common import formulas
 
 # The estimator that should meet the bound looks the same in every scenario, and so do its rivals.
 EFFICIENT = Style("blue", marker="circle")
@@ -59,6 +60,15 @@ class Study(ABC):
     @abstractmethod
     def crlb(self) -> Array:
         """Give each parameter's Cramér-Rao bound for one sample, or NaN where there is none."""
+
+    @property
+    def crlb_formula(self) -> str:
+        return formulas.crlb(len(self.parameters))
+
+    @property
+    def compared(self) -> Sequence[str]:
+        """Give the estimators that the sentences compare. The others start hidden."""
+        return self.estimators
 
     @property
     def notes(self) -> list[str]:

@@ -10,6 +10,7 @@ from estlab.engine.core import Array
 from estlab.engine.core.charts import Axis, LegendEntry, Line, Panel, Style, Tab, View
 from estlab.engine.core.lab import SOUND_RATE
 from estlab.engine.core.wording import counted, short
+from estlab.engine.labs.classical.common import formulas
 from estlab.engine.labs.classical.common.panels import BOUNDS
 from estlab.engine.labs.classical.echo.canceller import Canceller, EchoState
 from estlab.engine.labs.classical.echo.study import LEAST_SQUARES, LMS
@@ -29,7 +30,9 @@ _ECHO = LegendEntry(
 _NEAR = LegendEntry(
     "near", "Near speaker alone", Style("grey", weight=0.6), "A perfect canceller leaves only this, w."
 )
-_BOUND = replace(BOUNDS["crlb"], label="CRLB, all taps unknown")
+_BOUND = replace(
+    BOUNDS["crlb"], label="CRLB, all taps unknown", formula=formulas.echo_crlb(knows_delays=False)
+)
 
 
 def echo_view(canceller: Canceller, state: EchoState, wanted: Container[str]) -> View:
@@ -40,7 +43,12 @@ def echo_view(canceller: Canceller, state: EchoState, wanted: Container[str]) ->
         rows.append(_before_and_after_panels(canceller, cancelled))
         rows.append((_close_up_panel(canceller, cancelled),))
     rows.append((_response_panel(canceller, state), _echo_left_panel(canceller, state)))
-    view = View(tuple(rows), (_TRUE, _ECHO, LMS, LEAST_SQUARES, _NEAR, _BOUND))
+    lms_formula = formulas.lms(
+        canceller.settings.step_size, keeps_largest=False, has_recording=canceller.has_recording
+    )
+    lms = replace(LMS, formula=lms_formula)
+    least_squares = replace(LEAST_SQUARES, formula=formulas.least_squares(keeps_largest=False))
+    view = View(tuple(rows), (_TRUE, _ECHO, lms, least_squares, _NEAR, _BOUND))
     answer = _answer(canceller, state)
     return view.mapped(lambda panel: replace(panel, answer=answer))
 

@@ -1,6 +1,7 @@
 """Many trials of the echo, in which each estimator keeps only its largest gains, one for each path."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
@@ -8,6 +9,7 @@ from numpy.random import Generator
 from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.core.charts import LegendEntry
+from estlab.engine.labs.classical.common import formulas
 from estlab.engine.labs.classical.common.own import OwnEstimators
 from estlab.engine.labs.classical.common.study import EFFICIENT, LEARNED, ErrorPlot, Fit, Study
 from estlab.engine.labs.classical.echo.filters import (
@@ -46,7 +48,11 @@ class Echo(Study):
         self.truth = np.concatenate([self._room.response[self._delays], self._delays, [0, 0]])
         self.histogram_choices = self._paths
         self._own = OwnEstimators(settings.code, {}, settings.taps)
-        self.legend = {entry.key: entry for entry in (LEAST_SQUARES, LMS)} | self._own.legend
+        entries = (
+            replace(LEAST_SQUARES, formula=formulas.least_squares(keeps_largest=True)),
+            replace(LMS, formula=formulas.lms(settings.step_size, keeps_largest=True, has_recording=False)),
+        )
+        self.legend = {entry.key: entry for entry in entries} | self._own.legend
         self.estimators = list(self.legend)
 
     @np.errstate(all="ignore")
@@ -96,6 +102,10 @@ class Echo(Study):
         of_gains = self._room.gain_bounds(self._delays)
         of_delays = np.full(self._paths, np.nan)
         return np.concatenate([of_gains, of_delays, [np.nan, self._room.left_over_bound(self._paths)]])
+
+    @property
+    def crlb_formula(self) -> str:
+        return formulas.echo_crlb(knows_delays=True)
 
     @property
     def notes(self) -> list[str]:

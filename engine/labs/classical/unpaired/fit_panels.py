@@ -55,7 +55,14 @@ def fit_view(fitter: Fitter, state: FitState, wanted: Container[str]) -> View:
         first_row.append(likelihood_panel(fitter, state))
     second_row = history_panel(fitter, state), _estimates_panel(fitter, state)
 
-    legend = _DATA, _MODEL, _D, _OPTIMAL, *(ENTRIES[key] for key in fitter.estimates(state)), TRUTH
+    legend = (
+        _DATA,
+        _MODEL,
+        _D,
+        _OPTIMAL,
+        *(fitter.study.legend[key] for key in fitter.estimates(state)),
+        TRUTH,
+    )
     view = View((tuple(first_row), second_row), legend, note=_note(fitter)).with_used_legend()
     answer = _answer(fitter, state)
     return view.mapped(lambda panel: replace(panel, answer=answer))
@@ -157,7 +164,7 @@ def _plane_panel(fitter: Fitter, state: FitState, x: Array, generated: Array) ->
         *axes,
         marks,
         colour_range=(0, 1),
-        colour_label="D(x)",
+        colour_label="D's belief that a point is data",
         frame=box,
         square=True,
     )

@@ -97,7 +97,7 @@ def likelihood_panel(fitter: Fitter, state: FitState) -> Panel:
         Axis(model.names[1] if is_map else "Likelihood"),
         tuple(marks),
         subtitle=f"at the true {held[0]}" if held else "",
-        colour_range=(0, 1) if is_map and model.has_density else None,
+        colour_range=(0, 1) if is_map else None,
         colour_label="Likelihood / its peak",
         frame=heat.box,
         width=1.2,

@@ -13,6 +13,7 @@ from estlab.engine.core import Array
 from estlab.engine.core.charts import DOTTED, LegendEntry, Style
 from estlab.engine.core.settings import spell
 from estlab.engine.core.wording import in_words
+from estlab.engine.labs.classical.common import formulas
 from estlab.engine.labs.classical.common.own import OwnEstimators
 from estlab.engine.labs.classical.common.study import EFFICIENT, LEARNED, SIMPLE, Fit, Study
 from estlab.engine.labs.classical.unpaired import estimators, moments
@@ -20,18 +21,24 @@ from estlab.engine.labs.classical.unpaired.failures import ROUNDING
 from estlab.engine.labs.classical.unpaired.settings import ESTIMATOR_NAMES, UnpairedSettings
 
 
-def _entry(key: str, style: Style, about: str) -> LegendEntry:
-    return LegendEntry(key, ESTIMATOR_NAMES[key], style, about)
+def _entry(key: str, style: Style, about: str, formula: str = "") -> LegendEntry:
+    return LegendEntry(key, ESTIMATOR_NAMES[key], style, about, formula=formula)
 
 
 _ENTRIES = (
-    _entry("mle", EFFICIENT, "Maximum likelihood is told the density of Z."),
+    _entry("mle", EFFICIENT, "Maximum likelihood is told the density of Z.", formulas.MLE),
     _entry("moments", SIMPLE, "It matches the moments of X and of T(Z, θ)."),
-    _entry("adversarial", LEARNED, "It moves θ until a discriminator can hardly tell X from T(Z, θ)."),
+    _entry(
+        "adversarial",
+        LEARNED,
+        "It moves θ until a discriminator can hardly tell X from T(Z, θ).",
+        formulas.ADVERSARIAL,
+    ),
     _entry(
         "paired",
         Style("purple", DOTTED, "diamond"),
         "Least squares is told which z gave each x. The CRLB is for X alone, so it does not apply.",
+        formulas.PAIRED,
     ),
 )
 ENTRIES = {entry.key: entry for entry in _ENTRIES}
@@ -63,7 +70,8 @@ class Unpaired(Study):
 
         self._own = OwnEstimators(settings.code, {"parameters": self.parameters}, len(self.parameters))
         self._built_in = [key for key in settings.estimators if self.can_run(key)]
-        self.legend = ENTRIES | self._own.legend
+        of_moments = replace(ENTRIES["moments"], formula=formulas.moments(self.orders, settings.on_a_line))
+        self.legend = ENTRIES | {"moments": of_moments} | self._own.legend
         self.estimators = [*self._built_in, *self._own.legend]
         self.absent = [key for key in settings.estimators if key not in self.estimators]
 
@@ -140,9 +148,18 @@ class Unpaired(Study):
         return self.model.crlb()
 
     def entry(self, estimator: str) -> LegendEntry:
+        entry = self.legend[estimator]
         if estimator == "moments":
-            return replace(ENTRIES[estimator], label=f"Moments {spell(self.orders)}")
-        return super().entry(estimator)
+            return replace(entry, label=f"Moments {spell(self.orders)}")
+        return entry if estimator in self.compared else replace(entry, starts_hidden=True)
+
+    @property
+    def compared(self) -> Sequence[str]:
+        """On clean data the paired fit has no error. Beside the others, it would seem to break the bound."""
+        unpaired = [key for key in self.estimators if key != "paired"]
+        if self.settings.outlier_share or not unpaired:
+            return self.estimators
+        return unpaired
 
     def extra_samples(self, n: int) -> int:
         return self.settings.z_count(n)
