@@ -61,7 +61,10 @@ def test_each_coverage_and_its_sentence_agree_with_independent_draws(noise, scal
         lower, upper = ends[row["estimator"]]
         held = (lower <= theta) & (theta <= upper)
         assert row["coverage"] == pytest.approx(held.mean(), abs=4 * stats.sem(held))
-        assert row["width"] == pytest.approx((upper - lower).mean(), abs=4 * stats.sem(upper - lower))
+        grid_error = 0.005
+        assert row["width"] == pytest.approx(
+            (upper - lower).mean(), abs=4 * stats.sem(upper - lower) + grid_error
+        )
         assert words.startswith(f" {row['coverage']:.0%}")
 
 
@@ -128,4 +131,6 @@ def test_the_wrong_priors_curves_are_its_intervals():
     run = finished(iterations=1, prior_error=-2.0)
     (curves,) = (mark for mark in run.view().rows[0][0].marks if "wrong_prior" in mark.tags)
     x = curves.x.reshape(2, -1)[0, 80:180:10]
-    assert curves.y.reshape(2, -1)[:, 80:180:10] == pytest.approx(ends_on_a_grid(x, "gaussian", 1, -2), abs=0.02)
+    assert curves.y.reshape(2, -1)[:, 80:180:10] == pytest.approx(
+        ends_on_a_grid(x, "gaussian", 1, -2), abs=0.02
+    )

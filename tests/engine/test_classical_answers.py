@@ -61,8 +61,10 @@ def test_the_ratio_to_the_bound(seed):
         mses = ((estimates_of(run)[..., column] - values[name]) ** 2).mean(axis=1)
         crlb = values["scale"] ** 2 / values["n"] / information[name]
         drawn_as_medians = [mark.name for mark in panel.marks if mark.name.endswith("median")]
-        labels = "MLE", "Moments", "Adversarial", "Paired fit"
-        for label, said, mse in zip(labels, amounts(panel.answer), mses, strict=True):
+        labels = ["MLE", "Moments", "Adversarial"]
+        if values["outlier_share"]:
+            labels.append("Paired fit")
+        for label, said, mse in zip(labels, amounts(panel.answer), mses[: len(labels)], strict=True):
             assert (said == "infinite") == (label == "Moments" and not np.isfinite(law.var()))
             assert (said in ("infinite", "unsettled")) == (f"{label}, median" in drawn_as_medians)
             if said not in ("infinite", "unsettled"):

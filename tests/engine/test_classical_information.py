@@ -10,7 +10,12 @@ from support import begin
 from estlab.engine.labs.classical.fisher.location import most_likely
 from estlab.engine.numerics.sources import Source
 
-LAWS = {"gaussian": stats.norm(), "laplace": stats.laplace(), "student_t": stats.t(3), "cauchy": stats.cauchy()}
+LAWS = {
+    "gaussian": stats.norm(),
+    "laplace": stats.laplace(),
+    "student_t": stats.t(3),
+    "cauchy": stats.cauchy(),
+}
 
 
 def finished(**values):
@@ -25,7 +30,9 @@ def current(run):
 
 
 def numbers_in(sentence):
-    return [float(text.replace("−", "-").replace(",", "")) for text in re.findall(r"−?\d+(?:[.,]\d+)?", sentence)]
+    return [
+        float(text.replace("−", "-").replace(",", "")) for text in re.findall(r"−?\d+(?:[.,]\d+)?", sentence)
+    ]
 
 
 def marks_of(run, key, tag):
@@ -52,7 +59,9 @@ def test_the_sentence_and_the_parabola_have_the_mean_log_likelihoods_curvature(s
     left, middle, right = (law.logpdf((x - theta) / 2).mean() for theta in (-step, 0, step))
     curvature = -(left - 2 * middle + right) / step**2
 
-    information, n, in_all, _, bound, mse, margin, trials = numbers_in(run.view().answers()["log_likelihoods"])
+    information, n, in_all, _, bound, mse, margin, trials = numbers_in(
+        run.view().answers()["log_likelihoods"]
+    )
     assert (n, trials) == (100, 1000)
     assert [information, in_all / n, 1 / (n * bound)] == pytest.approx([curvature] * 3, rel=0.01)
     assert mse == pytest.approx(current(run)["mle"]["mse"], rel=0.01)

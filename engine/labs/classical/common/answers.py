@@ -54,7 +54,7 @@ def failure_notes(trials: TrialEstimates) -> list[str]:
     """Count each estimator's failed fits, over all the sample sizes."""
     fits = trials.trials * len(trials.counts)
     notes = []
-    for key in trials.study.compared:
+    for key in trials.study.estimators:
         errors = _errors_of_all_parameters(trials, key)
         failed = sum(each.failed for each in errors)
         lost = fits - sum(each.trials for each in errors)

@@ -37,7 +37,7 @@ _ENTRIES = (
     _entry(
         "paired",
         Style("purple", DOTTED, "diamond"),
-        "Least squares is told which z gave each x. The CRLB is for X alone, so it does not apply.",
+        "It is told which z gave each x. Without outliers its error is 0, which a log axis cannot show.",
         formulas.PAIRED,
     ),
 )
@@ -151,7 +151,9 @@ class Unpaired(Study):
         entry = self.legend[estimator]
         if estimator == "moments":
             return replace(entry, label=f"Moments {spell(self.orders)}")
-        return entry if estimator in self.compared else replace(entry, starts_hidden=True)
+        if estimator == "paired" and estimator not in self.compared:
+            return replace(entry, starts_hidden=True)
+        return entry
 
     @property
     def compared(self) -> Sequence[str]:
