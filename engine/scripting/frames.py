@@ -1,6 +1,7 @@
 """Takes tables that are in memory: arrays, dicts, and whatever narwhals reads, such as pandas and polars."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -20,14 +21,16 @@ def named_columns(key: str, table: Any) -> NamedColumns | None:
         pairs = list(table.items())
     elif isinstance(table, np.ndarray) and table.dtype.names:
         pairs = [(name, table[name]) for name in table.dtype.names]
-    elif _is_foreign(table) and (frame := _as_frame(key, table)) is not None:
-        pairs = [(series.name, series.to_native()) for series in frame.iter_columns()]
     else:
-        return None
+        frame = _as_frame(key, table) if _is_foreign(table) else None
+        if frame is None:
+            return None
+        pairs = [(series.name, series.to_native()) for series in frame.iter_columns()]
     columns = {tidy_name(str(name)): plain_array(key, values) for name, values in pairs}
     if len(columns) < len(pairs):
         raise InputError(f"{key} has two columns of one name.", key)
-    if len({column.shape for column in columns.values()}) != 1 or next(iter(columns.values())).ndim > 1:
+    shapes = {column.shape for column in columns.values()}
+    if len(shapes) != 1 or any(len(shape) > 1 for shape in shapes):
         raise InputError(f"{key} must have columns of one length, with one value in each row.", key)
     return columns
 
@@ -67,11 +70,9 @@ def numbers(key: str, values: Any) -> Array:
     if array.dtype.kind in NUMBER_KINDS:
         return array.astype(complex if array.dtype.kind == "c" else float, copy=False)
     if array.dtype.kind == "O":
-        for kind in (float, complex):
-            try:
-                return array.astype(kind)
-            except (TypeError, ValueError):
-                continue
+        is_complex = any(isinstance(cell, complex | np.complexfloating) for cell in array.flat)
+        with suppress(TypeError, ValueError):
+            return array.astype(complex if is_complex else float)
     raise InputError(f"{key} must hold only numbers.", key)
 
 
@@ -97,9 +98,9 @@ def _one_named_row(key: str, values: Any, names: Sequence[str]) -> NamedColumns 
     index = index_of(values)
     if index is None:
         return None
-    row = named_columns(key, dict(values.items())) if len(index) else None
-    # With one name, a series is usually that column itself.
-    return row if len(names) > 1 or (row and names[0] in row) else None
+    if len(names) == 1 and names[0] not in index:  # Then the series is that one column.
+        return None
+    return named_columns(key, dict(values.items()))
 
 
 def _side_by_side(key: str, columns: NamedColumns, names: Sequence[str]) -> Array:

@@ -9,7 +9,7 @@ from estlab.engine.core import Array
 from estlab.engine.core.errors import InputError
 from estlab.engine.numerics.calibration import Calibration
 from estlab.engine.numerics.regression import Coefficients, model_based_errors, model_based_weights
-from estlab.engine.scripting.frames import plain_array
+from estlab.engine.scripting.frames import named_columns, plain_array
 from estlab.engine.scripting.rules import checked_amount, checked_mean, covariance_root
 
 try:
@@ -110,6 +110,12 @@ class GenerativeRegressor(_LinearRegressor):
         self.covariance = covariance
         self.noise_variance = noise_variance
 
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit the model. If the targets and the prior both have names, they are matched by those."""
+        columns = named_columns("y", y)
+        self._target_names = None if columns is None else tuple(columns)
+        return super().fit(X, y)
+
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """Return the estimates. With `return_std`, also return each one's posterior sd, in the same shape."""
         estimates = super().predict(X)
@@ -141,11 +147,11 @@ class GenerativeRegressor(_LinearRegressor):
     def _prior(self, data: Calibration) -> tuple[Array, Array]:
         """Return the prior's mean, and a root of its covariance, in the units of y."""
         n_y = data.y.shape[1]
-        mean = data.units.y.mean if self.mean is None else checked_mean(self.mean, n_y, None)
+        mean = data.units.y.mean if self.mean is None else checked_mean(self.mean, n_y, self._target_names)
         if self.covariance is None:
             root = data.prior_root() * data.units.y.sd
         else:
-            root = covariance_root(self.covariance, n_y, None)
+            root = covariance_root(self.covariance, n_y, self._target_names)
         if np.iscomplexobj(mean) or np.iscomplexobj(root):
             raise InputError(
                 "A regressor's prior must be real. estlab.generative takes complex arrays.", "mean"

@@ -3,6 +3,7 @@
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LassoCV, LinearRegression, Ridge
 from sklearn.model_selection import GridSearchCV
@@ -41,6 +42,9 @@ def test_told_everything_the_generative_one_is_equation_15_and_knows_its_error()
     told = {"mean": [3, -1], "covariance": COVARIANCE, "noise_variance": 0.25}
     few = estlab.GenerativeRegressor(**told).fit(x[:9], y[:9])
     assert few.predict(x[:50]) == pytest.approx(estlab.generative(x[:9], y[:9], **told)(x[:50]))
+    named = pd.DataFrame(y[:9], columns=["u", "v"])
+    turned = estlab.GenerativeRegressor(**told | {"mean": {"v": -1, "u": 3}}).fit(x[:9], named)
+    assert turned.intercept_ == pytest.approx(few.intercept_)
     h = np.linalg.lstsq(np.c_[y[:9], np.ones(9)], x[:9])[0][:2].T
     assert few.posterior_covariance_ == pytest.approx(
         np.linalg.inv(np.linalg.inv(COVARIANCE) + h.T @ h / 0.25)

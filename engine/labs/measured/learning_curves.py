@@ -82,11 +82,11 @@ class LearningCurves(Statistics):
         reach = reach + _ROUNDING / 2 * middle
         return _Intervals(middle, middle - reach, middle + reach)
 
-    def leaders(self) -> list[str]:
-        """Return the best estimator at the current size, and then any that are not clearly worse."""
-        scores = self._intervals(self.current, list(range(len(self.keys))))
+    def leaders(self, keys: list[str]) -> list[str]:
+        """Return the best of these estimators at the current size, then any that are not clearly worse."""
+        scores = self._intervals(self.current, [self.keys.index(key) for key in keys])
         ranked = scores.middle.argsort(kind="stable")
-        return [self.keys[column] for column in ranked if scores.low[column] <= scores.high[ranked[0]]]
+        return [keys[place] for place in ranked if scores.low[place] <= scores.high[ranked[0]]]
 
     def score(self, key: str) -> float:
         """Return an estimator's score at the current size, as its curve shows it."""

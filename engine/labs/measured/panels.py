@@ -13,12 +13,12 @@ from estlab.engine.labs.measured.legend import ALL_ROWS, ENTRIES
 from estlab.engine.labs.measured.row_panels import estimates_panel, residuals_panel, split_panels
 from estlab.engine.labs.measured.rule_panels import rule_panels
 from estlab.engine.labs.measured.sentences import (
-    clear_leader,
     crossover_in_words,
     joined,
     main_answer,
     pair_has_skill,
     split_in_words,
+    winners,
 )
 from estlab.engine.labs.measured.settings import SAMPLE_CREDIT
 from estlab.engine.labs.measured.skill import blind_guesses
@@ -44,13 +44,14 @@ def view_of(study: Study, state: MeasuredState, wanted: Container[str]) -> View:
     """Return the panels. The two that show the split are slow in a large table, so they wait until wanted."""
     curves = LearningCurves(study, state.tally)
     answer = main_answer(study, state, curves)
+    best = next(iter(winners(study, state, curves)), None)
     (example,) = state.example
     rows = [
         (
             replace(estimates_panel(study, example), answer=answer),
             replace(_curves_panel(study, state, curves), answer=answer),
         ),
-        (*rule_panels(study, state, clear_leader(study, state, curves)), residuals_panel(study, example)),
+        (*rule_panels(study, state, best), residuals_panel(study, example)),
     ]
     if "rows" in wanted or "split" in wanted:
         rows.append(split_panels(study, state))

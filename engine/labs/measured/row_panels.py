@@ -22,7 +22,10 @@ from estlab.engine.labs.measured.state import Example, MeasuredState
 
 _MOST_DOTS = 500
 _MANY_DOTS = 100  # From this many on, they are drawn smaller.
-_RING = 6.0  # the area of the ring round a decisive row, in dots
+# These are the markers' areas, as multiples of the usual one.
+_SMALL_DOT = 0.8
+_LARGE_DOT = 1.3
+_RING = 6.0
 _ROOM = 0.5  # Estimates are in sight up to this share of the true range beyond each of its ends.
 _FILE_ROW = Axis("Row of the file", whole=True)
 _TIME = Axis("Rows in order of time", whole=True)
@@ -40,11 +43,12 @@ def shown_target(study: Study) -> Target:
 
 
 def _thinned(rows: Array) -> Array:
+    """Return evenly spaced ones of the rows, few enough to draw."""
     return rows[:: len(rows) // _MOST_DOTS + 1]
 
 
 def _dots(entry: LegendEntry, x: Array, y: Array) -> Points:
-    return entry.points(x, y, 1.3 if len(x) < _MANY_DOTS else 0.8)
+    return entry.points(x, y, _LARGE_DOT if len(x) < _MANY_DOTS else _SMALL_DOT)
 
 
 def _ends(values: Array) -> Array:

@@ -36,13 +36,7 @@ def rule_panels(study: Study, state: MeasuredState, best: str | None) -> tuple[P
     """Return the panel of all the rules. If it flattens the `best` one, that also has a panel of its own."""
     target = shown_target(study)
     names = study.picked.observations
-    weights = {}
-    for fitted in state.fitted:
-        for key, coefficients in fitted.coefficients.items():
-            weights[key] = (
-                coefficients[1:, target.column] * study.rows.x_sds / study.rows.y_sds[target.column]
-            )
-
+    weights = _weights_in_sds(study, state, target.column)
     title = f"The weights for {target.name}"
     answer = (
         f"A weight says by how many sds the estimate of {target.name} moves "
@@ -60,9 +54,19 @@ def rule_panels(study: Study, state: MeasuredState, best: str | None) -> tuple[P
     return together, replace(alone, subtitle="the best rule, on its own scale")
 
 
+def _weights_in_sds(study: Study, state: MeasuredState, target: int) -> dict[str, Array]:
+    """Return each linear rule's weights for one target, as (N_x,). There are none before the second trial."""
+    to_sds = study.rows.x_sds / study.rows.y_sds[target]
+    weights = {}
+    for fitted in state.fitted:
+        for key, coefficients in fitted.coefficients.items():
+            weights[key] = coefficients[1:, target] * to_sds  # Row 0 has the intercepts.
+    return weights
+
+
 def _spectrum(names: Sequence[str]) -> _Spectrum | None:
     """Return the numbers in the names as an axis, if the names differ in nothing else."""
-    matches = [match for name in names if (match := _NUMBERED_NAME.fullmatch(name))]
+    matches = list(filter(None, map(_NUMBERED_NAME.fullmatch, names)))
     patterns = {(match["before"].strip(" _"), match["after"].strip(" _")) for match in matches}
     if len(matches) < len(names) or len(patterns) > 1:
         return None
@@ -72,6 +76,7 @@ def _spectrum(names: Sequence[str]) -> _Spectrum | None:
 
 
 def _curves(study: Study, weights: Mapping[str, Array], spectrum: _Spectrum, key: str, title: str) -> Panel:
+    """Return a panel with each rule's weights as a curve along the spectrum."""
     order = spectrum.positions.argsort()
     x = spectrum.positions[order]
     marks = [Line("No weight", (), GUIDE, x[[0, -1]], np.zeros(2))]

@@ -27,11 +27,13 @@ def main_answer(study: Study, state: MeasuredState, curves: LearningCurves) -> s
     return joined([f"{start} {_verdict(study, state, curves)}", decisive_rows_in_words(study, state)])
 
 
-def clear_leader(study: Study, state: MeasuredState, curves: LearningCurves) -> str | None:
-    """Return the best estimator at the current size, if it clearly beats every blind guess."""
-    best, *_ = curves.leaders()
+def winners(study: Study, state: MeasuredState, curves: LearningCurves) -> list[str]:
+    """Return the best estimator at the current size, then any level with it. With no skill, none wins."""
     (example,) = state.example
-    return best if has_clear_skill(study, example, best, curves.score(best)) else None
+    if not any(has_clear_skill(study, example, key, curves.score(key)) for key in curves.keys):
+        return []
+    guess = best_guess(study.rows)
+    return curves.leaders([key for key in curves.keys if curves.score(key) < guess.score])
 
 
 def pair_has_skill(study: Study, state: MeasuredState, curves: LearningCurves) -> bool:
@@ -49,11 +51,12 @@ def _verdict(study: Study, state: MeasuredState, curves: LearningCurves) -> str:
     if min(map(curves.score, curves.keys)) >= guess.score:
         so_far = " so far" if curves.trials < FEWEST_TO_JUDGE else ""
         return f"no estimator beats {_GUESSES[guess.key]}{so_far}."
-    best = clear_leader(study, state, curves)
-    if best is None:
+    leaders = winners(study, state, curves)
+    if not leaders:
         return f"no estimator clearly beats {_GUESSES[guess.key]}. {_why_unclear(study)}"
 
-    name, *level = (study.estimators[key].label for key in curves.leaders())
+    best = leaders[0]
+    name, *level = (study.estimators[key].label for key in leaders)
     error = _error_in_words(study, curves.score(best))
     leaves = "typically leaves" if curves.is_median(best) else "leaves"
     if len(curves.keys) == 1:
