@@ -18,8 +18,6 @@ from estlab.engine.course.list_columns import (
 from estlab.engine.course.list_file import ListFile, ListRow, read_list_file
 from estlab.engine.course.names import id_sign, words_of
 
-POINTS_POSSIBLE = "points possible"  # Canvas names its row of the highest marks so.
-
 _MAX_BYTES = 5_000_000
 _ROOM_FOR_OTHER_ROWS = 30  # titles, headings, and the rows that Canvas adds
 _TEST_STUDENT = {"test", "student"}  # Canvas enrols one in every course.
@@ -70,7 +68,7 @@ class ClassList:
             name_parts = [row.cell(column) for column in self.columns.names]
             name = " ".join(part for part in name_parts if part)
             student_id = "" if self.columns.id is None else row.cell(self.columns.id).lstrip(_GUARDS)
-            has_whole_name = bool(name) and all(name_parts)
+            has_whole_name = bool(words_of(name)) and all(name_parts)
             if (student_id or has_whole_name) and set(words_of(name)) != _TEST_STUDENT:
                 rows_by_student.setdefault((name, student_id), []).append(index)
         return [
@@ -99,8 +97,13 @@ class ClassList:
         return found[0] if found else ""
 
 
+def states_highest_marks(row: ListRow) -> bool:
+    """Tell whether this is the row in which Canvas gives each column's highest mark."""
+    return any(cell.strip() == "Points Possible" for cell in row.cells)
+
+
 def _may_be_a_student(row: ListRow) -> bool:
-    return any(cell.strip() for cell in row.cells) and row.cell(0).casefold() != POINTS_POSSIBLE
+    return any(cell.strip() for cell in row.cells) and not states_highest_marks(row)
 
 
 def read_class_list(path: Path, given_ids: Collection[str]) -> ClassList:

@@ -1,6 +1,7 @@
 """What each student gets back, and the model solutions. The window lays feedback out as a PDF."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -30,14 +31,9 @@ class StudentsQuestion:
         self.experiment: Experiment | None = scene.experiment_for(student) if scene else None
         self._unknown_settings = set(scene.vary) if scene and student is None else set()
 
-    @property
-    def needs_id(self) -> bool:
-        """Whether the student's ID chose settings of this step, and is not known."""
-        return bool(self._unknown_settings)
-
     def filled_in(self, text: str) -> str:
-        """Replace each {{setting}} by the student's value, or by a question mark if that is unknown."""
-        known = PLACEHOLDER.sub(lambda found: "?" if found[1] in self._unknown_settings else found[0], text)
+        """Replace each {{setting}} by the student's value, or by three dots if that is unknown."""
+        known = PLACEHOLDER.sub(lambda found: "…" if found[1] in self._unknown_settings else found[0], text)
         return filled_in(known, self.experiment)
 
     def answer_text(self) -> str:
@@ -57,7 +53,10 @@ class StudentsQuestion:
             return verdict.expected[question.id]
         # It was not answered, so there is no run. A key that needs only the settings can still be given.
         is_formula = question.kind == "number" and isinstance(question.answer, str)
-        if question.answer is None or question.reads_results or (is_formula and self.needs_id):
+        needs_id = is_formula and not self._unknown_settings.isdisjoint(
+            re.findall(r"\w+", str(question.answer))
+        )
+        if question.answer is None or question.reads_results or needs_id:
             return ""
         with suppress(InputError):
             start = Run.begin(self.experiment.build()) if is_formula and self.experiment else None
@@ -110,21 +109,16 @@ def _score(book: Gradebook, row: Row, question: Question) -> str:
 def feedback_names(book: Gradebook) -> Iterator[tuple[str, Row]]:
     """Yield a file name for each student who handed in or has a total.
 
-    It starts as the course site named the hand-in, so that the site knows whom it is for. The name of a
-    team's account says nothing of the member, so their own name follows it.
+    It starts as the course site named the hand-in, so that the site knows whom it is for. But one student's
+    feedback must not go to an account that several share.
     """
     rows = [row for row in book.rows if row.verdict or book.total(row) is not None]
-    prefixes = [row.person.sender.prefix for row in rows if row.person.sender]
+    accounts = {row: row.person.own_account for row in rows}
+    users = Counter(sender.account for sender in accounts.values() if sender)
     taken = set()
     for number, row in enumerate(rows, 1):
-        own_name = f"{row.name} {row.id}".strip()
-        sender = row.person.sender
-        if sender is None:
-            stem = own_name
-        elif prefixes.count(sender.prefix) > 1:
-            stem = f"{sender.prefix}_{own_name}"
-        else:
-            stem = sender.prefix
+        sender = accounts[row]
+        stem = sender.prefix if sender and users[sender.account] == 1 else f"{row.name} {row.id}".strip()
         stem = _FORBIDDEN_IN_NAMES.sub("-", stem)[-_LONGEST_NAME:].lstrip(". ")
         if stem.casefold() in taken:
             stem += f"_{number}"

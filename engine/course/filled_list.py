@@ -3,10 +3,11 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from statistics import mode
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.wording import counted
-from estlab.engine.course.class_list import POINTS_POSSIBLE, ClassList, ListedStudent
+from estlab.engine.course.class_list import ClassList, ListedStudent, states_highest_marks
 from estlab.engine.course.gradebook import Gradebook, spell_mark
 from estlab.engine.course.names import words_of
 from estlab.engine.files.exports import as_text
@@ -158,7 +159,7 @@ def highest_mark(class_list: ClassList, column: int) -> float | None:
     if stated := _HIGHEST_IN_HEADING.search(class_list.headings[column]):
         return _number(stated[1])
     for row in class_list.file.rows:
-        if row.cell(0).casefold() == POINTS_POSSIBLE:
+        if states_highest_marks(row):
             return _number(row.cell(column))
     # Moodle's worksheet repeats it for every student in the next column, with two decimals.
     beside = set(_cells(class_list, column + 1))
@@ -177,9 +178,9 @@ def _number(cell: str) -> float | None:
 
 
 def _decimal_mark(class_list: ClassList) -> str:
-    """Give the mark of the list's own numbers. With none, semicolons show a language that uses the comma."""
-    for row in class_list.file.rows:
-        for cell in row.cells:
-            if number := _DECIMAL_NUMBER.fullmatch(cell.strip()):
-                return number[1]
+    """Give the mark that most numbers have. With none, semicolons show a language that uses the comma."""
+    cells = (cell.strip() for row in class_list.file.rows for cell in row.cells)
+    marks = [number[1] for cell in cells if (number := _DECIMAL_NUMBER.fullmatch(cell))]
+    if marks:
+        return mode(marks)
     return "," if class_list.file.separator == ";" else "."

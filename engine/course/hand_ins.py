@@ -49,17 +49,22 @@ _ACCOUNTS = {
 class Sender:
     """The account that uploaded a file, as the course site wrote it into the file's path."""
 
-    account: str  # such as "Moodle 123"
+    site: str
+    number: str
     name: str
     prefix: str  # The site knows by it whom a returned file is for.
     is_late: bool
+
+    @property
+    def account(self) -> str:
+        return f"{self.site} {self.number}"
 
 
 def _sender_of(path: str) -> Sender | None:
     for site, pattern in _ACCOUNTS.items():
         if found := pattern.search(path):
             is_late = bool(found.groupdict().get("late"))
-            return Sender(f"{site} {found['number']}", found["name"], found["prefix"], is_late)
+            return Sender(site, found["number"], found["name"], found["prefix"], is_late)
     return None
 
 

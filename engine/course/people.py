@@ -28,8 +28,14 @@ class Person:
     labels: list[str]  # Typed marks find the person by these. The surest comes first.
 
     @property
-    def sender(self) -> Sender | None:
-        return next((file.sender for file in self.files if file.sender), None)
+    def own_account(self) -> Sender | None:
+        """The account that sent their files, unless the class list shows it to be a team's or another's."""
+        for sender in (file.sender for file in self.files if file.sender):
+            if self.listed is None or id_sign(sender.number) in self.listed.id_signs:
+                return sender
+            if are_alike(sender.name, self.listed.name):
+                return sender
+        return None
 
     def lateness(self, verdict: Verdict) -> str:
         """Say which sign shows that this work was late. It is empty if none does."""

@@ -117,7 +117,7 @@ def test_in_a_teams_folder_each_keeps_their_pdf_and_the_marker_assigns_the_rest(
     reports = {row.name: row.verdict.report.path.stem for row in book.rows if row.verdict}
     assert (reports.pop("Ada Byron"), reports.pop("Bo Li")) == ("a", "bo-li-report")
     (stray,) = (row for row in book.rows if row.name in reports)
-    assert len({name for name, _ in feedback_names(book)}) == 3
+    assert {"Ada Byron 1_feedback.pdf", "Bo Li 2_feedback.pdf"} < set(dict(feedback_names(book)))
     if class_list is None:
         return
 
@@ -255,7 +255,7 @@ def test_a_pdf_gets_its_model_solution_only_from_the_id_that_chose_its_settings(
     book = Gradebook(sheet, classwork.people, classwork.store)
     row = book.rows[0]
     assert StudentsQuestion(book, row, book.questions[1]).model_solution() == "secret solution"
-    assert "Twice ??" in texts_of(book, row)
+    assert "Twice …?" in texts_of(book, row)
     book.write(row, Kind.SETTINGS_ID, typed)
     assert {f"Twice {pairs[typed]}?", f"*Solution:* **{2 * pairs[typed]}.** secret solution"} <= set(
         texts_of(book, row)

@@ -67,7 +67,9 @@ class AnswerCard(Scroller):
         no_answer = "Not answered." if row.has_work else "There is no saved work to show."
         self.answer.setText(text or no_answer)
         self._solution_title.setText("Model solution")
-        no_solution = "It depends on the student's own run." if question.answer else "None is given."
+        no_solution = (
+            "It depends on the student's own settings or run." if question.answer else "None is given."
+        )
         self.solution.show_markdown(theirs.model_solution() or no_solution)
 
     def show_overall(self, name: str, row: Row) -> None:
