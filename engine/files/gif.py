@@ -13,8 +13,8 @@ from estlab.engine.core.charts import PALETTE
 _KEPT_COLOURS = ["white", *(on_white for on_white, _ in PALETTE.values())]
 # Pillow takes one more entry of the palette, to mark the pixels that have not changed since the last frame.
 _CHOSEN_COLOURS = 255 - len(_KEPT_COLOURS)
-# With this mask, red, green and blue go in steps of 2. That is not seen, and makes the file smaller.
-_EVEN_LEVELS = 0xFEFEFE
+# Red, green and blue are rounded to steps of 3 out of 255. That is hardly seen, and makes the file smaller.
+_ROUNDED_LEVELS = [3 * round(level / 3) for level in range(256)]
 
 
 def gif_bytes(pictures: Iterable[Image.Image], seconds: Sequence[float]) -> bytes:
@@ -47,8 +47,9 @@ def _with_palette(picture: Image.Image) -> Image.Image:
 
 
 def _as_numbers(picture: Image.Image) -> Array:
-    """Return each pixel's colour as one number, whose lowest three bytes are its red, green and blue."""
-    return np.frombuffer(picture.convert("RGBX").tobytes(), "<u4") & _EVEN_LEVELS
+    """Return each pixel's rounded colour as one number, whose lowest bytes are its red, green and blue."""
+    rounded = picture.point(3 * _ROUNDED_LEVELS)  # Pillow takes a table for each of the three.
+    return np.frombuffer(rounded.convert("RGBX").tobytes(), "<u4")
 
 
 def _median_cut(pixels: Array) -> tuple[Array, list[int]]:

@@ -12,6 +12,7 @@ from estlab.engine.files.figures.style import Room, font_size, line_height, mark
 from estlab.engine.files.figures.text import literal, width_of
 
 _PICTURE_SHARE = 0.94  # A picture takes this share of its slot's width, which leaves a gap to the next.
+_WORDS_SHARE = 0.88  # Words take less, so that two captions do not read as one.
 _NARROWEST_SLOT = 0.05  # In inches. A figure that is far too small must still be drawn.
 _FRAME_WIDTH = 1.5  # In points, at the usual font size.
 
@@ -82,7 +83,8 @@ def _size_of_words(panel: Panel, slot_width: float) -> float:
     """Return the font size at which every label and caption fits its slot."""
     words = "\n".join(f"{picture.label}\n{picture.caption}" for picture in panel.pictures)
     widest = width_of(words, small_size())
-    return small_size() * slot_width / max(widest, slot_width)
+    room = _WORDS_SHARE * slot_width
+    return small_size() * room / max(widest, room)
 
 
 def _draw_picture(axes: Axes, picture: Picture, grid: GalleryGrid) -> None:

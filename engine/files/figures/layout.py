@@ -17,6 +17,8 @@ from estlab.engine.files.figures.text import count_lines, wrapped
 _SIDE_MARGINS = 0.2  # Both together.
 _LEAST_ROOM = 0.2  # A figure that is far too small must still be drawn.
 _SCALE_WIDTH = 4  # A y axis or a colour bar, with its words, is about so many font sizes wide.
+_LONGEST_SHORT_NOTE = 2  # In lines.
+_LONG_NOTE_SHARE = 0.83  # It gives 5.5 points in a journal's column.
 _TITLE_LINES = 2  # A title and the margins take the height of so many lines.
 
 # These give a figure its height when the user has chosen no size.
@@ -36,9 +38,17 @@ def room_in(place: Place, panel: Panel) -> Room:
     return Room(width, max(place.height - _words_height(panel, width), _LEAST_ROOM))
 
 
+def note_size(note: str, width: float) -> float:
+    """Return the note's font size. A long note is set smaller, so that it leaves the plot its room."""
+    is_long = count_lines(wrapped(note, width, small_size())) > _LONGEST_SHORT_NOTE
+    return _LONG_NOTE_SHARE * small_size() if is_long else small_size()
+
+
 def _words_height(panel: Panel, width: float) -> float:
-    note_lines = count_lines(wrapped(panel.note, width, small_size()))
-    return _TITLE_LINES * line_height(font_size()) + note_lines * line_height(small_size())
+    """Return the height of the panel's title, margins and note."""
+    size = note_size(panel.note, width)
+    note_lines = count_lines(wrapped(panel.note, width, size))
+    return _TITLE_LINES * line_height(font_size()) + note_lines * line_height(size)
 
 
 def natural_height(view: View, entries: Sequence[LegendEntry], width: float) -> float:

@@ -64,9 +64,10 @@ def _as_drawn(style: Style, marks: Sequence[Mark]) -> Style:
     """Return an entry's style with only the line, the dashes and the marker that its marks have."""
     if any(isinstance(mark, Heat | Arrows) for mark in marks):
         return style
-    dashes_of_lines = [mark.style.dash for mark in marks if isinstance(mark, Line) and mark.style.joined]
-    if dashes_of_lines and style.dash not in dashes_of_lines:
-        style = replace(style, dash=dashes_of_lines[0])
+    dashes_of_lines = {mark.style.dash for mark in marks if isinstance(mark, Line) and mark.style.joined}
+    if len(dashes_of_lines) == 1:  # With several, other entries say what each means.
+        (dash,) = dashes_of_lines
+        style = replace(style, dash=dash)
     markers = [marker for marker in map(_marker_of, marks) if marker]
     if not markers:
         return replace(style, marker=None, joined=True)

@@ -16,7 +16,7 @@ from estlab.engine.core.ticks import ticks
 from estlab.engine.files.figures.colours import add_colour_bar
 from estlab.engine.files.figures.gallery import fit_gallery_words
 from estlab.engine.files.figures.labels import Label, keep_clear
-from estlab.engine.files.figures.layout import has_axes, room_in, width_beside_axes
+from estlab.engine.files.figures.layout import has_axes, note_size, room_in, width_beside_axes
 from estlab.engine.files.figures.marks import draw_marks
 from estlab.engine.files.figures.style import POINTS_PER_INCH, RULING, font_size, on_white, small_size
 from estlab.engine.files.figures.text import literal, width_of, wrapped
@@ -130,15 +130,16 @@ class Plot:
         drop = _NOTE_DROP_UNDER_NAMES if has_names else _NOTE_DROP
         middle = self._place.left + self._place.width / 2
         above = self._axes.xaxis.label if has_axes(panel) else self._axes
+        size = note_size(panel.note, self._room.width)
         note = _Note(
-            literal(wrapped(panel.note, self._room.width, small_size())),
+            literal(wrapped(panel.note, self._room.width, size)),
             xy=(middle, 0),
             xycoords=(self._axes.figure.dpi_scale_trans, above),
             xytext=(0, -drop * font_size()),
             textcoords="offset points",
             ha="center",
             va="top",
-            size=small_size(),
+            size=size,
             color=on_white("grey"),
             clip_on=False,
         )
