@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Protocol
 
 from estlab.engine import VERSION
-from estlab.engine.cli.course import add_course_commands
+from estlab.engine.cli.course import add_verify_command
+from estlab.engine.cli.lesson import add_lesson_command
 from estlab.engine.cli.printing import aligned as aligned
 from estlab.engine.cli.printing import main_answer as main_answer
 from estlab.engine.cli.printing import printable as printable
@@ -92,7 +93,8 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, prog="estlab", metavar="COMMAND")
 
     add_run_command(commands)
-    add_course_commands(commands)
+    add_verify_command(commands)
+    add_lesson_command(commands)
 
     commands.add_parser("presets", help="list the presets").set_defaults(command=_list_presets)
 

@@ -1,41 +1,24 @@
-"""The commands `verify` and `lesson`."""
+"""The command `verify`."""
 
 import argparse
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from estlab.engine import VERSION
+from estlab.engine.cli.lesson import read_lessons
 from estlab.engine.cli.printing import aligned, printable
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.wording import counted
 from estlab.engine.course.classwork import Classwork
-from estlab.engine.course.keys import has_key, read_keys
 from estlab.engine.course.marking import Marker
 from estlab.engine.course.marks_file import MarksFile, take_in_spreadsheets
 from estlab.engine.course.marks_table import Line, brief_table, lines_of
 from estlab.engine.course.store import Kind
 from estlab.engine.files.disk import make_folder, write_files
-from estlab.engine.lessons.lesson import Lesson, Student
-from estlab.engine.lessons.library import BUNDLED, SHEETS, bundled_lesson, save_student_copy
-from estlab.engine.lessons.rehearsal import rehearse
 
 
-def add_course_commands(commands: Any) -> None:
-    _add_verify(commands.add_parser("verify", help="check and mark saved work"))
-    _add_lesson(commands.add_parser("lesson", help="play a lesson with no window, and print its answers"))
-
-
-def _read_lessons(source: str) -> list[Lesson]:
-    """Give a built-in lesson by its name, or the lessons in a file."""
-    is_bundled = source in BUNDLED and not Path(source).is_file()
-    return [bundled_lesson(source)] if is_bundled else read_keys(Path(source))
-
-
-# estlab verify
-
-
-def _add_verify(parser: argparse.ArgumentParser) -> None:
+def add_verify_command(commands: Any) -> None:
+    parser = commands.add_parser("verify", help="check and mark saved work")
     add = parser.add_argument
     add("source", type=Path, metavar="FILE_OR_FOLDER", help="an .estlab file, or a folder or zip of them")
     add("--lesson", metavar="FILE", help="the teacher's file, or your lesson with its answers")
@@ -53,7 +36,7 @@ def _verify(options: argparse.Namespace) -> int:
     """Return 1 if any student's work fails, and otherwise 0."""
     from tqdm import tqdm
 
-    keys = _read_lessons(options.lesson) if options.lesson else []
+    keys = read_lessons(options.lesson) if options.lesson else []
     classwork = Classwork(options.source)
     _check_outputs(options)
     with tqdm(total=len(classwork.files), unit=" files", leave=False, disable=None) as bar:
@@ -136,37 +119,3 @@ def _write_gradebook(classwork: Classwork, path: Path, grade_column: str | None)
         )
     for warning in warnings:
         print(printable(warning))
-
-
-# estlab lesson
-
-
-def _add_lesson(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("source", metavar="FILE_OR_NAME", help=f"a lesson (.md), or one of {', '.join(BUNDLED)}")
-    add("--student", metavar="ID", help="with the settings that this student gets")
-    add("--for-students", type=Path, metavar="COPY.md", help="only write a copy with no answers")
-    parser.set_defaults(command=_lesson)
-
-
-def _lesson(options: argparse.Namespace) -> int:
-    """Return 1 if the lesson has a mistake, and otherwise 0."""
-    lesson, *others = _read_lessons(options.source)
-    if others:
-        raise InputError(f"{options.source} holds several lessons. Unpack it, and name one of them.")
-    if options.for_students:
-        for name in save_student_copy(lesson, options.for_students):
-            print(f"Put {name} beside it.")
-        print(f"Wrote {options.for_students}.")
-        return 0
-    if options.source in SHEETS and not has_key(lesson):
-        raise InputError(
-            f"The app has {options.source} without its answers. Unpack the teacher's file, "
-            f"estlab-{VERSION}-teachers.zip, and name its {options.source}.md."
-        )
-    student = Student("", options.student) if options.student else None
-    has_mistakes = False
-    for is_sound, line in rehearse(lesson, student):
-        print(line if is_sound else f"MISTAKE, {line}", flush=True)
-        has_mistakes = has_mistakes or not is_sound
-    return 1 if has_mistakes else 0
