@@ -253,7 +253,8 @@ def _run_menu(views: Views) -> Menu:
         return playback().heading_for > Position(playback().run.lab.first)
 
     def can_go_on() -> bool:
-        return playback().heading_for.steps < playback().run.end
+        run = playback().run
+        return run.lab.tour is not None or playback().heading_for.steps < run.end
 
     def is_pinned() -> bool:
         return views.session.comparison.pinned is not None

@@ -109,10 +109,9 @@ class Page(QWidget):
 
     def _show_frame(self, frame: Frame) -> None:
         playback = self.session.playback
-        pace = playback.run.lab.pace
         seconds = PHASE_SECONDS
-        if pace and playback.playing:
-            seconds = min(seconds, _MOVING_SHARE / pace.per_second)
+        if playback.pace:
+            seconds = min(seconds, _MOVING_SHARE / playback.pace.per_second)
         by = phase_apart(self._shown_run, frame.run)
         has_other_settings = self._shown_run is None or self._shown_run.lab is not frame.run.lab
         self.canvas.show_view(frame.view, by, seconds, together=has_other_settings)
@@ -160,6 +159,8 @@ class Page(QWidget):
     def _obey(self, command: Command) -> None:
         if command.sound:
             self.sound_wanted.emit(command)
+        elif command.tours:
+            self.session.playback.play_tour()
         elif not command.table:
             self._change(command.changes(self.session.settings))
         elif self.session.playback.has_result and not self.canvas.covered:

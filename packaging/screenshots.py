@@ -23,6 +23,13 @@ def _mid_update(window: "Window") -> None:
     window.views.session.playback.head_for(Position(60, 9))
 
 
+def _mid_sampling(window: "Window") -> None:
+    from estlab.engine.core.run import Position
+
+    session = window.views.session
+    session.playback.head_for(Position(session.run.end, 8))
+
+
 def _sheet(window: "Window") -> None:
     from estlab.engine.lessons.lesson import Student
     from estlab.engine.lessons.library import bundled_lesson
@@ -51,6 +58,7 @@ SHOTS: dict[str, tuple[str, Callable[["Window"], None] | None]] = {
     "bayes": ("bayes-three-costs", None),
     "classical": ("classical-outliers", None),
     "gan": ("gan-easy", _mid_update),
+    "diffusion": ("diffusion-easy", _mid_sampling),
     "images": ("images-faces", None),
     "restore": ("restore-projections", None),
     "photo": ("restore-photo", None),

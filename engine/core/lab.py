@@ -107,6 +107,9 @@ class Lab(ABC, Generic[State, Draw]):
     saved_checkpoints = 0  # A saved file keeps so many of them, or all if it is 0.
     parallel = False  # Its draws are worth threads of their own.
     pace: Pace | None = None  # With None it plays as fast as it can.
+    # With a pace here, its phases are a tour: they show the state at work, and are no part of the next step.
+    # So the finished run has them too, and stepping through them leaves the run where it is.
+    tour: Pace | None = None
 
     # How marking checks it. Another processor repeats a run to rounding if it is "exact", within its error
     # bars if it is "statistical", and for only a few steps if it is "training".
@@ -204,6 +207,7 @@ class Command:
     advice: str = "Let the run go on."  # It is shown if that table is empty.
     sound: str = ""  # It plays this sound, in place of a change.
     saves: bool = False  # That sound is saved, and not played.
+    tours: bool = False  # It plays the lab's tour, in place of a change.
 
 
 @dataclass(frozen=True)

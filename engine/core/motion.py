@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.charts import Flow, Mark, Panel, Points, View
+from estlab.engine.core.charts import Flow, Mark, Panel, Points, Span, View
 
 PHASE_SECONDS = 1.0  # A motion takes so long, unless the run plays faster.
 _MOVING_FIELDS = ("x", "y", "dx", "dy", "sizes", "values")
@@ -14,7 +14,7 @@ _TRIPS = 3  # Points that leave in turn each travel for a third of the motion.
 
 def moves(panel: Panel) -> bool:
     """Return whether anything in the panel moves."""
-    if panel.starts:
+    if panel.starts or panel.start_frame:
         return True
     for mark in panel.marks:
         if isinstance(mark, Flow) and (mark.flights or any(moves(box.panel) for box in mark.boxes)):
@@ -53,7 +53,16 @@ def panel_at(panel: Panel, fraction: float) -> Panel:
             marks.append(_between(starts[mark.name], mark, share))
         else:
             marks.append(mark)
-    return replace(panel, marks=tuple(marks), starts=())
+    return replace(panel, marks=tuple(marks), frame=_frame_at(panel, share), starts=(), start_frame=None)
+
+
+def _frame_at(panel: Panel, share: float) -> tuple[Span, Span] | None:
+    """Return the limits that lie this share of the way from the panel's `start_frame` to its frame."""
+    if panel.start_frame is None or panel.frame is None:
+        return panel.frame
+    start = np.array(panel.start_frame)
+    (left, right), (bottom, top) = (start + share * (np.array(panel.frame) - start)).tolist()
+    return (left, right), (bottom, top)
 
 
 def _between(start: Mark, end: Mark, share: float) -> Mark:

@@ -71,7 +71,8 @@ def _row_places(panels: Sequence[Panel], area: Place, line: float) -> Places:
 
     shares = [panel.width for panel in panels]
     is_squeezed = area.width * first.width / sum(shares) < 0.9 * area.height
-    if len(panels) == 3 and first.square and is_squeezed:
+    are_equals = all(panel.square for panel in panels)
+    if len(panels) == 3 and first.square and is_squeezed and not are_equals:
         first_width = min(0.58 * area.width, 1.15 * area.height)
         rest = area._replace(left=first_width, width=area.width - first_width)
         return {first.key: area._replace(width=first_width)} | _stacked(others, rest, line)

@@ -118,7 +118,7 @@ class Run:
     def showing(self, phase: int) -> Self:
         """Show that many phases of the next step as done, unless that step would halt."""
         try:
-            if phase:
+            if phase and not self.lab.tour:
                 self.lab.step(self.state, self.lab.draw(self.index))
         except Halted as reason:
             return replace(self, halted=str(reason))
@@ -207,13 +207,18 @@ def _draws(lab: Lab[Any, Any], steps: range, threads: int) -> Generator[Any, Non
 
 def position_at(lab: Lab[Any, Any], done: int | None, phase: int = 0) -> Position:
     """Return the first moment at which the status bar's count reaches `done`. None stands for the end."""
-    if done is None:
-        return Position(lab.steps)
-    steps = bisect_left(range(lab.steps), done, key=lambda index: lab.progress(index).done)
-    steps = max(steps, lab.first)
-    if steps >= lab.steps:
+    steps = lab.steps
+    if done is not None:
+        steps = bisect_left(range(lab.steps), done, key=lambda index: lab.progress(index).done)
+    return held_within(lab, Position(max(steps, lab.first), phase))
+
+
+def held_within(lab: Lab[Any, Any], position: Position) -> Position:
+    """Return the position, or the last one before it that the lab has."""
+    steps = min(position.steps, lab.steps)
+    if steps == lab.steps and not lab.tour:
         return Position(steps)
-    return Position(steps, min(phase, len(lab.phases(steps))))
+    return Position(steps, min(position.phase, len(lab.phases(steps))))
 
 
 def moved(lab: Lab[Any, Any], position: Position, by: int, stride: str = "phase") -> Position:
@@ -224,6 +229,8 @@ def moved(lab: Lab[Any, Any], position: Position, by: int, stride: str = "phase"
     current = min(position.steps, lab.steps - 1)
     if stride == "step" or not lab.phases(current):
         return _moved_by_a_step(lab, position, by)
+    if lab.tour:
+        return _moved_in_tour(lab, position, by, stride)
     indices = range(current, lab.steps) if by > 0 else range(current, -1, -1)
     for index in indices:
         names = enumerate(lab.phases(index), 1)
@@ -237,8 +244,23 @@ def moved(lab: Lab[Any, Any], position: Position, by: int, stride: str = "phase"
     return Position(lab.steps if by > 0 else lab.first)
 
 
+def _moved_in_tour(lab: Lab[Any, Any], position: Position, by: int, stride: str) -> Position:
+    """Return the tour's next or previous stop. A run at rest counts as just past the tour's end.
+
+    Going on from the end starts the tour again.
+    """
+    steps, phase = position
+    stops = [stop for stop, name in enumerate(lab.phases(steps), 1) if stride in ("phase", name)]
+    if by > 0:
+        return Position(steps, next((stop for stop in stops if stop > phase), stops[0]))
+    earlier = [stop for stop in stops if stop < phase or phase == 0]
+    return Position(steps, max(earlier, default=stops[0]))
+
+
 def _moved_by_a_step(lab: Lab[Any, Any], position: Position, by: int) -> Position:
     steps, phase = position
+    if lab.tour:
+        phase = 0
     if by > 0:
         # With all its phases shown, a step is as good as done, so the next one is taken too.
         is_as_good_as_done = phase > 0 and phase == len(lab.phases(steps))

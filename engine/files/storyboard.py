@@ -45,14 +45,15 @@ def run_shots(run: Run, frames: int = USUAL_FRAMES) -> Iterator[Shot]:
 
 
 def phase_shots(run: Run, phases: int) -> Iterator[Shot]:
-    """Yield that many phases, from the moment on screen. At the end of a run they are its first ones."""
-    position = Position(run.lab.first) if run.finished else run.position
+    """Yield that many phases, from the moment on screen. If there are none left, they are the run's first."""
+    has_none_left = run.finished and not run.lab.tour
+    position = Position(run.lab.first) if has_none_left else run.position
     if position.phase == 0:  # The run stands between two steps, so the next phase is the first to show.
         position = moved(run.lab, position, 1)
     for _ in range(phases):
         run = run.seek(position.steps).showing(position.phase)
         yield Shot(run, seconds=_READING_SECONDS, in_motion=True)
-        if run.halted or run.finished:
+        if run.halted or (run.finished and not run.phase):
             return
         position = moved(run.lab, position, 1)
 

@@ -8,6 +8,7 @@ from estlab.engine.core.lab import Lab, LabEntry
 from estlab.engine.core.settings import Settings, did_you_mean
 from estlab.engine.labs.bayes import BAYES
 from estlab.engine.labs.classical import CLASSICAL
+from estlab.engine.labs.diffusion import DIFFUSION
 from estlab.engine.labs.gan import GAN
 from estlab.engine.labs.images import IMAGES
 from estlab.engine.labs.linear import LINEAR
@@ -15,7 +16,7 @@ from estlab.engine.labs.measured import MEASURED
 from estlab.engine.labs.restore import RESTORE
 
 LABS: dict[str, LabEntry] = {
-    entry.name: entry for entry in (LINEAR, BAYES, CLASSICAL, GAN, IMAGES, RESTORE, MEASURED)
+    entry.name: entry for entry in (LINEAR, BAYES, CLASSICAL, GAN, DIFFUSION, IMAGES, RESTORE, MEASURED)
 }
 
 

@@ -140,8 +140,11 @@ def _position(keys: StepKeys | PinKeys, experiment: Experiment) -> int | None:
     end = lab.progress(lab.steps)
     if keys.position > end.total:
         raise InputError(f"position is past the run's end, at {end.total:,} {end.unit}.", "position")
-    pauses = {"position", "phase"} & keys.model_fields_set
-    return keys.position if pauses else None
+    if "position" in keys.model_fields_set:
+        return keys.position
+    if "phase" not in keys.model_fields_set:
+        return None
+    return end.total if lab.tour else 0  # A tour shows the trained model, unless the step says otherwise.
 
 
 def _panel_state(step: StepKeys) -> PanelState:

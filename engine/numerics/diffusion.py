@@ -13,6 +13,7 @@ import numpy as np
 from numpy.random import Generator
 
 from estlab.engine.core import Array
+from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.numerics.network import Network
 from estlab.engine.numerics.optimisers import Learner, adam
 
@@ -22,6 +23,8 @@ _BETA1 = 0.9
 _BETA2 = 0.99
 _LOG_LEVEL_UNIT = 2.0  # log σ spans about 8, and this brings it near the size of the other inputs.
 _FULLY_DAMPED = 40.0  # More would lead to subnormal numbers, with which the processor is slow.
+_LEAST_EXPONENT = -100.0  # The same holds for the weights of a posterior, in double precision.
+_WEIGHTS_AT_ONCE = 50_000  # So many of those weights fit in the processor's cache.
 
 
 class Batch(NamedTuple):
@@ -189,3 +192,68 @@ def sample(denoise: Denoiser, start: Array, levels: Array, second_order: bool = 
     for step in trail(denoise, start, levels, second_order):
         x = step.next_x
     return x
+
+
+class Posterior(NamedTuple):
+    """A mixture of round Gaussians that have one sd."""
+
+    weights: Array  # (parts,), with the sum 1
+    means: Array  # (dimensions, parts)
+    sd: float
+
+
+class MixtureDenoiser:
+    """The exact E[θ | x], if θ is one of the equally likely centres cₖ plus N(0, τ²·I).
+
+    With v = τ² + σ², the posterior is a mixture too. Its part k has
+
+        the weight pₖ ∝ exp(−‖x − cₖ‖²/(2v)),   the mean cₖ + (τ²/v)·(x − cₖ),   and the variance τ²σ²/v.
+
+    With τ = 0 the centres are a training set, and this is the denoiser with the least MSE on that set.
+    """
+
+    def __init__(self, centres: Array, sd: float) -> None:
+        """`centres` is (dimensions, parts), and `sd` is τ."""
+        self._centres = centres.astype(float)
+        self._squared_lengths = (self._centres**2).sum(axis=0)
+        self._variance = sd**2
+
+    def __call__(self, x: Array, sigma: float) -> Array:
+        """Return the posterior means, (dimensions, samples)."""
+        gain = self._gain(sigma)
+        return gain * x + (1 - gain) * self._averages(self._centres, x, sigma)
+
+    def posterior(self, point: Array, sigma: float) -> Posterior:
+        """Return the law of θ, given that x is this point of the shape (dimensions,)."""
+        gain = self._gain(sigma)
+        (weights,) = self._weights(point[:, None], sigma)
+        return Posterior(weights, gain * point[:, None] + (1 - gain) * self._centres, sigma * gain**0.5)
+
+    def risk(self, x: Array, sigma: float) -> Array:
+        """Return E[‖θ − D‖² | x] for each sample: the variance within the parts, plus that between them."""
+        gain = self._gain(sigma)
+        averages = self._averages(np.vstack([self._centres, self._squared_lengths]), x, sigma)
+        between = averages[-1] - (averages[:-1] ** 2).sum(axis=0)
+        return len(x) * gain * sigma**2 + (1 - gain) ** 2 * between.clip(0)
+
+    def _gain(self, sigma: float) -> float:
+        """Return τ²/v, the share of x − cₖ that is kept."""
+        return self._variance / (self._variance + sigma**2)
+
+    def _weights(self, x: Array, sigma: float) -> Array:
+        """Return each pₖ, (samples, parts). The term ‖x‖² of the exponent is the same for all k."""
+        exponents = x.T @ self._centres - self._squared_lengths / 2
+        exponents -= exponents.max(axis=1, keepdims=True)
+        exponents /= self._variance + sigma**2
+        weights = np.exp(exponents.clip(min=_LEAST_EXPONENT, out=exponents), out=exponents)
+        weights /= weights.sum(axis=1, keepdims=True)
+        return weights
+
+    def _averages(self, values: Array, x: Array, sigma: float) -> Array:
+        """Return Σ pₖ·valuesₖ for each sample, (rows, samples), from values of the shape (rows, parts)."""
+        samples_at_once = max(1, _WEIGHTS_AT_ONCE // values.shape[1])
+        averages = []
+        for first in range(0, x.shape[1], samples_at_once):
+            raise_if_cancelled()
+            averages.append(values @ self._weights(x[:, first : first + samples_at_once], sigma).T)
+        return np.hstack(averages)

@@ -138,7 +138,8 @@ class Job:
             run = run.seek(min(goal.steps, self.goal.steps))
             if not run.halted:
                 run = run.showing(goal.phase)
-            if run.finished or run.halted:
+            is_over = run.position == self.goal if run.phase else run.finished
+            if is_over or run.halted:
                 break
             if self._frame_wanted or pace.per_second < _EVERY_FRAME_BELOW:
                 self._publish(run)

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from estlab.engine.core.compare import Ghost
 from estlab.engine.core.lab import Pace
-from estlab.engine.core.run import Position, Run, moved
+from estlab.engine.core.run import Position, Run, held_within, moved
 from estlab.engine.core.stored import stored_by
 from estlab.engine.workspace.events import Event
 from estlab.engine.workspace.job import Frame, Job, JobSlot
@@ -79,7 +79,17 @@ class Playback:
 
     @property
     def playing(self) -> bool:
-        return self.mode is Mode.PLAYING and not self.run.finished
+        return self._is_touring or (self.mode is Mode.PLAYING and not self.run.finished)
+
+    @property
+    def pace(self) -> Pace | None:
+        """The pace of what is playing, if it has one."""
+        return self._slot.job.pace if self._slot.job else None
+
+    @property
+    def _is_touring(self) -> bool:
+        """Whether the run is held while the lab's tour plays."""
+        return self.mode is Mode.PAUSED and self.pace is not None
 
     @property
     def has_ended(self) -> bool:
@@ -92,8 +102,9 @@ class Playback:
 
     @property
     def paused_run(self) -> Run | None:
-        """The run, if the user has held it short of its end."""
-        return None if self.playing or self.run.finished else self.run
+        """The run, if the user has held it short of its end, or at a phase."""
+        is_at_its_end = self.run.finished and not self.run.phase
+        return None if self.playing or is_at_its_end else self.run
 
     @property
     def has_result(self) -> bool:
@@ -104,19 +115,29 @@ class Playback:
     def heading_for(self) -> Position:
         """The moment on screen, or the one that a step or a seek is about to reach."""
         job = self._slot.job
-        return job.goal if job and self.mode is Mode.PAUSED else self.run.position
+        return job.goal if job and self.mode is Mode.PAUSED and not self._is_touring else self.run.position
 
     # What the user asks for
 
     def play(self) -> None:
-        """Resume, or start again if the run has ended."""
+        """Resume the run or its tour, or start again if the run has ended."""
+        lab = self.run.lab
         if stored_by(self.run):
             self.rerun_wanted.emit()
+        elif lab.tour and 0 < self.run.phase < len(lab.phases(self.run.index)):
+            self._play_rest_of_tour()
         elif self.has_ended:
             self.run = Run.begin(self.run.lab)
             self._play_to_end(redraw=True)
         else:
             self._play_to_end(redraw=False)
+
+    def play_tour(self) -> None:
+        """Hold the run where it is, and play the lab's tour from its first phase."""
+        if self.run.lab.tour:
+            self.leaving.emit()
+            self.run = self.run.showing(1)
+            self._play_rest_of_tour()
 
     def pause(self) -> None:
         self.head_for(self.run.position)
@@ -167,8 +188,7 @@ class Playback:
         if self._must_play():
             self.start(run)
             return
-        phase = min(position.phase, len(run.lab.phases(position.steps)))
-        self._start_job(min(Position(position.steps, phase), Position(run.lab.steps)), self.mode)
+        self._start_job(held_within(run.lab, position), self.mode)
 
     def show_paused(self, run: Run, position: Position) -> None:
         """Show a moment of another run. A run with nothing to show yet is played instead."""
@@ -224,11 +244,15 @@ class Playback:
         return self.mode is Mode.PLAYING or not (self.has_result or self.busy)
 
     def _play_to_end(self, redraw: bool) -> None:
-        self._start_job(Position(self.run.lab.steps), Mode.PLAYING, redraw)
+        self._start_job(Position(self.run.lab.steps), Mode.PLAYING, redraw, self.run.lab.pace)
 
-    def _start_job(self, goal: Position, mode: Mode, redraw: bool = False) -> None:
+    def _play_rest_of_tour(self) -> None:
+        lab = self.run.lab
+        last_phase = Position(self.run.index, len(lab.phases(self.run.index)))
+        self._start_job(last_phase, Mode.PAUSED, redraw=True, pace=lab.tour)
+
+    def _start_job(self, goal: Position, mode: Mode, redraw: bool = False, pace: Pace | None = None) -> None:
         self._retire_job()
-        pace = self.run.lab.pace if mode is Mode.PLAYING else None
         self._slot.job = Job(self.run, goal, pace, self._ghosts(), self._panels(), redraw)
         self.mode = mode
         if mode is not Mode.FAILED:

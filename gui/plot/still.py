@@ -101,8 +101,12 @@ class StillPlot(pg.PlotWidget):
         """Paint this moment of a motion in place of the panel. None ends the motion."""
         self.moving = panel
         shown = panel or self.panel
-        if shown:
-            self._marks.show_panel(shown)
+        if shown is None:
+            return
+        self._marks.show_panel(shown)
+        if shown.frame and shown.frame != self.area.whole:  # The frame moves too.
+            self.area.whole = shown.frame
+            self.follow_data()
 
     def follow_data(self) -> None:
         if self.panel is not None:

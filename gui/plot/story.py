@@ -35,7 +35,7 @@ def paint_story(painter: QPainter, theme: Theme, story: Story, room: QRectF) -> 
 
     sentence = [_Paragraph(story.name, theme.colours.text)]
     equations = [_Paragraph(equation, theme.colours.accent) for equation in story.equations]
-    below_phases = room.adjusted(0, _SENTENCE_TOP * line, 0, 0)
+    below_phases = room.adjusted(0, _SENTENCE_TOP * line if story.phases else 0, 0, 0)
     below_phases.setWidth(width)
     if is_wide:
         _paint_paragraphs(painter, theme, sentence, below_phases)

@@ -27,6 +27,7 @@ SMALL = {
     "bayes": {"iterations": 100, "batch": 16},
     "classical": {"n": 20, "n_sweep": [10], "trials": 4600, "estimators": ["mle", "moments"]},
     "gan": {"iterations": 300, "batch": 16},
+    "diffusion": {"iterations": 100, "width": 8, "sampling_steps": 3, "gan": "plain"},
     "measured": {"trials": 60, "n_t_sweep": [8], "observations": ["850 nm", "951 nm"]},
     "images": {"iterations": 120, "batch": 4},
     "restore": {"search_steps": 38, "count": 12, "restarts": 2, "projections_sweep": [5, 10, 50]},
@@ -159,10 +160,12 @@ CAPS = {
     "projections": 60,
     "components": 4,
     "count": 3,
+    "sampling_steps": 4,
+    "width": 8,
 }
 
 
-EXAMPLES = {"linear": 150, "images": 25, "restore": 40}  # by what a first step costs
+EXAMPLES = {"linear": 150, "diffusion": 12, "images": 25, "restore": 40}  # by what a first step costs
 
 
 def values_of(setting):

@@ -9,16 +9,16 @@ from autograd import elementwise_grad, grad
 from plain_gan import PLAIN_TERMS, plain_network
 from scipy import optimize, stats
 
+from estlab.engine.lab_common.points.latent import pushed_density
 from estlab.engine.lab_common.points.measures import find_modes, mode_widths, sliced_distance, sorted_slices
 from estlab.engine.lab_common.points.mixtures import CENTRES, Mixture
 from estlab.engine.lab_common.points.region import smoothed_density
-from estlab.engine.labs.gan.latent import pushed_density
-from estlab.engine.labs.gan.waves import WaveNetwork
 from estlab.engine.numerics.gan import Game, Noise, judge, update_discriminator, update_generator
 from estlab.engine.numerics.gan_losses import LOSSES
 from estlab.engine.numerics.network import ACTIVATIONS, Network
 from estlab.engine.numerics.optimisers import Learner, adam, sgd
 from estlab.engine.numerics.trace import Trace
+from estlab.engine.numerics.wave_network import WaveNetwork
 
 
 def count_modes(samples, mixture):

@@ -17,6 +17,7 @@ WHOLE_RUNS = {
         {"iterations": 12, "decay_after": 4, "r1": 0.1},
         {"iterations": 8, "decay_after": 4, "d_waves": True, "waves_after": 3},
     ],
+    "diffusion": [{"iterations": 12, "gan": "waves", "finite_data": True, "sampling_steps": 4}],
     "images": [{"iterations": 6, "decay_after": 2, "batch": 8}],
     "restore": [
         {"count": 4, "search_steps": 3, "projections_sweep": [10]},

@@ -111,6 +111,7 @@ class Panel:
     leads: bool = False  # As the first of its row it takes the whole height, and the others stand beside it.
     starts: tuple[Mark, ...] = ()  # The marks of these names move from here. See motion.py.
     colour_label: str = ""  # It says what the colour bar measures.
+    start_frame: tuple[Span, Span] | None = None  # In a motion, the frame moves from here.
 
     @property
     def is_picture(self) -> bool:

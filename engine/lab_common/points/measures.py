@@ -13,9 +13,8 @@ from estlab.engine.lab_common.points.data import HELD, PointData
 from estlab.engine.lab_common.points.mixtures import Mixture
 
 JUDGED = 1000  # The first so many samples give the distance, the good share and the count of modes.
-EXPORTED = (
-    2500  # The last so many are the result. They give the widths, as few samples make a mode look thin.
-)
+# The last so many are the result. They give the widths, as few samples make a mode look thin.
+EXPORTED = 2500
 MEASURES = ("iteration", "distance", "modes", "good", "spread")  # the columns of a run's log of quality
 
 GOOD_SDS = 3  # A sample is good if it lies within this many sds of a centre.
@@ -160,13 +159,17 @@ class Judge:
         """Return the samples that a run exports, and whose widths are measured."""
         return generate(self.data.held_noise[:, -EXPORTED:])
 
+    def glance(self, samples: Array) -> Quality:
+        """Return the measures of JUDGED samples. They have no widths, which take more samples."""
+        law = self.data.law
+        distance = sliced_distance(sorted_slices(samples), self._real_slices)
+        modes = find_modes(samples, law) if self.data.has_modes else None
+        return Quality(distance, modes, Widths({}, law.sd))
+
     @np.errstate(all="ignore")  # The samples of a run that is diverging may overflow.
     def quality(self, generate: Callable[[Array], Array]) -> Quality:
         """Return the measures of `generate`, which turns noise into samples in the data's units."""
-        law = self.data.law
-        samples = generate(self.data.held_noise[:, :JUDGED])
-        distance = sliced_distance(sorted_slices(samples), self._real_slices)
-        modes = find_modes(samples, law) if self.data.has_modes else None
-        if modes is None or not modes.covered:
-            return Quality(distance, modes, Widths({}, law.sd))
-        return Quality(distance, modes, mode_widths(self.result(generate), law))
+        quality = self.glance(generate(self.data.held_noise[:, :JUDGED]))
+        if quality.modes is None or not quality.modes.covered:
+            return quality
+        return quality._replace(widths=mode_widths(self.result(generate), self.data.law))

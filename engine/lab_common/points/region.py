@@ -83,12 +83,17 @@ def all_combinations(axes: Sequence[Array]) -> Array:
     return np.array(np.meshgrid(*axes, indexing="ij")).reshape(len(axes), -1)
 
 
-def smoothed_density(samples: Array, axes: Sequence[Array], blur: float) -> Array:
+def smoothed_density(
+    samples: Array, axes: Sequence[Array], blur: float, weights: Array | None = None
+) -> Array:
     """Return the Gaussian kernel density estimate on the grid of one or two axes. Axis i is coordinate i.
 
     A round kernel is a product of one kernel along each axis, so in the plane the sum is a matrix product.
+    Each sample counts once, or as often as `weights` says. Their mean must be 1.
     """
     kernels = [_kernel(axis, values, blur) for axis, values in zip(axes, samples, strict=True)]
+    if weights is not None:
+        kernels[0] = kernels[0] * weights
     total = kernels[0].sum(axis=1) if len(axes) == 1 else kernels[0] @ kernels[1].T
     kernel_volume = (blur * np.sqrt(2 * np.pi)) ** len(axes)
     return total.astype(float) / (samples.shape[1] * kernel_volume)

@@ -7,8 +7,8 @@ import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import Span
+from estlab.engine.lab_common.points.latent import pushed_density
 from estlab.engine.lab_common.points.measures import Quality
-from estlab.engine.labs.gan.latent import pushed_density
 from estlab.engine.labs.gan.loss_design import design
 from estlab.engine.labs.gan.training import GanState, Trainer
 from estlab.engine.labs.gan.typed_loss import is_mirrored

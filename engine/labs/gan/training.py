@@ -13,19 +13,19 @@ from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.core.errors import Halted
 from estlab.engine.lab_common.points.data import PointData
+from estlab.engine.lab_common.points.latent import LatentLaw
 from estlab.engine.lab_common.points.measures import MEASURES, Judge, Quality
 from estlab.engine.lab_common.points.region import Region
 from estlab.engine.lab_common.training_curves import measured_to, power_of_two_above
-from estlab.engine.labs.gan.latent import LatentLaw
 from estlab.engine.labs.gan.settings import GanSettings
 from estlab.engine.labs.gan.typed_loss import typed_loss
-from estlab.engine.labs.gan.waves import WaveNetwork
 from estlab.engine.numerics.gan import Game, Noise, Update, update_discriminator, update_generator
 from estlab.engine.numerics.gan_losses import LOSSES
 from estlab.engine.numerics.network import Network
 from estlab.engine.numerics.optimisers import Learner, adam, averaged, sgd
 from estlab.engine.numerics.sampling import stream
 from estlab.engine.numerics.trace import Trace
+from estlab.engine.numerics.wave_network import WaveNetwork
 
 # Each comes from a player's last update in the iteration, and is NaN if there was none.
 LOG = ("d_loss", "g_loss", "d_real", "d_generated", "d_gradient", "g_gradient")
@@ -70,7 +70,7 @@ class Trainer:
 
     def __init__(self, settings: GanSettings) -> None:
         self.settings = settings
-        self.latent = LatentLaw(settings)
+        self.latent = LatentLaw(settings.latent_law, settings.latent_size, settings.seed)
         self.data = PointData(settings, self.latent.sample)
         self.judge = Judge(self.data)
         self.region = Region(self.data, settings.g_start)

@@ -6,7 +6,6 @@ from scipy.special import ndtr
 
 from estlab.engine.core import Array
 from estlab.engine.lab_common.points.mixtures import Mixture
-from estlab.engine.labs.gan.settings import GanSettings
 from estlab.engine.numerics.sampling import stream
 
 # Clusters leave gaps in z, in which G can pass from one mode to the next and leave no sample on the way.
@@ -22,10 +21,10 @@ _LEAST_WIDTH = 1e-12  # It stands in for 0 where G is flat, to avoid dividing by
 class LatentLaw:
     """Standard normal, uniform on [−1, 1], or small clusters around fixed standard normal points."""
 
-    def __init__(self, settings: GanSettings) -> None:
-        self.size = settings.latent_size
-        self._name = settings.latent_law
-        centres = stream(settings.seed, _CLUSTER_STREAM).standard_normal((self.size, _CLUSTERS), np.float32)
+    def __init__(self, name: str, size: int, seed: int) -> None:
+        self.size = size
+        self._name = name
+        centres = stream(seed, _CLUSTER_STREAM).standard_normal((self.size, _CLUSTERS), np.float32)
         self._clusters = Mixture(centres, _CLUSTER_SD)
 
     @property

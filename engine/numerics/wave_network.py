@@ -15,16 +15,20 @@ _HEIGHT = 0.2  # h, the amplitude of every wave
 _GOLDEN_ANGLE = np.pi * (3 - 5**0.5)  # Turning by it keeps the directions of similar waves far apart.
 
 
+def fanned(frequencies: Array, dimensions: int) -> Array:
+    """Return (waves, dimensions) vectors of these lengths, on a line or in all directions of the plane."""
+    angles = _GOLDEN_ANGLE * np.arange(len(frequencies))
+    directions = np.column_stack([np.cos(angles), np.sin(angles)]) if dimensions == 2 else 1
+    return (frequencies[:, None] * directions).astype(np.float32)
+
+
 class WaveNetwork(Network):
     """A scalar network of the inputs x, h·sin(F·x) and h·cos(F·x). Its callers see only x."""
 
     def __init__(self, dimensions: int, depth: int, width: int, activation: str) -> None:
         super().__init__(dimensions + 2 * _WAVES, depth, width, 1, activation)
         self._without_waves = Network(dimensions, depth, width, 1, activation)
-
-        angles = _GOLDEN_ANGLE * np.arange(_WAVES)
-        directions = np.column_stack([np.cos(angles), np.sin(angles)]) if dimensions == 2 else 1
-        self.frequencies = (_FREQUENCIES[:, None] * directions).astype(np.float32)  # F, (waves, dimensions)
+        self.frequencies = fanned(_FREQUENCIES, dimensions)  # F, (waves, dimensions)
 
         # These are the rows of the three kinds of input.
         self._x = slice(dimensions)

@@ -1,0 +1,210 @@
+"""The view Denoise: one noisy point with its posterior, each denoiser's guess, and their MSE."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from estlab.engine.core import Array
+from estlab.engine.core.charts import (
+    Arrows,
+    Axis,
+    Mark,
+    Panel,
+    Points,
+    Story,
+    Style,
+    VerticalRule,
+    Words,
+    plain_panel,
+    short,
+)
+from estlab.engine.core.wording import counted
+from estlab.engine.labs.diffusion.errors import (
+    DRAWS,
+    MANY_DRAWS,
+    curve_levels,
+    curve_trials,
+    trial_on_new_points,
+)
+from estlab.engine.labs.diffusion.legend import DENOISERS, NOISY
+from estlab.engine.labs.diffusion.marks import (
+    Frame,
+    distance_text,
+    frame_for,
+    posterior_heat,
+    posterior_hill,
+    posterior_labels,
+    real_marks,
+)
+from estlab.engine.labs.diffusion.moment import Moment
+
+POINT = "point"  # the handle of the panel in which x is dragged
+
+_GUESS_SIZES = {"linear": 2.0, "network": 2.0, "exact": 6.0, "memorised": 2.0}  # as multiples of an area
+_LABEL_SHIFT = 0.03  # from x to its label along each axis, as a share of the frame's side
+_CURVE_POINTS = 300
+_POSTERIOR_WIDTH = 0.2  # On a line, the posterior's peak reaches this share of the way across.
+
+
+def posterior_panel(moment: Moment) -> Panel:
+    """Return the plot that leads the view Denoise."""
+    settings = moment.settings
+    point = np.array([settings.x1, settings.x2][: moment.data.dimensions])
+    panel = _on_line(moment, point) if moment.is_on_line else _in_plane(moment, point)
+    return replace(panel, leads=True, handle=POINT, hint="drag x", answer=_answer(moment, point))
+
+
+def _guess(moment: Moment, name: str, point: Array) -> Array:
+    """Return one denoiser's guess for the point, (dimensions,)."""
+    return moment.denoiser(name)(point[:, None], moment.settings.sigma)[:, 0]
+
+
+def _answer(moment: Moment, point: Array) -> str:
+    """Return how far the network's guess and the linear rule's are from the posterior mean."""
+    mean = _guess(moment, "exact", point)
+    network = distance_text(_guess(moment, "network", point), mean)
+    linear = distance_text(_guess(moment, "linear", point), mean)
+    return (
+        "The best guess is the posterior's mean. "
+        f"The network's guess is {network} from it, and the linear rule's is {linear}."
+    )
+
+
+def _frame_with(moment: Moment, point: Array) -> Frame:
+    """Return a frame for the noisy data. It is widened if the point was typed outside it."""
+    (left, right), (bottom, top) = frame_for(moment.denoisers.region, moment.settings.sigma / 2)
+    beyond = [left - point[0], point[0] - right]
+    if not moment.is_on_line:
+        beyond += [bottom - point[1], point[1] - top]
+    # A point that is dragged to the edge may pass it by rounding, and must not widen the frame.
+    more = 1.2 * float(max(beyond)) if max(beyond) > 0.01 * (right - left) else 0.0
+    return (left - more, right + more), (bottom - more, top + more)
+
+
+def _in_plane(moment: Moment, point: Array) -> Panel:
+    """Return the posterior as a map, with an arrow from x to each guess."""
+    sigma = moment.settings.sigma
+    frame = _frame_with(moment, point)
+    left, right = frame[0]
+    shift = _LABEL_SHIFT * (right - left)
+    posterior = moment.denoisers.exact.posterior(point, sigma)
+    noisy = trial_on_new_points(moment.denoisers, sigma, DRAWS).x
+    marks: list[Mark] = [
+        posterior_heat(posterior, frame),
+        NOISY.points(*noisy, faint=True),
+        real_marks(moment, in_background=True),
+        *posterior_labels(moment, posterior, frame),
+    ]
+
+    x, y = point[:, None]
+    for name in sorted(moment.denoiser_names(), key=_GUESS_SIZES.__getitem__, reverse=True):
+        entry = DENOISERS[name]
+        guess_x, guess_y = _guess(moment, name, point)[:, None]
+        marks.append(
+            Arrows(
+                f"To {entry.label}",
+                (name,),
+                Style(entry.style.colour, weight=0.6),
+                x,
+                y,
+                guess_x - x,
+                guess_y - y,
+            )
+        )
+        marks.append(entry.points(guess_x, guess_y, size=_GUESS_SIZES[name]))
+    marks.append(Points("x", (), Style("ink", marker="cross"), x, y, np.full(1, 3.0)))
+    marks.append(Words("x", float(point[0]) - shift, float(point[1]) - shift, bold=True))
+    return Panel(
+        "posterior",
+        "Where did x come from?",
+        Axis("x₁"),
+        Axis("x₂"),
+        tuple(marks),
+        frame=frame,
+        square=True,
+        colour_range=(0, 1),
+        bare=True,
+    )
+
+
+def _on_line(moment: Moment, point: Array) -> Panel:
+    """Return each denoiser as a curve over x. The posterior stands on its side, at the chosen x."""
+    sigma = moment.settings.sigma
+    across, _ = _frame_with(moment, point)
+    left, right = across
+    grid = np.linspace(left, right, _CURVE_POINTS)
+    hill = posterior_hill(
+        moment.denoisers.exact.posterior(point, sigma), across, _POSTERIOR_WIDTH * (right - left)
+    )
+    style = replace(hill.style, weight=0.8)
+    marks: list[Mark] = [replace(hill, x=point[0] + hill.y, y=hill.x, low=None, high=None, style=style)]
+    pairs = trial_on_new_points(moment.denoisers, sigma, DRAWS).x[0], moment.data.held_real[0, :DRAWS]
+    marks.append(NOISY.points(*pairs, faint=True))
+    for name in moment.denoiser_names():
+        entry = DENOISERS[name]
+        marks.append(entry.line(grid, moment.denoiser(name)(grid[None], sigma)[0], marker=None))
+        marks.append(entry.points(point, _guess(moment, name, point), size=_GUESS_SIZES[name]))
+    marks.append(VerticalRule(f"x = {short(point[0])}", float(point[0]), "x1"))
+    axes = Axis("Noisy x"), Axis("Clean θ, and the guess D")
+    frame = across, moment.denoisers.region.across
+    return Panel("posterior", "Where did x come from?", *axes, tuple(marks), frame=frame)
+
+
+def training_panel(moment: Moment) -> Panel:
+    """Return how the network learns, in words."""
+    if moment.state.iteration == 0:
+        sentence = (
+            "The network starts as the best linear rule. It will learn from real points θ with noise added."
+        )
+    else:
+        sentence = (
+            "The network sees a real point θ with noise added, and must guess θ. "
+            "The least squared error leads it to the posterior mean."
+        )
+    equations = ("x = θ + σ·w, with a random σ", "minimise ‖D(x, σ) − θ‖²")
+    title = f"After {counted(moment.state.iteration, 'iteration')}"
+    return plain_panel("training", title, Story(sentence, (), "", equations))
+
+
+def error_panel(moment: Moment) -> Panel:
+    """Return each denoiser's MSE on new points, against the noise level."""
+    levels = curve_levels(moment.denoisers)
+    marks: list[Mark] = []
+    for name, errors in error_curves(moment).items():
+        entry = DENOISERS[name]
+        marks.append(entry.line(levels, errors, marker=None))
+    sigma = moment.settings.sigma
+    marks.append(VerticalRule(f"σ = {short(sigma, 2)}", sigma, "sigma"))
+    axes = Axis("Noise level σ", log=True), Axis("MSE", log=True, quiet=True)
+    return Panel(
+        "error", "MSE at each noise level", *axes, tuple(marks), compares=True, answer=_error_answer(moment)
+    )
+
+
+def error_curves(moment: Moment) -> dict[str, Array]:
+    """Return each denoiser's MSE on new points at the `curve_levels`, by its name."""
+    trials = curve_trials(moment.denoisers)
+    curves = {}
+    for name in moment.denoiser_names():
+        if name == "exact":
+            curves[name] = np.array([trial.bayes_risk for trial in trials])
+        else:
+            denoise = moment.denoiser(name)
+            curves[name] = np.array([trial.mse(denoise) for trial in trials])
+    return curves
+
+
+def _error_answer(moment: Moment) -> str:
+    """Return the network's MSE and the linear rule's at the chosen level, as multiples of the Bayes risk."""
+    denoisers = moment.denoisers
+    sigma = moment.settings.sigma
+    trial = trial_on_new_points(denoisers, sigma, MANY_DRAWS)
+    network = short(trial.mse(moment.denoiser("network")) / trial.bayes_risk, 2)
+    linear = short(trial.mse(denoisers.linear) / trial.bayes_risk, 2)
+    words = (
+        f"At σ = {short(sigma, 2)}, the network's MSE is about {network} times the Bayes risk, "
+        f"and the linear rule's about {linear} times."
+    )
+    if not denoisers.lowest <= sigma <= denoisers.highest:
+        words += " The network is not trained at this level."
+    return words

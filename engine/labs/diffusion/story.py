@@ -1,0 +1,88 @@
+"""What the sampler is doing, in a sentence and its equations."""
+
+from typing import NamedTuple
+
+from estlab.engine.core.charts import Panel, Story, plain_panel, short
+from estlab.engine.core.wording import counted
+from estlab.engine.lab_common.training_curves import percent
+from estlab.engine.labs.diffusion.legend import OWNERS
+from estlab.engine.labs.diffusion.marks import distance_text, point_text
+from estlab.engine.labs.diffusion.moment import AT_REST, PHASES, Moment
+
+_MOVE = "x′ = D + (σ′/σ)·(x − D)"
+_GUESSES = {
+    "network": "D(x, σ) ≈ E[θ | x]",
+    "exact": "D(x, σ) = E[θ | x]",
+    "memorised": "D(x, σ) = E[θ | x], for θ in the training set",
+}
+
+
+class _Words(NamedTuple):
+    title: str
+    sentence: str
+    equations: tuple[str, ...]
+
+
+def story_panel(moment: Moment) -> Panel:
+    """Return the moment's title, sentence and equations."""
+    writers = {AT_REST: _at_rest, "Noise": _noise, "Denoise": _denoise, "Move": _move}
+    words = writers[moment.phase](moment)
+    story = Story(words.sentence, PHASES, moment.phase, words.equations)
+    return plain_panel("story", words.title, story, hint="press →" if moment.phase == AT_REST else "")
+
+
+def _at_rest(moment: Moment) -> _Words:
+    """Return the whole method."""
+    sentence = "Each step guesses the clean point behind x, and moves x part of the way to that guess D."
+    if moment.settings.sampling_steps == 1:
+        sentence = "The only step guesses the clean point behind x. In heavy noise, the best guess is a blur."
+    title = f"From noise to data in {counted(moment.settings.sampling_steps, 'step')}"
+    return _Words(title, sentence, (_GUESSES[moment.settings.denoiser], _MOVE))
+
+
+def _noise(moment: Moment) -> _Words:
+    sentence = (
+        "Each x starts as pure Gaussian noise. A clean point θ would look much the same "
+        f"under noise of sd σ = {short(moment.sigma, 2)}, so we treat x as one."
+    )
+    return _Words("The start", sentence, ("x = θ + σ·w, with w ~ N(0, I)",))
+
+
+def _denoise(moment: Moment) -> _Words:
+    """Return the guess for the followed point, beside its posterior mean."""
+    name = moment.settings.denoiser
+    step = moment.sampler.steps[moment.moves_done]
+    followed = moment.settings.followed - 1
+    guess = step.denoised[:, followed]
+    mean = moment.denoisers.exact(step.x[:, [followed]], step.sigma)[:, 0]
+    sentence = (
+        "Which clean point θ is behind the large x? The best guess is the mean of its posterior: the star."
+    )
+    if name != "exact":
+        sentence += f" {OWNERS[name].capitalize()} guess D is {distance_text(guess, mean)} from it."
+    equation = f"{_GUESSES[name]} = {point_text(mean)}" if name != "memorised" else _GUESSES[name]
+    return _Words(_step_title(moment, short(step.sigma, 2)), sentence, (equation,))
+
+
+def _move(moment: Moment) -> _Words:
+    """Return how far the points move, and the step's equation."""
+    step = moment.sampler.steps[moment.moves_done - 1]
+    title = _step_title(moment, f"{short(step.sigma, 2)} → {short(step.next_sigma, 2)}")
+    if moment.settings.sampling_steps == 1:
+        sentence = "The only step goes all the way. So each sample is a guess that was made in heavy noise."
+        return _Words(title, sentence, ("x′ = D, since σ′ = 0",))
+    if step.next_sigma == 0:
+        sentence = "The last step goes all the way to the guess. No noise is left, and these are the samples."
+        return _Words(title, sentence, ("x′ = D, since σ′ = 0",))
+
+    kept = step.next_sigma / step.sigma
+    moves = f"Each x moves {percent(1 - kept)} of the way to"
+    then = f"The noise falls to σ′ = {short(step.next_sigma, 2)}, so the next guess has more to go on."
+    if moment.settings.second_order and moment.moves_done > 1:
+        equations = (_MOVE.replace("D", "A"), "A = 1.5·D − 0.5·(the previous D)")
+        return _Words(title, f"{moves} A, which is where its last two guesses are heading.", equations)
+    return _Words(title, f"{moves} its guess. {then}", (f"{_MOVE}, with σ′/σ = {short(kept, 2)}",))
+
+
+def _step_title(moment: Moment, levels: str) -> str:
+    return f"Step {moment.step_number} of {moment.settings.sampling_steps}: σ = {levels}"
