@@ -128,23 +128,26 @@ class FilledList:
 
 
 def proposed_heading(class_list: ClassList, book: Gradebook) -> str:
-    """Propose a column that is meant for marks, or else a new one that is named after the sheet.
+    """Propose the column for the totals. If none is clearly this sheet's, it is a new one named after it.
 
-    A column that holds marks already may be another sheet's, so it is proposed only if there is no other.
+    A column is clearly this sheet's if it is the only one for marks, the only one that names the sheet, or
+    the only empty one with the sheet's highest mark.
     """
-    columns = [column for column in range(len(class_list.headings)) if _is_for_marks(class_list, column)]
-    if len(columns) > 1:
-        columns = [
-            column for column in columns if not any(map(_NUMBER.fullmatch, _cells(class_list, column)))
-        ]
-    if not columns:
-        return book.short_title
 
-    def likeness(column: int) -> tuple[int, bool]:
-        shared_words = set(words_of(class_list.headings[column])) & set(words_of(book.sheet.title))
-        return len(shared_words), highest_mark(class_list, column) == book.out_of
+    def names_the_sheet(column: int) -> bool:
+        return set(words_of(book.short_title)) <= set(words_of(class_list.headings[column]))
 
-    return class_list.headings[max(columns, key=likeness)]
+    def awaits_the_sheet(column: int) -> bool:
+        has_marks = any(map(_NUMBER.fullmatch, _cells(class_list, column)))
+        return not has_marks and highest_mark(class_list, column) == book.out_of
+
+    for_marks = [column for column in range(len(class_list.headings)) if _is_for_marks(class_list, column)]
+    named = list(filter(names_the_sheet, for_marks))
+    awaiting = list(filter(awaits_the_sheet, for_marks))
+    for candidates in (for_marks, named, awaiting):
+        if len(candidates) == 1:
+            return class_list.headings[candidates[0]]
+    return book.short_title
 
 
 def _is_for_marks(class_list: ClassList, column: int) -> bool:

@@ -97,6 +97,20 @@ def test_the_marker_is_warned_of_another_highest_mark_replaced_marks_and_student
         filled(tmp_path, "Name,ID\nAda Byron,007\n", "ID").content()
 
 
+@pytest.mark.parametrize(
+    ("headings", "highest", "marks", "proposed"),
+    [
+        ("Small (1),Large (2)", "4.00,4.00", "3.00,", "Small (1)"),
+        ("Lab 1,Lab 2", "4.00,4.00", "3.00,", "Lab 2"),
+        ("Lab 1,Lab 2", "4.00,9.00", "3.00,", "Small"),
+        ("Lab 1,Lab 2", "4.00,4.00", ",", "Small"),
+    ],
+)
+def test_a_column_that_may_be_another_sheets_is_not_proposed(tmp_path, headings, highest, marks, proposed):
+    text = f"Student,ID,{headings}\nPoints Possible,,{highest}\nAda Byron,007,{marks}\n"
+    assert filled(tmp_path, text).heading == proposed
+
+
 def test_columns_that_the_marker_chose_are_remembered(tmp_path):
     text = "Name,ID,Other\nAda Byron,007,x1\nBo Li,12,x2\n"
     classwork = classwork_of(tmp_path, FILES, text)

@@ -91,6 +91,19 @@ def test_a_damaged_file_of_marks_is_named_and_left_alone(tmp_path):
 # The spreadsheet
 
 
+MARKERS = {}
+
+
+@pytest.fixture(autouse=True)
+def _check_each_file_once(monkeypatch):
+    """The command runs many times on the same few files, so it gets a marker that remembers them."""
+
+    def marker(keys, run_code):
+        return MARKERS.setdefault(keys[0].text, Marker(keys, run_code))
+
+    monkeypatch.setattr("estlab.engine.cli.course.Marker", marker)
+
+
 def verify(folder, files, name="in.zip", key=LESSON, out="marks.csv"):
     """Run the command, and give the rows of its file by name."""
     (folder / name).write_bytes(zip_of(files))
