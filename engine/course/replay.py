@@ -170,12 +170,18 @@ def _without_rows_of(estimators: set[str], table: Table) -> Table:
     return replace(table, rows=[row for row in table.rows if estimators.isdisjoint(row)])
 
 
+def _without_newer_columns(rerun: Table, saved: Table) -> Table:
+    """Leave out the last columns that the saved table lacks, since a later release may add some."""
+    count = len(saved.columns)
+    return replace(rerun, columns=rerun.columns[:count], rows=[row[:count] for row in rerun.rows])
+
+
 def _tables_agree(lab: Lab[Any, Any], saved: list[Table], rerun: list[Table]) -> bool:
     """Compare as closely as the lab can repeat itself, leaving out the rows of stand-ins."""
     stand_ins = _stand_ins(lab.settings)
     for saved_table, rerun_table in zip(saved, rerun, strict=True):
         theirs = _without_rows_of(stand_ins, saved_table)
-        ours = _without_rows_of(stand_ins, rerun_table)
+        ours = _without_rows_of(stand_ins, _without_newer_columns(rerun_table, saved_table))
         if lab.replay == "exact":
             agree = agreement.tables_agree(theirs, ours)
         else:

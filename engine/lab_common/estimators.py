@@ -33,17 +33,22 @@ class Pairs(NamedTuple):
     rng: Generator
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Told:
     """All that a learner might be told. Each one takes only what it is entitled to."""
 
     prior: Prior
-    noise_sd: float
+    noise_sd: float  # σ where the rule is used
+    noise_ratio: float = 1.0  # that σ over the σ of the training pairs
     assumed_prior: Prior  # The mismatched rule is told this prior and the next noise level.
     assumed_noise_sd: float
     shrinkage: float | None  # None lets the ridge choose it.
     neural_width: int
     neural_steps: int
+
+    @property
+    def training_noise_sd(self) -> float:
+        return self.noise_sd / self.noise_ratio
 
 
 @dataclass(frozen=True)
@@ -136,8 +141,26 @@ LEARNERS = (
         "Generative, fitted noise",
         "Told the true prior. Fits the noise's full covariance as well as H and μ.",
         Style("sky", (5, 1.5, 1, 1.5), "diamond"),
-        lambda data, told: linear.generative_fitted_noise(data, told.prior),
+        lambda data, told: linear.generative_fitted_noise(data, told.prior, told.noise_ratio),
         tail=inverts_samples,
+    ),
+    Estimator(
+        "generative_learned_prior",
+        "Learned-prior generative",
+        "The generative rule with the pairs' own ȳ and Ĉ_yy as its prior. It is told only the noise level.",
+        Style("olive", (9, 2, 1, 2), "cross"),
+        lambda data, told: linear.generative_learned_prior(data, told.noise_sd),
+        believes_noise=True,
+    ),
+    Estimator(
+        "generative_cautious",
+        "Cautious generative",
+        "The generative rule, allowing for the error in its fitted H. It is this app's own, not the note's.",
+        Style("violet", (11, 1.5), "diamond"),
+        lambda data, told: linear.generative_cautious(
+            data, told.prior, told.training_noise_sd, told.noise_sd
+        ),
+        believes_noise=True,
     ),
     Estimator(
         "ridge",
@@ -175,6 +198,7 @@ def _fit_own(code: Code, name: str, pairs: Pairs, told: Told) -> Callable[[Array
         "signal_mean": told.prior.mean,
         "signal_covariance": told.prior.root @ told.prior.root.T,
         "noise_variance": told.noise_sd**2,
+        "training_noise_variance": told.training_noise_sd**2,
     }
     seed = int(pairs.rng.integers(2**32))
 

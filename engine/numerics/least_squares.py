@@ -50,20 +50,22 @@ def solve(gram: Array, right: Array, max_condition: float) -> Array:
     return solution[..., :wanted]
 
 
-def regress(targets: Array, inputs: Array, ridge: float = 0.0, rank: int | None = None) -> Array:
+def regress(targets: Array, inputs: Array, ridge: float | Array = 0.0, rank: int | None = None) -> Array:
     """Return the A that minimises ‖targets − A·inputs‖² + ridge·‖A‖², and has the least norm if many do.
 
     targets: (..., q, j). inputs: (..., p, k) with k ≥ j. The targets' missing columns are zero.
+    ridge: one number, or one for each problem, (...).
     rank: that of `inputs`, where it is known to be below min(p, k). A is (..., q, p).
     """
     raise_if_cancelled()
+    ridge = np.asarray(ridge)[..., None]
     if rank is None or rank >= min(inputs.shape[-2:]):
         with suppress(LinAlgError):
             return _by_normal_equations(targets, inputs, ridge)
     return _by_svd(targets, inputs, ridge, rank)
 
 
-def _by_normal_equations(targets: Array, inputs: Array, ridge: float) -> Array:
+def _by_normal_equations(targets: Array, inputs: Array, ridge: Array) -> Array:
     """Return A = T·Xᵀ·(X·Xᵀ + λI)⁻¹, or the equal T·(Xᵀ·X + λI)⁻¹·Xᵀ if that inverse is the smaller."""
     unknowns, samples = inputs.shape[-2:]
     given = targets.shape[-1]
@@ -79,7 +81,7 @@ def _by_normal_equations(targets: Array, inputs: Array, ridge: float) -> Array:
     return (inputs @ solve(gram, padded, _MAX_CONDITION_UNDERDETERMINED)).mT
 
 
-def _by_svd(targets: Array, inputs: Array, ridge: float, rank: int | None) -> Array:
+def _by_svd(targets: Array, inputs: Array, ridge: Array, rank: int | None) -> Array:
     """Return A = T·V·diag(s / (s² + λ))·Uᵀ, where X = U·diag(s)·Vᵀ."""
     raise_if_cancelled()
     left, values, right = np.linalg.svd(inputs, full_matrices=False)

@@ -63,7 +63,7 @@ class Moments:
     y_mean: Array  # (..., N_y)
     x_root: Array  # X: (..., N_x, k)
     y_root: Array  # Y: (..., N_y, j), j ≤ k, of rank j
-    noise_sd: float
+    noise_sd: float | Array  # one number, or (...)
 
     @property
     def y_rank(self) -> int:
@@ -124,11 +124,12 @@ class Rule:
 
     gain: Array  # (..., N_y, N_x)
     offset: Array  # (..., N_y)
+    belief: Moments | None = None  # It takes these for the truth. Its MSE under them is the one it claims.
 
     @classmethod
-    def through(cls, gain: Array, x_mean: Array, y_mean: Array) -> Self:
-        """Give the rule ŷ = gain·(x − x_mean) + y_mean."""
-        return cls(gain, y_mean - apply(gain, x_mean))
+    def believing(cls, gain: Array, belief: Moments) -> Self:
+        """Give the rule ŷ = gain·(x − x_mean) + y_mean, with the means of these moments."""
+        return cls(gain, belief.y_mean - apply(gain, belief.x_mean), belief)
 
     def __call__(self, x: Array) -> Array:
         """Give the estimates (..., N_y) for the observations x (..., N_x)."""
@@ -166,10 +167,10 @@ def lmmse(moments: Moments, rank: int | None = None) -> Rule:
     rank: that of C_xx, where it is known to be singular.
     """
     gain = regress(moments.y_root, moments.x_root, moments.noise_sd**2, rank)
-    return Rule.through(gain, moments.x_mean, moments.y_mean)
+    return Rule.believing(gain, moments)
 
 
-def model_based(matrix: Array, noise_mean: Array, prior: Prior, noise_sd: float) -> Rule:
+def model_based(matrix: Array, noise_mean: Array, prior: Prior, noise_sd: float | Array) -> Rule:
     """Give the best rule if x = H·y + w, with H = `matrix` (..., N_x, N_y) and w ~ N(noise_mean, σ²·I).
 
     This is Eq. (15). Its gain has two equal forms: C·Hᵀ·(H·C·Hᵀ + σ²·I)⁻¹, which is the more accurate,
@@ -177,14 +178,15 @@ def model_based(matrix: Array, noise_mean: Array, prior: Prior, noise_sd: float)
     """
     raise_if_cancelled()
     x_mean = matrix @ prior.mean + noise_mean
+    model = Moments(x_mean, prior.mean, matrix @ prior.root, prior.root, noise_sd)
     n_x, n_y = matrix.shape[-2:]
     if n_y <= n_x and not prior.is_singular:
         information = matrix.mT @ matrix
-        information += noise_sd**2 * prior.precision
+        information += np.multiply.outer(noise_sd**2, prior.precision)
         with suppress(LinAlgError):  # An ill-conditioned matrix falls through to the accurate form.
             gain = solve(information, matrix.mT, _MAX_CONDITION)
-            return Rule.through(gain, x_mean, prior.mean)
-    return lmmse(Moments(x_mean, prior.mean, matrix @ prior.root, prior.root, noise_sd))
+            return Rule.believing(gain, model)
+    return lmmse(model)
 
 
 def generative(data: TrainingSet, prior: Prior, noise_sd: float) -> Rule:
@@ -192,10 +194,45 @@ def generative(data: TrainingSet, prior: Prior, noise_sd: float) -> Rule:
     return model_based(data.fitted_matrix, data.fitted_noise_mean, prior, noise_sd)
 
 
-def generative_fitted_noise(data: TrainingSet, prior: Prior) -> Rule:
-    """Give the generative rule with the covariance of the residuals x − Ĥy − μ̂ in place of σ²·I."""
+def generative_learned_prior(data: TrainingSet, noise_sd: float) -> Rule:
+    """Give the generative rule with the sample moments ȳ and Ĉ_yy in place of the prior's μ_y and C."""
+    return lmmse(Moments(data.x_mean, data.y_mean, data.explained, data.y_root, noise_sd))
+
+
+def generative_cautious(data: TrainingSet, prior: Prior, training_noise_sd: float, noise_sd: float) -> Rule:
+    """Give a generative rule that allows for the error of its fitted H. It is this project's, not the note's.
+
+    It is Bayesian linear regression of x on y, where each entry of H has the prior N(0, h²). With σ for the
+    noise in training, λ = σ²/(n_t·h²) and d = μ_y − ȳ:
+        H̃ = Ĉ_xy·(Ĉ_yy + λ·I)⁻¹,
+        δ² = σ²/n_t · (1 + tr[(C + d·dᵀ)·(Ĉ_yy + λ·I)⁻¹]).
+    On a new y, the error of the fitted model acts as more white noise, of variance δ². So the rule is
+    Eq. (15) with H̃ for H, and with δ² added to the variance of the noise in use.
+    h² is taken from the pairs: it is the power per entry of x that y explains, over the power of y.
+    """
+    n_x = data.x_root.shape[-2]
+    entry_variance = squared_norm(data.explained) / (n_x * squared_norm(data.y_root))  # h²
+    mean_variance = training_noise_sd**2 / data.count  # that of the noise's sample mean
+    penalty = mean_variance / entry_variance  # λ
+    y_inverse = regress(np.eye(data.y_rank), data.y_root, penalty)  # G = Yᵀ·(Ĉ_yy + λ·I)⁻¹
+    matrix = data.explained @ y_inverse
+    noise_mean = data.x_mean - apply(matrix, data.y_mean)
+
+    # With Q·Qᵀ = C + d·dᵀ, the trace splits into two sums of squares, which rounding cannot make negative.
+    new_y = side_by_side(prior.root, (prior.mean - data.y_mean)[..., None])  # Q
+    reached = y_inverse @ new_y
+    from_noise = mean_variance * (1 + squared_norm(reached))
+    from_unseen = entry_variance * squared_norm(new_y - data.y_root @ reached)
+    return model_based(matrix, noise_mean, prior, np.sqrt(noise_sd**2 + from_noise + from_unseen))
+
+
+def generative_fitted_noise(data: TrainingSet, prior: Prior, noise_ratio: float = 1.0) -> Rule:
+    """Give the generative rule with the covariance of the residuals x − Ĥy − μ̂ in place of σ²·I.
+
+    noise_ratio: the sd of the noise in use over that in training. It scales the residuals.
+    """
     x_mean = data.fitted_matrix @ prior.mean + data.fitted_noise_mean
-    x_root = side_by_side(data.fitted_matrix @ prior.root, data.unexplained)
+    x_root = side_by_side(data.fitted_matrix @ prior.root, noise_ratio * data.unexplained)
     fitted = Moments(x_mean, prior.mean, x_root, prior.root, noise_sd=0.0)
     return lmmse(fitted, rank=data.count - 1)
 
@@ -223,7 +260,7 @@ def ridge(data: TrainingSet, shrinkage: float | None) -> Rule:
         penalty = mean_eigenvalue * shrinkage
     weights = singular_values / (eigenvalues + penalty)
     gain = (y_along * weights[..., None, :]) @ left.mT
-    return Rule.through(gain, data.x_mean, data.y_mean)
+    return Rule.believing(gain, data)
 
 
 def likeliest_shrinkage(eigenvalues: Array, energies: Array, residual: Array, freedom: int) -> Array:
@@ -248,10 +285,10 @@ def likeliest_shrinkage(eigenvalues: Array, energies: Array, residual: Array, fr
 def generative_noiseless(data: TrainingSet, matrix: Array) -> Rule:
     """Give the note's generative rule for σ → 0, Eq. (30). Its gain is the pseudo-inverse of the true H."""
     gain = regress(np.eye(matrix.shape[-1]), matrix)
-    return Rule.through(gain, data.x_mean, data.y_mean)
+    return Rule.believing(gain, data)
 
 
 def discriminative_noiseless(data: TrainingSet, matrix: Array) -> Rule:
     """Give the note's discriminative rule for σ → 0, Eq. (31). Its gain is Ĉ_yy·Hᵀ·(H·Ĉ_yy·Hᵀ)⁻¹."""
     gain = regress(data.y_root, matrix @ data.y_root)
-    return Rule.through(gain, data.x_mean, data.y_mean)
+    return Rule.believing(gain, data)

@@ -57,7 +57,8 @@ def test_limits_pass_over_what_a_log_axis_cannot_show():
 
 def test_estimators_differ_without_colour():
     styles = [estimator.style for estimator in ESTIMATORS.values()]
-    assert len({style.colour for style in styles}) == len({style.marker for style in styles}) == len(styles)
+    assert len({style.colour for style in styles}) == len(styles)
+    assert len({(style.dash, style.marker) for style in styles}) == len(styles)
 
 
 def test_png_draws_the_curve_though_its_band_goes_below_zero():

@@ -142,6 +142,7 @@ def test_training_error_matches_its_closed_form_and_vanishes_when_interpolating(
 
 
 SWEPT = {
+    "snr_shift_db": -7.0,
     "snr_db": 20.0,
     "n_t": 14,
     "mismatch": 0.1,

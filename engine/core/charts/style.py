@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-Colour = Literal["ink", "grey", "blue", "vermilion", "green", "sky", "purple", "amber", "wine", "yellow"]
+Colour = Literal[
+    "ink", "grey", "blue", "vermilion", "green", "sky", "purple", "amber", "wine", "violet", "olive", "yellow"
+]
 Marker = Literal["circle", "square", "triangle", "wedge", "diamond", "cross", "plus", "star"]
 Dash = tuple[float, ...]  # The lengths that are drawn and left out, in turn, counted in line widths.
 
-# Okabe and Ito's colour-blind safe hues, and one more. Each has a shade for a light and for a dark ground.
+# Okabe and Ito's colour-blind safe hues, and three more. Each has a shade for a light and for a dark ground.
 PALETTE: dict[Colour, tuple[str, str]] = {
     "ink": ("#15181d", "#f1f3f5"),
     "grey": ("#6b7280", "#9aa3af"),
@@ -19,6 +21,8 @@ PALETTE: dict[Colour, tuple[str, str]] = {
     "purple": ("#b8569a", "#eb9bcd"),
     "amber": ("#bf8a00", "#f0e442"),
     "wine": ("#7a1745", "#ff6b81"),
+    "violet": ("#6a2fd0", "#c4a1ff"),
+    "olive": ("#6b6b00", "#b5c94a"),
     "yellow": ("#ffd800", "#c2b21c"),  # It is for fields, since a line of it is too pale.
 }
 # A matrix is drawn with these, from its most negative entry to its most positive one.

@@ -11,8 +11,11 @@ from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from estlab.engine.core.charts import EVERY_PANEL, Panel, Touch, View
 from estlab.engine.core.lab import Command, Lab, LabEntry, Migration, Progress, Table
+from estlab.engine.labs.linear.claim_panels import claim_panels
 from estlab.engine.labs.linear.control_variates import control_count, controls_of
 from estlab.engine.labs.linear.curve_statistics import CurveStatistics
 from estlab.engine.labs.linear.example import example_panels, shape_panel
@@ -21,7 +24,7 @@ from estlab.engine.labs.linear.map_panel import MAP, map_panel, map_touched
 from estlab.engine.labs.linear.map_plan import MapPlan
 from estlab.engine.labs.linear.plan import Plan
 from estlab.engine.labs.linear.settings import GROUPS, MAX_EXAMPLE, LinearSettings
-from estlab.engine.labs.linear.state import JointMoments, LinearState, TrialBlock
+from estlab.engine.labs.linear.state import ClaimTally, JointMoments, LinearState, TrialBlock
 from estlab.engine.labs.linear.stopping import trials_wanted
 from estlab.engine.labs.linear.sweep_panels import legend, sweep_panels
 from estlab.engine.labs.linear.tables import current_table, curve_tables, map_table
@@ -60,8 +63,10 @@ class LinearLab(Lab[LinearState, TrialBlock]):
     def start(self) -> LinearState:
         points = len(self._plan.points)
         series = len(self._plan.series)
-        joint = JointMoments.empty(points, series + control_count(self._plan))
-        return LinearState(Tally.empty(points, series), joint, map=None, end=self.steps)
+        controls = control_count(self._plan)
+        joint = JointMoments.empty(points, series + controls)
+        claims = ClaimTally.empty(points, len(self._plan.claims.series), controls)
+        return LinearState(Tally.empty(points, series), joint, map=None, end=self.steps, claims=claims)
 
     def draw(self, index: int) -> TrialBlock:
         rng = stream(self.settings.seed, _TRIALS_STREAM, index)
@@ -72,9 +77,10 @@ class LinearLab(Lab[LinearState, TrialBlock]):
             if map_trials:
                 map_errors = run_trials(grid, map_seed, map_trials)
         trials = self._plan.trials_after(index + 1) - self._plan.trials_after(index)
-        errors = run_trials(self._plan, curves_seed, trials)
+        measured = run_trials(self._plan, curves_seed, trials, also=self._plan.claims.series)
+        errors, claims = np.split(measured, [len(self._plan.series)], axis=1)
         controls = controls_of(self._plan, curves_seed, trials)
-        return TrialBlock(errors, controls, map_errors)
+        return TrialBlock(errors, claims, controls, map_errors)
 
     def step(self, state: LinearState, draw: TrialBlock) -> LinearState:
         """Give the state with the block added. A run with no given number of trials also moves its end."""
@@ -102,6 +108,7 @@ class LinearLab(Lab[LinearState, TrialBlock]):
         sweeps = sweep_panels(curves, wanted)
         rows = [
             sweeps,
+            claim_panels(curves, wanted),
             self._map_panels(curves, state, wanted),
             self._example_panels(wanted),
             geometry_panels(self.settings, wanted),
@@ -182,6 +189,12 @@ LINEAR = LabEntry(
     touched=_touched,
     opening="linear-note",
     numerics=2,
-    records={"tally": Tally, "histogram": Histogram, "joint": JointMoments, "linear": LinearState},
+    records={
+        "tally": Tally,
+        "histogram": Histogram,
+        "joint": JointMoments,
+        "claims": ClaimTally,
+        "linear": LinearState,
+    },
     migration=Migration(new_defaults=frozenset({"trials", "n_t_sweep", "map"}), state=_state_of_tally),
 )

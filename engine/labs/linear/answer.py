@@ -13,7 +13,7 @@ _MISMATCHED = "generative_mismatched"
 
 def curves_answer(curves: CurveStatistics) -> str:
     """Give the verdict on two estimators, and one more sentence if the run supports one."""
-    pair = _headline_pair(curves)
+    pair = headline_pair(curves)
     if pair is None:
         return ""
     duel = Duel.of(curves, *pair)
@@ -23,7 +23,7 @@ def curves_answer(curves: CurveStatistics) -> str:
     return f"{verdict(curves, *pair)} {follow_up}".strip()
 
 
-def _headline_pair(curves: CurveStatistics) -> tuple[int, int] | None:
+def headline_pair(curves: CurveStatistics) -> tuple[int, int] | None:
     """Give the columns of the two estimators that the sentence compares, if there are two.
 
     They are the rivals, with two exceptions. A network or a user's code takes the first rival's place, since

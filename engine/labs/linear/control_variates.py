@@ -40,7 +40,7 @@ def controls_of(plan: Plan, seed: int, trials: int) -> Array:
             continue
         sensor = sensor_of(settings, seed, trials)
         covariance = sensor.prior.root @ sensor.prior.root.T
-        noise_variances = np.array([point.noise_sd**2 for point in points])
+        noise_variances = np.array([point.noise_sd_in_use**2 for point in points])
         rows = [plan.points.index(point) for point in points]
         controls[rows] = spectral_controls(sensor.matrix, covariance, sensor.prior.precision, noise_variances)
     return controls

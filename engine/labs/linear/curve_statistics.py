@@ -1,5 +1,7 @@
 """The statistics of a run's error curves, and which of the curves are shown, and how."""
 
+from functools import cached_property
+
 from estlab.engine.lab_common.estimators import DISCRIMINATIVE, Estimator
 from estlab.engine.labs.linear.comparison import Comparison
 from estlab.engine.labs.linear.estimators import ORACLE
@@ -14,6 +16,7 @@ class CurveStatistics(Comparison):
         super().__init__(plan, state.errors, state.joint)
         self.plan = plan
         self.settings = plan.settings
+        self._claim_tally = state.claims
         self.is_final = self.trials >= plan.trials_after(state.end)
         if self.settings.scale == "ratio":
             # A ratio to the oracle's MSE is no surer than that MSE.
@@ -24,6 +27,18 @@ class CurveStatistics(Comparison):
         else:
             self.drawn_as_median = self.heavy
             self.drawn_rough = self.rough
+
+    @cached_property
+    def claims(self) -> Comparison | None:
+        """The statistics of the errors that the rules claim, unless the run was saved without them."""
+        tally = self._claim_tally
+        return Comparison(self.plan.claims, tally.errors, tally.joint) if tally else None
+
+    def claim_column(self, column: int) -> int | None:
+        """Give the column of `claims` that belongs to a column of errors. Only a linear rule has one."""
+        claimants = [series.estimator for series in self.plan.claims.series]
+        estimator = self.estimator(column)
+        return claimants.index(estimator) if estimator in claimants else None
 
     def shown(self) -> list[tuple[int, Series]]:
         """List the series that were asked for, each with its column."""

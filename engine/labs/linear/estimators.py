@@ -13,11 +13,11 @@ from estlab.engine.numerics.linear import Moments
 from estlab.engine.numerics.linear_theory import inverse_tail
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Knowledge(Told):
     """What a learner might be told, and the truth."""
 
-    truth: Moments
+    truth: Moments  # where the rule is used
     matrix: Array  # H: (trials, N_x, N_y)
     noise_mean: float
 

@@ -22,7 +22,7 @@ from estlab.engine.labs.linear.estimators import ESTIMATORS
 from estlab.engine.labs.linear.pairs import PairsTrial
 from estlab.engine.labs.linear.plan import Point
 from estlab.engine.labs.linear.settings import LinearSettings
-from estlab.engine.labs.linear.world import knowledge_at, sensor_of, shape_of
+from estlab.engine.labs.linear.world import knowledge_at, sensor_of, shape_of, training_truth
 from estlab.engine.numerics.linear import Moments, TrainingSet
 from estlab.engine.numerics.sampling import stream
 
@@ -45,7 +45,7 @@ def example_panels(settings: LinearSettings) -> tuple[Panel, ...]:
     told = knowledge_at(settings, point, sensor)
 
     y = sensor.prior.mean + sensor.prior.root @ rng.standard_normal(point.n_y)
-    noise = point.noise_mean + point.noise_sd * sensor.coloured(rng.standard_normal(point.n_x))
+    noise = point.noise_mean + point.noise_sd_in_use * sensor.coloured(rng.standard_normal(point.n_x))
     x = sensor.sense(y, point.strength) + noise
 
     trial = PairsTrial(settings, sensor, seed)
@@ -58,7 +58,7 @@ def example_panels(settings: LinearSettings) -> tuple[Panel, ...]:
     return (
         _signal_panel(y, estimates),
         _matrices_panel(sensor.matrix[0], data.fitted_matrix[0]),
-        _spectra_panel(data, told.truth),
+        _spectra_panel(data, training_truth(point, sensor)),
     )
 
 

@@ -14,8 +14,8 @@ from estlab.engine.labs.linear.bias_variance import Split, split_of
 from estlab.engine.labs.linear.estimators import ESTIMATORS, LINEAR_RULES
 from estlab.engine.labs.linear.plan import Point
 from estlab.engine.labs.linear.settings import LinearSettings
-from estlab.engine.labs.linear.world import knowledge_at, pairs_from, sensor_of
-from estlab.engine.numerics.linear import Rule, TrainingSet, lmmse, mse, side_by_side
+from estlab.engine.labs.linear.world import knowledge_at, pairs_from, sensor_of, training_truth
+from estlab.engine.numerics.linear import Moments, Rule, TrainingSet, lmmse, mse, side_by_side
 from estlab.engine.numerics.sampling import stream, white_rows
 
 DRAWN_PAIRS = 200  # Further pairs count too, through their moments.
@@ -101,18 +101,15 @@ class Geometry:
         self.oracle = _single(lmmse(truth))
 
         # Both roots have a column for each independent source, so that their product is the cross-covariance.
-        x_root = side_by_side(truth.x_root[0], truth.noise_sd * np.eye(settings.n_x))
-        self._x = Gaussian(truth.x_mean[0], x_root)
-        self._y = Gaussian(truth.y_mean, _widened(truth.y_root, x_root.shape[1]))
+        self._x = _law_of_x(truth)
+        self._y = Gaussian(truth.y_mean, _widened(truth.y_root, self._x.root.shape[1]))
 
         self.directions = _principal_axes(self.errors_of(self.oracle).root)
         self._up = self.directions[direction - 1]
         self._across = _unit_reading(self.oracle.gain.T @ self._up)
-        # This is the true law of a pair's place in the picture.
-        self.pair_law = Gaussian(
-            np.array([self._across @ self._x.mean, self._up @ self._y.mean]),
-            np.array([self._across @ self._x.root, self._up @ self._y.root]),
-        )
+        # These are the true laws of a pair's place in the picture. They differ if the SNR shifts.
+        self._law_in_use = self._place_of(self._x)
+        self.pair_law = self._place_of(_law_of_x(training_truth(self._point, self._sensor)))
 
         self.split_sets = _affordable_sets(settings)
         self.fan_sets = min(_MOST_FAN_SETS, self.split_sets // 4)  # These are fitted one by one, so fewer.
@@ -122,10 +119,17 @@ class Geometry:
         self.slices = lru_cache(3 * _MOST_FAN_SETS)(self._slices)
         self.sensor_curve = lru_cache(1)(self._sensor_curve)
 
+    def _place_of(self, x: Gaussian) -> Gaussian:
+        """Give the law of (t, vᵀy), where x has this law."""
+        return Gaussian(
+            np.array([self._across @ x.mean, self._up @ self._y.mean]),
+            np.array([self._across @ x.root, self._up @ self._y.root]),
+        )
+
     def slice_of(self, rule: Rule) -> Slice:
         """Give a rule's line in the picture: the regression of its estimate vᵀŷ on t, under the true law."""
-        t_mean, _ = self.pair_law.mean
-        t_root, _ = self.pair_law.root
+        t_mean, _ = self._law_in_use.mean
+        t_root, _ = self._law_in_use.root
         estimate_root = self._up @ rule.gain @ self._x.root
         slope = float(estimate_root @ t_root / (t_root @ t_root))
         offset = float(self._up @ rule(self._x.mean) - slope * t_mean)
@@ -143,7 +147,7 @@ class Geometry:
         """Give the rows of x and y in a numbered set of new pairs, which no rule has seen."""
         size = self.settings.n_x + self.settings.n_y
         white = stream(self._seed(_TESTS, number)).standard_normal((count, size))
-        return pairs_from(self._point, self._sensor, white)
+        return pairs_from(self._point, self._sensor, white, self._point.noise_sd_in_use)
 
     @cached_property
     def splits(self) -> dict[str, Split]:
@@ -170,7 +174,7 @@ class Geometry:
         has_rest = n_t >= DRAWN_PAIRS + 2  # Sample moments need two pairs.
         shown = DRAWN_PAIRS if has_rest else n_t
         white = stream(seed, _STREAM, _SETS).standard_normal((shown, self.settings.n_x + self.settings.n_y))
-        x, y = pairs_from(self._point, self._sensor, white)
+        x, y = pairs_from(self._point, self._sensor, white, self._point.noise_sd)
         rest = self._training_sets(seed, 1, n_t - shown) if has_rest else None
         return x, y, rest
 
@@ -231,6 +235,12 @@ def _affordable_sets(settings: LinearSettings) -> int:
     pairs_drawn = 0 if settings.linear else settings.n_t
     cost = size * (size**1.5 + pairs_drawn)
     return int(np.clip(_SPLIT_WORK / cost, _FEWEST_SPLIT_SETS, _MOST_SPLIT_SETS))
+
+
+def _law_of_x(truth: Moments) -> Gaussian:
+    """Give the mean and a root of x's covariance, with the first trial's H."""
+    x_root = truth.x_root[0]
+    return Gaussian(truth.x_mean[0], side_by_side(x_root, truth.noise_sd * np.eye(len(x_root))))
 
 
 def _single(rule: Rule) -> Rule:

@@ -61,7 +61,7 @@ class PairsTrial:
         """Give the pairs that an estimator learns from. `data` is what the linear rules learn from."""
         if estimator is NEURAL:
             count = min(point.n_t, self._settings.neural_steps * BATCH)
-            x, y = self._fresh(_FRESH_TRAINING, point, count)
+            x, y = self._fresh(_FRESH_TRAINING, point, count, point.noise_sd)
         else:
             x, y = self._matched(point, data)
         return Pairs(x, y, stream(self._seed, *_FITTING))
@@ -91,7 +91,7 @@ class PairsTrial:
                 self._white_training = rng.standard_normal((point.n_t, self._size))
         white = self._white_training
         if not self._settings.linear:
-            return pairs_from(point, self._sensor, white)
+            return pairs_from(point, self._sensor, white, point.noise_sd)
         x = data.x_mean[0] + white @ x_root.T
         y = data.y_mean[0] + white[:, : data.y_rank] @ y_root.T
         return x, y
@@ -99,17 +99,18 @@ class PairsTrial:
     def _tests(self, estimator: Estimator, point: Point) -> tuple[Array, Array]:
         """Give the rows of x and y that an estimator is scored on."""
         if estimator is NEURAL:
-            return self._fresh(_FRESH_TESTS, point, _NETWORK_TESTS)
-        return pairs_from(point, self._sensor, self._white_tests)
+            return self._fresh(_FRESH_TESTS, point, _NETWORK_TESTS, point.noise_sd_in_use)
+        return pairs_from(point, self._sensor, self._white_tests, point.noise_sd_in_use)
 
     @cached_property
     def _white_tests(self) -> Array:
-        count = max(
-            _FEWEST_MATCHED_TESTS, 2 * self._size
-        )  # An exact covariance needs more rows than entries.
+        # An exact covariance needs more rows than entries.
+        count = max(_FEWEST_MATCHED_TESTS, 2 * self._size)
         return white_rows(stream(self._seed, *_MATCHED_TESTS), count, self._size)
 
-    def _fresh(self, address: tuple[int, int], point: Point, count: int) -> tuple[Array, Array]:
+    def _fresh(
+        self, address: tuple[int, int], point: Point, count: int, noise_sd: float
+    ) -> tuple[Array, Array]:
         """Give independent rows of x and y, from the stream at this address."""
         white = stream(self._seed, *address).standard_normal((count, self._size))
-        return pairs_from(point, self._sensor, white)
+        return pairs_from(point, self._sensor, white, noise_sd)

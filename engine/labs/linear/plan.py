@@ -27,7 +27,7 @@ _PAIRS_PER_COST = 4000  # A nonlinear sensor draws every pair. This many cost as
 _MOST_AUTOMATIC = 10_000
 _MOST_WITH_NETWORK = 60
 
-Measure = Literal["mse", "training_error", "asymptote", "high_snr"]
+Measure = Literal["mse", "training_error", "asymptote", "high_snr", "claimed"]
 
 
 class Point(NamedTuple):
@@ -48,7 +48,8 @@ class Point(NamedTuple):
     strength: float
     snr_db: float
     noise_mean: float
-    # These change only what an estimator is told.
+    # These leave the training set as it is.
+    snr_shift_db: float
     mismatch: float
     mean_mismatch: float
     noise_mismatch_db: float
@@ -64,8 +65,17 @@ class Point(NamedTuple):
 
     @property
     def noise_sd(self) -> float:
-        """σ, since the SNR is 1/σ²."""
+        """σ in the training pairs, since the SNR is 1/σ²."""
         return 10 ** (-self.snr_db / 20)
+
+    @property
+    def noise_ratio(self) -> float:
+        """σ where the rules are used, over σ in the training pairs."""
+        return 10 ** (-self.snr_shift_db / 20)
+
+    @property
+    def noise_sd_in_use(self) -> float:
+        return self.noise_sd * self.noise_ratio
 
     @property
     def sensor_values(self) -> tuple[float, ...]:
@@ -117,6 +127,16 @@ class Workload:
         return max(1, min(round(_NOTE_BLOCK / cost), _LARGEST_BLOCK))
 
 
+class Claims(Workload):
+    """The error that each linear rule claims, at the points of the curves. The oracle is first here too."""
+
+    def __init__(self, curves: Workload) -> None:
+        self.settings = curves.settings
+        self.points = curves.points
+        estimators = [series.estimator for series in curves.series if series.measure == "mse"]
+        self.series = [Series(estimator, "claimed") for estimator in estimators if not estimator.needs_pairs]
+
+
 class Plan(Workload):
     """The workload of the error curves, and how many trials each step runs."""
 
@@ -133,6 +153,8 @@ class Plan(Workload):
         for key, values in values_of.items():
             rows = [self.points.index(point) for point in points_of[key]]
             self.sweeps.append(Sweep(key, values, rows, is_asked=bool(settings.swept(key))))
+
+        self.claims = Claims(self)
 
         self.most_trials = _most_trials(settings)
         self._full_block = self.block_size()
@@ -161,6 +183,11 @@ class Plan(Workload):
         """The sweeps that were asked for. With none at all, the current setting is still shown."""
         asked = [sweep for sweep in self.sweeps if sweep.is_asked]
         return asked or self.sweeps or [Sweep("snr_db", (self.settings.snr_db,), [self.current])]
+
+    @property
+    def claims_sweep(self) -> Sweep:
+        """The sweep along which the claims are drawn: that of n_t if it is plotted, and else the first."""
+        return next((sweep for sweep in self.plotted if sweep.key == "n_t"), self.plotted[0])
 
 
 def _swept_values(settings: LinearSettings) -> dict[str, tuple[float, ...]]:

@@ -179,5 +179,6 @@ def endless_training_set(truth: Moments, prior: Prior) -> TrainingSet:
     """Give what a training set tends to as n_t → ∞: its sample moments become the true ones."""
     n_x = truth.x_root.shape[-2]
     x_root = side_by_side(truth.x_root, truth.noise_sd * np.eye(n_x))
-    sample = Moments(truth.x_mean, truth.y_mean, x_root, truth.y_root, noise_sd=0.0)
+    y_root = np.broadcast_to(truth.y_root, (len(x_root), *truth.y_root.shape))  # one for each trial
+    sample = Moments(truth.x_mean, truth.y_mean, x_root, y_root, noise_sd=0.0)
     return TrainingSet.of(sample, _ENDLESS, y_inverse=prior.root.T @ prior.precision)

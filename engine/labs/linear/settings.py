@@ -103,6 +103,13 @@ class LinearSettings(Settings):
     ).field(
         100, "How many (x, y) pairs each trial learns from. Least squares is at its worst at n_t = N_x + 1."
     )
+    snr_shift_db: float = Control(
+        "Noise and data", "SNR shift in use", unit="dB", limits=(-30, 30), slider=(-20, 20)
+    ).field(
+        0.0,
+        "The SNR where the rules are used, minus the SNR of their training pairs. Below 0, use is noisier. "
+        "The oracle and the generative rules are told the noise in use.",
+    )
     n_x: int = Control("Dimensions", "Observations N_x", limits=_DIMENSION, slider=(1, 100)).field(
         NOTE_SIZE, "The entries of x. The discriminative rule must invert an N_x by N_x sample covariance."
     )
@@ -250,7 +257,10 @@ class LinearSettings(Settings):
         "Exact discriminative curve",
         applies=lambda s: s.linear and "discriminative" in s.estimators,
         effect="redraw",
-    ).field(False, "The oracle's MSE times (1 + 1/n_t)(n_t − 2)/(n_t − N_x − 2), for n_t > N_x + 2.")
+    ).field(
+        False,
+        "The oracle's MSE times (1 + 1/n_t)(n_t − 2)/(n_t − N_x − 2), for n_t > N_x + 2 and no SNR shift.",
+    )
     show_asymptotes: bool = Control("Display", "Asymptotes").field(
         False, "The MSE that each rule tends to as n_t → ∞."
     )
@@ -280,6 +290,7 @@ class LinearSettings(Settings):
     ).field((), "Three numbers for each training pair that was dragged: which pair, and where it lies now.")
     snr_sweep: tuple[float, ...] = _sweep("snr_db", snr_db, is_on=True)
     n_t_sweep: tuple[int, ...] = _sweep("n_t", n_t, is_on=True)
+    snr_shift_sweep: tuple[float, ...] = _sweep("snr_shift_db", snr_shift_db)
     mismatch_sweep: tuple[float, ...] = _sweep("mismatch", mismatch)
     strength_sweep: tuple[float, ...] = _sweep("strength", strength)
     n_x_sweep: tuple[int, ...] = _sweep("n_x", n_x)
@@ -474,10 +485,11 @@ class LinearSettings(Settings):
         if self.linear:
             return
         signal_power = self._largest("signal_variance") + self._largest("signal_mean") ** 2
-        highest = MAX_NONLINEAR_DB - 10 * math.log10(signal_power)
+        cleanest_shift = max(0, self.snr_shift_db, *self._varied("snr_shift_db"))
+        highest = MAX_NONLINEAR_DB - 10 * math.log10(signal_power) - cleanest_shift
         for key, values in (("snr_db", (self.snr_db,)), ("snr_sweep", self._varied("snr_db"))):
             if any(value > highest for value in values):
-                reason = "for a nonlinear sensor with this signal_variance and signal_mean"
+                reason = "for a nonlinear sensor with this signal_variance, signal_mean and snr_shift_db"
                 raise InputError(f"{key} must be at most {math.floor(highest)} dB {reason}.", key)
 
     def _varied(self, key: str) -> Values:

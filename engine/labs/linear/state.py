@@ -1,4 +1,4 @@
-"""All that a run keeps of its trials. The fields of its two dataclasses are part of saved work."""
+"""All that a run keeps of its trials. The fields of its dataclasses are part of saved work."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -82,8 +82,26 @@ class TrialBlock(NamedTuple):
     """What the trials of one step measured."""
 
     errors: Array  # (points, series, trials)
+    claims: Array  # (points, linear rules, trials)
     controls: Array  # (points, controls, trials)
     map_errors: Array | None  # (cells, 2, the map's trials), if it had any in this step
+
+
+@dataclass(frozen=True)
+class ClaimTally:
+    """The errors that the linear rules have claimed so far."""
+
+    errors: Tally
+    joint: JointMoments
+
+    @classmethod
+    def empty(cls, points: int, rules: int, controls: int) -> Self:
+        return cls(Tally.empty(points, rules), JointMoments.empty(points, rules + controls))
+
+    def add(self, block: TrialBlock) -> Self:
+        """Give the tally after one more block of trials."""
+        joint = self.joint.add(np.concatenate([block.claims, block.controls], axis=1))
+        return type(self)(self.errors.add(block.claims), joint)
 
 
 @dataclass(frozen=True)
@@ -92,12 +110,14 @@ class LinearState:
     joint: JointMoments  # of the curves
     map: Tally | None  # on the finest grid so far
     end: int  # the step at which the run is expected to stop
+    claims: ClaimTally | None = None  # A run that was saved before release 0.5 has none.
 
     def add(self, block: TrialBlock) -> Self:
         """Give the state after one more block of trials."""
         errors = self.errors.add(block.errors)
         joint = self.joint.add(np.concatenate([block.errors, block.controls], axis=1))
-        return type(self)(errors, joint, self._map_with(block.map_errors), self.end)
+        claims = self.claims.add(block) if self.claims else None
+        return type(self)(errors, joint, self._map_with(block.map_errors), self.end, claims)
 
     def _map_with(self, errors: Array | None) -> Tally | None:
         """Give the map's tally with these errors added. On a finer grid it starts again."""

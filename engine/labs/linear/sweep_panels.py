@@ -3,31 +3,33 @@
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
-from estlab.engine.core import Array
-from estlab.engine.core.charts import DOTTED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
+from estlab.engine.core.charts import DOTTED, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
 from estlab.engine.core.wording import fixed
-from estlab.engine.lab_common.error_bars import NO_BAND, error_lines
+from estlab.engine.lab_common.error_bars import NO_BAND
 from estlab.engine.lab_common.estimators import DISCRIMINATIVE
 from estlab.engine.labs.linear.answer import curves_answer
 from estlab.engine.labs.linear.crossings import crossings
+from estlab.engine.labs.linear.curve_lines import (
+    SCALES,
+    Path,
+    estimator_lines,
+    in_units,
+    mean_band,
+    median_band,
+    path_of,
+)
 from estlab.engine.labs.linear.curve_statistics import CurveStatistics
 from estlab.engine.labs.linear.plan import ORACLE_COLUMN, Sweep
 from estlab.engine.labs.linear.settings import LinearSettings
+from estlab.engine.labs.linear.shift_answer import shift_answer
 from estlab.engine.labs.linear.sweeps import SWEEPS
 from estlab.engine.numerics.linear_theory import discriminative_excess
 
-_SAME_PLACE = 0.015  # Two markers within this share of an axis would overlap.
 _EXACT_POINTS = 80  # The exact curve over n_t is drawn through this many more.
 
-_SCALES = {
-    "db": Axis("MSE (dB)"),
-    "linear": Axis("MSE", includes=(0,)),
-    "ratio": Axis("MSE / oracle's MSE", includes=(1,)),
-}
 _TRAINING = LegendEntry(
     "training_error",
     "Training error",
@@ -45,7 +47,7 @@ _EXACT = LegendEntry(
     "Exact formula",
     Style(DISCRIMINATIVE.style.colour, weight=3.2, faint=True),
     "The discriminative rule's mean MSE in closed form: the oracle's times "
-    "(1 + 1/n_t)(n_t − 2)/(n_t − N_x − 2), for n_t > N_x + 2.",
+    "(1 + 1/n_t)(n_t − 2)/(n_t − N_x − 2), for n_t > N_x + 2 and no SNR shift.",
 )
 # Each of these has one entry in the legend for all its curves. The first two keys are also measures.
 _OVERLAYS = {entry.key: entry for entry in (_TRAINING, _ASYMPTOTE, _EXACT)}
@@ -53,32 +55,18 @@ _RING = Style("ink", marker="circle", weight=1.8, hollow=True, joined=False)
 _INTERVAL = Style("ink", weight=1.4)
 
 
-class _Path(NamedTuple):
-    """The points that a curve passes through: their values along the x axis, and their rows."""
-
-    x: Array
-    rows: list[int]
-
-    def spans(self, value: float) -> bool:
-        return bool(self.x[0] <= value <= self.x[-1])
-
-
-class _Band(NamedTuple):
-    """A curve and the edges around it, each as (points,), in the units of the axis."""
-
-    middle: Array
-    low: Array
-    high: Array
-
-
 def sweep_panels(curves: CurveStatistics, wanted: Container[str]) -> tuple[Panel, ...]:
-    """Give the panel of each wanted sweep. All have the same sentence."""
+    """Give the panel of each wanted sweep. All but that of the SNR shift have the same sentence."""
     by_key = {panel_key(sweep): sweep for sweep in (*curves.plan.plotted, *curves.plan.sweeps)}
     sweeps = [sweep for key, sweep in by_key.items() if key in wanted]
     if not sweeps:
         return ()
     answer = curves_answer(curves)
-    return tuple(_panel(curves, sweep, answer) for sweep in sweeps)
+    panels = []
+    for sweep in sweeps:
+        own_answer = shift_answer(curves, sweep) if sweep.key == "snr_shift_db" else ""
+        panels.append(_panel(curves, sweep, own_answer or answer))
+    return tuple(panels)
 
 
 def panel_key(sweep: Sweep) -> str:
@@ -86,8 +74,10 @@ def panel_key(sweep: Sweep) -> str:
 
 
 def held_text(settings: LinearSettings, *varied: str) -> str:
-    """Give a panel's subtitle: the SNR and n_t, unless the panel varies them."""
+    """Give a panel's subtitle: the SNR, n_t and any SNR shift, unless the panel varies them."""
     held = {"snr_db": f"SNR {short(settings.snr_db, 4)} dB", "n_t": f"n_t = {settings.n_t:,}"}
+    if settings.snr_shift_db:
+        held["snr_shift_db"] = f"shift {short(settings.snr_shift_db, 4)} dB"
     return ", ".join(text for key, text in held.items() if key not in varied)
 
 
@@ -110,8 +100,8 @@ def _current_value(curves: CurveStatistics, column: int) -> str:
     """Write a column's error at the current setting, in the units of the axis."""
     row = curves.plan.current
     if curves.drawn_as_median[row, column]:
-        return f"median {_with_unit(curves, _medians(curves, [row], column).middle.item())}"
-    return _with_unit(curves, _means(curves, [row], column).middle.item())
+        return f"median {_with_unit(curves, median_band(curves, [row], column).middle.item())}"
+    return _with_unit(curves, mean_band(curves, [row], column).middle.item())
 
 
 def _with_unit(curves: CurveStatistics, value: float) -> str:
@@ -126,7 +116,7 @@ def _panel(curves: CurveStatistics, sweep: Sweep, answer: str) -> Panel:
     settings = curves.settings
     swept = SWEEPS[sweep.key]
     now = getattr(settings, sweep.key)
-    path = _path(curves, sweep)
+    path = path_of(curves, sweep)
 
     marks: list[Mark] = []
     if curves.has_exact_curve:
@@ -135,10 +125,10 @@ def _panel(curves: CurveStatistics, sweep: Sweep, answer: str) -> Panel:
         if series.measure in _OVERLAYS:
             marks += _overlay_lines(curves, column, path)
             continue
-        marks += _estimator_lines(curves, column, path)
+        marks += estimator_lines(curves, column, path)
         if not path.spans(now):
             # It stands alone, since a line to it would bridge values that were not measured.
-            marks += _estimator_lines(curves, column, _Path(np.array([float(now)]), [curves.plan.current]))
+            marks += estimator_lines(curves, column, Path(np.array([float(now)]), [curves.plan.current]))
     marks.append(VerticalRule(swept.spell(now), now, sweep.key))
     marks += _peak_marks(settings, sweep.key, path)
     marks += _crossing_marks(curves, sweep, path)
@@ -146,7 +136,7 @@ def _panel(curves: CurveStatistics, sweep: Sweep, answer: str) -> Panel:
         panel_key(sweep),
         f"MSE against {swept.name}",
         swept.axis,
-        _SCALES[settings.scale],
+        SCALES[settings.scale],
         tuple(marks),
         note=_note(curves, sweep, [*path.rows, curves.plan.current]),
         subtitle=held_text(settings, sweep.key),
@@ -155,20 +145,7 @@ def _panel(curves: CurveStatistics, sweep: Sweep, answer: str) -> Panel:
     )
 
 
-def _path(curves: CurveStatistics, sweep: Sweep) -> _Path:
-    """Give a sweep's points, with the current setting as one more if it lies between two of them."""
-    axis = SWEEPS[sweep.key].axis
-    now = getattr(curves.settings, sweep.key)
-    path = _Path(np.array(sweep.values, dtype=float), sweep.rows)
-    places = axis.place(path.x)
-    to_nearest = np.abs(places - axis.place(np.array(float(now)))).min()
-    if not path.spans(now) or to_nearest <= _SAME_PLACE * np.ptp(places):
-        return path
-    at = int(np.searchsorted(path.x, now))
-    return _Path(np.insert(path.x, at, now), [*path.rows[:at], curves.plan.current, *path.rows[at:]])
-
-
-def _peak_marks(settings: LinearSettings, key: str, path: _Path) -> Iterator[VerticalRule]:
+def _peak_marks(settings: LinearSettings, key: str, path: Path) -> Iterator[VerticalRule]:
     """Yield a rule at the peak of least squares, n_t = N_x + 1, if the sweep passes it."""
     if key == "n_t":
         name = "N_x + 1"
@@ -182,14 +159,16 @@ def _peak_marks(settings: LinearSettings, key: str, path: _Path) -> Iterator[Ver
         yield VerticalRule(name, peak)
 
 
-def _crossing_marks(curves: CurveStatistics, sweep: Sweep, path: _Path) -> Iterator[Mark]:
+def _crossing_marks(curves: CurveStatistics, sweep: Sweep, path: Path) -> Iterator[Mark]:
     """Yield a ring on each crossing, with a bar for its interval. That of the rivals also gets its value."""
     swept = SWEEPS[sweep.key]
     for (first_key, first), (second_key, second) in combinations(curves.columns().items(), 2):
         tags = (first_key, second_key)
         for crossing in crossings(curves, sweep, first, second):
             x = np.array([crossing.x])
-            halfway = (_means(curves, path.rows, first).middle + _means(curves, path.rows, second).middle) / 2
+            halfway = (
+                mean_band(curves, path.rows, first).middle + mean_band(curves, path.rows, second).middle
+            ) / 2
             y = np.interp(swept.axis.place(x), swept.axis.place(path.x), halfway)
             ends = np.array([crossing.low, crossing.high])
             yield Line("", tags, _INTERVAL, ends, np.repeat(y, 2), reference=True)
@@ -198,21 +177,7 @@ def _crossing_marks(curves: CurveStatistics, sweep: Sweep, path: _Path) -> Itera
                 yield VerticalRule(swept.spell(crossing.round_x), crossing.x, tags=tags)
 
 
-def _estimator_lines(curves: CurveStatistics, column: int, path: _Path) -> Iterator[Line]:
-    """Yield an estimator's curve, with its band."""
-    series = curves.plan.series[column]
-    yield from error_lines(
-        curves.legend_label(series),
-        series.estimator.key,
-        series.estimator.style,
-        path.x,
-        heavy=curves.drawn_as_median[path.rows, column],
-        means=np.array(_means(curves, path.rows, column)),
-        medians=np.array(_medians(curves, path.rows, column)),
-    )
-
-
-def _overlay_lines(curves: CurveStatistics, column: int, path: _Path) -> Iterator[Line]:
+def _overlay_lines(curves: CurveStatistics, column: int, path: Path) -> Iterator[Line]:
     """Yield a training error or an asymptote, in its estimator's colour and with no band."""
     series = curves.plan.series[column]
     overlay = _OVERLAYS[series.measure]
@@ -220,53 +185,21 @@ def _overlay_lines(curves: CurveStatistics, column: int, path: _Path) -> Iterato
     tags = (series.estimator.key, overlay.key)
     style = replace(overlay.style, colour=series.estimator.style.colour)
     heavy = curves.drawn_as_median[path.rows, column]
-    means = _means(curves, path.rows, column).middle
+    means = mean_band(curves, path.rows, column).middle
     yield Line(name, tags, style, path.x, np.where(heavy, np.nan, means))
     if heavy.any():
         hollow = replace(style, marker=series.estimator.style.marker, hollow=True, joined=False)
-        medians = _medians(curves, path.rows, column).middle
+        medians = median_band(curves, path.rows, column).middle
         yield Line(f"{name}, median", tags, hollow, path.x[heavy], medians[heavy])
 
 
-def _means(curves: CurveStatistics, rows: list[int], column: int) -> _Band:
-    """Give the mean and the edges of its 95% band, which are NaN where it has none."""
-    mean = curves.mean[rows, column]
-    stderr = curves.stderr[rows, column]
-    if curves.settings.scale == "ratio":
-        mean = mean / curves.mean[rows, ORACLE_COLUMN]
-        has_band = ~(curves.drawn_rough | curves.drawn_as_median)[rows, column]
-        stderr = np.where(has_band, mean * curves.relative_stderr(ORACLE_COLUMN, column)[rows], np.nan)
-    reach = curves.band_width * stderr
-    return _Band(*_in_units(curves, np.array([mean, mean - reach, mean + reach])))
-
-
-def _medians(curves: CurveStatistics, rows: list[int], column: int) -> _Band:
-    """Give the median and the quartiles."""
-    median = curves.median[rows, column]
-    quartiles = np.array([curves.q25[rows, column], curves.q75[rows, column]])
-    if curves.settings.scale == "ratio":
-        oracle = curves.median[rows, ORACLE_COLUMN]
-        median = median / oracle
-        # Where the oracle's own tail is heavy, quartiles would show the spread of H, which a ratio cancels.
-        quartiles = np.where(curves.heavy[rows, ORACLE_COLUMN], np.nan, quartiles / oracle)
-    return _Band(*_in_units(curves, np.array([median, *quartiles])))
-
-
-def _in_units(curves: CurveStatistics, errors: Array) -> Array:
-    """Give errors or their ratios in dB if the axis is. A band's edge stops at 0."""
-    errors = np.maximum(errors, 0)
-    if curves.settings.scale != "db":
-        return errors
-    with np.errstate(divide="ignore"):
-        return 10 * np.log10(errors)
-
-
-def _exact_curve(curves: CurveStatistics, key: str, path: _Path) -> Line:
+def _exact_curve(curves: CurveStatistics, key: str, path: Path) -> Line:
     """Give the discriminative rule's MSE in closed form, as a multiple of the oracle's measured one."""
     points = [curves.plan.points[row] for row in path.rows]
     x = path.x
     n_x = np.array([point.n_x for point in points], float)
     n_t = np.array([point.n_t for point in points], float)
+    is_shifted = np.array([point.snr_shift_db != 0 for point in points])
     oracle = np.ones(len(x)) if curves.settings.scale == "ratio" else curves.mean[path.rows, ORACLE_COLUMN]
     if key == "n_t":
         # N_x and the oracle are constant here, so the formula can be drawn between the points too.
@@ -274,23 +207,27 @@ def _exact_curve(curves: CurveStatistics, key: str, path: _Path) -> Line:
         n_t = x
         n_x = n_x[0]
         oracle = oracle[0]
-    y = _in_units(curves, oracle * discriminative_excess(n_x, n_t))
+        is_shifted = is_shifted[0]
+    y = in_units(curves, np.where(is_shifted, np.nan, oracle * discriminative_excess(n_x, n_t)))
     return Line("Discriminative, exact formula", (DISCRIMINATIVE.key, _EXACT.key), _EXACT.style, x, y)
 
 
 def _note(curves: CurveStatistics, sweep: Sweep, rows: list[int]) -> str:
     """Give the note under a panel, which explains whatever is odd about the points in these rows."""
-    notes = []
-    reasons = _reasons_for_medians(curves, rows)
-    if reasons:
-        notes.append(f"Hollow marks: medians (bars: quartiles), as {', or '.join(reasons)}.")
+    notes = [medians_note(curves, rows)]
     with_bands = [column for column, series in curves.shown() if series.measure not in _OVERLAYS]
     # Every run starts without bands, and a note that came and went would shake the plot.
     if curves.is_final and curves.drawn_rough[np.ix_(rows, with_bands)].any():
         notes.append(NO_BAND)
     if sweep.key == "strength" and curves.settings.linear:
         notes.append("Strength has no effect until a nonlinearity is chosen.")
-    return " ".join(notes)
+    return " ".join(notes).strip()
+
+
+def medians_note(curves: CurveStatistics, rows: list[int]) -> str:
+    """Explain the hollow marks, if some points in these rows have them."""
+    reasons = _reasons_for_medians(curves, rows)
+    return f"Hollow marks: medians (bars: quartiles), as {', or '.join(reasons)}." if reasons else ""
 
 
 def _reasons_for_medians(curves: CurveStatistics, rows: list[int]) -> list[str]:

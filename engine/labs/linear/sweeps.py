@@ -66,6 +66,12 @@ def _dimensions(other: int) -> Values:
 SWEEPS = {
     "snr_db": Sweepable("SNR", Axis("SNR (dB)"), tuple(5.0 * step for step in range(9)), " dB"),
     "n_t": Sweepable("n_t", Axis("Training pairs n_t", log=True, whole=True), _counts),
+    "snr_shift_db": Sweepable(
+        "SNR shift",
+        Axis("SNR in use − SNR in training (dB)"),
+        tuple(5.0 * step for step in range(-4, 5)),
+        " dB",
+    ),
     "mismatch": Sweepable("mismatch m", Axis("Covariance mismatch m"), _TENTHS),
     "strength": Sweepable("strength α", Axis("Strength α"), _TENTHS),
     "n_x": Sweepable("N_x", Axis("Observations N_x", whole=True), lambda n_x, n_y: _dimensions(n_y)),
@@ -90,7 +96,7 @@ SWEEPS = {
     "shrinkage": Sweepable("shrinkage λ", Axis("Shrinkage λ", log=True), (1e-5, 1e-4, 1e-3, 0.01, 0.1, 1.0)),
 }
 MISMATCHES = ("mismatch", "mean_mismatch", "noise_mismatch_db")  # Only the mismatched rule feels these.
-MAP_AXES = ("snr_db", "n_t", *MISMATCHES, "noise_correlation", "strength", "n_x", "n_y")
+MAP_AXES = ("snr_db", "n_t", "snr_shift_db", *MISMATCHES, "noise_correlation", "strength", "n_x", "n_y")
 # The values that suit these settings depend on N_x and N_y.
 FOLLOW_SIZES = tuple(key for key, sweep in SWEEPS.items() if callable(sweep.values))
 

@@ -28,8 +28,23 @@ def curve_tables(curves: CurveStatistics) -> dict[str, Table]:
 
 def current_table(curves: CurveStatistics) -> Table:
     """Give each estimator's MSE at the current setting."""
-    rows = [[key, *curves.cells(curves.plan.current, column)] for key, column in curves.columns().items()]
-    return Table(("estimator", *COLUMNS), rows)
+    row = curves.plan.current
+    rows = [[key, *_error_cells(curves, row, column)] for key, column in curves.columns().items()]
+    return Table(("estimator", *_error_columns(curves)), rows)
+
+
+def _error_columns(curves: CurveStatistics) -> tuple[str, ...]:
+    """Name the columns of `_error_cells`. A run that was saved without claims keeps the table that it had."""
+    return (*COLUMNS, "claimed") if curves.claims else COLUMNS
+
+
+def _error_cells(curves: CurveStatistics, row: int, column: int) -> list[Cell]:
+    """Give an estimator's MSE at a point, and then the mean of the MSE that it claims."""
+    cells = curves.cells(row, column)
+    if curves.claims:
+        claim = curves.claim_column(column)
+        cells.append(None if claim is None else cell(curves.claims.mean[row, claim]))
+    return cells
 
 
 def map_table(grid: Grid, cells: Tally) -> Table:
@@ -54,8 +69,8 @@ def _mse_table(curves: CurveStatistics) -> Table:
     rows: list[list[Cell]] = []
     for setting, value, row in _asked_points(curves):
         for key, column in curves.columns().items():
-            rows.append([setting, value, key, *curves.cells(row, column)])
-    return Table(("sweep", "x", "estimator", *COLUMNS), rows)
+            rows.append([setting, value, key, *_error_cells(curves, row, column)])
+    return Table(("sweep", "x", "estimator", *_error_columns(curves)), rows)
 
 
 def _overlays_table(curves: CurveStatistics) -> Table:
@@ -78,7 +93,10 @@ def _exact_cells(curves: CurveStatistics, row: int) -> list[Cell]:
     """
     point = curves.plan.points[row]
     excess = float(discriminative_excess(np.array(point.n_x), np.array(point.n_t)))
-    if np.isnan(excess):
+    if point.snr_shift_db:
+        excess = np.nan
+        note = "the formula needs snr_shift_db = 0"
+    elif np.isnan(excess):
         note = "the formula needs n_t > n_x + 2"
     elif not curves.banded[row, ORACLE_COLUMN]:
         note = "the oracle's mean needs more trials"

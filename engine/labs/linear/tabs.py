@@ -3,6 +3,7 @@
 import math
 
 from estlab.engine.core.charts import Layout, Tab
+from estlab.engine.labs.linear.claim_panels import CLAIMS
 from estlab.engine.labs.linear.geometry_panels import geometry_tabs
 from estlab.engine.labs.linear.map_panel import MAP
 from estlab.engine.labs.linear.plan import Plan
@@ -22,6 +23,8 @@ def tabs_of(plan: Plan) -> tuple[Tab, ...]:
         through_setting = plan.sweep_of(x_key)
         assert through_setting is not None
         tabs.append(Tab(MAP, "Who wins where", ((MAP, panel_key(through_setting)),)))
+    if any(series.estimator.learns for series in plan.claims.series):
+        tabs.append(CLAIMS)
     if not settings.linear:
         # The errors beside the sensor's curve are against its strength, if that is plotted.
         beside = next((sweep for sweep in plan.plotted if sweep.key == "strength"), plan.plotted[0])

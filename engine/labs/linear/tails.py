@@ -112,7 +112,7 @@ class ErrorTail:
     def _unbounded_tail(self) -> float:
         """Give the tail that comes from an inverse with nothing to limit it, as in least squares."""
         if self._measure not in ("mse", "high_snr"):
-            return math.inf  # A training error is bounded by the data's spread, and an asymptote has no data.
+            return math.inf  # A training error or a claim is bounded, and an asymptote has no data.
         point = self._point
         sizes = Sizes(point.n_x, point.n_y, point.n_t, random_matrix=self._settings.matrix == "random")
         return self._estimator.tail(sizes)
@@ -162,8 +162,11 @@ class ErrorTail:
         That compares the noise with the weakest directions of y. It limits how large an inverse can get.
         """
         point = self._point
+        noise_sd = point.noise_sd_in_use
+        if self._estimator.learns:
+            noise_sd = min(noise_sd, point.noise_sd)
         # The correlations ρ^|i − j| have no eigenvalue below (1 − ρ)/(1 + ρ).
-        noise = point.noise_sd**2 * (1 - point.noise_correlation) / (1 + point.noise_correlation)
+        noise = noise_sd**2 * (1 - point.noise_correlation) / (1 + point.noise_correlation)
         if self._estimator.misinformed:
             noise *= min(1, 10 ** (point.noise_mismatch_db / 10))
         return noise * float(np.trace(prior_of(point).precision))
@@ -183,6 +186,9 @@ class ErrorTail:
         distinct_power = point.noise_sd**2 + (1 - point.strength) ** 2 * signal_power
         spare_pairs = max(point.n_t - point.n_x, 1)
         jump = signal_power / (distinct_power * point.n_t * spare_pairs)  # that error, over a usual one
+        jump *= max(
+            1, point.noise_ratio**2
+        )  # The rule magnifies the noise in use, which may be the stronger.
         chance = _AGREEMENT**spare_pairs
         if self._settings.matrix == "random":
             # Any two of its rows may be nearly parallel, if y has few entries.

@@ -1,6 +1,6 @@
 """One block of trials: draw training sets, fit every estimator, and score it by its exact risk."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 from operator import attrgetter
@@ -11,21 +11,25 @@ from estlab.engine.core import Array
 from estlab.engine.labs.linear.estimators import Knowledge
 from estlab.engine.labs.linear.pairs import PairsTrial
 from estlab.engine.labs.linear.plan import Point, Series, Workload
-from estlab.engine.labs.linear.sensor import endless_training_set
+from estlab.engine.labs.linear.sensor import Sensor, endless_training_set
 from estlab.engine.labs.linear.sweeps import MISMATCHES
-from estlab.engine.labs.linear.world import knowledge_at, sensor_of
+from estlab.engine.labs.linear.world import knowledge_at, sensor_of, training_truth
 from estlab.engine.numerics.least_squares import squared_norm
 from estlab.engine.numerics.linear import Rule, TrainingSet, mse
 
 _ROUNDING = 1e-14  # A training error below this share of y's variance is rounding error.
 
 
-def run_trials(workload: Workload, seed: int, trials: int) -> Array:
-    """Give the errors as (points, series, trials). All points and estimators share their random draws."""
-    errors = np.empty((len(workload.points), len(workload.series), trials))
+def run_trials(workload: Workload, seed: int, trials: int, also: Sequence[Series] = ()) -> Array:
+    """Give the errors as (points, series, trials). All points and estimators share their random draws.
+
+    also: more series to measure with the same fits. Their columns come last.
+    """
+    all_series = [*workload.series, *also]
+    errors = np.empty((len(workload.points), len(all_series), trials))
     known: dict[tuple[int, Point], Array] = {}
     for row, scorer in enumerate(_scorers(workload, seed, trials)):
-        for column, series in enumerate(workload.series):
+        for column, series in enumerate(all_series):
             # Points that differ only in what this series ignores have the same error, so it is computed once.
             key = (column, _what_matters(series, scorer.point))
             if key not in known:
@@ -39,8 +43,11 @@ def run_trials(workload: Workload, seed: int, trials: int) -> Array:
 class _Scorer:
     """Fits the estimators at one point, each at most once, and gives their errors."""
 
-    def __init__(self, point: Point, told: Knowledge, data: TrainingSet, pairs: PairsTrial) -> None:
+    def __init__(
+        self, point: Point, sensor: Sensor, told: Knowledge, data: TrainingSet, pairs: PairsTrial
+    ) -> None:
         self.point = point
+        self._sensor = sensor
         self._told = told
         self._data = data
         self._pairs = pairs
@@ -53,12 +60,15 @@ class _Scorer:
         if estimator.needs_pairs:
             return np.array([self._pairs.error(series, self.point, self._data, told)])
         if series.measure == "asymptote":
-            return mse(estimator.fit(endless_training_set(told.truth, told.prior), told), told.truth)
+            endless = endless_training_set(training_truth(self.point, self._sensor), told.prior)
+            return mse(estimator.fit(endless, told), told.truth)
         if estimator.key not in self._rules:
             self._rules[estimator.key] = estimator.fit(self._data, told)
         rule = self._rules[estimator.key]
         if series.measure == "training_error":
             return _training_error(rule, self._data)
+        if series.measure == "claimed":
+            return _claimed_error(rule, self._data)
         return mse(rule, told.truth)
 
 
@@ -76,7 +86,7 @@ def _scorers(workload: Workload, seed: int, trials: int) -> Iterator[_Scorer]:
             for point in by_count[draw.count]:
                 told = knowledge_at(settings, point, sensor)
                 data = training_set(point.strength, point.noise_mean, point.noise_sd)
-                yield _Scorer(point, told, data, pairs)
+                yield _Scorer(point, sensor, told, data, pairs)
 
 
 def _what_matters(series: Series, point: Point) -> Point:
@@ -87,6 +97,15 @@ def _what_matters(series: Series, point: Point) -> Point:
     if not series.estimator.learns or series.measure == "asymptote":
         ignored.append("n_t")
     return point.changed(dict.fromkeys(ignored, 0))
+
+
+def _claimed_error(rule: Rule, data: TrainingSet) -> Array:
+    """Give the MSE that a rule expects in each trial: its MSE under the moments that it takes for the truth.
+
+    For a generative rule that is the trace of its posterior covariance, and for least squares Eq. (5).
+    """
+    assert rule.belief is not None
+    return _training_error(rule, data) if rule.belief is data else mse(rule, rule.belief)
 
 
 def _training_error(rule: Rule, data: TrainingSet) -> Array:

@@ -53,10 +53,15 @@ def verdict(curves: CurveStatistics, first: int, second: int) -> str:
 
 def amount(gap: Gaps) -> str:
     """Write the size of one gap, such as "1.6 dB", "0.03 dB" or "about 4.2 dB"."""
-    size = abs(float(gap.db))
+    return decibels(float(gap.db), float(gap.margin))
+
+
+def decibels(db: float, margin: float) -> str:
+    """Write the size of a gap that is not 0, and is sure to within the margin."""
+    size = abs(db)
     first_digit = -math.floor(math.log10(float(f"{size:.1g}")))  # its place after the decimal point
     text = f"{fixed(size, max(1, first_digit))} dB"
-    return text if gap.margin <= _ROUGH_DB else f"about {text}"
+    return text if margin <= _ROUGH_DB else f"about {text}"
 
 
 def _missing_mean(curves: CurveStatistics, first: int, second: int) -> str:

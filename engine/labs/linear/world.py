@@ -12,7 +12,7 @@ from estlab.engine.labs.linear.plan import Point
 from estlab.engine.labs.linear.sensor import Sensor
 from estlab.engine.labs.linear.settings import LinearSettings
 from estlab.engine.numerics.formula import compile_formula
-from estlab.engine.numerics.linear import Prior
+from estlab.engine.numerics.linear import Moments, Prior
 from estlab.engine.numerics.sampling import stream
 from estlab.engine.numerics.shapes import NAMED_SHAPES, Shape, quantizer
 
@@ -66,25 +66,31 @@ def knowledge_at(settings: LinearSettings, point: Point, sensor: Sensor) -> Know
     """Give the truth at a point, and all that any estimator is told there."""
     assumed = _centred_prior(point.n_y, point.signal_variance, point.correlation_length, point.mismatch)
     return Knowledge(
-        truth=sensor.truth(point.strength, point.noise_mean, point.noise_sd),
+        truth=sensor.truth(point.strength, point.noise_mean, point.noise_sd_in_use),
         matrix=sensor.matrix,
         noise_mean=point.noise_mean,
         prior=sensor.prior,
-        noise_sd=point.noise_sd,
+        noise_sd=point.noise_sd_in_use,
+        noise_ratio=point.noise_ratio,
         assumed_prior=replace(assumed, mean=sensor.prior.mean + point.mean_mismatch),
-        assumed_noise_sd=point.noise_sd * 10 ** (point.noise_mismatch_db / 20),
+        assumed_noise_sd=point.noise_sd_in_use * 10 ** (point.noise_mismatch_db / 20),
         shrinkage=None if settings.auto_shrinkage else point.shrinkage,
         neural_width=settings.neural_width,
         neural_steps=settings.neural_steps,
     )
 
 
-def pairs_from(point: Point, sensor: Sensor, white: Array) -> tuple[Array, Array]:
+def training_truth(point: Point, sensor: Sensor) -> Moments:
+    """Give the true moments of the training pairs. They differ from those in use if the SNR shifts."""
+    return sensor.truth(point.strength, point.noise_mean, point.noise_sd)
+
+
+def pairs_from(point: Point, sensor: Sensor, white: Array, noise_sd: float) -> tuple[Array, Array]:
     """Give rows of x and rows of y, from rows of N_x + N_y standard normals and the first trial's H."""
     white_noise = white[:, : point.n_x]
     white_y = white[:, point.n_x :]
     y = sensor.prior.mean + white_y @ sensor.prior.root.T
-    noise = point.noise_mean + point.noise_sd * sensor.coloured(white_noise)
+    noise = point.noise_mean + noise_sd * sensor.coloured(white_noise)
     return sensor.sense(y, point.strength) + noise, y
 
 
