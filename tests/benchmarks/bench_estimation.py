@@ -1,32 +1,141 @@
 """The speed targets of the Bayesian and classical labs."""
 
 import time
+from itertools import product
 
 import numpy as np
 from measuring import after, application, experiment, report, spin, timed_run, window_on
+
+from estlab.engine.files.resources import presets
+from estlab.engine.labs.classical.common.errors import errors_of
+
+
+def painted(window):
+    """Wait until the window shows a frame of its present settings."""
+    session = window.views.session
+
+    def is_current():
+        frame = session.playback.frame
+        return frame and frame.run.lab is session.run.lab and not window.views.canvas.drawing
+
+    spin(is_current, every=1)
+    application().processEvents()  # the last paint
+
+
+def drag_delays(window, key, values):
+    """The seconds from each change of the setting until it is painted."""
+    spin(lambda: not window.views.session.busy)
+    delays = []
+    gesture = object()
+    for value in values.tolist():
+        spin(after(0.03))
+        began = time.perf_counter()
+        window.views.session.change({key: value}, gesture)
+        painted(window)
+        delays.append(time.perf_counter() - began)
+    return delays
+
+
+def report_drag(preset, key, values):
+    with window_on(presets()[preset].experiment()) as window:
+        delays = drag_delays(window, key, values)
+    report(f"Frames a second while {key} is dragged in {preset}", 1 / np.median(delays), "", at_least=30)
+
+
+def first_pictures():
+    wanted = {name: preset.experiment() for name, preset in presets().items() if name.startswith("bayes-")}
+    wanted["3 Laplace"] = experiment("bayes", noise="laplace", n=3, width=8)
+    wanted["40 Student t"] = experiment("bayes", noise="student_t", n=40, width=64)
+    wanted["3 Laplace, fixed set"] = experiment("bayes", noise="laplace", n=3, method="fixed")
+    seconds = {}
+    with window_on(experiment("linear", trials=10)) as window:
+        spin(lambda: not window.views.session.busy)
+        for name, chosen in wanted.items():
+            spin(after(0.1))
+            began = time.perf_counter()
+            window.workspace.labs.open(chosen)
+            painted(window)
+            seconds[name] = time.perf_counter() - began
+    slowest = max(seconds, key=seconds.get)
+    report(
+        "From choosing a Bayes experiment to its first picture, median",
+        np.median(list(seconds.values())),
+        "s",
+    )
+    report(f"  slowest ({slowest})", seconds[slowest], "s", at_most=0.3)
 
 
 def bayes():
     seconds = [timed_run(experiment("bayes", seed=seed))[0] for seed in range(3)]
     report("Training the three networks, with their risks", np.median(seconds), "s", at_most=3)
-    with window_on(experiment("bayes", speed="max")) as w:
-        spin(lambda: not w.views.session.busy)
-        delays, gesture = [], object()
-        for x in np.linspace(-3, 3, 60).tolist():
-            spin(after(0.03))
-            began = time.perf_counter()
-            w.views.session.change({"observation": x}, gesture)
-            spin(lambda: not w.views.session.busy and not w.views.canvas.drawing, every=1)
-            application().processEvents()  # the last paint
-            delays.append(time.perf_counter() - began)
+    first_pictures()
+    with window_on(experiment("bayes", speed="max")) as window:
+        delays = drag_delays(window, "observation", np.linspace(-3, 3, 60))
     report("From a move of the observation until painted, median", 1e3 * np.median(delays), "ms", at_most=16)
     report("  slowest of 60", 1e3 * max(delays), "ms")
+    report_drag("bayes-intervals", "prior_error", np.linspace(-3, 3, 60))
 
 
 def classical():
     wanted = experiment("classical", n=1000, n_sweep=[], estimators=["adversarial"], trials=1000)
     seconds = [timed_run(wanted, threads=1)[0] for _ in range(3)]
     report("1,000 adversarial trials at n = 1,000, on one thread", np.median(seconds), "s", at_most=2)
+    report_drag("classical-information", "location", np.linspace(-0.9, 0.9, 60))
+    report_drag("classical-information", "n", np.arange(20, 320, 5))
 
 
-BENCHMARKS = {"bayes": bayes, "classical": classical}
+BAND_MODELS = (
+    {},
+    {"source": "laplace", "m_ratio": 0.5},
+    {"source": "student_t", "degrees": 5},
+    {"source": "student_t", "degrees": 8},
+    {"source": "cauchy"},
+    {"outlier_share": 0.05, "outlier_distance": 4},
+    {"scenario": "nonlinear"},
+    {"scenario": "rotation", "estimators": ["mle", "moments"]},
+    {"scenario": "echo"},
+    {"scenario": "mean", "scale": 1},
+)
+
+
+def band_coverages(values, fits=10_000, runs=150):
+    """Yield how many resampled runs drew a band, and how many of those held the MSE of all the fits."""
+    lab = experiment("classical", **{"estimators": ["mle", "moments", "adversarial"]} | values).build()
+    study = lab.study
+    sizes = [30, 100]
+    rng = np.random.default_rng(7)
+    groups = [study.estimate(rng, sizes, 500) for _ in range(fits // 500)]
+    for (row, n), (column, key) in product(enumerate(sizes), enumerate(study.estimators)):
+        misses = np.concatenate([group[row][column].theta for group in groups]) - study.truth
+        converged = np.concatenate([group[row][column].converged for group in groups])
+        for plot, trials in product(study.plots(), (200, 500, 2000)):
+            if plot.unit == "share":
+                continue
+            of_plot = misses[:, plot.parameters]
+            true_mse = np.nanmean((of_plot**2).sum(axis=1))
+            chosen = rng.integers(fits, size=(runs, trials))
+            found = [errors_of(of_plot[rows], converged[rows], study.tail_index(key)) for rows in chosen]
+            drawn = sum(np.isfinite(errors.low) for errors in found)
+            held = sum(errors.low <= true_mse <= errors.high for errors in found)
+            yield f"{values} {key} {plot.key}, n = {n}, {trials} trials", drawn, held
+
+
+def classical_bands():
+    cases = [case for values in BAND_MODELS for case in band_coverages(values)]
+    _, drawn, held = zip(*cases, strict=True)
+    report(
+        f"Bands that hold the true MSE, over {len(cases)} cases",
+        100 * sum(held) / sum(drawn),
+        "%",
+        at_least=95,
+    )
+    shares = {name: held / drawn for name, drawn, held in cases if drawn >= 20}
+    worst = min(shares, key=shares.get)
+    report(f"  worst of the {len(shares)} with 20 bands or more", 100 * shares[worst], "%", at_least=90)
+    print(f"  ({worst})")
+    seldom = [(drawn, held) for _, drawn, held in cases if drawn < 20]
+    drawn, held = np.sum(seldom, axis=0)
+    report(f"  the other cases together ({drawn} bands)", 100 * held / drawn, "%", at_least=90)
+
+
+BENCHMARKS = {"bayes": bayes, "classical": classical, "classical_bands": classical_bands}

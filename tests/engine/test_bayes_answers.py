@@ -73,7 +73,7 @@ def test_the_guesses_that_are_named(seed):
     rng = np.random.default_rng(seed)
     x = rng.uniform(-2, 2) + values["noise_scale"] * rng.normal(size=values["n"])
     run = begin("bayes", **values, observations=x.tolist())
-    panels = {panel.key: panel for panel in run.lab.view(run.state, wanted=()).panels()}
+    panels = {panel.key: panel for panel in run.lab.view(run.state, wanted={"posterior", "tracks", "joint", "expected_cost"}).panels()}
     logs = np.log(PRIOR) + log_noise(values, x[:, None] - THETA).sum(axis=0)
     guesses, costs = guesses_and_costs(logs, values["delta"] * PRIOR_SD)
     sd = costs[0, 0] ** 0.5
@@ -142,7 +142,7 @@ def test_the_networks_mse_is_that_on_new_pairs(seed):
 def test_the_radars_chance_is_that_of_a_negative_speed(seed):
     values = radar_sliders(seed)
     run = begin("bayes", **values)
-    panels = {panel.key: panel for panel in run.lab.view(run.state, wanted=()).panels()}
+    panels = {panel.key: panel for panel in run.lab.view(run.state, wanted={"posterior", "tracks", "joint", "expected_cost"}).panels()}
     ranges = next(mark for mark in panels["tracks"].marks if mark.name == "Measured")
     # Given the speed, the ranges are Gaussian, since the position's prior is.
     speed = np.linspace(-1200, 1200, 48_000)
@@ -177,3 +177,23 @@ def test_a_gap_of_rounding_is_no_defeat_for_map():
     panel = panel_of(begin("bayes", noise_scale=0.05), "risks")
     assert ("equally well" in panel.answer, panel.note) == (True, "")
     assert "MAP loses" in panel_of(begin("bayes", delta=1), "risks").note
+
+
+def test_learning_follows_one_network_beside_the_exact_answer():
+    run = finish("bayes", iterations=30, method="full_batch", pairs=20)
+    (tab,) = (tab for tab in run.lab.tabs if tab.key == "learning")
+    fit, progress = (panel_of(run, key) for key in tab.rows[0])
+    assert [mark.name for mark in fit.marks] == ["Pairs", "MMSE", "Neural MMSE"]
+
+    theta, x = run.lab.trainer.known_pairs
+    on_its_pairs = ((run.lab.trainer.estimates(run.state, x)["neural_mmse"] - theta) ** 2).mean()
+    risks = {row[0]: row[1] for row in run.lab.summary(run.state).rows}
+    last_heights = [mark.y[-1] for mark in progress.marks]
+    assert last_heights == pytest.approx([risks["mmse"], on_its_pairs, risks["neural_mmse"]], rel=1e-4)
+
+
+@pytest.mark.parametrize("panels", [("posterior", "joint"), ("fit", "risk")])
+def test_the_first_picture_does_not_wait_for_the_risks(panels):
+    lab = begin("bayes", noise="laplace", n=3, seed=81).lab
+    assert {panel.key for panel in lab.view(lab.start(), wanted=panels).panels()} == set(panels)
+    assert "risk_nodes" not in vars(lab.trainer.problem)

@@ -254,9 +254,31 @@ def test_the_interval_of_the_ratio_holds_the_true_ratio():
         held.append(row["ratio_low"] <= 1 <= row["ratio_high"])
     assert np.mean(held) > 0.95 - 3 * (0.95 * 0.05 / 60) ** 0.5
     sheet = panel_of(done, "bias_and_variance").marks[0]
-    assert sheet.rows[0].values[2:4] == pytest.approx(
-        [row["ratio"], row["ratio_high"] - row["ratio"]], rel=0.05
-    )
+    ratio, low, high = sheet.rows[0].values[2:5]
+    assert (ratio, low) == pytest.approx((row["ratio"], row["ratio_low"]))
+    assert high > row["ratio_high"]
+
+
+@pytest.mark.parametrize(
+    ("values", "estimator"),
+    [
+        ({"source": "student_t", "degrees": 5}, "moments"),
+        ({"source": "student_t", "degrees": 7}, "moments"),
+        ({"scenario": "nonlinear"}, "adversarial"),
+    ],
+)
+def test_the_bands_that_are_drawn_hold_the_mse_of_a_heavy_tailed_estimator(values, estimator):
+    """Runs that have missed the rare wild fits are the likeliest to get a band, so only those count."""
+    made = study(**values)
+    rng = np.random.default_rng(0)
+    theta, converged = made.fit(estimator, made.data(rng, 5000, 50))
+    misses = (theta - made.truth)[:, 1:]
+    true_mse = np.nanmean(misses**2)
+    runs = rng.integers(len(misses), size=(400, 500))
+    found = [errors_of(misses[rows], converged[rows], made.tail_index(estimator)) for rows in runs]
+    held = [errors.low <= true_mse <= errors.high for errors in found if np.isfinite(errors.low)]
+    assert bool(held) == (values.get("degrees") == 7)
+    assert sum(held) >= 0.9 * len(held)
 
 
 @pytest.mark.parametrize("estimator", ["mle", "moments", "adversarial"])

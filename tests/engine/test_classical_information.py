@@ -59,13 +59,14 @@ def test_the_sentence_and_the_parabola_have_the_mean_log_likelihoods_curvature(s
     left, middle, right = (law.logpdf((x - theta) / 2).mean() for theta in (-step, 0, step))
     curvature = -(left - 2 * middle + right) / step**2
 
-    information, n, in_all, _, bound, mse, margin, trials = numbers_in(
+    information, n, in_all, _, bound, mse, _, low, high, trials = numbers_in(
         run.view().answers()["log_likelihoods"]
     )
     assert (n, trials) == (100, 1000)
     assert [information, in_all / n, 1 / (n * bound)] == pytest.approx([curvature] * 3, rel=0.01)
     assert mse == pytest.approx(current(run)["mle"]["mse"], rel=0.01)
-    assert margin == pytest.approx(1.96 * current(run)["mle"]["stderr"], rel=0.35)
+    assert mse - low == pytest.approx(1.96 * current(run)["mle"]["stderr"], rel=0.1)
+    assert high - mse > mse - low
     for count, parabola in zip((10, 100), marks_of(run, "log_likelihoods", "parabola"), strict=True):
         assert parabola.y == pytest.approx(-count * curvature * (parabola.x - 0.2) ** 2 / 2, rel=0.01)
 

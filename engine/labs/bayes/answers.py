@@ -89,7 +89,7 @@ def _mse_beside_the_least(risks: Risks, key: str) -> str:
 
 def network_score(risks: Risks) -> str:
     """Say how near the network for the squared cost is to the MMSE."""
-    return f"From pairs alone, Neural MMSE {_mse_beside_the_least(risks, 'neural_mmse')}"
+    return f"From pairs alone, the network {_mse_beside_the_least(risks, 'neural_mmse')}"
 
 
 def own_score(risks: Risks, own: dict[str, LegendEntry]) -> str:

@@ -11,6 +11,14 @@ def _paragraphs(*texts: str) -> str:
     return "\n\n".join(text for text in texts if text)
 
 
+OWN = _paragraphs(
+    r"$$\hat\theta = u(x)$$",
+    "$u$ is the rule that your function returns.",
+    "**It is told** the pairs, the prior and the law of the noise.",
+)
+_CREDIBLE_ENDS = _paragraphs(r"$$P(\theta < L | x) = 0.025$$", r"$$P(\theta > U | x) = 0.025$$")
+
+
 def _told_pairs(settings: BayesSettings) -> str:
     """Say which pairs a network learns from."""
     if settings.method == "fresh":
@@ -51,14 +59,13 @@ def highest_point(settings: BayesSettings) -> str:
 
 
 def linear(settings: BayesSettings) -> str:
-    told = r"**It is told** only the mean and the variance of $\theta$, and the variance of the noise."
     if settings.scenario == "radar":
         return _paragraphs(
             r"$$\hat\theta = m + K (x - H m)$$",
             r"$$K = V H^T (H V H^T + \sigma^2 I)^{-1}$$",
             r"$m$ and $V$ are the prior's mean and covariance. Row $k$ of $H$ is $(1, t_k)$, where $t_k$ is "
             r"the time of a look. $\sigma$ is the sd of the noise.",
-            told,
+            r"**It is told** only $m$, $V$, $H$ and $\sigma$.",
         )
     if settings.n == 1:
         observed = "x"
@@ -71,7 +78,7 @@ def linear(settings: BayesSettings) -> str:
         rf"$$\hat\theta = m + \frac{{V}}{{V + v}} ({observed} - m)$$",
         f"$m$ and $V$ are the prior's mean and variance. {noise}",
         "Here $v$ is infinite, so the guess is always $m$." if is_flat else "",
-        told,
+        "**It is told** only $m$, $V$ and $v$.",
     )
 
 
@@ -83,9 +90,6 @@ def networks(settings: BayesSettings) -> str:
         r"Neural MAP has $1 - \exp(-\|e\|^2 / 2\delta^2)$, which is a smooth 0-1 cost.",
         _told_pairs(settings),
     )
-
-
-_CREDIBLE_ENDS = r"$$P(\theta < L | x) = 0.025$$" "\n\n" r"$$P(\theta > U | x) = 0.025$$"
 
 
 def credible(settings: BayesSettings) -> str:

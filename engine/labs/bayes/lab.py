@@ -6,7 +6,7 @@ from estlab.engine.core.charts import EVERY_PANEL, Tab, View
 from estlab.engine.core.lab import Lab, Pace, Table
 from estlab.engine.labs.bayes.legend import whole_legend
 from estlab.engine.labs.bayes.radar_panels import RadarScene
-from estlab.engine.labs.bayes.risk_panels import risk_panels
+from estlab.engine.labs.bayes.risk_panels import progress_panel, table_panel
 from estlab.engine.labs.bayes.risks import Risks, training_table
 from estlab.engine.labs.bayes.scalar import Scalar
 from estlab.engine.labs.bayes.scalar_panels import ScalarScene
@@ -18,14 +18,14 @@ _LARGE_BATCH = 4000  # With so many numbers, drawing a batch takes about as long
 
 
 def _tabs(settings: BayesSettings) -> tuple[Tab, ...]:
-    """Give the views. The radar has no expected costs and no joint plot, so two views have one panel."""
+    """Give the views. The radar has no expected costs and no curves over x, so two views have one panel."""
     first_row = ("tracks", "posterior") if settings.scenario == "radar" else ("posterior", "joint")
     # A fixed set of pairs is chosen to see what the networks make of it.
     opens_on_learning = settings.method != "fresh" and not settings.code
     tabs = [
         Tab("guess", "Best guess", (first_row,)),
         Tab("costs", "Costs", (("expected_cost", "risks"),)),
-        Tab("learning", "Learning", (("joint", "risk"),), opens=opens_on_learning),
+        Tab("learning", "Learning", (("fit", "risk"),), opens=opens_on_learning),
     ]
     if settings.code:
         tabs.append(Tab("own", "Yours", (("joint", "risks"),), opens=True))
@@ -67,10 +67,13 @@ class BayesLab(Lab[BayesState, ScaledPairs]):
         return RadarScene(self.trainer, problem, state, self.settings.example)
 
     def view(self, state: BayesState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
-        rows = [self._scene(state).panels()]
-        if "risk" in wanted or "risks" in wanted:
-            rows.append(risk_panels(self.trainer, state))
-        return View(tuple(rows), whole_legend(self.settings))
+        of_risks = []
+        if "risk" in wanted:
+            of_risks.append(progress_panel(self.trainer, state))
+        if "risks" in wanted:
+            of_risks.append(table_panel(self.trainer, state))
+        rows = self._scene(state).panels(wanted), tuple(of_risks)
+        return View(tuple(row for row in rows if row), whole_legend(self.settings))
 
     def tables(self, state: BayesState) -> Mapping[str, Table]:
         return {

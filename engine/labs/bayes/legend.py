@@ -17,9 +17,9 @@ _EXACT = (
 EXACT_ENTRIES = {entry.key: entry for entry in _EXACT}
 NEURAL = LegendEntry(
     "neural",
-    "Networks",
+    "Network",
     Style("grey", DASHED, weight=0.8),
-    "One for each cost, in its colour. They are told no density.",
+    "Each has the colour of the exact estimator that it learns. It is told no density.",
 )
 _INTERVALS = (
     LegendEntry("credible", "Exact", Style("blue"), "It holds the middle 95% of the posterior."),
@@ -53,7 +53,7 @@ class Appearance(NamedTuple):
 def own_legend(settings: BayesSettings) -> dict[str, LegendEntry]:
     """Give an entry for each of the user's estimators, by its key."""
     about = "Your function. It gets the pairs, and is told the prior and the noise."
-    return {entry.key: entry for entry in own_entries(settings.code, about)}
+    return {entry.key: replace(entry, formula=formulas.OWN) for entry in own_entries(settings.code, about)}
 
 
 def whole_legend(settings: BayesSettings) -> tuple[LegendEntry, ...]:

@@ -1,5 +1,6 @@
 """The radar scenario on screen: the posterior as a map, and the track that each guess gives."""
 
+from collections.abc import Container
 from dataclasses import replace
 
 import numpy as np
@@ -45,8 +46,9 @@ class RadarScene:
         rows = [(key, *theta.tolist()) for key, theta in thetas.items()]
         return {"estimates": Table(("estimator", "position", "speed"), rows)}
 
-    def panels(self) -> tuple[Panel, ...]:
-        return self._posterior_panel(), self._tracks_panel()
+    def panels(self, wanted: Container[str]) -> tuple[Panel, ...]:
+        builders = {"posterior": self._posterior_panel, "tracks": self._tracks_panel}
+        return tuple(build() for key, build in builders.items() if key in wanted)
 
     def _posterior_panel(self) -> Panel:
         """Draw the prior, the posterior and the guesses, in the plane of position and speed."""
@@ -72,7 +74,7 @@ class RadarScene:
             (_TRUTH, _PRIOR),
             answer=answers.radar_guesses(posterior),
             colour_range=(0, 1),
-            colour_label="Density / its peak",
+            colour_label="Posterior density / its peak",
             frame=_box_around(prior.means[0], _PRIOR_SDS * prior.sds),
         )
 

@@ -1,4 +1,4 @@
-"""The two panels that both scenarios share: the networks' progress, and the table of risks."""
+"""The two panels that both scenarios share: a network's progress, and the table of risks."""
 
 from dataclasses import replace
 
@@ -6,10 +6,10 @@ import numpy as np
 
 from estlab.engine.core.caches import large_cache
 from estlab.engine.core.charts import (
+    DASHED,
     DOTTED,
     Axis,
     LegendEntry,
-    Line,
     Panel,
     Sheet,
     SheetRow,
@@ -18,7 +18,7 @@ from estlab.engine.core.charts import (
     short,
 )
 from estlab.engine.labs.bayes import answers
-from estlab.engine.labs.bayes.costs import OWN_COST
+from estlab.engine.labs.bayes.costs import SQUARED
 from estlab.engine.labs.bayes.legend import NEURAL, appearance, own_legend
 from estlab.engine.labs.bayes.radar import Radar
 from estlab.engine.labs.bayes.risks import Risks
@@ -26,24 +26,22 @@ from estlab.engine.labs.bayes.scalar import Scalar
 from estlab.engine.labs.bayes.training import BayesState, Trainer
 
 COST_TITLES = ("Squared", "Absolute", "0-1")
-_LEAST_ZERO_ONE_GOAL = 1e-6  # A lower 0-1 risk has too few good digits to divide by.
 _FEWEST_FOR_A_CURVE = 3  # With fewer measurements, each gets a marker.
+_RISK = LegendEntry(
+    "true_risk", "On new data", Style("blue", DASHED), "This is its true risk, which is what counts."
+)
 _TRAINING = LegendEntry(
     "training_error",
-    "Training error",
-    Style("grey", DOTTED, weight=0.7),
-    "The mean cost on the pairs that a network learns from, over the exact estimator's risk.",
+    "On its training pairs",
+    Style("grey", DOTTED),
+    "With fresh pairs, those are the latest batches.",
 )
-_RISK = LegendEntry(
-    "true_risk", "True risk", NEURAL.style, "The mean cost on new data, over the exact estimator's."
+_LEAST = LegendEntry(
+    "bayes_risk",
+    "Least possible on new data",
+    Style("blue", weight=2.4, faint=True),
+    "This is the MMSE's risk. No rule has a lower MSE on new data.",
 )
-
-
-@large_cache(2)
-def risk_panels(trainer: Trainer, state: BayesState) -> tuple[Panel, Panel]:
-    """Give both panels. They do not depend on the x on screen, so a drag finds them in the cache."""
-    risks = Risks.of(trainer, state)
-    return _progress_panel(trainer, state, risks), _table_panel(trainer, risks)
 
 
 def _units_note(trainer: Trainer) -> str:
@@ -51,38 +49,43 @@ def _units_note(trainer: Trainer) -> str:
     return "Errors of position and speed are in prior sds." if isinstance(trainer.problem, Radar) else ""
 
 
-def _progress_panel(trainer: Trainer, state: BayesState, risks: Risks) -> Panel:
-    """Draw each network's risk and training error, divided by the risk of the estimator that it learns."""
-    measures = state.measured()
+# A drag of x changes neither panel, and so finds them in the cache.
+@large_cache(2)
+def progress_panel(trainer: Trainer, state: BayesState) -> Panel:
+    """Draw the MSE of the network for the squared cost as it trains, above the least possible.
+
+    Before the first step nothing is measured, so the first picture need not wait for the risks.
+    """
     last = trainer.settings.iterations
-    needs_markers = len(measures.iterations) < _FEWEST_FOR_A_CURVE
-    ends = np.array([1.0, last])
-    marks = [Line("Exact estimator", (), Style("ink", weight=0.5), ends, np.ones(2), reference=True)]
-    for row, key in enumerate(OWN_COST):
-        goal = trainer.goal_risks[row]
-        if goal <= (_LEAST_ZERO_ONE_GOAL if key == "map" else 0):
-            goal = np.nan
-        name, tags, style = appearance(f"neural_{key}", trainer.settings)
-        dotted = replace(_TRAINING.style, colour=style.colour)
-        training = measures.training_errors[row] / goal
-        marks.append(Line(f"{name}, training", (*tags, _TRAINING.key), dotted, measures.iterations, training))
-        dashed = replace(style, marker="circle" if needs_markers else None)
-        marks.append(Line(name, (*tags, _RISK.key), dashed, measures.iterations, measures.risks[row] / goal))
-    return Panel(
+    panel = Panel(
         "risk",
-        "How near the networks are",
+        "The network's error as it learns",
         Axis("Iteration", log=True, whole=True, includes=(1, last)),
-        Axis("Risk / exact estimator's risk"),
-        tuple(marks),
-        (_RISK, _TRAINING),
+        Axis("MSE"),
+        (),
+        (_RISK, _TRAINING, _LEAST),
         note=_units_note(trainer),
         compares=True,
-        answer=answers.network_score(risks),
     )
+    if not state.iteration:
+        return replace(panel, answer="The network has not learned from any pair yet.")
+    measures = state.measured()
+    marker = "circle" if len(measures.iterations) < _FEWEST_FOR_A_CURVE else None
+    training = _TRAINING.line(measures.iterations, measures.training_errors[SQUARED])
+    risk = _RISK.line(measures.iterations, measures.risks[SQUARED], marker=marker)
+    least = _LEAST.level((1, last), trainer.goal_risks[SQUARED])
+    marks = (
+        least,
+        replace(training, tags=(NEURAL.key, _TRAINING.key)),
+        replace(risk, tags=(NEURAL.key, _RISK.key)),
+    )
+    return replace(panel, marks=marks, answer=answers.network_score(Risks.of(trainer, state)))
 
 
-def _table_panel(trainer: Trainer, risks: Risks) -> Panel:
+@large_cache(2)
+def table_panel(trainer: Trainer, state: BayesState) -> Panel:
     """Show every estimator's risk under every cost."""
+    risks = Risks.of(trainer, state)
     rows = []
     for key, values in risks.means.items():
         name, tags, style = appearance(key, trainer.settings)
@@ -96,7 +99,7 @@ def _table_panel(trainer: Trainer, risks: Risks) -> Panel:
     own = {key: entry for key, entry in own_legend(trainer.settings).items() if key in risks.means}
     return sheet_panel(
         "risks",
-        "Each estimator under each cost",
+        "Mean cost, over every θ and x",
         sheet,
         subtitle=f"standard errors up to {short(100 * error, 2)}%" if error else "",
         note=" ".join(filter(None, notes)),

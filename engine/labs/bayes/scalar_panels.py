@@ -1,5 +1,6 @@
 """The scalar scenario on screen: the estimators' curves over the pairs, the posterior, and G(U, X)."""
 
+from collections.abc import Container
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from estlab.engine.core.caches import large_cache
 from estlab.engine.core.charts import DASHED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
 from estlab.engine.core.lab import Table, cell
 from estlab.engine.labs.bayes import answers
-from estlab.engine.labs.bayes.costs import OWN_COST, SQUARED
+from estlab.engine.labs.bayes.costs import COSTS, OWN_COST, SQUARED
 from estlab.engine.labs.bayes.legend import EXACT_ENTRIES, appearance, own_legend
 from estlab.engine.labs.bayes.own import shown_observations
 from estlab.engine.labs.bayes.risk_panels import COST_TITLES
@@ -84,7 +85,7 @@ def pair_dots(teacher: Teacher, problem: Scalar) -> Mark:
     theta, x = teacher.known_pairs
     few = theta.shape[1] <= _FEW_DOTS
     centres = problem.centre(x[:, :_MOST_DOTS])
-    return PAIRS.points(centres, theta[0, :_MOST_DOTS], faint=not few, weight=1.6 if few else 1)
+    return PAIRS.points(centres, theta[0, :_MOST_DOTS], faint=not few, weight=2.2 if few else 1)
 
 
 class ScalarScene:
@@ -128,8 +129,14 @@ class ScalarScene:
             "example": Table(("estimator", "estimate"), guess_rows),
         }
 
-    def panels(self) -> tuple[Panel, ...]:
-        return self._joint_panel(), self._posterior_panel(), self._cost_panel()
+    def panels(self, wanted: Container[str]) -> tuple[Panel, ...]:
+        builders = {
+            "joint": self._joint_panel,
+            "posterior": self._posterior_panel,
+            "expected_cost": self._cost_panel,
+            "fit": self._fit_panel,
+        }
+        return tuple(build() for key, build in builders.items() if key in wanted)
 
     @property
     def _handle(self) -> VerticalRule:
@@ -155,7 +162,9 @@ class ScalarScene:
     def _joint_panel(self) -> Panel:
         """Draw pairs from the joint density, with each estimator's guess as a curve over x."""
         problem = self._problem
-        marks = [pair_dots(self._trainer, problem), *self._estimator_lines(), *self._own_marks()]
+        curves = self._curves(self._stretch())
+        lines = [self._estimator_line(curves, key) for key in curves.guesses]
+        marks = [pair_dots(self._trainer, problem), *lines, *self._own_marks()]
         subtitle = ""
         if self._true_theta is not None:
             marks.append(_NATURE.points(np.array([self._centre]), self._true_theta, size=3))
@@ -170,10 +179,32 @@ class ScalarScene:
             Axis("θ"),
             (*marks, self._handle),
             (PAIRS, _NATURE),
-            note=f"Along a curve, the {problem.n} observations move together." if problem.n > 1 else "",
+            note=self._curve_note,
             subtitle=subtitle,
             frame=(across, problem.prior.span(PRIOR_SDS_SHOWN)),
         )
+
+    def _fit_panel(self) -> Panel:
+        """Draw the pairs, with the network for the squared cost on top of the MMSE that it should learn."""
+        problem = self._problem
+        curves = self._curves()
+        lines = [self._estimator_line(curves, key) for key in ("mmse", "neural_mmse")]
+        left, right = curves.centres[[0, -1]]
+        return Panel(
+            "fit",
+            "A network learns the MMSE guess from pairs",
+            Axis(problem.centre_name),
+            Axis("θ"),
+            (pair_dots(self._trainer, problem), *lines),
+            (PAIRS,),
+            note=self._curve_note,
+            frame=((left, right), problem.prior.span(PRIOR_SDS_SHOWN)),
+        )
+
+    @property
+    def _curve_note(self) -> str:
+        n = self._problem.n
+        return f"Along a curve, the {n} observations move together." if n > 1 else ""
 
     def _stretch(self) -> float:
         """Give the factor by which the curves must be stretched to reach the observations on screen.
@@ -184,18 +215,14 @@ class ScalarScene:
         needed = abs(self._centre - usual.mean()) / (usual[-1] - usual.mean())
         return 2 ** np.ceil(np.log2(_HEADROOM * needed)) if needed > 1 else 1.0
 
-    def _estimator_lines(self) -> list[Mark]:
-        """Draw the three Bayes estimators wide and faint, so that their networks show on top of them."""
-        curves = self._curves(self._stretch())
-        lines: list[Mark] = []
-        for key, guesses in curves.guesses.items():
-            name, tags, style = appearance(key, self._settings)
-            if key in OWN_COST:
-                style = replace(style, weight=2.4, faint=True)
-            lines.append(
-                Line(name, tags, replace(style, marker=None), curves.centres[_DRAWN], guesses[_DRAWN])
-            )
-        return lines
+    def _estimator_line(self, curves: _Curves, key: str) -> Line:
+        """Draw one curve. A Bayes estimator's is wide and faint, so that its network shows on top of it."""
+        name, tags, style = appearance(key, self._settings)
+        if key in OWN_COST:
+            style = replace(style, weight=2.4, faint=True)
+        return Line(
+            name, tags, replace(style, marker=None), curves.centres[_DRAWN], curves.guesses[key][_DRAWN]
+        )
 
     def _own_marks(self) -> list[Mark]:
         """Draw each of the user's rules: as a curve if it has one observation, and otherwise as dots."""
@@ -243,7 +270,7 @@ class ScalarScene:
             Axis("Density"),
             (*marks, self._handle),
             (_PRIOR, _LIKELIHOOD, _POSTERIOR, _TRUTH),
-            subtitle=f"sd {short(self._posterior.variance.item() ** 0.5, 2)}",
+            subtitle=f"posterior sd {short(self._posterior.variance.item() ** 0.5, 2)}",
             frame=((theta[0], theta[-1]), (-0.04 * top, top)),
             answer=answers.scalar_guesses(self._posterior, self._guesses),
         )
@@ -258,12 +285,13 @@ class ScalarScene:
             return self._posterior.expected_costs(guesses, self._problem.delta) / units
 
         curves = expected_costs(theta)
+        costs = []
         marks: list[Mark] = []
         for row, (key, guess) in enumerate(self._guesses.items()):
             entry = EXACT_ENTRIES[key]
-            marks.append(
-                Line(f"{COST_TITLES[row]} cost", (key,), Style(entry.style.colour), theta, curves[row])
-            )
+            cost = LegendEntry(f"{COSTS[row]}_cost", f"{COST_TITLES[row]} cost", Style(entry.style.colour))
+            costs.append(cost)
+            marks.append(replace(cost.line(theta, curves[row]), tags=(key, cost.key)))
             marks.append(entry.points(guess, expected_costs(guess)[row], size=4))
         top = max(1.6, 1.3 * curves[SQUARED].min())
         return Panel(
@@ -272,6 +300,7 @@ class ScalarScene:
             Axis("Guess U"),
             Axis("Expected cost G(U, X)"),
             tuple(marks),
+            tuple(costs),
             note="Errors are in prior sds. MMSE and MAE are at the lowest points of their costs. "
             "MAP gets there as δ → 0.",
             frame=((theta[0], theta[-1]), (-0.06, top)),

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from estlab.engine.core.wording import counted, in_words, short
-from estlab.engine.lab_common.error_bars import NO_BAND
 from estlab.engine.labs.classical.common.errors import INDEX_FOR_MSE, INDEX_FOR_STDERR, OVERFLOW, Errors
 from estlab.engine.labs.classical.common.study import ErrorPlot
 from estlab.engine.labs.classical.common.trials import TrialEstimates
+
+_NO_BAND = "A point has no band if it has too few trials, a failed fit or a heavy tail."
 
 
 def error_answer(trials: TrialEstimates, n: int, plot: ErrorPlot) -> str:
@@ -83,7 +84,7 @@ def curve_notes(trials: TrialEstimates, plots: Sequence[ErrorPlot]) -> list[str]
     if any(each.heavy for each in with_light_tails):
         notes.append("Where a few wild or failed fits give most of the MSE, a hollow mark shows the median.")
     if any(each.mse > 0 and not each.heavy and np.isnan(each.low) for each in with_light_tails):
-        notes.append(NO_BAND)
+        notes.append(_NO_BAND)
     return notes
 
 

@@ -7,13 +7,18 @@ from scipy.special import betaincinv
 
 from estlab.engine.core import Array
 from estlab.engine.lab_common.error_bars import Statistics
-from estlab.engine.numerics.tally import Tally
+from estlab.engine.numerics.tally import Tally, band_width
 
 # The squared error has a mean if the error's tail index is above the first, and a variance above the second.
 INDEX_FOR_MSE = 2
 INDEX_FOR_STDERR = 4
+INDEX_FOR_BAND = 6  # Above it, the squared error also has a skewness.
 OVERFLOW = 1e300  # A squared error that overflows counts as this.
 _INTERVAL_TAIL = 0.025  # on each side of a 95% interval
+# These two were chosen by trial, as the mildest rule whose bands hold the true MSE at least 90% of the time.
+# tests/benchmarks/bench_estimation.py measures that.
+_FEWEST_FOR_BAND = 200
+_ROOM_FOR_SKEWNESS = 6
 
 
 class Errors(NamedTuple):
@@ -21,7 +26,7 @@ class Errors(NamedTuple):
     failed: int  # that did not reach an optimum, whether or not they gave a number
     mse: float = np.nan
     stderr: float = np.nan
-    low: float = np.nan  # The band from `low` to `high` holds the true MSE in 95% of runs.
+    low: float = np.nan  # The band from `low` to `high` is a 95% interval for the true MSE.
     high: float = np.nan
     median: float = np.nan  # of the squared error
     q25: float = np.nan
@@ -37,6 +42,7 @@ def errors_of(misses: Array, converged: Array, tail_index: float) -> Errors:
     """Give the statistics of θ̂ − θ, which is (trials, parameters), summed over the parameters.
 
     The misses have moments below the order `tail_index`. A fit that stopped short counts with its last value.
+    Such fits can be wild, and a run has too few of them to say how wild, so one failure rules out the band.
     """
     squares = (misses**2).sum(axis=1)
     is_number = ~np.isnan(squares)
@@ -47,10 +53,11 @@ def errors_of(misses: Array, converged: Array, tail_index: float) -> Errors:
     converged = converged[is_number]
     squares = squares[is_number].clip(0, OVERFLOW)
 
-    statistics = Statistics(Tally.of(squares[None, None]), np.array([[_finite_moments(tail_index)]]))
+    tally = Tally.of(squares[None, None])
+    statistics = Statistics(tally, np.array([[_finite_moments(tail_index)]]))
     mse = statistics.mean.item()
     stderr = statistics.stderr.item()
-    half_band = statistics.band_width * stderr
+    low, high = _band(tally, stderr) if tail_index > INDEX_FOR_BAND and not failed else (np.nan, np.nan)
     heavy = bool(statistics.heavy.item())
     caveat = statistics.caveat(0, 0)
     if tail_index > INDEX_FOR_MSE and squares[~converged].sum() > squares[converged].sum():
@@ -62,8 +69,8 @@ def errors_of(misses: Array, converged: Array, tail_index: float) -> Errors:
         failed=failed,
         mse=mse,
         stderr=stderr,
-        low=float(np.maximum(mse - half_band, 0)),
-        high=mse + half_band,
+        low=low,
+        high=high,
         median=statistics.median.item(),
         q25=statistics.q25.item(),
         q75=statistics.q75.item(),
@@ -72,6 +79,20 @@ def errors_of(misses: Array, converged: Array, tail_index: float) -> Errors:
         heavy=heavy,
         caveat=caveat,
     )
+
+
+def _band(tally: Tally, stderr: float) -> tuple[float, float]:
+    """Give Student's interval for the mean of the squares, with its upper end raised. Too few give NaN.
+
+    A run that has missed the rare large errors has a low mean and a small standard error together.
+    So the upper half is stretched in proportion to the skewness of the mean, which is skewness/√trials.
+    """
+    if tally.count < _FEWEST_FOR_BAND or np.isnan(stderr):
+        return np.nan, np.nan
+    mse = tally.mean.item()
+    half_band = band_width(tally.count) * stderr
+    skewness_of_mean = max(tally.skewness().item(), 0) / tally.count**0.5
+    return max(mse - half_band, 0), mse + half_band * (1 + _ROOM_FOR_SKEWNESS * skewness_of_mean)
 
 
 def _finite_moments(tail_index: float) -> int:

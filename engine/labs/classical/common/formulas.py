@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from estlab.engine.core.wording import in_words, short
 
 _LIKELIEST = r"$$\hat\theta = \arg\max_\theta \sum_i \log f(x_i | \theta)$$"
-_DENSITY = r"$x_1, \ldots, x_n$ are the samples, and $f$ is their density."
+_DENSITY = r"$x_1, \ldots, x_n$ are the samples, and $f$ is the density that the model gives them."
 _TOLD_SAMPLES = "**It is told** only the samples."
 _TOLD_UNPAIRED = "**It is told** $T$, the $n$ samples of $X$, and $m$ other samples of $Z$."
 _TOLD_ECHO = "**It is told** the far speaker and the microphone."
@@ -19,6 +19,12 @@ _UNBIASED = "No unbiased estimator that sees only the measurements has a lower M
 def _paragraphs(*texts: str) -> str:
     return "\n\n".join(text for text in texts if text)
 
+
+OWN = _paragraphs(
+    r"$$\hat\theta = u(\mathrm{samples})$$",
+    "$u$ is your function.",
+    "**It is told** the samples, and not their law.",
+)
 
 # The bounds.
 
@@ -51,12 +57,13 @@ def crlb(parameters: int) -> str:
     )
 
 
-def echo_crlb(knows_delays: bool) -> str:
+def echo_crlb(knows_delays: bool, has_recording: bool) -> str:
     """Give the bound on the gains: of the true paths only, or of every tap."""
     delays = "each true delay, which the bound takes as known" if knows_delays else "every delay"
+    matrix = "mean product, over the samples so far," if has_recording else "covariance"
     return _paragraphs(
         r"$$\mathrm{Cov}(\hat{\mathbf{h}}) \geq \frac{\sigma^2}{n} R^{-1}$$",
-        rf"$\mathbf{{h}}$ holds the gain at {delays}. $R$ is the covariance of the far speaker at those "
+        rf"$\mathbf{{h}}$ holds the gain at {delays}. $R$ is the {matrix} of the far speaker at those "
         rf"delays, $\sigma$ is the sd of the near speaker, and $n$ counts the samples. {_UNBIASED}",
     )
 
@@ -64,12 +71,19 @@ def echo_crlb(knows_delays: bool) -> str:
 # X = T(Z, θ).
 
 MLE = _paragraphs(_LIKELIEST, _DENSITY, "**It is told** $T$, the samples of $X$, and the density of $Z$.")
-ADVERSARIAL = _paragraphs(
-    r"$$\hat\theta = \arg\min_\theta \max_D \; (A + B)$$",
+_GAME = _paragraphs(
     r"$$A = \frac{1}{n} \sum_i \log D(x_i)$$",
     r"$$B = \frac{1}{m} \sum_j \log (1 - D(T(z_j, \theta)))$$",
     "The discriminator $D$ gives its belief that a point is a sample of $X$.",
-    _TOLD_UNPAIRED,
+)
+ADVERSARIAL = _paragraphs(r"$$\hat\theta = \arg\min_\theta \max_D \; (A + B)$$", _GAME, _TOLD_UNPAIRED)
+DISCRIMINATOR = _paragraphs(
+    r"$$\max_D \; (A + B)$$", _GAME, "**It is told** both sets of points, and which set each is from."
+)
+OPTIMAL_D = _paragraphs(
+    r"$$D(x) = \frac{f(x)}{f(x) + g(x)}$$",
+    r"$f$ is the density of $X$ without outliers, and $g$ is that of $T(Z, \theta)$ at the present $\theta$.",
+    "**It is told** both densities.",
 )
 PAIRED = _paragraphs(
     r"$$\hat\theta = \arg\min_\theta \sum_i \| x_i - T(z_i, \theta) \|^2$$",

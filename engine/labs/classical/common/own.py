@@ -1,6 +1,7 @@
 """The user's own estimators. With no prior there are no pairs to learn from, so `fit` returns θ̂ itself."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.random import Generator
 from estlab.engine.core import Array
 from estlab.engine.core.own_jobs import EstimateJob
 from estlab.engine.lab_common.own import Code, own_entries, own_result
+from estlab.engine.labs.classical.common import formulas
 
 _UNPAIRED = '''import numpy as np
 
@@ -81,7 +83,7 @@ class OwnEstimators:
         self._told = told
         self._size = size
         about = "Your function. It gets the same data as the others, and is not told their law."
-        self.legend = {entry.key: entry for entry in own_entries(code, about)}
+        self.legend = {entry.key: replace(entry, formula=formulas.OWN) for entry in own_entries(code, about)}
 
     def estimates(self, rng: Generator, data_sets: Iterable[tuple[Array, Array | None]]) -> list[Array]:
         """Give each estimator's estimates as (trials, size). The others' random numbers stay as they were."""

@@ -205,15 +205,21 @@ def _bias_panel(trials: TrialEstimates, n: int, parameter: int) -> Panel:
     study = trials.study
     errors = {key: trials.errors(n, key, [parameter]) for key in study.estimators}
     any_failed = any(each.failed for each in errors.values())
-    columns = ["Bias", "Variance", "MSE/CRLB", "±"]
+    columns = ["Bias", "Variance", "MSE/CRLB", "From", "To"]
     if any_failed:
         columns.append("Failed")
     rows = []
     for key, each in errors.items():
         ratio = trials.ratio(n, key, parameter)
-        numbers = [each.bias, each.variance, ratio.value, float(f"{ratio.high - ratio.value:.2g}")]
+        numbers = [each.bias, each.variance, ratio.value, ratio.low, ratio.high]
         if any_failed:
             numbers.append(each.failed)
         rows.append(study.legend[key].row(numbers))
     sheet = Sheet(study.spoken_name(parameter), tuple(columns), tuple(rows))
-    return sheet_panel("bias_and_variance", "Bias and variance", sheet, f"n = {n:,}; ± is 95%", width=1.15)
+    return sheet_panel(
+        "bias_and_variance",
+        "Bias and variance",
+        sheet,
+        f"n = {n:,}; From and To are the ratio's 95% band",
+        width=1.3,
+    )

@@ -30,9 +30,7 @@ _ECHO = LegendEntry(
 _NEAR = LegendEntry(
     "near", "Near speaker alone", Style("grey", weight=0.6), "A perfect canceller leaves only this, w."
 )
-_BOUND = replace(
-    BOUNDS["crlb"], label="CRLB, all taps unknown", formula=formulas.echo_crlb(knows_delays=False)
-)
+_BOUND = replace(BOUNDS["crlb"], label="CRLB, all taps unknown")
 
 
 def echo_view(canceller: Canceller, state: EchoState, wanted: Container[str]) -> View:
@@ -43,14 +41,19 @@ def echo_view(canceller: Canceller, state: EchoState, wanted: Container[str]) ->
         rows.append(_before_and_after_panels(canceller, cancelled))
         rows.append((_close_up_panel(canceller, cancelled),))
     rows.append((_response_panel(canceller, state), _echo_left_panel(canceller, state)))
-    lms_formula = formulas.lms(
-        canceller.settings.step_size, keeps_largest=False, has_recording=canceller.has_recording
-    )
-    lms = replace(LMS, formula=lms_formula)
-    least_squares = replace(LEAST_SQUARES, formula=formulas.least_squares(keeps_largest=False))
-    view = View(tuple(rows), (_TRUE, _ECHO, lms, least_squares, _NEAR, _BOUND))
+    view = View(tuple(rows), _legend(canceller))
     answer = _answer(canceller, state)
     return view.mapped(lambda panel: replace(panel, answer=answer))
+
+
+def _legend(canceller: Canceller) -> tuple[LegendEntry, ...]:
+    """Give the entries, with the formulas that hold when every gain is kept."""
+    has_recording = canceller.has_recording
+    step_size = canceller.settings.step_size
+    lms = replace(LMS, formula=formulas.lms(step_size, keeps_largest=False, has_recording=has_recording))
+    least_squares = replace(LEAST_SQUARES, formula=formulas.least_squares(keeps_largest=False))
+    bound = replace(_BOUND, formula=formulas.echo_crlb(knows_delays=False, has_recording=has_recording))
+    return _TRUE, _ECHO, lms, least_squares, _NEAR, bound
 
 
 def _answer(canceller: Canceller, state: EchoState) -> str:

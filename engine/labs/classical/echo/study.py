@@ -105,7 +105,7 @@ class Echo(Study):
 
     @property
     def crlb_formula(self) -> str:
-        return formulas.echo_crlb(knows_delays=True)
+        return formulas.echo_crlb(knows_delays=True, has_recording=False)
 
     @property
     def notes(self) -> list[str]:

@@ -157,7 +157,7 @@ def _information_answer(study: Fisher, trials: TrialEstimates) -> str:
     errors = trials.errors(n, "mle", [0])
     mse = "unsettled" if errors.heavy else short(errors.mse)
     if not errors.heavy and np.isfinite(errors.high):
-        mse += f" ± {short(errors.high - errors.mse, 1)}"
+        mse += f", with a 95% band from {short(errors.low)} to {short(errors.high)}"
     return (
         f"One sample has the Fisher information I = {short(study.information)}. "
         f"With n = {n:,}, the log-likelihood's mean curvature is nI = {short(n * study.information)}, "

@@ -20,17 +20,28 @@ from estlab.engine.core.charts import (
     sheet_panel,
 )
 from estlab.engine.core.wording import in_words, short
+from estlab.engine.labs.classical.common import formulas
 from estlab.engine.labs.classical.unpaired.path_panels import TRUTH, history_panel, likelihood_panel
 from estlab.engine.labs.classical.unpaired.study import ENTRIES
 from estlab.engine.labs.classical.unpaired.training import FitState, Fitter
 
-_DATA = LegendEntry("data", "X", Style("blue"), "The data.")
+_DATA = LegendEntry("data", "Data X", Style("blue"), "The data.")
 _MODEL = LegendEntry(
     "model", "T(Z, θ)", Style("vermilion"), "The unrelated samples of Z, through T at the current θ."
 )
-_D = LegendEntry("d", "D", Style("purple"), "The discriminator's belief that a point is data.")
+_D = LegendEntry(
+    "d",
+    "Discriminator D",
+    Style("purple"),
+    "It is the belief that a point is data.",
+    formula=formulas.DISCRIMINATOR,
+)
 _OPTIMAL = LegendEntry(
-    "optimal", "Optimal D", Style("ink", DASHED, weight=0.8), "From the true densities, without outliers."
+    "optimal",
+    "Optimal D",
+    Style("ink", DASHED, weight=0.8),
+    "From the true densities, without outliers.",
+    formula=formulas.OPTIMAL_D,
 )
 _BARS = 35
 _CURVE_POINTS = 200

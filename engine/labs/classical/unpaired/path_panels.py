@@ -92,12 +92,15 @@ def likelihood_panel(fitter: Fitter, state: FitState) -> Panel:
     held = model.names[2:] if model.has_density else ()
     return Panel(
         "likelihood",
-        f"Likelihood per {_AS_IF_SAMPLES} samples" if model.has_density else "Path of θ",
+        "θ on the likelihood" if model.has_density else "Path of θ",
         Axis(model.names[0]),
         Axis(model.names[1] if is_map else "Likelihood"),
         tuple(marks),
         subtitle=f"at the true {held[0]}" if held else "",
-        colour_range=(0, 1) if is_map else None,
+        note=f"The likelihood is widened, as if there were {_AS_IF_SAMPLES} samples."
+        if model.has_density
+        else "",
+        colour_range=(0, 1) if is_map and model.has_density else None,
         colour_label="Likelihood / its peak",
         frame=heat.box,
         width=1.2,
@@ -120,12 +123,12 @@ def history_panel(fitter: Fitter, state: FitState) -> Panel:
         entry = LegendEntry(f"parameter {name}", name, style)
         entries.append(entry)
         marks.append(entry.line(iterations, curve))
-    title = "Error / first error" if model.simulated else "θ less its latest value, scaled"
+    label = "Error / first error" if model.simulated else "θ less its latest value, scaled"
     return Panel(
         "history",
-        title,
+        "How θ settles",
         Axis("Iteration", whole=True, includes=(0, last)),
-        Axis(title, quiet=True),
+        Axis(label),
         tuple(marks),
         tuple(entries),
         compares=True,
