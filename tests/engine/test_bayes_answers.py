@@ -73,7 +73,12 @@ def test_the_guesses_that_are_named(seed):
     rng = np.random.default_rng(seed)
     x = rng.uniform(-2, 2) + values["noise_scale"] * rng.normal(size=values["n"])
     run = begin("bayes", **values, observations=x.tolist())
-    panels = {panel.key: panel for panel in run.lab.view(run.state, wanted={"posterior", "tracks", "joint", "expected_cost"}).panels()}
+    panels = {
+        panel.key: panel
+        for panel in run.lab.view(
+            run.state, wanted={"posterior", "tracks", "joint", "expected_cost"}
+        ).panels()
+    }
     logs = np.log(PRIOR) + log_noise(values, x[:, None] - THETA).sum(axis=0)
     guesses, costs = guesses_and_costs(logs, values["delta"] * PRIOR_SD)
     sd = costs[0, 0] ** 0.5
@@ -142,7 +147,12 @@ def test_the_networks_mse_is_that_on_new_pairs(seed):
 def test_the_radars_chance_is_that_of_a_negative_speed(seed):
     values = radar_sliders(seed)
     run = begin("bayes", **values)
-    panels = {panel.key: panel for panel in run.lab.view(run.state, wanted={"posterior", "tracks", "joint", "expected_cost"}).panels()}
+    panels = {
+        panel.key: panel
+        for panel in run.lab.view(
+            run.state, wanted={"posterior", "tracks", "joint", "expected_cost"}
+        ).panels()
+    }
     ranges = next(mark for mark in panels["tracks"].marks if mark.name == "Measured")
     # Given the speed, the ranges are Gaussian, since the position's prior is.
     speed = np.linspace(-1200, 1200, 48_000)

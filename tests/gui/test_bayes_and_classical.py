@@ -64,7 +64,7 @@ def test_the_radar_takes_the_scalars_place(bayes):
 
 def test_every_classical_scenario_and_mode_paints(open_window):
     app = open_window(lab="classical", n=60, n_sweep=[30, 100], trials=8, iterations=20, speed="max").settle()
-    assert "Paired fit: its error is 0" in app.canvas.note.text()
+    assert "Paired fit" not in app.canvas.note.text()
     assert not app.window.views.page.pacing.speed.isVisible()
     for mode in ("Many trials", "One fit"):
         app.choose(app.field("scenario").box, "Echo").choose(app.field("mode").box, mode)
