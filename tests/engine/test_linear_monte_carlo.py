@@ -125,7 +125,7 @@ def test_asymptotes_are_where_much_data_leads(nonlinearity):
     run = finish(**settings, trials=8, show_asymptotes=True, estimators=list(ESTIMATORS))
     reached = averages(run)
     limits = records(run, "overlays")
-    assert len(limits) == 5
+    assert len(limits) == 7
     for limit in limits:
         mean, stderr = reached[limit["estimator"]]
         assert abs(mean - limit["mse"]) < 5 * stderr + 1e-4 * mean
