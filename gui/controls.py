@@ -98,6 +98,13 @@ def named(widget: AnyWidget, name: str) -> AnyWidget:
     return widget
 
 
+def hold_place(widget: QWidget, on: bool = True) -> None:
+    """Let the widget keep its place in its layout while it is hidden, so that nothing moves when it shows."""
+    policy = widget.sizePolicy()
+    policy.setRetainSizeWhenHidden(on)
+    widget.setSizePolicy(policy)
+
+
 def dim(widget: QWidget, on: bool) -> None:
     """Show that the widget's content is out of date."""
     effect = widget.graphicsEffect()

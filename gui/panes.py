@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QSplitter, QWidget
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QSplitter, QWidget
 
 from estlab.engine.workspace.slides import Slide
 from estlab.gui.layouts import FLUSH, column_of, row_of
@@ -25,6 +25,9 @@ _HANDLE_WIDTH = 6
 _MARGINS = 4, 2, 6, 0
 _FIRST_WIDTHS = {"settings": 250, "lesson": 330, "code": 420, "source": 420}
 _FIRST_WIDE_LESSON = 380  # in a wide window
+
+_BARS_ROW = 0
+_PLOTS_ROW = 1
 
 _EDITORS = ("code", "source")
 _RIGHT_SIDE = ("lesson", *_EDITORS)
@@ -43,9 +46,15 @@ class Panes(QWidget):
         self._settings_made_room = False  # They were closed for another pane, and come back when they can.
 
         self._bars = QWidget()
+        self._bars.setObjectName("ground")
         centre = QWidget()
         centre.setMinimumWidth(_NARROWEST_PLOTS)
-        self._column = column_of(self._bars, middle, on=centre, grows=middle, margins=FLUSH, gap=2)
+        self._rows = QGridLayout(centre)
+        self._rows.setContentsMargins(*FLUSH)
+        self._rows.setSpacing(2)
+        self._rows.addWidget(middle, _PLOTS_ROW, 0)
+        self._rows.addWidget(self._bars, _BARS_ROW, 0)
+        self._rows.setRowStretch(_PLOTS_ROW, 1)
         self._right = self._splitter_of([sides[name] for name in _RIGHT_SIDE])
         self._across = self._splitter_of([sides["settings"], centre, self._right])
         self._across.setStretchFactor(self._across.indexOf(centre), 1)
@@ -93,13 +102,18 @@ class Panes(QWidget):
         for name, pane in self._sides.items():
             pane.setVisible(name in to_show)
 
-    def show_slide(self, slide: Slide | None) -> None:
-        """Under a slide's plots the bars go to the bottom, and a slide with no plots has the whole screen."""
+    def show_slide(self, slide: Slide | None, with_bars: bool, title_height: int) -> None:
+        """A slide with no plots has the whole screen. On any other, the bars lie over the title.
+
+        There they cover no data, and move nothing when they come and go.
+        """
         is_full = slide is not None and not slide.has_plots
         self._row.setContentsMargins(*(FLUSH if is_full else _MARGINS))
-        self._bars.setVisible(not is_full)
-        direction = QBoxLayout.Direction.BottomToTop if slide else QBoxLayout.Direction.TopToBottom
-        self._column.setDirection(direction)
+        self._rows.removeWidget(self._bars)
+        self._rows.addWidget(self._bars, _PLOTS_ROW if slide else _BARS_ROW, 0, Qt.AlignmentFlag.AlignTop)
+        self._bars.setMinimumHeight(title_height if slide else 0)
+        self._bars.setVisible(with_bars and not is_full)
+        self._bars.raise_()
 
     # Remembering
 

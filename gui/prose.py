@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QTextBrowser
 
 from estlab.engine.core.data_file import DataFile
 from estlab.engine.lessons.typeset import Typeset, typeset
-from estlab.gui.theme import Theme
+from estlab.gui.theme import SMALLEST_PRESENTED_TYPE, Theme
 from estlab.gui.typeset_pictures import is_figure, picture_image, picture_size
 
 _SIGNS_OF_MATHS = ("$", "\\", "```math")
@@ -179,9 +179,9 @@ class Prose(_Frameless):
 class FittedText(_Frameless):
     """Its type is the largest that fits. A text that is too long for the smallest type scrolls."""
 
-    # The sizes of type that are tried, in pixels. The back row can still read the smallest.
+    # The sizes of type that are tried, in pixels.
     largest = 22
-    smallest = 16
+    smallest = SMALLEST_PRESENTED_TYPE
 
     def __init__(self, theme: Theme, pool: Executor) -> None:
         super().__init__(theme, pool, {})

@@ -27,7 +27,9 @@ from estlab.gui.style_sheet import DARK, LIGHT, Colours, style_sheet
 
 SCHEMES = ("system", "light", "dark")
 PLOT_TYPE = 0.95  # The ticks, tags and legends of plots are this much smaller than their titles.
+SMALLEST_PRESENTED_TYPE = 16  # pixels. The back row can still read it.
 
+_POINTS_IN_AN_INCH = 72
 _SMALLEST_BASE_TYPE = 9  # points, whatever the system's own size is
 _ICON_SIDES = (16, 24, 32, 48, 96)  # pixels
 _DISABLED_ICON_ALPHA = 80  # of 255
@@ -48,11 +50,13 @@ _PRESENTED = _Sizes(control_type=1.34, content_type=1.55, line_width=3.4)
 
 class Theme(QObject):
     changed = Signal()
+    controls_toggled = Signal()  # `shows_controls` has changed.
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         self.scheme = "system"
         self.presenting = False
+        self.shows_controls = True  # A slide hides its buttons, hints and status while the mouse rests.
         self.dark = False
         self._window = window
         self._base_font = QGuiApplication.font()
@@ -73,8 +77,12 @@ class Theme(QObject):
         return _PRESENTED if self.presenting else _AT_A_DESK
 
     def font(self, scale: float = 1.0, bold: bool = False) -> QFont:
-        """Give the type of plots and lessons, which grow more than the controls do when presenting."""
-        return QFont(_font(self._base_font, self._points(scale * self._sizes.content_type), bold))
+        """Give the type of plots and lessons. While presenting, it is never too small for the back row."""
+        points = self._points(scale * self._sizes.content_type)
+        if self.presenting:
+            least_points = SMALLEST_PRESENTED_TYPE * _POINTS_IN_AN_INCH / self._window.logicalDpiY()
+            points = max(points, least_points)
+        return QFont(_font(self._base_font, points, bold))
 
     def plot_font(self, bold: bool = False) -> QFont:
         """Give the type of the words inside a plot."""
@@ -102,6 +110,11 @@ class Theme(QObject):
     def present(self, on: bool) -> None:
         self.presenting = on
         self.apply()
+
+    def show_controls(self, on: bool) -> None:
+        if on != self.shows_controls:
+            self.shows_controls = on
+            self.controls_toggled.emit()
 
     def apply(self) -> None:
         """Restyle the window, and tell all that paint by hand."""

@@ -25,6 +25,7 @@ from estlab.gui.course.speaker import SpeakerWindow
 from estlab.gui.course.work_dialogs import WorkDialogs
 from estlab.gui.dialogs import FOLDER_PROPERTY
 from estlab.gui.documents import Documents
+from estlab.gui.idle import IdleWatch
 from estlab.gui.manual import Manual
 from estlab.gui.page import Page
 from estlab.gui.panes import Panes
@@ -67,6 +68,7 @@ class Views(QObject):
             "source": self.source,
         }
         self.panes = Panes(self.deck, sides)
+        self.idle = IdleWatch(self.panes, theme)
         self.speaker = SpeakerWindow(window, theme, self.typesetter, self.lessons)
         self.presenter = Presenter(
             window, theme, self.lessons, self.panes, self.deck, self.source, lambda: self.page
@@ -86,6 +88,7 @@ class Views(QObject):
 
     def _connect_widgets(self) -> None:
         self.theme.changed.connect(self._follow_lesson)
+        self.theme.controls_toggled.connect(self._place_bars)
         self.panes.toggled.connect(self._follow_lesson)
         self.panes.toggled.connect(self.changed)
         self.work.about_to_save.connect(lambda: self.page.form.commit_typing())
@@ -215,17 +218,21 @@ class Views(QObject):
         self.changed.emit()
 
     def _follow_lesson(self) -> None:
-        """A slide takes the place of the lab's question, and one with no plots takes that of every bar."""
+        """A slide takes the place of the lab's question, of the menu bar and of the status bar."""
         deck = self.deck
         had_focus = deck.hasFocus()
         deck.follow(with_text=not self.panes.shows("lesson"))
-        self.panes.show_slide(deck.slide)
-        self.window.statusBar().setVisible(not deck.is_full)
+        self.idle.switch(deck.slide is not None)
+        self._place_bars()
+        self.window.statusBar().setVisible(deck.slide is None)
         self.window.menuBar().setVisible(deck.slide is None)
         for page in self.pages.values():
-            page.canvas.heading.give_way(deck.slide is not None)
+            page.canvas.put_on_slide(deck.slide is not None)
         if had_focus and not deck.is_full:
             self.canvas.setFocus()
+
+    def _place_bars(self) -> None:
+        self.panes.show_slide(self.deck.slide, self.theme.shows_controls, self.deck.title_height)
 
     def _follow_work(self) -> None:
         if self.lessons.under_way:

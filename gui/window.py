@@ -62,6 +62,7 @@ class Window(QMainWindow):
     def report(self, message: str) -> None:
         """Show a message in the status bar for a while."""
         self.statusBar().showMessage(message, _MESSAGE_MS)
+        self.views.idle.wake(_MESSAGE_MS)
 
     def close_without_asking(self) -> None:
         self._may_close = True
@@ -105,6 +106,7 @@ class Window(QMainWindow):
         views = self.views
         self.theme.changed.connect(self._restyle)
         self.transport.sought.connect(lambda index: views.session.playback.seek(index))
+        self.statusBar().messageChanged.connect(self._refresh)
         views.page_added.connect(self._add_page)
         views.changed.connect(self._refresh)
         views.work.reported.connect(self.report)
@@ -137,7 +139,9 @@ class Window(QMainWindow):
         self.views.code.follow(session)
         view = self.views.canvas.view
         credit = f"{view.credit}     " if view and view.credit else ""
-        self.status.setText(credit + status_text(session))
+        status = status_text(session)
+        self.status.setText(credit + status)
+        self.views.deck.show_status(status, self.statusBar().currentMessage())
 
     def _show_owner(self) -> None:
         """Put the file and the student in the title bar, and name the lesson's button."""

@@ -1,6 +1,6 @@
 """Where a view's panels lie. Lengths are in any one unit, in which a line of text is `line` high."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -26,21 +26,43 @@ class Place(NamedTuple):
 Places = dict[str, Place]  # by the panels' keys
 
 
-def panel_places(view: View, width: float, height: float, line: float) -> Places:
-    """Share a rectangle among the panels in the view's rows, with no gaps."""
-    heights = _row_heights(view, width, height, line)
+class _Type(NamedTuple):
+    """What is known about the size of text."""
+
+    line: float
+    measure_story: Callable[[float], float] | None  # It gives the height that the story needs at a width.
+
+    def story_height(self, width: float) -> float:
+        """Give a story's usual height, which keeps the plots still as its words change, or more if needed."""
+        usual = _usual_story_height(width, self.line)
+        return max(usual, self.measure_story(width)) if self.measure_story else usual
+
+
+def panel_places(
+    view: View,
+    width: float,
+    height: float,
+    line: float,
+    measure_story: Callable[[float], float] | None = None,
+) -> Places:
+    """Share a rectangle among the panels in the view's rows, with no gaps.
+
+    `measure_story` gives the height that the view's story needs at a width.
+    """
+    text = _Type(line, measure_story)
+    heights = _row_heights(view, width, height, text)
     places: Places = {}
     for row, (top, row_height) in zip(view.rows, _pieces(heights, 0, height), strict=True):
-        places |= _row_places(row, Place(0, top, width, row_height), line)
+        places |= _row_places(row, Place(0, top, width, row_height), text)
     return places
 
 
-def _row_heights(view: View, width: float, height: float, line: float) -> list[float]:
+def _row_heights(view: View, width: float, height: float, text: _Type) -> list[float]:
     """A story that is alone in its row takes the height that its words need. The others share the rest."""
     rows = view.rows
     shares = view.heights if len(view.heights) == len(rows) else [1.0] * len(rows)
     is_story = [len(rows) > 1 and len(row) == 1 and row[0].is_story for row in rows]
-    story_height = min(_story_height(width, line), height / 2)
+    story_height = min(text.story_height(width), height / 2)
     rest = height - story_height * is_story.count(True)
     other_shares = sum(share for share, story in zip(shares, is_story, strict=True) if not story)
     unit = rest / (other_shares or 1)
@@ -53,8 +75,8 @@ def _pieces(shares: Sequence[float], start: float, length: float) -> list[tuple[
     return [(low, high - low) for low, high in pairwise(edges)]
 
 
-def _story_height(width: float, line: float) -> float:
-    """Give the height that a story's words need. The narrower it is, the more lines they wrap to."""
+def _usual_story_height(width: float, line: float) -> float:
+    """Give the height that most stories need. The narrower one is, the more lines it wraps to."""
     width_in_lines = width / line
     if width_in_lines >= WIDE_STORY:
         return 6.7 * line
@@ -63,11 +85,11 @@ def _story_height(width: float, line: float) -> float:
     return 10.6 * line
 
 
-def _row_places(panels: Sequence[Panel], area: Place, line: float) -> Places:
+def _row_places(panels: Sequence[Panel], area: Place, text: _Type) -> Places:
     """Set the panels side by side, unless the first leads, or is square and would be squeezed."""
     first, *others = panels
     if first.leads and others:
-        return _beside_leader(first, others, area, line)
+        return _beside_leader(first, others, area, text)
 
     shares = [panel.width for panel in panels]
     is_squeezed = area.width * first.width / sum(shares) < 0.9 * area.height
@@ -75,17 +97,18 @@ def _row_places(panels: Sequence[Panel], area: Place, line: float) -> Places:
     if len(panels) == 3 and first.square and is_squeezed and not are_equals:
         first_width = min(0.58 * area.width, 1.15 * area.height)
         rest = area._replace(left=first_width, width=area.width - first_width)
-        return {first.key: area._replace(width=first_width)} | _stacked(others, rest, line)
+        return {first.key: area._replace(width=first_width)} | _stacked(others, rest, text)
 
     pieces = zip(panels, _pieces(shares, 0, area.width), strict=True)
     return {panel.key: area._replace(left=left, width=width) for panel, (left, width) in pieces}
 
 
-def _beside_leader(leader: Panel, others: Sequence[Panel], area: Place, line: float) -> Places:
+def _beside_leader(leader: Panel, others: Sequence[Panel], area: Place, text: _Type) -> Places:
     """Put the leader at the right, and stack the others at its left.
 
     If that would leave a story too narrow, the story goes above them all.
     """
+    line = text.line
     leader_width = area.width / 2
     if leader.square:
         # It gives up a little of its size, if that leaves a story a roomy width.
@@ -95,7 +118,7 @@ def _beside_leader(leader: Panel, others: Sequence[Panel], area: Place, line: fl
     places = {}
     top_panel, *lower_panels = others
     if top_panel.is_story and lower_panels and area.width - leader_width < _NARROWEST_STORY * line:
-        story_height = min(_story_height(area.width, line), 0.8 * area.height)
+        story_height = min(text.story_height(area.width), 0.8 * area.height)
         places[top_panel.key] = area._replace(height=story_height)
         area = area._replace(top=area.top + story_height, height=area.height - story_height)
         others = lower_panels
@@ -105,14 +128,14 @@ def _beside_leader(leader: Panel, others: Sequence[Panel], area: Place, line: fl
     leader_width = max(leader_width, 0.1 * area.width)
     stack_width = max(area.width - leader_width, 0.22 * area.width)
     places[leader.key] = area._replace(left=stack_width, width=area.width - stack_width)
-    return places | _stacked(others, area._replace(width=stack_width), line)
+    return places | _stacked(others, area._replace(width=stack_width), text)
 
 
-def _stacked(panels: Sequence[Panel], area: Place, line: float) -> Places:
+def _stacked(panels: Sequence[Panel], area: Place, text: _Type) -> Places:
     """Set the panels one under another. A story on top takes what it needs, up to half of the height."""
     shares = [_height_in_rows(panel) for panel in panels]
     if panels[0].is_story and len(panels) > 1:
-        story_share = min(_story_height(area.width, line) / area.height, 0.5)
+        story_share = min(text.story_height(area.width) / area.height, 0.5)
         shares[0] = sum(shares[1:]) * story_share / (1 - story_share)
     pieces = zip(panels, _pieces(shares, area.top, area.height), strict=True)
     return {panel.key: area._replace(top=top, height=height) for panel, (top, height) in pieces}

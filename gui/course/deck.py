@@ -3,14 +3,14 @@
 from concurrent.futures import Executor
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from estlab.engine.lessons.typeset import typeset
 from estlab.engine.workspace.lesson_player import LessonPlayer
 from estlab.engine.workspace.slides import Slide, current_slide, speaker_texts
-from estlab.gui.controls import text_label, tool_button
+from estlab.gui.controls import tool_button
 from estlab.gui.layouts import FLUSH, row_of
 from estlab.gui.prose import FittedText
 from estlab.gui.theme import Theme
@@ -22,6 +22,7 @@ _PAGE_KEYS = (*_FORWARD_KEYS, Qt.Key.Key_Left)
 _SCREEN_HEIGHT = 720
 _TITLE_HEIGHT = 40  # above plots
 _CAPTION_HEIGHT = 56  # below plots
+_NUMBER_SIZE = QSize(80, 24)  # in the bottom right corner
 _PLOTS_SHARE = 0.7  # of the width, if the text stands beside them
 
 
@@ -58,22 +59,36 @@ class Deck(QFrame):
 
         self.title = FittedText(theme, pool)
         self.text = FittedText(theme, pool)
-        self._number = text_label("muted")
-        self._number.setWordWrap(False)
+        self.number = QLabel(alignment=Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.number.setObjectName("muted")
+        self.status = QLabel(textFormat=Qt.TextFormat.PlainText)
+        self.status.setObjectName("status")
         self.buttons = {  # by the names of their icons
             "previous": tool_button("Back (Page Up)", lambda: self.turned.emit(False)),
             "next": tool_button("Onward (Page Down)", lambda: self.turned.emit(True)),
             "present": tool_button("Leave the presentation (Esc)", self.left.emit),
         }
-        self._footer = QWidget(self)
-        row_of(None, self._number, *self.buttons.values(), on=self._footer, margins=FLUSH)
-        for part in (plots, self.title, self.text):
+        self._button_row = QWidget()
+        row_of(*self.buttons.values(), on=self._button_row, margins=FLUSH)
+        for part in (plots, self.title, self.text, self.number, self.status, self._button_row):
             part.setParent(self)
+        theme.controls_toggled.connect(self._place_controls)
 
     @property
     def is_full(self) -> bool:
         """Whether a slide with no plots fills the screen."""
         return self.slide is not None and not self.slide.has_plots
+
+    @property
+    def title_height(self) -> int:
+        """The height of the title above plots."""
+        return self._scaled(_TITLE_HEIGHT)
+
+    def show_status(self, status: str, message: str) -> None:
+        """Stand in for the status bar: show its message, or else how far the run in sight is."""
+        self.status.setText(message if message or self.is_full else status)
+        if self.slide:
+            self._place_controls()
 
     def follow(self, with_text: bool) -> None:
         """Show the lesson's current slide, or none unless a lesson is being presented.
@@ -112,7 +127,7 @@ class Deck(QFrame):
     def _refresh_footer(self) -> None:
         attempt = self._lessons.attempt
         last_step = len(attempt.lesson.steps) - 1
-        self._number.setText(f"{attempt.step} / {last_step}" if attempt.step else "")
+        self.number.setText(f"{attempt.step} / {last_step}" if attempt.step else "")
         for name, button in self.buttons.items():
             button.setIcon(self._theme.icon(name))
 
@@ -125,7 +140,8 @@ class Deck(QFrame):
     def _arrange(self) -> None:
         slide = self.slide
         has_text = bool(slide and slide.text and (self.is_full or self._with_text))
-        self._footer.setVisible(self.is_full)
+        self._place_controls()
+        self.number.setVisible(slide is not None)
         self.title.setVisible(slide is not None)
         self.text.setVisible(has_text)
         if slide is None:
@@ -134,10 +150,26 @@ class Deck(QFrame):
         layout = self._layout_with_plots(slide, has_text) if slide.has_plots else self._full_layout(slide)
         if layout.plots is not None:
             self._plots.setGeometry(layout.plots)
-        self._footer.setGeometry(self._part(0.5, 0.94, 0.99, 1))
+        self.number.setGeometry(self._number_place())
         centred = slide.place == "title"
         self._fill(self.title, layout.title, f"__{slide.title}__" if slide.title else "", centred)
         self._fill(self.text, layout.text, slide.text, centred)
+
+    def _number_place(self) -> QRect:
+        place = QRect(0, 0, self._scaled(_NUMBER_SIZE.width()), self._scaled(_NUMBER_SIZE.height()))
+        place.moveBottomRight(self.rect().bottomRight() - QPoint(8 if self.is_full else 2, 0))
+        return place
+
+    def _place_controls(self) -> None:
+        """Line up the buttons and the status at the left of the number, unless the controls are away."""
+        on = self.slide is not None and self._theme.shows_controls
+        right = self._number_place().left()
+        for part, is_wanted in ((self._button_row, self.is_full), (self.status, bool(self.status.text()))):
+            part.setVisible(on and is_wanted)
+            if on and is_wanted:
+                part.resize(part.sizeHint().boundedTo(QSize(right, self.height())))
+                right -= part.width()
+                part.move(right, self.height() - part.height())
 
     def _full_layout(self, slide: Slide) -> _Layout:
         if slide.place == "title":
@@ -151,18 +183,22 @@ class Deck(QFrame):
         )
 
     def _layout_with_plots(self, slide: Slide, has_text: bool) -> _Layout:
-        title_height = self._scaled(_TITLE_HEIGHT)
+        title_height = self.title_height
+        number = self._number_place()
         title = _TextBox(QRect(4, 0, self.width() - 8, title_height), largest_type=30, above=0.5)
         body = self.rect().adjusted(0, title_height, 0, 0)
+        if not has_text:
+            no_room = _TextBox(QRect(), largest_type=0, above=0.0)
+            return _Layout(title, no_room, plots=body.adjusted(0, 0, 0, -number.height()))
         if slide.place == "beside":
-            place = body.adjusted(round(_PLOTS_SHARE * self.width()), 8, -4, 0)
+            place = body.adjusted(round(_PLOTS_SHARE * self.width()), 8, -4, -number.height())
             text = _TextBox(place, largest_type=24, above=0.0)
             plots_end = QPoint(place.left() - 14, body.bottom())
         else:
-            place = body.adjusted(4, body.height() - self._scaled(_CAPTION_HEIGHT), -4, 0)
-            text = _TextBox(place, largest_type=22, above=0.5)
+            place = body.adjusted(4, body.height() - self._scaled(_CAPTION_HEIGHT), -number.width(), 0)
+            text = _TextBox(place, largest_type=22, above=0.2)
             plots_end = QPoint(body.right(), place.top() - 1)
-        return _Layout(title, text, plots=QRect(body.topLeft(), plots_end) if has_text else body)
+        return _Layout(title, text, plots=QRect(body.topLeft(), plots_end))
 
     def _fill(self, widget: FittedText, box: _TextBox, markdown: str, centred: bool) -> None:
         widget.files = self._lessons.attempt.lesson.files

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 from estlab.engine.core.charts import LegendEntry, Panel, View
 from estlab.engine.core.motion import PHASE_SECONDS
 from estlab.engine.core.panel_state import PanelState, Zoom
-from estlab.gui.controls import dim, text_label
+from estlab.gui.controls import dim, hold_place, say, text_label
 from estlab.gui.layouts import FLUSH, column_of
 from estlab.gui.plot.card import Card
 from estlab.gui.plot.formula import FormulaPane
@@ -41,6 +41,7 @@ class Canvas(QWidget):
         self.revealing = False  # The curves are being shown one by one.
         self._theme = theme
         self._commands = commands
+        self._is_on_slide = False
         self._state = PanelState()  # It has no zooms, which the plots keep.
         self._formula_key = ""  # of the legend entry whose formula is open
 
@@ -61,10 +62,12 @@ class Canvas(QWidget):
         self.formula = FormulaPane(theme, typesetter)
         self.formula.close_wanted.connect(self.close_formula)
         self.note = text_label("large")
+        self.credit = text_label("muted")
         self._grid = Grid(theme, self.cards, self.formula)
-        column_of(
-            self.heading, self.legend, self._grid, self.note, on=self, grows=self._grid, margins=FLUSH, gap=4
-        )
+        parts = self.heading, self.legend, self._grid, self.note, self.credit
+        column_of(*parts, on=self, grows=self._grid, margins=FLUSH, gap=4)
+        self._show_footnotes()
+        theme.controls_toggled.connect(self._show_footnotes)
         theme.changed.connect(self._restyle)
 
     # What is on screen
@@ -163,6 +166,12 @@ class Canvas(QWidget):
         self.covered = on
         self.setVisible(not on)
         self._refresh()
+
+    def put_on_slide(self, on: bool) -> None:
+        """A slide has a title in place of the lab's question, and no status bar to say whose the data are."""
+        self._is_on_slide = on
+        self.heading.give_way(on)
+        self._show_footnotes()
 
     # Views and panels
 
@@ -294,8 +303,7 @@ class Canvas(QWidget):
             return
         self.heading.show_view(view, self._state)
         self.legend.show_entries(view.legend, self.hidden)
-        self.note.setText(rich(view.note))
-        self.note.setVisible(bool(view.note))
+        self._show_footnotes()
 
         shown = {panel.key: panel for panel in view.panels()}
         for key, panel in shown.items():
@@ -310,6 +318,13 @@ class Canvas(QWidget):
         for key, card in self.cards.items():
             self._set_visible(card, key in shown and not self.covered)
         self._mark_current()
+
+    def _show_footnotes(self) -> None:
+        note = self.view.note if self.view else ""
+        self.note.setText(rich(note))
+        hold_place(self.note, bool(note))
+        self.note.setVisible(bool(note) and self._theme.shows_controls)
+        say(self.credit, self.view.credit if self.view and self._is_on_slide else "")
 
     def _show_formula(self, view: View) -> None:
         """Show the open formula for as long as its entry is in a legend."""

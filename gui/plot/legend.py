@@ -62,6 +62,7 @@ class Chip(QAbstractButton):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         keep_keys(self)
         self._describe()
+        theme.controls_toggled.connect(self._show_formula_button)
 
     def show_entry(self, entry: LegendEntry, visible: bool) -> None:
         if entry != self.entry:
@@ -105,7 +106,10 @@ class Chip(QAbstractButton):
         self.setToolTip(tooltip(entry.help, f"{about_value}Click to hide or show it."))
         self.setAccessibleName(entry.label)
         self.formula_button.setAccessibleName(f"Formula of {entry.label}")
-        self.formula_button.setVisible(bool(entry.formula))
+        self._show_formula_button()
+
+    def _show_formula_button(self) -> None:
+        self.formula_button.setVisible(bool(self.entry.formula) and self._theme.shows_controls)
 
     def _scale(self) -> float:
         """Give the factor that shrinks the entry in a panel that is narrower than it."""

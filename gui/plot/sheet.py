@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
 from estlab.engine.core.charts import Sheet
 from estlab.gui.theme import Theme
@@ -35,8 +35,10 @@ def paint_sheet(painter: QPainter, theme: Theme, sheet: Sheet, room: QRectF) -> 
     winners = sheet.winners()
     layout = _layout(theme, texts, room)
     colours = theme.colours
-    usual_font = theme.font(layout.type_scale)
-    winner_font = theme.font(layout.type_scale, bold=True)
+    usual_font = theme.font()
+    usual_font.setPointSizeF(max(layout.type_scale * usual_font.pointSizeF(), 1))
+    winner_font = QFont(usual_font)
+    winner_font.setBold(True)
 
     top = room.top()
     for row, (label, *numbers) in enumerate(texts):

@@ -194,6 +194,7 @@ class StillPlot(pg.PlotWidget):
     def _fit_left_axis(self) -> None:
         _, y = self.area.ranges
         self._axes["left"].make_room(*y)
+        self._fit_margins()  # Those of a square plot depend on the axis's width.
 
     def _fit_margins(self) -> None:
         if self.panel is None:
@@ -209,6 +210,7 @@ class StillPlot(pg.PlotWidget):
             item.layout.setColumnSpacing(_AREA_COLUMN, bar_width)
             item.layout.setContentsMargins(*margins)
             item.setGeometry(QRectF(self.rect()))  # Wider margins may have stretched it.
+        self.getPlotItem().layout.activate()  # Qt would wait for the next turn of the event loop.
 
     def _squared(self, panel: Panel, margins: _Margins, bar_width: float) -> _Margins:
         """Widen two opposite margins, so that the area is a square in the middle."""

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QFont, QPainter
 
 from estlab.engine.core.charts import Story
 from estlab.engine.core.places import WIDE_STORY
@@ -24,24 +24,38 @@ class _Paragraph(NamedTuple):
     colour: str
 
 
+class _Column(NamedTuple):
+    paragraphs: list[_Paragraph]
+    room: QRectF
+
+
+def story_height(theme: Theme, story: Story, width: float) -> float:
+    """Give the height in pixels that the story needs at this width, in full-sized type."""
+    columns = _columns(theme, story, QRectF(0, 0, width, 0))
+    return max(column.room.top() + _height(column, theme.font()) for column in columns)
+
+
 def paint_story(painter: QPainter, theme: Theme, story: Story, room: QRectF) -> None:
     line = theme.line_height()
+    columns = _columns(theme, story, room)
+    phases_width = min(columns[0].room.width(), _PHASES_WIDTH * line)
+    _paint_phases(painter, theme, story, QRectF(room.left(), room.top(), phases_width, _PHASES_HEIGHT * line))
+    for column in columns:
+        _paint_column(painter, theme, column)
+
+
+def _columns(theme: Theme, story: Story, room: QRectF) -> list[_Column]:
+    """Put the sentence under the phases, and the equations beside it if there is room, or else below."""
+    line = theme.line_height()
     room = room.adjusted(0, 0, -4, 0)
-    is_wide = room.width() >= (WIDE_STORY - 1) * line  # The card's margins take about one line.
-    width = _SENTENCE_SHARE * room.width() - line if is_wide else room.width()
-
-    phases_place = QRectF(room.left(), room.top(), min(width, _PHASES_WIDTH * line), _PHASES_HEIGHT * line)
-    _paint_phases(painter, theme, story, phases_place)
-
     sentence = [_Paragraph(story.name, theme.colours.text)]
     equations = [_Paragraph(equation, theme.colours.accent) for equation in story.equations]
     below_phases = room.adjusted(0, _SENTENCE_TOP * line if story.phases else 0, 0, 0)
-    below_phases.setWidth(width)
-    if is_wide:
-        _paint_paragraphs(painter, theme, sentence, below_phases)
-        _paint_paragraphs(painter, theme, equations, room.adjusted(width + line, 0, 0, 0))
-    else:
-        _paint_paragraphs(painter, theme, sentence + equations, below_phases)
+    if room.width() < (WIDE_STORY - 1) * line:  # The card's margins take about one line.
+        return [_Column(sentence + equations, below_phases)]
+    split = _SENTENCE_SHARE * room.width()
+    below_phases.setWidth(split - line)
+    return [_Column(sentence, below_phases), _Column(equations, room.adjusted(split, 0, 0, 0))]
 
 
 def _paint_phases(painter: QPainter, theme: Theme, story: Story, room: QRectF) -> None:
@@ -62,17 +76,21 @@ def _paint_phases(painter: QPainter, theme: Theme, story: Story, room: QRectF) -
         left += width + padding
 
 
-def _paint_paragraphs(painter: QPainter, theme: Theme, paragraphs: list[_Paragraph], room: QRectF) -> None:
-    """Paint them one under another. The type shrinks only if they would not fit."""
+def _height(column: _Column, font: QFont) -> float:
+    texts = (static_text(paragraph.text, font, column.room.width()) for paragraph in column.paragraphs)
+    return sum(text.size().height() + _GAP for text in texts) - _GAP
+
+
+def _paint_column(painter: QPainter, theme: Theme, column: _Column) -> None:
+    """Paint its paragraphs one under another. The type shrinks only if they would not fit."""
     for scale in _SCALES:
         font = theme.font(scale)
-        texts = [static_text(paragraph.text, font, room.width()) for paragraph in paragraphs]
-        height = sum(text.size().height() + _GAP for text in texts) - _GAP
-        if height <= room.height():
+        if _height(column, font) <= column.room.height():
             break
     painter.setFont(font)
-    top = room.top()
-    for text, paragraph in zip(texts, paragraphs, strict=True):
+    top = column.room.top()
+    for paragraph in column.paragraphs:
+        text = static_text(paragraph.text, font, column.room.width())
         painter.setPen(QColor(paragraph.colour))
-        painter.drawStaticText(QPointF(room.left(), top), text)
+        painter.drawStaticText(QPointF(column.room.left(), top), text)
         top += text.size().height() + _GAP

@@ -75,7 +75,7 @@ def test_a_clicker_alone_gives_a_talk(app):
     for _ in range(6):
         cards = [key for key, card in app.settle().canvas.cards.items() if card.isVisible()]
         seen.append((deck.slide.place, words(app, deck.text), cards, "generative" in app.canvas.hidden))
-        assert app.window.transport.isVisible() == app.window.statusBar().isVisible() == bool(cards)
+        assert not app.window.statusBar().isVisible()
         assert not cards or not deck.text.geometry().intersects(app.window.views.page.parent().geometry())
         app.press("PgDown")
     assert seen == [
