@@ -64,7 +64,7 @@ class Canvas(QWidget):
         self.note = text_label("large")
         self.credit = text_label("muted")
         self._grid = Grid(theme, self.cards, self.formula)
-        parts = self.heading, self.legend, self._grid, self.note, self.credit
+        parts = self.heading, self.legend, self._grid, self.credit, self.note
         column_of(*parts, on=self, grows=self._grid, margins=FLUSH, gap=4)
         self._show_footnotes()
         theme.controls_toggled.connect(self._show_footnotes)
