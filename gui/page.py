@@ -1,6 +1,6 @@
 """One lab's share of the window: its form, its canvas and its own actions, all following its session."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from typing import Any
@@ -160,17 +160,27 @@ class Page(QWidget):
         if command.sound:
             self.sound_wanted.emit(command)
         elif command.tours:
+            self._bring_into_sight(command.panels)
             self.session.playback.play_tour()
         elif not command.table:
             self._change(command.changes(self.session.settings))
         elif self.session.playback.has_result and not self.canvas.covered:
             self.table_wanted.emit(command.table, command.advice)
 
+    def _is_in_sight(self, panels: Sequence[str]) -> bool:
+        cards = self.canvas.cards
+        return any(key in cards and cards[key].isVisible() for key in panels)
+
+    def _bring_into_sight(self, panels: Sequence[str]) -> None:
+        """Show a view that has one of these panels, unless one is in sight already."""
+        tabs = [tab for tab in self.session.run.lab.tabs if tab.keys().intersection(panels)]
+        if tabs and not self._is_in_sight(panels):
+            self.canvas.show_tab(tabs[0].key)
+
     def _repeat(self, command: Command, action: QAction) -> None:
         """Do a command once more, and switch it off if its panel is out of sight or nothing changes."""
         before = self.session.settings
-        cards = self.canvas.cards
-        if any(key in cards and cards[key].isVisible() for key in command.panels):
+        if self._is_in_sight(command.panels):
             self._change(command.changes(before), gesture=action)  # One Undo takes all repeats back.
         action.setChecked(self.session.settings != before)
 

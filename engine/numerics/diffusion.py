@@ -202,6 +202,13 @@ class Posterior(NamedTuple):
     sd: float
 
 
+class Moments(NamedTuple):
+    """The first two moments of the posterior, for each of some noisy samples."""
+
+    means: Array  # E[θ | x], (dimensions, samples)
+    variances: Array  # E[‖θ − E[θ | x]‖² | x], (samples,). Their mean is the Bayes risk.
+
+
 class MixtureDenoiser:
     """The exact E[θ | x], if θ is one of the equally likely centres cₖ plus N(0, τ²·I).
 
@@ -216,12 +223,12 @@ class MixtureDenoiser:
         """`centres` is (dimensions, parts), and `sd` is τ."""
         self._centres = centres.astype(float)
         self._squared_lengths = (self._centres**2).sum(axis=0)
+        self._centres_and_squares = np.vstack([self._centres, self._squared_lengths])
         self._variance = sd**2
 
     def __call__(self, x: Array, sigma: float) -> Array:
         """Return the posterior means, (dimensions, samples)."""
-        gain = self._gain(sigma)
-        return gain * x + (1 - gain) * self._averages(self._centres, x, sigma)
+        return self.moments(x, sigma).means
 
     def posterior(self, point: Array, sigma: float) -> Posterior:
         """Return the law of θ, given that x is this point of the shape (dimensions,)."""
@@ -229,12 +236,14 @@ class MixtureDenoiser:
         (weights,) = self._weights(point[:, None], sigma)
         return Posterior(weights, gain * point[:, None] + (1 - gain) * self._centres, sigma * gain**0.5)
 
-    def risk(self, x: Array, sigma: float) -> Array:
-        """Return E[‖θ − D‖² | x] for each sample: the variance within the parts, plus that between them."""
+    def moments(self, x: Array, sigma: float) -> Moments:
+        """Return each posterior's mean, and its variance: that within the parts, plus that between them."""
         gain = self._gain(sigma)
-        averages = self._averages(np.vstack([self._centres, self._squared_lengths]), x, sigma)
-        between = averages[-1] - (averages[:-1] ** 2).sum(axis=0)
-        return len(x) * gain * sigma**2 + (1 - gain) ** 2 * between.clip(0)
+        averages = self._averages(self._centres_and_squares, x, sigma)
+        mean_centres = averages[:-1]
+        between = averages[-1] - (mean_centres**2).sum(axis=0)
+        variances = len(x) * gain * sigma**2 + (1 - gain) ** 2 * between.clip(0)
+        return Moments(gain * x + (1 - gain) * mean_centres, variances)
 
     def _gain(self, sigma: float) -> float:
         """Return τ²/v, the share of x − cₖ that is kept."""

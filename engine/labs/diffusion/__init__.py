@@ -95,6 +95,10 @@ def _with_gan(settings: DiffusionSettings) -> Mapping[str, str]:
     return {"gan": "deep" if settings.data == "grid25" else "plain"}
 
 
+_STRIDES = (
+    Stride(STRIDE, "one move of the sampler", "Move", "Down", "Up"),
+    Stride("step", "one iteration", "Iteration", "I", "Shift+I"),
+)
 _COMMANDS = (
     Command("Play the steps", "G", ("strip",), tours=True),
     Command("Use a finite training set", "Shift+C", (NO_TRAINING_SET,), lambda _: {"finite_data": True}),
@@ -108,7 +112,7 @@ DIFFUSION = LabEntry(
     DiffusionLab,
     GROUPS,
     commands=_COMMANDS,
-    strides=(Stride(STRIDE, "one step of the sampler", "Sampler step", "Down", "Up"),),
+    strides=_STRIDES,
     speed="speed",
     opening="diffusion-easy",
     records={"diffusion": DiffusionState, "rival": RivalState, "learner": Learner},

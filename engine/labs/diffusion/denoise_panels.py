@@ -18,7 +18,7 @@ from estlab.engine.core.charts import (
     plain_panel,
     short,
 )
-from estlab.engine.core.wording import counted
+from estlab.engine.core.wording import counted, fixed
 from estlab.engine.labs.diffusion.errors import (
     DRAWS,
     MANY_DRAWS,
@@ -42,6 +42,7 @@ POINT = "point"  # the handle of the panel in which x is dragged
 
 _GUESS_SIZES = {"linear": 2.0, "network": 2.0, "exact": 6.0, "memorised": 2.0}  # as multiples of an area
 _LABEL_SHIFT = 0.03  # from x to its label along each axis, as a share of the frame's side
+_CLOSE_RATIO = 1.2  # A smaller ratio of two MSEs is known well enough for a second decimal.
 _CURVE_POINTS = 300
 _POSTERIOR_WIDTH = 0.2  # On a line, the posterior's peak reaches this share of the way across.
 
@@ -169,16 +170,22 @@ def training_panel(moment: Moment) -> Panel:
 def error_panel(moment: Moment) -> Panel:
     """Return each denoiser's MSE on new points, against the noise level."""
     levels = curve_levels(moment.denoisers)
+    sigma = moment.settings.sigma
     marks: list[Mark] = []
     for name, errors in error_curves(moment).items():
-        entry = DENOISERS[name]
-        marks.append(entry.line(levels, errors, marker=None))
-    sigma = moment.settings.sigma
+        marks.append(DENOISERS[name].line(levels, errors, marker=None))
     marks.append(VerticalRule(f"σ = {short(sigma, 2)}", sigma, "sigma"))
-    axes = Axis("Noise level σ", log=True), Axis("MSE", log=True, quiet=True)
-    return Panel(
-        "error", "MSE at each noise level", *axes, tuple(marks), compares=True, answer=_error_answer(moment)
+
+    network = _times_bayes_risk(moment, "network")
+    answer = (
+        f"At σ = {short(sigma, 2)}, the network's MSE is about {network} times the Bayes risk, "
+        f"and the linear rule's is about {_times_bayes_risk(moment, 'linear')} times."
     )
+    if not moment.denoisers.lowest <= sigma <= moment.denoisers.highest:
+        answer += " The network is not trained at this level."
+    axes = Axis("Noise level σ", log=True), Axis("MSE", log=True, quiet=True)
+    subtitle = f"network: {network} × exact"
+    return Panel("error", "MSE", *axes, tuple(marks), subtitle=subtitle, compares=True, answer=answer)
 
 
 def error_curves(moment: Moment) -> dict[str, Array]:
@@ -194,17 +201,8 @@ def error_curves(moment: Moment) -> dict[str, Array]:
     return curves
 
 
-def _error_answer(moment: Moment) -> str:
-    """Return the network's MSE and the linear rule's at the chosen level, as multiples of the Bayes risk."""
-    denoisers = moment.denoisers
-    sigma = moment.settings.sigma
-    trial = trial_on_new_points(denoisers, sigma, MANY_DRAWS)
-    network = short(trial.mse(moment.denoiser("network")) / trial.bayes_risk, 2)
-    linear = short(trial.mse(denoisers.linear) / trial.bayes_risk, 2)
-    words = (
-        f"At σ = {short(sigma, 2)}, the network's MSE is about {network} times the Bayes risk, "
-        f"and the linear rule's about {linear} times."
-    )
-    if not denoisers.lowest <= sigma <= denoisers.highest:
-        words += " The network is not trained at this level."
-    return words
+def _times_bayes_risk(moment: Moment, name: str) -> str:
+    """Return a denoiser's MSE at the chosen level, as a multiple of the Bayes risk."""
+    trial = trial_on_new_points(moment.denoisers, moment.settings.sigma, MANY_DRAWS)
+    ratio = trial.mse(moment.denoiser(name)) / trial.bayes_risk
+    return fixed(ratio, 2) if ratio < _CLOSE_RATIO else short(ratio, 2)

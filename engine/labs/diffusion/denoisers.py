@@ -89,7 +89,7 @@ class Denoisers:
     def network(self, weights: Array, x: Array, sigma: float) -> Array:
         """Return the guesses of the network with these weights."""
         guesses = self.learned(weights, self._along_axes(x), sigma)
-        return self._from_axes(np.nan_to_num(guesses).clip(-_FAR, _FAR))
+        return self._from_axes(np.fmin(np.fmax(guesses, -_FAR), _FAR))  # Unlike clip, these also replace NaN.
 
     def pure_noise(self, standard: Array) -> Array:
         """Return the sampler's start, N(m, C + σ²I) at the highest σ, from standard normal columns."""

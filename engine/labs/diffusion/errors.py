@@ -15,7 +15,7 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.core.caches import large_cache
 from estlab.engine.labs.diffusion.denoisers import Denoisers
-from estlab.engine.numerics.diffusion import Denoiser
+from estlab.engine.numerics.diffusion import Denoiser, MixtureDenoiser
 
 DRAWS = 400  # of x, at each level of a curve
 MANY_DRAWS = 4000  # behind a number that is stated
@@ -51,7 +51,7 @@ def trial_on_new_points(denoisers: Denoisers, sigma: float, draws: int) -> Trial
     """Return a trial on points from the data's law, which no training set holds."""
     data = denoisers.data
     x = data.held_real[:, :draws] + sigma * data.held_noise[:, :draws]
-    return Trial(sigma, x, denoisers.exact(x, sigma), float(denoisers.exact.risk(x, sigma).mean()))
+    return _trial(denoisers.exact, x, sigma)
 
 
 @large_cache(2)
@@ -60,4 +60,9 @@ def trial_on_training_set(denoisers: Denoisers, sigma: float) -> Trial:
     points = denoisers.source.centres
     clean = np.tile(points, MANY_DRAWS // points.shape[1])
     x = clean + sigma * denoisers.data.held_noise[:, : clean.shape[1]]
-    return Trial(sigma, x, denoisers.best(x, sigma), float(denoisers.best.risk(x, sigma).mean()))
+    return _trial(denoisers.best, x, sigma)
+
+
+def _trial(best: MixtureDenoiser, x: Array, sigma: float) -> Trial:
+    means, variances = best.moments(x, sigma)
+    return Trial(sigma, x, means, float(variances.mean()))

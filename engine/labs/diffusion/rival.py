@@ -73,7 +73,10 @@ class Rival:
         else:
             discriminator = WaveNetwork(dimensions, recipe.d_depth, _WIDTH, "leaky_relu")
             frozen = discriminator.wave_weights
-        self.game = Game(generator, discriminator, LOSSES["cross_entropy"], False, recipe.r1, 0.0, _ADAM)
+        loss = LOSSES["cross_entropy"]
+        self.game = Game(
+            generator, discriminator, loss, minimax=False, r1=recipe.r1, lipschitz=0.0, optimise=_ADAM
+        )
         self._game_before_waves = replace(self.game, frozen=frozen)
 
     def start(self, rng: Generator) -> RivalState:
@@ -82,11 +85,11 @@ class Rival:
         d = self.game.discriminator.first_weights(rng, first_bias_sd=1.0)
         return RivalState(Learner(g), Learner(d), g)
 
-    def noise(self, rng: Generator) -> Noise:
-        """Return the random numbers of one iteration."""
-        real = self._data.real_batch(rng, BATCH)
-        mix = rng.random(BATCH, np.float32)
-        return Noise(real, mix, self._latent.sample(rng, BATCH), self._latent.sample(rng, BATCH))
+    def noise(self, rng: Generator, count: int) -> Noise:
+        """Return the random numbers for so many samples. An iteration takes BATCH of them."""
+        real = self._data.real_batch(rng, count)
+        mix = rng.random(count, np.float32)
+        return Noise(real, mix, self._latent.sample(rng, count), self._latent.sample(rng, count))
 
     def step(self, state: RivalState, noise: Noise, done: int) -> RivalState:
         """Return the state after one update of D and one of G, when `done` iterations came before."""

@@ -45,10 +45,15 @@ class Sampler:
         return self._denoisers.judge.result(self.generate)
 
     @cached_property
-    def glance(self) -> Quality:
-        """The measures, but for the modes' widths. The points that are drawn are the first that it judges."""
+    def judged(self) -> Array:
+        """The samples that are measured. The first of them are the points that are drawn."""
         others = self.generate(self._denoisers.data.held_noise[:, ON_STAGE:JUDGED])
-        return self._denoisers.judge.glance(np.hstack([self.path[-1], others]))
+        return np.hstack([self.path[-1], others])
+
+    @cached_property
+    def glance(self) -> Quality:
+        """The measures, but for the modes' widths."""
+        return self._denoisers.judge.glance(self.judged)
 
     @cached_property
     def quality(self) -> Quality:

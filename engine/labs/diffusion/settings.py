@@ -30,6 +30,9 @@ class DiffusionSettings(PointSettings):
     The sampler's settings change the results but not the training, so their effect is "extend".
     """
 
+    mode_sd: float = replace(PointSettings.setting("mode_sd").control, label="Thickness τ").field(
+        0.02, "The sd of the clean data around each mode or curve. The thinner they are, the harder."
+    )
     training_size: int = replace(
         PointSettings.setting("training_size").control, limits=(1, MOST_CENTRES), slider=(2, MOST_CENTRES)
     ).field(40)

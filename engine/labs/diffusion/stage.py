@@ -10,10 +10,10 @@ import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import Arrows, Axis, LegendEntry, Line, Panel, Points, Style, short
-from estlab.engine.lab_common.points.drawing import Drawing
+from estlab.engine.lab_common.points.drawing import Drawing, density_band
 from estlab.engine.lab_common.points.verdict import verdict
 from estlab.engine.lab_common.training_curves import percent
-from estlab.engine.labs.diffusion.legend import DENOISERS, EXACT, OWNERS
+from estlab.engine.labs.diffusion.legend import DENOISERS, EXACT, OWNERS, REAL
 from estlab.engine.labs.diffusion.marks import (
     Frame,
     frame_for,
@@ -38,7 +38,7 @@ _STAR_SIZE = 3.0
 
 # On a line, these are shares of the highest level in view.
 _BELOW_ZERO = 0.06
-_POSTERIOR_HEIGHT = 0.25
+_HILL_HEIGHT = 0.25
 
 
 def stage_panel(moment: Moment) -> Panel:
@@ -115,6 +115,8 @@ class _Stage:
         crowd = replace(filled, faint=is_guessing)
 
         self._drawing.add(real_marks(moment, in_background=moment.sigma > 0))
+        if moment.is_on_line and moment.sigma == 0:
+            self._add_densities()
         self._add_trails(companion, companion_places)
         self._add_trails(self._entry, trailed)
         self._add_points(self._entry, "points", crowd, self._places[..., TRAILED:], _CROWD_SIZE)
@@ -161,13 +163,26 @@ class _Stage:
         """Add the ways that the points have come. In the phase Move, their last piece grows."""
         if len(places) < 2:
             return
-        style = Style(entry.style.colour, weight=0.6, faint=True)
+        style = Style(entry.style.colour, entry.style.dash, weight=0.5, faint=self._moment.phase == "Denoise")
         trails = Line(f"{entry.label} trails", (entry.key,), style, *_as_one_line(places))
         if self._moment.phase == "Move":
             x, y = _as_one_line(np.concatenate([places[:-1], places[-2:-1]]))
             self._drawing.add_moving(trails, x=x, y=y)
         else:
             self._drawing.add(trails)
+
+    def _add_densities(self) -> None:
+        """Add the densities of the real points and of the samples on a line, smoothed in the same way."""
+        moment = self._moment
+        region = moment.denoisers.region
+        (x,) = region.grid
+        _, (_, top) = _frame(moment, 0.0)
+        scale = _HILL_HEIGHT * top / region.estimated_real_density.max()
+        samples = region.estimated_density(moment.sampler.judged)
+        self._drawing.add(
+            density_band(REAL, x, scale * region.estimated_real_density, 0.0),
+            density_band(self._entry, x, scale * samples, 0.0),
+        )
 
     def _add_guesses(self) -> None:
         """Add an arrow from each trailed point to its guess, and the followed point's posterior and mean."""
@@ -182,7 +197,7 @@ class _Stage:
         posterior = moment.denoisers.exact.posterior(point, step.sigma)
         across, up = _frame(moment, step.sigma)
         if moment.is_on_line:
-            self._drawing.add(posterior_hill(posterior, across, _POSTERIOR_HEIGHT * max(up)))
+            self._drawing.add(posterior_hill(posterior, across, _HILL_HEIGHT * max(up)))
         else:
             self._drawing.add(posterior_heat(posterior, (across, up)))
             self._drawing.add(*posterior_labels(moment, posterior, (across, up)))

@@ -10,6 +10,8 @@ from estlab.engine.labs.diffusion.marks import distance_text, point_text
 from estlab.engine.labs.diffusion.moment import AT_REST, PHASES, Moment
 
 _MOVE = "x′ = D + (σ′/σ)·(x − D)"
+_MOVE_AHEAD = "x′ = A + (σ′/σ)·(x − A)"
+_LAST_MOVE = "x′ = D, since σ′ = 0"
 _GUESSES = {
     "network": "D(x, σ) ≈ E[θ | x]",
     "exact": "D(x, σ) = E[θ | x]",
@@ -33,11 +35,18 @@ def story_panel(moment: Moment) -> Panel:
 
 def _at_rest(moment: Moment) -> _Words:
     """Return the whole method."""
-    sentence = "Each step guesses the clean point behind x, and moves x part of the way to that guess D."
-    if moment.settings.sampling_steps == 1:
-        sentence = "The only step guesses the clean point behind x. In heavy noise, the best guess is a blur."
-    title = f"From noise to data in {counted(moment.settings.sampling_steps, 'step')}"
-    return _Words(title, sentence, (_GUESSES[moment.settings.denoiser], _MOVE))
+    settings = moment.settings
+    title = f"From noise to data in {counted(settings.sampling_steps, 'step')}"
+    guess = _GUESSES[settings.denoiser]
+    if settings.sampling_steps == 1:
+        sentence = "The only step guesses the clean point behind x. In heavy noise, that guess is an average."
+        return _Words(title, sentence, (guess, _LAST_MOVE))
+    sentence = "Each step guesses the clean point behind x, and moves x part of the way"
+    if (
+        settings.second_order and settings.sampling_steps > 2
+    ):  # The first and the last step cannot look ahead.
+        return _Words(title, f"{sentence} to A, where the guesses D are heading.", (guess, _MOVE_AHEAD))
+    return _Words(title, f"{sentence} to that guess D.", (guess, _MOVE))
 
 
 def _noise(moment: Moment) -> _Words:
@@ -70,16 +79,16 @@ def _move(moment: Moment) -> _Words:
     title = _step_title(moment, f"{short(step.sigma, 2)} → {short(step.next_sigma, 2)}")
     if moment.settings.sampling_steps == 1:
         sentence = "The only step goes all the way. So each sample is a guess that was made in heavy noise."
-        return _Words(title, sentence, ("x′ = D, since σ′ = 0",))
+        return _Words(title, sentence, (_LAST_MOVE,))
     if step.next_sigma == 0:
         sentence = "The last step goes all the way to the guess. No noise is left, and these are the samples."
-        return _Words(title, sentence, ("x′ = D, since σ′ = 0",))
+        return _Words(title, sentence, (_LAST_MOVE,))
 
     kept = step.next_sigma / step.sigma
     moves = f"Each x moves {percent(1 - kept)} of the way to"
     then = f"The noise falls to σ′ = {short(step.next_sigma, 2)}, so the next guess has more to go on."
     if moment.settings.second_order and moment.moves_done > 1:
-        equations = (_MOVE.replace("D", "A"), "A = 1.5·D − 0.5·(the previous D)")
+        equations = (_MOVE_AHEAD, "A = 1.5·D − 0.5·(the previous D)")
         return _Words(title, f"{moves} A, which is where its last two guesses are heading.", equations)
     return _Words(title, f"{moves} its guess. {then}", (f"{_MOVE}, with σ′/σ = {short(kept, 2)}",))
 

@@ -1,13 +1,16 @@
 """One iteration: the network takes a step of Adam on fresh pairs, and any rival GAN takes one of its own."""
 
+from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
+from estlab.engine.core import Array
 from estlab.engine.core.caches import large_cache
 from estlab.engine.core.errors import Halted
 from estlab.engine.labs.diffusion.denoisers import Denoisers
+from estlab.engine.labs.diffusion.rival import BATCH as RIVAL_BATCH
 from estlab.engine.labs.diffusion.rival import Rival, RivalState
 from estlab.engine.labs.diffusion.settings import DiffusionSettings
 from estlab.engine.numerics.diffusion import Batch, falling_rate, learn
@@ -85,9 +88,13 @@ def trainer_for(settings: DiffusionSettings) -> Trainer:
 def _block_of_draws(denoisers: Denoisers, rival: Rival | None, seed: int, block: int) -> list[Draw]:
     """Return the draws of _BLOCK iterations. The GAN's come last, so it changes none of the network's."""
     rng = stream(seed, _BATCH_STREAM, block)
-    pairs = denoisers.pairs(rng, _BLOCK * BATCH)
-    draws = []
-    for first in range(0, _BLOCK * BATCH, BATCH):
-        batch = Batch(*(part[..., first : first + BATCH] for part in pairs))
-        draws.append(Draw(batch, rival.noise(rng) if rival else None))
-    return draws
+    batches = [Batch(*parts) for parts in _by_iteration(denoisers.pairs(rng, _BLOCK * BATCH))]
+    if rival is None:
+        return [Draw(batch, None) for batch in batches]
+    noises = [Noise(*parts) for parts in _by_iteration(rival.noise(rng, _BLOCK * RIVAL_BATCH))]
+    return list(map(Draw, batches, noises))
+
+
+def _by_iteration(arrays: Iterable[Array]) -> Iterator[tuple[Array, ...]]:
+    """Yield each iteration's share of these arrays, whose last axis runs over a block's samples."""
+    return zip(*(np.split(array, _BLOCK, axis=-1) for array in arrays), strict=True)
