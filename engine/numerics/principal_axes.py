@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.numerics.row_sums import FAINTEST_EIGENVALUE, root_of
+from estlab.engine.numerics.row_sums import FAINTEST_EIGENVALUE, is_well_conditioned, root_of
 
 _NEGLIGIBLE = 1e-12  # A singular value below this share of the largest is taken for rounding.
 
@@ -38,9 +38,9 @@ class PrincipalAxes:
     @classmethod
     def by_column_products(cls, products: Array, n_x: int) -> Self | None:
         """Decompose rows from [x y]ᴴ·[x y] alone. Return None if that would lose too many digits."""
-        eigenvalues, vectors = _eigenvalues_falling(products[:n_x, :n_x])
-        if eigenvalues[-1] <= FAINTEST_EIGENVALUE * eigenvalues[0]:
+        if not is_well_conditioned(products[:n_x, :n_x]):
             return None
+        eigenvalues, vectors = _eigenvalues_falling(products[:n_x, :n_x])
         lengths = np.sqrt(eigenvalues)
         axes = vectors.conj().T
         along = axes @ products[:n_x, n_x:] / lengths[:, None]
@@ -57,10 +57,12 @@ class PrincipalAxes:
 
         The rows must have the mean 0. They then span one dimension less than their number.
         """
-        eigenvalues, left = _eigenvalues_falling(x @ x.conj().T)
-        rank = len(x) - 1
-        if rank == 0 or eigenvalues[rank - 1] <= FAINTEST_EIGENVALUE * eigenvalues[0]:
+        products = x @ x.conj().T
+        # Adding one number to every entry fills the dimension that the mean has taken, and no other.
+        if not is_well_conditioned(products + products.diagonal().mean() / len(x)):
             return None
+        eigenvalues, left = _eigenvalues_falling(products)
+        rank = len(x) - 1
         lengths = np.sqrt(eigenvalues[:rank])
         to_axes = left[:, :rank].conj().T
         return cls(lengths, to_axes @ x / lengths[:, None], to_axes @ y, np.zeros_like(y[:1]))

@@ -1,7 +1,6 @@
 """The sums that a linear fit needs from a table: means, and products of columns. Samples are rows."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.numerics.least_squares import diagonal
 
 BLOCK = 2048  # Rows are taken this many at a time, so that a long table is never copied whole.
 # Sums of products square the rows' condition number. If their smallest eigenvalue is at least this share
@@ -82,9 +82,22 @@ def root_of(row_blocks: Iterable[Array]) -> Array:
 def _triangle(rows: Array) -> Array:
     """Return R of the rows' QR decomposition, by Cholesky's quicker way if that is accurate enough."""
     gram = rows.conj().T @ rows
-    with suppress(np.linalg.LinAlgError):
-        root = np.linalg.cholesky(gram, upper=True)
-        with_unit_columns = root / np.sqrt(gram.diagonal().real)
-        if np.linalg.norm(np.linalg.inv(with_unit_columns)) < (10 * FAINTEST_EIGENVALUE) ** -0.5:
-            return root
+    norms = np.sqrt(gram.diagonal().real)
+    if norms.all() and is_well_conditioned(gram / np.outer(norms, norms)):
+        return np.linalg.cholesky(gram, upper=True)
     return np.asarray(np.linalg.qr(rows, mode="r"))
+
+
+def is_well_conditioned(products: Array) -> bool:
+    """Return whether sums of products have no eigenvalue below FAINTEST_EIGENVALUE of their norm.
+
+    With that much taken off the diagonal, Cholesky's decomposition exists only if it is so. That test takes
+    a small part of the time that the eigenvalues would. Frobenius's norm stands in for the largest.
+    """
+    lowered = products.copy()
+    diagonal(lowered)[...] -= FAINTEST_EIGENVALUE * np.linalg.norm(products)
+    try:
+        np.linalg.cholesky(lowered)
+    except np.linalg.LinAlgError:
+        return False
+    return True
