@@ -9,6 +9,7 @@ if __name__ == "__main__":
     faulthandler.enable()
     use_one_blas_thread()
     import bench_course
+    import bench_diffusion
     import bench_estimation
     import bench_exports
     import bench_fuzz
@@ -28,6 +29,7 @@ if __name__ == "__main__":
             bench_linear,
             bench_estimation,
             bench_gan,
+            bench_diffusion,
             bench_pictures,
             bench_measured,
             bench_course,

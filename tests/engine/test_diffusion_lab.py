@@ -181,10 +181,10 @@ def test_the_memorised_denoiser_and_its_training_set_come_and_go_together():
     assert chosen.changed({"finite_data": False}).denoiser == "network"
 
 
-def test_a_diverging_run_halts_with_advice_and_can_still_be_shown():
+def test_a_diverging_run_halts_with_the_cause_and_can_still_be_shown():
     run = finish("diffusion", rate=100, iterations=50, sampling_steps=100, finite_data=True)
     assert "diverged" in run.halted
-    assert "Lower the rate" in run.halted
+    assert "times the linear rule's" in run.halted
     assert all(np.isfinite(panel.limits()).all() for panel in run.view().panels())
     assert np.isfinite(run.lab.tables(run.state)["samples"].rows).all()
 

@@ -303,6 +303,7 @@ def test_an_answer_read_before_a_setting_was_changed_counts_and_is_noted(tmp_pat
         ("classical", {"trials": 8, "scenario": "echo", "n_sweep": []}),
         ("classical", {"mode": "fit", "iterations": 5}),
         ("gan", {"iterations": 5}),
+        ("diffusion", {"iterations": 5, "sampling_steps": 2, "gan": "plain"}),
         ("images", {"iterations": 2, "batch": 4}),
         ("restore", {"count": 4, "search_steps": 2, "priors": ["vae"], "projections_sweep": []}),
         ("measured", {"trials": 3, "observations": ["850 nm", "951 nm"]}),

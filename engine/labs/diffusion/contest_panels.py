@@ -15,6 +15,7 @@ from estlab.engine.core.charts import (
     Sheet,
     SheetRow,
     Style,
+    Words,
     ellipse,
     sheet_panel,
 )
@@ -22,7 +23,7 @@ from estlab.engine.lab_common.points.measures import Quality, covariance, find_m
 from estlab.engine.lab_common.points.mixtures import Mixture
 from estlab.engine.labs.diffusion.contest import Score, contest_answer, diffusion_score, gan_score, real_score
 from estlab.engine.labs.diffusion.legend import DENOISERS, GAN, REAL
-from estlab.engine.labs.diffusion.marks import mode_labels, notice_panel, samples_panel
+from estlab.engine.labs.diffusion.marks import notice_panel, samples_panel
 from estlab.engine.labs.diffusion.moment import Moment
 
 NO_GAN = "no_gan"  # the key of the panel that stands in for the view
@@ -31,6 +32,7 @@ _COSTS = (1, 2, 4, 8, 16)  # The curve has these numbers of steps, and that of t
 _OUTLINE_SDS = 2
 _REACH_SDS = 3.6  # from the middle of the plot of shapes to its edge
 _MOST_LABELLED = 8  # With more modes than this, their shares would not fit beside them.
+_LABEL_SHIFT = 0.065  # from a mode's outline to its share, as a share of the plot's side
 
 
 def contest_panels(moment: Moment) -> list[Panel]:
@@ -61,10 +63,13 @@ def contest_panels(moment: Moment) -> list[Panel]:
 def _samples(moment: Moment, key: str, title: str, entry: LegendEntry, score: Score) -> Panel:
     """Return a generator's samples. A few modes each get their share written above them."""
     panel = samples_panel(moment, key, title, entry, score.samples)
-    if len(score.shares) > _MOST_LABELLED:
+    if not 0 < len(score.shares) <= _MOST_LABELLED:
         return panel
-    shares = {mode: f"{share:.0%}" for mode, share in enumerate(score.shares.tolist())}
-    labels = mode_labels(moment, shares, moment.denoisers.region.side)
+    law = moment.data.law
+    shift = _LABEL_SHIFT * moment.denoisers.region.side + _OUTLINE_SDS * law.sd
+    labels = []
+    for share, (x, y) in zip(score.shares.tolist(), law.centres.T.tolist(), strict=True):
+        labels.append(Words(f"{share:.0%}", x, y + shift))
     return replace(panel, marks=(*panel.marks, *labels))
 
 

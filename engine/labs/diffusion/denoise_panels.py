@@ -94,7 +94,7 @@ def _in_plane(moment: Moment, point: Array) -> Panel:
         posterior_heat(posterior, frame),
         NOISY.points(*noisy, faint=True),
         real_marks(moment, in_background=True),
-        *posterior_labels(moment, posterior, frame),
+        *posterior_labels(moment, posterior, point, frame),
     ]
 
     x, y = point[:, None]

@@ -1,7 +1,5 @@
 """The marks and the panels that several views of the diffusion lab share."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from estlab.engine.core import Array
@@ -36,8 +34,10 @@ _LEAST_BLUR = 0.022  # as a share of the frame's side. A narrower peak would be 
 _NEGLIGIBLE = 1e-4  # A part of a posterior with less than this share of the largest weight does not show.
 _BINS = 60
 _LABELLED = 0.05  # A mode is labelled if it holds this share of the posterior.
-_LABEL_SHIFT = 0.05  # from the edge of a mode to its label, as a share of the frame's side
-_MODE_EDGE_SDS = 2.2
+_LABEL_SHIFT = 0.045  # from the edge of a mode to its label, as a share of the frame's side
+_ENOUGH_ROOM = 1.4  # between a label and a point, as a multiple of that shift
+_MODE_EDGE_SDS = 2  # A mode's points reach about this far from its centre.
+_SIDES = np.array([[0, 1], [0, -1], [1, 0], [-1, 0]])  # where a label may stand, in order of preference
 _BACKGROUND_POINTS = 160
 _FEW_POINTS = 100  # A training set up to this size is drawn with rings that can hold a sample.
 
@@ -76,34 +76,24 @@ def real_marks(moment: Moment, in_background: bool = False) -> Points:
     return real_points(moment.data)
 
 
-def mode_labels(
-    moment: Moment, labels: Mapping[int, str], side: float, tags: tuple[str, ...] = ()
-) -> list[Words]:
-    """Return these labels beside their modes, on a plot whose sides are so long.
+def posterior_labels(moment: Moment, posterior: Posterior, point: Array, frame: Frame) -> list[Words]:
+    """Return the posterior probability of each likely mode, if the data have modes.
 
-    They stand outside the data, where no guess can lie. In the grid they stand above their modes.
+    A label stands above its mode, or on another side if the noisy point or its guess would be covered.
     """
-    law = moment.data.law
-    shift = _LABEL_SHIFT * side + _MODE_EDGE_SDS * law.sd
-    words = []
-    for mode, label in labels.items():
-        centre = law.centres[:, mode]
-        direction = (
-            np.array([0.0, 1.0]) if moment.settings.data == "grid25" else centre / np.linalg.norm(centre)
-        )
-        x, y = (centre + shift * direction).tolist()
-        words.append(Words(label, x, y, bold=bool(tags), tags=tags))
-    return words
-
-
-def posterior_labels(moment: Moment, posterior: Posterior, frame: Frame) -> list[Words]:
-    """Return the posterior probability of each likely mode, if the data have modes."""
     if not moment.data.has_modes:
         return []
-    likely = np.flatnonzero(posterior.weights >= _LABELLED).tolist()
-    labels = {mode: percent(float(posterior.weights[mode])) for mode in likely}
+    law = moment.data.law
     (left, right), _ = frame
-    return mode_labels(moment, labels, right - left, (POSTERIOR.key,))
+    clearance = _LABEL_SHIFT * (right - left)
+    occupied = np.array([point, posterior.means @ posterior.weights])
+    labels = []
+    for mode in np.flatnonzero(posterior.weights >= _LABELLED):
+        places = law.centres[:, mode] + (clearance + _MODE_EDGE_SDS * law.sd) * _SIDES
+        room = np.linalg.norm(places[:, None] - occupied, axis=2).min(axis=1)
+        x, y = places[room.clip(max=_ENOUGH_ROOM * clearance).argmax()].tolist()
+        labels.append(Words(percent(float(posterior.weights[mode])), x, y, bold=True, tags=(POSTERIOR.key,)))
+    return labels
 
 
 def posterior_heat(posterior: Posterior, frame: Frame) -> Heat:

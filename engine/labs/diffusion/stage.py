@@ -200,7 +200,7 @@ class _Stage:
             self._drawing.add(posterior_hill(posterior, across, _HILL_HEIGHT * max(up)))
         else:
             self._drawing.add(posterior_heat(posterior, (across, up)))
-            self._drawing.add(*posterior_labels(moment, posterior, (across, up)))
+            self._drawing.add(*posterior_labels(moment, posterior, point, (across, up)))
         x, y = self._placed(moment.denoisers.exact(point[:, None], step.sigma), 0.0)
         star = Style(EXACT.style.colour, marker="star")
         self._drawing.add(Points("Posterior mean", (EXACT.key,), star, x, y, np.full(1, _STAR_SIZE)))

@@ -44,7 +44,7 @@ def _box(moment: Moment, key: str, title: str, points: Array, sigma: float, is_l
     style = Style(entry.style.colour if is_lit else "grey", weight=_DOT_WEIGHT, faint=not is_lit)
     across, up = frame_for(moment.denoisers.region, sigma)
     if moment.is_on_line:
-        bars = replace(histogram(entry, points, across, _BINS), tags=(), style=style)
+        bars = replace(histogram(entry, points, across, _BINS), tags=(), style=style, filled=False)
         top = _HEADROOM * float(bars.y.max()) or 1.0  # A diverging run may leave no point in the box.
         panel = plain_panel(key, title, bars, frame=(across, (0.0, top)))
     else:

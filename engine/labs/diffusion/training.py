@@ -71,7 +71,7 @@ class Trainer:
         if not loss < _DIVERGED:  # NaN fails this test too.
             raise Halted(
                 f"Training diverged in iteration {state.iteration + 1:,}: the network's error is over "
-                f"{_DIVERGED:,.0f} times the linear rule's. Lower the rate μ."
+                f"{_DIVERGED:,.0f} times the linear rule's."
             )
         gan = None
         if self.rival and state.gan and draw.gan_noise:
