@@ -120,7 +120,7 @@ def band_coverages(values, fits=10_000, runs=150):
             yield f"{values} {key} {plot.key}, n = {n}, {trials} trials", drawn, held
 
 
-def classical_bands():
+def error_bands():
     cases = [case for values in BAND_MODELS for case in band_coverages(values)]
     _, drawn, held = zip(*cases, strict=True)
     report(
@@ -138,4 +138,4 @@ def classical_bands():
     report(f"  the other cases together ({drawn} bands)", 100 * held / drawn, "%", at_least=90)
 
 
-BENCHMARKS = {"bayes": bayes, "classical": classical, "classical_bands": classical_bands}
+BENCHMARKS = {"bayes": bayes, "classical": classical, "error_bands": error_bands}

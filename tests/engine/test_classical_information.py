@@ -96,6 +96,14 @@ def test_the_shrunken_curve_and_its_sentence_hold_in_runs_at_other_true_values(s
     assert ratio_at(float(curve.x[5])) == pytest.approx(curve.y[5])
 
 
+def test_drawing_the_mean_directly_gives_the_law_of_the_samples_mean():
+    run = finished(n=30, trials=3000)
+    ((estimates, _),) = run.state
+    x = np.random.default_rng(3).normal(0.2, 2, (3000, 30))
+    for row, n in enumerate((10, 30)):
+        assert stats.ks_2samp(estimates[row, 0, :, 0], x[:, :n].mean(axis=1)).pvalue > 0.001
+
+
 def test_it_says_when_shrinking_never_wins():
     answer = finished(source="cauchy", n=10, shrink_factor=0.99).view().answers()["shrinking"]
     assert answer.endswith("beats the bound for no θ.")

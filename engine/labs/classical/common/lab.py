@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Container, Mapping, Sequence
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,10 +15,17 @@ from estlab.engine.labs.classical.common.trials import TrialEstimates, TrialGrou
 from estlab.engine.numerics.sampling import stream
 
 _TRIAL_STREAM = 0
-_SAMPLES_IN_A_GROUP = 300_000  # at most, so that the curves are renewed often
 _SUMMARY_COLUMNS = ("estimator", "parameter", "mse", "stderr", "median", "failed", "note")
 
 Scenario = TypeVar("Scenario", bound=Study)
+
+
+class GroupLimits(NamedTuple):
+    """The most that one step may do. A small step renews the curves often."""
+
+    samples: int
+    trials: int
+    first_trials: int  # in the first step, which the first curves wait for
 
 
 class MonteCarloLab(Lab[tuple[TrialGroup, ...], TrialGroup], Generic[Scenario]):
@@ -28,8 +35,7 @@ class MonteCarloLab(Lab[tuple[TrialGroup, ...], TrialGroup], Generic[Scenario]):
     first = 1
     replay = "statistical"
     step_cost = 300
-    most_in_a_group = 100  # trials
-    most_in_first_group = 4  # It is small, so that curves appear at once.
+    group_limits = GroupLimits(samples=300_000, trials=100, first_trials=4)
 
     def __init__(self, settings: CommonSettings, study: Scenario) -> None:
         self.settings = settings
@@ -38,8 +44,9 @@ class MonteCarloLab(Lab[tuple[TrialGroup, ...], TrialGroup], Generic[Scenario]):
         self.counts = sorted({settings.n, *self.sweep})  # the sample sizes
 
         samples_in_a_trial = sum(n + study.extra_samples(n) for n in self.counts)
-        self._group = min(max(_SAMPLES_IN_A_GROUP // samples_in_a_trial, 1), self.most_in_a_group)
-        self._first_group = min(self.most_in_first_group, self._group)
+        limits = self.group_limits
+        self._group = min(max(limits.samples // samples_in_a_trial, 1), limits.trials)
+        self._first_group = min(limits.first_trials, self._group)
         later_trials = max(settings.trials - self._first_group, 0)
         self.steps = 1 + math.ceil(later_trials / self._group)
 

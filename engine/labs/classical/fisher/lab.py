@@ -1,16 +1,19 @@
 """The scenario that shows why the bound is 1/(n·I)."""
 
+import sys
 from collections.abc import Container, Sequence
 
 from estlab.engine.core.charts import EVERY_PANEL, Tab, View
-from estlab.engine.labs.classical.common.lab import MonteCarloLab
+from estlab.engine.labs.classical.common.lab import GroupLimits, MonteCarloLab
 from estlab.engine.labs.classical.common.panels import bound_entries
 from estlab.engine.labs.classical.common.settings import FEWEST_SAMPLES, CommonSettings
 from estlab.engine.labs.classical.common.trials import TrialEstimates, TrialGroup
 from estlab.engine.labs.classical.fisher.panels import likelihoods_panel, peaks_panel, shrinking_panel
 from estlab.engine.labs.classical.fisher.study import Fisher
 
-_QUICK_GROUP = 1000  # A trial is so quick that each frame of a drag can show this many.
+# Drawing the means is so quick, at any n, that each frame of a drag can have the whole run.
+_OF_MEANS = GroupLimits(samples=sys.maxsize, trials=10_000, first_trials=10_000)
+_OF_SAMPLES = GroupLimits(samples=300_000, trials=1000, first_trials=200)
 
 
 class FisherLab(MonteCarloLab[Fisher]):
@@ -18,10 +21,10 @@ class FisherLab(MonteCarloLab[Fisher]):
     model = "X = θ + scale·Z"
 
     def __init__(self, settings: CommonSettings) -> None:
+        study = Fisher(settings)
         if not settings.code:
-            self.most_in_first_group = _QUICK_GROUP
-            self.most_in_a_group = _QUICK_GROUP
-        super().__init__(settings, Fisher(settings))
+            self.group_limits = _OF_MEANS if study.draws_means else _OF_SAMPLES
+        super().__init__(settings, study)
         self.tabs = (Tab("information", "Information", (("log_likelihoods", "peaks", "shrinking"),)),)
 
     @property

@@ -1,5 +1,7 @@
 """The likelihood of a location θ, for samples x = θ + scale·Z whose scale is known. x is (trials, n)."""
 
+import math
+
 import numpy as np
 
 from estlab.engine.core import Array
@@ -9,17 +11,19 @@ from estlab.engine.numerics.sources import Source
 # With heavy tails, few samples can give the likelihood several high peaks. Up to this many samples, a climb
 # starts from each one. With more, the highest peak is near the median.
 _FEW_SAMPLES = 20
+_TERMS_AT_A_TIME = 1_000_000  # of the log-likelihoods, which limits the memory
 _MOST_CLIMBING_STEPS = 200
 _AT_THE_PEAK = 1e-4  # A climb ends when its step is this share of scale/√n, which is about a standard error.
 
 
 def log_likelihood(source: Source, scale: float, x: Array, theta: Array) -> Array:
     """Give Σ log f(xᵢ | θ), less a constant, in the shape of θ. That is (trials, values)."""
-    total = np.empty(theta.shape)
-    for column, values in enumerate(theta.T):
+    pieces = math.ceil(x.size * theta.shape[1] / _TERMS_AT_A_TIME)
+    sums = []
+    for values in np.array_split(theta, pieces, axis=1):
         raise_if_cancelled()
-        total[:, column] = source.log_density((x - values[:, None]) / scale).sum(axis=1)
-    return total
+        sums.append(source.log_density((x[:, None] - values[..., None]) / scale).sum(axis=2))
+    return np.hstack(sums)
 
 
 def most_likely(source: Source, scale: float, x: Array) -> Array:

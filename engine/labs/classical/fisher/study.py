@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from numpy.random import Generator
 
 from estlab.engine.core import Array
@@ -44,15 +45,24 @@ class Fisher(LocationStudy):
         """Give the MLE of each row of x."""
         return most_likely(self.source, self.settings.scale, x)
 
+    @property
+    def draws_means(self) -> bool:
+        """Tell whether a trial needs only its samples' mean. The user's estimators need the samples."""
+        return self.source.name == "gaussian" and not self.settings.code
+
     def estimate(self, rng: Generator, counts: Sequence[int], trials: int) -> list[list[Fit]]:
-        """Each smaller data set is the start of the largest."""
+        if self.draws_means:
+            # The MLE is the mean of n Gaussian samples, whose law is exactly N(location, scale²/n).
+            z = rng.standard_normal((len(counts), trials))
+            means = self.settings.location + self.settings.scale * z / np.sqrt(counts)[:, None]
+            return [self._built_in_fits(at_n) for at_n in means]
+        # Each smaller data set is the start of the largest.
         x = self.samples(rng, trials, counts[-1])
-        fits = []
-        for n in counts:
-            mle = self.peaks(x[:, :n])[:, None]
-            built_in = [Fit.of(mle), Fit.of(self.settings.shrink_factor * mle)]
-            fits.append(built_in + self.own_fits(rng, x[:, :n]))
-        return fits
+        return [self._built_in_fits(self.peaks(x[:, :n])) + self.own_fits(rng, x[:, :n]) for n in counts]
+
+    def _built_in_fits(self, mle: Array) -> list[Fit]:
+        """Give the MLE, which is (trials,), and its shrunken form."""
+        return [Fit.of(factor * mle[:, None]) for factor in (1.0, self.settings.shrink_factor)]
 
     def spoken_name(self, parameter: int) -> str:
         return "θ"
