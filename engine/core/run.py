@@ -89,7 +89,7 @@ class Run:
         """Return what to show now. Panels whose keys are not `wanted` may be left out."""
         lab = self.lab
         view = lab.view(self.state, self.phase, wanted)
-        return replace(view, question=lab.question, model=lab.model, tabs=lab.tabs)
+        return replace(view, question=lab.question, model=lab.model, terms=lab.terms, tabs=lab.tabs)
 
     def nearest(self, index: int) -> Self:
         """Return the latest moment that is not after `index`, and needs no computing."""

@@ -63,6 +63,7 @@ class StoredLab(Lab[None, None]):
         self.release = release
         self.states = states
         self.question = results.view.question
+        self.terms = results.view.terms
         self.model = results.view.model
         self.tabs = results.view.tabs
 

@@ -16,6 +16,7 @@ from estlab.engine.core.charts import DASHED, LegendEntry, Style
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.own_jobs import RuleJob
 from estlab.engine.core.settings import Control
+from estlab.engine.lab_common import rule_formulas
 from estlab.engine.lab_common.own import Code, check_own, own_entries, own_result
 from estlab.engine.numerics import linear
 from estlab.engine.numerics.linear import Prior
@@ -89,6 +90,8 @@ class Estimator:
     help: str
     style: Style
     fit: Callable[[Any, Any], Any]
+    formula: str  # Markdown with $maths$: its equation and its symbols
+    told: str  # These words follow "It is told".
     needs_pairs: bool = False
     learns: bool = True  # Its rule depends on the training set.
     misinformed: bool = False  # It is told the assumed prior and noise level.
@@ -98,7 +101,8 @@ class Estimator:
 
     @property
     def entry(self) -> LegendEntry:
-        return LegendEntry(self.key, self.label, self.style, self.help)
+        formula = rule_formulas.paragraphs(self.formula, f"**It is told** {self.told}.")
+        return LegendEntry(self.key, self.label, self.style, self.help, formula=formula)
 
 
 DISCRIMINATIVE = Estimator(
@@ -107,6 +111,8 @@ DISCRIMINATIVE = Estimator(
     "Eq. (20): fits ŷ = Ax + b to the training pairs, and is told nothing else.",
     Style("green", (7, 2), "square"),
     lambda data, told: linear.lmmse(data),
+    formula=rule_formulas.DISCRIMINATIVE,
+    told="only the pairs",
     tail=inverts_samples,
 )
 NEURAL = Estimator(
@@ -115,6 +121,8 @@ NEURAL = Estimator(
     "Trained on n_t pairs, and told nothing, not even that the rule should be linear. It is slow.",
     Style("wine", (3, 1.2), "star"),
     lambda pairs, told: Regressor(pairs.x, pairs.y, told.neural_width, told.neural_steps, pairs.rng),
+    formula=rule_formulas.NEURAL,
+    told="only the pairs",
     needs_pairs=True,
 )
 LEARNERS = (
@@ -124,6 +132,8 @@ LEARNERS = (
         "Eqs. (12) and (15): fits H and μ, and is told the true prior and noise level.",
         Style("blue", marker="circle"),
         lambda data, told: linear.generative(data, told.prior, told.noise_sd),
+        formula=rule_formulas.GENERATIVE,
+        told="the pairs, the true prior, and the noise level in use",
         believes_noise=True,
     ),
     Estimator(
@@ -132,6 +142,8 @@ LEARNERS = (
         "The generative rule, told a prior and a noise level that may be wrong.",
         Style("vermilion", DASHED, "triangle"),
         lambda data, told: linear.generative(data, told.assumed_prior, told.assumed_noise_sd),
+        formula=rule_formulas.MISMATCHED,
+        told="the pairs, and a prior and a noise level that may be wrong",
         misinformed=True,
         believes_noise=True,
     ),
@@ -142,24 +154,20 @@ LEARNERS = (
         "Told the true prior. Fits the noise's full covariance as well as H and μ.",
         Style("sky", (5, 1.5, 1, 1.5), "diamond"),
         lambda data, told: linear.generative_fitted_noise(data, told.prior, told.noise_ratio),
+        formula=rule_formulas.FITTED_NOISE,
+        told="the pairs, the true prior, and any SNR shift, by which it scales $\\hat R$",
         tail=inverts_samples,
-    ),
-    Estimator(
-        "generative_learned_prior",
-        "Learned-prior generative",
-        "The generative rule with the pairs' own ȳ and Ĉ_yy as its prior. It is told only the noise level.",
-        Style("olive", (9, 2, 1, 2), "cross"),
-        lambda data, told: linear.generative_learned_prior(data, told.noise_sd),
-        believes_noise=True,
     ),
     Estimator(
         "generative_cautious",
         "Cautious generative",
-        "The generative rule, allowing for the error in its fitted H. It is this app's own, not the note's.",
+        "The generative rule, allowing for the error in its fitted H. It is ours, and not the note's.",
         Style("violet", (11, 1.5), "diamond"),
         lambda data, told: linear.generative_cautious(
             data, told.prior, told.training_noise_sd, told.noise_sd
         ),
+        formula=rule_formulas.CAUTIOUS,
+        told="the pairs, the true prior, and both noise levels",
         believes_noise=True,
     ),
     Estimator(
@@ -168,6 +176,8 @@ LEARNERS = (
         "The discriminative rule with Ĉ_xx + λI. A large enough λ removes the peak at n_t = N_x + 1.",
         Style("purple", (2.5, 1.5), "wedge"),
         lambda data, told: linear.ridge(data, told.shrinkage),
+        formula=rule_formulas.RIDGE,
+        told="only the pairs",
         tail=_inverts_trace,
     ),
     NEURAL,
@@ -184,6 +194,8 @@ def own_estimators(code: Code) -> list[Estimator]:
             entry.help,
             entry.style,
             fit=partial(_fit_own, code, entry.key),
+            formula=rule_formulas.OWN,
+            told="the pairs, the true prior, and the noise levels in training and in use",
             needs_pairs=True,
             tail=inverts_samples,  # It may well be least squares, so it is given that tail.
             tail_is_guessed=True,

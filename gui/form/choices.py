@@ -2,16 +2,14 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QComboBox
 
 from estlab.gui.controls import (
     Choice,
     keep_keys,
     named,
-    text_label,
 )
 from estlab.gui.form.field import Field, check_box, with_unicode_subscripts
-from estlab.gui.layouts import FLUSH, row_of
 
 
 class SwitchField(Field):
@@ -59,10 +57,9 @@ class PairField(Field):
                 box.addItem(with_unicode_subscripts(label), value)
         first.activated.connect(self._choose_first)
         second.activated.connect(self._choose_second)
-        self.add_row(first, grows=first)
-        self._second = QWidget()
-        row_of(text_label(html="and"), second, on=self._second, grows=second, margins=FLUSH)
-        self.column.addWidget(self._second)
+        self.add_row()
+        for box in self.boxes:  # Each has a row to itself, since the names are long.
+            self.column.addWidget(box)
 
     def value(self) -> Any:
         return self._session.settings_in_force.in_use(self.setting.key)
@@ -70,7 +67,7 @@ class PairField(Field):
     def show_value(self, value: Any) -> None:
         for box, option in zip(self.boxes, value or ("", ""), strict=True):
             box.setCurrentIndex(box.findData(option))
-        self._second.setVisible(bool(value))
+        self.boxes[1].setVisible(bool(value))
 
     def _choose_first(self, index: int) -> None:
         """Choosing the option that the other box holds swaps the two."""

@@ -24,13 +24,14 @@ class Heading(QWidget):
         super().__init__()
         self._theme = theme
         self.question = Title(theme, may_be_cut=False)
+        self.terms = text_label("muted")
         self.answer = text_label("large")
         self.buttons: dict[str, QToolButton] = {}  # by the key of their tab
         self._labels: list[tuple[str, str]] = []
         self._tabs = WrappingRow(gap=2)
         self._top = QWidget()
         row_of(self.question, self._tabs, on=self._top, grows=self.question, margins=FLUSH, gap=2)
-        column_of(self._top, self.answer, on=self, margins=(4, 0, 0, 0), gap=0)
+        column_of(self._top, self.terms, self.answer, on=self, margins=(4, 0, 0, 0), gap=0)
 
     def give_way(self, on: bool) -> None:
         """Leave the line of the question to the title of a slide."""
@@ -42,6 +43,9 @@ class Heading(QWidget):
         answer = state.answer(view)
         self.question.show_text(view.question, view.model)
         self.question.setVisible(bool(view.question or view.tabs))
+        self.terms.setText(rich(view.terms))
+        # A lecturer says this aloud, and the plots need the room.
+        self.terms.setVisible(bool(view.terms) and not self._theme.presenting)
         self._show_tabs(view.tabs)
         for key, button in self.buttons.items():
             button.setChecked(tab is not None and key == tab.key)

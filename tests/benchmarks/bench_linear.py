@@ -13,15 +13,17 @@ from estlab.engine.core.charts import Touch
 from estlab.engine.files.resources import presets
 
 SWEEP = {"snr_sweep": list(range(0, 50, 5)), "n_t_sweep": [], "snr_db": 10, "trials": 3000}
+NOTE_RULES = ["oracle", "generative", "generative_mismatched", "discriminative"]
+SIX_RULES = [*NOTE_RULES, "generative_cautious", "generative_learned_prior"]
 LARGE = {"n_x": 300, "n_y": 300, "n_t": 1000, "n_t_sweep": [301, 400, 1000, 10_000]}
 
 
-def plain_loop(trials):
+def plain_loop(trials, with_added_rules):
     """One training set and one test vector a trial, at the note's sizes and 10 dB. Returns squared errors."""
     rng, identity, noise = np.random.default_rng(0), np.eye(30), 0.1
     prior = np.exp(-np.abs(np.subtract.outer(range(30), range(30))) / 5)
-    colour, errors = np.linalg.cholesky(prior), np.empty((trials, 4))
-    for trial in range(trials):
+    colour, errors = np.linalg.cholesky(prior), []
+    for _ in range(trials):
         matrix = rng.standard_normal((30, 30))
         signals = rng.standard_normal((101, 30)) @ colour.T
         seen = signals @ matrix.T + noise**0.5 * rng.standard_normal((101, 30))
@@ -32,26 +34,45 @@ def plain_loop(trials):
         beliefs = (matrix, prior, seen[0]), (fitted, prior, residual), (fitted, identity, residual)
         guesses = [c @ h.T @ inv(h @ c @ h.T + noise * identity) @ r for h, c, r in beliefs]
         guesses.append(y.T @ x @ inv(x.T @ x) @ (seen[0] - x_mean) + y_mean)
-        errors[trial] = ((np.array(guesses) - signals[0]) ** 2).sum(1)
-    return errors
+        if with_added_rules:
+            guesses += added_guesses(x, y, seen[0] - x_mean, y_mean, fitted, prior, noise)
+        errors.append(((np.array(guesses) - signals[0]) ** 2).sum(1))
+    return np.array(errors)
+
+
+def added_guesses(x, y, x_new, y_mean, fitted, prior, noise):
+    """The cautious rule's estimate, and the learned prior's. x, y and x_new are less their sample means."""
+    identity, scatter = np.eye(30), y.T @ y
+    entry_variance = ((y @ fitted.T) ** 2).sum() / (30 * np.trace(scatter))
+    inverse = inv(scatter + noise / entry_variance * identity)
+    h = x.T @ y @ inverse
+    doubt = noise * (1 / len(y) + ((prior + np.outer(y_mean, y_mean)) * inverse).sum())
+    cautious = prior @ h.T @ inv(h @ prior @ h.T + (noise + doubt) * identity) @ (x_new + h @ y_mean)
+    c = scatter / len(y)
+    return [cautious, y_mean + c @ fitted.T @ inv(fitted @ c @ fitted.T + noise * identity) @ x_new]
+
+
+def gain_over_loop(rules, *threads):
+    """How many times faster than the plain loop the lab reaches the same error bars."""
+    began = time.perf_counter()
+    errors = plain_loop(3000, with_added_rules=rules is SIX_RULES)
+    loop = (time.perf_counter() - began) * len(SWEEP["snr_sweep"])
+    seconds, run = timed_run(experiment("linear", **SWEEP, estimators=rules), *threads)
+    variance = np.array([row[2] ** 2 * 3000 for row in run.lab.summary(run.state).rows])
+    more_trials = np.exp(np.log(errors.var(0) / variance)[1:].mean())  # The oracle learns nothing.
+    return loop * more_trials / seconds
 
 
 def engine():
     rounds = []
     for _ in range(3):
-        began = time.perf_counter()
-        errors = plain_loop(3000)
-        loop = (time.perf_counter() - began) * len(SWEEP["snr_sweep"])
-        seconds, run = timed_run(experiment("linear", **SWEEP))
-        variance = np.array([row[2] ** 2 * 3000 for row in run.lab.summary(run.state).rows])
-        worth = loop * np.exp(np.log(errors.var(0) / variance)[1:].mean())  # The oracle learns nothing.
-        alone, huge = (
-            timed_run(experiment("linear", **SWEEP), 1)[0],
-            timed_run(experiment("linear", **SWEEP, n_t=10**6))[0],
-        )
-        rounds.append((worth / seconds, worth / alone, huge / seconds))
-    gain, gain_alone, growth = np.median(rounds, axis=0)
-    report("Speed against a plain loop, to the learners' error bars", gain, "x", at_least=200)
+        usual, _ = timed_run(experiment("linear", **SWEEP))
+        huge, _ = timed_run(experiment("linear", **SWEEP, n_t=10**6))
+        gains = gain_over_loop(NOTE_RULES), gain_over_loop(SIX_RULES), gain_over_loop(NOTE_RULES, 1)
+        rounds.append((*gains, huge / usual))
+    gain, gain_of_six, gain_alone, growth = np.median(rounds, axis=0)
+    report("Speed against a plain loop, to the learners' error bars", gain, "x", at_least=500)
+    report("  with the cautious and the learned-prior rule too", gain_of_six, "x", at_least=500)
     report("  on one thread", gain_alone, "x")
     report("Time at n_t = 10^6 against n_t = 100", growth, "x", at_most=1.5)
 
@@ -68,6 +89,7 @@ def window():
             ratios.append((time.perf_counter() - began) / without)
 
         w.views.session.apply(presets()["linear-note"].experiment().settings)
+        w.views.session.change({"estimators": SIX_RULES})
         delays = []
         for snr_db in range(40):
             spin(after(0.15))
@@ -85,7 +107,12 @@ def window():
             return move is None
 
         dragging = spin(drag)
-    report("From a change to new curves on screen, median", 1e3 * np.median(delays), "ms", at_most=150)
+    report(
+        "From a change to new curves of six rules on screen, median",
+        1e3 * np.median(delays),
+        "ms",
+        at_most=150,
+    )
     report("  slowest of 40", 1e3 * max(delays), "ms", at_most=150)
     report(
         "Stall of the window during a run, 99th percentile", 1e3 * np.quantile(stalls, 0.99), "ms", at_most=50
@@ -112,6 +139,27 @@ def geometry():
             1 / np.median(frames),
             "",
             at_least=30,
+        )
+
+
+def drags():
+    """New curves in the views of the SNR shift and the claims, as fast as their markers can be followed."""
+    for preset, tab, key, values in (
+        ("linear-shift", "curves", "snr_shift_db", np.linspace(-19, 19, 40).tolist()),
+        ("linear-claimed", "claims", "n_t", range(51, 251, 5)),
+    ):
+        with window_on(presets()[preset].experiment()) as w:
+            session, canvas, frames = w.views.session, w.views.canvas, []
+            canvas.show_tab(tab)
+            spin(after(1))
+            for value in values:
+                began = time.perf_counter()
+                session.change({key: value})
+                spin(lambda s=session, c=canvas: s.playback.has_result and not c.drawing, every=1)
+                application().processEvents()  # the last paint
+                frames.append(time.perf_counter() - began)
+        report(
+            f"New curves a second while {key} is dragged in {preset}", 1 / np.median(frames), "", at_least=30
         )
 
 
@@ -197,6 +245,7 @@ BENCHMARKS = {
     "linear-engine": engine,
     "linear-window": window,
     "linear-geometry": geometry,
+    "linear-drags": drags,
     "linear-map": winner_map,
     "linear-cancel": cancel,
     "linear-memory": memory,

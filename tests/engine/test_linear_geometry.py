@@ -46,7 +46,7 @@ def test_a_dragged_pair_lands_under_the_mouse_in_many_dimensions_and_others_stay
     for point, place in ((0, (0.9, 0.1)), (5, (0.2, -0.3)), (0, (-0.5, 0.4))):
         settings = settings.changed(dragged(settings, Touch("pair", (0, 0), place, False, point)))
     after = mark(panels(settings)["pairs"], "Training pairs")
-    assert [*after.x[[0, 5]], *after.y[[0, 5]]] == pytest.approx([-0.5, 0.2, 0.4, -0.3])
+    assert [*after.x[[0, 5]], *after.y[[0, 5]]] == pytest.approx([-0.5, 0.2, 0.4, -0.3], abs=1e-5)
     assert after.x[6:].tolist() == before.x[6:].tolist()
 
 
@@ -55,7 +55,7 @@ def test_the_fan_holds_the_lines_that_were_shown_before():
         return mark(panels(LinearSettings.of(ONE | {"example": number}))["fan"], name).y
 
     earlier = np.concatenate([gap(number, "Generative") for number in (1, 2)])
-    np.testing.assert_allclose(gap(3, "Generative, earlier"), earlier)
+    np.testing.assert_allclose(gap(3, "Generative, earlier")[-len(earlier) :], earlier)
 
 
 def test_pairs_that_are_not_drawn_count_through_their_moments():

@@ -222,8 +222,8 @@ def test_one_trial_shows_the_fit_closing_on_the_truth():
     np.testing.assert_allclose(fitted.values, true.values, atol=1e-4)
     y, *estimates = panel_of(run, "signal").marks
     np.testing.assert_allclose([line.y for line in estimates], [y.y] * 4, atol=0.01)
-    sample_xx, true_xx, sample_yy, true_yy = panel_of(run, "spectra").marks
-    np.testing.assert_allclose(np.r_[sample_xx.y, sample_yy.y], np.r_[true_xx.y, true_yy.y], rtol=0.01)
+    _, of_x, of_y = panel_of(run, "spectra").marks
+    np.testing.assert_allclose(np.r_[of_x.y, of_y.y], np.ones(8 + 4), rtol=0.01)
 
 
 def preset_medians(name, sweep, **changes):

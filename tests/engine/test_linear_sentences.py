@@ -29,6 +29,14 @@ def test_every_claim_holds_at_random_settings(seed):
         ({"n_t": 20, "snr_db": 5, "mismatch_sweep": [0, 1]}, "wins_at"),
         ({"n_t": 40, "snr_db": 0}, "needs_about"),
         ({"n_t": 6}, "beats_by_median"),
+        ({"n_t": 30, "snr_shift_db": -10, "snr_shift_sweep": [0]}, "is_behind_oracle"),
+        ({"n_x": 8, "n_y": 8, "n_t": 22, "snr_db": 0, "snr_shift_sweep": [0, 30]}, "is_worse_than_unshifted"),
+        ({"n_t": 30}, "claims_wrongly"),
+        (
+            {"n_x": 9, "matrix": "random", "snr_db": -5, "estimators": ["generative_cautious"]},
+            "claims_rightly",
+        ),
+        ({"n_t": 5}, "claims_no_error"),
     ],
 )
 def test_each_kind_of_figure_is_given_where_it_can_be(values, form):
@@ -38,8 +46,13 @@ def test_each_kind_of_figure_is_given_where_it_can_be(values, form):
 def test_pairs_needed_are_not_read_across_the_peak():
     """Least squares has an infinite mean error from 12 to 14 pairs, between this setting and the sweep."""
     claims = Claims(SMALL | {"n_x": 12, "n_y": 12, "n_t": 7, "snr_db": 0}, trials=500)
-    assert "needs_at_most" in claims.check()
-    assert int(re.search(r"at most (\d+) pairs", claims.answers["mse_vs_n_t"]).group(1)) > 14
+    assert "matches_from" in claims.check()
+    assert int(re.search(r"about (\d+) pairs", claims.answers["mse_vs_n_t"]).group(1)) > 14
+
+
+def test_pairs_needed_are_a_bound_where_no_closed_form_holds():
+    values = SMALL | {"n_x": 12, "n_y": 12, "n_t": 7, "snr_db": 0, "snr_shift_db": 1}
+    assert "needs_at_most" in Claims(values, trials=500).check()
 
 
 def test_curves_do_not_cross_at_a_peak_that_the_sweep_steps_over():

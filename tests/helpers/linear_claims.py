@@ -37,6 +37,7 @@ def random_settings(rng, largest):
     n_y = round(on_log_scale(1, largest))
     near_peak = max(2, int(rng.choice([n_x, n_y]) + rng.integers(-6, 13)))
     others = ["generative_mismatched", "generative_fitted_noise", "ridge", "model_based"]
+    others += ["generative_learned_prior", "generative_cautious"]
     estimators = ["oracle", "generative", "discriminative", *(key for key in others if rng.random() < 0.4)]
     values = {
         "seed": int(rng.integers(10**6)),
@@ -50,6 +51,7 @@ def random_settings(rng, largest):
         "mismatch": round(rng.random(), 2),
         "estimators": estimators,
         "rivals": rng.choice(estimators, 2, replace=False).tolist(),
+        "snr_shift_sweep": [-10, 0, 20],
         "auto_shrinkage": False,
         "shrinkage": on_log_scale(1e-6, 1),
         "map": rng.choice([key for key in MAP_AXES if key not in ("n_x", "n_y")], 2, replace=False).tolist(),
@@ -60,6 +62,7 @@ def random_settings(rng, largest):
         "noise_correlation": (0, 0.99),
         "signal_mean": (-5, 5),
         "noise_mean": (-5, 5),
+        "snr_shift_db": (-20, 20),
     }
     for key, (low, high) in sometimes.items():
         if rng.random() < 0.3:
@@ -84,6 +87,8 @@ class Simulation:
         self.mean = np.full((s["n_y"], 1), s["signal_mean"])
         self.noise = 10 ** (-s["snr_db"] / 10)
         self.train = self.sample(s["n_t"])
+        self.training_noise = self.noise
+        self.noise *= 10 ** (-s["snr_shift_db"] / 10)  # From here on, it is the noise in use.
         self.test = self.population() if s["nonlinearity"] == "none" else self.sample(TEST_PAIRS)
 
     def matrix(self):
@@ -123,6 +128,44 @@ class Simulation:
         x_bar, y_bar = x.mean(2, keepdims=True), y.mean(2, keepdims=True)
         return x_bar, y_bar, (x - x_bar) / count**0.5, (y - y_bar) / count**0.5
 
+    def model(self, key):
+        """What a generative rule believes: H, the noise's mean and variance, and the prior's moments."""
+        s = self.s
+        x_bar, y_bar, x, y = self.train
+        if key == "model_based":
+            return self.h, s["noise_mean"], self.noise, self.mean, self.cov
+        h = x @ pinv(y, 1e-11)
+        cov, mean, noise = self.cov, self.mean, self.noise
+        if key == "generative_mismatched":
+            cov = (1 - s["mismatch"]) * cov + s["mismatch"] * np.eye(s["n_y"])
+            mean = mean + s["mean_mismatch"]
+            noise = noise * 10 ** (s["noise_mismatch_db"] / 10)
+        if key == "generative_learned_prior":
+            cov, mean = y @ y.mT, y_bar
+        if key == "generative_cautious":
+            # Each row of H has a Gaussian posterior, with this covariance.
+            entry_variance = squares(h @ y) / (s["n_x"] * squares(y))
+            of_mean = self.training_noise / s["n_t"]
+            doubt = inv(y @ y.mT / of_mean + np.eye(s["n_y"]) / entry_variance)
+            h = x @ y.mT @ doubt / of_mean
+            spread = cov + (mean - y_bar) @ (mean - y_bar).mT
+            noise = noise + of_mean + (spread * doubt).sum((1, 2), keepdims=True)
+        return h, x_bar - h @ y_bar, noise, mean, cov
+
+    def residuals(self):
+        """Columns whose products sum to the fitted covariance of the noise in use."""
+        _, _, x, y = self.train
+        return (x - x @ pinv(y, 1e-11) @ y) * (self.noise / self.training_noise) ** 0.5
+
+    def claims(self, key):
+        """The training error of a discriminative rule, or the trace of a generative one's posterior."""
+        gain, _, _ = self.rule(key)
+        if key in ("discriminative", "ridge"):
+            _, _, x, y = self.train
+            return squares(gain @ x - y).ravel()
+        h, _, _, _, cov = self.model(key)
+        return np.trace(cov - gain @ h @ cov, axis1=1, axis2=2)
+
     def rule(self, key):
         """The gain, and the point (x, y) that the rule passes through."""
         s = self.s
@@ -133,16 +176,10 @@ class Simulation:
         if key == "ridge":
             penalty = s["shrinkage"] * (x**2).sum((1, 2), keepdims=True) / s["n_x"]
             return y @ x.mT @ inv(x @ x.mT + penalty * eye), x_bar, y_bar
-        h = self.h if key == "model_based" else x @ pinv(y, 1e-11)
-        offset = s["noise_mean"] if key == "model_based" else x_bar - h @ y_bar
-        cov, mean, noise = self.cov, self.mean, self.noise
-        if key == "generative_mismatched":
-            cov = (1 - s["mismatch"]) * cov + s["mismatch"] * np.eye(s["n_y"])
-            mean = mean + s["mean_mismatch"]
-            noise = noise * 10 ** (s["noise_mismatch_db"] / 10)
+        h, offset, noise, mean, cov = self.model(key)
         if key == "generative_fitted_noise":
             root = np.linalg.cholesky(cov)
-            inverse = pinv(np.concatenate([h @ root, x - h @ y], axis=2), 1e-11)
+            inverse = pinv(np.concatenate([h @ root, self.residuals()], axis=2), 1e-11)
             return root @ inverse[:, : s["n_y"]], h @ mean + offset, mean
         return cov @ h.mT @ inv(h @ cov @ h.mT + noise * eye), h @ mean + offset, mean
 
@@ -162,6 +199,10 @@ class Simulation:
         average = self.risk(gain.mean(0), 0, (y_at - gain @ x_at).mean(0)).mean()
         floor = self.errors("oracle").mean()
         return (average - floor) / (self.errors(key).mean() - floor)
+
+
+def squares(matrices):
+    return (matrices**2).sum((1, 2), keepdims=True)
 
 
 def correlations(size, neighbour):
@@ -189,12 +230,12 @@ class Claims:
         self.trials = trials
         self.simulations = {}
         self.leader = self.trailer = self.opponent = None
-        self.matrix = None
+        self.matrix = self.shift = None
         self.forms_seen = []
 
     def check(self):
         """Check every sentence, and list the names of the forms that they had."""
-        for key in ("mse_vs_n_t", "map", "pairs", "priors"):
+        for key in ("mse_vs_n_t", "mse_vs_snr_shift_db", "claims", "map", "pairs", "priors"):
             if key == "pairs":
                 self.matrix = geometry_of(self.settings).told.matrix[0]
                 self.simulations = {}
@@ -232,10 +273,7 @@ class Claims:
         assert db > -SURE * stderr - 1e-6, f"the lead is {db:.3f} ± {stderr:.3f} dB"
 
     def beats(self, winner, loser, about, size):
-        self.assert_not_behind(self.errors(winner), self.errors(loser))
-        db, stderr = lead(self.errors(winner), self.errors(loser))
-        allowed = self.slack(stderr) + 0.05 + (0.1 * db if about else 0)
-        assert abs(db - number(size)) < allowed, f"the lead is {db:.3f} ± {stderr:.3f} dB"
+        self.assert_gap(self.errors(winner), self.errors(loser), about, size)
         self.leader, self.trailer = winner, loser
 
     def beats_by_median(self, winner, loser, about, size):
@@ -269,6 +307,45 @@ class Claims:
         assert count > self.settings.n_t
         self.assert_not_behind(target, self.errors(name, n_t=max(self.settings.n_t, int(count / 1.2))))
         self.assert_not_behind(self.errors(name, n_t=int(np.ceil(count * 1.2))), target)
+
+    def matches_from(self, name, count):
+        """It is behind a little before that count, and stays ahead from a little after it."""
+        count, target = number(count), self.errors(self.leader)
+        for more in (int(np.ceil(count * 1.2)), int(3 * count)):
+            self.assert_not_behind(self.errors(name, n_t=more), target)
+        if int(count / 1.2) > self.settings.n_x + 4:  # Nearer to the peak, no simulation finds the mean.
+            self.assert_not_behind(target, self.errors(name, n_t=int(count / 1.2)))
+
+    def assert_gap(self, lower, higher, about, size):
+        self.assert_not_behind(lower, higher)
+        db, stderr = lead(lower, higher)
+        allowed = self.slack(stderr) + 0.05 + (0.1 * db if about else 0)
+        assert abs(db - number(size)) < allowed, f"the gap is {db:.3f} ± {stderr:.3f} dB"
+
+    def names_shift(self, size, side):
+        self.shift = 0.0 if size is None else number(size) * {"more": -1, "less": 1}[side]
+
+    def is_behind_oracle(self, name, about, size):
+        assert self.shift == self.settings.snr_shift_db
+        self.assert_gap(self.errors("Oracle"), self.errors(name), about, size)
+
+    def is_worse_than_unshifted(self, name, about, size):
+        unshifted = self.errors(name, snr_shift_db=0)
+        self.assert_gap(unshifted, self.errors(name, snr_shift_db=self.shift), about, size)
+
+    def claims_wrongly(self, name, about, size, side):
+        claimed, real = self.simulation().claims(KEYS[name]), self.errors(name)
+        self.assert_gap(*((claimed, real) if side == "little" else (real, claimed)), about, size)
+
+    def claims_rightly(self, name, bound):
+        db, stderr = lead(self.simulation().claims(KEYS[name]), self.errors(name))
+        assert abs(db) < number(bound) + SURE * stderr, f"the gap is {db:.3f} ± {stderr:.3f} dB"
+
+    def claims_no_error(self, name):
+        assert np.median(self.simulation().claims(KEYS[name])) < 1e-9 * self.errors(name).mean()
+
+    def has_entries(self, count):
+        assert number(count) == self.settings.n_y
 
     def needs_at_most(self, name, count):
         self.assert_not_behind(self.errors(name, n_t=int(number(count))), self.errors(self.leader))
@@ -361,6 +438,15 @@ FORMS = [
     (rf"{NAME} and {NAME} are level", Claims.are_level),
     (rf"{NAME} has an infinite mean error(?: here)?", Claims.has_infinite_mean),
     (rf"{NAME} needs about {NUMBER} pairs to match it", Claims.needs_about),
+    (rf"{NAME} matches it from about {NUMBER} pairs on", Claims.matches_from),
+    (rf"With (?:the same|{NUMBER} dB (more|less)) noise in use", Claims.names_shift),
+    (rf"(?:and )?{NAME} is {AMOUNT} behind(?: the oracle)?", Claims.is_behind_oracle),
+    (rf"{NAME} is {AMOUNT} worse than with no shift", Claims.is_worse_than_unshifted),
+    (rf"{NAME} claims {AMOUNT} too (little|much) error", Claims.claims_wrongly),
+    (rf"{NAME} is right to within {NUMBER} dB", Claims.claims_rightly),
+    (rf"{NAME} claims no error at all", Claims.claims_no_error),
+    ("These trials cannot tell whether the claims are right", Claims.claims_nothing),
+    (rf"y has {NUMBER} entries, and the plots show two directions of it", Claims.has_entries),
     (rf"{NAME} needs at most {NUMBER} pairs to match it", Claims.needs_at_most),
     (rf"{NAME} does not match it with {NUMBER} pairs either", Claims.does_not_match),
     (rf"(?:but|{NAME[1:]} beats (it|{NAME[1:]}", Claims.names_opponent),
@@ -374,12 +460,15 @@ FORMS = [
         rf"{NAME} has about {NUMBER}(% more error than the oracle| times the oracle's error), ([a-z ]+)",
         Claims.has_excess,
     ),
-    (rf"In this plane, the [a-z' ]+ is {NUMBER}% of the prior's variance", Claims.leaves_share),
+    (
+        rf"Once it has seen x, the oracle is left with {NUMBER}% of the prior's variance(?: there)?",
+        Claims.leaves_share,
+    ),
     (rf"{NAME} leads {NAME} by {AMOUNT}, but rare large errors could change that", Claims.claims_nothing),
     (rf"(?:The medians of )?{NAME} and {NAME} are too close to tell apart", Claims.claims_nothing),
     (
         rf"{NAME} (?:has no|needs more training sets for a) reliable mean error(?: here)?",
         Claims.claims_nothing,
     ),
-    ("With this one H:|No linear rule has a smaller error ellipse than the oracle", Claims.claims_nothing),
+    ("With this one H:|No linear rule has a smaller error ellipse", Claims.claims_nothing),
 ]

@@ -47,6 +47,7 @@ class View:
     question: str = ""
     model: str = ""
     tabs: tuple[Tab, ...] = ()
+    terms: str = ""  # It says in a line what the lab's symbols and names are.
 
     def in_rows(self) -> list[Panel]:
         """Return the panels, without the insets."""

@@ -54,6 +54,7 @@ class LinearLab(Lab[LinearState, TrialBlock]):
         self._map = MapPlan(self._plan) if settings.has_map else None
         self._borrowed_map: Tally | None = None
         self.model = "x = Hy + w" if settings.linear else "x = g(Hy) + w"
+        self.terms = _terms(settings)
         self.tabs = tabs_of(self._plan)
         self.steps = self._plan.steps
         self.parallel = not settings.code
@@ -143,6 +144,15 @@ class LinearLab(Lab[LinearState, TrialBlock]):
 
     def summary(self, state: LinearState) -> Table:
         return current_table(CurveStatistics(self._plan, state))
+
+
+def _terms(settings: LinearSettings) -> str:
+    """Say in a line what x, y and the oracle are."""
+    sensed = "Hy" if settings.linear else "g(Hy)"
+    return (
+        f"We observe x = {sensed} + noise, and want y. "
+        "The oracle knows the true model. The learners have n_t pairs (x, y)."
+    )
 
 
 def _step_cost(plan: Plan) -> int:

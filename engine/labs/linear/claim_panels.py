@@ -9,7 +9,6 @@ import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import (
-    DOTTED,
     LegendEntry,
     Line,
     Mark,
@@ -35,8 +34,8 @@ _ROUGHLY_RIGHT_DB = 0.5  # One that may be further off than this is not judged y
 _MOST_NAMED = 3  # rules in the sentence
 _CLAIMED = LegendEntry(
     "claimed",
-    "Dotted: the error that it claims",
-    Style("grey", DOTTED, weight=1.3),
+    "Pale line: the MSE that the rule claims",
+    Style("grey", weight=3.2, faint=True),
     "The MSE that a rule expects of itself. A claim of 0 has no place on a dB axis.",
 )
 
@@ -83,7 +82,7 @@ def _claimants(curves: CurveStatistics) -> list[_Claimant]:
 
 
 def _curves_panel(curves: CurveStatistics, claimants: list[_Claimant], claim_lines: list[Line]) -> Panel:
-    """Give the panel of the rules' errors along one sweep, with the lines of their claims on top."""
+    """Give the panel of the rules' errors along one sweep, with the lines of their claims behind."""
     sweep = curves.plan.claims_sweep
     swept = SWEEPS[sweep.key]
     now = getattr(curves.settings, sweep.key)
@@ -96,16 +95,16 @@ def _curves_panel(curves: CurveStatistics, claimants: list[_Claimant], claim_lin
         "Real and claimed MSE",
         swept.axis,
         SCALES[curves.settings.scale],
-        (*marks, *claim_lines, VerticalRule(swept.spell(now), now, sweep.key)),
+        (*claim_lines, *marks, VerticalRule(swept.spell(now), now, sweep.key)),
         (_CLAIMED,),
         note=medians_note(curves, path.rows),
         subtitle=held_text(curves.settings, sweep.key),
-        width=1.4,
+        width=1.8,
     )
 
 
 def _claim_line(curves: CurveStatistics, claims: Comparison, claimant: _Claimant) -> Line:
-    """Give the dotted line of one rule's claims, in its colour."""
+    """Give the pale line of one rule's claims, in its colour."""
     path = path_of(curves, curves.plan.claims_sweep)
     estimator = curves.estimator(claimant.error)
     values = _typical(claims, path.rows, claimant.claim)
@@ -113,7 +112,7 @@ def _claim_line(curves: CurveStatistics, claims: Comparison, claimant: _Claimant
         values = values / _typical(claims, path.rows, ORACLE_COLUMN)
     style = replace(_CLAIMED.style, colour=estimator.style.colour)
     if len(path.x) == 1:  # A single value makes no line, so it needs a marker.
-        style = replace(style, marker="plus")
+        style = replace(style, marker="plus", weight=2)
     name = f"{estimator.label}, claimed"
     return Line(name, (estimator.key, _CLAIMED.key), style, path.x, in_units(curves, values))
 

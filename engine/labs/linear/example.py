@@ -1,8 +1,5 @@
 """The view "One trial", and the picture of the sensor's curve."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
-
 import numpy as np
 
 from estlab.engine.core import Array
@@ -10,7 +7,6 @@ from estlab.engine.core.caches import large_cache
 from estlab.engine.core.charts import (
     DASHED,
     Axis,
-    Colour,
     Image,
     LegendEntry,
     Line,
@@ -18,6 +14,7 @@ from estlab.engine.core.charts import (
     Style,
     plain_panel,
 )
+from estlab.engine.core.wording import counted
 from estlab.engine.labs.linear.estimators import ESTIMATORS
 from estlab.engine.labs.linear.pairs import PairsTrial
 from estlab.engine.labs.linear.plan import Point
@@ -31,6 +28,20 @@ _MOST_MARKED = 12  # A curve through more entries than this has no markers, whic
 _SECOND_IMAGE = 1.08  # Ĥ starts this many widths of H from the left, which leaves a gap between them.
 _CURVE_INPUTS = np.linspace(-3.5, 3.5, 280)  # An even count steps over v = 0, where sin(v)/v has no value.
 _TRUE_SIGNAL = LegendEntry("true_signal", "True y", Style("grey", weight=3.2, faint=True))
+# Each covariance has the colour of the estimator that inverts it.
+_OF_X = LegendEntry(
+    "Ĉ_xx",
+    "In x",
+    Style(ESTIMATORS["discriminative"].style.colour),
+    "The eigenvalues of Ĉ_xx over those of C_xx. The discriminative rule inverts Ĉ_xx.",
+)
+_OF_Y = LegendEntry(
+    "Ĉ_yy",
+    "In y",
+    Style(ESTIMATORS["generative"].style.colour),
+    "The eigenvalues of Ĉ_yy over those of C_yy. The generative rule inverts Ĉ_yy.",
+)
+_EXACTLY = LegendEntry("exactly", "Exactly right", Style("grey", DASHED, weight=0.6))
 
 
 @large_cache(2)
@@ -77,11 +88,11 @@ def _signal_panel(y: Array, estimates: dict[str, Array]) -> Panel:
     return Panel(
         "signal",
         "One trial",
-        Axis("Entry", whole=True),
+        Axis("Entry of y", whole=True),
         Axis("Value"),
         tuple(marks),
         (_TRUE_SIGNAL,),
-        subtitle="y and its estimates",
+        subtitle="one new y, and each rule's estimate of it",
     )
 
 
@@ -92,7 +103,7 @@ def _matrices_panel(matrix: Array, fitted: Array) -> Panel:
     largest = float(np.abs(matrix).max())  # The colours span the true H, so that a wild fit looks wild.
     return plain_panel(
         "matrices",
-        "H and Ĥ",
+        "The true H, and its fit Ĥ",
         Image("True H", matrix, 0),
         Image("Fitted Ĥ", fitted, _SECOND_IMAGE * matrix.shape[1]),
         subtitle=f"{percent} apart",
@@ -101,67 +112,35 @@ def _matrices_panel(matrix: Array, fitted: Array) -> Panel:
     )
 
 
-class _Spectrum(NamedTuple):
-    """The eigenvalues of a sample covariance and of the true one, largest first."""
-
-    subscript: str
-    colour: Colour  # that of the estimator which inverts the sample covariance
-    sampled: Array  # only those that are not 0
-    true: Array
-
-    def curves(self) -> Iterator[tuple[LegendEntry, Array]]:
-        """Yield the sampled eigenvalues and then the true ones, each with its entry in the legend."""
-        name = f"Ĉ_{self.subscript}"
-        style = Style(self.colour, marker="circle" if len(self.sampled) <= _MOST_MARKED else None)
-        yield LegendEntry(name, name, style, "Sampled."), self.sampled
-        name = f"C_{self.subscript}"
-        # A single value makes no line, so it needs a marker.
-        style = Style(self.colour, DASHED, "plus" if len(self.true) == 1 else None, weight=0.55)
-        yield LegendEntry(name, name, style, "True."), self.true
-
-
 def _spectra_panel(data: TrainingSet, truth: Moments) -> Panel:
-    """Give the panel of the eigenvalues of Ĉ_xx and Ĉ_yy, beside the true ones."""
-    of_x = _Spectrum(
-        "xx",
-        ESTIMATORS["discriminative"].style.colour,
-        sampled=_eigenvalues(data.x_root[0]),
-        true=_all_eigenvalues(truth.x_root[0]) + truth.noise_sd**2,
-    )
-    of_y = _Spectrum(
-        "yy",
-        ESTIMATORS["generative"].style.colour,
-        sampled=_eigenvalues(data.y_root[0]),
-        true=_all_eigenvalues(truth.y_root),
-    )
-    marks = []
-    legend = []
-    singular = []
-    for spectrum in (of_x, of_y):
-        for entry, values in spectrum.curves():
-            marks.append(entry.line(np.arange(1.0, len(values) + 1), values))
-            legend.append(entry)
-        if len(spectrum.sampled) < len(spectrum.true):
-            singular.append(f"Ĉ_{spectrum.subscript}")
+    """Give the panel of each eigenvalue of Ĉ_xx and of Ĉ_yy, as a multiple of the true one of that rank."""
+    true_of_x = _all_eigenvalues(truth.x_root[0]) + truth.noise_sd**2
+    true_of_y = _all_eigenvalues(truth.y_root)
+    marks = [_EXACTLY.level((1, max(len(true_of_x), len(true_of_y))), 1.0)]
+    has_zeros = False
+    for entry, root, true in ((_OF_X, data.x_root[0], true_of_x), (_OF_Y, data.y_root[0], true_of_y)):
+        ratios = _all_eigenvalues(root) / true
+        marker = "circle" if len(true) <= _MOST_MARKED else None
+        marks.append(entry.line(np.arange(1.0, len(true) + 1), ratios, marker=marker))
+        has_zeros |= data.count <= len(true)
+    if has_zeros:
+        note = f"{data.count} pairs span only {counted(data.count - 1, 'direction')}, and miss the others."
+    else:
+        note = "Learned rules divide by these variances, so one that is too low hurts."
     return Panel(
         "spectra",
-        "Spectra",
-        Axis("Rank", whole=True),
-        Axis("Eigenvalue", log=True),
+        "How well the pairs measure each variance",
+        Axis("Direction, from the strongest to the weakest", whole=True),
+        Axis("Measured ÷ true", includes=(0, 1)),
         tuple(marks),
-        tuple(legend),
-        note=f"Singular, with rank {data.count - 1}: {' and '.join(singular)}." if singular else "",
-        subtitle="sampled and true",
+        (_OF_X, _OF_Y, _EXACTLY),
+        note=note,
     )
-
-
-def _eigenvalues(root: Array) -> Array:
-    """Give the eigenvalues of root·rootᵀ, without those that are 0 because the root has too few columns."""
-    return np.linalg.svd(root, compute_uv=False) ** 2
 
 
 def _all_eigenvalues(root: Array) -> Array:
-    values = _eigenvalues(root)
+    """Give the eigenvalues of root·rootᵀ, largest first. The last are 0 if the root has too few columns."""
+    values = np.linalg.svd(root, compute_uv=False) ** 2
     return np.pad(values, (0, len(root) - len(values)))
 
 

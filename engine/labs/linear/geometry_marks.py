@@ -11,6 +11,15 @@ FRAME_SDS = 3.4  # standard deviations from the middle of a picture to its edge
 _ELLIPSE_SDS = 2.448  # This is √(−2·ln 0.05), so the ellipse holds 95% of a Gaussian in two dimensions.
 
 
+def direction_name(number: int) -> str:
+    """Name a direction of y by its rank. The first is where the oracle errs most."""
+    if number == 1:
+        return "its hardest direction"
+    is_teen = number % 100 in (11, 12, 13)
+    suffix = "th" if is_teen else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"its {number}{suffix} hardest direction"
+
+
 def moves_of(settings: LinearSettings) -> tuple[Move, ...]:
     """Give the dragged pairs, which the setting `moved` holds as three numbers each."""
     moves = []

@@ -8,7 +8,13 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.core.charts import DASHED, DOTTED, Axis, LegendEntry, Mark, Panel, Points, Style, short
 from estlab.engine.labs.linear.geometry import Gaussian, Geometry
-from estlab.engine.labs.linear.geometry_marks import FRAME_SDS, ellipse_line, frame_around, shown_set
+from estlab.engine.labs.linear.geometry_marks import (
+    FRAME_SDS,
+    direction_name,
+    ellipse_line,
+    frame_around,
+    shown_set,
+)
 from estlab.engine.labs.linear.settings import LinearSettings
 from estlab.engine.numerics.linear import Prior
 
@@ -17,12 +23,14 @@ _TEST_PAIRS = 80
 _ORACLE_ROOM = 1.4
 _RULE_ROOM = 0.8
 
-_TRUE_PRIOR = LegendEntry("true_prior", "True prior", Style("grey", weight=1.3))
-_ASSUMED_PRIOR = LegendEntry("assumed_prior", "Assumed prior", Style("vermilion", DASHED))
+_TRUE_PRIOR = LegendEntry("true_prior", "Prior", Style("grey", weight=1.3))
+_ASSUMED_PRIOR = LegendEntry("assumed_prior", "Mismatched prior", Style("vermilion", DASHED))
 _POSTERIOR = LegendEntry("posterior", "Posterior", Style("ink", DOTTED), "Where y may be, once x is seen.")
 # With a nonlinear sensor the posterior is not Gaussian, so the same ellipse says less.
 _ORACLE_ERROR = replace(
-    _POSTERIOR, label="Oracle's error", help="The oracle's errors over all x, drawn around its estimate."
+    _POSTERIOR,
+    label="Oracle's error",
+    help="The oracle's errors over all x, drawn around its estimate.",
 )
 _TRUE_Y = LegendEntry("true_y", "True y", Style("amber", marker="star", joined=False, weight=2))
 
@@ -41,7 +49,7 @@ class _Plane(NamedTuple):
             return cls(np.eye(2), "y₁", "y₂")
         first = min(settings.direction, settings.n_y - 1)
         directions = geometry.directions[first - 1 : first + 1]
-        return cls(directions, f"y along direction {first}", f"y along direction {first + 1}")
+        return cls(directions, f"y, along {direction_name(first)}", f"y, along {direction_name(first + 1)}")
 
     def prior(self, prior: Prior) -> Gaussian:
         return Gaussian(prior.mean, prior.root).along(self.directions)
@@ -72,11 +80,12 @@ def priors_panel(settings: LinearSettings, geometry: Geometry) -> Panel:
         marks.append(plane.dots(estimator.entry, rules[estimator.key](x), size=2.0))
     return Panel(
         "priors",
-        "Before and after one x",
+        "Where y may be, before and after one x",
         Axis(plane.x_name),
         Axis(plane.y_name),
         tuple(marks),
         (*ellipses, _TRUE_Y),
+        note="The other markers are the rules' estimates from that x.",
         frame=frame_around(prior.mean, reach),
         square=True,
         answer=_answer(settings, prior, posterior),
@@ -86,11 +95,10 @@ def priors_panel(settings: LinearSettings, geometry: Geometry) -> Panel:
 def _answer(settings: LinearSettings, prior: Gaussian, posterior: Gaussian) -> str:
     """Say how much of the prior's variance in this plane is left once the oracle has seen x."""
     share = short(100 * (posterior.sds**2).sum() / (prior.sds**2).sum(), 2)
-    left = "the posterior's variance" if settings.linear else "the oracle's mean squared error"
-    return (
-        f"In this plane, {left} is {share}% of the prior's variance. "
-        "No linear rule has a smaller error ellipse than the oracle."
-    )
+    left = f"Once it has seen x, the oracle is left with {share}% of the prior's variance"
+    if settings.n_y == 2:
+        return f"{left}. No linear rule has a smaller error ellipse."
+    return f"y has {settings.n_y} entries, and the plots show two directions of it. {left} there."
 
 
 def errors_panel(settings: LinearSettings, geometry: Geometry) -> Panel:
@@ -112,10 +120,11 @@ def errors_panel(settings: LinearSettings, geometry: Geometry) -> Panel:
         ellipses.append(ellipse_line(estimator.entry, errors))
     return Panel(
         "errors",
-        "Each rule's errors",
+        "Each rule's errors ŷ − y",
         Axis(f"Error in {plane.x_name}"),
         Axis(f"Error in {plane.y_name}"),
         (*dots, *reversed(ellipses)),  # The oracle's ellipse is drawn last, and so on top.
+        note="Each ellipse has the size that holds 95% of a Gaussian.",
         subtitle=f"on {_TEST_PAIRS} new pairs",
         frame=frame_around(origin, reach),
         square=True,

@@ -268,7 +268,7 @@ class LinearSettings(Settings):
         False, "The note's limits of the generative and discriminative rules as σ → 0, used at every SNR."
     )
     show_example: bool = Control("Display", "One trial in detail", effect="redraw").field(
-        True, "Show one signal and its estimates, H beside Ĥ, and the sample covariances' spectra."
+        True, "Show one signal and its estimates, H beside Ĥ, and the variances that the pairs measure."
     )
     example: int = Control(
         "Display", "Training set shown", limits=(1, MAX_EXAMPLE), slider=(1, 40), effect="redraw"
@@ -277,7 +277,10 @@ class LinearSettings(Settings):
     )
     direction: int = Control(
         "Display", "Direction shown", limits=_DIMENSION, applies=lambda s: s.n_y > 1, effect="redraw"
-    ).field(1, "The view Why looks along one direction of y. Direction 1 is where the oracle errs most.")
+    ).field(
+        1,
+        "The view Why looks along one direction of y. The oracle errs most in direction 1.",
+    )
     moved: tuple[float, ...] = Control(
         "Display",
         "Dragged pairs",

@@ -52,6 +52,7 @@ class _Scorer:
         self._data = data
         self._pairs = pairs
         self._rules: dict[str, Rule] = {}
+        self._risks: dict[str, Array] = {}
 
     def error(self, series: Series) -> Array:
         """Give a series' error in each trial, (trials,), or (1,) if it is the same in all."""
@@ -67,9 +68,12 @@ class _Scorer:
         rule = self._rules[estimator.key]
         if series.measure == "training_error":
             return _training_error(rule, self._data)
-        if series.measure == "claimed":
+        if series.measure == "claimed" and rule.belief is not told.truth:
             return _claimed_error(rule, self._data)
-        return mse(rule, told.truth)
+        # The oracle believes the truth, so its claim is this same error.
+        if estimator.key not in self._risks:
+            self._risks[estimator.key] = mse(rule, told.truth)
+        return self._risks[estimator.key]
 
 
 def _scorers(workload: Workload, seed: int, trials: int) -> Iterator[_Scorer]:

@@ -6,11 +6,15 @@ on a point that was measured, which says less and is still true.
 
 import numpy as np
 
+from estlab.engine.core import Array
+from estlab.engine.lab_common.estimators import DISCRIMINATIVE
+from estlab.engine.labs.linear.comparison import DECIBELS
 from estlab.engine.labs.linear.crossings import Crossing, crossing_between, crossings, has_peak_between
 from estlab.engine.labs.linear.curve_statistics import CurveStatistics
-from estlab.engine.labs.linear.plan import Sweep
+from estlab.engine.labs.linear.plan import ORACLE_COLUMN, Sweep
 from estlab.engine.labs.linear.sweeps import SWEEPS
 from estlab.engine.labs.linear.verdict import Duel
+from estlab.engine.numerics.linear_theory import discriminative_excess
 
 # An interval is narrow if its ends are within this ratio on a logarithmic axis,
 _NARROW_RATIO = 1.3
@@ -47,7 +51,38 @@ def pairs_to_match(curves: CurveStatistics, duel: Duel) -> str:
         crossing = crossing_between(SWEEPS["n_t"].axis, counts, gaps, too_few, enough)
         if _is_narrow(crossing, sweep):
             return f"needs about {max(round(crossing.round_x), n_t + 1):,} pairs to match it"
-    return f"needs at most {counts[enough]:,} pairs to match it"
+    return (
+        _exact_match(curves, duel, int(counts[enough]))
+        or f"needs at most {counts[enough]:,} pairs to match it"
+    )
+
+
+def _exact_match(curves: CurveStatistics, duel: Duel, enough: int) -> str:
+    """Say from how many pairs on least squares matches the winner, if it lost and its closed form holds.
+
+    The closed form covers the counts between the peak and the sweep, which no trial measured. It says nothing
+    of those below the peak, so the words do not either.
+    """
+    settings = curves.settings
+    row = curves.plan.current
+    holds = curves.estimator(duel.trailer) is DISCRIMINATIVE and settings.linear and not settings.snr_shift_db
+    gap = curves.gaps(ORACLE_COLUMN, duel.leader).at(row)
+    if not holds or gap.by_median or np.isnan(gap.reach):
+        return ""
+    first = settings.n_x + 3  # With fewer pairs, the mean error is infinite.
+    counts = np.arange(first, enough + 1)
+    behind_oracle = DECIBELS * np.log(discriminative_excess(np.array(settings.n_x), counts))
+
+    def pairs_for(db: Array) -> int:
+        """Give the fewest pairs with which least squares is within this gap of the oracle."""
+        return first + int((behind_oracle > db).sum())
+
+    fewest = pairs_for(gap.db + gap.reach)
+    likeliest = pairs_for(gap.db)
+    most = pairs_for(gap.db - gap.reach)
+    if not settings.n_t < likeliest <= enough or most > _NARROW_RATIO * fewest:
+        return ""
+    return f"matches it from about {likeliest:,} pairs on"
 
 
 def overtaking(curves: CurveStatistics, sweep: Sweep, gainer: int, other: int, start: float) -> str:

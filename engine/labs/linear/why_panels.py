@@ -1,9 +1,9 @@
 """The view "Why": each rule's line through the training pairs, and its bias and variance."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from estlab.engine.core.charts import (
     Line,
     Mark,
     Panel,
+    Points,
     Sheet,
     Span,
     Style,
@@ -27,36 +28,68 @@ from estlab.engine.labs.linear.bias_variance import Split
 from estlab.engine.labs.linear.geometry import Geometry, Move, Slice, geometry_of
 from estlab.engine.labs.linear.geometry_marks import (
     FRAME_SDS,
+    direction_name,
     ellipse_line,
     frame_around,
     moves_of,
     shown_set,
 )
-from estlab.engine.labs.linear.settings import MAX_MOVED, LinearSettings
+from estlab.engine.labs.linear.settings import MAX_EXAMPLE, MAX_MOVED, LinearSettings
 
 _MOST_LARGE_DOTS = 40  # More pairs than this are drawn small.
 _SHADED_SDS = 2
 # The fan's axis holds this share of the widest rule's lines, with this much room to spare.
 _FAN_SHARE = 0.8
 _FAN_ROOM = 1.3
+_BLIND = 1e-3  # An oracle whose estimate moves by less than this share of y's sd makes no axis.
 _MOSTLY = 2 / 3  # of the excess error
 
 _PAIRS = LegendEntry("pairs", "Training pairs", Style("grey", marker="circle", joined=False), "Drag one.")
 _ELLIPSE = LegendEntry(
     "ellipse",
-    "True ellipse",
+    "Where most pairs fall",
     Style("grey", DOTTED, weight=0.8),
     "It has the pairs' true mean and covariance. With a linear sensor, 95% of new pairs fall inside it.",
 )
 _SENSOR = LegendEntry("sensor", "Sensor's curve", Style("amber", weight=1.2), "The mean of x at each y.")
 
 
+class _Ruler(NamedTuple):
+    """The horizontal axis, which shows the picture's t as offset + slope·t."""
+
+    label: str
+    offset: float = 0.0
+    slope: float = 1.0
+
+    @classmethod
+    def of(cls, geometry: Geometry) -> "_Ruler":
+        """Give x itself if it has one entry, and else the oracle's estimate, which is a line in t."""
+        if geometry.settings.n_x == 1:
+            return cls("Observation x")
+        oracle = geometry.slice_of(geometry.oracle)
+        t_sd, y_sd = geometry.pair_law.sds
+        if oracle.slope * t_sd < _BLIND * y_sd:
+            return cls("A weighted sum of the entries of x")
+        return cls("The oracle's estimate from x", oracle.offset, oracle.slope)
+
+    def span(self, of_t: Span) -> Span:
+        low, high = of_t
+        return self.offset + self.slope * low, self.offset + self.slope * high
+
+    def marks(self, over_t: Iterable[Line | Points]) -> tuple[Mark, ...]:
+        return tuple(replace(mark, x=self.offset + self.slope * mark.x) for mark in over_t)
+
+    def t_at(self, place: float) -> float:
+        return (place - self.offset) / self.slope
+
+
 def dragged(settings: LinearSettings, touch: Touch) -> Mapping[str, Any]:
     """Give the changes that hold a training pair where it was dropped. The oldest moves give way to it."""
     assert touch.point is not None
-    x_span, y_span = _frame(geometry_of(settings))
+    geometry = geometry_of(settings)
+    x_span, y_span = _frame(geometry)
     x, y = touch.end
-    new = Move(touch.point + 1, _kept_within(x, x_span), _kept_within(y, y_span))
+    new = Move(touch.point + 1, _kept_within(_Ruler.of(geometry).t_at(x), x_span), _kept_within(y, y_span))
     moves = [move for move in moves_of(settings) if move.pair != new.pair]
     moves.append(new)
     return {"moved": tuple(number for move in moves[-MAX_MOVED:] for number in move)}
@@ -72,13 +105,9 @@ def _frame(geometry: Geometry) -> tuple[Span, Span]:
     return frame_around(geometry.pair_law.mean, FRAME_SDS * geometry.pair_law.sds)
 
 
-def _x_axis(settings: LinearSettings) -> Axis:
-    return Axis("Observation x" if settings.n_x == 1 else "x, as the oracle reads it")
-
-
 def _y_axis(settings: LinearSettings) -> Axis:
     direction = min(settings.direction, settings.n_y)
-    return Axis("Unknown y" if settings.n_y == 1 else f"y along direction {direction}")
+    return Axis("Unknown y" if settings.n_y == 1 else f"y, along {direction_name(direction)}")
 
 
 def _line_style(estimator: Estimator) -> Style:
@@ -89,7 +118,8 @@ def pairs_panel(settings: LinearSettings, geometry: Geometry) -> Panel:
     """Give the panel of one training set's pairs, with each rule's line through them."""
     fitted = shown_set(settings, geometry)
     x_span, y_span = _frame(geometry)
-    marks: list[Mark] = [ellipse_line(_ELLIPSE, geometry.pair_law)]
+    ruler = _Ruler.of(geometry)
+    marks: list[Line | Points] = [ellipse_line(_ELLIPSE, geometry.pair_law)]
     legend = [_PAIRS, _ELLIPSE]
     if not settings.linear:
         marks.append(_SENSOR.line(*geometry.sensor_curve(y_span)))
@@ -103,18 +133,19 @@ def pairs_panel(settings: LinearSettings, geometry: Geometry) -> Panel:
         is_shaded = estimator.learns and settings.n_x > 1
         marks.append(_rule_line(estimator, geometry.slice_of(fitted.rules[estimator.key]), x_span, is_shaded))
         if is_shaded:
-            note = "Shaded: error that a rule takes from the other directions of x."
+            note = "A rule's estimates scatter within its shaded band (±2 sd)."
+    count = f"{shown:,} of {settings.n_t:,} pairs" if shown < settings.n_t else f"{shown:,} pairs"
     return Panel(
         "pairs",
-        f"Training set {settings.example:,}",
-        _x_axis(settings),
+        "Each rule's line through the pairs",
+        Axis(ruler.label),
         _y_axis(settings),
-        tuple(marks),
+        ruler.marks(marks),
         tuple(legend),
         note=note,
-        subtitle=f"{shown:,} of {settings.n_t:,} pairs" if shown < settings.n_t else f"{shown:,} pairs",
+        subtitle=f"set {settings.example:,}, {count}",
         hint="drag one",
-        frame=(x_span, y_span),
+        frame=(ruler.span(x_span), y_span),
         square=True,
         answer=_answer(geometry),
     )
@@ -130,11 +161,12 @@ def _rule_line(estimator: Estimator, seen: Slice, x_span: Span, is_shaded: bool)
 
 
 def fan_panel(settings: LinearSettings, geometry: Geometry) -> Panel:
-    """Give the panel of the lines that the last few training sets gave.
+    """Give the panel of the lines that many training sets give: the one shown, and the last few before it.
 
     The oracle's line is taken away from each, since they may differ from it by less than a line's width.
     """
-    earlier_sets = range(max(1, settings.example - geometry.fan_sets + 1), settings.example)
+    earlier_sets = _sets_before(settings.example, geometry.fan_sets - 1)
+    ruler = _Ruler.of(geometry)
     fitted = shown_set(settings, geometry)
     x_span, _ = _frame(geometry)
     t = np.array([*x_span, np.nan])  # The NaN parts one line from the next.
@@ -147,7 +179,7 @@ def fan_panel(settings: LinearSettings, geometry: Geometry) -> Panel:
         style = _line_style(estimator)
         gap = geometry.slice_of(fitted.rules[estimator.key]).at(t) - oracle
         lines.append(Line(estimator.label, tags, style, t, gap))
-        if estimator.learns and earlier_sets:
+        if estimator.learns:
             gaps = [geometry.slices(number)[estimator.key].at(t) - oracle for number in earlier_sets]
             thin = replace(style, dash=(), weight=0.45, faint=True)
             name = f"{estimator.label}, earlier"
@@ -156,25 +188,29 @@ def fan_panel(settings: LinearSettings, geometry: Geometry) -> Panel:
     reach = _usual_gap(geometry, np.array(x_span))
     return Panel(
         "fan",
-        f"The last {len(earlier_sets) + 1} sets" if earlier_sets else "Gap to the oracle",
-        _x_axis(settings),
-        Axis("ŷ − oracle's ŷ"),
-        (*earlier_lines, *reversed(lines)),
-        # One line alone cannot tell bias from variance.
-        subtitle="spread is variance, shared tilt is bias" if earlier_sets else "for this set",
-        frame=(x_span, (-reach, reach)),
+        f"The lines of {geometry.fan_sets} training sets",
+        Axis(ruler.label),
+        Axis("Line − oracle's line"),
+        ruler.marks([*earlier_lines, *reversed(lines)]),
+        note="Their spread is variance. A tilt that they share is bias.",
+        frame=(ruler.span(x_span), (-reach, reach)),
     )
+
+
+def _sets_before(number: int, count: int) -> list[int]:
+    """List the training sets that come before one. The numbers form a ring, so even set 1 has some."""
+    return [(earlier - 1) % MAX_EXAMPLE + 1 for earlier in range(number - count, number)]
 
 
 def _usual_gap(geometry: Geometry, t: Array) -> float:
     """Give a distance from the oracle's line that most lines keep within, at these values of t.
 
-    It comes from the first few training sets, whichever is shown, so that the axis stays still.
+    It comes from the fan of training set 1, whichever is shown, so that the axis stays still.
     """
     oracle = geometry.slice_of(geometry.oracle).at(t)
     widest = 0.0
     for estimator in geometry.estimators:
-        lines = [geometry.slices(number)[estimator.key] for number in range(1, geometry.fan_sets + 1)]
+        lines = [geometry.slices(number)[estimator.key] for number in _sets_before(2, geometry.fan_sets)]
         gaps = [np.abs(line.at(t) - oracle).max() for line in lines]
         widest = max(widest, float(np.quantile(gaps, _FAN_SHARE)))
     return _FAN_ROOM * widest if widest else 1.0

@@ -36,7 +36,9 @@ _HELP = {
     "generative": "Fits x = Hy + μ + white noise and the prior of y, and inverts that model.",
     "generative_mismatched": "The generative rule, with the correlations between the targets weakened.",
     "generative_fitted_noise": "With the noise's full covariance, it equals the discriminative rule.",
+    "generative_cautious": "The generative rule, allowing for the error in its fitted H. It is ours.",
 }
+_TOLD = "only the training rows. Any prior or noise level is measured on those"
 _ENTRY_OF_KEY = {entry.key: entry for entry in ENTRIES}
 
 
@@ -69,7 +71,8 @@ def _estimator_entries(study: Study, curves: LearningCurves) -> list[LegendEntry
     for key, estimator in study.estimators.items():
         score = short(curves.score(key))
         value = f"median {score}" if curves.is_median(key) else score
-        entries.append(replace(estimator.entry, help=_HELP.get(key, estimator.help), value=value))
+        entry = replace(estimator, told=_TOLD).entry
+        entries.append(replace(entry, help=_HELP.get(key, estimator.help), value=value))
     return entries
 
 
