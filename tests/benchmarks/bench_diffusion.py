@@ -154,12 +154,23 @@ def first_picture():
 
 
 def report_frames(name, window, until):
-    """Report the frames a second, and the processor time that the whole program takes meanwhile."""
+    """Report the frames a second, and how many the processor time would allow if one core were free."""
+    session = window.views.session
+    first = session.run
     began, processor_began = time.perf_counter(), time.process_time()
     rate, _ = frames_a_second(window, until)
-    busy = (time.process_time() - processor_began) / (time.perf_counter() - began)
+    spent = time.process_time() - processor_began
+    frames = rate * (time.perf_counter() - began)
     report(name, rate, "", at_least=30)
-    report("  processor time for each frame, with any training", 1e3 * busy / rate, "ms", at_most=33)
+
+    # The training keeps its pace, and the frames get the time that is left.
+    seconds(window, session.playback.pause)
+    iterations = session.run.index - first.index
+    replay_began = time.process_time()
+    first.seek(session.run.index)
+    training = time.process_time() - replay_began
+    training_share = training / iterations * first.lab.pace.per_second if iterations else 0
+    report("  by processor time", (1 - training_share) * frames / (spent - training), "", at_least=30)
 
 
 def stage():
@@ -172,7 +183,6 @@ def stage():
             spin(lambda session=session: session.run.index > 30)
             where = ", presenting" if presenting else ""
             report_frames(f"Frames a second while the opening stage trains{where}", window, after(4))
-            seconds(window, session.playback.pause)
             for phase in ("Noise", "Denoise", "Move"):
                 seconds(window, partial(session.playback.step, 1))
                 if phase != "Noise":  # Nothing moves in it.

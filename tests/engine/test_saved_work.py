@@ -84,6 +84,13 @@ def test_a_rewound_gan_keeps_its_checkpoints_and_its_phase():
     assert set(kept.run.checkpoints) == set(run.checkpoints)
 
 
+def test_a_finished_diffusion_run_keeps_the_phase_of_its_sampler():
+    run = finish("diffusion", iterations=20, width=4, sampling_steps=3).showing(4)
+    shown = reopened("diffusion", run).as_shown()
+    assert shown.position == Position(20, 4)
+    assert shown.view({"story"}).panels() == run.view({"story"}).panels()
+
+
 def test_stored_states_win_over_a_replay_that_drifts():
     """As on another processor. What has drifted is not saved, so the file still verifies."""
     run = finish("gan", iterations=256, batch=16)

@@ -50,7 +50,7 @@ class DiffusionSettings(PointSettings):
         "Sampling", "Steps", limits=(1, 100), slider=(1, 64), log=True, effect="extend"
     ).field(32, "How often the denoiser is used for one sample. One step gives a blur, and more give detail.")
     second_order: bool = Control("Sampling", "Look ahead", effect="extend").field(
-        True, "Each step aims where the last two guesses are heading, so that fewer steps are needed."
+        True, "Each step aims where the last two guesses are heading. With under 10 steps it can overshoot."
     )
     followed: int = Control("Sampling", "Followed point", limits=(1, TRAILED), effect="redraw").field(
         1, "The point whose posterior the view Generate shows. Click a point with a trail to choose it."

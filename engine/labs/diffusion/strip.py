@@ -11,6 +11,7 @@ from estlab.engine.labs.diffusion.moment import Moment
 
 # The steps that are shown lie at these shares of the way. The shape forms early, while σ is still large.
 _SHARES = (0.0, 0.33, 1.0)
+_DOTS = 180  # in each box. Painting them takes much of a frame's time.
 _DOT_WEIGHT = 0.7
 _BINS = 30
 _HEADROOM = 1.1  # A box is this much higher than its highest bar.
@@ -35,7 +36,7 @@ def strip_panel(moment: Moment) -> Panel:
     in_rows = tuple(f"x{index}" for index in shown), tuple(f"d{index}" for index in shown)
     in_columns = tuple(zip(*in_rows, strict=True))
     flow = Flow("Steps", tuple(boxes), tuple(links), (in_rows, in_columns))
-    return plain_panel("strip", "All the points x, and their guesses", flow)
+    return plain_panel("strip", "The points x, and their guesses", flow)
 
 
 def _box(moment: Moment, key: str, title: str, points: Array, sigma: float, is_lit: bool) -> Box:
@@ -48,6 +49,6 @@ def _box(moment: Moment, key: str, title: str, points: Array, sigma: float, is_l
         top = _HEADROOM * float(bars.y.max()) or 1.0  # A diverging run may leave no point in the box.
         panel = plain_panel(key, title, bars, frame=(across, (0.0, top)))
     else:
-        x, y = points
+        x, y = points[:, :_DOTS]
         panel = plain_panel(key, title, Points(title, (), style, x, y), frame=(across, up))
     return Box(panel, "ink", is_lit)
