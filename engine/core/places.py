@@ -12,6 +12,7 @@ _ROOMY_STORY = 26
 _NARROWEST_STORY = 17
 
 _TITLE_LINES = 1.2  # A panel's title takes this height, so a square plot is that much narrower than high.
+_MINOR = 0.6  # A panel with less than this share of the first one's width is a side panel.
 _SHEET_EXTRA_ROWS = 2.5  # A sheet's title and heading are as high as this many of its rows.
 _PLOT_ROWS = 8.0  # Stacked with sheets, any other panel counts as this many rows.
 
@@ -93,7 +94,7 @@ def _row_places(panels: Sequence[Panel], area: Place, text: _Type) -> Places:
 
     shares = [panel.width for panel in panels]
     is_squeezed = area.width * first.width / sum(shares) < 0.9 * area.height
-    are_equals = all(panel.square for panel in panels)
+    are_equals = all(panel.square and panel.width > _MINOR * first.width for panel in panels)
     if len(panels) == 3 and first.square and is_squeezed and not are_equals:
         first_width = min(0.58 * area.width, 1.15 * area.height)
         rest = area._replace(left=first_width, width=area.width - first_width)

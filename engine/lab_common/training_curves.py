@@ -43,7 +43,7 @@ def iteration_panel(
     key: str, title: str, y: Axis, marks: Sequence[Mark], legend: Sequence[LegendEntry], done: int, last: int
 ) -> Panel:
     """Return a panel of curves over the iterations, behind which other runs can be drawn."""
-    x = Axis("Iteration", whole=True, includes=(0, axis_end(done, last)), quiet=True)
+    x = Axis("Iteration", whole=True, includes=(0, axis_end(done, last)))
     return Panel(key, title, x, y, tuple(marks), tuple(legend), compares=True)
 
 

@@ -105,7 +105,7 @@ def test_against_a_frozen_g_the_learned_d_lies_on_the_derived_one(phi, psi, sign
     reward, omega = ({mark.name: mark for mark in panel_of(run, key).marks} for key in ("reward", "omega"))
     learned = omega["Learned D"]
     assert np.polyfit(np.log(learned.x), learned.y, 1) == pytest.approx([-1, 0], abs=0.3)
-    assert [*reward["Best t"].x, *omega["Optimal: ω(r)"].y] == pytest.approx([-np.log(4)] * 2, abs=1e-4)
+    assert [*reward["Best t"].x, *omega["Best score ω(r)"].y] == pytest.approx([-np.log(4)] * 2, abs=1e-4)
     assert panel_of(run, "reward").answer.startswith("A correct design")
     assert panel_of(run, "omega").y.label == f"D = {sign}t"
 

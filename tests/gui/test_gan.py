@@ -18,6 +18,11 @@ def gan(open_window):
     return app.settle()
 
 
+def show_curves(app):
+    app.click(app.canvas.heading.buttons["convergence"])
+    app.settle()
+
+
 def at(app, iteration):
     app.session.playback.seek(iteration)
     return app.settle()
@@ -66,6 +71,7 @@ def test_keys_and_buttons_step_by_phase_update_and_iteration(gan):
 
 
 def test_scrubbing_back_gives_the_state_that_was_there(gan):
+    show_curves(gan)
     slider = gan.window.transport.slider
     gan.drag(slider, QPoint(slider.width() // 3, slider.height() // 2))
     run = gan.settle().session.run
@@ -85,6 +91,7 @@ def test_slow_motion_shows_every_phase(gan):
 
 
 def test_a_change_branches_compares_saves_and_undoes(gan, tmp_path):
+    show_curves(gan)
     trunk = gan.curve("losses", "G's loss").y
     at(gan, 100).set("g_rate", "0,05")
     assert (gan.session.run.index, gan.session.playback.playing) == (100, False)
@@ -122,6 +129,7 @@ def test_one_drag_makes_one_branch(gan):
 
 
 def test_a_change_at_the_end_runs_again_from_the_start(gan):
+    show_curves(gan)
     gan.choose(gan.field("loss").box, "Hinge")
     session = gan.session
     assert (session.settings.loss, session.settings.edits, session.run.index) == ("hinge", (), 200)

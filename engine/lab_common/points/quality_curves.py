@@ -44,7 +44,7 @@ class QualityCurves:
         )
         real = LegendEntry(
             "floor",
-            "Real vs real",
+            "Other real samples",
             Style("ink", DOTTED, weight=0.6),
             f"The same distance between two sets of real samples, with its range over {len(floors)} pairs.",
         )
@@ -53,7 +53,7 @@ class QualityCurves:
         band = replace(level, low=np.full(2, floors.min()), high=np.full(2, floors.max()))
         y = Axis("Distance", log=True, quiet=True)
         return iteration_panel(
-            "distance", "Distance", y, (curve, band), (generated, real), self._done, self._last
+            "distance", "Distance from the data", y, (curve, band), (generated, real), self._done, self._last
         )
 
     def modes(self) -> Panel:
@@ -74,7 +74,7 @@ class QualityCurves:
         )
         spread = LegendEntry(
             "spread",
-            "Spread",
+            "Spread: width / true width",
             Style("amber", weight=0.8),
             "The median of the found modes' sds along their narrowest axes, over the true sd. "
             f"Real samples have {real_spread:.2f}: the dotted line.",
@@ -88,5 +88,13 @@ class QualityCurves:
             training_line("Spread", spread, x, self._columns["spread"]),
         )
         y = Axis("Share or ratio", includes=(0, 1), quiet=True)
-        panel = iteration_panel("modes", "Modes", y, marks, (covered, good, spread), self._done, self._last)
-        return replace(panel, width=1.55)
+        panel = iteration_panel(
+            "modes",
+            "Modes, as a share of the ideal",
+            y,
+            marks,
+            (covered, good, spread),
+            self._done,
+            self._last,
+        )
+        return replace(panel, width=1.4)

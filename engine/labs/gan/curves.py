@@ -22,8 +22,10 @@ def _logged(key: str, label: str, like: LegendEntry, about: str) -> LegendEntry:
 
 _D_LOSS = _logged("d_loss", "D", LEARNED_D, "What D minimises, −J, without its penalties.")
 _G_LOSS = _logged("g_loss", "G", GENERATED, "What G minimises.")
-_ON_REAL = _logged("d_real", "Real", REAL, "The mean of D on the real batch.")
-_ON_GENERATED = _logged("d_generated", "Generated", GENERATED, "The mean of D on the generated batch.")
+_ON_REAL = _logged("d_real", "Of real points", REAL, "The mean of D on the real batch.")
+_ON_GENERATED = _logged(
+    "d_generated", "Of generated points", GENERATED, "The mean of D on the generated batch."
+)
 _D_GRADIENT = _logged("d_gradient", "D", LEARNED_D, "The length of the gradient by D's weights.")
 _G_GRADIENT = _logged("g_gradient", "G", GENERATED, "The length of the gradient by G's weights.")
 
@@ -76,7 +78,9 @@ class _LogCurves:
             self._curve("On real", _ON_REAL),
             self._curve("On generated", _ON_GENERATED),
         ]
-        return self._panel("scores", "Mean D", Axis("Mean D", quiet=True), marks, (_ON_REAL, _ON_GENERATED))
+        return self._panel(
+            "scores", "D's mean score", Axis("Mean D", quiet=True), marks, (_ON_REAL, _ON_GENERATED)
+        )
 
     def gradients(self) -> Panel:
         """Return the norms of both gradients."""

@@ -15,6 +15,7 @@ from estlab.engine.labs.gan.legend import (
     OPTIMAL_D,
     SAYS_GENERATED,
     SAYS_REAL,
+    UNSURE,
 )
 from estlab.engine.labs.gan.moment import Moment
 
@@ -44,7 +45,8 @@ def d_colours(moment: Moment) -> Span:
 
 def d_heat(moment: Moment, values: Array, name: str = "D") -> Heat:
     """Return a map of these values of D, which are given in the region's cells."""
-    return Heat(name, (SAYS_REAL.key, SAYS_GENERATED.key), values, moment.region.plane, colours=D_COLOURS)
+    tags = (SAYS_REAL.key, UNSURE.key, SAYS_GENERATED.key)
+    return Heat(name, tags, values, moment.region.plane, colours=D_COLOURS)
 
 
 def draw_ground(drawing: Drawing, moment: Moment) -> Span:

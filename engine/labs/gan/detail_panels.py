@@ -93,13 +93,13 @@ def _plane_panels(moment: Moment) -> list[Panel]:
     colours = moment.d_range(moment.d_map)
     return [
         samples,
-        replace(optimal, subtitle="", colour_range=colours, colour_label="Optimal D(x)", width=1.1),
+        replace(optimal, subtitle="", colour_range=colours, colour_label="Optimal D(x)"),
     ]
 
 
 def _samples(moment: Moment) -> Panel:
     """Return the samples in the plane. During a phase they fade, and the batch is drawn over them."""
-    drawing = Drawing("Samples and D")
+    drawing = Drawing("Samples on D's scores")
     colours = draw_ground(drawing, moment)
     colour_label = "Change in D(x)"
     if moment.weights_before_step("D") is None:
@@ -118,7 +118,7 @@ def _samples(moment: Moment) -> Panel:
     if moment.update is not None:
         draw_batch(drawing, moment, moment.update)
     panel = plane_panel("samples", drawing, moment.region, moment.held_fake)
-    return replace(panel, colour_range=colours, colour_label=colour_label, width=1.18)
+    return replace(panel, colour_range=colours, colour_label=colour_label, width=1.3)
 
 
 def _cloud(entry: LegendEntry, samples: Array, is_background: bool) -> Points:

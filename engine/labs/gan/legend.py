@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from estlab.engine.core.charts import DASHED, Colour, LegendEntry, Style
+from estlab.engine.core.charts import DASHED, Colour, LegendEntry, Style, short
 from estlab.engine.lab_common.points import drawing
+from estlab.engine.labs.gan import formulas
 from estlab.engine.labs.gan.moment import Moment
 
 # D's ground has hues that no point has.
@@ -19,6 +20,12 @@ def _ground(colour: Colour) -> Style:
 
 SAYS_REAL = LegendEntry("d", "D says real", _ground(_HIGH), "Here D takes a point for a real one.")
 SAYS_GENERATED = LegendEntry("d_low", "D says generated", _ground(_LOW), "Here D takes a point for G's.")
+UNSURE = LegendEntry(
+    "d_even",
+    "Unsure",
+    Style("grey", marker="square", weight=3, hollow=True, joined=False),
+    "Here the ground is clear. As G learns, D can tell less and less, so its colours fade.",
+)
 _D_IS_HIGH = replace(SAYS_REAL, label="D is high", help="Here D's score is in the upper half of its range.")
 _D_IS_LOW = replace(
     SAYS_GENERATED, label="D is low", help="Here D's score is in the lower half of its range."
@@ -57,7 +64,7 @@ GRID = LegendEntry(
 )
 EQUILIBRIUM = LegendEntry(
     "equilibrium",
-    "Equilibrium",
+    "Where it should settle",
     Style("grey", DASHED, weight=0.5),
     "The value once G matches the data and D is optimal.",
 )
@@ -65,22 +72,35 @@ EQUILIBRIUM = LegendEntry(
 
 def as_curve(entry: LegendEntry) -> LegendEntry:
     """Return the entry of a cloud of samples, restyled for their density on a line."""
-    return replace(entry, style=Style(entry.style.colour, DASHED if entry is AVERAGED else ()))
+    return replace(entry, style=Style(entry.style.colour, DASHED if entry.key == AVERAGED.key else ()))
 
 
 def legend(moment: Moment) -> tuple[LegendEntry, ...]:
     """Return the entries that several panels share. A view keeps those that its panels use."""
-    clouds = [REAL, GENERATED]
+    clouds = [REAL, replace(GENERATED, formula=formulas.generator(moment))]
     if moment.settings.average:
-        clouds.append(AVERAGED)
+        clouds.append(replace(AVERAGED, formula=formulas.averaged_generator(moment)))
+    d_formula = formulas.discriminator(moment)
 
     if moment.on_line:
         optimal = OPTIMAL_D if moment.is_exact else replace(OPTIMAL_D, label="Optimal, estimated")
-        entries = [*map(as_curve, clouds), LEARNED_D, optimal, GRADIENT]
+        optimal = replace(optimal, formula=formulas.optimal_discriminator(moment))
+        entries = [*map(as_curve, clouds), replace(LEARNED_D, formula=d_formula), optimal, GRADIENT]
     else:
-        ground = (SAYS_REAL, SAYS_GENERATED) if moment.has_threshold else (_D_IS_HIGH, _D_IS_LOW)
-        entries = [*clouds, *ground, D_ROSE, D_FELL, GRADIENT, GRID]
+        entries = [*clouds, *_scale_of_d(moment, d_formula), D_ROSE, D_FELL, GRADIENT, GRID]
 
     if "losses" in moment.settings.curves or "scores" in moment.settings.curves:
         entries.append(EQUILIBRIUM)
     return tuple(entries)
+
+
+def _scale_of_d(moment: Moment, formula: str) -> list[LegendEntry]:
+    """Return the colours of the ground from high to low, each with the value of D that it stands for."""
+    if not moment.has_threshold:
+        return [replace(_D_IS_HIGH, formula=formula), _D_IS_LOW]
+    low, high = moment.d_range(moment.d_map)
+    return [
+        replace(SAYS_REAL, label=f"D = {short(high, 2)}: real", formula=formula),
+        replace(UNSURE, label=f"{short((low + high) / 2, 2)}: unsure"),
+        replace(SAYS_GENERATED, label=f"{short(low, 2)}: generated"),
+    ]

@@ -1,6 +1,7 @@
 """What the loss asks of D: its reward for each score, and the best score for each ratio of the densities."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from estlab.engine.core.charts import (
     VerticalRule,
     short,
 )
+from estlab.engine.labs.gan import formulas
 from estlab.engine.labs.gan.legend import GENERATED, LEARNED_D, REAL
 from estlab.engine.labs.gan.loss_design import best_scores, design
 from estlab.engine.labs.gan.moment import Moment
@@ -26,15 +28,14 @@ _LONGEST_FORMULA = 28  # characters in a legend
 _DENSE = 0.02  # of the real density's peak. Where there are fewer samples, D learns little.
 _FRAMING_RATIOS = (1 / 3, 3)  # The plot of the reward holds their peaks too, so a drag of r seldom moves it.
 _USUAL_SCORES = (-2, 2)  # A flaw may lie far from any peak, so a flawed reward is drawn over these too.
-_CONSTANT = (
-    1e-4  # Values that differ by less are drawn as equal, so that rounding does not look like a slope.
-)
+# Values that differ by less are drawn as equal, so that rounding does not look like a slope.
+_CONSTANT = 1e-4
 _CURVE_POINTS = 241
 
 _BEST = LegendEntry(
     "best", "Best t", Style("ink", marker="star", joined=False), "Where the reward is highest."
 )
-_OMEGA = LegendEntry("omega", "Optimal: ω(r)", Style("ink"), "The best score for each r.")
+_OMEGA = LegendEntry("omega", "Best score ω(r)", Style("ink"), "The best score for each r.")
 _LEARNED = LegendEntry(
     "learned",
     "Learned D",
@@ -99,13 +100,14 @@ def _reward_panel(moment: Moment) -> Panel:
     return Panel(
         "reward",
         "D's reward",
-        Axis("−t" if moment.is_mirrored else "Raw score t"),
-        Axis("Reward", quiet=True),
+        Axis(
+            "−t, where t is D's raw score" if moment.is_mirrored else "t, the raw score that D gives a point"
+        ),
+        Axis("Reward"),
         tuple(marks),
         tuple(entries),
         frame=frame,
         answer=_verdict(moment),
-        width=1.3,
     )
 
 
@@ -116,19 +118,19 @@ def _reward_entries(moment: Moment) -> list[LegendEntry]:
     return [
         LegendEntry(
             "phi",
-            f"φ = {_shortened(settings.phi)}" if is_typed else "φ, for real",
+            f"φ = {_shortened(settings.phi)}" if is_typed else "φ(t), if it is real",
             Style(REAL.style.colour),
             "D's reward for its score on a real sample.",
         ),
         LegendEntry(
             "psi",
-            f"ψ = {_shortened(settings.psi)}" if is_typed else "ψ, for generated",
+            f"ψ = {_shortened(settings.psi)}" if is_typed else "ψ(t), if it is generated",
             Style(GENERATED.style.colour),
             "D's reward for its score on a generated sample.",
         ),
         LegendEntry(
             "reward",
-            f"φ + {short(settings.ratio, 2)} ψ",
+            f"φ + {short(settings.ratio, 2)} ψ, their sum at r = {short(settings.ratio, 2)}",
             Style("ink", DASHED),
             "What D earns at a place where generated samples are r times as dense as real ones.",
         ),
@@ -139,7 +141,7 @@ def _omega_panel(moment: Moment, omega: Callable[[Array], Array]) -> Panel:
     """Return the optimal D against r, with a star at the chosen r, and the learned D where r is known."""
     ratio = moment.settings.ratio
     marks: list[Mark] = [VerticalRule(f"r = {short(ratio, 2)}", ratio, "ratio")]
-    entries = [_OMEGA]
+    entries = [replace(_OMEGA, formula=formulas.optimal_discriminator(moment))]
     if moment.is_exact:
         entries.append(_LEARNED)
         marks.append(_learned_d(moment))
@@ -151,9 +153,11 @@ def _omega_panel(moment: Moment, omega: Callable[[Array], Array]) -> Panel:
 
     middle = float(optimal.mean())
     includes = (middle - 1, middle + 1) if np.ptp(optimal) < _CONSTANT else ()
-    x = Axis("r = generated / real density", log=True)
+    x = Axis("r, generated points for each real point at a place", log=True)
     y = Axis(_definition_of_d(moment), includes=includes)
-    return Panel("omega", "The optimal D", x, y, tuple(marks), tuple(entries), width=1.3)
+    return Panel(
+        "omega", "The optimal D", x, y, tuple(marks), tuple(entries), subtitle="the best score for each r"
+    )
 
 
 def _learned_d(moment: Moment) -> Points:

@@ -10,6 +10,7 @@ from estlab.engine.numerics.gan import Update
 
 _MOST_LISTED = 4  # Longer lists of numbers are summed up.
 _TIE = "\N{NO-BREAK SPACE}"
+_SYMBOLS = "ℓ: a point's loss,  t: its raw score"
 _LATENT_LAWS = {"normal": "N(0, I)", "uniform": "U[−1, 1]", "clusters": "clusters"}
 
 
@@ -115,11 +116,11 @@ def _gradient(moment: Moment, update: Update) -> list[str]:
         rule += f" +{_TIE}∇penalty"
 
     if len(update.gradient) > _MOST_LISTED:
-        return [rule, f"‖{gradient}‖ = {number(np.linalg.norm(update.gradient))}"]
+        return [_SYMBOLS, rule, f"‖{gradient}‖ = {number(np.linalg.norm(update.gradient))}"]
     lines = [f"{rule} = {_listed(update.gradient)}"]
     if moment.settings.loss == "cross_entropy":
         lines.insert(0, f"∂ℓ/∂t = {_cross_entropy_pull(moment, update)}")
-    return lines
+    return [_SYMBOLS, *lines]
 
 
 def _cross_entropy_pull(moment: Moment, update: Update) -> str:

@@ -11,7 +11,15 @@ from estlab.engine.lab_common.points.settings import PointSettings
 from estlab.engine.lab_common.training_curves import ITERATIONS
 from estlab.engine.labs.gan.typed_loss import typed_term
 
-GROUPS = {"Data": True, "Loss": True, "Training": True, "Networks": False, "Display": False, "Run": False}
+GROUPS = {
+    "Data": True,
+    "Loss": True,
+    "Training": True,
+    "Fine tuning": False,
+    "Networks": False,
+    "Display": False,
+    "Run": False,
+}
 RATIOS = (0.05, 20.0)  # the range of r in the view Loss
 
 # These hold for both networks.
@@ -104,17 +112,17 @@ class GanSettings(PointSettings):
     batch: int = Control("Training", "Batch size", limits=(1, 1024), effect="branch").field(
         192, "Real samples, and generated ones, in each update."
     )
-    decay_after: int = Control("Training", "Decay after", limits=(0, 200_000), effect="branch").field(
+    decay_after: int = Control("Fine tuning", "Decay after", limits=(0, 200_000), effect="branch").field(
         1100, "From this iteration on, both rates fall as 1/iteration². 0 keeps them constant."
     )
-    average: float = Control("Training", "G's averaging", limits=(0, 0.9999), effect="branch").field(
+    average: float = Control("Fine tuning", "G's averaging", limits=(0, 0.9999), effect="branch").field(
         0.99, "The result is an average of G's weights that keeps this share each iteration. 0 is none."
     )
     beta1: float = Control(
-        "Training", "Adam's β₁", limits=(0, 0.999), applies=_uses_adam, effect="branch"
+        "Fine tuning", "Adam's β₁", limits=(0, 0.999), applies=_uses_adam, effect="branch"
     ).field(0.5, "The memory of the gradient's mean.")
     beta2: float = Control(
-        "Training", "Adam's β₂", limits=(0, 0.9999), applies=_uses_adam, effect="branch"
+        "Fine tuning", "Adam's β₂", limits=(0, 0.9999), applies=_uses_adam, effect="branch"
     ).field(0.99, "The memory of the gradient's size.")
     latent_size: int = Control("Networks", "Latent size", limits=(1, 64), slider=(1, 16)).field(
         2, "The entries of z. With 1, G can only draw a curve."
@@ -161,7 +169,7 @@ class GanSettings(PointSettings):
         "Convergence",
         options={
             "losses": "Losses",
-            "scores": "Mean D",
+            "scores": "D's mean score",
             "gradients": "Gradient norms",
             "distance": "Distance",
             "modes": "Modes",

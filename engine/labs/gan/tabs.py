@@ -12,6 +12,6 @@ TABS = (
     Tab(INSIDE, "Inside", (("g_units",), ("d_units",))),
     Tab("convergence", "Convergence", (("distance", "modes"), ("losses", "scores", "gradients"))),
     Tab("modes", "Modes", (("all_modes", "one_mode"),)),
-    Tab("loss", "Loss", (("reward", "omega", "distance"),)),
-    Tab("details", "Details", (("story",), DETAIL_PANELS, CURVE_PANELS), heights=(0.2, 0.64, 0.36)),
+    Tab("loss", "Loss", (("reward", "omega"),)),
+    Tab("details", "Details", (("story",), DETAIL_PANELS), heights=(0.2, 0.8)),
 )

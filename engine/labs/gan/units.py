@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import Box, Colour, Flow, Heat, Line, Link, Panel, Span, Style, plain_panel
+from estlab.engine.core.wording import counted
 from estlab.engine.lab_common.points.region import all_combinations
 from estlab.engine.labs.gan.boxes import PLAYER_COLOURS, d_box, g_box
 from estlab.engine.labs.gan.moment import Moment
@@ -17,10 +19,9 @@ _UNIT_SQUARE = ((0.0, 1.0), (0.0, 1.0))
 _TILE_MARGIN = 0.1  # around a curve, as a share of its tile
 _LEAST_RESPONSE = 1e-12  # It stands in for 0, to avoid dividing by it.
 
-_ABOUT_TILES = (
-    "Each tile is one unit, coloured for the inputs that make it respond. A blank one responds to none."
-)
-_ABOUT_CURVES = "Each curve is one unit's response to its input. A flat one gives the same for all of these."
+_ABOUT_LAYERS = "From left to right, each layer of simple units builds on the layer before."
+_ABOUT_TILES = "A small tile is one unit: a map of the network's inputs, coloured where that unit responds."
+_ABOUT_CURVES = "A small curve is one unit: its response to each input of the network."
 
 
 def unit_panels(moment: Moment) -> list[Panel]:
@@ -33,15 +34,20 @@ def _inside_g(moment: Moment) -> Panel:
     latent = moment.latent
     z = _inputs([(-latent.reach, latent.reach)] * min(latent.size, 2))
     layers = moment.game.generator.forward(moment.g, latent.padded(z)).units
-    subtitle = "over the noise z" if latent.size <= 2 else f"over 2 of the {latent.size} entries of z"
-    return _inside("G", subtitle, layers, len(z), g_box(moment))
+    subtitle = "its input is the noise z"
+    if latent.size > 2:
+        subtitle += f", of whose {latent.size} entries 2 are shown"
+    output = replace(g_box(moment), title="G(z) against z" if moment.on_line else "A grid in z, bent by G")
+    return _inside("G", subtitle, layers, len(z), output)
 
 
 def _inside_d(moment: Moment) -> Panel:
     """Return D's units over the region of the data."""
     x = _inputs(moment.region.spans)
     layers = moment.game.discriminator.forward(moment.d, x / moment.data.scale).units
-    return _inside("D", "over the data x", layers, len(x), d_box(moment, "d", "D", moment.d_map))
+    return _inside(
+        "D", "its input is a point x", layers, len(x), d_box(moment, "d", "The score D(x)", moment.d_map)
+    )
 
 
 def _inputs(spans: Sequence[Span]) -> Array:
@@ -58,7 +64,7 @@ def _inside(player: str, subtitle: str, layers: list[Array], dimensions: int, ou
     boxes = tuple(Box(panel, colour) for panel in panels)
     links = tuple(Link(source, target) for source, target in pairwise(keys))
 
-    about = _ABOUT_TILES if dimensions == 2 else _ABOUT_CURVES
+    about = f"{_ABOUT_LAYERS} {_ABOUT_TILES if dimensions == 2 else _ABOUT_CURVES}"
     if not layers:
         subtitle = "It has no hidden units."
         about = ""
@@ -73,7 +79,12 @@ def _layer(number: int, responses: Array, dimensions: int, colour: Colour) -> Pa
     scaled = responses / np.maximum(np.abs(responses).max(axis=1, keepdims=True), _LEAST_RESPONSE)
     tiles = _curves(scaled, side, colour) if dimensions == 1 else _maps(scaled, side, colour)
     return plain_panel(
-        f"layer {number}", f"Layer {number}", tiles, _rulings(side), frame=_UNIT_SQUARE, colour_range=(-1, 1)
+        f"layer {number}",
+        f"Layer {number}: {counted(len(responses), 'unit')}",
+        tiles,
+        _rulings(side),
+        frame=_UNIT_SQUARE,
+        colour_range=(-1, 1),
     )
 
 
