@@ -127,3 +127,29 @@ def test_an_untouched_template_follows_the_lab_and_runs_there(open_window):
     pane.editor.appendPlainText("# mine")
     app.press("Ctrl+2")
     assert app.settle().window.workspace.code.endswith("# mine")
+
+
+def test_nature_draws_new_intervals_and_a_wrong_prior_restarts_nothing(open_window):
+    app = open_window(lab="bayes", scenario="interval", iterations=60, speed="max").settle()
+    assert in_sight(app) == ["band", "draws"]
+    state = app.session.run.state
+    first_bar = app.curve("draws", "Exact").x[0]
+    app.press("N")
+    assert app.settle().curve("draws", "Exact").x[0] != first_bar
+    app.set("prior_error", "2")
+    assert app.settle().pixels(app.canvas.cards["draws"].plot, "vermilion") > 200
+    assert app.session.run.state is state
+
+
+def test_dragging_theta_away_from_zero_loses_the_shrunken_estimators_bet(open_window):
+    app = open_window(lab="classical", scenario="information", location=0, n=100).settle()
+    assert in_sight(app) == ["log_likelihoods", "peaks", "shrinking"]
+
+    def ratio():
+        return app.session.run.lab.tables(app.session.run.state)["current"].rows[-1][-3]
+
+    assert ratio() < 1
+    plot = app.canvas.cards["shrinking"].plot
+    app.drag(plot.viewport(), *(QPoint(round(plot.pixel_of(theta)), 10) for theta in (0, 0.4, 0.8)))
+    assert app.settle().session.settings.location == pytest.approx(0.8, abs=0.05)
+    assert ratio() > 1
