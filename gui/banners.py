@@ -91,6 +91,10 @@ class CoverSheet(QFrame):
         self.hide()
 
     def explain(self, cover: Cover) -> None:
-        where = f"in step {cover.step}" if cover.step else "on the first page"
-        self._text.setText(f"<h2>What do you expect?</h2>The result is covered until the prediction {where}.")
+        if cover.step is None:
+            text = "<h2>Read the sheet's first page</h2>Then press Start, and the first experiment begins."
+        else:
+            where = f"in step {cover.step}" if cover.step else "on the first page"
+            text = f"<h2>What do you expect?</h2>The result is covered until the prediction {where}."
+        self._text.setText(text)
         self.reveal.setVisible(cover.can_reveal)

@@ -99,6 +99,7 @@ class Page(QWidget):
         if self.session.busy:
             self._poll_timer.start(playback.poll_ms)
         self._follow_cover()
+        self.canvas.withhold_sentences(self.session.withholds_sentences)
         for command, action in self._commands.items():
             if command.sound:
                 action.setEnabled(command.sound in playback.run.lab.sound_names and not self.canvas.covered)

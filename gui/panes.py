@@ -44,6 +44,7 @@ class Panes(QWidget):
         self._widths = dict(_FIRST_WIDTHS)  # as the user has dragged them
         self._shown_before_presenting: set[str] | None = None
         self._settings_made_room = False  # They were closed for another pane, and come back when they can.
+        self._settings_are_needed = True  # They are not while a lesson's step locks them all.
 
         self._bars = QWidget()
         self._bars.setObjectName("ground")
@@ -86,6 +87,17 @@ class Panes(QWidget):
         else:
             self._shown_before_presenting.add("lesson")
 
+    def need_settings(self, needed: bool) -> None:
+        """Close the settings while a lesson's step locks them all. The user can still open them."""
+        if needed == self._settings_are_needed:
+            return
+        self._settings_are_needed = needed
+        if needed:
+            self._bring_settings_back()
+        else:
+            self._put_settings_aside()
+            self.toggled.emit()
+
     def show_editor(self, pane: QWidget) -> None:
         """Show one editor in place of the other. Unless the window is wide, the settings make room."""
         if self.window().width() < _WIDE_WINDOW:
@@ -101,6 +113,7 @@ class Panes(QWidget):
         self._rail.setHidden(on)
         for name, pane in self._sides.items():
             pane.setVisible(name in to_show)
+        self._bring_settings_back()
 
     def show_slide(self, slide: Slide | None, with_bars: bool, title_height: int) -> None:
         """A slide with no plots has the whole screen. On any other, the bars lie over the title.
@@ -208,7 +221,8 @@ class Panes(QWidget):
     def _bring_settings_back(self) -> None:
         """Show the settings that made room, once no editor is open and they fit."""
         is_presenting = self._shown_before_presenting is not None
-        if self._settings_made_room and not (is_presenting or self._shown(_EDITORS)) and self._settings_fit():
+        are_wanted = self._settings_made_room and self._settings_are_needed
+        if are_wanted and not (is_presenting or self._shown(_EDITORS)) and self._settings_fit():
             self._settings_made_room = False
             self._sides["settings"].show()
             self.toggled.emit()

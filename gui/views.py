@@ -84,6 +84,7 @@ class Views(QObject):
         self.lessons.uncovered.connect(lambda: self.canvas.setFocus())
         self.lessons.opened.connect(self.panes.show_lesson)
         self.lessons.changed.connect(self._follow_lesson)
+        self.lessons.changed.connect(lambda: self.panes.need_settings(self.lessons.needs_settings))
         self.workspace.loaded.connect(self._follow_work)
 
     def _connect_widgets(self) -> None:

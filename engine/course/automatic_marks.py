@@ -8,7 +8,7 @@ from estlab.engine.course.replay import Checker
 from estlab.engine.course.report import labels_of
 from estlab.engine.course.verdicts import Verdict
 from estlab.engine.labs import Experiment
-from estlab.engine.lessons.lesson import Lesson, Question, Scene, read_number
+from estlab.engine.lessons.lesson import Lesson, Question, Scene
 from estlab.engine.workspace.work import Answer, LessonAttempt, RunSnapshot, changed_locks, free_changes
 
 _MOST_WORK = 240_000  # for playing a run to its step's goal, in the units of `Lab.step_cost`
@@ -46,7 +46,7 @@ class AutomaticMarks:
                     verdict.problems.append(f"Answer {label} was given with {change}.")
             try:
                 if question.kind == "number" and answer.text:
-                    verdict.answers[question.id] = read_number(answer.text)
+                    verdict.answers[question.id] = question.number_in(answer.text)
                 is_right = self._is_right(question, answer, scene) if key_is_trusted else None
             except InputError as error:
                 verdict.note(f"Answer {label} is left to you: {error}", question.id)
@@ -72,7 +72,12 @@ class AutomaticMarks:
         """
         verdict = self._verdict
         label = self._labels[question.id]
-        is_right = self._fits(question, text, self._at_goal(scene, evidence))
+        run = self._at_goal(scene, evidence)
+        if question.answer is not None and question.misses_goal(run):
+            verdict.note(f"The run behind {label} does not reach the question's goal.", question.id)
+            return False
+
+        is_right = self._fits(question, text, run)
         has_code = bool(evidence.run.lab.settings.own_code)
         if has_code and not self._code_is_run:
             verdict.note(f"The mark for {label} comes from a run with code that was not run.", question.id)

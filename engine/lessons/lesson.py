@@ -16,7 +16,7 @@ from estlab.engine.core.own_code import OWN
 from estlab.engine.core.panel_state import PanelState
 from estlab.engine.core.run import Position, Run, position_at
 from estlab.engine.core.setting_text import parse_setting
-from estlab.engine.core.settings import Control, Setting, spell
+from estlab.engine.core.settings import Control, Setting, Settings, spell
 from estlab.engine.lab_common.own import own_names
 from estlab.engine.labs import Experiment
 from estlab.engine.lessons.formulas import evaluate
@@ -28,6 +28,8 @@ QuestionKind = Literal["number", "choice", "text"]
 
 _LONGEST_ANSWER = 10_000
 _ROUNDING = 1e-12  # An answer at the very edge of its tolerance is right, however the floats round.
+# A question names its unit as in "by how many dB" or "give it in dB", but not as in "not in dB".
+_ASKED_UNIT = re.compile(r"\b(?:how many|(?<!not )in) +([^\W\d]+|%)", re.IGNORECASE)
 # A typed answer is read as a setting is, so it may have a decimal comma.
 _A_NUMBER = Setting(
     "The answer", Control("", "", "", limits=(-LARGEST_NUMBER, LARGEST_NUMBER)), float, False, 0.0
@@ -80,6 +82,11 @@ class Scene:
             changes[key] = values[number % len(values)] if values else number
         return Experiment(self.experiment.entry, self.experiment.settings.changed(changes))
 
+    @property
+    def locks_all(self) -> bool:
+        """Whether it leaves only the display settings and the student's code free."""
+        return self.locked.issuperset(result_keys(self.experiment.settings))
+
     def goal(self, lab: Lab[Any, Any]) -> Position:
         """Return the moment that the step shows."""
         return position_at(lab, self.position, self.phase)
@@ -105,11 +112,20 @@ class Question:
     tolerance: float = 0.0
     relative: bool = False  # The tolerance is a share of the answer.
     solution: str = ""
+    requires: str = ""  # This formula must hold in the student's run, or the answer earns nothing.
 
     @property
     def reads_results(self) -> bool:
         """Whether its answer is looked up in the run's tables, and not worked out from settings alone."""
-        return self.kind == "number" and bool(re.search(r"\b(value|table) *\(", str(self.answer)))
+        formulas = f"{self.answer} {self.requires}"
+        return self.kind == "number" and bool(re.search(r"\b(value|table) *\(", formulas))
+
+    def number_in(self, text: str) -> float:
+        """Return the number in a typed answer, which may end in the unit that the question asks for."""
+        for unit in _ASKED_UNIT.findall(self.ask):
+            spelling = "%|percent" if unit in ("%", "percent") else re.escape(unit)
+            text = re.sub(rf"(?<=\d)\s*(?:{spelling})$", "", text.strip(), flags=re.IGNORECASE)
+        return read_number(text)
 
     def objection(self, text: str) -> str:
         """Say why this text cannot be kept as an answer, if it cannot."""
@@ -119,7 +135,7 @@ class Question:
             return "Make a prediction first."
         try:
             if self.kind == "number" and text:
-                read_number(text)
+                self.number_in(text)
         except InputError as error:
             return str(error)
         return ""
@@ -131,26 +147,59 @@ class Question:
         """
         if self.kind != "number" or not isinstance(self.answer, str):
             return self.answer
-        names = own_names(run.lab.settings.own_code) if run else ()
         values = []
         errors = []
-        for name in names or (OWN,):
+        for name in self._reaching_goal(run) or _own_names_in(run):
             try:
                 values.append(evaluate(self.answer, run, own=name))
             except InputError as error:
                 errors.append(error)
         if not values:
             raise errors[0]
-        return min(values, key=lambda value: abs(value - read_number(given))) if given else values[0]
+        return min(values, key=lambda value: abs(value - self.number_in(given))) if given else values[0]
+
+    def misses_goal(self, run: Run | None) -> bool:
+        """Return whether the run fails what the question `requires`."""
+        return not self._reaching_goal(run)
+
+    def _reaching_goal(self, run: Run | None) -> list[str]:
+        """Return the names of the student's estimators for which `requires` holds."""
+        return [name for name in _own_names_in(run) if not self.requires or _holds(self.requires, run, name)]
 
     def is_right(self, given: str, run: Run | None) -> bool | None:
         """Return whether the given answer is right, or None if the right one is not known."""
-        if (expected := self.expected(run, given)) is None:
+        if self.answer is not None and self.misses_goal(run):
+            return False
+        expected = self.expected(run, given)
+        if expected is None:
             return None
         if isinstance(expected, str) or not given:
             return given == expected
         allowed = self.tolerance * abs(expected) if self.relative else self.tolerance
-        return abs(read_number(given) - expected) <= allowed + _ROUNDING * abs(expected)
+        return abs(self.number_in(given) - expected) <= allowed + _ROUNDING * abs(expected)
+
+
+def _own_names_in(run: Run | None) -> tuple[str, ...]:
+    """Return the names that 'own' can stand for in a formula."""
+    names = own_names(run.lab.settings.own_code) if run else ()
+    return names or (OWN,)
+
+
+def _holds(formula: str, run: Run | None, own: str) -> bool:
+    """Return whether the formula holds. One with no value, as when no code is running, does not."""
+    try:
+        return bool(evaluate(formula, run, own=own))
+    except InputError:
+        return False
+
+
+def result_keys(settings: Settings) -> list[str]:
+    """Return the keys of the settings that change the results, apart from the student's code."""
+    return [
+        key
+        for key, setting in settings.declared().items()
+        if setting.control.effect != "redraw" and key != settings.code_key()
+    ]
 
 
 def read_number(text: str) -> float:
@@ -162,7 +211,7 @@ def read_number(text: str) -> float:
             raise
         number = math.nan
     if not _A_NUMBER.allows(number):
-        raise InputError(f"Type one number with no unit, such as -3.5 or 2e-4. This is not one: {text[:40]}")
+        raise InputError(f"Type one number, such as -3.5 or 2e-4. This is not one: {text[:40]}")
     return number
 
 

@@ -24,6 +24,7 @@ class QuestionKeys(Keys):
     choices: Texts
     predict: Switch = False
     solution: Text = ""
+    requires: Text = ""
     marks: Amount = Field(1, description="a number, 0 or more")
     answer: int | float | str | None = Field(None, description="a number, or text in quotes")
     tolerance: Tolerance | None = Field(None, description='a number, or a share such as "5%"')
@@ -37,6 +38,8 @@ def question_of(block: FencedBlock, number: int, scene: Scene | None) -> Questio
         _check(keys, kind, scene)
     with block.blamed("answer"):
         answer = _right_answer(keys, kind, scene)
+    with block.blamed("requires"):
+        _check_goal(keys.requires, kind, scene)
     size, percent_sign, _ = str(keys.tolerance or 0).partition("%")
     return Question(
         line=block.line,
@@ -50,6 +53,7 @@ def question_of(block: FencedBlock, number: int, scene: Scene | None) -> Questio
         tolerance=float(size) / 100 if percent_sign else float(size),
         relative=bool(percent_sign),
         solution=keys.solution,
+        requires=keys.requires,
     )
 
 
@@ -74,6 +78,15 @@ def _check(keys: QuestionKeys, kind: QuestionKind, scene: Scene | None) -> None:
         raise InputError("a prediction needs an experiment to cover, in its step or before it.", "predict")
     if keys.tolerance is not None and (keys.answer is None or kind != "number"):
         raise InputError("tolerance needs a numeric answer.", "tolerance")
+
+
+def _check_goal(formula: str, kind: QuestionKind, scene: Scene | None) -> None:
+    """Refuse a `requires` that could not be judged."""
+    if not formula:
+        return
+    if kind != "number" or scene is None:
+        raise InputError("requires needs a numeric question and an experiment.")
+    check_formula(formula, type(scene.experiment.settings))
 
 
 def _right_answer(keys: QuestionKeys, kind: QuestionKind, scene: Scene | None) -> str | float | None:

@@ -16,7 +16,7 @@ from estlab.engine.files.resources import find_preset
 from estlab.engine.labs import Experiment, find_lab
 from estlab.engine.lessons.blocks import Count, FencedBlock, Keys, Text, Texts
 from estlab.engine.lessons.formulas import check_formula
-from estlab.engine.lessons.lesson import Scene
+from estlab.engine.lessons.lesson import Scene, result_keys
 
 # It gives the file that a lesson names for a setting. With no setting, the file is a figure.
 Fetch = Callable[[str, Setting | None], DataFile]
@@ -118,13 +118,9 @@ def _with_preset(values: dict[str, Any]) -> dict[str, Any]:
 
 def _lock_list(step: StepKeys, settings: Settings) -> list[str]:
     """Return the keys that `lock` names. "all" leaves out the display settings and the student's code."""
-    if step.lock == "all":
-        return [
-            key
-            for key, setting in settings.declared().items()
-            if setting.control.effect != "redraw" and key != settings.code_key()
-        ]
-    return [step.lock] if isinstance(step.lock, str) else step.lock
+    named = [step.lock] if isinstance(step.lock, str) else step.lock
+    keys = [key for key in named if key != "all"]
+    return keys + result_keys(settings) if "all" in named else keys
 
 
 def _setting_keys(settings: Settings, keys: list[str], strict: bool) -> set[str]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from estlab.engine.core.charts import short
 from estlab.engine.core.errors import InputError
+from estlab.engine.core.panel_state import ANSWER
 from estlab.engine.core.settings import Settings
 from estlab.engine.labs import Experiment
 from estlab.engine.lessons.lesson import Lesson, Question, Scene, Step, Student, filled_in
@@ -92,6 +93,26 @@ class LessonPlayer:
             return False
         return self._step.is_slide or bool(self.covering())
 
+    @property
+    def _is_marked(self) -> bool:
+        """Whether a student is working on a sheet to hand in."""
+        return self.under_way and self.attempt.lesson.hand_in and self.student is not None
+
+    @property
+    def _is_on_title_of_sheet(self) -> bool:
+        """Whether the plots are only those that the app had before a sheet was opened."""
+        is_on_title = self.under_way and self.attempt.step == 0 and self.scene is None
+        return is_on_title and self.attempt.lesson.hand_in and not self._looks_at_lab
+
+    @property
+    def needs_settings(self) -> bool:
+        """Whether the step leaves any setting free that changes the results of the lab in sight."""
+        if self._is_on_title_of_sheet:
+            return False
+        if self.scene is None or self._session is not self._labs.current:
+            return True
+        return not self.scene.locks_all
+
     def _make_current(self, attempt: LessonAttempt) -> None:
         self._title = attempt.lesson.title
         self._attempts[self._title] = attempt
@@ -112,6 +133,7 @@ class LessonPlayer:
         if self.experiment != experiment_before:
             self._scenery.forget_all()
             self.set_up()
+        self._conceal()
         self.signed_in.emit()
         self.changed.emit()
 
@@ -171,6 +193,7 @@ class LessonPlayer:
     def look_at_lab(self) -> None:
         """Let a slide give way to the plots until the next step."""
         self._looks_at_lab = True
+        self._conceal()
         self.changed.emit()
 
     def has_phase_to_show(self, by: int) -> bool:
@@ -193,11 +216,28 @@ class LessonPlayer:
 
     def _hold(self) -> None:
         """Lock and cover the labs as the step asks."""
-        waiting = self._covering_steps() if self.scene else []
-        cover = Cover(waiting[0], can_reveal=not self.attempt.lesson.hand_in) if waiting else None
-        self._scenery.hold(self.scene, self.experiment, cover)
+        self._scenery.lock(self.scene, self.experiment)
+        self._conceal()
         self._with_other_plots = self._answers_with_other_plots()
         self.changed.emit()
+
+    def _conceal(self) -> None:
+        """Cover each lab that waits for a prediction. On a marked sheet, a hidden sentence stays hidden."""
+        for session in self._labs.sessions.values():
+            scene = self._scene_in(session)
+            hides_sentences = scene is not None and ANSWER in scene.panels.hidden
+            session.conceal(self._cover_of(scene), withholds_sentences=self._is_marked and hides_sentences)
+
+    def _scene_in(self, session: Session) -> Scene | None:
+        """Give the scene that rules a lab. On a marked sheet, it still does when the student has left it."""
+        if session is self._session:
+            return self.scene
+        return self._scenery.last_scene_in(session) if self._is_marked else None
+
+    def _cover_of(self, scene: Scene | None) -> Cover | None:
+        if waiting := self._awaited_by(scene):
+            return Cover(min(waiting.values()), can_reveal=not self.attempt.lesson.hand_in)
+        return Cover(None, can_reveal=False) if self._is_on_title_of_sheet else None
 
     def _follow_lab(self) -> None:
         """End a lab's own lesson when the user goes to another lab. Any other lesson stays."""
@@ -212,17 +252,29 @@ class LessonPlayer:
 
     def covering(self) -> list[Question]:
         """List the predictions that the scene's result waits for."""
-        lesson = self.attempt.lesson
-        return [
-            question
-            for step, question in lesson.questions()
-            if question.predict and lesson.steps[step].scene is self.scene and not self._is_settled(question)
-        ]
+        return list(self._awaited_by(self.scene))
 
-    def _covering_steps(self) -> list[int]:
-        """Give the number of the step of each prediction that the result waits for, in order."""
-        covering = self.covering()
-        return [step for step, question in self.attempt.lesson.questions() if question in covering]
+    def _awaited_by(self, scene: Scene | None) -> dict[Question, int]:
+        """Give the open predictions that a scene waits for, in order, each with the number of its step.
+
+        On a marked sheet these include all earlier ones, since a later step may show their answers.
+        """
+        if scene is None:
+            return {}
+        lesson = self.attempt.lesson
+        own_steps = [number for number, step in enumerate(lesson.steps) if step.scene is scene]
+        first = 0 if self._is_marked else own_steps[0]
+        return {
+            question: step
+            for step, question in lesson.questions()
+            if first <= step <= own_steps[-1] and question.predict and not self._is_settled(question)
+        }
+
+    @property
+    def skipped_step(self) -> int | None:
+        """The first earlier step whose prediction this one waits for, if there is one."""
+        first = min(self._awaited_by(self.scene).values(), default=self.attempt.step)
+        return first if first < self.attempt.step else None
 
     def _is_settled(self, question: Question) -> bool:
         return question.id in self.attempt.answers or question.id in self._revealed
@@ -230,22 +282,24 @@ class LessonPlayer:
     @property
     def awaits_prediction(self) -> bool:
         """Whether the class has been shown every question that covers the result."""
-        steps = self._covering_steps()
-        return bool(steps) and steps[-1] <= self.attempt.step
+        steps = self._awaited_by(self.scene).values()
+        return bool(steps) and max(steps) <= self.attempt.step
 
     @property
     def parts_in_sight(self) -> int:
         """How many of the step's parts a student may read. Those after a prediction could give it away."""
         parts = self._step.parts
-        if not (self.attempt.lesson.hand_in and self.student and self.awaits_prediction):
+        if not self._is_marked:
             return len(parts)
-        prediction = self.covering()[0]
-        return parts.index(prediction) + 1 if prediction in parts else 0
+        if self.skipped_step is not None:
+            return 0
+        predictions = [question for question in self.covering() if question in parts]
+        return parts.index(predictions[0]) + 1 if predictions else len(parts)
 
     def reveal(self) -> None:
         """Uncover the result. In work to hand in, that counts as passing the question."""
         for question in self.covering():
-            if self.attempt.lesson.hand_in and self.student:
+            if self._is_marked:
                 answers = {**self.attempt.answers, question.id: Answer("")}
                 self._make_current(replace(self.attempt, answers=answers))
             self._revealed.add(question.id)
@@ -335,12 +389,14 @@ class LessonPlayer:
         return filled_in(f"{verdict} {question.solution}".strip(), self.experiment)
 
     def _verdict(self, question: Question) -> str:
-        """Say whether the answer is right. It is empty with no key, or if the run had not ended."""
+        """Say whether the answer is right. With no key, or before the run's end, that is not known."""
         answer = self.attempt.answers.get(question.id)
         run = answer.evidence.run if answer and answer.evidence else None
         has_ended = run and self.scene and self.scene.is_reached_by(run)
         if question.reads_results and not has_ended:
             return ""
+        if has_ended and question.misses_goal(run):
+            return "**This run does not reach the goal yet.** Improve it, and answer again."
         expected = question.expected(run, answer.text if answer else "")
         if expected is None:
             return ""

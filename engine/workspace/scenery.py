@@ -3,7 +3,7 @@
 from estlab.engine.labs import Experiment
 from estlab.engine.lessons.lesson import Scene, Student
 from estlab.engine.workspace.open_labs import OpenLabs
-from estlab.engine.workspace.session import Cover, Session
+from estlab.engine.workspace.session import Session
 from estlab.engine.workspace.work import LabWork
 
 
@@ -13,6 +13,7 @@ class Scenery:
     def __init__(self, labs: OpenLabs) -> None:
         self._labs = labs
         self._left_behind: dict[Scene, LabWork] = {}
+        self._last_scenes: dict[str, Scene] = {}  # by the name of the lab that each was set up in
         self._revision_on_entry = 0  # If the lab's revision is higher now, the user has changed the scene.
         self._pinned_in: Session | None = None  # The scene has pinned a run in this lab.
 
@@ -20,9 +21,14 @@ class Scenery:
         """Give the scene's lab, if that is open."""
         return self._labs.sessions.get(scene.experiment.entry.name) if scene else None
 
+    def last_scene_in(self, session: Session) -> Scene | None:
+        """Give the scene that was last set up in this lab. Its run stays there when the lesson moves on."""
+        return self._last_scenes.get(session.entry.name)
+
     def forget_all(self) -> None:
         """Let every scene start as the lesson has it."""
         self._left_behind = {}
+        self._last_scenes = {}
 
     def adopt_saved_work(self) -> None:
         """Count what the labs show as the user's own doing, so that it is remembered when they move on."""
@@ -40,6 +46,7 @@ class Scenery:
         keeps_run = self._shows_same_run(scene, student, after)
         self._clear()
         if scene is not None:
+            self._last_scenes[scene.experiment.entry.name] = scene
             if scene in self._left_behind:
                 self._bring_back(self._left_behind[scene])
             else:
@@ -53,15 +60,13 @@ class Scenery:
             self._left_behind.pop(scene, None)
         self.enter(scene, student)
 
-    def hold(self, scene: Scene | None, experiment: Experiment | None, cover: Cover | None) -> None:
-        """Lock and cover the scene's lab, and free the other labs."""
+    def lock(self, scene: Scene | None, experiment: Experiment | None) -> None:
+        """Lock the scene's lab, and free the other labs."""
         for session in self._labs.sessions.values():
             if scene and experiment and session is self.session_of(scene):
                 session.lock(experiment.settings, scene.locked)
-                session.set_cover(cover)
             else:
                 session.unlock()
-                session.set_cover(None)
 
     def _shows_same_run(self, scene: Scene | None, student: Student | None, before: Scene | None) -> bool:
         """Tell whether the scene is only another view of the run on screen, which need not start again."""

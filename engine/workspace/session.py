@@ -32,7 +32,7 @@ _MOST_KEYS_NAMED = 6  # A refusal must fit in the status bar.
 class Cover(NamedTuple):
     """The result is hidden until the prediction in a lesson's step is made."""
 
-    step: int
+    step: int | None  # With None, a sheet is on its title page, and no experiment has begun.
     can_reveal: bool
 
 
@@ -57,6 +57,7 @@ class Session:
         self.comparison = Comparison(experiment.entry)
         self.playback = Playback(Run.begin(experiment.build()), self._ghosts, self._wanted_panels)
         self.cover: Cover | None = None
+        self.withholds_sentences = False  # On a marked sheet, they would give away what is asked.
         self.revision = 0  # It counts what the user has done here.
         self._lock: Lock | None = None
         self._branching_gesture: object = None
@@ -172,9 +173,11 @@ class Session:
             self.sight.drop_given()
             self.settings_changed.emit()
 
-    def set_cover(self, cover: Cover | None) -> None:
-        if cover != self.cover:
+    def conceal(self, cover: Cover | None, withholds_sentences: bool) -> None:
+        """Put the plots under a cover, or take it away, and hide or free the sentences above them."""
+        if (cover, withholds_sentences) != (self.cover, self.withholds_sentences):
             self.cover = cover
+            self.withholds_sentences = withholds_sentences
             self.updated.emit()
 
     def _check_lock(self, settings: Settings) -> None:

@@ -60,7 +60,7 @@ def speaker_texts(lessons: LessonPlayer) -> SpeakerTexts:
 
 def _parts_on_slide(step: Step, lessons: LessonPlayer) -> list[str | Question]:
     """A prediction cuts its step in two: what leads up to it, and what is said beside the result."""
-    parts = list(step.parts)
+    parts = list(step.parts[: lessons.parts_in_sight])
     predictions = [number for number, part in enumerate(parts) if isinstance(part, Question) and part.predict]
     if predictions and lessons.covering():
         return parts[: max(predictions) + 1]

@@ -14,7 +14,7 @@ from estlab.engine.core.panel_state import PanelState
 from estlab.engine.core.run import Position, Run
 from estlab.engine.core.settings import spell
 from estlab.engine.core.stored import Numerics, StoredLab, StoredResults
-from estlab.engine.lessons.lesson import Lesson, Question, Scene, Student
+from estlab.engine.lessons.lesson import Lesson, Question, Scene, Student, result_keys
 from estlab.engine.numerics.sampling import streams_digest
 from estlab.engine.workspace.trees import follows_from
 
@@ -142,8 +142,7 @@ def free_changes(scene: Scene, student: Student | None, evidence: RunSnapshot) -
     if evidence.entry is not wanted.entry:
         return ""
     used = evidence.run.lab.settings
-    free = {key for key, setting in used.declared().items() if setting.control.effect != "redraw"}
-    free -= {*scene.locked, used.code_key()}
+    free = set(result_keys(used)) - scene.locked
     in_force = used.at(evidence.run.index)
     changed = used.breaches(wanted.settings, free)
     return ", ".join(f"{key} = {in_force.spelt(key, _LONGEST_VALUE)}" for key in changed)

@@ -141,6 +141,8 @@ class LessonPane(QFrame):
         for number, part in enumerate(self._parts):
             part.setVisible(number < parts_in_sight)
         self._more.setVisible(len(self._parts) > parts_in_sight)
+        self.back.setVisible(parts_in_sight == 0 and lessons.skipped_step is not None)
+        self.back.setText(f"Go to step {lessons.skipped_step}")
 
         outdated = attempt.outdated(lessons.student)
         for key, box in self.boxes.items():
@@ -170,11 +172,16 @@ class LessonPane(QFrame):
         title = self._prose(f"### {step.title}")
         self._parts = [self._widget_for(part) for part in step.parts]
         self._more = text_label("muted", "The rest appears once you have made the prediction.")
+        self.back = command_button("", self._go_to_prediction)
         body = QWidget()
         body.setObjectName("large")
-        column_of(title, *self._parts, self._more, None, on=body, margins=(6, 2, 4, 6), gap=8)
+        column_of(title, *self._parts, self._more, self.back, None, on=body, margins=(6, 2, 4, 6), gap=8)
         self._scroll.setWidget(body)
         body.setAutoFillBackground(False)  # setWidget turns it on.
+
+    def _go_to_prediction(self) -> None:
+        if self._lessons.skipped_step is not None:
+            self._lessons.go(self._lessons.skipped_step)
 
     def _widget_for(self, part: str | Question) -> QWidget:
         if isinstance(part, str):

@@ -18,7 +18,7 @@ from estlab.engine.course.report import marks_text
 from estlab.engine.lessons.lesson import Question
 from estlab.engine.workspace.lesson_player import LessonPlayer
 from estlab.engine.workspace.work import Answer
-from estlab.gui.controls import command_button, keep_keys, named, say, text_label
+from estlab.gui.controls import command_button, keep_keys, named, release_keys, say, text_label
 from estlab.gui.layouts import column_of, row_of
 from estlab.gui.prose import Prose
 from estlab.gui.theme import plain
@@ -162,9 +162,11 @@ class QuestionBox(QFrame):
         say(self.message, objection)
 
     def commit(self) -> None:
-        """Keep the answer. One that is refused stays in its field, with the reason."""
+        """Keep the answer, and let the keys drive the run again. A refused one stays, with the reason."""
         self.show_objection("")
-        self._lessons.answer(self.question, self.typed)
+        if self._lessons.answer(self.question, self.typed):
+            for widget in (self.entry, self.essay, self.button):
+                release_keys(widget)
 
     def _note_typing(self) -> None:
         if self.typed == self._kept_text:

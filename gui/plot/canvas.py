@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from estlab.engine.core.charts import LegendEntry, Panel, View
 from estlab.engine.core.motion import PHASE_SECONDS
-from estlab.engine.core.panel_state import PanelState, Zoom
+from estlab.engine.core.panel_state import ANSWER, PanelState, Zoom
 from estlab.gui.controls import dim, hold_place, say, text_label
 from estlab.gui.layouts import FLUSH, column_of
 from estlab.gui.plot.card import Card
@@ -42,6 +42,7 @@ class Canvas(QWidget):
         self._theme = theme
         self._commands = commands
         self._is_on_slide = False
+        self._withheld: frozenset[str] = frozenset()  # The user cannot bring these keys into sight.
         self._state = PanelState()  # It has no zooms, which the plots keep.
         self._formula_key = ""  # of the legend entry whose formula is open
 
@@ -166,6 +167,13 @@ class Canvas(QWidget):
         self.covered = on
         self.setVisible(not on)
         self._refresh()
+
+    def withhold_sentences(self, on: bool) -> None:
+        """Hide the sentence above the plots in every view, whatever the user shows or hides."""
+        withheld = frozenset({ANSWER} if on else ())
+        if withheld != self._withheld:
+            self._withheld = withheld
+            self._refresh()
 
     def put_on_slide(self, on: bool) -> None:
         """A slide has a title in place of the lab's question, and no status bar to say whose the data are."""
@@ -301,7 +309,7 @@ class Canvas(QWidget):
         view = self._state.arrange(self.view)
         if not view.rows:  # The last panels stay until a frame brings those that are wanted.
             return
-        self.heading.show_view(view, self._state)
+        self.heading.show_view(view, replace(self._state, hidden=self.hidden | self._withheld))
         self.legend.show_entries(view.legend, self.hidden)
         self._show_footnotes()
 
