@@ -210,6 +210,8 @@ def generative_cautious(data: TrainingSet, prior: Prior, training_noise_sd: floa
     Eq. (15) with H̃ for H, and with δ² added to the variance of the noise in use.
     h² is taken from the pairs: it is the power per entry of x that y explains, over the power of y.
     """
+    if not data.explained.any():  # Then h² = 0, and both rules give the prior's mean.
+        return generative(data, prior, noise_sd)
     n_x = data.x_root.shape[-2]
     entry_variance = squared_norm(data.explained) / (n_x * squared_norm(data.y_root))  # h²
     mean_variance = training_noise_sd**2 / data.count  # that of the noise's sample mean

@@ -100,7 +100,9 @@ def discriminative(x: Any, y: Any) -> LinearRule:
     return pairs.rule(_least_squares(pairs.x, pairs.y))
 
 
-def generative(x: Any, y: Any, mean: ArrayLike, covariance: ArrayLike, noise_variance: float) -> LinearRule:
+def generative(
+    x: Any, y: Any, mean: ArrayLike, covariance: ArrayLike, noise_variance: float, cautious: bool = False
+) -> LinearRule:
     """Fit the model x = Hy + w by Eq. (12), and give the best rule for that model, Eq. (15).
 
     Args:
@@ -109,6 +111,7 @@ def generative(x: Any, y: Any, mean: ArrayLike, covariance: ArrayLike, noise_var
         mean: The prior mean of y, as (N_y,).
         covariance: The prior covariance E[(y − mean)·(y − mean)ᴴ], as (N_y, N_y).
         noise_variance: σ², the variance of each entry of w.
+        cautious: Count the error of the fitted H as more noise. This rule is ours, and not the note's.
     """
     pairs = _pairs(x, y)
     n_y = pairs.y.shape[1]
@@ -119,9 +122,31 @@ def generative(x: Any, y: Any, mean: ArrayLike, covariance: ArrayLike, noise_var
         raise InputError("y never changes, so H cannot be fitted.", "y")
 
     noise_mean, sensor = _least_squares(pairs.y, pairs.x)
+    if cautious and variance and sensor.any():  # With no noise or no signal, there is no error to allow for.
+        sensor, doubt = _cautious_fit(pairs, sensor, prior_mean, prior_root, variance)
+        noise_mean = pairs.x.mean(axis=0) - pairs.y.mean(axis=0) @ sensor
+        variance += doubt
     weights = model_based_weights(sensor, prior_root, variance)
     x_mean = prior_mean @ sensor + noise_mean
     return pairs.rule(Coefficients(prior_mean - x_mean @ weights, weights))
+
+
+def _cautious_fit(
+    pairs: _Pairs, sensor: Array, prior_mean: Array, prior_root: Array, variance: float
+) -> tuple[Array, float]:
+    """Return H̃ᵀ (N_y, N_x) and δ² of `numerics.linear.generative_cautious`, for rows that may be complex.
+
+    sensor: Ĥᵀ, the fit by least squares.
+    """
+    count, n_x = pairs.x.shape
+    y_mean = pairs.y.mean(axis=0)
+    y = pairs.y - y_mean
+    entry_variance = np.linalg.norm(y @ sensor) ** 2 / (n_x * np.linalg.norm(y) ** 2)
+    scatter = y.conj().T @ y
+    inverse = np.linalg.pinv(scatter + variance / entry_variance * np.eye(len(scatter)), hermitian=True)
+    new_y = np.vstack([prior_root, prior_mean - y_mean])
+    doubt = variance * (1 / count + np.vdot(new_y, new_y @ inverse).real)
+    return inverse @ scatter @ sensor, float(doubt)
 
 
 def _least_squares(inputs: Array, outputs: Array) -> Coefficients:

@@ -5,11 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import estlab
 from estlab.engine.core.run import Run
 from estlab.engine.lab_common.estimators import DISCRIMINATIVE, LEARNERS
 from estlab.engine.labs import LABS
 from estlab.engine.labs.linear.estimators import ESTIMATORS
 from estlab.engine.labs.measured import fitting
+from estlab.engine.numerics import linear
 from estlab.engine.numerics.calibration import Calibration
 
 
@@ -47,3 +49,44 @@ def test_the_forms_for_measured_rows_are_the_same_rules(key, count):
     study = fitting.Study(LABS["measured"].settings.of({"mismatch": 0.5}))
     shared = ESTIMATORS[key].fit(data.training_set, study.told(data))
     np.testing.assert_allclose(study.weights(key, data), shared.gain.T, atol=1e-7)
+
+
+@pytest.mark.parametrize("case", ["two rows", "constant x", "constant y", "no noise", "equal targets"])
+def test_the_cautious_rule_takes_measured_rows_that_show_too_little(case):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(9, 5)), rng.normal(size=(9, 2))
+    cases = {
+        "two rows": (x[:2], y[:2]),
+        "constant x": (0 * x, y),
+        "constant y": (x, 0 * y),
+        "no noise": (y @ x[:2], y),
+        "equal targets": (y[:, [0]] + 1e-3 * x, y[:, [0, 0]]),
+    }
+    data = Calibration(*cases[case])
+    study = fitting.Study(LABS["measured"].settings.of({"estimators": ["generative_cautious"]}))
+    # In each case the fit has no error to allow for.
+    np.testing.assert_allclose(study.weights("generative_cautious", data), data.generative(), atol=1e-4)
+
+
+@pytest.mark.parametrize("count", [3, 40])
+def test_the_librarys_cautious_rule_is_the_labs(count):
+    rng = np.random.default_rng(count)
+    x, y, root = rng.normal(size=(count, 5)), rng.normal(size=(count, 4)), rng.normal(size=(4, 4))
+    deviations = [(rows - rows.mean(0)) / count**0.5 for rows in (x, y)]
+    data = linear.TrainingSet.of_deviations(x.mean(0), y.mean(0), *deviations, count)
+    expected = linear.generative_cautious(data, linear.Prior.of(np.ones(4), root @ root.T), 0.5, 0.5)
+    rule = estlab.generative(x, y, np.ones(4), root @ root.T, 0.25, cautious=True)
+    np.testing.assert_allclose(rule(x), expected(x), atol=1e-9)
+
+
+def test_the_librarys_cautious_rule_turns_with_complex_rows():
+    """Mixing the entries of y by a unitary matrix, and the prior with them, must mix the estimates alike."""
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(8, 5)), rng.normal(size=(8, 3))
+    turn, _ = np.linalg.qr(rng.normal(size=(3, 3)) + 1j * rng.normal(size=(3, 3)))
+    mean, covariance = np.ones(3), np.diag([1.0, 2, 3])
+    real = estlab.generative(x, y, mean, covariance, 0.5, cautious=True)
+    turned = estlab.generative(
+        x, y @ turn.T, turn @ mean, turn @ covariance @ turn.conj().T, 0.5, cautious=True
+    )
+    np.testing.assert_allclose(turned(x), real(x) @ turn.T, atol=1e-9)
