@@ -83,6 +83,8 @@ def states_agree(saved: Any, replayed: Any) -> bool:
 
 def _parts_agree(saved: Any, replayed: Any) -> bool:
     """Compare two logs row by row, and two arrays by the length of their difference."""
+    if saved is None or replayed is None:  # A run may lack a part, such as a rival that it does not train.
+        return saved is replayed
     if isinstance(saved, Trace) or isinstance(replayed, Trace):
         return log_rows_agree(saved.array(), replayed.array())
     saved = np.asarray(saved, float)
