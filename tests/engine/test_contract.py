@@ -165,7 +165,7 @@ CAPS = {
 }
 
 
-EXAMPLES = {"linear": 150, "diffusion": 12, "images": 25, "restore": 40}  # by what a first step costs
+EXAMPLES = {"linear": 150, "diffusion": 8, "images": 25, "restore": 40}  # by what a first step costs
 
 
 def values_of(setting):

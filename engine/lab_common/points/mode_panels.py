@@ -23,20 +23,21 @@ from estlab.engine.lab_common.points.measures import covariance, find_modes
 from estlab.engine.lab_common.points.region import Region
 from estlab.engine.lab_common.points.settings import PointSettings
 
+OUTLINE_SDS = 2  # A mode is outlined at this many sds from its middle.
+
 _REACH_SDS = 4.2  # from the middle of the enlarged plot to its edge
-_OUTLINE_SDS = 2
 _SHOWN = 800  # samples of each kind among all the modes
 _LEAST_FRAME = 0.04  # half the side of the frame around the enlarged mode, as a share of the plot's side
 _SQUARE = np.array([[-1, 1, 1, -1, -1], [-1, -1, 1, 1, -1]])  # its corners, back to the first
 
 _TRUE = LegendEntry(
-    "true_shape", "True shape", Style("blue", DASHED), f"A circle at {_OUTLINE_SDS} sd from the centre."
+    "true_shape", "True shape", Style("blue", DASHED), f"A circle at {OUTLINE_SDS} sd from the centre."
 )
 _LEARNED = LegendEntry(
     "learned_shape",
     "Learned shape",
     Style("ink"),
-    f"The ellipse at {_OUTLINE_SDS} sd of the good samples in this mode.",
+    f"The ellipse at {OUTLINE_SDS} sd of the good samples in this mode.",
 )
 
 
@@ -68,7 +69,7 @@ def one_mode_panel(
     law = data.law
     standard = (samples - law.centres[:, [mode]]) / law.sd
     x, y = standard[:, np.abs(standard).max(axis=0) < _REACH_SDS]
-    circle = ellipse(np.zeros(2), _OUTLINE_SDS * np.eye(2))
+    circle = ellipse(np.zeros(2), OUTLINE_SDS * np.eye(2))
     marks: list[Mark] = [entry.points(x, y, size=0.5), _TRUE.line(*circle)]
 
     is_on_mode = find_modes(samples, law).of_sample == mode
@@ -82,10 +83,8 @@ def one_mode_panel(
     elif shape is None:
         answer = f"This mode has too few samples to show a shape. {share}"
     else:
-        variances, axes = np.linalg.eigh(shape)
-        sds = np.sqrt(variances.clip(0))
-        marks.append(_LEARNED.line(*ellipse(blob.mean(axis=1), _OUTLINE_SDS * (axes * sds))))
-        narrow, wide = sds
+        marks.append(_LEARNED.line(*outline(blob, shape)))
+        narrow, wide = np.sqrt(np.linalg.eigvalsh(shape).clip(0))
         answer = f"This mode's sd is {narrow:.2f} by {wide:.2f} of the true one. {share}"
 
     span = (-_REACH_SDS, _REACH_SDS)
@@ -100,6 +99,12 @@ def one_mode_panel(
         square=True,
         answer=answer,
     )
+
+
+def outline(blob: Array, shape: Array) -> Array:
+    """Return x and y of the ellipse at OUTLINE_SDS around samples whose covariance is `shape`."""
+    variances, axes = np.linalg.eigh(shape)
+    return ellipse(blob.mean(axis=1), OUTLINE_SDS * (axes * np.sqrt(variances.clip(0))))
 
 
 def touched_mode(settings: PointSettings, touch: Touch) -> Mapping[str, int]:

@@ -14,6 +14,7 @@ from estlab.engine.labs.diffusion.moment import Moment
 # A lead is named only if it is larger than chance would give between two equal generators.
 _STANDARD_ERRORS = 3
 _SPREAD_MARGIN = 0.1  # A mode's width has a standard error of about 0.03, and their median has less.
+_UNEVEN_SD = 0.3  # With equal shares, the sd of `uneven` is about this over √(good samples).
 
 
 class Score(NamedTuple):
@@ -82,7 +83,7 @@ def contest_answer(judge: Judge, diffusion: Score, gan: Score) -> str:
     diffusion_leads = _leads(judge, diffusion, gan)
     gan_leads = _leads(judge, gan, diffusion)
     if diffusion.passes > gan.passes:
-        gan_leads.append(f"cheaper samples: one network pass against {diffusion.passes}")
+        gan_leads.append(f"cheaper samples: one pass against {diffusion.passes}")
     sentences = [
         f"Diffusion has {in_words(diffusion_leads)}." if diffusion_leads else "Diffusion has no clear lead."
     ]
@@ -101,8 +102,7 @@ def _leads(judge: Judge, ours: Score, theirs: Score) -> list[str]:
     real_spread = judge.real_widths.spread
     our_width_error = abs(ours.quality.widths.spread - real_spread)
     their_width_error = abs(theirs.quality.widths.spread - real_spread)
-    # With equal shares, chance alone makes `uneven` vary with an sd of about 0.3/√(good samples).
-    uneven_error = 0.3 * math.sqrt(sum(1 / max(score.good * EXPORTED, 1) for score in (ours, theirs)))
+    uneven_error = _UNEVEN_SD * math.sqrt(sum(1 / max(score.good * EXPORTED, 1) for score in (ours, theirs)))
     is_ahead = {
         "more modes": ours.modes > theirs.modes,
         "more points on a mode": ours.good - theirs.good > _STANDARD_ERRORS * good_error,

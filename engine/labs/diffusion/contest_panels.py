@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from estlab.engine.core import Array
 from estlab.engine.core.charts import (
     DASHED,
     DOTTED,
@@ -19,8 +20,10 @@ from estlab.engine.core.charts import (
     ellipse,
     sheet_panel,
 )
+from estlab.engine.core.wording import counted
 from estlab.engine.lab_common.points.measures import Quality, covariance, find_modes
 from estlab.engine.lab_common.points.mixtures import Mixture
+from estlab.engine.lab_common.points.mode_panels import OUTLINE_SDS, outline
 from estlab.engine.labs.diffusion.contest import Score, contest_answer, diffusion_score, gan_score, real_score
 from estlab.engine.labs.diffusion.legend import DENOISERS, GAN, REAL
 from estlab.engine.labs.diffusion.marks import notice_panel, samples_panel
@@ -29,7 +32,6 @@ from estlab.engine.labs.diffusion.moment import Moment
 NO_GAN = "no_gan"  # the key of the panel that stands in for the view
 
 _COSTS = (1, 2, 4, 8, 16)  # The curve has these numbers of steps, and that of the settings.
-_OUTLINE_SDS = 2
 _REACH_SDS = 3.6  # from the middle of the plot of shapes to its edge
 _MOST_LABELLED = 8  # With more modes than this, their shares would not fit beside them.
 _LABEL_SHIFT = 0.065  # from a mode's outline to its share, as a share of the plot's side
@@ -39,7 +41,7 @@ def contest_panels(moment: Moment) -> list[Panel]:
     """Return the panels of the view, or the one that says how to get them."""
     gan = gan_score(moment)
     if gan is None:
-        words = "No GAN is learning these data. Training one beside the network takes about twice as long."
+        words = "No GAN is learning these data. With one beside the network, a run takes over twice as long."
         return [notice_panel(NO_GAN, "No rival yet", words)]
 
     entry = DENOISERS[moment.settings.denoiser]
@@ -66,7 +68,7 @@ def _samples(moment: Moment, key: str, title: str, entry: LegendEntry, score: Sc
     if not 0 < len(score.shares) <= _MOST_LABELLED:
         return panel
     law = moment.data.law
-    shift = _LABEL_SHIFT * moment.denoisers.region.side + _OUTLINE_SDS * law.sd
+    shift = _LABEL_SHIFT * moment.denoisers.region.side + OUTLINE_SDS * law.sd
     labels = []
     for share, (x, y) in zip(score.shares.tolist(), law.centres.T.tolist(), strict=True):
         labels.append(Words(f"{share:.0%}", x, y + shift))
@@ -77,33 +79,27 @@ def _shapes(law: Mixture, scores: dict[LegendEntry, Score]) -> Panel:
     """Return the outline of every mode that each generator has found, all laid over the true circle."""
     marks: list[Mark] = []
     for entry, score in scores.items():
-        modes = find_modes(score.samples, law)
-        outlines = [np.empty((2, 0))]
-        for mode in modes.covered:
-            blob = (score.samples[:, modes.of_sample == mode] - law.centres[:, [mode]]) / law.sd
-            shape = covariance(blob)
-            if shape is not None:
-                variances, axes = np.linalg.eigh(shape)
-                outlines.append(ellipse(blob.mean(axis=1), _OUTLINE_SDS * axes * np.sqrt(variances.clip(0))))
-                outlines.append(np.full((2, 1), np.nan))
-        marks.append(
-            Line(entry.label, (entry.key,), Style(entry.style.colour, weight=0.5), *np.hstack(outlines))
-        )
-    circle = ellipse(np.zeros(2), _OUTLINE_SDS * np.eye(2))
-    marks.append(Line("True shape", (REAL.key,), Style(REAL.style.colour, DASHED, weight=1.2), *circle))
+        x, y = _outlines(law, score.samples)
+        marks.append(Line(entry.label, (entry.key,), Style(entry.style.colour, weight=0.5), x, y))
+    x, y = ellipse(np.zeros(2), OUTLINE_SDS * np.eye(2))
+    marks.append(Line("True shape", (REAL.key,), Style(REAL.style.colour, DASHED, weight=1.2), x, y))
     span = (-_REACH_SDS, _REACH_SDS)
-    axes_in_sds = Axis("True sds from the centre"), Axis("")
-    title = "Each mode's shape"
-    return Panel(
-        "shapes",
-        title,
-        *axes_in_sds,
-        tuple(marks),
-        frame=(span, span),
-        square=True,
-        bare=True,
-        subtitle=f"at {_OUTLINE_SDS} sd",
-    )
+    axes = Axis("True sds from the centre"), Axis("")
+    panel = Panel("shapes", "Mode shapes", *axes, tuple(marks), frame=(span, span), square=True, bare=True)
+    return replace(panel, subtitle="dashed: true")
+
+
+def _outlines(law: Mixture, samples: Array) -> Array:
+    """Return x and y of each covered mode's outline, in true sds from its centre, with gaps between them."""
+    modes = find_modes(samples, law)
+    gap = np.full((2, 1), np.nan)
+    pieces = [gap]
+    for mode in modes.covered:
+        blob = (samples[:, modes.of_sample == mode] - law.centres[:, [mode]]) / law.sd
+        shape = covariance(blob)
+        if shape is not None:
+            pieces += [outline(blob, shape), gap]
+    return np.hstack(pieces)
 
 
 def _table(moment: Moment, scores: dict[LegendEntry, Score]) -> Panel:
@@ -112,14 +108,14 @@ def _table(moment: Moment, scores: dict[LegendEntry, Score]) -> Panel:
     if moment.data.has_modes:
         columns: tuple[str, ...] = ("Modes", "On a mode, %", "Uneven, %", "Spread", "Passes")
         for entry, score in scores.items():
-            spread = score.quality.widths.spread
-            rows.append(entry.row((score.modes, 100 * score.good, 100 * score.uneven, spread, score.passes)))
+            uneven = round(100 * score.uneven, 1)
+            spread = round(score.quality.widths.spread, 2)
+            rows.append(entry.row((score.modes, 100 * score.good, uneven, spread, score.passes)))
     else:
         columns = ("Distance", "Passes")
         rows += [entry.row((score.quality.distance, score.passes)) for entry, score in scores.items()]
-    sheet = Sheet("", columns, tuple(rows), digits=2)
-    title = f"After {moment.state.iteration:,} iterations each"
-    return replace(sheet_panel("scores", title, sheet), width=1.5)
+    title = f"After {counted(moment.state.iteration, 'iteration')} each"
+    return sheet_panel("scores", title, Sheet("", columns, tuple(rows)), width=1.5)
 
 
 def _cost(moment: Moment, entry: LegendEntry, gan: Score, real: Score) -> Panel:
@@ -130,20 +126,14 @@ def _cost(moment: Moment, entry: LegendEntry, gan: Score, real: Score) -> Panel:
 
     costs = sorted({*_COSTS, moment.settings.sampling_steps})
     values = [measure(moment.sampler_of(entry.key, steps).glance) for steps in costs]
+    real_line = replace(REAL, style=Style(REAL.style.colour, DOTTED, weight=0.6))
     marks = (
-        REAL.level(
-            (costs[0], costs[-1]), measure(real.quality), dash=DOTTED, marker=None, weight=0.6, joined=True
-        ),
+        real_line.level((min(costs), max(costs)), measure(real.quality)),
         entry.line(np.array(costs, float), np.array(values)),
         GAN.points(np.array([gan.passes], float), np.array([measure(gan.quality)]), size=2.5),
     )
-    x = Axis("Passes for one sample", log=True)
     if moment.data.has_modes:
-        return Panel(
-            "cost",
-            "Points on a mode, %",
-            x,
-            Axis("Points on a mode, %", includes=(0, 100), quiet=True),
-            marks,
-        )
-    return Panel("cost", "Distance from the data", x, Axis("Distance", log=True, quiet=True), marks)
+        y = Axis("Points on a mode, %", includes=(0, 100), quiet=True)
+    else:
+        y = Axis("Distance from the data", log=True, quiet=True)
+    return Panel("cost", y.label, Axis("Passes for one sample", log=True), y, marks)

@@ -8,6 +8,7 @@ from estlab.engine.core import Array
 from estlab.engine.core.charts import (
     Arrows,
     Axis,
+    Line,
     Mark,
     Panel,
     Points,
@@ -40,7 +41,14 @@ from estlab.engine.labs.diffusion.moment import Moment
 
 POINT = "point"  # the handle of the panel in which x is dragged
 
-_GUESS_SIZES = {"linear": 2.0, "network": 2.0, "exact": 6.0, "memorised": 2.0}  # as multiples of an area
+_TITLE = "Where did x come from?"
+
+# These are areas, as multiples of a marker's usual one. The exact guess is hollow, and can hold the others.
+_GUESS_SIZES = {"linear": 2.0, "network": 2.0, "exact": 6.0, "memorised": 2.0}
+_POINT_SIZE = 3.0
+
+_ON_THE_EDGE = 0.01  # A dragged point may pass the frame by rounding. This share of its side is let pass.
+_WIDENING = 1.2  # A frame grows by this multiple of a point's distance from it, which leaves a margin.
 _LABEL_SHIFT = 0.03  # from x to its label along each axis, as a share of the frame's side
 _CLOSE_RATIO = 1.2  # A smaller ratio of two MSEs is known well enough for a second decimal.
 _CURVE_POINTS = 300
@@ -72,13 +80,14 @@ def _answer(moment: Moment, point: Array) -> str:
 
 
 def _frame_with(moment: Moment, point: Array) -> Frame:
-    """Return a frame for the noisy data. It is widened if the point was typed outside it."""
-    (left, right), (bottom, top) = frame_for(moment.denoisers.region, moment.settings.sigma / 2)
-    beyond = [left - point[0], point[0] - right]
-    if not moment.is_on_line:
-        beyond += [bottom - point[1], point[1] - top]
-    # A point that is dragged to the edge may pass it by rounding, and must not widen the frame.
-    more = 1.2 * float(max(beyond)) if max(beyond) > 0.01 * (right - left) else 0.0
+    """Return a frame for most of the noisy data. It is widened if the point was typed outside it."""
+    frame = frame_for(moment.denoisers.region, moment.settings.sigma / 2)
+    lows, highs = np.transpose(frame[: len(point)])
+    beyond = float(np.maximum(lows - point, point - highs).max())
+    (left, right), (bottom, top) = frame
+    if beyond <= _ON_THE_EDGE * (right - left):
+        return frame
+    more = _WIDENING * beyond
     return (left - more, right + more), (bottom - more, top + more)
 
 
@@ -86,46 +95,35 @@ def _in_plane(moment: Moment, point: Array) -> Panel:
     """Return the posterior as a map, with an arrow from x to each guess."""
     sigma = moment.settings.sigma
     frame = _frame_with(moment, point)
-    left, right = frame[0]
-    shift = _LABEL_SHIFT * (right - left)
     posterior = moment.denoisers.exact.posterior(point, sigma)
-    noisy = trial_on_new_points(moment.denoisers, sigma, DRAWS).x
-    marks: list[Mark] = [
+    noisy_x, noisy_y = trial_on_new_points(moment.denoisers, sigma, DRAWS).x
+    (left, right), _ = frame
+    label_x, label_y = (point - _LABEL_SHIFT * (right - left)).tolist()
+    x, y = point[:, None]
+    marks = (
         posterior_heat(posterior, frame),
-        NOISY.points(*noisy, faint=True),
+        NOISY.points(noisy_x, noisy_y, faint=True),
         real_marks(moment, in_background=True),
         *posterior_labels(moment, posterior, point, frame),
-    ]
+        *_guesses_in_plane(moment, point),
+        Points("x", (), Style("ink", marker="cross"), x, y, np.full(1, _POINT_SIZE)),
+        Words("x", label_x, label_y, bold=True),
+    )
+    axes = Axis("x₁"), Axis("x₂")
+    return Panel("posterior", _TITLE, *axes, marks, frame=frame, square=True, colour_range=(0, 1), bare=True)
 
+
+def _guesses_in_plane(moment: Moment, point: Array) -> list[Mark]:
+    """Return each denoiser's guess, with an arrow to it. The largest marker lies lowest."""
     x, y = point[:, None]
-    for name in sorted(moment.denoiser_names(), key=_GUESS_SIZES.__getitem__, reverse=True):
+    marks: list[Mark] = []
+    for name in sorted(moment.denoiser_names(), key=lambda name: -_GUESS_SIZES[name]):
         entry = DENOISERS[name]
         guess_x, guess_y = _guess(moment, name, point)[:, None]
-        marks.append(
-            Arrows(
-                f"To {entry.label}",
-                (name,),
-                Style(entry.style.colour, weight=0.6),
-                x,
-                y,
-                guess_x - x,
-                guess_y - y,
-            )
-        )
+        thin = Style(entry.style.colour, weight=0.6)
+        marks.append(Arrows(f"To {entry.label}", (name,), thin, x, y, guess_x - x, guess_y - y))
         marks.append(entry.points(guess_x, guess_y, size=_GUESS_SIZES[name]))
-    marks.append(Points("x", (), Style("ink", marker="cross"), x, y, np.full(1, 3.0)))
-    marks.append(Words("x", float(point[0]) - shift, float(point[1]) - shift, bold=True))
-    return Panel(
-        "posterior",
-        "Where did x come from?",
-        Axis("x₁"),
-        Axis("x₂"),
-        tuple(marks),
-        frame=frame,
-        square=True,
-        colour_range=(0, 1),
-        bare=True,
-    )
+    return marks
 
 
 def _on_line(moment: Moment, point: Array) -> Panel:
@@ -133,35 +131,34 @@ def _on_line(moment: Moment, point: Array) -> Panel:
     sigma = moment.settings.sigma
     across, _ = _frame_with(moment, point)
     left, right = across
+    posterior = moment.denoisers.exact.posterior(point, sigma)
+    hill = posterior_hill(posterior, across, _POSTERIOR_WIDTH * (right - left))
+    (noisy,) = trial_on_new_points(moment.denoisers, sigma, DRAWS).x
+    (clean,) = moment.data.held_real[:, :DRAWS]
+    marks: list[Mark] = [
+        Line(hill.name, hill.tags, replace(hill.style, weight=0.8), point + hill.y, hill.x),
+        NOISY.points(noisy, clean, faint=True),
+    ]
     grid = np.linspace(left, right, _CURVE_POINTS)
-    hill = posterior_hill(
-        moment.denoisers.exact.posterior(point, sigma), across, _POSTERIOR_WIDTH * (right - left)
-    )
-    style = replace(hill.style, weight=0.8)
-    marks: list[Mark] = [replace(hill, x=point[0] + hill.y, y=hill.x, low=None, high=None, style=style)]
-    pairs = trial_on_new_points(moment.denoisers, sigma, DRAWS).x[0], moment.data.held_real[0, :DRAWS]
-    marks.append(NOISY.points(*pairs, faint=True))
     for name in moment.denoiser_names():
         entry = DENOISERS[name]
-        marks.append(entry.line(grid, moment.denoiser(name)(grid[None], sigma)[0], marker=None))
+        (curve,) = moment.denoiser(name)(grid[None], sigma)
+        marks.append(entry.line(grid, curve, marker=None))
         marks.append(entry.points(point, _guess(moment, name, point), size=_GUESS_SIZES[name]))
-    marks.append(VerticalRule(f"x = {short(point[0])}", float(point[0]), "x1"))
+    marks.append(VerticalRule(f"x = {short(moment.settings.x1)}", moment.settings.x1, "x1"))
     axes = Axis("Noisy x"), Axis("Clean θ, and the guess D")
-    frame = across, moment.denoisers.region.across
-    return Panel("posterior", "Where did x come from?", *axes, tuple(marks), frame=frame)
+    return Panel("posterior", _TITLE, *axes, tuple(marks), frame=(across, moment.denoisers.region.across))
 
 
 def training_panel(moment: Moment) -> Panel:
     """Return how the network learns, in words."""
     if moment.state.iteration == 0:
-        sentence = (
-            "The network starts as the best linear rule. It will learn from real points θ with noise added."
-        )
+        outlook = "It starts as the best linear rule."
+    elif moment.settings.finite_data:
+        outlook = "The least squared error on the training set would make it the memorised denoiser."
     else:
-        sentence = (
-            "The network sees a real point θ with noise added, and must guess θ. "
-            "The least squared error leads it to the posterior mean."
-        )
+        outlook = "The least squared error leads it to the posterior mean."
+    sentence = f"The network sees a real point θ with noise added, and must guess θ. {outlook}"
     equations = ("x = θ + σ·w, with a random σ", "minimise ‖D(x, σ) − θ‖²")
     title = f"After {counted(moment.state.iteration, 'iteration')}"
     return plain_panel("training", title, Story(sentence, (), "", equations))

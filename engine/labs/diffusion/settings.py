@@ -87,7 +87,7 @@ class DiffusionSettings(PointSettings):
         "max", "How fast the window trains, in iterations a second. The command line ignores it."
     )
     iterations: int = replace(ITERATIONS, effect="restart").field(
-        9000, "The length of the training. The rate depends on it, so a change starts the run again."
+        8000, "The length of the training. The rate depends on it, so a change starts the run again."
     )
 
     @classmethod

@@ -39,6 +39,7 @@ _STAR_SIZE = 3.0
 # On a line, these are shares of the highest level in view.
 _BELOW_ZERO = 0.06
 _HILL_HEIGHT = 0.25
+_HEADROOM = 1.15  # That level is at least this multiple of the points' own.
 
 
 def stage_panel(moment: Moment) -> Panel:
@@ -68,9 +69,8 @@ def _subtitle(moment: Moment) -> str:
     samples = moment.sampler.path[-1]
     near = float(f"{_NEAR_IN_SDS * moment.denoisers.sd:.1g}")
     apart = np.linalg.norm(samples - moment.sampler_of(moment.companion).path[-1], axis=0)
-    agreement = (
-        f"{percent(float((apart <= near).mean()))} end within {short(near)} of {OWNERS[moment.companion]}"
-    )
+    share = float((apart <= near).mean())
+    agreement = f"{percent(share)} end within {short(near)} of {OWNERS[moment.companion]}"
     return moment.denoisers.region.out_of_view(samples) or agreement
 
 
@@ -88,7 +88,7 @@ def _frame(moment: Moment, sigma: float) -> Frame:
     across, up = frame_for(moment.denoisers.region, sigma)
     if not moment.is_on_line:
         return across, up
-    top = float(np.hypot(1.15 * sigma, moment.denoisers.sd))
+    top = float(np.hypot(_HEADROOM * sigma, moment.denoisers.sd))
     return across, (-_BELOW_ZERO * top, top)
 
 
@@ -136,6 +136,7 @@ class _Stage:
         return "The points move" if self._moment.sigma > 0 else "Samples"
 
     def _places_of(self, name: str) -> Array:
+        """Return the places that a denoiser's points have had so far."""
         sampler = self._moment.sampler_of(name)
         so_far = self._moment.moves_done + 1
         pairs = zip(sampler.path[:so_far], sampler.levels.tolist(), strict=False)

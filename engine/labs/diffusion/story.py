@@ -42,14 +42,14 @@ def _at_rest(moment: Moment) -> _Words:
         sentence = "The only step guesses the clean point behind x. In heavy noise, that guess is an average."
         return _Words(title, sentence, (guess, _LAST_MOVE))
     sentence = "Each step guesses the clean point behind x, and moves x part of the way"
-    if (
-        settings.second_order and settings.sampling_steps > 2
-    ):  # The first and the last step cannot look ahead.
+    # The first and the last step cannot look ahead.
+    if settings.second_order and settings.sampling_steps > 2:
         return _Words(title, f"{sentence} to A, where the guesses D are heading.", (guess, _MOVE_AHEAD))
     return _Words(title, f"{sentence} to that guess D.", (guess, _MOVE))
 
 
 def _noise(moment: Moment) -> _Words:
+    """Return why pure noise can be taken for a noisy real point."""
     sentence = (
         "Each x starts as pure Gaussian noise. A clean point θ would look much the same "
         f"under noise of sd σ = {short(moment.sigma, 2)}, so we treat x as one."
@@ -69,7 +69,9 @@ def _denoise(moment: Moment) -> _Words:
     )
     if name != "exact":
         sentence += f" {OWNERS[name].capitalize()} guess D is {distance_text(guess, mean)} from it."
-    equation = f"{_GUESSES[name]} = {point_text(mean)}" if name != "memorised" else _GUESSES[name]
+    equation = _GUESSES[name]
+    if name != "memorised":  # Its expectation is over the training set, and so is not the star.
+        equation += f" = {point_text(mean)}"
     return _Words(_step_title(moment, short(step.sigma, 2)), sentence, (equation,))
 
 
