@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
 
     from estlab.engine.cli.selftest import Check
+    from estlab.engine.lessons.lesson import Lesson
     from estlab.engine.workspace.documents import Document
+    from estlab.engine.workspace.handout import HandoutOptions
 
 
 def use_one_blas_thread() -> None:
@@ -38,6 +40,17 @@ class _Desktop:
         from estlab.gui.app import run_app
 
         return run_app(document, path, refusal)
+
+    def handout(
+        self, lesson: "Lesson", options: "HandoutOptions", report: "Callable[[int, int], object]"
+    ) -> bytes:
+        if sys.platform == "linux":  # It needs no display. Elsewhere, Qt would find no fonts this way.
+            os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        from estlab.gui.app import start_qt
+        from estlab.gui.handout.command import handout_bytes
+
+        start_qt()
+        return handout_bytes(lesson, options, report)
 
     def checks(self, folder: Path) -> "Iterable[Check]":
         if not _has_display():

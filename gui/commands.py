@@ -368,6 +368,7 @@ def _teacher_items(views: Views) -> Menu:
             "Ctrl+Shift+A",
             lambda: views.source.add_view(views.canvas.zooms()),
         ),
+        Item("handout", "Export a han&dout…", "Ctrl+P", views.export_handout),
         Item("student_copy", "Save a copy for &students…", "Ctrl+Shift+K", views.source.ask_to_save_copy),
         Item(
             "verify",

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QTextBrowser
 from estlab.engine.core.data_file import DataFile
 from estlab.engine.lessons.typeset import Typeset, typeset
 from estlab.gui.theme import SMALLEST_PRESENTED_TYPE, Theme
-from estlab.gui.typeset_pictures import is_figure, picture_image, picture_size
+from estlab.gui.typeset_pictures import VectorPictures, is_figure, picture_image, picture_size
 
 _SIGNS_OF_MATHS = ("$", "\\", "```math")
 _RETRY_MS = 30  # A view looks this often whether its text has been typeset.
@@ -43,6 +43,7 @@ class MarkdownView(QTextBrowser):
         self._lay_out_soon.timeout.connect(self._lay_out)
         self.anchorClicked.connect(self._follow)
         theme.changed.connect(self._lay_out_soon.start)
+        self._vectors = VectorPictures(self.document(), theme.colours.text) if theme.on_paper else None
 
     @property
     def ready(self) -> bool:
@@ -110,7 +111,11 @@ class MarkdownView(QTextBrowser):
         width = self._text_width()
         room = max(width - 2 * document.documentMargin() - 4, 10)
         sizes = [picture_size(picture, type_size, room, figure_height) for picture in text.pictures]
-        if not trial:
+        html = _with_sizes(text.html, sizes)
+        if self._vectors:
+            self._vectors.pictures = text.pictures
+            html = re.sub(r'<a href="try:[^"]*"', "<a", html)  # Such a link works only in the app.
+        elif not trial:
             self._add_pictures(text, sizes)
 
         font = self._theme.font()
@@ -118,7 +123,7 @@ class MarkdownView(QTextBrowser):
         document.setDefaultFont(font)
         common_rules = f"a {{ color: {self._theme.colours.accent}; }} pre {{ white-space: pre-wrap; }}"
         document.setDefaultStyleSheet(f"{common_rules} {self._style_rules(type_size)}")
-        self.setHtml(self._restyled(_with_sizes(text.html, sizes)))
+        self.setHtml(self._restyled(html))
         document.setTextWidth(width)
         return document.size().height()
 
@@ -190,6 +195,7 @@ class FittedText(_Frameless):
         self.centred = False  # Each line is in the middle of the width.
         self.above = 0.0  # This share of the spare height goes above the text.
         self.type_size = 0  # It is the size that was chosen.
+        self.overflows = False  # The text is too long for the smallest type.
 
     def refit(self) -> None:
         """Fit the text now, after a change to one of the attributes above."""
@@ -227,8 +233,10 @@ class FittedText(_Frameless):
     def _share_out(self, spare_height: float) -> None:
         """Put a share of the spare height above the text. If height is lacking, offer a scroll bar."""
         policy = Qt.ScrollBarPolicy
-        scrolls = spare_height < 0
-        self.setVerticalScrollBarPolicy(policy.ScrollBarAlwaysOn if scrolls else policy.ScrollBarAlwaysOff)
+        self.overflows = spare_height < 0
+        self.setVerticalScrollBarPolicy(
+            policy.ScrollBarAlwaysOn if self.overflows else policy.ScrollBarAlwaysOff
+        )
         frame = self.document().rootFrame()
         margins = frame.frameFormat()
         margins.setTopMargin(max(spare_height * self.above, 1))

@@ -1,6 +1,6 @@
 """Light and dark colours, the larger type of presentation mode, and text and icons drawn in them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from html import escape
 
@@ -31,6 +31,7 @@ SMALLEST_PRESENTED_TYPE = 16  # pixels. The back row can still read it.
 
 _POINTS_IN_AN_INCH = 72
 _SMALLEST_BASE_TYPE = 9  # points, whatever the system's own size is
+_PAPER_BASE_TYPE = 12  # pixels, which is that size on most screens
 _ICON_SIDES = (16, 24, 32, 48, 96)  # pixels
 _DISABLED_ICON_ALPHA = 80  # of 255
 
@@ -51,6 +52,7 @@ _PRESENTED = _Sizes(control_type=1.34, content_type=1.55, line_width=3.4)
 class Theme(QObject):
     changed = Signal()
     controls_toggled = Signal()  # `shows_controls` has changed.
+    on_paper = False  # What is painted goes into a PDF.
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
@@ -123,13 +125,37 @@ class Theme(QObject):
         else:
             self.dark = self.scheme == "dark"
         QApplication.setPalette(_palette(self.colours))
+        self._window.setStyleSheet(self._style_sheet())
+        self.changed.emit()
+
+    def _style_sheet(self) -> str:
         control_points = self._points(self._sizes.control_type)
         content_points = self._points(self._sizes.content_type)
-        self._window.setStyleSheet(style_sheet(self.colours, control_points, content_points))
-        self.changed.emit()
+        return style_sheet(self.colours, control_points, content_points)
 
     def _points(self, scale: float) -> float:
         return round(self._base_size * scale, 1)
+
+
+class PaperTheme(Theme):
+    """The look of a presented slide at rest, on white, whatever look the system or the window has."""
+
+    on_paper = True
+
+    def __init__(self, paper: QWidget) -> None:
+        super().__init__(paper)
+        self.presenting = True
+        self.shows_controls = False
+        self._base_size = _PAPER_BASE_TYPE * _POINTS_IN_AN_INCH / paper.logicalDpiY()
+        self.apply()
+
+    @property
+    def colours(self) -> Colours:
+        return replace(LIGHT, window=LIGHT.card)
+
+    def apply(self) -> None:
+        """The application's palette belongs to the window, so the colour of text is set by a rule."""
+        self._window.setStyleSheet(f"* {{ color: {self.colours.text}; }} {self._style_sheet()}")
 
 
 def shade_of(colour: Colour, dark: bool) -> str:

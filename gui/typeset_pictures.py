@@ -1,16 +1,18 @@
 """Sizes and draws the pictures of a typeset text: its equations, drawings and bitmaps."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from math import inf
 
-from PySide6.QtCore import QByteArray, QSizeF, Qt
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QByteArray, QRect, QRectF, QSizeF, Qt
+from PySide6.QtGui import QImage, QPainter, QPyTextObject, QTextDocument, QTextFormat
 from PySide6.QtSvg import QSvgRenderer
 
 from estlab.engine.core.charts import PALETTE
 from estlab.engine.lessons.typeset import EQUATION_SIZE, Picture
 from estlab.gui.theme import shade_of, svg_image
 
+_PAPER_OVERSAMPLING = 2
 _TALLEST = 4  # No picture is higher than this many times the room's width.
 # Each kind of SVG has its natural size beside text of this many pixels.
 _NATURAL_TEXT_SIZE = {"equation": EQUATION_SIZE / 1.25, "inline": EQUATION_SIZE / 1.12, "drawing": 9}
@@ -60,6 +62,48 @@ def picture_image(picture: Picture, ink: str, dark: bool, size: QSizeF, ratio: f
 def draw(picture: Picture, ink: str, dark: bool, text_size: float, room: float, ratio: float) -> QImage:
     """Draw the picture at the size that it has beside text of `text_size` pixels."""
     return picture_image(picture, ink, dark, picture_size(picture, text_size, room), ratio)
+
+
+class VectorPictures(QPyTextObject):
+    """Draws a document's pictures in Qt's place, so that equations and drawings stay sharp in a PDF."""
+
+    def __init__(self, document: QTextDocument, ink: str) -> None:
+        super().__init__(document)
+        self.pictures: Sequence[Picture] = ()  # Picture i is at the address picture:i.
+        self._ink = ink
+        document.documentLayout().registerHandler(QTextFormat.ObjectTypes.ImageObject, self)
+
+    def intrinsicSize(self, document: QTextDocument, position: int, look: QTextFormat) -> QSizeF:
+        image = look.toImageFormat()
+        return QSizeF(image.width(), image.height())
+
+    def drawObject(
+        self,
+        painter: QPainter,
+        place: QRectF | QRect,
+        document: QTextDocument,
+        position: int,
+        look: QTextFormat,
+    ) -> None:
+        picture = self.pictures[int(look.toImageFormat().name().removeprefix("picture:"))]
+        painter.save()
+        if picture.kind == "bitmap":
+            painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
+            painter.drawImage(place, _bitmap_for_paper(picture, place.width()))
+        else:
+            painter.setClipRect(place, Qt.ClipOperation.IntersectClip)
+            svg = _coloured_svg(picture, self._ink, dark=False)
+            QSvgRenderer(QByteArray(svg.encode())).render(painter, QRectF(place))
+        painter.restore()
+
+
+def _bitmap_for_paper(picture: Picture, width: float) -> QImage:
+    """Give the bitmap with no more pixels than a printer can use at this width."""
+    image = QImage.fromData(picture.data)
+    most = round(_PAPER_OVERSAMPLING * width)
+    if image.width() <= most:
+        return image
+    return image.scaledToWidth(most, Qt.TransformationMode.SmoothTransformation)
 
 
 def _coloured_svg(picture: Picture, ink: str, dark: bool) -> str:

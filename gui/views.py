@@ -10,8 +10,10 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 from estlab.engine.core.settings import Settings
 from estlab.engine.files.resources import find_preset, linked_experiment
 from estlab.engine.lessons.lesson import Lesson
+from estlab.engine.lessons.typeset import typeset
 from estlab.engine.workspace.documents import Document, data_kinds
 from estlab.engine.workspace.session import Session
+from estlab.engine.workspace.slides import current_slide, speaker_texts
 from estlab.engine.workspace.work import Work
 from estlab.engine.workspace.workspace import Workspace
 from estlab.gui.course.authoring import SourcePane
@@ -25,6 +27,7 @@ from estlab.gui.course.speaker import SpeakerWindow
 from estlab.gui.course.work_dialogs import WorkDialogs
 from estlab.gui.dialogs import FOLDER_PROPERTY
 from estlab.gui.documents import Documents
+from estlab.gui.handout.dialog import HandoutDialog
 from estlab.gui.idle import IdleWatch
 from estlab.gui.manual import Manual
 from estlab.gui.page import Page
@@ -60,7 +63,7 @@ class Views(QObject):
         self.lesson = LessonPane(theme, self.typesetter, workspace)
         self.code = CodePane(theme, workspace, self.work)
         self.source = SourcePane(theme, workspace, self.documents)
-        self.deck = Deck(theme, self.typesetter, self.lessons, self._page_stack)
+        self.deck = Deck(theme, self.typesetter, self._page_stack)
         sides = {
             "settings": self._form_stack,
             "lesson": self.lesson,
@@ -183,6 +186,17 @@ class Views(QObject):
     def hand_in(self) -> None:
         self.work.with_student(partial(ask_to_hand_in, self.window, self.workspace, self.work.reported.emit))
 
+    def export_handout(self) -> None:
+        """Export the lesson in the lesson pane, as it stands in the editor."""
+
+        def ask() -> None:
+            lessons = self.lessons
+            HandoutDialog(
+                self.window, lessons.attempt.lesson, lessons.student, self.work.reported.emit
+            ).open()
+
+        self.source.when_up_to_date(ask)
+
     def _finish_lesson(self) -> None:
         if self.lessons.attempt.lesson.hand_in:
             self.hand_in()
@@ -222,7 +236,7 @@ class Views(QObject):
         """A slide takes the place of the lab's question, of the menu bar and of the status bar."""
         deck = self.deck
         had_focus = deck.hasFocus()
-        deck.follow(with_text=not self.panes.shows("lesson"))
+        self._show_slide()
         self.idle.switch(deck.slide is not None)
         self._place_bars()
         self.window.statusBar().setVisible(deck.slide is None)
@@ -231,6 +245,17 @@ class Views(QObject):
             page.canvas.put_on_slide(deck.slide is not None)
         if had_focus and not deck.is_full:
             self.canvas.setFocus()
+
+    def _show_slide(self) -> None:
+        """Show the lesson's current slide, or none unless a lesson is being presented."""
+        if not (self.theme.presenting and self.lessons.under_way):
+            self.deck.show_slide(None, with_text=False)
+            return
+        slide = current_slide(self.lessons)
+        is_new = slide != self.deck.slide
+        self.deck.show_slide(slide, with_text=not (slide.has_plots and self.panes.shows("lesson")))
+        if is_new:  # The next slide's equations go into the cache.
+            self.typesetter.submit(typeset, speaker_texts(self.lessons).next_step, {})
 
     def _place_bars(self) -> None:
         self.panes.show_slide(self.deck.slide, self.theme.shows_controls, self.deck.title_height)

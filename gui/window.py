@@ -13,6 +13,7 @@ from estlab.engine.labs import Experiment
 from estlab.engine.workspace.workspace import Workspace
 from estlab.gui.commands import menu_layout
 from estlab.gui.dialogs import FOLDER_PROPERTY
+from estlab.gui.handout.dialog import HandoutDialog
 from estlab.gui.manual import Manual
 from estlab.gui.menus import Menus
 from estlab.gui.page import Page
@@ -180,6 +181,8 @@ class Window(QMainWindow):
     def _end_threads(self) -> None:
         for task in Task.running(self):
             task.abandon()
+        for handout in self.findChildren(HandoutDialog):
+            handout.reject()
         self.workspace.labs.close()
         self.views.typesetter.shutdown(cancel_futures=True)
         self.views.work.autosave.close()

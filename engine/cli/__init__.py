@@ -1,11 +1,11 @@
-"""The command line. It needs no display and never loads Qt."""
+"""The command line. It needs no display, and loads Qt only through the `Desktop` that it is given."""
 
 import argparse
 import io
 import sys
 import tempfile
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Protocol
@@ -33,8 +33,10 @@ from estlab.engine.files.run_figures import ANIMATION_FORMATS as ANIMATION_FORMA
 from estlab.engine.files.run_figures import RunFigures as RunFigures
 from estlab.engine.lab_common.own import MAX_CHARACTERS as MAX_CHARACTERS
 from estlab.engine.labs import LABS, find_lab
+from estlab.engine.lessons.lesson import Lesson
 from estlab.engine.lessons.library import LECTURES, SHEETS, bundled_lesson
 from estlab.engine.workspace.documents import Document, data_kinds, read_document
+from estlab.engine.workspace.handout import HandoutOptions
 from estlab.engine.workspace.sources import find_source
 
 _COMMANDS = ("run", "verify", "lesson", "presets", "template", "selftest")
@@ -46,6 +48,9 @@ class Desktop(Protocol):
 
     def open_window(self, document: Document | None, path: Path | None, refusal: str) -> int:
         """A path with no document holds data for a lab. `refusal` says why a file is not shown."""
+
+    def handout(self, lesson: Lesson, options: HandoutOptions, report: Callable[[int, int], object]) -> bytes:
+        """Return the lesson as a PDF. `report` is told the pages that are done, and all the pages."""
 
     def checks(self, folder: Path) -> Iterable[Check]:
         """Return the window's part of the self-test, which may write into the folder."""

@@ -12,11 +12,6 @@ from estlab.engine.lessons.library import read_lesson
 _MAX_BYTES = 100_000_000
 
 
-def has_key(lesson: Lesson) -> bool:
-    """Tell whether this copy of the lesson holds any answer or solution."""
-    return any(question.answer is not None or question.solution for _, question in lesson.questions())
-
-
 def read_keys(path: Path) -> list[Lesson]:
     """Give the one lesson of a Markdown file, or all those in a zip."""
     if path.suffix.lower() != ".zip":

@@ -11,7 +11,6 @@ from estlab.engine.core.errors import InputError
 from estlab.engine.core.own_code import RUNNER
 from estlab.engine.course.automatic_marks import AutomaticMarks
 from estlab.engine.course.hand_ins import HandedFile, handed_in
-from estlab.engine.course.keys import has_key
 from estlab.engine.course.people import people_of
 from estlab.engine.course.replay import Checker
 from estlab.engine.course.run_checks import check_runs
@@ -135,11 +134,11 @@ def _notes_on_lesson(students_copy: Lesson, trusted: Lesson | None) -> list[str]
     notes = []
     if trusted is None:
         notes.append("Give your own copy of the lesson to get marks, and to check its locks.")
-    elif trusted.hand_in and not has_key(trusted):
+    elif trusted.hand_in and not trusted.has_key:
         notes.append("There is no answer key. Give the teacher's file to get automatic marks.")
     if trusted and student_text(trusted) != student_text(students_copy):
         notes.append("Its lesson differs from yours, or from the built-in one. That one was used.")
-    if (trusted or students_copy).hand_in and has_key(students_copy):
+    if (trusted or students_copy).hand_in and students_copy.has_key:
         notes.append("Its copy of the lesson holds the answers.")
     return notes
 

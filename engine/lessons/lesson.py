@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from estlab.engine.core.charts import short
 from estlab.engine.core.data_file import DataFile
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.lab import Lab
@@ -202,6 +203,11 @@ def result_keys(settings: Settings) -> list[str]:
     ]
 
 
+def spelled_answer(expected: str | float) -> str:
+    """Return a right answer as it stands in a sentence, with no full stop."""
+    return expected.rstrip(".") if isinstance(expected, str) else short(expected)
+
+
 def read_number(text: str) -> float:
     """Return the number that a student typed, or refuse the text."""
     try:
@@ -240,6 +246,11 @@ class Lesson:
     @property
     def title(self) -> str:
         return self.steps[0].title
+
+    @property
+    def has_key(self) -> bool:
+        """Whether this copy holds any answer or solution."""
+        return any(question.answer is not None or question.solution for _, question in self.questions())
 
     @property
     def varies(self) -> bool:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.own_code import OWN
 from estlab.engine.core.panel_state import ANSWER
-from estlab.engine.core.run import Run
+from estlab.engine.core.run import Run, position_at
+from estlab.engine.core.settings import Settings
 from estlab.engine.labs import Experiment
 from estlab.engine.lessons.formulas import evaluate
 from estlab.engine.lessons.lesson import Lesson, Question, Scene, Student
@@ -20,15 +21,28 @@ class ReportLine(NamedTuple):
 
 
 def played(scene: Scene, experiment: Experiment, earlier: Run | None = None) -> Run:
-    """Return the run at the moment that the scene shows.
+    """Return the run at the moment that the scene shows."""
+    return run_at(experiment, scene.position, scene.phase, earlier)
 
-    The earlier run is reused if it has the same settings, as when a step only changes the view.
+
+def shares_steps(one: Settings, other: Settings) -> bool:
+    """Return whether two runs take the same steps, and differ only in their length or in what they show."""
+    return type(one) is type(other) and not one.differences(other, "restart", "branch")
+
+
+def run_at(experiment: Experiment, position: int | None, phase: int, earlier: Run | None) -> Run:
+    """Return the run at a count of the status bar, or with None at its end.
+
+    The earlier run is reused if it has the same steps, as when a lesson only changes the view.
     """
     if earlier and earlier.lab.settings == experiment.settings:
         start = earlier
+    elif earlier and shares_steps(earlier.lab.settings, experiment.settings):
+        lab = experiment.build()
+        start = earlier.branch(lab, lab.steps)
     else:
         start = Run.begin(experiment.build())
-    goal = scene.goal(start.lab)
+    goal = position_at(start.lab, position, phase)
     run = start.seek(goal.steps)
     return run if run.halted else run.showing(goal.phase)
 

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from estlab.engine.core.charts import short
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.panel_state import ANSWER
 from estlab.engine.core.settings import Settings
 from estlab.engine.labs import Experiment
-from estlab.engine.lessons.lesson import Lesson, Question, Scene, Step, Student, filled_in
+from estlab.engine.lessons.lesson import Lesson, Question, Scene, Step, Student, filled_in, spelled_answer
 from estlab.engine.lessons.library import bundled_lesson
 from estlab.engine.workspace.events import Event
 from estlab.engine.workspace.open_labs import OpenLabs
@@ -400,7 +399,7 @@ class LessonPlayer:
         expected = question.expected(run, answer.text if answer else "")
         if expected is None:
             return ""
-        shown = expected.rstrip(".") if isinstance(expected, str) else short(expected)
+        shown = spelled_answer(expected)
         if answer is None:
             return f"**Answer:** {shown}."
         return "**Right.**" if question.is_right(answer.text, run) else f"**Not quite:** {shown}."

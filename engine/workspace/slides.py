@@ -1,12 +1,15 @@
 """What the class and the speaker read at a step of a lesson that is presented. All texts are Markdown."""
 
 import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import cycle
 from string import ascii_uppercase
 from typing import Literal, NamedTuple
 
-from estlab.engine.lessons.lesson import Question, Step, filled_in
+from estlab.engine.core.data_file import DataFile
+from estlab.engine.labs import Experiment
+from estlab.engine.lessons.lesson import Lesson, Question, Step, filled_in
 from estlab.engine.lessons.markdown import markdown
 from estlab.engine.workspace.lesson_player import LessonPlayer
 
@@ -15,13 +18,17 @@ _MOST_CAPTION_PARAGRAPHS = 2
 _UNSEEN_MARKUP = re.compile(r"\\[A-Za-z]+|[$*{}]|\(try:[^)]*\)")  # LaTeX, emphasis and the targets of links
 _WIDE_SPACE = "\u2003"
 
+# The text is that of a title page, or fills the screen, or stands beside or below the plots.
+Place = Literal["title", "full", "beside", "below"]
+
 
 @dataclass(frozen=True)
 class Slide:
     title: str
     text: str
-    # The text is that of a title page, or fills the screen, or stands beside or below the plots.
-    place: Literal["title", "full", "beside", "below"]
+    place: Place
+    number: str  # as in "3 / 35". The title page has none.
+    files: Mapping[str, DataFile]  # Its figures are among these.
 
     @property
     def has_plots(self) -> bool:
@@ -34,15 +41,36 @@ class SpeakerTexts(NamedTuple):
 
 
 def current_slide(lessons: LessonPlayer) -> Slide:
-    """Give what the class sees now. A short text stands below the plots, and a longer one beside them."""
-    number = lessons.attempt.step
-    step = lessons.attempt.lesson.steps[number]
-    paragraphs = (_part_text(part, lessons) for part in _parts_on_slide(step, lessons))
-    title = filled_in(step.title, lessons.experiment)
-    text = filled_in("\n\n".join(paragraphs), lessons.experiment).strip()
-    if lessons.is_slide:
-        return Slide(title, text, "title" if number == 0 and _is_caption(text) else "full")
-    return Slide(title, text, "below" if _is_caption(text) else "beside")
+    """Give what the class sees now."""
+    attempt = lessons.attempt
+    is_covered = bool(lessons.covering())
+    has_plots = not lessons.is_slide
+    return slide_of(attempt.lesson, attempt.step, lessons.experiment, is_covered, has_plots, lessons.feedback)
+
+
+def slide_of(
+    lesson: Lesson,
+    number: int,
+    experiment: Experiment | None,
+    is_covered: bool,
+    has_plots: bool,
+    feedback: Callable[[Question], str],
+) -> Slide:
+    """Give the slide of a step. A short text stands below the plots, and a longer one beside them.
+
+    If it `is_covered`, its result waits for a prediction. `feedback` gives what is said after a question.
+    """
+    step = lesson.steps[number]
+    parts = _parts_on_slide(step, is_covered, has_plots)
+    paragraphs = (_part_text(part, has_plots, feedback) for part in parts)
+    text = filled_in("\n\n".join(paragraphs), experiment).strip()
+    place: Place
+    if has_plots:
+        place = "below" if _is_caption(text) else "beside"
+    else:
+        place = "title" if number == 0 and _is_caption(text) else "full"
+    count = f"{number} / {len(lesson.steps) - 1}" if number else ""
+    return Slide(filled_in(step.title, experiment), text, place, count, lesson.files)
 
 
 def speaker_texts(lessons: LessonPlayer) -> SpeakerTexts:
@@ -58,24 +86,24 @@ def speaker_texts(lessons: LessonPlayer) -> SpeakerTexts:
     return SpeakerTexts(notes, _preview(later_steps[0], lessons))
 
 
-def _parts_on_slide(step: Step, lessons: LessonPlayer) -> list[str | Question]:
+def _parts_on_slide(step: Step, is_covered: bool, has_plots: bool) -> list[str | Question]:
     """A prediction cuts its step in two: what leads up to it, and what is said beside the result."""
     parts = list(step.parts[: lessons.parts_in_sight])
     predictions = [number for number, part in enumerate(parts) if isinstance(part, Question) and part.predict]
-    if predictions and lessons.covering():
+    if predictions and is_covered:
         return parts[: max(predictions) + 1]
-    if predictions and not lessons.is_slide:
+    if predictions and has_plots:
         return parts[min(predictions) :]
     return parts
 
 
-def _part_text(part: str | Question, lessons: LessonPlayer) -> str:
+def _part_text(part: str | Question, has_plots: bool, feedback: Callable[[Question], str]) -> str:
     """Beside the result, a prediction gives way to its answer. Any other question is followed by it."""
     if isinstance(part, str):
         return part
-    if part.predict and not lessons.is_slide:
-        return lessons.feedback(part) or part.ask
-    return f"{_question_text(part)}\n\n{lessons.feedback(part)}"
+    if part.predict and has_plots:
+        return feedback(part) or part.ask
+    return f"{_question_text(part)}\n\n{feedback(part)}"
 
 
 def _preview(step: Step, lessons: LessonPlayer) -> str:

@@ -7,9 +7,7 @@ from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
-from estlab.engine.lessons.typeset import typeset
-from estlab.engine.workspace.lesson_player import LessonPlayer
-from estlab.engine.workspace.slides import Slide, current_slide, speaker_texts
+from estlab.engine.workspace.slides import Slide
 from estlab.gui.controls import tool_button
 from estlab.gui.layouts import FLUSH, row_of
 from estlab.gui.prose import FittedText
@@ -47,13 +45,11 @@ class Deck(QFrame):
     turned = Signal(bool)  # It is true for forwards.
     left = Signal()  # The user wants to end the presentation.
 
-    def __init__(self, theme: Theme, pool: Executor, lessons: LessonPlayer, plots: QWidget) -> None:
+    def __init__(self, theme: Theme, pool: Executor, plots: QWidget) -> None:
         super().__init__()
         self.setObjectName("deck")
         self.slide: Slide | None = None
         self._theme = theme
-        self._pool = pool
-        self._lessons = lessons
         self._plots = plots
         self._with_text = True
 
@@ -90,15 +86,10 @@ class Deck(QFrame):
         if self.slide:
             self._place_controls()
 
-    def follow(self, with_text: bool) -> None:
-        """Show the lesson's current slide, or none unless a lesson is being presented.
-
-        Without `with_text` the plots get the text's room, since the lesson pane shows the text already.
-        """
-        slide = None
-        if self._theme.presenting and self._lessons.under_way:
-            slide = current_slide(self._lessons)
-            self._refresh_footer()
+    def show_slide(self, slide: Slide | None, with_text: bool) -> None:
+        """Without `with_text` the plots get the text's room, since the text is shown somewhere else."""
+        for name, button in self.buttons.items():
+            button.setIcon(self._theme.icon(name))
         if slide == self.slide and with_text == self._with_text:
             return
         self.slide = slide
@@ -109,8 +100,6 @@ class Deck(QFrame):
         self.setProperty("full", self.is_full)
         self.style().polish(self)  # The style sheet has a rule for that property.
         self._arrange()
-        if slide:
-            self._typeset_ahead()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
@@ -124,22 +113,9 @@ class Deck(QFrame):
             return True
         return super().event(event)
 
-    def _refresh_footer(self) -> None:
-        attempt = self._lessons.attempt
-        last_step = len(attempt.lesson.steps) - 1
-        self.number.setText(f"{attempt.step} / {last_step}" if attempt.step else "")
-        for name, button in self.buttons.items():
-            button.setIcon(self._theme.icon(name))
-
-    def _typeset_ahead(self) -> None:
-        """Put the next slide's equations in the cache."""
-        next_step = speaker_texts(self._lessons).next_step
-        if "$" in next_step:
-            self._pool.submit(typeset, next_step, {})
-
     def _arrange(self) -> None:
         slide = self.slide
-        has_text = bool(slide and slide.text and (self.is_full or self._with_text))
+        has_text = bool(slide and slide.text and self._with_text)
         self._place_controls()
         self.number.setVisible(slide is not None)
         self.title.setVisible(slide is not None)
@@ -150,6 +126,9 @@ class Deck(QFrame):
         layout = self._layout_with_plots(slide, has_text) if slide.has_plots else self._full_layout(slide)
         if layout.plots is not None:
             self._plots.setGeometry(layout.plots)
+        self.number.setText(slide.number)
+        self.title.files = slide.files
+        self.text.files = slide.files
         self.number.setGeometry(self._number_place())
         centred = slide.place == "title"
         self._fill(self.title, layout.title, f"__{slide.title}__" if slide.title else "", centred)
@@ -201,7 +180,6 @@ class Deck(QFrame):
         return _Layout(title, text, plots=QRect(body.topLeft(), plots_end))
 
     def _fill(self, widget: FittedText, box: _TextBox, markdown: str, centred: bool) -> None:
-        widget.files = self._lessons.attempt.lesson.files
         widget.largest = self._scaled(box.largest_type)
         widget.above = box.above
         widget.centred = centred

@@ -331,7 +331,7 @@ class Canvas(QWidget):
         note = self.view.note if self.view else ""
         self.note.setText(rich(note))
         hold_place(self.note, bool(note))
-        self.note.setVisible(bool(note) and self._theme.shows_controls)
+        self.note.setVisible(bool(note) and (self._theme.shows_controls or self._theme.on_paper))
         say(self.credit, self.view.credit if self.view and self._is_on_slide else "")
 
     def _show_formula(self, view: View) -> None:

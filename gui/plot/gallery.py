@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen
 
 from estlab.engine.core.charts import Panel, Picture
+from estlab.gui.plot.images import draw_image
 from estlab.gui.theme import Theme
 
 _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
@@ -60,8 +61,7 @@ class Gallery:
         theme = self._theme
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for picture, place in self.placed:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, _is_smoothed(picture, place))
-            painter.drawImage(place, _image(picture))
+            draw_image(painter, theme, place, _image(picture), _is_smoothed(picture, place))
             if picture.divider is not None:
                 self._paint_divider(painter, place, picture.divider)
             ink = theme.ink(picture.colour or "ink")

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from estlab.engine.core.charts import Image, Panel, Points, VerticalRule
 from estlab.gui.plot.area import Area
 from estlab.gui.plot.colours import colour_bar
+from estlab.gui.plot.images import draw_image
 from estlab.gui.theme import PLOT_TYPE, Theme, static_text
 
 _TAG_PADDING = 6  # pixels on each side of a tag's text
@@ -83,7 +84,7 @@ class Guides:
         bar = QRectF(
             self._inside.right() + 0.35 * line, self._inside.top(), 0.65 * line, self._inside.height()
         )
-        self._painter.drawImage(bar, colour_bar(self._theme, self._panel))
+        draw_image(self._painter, self._theme, bar, colour_bar(self._theme, self._panel), smooth=False)
 
     def paint_ring(self, points: Points, number: int) -> None:
         """Ring one point. The ring has a rim of the ground's colour, so that it shows in a crowd."""

@@ -127,7 +127,8 @@ class Chip(QAbstractButton):
         return self._label_left() + static_text(self.entry.label, self._theme.plot_font()).size().width()
 
     def _value_left(self) -> float:
-        button_room = self._theme.line_height() + 4 if self.entry.formula else 0
+        has_button = self.entry.formula and not self._theme.on_paper
+        button_room = self._theme.line_height() + 4 if has_button else 0
         return self._label_right() + button_room
 
     def _place_formula_button(self) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtGui import QPainter, QTransform
 from estlab.engine.core import Array
 from estlab.engine.core.charts import Arrows, Heat, Image, Line, Mark, Panel, Points, Words
 from estlab.gui.plot.colours import colour_picture
+from estlab.gui.plot.images import draw_image
 from estlab.gui.plot.strokes import Pixels, draw_arrows, draw_band, draw_curve, draw_markers, draw_points
 from estlab.gui.theme import Theme, static_text
 
@@ -105,8 +106,7 @@ class _MarksPainter:
         painter = self._painter
         image = colour_picture(self._theme, self._panel, mark, values)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, isinstance(mark, Heat))
-        painter.drawImage(self._to_pixels.mapRect(place), image)
+        draw_image(painter, self._theme, self._to_pixels.mapRect(place), image, smooth=isinstance(mark, Heat))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     def _paint_words(self, words: Words) -> None:

@@ -61,6 +61,11 @@ class _Stamp(NamedTuple):
         """Give the even number of the screen's pixels that holds any marker, for each radius."""
         return 2 * np.ceil((1.5 * radius + self.edge_width) * self.pixel_ratio)
 
+    def give_colours_to(self, painter: QPainter) -> None:
+        edge = QPen(QColor.fromRgba(self.edge), self.edge_width)
+        painter.setPen(edge if self.edge_width else QPen(Qt.PenStyle.NoPen))
+        painter.setBrush(QColor.fromRgba(self.fill))
+
 
 def draw_curve(painter: QPainter, theme: Theme, style: Style, x: Pixels, y: Pixels) -> None:
     """Join the points, with a gap at each NaN. A style that is not joined draws nothing."""
@@ -91,11 +96,16 @@ def draw_markers(painter: QPainter, theme: Theme, style: Style, x: Pixels, y: Pi
 
 
 def draw_points(painter: QPainter, theme: Theme, points: Points, x: Pixels, y: Pixels) -> None:
-    """Stamp an image of each point on whole pixels, which is many times faster than filling a shape."""
+    """On a screen, stamp an image of each point on whole pixels. That is many times faster than a shape."""
     ratio = painter.device().devicePixelRatioF()
     stamp, radii = _stamp_and_radii(theme, points, ratio)
     drawn = np.isfinite(x + y) & (radii > 0)
     radii = radii[drawn]
+    if theme.on_paper:
+        stamp.give_colours_to(painter)
+        for left, top, radius in np.column_stack([x[drawn], y[drawn], radii]).tolist():
+            painter.drawPath(_marker_path(stamp.marker, radius).translated(left, top))
+        return
     images = {radius: _stamp_image(stamp, radius) for radius in set(radii.tolist())}
     half_sides = stamp.side(radii) / 2
     lefts = np.round(x[drawn] * ratio - half_sides) / ratio
@@ -200,8 +210,7 @@ def _stamp_image(stamp: _Stamp, radius: float) -> QImage:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.translate(side / 2, side / 2)
         painter.scale(stamp.pixel_ratio, stamp.pixel_ratio)
-        painter.setPen(QPen(QColor.fromRgba(stamp.edge), stamp.edge_width))
-        painter.setBrush(QColor.fromRgba(stamp.fill))
+        stamp.give_colours_to(painter)
         painter.drawPath(_marker_path(stamp.marker, radius))
     image.setDevicePixelRatio(stamp.pixel_ratio)
     return image

@@ -1,0 +1,1 @@
+"""A lesson as a PDF, with a page for each slide."""
