@@ -17,17 +17,32 @@ from estlab.engine.course.report import report_parts
 from estlab.engine.files.manual import manual_pages
 from estlab.engine.labs import LABS
 from estlab.engine.lessons.lesson import Student
-from estlab.engine.lessons.library import BUNDLED, bundled_lesson, for_students
+from estlab.engine.lessons.library import BUNDLED, bundled_lesson, for_students, with_bundled_figures
+from estlab.engine.workspace.handout import HandoutOptions
 from estlab.engine.workspace.work_reader import read_work
 from estlab.engine.workspace.work_writer import save_work
 from estlab.gui.app import dispose, start_qt
 from estlab.gui.course.pdf import pdf_bytes
+from estlab.gui.handout.command import handout_bytes
 from estlab.gui.preferences import Preferences
 from estlab.gui.window import Window
 
 _PATIENCE = 30  # seconds
 _COLOURFUL = 60  # A pixel has a colour if its red, green and blue differ by more than this, of 255.
 _PROMISED_IMPORTS = "import scipy.linalg, scipy.optimize, scipy.special"  # A student's code may use these.
+_SHORT_LESSON = """# A handout
+
+$$ y = x^2 $$
+
+## A run
+
+```experiment
+lab = "{lab}"
+
+[step]
+position = 1
+```
+"""
 
 
 def window_checks(folder: Path) -> Iterator[Check]:
@@ -54,6 +69,7 @@ def window_checks(folder: Path) -> Iterator[Check]:
         yield "manual", partial(strictly, _check_manual)
         for name in BUNDLED:
             yield f"lesson of {name}", partial(strictly, _check_lesson, name)
+        yield "handout", partial(strictly, _check_handout)
         yield "own estimator, saved work, report and marking", partial(strictly, _check_coursework, folder)
     finally:
         dispose(window)
@@ -89,6 +105,14 @@ def _check_lesson(window: Window, name: str) -> None:
     _wait(lambda: all(text.ready for text in pane.texts))
     expect(all(text.toPlainText() for text in pane.texts if text.isVisible()), "The lesson is blank.")
     expect(len(for_students(lesson).steps) == len(lesson.steps), "Its copy for students has other steps.")
+
+
+def _check_handout(window: Window) -> None:
+    """Another process plays the run, and its plots and an equation go into a PDF."""
+    lesson = with_bundled_figures(_SHORT_LESSON.format(lab=next(iter(LABS))), "the self-test's lesson")
+    handout = handout_bytes(lesson, HandoutOptions(), lambda done, total: None)
+    expect(handout.count(b"/Type /Page\n") == len(lesson.steps), "It lacks a page.")
+    expect(b"/FontFile" in handout, "It has no text.")
 
 
 def _check_coursework(window: Window, folder: Path) -> None:

@@ -27,7 +27,7 @@ from estlab.gui.course.speaker import SpeakerWindow
 from estlab.gui.course.work_dialogs import WorkDialogs
 from estlab.gui.dialogs import FOLDER_PROPERTY
 from estlab.gui.documents import Documents
-from estlab.gui.handout.dialog import HandoutDialog
+from estlab.gui.handout.dialog import ask_for_handout
 from estlab.gui.idle import IdleWatch
 from estlab.gui.manual import Manual
 from estlab.gui.page import Page
@@ -188,14 +188,9 @@ class Views(QObject):
 
     def export_handout(self) -> None:
         """Export the lesson in the lesson pane, as it stands in the editor."""
-
-        def ask() -> None:
-            lessons = self.lessons
-            HandoutDialog(
-                self.window, lessons.attempt.lesson, lessons.student, self.work.reported.emit
-            ).open()
-
-        self.source.when_up_to_date(ask)
+        self.source.when_up_to_date(
+            partial(ask_for_handout, self.window, self.lessons, self.work.reported.emit)
+        )
 
     def _finish_lesson(self) -> None:
         if self.lessons.attempt.lesson.hand_in:

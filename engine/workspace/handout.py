@@ -7,7 +7,7 @@ from functools import partial
 from estlab.engine.core.panel_state import PanelState
 from estlab.engine.labs import Experiment
 from estlab.engine.lessons.lesson import Lesson, Question, Step, Student, filled_in, spelled_answer
-from estlab.engine.workspace.slides import Slide, slide_of
+from estlab.engine.workspace.slides import Parts, Slide, slide_of
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class HandoutOptions:
 class HandoutPage:
     lesson: Lesson
     number: int  # of the step
+    parts: Parts
     options: HandoutOptions
     is_covered: bool  # The result waits for a prediction.
     has_notes: bool
@@ -34,10 +35,10 @@ class HandoutPage:
         return not (self.step.is_slide or self.is_covered)
 
     @property
-    def asks_for_numbers(self) -> bool:
-        """Whether it gives an answer that is worked out from the step's run."""
+    def needs_run(self) -> bool:
+        """Whether it has plots, or gives an answer that is worked out from the step's run."""
         has_numbers = any(question.kind == "number" for question in self.step.questions)
-        return has_numbers and self.options.answers and not self.is_covered
+        return self.has_plots or (has_numbers and self.options.answers and not self.is_covered)
 
     @property
     def experiment(self) -> Experiment | None:
@@ -56,12 +57,15 @@ class HandoutPage:
     def slide(self, numbers: Mapping[str, float]) -> Slide:
         """`numbers` holds the answers that the step's run gives, by the IDs of their questions."""
         feedback = partial(self._feedback, numbers)
-        return slide_of(self.lesson, self.number, self.experiment, self.is_covered, self.has_plots, feedback)
+        return slide_of(
+            self.lesson, self.number, self.parts, self.experiment, self.is_covered, self.has_plots, feedback
+        )
 
     def _feedback(self, numbers: Mapping[str, float], question: Question) -> str:
         if self.is_covered or not self.options.answers:
             return ""
-        expected = numbers.get(question.id) if question.kind == "number" else question.answer
+        is_formula = question.kind == "number" and isinstance(question.answer, str)
+        expected = numbers.get(question.id) if is_formula else question.answer
         verdict = "" if expected is None else f"**Answer:** {spelled_answer(expected)}."
         return f"{verdict} {question.solution}".strip()
 
@@ -73,12 +77,26 @@ def may_show_answers(lesson: Lesson) -> bool:
 
 def handout_pages(lesson: Lesson, options: HandoutOptions) -> Iterator[HandoutPage]:
     """Yield a page for each step. A prediction has a second page, with the result that it uncovers."""
-    last_predictions = {  # the number of a step, by its scene
-        lesson.steps[number].scene: number for number, question in lesson.questions() if question.predict
-    }
+    predictions = [number for number, question in lesson.questions() if question.predict]
     for number, step in enumerate(lesson.steps):
-        last_prediction = last_predictions.get(step.scene)
-        is_covered = last_prediction is not None and (number <= last_prediction or not options.answers)
-        yield HandoutPage(lesson, number, options, is_covered, has_notes=options.notes)
-        if number == last_prediction and options.answers:
-            yield HandoutPage(lesson, number, options, is_covered=False, has_notes=False)
+        awaited = [each for each in predictions if lesson.steps[each].scene is step.scene]
+        if options.answers:
+            is_covered = any(each >= number for each in awaited)
+        else:  # On a sheet to hand in, the plots of any later step could give a prediction away.
+            is_covered = bool(awaited) or (lesson.hand_in and any(each < number for each in predictions))
+        page = HandoutPage(lesson, number, step.parts, options, is_covered, has_notes=options.notes)
+        yield page
+
+        if number not in predictions:
+            continue
+        if options.answers and number == max(awaited):
+            yield replace(page, is_covered=False, has_notes=False)
+        elif later_parts := _later_questions(step):
+            yield replace(page, parts=later_parts, has_notes=False)
+
+
+def _later_questions(step: Step) -> Parts:
+    """Give the questions after the step's last prediction. The text around them could give it away."""
+    questions = step.questions
+    last = max(number for number, question in enumerate(questions) if question.predict)
+    return tuple(questions[last + 1 :])

@@ -120,7 +120,7 @@ def _orders(pages: Sequence[HandoutPage]) -> dict[Scene, _Order]:
     orders: dict[Scene, _Order] = {}
     for page in pages:
         scene = page.step.scene
-        if scene is None or not (page.has_plots or page.asks_for_numbers):
+        if scene is None or not page.needs_run:
             continue
         if scene not in orders:
             student = page.options.student

@@ -20,6 +20,7 @@ _WIDE_SPACE = "\u2003"
 
 # The text is that of a title page, or fills the screen, or stands beside or below the plots.
 Place = Literal["title", "full", "beside", "below"]
+Parts = tuple[str | Question, ...]
 
 
 @dataclass(frozen=True)
@@ -45,23 +46,27 @@ def current_slide(lessons: LessonPlayer) -> Slide:
     attempt = lessons.attempt
     is_covered = bool(lessons.covering())
     has_plots = not lessons.is_slide
-    return slide_of(attempt.lesson, attempt.step, lessons.experiment, is_covered, has_plots, lessons.feedback)
+    parts = attempt.lesson.steps[attempt.step].parts[: lessons.parts_in_sight]
+    return slide_of(
+        attempt.lesson, attempt.step, parts, lessons.experiment, is_covered, has_plots, lessons.feedback
+    )
 
 
 def slide_of(
     lesson: Lesson,
     number: int,
+    parts: Parts,
     experiment: Experiment | None,
     is_covered: bool,
     has_plots: bool,
     feedback: Callable[[Question], str],
 ) -> Slide:
-    """Give the slide of a step. A short text stands below the plots, and a longer one beside them.
+    """Give the slide with these parts of a step. A short text stands below the plots, a longer one beside.
 
     If it `is_covered`, its result waits for a prediction. `feedback` gives what is said after a question.
     """
     step = lesson.steps[number]
-    parts = _parts_on_slide(step, is_covered, has_plots)
+    parts = _parts_on_slide(parts, is_covered, has_plots)
     paragraphs = (_part_text(part, has_plots, feedback) for part in parts)
     text = filled_in("\n\n".join(paragraphs), experiment).strip()
     place: Place
@@ -86,9 +91,8 @@ def speaker_texts(lessons: LessonPlayer) -> SpeakerTexts:
     return SpeakerTexts(notes, _preview(later_steps[0], lessons))
 
 
-def _parts_on_slide(step: Step, is_covered: bool, has_plots: bool) -> list[str | Question]:
+def _parts_on_slide(parts: Parts, is_covered: bool, has_plots: bool) -> Parts:
     """A prediction cuts its step in two: what leads up to it, and what is said beside the result."""
-    parts = list(step.parts[: lessons.parts_in_sight])
     predictions = [number for number, part in enumerate(parts) if isinstance(part, Question) and part.predict]
     if predictions and is_covered:
         return parts[: max(predictions) + 1]

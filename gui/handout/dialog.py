@@ -11,13 +11,24 @@ from estlab.engine.core.errors import InputError
 from estlab.engine.files.disk import make_folder, write_files
 from estlab.engine.lessons.lesson import Lesson, Student
 from estlab.engine.workspace.handout import HandoutOptions, may_show_answers
+from estlab.engine.workspace.lesson_player import LessonPlayer
 from estlab.gui.controls import say, text_label
-from estlab.gui.dialogs import CANCEL, FOLDER_PROPERTY, Dialog, ask_to_save
+from estlab.gui.dialogs import CANCEL, FOLDER_PROPERTY, Dialog, ask_to_save, refuse
 from estlab.gui.handout.writer import HandoutWriter
 from estlab.gui.layouts import column_of
 
 _POLL_MS = 20
 _LONGEST_NAME = 60  # letters of the title in the suggested file name
+
+
+def ask_for_handout(window: QWidget, lessons: LessonPlayer, announce: Callable[[str], object]) -> None:
+    """Open the dialog on the current lesson, unless that would show a student what a sheet holds back."""
+    attempt = lessons.attempt
+    predictions = (question for _, question in attempt.lesson.questions() if question.predict)
+    if may_show_answers(attempt.lesson) or all(question.id in attempt.answers for question in predictions):
+        HandoutDialog(window, attempt.lesson, lessons.student, announce).open()
+    else:
+        refuse(window, "Make this sheet's predictions first. Its handout would show the steps after them.")
 
 
 class HandoutDialog(Dialog):

@@ -46,7 +46,7 @@ class Paper(QWidget):
         self.setFixedSize(_SLIDE_SIZE)
         self._theme = PaperTheme(self)
         self._files = page.lesson.files
-        self._texts: list[Prose] = []
+        self.texts: list[Prose] = []  # below the slide
         self._rule_level: int | None = None  # A line runs across the page here, above the notes.
         self._bottom = self.height()
 
@@ -76,7 +76,7 @@ class Paper(QWidget):
 
     def paint_page(self, painter: QPainter) -> None:
         corner = QPoint(_MARGINS.left(), _MARGINS.top())
-        for part in (self.deck, *self._texts):
+        for part in (self.deck, *self.texts):
             part.render(painter, corner + part.pos(), QRegion(), QWidget.RenderFlag.DrawChildren)
         if self._rule_level is not None:
             rule = QRect(0, self._rule_level, self.width(), 1).translated(corner)
@@ -95,5 +95,5 @@ class Paper(QWidget):
         text.show()
         text.show_markdown(markdown)
         text.setGeometry(0, top, self.width(), text.sizeHint().height())
-        self._texts.append(text)
+        self.texts.append(text)
         self._bottom = max(self._bottom, top + text.height())

@@ -38,7 +38,7 @@ class HandoutWriter:
         """Write the next page, if its run ends within this many seconds. It may raise an InputError."""
         page = self.pages[self.written]
         result = None
-        if page.step.scene and (page.has_plots or page.asks_for_numbers):
+        if page.step.scene and page.needs_run:
             coming = self._runs.results[page.step.scene]
             if not wait([coming], patience).done:
                 return

@@ -18,7 +18,7 @@ from estlab.engine.course.report import report_parts
 from estlab.engine.course.submission import submission
 from estlab.engine.files.resources import resource_text
 from estlab.engine.lessons.lesson import Student
-from estlab.engine.lessons.library import SHEETS, bundled_lesson
+from estlab.engine.lessons.library import LECTURES, SHEETS, bundled_lesson
 from estlab.engine.lessons.rehearsal import played
 from estlab.engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work
 from estlab.engine.workspace.work_writer import work_bytes
@@ -80,4 +80,17 @@ def marking():
             report("  a report", len(pdf) / 1e6, "MB", at_most=2)
 
 
-BENCHMARKS = {"marking": marking}
+def handouts():
+    for name in LECTURES:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "handout.pdf")
+            began = time.perf_counter()
+            before = sum(os.times()[2:4])
+            command = [sys.executable, "main.py", "lesson", name, "--pdf", path]
+            subprocess.run(command, cwd=ROOT, capture_output=True, check=True)
+            report(f"The handout of {name}", time.perf_counter() - began, "s", at_most=60)
+            report("  processor time, on all cores", sum(os.times()[2:4]) - before, "s")
+            report("  its size", path.stat().st_size / 1e6, "MB", at_most=15)
+
+
+BENCHMARKS = {"marking": marking, "handouts": handouts}

@@ -93,7 +93,7 @@ def test_the_selftest_covers_every_table_with_no_display(tmp_path):
         command, env=environment | {"XDG_CONFIG_HOME": str(tmp_path)}, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout
-    names = [f"preset {name}" for name in presets()]
+    names = ["handout", *(f"preset {name}" for name in presets())]
     names += [f"{kind} of {lab}" for lab in LABS for kind in ("exports", "window", "lesson")]
     assert [name for name in names if f"ok      {name}" not in done.stdout] == []
     assert not (tmp_path / "estlab").exists()

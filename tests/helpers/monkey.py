@@ -38,7 +38,9 @@ from estlab.gui.course.marking.dialog import MarkingDialog
 from estlab.gui.course.text_editor import Editor
 from estlab.gui.export.figure import FigureDialog
 from estlab.gui.form.pad import Pad
+from estlab.gui.handout.dialog import HandoutDialog
 from estlab.gui.manual import Manual
+from estlab.gui.plot.legend import FormulaButton
 from estlab.gui.tasks import Task
 
 LEFT = Qt.MouseButton.LeftButton
@@ -59,11 +61,13 @@ PATIENCE = 120  # seconds for one action, after which the threads' stacks are pr
 MOVES = {"menu": 22, "button": 16, "type": 12, "slide": 8, "choose": 8, "press": 8, "wait": 6, "poke": 6}
 MOVES |= {"tab": 7, "grab": 9, "preset": 4, "check": 4, "lecture": 3, "manual": 2, "loss": 2, "write": 2}
 MOVES |= {"draw": 1, "drop": 2, "resize": 1, "save_and_reopen": 1, "export": 1, "mark": 0.4}
+MOVES |= {"formula": 3, "handout": 0.5}
 PLACES = {
     *("Export a figure", "Export an animation", "Lessons", "Mark a class", "manual", "speaker's notes"),
     *("slide with plots", "slide without plots", "code editor", "lesson editor", "drawing pad"),
     *("saved a figure", "saved an animation", "typed a mark", "saved a gradebook", "saved feedback"),
     *("photograph", "typed loss", "dragged a handle", "dragged a rule"),
+    *("formula pane", "Export a handout", "writing a handout", "a slide's controls"),
 }
 SAVES = {"Save the figure": "a figure", "Save the animation": "an animation"}
 SAVES |= {"Save the gradebook": "a gradebook", "Save the feedback": "feedback"}
@@ -113,6 +117,8 @@ class Monkey:
             f"{session.entry.name}: {tab and tab.key}": tab,
             "slide without plots": views.deck.is_full,
             "slide with plots": views.deck.slide and not views.deck.is_full,
+            "a slide's controls": views.deck.slide and views.theme.shows_controls,
+            "formula pane": canvas.formula.isVisible(),
             "speaker's notes": views.speaker.isVisible(),
             "code editor": views.code.isVisible(),
             "lesson editor": views.source.isVisible(),
@@ -294,6 +300,18 @@ class Monkey:
     def export(self):
         self.window.menus.actions[self.rng.choice(["export", "animate"])].trigger()
 
+    def formula(self):
+        """Open a curve's formula with its button. If none is in sight, go to a lab that has some."""
+        if not self.views.canvas.formula_keys():
+            self.views.follow_link("classical")
+            self.rest(0.5)
+        QTest.mouseMove(self.window.windowHandle(), self.spot(self.window))  # It wakes a slide's buttons.
+        if button := self.pick(FormulaButton):
+            button.click()
+
+    def handout(self):
+        self.window.menus.actions["handout"].trigger()
+
     def mark(self):
         self.window.menus.actions["verify"].trigger()
 
@@ -368,6 +386,11 @@ class Monkey:
             dialog.reject()
         elif isinstance(dialog, MarkingDialog):
             self.mark_in(dialog)
+        elif isinstance(dialog, HandoutDialog) and dialog.is_writing:
+            self.visited["writing a handout"] += 1
+            self.spin(100)
+        elif isinstance(dialog, HandoutDialog):
+            self.button(dialog) if self.rng.random() < 0.5 else dialog.save_button.click()
         elif isinstance(dialog, FigureDialog):
             move = self.rng.choice(
                 [self.button, self.choose, self.type, lambda _: dialog.save_button.click()]
