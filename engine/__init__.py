@@ -1,3 +1,3 @@
 """Everything that computes. Never imports Qt."""
 
-VERSION = "0.4.0"
+VERSION = "0.5.0"

@@ -42,3 +42,10 @@ def test_links_within_the_manual_lead_to_headings():
 def test_every_preset_is_in_the_manual():
     manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
     assert [name for name in presets() if f"`{name}`" not in manual] == []
+
+
+def test_the_readme_repeats_only_figures_of_the_speed_page():
+    repeated = re.findall(r"([\d.]+) times as fast", (ROOT / "README.md").read_text("utf-8"))
+    measured = re.findall(r"\| \**([\d.]+)x", manual_pages()["speed"].text)
+    assert repeated
+    assert set(repeated) <= set(measured)

@@ -40,7 +40,10 @@ def start():
             times.append(time.perf_counter() - began)
             process.terminate()
     report(
-        "From a warm start to the first curves on screen, median of 5", np.median(times[1:]), "s", at_most=2.5
+        "From a warm start to the first curves on screen, median of 5",
+        np.median(times[1:]),
+        "s",
+        at_most=0.75,
     )
 
 
