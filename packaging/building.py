@@ -7,20 +7,23 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from dev import run
+from dev import PIP_INSTALL, run
 from package_view import ROOT
 
 from estlab.engine import VERSION
 
-BUILD, DIST, PACKAGING = ROOT / "build", ROOT / "dist", ROOT / "packaging"
+BUILD = ROOT / "build"
+DIST = ROOT / "dist"
+PACKAGING = ROOT / "packaging"
 ICONS = BUILD / "icons"
 ICON_SIZES = (16, 24, 32, 48, 64, 128, 256)
 PINS = PACKAGING / "pins-build.txt"
 
 
 def require(tools: Mapping[str, str]) -> None:
-    """tools: each program, with the command that installs it."""
-    if missing := [f"  {tool}: {command}" for tool, command in tools.items() if not shutil.which(tool)]:
+    """Exit unless every tool is installed. `tools` gives the command that installs each."""
+    missing = [f"  {tool}: {command}" for tool, command in tools.items() if not shutil.which(tool)]
+    if missing:
         sys.exit("\n".join(["These build tools are missing. Install them, and try again:", *missing]))
 
 
@@ -31,7 +34,7 @@ def emptied(folder: Path) -> Path:
 
 
 def product(ending: str) -> Path:
-    """The path of a finished file, with no old one in the way."""
+    """Return the path for a finished file in dist/, and delete any old file there."""
     DIST.mkdir(exist_ok=True)
     path = DIST / f"estlab-{VERSION}-{ending}"
     path.unlink(missing_ok=True)
@@ -39,6 +42,7 @@ def product(ending: str) -> Path:
 
 
 def draw_icons() -> None:
+    """Draw the app's icon as a PNG of each size, and as an .ico file for Windows."""
     from PIL import Image
     from PySide6.QtCore import QSize
 
@@ -52,7 +56,7 @@ def draw_icons() -> None:
 
 
 def is_current(folder: Path) -> bool:
-    """Whether an environment was made from today's pins, by this Python and in this place."""
+    """Return whether an environment was made from today's pins, by this Python and in this place."""
     stamp = folder / "pins.stamp"
     return stamp.exists() and stamp.read_bytes() == _recipe()
 
@@ -62,42 +66,28 @@ def mark_current(folder: Path) -> None:
 
 
 def _recipe() -> bytes:
+    """Return all that an environment depends on. `mark_current` keeps it in the environment's stamp."""
     return PINS.read_bytes() + (PACKAGING / "pins.txt").read_bytes() + os.fsencode(f"{sys.version} {ROOT}")
 
 
 def pyinstaller_words(work: Path) -> list[str]:
-    """Paths are relative to the project's root, so that they also serve under Wine."""
+    """Return Python's arguments that run PyInstaller. Paths are relative, so they also serve under Wine."""
     here = work.relative_to(ROOT).as_posix()
     places = "--workpath", f"{here}/work", "--distpath", f"{here}/frozen"
-    return [
-        "-m",
-        "PyInstaller",
-        "--noconfirm",
-        "--clean",
-        "--log-level",
-        "WARN",
-        *places,
-        "packaging/estlab.spec",
-    ]
+    options = "--noconfirm", "--clean", "--log-level", "WARN"
+    return ["-m", "PyInstaller", *options, *places, "packaging/estlab.spec"]
 
 
 def freeze(work: Path) -> Path:
-    """With this machine's Python, in an environment that holds only the pins. Returns the bundle's folder."""
+    """Freeze the program with this machine's Python, and return the bundle's folder.
+
+    The environment holds only the pins, so that nothing else can get into the bundle.
+    """
     environment = work / "environment"
     python = environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if not is_current(environment):
         run(sys.executable, "-m", "venv", "--clear", environment)
-        run(
-            python,
-            "-m",
-            "pip",
-            "install",
-            "--quiet",
-            "--disable-pip-version-check",
-            "--no-compile",
-            "-r",
-            PINS,
-        )
+        run(python, *PIP_INSTALL, "--no-compile", "-r", PINS)
         mark_current(environment)
     run(python, *pyinstaller_words(work), cwd=ROOT)
     return work / "frozen" / "estlab"

@@ -10,7 +10,7 @@ from typing import Any
 WITH_DATA = ("latex2mathml", "ziafont", "ziamath")
 HIDDEN_IMPORTS = ["estlab.resources", "scipy.optimize"]  # Only students' own estimators use the second.
 UNUSED_MODULES = [
-    *("PySide6.QtNetwork", "PySide6.QtDBus", "_ssl", "ssl", "_hashlib"),  # the app never uses the network
+    *("PySide6.QtNetwork", "PySide6.QtDBus", "_ssl", "ssl", "_hashlib"),  # The app never uses the network.
     *("_tkinter", "tkinter", "_curses", "curses", "readline", "sqlite3", "_uuid"),
     *("PIL._avif", "pyqtgraph.examples", "pyqtgraph.opengl", "setuptools", "pkg_resources", "pydantic.mypy"),
     *("sklearn", "pandas", "polars", "pyarrow"),  # Only a script can use these.
@@ -59,21 +59,23 @@ _QT_PLUGINS = re.compile(
 _UNUSED_FILES = re.compile(
     r"PySide6/(Qt/)?translations/|opengl32sw|Qt6?(Network|Wayland|WlShell|EglF[sS]|Qml|Quick|Pdf|VirtualKeyboard)"
     r"|pyqtgraph/colors/maps/|mpl-data/(sample_data|images)/"
-    r"|^(api-ms-win-.*|ucrtbase)\.dll"  # part of Windows 10
+    r"|^(api-ms-win-.*|ucrtbase)\.dll"  # These are part of Windows 10.
 )
 
 
 def library_name(file: str) -> str:
+    """Return "libz" for /lib/libz.so.1."""
     return PurePath(file).name.partition(".so")[0]
 
 
 def is_wanted(name: str, source: str) -> bool:
-    """name: the place in the bundle."""
+    """Return whether the file at `source` goes into the bundle, where its place would be `name`."""
     name = PurePath(name).as_posix()
     if _UNUSED_FILES.search(name):
         return False
     if name.startswith("PySide6/") and "/plugins/" in name:
-        return bool(_QT_PLUGINS.fullmatch(name.partition("/plugins/")[2]))
+        _, _, plugin = name.partition("/plugins/")
+        return bool(_QT_PLUGINS.fullmatch(plugin))
     from_system = Path(source).is_absolute() and "/" not in name and "site-packages" not in source
     if sys.platform == "linux" and from_system and name.startswith("lib"):
         return bool(_CARRIED_LIBRARIES.fullmatch(library_name(name)))
@@ -81,14 +83,14 @@ def is_wanted(name: str, source: str) -> bool:
 
 
 def leads_into(link: str, target: str, names: Collection[str]) -> bool:
-    """Whether a link still points at something. Those of a macOS framework point through others."""
+    """Return whether a link still points at something. Those of a macOS framework point through others."""
     place = os.path.normpath(PurePath(link).parent / target)
     in_framework = ".framework" in place and not _UNUSED_FILES.search(place)
     return in_framework or any(name.startswith(place) for name in names)
 
 
 def windows_version(program: str, version: str) -> Any:
-    """What Explorer and the Task Manager show about a program."""
+    """Return what Explorer and the Task Manager show about a program."""
     from PyInstaller.utils.win32 import versioninfo as v
 
     numbers = (*map(int, version.split(".")), 0)
@@ -96,8 +98,10 @@ def windows_version(program: str, version: str) -> Any:
         "FileDescription": "Estimation Lab",
         "ProductName": "Estimation Lab",
         "OriginalFilename": f"{program}.exe",
+        "FileVersion": version,
+        "ProductVersion": version,
     }
-    texts |= {"FileVersion": version, "ProductVersion": version}
+    # 0x0409 is American English, and 0x04B0 = 1200 is Unicode.
     table = v.StringTable("040904B0", [v.StringStruct(*pair) for pair in texts.items()])
     language = v.VarFileInfo([v.VarStruct("Translation", [0x0409, 1200])])
     return v.VSVersionInfo(v.FixedFileInfo(numbers, numbers), [v.StringFileInfo([table]), language])

@@ -21,8 +21,9 @@ from package_view import LINKS, ROOT, link_package
 VENV = ROOT / ".venv"
 SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = SCRIPTS / ("python.exe" if os.name == "nt" else "python")
+PIP_INSTALL = ("-m", "pip", "install", "--quiet", "--disable-pip-version-check")
 
-# Debian's package: the library that Qt loads from it.
+# Each of Debian's packages stands with the library that Qt loads from it.
 OFFSCREEN_LIBRARIES = {
     "libdbus-1-3": "libdbus-1.so.3",
     "libegl1": "libEGL.so.1",
@@ -50,7 +51,10 @@ WINDOW_LIBRARIES = {
 
 
 def run(*command: "str | Path", cwd: "Path | None" = None) -> None:
-    """Output goes to stderr, so that a first `dev.py template linear > file` holds only the template."""
+    """Run a command, and exit if it fails.
+
+    Its output goes to stderr, so that a first `dev.py template linear > file` holds only the template.
+    """
     if subprocess.call([str(word) for word in command], cwd=cwd, stdout=sys.stderr):
         sys.exit("This failed: " + " ".join(map(str, command)))
 
@@ -60,6 +64,7 @@ def succeeds(*command: "str | Path") -> bool:
 
 
 def install_system_packages(packages: "list[str]") -> None:
+    """Install Debian's packages with apt-get, or exit and tell the user what to install."""
     names = " ".join(packages)
     if not shutil.which("apt-get"):
         sys.exit(f"Install these with your package manager (the names are Debian's), and try again: {names}")
@@ -68,11 +73,12 @@ def install_system_packages(packages: "list[str]") -> None:
         sys.exit(f"Ask an administrator to run: apt-get install {names}")
     print(f"Installing system packages: {names}", file=sys.stderr)
     apt = [*prefix, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
-    subprocess.call([*apt, "update"], stdout=sys.stderr)  # one dead source must not stop the install
+    subprocess.call([*apt, "update"], stdout=sys.stderr)  # One dead source must not stop the install.
     run(*apt, "install", "-y", "--no-install-recommends", *packages)
 
 
 def ensure_qt_libraries(libraries: "dict[str, str]") -> None:
+    """Install the package of each library that cannot be loaded, and a font if the system has none."""
     import ctypes
 
     missing = []
@@ -88,23 +94,24 @@ def ensure_qt_libraries(libraries: "dict[str, str]") -> None:
 
 
 def ensure_venv(pins: Path) -> None:
-    """Does nothing once the environment matches the pins, so the app starts at once and offline."""
+    """Make .venv match the pins. Once it does, nothing is done, so the app starts at once and offline."""
     recipe = pins.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)
-    stamp, digest = VENV / f"{pins.stem}.stamp", hashlib.sha256(recipe).hexdigest()
+    digest = hashlib.sha256(recipe).hexdigest()
+    stamp = VENV / f"{pins.stem}.stamp"
     if PYTHON.exists() and stamp.exists() and stamp.read_text() == digest:
         return
     print("Setting up .venv. This happens once, and takes a minute or so.", file=sys.stderr)
     if not (PYTHON.exists() and succeeds(PYTHON, "-m", "pip", "--version")):
         if sys.platform == "linux" and not succeeds(sys.executable, "-c", "import ensurepip"):
-            install_system_packages([f"python3.{sys.version_info[1]}-venv"])
+            install_system_packages([f"python3.{sys.version_info.minor}-venv"])
         run(sys.executable, "-m", "venv", "--clear", VENV)
-    pip: list[str | Path] = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    run(*pip, "-r", pins)
-    run(*pip, "--no-deps", "--editable", ROOT)
+    run(PYTHON, *PIP_INSTALL, "-r", pins)
+    run(PYTHON, *PIP_INSTALL, "--no-deps", "--editable", ROOT)
     stamp.write_text(digest)
 
 
 def main(arguments: "list[str]") -> int:
+    """Set up what the command needs, run it, and return its exit status."""
     if sys.version_info < (3, 11):  # noqa: UP036 - this script is what meets an old Python
         sys.exit("Estimation Lab needs Python 3.11 or later, and this is " + sys.version.split()[0] + ".")
     command = arguments[0] if arguments else ""
@@ -122,16 +129,9 @@ def main(arguments: "list[str]") -> int:
         run(PYTHON, "-m", "ruff", "check", cwd=ROOT)
         run(PYTHON, "-m", "ruff", "format", "--check", cwd=ROOT)
         run(PYTHON, "-m", "mypy", cwd=ROOT)
-        run(
-            SCRIPTS / "lint-imports",
-            "--no-logo",
-            "--no-cache",
-            ROOT / "pyproject.toml",
-            cwd=LINKS,
-        )
-        return subprocess.call(
-            [PYTHON, "-m", "pytest", *(arguments[1:] or ["-n", "auto", "--maxprocesses=4"])], cwd=ROOT
-        )
+        run(SCRIPTS / "lint-imports", "--no-logo", "--no-cache", ROOT / "pyproject.toml", cwd=LINKS)
+        for_pytest = arguments[1:] or ["-n", "auto", "--maxprocesses=4"]
+        return subprocess.call([PYTHON, "-m", "pytest", *for_pytest], cwd=ROOT)
     if command == "bench":
         return subprocess.call([PYTHON, ROOT / "tests" / "benchmarks" / "bench.py", *arguments[1:]])
     if command in ("installers", "bundle"):

@@ -63,6 +63,7 @@ def _dependencies(folder: Path) -> str:
 
 
 def build() -> None:
+    """Write the portable archive and the .deb into dist/."""
     folder, depends = bundle()
     archive = product(f"linux-{platform.machine()}.tar.xz")
     anonymous = "--owner=0", "--group=0", "--numeric-owner"
@@ -71,6 +72,7 @@ def build() -> None:
 
 
 def _deb(folder: Path, depends: str) -> None:
+    """Write a package that installs the bundle in /opt, with its command, menu entry, file type and icons."""
     root = emptied(WORK / "deb")
     shutil.copytree(folder, root / "opt/estlab", symlinks=True)
     files = {

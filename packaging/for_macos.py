@@ -10,6 +10,7 @@ TOOLS = dict.fromkeys(("codesign", "lipo", "install_name_tool"), "xcode-select -
 
 
 def build() -> None:
+    """Freeze the app, run its self-test, and write the disk image into dist/."""
     app = freeze(WORK).with_name("Estimation Lab.app")
     self_test(app / "Contents/MacOS/estlab")
     disk = emptied(WORK / "disk")

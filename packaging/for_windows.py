@@ -22,6 +22,7 @@ TOOLS = (
 
 
 def build() -> None:
+    """Freeze the program, run its self-test, and write the portable zip and the installer into dist/."""
     if NATIVE:
         folder = freeze(WORK)
         self_test(folder / "estlab.exe")
@@ -29,13 +30,13 @@ def build() -> None:
         wine.wine(wine.windows_python(), *pyinstaller_words(WORK), on_path=True)
         folder = WORK / "frozen" / "estlab"
         wine.wine(folder / "estlab.exe", "selftest")
-    shutil.make_archive(
-        str(product("windows-portable.zip").with_suffix("")), "zip", folder.parent, folder.name
-    )
+    portable = product("windows-portable.zip").with_suffix("")  # `make_archive` adds the suffix again.
+    shutil.make_archive(str(portable), "zip", folder.parent, folder.name)
     installer(folder, product("windows-setup.exe"))
 
 
 def installer(folder: Path, target: Path, version: str = VERSION) -> None:
+    """Write an installer of the frozen program in `folder`, with NSIS."""
     removal = WORK / "removal.nsh"
     removal.write_text(removal_script(folder), encoding="utf-8")
     values = {
@@ -53,7 +54,10 @@ def installer(folder: Path, target: Path, version: str = VERSION) -> None:
 
 
 def removal_script(folder: Path) -> str:
-    """Names every installed file, and each folder after what is in it, so that users' files stay."""
+    """Return NSIS's commands that delete the installed files by name, so that users' files stay.
+
+    Each folder comes after what is in it.
+    """
     lines = []
     for path in sorted(folder.rglob("*"), key=lambda path: path.parts, reverse=True):
         name = str(PureWindowsPath(path.relative_to(folder))).replace("$", "$$")

@@ -28,6 +28,7 @@ def write_checksums(folder: Path) -> list[Path]:
 
 
 def main(command: str, *systems: str) -> None:
+    """Build for these systems, or for this machine's own. The command "bundle" only freezes and tests."""
     if command == "bundle":
         if sys.platform != "linux" or systems:
             sys.exit("bundle is for Linux, and takes no further words. Try: installers")
@@ -35,7 +36,8 @@ def main(command: str, *systems: str) -> None:
         print(f"The bundle is in {for_linux.bundle().folder}")
         return
     chosen = systems or POSSIBLE[:1]
-    if others := [name for name in chosen if name not in POSSIBLE]:
+    others = [name for name in chosen if name not in POSSIBLE]
+    if others:
         sys.exit(f"This machine builds for {' and '.join(POSSIBLE)}, not for {others[0]}.")
     require({tool: how for name in chosen for tool, how in SYSTEMS[name].TOOLS.items()})
     draw_icons()

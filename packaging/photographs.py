@@ -45,15 +45,15 @@ BUILT_IN_PHOTOS = {
     "rocket": ("rocket.jpg", (110, 7, 530, 427)),
     "camera": ("camera.png", (60, 30, 444, 414)),
 }
-SIDE = 256  # of a photograph that ships
+SIDE = 256  # A photograph that ships has this many pixels a side.
 PATCHES = 150_000
 COMPONENTS = 48
-ROUNDS = 14  # of hard EM
+ROUNDS = 14  # Hard EM takes this many.
 KEPT_RANK = 80  # A component is stored as so many directions, and one variance for all the others.
 
 _SCALES = (0.75, 0.5, 0.35)  # Shrinking also hides the blocks of a JPEG file.
-_RECOLOURED = 0.3  # the share of the patches whose red and blue change places
-_FLAT_QUANTILES = (0.12, 0.24, 0.36, 0.48)  # of contrast. Each ends one first group of flat patches.
+_RECOLOURED = 0.3  # In this share of the patches, red and blue change places.
+_FLAT_QUANTILES = (0.12, 0.24, 0.36, 0.48)  # Each quantile of contrast ends one first group of flat patches.
 _FITTING_NOISE = 0.02  # Components are not spent on detail that any noise would hide.
 _BLOCKS = 30  # The patches choose their components in so many blocks, which bounds the memory.
 

@@ -19,12 +19,12 @@ from estlab.engine.numerics.twins import repeats
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # where Debian's dataset-fashion-mnist puts it
 
 _TUNING = 100  # The default settings were tuned on so many faces after the held-out ones. They do not ship.
-_FIGURE_SIDE = 128  # at which a cartoon is drawn
-_HEAD = (18, 8, 110, 100)  # its left, top, right and bottom in that drawing
+_FIGURE_SIDE = 128  # A cartoon is drawn with this many pixels a side.
+_HEAD = (18, 8, 110, 100)  # These are the head's left, top, right and bottom in that drawing.
 _GROUND = "#dfe3e8"
 
 _GARMENT_SIDE = 28
-_IDX_HEADER = 16  # bytes before the pixels, in Fashion-MNIST's files
+_IDX_HEADER = 16  # In Fashion-MNIST's files, this many bytes come before the pixels.
 
 
 def faces(training: int) -> Array:

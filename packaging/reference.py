@@ -15,6 +15,7 @@ _EFFECTS = {"restart": "", "branch": " Can change during a run.", "extend": "", 
 
 
 def reference() -> str:
+    """Return the page as Markdown, with a table of settings for each lab."""
     lines = [_INTRODUCTION]
     for entry in LABS.values():
         lines += ["", f"## `{entry.name}`", "", "| Key | Default | Allowed | Meaning |", "|---|---|---|---|"]

@@ -18,12 +18,14 @@ DOCS = Path(__file__).resolve().parent.parent / "docs"
 
 
 def _mid_update(window: "Window") -> None:
+    """Stop the GAN at phase 9 of an early iteration."""
     from estlab.engine.core.run import Position
 
     window.views.session.playback.head_for(Position(60, 9))
 
 
 def _mid_sampling(window: "Window") -> None:
+    """Stop the trained diffusion model at phase 8 of its sampling."""
     from estlab.engine.core.run import Position
 
     session = window.views.session
@@ -31,6 +33,7 @@ def _mid_sampling(window: "Window") -> None:
 
 
 def _sheet(window: "Window") -> None:
+    """Open a step of sheet 1, and run the code in the editor."""
     from estlab.engine.lessons.lesson import Student
     from estlab.engine.lessons.library import bundled_lesson
 
@@ -47,10 +50,12 @@ def _show(window: "Window", tab: str = "map") -> None:
 
 
 def _fan(window: "Window") -> None:
+    """Open the view "why", at example 25."""
     window.views.session.change({"example": 25})
     _show(window, "why")
 
 
+# Each picture has its preset, and what is done in the window before the picture is taken.
 SHOTS: dict[str, tuple[str, Callable[["Window"], None] | None]] = {
     "linear": ("linear-note", None),
     "map": ("linear-note", _show),
@@ -83,9 +88,22 @@ def animate_stage() -> None:
         (DOCS / name).write_bytes(content)
 
 
+def _wait_until_calm(window: "Window") -> None:
+    """Let the window work until its run has been idle for a second."""
+    from PySide6.QtCore import QEventLoop, QTimer
+
+    loop = QEventLoop()
+    idle_looks = 0
+    while idle_looks < 5:
+        QTimer.singleShot(200, loop.quit)
+        loop.exec()
+        idle_looks = 0 if window.views.session.busy else idle_looks + 1
+
+
 def main(folder: str, names: list[str]) -> None:
+    """Take the screenshots of these names. The windows keep their preferences in `folder`."""
     from PIL import Image
-    from PySide6.QtCore import QBuffer, QEventLoop, QSettings, QTimer
+    from PySide6.QtCore import QBuffer, QSettings
 
     from estlab.engine.files.resources import presets
     from estlab.engine.labs import LABS
@@ -103,11 +121,7 @@ def main(folder: str, names: list[str]) -> None:
         window.resize(1280, 700)
         if act:
             act(window)
-        loop, calm = QEventLoop(), 0
-        while calm < 5:
-            QTimer.singleShot(200, loop.quit)
-            loop.exec()
-            calm = 0 if window.views.session.busy else calm + 1
+        _wait_until_calm(window)
         buffer = QBuffer()
         window.grab().save(buffer, "PNG")
         picture = Image.open(io.BytesIO(buffer.data().data())).convert("RGB")

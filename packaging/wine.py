@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from building import BUILD, PACKAGING, PINS, emptied, is_current, mark_current
-from dev import run
+from dev import PIP_INSTALL, run
 from package_view import ROOT
 from packaging.requirements import Requirement
 
@@ -41,17 +41,8 @@ def wine(*command: str | Path, on_path: bool = False, prefix: Path = _PREFIX) ->
     }
     # The server is waited for, or its helpers would outlive their display. Files in place of pipes hang.
     script = 'wine "$@"; status=$?; wineserver -w; exit $status'
-    words = [
-        "timeout",
-        str(_PATIENCE),
-        "xvfb-run",
-        "--auto-servernum",
-        "sh",
-        "-c",
-        script,
-        "sh",
-        *map(str, command),
-    ]
+    on_a_display = "xvfb-run", "--auto-servernum"
+    words = ["timeout", str(_PATIENCE), *on_a_display, "sh", "-c", script, "sh", *map(str, command)]
     done = subprocess.run(words, cwd=ROOT, env=os.environ | settings, input=b"", capture_output=True)
     sys.stderr.buffer.write(done.stdout + (done.stderr if done.returncode else b""))
     if done.returncode:
@@ -67,16 +58,9 @@ def windows_python() -> Path:
         run("micromamba", "create", "--yes", "--quiet", *where, *channel, f"python={PYTHON_VERSION}")
         for stray in ("lib", "bin"):  # They are for Linux, and Wine would take lib for Lib.
             shutil.rmtree(_PYTHON / stray, ignore_errors=True)
-        target = (
-            "--platform",
-            "win_amd64",
-            "--python-version",
-            PYTHON_VERSION,
-            "--target",
-            _PYTHON / "Lib/site-packages",
-        )
-        pip = sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile"
-        run(*pip, "--no-deps", "--only-binary=:all:", *target, *_pins())
+        wheels = "--only-binary=:all:", "--platform", "win_amd64", "--python-version", PYTHON_VERSION
+        target = "--target", _PYTHON / "Lib/site-packages"
+        run(sys.executable, *PIP_INSTALL, "--no-compile", "--no-deps", *wheels, *target, *_pins())
         prepare(_PREFIX)
         mark_current(_HOME)
     return _PYTHON / "python.exe"
@@ -87,7 +71,7 @@ def prepare(prefix: Path) -> None:
     wine("winecfg", "-v", "win10", prefix=prefix)
     system = prefix / "drive_c/windows/system32"
     shutil.copyfile(_PYTHON / "ucrtbase.dll", system / "ucrtbase.dll")
-    if not (system / "bcryptprimitives.dll").exists():  # pydantic's core takes its random numbers there
+    if not (system / "bcryptprimitives.dll").exists():  # pydantic's core takes its random numbers there.
         exports = prefix / "bcryptprimitives.def"
         exports.write_text("EXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
         run("ld", "-m", "i386pep", "--shared", "--entry=0", "-o", system / "bcryptprimitives.dll", exports)

@@ -12,7 +12,7 @@ from estlab.engine.core.wording import counted
 from estlab.engine.course.classwork import Classwork
 from estlab.engine.course.marking import Marker
 from estlab.engine.course.marks_file import MarksFile, take_in_spreadsheets
-from estlab.engine.course.marks_table import Line, brief_table, lines_of
+from estlab.engine.course.marks_table import MarksLine, brief_table, lines_of
 from estlab.engine.course.store import Kind
 from estlab.engine.files.disk import make_folder, write_files
 
@@ -71,7 +71,7 @@ def _check_outputs(options: argparse.Namespace) -> None:
         make_folder(options.gradebook.parent)
 
 
-def _print_verdicts(lines: list[Line]) -> bool:
+def _print_verdicts(lines: list[MarksLine]) -> bool:
     """Print the table and all findings, and tell whether any file failed."""
     print(aligned(brief_table(lines)))
     files = set()

@@ -12,13 +12,17 @@ _BAR_FORMAT = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}]"
 
 
 def printable(text: str) -> str:
-    """Users' text must not steer the terminal."""
+    """Return the text with a space for each control character. Users' text must not steer the terminal."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def aligned(table: Table) -> str:
+    """Return the table as lines of text, with its columns lined up."""
+
     def shown(cell: object) -> str:
-        return f"{cell:.4g}" if isinstance(cell, float) else "-" if cell is None else printable(str(cell))
+        if cell is None:
+            return "-"
+        return f"{cell:.4g}" if isinstance(cell, float) else printable(str(cell))
 
     rows = [list(map(shown, row)) for row in (table.columns, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

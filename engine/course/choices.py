@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from estlab.engine.course.list_columns import Columns
-from estlab.engine.course.store import Entry, Kind, Store
+from estlab.engine.course.store import Kind, Store, StoreEntry
 
 _COLUMNS = TypeAdapter(Columns)
 
@@ -69,7 +69,7 @@ class Choices:
 
     def _put(self, kind: Kind, scope: str, item: str, text: str) -> None:
         if text != self._texts(kind, scope).get(item, ""):
-            self._store.add(Entry(kind=kind, scope=scope, item=item, text=text))
+            self._store.add(StoreEntry(kind=kind, scope=scope, item=item, text=text))
 
     def _spelt(self, path: Path) -> str:
         """Write a path in the shared folder from there, since each computer may have its own way to it."""

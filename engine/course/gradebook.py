@@ -14,8 +14,8 @@ from estlab.engine.core.lab import Cell
 from estlab.engine.course.names import words_of
 from estlab.engine.course.people import Person
 from estlab.engine.course.report import labels_of
-from estlab.engine.course.store import Entry, Kind, Store
-from estlab.engine.course.typed_marks import WHOLE, Place, TypedMarks, checksum
+from estlab.engine.course.store import Kind, Store, StoreEntry
+from estlab.engine.course.typed_marks import WHOLE, MarkPlace, TypedMarks, checksum
 from estlab.engine.course.verdicts import Verdict
 from estlab.engine.files.exports import as_text
 from estlab.engine.lessons.lesson import Lesson, Question, Student, read_number
@@ -188,7 +188,7 @@ class Gradebook:
         if text != self.text(row, kind, question):
             self._typed.put(_place(row, kind, question), text=text)
 
-    def _entry(self, row: Row, kind: Kind, question: Question | None) -> Entry:
+    def _entry(self, row: Row, kind: Kind, question: Question | None) -> StoreEntry:
         return self._typed.get(_place(row, kind, question))
 
     def settings_student(self, row: Row) -> Student | None:
@@ -316,8 +316,8 @@ class Gradebook:
         return as_number(round(total - earned, _DECIMALS))
 
 
-def _place(row: Row, kind: Kind, question: Question | None) -> Place:
-    return Place(row.person, kind, question.id if question else WHOLE)
+def _place(row: Row, kind: Kind, question: Question | None) -> MarkPlace:
+    return MarkPlace(row.person, kind, question.id if question else WHOLE)
 
 
 def _checksum(row: Row, question: Question | None) -> str:

@@ -21,7 +21,7 @@ from estlab.engine.core.lab import Cell
 from estlab.engine.course.classwork import Classwork
 from estlab.engine.course.gradebook import Gradebook, Row, as_number
 from estlab.engine.course.list_file import read_list_file
-from estlab.engine.course.marks_table import Cells, Line, Typable, lines_of
+from estlab.engine.course.marks_table import Cells, MarksLine, Typable, lines_of
 from estlab.engine.course.names import id_sign, name_signs
 from estlab.engine.course.store import Kind
 from estlab.engine.files.disk import read_bytes, write_files
@@ -102,7 +102,7 @@ class MarksFile:
             write_files({self._ledger_path: _LEDGER.dump_json(self._ledger)})
         return len(taken)
 
-    def _take_in_row(self, line: Line, book: Gradebook, old: Cells) -> Iterator[str]:
+    def _take_in_row(self, line: MarksLine, book: Gradebook, old: Cells) -> Iterator[str]:
         """Yield the columns that were taken. A cell that is no mark stays in the file as it is."""
         current = line.cells()
         written = self._ledger.get(_key(old))
@@ -147,7 +147,7 @@ class MarksFile:
         write_files({self.path: self._csv_bytes(), self._ledger_path: _LEDGER.dump_json(self._ledger)})
         return kept
 
-    def _drop_superseded(self, lines: Sequence[Line], earlier: Sequence[Cells | None]) -> None:
+    def _drop_superseded(self, lines: Sequence[MarksLine], earlier: Sequence[Cells | None]) -> None:
         """Drop the rows of files that now stand in another row, unless something was typed into them.
 
         That happens when a file that matched nobody is given to a student who had a row as missing.
@@ -162,7 +162,7 @@ class MarksFile:
 
         self.rows = [row for row in self.rows if not is_superseded(row)]
 
-    def _cells_to_keep(self, line: Line, old: Cells, new: Cells) -> Cells:
+    def _cells_to_keep(self, line: MarksLine, old: Cells, new: Cells) -> Cells:
         """Give the typed cells that differ from what the app would write. Answers are never kept."""
         written = self._ledger.get(_key(old))
         typable = line.typable_columns()
@@ -222,7 +222,7 @@ def _as_if_written(old: Cells) -> Checksums:
     }
 
 
-def _is_only_automatic(line: Line, meaning: Typable, cell: Cell, written: Checksums | None) -> bool:
+def _is_only_automatic(line: MarksLine, meaning: Typable, cell: Cell, written: Checksums | None) -> bool:
     """Tell whether a cell with no checksum holds the automatic mark, which the marker then did not type."""
     if line.book is None or meaning.question is None:
         return False
@@ -239,7 +239,7 @@ def _shows_other_answer(meaning: Typable, old: Cells, current: Cells, written: C
     return shown != _checksum(current[column])
 
 
-def _explain_uncounted(line: Line, row: Cells, typed: Cells, checksums: Checksums) -> None:
+def _explain_uncounted(line: MarksLine, row: Cells, typed: Cells, checksums: Checksums) -> None:
     """Add a note about typed marks that the store refused, so that nobody takes them for counted."""
     refused = [column for column in typed if column in line.typable_columns()]
     if not refused:
@@ -263,7 +263,7 @@ def _for_spreadsheet(column: str, cell: Cell) -> Cell:
 # Which row is whose
 
 
-def _earlier_rows(lines: Sequence[Line], rows: Sequence[Cells]) -> list[Cells | None]:
+def _earlier_rows(lines: Sequence[MarksLine], rows: Sequence[Cells]) -> list[Cells | None]:
     """Find each line's row in the file, also if the student's file was renamed or was damaged before."""
     by_clue: dict[str, list[int]] = defaultdict(list)
     for number, row in enumerate(rows):
@@ -314,7 +314,7 @@ _WAYS_TO_MATCH: tuple[Callable[[Cells, Row], bool], ...] = (
 )
 
 
-def _is_same_lesson(old: Cells, line: Line) -> bool:
+def _is_same_lesson(old: Cells, line: MarksLine) -> bool:
     """Tell whether the row may be about this line's sheet.
 
     Release 0.4 named no lesson in a row without work. The file's columns then show which sheets it is about.

@@ -27,7 +27,7 @@ class Typable(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Line:
+class MarksLine:
     """One row of the table."""
 
     row: Row
@@ -101,27 +101,27 @@ class Line:
         return cells
 
 
-def lines_of(classwork: Classwork) -> list[Line]:
+def lines_of(classwork: Classwork) -> list[MarksLine]:
     """Give the rows in the order of their files. Whoever has no work stands with the commonest sheet."""
-    lines = [Line(row, book) for book in classwork.books for row in book.rows if row.has_work]
+    lines = [MarksLine(row, book) for book in classwork.books for row in book.rows if row.has_work]
     with_work = {line.row.person for line in lines}
     if classwork.books:
         book = classwork.books[0]
-        lines += (Line(row, book) for row in book.rows if row.person not in with_work)
+        lines += (MarksLine(row, book) for row in book.rows if row.person not in with_work)
     else:
         for person in classwork.people:
-            lines += (Line(Row(person, verdict), None) for verdict in person.verdicts)
+            lines += (MarksLine(Row(person, verdict), None) for verdict in person.verdicts)
             if not person.verdicts:
-                lines.append(Line(Row(person, None), None))
+                lines.append(MarksLine(Row(person, None), None))
     return sorted(lines, key=_order)
 
 
-def _order(line: Line) -> tuple[bool, str, str]:
+def _order(line: MarksLine) -> tuple[bool, str, str]:
     """Sort by file, with those who sent none at the end."""
     verdict = line.row.verdict
     return verdict is None, verdict.file if verdict else line.row.name, line.lesson
 
 
-def brief_table(lines: list[Line]) -> Table:
+def brief_table(lines: list[MarksLine]) -> Table:
     """Give the columns that fit in a terminal."""
-    return Table(_PRINTED, [[cells[name] for name in _PRINTED] for cells in map(Line.cells, lines)])
+    return Table(_PRINTED, [[cells[name] for name in _PRINTED] for cells in map(MarksLine.cells, lines)])

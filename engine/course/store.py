@@ -47,7 +47,7 @@ class Kind(StrEnum):
     GRADE_COLUMN = "grade column"
 
 
-class Entry(BaseModel):
+class StoreEntry(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     kind: Kind
@@ -67,7 +67,7 @@ class Entry(BaseModel):
 
 class _File(BaseModel):
     format: Literal[2] = 2
-    entries: list[Entry]
+    entries: list[StoreEntry]
 
 
 class Store:
@@ -78,18 +78,18 @@ class Store:
         self.own_file = self.folder / f"{self.sitting}.json"
         self.has_unsaved = False
         self.revision = 0  # It goes up whenever another marker's entries change.
-        self._own: dict[object, Entry] = {}
-        self._others: dict[Path, list[Entry]] = {}
+        self._own: dict[object, StoreEntry] = {}
+        self._others: dict[Path, list[StoreEntry]] = {}
         self._bytes_read: dict[Path, bytes] = {}
         self._latest_time = 0.0
         self.refresh()
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[StoreEntry]:
         """Give everybody's entries, the oldest first."""
         others = [entry for path in sorted(self._others) for entry in self._others[path]]
         return sorted([*others, *self._own.values()], key=lambda entry: entry.time)
 
-    def add(self, entry: Entry) -> Entry:
+    def add(self, entry: StoreEntry) -> StoreEntry:
         """Keep an entry, and give it back with its sitting and time. It is on the disk only after `save`."""
         # Another marker's clock may be ahead, and a correction must still come after what it corrects.
         self._latest_time = max(time.time(), self._latest_time + _TICK)
@@ -164,14 +164,14 @@ class _OldFile(BaseModel):
     records: list[_OldRecord] = []
 
 
-def _entries_of_old_file(old: _OldFile) -> Iterator[Entry]:
+def _entries_of_old_file(old: _OldFile) -> Iterator[StoreEntry]:
     for source, choices in old.choices.items():
-        yield Entry(kind=Kind.KEY, scope=source, text=choices.key or "")
-        yield Entry(kind=Kind.CLASS_LIST, scope=source, text=choices.class_list or "")
+        yield StoreEntry(kind=Kind.KEY, scope=source, text=choices.key or "")
+        yield StoreEntry(kind=Kind.CLASS_LIST, scope=source, text=choices.class_list or "")
         for path in choices.late:
-            yield Entry(kind=Kind.LATE_FILE, scope=source, item=path, text=path)
+            yield StoreEntry(kind=Kind.LATE_FILE, scope=source, item=path, text=path)
     for record in old.records:
         for question, typed in record.questions.items():
-            place = Entry(kind=Kind.MARK, scope=record.lesson, item=question, student=record.known_as)
+            place = StoreEntry(kind=Kind.MARK, scope=record.lesson, item=question, student=record.known_as)
             yield place.model_copy(update={"mark": typed.mark, "answer": typed.answer})
             yield place.model_copy(update={"kind": Kind.COMMENT, "text": typed.comment})

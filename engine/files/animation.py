@@ -14,7 +14,7 @@ from estlab.engine.core.charts import Panel, Span, Story, View
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.motion import PHASE_SECONDS, moves, view_at
 from estlab.engine.core.panel_state import PanelState
-from estlab.engine.files.figures import Drawing, styled
+from estlab.engine.files.figures import DrawnFigure, styled
 from estlab.engine.files.gif import gif_bytes
 from estlab.engine.files.look import Look
 from estlab.engine.files.storyboard import MOTION_FRAMES, Shot
@@ -22,7 +22,7 @@ from estlab.engine.files.storyboard import MOTION_FRAMES, Shot
 _LAST_FRAME_SECONDS = 2.0  # A GIF rests on its result before it starts again.
 
 
-class Frame(NamedTuple):
+class AnimationFrame(NamedTuple):
     view: View
     heading: str
     seconds: float
@@ -30,12 +30,12 @@ class Frame(NamedTuple):
 
 def frames_of(
     shots: Iterable[Shot], count: int, shown: PanelState, keys: Collection[str] = ()
-) -> list[Frame]:
+) -> list[AnimationFrame]:
     """Return the frames of the shots, with the panels that `keys` names, or else all that are in sight.
 
     `count` is about how many shots there are. This work is the first half of the progress bar.
     """
-    frames: list[Frame] = []
+    frames: list[AnimationFrame] = []
     for done, shot in enumerate(shots, 1):
         frames += _frames_of_shot(shot, shown, keys)
         report_progress(done, 2 * count)
@@ -44,7 +44,7 @@ def frames_of(
     return _on_fixed_axes(frames)
 
 
-def animation_files(frames: Sequence[Frame], kind: str, name: str, look: Look) -> dict[str, bytes]:
+def animation_files(frames: Sequence[AnimationFrame], kind: str, name: str, look: Look) -> dict[str, bytes]:
     """Return NAME.gif, or for the kind "png" NAME-0.png, NAME-1.png and so on, as Beamer reads them."""
     pictures = _pictures(frames, look.for_animation(len(frames)))
     if kind == "png":
@@ -59,7 +59,7 @@ def _png_bytes(picture: Image.Image) -> bytes:
     return buffer.getvalue()
 
 
-def _frames_of_shot(shot: Shot, shown: PanelState, keys: Collection[str]) -> list[Frame]:
+def _frames_of_shot(shot: Shot, shown: PanelState, keys: Collection[str]) -> list[AnimationFrame]:
     """Return the frames of the shot's motion, if it has any, and then the one at which it rests."""
     view = shown.arrange(shot.run.view(shown.wanted(shot.run.lab.tabs)))
     excerpt = shown.excerpt(view, keys)
@@ -70,9 +70,9 @@ def _frames_of_shot(shot: Shot, shown: PanelState, keys: Collection[str]) -> lis
     if shot.in_motion and any(map(moves, excerpt.in_rows())):
         for step in range(MOTION_FRAMES):
             frames.append(
-                Frame(view_at(excerpt, step / MOTION_FRAMES), heading, PHASE_SECONDS / MOTION_FRAMES)
+                AnimationFrame(view_at(excerpt, step / MOTION_FRAMES), heading, PHASE_SECONDS / MOTION_FRAMES)
             )
-    return [*frames, Frame(excerpt, heading, shot.seconds)]
+    return [*frames, AnimationFrame(excerpt, heading, shot.seconds)]
 
 
 def _heading(shot: Shot, excerpt: View, answer: str) -> str:
@@ -93,7 +93,7 @@ def _axes_of(panel: Panel) -> Hashable:
     return panel.key, panel.x, panel.y, bool(panel.colour_range), colour_bar, own_limits
 
 
-def _on_fixed_axes(frames: list[Frame]) -> list[Frame]:
+def _on_fixed_axes(frames: list[AnimationFrame]) -> list[AnimationFrame]:
     """Return the frames with each panel's limits and colours wide enough for all of them."""
     versions: dict[Hashable, list[Panel]] = defaultdict(list)
     for frame in frames:
@@ -110,6 +110,7 @@ def _on_fixed_axes(frames: list[Frame]) -> list[Frame]:
 
 
 def _joint_limits(panels: Sequence[Panel]) -> tuple[Span, Span]:
+    """Return the limits across and up that hold all these panels."""
     with_marks = [panel for panel in panels if panel.marks]  # An empty panel's limits mean nothing.
     x_spans, y_spans = zip(*(panel.limits() for panel in with_marks or panels), strict=True)
     return _union(x_spans), _union(y_spans)
@@ -126,7 +127,8 @@ def _union(spans: Iterable[Span]) -> Span:
     return min(lows), max(highs)
 
 
-def _layout_of(frame: Frame) -> Hashable:
+def _layout_of(frame: AnimationFrame) -> Hashable:
+    """Return a value that two frames share if they have the same axes in the same places."""
     return tuple(tuple(map(_axes_of, row)) for row in frame.view.rows)
 
 
@@ -134,7 +136,7 @@ def _count_letters(view: View) -> int:
     return sum(len(panel.title) + len(panel.subtitle) + len(panel.note) for panel in view.in_rows())
 
 
-def _pictures(frames: Sequence[Frame], look: Look) -> Iterator[Image.Image]:
+def _pictures(frames: Sequence[AnimationFrame], look: Look) -> Iterator[Image.Image]:
     """Yield each frame's picture. Axes take most of the time, so they are painted once for many frames."""
     if not look.titles:
         frames = [frame._replace(heading="") for frame in frames]
@@ -144,7 +146,7 @@ def _pictures(frames: Sequence[Frame], look: Look) -> Iterator[Image.Image]:
         views = [frame.view for frame in frames if _layout_of(frame) == layout]
         with styled(look):
             # The frame with the most words decides the layout, so that all the others fit.
-            drawing = Drawing(max(views, key=_count_letters), look, longest_heading, later=views)
+            drawing = DrawnFigure(max(views, key=_count_letters), look, longest_heading, later=views)
             drawing.freeze_layout()
             drawing.paint_background()
         canvas = drawing.canvas

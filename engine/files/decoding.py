@@ -34,7 +34,8 @@ _TURNS = {
 
 # The bits that whole numbers may really use: a mask has 1, and a camera puts 10, 12 or 14 in a 16-bit file.
 _DEPTHS = (1, *range(8, 33, 2))
-_USUAL_WHITES = (1.0, 2.0**8 - 1, 2.0**16 - 1, 2.0**32 - 1)  # in files of real or negative numbers
+# In a file of real or negative numbers, white is usually one of these.
+_USUAL_WHITES = (1.0, 2.0**8 - 1, 2.0**16 - 1, 2.0**32 - 1)
 _OVERSHOOT = 0.1  # Filtering or noise may take such numbers past black or white by this share of the range.
 
 # Of 16-bit colour, Pillow keeps the high byte. In the opposite byte order, that is the low one.
@@ -47,8 +48,8 @@ class UnreadablePicture(InputError):
 
 class Decoded(NamedTuple):
     picture: Image.Image
-    about: str = ""  # tells the user of any choice that was made in reading it
-    depth: int = 0  # the bits that its whole numbers were taken to use, or 0 if there was no such choice
+    about: str = ""  # It tells the user of any choice that was made in reading it
+    depth: int = 0  # Its whole numbers were taken to use this many bits. It is 0 if there was no such choice.
 
 
 def decoded(path: Path, side: int, least_depth: int = 0) -> Decoded:
@@ -69,11 +70,11 @@ def decoded(path: Path, side: int, least_depth: int = 0) -> Decoded:
 
 
 def _decode(file: BinaryIO, path: Path, kept_side: int, least_depth: int) -> Decoded:
+    """Give what `decoded` does, from an open file. Pillow's own errors pass through."""
     source = picture_formats.opened(file)
     width, height = source.size
-    source.draft(
-        "RGB", (kept_side, kept_side)
-    )  # A JPEG can be decoded at as little as an eighth of its size.
+    # A JPEG can be decoded at as little as an eighth of its size.
+    source.draft("RGB", (kept_side, kept_side))
     pixels = source.width * source.height
     if pixels > MAX_PIXELS:
         limit = f"the limit is {MAX_PIXELS // 10**6} megapixels"
@@ -138,7 +139,8 @@ def _grey_in_8_bits(source: ImageFile, least_depth: int) -> Decoded:
         black, white = _range_of(values[np.isfinite(values)])
     else:
         depth = _depth_of(int(values.max()), least_depth)
-        black, white = 0, 2**depth - 1
+        black = 0
+        white = 2**depth - 1
     about = _about_range(black, white)
     if picture_formats.zero_is_white(source):
         black, white = white, black

@@ -159,8 +159,8 @@ def edit_lines(settings: Settings) -> list[str]:
     """Return the lines of an [[edits]] table for each change during the run."""
     lines = []
     for edit in settings.edits:
-        lines += ["", "[[edits]]", toml_line("iteration", edit.iteration)]
-        lines += [toml_line(key, value) for key, value in edit.changes]
+        lines += ["", "[[edits]]"]
+        lines += [toml_line(key, value) for key, value in edit.as_table().items()]
     return lines
 
 

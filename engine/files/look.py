@@ -81,12 +81,13 @@ def parse_size(text: str) -> Size:
         raise InputError(f'A size is written like 3.5x2.5, in inches, or 9x6 cm, and not "{quoted}".')
     width, width_unit, height, height_unit = found.groups()
     shared_unit = width_unit or height_unit or "in"
-    return _side_in_inches(width, width_unit or shared_unit), _side_in_inches(
-        height, height_unit or shared_unit
-    )
+    width_inches = _side_in_inches(width, width_unit or shared_unit)
+    height_inches = _side_in_inches(height, height_unit or shared_unit)
+    return width_inches, height_inches
 
 
 def _side_in_inches(number: str, unit: str) -> float:
+    """Return the length of one side, or refuse one that is too short or too long."""
     inches = float(number.replace(",", ".")) / _PER_INCH[unit]
     if not _SHORTEST_SIDE <= inches <= _LONGEST_SIDE:
         raise InputError(f"Each side of a figure must be from {_SHORTEST_SIDE} to {_LONGEST_SIDE} inches.")

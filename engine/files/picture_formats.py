@@ -28,9 +28,13 @@ _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PNG_PACKED_NOTES = (b"zTXt", b"iTXt", b"iCCP")  # the chunks of compressed text, and the colour profile
 
-# These are values of a TIFF's tags.
-_UNSIGNED, _SIGNED, _REAL = 1, 2, 3
-_UNCOMPRESSED, _PACKBITS = 1, 32773
+# These are values of a TIFF's tag SampleFormat.
+_UNSIGNED = 1
+_SIGNED = 2
+_REAL = 3
+# These are values of its tag Compression.
+_UNCOMPRESSED = 1
+_PACKBITS = 32773
 # Pillow's raw mode for a grey TIFF, by its kind of number and its bits. N is this machine's byte order.
 _TIFF_NUMBERS = {
     (_UNSIGNED, 32): "I;32N",

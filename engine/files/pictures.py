@@ -30,10 +30,10 @@ FEWEST_PICTURES = 20
 MOST_PICTURES = 20_000
 MOST_FILES = 100_000
 
-PICTURE_NAME = "restored"  # of the file to which a lab's picture is saved
+PICTURE_NAME = "restored"  # A lab's picture is saved in a file of this name.
 
 _KEPT_SIDE = 2048  # A single picture keeps up to this many pixels a side, so that it can be cropped.
-_READERS = 4  # the most threads that decode a folder
+_READERS = 4  # At most this many threads decode a folder.
 _HELD_OUT_ONE_IN = 10
 
 _GENERATOR_BYTES = 10_000_000
@@ -98,7 +98,7 @@ def _files_under(folder: Path) -> Iterator[Path]:
 
 class _Square(NamedTuple):
     pixels: Array  # (SIDE, SIDE, 3) of bytes
-    depth: int  # as in `Decoded`
+    depth: int  # It is that of `Decoded`.
 
 
 def _middle_square(path: Path, least_depth: int) -> _Square | None:
@@ -174,13 +174,13 @@ def read_generator(path: Path) -> DataFile:
         raise InputError(f"{path} is not a generator that the Images lab saved: it has no {min(missing)}.")
     if arrays["format"].tolist() != GENERATOR_FORMAT:
         raise InputError(f"{path} was saved by a newer Estimation Lab. Install that version to use it.")
-    if not _make_a_generator(arrays):
+    if not _is_generator(arrays):
         raise InputError(f"{path} is damaged: its arrays do not make a generator.")
     model = MODELS[str(arrays["model"])]
     return DataFile(str(path), arrays, f"A {model}, trained on {len(arrays['trained_on']):,} pictures.")
 
 
-def _make_a_generator(arrays: Arrays) -> bool:
+def _is_generator(arrays: Arrays) -> bool:
     """Tell whether the arrays have the shapes, the types and the sizes of number that a generator's do."""
     weights = arrays["weights"]
     mean = arrays["mean"]

@@ -25,7 +25,7 @@ def _run_keywords(experiment: Experiment, paused: Run | None) -> dict[str, Any]:
     defaults = experiment.entry.settings()
     keywords = {key: getattr(settings, key) for key in settings.differences(defaults)}
     if settings.edits:
-        keywords["edits"] = [{"iteration": edit.iteration, **dict(edit.changes)} for edit in settings.edits]
+        keywords["edits"] = [edit.as_table() for edit in settings.edits]
     if paused:
         keywords["until"] = paused.progress.done
         if paused.phase:

@@ -52,6 +52,7 @@ def presets() -> dict[str, Preset]:
 
 
 def _read_preset(file_name: str) -> Preset:
+    """Return the preset in this file, with the title, the description and the view from its first comment."""
     _, _, name = file_name.removesuffix(".toml").partition("-")
     text = resource_text("presets", file_name)
     comments = takewhile(lambda line: line.startswith("#"), text.splitlines())

@@ -68,7 +68,11 @@ class ResultsFolder:
         self._refuse_to_replace(names, self._unrecorded_results(names))
 
     def write(self, run: Run) -> list[str]:
-        """Write all the files or none, and remove the earlier run's. Return the names of those written."""
+        """Write all the files or none, and remove the earlier run's. Return the names of those written.
+
+        The record lists each file that a run wrote, with its digest. Releases before 0.4 kept none, so
+        their results are "unrecorded".
+        """
         contents = self._result_contents(run)
         old_record = read_record(self._folder)
         unrecorded = self._all_unrecorded_results(run)
@@ -130,12 +134,14 @@ class ResultsFolder:
         return self._is_source(path) and is_signed(path) and read_experiment(path) == self._experiment
 
     def _is_source(self, path: Path) -> bool:
+        """Return whether the experiment was read from this file."""
         return self._source is not None and path.exists() and path.samefile(self._source)
 
     def _is_read_by_run(self, path: Path) -> bool:
         return self._is_source(path) or is_input(path, self._experiment.settings)
 
     def _is_replaceable(self, path: Path, record: Record) -> bool:
+        """Return whether the last run wrote this file, it is unchanged, and this run does not read it."""
         return is_unchanged(path, record) and not self._is_read_by_run(path)
 
     def _unrecorded_results(self, names: Collection[str]) -> list[str]:
@@ -169,6 +175,7 @@ class ResultsFolder:
             raise InputError(f"The results would replace your file {path}, {cause}. {advice}")
 
     def _backup_name(self) -> str:
+        """Return a name for the zip of earlier results that no file in the folder has."""
         name = _BACKUP_FILE
         while os.path.lexists(self._folder / name):
             name = f"more-{name}"

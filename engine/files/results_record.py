@@ -73,10 +73,8 @@ def likely_results(folder: Path, names: Collection[str]) -> list[str]:
     for name in names:
         path = folder / name
         is_input = f'"./{name}' in text
-        if (
-            path.is_file()
-            and not is_input
-            and abs(path.stat().st_mtime - written) <= _WRITTEN_TOGETHER_SECONDS
-        ):
+        if is_input or not path.is_file():
+            continue
+        if abs(path.stat().st_mtime - written) <= _WRITTEN_TOGETHER_SECONDS:
             likely.append(name)
     return likely

@@ -27,6 +27,7 @@ class RunFigures:
     tab: str = ""  # It is the view that is animated.
 
     def __post_init__(self) -> None:
+        """Refuse an unknown format, and options that would have no effect."""
         for kind in self.formats:
             if kind not in FIGURE_FORMATS:
                 raise InputError(f"--figures takes any of {', '.join(FIGURE_FORMATS)}, not {kind}.")

@@ -46,9 +46,9 @@ REASONS = {
 }
 
 _USUAL_CODES = (-99, -200, -999, -9999, -99999, -32768, 999, 9999, 99999, 32767, 65535)
-_MOST_SUSPECTS = 20  # columns that are examined for each of those codes
+_MOST_SUSPECTS = 20  # At most this many columns are examined for each of those codes.
 _LONGEST_NAME = 200  # characters
-_MOST_LISTED = 8  # names in a message
+_MOST_LISTED = 8  # A message lists at most this many names.
 _ROWS_OF_A_COUNT = 1000  # This many are enough to tell that a column only counts the rows.
 
 

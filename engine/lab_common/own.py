@@ -52,7 +52,7 @@ CODE = Control(
 
 @lru_cache(maxsize=64)
 def stand_in(names: tuple[str, ...]) -> Functions:
-    """Return estimators that let a run be checked without the code that it was made with."""
+    """Return estimators that always estimate 0. With them, a run can be checked without its code."""
     return Functions(dict.fromkeys(names))
 
 

@@ -12,7 +12,7 @@ from estlab.engine.numerics.trace import Trace
 
 Row = tuple[float, ...]
 
-MOST_POINTS = 128  # on a curve of losses
+MOST_POINTS = 128  # A curve of losses has at most this many.
 _MOST_DOTS = 12  # A curve this short is drawn with dots, because a line through one point does not show.
 
 ITERATIONS = Control(

@@ -49,6 +49,11 @@ def streams_digest() -> str:
     return f"{np.log1p(np.abs(values)) @ np.linspace(1, 2, len(values)):.2f}"
 
 
+def thinned(rows: Array, most: int) -> Array:
+    """Return every k-th row, with a k that leaves at most this many."""
+    return rows[:: len(rows) // most + 1]
+
+
 def white_rows(rng: Generator, count: int, size: int) -> Array:
     """Give normal rows (count, size) whose mean is exactly 0 and covariance (divisor n) exactly I."""
     normals = rng.standard_normal((count, size))

@@ -63,7 +63,7 @@ def keywords_of(settings: Settings) -> dict[str, Any]:
         value = getattr(settings, key)
         keywords[key] = value.path if isinstance(value, DataFile) and _is_on_disk(value) else value
     if settings.edits:
-        keywords["edits"] = [{"iteration": edit.iteration, **dict(edit.changes)} for edit in settings.edits]
+        keywords["edits"] = [edit.as_table() for edit in settings.edits]
     return keywords
 
 

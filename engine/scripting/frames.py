@@ -8,9 +8,8 @@ import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.errors import InputError
+from estlab.engine.files.tables.table import NUMBER_KINDS
 from estlab.engine.lab_common.columns import tidy_name
-
-NUMBER_KINDS = "fiubc"  # These are numpy's floats, integers, unsigned integers, booleans and complex numbers.
 
 NamedColumns = dict[str, Array]
 
@@ -104,6 +103,7 @@ def _one_named_row(key: str, values: Any, names: Sequence[str]) -> NamedColumns 
 
 
 def _side_by_side(key: str, columns: NamedColumns, names: Sequence[str]) -> Array:
+    """Return the columns of these names, in that order, as (rows, names)."""
     picked = [_column(key, columns, name) for name in names]
     return np.array(picked).T
 

@@ -12,9 +12,12 @@ from estlab.engine.core.data_file import DataFile
 from estlab.engine.core.errors import InputError
 from estlab.engine.files.tables.grid import set_aside_non_measurements
 from estlab.engine.files.tables.rows import JOINT
-from estlab.engine.files.tables.table import Column, Table, check_size
-from estlab.engine.scripting.frames import NUMBER_KINDS, index_of, named_columns, plain_array
+from estlab.engine.files.tables.table import NUMBER_KINDS, Column, ParsedTable, check_size
+from estlab.engine.scripting.frames import index_of, named_columns, plain_array
 
+# These are numpy's kinds of array for moments and for lengths of time.
+_DATES = "M"
+_DURATIONS = "m"
 _NAME = Path("the table")  # Messages call it this, where they would name a file.
 
 
@@ -30,7 +33,7 @@ def as_data_file(key: str, table: Any) -> DataFile:
             set_aside_non_measurements(columns)
             columns += _index_columns(key, table)
         # An array has no names that could mark an index, so all its columns are taken.
-        whole = Table(columns, np.arange(1, count + 1), header_row=1, are_columns_chosen=not named)
+        whole = ParsedTable(columns, np.arange(1, count + 1), header_row=1, are_columns_chosen=not named)
         return whole.as_data_file(_NAME)
     except InputError as error:
         raise InputError(f"{key}: {error}", key) from None
@@ -48,10 +51,12 @@ def _numbered_columns(key: str, table: Any) -> dict[str, Array]:
 def _index_columns(key: str, table: Any) -> list[Column]:
     """Return the levels of a pandas index that have a name or hold dates. They may guide the split."""
     index = index_of(table)
+    if index is None:
+        return []
     columns = []
-    for level, name in enumerate(() if index is None else index.names):
+    for level, name in enumerate(index.names):
         values = plain_array(key, index.get_level_values(level).to_series())
-        if name is not None or values.dtype.kind == "M":
+        if name is not None or values.dtype.kind == _DATES:
             columns.append(_column("time" if name is None else str(name), values))
             columns[-1].is_aside = True
     return columns
@@ -62,9 +67,9 @@ def _column(name: str, values: Array) -> Column:
     values = np.atleast_1d(values)
     if values.dtype.kind in NUMBER_KINDS:
         return Column(name, values)
-    if values.dtype.kind == "m":
+    if values.dtype.kind == _DURATIONS:
         return Column(name, values / np.timedelta64(1, "s"))
-    if values.dtype.kind == "M":
+    if values.dtype.kind == _DATES:
         dates = np.where(np.isnat(values), "", np.datetime_as_string(values))
         return Column(name, np.full(len(values), np.nan), JOINT.join(dates.tolist()))
     cells = values.tolist()

@@ -25,6 +25,7 @@ def functions_of(own: object) -> Functions:
 
 
 def _as_function(name: str, estimator: Any) -> Callable[..., Any]:
+    """Return a model or a function as a function fit(x, y, told), or raise InputError."""
     if hasattr(estimator, "fit") and hasattr(estimator, "predict"):
         if isinstance(estimator, type):
             raise InputError(
@@ -44,6 +45,7 @@ class _Model:
     model: Any
 
     def __call__(self, x: Array, y: Any, *told: Any) -> Callable[[Array], Array]:
+        """Return the fitted rule. A model that takes only one target is fitted once for each."""
         if np.ndim(y) != 2:
             raise InputError(f'own: "{self.name}" learns from pairs, and this lab gives it none.', "own")
         if y.shape[1] > 1 and _takes_several_targets(self.model):
@@ -52,12 +54,12 @@ class _Model:
         return lambda x_new: np.column_stack([model.predict(x_new) for model in models])
 
     def _fitted(self, x: Array, y: Array) -> Any:
-        # scikit-learn's own copy forgets an earlier fit, which might have seen the held-out rows.
-        model = (
-            self.model.__sklearn_clone__()
-            if hasattr(self.model, "__sklearn_clone__")
-            else deepcopy(self.model)
-        )
+        """Return a copy of the model that has learned from these rows."""
+        if hasattr(self.model, "__sklearn_clone__"):
+            # scikit-learn's own copy forgets an earlier fit, which might have seen the held-out rows.
+            model = self.model.__sklearn_clone__()
+        else:
+            model = deepcopy(self.model)
         try:
             model.fit(x, y)
         except Exception as error:
@@ -86,6 +88,8 @@ def picklable(functions: Functions) -> Functions:
 
 @dataclass(frozen=True)
 class _LeftBehind:
+    """It stands for a function that pickle could not hold, and says so if it is called."""
+
     name: str
 
     def __call__(self, *arguments: Any) -> NoReturn:

@@ -32,6 +32,7 @@ def packed(run: Run) -> PackedRun:
 def _picklable(settings: Settings) -> Settings:
     """Return the settings without any of a script's functions that pickle cannot hold."""
     key = settings.code_key()
-    if key and isinstance(code := getattr(settings, key), Functions):
+    code = getattr(settings, key) if key else None
+    if key and isinstance(code, Functions):
         return settings.model_copy(update={key: picklable(code)})
     return settings

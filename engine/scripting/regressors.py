@@ -53,6 +53,7 @@ class _LinearRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return x @ self.coef_.T + self.intercept_
 
     def _coefficients(self, data: Calibration) -> Coefficients:
+        """Return the intercepts and the weights, in the user's own units."""
         raise NotImplementedError
 
 
@@ -125,6 +126,7 @@ class GenerativeRegressor(_LinearRegressor):
         return estimates, np.broadcast_to(sds, estimates.shape).copy()
 
     def _coefficients(self, data: Calibration) -> Coefficients:
+        """Return the rule of Eq. (15), and keep its posterior covariance."""
         x_units, y_units = data.units
         # Eq. (15) needs white noise. Times `whitening`, x is in the units in which it is.
         if self.noise_variance is None:

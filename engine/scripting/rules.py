@@ -16,7 +16,7 @@ from estlab.engine.core.lab import Learned
 from estlab.engine.numerics.regression import Coefficients, Regression, model_based_weights
 from estlab.engine.scripting.frames import as_rows, by_name, numbers
 
-_ROUNDING = 1e-7  # of a correlation. Single precision has about this much.
+_ROUNDING = 1e-7  # A correlation may be off by this much, which is about the error of single precision.
 
 Names = tuple[str, ...] | None
 
@@ -69,7 +69,7 @@ def rule_of(learned: Learned) -> LinearRule | CurvedRule:
     n_y = len(learned.targets)
     if callable(learned.rule):
         return CurvedRule(learned.observations, learned.rule, n_y, learned.missing)
-    intercepts, *weights = learned.rule.copy()
+    intercepts, *weights = learned.rule.copy()  # Each row after the first belongs to one observation.
     return LinearRule(np.array(weights).T, intercepts, n_y == 1, learned.observations, learned.missing)
 
 
@@ -182,6 +182,7 @@ def _check_finite(key: str, values: Array) -> None:
 
 
 def _check_shape(key: str, values: Array, shape: tuple[int, ...]) -> None:
+    """Raise InputError unless a part of the prior has this shape, and is finite."""
     if values.shape != shape:
         raise InputError(f"{key} must have the shape {shape}, to suit y, and has {values.shape}.", key)
     if not np.isfinite(values).all():

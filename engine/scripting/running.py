@@ -25,7 +25,7 @@ AnyPath = str | os.PathLike[str]
 _PROGRESS_DELAY = 1.0  # A run that takes fewer seconds shows no bar.
 
 
-class _SavedRun(NamedTuple):
+class _NamedSnapshot(NamedTuple):
     name: str
     snapshot: RunSnapshot | None
     panels: PanelState
@@ -60,9 +60,8 @@ def run(
     if until is not None:
         check_count("until", until)
     check_count("phase", phase)
-    found = find_source(
-        os.fspath(source), {key: setting_value(key, value) for key, value in settings.items()}
-    )
+    changes = {key: setting_value(key, value) for key, value in settings.items()}
+    found = find_source(os.fspath(source), changes)
     if own:
         found = replace(found, experiment=found.experiment.with_code(functions_of(own)))
 
@@ -112,13 +111,13 @@ def _results(work: Work) -> dict[str, Result]:
     return results
 
 
-def _saved_runs(work: Work) -> Iterator[_SavedRun]:
+def _saved_runs(work: Work) -> Iterator[_NamedSnapshot]:
     """Yield each lab's runs, and then the runs behind answers, with those of the lesson in sight last."""
     for name, lab in work.labs.items():
-        yield _SavedRun(name, lab.current, lab.panel_state)
-        yield _SavedRun(f"{name} pinned", lab.pinned, lab.panel_state)
+        yield _NamedSnapshot(name, lab.current, lab.panel_state)
+        yield _NamedSnapshot(f"{name} pinned", lab.pinned, lab.panel_state)
         for number, branch in enumerate(lab.branches, 1):
-            yield _SavedRun(f"{name} branch {number}", branch, lab.panel_state)
+            yield _NamedSnapshot(f"{name} branch {number}", branch, lab.panel_state)
     for attempt in reversed(work.attempts):
         for question, answer in attempt.answers.items():
-            yield _SavedRun(f"answer {question}", answer.evidence, answer.panel_state)
+            yield _NamedSnapshot(f"answer {question}", answer.evidence, answer.panel_state)

@@ -57,6 +57,7 @@ class Comparison:
         self.computing.emit()
 
     def poll(self) -> None:
+        """Pin the computed run, or report its failure, once its job has ended."""
         job = self._slot.job
         if job is None or job.alive:
             return

@@ -93,6 +93,7 @@ class Job:
             self.error = error
 
     def _work(self, run: Run, redraw: bool) -> None:
+        """Take the run to the goal, and publish the frame there. It runs on the job's thread."""
         run.check_complete()
         if redraw and run.index >= run.lab.first and run.position < self.goal:
             self._publish(run)
@@ -156,6 +157,7 @@ class Job:
             now = time.perf_counter()
             elapsed = now - last
             last = now
+            # A fast run may catch up a little. Slow steps are shown one by one.
             most = 1 + _MOST_CATCHING_UP * per_second if elapsed < _SLOW_TICK else 1
             owed = min(owed + elapsed * per_second, most)
             due = int(owed)
@@ -164,6 +166,7 @@ class Job:
                 yield due
 
     def _publish(self, run: Run, seconds_left: float | None = None) -> None:
+        """Build the frame of this moment, and leave it for `take` in place of any older one."""
         raise_if_cancelled()
         ghosts = [ghost for ghost in self._ghosts if ghost.shows_beside(run)]
         view = with_ghosts(run.view(self._panels), ghosts)

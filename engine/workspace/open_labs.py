@@ -83,6 +83,7 @@ class OpenLabs:
             session.close()
 
     def _give_caches_to(self, name: str) -> None:
+        """Empty the large caches when another lab takes over, so that they hold only one lab's arrays."""
         if name != self._cached_for:
             self._cached_for = name
             empty_large_caches()

@@ -17,7 +17,7 @@ _PACED_PAINT_SHARE = 0.6  # A run that waits for the clock has time to spare.
 _WATCHED_PACE = 100  # Up to this many steps a second, a run is there to be watched, and frames come first.
 _SHORTEST_FRAME_GAP = 0.04  # seconds
 _LONGEST_FRAME_GAP = 0.5  # seconds
-_FIRST_POLL_MS = 1  # until a job's first frame, which the user is waiting for
+_FIRST_POLL_MS = 1  # It holds until a job's first frame, which the user is waiting for.
 _LATER_POLL_MS = 4
 _FIRST_FRAME_GRACE = 0.12  # If the first frame takes more seconds than this, the old one is dimmed.
 
@@ -41,6 +41,7 @@ class _FrameClock:
         self._thread_time_then = time.thread_time()
 
     def next_is_due(self, pace: Pace | None) -> bool:
+        """Tell whether enough time has passed for painting to stay within its share."""
         if pace and pace.per_second <= _WATCHED_PACE:
             return True  # The job itself makes at most 60 frames a second.
         cost = time.thread_time() - self._thread_time_then
@@ -49,6 +50,8 @@ class _FrameClock:
 
 
 class Playback:
+    """The run on screen, its mode, and the job that moves it. The window calls `poll` while it is `busy`."""
+
     def __init__(
         self, run: Run, ghosts: Callable[[], Sequence[Ghost]], panels: Callable[[], Container[str]]
     ) -> None:
@@ -252,6 +255,7 @@ class Playback:
         self._start_job(last_phase, Mode.PAUSED, redraw=True, pace=lab.tour)
 
     def _start_job(self, goal: Position, mode: Mode, redraw: bool = False, pace: Pace | None = None) -> None:
+        """Cancel any job, and start one that takes the run to the goal. `mode` holds from now on."""
         self._retire_job()
         self._slot.job = Job(self.run, goal, pace, self._ghosts(), self._panels(), redraw)
         self.mode = mode
@@ -268,6 +272,7 @@ class Playback:
         self._restart_due = False
 
     def _take_frame(self, frame: Frame) -> None:
+        """Put the frame on screen. Its run becomes the current one, unless a restart is due."""
         self.frame = frame
         self.dimmed = False
         self._awaiting_first_frame = False
@@ -277,6 +282,7 @@ class Playback:
             self.run = frame.run
 
     def _finish(self, job: Job) -> None:
+        """Let go of a job that has ended, and report its error if it has one."""
         self._retire_job()
         if job.error is not None:
             self.error = job.error

@@ -60,7 +60,7 @@ def prepare(path: Path) -> None:
 
 
 def write_copy(path: Path, work: Work, origin: Path | None = None) -> None:
-    """`origin` is the file that the work was opened from."""
+    """Write the work, scrambled for its owner. `origin` is the file that it was opened from."""
     content = io.BytesIO(work_bytes(work))
     if work.student is None:
         sources = {name: _source_files(lab, origin) for name, lab in work.labs.items()}
@@ -91,6 +91,7 @@ def read_copy(path: Path, student: Student | None) -> Recovered:
 
 
 def belongs_to(path: Path, student: Student | None) -> bool:
+    """Tell whether this student's ID opens the copy."""
     with suppress(OSError), path.open("rb") as file:
         return file.read(_TAG_BYTES) == _stream(path, student, start=0, length=_TAG_BYTES)
     return False
@@ -99,7 +100,8 @@ def belongs_to(path: Path, student: Student | None) -> bool:
 def copies(*folders: Path) -> list[Path]:
     """List the copies, the newest first. Old ones are deleted, with whatever a kill left half written."""
     ages = {}
-    for path in (path for folder in folders for path in _files_in(folder)):
+    paths = [path for folder in folders for path in _files_in(folder)]
+    for path in paths:
         with suppress(OSError):  # Another window may delete it meanwhile.
             age = time.time() - path.stat().st_mtime
             if age > KEPT_DAYS * _SECONDS_IN_A_DAY:

@@ -18,10 +18,10 @@ _LONGEST_NAME = 200  # A longer text is no misspelt preset, and the system may r
 
 
 @dataclass(frozen=True)
-class Source:
+class RunSource:
     experiment: Experiment
-    path: Path | None = None  # of the file that it was read from
-    saved: Run | None = None  # as saved work holds it
+    path: Path | None = None  # The experiment was read from this file.
+    saved: Run | None = None  # If that file is saved work, this is its run.
 
     def begin(self) -> Run:
         """Give the saved run to go on from, or a new run if other settings or other numerics made it."""
@@ -31,7 +31,7 @@ class Source:
         return Run.begin(self.experiment.build())
 
 
-def find_source(name: str, changes: Changes = (), lab: str = "", also_known: Sequence[str] = ()) -> Source:
+def find_source(name: str, changes: Changes = (), lab: str = "", also_known: Sequence[str] = ()) -> RunSource:
     """Give what the name stands for, with these changes to its settings, or raise an InputError.
 
     A file wins over a preset or a lab of its name. These win over a folder, such as their last results.
@@ -44,20 +44,21 @@ def find_source(name: str, changes: Changes = (), lab: str = "", also_known: Seq
     if lab:
         raise InputError(f"A lab can be chosen only in saved work, and {name} is none.")
     if name in presets() and not path.is_file():
-        return Source(presets()[name].experiment(changes))
+        return RunSource(presets()[name].experiment(changes))
     if name in LABS and not path.is_file():
-        return Source(parse_experiment(f'lab = "{name}"', name, changes))
+        return RunSource(parse_experiment(f'lab = "{name}"', name, changes))
     if not path.suffix and len(name) < _LONGEST_NAME and not path.exists():
         hint = did_you_mean(name, [*presets(), *LABS, *also_known]) or " `estlab presets` lists the presets."
         raise InputError(f"{name} is neither a file nor a preset.{hint}")
-    return Source(read_experiment(path, changes), path)
+    return RunSource(read_experiment(path, changes), path)
 
 
-def _saved_source(path: Path, changes: Changes, lab: str) -> Source:
+def _saved_source(path: Path, changes: Changes, lab: str) -> RunSource:
+    """Give the current run of one lab in saved work."""
     work = read_work(path)
     chosen = work.labs.get(lab or work.lab)
     if chosen is None:
         raise InputError(f"{path} holds no run of {lab}. It has: {', '.join(work.labs)}.")
     run = chosen.current.run
     experiment = Experiment(chosen.current.entry, run.lab.settings)
-    return Source(changed_experiment(experiment, changes), path, run)
+    return RunSource(changed_experiment(experiment, changes), path, run)

@@ -55,10 +55,6 @@ def read_work(path: Path, content: bytes | None = None, try_views: bool = True) 
             raise InputError(f"{path} has an index past the limit of {MAX_INDEX_BYTES // 10**6} MB.")
         index = json.loads(archive.read(INDEX))
         release = str(index.get("version"))[:_LONGEST_RELEASE]
-        too_new = InputError(
-            f"{path} was saved by the newer Estimation Lab {release}, and this is {VERSION}. "
-            "Install that to open it."
-        )
         try:
             if index["format"] <= FORMAT:
                 return _Reader(archive, SavedWork(**index), try_views).work()
@@ -67,7 +63,11 @@ def read_work(path: Path, content: bytes | None = None, try_views: bool = True) 
         except Exception as error:  # A changed file can break any assumption of any lab.
             if _numbers_in(release) <= _numbers_in(VERSION):
                 raise InputError(f"{path} is damaged: {_cause(error)}") from None
-        raise too_new
+        # Its format is unknown, or a newer release has written something that this one cannot read.
+        raise InputError(
+            f"{path} was saved by the newer Estimation Lab {release}, and this is {VERSION}. "
+            "Install that to open it."
+        )
 
 
 class _Reader:
@@ -139,21 +139,23 @@ class _Reader:
         return RunSnapshot(entry, run, run.position)
 
     def _settings(self, entry: LabEntry, saved: SavedRun) -> Settings:
+        """Give the run's settings, with its files, and without those that this release has retired."""
         values = {}
         for key, value in entry.settings.without_retired(saved.settings).items():
             values[key] = self._file(SavedFile(**value)) if isinstance(value, dict) else value
         return entry.settings.of(values | {"edits": edits_of(saved.edits)})
 
     def _live_run(self, entry: LabEntry, settings: Settings, saved: SavedRun, shown: Position) -> RunSnapshot:
+        """Give a run that can go on from its saved states. Raise ValueError if they do not fit it."""
         lab = entry.build(settings)
         states = {step: decode(tree, entry.records, self._array) for step, tree in saved.states.items()}
         last = max(states)
         if min(states) != 0 or not shown.steps <= last <= lab.steps:
             raise ValueError("a run's states do not fit its settings")
-        if lab.replay == "training" and not all(
-            has_sizes_of(lab.start(), states[step]) for step in (0, last)
-        ):
-            raise ValueError("a run's weights do not fit its settings")
+        if lab.replay == "training":
+            untrained = lab.start()
+            if not (has_sizes_of(untrained, states[0]) and has_sizes_of(untrained, states[last])):
+                raise ValueError("a run's weights do not fit its settings")
 
         snapshot = RunSnapshot(entry, Run(lab, last, states[last], states), shown, self._stated_tables(saved))
         shown_run = snapshot.as_shown()
@@ -169,6 +171,7 @@ class _Reader:
         return (_summary(saved),) if any(saved.summary) else ()
 
     def _results(self, saved: SavedRun) -> StoredResults:
+        """Give the stored results, after checking that they have the right types and can be drawn."""
         results = CheckedResults(results=decode(saved.results, RESULT_RECORDS, self._array)).results
         if self._try_views:
             for panel in results.view.panels():
@@ -194,7 +197,7 @@ class _Reader:
 
 @lru_cache(maxsize=4)
 def _lesson(text: str, files: tuple[tuple[str, DataFile], ...]) -> Lesson:
-    """A whole class hands in the same lesson, and checking its varied settings takes a third of a second."""
+    """Parse a lesson, and keep it. A whole class hands in the same one, which takes a third of a second."""
     return parse_lesson(text, "its lesson", fetcher(None, dict(files)))
 
 
@@ -209,6 +212,7 @@ def _numbers_in(release: str) -> list[int]:
 
 
 def _cause(error: Exception) -> str:
+    """Say briefly what is wrong with a file, and where in its index if that is known."""
     if isinstance(error, ValidationError):
         first, *_ = error.errors()
         place = "/".join(map(str, first["loc"]))

@@ -116,7 +116,7 @@ class _Writer:
             "streams": numerics.streams,
             "release": release,
             "settings": self._settings(lab.settings),
-            "edits": [{"iteration": edit.iteration, **dict(edit.changes)} for edit in lab.settings.edits],
+            "edits": [edit.as_table() for edit in lab.settings.edits],
             "shown": snapshot.shown,
             "states": trees,
             "results": encode(snapshot.results, RESULT_RECORDS, self._store),
@@ -130,7 +130,7 @@ class _Writer:
         return values
 
     def _file(self, file: DataFile) -> Json:
-        """The file's folder is left out, since it is nobody else's business."""
+        """Give a user's file without its folder, which is nobody else's business."""
         arrays = {name: self._store(array) for name, array in file.arrays.items()}
         return {"name": file.name, "about": file.about, "arrays": arrays}
 

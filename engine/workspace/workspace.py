@@ -57,8 +57,8 @@ class Workspace:
         self.lessons = LessonPlayer(self.labs)
         self.code = ""  # It is the editor's text, whether or not that has been run.
         self.draft = Draft()
-        self.path: Path | None = None  # of the saved work
-        self.experiment_path: Path | None = None  # of the experiment that was last opened or saved
+        self.path: Path | None = None  # The work was last opened from this file, or saved in it.
+        self.experiment_path: Path | None = None  # This experiment was the last to be opened or saved.
         self.loaded: Event[[]] = Event()
         self.saved: Event[[]] = Event()
         self._saved_deeds: _Deeds | None = self._deeds()  # It is None for recovered work.
@@ -147,6 +147,7 @@ class Workspace:
             session.change(changes)
 
     def _deeds(self) -> _Deeds:
+        """Give what is worth saving now. `unsaved` compares it with what it was at the last save."""
         sessions = self.labs.sessions
         stamps = {answer.stamp for attempt in self.lessons.attempts for answer in attempt.answers.values()}
         steps_trained = {}

@@ -64,7 +64,8 @@ class FigureDialog(Dialog):
         self._add_sizes()
         self._add_look_switches()
         first_choices = _Choices(self.first_size, Look(marker=False))
-        self._recall(_Choices(*self.parent().property(self.title) or first_choices))
+        last_choices = self.parent().property(self.title)  # `_accept` leaves them with the window.
+        self._recall(_Choices(*last_choices) if last_choices else first_choices)
 
         self.preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
         self.preview.setFixedSize(_PREVIEW_SIZE)
@@ -167,6 +168,7 @@ class FigureDialog(Dialog):
         return f"{size}, with a font of {points:g} pt. SVG and PDF keep their text as text."
 
     def _preview(self) -> None:
+        """Draw the preview, or say why the choices cannot be used."""
         from estlab.engine.files.figures import font_advice  # matplotlib is slow to import.
 
         try:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QLineEdit, QWidget
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.files.tables import choices_for, split_options
-from estlab.engine.files.tables.reading import CHOICES, Choice, Reading
+from estlab.engine.files.tables.reading import CHOICES, Reading, ReadingOption
 from estlab.gui.controls import named, text_label
 from estlab.gui.theme import plain
 
@@ -42,7 +42,7 @@ class ReadingBar(QWidget):
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(2)
         for place, key in enumerate(["sheet", *choices_for(self._file)]):
-            choice = CHOICES.get(key) or Choice.among("Sheet or variable", self._reading.sheet)
+            choice = CHOICES.get(key) or ReadingOption.among("Sheet or variable", self._reading.sheet)
             widget: QWidget
             if choice.words:
                 widget = QComboBox()

@@ -11,7 +11,7 @@ from estlab.gui.plot.guides import Guides
 from estlab.gui.plot.readout import Readout
 from estlab.gui.plot.still import StillPlot
 from estlab.gui.plot.targets import RuleDrag, Stroke, Targets
-from estlab.gui.plot.values import Reading, read_out, readable_xs
+from estlab.gui.plot.values import PointedValues, read_out, readable_xs
 from estlab.gui.theme import Theme, plain
 
 _ANGLE_OF_A_NOTCH = 120  # Qt measures the wheel in eighths of a degree.
@@ -172,7 +172,7 @@ class Plot(StillPlot):
         self._update_readout()
 
     def _update_readout(self) -> None:
-        reading = Reading()
+        reading = PointedValues()
         if self.panel and self._pointer:
             reading = self._reading_at(self.panel, self._pointer)
         if reading.x != self._reading_x:
@@ -183,12 +183,12 @@ class Plot(StillPlot):
         else:
             self._readout.hide()
 
-    def _reading_at(self, panel: Panel, pixel: QPointF) -> Reading:
+    def _reading_at(self, panel: Panel, pixel: QPointF) -> PointedValues:
         """Read the values at a pixel. Among several pictures, name the one that has no label."""
         if panel.slots:
             placed = self.targets().picture_at(pixel)
             if placed and not placed.picture.label and panel.slots > 1:
-                return Reading(plain(placed.picture.name))
+                return PointedValues(plain(placed.picture.name))
         elif self.area.in_pixels().contains(pixel):
             return read_out(panel, self._theme, *self.area.position_at(pixel))
-        return Reading()
+        return PointedValues()

@@ -13,7 +13,7 @@ _MOST_ROWS = 14
 _DIGITS = 4
 
 
-class Reading(NamedTuple):
+class PointedValues(NamedTuple):
     html: str = ""
     x: float | None = None  # If curves were read, this is the position at which.
 
@@ -27,13 +27,13 @@ class _Point(NamedTuple):
         return self.line.y[self.number]
 
 
-def read_out(panel: Panel, theme: Theme, x: float, y: float) -> Reading:
+def read_out(panel: Panel, theme: Theme, x: float, y: float) -> PointedValues:
     """Read the matrix or the heat map at the position (x, y), or else every curve at the nearest x."""
     for mark in panel.marks:
         if isinstance(mark, Heat):
-            return Reading(_heat_text(panel, mark, x, y))
+            return PointedValues(_heat_text(panel, mark, x, y))
         if isinstance(mark, Image) and (text := _matrix_text(mark, x, y)):
-            return Reading(text)
+            return PointedValues(text)
     return _curves_reading(panel, theme, x)
 
 
@@ -72,11 +72,11 @@ def _heat_text(panel: Panel, heat: Heat, x: float, y: float) -> str:
     return rich(f"{heat.name} at ({place}): {shown}")
 
 
-def _curves_reading(panel: Panel, theme: Theme, position: float) -> Reading:
+def _curves_reading(panel: Panel, theme: Theme, position: float) -> PointedValues:
     """Give a table of the curves' values at the readable x nearest to a position, the highest first."""
     xs = readable_xs(panel)
     if not len(xs):
-        return Reading()
+        return PointedValues()
     x = xs[np.abs(panel.x.place(xs) - position).argmin()]
     points = []
     for line in _named_lines(panel):
@@ -85,7 +85,7 @@ def _curves_reading(panel: Panel, theme: Theme, position: float) -> Reading:
     points.sort(key=lambda point: -point.y)
     rows = "".join(_table_row(theme, point) for point in points[:_MOST_ROWS])
     heading = rich(f"{panel.x.label}: {short(x, _DIGITS)}")
-    return Reading(f"<b>{heading}</b><table cellspacing=2>{rows}</table>", float(panel.x.place(x)))
+    return PointedValues(f"<b>{heading}</b><table cellspacing=2>{rows}</table>", float(panel.x.place(x)))
 
 
 def _table_row(theme: Theme, point: _Point) -> str:

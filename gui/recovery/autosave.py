@@ -17,7 +17,7 @@ from estlab.gui.folders import lock_of, recovery_folders
 
 _TICK_MS = 3000
 _SHARE_OF_TIME = 0.03  # Large work is written less often, so that writing takes at most this share.
-_LONGEST_GAP = 60  # seconds between two copies, however large the work is
+_LONGEST_GAP = 60  # At most this many seconds pass between two copies, however large the work is.
 _REST = 4  # Between the pieces of a write, the thread rests this many times as long as it has worked.
 _WORK_WORTH_A_REST = 0.001  # seconds
 
@@ -37,7 +37,7 @@ class Autosave(QObject):
         self._last_write: Future[None] | None = None
         self._written_version: object = None  # It is None while there is no copy.
         self._not_before = 0.0
-        self._rested_at = 0.0  # by the writing thread's processor time
+        self._rested_at = 0.0  # It is measured in the writing thread's processor time.
         self._hurry = threading.Event()  # The window is waiting, so the writer must not rest.
 
         self._timer = QTimer(self, interval=_TICK_MS)
@@ -102,6 +102,7 @@ class Autosave(QObject):
         self._pool.shutdown()
 
     def _report_failure(self) -> None:
+        """Tell the user if the last write failed."""
         error = self._last_write.exception() if self._last_write else None
         if error is None:
             return
@@ -119,6 +120,7 @@ class Autosave(QObject):
     # These run on the writing thread.
 
     def _write(self, work: Work, origin: Path | None) -> None:
+        """Write the copy, and put the next one off for longer the more time this one took."""
         began = time.monotonic()
         thread_time_before = time.thread_time()
         obey(threading.Event(), self._rest)  # It is never cancelled, and rests at each report of progress.
@@ -138,6 +140,7 @@ class Autosave(QObject):
             self._rested_at = time.thread_time()
 
     def _touch(self) -> None:
+        """Show that the copy is still in use, and notice if it is gone."""
         if self._lock.isLocked() and not recovery.touch(self._path):
             # Another window has recovered the copy. No version equals a new object, so it is written again.
             self._lock.unlock()
@@ -145,6 +148,7 @@ class Autosave(QObject):
 
 
 def _is_unlocked(path: Path) -> bool:
+    """Tell whether no window holds the copy's lock."""
     lock = lock_of(path)
     could_lock = lock.tryLock(0)
     lock.unlock()

@@ -46,7 +46,7 @@ def test_a_new_entry_runs_in_both_labs(monkeypatch, name, values, how):
 def test_the_forms_for_measured_rows_are_the_same_rules(key, count):
     rng = np.random.default_rng(count)
     data = Calibration(rng.normal(size=(count, 5)), rng.normal(size=(count, 2)) @ [[1, 1], [0, 1]])
-    study = fitting.Study(LABS["measured"].settings.of({"mismatch": 0.5}))
+    study = fitting.TableStudy(LABS["measured"].settings.of({"mismatch": 0.5}))
     shared = ESTIMATORS[key].fit(data.training_set, study.told(data))
     np.testing.assert_allclose(study.weights(key, data), shared.gain.T, atol=1e-7)
 

@@ -13,7 +13,7 @@ from support import NO_SWEEPS, averages, finish, records
 from estlab.engine.core.settings import Edit
 from estlab.engine.files.tables import read_table
 from estlab.engine.lab_common.picture_sets import picture_set
-from estlab.engine.labs.measured.fitting import Study
+from estlab.engine.labs.measured.fitting import TableStudy
 from estlab.engine.labs.restore.problem import problem_at
 
 
@@ -80,7 +80,7 @@ def test_measured_rules_and_errors_match_plain_fits(seed, tmp_path):
     for name, rule in whole.items():
         found = [row["value"] for row in records(run, "coefficients") if row["estimator"] == name]
         assert found == pytest.approx(rule.T.ravel(), rel=1e-6, abs=0)
-    splits = [Study(run.lab.settings).rows.split(trial) for trial in range(5)]
+    splits = [TableStudy(run.lab.settings).rows.split(trial) for trial in range(5)]
     assert not any(set(training) & set(held_out) for training, held_out in splits)
     assert {row["x"] for row in records(run, "mse")} == set(sizes)
     for row in records(run, "mse"):

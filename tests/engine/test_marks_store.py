@@ -13,7 +13,7 @@ from estlab.engine.core.errors import InputError
 from estlab.engine.course.classwork import Classwork
 from estlab.engine.course.marking import Marker
 from estlab.engine.course.marks_file import MarksFile, take_in_spreadsheets
-from estlab.engine.course.store import Entry, Kind, Store
+from estlab.engine.course.store import Kind, Store, StoreEntry
 
 PDF = b"%PDF"
 TWO = {"a.estlab": work("Zoë Ray", "007", why="=1+1"), "b.estlab": work("Bo Li", "2")}
@@ -27,7 +27,9 @@ def test_markers_who_save_at_the_same_time_lose_nothing_and_write_only_their_own
     def mark(marker):
         store = Store(tmp_path / "in.zip")
         for number in range(50):
-            store.add(Entry(kind=Kind.MARK, scope="Sheet", item=str(marker), student=(str(number),), mark=1))
+            store.add(
+                StoreEntry(kind=Kind.MARK, scope="Sheet", item=str(marker), student=(str(number),), mark=1)
+            )
             store.save()
             store.refresh()
         return store.own_file

@@ -21,7 +21,7 @@ from estlab.gui.course import pdf
 from estlab.gui.course.identity import IdentityDialog
 from estlab.gui.course.marking.dialog import MarkingDialog
 from estlab.gui.course.marking.matching import MatchingDialog
-from estlab.gui.course.marking.preview import Form, PreviewDialog
+from estlab.gui.course.marking.preview import GradebookForm, PreviewDialog
 
 
 def start_marking(app, choices):
@@ -100,7 +100,7 @@ def test_a_class_of_three_goes_from_a_zip_to_the_gradebook_and_feedback(app, tmp
 
     app.click(dialog.buttons["Gradebook…"])
     preview = app.dialog(PreviewDialog)
-    app.choose(preview.form, Form.TOTALS)
+    app.choose(preview.form, GradebookForm.TOTALS)
     app.click(preview.save)
     app.answer_file_dialog(tmp_path / "grades")
     with (tmp_path / "grades.csv").open(encoding="utf-8-sig", newline="") as file:

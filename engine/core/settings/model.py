@@ -24,6 +24,10 @@ class Edit:
         changes = ", ".join(f"{key} = {spell(value)}" for key, value in self.changes)
         return f"from {self.iteration:,}: {changes}"
 
+    def as_table(self) -> dict[str, Any]:
+        """Return the edit as an [[edits]] table, which is how files and scripts give it."""
+        return {"iteration": self.iteration, **dict(self.changes)}
+
 
 class Settings(BaseModel):
     """The base of every lab's settings. Make them with `of` or `changed`, which raise InputError."""

@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from matplotlib.figure import Figure
 
 from estlab.engine.core.charts import Panel, View
-from estlab.engine.files.figures.drawing import Drawing
+from estlab.engine.files.figures.drawing import DrawnFigure
 from estlab.engine.files.figures.fonts import font_advice
 from estlab.engine.files.figures.style import styled
 from estlab.engine.files.look import Look
 
-__all__ = ["Drawing", "figure_bytes", "figure_of", "font_advice", "styled"]
+__all__ = ["DrawnFigure", "figure_bytes", "figure_of", "font_advice", "styled"]
 
 # With no date in it, the same figure always gives the same bytes.
 _UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -32,7 +32,7 @@ def figure_of(shown: View | Sequence[Panel], look: Look = Look()) -> Figure:
         warnings.warn(advice, stacklevel=2)
     look = look.for_panels(len(view.in_rows()))
     with styled(look):
-        figure = Drawing(view, look).figure
+        figure = DrawnFigure(view, look).figure
         figure.keep_file_settings()
     return figure
 
@@ -43,7 +43,7 @@ def figure_bytes(shown: View | Sequence[Panel], file_format: str, look: Look = L
     look = look.for_panels(len(view.in_rows()))
     buffer = io.BytesIO()
     with styled(look):
-        drawing = Drawing(view, look)
+        drawing = DrawnFigure(view, look)
         drawing.freeze_layout()
         drawing.figure.savefig(buffer, format=file_format, metadata=_UNDATED.get(file_format))
     return buffer.getvalue()

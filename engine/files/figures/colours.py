@@ -16,9 +16,8 @@ from estlab.engine.files.figures.text import literal, width_of, wrapped
 
 _BAR_PLACE = (1.03, 0, 0.04, 1)  # Its left, bottom, width and height, as shares of the axes.
 _TIP_SHARE = 0.12  # A pointed end takes this share of the bar, which leaves room for a number beside it.
-_VISIBLE_EXCESS = (
-    0.01  # A value that passes an end by less than this share of the range has the end's colour.
-)
+# A value that passes an end by less than this share of the range has the end's colour.
+_VISIBLE_EXCESS = 0.01
 _MOST_TICKS = 6
 _TIP_DIGITS = 2
 _LABEL_GAP = 4  # In points.

@@ -14,7 +14,7 @@ from estlab.engine.core.places import panel_places
 from estlab.engine.files.figures.fonts import texts_in, use_fonts_for
 from estlab.engine.files.figures.layout import cells_for, natural_height
 from estlab.engine.files.figures.legend import add_legend, drawn_entries, legend_height
-from estlab.engine.files.figures.plot import Plot
+from estlab.engine.files.figures.plot import DrawnPanel
 from estlab.engine.files.figures.portable import PortableFigure
 from estlab.engine.files.figures.style import font_size, line_height
 from estlab.engine.files.figures.text import count_lines, literal, wrapped
@@ -24,7 +24,7 @@ _MARGIN_LINES = 0.35  # Each panel has a margin of this many lines of text.
 _HEADING_SHARE = 0.98  # The heading may take this share of the width.
 
 
-class Drawing:
+class DrawnFigure:
     """A figure whose marks and words can be replaced while its axes stay. Use it inside `styled`."""
 
     def __init__(self, view: View, look: Look, heading: str = "", later: Sequence[View] = ()) -> None:
@@ -36,7 +36,10 @@ class Drawing:
         entries = drawn_entries(panels) if look.legend else []
 
         width = look.width
-        height = look.size[1] if look.size else natural_height(view, entries, width)
+        if look.size:
+            _, height = look.size
+        else:
+            height = natural_height(view, entries, width)
         line = line_height(font_size())
         layout = ConstrainedLayoutEngine(w_pad=_MARGIN_LINES * line, h_pad=_MARGIN_LINES * line)
         self.figure = PortableFigure((width, height), look.dpi, layout=layout)
@@ -45,10 +48,10 @@ class Drawing:
         panels_height = height - legend_height(entries, width) - count_lines(self._wrapped(heading)) * line
         places = panel_places(view, width, max(panels_height, height / 2), line)
         cells = cells_for(self.figure.add_gridspec(1, 1)[0], view.in_rows(), places)
-        self._plots: list[Plot] = []
+        self._plots: list[DrawnPanel] = []
         for key in (panel.key for panel in view.in_rows()):
             versions = [panel for panel in panels if panel.key == key]
-            self._plots.append(Plot(self.figure.add_subplot(cells[key]), versions, places[key]))
+            self._plots.append(DrawnPanel(self.figure.add_subplot(cells[key]), versions, places[key]))
         self._legend_labels = add_legend(self.figure, entries)
         self._heading: Text | None = None
 
@@ -108,6 +111,7 @@ class Drawing:
             plot.fit_words()
 
     def _changing(self) -> list[Artist]:
+        """Return all that `show` may replace: the marks, the titles, the legend's labels and the heading."""
         artists = [artist for plot in self._plots for artist in plot.changing]
         artists += self._legend_labels.values()
         if self._heading:

@@ -30,9 +30,8 @@ def use_fonts_for(texts: Iterable[str]) -> None:
     families = _fallback_for(unusual_letters("".join(texts))).families
     if families:
         rcParams["font.family"] = list(dict.fromkeys([*rcParams["font.family"], *families]))
-        rcParams["pdf.fonttype"] = (
-            3  # Many such fonts are not TrueType, and cannot be embedded as if they were.
-        )
+        # Many such fonts are not TrueType, and cannot be embedded as if they were.
+        rcParams["pdf.fonttype"] = 3
 
 
 def font_advice(panels: Iterable[Panel]) -> str:
@@ -111,8 +110,7 @@ def _installed_fonts() -> Iterator[tuple[str, FT2Font]]:
             font = FT2Font(path)
         except (OSError, RuntimeError):
             continue
-        is_placeholder = (
-            "lastresort" in font.family_name.replace(" ", "").lower()
-        )  # Its letters are all boxes.
+        # The letters of the font Last Resort are all boxes.
+        is_placeholder = "lastresort" in font.family_name.replace(" ", "").lower()
         if font.scalable and not is_placeholder:
             yield path, font

@@ -8,7 +8,14 @@ from matplotlib.patches import Rectangle
 from matplotlib.text import Annotation
 
 from estlab.engine.core.charts import Panel, Picture
-from estlab.engine.files.figures.style import Room, font_size, line_height, mark_scale, on_white, small_size
+from estlab.engine.files.figures.style import (
+    PanelRoom,
+    font_size,
+    line_height,
+    mark_scale,
+    on_white,
+    small_size,
+)
 from estlab.engine.files.figures.text import literal, width_of
 
 _PICTURE_SHARE = 0.94  # A picture takes this share of its slot's width, which leaves a gap to the next.
@@ -37,13 +44,14 @@ class GalleryGrid:
         return self.rows * self.row_height
 
     def middle_of(self, slot: int) -> tuple[float, float]:
+        """Return how far the middle of a slot is from the left and from the top."""
         row, column = divmod(slot, self.columns)
-        return (
-            column + 0.5
-        ) * self.slot_width, row * self.row_height + self.label_height + self.slot_height / 2
+        across = (column + 0.5) * self.slot_width
+        down = row * self.row_height + self.label_height + self.slot_height / 2
+        return across, down
 
 
-def gallery_grid(panel: Panel, room: Room) -> GalleryGrid:
+def gallery_grid(panel: Panel, room: PanelRoom) -> GalleryGrid:
     """Return the grid that makes the panel's pictures largest in this room."""
     line = line_height(font_size())
     label_height = line if any(picture.label for picture in panel.pictures) else 0
@@ -53,7 +61,7 @@ def gallery_grid(panel: Panel, room: Room) -> GalleryGrid:
     return GalleryGrid(grid.rows, grid.columns, width, width * panel.slot_shape, label_height, caption_height)
 
 
-def draw_gallery(axes: Axes, panel: Panel, room: Room) -> None:
+def draw_gallery(axes: Axes, panel: Panel, room: PanelRoom) -> None:
     """Draw each picture in its slot, with its label above it and its caption under it."""
     grid = gallery_grid(panel, room)
     size = _size_of_words(panel, grid.slot_width)
@@ -88,6 +96,7 @@ def _size_of_words(panel: Panel, slot_width: float) -> float:
 
 
 def _draw_picture(axes: Axes, picture: Picture, grid: GalleryGrid) -> None:
+    """Draw the picture in the middle of its slot, with its frame and its divider if it has them."""
     rows, columns, _ = picture.pixels.shape
     width = _PICTURE_SHARE * grid.slot_width
     height = width * rows / columns

@@ -104,6 +104,7 @@ def draw_rule(axes: Axes, panel: Panel, rule: VerticalRule, height: float) -> La
 
 
 def _position(axis: Axis, value: float) -> float:
+    """Return where a value is drawn. On a log axis, that is its logarithm."""
     return float(axis.place(np.array(value, float)))
 
 

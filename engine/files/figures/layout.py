@@ -11,7 +11,7 @@ from estlab.engine.core.places import Place
 from estlab.engine.files.figures.gallery import gallery_grid
 from estlab.engine.files.figures.legend import legend_height
 from estlab.engine.files.figures.prose import SHEET_ROW_HEIGHT
-from estlab.engine.files.figures.style import POINTS_PER_INCH, Room, font_size, line_height, small_size
+from estlab.engine.files.figures.style import POINTS_PER_INCH, PanelRoom, font_size, line_height, small_size
 from estlab.engine.files.figures.text import count_lines, wrapped
 
 _SIDE_MARGINS = 0.2  # Both together.
@@ -32,10 +32,10 @@ _TALLEST_GALLERY = 4.0
 _ROUNDING = 1e-6  # Edges that are this close are the same edge.
 
 
-def room_in(place: Place, panel: Panel) -> Room:
+def room_in(place: Place, panel: Panel) -> PanelRoom:
     """Return what is left of a panel's place after its margins, its title and its note."""
     width = max(place.width - _SIDE_MARGINS, _LEAST_ROOM)
-    return Room(width, max(place.height - _words_height(panel, width), _LEAST_ROOM))
+    return PanelRoom(width, max(place.height - _words_height(panel, width), _LEAST_ROOM))
 
 
 def note_size(note: str, width: float) -> float:
@@ -64,9 +64,10 @@ def natural_height(view: View, entries: Sequence[LegendEntry], width: float) -> 
 
 
 def _panel_height(panel: Panel, width: float) -> float:
+    """Return the height that suits a panel of this width, with its words."""
     words = _words_height(panel, width - _SIDE_MARGINS)
     if panel.slots:
-        return words + gallery_grid(panel, Room(width - _SIDE_MARGINS, _TALLEST_GALLERY)).height
+        return words + gallery_grid(panel, PanelRoom(width - _SIDE_MARGINS, _TALLEST_GALLERY)).height
     if panel.is_story:
         return _STORY_HEIGHT
     for mark in panel.marks:

@@ -24,7 +24,7 @@ from estlab.engine.files.figures.labels import Label, draw_rule, write_words
 from estlab.engine.files.figures.prose import draw_sheet, draw_story
 from estlab.engine.files.figures.style import (
     POINTS_PER_INCH,
-    Room,
+    PanelRoom,
     font_size,
     line_height,
     line_look,
@@ -42,7 +42,7 @@ _LINE_LAYER = 2  # matplotlib draws lines at this `zorder`. Points share it, so 
 _ARROW_LAYER = 3
 
 
-def draw_marks(axes: Axes, panel: Panel, room: Room) -> list[Label]:
+def draw_marks(axes: Axes, panel: Panel, room: PanelRoom) -> list[Label]:
     """Draw the panel's marks and set its limits. Return the labels that may move aside for a line."""
     if panel.slots:
         draw_gallery(axes, panel, room)

@@ -33,7 +33,7 @@ _FEWEST_TICKS = 3
 _MOST_TICKS = 9
 
 
-class Plot:
+class DrawnPanel:
     """Call `show`, and then `fit_words` once the figure's layout has given the axes their size."""
 
     def __init__(self, axes: Axes, versions: Sequence[Panel], place: Place) -> None:
@@ -131,7 +131,7 @@ class Plot:
         middle = self._place.left + self._place.width / 2
         above = self._axes.xaxis.label if has_axes(panel) else self._axes
         size = note_size(panel.note, self._room.width)
-        note = _Note(
+        note = _PanelNote(
             literal(wrapped(panel.note, self._room.width, size)),
             xy=(middle, 0),
             xycoords=(self._axes.figure.dpi_scale_trans, above),
@@ -146,7 +146,7 @@ class Plot:
         self._axes.add_artist(note)
 
 
-class _Note(Annotation):
+class _PanelNote(Annotation):
     """Text for which the layout keeps height but no width. Else a wide note would squeeze its own axes."""
 
     def get_tightbbox(self, renderer: RendererBase | None = None) -> Bbox:

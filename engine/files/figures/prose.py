@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
 from estlab.engine.core.charts import Sheet, Story
-from estlab.engine.files.figures.style import POINTS_PER_INCH, RULING, Room, font_size, on_white
+from estlab.engine.files.figures.style import POINTS_PER_INCH, RULING, PanelRoom, font_size, on_white
 from estlab.engine.files.figures.text import count_lines, literal, width_of, wrapped
 
 # These lengths are multiples of the font size.
@@ -21,7 +21,7 @@ _SMALLEST_STORY_SIZE = 4  # In points.
 _NEXT_PHASE = "  ›  "
 
 
-def draw_sheet(axes: Axes, sheet: Sheet, room: Room) -> None:
+def draw_sheet(axes: Axes, sheet: Sheet, room: PanelRoom) -> None:
     """Draw the sheet from the top of the axes, with its heading and its winners in bold."""
     texts = sheet.texts()
     gap = _BETWEEN_SHEET_COLUMNS * font_size() / POINTS_PER_INCH
@@ -55,7 +55,7 @@ def draw_sheet(axes: Axes, sheet: Sheet, room: Room) -> None:
         )
 
 
-def draw_story(axes: Axes, story: Story, room: Room) -> None:
+def draw_story(axes: Axes, story: Story, room: PanelRoom) -> None:
     """Write the phases, the sentence and the equations. Between phases, there is no line of phases."""
     size = _story_size(story, room)
     line = 1
@@ -70,14 +70,13 @@ def draw_story(axes: Axes, story: Story, room: Room) -> None:
         line += 1
 
 
-def _story_size(story: Story, room: Room) -> float:
+def _story_size(story: Story, room: PanelRoom) -> float:
     """Return the font size at which the story fits its room."""
     size = font_size()
     while size > _SMALLEST_STORY_SIZE:
         text = wrapped("\n".join([story.name, *story.equations]), room.width, size)
-        height = (
-            (1 + count_lines(text)) * _STORY_LINE_HEIGHT * size / POINTS_PER_INCH
-        )  # One is for the phases.
+        lines = 1 + count_lines(text)  # The first is for the phases.
+        height = lines * _STORY_LINE_HEIGHT * size / POINTS_PER_INCH
         phases_width = width_of(_NEXT_PHASE.join(story.phases), size, bold=True)
         if height <= room.height and phases_width <= room.width:
             break

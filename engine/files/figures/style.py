@@ -37,7 +37,7 @@ _MARKERS = {
 _SETTINGS_LOCK = threading.RLock()  # matplotlib's settings are global, so one figure is drawn at a time.
 
 
-class Room(NamedTuple):
+class PanelRoom(NamedTuple):
     """About how much space a panel has for its axes and their labels, in inches."""
 
     width: float

@@ -47,6 +47,7 @@ def wrapped(text: str, width: float, size: float, bold: bool = False) -> str:
 
 
 def _wrapped_line(text: str, width: float, size: float, bold: bool) -> str:
+    """Return one line of text, broken between words so that it fits the width."""
     whole_width = width_of(text, size, bold)
     if whole_width <= max(width, 0):
         return text

@@ -18,12 +18,12 @@ from estlab.engine.core.errors import InputError
 from estlab.engine.files.tables.arrays import read_arrays
 from estlab.engine.files.tables.delimited import read_delimited
 from estlab.engine.files.tables.reading import CHOICES, Reading, split_options
-from estlab.engine.files.tables.table import Table
+from estlab.engine.files.tables.table import ParsedTable
 from estlab.engine.files.tables.workbook import read_workbook
 
 __all__ = ["SUFFIXES", "choices_for", "is_text_file", "read_table", "split_options"]
 
-_Reader = Callable[[Path, Reading], Table]
+_Reader = Callable[[Path, Reading], ParsedTable]
 _READERS: dict[str, _Reader] = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".dat", ".lvm", ".log", ".asc"), read_delimited),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),

@@ -15,16 +15,22 @@ from estlab.engine.files.sounds import opened_sound
 from estlab.engine.files.tables.delimited import read_delimited
 from estlab.engine.files.tables.matlab import read_matlab
 from estlab.engine.files.tables.reading import Reading
-from estlab.engine.files.tables.table import MAX_BYTES, Column, Table, check_cell_count, check_size
+from estlab.engine.files.tables.table import (
+    MAX_BYTES,
+    NUMBER_KINDS,
+    Column,
+    ParsedTable,
+    check_cell_count,
+    check_size,
+)
 from estlab.engine.files.tables.variables import MATLAB_OBJECTS, plain_arrays
 
 _HDF5_STARTS = (b"MATLAB 7.3", b"\x89HDF")
 _MATLAB_HEADER_BYTES = 200  # A binary .mat file has a NUL among these.
-_NUMBER_KINDS = "fiubc"  # NumPy's codes for floats, integers, booleans and complex numbers.
 _MOST_NAMED = 5  # A remark names this many of the variables that are left out.
 
 
-def read_arrays(path: Path, reading: Reading) -> Table:
+def read_arrays(path: Path, reading: Reading) -> ParsedTable:
     """Return the table in an npz, npy, mat or wav file."""
     suffix = path.suffix.lower()
     if suffix == ".npz":
@@ -56,7 +62,7 @@ def _read_channels(path: Path, reading: Reading) -> Array:
         return sound.read(count, always_2d=True)
 
 
-def side_by_side(path: Path, variables: Mapping[str, Array], reading: Reading) -> Table:
+def side_by_side(path: Path, variables: Mapping[str, Array], reading: Reading) -> ParsedTable:
     """Return the vectors and matrices of one length as a table's columns. `path` is only for messages."""
     arrays = plain_arrays(variables)
     usable = _vectors_and_matrices(path, arrays, reading)
@@ -74,7 +80,7 @@ def side_by_side(path: Path, variables: Mapping[str, Array], reading: Reading) -
     for name, matrix in matrices.items():
         columns += _columns_of(name, matrix[reading.row_slice])
 
-    table = Table(columns[reading.column_slice], lines)
+    table = ParsedTable(columns[reading.column_slice], lines)
     table.unread = [name for name in arrays if name not in matrices]
     if table.unread:
         table.remarks.append(f"without {', '.join(table.unread[:_MOST_NAMED])} (not {length:,} numbers long)")
@@ -87,7 +93,7 @@ def _vectors_and_matrices(path: Path, arrays: Mapping[str, Array], reading: Read
     """Return the arrays of numbers that could be columns, turned if the user says that samples run across."""
     usable = {}
     for name, array in arrays.items():
-        if array.dtype.kind in _NUMBER_KINDS and array.ndim in (1, 2) and array.size > 1:
+        if array.dtype.kind in NUMBER_KINDS and array.ndim in (1, 2) and array.size > 1:
             usable[name] = array.T if reading.samples == "across" else array
     if not usable:
         message = f"{path} holds no vector or matrix of numbers, in one or two dimensions."

@@ -10,7 +10,7 @@ from estlab.engine.files.tables.logs import labelled_rows, labels_of_log
 from estlab.engine.files.tables.reading import SEPARATORS, Reading
 from estlab.engine.files.tables.rows import JOINT
 from estlab.engine.files.tables.separators import find_separator, split_lines
-from estlab.engine.files.tables.table import MAX_BYTES, Table, check_size
+from estlab.engine.files.tables.table import MAX_BYTES, ParsedTable, check_size
 
 _CHARACTERS_PER_NUL = 100  # A file with more NULs than one in so many characters is binary.
 _OCTAVE_HEADING_LINES = 9
@@ -20,7 +20,7 @@ _ROOM_FOR_TITLES = 1000  # Lines.
 _ROOM_FOR_PADDING = 50  # Separators for each column.
 
 
-def read_delimited(path: Path, reading: Reading) -> Table:
+def read_delimited(path: Path, reading: Reading) -> ParsedTable:
     """Return the table in a text file."""
     if reading.sheet:
         raise InputError(f"{path} has no sheets, and #{reading.sheet} is no way to read it. Try #row 1.")

@@ -24,7 +24,7 @@ from estlab.engine.files.tables.rows import (
     is_blank_or_comment,
 )
 from estlab.engine.files.tables.summaries import drop_summary_rows
-from estlab.engine.files.tables.table import Column, Table, check_size
+from estlab.engine.files.tables.table import Column, ParsedTable, check_size
 
 # What pandas and R call a column of row numbers. No name at all matches too.
 _INDEX_NAME = re.compile(r"(Unnamed: \d+(\.\d+)?|\.\.\.1|level_\d|[Ii]ndex)?")
@@ -40,7 +40,7 @@ def table_of(
     *,
     is_spaced: bool = False,
     is_sheet: bool = False,
-) -> Table:
+) -> ParsedTable:
     """Return the table that is found among the rows. `path` is only for messages.
 
     `is_spaced` says that spaces separated the cells. `is_sheet` says that they come from a spreadsheet, where
@@ -57,7 +57,7 @@ def table_of(
     parsed = parse_columns(names, _columns_of(rows, len(names)), reading.decimal)
     set_aside_non_measurements(parsed.columns)
 
-    table = Table(
+    table = ParsedTable(
         parsed.columns,
         lines=np.array(file.lines)[chosen.rows.data],
         remarks=list(chosen.remarks),
@@ -91,7 +91,7 @@ def _packed_rows(path: Path, source: Iterable[NumberedRow], reading: Reading) ->
     return FileRows(path, rows, lines)
 
 
-def _turned_table(file: FileRows, reading: Reading) -> Table:
+def _turned_table(file: FileRows, reading: Reading) -> ParsedTable:
     """Return the table of a file in which each row is one signal, by reading its columns as rows."""
     start = file.index_of(reading.row_slice.start + 1)
     signals = [cells_of(row) for row in file.rows[start:] if not is_blank_or_comment(row)]
@@ -160,8 +160,9 @@ def _columns_of(rows: list[Packed], width: int) -> list[Packed]:
 
 def set_aside_non_measurements(columns: list[Column]) -> None:
     """Mark the columns of row numbers at the left, and nameless ones with a few settings beside the data."""
-    is_index = any(column.name for column in columns)
+    is_index = any(column.name for column in columns)  # With no header, a missing name marks no index.
     for column in columns:
+        # The first column that has another name ends the index.
         is_index = is_index and _INDEX_NAME.fullmatch(column.name) is not None
         number_count = int(np.isfinite(column.values).sum())
         holds_settings = not column.name and 2 * number_count < len(column.values)

@@ -32,9 +32,8 @@ _UNIT = re.compile(
 )
 _NUMBERED_CHANNELS = re.compile(r"[^\0\d]+(\0\d)+\0*")  # Such as: time, 1, 2.
 _COMMENT_SIGN = re.compile(r"^[#%]+ *(?=[^\0])")
-_LEADING_SIGN_AND_LABEL = re.compile(
-    r"^([#%]\0)?([^\0]*:\0)?"
-)  # Such as "#" or "Data:", in a cell of its own.
+# This matches a "#" or a "Data:" that stands in a cell of its own.
+_LEADING_SIGN_AND_LABEL = re.compile(r"^([#%]\0)?([^\0]*:\0)?")
 _JOINT_BEFORE_BRACKET = re.compile(r"\0(?=[\[(])")
 WIDE_GAP = re.compile(" {2,}")
 _NUMBER_AND_LETTERS = re.compile(r"[\d.,]+ ?[^\W\d]+")  # Such as 850 nm.
@@ -175,15 +174,18 @@ def has_numbers_as_names(rows: Sequence[Packed], shape: RowShape) -> bool:
     is_far = abs(values[0] - below.mean(axis=0)) > _FAR_RANGES * np.ptp(below, axis=0)
     is_far = is_far[is_value[0]]
 
+    # The first form, x, 1, 2, has a word among its numbers.
     if any(is_word(cell) or _NUMBER_AND_LETTERS.fullmatch(cell) for cell in top_cells):
         is_whole = top % 1 == 0
         return bool((is_far | is_whole).all())
 
+    # The second form, which pandas writes, is 0, 1, 2.
     counts_from_zero = [cell for cell in top_cells if cell] == [str(number) for number in range(len(top))]
     if counts_from_zero and len(top) > 1:
         has_fractions_below = bool((below % 1).any())
         return has_fractions_below or not top_cells[0]
 
+    # The third form is wavelengths, which are in order and far from the values under them.
     if len(top) < _FEWEST_WAVELENGTHS or len(below) < _FEWEST_ROWS_BELOW:
         return False
     steps = np.diff(top)

@@ -57,7 +57,7 @@ def find_tables(
         last = tables[-1] if tables else None
         if last and names and names == _names_at(last.header, rows, shape):
             last.segment_count += 1
-        elif last is None or run.differs_from(last) or _start_a_table(names, shape, last, is_apart):
+        elif last is None or run.differs_from(last) or _are_new_names(names, shape, last, is_apart):
             header_counts = set() if header is None else {count_cells(rows[header])}
             tables.append(TableRows(header=header, cell_counts=header_counts))
         else:  # The gap holds notes or bad values. They are kept, so that they are counted as left out.
@@ -118,7 +118,7 @@ def _names_at(header: int | None, rows: Sequence[Packed], shape: RowShape) -> li
     return [] if header is None else names_in(rows[header], shape)
 
 
-def _start_a_table(names: list[str], shape: RowShape, last: TableRows, is_apart: bool) -> bool:
+def _are_new_names(names: list[str], shape: RowShape, last: TableRows, is_apart: bool) -> bool:
     """Return whether these cells under the `last` table are new names, and not a note or bad values."""
     filled = [name for name in names if name]
     are_different_words = words_among(filled) == filled and len(set(filled)) == len(filled)

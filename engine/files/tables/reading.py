@@ -12,7 +12,7 @@ DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 
 @dataclass(frozen=True)
-class Choice:
+class ReadingOption:
     """What the user may write for one field of a `Reading`."""
 
     label: str
@@ -21,19 +21,19 @@ class Choice:
     words: tuple[str, ...] = ()  # All the values, if they are few enough for a list.
 
     @classmethod
-    def among(cls, label: str, *words: str) -> "Choice":
+    def among(cls, label: str, *words: str) -> "ReadingOption":
         """Return a choice whose value is one of the words."""
         return cls(label, "|".join(words), " or ".join(words), words)
 
 
 _RANGE = r"[1-9]\d{0,8}-([1-9]\d{0,8})?"
 CHOICES = {
-    "row": Choice("Names are in row", r"\d{1,7}", "5, or 0 for no names"),
-    "rows": Choice("Rows of data", _RANGE, "6-120, or 6- for all from 6 on"),
-    "columns": Choice("Columns", _RANGE, "2-4, or 2- for all from 2 on"),
-    "separator": Choice.among("Separator", *SEPARATORS),
-    "decimal": Choice.among("Decimal mark", *DECIMAL_MARKS),
-    "samples": Choice.among("Samples run", "down", "across"),
+    "row": ReadingOption("Names are in row", r"\d{1,7}", "5, or 0 for no names"),
+    "rows": ReadingOption("Rows of data", _RANGE, "6-120, or 6- for all from 6 on"),
+    "columns": ReadingOption("Columns", _RANGE, "2-4, or 2- for all from 2 on"),
+    "separator": ReadingOption.among("Separator", *SEPARATORS),
+    "decimal": ReadingOption.among("Decimal mark", *DECIMAL_MARKS),
+    "samples": ReadingOption.among("Samples run", "down", "across"),
 }
 _NAME_WITH_OPTIONS = re.compile(r"(?P<name>.*?\.\w{1,4}) ?(?P<options>#.+)")
 _OPTION = re.compile(rf"#({'|'.join(CHOICES)}) ([^#]*)")

@@ -110,6 +110,7 @@ def _separator_in_every_line(path: Path, sample: Sequence[str], plausible: list[
 
 
 def _try_separator(path: Path, name: str, first_lines: Sequence[str], sample: Sequence[str]) -> _Trial:
+    """Return what the sampled lines look like when they are split at the separator of this name."""
     separator = SEPARATORS[name]
     rows = [_split_alone(path, line, separator) for line in sample]
     shape = usual_shape(rows, is_spaced=name == "space")
@@ -133,4 +134,5 @@ def _split_alone(path: Path, line: str, separator: str) -> Packed:
 
 
 def _names_every_column(row: Packed, shape: RowShape) -> bool:
+    """Return whether the row has several cells, and could be the header of rows of this shape."""
     return JOINT in row and len(names_in(row, shape)) == shape.width and bool(words_over_numbers(row, shape))

@@ -9,7 +9,7 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.core.errors import InputError
 from estlab.engine.files.tables.rows import JOINT
-from estlab.engine.files.tables.table import LARGEST, Table
+from estlab.engine.files.tables.table import LARGEST, ParsedTable
 
 _TOTAL = r"(grand )?(totals?|sums?|mean|average|avg|summe|gesamt|mittelwert|moyenne|somme)"
 # For each pattern of a label: the figures of a column that a row with that label may hold.
@@ -35,7 +35,7 @@ _FEWEST_UNLABELLED_ROWS = 6
 _FEWEST_AGREEING_DIGITS = 6
 
 
-def drop_summary_rows(path: Path, table: Table) -> None:
+def drop_summary_rows(path: Path, table: ParsedTable) -> None:
     """Take the summary off the table's end, and remark on it. Refuse a "Total" that is not one."""
     labels = _labels_at_end(table)
     count = _count_labelled_summaries(path, table, labels) if labels else _count_unlabelled_sums(table)
@@ -44,7 +44,7 @@ def drop_summary_rows(path: Path, table: Table) -> None:
         table.lines = table.lines[:-count]
 
 
-def _labels_at_end(table: Table) -> list[str]:
+def _labels_at_end(table: ParsedTable) -> list[str]:
     """Return the labels, such as Mean and Max, of the last rows that all have one."""
     row_count = len(table.lines)
     label_of_row: dict[int, str] = {}
@@ -63,7 +63,7 @@ def _labels_at_end(table: Table) -> list[str]:
     return [label_of_row[row] for row in range(first, row_count)]
 
 
-def _count_labelled_summaries(path: Path, table: Table, labels: list[str]) -> int:
+def _count_labelled_summaries(path: Path, table: ParsedTable, labels: list[str]) -> int:
     """Return the number of labelled rows if every figure in them is what its label says, and else 0."""
     count = len(labels)
     if all(_is_summed_up(column, labels) for column in _columns_with_values(table, count)):
@@ -75,7 +75,7 @@ def _count_labelled_summaries(path: Path, table: Table, labels: list[str]) -> in
     return 0
 
 
-def _count_unlabelled_sums(table: Table) -> int:
+def _count_unlabelled_sums(table: ParsedTable) -> int:
     """Return 1 if the last row holds the sums of the others, and else 0. A doubtful case gets a remark."""
     columns = _columns_with_values(table, 1)
     if len(table.lines) < _FEWEST_UNLABELLED_ROWS or not columns:
@@ -89,7 +89,7 @@ def _count_unlabelled_sums(table: Table) -> int:
     return 0
 
 
-def _columns_with_values(table: Table, last_count: int) -> list[Array]:
+def _columns_with_values(table: ParsedTable, last_count: int) -> list[Array]:
     """Return the real parts of the columns that have a value in their last rows, with NaN for no value."""
     return [
         np.where(abs(column.values) < LARGEST, column.values.real, np.nan)
@@ -116,10 +116,11 @@ def _is_summed_up(column: Array, labels: list[str]) -> bool:
 
 
 def _significant_digits(value: float) -> int:
+    """Return how many digits the value needs, up to 10. So 1200 has 2."""
     return len(f"{abs(value):.10g}".replace(".", "").strip("0"))
 
 
-def _advice(table: Table, last_count: int) -> str:
+def _advice(table: ParsedTable, last_count: int) -> str:
     """Return the words that tell the user how to leave out the last rows, and how to keep them."""
     first = table.lines[0]
     last = table.lines[-last_count - 1]

@@ -18,6 +18,7 @@ from estlab.engine.lab_common.columns import EMPTY, MAX_COLUMNS, NOT_A_NUMBER, p
 MAX_ROWS = 2_000_000
 MAX_CELLS = 60_000_000
 MAX_BYTES = 600_000_000
+NUMBER_KINDS = "fiubc"  # These are numpy's floats, integers, unsigned integers, booleans and complex numbers.
 LARGEST = 1e100  # A larger number counts as no value, so that sums of squares cannot overflow.
 
 # Meters write 9.9E+37 or 9.91E+37 for a value past their range.
@@ -74,7 +75,7 @@ class _Gaps:
 
 
 @dataclass
-class Table:
+class ParsedTable:
     """Columns, and an account of where they were found."""
 
     columns: list[Column]

@@ -26,6 +26,7 @@ def plain_arrays(variables: Mapping[str, Any]) -> dict[str, Array]:
 
 
 def _arrays_in(name: str, value: Any) -> Iterator[tuple[str, Array]]:
+    """Yield each array in one variable with its name, going down into structs and cell arrays."""
     if type(value).__name__ == "MatlabOpaque":  # Importing the class would load SciPy for every file.
         yield MATLAB_OBJECTS, np.array([])
         return

@@ -14,7 +14,7 @@ from estlab.engine.files.tables.delimited import read_delimited
 from estlab.engine.files.tables.grid import table_of
 from estlab.engine.files.tables.reading import Reading
 from estlab.engine.files.tables.rows import JOINT, NumberedRow
-from estlab.engine.files.tables.table import MAX_BYTES, MAX_CELLS, Table, check_size
+from estlab.engine.files.tables.table import MAX_BYTES, MAX_CELLS, ParsedTable, check_size
 
 # What a real .xls file starts with: an OLE container, a zip archive, XML, or the oldest binary format.
 _WORKBOOK_STARTS = (b"\xd0\xcf", b"PK", b"<", b"\t\0")
@@ -26,13 +26,13 @@ _OVERLAP_BYTES = 200  # Pieces of XML overlap, so that a tag that is cut in one 
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Worksheet:
     name: str
     rows: Iterator[NumberedRow]  # The cells are text.
     all_names: list[str]  # The names of the workbook's visible sheets.
 
 
-def read_workbook(path: Path, reading: Reading) -> Table:
+def read_workbook(path: Path, reading: Reading) -> ParsedTable:
     """Return the table on the chosen sheet, or else on the longest."""
     if is_text_named_xls(path):
         return read_delimited(path, reading)
@@ -51,7 +51,7 @@ def is_text_named_xls(path: Path) -> bool:
     return path.suffix.lower() == ".xls" and not read_bytes(path, MAX_BYTES).startswith(_WORKBOOK_STARTS)
 
 
-def read_sheet(path: Path, name: str = "") -> Sheet:
+def read_sheet(path: Path, name: str = "") -> Worksheet:
     """Return the sheet of this name, or else the longest visible one."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -75,7 +75,7 @@ def read_sheet(path: Path, name: str = "") -> Sheet:
         raise InputError(f"{path} is damaged, or is not a workbook: {short_cause(error)}") from None
     rows = longest.iter_rows() if longest.height else ()
     texts = ([_as_text(cell) for cell in cells] for cells in rows)
-    return Sheet(longest.name, enumerate(texts, 1), names)
+    return Worksheet(longest.name, enumerate(texts, 1), names)
 
 
 def _as_text(cell: Any) -> str:
@@ -99,6 +99,7 @@ def _check_sheet_sizes(path: Path) -> None:
 
 
 def _check_sheet_size(path: Path, xml: IO[bytes]) -> None:
+    """Refuse one sheet if it has too many cells. Its XML is searched piece by piece, and never parsed."""
     piece = xml.read(_PIECE_BYTES)
     stated = _LAST_CELL.search(piece)
     if stated and int(stated["row"]) * _column_number(stated["column"]) <= MAX_CELLS:

@@ -20,7 +20,7 @@ from estlab.engine.lab_common.points.region import Region
 
 ON_STAGE = 300  # points of each kind
 
-_NARROW_SD = 0.04  # in the networks' units. A narrower mode is about as small as one marker.
+_NARROW_SD = 0.04  # It is in the networks' units. A narrower mode is about as small as one marker.
 _WIDE_RING = 6.0  # This and the next two are areas, as multiples of a marker's usual one.
 _RING = 0.8
 _DOT = 0.55
@@ -77,8 +77,9 @@ def generated_points(samples: Array, entry: LegendEntry = GENERATED) -> Points:
 def density_band(entry: LegendEntry, x: Array, height: Array, base: float, faint: bool = False) -> Line:
     """Return a density on a line, as a shaded hill of this height that stands on the level `base`."""
     top = base + height
+    bottom = 0 * top + base  # It has gaps wherever the top has.
     style = Style(entry.style.colour, weight=0.5, faint=faint)
-    return Line(f"{entry.label} density, scaled", (entry.key,), style, x, top, low=0 * top + base, high=top)
+    return Line(f"{entry.label} density, scaled", (entry.key,), style, x, top, low=bottom, high=top)
 
 
 def plane_panel(key: str, drawing: Drawing, region: Region, samples: Array) -> Panel:

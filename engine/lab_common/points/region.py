@@ -11,12 +11,13 @@ from estlab.engine.lab_common.points.data import PointData
 from estlab.engine.lab_common.training_curves import percent
 
 _DATA_SDS = 3  # The data count as reaching this far beyond their outer centres.
-_HALF_SIDE = 0.65  # of the extent of the data, which leaves a margin of 15% at each end
-_CELLS = {1: 200, 2: 80}  # along each axis of the grid, by the number of dimensions
-_BLUR = {1: 0.012, 2: 0.018}  # the sd of the smoothing kernel as a share of the side, likewise
-_SMOOTHED = 4000  # the most samples behind an estimated density
-_WORTH_SAYING = 0.02  # the least share of samples out of view that a plot mentions
-_FAR = 1e9  # in kernel sds. Samples are held within this, so that their squares fit single precision.
+_HALF_SIDE = 0.65  # It is a share of the data's extent, and leaves a margin of 15% at each end.
+# The keys of these two are the number of dimensions.
+_CELLS = {1: 200, 2: 80}  # The grid has this many along each axis.
+_BLUR = {1: 0.012, 2: 0.018}  # The smoothing kernel's sd is this share of the side.
+_SMOOTHED = 4000  # A density is estimated from at most this many samples.
+_WORTH_SAYING = 0.02  # A plot says so if this share of the samples is out of view.
+_FAR = 1e9  # Samples are held within this many kernel sds, so that their squares fit single precision.
 _LEAST_EXPONENT = -30  # Lower ones would lead to subnormal numbers, with which the processor is slow.
 
 

@@ -65,7 +65,7 @@ class PointSettings(Settings):
         "Data",
         "Columns",
         "One or two columns. By default they are the first two that hold numbers.",
-        2,
+        most=2,
         applies=_has_file,
     ).field(())
     missing: tuple[float, ...] = missing_control("Data", applies=_has_file).field(())

@@ -17,7 +17,6 @@ from estlab.engine.labs.bayes.settings import BayesSettings
 from estlab.engine.labs.bayes.teaching import ScaledPairs, Teacher
 from estlab.engine.numerics.optimisers import Learner
 
-PROMISE = 0.95
 END_SHARES = np.array([0.025, 0.975])  # τ: these shares of the posterior lie below the two ends
 _LEAST_WEIGHT = 1e-6  # Lighter nodes are left out. Together they hardly change a chance.
 

@@ -55,10 +55,13 @@ class Posterior:
             median = np.median(x, axis=1, keepdims=True)
             reach = _AROUND_A_GAUSSIAN.max() * prior.sds.max()
             ends = [
+                # There may be a peak near each component of the prior.
                 self._climb(prior.means)[..., None] + prior.sds[:, None] * _AROUND_A_GAUSSIAN,
+                # There may be others where the data pull: near their median, and at each observation.
                 self._climb(median),
                 x,
                 median + self._scale / n**0.5 * _AROUND_THE_LIKELIHOOD,
+                # The tails end well beyond the data.
                 x.min(axis=1) - reach,
                 x.max(axis=1) + reach,
             ]

@@ -98,7 +98,8 @@ class Trainer:
         d_latent, g_latent = rng.standard_normal((2, settings.latent_size, settings.batch), np.float32)
         codes = self.pictures.codes[: settings.training_size]
         real = codes[rng.integers(len(codes), size=settings.batch)].T
-        return Noise(real, np.zeros(settings.batch), d_latent, g_latent)
+        unused_mix = np.zeros(settings.batch)  # Only the Lipschitz penalty reads it, and this lab has none.
+        return Noise(real, unused_mix, d_latent, g_latent)
 
     @np.errstate(all="ignore")
     def step(self, state: ImagesState, noise: Noise) -> ImagesState:
@@ -157,7 +158,7 @@ class Trainer:
         return _Learned(g, encoder, (found.misfit, found.divergence))
 
     def samples(self, weights: Array, latent: Array) -> Array:
-        """Return G's samples as the judge takes them, (samples, CODE_SIZE)."""
+        """Return G's samples as principal components in pixel units, as (samples, CODE_SIZE)."""
         return self.generator(weights, latent).T * self.judge.units
 
     def measures(self, state: ImagesState) -> list[Measures]:

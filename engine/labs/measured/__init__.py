@@ -12,11 +12,11 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.core.charts import EVERY_PANEL, View
 from estlab.engine.core.lab import Command, Lab, LabEntry, Learned, Migration, Table
-from estlab.engine.labs.measured.fitting import Study
+from estlab.engine.labs.measured.fitting import TableStudy
 from estlab.engine.labs.measured.learned import learned_rules
 from estlab.engine.labs.measured.panels import TABS, view_of
 from estlab.engine.labs.measured.settings import AUTOMATIC_SIZES, GROUPS, MeasuredSettings
-from estlab.engine.labs.measured.state import Example, Fitted, MeasuredState
+from estlab.engine.labs.measured.state import ExampleEstimates, FullFit, MeasuredState
 from estlab.engine.labs.measured.tables import summary_of, tables_of
 from estlab.engine.numerics.tally import Histogram, Tally
 
@@ -25,15 +25,15 @@ _LINEAR_COST = 2
 _NEURAL_COST = 25
 
 
-class Trial(NamedTuple):
+class TrialResults(NamedTuple):
     """What one step adds to the state. Most steps have no example and no fit."""
 
     scores: Array  # (sizes, estimators)
-    example: tuple[Example, ...]
-    fitted: tuple[Fitted, ...]
+    example: tuple[ExampleEstimates, ...]
+    fitted: tuple[FullFit, ...]
 
 
-class MeasuredLab(Lab[MeasuredState, Trial]):
+class MeasuredLab(Lab[MeasuredState, TrialResults]):
     """A step is one trial at every size."""
 
     settings: MeasuredSettings
@@ -47,7 +47,7 @@ class MeasuredLab(Lab[MeasuredState, Trial]):
         self.settings = settings
         self.steps = settings.trials
         self.parallel = not settings.code
-        self._study = Study(settings)
+        self._study = TableStudy(settings)
 
         has_network = "neural" in settings.estimators
         self.replay = "statistical" if has_network else "exact"
@@ -58,13 +58,13 @@ class MeasuredLab(Lab[MeasuredState, Trial]):
         # The sizes depend on the split, which may take a while to choose. So the first step sets the shape.
         return MeasuredState(Tally.empty(0, 0))
 
-    def draw(self, index: int) -> Trial:
+    def draw(self, index: int) -> TrialResults:
         example = (self._study.example(),) if index == 0 else ()
         # The fit to all rows may be slow. It waits for the second step, so that the first curves come soon.
         fitted = (self._study.fit_to_all(),) if index == min(1, self.steps - 1) else ()
-        return Trial(self._study.scores(index), example, fitted)
+        return TrialResults(self._study.scores(index), example, fitted)
 
-    def step(self, state: MeasuredState, draw: Trial) -> MeasuredState:
+    def step(self, state: MeasuredState, draw: TrialResults) -> MeasuredState:
         tally = state.tally if state.tally.count else Tally.empty(*draw.scores.shape)
         tally = tally.add(draw.scores[..., np.newaxis])
         return MeasuredState(tally, state.example or draw.example, state.fitted or draw.fitted)
@@ -110,8 +110,8 @@ MEASURED = LabEntry(
     numerics=3,
     records={
         "measured": MeasuredState,
-        "example": Example,
-        "fitted": Fitted,
+        "example": ExampleEstimates,
+        "fitted": FullFit,
         "tally": Tally,
         "histogram": Histogram,
     },

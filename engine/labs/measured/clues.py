@@ -20,7 +20,7 @@ _SECONDS_A_DAY = 86400
 _SECONDS_OF_CLOCK_FIELDS = (3600, 60, 1)
 
 
-class Column(NamedTuple):
+class LabelledColumn(NamedTuple):
     """One column of the table, in the usable rows."""
 
     place: int
@@ -37,14 +37,14 @@ class Column(NamedTuple):
         return bool(_NAME_OF_A_TIME.match(self.name))
 
 
-def column_at(selection: Selection, place: int) -> Column:
+def column_at(selection: Selection, place: int) -> LabelledColumn:
     """Return the column at that place in the table. Texts that differ only in capitals are equal."""
     table = selection.table
     name = names_of(table)[place]
     labels = table.arrays["values"][:, place][selection.used]
     is_text = table.arrays["why"][:, place][selection.used] == NOT_A_NUMBER
     if not is_text.any():
-        return Column(place, name, labels, None)
+        return LabelledColumn(place, name, labels, None)
 
     code_of_text: dict[str, int] = {}
     codes = []
@@ -52,12 +52,12 @@ def column_at(selection: Selection, place: int) -> Column:
         codes.append(code_of_text.setdefault(text.casefold(), len(code_of_text)))
     if np.isnan(labels).all():
         labels[is_text] = codes
-        return Column(place, name, labels, list(code_of_text))
-    labels[is_text] = np.nanmax(labels) + 1 + np.array(codes)
-    return Column(place, name, labels, None)
+        return LabelledColumn(place, name, labels, list(code_of_text))
+    labels[is_text] = np.nanmax(labels) + 1 + np.array(codes)  # Texts get labels above all the numbers.
+    return LabelledColumn(place, name, labels, None)
 
 
-def columns_of(selection: Selection) -> Iterator[Column]:
+def columns_of(selection: Selection) -> Iterator[LabelledColumn]:
     """Yield each column whose first cell is filled. A gap takes the cell above it, as merged cells do."""
     for place in range(len(names_of(selection.table))):
         raise_if_cancelled()
@@ -70,7 +70,7 @@ def columns_of(selection: Selection) -> Iterator[Column]:
             yield column._replace(labels=column.labels[last_filled])
 
 
-def times_in(column: Column) -> Array | None:
+def times_in(column: LabelledColumn) -> Array | None:
     """Return numbers that rise with time, if the column holds dates, is named as a time, or counts evenly."""
     if column.texts is not None:
         seconds = _seconds_of_dates(column.texts)

@@ -13,23 +13,25 @@ from estlab.engine.core import Array
 from estlab.engine.labs.measured.replicates import LOOSEST, MOST_COMPARED, share_within
 from estlab.engine.numerics.neighbours import squared_distances
 from estlab.engine.numerics.repeats import Groups
+from estlab.engine.numerics.sampling import thinned
 
 MOST_SPECIMENS = 11  # More are found as replicates, or by their kinship.
 
-_FEWEST_SCANS = 3  # of the average specimen
+_FEWEST_SCANS = 3  # The average specimen has at least this many rows.
 _LARGEST_SHARE = 0.75  # One cluster with more of the rows is the table itself, beside some outliers.
 _NEAR_COPIES = 0.02  # Rows with less of x's variance within their clusters are scans, whatever y is.
 _LOOSEST_IN_X = 0.85  # With more of it, a rule can hardly tell the specimens apart.
-_FALSE_ALARMS = 0.01  # the chance that scans seem to show a relation between x and y
+_FALSE_ALARMS = 0.01  # With this chance, scans seem to show a relation between x and y.
 _APART = 2  # Means that are closer than this many radii may be two parts of one cluster.
-_MARGIN = 0.2  # Clear clusters have at least this `_margin`,
-_SMALL_SAMPLE = 6  # plus this over the number of rows, because a few rows form clusters by chance.
-_ROUNDING = 1e-12  # of a variance in standard units
+# Clear clusters have a `_margin` above _MARGIN + _SMALL_SAMPLE / n, as a few rows form clusters by chance.
+_MARGIN = 0.2
+_SMALL_SAMPLE = 6
+_ROUNDING = 1e-12  # A smaller variance, in standard units, is only rounding.
 
 
 def holds_codes(values: Array) -> Array:
     """Return, for each column, whether it holds whole numbers in a short range, as classes and ratings do."""
-    sample = values[:: len(values) // MOST_COMPARED + 1]
+    sample = thinned(values, MOST_COMPARED)
     return (sample == sample.round()).all(axis=0) & (np.ptp(sample, axis=0) < MOST_SPECIMENS)
 
 
@@ -47,7 +49,10 @@ def are_specimens(groups: Groups, x: Array, y: Array, *, y_is_codes: bool) -> bo
 
 
 def _are_related_within(groups: Groups, x: Array, y: Array) -> bool:
-    """Return whether some observation is correlated with some target within the groups, beyond chance."""
+    """Return whether some observation is correlated with some target within the groups, beyond chance.
+
+    By chance, a correlation has the sd 1/√(n − groups). The level has Bonferroni's correction for all pairs.
+    """
     x = groups.within(x)
     y = groups.within(y)
     x_norms = np.sqrt((x**2).sum(axis=0) + _ROUNDING)
@@ -59,7 +64,7 @@ def _are_related_within(groups: Groups, x: Array, y: Array) -> bool:
 
 def clear_clusters(rows: Array) -> Iterator[Groups]:
     """Yield each way to part the rows into a few clusters with wide gaps between them, the coarsest first."""
-    sample = rows[:: len(rows) // MOST_COMPARED + 1]
+    sample = thinned(rows, MOST_COMPARED)
     needed = _MARGIN + _SMALL_SAMPLE / len(rows)
     for centres in _farthest_first(sample):
         means = _nearest(sample, centres).means(sample)

@@ -8,17 +8,17 @@ from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.lab_common.estimators import LEARNERS, Pairs, Told, own_estimators
 from estlab.engine.labs.measured.influence import Influence
-from estlab.engine.labs.measured.rows import Parts, Rows
+from estlab.engine.labs.measured.rows import Rows, TrialRows
 from estlab.engine.labs.measured.settings import MeasuredSettings
-from estlab.engine.labs.measured.state import Example, Fitted
+from estlab.engine.labs.measured.state import ExampleEstimates, FullFit
 from estlab.engine.numerics.calibration import Calibration
-from estlab.engine.numerics.sampling import stream
+from estlab.engine.numerics.sampling import stream, thinned
 
-_MOST_SHOWN = 200  # rows of the example
+_MOST_SHOWN = 200  # The example keeps at most this many rows.
 _FIT_STREAM = 1
 
 
-class Study:
+class TableStudy:
     """The estimators that the settings choose, at work on the table's rows."""
 
     def __init__(self, settings: MeasuredSettings) -> None:
@@ -32,7 +32,7 @@ class Study:
         """Return one trial's scores on its held-out rows, as (sizes, estimators)."""
         training, held_out = self.rows.split(trial)
         largest = self.rows.calibration(training)
-        # Every size has the same origin, so the held-out rows are measured from it only once.
+        # Every size measures x from the first training row, so that is subtracted only once.
         offsets = self.rows.x[held_out]
         offsets -= largest.x[0]
         truth = self.rows.y[held_out]
@@ -42,16 +42,16 @@ class Study:
             scores.append([self.rows.score(found, truth) for found in estimates.values()])
         return np.array(scores)
 
-    def example(self) -> Example:
+    def example(self) -> ExampleEstimates:
         """Return the first trial's estimates at the current size, for a few of the rows that it never saw."""
         parts = self.rows.split(0)
         shown = self._shown_rows(parts)
         data = self.rows.calibration(parts.training[: self.settings.current_size])
-        return Example(shown, self._estimates(data, self.rows.x[shown] - data.x[0], 0))
+        return ExampleEstimates(shown, self._estimates(data, self.rows.x[shown] - data.x[0], 0))
 
-    def _shown_rows(self, parts: Parts) -> Array:
+    def _shown_rows(self, parts: TrialRows) -> Array:
         """Return some held-out rows. If they are few, add groups that only larger sizes train on."""
-        shown = parts.held_out[:: len(parts.held_out) // _MOST_SHOWN + 1]
+        shown = thinned(parts.held_out, _MOST_SHOWN)
         if self.rows.series:
             return shown
         used, spare = np.split(parts.training, [self.settings.current_size])
@@ -59,7 +59,7 @@ class Study:
         unseen = spare[~np.isin(group[spare], group[used])]
         return np.concatenate([shown, unseen[: max(_MOST_SHOWN - len(parts.held_out), 0)]])
 
-    def fit_to_all(self) -> Fitted:
+    def fit_to_all(self) -> FullFit:
         """Return the rules that all usable rows give, and what follows from them."""
         data = self.rows.calibration()
         coefficients = {}
@@ -70,7 +70,7 @@ class Study:
                 coefficients[key] = np.vstack(data.in_own_units(self.weights(key, data)))
         influence = Influence(data)
         decisive_rows = tuple(influence.decisive_rows().tolist())
-        return Fitted(coefficients, self._predictions(data), self._best_linear(influence), decisive_rows)
+        return FullFit(coefficients, self._predictions(data), self._best_linear(influence), decisive_rows)
 
     def _predictions(self, data: Calibration) -> dict[str, Array]:
         """Return each estimator's estimates for `apply_to`, with NaN in each row that lacks a value."""
@@ -93,7 +93,10 @@ class Study:
         return self.rows.score(estimates, self.rows.y[future])
 
     def _estimates(self, data: Calibration, offsets: Array, trial: int) -> dict[str, Array]:
-        """Return each estimator's estimates for new rows, which are given less the first training row."""
+        """Return each estimator's estimates for new rows, as (rows, N_y) in the table's units.
+
+        offsets: (rows, N_x), the new observations minus the first training row.
+        """
         x_units, y_units = data.units
         standard = self._linear_estimates(data, offsets)
         for key, estimator in self.estimators.items():
@@ -104,9 +107,10 @@ class Study:
         return {key: y_units.undo(standard[key]) for key in self.estimators}
 
     def _linear_estimates(self, data: Calibration, offsets: Array) -> dict[str, Array]:
-        """Return the linear rules' estimates in standard units.
+        """Return the linear rules' estimates in standard units, each as (rows, N_y).
 
-        Reading the rows takes most of the time. So the rules go side by side, and it is they that are scaled.
+        Reading the rows takes most of the time. So all rules' weights go into one matrix, for one product.
+        The weights are scaled, so that the rows need not be.
         """
         rules = {}
         for key, estimator in self.estimators.items():

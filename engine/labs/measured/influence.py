@@ -17,7 +17,7 @@ from estlab.engine.numerics.repeats import Groups
 from estlab.engine.numerics.row_sums import BLOCK, blocks
 
 _FULL_LEVERAGE = 1 - 1e-6  # Such a row is fitted exactly, whatever its target.
-_FALSE_ALARMS = 1e-3  # the chance that each test names a row in a table of Gaussian rows
+_FALSE_ALARMS = 1e-3  # With this chance, each test names a row in a table of Gaussian rows.
 _MOST_OF_THE_VARIANCE = 0.75  # A row with this share of a column's variance doubles that column's sd.
 _MUCH_WORSE = 0.5  # A row that adds this share to the other rows' squared error has moved the fit.
 _EXACT_FIT = 1e-12  # An error below this share of the variance is rounding.
@@ -31,7 +31,7 @@ class Influence:
         self._count = len(fit.x)
         self._residuals = np.empty(fit.y.shape)
         self._leverages = np.empty(self._count)
-        self._largest_squares = np.empty(self._count)  # of each row's standard values
+        self._largest_squares = np.empty(self._count)  # Each is the square of a row's largest standard value.
         weights = fit.principal.weights()
         for rows in blocks(0, self._count):
             x = fit.units.x(fit.x[rows])
@@ -63,7 +63,11 @@ class Influence:
         return total / self._count
 
     def _group_misses(self, rows: Array) -> Array:
-        """Return (I − B)⁻¹·e, where B is a group's block of the hat matrix. rows: (groups, size)."""
+        """Return the errors on each group's rows when it is left out, as (groups, size, N_y).
+
+        They are (I − B)⁻¹·e, where B is the group's block of the hat matrix. With B = U·S²·Uᵀ, that is
+        e + U·(S²/(1 − S²))·Uᵀ·e. rows: (groups, size).
+        """
         whitened = self._fit.units.x(self._fit.x[rows]) @ self._whitening
         hat_root = np.concatenate([np.ones((*rows.shape, 1)), whitened], axis=-1) / self._count**0.5
         axes, lengths, _ = np.linalg.svd(hat_root, full_matrices=False)

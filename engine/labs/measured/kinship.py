@@ -52,12 +52,13 @@ def _trios(labels: Array) -> _Trios:
     rng = stream(0)
     order = rng.permutation(len(labels))
     order = order[np.argsort(labels[order], kind="stable")]
-    _, starts, kinds, sizes = np.unique_all(labels[order])
+    _, starts, kinds, sizes = np.unique_all(labels[order])  # A kind is one distinct label.
 
     # These are places in `order`, where each kind of label is one stretch.
     places = np.flatnonzero(sizes[kinds] > 1)[:: len(labels) // MOST_COMPARED + 1]
     own = kinds[places]
     other = np.where(own + 1 < len(sizes), own + 1, own - 1)
+    # A row's mate is the next row in its stretch, and that of the last row is the first.
     mates: Array = starts[own] + (places - starts[own] + 1) % sizes[own]
     strangers: Array = starts[other] + rng.integers(sizes[other])
     return _Trios(order[places], order[mates], order[strangers])

@@ -8,12 +8,12 @@ from typing import Any
 from estlab.engine.core import Array
 from estlab.engine.core.lab import Learned
 from estlab.engine.lab_common.own import Functions
-from estlab.engine.labs.measured.fitting import Study
+from estlab.engine.labs.measured.fitting import TableStudy
 from estlab.engine.labs.measured.settings import MeasuredSettings
 from estlab.engine.labs.measured.state import MeasuredState
 
 
-def learned_rules(study: Study, state: MeasuredState) -> dict[str, Learned]:
+def learned_rules(study: TableStudy, state: MeasuredState) -> dict[str, Learned]:
     """Return the rules by their estimators' keys. A run of one step has yet to fit them."""
     (fitted,) = state.fitted or (study.fit_to_all(),)
     rules = {}
@@ -39,7 +39,7 @@ class _RuleFromPairs:
 
     @cached_property
     def _fitted(self) -> Callable[[Array], Array]:
-        study = Study(_fitting_only_once(self._settings))
+        study = TableStudy(_fitting_only_once(self._settings))
         data = study.rows.calibration()
         rule = study.pairs_rule(self._key, data, trial=0)
         x_units, y_units = data.units
@@ -50,7 +50,7 @@ def _fitting_only_once(settings: MeasuredSettings) -> MeasuredSettings:
     """Return the settings with functions that keep their first rule. A lab fits them anew for each call."""
     if not isinstance(settings.code, Functions):
         return settings
-    by_name = {name: fit and _once(fit) for name, fit in settings.code.by_name.items()}
+    by_name = {name: None if fit is None else _once(fit) for name, fit in settings.code.by_name.items()}
     return settings.model_copy(update={"code": replace(settings.code, by_name=by_name)})
 
 

@@ -9,12 +9,12 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.lab_common.error_bars import Statistics
 from estlab.engine.lab_common.estimators import Estimator, Sizes
-from estlab.engine.labs.measured.fitting import Study
+from estlab.engine.labs.measured.fitting import TableStudy
 from estlab.engine.numerics.linear_theory import finite_moments, inverse_tail
 from estlab.engine.numerics.tally import Tally
 
-FEWEST_TO_JUDGE = 10  # trials
-PAIR = ("generative", "discriminative")
+FEWEST_TO_JUDGE = 10  # With fewer trials, no estimator is called clearly better than another.
+PAIR = ("generative", "discriminative")  # "The pair" are the two rules whose crossover is sought.
 
 _ROUNDING = 1e-6  # Scores that differ by a smaller share are equal.
 _NOTCH = 1.57  # A median's 95% interval is ± this·IQR/√n, as in a notched box plot (McGill et al., 1978).
@@ -22,10 +22,12 @@ _TINY = 1e-300  # It stands for a score of 0 on a log axis.
 
 
 class Crossover(NamedTuple):
+    """The pair change places at about `n_t`. Their order is clear at the sizes `below` and `above` it."""
+
     n_t: float
-    below: int  # the sizes on either side at which the order is clear
+    below: int
     above: int
-    winner: str  # above it
+    winner: str  # It leads at the larger size.
 
 
 class Lead(NamedTuple):
@@ -35,7 +37,7 @@ class Lead(NamedTuple):
     winner: str
 
 
-class _Intervals(NamedTuple):
+class _ScoreIntervals(NamedTuple):
     """The estimators' scores at one size, with the ends of their 95% intervals."""
 
     middle: Array
@@ -46,19 +48,16 @@ class _Intervals(NamedTuple):
 class LearningCurves(Statistics):
     """Every array is (sizes, estimators). A heavy tail is judged as it would be for Gaussian rows."""
 
-    def __init__(self, study: Study, tally: Tally) -> None:
+    def __init__(self, study: TableStudy, tally: Tally) -> None:
         self.sizes = study.rows.sizes
         self.keys = list(study.estimators)
         self.current = self.sizes.index(study.settings.current_size)
         n_x = len(study.picked.observations)
         n_y = len(study.picked.targets)
-        moments = [
-            [
-                _finite_moments(estimator, Sizes(n_x, n_y, size, False))
-                for estimator in study.estimators.values()
-            ]
-            for size in self.sizes
-        ]
+        moments = []
+        for n_t in self.sizes:
+            sizes = Sizes(n_x, n_y, n_t, random_matrix=False)
+            moments.append([_finite_moments(estimator, sizes) for estimator in study.estimators.values()])
         super().__init__(tally, np.array(moments))
 
         reach = self.band_width * self.stderr
@@ -69,7 +68,7 @@ class LearningCurves(Statistics):
     def tail_caveat(self, moments: int) -> str:
         return "a heavy tail: use the median"
 
-    def _intervals(self, row: int, columns: list[int]) -> _Intervals:
+    def _intervals(self, row: int, columns: list[int]) -> _ScoreIntervals:
         """Return the means of these estimators if they all have a band, and otherwise their medians."""
         if self.banded[row, columns].all():
             middle = self.mean[row, columns]
@@ -80,7 +79,7 @@ class LearningCurves(Statistics):
         if self.trials < FEWEST_TO_JUDGE:
             reach = np.full(len(columns), np.inf)
         reach = reach + _ROUNDING / 2 * middle
-        return _Intervals(middle, middle - reach, middle + reach)
+        return _ScoreIntervals(middle, middle - reach, middle + reach)
 
     def leaders(self, keys: list[str]) -> list[str]:
         """Return the best of these estimators at the current size, then any that are not clearly worse."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from estlab.engine.core.charts import Axis, LegendEntry, Mark, Panel, Tab, VerticalRule, View, short
 from estlab.engine.lab_common.error_bars import NO_BAND, error_lines
-from estlab.engine.labs.measured.fitting import Study
+from estlab.engine.labs.measured.fitting import TableStudy
 from estlab.engine.labs.measured.learning_curves import LearningCurves
 from estlab.engine.labs.measured.legend import ALL_ROWS, ENTRIES
 from estlab.engine.labs.measured.row_panels import estimates_panel, residuals_panel, split_panels
@@ -42,7 +42,7 @@ _TOLD = "only the training rows. Any prior or noise level is measured on those"
 _ENTRY_OF_KEY = {entry.key: entry for entry in ENTRIES}
 
 
-def view_of(study: Study, state: MeasuredState, wanted: Container[str]) -> View:
+def view_of(study: TableStudy, state: MeasuredState, wanted: Container[str]) -> View:
     """Return the panels. The two that show the split are slow in a large table, so they wait until wanted."""
     curves = LearningCurves(study, state.tally)
     answer = main_answer(study, state, curves)
@@ -65,7 +65,7 @@ def view_of(study: Study, state: MeasuredState, wanted: Container[str]) -> View:
     ).with_used_legend(also=study.estimators)
 
 
-def _estimator_entries(study: Study, curves: LearningCurves) -> list[LegendEntry]:
+def _estimator_entries(study: TableStudy, curves: LearningCurves) -> list[LegendEntry]:
     """Return each estimator's legend entry, with its score at the current size."""
     entries = []
     for key, estimator in study.estimators.items():
@@ -76,7 +76,7 @@ def _estimator_entries(study: Study, curves: LearningCurves) -> list[LegendEntry
     return entries
 
 
-def _curves_panel(study: Study, state: MeasuredState, curves: LearningCurves) -> Panel:
+def _curves_panel(study: TableStudy, state: MeasuredState, curves: LearningCurves) -> Panel:
     """Return the scores against the training size, beside the levels to judge them by."""
     sizes = np.array(curves.sizes, float)
     current = study.settings.current_size

@@ -8,7 +8,7 @@ from estlab.engine.core.data_file import DataFile
 from estlab.engine.core.errors import InputError
 from estlab.engine.lab_common.columns import Selection, likely_names, places_of, select, tidy_name
 
-MAX_USED = 500  # columns
+MAX_USED = 500  # The observations and the targets may have this many columns in all.
 _FEWEST_ROWS = 6
 
 Names = tuple[str, ...]
@@ -68,6 +68,7 @@ def _varying(table: DataFile, names: list[str], missing: tuple[float, ...]) -> N
 
 
 def _check_roles(table: DataFile, observations: Names, targets: Names) -> None:
+    """Raise InputError unless there are observations and targets, none is both, and they are not too many."""
     for key, names in (("observations", observations), ("targets", targets)):
         if not names:
             raise InputError(f"{key}: {table.name} has no column of varying numbers left for them.", key)

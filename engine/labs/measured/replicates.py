@@ -13,17 +13,17 @@ from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.numerics.neighbours import squared_distances
 from estlab.engine.numerics.repeats import Groups
-from estlab.engine.numerics.sampling import stream
+from estlab.engine.numerics.sampling import stream, thinned
 
 FEWEST_GROUPS = 5  # Fewer may be kinds of rows, such as species. `few_specimens.py` tells those apart.
-MOST_COMPARED = 2000  # rows, where a sample of them is enough
-LOOSEST = 0.3  # the largest share of the variance that may lie within groups of replicates
+MOST_COMPARED = 2000  # Where a sample of the rows is enough, it has at most this many.
+LOOSEST = 0.3  # At most this share of the variance may lie within groups of replicates.
 
 _ALL_PAIRS = 2000  # Among this many rows every pair is compared. Among more, only those in one leaf are.
-_LEAF = 200  # rows
+_LEAF = 200  # A leaf of a tree holds at most this many rows. See `_leaves`.
 _TREES = 4
-_CLEAR_GAP = 4.5  # Short and long links are two heaps if their logarithms lie this many sds apart,
-_WIDE_GAP = np.log(20)  # or if the long ones are 20 times as long.
+_CLEAR_GAP = 4.5  # Short and long links are two heaps if their logarithms lie this many sds apart.
+_WIDE_GAP = np.log(20)  # They are also two heaps if the long ones are 20 times as long.
 _SMALL_SAMPLE = 5  # A few lengths fall into two heaps by chance, so their sd is raised by this over n.
 _MOST_TIES = 0.05  # With more rows equal by chance, the values are too coarse to tell what is near.
 _SHORTEST = 1e-12  # Links shorter than this differ only by rounding.
@@ -39,7 +39,7 @@ class _Links(NamedTuple):
 
 def has_few_values(rows: Array) -> Array:
     """Return, for each column, whether it names a category, as 0 and 1 do. Rows agree on those by chance."""
-    sample = np.sort(rows[:: len(rows) // MOST_COMPARED + 1], axis=0)
+    sample = np.sort(thinned(rows, MOST_COMPARED), axis=0)
     distinct = (np.diff(sample, axis=0) != 0).sum(axis=0) + 1
     return distinct < FEWEST_GROUPS
 
@@ -86,6 +86,7 @@ def _links(rows: Array, rng: Generator) -> _Links:
     """Return each row's link to the nearest row before it. In a large table, a few are not the nearest."""
     partners = np.zeros(len(rows), int)
     squares = np.full(len(rows), np.inf)
+    # Added to a table of distances, this keeps a row from choosing itself or a later row.
     bar_to_later_rows = np.triu(np.full((_LEAF, _LEAF), np.inf))
     for candidates in _sets_to_search(rows, rng):
         raise_if_cancelled()

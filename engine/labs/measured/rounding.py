@@ -5,13 +5,14 @@ from decimal import Decimal
 import numpy as np
 
 from estlab.engine.core import Array
+from estlab.engine.numerics.sampling import thinned
 
-_MOST_READ = 100  # numbers of each column
+_MOST_READ = 100  # The digits of at most this many numbers in each column are counted.
 
 
 def rounding_sds(rows: Array) -> Array:
     """Return, for each column, the sd of the error from writing it with a limited number of digits."""
-    sample = rows[:: len(rows) // _MOST_READ + 1]
+    sample = thinned(rows, _MOST_READ)
     steps = np.array([_last_digit(column) for column in sample.T])
     return steps / 12**0.5  # The error is uniform over one step.
 

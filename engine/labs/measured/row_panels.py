@@ -8,7 +8,7 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.core.charts import Axis, LegendEntry, Line, Mark, Panel, Points
 from estlab.engine.core.wording import counted
-from estlab.engine.labs.measured.fitting import Study
+from estlab.engine.labs.measured.fitting import TableStudy
 from estlab.engine.labs.measured.legend import (
     DECISIVE_ROWS,
     GUIDE,
@@ -18,7 +18,8 @@ from estlab.engine.labs.measured.legend import (
     TRUE_SERIES,
 )
 from estlab.engine.labs.measured.sentences import LONGEST_NAME, decisive_rows_in_words, joined
-from estlab.engine.labs.measured.state import Example, MeasuredState
+from estlab.engine.labs.measured.state import ExampleEstimates, MeasuredState
+from estlab.engine.numerics.sampling import thinned
 
 _MOST_DOTS = 500
 _MANY_DOTS = 100  # From this many on, they are drawn smaller.
@@ -32,19 +33,19 @@ _TIME = Axis("Rows in order of time", whole=True)
 
 
 class Target(NamedTuple):
-    column: int  # among the targets
+    column: int  # It counts the targets, from 0.
     name: str
 
 
-def shown_target(study: Study) -> Target:
+def shown_target(study: TableStudy) -> Target:
     """Return the target that the panels show."""
     column = (study.settings.shown_target - 1) % len(study.picked.targets)
     return Target(column, study.picked.targets[column][:LONGEST_NAME])
 
 
 def _thinned(rows: Array) -> Array:
-    """Return evenly spaced ones of the rows, few enough to draw."""
-    return rows[:: len(rows) // _MOST_DOTS + 1]
+    """Return few enough of the rows to draw."""
+    return thinned(rows, _MOST_DOTS)
 
 
 def _dots(entry: LegendEntry, x: Array, y: Array) -> Points:
@@ -52,16 +53,17 @@ def _dots(entry: LegendEntry, x: Array, y: Array) -> Points:
 
 
 def _ends(values: Array) -> Array:
+    """Return the least and the greatest of the values."""
     return np.array([values.min(), values.max()])
 
 
-def split_panels(study: Study, state: MeasuredState) -> tuple[Panel, Panel]:
+def split_panels(study: TableStudy, state: MeasuredState) -> tuple[Panel, Panel]:
     """Return the first trial's rows against the observation that says most alone, and in the file's order."""
     target = shown_target(study)
     y = study.rows.y[:, target.column]
     training, held_out = study.rows.split(0)
     training = training[: study.settings.current_size]
-    decisive = [row for fitted in state.fitted for row in fitted.decisive_rows]
+    decisive = state.decisive_rows
 
     def marks(across: Array) -> tuple[Mark, ...]:
         parts = (HELD_OUT_ROWS, _thinned(held_out)), (TRAINING_ROWS, _thinned(training))
@@ -89,7 +91,7 @@ def split_panels(study: Study, state: MeasuredState) -> tuple[Panel, Panel]:
     return against_clue, in_the_file
 
 
-def _best_observation(study: Study, rows: Array, target: Target) -> int:
+def _best_observation(study: TableStudy, rows: Array, target: Target) -> int:
     """Return the observation that has the largest correlation with the target in these rows."""
     x = study.rows.x[rows] / study.rows.x_sds
     y = study.rows.y[rows, target.column] / study.rows.y_sds[target.column]
@@ -98,8 +100,10 @@ def _best_observation(study: Study, rows: Array, target: Target) -> int:
     return int(np.nan_to_num(np.abs(correlations)).argmax())
 
 
-def _estimate_dots(study: Study, example: Example, across: Array, less: Array | float = 0.0) -> list[Points]:
-    """Return each estimator's estimates of the shown target, less something."""
+def _estimate_dots(
+    study: TableStudy, example: ExampleEstimates, across: Array, less: Array | float = 0.0
+) -> list[Points]:
+    """Return a dot for each estimate of the shown target, at `across` and at the estimate minus `less`."""
     column = shown_target(study).column
     return [
         _dots(study.estimators[key].entry, across, estimates[:, column] - less)
@@ -107,11 +111,11 @@ def _estimate_dots(study: Study, example: Example, across: Array, less: Array | 
     ]
 
 
-def _one_trial(study: Study) -> str:
+def _one_trial(study: TableStudy) -> str:
     return f"one trial, n_t = {study.settings.current_size:,}"
 
 
-def estimates_panel(study: Study, example: Example) -> Panel:
+def estimates_panel(study: TableStudy, example: ExampleEstimates) -> Panel:
     """Return one trial's estimates: against the truth, or in a series against time."""
     target = shown_target(study)
     if study.rows.series:
@@ -124,13 +128,14 @@ def estimates_panel(study: Study, example: Example) -> Panel:
     return _framed(replace(panel, note="A perfect estimate lies on the line."), truth, dots)
 
 
-def _series_panel(study: Study, example: Example, past: Array, future: Array) -> Panel:
+def _series_panel(study: TableStudy, example: ExampleEstimates, past: Array, future: Array) -> Panel:
     """Return the series, with the estimates of its end beside the rule that repeats the last value."""
     target = shown_target(study)
     order = np.concatenate([past, future])
     series = study.rows.y[order, target.column]
     times = np.arange(1.0, len(order) + 1)
-    dots = _estimate_dots(study, example, times[np.argsort(order)[example.rows]])
+    place_in_time = np.argsort(order)
+    dots = _estimate_dots(study, example, times[place_in_time[example.rows]])
     last = len(past) - 1
     marks: tuple[Mark, ...] = (
         TRUE_SERIES.line(_thinned(times), _thinned(series)),
@@ -154,7 +159,7 @@ def _framed(panel: Panel, truth: Array, dots: list[Points]) -> Panel:
     return replace(panel, frame=(across, (low, high)), note=note)
 
 
-def residuals_panel(study: Study, example: Example) -> Panel:
+def residuals_panel(study: TableStudy, example: ExampleEstimates) -> Panel:
     """Return one trial's errors. A drift shows against the row, and a bend against the truth."""
     target = shown_target(study)
     truth = study.rows.y[example.rows, target.column]

@@ -14,13 +14,13 @@ from estlab.engine.numerics.calibration import Calibration
 from estlab.engine.numerics.sampling import stream
 from estlab.engine.numerics.scale import Scale
 
-_MOST_HELD_OUT = 2000  # rows that one trial is scored on
+_MOST_HELD_OUT = 2000  # One trial is scored on at most this many rows.
 _SPLIT_STREAM = 0
 _CELLS_AT_ONCE = 500_000
 _WORST_SCORE = 1e100  # A rule that explodes gets this, so that its scores still have a variance.
 
 
-class Parts(NamedTuple):
+class TrialRows(NamedTuple):
     """Rows, counted among the usable ones."""
 
     training: Array
@@ -36,6 +36,7 @@ class _ColumnFacts(NamedTuple):
 
 @lru_cache(maxsize=4)
 def _column_facts(selection: Selection) -> _ColumnFacts:
+    """Return each column's sd, and the sd of the error with which its numbers were rounded."""
     values = values_of(selection)
     # A few columns are taken at a time, so that a large table is never copied whole.
     parts = np.array_split(values, min(values.size // _CELLS_AT_ONCE + 1, values.shape[1]), axis=1)
@@ -43,7 +44,7 @@ def _column_facts(selection: Selection) -> _ColumnFacts:
 
 
 class Rows:
-    """Making one is quick. The slow work waits until a worker thread needs it."""
+    """The usable rows as x and y. They are read on first use, so that the window's thread need not wait."""
 
     def __init__(self, settings: MeasuredSettings) -> None:
         self._settings = settings
@@ -74,12 +75,12 @@ class Rows:
         return sorted({self._settings.current_size, *self._settings.sweep})
 
     @cached_property
-    def series(self) -> Parts | None:
+    def series(self) -> TrialRows | None:
         """If the rows form a series: its past, which may train, and its future. Both are in order of time."""
         order = self._settings.chosen_split.order
-        return None if order is None else Parts(*np.split(order, [self._settings.most_rows]))
+        return None if order is None else TrialRows(*np.split(order, [self._settings.most_rows]))
 
-    def split(self, trial: int) -> Parts:
+    def split(self, trial: int) -> TrialRows:
         """Return one trial's rows. Each size takes the first of the training rows."""
         rng = stream(self._settings.seed, _SPLIT_STREAM, trial)
         largest = self.sizes[-1]
@@ -88,13 +89,13 @@ class Rows:
             scored = rng.choice(len(future), min(len(future), _MOST_HELD_OUT), replace=False)
             # A stretch of rows ends anywhere in the past and grows backwards, wrapping round within it.
             stretch = (rng.integers(len(past)) - np.arange(largest)) % len(past)
-            return Parts(past[stretch], future[np.sort(scored)])
+            return TrialRows(past[stretch], future[np.sort(scored)])
         groups = self._settings.chosen_split.groups
         if groups.largest > 1:
-            return Parts(*groups.split(rng, largest, _MOST_HELD_OUT))
+            return TrialRows(*groups.split(rng, largest, _MOST_HELD_OUT))
         count = self._selection.count
         drawn = rng.choice(count, min(count, largest + _MOST_HELD_OUT), replace=False)
-        return Parts(drawn[:largest], np.sort(drawn[largest:]))
+        return TrialRows(drawn[:largest], np.sort(drawn[largest:]))
 
     def calibration(self, rows: Array | slice = np.s_[:]) -> Calibration:
         """Return these rows as a training set."""

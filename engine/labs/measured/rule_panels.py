@@ -12,27 +12,27 @@ import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import Axis, Line, Panel, Sheet, SheetRow, sheet_panel
-from estlab.engine.labs.measured.fitting import Study
+from estlab.engine.labs.measured.fitting import TableStudy
 from estlab.engine.labs.measured.legend import GUIDE
 from estlab.engine.labs.measured.row_panels import shown_target
 from estlab.engine.labs.measured.sentences import LONGEST_NAME
 from estlab.engine.labs.measured.state import MeasuredState
 
-_MOST_LISTED = 9  # observations in a table
-_MOST_MARKED = 20  # points of a curve that have markers
+_MOST_LISTED = 9  # A table lists at most this many observations.
+_MOST_MARKED = 20  # A curve with more points has no markers.
 _FLATTENED = 3  # Beside weights this many times as large, a curve is hard to read.
 _NUMBERED_NAME = re.compile(r"(?P<before>\D*?)(?P<number>\d+(?:\.\d+)?)(?P<after>\D*)")
 _SUBTITLE = "fitted to all rows"
 
 
-class _Spectrum(NamedTuple):
+class _NumberedAxis(NamedTuple):
     """Observations whose names differ only in a number, such as 850 nm, 852 nm and 854 nm."""
 
     positions: Array
     axis: Axis
 
 
-def rule_panels(study: Study, state: MeasuredState, best: str | None) -> tuple[Panel, ...]:
+def rule_panels(study: TableStudy, state: MeasuredState, best: str | None) -> tuple[Panel, ...]:
     """Return the panel of all the rules. If it flattens the `best` one, that also has a panel of its own."""
     target = shown_target(study)
     names = study.picked.observations
@@ -54,7 +54,7 @@ def rule_panels(study: Study, state: MeasuredState, best: str | None) -> tuple[P
     return together, replace(alone, subtitle="the best rule, on its own scale")
 
 
-def _weights_in_sds(study: Study, state: MeasuredState, target: int) -> dict[str, Array]:
+def _weights_in_sds(study: TableStudy, state: MeasuredState, target: int) -> dict[str, Array]:
     """Return each linear rule's weights for one target, as (N_x,). There are none before the second trial."""
     to_sds = study.rows.x_sds / study.rows.y_sds[target]
     weights = {}
@@ -64,18 +64,21 @@ def _weights_in_sds(study: Study, state: MeasuredState, target: int) -> dict[str
     return weights
 
 
-def _spectrum(names: Sequence[str]) -> _Spectrum | None:
+def _spectrum(names: Sequence[str]) -> _NumberedAxis | None:
     """Return the numbers in the names as an axis, if the names differ in nothing else."""
-    matches = list(filter(None, map(_NUMBERED_NAME.fullmatch, names)))
+    attempts = [_NUMBERED_NAME.fullmatch(name) for name in names]
+    matches = [match for match in attempts if match]
     patterns = {(match["before"].strip(" _"), match["after"].strip(" _")) for match in matches}
     if len(matches) < len(names) or len(patterns) > 1:
         return None
     label = f"Observation, from {names[0][:LONGEST_NAME]} to {names[-1][:LONGEST_NAME]}"
     positions = np.array([float(match["number"]) for match in matches])
-    return _Spectrum(positions, Axis(label, whole=bool((positions == positions.round()).all())))
+    return _NumberedAxis(positions, Axis(label, whole=bool((positions == positions.round()).all())))
 
 
-def _curves(study: Study, weights: Mapping[str, Array], spectrum: _Spectrum, key: str, title: str) -> Panel:
+def _curves(
+    study: TableStudy, weights: Mapping[str, Array], spectrum: _NumberedAxis, key: str, title: str
+) -> Panel:
     """Return a panel with each rule's weights as a curve along the spectrum."""
     order = spectrum.positions.argsort()
     x = spectrum.positions[order]
@@ -87,7 +90,7 @@ def _curves(study: Study, weights: Mapping[str, Array], spectrum: _Spectrum, key
     return Panel(key, title, spectrum.axis, Axis("Weight, in sds"), tuple(marks), subtitle=_SUBTITLE)
 
 
-def _listed(study: Study, weights: Mapping[str, Array], best: str | None, title: str) -> Panel:
+def _listed(study: TableStudy, weights: Mapping[str, Array], best: str | None, title: str) -> Panel:
     """Return a table of the weights by name. Of many observations, it has those that weigh most."""
     names = study.picked.observations
     shown = list(range(len(names)))

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from estlab.engine.core.charts import short
 from estlab.engine.core.wording import in_words
-from estlab.engine.labs.measured.fitting import Study
+from estlab.engine.labs.measured.fitting import TableStudy
 from estlab.engine.labs.measured.learning_curves import FEWEST_TO_JUDGE, PAIR, LearningCurves
 from estlab.engine.labs.measured.legend import GUESS_THE_MEAN, LAST_VALUE
 from estlab.engine.labs.measured.skill import best_guess, has_clear_skill
 from estlab.engine.labs.measured.state import MeasuredState
 
-LONGEST_NAME = 30  # characters of a column's name that are shown
+LONGEST_NAME = 30  # A column's name is cut after this many characters.
 
 _GUESSES = {GUESS_THE_MEAN.key: "guessing the mean", LAST_VALUE.key: "repeating the last value"}
 _MOST_ROWS_NAMED = 3
@@ -21,13 +21,13 @@ def joined(sentences: Iterable[str]) -> str:
     return " ".join(sentence for sentence in sentences if sentence)
 
 
-def main_answer(study: Study, state: MeasuredState, curves: LearningCurves) -> str:
+def main_answer(study: TableStudy, state: MeasuredState, curves: LearningCurves) -> str:
     """Return who errs least at the current size and by how much, or why no winner can be named."""
     start = f"With {study.settings.current_size:,} training rows,"
     return joined([f"{start} {_verdict(study, state, curves)}", decisive_rows_in_words(study, state)])
 
 
-def winners(study: Study, state: MeasuredState, curves: LearningCurves) -> list[str]:
+def winners(study: TableStudy, state: MeasuredState, curves: LearningCurves) -> list[str]:
     """Return the best estimator at the current size, then any level with it. With no skill, none wins."""
     (example,) = state.example
     if not any(has_clear_skill(study, example, key, curves.score(key)) for key in curves.keys):
@@ -36,8 +36,11 @@ def winners(study: Study, state: MeasuredState, curves: LearningCurves) -> list[
     return curves.leaders([key for key in curves.keys if curves.score(key) < guess.score])
 
 
-def pair_has_skill(study: Study, state: MeasuredState, curves: LearningCurves) -> bool:
-    """Return whether one of the pair clearly beats the blind guesses. If not, their order means nothing."""
+def pair_has_skill(study: TableStudy, state: MeasuredState, curves: LearningCurves) -> bool:
+    """Return whether the generative or the discriminative rule clearly beats the blind guesses.
+
+    If neither does, it means nothing which of the two is ahead.
+    """
     if not curves.has_pair:
         return False
     (example,) = state.example
@@ -46,7 +49,8 @@ def pair_has_skill(study: Study, state: MeasuredState, curves: LearningCurves) -
     )
 
 
-def _verdict(study: Study, state: MeasuredState, curves: LearningCurves) -> str:
+def _verdict(study: TableStudy, state: MeasuredState, curves: LearningCurves) -> str:
+    """Return the words that follow "With 30 training rows,"."""
     guess = best_guess(study.rows)
     if min(map(curves.score, curves.keys)) >= guess.score:
         so_far = " so far" if curves.trials < FEWEST_TO_JUDGE else ""
@@ -56,23 +60,23 @@ def _verdict(study: Study, state: MeasuredState, curves: LearningCurves) -> str:
         return f"no estimator clearly beats {_GUESSES[guess.key]}. {_why_unclear(study)}"
 
     best = leaders[0]
-    name, *level = (study.estimators[key].label for key in leaders)
+    name, *tied = (study.estimators[key].label for key in leaders)
     error = _error_in_words(study, curves.score(best))
     leaves = "typically leaves" if curves.is_median(best) else "leaves"
     if len(curves.keys) == 1:
         return f"{name} {leaves} {error}."
     if curves.trials < FEWEST_TO_JUDGE:
         standing = "leads so far"
-    elif not level:
+    elif not tied:
         standing = "does best"
-    elif len(level) == 1:
-        standing = f"is level with {level[0]}"
+    elif len(tied) == 1:
+        standing = f"is level with {tied[0]}"
     else:
         standing = "is level with others"
     return f"{name} {standing}. It {leaves} {error}."
 
 
-def _why_unclear(study: Study) -> str:
+def _why_unclear(study: TableStudy) -> str:
     """Return the sentence that says what the table has too little of."""
     if study.rows.series:
         return f"The held-out stretch of {len(study.rows.series.held_out):,} rows is too short to tell."
@@ -81,7 +85,7 @@ def _why_unclear(study: Study) -> str:
     return f"{groups.count:,} {pieces} are too few to tell."
 
 
-def _error_in_words(study: Study, score: float) -> str:
+def _error_in_words(study: TableStudy, score: float) -> str:
     """Return a score in the target's own units, or as a share if there are several targets."""
     if len(study.picked.targets) > 1:
         return f"{short(100 * score, 2)}% of the targets' variance"
@@ -90,10 +94,9 @@ def _error_in_words(study: Study, score: float) -> str:
     return f"an error of {short(score**0.5 * sd, 2)} in {name[:LONGEST_NAME]}, whose sd is {short(sd, 2)}"
 
 
-def decisive_rows_in_words(study: Study, state: MeasuredState) -> str:
+def decisive_rows_in_words(study: TableStudy, state: MeasuredState) -> str:
     """Return the sentence that names the rows which decide the fit alone, if there are any."""
-    rows = [row for fitted in state.fitted for row in fitted.decisive_rows]
-    names = [f"{number:,}" for number in study.picked.selection.file_rows[rows].tolist()]
+    names = [f"{number:,}" for number in study.picked.selection.file_rows[state.decisive_rows].tolist()]
     if not names:
         return ""
     if len(names) == 1:
@@ -116,7 +119,7 @@ def crossover_in_words(curves: LearningCurves) -> str:
     return "The generative and discriminative rules do not clearly differ."
 
 
-def split_in_words(study: Study) -> str:
+def split_in_words(study: TableStudy) -> str:
     """Return why the rows are split as they are, and how."""
     split = study.settings.chosen_split
     groups = f"{split.groups.count:,} groups"

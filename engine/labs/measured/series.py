@@ -10,17 +10,17 @@ from estlab.engine.core.cancel import raise_if_cancelled
 
 _LAGS = 8  # A log may take several sensors in turn.
 _ROWS_FOR_EACH_LAG = 50
-_FALSE_ALARMS = 1e-3  # the chance that each test finds a series in independent rows
+_FALSE_ALARMS = 1e-3  # With this chance, each test finds a series in independent rows.
 _WEAKEST = 0.2  # A weaker autocorrelation leaks too little to matter.
 _SMALLEST_SHARE = 0.01  # So does one that carries less of the variance than this.
 _FEWEST_ROWS = 12
-_EVEN_STEPS = 0.9  # A clock takes at least this share of its steps evenly,
-_STEP_TOLERANCE = 0.01  # to within this share of a step.
+_EVEN_STEPS = 0.9  # More than this share of a clock's steps are even.
+_STEP_TOLERANCE = 0.01  # A step is even if it differs from the median step by at most this share.
 _STEPS_BACK = 0.15  # A column that is sorted within blocks steps back at most this often.
 _ROWS_FOR_EACH_DEGREE = 20
 _HIGHEST_DEGREE = 7
 _HIGHEST_POWER = 3
-_NEGLIGIBLE = 1e-9  # of the largest singular value
+_NEGLIGIBLE = 1e-9  # A singular value below this share of the largest counts as 0.
 
 
 def is_clock(column: Array) -> bool:

@@ -24,16 +24,16 @@ from estlab.engine.lab_common.estimators import LEARNERS, NEURAL_STEPS, NEURAL_W
 from estlab.engine.lab_common.own import CODE, Code, Functions
 from estlab.engine.labs.measured.legend import OTHER_CURVES
 from estlab.engine.labs.measured.picking import MAX_USED, Picked, pick
-from estlab.engine.labs.measured.splitting import Split, fewest_held_out, named_groups, split_of
+from estlab.engine.labs.measured.splitting import RowSplit, fewest_held_out, named_groups, split_of
 
 GROUPS = {"Data": True, "Training": True, "Estimators": True, "Display": False, "Run": False}
 SAMPLE_CREDIT = "Spectra of meat, recorded on a Tecator Infratec Food and Feed Analyzer. Public domain."
 AUTOMATIC_SIZES = 14
 
 _SIZE_LIMITS = (2, 10**6)
-_LARGEST_AUTOMATIC = 5000  # rows
+_LARGEST_AUTOMATIC = 5000  # No automatic size has more rows.
 _SPARE_ROWS = 3  # The smallest automatic size has this many more rows than there are targets.
-_MOST_NAMED = 4  # columns in a sentence
+_MOST_NAMED = 4  # A sentence names at most this many columns.
 _TIED_TO_THE_TABLE = ("n_t_sweep", "apply_to", "code", "group")
 
 
@@ -119,8 +119,8 @@ class MeasuredSettings(Settings):
         return select(self.apply_to, tuple(places), self.missing)
 
     @property
-    def chosen_split(self) -> Split:
-        """In a large table it takes a while to choose, so the window's thread should not need it."""
+    def chosen_split(self) -> RowSplit:
+        """How the trials part the rows. It is slow in a large table, so the window's thread avoids it."""
         return split_of(self.picked, self.split, tidy_name(self.group))
 
     @property
@@ -183,6 +183,7 @@ class MeasuredSettings(Settings):
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
+        """Raise InputError unless the columns, the groups, the sizes and the code all suit the table."""
         if not self.estimators:
             raise InputError("estimators must name at least one estimator.", "estimators")
         selection = self.picked.selection

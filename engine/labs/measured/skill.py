@@ -11,12 +11,12 @@ import numpy as np
 from scipy.special import stdtrit
 
 from estlab.engine.core import Array
-from estlab.engine.labs.measured.fitting import Study
+from estlab.engine.labs.measured.fitting import TableStudy
 from estlab.engine.labs.measured.legend import GUESS_THE_MEAN, LAST_VALUE
 from estlab.engine.labs.measured.rows import Rows
-from estlab.engine.labs.measured.state import Example
+from estlab.engine.labs.measured.state import ExampleEstimates
 
-_FALSE_ALARMS = 0.005  # the nominal level of the test. docs/measured.md gives the measured rates.
+_FALSE_ALARMS = 0.005  # This is the test's nominal level. docs/measured.md gives the measured rates.
 _SPLITS_FOR_A_MEDIAN = 25
 _EXACT = 1e-12  # A score below this share of the guess's is an exact fit, which is never chance.
 _FEWEST_PIECES = 2  # One piece of evidence says nothing about chance.
@@ -44,7 +44,7 @@ def best_guess(rows: Rows) -> Guess:
     return min(blind_guesses(rows), key=lambda guess: guess.score)
 
 
-def has_clear_skill(study: Study, example: Example, key: str, score: float) -> bool:
+def has_clear_skill(study: TableStudy, example: ExampleEstimates, key: str, score: float) -> bool:
     """Return whether the estimator, with that score, beats the best blind guess by more than chance would.
 
     It is Student's test of one regressor: t² = (n − 1)·(guess's score / score − 1), for n pieces of evidence.
@@ -74,7 +74,7 @@ def _typical_guess(rows: Rows) -> float:
     return min(guess.score, float(np.median(scores)))
 
 
-def _pieces_of_evidence(study: Study, example: Example, key: str) -> float:
+def _pieces_of_evidence(study: TableStudy, example: ExampleEstimates, key: str) -> float:
     """Return the effective number of independent rows on which the estimator is scored."""
     if study.rows.series:
         errors = (example.estimates[key] - study.rows.y[example.rows]) / study.rows.y_sds

@@ -7,7 +7,7 @@ import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.lab_common.columns import Selection
-from estlab.engine.labs.measured.clues import Column, columns_of
+from estlab.engine.labs.measured.clues import LabelledColumn, columns_of
 from estlab.engine.labs.measured.few_specimens import (
     MOST_SPECIMENS,
     are_specimens,
@@ -16,19 +16,20 @@ from estlab.engine.labs.measured.few_specimens import (
 )
 from estlab.engine.labs.measured.kinship import kinship
 from estlab.engine.labs.measured.replicates import FEWEST_GROUPS, near_copies
-from estlab.engine.labs.measured.time_order import Series, TimeOrders, count_runs
+from estlab.engine.labs.measured.time_order import TimeOrders, TimeSeries, count_runs
 from estlab.engine.numerics.repeats import Groups, copies
 from estlab.engine.numerics.scale import Scale
 
 COPIES = "Some rows are copies of others."
 
-_MOST_LABELS = 3  # columns that may name the specimens
+_MOST_LABELS = 3  # At most this many columns are taken to name the specimens.
 _FIRST_LOOK = 200  # A column with many values in this many rows is passed over without reading it all.
-_WIDE = 10  # With this many observations,
-_LARGE = 1e6  # and this many cells, the targets add too little to the search for the time that they take.
-_IN_STEP = 0.9  # the share of repeated rows that follow their originals, if they are true copies
+# With this many observations and this many cells, the targets add too little to the search for their time.
+_WIDE = 10
+_LARGE = 1e6
+_IN_STEP = 0.9  # Repeated rows are true copies if this share of them follow their originals.
 _ODDS_IN_A_SERIES = 1e5  # A rounded series meets its own values far more often than independent rows do.
-_SMALL_JUMP = 0.2  # of the squared distance between unrelated rows
+_SMALL_JUMP = 0.2  # A jump is smooth if its square is below this share of that between unrelated rows.
 
 
 class SplitSearch:
@@ -57,11 +58,12 @@ class SplitSearch:
         # The targets help to tell specimens apart, unless they are measured roughly. So both ways are tried.
         if self._n_x < _WIDE or self._x.size <= _LARGE:
             self._join_near_copies(self._y)
-        self._join_near_copies(self._y[:, :0])
+        no_targets = self._y[:, :0]
+        self._join_near_copies(no_targets)
         self._join_by_labels()
         self._join_few_specimens()
 
-    def series(self) -> Series | None:
+    def series(self) -> TimeSeries | None:
         """Return the order of time, if the groups found so far form a series."""
         return self._orders.series(self.groups, self._rows) or self._series_through_groups()
 
@@ -83,7 +85,8 @@ class SplitSearch:
         # repeats the next group.
         in_time = Groups(groups.of_row[self._series_of_targets.order]).of_row
         is_repeat = in_time[1:] <= np.maximum.accumulate(in_time)[:-1]
-        if np.isin(np.diff(in_time)[is_repeat], (0, 1)).mean() >= _IN_STEP:
+        is_same_or_next_group = np.isin(np.diff(in_time), (0, 1))
+        if is_same_or_next_group[is_repeat].mean() >= _IN_STEP:
             return groups
         return copies(values, largest, odds=_ODDS_IN_A_SERIES)
 
@@ -107,7 +110,7 @@ class SplitSearch:
         in_time = groups.of_row[self._series_of_targets.order]
         return min(count_runs(groups.of_row), count_runs(in_time)) >= 2 * groups.count
 
-    def _kinship(self, column: Column) -> float:
+    def _kinship(self, column: LabelledColumn) -> float:
         """Return how alike the rows with one value in this column are, or 0 if it cannot be a label."""
         if not self._may_be_label(column):
             return 0.0
@@ -121,10 +124,10 @@ class SplitSearch:
         is_other = self._places != column.place
         return kinship(column.labels, self._rows, is_x & is_other, is_y, is_quantity=not column.is_text)
 
-    def _is_target(self, column: Column) -> bool:
+    def _is_target(self, column: LabelledColumn) -> bool:
         return column.place in self._places[self._n_x :]
 
-    def _may_be_label(self, column: Column) -> bool:
+    def _may_be_label(self, column: LabelledColumn) -> bool:
         """Return whether it holds texts or whole numbers, or is a target, which all scans may share."""
         return (
             column.is_text or self._is_target(column) or bool((column.labels == column.labels.round()).all())
@@ -151,11 +154,11 @@ class SplitSearch:
         yield from reversed(list(clear_clusters(measured)))
 
     @cached_property
-    def _series_of_targets(self) -> Series | None:
+    def _series_of_targets(self) -> TimeSeries | None:
         """The series that the targets form row by row, whatever the groups."""
         return self._orders.series(Groups.singles(len(self._y)), self._y)
 
-    def _series_through_groups(self) -> Series | None:
+    def _series_through_groups(self) -> TimeSeries | None:
         """Return the series if it runs on without a jump through a few long groups, such as months."""
         if self.groups.largest == 1 or not self._series_of_targets:
             return None
@@ -164,6 +167,6 @@ class SplitSearch:
         if len(borders) >= self.groups.count:  # Some group comes back.
             return None
         jumps = self._rows[order[borders + 1]] - self._rows[order[borders]]
-        between_unrelated = 2 * self._rows.shape[1]
+        between_unrelated = 2 * self._rows.shape[1]  # Two standard values differ with the variance 2.
         is_smooth = np.median(np.vecdot(jumps, jumps)) < _SMALL_JUMP * between_unrelated
         return self._series_of_targets if is_smooth else None

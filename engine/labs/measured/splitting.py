@@ -13,15 +13,15 @@ from estlab.engine.labs.measured.picking import Picked, values_of
 from estlab.engine.labs.measured.split_search import COPIES, SplitSearch
 from estlab.engine.numerics.repeats import Groups, copies
 
-_ENOUGH_HELD_OUT = 200  # rows
+_ENOUGH_HELD_OUT = 200  # However large the table is, no more rows than this must be held out.
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class RowSplit:
     """How every trial parts the rows into those that train and those that are held out."""
 
     groups: Groups  # Each stays on one side.
-    why: str
+    why: str  # These sentences tell the user the reason.
     order: Array | None = None  # In a series: the rows from the first to the last, group after group.
 
     @property
@@ -70,7 +70,7 @@ def named_groups(selection: Selection, name: str) -> Groups:
 
 
 @lru_cache(maxsize=4)
-def split_of(picked: Picked, kind: str, group: str) -> Split:
+def split_of(picked: Picked, kind: str, group: str) -> RowSplit:
     """Return the split for the settings `split` and `group`."""
     selection = picked.selection
     values = values_of(selection)
@@ -82,7 +82,7 @@ def split_of(picked: Picked, kind: str, group: str) -> Split:
         reasons = []
 
     if kind == "ordered":
-        return Split(groups, " ".join([*reasons, "You chose the last rows."]), groups.members)
+        return RowSplit(groups, " ".join([*reasons, "You chose the last rows."]), groups.members)
     if kind == "random":
         return _random_split(values, groups, reasons)
 
@@ -92,15 +92,15 @@ def split_of(picked: Picked, kind: str, group: str) -> Split:
         search.join_replicates()
     reasons += search.reasons
     if series := search.series():
-        return Split(search.groups, " ".join([*reasons, series.why]), series.order)
-    return Split(search.groups, " ".join(reasons) or "No replicates and no series were found.")
+        return RowSplit(search.groups, " ".join([*reasons, series.why]), series.order)
+    return RowSplit(search.groups, " ".join(reasons) or "No replicates and no series were found.")
 
 
-def _random_split(values: Array, groups: Groups, reasons: list[str]) -> Split:
+def _random_split(values: Array, groups: Groups, reasons: list[str]) -> RowSplit:
     """Return the split in which only the user's groups and exact copies stay together."""
     reasons = ["You chose a random split.", *reasons]
     largest = fewest_held_out(len(values))
     with_copies = groups.joined(copies(values, largest, even_by_chance=True))
     if with_copies.count < groups.count and with_copies.largest <= max(largest, groups.largest):
-        return Split(with_copies, " ".join([*reasons, COPIES]))
-    return Split(groups, " ".join(reasons))
+        return RowSplit(with_copies, " ".join([*reasons, COPIES]))
+    return RowSplit(groups, " ".join(reasons))

@@ -7,14 +7,14 @@ from estlab.engine.core import Array
 from estlab.engine.numerics.tally import Tally
 
 
-class Example(NamedTuple):
+class ExampleEstimates(NamedTuple):
     """The first trial, at the current size."""
 
-    rows: Array  # some unseen rows, counted among the usable ones. Those of a series are in order of time.
+    rows: Array  # They are unseen, and counted among the usable rows. In a series, they are in order of time.
     estimates: Mapping[str, Array]  # (rows, N_y) for each estimator
 
 
-class Fitted(NamedTuple):
+class FullFit(NamedTuple):
     """What is learned from all usable rows."""
 
     coefficients: Mapping[str, Array]  # for each linear rule: the intercepts, then a row for each observation
@@ -27,5 +27,10 @@ class MeasuredState(NamedTuple):
     """Saved work holds the example and the fit as tuples, which are empty until a step has made one."""
 
     tally: Tally  # the scores, as (sizes, estimators)
-    example: tuple[Example, ...] = ()
-    fitted: tuple[Fitted, ...] = ()
+    example: tuple[ExampleEstimates, ...] = ()
+    fitted: tuple[FullFit, ...] = ()
+
+    @property
+    def decisive_rows(self) -> list[int]:
+        """The rows that each decide the fit alone. None is known before the fit to all rows."""
+        return list(self.fitted[0].decisive_rows) if self.fitted else []

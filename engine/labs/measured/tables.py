@@ -5,14 +5,14 @@ import numpy as np
 from estlab.engine.core.lab import Cell, Table, cell
 from estlab.engine.lab_common.columns import REASONS, Selection, names_of
 from estlab.engine.lab_common.error_bars import COLUMNS
-from estlab.engine.labs.measured.fitting import Study
+from estlab.engine.labs.measured.fitting import TableStudy
 from estlab.engine.labs.measured.learning_curves import Crossover, LearningCurves
 from estlab.engine.labs.measured.sentences import split_in_words
 from estlab.engine.labs.measured.skill import blind_guesses
-from estlab.engine.labs.measured.state import Fitted, MeasuredState
+from estlab.engine.labs.measured.state import FullFit, MeasuredState
 
 
-def summary_of(study: Study, state: MeasuredState) -> Table:
+def summary_of(study: TableStudy, state: MeasuredState) -> Table:
     """Return each estimator's score at the current size."""
     curves = LearningCurves(study, state.tally)
     size = study.settings.current_size
@@ -23,7 +23,7 @@ def summary_of(study: Study, state: MeasuredState) -> Table:
     return Table(("estimator", "n_t", "split", *COLUMNS), rows)
 
 
-def tables_of(study: Study, state: MeasuredState) -> dict[str, Table]:
+def tables_of(study: TableStudy, state: MeasuredState) -> dict[str, Table]:
     """Return every table by its name. Those that need the fit to all rows come after the second trial."""
     curves = LearningCurves(study, state.tally)
     split = study.settings.chosen_split
@@ -37,14 +37,15 @@ def tables_of(study: Study, state: MeasuredState) -> dict[str, Table]:
         ),
     }
     for fitted in state.fitted:
-        file_rows = study.picked.selection.file_rows[list(fitted.decisive_rows)]
+        file_rows = study.picked.selection.file_rows[state.decisive_rows]
         tables["coefficients"] = _coefficients(study, fitted)
         tables["predictions"] = _predictions(study, fitted)
         tables["decisive_rows"] = Table(("file_row",), [(number,) for number in file_rows.tolist()])
     return tables
 
 
-def _scores(study: Study, curves: LearningCurves) -> Table:
+def _scores(study: TableStudy, curves: LearningCurves) -> Table:
+    """Return a row for each size of the sweep and each estimator."""
     rows = []
     for size in study.settings.sweep:
         for column, key in enumerate(curves.keys):
@@ -53,6 +54,7 @@ def _scores(study: Study, curves: LearningCurves) -> Table:
 
 
 def _left_out(selection: Selection) -> Table:
+    """Return a row for each row of the file that is not used, with the column at fault and the reason."""
     names = names_of(selection.table)
     lines = selection.table.arrays["lines"]
     rows = []
@@ -62,7 +64,8 @@ def _left_out(selection: Selection) -> Table:
     return Table(("file_row", "column", "reason"), rows)
 
 
-def _coefficients(study: Study, fitted: Fitted) -> Table:
+def _coefficients(study: TableStudy, fitted: FullFit) -> Table:
+    """Return a row for each intercept and each weight of each linear rule."""
     terms = ("intercept", *study.picked.observations)
     rows: list[tuple[Cell, ...]] = []
     for key, matrix in fitted.coefficients.items():
@@ -71,7 +74,8 @@ def _coefficients(study: Study, fitted: Fitted) -> Table:
     return Table(("estimator", "target", "term", "value"), rows)
 
 
-def _predictions(study: Study, fitted: Fitted) -> Table:
+def _predictions(study: TableStudy, fitted: FullFit) -> Table:
+    """Return a row for each estimator, each row of `apply_to` and each target."""
     new = study.settings.new_rows
     lines = new.table.arrays["lines"].tolist() if new else []
     rows = []

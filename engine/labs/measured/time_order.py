@@ -7,24 +7,24 @@ from typing import NamedTuple
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.labs.measured.clues import Column, times_in
+from estlab.engine.labs.measured.clues import LabelledColumn, times_in
 from estlab.engine.labs.measured.series import is_clock, is_sorted, memory
 from estlab.engine.numerics.repeats import Groups
 
-_MOST_TIMES = 3  # columns that are tried as the time
-_MOST_KEYS = 3  # columns that the rows may be sorted by
+_MOST_TIMES = 3  # At most this many columns are tried as the time.
+_MOST_KEYS = 3  # The rows are taken to be sorted by at most this many columns.
 _MOST_KINDS = 8  # A text that the rows are sorted by names at most this many kinds.
 _ROWS_TO_TELL_A_RISE = 40  # In fewer, a random walk looks like a steady rise. A series is the safer guess.
-_NO_WEAKER = 0.99  # of the autocorrelation in the file's order
+_NO_WEAKER = 0.99  # To win, a column's order needs this share of the autocorrelation in the file's order.
 
 
-class Series(NamedTuple):
+class TimeSeries(NamedTuple):
     order: Array  # the rows from the first to the last, group after group
     why: str
 
 
 class _Time(NamedTuple):
-    column: Column
+    column: LabelledColumn
     values: Array
 
 
@@ -37,14 +37,15 @@ class TimeOrders:
     """Tries the file's own order, and that of each column which may be a time."""
 
     def __init__(
-        self, columns: Sequence[Column], observations: Sequence[int], targets: Sequence[int]
+        self, columns: Sequence[LabelledColumn], observations: Sequence[int], targets: Sequence[int]
     ) -> None:
         """The observations and the targets are given by their places in the table."""
         self._columns = columns
         self._observations = observations
+        # An experimenter may have set these columns by hand.
         self._settable = {*targets, *observations} if len(observations) == 1 else set(targets)
 
-    def series(self, groups: Groups, rows: Array) -> Series | None:
+    def series(self, groups: Groups, rows: Array) -> TimeSeries | None:
         """Return the order in which each group's first row follows from those before, if there is one."""
         order = np.arange(groups.count)
         along = "the file's order"
@@ -61,7 +62,7 @@ class TimeOrders:
         if not strength:
             return None
         why = f"In {along}, the rows form a series (autocorrelation {strength:.2f})."
-        return Series(groups.rows_of(order), why)
+        return TimeSeries(groups.rows_of(order), why)
 
     def _memory(self, rows: Array, order: Array, *, is_dated: bool) -> float:
         """Return the autocorrelation of the rows in that order, beyond what sorting explains."""
@@ -88,11 +89,11 @@ class TimeOrders:
         times.sort(key=lambda time: not time.column.is_text)
         return times[:_MOST_TIMES]
 
-    def _may_be_swept(self, column: Column) -> bool:
+    def _may_be_swept(self, column: LabelledColumn) -> bool:
         """Return whether even steps would be the experimenter's: in a target, or in a lone observation."""
         return column.place in self._settable and not column.is_named_as_time
 
-    def _is_sorting_key(self, column: Column, labels: Array) -> bool:
+    def _is_sorting_key(self, column: LabelledColumn, labels: Array) -> bool:
         """Return whether the rows are sorted by the column, whose labels are given in their order."""
         if column.texts is None:
             return is_sorted(labels) or (self._may_be_swept(column) and is_clock(labels))

@@ -54,7 +54,7 @@ class AnswerCard(Scroller):
         self.setWidget(body)
 
     def show_answer(self, name: str, row: Row, question: Question) -> None:
-        """`name` is what the student is called, which may be an alias."""
+        """Show the question, the student's answer and their model solution. `name` may be an alias."""
         theirs = StudentsQuestion(self._book, row, question)
         text = theirs.answer_text()
         self.ask.show_markdown(theirs.filled_in(question.ask))
@@ -73,6 +73,7 @@ class AnswerCard(Scroller):
         self.solution.show_markdown(theirs.model_solution() or no_solution)
 
     def show_overall(self, name: str, row: Row) -> None:
+        """Show all of the student's marks, and their total."""
         book = self._book
         self.ask.show_markdown(_ASK_OVERALL if row.has_work else _ASK_FOR_TOTAL)
         self.whose.setText(f"The marks of {name}")

@@ -32,16 +32,19 @@ class ClassTable:
         self.widget.setColumnHidden(_ID_COLUMN, hides_ids)
 
     def show_row(self, number: int, row: Row, name: str, mark: float | None, is_waiting: bool) -> None:
+        """Fill one student's row. `is_waiting` says that their answer still needs a mark."""
         status = self._book.status(row)
         words = ", ".join(filter(None, [status, "late" if row.late else ""])).capitalize()
         is_calm = status in (Status.FINE, Status.NOTE) and not row.late
         short_id = _WORD_BEFORE_NUMBER.sub("", row.id)
+        if is_waiting:
+            mark_item = self._coloured("to do", self._colours.accent)
+        else:
+            mark_item = QTableWidgetItem(spell_mark(mark))
         items = [
             QTableWidgetItem(name),
             QTableWidgetItem("" if self._hides_ids else short_id),
-            self._coloured("to do", self._colours.accent)
-            if is_waiting
-            else QTableWidgetItem(spell_mark(mark)),
+            mark_item,
             QTableWidgetItem(spell_mark(self._book.total(row))),
             self._coloured(words, self._colours.muted if is_calm else self._colours.error),
         ]

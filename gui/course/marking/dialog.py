@@ -44,6 +44,15 @@ class _Checked(NamedTuple):
     warnings: list[str]
 
 
+def _first_problem(classwork: Classwork) -> str:
+    """Give the first file's name that has a problem, and that problem, after a space. It may be empty."""
+    for person in classwork.people:
+        for verdict in person.verdicts:
+            if verdict.problems:
+                return f" {verdict.file}: {verdict.problems[0]}"
+    return ""
+
+
 class MarkingDialog(QDialog):
     def __init__(self, window: QWidget, theme: Theme) -> None:
         super().__init__(window, Qt.WindowType.Window)
@@ -138,8 +147,7 @@ class MarkingDialog(QDialog):
         make_folder(classwork.store.folder)  # A place that cannot take marks is refused before any are typed.
         classwork.check(self._marker, class_list)
         if not classwork.books:
-            verdicts = (verdict for person in classwork.people for verdict in person.verdicts)
-            cause = next((f" {each.file}: {each.problems[0]}" for each in verdicts if each.problems), "")
+            cause = _first_problem(classwork)
             raise InputError(f"No file in {source.name} holds a lesson with questions.{cause}")
         warnings = [*classwork.warnings(), *take_in_spreadsheets(classwork)]
         classwork.choices.choose_file(Kind.KEY, key)
@@ -181,6 +189,7 @@ class MarkingDialog(QDialog):
             self._focus_page()
 
     def _replace_page(self) -> MarksPage:
+        """Put a new page of marks in place of the old one, and give it."""
         page = MarksPage(self._theme, self._book, self.hide_names.isChecked())
         # After new matches the page starts with what waits, if anything does.
         if self.page and (page.book is self.page.book or not page.waiting_count):
@@ -298,6 +307,7 @@ class MarkingDialog(QDialog):
             preview.open()
 
     def _save_gradebook(self, classwork: Classwork, preview: PreviewDialog) -> None:
+        """Remember the column that the totals went into, and ask where to save the gradebook."""
         if filled := preview.filled_list:
             classwork.choices.choose_grade_heading(
                 filled.class_list.headings, filled.book.sheet.title, filled.heading
@@ -335,6 +345,7 @@ class MarkingDialog(QDialog):
         dialogs.ask_to_save(self, f"Save the {what}", {kind: kind.upper()}, f"{stem}-{what}.{kind}", write)
 
     def _inputs(self) -> list[Path]:
+        """List the files that are being marked from, which no export may replace."""
         chosen = (self.files.source.path, self.files.key.path, self.files.class_list.path)
         late = self.classwork.late_paths if self.classwork else []
         return [path.resolve() for path in (*chosen, *late) if path]
@@ -368,6 +379,7 @@ class MarkingDialog(QDialog):
             super().keyPressEvent(event)
 
     def done(self, result: int) -> None:
+        """Close the window. If the last marks cannot be saved, ask first."""
         if self._save():
             self._finish(result)
         else:

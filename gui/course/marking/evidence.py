@@ -20,7 +20,7 @@ _LOOK = Look(size=(8.4, 3.6), font_size=10, dpi=170)
 _POLL_MS = 30
 
 
-class SavedAnswer(NamedTuple):
+class AnswerLocation(NamedTuple):
     """Where to find an answer."""
 
     file: HandedFile
@@ -34,8 +34,8 @@ class _Drawn(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def _draw(saved: SavedAnswer) -> _Drawn:
-    """Read the student's file again, since a whole class's runs would not fit in the memory."""
+def _draw(saved: AnswerLocation) -> _Drawn:
+    """Give the answer's figure and code. The file is read again, as a class's runs would fill the memory."""
     work = read_work(Path(saved.file.path.name), saved.file.read(), try_views=False)
     for attempt in work.attempts:
         answer = attempt.answers.get(saved.question)
@@ -78,7 +78,7 @@ class Figure(QWidget):
             painter.drawImage(area, image)
 
 
-class Evidence(QSplitter):
+class EvidencePane(QSplitter):
     """Figures are drawn on another thread, and the next student's is drawn ahead."""
 
     def __init__(self) -> None:
@@ -101,7 +101,7 @@ class Evidence(QSplitter):
     def ready(self) -> bool:
         return not self._timer.isActive()
 
-    def show_answer(self, saved: SavedAnswer | None, ahead: SavedAnswer | None) -> None:
+    def show_answer(self, saved: AnswerLocation | None, ahead: AnswerLocation | None) -> None:
         """Show the evidence of one answer, and start to draw that of the next."""
         for future in (self._wanted, self._ahead):
             if future:
@@ -121,6 +121,7 @@ class Evidence(QSplitter):
         _draw.cache_clear()
 
     def _poll(self) -> None:
+        """Show the wanted figure and its code, once the other thread has drawn it."""
         if self._wanted is None or not self._wanted.done():
             return
         self._timer.stop()

@@ -28,12 +28,10 @@ class FileChoice(QWidget):
         """`patterns` holds the file dialog's pattern for each button's label."""
         super().__init__()
         self.path: Path | None = None
-        self.buttons = {
-            label.replace("&", ""): push_button(
-                label, partial(dialogs.ask_to_open, self, title, pattern, self.choose)
-            )
-            for label, pattern in patterns.items()
-        }
+        self.buttons: dict[str, QPushButton] = {}
+        for label, pattern in patterns.items():
+            ask = partial(dialogs.ask_to_open, self, title, pattern, self.choose)
+            self.buttons[label.replace("&", "")] = push_button(label, ask)
         self._remove = push_button("Remove", partial(self.choose, None))
         self._shown_path = plain_label("muted")
         self._shown_path.setAlignment(Qt.AlignmentFlag.AlignTop)

@@ -19,7 +19,7 @@ from estlab.engine.lessons.lesson import Question
 from estlab.gui.controls import Choice, named
 from estlab.gui.course.marking.answer_card import AnswerCard
 from estlab.gui.course.marking.class_table import ClassTable
-from estlab.gui.course.marking.evidence import Evidence, SavedAnswer
+from estlab.gui.course.marking.evidence import AnswerLocation, EvidencePane
 from estlab.gui.course.marking.widgets import plain_label, push_button
 from estlab.gui.layouts import FLUSH, column_of, row_of
 from estlab.gui.theme import Theme
@@ -69,7 +69,7 @@ class MarksPage(QSplitter):
         self.questions.activated.connect(lambda question: self.go(question, self.place.student))
         self.report = push_button("Open their &PDF", self.report_wanted.emit)
         self.card = AnswerCard(theme, self._pool, book)
-        self.evidence = Evidence()
+        self.evidence = EvidencePane()
         self.message = plain_label("error")
         self._make_fields()
         self._lay_out()
@@ -247,7 +247,10 @@ class MarksPage(QSplitter):
     # Typing
 
     def _give_mark(self) -> bool:
-        """Keep the mark. One that is refused leaves none, since what was typed on the way was not meant."""
+        """Keep the typed mark, and tell whether it was accepted.
+
+        A refused one leaves no mark at all. Otherwise a mistyped 25 would leave the 2 that came before it.
+        """
         refusal = ""
         try:
             self.book.give(self.row, self.question, self.mark.text())
@@ -345,6 +348,7 @@ class MarksPage(QSplitter):
         self.card.show_findings(findings, are_problems=row.verdict is None or bool(row.verdict.problems))
 
     def _show_fields(self) -> None:
+        """Fill the fields with what has been typed for this student and question."""
         book = self.book
         row = self.row
         question = self.question
@@ -358,7 +362,8 @@ class MarksPage(QSplitter):
         self._reasons.setStringList(self._texts_given(Kind.REASON, None))
 
         is_unsigned = row.verdict is None or row.verdict.student is None
-        self._id_line.setVisible(is_unsigned and book.sheet.varies and bool(row.verdict or question))
+        needs_id = is_unsigned and book.sheet.varies  # The ID chose the student's own settings.
+        self._id_line.setVisible(needs_id and bool(row.verdict or question))
         self.settings_id.setText(book.text(row, Kind.SETTINGS_ID))
 
     def _show_mark(self) -> None:
@@ -377,12 +382,13 @@ class MarksPage(QSplitter):
     def _texts_given(self, kind: Kind, question: Question | None) -> list[str]:
         return sorted({self.book.text(row, kind, question) for row in self.rows} - {""})
 
-    def _saved_answer(self, place: Cursor) -> SavedAnswer | None:
+    def _saved_answer(self, place: Cursor) -> AnswerLocation | None:
+        """Give where to find the answer at this place, or None if there is none."""
         row = self.rows[place.student]
         question = self._pages[place.question]
         if row.verdict is None or question is None or row.answer(question) == "":
             return None
-        return SavedAnswer(row.verdict.source, row.verdict.lesson, question.id)
+        return AnswerLocation(row.verdict.source, row.verdict.lesson, question.id)
 
     def _say(self, message: str) -> None:
         self.message.setText(message)

@@ -32,7 +32,7 @@ class MatchingDialog(Dialog):
         super().__init__(parent, "Whose are the files?")
         self._classwork = classwork
         self._files: list[HandedFile] = []
-        self._people: list[Person] = []  # who fit the search
+        self._people: list[Person] = []  # They fit the search.
 
         self.files = read_only_table("Files", ("File", "Student"))
         self.files.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)

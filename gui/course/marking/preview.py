@@ -28,7 +28,7 @@ _ROWS_SHOWN = 200
 _COLUMNS_IN_SIGHT = 7  # If the totals stand further right, the names have scrolled out of sight.
 
 
-class Form(StrEnum):
+class GradebookForm(StrEnum):
     LIST = "The class list with the totals in it, to upload to the course site"
     TOTALS = "A table of IDs, names and totals"
     QUESTIONS = "A table with the mark for each question"
@@ -47,7 +47,7 @@ class PreviewDialog(Dialog):
         class_list = classwork.class_list
 
         self.form = Choice("Form of the gradebook")
-        self.form.addItems([form for form in Form if class_list or form is not Form.LIST])
+        self.form.addItems([form for form in GradebookForm if class_list or form is not GradebookForm.LIST])
         self.form.activated.connect(self._show)
         self.id = Choice("Column of IDs")
         self.name = Choice("Column of names")
@@ -84,8 +84,11 @@ class PreviewDialog(Dialog):
         return line
 
     def _offer_columns(self, class_list: ClassList) -> None:
+        """Fill the boxes with the list's columns, and choose those that the app has found."""
         titles = [heading or f"Column {number}" for number, heading in enumerate(class_list.headings, 1)]
-        name, surname, *_ = (*class_list.columns.names, None, None)
+        name_columns = iter(class_list.columns.names)
+        name = next(name_columns, None)
+        surname = next(name_columns, None)
         for box, column in ((self.id, class_list.columns.id), (self.name, name), (self.surname, surname)):
             box.addItem("(none)", None)
             for number, title in enumerate(titles):
@@ -113,7 +116,7 @@ class PreviewDialog(Dialog):
     def filled_list(self) -> FilledList | None:
         """The class list with its totals, if that is the form chosen."""
         class_list = self._classwork.class_list
-        if class_list is None or self.form.currentText() != Form.LIST:
+        if class_list is None or self.form.currentText() != GradebookForm.LIST:
             return None
         return FilledList(class_list, self._book, self.grade.currentText().strip())
 
@@ -124,7 +127,7 @@ class PreviewDialog(Dialog):
     def content(self) -> bytes:
         if self.filled_list:
             return self.filled_list.content()
-        return self._book.csv_bytes(each_question=self.form.currentText() == Form.QUESTIONS)
+        return self._book.csv_bytes(each_question=self.form.currentText() == GradebookForm.QUESTIONS)
 
     def _choose_columns(self) -> None:
         names = (box.currentData() for box in (self.name, self.surname))
@@ -155,9 +158,8 @@ class PreviewDialog(Dialog):
         self._fill_table(headings, rows, filled.column)
         if filled.column >= _COLUMNS_IN_SIGHT:
             name_columns = filled.class_list.columns.names
-            self.table.setVerticalHeaderLabels(
-                [" ".join(row[n] for n in name_columns) for row in rows[:_ROWS_SHOWN]]
-            )
+            names = [" ".join(row[column] for column in name_columns) for row in rows[:_ROWS_SHOWN]]
+            self.table.setVerticalHeaderLabels(names)
             self.table.verticalHeader().show()
 
     def _fill_table(self, headings: Sequence[str], rows: Sequence[Sequence[str]], totals_column: int) -> None:

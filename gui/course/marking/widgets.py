@@ -19,7 +19,7 @@ def plain_label(style: str = "", text: str = "") -> QLabel:
 def push_button(label: str, on_click: Callable[[], object]) -> QPushButton:
     """Make a button that Enter does not press, since Enter goes on to the next answer."""
     button = QPushButton(label, autoDefault=False)
-    button.clicked.connect(lambda: on_click())  # without the argument `checked`
+    button.clicked.connect(lambda: on_click())  # The lambda drops Qt's argument `checked`.
     return button
 
 
