@@ -19,7 +19,7 @@ from estlab.engine.lessons.scenes import Fetch
 from estlab.engine.lessons.student_copy import is_student_text, student_text
 from estlab.engine.lessons.text import MAX_CHARACTERS, parse_lesson
 
-LECTURES = ("lecture",)
+LECTURES = ("lecture", "lecture-2", "lecture-3")
 SHEETS = ("sheet-1", "sheet-2")
 BUNDLED = (*LABS, *LECTURES, *SHEETS)
 
