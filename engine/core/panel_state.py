@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from estlab.engine.core.charts import EVERY_PANEL, Layout, Panel, Span, Tab, View
+from estlab.engine.core.charts import EVERY_PANEL, Layout, LegendEntry, Panel, Span, Tab, View
 
 ANSWER = "answer"  # Hiding this key hides the sentence above the plots.
 
@@ -74,8 +74,8 @@ class PanelState:
         if self.filled and not self.panel and view.rows:
             view = _with_one_panel(view, view.in_rows()[0])
         if self.omitted:
-            legend = tuple(entry for entry in view.legend if entry.key not in self.omitted)
-            view = replace(view, legend=legend)
+            view = replace(view, legend=self._not_omitted(view.legend))
+            view = view.mapped(lambda panel: replace(panel, legend=self._not_omitted(panel.legend)))
         return view if layout is None else view.with_used_legend()
 
     def excerpt(self, arranged: View, keys: Container[str] = ()) -> View:
@@ -89,6 +89,9 @@ class PanelState:
         if ANSWER in self.hidden or usual_curves & self.hidden:
             return ""
         return next((panel.answer for panel in arranged.in_rows() if panel.answer), "")
+
+    def _not_omitted(self, legend: tuple[LegendEntry, ...]) -> tuple[LegendEntry, ...]:
+        return tuple(entry for entry in legend if entry.key not in self.omitted)
 
     def _zoomed(self, panel: Panel) -> Panel:
         for zoom in self.zooms:

@@ -46,6 +46,7 @@ _RESPELLINGS = {
     r"(\\math(?:bf|sf|bb|cal|rm)) +([A-Za-z])": r"\1{\2}",
     r"\\mathsf\{E\}": "𝖤",
     r"\\nabla(?![A-Za-z])": r"\\mathrm{∇}",
+    r"\\sim(?![A-Za-z])": "\N{TILDE OPERATOR}",  # Its own tilde gets no space on either side.
     r"\\hat(?![A-Za-z])": r"\\overset{\\displaystyle\\large ˆ}",
 }
 # It sets these upright among italic letters, and takes ∂ for an operator, whose subscript hangs too low.

@@ -155,3 +155,10 @@ def test_a_symbol_is_an_italic_letter_whose_subscript_is_in_line(symbol):
     assert "ITALIC" in unicodedata.name(respelled(symbol))
     assert depth(symbol + r"_\theta") == pytest.approx(depth(r"x_\theta"), abs=1)
     assert respelled(rf"\boldsymbol{{{symbol}}}") == rf"\boldsymbol{{{symbol}}}"
+
+
+def test_a_tilde_is_spaced_as_a_relation():
+    def width(latex):
+        return float(re.search(r'width="([^"]*)"', equation_svg(latex))[1])
+
+    assert width(r"x \sim y") == pytest.approx(width("x = y"), rel=0.05)
