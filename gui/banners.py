@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QPushButton
 
@@ -13,7 +13,7 @@ from estlab.engine.workspace.session import Cover, Session
 from estlab.gui.controls import command_button, keep_keys, text_label
 from estlab.gui.crashes import details_of, log_path
 from estlab.gui.layouts import column_of, row_of
-from estlab.gui.theme import plain
+from estlab.gui.theme import plain, rich
 
 _LONGEST_CAUSE = 300  # letters
 
@@ -75,6 +75,40 @@ class StoredNotice(QFrame):
         if release:
             words = f"These results were saved by version {release}, which computed them in another way."
             self._text.setText(plain(words))
+
+
+class WaitNotice(QFrame):
+    """It says what a run is doing, and for how long, once its first result has taken a second."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.setObjectName("notice")
+        self._session = session
+        self._awaited: object = None  # the lab whose first result is on its way
+        self._seconds = 0
+        self._each_second = QTimer(self, interval=1000)
+        self._each_second.timeout.connect(self._count)
+        self.text = text_label()
+        row_of(self.text, on=self, grows=self.text)
+        self.hide()
+
+    def refresh(self) -> None:
+        playback = self._session.playback
+        awaited = playback.run.lab if playback.playing and not playback.has_result else None
+        if awaited is self._awaited:
+            return
+        self._awaited = awaited
+        self._seconds = 0
+        self.hide()
+        if awaited is None:
+            self._each_second.stop()
+        else:
+            self._each_second.start()
+
+    def _count(self) -> None:
+        self._seconds += 1
+        self.text.setText(rich(f"{self._session.run.lab.first_work}: {self._seconds} s so far."))
+        self.show()
 
 
 class CoverSheet(QFrame):

@@ -16,7 +16,7 @@ from estlab.engine.core.motion import PHASE_SECONDS
 from estlab.engine.core.run import Run, phase_apart
 from estlab.engine.workspace.job import Frame
 from estlab.engine.workspace.session import Session
-from estlab.gui.banners import CoverSheet, FailureBanner, StoredNotice
+from estlab.gui.banners import CoverSheet, FailureBanner, StoredNotice, WaitNotice
 from estlab.gui.form.form import Form
 from estlab.gui.layouts import FLUSH, column_of
 from estlab.gui.plot.canvas import Canvas
@@ -54,10 +54,10 @@ class Page(QWidget):
         self.canvas = Canvas(theme, typesetter, on_panels)
         self.failure = FailureBanner(session)
         self.stored_notice = StoredNotice(session)
+        self.wait_notice = WaitNotice(session)
         self.cover = CoverSheet(self.reveal_wanted.emit)
-        column = column_of(
-            self.failure, self.stored_notice, self.canvas, on=self, grows=self.canvas, margins=FLUSH, gap=3
-        )
+        banners = self.failure, self.stored_notice, self.wait_notice
+        column = column_of(*banners, self.canvas, on=self, grows=self.canvas, margins=FLUSH, gap=3)
         column.addWidget(self.cover, stretch=1)
 
         self.form.view_wanted.connect(self.canvas.show_tab)
@@ -106,6 +106,7 @@ class Page(QWidget):
         if playback.frame is not None:
             self._show_frame(playback.frame)
         self.stored_notice.refresh()
+        self.wait_notice.refresh()
         self.failure.refresh()
 
     def _show_frame(self, frame: Frame) -> None:

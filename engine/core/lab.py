@@ -98,6 +98,7 @@ class Lab(ABC, Generic[State, Draw]):
     question = ""  # It is what the lab answers, in about 40 characters.
     model = ""  # It is the lab's equation, such as "x = Hy + w".
     terms = ""  # It says in a line what the symbols and names on the opening screen are.
+    first_work = "Working out the first result"  # It is shown while that takes long.
     tabs: tuple[Tab, ...] = ()  # It opens on the first. With none, all its panels are shown together.
     unit = "iterations"  # The user calls the steps this.
     sound_names: tuple[str, ...] = ()  # These results can be heard.

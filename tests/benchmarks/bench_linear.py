@@ -11,6 +11,13 @@ from numpy.linalg import inv
 
 from estlab.engine.core.charts import Touch
 from estlab.engine.files.resources import presets
+from estlab.engine.lab_common.own import Functions
+from estlab.engine.labs.linear.comparison import Comparison
+from estlab.engine.labs.linear.plan import Plan
+from estlab.engine.labs.linear.settings import LinearSettings
+from estlab.engine.labs.linear.state import JointMoments
+from estlab.engine.labs.linear.trials import run_trials
+from estlab.engine.numerics.tally import Tally
 
 SWEEP = {"snr_sweep": list(range(0, 50, 5)), "n_t_sweep": [], "snr_db": 10, "trials": 3000}
 NOTE_RULES = ["oracle", "generative", "generative_mismatched", "discriminative"]
@@ -240,7 +247,53 @@ def sentences():
     report("Of 100 random settings, those with a sentence in doubt", false, "", at_most=0)
 
 
+def own_ridge(x, y, told):
+    dx, dy = x - x.mean(0), y - y.mean(0)
+    gain = np.linalg.solve(dx.T @ dx + 0.01 * np.eye(x.shape[1]), dx.T @ dy)
+    return lambda x_new: (x_new - x.mean(0)) @ gain + y.mean(0)
+
+
+TINY = {"n_x": 2, "n_y": 2, "n_t": 12, "estimators": SIX_RULES}
+NETWORK = {"n_x": 3, "n_y": 2, "n_t": 30, "estimators": ["neural"], "neural_steps": 60, "neural_width": 16}
+OWN = {"n_x": 4, "n_y": 3, "n_t": 16, "estimators": ["oracle"], "code": Functions({"mine": own_ridge})}
+# Each kind has the trials of its long run, and the settings that are tried.
+BAND_CASES = {
+    "a shifted SNR": (40_000, [TINY | {"snr_db": 25, "snr_shift_db": shift} for shift in (-30, -10, 10, 30)]),
+    "tiny nonlinear settings": (
+        10_000,
+        [TINY | {"nonlinearity": shape, "snr_db": 20} for shape in ("tanh", "cubic", "sign", "abs", "relu")],
+    ),
+    "a network": (1500, [NETWORK, NETWORK | {"nonlinearity": "cubic"}]),
+    "a user's code": (6000, [OWN, OWN | {"nonlinearity": "cubic"}]),
+}
+
+
+def band_coverages(values, pool):
+    """For short runs that are resampled from a long one: the share of each band that holds the long mean."""
+    plan = Plan(LinearSettings.of({"snr_sweep": [], "n_t_sweep": []} | values))
+    block = 1 if plan.block_size() == 1 else 2000
+    errors = np.concatenate([run_trials(plan, seed, block) for seed in range(pool // block)], axis=-1)
+    rng, shares = np.random.default_rng(0), []
+    for trials in (60, 200, 1000):
+        drawn = held = 0
+        for _ in range(300):
+            tally = Tally.of(errors[..., rng.integers(pool, size=trials)])
+            run = Comparison(plan, tally, JointMoments.of(tally))
+            drawn += run.banded
+            held += abs(run.mean - errors.mean(axis=-1)) <= run.band_width * run.stderr
+        shares += (held[drawn >= 150] / drawn[drawn >= 150]).tolist()  # Fewer bands tell too little.
+    return shares
+
+
+def bands():
+    for name, (pool, cases) in BAND_CASES.items():
+        shares = [share for values in cases for share in band_coverages(values, pool)]
+        report(f"Coverage of the 95% bands with {name}, mean of {len(shares)}", 100 * np.mean(shares), "%")
+        report("  the lowest", 100 * min(shares), "%", at_least=90)
+
+
 BENCHMARKS = {
+    "linear-bands": bands,
     "linear-sentences": sentences,
     "linear-engine": engine,
     "linear-window": window,

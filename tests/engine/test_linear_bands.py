@@ -55,6 +55,8 @@ def test_bands_hold_the_means_of_known_laws(trials):
         {"n_x": 3, "n_y": 2, "n_t": 8, "matrix": "fixed"},
         {"n_x": 3, "n_y": 3, "n_t": 4, "matrix": "blur", "snr_db": 50},
         {"n_x": 2, "n_y": 2, "n_t": 22, "matrix": "identity", "nonlinearity": "sign", "snr_db": 60},
+        {"n_x": 3, "n_y": 3, "snr_db": 40, "snr_shift_db": -30},
+        {"n_x": 3, "n_y": 3, "n_t": 12, "snr_db": 20, "snr_shift_db": 30},
     ],
     ids=str,
 )

@@ -30,6 +30,16 @@ def total(app):
     return app.curve("sum", "Sum").y[1]
 
 
+def test_a_slow_first_result_says_what_it_waits_for(open_window):
+    gate = Gate(allowed=0)
+    app = open_window(gate.labs())
+    notice = app.window.views.page.wait_notice
+    app.wait(notice.isVisible)
+    assert "Working out the first result" in notice.text.text()
+    gate.allowed = 1
+    app.wait(notice.isHidden)
+
+
 def test_opens_on_curves_with_the_command_lines_numbers(open_window):
     app = open_window(n_t=15).settle()
     run, expected = app.session.run, finish(**dict(app.session.settings))

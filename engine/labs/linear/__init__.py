@@ -15,6 +15,7 @@ import numpy as np
 
 from estlab.engine.core.charts import EVERY_PANEL, Panel, Touch, View
 from estlab.engine.core.lab import Command, Lab, LabEntry, Migration, Progress, Table
+from estlab.engine.core.wording import counted
 from estlab.engine.labs.linear.claim_panels import claim_panels
 from estlab.engine.labs.linear.control_variates import control_count, controls_of
 from estlab.engine.labs.linear.curve_statistics import CurveStatistics
@@ -55,6 +56,7 @@ class LinearLab(Lab[LinearState, TrialBlock]):
         self._borrowed_map: Tally | None = None
         self.model = "x = Hy + w" if settings.linear else "x = g(Hy) + w"
         self.terms = _terms(settings)
+        self.first_work = _first_work(self._plan)
         self.tabs = tabs_of(self._plan)
         self.steps = self._plan.steps
         self.parallel = not settings.code
@@ -152,6 +154,18 @@ def _terms(settings: LinearSettings) -> str:
     return (
         f"We observe x = {sensed} + noise, and want y. "
         "The oracle knows the true model. The learners have n_t pairs (x, y)."
+    )
+
+
+def _first_work(plan: Plan) -> str:
+    """Say what the first step does, with the sizes that make it slow."""
+    n_x = max(point.n_x for point in plan.points)
+    n_y = max(point.n_y for point in plan.points)
+    sizes = f"N_x = {n_x} and N_y = {n_y}"
+    if not plan.settings.linear:  # Only then is every pair drawn.
+        sizes = f"n_t = {max(point.n_t for point in plan.points):,}, {sizes}"
+    return (
+        f"Fitting the rules for the first time, at {counted(len(plan.points), 'point')}, with up to {sizes}"
     )
 
 

@@ -18,6 +18,7 @@ from estlab.engine.numerics.least_squares import squared_norm
 from estlab.engine.numerics.linear import Rule, TrainingSet, mse
 
 _ROUNDING = 1e-14  # A training error below this share of y's variance is rounding error.
+_LARGE_BLOCK = 1_000_000  # numbers, which take 8 MB. The arrays of a block of trials are smaller.
 
 
 def run_trials(workload: Workload, seed: int, trials: int, also: Sequence[Series] = ()) -> Array:
@@ -25,6 +26,7 @@ def run_trials(workload: Workload, seed: int, trials: int, also: Sequence[Series
 
     also: more series to measure with the same fits. Their columns come last.
     """
+    _keep_freed_memory()
     all_series = [*workload.series, *also]
     errors = np.empty((len(workload.points), len(all_series), trials))
     known: dict[tuple[int, Point], Array] = {}
@@ -38,6 +40,15 @@ def run_trials(workload: Workload, seed: int, trials: int, also: Sequence[Series
     if not np.isfinite(errors).all():
         raise FloatingPointError("An estimator's error is not a finite number.")
     return errors
+
+
+def _keep_freed_memory() -> None:
+    """Make Linux's allocator reuse the memory of the trials' arrays, which saves about a tenth of the time.
+
+    Until it has freed one larger block, it hands such memory back to the system after each use. See
+    M_MMAP_THRESHOLD in `man mallopt`.
+    """
+    np.empty(_LARGE_BLOCK)
 
 
 class _Scorer:
