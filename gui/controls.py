@@ -1,12 +1,14 @@
 """Small widgets that behave well beside a scrolling form and single-key shortcuts."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
+    QApplication,
     QComboBox,
     QFrame,
     QGraphicsOpacityEffect,
@@ -27,6 +29,7 @@ AnyWidget = TypeVar("AnyWidget", bound=QWidget)
 
 DIMMED = 0.3  # the opacity of what is out of date
 
+_KEEPS_KEYS = "keeps_keys"  # the name of a Qt property
 _BUTTON_KEYS = (Qt.Key.Key_Space,)
 _CHOICE_KEYS = (Qt.Key.Key_Space, Qt.Key.Key_Up, Qt.Key.Key_Down)
 _SLIDER_KEYS = (
@@ -43,20 +46,37 @@ _HANDLE_WIDTH = 14  # pixels, as in the style sheet
 class _KeyKeeper(QObject):
     """The event filter of `keep_keys`.
 
+    It filters only the widget that has the focus. A new theme sends thousands of events to all widgets, and
+    a filter in Python would wait for the interpreter lock at each, while a run holds it.
+
     Before Qt treats a key as a shortcut, it sends a ShortcutOverride event to the widget with the focus.
     If that event is accepted, the widget gets the key instead.
     """
 
+    def follow_focus(self) -> None:
+        widget = QApplication.focusWidget()
+        if widget is not None and widget.property(_KEEPS_KEYS):
+            widget.installEventFilter(self)
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Wheel and isinstance(watched, QWidget) and not watched.hasFocus():
-            event.ignore()  # The form scrolls instead.
-            return True
+        if event.type() == QEvent.Type.FocusOut:
+            watched.removeEventFilter(self)
         if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
             return False
         if isinstance(watched, QLineEdit):
             return _settle_key_in_field(watched, event)
         event.setAccepted(event.key() in _keys_that_work(watched))
         return True
+
+
+@cache
+def _key_keeper() -> _KeyKeeper:
+    """Give the application's one filter, which starts to follow the focus when it is first asked for."""
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    keeper = _KeyKeeper(app)
+    app.focusChanged.connect(keeper.follow_focus)
+    return keeper
 
 
 def _keys_that_work(widget: QObject) -> tuple[Qt.Key, ...]:
@@ -75,13 +95,14 @@ def _settle_key_in_field(field: QLineEdit, event: QKeyEvent) -> bool:
 
 
 def keep_keys(widget: AnyWidget) -> AnyWidget:
-    """Let the widget keep the keys that work it while it has the focus, and take the wheel only then.
+    """Let the widget keep the keys that work it while it has the focus.
 
     A click on a button or a list does not give it the focus, so Space goes on driving the run.
     """
     is_clicked_in_passing = isinstance(widget, QAbstractButton | QComboBox)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus if is_clicked_in_passing else Qt.FocusPolicy.StrongFocus)
-    widget.installEventFilter(_KeyKeeper(widget))
+    widget.setProperty(_KEEPS_KEYS, True)
+    _key_keeper()
     return widget
 
 
@@ -147,7 +168,17 @@ def tool_button(about: str, on_click: Callable[[], None]) -> QToolButton:
     return button
 
 
-class Choice(QComboBox):
+class DropDown(QComboBox):
+    """A drop-down list that takes the wheel only while it has the focus. Otherwise the form scrolls."""
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.hasFocus():
+            super().wheelEvent(event)
+        else:
+            event.ignore()
+
+
+class Choice(DropDown):
     """A drop-down list. A text that is too long ends in an ellipsis, and is whole in the open list."""
 
     def __init__(self, name: str) -> None:
@@ -182,6 +213,12 @@ class Slider(QSlider):
         if not self.isSliderDown():
             with QSignalBlocker(self):
                 self.setValue(value)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.hasFocus():
+            super().wheelEvent(event)
+        else:
+            event.ignore()  # The form scrolls instead.
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.gesture = object()

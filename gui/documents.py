@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QTemporaryDir, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QGuiApplication, QImage
 from PySide6.QtWidgets import QWidget
 
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.lab import Command, Product
 from estlab.engine.core.run import Run

@@ -5,11 +5,11 @@ Such a run is called a ghost.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from textwrap import shorten
 
 import numpy as np
 
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.charts import DOTTED, Dash, LegendEntry, Line, Panel, Style, View
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.run import Run

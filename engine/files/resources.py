@@ -2,11 +2,12 @@
 
 import tomllib
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from importlib.resources import files
 from itertools import takewhile
 from urllib.parse import parse_qsl
 
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.lab import LabEntry
 from estlab.engine.core.settings import did_you_mean

@@ -5,12 +5,12 @@ Equation numbers are those of Shlezinger and Routtenberg's note. The rows are re
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.numerics.linear import Prior, TrainingSet, likeliest_shrinkage
 from estlab.engine.numerics.principal_axes import PrincipalAxes
 from estlab.engine.numerics.regression import Regression, model_based_weights

@@ -9,7 +9,6 @@ works in place, and all hidden layers share one width and one array.
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from itertools import pairwise
 from threading import get_ident
 from typing import Any, NamedTuple
@@ -18,7 +17,7 @@ import numpy as np
 from numpy.random import Generator
 
 from estlab.engine.core import Array
-from estlab.engine.core.caches import large_cache
+from estlab.engine.core.caches import cached_property, large_cache
 
 LEAK = 0.2  # The leaky ReLU has this slope below zero.
 _HE_GAIN = 2**0.5  # A ReLU halves the signal's power, and this restores it (He et al., 2015).

@@ -6,13 +6,13 @@ and scaled to [0, 1], they are called rows. There, "pixels" counts each channel 
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.linalg import eigh
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.numerics.network import Network
 

@@ -4,12 +4,12 @@ Each column is first put in standard units, so that no unit matters. Rows may be
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.numerics.principal_axes import PrincipalAxes
 from estlab.engine.numerics.row_sums import FAINTEST_EIGENVALUE, RowSums, blocks, root_of
 from estlab.engine.numerics.scale import ARITHMETIC_ERROR, Scale, StandardUnits

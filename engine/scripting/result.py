@@ -1,13 +1,13 @@
 """What a run gives a script: its tables, sentences and figures, and what it has learned."""
 
 from collections.abc import Collection, Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from estlab.engine.cli.printing import aligned, main_answer, printable
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.charts import View
 from estlab.engine.core.data_file import Arrays
 from estlab.engine.core.errors import InputError

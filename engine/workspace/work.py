@@ -5,9 +5,9 @@ import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
 from typing import Self
 
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.cancel import Cancelled
 from estlab.engine.core.lab import LabEntry, Table
 from estlab.engine.core.panel_state import PanelState

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QComboBox
-
 from estlab.gui.controls import (
     Choice,
+    DropDown,
     keep_keys,
     named,
 )
@@ -29,7 +28,7 @@ class ChoiceField(Field):
     """One option, from a list that drops down."""
 
     def build(self) -> None:
-        self.box = keep_keys(named(QComboBox(), self.setting.control.label))
+        self.box = keep_keys(named(DropDown(), self.setting.control.label))
         for value, label in self.setting.control.options.items():
             self.box.addItem(label, value)
         self.box.activated.connect(self._choose)

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.lab_common.points.data import HELD, PointData
 from estlab.engine.lab_common.points.mixtures import Mixture
 

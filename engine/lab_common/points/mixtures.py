@@ -1,13 +1,13 @@
 """Equal mixtures of round Gaussians, and the centres of the built-in data. A curve is very many in a row."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtr
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 
 _CURVE_CENTRES = 2000
 _MOST_SUMMED = 500  # A density on a line adds up at most this many Gaussians, to stay quick.

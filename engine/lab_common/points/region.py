@@ -1,11 +1,11 @@
 """The part of the line or the plane that the plots show, and densities on a grid over it."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.charts import Span
 from estlab.engine.lab_common.points.data import PointData
 from estlab.engine.lab_common.training_curves import percent

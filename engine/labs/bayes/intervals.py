@@ -4,12 +4,11 @@ The ends of intervals are (2, samples), with the lower end first.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.caches import large_cache
+from estlab.engine.core.caches import cached_property, large_cache
 from estlab.engine.labs.bayes.posterior import Posterior
 from estlab.engine.labs.bayes.risk_nodes import Nodes
 from estlab.engine.labs.bayes.scalar import Scalar

@@ -1,10 +1,9 @@
 """The posterior of a scalar θ with a Gaussian mixture as its prior, from xᵢ = θ + scale·Zᵢ."""
 
-from functools import cached_property
-
 import numpy as np
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.labs.bayes.cells import Cells
 from estlab.engine.labs.bayes.line_mixture import LineMixture

@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.labs.bayes.line_mixture import LineMixture
 from estlab.engine.labs.bayes.risk_nodes import GAUSSIAN_REACH, Integrands, Nodes, points_around, quadrature
 from estlab.engine.labs.bayes.settings import BayesSettings

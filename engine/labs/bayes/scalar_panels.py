@@ -2,13 +2,12 @@
 
 from collections.abc import Container
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.caches import large_cache
+from estlab.engine.core.caches import cached_property, large_cache
 from estlab.engine.core.charts import DASHED, Axis, LegendEntry, Line, Mark, Panel, Style, VerticalRule, short
 from estlab.engine.core.lab import Table, cell
 from estlab.engine.labs.bayes import answers

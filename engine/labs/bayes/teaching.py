@@ -1,12 +1,12 @@
 """What all of this lab's networks share: the pairs, their scaling, the first weights and the step rule."""
 
 import math
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.errors import Halted
 from estlab.engine.labs.bayes.problem import BATCH_STREAM, SET_STREAM, WEIGHT_STREAM, Pairs, Problem
 from estlab.engine.labs.bayes.scaling import Scaling

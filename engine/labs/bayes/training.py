@@ -5,13 +5,12 @@ With the plain step rule and a batch of one, a step is `equations.sgd_step`.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.caches import large_cache
+from estlab.engine.core.caches import cached_property, large_cache
 from estlab.engine.labs.bayes.costs import COSTS, OWN_COST, cost_slope, mean_cost
 from estlab.engine.labs.bayes.own import OwnScore, own_scores, unscored
 from estlab.engine.labs.bayes.problem import Exact

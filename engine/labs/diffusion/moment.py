@@ -1,8 +1,9 @@
 """One moment of a run: how far the training is, and which phase of sampling is shown."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
+from estlab.engine.core.caches import cached_property
 from estlab.engine.lab_common.points.data import PointData
 from estlab.engine.labs.diffusion.denoisers import Denoisers
 from estlab.engine.labs.diffusion.sampler import Sampler, sampler_for

@@ -1,11 +1,9 @@
 """One denoiser at work as a generator. Its samples are worked out when they are first asked for."""
 
-from functools import cached_property
-
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.caches import large_cache
+from estlab.engine.core.caches import cached_property, large_cache
 from estlab.engine.lab_common.points.drawing import ON_STAGE
 from estlab.engine.lab_common.points.measures import JUDGED, Quality, mode_widths
 from estlab.engine.labs.diffusion.denoisers import Denoisers

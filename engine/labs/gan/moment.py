@@ -1,11 +1,11 @@
 """The two networks at one moment, which may lie between the phases of an iteration."""
 
-from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.charts import Span
 from estlab.engine.lab_common.points.latent import pushed_density
 from estlab.engine.lab_common.points.measures import Quality

@@ -1,11 +1,11 @@
 """Generated pictures beside real ones, and the walk from one sample to another."""
 
 from collections.abc import Mapping
-from functools import cached_property
 
 import numpy as np
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.charts import Colour, Panel, Picture, Touch, gallery, short
 from estlab.engine.lab_common.training_curves import percent
 from estlab.engine.labs.images.judge import Measures

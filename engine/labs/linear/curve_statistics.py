@@ -1,7 +1,6 @@
 """The statistics of a run's error curves, and which of the curves are shown, and how."""
 
-from functools import cached_property
-
+from estlab.engine.core.caches import cached_property
 from estlab.engine.lab_common.estimators import DISCRIMINATIVE, Estimator
 from estlab.engine.labs.linear.comparison import Comparison
 from estlab.engine.labs.linear.estimators import ORACLE

@@ -1,13 +1,13 @@
 """One H and many training sets, seen along one direction of y. With N_x = N_y = 1 nothing is left out."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.caches import large_cache
+from estlab.engine.core.caches import cached_property, large_cache
 from estlab.engine.core.charts import Span
 from estlab.engine.lab_common.estimators import Estimator
 from estlab.engine.labs.linear.bias_variance import Split, split_of

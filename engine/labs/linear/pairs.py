@@ -1,11 +1,11 @@
 """One trial as rows, for the estimators that need the pairs themselves and not only their moments."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.lab_common.estimators import NEURAL, Estimator, Pairs, Told
 from estlab.engine.labs.linear.plan import Point, Series
 from estlab.engine.labs.linear.sensor import Sensor

@@ -5,12 +5,11 @@ its entry on the diagonal of the hat matrix, which turns y into ŷ. If the row i
 grows to e/(1 − h).
 """
 
-from functools import cached_property
-
 import numpy as np
 from scipy.special import stdtrit
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.numerics.regression import Regression
 from estlab.engine.numerics.repeats import Groups

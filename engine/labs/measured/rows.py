@@ -1,11 +1,12 @@
 """The usable rows of a table, how each trial parts them, and how an estimate of them is scored."""
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.lab_common.columns import Selection
 from estlab.engine.labs.measured.picking import values_of
 from estlab.engine.labs.measured.rounding import rounding_sds

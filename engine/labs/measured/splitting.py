@@ -1,11 +1,12 @@
 """Chooses which rows must stay together, and whether to hold out random rows or the last ones."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.errors import InputError
 from estlab.engine.lab_common.columns import Selection, names_of, place_of
 from estlab.engine.labs.measured.clues import column_at

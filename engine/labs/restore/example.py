@@ -1,12 +1,11 @@
 """The one picture of a set that is on screen, and is restored while the user watches."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.caches import large_cache
+from estlab.engine.core.caches import cached_property, large_cache
 from estlab.engine.core.data_file import DataFile
 from estlab.engine.labs.restore.given_pictures import small_picture
 from estlab.engine.labs.restore.pair_network import Losses

@@ -1,12 +1,12 @@
 """The lab on one photograph, at its own size."""
 
 from collections.abc import Container, Mapping
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.charts import EVERY_PANEL, View
 from estlab.engine.core.data_file import Arrays
 from estlab.engine.core.lab import Lab, Table

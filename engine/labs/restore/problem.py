@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.caches import large_cache
+from estlab.engine.core.caches import cached_property, large_cache
 from estlab.engine.core.data_file import DataFile
 from estlab.engine.lab_common.picture_sets import (
     HELD_OUT,

@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Container, Mapping
-from functools import cached_property
 
-from estlab.engine.core.caches import large_cache
+from estlab.engine.core.caches import cached_property, large_cache
 from estlab.engine.core.charts import EVERY_PANEL, View
 from estlab.engine.core.data_file import Arrays
 from estlab.engine.core.lab import Lab, Pace, Table

@@ -1,11 +1,11 @@
 """One call, in which LMS learns the echo's response a sample at a time. Least squares stands beside it."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.errors import Halted
 from estlab.engine.core.lab import SOUND_RATE
 from estlab.engine.labs.classical.echo.filters import DIVERGED, lms_step, normal_equations

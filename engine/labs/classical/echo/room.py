@@ -4,7 +4,6 @@ A *response* has a gain for every delay from 0 up, which is called a tap. The tr
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.labs.classical.echo.filters import with_ridge
 
 _SETTLED = 200  # samples, after which the filter that colours the noise has forgotten its start

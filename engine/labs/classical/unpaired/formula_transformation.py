@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Collection
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.labs.classical.unpaired import symmetries
 from estlab.engine.labs.classical.unpaired.curve_search import BULK_SHARES, WHOLE_SHARES, CurveSearch
 from estlab.engine.labs.classical.unpaired.derivatives import Jet, as_jet

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.charts import DOTTED, LegendEntry, Style
 from estlab.engine.core.settings import spell
 from estlab.engine.core.wording import in_words

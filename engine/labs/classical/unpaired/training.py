@@ -5,13 +5,12 @@
 D climbs J, and θ descends it. There is one data set, so every array of samples has a single trial.
 """
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.caches import large_cache
+from estlab.engine.core.caches import cached_property, large_cache
 from estlab.engine.core.errors import Halted
 from estlab.engine.labs.classical.common.study import Fit
 from estlab.engine.labs.classical.unpaired.game import Squashed, squash

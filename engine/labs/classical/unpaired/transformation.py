@@ -5,12 +5,12 @@ give X the same law, as a scale and its negative do.
 """
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.numerics.sources import Source
 
 _IDEAL_SAMPLES = 400
