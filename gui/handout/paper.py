@@ -60,9 +60,9 @@ class Paper(QWidget):
         slide = page.slide(result.numbers if result else {})
         self.deck.show_slide(slide, with_text=True)
         if self.deck.text.overflows:
-            top = self._bottom if slide.has_plots else self.deck.text.y()
+            place = self._place_at(self._bottom) if slide.has_plots else self.deck.text.geometry()
             self.deck.show_slide(slide, with_text=False)
-            self._add_text(slide.text, top)
+            self._add_text(slide.text, place)
         if page.options.notes:
             self._add_notes(page.notes)
         if result and page.has_plots:
@@ -86,14 +86,18 @@ class Paper(QWidget):
         self._rule_level = self._bottom + _GAP
         self._bottom += _LEAST_NOTES_HEIGHT
         if notes:
-            self._add_text(notes, top=self._rule_level + _GAP)
+            self._add_text(notes, self._place_at(self._rule_level + _GAP))
 
-    def _add_text(self, markdown: str, top: int) -> None:
+    def _place_at(self, top: int) -> QRect:
+        return self.rect().translated(0, top)
+
+    def _add_text(self, markdown: str, place: QRect) -> None:
+        """Set a text at this place, and make it as high as it needs to be."""
         text = Prose(self._theme, _AtOnce(), self._files)
         text.setParent(self)
-        text.resize(self.size())
+        text.setGeometry(place)
         text.show()
         text.show_markdown(markdown)
-        text.setGeometry(0, top, self.width(), text.sizeHint().height())
+        text.resize(place.width(), text.sizeHint().height())
         self.texts.append(text)
-        self._bottom = max(self._bottom, top + text.height())
+        self._bottom = max(self._bottom, place.top() + text.height())
