@@ -238,8 +238,11 @@ def _scheme_items(views: Views) -> Menu:
 
 
 def _run_menu(views: Views) -> Menu:
-    """The current lab's own actions are added after the last separator."""
+    """Give the menu Run. The current lab's own actions are added after the last separator."""
+    return [*_playback_items(views), SEPARATOR, *_comparison_items(views), SEPARATOR]
 
+
+def _playback_items(views: Views) -> Menu:
     def playback() -> Playback:
         return views.session.playback
 
@@ -255,9 +258,6 @@ def _run_menu(views: Views) -> Menu:
     def can_go_on() -> bool:
         run = playback().run
         return run.lab.tour is not None or playback().heading_for.steps < run.end
-
-    def is_pinned() -> bool:
-        return views.session.comparison.pinned is not None
 
     return [
         Item("play", "&Play or pause", "Space", play_or_pause),
@@ -279,13 +279,20 @@ def _run_menu(views: Views) -> Menu:
             enabled=lambda: playback().can_stop,
             icon="stop",
         ),
-        SEPARATOR,
+    ]
+
+
+def _comparison_items(views: Views) -> Menu:
+    def is_pinned() -> bool:
+        return views.session.comparison.pinned is not None
+
+    return [
         Item(
             "pin",
             "Pi&n this run, to compare the next with it",
             "P",
             lambda: views.session.pin(not is_pinned()),
-            enabled=lambda: playback().has_result or is_pinned(),
+            enabled=lambda: views.session.playback.has_result or is_pinned(),
             checked=is_pinned,
             icon="pin",
             brief="Pin",
@@ -297,7 +304,6 @@ def _run_menu(views: Views) -> Menu:
             lambda: views.session.comparison.forget_branches(),
             enabled=lambda: bool(views.session.comparison.branches),
         ),
-        SEPARATOR,
     ]
 
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage, QPainter, QPyTextObject, QTextDocument, QTextF
 from PySide6.QtSvg import QSvgRenderer
 
 from estlab.engine.core.charts import PALETTE
-from estlab.engine.lessons.typeset import EQUATION_SIZE, Picture
+from estlab.engine.lessons.typeset import EQUATION_SIZE, TypesetPicture
 from estlab.gui.theme import shade_of, svg_image
 
 _PAPER_OVERSAMPLING = 2
@@ -18,12 +18,14 @@ _TALLEST = 4  # No picture is higher than this many times the room's width.
 _NATURAL_TEXT_SIZE = {"equation": EQUATION_SIZE / 1.25, "inline": EQUATION_SIZE / 1.12, "drawing": 9}
 
 
-def is_figure(picture: Picture) -> bool:
+def is_figure(picture: TypesetPicture) -> bool:
     """Tell a drawing or a bitmap from an equation."""
     return picture.kind in ("drawing", "bitmap")
 
 
-def picture_size(picture: Picture, text_size: float, room: float, figure_height: float = inf) -> QSizeF:
+def picture_size(
+    picture: TypesetPicture, text_size: float, room: float, figure_height: float = inf
+) -> QSizeF:
     """Give the size in pixels beside text of `text_size` pixels. It is never wider than the `room`.
 
     Equations follow the text. A figure has the width that its lesson gives it, or else grows to
@@ -46,7 +48,7 @@ def picture_size(picture: Picture, text_size: float, room: float, figure_height:
     return natural * min(scale, room / natural.width(), tallest / natural.height())
 
 
-def picture_image(picture: Picture, ink: str, dark: bool, size: QSizeF, ratio: float) -> QImage:
+def picture_image(picture: TypesetPicture, ink: str, dark: bool, size: QSizeF, ratio: float) -> QImage:
     """Draw the picture at a size, with `ratio` of the screen's pixels to each of Qt's."""
     if size.isNull():
         return QImage()
@@ -59,7 +61,9 @@ def picture_image(picture: Picture, ink: str, dark: bool, size: QSizeF, ratio: f
     return image
 
 
-def draw(picture: Picture, ink: str, dark: bool, text_size: float, room: float, ratio: float) -> QImage:
+def draw(
+    picture: TypesetPicture, ink: str, dark: bool, text_size: float, room: float, ratio: float
+) -> QImage:
     """Draw the picture at the size that it has beside text of `text_size` pixels."""
     return picture_image(picture, ink, dark, picture_size(picture, text_size, room), ratio)
 
@@ -69,7 +73,7 @@ class VectorPictures(QPyTextObject):
 
     def __init__(self, document: QTextDocument, ink: str) -> None:
         super().__init__(document)
-        self.pictures: Sequence[Picture] = ()  # Picture i is at the address picture:i.
+        self.pictures: Sequence[TypesetPicture] = ()  # Picture i is at the address picture:i.
         self._ink = ink
         document.documentLayout().registerHandler(QTextFormat.ObjectTypes.ImageObject, self)
 
@@ -97,7 +101,7 @@ class VectorPictures(QPyTextObject):
         painter.restore()
 
 
-def _bitmap_for_paper(picture: Picture, width: float) -> QImage:
+def _bitmap_for_paper(picture: TypesetPicture, width: float) -> QImage:
     """Give the bitmap with no more pixels than a printer can use at this width."""
     image = QImage.fromData(picture.data)
     most = round(_PAPER_OVERSAMPLING * width)
@@ -106,7 +110,7 @@ def _bitmap_for_paper(picture: Picture, width: float) -> QImage:
     return image.scaledToWidth(most, Qt.TransformationMode.SmoothTransformation)
 
 
-def _coloured_svg(picture: Picture, ink: str, dark: bool) -> str:
+def _coloured_svg(picture: TypesetPicture, ink: str, dark: bool) -> str:
     """Give the SVG with `ink` for currentColor, and the palette's shades for names such as var(--blue)."""
     svg = picture.data.decode(errors="replace").replace("currentColor", ink)
     for colour in PALETTE:
@@ -115,7 +119,7 @@ def _coloured_svg(picture: Picture, ink: str, dark: bool) -> str:
 
 
 @lru_cache(maxsize=64)
-def _natural_size(picture: Picture) -> QSizeF:
+def _natural_size(picture: TypesetPicture) -> QSizeF:
     if picture.kind == "bitmap":
         return QSizeF(QImage.fromData(picture.data).size())
     svg = _coloured_svg(picture, "black", dark=False)

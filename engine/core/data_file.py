@@ -22,7 +22,7 @@ class DataFile:
     about: str = field(compare=False)  # The form shows it, such as how many pictures there are.
 
     def __init__(self, path: str, arrays: Arrays, about: str = "") -> None:
-        name = path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+        _, _, name = path.replace("\\", "/").rstrip("/").rpartition("/")
         # The class is frozen, so its fields cannot be assigned.
         vars(self).update(name=name, digest=digest_of(arrays), path=path, arrays=arrays, about=about)
 

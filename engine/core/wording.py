@@ -23,6 +23,11 @@ def counted(count: float, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def joined(sentences: Iterable[str]) -> str:
+    """Write the sentences that are not empty as one text."""
+    return " ".join(sentence for sentence in sentences if sentence)
+
+
 def in_words(items: Iterable[str]) -> str:
     """Join them as in "a, b and c"."""
     *others, last = items

@@ -48,7 +48,7 @@ class UnreadablePicture(InputError):
 
 class Decoded(NamedTuple):
     picture: Image.Image
-    about: str = ""  # It tells the user of any choice that was made in reading it
+    about: str = ""  # It tells the user of any choice that was made in reading it.
     depth: int = 0  # Its whole numbers were taken to use this many bits. It is 0 if there was no such choice.
 
 

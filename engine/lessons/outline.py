@@ -18,7 +18,7 @@ _SLIDE_MARK = re.compile(r"\{ *\.slide *\}$")
 
 
 @dataclass(frozen=True)
-class Title:
+class TitleLine:
     """The start of a step. The lesson's own title has the level 1, and a step's has 2."""
 
     line: int
@@ -37,14 +37,14 @@ class Title:
 
 
 @dataclass(frozen=True)
-class Prose:
+class ProseBlock:
     """Markdown between two titles or blocks. It may be blank."""
 
     line: int
     text: str
 
 
-Piece = Title | FencedBlock | Prose
+Piece = TitleLine | FencedBlock | ProseBlock
 
 
 def pieces(text: str) -> Iterator[Piece]:
@@ -60,14 +60,14 @@ def pieces(text: str) -> Iterator[Piece]:
         piece: Piece | None
         if token.type == "heading_open" and token.tag in ("h1", "h2") and token.level == 0:
             words = without_notes(tokens[index + 1].content).strip()
-            piece = Title(first + 1, words, level=int(token.tag.removeprefix("h")))
+            piece = TitleLine(first + 1, words, level=int(token.tag.removeprefix("h")))
         else:
             piece = _fenced_block(token, first + 1)
         if piece:
-            yield Prose(lines_done + 1, without_notes("\n".join(lines[lines_done:first])))
+            yield ProseBlock(lines_done + 1, without_notes("\n".join(lines[lines_done:first])))
             yield piece
             lines_done = end
-    yield Prose(lines_done + 1, without_notes("\n".join(lines[lines_done:])))
+    yield ProseBlock(lines_done + 1, without_notes("\n".join(lines[lines_done:])))
 
 
 def _fenced_block(token: "Token", line: int) -> FencedBlock | None:

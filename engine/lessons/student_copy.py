@@ -7,7 +7,7 @@ import tomli_w
 from estlab.engine.core.errors import InputError
 from estlab.engine.lessons.blocks import FencedBlock
 from estlab.engine.lessons.lesson import Lesson, Question
-from estlab.engine.lessons.outline import Title, pieces
+from estlab.engine.lessons.outline import TitleLine, pieces
 from estlab.engine.lessons.questions import TEACHERS_KEYS
 
 
@@ -23,7 +23,7 @@ def is_student_text(text: str, title: str) -> bool:
     """
     text = "\n".join(text.splitlines()) + "\n"
     try:
-        found = next((piece.words for piece in pieces(text) if isinstance(piece, Title)), None)
+        found = next((piece.words for piece in pieces(text) if isinstance(piece, TitleLine)), None)
         return found == title and _public(text, iter(())) == text
     except InputError:
         return False
@@ -35,7 +35,7 @@ def _public(text: str, questions: Iterator[Question]) -> str:
         if isinstance(piece, FencedBlock):
             question = next(questions, None) if piece.kind == "question" else None
             parts.append(_public_block(piece, question))
-        elif isinstance(piece, Title):
+        elif isinstance(piece, TitleLine):
             parts.append(f"{'#' * piece.level} {piece.text}")
         elif piece.text.strip():
             parts.append(piece.text.strip("\n"))

@@ -12,7 +12,7 @@ from estlab.engine.core.settings import Setting
 from estlab.engine.lessons.blocks import FencedBlock, Keys, Switch, mistake
 from estlab.engine.lessons.lesson import Lesson, Question, Scene, Step, file_key
 from estlab.engine.lessons.notes import speaker_notes
-from estlab.engine.lessons.outline import Prose, Title, pieces
+from estlab.engine.lessons.outline import ProseBlock, TitleLine, pieces
 from estlab.engine.lessons.prose_checks import check_notes_are_closed, check_nothing_is_misplaced, check_prose
 from estlab.engine.lessons.questions import question_of
 from estlab.engine.lessons.scenes import Fetch, scene_of
@@ -35,8 +35,8 @@ class LessonKeys(Keys):
 class _Section:
     """All that stands from one title to the next. It becomes a step."""
 
-    title: Title
-    body: list[FencedBlock | Prose] = field(default_factory=list)
+    title: TitleLine
+    body: list[FencedBlock | ProseBlock] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
@@ -68,10 +68,10 @@ def _sections(text: str, strict: bool) -> list[_Section]:
     for piece in pieces(text):
         if strict and not isinstance(piece, FencedBlock):
             check_notes_are_closed(piece.line, piece.text)
-        if strict and isinstance(piece, Prose):
+        if strict and isinstance(piece, ProseBlock):
             check_nothing_is_misplaced(piece.line, piece.text)
 
-        if isinstance(piece, Title):
+        if isinstance(piece, TitleLine):
             if not sections and piece.level > 1:
                 break
             sections.append(_Section(piece))
@@ -105,7 +105,7 @@ class _StepReader:
         scene = self._scene(section)
         parts: list[str | Question] = []
         for piece in section.body:
-            if isinstance(piece, Prose):
+            if isinstance(piece, ProseBlock):
                 if piece.text.strip():
                     self._check_prose(piece.line, piece.text, scene)
                     parts.append(piece.text.strip("\n"))

@@ -16,13 +16,13 @@ from estlab.engine.lessons.markdown import LONGEST_EQUATION, markdown
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
-__all__ = ["EQUATION_INK", "EQUATION_SIZE", "Picture", "Typeset", "equation_svg", "typeset"]
+__all__ = ["EQUATION_INK", "EQUATION_SIZE", "Typeset", "TypesetPicture", "equation_svg", "typeset"]
 
 _CODE_OR_TAG = re.compile(r"(<code.*?</code>|<[^>]*>)", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Picture:
+class TypesetPicture:
     """An equation or a figure."""
 
     data: bytes
@@ -35,7 +35,7 @@ class Picture:
 @dataclass(frozen=True)
 class Typeset:
     html: str  # Picture i is at the address picture:i.
-    pictures: tuple[Picture, ...]
+    pictures: tuple[TypesetPicture, ...]
 
 
 def typeset(text: str, files: Mapping[str, DataFile]) -> Typeset:
@@ -51,7 +51,7 @@ class _PictureReplacer:
     """Replaces the tokens of equations and figures with HTML images, and gathers their pictures."""
 
     def __init__(self, files: Mapping[str, DataFile]) -> None:
-        self.pictures: list[Picture] = []
+        self.pictures: list[TypesetPicture] = []
         self._files = files
 
     def replaced(self, token: "Token") -> "Token":
@@ -74,9 +74,9 @@ class _PictureReplacer:
         except Exception:  # ziamath's errors share no base class.
             return as_code
         if token.type != "math_inline":
-            return self._image(token, Picture(svg.encode(), "equation"))
+            return self._image(token, TypesetPicture(svg.encode(), "equation"))
         svg, alignment = in_line(svg)
-        return self._image(token, Picture(svg.encode(), "inline"), alignment)
+        return self._image(token, TypesetPicture(svg.encode(), "inline"), alignment)
 
     def _figure(self, token: "Token") -> "Token":
         """Return the figure's image. One that is missing is shown as its caption."""
@@ -85,9 +85,9 @@ class _PictureReplacer:
             return token.copy(type="text")
         is_svg = file.name.lower().endswith(".svg")
         data = file.arrays["bytes"].tobytes()
-        return self._image(token, Picture(data, "drawing" if is_svg else "bitmap", **token.meta))
+        return self._image(token, TypesetPicture(data, "drawing" if is_svg else "bitmap", **token.meta))
 
-    def _image(self, token: "Token", picture: Picture, alignment: str = "middle") -> "Token":
+    def _image(self, token: "Token", picture: TypesetPicture, alignment: str = "middle") -> "Token":
         html = f'<img src="picture:{len(self.pictures)}" style="vertical-align: {alignment}">'
         if picture.kind == "equation":
             html = f'<p align="center">{html}</p>'

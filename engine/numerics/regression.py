@@ -62,6 +62,7 @@ class Regression:
 
     @cached_property
     def units(self) -> _Units:
+        """The mean and the sd of each column of x and of y, which turn them into standard units."""
         if not self._can_use_sums:
             return _Units(Scale(self.x), Scale(self.y))
         sums = self.sums

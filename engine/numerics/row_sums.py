@@ -37,6 +37,7 @@ class RowSums:
 
     @classmethod
     def of(cls, x: Array, y: Array) -> Self:
+        """Give the sums over these rows of x and y, measured from the first row."""
         origin = np.concatenate([x[0], y[0]])
         nothing = np.zeros_like(origin)
         return cls(0, origin, nothing, np.outer(nothing, nothing)).extended(x, y)

@@ -27,7 +27,7 @@ class _GhostKey(NamedTuple):
     settings_hash: int
 
 
-class Comparison:
+class ComparedRuns:
     def __init__(self, entry: LabEntry) -> None:
         self.changed: Event[[]] = Event()  # Other runs must be drawn.
         self.computing: Event[[]] = Event()  # A job has started, so `poll` must be called.

@@ -20,7 +20,7 @@ class HandoutOptions:
 @dataclass(frozen=True)
 class HandoutPage:
     lesson: Lesson
-    number: int  # of the step
+    number: int  # It is the step's place in the lesson, from 0.
     parts: Parts
     options: HandoutOptions
     is_covered: bool  # The result waits for a prediction.
@@ -55,13 +55,14 @@ class HandoutPage:
         return replace(panels, hidden=panels.omitted) if self.options.answers else panels
 
     def slide(self, numbers: Mapping[str, float]) -> Slide:
-        """`numbers` holds the answers that the step's run gives, by the IDs of their questions."""
+        """Give the page's slide. `numbers` holds the answers that its run gives, by their questions' IDs."""
         feedback = partial(self._feedback, numbers)
         return slide_of(
             self.lesson, self.number, self.parts, self.experiment, self.is_covered, self.has_plots, feedback
         )
 
     def _feedback(self, numbers: Mapping[str, float], question: Question) -> str:
+        """Give the answer and the solution that stand under a question, or "" if they are held back."""
         if self.is_covered or not self.options.answers:
             return ""
         is_formula = question.kind == "number" and isinstance(question.answer, str)

@@ -78,7 +78,7 @@ class HandoutRuns:
         for batch in batches:
             self.results |= {scene: Future() for scene in batch}
         for batch in batches:
-            self._threads.submit(self._have_played, batch)
+            self._threads.submit(self._play_in_a_process, batch)
 
     def close(self) -> None:
         """End all the work, whether it is done or not."""
@@ -90,7 +90,7 @@ class HandoutRuns:
             process.join()
             pipe.close()
 
-    def _have_played(self, batch: dict[Scene, _Order]) -> None:
+    def _play_in_a_process(self, batch: dict[Scene, _Order]) -> None:
         """Send the batch to an idle process, and pass on each result or error as it comes."""
         waiting = [self.results[scene] for scene in batch]
         pipe = self._idle_pipes.get()
@@ -117,6 +117,7 @@ def _fail(results: Iterable[Future[SceneResult]], error: Exception) -> None:
 
 
 def _orders(pages: Sequence[HandoutPage]) -> dict[Scene, _Order]:
+    """Give an order for each scene whose run some page needs, with the questions of all its pages."""
     orders: dict[Scene, _Order] = {}
     for page in pages:
         scene = page.step.scene
@@ -159,6 +160,7 @@ def _serve(pipe: Any) -> None:
 
 
 def _end_with_parent() -> None:
+    """Wait until the parent process has ended, and then end this one, even in the middle of a run."""
     parent = multiprocessing.parent_process()
     assert parent is not None
     parent.join()
@@ -166,6 +168,7 @@ def _end_with_parent() -> None:
 
 
 def _reply(order: _Order, runs: list[Run]) -> SceneResult | Exception:
+    """Give the order's result, or an exception that can be sent through a pipe."""
     try:
         return _result(order, runs)
     except InputError as error:
@@ -175,6 +178,7 @@ def _reply(order: _Order, runs: list[Run]) -> SceneResult | Exception:
 
 
 def _result(order: _Order, runs: list[Run]) -> SceneResult:
+    """Play the order's runs, and give its view and its answers. `runs` holds those played so far."""
     run = _played(order.shown, runs)
     ghosts = []
     if order.pinned:

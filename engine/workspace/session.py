@@ -19,7 +19,7 @@ from estlab.engine.core.run import Position, Run
 from estlab.engine.core.settings import Settings
 from estlab.engine.core.stored import stored_by
 from estlab.engine.labs import Experiment
-from estlab.engine.workspace.comparison import Comparison
+from estlab.engine.workspace.comparison import ComparedRuns
 from estlab.engine.workspace.events import Event
 from estlab.engine.workspace.history import History
 from estlab.engine.workspace.playback import Playback
@@ -54,7 +54,7 @@ class Session:
         self.entry: LabEntry = experiment.entry
         self.history = History(experiment.settings)
         self.sight = Sight()
-        self.comparison = Comparison(experiment.entry)
+        self.comparison = ComparedRuns(experiment.entry)
         self.playback = Playback(Run.begin(experiment.build()), self._ghosts, self._wanted_panels)
         self.cover: Cover | None = None
         self.withholds_sentences = False  # On a marked sheet, they would give away what is asked.

@@ -30,7 +30,7 @@ class _TextBox(NamedTuple):
     above: float  # This share of its spare height goes above the text.
 
 
-class _Layout(NamedTuple):
+class _SlideLayout(NamedTuple):
     title: _TextBox
     text: _TextBox
     plots: QRect | None = None
@@ -150,25 +150,25 @@ class Deck(QFrame):
                 right -= part.width()
                 part.move(right, self.height() - part.height())
 
-    def _full_layout(self, slide: Slide) -> _Layout:
+    def _full_layout(self, slide: Slide) -> _SlideLayout:
         if slide.place == "title":
-            return _Layout(
+            return _SlideLayout(
                 title=_TextBox(self._part(0.08, 0.08, 0.92, 0.4), largest_type=60, above=1.0),
                 text=_TextBox(self._part(0.16, 0.44, 0.84, 0.92), largest_type=30, above=0.0),
             )
-        return _Layout(
+        return _SlideLayout(
             title=_TextBox(self._part(0.06, 0.04, 0.94, 0.16), largest_type=44, above=0.5),
             text=_TextBox(self._part(0.06, 0.18, 0.94, 0.93), largest_type=34, above=0.3),
         )
 
-    def _layout_with_plots(self, slide: Slide, has_text: bool) -> _Layout:
+    def _layout_with_plots(self, slide: Slide, has_text: bool) -> _SlideLayout:
         title_height = self.title_height
         number = self._number_place()
         title = _TextBox(QRect(4, 0, self.width() - 8, title_height), largest_type=30, above=0.5)
         body = self.rect().adjusted(0, title_height, 0, 0)
         if not has_text:
             no_room = _TextBox(QRect(), largest_type=0, above=0.0)
-            return _Layout(title, no_room, plots=body.adjusted(0, 0, 0, -number.height()))
+            return _SlideLayout(title, no_room, plots=body.adjusted(0, 0, 0, -number.height()))
         if slide.place == "beside":
             place = body.adjusted(round(_PLOTS_SHARE * self.width()), 8, -4, -number.height())
             text = _TextBox(place, largest_type=24, above=0.0)
@@ -177,7 +177,7 @@ class Deck(QFrame):
             place = body.adjusted(4, body.height() - self._scaled(_CAPTION_HEIGHT), -number.width(), 0)
             text = _TextBox(place, largest_type=22, above=0.2)
             plots_end = QPoint(body.right(), place.top() - 1)
-        return _Layout(title, text, plots=QRect(body.topLeft(), plots_end))
+        return _SlideLayout(title, text, plots=QRect(body.topLeft(), plots_end))
 
     def _fill(self, widget: FittedText, box: _TextBox, markdown: str, centred: bool) -> None:
         widget.largest = self._scaled(box.largest_type)

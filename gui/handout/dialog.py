@@ -68,7 +68,7 @@ class HandoutDialog(Dialog):
         return self._writer is not None
 
     def done(self, result: int) -> None:
-        """Cancel, Esc and closing all end here. The file is written last, so nothing is left of it."""
+        """Stop the work, and close. The file is written last, so a cancelled export leaves none."""
         self._stop()
         super().done(result)
 

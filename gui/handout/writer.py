@@ -52,6 +52,7 @@ class HandoutWriter:
         self.written += 1
 
     def content(self) -> bytes:
+        """End the PDF, and give its bytes."""
         self._painter.end()
         return bytes(self._buffer.data().data())
 
@@ -61,6 +62,7 @@ class HandoutWriter:
         self._runs.close()
 
     def _write(self, paper: Paper) -> None:
+        """Paint the paper on a new page of its own size."""
         inches = QSizeF(paper.page_size()) * (1 / self._pdf.resolution())
         self._pdf.setPageSize(
             QPageSize(inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch)

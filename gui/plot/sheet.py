@@ -22,7 +22,7 @@ _SMALL_TYPE = 0.8
 _GAIN_WORTH_STACKING = 1.3  # Stacked rows are harder to read, so they must allow type this much larger.
 
 
-class _Layout(NamedTuple):
+class _SheetLayout(NamedTuple):
     stacked: bool  # Each label stands above its numbers, and not beside them.
     type_scale: float
     label_width: float
@@ -67,7 +67,7 @@ def paint_sheet(painter: QPainter, theme: Theme, sheet: Sheet, room: QRectF) -> 
         top += layout.line_height
 
 
-def _layout(theme: Theme, texts: list[list[str]], room: QRectF) -> _Layout:
+def _layout(theme: Theme, texts: list[list[str]], room: QRectF) -> _SheetLayout:
     """Put each label beside its numbers, or above them if the panel is too narrow for that."""
     metrics = QFontMetricsF(theme.font(bold=True))
     line = metrics.height()
@@ -89,4 +89,4 @@ def _layout(theme: Theme, texts: list[list[str]], room: QRectF) -> _Layout:
         height = min(row_height, _TALLEST_ROW * line)
     stretch = room.width() / (label + sum(numbers))
     scale *= 0.97  # A font's widths do not scale exactly, so a little room is spared.
-    return _Layout(stacked, scale, stretch * label, [stretch * width for width in numbers], height)
+    return _SheetLayout(stacked, scale, stretch * label, [stretch * width for width in numbers], height)

@@ -25,9 +25,9 @@ from estlab.engine.lab_common.points.settings import PointSettings
 
 OUTLINE_SDS = 2  # A mode is outlined at this many sds from its middle.
 
-_REACH_SDS = 4.2  # from the middle of the enlarged plot to its edge
-_SHOWN = 800  # samples of each kind among all the modes
-_LEAST_FRAME = 0.04  # half the side of the frame around the enlarged mode, as a share of the plot's side
+_REACH_SDS = 4.2  # The enlarged plot reaches this far from its middle.
+_SHOWN = 800  # The panel of all the modes shows this many samples of each kind.
+_LEAST_FRAME = 0.04  # The frame around the enlarged mode reaches at least this share of the plot's side.
 _SQUARE = np.array([[-1, 1, 1, -1, -1], [-1, -1, 1, 1, -1]])  # its corners, back to the first
 
 _TRUE = LegendEntry(

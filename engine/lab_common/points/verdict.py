@@ -1,6 +1,7 @@
 """A generator's quality in sentences. `owner` says whose points they are, as in "G's"."""
 
 from estlab.engine.core.charts import short
+from estlab.engine.core.wording import joined
 from estlab.engine.lab_common.points.measures import Judge, Modes, Quality, Widths
 from estlab.engine.lab_common.training_curves import percent
 
@@ -19,7 +20,7 @@ def verdict(judge: Judge, quality: Quality, owner: str, in_full: bool = False) -
         sentences.append(_thinness(quality.widths, judge.real_widths))
         if in_full:
             sentences.append(_widths(quality.widths))
-    return " ".join(filter(None, sentences))
+    return joined(sentences)
 
 
 def _distance(judge: Judge, distance: float, owner: str) -> str:

@@ -18,7 +18,7 @@ from estlab.engine.core.charts import (
 )
 from estlab.engine.core.wording import counted
 from estlab.engine.labs.bayes import answers
-from estlab.engine.labs.bayes.interval_scores import DRAWS, Score
+from estlab.engine.labs.bayes.interval_scores import DRAWS, IntervalScore
 from estlab.engine.labs.bayes.intervals import IntervalState, IntervalTrainer, credible_ends
 from estlab.engine.labs.bayes.legend import INTERVAL_ENTRIES
 from estlab.engine.labs.bayes.scalar import PRIOR_SDS_SHOWN
@@ -83,7 +83,7 @@ def band_panel(trainer: IntervalTrainer, state: IntervalState, prior_error: floa
     )
 
 
-def _stack(entry: LegendEntry, score: Score, middle: float, unit: float) -> list[Mark]:
+def _stack(entry: LegendEntry, score: IntervalScore, middle: float, unit: float) -> list[Mark]:
     """Draw one rule's intervals as bars, from the bottom up. An offset of 1 from θ is `unit` wide."""
     across = middle + (unit * score.offsets.T).clip(-_BAR_ROOM, _BAR_ROOM)  # (draws, 2)
     heights = np.repeat(np.arange(1.0, len(across) + 1)[:, None], 2, axis=1)
@@ -102,7 +102,7 @@ def _stack(entry: LegendEntry, score: Score, middle: float, unit: float) -> list
     ]
 
 
-def draws_panel(scores: dict[str, Score]) -> Panel:
+def draws_panel(scores: dict[str, IntervalScore]) -> Panel:
     """Draw a stack of intervals for each rule. All have the same draws and the same scale."""
     exact = scores["credible"]
     unit = _BAR_ROOM / (_BAR_REACH * exact.width)

@@ -16,7 +16,7 @@ from estlab.engine.numerics.sampling import stream
 DRAWS = 100  # Nature makes so many in the course of a run. Then five misses are expected.
 
 
-class Score(NamedTuple):
+class IntervalScore(NamedTuple):
     """The record of one rule that makes intervals."""
 
     coverage: float  # the chance that its interval holds θ
@@ -30,7 +30,9 @@ class Score(NamedTuple):
         return (lower > 0) | (upper < 0)
 
 
-def scores_of(trainer: IntervalTrainer, state: IntervalState, settings: BayesSettings) -> dict[str, Score]:
+def scores_of(
+    trainer: IntervalTrainer, state: IntervalState, settings: BayesSettings
+) -> dict[str, IntervalScore]:
     """Give each rule's score by its key. The network is scored as it is now, on the earlier draws too."""
     scores = {
         "credible": _credible_score(trainer, settings.example),
@@ -47,33 +49,35 @@ def natures_draws(trainer: IntervalTrainer, example: int) -> Pairs:
     return trainer.problem.sample(stream(trainer.settings.seed, DRAWS_STREAM, example), DRAWS)
 
 
-def _score(trainer: IntervalTrainer, ends_at_nodes: Array, offsets: Array) -> Score:
+def _score(trainer: IntervalTrainer, ends_at_nodes: Array, offsets: Array) -> IntervalScore:
+    """Return the coverage and the mean width of the intervals whose ends are given, as (2, nodes)."""
     widths = np.ptp(ends_at_nodes, axis=0)
-    return Score(trainer.coverage(ends_at_nodes), trainer.mean_over_x(widths), offsets)
+    return IntervalScore(trainer.coverage(ends_at_nodes), trainer.mean_over_x(widths), offsets)
 
 
 @large_cache(2)
-def _credible_score(trainer: IntervalTrainer, example: int) -> Score:
+def _credible_score(trainer: IntervalTrainer, example: int) -> IntervalScore:
     theta, x = natures_draws(trainer, example)
     ends = credible_ends(trainer.posterior(x))
     return _score(trainer, credible_ends(trainer.posterior_at_nodes), ends - theta)
 
 
 @large_cache(2)
-def _network_score(trainer: IntervalTrainer, state: IntervalState, example: int) -> Score:
+def _network_score(trainer: IntervalTrainer, state: IntervalState, example: int) -> IntervalScore:
     theta, x = natures_draws(trainer, example)
     ends = trainer.learned_ends(state, x)
     return _score(trainer, trainer.learned_ends(state, trainer.nodes.x), ends - theta)
 
 
 @large_cache(2)
-def _wrong_prior_score(trainer: IntervalTrainer, example: int, prior_error: float) -> Score:
+def _wrong_prior_score(trainer: IntervalTrainer, example: int, prior_error: float) -> IntervalScore:
+    """Return the score of the credible interval under a prior that is moved by `prior_error`."""
     theta, x = natures_draws(trainer, example)
     ends = credible_ends(trainer.posterior(np.hstack([x, trainer.nodes.x]), prior_error))
     return _score(trainer, ends[:, DRAWS:], ends[:, :DRAWS] - theta)
 
 
-def coverage_table(scores: dict[str, Score]) -> Table:
+def coverage_table(scores: dict[str, IntervalScore]) -> Table:
     """Give a row for each rule: its long-run coverage and width, and its misses so far."""
     rows = []
     for key, score in scores.items():
@@ -83,7 +87,7 @@ def coverage_table(scores: dict[str, Score]) -> Table:
     return Table(("estimator", "coverage", "width", "draws", "misses"), rows)
 
 
-def draws_table(scores: dict[str, Score], draws: Pairs) -> Table:
+def draws_table(scores: dict[str, IntervalScore], draws: Pairs) -> Table:
     """Give a row for each rule and each of nature's draws so far."""
     rows = []
     for key, score in scores.items():

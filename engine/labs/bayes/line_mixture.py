@@ -33,6 +33,7 @@ class LineMixture:
 
     @property
     def sd(self) -> float:
+        """The whole mixture's sd, by the law of total variance."""
         variance = self.weights @ (self.sds**2 + (self.means - self.mean) ** 2)
         return float(variance) ** 0.5
 

@@ -15,7 +15,13 @@ from estlab.engine.labs.bayes.settings import BayesSettings
 from estlab.engine.numerics.sampling import stream
 
 # Each use of random numbers has its own stream, so that none of them changes another.
-BATCH_STREAM, WEIGHT_STREAM, SET_STREAM, NODE_STREAM, EXAMPLE_STREAM, OWN_STREAM, DRAWS_STREAM = range(7)
+BATCH_STREAM = 0
+WEIGHT_STREAM = 1
+SET_STREAM = 2
+NODE_STREAM = 3
+EXAMPLE_STREAM = 4
+OWN_STREAM = 5
+DRAWS_STREAM = 6
 
 
 class Pairs(NamedTuple):

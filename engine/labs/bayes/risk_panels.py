@@ -17,6 +17,7 @@ from estlab.engine.core.charts import (
     sheet_panel,
     short,
 )
+from estlab.engine.core.wording import joined
 from estlab.engine.labs.bayes import answers
 from estlab.engine.labs.bayes.costs import SQUARED
 from estlab.engine.labs.bayes.legend import NEURAL, appearance, own_legend
@@ -102,7 +103,7 @@ def table_panel(trainer: Trainer, state: BayesState) -> Panel:
         "Mean cost, over every θ and x",
         sheet,
         subtitle=f"standard errors up to {short(100 * error, 2)}%" if error else "",
-        note=" ".join(filter(None, notes)),
+        note=joined(notes),
         width=1.15,
         answer=answers.own_score(risks, own) if own else answers.winners(risks),
     )

@@ -17,7 +17,7 @@ _SPREAD_MARGIN = 0.1  # A mode's width has a standard error of about 0.03, and t
 _UNEVEN_SD = 0.3  # With equal shares, the sd of `uneven` is about this over √(good samples).
 
 
-class Score(NamedTuple):
+class GeneratorScore(NamedTuple):
     """One generator's measures. Those of the modes are NaN if the data have none."""
 
     samples: Array  # (dimensions, EXPORTED)
@@ -43,13 +43,13 @@ class Score(NamedTuple):
         return float(np.abs(self.shares - 1 / len(self.shares)).sum() / 2)
 
 
-def diffusion_score(moment: Moment) -> Score:
+def diffusion_score(moment: Moment) -> GeneratorScore:
     """Return the score of the sampler that the settings ask for."""
     sampler = moment.sampler
     return _score(moment, sampler.result, sampler.quality, moment.settings.sampling_steps)
 
 
-def gan_score(moment: Moment) -> Score | None:
+def gan_score(moment: Moment) -> GeneratorScore | None:
     """Return the score of the rival GAN, if there is one."""
     rival = moment.trainer.rival
     if rival is None or moment.state.gan is None:
@@ -58,7 +58,7 @@ def gan_score(moment: Moment) -> Score | None:
     return _score(moment, rival.judge.result(generate), rival.judge.quality(generate), 1)
 
 
-def real_score(moment: Moment) -> Score:
+def real_score(moment: Moment) -> GeneratorScore:
     """Return what real points score. Their distance is the mean of that between two real sets."""
     judge = moment.denoisers.judge
     real = moment.data.held_real
@@ -68,17 +68,18 @@ def real_score(moment: Moment) -> Score:
     return _score(moment, real[:, -EXPORTED:], quality, math.nan)
 
 
-def _score(moment: Moment, samples: Array, quality: Quality, passes: float) -> Score:
+def _score(moment: Moment, samples: Array, quality: Quality, passes: float) -> GeneratorScore:
+    """Return the score of these samples, with each mode's share of the good ones."""
     law = moment.data.law
     shares = np.empty(0)
     if moment.data.has_modes:
         modes = find_modes(samples, law).of_sample
         counts = np.bincount(modes[modes != NO_MODE], minlength=law.components)
         shares = counts / max(counts.sum(), 1)
-    return Score(samples, quality, shares, passes)
+    return GeneratorScore(samples, quality, shares, passes)
 
 
-def contest_answer(judge: Judge, diffusion: Score, gan: Score) -> str:
+def contest_answer(judge: Judge, diffusion: GeneratorScore, gan: GeneratorScore) -> str:
     """Return a sentence on what diffusion does clearly better, and one on what the GAN does."""
     diffusion_leads = _leads(judge, diffusion, gan)
     gan_leads = _leads(judge, gan, diffusion)
@@ -92,7 +93,7 @@ def contest_answer(judge: Judge, diffusion: Score, gan: Score) -> str:
     return " ".join(sentences)
 
 
-def _leads(judge: Judge, ours: Score, theirs: Score) -> list[str]:
+def _leads(judge: Judge, ours: GeneratorScore, theirs: GeneratorScore) -> list[str]:
     """Return the things in which one generator is clearly better than another. NaN is never a lead."""
     if ours.quality.modes is None:
         is_closer = theirs.quality.distance - ours.quality.distance > judge.floors.max()

@@ -24,7 +24,13 @@ from estlab.engine.core.wording import counted
 from estlab.engine.lab_common.points.measures import Quality, covariance, find_modes
 from estlab.engine.lab_common.points.mixtures import Mixture
 from estlab.engine.lab_common.points.mode_panels import OUTLINE_SDS, outline
-from estlab.engine.labs.diffusion.contest import Score, contest_answer, diffusion_score, gan_score, real_score
+from estlab.engine.labs.diffusion.contest import (
+    GeneratorScore,
+    contest_answer,
+    diffusion_score,
+    gan_score,
+    real_score,
+)
 from estlab.engine.labs.diffusion.legend import DENOISERS, GAN, REAL
 from estlab.engine.labs.diffusion.marks import notice_panel, samples_panel
 from estlab.engine.labs.diffusion.moment import Moment
@@ -32,9 +38,9 @@ from estlab.engine.labs.diffusion.moment import Moment
 NO_GAN = "no_gan"  # the key of the panel that stands in for the view
 
 _COSTS = (1, 2, 4, 8, 16)  # The curve has these numbers of steps, and that of the settings.
-_REACH_SDS = 3.6  # from the middle of the plot of shapes to its edge
+_REACH_SDS = 3.6  # The plot of shapes reaches this far from its middle.
 _MOST_LABELLED = 8  # With more modes than this, their shares would not fit beside them.
-_LABEL_SHIFT = 0.065  # from a mode's outline to its share, as a share of the plot's side
+_LABEL_SHIFT = 0.065  # A mode's label stands this share of the plot's side above its outline.
 
 
 def contest_panels(moment: Moment) -> list[Panel]:
@@ -62,7 +68,7 @@ def contest_panels(moment: Moment) -> list[Panel]:
     return [*panels, _table(moment, scores), _cost(moment, entry, gan, real)]
 
 
-def _samples(moment: Moment, key: str, title: str, entry: LegendEntry, score: Score) -> Panel:
+def _samples(moment: Moment, key: str, title: str, entry: LegendEntry, score: GeneratorScore) -> Panel:
     """Return a generator's samples. A few modes each get their share written above them."""
     panel = samples_panel(moment, key, title, entry, score.samples)
     if not 0 < len(score.shares) <= _MOST_LABELLED:
@@ -75,7 +81,7 @@ def _samples(moment: Moment, key: str, title: str, entry: LegendEntry, score: Sc
     return replace(panel, marks=(*panel.marks, *labels))
 
 
-def _shapes(law: Mixture, scores: dict[LegendEntry, Score]) -> Panel:
+def _shapes(law: Mixture, scores: dict[LegendEntry, GeneratorScore]) -> Panel:
     """Return the outline of every mode that each generator has found, all laid over the true circle."""
     marks: list[Mark] = []
     for entry, score in scores.items():
@@ -102,7 +108,7 @@ def _outlines(law: Mixture, samples: Array) -> Array:
     return np.hstack(pieces)
 
 
-def _table(moment: Moment, scores: dict[LegendEntry, Score]) -> Panel:
+def _table(moment: Moment, scores: dict[LegendEntry, GeneratorScore]) -> Panel:
     """Return the measures of both generators, beside those of real points."""
     rows: list[SheetRow] = []
     if moment.data.has_modes:
@@ -118,7 +124,7 @@ def _table(moment: Moment, scores: dict[LegendEntry, Score]) -> Panel:
     return sheet_panel("scores", title, Sheet("", columns, tuple(rows)), width=1.5)
 
 
-def _cost(moment: Moment, entry: LegendEntry, gan: Score, real: Score) -> Panel:
+def _cost(moment: Moment, entry: LegendEntry, gan: GeneratorScore, real: GeneratorScore) -> Panel:
     """Return the samples' quality against the passes through a network that each sample takes."""
 
     def measure(quality: Quality) -> float:

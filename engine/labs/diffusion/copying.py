@@ -18,7 +18,7 @@ COPY_RATIO = 10  # A copy is this many times nearer to one training point than t
 NO_TRAINING_SET = "no_training_set"  # the key of the panel that stands in for the view
 
 
-class Fit(NamedTuple):
+class CopyScore(NamedTuple):
     """How one denoiser does with a finite training set."""
 
     copies: float  # the share of its samples that are copies
@@ -35,11 +35,14 @@ def copy_share(samples: Array, training_set: Array) -> float:
 
 
 def error_level(moment: Moment) -> float:
-    """Return the noise level of the MSEs: about the gap between training points, which it makes doubtful."""
+    """Return the noise level of the MSEs. It is about the gap between neighbouring training points.
+
+    In so much noise, it is in doubt which of them a noisy point came from.
+    """
     return float(f"{max(moment.denoisers.gap, moment.denoisers.lowest):.1g}")
 
 
-def fits(moment: Moment) -> dict[str, Fit]:
+def fits(moment: Moment) -> dict[str, CopyScore]:
     """Return the fit of the memorised denoiser, the network and the exact denoiser, by their names."""
     denoisers = moment.denoisers
     on_training_set = trial_on_training_set(denoisers, error_level(moment))
@@ -48,7 +51,7 @@ def fits(moment: Moment) -> dict[str, Fit]:
     for name in ("memorised", "network", "exact"):
         denoise = moment.denoiser(name)
         copies = copy_share(moment.sampler_of(name).path[-1], denoisers.source.centres)
-        found[name] = Fit(copies, on_training_set.mse(denoise), on_new_points.mse(denoise))
+        found[name] = CopyScore(copies, on_training_set.mse(denoise), on_new_points.mse(denoise))
     return found
 
 
@@ -69,7 +72,7 @@ def copy_panels(moment: Moment) -> list[Panel]:
     ]
 
 
-def _table(found: dict[str, Fit], sigma: float) -> Panel:
+def _table(found: dict[str, CopyScore], sigma: float) -> Panel:
     """Return each denoiser's share of copies, beside its MSE on old and on new points."""
     rows = []
     for name, fit in found.items():
@@ -80,7 +83,7 @@ def _table(found: dict[str, Fit], sigma: float) -> Panel:
     return sheet_panel("fit", f"Copies, and MSE at σ = {short(sigma)}", sheet, subtitle)
 
 
-def _answer(found: dict[str, Fit]) -> str:
+def _answer(found: dict[str, CopyScore]) -> str:
     """Return how often each denoiser copies. No denoiser can fit the set better than the memorised one."""
     memorised = percent(found["memorised"].copies)
     network = percent(found["network"].copies)

@@ -109,9 +109,11 @@ class Denoisers:
         return np.where(is_usable & (rng.random(count) < 0.5), decisive, anywhere)
 
     def _along_axes(self, points: Array) -> Array:
+        """Return the points' components along the data's principal axes, measured from their mean."""
         return self._axes.T @ (points - self.mean)
 
     def _from_axes(self, components: Array) -> Array:
+        """Undo `_along_axes`."""
         return self.mean + self._axes @ components
 
 

@@ -64,5 +64,6 @@ def trial_on_training_set(denoisers: Denoisers, sigma: float) -> Trial:
 
 
 def _trial(best: MixtureDenoiser, x: Array, sigma: float) -> Trial:
+    """Return the noisy points x with the best denoiser's guesses, and with its MSE."""
     means, variances = best.moments(x, sigma)
     return Trial(sigma, x, means, float(variances.mean()))

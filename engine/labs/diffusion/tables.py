@@ -43,6 +43,7 @@ def metrics(moment: Moment) -> Table:
 
 
 def _whole(count: float) -> int | None:
+    """Return a count as a whole number, and NaN as an empty cell."""
     return int(count) if math.isfinite(count) else None
 
 

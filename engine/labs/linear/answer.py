@@ -2,7 +2,7 @@
 
 from estlab.engine.labs.linear.comparison import Gaps
 from estlab.engine.labs.linear.curve_statistics import CurveStatistics
-from estlab.engine.labs.linear.map_plan import Grid
+from estlab.engine.labs.linear.map_plan import MapGrid
 from estlab.engine.labs.linear.sweeps import MISMATCHES, SWEEPS
 from estlab.engine.labs.linear.turns import overtaking, pairs_to_match
 from estlab.engine.labs.linear.verdict import Duel, amount, verdict
@@ -98,7 +98,7 @@ def _lead_everywhere(curves: CurveStatistics, duel: Duel) -> str:
     return ""
 
 
-def map_answer(curves: CurveStatistics, grid: Grid, cells: Gaps) -> str:
+def map_answer(curves: CurveStatistics, grid: MapGrid, cells: Gaps) -> str:
     """Give the verdict on the map's two rivals, and what the map adds to it.
 
     cells: the gaps from the first rival to the second, on the grid.
@@ -125,7 +125,7 @@ def _idle_axis(curves: CurveStatistics, duel: Duel) -> str:
     return ""
 
 
-def _one_sided_map(curves: CurveStatistics, duel: Duel, grid: Grid, cells: Gaps, sole_winner: int) -> str:
+def _one_sided_map(curves: CurveStatistics, duel: Duel, grid: MapGrid, cells: Gaps, sole_winner: int) -> str:
     """Say that only one rival wins on the map. The words cover its cells, and no other setting."""
     if not cells.decided.any():
         return ""

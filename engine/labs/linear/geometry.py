@@ -60,6 +60,7 @@ class Gaussian(NamedTuple):
 
     @property
     def sds(self) -> Array:
+        """The sd of each entry."""
         return np.linalg.norm(self.root, axis=1)
 
 

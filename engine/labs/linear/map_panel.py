@@ -16,7 +16,7 @@ from estlab.engine.labs.linear.answer import map_answer
 from estlab.engine.labs.linear.comparison import LEVEL_DB, Gaps
 from estlab.engine.labs.linear.curve_statistics import CurveStatistics
 from estlab.engine.labs.linear.map_labels import place_label
-from estlab.engine.labs.linear.map_plan import Grid
+from estlab.engine.labs.linear.map_plan import MapGrid
 from estlab.engine.labs.linear.settings import LinearSettings
 from estlab.engine.labs.linear.sweep_panels import held_text
 from estlab.engine.labs.linear.sweeps import SWEEPS
@@ -53,7 +53,7 @@ _HERE = LegendEntry(
 )
 
 
-def map_panel(curves: CurveStatistics, grid: Grid, cells: Tally) -> Panel:
+def map_panel(curves: CurveStatistics, grid: MapGrid, cells: Tally) -> Panel:
     """Give the map of the trials that `cells` holds, with the current setting marked on it."""
     settings = curves.settings
     gaps = grid.statistics(cells).gaps(0, 1).at(grid.rows)
@@ -109,7 +109,7 @@ def map_touched(settings: LinearSettings, touch: Touch) -> Mapping[str, Any]:
 class _MapDrawing:
     """The marks that show the gaps (xs, ys) from the first rival to the second on a grid."""
 
-    def __init__(self, grid: Grid, gaps: Gaps) -> None:
+    def __init__(self, grid: MapGrid, gaps: Gaps) -> None:
         self._grid = grid
         self._gaps = gaps
         self._first, self._second = (series.estimator for series in grid.series)

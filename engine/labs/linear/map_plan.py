@@ -30,7 +30,7 @@ _ASKED_PER_TRIAL = 10
 _PACE = 2  # It gets one trial for every two that the curves get.
 
 
-class Grid(Workload):
+class MapGrid(Workload):
     """The two rivals' errors at every pair of values of the map's two settings."""
 
     def __init__(self, settings: LinearSettings, x_span: Span, y_span: Span, side: int) -> None:
@@ -62,7 +62,7 @@ class Grid(Workload):
 class MapStep(NamedTuple):
     """What the map measures in one step of the run. It may be no trials at all."""
 
-    grid: Grid
+    grid: MapGrid
     trials: int
 
 
@@ -100,7 +100,7 @@ class MapPlan:
         blocks = max(done // _PACE // _BLOCK, 1)
         return min(done, blocks * _BLOCK)
 
-    def grid_of(self, cells: Tally) -> Grid:
+    def grid_of(self, cells: Tally) -> MapGrid:
         """Give the grid on which a tally was measured."""
         return next(grid for grid in self.grids if len(grid.points) == len(cells.mean))
 
@@ -121,8 +121,8 @@ def _span(settings: LinearSettings, key: str) -> Span:
 
 
 @lru_cache(maxsize=4)
-def _grids(settings: LinearSettings, x_span: Span, y_span: Span) -> tuple[Grid, ...]:
-    return tuple(Grid(settings, x_span, y_span, side) for side in (*_COARSE_SIDES, _FINEST_SIDE))
+def _grids(settings: LinearSettings, x_span: Span, y_span: Span) -> tuple[MapGrid, ...]:
+    return tuple(MapGrid(settings, x_span, y_span, side) for side in (*_COARSE_SIDES, _FINEST_SIDE))
 
 
 def _spaced(key: str, low: float, high: float, count: int) -> Values:

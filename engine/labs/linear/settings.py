@@ -485,6 +485,7 @@ class LinearSettings(Settings):
             raise InputError(f"formula {error}.", "formula") from None
 
     def _check_nonlinear_snr(self) -> None:
+        """Refuse an SNR past the limit of a nonlinear sensor, counting the signal's power and the shift."""
         if self.linear:
             return
         signal_power = self._largest("signal_variance") + self._largest("signal_mean") ** 2

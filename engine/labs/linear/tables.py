@@ -10,7 +10,7 @@ from estlab.engine.lab_common.error_bars import COLUMNS
 from estlab.engine.lab_common.estimators import DISCRIMINATIVE
 from estlab.engine.labs.linear.crossings import crossings
 from estlab.engine.labs.linear.curve_statistics import CurveStatistics
-from estlab.engine.labs.linear.map_plan import Grid
+from estlab.engine.labs.linear.map_plan import MapGrid
 from estlab.engine.labs.linear.plan import ORACLE_COLUMN
 from estlab.engine.numerics.linear_theory import discriminative_excess
 from estlab.engine.numerics.tally import Tally
@@ -47,7 +47,7 @@ def _error_cells(curves: CurveStatistics, row: int, column: int) -> list[Cell]:
     return cells
 
 
-def map_table(grid: Grid, cells: Tally) -> Table:
+def map_table(grid: MapGrid, cells: Tally) -> Table:
     """Give each rival's MSE in each cell of the map."""
     statistics = grid.statistics(cells)
     rows: list[list[Cell]] = []

@@ -210,6 +210,7 @@ def _bend(shape: Shape | None) -> float:
 
 @lru_cache(maxsize=8)
 def _has_flat_part(shape: Shape | None) -> bool:
+    """Tell whether the sensor's curve gives the same output for two neighbouring probes."""
     if shape is None:
         return False
     return bool((np.diff(shape(_PROBE)) == 0).any())

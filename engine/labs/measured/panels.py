@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from estlab.engine.core.charts import Axis, LegendEntry, Mark, Panel, Tab, VerticalRule, View, short
+from estlab.engine.core.wording import joined
 from estlab.engine.lab_common.error_bars import NO_BAND, error_lines
 from estlab.engine.labs.measured.fitting import TableStudy
 from estlab.engine.labs.measured.learning_curves import LearningCurves
@@ -14,7 +15,6 @@ from estlab.engine.labs.measured.row_panels import estimates_panel, residuals_pa
 from estlab.engine.labs.measured.rule_panels import rule_panels
 from estlab.engine.labs.measured.sentences import (
     crossover_in_words,
-    joined,
     main_answer,
     pair_has_skill,
     split_in_words,
@@ -46,7 +46,8 @@ def view_of(study: TableStudy, state: MeasuredState, wanted: Container[str]) -> 
     """Return the panels. The two that show the split are slow in a large table, so they wait until wanted."""
     curves = LearningCurves(study, state.tally)
     answer = main_answer(study, state, curves)
-    best = next(iter(winners(study, state, curves)), None)
+    leaders = winners(study, state, curves)
+    best = leaders[0] if leaders else None
     (example,) = state.example
     rows = [
         (
@@ -89,7 +90,7 @@ def _curves_panel(study: TableStudy, state: MeasuredState, curves: LearningCurve
     for guess in blind_guesses(study.rows):
         marks.append(_ENTRY_OF_KEY[guess.key].level(sizes, guess.score))
     for fitted in state.fitted:
-        if fitted.best_linear > 0:
+        if fitted.best_linear > 0:  # A log axis has no place for 0 or NaN.
             marks.append(ALL_ROWS.level(sizes, fitted.best_linear))
     for column, (key, estimator) in enumerate(study.estimators.items()):
         band = curves.bands[..., column]

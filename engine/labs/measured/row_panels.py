@@ -7,7 +7,7 @@ import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import Axis, LegendEntry, Line, Mark, Panel, Points
-from estlab.engine.core.wording import counted
+from estlab.engine.core.wording import counted, joined
 from estlab.engine.labs.measured.fitting import TableStudy
 from estlab.engine.labs.measured.legend import (
     DECISIVE_ROWS,
@@ -17,7 +17,7 @@ from estlab.engine.labs.measured.legend import (
     TRAINING_ROWS,
     TRUE_SERIES,
 )
-from estlab.engine.labs.measured.sentences import LONGEST_NAME, decisive_rows_in_words, joined
+from estlab.engine.labs.measured.sentences import LONGEST_NAME, decisive_rows_in_words
 from estlab.engine.labs.measured.state import ExampleEstimates, MeasuredState
 from estlab.engine.numerics.sampling import thinned
 

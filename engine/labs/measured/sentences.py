@@ -1,9 +1,7 @@
 """What the data lab says about a run. Each sentence claims no more than the table and the trials show."""
 
-from collections.abc import Iterable
-
 from estlab.engine.core.charts import short
-from estlab.engine.core.wording import in_words
+from estlab.engine.core.wording import in_words, joined
 from estlab.engine.labs.measured.fitting import TableStudy
 from estlab.engine.labs.measured.learning_curves import FEWEST_TO_JUDGE, PAIR, LearningCurves
 from estlab.engine.labs.measured.legend import GUESS_THE_MEAN, LAST_VALUE
@@ -14,11 +12,6 @@ LONGEST_NAME = 30  # A column's name is cut after this many characters.
 
 _GUESSES = {GUESS_THE_MEAN.key: "guessing the mean", LAST_VALUE.key: "repeating the last value"}
 _MOST_ROWS_NAMED = 3
-
-
-def joined(sentences: Iterable[str]) -> str:
-    """Return the sentences that are not empty, as one text."""
-    return " ".join(sentence for sentence in sentences if sentence)
 
 
 def main_answer(study: TableStudy, state: MeasuredState, curves: LearningCurves) -> str:

@@ -36,4 +36,5 @@ class LocationStudy(Study):
 
     @property
     def crlb(self) -> Array:
+        """The Cramér-Rao bound for one sample, scale² over the noise's Fisher information, as (1,)."""
         return np.array([self.settings.scale**2 / self.source.information])

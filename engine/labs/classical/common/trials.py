@@ -76,6 +76,7 @@ class TrialEstimates:
         return {"crlb": crlb, "fair_limit": (1 + n / m) * crlb} if m else {"crlb": crlb}
 
     def ratio(self, n: int, estimator: str, parameter: int) -> Ratio:
+        """Give one estimator's MSE over the CRLB, for one parameter and n samples."""
         errors = self.errors(n, estimator, [parameter])
         crlb = self.bounds(n, [parameter])["crlb"]
         return Ratio(*np.array([errors.mse, errors.low, errors.high]) / crlb)
@@ -102,6 +103,7 @@ class TrialEstimates:
         return rows
 
     def _cells(self, n: int, estimator: str, parameter: int) -> dict[str, Cell]:
+        """Give the table's cells for one estimator, one parameter and n samples, by their columns."""
         errors = self.errors(n, estimator, [parameter])
         crlb = self.bounds(n, [parameter])["crlb"]
         # The table has Student's plain interval. Marking compares it with the tables of earlier releases.

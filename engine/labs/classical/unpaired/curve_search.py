@@ -69,16 +69,16 @@ _SOME_THETA = np.array([[0.7, 1.1, 0.9]])
 _OTHER_THETA = np.array([[-1.3, -0.4, -2.3]])
 
 
-class _Points(NamedTuple):
+class _CurvePoints(NamedTuple):
     """The points that each trial's curve should pass through."""
 
     z: Array  # (trials, 1, points)
     x: Array  # (trials, points)
     weights: Array  # (trials, points): each miss is multiplied by its weight
 
-    def of(self, trials: Array) -> "_Points":
+    def of(self, trials: Array) -> "_CurvePoints":
         """Give the points of these trials."""
-        return _Points(self.z[trials], self.x[trials], self.weights[trials])
+        return _CurvePoints(self.z[trials], self.x[trials], self.weights[trials])
 
 
 class CurveSearch:
@@ -113,7 +113,7 @@ class CurveSearch:
             ranks = (np.linspace(0.5 - reach, 0.5 + reach, _PAIRS) * z.shape[-1]).astype(int)
             chosen_z = np.take_along_axis(z, order[..., ranks], axis=-1)
             chosen_x = np.take_along_axis(x, order[..., ranks], axis=-1)[:, 0]
-            points = _Points(chosen_z, chosen_x, _relative_weights(chosen_x))
+            points = _CurvePoints(chosen_z, chosen_x, _relative_weights(chosen_x))
             guesses += list(self._fit(points, _PAIRS_TOLERANCE).theta)
         return guesses
 
@@ -139,8 +139,8 @@ class CurveSearch:
     def _match_one_to_one(self, z: Array, shares: Array, wanted: Array, weights: Array) -> Descent:
         """Fit both a T that rises and one that falls, which takes the quantiles of Z in reverse."""
         z_quantiles = np.broadcast_to(quantiles(z, shares), (len(wanted), 1, len(shares)))
-        rising = self._fit(_Points(z_quantiles, wanted, weights), _QUANTILE_TOLERANCE)
-        falling = self._fit(_Points(z_quantiles[..., ::-1], wanted, weights), _QUANTILE_TOLERANCE)
+        rising = self._fit(_CurvePoints(z_quantiles, wanted, weights), _QUANTILE_TOLERANCE)
+        falling = self._fit(_CurvePoints(z_quantiles[..., ::-1], wanted, weights), _QUANTILE_TOLERANCE)
         return Descent(*(np.concatenate(fields) for fields in zip(rising, falling, strict=True)))
 
     def _match_folded(self, z: Array, shares: Array, wanted: Array, weights: Array) -> Descent:
@@ -163,7 +163,7 @@ class CurveSearch:
         def objective(theta: Array, trials: Array) -> Evaluation:
             places = places_of_quantiles(coarse_z[trials], theta)
             chosen_z = np.take_along_axis(coarse_z[trials], places, axis=-1)
-            return self._misfit(theta, _Points(chosen_z, wanted[trials], weights[trials]))
+            return self._misfit(theta, _CurvePoints(chosen_z, wanted[trials], weights[trials]))
 
         return descend(objective, starts, _FOLDED_TOLERANCE, len(starts), _ROUNDS)
 
@@ -208,14 +208,14 @@ class CurveSearch:
 
         def objective(theta: Array, trials: Array) -> Evaluation:
             z_in_order_of_x = z[model(z[None, None], theta).argsort()]
-            return self._misfit(theta, _Points(z_in_order_of_x, wanted[trials], weights[trials]))
+            return self._misfit(theta, _CurvePoints(z_in_order_of_x, wanted[trials], weights[trials]))
 
         ends = descend(objective, [start], _EXACT_TOLERANCE, 1, _ROUNDS)
         end = ends.best(ends.cost)
         return np.where(end.cost[:, None] < _EXACT_COST, end.theta, np.nan)
 
     @np.errstate(all="ignore")
-    def _fit(self, points: _Points, tolerance: float) -> Descent:
+    def _fit(self, points: _CurvePoints, tolerance: float) -> Descent:
         """Give the best few curves through the points, by the three steps at the top of this file."""
         starts = self._best_curves(self._grid, points.z[:, 0], points.x, points.weights)
 
@@ -241,7 +241,7 @@ class CurveSearch:
             part = slice(first, first + at_once)
             # Each mix of a row of the grid and a trial is one small problem.
             copies = len(grid[part]), 1
-            points = _Points(
+            points = _CurvePoints(
                 z[part].reshape(-1, 1, point_count), np.tile(x, copies), np.tile(weights, copies)
             )
             theta = self._with_best_linear(grid[part].repeat(trials, axis=0), points)
@@ -251,7 +251,7 @@ class CurveSearch:
         ranking = np.concatenate(costs).reshape(len(grid), trials).argsort(axis=0, kind="stable")
         return list(every_theta[ranking[:_DESCENTS], np.arange(trials)])
 
-    def _with_best_linear(self, theta: Array, points: _Points) -> Array:
+    def _with_best_linear(self, theta: Array, points: _CurvePoints) -> Array:
         """Give θ with its linear parameters replaced by their weighted least-squares values."""
         if not self._linear.any():
             return theta
@@ -261,11 +261,11 @@ class CurveSearch:
         theta[:, self._linear] = solve_damped(terms @ terms.mT, terms @ left_to_fit[..., None])[..., 0]
         return theta
 
-    def _weighted_misses(self, theta: Array, points: _Points) -> Array:
+    def _weighted_misses(self, theta: Array, points: _CurvePoints) -> Array:
         """Give weight·(T(z, θ) − x), as (trials, points)."""
         return (self._model(points.z, theta)[:, 0] - points.x) * points.weights
 
-    def _misfit(self, theta: Array, points: _Points) -> Evaluation:
+    def _misfit(self, theta: Array, points: _CurvePoints) -> Evaluation:
         """Give half the sum of the squared weighted misses, with its derivatives."""
         slopes = self._model.slopes(points.z, theta)[:, :, 0] * points.weights[:, None]
         return half_sum_of_squares(self._weighted_misses(theta, points), slopes)

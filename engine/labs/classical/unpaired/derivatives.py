@@ -15,16 +15,19 @@ _TINY = 1e-150  # Added to a base of 0, it makes 0·log 0 equal to 0, which is i
 
 
 def _atan_rule(u: Any, f: Any) -> tuple[Any, Any]:
+    """Give the first and the second derivative of f = atan(u)."""
     slope = 1 / (1 + u * u)
     return slope, -2 * u * slope * slope
 
 
 def _tanh_rule(u: Any, f: Any) -> tuple[Any, Any]:
+    """Give the first and the second derivative of f = tanh(u)."""
     slope = 1 / np.cosh(u) ** 2
     return slope, -2 * f * slope
 
 
 def _asinh_rule(u: Any, f: Any) -> tuple[Any, Any]:
+    """Give the first and the second derivative of f = asinh(u)."""
     slope = 1 / np.hypot(1, u)
     return slope, -u * slope * slope * slope
 

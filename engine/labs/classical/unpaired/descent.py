@@ -105,7 +105,7 @@ def descend(
     return search.ends()
 
 
-class _Points(NamedTuple):
+class _EvaluatedPoints(NamedTuple):
     """Values of θ with their evaluations. Each field has one row for each point."""
 
     theta: Array
@@ -113,11 +113,11 @@ class _Points(NamedTuple):
     gradient: Array
     curvature: Array
 
-    def rows(self, chosen: Array) -> "_Points":
+    def rows(self, chosen: Array) -> "_EvaluatedPoints":
         """Give a copy of the chosen points."""
-        return _Points(*(field[chosen] for field in self))
+        return _EvaluatedPoints(*(field[chosen] for field in self))
 
-    def overwrite(self, chosen: Array, others: "_Points") -> None:
+    def overwrite(self, chosen: Array, others: "_EvaluatedPoints") -> None:
         """Put other points in place of the chosen ones."""
         for field, new in zip(self, others, strict=True):
             field[chosen] = new
@@ -135,17 +135,18 @@ class _Search:
         self._hessian = self._here.curvature.copy()  # the H of the next step
         self.moving = np.flatnonzero(self._here.cost < np.inf)  # the rows that have not stopped
 
-    def _evaluate(self, theta: Array, rows: Array) -> _Points:
+    def _evaluate(self, theta: Array, rows: Array) -> _EvaluatedPoints:
+        """Give the cost, its gradient and its curvature at each θ. If any is not finite, the cost is ∞."""
         raise_if_cancelled()
         cost, gradient, curvature = self._objective(theta, rows % self._trials)
         finite = np.isfinite(cost + gradient.sum(axis=1) + curvature.sum(axis=(1, 2)))
-        return _Points(theta, np.where(finite, cost, np.inf), gradient, curvature)
+        return _EvaluatedPoints(theta, np.where(finite, cost, np.inf), gradient, curvature)
 
-    def _cheapest(self, starts: Sequence[Array], count: int) -> _Points:
+    def _cheapest(self, starts: Sequence[Array], count: int) -> _EvaluatedPoints:
         """Give each trial's cheapest start, then each trial's second cheapest, and so on."""
         trials = np.arange(self._trials)
         evaluated = [self._evaluate(start, trials) for start in starts]
-        every = _Points(*(np.concatenate(fields) for fields in zip(*evaluated, strict=True)))
+        every = _EvaluatedPoints(*(np.concatenate(fields) for fields in zip(*evaluated, strict=True)))
         ranking = np.argsort(every.cost.reshape(len(starts), -1), axis=0, kind="stable")
         return every.rows((ranking[:count] * self._trials + trials).ravel())
 
@@ -183,7 +184,7 @@ class _Search:
             self._hessian[rows[usable]] = _bfgs_update(hessian_of_step, step, change_of_gradient)[usable]
             self._length[rows[usable]] = 1.0
 
-    def _return_to_the_valley(self, tried: _Points, rows: Array) -> None:
+    def _return_to_the_valley(self, tried: _EvaluatedPoints, rows: Array) -> None:
         """Give a second Newton step to the tried points whose cost rose, in place.
 
         A straight step leaves a crooked valley, and the second one returns to its floor.

@@ -9,7 +9,7 @@ from estlab.engine.core import Array
 from estlab.engine.labs.classical.common.study import Fit
 from estlab.engine.labs.classical.unpaired.descent import Evaluation, half_sum_of_squares, minimise
 from estlab.engine.labs.classical.unpaired.failures import judged
-from estlab.engine.labs.classical.unpaired.game import Game
+from estlab.engine.labs.classical.unpaired.game import UnpairedGame
 from estlab.engine.labs.classical.unpaired.transformation import Transformation
 
 # A descent stops when it has less than this left to gain. In the units of a log-likelihood, that is the
@@ -37,7 +37,7 @@ def maximum_likelihood(model: Transformation, x: Array) -> Fit:
 
 def adversarial_matching(model: Transformation, x: Array, z: Array) -> Fit:
     """Give θ̂ = arg min over θ of the max over D of the cross-entropy game. z is unrelated to x."""
-    game = Game(model, x, z)
+    game = UnpairedGame(model, x, z)
     found = minimise(game, model.robust_starts(x, z), _GAME_TOLERANCE, model.descents)
     return judged(model, game, found)
 

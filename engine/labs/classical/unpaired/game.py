@@ -68,7 +68,7 @@ class _Reply(NamedTuple):
     curvature: Array  # (trials, features, features): −∂²J/∂w²
 
 
-class Game:
+class UnpairedGame:
     """An objective for `descent`: the value of the game at θ, when D replies as well as it can.
 
     It is scaled like a log-likelihood, so it rises by about ½ when θ is one standard error off.

@@ -34,6 +34,7 @@ class LocationScale(Transformation):
         return (x - location) / scale
 
     def log_density_at(self, z: Array, theta: Array) -> Array:
+        """Give log g(z) − log scale, by a change of variables from the source's density g."""
         _, scale = _split(theta)
         return (self.source.log_density(z) - np.log(scale))[:, 0]
 

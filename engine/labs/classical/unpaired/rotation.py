@@ -82,6 +82,7 @@ class Rotation(Transformation):
         return (self._widths * np.reshape(np.meshgrid(values, values), (2, -1)))[None]
 
     def log_density_at(self, z: Array, theta: Array) -> Array:
+        """Give the log density of z, less 2·log gain, by which T stretches areas. A rotation keeps them."""
         gain = theta[:, _GAIN, None]
         return self.source.log_density(z / self._widths).sum(axis=1) - 2 * np.log(gain) - np.log(self._aspect)
 

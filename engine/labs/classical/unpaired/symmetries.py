@@ -19,17 +19,17 @@ _ROUNDING = 1e-14  # of a value of x
 _NO_EFFECT = 1e-10  # a singular value, for rows of unit length
 
 
-class PrincipalAxes(NamedTuple):
+class ScaledAxes(NamedTuple):
     directions: Array  # (parameters, axes), as columns
     singular_values: Array  # (axes,), from the largest down
     row_lengths: Array  # (parameters,)
 
 
-def principal_axes(rows: Array) -> PrincipalAxes:
+def principal_axes(rows: Array) -> ScaledAxes:
     """Give the singular value decomposition of the rows at unit length, so that θ's units do not matter."""
     lengths = np.linalg.norm(rows, axis=1)
     directions, values, _ = np.linalg.svd(np.nan_to_num(rows / lengths[:, None]), full_matrices=False)
-    return PrincipalAxes(directions, values, lengths)
+    return ScaledAxes(directions, values, lengths)
 
 
 @np.errstate(all="ignore")
