@@ -1,8 +1,8 @@
-"""Rebuilds resources/data: both sets of pictures with their generators, the photographs, and the table.
+"""Rebuilds resources/data: both sets of pictures with their models, the photographs, and the table.
 
 apt-get install dataset-fashion-mnist
 .venv/bin/pip install -r packaging/pins-data.txt
-.venv/bin/python packaging/rebuild_data.py [faces] [clothes] [groups] [photos] [tecator]
+.venv/bin/python packaging/rebuild_data.py [faces] [clothes] [denoisers] [groups] [photos] [tecator]
 
 The functions import what they need, because numpy must not load before its threads are set.
 """
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 DATA = Path(__file__).resolve().parent.parent / "resources" / "data"
 TRAINING = {"faces": 5000, "clothes": 10_000}  # pictures in each set
-ITERATIONS = 40_000  # for each generator
+ITERATIONS = 40_000  # for each generator and denoiser
+DENOISER_BATCH = 128
+DENOISER_RATE = 0.002
 
 
 def save(name: str, arrays: "Arrays") -> None:
@@ -68,14 +70,14 @@ def rebuild_set(name: str) -> None:
     import pictures
 
     from estlab.engine.core.run import Run
-    from estlab.engine.lab_common.picture_sets import MODELS, set_arrays
+    from estlab.engine.lab_common.picture_sets import ONE_PASS_MODELS, set_arrays
     from estlab.engine.labs.images import IMAGES
 
     make = {"faces": pictures.faces, "clothes": pictures.clothes}[name]
     training, held_out = np.split(make(TRAINING[name]), [TRAINING[name]])
     save(name, set_arrays(training, held_out))
     weights = {}
-    for model in MODELS:
+    for model in ONE_PASS_MODELS:
         lab = IMAGES.build(IMAGES.settings.of({"dataset": name, "model": model, "iterations": ITERATIONS}))
         run = Run.begin(lab).seek(ITERATIONS)
         if run.halted:
@@ -83,6 +85,32 @@ def rebuild_set(name: str) -> None:
         print(name, model, lab.summary(run.state).rows, flush=True)
         weights[model] = run.state.average.astype(np.float16)
     save(f"{name}-generators", weights)
+
+
+def rebuild_denoiser(name: str) -> None:
+    """Save the set's diffusion model. Its network is larger than the Images lab's, and trains for longer."""
+    import numpy as np
+
+    from estlab.engine.lab_common.picture_sets import picture_set
+    from estlab.engine.numerics.diffusion import falling_rate, learn
+    from estlab.engine.numerics.optimisers import Learner
+    from estlab.engine.numerics.picture_diffusion import SHIPPED_SHAPE, PictureDenoiser
+    from estlab.engine.numerics.sampling import stream
+
+    pictures = picture_set(name)
+    denoiser = PictureDenoiser(pictures.space.code_variances, SHIPPED_SHAPE)
+    rng = stream(0)
+    learner = Learner(denoiser.first_weights(rng))
+    for iteration in range(ITERATIONS):
+        batch = denoiser.batch(pictures.codes, DENOISER_BATCH, rng, evenly=True)
+        learner, _ = learn(denoiser, learner, batch, falling_rate(DENOISER_RATE, iteration, ITERATIONS))
+    save(f"{name}-denoiser", {"weights": learner.weights.astype(np.float16)})
+
+
+def rebuild_denoisers() -> None:
+    """Save both sets' diffusion models. Do this after any set."""
+    for name in TRAINING:
+        rebuild_denoiser(name)
 
 
 def rebuild_groups() -> None:
@@ -97,6 +125,7 @@ def rebuild_groups() -> None:
 REBUILDERS: dict[str, Callable[[], None]] = {
     "faces": partial(rebuild_set, "faces"),
     "clothes": partial(rebuild_set, "clothes"),
+    "denoisers": rebuild_denoisers,
     "groups": rebuild_groups,
     "photos": rebuild_photos,
     "tecator": rebuild_tecator,

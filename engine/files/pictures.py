@@ -20,7 +20,15 @@ from estlab.engine.core.wording import counted
 from estlab.engine.files.archives import read_npz
 from estlab.engine.files.decoding import UnreadablePicture, decoded
 from estlab.engine.files.picture_formats import FORMAT_NAMES, HEIC_SUFFIXES, SUFFIXES
-from estlab.engine.lab_common.picture_sets import GENERATOR_FORMAT, HELD_OUT, MAX_LATENT, MODELS, set_arrays
+from estlab.engine.lab_common.picture_sets import (
+    GENERATOR_FORMATS,
+    HELD_OUT,
+    MAX_LATENT,
+    MODEL_NOUNS,
+    ONE_PASS_MODELS,
+    set_arrays,
+)
+from estlab.engine.numerics.picture_diffusion import LIVE_SHAPE, PictureDenoiser
 from estlab.engine.numerics.picture_space import CODE_SIZE, SIDE, generator_network, is_grey, latent_size_of
 from estlab.engine.numerics.repeats import fingerprints
 from estlab.engine.numerics.twins import repeats
@@ -172,11 +180,11 @@ def read_generator(path: Path) -> DataFile:
     missing = _GENERATOR_ARRAYS - set(arrays)
     if missing:
         raise InputError(f"{path} is not a generator that the Images lab saved: it has no {min(missing)}.")
-    if arrays["format"].tolist() != GENERATOR_FORMAT:
+    if arrays["format"].tolist() not in GENERATOR_FORMATS.values():
         raise InputError(f"{path} was saved by a newer Estimation Lab. Install that version to use it.")
     if not _is_generator(arrays):
         raise InputError(f"{path} is damaged: its arrays do not make a generator.")
-    model = MODELS[str(arrays["model"])]
+    model = MODEL_NOUNS[str(arrays["model"])]
     return DataFile(str(path), arrays, f"A {model}, trained on {len(arrays['trained_on']):,} pictures.")
 
 
@@ -186,15 +194,30 @@ def _is_generator(arrays: Arrays) -> bool:
     mean = arrays["mean"]
     patterns = arrays["patterns"]
     trained_on = arrays["trained_on"]
-    latent_size = latent_size_of(weights.ravel())
     return (
-        str(arrays["model"]) in MODELS
-        and 1 <= latent_size <= MAX_LATENT
-        and weights.shape == (generator_network(latent_size).size,)
-        and mean.shape in ((SIDE * SIDE,), (3 * SIDE * SIDE,))
+        mean.shape in ((SIDE * SIDE,), (3 * SIDE * SIDE,))
         and patterns.shape == (CODE_SIZE, len(mean))
         and trained_on.shape[1:] == (CODE_SIZE,)
         and trained_on.dtype == np.float16
         and all(part.dtype == np.float32 for part in (weights, mean, patterns))
-        and all(np.abs(part).max() < _LARGEST_WEIGHT for part in (weights, mean, patterns))
+        and all(np.abs(part).max(initial=0) < _LARGEST_WEIGHT for part in (weights, mean, patterns))
+        and _weights_fit_the_model(arrays)
+    )
+
+
+def _weights_fit_the_model(arrays: Arrays) -> bool:
+    """Tell whether the file has all that the network of its kind of generator needs."""
+    model = str(arrays["model"])
+    weights = arrays["weights"]
+    if model in ONE_PASS_MODELS:
+        latent_size = latent_size_of(weights.ravel())
+        return 1 <= latent_size <= MAX_LATENT and weights.shape == (generator_network(latent_size).size,)
+    if model != "diffusion" or "variances" not in arrays:
+        return False
+    variances = arrays["variances"]
+    return (
+        variances.shape == (CODE_SIZE,)
+        and variances.dtype == np.float32
+        and bool(variances.min() >= 0 and 0 < variances.max() < _LARGEST_WEIGHT)
+        and weights.shape == (PictureDenoiser(variances, LIVE_SHAPE).size,)
     )

@@ -13,14 +13,23 @@ from estlab.engine.core import Array
 from estlab.engine.core.caches import large_cache
 from estlab.engine.core.data_file import Arrays, DataFile
 from estlab.engine.lab_common.bundled import bundled_arrays
+from estlab.engine.numerics.picture_diffusion import (
+    LIVE_SHAPE,
+    SHIPPED_SHAPE,
+    PictureDenoiser,
+    PictureDiffusion,
+)
 from estlab.engine.numerics.picture_space import SIDE, PictureGenerator, Space, as_rows, with_channels
 from estlab.engine.numerics.twins import SAME, halved, twin_table
 
 BUILT_IN_SETS = {"faces": "Faces", "clothes": "Clothes"}
-MODELS = {"gan": "GAN", "vae": "VAE"}  # the kinds of generator
+ONE_PASS_MODELS = {"gan": "GAN", "vae": "VAE"}  # These generators are one pass through a network G(z).
+MODELS = {**ONE_PASS_MODELS, "diffusion": "Diffusion"}  # the kinds of generator
+MODEL_NOUNS = {**ONE_PASS_MODELS, "diffusion": "diffusion model"}  # their names inside a sentence
 HELD_OUT = 200  # the most pictures that a set keeps out of all training
 MAX_LATENT = 128  # the longest z
-GENERATOR_FORMAT = 1
+# Format 2 adds `variances`. The others stay in format 1, which earlier releases can open too.
+GENERATOR_FORMATS = {"gan": 1, "vae": 1, "diffusion": 2}
 CREDITS = {
     "faces": "Faces: from ToonHead by Johan Melin, CC BY 4.0.",
     "clothes": "Clothes: Fashion-MNIST, © 2017 Zalando SE, MIT licence.",
@@ -127,21 +136,37 @@ def generator_arrays(model: str, weights: Array, pictures: PictureSet) -> Arrays
 
     They note every picture behind its components, so that none is ever scored as a held-out one.
     """
-    generator = pictures.space.generator(weights)
-    return {
-        "format": np.array(GENERATOR_FORMAT),
+    space = pictures.space
+    arrays = {
+        "format": np.array(GENERATOR_FORMATS[model]),
         "model": np.array(model),
-        "weights": generator.weights,
-        "mean": generator.mean,
-        "patterns": generator.patterns,
-        "trained_on": (pictures.codes * pictures.space.units).astype(np.float16),
+        "weights": weights,
+        "mean": space.mean,
+        "patterns": space.patterns,
+        "trained_on": (pictures.codes * space.units).astype(np.float16),
     }
+    if model == "diffusion":
+        arrays["variances"] = space.code_variances
+    return arrays
 
 
 @large_cache(8)
 def generator_of(file: str | DataFile, dataset: str | DataFile, model: str) -> PictureGenerator:
-    """Give the generator in the user's file, or else the one of this model that ships for the set."""
+    """Give the GAN or VAE in the user's file, or else the one of this model that ships for the set."""
     if isinstance(file, DataFile):
         return PictureGenerator(file.arrays["weights"], file.arrays["mean"], file.arrays["patterns"])
     weights = bundled_arrays(f"{dataset}-generators")[model]
     return picture_set(dataset).space.generator(weights.astype(np.float32))
+
+
+@large_cache(4)
+def diffusion_of(file: str | DataFile, dataset: str | DataFile) -> PictureDiffusion:
+    """Give the diffusion model in the user's file, or else the one that ships for the set."""
+    if isinstance(file, DataFile):
+        arrays = file.arrays
+        denoiser = PictureDenoiser(arrays["variances"], LIVE_SHAPE)
+        return PictureDiffusion(denoiser, arrays["weights"], arrays["mean"], arrays["patterns"])
+    space = picture_set(dataset).space
+    weights = bundled_arrays(f"{dataset}-denoiser")["weights"].astype(np.float32)
+    denoiser = PictureDenoiser(space.code_variances, SHIPPED_SHAPE)
+    return PictureDiffusion(denoiser, weights, space.mean, space.patterns)

@@ -7,7 +7,7 @@ network's scaling are those of Karras et al. (2022). Samples are columns, as in 
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.random import Generator
@@ -53,13 +53,11 @@ class NetworkDenoiser:
         depth: int,
         width: int,
         frequencies: Array | None = None,
-        level_waves: int = 0,
     ) -> None:
         """`mean` and `variances` are (dimensions,). At least one variance must be above 0.
 
         frequencies: (waves, dimensions). For each row ω, F also gets the sine and cosine of ω·u. These
             Fourier features let a small network learn fine detail (Tancik et al., 2020).
-        level_waves: F also gets so many sines of multiples of log σ, and as many cosines.
         """
         dimensions = len(mean)
         if frequencies is None:
@@ -68,8 +66,7 @@ class NetworkDenoiser:
         self._variances = variances.astype(np.float32)[:, None]
         self._typical_sd = float(variances.mean()) ** 0.5
         self._frequencies = frequencies.astype(np.float32)
-        self._level_frequencies = np.arange(1, level_waves + 1, dtype=np.float32)[:, None]
-        inputs = dimensions + 2 * len(frequencies) + 1 + 2 * level_waves
+        inputs = dimensions + 2 * len(frequencies) + 1
         self.network = Network(inputs, depth, width, dimensions, "leaky_relu")
 
     def first_weights(self, rng: Generator) -> Array:
@@ -111,15 +108,13 @@ class NetworkDenoiser:
         return loss, self.network.backpropagate(tape, error * (2 / error.size))
 
     def _inputs(self, x: Array, sigma: Array | float) -> Array:
-        """Return F's inputs, (inputs, samples): u, log σ, and the sines and cosines of both."""
+        """Return F's inputs, (inputs, samples): u, log σ, and the sines and cosines of ω·u."""
         sigma = np.atleast_1d(np.asarray(sigma, np.float32))
         noisy_variances = self._variances + sigma**2
         u = ((x - self._mean) / np.sqrt(noisy_variances)).astype(np.float32, copy=False)
 
         level = np.log(sigma / self._typical_sd) / _LOG_LEVEL_UNIT
-        level_phases = self._level_frequencies * level
-        of_level = np.vstack([level, np.sin(level_phases), np.cos(level_phases)])
-        inputs = [u, np.broadcast_to(of_level, (len(of_level), x.shape[1]))]
+        inputs = [u, np.broadcast_to(level, (1, x.shape[1]))]
 
         if len(self._frequencies):
             # Noise of variance q in a wave's phase shrinks its mean by e^(−q/2). Each wave is damped by
@@ -131,7 +126,13 @@ class NetworkDenoiser:
         return np.concatenate(inputs)
 
 
-def learn(denoiser: NetworkDenoiser, learner: Learner, batch: Batch, rate: float) -> tuple[Learner, float]:
+class Trainable(Protocol):
+    """A denoiser that can learn. `loss_and_gradient` takes its weights and a batch."""
+
+    def loss_and_gradient(self, weights: Array, batch: Batch) -> tuple[float, Array]: ...
+
+
+def learn(denoiser: Trainable, learner: Learner, batch: Batch, rate: float) -> tuple[Learner, float]:
     """Return the learner after one step of Adam on the batch, and the loss that it had before."""
     loss, gradient = denoiser.loss_and_gradient(learner.weights, batch)
     return adam(learner, gradient, rate, _BETA1, _BETA2), loss

@@ -24,6 +24,8 @@ WIDTH = 256  # the units in each of them
 LUMINANCE = np.array([0.299, 0.587, 0.114], np.float32)  # the weights of red, green and blue in Rec. 601
 
 _LEAST_VARIANCE = 2e-6  # about what rounding to bytes leaves
+_UNIT_FLOOR = 1e-4  # A component with less variance than this is scaled as if it had this much.
+LEAST_UNIT = _UNIT_FLOOR**0.125  # the least of `Space.units`
 _LEAST_REST = 1e-8  # It keeps the covariance invertible.
 
 
@@ -119,16 +121,26 @@ class Space:
 
         It is only the fourth root of the sd. Dividing by the sd would waste the networks on fine noise.
         """
-        return np.maximum(self.variances[:CODE_SIZE], 1e-4) ** 0.125
+        return np.maximum(self.variances[:CODE_SIZE], _UNIT_FLOOR) ** 0.125
 
     def codes(self, pictures: Array) -> Array:
         """Give (count, CODE_SIZE): the leading coefficients of pictures in bytes, divided by `units`."""
         basis = (self.basis[:CODE_SIZE] / self.units[:, None]).T
         return np.concatenate([(as_rows(block) - self.mean) @ basis for block in in_blocks(pictures)])
 
+    @property
+    def code_variances(self) -> Array:
+        """Give (CODE_SIZE,): the variance of each of the `codes` over the training pictures."""
+        return self.variances[:CODE_SIZE] / self.units**2
+
+    @cached_property
+    def patterns(self) -> Array:
+        """Give (CODE_SIZE, pixels), with which a picture is about mean + codes·patterns."""
+        return self.basis[:CODE_SIZE] * self.units[:, None]
+
     def generator(self, weights: Array) -> "PictureGenerator":
         """Give the generator whose network has these weights, and was trained on this space's `codes`."""
-        return PictureGenerator(weights, self.mean, self.basis[:CODE_SIZE] * self.units[:, None])
+        return PictureGenerator(weights, self.mean, self.patterns)
 
     def with_channels(self, channels: int) -> Self:
         """Give the model of the same pictures in grey or colour. Its basis is then no longer orthonormal."""
@@ -189,7 +201,11 @@ class PictureGenerator:
 
     def __call__(self, latent: Array) -> Array:
         """Give G(z) as (count, pixels), for latent vectors that are (latent size, count)."""
-        return self.mean + self.network(self.weights, latent).T @ self.patterns
+        return self.mean + self.codes(latent).T @ self.patterns
+
+    def codes(self, latent: Array) -> Array:
+        """Give network(z) as (CODE_SIZE, count)."""
+        return self.network(self.weights, latent)
 
     def with_channels(self, channels: int) -> Self:
         """Give the generator of the same pictures in grey or in colour."""

@@ -10,8 +10,9 @@ from measuring import after, application, experiment, peak_megabytes, report, sp
 from PIL import Image
 
 from estlab.engine.files.pictures import read_folder, read_picture
+from estlab.engine.files.resources import presets
 from estlab.engine.lab_common.bundled import bundled_arrays
-from estlab.engine.lab_common.picture_sets import picture_set
+from estlab.engine.lab_common.picture_sets import MODELS, picture_set
 from estlab.engine.labs.restore.given_pictures import BUILT_IN_PHOTOS
 from estlab.engine.labs.restore.photo_problem import photo_problem
 from estlab.engine.labs.restore.problem import problem_at
@@ -29,6 +30,42 @@ def training():
     )
     report("  of a fitted Gaussian", found["gaussian"], "")
     report("  of other real pictures", found["real"], "")
+
+
+def diffusion_training():
+    with window_on(presets()["images-diffusion"].experiment(["iterations=50000"])) as w:
+        spin(after(15))
+        run = w.views.session.run
+    (_, coverage, distance), (_, _, real_distance), _ = run.lab.summary(run.state).rows
+    report(f"Diffusion's coverage after 15 s ({run.index:,} iterations)", coverage, "", at_least=0.95)
+    report(
+        "  its distance to the training set, over a new face's", distance / real_distance, "", at_least=0.5
+    )
+
+
+def diffusion_restoring():
+    for task, least in (("projections", 0), ("deblur", 0), ("denoise", 1.5)):
+        values = {"task": task, "count": 200, f"{SEVERITY[task]}_sweep": []}
+        _, run = timed_run(experiment("restore", priors=["vae", "diffusion"], **values))
+        found = {name: mean for name, mean, *_ in run.lab.summary(run.state).rows}
+        report(
+            f"Diffusion over the VAE, on faces: {task}",
+            found["diffusion"] - found["vae"],
+            "dB",
+            at_least=least,
+        )
+
+    seconds = {}
+    with window_on(experiment("restore", seed=4, priors=["diffusion"], task="denoise")) as w:
+        session = w.views.session
+        spin(lambda: session.playback.has_result)
+        for task in TASKS:
+            began = time.perf_counter()
+            session.change({"task": task})
+            spin(lambda: session.playback.has_result and not w.views.canvas.drawing, every=1)
+            seconds[task] = time.perf_counter() - began
+    for task in TASKS:
+        report(f"From a change of task to diffusion's result: {task}", seconds[task], "s", at_most=0.5)
 
 
 def folder():
@@ -137,12 +174,15 @@ def against_bm3d(runs, sd):
 
 def quality():
     for dataset in ("faces", "clothes"):
-        for task in [
-            task
-            for task in TASKS
-            if (dataset, task) not in (("clothes", "colorize"), ("clothes", "separate"))
-        ]:
-            values = {"count": 200, "network": True, f"{SEVERITY[task]}_sweep": []}
+        for task in TASKS:
+            if dataset == "clothes" and task == "colorize":
+                continue
+            values = {
+                "count": 200,
+                "network": True,
+                "priors": [*MODELS, "mixture"],
+                f"{SEVERITY[task]}_sweep": [],
+            }
             wanted = experiment("restore", dataset=dataset, task=task, **values)
             _, run = timed_run(wanted)
             found = {name: (mean, stderr) for name, mean, stderr, _ in run.lab.summary(run.state).rows}
@@ -155,9 +195,11 @@ def quality():
 
 BENCHMARKS = {
     "images": training,
+    "images-diffusion": diffusion_training,
     "images-folder": folder,
     "restore-speed": speed,
     "restore-learners": learners,
+    "restore-diffusion": diffusion_restoring,
     "restore-photos": photos,
     "restore-quality": quality,
 }

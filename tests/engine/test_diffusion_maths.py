@@ -14,7 +14,7 @@ VARIANCES = np.array([4.0, 1.0, 0.01])
 
 
 def denoiser_and_batch(rng, variances=VARIANCES):
-    denoiser = NetworkDenoiser(MEAN, variances, 2, 8, rng.normal(0, 2, (3, 3)), level_waves=2)
+    denoiser = NetworkDenoiser(MEAN, variances, 2, 8, rng.normal(0, 2, (3, 3)))
     clean = MEAN[:, None] + np.sqrt(variances)[:, None] * rng.standard_normal((3, 40))
     return denoiser, Batch(clean, diffusion.log_uniform(0.05, 5, 40, rng), rng.standard_normal((3, 40)))
 

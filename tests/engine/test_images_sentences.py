@@ -23,7 +23,7 @@ def random_settings(seed):
     return {
         "seed": seed,
         "dataset": ["faces", "clothes"][seed // 2 % 2],
-        "model": ["gan", "vae"][seed % 2],
+        "model": ["gan", "vae", "diffusion"][seed % 3],
         "training_size": round(np.exp(rng.uniform(np.log(2), np.log(20_000)))),
         "rate": 10 ** rng.uniform(-5, -2),
         "decay_after": int(rng.integers(60)),
@@ -41,9 +41,14 @@ def test_the_sentences_say_what_plain_distances_show(seed):
     run = finish("images", **random_settings(seed))
     answers, settings, pictures = run.view().answers(), run.lab.settings, run.lab.trainer.pictures
     units = pictures.space.units
-    sizes = [settings.latent_size, 256, 256, 128]
-    weights = run.state.average.astype(float)
-    samples = plain_network(sizes, "leaky_relu", weights, run.lab.trainer.judge.latent).T * units
+    weights, latent = run.state.average.astype(float), run.lab.trainer.judge.latent
+    if settings.model == "diffusion":
+        generated = run.lab.trainer.model(run.state.average)(latent)
+        samples = (generated - pictures.space.mean) @ pictures.space.basis[:128].T
+    else:
+        samples = (
+            plain_network([settings.latent_size, 256, 256, 128], "leaky_relu", weights, latent).T * units
+        )
     training = pictures.codes * units
     real = training[-1000:]
 

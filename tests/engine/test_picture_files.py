@@ -269,7 +269,7 @@ def test_damaged_generators_are_refused_by_name(tmp_path, generator):
         (huge.getvalue(), "shorter than it claims"),
         (npz_bytes({"a": np.zeros(10**7)}), "limit of 10 MB"),
         (npz_bytes({"truth": np.zeros(3)}), "not a generator"),
-        (npz_bytes(generator | {"format": np.array(2)}), "newer"),
+        (npz_bytes(generator | {"format": np.array(3)}), "newer"),
         (npz_bytes(generator | {"weights": generator["weights"][1:]}), "do not make a generator"),
         (npz_bytes(generator | {"mean": generator["mean"] * np.nan}), "do not make a generator"),
     ]:

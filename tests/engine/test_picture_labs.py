@@ -7,9 +7,10 @@ from support import begin, finish, panel_of, records
 
 from estlab.engine.core.charts import Touch
 from estlab.engine.files.exports import panel_bytes
-from estlab.engine.lab_common.picture_sets import picture_set
+from estlab.engine.lab_common.picture_sets import MODELS, picture_set
 from estlab.engine.labs import LABS
 from estlab.engine.labs.restore.settings import SEVERITY, TASKS
+from estlab.engine.lessons.typeset import typeset
 
 
 def summary(run):
@@ -46,14 +47,17 @@ def test_a_tiny_training_set_is_learned_by_heart():
     assert found["generator"][0] < 0.2
 
 
-def test_divergence_halts_with_a_sound_state():
-    run = finish("images", model="vae", rate=1, iterations=200)
+@pytest.mark.parametrize("model", ["vae", "diffusion"])
+def test_divergence_halts_with_a_sound_state(model):
+    run = finish("images", model=model, rate=1, iterations=200)
     assert "diverged" in run.halted
+    assert "lower learning rate" in run.halted
     assert np.isfinite(panel_of(run, "samples").marks[0].pixels).all()
 
 
-def test_the_walk_joins_its_ends_and_sliders_move_only_your_own():
-    run = finish("images", iterations=30, walk_from=3, walk_to=7, blend=1)
+@pytest.mark.parametrize("model", ["gan", "diffusion"])
+def test_the_walk_joins_its_ends_and_sliders_move_only_your_own(model):
+    run = finish("images", model=model, iterations=30, walk_from=3, walk_to=7, blend=1)
     samples, walk, (own,) = (panel_of(run, key).marks for key in ("ends", "walk", "own"))
     for found, number in ((walk[0], 3), (walk[-1], 7), (own, 7)):
         assert found.pixels == pytest.approx(samples[number - 1].pixels, abs=1e-4)
@@ -107,3 +111,21 @@ def test_a_stroke_hides_pixels_and_a_shifted_one_brings_them_back():
     assert not observed[6:10].any()
     assert observed[:6].any(axis=-1).all()
     assert entry.touched(settings, Touch("mask", (0, 0.25), (1, 0.25), True)) == {"mask": []}
+
+
+def legend_entries(run):
+    view = run.seek(1).view()
+    return [*view.legend, *(entry for panel in view.panels() for entry in panel.legend)]
+
+
+def test_every_method_has_a_formula_that_can_be_typeset():
+    runs = [begin("images", model=model) for model in MODELS]
+    runs.append(begin("restore", priors=[*MODELS, "mixture"], network=True))
+    runs += [
+        begin("restore", dataset="clothes", priors=["gan"], task=task) for task in ("inpaint", "dequantize")
+    ]
+    runs.append(begin("restore", dataset="photos"))
+    entries = [entry for run in runs for entry in legend_entries(run)]
+    assert {entry.key for entry in entries if not entry.formula} == {"copies", "trained_on", "spare"}
+    for formula in {entry.formula for entry in entries if entry.formula}:
+        assert "<code>" not in typeset(formula, {}).html  # That is how a faulty equation is shown.

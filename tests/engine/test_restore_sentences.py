@@ -21,6 +21,7 @@ LABELS = {
     "LMMSE": "lmmse",
     "GAN": "gan",
     "VAE": "vae",
+    "Diffusion": "diffusion",
     "Mixture": "mixture",
     "Network": "network",
 }
@@ -92,6 +93,12 @@ def check_shown(sentence, scores):
     assert named == {name for name, score in scores.items() if f"{score:.1f}" == f"{best:.1f}"}
 
 
+def check_runs(sentence, scores):
+    mean, *others = (np.mean(10 ** (-np.asarray(values) / 10)) for values in scores.values())
+    stated = [float(ratio) for ratio in re.findall(r"(\S+) times", sentence)]
+    assert stated == pytest.approx([other / mean for other in others], abs=0.051)
+
+
 def test_verdicts_on_close_races_of_any_size():
     """Real runs are seldom close, so these scores are made up."""
     s = RestoreSettings.of({"projections_sweep": [2, 5, 10, 50]})
@@ -126,7 +133,7 @@ def random_set_settings(task, rng):
     return {key: on_slider(key, rng) for key in keys} | {
         "task": task,
         "dataset": "faces" if task == "colorize" else "clothes",
-        "priors": [str(rng.choice(["gan", "vae"])), "mixture"],
+        "priors": [str(rng.choice(["gan", "vae"])), "diffusion", "mixture"],
         "count": int(rng.integers(2, 6)),
         "search_steps": int(rng.integers(1, 10)),
         f"{severity}_sweep": [],
@@ -168,10 +175,15 @@ def test_every_sentence_of_a_run_on_a_set(task):
         assert ratios == pytest.approx([other / mean for other in others], abs=0.051)
         assert ("exact" in panel_of(run, "posterior").title) == ("assumed_noise" not in values)
 
+    compared = ["diffusion", "diffusion_run", "mixture"][: 3 if "posterior" in said else 2]
+    check_runs(said["runs"], decibels(images, compared))
+    is_exact = "posterior" in said and "assumed_noise" not in values
+    assert ("exact" in panel_of(run, "runs").title) == is_exact
+
     early = run.seek(1)
-    check_shown(
-        early.view().answers()["pictures"], decibels(early.lab.archives(early.state)["example"], methods)
-    )
+    example = early.lab.archives(early.state)["example"]
+    check_shown(early.view().answers()["pictures"], decibels(example, methods))
+    check_runs(early.view().answers()["runs"], decibels(example, compared))
 
 
 def test_methods_that_give_the_same_picture_are_all_named():

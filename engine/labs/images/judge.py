@@ -14,6 +14,7 @@ from estlab.engine.numerics.sampling import stream
 _JUDGED = 1000  # real pictures behind the coverage, and as many samples
 _SEARCHED = 100  # samples behind the distance to the training set
 _JUDGE_STREAM = 2
+_COPYING = 0.5  # A sample is a copy if it is this much nearer to the training set than a new real picture.
 
 
 class Measures(NamedTuple):
@@ -22,6 +23,12 @@ class Measures(NamedTuple):
     iteration: float
     coverage: float
     nearest: float
+
+    def dated(self, sentence: str, now: int) -> str:
+        """Return a sentence about these measures, with their iteration if that is not the one on screen."""
+        if self.iteration == now:
+            return sentence
+        return f"{sentence} (Measured at iteration {self.iteration:,.0f}.)"
 
 
 class Judge:
@@ -44,6 +51,7 @@ class Judge:
         sds = np.sqrt(space.variances[:CODE_SIZE])
         self.gaussian_coverage = self.coverage(rng.standard_normal((count, CODE_SIZE), np.float32) * sds)
         self.held_out_distance = self.distance(space.codes(pictures.held_out) * space.units)
+        self.copy_distance = _COPYING * self.held_out_distance
 
     def coverage(self, samples: Array) -> float:
         """Return the share of real pictures that have one of as many samples close by."""

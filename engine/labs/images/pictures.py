@@ -19,7 +19,6 @@ _WALK_PICTURES = 9
 _FROM: Colour = "blue"  # the frames of the walk's two ends
 _TO: Colour = "green"
 _BLEND_HANDLE = "blend "  # A picture of the walk has this handle, followed by its share of the way.
-_COPYING = 0.5  # A sample is a copy if it is this much nearer to the training set than a new real picture.
 
 
 class Galleries:
@@ -30,7 +29,8 @@ class Galleries:
         self._settings = trainer.settings
         self._weights = state.average
         self._latest = latest
-        self._generate = trainer.pictures.space.generator(state.average)
+        self._iteration = state.iteration
+        self._generate = trainer.model(state.average)
         self._latent = trainer.judge.latent[:, :SHOWN]
 
     @cached_property
@@ -57,7 +57,7 @@ class Galleries:
             f"With real pictures in place of G's, {percent(self._trainer.judge.real_coverage)} do."
         )
         subtitle = "that G was not trained on" if len(held_out) == SHOWN else ""
-        return gallery("real", "Real", pictures, subtitle, answer=answer)
+        return gallery("real", "Real", pictures, subtitle, answer=self._latest.dated(answer, self._iteration))
 
     def nearest(self) -> Panel:
         """Return each sample's nearest training picture, in that sample's place in the grid."""
@@ -73,11 +73,12 @@ class Galleries:
         """Return whether G copies. The distance is a median, so it speaks only for most of the samples."""
         generated = self._latest.nearest
         new = self._trainer.judge.held_out_distance
-        verdict = "copies" if generated < _COPYING * new else "not copies"
-        return (
+        verdict = "copies" if generated < self._trainer.judge.copy_distance else "not copies"
+        sentence = (
             f"Most of G's samples are {verdict}. A typical one is {short(generated, 2)} "
             f"from its nearest training picture, and a new real picture is {short(new, 2)} from its own."
         )
+        return self._latest.dated(sentence, self._iteration)
 
     def ends(self) -> Panel:
         """Return the grid of samples to click on, with a frame around each end of the walk."""

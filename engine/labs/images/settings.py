@@ -1,16 +1,20 @@
 """The images lab's settings."""
 
+from collections.abc import Callable
+
 from estlab.engine.core.settings import Control, FileName, Settings
 from estlab.engine.lab_common.picture_sets import BUILT_IN_SETS, MAX_LATENT, MODELS
 from estlab.engine.lab_common.training_curves import ITERATIONS
+from estlab.engine.numerics.picture_space import CODE_SIZE
 
 GROUPS = {"Data": True, "Latent walk": False, "Training": False, "Run": False}
 SHOWN = 20  # samples in the fixed grid
 _SUBSCRIPTS = "₁₂₃₄₅₆"
 
 
-def _is_gan(settings: "ImagesSettings") -> bool:
-    return settings.model == "gan"
+def _for(*models: str) -> Callable[["ImagesSettings"], bool]:
+    """Return a test of whether the settings train one of these models."""
+    return lambda settings: settings.model in models
 
 
 def _slider(number: int) -> Control:
@@ -21,7 +25,7 @@ def _slider(number: int) -> Control:
         f"Is added to entry {number} of the latent vector, whose entries are standard normal in training.",
         limits=(-20, 20),
         slider=(-5, 5),
-        applies=lambda s: s.latent_size >= number,
+        applies=lambda s: s.z_size >= number,
         effect="redraw",
     )
 
@@ -39,7 +43,8 @@ class ImagesSettings(Settings):
         "faces", "What to learn. A folder's pictures are cut to their middle square, of 32 x 32 pixels."
     )
     model: str = Control("Data", "Train as", options=MODELS).field(
-        "gan", "The same generator learns from a discriminator (GAN), or by undoing an encoder (VAE)."
+        "gan",
+        "G learns from a discriminator (GAN), by undoing an encoder (VAE), or by denoising (diffusion).",
     )
     training_size: int = Control(
         "Data", "At most", unit="pictures", limits=(2, 20_000), slider=(10, 20_000), log=True
@@ -57,12 +62,12 @@ class ImagesSettings(Settings):
     z6: float = _slider(6).field(0.0)
     rate: float = Control(
         "Training", "Learning rate", limits=(0, 1), slider=(1e-5, 0.1), log=True, effect="branch"
-    ).field(0.002, "Adam's step size, for both networks.")
+    ).field(0.002, "Adam's step size.")
     decay_after: int = Control("Training", "Decay after", limits=(0, 200_000), effect="branch").field(
         4000, "From this iteration on, the rate falls as 1/iteration. With 0 it never falls."
     )
     r1: float = Control(
-        "Training", "R1 penalty γ", limits=(0, 1000), slider=(0, 10), applies=_is_gan, effect="branch"
+        "Training", "R1 penalty γ", limits=(0, 1000), slider=(0, 10), applies=_for("gan"), effect="branch"
     ).field(1.0, "Keeps D flat at real pictures. Without it, the two networks chase each other.")
     decoder_sd: float = Control(
         "Training",
@@ -70,7 +75,7 @@ class ImagesSettings(Settings):
         limits=(0.01, 10),
         slider=(0.05, 2),
         log=True,
-        applies=lambda s: not _is_gan(s),
+        applies=_for("vae"),
         effect="branch",
     ).field(
         0.25, "The error that the VAE allows in a coefficient. Less gives better copies, and worse samples."
@@ -78,12 +83,23 @@ class ImagesSettings(Settings):
     batch: int = Control("Training", "Batch size", limits=(1, 512), effect="branch").field(
         64, "Pictures in each update."
     )
-    latent_size: int = Control("Training", "Latent size", limits=(1, MAX_LATENT), slider=(1, 64)).field(
+    latent_size: int = Control(
+        "Training", "Latent size", limits=(1, MAX_LATENT), slider=(1, 64), applies=_for("gan", "vae")
+    ).field(
         24, "The entries of z. The pictures that G can make lie on a surface of at most this many dimensions."
     )
     iterations: int = ITERATIONS.field(6000)
 
     @property
+    def is_diffusion(self) -> bool:
+        return self.model == "diffusion"
+
+    @property
+    def z_size(self) -> int:
+        """The entries of z. A diffusion model's z is its first noise, with an entry for each component."""
+        return CODE_SIZE if self.is_diffusion else self.latent_size
+
+    @property
     def shifts(self) -> tuple[float, ...]:
         """What the sliders add to the first entries of z, as far as z has them."""
-        return (self.z1, self.z2, self.z3, self.z4, self.z5, self.z6)[: self.latent_size]
+        return (self.z1, self.z2, self.z3, self.z4, self.z5, self.z6)[: self.z_size]

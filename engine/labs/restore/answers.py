@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from estlab.engine.core.charts import short
 from estlab.engine.core.data_file import DataFile
 from estlab.engine.core.wording import in_words
-from estlab.engine.lab_common.picture_sets import MODELS, knows
+from estlab.engine.lab_common.picture_sets import MODEL_NOUNS, MODELS, knows
+from estlab.engine.labs.restore.diffusion_rule import RUNS
 from estlab.engine.labs.restore.example import Example
 from estlab.engine.labs.restore.methods import METHODS, POSTERIOR_CHOICES, contenders
 from estlab.engine.labs.restore.picture_marks import in_db
@@ -90,6 +91,26 @@ def price_of_a_draw(s: RestoreSettings, state: RestoreState) -> str:
     )
 
 
+def runs_and_their_mean(s: RestoreSettings, state: RestoreState, shown: ShownPsnrs) -> str:
+    """Compare one diffusion run, and the mixture's posterior mean, with the mean of the runs by their MSE."""
+    count = scored_count(s, state)
+    only_shown = bool(s.picture) or count < _FEWEST_FOR_A_TEST
+
+    def error(method: str) -> float:
+        scores = shown[method][:1] if only_shown else psnrs(s, state, method)
+        return float(mse_of(scores).mean())
+
+    def times(method: str) -> str:
+        return f"{error(method) / error('diffusion'):.1f} times"
+
+    first = "first " if s.parts > 1 else ""
+    where = f"On this {first}picture" if only_shown else f"Over {count} {first}pictures"
+    sentence = f"{where}, one run has {times('diffusion_run')} the squared error of the mean of {RUNS} runs"
+    if s.has_posterior:
+        sentence += f", and the mixture's mean {times('mixture')}"
+    return sentence + "."
+
+
 def cost_in_words(cost: float) -> str:
     """Write a cost in the few letters that fit under a restart."""
     if cost >= 1e6:
@@ -121,16 +142,16 @@ def note(s: RestoreSettings, example: Example) -> str:
 def _about_generators(s: RestoreSettings) -> list[str]:
     """Give a sentence for the generators that are wanted and missing, and for each of the user's own."""
     notes = []
-    missing = [name for model, name in MODELS.items() if model in s.priors and model not in s.models]
+    missing = [MODEL_NOUNS[model] for model in MODELS if model in s.priors and model not in s.generators]
     if missing:
         notes.append(
             f"No {' or '.join(missing)} knows these pictures yet. Train one in the Images lab, and save it."
         )
-    for model in s.models:
+    for model in s.generators:
         file = s.generator_file(model)
         if not isinstance(file, DataFile):
             continue
-        yours = f"The {MODELS[model]} is your {file.name}"
+        yours = f"The {MODEL_NOUNS[model]} is your {file.name}"
         if knows(file, s.dataset):
             notes.append(f"{yours}.")
         else:

@@ -6,13 +6,14 @@ import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.caches import cached_property, large_cache
-from estlab.engine.core.data_file import DataFile
+from estlab.engine.lab_common.picture_sets import diffusion_of
 from estlab.engine.labs.restore.given_pictures import small_picture
 from estlab.engine.labs.restore.pair_network import Losses
 from estlab.engine.labs.restore.problem import held_out_count, problem_at
 from estlab.engine.labs.restore.scores import psnr
 from estlab.engine.labs.restore.settings import RestoreSettings
 from estlab.engine.labs.restore.streams import Stream
+from estlab.engine.numerics.picture_space import CODE_SIZE, with_channels
 from estlab.engine.numerics.sampling import stream
 
 ROUNDS = 30  # The network's training is shown in so many parts.
@@ -31,6 +32,12 @@ class Trained(NamedTuple):
     losses: Losses
 
 
+class DiffusionRuns(NamedTuple):
+    ends: Array  # (runs, pixels)
+    levels: list[float]  # the noise level σ at each step
+    noisy: Array  # (steps, pixels): the first run's first part at each step, before it is denoised
+
+
 class Example:
     """The picture, with all that does not change during its search. Its arrays are single rows."""
 
@@ -38,7 +45,7 @@ class Example:
         self._settings = s
         self.problem = problem_at(s)
         number = (s.image - 1) % held_out_count(s)
-        own = small_picture(s.picture, s.crop_box) if isinstance(s.picture, DataFile) else None
+        own = small_picture(s.given_picture, s.crop_box) if s.given_picture else None
         self.truth = self.problem.truth([number], own)
         self.y = self.problem.observe(self.truth, [number])
         self.searches = {model: self.problem.search(model) for model in s.models}
@@ -59,6 +66,19 @@ class Example:
     def draws(self) -> Array:
         """Give (DRAWS, pixels) from the mixture's posterior."""
         return self._learners.draws(self._linear, DRAWS, stream(self._settings.seed, Stream.DRAWS, 1))
+
+    @cached_property
+    def diffusion_runs(self) -> DiffusionRuns:
+        """Give the runs behind the diffusion model's estimate."""
+        rule = self._learners.diffusion
+        stages = list(rule.stages(self._linear, stream(self._settings.seed, Stream.DIFFUSION)))
+        prior = diffusion_of(self._settings.diffusion_file, self._settings.dataset)
+        noisy = [prior.noisy_rows(stage.noisy[:CODE_SIZE, :1], stage.sigma) for stage in stages]
+        return DiffusionRuns(
+            ends=rule.pictures(self._linear, stages[-1].consulted.T),
+            levels=[stage.sigma for stage in stages],
+            noisy=with_channels(np.vstack(noisy), self.problem.channels),
+        )
 
     def trained(self, rounds: int) -> Trained:
         """Give the network's estimate and losses after so many rounds of training."""

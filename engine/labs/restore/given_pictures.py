@@ -24,6 +24,7 @@ BUILT_IN_PHOTOS = {
     "camera": "Camera: Lav Varshney, CC0.",
     "rocket": "Falcon 9: SpaceX, public domain.",
 }
+CAT = "cat"  # This one can also stand in for a picture of a set, as a picture that is none of its kind.
 
 _BLEMISH = 0.05  # Blemishes of about this sd, such as those of JPEG, put no picture outside a prior.
 
@@ -41,6 +42,12 @@ class Box(NamedTuple):
     def cut(self, pixels: Array) -> Array:
         """Give this part of a picture, as a view of it."""
         return pixels[self.top : self.top + self.height, self.left : self.left + self.width]
+
+
+@large_cache(1)
+def built_in_cat() -> DataFile:
+    """Give the photograph of the cat, as if the user had chosen it from a file."""
+    return DataFile(CAT, {"pixels": bundled_arrays("photos")[CAT]})
 
 
 def box_about(middle: Place, size: Size, whole: Size) -> Box:

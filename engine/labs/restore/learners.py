@@ -1,4 +1,4 @@
-"""The methods that learn from a set's training pictures: the linear rule, the mixture and the network."""
+"""The methods that learn from a set's training pictures: all but the search over z."""
 
 from functools import cached_property, partial
 
@@ -10,8 +10,9 @@ from estlab.engine.core.caches import large_cache
 from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.core.data_file import DataFile
 from estlab.engine.lab_common.bundled import bundled_arrays
-from estlab.engine.lab_common.picture_sets import PictureSet, picture_set
+from estlab.engine.lab_common.picture_sets import PictureSet, diffusion_of, picture_set
 from estlab.engine.labs.restore.degradations import Degradation, Linear, Quantizer
+from estlab.engine.labs.restore.diffusion_rule import DiffusionRule
 from estlab.engine.labs.restore.linear_restoration import LEADING, Estimate, GaussianRule, Pairs, codes_of
 from estlab.engine.labs.restore.mixture import FEWEST_MEMBERS, Mixture, groups_of, suitable_components
 from estlab.engine.labs.restore.mixture_rule import MixtureRule
@@ -75,7 +76,7 @@ def _quantized_rule(pictures: PictureSet, bits: int) -> QuantizedRule:
 
 
 class Learners:
-    """The methods of one problem. The mixture and the network are fitted when they are first used."""
+    """The methods of one problem. All but the linear rule are set up when they are first used."""
 
     def __init__(
         self,
@@ -136,6 +137,22 @@ class Learners:
         assert isinstance(self.linear, GaussianRule)
         (rule,) = self._mixture_rules
         return rule.drawn(rule.posterior(linear), self.linear.drawn_errors(count, rng), rng)
+
+    @cached_property
+    def diffusion(self) -> DiffusionRule:
+        """Give the rule whose prior is a diffusion model. Only the first picture's can be the user's own."""
+        s = self._settings
+        priors = [diffusion_of(s.diffusion_file, s.dataset)]
+        priors += [diffusion_of("", partner) for partner in s.datasets[1:]]
+        return DiffusionRule(self.linear, priors, [pictures.space for pictures in self._sets])
+
+    def by_diffusion(self, linear: Estimate) -> dict[str, Array]:
+        """Give the mean of the diffusion model's runs and the first of them, each as (pictures, pixels)."""
+        ends = self.diffusion.ends(linear, stream(self._settings.seed, Stream.DIFFUSION))
+        return {
+            "diffusion": self.diffusion.pictures(linear, ends.mean(axis=1)),
+            "diffusion_run": self.diffusion.pictures(linear, ends[:, 0]),
+        }
 
     @cached_property
     def network(self) -> PairNetwork:

@@ -15,21 +15,24 @@ from scipy.linalg import block_diag, cho_factor, cho_solve
 
 from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.core.parallel import in_parallel
 from estlab.engine.labs.restore.degradations import Linear
 from estlab.engine.numerics.picture_space import Space, as_rows, in_blocks
 
 LEADING = 256  # Only so many codes of a picture get more than a Gaussian model.
 
+Columns = slice | list[int]  # some of the codes
+
 
 def codes_of(space: Space, pictures: Array, count: int | None = None) -> Array:
     """Give (pictures, count): the first `count` codes, or all, of pictures that are bytes or rows."""
     basis = space.basis[:count] / np.sqrt(space.variances[:count, None].clip(1e-12))
-    codes = []
-    for block in in_blocks(pictures):
-        raise_if_cancelled()
+
+    def codes_of_block(block: Array) -> Array:
         rows = as_rows(block) if block.dtype == np.uint8 else block
-        codes.append((rows - space.mean) @ basis.T)
-    return np.concatenate(codes)
+        return (rows - space.mean) @ basis.T
+
+    return np.concatenate(list(in_parallel(codes_of_block, in_blocks(pictures))))
 
 
 class Estimate(NamedTuple):
@@ -52,12 +55,40 @@ class LinearRule(ABC):
         """Give the estimate for each row of y."""
 
     @abstractmethod
-    def error(self, columns: slice) -> Array:
+    def error(self, columns: Columns) -> Array:
         """Give (codes, columns): some columns of the covariance of the estimated codes' error."""
 
     def shift(self, change: Array) -> Array:
         """Give (count, pixels): how the estimated pictures move when their codes change by `change`."""
         return change @ self.root
+
+
+class LeadingCodes:
+    """What y says about some of the codes, u, so that a better prior can be put on them.
+
+    A linear rule's estimate û and its error covariance E say all of it:
+
+        p(y | u) ∝ exp(bᵀ·u − uᵀ·G·u/2),    with G = E⁻¹ − I and b = E⁻¹·û
+
+    The rest of the picture keeps its Gaussian prior.
+    """
+
+    def __init__(self, rule: LinearRule, columns: Columns) -> None:
+        self._rule = rule
+        self.columns = columns
+        error = rule.error(columns)
+        self._precision = np.linalg.inv(error[columns])  # E⁻¹
+        self._carry = self._precision @ error.T  # how all the codes follow a change in these
+        self.information = self._precision - np.eye(len(self._precision))  # G
+
+    def pull(self, linear: Estimate) -> Array:
+        """Give b for each picture of the linear rule's estimate, as (pictures, columns)."""
+        return linear.codes[:, self.columns] @ self._precision
+
+    def pictures(self, linear: Estimate, codes: Array) -> Array:
+        """Give the linear rule's pictures, moved so that u has these values."""
+        change = codes - linear.codes[:, self.columns]
+        return linear.pictures + self._rule.shift(change @ self._carry)
 
 
 class GaussianRule(LinearRule):
@@ -89,7 +120,7 @@ class GaussianRule(LinearRule):
         without_codes = self._mean + self._rest * self._degrade.adjoint(weighted)
         return Estimate(without_codes + self.shift(codes), codes)
 
-    def error(self, columns: slice) -> Array:
+    def error(self, columns: Columns) -> Array:
         """Give some columns of (I + S·P·Sᵀ)⁻¹."""
         return cho_solve(self._factor, np.eye(len(self.root))[:, columns])
 

@@ -5,13 +5,13 @@ analysers. The other codes stay standard normal. So one component gives the Gaus
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
 
 from estlab.engine.core import Array
-from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.core.parallel import in_parallel
 
 FEWEST_MEMBERS = 5  # pictures for each component, on average
 
@@ -29,6 +29,21 @@ _LEAST_LENT = 0.002  # With any number, this share of its covariance is the whol
 def suitable_components(pictures: int) -> int:
     """Give the default number of components, √n/3 for n training pictures."""
     return round(pictures**0.5 / 3)
+
+
+class _Group(NamedTuple):
+    mean: Array  # (size,)
+    root: Array  # (rank, size): its leading directions, each times its sd
+    left: Array  # (size,): the variance that they leave
+
+
+def _fit_group(members: Array, rank: int) -> _Group:
+    """Give the mean and the leading principal components of points that are (count, size)."""
+    mean = members.mean(axis=0)
+    covariance = (members - mean).T @ (members - mean) / len(members)
+    values, vectors = np.linalg.eigh(covariance)  # The largest are last.
+    root = (vectors * np.sqrt(values.clip(0)))[:, -rank:].T
+    return _Group(mean, root, np.diag(covariance) - (root**2).sum(axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,19 +74,13 @@ class Mixture:
     def of_groups(cls, points: Array, groups: Array, rank: int) -> Self:
         """Give each group's mean and leading directions as a component. D is the variance that they leave."""
         labels, counts = np.unique(groups, return_counts=True)
-        means, roots = [], []
+        fits = list(in_parallel(lambda label: _fit_group(points[groups == label], rank), labels))
         left = np.zeros(points.shape[1])
-        for label in labels:
-            raise_if_cancelled()
-            members = points[groups == label]
-            mean = members.mean(axis=0)
-            covariance = (members - mean).T @ (members - mean) / len(members)
-            values, vectors = np.linalg.eigh(covariance)  # The largest are last.
-            root = (vectors * np.sqrt(values.clip(0)))[:, -rank:].T
-            left += (np.diag(covariance) - (root**2).sum(axis=0)) * len(members) / len(points)
-            means.append(mean)
-            roots.append(root)
-        return cls(counts / len(points), np.array(means), np.array(roots), left.clip(0))
+        for fit, count in zip(fits, counts.tolist(), strict=True):
+            left += fit.left * count / len(points)
+        means = np.array([fit.mean for fit in fits])
+        roots = np.array([fit.root for fit in fits])
+        return cls(counts / len(points), means, roots, left.clip(0))
 
     def likeliest(self, points: Array, floor: Array) -> Array:
         """Give (points,): the likeliest component of each point, when `floor` is added to D.

@@ -1,8 +1,8 @@
 """The posterior of a picture under a mixture prior. For a linear F it is exact.
 
-A linear rule's estimate û and its error covariance E say all that y does about the leading codes u:
+`LeadingCodes` gives all that y says about the leading codes u:
 
-    p(y | u) ∝ exp(bᵀ·u − uᵀ·G·u/2),    with G = E⁻¹ − I and b = E⁻¹·û
+    p(y | u) ∝ exp(bᵀ·u − uᵀ·G·u/2)
 
 In component k, u = v + d. The component's own part is v = mₖ + Wₖᵀ·a, with a ~ N(0, I). The part
 d ~ N(0, D) is shared by all the components, and is integrated out once:
@@ -23,7 +23,7 @@ from numpy.random import Generator
 from scipy.special import softmax
 
 from estlab.engine.core import Array
-from estlab.engine.labs.restore.linear_restoration import Estimate, LinearRule
+from estlab.engine.labs.restore.linear_restoration import Estimate, LeadingCodes, LinearRule
 from estlab.engine.labs.restore.mixture import Mixture
 
 
@@ -41,15 +41,11 @@ class MixtureRule:
 
     def __init__(self, rule: LinearRule, mixture: Mixture, first: int = 0) -> None:
         """The mixture is the prior of the codes from number `first` on."""
-        self._rule = rule
         self._mixture = mixture
         _, rank, size = mixture.roots.shape
-        self._leading = slice(first, first + size)
+        self._leading = LeadingCodes(rule, slice(first, first + size))
 
-        error = rule.error(self._leading)
-        self._precision = np.linalg.inv(error[self._leading])  # E⁻¹
-        self._carry = self._precision @ error.T  # how all the codes follow a change in the leading ones
-        information = self._precision - np.eye(size)  # G
+        information = self._leading.information  # G
         self._damping = np.linalg.inv(np.eye(size) + information * mixture.shared)  # T
         self._own_information = self._damping @ information  # M
 
@@ -63,7 +59,7 @@ class MixtureRule:
     def posterior(self, linear: Estimate) -> Posterior:
         """Give each component's chance and mean, for each picture of the linear rule's estimate."""
         mixture = self._mixture
-        pull = linear.codes[:, self._leading] @ self._precision @ self._damping.T
+        pull = self._leading.pull(linear) @ self._damping.T
         residuals = mixture.roots @ pull.T - self._informed_roots @ mixture.means[..., None]  # rₖ
         white = self._whiteners @ residuals  # (components, rank, pictures)
         log_odds = self._fixed_log_odds + pull @ mixture.means.T + (white**2).sum(axis=1).T / 2
@@ -73,7 +69,7 @@ class MixtureRule:
     def mean(self, posterior: Posterior) -> Array:
         """Give (pictures, pixels): the posterior mean Σ P(k | y)·x̂ₖ, which is the MMSE estimate."""
         own = np.einsum("nk,kns->ns", posterior.chances, posterior.own_means)
-        return self._pictures(posterior.linear, self._with_shared(posterior, own))
+        return self._leading.pictures(posterior.linear, self._with_shared(posterior, own))
 
     def likeliest(self, posterior: Posterior) -> Array:
         """Give (pictures, pixels): the peak of the likeliest component.
@@ -81,7 +77,7 @@ class MixtureRule:
         The tallest peak is a worse guess: in so many dimensions it belongs to a narrow, unlikely component.
         """
         chosen = posterior.chances.argmax(axis=1)
-        return self._pictures(posterior.linear, self._component_means(posterior, chosen))
+        return self._leading.pictures(posterior.linear, self._component_means(posterior, chosen))
 
     def drawn(self, posterior: Posterior, errors: Estimate, rng: Generator) -> Array:
         """Give (draws, pixels): a draw from the posterior for each of the linear rule's drawn `errors`.
@@ -101,7 +97,8 @@ class MixtureRule:
         shared_deviation = rng.standard_normal((count, size)) @ (vectors * np.sqrt(values.clip(0))).T
         # The mean of d takes back a part of any deviation in v, which T accounts for.
         codes = self._component_means(posterior, chosen) + own_deviation @ self._damping + shared_deviation
-        return errors.pictures + self._pictures(posterior.linear, codes - errors.codes[:, self._leading])
+        without_errors = codes - errors.codes[:, self._leading.columns]
+        return errors.pictures + self._leading.pictures(posterior.linear, without_errors)
 
     def _with_shared(self, posterior: Posterior, own: Array) -> Array:
         """Give v + E[d | y, v]. It is linear in v, so it may follow the averaging of components."""
@@ -111,8 +108,3 @@ class MixtureRule:
         """Give E[u | y, k] for each chosen k. There is one for each picture, or many for a single picture."""
         pictures = np.arange(len(chosen)) % len(posterior.chances)
         return self._with_shared(posterior, posterior.own_means[chosen, pictures])
-
-    def _pictures(self, linear: Estimate, codes: Array) -> Array:
-        """Give the linear rule's pictures, moved so that they have these leading codes."""
-        change = codes - linear.codes[:, self._leading]
-        return linear.pictures + self._rule.shift(change @ self._carry)

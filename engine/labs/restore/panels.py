@@ -7,11 +7,11 @@ import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import Axis, Line, Panel, Picture, Tab, View, gallery, short
-from estlab.engine.core.data_file import DataFile
 from estlab.engine.core.wording import counted
 from estlab.engine.lab_common.picture_sets import CREDITS, MODELS
 from estlab.engine.labs.restore import answers, score_panels
 from estlab.engine.labs.restore.example import Example
+from estlab.engine.labs.restore.given_pictures import BUILT_IN_PHOTOS, CAT
 from estlab.engine.labs.restore.methods import METHODS, legend, rivals
 from estlab.engine.labs.restore.picture_marks import (
     LEAST_TOP,
@@ -27,6 +27,7 @@ from estlab.engine.labs.restore.settings import RestoreSettings
 from estlab.engine.numerics.picture_space import as_pictures
 
 _SHOWN_DRAWS = 4
+_SHOWN_LEVELS = 8  # of a diffusion run
 _WIDE = 2.3  # the width of a row of pictures, beside a sheet's 1
 _FEW_STEPS = 4  # A curve with fewer points gets markers, so that it can be seen.
 _PART_NAMES = ("", ", second picture")
@@ -45,10 +46,12 @@ def tabs_of(s: RestoreSettings) -> tuple[Tab, ...]:
         tabs.append(Tab("search", "Search", (("restarts",), ("cost", "limits"))))
     if s.has_posterior:
         posterior = Tab("posterior", "Posterior", (("posterior",), ("draws", "choices")))
-        if s.models or s.network:
+        if s.generators or s.network:
             tabs.append(posterior)
         else:
             tabs.insert(0, posterior)
+    if s.has_diffusion:
+        tabs.append(Tab("diffusion", "Diffusion", (("runs",), ("levels",)), heights=(0.67, 0.33)))
     if s.network:
         tabs.insert(0, Tab("network", "Network", (("pictures", "losses"),)))
     return *tabs, winners
@@ -69,10 +72,20 @@ def view_of(s: RestoreSettings, example: Example, state: RestoreState, wanted: C
     if s.has_posterior:
         makers["posterior"] = lambda: _posterior(s, example, answers.price_of_a_draw(s, state))
         makers["draws"] = lambda: _draws(s, example)
+    if s.has_diffusion:
+        makers["runs"] = lambda: _runs(s, example, answers.runs_and_their_mean(s, state, shown))
+        makers["levels"] = lambda: _levels(s, example)
     rows = tuple((make(),) for key, make in makers.items() if key in wanted)
-    insets = (crop_panel(s.picture, s.crop_box),) if isinstance(s.picture, DataFile) else ()
-    credit = " ".join(CREDITS.get(str(dataset), "") for dataset in s.datasets).strip()
-    return View(rows, legend(s), insets, note=answers.note(s, example), credit=credit)
+    insets = (crop_panel(s.given_picture, s.crop_box),) if s.given_picture else ()
+    return View(rows, legend(s), insets, note=answers.note(s, example), credit=_credit(s))
+
+
+def _credit(s: RestoreSettings) -> str:
+    """Give the source of each built-in picture on screen."""
+    sources = [CREDITS.get(str(dataset), "") for dataset in s.datasets]
+    if s.picture == CAT:
+        sources.append(BUILT_IN_PHOTOS[CAT])
+    return " ".join(sources).strip()
 
 
 def _part_of(s: RestoreSettings, row: Array, part: int) -> Array:
@@ -151,6 +164,41 @@ def _draws(s: RestoreSettings, example: Example) -> Panel:
         picture = _scored(s, example, "mixture_draw", row, slot)
         pictures.append(replace(picture, name=f"Draw {slot + 1}", label="", colour=None))
     return gallery("draws", "Random draws from it", pictures, "with PSNR", width=_WIDE)
+
+
+def _runs(s: RestoreSettings, example: Example, answer: str) -> Panel:
+    """Give the diffusion model's mean and some of its runs, above the mixture's mean and exact draws."""
+
+    def mean_and_singles(method: str, singles: Array, single: str, name: str, slot: int) -> list[Picture]:
+        mean = _scored(s, example, method, example.direct_estimates[method], slot)
+        row = [replace(mean, label=f"{mean.label}: mean")]
+        for number, pixels in enumerate(singles[:_SHOWN_DRAWS], 1):
+            picture = _scored(s, example, single, pixels, slot + number)
+            row.append(replace(picture, name=f"{name} {number}", label=f"{name} {number}"))
+        return row
+
+    columns = 2 + _SHOWN_DRAWS
+    pictures = [_truth(s, example, slot=0)]
+    pictures += mean_and_singles("diffusion", example.diffusion_runs.ends, "diffusion_run", "Run", slot=1)
+    pictures.append(_observed(s, example, slot=columns))
+    title = "Diffusion, an approximate posterior"
+    if s.has_posterior:
+        pictures += mean_and_singles("mixture", example.draws, "mixture_draw", "Draw", slot=columns + 1)
+        title += ", above the mixture's" + ("" if s.is_misled else " exact one")
+    return gallery("runs", title, pictures, "with PSNR", slots=2 * columns, columns=columns, answer=answer)
+
+
+def _levels(s: RestoreSettings, example: Example) -> Panel:
+    """Give the first diffusion run at some of its noise levels, and where it ends."""
+    runs = example.diffusion_runs
+    steps = np.linspace(0, len(runs.levels) - 1, _SHOWN_LEVELS).round().astype(int)
+    pictures = []
+    for slot, step in enumerate(steps.tolist()):
+        level = f"noise {short(runs.levels[step], 2)}"
+        pictures.append(Picture(f"Run 1 at {level}", as_pictures(runs.noisy[step]), slot, caption=level))
+    pictures.append(Picture("Run 1 at its end", _part_of(s, runs.ends[0], 0), _SHOWN_LEVELS, caption="end"))
+    subtitle = "each step denoises, moves towards y, and adds less noise"
+    return gallery("levels", f"Run 1, in {len(runs.levels)} steps", pictures, subtitle, columns=len(pictures))
 
 
 def _limits(s: RestoreSettings, example: Example) -> Panel:

@@ -7,7 +7,7 @@ import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import Panel, Picture, Tab, View, gallery, short
-from estlab.engine.core.data_file import DataFile
+from estlab.engine.labs.restore import formulas
 from estlab.engine.labs.restore.given_pictures import BUILT_IN_PHOTOS, Box, box_about
 from estlab.engine.labs.restore.methods import METHODS
 from estlab.engine.labs.restore.photo_problem import PHOTO_METHODS, noise_in
@@ -26,10 +26,12 @@ _LEGEND = (
     replace(
         METHODS["lmmse"],
         help="Each 8 x 8 patch is restored under one Gaussian, and the patches are averaged.",
+        formula=formulas.PHOTO_LMMSE,
     ),
     replace(
         METHODS["mixture"],
         help="Each 8 x 8 patch is restored under a mixture of Gaussians, and the patches are averaged.",
+        formula=formulas.PHOTO_MIXTURE,
     ),
 )
 _TOP_QUANTILE = 0.995  # of LMMSE's errors, which is white. A few outliers then cannot darken the maps.
@@ -78,8 +80,8 @@ def view_of(s: RestoreSettings, pictures: Mapping[str, Array], note: str, wanted
     if s.has_truth and "errors" in wanted:
         panels.append(_errors(pictures, box, scores))
     insets: tuple[Panel, ...] = ()
-    if isinstance(s.picture, DataFile) and s.applies("crop_x"):
-        insets = (crop_panel(s.picture, s.framing.box),)
+    if s.given_picture and s.applies("crop_x"):
+        insets = (crop_panel(s.given_picture, s.framing.box),)
     rows = tuple((panel,) for panel in panels)
     return View(rows, _LEGEND, insets, note=note, credit=BUILT_IN_PHOTOS.get(s.framing.built_in_name, ""))
 

@@ -66,9 +66,9 @@ class Problem:
         self.count = min(s.count, held_out_count(s))
         self._training = training
         self._models = () if training else s.models
-        self._channels = 1 if s.parts > 1 else channels_of(s.dataset)
-        self.degrade = _degradation(s, self._channels)
-        self._told = degradations.Blur(s.told_blur, self._channels) if s.task == "deblur" else self.degrade
+        self.channels = 1 if s.parts > 1 else channels_of(s.dataset)
+        self.degrade = _degradation(s, self.channels)
+        self._told = degradations.Blur(s.told_blur, self.channels) if s.task == "deblur" else self.degrade
 
     def truth(self, numbers: Sequence[int], own: Array | None = None) -> Array:
         """Give x for the held-out pictures with these numbers. The row `own` stands in for the first part."""
@@ -79,7 +79,7 @@ class Problem:
         s = self.settings
         parts = [rows_of(unseen_pictures(s.dataset, s.generator_files)) if own is None else own]
         parts += [rows_of(picture_set(partner).held_out) for partner in s.datasets[1:]]
-        return np.hstack([with_channels(part, self._channels) for part in parts])
+        return np.hstack([with_channels(part, self.channels) for part in parts])
 
     def observe(self, truth: Array, numbers: Sequence[int]) -> Array:
         """Give y = F(x) + noise. Each picture's number fixes its noise, which a sweep only scales."""
@@ -92,15 +92,17 @@ class Problem:
     @large_cache(1)  # They are large, so a sweep does not keep those of every point.
     def learners(self) -> Learners:
         """Give the methods that learn from the training pictures."""
-        return Learners(self.settings, self._training, self._channels, self.degrade, self._told)
+        return Learners(self.settings, self._training, self.channels, self.degrade, self._told)
 
     def direct_estimates(self, y: Array) -> tuple[Estimate, dict[str, Array]]:
-        """Give the linear rule's estimate, and by name the pictures of all the methods that take no steps."""
+        """Give the linear rule's estimate, and by name the pictures of each method that needs no search."""
         learners = self.learners()
         linear = learners.linear(y)
         pictures = {"naive": self.degrade.naive(y, learners.mean), "lmmse": linear.pictures}
         if "mixture" in self.settings.priors:
             pictures |= learners.by_mixture(linear, stream(self.settings.seed, Stream.DRAWS))
+        if self.settings.has_diffusion and not self._training:
+            pictures |= learners.by_diffusion(linear)
         return linear, {method: rows.astype(np.float32) for method, rows in pictures.items()}
 
     def _generators(self, model: str) -> list[PictureGenerator]:
@@ -108,7 +110,7 @@ class Problem:
         s = self.settings
         generators = [generator_of(s.generator_file(model), s.dataset, model)]
         generators += [generator_of("", partner, model) for partner in s.datasets[1:]]
-        return [generator.with_channels(self._channels) for generator in generators]
+        return [generator.with_channels(self.channels) for generator in generators]
 
     def search(self, model: str) -> Search:
         """Give the search with the GAN or the VAE."""
@@ -145,9 +147,8 @@ class Problem:
         s = self.settings
         some = slice(number * BLOCK, (number + 1) * BLOCK)
         held_out = self._held_out
-        if (
-            some.stop >= self.count
-        ):  # After the last block it is dropped, or a sweep would keep every picture.
+        if some.stop >= self.count:
+            # After the last block it is dropped, or a sweep would keep every picture.
             vars(self).pop("_held_out", None)
         pictures = {name: rows[some].copy() for name, rows in held_out.pictures.items()}
         for model in self._models:

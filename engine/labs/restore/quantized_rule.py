@@ -3,17 +3,24 @@
 Quantization error is far from white noise, and a rule that took it for that would lose unfairly.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
 
 from estlab.engine.core import Array
-from estlab.engine.core.cancel import raise_if_cancelled
+from estlab.engine.core.parallel import in_parallel
 from estlab.engine.labs.restore.degradations import Quantizer
-from estlab.engine.labs.restore.linear_restoration import LEADING, Estimate, LinearRule, Pairs, codes_of
+from estlab.engine.labs.restore.linear_restoration import (
+    LEADING,
+    Columns,
+    Estimate,
+    LinearRule,
+    Pairs,
+    codes_of,
+)
 from estlab.engine.numerics.picture_space import Space, as_rows, in_blocks
 
 _RIDGE = 0.012  # λ for each picture, in squared widths of a cell
@@ -23,11 +30,16 @@ _SPARE = 40  # So many pictures are kept out of the fit, but at most a quarter.
 _AT_ONCE = 1000  # pictures, which bounds the memory
 
 
-class _Block(NamedTuple):
-    """Some of the training pairs."""
+Result = TypeVar("Result")
 
-    clean: Array  # (count, pixels) of bytes
-    inputs: Array  # (count, varying pixels): the quantized pictures, less their mean
+
+class _BlockCodes(NamedTuple):
+    """What `left_out` needs of one block of training pictures."""
+
+    clean: Array  # (count, codes)
+    quantized: Array  # (count, codes)
+    leverages: Array  # (count,)
+    moments: Array  # (varying pixels, codes): Σ input·targetᵀ
 
 
 class QuantizedRule(LinearRule):
@@ -56,27 +68,36 @@ class QuantizedRule(LinearRule):
         self._factor = self._factor_of_scatter(quantize.cells)
         self._trust = self._best_trust(as_rows(spare), quantize)
 
-    def _uncentred_blocks(self) -> Iterator[_Block]:
-        for clean in in_blocks(self._rows, 2 * _AT_ONCE):
-            raise_if_cancelled()
-            yield _Block(clean, self._quantized[clean.compress(self._varies, axis=1)])
+    def _by_block(self, work: Callable[[Array], Result]) -> Iterator[Result]:
+        """Give the result of `work` on each block of clean training pictures, (count, pixels) of bytes."""
+        return in_parallel(work, in_blocks(self._rows, 2 * _AT_ONCE))
 
-    def _blocks(self) -> Iterator[_Block]:
-        """Give the training pairs a block at a time. They are made anew, since they are large."""
-        for clean, inputs in self._uncentred_blocks():
-            yield _Block(clean, inputs - self._input_mean)
+    def _uncentred_inputs(self, clean: Array) -> Array:
+        """Give (count, varying pixels): the pictures quantized. They are made anew, since they are large."""
+        return self._quantized[clean.compress(self._varies, axis=1)]
+
+    def _inputs(self, clean: Array) -> Array:
+        """Give the same, less their mean."""
+        inputs = self._uncentred_inputs(clean)
+        inputs -= self._input_mean
+        return inputs
 
     def _mean_of_inputs(self) -> Array:
         """Give μ_q."""
-        sums = [block.inputs.sum(axis=0, dtype=float) for block in self._uncentred_blocks()]
+        sums = list(self._by_block(lambda clean: self._uncentred_inputs(clean).sum(axis=0, dtype=float)))
         return (np.sum(sums, axis=0) / len(self._rows)).astype(np.float32)
 
     def _factor_of_scatter(self, cells: int) -> tuple[Array, bool]:
         """Give the Cholesky factor of n·(C_qq + λ·I), as `cho_solve` takes it."""
+
+        def scatter_of(clean: Array) -> Array:
+            inputs = self._inputs(clean)
+            return inputs.T @ inputs
+
         size = len(self._input_mean)
         scatter = np.zeros((size, size), np.float32)
-        for block in self._blocks():
-            scatter += block.inputs.T @ block.inputs
+        for part in self._by_block(scatter_of):
+            scatter += part
         ridge = max(_RIDGE / cells**2, _LEAST_RIDGE) * max(len(self._rows), _FEW_PICTURES)
         scatter[np.diag_indices(size)] += ridge
         return cho_factor(scatter.T, overwrite_a=True, check_finite=False)
@@ -88,10 +109,14 @@ class QuantizedRule(LinearRule):
         trust, *_ = np.linalg.lstsq(corrections.T.astype(float), (x - y).ravel())
         return trust.clip(0, 1)
 
+    def _inputs_times(self, matrix: Array) -> Array:
+        """Give all the training pictures' `_inputs` times a matrix."""
+        return np.concatenate(list(self._by_block(lambda clean: self._inputs(clean) @ matrix)))
+
     def _corrections(self, y: Array) -> Array:
         """Give (2, len(y), pixels): Σ wₜ·(xₜ − qₜ) and Σ wₜ·qₜ − y."""
         solved = cho_solve(self._factor, (y[:, self._varies] - self._input_mean).T, check_finite=False)
-        weights = np.concatenate([block.inputs @ solved for block in self._blocks()]).T
+        weights = self._inputs_times(solved).T
         weights += 1 / len(self._rows) - weights.mean(axis=1, keepdims=True)  # Each row then sums to 1.
         clean = np.zeros(y.shape, np.float32)
         quantized = np.zeros(y.shape, np.float32)
@@ -120,26 +145,27 @@ class QuantizedRule(LinearRule):
         for leaving one out applies: (fittedₜ − hₜ·targetₜ)/(1 − hₜ).
         """
         a, b = self._trust.tolist()
-        clean_blocks, quantized_blocks, leverage_blocks = [], [], []
-        moments = np.zeros((len(self._input_mean), len(self.root)), np.float32)
-        for block in self._blocks():
-            clean = codes_of(self._space, block.clean, LEADING)
-            quantized = codes_of(self._space, self._quantized[block.clean], LEADING)
-            moments += block.inputs.T @ (a * clean + (b - a) * quantized)
-            clean_blocks.append(clean)
-            quantized_blocks.append(quantized)
-            leverage_blocks.append(self._leverages(block.inputs))
-        x = np.concatenate(clean_blocks)
-        q = np.concatenate(quantized_blocks)
-        leverage = np.concatenate(leverage_blocks)[:, None]
+
+        def codes_of_block(pictures: Array) -> _BlockCodes:
+            clean = codes_of(self._space, pictures, LEADING)
+            quantized = codes_of(self._space, self._quantized[pictures], LEADING)
+            inputs = self._inputs(pictures)
+            moments = inputs.T @ (a * clean + (b - a) * quantized)
+            return _BlockCodes(clean, quantized, self._leverages(inputs), moments)
+
+        blocks = list(self._by_block(codes_of_block))
+        x = np.concatenate([block.clean for block in blocks])
+        q = np.concatenate([block.quantized for block in blocks])
+        leverage = np.concatenate([block.leverages for block in blocks])[:, None]
+        moments = sum(block.moments for block in blocks)
 
         slopes = cho_solve(self._factor, moments, check_finite=False)
         target = a * x + (b - a) * q
-        fitted = np.concatenate([block.inputs @ slopes for block in self._blocks()]) + target.mean(axis=0)
+        fitted = self._inputs_times(slopes) + target.mean(axis=0)
         without_own = (fitted - leverage * target) / (1 - leverage).clip(1e-4)
         return Pairs((1 - b) * q + without_own, x)
 
-    def error(self, columns: slice) -> Array:
+    def error(self, columns: Columns) -> Array:
         """Give it as measured on the left-out pictures, but in no direction more than the prior's 1."""
         errors = np.subtract(self.left_out.estimated, self.left_out.true, dtype=float)
         values, vectors = np.linalg.eigh(errors.T @ errors / len(errors))

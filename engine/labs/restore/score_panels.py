@@ -126,7 +126,7 @@ def _sweep(s: RestoreSettings, state: RestoreState, shown: ShownPsnrs, name: str
     x = np.array(sweep.values, float)
     marks: list[Mark] = []
     if name == TRAINING_SWEEP:  # The generators were trained on all the pictures, and take no part.
-        methods = [method for method in rivals(s) if method not in s.models]
+        methods = [method for method in rivals(s) if method not in s.generators]
     else:
         methods = contenders(s)
         marks.append(VerticalRule(short(sweep.current), sweep.current, sweep.varied))

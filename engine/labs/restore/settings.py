@@ -12,17 +12,21 @@ from estlab.engine.core.settings import Control, FileName, Settings
 from estlab.engine.lab_common.picture_sets import (
     BUILT_IN_SETS,
     HELD_OUT,
+    MODEL_NOUNS,
     MODELS,
+    ONE_PASS_MODELS,
     channels_of,
     picture_set,
     unseen_pictures,
 )
 from estlab.engine.labs.restore.given_pictures import (
+    CAT,
     GRID,
     LARGEST,
     Box,
     Framing,
     box_about,
+    built_in_cat,
     distances,
     hidden_in_photo,
 )
@@ -163,11 +167,11 @@ def _crop(label: str, about: str, least: float, applies: Applies = _is_cropped) 
 
 
 def _generator(model: str) -> Control:
-    """Give the control for the user's own GAN or VAE."""
+    """Give the control for the user's own generator of this kind."""
     return Control(
         "Search",
         MODELS[model],
-        f"A {MODELS[model]} that the Images lab saved. Without one, the one that ships for the set is used.",
+        f"A {MODEL_NOUNS[model]} that the Images lab saved. Without one, the set's built-in one is used.",
         options={"": "Built in"},
         file="generator",
         applies=lambda s: model in s.priors and not s.is_photo,
@@ -231,9 +235,9 @@ class RestoreSettings(Settings):
     ).field(
         "faces", "What the methods learn from. A set has small pictures; a photograph keeps its own size."
     )
-    picture: FileName = Control("Picture", "Show", options={"": "A held-out one"}, file="picture").field(
-        "", "A picture file to restore in place of a held-out picture. The means do not include it."
-    )
+    picture: FileName = Control(
+        "Picture", "Show", options={"": "A held-out one", CAT: "A cat"}, file="picture"
+    ).field("", "A picture file to restore in place of a held-out picture. The means do not include it.")
     degraded: bool = Control(
         "Picture", "It is degraded already", applies=lambda s: s.is_photo and bool(s.picture)
     ).field(False, "Your photograph is the observation itself, and the task says what has happened to it.")
@@ -272,7 +276,9 @@ class RestoreSettings(Settings):
     divider: float = _dragged("Divider").field(0.5, "Where the observed photograph meets the restored one.")
     priors: tuple[str, ...] = Control(
         "Methods", "Priors", options={**MODELS, "mixture": "Mixture"}, applies=_on_sets
-    ).field(("gan", "vae", "mixture"), "The models of pictures: two generators, and a mixture of Gaussians.")
+    ).field(
+        ("gan", "vae", "mixture"), "The models of pictures: three generators, and a mixture of Gaussians."
+    )
     components: int = Control(
         "Methods",
         "Components (0: auto)",
@@ -307,6 +313,7 @@ class RestoreSettings(Settings):
     )
     gan_file: FileName = _generator("gan").field("")
     vae_file: FileName = _generator("vae").field("")
+    diffusion_file: FileName = _generator("diffusion").field("")
     restarts: int = _search("Restarts", (1, 12), (1, 12), log=False).field(
         8, "The search starts from this many of the best among 2,000 samples. The lowest final cost wins."
     )
@@ -420,7 +427,7 @@ class RestoreSettings(Settings):
             return
         if channels_of(self.dataset) == 1:
             raise InputError("task colorize needs colour pictures, and those of dataset are grey.", "task")
-        if isinstance(self.picture, DataFile) and is_grey(self.picture.arrays["pixels"]):
+        if self.given_picture and is_grey(self.given_picture.arrays["pixels"]):
             raise InputError("task colorize needs a colour picture to score by, and picture is grey.", "task")
 
     def _check_generators(self) -> None:
@@ -431,7 +438,8 @@ class RestoreSettings(Settings):
             key = f"{model}_file"
             held = str(file.arrays["model"])
             if held != model:
-                raise InputError(f"{key}: {file.name} holds a {MODELS[held]}. Give it as {held}_file.", key)
+                noun = MODEL_NOUNS[held]
+                raise InputError(f"{key}: {file.name} holds a {noun}. Give it as {held}_file.", key)
             if not len(unseen_pictures(self.dataset, self.generator_files)):
                 raise InputError(f"{key}: {file.name} was trained on every held-out picture of dataset.", key)
 
@@ -452,22 +460,29 @@ class RestoreSettings(Settings):
         return needed | changes
 
     def remark(self) -> str:
-        """Tell the user if their picture is unlike those that the priors learned from."""
-        if self.is_photo or not isinstance(self.picture, DataFile):
+        """Tell the user if the given picture is unlike those that the priors learned from."""
+        if self.is_photo or not self.given_picture:
             return ""
-        typical, farthest, own = distances(self.dataset, self.picture, self.crop_box)
+        typical, farthest, own = distances(self.dataset, self.given_picture, self.crop_box)
         if own <= _OUTSIDE * farthest:
             return ""
         return (
-            f"Your picture lies outside this prior: it is {own / typical:.0f} times as far from it as a "
+            f"This picture lies outside this prior: it is {own / typical:.0f} times as far from it as a "
             "typical held-out picture. For a photograph, choose Photographs under Pictures."
         )
 
     @property
+    def given_picture(self) -> DataFile | None:
+        """Give the picture that is shown in place of a held-out one: the user's own, or the cat."""
+        if isinstance(self.picture, DataFile):
+            return self.picture
+        return built_in_cat() if self.picture == CAT else None
+
+    @property
     def crop_box(self) -> Box:
-        """Give the square of the user's picture that stands in for a picture of a set."""
-        assert isinstance(self.picture, DataFile)
-        height, width, _ = self.picture.arrays["pixels"].shape
+        """Give the square of the given picture that stands in for a picture of a set."""
+        assert self.given_picture
+        height, width, _ = self.given_picture.arrays["pixels"].shape
         side = max(1, round(self.crop_size * min(height, width)))
         return box_about((self.crop_y, self.crop_x), (side, side), (height, width))
 
@@ -483,7 +498,7 @@ class RestoreSettings(Settings):
     @property
     def framing(self) -> Framing:
         """Give the photograph, and how it is cropped or shrunk."""
-        source = self.picture if isinstance(self.picture, DataFile) else self.image
+        source = self.given_picture or self.image
         middle = (self.crop_y, self.crop_x) if self.oversize == "crop" else None
         # Only a photograph that is small already grows as it is restored.
         growth = self.factor if self.task == "superresolve" and not self.has_truth else 1
@@ -507,21 +522,30 @@ class RestoreSettings(Settings):
         return len(self.datasets)
 
     def generator_file(self, model: str) -> str | DataFile:
-        """Give the user's own GAN or VAE, or ""."""
-        return {"gan": self.gan_file, "vae": self.vae_file}[model]
+        """Give the user's own generator of this kind, or ""."""
+        return {"gan": self.gan_file, "vae": self.vae_file, "diffusion": self.diffusion_file}[model]
 
     @property
     def generator_files(self) -> tuple[DataFile, ...]:
         """Give all the user's own generators."""
-        return tuple(file for file in (self.gan_file, self.vae_file) if isinstance(file, DataFile))
+        return tuple(file for file in map(self.generator_file, MODELS) if isinstance(file, DataFile))
 
     @property
-    def models(self) -> tuple[str, ...]:
-        """Give the chosen priors that have a generator to search. None ships for a folder."""
+    def generators(self) -> tuple[str, ...]:
+        """Give the chosen priors that are generators, and have weights. None ship for a folder."""
         if self.is_photo:
             return ()
         chosen = [model for model in MODELS if model in self.priors]
         return tuple(model for model in chosen if self.generator_file(model) or self.dataset in BUILT_IN_SETS)
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        """Give the generators whose z is searched."""
+        return tuple(model for model in self.generators if model in ONE_PASS_MODELS)
+
+    @property
+    def has_diffusion(self) -> bool:
+        return "diffusion" in self.generators
 
     @property
     def has_posterior(self) -> bool:

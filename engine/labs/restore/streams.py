@@ -10,4 +10,5 @@ class Stream(IntEnum):
     PAIRS = 3  # the noise on the network's training pictures
     NETWORK = 4  # its first weights, and its batches
     DRAWS = 5  # from the posterior
+    DIFFUSION = 6  # the noise of its runs
     LOST = 9  # a photograph's lost pixels
