@@ -77,7 +77,8 @@ class Setting:
         options = ", ".join(control.options)
         if control.file:
             path = "the path of a folder" if control.file == "pictures" else "the path of a file"
-            return f"{options} or {path}" if options else path
+            named = ", ".join(option for option in control.options if option)  # "" stands for no file.
+            return f"{named} or {path}" if named else path
         if options:
             return f"a list of any of {options}" if self.is_list else f"one of {options}"
         if control.widget == "columns":

@@ -25,7 +25,7 @@ _LEAST_GAIN = 1e-4
 class EchoSettings(CommonSettings):
     far_speaker: FileName = Control(
         "Problem", "Far speaker", options={"": "Noise", "tune": "A tune"}, file="sound", applies=_ECHO
-    ).field("", "The signal x that echoes. A tune, or the first 20 s of your own WAV file, gives one fit.")
+    ).field("", "The signal x that echoes. A tune, or the first 20 s of your own sound file, gives one fit.")
     echo_gains: tuple[float, ...] = Control(
         "Problem", "Gain h", limits=(-10, 10), longest=6, table="echo", applies=_ECHO
     ).field((0.7, -0.4, 0.15), "The gain of each path of the echo.")
