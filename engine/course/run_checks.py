@@ -51,8 +51,11 @@ def check_runs(
     has_answers = any(run.question for run in runs)
     verdict.code = "not checked" if work.code else "none"
     found: dict[Finding, list[_SavedRun]] = defaultdict(list)
+    findings: dict[int, Finding] = {}  # by the identity of the snapshot, which several answers may share
     for run in runs:
-        finding = _check(verdict, run, checker, with_code)
+        if id(run.snapshot) not in findings:
+            findings[id(run.snapshot)] = _check(verdict, run, checker, with_code)
+        finding = findings[id(run.snapshot)]
         if _matters(finding, run, has_answers):
             found[finding].append(run)
 

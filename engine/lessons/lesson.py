@@ -113,12 +113,14 @@ class Question:
     tolerance: float = 0.0
     relative: bool = False  # The tolerance is a share of the answer.
     solution: str = ""
-    requires: str = ""  # This formula must hold in the student's run, or the answer earns nothing.
+    requires: tuple[
+        str, ...
+    ] = ()  # These formulas must hold in the student's run, or the answer earns nothing.
 
     @property
     def reads_results(self) -> bool:
         """Whether its answer is looked up in the run's tables, and not worked out from settings alone."""
-        formulas = f"{self.answer} {self.requires}"
+        formulas = " ".join((str(self.answer), *self.requires))
         return self.kind == "number" and bool(re.search(r"\b(value|table) *\(", formulas))
 
     def number_in(self, text: str) -> float:
@@ -165,7 +167,7 @@ class Question:
 
     def _reaching_goal(self, run: Run | None) -> list[str]:
         """Return the names of the student's estimators for which `requires` holds."""
-        return [name for name in _own_names_in(run) if not self.requires or _holds(self.requires, run, name)]
+        return [name for name in _own_names_in(run) if _all_hold(self.requires, run, name)]
 
     def is_right(self, given: str, run: Run | None) -> bool | None:
         """Return whether the given answer is right, or None if the right one is not known."""
@@ -186,10 +188,10 @@ def _own_names_in(run: Run | None) -> tuple[str, ...]:
     return names or (OWN,)
 
 
-def _holds(formula: str, run: Run | None, own: str) -> bool:
-    """Return whether the formula holds. One with no value, as when no code is running, does not."""
+def _all_hold(formulas: tuple[str, ...], run: Run | None, own: str) -> bool:
+    """Return whether the formulas hold. One with no value, as when no code is running, does not."""
     try:
-        return bool(evaluate(formula, run, own=own))
+        return all(evaluate(formula, run, own=own) for formula in formulas)
     except InputError:
         return False
 

@@ -20,7 +20,7 @@ from estlab.engine.lessons.student_copy import is_student_text, student_text
 from estlab.engine.lessons.text import MAX_CHARACTERS, parse_lesson
 
 LECTURES = ("lecture", "lecture-2", "lecture-3")
-SHEETS = ("sheet-1", "sheet-2")
+SHEETS = ("sheet-1", "sheet-2", "sheet-3")
 BUNDLED = (*LABS, *LECTURES, *SHEETS)
 
 _TEXT_BYTES = 2 * MAX_CHARACTERS  # A character takes two bytes in UTF-16.

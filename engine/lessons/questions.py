@@ -24,7 +24,7 @@ class QuestionKeys(Keys):
     choices: Texts
     predict: Switch = False
     solution: Text = ""
-    requires: Text = ""
+    requires: Texts
     marks: Amount = Field(1, description="a number, 0 or more")
     answer: int | float | str | None = Field(None, description="a number, or text in quotes")
     tolerance: Tolerance | None = Field(None, description='a number, or a share such as "5%"')
@@ -53,7 +53,7 @@ def question_of(block: FencedBlock, number: int, scene: Scene | None) -> Questio
         tolerance=float(size) / 100 if percent_sign else float(size),
         relative=bool(percent_sign),
         solution=keys.solution,
-        requires=keys.requires,
+        requires=tuple(keys.requires),
     )
 
 
@@ -80,13 +80,14 @@ def _check(keys: QuestionKeys, kind: QuestionKind, scene: Scene | None) -> None:
         raise InputError("tolerance needs a numeric answer.", "tolerance")
 
 
-def _check_goal(formula: str, kind: QuestionKind, scene: Scene | None) -> None:
+def _check_goal(formulas: list[str], kind: QuestionKind, scene: Scene | None) -> None:
     """Refuse a `requires` that could not be judged."""
-    if not formula:
+    if not formulas:
         return
     if kind != "number" or scene is None:
         raise InputError("requires needs a numeric question and an experiment.")
-    check_formula(formula, type(scene.experiment.settings))
+    for formula in formulas:
+        check_formula(formula, type(scene.experiment.settings))
 
 
 def _right_answer(keys: QuestionKeys, kind: QuestionKind, scene: Scene | None) -> str | float | None:

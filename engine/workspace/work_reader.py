@@ -77,6 +77,7 @@ class _Reader:
         self._array = cache(lambda number: read_array(archive, f"arrays/{number}.npy"))
         self._saved = saved
         self._try_views = try_views
+        self._runs: dict[tuple[str, bool], RunSnapshot] = {}  # by the arguments of `_run`
 
     def work(self) -> Work:
         saved = self._saved
@@ -118,6 +119,13 @@ class _Reader:
         return DataFile(saved.name, arrays, saved.about)
 
     def _run(self, saved: SavedRun, is_branch: bool = False) -> RunSnapshot:
+        """Give the run. Answers often share one, which is then read once, and can be checked once."""
+        key = repr(saved), is_branch
+        if key not in self._runs:
+            self._runs[key] = self._new_run(saved, is_branch)
+        return self._runs[key]
+
+    def _new_run(self, saved: SavedRun, is_branch: bool) -> RunSnapshot:
         """Give a run that can go on if it has this app's numerics, and otherwise its stored results."""
         raise_if_cancelled()
         entry = find_lab(saved.lab)

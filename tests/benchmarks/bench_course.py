@@ -16,7 +16,6 @@ from estlab.engine.core.own_code import RUNNER
 from estlab.engine.course.marks_file import MarksFile
 from estlab.engine.course.report import report_parts
 from estlab.engine.course.submission import submission
-from estlab.engine.files.resources import resource_text
 from estlab.engine.lessons.lesson import Student
 from estlab.engine.lessons.library import LECTURES, SHEETS, bundled_lesson
 from estlab.engine.lessons.rehearsal import played
@@ -24,24 +23,26 @@ from estlab.engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnap
 from estlab.engine.workspace.work_writer import work_bytes
 
 CLASS = 40
+MODEL_CODE = runpy.run_path(str(ROOT / "tests/helpers/model_code.py"))["MODEL_CODE"]
 
 
-def with_example_code(experiment):
-    code = experiment.settings.code_template() or resource_text("lessons", "estimator.txt")
+def with_code(experiment, code):
     RUNNER.approve(code)
     return replace(experiment, settings=experiment.settings.changed({experiment.settings.code_key(): code}))
 
 
 def finished_sheet(name, student):
     lesson, answers, labs, runs = bundled_lesson(name), {}, {}, {}
-    coded = None  # Students answer with their own code from this scene's step on.
+    codes = {}  # A student's code goes on running for the later questions of its scene.
     for number, question in lesson.questions():
         scene = lesson.steps[number].scene
         experiment = scene.experiment_for(student)
-        coded = scene if lesson.steps[number].title == "Your own estimator" else coded
-        if is_own := scene is coded:
-            experiment = with_example_code(experiment)
-        run = runs[scene, is_own] = runs.get((scene, is_own)) or played(scene, experiment)
+        if question.requires:
+            codes[scene] = MODEL_CODE[question.id]
+        code = codes.get(scene)
+        if code:
+            experiment = with_code(experiment, code)
+        run = runs[scene, code] = runs.get((scene, code)) or played(scene, experiment)
         evidence = RunSnapshot.moment(experiment.entry, run)
         answers[question.id] = Answer((*question.choices, "1")[0], evidence, scene.panels)
         labs[experiment.entry.name] = LabWork(RunSnapshot.whole(experiment.entry, run))

@@ -84,6 +84,9 @@ SHOWS_THE_CHOICE = {
     "less-noise": lambda scene, s: s.nonlinearity == "tanh" or "nonlinearity" not in scene.locked,
     "jumps": lambda scene, s: len(s.prior_means) > 1,
     "survivor": lambda scene, s: s.outlier_share > 0 or "outlier" not in scene.locked,
+    "cleaner": lambda scene, s: "generative" in s.estimators and max(s.snr_shift_sweep, default=0) > 0,
+    "few": lambda scene, s: s.method != "fresh",
+    "copies": lambda scene, s: s.finite_data,
     "draw": lambda scene, s: "mixture" in s.priors,
 }
 
@@ -254,7 +257,7 @@ def test_the_student_and_the_marker_are_told_of_a_missed_goal(workspace, tmp_pat
 )
 def test_a_goal_that_cannot_be_judged_is_refused(old, cause):
     with pytest.raises(InputError, match=cause):
-        lesson_of(LESSON.replace(old, f"{old}\nrequires = 'n_t.real'"))
+        lesson_of(LESSON.replace(old, f"{old}\nrequires = ['n_t.real']"))
 
 
 # Earlier releases

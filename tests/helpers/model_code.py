@@ -27,4 +27,5 @@ MODEL_CODE = {
     "ridge": EXAMPLE.replace("lam = 1.0", "lam = 0.1"),
     "better": CAUTIOUS,
     "robust": TRIMMED,
+    "adapted": EXAMPLE.replace("lam = 1.0", "lam = told.noise_variance - told.training_noise_variance"),
 }
