@@ -52,7 +52,7 @@ CAUTIOUS = paragraphs(
     r"**This rule is ours, and not the note's.** It counts the error of its fit $\tilde H = \hat C_{xy} M$ "
     r"as more noise, $\delta^2$. Here $M = (\hat C_{yy} + \lambda I)^{-1}$ with a small $\lambda$, and "
     rf"$d = \mu_y - \bar y$. {_PRIOR} "
-    r"The noise has the variance $\sigma^2$ in use, and $\sigma_t^2$ in training.",
+    r"Bars and $\hat C$ come from the pairs. The noise is $\sigma^2$ in use, and $\sigma_t^2$ in training.",
 )
 RIDGE = paragraphs(
     r"$$\hat y = \bar y + \hat C_{yx} (\hat C_{xx} + \lambda I)^{-1} (x - \bar x)$$",

@@ -4,7 +4,7 @@ Start with equations.py, which has the two estimators as the note prints them. T
 1. settings.py and sweeps.py say what can be chosen, and plan.py and map_plan.py what is then measured.
 2. trials.py runs a block of trials, with the sensor of sensor.py and world.py. state.py adds them up.
 3. comparison.py judges the errors and their gaps, with what tails.py knows of rare trials.
-4. answer.py puts that into words, and the files named *_panel(s).py and tables.py show it.
+4. The files named *answer.py put that into words, and the files named *_panel(s).py and tables.py show it.
 """
 
 from collections.abc import Container, Mapping
