@@ -29,7 +29,7 @@ def _mid_sampling(window: "Window") -> None:
     from estlab.engine.core.run import Position
 
     session = window.views.session
-    session.playback.head_for(Position(session.run.end, 8))
+    session.playback.head_for(Position(session.run.end, 6))
 
 
 def _sheet(window: "Window") -> None:

@@ -15,6 +15,7 @@ from support import finish
 
 from estlab.engine import cli
 from estlab.engine.core.charts import (
+    Arrows,
     Axis,
     Heat,
     LegendEntry,
@@ -182,3 +183,12 @@ def test_letters_that_no_font_has_are_named(installed_fonts, tmp_path, capsys):
     settings = ["--set", f"file={tmp_path / 'a.csv'}", "--set", "trials=2"]
     assert cli.main(["run", "measured", *settings, "--figures", "svg", "--out", str(tmp_path)], None) == 0
     assert "No installed font has" in capsys.readouterr().err
+
+
+def test_points_and_arrows_lie_where_a_curve_would_on_log_axes():
+    one, ten = np.ones(1), np.full(1, 10.0)
+    marks = BLUE.points(one, ten, size=1), Arrows("", (), BLUE.style, one, ten, 99 * one, 0 * one)
+    panel = plot(*marks, x=Axis("x", log=True), y=Axis("y", log=True), frame=((-1, 3), (-1, 3)))
+    point, arrow = drawn(panel).axes[0].collections
+    assert point.get_offsets().tolist() == [[0, 1]]
+    assert np.r_[arrow.X, arrow.Y, arrow.U, arrow.V].tolist() == [0, 1, 2, 0]

@@ -1,5 +1,7 @@
 """Draws a panel's marks into matplotlib's axes. A log axis is drawn as a plain axis of logarithms."""
 
+from dataclasses import replace
+
 from matplotlib.axes import Axes
 
 from estlab.engine.core.charts import (
@@ -58,9 +60,9 @@ def draw_marks(axes: Axes, panel: Panel, room: PanelRoom) -> list[Label]:
             case Line():
                 _draw_line(axes, panel, mark, y_limits)
             case Points():
-                _draw_points(axes, mark)
+                _draw_points(axes, replace(mark, x=panel.x.place(mark.x), y=panel.y.place(mark.y)))
             case Arrows():
-                _draw_arrows(axes, mark)
+                _draw_arrows(axes, _placed_arrows(panel, mark))
             case Heat():
                 _draw_heat(axes, panel, mark)
             case Image():
@@ -113,6 +115,15 @@ def _draw_points(axes: Axes, points: Points) -> None:
         linewidths=mark_scale() * (_RING_WIDTH if is_ring else _WHITE_EDGE_WIDTH),
         zorder=_LINE_LAYER,
     )
+
+
+def _placed_arrows(panel: Panel, arrows: Arrows) -> Arrows:
+    """Return the arrows with both ends as positions, which on a log axis are not their values."""
+    x = panel.x.place(arrows.x)
+    y = panel.y.place(arrows.y)
+    dx = panel.x.place(arrows.x + arrows.dx) - x
+    dy = panel.y.place(arrows.y + arrows.dy) - y
+    return replace(arrows, x=x, y=y, dx=dx, dy=dy)
 
 
 def _draw_arrows(axes: Axes, arrows: Arrows) -> None:

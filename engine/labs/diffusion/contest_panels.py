@@ -88,7 +88,7 @@ def _shapes(law: Mixture, scores: dict[LegendEntry, GeneratorScore]) -> Panel:
         x, y = _outlines(law, score.samples)
         marks.append(Line(entry.label, (entry.key,), Style(entry.style.colour, weight=0.5), x, y))
     x, y = ellipse(np.zeros(2), OUTLINE_SDS * np.eye(2))
-    marks.append(Line("True shape", (REAL.key,), Style(REAL.style.colour, DASHED, weight=1.2), x, y))
+    marks.append(Line("True shape", (), Style(REAL.style.colour, DASHED, weight=1.2), x, y))
     span = (-_REACH_SDS, _REACH_SDS)
     axes = Axis("True sds from the centre"), Axis("")
     panel = Panel("shapes", "Mode shapes", *axes, tuple(marks), frame=(span, span), square=True, bare=True)
@@ -132,9 +132,10 @@ def _cost(moment: Moment, entry: LegendEntry, gan: GeneratorScore, real: Generat
 
     costs = sorted({*_COSTS, moment.settings.sampling_steps})
     values = [measure(moment.sampler_of(entry.key, steps).glance) for steps in costs]
-    real_line = replace(REAL, style=Style(REAL.style.colour, DOTTED, weight=0.6))
+    ends = np.array([min(costs), max(costs)], float)
+    dotted = Style(REAL.style.colour, DOTTED, weight=0.6)
     marks = (
-        real_line.level((min(costs), max(costs)), measure(real.quality)),
+        Line("Real points", (), dotted, ends, np.full(2, measure(real.quality)), reference=True),
         entry.line(np.array(costs, float), np.array(values)),
         GAN.points(np.array([gan.passes], float), np.array([measure(gan.quality)]), size=2.5),
     )
@@ -142,4 +143,4 @@ def _cost(moment: Moment, entry: LegendEntry, gan: GeneratorScore, real: Generat
         y = Axis("Points on a mode, %", includes=(0, 100), quiet=True)
     else:
         y = Axis("Distance from the data", log=True, quiet=True)
-    return Panel("cost", y.label, Axis("Passes for one sample", log=True), y, marks)
+    return Panel("cost", y.label, Axis("Passes for one sample", log=True), y, marks, subtitle="dotted: real")

@@ -37,7 +37,7 @@ _LABELLED = 0.05  # A mode is labelled if it holds this share of the posterior.
 _LABEL_SHIFT = 0.045  # from the edge of a mode to its label, as a share of the frame's side
 _ENOUGH_ROOM = 1.4  # between a label and a point, as a multiple of that shift
 _MODE_EDGE_SDS = 2  # A mode's points reach about this far from its centre.
-_SIDES = np.array([[0, 1], [0, -1], [1, 0], [-1, 0]])  # where a label may stand, in order of preference
+_SIDES = np.array([[0, 1], [1, 0], [-1, 0], [0, -1]])  # where a label may stand, in order of preference
 _BACKGROUND_POINTS = 160
 _FEW_POINTS = 100  # A training set up to this size is drawn with rings that can hold a sample.
 
