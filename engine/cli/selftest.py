@@ -24,6 +24,7 @@ from estlab.engine.labs import LABS, Experiment
 Check = tuple[str, Callable[[], None]]  # Its name, and a function that raises if it fails.
 
 _STEPS = 2  # The first step of some labs only prepares the run.
+_PHASES = 10  # A GAN has so many kinds of phase. A sampler's further ones repeat its first.
 _SIGNATURES = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF"}
 
 
@@ -87,7 +88,7 @@ def _preset(preset: Preset, folder: Path) -> None:
     experiment = preset.experiment()
     run = _briefly(experiment)
     expect(not run.halted, run.halted)
-    for phase in range(len(run.lab.phases(run.index)) + 1):
+    for phase in range(min(len(run.lab.phases(run.index)), _PHASES) + 1):
         expect(any(panel.marks for panel in run.showing(phase).view().panels()), "It draws nothing.")
     ResultsFolder(folder, experiment).write(run)
     again = _briefly(read_experiment(folder / EXPERIMENT_FILE))
