@@ -78,7 +78,7 @@ QLabel#error {{ color: {c.error}; }}
 QLabel#readout {{ background: {c.card}; border: 1px solid {c.muted}; border-radius: 5px; padding: 5px; }}
 QFrame#failure {{ background: {c.card}; border: 2px solid {c.error}; border-radius: 6px; }}
 QFrame#pane {{ background: {c.card}; border: 1px solid {c.border}; border-radius: 6px; }}
-QWidget#ground, QFrame#deck[full="false"] QLabel#status {{ background: {c.window}; }}
+QWidget#ground, QLabel#status {{ background: {c.window}; }}
 QLabel#status {{ color: {c.muted}; padding: 0 6px; }}
 QFrame#deck[full="true"] {{ background: {c.card}; }}
 QFrame#pane QScrollArea, QFrame#pane QScrollArea > QWidget {{ background: transparent; }}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QProgressBar, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QLayout, QProgressBar, QWidget
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.files.disk import make_folder, write_files
@@ -60,7 +60,8 @@ class HandoutDialog(Dialog):
         self.save_button = buttons.addButton("&Save…", QDialogButtonBox.ButtonRole.AcceptRole)
         self.save_button.setDefault(True)
         self.save_button.clicked.connect(self._ask_where)
-        column_of(about, self._choices, self.progress, self.message, buttons, on=self)
+        column = column_of(about, self._choices, self.progress, self.message, buttons, on=self)
+        column.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)  # It grows for the bar or a message.
         self._show_state(error="")
 
     @property
