@@ -4,13 +4,12 @@ A `dataset` is the name of a built-in set, or a user's folder that has been read
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from weakref import WeakValueDictionary
 
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.caches import large_cache
+from estlab.engine.core.caches import cached_property, large_cache
 from estlab.engine.core.data_file import Arrays, DataFile
 from estlab.engine.lab_common.bundled import bundled_arrays
 from estlab.engine.numerics.picture_diffusion import (

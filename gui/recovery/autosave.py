@@ -39,6 +39,7 @@ class Autosave(QObject):
         self._not_before = 0.0
         self._rested_at = 0.0  # It is measured in the writing thread's processor time.
         self._hurry = threading.Event()  # The window is waiting, so the writer must not rest.
+        self._unwanted = threading.Event()  # The copy that is being written would only be deleted.
 
         self._timer = QTimer(self, interval=_TICK_MS)
         self._timer.timeout.connect(self.tick)
@@ -89,7 +90,9 @@ class Autosave(QObject):
     def clear(self) -> None:
         """Delete the copy, since nothing is unsaved."""
         if self._written_version is not None:
+            self._unwanted.set()
             self.wait()
+            self._unwanted.clear()
             recovery.discard(self._path)
             self._discard_adopted()
             self._lock.unlock()
@@ -123,7 +126,7 @@ class Autosave(QObject):
         """Write the copy, and put the next one off for longer the more time this one took."""
         began = time.monotonic()
         thread_time_before = time.thread_time()
-        obey(threading.Event(), self._rest)  # It is never cancelled, and rests at each report of progress.
+        obey(self._unwanted, self._rest)  # It rests at each report of progress.
         recovery.prepare(self._path)
         if not self._lock.isLocked():
             self._lock.tryLock(0)

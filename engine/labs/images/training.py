@@ -5,12 +5,13 @@ that of engine/numerics/picture_diffusion.py. Its generator G is the whole sampl
 """
 
 import math
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.errors import Halted
 from estlab.engine.lab_common.picture_sets import PictureSet, picture_set
 from estlab.engine.lab_common.training_curves import measured_to, power_of_two_above

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.lab import Learned
 from estlab.engine.lab_common.own import Functions
 from estlab.engine.labs.measured.fitting import TableStudy

@@ -1,11 +1,11 @@
 """Looks through a table for rows that are not independent: copies, replicates, specimens and series."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.lab_common.columns import Selection
 from estlab.engine.labs.measured.clues import LabelledColumn, columns_of
 from estlab.engine.labs.measured.few_specimens import (

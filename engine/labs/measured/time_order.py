@@ -1,12 +1,12 @@
 """Finds the order of time in a table, if its rows form a series."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.labs.measured.clues import LabelledColumn, times_in
 from estlab.engine.labs.measured.series import is_clock, is_sorted, memory
 from estlab.engine.numerics.repeats import Groups

@@ -1,12 +1,12 @@
 """The methods that learn from a set's training pictures: all but the search over z."""
 
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
 from estlab.engine.core import Array
-from estlab.engine.core.caches import large_cache
+from estlab.engine.core.caches import cached_property, large_cache
 from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.core.data_file import DataFile
 from estlab.engine.lab_common.bundled import bundled_arrays

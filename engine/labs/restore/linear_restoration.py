@@ -6,7 +6,6 @@ The mixture and the network both work by changing the codes that a linear rule h
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from numpy.random import Generator
 from scipy.linalg import block_diag, cho_factor, cho_solve
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.core.parallel import in_parallel
 from estlab.engine.labs.restore.degradations import Linear

@@ -4,13 +4,13 @@ Quantization error is far from white noise, and a rule that took it for that wou
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.parallel import in_parallel
 from estlab.engine.labs.restore.degradations import Quantizer
 from estlab.engine.labs.restore.linear_restoration import (
