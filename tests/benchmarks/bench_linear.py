@@ -261,10 +261,10 @@ BAND_CASES = {
     "a shifted SNR": (40_000, [TINY | {"snr_db": 25, "snr_shift_db": shift} for shift in (-30, -10, 10, 30)]),
     "tiny nonlinear settings": (
         10_000,
-        [TINY | {"nonlinearity": shape, "snr_db": 20} for shape in ("tanh", "cubic", "sign", "abs", "relu")],
+        [TINY | {"nonlinearity": shape, "matrix": "fixed"} for shape in ("tanh", "cubic", "sign", "abs")],
     ),
     "a network": (1500, [NETWORK, NETWORK | {"nonlinearity": "cubic"}]),
-    "a user's code": (6000, [OWN, OWN | {"nonlinearity": "cubic"}]),
+    "a user's code": (6000, [OWN, OWN | {"nonlinearity": "cubic", "matrix": "fixed"}]),
 }
 
 

@@ -169,7 +169,7 @@ class ErrorTail:
         noise = noise_sd**2 * (1 - point.noise_correlation) / (1 + point.noise_correlation)
         if self._estimator.misinformed:
             noise *= min(1, 10 ** (point.noise_mismatch_db / 10))
-        return noise * float(np.trace(prior_of(point).precision))
+        return noise * _precision_trace(point)
 
     def _trials_for_flat_sensors(self) -> float:
         """Give the trials needed because two sensors may agree on every training pair where φ is flat.
@@ -197,6 +197,12 @@ class ErrorTail:
             return 0.0
         # Among n trials, that one moves the mean by jump/n, and the standard error is spread/√n.
         return (jump / _USUAL_SPREAD) ** 2
+
+
+@lru_cache(maxsize=64)
+def _precision_trace(point: Point) -> float:
+    """Give tr(C⁻¹) of the true prior. Every series at a point asks for it, several times."""
+    return float(np.trace(prior_of(point).precision))
 
 
 @lru_cache(maxsize=8)
