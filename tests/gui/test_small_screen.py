@@ -43,6 +43,8 @@ def test_a_panel_says_so_when_all_its_curves_are_hidden(open_window):
     app = open_window(lab="bayes", iterations=20).settle()
     app.click(app.canvas.heading.buttons["learning"])
     app.click(app.settle().canvas.legend.chips["neural"])
+    for chip in list(app.canvas.cards["risk"].legend.chips.values()):
+        app.click(chip)
     assert [key for key, card in app.canvas.cards.items() if card.plot.hint] == ["risk"]
     app.click(app.canvas.heading.buttons["costs"])
     assert len(app.settle().canvas.cards["risks"].plot.panel.marks[0].rows) == 4
