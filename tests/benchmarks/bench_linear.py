@@ -280,7 +280,8 @@ def band_coverages(values, pool):
             tally = Tally.of(errors[..., rng.integers(pool, size=trials)])
             run = Comparison(plan, tally, JointMoments.of(tally))
             drawn += run.banded
-            held += abs(run.mean - errors.mean(axis=-1)) <= run.band_width * run.stderr
+            reach = run.band_width * run.stderr + 1e-12  # With a fixed H, the oracle's band has no width.
+            held += abs(run.mean - errors.mean(axis=-1)) <= reach
         shares += (held[drawn >= 150] / drawn[drawn >= 150]).tolist()  # Fewer bands tell too little.
     return shares
 

@@ -51,7 +51,8 @@ def test_tighter_bands_still_hold_the_mean():
     controls -= controls.mean(axis=-1, keepdims=True)
     missed, narrowing = 0, []
     for chosen in rng.integers(4000, size=(runs, 400)):
-        state = LinearLab(settings).start().add(TrialBlock(errors[..., chosen], controls[..., chosen], None))
+        block = TrialBlock(errors[..., chosen], errors[..., chosen], controls[..., chosen], None)
+        state = LinearLab(settings).start().add(block)
         results = CurveStatistics(plan, state)
         missed += abs(results.mean - errors.mean(axis=-1)) > results.band_width * results.stderr
         narrowing.append(results.stderr / state.errors.stderr())
