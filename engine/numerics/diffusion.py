@@ -153,7 +153,7 @@ def noise_levels(highest: float, lowest: float, steps: int) -> Array:
     return np.append(np.geomspace(highest, lowest, steps), 0.0)
 
 
-class Step(NamedTuple):
+class SamplerStep(NamedTuple):
     """One step of the sampler. The arrays are (dimensions, samples)."""
 
     sigma: float  # the noise level before it
@@ -163,7 +163,7 @@ class Step(NamedTuple):
     next_x: Array
 
 
-def trail(denoise: Denoiser, start: Array, levels: Array, second_order: bool = True) -> Iterator[Step]:
+def trail(denoise: Denoiser, start: Array, levels: Array, second_order: bool = True) -> Iterator[SamplerStep]:
     """Yield each step from `start`, which is noise of the sd levels[0], down to the last level.
 
     A step keeps the share σ′/σ of what the denoiser takes for noise (DDIM: Song et al., 2021):
@@ -182,7 +182,7 @@ def trail(denoise: Denoiser, start: Array, levels: Array, second_order: bool = T
         if second_order and previous is not None and next_sigma > 0:
             aim = 1.5 * denoised - 0.5 * previous
         next_x = aim + (next_sigma / sigma) * (x - aim)
-        yield Step(sigma, next_sigma, x, denoised, next_x)
+        yield SamplerStep(sigma, next_sigma, x, denoised, next_x)
         x = next_x
         previous = denoised
 
@@ -195,7 +195,7 @@ def sample(denoise: Denoiser, start: Array, levels: Array, second_order: bool = 
     return x
 
 
-class Posterior(NamedTuple):
+class MixturePosterior(NamedTuple):
     """A mixture of round Gaussians that have one sd."""
 
     weights: Array  # (parts,), with the sum 1
@@ -203,7 +203,7 @@ class Posterior(NamedTuple):
     sd: float
 
 
-class Moments(NamedTuple):
+class PosteriorMoments(NamedTuple):
     """The first two moments of the posterior, for each of some noisy samples."""
 
     means: Array  # E[θ | x], (dimensions, samples)
@@ -231,20 +231,22 @@ class MixtureDenoiser:
         """Return the posterior means, (dimensions, samples)."""
         return self.moments(x, sigma).means
 
-    def posterior(self, point: Array, sigma: float) -> Posterior:
+    def posterior(self, point: Array, sigma: float) -> MixturePosterior:
         """Return the law of θ, given that x is this point of the shape (dimensions,)."""
         gain = self._gain(sigma)
         (weights,) = self._weights(point[:, None], sigma)
-        return Posterior(weights, gain * point[:, None] + (1 - gain) * self._centres, sigma * gain**0.5)
+        return MixturePosterior(
+            weights, gain * point[:, None] + (1 - gain) * self._centres, sigma * gain**0.5
+        )
 
-    def moments(self, x: Array, sigma: float) -> Moments:
+    def moments(self, x: Array, sigma: float) -> PosteriorMoments:
         """Return each posterior's mean, and its variance: that within the parts, plus that between them."""
         gain = self._gain(sigma)
         averages = self._averages(self._centres_and_squares, x, sigma)
         mean_centres = averages[:-1]
         between = averages[-1] - (mean_centres**2).sum(axis=0)
         variances = len(x) * gain * sigma**2 + (1 - gain) ** 2 * between.clip(0)
-        return Moments(gain * x + (1 - gain) * mean_centres, variances)
+        return PosteriorMoments(gain * x + (1 - gain) * mean_centres, variances)
 
     def _gain(self, sigma: float) -> float:
         """Return τ²/v, the share of x − cₖ that is kept."""

@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from estlab.engine.core import Array
 from estlab.engine.numerics import diffusion
-from estlab.engine.numerics.diffusion import Batch, Step
+from estlab.engine.numerics.diffusion import Batch, SamplerStep
 from estlab.engine.numerics.network import Network
 from estlab.engine.numerics.picture_space import CODE_SIZE, LEAST_UNIT
 from estlab.engine.numerics.sampling import stream
@@ -23,12 +23,13 @@ _LEVEL_FREQUENCIES = np.arange(1, 5, dtype=np.float32)[:, None]  # of the sines 
 _INPUTS = CODE_SIZE + 1 + 2 * len(_LEVEL_FREQUENCIES)
 _DOUBT_SPEED = 8  # Adam moves every weight about equally fast, and log r² has far to go.
 # These two keep a model that is diverging from overflowing. A sound one comes nowhere near them.
-_WIDEST_DOUBT = 30  # log r², from that of the code's variance
+_WIDEST_DOUBT = 30  # log r² stays within this of the logarithm of the code's variance.
 _LARGEST_CODE = 1e3
-_LOWEST_LEVEL = 0.12  # σ, in typical sds of a code. Below it, D changes x little.
-_MIDDLE_LEVEL = 0.75  # in the same unit
-_LEVEL_SPREAD = 0.8  # the sd of log σ about it
-_HIGHEST_LEVEL = 1.5  # σ, in sds of the largest code
+
+_LOWEST_LEVEL = 0.12  # The lowest σ is this many typical sds of a code. Below it, D changes x little.
+_MIDDLE_LEVEL = 0.75  # In training, the median σ is this many typical sds.
+_LEVEL_SPREAD = 0.8  # In training, log σ has this sd.
+_HIGHEST_LEVEL = 1.5  # The highest σ is this many sds of the largest code.
 
 
 class Shape(NamedTuple):
@@ -144,7 +145,7 @@ class PictureDiffusion:
         """Return D(x, σ), (CODE_SIZE, samples)."""
         return self.denoiser(self.weights, x, sigma).clip(-_LARGEST_CODE, _LARGEST_CODE)
 
-    def trail(self, latent: Array) -> Iterator[Step]:
+    def trail(self, latent: Array) -> Iterator[SamplerStep]:
         """Yield the sampler's steps from standard normal z, which is (CODE_SIZE, samples)."""
         return diffusion.trail(self.denoise, self._start(latent), self._levels)
 

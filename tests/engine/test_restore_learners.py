@@ -14,7 +14,7 @@ from estlab.engine.lab_common.picture_sets import picture_set
 from estlab.engine.labs.restore import degradations as d
 from estlab.engine.labs.restore.learners import default_groups
 from estlab.engine.labs.restore.linear_restoration import GaussianRule
-from estlab.engine.labs.restore.mixture import Mixture, groups_of
+from estlab.engine.labs.restore.mixture import PictureMixture, groups_of
 from estlab.engine.labs.restore.mixture_rule import MixtureRule
 from estlab.engine.labs.restore.quantized_rule import QuantizedRule
 from estlab.engine.numerics.picture_space import Space, as_rows
@@ -31,7 +31,7 @@ def small_problem(noise_sd):
     space = Space(rng.normal(size=PIXELS), basis, np.linspace(2, 0.2, CODES), 0.03)
     means, roots = 0.8 * rng.normal(size=(3, LEADING)), rng.normal(size=(3, 2, LEADING))
     roots *= np.array([1, 0.1, 0.5])[:, None, None]
-    mixture = Mixture(np.array([0.6, 0.1, 0.3]), means, roots, rng.uniform(0.05, 0.4, LEADING))
+    mixture = PictureMixture(np.array([0.6, 0.1, 0.3]), means, roots, rng.uniform(0.05, 0.4, LEADING))
     mask = d.Mask(np.arange(PIXELS) % 4 > 0, 1)
     f, root = mask(np.eye(PIXELS)).T, np.sqrt(space.variances)[:, None] * basis
     y, parts = f @ (space.mean + means.mean(axis=0) @ root[:LEADING]), []
@@ -72,7 +72,7 @@ def test_fitting_finds_groups_and_their_shapes():
         rng.normal(size=(sizes[1], 3)) * 0.5,
     ]
     points = np.concatenate(groups)
-    found = Mixture.fitted(points, np.ones(3), groups_of(points, np.ones(3), 2, rng), 2)
+    found = PictureMixture.fitted(points, np.ones(3), groups_of(points, np.ones(3), 2, rng), 2)
     for k, group in zip(np.argsort(-found.weights), groups, strict=True):
         assert found.weights[k] == pytest.approx(len(group) / sum(sizes), abs=0.002)
         assert found.means[k] == pytest.approx(group.mean(axis=0), abs=0.01)

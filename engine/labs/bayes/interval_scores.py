@@ -9,7 +9,7 @@ from estlab.engine.core import Array
 from estlab.engine.core.caches import large_cache
 from estlab.engine.core.lab import Table, cell
 from estlab.engine.labs.bayes.intervals import IntervalState, IntervalTrainer, credible_ends
-from estlab.engine.labs.bayes.problem import DRAWS_STREAM, Pairs
+from estlab.engine.labs.bayes.problem import DRAWS_STREAM, BayesPairs
 from estlab.engine.labs.bayes.settings import BayesSettings
 from estlab.engine.numerics.sampling import stream
 
@@ -44,7 +44,7 @@ def scores_of(
     return {key: score._replace(offsets=score.offsets[:, :drawn]) for key, score in scores.items()}
 
 
-def natures_draws(trainer: IntervalTrainer, example: int) -> Pairs:
+def natures_draws(trainer: IntervalTrainer, example: int) -> BayesPairs:
     """Give the pairs on which the intervals are tried. The network never learns from them."""
     return trainer.problem.sample(stream(trainer.settings.seed, DRAWS_STREAM, example), DRAWS)
 
@@ -87,7 +87,7 @@ def coverage_table(scores: dict[str, IntervalScore]) -> Table:
     return Table(("estimator", "coverage", "width", "draws", "misses"), rows)
 
 
-def draws_table(scores: dict[str, IntervalScore], draws: Pairs) -> Table:
+def draws_table(scores: dict[str, IntervalScore], draws: BayesPairs) -> Table:
     """Give a row for each rule and each of nature's draws so far."""
     rows = []
     for key, score in scores.items():

@@ -11,7 +11,7 @@ from estlab.engine.core.errors import InputError
 from estlab.engine.core.own_jobs import RuleJob
 from estlab.engine.lab_common.own import own_names, own_result
 from estlab.engine.labs.bayes.costs import COSTS
-from estlab.engine.labs.bayes.problem import OWN_STREAM, Pairs, Problem
+from estlab.engine.labs.bayes.problem import OWN_STREAM, BayesPairs, Problem
 from estlab.engine.labs.bayes.risk_nodes import Nodes
 from estlab.engine.labs.bayes.scalar import Scalar
 from estlab.engine.numerics.sampling import stream
@@ -52,7 +52,7 @@ def unscored(problem: Problem) -> dict[str, OwnScore]:
     return scores
 
 
-def own_scores(problem: Problem, pairs: Pairs) -> dict[str, OwnScore]:
+def own_scores(problem: Problem, pairs: BayesPairs) -> dict[str, OwnScore]:
     """Give each estimator's score, after fitting it to these pairs."""
     names = own_names(problem.settings.code)
     if not names:
@@ -78,7 +78,7 @@ def own_scores(problem: Problem, pairs: Pairs) -> dict[str, OwnScore]:
     return scores
 
 
-def _fit_and_guess(problem: Problem, pairs: Pairs, name: str, x: Array) -> Array:
+def _fit_and_guess(problem: Problem, pairs: BayesPairs, name: str, x: Array) -> Array:
     """Give one estimator's guesses for x. The user's code has samples as rows."""
     seed = int(stream(problem.settings.seed, OWN_STREAM, _SEED_STREAM).integers(2**32))
     job = RuleJob(pairs.x.T, pairs.theta.T, problem.told(), x.T)

@@ -24,7 +24,7 @@ OWN_STREAM = 5
 DRAWS_STREAM = 6
 
 
-class Pairs(NamedTuple):
+class BayesPairs(NamedTuple):
     theta: Array  # (entries of θ, samples)
     x: Array  # (observations, samples)
 
@@ -52,7 +52,7 @@ class Problem(ABC):
         self.settings = settings
 
     @abstractmethod
-    def sample(self, rng: Generator, count: int) -> Pairs:
+    def sample(self, rng: Generator, count: int) -> BayesPairs:
         """Draw θ from the prior, and then x given θ."""
 
     @abstractmethod
@@ -71,7 +71,7 @@ class Problem(ABC):
     def nodes(self, rng: Generator) -> Nodes:
         """Choose weighted observations on which to measure risks."""
 
-    def example(self, number: int) -> Pairs:
+    def example(self, number: int) -> BayesPairs:
         """Give nature's draw with this number, which is a single pair."""
         return self.sample(stream(self.settings.seed, EXAMPLE_STREAM, number), 1)
 

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from estlab.engine.core import Array
 from estlab.engine.labs.bayes.line_mixture import LineMixture
 from estlab.engine.labs.bayes.plane_mixture import PlaneMixture
-from estlab.engine.labs.bayes.problem import Exact, Pairs, Problem
+from estlab.engine.labs.bayes.problem import BayesPairs, Exact, Problem
 from estlab.engine.labs.bayes.risk_nodes import Nodes
 from estlab.engine.labs.bayes.settings import BayesSettings
 
@@ -42,10 +42,10 @@ class Radar(Problem):
         self.line_feature_count = self.feature_count
         self._line_fit = np.linalg.pinv(self.design)[: self.feature_count]
 
-    def sample(self, rng: Generator, count: int) -> Pairs:
+    def sample(self, rng: Generator, count: int) -> BayesPairs:
         theta = self.prior.sample(rng, count).T
         noise = self.noise_sd * rng.standard_normal((len(self.times), count))
-        return Pairs(theta, self.design @ theta + noise)
+        return BayesPairs(theta, self.design @ theta + noise)
 
     def posterior(self, x: Array) -> PlaneMixture:
         """Give the posterior for each column of x."""

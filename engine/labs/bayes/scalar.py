@@ -9,7 +9,7 @@ from estlab.engine.core import Array
 from estlab.engine.labs.bayes.costs import SQUARED
 from estlab.engine.labs.bayes.line_mixture import LineMixture
 from estlab.engine.labs.bayes.posterior import Posterior
-from estlab.engine.labs.bayes.problem import Exact, Pairs, Problem
+from estlab.engine.labs.bayes.problem import BayesPairs, Exact, Problem
 from estlab.engine.labs.bayes.risk_nodes import GAUSSIAN_REACH, Integrands, Nodes, points_around, quadrature
 from estlab.engine.labs.bayes.risk_samples import RiskSampler
 from estlab.engine.labs.bayes.settings import BayesSettings
@@ -48,9 +48,9 @@ class Scalar(Problem):
         """Give the variance of the noise in the mean of the n observations."""
         return self.scale**2 * self.noise.variance / self.n
 
-    def sample(self, rng: Generator, count: int) -> Pairs:
+    def sample(self, rng: Generator, count: int) -> BayesPairs:
         theta = self.prior.sample(rng, count)[None]
-        return Pairs(theta, theta + self.scale * self.noise.sample(rng, (self.n, count)))
+        return BayesPairs(theta, theta + self.scale * self.noise.sample(rng, (self.n, count)))
 
     def posterior(self, x: Array) -> Posterior:
         """Give the posterior for each column of x."""

@@ -8,7 +8,7 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.core.caches import cached_property
 from estlab.engine.core.errors import Halted
-from estlab.engine.labs.bayes.problem import BATCH_STREAM, SET_STREAM, WEIGHT_STREAM, Pairs, Problem
+from estlab.engine.labs.bayes.problem import BATCH_STREAM, SET_STREAM, WEIGHT_STREAM, BayesPairs, Problem
 from estlab.engine.labs.bayes.scaling import Scaling
 from estlab.engine.numerics.network import Network
 from estlab.engine.numerics.optimisers import Learner, adam, sgd
@@ -40,7 +40,7 @@ class Teacher:
         self.network = Network(problem.feature_count, _HIDDEN_LAYERS, self.settings.width, outputs, "relu")
 
     @cached_property
-    def known_pairs(self) -> Pairs:
+    def known_pairs(self) -> BayesPairs:
         """Give the fixed set, or else a first sample of fresh pairs."""
         count = _PILOT_PAIRS if self.settings.method == "fresh" else self.settings.pairs
         return self.problem.sample(stream(self.settings.seed, SET_STREAM), count)
@@ -50,7 +50,7 @@ class Teacher:
         theta, x = self.known_pairs
         return Scaling(self.problem.features(x), theta, self.problem.line_feature_count)
 
-    def _scaled(self, pairs: Pairs) -> ScaledPairs:
+    def _scaled(self, pairs: BayesPairs) -> ScaledPairs:
         inputs, line = self._scaling.prepare(self.problem.features(pairs.x))
         targets = (pairs.theta - line) / self._scaling.unit
         return ScaledPairs(inputs, targets.astype(np.float32))

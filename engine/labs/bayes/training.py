@@ -30,7 +30,7 @@ _MEASURES_PER_RUN = 64
 _NO_BATCHES = (0.0,) * (len(COSTS) + 1)  # for `BayesState.recent`
 
 
-class Measures(NamedTuple):
+class LearningLog(NamedTuple):
     """Each network's progress under its own cost."""
 
     iterations: Array  # (measurements,)
@@ -50,10 +50,10 @@ class BayesState:
         """Give the scores of the user's estimators. Before the first step there are none."""
         return self.own if self.iteration else {}
 
-    def measured(self) -> Measures:
+    def measured(self) -> LearningLog:
         """Give the columns of `measures` by name."""
         columns = self.measures.array().T
-        return Measures(columns[0], *np.split(columns[1:], 2))
+        return LearningLog(columns[0], *np.split(columns[1:], 2))
 
 
 class Trainer(Teacher):

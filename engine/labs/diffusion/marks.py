@@ -24,7 +24,7 @@ from estlab.engine.lab_common.points.region import Region, smoothed_density
 from estlab.engine.lab_common.training_curves import percent
 from estlab.engine.labs.diffusion.legend import POSTERIOR, real_entry
 from estlab.engine.labs.diffusion.moment import Moment
-from estlab.engine.numerics.diffusion import Posterior
+from estlab.engine.numerics.diffusion import MixturePosterior
 
 Frame = tuple[Span, Span]
 
@@ -76,7 +76,7 @@ def real_marks(moment: Moment, in_background: bool = False) -> Points:
     return real_points(moment.data)
 
 
-def posterior_labels(moment: Moment, posterior: Posterior, point: Array, frame: Frame) -> list[Words]:
+def posterior_labels(moment: Moment, posterior: MixturePosterior, point: Array, frame: Frame) -> list[Words]:
     """Return the posterior probability of each likely mode, if the data have modes.
 
     A label stands above its mode, or on another side if the noisy point or its guess would be covered.
@@ -96,20 +96,20 @@ def posterior_labels(moment: Moment, posterior: Posterior, point: Array, frame: 
     return labels
 
 
-def posterior_heat(posterior: Posterior, frame: Frame) -> Heat:
+def posterior_heat(posterior: MixturePosterior, frame: Frame) -> Heat:
     """Return a posterior in the plane, as a share of its peak."""
     _, density = _relative_density(posterior, frame)
     colour = POSTERIOR.style.colour
     return Heat(POSTERIOR.label, (POSTERIOR.key,), density, frame, one_sided=True, colours=(colour, colour))
 
 
-def posterior_hill(posterior: Posterior, across: Span, height: float) -> Line:
+def posterior_hill(posterior: MixturePosterior, across: Span, height: float) -> Line:
     """Return a posterior on a line, as a hill of this height."""
     (x,), density = _relative_density(posterior, (across,))
     return density_band(POSTERIOR, x, height * density, 0.0)
 
 
-def _relative_density(posterior: Posterior, spans: tuple[Span, ...]) -> tuple[list[Array], Array]:
+def _relative_density(posterior: MixturePosterior, spans: tuple[Span, ...]) -> tuple[list[Array], Array]:
     """Return the axes of a grid over the spans, and the posterior's density on it as a share of its peak."""
     axes = [low + (high - low) * even_shares(_CELLS) for low, high in spans]
     low, high = spans[0]

@@ -27,7 +27,7 @@ class Sampler:
         return diffusion.sample(self.denoise, start, self.levels, self._second_order)
 
     @cached_property
-    def steps(self) -> list[diffusion.Step]:
+    def steps(self) -> list[diffusion.SamplerStep]:
         """Every step of the points that are drawn."""
         start = self._denoisers.pure_noise(self._denoisers.data.held_noise[:, :ON_STAGE])
         return list(diffusion.trail(self.denoise, start, self.levels, self._second_order))

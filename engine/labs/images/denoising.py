@@ -7,7 +7,7 @@ from estlab.engine.core.charts import Panel, Picture, gallery, short
 from estlab.engine.numerics.picture_diffusion import PictureDiffusion
 from estlab.engine.numerics.picture_space import as_pictures
 
-FOLLOWED = 2  # samples
+FOLLOWED = 2  # The strips follow this many samples.
 _SHOWN_STEPS = 9
 
 

@@ -31,7 +31,7 @@ class Measures(NamedTuple):
         return f"{sentence} (Measured at iteration {self.iteration:,.0f}.)"
 
 
-class Judge:
+class PictureJudge:
     """Pictures are rows of principal components in pixel units, so distances are those between pictures."""
 
     def __init__(self, pictures: PictureSet, training_size: int, latent_size: int, seed: int) -> None:
@@ -63,6 +63,6 @@ class Judge:
 
 
 @large_cache(4)
-def judge_of(dataset: str, training_size: int, latent_size: int, seed: int) -> Judge:
+def judge_of(dataset: str, training_size: int, latent_size: int, seed: int) -> PictureJudge:
     """Return the judge of these settings. Runs that differ only in their training share one."""
-    return Judge(picture_set(dataset), training_size, latent_size, seed)
+    return PictureJudge(picture_set(dataset), training_size, latent_size, seed)

@@ -15,7 +15,7 @@ from estlab.engine.core.caches import cached_property
 from estlab.engine.core.errors import Halted
 from estlab.engine.lab_common.picture_sets import PictureSet, picture_set
 from estlab.engine.lab_common.training_curves import measured_to, power_of_two_above
-from estlab.engine.labs.images.judge import Judge, Measures, judge_of
+from estlab.engine.labs.images.judge import Measures, PictureJudge, judge_of
 from estlab.engine.labs.images.settings import ImagesSettings
 from estlab.engine.labs.images.vae import evidence
 from estlab.engine.numerics import diffusion
@@ -85,7 +85,7 @@ class Trainer:
         return picture_set(self.settings.dataset)
 
     @cached_property
-    def judge(self) -> Judge:
+    def judge(self) -> PictureJudge:
         """What measures G."""
         settings = self.settings
         return judge_of(settings.dataset, settings.training_size, settings.z_size, settings.seed)

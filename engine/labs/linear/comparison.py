@@ -108,6 +108,7 @@ class Comparison(Statistics):
         return self._gaps[first, second]
 
     def _paired_gaps(self, first: int, second: int) -> Gaps:
+        """Work out the gap in dB between two columns at each point, and whether the trials decide it."""
         pair = [first, second]
         by_median = self.heavy[:, pair].any(axis=1)
         errors = np.where(by_median[:, None], self.median[:, pair], self.mean[:, pair])

@@ -158,6 +158,7 @@ class _MapDrawing:
             yield from self._label(self._second.label, self._gaps.db < -LEVEL_DB)
 
     def _label(self, name: str, region: Array) -> Iterator[Words]:
+        """Yield the lines of a winner's name inside its region of the map, if they fit there."""
         placing = place_label(name, region)
         if placing is None:
             return

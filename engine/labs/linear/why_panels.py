@@ -152,6 +152,7 @@ def pairs_panel(settings: LinearSettings, geometry: Geometry) -> Panel:
 
 
 def _rule_line(estimator: Estimator, seen: Slice, x_span: Span, is_shaded: bool) -> Line:
+    """Give a rule as a straight line across the plot. If it is shaded, a band shows its scatter."""
     t = np.array(x_span)
     y = seen.at(t)
     line = Line(estimator.label, (estimator.key,), _line_style(estimator), t, y)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from estlab.engine.core.charts import short
 from estlab.engine.core.data_file import DataFile
-from estlab.engine.core.wording import in_words
+from estlab.engine.core.wording import in_words, joined
 from estlab.engine.lab_common.picture_sets import MODEL_NOUNS, MODELS, knows
 from estlab.engine.labs.restore.diffusion_rule import RUNS
 from estlab.engine.labs.restore.example import Example
@@ -13,7 +13,7 @@ from estlab.engine.labs.restore.picture_marks import in_db
 from estlab.engine.labs.restore.results import RestoreState, ShownPsnrs, last_costs, psnrs, scored_count
 from estlab.engine.labs.restore.scores import leaders, mse_of
 from estlab.engine.labs.restore.settings import RestoreSettings
-from estlab.engine.labs.restore.sweeps import Point, sweeps
+from estlab.engine.labs.restore.sweeps import ScoredPoint, sweeps
 
 _FEWEST_FOR_A_TEST = 2  # One picture has no standard error.
 _TOO_FEW = "A winner can be named once two held-out pictures have been scored."
@@ -62,7 +62,7 @@ def who_wins(s: RestoreSettings, state: RestoreState, methods: Sequence[str], sw
     wins: dict[str, list[str]] = {}
     undecided = []
     for x in sweeps(s)[sweep].values:
-        at = Point(sweep, x)
+        at = ScoredPoint(sweep, x)
         if scored_count(s, state, at) < _FEWEST_FOR_A_TEST:
             continue
         best, *too_close = leaders({method: psnrs(s, state, method, at) for method in methods})
@@ -136,7 +136,7 @@ def note(s: RestoreSettings, example: Example) -> str:
         notes.append(f"The mixture's estimate is an approximation here: {_APPROXIMATIONS[s.task]}.")
     if not example.y.size:
         notes.append("Every pixel is hidden, so each method can only guess from its prior.")
-    return " ".join(filter(None, notes))
+    return joined(notes)
 
 
 def _about_generators(s: RestoreSettings) -> list[str]:

@@ -23,17 +23,17 @@ from scipy.linalg import block_diag
 
 from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
-from estlab.engine.labs.restore.linear_restoration import Estimate, LeadingCodes, LinearRule
+from estlab.engine.labs.restore.linear_restoration import Estimate, LeadingCodes, LinearRestorer
 from estlab.engine.numerics.picture_diffusion import PictureDiffusion
 from estlab.engine.numerics.picture_space import CODE_SIZE, SIDE, Space, with_channels
 
 RUNS = 8
 # These were tuned on faces that are neither trained on nor held out.
 STEPS = 40
-_DOUBT = 0.5  # v/σ²
-_FRESH = 0.6  # the sd of the fresh part of each step's noise
-_KEPT = 0.8  # that of the kept part, so that the two variances add up to 1
-_FIRST_LEVEL = 0.5  # σ, as a share of the highest that the denoiser knows
+_DOUBT = 0.5  # This is v/σ².
+_FRESH = 0.6  # The fresh part of each step's noise has this sd.
+_KEPT = 0.8  # The kept part has this sd, so that the two variances add up to 1.
+_FIRST_LEVEL = 0.5  # The first σ is this share of the highest that the denoiser knows.
 
 
 class Stage(NamedTuple):
@@ -51,7 +51,9 @@ class DiffusionRule:
     components. The two are tied by: the rule's leading codes = offset + the priors' codes · M.
     """
 
-    def __init__(self, rule: LinearRule, priors: Sequence[PictureDiffusion], spaces: Sequence[Space]) -> None:
+    def __init__(
+        self, rule: LinearRestorer, priors: Sequence[PictureDiffusion], spaces: Sequence[Space]
+    ) -> None:
         """There is a prior for each picture in x, and the space in which the rule has its codes."""
         self._priors = priors
         columns: list[int] = []
@@ -86,7 +88,7 @@ class DiffusionRule:
         """
         pictures = len(linear.codes)
         pull = (self._leading.pull(linear) - self._offset @ self._leading.information) @ self._mapping.T
-        pull_along_axes = (pull @ self._axes).T.repeat(RUNS, axis=1)  # b
+        pull_along_axes = (pull @ self._axes).T.repeat(RUNS, axis=1)  # This is b, along G's eigenvectors.
         consulted = np.zeros(pull_along_axes.shape, np.float32)
 
         def fresh_noise() -> Array:

@@ -31,7 +31,7 @@ _BLEMISH = 0.05  # Blemishes of about this sd, such as those of JPEG, put no pic
 Place = tuple[float, float]  # down and across, as shares of a picture's sides
 
 
-class Box(NamedTuple):
+class PictureRegion(NamedTuple):
     """A part of a picture, in pixels."""
 
     top: int
@@ -50,7 +50,7 @@ def built_in_cat() -> DataFile:
     return DataFile(CAT, {"pixels": bundled_arrays("photos")[CAT]})
 
 
-def box_about(middle: Place, size: Size, whole: Size) -> Box:
+def box_about(middle: Place, size: Size, whole: Size) -> PictureRegion:
     """Give the box of this size that lies inside a picture, with its middle as near to `middle` as fits."""
 
     def start(share: float, side: int, room: int) -> int:
@@ -58,7 +58,7 @@ def box_about(middle: Place, size: Size, whole: Size) -> Box:
         return min(max(wanted, 0), room - side)
 
     top, left = map(start, middle, size, whole)
-    return Box(top, left, *size)
+    return PictureRegion(top, left, *size)
 
 
 class Framing(NamedTuple):
@@ -105,12 +105,12 @@ class Framing(NamedTuple):
         return height * self.growth, width * self.growth
 
     @property
-    def box(self) -> Box:
+    def box(self) -> PictureRegion:
         """Give the part of `whole` that is used."""
         height, width, _ = self.whole.shape
         if self.middle:
             return box_about(self.middle, self.kept, (height, width))
-        return Box(0, 0, height, width)
+        return PictureRegion(0, 0, height, width)
 
     def pixels(self) -> Array:
         """Give that part at the kept size, in [0, 1]. A grey one gets one channel, whatever its file had."""
@@ -131,7 +131,7 @@ def hidden_in_photo(size: Size, painted: Sequence[int], lost: float, seed: int) 
 
 
 @large_cache(2)
-def small_picture(file: DataFile, box: Box) -> Array:
+def small_picture(file: DataFile, box: PictureRegion) -> Array:
     """Give (1, pixels): a square of the user's picture, at the size of a set's pictures."""
     return resized(box.cut(file.arrays["pixels"]), SIDE, SIDE).reshape(1, -1)
 
@@ -145,7 +145,7 @@ class Distances(NamedTuple):
 
 
 @large_cache(2)
-def distances(dataset: str | DataFile, file: DataFile, box: Box) -> Distances:
+def distances(dataset: str | DataFile, file: DataFile, box: PictureRegion) -> Distances:
     """Give √(dᵀ·C⁻¹·d) for the held-out pictures and the user's, where d is a picture less the mean.
 
     C is the set's components plus floor·I, and Woodbury's identity inverts it.

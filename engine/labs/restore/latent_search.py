@@ -67,6 +67,7 @@ class Search:
         return np.concatenate([g.network(g.weights, z) for g, z in self._with_generators(latent)])
 
     def _pictures_of(self, codes: Array) -> Array:
+        """Give the pictures, (samples, pixels), of codes that are columns."""
         return self._mean + codes.T @ self._patterns
 
     def pictures(self, latent: Array) -> Array:

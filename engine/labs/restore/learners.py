@@ -13,8 +13,8 @@ from estlab.engine.lab_common.bundled import bundled_arrays
 from estlab.engine.lab_common.picture_sets import PictureSet, diffusion_of, picture_set
 from estlab.engine.labs.restore.degradations import Degradation, Linear, Quantizer
 from estlab.engine.labs.restore.diffusion_rule import DiffusionRule
-from estlab.engine.labs.restore.linear_restoration import LEADING, Estimate, GaussianRule, Pairs, codes_of
-from estlab.engine.labs.restore.mixture import FEWEST_MEMBERS, Mixture, groups_of, suitable_components
+from estlab.engine.labs.restore.linear_restoration import LEADING, CodePairs, Estimate, GaussianRule, codes_of
+from estlab.engine.labs.restore.mixture import FEWEST_MEMBERS, PictureMixture, groups_of, suitable_components
 from estlab.engine.labs.restore.mixture_rule import MixtureRule
 from estlab.engine.labs.restore.pair_network import PairNetwork
 from estlab.engine.labs.restore.quantized_rule import QuantizedRule
@@ -53,7 +53,7 @@ def default_groups(dataset: str) -> Array:
 
 
 @large_cache(8)
-def _mixture(dataset: str | DataFile, training: int | None, components: int) -> Mixture:
+def _mixture(dataset: str | DataFile, training: int | None, components: int) -> PictureMixture:
     """Give the set's mixture. It does not depend on the seed, just as the built-in generators do not."""
     codes, sds = _leading_codes(training_set(dataset, training))
     is_default = isinstance(dataset, str) and training is None and components == 0
@@ -62,7 +62,7 @@ def _mixture(dataset: str | DataFile, training: int | None, components: int) -> 
         groups = bundled_arrays("groups")[str(dataset)]
     else:
         groups = groups_of(codes, sds, components, stream(0))
-    return Mixture.fitted(codes, sds, groups, components)
+    return PictureMixture.fitted(codes, sds, groups, components)
 
 
 @large_cache(2)
@@ -161,7 +161,7 @@ class Learners:
             self.linear, self._pairs(), s.network_steps, partial(stream, s.seed, Stream.NETWORK)
         )
 
-    def _pairs(self) -> Pairs:
+    def _pairs(self) -> CodePairs:
         """Give the network's pairs, for which each training picture is degraded once."""
         if isinstance(self.linear, QuantizedRule):
             return self.linear.left_out
@@ -177,7 +177,7 @@ class Learners:
             y = clean + noise_sd * rng.standard_normal(clean.shape, np.float32)
             estimated.append(self.linear.codes(y))
         true = [_training_codes(pictures).take(numbers, axis=0, mode="wrap") for pictures in self._sets]
-        return Pairs(np.concatenate(estimated), np.hstack(true))
+        return CodePairs(np.concatenate(estimated), np.hstack(true))
 
     def _training_rows(self, numbers: Array) -> Array:
         """Give x for the training pictures with these numbers. A set that has too few starts again."""

@@ -40,14 +40,14 @@ class Estimate(NamedTuple):
     codes: Array  # (count, codes)
 
 
-class Pairs(NamedTuple):
+class CodePairs(NamedTuple):
     """The codes of training pictures, each as (pictures, codes)."""
 
     estimated: Array  # by a linear rule, from the degraded picture
     true: Array
 
 
-class LinearRule(ABC):
+class LinearRestorer(ABC):
     root: Array  # (codes, pixels): the picture that each code stands for
 
     @abstractmethod
@@ -73,7 +73,7 @@ class LeadingCodes:
     The rest of the picture keeps its Gaussian prior.
     """
 
-    def __init__(self, rule: LinearRule, columns: Columns) -> None:
+    def __init__(self, rule: LinearRestorer, columns: Columns) -> None:
         self._rule = rule
         self.columns = columns
         error = rule.error(columns)
@@ -91,7 +91,7 @@ class LeadingCodes:
         return linear.pictures + self._rule.shift(change @ self._carry)
 
 
-class GaussianRule(LinearRule):
+class GaussianRule(LinearRestorer):
     """x̂ = μ + C·Fᵀ·(F·C·Fᵀ + σ²·I)⁻¹·(y − F·μ), for independent pictures that lie one after the other in x.
 
     The prior is x = μ + Rᵀ·u + √rest·e, where R is `root`, u the codes and e white. So C = Rᵀ·R + rest·I.

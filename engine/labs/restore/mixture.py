@@ -47,7 +47,7 @@ def _fit_group(members: Array, rank: int) -> _Group:
 
 
 @dataclass(frozen=True, eq=False)
-class Mixture:
+class PictureMixture:
     weights: Array  # (components,): the probability of each
     means: Array  # m: (components, size)
     roots: Array  # W: (components, rank, size)
@@ -109,7 +109,7 @@ def groups_of(codes: Array, sds: Array, components: int, rng: Generator) -> Arra
     groups = _k_means(points, components, rng)
     floor = _GROUPING_FLOOR * points.var(axis=0)
     for _ in range(_EM_ROUNDS):
-        groups = Mixture.of_groups(points, groups, _GROUPING_RANK).likeliest(points, floor)
+        groups = PictureMixture.of_groups(points, groups, _GROUPING_RANK).likeliest(points, floor)
     return groups
 
 

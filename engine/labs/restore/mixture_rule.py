@@ -23,11 +23,11 @@ from numpy.random import Generator
 from scipy.special import softmax
 
 from estlab.engine.core import Array
-from estlab.engine.labs.restore.linear_restoration import Estimate, LeadingCodes, LinearRule
-from estlab.engine.labs.restore.mixture import Mixture
+from estlab.engine.labs.restore.linear_restoration import Estimate, LeadingCodes, LinearRestorer
+from estlab.engine.labs.restore.mixture import PictureMixture
 
 
-class Posterior(NamedTuple):
+class PicturePosterior(NamedTuple):
     """The posterior of each of several pictures, which is a mixture again."""
 
     linear: Estimate  # from which it was made
@@ -39,7 +39,7 @@ class Posterior(NamedTuple):
 class MixtureRule:
     """Turns a linear rule's estimate into the mixture's posterior, and that into pictures."""
 
-    def __init__(self, rule: LinearRule, mixture: Mixture, first: int = 0) -> None:
+    def __init__(self, rule: LinearRestorer, mixture: PictureMixture, first: int = 0) -> None:
         """The mixture is the prior of the codes from number `first` on."""
         self._mixture = mixture
         _, rank, size = mixture.roots.shape
@@ -56,7 +56,7 @@ class MixtureRule:
         squares = np.vecdot(mixture.means @ self._own_information, mixture.means)
         self._fixed_log_odds = np.log(mixture.weights) - (log_determinants + squares) / 2
 
-    def posterior(self, linear: Estimate) -> Posterior:
+    def posterior(self, linear: Estimate) -> PicturePosterior:
         """Give each component's chance and mean, for each picture of the linear rule's estimate."""
         mixture = self._mixture
         pull = self._leading.pull(linear) @ self._damping.T
@@ -64,14 +64,14 @@ class MixtureRule:
         white = self._whiteners @ residuals  # (components, rank, pictures)
         log_odds = self._fixed_log_odds + pull @ mixture.means.T + (white**2).sum(axis=1).T / 2
         own_means = mixture.means[:, None] + white.mT @ self._whiteners @ mixture.roots
-        return Posterior(linear, softmax(log_odds, axis=1), pull, own_means)
+        return PicturePosterior(linear, softmax(log_odds, axis=1), pull, own_means)
 
-    def mean(self, posterior: Posterior) -> Array:
+    def mean(self, posterior: PicturePosterior) -> Array:
         """Give (pictures, pixels): the posterior mean Σ P(k | y)·x̂ₖ, which is the MMSE estimate."""
         own = np.einsum("nk,kns->ns", posterior.chances, posterior.own_means)
         return self._leading.pictures(posterior.linear, self._with_shared(posterior, own))
 
-    def likeliest(self, posterior: Posterior) -> Array:
+    def likeliest(self, posterior: PicturePosterior) -> Array:
         """Give (pictures, pixels): the peak of the likeliest component.
 
         The tallest peak is a worse guess: in so many dimensions it belongs to a narrow, unlikely component.
@@ -79,7 +79,7 @@ class MixtureRule:
         chosen = posterior.chances.argmax(axis=1)
         return self._leading.pictures(posterior.linear, self._component_means(posterior, chosen))
 
-    def drawn(self, posterior: Posterior, errors: Estimate, rng: Generator) -> Array:
+    def drawn(self, posterior: PicturePosterior, errors: Estimate, rng: Generator) -> Array:
         """Give (draws, pixels): a draw from the posterior for each of the linear rule's drawn `errors`.
 
         The posterior is of as many pictures, or of one. The leading codes are drawn here, as k, then a,
@@ -100,11 +100,11 @@ class MixtureRule:
         without_errors = codes - errors.codes[:, self._leading.columns]
         return errors.pictures + self._leading.pictures(posterior.linear, without_errors)
 
-    def _with_shared(self, posterior: Posterior, own: Array) -> Array:
+    def _with_shared(self, posterior: PicturePosterior, own: Array) -> Array:
         """Give v + E[d | y, v]. It is linear in v, so it may follow the averaging of components."""
         return own + (posterior.pull - own @ self._own_information) * self._mixture.shared
 
-    def _component_means(self, posterior: Posterior, chosen: Array) -> Array:
+    def _component_means(self, posterior: PicturePosterior, chosen: Array) -> Array:
         """Give E[u | y, k] for each chosen k. There is one for each picture, or many for a single picture."""
         pictures = np.arange(len(chosen)) % len(posterior.chances)
         return self._with_shared(posterior, posterior.own_means[chosen, pictures])

@@ -15,7 +15,7 @@ from numpy.random import Generator
 
 from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
-from estlab.engine.labs.restore.linear_restoration import LEADING, Estimate, LinearRule, Pairs
+from estlab.engine.labs.restore.linear_restoration import LEADING, CodePairs, Estimate, LinearRestorer
 from estlab.engine.numerics.network import Network
 from estlab.engine.numerics.optimisers import Learner, adam
 
@@ -79,7 +79,7 @@ def _targets(errors: Array, root: Array, leading: Array) -> Array:
 
 class PairNetwork:
     def __init__(
-        self, rule: LinearRule, pairs: Pairs, steps: int, streams: Callable[[int], Generator]
+        self, rule: LinearRestorer, pairs: CodePairs, steps: int, streams: Callable[[int], Generator]
     ) -> None:
         """Fit the slopes, and prepare `steps` steps of training. Step n draws from `streams(n)`."""
         self._rule = rule

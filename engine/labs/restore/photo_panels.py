@@ -8,7 +8,7 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.core.charts import Panel, Picture, Tab, View, gallery, short
 from estlab.engine.labs.restore import formulas
-from estlab.engine.labs.restore.given_pictures import BUILT_IN_PHOTOS, Box, box_about
+from estlab.engine.labs.restore.given_pictures import BUILT_IN_PHOTOS, PictureRegion, box_about
 from estlab.engine.labs.restore.methods import METHODS
 from estlab.engine.labs.restore.photo_problem import PHOTO_METHODS, noise_in
 from estlab.engine.labs.restore.picture_marks import (
@@ -45,7 +45,7 @@ def tabs_of(s: RestoreSettings) -> tuple[Tab, ...]:
     return tuple(tabs)
 
 
-def zoom_box(s: RestoreSettings) -> Box:
+def zoom_box(s: RestoreSettings) -> PictureRegion:
     """Give the part of the photograph that is in sight."""
     height, width = s.framing.size
     size = max(_FEWEST_IN_SIGHT, round(height / s.zoom)), max(_FEWEST_IN_SIGHT, round(width / s.zoom))
@@ -129,7 +129,7 @@ def _side_by_side(s: RestoreSettings, in_sight: Mapping[str, Array], scores: Map
     )
 
 
-def _errors(pictures: Mapping[str, Array], box: Box, scores: Mapping[str, float]) -> Panel:
+def _errors(pictures: Mapping[str, Array], box: PictureRegion, scores: Mapping[str, float]) -> Panel:
     """Give a map of each method's error. Both have one scale, which does not change with the zoom."""
     sizes = {method: sizes_of(pictures[method] - pictures["truth"]) for method in PHOTO_METHODS}
     top = max(float(np.quantile(sizes["lmmse"], _TOP_QUANTILE)), LEAST_TOP)

@@ -7,7 +7,7 @@ from estlab.engine.core.caches import large_cache
 from estlab.engine.core.charts import Panel, Picture, gallery, short
 from estlab.engine.core.data_file import DataFile
 from estlab.engine.core.wording import fixed
-from estlab.engine.labs.restore.given_pictures import Box
+from estlab.engine.labs.restore.given_pictures import PictureRegion
 from estlab.engine.labs.restore.methods import METHODS
 
 LEAST_TOP = 0.005  # A map's scale reaches at least this, so that it never magnifies mere rounding.
@@ -59,7 +59,7 @@ def bar_caption(top: float) -> str:
 
 
 @large_cache(2)
-def crop_panel(file: DataFile, box: Box) -> Panel:
+def crop_panel(file: DataFile, box: PictureRegion) -> Panel:
     """Give the user's picture in small, faded outside the box."""
     pixels = file.arrays["pixels"]
     height, width, _ = pixels.shape

@@ -23,7 +23,7 @@ from estlab.engine.labs.restore.learners import Learners
 from estlab.engine.labs.restore.linear_restoration import Estimate
 from estlab.engine.labs.restore.settings import MOST_POINTS, RestoreSettings
 from estlab.engine.labs.restore.streams import Stream
-from estlab.engine.labs.restore.sweeps import SEVERITY_SWEEP, TRAINING_SWEEP, Point
+from estlab.engine.labs.restore.sweeps import SEVERITY_SWEEP, TRAINING_SWEEP, ScoredPoint
 from estlab.engine.numerics.picture_space import SIDE, PictureGenerator, as_rows, with_channels
 from estlab.engine.numerics.sampling import stream
 
@@ -57,7 +57,7 @@ class _HeldOut(NamedTuple):
     pictures: dict[str, Array]  # the truth, and the estimate of each method that needs no search
 
 
-class Problem:
+class RestoreProblem:
     """x is one picture, or for separation two grey ones in a row. Each of those is called a part."""
 
     def __init__(self, s: RestoreSettings, training: int | None) -> None:
@@ -159,10 +159,10 @@ class Problem:
         return pictures
 
 
-_problem = large_cache(3 * MOST_POINTS + 2)(Problem)  # There is room for every point of three sweeps.
+_problem = large_cache(3 * MOST_POINTS + 2)(RestoreProblem)  # There is room for every point of three sweeps.
 
 
-def problem_at(s: RestoreSettings, point: Point | None = None) -> Problem:
+def problem_at(s: RestoreSettings, point: ScoredPoint | None = None) -> RestoreProblem:
     """Give the problem at one point of a sweep, or at the settings as they are.
 
     All settings that pose the same problem get the same object, so that its work is done once.

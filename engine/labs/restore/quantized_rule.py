@@ -15,10 +15,10 @@ from estlab.engine.core.parallel import in_parallel
 from estlab.engine.labs.restore.degradations import Quantizer
 from estlab.engine.labs.restore.linear_restoration import (
     LEADING,
+    CodePairs,
     Columns,
     Estimate,
-    LinearRule,
-    Pairs,
+    LinearRestorer,
     codes_of,
 )
 from estlab.engine.numerics.picture_space import Space, as_rows, in_blocks
@@ -42,7 +42,7 @@ class _BlockCodes(NamedTuple):
     moments: Array  # (varying pixels, codes): Σ input·targetᵀ
 
 
-class QuantizedRule(LinearRule):
+class QuantizedRule(LinearRestorer):
     """Ridge regression on the training pairs (xₜ, qₜ), in its dual form: a weighted sum of the pictures.
 
         μ + C_xq·(C_qq + λ·I)⁻¹·(y − μ_q) = Σ wₜ·xₜ
@@ -137,7 +137,7 @@ class QuantizedRule(LinearRule):
         return np.vecdot(white.T, white.T) + 1 / len(self._rows)
 
     @cached_property
-    def left_out(self) -> Pairs:
+    def left_out(self) -> CodePairs:
         """Give each training picture's codes as the rule would estimate them without it, and the true ones.
 
         On its own pairs the rule looks far better than it is, so nothing could be learned from them.
@@ -163,7 +163,7 @@ class QuantizedRule(LinearRule):
         target = a * x + (b - a) * q
         fitted = self._inputs_times(slopes) + target.mean(axis=0)
         without_own = (fitted - leverage * target) / (1 - leverage).clip(1e-4)
-        return Pairs((1 - b) * q + without_own, x)
+        return CodePairs((1 - b) * q + without_own, x)
 
     def error(self, columns: Columns) -> Array:
         """Give it as measured on the left-out pictures, but in no direction more than the prior's 1."""

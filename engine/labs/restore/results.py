@@ -8,7 +8,7 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.labs.restore.example import Example, steps_after
 from estlab.engine.labs.restore.settings import RestoreSettings
-from estlab.engine.labs.restore.sweeps import SEVERITY_SWEEP, Point, current_point, sweeps
+from estlab.engine.labs.restore.sweeps import SEVERITY_SWEEP, ScoredPoint, current_point, sweeps
 from estlab.engine.numerics.optimisers import Learner
 from estlab.engine.numerics.trace import Trace
 
@@ -33,19 +33,19 @@ class RestoreState(NamedTuple):
 
 
 def psnrs(
-    s: RestoreSettings, state: RestoreState, method: str, at: Point | None = None, part: int = 0
+    s: RestoreSettings, state: RestoreState, method: str, at: ScoredPoint | None = None, part: int = 0
 ) -> Array:
     """Give a method's PSNR on each held-out picture so far, at a point of a sweep or at the current one."""
     if at is None or at.x == sweeps(s)[at.sweep].current:
         at = current_point(s)
     found = [np.zeros(0)]
     for block in state.blocks:
-        if Point(block.sweep, block.severity) == at and method in block.psnr:
+        if ScoredPoint(block.sweep, block.severity) == at and method in block.psnr:
             found.append(block.psnr[method][:, part])
     return np.concatenate(found)
 
 
-def scored_count(s: RestoreSettings, state: RestoreState, at: Point | None = None) -> int:
+def scored_count(s: RestoreSettings, state: RestoreState, at: ScoredPoint | None = None) -> int:
     """Give the number of held-out pictures that have been scored at that point."""
     return len(psnrs(s, state, "lmmse", at))
 

@@ -29,7 +29,7 @@ from estlab.engine.labs.restore.sweeps import (
     ASSUMED_BLUR_SWEEP,
     SEVERITY_SWEEP,
     TRAINING_SWEEP,
-    Point,
+    ScoredPoint,
     sweeps,
 )
 
@@ -157,7 +157,7 @@ def _sweep(s: RestoreSettings, state: RestoreState, shown: ShownPsnrs, name: str
 def _mean_curve(s: RestoreSettings, state: RestoreState, method: str, sweep: str) -> Line:
     """Give a method's mean PSNR along a sweep with its 95% band. It is NaN where nothing is scored yet."""
     values = sweeps(s)[sweep].values
-    scores = [Score.of(psnrs(s, state, method, Point(sweep, x))) for x in values]
+    scores = [Score.of(psnrs(s, state, method, ScoredPoint(sweep, x))) for x in values]
     means = np.array([score.mean for score in scores])
     margins = np.array([score.margin for score in scores])
     line = METHODS[method].line(np.array(values, float), means)

@@ -10,11 +10,11 @@ from estlab.engine.core.lab import Lab, Pace, Table
 from estlab.engine.labs.restore import tables
 from estlab.engine.labs.restore.example import ROUNDS, Example, Trained, example_of
 from estlab.engine.labs.restore.panels import tabs_of, view_of
-from estlab.engine.labs.restore.problem import BLOCK, Problem, held_out_count, problem_at
+from estlab.engine.labs.restore.problem import BLOCK, RestoreProblem, held_out_count, problem_at
 from estlab.engine.labs.restore.results import RestoreState, Scored
 from estlab.engine.labs.restore.scores import psnr
 from estlab.engine.labs.restore.settings import RestoreSettings
-from estlab.engine.labs.restore.sweeps import Point, current_point, scored_points
+from estlab.engine.labs.restore.sweeps import ScoredPoint, current_point, scored_points
 from estlab.engine.numerics.optimisers import Learner
 from estlab.engine.numerics.trace import Trace
 
@@ -112,7 +112,7 @@ class SetLab(Lab[RestoreState, Draw]):
 
 
 @large_cache(64)  # Showing another picture then leaves the sweep as it is.
-def _scored(problem: Problem, point: Point, block: int, is_current: bool) -> Scored:
+def _scored(problem: RestoreProblem, point: ScoredPoint, block: int, is_current: bool) -> Scored:
     """Give the scores of one block. Only the current point has the generators' limits, and keeps pictures."""
     pictures = problem.block(block, with_limits=is_current)
     shape = len(pictures["truth"]), problem.settings.parts, -1

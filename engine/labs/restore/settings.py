@@ -23,8 +23,8 @@ from estlab.engine.labs.restore.given_pictures import (
     CAT,
     GRID,
     LARGEST,
-    Box,
     Framing,
+    PictureRegion,
     box_about,
     built_in_cat,
     distances,
@@ -479,7 +479,7 @@ class RestoreSettings(Settings):
         return built_in_cat() if self.picture == CAT else None
 
     @property
-    def crop_box(self) -> Box:
+    def crop_box(self) -> PictureRegion:
         """Give the square of the given picture that stands in for a picture of a set."""
         assert self.given_picture
         height, width, _ = self.given_picture.arrays["pixels"].shape

@@ -11,24 +11,24 @@ ASSUMED_BLUR_SWEEP = "assumed_blur"
 TRAINING_SWEEP = "training"  # varies the number of training pictures
 
 
-class Sweep(NamedTuple):
+class RestoreSweep(NamedTuple):
     varied: str  # the setting, or TRAINING_SWEEP
     current: float
     values: list[float]  # in order, with the current one among them
 
 
-class Point(NamedTuple):
+class ScoredPoint(NamedTuple):
     """One value in one sweep."""
 
     sweep: str
     x: float
 
 
-def sweeps(s: RestoreSettings) -> dict[str, Sweep]:
+def sweeps(s: RestoreSettings) -> dict[str, RestoreSweep]:
     """Give the sweeps by name. That of the severity is always there, if only with the current value."""
 
-    def sweep(varied: str, current: float, others: tuple[float, ...]) -> Sweep:
-        return Sweep(varied, current, sorted({current, *others}))
+    def sweep(varied: str, current: float, others: tuple[float, ...]) -> RestoreSweep:
+        return RestoreSweep(varied, current, sorted({current, *others}))
 
     found = {SEVERITY_SWEEP: sweep(s.severity, getattr(s, s.severity), getattr(s, f"{s.severity}_sweep"))}
     if s.assumed_blur_sweep and s.task == "deblur":
@@ -41,14 +41,14 @@ def sweeps(s: RestoreSettings) -> dict[str, Sweep]:
     return found
 
 
-def current_point(s: RestoreSettings) -> Point:
+def current_point(s: RestoreSettings) -> ScoredPoint:
     """Give the point of the settings as they are. Every sweep shares it, so it is scored only once."""
-    return Point(SEVERITY_SWEEP, getattr(s, s.severity))
+    return ScoredPoint(SEVERITY_SWEEP, getattr(s, s.severity))
 
 
-def scored_points(s: RestoreSettings) -> list[Point]:
+def scored_points(s: RestoreSettings) -> list[ScoredPoint]:
     """Give the current point, and then every other point of every sweep."""
     points = [current_point(s)]
     for name, sweep in sweeps(s).items():
-        points += [Point(name, x) for x in sweep.values if x != sweep.current]
+        points += [ScoredPoint(name, x) for x in sweep.values if x != sweep.current]
     return points

@@ -12,7 +12,7 @@ from estlab.engine.labs.restore.methods import all_methods
 from estlab.engine.labs.restore.results import RestoreState, estimates, loss_steps, psnrs, search_costs
 from estlab.engine.labs.restore.scores import Score
 from estlab.engine.labs.restore.settings import RestoreSettings
-from estlab.engine.labs.restore.sweeps import Point, sweeps
+from estlab.engine.labs.restore.sweeps import ScoredPoint, sweeps
 from estlab.engine.numerics.picture_space import as_pictures
 
 SUMMARY_COLUMNS = ("method", "psnr", "stderr", "pictures")
@@ -36,7 +36,7 @@ def tables(s: RestoreSettings, state: RestoreState) -> dict[str, Table]:
     return found
 
 
-def _score_rows(s: RestoreSettings, state: RestoreState, at: Point | None) -> list[Row]:
+def _score_rows(s: RestoreSettings, state: RestoreState, at: ScoredPoint | None) -> list[Row]:
     """Give a row of SUMMARY_COLUMNS for each method and part that has been scored at this point."""
     rows: list[Row] = []
     for part in range(s.parts):
@@ -51,7 +51,7 @@ def _psnr_table(s: RestoreSettings, state: RestoreState) -> Table:
     rows: list[Row] = []
     for name, sweep in sweeps(s).items():
         for x in sweep.values:
-            rows += [(sweep.varied, x, *row) for row in _score_rows(s, state, Point(name, x))]
+            rows += [(sweep.varied, x, *row) for row in _score_rows(s, state, ScoredPoint(name, x))]
     return Table(PSNR_COLUMNS, rows)
 
 

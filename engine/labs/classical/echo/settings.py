@@ -81,6 +81,7 @@ class EchoSettings(CommonSettings):
 
     @model_validator(mode="after")
     def _check_the_recording(self) -> Self:
+        """Refuse a far speaker's file that holds no usable sound, or only silence."""
         file = self.far_speaker
         if not isinstance(file, DataFile):
             return self

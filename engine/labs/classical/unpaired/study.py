@@ -192,6 +192,7 @@ class Unpaired(Study):
         return self.model.ambiguity()
 
     def _note_on_the_bound(self) -> str:
+        """Say why some parameter has no CRLB, or give "" if there is nothing to say."""
         if not self.model.has_density:
             return "T is not one-to-one, so the MLE and the CRLB are left out."
         if self.unidentified:
