@@ -37,8 +37,10 @@ def _sheet(window: "Window") -> None:
     from estlab.engine.lessons.lesson import Student
     from estlab.engine.lessons.library import bundled_lesson
 
-    window.workspace.lessons.sign_in(Student("Student", "1"))
-    window.workspace.lessons.open(bundled_lesson("sheet-1"), 9)
+    lessons = window.workspace.lessons
+    lessons.sign_in(Student("Student", "1"))
+    lessons.open(bundled_lesson("sheet-1"), 9)
+    lessons.reveal()  # The step waits for the predictions before it.
     window.views.code.open()
     window.views.code.run()
 

@@ -117,7 +117,7 @@ def test_with_no_answers_nothing_is_given_away():
     assert pages[3].panels().hidden == {"generative"}
 
 
-@pytest.mark.parametrize("name", ["sheet-1", "sheet-2"])
+@pytest.mark.parametrize("name", ["sheet-1", "sheet-2", "sheet-3"])
 def test_a_sheet_has_every_question_and_no_plots_after_a_prediction(name):
     lesson = bundled_lesson(name)
     pages = list(handout_pages(lesson, HandoutOptions(answers=False)))
