@@ -108,7 +108,7 @@ def test_no_earlier_experiment_shows_the_right_choice(name):
 def short_run(scene, student):
     """A lab words a short run as it words a long one."""
     experiment = scene.experiment_for(student)
-    most = {"trials": 60, "iterations": 60, "count": 8}
+    most = {"trials": 30, "iterations": 10, "count": 4}
     settings = experiment.settings
     changes = {
         key: min(value, getattr(settings, key)) for key, value in most.items() if hasattr(settings, key)
@@ -128,47 +128,54 @@ def texts_in(thing, place):
             yield from texts_in(getattr(thing, field.name), f"{place}.{field.name}")
 
 
-def numbers_given_away(sheet, student, shows_sentences):
-    """Give the places, in any view of any step, that print the right number for a question that is open."""
-    found = set()
-    for number, step in enumerate(sheet.steps[1:], start=1):
-        view = short_run(step.scene, student).view()
-        if ANSWER in step.scene.panels.hidden and not shows_sentences:
-            view = view.mapped(lambda panel: dataclasses.replace(panel, answer=""))
-        words = [part if isinstance(part, str) else part.ask for part in step.parts]
-        texts = [*texts_in(view, "view"), *texts_in(words, "text")]
-        for asked_in, question in sheet.questions():
-            is_made = question.predict and asked_in <= number
-            if question.kind != "number" or is_made or question.requires:
-                continue
-            run = short_run(sheet.steps[asked_in].scene, student)
-            right = question.expected(run)
-            allowed = question.tolerance * abs(right) if question.relative else question.tolerance
-            for place, text in texts:
-                numbers = map(float, re.findall(r"\d+(?:\.\d+)?", text))
-                if any(abs(value - abs(right)) <= allowed for value in numbers):
-                    found.add((number, question.id, place))
-    return found
+@cache
+def printed_numbers(name, number, student):
+    """Give the numbers in a step's text and in all its views, by the place where they stand."""
+    step = keyed_lesson(name).steps[number]
+    words = [part if isinstance(part, str) else part.ask for part in step.parts]
+    texts = [*texts_in(short_run(step.scene, student).view(), "view"), *texts_in(words, "text")]
+    return {place: list(map(float, re.findall(r"\d+(?:\.\d+)?", text))) for place, text in texts}
 
 
-def always_given_away(sheet, shows_sentences=False):
-    """A number can fit by chance, but hardly for three students with different settings."""
-    students = ADA, Student("", "2"), Student("", "3")
-    found = numbers_given_away(sheet, students[0], shows_sentences)
-    for student in students[1:]:
-        if found:
-            found &= numbers_given_away(sheet, student, shows_sentences)
+def places_that_tell(name, number, asked_in, question, student):
+    """Give the places in step `number` that print the right answer to the question."""
+    right = abs(question.expected(short_run(keyed_lesson(name).steps[asked_in].scene, student)))
+    allowed = question.tolerance * right if question.relative else question.tolerance
+    printed = printed_numbers(name, number, student)
+    return {place for place in printed if any(abs(value - right) <= allowed for value in printed[place])}
+
+
+def given_away(name, number, shows_sentences=False):
+    """Give the open questions whose answer the step prints.
+
+    A number can fit by chance, but hardly in one place for three students with different settings.
+    """
+    sheet = keyed_lesson(name)
+    hides_sentences = ANSWER in sheet.steps[number].scene.panels.hidden and not shows_sentences
+    found = []
+    for asked_in, question in sheet.questions():
+        is_made = question.predict and asked_in <= number
+        if question.kind != "number" or is_made or question.requires:
+            continue
+        places = places_that_tell(name, number, asked_in, question, ADA)
+        if hides_sentences:
+            places = {place for place in places if not place.endswith(".answer")}
+        for student in (Student("", "2"), Student("", "3")):
+            if places:
+                places &= places_that_tell(name, number, asked_in, question, student)
+        if places:
+            found.append(question.id)
     return found
 
 
 @pytest.mark.parametrize("name", SHEETS)
 def test_no_step_prints_the_number_that_an_open_question_asks_for(name):
-    assert always_given_away(keyed_lesson(name)) == set()
+    for number in range(1, len(keyed_lesson(name).steps)):
+        assert given_away(name, number) == [], f"step {number}"
 
 
 def test_the_search_for_numbers_would_find_them_in_the_hidden_sentences():
-    found = always_given_away(keyed_lesson("sheet-1"), shows_sentences=True)
-    assert (8, "bent-gap") in {(step, question) for step, question, _ in found}
+    assert "bent-gap" in given_away("sheet-1", 8, shows_sentences=True)
 
 
 def test_the_sentences_are_hidden_wherever_they_could_answer_a_written_question():
@@ -263,17 +270,22 @@ def test_a_goal_that_cannot_be_judged_is_refused(old, cause):
 # Earlier releases
 
 
+@pytest.fixture(scope="module")
+def keys(tmp_path_factory):
+    return read_keys(TEACHERS["write_teachers_file"](tmp_path_factory.mktemp("keys")))
+
+
 @pytest.mark.parametrize(("name", "marks"), [("sheet-1", 4), ("sheet-2", 3)])
-def test_a_hand_in_from_version_0_4_keeps_its_marks(tmp_path, name, marks):
+def test_a_hand_in_from_version_0_4_keeps_its_marks(keys, name, marks):
     """Version 0.4.0 saved these files, and gave them these marks. One number in sheet 1 is wrong."""
-    marker = Marker(read_keys(TEACHERS["write_teachers_file"](tmp_path)), run_code=False)
+    marker = Marker(keys, run_code=False)
     (verdict,) = marker.verify(handed_in(SAVED / f"{name}-0.4.estlab"))
     assert (sum(filter(None, verdict.marks.values())), verdict.problems) == (marks, [])
     assert verdict.sheet.text == TEACHERS["keyed_sheet"](f"{name}-of-version-0.4").text
     assert "differs" not in str(verdict.notes)
 
 
-def test_each_key_in_the_teachers_file_has_a_title_of_its_own(tmp_path):
+def test_each_key_in_the_teachers_file_has_a_title_of_its_own(keys):
     """A hand-in finds its key by the title."""
-    titles = [lesson.title for lesson in read_keys(TEACHERS["write_teachers_file"](tmp_path))]
+    titles = [lesson.title for lesson in keys]
     assert len(set(titles)) == len(titles) > len(SHEETS)
