@@ -66,8 +66,10 @@ def test_the_wheel_stops_at_the_limit_of_the_zoom(app, notches, scale):
         turn = QWheelEvent(corner, plot.mapToGlobal(corner), QPoint(), QPoint(0, 120 * notches), *keys, False)
         QApplication.sendEvent(plot.viewport(), turn)
     assert np.diff(plot.area.ranges) == pytest.approx(scale * np.diff(plot.area.whole))
-    for position, (low, high) in zip(under_mouse, plot.area.ranges, strict=True):
-        assert low - 0.01 * abs(position) < position < high + 0.01 * abs(position)
+    # Longer tick labels move the area by a few pixels, which is a small share of the whole range.
+    slack = 0.01 * np.diff(plot.area.whole).ravel()
+    for position, (low, high), spare in zip(under_mouse, plot.area.ranges, slack, strict=True):
+        assert low - spare < position < high + spare
 
 
 def test_saved_work_keeps_zooms_even_of_a_view_out_of_sight(app, tmp_path):
