@@ -63,7 +63,7 @@ def test_the_cautious_rule_takes_measured_rows_that_show_too_little(case):
         "equal targets": (y[:, [0]] + 1e-3 * x, y[:, [0, 0]]),
     }
     data = Calibration(*cases[case])
-    study = fitting.Study(LABS["measured"].settings.of({"estimators": ["generative_cautious"]}))
+    study = fitting.TableStudy(LABS["measured"].settings.of({"estimators": ["generative_cautious"]}))
     # In each case the fit has no error to allow for.
     np.testing.assert_allclose(study.weights("generative_cautious", data), data.generative(), atol=1e-4)
 
