@@ -46,7 +46,8 @@ def test_least_squares_lies_exactly_on_the_discriminative_curve():
 def test_it_is_told_what_the_generative_rule_is_and_no_more():
     code = """import numpy as np
 def fit(x, y, told):
-    assert sorted(vars(told)) == ["noise_variance", "signal_covariance", "signal_mean"]
+    noises = {"noise_variance", "training_noise_variance"}
+    assert set(vars(told)) == noises | {"signal_covariance", "signal_mean"}
     h, c = np.linalg.lstsq(y - y.mean(0), x - x.mean(0))[0].T, told.signal_covariance
     gain = c @ h.T @ np.linalg.inv(h @ c @ h.T + told.noise_variance * np.eye(len(h)))
     return lambda new: (new - x.mean(0) - h @ (told.signal_mean - y.mean(0))) @ gain.T + told.signal_mean
