@@ -46,3 +46,11 @@ def test_they_typeset_and_follow_the_settings(loss):
 
 def test_the_non_saturating_generator_raises_phi():
     assert r"\max_G \; \mathbb{E}_z\, \phi(t)" in formulas()["generated"]
+
+
+@pytest.mark.parametrize(("loss", "has_middle"), [("cross_entropy", True), ("wasserstein", False)])
+def test_the_ground_has_a_middle_only_where_d_has_a_threshold(loss, has_middle):
+    entry = LABS["gan"]
+    view = Run.begin(entry.build(entry.settings.of({"loss": loss}))).view({"stage"})
+    assert ("d_even" in view.in_rows()[0].tags()) == has_middle
+    assert ("d_even" in view.curves()) == has_middle

@@ -203,10 +203,10 @@ def test_help_opens_at_the_lab_and_follows_links_and_searches(app):
     manual.text.anchorClicked.emit(QUrl("lessons.md#formulas"))
     assert words(app, manual.text).startswith("Writing a lesson")
     assert manual.text.verticalScrollBar().value() > 500
-    QTest.keyClicks(manual.search, "lower bound: 1 over")
+    QTest.keyClicks(manual.search, "lower bound: 1/(n")
     words(app, manual.text)
     assert manual.list.currentItem().text() == "Glossary"
-    assert manual.text.textCursor().selectedText() == "lower bound: 1 over"
+    assert manual.text.textCursor().selectedText() == "lower bound: 1/(n"
     manual.open_at("gan")
     words(app, manual.text)
     assert 'href="try:gan-ring8"' in manual.text.toHtml()

@@ -45,7 +45,9 @@ def d_colours(moment: Moment) -> Span:
 
 def d_heat(moment: Moment, values: Array, name: str = "D") -> Heat:
     """Return a map of these values of D, which are given in the region's cells."""
-    tags = (SAYS_REAL.key, UNSURE.key, SAYS_GENERATED.key)
+    tags: tuple[str, ...] = (SAYS_REAL.key, SAYS_GENERATED.key)
+    if moment.has_threshold:
+        tags += (UNSURE.key,)
     return Heat(name, tags, values, moment.region.plane, colours=D_COLOURS)
 
 

@@ -137,7 +137,7 @@ def pairs_panel(settings: LinearSettings, geometry: Geometry) -> Panel:
     count = f"{shown:,} of {settings.n_t:,} pairs" if shown < settings.n_t else f"{shown:,} pairs"
     return Panel(
         "pairs",
-        "Each rule's line through the pairs",
+        "Each rule's line",
         Axis(ruler.label),
         _y_axis(settings),
         ruler.marks(marks),
