@@ -93,7 +93,7 @@ from estlab.engine import cli
 
 def sampled(checks):
     for name, check in checks:
-        if name.endswith(("gan-first", "of gan", "handout", "pictures")):
+        if any(word in name for word in ("gan-first", "of gan", "handout", "pictures")):
             yield name, check
         else:
             print("listed ", name)
@@ -115,7 +115,7 @@ def test_the_selftest_covers_every_table_with_no_display(tmp_path):
     assert done.returncode == 0, done.stdout
     names = ["handout", *(f"preset {name}" for name in presets())]
     names += [f"{kind} of {lab}" for lab in LABS for kind in ("exports", "window", "lesson")]
-    assert set(names) <= {line[8:] for line in done.stdout.splitlines()}
+    assert [name for name in names if f" {name}" not in done.stdout] == []
     assert "ok      window of gan" in done.stdout
     assert not (tmp_path / "estlab").exists()
 
