@@ -32,3 +32,8 @@ def in_words(items: Iterable[str]) -> str:
     """Join them as in "a, b and c"."""
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def paragraphs(*texts: str) -> str:
+    """Join the texts as paragraphs of Markdown, and leave out the empty ones."""
+    return "\n\n".join(text for text in texts if text)

@@ -16,6 +16,7 @@ from estlab.engine.core.charts import DASHED, LegendEntry, Style
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.own_jobs import RuleJob
 from estlab.engine.core.settings import Control
+from estlab.engine.core.wording import paragraphs
 from estlab.engine.lab_common import rule_formulas
 from estlab.engine.lab_common.own import Code, check_own, own_entries, own_result
 from estlab.engine.numerics import linear
@@ -101,7 +102,7 @@ class Estimator:
 
     @property
     def entry(self) -> LegendEntry:
-        formula = rule_formulas.paragraphs(self.formula, f"**It is told** {self.told}.")
+        formula = paragraphs(self.formula, f"**It is told** {self.told}.")
         return LegendEntry(self.key, self.label, self.style, self.help, formula=formula)
 
 

@@ -3,15 +3,13 @@
 The legend's ƒ opens them. What an estimator is told differs between the labs, so it is not said here.
 """
 
+from estlab.engine.core.wording import paragraphs
+
 _SAMPLE_MOMENTS = r"A bar marks a mean over the $n_t$ training pairs, and $\hat C$ a sample covariance."
 _FITTED_MODEL = r"$$\hat H = \hat C_{xy} \hat C_{yy}^{-1}, \quad \hat\mu = \bar x - \hat H \bar y$$"
 _PRIOR = r"$\mu_y$ and $C$ are the prior's mean and covariance."
 _PRIOR_AND_NOISE = rf"{_PRIOR} $\sigma^2$ is the variance of the noise."
 _GENERATIVE_ESTIMATE = r"$$\hat y = \mu_y + A\,(x - \hat H \mu_y - \hat\mu)$$"
-
-
-def paragraphs(*texts: str) -> str:
-    return "\n\n".join(texts)
 
 
 GENERATIVE = paragraphs(

@@ -1,22 +1,18 @@
 """What the legend's ƒ opens: each estimator's formula, its symbols, and what it is told."""
 
-from estlab.engine.core.wording import short
+from estlab.engine.core.wording import paragraphs, short
 from estlab.engine.labs.bayes.settings import BayesSettings
 
 _TOLD_THE_DENSITIES = "**It is told** the prior and the law of the noise."
 _POSTERIOR = r"$f(\theta | x)$ is the posterior: the density of $\theta$, once we have seen $x$."
 
 
-def _paragraphs(*texts: str) -> str:
-    return "\n\n".join(text for text in texts if text)
-
-
-OWN = _paragraphs(
+OWN = paragraphs(
     r"$$\hat\theta = u(x)$$",
     "$u$ is the rule that your function returns.",
     "**It is told** the pairs, the prior and the law of the noise.",
 )
-_CREDIBLE_ENDS = _paragraphs(r"$$P(\theta < L | x) = 0.025$$", r"$$P(\theta > U | x) = 0.025$$")
+_CREDIBLE_ENDS = paragraphs(r"$$P(\theta < L | x) = 0.025$$", r"$$P(\theta > U | x) = 0.025$$")
 
 
 def _told_pairs(settings: BayesSettings) -> str:
@@ -33,7 +29,7 @@ def _step(settings: BayesSettings) -> str:
 
 
 def mmse(settings: BayesSettings) -> str:
-    return _paragraphs(
+    return paragraphs(
         r"$$\hat\theta = \int \theta \, f(\theta | x) \, d\theta$$",
         f"{_POSTERIOR} Its mean has the least mean squared error.",
         _TOLD_THE_DENSITIES,
@@ -41,7 +37,7 @@ def mmse(settings: BayesSettings) -> str:
 
 
 def mae(settings: BayesSettings) -> str:
-    return _paragraphs(
+    return paragraphs(
         r"$$\int_{-\infty}^{\hat\theta} f(\theta | x) \, d\theta = \frac{1}{2}$$",
         f"{_POSTERIOR} Its median has the least mean absolute error.",
         "The position and the speed each have their own median." if settings.scenario == "radar" else "",
@@ -50,7 +46,7 @@ def mae(settings: BayesSettings) -> str:
 
 
 def highest_point(settings: BayesSettings) -> str:
-    return _paragraphs(
+    return paragraphs(
         r"$$\hat\theta = \arg\max_\theta \, f(x | \theta) \, p(\theta)$$",
         r"$f(x | \theta)$ is the likelihood, and $p(\theta)$ is the prior. "
         "Their product is highest where the posterior is.",
@@ -60,7 +56,7 @@ def highest_point(settings: BayesSettings) -> str:
 
 def linear(settings: BayesSettings) -> str:
     if settings.scenario == "radar":
-        return _paragraphs(
+        return paragraphs(
             r"$$\hat\theta = m + K (x - H m)$$",
             r"$$K = V H^T (H V H^T + \sigma^2 I)^{-1}$$",
             r"$m$ and $V$ are the prior's mean and covariance. Row $k$ of $H$ is $(1, t_k)$, where $t_k$ is "
@@ -74,7 +70,7 @@ def linear(settings: BayesSettings) -> str:
         observed = r"\bar{x}"
         noise = rf"${observed}$ is the mean of the {settings.n} observations. Its noise has the variance $v$."
     is_flat = settings.noise_law.variance == float("inf")
-    return _paragraphs(
+    return paragraphs(
         rf"$$\hat\theta = m + \frac{{V}}{{V + v}} ({observed} - m)$$",
         f"$m$ and $V$ are the prior's mean and variance. {noise}",
         "Here $v$ is infinite, so the guess is always $m$." if is_flat else "",
@@ -83,7 +79,7 @@ def linear(settings: BayesSettings) -> str:
 
 
 def networks(settings: BayesSettings) -> str:
-    return _paragraphs(
+    return paragraphs(
         r"$$\min_\alpha \; \frac{1}{N} \sum_i C(u(x_i, \alpha) - \theta_i)$$",
         rf"$u$ is a network, and the sum is over $N$ pairs. {_step(settings)}",
         r"The cost $C(e)$ of an error is $\|e\|^2$ for Neural MMSE, and $\|e\|_1$ for Neural MAE. "
@@ -93,7 +89,7 @@ def networks(settings: BayesSettings) -> str:
 
 
 def credible(settings: BayesSettings) -> str:
-    return _paragraphs(
+    return paragraphs(
         _CREDIBLE_ENDS,
         "The *credible interval* from $L$ to $U$ holds the middle 95% of the posterior.",
         _TOLD_THE_DENSITIES,
@@ -101,7 +97,7 @@ def credible(settings: BayesSettings) -> str:
 
 
 def neural_interval(settings: BayesSettings) -> str:
-    return _paragraphs(
+    return paragraphs(
         r"$$\min_\alpha \; \frac{1}{N} \sum_i \max(\tau e_i, (\tau - 1) e_i)$$",
         r"$$e_i = \theta_i - u(x_i, \alpha)$$",
         r"$u$ is an output of the network: the lower end with $\tau = 0.025$, and the upper end with "
@@ -113,7 +109,7 @@ def neural_interval(settings: BayesSettings) -> str:
 
 def wrong_prior(settings: BayesSettings) -> str:
     direction = "high" if settings.prior_error > 0 else "low"
-    return _paragraphs(
+    return paragraphs(
         _CREDIBLE_ENDS,
         r"The interval is from $L$ to $U$. But these chances come from the prior $p(\theta - s)$, "
         rf"with $s$ = {short(settings.prior_error)}. Nature draws from $p(\theta)$.",

@@ -7,8 +7,9 @@ import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import DASHED, DOTTED, Style
+from estlab.engine.core.wording import paragraphs
 from estlab.engine.lab_common.estimators import LEARNERS, Estimator, Sizes, Told, inverts_samples
-from estlab.engine.lab_common.rule_formulas import LEARNED_PRIOR, paragraphs
+from estlab.engine.lab_common.rule_formulas import LEARNED_PRIOR
 from estlab.engine.numerics import linear
 from estlab.engine.numerics.linear import Moments
 from estlab.engine.numerics.linear_theory import inverse_tail

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from estlab.engine.core.wording import in_words, short
+from estlab.engine.core.wording import in_words, paragraphs, short
 
 _LIKELIEST = r"$$\hat\theta = \arg\max_\theta \sum_i \log f(x_i | \theta)$$"
 _DENSITY = r"$x_1, \ldots, x_n$ are the samples, and $f$ is the density that the model gives them."
@@ -16,11 +16,7 @@ _ECHO_SYMBOLS = (
 _UNBIASED = "No unbiased estimator that sees only the measurements has a lower MSE."
 
 
-def _paragraphs(*texts: str) -> str:
-    return "\n\n".join(text for text in texts if text)
-
-
-OWN = _paragraphs(
+OWN = paragraphs(
     r"$$\hat\theta = u(\mathrm{samples})$$",
     "$u$ is your function.",
     "**It is told** the samples, and not their law.",
@@ -28,12 +24,12 @@ OWN = _paragraphs(
 
 # The bounds.
 
-FAIR_LIMIT = _paragraphs(
+FAIR_LIMIT = paragraphs(
     r"$$\left(1 + \frac{n}{m}\right) \times \mathrm{CRLB}$$",
     "There are $n$ samples of $X$. If $m$ samples of $Z$ stand in for its density, their own "
     "randomness adds to the error.",
 )
-PARABOLA = _paragraphs(
+PARABOLA = paragraphs(
     r"$$-\frac{n I}{2} (\theta - \theta_0)^2$$",
     r"$\theta_0$ is the true value, and $I$ is the Fisher information in one sample. "
     r"At $\theta_0$, the mean log-likelihood of $n$ samples has this curvature.",
@@ -43,13 +39,13 @@ PARABOLA = _paragraphs(
 def crlb(parameters: int) -> str:
     """Give the bound for independent samples, with this many unknown parameters."""
     if parameters == 1:
-        return _paragraphs(
+        return paragraphs(
             r"$$\mathrm{MSE} \geq \frac{1}{n I}$$",
             r"$$I = \mathrm{E} [s^2], \quad s = \frac{\partial \log f(X | \theta)}{\partial \theta}$$",
             "$I$ is the *Fisher information* in one of the $n$ samples, and $f$ is their density.",
             _UNBIASED,
         )
-    return _paragraphs(
+    return paragraphs(
         r"$$\mathrm{MSE}(\hat\theta_k) \geq \frac{(I^{-1})_{kk}}{n}$$",
         r"$$I = \mathrm{E} [s \, s^T], \quad s = \nabla_\theta \log f(X | \theta)$$",
         "$I$ is the *Fisher information* matrix of one of the $n$ samples, and $f$ is their density, "
@@ -61,7 +57,7 @@ def echo_crlb(knows_delays: bool, has_recording: bool) -> str:
     """Give the bound on the gains: of the true paths only, or of every tap."""
     delays = "each true delay, which the bound takes as known" if knows_delays else "every delay"
     matrix = "mean product, over the samples so far," if has_recording else "covariance"
-    return _paragraphs(
+    return paragraphs(
         r"$$\mathrm{Cov}(\hat{\mathbf{h}}) \geq \frac{\sigma^2}{n} R^{-1}$$",
         rf"$\mathbf{{h}}$ holds the gain at {delays}. $R$ is the {matrix} of the far speaker at those "
         rf"delays, $\sigma$ is the sd of the near speaker, and $n$ counts the samples. {_UNBIASED}",
@@ -70,22 +66,22 @@ def echo_crlb(knows_delays: bool, has_recording: bool) -> str:
 
 # X = T(Z, θ).
 
-MLE = _paragraphs(_LIKELIEST, _DENSITY, "**It is told** $T$, the samples of $X$, and the density of $Z$.")
-_GAME = _paragraphs(
+MLE = paragraphs(_LIKELIEST, _DENSITY, "**It is told** $T$, the samples of $X$, and the density of $Z$.")
+_GAME = paragraphs(
     r"$$A = \frac{1}{n} \sum_i \log D(x_i)$$",
     r"$$B = \frac{1}{m} \sum_j \log (1 - D(T(z_j, \theta)))$$",
     "The discriminator $D$ gives its belief that a point is a sample of $X$.",
 )
-ADVERSARIAL = _paragraphs(r"$$\hat\theta = \arg\min_\theta \max_D \; (A + B)$$", _GAME, _TOLD_UNPAIRED)
-DISCRIMINATOR = _paragraphs(
+ADVERSARIAL = paragraphs(r"$$\hat\theta = \arg\min_\theta \max_D \; (A + B)$$", _GAME, _TOLD_UNPAIRED)
+DISCRIMINATOR = paragraphs(
     r"$$\max_D \; (A + B)$$", _GAME, "**It is told** both sets of points, and which set each is from."
 )
-OPTIMAL_D = _paragraphs(
+OPTIMAL_D = paragraphs(
     r"$$D(x) = \frac{f(x)}{f(x) + g(x)}$$",
     r"$f$ is the density of $X$ without outliers, and $g$ is that of $T(Z, \theta)$ at the present $\theta$.",
     "**It is told** both densities.",
 )
-PAIRED = _paragraphs(
+PAIRED = paragraphs(
     r"$$\hat\theta = \arg\min_\theta \sum_i \| x_i - T(z_i, \theta) \|^2$$",
     "**It is told** $T$, and which $z_i$ gave each $x_i$. Without outliers, that fixes the curve exactly. "
     "The CRLB is for those who see only $X$, so it does not apply.",
@@ -95,7 +91,7 @@ PAIRED = _paragraphs(
 def moments(orders: Sequence[int], on_a_line: bool) -> str:
     """Give the moment equations of these orders."""
     powers = f"for $p$ = {in_words(map(str, orders))}" if orders else "for each power $p$"
-    return _paragraphs(
+    return paragraphs(
         r"$$\frac{1}{n} \sum_i x_i^p = \frac{1}{m} \sum_j T(z_j, \theta)^p$$",
         rf"It chooses the $\theta$ that brings the two sides closest, {powers}.",
         "" if on_a_line else "Each point in the plane is first projected onto five directions.",
@@ -105,12 +101,12 @@ def moments(orders: Sequence[int], on_a_line: bool) -> str:
 
 # A location.
 
-SAMPLE_MEAN = _paragraphs(
+SAMPLE_MEAN = paragraphs(
     r"$$\hat\mu = \frac{x_1 + \cdots + x_n}{n}$$",
     r"$x_1, \ldots, x_n$ are the samples, and $\mu$ is their true centre.",
     _TOLD_SAMPLES,
 )
-EXPONENTIAL = _paragraphs(
+EXPONENTIAL = paragraphs(
     r"$$\hat\mu = \frac{e^{x_1} + \cdots + e^{x_n}}{n^2}$$",
     r"$x_1, \ldots, x_n$ are the samples, and $\mu$ is their true centre. "
     "Any function of the samples is an estimator, however bad.",
@@ -124,7 +120,7 @@ _PEAK_BY_SOURCE = {
 
 def location_mle(source: str) -> str:
     """Give the MLE of a location, for the law of Z with this name."""
-    return _paragraphs(
+    return paragraphs(
         _LIKELIEST,
         f"{_DENSITY} {_PEAK_BY_SOURCE.get(source, 'A search finds the peak.')}",
         "**It is told** the samples, the scale, and the density of $Z$.",
@@ -132,7 +128,7 @@ def location_mle(source: str) -> str:
 
 
 def shrunken(factor: float) -> str:
-    return _paragraphs(
+    return paragraphs(
         r"$$\hat\theta = c \, \hat\theta_{\mathrm{MLE}}$$",
         r"$$\mathrm{MSE} = c^2 v + (1 - c)^2 \theta^2$$",
         f"The factor is $c$ = {short(factor)}, and $v$ is the MLE's variance. The second term is the squared "
@@ -147,7 +143,7 @@ _KEEPS_LARGEST = "It then keeps its largest gains, one for each path."
 
 
 def least_squares(keeps_largest: bool) -> str:
-    return _paragraphs(
+    return paragraphs(
         r"$$\hat{\mathbf{h}} = \arg\min_{\mathbf{h}} \sum_t (y_t - \mathbf{h}^T \mathbf{x}_t)^2$$",
         _ECHO_SYMBOLS,
         f"{_KEEPS_LARGEST} It fits those again." if keeps_largest else "",
@@ -159,7 +155,7 @@ def lms(step_size: float, keeps_largest: bool, has_recording: bool) -> str:
     step = rf"The step $\mu$ is {short(step_size)}"
     if has_recording:
         step += r", or $1 / \| \mathbf{x}_t \|^2$ if that is smaller"
-    return _paragraphs(
+    return paragraphs(
         r"$$e_t = y_t - \mathbf{h}^T \mathbf{x}_t$$",
         r"$$\mathbf{h} \leftarrow \mathbf{h} + \mu \, e_t \, \mathbf{x}_t$$",
         f"{_ECHO_SYMBOLS} {step}.",
