@@ -303,7 +303,7 @@ class Monkey:
     def formula(self):
         """Open a curve's formula with its button. If none is in sight, go to a lab that has some."""
         if not self.views.canvas.formula_keys():
-            self.views.follow_link("classical")
+            self.views.follow_link("classical-fit")
             self.rest(0.5)
         QTest.mouseMove(self.window.windowHandle(), self.spot(self.window))  # It wakes a slide's buttons.
         if button := self.pick(FormulaButton):
