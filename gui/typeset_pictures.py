@@ -4,12 +4,22 @@ from collections.abc import Sequence
 from functools import lru_cache
 from math import inf
 
-from PySide6.QtCore import QByteArray, QRect, QRectF, QSizeF, Qt
-from PySide6.QtGui import QImage, QPainter, QPyTextObject, QTextDocument, QTextFormat
+from PySide6.QtCore import QByteArray, QPointF, QRect, QRectF, QSizeF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QImage,
+    QPainter,
+    QPyTextObject,
+    QTextDocument,
+    QTextFormat,
+)
 from PySide6.QtSvg import QSvgRenderer
 
 from estlab.engine.core.charts import PALETTE
-from estlab.engine.lessons.typeset import EQUATION_SIZE, TypesetPicture
+from estlab.engine.lessons.equations import EQUATION_SIZE, Letter
+from estlab.engine.lessons.typeset import TypesetPicture
 from estlab.gui.theme import shade_of, svg_image
 
 _PAPER_OVERSAMPLING = 2
@@ -97,8 +107,33 @@ class VectorPictures(QPyTextObject):
         else:
             painter.setClipRect(place, Qt.ClipOperation.IntersectClip)
             svg = _coloured_svg(picture, self._ink, dark=False)
-            QSvgRenderer(QByteArray(svg.encode())).render(painter, QRectF(place))
+            renderer = QSvgRenderer(QByteArray(svg.encode()))
+            renderer.render(painter, QRectF(place))
+            if picture.letters:
+                _write_unseen(painter, picture.letters, renderer.viewBoxF(), QRectF(place))
         painter.restore()
+
+
+def _write_unseen(painter: QPainter, letters: Sequence[Letter], box: QRectF, place: QRectF) -> None:
+    """Lay clear text over an equation's outlines, so that a PDF viewer can search and copy it.
+
+    The letters have their places in the SVG's `box`, which was drawn at `place`.
+    """
+    font = QFont()
+    font.setPixelSize(EQUATION_SIZE)
+    metrics = QFontMetricsF(font)
+    painter.setFont(font)
+    painter.setPen(QColor(Qt.GlobalColor.transparent))
+    painter.translate(place.topLeft())
+    painter.scale(place.width() / box.width(), place.height() / box.height())
+    painter.translate(-box.topLeft())
+    for letter in letters:
+        if width := metrics.horizontalAdvance(letter.text):
+            painter.save()
+            painter.translate(letter.left, letter.baseline)
+            painter.scale(letter.width / width, letter.size / EQUATION_SIZE)
+            painter.drawText(QPointF(), letter.text)
+            painter.restore()
 
 
 def _bitmap_for_paper(picture: TypesetPicture, width: float) -> QImage:

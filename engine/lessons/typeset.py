@@ -1,7 +1,7 @@
 """Turns a lesson's Markdown into HTML with pictures. It uses no Qt, so it can run on any thread."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING, Literal
@@ -9,14 +9,12 @@ from urllib.parse import unquote
 
 from estlab.engine.core.charts import SUBSCRIPTED
 from estlab.engine.core.data_file import DataFile
-from estlab.engine.lessons.equations import EQUATION_INK, EQUATION_SIZE, equation_svg, in_line
+from estlab.engine.lessons.equations import STRUT, Equation, Letter, Reach, drawn_equation, in_line, reach_of
 from estlab.engine.lessons.lesson import file_key
 from estlab.engine.lessons.markdown import LONGEST_EQUATION, markdown
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
-
-__all__ = ["EQUATION_INK", "EQUATION_SIZE", "Typeset", "TypesetPicture", "equation_svg", "typeset"]
 
 _CODE_OR_TAG = re.compile(r"(<code.*?</code>|<[^>]*>)", re.DOTALL)
 
@@ -30,6 +28,7 @@ class TypesetPicture:
     # The lesson may give a figure's width in one of two ways.
     share: float = 0  # It is a share of the room's width.
     pixels: float = 0
+    letters: tuple[Letter, ...] = ()  # An equation shows these.
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ def typeset(text: str, files: Mapping[str, DataFile]) -> Typeset:
     """Return the text as HTML. `files` are the lesson's, with its figures among them."""
     parser = markdown()
     replacer = _PictureReplacer(files)
-    tokens = [replacer.replaced(token) for token in parser.parse(text)]
+    tokens = [token for block in _blocks(parser.parse(text)) for token in replacer.replaced_block(block)]
     html = parser.renderer.render(tokens, parser.options, {})
     return Typeset(_with_subscripts(html), tuple(replacer.pictures))
 
@@ -54,29 +53,42 @@ class _PictureReplacer:
         self.pictures: list[TypesetPicture] = []
         self._files = files
 
-    def replaced(self, token: "Token") -> "Token":
+    def replaced_block(self, block: list["Token"]) -> list["Token"]:
+        """Return the tokens with their images. The equations in their lines get one baseline."""
+        lines = [token.children for token in block if token.type == "inline" and token.children is not None]
+        for line in lines:
+            _move_stops_into_equations(line)
+        equations = [_drawn(token) for line in lines for token in line if token.type == "math_inline"]
+        svgs = [equation.svg for equation in equations if equation]
+
+        # Qt lines up a row's cells by their tops. A strut in each makes their first lines equally high.
+        needs_struts = bool(svgs) and block[0].type == "tr_open"
+        reach = reach_of([*svgs, STRUT] if needs_struts else svgs)
+        for line in lines:
+            line[:] = [self._replaced(token, reach) for token in line]
+            if needs_struts:
+                line.insert(0, self._in_line(block[0], Equation(STRUT, ()), reach))
+        return [self._replaced(token, reach) for token in block]
+
+    def _replaced(self, token: "Token", reach: Reach) -> "Token":
         if token.type.startswith("math_"):
-            return self._equation(token)
+            return self._equation(token, reach)
         if token.type == "image":
             return self._figure(token)
-        if token.children:
-            _move_stops_into_equations(token.children)
-            token.children = [self.replaced(child) for child in token.children]
         return token
 
-    def _equation(self, token: "Token") -> "Token":
+    def _equation(self, token: "Token", reach: Reach) -> "Token":
         """Return the equation's image. One that cannot be typeset is shown as code."""
-        as_code = token.copy(type="code_inline", tag="code")
-        if len(token.content) > LONGEST_EQUATION:
-            return as_code
-        try:
-            svg = equation_svg(token.content)
-        except Exception:  # ziamath's errors share no base class.
-            return as_code
-        if token.type != "math_inline":
-            return self._image(token, TypesetPicture(svg.encode(), "equation"))
-        svg, alignment = in_line(svg)
-        return self._image(token, TypesetPicture(svg.encode(), "inline"), alignment)
+        equation = _drawn(token)
+        if equation is None:
+            return token.copy(type="code_inline", tag="code")
+        if token.type == "math_inline":
+            return self._in_line(token, equation, reach)
+        return self._image(token, TypesetPicture(equation.svg.encode(), "equation", letters=equation.letters))
+
+    def _in_line(self, token: "Token", equation: Equation, reach: Reach) -> "Token":
+        svg, alignment = in_line(equation.svg, reach)
+        return self._image(token, TypesetPicture(svg.encode(), "inline", letters=equation.letters), alignment)
 
     def _figure(self, token: "Token") -> "Token":
         """Return the figure's image. One that is missing is shown as its caption."""
@@ -93,6 +105,26 @@ class _PictureReplacer:
             html = f'<p align="center">{html}</p>'
         self.pictures.append(picture)
         return token.copy(type="html_inline", content=html)
+
+
+def _blocks(tokens: list["Token"]) -> Iterator[list["Token"]]:
+    """Yield the tokens of each row of a table together, and every other token alone."""
+    block: list[Token] = []
+    for token in tokens:
+        block.append(token)
+        if block[0].type != "tr_open" or token.type == "tr_close":
+            yield block
+            block = []
+
+
+def _drawn(token: "Token") -> Equation | None:
+    """Return the token's equation, or None if it cannot be typeset."""
+    if len(token.content) > LONGEST_EQUATION:
+        return None
+    try:
+        return drawn_equation(token.content)
+    except Exception:  # ziamath's errors share no base class.
+        return None
 
 
 def _move_stops_into_equations(tokens: list["Token"]) -> None:

@@ -8,11 +8,12 @@ from classroom import LESSON, lesson_of
 from picture_files import face
 
 from estlab.engine.core.errors import InputError
+from estlab.engine.lessons.equations import drawn_equation
 from estlab.engine.lessons.library import fetcher, for_students
 from estlab.engine.lessons.markdown import markdown, respelled
 from estlab.engine.lessons.student_copy import student_text
 from estlab.engine.lessons.text import parse_lesson
-from estlab.engine.lessons.typeset import equation_svg, typeset
+from estlab.engine.lessons.typeset import typeset
 from estlab.gui.typeset_pictures import draw
 
 START = "# Title\n\n## Step\n\n"
@@ -149,7 +150,7 @@ def test_saved_work_keeps_the_steps_that_it_was_saved_with():
 @pytest.mark.parametrize("symbol", [r"\partial", r"\phi", r"\vartheta"])
 def test_a_symbol_is_an_italic_letter_whose_subscript_is_in_line(symbol):
     def depth(latex):
-        _, top, _, height = map(float, re.search(r'viewBox="([^"]*)"', equation_svg(latex))[1].split())
+        _, top, _, height = map(float, re.search(r'viewBox="([^"]*)"', drawn_equation(latex).svg)[1].split())
         return top + height
 
     assert "ITALIC" in unicodedata.name(respelled(symbol))
@@ -159,6 +160,15 @@ def test_a_symbol_is_an_italic_letter_whose_subscript_is_in_line(symbol):
 
 def test_a_tilde_is_spaced_as_a_relation():
     def width(latex):
-        return float(re.search(r'width="([^"]*)"', equation_svg(latex))[1])
+        return float(re.search(r'width="([^"]*)"', drawn_equation(latex).svg)[1])
 
     assert width(r"x \sim y") == pytest.approx(width("x = y"), rel=0.05)
+
+
+def test_an_equations_letters_are_as_one_types_them_and_lie_where_they_are_drawn():
+    letters = drawn_equation(r"\frac{\theta}{\mathbf{x}} = \phi_1").letters
+    theta, x, equals, phi, one = letters
+    assert "".join(letter.text for letter in letters) == "θx=φ1"
+    assert theta.baseline < equals.baseline == phi.baseline == 0 < one.baseline < x.baseline
+    assert x.left + x.width < equals.left < phi.left < one.left
+    assert one.size < phi.size

@@ -30,7 +30,7 @@ Welcome.
 
 <!-- Say this slowly. -->
 
-$$\hat y = Ax + b$$
+$$\hat y = Ax + \xi$$
 
 ## The race
 
@@ -174,7 +174,7 @@ def test_the_window_writes_vectors_and_text_and_stays_as_it_was(app, tmp_path):
     app.wait(lambda: "Saved" in app.window.statusBar().currentMessage())
     pdf = (tmp_path / "talk.pdf").read_bytes()
     assert (page_count(pdf), b"/Subtype /Image" in pdf) == (5, False)
-    assert set("Welcome" + "MSE" + "−") <= letters_in(pdf)
+    assert set("Welcome" + "MSE" + "−" + "ξ") <= letters_in(pdf)
     assert (app.session.settings, app.window.workspace.lessons.attempt.step) == (settings, 0)
     assert app.window.palette().window().color().lightness() < 50
 

@@ -8,11 +8,12 @@ from PySide6.QtGui import QImage
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
+from scipy import ndimage
 
 from estlab.engine.files.manual import manual_pages
+from estlab.engine.lessons.equations import drawn_equation
 from estlab.engine.lessons.lesson import Student
 from estlab.engine.lessons.library import BUNDLED, bundled_lesson
-from estlab.engine.lessons.typeset import equation_svg
 from estlab.gui.course.chooser import LessonChooser
 from estlab.gui.manual import Manual
 
@@ -68,6 +69,13 @@ def words(app, widget):
     QApplication.processEvents()
     app.wait(lambda: widget.ready)
     return " ".join(widget.toPlainText().split())
+
+
+def ink_of(app, text):
+    image = app.window.grab(text.rect().translated(text.mapTo(app.window, QPoint()))).toImage()
+    image = image.convertToFormat(QImage.Format.Format_RGBA8888)
+    grey = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4)[..., 1].astype(int)
+    return abs(grey - grey[0, 0]) > 100
 
 
 def test_a_clicker_alone_gives_a_talk(app):
@@ -129,14 +137,28 @@ def test_an_equation_in_a_line_stands_on_the_baseline(app):
     text = present(app, "# A\n\n## B\n\nH $\\mathrm{H} \\qquad\\qquad y$").window.views.deck.text
     app.press("PgDown")
     words(app, text)
-    image = app.window.grab(text.rect().translated(text.mapTo(app.window, QPoint()))).toImage()
-    image, size = image.convertToFormat(QImage.Format.Format_RGBA8888), text.type_size
-    grey = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4)[..., 1].astype(int)
-    ink = abs(grey - grey[0, 0]) > 100
+    ink, size = ink_of(app, text), text.type_size
     letter, equation = (
         np.flatnonzero(ink[:, at : at + 3 * size // 4].any(axis=1)).max() for at in (0, size + 4)
     )
     assert abs(letter - equation) <= 1
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        r"| H | $\mathrm{H}$ | $\mathrm{H} \qquad \phantom{\hat{y}_p^2}$ | H |" + "\n|-|-|-|-|",
+        r"H $\mathrm{H}$ $\mathrm{H} \qquad \phantom{\hat{y}_p^2}$ $\mathrm{H} \phantom{(}$",
+    ],
+)
+def test_equations_of_any_height_share_the_baseline_of_their_row_or_line(app, line):
+    text = present(app, f"# A\n\n## B\n\n{line}").window.views.deck.text
+    app.press("PgDown")
+    words(app, text)
+    letters, count = ndimage.label(ink_of(app, text), np.ones((3, 3)))
+    feet = [rows.stop for rows, _ in ndimage.find_objects(letters)]
+    assert count >= 4
+    assert max(feet) - min(feet) <= 1
 
 
 def test_a_slide_gives_way_to_a_lab_until_the_next_step(app):
@@ -160,7 +182,7 @@ def test_only_the_speaker_sees_the_notes_and_the_clicker_works_there_too(app):
 
 
 def test_an_accent_at_the_start_of_a_row_is_inside_its_picture():
-    svg = equation_svg(r"\begin{aligned}\hat{\mathbf y} &= 1 \\ a &= 2\end{aligned}")
+    svg = drawn_equation(r"\begin{aligned}\hat{\mathbf y} &= 1 \\ a &= 2\end{aligned}").svg
     renderer = QSvgRenderer(
         svg.replace("currentColor", "black")
         .replace("<path", '<g id="ink"><path', 1)
