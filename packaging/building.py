@@ -93,8 +93,8 @@ def freeze(work: Path) -> Path:
     return work / "frozen" / "estlab"
 
 
-def self_test(program: Path) -> None:
-    run(program, "selftest", cwd=program.parent)
+def self_test(program: Path, *options: str) -> None:
+    run(program, "selftest", *options, cwd=program.parent)
 
 
 def output_of(*command: str | Path) -> str:

@@ -4,7 +4,7 @@ python3 packaging/dev.py              open the app
 python3 packaging/dev.py test [...]   ruff, mypy, import-linter and pytest; further words go to pytest
 python3 packaging/dev.py bench        measure the speed targets
 python3 packaging/dev.py installers   build this system's installers; on Linux, `installers windows` too
-python3 packaging/dev.py bundle       freeze the Linux program and run its self-test
+python3 packaging/dev.py bundle       freeze the Linux program and run its quick self-test
 python3 packaging/dev.py setup        only install what test and bundle need, so that both can run at once
 python3 packaging/dev.py ...          any other words go to estlab
 """
@@ -22,6 +22,8 @@ VENV = ROOT / ".venv"
 SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = SCRIPTS / ("python.exe" if os.name == "nt" else "python")
 PIP_INSTALL = ("-m", "pip", "install", "--quiet", "--disable-pip-version-check")
+# With "worksteal", neighbouring tests stay in one process and share their runs, and none idles at the end.
+WHOLE_SUITE = ("-n", "auto", "--maxprocesses=4", "--dist=worksteal", "--durations=20")
 
 # Each of Debian's packages stands with the library that Qt loads from it.
 OFFSCREEN_LIBRARIES = {
@@ -130,8 +132,7 @@ def main(arguments: "list[str]") -> int:
         run(PYTHON, "-m", "ruff", "format", "--check", cwd=ROOT)
         run(PYTHON, "-m", "mypy", cwd=ROOT)
         run(SCRIPTS / "lint-imports", "--no-logo", "--no-cache", ROOT / "pyproject.toml", cwd=LINKS)
-        for_pytest = arguments[1:] or ["-n", "auto", "--maxprocesses=4"]
-        return subprocess.call([PYTHON, "-m", "pytest", *for_pytest], cwd=ROOT)
+        return subprocess.call([PYTHON, "-m", "pytest", *(arguments[1:] or WHOLE_SUITE)], cwd=ROOT)
     if command == "bench":
         return subprocess.call([PYTHON, ROOT / "tests" / "benchmarks" / "bench.py", *arguments[1:]])
     if command in ("installers", "bundle"):

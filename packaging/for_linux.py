@@ -36,7 +36,7 @@ class Bundle(NamedTuple):
     depends: str  # It lists the Debian packages that the program needs.
 
 
-def bundle() -> Bundle:
+def bundle(*self_test_options: str) -> Bundle:
     """Freeze the program, and run its self-test."""
     folder = freeze(WORK)
     # Only Python's own files: stripping breaks the libraries that wheels have patched.
@@ -44,7 +44,7 @@ def bundle() -> Bundle:
     run("strip", "--strip-unneeded", *inside.glob("libpython*"), *inside.glob("**/lib-dynload/*.so"))
     run("chmod", "-R", "u=rwX,go=rX", folder)
     depends = _dependencies(folder)
-    self_test(folder / "estlab")
+    self_test(folder / "estlab", *self_test_options)
     return Bundle(folder, depends)
 
 

@@ -33,7 +33,8 @@ def main(command: str, *systems: str) -> None:
         if sys.platform != "linux" or systems:
             sys.exit("bundle is for Linux, and takes no further words. Try: installers")
         require(for_linux.BUNDLE_TOOLS)
-        print(f"The bundle is in {for_linux.bundle().folder}")
+        bundle = for_linux.bundle("--quick")
+        print(f"The bundle is in {bundle.folder}")
         return
     chosen = systems or POSSIBLE[:1]
     others = [name for name in chosen if name not in POSSIBLE]

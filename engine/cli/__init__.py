@@ -108,7 +108,9 @@ def _parser() -> argparse.ArgumentParser:
     template.set_defaults(command=lambda options: print(template_text(find_lab(options.lab)), end=""))
 
     about = "briefly run every lab, preset, lesson and export, and paint the window"
-    commands.add_parser("selftest", help=about).set_defaults(command=_selftest)
+    selftest = commands.add_parser("selftest", help=about)
+    selftest.add_argument("--quick", action="store_true", help="run only one preset of each lab")
+    selftest.set_defaults(command=_selftest)
     return parser
 
 
@@ -141,7 +143,8 @@ def _document_called(name: str) -> Document:
 
 def _selftest(options: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="estlab-") as folder:
-        return run_checks(chain(engine_checks(Path(folder)), options.desktop.checks(Path(folder))))
+        checks = chain(engine_checks(Path(folder), options.quick), options.desktop.checks(Path(folder)))
+        return run_checks(checks)
 
 
 def _list_presets(options: argparse.Namespace) -> None:

@@ -51,12 +51,21 @@ def run_checks(checks: Iterable[Check]) -> int:
     return 1 if failures else 0
 
 
-def engine_checks(folder: Path) -> Iterator[Check]:
-    for preset in presets().values():
+def engine_checks(folder: Path, quick: bool) -> Iterator[Check]:
+    """Yield each check with its name. Files are written to `folder`."""
+    for preset in _first_presets() if quick else presets().values():
         yield f"preset {preset.name}", partial(_preset, preset, folder)
     for entry in LABS.values():
         yield f"exports of {entry.name}", partial(_exports, entry)
     yield "users' tables and pictures", partial(_user_files, folder)
+
+
+def _first_presets() -> Iterable[Preset]:
+    """Return the first preset of each lab."""
+    by_lab: dict[str, Preset] = {}
+    for preset in presets().values():
+        by_lab.setdefault(preset.experiment().entry.name, preset)
+    return by_lab.values()
 
 
 def _user_files(folder: Path) -> None:

@@ -10,7 +10,7 @@ import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
 
-from estlab.engine.cli.selftest import run_checks
+from estlab.engine.cli.selftest import engine_checks, run_checks
 from estlab.engine.files.resources import presets
 from estlab.engine.labs import LABS
 from estlab.gui import crashes
@@ -84,8 +84,8 @@ def test_with_no_console_a_bad_file_is_refused_in_the_window(tmp_path):
     assert "n_x must be" in seen
 
 
-# .ci/run runs the whole self-test in the frozen program.
-# So here it lists every check, and runs one of each kind.
+# .ci/run runs the quick self-test in the frozen program.
+# So here the whole one lists every check, and runs one of each kind.
 SAMPLED_SELFTEST = """
 from estlab import main
 main.use_one_blas_thread()
@@ -118,6 +118,14 @@ def test_the_selftest_covers_every_table_with_no_display(tmp_path):
     assert [name for name in names if f" {name}" not in done.stdout] == []
     assert "ok      window of gan" in done.stdout
     assert not (tmp_path / "estlab").exists()
+
+
+def test_the_quick_selftest_leaves_out_only_further_presets_of_a_lab(tmp_path):
+    whole = dict(engine_checks(tmp_path, quick=False))
+    quick = dict(engine_checks(tmp_path, quick=True))
+    assert all(name.startswith("preset ") for name in whole.keys() - quick.keys())
+    kept = [preset for name, preset in presets().items() if f"preset {name}" in quick]
+    assert sorted(preset.experiment().entry.name for preset in kept) == sorted(LABS)
 
 
 def test_a_failed_check_is_named_and_the_rest_still_run(capsys):
