@@ -119,6 +119,8 @@ class Lab(ABC, Generic[State, Draw]):
     score = "mse"  # In a statistical run, this column must repeat within its error.
     score_error = "stderr"
     typical_score = "median"  # This column must repeat roughly.
+    # These columns follow from the others, by a rule that releases differ in. Marking does not compare them.
+    derived_columns: tuple[str, ...] = ()
     step_cost = 1.0  # It is roughly in milliseconds. Marking budgets by it, so no verdict depends on a clock.
 
     @abstractmethod

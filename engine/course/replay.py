@@ -170,6 +170,13 @@ def _without_rows_of(estimators: set[str], table: Table) -> Table:
     return replace(table, rows=[row for row in table.rows if estimators.isdisjoint(row)])
 
 
+def _measured(lab: Lab[Any, Any], table: Table) -> Table:
+    """Give the table with its derived columns left empty."""
+    derived = {place for place, name in enumerate(table.columns) if name in lab.derived_columns}
+    rows = [[None if place in derived else cell for place, cell in enumerate(row)] for row in table.rows]
+    return replace(table, rows=rows)
+
+
 def _without_newer_columns(rerun: Table, saved: Table) -> Table:
     """Leave out the last columns that the saved table lacks, since a later release may add some."""
     count = len(saved.columns)
@@ -185,7 +192,7 @@ def _tables_agree(lab: Lab[Any, Any], saved: list[Table], rerun: list[Table]) ->
         if lab.replay == "exact":
             agree = agreement.tables_agree(theirs, ours)
         else:
-            agree = agreement.tables_agree_roughly(theirs, ours, lab)
+            agree = agreement.tables_agree_roughly(_measured(lab, theirs), _measured(lab, ours), lab)
         if not agree:
             return False
     return True
@@ -207,7 +214,7 @@ def _tables_follow_from_state(snapshot: RunSnapshot) -> bool:
     summary, *tables = computed
     share = agreement.DRIFT / 2
     return agreement.tables_agree(stated_summary, summary, share) and all(
-        agreement.tables_agree_roughly(stated, table, share=share)
+        agreement.tables_agree_roughly(_measured(lab, stated), _measured(lab, table), share=share)
         for stated, table in zip(stated_tables, tables, strict=False)
     )
 

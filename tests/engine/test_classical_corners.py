@@ -255,8 +255,14 @@ def test_the_interval_of_the_ratio_holds_the_true_ratio():
     assert np.mean(held) > 0.95 - 3 * (0.95 * 0.05 / 60) ** 0.5
     sheet = panel_of(done, "bias_and_variance").marks[0]
     ratio, low, high = sheet.rows[0].values[2:5]
-    assert (ratio, low) == pytest.approx((row["ratio"], row["ratio_low"]))
-    assert high > row["ratio_high"]
+    assert (ratio, low, high) == pytest.approx((row["ratio"], row["ratio_low"], row["ratio_high"]))
+
+
+def test_the_table_has_no_interval_where_the_plot_has_no_band():
+    done = finish("classical", scenario="mean", n=10, n_sweep=[], trials=199, seed=2)
+    row = next(row for row in records(done, "current") if row["estimator"] == "sample_mean")
+    assert row["stderr"] > 0
+    assert row["ratio_low"] is row["ratio_high"] is None
 
 
 @pytest.mark.parametrize(

@@ -321,6 +321,21 @@ def test_in_every_lab_a_changed_state_is_found(name, settings):
     assert findings == [Finding.REAL, Finding.CHANGED]
 
 
+def test_a_table_with_the_narrower_interval_of_version_0_4_is_real_and_one_with_another_ratio_is_not():
+    run = finish("classical", scenario="mean", n=10, n_sweep=[], trials=300)
+
+    def finding(column):
+        stated = [run.lab.summary(run.state)]
+        for table in run.lab.tables(run.state).values():
+            place = table.columns.index(column)
+            rows = [[*row[:place], row[place] and 0.5 * row[place], *row[place + 1 :]] for row in table.rows]
+            stated.append(replace(table, rows=rows))
+        kept = replace(RunSnapshot.moment(LABS["classical"], run), stated=tuple(stated))
+        return Checker().check(kept, 60_000, False)
+
+    assert (finding("ratio_high"), finding("ratio")) == (Finding.REAL, Finding.CHANGED)
+
+
 def test_every_number_of_a_statistical_table_is_compared():
     table = Table(("estimator", "mse", "stderr", "bias", "failed"), [("mle", 1.0, 0.1, 0.2, 10)])
     rows = [

@@ -34,6 +34,7 @@ class MonteCarloLab(Lab[tuple[TrialGroup, ...], TrialGroup], Generic[Scenario]):
     settings: CommonSettings
     first = 1
     replay = "statistical"
+    derived_columns = ("ratio_low", "ratio_high")
     step_cost = 300
     group_limits = GroupLimits(samples=300_000, trials=100, first_trials=4)
 

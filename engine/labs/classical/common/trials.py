@@ -9,7 +9,6 @@ from estlab.engine.core import Array
 from estlab.engine.core.lab import Cell, Table, cell
 from estlab.engine.labs.classical.common.errors import INDEX_FOR_STDERR, Errors, as_a_share, errors_of
 from estlab.engine.labs.classical.common.study import Study
-from estlab.engine.numerics.tally import band_width
 
 # One step's trials: the estimates as (sample sizes, estimators, trials, parameters), and which converged as
 # (sample sizes, estimators, trials). Saved work holds it as a plain pair.
@@ -21,7 +20,7 @@ _VALUE_COLUMNS = (*_STATISTICS, "trials", "failed", "note", "ratio", "ratio_low"
 
 
 class Ratio(NamedTuple):
-    """MSE/CRLB, and the ends of an interval around it."""
+    """MSE/CRLB, and the ends of its 95% interval, which are NaN where the plot has no band."""
 
     value: float
     low: float
@@ -105,10 +104,7 @@ class TrialEstimates:
     def _cells(self, n: int, estimator: str, parameter: int) -> dict[str, Cell]:
         """Give the table's cells for one estimator, one parameter and n samples, by their columns."""
         errors = self.errors(n, estimator, [parameter])
-        crlb = self.bounds(n, [parameter])["crlb"]
-        # The table has Student's plain interval. Marking compares it with the tables of earlier releases.
-        margin = band_width(errors.trials) * errors.stderr
-        ratio = Ratio(*np.array([errors.mse, np.maximum(errors.mse - margin, 0), errors.mse + margin]) / crlb)
+        ratio = self.ratio(n, estimator, parameter)
         return {
             **{name: cell(getattr(errors, name)) for name in _STATISTICS},
             "trials": errors.trials,
