@@ -155,10 +155,29 @@ def model_based_weights(sensor: Array, prior_root: Array, noise_variance: float)
     return PrincipalAxes.by_svd(prior_root @ sensor, prior_root).weights(noise_variance)
 
 
-def model_based_errors(sensor: Array, prior_root: Array, noise_variance: float, weights: Array) -> Array:
-    """Return the covariance of x·W − y under that real model, as (N_y, N_y).
+class CautiousFit(NamedTuple):
+    """What the cautious rule changes in a model that was fitted by least squares."""
 
-    For the best W it is the posterior covariance. As a sum of squares, it stays accurate when it is small.
+    shrinkage: Array  # (N_y, N_y). H̃ᵀ is this times Ĥᵀ.
+    doubt: float  # δ², the variance of the white noise that the fit's error is worth
+
+
+def cautious_fit(
+    sensor: Array, y_root: Array, count: int, new_y: Array, noise_variance: float
+) -> CautiousFit:
+    """Return H̃ and δ² of `linear.generative_cautious`, for one table of rows, which may be complex.
+
+    sensor: Ĥᵀ, the fit by least squares to `count` rows, as (N_y, N_x).
+    y_root: rows (any, N_y) whose sums of products are Ĉ_yy.
+    new_y: rows (any, N_y) whose sums of products are C + d·dᴴ, the second moment of a new y about ȳ.
     """
-    misses = prior_root @ sensor @ weights - prior_root
-    return misses.T @ misses + noise_variance * (weights.T @ weights)
+    explained_power = np.linalg.norm(y_root @ sensor) ** 2
+    if not (noise_variance and explained_power):  # With no noise or no signal, the fit has no error.
+        return CautiousFit(np.eye(len(sensor)), 0.0)
+    entry_variance = explained_power / (sensor.shape[1] * np.linalg.norm(y_root) ** 2)  # h²
+    mean_variance = noise_variance / count  # that of the noise's sample mean
+    covariance = y_root.conj().T @ y_root
+    penalty = mean_variance / entry_variance * np.eye(len(covariance))  # λ·I
+    inverse = np.linalg.pinv(covariance + penalty, hermitian=True)
+    doubt = mean_variance * (1 + np.vdot(new_y, new_y @ inverse).real)
+    return CautiousFit(inverse @ covariance, float(doubt))

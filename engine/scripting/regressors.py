@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from estlab.engine.core import Array
 from estlab.engine.core.errors import InputError
 from estlab.engine.numerics.calibration import Calibration
-from estlab.engine.numerics.regression import Coefficients, model_based_errors, model_based_weights
+from estlab.engine.numerics.held_out_errors import error_covariance
+from estlab.engine.numerics.regression import Coefficients, cautious_fit, model_based_weights
 from estlab.engine.scripting.frames import named_columns, plain_array
 from estlab.engine.scripting.rules import checked_amount, checked_mean, covariance_root
 
@@ -96,9 +97,11 @@ class GenerativeRegressor(_LinearRegressor):
         covariance: The prior covariance of y, as (N_y, N_y). With None, it is that of the training targets.
         noise_variance: The variance of each entry of w, in the units of x. With None, it is the same share
             of each observation's variance, and that share is fitted.
+        cautious: Count the error of the fitted H as more noise. This rule is ours, and not the note's.
 
     Attributes:
-        posterior_covariance_: The covariance of y given x, as (N_y, N_y), if the fitted model is right.
+        error_covariance_: E[(ŷ − y)·(ŷ − y)ᵀ] on new rows, as (N_y, N_y). It comes from cross-validation,
+            so it holds with few rows, and where the model is wrong.
     """
 
     def __init__(
@@ -106,10 +109,12 @@ class GenerativeRegressor(_LinearRegressor):
         mean: ArrayLike | None = None,
         covariance: ArrayLike | None = None,
         noise_variance: float | None = None,
+        cautious: bool = False,
     ) -> None:
         self.mean = mean
         self.covariance = covariance
         self.noise_variance = noise_variance
+        self.cautious = cautious
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit the model. If the targets and the prior both have names, they are matched by those."""
@@ -118,15 +123,25 @@ class GenerativeRegressor(_LinearRegressor):
         return super().fit(X, y)
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
-        """Return the estimates. With `return_std`, also return each one's posterior sd, in the same shape."""
+        """Return the estimates. With `return_std`, also return the sd of each one's error, in that shape."""
         estimates = super().predict(X)
         if not return_std:
             return estimates
-        sds = np.sqrt(self.posterior_covariance_.diagonal())
+        sds = np.sqrt(self.error_covariance_.diagonal())
         return estimates, np.broadcast_to(sds, estimates.shape).copy()
 
     def _coefficients(self, data: Calibration) -> Coefficients:
-        """Return the rule of Eq. (15), and keep its posterior covariance."""
+        """Return the rule, and keep the covariance of its errors."""
+        mean, root = self._told_prior(data.y.shape[1])
+
+        def fit(x: Array, y: Array) -> Coefficients:
+            return self._rule(Calibration(x, y), mean, root)
+
+        self.error_covariance_ = error_covariance(fit, data.x, data.y, mean, root)
+        return self._rule(data, mean, root)
+
+    def _rule(self, data: Calibration, mean: Array | None, root: Array | None) -> Coefficients:
+        """Return Eq. (15) for these rows. They stand in for a part of the prior that is None."""
         x_units, y_units = data.units
         # Eq. (15) needs white noise. Times `whitening`, x is in the units in which it is.
         if self.noise_variance is None:
@@ -135,26 +150,27 @@ class GenerativeRegressor(_LinearRegressor):
         else:
             whitening = np.ones(data.n_x)
             noise_variance = checked_amount("noise_variance", self.noise_variance)
-        sensor = y_units.per_unit[:, None] * data.model.sensor * x_units.sd  # Ĥᵀ, in the user's units
-        mean, root = self._prior(data)
+        prior_mean = y_units.mean if mean is None else mean
+        prior_root = data.prior_root() * y_units.sd if root is None else root
 
-        white_weights = model_based_weights(sensor * whitening, root, noise_variance)
-        self.posterior_covariance_ = model_based_errors(
-            sensor * whitening, root, noise_variance, white_weights
-        )
-        weights = whitening[:, None] * white_weights
-        x_mean = x_units.mean + (mean - y_units.mean) @ sensor
-        return Coefficients(mean - x_mean @ weights, weights)
+        sensor = data.model.sensor * x_units.sd  # Ĥᵀ, from y in standard units to x in the user's own
+        if self.cautious:
+            new_y = np.vstack([prior_root, prior_mean - y_units.mean]) * y_units.per_unit
+            fitted = cautious_fit(sensor * whitening, data.prior_root(), len(data.x), new_y, noise_variance)
+            sensor = fitted.shrinkage @ sensor
+            noise_variance += fitted.doubt
+        sensor = y_units.per_unit[:, None] * sensor
 
-    def _prior(self, data: Calibration) -> tuple[Array, Array]:
-        """Return the prior's mean, and a root of its covariance, in the units of y."""
-        n_y = data.y.shape[1]
-        mean = data.units.y.mean if self.mean is None else checked_mean(self.mean, n_y, self._target_names)
-        if self.covariance is None:
-            root = data.prior_root() * data.units.y.sd
-        else:
-            root = covariance_root(self.covariance, n_y, self._target_names)
-        if np.iscomplexobj(mean) or np.iscomplexobj(root):
+        weights = whitening[:, None] * model_based_weights(sensor * whitening, prior_root, noise_variance)
+        x_mean = x_units.mean + (prior_mean - y_units.mean) @ sensor
+        return Coefficients(prior_mean - x_mean @ weights, weights)
+
+    def _told_prior(self, n_y: int) -> tuple[Array | None, Array | None]:
+        """Return the prior's mean and a root of its covariance. A part that was not given is None."""
+        names = self._target_names
+        mean = None if self.mean is None else checked_mean(self.mean, n_y, names)
+        root = None if self.covariance is None else covariance_root(self.covariance, n_y, names)
+        if any(np.iscomplexobj(part) for part in (mean, root) if part is not None):
             raise InputError(
                 "A regressor's prior must be real. estlab.generative takes complex arrays.", "mean"
             )

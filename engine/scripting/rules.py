@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from estlab.engine.core import Array
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.lab import Learned
-from estlab.engine.numerics.regression import Coefficients, Regression, model_based_weights
+from estlab.engine.numerics.regression import Coefficients, Regression, cautious_fit, model_based_weights
 from estlab.engine.scripting.frames import as_rows, by_name, numbers
 
 _ROUNDING = 1e-7  # A correlation may be off by this much, which is about the error of single precision.
@@ -101,52 +101,45 @@ def discriminative(x: Any, y: Any) -> LinearRule:
 
 
 def generative(
-    x: Any, y: Any, mean: ArrayLike, covariance: ArrayLike, noise_variance: float, cautious: bool = False
+    x: Any,
+    y: Any,
+    mean: ArrayLike | None = None,
+    covariance: ArrayLike | None = None,
+    noise_variance: float | None = None,
+    cautious: bool = False,
 ) -> LinearRule:
     """Fit the model x = Hy + w by Eq. (12), and give the best rule for that model, Eq. (15).
 
     Args:
         x: The observations, as (n_t, N_x). It may be an array or a table, and real or complex.
         y: The targets, as (n_t, N_y) or (n_t,).
-        mean: The prior mean of y, as (N_y,).
-        covariance: The prior covariance E[(y − mean)·(y − mean)ᴴ], as (N_y, N_y).
-        noise_variance: σ², the variance of each entry of w.
+        mean: The prior mean of y, as (N_y,). With None, it is learned from the pairs.
+        covariance: The prior covariance E[(y − mean)·(y − mean)ᴴ], as (N_y, N_y). With None, it is learned.
+        noise_variance: σ², the variance of each entry of w. It must be given.
         cautious: Count the error of the fitted H as more noise. This rule is ours, and not the note's.
     """
     pairs = _pairs(x, y)
-    n_y = pairs.y.shape[1]
-    prior_mean = checked_mean(mean, n_y, pairs.y_names)
-    prior_root = covariance_root(covariance, n_y, pairs.y_names)
+    count, n_y = pairs.y.shape
+    y_mean = pairs.y.mean(axis=0)
+    y_root = (pairs.y - y_mean) / count**0.5
+    prior_mean = y_mean if mean is None else checked_mean(mean, n_y, pairs.y_names)
+    prior_root = y_root if covariance is None else covariance_root(covariance, n_y, pairs.y_names)
+    if noise_variance is None:
+        raise InputError("noise_variance must be given. GenerativeRegressor can fit it.", "noise_variance")
     variance = checked_amount("noise_variance", noise_variance)
     if (pairs.y == pairs.y[0]).all():
         raise InputError("y never changes, so H cannot be fitted.", "y")
 
     noise_mean, sensor = _least_squares(pairs.y, pairs.x)
-    if cautious and variance and sensor.any():  # With no noise or no signal, there is no error to allow for.
-        sensor, doubt = _cautious_fit(pairs, sensor, prior_mean, prior_root, variance)
-        noise_mean = pairs.x.mean(axis=0) - pairs.y.mean(axis=0) @ sensor
+    if cautious:
+        new_y = np.vstack([prior_root, prior_mean - y_mean])
+        shrinkage, doubt = cautious_fit(sensor, y_root, count, new_y, variance)
+        sensor = shrinkage @ sensor
+        noise_mean = pairs.x.mean(axis=0) - y_mean @ sensor
         variance += doubt
     weights = model_based_weights(sensor, prior_root, variance)
     x_mean = prior_mean @ sensor + noise_mean
     return pairs.rule(Coefficients(prior_mean - x_mean @ weights, weights))
-
-
-def _cautious_fit(
-    pairs: _Pairs, sensor: Array, prior_mean: Array, prior_root: Array, variance: float
-) -> tuple[Array, float]:
-    """Return H̃ᵀ (N_y, N_x) and δ² of `numerics.linear.generative_cautious`, for rows that may be complex.
-
-    sensor: Ĥᵀ, the fit by least squares.
-    """
-    count, n_x = pairs.x.shape
-    y_mean = pairs.y.mean(axis=0)
-    y = pairs.y - y_mean
-    entry_variance = np.linalg.norm(y @ sensor) ** 2 / (n_x * np.linalg.norm(y) ** 2)
-    scatter = y.conj().T @ y
-    inverse = np.linalg.pinv(scatter + variance / entry_variance * np.eye(len(scatter)), hermitian=True)
-    new_y = np.vstack([prior_root, prior_mean - y_mean])
-    doubt = variance * (1 / count + np.vdot(new_y, new_y @ inverse).real)
-    return inverse @ scatter @ sensor, float(doubt)
 
 
 def _least_squares(inputs: Array, outputs: Array) -> Coefficients:

@@ -79,6 +79,18 @@ def test_the_librarys_cautious_rule_is_the_labs(count):
     np.testing.assert_allclose(rule(x), expected(x), atol=1e-9)
 
 
+@pytest.mark.parametrize("count", [3, 40])
+def test_with_no_prior_the_librarys_generative_rule_learns_it_as_the_lab_does(count):
+    rng = np.random.default_rng(count)
+    x, y = rng.normal(size=(count, 5)), 2 + rng.normal(size=(count, 4))
+    deviations = [(rows - rows.mean(0)) / count**0.5 for rows in (x, y)]
+    data = linear.TrainingSet.of_deviations(x.mean(0), y.mean(0), *deviations, count)
+    expected = linear.generative_learned_prior(data, 0.5)
+    np.testing.assert_allclose(estlab.generative(x, y, noise_variance=0.25)(x), expected(x), atol=1e-9)
+    with pytest.raises(estlab.InputError, match="noise_variance must be given"):
+        estlab.generative(x, y)
+
+
 def test_the_librarys_cautious_rule_turns_with_complex_rows():
     """Mixing the entries of y by a unitary matrix, and the prior with them, must mix the estimates alike."""
     rng = np.random.default_rng(0)

@@ -45,15 +45,67 @@ def test_told_everything_the_generative_one_is_equation_15_and_knows_its_error()
     named = pd.DataFrame(y[:9], columns=["u", "v"])
     turned = estlab.GenerativeRegressor(**told | {"mean": {"v": -1, "u": 3}}).fit(x[:9], named)
     assert turned.intercept_ == pytest.approx(few.intercept_)
-    h = np.linalg.lstsq(np.c_[y[:9], np.ones(9)], x[:9])[0][:2].T
-    assert few.posterior_covariance_ == pytest.approx(
-        np.linalg.inv(np.linalg.inv(COVARIANCE) + h.T @ h / 0.25)
-    )
 
     estimates, sds = estlab.GenerativeRegressor(**told).fit(x, y).predict(x, return_std=True)
-    assert ((estimates - y) / sds).std(axis=0) == pytest.approx(1, abs=4 / (2 * len(y)) ** 0.5)
+    scored = 1000  # rows, from which the sds are estimated
+    assert ((estimates - y) / sds).std(axis=0) == pytest.approx(1, abs=4 / (2 * scored) ** 0.5)
     one, its_sds = estlab.GenerativeRegressor().fit(x, y[:, 0]).predict(x[:3], return_std=True)
     assert one.shape == its_sds.shape == (3,)
+
+
+TOLD = {"mean": [3, -1], "covariance": COVARIANCE, "noise_variance": 1}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "count", "training_spread", "shared_noise"),
+    [
+        ({}, 6, 1, 0),
+        ({"cautious": True}, 10, 1, 0),
+        ({}, 20, 1, 3),  # The model is wrong, since it takes the noise for white.
+        (TOLD, 10, 5, 0),  # The rows reach far beyond the prior, as a calibration's may.
+        (TOLD | {"cautious": True}, 10, 0.3, 0),
+    ],
+)
+def test_an_interval_of_1_96_sds_holds_95_percent_of_new_targets(
+    arguments, count, training_spread, shared_noise
+):
+    rng = np.random.default_rng(0)
+
+    def draw(matrix, rows, spread):
+        y = rng.multivariate_normal([3, -1], spread**2 * COVARIANCE, rows)
+        return y @ matrix + rng.normal(size=(rows, 8)) + shared_noise * rng.normal(size=(rows, 1)), y
+
+    held, sd_ratios = [], []
+    for matrix in rng.normal(size=(25, 2, 8)):
+        regressor = estlab.GenerativeRegressor(**arguments).fit(*draw(matrix, count, training_spread))
+        x, y = draw(matrix, 400, 1)
+        estimates, sds = regressor.predict(x, return_std=True)
+        held.append(np.mean(abs(estimates - y) < 1.96 * sds))
+        sd_ratios.append(np.mean(((estimates - y) / sds) ** 2) ** -0.5)
+    assert np.mean(held) > max(0.88, 0.95 - 3 * np.std(held) / len(held) ** 0.5)
+    assert np.median(sd_ratios) < 1.7
+
+
+def test_the_cautious_one_is_the_data_labs_rule_and_the_functions():
+    x, y = pairs(12)
+    settings = {"targets": ["column 6", "column 7"], "trials": 1, "n_t_sweep": [6], "split": "random"}
+    (rule,) = estlab.run(
+        "measured", file=np.c_[x, y], estimators=["generative_cautious"], **settings
+    ).rules.values()
+    assert estlab.GenerativeRegressor(cautious=True).fit(x, y).predict(x) == pytest.approx(rule(x))
+
+    y = y / y.std(axis=0)  # The regressor puts the targets in standard units, and the function does not.
+    told = estlab.GenerativeRegressor(**TOLD, cautious=True).fit(x, y)
+    assert told.predict(x) == pytest.approx(estlab.generative(x, y, **TOLD, cautious=True)(x))
+
+
+@pytest.mark.parametrize("count", [2, 3, 30])
+def test_the_sds_exist_for_two_rows_and_for_a_target_that_varies_in_one(count):
+    x, y = pairs(count)
+    y[1:, 1] = 0
+    for arguments in ({}, TOLD, {"cautious": True, "mean": [0, 0]}):
+        _, sds = estlab.GenerativeRegressor(**arguments).fit(x, y).predict(x, return_std=True)
+        assert (np.isfinite(sds) & (sds > 0)).all()
 
 
 def test_the_ridge_can_be_searched_in_a_pipeline_and_agrees_with_scikit_learns():
