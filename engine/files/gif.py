@@ -1,58 +1,147 @@
-"""Writes pictures as an animated GIF, in which each frame has at most 256 colours."""
+"""Writes pictures as an animated GIF, in which each frame has at most 256 colours.
+
+A GIF is small if it has long runs of few colours, and if much of each frame is clear, so that the frame
+before shows through. So each pixel gets a *slack*: the error that the eye will not see there. On a smooth
+field it is tiny, since errors would show as bands. On the blurred edge of a mark it is large.
+"""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 import numpy as np
-from PIL import Image, ImageColor
+from PIL import Image, ImageChops, ImageColor
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import PALETTE
 
-# These stay exact. Else a frame could be a grey box on a white slide, and a curve could flicker.
-_KEPT_COLOURS = ["white", *(on_white for on_white, _ in PALETTE.values())]
-# Pillow takes one more entry of the palette, to mark the pixels that have not changed since the last frame.
-_CHOSEN_COLOURS = 255 - len(_KEPT_COLOURS)
-# Red, green and blue are rounded to steps of 3 out of 255. That is hardly seen, and makes the file smaller.
-_ROUNDED_LEVELS = [3 * round(level / 3) for level in range(256)]
+_WHITE = 255
+_CLEAR = 255  # This last entry of the palette lets the frame before show through.
+_LEAVE_IN_PLACE = 1  # This is the format's "disposal method" that keeps a frame under the next.
+
+# The palette starts with the stock colours: white, and the inks at these strengths on white.
+_INKS = ["black", *(on_white for on_white, _ in PALETTE.values())]
+_STRENGTHS = (1, 0.8, 0.6, 0.4, 0.2)
+
+# These are in levels, out of 255.
+_LEAST_SLACK = 2
+_MOST_SLACK = 32
+_BRIGHTNESS_STEP = 3  # Steps of 5 already show as bands.
+_HUE_STEP = 5
 
 
 def gif_bytes(pictures: Iterable[Image.Image], seconds: Sequence[float]) -> bytes:
     """Return a GIF that shows each picture for its time, again and again."""
-    first, *others = map(_with_palette, pictures)
-    milliseconds = [round(1000 * each) for each in seconds]
+    first, *others = _frames(pictures)
     buffer = io.BytesIO()
-    first.save(buffer, "gif", save_all=True, append_images=others, duration=milliseconds, loop=0)
+    first.save(
+        buffer,
+        "gif",
+        save_all=True,
+        append_images=others,
+        duration=[round(1000 * each) for each in seconds],
+        loop=0,
+        disposal=_LEAVE_IN_PLACE,
+        optimize=False,  # Pillow would make single pixels clear, which breaks up the runs.
+    )
     return buffer.getvalue()
 
 
-def _with_palette(picture: Image.Image) -> Image.Image:
-    """Return the picture in the kept colours, and in those that suit the rest of it best."""
-    pixels = _as_numbers(picture)
-    kept = [ImageColor.getrgb(name) for name in _KEPT_COLOURS]
-    palette = [level for colour in kept for level in colour]
-    entries = np.zeros(len(pixels), np.uint8)
-    is_left = np.ones(len(pixels), bool)
-    for entry, number in enumerate(_as_numbers(Image.frombytes("RGB", (len(kept), 1), bytes(palette)))):
-        is_same = pixels == number
-        entries[is_same] = entry
-        is_left &= ~is_same
-    if is_left.any():
-        chosen_entries, chosen_palette = _median_cut(pixels[is_left])
-        entries[is_left] = len(kept) + chosen_entries
-        palette += chosen_palette
-    result = Image.frombytes("P", picture.size, entries.tobytes())
-    result.putpalette(palette)
-    return result
+def _frames(pictures: Iterable[Image.Image]) -> Iterator[Image.Image]:
+    """Yield each picture in a palette of its own. It is clear where the screen is already near enough."""
+    on_screen = None
+    for picture in pictures:
+        slack = _slack(picture)
+        entries, palette = _in_palette(picture, slack)
+        frame = _paletted(entries, palette)
+        if on_screen is None:
+            on_screen = frame.convert("RGB")
+        else:
+            painted = frame.convert("RGB")
+            may_stay = _distance(picture, on_screen) <= np.maximum(slack, _distance(picture, painted))
+            stays = _in_whole_runs(may_stay, entries)
+            on_screen = Image.composite(on_screen, painted, Image.fromarray(stays))
+            frame = _paletted(np.where(stays, _CLEAR, entries), palette)
+            frame.info["transparency"] = _CLEAR
+        yield frame
 
 
-def _as_numbers(picture: Image.Image) -> Array:
-    """Return each pixel's rounded colour as one number, whose lowest bytes are its red, green and blue."""
-    rounded = picture.point(3 * _ROUNDED_LEVELS)  # Pillow takes a table for each of the three.
-    return np.frombuffer(rounded.convert("RGBX").tobytes(), "<u4")
+def _distance(first: Image.Image, second: Image.Image) -> Array:
+    """Return each pixel's largest difference in red, green or blue, as (rows, columns)."""
+    return np.maximum.reduce([np.asarray(band) for band in ImageChops.difference(first, second).split()])
 
 
-def _median_cut(pixels: Array) -> tuple[Array, list[int]]:
+def _slack(picture: Image.Image) -> Array:
+    """Return the error that each pixel may have, as (rows, columns).
+
+    It is the step to the more similar of two opposite neighbours, across or down. So a pixel has much slack
+    only if it differs from both, and the inside of a mark keeps its colour.
+    """
+    slack = np.full((picture.height, picture.width), _LEAST_SLACK, np.uint8)
+    for across, down in ((1, 0), (0, 1)):
+        to_one = _distance(picture, ImageChops.offset(picture, across, down))
+        to_other = _distance(picture, ImageChops.offset(picture, -across, -down))
+        slack = np.maximum(slack, np.minimum(to_one, to_other))
+    return np.minimum(slack, _MOST_SLACK)
+
+
+def _in_whole_runs(chosen: Array, entries: Array) -> Array:
+    """Return the chosen pixels whose whole run of one colour is chosen. Half a run would cost more bytes."""
+    in_a_row = entries.ravel()
+    starts = np.flatnonzero(np.r_[True, in_a_row[1:] != in_a_row[:-1]])
+    is_whole = np.logical_and.reduceat(chosen.ravel(), starts)
+    return np.repeat(is_whole, np.diff(starts, append=entries.size)).reshape(entries.shape)
+
+
+def _paletted(entries: Array, palette: Sequence[int]) -> Image.Image:
+    """Return the picture of these entries, (rows, columns), with the palette filled up to 256 colours."""
+    picture = Image.fromarray(entries.astype(np.uint8))
+    picture.putpalette(bytes(palette).ljust(3 * (_CLEAR + 1), b"\0"))
+    return picture
+
+
+@cache
+def _stock_palette() -> list[int]:
+    """Return the red, green and blue of each stock colour, one after another.
+
+    These stay exact. Else a frame could be a grey box on a white slide, and a curve could flicker.
+    """
+    palette = [_WHITE] * 3
+    for ink in _INKS:
+        for strength in _STRENGTHS:
+            palette += [round(_WHITE + strength * (level - _WHITE)) for level in ImageColor.getrgb(ink)]
+    return palette
+
+
+def _in_palette(picture: Image.Image, slack: Array) -> tuple[Array, list[int]]:
+    """Return each pixel's entry, and the palette: the stock colours, and those that suit the rest best."""
+    palette = _stock_palette()
+    stock = Image.new("P", (1, 1))
+    stock.putpalette(palette)
+    in_stock = picture.quantize(palette=stock, dither=Image.Dither.NONE)
+    entries = np.array(in_stock)
+    is_left = _distance(picture, in_stock.convert("RGB")) > slack
+    if not is_left.any():
+        return entries, palette
+    stock_count = len(palette) // 3
+    chosen_entries, chosen_palette = _median_cut(_rounded(np.asarray(picture)[is_left]), _CLEAR - stock_count)
+    entries[is_left] = stock_count + chosen_entries
+    return entries, palette + chosen_palette
+
+
+def _rounded(pixels: Array) -> Array:
+    """Return the pixels (count, 3) with rounded colours, each as a number whose lowest byte is its red.
+
+    Green stands for the brightness, and the others' distances from it for the hue. If the three were rounded
+    apart, each would step at a place of its own, and a grey slope would have three times as many runs.
+    """
+    green = pixels[:, [1]].astype(np.float32)
+    brightness = _BRIGHTNESS_STEP * np.rint(green / _BRIGHTNESS_STEP)
+    hue = _HUE_STEP * np.rint((pixels - green) / _HUE_STEP)
+    return (brightness + hue).clip(0, _WHITE).astype(np.int32) @ np.array([1, 1 << 8, 1 << 16], np.int32)
+
+
+def _median_cut(pixels: Array, most_colours: int) -> tuple[Array, list[int]]:
     """Return each pixel's entry in a palette that Heckbert's median cut has chosen, and that palette.
 
     Pillow's quick method has only 16 levels of each colour, which shows as bands on a smooth field. Its
@@ -63,6 +152,6 @@ def _median_cut(pixels: Array) -> tuple[Array, list[int]]:
     repeats = np.sqrt(counts).astype(int)
     listed = np.repeat(colours, repeats).astype("<u4")
     strip = Image.frombytes("RGB", (len(listed), 1), listed.tobytes(), "raw", "RGBX")
-    reduced = strip.quantize(_CHOSEN_COLOURS, Image.Quantize.MEDIANCUT)
+    reduced = strip.quantize(most_colours, Image.Quantize.MEDIANCUT)
     entry_of_colour = np.asarray(reduced)[0, np.cumsum(repeats) - 1]
     return entry_of_colour[colour_of_pixel], reduced.getpalette() or []

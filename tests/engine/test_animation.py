@@ -135,3 +135,29 @@ def test_bad_figure_options_are_refused_before_the_run(tmp_path, capsys, options
 def test_a_preset_is_animated_in_the_view_that_shows_its_effect():
     assert preset_view(presets()["gan-ring8"].experiment()) == presets()["gan-ring8"].view == "modes"
     assert preset_view(experiment("gan")) == ""
+
+
+def moving_field(frames):
+    """Give pictures of a grey field that drifts, under noise that hardly changes and a box that jumps."""
+    rng = np.random.default_rng(0)
+    noise = rng.integers(20, 236, (40, 200, 3))
+    pictures = []
+    for frame in range(frames):
+        pixels = np.full((120, 200, 3), 255.0)
+        pixels[:40] = noise + rng.integers(-1, 2, noise.shape)
+        pixels[40:100] = 200 + 40 * np.sin(np.arange(200)[:, None] / 40 + frame / 30)
+        pixels[105:115, 50 * (frame % 3) :][:, :20] = 0
+        pictures.append(Image.fromarray(pixels.round().astype(np.uint8)))
+    return pictures
+
+
+def test_a_gif_stores_little_of_what_hardly_changes_and_leaves_no_trace_of_what_moves():
+    pictures = moving_field(12)
+    content = gif_bytes(pictures, [0.1] * 12)
+    assert len(content) < 6 * len(gif_bytes(pictures[:1], [0.1]))
+    gif = Image.open(io.BytesIO(content))
+    for number, picture in enumerate(pictures):
+        gif.seek(number)
+        errors = np.abs(np.asarray(gif.convert("RGB"), int) - np.asarray(picture))
+        assert errors[100:].max() == 0
+        assert errors[41:99].max() <= 6
