@@ -21,6 +21,7 @@ _BRANCH_DASHES: tuple[Dash, ...] = ((3, 1.2), DOTTED, (6, 1.2, 1, 1.2))
 MAX_BRANCHES = len(_BRANCH_DASHES)
 _PINNED = "pinned"
 _AHEAD = "ahead"
+_EDITS = "edits"  # This key of the settings has no field in the form.
 _LABEL_ROOM = 40  # A legend entry has room for so many characters about the settings.
 _VALUE_ROOM = 120  # Its tooltip shows so many characters of each value.
 _HEADROOM = 10  # A ghost is drawn up to this multiple of the current run's largest value.
@@ -64,7 +65,9 @@ def pinned_ghost(run: Run, current: Settings) -> Ghost:
     """Return the ghost of a pinned run, named by the settings in which it differs from the current one."""
     settings = run.lab.settings
     keys = settings.changes_from(current)
-    detail = "; ".join(f"{key} = {settings.spelt(key, _VALUE_ROOM)}" for key in keys) or "same settings"
+    detail = (
+        "; ".join(f"{_label(settings, key)} = {_value(settings, key)}" for key in keys) or "same settings"
+    )
     label = detail if len(detail) <= _LABEL_ROOM else counted(len(keys), "other setting")
     if release := stored_by(run):
         label = f"from version {release}, {label}"
@@ -80,7 +83,7 @@ def branch_ghosts(runs: Sequence[Run], current: Settings) -> list[Ghost]:
         old = run.lab.settings.at(parting)
         new = current.at(parting)
         keys = old.changes_from(new)
-        changes = [f"{key} {old.spelt(key, _VALUE_ROOM)} → {new.spelt(key, _VALUE_ROOM)}" for key in keys]
+        changes = [f"{_label(old, key)} {_value(old, key)} → {_value(new, key)}" for key in keys]
         detail = "; ".join(changes)
         if len(detail) > _LABEL_ROOM and len(keys) > 1:
             brief = f"{len(keys)} changes"
@@ -90,6 +93,18 @@ def branch_ghosts(runs: Sequence[Run], current: Settings) -> list[Ghost]:
         about = f"This run kept the old values. At iteration {parting:,}, the current one changed {detail}."
         ghosts.append(Ghost(f"branch {number}", label, about, run.nearest(run.furthest), dash))
     return ghosts
+
+
+def _label(settings: Settings, key: str) -> str:
+    """Return a setting's name in the form."""
+    return "Changes in training" if key == _EDITS else settings.setting(key).control.label
+
+
+def _value(settings: Settings, key: str) -> str:
+    """Return a setting's value as the form shows it, cut to fit a tooltip."""
+    if key == _EDITS:
+        return str(len(settings.edits))
+    return settings.setting(key).in_words(getattr(settings, key))[:_VALUE_ROOM]
 
 
 def ahead_ghost(run: Run) -> Ghost:

@@ -44,7 +44,7 @@ class PanelState:
     tab: str = ""  # If there is no such tab, the one that the lab opens on is shown.
     rows: Layout = ()  # A lesson's own arrangement takes the place of the tab's.
     zooms: tuple[Zoom, ...] = ()
-    omitted: frozenset[str] = frozenset()  # These hidden curves are left out of the legend too.
+    omitted: frozenset[str] = frozenset()  # These hidden curves are left out of the legend and of galleries.
 
     def layout(self, tabs: Sequence[Tab]) -> Tab | None:
         """Give the arrangement in force, or None if the lab's rows are shown as they are."""
@@ -76,6 +76,7 @@ class PanelState:
         if self.omitted:
             view = replace(view, legend=self._not_omitted(view.legend))
             view = view.mapped(lambda panel: replace(panel, legend=self._not_omitted(panel.legend)))
+            view = view.mapped(lambda panel: panel.closed_up(self.omitted & self.hidden))
         return view if layout is None else view.with_used_legend()
 
     def excerpt(self, arranged: View, keys: Container[str] = ()) -> View:

@@ -1,5 +1,6 @@
 """Where an axis has its ticks, on screen and in figures alike."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -20,12 +21,34 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 def ticks(axis: Axis, low: float, high: float, most: int) -> list[Tick]:
     """Return at most `most` ticks at round values, between the positions `low` and `high`."""
     most = max(most, 2)
+    if axis.knee:
+        return _ticks_around_zero(axis, high, most)
     if axis.log and high - low >= _FEWEST_DECADES:
         positions = _decade_positions(low, high, most)
         return [(float(position), _decade_label(axis.value_at(position))) for position in positions]
     values = _even_values(axis.value_at(low), axis.value_at(high), most, axis.whole)
     labels = [short(value, _ALL_DIGITS) for value in values]
     return list(zip(axis.place(values).tolist(), labels, strict=True))
+
+
+def round_values(least: float, most: float) -> list[float]:
+    """Return …, 0.5, 1, 2, 3, 5, 10, 20, … in the decades from that of `least` to that of `most`."""
+    exponents = range(math.floor(math.log10(least)), math.floor(math.log10(most)) + 1)
+    return [float(f"{digit}e{exponent}") for exponent in exponents for digit in (1, 2, 3, 5)]
+
+
+def _ticks_around_zero(axis: Axis, end: float, most: int) -> list[Tick]:
+    """Return ticks for an axis with a knee, from −end to end: at 0, at both ends, and where there is room."""
+    least_gap = 2 * end / (most + 1)
+    largest = axis.value_at(end)
+    positions = [end]
+    for value in reversed(round_values(min(axis.knee, largest / 10), largest)):
+        position = axis.place(np.array(value)).item()
+        has_room = least_gap <= position <= positions[-1] - least_gap
+        if has_room and 2 * len(positions) + 3 <= most:  # It comes with its mirror image, and 0 is to come.
+            positions.append(position)
+    both_sides = sorted([0.0, *positions, *(-position for position in positions)])
+    return [(position, short(axis.value_at(position))) for position in both_sides]
 
 
 def _decade_positions(low: float, high: float, most: int) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.run import Position, Run, moved
-from estlab.engine.core.settings import Setting, Settings, spell
+from estlab.engine.core.settings import Setting, Settings
 from estlab.engine.labs import Experiment
 
 USUAL_FRAMES = 60
@@ -89,10 +89,11 @@ def sweep_shots(experiment: Experiment, run: Run, key: str, values: list[float])
 
 def _sweep_shot(experiment: Experiment, shown: Run, key: str) -> Shot:
     """Return the experiment, run as far as the `shown` run has gone."""
-    control = experiment.settings.setting(key).control
+    setting = experiment.settings.setting(key)
+    control = setting.control
     lab = experiment.build()
     # A setting that only changes the drawing can use the states that have been worked out.
     start = shown.branch(lab, lab.steps) if control.effect == "redraw" else Run.begin(lab)
     steps = lab.steps if shown.finished else max(min(shown.index, lab.steps), lab.first)
-    caption = f"{control.label} = {spell(getattr(experiment.settings, key))} {control.unit}"
-    return Shot(start.seek(steps), caption.strip())
+    caption = f"{control.label} = {setting.in_words(getattr(experiment.settings, key))}"
+    return Shot(start.seek(steps), caption)

@@ -1,5 +1,6 @@
 """Values as colours, for matrices, heat maps and their colour bars."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -14,13 +15,12 @@ from estlab.gui.theme import Theme, shade_of
 ColourTable = NDArray[np.uint32]  # an ARGB colour for each level, and last a clear one for NaN
 
 _LEVELS = 256
-_DEFAULT_RANGE = -1.0, 1.0
 
 
 def colour_picture(theme: Theme, panel: Panel, mark: Mark | None, values: Array) -> QImage:
     """Give a pixel for each of the (rows, columns) values. Row 0 is on top, and NaN is clear."""
-    low, high = panel.colour_range or _DEFAULT_RANGE
-    scaled = ((_LEVELS - 1) * (values - low) / (high - low)).clip(0, _LEVELS - 1)
+    low, high = panel.colour_limits
+    scaled = ((_LEVELS - 1) * (panel.colour_axis.place(values) - low) / (high - low)).clip(0, _LEVELS - 1)
     levels = np.where(np.isnan(values), _LEVELS, scaled).astype(int)
     if isinstance(mark, Heat):
         table = _heat_table(theme.dark, theme.colours.card, mark.colours, mark.one_sided)
@@ -33,8 +33,8 @@ def colour_picture(theme: Theme, panel: Panel, mark: Mark | None, values: Array)
 
 def colour_bar(theme: Theme, panel: Panel) -> QImage:
     """Give an image one pixel wide of the panel's colours, with the highest value on top."""
-    low, high = panel.colour_range or _DEFAULT_RANGE
-    return colour_picture(theme, panel, panel.heat, np.linspace(high, low, _LEVELS)[:, None])
+    evenly = replace(panel, colour_range=(0, 1), colour_knee=0)
+    return colour_picture(theme, evenly, panel.heat, np.linspace(1, 0, _LEVELS)[:, None])
 
 
 @cache

@@ -43,9 +43,7 @@ class _Frame(NamedTuple):
     @classmethod
     def of(cls, panel: Panel) -> "_Frame":
         has_axes = not (panel.is_picture or panel.bare)
-        return cls(
-            panel.x, panel.y, Axis(panel.colour_label), has_axes, panel.has_colour_bar, panel.is_picture
-        )
+        return cls(panel.x, panel.y, panel.colour_axis, has_axes, panel.has_colour_bar, panel.is_picture)
 
 
 class StillPlot(pg.PlotWidget):
@@ -91,9 +89,9 @@ class StillPlot(pg.PlotWidget):
             self.area.reset_zoom()
         else:
             self.follow_data()
-        if panel.colour_range and frame.has_colour_bar:
-            self._axes["right"].setRange(*panel.colour_range)
-            self._axes["right"].make_room(*panel.colour_range)
+        if frame.has_colour_bar:
+            self._axes["right"].setRange(*panel.colour_limits)
+            self._axes["right"].make_room(*panel.colour_limits)
         self._fit_margins()
         self._marks.show_panel(self.moving or panel)
 

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.t2CharStringPen import T2CharStringPen
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from matplotlib import font_manager
 from matplotlib.text import Text
@@ -21,11 +22,16 @@ from estlab.engine.core.charts import (
     LegendEntry,
     Panel,
     Picture,
+    Sheet,
+    SheetRow,
     Style,
     VerticalRule,
+    View,
     Words,
     gallery,
+    sheet_panel,
 )
+from estlab.engine.core.panel_state import PanelState
 from estlab.engine.files.figures import figure_bytes, figure_of, font_advice, fonts
 from estlab.engine.files.look import SIZES, Look
 
@@ -192,3 +198,58 @@ def test_points_and_arrows_lie_where_a_curve_would_on_log_axes():
     point, arrow = drawn(panel).axes[0].collections
     assert point.get_offsets().tolist() == [[0, 1]]
     assert np.r_[arrow.X, arrow.Y, arrow.U, arrow.V].tolist() == [0, 1, 2, 0]
+
+
+def font_that_is_not_truetype(path, letters):
+    pen = T2CharStringPen(1000, None)
+    pen.moveTo((0, 0))
+    for corner in ((0, 800), (1000, 800), (1000, 0)):
+        pen.lineTo(corner)
+    pen.closePath()
+    builder = FontBuilder(1000, isTTF=False)
+    builder.setupGlyphOrder([".notdef", "square"])
+    builder.setupCharacterMap(dict.fromkeys(map(ord, letters), "square"))
+    shapes = {".notdef": T2CharStringPen(1000, None).getCharString(), "square": pen.getCharString()}
+    builder.setupCFF("OutlineSans", {}, shapes, {})
+    builder.setupHorizontalMetrics({".notdef": (1000, 0), "square": (1000, 0)})
+    builder.setupHorizontalHeader(ascent=800, descent=-200)
+    builder.setupNameTable({"familyName": "Outline Sans", "styleName": "Regular"})
+    builder.setupOS2()
+    builder.setupPost()
+    builder.save(path)
+    return str(path)
+
+
+def test_a_pdf_embeds_only_truetype_whatever_font_a_name_needs(installed_fonts, tmp_path):
+    installed_fonts.append(font_that_is_not_truetype(tmp_path / "a.otf", "温度"))
+    sheet = sheet_panel("b", "Table", Sheet("温度", ("x",), (SheetRow("a", "ink", (1.0,)),)))
+    panels = [plot(x=Axis("温度")), sheet]
+    pdf = figure_bytes(panels, "pdf")
+    assert b"/FontFile2" in pdf
+    assert b"/Type3" not in pdf
+    assert b"OutlineSans" not in pdf
+    assert ">温度</text>" in figure_bytes(panels, "svg").decode()
+
+
+def test_a_colour_bar_with_a_knee_reaches_its_ends_and_shows_small_values():
+    heat = Heat("Lead", (), np.array([[0.3, 30.0]]), ((0, 1), (0, 1)))
+    axes = drawn(plot(heat, colour_range=(-30, 30), colour_knee=0.3)).axes[0]
+    (bar,) = axes.child_axes
+    labels = [label.get_text() for label in bar.get_yticklabels()]
+    assert [labels[0], labels[len(labels) // 2], labels[-1]] == ["−30", "0", "30"]
+    assert not bar.texts
+    (image,) = axes.images
+    small, large = 2 * image.norm(image.get_array()).ravel() - 1
+    assert large == pytest.approx(1)
+    assert small > 0.15  # On an even scale it would be 0.01.
+
+
+def test_omitted_pictures_leave_no_gap():
+    tags = ["truth", "a", "b"] * 2
+    pictures = [Picture(f"{tag} {slot}", np.zeros((2, 2, 1)), slot, (tag,)) for slot, tag in enumerate(tags)]
+    state = PanelState(hidden=frozenset("ab"), omitted=frozenset("a"))
+    for columns, columns_left in ((0, 0), (3, 2)):
+        (panel,) = state.arrange(View(((gallery("g", "", pictures, columns=columns),),), ())).in_rows()
+        slots = {picture.name: picture.slot for picture in panel.pictures}
+        assert slots == {"truth 0": 0, "b 2": 1, "truth 3": 2, "b 5": 3}
+        assert (panel.slots, panel.columns) == (4, columns_left)

@@ -56,7 +56,7 @@ def test_cells_of_the_map_match_the_closed_forms(mapped):
 def test_map_starts_coarse_and_sharpens(mapped):
     early = [mapped.seek(step) for step in (1, 2, 3)]
     assert [len(records(run, "map")) // 2 for run in early] == [25, 81, 289]
-    first, last = (marks(panel_of(run, "map"), Line)["Undecided"] for run in (early[-1], mapped))
+    first, last = (marks(panel_of(run, "map"), Line)["Too close to call"] for run in (early[-1], mapped))
     assert len(last.x) < len(first.x) / 2
     assert len(records(finish(**MAPPED | {"trials": 2}), "map")) == 2 * 289
 

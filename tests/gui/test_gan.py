@@ -100,7 +100,9 @@ def test_a_change_branches_compares_saves_and_undoes(gan, tmp_path):
     branch = gan.settle().curve("losses", "G's loss").y
     assert gan.curve("losses", "G's loss, branch 1").y.tolist() == trunk.tolist()
     assert (branch == trunk).tolist() == [True] * 50 + [False] * 50
-    assert gan.canvas.legend.chips["branch 1"].entry.label == "Branch 1: before g_rate 0.005 → 0.05 at 100"
+    assert (
+        gan.canvas.legend.chips["branch 1"].entry.label == "Branch 1: before G's rate μ 0.005 → 0.05 at 100"
+    )
 
     gan.press("Ctrl+T")
     gan.answer_file_dialog(tmp_path / "branch.toml")
@@ -134,7 +136,7 @@ def test_a_change_at_the_end_runs_again_from_the_start(gan):
     session = gan.session
     assert (session.settings.loss, session.settings.edits, session.run.index) == ("hinge", (), 200)
     assert (
-        gan.canvas.legend.chips["branch 1"].entry.label == "Branch 1: before loss cross_entropy → hinge at 0"
+        gan.canvas.legend.chips["branch 1"].entry.label == "Branch 1: before Loss Cross-entropy → Hinge at 0"
     )
 
 

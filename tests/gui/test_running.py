@@ -142,7 +142,7 @@ def test_pinned_run_is_compared_on_the_same_axes(app):
     app.set("snr_db", "25").choose(app.field("scale").box, "Linear")
     assert app.curve("mse_vs_n_t", "Generative, pinned").y.tolist() == before.tolist()
     assert (app.curve("mse_vs_n_t", "Generative").y < before).all()
-    assert app.canvas.legend.chips["pinned"].entry.label == "Pinned: snr_db = 10.46"
+    assert app.canvas.legend.chips["pinned"].entry.label == "Pinned: SNR = 10.46 dB"
     app.click(app.window.transport.buttons["pin"])
     assert "pinned" not in app.settle().canvas.legend.chips
 

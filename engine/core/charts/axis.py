@@ -18,9 +18,12 @@ class Axis:
     whole: bool = False  # Only whole numbers get a tick.
     includes: tuple[float, ...] = field(default=(), compare=False)  # The range always covers these values.
     quiet: bool = False  # The window leaves out the label, to save room.
+    knee: float = 0.0  # If it has one, it is even between ±knee, and logarithmic beyond on both sides.
 
     def place(self, values: Array) -> Array:
         """Return the positions of these values. On a log axis, what is not positive lies at −∞."""
+        if self.knee:
+            return np.arcsinh(values / self.knee)
         if not self.log:
             return values
         with np.errstate(divide="ignore"):
@@ -28,6 +31,8 @@ class Axis:
 
     def value_at(self, position: float) -> float:
         """Return the value at this position, which undoes `place`."""
+        if self.knee:
+            return self.knee * float(np.sinh(position))
         return 10.0 ** min(position, LARGEST_EXPONENT) if self.log else position
 
     def span(self, values: list[Array], margin: float) -> Span:

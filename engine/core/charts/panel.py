@@ -32,6 +32,7 @@ _X_MARGIN = 0.03
 _Y_MARGIN = 0.07
 # A grid whose last row is full looks tidier, so one with gaps must have pictures that are clearly larger.
 _WORTH_OF_A_RAGGED_GRID = 0.85
+_USUAL_COLOURS = (-1.0, 1.0)  # This is the range of a panel that gives none.
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,7 @@ class Panel:
     starts: tuple[Mark, ...] = ()  # The marks of these names move from here. See motion.py.
     colour_label: str = ""  # It says what the colour bar measures.
     start_frame: tuple[Span, Span] | None = None  # In a motion, the frame moves from here.
+    colour_knee: float = 0.0  # This is `Axis.knee` for the colours, so that small values show beside large.
 
     @property
     def is_picture(self) -> bool:
@@ -129,6 +131,17 @@ class Panel:
     @property
     def has_colour_bar(self) -> bool:
         return bool(self.colour_range) and not (self.bare or self.slots)
+
+    @property
+    def colour_axis(self) -> Axis:
+        """The axis along the colour bar. Colours change evenly with the position on it."""
+        return Axis(self.colour_label, knee=self.colour_knee)
+
+    @property
+    def colour_limits(self) -> Span:
+        """The ends of the colour bar, as positions on its axis."""
+        low, high = self.colour_axis.place(np.array(self.colour_range or _USUAL_COLOURS, float)).tolist()
+        return low, high
 
     @property
     def heat(self) -> Heat | None:
@@ -178,6 +191,25 @@ class Panel:
                 continue
             shown.append(mark.without(hidden) if isinstance(mark, Sheet) else mark)
         return replace(self, marks=tuple(shown))
+
+    def closed_up(self, omitted: Collection[str]) -> Self:
+        """Return a gallery without the pictures that have these tags, and without the room that they leave.
+
+        Slots that stand in fixed columns keep their grid, so only whole rows and columns of it can go.
+        """
+        kept = self.without(omitted).pictures
+        if not kept or len(kept) == len(self.pictures):
+            return self
+        columns = self.columns or self.slots
+        all_rows, all_columns = np.divmod([picture.slot for picture in self.pictures], columns)
+        kept_rows, kept_columns = np.divmod([picture.slot for picture in kept], columns)
+        grid = np.arange(math.ceil(self.slots / columns) * columns).reshape(-1, columns)
+        grid = np.delete(grid, np.setdiff1d(all_rows, kept_rows), axis=0)
+        grid = np.delete(grid, np.setdiff1d(all_columns, kept_columns), axis=1)
+        old_slots = grid.ravel().tolist()
+        pictures = tuple(replace(picture, slot=old_slots.index(picture.slot)) for picture in kept)
+        _, columns_left = grid.shape
+        return replace(self, marks=pictures, slots=grid.size, columns=columns_left if self.columns else 0)
 
     def limits(self) -> tuple[Span, Span]:
         """Return the x and y ranges, as positions. Bands are left out: early ones would squash the curves."""

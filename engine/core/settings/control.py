@@ -106,6 +106,14 @@ class Setting:
         """Return whether this value is the path of a file that has yet to be read."""
         return bool(self.control.file) and type(value) is str and value not in self.control.options
 
+    def in_words(self, value: Any) -> str:
+        """Return a value as the form shows it: by its option's label, or with its unit."""
+        if isinstance(value, bool):
+            return "on" if value else "off"
+        items = value if self.is_list else [value]
+        words = ", ".join(self.control.options.get(spell(item)) or spell(item) for item in items)
+        return f"{words} {self.control.unit}".strip() if words else "none"
+
     def refusal(self, value: Any) -> InputError:
         """Return the error that says why this value is wrong."""
         if isinstance(value, str):

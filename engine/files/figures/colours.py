@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, LinearSegmentedColormap, Normalize, to_rgb
 
-from estlab.engine.core.charts import DIVERGING, HEAT_OPACITY, Axis, Colour, Heat, Image, Panel, Span
+from estlab.engine.core.charts import DIVERGING, HEAT_OPACITY, Colour, Heat, Image, Panel, Span
 from estlab.engine.core.ticks import ticks
 from estlab.engine.core.wording import short
 from estlab.engine.files.figures.style import POINTS_PER_INCH, on_white, small_size
@@ -18,7 +18,7 @@ _BAR_PLACE = (1.03, 0, 0.04, 1)  # Its left, bottom, width and height, as shares
 _TIP_SHARE = 0.12  # A pointed end takes this share of the bar, which leaves room for a number beside it.
 # A value that passes an end by less than this share of the range has the end's colour.
 _VISIBLE_EXCESS = 0.01
-_MOST_TICKS = 6
+_MOST_TICKS = 7
 _TIP_DIGITS = 2
 _LABEL_GAP = 4  # In points.
 _TIP_LABEL_OFFSET = 7  # In points, which is as far as the ticks' labels are from the bar.
@@ -41,8 +41,8 @@ def _as_seen_on_white(colour: Colour) -> tuple[float, ...]:
 
 
 def colour_norm(panel: Panel) -> Normalize:
-    """Return the scale from values to colours. With no range of its own, a panel uses that of its values."""
-    return Normalize(*panel.colour_range) if panel.colour_range else Normalize()
+    """Return the scale from positions on the panel's colour axis to colours."""
+    return Normalize(*panel.colour_limits)
 
 
 def add_colour_bar(axes: Axes, versions: Sequence[Panel], height: float) -> None:
@@ -69,7 +69,7 @@ def add_colour_bar(axes: Axes, versions: Sequence[Panel], height: float) -> None
         extend=_POINTED_ENDS[passes_low, passes_high],
         extendfrac=_TIP_SHARE,
     )
-    marks = dict(ticks(Axis(""), low, high, _MOST_TICKS))
+    marks = dict(ticks(panel.colour_axis, *panel.colour_limits, _MOST_TICKS))
     bar.set_ticks(list(marks), labels=list(marks.values()), size=small_size())
     for height_share, text in tips.items():
         _write_at_tip(bar.ax, text, height_share)

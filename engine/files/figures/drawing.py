@@ -11,7 +11,7 @@ from matplotlib.text import Text
 
 from estlab.engine.core.charts import Panel, VerticalRule, View
 from estlab.engine.core.places import panel_places
-from estlab.engine.files.figures.fonts import texts_in, use_fonts_for
+from estlab.engine.files.figures.fonts import letters_to_outline, texts_in, use_fonts_for
 from estlab.engine.files.figures.layout import cells_for, natural_height
 from estlab.engine.files.figures.legend import add_legend, drawn_entries, legend_height
 from estlab.engine.files.figures.plot import DrawnPanel
@@ -32,7 +32,8 @@ class DrawnFigure:
         self._look = look
         view = self._with_look(view)
         panels = [*view.in_rows(), *(panel for other in later for panel in self._with_look(other).in_rows())]
-        use_fonts_for([heading, *texts_in(panels)])
+        texts = [heading, *texts_in(panels)]
+        use_fonts_for(texts)
         entries = drawn_entries(panels) if look.legend else []
 
         width = look.width
@@ -43,6 +44,7 @@ class DrawnFigure:
         line = line_height(font_size())
         layout = ConstrainedLayoutEngine(w_pad=_MARGIN_LINES * line, h_pad=_MARGIN_LINES * line)
         self.figure = PortableFigure((width, height), look.dpi, layout=layout)
+        self.figure.outlined_letters = letters_to_outline(texts)
         self.canvas: Any = FigureCanvasAgg(self.figure)  # matplotlib gives its methods no types.
 
         panels_height = height - legend_height(entries, width) - count_lines(self._wrapped(heading)) * line

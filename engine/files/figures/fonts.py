@@ -23,6 +23,7 @@ logging.getLogger(font_manager.__name__).addFilter(
 class _Fallback:
     families: list[str]  # These fonts have letters that the usual one lacks.
     missing: frozenset[str]  # No font has these.
+    not_truetype: frozenset[str]  # These come from fonts of another kind.
 
 
 def use_fonts_for(texts: Iterable[str]) -> None:
@@ -30,8 +31,11 @@ def use_fonts_for(texts: Iterable[str]) -> None:
     families = _fallback_for(unusual_letters("".join(texts))).families
     if families:
         rcParams["font.family"] = list(dict.fromkeys([*rcParams["font.family"], *families]))
-        # Many such fonts are not TrueType, and cannot be embedded as if they were.
-        rcParams["pdf.fonttype"] = 3
+
+
+def letters_to_outline(texts: Iterable[str]) -> frozenset[str]:
+    """Return the letters whose fonts are not TrueType. matplotlib could embed those only as Type 3."""
+    return _fallback_for(unusual_letters("".join(texts))).not_truetype
 
 
 def font_advice(panels: Iterable[Panel]) -> str:
@@ -82,25 +86,39 @@ def _usual_letters() -> frozenset[str]:
 def _fallback_for(letters: frozenset[str]) -> _Fallback:
     """Return few fonts that have the letters between them, by always taking the one that adds most."""
     if not letters:
-        return _Fallback([], letters)
+        return _Fallback([], letters, letters)
     files_of: dict[str, list[str]] = {}
     letters_of: dict[str, set[str]] = {}
+    truetype = set()
     for path, font in _installed_fonts():
         found = {letter for letter in letters if font.get_char_index(ord(letter))}
         if found:
             files_of.setdefault(font.family_name, []).append(path)
             letters_of.setdefault(font.family_name, found)
+            if _is_truetype(font):
+                truetype.add(font.family_name)
 
     families = []
     missing = letters
+    not_truetype: set[str] = set()
     while any(found & missing for found in letters_of.values()):
-        # Of equally good fonts, one without serifs is most like the usual one.
-        best = max(letters_of, key=lambda name: (len(letters_of[name] & missing), "Sans" in name))
+        # Of equally good fonts, a TrueType one can go into a PDF, and one without serifs is like the usual.
+        best = max(
+            letters_of, key=lambda name: (len(letters_of[name] & missing), name in truetype, "Sans" in name)
+        )
+        if best not in truetype:
+            not_truetype |= letters_of[best] & missing
         for path in files_of[best]:
             font_manager.fontManager.addfont(path)
         families.append(best)
         missing -= letters_of[best]
-    return _Fallback(families, missing)
+    return _Fallback(families, missing, frozenset(not_truetype))
+
+
+def _is_truetype(font: FT2Font) -> bool:
+    """Return whether the font has TrueType outlines. Its table `maxp` then has version 1.0, and else 0.5."""
+    table = font.get_sfnt_table("maxp")
+    return table is not None and table["version"] == (1, 0)
 
 
 def _installed_fonts() -> Iterator[tuple[str, FT2Font]]:

@@ -151,7 +151,7 @@ def _draw_arrows(axes: Axes, arrows: Arrows) -> None:
 def _draw_heat(axes: Axes, panel: Panel, heat: Heat) -> None:
     (left, right), (bottom, top) = heat.box
     axes.imshow(
-        heat.values.T,  # matplotlib takes rows of y.
+        panel.colour_axis.place(heat.values.T),  # matplotlib takes rows of y.
         colour_map(heat),
         colour_norm(panel),
         extent=(left, right, bottom, top),
@@ -164,7 +164,7 @@ def _draw_heat(axes: Axes, panel: Panel, heat: Heat) -> None:
 def _draw_matrix(axes: Axes, panel: Panel, image: Image) -> None:
     rows, columns = image.values.shape
     axes.imshow(
-        image.values,
+        panel.colour_axis.place(image.values),
         colour_map(None),
         colour_norm(panel),
         extent=(image.left, image.left + columns, 0, rows),

@@ -4,8 +4,12 @@ import io
 from typing import Any
 
 from matplotlib import rc_context, rcParams
-from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_pdf import FigureCanvasPdf, PdfPages
 from matplotlib.figure import Figure
+from matplotlib.patheffects import Normal
+from matplotlib.table import Cell
+from matplotlib.text import Text
 
 # matplotlib reads these when it writes a file, and not when it makes the figure.
 _FILE_SETTINGS: tuple[Any, ...] = ("pdf.fonttype", "svg.fonttype", "svg.hashsalt")
@@ -13,6 +17,16 @@ _FILE_SETTINGS: tuple[Any, ...] = ("pdf.fonttype", "svg.fonttype", "svg.hashsalt
 
 class PortableFigure(Figure):
     _file_settings: dict[Any, Any] | None = None
+    outlined_letters: frozenset[str] = frozenset()  # In a PDF, a text with one of these is drawn as shapes.
+
+    def draw(self, renderer: RendererBase) -> None:
+        if self.outlined_letters:
+            is_pdf = isinstance(self.canvas, FigureCanvasPdf)
+            for text in [*self.findobj(Text), *(cell.get_text() for cell in self.findobj(Cell))]:
+                if not self.outlined_letters.isdisjoint(text.get_text()):
+                    # A text with any path effect is drawn as paths, and this effect changes nothing else.
+                    text.set_path_effects([Normal()] if is_pdf else [])
+        super().draw(renderer)
 
     def keep_file_settings(self) -> None:
         """Use matplotlib's present settings for fonts whenever this figure is saved."""

@@ -12,6 +12,7 @@ from contourpy import contour_generator
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import Heat, LegendEntry, Line, Mark, Panel, Span, Style, Touch, Words
+from estlab.engine.core.ticks import round_values
 from estlab.engine.labs.linear.answer import map_answer
 from estlab.engine.labs.linear.comparison import LEVEL_DB, Gaps
 from estlab.engine.labs.linear.curve_statistics import CurveStatistics
@@ -26,15 +27,15 @@ MAP = "map"
 _PIXELS = 65  # along each axis
 _BORDER = 0.025  # around the map, as a share of its width or height
 _CLICK_STEPS = 40  # A click chooses among at least this many round values along a linear axis.
-_COLOUR_ENDS = (0.1, 0.2, 0.5, 1, 2, 3, 5, 10, 20)  # in dB
-_COLOURED_SHARE = 0.7  # The colour bar spans this share of the cells, so that a peak does not pale the rest.
+_LEAST_COLOUR_END = 0.1  # in dB
+_COLOUR_KNEE = 0.3  # in dB. Larger gaps are coloured by their logarithm, so a peak does not pale the rest.
 
 _BREAK_EVEN = LegendEntry(
     "break_even", "Break-even", Style("ink", weight=1.2), "The lead changes sides near this line."
 )
 _UNDECIDED = LegendEntry(
     "undecided",
-    "Undecided",
+    "Too close to call",
     Style("grey", marker="cross", weight=0.4, joined=False),
     "The trials so far cannot tell which has the lower mean error here.",
 )
@@ -83,6 +84,7 @@ def map_panel(curves: CurveStatistics, grid: MapGrid, cells: Tally) -> Panel:
         subtitle=held_text(settings, *settings.map),
         colour_range=_colour_range(gaps),
         colour_label=heat.name,
+        colour_knee=_COLOUR_KNEE,
         frame=(x_frame, y_frame),
         width=1.45,
         answer=map_answer(curves, grid, gaps),
@@ -181,9 +183,9 @@ def _pixel_weights(places: Array) -> Array:
 
 
 def _colour_range(gaps: Gaps) -> Span:
-    """Give round ends for the colour bar, in dB."""
-    usual_gap = np.quantile(np.abs(gaps.db), _COLOURED_SHARE)
-    end = next((end for end in _COLOUR_ENDS if end >= usual_gap), _COLOUR_ENDS[-1])
+    """Give round ends for the colour bar, in dB, which hold every gap."""
+    largest = np.abs(gaps.db[np.isfinite(gaps.db)]).max(initial=_LEAST_COLOUR_END)
+    end = min(value for value in round_values(largest, 10 * largest) if value >= largest)
     return -end, end
 
 
