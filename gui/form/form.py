@@ -7,6 +7,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
+from estlab.engine.core.lab import LabEntry
 from estlab.engine.core.settings import Setting, Settings
 from estlab.engine.files.resources import Preset, presets
 from estlab.engine.workspace.session import Session
@@ -95,6 +96,17 @@ def _field_for(setting: Setting, session: Session, theme: Theme) -> Field:
     return NumberField(setting, session)
 
 
+def _offers_for(entry: LabEntry) -> list[_Offer]:
+    """Return the lab's presets, each with its settings."""
+    offers = []
+    for preset in presets().values():
+        if preset.lab == entry.name:
+            experiment = preset.experiment()
+            if experiment.entry is entry:
+                offers.append(_Offer(preset, experiment.settings))
+    return offers
+
+
 def _has_a_field(setting: Setting, session: Session) -> bool:
     """The pace is set beside Play, and a table's first column has the field for them all."""
     if table := setting.control.table:
@@ -113,11 +125,7 @@ class Form(Scroller):
         self._session = session
         self._theme = theme
         self._in_force = session.settings_in_force
-        self._offers = [
-            _Offer(preset, preset.experiment().settings)
-            for preset in presets().values()
-            if preset.lab == session.entry.name and preset.experiment().entry is session.entry
-        ]
+        self._offers = _offers_for(session.entry)
         self.preset_box = self._make_preset_box()
         self.groups = {title: Group(title, is_open, theme) for title, is_open in open_groups.items()}
         self.fields = {

@@ -177,10 +177,15 @@ class Settings(BaseModel):
 
     def differences(self, other: "Settings", *effects: str) -> list[str]:
         """Return the keys whose values differ, or only those with one of these effects."""
-        effect_of = {key: setting.control.effect for key, setting in self.declared().items()}
+        return [key for key in self._keys_with(effects) if getattr(self, key) != getattr(other, key)]
+
+    @classmethod
+    @cache
+    def _keys_with(cls, effects: tuple[str, ...]) -> list[str]:
+        """Return the keys that have one of these effects, or all keys if no effect is given."""
+        effect_of = {key: setting.control.effect for key, setting in cls.declared().items()}
         effect_of["edits"] = "branch"
-        keys = (key for key, effect in effect_of.items() if not effects or effect in effects)
-        return [key for key in keys if getattr(self, key) != getattr(other, key)]
+        return [key for key, effect in effect_of.items() if not effects or effect in effects]
 
     def changes_from(self, other: "Settings") -> list[str]:
         """Return the keys that make this another run, and not the same one shown in another way."""
