@@ -37,6 +37,7 @@ class Window(QMainWindow):
         """It opens on the `first` experiment, or with none on the first lab."""
         super().__init__()
         self.setAcceptDrops(True)
+        self.setAnimated(False)  # It has no docks to slide, and Qt would start an animation at each layout.
         self.setMinimumSize(_LEAST_SIZE.boundedTo(self.screen().availableSize()))
         self.setProperty(FOLDER_PROPERTY, preferences.get("folder", ""))
         self._preferences = preferences

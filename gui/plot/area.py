@@ -126,6 +126,7 @@ class Area(pg.ViewBox):
     def _show(self, ranges: Ranges) -> None:
         x, y = ranges
         self.setRange(xRange=x, yRange=y, padding=0)
+        self.updateMatrix()  # pyqtgraph would do this while it paints, and so ask for a second painting.
         self.ranges_changed.emit()
 
     def _note_zoom(self) -> None:
