@@ -66,6 +66,7 @@ class Page(QWidget):
         self.canvas.inset_added.connect(self.form.add_inset)
         self.canvas.changed.connect(self._note_panels)
         session.updated.connect(self._refresh)
+        session.playback.glimpsed.connect(self._show_glimpse)
         session.sight.given.connect(self.canvas.show_panel_state)
 
         self._poll_timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
@@ -119,6 +120,10 @@ class Page(QWidget):
         self.canvas.show_view(frame.view, by, seconds, together=has_other_settings)
         self.canvas.dim(playback.dimmed)
         self._shown_run = frame.run
+
+    def _show_glimpse(self) -> None:
+        assert self.session.playback.frame is not None
+        self.canvas.show_main_plot(self.session.playback.frame.view)
 
     def _follow_cover(self) -> None:
         cover = self.session.cover

@@ -125,7 +125,7 @@ class Run:
         return replace(self, phase=phase)
 
     def play(self, until: int, threads: int = THREADS) -> Generator[Self, None, None]:
-        """Yield the run about every 10 ms, and last at step `until` or where it halts or ends.
+        """Yield the run at its first result, then about every 10 ms, and last at `until` or an earlier end.
 
         Closing the generator abandons the work in hand.
         """
@@ -155,7 +155,8 @@ class Run:
                 except Halted as reason:
                     halted = str(reason)
                 is_over = bool(halted) or index >= min(until, lab.end(state))
-                if is_over or time.perf_counter() > report_at:
+                is_first_result = index == lab.first and draw is not _NOT_YET
+                if is_over or is_first_result or time.perf_counter() > report_at:
                     raise_if_cancelled()
                     known = _thinned(dict(recent) | known, spacing, index)
                     yield type(self)(lab, index, state, dict(known), halted=halted)

@@ -17,7 +17,7 @@ THREAD_NAME = "estlab-job"
 # All of these are in seconds.
 _TICK = 1 / 60  # A paced run looks at the clock once for each frame of a screen.
 _SLOW_TICK = 0.15  # Steps that take longer than this are shown one by one.
-_MOST_CATCHING_UP = 0.06  # A paced run that is further behind the clock lets the rest go.
+_MOST_CATCHING_UP = 0.03  # A paced run that is further behind the clock lets the rest go.
 _LONGEST_FIRST_WAIT = 0.6  # Play shows an effect this soon, even at the slowest pace.
 _SHORT_SEEK = 0.25  # Showing the way to a moment this near would take longer than getting there.
 _TIME_TO_JUDGE_SPEED = 0.3  # The first few steps say little about how long the run will take.
@@ -49,16 +49,19 @@ class Job:
         ghosts: Sequence[Ghost],
         panels: Container[str],
         redraw: bool,
+        pause: float = 0.0,
     ) -> None:
         """Start at once, and with no `pace` go as fast as possible.
 
         Frames hold only the `panels` with these keys. With `redraw`, the run is shown before it moves.
+        After its first frame the job waits for `pause` seconds, in case it is about to be cancelled.
         """
         self.goal = goal
         self.pace = pace
         self.error: Exception | None = None
         self._ghosts = ghosts
         self._panels = panels
+        self._pause = pause
         self._newest: list[Frame] = []  # It holds one frame at most. A list's `pop` is safe between threads.
         self._frame_wanted = True
         self._cancelled = threading.Event()
@@ -172,6 +175,10 @@ class Job:
         view = with_ghosts(run.view(self._panels), ghosts)
         self._frame_wanted = False
         self._newest[:] = [Frame(run, view, seconds_left)]
+        if self._pause and run.position != self.goal:
+            self._cancelled.wait(self._pause)
+            self._pause = 0.0
+            raise_if_cancelled()
 
 
 class JobSlot:

@@ -17,9 +17,13 @@ _PACED_PAINT_SHARE = 0.6  # A run that waits for the clock has time to spare.
 _WATCHED_PACE = 100  # Up to this many steps a second, a run is there to be watched, and frames come first.
 _SHORTEST_FRAME_GAP = 0.04  # seconds
 _LONGEST_FRAME_GAP = 0.5  # seconds
+_WHOLE_FRAME_GAP = 0.125  # seconds. Nobody reads words and numbers that change more often than this.
 _FIRST_POLL_MS = 1  # It holds until a job's first frame, which the user is waiting for.
 _LATER_POLL_MS = 4
 _FIRST_FRAME_GRACE = 0.12  # If the first frame takes more seconds than this, the old one is dimmed.
+# Runs that replace each other within this many seconds belong to a drag. Each of them then waits as long
+# after its first frame, since any more work would only slow down the next run and the painting.
+_DRAG_GAP = 0.1
 
 
 class Mode(Enum):
@@ -57,6 +61,7 @@ class Playback:
     ) -> None:
         """Each job asks `ghosts` for the runs to draw behind this one, and `panels` for the keys in sight."""
         self.updated: Event[[]] = Event()  # The frame, the mode or the dimming has changed.
+        self.glimpsed: Event[[]] = Event()  # A fast run has a frame of which only the main plot is shown.
         self.leaving: Event[[]] = Event()  # The run on screen is about to be changed or moved.
         self.failed: Event[[Exception]] = Event()
         self.rerun_wanted: Event[[]] = Event()  # Play was pressed on results that another release stored.
@@ -66,6 +71,7 @@ class Playback:
         self.mode = Mode.PLAYING
         self.error: Exception | None = None
         self.dimmed = False  # The frame is out of date.
+        self.restart_due = False  # The job still works on a run that has been replaced.
         self.poll_ms = _FIRST_POLL_MS
 
         self._ghosts = ghosts
@@ -73,8 +79,10 @@ class Playback:
         self._slot = JobSlot()
         self._clock = _FrameClock()
         self._job_began = 0.0
+        self._whole_frame_due = 0.0
+        self._last_start = 0.0
+        self._is_dragged = False
         self._awaiting_first_frame = False
-        self._restart_due = False  # The job still works on a run that has been replaced.
 
     @property
     def busy(self) -> bool:
@@ -176,22 +184,20 @@ class Playback:
 
     def start(self, run: Run) -> None:
         """Play another run in place of this one."""
-        self.run = run
-        if self._awaiting_first_frame and self.mode is Mode.PLAYING:
-            # A drag changes settings faster than first frames form. Each is allowed to arrive.
-            self._restart_due = True
-        else:
-            self._play_to_end(redraw=True)
+        self._change_to(run, Mode.PLAYING)
 
     def carry_on(self, run: Run, position: Position, resume: bool) -> None:
         """Go on with another run: playing if this one was or with `resume`, or else held at `position`."""
         self.run = run
         if resume:
             self.mode = Mode.PLAYING
+        goal = held_within(run.lab, position)
         if self._must_play():
             self.start(run)
-            return
-        self._start_job(held_within(run.lab, position), self.mode)
+        elif goal == run.position:
+            self._change_to(run, self.mode)
+        else:
+            self._start_job(goal, self.mode)
 
     def show_paused(self, run: Run, position: Position) -> None:
         """Show a moment of another run. A run with nothing to show yet is played instead."""
@@ -226,25 +232,54 @@ class Playback:
         ended = not job.alive  # This is asked first, so that no last frame is missed.
         frame = job.take()
         is_late = self._awaiting_first_frame and time.perf_counter() - self._job_began > _FIRST_FRAME_GRACE
-        has_news = frame is not None or ended or (is_late and not self.dimmed)
+        has_news = ended or (is_late and not self.dimmed)
         if frame is not None:
             self._take_frame(frame)
         elif is_late:
             self.dimmed = True
 
-        if self._restart_due and (frame is not None or ended or is_late):
-            self._play_to_end(redraw=True)
+        if self.restart_due and (frame is not None or ended or is_late):
+            self._restart(self.mode)
             return
         if ended:
             self._finish(job)
         elif self._clock.next_is_due(job.pace):
             job.want()
-        if has_news:
+        if frame is not None:
+            self._announce_frame()
+        elif has_news:
+            self.updated.emit()
+
+    def _announce_frame(self) -> None:
+        """Have the new frame shown. In a fast run, most frames go to the main plot alone."""
+        now = time.perf_counter()
+        is_fast = self.pace is not None and self.pace.per_second > _WATCHED_PACE
+        if is_fast and now < self._whole_frame_due:
+            self.glimpsed.emit()
+        else:
+            self._whole_frame_due = now + _WHOLE_FRAME_GAP
             self.updated.emit()
 
     def _must_play(self) -> bool:
         """Tell whether the run is playing, or has nothing to show and no job that will bring something."""
         return self.mode is Mode.PLAYING or not (self.has_result or self.busy)
+
+    def _change_to(self, run: Run, mode: Mode) -> None:
+        """Show another run. A drag changes settings faster than first frames form, and each may arrive."""
+        self.run = run
+        now = time.perf_counter()
+        self._is_dragged = now - self._last_start < _DRAG_GAP
+        self._last_start = now
+        if self._awaiting_first_frame and mode is self.mode:
+            self.restart_due = True
+        else:
+            self._restart(mode)
+
+    def _restart(self, mode: Mode) -> None:
+        if mode is Mode.PLAYING:
+            self._play_to_end(redraw=True)
+        else:
+            self._start_job(self.run.position, mode, redraw=True)
 
     def _play_to_end(self, redraw: bool) -> None:
         self._start_job(Position(self.run.lab.steps), Mode.PLAYING, redraw, self.run.lab.pace)
@@ -257,11 +292,14 @@ class Playback:
     def _start_job(self, goal: Position, mode: Mode, redraw: bool = False, pace: Pace | None = None) -> None:
         """Cancel any job, and start one that takes the run to the goal. `mode` holds from now on."""
         self._retire_job()
-        self._slot.job = Job(self.run, goal, pace, self._ghosts(), self._panels(), redraw)
+        pause = _DRAG_GAP if self._is_dragged else 0.0
+        self._is_dragged = False
+        self._slot.job = Job(self.run, goal, pace, self._ghosts(), self._panels(), redraw, pause)
         self.mode = mode
         if mode is not Mode.FAILED:
             self.error = None
         self._job_began = time.perf_counter()
+        self._whole_frame_due = self._job_began
         self._awaiting_first_frame = redraw or not self.has_result
         self.poll_ms = _FIRST_POLL_MS
         self.updated.emit()
@@ -269,7 +307,7 @@ class Playback:
     def _retire_job(self) -> None:
         self._slot.retire()
         self._awaiting_first_frame = False
-        self._restart_due = False
+        self.restart_due = False
 
     def _take_frame(self, frame: Frame) -> None:
         """Put the frame on screen. Its run becomes the current one, unless a restart is due."""
@@ -278,7 +316,7 @@ class Playback:
         self._awaiting_first_frame = False
         self.poll_ms = _LATER_POLL_MS
         self._clock.note_frame()
-        if not self._restart_due:
+        if not self.restart_due:
             self.run = frame.run
 
     def _finish(self, job: Job) -> None:

@@ -60,6 +60,7 @@ class Session:
         self.withholds_sentences = False  # On a marked sheet, they would give away what is asked.
         self.revision = 0  # It counts what the user has done here.
         self._lock: Lock | None = None
+        self._owes_news = False  # `settings_changed` is still to be emitted.
         self._branching_gesture: object = None
         self._branching_step = 0  # That gesture began at this step.
 
@@ -221,6 +222,8 @@ class Session:
         """Take what the worker threads have finished."""
         self.comparison.poll()
         self.playback.poll()
+        if self._owes_news and not self.playback.restart_due:
+            self._tell_of_settings()
 
     def wait(self) -> None:
         """Poll until no work is left."""
@@ -240,6 +243,13 @@ class Session:
         self.playback.leaving.emit()
         if from_start or self.settings != self.run.lab.settings:
             self._replace_run(gesture, from_start)
+        if gesture is not None and self.playback.restart_due:
+            self._owes_news = True  # During a drag the form follows once for each frame, and not each move.
+        else:
+            self._tell_of_settings()
+
+    def _tell_of_settings(self) -> None:
+        self._owes_news = False
         self.settings_changed.emit()
 
     def _replace_run(self, gesture: object, from_start: bool) -> None:

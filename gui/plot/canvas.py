@@ -139,6 +139,14 @@ class Canvas(QWidget):
         moving = self._state.arrange(later_view).panels() if by and later_view else []
         self.player.play([panel.without(self.hidden) for panel in moving], by, seconds)
 
+    def show_main_plot(self, view: View) -> None:
+        """Bring only the largest panel in sight up to a newer view of the same run."""
+        largest = max(self._cards_in_sight(), key=lambda card: card.width() * card.height(), default=None)
+        for panel in self._state.arrange(view).panels():
+            if largest and panel.key == largest.key:
+                self._waiting_panels[panel.key] = panel
+                self._draw(panel.key)
+
     def dim(self, on: bool) -> None:
         """Show that all the results are out of date."""
         dim(self.heading.answer, on)

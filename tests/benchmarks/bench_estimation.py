@@ -4,22 +4,9 @@ import time
 from itertools import product
 
 import numpy as np
-from measuring import after, application, experiment, report, spin, timed_run, window_on
+from measuring import after, experiment, painted, report, report_drag, spin, timed_run, window_on
 
-from estlab.engine.files.resources import presets
 from estlab.engine.labs.classical.common.errors import errors_of
-
-
-def painted(window):
-    """Wait until the window shows a frame of its present settings."""
-    session = window.views.session
-
-    def is_current():
-        frame = session.playback.frame
-        return frame and frame.run.lab is session.run.lab and not window.views.canvas.drawing
-
-    spin(is_current, every=1)
-    application().processEvents()  # the last paint
 
 
 def drag_delays(window, key, values):
@@ -36,39 +23,9 @@ def drag_delays(window, key, values):
     return delays
 
 
-def report_drag(preset, key, values):
-    with window_on(presets()[preset].experiment()) as window:
-        delays = drag_delays(window, key, values)
-    report(f"Frames a second while {key} is dragged in {preset}", 1 / np.median(delays), "", at_least=30)
-
-
-def first_pictures():
-    wanted = {name: preset.experiment() for name, preset in presets().items() if name.startswith("bayes-")}
-    wanted["3 Laplace"] = experiment("bayes", noise="laplace", n=3, width=8)
-    wanted["40 Student t"] = experiment("bayes", noise="student_t", n=40, width=64)
-    wanted["3 Laplace, fixed set"] = experiment("bayes", noise="laplace", n=3, method="fixed")
-    seconds = {}
-    with window_on(experiment("linear", trials=10)) as window:
-        spin(lambda: not window.views.session.busy)
-        for name, chosen in wanted.items():
-            spin(after(0.1))
-            began = time.perf_counter()
-            window.workspace.labs.open(chosen)
-            painted(window)
-            seconds[name] = time.perf_counter() - began
-    slowest = max(seconds, key=seconds.get)
-    report(
-        "From choosing a Bayes experiment to its first picture, median",
-        np.median(list(seconds.values())),
-        "s",
-    )
-    report(f"  slowest ({slowest})", seconds[slowest], "s", at_most=0.3)
-
-
 def bayes():
     seconds = [timed_run(experiment("bayes", seed=seed))[0] for seed in range(3)]
     report("Training the three networks, with their risks", np.median(seconds), "s", at_most=3)
-    first_pictures()
     with window_on(experiment("bayes", speed="max")) as window:
         delays = drag_delays(window, "observation", np.linspace(-3, 3, 60))
     report("From a move of the observation until painted, median", 1e3 * np.median(delays), "ms", at_most=16)

@@ -111,8 +111,10 @@ def stage():
 
     with window_on(experiment("gan")) as w:
         spin(lambda w=w: w.views.session.run.index > 30)
+        first = w.views.session.run.index
         rate, stalls = frames_a_second(w, after(2))
-        report("Frames a second on the ring at 1,000 iterations a second", rate, "", at_least=30)
+        report("Frames a second on the ring at 1,000 iterations a second", rate, "", at_least=45)
+        report("  iterations a second that it reaches", (w.views.session.run.index - first) / 2, "")
         report("  stall of the window, 99th percentile", 1e3 * np.quantile(stalls, 0.99), "ms", at_most=50)
 
 

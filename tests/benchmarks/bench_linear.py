@@ -6,7 +6,17 @@ import time
 from pathlib import Path
 
 import numpy as np
-from measuring import after, application, experiment, peak_megabytes, report, spin, timed_run, window_on
+from measuring import (
+    after,
+    application,
+    experiment,
+    peak_megabytes,
+    report,
+    report_drag,
+    spin,
+    timed_run,
+    window_on,
+)
 from numpy.linalg import inv
 
 from estlab.engine.core.charts import Touch
@@ -150,24 +160,8 @@ def geometry():
 
 
 def drags():
-    """New curves in the views of the SNR shift and the claims, as fast as their markers can be followed."""
-    for preset, tab, key, values in (
-        ("linear-shift", "curves", "snr_shift_db", np.linspace(-19, 19, 40).tolist()),
-        ("linear-claimed", "claims", "n_t", range(51, 251, 5)),
-    ):
-        with window_on(presets()[preset].experiment()) as w:
-            session, canvas, frames = w.views.session, w.views.canvas, []
-            canvas.show_tab(tab)
-            spin(after(1))
-            for value in values:
-                began = time.perf_counter()
-                session.change({key: value})
-                spin(lambda s=session, c=canvas: s.playback.has_result and not c.drawing, every=1)
-                application().processEvents()  # the last paint
-                frames.append(time.perf_counter() - began)
-        report(
-            f"New curves a second while {key} is dragged in {preset}", 1 / np.median(frames), "", at_least=30
-        )
+    report_drag("linear-shift", "snr_shift_db", np.linspace(-19, 19, 60))
+    report_drag("linear-claimed", "n_t", np.arange(51, 351, 5))
 
 
 def winner_map():

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from estlab.engine.core.charts import short
 from estlab.engine.core.run import THREADS, Run
+from estlab.engine.files.resources import presets
 from estlab.engine.labs import LABS, Experiment
 
 ROOT = Path(__file__).parents[2]
@@ -107,6 +108,46 @@ def spin(until, every=5):
     loop.exec()
     timer.stop()
     return [later - earlier for earlier, later in pairwise(ticks)]
+
+
+def painted(window):
+    """Wait until the window shows a frame of its present settings."""
+
+    def is_current():
+        session = window.views.session
+        frame = session.playback.frame
+        return frame and frame.run.lab is session.run.lab and not window.views.canvas.drawing
+
+    spin(is_current, every=1)
+    application().processEvents()  # the last paint
+
+
+def report_drag(preset, key, values):
+    with window_on(presets()[preset].experiment()) as window:
+        window.views.follow_link(preset)
+        rate = frames_during_drag(window, key, values.tolist())
+    report(f"Frames a second while {key} is dragged in {preset}", rate, "", at_least=30)
+
+
+def frames_during_drag(window, key, values):
+    """Give the frames a second with new settings, while the mouse moves to and fro 60 times a second."""
+    session, canvas = window.views.session, window.views.canvas
+    spin(lambda: not session.busy)
+    gesture = object()
+    moves = iter([*values, *values[-2::-1]] * 2)
+    shown = []
+
+    def move_on():
+        frame = session.playback.frame
+        if canvas.view is frame.view and frame.run.lab.settings not in shown[-1:]:
+            shown.append(frame.run.lab.settings)
+        value = next(moves, None)
+        if value is not None:
+            session.change({key: value}, gesture)
+        return value is None
+
+    seconds = sum(spin(move_on, every=16))
+    return (len(shown) - 1) / seconds
 
 
 def after(seconds):
