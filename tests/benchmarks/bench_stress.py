@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from measuring import ROOT, after, application, experiment, missed, report, spin, window_on
+from measuring import ROOT, after, application, experiment, missed, qt_warnings, report, spin, window_on
 
 from estlab.engine.course.store import Store
 from estlab.engine.files.resources import opening_of, presets
@@ -115,6 +115,7 @@ def random_user():
         "",
         at_most=0,
     )
+    report("  warnings from Qt", len(qt_warnings), "", at_most=0)
     visits = {place: monkey.visited[place] for place in sorted(every_place())}
     print("  Visits:", ", ".join(f"{place} {count}" for place, count in visits.items()))
     report(

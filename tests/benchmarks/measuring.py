@@ -17,6 +17,7 @@ from estlab.engine.labs import LABS, Experiment
 
 ROOT = Path(__file__).parents[2]
 missed = []
+qt_warnings = []
 
 
 def report(name, value, unit, at_most=None, at_least=None):
@@ -65,7 +66,12 @@ def application():
 
     from estlab.gui.app import start_qt
 
-    qInstallMessageHandler(lambda kind, context, text: text.startswith("This plugin does not") or print(text))
+    def note(kind, context, text):
+        if not text.startswith("This plugin does not"):  # The offscreen platform says so of every window.
+            qt_warnings.append(text)
+            print("Qt:", text, flush=True)
+
+    qInstallMessageHandler(note)
     app = start_qt()
     app.setQuitOnLastWindowClosed(False)
     print(f"(the window is 1280 x 720, on Qt's {app.platformName()} platform)")

@@ -11,7 +11,7 @@ from unittest import mock
 
 from classroom import LEAST_SQUARES, LESSON
 from monkey_files import answer_file_dialog, files_in, lay_out
-from PySide6.QtCore import QEvent, QEventLoop, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtCore import QEvent, QEventLoop, QPoint, QPointF, QSize, Qt, QTimer, QUrl
 from PySide6.QtGui import QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -324,7 +324,9 @@ class Monkey:
         self.spin(self.rng.randrange(200))
 
     def resize(self):
-        self.window.resize(self.rng.randrange(700, 1700), self.rng.randrange(500, 1000))
+        size = QSize(self.rng.randrange(700, 1700), self.rng.randrange(500, 1000))
+        has_a_screen = QApplication.platformName() != "offscreen"
+        self.window.resize(size.boundedTo(self.window.screen().size()) if has_a_screen else size)
 
     def drop(self):
         self.log.append(path := self.rng.choice([*files_in(self.folder), self.folder / "faces"]))
