@@ -14,6 +14,9 @@ COLUMNS = ("mse", "stderr", "median", "q25", "q75", "trials", "note")
 NO_BAND = "A point with no band has too few trials for one."
 _LOPSIDED = 1.25  # A mean this many times the upper quartile is the work of a few rare trials.
 _FAR_TOO_FEW = 20  # Theory expects a lopsided mean where it asks for this many times the trials so far.
+# A band that has only just appeared reaches further by this many times Student's. It was chosen by trial,
+# so that such bands hold the true mean 90% of the time or more. The benchmark `linear-bands` measures that.
+_EARLY_WIDENING = 2
 
 
 class Statistics:
@@ -36,7 +39,8 @@ class Statistics:
         self.q25, self.median, self.q75 = tally.quartiles()
         has_variance = moments == 2
 
-        has_enough_trials = self.trials >= np.maximum(needed, trials_for_band(tally.skewness()))
+        self.needed = np.maximum(needed, trials_for_band(tally.skewness()))  # trials, for a band
+        has_enough_trials = self.trials >= self.needed
         # An error of 0 in every trial so far may be a rule that only seldom errs.
         may_be_constant = (tally.mean > 0) & (self.trials > 1)
         self.banded = has_variance & np.where(tally.scatter > 0, has_enough_trials, may_be_constant)
@@ -52,6 +56,21 @@ class Statistics:
         self.mean = np.where((moments == 0) | self.out_of_reach, np.nan, tally.mean)
         self.stderr = np.where(self.banded, tally.stderr(), np.nan)
         self.band_width = band_width(tally.count)
+
+    @property
+    def drawn_width(self) -> Array:
+        """How far each 95% band reaches from its mean, in standard errors.
+
+        The first runs to earn a band are those that have missed the large errors, and so look less skewed.
+        Student's interval is too narrow for them. So a band starts wider, and narrows with more trials.
+        """
+        earliness = np.minimum(self.needed / max(self.trials, 1), 1)
+        return self.band_width * (1 + _EARLY_WIDENING * earliness**2)
+
+    @property
+    def reach(self) -> Array:
+        """How far each 95% band reaches from its mean. It is NaN where there is no band."""
+        return self.drawn_width * self.stderr
 
     def cells(self, row: int, column: int) -> list[Cell]:
         """Give one error's cells of a table, in the order of COLUMNS."""

@@ -254,37 +254,50 @@ OWN = {"n_x": 4, "n_y": 3, "n_t": 16, "estimators": ["oracle"], "code": Function
 BAND_CASES = {
     "a shifted SNR": (40_000, [TINY | {"snr_db": 25, "snr_shift_db": shift} for shift in (-30, -10, 10, 30)]),
     "tiny nonlinear settings": (
-        10_000,
+        20_000,
         [TINY | {"nonlinearity": shape, "matrix": "fixed"} for shape in ("tanh", "cubic", "sign", "abs")],
     ),
-    "a network": (1500, [NETWORK, NETWORK | {"nonlinearity": "cubic"}]),
-    "a user's code": (6000, [OWN, OWN | {"nonlinearity": "cubic", "matrix": "fixed"}]),
+    "a network": (4000, [NETWORK, NETWORK | {"nonlinearity": "cubic"}]),
+    "a user's code": (8000, [OWN, OWN | {"nonlinearity": "cubic", "matrix": "fixed"}]),
 }
 
 
-def band_coverages(values, pool):
-    """For short runs that are resampled from a long one: the share of each band that holds the long mean."""
-    plan = Plan(LinearSettings.of({"snr_sweep": [], "n_t_sweep": []} | values))
+RESAMPLED_RUNS = {50: 10_000, 60: 10_000, 100: 4000, 200: 4000, 500: 2000, 1500: 1000}  # by their trials
+FEWEST_BANDS = 100  # Fewer say too little of their coverage.
+
+
+def long_run(plan, pool):
     block = 1 if plan.block_size() == 1 else 2000
-    errors = np.concatenate([run_trials(plan, seed, block) for seed in range(pool // block)], axis=-1)
-    rng, shares = np.random.default_rng(0), []
-    for trials in (60, 200, 1000):
-        drawn = held = 0
-        for _ in range(300):
-            tally = Tally.of(errors[..., rng.integers(pool, size=trials)])
-            run = Comparison(plan, tally, JointMoments.of(tally))
-            drawn += run.banded
-            reach = run.band_width * run.stderr + 1e-12  # With a fixed H, the oracle's band has no width.
-            held += abs(run.mean - errors.mean(axis=-1)) <= reach
-        shares += (held[drawn >= 150] / drawn[drawn >= 150]).tolist()  # Fewer bands tell too little.
-    return shares
+    return np.concatenate([run_trials(plan, seed, block) for seed in range(pool // block)], axis=-1)
+
+
+def band_coverages(values, pool):
+    """Resample short runs from a long one. Yield the bands that were drawn, and those that hold its mean.
+
+    Only runs with a band count, since the first to earn one are the least typical.
+    """
+    plan = Plan(LinearSettings.of({"snr_sweep": [], "n_t_sweep": []} | values))
+    (errors,) = long_run(plan, pool)
+    varies = errors.std(axis=1) > 1e-9  # With a fixed H, the oracle's band has no width.
+    rng = np.random.default_rng(0)
+    for trials, runs in RESAMPLED_RUNS.items():
+        # Each short run takes the place of a point.
+        tally = Tally.of(errors[:, rng.integers(pool, size=(runs, trials))].swapaxes(0, 1))
+        short = Comparison(plan, tally, JointMoments.of(tally))
+        held = abs(short.mean - errors.mean(axis=1)) <= short.reach
+        yield from zip(short.banded.sum(axis=0)[varies], held.sum(axis=0)[varies], strict=True)
 
 
 def bands():
     for name, (pool, cases) in BAND_CASES.items():
-        shares = [share for values in cases for share in band_coverages(values, pool)]
-        report(f"Coverage of the 95% bands with {name}, mean of {len(shares)}", 100 * np.mean(shares), "%")
-        report("  the lowest", 100 * min(shares), "%", at_least=90)
+        drawn, held = np.transpose([counts for values in cases for counts in band_coverages(values, pool)])
+        report(f"Coverage of {drawn.sum():,} bands of 95% with {name}", 100 * held.sum() / drawn.sum(), "%")
+        enough = drawn >= FEWEST_BANDS
+        shares = held[enough] / drawn[enough]
+        lowest = shares.min()
+        stderr = (lowest * (1 - lowest) / drawn[enough][shares.argmin()]) ** 0.5
+        label = f"  the lowest of {len(shares)} cases, with the standard error {100 * stderr:.1f}%"
+        report(label, 100 * lowest, "%", at_least=90)
 
 
 BENCHMARKS = {

@@ -71,6 +71,21 @@ def test_short_runs_hold_the_mean_of_a_long_one(changes):
     assert np.mean(missed, axis=0).max() < MOST_MISSES
 
 
+@pytest.mark.parametrize("trials", [60, 100, 200])
+def test_the_first_runs_to_earn_a_band_hold_the_mean_too(trials):
+    """Only a run that has missed the large errors looks so little skewed. Student's interval fails it."""
+    values = np.random.default_rng(0).lognormal(0, 0.8, (6000, 1, trials))
+    statistics = Statistics(Tally.of(values), np.full((6000, 1), 2))
+    misses = abs(statistics.mean - np.exp(0.8**2 / 2))[statistics.banded]
+    assert len(misses) > 100
+    assert np.mean(misses <= statistics.reach[statistics.banded]) > 0.93
+
+
+def test_a_band_narrows_to_students_interval():
+    statistics = Statistics(Tally.of(np.random.default_rng(0).normal(9, 1, (1, 1, 1000))), np.array([[2]]))
+    assert statistics.reach == pytest.approx(1.962 * statistics.stderr, rel=0.005)
+
+
 @pytest.mark.parametrize("matrix", ["random", "fixed"])
 def test_a_slight_bend_hides_no_tail(matrix):
     """Such errors are so skewed that the runs which look safe are the ones that have missed the tail."""

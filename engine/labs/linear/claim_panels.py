@@ -161,9 +161,9 @@ def _shortfall(curves: CurveStatistics, claims: Comparison, claimant: _Claimant)
     if not (curves.banded[row, claimant.error] and claims.banded[row, claimant.claim]):
         return None
     real = curves.mean[row, claimant.error]
-    # The two means share their trials, and their ratio is no less sure than the sum of their errors.
-    stderr = curves.stderr[row, claimant.error] / real + claims.stderr[row, claimant.claim] / claimed
-    return _Shortfall(name, DECIBELS * math.log(real / claimed), DECIBELS * curves.band_width * stderr)
+    # The two means share their trials, and their ratio is no less sure than the sum of their bands.
+    reach = curves.reach[row, claimant.error] / real + claims.reach[row, claimant.claim] / claimed
+    return _Shortfall(name, DECIBELS * math.log(real / claimed), DECIBELS * reach)
 
 
 def _judgement(shortfall: _Shortfall) -> str:

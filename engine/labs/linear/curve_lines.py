@@ -74,7 +74,7 @@ def mean_band(curves: CurveStatistics, rows: list[int], column: int) -> Band:
         mean = mean / curves.mean[rows, ORACLE_COLUMN]
         has_band = ~(curves.drawn_rough | curves.drawn_as_median)[rows, column]
         stderr = np.where(has_band, mean * curves.relative_stderr(ORACLE_COLUMN, column)[rows], np.nan)
-    reach = curves.band_width * stderr
+    reach = curves.drawn_width[rows, column] * stderr
     return Band(*in_units(curves, np.array([mean, mean - reach, mean + reach])))
 
 

@@ -58,7 +58,7 @@ def _harm_of_less_noise(curves: CurveStatistics, sweep: Sweep, column: int) -> s
     unshifted, cleaner = means = curves.mean[rows, column]
     db = DECIBELS * math.log(cleaner / unshifted)
     # However the two means move together, their ratio is no less sure than this.
-    margin = DECIBELS * curves.band_width * (curves.stderr[rows, column] / means).sum()
+    margin = DECIBELS * (curves.reach[rows, column] / means).sum()
     if db <= margin:
         return ""
     name = curves.estimator(column).label

@@ -60,8 +60,7 @@ class LearningCurves(Statistics):
             moments.append([_finite_moments(estimator, sizes) for estimator in study.estimators.values()])
         super().__init__(tally, np.array(moments))
 
-        reach = self.band_width * self.stderr
-        means = self.mean, self.mean - reach, self.mean + reach
+        means = self.mean, self.mean - self.reach, self.mean + self.reach
         self.bands = np.where(self.heavy, (self.median, self.q25, self.q75), means)  # middle, low and high
         self.middle = np.where(self.heavy, self.median, self.mean)
 
