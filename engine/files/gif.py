@@ -22,12 +22,14 @@ _LEAVE_IN_PLACE = 1  # This is the format's "disposal method" that keeps a frame
 # The palette starts with the stock colours: white, and the inks at these strengths on white.
 _INKS = ["black", *(on_white for on_white, _ in PALETTE.values())]
 _STRENGTHS = (1, 0.8, 0.6, 0.4, 0.2)
+_EDGE_COLOURS = 32  # So many more are chosen for edges. The rest are for fields.
 
 # These are in levels, out of 255.
 _LEAST_SLACK = 2
+_EDGE_SLACK = 8  # A pixel with so much is on an edge.
 _MOST_SLACK = 32
 _BRIGHTNESS_STEP = 3  # Steps of 5 already show as bands.
-_HUE_STEP = 5
+_HUE_STEP = 3
 
 
 def gif_bytes(pictures: Iterable[Image.Image], seconds: Sequence[float]) -> bytes:
@@ -121,12 +123,16 @@ def _in_palette(picture: Image.Image, slack: Array) -> tuple[Array, list[int]]:
     in_stock = picture.quantize(palette=stock, dither=Image.Dither.NONE)
     entries = np.array(in_stock)
     is_left = _distance(picture, in_stock.convert("RGB")) > slack
-    if not is_left.any():
-        return entries, palette
-    stock_count = len(palette) // 3
-    chosen_entries, chosen_palette = _median_cut(_rounded(np.asarray(picture)[is_left]), _CLEAR - stock_count)
-    entries[is_left] = stock_count + chosen_entries
-    return entries, palette + chosen_palette
+    is_edge = slack >= _EDGE_SLACK
+    # Edges have many colours, and would crowd out those of the fields. So each kind has entries of its own.
+    for pixels, most in ((is_left & is_edge, _EDGE_COLOURS), (is_left & ~is_edge, _CLEAR)):
+        if pixels.any():
+            used = len(palette) // 3
+            colours = _rounded(np.asarray(picture)[pixels])
+            chosen_entries, chosen_palette = _median_cut(colours, min(most, _CLEAR - used))
+            entries[pixels] = used + chosen_entries
+            palette = palette + chosen_palette
+    return entries, palette
 
 
 def _rounded(pixels: Array) -> Array:
@@ -148,7 +154,7 @@ def _median_cut(pixels: Array, most_colours: int) -> tuple[Array, list[int]]:
     median cut is slow on a whole picture, so it gets a short list of the colours.
     """
     colours, colour_of_pixel, counts = np.unique(pixels, return_inverse=True, return_counts=True)
-    # With the root of its count as its weight, a large field cannot crowd out the edges of small marks.
+    # With the root of its count as its weight, a large field cannot crowd out small ones.
     repeats = np.sqrt(counts).astype(int)
     listed = np.repeat(colours, repeats).astype("<u4")
     strip = Image.frombytes("RGB", (len(listed), 1), listed.tobytes(), "raw", "RGBX")
