@@ -1,6 +1,8 @@
 """Starts a process for work that may crash or never end."""
 
 import multiprocessing
+import os
+import signal
 import sys
 import threading
 from collections.abc import Callable
@@ -26,3 +28,17 @@ def start_process(target: Callable[..., None], *arguments: Any) -> tuple[BasePro
             sys.modules["__main__"] = main
     theirs.close()
     return process, ours
+
+
+def leave_ending_to_parent() -> None:
+    """Make this new process ignore Ctrl+C, after which its parent ends it, and never outlive that parent."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """Wait until the parent process has ended, and then end this one, even in the middle of a run."""
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(0)

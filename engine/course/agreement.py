@@ -1,7 +1,7 @@
 """Tells whether saved numbers agree with a rerun's, which another processor may have rounded otherwise."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,7 @@ def tables_agree(saved: Table, rerun: Table, share: float = ROUNDING) -> bool:
     """Tell whether every text is the same, and every number is the same within `share` of its size."""
     if not _have_same_shape(saved, rerun):
         return False
-    for saved_row, rerun_row in zip(saved.rows, rerun.rows, strict=True):
+    for saved_row, rerun_row in _differing_rows(saved, rerun):
         # A number that is tiny beside the rest of its row is a rounding error itself.
         row_size = _largest(cell for cell in rerun_row if isinstance(cell, float))
         slack = share**2 * max(1, row_size)
@@ -44,8 +44,11 @@ def tables_agree_roughly(
     """
     if not _have_same_shape(saved, rerun):
         return False
+    differing = _differing_rows(saved, rerun)
+    if not differing:
+        return True
     column_sizes = [_largest(column) for column in zip(*rerun.rows, strict=True)]
-    for saved_row, rerun_row in zip(saved.rows, rerun.rows, strict=True):
+    for saved_row, rerun_row in differing:
         cells = dict(zip(rerun.columns, rerun_row, strict=True))
         standard_error = cells.get(lab.score_error) if lab else None
         for name, a, b, size in zip(rerun.columns, saved_row, rerun_row, column_sizes, strict=True):
@@ -99,6 +102,11 @@ def _parts_agree(saved: Any, replayed: Any) -> bool:
 
 def _have_same_shape(a: Table, b: Table) -> bool:
     return list(a.columns) == list(b.columns) and list(map(len, a.rows)) == list(map(len, b.rows))
+
+
+def _differing_rows(a: Table, b: Table) -> list[tuple[Sequence[Cell], Sequence[Cell]]]:
+    """Give the pairs of rows that are not the very same. Only those need the slow look at each cell."""
+    return [(one, other) for one, other in zip(a.rows, b.rows, strict=True) if tuple(one) != tuple(other)]
 
 
 def _largest(cells: Iterable[Cell]) -> float:

@@ -9,7 +9,7 @@ from typing import Any
 
 from estlab.engine.core.lab import Lab, Table
 from estlab.engine.core.own_code import RUNNER
-from estlab.engine.core.run import RECENT_STATES, Run
+from estlab.engine.core.run import RECENT_STATES, THREADS, Run
 from estlab.engine.core.settings import Settings
 from estlab.engine.core.stored import StoredLab
 from estlab.engine.course import agreement
@@ -40,7 +40,8 @@ class Finding(Enum):
 class Checker:
     """It remembers its reruns, since a class shares many."""
 
-    def __init__(self) -> None:
+    def __init__(self, threads: int = THREADS) -> None:
+        self._threads = threads  # for each rerun
         self._reruns: dict[tuple[Settings, int], Run] = {}
 
     def rerun(self, lab: Lab[Any, Any], until: int) -> Run:
@@ -50,7 +51,7 @@ class Checker:
             if len(self._reruns) >= _REMEMBERED_RERUNS:
                 oldest = next(iter(self._reruns))
                 del self._reruns[oldest]
-            self._reruns[key] = Run.begin(lab).seek(until)
+            self._reruns[key] = Run.begin(lab).seek(until, self._threads)
         return self._reruns[key]
 
     def check(self, snapshot: RunSnapshot, budget: float, with_code: bool) -> Finding:

@@ -3,10 +3,6 @@
 Threads would not do: most steps of a training run hold Python's interpreter lock.
 """
 
-import multiprocessing
-import os
-import signal
-import threading
 import traceback
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -20,7 +16,7 @@ from estlab.engine.core.charts import View
 from estlab.engine.core.compare import pinned_ghost, shown_like, with_ghosts
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.panel_state import PanelState
-from estlab.engine.core.processes import start_process
+from estlab.engine.core.processes import leave_ending_to_parent, start_process
 from estlab.engine.core.run import THREADS, Run
 from estlab.engine.core.settings import Settings
 from estlab.engine.labs import LABS, Experiment
@@ -149,22 +145,13 @@ def _batches(orders: dict[Scene, _Order]) -> list[dict[Scene, _Order]]:
 
 def _serve(pipe: Any) -> None:
     """Answer each order of each batch with its result, or with an exception."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # After Ctrl+C, the parent ends this process.
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    leave_ending_to_parent()
     with suppress(EOFError, OSError):  # The parent has gone.
         while True:
             runs: list[Run] = []
             for order in pipe.recv():
                 pipe.send(_reply(order, runs))
             empty_large_caches()
-
-
-def _end_with_parent() -> None:
-    """Wait until the parent process has ended, and then end this one, even in the middle of a run."""
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(0)
 
 
 def _reply(order: _Order, runs: list[Run]) -> SceneResult | Exception:
