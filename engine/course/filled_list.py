@@ -17,6 +17,7 @@ _DECIMAL_NUMBER = re.compile(r"-?\d+([.,])\d{1,2}")
 _GRADE_HEADINGS = ("grade", "mark", "marks", "points", "score", "total", "bewertung", "punkte")
 _HIGHEST_IN_HEADING = re.compile(r"(?:MaxPoints|Total Pts): ?(\d+(?:[.,]\d+)?)")  # Brightspace, Blackboard
 _END_OF_LINE = "#"  # Brightspace ends each row with this cell, which must stay the last.
+_POINTS_GRADE = " Points Grade"  # Brightspace takes a column for marks only if this follows its name.
 _MOST_NAMED = 5
 
 
@@ -38,7 +39,7 @@ class FilledList:
         if not self.is_new:
             return self.class_list.headings.index(self.heading)
         last = len(self.class_list.headings) - 1
-        return last if set(_cells(self.class_list, last)) == {_END_OF_LINE} else last + 1
+        return last if _is_from_brightspace(self.class_list) else last + 1
 
     def totals(self) -> dict[ListedStudent, str]:
         """Give each total that is known, written with the list's decimal mark."""
@@ -100,6 +101,10 @@ class FilledList:
     def warnings(self) -> list[str]:
         """Say what the marker should know before uploading the file."""
         warnings = []
+        if worksheet := self.class_list.file.worksheet:
+            warnings.append(
+                f"The list is a workbook. Its sheet “{worksheet}” is saved as CSV, which course sites take."
+            )
         if self.is_new:
             warnings.append(f"The list has no column {self.heading}, so it is added.")
         else:
@@ -135,7 +140,10 @@ def proposed_heading(class_list: ClassList, book: Gradebook) -> str:
     """
 
     def names_the_sheet(column: int) -> bool:
-        return set(words_of(book.short_title)) <= set(words_of(class_list.headings[column]))
+        # The words must stand together, since "Sheet 2 <Weight:1>" does not name sheet 1.
+        title = " ".join(words_of(book.short_title))
+        heading = " ".join(words_of(class_list.headings[column]))
+        return f" {title} " in f" {heading} "
 
     def awaits_the_sheet(column: int) -> bool:
         has_marks = any(map(_NUMBER.fullmatch, _cells(class_list, column)))
@@ -147,14 +155,19 @@ def proposed_heading(class_list: ClassList, book: Gradebook) -> str:
     for candidates in (for_marks, named, awaiting):
         if len(candidates) == 1:
             return class_list.headings[candidates[0]]
-    return book.short_title
+    return book.short_title + _POINTS_GRADE if _is_from_brightspace(class_list) else book.short_title
+
+
+def _is_from_brightspace(class_list: ClassList) -> bool:
+    return set(_cells(class_list, len(class_list.headings) - 1)) == {_END_OF_LINE}
 
 
 def _is_for_marks(class_list: ClassList, column: int) -> bool:
     heading = class_list.headings[column]
     if not heading or column in (class_list.columns.id, *class_list.columns.names):
         return False
-    return heading.casefold() in _GRADE_HEADINGS or highest_mark(class_list, column) is not None
+    is_named_so = heading.casefold() in _GRADE_HEADINGS or heading.endswith(_POINTS_GRADE)
+    return is_named_so or highest_mark(class_list, column) is not None
 
 
 def highest_mark(class_list: ClassList, column: int) -> float | None:

@@ -44,6 +44,8 @@ _ACCOUNTS = {
         r"(?:^|/)(?P<prefix>(?P<name>[^/_\sA-Z]*)(?P<late>_LATE|_late)?_(?P<number>\d+)_\d{3,})_[^/]"
     ),
 }
+# ILIAS puts this before the name of a late file. The words are English and German.
+_LATE_NAME = re.compile(r"(?:^|/)(late submission|versp(ä|ae)tete abgabe) - ", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,11 @@ class HandedFile:
     @cached_property
     def sender(self) -> Sender | None:
         return _sender_of(self.name)
+
+    @property
+    def is_named_late(self) -> bool:
+        """Whether the course site wrote into its path that it came late."""
+        return bool(self.sender and self.sender.is_late) or _LATE_NAME.search(self.name) is not None
 
     @property
     def is_incidental(self) -> bool:

@@ -42,6 +42,7 @@ class ListFile:
     suffix: str  # that a changed copy should have
     codec: str = "utf_8"
     byte_order_mark: bytes = codecs.BOM_UTF8
+    worksheet: str = ""  # the name of the sheet that was read, if the file is a workbook
 
     def with_column(self, column: int, cells: Mapping[int, str], is_new: bool = False) -> bytes:
         """Give the file's bytes with these cells, by the row's index, in a column that may be inserted."""
@@ -82,11 +83,12 @@ class ListFile:
 
 
 def read_list_file(path: Path, max_bytes: int) -> ListFile:
-    """Read a text file or a workbook. A workbook is given back as CSV."""
+    """Read a text file or a workbook. A workbook is given back as CSV, which course sites take."""
     if path.suffix.lower() in _WORKBOOK_SUFFIXES and not is_text_named_xls(path):
         check_readable(path, max_bytes)
-        rows = [ListRow(list(cells), _as_csv(cells)) for _, cells in read_sheet(path).rows]
-        return ListFile(rows, ",", ".csv")
+        sheet = read_sheet(path)
+        rows = [ListRow(list(cells), _as_csv(cells)) for _, cells in sheet.rows]
+        return ListFile(rows, ",", ".csv", worksheet=sheet.name)
     decoded = read_decoded(path, max_bytes)
     lines = _LINE.findall(decoded.text)
     separator = _separator(path, lines)

@@ -39,10 +39,9 @@ class Person:
 
     def lateness(self, verdict: Verdict) -> str:
         """Say which sign shows that this work was late. It is empty if none does."""
-        sender = verdict.source.sender
         if self.listed and self.listed.late:
             return f"the class list says “{self.listed.late}”"
-        if sender and sender.is_late:
+        if verdict.source.is_named_late:
             return "the course site marked the file as late"
         return "it was added as a late hand-in" if verdict.source.is_added else ""
 

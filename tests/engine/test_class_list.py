@@ -4,11 +4,13 @@ import codecs
 import zipfile
 
 import pytest
-from classroom import LESSON, classwork_of, work, zip_of
+from classroom import LESSON, classwork_of, lesson_of, work, zip_of
 
 from estlab.engine import cli
 from estlab.engine.core.errors import InputError
 from estlab.engine.course.class_list import read_class_list
+from estlab.engine.course.filled_list import proposed_heading
+from estlab.engine.course.gradebook import Gradebook
 from estlab.engine.course.list_columns import Columns
 
 FILES = {"a.estlab": work("Ada Byron", "007"), "b.estlab": work("Bo Li", "12")}
@@ -111,6 +113,36 @@ def test_a_column_that_may_be_another_sheets_is_not_proposed(tmp_path, headings,
     assert filled(tmp_path, text).heading == proposed
 
 
+def test_a_number_elsewhere_in_a_heading_does_not_name_the_sheet(tmp_path):
+    text = "ID,Sheet 2 <MaxPoints:9 Weight:1>,Quiz <MaxPoints:9>\n007,3,\n"
+    classwork = classwork_of(tmp_path, FILES, text)
+    book = Gradebook(lesson_of(LESSON.replace("# Small", "# Sheet 1: small")), [], classwork.store)
+    assert proposed_heading(classwork.class_list, book) == "Sheet 1"
+
+
+def test_a_new_column_is_named_as_brightspace_needs_and_is_found_again(tmp_path):
+    first = filled(tmp_path, "OrgDefinedId,End-of-Line Indicator\n#007,#\n#12,#\n").content()
+    assert first == b"OrgDefinedId,Small Points Grade,End-of-Line Indicator\n#007,3.5,#\n#12,4,#\n"
+    assert filled(tmp_path, first).content() == first
+
+
+@pytest.mark.parametrize(
+    ("ada", "bo", "late"),
+    [
+        ("Lab 1/Byron_Ada_abyr_601/", "Lab 1/Li_Bo_bli2_602/Late Submission - ", True),
+        ("Lab 1/Byron_Ada_abyr_601/", "Lab 1/Team 4/Li_Bo_bli2_602/Verspaetete Abgabe - ", True),
+        ("Lab 1_abyr_attempt_2026-11-02-14-10-00_", "Lab 1_bli2_attempt_2026-11-03-09-00-00_", False),
+    ],
+    ids=["ILIAS", "ILIAS in German", "Blackboard"],
+)
+def test_a_download_is_matched_by_its_user_names(tmp_path, ada, bo, late):
+    files = {f"{ada}a.estlab": FILES["a.estlab"], f"{bo}report.pdf": b"%PDF"}
+    text = "usr_id,login,lastname,firstname,mark\n601,abyr,Byron,Ada,\n602,bli2,Li,Bo,\n"
+    (book,) = classwork_of(tmp_path, files, text).books
+    found = [(row.name, book.status(row), bool(row.late)) for row in book.rows]
+    assert found == [("Ada Byron", "", False), ("Bo Li", "No work", late)]
+
+
 def test_columns_that_the_marker_chose_are_remembered(tmp_path):
     text = "Name,ID,Other\nAda Byron,007,x1\nBo Li,12,x2\n"
     classwork = classwork_of(tmp_path, FILES, text)
@@ -154,6 +186,7 @@ def test_a_workbook_is_read_and_comes_back_as_csv(tmp_path):
         archive.writestr("content.xml", f"<office:document-content>{table}</office:document-content>")
     result = filled(tmp_path, (tmp_path / "made.ods").read_bytes(), name="list.ods")
     assert result.class_list.file.suffix == ".csv"
+    assert "Its sheet “A” is saved as CSV" in result.warnings()[0]
     assert result.content().decode("utf-8-sig") == 'Name,ID,Small\r\n"Li, Bo",12,4\r\n'
 
 
