@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 from measuring import ROOT, after, application, experiment, missed, qt_warnings, report, spin, window_on
 
+from estlab.engine.core.errors import InputError
 from estlab.engine.course.store import Store
 from estlab.engine.files.resources import opening_of, presets
 from estlab.engine.labs import LABS
@@ -145,24 +146,31 @@ def idle():
         report("Processor use of an idle window", 100 * (time.process_time() - began) / 20, "%", at_most=0.1)
 
 
-# The whole app, in which a student changes the seed and saves, and a mark is typed, over and over.
+# The whole app. Over and over, it changes the seed and saves the work, and saves a mark in a shared store.
 SAVER = """
-import sys, main
+import os, sys, main
 main.use_one_blas_thread()
 from PySide6.QtCore import QTimer
 from pathlib import Path
-from estlab.engine.course.store import Entry, Kind, Store
+from estlab.engine.core.errors import InputError
+from estlab.engine.course.store import Kind, Store, StoreEntry
 from estlab.gui.window import Window
 
-marks = Store(Path(sys.argv[1]))
+path = Path(sys.argv[1])
+marks = Store(path.parent)
 
 def show(window, show=Window.show):
     def change_and_save():
         window.workspace.labs.show("bayes")  # which the lesson does not lock
         window.views.session.change({"seed": window.views.session.settings.seed + 1})
         print(seed := window.views.session.settings.seed, flush=True)
-        marks.add(Entry(kind=Kind.MARK, scope="sheet", item=str(seed), mark=seed))
-        marks.save()
+        try:
+            marks.refresh()
+            marks.add(StoreEntry(kind=Kind.MARK, scope=path.parent.name, item=str(seed), mark=seed))
+            marks.save()
+        except InputError as error:
+            print(error, file=sys.stderr, flush=True)
+            os._exit(3)
         window.views.work.save(lambda: QTimer.singleShot(0, change_and_save))
     show(window)
     QTimer.singleShot(0, change_and_save)
@@ -170,48 +178,92 @@ def show(window, show=Window.show):
 Window.show = show
 main.main()
 """
+KILLS = int(os.environ.get("KILLS", 100))
 
 
-def kill_while_saving(path, rng):
-    """Returns the seeds that the app set out to save. Half the kills wait until bytes are being written."""
-    environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
-    environment |= dict.fromkeys(("XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(path.parent.parent))
-    command, before = [sys.executable, "-c", SAVER, path], set(path.parent.iterdir())
-    with subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True) as app:
-        first, deadline = app.stdout.readline(), time.monotonic() + 10
+class Desk:
+    """One marker's computer, with its own work and settings. The store of marks lies beside its folder."""
+
+    def __init__(self, folder):
+        folder.mkdir()
+        self.path = Path(shutil.copy(ROOT / "tests/engine/saved/format-1.estlab", folder / "work.estlab"))
+        self.original = read_work(self.path)
+        self.home = folder.with_name(f"{folder.name}-home")
+        self.seeds = []  # that the app has set out to save, in all its lives
+        self.versions = set()  # the seeds that were found after a kill
+
+    def start(self):
+        environment = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+        environment |= dict.fromkeys(("XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(self.home))
+        command = [sys.executable, "-c", SAVER, self.path]
+        self.app = subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True)
+
+    def wait_until_at_work(self):
+        self.seeds.append(int(self.app.stdout.readline()))
+
+    def kill(self, rng):
+        """Tell whether the app was still at work. Most kills wait until work or marks are being written."""
         time.sleep(rng.uniform(0, 0.5))
-        if rng.random() < 0.5:
-            while set(path.parent.iterdir()) == before and time.monotonic() < deadline:
+        watched = rng.choice([None, self.path.parent, Store(self.path.parent).folder])
+        if watched:
+            before = set(watched.glob(".*.tmp"))
+            deadline = time.monotonic() + 10
+            while set(watched.glob(".*.tmp")) <= before and time.monotonic() < deadline:
                 pass
-        app.kill()
-        return [int(line) for line in (first, *app.stdout)]
+        was_at_work = self.app.poll() is None
+        self.app.kill()
+        with self.app:
+            self.seeds += map(int, self.app.stdout)
+        return was_at_work
+
+    def is_whole(self):
+        """Tell whether the work is the last or the last but one, and has a mark for each of its seeds."""
+        try:
+            found = read_work(self.path)
+            entries = Store(self.path.parent).entries()
+        except InputError as error:
+            print(" ", error)
+            return False
+        seed = found.labs[found.lab].current.run.lab.settings.seed
+        self.versions.add(seed)
+        marks = {entry.mark for entry in entries if entry.scope == self.path.parent.name}
+        return (
+            seed in (self.seeds[-1] - 1, self.seeds[-1])
+            and marks >= set(range(self.seeds[0], seed + 1))
+            and found.labs.keys() == self.original.labs.keys()
+            and answered(found) == answered(self.original)
+        )
+
+
+def answered(work):
+    return [attempt.answers.keys() for attempt in work.attempts]
 
 
 def kills():
-    rng, broken, versions, scraps, strays = random.Random(0), 0, set(), set(), 0
+    """Two markers share one store. One is killed while the other works on, and then the other."""
+    rng = random.Random(0)
+    broken = stopped = strays = 0
+    scraps = set()
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "student", "work.estlab")).parent.mkdir()
-        shutil.copy(ROOT / "tests/engine/saved/format-1.estlab", path)
-        work = read_work(path)
-        answers = [attempt.answers.keys() for attempt in work.attempts]
-        for _ in range(100):
-            before = set(Path(folder).rglob(".*.tmp"))
-            seeds = kill_while_saving(path, rng)
-            strays += sum(scrap.exists() for scrap in before)
-            scraps |= set(path.parent.glob(".*.tmp"))
+        desks = [Desk(Path(folder, name)) for name in ("first", "second")]
+        for _ in range(KILLS // len(desks)):
+            left_behind = set(Path(folder).rglob(".*.tmp"))
+            for desk in desks:
+                desk.start()
             try:
-                found, marks = read_work(path), {entry.mark for entry in Store(path).entries()}
-                versions.add(seed := found.labs[found.lab].current.run.lab.settings.seed)
-                broken += not (
-                    seed in (seeds[-1] - 1, seeds[-1])
-                    and marks >= set(range(min(versions) + 1, seed + 1))
-                    and found.labs.keys() == work.labs.keys()
-                    and [attempt.answers.keys() for attempt in found.attempts] == answers
-                )
-            except Exception:
-                broken += 1
-    about = f"{len(versions)} versions; {len(scraps)} cut in mid-write"
-    report(f"Files not whole after 100 kills ({about})", broken, "", at_most=0)
+                for desk in desks:
+                    desk.wait_until_at_work()
+                for desk in rng.sample(desks, len(desks)):
+                    stopped += not desk.kill(rng)
+                    broken += not desk.is_whole()
+            finally:
+                for desk in desks:
+                    desk.app.kill()
+            strays += sum(scrap.exists() for scrap in left_behind)
+            scraps |= set(Path(folder).glob("*/.*.tmp"))
+    about = f"{sum(len(desk.versions) for desk in desks)} versions; {len(scraps)} cut in mid-write"
+    report(f"Files not whole after {KILLS} kills of two markers ({about})", broken, "", at_most=0)
+    report("  times that a marker could not read or save the marks", stopped, "", at_most=0)
     report("  stray files after the next start", strays, "", at_most=0)
 
 
