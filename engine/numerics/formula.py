@@ -4,6 +4,7 @@ import ast
 import difflib
 import operator
 import re
+import threading
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
@@ -96,9 +97,19 @@ def formula_function(
     tree = parse_formula(text, variables, argument_counts, example)
     functions = {name: function.call for name, function in _FUNCTIONS.items()}
 
+    # Making an evaluator takes longer than a short formula does. It holds the values, so threads share none.
+    this_thread = threading.local()
+
     @np.errstate(all="ignore")
     def evaluate(values: Mapping[str, Array]) -> Array:
-        return SimpleEval(_OPERATORS, functions, {**values, **CONSTANTS}).eval(text, tree)
+        if not hasattr(this_thread, "evaluator"):
+            this_thread.evaluator = SimpleEval(_OPERATORS, functions)
+        evaluator = this_thread.evaluator
+        evaluator.names = {**values, **CONSTANTS}
+        try:
+            return evaluator.eval(text, tree)
+        finally:
+            evaluator.names = {}  # It must not keep large arrays alive.
 
     return evaluate
 

@@ -68,7 +68,8 @@ def solve_damped(matrices: Array, right: Array, ridge: float = _LIGHT_RIDGE) -> 
     """
     scale = np.sqrt(np.abs(np.diagonal(matrices, axis1=-2, axis2=-1)))[..., None]
     scale = np.where(scale > 0, scale, 1.0)
-    scaled = np.nan_to_num(matrices / scale / scale.mT, posinf=0, neginf=0)
+    scaled = matrices / scale / scale.mT
+    scaled[~np.isfinite(scaled)] = 0
     damped = scaled + ridge * np.eye(matrices.shape[-1])
     return np.linalg.solve(damped, np.nan_to_num(right / scale)) / scale
 
