@@ -5,6 +5,7 @@ For one table of rows, see `regression.py`.
 """
 
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 from numpy.linalg import LinAlgError
@@ -39,8 +40,7 @@ def solve(gram: Array, right: Array, max_condition: float) -> Array:
     padded = (wanted // _COLUMNS_AT_ONCE + 1) * _COLUMNS_AT_ONCE
     columns = np.empty((*batch, padded, size)).mT
     columns[..., :wanted] = right
-    # The spare columns point in no special direction, so the size of their solution estimates ‖gram⁻¹‖.
-    columns[..., wanted:] = np.sin(np.arange(1, size + 1) ** 2)[:, None]
+    columns[..., wanted:] = _probe(size)
     solution = np.linalg.solve(gram.mT, columns)
 
     inverse_norm = np.abs(solution[..., -1]).max(axis=-1)
@@ -48,6 +48,12 @@ def solve(gram: Array, right: Array, max_condition: float) -> Array:
     if not (inverse_norm * trace < max_condition).all():
         raise LinAlgError("ill-conditioned")
     return solution[..., :wanted]
+
+
+@cache
+def _probe(size: int) -> Array:
+    """Return a column (size, 1) in no special direction. The size of its solution estimates ‖gram⁻¹‖."""
+    return np.sin(np.arange(1, size + 1) ** 2)[:, None]
 
 
 def regress(targets: Array, inputs: Array, ridge: float | Array = 0.0, rank: int | None = None) -> Array:

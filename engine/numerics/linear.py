@@ -15,6 +15,7 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from estlab.engine.core import Array
+from estlab.engine.core.caches import cached_property
 from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.numerics.least_squares import regress, solve, squared_norm
 
@@ -131,6 +132,11 @@ class Rule:
         """Give the rule ŷ = gain·(x − x_mean) + y_mean, with the means of these moments."""
         return cls(gain, belief.y_mean - apply(gain, belief.x_mean), belief)
 
+    @cached_property
+    def noise_gain(self) -> Array:
+        """‖gain‖², as (...): the MSE that white noise of variance 1 causes."""
+        return squared_norm(self.gain)
+
     def __call__(self, x: Array) -> Array:
         """Give the estimates (..., N_y) for the observations x (..., N_x)."""
         return apply(self.gain, x) + self.offset
@@ -151,13 +157,20 @@ def side_by_side(*blocks: Array) -> Array:
 def mse(rule: Rule, moments: Moments) -> Array:
     """Give E‖ŷ − y‖², as (...): the risk (3) under true moments, the training error (5) under sampled ones.
 
-    With the gain A, it is ‖A·X − [Y, 0]‖² + noise_sd²·‖A‖² + ‖E ŷ − E y‖².
+    It is the error's variance plus its squared bias, ‖E ŷ − E y‖².
+    """
+    bias = rule(moments.x_mean) - moments.y_mean
+    return error_variance(rule, moments) + np.vecdot(bias, bias)
+
+
+def error_variance(rule: Rule, moments: Moments) -> Array:
+    """Give the trace of the covariance of ŷ − y, as (...).
+
+    With the gain A, it is ‖A·X − [Y, 0]‖² + noise_sd²·‖A‖².
     """
     error_root = rule.gain @ moments.x_root
     error_root[..., : moments.y_rank] -= moments.y_root
-    from_noise = moments.noise_sd**2 * squared_norm(rule.gain)
-    bias = rule(moments.x_mean) - moments.y_mean
-    return squared_norm(error_root) + from_noise + np.vecdot(bias, bias)
+    return squared_norm(error_root) + moments.noise_sd**2 * rule.noise_gain
 
 
 def lmmse(moments: Moments, rank: int | None = None) -> Rule:

@@ -1,6 +1,7 @@
 """Seeded streams, and the sample moments of many draws without keeping the draws."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 
@@ -14,6 +15,7 @@ from estlab.engine.numerics.least_squares import diagonal
 # Vectors are drawn in chunks of about this many numbers, so that memory does not grow with their count.
 _CHUNK_VALUES = 200_000
 _FEWEST_IN_CHUNK = 64  # vectors
+_CHUNKS_FOR_A_THREAD = 30  # Fewer are done too soon for a second thread to matter.
 _ROUNDING = 1e-14  # a generous bound on the relative rounding error of a covariance
 _TINY_VARIANCE = 1e-30  # With it, even a covariance of zeros has a Cholesky root.
 
@@ -130,9 +132,9 @@ def growing_samples(
     first_chunks: list[Array] = []
     seen = 0
     for count in counts:
-        while seen < count:
+        lengths = [min(count - done, chunk_size) for done in range(seen, count, chunk_size)]
+        for chunk in _drawn(draw, lengths):
             raise_if_cancelled()
-            chunk = draw(min(count - seen, chunk_size))
             if seen <= size:
                 first_chunks.append(chunk)
             total += chunk.sum(axis=1)
@@ -145,6 +147,24 @@ def growing_samples(
             uncentred = products / count
             root = safe_root(uncentred - mean[..., None] * mean[:, None], uncentred)
         yield Sample(mean, root)
+
+
+def _drawn(draw: Callable[[int], Array], lengths: Sequence[int]) -> Iterator[Array]:
+    """Yield draw(length) for each length, in order. If they are many, another thread draws one ahead.
+
+    Drawing a chunk takes about as long as summing it. So a run's first trial, which has the processor to
+    itself, comes sooner.
+    """
+    if len(lengths) < _CHUNKS_FOR_A_THREAD:
+        yield from map(draw, lengths)
+        return
+    with ThreadPoolExecutor(1, "estlab-ahead") as pool:
+        coming = pool.submit(draw, lengths[0])
+        for length in lengths[1:]:
+            chunk = coming.result()
+            coming = pool.submit(draw, length)
+            yield chunk
+        yield coming.result()
 
 
 def _root_of_few(vectors: Array, mean: Array) -> Array:

@@ -17,6 +17,19 @@ SIGMA = 0.4
 SIZES = [(6, 4, 30), (4, 6, 30), (5, 5, 12), (6, 4, 6), (6, 8, 4), (3, 3, 2), (1, 1, 5)]
 
 
+def test_many_chunks_that_another_thread_draws_give_the_moments_of_all_the_vectors():
+    def draw(count):
+        return rng.standard_normal((count, 400, 8)).swapaxes(0, 1)
+
+    rng = np.random.default_rng(0)
+    few, many = growing_samples(draw, 400, 8, [100, 2100])  # Each chunk has 64 vectors.
+    rng = np.random.default_rng(0)
+    vectors = draw(2100)[0]
+    for sample, part in ((few, vectors[:100]), (many, vectors)):
+        np.testing.assert_allclose(sample.mean[0], part.mean(axis=0), atol=1e-12)
+        np.testing.assert_allclose(sample.root[0] @ sample.root[0].T, np.cov(part.T, bias=True), atol=1e-12)
+
+
 class Case:
     def __init__(self, n_x, n_y, n_t):
         rng = np.random.default_rng([n_x, n_y, n_t])

@@ -15,7 +15,7 @@ from estlab.engine.labs.linear.sensor import Sensor, endless_training_set
 from estlab.engine.labs.linear.sweeps import MISMATCHES
 from estlab.engine.labs.linear.world import knowledge_at, sensor_of, training_truth
 from estlab.engine.numerics.least_squares import squared_norm
-from estlab.engine.numerics.linear import Rule, TrainingSet, mse
+from estlab.engine.numerics.linear import Rule, TrainingSet, error_variance, mse
 
 _ROUNDING = 1e-14  # A training error below this share of y's variance is rounding error.
 _LARGE_BLOCK = 1_000_000  # numbers, which take 8 MB. The arrays of a block of trials are smaller.
@@ -78,7 +78,7 @@ class _Scorer:
             self._rules[estimator.key] = estimator.fit(self._data, told)
         rule = self._rules[estimator.key]
         if series.measure == "training_error":
-            return _training_error(rule, self._data)
+            return _without_rounding(mse(rule, self._data), self._data)
         if series.measure == "claimed" and rule.belief is not told.truth:
             return _claimed_error(rule, self._data)
         # The oracle believes the truth, so its claim is this same error.
@@ -120,13 +120,14 @@ def _claimed_error(rule: Rule, data: TrainingSet) -> Array:
     For a generative rule that is the trace of its posterior covariance, and for least squares Eq. (5).
     """
     assert rule.belief is not None
-    return _training_error(rule, data) if rule.belief is data else mse(rule, rule.belief)
+    variance = error_variance(rule, rule.belief)  # Under those moments, the rule has no bias.
+    return _without_rounding(variance, data) if rule.belief is data else variance
 
 
-def _training_error(rule: Rule, data: TrainingSet) -> Array:
-    """Give Eq. (5) in each trial. A rule that passes through every pair gets 0, whatever rounding leaves."""
-    error = mse(rule, data)
+def _without_rounding(training_error: Array, data: TrainingSet) -> Array:
+    """Give each trial's training error, with 0 for a rule that passes through every pair."""
     n_x = data.x_root.shape[-2]
-    can_interpolate = data.count <= n_x + 1
-    is_rounding = error < _ROUNDING * squared_norm(data.y_root)
-    return np.where(can_interpolate & is_rounding, 0.0, error)
+    if data.count > n_x + 1:  # No line passes through so many pairs.
+        return training_error
+    is_rounding = training_error < _ROUNDING * squared_norm(data.y_root)
+    return np.where(is_rounding, 0.0, training_error)
