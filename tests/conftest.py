@@ -34,3 +34,15 @@ def pytest_collection():
     finally:
         gc.freeze()
         gc.enable()
+
+
+@pytest.fixture(scope="session")
+def shared_runs():
+    from shared_runs import SharedRuns  # It loads numpy, which must wait for use_one_blas_thread.
+
+    return SharedRuns()
+
+
+def pytest_collection_modifyitems(items):
+    """Put the tests that share runs first. xdist gives them all to its first process, which keeps them."""
+    items.sort(key=lambda item: "shared_runs" not in item.fixturenames)

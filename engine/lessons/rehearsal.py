@@ -62,7 +62,7 @@ def scene_mistakes(scene: Scene, run: Run) -> Iterator[str]:
 
 
 def rehearse(
-    lesson: Lesson, student: Student | None, adjust: Callable[[Experiment], Experiment] = lambda same: same
+    lesson: Lesson, student: Student | None, play: Callable[[Scene, Experiment, Run | None], Run] = played
 ) -> Iterator[ReportLine]:
     """Yield a report of each step's title, its claims, and the answers that this student should give."""
     scene = None
@@ -71,7 +71,7 @@ def rehearse(
         yield ReportLine(True, step.title)
         if step.scene is not None and step.scene is not scene:
             scene = step.scene
-            run = played(scene, adjust(scene.experiment_for(student)), run)
+            run = play(scene, scene.experiment_for(student), run)
             for message in scene_mistakes(scene, run):
                 yield ReportLine(False, message)
             for claim in scene.claims:

@@ -1,5 +1,3 @@
-from functools import cache
-
 import numpy as np
 import pytest
 from scipy import stats
@@ -20,12 +18,6 @@ OWN = dict(zip(("mmse", "mae", "map"), COSTS, strict=True))
 
 def scalar(**values):
     return Scalar(BayesSettings.of(values))
-
-
-@cache
-def trained(name):
-    run = Run.begin(presets()[name].experiment().build())
-    return run.seek(run.lab.steps)
 
 
 def risks(run):
@@ -131,8 +123,8 @@ def test_the_table_matches_plain_simulation(values):
 
 
 @pytest.mark.parametrize("name", ["bayes-three-costs", "bayes-heavy-tails", "bayes-radar"])
-def test_each_wins_its_own_cost_and_its_network_comes_close(name):
-    table = risks(trained(name))
+def test_each_wins_its_own_cost_and_its_network_comes_close(shared_runs, name):
+    table = risks(shared_runs.preset(name))
     for key, cost in OWN.items():
         assert min(table, key=lambda estimator: table[estimator][cost]) == key
         assert table[f"neural_{key}"][cost] < 1.005 * table[key][cost]
@@ -154,9 +146,9 @@ def test_the_networks_adapt_to_the_priors_scale_and_offset(offset, unit):
     assert all(table[f"neural_{key}"][cost] < 1.005 * table[key][cost] for key, cost in OWN.items())
 
 
-def test_over_and_underfitting():
+def test_over_and_underfitting(shared_runs):
     def last(name):
-        row = records(trained(name), "training")[-3]
+        row = records(shared_runs.preset(name), "training")[-3]
         return row["training_error"] / row["bayes_risk"], row["risk"] / row["bayes_risk"]
 
     training, risk = last("bayes-overfit")

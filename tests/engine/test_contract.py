@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from support import begin
 
 from estlab.engine.core.errors import InputError
-from estlab.engine.core.run import RECENT_STATES, Run
+from estlab.engine.core.run import RECENT_STATES
 from estlab.engine.files.experiments import experiment_text, parse_experiment, template_text
 from estlab.engine.files.panel_tables import panel_table
 from estlab.engine.files.resources import presets, resource_text
@@ -122,7 +122,7 @@ def check_view(view):
 
 def check_first_step(run):
     if run.lab.first == 0:
-        check_view(run.showing(len(run.lab.phases(0))).view())
+        check_view(run.nearest(0).showing(len(run.lab.phases(0))).view())
     run = run.seek(1)
     view = run.view()
     check_view(view)
@@ -135,9 +135,15 @@ def check_first_step(run):
 
 
 @pytest.mark.parametrize("preset", presets())
-def test_preset_shows_a_result_after_one_step(preset):
+def test_preset_shows_a_result_after_one_step(shared_runs, preset):
     assert presets()[preset].description
-    check_first_step(Run.begin(presets()[preset].experiment().build()))
+    check_first_step(shared_runs.first_step_of(preset))
+
+
+@pytest.mark.parametrize("preset", presets())
+def test_a_presets_saved_file_reads_back(preset):
+    experiment = presets()[preset].experiment()
+    assert parse_experiment(experiment_text(experiment), "saved") == experiment
 
 
 CAPS = {

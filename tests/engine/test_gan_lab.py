@@ -158,9 +158,9 @@ def test_samples_are_in_the_datas_units():
     assert (np.abs(samples.mean(axis=0) - 4) < 4 * samples.std(axis=0) / 50).all()
 
 
-def test_the_ring_is_learned():
+def test_the_ring_is_learned(shared_runs):
     """Loosely, since another processor takes another course. The benchmark counts over many seeds."""
-    last = records(finish("gan"), "metrics")[-1]
+    last = records(shared_runs.finish("gan"), "metrics")[-1]
     assert last["modes"] >= 7
     assert last["good"] > 0.8
 

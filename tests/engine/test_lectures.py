@@ -7,7 +7,6 @@ import pytest
 
 from estlab.engine.lessons.formulas import evaluate
 from estlab.engine.lessons.library import LECTURES, bundled_lesson
-from estlab.engine.lessons.rehearsal import played
 
 
 def scene_of(name, title):
@@ -15,8 +14,9 @@ def scene_of(name, title):
     return scene
 
 
-def run_of(scene):
-    return played(scene, scene.experiment_for(None))
+@pytest.fixture
+def run_of(shared_runs):
+    return lambda scene: shared_runs.at(scene.experiment_for(None), scene.position, scene.phase)
 
 
 @pytest.mark.parametrize("name", LECTURES)
@@ -28,7 +28,7 @@ def test_the_slides_minutes_add_up_to_the_stated_length(name):
     assert len(slides) >= 30
 
 
-def test_the_frozen_generators_discriminator_strays_only_where_the_caption_says():
+def test_the_frozen_generators_discriminator_strays_only_where_the_caption_says(run_of):
     scene = scene_of("lecture-3", "D learns a ratio of densities")
     panels = {panel.key: panel for panel in run_of(scene).view().in_rows()}
     lines = {mark.tags: mark for mark in panels["discriminator"].marks}
@@ -38,12 +38,12 @@ def test_the_frozen_generators_discriminator_strays_only_where_the_caption_says(
     assert np.nanmax(gap[learned.x > 3]) > 0.2
 
 
-def test_the_faint_run_of_the_vanishing_gradient_hardly_moves():
+def test_the_faint_run_of_the_vanishing_gradient_hardly_moves(run_of):
     faint = run_of(scene_of("lecture-3", "The gradient vanishes").pinned)
     assert evaluate("value('distance') / table('metrics', 'distance', 0)", faint) > 0.9
 
 
-def test_an_omitted_curve_leaves_its_own_plots_legend():
+def test_an_omitted_curve_leaves_its_own_plots_legend(run_of):
     scene = scene_of("lecture", "Three costs, three guesses")
     (posterior,) = scene.panels.arrange(run_of(scene).view()).in_rows()
     assert [entry.key for entry in posterior.legend] == ["posterior"]

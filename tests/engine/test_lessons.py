@@ -30,9 +30,14 @@ def briefly(experiment):
     return replace(experiment, settings=experiment.settings.changed({"trials": 400}))
 
 
+@pytest.fixture
+def play(shared_runs):
+    return lambda scene, experiment, earlier: shared_runs.at(briefly(experiment), scene.position, scene.phase)
+
+
 @pytest.mark.parametrize("name", BUNDLED)
-def test_every_step_runs_and_its_claims_hold(name):
-    report = list(rehearse(keyed_lesson(name), Student("", "12345"), briefly))
+def test_every_step_runs_and_its_claims_hold(play, name):
+    report = list(rehearse(keyed_lesson(name), Student("", "12345"), play))
     assert [line for sound, line in report if not sound] == []
     scenes = {step.scene for step in keyed_lesson(name).steps if step.scene}
     assert all(scene.claims or scene.position == 0 for scene in scenes)  # nothing has happened by position 0
@@ -88,9 +93,9 @@ def test_the_docs_map_the_sources_to_steps_that_exist():
     ] == []
 
 
-def test_the_new_lesson_template_is_sound():
+def test_the_new_lesson_template_is_sound(play):
     assert all(
-        sound for sound, _ in rehearse(lesson_of(resource_text("lessons", "new-lesson.txt")), None, briefly)
+        sound for sound, _ in rehearse(lesson_of(resource_text("lessons", "new-lesson.txt")), None, play)
     )
 
 

@@ -31,8 +31,8 @@ def test_the_shipped_data_are_small_and_held_out_pictures_are_new():
 
 
 @pytest.mark.parametrize(("model", "least"), [("gan", 0.6), ("vae", 0.25)])
-def test_training_soon_covers_more_than_a_gaussian(model, least):
-    found = summary(run := finish("images", model=model, iterations=1500))
+def test_training_soon_covers_more_than_a_gaussian(shared_runs, model, least):
+    found = summary(run := shared_runs.finish("images", model=model, iterations=1500))
     assert panel_of(run, "real").answer.startswith(f"{found['generator'][0]:.0%} of real pictures")
     assert panel_of(run, "nearest").answer.startswith("Most of G's samples are not copies")
     assert found["gaussian"][0] < 0.15 < least < found["generator"][0] <= 1

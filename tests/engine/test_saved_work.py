@@ -17,7 +17,7 @@ from support import begin, finish
 
 from estlab.engine import VERSION
 from estlab.engine.core.errors import InputError
-from estlab.engine.core.run import Position, Run
+from estlab.engine.core.run import Position
 from estlab.engine.course.hand_ins import handed_in
 from estlab.engine.course.keys import read_keys
 from estlab.engine.course.marking import Marker, verify
@@ -52,9 +52,9 @@ def cells(table):
 
 
 @pytest.mark.parametrize("preset", presets())
-def test_every_kind_of_run_reopens_goes_on_alike_and_verifies(preset):
+def test_every_kind_of_run_reopens_goes_on_alike_and_verifies(shared_runs, preset):
     experiment = presets()[preset].experiment()
-    run = Run.begin(experiment.build()).seek(2)
+    run = shared_runs.first_step_of(preset).seek(2)
     kept = reopened(experiment.entry.name, run)
     assert (kept.run.lab.settings, results(kept.run)) == (experiment.settings, results(run))
     assert list(map(cells, kept.stated[1:])) == list(map(cells, results(run).values()))

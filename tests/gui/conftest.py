@@ -31,8 +31,9 @@ def open_window(qapp, qtbot, tmp_path, monkeypatch):
         window.showNormal()
         window.resize(1280, 720)
         window.activateWindow()
-        qtbot.waitUntil(window.isActiveWindow)
-        return Driver(window, qtbot)
+        driver = Driver(window, qtbot)
+        driver.wait(window.isActiveWindow)
+        return driver
 
     yield make
     for window in windows:
@@ -46,3 +47,23 @@ def open_window(qapp, qtbot, tmp_path, monkeypatch):
 @pytest.fixture
 def app(open_window):
     return open_window().settle()
+
+
+class MotionClock:
+    """Time as the player of motions sees it. It stands still until it `runs`, and then goes by frames."""
+
+    runs = False
+    _seconds = 0.0
+
+    def perf_counter(self):
+        if self.runs:
+            self._seconds += 0.05
+        return self._seconds
+
+
+@pytest.fixture
+def motion_clock(monkeypatch):
+    """With the real clock, a busy machine could end a motion before the test has seen it."""
+    clock = MotionClock()
+    monkeypatch.setattr("estlab.gui.plot.player.time", clock)
+    return clock

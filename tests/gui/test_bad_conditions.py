@@ -7,6 +7,7 @@ import threading
 from pathlib import Path
 
 import pytest
+from driver import PATIENCE
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
 
@@ -48,7 +49,9 @@ def launch(folder, home, *words, before=""):
     environment = {key: value for key, value in os.environ.items() if not key.startswith("XDG_")}
     environment |= {"HOME": str(home), "PYTHONPATH": str(ROOT)}
     command = [sys.executable, "-c", LAUNCH.format(before=before), *words]
-    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=60)
+    done = subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, text=True, timeout=PATIENCE
+    )
     assert (done.returncode, "Traceback" in done.stderr) == (0, False), done.stderr
     return (folder / "seen").read_text()
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from classroom import LEAST_SQUARES, LESSON, last_state, lesson_of, tamper
+from driver import PATIENCE
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QScrollArea
@@ -397,7 +398,9 @@ os._exit(9)
 def test_after_a_kill_only_its_owner_gets_the_work_back(open_window, tmp_path):
     root = Path(__file__).parents[2]
     start = f"import sys; sys.path[:0] = {[str(root), str(root / 'tests/helpers')]!r}\n"
-    assert subprocess.run([sys.executable, "-c", start + KILLED], cwd=tmp_path, timeout=60).returncode == 9
+    assert (
+        subprocess.run([sys.executable, "-c", start + KILLED], cwd=tmp_path, timeout=PATIENCE).returncode == 9
+    )
     app = open_window().settle()
     for number in ("", "12"):
         app.click(app.window.notice.recover)

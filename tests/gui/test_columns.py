@@ -44,9 +44,8 @@ def test_a_closed_preview_leaves_no_widget_behind(app, file):
 def test_open_takes_a_table_and_tells_an_experiment_from_it(app, file, tmp_path):
     (tmp_path / "notepad.txt").write_text('lab = "linear"\nn_x = 7\ntrials = 10')
     for path in (tmp_path / "notepad.txt", file.rename(file.with_suffix(".txt"))):
-        app.press("Ctrl+O")
-        app.answer_file_dialog(path)
-        app.settle()
+        app.settle().press("Ctrl+O")
+        app.answer_file_dialog(path, settle=False)  # Behind the dialog, the data lab begins a long run.
     app.wait(lambda: app.window.findChild(ColumnsDialog))
     assert (app.session.entry.name, app.window.workspace.labs.sessions["linear"].settings.n_x) == (
         "measured",

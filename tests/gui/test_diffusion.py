@@ -28,7 +28,7 @@ def test_it_opens_on_a_large_plot_of_the_samples(lab):
     assert min(lab.pixels(plot, colour) for colour in ("blue", "vermilion", "ink")) > 100
 
 
-def test_the_keys_step_the_trained_sampler_and_the_frame_closes_in(lab):
+def test_the_keys_step_the_trained_sampler_and_the_frame_closes_in(lab, motion_clock):
     plot = lab.canvas.cards["stage"].plot
     lab.press("Right")
     lab.press("PgDown")
@@ -37,6 +37,7 @@ def test_the_keys_step_the_trained_sampler_and_the_frame_closes_in(lab):
     lab.press("Right")
     narrow = lab.settle().canvas.cards["stage"].plot.panel.frame
     assert narrow[0][1] < plot.area.ranges[0][1] <= wide[0][1]
+    motion_clock.runs = True
     lab.wait(lambda: not lab.canvas.player.playing)
     assert plot.area.ranges[0] == pytest.approx(narrow[0])
     lab.press("Left")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from driver import PATIENCE
 from gated_lab import Gate
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QGuiApplication
@@ -166,7 +167,7 @@ sys.exit(main.main())
     environment = os.environ | {"XDG_CONFIG_HOME": str(tmp_path), "XDG_RUNTIME_DIR": str(tmp_path)}
     root = Path(__file__).parents[2]
     done = subprocess.run(
-        [sys.executable, "-c", script], cwd=root, env=environment, capture_output=True, timeout=60
+        [sys.executable, "-c", script], cwd=root, env=environment, capture_output=True, timeout=PATIENCE
     )
     complaints = [
         line for line in done.stderr.splitlines() if not line.startswith(b"This plugin")

@@ -29,7 +29,7 @@ def test_the_lab_opens_on_a_large_plot_that_tells_real_from_generated(stage):
         assert min(stage.pixels(plot, "blue"), stage.pixels(plot, "vermilion")) > 300
 
 
-def test_a_phase_moves_and_going_back_reverses_it(stage):
+def test_a_phase_moves_and_going_back_reverses_it(stage, motion_clock):
     plot, player = stage.canvas.cards["stage"].plot, stage.canvas.player
 
     def left_to_go():
@@ -39,15 +39,19 @@ def test_a_phase_moves_and_going_back_reverses_it(stage):
     stage.press("Right")
     landed = stage.settle().curve("stage", "Generated").x
     early = left_to_go()
+    motion_clock.runs = True
     stage.wait(lambda: player.fraction > 0.4)
     assert left_to_go() < early
     stage.wait(lambda: not player.playing)
     assert plot.moving is None
+    motion_clock.runs = False
     stage.press("Left")
     stage.settle()
     late = left_to_go()
+    motion_clock.runs = True
     stage.wait(lambda: player.fraction < 0.6)
     assert left_to_go() > late
+    motion_clock.runs = False
     stage.session.playback.seek(5)
     assert (stage.settle().canvas.player.playing, plot.moving) == (False, None)
 

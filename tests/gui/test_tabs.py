@@ -9,6 +9,7 @@ from PySide6.QtCore import QPointF
 
 from estlab.engine.core.charts import Axis, Panel, Points, Style, Tab
 from estlab.engine.core.panel_state import ANSWER, PanelState
+from estlab.engine.labs import LABS, Experiment
 
 
 class TabbedLab(GatedLab):
@@ -74,7 +75,8 @@ def test_dragging_a_point_changes_a_setting_in_one_undo_step(tabbed):
 
 
 def test_a_view_that_is_chosen_before_the_first_frame_is_drawn(app):
-    app.window.workspace.labs.show("bayes")
+    bayes = LABS["bayes"]
+    app.window.workspace.labs.open(Experiment(bayes, bayes.settings.of({"iterations": 20})))
     assert app.canvas.view is None
     app.canvas.show_tab("costs")
     assert app.settle().canvas.cards["risks"].isVisible()

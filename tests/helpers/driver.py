@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QFileDialog, QLineEdit, Q
 from estlab.gui.tasks import Task
 
 LEFT = Qt.MouseButton.LeftButton
+PATIENCE = 120  # In seconds. It only ends a test that hangs, so it leaves room for a very busy machine.
 
 
 class Driver:
@@ -24,10 +25,11 @@ class Driver:
         return self.window.views.canvas
 
     def wait(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=30_000)
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=1000 * PATIENCE)
 
     def settle(self):
-        self.wait(lambda: not (Task.running(self.window) or self.session.busy or self.canvas.drawing))
+        # Tasks come last, since finding them searches every widget.
+        self.wait(lambda: not (self.session.busy or self.canvas.drawing or Task.running(self.window)))
         QApplication.processEvents()
         return self
 

@@ -27,14 +27,14 @@ WHOLE_RUNS = {
 }
 
 
-def runs_of(name):
+def runs_of(name, shared_runs):
     from estlab.engine.core.run import Run
     from estlab.engine.files.resources import presets
     from estlab.engine.labs import LABS
 
     for key, preset in presets().items():
-        if (experiment := preset.experiment()).entry.name == name:
-            start = Run.begin(experiment.build())
+        if preset.experiment().entry.name == name:
+            start = shared_runs.first_step_of(key)
             yield key, start.seek(10 if start.lab.replay == "training" else 1)
     for changes in WHOLE_RUNS.get(name, []):
         lab = LABS[name].build(LABS[name].settings.of(changes))
@@ -59,9 +59,9 @@ def fingerprint(name, run):
     return found
 
 
-def differences(name, recorded):
+def differences(name, recorded, shared_runs):
     """Yield what differs by more than another processor's rounding. A new preset or column is no change."""
-    for key, run in runs_of(name):
+    for key, run in runs_of(name, shared_runs):
         found, share = fingerprint(name, run), 1e-6 if run.lab.replay == "exact" else 5e-3
         for part, old in recorded.get(key, {}).items():
             new = found.get(part)
@@ -72,12 +72,17 @@ def differences(name, recorded):
 
 if __name__ == "__main__":
     sys.path.insert(0, str(Path(__file__).parents[2]))
+    from shared_runs import SharedRuns
+
     from estlab.engine.labs import LABS
 
+    shared = SharedRuns()
     record = json.loads(RECORD.read_text()) if RECORD.exists() else {}
     for name in sys.argv[1:] or LABS:
         old, version = record.get(name), LABS[name].numerics
-        if old and old["numerics"] >= version and (change := next(differences(name, old["runs"]), None)):
-            sys.exit(f"Raise the numerics of the {name} lab first. In {change}.")
-        record[name] = {"numerics": version, "runs": {k: fingerprint(name, run) for k, run in runs_of(name)}}
+        if old and old["numerics"] >= version:
+            for change in differences(name, old["runs"], shared):
+                sys.exit(f"Raise the numerics of the {name} lab first. In {change}.")
+        runs = {key: fingerprint(name, run) for key, run in runs_of(name, shared)}
+        record[name] = {"numerics": version, "runs": runs}
     RECORD.write_text(json.dumps(record, indent=1) + "\n")
