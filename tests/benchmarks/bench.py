@@ -20,6 +20,7 @@ if __name__ == "__main__":
     import bench_pictures
     import bench_start
     import bench_stress
+    import bench_sweeps
     from measuring import missed
 
     benchmarks = {
@@ -36,6 +37,7 @@ if __name__ == "__main__":
             bench_exports,
             bench_stress,
             bench_fuzz,
+            bench_sweeps,
             bench_limits,
         )
         for k, v in part.BENCHMARKS.items()

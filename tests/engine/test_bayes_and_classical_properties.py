@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import optimize, special, stats
 from support import begin, finish, panel_of, records
+from sweeps import sweep
 
 
 def a_law(rng, seed):
@@ -31,7 +32,7 @@ def a_scalar_problem(seed):
     return rng, settings, theta, prior, lambda x: law.logpdf((x - theta) / scale)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", sweep(range(12), quick=4))
 def test_bayes_guesses_for_typed_observations_match_a_grid(seed):
     rng, settings, theta, prior, log_likelihood = a_scalar_problem(seed)
     observations = rng.choice(theta, rng.integers(1, 6), p=prior)

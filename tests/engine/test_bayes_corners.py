@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 from support import begin, panel_of, records
+from sweeps import sweep
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.labs.bayes.plane_mixture import PlaneMixture
@@ -73,7 +74,7 @@ def check_posterior(problem, x):
         assert costs[2] == pytest.approx(1 - np.ptp(edges), abs=1e-3)
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", sweep(range(24), quick=12))
 def test_posteriors_of_usual_and_of_scattered_observations(seed):
     problem, rng = generated(seed).problem, np.random.default_rng(seed)
     check_posterior(problem, problem.sample(rng, 1)[1][:, 0])
@@ -84,7 +85,7 @@ def risks_of(trainer):
     return {key: risk.mean(axis=1) for key, risk in trainer.exact_risks.items()}
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", sweep(range(12), quick=4))
 def test_quadrature_and_simulation_give_the_same_risks(seed):
     """Each method on the other's ground: they share the posterior, and nothing else."""
     trainer = generated(seed, **({"n": 1} if seed % 4 else {}))
@@ -100,7 +101,7 @@ def test_quadrature_and_simulation_give_the_same_risks(seed):
         assert (abs(repeats.mean(axis=1) - risks) <= 5 * error + 2e-3 * risks + [0, 0, 1e-8]).all()
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", sweep(range(16), quick=8))
 def test_the_lines_risks_follow_from_the_laws(seed):
     """In Gaussian noise the line's error is a Gaussian mixture. With one observation, so it is given Z."""
     trainer = generated(seed, **({"n": 1} if seed % 4 else {}))

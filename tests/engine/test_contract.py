@@ -13,6 +13,7 @@ import tomli_w
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import begin
+from sweeps import sweep
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.run import RECENT_STATES
@@ -197,8 +198,9 @@ def values_of(setting):
 
 
 @every_lab
-def test_any_settings_within_the_limits_run_or_are_refused_by_name(name):
-    @settings(max_examples=EXAMPLES.get(name, 60))
+@pytest.mark.parametrize("share", sweep([0.4, 1], quick=1))
+def test_any_settings_within_the_limits_run_or_are_refused_by_name(name, share):
+    @settings(max_examples=round(share * EXAMPLES.get(name, 60)))
     @given(data=st.data())
     def check(data):
         run_or_refuse(name, data)
