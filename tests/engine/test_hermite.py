@@ -46,3 +46,14 @@ def test_any_shape_agrees_with_sampling(shape):
 def test_a_sensor_that_sees_nothing_is_constant():
     mean, covariance = moments(np.cos, np.zeros(2), np.array([[1.0], [0.0]]))
     assert (mean[1], *covariance[1]) == pytest.approx((1, 0, 0), abs=1e-12)
+
+
+@pytest.mark.parametrize("entries", [3, 70])
+def test_a_trial_is_the_same_alone_and_among_others_whose_series_have_other_lengths(entries):
+    rng = np.random.default_rng(2)
+    mean = rng.normal(size=(5, entries))
+    root = rng.normal(size=(5, entries, entries)) + np.array([0, 9, 1, 30, 2])[:, None, None]
+    together = expand(np.sign, mean, root).remainder_root
+    for trial, found in enumerate(together):
+        (alone,) = expand(np.sign, mean[[trial]], root[[trial]]).remainder_root
+        np.testing.assert_allclose(found @ found.T, alone @ alone.T, atol=1e-12)

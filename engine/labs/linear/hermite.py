@@ -29,6 +29,7 @@ _MIN_ORDER = 16
 _MAX_ORDER = 512
 _LATER_ORDERS = 8  # This many stand for all the orders after that.
 _LOWEST_EXPONENT = -60  # Smaller powers would be subnormal numbers once multiplied, which are slow.
+_BATCH_CELLS = 16_384  # The N×N matrices that are summed together have so many cells, to stay in the cache.
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,16 @@ class Expansion:
     mean: Array  # (trials, N)
     slope: Array  # (trials, N)
     remainder_root: Array  # (trials, N, N): a root of Cov(r)
+
+
+@dataclass(frozen=True)
+class _Series:
+    """Σ aₖ·aₖᵀ·ρᵏ over the even or the odd orders k, for one trial. All products with ρ are entrywise."""
+
+    coefficients: Array  # (terms, N): the aₖ
+    later: Array  # (N, N): it stands for all the terms after these
+    square: Array  # (N, N): ρ²
+    first_power: Array  # (N, N): ρᵏ of the first term
 
 
 def expand(shape: Shape, mean: Array, root: Array) -> Expansion:
@@ -51,14 +62,22 @@ def expand(shape: Shape, mean: Array, root: Array) -> Expansion:
     correlations = (directions @ directions.mT).clip(-1, 1)
 
     line_basis = _basis()[:2]
+    trials, entries = mean.shape
+    batch = max(1, _BATCH_CELLS // entries**2)
     lines = []
-    remainders = []
-    for trial in range(len(mean)):  # One at a time, the grid stays in the processor's cache.
-        raise_if_cancelled()
-        on_grid = shape(mean[trial, :, None] + sd[trial, :, None] * _GRID) * _ROOT_WEIGHTS
-        line = on_grid @ line_basis.T  # a₀ and a₁ of each entry
-        lines.append(line)
-        remainders.append(_remainder_covariance(on_grid - line @ line_basis, correlations[trial]))
+    remainders: list[Array] = []
+    for first in range(0, trials, batch):
+        evens = []
+        odds = []
+        for trial in range(trials)[first : first + batch]:  # One at a time, the grid stays in the cache.
+            raise_if_cancelled()
+            on_grid = shape(mean[trial, :, None] + sd[trial, :, None] * _GRID) * _ROOT_WEIGHTS
+            line = on_grid @ line_basis.T  # a₀ and a₁ of each entry
+            lines.append(line)
+            even, odd = _mehler_series(on_grid - line @ line_basis, correlations[trial])
+            evens.append(even)
+            odds.append(odd)
+        remainders.extend(_sums(evens) + _sums(odds))
     level, slope_in_z = np.moveaxis(np.array(lines), -1, 0)
     covariance = np.array(remainders)
     return Expansion(level, slope_in_z * inverse_sd, safe_root(covariance, covariance))
@@ -73,11 +92,11 @@ def _basis() -> Array:
     return np.array(rows)
 
 
-def _remainder_covariance(remainder: Array, correlation: Array) -> Array:
-    """Give Mehler's series (N, N) from the order 2 on, for each entry's remainder on the grid (N, points).
+def _mehler_series(remainder: Array, correlation: Array) -> tuple[_Series, _Series]:
+    """Give Mehler's series from the order 2 on, for each entry's remainder on the grid (N, points).
 
     The even orders see only the even part of a function, and the odd orders only the odd part. So the two
-    are summed apart, each on half the grid.
+    are kept apart, each on half the grid.
     """
     correlation = correlation.copy()
     diagonal(correlation)[...] = 1  # Rounding, or an entry that does not vary, may have left another value.
@@ -88,20 +107,42 @@ def _remainder_covariance(remainder: Array, correlation: Array) -> Array:
     square = correlation**2
     later_decay = _later_decay(square, order)
 
-    def series(first_order: int, folded: Array) -> Array:
-        """Give Σ aₖ·aₖᵀ·ρ^(k − first_order) over every second order, by Horner's rule in ρ²."""
+    def series(first_order: int, folded: Array, first_power: Array) -> _Series:
         coefficients = _basis()[first_order:order:2, half:] @ folded.T
         # The later orders are known in total, by Parseval's identity. That makes the sum exact at ρ = ±1.
-        total = (folded @ folded.T / 2 - coefficients.T @ coefficients) * later_decay
-        for row in coefficients[::-1]:
-            raise_if_cancelled()
-            total *= square
-            total += row[:, None] * row
-        return total
+        later = (folded @ folded.T / 2 - coefficients.T @ coefficients) * later_decay
+        return _Series(coefficients, later, square, first_power)
 
-    even = series(2, right + mirrored_left) * square
-    odd = series(3, right - mirrored_left) * (square * correlation)
-    return even + odd
+    even = series(2, right + mirrored_left, square)
+    odd = series(3, right - mirrored_left, square * correlation)
+    return even, odd
+
+
+def _sums(series: list[_Series]) -> Array:
+    """Give the sum of each series, as (series, N, N), by Horner's rule in ρ².
+
+    The series take each step together, since for a small N a call to numpy costs more than its arithmetic.
+    The longest begins, and each of the others joins in at its own last term.
+    """
+    lengths = np.array([len(each.coefficients) for each in series])
+    longest_first = np.argsort(-lengths)
+    ranked = [series[index] for index in longest_first]
+    square = np.array([each.square for each in ranked])
+    total = np.array([each.later for each in ranked])
+    coefficients = np.zeros((lengths.max(), *total.shape[:-1]))  # (terms, series, N)
+    for rank, each in enumerate(ranked):
+        coefficients[: len(each.coefficients), rank] = each.coefficients
+
+    for term in reversed(range(lengths.max())):
+        raise_if_cancelled()
+        joined = np.count_nonzero(lengths > term)
+        rows = coefficients[term, :joined]
+        total[:joined] *= square[:joined]
+        total[:joined] += rows[:, :, None] * rows[:, None, :]
+
+    sums = np.empty_like(total)
+    sums[longest_first] = total
+    return sums * np.array([each.first_power for each in series])
 
 
 def _order_for(correlation: Array) -> int:
