@@ -122,8 +122,7 @@ def test_nothing_stands_in_for_a_file_that_is_still_to_be_chosen(workspace, tmp_
     workspace.load(None, None)
     workspace.labs.show(lab)
     session, settings = workspace.labs.current, LABS[lab].settings
-    brief = {"trials": 2} if lab == "linear" else {"iterations": 2}
-    session.change(brief)
+    session.change({length: 2 for length in ("trials", "iterations") if length in settings.declared()})
     session.wait()
     session.change(with_files(settings, waiting, tmp_path))
     session.wait()

@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialogButtonBox
 
+from estlab.engine.labs import LABS, Experiment
 from estlab.gui.form.columns import ColumnsDialog
 
 
@@ -54,7 +55,8 @@ def test_open_takes_a_table_and_tells_an_experiment_from_it(app, file, tmp_path)
 
 
 def test_drop_preview_pick_and_export(open_window, file, tmp_path):
-    app = open_window().settle()
+    app = open_window(lab="measured", trials=10)
+    app.window.workspace.labs.open(Experiment(LABS["linear"], LABS["linear"].settings.of({"trials": 1})))
     app.window.views.open_any(file)
     app.wait(lambda: app.window.findChild(ColumnsDialog))
     dialog = app.dialog(ColumnsDialog)
