@@ -251,7 +251,7 @@ class FittedText(_Frameless):
             f"th {{ text-align: left; color: {colours.muted}; border-bottom: 1px solid {colours.border}; }}"
             f"table {{ border-collapse: collapse; }} td.card {{ background-color: {colours.tint}; }}"
             f"td p {{ margin: 0; }} td.card {{ padding: {2 * gap // 3}px {type_size}px; }}"
-            f"table.card {{ margin: {gap}px 0 0 0; }}"
+            f"table.card {{ margin: {gap}px 0 0 0; }} p.equation {{ margin: {4 * gap // 3}px 0; }}"
         )
 
     def _restyled(self, html: str) -> str:

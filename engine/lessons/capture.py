@@ -12,6 +12,9 @@ from estlab.engine.lessons.lesson import file_key
 _QUESTION = r"""<!-- To ask a question here, delete this line and the last one.
 ```question
 ask = '''What happens to $\hat\theta$?'''
+choices = ['''It nears $\theta$''', '''It stays away''']
+answer = 1
+solution = '''Say why $\hat\theta$ does that.'''
 ```
 -->
 """

@@ -47,6 +47,8 @@ _RESPELLINGS = {
     r"\\mathsf\{E\}": "𝖤",
     r"\\nabla(?![A-Za-z])": r"\\mathrm{∇}",
     r"\\sim(?![A-Za-z])": "\N{TILDE OPERATOR}",  # Its own tilde gets no space on either side.
+    # A bare ‖ keeps its size in LaTeX, but the typesetter stretches it by whatever else is in the line.
+    r"(?<!left)(?<!right)(?<![Bb]ig)(?<![Bb]ig[glr])\\(?:[lr]?Vert(?![A-Za-z])|(?<!\\\\)\|)": r"\\text{‖}",
     r"\\hat(?![A-Za-z])": r"\\overset{\\displaystyle\\large ˆ}",
 }
 # It sets these upright among italic letters, and takes ∂ for an operator, whose subscript hangs too low.

@@ -102,7 +102,7 @@ class _PictureReplacer:
     def _image(self, token: "Token", picture: TypesetPicture, alignment: str = "middle") -> "Token":
         html = f'<img src="picture:{len(self.pictures)}" style="vertical-align: {alignment}">'
         if picture.kind == "equation":
-            html = f'<p align="center">{html}</p>'
+            html = f'<p class="equation" align="center">{html}</p>'
         self.pictures.append(picture)
         return token.copy(type="html_inline", content=html)
 

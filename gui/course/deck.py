@@ -21,6 +21,7 @@ _SCREEN_HEIGHT = 720
 _TITLE_HEIGHT = 40  # above plots
 _CAPTION_HEIGHT = 56  # below plots
 _NUMBER_SIZE = QSize(80, 24)  # in the bottom right corner
+_FOOT = 8  # under plots with text beside them, since a projector may cut off the edge
 _PLOTS_SHARE = 0.7  # of the width, if the text stands beside them
 
 
@@ -172,7 +173,7 @@ class Deck(QFrame):
         if slide.place == "beside":
             place = body.adjusted(round(_PLOTS_SHARE * self.width()), 8, -4, -number.height())
             text = _TextBox(place, largest_type=24, above=0.0)
-            plots_end = QPoint(place.left() - 14, body.bottom())
+            plots_end = QPoint(place.left() - 14, body.bottom() - _FOOT)
         else:
             place = body.adjusted(4, body.height() - self._scaled(_CAPTION_HEIGHT), -number.width(), 0)
             text = _TextBox(place, largest_type=22, above=0.2)
