@@ -38,9 +38,18 @@ _WIDTH = re.compile(
 )
 _PIXELS = {None: 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 9.6 / 2.54, "pt": 96 / 72}  # These are CSS's.
 
-# The typesetter lacks \arg, ignores the font in \mathbf y, has a wrong sign for \mathsf{E}, leaves a gap
+# The typesetter drops a subscript too far under anything but a plain letter, so an invisible one is put in.
+_OVER_A_LOW_SUBSCRIPT = r"""(?x)
+    (?<!\^) (?<!\^[ ])                                          # In A^\mathrm{T}_k, the subscript is A's.
+    ( \\nabla
+    | \\mathrm\{[A-Za-z]\}
+    | \\hat[ ]* ( \\?[A-Za-z]+ | \{[^{}]*(\{[^{}]*\})?\} )      # \hat y, \hat{y} or \hat{\mathbf{y}}
+    ) (?=_)
+"""
+# It also lacks \arg, ignores the font in \mathbf y, has a wrong sign for \mathsf{E}, leaves a gap
 # after ∇, and stretches a hat to twice its letter's width.
 _RESPELLINGS = {
+    _OVER_A_LOW_SUBSCRIPT: "\\g<0>\N{INVISIBLE TIMES}",
     r"\\arg *\\?(min|max)(?![A-Za-z])": r"\\operatorname{arg}\\,\\\1",
     r"\\arg(?![A-Za-z])": r"\\operatorname{arg}",
     r"(\\math(?:bf|sf|bb|cal|rm)) +([A-Za-z])": r"\1{\2}",

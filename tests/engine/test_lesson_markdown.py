@@ -172,3 +172,25 @@ def test_an_equations_letters_are_as_one_types_them_and_lie_where_they_are_drawn
     assert theta.baseline < equals.baseline == phi.baseline == 0 < one.baseline < x.baseline
     assert x.left + x.width < equals.left < phi.left < one.left
     assert one.size < phi.size
+
+
+@pytest.mark.parametrize("base", [r"\nabla", r"\mathrm{E}", r"\hat\theta", r"\hat y", r"\hat{\mathbf{C}}"])
+def test_subscripts_stand_on_one_line(base):
+    letters = drawn_equation(rf"x_k + {base}_k").letters
+    first, second = (letter.baseline for letter in letters if letter.text == "k")
+    assert first == second
+
+
+def test_a_subscript_after_an_exponent_stays_under_it():
+    _, subscript, exponent = drawn_equation(r"A^\mathrm{T}_k").letters
+    assert (subscript.text, exponent.text) == ("k", "T")
+    assert subscript.left <= exponent.left
+
+
+def test_a_norm_stretches_only_when_asked():
+    def outlines(latex):
+        return re.findall(' d="[^"]*"', drawn_equation(latex).svg)
+
+    tall = r"\phantom{\frac{a}{b}}"
+    assert respelled(r"\left\| a \right\Vert \Big\|") == r"\left\| a \right\Vert \Big\|"
+    assert outlines(rf"\Vert x \| {tall}") == outlines(r"\Vert x \|")
