@@ -282,9 +282,9 @@ def test_each_phase_says_what_plain_arithmetic_finds(seed):
     samples = partial(game.generate, run.state.average.astype(float))
     check_verdict(answers["distance"], run, lambda z: samples(z) * run.lab.trainer.data.scale)
     assert ("averaged G" in answers["distance"]) == (s.average > 0)
-    assert ("Lately" in answers["distance"]) == (s.d_steps > 0)
+    assert ("Lately" in answers["scores"]) == (s.d_steps > 0)
     if s.d_steps:
-        lately = numbers(answers["distance"].partition("Lately")[2])
+        lately = numbers(answers["scores"].partition("Lately")[2])
         assert lately == pytest.approx(run.state.log.array()[:, 2:4].mean(axis=0), abs=0.0051)
 
 
@@ -312,7 +312,6 @@ def sliced(a, b):
 
 def check_verdict(words, run, generate):
     data = run.lab.trainer.data
-    words = words.partition(" Lately")[0]
     samples = generate(data.held_noise)
     if not data.has_modes:
         sets = np.split(data.held_real, 6, axis=1)
@@ -373,7 +372,7 @@ def test_one_thin_mode_is_named_though_the_median_hides_it():
 
     assert verdict(judge, judge.quality(generate), "G's").endswith(" Mode 3 is too thin.")
     words = verdict(judge, judge.quality(generate), "G's", in_full=True)
-    assert re.search(r"The spread is 0\.9\d .* and 0\.4\d in the thinnest, mode 3\.$", words)
+    assert re.search(r"A typical mode has 0\.9\d .* and the thinnest 0\.4\d \(mode 3\)\.$", words)
 
 
 def test_the_verdict_the_curve_the_table_and_the_enlarged_mode_give_one_width():

@@ -307,7 +307,7 @@ def test_the_sentence_gives_the_error_in_the_units_of_the_target():
     rows, held_out = (mark.y for mark in reversed(panel_of(run, "split").marks))
     assert (len(rows), len(held_out)) == (30, 163)
     sd, (*_, ridge) = np.r_[rows, held_out].std(), records(run, "mse")
-    said = f"Ridge discriminative does best. It leaves an error of {ridge['mse'] ** 0.5 * sd:.2g} in fat"
+    said = f"Ridge discriminative does best. It leaves an RMS error of {ridge['mse'] ** 0.5 * sd:.2g} in fat"
     assert said in panel_of(run, "estimates").answer
 
 

@@ -110,7 +110,7 @@ def test_a_series_that_x_really_follows_gets_a_winner_beside_the_last_value(run_
     rng = stream(3)
     y = rng.normal(size=400).cumsum()
     run = run_on(y[:, None] + 0.3 * rng.normal(size=(400, 2)), y, n_t=200)
-    assert "leaves an error of 0.2" in answer_of(run)
+    assert "leaves an RMS error of 0.2" in answer_of(run)
     (repeated,) = (mark for mark in panel_of(run, "estimates").marks if "last_value" in mark.tags)
     assert (repeated.x.tolist(), repeated.y.tolist()) == ([300, 400], [y[299], y[299]])
 

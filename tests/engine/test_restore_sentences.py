@@ -163,7 +163,7 @@ def test_every_sentence_of_a_run_on_a_set(task):
     lowest = float(number.replace(",", "")) * {"": 1, "k": 1e3, "M": 1e6}[unit]
     assert lowest == pytest.approx(min(last), rel=0.05)
     s = run.lab.settings
-    tolerance = float(re.search(r"/([\d.]+)²", panel_of(run, "cost").subtitle)[1])
+    tolerance = float(re.search(r"s = ([\d.]+)", panel_of(run, "cost").subtitle)[1])
     assert tolerance == pytest.approx(s.tolerance * math.hypot(s.noise * s.assumed_noise, 0.01), rel=0.05)
 
     assert ("posterior" in said) == (task not in ("dequantize", "separate"))

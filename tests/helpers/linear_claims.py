@@ -461,7 +461,7 @@ FORMS = [
         Claims.has_excess,
     ),
     (
-        rf"Once it has seen x, the oracle is left with {NUMBER}% of the prior's variance(?: there)?",
+        rf"Once it has seen x, the oracle is left with {NUMBER}% of the prior's variance(?: in these two)?",
         Claims.leaves_share,
     ),
     (rf"{NAME} leads {NAME} by {AMOUNT}, but rare large errors could change that", Claims.claims_nothing),
@@ -470,5 +470,6 @@ FORMS = [
         rf"{NAME} (?:has no|needs more training sets for a) reliable mean error(?: here)?",
         Claims.claims_nothing,
     ),
-    ("With this one H:|No linear rule has a smaller error ellipse", Claims.claims_nothing),
+    ("The hardest direction of y is the one in which the oracle errs most", Claims.claims_nothing),
+    ("For one draw of the random H:|No linear rule has a smaller error ellipse", Claims.claims_nothing),
 ]

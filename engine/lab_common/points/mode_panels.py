@@ -85,13 +85,15 @@ def one_mode_panel(
     else:
         marks.append(_LEARNED.line(*outline(blob, shape)))
         narrow, wide = np.sqrt(np.linalg.eigvalsh(shape).clip(0))
-        answer = f"This mode's sd is {narrow:.2f} by {wide:.2f} of the true one. {share}"
+        answer = (
+            f"This mode has {narrow:.2f} times its true width, and {wide:.2f} times its true length. {share}"
+        )
 
     span = (-_REACH_SDS, _REACH_SDS)
     return Panel(
         "one_mode",
         f"Mode {mode + 1} of {law.components}",
-        Axis("True sds from the centre"),
+        Axis("Distance from the true centre, in true sds"),
         Axis(""),
         tuple(marks),
         (_TRUE, _LEARNED),

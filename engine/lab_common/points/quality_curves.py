@@ -10,6 +10,7 @@ import numpy as np
 
 from estlab.engine.core import Array
 from estlab.engine.core.charts import DOTTED, Axis, LegendEntry, Panel, Style, short
+from estlab.engine.lab_common.points.drawing import GENERATED
 from estlab.engine.lab_common.points.measures import GOOD_SDS, JUDGED, MEASURES, Judge
 from estlab.engine.lab_common.training_curves import (
     MOST_POINTS,
@@ -39,19 +40,19 @@ class QualityCurves:
         generated = LegendEntry(
             "distance",
             f"{name}: {short(distance[-1], 2)}",
-            Style("green", weight=0.8),
+            Style(GENERATED.style.colour, weight=0.8),
             f"The Wasserstein-1 distance between {JUDGED:,} samples of each. In the plane it is sliced.",
         )
         real = LegendEntry(
             "floor",
-            "Other real samples",
+            "Other real samples, with their range",
             Style("ink", DOTTED, weight=0.6),
             f"The same distance between two sets of real samples, with its range over {len(floors)} pairs.",
         )
         curve = training_line("Distance", generated, self._columns["iteration"], distance)
         level = real.level((0, self._last), self._judge.floor)
         band = replace(level, low=np.full(2, floors.min()), high=np.full(2, floors.max()))
-        y = Axis("Distance", log=True, quiet=True)
+        y = Axis("Distance", log=True)
         return iteration_panel(
             "distance", "Distance from the data", y, (curve, band), (generated, real), self._done, self._last
         )
@@ -74,27 +75,33 @@ class QualityCurves:
         )
         spread = LegendEntry(
             "spread",
-            "Spread: width / true width",
+            "Width ÷ true width",
             Style("amber", weight=0.8),
-            "The median of the found modes' sds along their narrowest axes, over the true sd. "
-            f"Real samples have {real_spread:.2f}: the dotted line.",
+            "The median of the found modes' sds along their narrowest axes, over the true sd.",
         )
+        of_real = LegendEntry(
+            "real_spread",
+            "That of real points",
+            Style("amber", DOTTED, weight=0.6),
+            f"Real samples have {real_spread:.2f}, when they are measured in the same way.",
+        )
+        real_level = of_real.level((0, self._last), real_spread, "Spread of real data")
         x = self._columns["iteration"]
         covered_share = self._columns["modes"] / self._judge.data.law.components
         marks = (
-            spread.level((0, self._last), real_spread, "Spread of real data", dash=DOTTED, weight=0.6),
+            replace(real_level, tags=(spread.key, of_real.key)),
             training_line("Share of modes", covered, x, covered_share),
             training_line("Good share", good, x, self._columns["good"]),
             training_line("Spread", spread, x, self._columns["spread"]),
         )
-        y = Axis("Share or ratio", includes=(0, 1), quiet=True)
+        y = Axis("Share or ratio", includes=(0, 1))
         panel = iteration_panel(
             "modes",
-            "Modes, as a share of the ideal",
+            "How well the modes are learned",
             y,
             marks,
-            (covered, good, spread),
+            (covered, good, spread, of_real),
             self._done,
             self._last,
         )
-        return replace(panel, width=1.4)
+        return replace(panel, subtitle="near 1 is best", width=1.4)

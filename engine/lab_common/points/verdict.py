@@ -52,7 +52,9 @@ def _thinness(widths: Widths, real: Widths) -> str:
 
 def _widths(widths: Widths) -> str:
     """Return a sentence with the spread, and the width of the thinnest mode if there are several."""
-    spread = f"The spread is {widths.spread:.2f} times the true width"
+    width = f"has {widths.spread:.2f} times its true width"
     if len(widths.narrowest_sds) == 1:
-        return f"{spread}."
-    return f"{spread}, and {widths.thinnest:.2f} in the thinnest, mode {widths.thinnest_mode + 1}."
+        return f"The mode that is found {width}."
+    return (
+        f"A typical mode {width}, and the thinnest {widths.thinnest:.2f} (mode {widths.thinnest_mode + 1})."
+    )

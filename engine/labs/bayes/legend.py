@@ -18,8 +18,8 @@ EXACT_ENTRIES = {entry.key: entry for entry in _EXACT}
 NEURAL = LegendEntry(
     "neural",
     "Network",
-    Style("grey", DASHED, weight=0.8),
-    "Each has the colour of the exact estimator that it learns. It is told no density.",
+    Style("ink", DASHED, weight=0.8),
+    "It is told no density. Where there are several, each has the colour of the estimator that it learns.",
 )
 _INTERVALS = (
     LegendEntry("credible", "Exact", Style("blue"), "It holds the middle 95% of the posterior."),

@@ -6,7 +6,6 @@ import numpy as np
 
 from estlab.engine.core.caches import large_cache
 from estlab.engine.core.charts import (
-    DASHED,
     DOTTED,
     Axis,
     LegendEntry,
@@ -28,15 +27,14 @@ from estlab.engine.labs.bayes.training import BayesState, Trainer
 
 COST_TITLES = ("Squared", "Absolute", "0-1")
 _FEWEST_FOR_A_CURVE = 3  # With fewer measurements, each gets a marker.
-_RISK = LegendEntry(
-    "true_risk", "On new data", Style("blue", DASHED), "This is its true risk, which is what counts."
-)
+_RISK = LegendEntry("true_risk", "On new data", NEURAL.style, "This is its true risk, which is what counts.")
 _TRAINING = LegendEntry(
     "training_error",
     "On its training pairs",
     Style("grey", DOTTED),
-    "With fresh pairs, those are the latest batches.",
+    "It can fall below the least possible, by chance or by learning the pairs by heart.",
 )
+_BATCHES = replace(_TRAINING, label="On the last batches", help="They are few, so it scatters to both sides.")
 _LEAST = LegendEntry(
     "bayes_risk",
     "Least possible on new data",
@@ -58,13 +56,14 @@ def progress_panel(trainer: Trainer, state: BayesState) -> Panel:
     Before the first step nothing is measured, so the first picture need not wait for the risks.
     """
     last = trainer.settings.iterations
+    on_training = _BATCHES if trainer.settings.method == "fresh" else _TRAINING
     panel = Panel(
         "risk",
         "The network's error as it learns",
         Axis("Iteration", log=True, whole=True, includes=(1, last)),
         Axis("MSE"),
         (),
-        (_RISK, _TRAINING, _LEAST),
+        (_RISK, on_training, _LEAST),
         note=_units_note(trainer),
         compares=True,
     )
@@ -72,7 +71,7 @@ def progress_panel(trainer: Trainer, state: BayesState) -> Panel:
         return replace(panel, answer="The network has not learned from any pair yet.")
     measures = state.measured()
     marker = "circle" if len(measures.iterations) < _FEWEST_FOR_A_CURVE else None
-    training = _TRAINING.line(measures.iterations, measures.training_errors[SQUARED])
+    training = on_training.line(measures.iterations, measures.training_errors[SQUARED])
     risk = _RISK.line(measures.iterations, measures.risks[SQUARED], marker=marker)
     least = _LEAST.level((1, last), trainer.goal_risks[SQUARED])
     marks = (
@@ -91,7 +90,7 @@ def table_panel(trainer: Trainer, state: BayesState) -> Panel:
     for key, values in risks.means.items():
         name, tags, style = appearance(key, trainer.settings)
         rows.append(SheetRow(name, style.colour, tuple(values), tags))
-    sheet = Sheet("Cost", COST_TITLES, tuple(rows), digits=4, wins=("least", "least", "least"))
+    sheet = Sheet("Estimator", COST_TITLES, tuple(rows), digits=4, wins=("least", "least", "least"))
 
     notes = [_units_note(trainer), answers.beaten_map_note(risks)]
     if isinstance(trainer.problem, Scalar) and trainer.problem.noise.variance == np.inf:

@@ -12,7 +12,7 @@ from estlab.engine.core.charts import DASHED, Axis, LegendEntry, Line, Mark, Pan
 from estlab.engine.core.lab import Table, cell
 from estlab.engine.labs.bayes import answers
 from estlab.engine.labs.bayes.costs import COSTS, OWN_COST, SQUARED
-from estlab.engine.labs.bayes.legend import EXACT_ENTRIES, appearance, own_legend
+from estlab.engine.labs.bayes.legend import EXACT_ENTRIES, NEURAL, appearance, own_legend
 from estlab.engine.labs.bayes.own import shown_observations
 from estlab.engine.labs.bayes.risk_panels import COST_TITLES
 from estlab.engine.labs.bayes.scalar import PRIOR_SDS_SHOWN, Scalar
@@ -187,14 +187,15 @@ class ScalarScene:
         """Draw the pairs, with the network for the squared cost on top of the MMSE that it should learn."""
         problem = self._problem
         curves = self._curves()
-        lines = [self._estimator_line(curves, key) for key in ("mmse", "neural_mmse")]
+        exact = self._estimator_line(curves, "mmse")
+        network = replace(self._estimator_line(curves, "neural_mmse"), style=NEURAL.style)
         left, right = curves.centres[[0, -1]]
         return Panel(
             "fit",
             "A network learns the MMSE guess from pairs",
             Axis(problem.centre_name),
-            Axis("θ"),
-            (pair_dots(self._trainer, problem), *lines),
+            Axis("θ, and the guess of it"),
+            (pair_dots(self._trainer, problem), exact, network),
             (PAIRS,),
             note=self._curve_note,
             frame=((left, right), problem.prior.span(PRIOR_SDS_SHOWN)),
@@ -300,7 +301,7 @@ class ScalarScene:
             Axis("Expected cost G(U, X)"),
             tuple(marks),
             tuple(costs),
-            note="Errors are in prior sds. MMSE and MAE are at the lowest points of their costs. "
-            "MAP gets there as δ → 0.",
+            note="Errors are divided by the prior's sd. "
+            "MMSE and MAE are at the lowest points of their costs. MAP gets there as δ → 0.",
             frame=((theta[0], theta[-1]), (-0.06, top)),
         )

@@ -28,6 +28,9 @@ _LEAST_CHECKPOINT_GAP = 32  # iterations
 _HISTORY_BYTES = 64_000_000  # for one branch
 _BYTES_A_WEIGHT = 16  # four single-precision numbers: itself, Adam's two moments, and the average
 
+_PLAYERS = "The generator G turns noise z into points. The discriminator D scores how real a point looks."
+_MODE = "A mode is one cluster of the real data."
+
 
 class GanLab(Lab[GanState, list[Noise]]):
     """A step is one iteration. Its phases are replayed from the same code when they are shown."""
@@ -40,6 +43,7 @@ class GanLab(Lab[GanState, list[Noise]]):
         self.settings = settings
         self.steps = settings.iterations
         self.trainer = Trainer(settings)
+        self.terms = f"{_PLAYERS} {_MODE}" if settings.has_modes else _PLAYERS
         self.tabs = tuple(tab for tab in TABS if tab.key != "modes" or settings.has_modes)
         self.pace = Pace.named(settings.speed)
         state_bytes = _BYTES_A_WEIGHT * (self.trainer.generator.size + self.trainer.discriminator.size)

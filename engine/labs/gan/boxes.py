@@ -48,7 +48,7 @@ def g_box(moment: Moment) -> Panel:
     colour = PLAYER_COLOURS["G"]
     if not moment.on_line:
         x, y = moment.bent_grid(_GRID_POINTS)
-        return data_box(moment, "g", "G", Line("Grid", (), Style(colour, weight=0.45), x, y))
+        return data_box(moment, "g", "G bends z", Line("Grid", (), Style(colour, weight=0.45), x, y))
     reach = moment.latent.reach
     z = np.linspace(-reach, reach, _CURVE_POINTS)
     (curve,) = moment.generate(moment.latent.padded(z))
@@ -100,7 +100,7 @@ def losses_box(moment: Moment) -> Panel:
         if moment.phase == "Loss":
             starts = (replace(dot, sizes=np.full(1, _FIRST_DOT_AREA)),)
     frame = (_LEFT_EDGE * end, _RIGHT_EDGE * end), span
-    return plain_panel("losses", "Losses", *marks, frame=frame, starts=starts)
+    return plain_panel("losses", "Losses (ideal: dashed)", *marks, frame=frame, starts=starts)
 
 
 def _span_of(values: Array) -> Span:

@@ -69,7 +69,7 @@ class _LogCurves:
             self._curve("D's loss", _D_LOSS),
             self._curve("G's loss", _G_LOSS),
         ]
-        return self._panel("losses", "Losses", Axis("Loss", quiet=True), marks, (_D_LOSS, _G_LOSS))
+        return self._panel("losses", "Losses", Axis("Loss"), marks, (_D_LOSS, _G_LOSS))
 
     def scores(self) -> Panel:
         """Return D's mean score of each kind of sample, and their equilibrium."""
@@ -78,14 +78,12 @@ class _LogCurves:
             self._curve("On real", _ON_REAL),
             self._curve("On generated", _ON_GENERATED),
         ]
-        return self._panel(
-            "scores", "D's mean score", Axis("Mean D", quiet=True), marks, (_ON_REAL, _ON_GENERATED)
-        )
+        return self._panel("scores", "D's mean score", Axis("Score"), marks, (_ON_REAL, _ON_GENERATED))
 
     def gradients(self) -> Panel:
         """Return the norms of both gradients."""
         marks = [self._curve("D's gradient", _D_GRADIENT), self._curve("G's gradient", _G_GRADIENT)]
-        y = Axis("Norm", log=True, quiet=True)
+        y = Axis("Norm", log=True)
         return self._panel("gradients", "Gradient norms", y, marks, (_D_GRADIENT, _G_GRADIENT))
 
     def _panel(

@@ -93,13 +93,19 @@ def _plane_panels(moment: Moment) -> list[Panel]:
     colours = moment.d_range(moment.d_map)
     return [
         samples,
-        replace(optimal, subtitle="", colour_range=colours, colour_label="Optimal D(x)"),
+        replace(
+            optimal,
+            subtitle="",
+            note="It is blank where hardly any points fall.",
+            colour_range=colours,
+            colour_label="Optimal D(x)",
+        ),
     ]
 
 
 def _samples(moment: Moment) -> Panel:
     """Return the samples in the plane. During a phase they fade, and the batch is drawn over them."""
-    drawing = Drawing("Samples on D's scores")
+    drawing = Drawing("The points, over D's score of each place")
     colours = draw_ground(drawing, moment)
     colour_label = "Change in D(x)"
     if moment.weights_before_step("D") is None:
@@ -118,7 +124,9 @@ def _samples(moment: Moment) -> Panel:
     if moment.update is not None:
         draw_batch(drawing, moment, moment.update)
     panel = plane_panel("samples", drawing, moment.region, moment.held_fake)
-    return replace(panel, colour_range=colours, colour_label=colour_label, width=1.3)
+    return replace(
+        panel, x=Axis("x₁"), y=Axis("x₂"), colour_range=colours, colour_label=colour_label, width=1.3
+    )
 
 
 def _cloud(entry: LegendEntry, samples: Array, is_background: bool) -> Points:

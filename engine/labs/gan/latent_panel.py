@@ -37,11 +37,11 @@ def _latent_plane(moment: Moment) -> Panel:
     reach = LATENT_MARGIN * latent.reach
     return Panel(
         "latent",
-        "Latent z",
-        Axis("z₁", quiet=True),
-        Axis("z₂", quiet=True),
+        "Noise z",
+        Axis("z₁"),
+        Axis("z₂"),
         tuple(marks),
-        subtitle="" if latent.size == 2 else f"2 of {latent.size} entries",
+        subtitle="what G starts from" if latent.size == 2 else f"2 of {latent.size} entries",
         frame=((-reach, reach), (-reach, reach)),
         square=True,
         width=0.72,

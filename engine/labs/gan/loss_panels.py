@@ -62,7 +62,10 @@ def _verdict(moment: Moment) -> str:
     flaw = design(loss.phi, loss.psi).flaw
     if flaw:
         return f"Not a correct design. {flaw}."
-    sentence = "A correct design: D's best score falls as r passes 1, so G does best by matching the data."
+    sentence = (
+        "A correct design: with this loss, G does best by matching the data. That is because, where G has "
+        "r points for each real one, D's best score falls as r rises past 1."
+    )
     if moment.is_mirrored:
         sentence += " This pair scores real data low, so the plots show −t."
     return sentence
@@ -106,6 +109,7 @@ def _reward_panel(moment: Moment) -> Panel:
         Axis("Reward"),
         tuple(marks),
         tuple(entries),
+        subtitle="D chooses t to make it high",
         frame=frame,
         answer=_verdict(moment),
     )
@@ -118,19 +122,19 @@ def _reward_entries(moment: Moment) -> list[LegendEntry]:
     return [
         LegendEntry(
             "phi",
-            f"φ = {_shortened(settings.phi)}" if is_typed else "φ(t), if it is real",
+            f"φ = {_shortened(settings.phi)}" if is_typed else "φ(t), for a real point",
             Style(REAL.style.colour),
             "D's reward for its score on a real sample.",
         ),
         LegendEntry(
             "psi",
-            f"ψ = {_shortened(settings.psi)}" if is_typed else "ψ(t), if it is generated",
+            f"ψ = {_shortened(settings.psi)}" if is_typed else "ψ(t), for a generated point",
             Style(GENERATED.style.colour),
             "D's reward for its score on a generated sample.",
         ),
         LegendEntry(
             "reward",
-            f"φ + {short(settings.ratio, 2)} ψ, their sum at r = {short(settings.ratio, 2)}",
+            f"φ + {short(settings.ratio, 2)} ψ, for 1 real and {short(settings.ratio, 2)} generated",
             Style("ink", DASHED),
             "What D earns at a place where generated samples are r times as dense as real ones.",
         ),
@@ -154,7 +158,7 @@ def _omega_panel(moment: Moment, omega: Callable[[Array], Array]) -> Panel:
     middle = float(optimal.mean())
     includes = (middle - 1, middle + 1) if np.ptp(optimal) < _CONSTANT else ()
     x = Axis("r, generated points for each real point at a place", log=True)
-    y = Axis(_definition_of_d(moment), includes=includes)
+    y = Axis(f"Score {_definition_of_d(moment)}", includes=includes)
     return Panel(
         "omega", "The optimal D", x, y, tuple(marks), tuple(entries), subtitle="the best score for each r"
     )

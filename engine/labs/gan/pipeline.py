@@ -91,7 +91,7 @@ class _Pipeline:
         # During Draw the generated points are still on their way.
         fake = [] if moment.phase == "Draw" else self._by_landing("G(z)", self._fake)
         real = self._dots("x", REAL.style.colour, self._real)
-        best_title = "Best D" if moment.is_exact else "≈ Best D"
+        best_title = "Optimal D" if moment.is_exact else "≈ Optimal D"
 
         def box(panel: Panel, colour: Colour, opens: str = "") -> Box:
             return Box(panel, colour, self._is_lit(panel.key), opens)

@@ -23,13 +23,17 @@ def story_panel(moment: Moment) -> Panel:
 
 
 def convergence(moment: Moment) -> str:
-    """Return the full verdict on G, and D's recent mean scores if D has been learning."""
-    words = _verdict(moment, in_full=True)
+    """Return the full verdict on G."""
+    return _verdict(moment, in_full=True)
+
+
+def recent_scores(moment: Moment) -> str:
+    """Return D's recent mean scores, or no text if D has not been learning."""
     recent = moment.log[-_RECENT:, [LOG.index("d_real"), LOG.index("d_generated")]]
     if len(recent) == 0 or not np.isfinite(recent).all():
-        return words
+        return ""
     real, fake = recent.mean(axis=0)
-    return f"{words} Lately, D's mean score is {fixed(real, 2)} for real points and {fixed(fake, 2)} for G's."
+    return f"Lately, D's mean score is {fixed(real, 2)} for real points and {fixed(fake, 2)} for G's."
 
 
 def _verdict(moment: Moment, in_full: bool = False) -> str:

@@ -19,8 +19,11 @@ _UNIT_SQUARE = ((0.0, 1.0), (0.0, 1.0))
 _TILE_MARGIN = 0.1  # around a curve, as a share of its tile
 _LEAST_RESPONSE = 1e-12  # It stands in for 0, to avoid dividing by it.
 
-_ABOUT_LAYERS = "From left to right, each layer of simple units builds on the layer before."
-_ABOUT_TILES = "A small tile is one unit: a map of the network's inputs, coloured where that unit responds."
+_ABOUT_LAYERS = "A network is layers of simple units, and each layer feeds the next."
+_ABOUT_TILES = (
+    "A small tile shows one unit's output over the whole plane of inputs: "
+    "coloured where it is above 0, and grey where it is below."
+)
 _ABOUT_CURVES = "A small curve is one unit: its response to each input of the network."
 
 
@@ -45,9 +48,8 @@ def _inside_d(moment: Moment) -> Panel:
     """Return D's units over the region of the data."""
     x = _inputs(moment.region.spans)
     layers = moment.game.discriminator.forward(moment.d, x / moment.data.scale).units
-    return _inside(
-        "D", "its input is a point x", layers, len(x), d_box(moment, "d", "The score D(x)", moment.d_map)
-    )
+    title = "The score D(x)" if moment.on_line else "D(x): yellow is high"
+    return _inside("D", "its input is a point x", layers, len(x), d_box(moment, "d", title, moment.d_map))
 
 
 def _inputs(spans: Sequence[Span]) -> Array:

@@ -80,8 +80,8 @@ _LOSSES = {
     ),
 }
 _LOSS_SUBTITLES = {
-    "gan": "D tries to spot the samples, and G to fool D",
-    "vae": "it lowers their sum",
+    "gan": "G and D compete, so neither need fall",
+    "vae": "training lowers their sum",
     "diffusion": "the error in removing noise",
 }
 _COVERED = LegendEntry(
@@ -93,7 +93,7 @@ _COVERED = LegendEntry(
 )
 _REAL_COVERAGE = LegendEntry(
     "real_coverage",
-    "Other real pictures",
+    "New real pictures",
     _REAL,
     "What other real pictures score, and so what a perfect G would.",
     formula=_COVERAGE_FORMULA + "other real pictures.",
@@ -121,7 +121,7 @@ _HELD_OUT = LegendEntry(
 )
 _COPIES = LegendEntry(
     "copies",
-    "Copies lie below",
+    "Below this: a copy",
     Style("grey", DASHED, weight=0.7),
     "Half the distance of new real pictures. A sample that is nearer than this counts as a copy.",
 )
@@ -147,7 +147,7 @@ class Curves:
             for entry, losses in zip(entries, means.T, strict=True)
         ]
         y = Axis("Loss", log=model == "vae")
-        return self._panel("losses", "What training lowers", _LOSS_SUBTITLES[model], y, lines, entries)
+        return self._panel("losses", "Losses", _LOSS_SUBTITLES[model], y, lines, entries)
 
     def coverage(self) -> Panel:
         """Return G's coverage, between that of real pictures and that of a Gaussian."""
@@ -162,8 +162,8 @@ class Curves:
         subtitle = "coverage is the share of real pictures that have a sample close by"
         panel = self._panel("coverage", title, subtitle, y, lines, (_COVERED, _REAL_COVERAGE, _GAUSSIAN))
         answer = (
-            f"G's samples come close to {percent(self._latest.coverage)} of real pictures. "
-            f"Those of a fitted Gaussian come close to {percent(judge.gaussian_coverage)}."
+            f"{percent(self._latest.coverage)} of real pictures have one of G's samples close by. "
+            f"With the samples of a fitted Gaussian in their place, {percent(judge.gaussian_coverage)} do."
         )
         return replace(panel, answer=self._latest.dated(answer, self._state.iteration))
 

@@ -1,5 +1,7 @@
 """The view "One trial", and the picture of the sensor's curve."""
 
+import math
+
 import numpy as np
 
 from estlab.engine.core import Array
@@ -14,7 +16,7 @@ from estlab.engine.core.charts import (
     Style,
     plain_panel,
 )
-from estlab.engine.core.wording import counted
+from estlab.engine.core.wording import counted, in_words
 from estlab.engine.labs.linear.estimators import ESTIMATORS
 from estlab.engine.labs.linear.pairs import PairsTrial
 from estlab.engine.labs.linear.plan import Point
@@ -24,6 +26,7 @@ from estlab.engine.numerics.linear import Moments, TrainingSet
 from estlab.engine.numerics.sampling import stream
 
 _EXAMPLE_STREAM = 1
+_TIE = 1e-6  # Errors that differ by a smaller share differ only by rounding.
 _MOST_MARKED = 12  # A curve through more entries than this has no markers, which would crowd it.
 _SECOND_IMAGE = 1.08  # Ĥ starts this many widths of H from the left, which leaves a gap between them.
 _CURVE_INPUTS = np.linspace(-3.5, 3.5, 280)  # An even count steps over v = 0, where sin(v)/v has no value.
@@ -31,17 +34,17 @@ _TRUE_SIGNAL = LegendEntry("true_signal", "True y", Style("grey", weight=3.2, fa
 # Each covariance has the colour of the estimator that inverts it.
 _OF_X = LegendEntry(
     "Ĉ_xx",
-    "In x",
+    "Of x, for Discriminative",
     Style(ESTIMATORS["discriminative"].style.colour),
     "The eigenvalues of Ĉ_xx over those of C_xx. The discriminative rule inverts Ĉ_xx.",
 )
 _OF_Y = LegendEntry(
     "Ĉ_yy",
-    "In y",
+    "Of y, for Generative",
     Style(ESTIMATORS["generative"].style.colour),
     "The eigenvalues of Ĉ_yy over those of C_yy. The generative rule inverts Ĉ_yy.",
 )
-_EXACTLY = LegendEntry("exactly", "Exactly right", Style("grey", DASHED, weight=0.6))
+_EXACTLY = LegendEntry("exactly", "Exact", Style("grey", DASHED, weight=0.6))
 
 
 @large_cache(2)
@@ -93,6 +96,22 @@ def _signal_panel(y: Array, estimates: dict[str, Array]) -> Panel:
         tuple(marks),
         (_TRUE_SIGNAL,),
         subtitle="one new y, and each rule's estimate of it",
+        answer=_nearest(y, estimates),
+    )
+
+
+def _nearest(y: Array, estimates: dict[str, Array]) -> str:
+    """Name the estimate with the least squared error on this y, or all that share it."""
+    errors = {
+        key: np.nan_to_num(np.sum((estimate - y) ** 2), nan=np.inf) for key, estimate in estimates.items()
+    }
+    least = min(errors.values())
+    names = [
+        ESTIMATORS[key].label for key, error in errors.items() if math.isclose(error, least, rel_tol=_TIE)
+    ]
+    verb = "come" if len(names) > 1 else "comes"
+    return (
+        f"On this one y, {in_words(names)} {verb} nearest. One trial may be luck, so the legend sums up many."
     )
 
 
@@ -106,7 +125,7 @@ def _matrices_panel(matrix: Array, fitted: Array) -> Panel:
         "The true H, and its fit Ĥ",
         Image("True H", matrix, 0),
         Image("Fitted Ĥ", fitted, _SECOND_IMAGE * matrix.shape[1]),
-        subtitle=f"{percent} apart",
+        subtitle=f"Ĥ is off by {percent}",
         colour_range=(-largest, largest),
         colour_label="Entry of the matrix",
     )
@@ -126,11 +145,11 @@ def _spectra_panel(data: TrainingSet, truth: Moments) -> Panel:
     if has_zeros:
         note = f"{data.count} pairs span only {counted(data.count - 1, 'direction')}, and miss the others."
     else:
-        note = "Learned rules divide by these variances, so one that is too low hurts."
+        note = "A rule inverts the covariance that it measures, so too low a variance magnifies its errors."
     return Panel(
         "spectra",
         "How well the pairs measure each variance",
-        Axis("Direction, from the strongest to the weakest", whole=True),
+        Axis("Principal direction, largest variance first", whole=True),
         Axis("Measured ÷ true", includes=(0, 1)),
         tuple(marks),
         (_OF_X, _OF_Y, _EXACTLY),

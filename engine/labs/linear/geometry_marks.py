@@ -10,6 +10,8 @@ from estlab.engine.labs.linear.settings import LinearSettings
 FRAME_SDS = 3.4  # standard deviations from the middle of a picture to its edge
 _ELLIPSE_SDS = 2.448  # This is √(−2·ln 0.05), so the ellipse holds 95% of a Gaussian in two dimensions.
 
+HARDEST = "The hardest direction of y is the one in which the oracle errs most."
+
 
 def direction_name(number: int) -> str:
     """Name a direction of y by its rank. The first is where the oracle errs most."""

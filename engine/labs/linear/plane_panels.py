@@ -10,6 +10,7 @@ from estlab.engine.core.charts import DASHED, DOTTED, Axis, LegendEntry, Mark, P
 from estlab.engine.labs.linear.geometry import Gaussian, Geometry
 from estlab.engine.labs.linear.geometry_marks import (
     FRAME_SDS,
+    HARDEST,
     direction_name,
     ellipse_line,
     frame_around,
@@ -98,7 +99,8 @@ def _answer(settings: LinearSettings, prior: Gaussian, posterior: Gaussian) -> s
     left = f"Once it has seen x, the oracle is left with {share}% of the prior's variance"
     if settings.n_y == 2:
         return f"{left}. No linear rule has a smaller error ellipse."
-    return f"y has {settings.n_y} entries, and the plots show two directions of it. {left} there."
+    shown = f"y has {settings.n_y} entries, and the plots show two directions of it."
+    return f"{shown} {HARDEST} {left} in these two."
 
 
 def errors_panel(settings: LinearSettings, geometry: Geometry) -> Panel:
@@ -124,7 +126,7 @@ def errors_panel(settings: LinearSettings, geometry: Geometry) -> Panel:
         Axis(f"Error in {plane.x_name}"),
         Axis(f"Error in {plane.y_name}"),
         (*dots, *reversed(ellipses)),  # The oracle's ellipse is drawn last, and so on top.
-        note="Each ellipse has the size that holds 95% of a Gaussian.",
+        note="An ellipse holds 95% of a rule's errors, if they are Gaussian.",
         subtitle=f"on {_TEST_PAIRS} new pairs",
         frame=frame_around(origin, reach),
         square=True,

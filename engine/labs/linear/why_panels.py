@@ -23,11 +23,13 @@ from estlab.engine.core.charts import (
     sheet_panel,
     short,
 )
+from estlab.engine.core.wording import fixed, joined
 from estlab.engine.lab_common.estimators import Estimator
 from estlab.engine.labs.linear.bias_variance import Split
 from estlab.engine.labs.linear.geometry import Geometry, Move, Slice, geometry_of
 from estlab.engine.labs.linear.geometry_marks import (
     FRAME_SDS,
+    HARDEST,
     direction_name,
     ellipse_line,
     frame_around,
@@ -128,12 +130,12 @@ def pairs_panel(settings: LinearSettings, geometry: Geometry) -> Panel:
     shown = len(fitted.up)
     dots = _PAIRS.points(fitted.across, fitted.up, 1.6 if shown <= _MOST_LARGE_DOTS else 0.8)
     marks.append(replace(dots, handle="pair"))
-    note = ""
+    notes = [HARDEST] if settings.n_y > 1 else []
     for estimator in reversed(geometry.estimators):  # The oracle is drawn last, and so on top.
         is_shaded = estimator.learns and settings.n_x > 1
         marks.append(_rule_line(estimator, geometry.slice_of(fitted.rules[estimator.key]), x_span, is_shaded))
-        if is_shaded:
-            note = "A rule's estimates scatter within its shaded band (±2 sd)."
+    if settings.n_x > 1 and any(estimator.learns for estimator in geometry.estimators):
+        notes.append("A learner's estimates scatter around its line, within the shaded band (±2 sd).")
     count = f"{shown:,} of {settings.n_t:,} pairs" if shown < settings.n_t else f"{shown:,} pairs"
     return Panel(
         "pairs",
@@ -142,8 +144,8 @@ def pairs_panel(settings: LinearSettings, geometry: Geometry) -> Panel:
         _y_axis(settings),
         ruler.marks(marks),
         tuple(legend),
-        note=note,
-        subtitle=f"set {settings.example:,}, {count}",
+        note=joined(notes),
+        subtitle=f"training set {settings.example:,}, {count}",
         hint="drag one",
         frame=(ruler.span(x_span), y_span),
         square=True,
@@ -226,9 +228,13 @@ def split_panel(settings: LinearSettings, geometry: Geometry) -> Panel:
         this_set = geometry.risk(fitted.rules[estimator.key])
         rows.append(estimator.entry.row((split.squared_bias, split.variance, split.total, this_set)))
     # The oracle's MSE gets three digits, and the others as many decimals.
-    decimals = max(0, 2 - math.floor(math.log10(geometry.risk(geometry.oracle))))
+    least = geometry.risk(geometry.oracle)
+    decimals = max(0, 2 - math.floor(math.log10(least)))
     sheet = Sheet("Rule", ("Bias²", "Variance", "MSE", "This set"), tuple(rows), decimals=decimals)
-    note = f"MSE = oracle's + bias² + variance, over {geometry.split_sets:,} sets with one H."
+    note = (
+        f"MSE = the oracle's {fixed(least, decimals)} + bias² + variance. It is the mean over "
+        f"{geometry.split_sets:,} training sets, and the last column is for set {settings.example:,} alone."
+    )
     return sheet_panel("split", "Where the error comes from", sheet, note=note)
 
 
@@ -243,7 +249,7 @@ def _answer(geometry: Geometry) -> str:
         return ""
     sentences = " ".join(_loss(estimator.label, splits[estimator.key]) for estimator in learners)
     # The curves then average over many matrices, and give other figures.
-    return f"With this one H: {sentences}" if geometry.settings.matrix == "random" else sentences
+    return f"For one draw of the random H: {sentences}" if geometry.settings.matrix == "random" else sentences
 
 
 def _loss(name: str, split: Split) -> str:

@@ -39,6 +39,10 @@ class MeasuredLab(Lab[MeasuredState, TrialResults]):
     settings: MeasuredSettings
     question = "Which estimator suits this table?"
     model = "ŷ = Ax + b"
+    terms = (
+        "Each rule learns from n_t rows to estimate y from x. "
+        "Its score is its MSE on other rows ÷ the variance of y, so 0 is perfect."
+    )
     tabs = TABS
     unit = "trials"
     first = 1

@@ -106,7 +106,7 @@ def _curves_panel(study: TableStudy, state: MeasuredState, curves: LearningCurve
         "mse_vs_n_t",
         "Error on unseen rows",
         Axis("Training rows n_t", log=True, whole=True),
-        Axis("MSE / variance", log=True),
+        Axis("Score: MSE ÷ variance", log=True),
         tuple(marks),
         note=joined(notes),
         subtitle="lower is better",

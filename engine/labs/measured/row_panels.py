@@ -74,19 +74,27 @@ def split_panels(study: TableStudy, state: MeasuredState) -> tuple[Panel, Panel]
 
     clue = _best_observation(study, np.concatenate([_thinned(training), _thinned(held_out)]), target)
     clue_name = study.picked.observations[clue][:LONGEST_NAME]
-    counts = f"One trial learns from {len(training):,} rows, and is scored on {len(held_out):,} others."
+    counts = (
+        f"Of the {len(y):,} rows, one trial learns from {len(training):,} "
+        f"and is scored on {len(held_out):,} others."
+    )
     against_clue = Panel(
         "rows",
         f"{target.name} against {clue_name}",
         Axis(clue_name),
         Axis(target.name),
         marks(study.rows.x[:, clue]),
-        subtitle="the best single clue" if len(study.picked.observations) > 1 else "",
+        subtitle="the x that correlates most" if len(study.picked.observations) > 1 else "",
         answer=joined(["Each dot is one row.", counts, decisive_rows_in_words(study, state)]),
     )
     file_rows = study.picked.selection.file_rows.astype(float)
     in_the_file = Panel(
-        "split", "Where those rows lie in the file", _FILE_ROW, Axis(target.name), marks(file_rows)
+        "split",
+        "Where those rows lie in the file",
+        _FILE_ROW,
+        Axis(target.name),
+        marks(file_rows),
+        subtitle="to check the split",
     )
     return against_clue, in_the_file
 
@@ -155,7 +163,7 @@ def _framed(panel: Panel, truth: Array, dots: list[Points]) -> Panel:
     if not (beyond and room):
         return panel
     across, _ = panel.limits()
-    note = joined([panel.note, f"Out of sight: {counted(beyond, 'wild estimate')}."])
+    note = joined([panel.note, f"Off the plot: {counted(beyond, 'estimate')}."])
     return replace(panel, frame=(across, (low, high)), note=note)
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.charts import Axis, Line, Panel, Sheet, SheetRow, sheet_panel
+from estlab.engine.core.charts import Axis, Line, Panel, Sheet, SheetRow, sheet_panel, short
 from estlab.engine.labs.measured.fitting import TableStudy
 from estlab.engine.labs.measured.legend import GUIDE
 from estlab.engine.labs.measured.row_panels import shown_target
@@ -39,8 +39,8 @@ def rule_panels(study: TableStudy, state: MeasuredState, best: str | None) -> tu
     weights = _weights_in_sds(study, state, target.column)
     title = f"The weights for {target.name}"
     answer = (
-        f"A weight says by how many sds the estimate of {target.name} moves "
-        "when that observation rises by one sd."
+        f"If an observation rises by one standard deviation (sd), the estimate of {target.name} moves "
+        "by its weight, in sds."
     )
     spectrum = _spectrum(names) if len(names) > _MOST_LISTED else None
     if spectrum is None:
@@ -51,6 +51,12 @@ def rule_panels(study: TableStudy, state: MeasuredState, best: str | None) -> tu
     if best is None or best not in sizes or max(sizes.values()) <= _FLATTENED * sizes[best]:
         return (together,)
     alone = _curves(study, {best: weights[best]}, spectrum, "best_rule", study.estimators[best].label)
+    largest = max(sizes, key=sizes.__getitem__)
+    comparison = (
+        f"The largest weight is {short(sizes[largest], 2)} for {study.estimators[largest].label}, "
+        f"and {short(sizes[best], 2)} for {study.estimators[best].label}. Large weights magnify noise."
+    )
+    together = replace(together, answer=f"{answer} {comparison}")
     return together, replace(alone, subtitle="the best rule, on its own scale")
 
 

@@ -84,7 +84,7 @@ def _error_in_words(study: TableStudy, score: float) -> str:
         return f"{short(100 * score, 2)}% of the targets' variance"
     (name,) = study.picked.targets
     sd = study.rows.y_sds.item()
-    return f"an error of {short(score**0.5 * sd, 2)} in {name[:LONGEST_NAME]}, whose sd is {short(sd, 2)}"
+    return f"an RMS error of {short(score**0.5 * sd, 2)} in {name[:LONGEST_NAME]}, whose sd is {short(sd, 2)}"
 
 
 def decisive_rows_in_words(study: TableStudy, state: MeasuredState) -> str:
@@ -108,7 +108,7 @@ def crossover_in_words(curves: LearningCurves) -> str:
     if leads := curves.leads():
         winner = leads[0].winner
         (loser,) = set(PAIR) - {winner}
-        return f"No crossover: the {winner} rule beats the {loser} one wherever they clearly differ."
+        return f"The {winner} rule beats the {loser} one wherever they clearly differ."
     return "The generative and discriminative rules do not clearly differ."
 
 

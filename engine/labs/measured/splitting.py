@@ -94,7 +94,7 @@ def split_of(picked: Picked, kind: str, group: str) -> RowSplit:
     reasons += search.reasons
     if series := search.series():
         return RowSplit(search.groups, " ".join([*reasons, series.why]), series.order)
-    return RowSplit(search.groups, " ".join(reasons) or "No replicates and no series were found.")
+    return RowSplit(search.groups, " ".join(reasons) or "No repeats or time order were found.")
 
 
 def _random_split(values: Array, groups: Groups, reasons: list[str]) -> RowSplit:

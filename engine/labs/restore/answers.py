@@ -30,14 +30,27 @@ def verdict(s: RestoreSettings, state: RestoreState, shown: ShownPsnrs) -> str:
     return verdict_on_held_out(s, state)
 
 
+def _on_shown(s: RestoreSettings) -> str:
+    """Open a sentence about the shown picture. Of two that are mixed, the first is scored."""
+    return "On the first picture of this mix" if s.parts > 1 else "On this picture"
+
+
+def _over(s: RestoreSettings, count: int) -> str:
+    """Open a sentence about so many held-out pictures, or mixes of two."""
+    return (
+        f"Over {count} mixes, scored on the first picture of each"
+        if s.parts > 1
+        else f"Over {count} pictures"
+    )
+
+
 def verdict_on_shown(s: RestoreSettings, shown: ShownPsnrs) -> str:
     """Name the method that is nearest to the shown picture, with any whose caption reads the same."""
     scores = {method: float(shown[method][0]) for method in contenders(s)}
     best = in_db(max(scores.values()))
     nearest = [METHODS[method].label for method, score in scores.items() if in_db(score) == best]
-    picture = "the first picture" if s.parts > 1 else "this picture"
     verb = "come" if len(nearest) > 1 else "comes"
-    return f"On {picture}, {in_words(nearest)} {verb} nearest: {best}."
+    return f"{_on_shown(s)}, {in_words(nearest)} {verb} nearest: {best}."
 
 
 def verdict_on_held_out(s: RestoreSettings, state: RestoreState) -> str:
@@ -48,7 +61,7 @@ def verdict_on_held_out(s: RestoreSettings, state: RestoreState) -> str:
     scores = {method: psnrs(s, state, method) for method in contenders(s)}
     means = {method: in_db(values.mean()) for method, values in scores.items()}
     leading = leaders(scores)
-    over = f"Over {count} first pictures" if s.parts > 1 else f"Over {count} pictures"
+    over = _over(s, count)
     against = "" if "lmmse" in leading else f", against {means['lmmse']} for LMMSE"
     if len(leading) == 1:
         (winner,) = leading
@@ -86,8 +99,8 @@ def price_of_a_draw(s: RestoreSettings, state: RestoreState) -> str:
         return "The mixture's estimate is the mean of its posterior."
     mean, peak, draw = (mse_of(psnrs(s, state, method)).mean() for method in POSTERIOR_CHOICES)
     return (
-        f"Over {count} pictures, Likeliest has {peak / mean:.1f} times the squared error of the posterior "
-        f"mean, and a draw {draw / mean:.1f} times."
+        f"Over {count} pictures, the posterior's peak has {peak / mean:.1f} times the squared error of its "
+        f"mean, and a random draw {draw / mean:.1f} times."
     )
 
 
@@ -103,8 +116,7 @@ def runs_and_their_mean(s: RestoreSettings, state: RestoreState, shown: ShownPsn
     def times(method: str) -> str:
         return f"{error(method) / error('diffusion'):.1f} times"
 
-    first = "first " if s.parts > 1 else ""
-    where = f"On this {first}picture" if only_shown else f"Over {count} {first}pictures"
+    where = _on_shown(s) if only_shown else _over(s, count)
     sentence = f"{where}, one run has {times('diffusion_run')} the squared error of the mean of {RUNS} runs"
     if s.has_posterior:
         sentence += f", and the mixture's mean {times('mixture')}"
@@ -126,7 +138,10 @@ def lowest_costs(s: RestoreSettings, state: RestoreState) -> str:
         f"{cost_in_words(costs.min())} for the {MODELS[model]}"
         for model, costs in last_costs(s, state).items()
     )
-    return f"Each start moves z to lower a cost: G(z)'s misfit to y, plus ‖z‖². The lowest wins: {lowest}."
+    return (
+        "A generator G turns numbers z into a picture. The search starts from several z, and moves each to "
+        f"lower a cost: the misfit of G(z) to y, plus ‖z‖². The lowest cost wins: {lowest}."
+    )
 
 
 def note(s: RestoreSettings, example: Example) -> str:

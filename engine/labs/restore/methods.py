@@ -10,6 +10,11 @@ from estlab.engine.labs.restore.settings import RestoreSettings
 
 POSTERIOR_CHOICES = ("mixture", "mixture_map", "mixture_draw")  # three ways to take one picture from it
 
+TERMS = (
+    "We observe y: a picture x, degraded by F and noise w. "
+    "PSNR, in dB, is higher for an estimate that is nearer to x."
+)
+
 _LIMIT = "The nearest picture that a longer search finds, when the {} is shown the clean one."
 _ENTRIES = (
     LegendEntry(

@@ -145,16 +145,18 @@ def _posterior(s: RestoreSettings, example: Example, answer: str) -> Panel:
     def map_of(name: str, sizes: Array, slot: int) -> Picture:
         return Picture(name, with_colour_bar(sizes, top), slot, ("mixture",), name, bar_caption(top))
 
+    mean_picture = _scored(s, example, "mixture", mean, slot=2)
+    peak_picture = _scored(s, example, "mixture_map", example.direct_estimates["mixture_map"], slot=3)
     pictures = [
         _truth(s, example, slot=0),
         _observed(s, example, slot=1),
-        _scored(s, example, "mixture", mean, slot=2),
-        _scored(s, example, "mixture_map", example.direct_estimates["mixture_map"], slot=3),
+        replace(mean_picture, label=f"{mean_picture.label}: the mean"),
+        replace(peak_picture, label=f"{peak_picture.label}: the peak"),
         map_of("Posterior sd", spread, slot=4),
-        map_of("True error", error, slot=5),
+        replace(map_of("True error", error, slot=5), label="The mean's true error"),
     ]
-    title = "The mixture's posterior under a wrong model" if s.is_misled else "The mixture's exact posterior"
-    subtitle = "its mean and peak; where it is unsure, and where its mean is wrong"
+    title = "The posterior under a wrong model" if s.is_misled else "The exact posterior"
+    subtitle = "the prior is a mixture of Gaussians, fitted to training pictures"
     return gallery("posterior", title, pictures, subtitle, answer=answer)
 
 
@@ -163,7 +165,7 @@ def _draws(s: RestoreSettings, example: Example) -> Panel:
     for slot, row in enumerate(example.draws[:_SHOWN_DRAWS]):
         picture = _scored(s, example, "mixture_draw", row, slot)
         pictures.append(replace(picture, name=f"Draw {slot + 1}", label="", colour=None))
-    return gallery("draws", "Random draws from it", pictures, "with PSNR", width=_WIDE)
+    return gallery("draws", "Random draws from the posterior", pictures, "with PSNR", width=_WIDE)
 
 
 def _runs(s: RestoreSettings, example: Example, answer: str) -> Panel:
@@ -205,7 +207,7 @@ def _limits(s: RestoreSettings, example: Example) -> Panel:
     pictures = [_truth(s, example, slot=0)]
     for slot, (method, row) in enumerate(example.limits.items(), 1):
         pictures.append(_scored(s, example, method, row, slot))
-    return gallery("limits", "Limits", pictures, "the best G(z) found, given the truth")
+    return gallery("limits", "Each G's limit", pictures, "how near it gets when it is shown the truth")
 
 
 def _restarts(s: RestoreSettings, example: Example, state: RestoreState) -> Panel:
@@ -247,8 +249,8 @@ def _costs(s: RestoreSettings, state: RestoreState) -> Panel:
             wins = restart == last.argmin()
             look = replace(style, weight=0.9 if wins else 0.4, faint=not wins)
             lines.append(Line(f"{MODELS[model]} {restart + 1}", (model,), look, steps, costs[:, restart]))
-    x = Axis("Step", whole=True, includes=(0, s.search_steps), quiet=True)
-    y = Axis("Cost", log=True, quiet=True)
+    x = Axis("Step of the search", whole=True, includes=(0, s.search_steps))
+    y = Axis("Cost", log=True)
     misfit = "(distance from y's cells)²" if s.task == "dequantize" else "‖y − F(G(z))‖²"
-    subtitle = f"{misfit}/{short(search_tolerance(s), 2)}² + ‖z‖²"
-    return Panel("cost", "Cost by step", x, y, tuple(lines), subtitle=subtitle)
+    subtitle = f"{misfit}/s² + ‖z‖², with s = {short(search_tolerance(s), 2)}"
+    return Panel("cost", "Each start's cost", x, y, tuple(lines), subtitle=subtitle)

@@ -10,6 +10,7 @@ from estlab.engine.core.caches import cached_property
 from estlab.engine.core.charts import EVERY_PANEL, View
 from estlab.engine.core.data_file import Arrays
 from estlab.engine.core.lab import Lab, Table
+from estlab.engine.labs.restore.methods import TERMS
 from estlab.engine.labs.restore.photo_panels import note_of, photo_psnrs, tabs_of, view_of
 from estlab.engine.labs.restore.photo_problem import PHOTO_METHODS, PHOTO_ROUNDS, PhotoProblem, photo_problem
 from estlab.engine.labs.restore.settings import RestoreSettings
@@ -26,6 +27,7 @@ class PhotoLab(Lab[PhotoState, int]):
     settings: RestoreSettings
     question = "Can small patches restore a photograph?"
     model = "y = F(x) + w"
+    terms = TERMS
     first = 1
     saved_checkpoints = 2
     replay = "statistical"

@@ -15,6 +15,7 @@ LEAST_TOP = 0.005  # A map's scale reaches at least this, so that it never magni
 # A map's colours run through these, in red, green and blue: black, purple, red, amber and white.
 _GLOW = np.array([(0, 0, 0), (0.35, 0.07, 0.45), (0.85, 0.25, 0.3), (1, 0.7, 0.15), (1, 1, 1)])
 _SHADES = 256
+_GREY_LEVELS = 255  # from black to white, in a picture file
 _PREVIEW = 256  # about the pixels a side of the picture on which the crop is dragged
 
 
@@ -54,8 +55,8 @@ def with_colour_bar(sizes: Array, top: float) -> Array:
 
 
 def bar_caption(top: float) -> str:
-    """Give the values at the ends of the colour bar. Whatever is larger is white too."""
-    return f"0 to ≥ {short(top, 2)}"
+    """Give the values at the ends of the colour bar, in grey levels. Whatever is larger is white too."""
+    return f"0 to {short(_GREY_LEVELS * top, 2)}+ grey levels"
 
 
 @large_cache(2)

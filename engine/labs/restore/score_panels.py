@@ -20,6 +20,7 @@ from estlab.engine.core.charts import (
     sheet_panel,
     short,
 )
+from estlab.engine.core.wording import counted
 from estlab.engine.labs.restore import answers
 from estlab.engine.labs.restore.methods import METHODS, POSTERIOR_CHOICES, contenders, limits, rivals
 from estlab.engine.labs.restore.results import RestoreState, ShownPsnrs, loss_steps, psnrs, scored_count
@@ -86,7 +87,7 @@ def _best_known(
 
 def _scored_on(s: RestoreSettings, state: RestoreState) -> str:
     """Say which pictures `_best_known` gives."""
-    return f"{scored_count(s, state)} held out" if state.blocks else "this picture"
+    return counted(scored_count(s, state), "picture") if state.blocks else "this picture"
 
 
 def _of_first_part(s: RestoreSettings, subtitle: str) -> str:

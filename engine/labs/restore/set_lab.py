@@ -9,6 +9,7 @@ from estlab.engine.core.data_file import Arrays
 from estlab.engine.core.lab import Lab, Pace, Table
 from estlab.engine.labs.restore import tables
 from estlab.engine.labs.restore.example import ROUNDS, Example, Trained, example_of
+from estlab.engine.labs.restore.methods import TERMS
 from estlab.engine.labs.restore.panels import tabs_of, view_of
 from estlab.engine.labs.restore.problem import BLOCK, RestoreProblem, held_out_count, problem_at
 from estlab.engine.labs.restore.results import RestoreState, Scored
@@ -35,6 +36,7 @@ class SetLab(Lab[RestoreState, Draw]):
     settings: RestoreSettings
     question = "Which picture was observed?"
     model = "y = F(x) + w"
+    terms = TERMS
     unit = "steps"
     first = 1
     replay = "statistical"
