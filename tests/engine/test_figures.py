@@ -253,3 +253,24 @@ def test_omitted_pictures_leave_no_gap():
         slots = {picture.name: picture.slot for picture in panel.pictures}
         assert slots == {"truth 0": 0, "b 2": 1, "truth 3": 2, "b 5": 3}
         assert (panel.slots, panel.columns) == (4, columns_left)
+
+
+def test_a_long_y_label_stays_under_the_title():
+    label = "Error in y, along its 2nd hardest direction"
+    title = "A title wider than its plot"
+    figure = drawn(plot(y=Axis(label), square=True, title=title))
+    assert not figure.axes[0].yaxis.label.get_window_extent().overlaps(box_of(figure, title))
+    assert figure.axes[0].get_ylabel().split() == label.split()
+
+
+def test_only_a_narrow_figure_leaves_out_a_long_note_of_the_view():
+    def words(remark, look):
+        view = View(((plot(note="Own note."),),), (), note=remark, credit="Credit.")
+        figure = figure_of(view.excerpt(["a"]), look)
+        return " ".join(text.get_text() for text in figure.findobj(Text)).split()
+
+    long_remark = "Remark. " * 30
+    assert {"Own", "Credit."} <= set(words(long_remark, COLUMN))
+    assert "Remark." not in words(long_remark, COLUMN)
+    assert "Remark." in words("Remark.", COLUMN)
+    assert "Remark." in words(long_remark, Look(SIZES["Two columns"]))

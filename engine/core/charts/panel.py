@@ -114,6 +114,7 @@ class Panel:
     colour_label: str = ""  # It says what the colour bar measures.
     start_frame: tuple[Span, Span] | None = None  # In a motion, the frame moves from here.
     colour_knee: float = 0.0  # This is `Axis.knee` for the colours, so that small values show beside large.
+    remark: str = ""  # In an export, this is the note of the whole view. A narrow figure may leave it out.
 
     @property
     def is_picture(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Self
 
 from estlab.engine.core.charts.legend import LegendEntry
 from estlab.engine.core.charts.panel import Layout, Panel
+from estlab.engine.core.wording import joined
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,7 @@ class View:
         shown = panel.without(hidden)
         used = {tag for mark in shown.marks for tag in mark.tags}
         legend = tuple(entry for entry in (*self.legend, *panel.legend) if entry.key in used)
-        notes = [note for note in (panel.note, self.note, self.credit) if note]
-        return replace(shown, legend=legend, note=" ".join(notes))
+        return replace(shown, legend=legend, note=joined([panel.note, self.credit]), remark=self.note)
 
     def excerpt(self, keys: Container[str], hidden: Collection[str] = ()) -> Self:
         """Return these panels as they are exported together. The last has the notes that hold for all."""

@@ -12,7 +12,7 @@ from matplotlib.text import Text
 from estlab.engine.core.charts import Panel, VerticalRule, View
 from estlab.engine.core.places import panel_places
 from estlab.engine.files.figures.fonts import letters_to_outline, texts_in, use_fonts_for
-from estlab.engine.files.figures.layout import cells_for, natural_height
+from estlab.engine.files.figures.layout import cells_for, natural_height, whole_note
 from estlab.engine.files.figures.legend import add_legend, drawn_entries, legend_height
 from estlab.engine.files.figures.plot import DrawnPanel
 from estlab.engine.files.figures.portable import PortableFigure
@@ -59,6 +59,11 @@ class DrawnFigure:
 
         self._draw(view, heading)
         layout.execute(self.figure)
+        overlong = [plot for plot in self._plots if plot.has_overlong_y_label()]
+        for plot in overlong:
+            plot.wrap_y_label()
+        if overlong:
+            layout.execute(self.figure)
         self._fit_words()
 
     def show(self, view: View, heading: str = "") -> None:
@@ -95,8 +100,8 @@ class DrawnFigure:
         if not self._look.marker:
             view = view.mapped(_without_current_setting)
         if not self._look.titles:
-            view = view.mapped(lambda panel: replace(panel, title="", subtitle="", note=""))
-        return view
+            return view.mapped(lambda panel: replace(panel, title="", subtitle="", note=""))
+        return view.mapped(lambda panel: replace(panel, note=whole_note(panel, self._look.width)))
 
     def _draw(self, view: View, heading: str) -> None:
         if heading or self._heading:

@@ -55,7 +55,8 @@ def font_advice(panels: Iterable[Panel]) -> str:
 def texts_in(panels: Iterable[Panel]) -> Iterator[str]:
     """Yield every text that a figure of these panels may show."""
     for panel in panels:
-        yield from (panel.title, panel.subtitle, panel.note, panel.x.label, panel.y.label, panel.colour_label)
+        yield from (panel.title, panel.subtitle, panel.note, panel.remark)
+        yield from (panel.x.label, panel.y.label, panel.colour_label)
         yield from (entry.label for entry in panel.legend)
         for mark in panel.marks:
             match mark:

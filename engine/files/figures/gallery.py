@@ -30,6 +30,7 @@ class GalleryGrid:
 
     rows: int
     columns: int
+    column_width: float  # It is wider than a slot if the words need that, and there is room.
     slot_width: float
     slot_height: float
     label_height: float  # This room lies above each slot.
@@ -46,7 +47,7 @@ class GalleryGrid:
     def middle_of(self, slot: int) -> tuple[float, float]:
         """Return how far the middle of a slot is from the left and from the top."""
         row, column = divmod(slot, self.columns)
-        across = (column + 0.5) * self.slot_width
+        across = (column + 0.5) * self.column_width
         down = row * self.row_height + self.label_height + self.slot_height / 2
         return across, down
 
@@ -58,13 +59,16 @@ def gallery_grid(panel: Panel, room: PanelRoom) -> GalleryGrid:
     caption_height = line if any(picture.caption for picture in panel.pictures) else 0
     grid = panel.slot_grid(room.width, room.height, label_height + caption_height)
     width = max(grid.slot_width, _NARROWEST_SLOT)
-    return GalleryGrid(grid.rows, grid.columns, width, width * panel.slot_shape, label_height, caption_height)
+    column_width = max(width, min(_widest_words(panel) / _WORDS_SHARE, room.width / grid.columns))
+    return GalleryGrid(
+        grid.rows, grid.columns, column_width, width, width * panel.slot_shape, label_height, caption_height
+    )
 
 
 def draw_gallery(axes: Axes, panel: Panel, room: PanelRoom) -> None:
     """Draw each picture in its slot, with its label above it and its caption under it."""
     grid = gallery_grid(panel, room)
-    size = _size_of_words(panel, grid.slot_width)
+    size = _size_of_words(panel, grid.column_width)
     for picture in panel.pictures:
         _draw_picture(axes, picture, grid)
         x, y = grid.middle_of(picture.slot)
@@ -75,7 +79,7 @@ def draw_gallery(axes: Axes, panel: Panel, room: PanelRoom) -> None:
         if picture.caption:
             bottom = y + grid.slot_height / 2
             axes.text(x, bottom, literal(picture.caption), ha="center", va="top", size=size)
-    axes.set(xlim=(0, grid.columns * grid.slot_width), ylim=(grid.height, 0), aspect="equal")
+    axes.set(xlim=(0, grid.columns * grid.column_width), ylim=(grid.height, 0), aspect="equal")
 
 
 def fit_gallery_words(axes: Axes) -> None:
@@ -87,12 +91,16 @@ def fit_gallery_words(axes: Axes) -> None:
             text.set_fontsize(scale * float(text.get_fontsize()))
 
 
-def _size_of_words(panel: Panel, slot_width: float) -> float:
-    """Return the font size at which every label and caption fits its slot."""
+def _widest_words(panel: Panel) -> float:
+    """Return the width of the longest label or caption, at their usual size."""
     words = "\n".join(f"{picture.label}\n{picture.caption}" for picture in panel.pictures)
-    widest = width_of(words, small_size())
-    room = _WORDS_SHARE * slot_width
-    return small_size() * room / max(widest, room)
+    return width_of(words, small_size())
+
+
+def _size_of_words(panel: Panel, column_width: float) -> float:
+    """Return the font size at which every label and caption fits its column."""
+    room = _WORDS_SHARE * column_width
+    return small_size() * room / max(_widest_words(panel), room)
 
 
 def _draw_picture(axes: Axes, picture: Picture, grid: GalleryGrid) -> None:

@@ -8,6 +8,7 @@ from matplotlib.gridspec import SubplotSpec
 
 from estlab.engine.core.charts import LegendEntry, Panel, Sheet, Span, View
 from estlab.engine.core.places import Place
+from estlab.engine.core.wording import joined
 from estlab.engine.files.figures.gallery import gallery_grid
 from estlab.engine.files.figures.legend import legend_height
 from estlab.engine.files.figures.prose import SHEET_ROW_HEIGHT
@@ -18,6 +19,7 @@ _SIDE_MARGINS = 0.2  # Both together.
 _LEAST_ROOM = 0.2  # A figure that is far too small must still be drawn.
 _SCALE_WIDTH = 4  # A y axis or a colour bar, with its words, is about so many font sizes wide.
 _LONGEST_SHORT_NOTE = 2  # In lines.
+_NARROW_FIGURE = 5  # It lies between one column of a journal and two.
 _LONG_NOTE_SHARE = 0.83  # It gives 5.5 points in a journal's column.
 _TITLE_LINES = 2  # A title and the margins take the height of so many lines.
 
@@ -38,10 +40,20 @@ def room_in(place: Place, panel: Panel) -> PanelRoom:
     return PanelRoom(width, max(place.height - _words_height(panel, width), _LEAST_ROOM))
 
 
+def whole_note(panel: Panel, figure_width: float) -> str:
+    """Return the words under a panel. The view's remark is left out if it would crowd a narrow figure."""
+    note = joined([panel.remark, panel.note])
+    is_crowded = figure_width < _NARROW_FIGURE and _is_long(note, figure_width - _SIDE_MARGINS)
+    return panel.note if is_crowded else note
+
+
+def _is_long(note: str, width: float) -> bool:
+    return count_lines(wrapped(note, width, small_size())) > _LONGEST_SHORT_NOTE
+
+
 def note_size(note: str, width: float) -> float:
     """Return the note's font size. A long note is set smaller, so that it leaves the plot its room."""
-    is_long = count_lines(wrapped(note, width, small_size())) > _LONGEST_SHORT_NOTE
-    return _LONG_NOTE_SHARE * small_size() if is_long else small_size()
+    return _LONG_NOTE_SHARE * small_size() if _is_long(note, width) else small_size()
 
 
 def _words_height(panel: Panel, width: float) -> float:

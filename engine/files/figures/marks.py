@@ -1,6 +1,7 @@
 """Draws a panel's marks into matplotlib's axes. A log axis is drawn as a plain axis of logarithms."""
 
 from dataclasses import replace
+from itertools import combinations
 
 from matplotlib.axes import Axes
 
@@ -18,6 +19,7 @@ from estlab.engine.core.charts import (
     Span,
     Story,
     VerticalRule,
+    Words,
 )
 from estlab.engine.core.flows import flattened
 from estlab.engine.files.figures.colours import colour_map, colour_norm
@@ -31,14 +33,17 @@ from estlab.engine.files.figures.style import (
     line_height,
     line_look,
     mark_scale,
+    small_size,
 )
-from estlab.engine.files.figures.text import literal
+from estlab.engine.files.figures.text import literal, width_of
 
 # These are in points, at the usual font size.
 _DOT_SIZE = 3
 _RING_WIDTH = 1.2
 _WHITE_EDGE_WIDTH = 0.5  # It sets a marker off from those under it.
 _MATRIX_NAME_DROP = 6
+
+_FLOW_GAP = " " * 6  # Half of it lies between the labels of two boxes.
 
 _LINE_LAYER = 2  # matplotlib draws lines at this `zorder`. Points share it, so that the marks' order counts.
 _ARROW_LAYER = 3
@@ -74,7 +79,23 @@ def draw_marks(axes: Axes, panel: Panel, room: PanelRoom) -> list[Label]:
             case Story():
                 draw_story(axes, mark, room)
     axes.set(xlim=x_limits, ylim=y_limits)
-    return [] if flow else labels  # A flow has kept room for its words.
+    if not flow:
+        return labels
+    size = _size_of_flow_words(panel)
+    for label in labels:
+        label.text.set_fontsize(size)
+    return []  # A flow has kept room for its words, so they stay where they are.
+
+
+def _size_of_flow_words(flat: Panel) -> float:
+    """Return the font size at which neighbouring words of a flow stay apart. Its axes count inches."""
+    words = [mark for mark in flat.marks if isinstance(mark, Words)]
+    scale = 1.0
+    for first, second in combinations(words, 2):
+        if first.y == second.y and first.x != second.x:
+            needed = width_of(f"{first.name}{_FLOW_GAP}{second.name}", small_size(), bold=True) / 2
+            scale = min(scale, abs(first.x - second.x) / needed)
+    return scale * small_size()
 
 
 def _draw_line(axes: Axes, panel: Panel, line: Line, y_limits: Span) -> None:

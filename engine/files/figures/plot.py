@@ -26,6 +26,7 @@ _X_TICK_SPACING = 4.5
 _Y_TICK_SPACING = 2.6
 _X_AXIS_HEIGHT = 3
 _TITLE_TO_SUBTITLE = 1.5
+_Y_LABEL_OVERHANG = 1  # At both ends together.
 _NOTE_DROP = 0.4
 _NOTE_DROP_UNDER_NAMES = 2.2  # A matrix has its name under it.
 
@@ -41,6 +42,7 @@ class DrawnPanel:
         self._axes = axes
         self._place = place
         self._room = room_in(place, versions[0])
+        self._y_label = versions[0].y.label if has_axes(versions[0]) else ""
         self._is_gallery = versions[0].slots > 0
         self._marks: list[Artist] = []
         self._titles: list[Text] = []
@@ -75,6 +77,19 @@ class DrawnPanel:
         keep_clear(self._axes, self._labels)
         if self._is_gallery:
             fit_gallery_words(self._axes)
+
+    def has_overlong_y_label(self) -> bool:
+        """Return whether the y axis's label is so long that it would run into the title."""
+        return width_of(self._y_label, font_size()) > self._room_for_y_label()
+
+    def wrap_y_label(self) -> None:
+        """Break that label into lines, in the smaller font."""
+        text = wrapped(self._y_label, self._room_for_y_label(), small_size())
+        self._axes.set_ylabel(literal(text), size=small_size())
+
+    def _room_for_y_label(self) -> float:
+        self._axes.apply_aspect()
+        return self._axes.bbox.height / self._axes.figure.dpi + _inches(_Y_LABEL_OVERHANG)
 
     def _set_up_axes(self, versions: Sequence[Panel]) -> None:
         axes = self._axes

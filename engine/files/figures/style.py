@@ -21,6 +21,7 @@ _LINE_SPACING = 1.15
 # These are in points, at the usual font size.
 _LINE_WIDTH = 1.8
 _MARKER_SIZE = 5.5
+_STAR_SIZE = 8.5  # A star is mostly gaps, so it must be wider to look as large.
 _FRAME_WIDTH = 0.77
 _LARGEST_SCALE = 1.5  # With a still larger font, lines and markers would hide each other.
 
@@ -93,12 +94,13 @@ def line_look(style: Style) -> dict[str, Any]:
     """Return the style as the keyword arguments of a matplotlib line."""
     colour = on_white(style.colour)
     dashes = (0, style.dash) if style.dash else "solid"
+    marker_size = _STAR_SIZE if style.marker == "star" else _MARKER_SIZE
     return {
         "color": colour,
         "alpha": FAINT_OPACITY if style.faint else 1.0,
         "linestyle": dashes if style.joined else "none",
         "linewidth": _LINE_WIDTH * style.weight * mark_scale(),
         "marker": _MARKERS[style.marker] if style.marker else "none",
-        "markersize": _MARKER_SIZE * style.weight**0.5 * mark_scale(),  # The weight scales its area.
+        "markersize": marker_size * style.weight**0.5 * mark_scale(),  # The weight scales its area.
         "markerfacecolor": "white" if style.hollow else colour,
     }

@@ -75,13 +75,13 @@ class QualityCurves:
         )
         spread = LegendEntry(
             "spread",
-            "Width ÷ true width",
+            "Spread: width ÷ true",
             Style("amber", weight=0.8),
             "The median of the found modes' sds along their narrowest axes, over the true sd.",
         )
         of_real = LegendEntry(
             "real_spread",
-            "That of real points",
+            "Real spread",
             Style("amber", DOTTED, weight=0.6),
             f"Real samples have {real_spread:.2f}, when they are measured in the same way.",
         )

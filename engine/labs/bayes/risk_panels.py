@@ -6,6 +6,7 @@ import numpy as np
 
 from estlab.engine.core.caches import large_cache
 from estlab.engine.core.charts import (
+    DASHED,
     DOTTED,
     Axis,
     LegendEntry,
@@ -27,7 +28,9 @@ from estlab.engine.labs.bayes.training import BayesState, Trainer
 
 COST_TITLES = ("Squared", "Absolute", "0-1")
 _FEWEST_FOR_A_CURVE = 3  # With fewer measurements, each gets a marker.
-_RISK = LegendEntry("true_risk", "On new data", NEURAL.style, "This is its true risk, which is what counts.")
+_RISK = LegendEntry(
+    "true_risk", "On new data", Style("ink", DASHED), "This is its true risk, which is what counts."
+)
 _TRAINING = LegendEntry(
     "training_error",
     "On its training pairs",

@@ -105,7 +105,7 @@ def _plane_panels(moment: Moment) -> list[Panel]:
 
 def _samples(moment: Moment) -> Panel:
     """Return the samples in the plane. During a phase they fade, and the batch is drawn over them."""
-    drawing = Drawing("The points, over D's score of each place")
+    drawing = Drawing("The points, over D's scores")
     colours = draw_ground(drawing, moment)
     colour_label = "Change in D(x)"
     if moment.weights_before_step("D") is None:

@@ -40,7 +40,7 @@ def _inside_g(moment: Moment) -> Panel:
     subtitle = "its input is the noise z"
     if latent.size > 2:
         subtitle += f", of whose {latent.size} entries 2 are shown"
-    output = replace(g_box(moment), title="G(z) against z" if moment.on_line else "A grid in z, bent by G")
+    output = replace(g_box(moment), title="G(z) against z" if moment.on_line else "G bends a grid in z")
     return _inside("G", subtitle, layers, len(z), output)
 
 

@@ -158,8 +158,8 @@ class Curves:
             _GAUSSIAN.level(self._whole_run, judge.gaussian_coverage),
         ]
         y = Axis("Coverage", includes=(0, 1))
-        title = "Does the generator G make every kind of picture?"
-        subtitle = "coverage is the share of real pictures that have a sample close by"
+        title = "Does G make every kind of picture?"
+        subtitle = "the share of real pictures with a sample close by"
         panel = self._panel("coverage", title, subtitle, y, lines, (_COVERED, _REAL_COVERAGE, _GAUSSIAN))
         answer = (
             f"{percent(self._latest.coverage)} of real pictures have one of G's samples close by. "

@@ -27,7 +27,7 @@ from estlab.engine.labs.measured.picking import MAX_USED, Picked, pick
 from estlab.engine.labs.measured.splitting import RowSplit, fewest_held_out, named_groups, split_of
 
 GROUPS = {"Data": True, "Training": True, "Estimators": True, "Display": False, "Run": False}
-SAMPLE_CREDIT = "Spectra of meat, recorded on a Tecator Infratec Food and Feed Analyzer. Public domain."
+SAMPLE_CREDIT = "Spectra: Tecator Infratec Food and Feed Analyzer, public domain."
 AUTOMATIC_SIZES = 14
 
 _SIZE_LIMITS = (2, 10**6)

@@ -16,6 +16,7 @@ from estlab.engine.labs.restore.picture_marks import (
     crop_panel,
     estimate_picture,
     glowing,
+    grey_levels,
     in_db,
     sizes_of,
 )
@@ -139,5 +140,5 @@ def _errors(pictures: Mapping[str, Array], box: PictureRegion, scores: Mapping[s
         maps.append(replace(picture, handle="pan"))
     ratio = 10 ** ((scores["lmmse"] - scores["mixture"]) / 10)
     answer = f"The mixture's squared error is {short(ratio, 2)} times that of one Gaussian (LMMSE)."
-    subtitle = f"black is none, and white is {short(top, 2)} or more"
+    subtitle = f"black is none, and white is {grey_levels(top)} grey levels or more"
     return gallery("errors", "The error of each pixel", maps, subtitle, handle="zoom", answer=answer)

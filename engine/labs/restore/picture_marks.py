@@ -55,8 +55,13 @@ def with_colour_bar(sizes: Array, top: float) -> Array:
 
 
 def bar_caption(top: float) -> str:
-    """Give the values at the ends of the colour bar, in grey levels. Whatever is larger is white too."""
-    return f"0 to {short(_GREY_LEVELS * top, 2)}+ grey levels"
+    """Give the values at the ends of the colour bar. Whatever is larger is white too."""
+    return f"0 to {grey_levels(top)}+ grey levels"
+
+
+def grey_levels(size: float) -> str:
+    """Write the size of an error in the levels of a picture file."""
+    return short(_GREY_LEVELS * size, 2)
 
 
 @large_cache(2)
