@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, SupportsFloat, TypeVar
 
@@ -157,6 +157,13 @@ class Lab(ABC, Generic[State, Draw]):
 
         Panels whose keys are not `wanted` may be left out, to save time.
         """
+
+    def previews(self, wanted: Container[str]) -> Iterator[View]:
+        """Yield what can be shown before the first result, each time after another part of its work.
+
+        Only the window asks for them. The lab must keep that work, so that its first step is then quick.
+        """
+        return iter(())
 
     @abstractmethod
     def tables(self, state: State) -> Mapping[str, Table]:

@@ -5,7 +5,7 @@ import threading
 import time
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Container, Generator, Mapping
+from collections.abc import Container, Generator, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -87,8 +87,15 @@ class Run:
 
     def view(self, wanted: Container[str] = EVERY_PANEL) -> View:
         """Return what to show now. Panels whose keys are not `wanted` may be left out."""
+        return self._with_heading(self.lab.view(self.state, self.phase, wanted))
+
+    def previews(self, wanted: Container[str] = EVERY_PANEL) -> Iterator[View]:
+        """Yield the lab's previews, if the run has no result yet."""
+        if self.index < self.lab.first:
+            yield from map(self._with_heading, self.lab.previews(wanted))
+
+    def _with_heading(self, view: View) -> View:
         lab = self.lab
-        view = lab.view(self.state, self.phase, wanted)
         return replace(view, question=lab.question, model=lab.model, terms=lab.terms, tabs=lab.tabs)
 
     def nearest(self, index: int) -> Self:

@@ -33,6 +33,11 @@ class Frame:
     view: View
     seconds_left: float | None  # It is None while the speed is unknown.
 
+    @property
+    def is_preview(self) -> bool:
+        """Whether it comes before the run's first result."""
+        return self.run.index < self.run.lab.first
+
 
 class Job:
     """Takes a run to a goal, and leaves its newest frame for the window to take.
@@ -72,8 +77,10 @@ class Job:
     def alive(self) -> bool:
         return self._thread.is_alive()
 
-    def take(self) -> Frame | None:
-        """Give the newest frame, if there is one that has not been taken."""
+    def take(self, or_preview: bool = False) -> Frame | None:
+        """Give the newest frame, if there is one that has not been taken. A preview waits to be asked for."""
+        if self._newest and self._newest[-1].is_preview and not or_preview:
+            return None
         return self._newest.pop() if self._newest else None
 
     def want(self) -> None:
@@ -98,6 +105,9 @@ class Job:
     def _work(self, run: Run, redraw: bool) -> None:
         """Take the run to the goal, and publish the frame there. It runs on the job's thread."""
         run.check_complete()
+        for view in run.previews(self._panels):
+            raise_if_cancelled()
+            self._newest[:] = [Frame(run, view, None)]
         if redraw and run.index >= run.lab.first and run.position < self.goal:
             self._publish(run)
         if run.position != self.goal:

@@ -230,8 +230,9 @@ class Playback:
         if job is None:
             return
         ended = not job.alive  # This is asked first, so that no last frame is missed.
-        frame = job.take()
         is_late = self._awaiting_first_frame and time.perf_counter() - self._job_began > _FIRST_FRAME_GRACE
+        # Before a quick result, a preview would only flicker.
+        frame = job.take(or_preview=is_late or not self._awaiting_first_frame)
         has_news = ended or (is_late and not self.dimmed)
         if frame is not None:
             self._take_frame(frame)
@@ -325,7 +326,9 @@ class Playback:
         if job.error is not None:
             self.error = job.error
             self.mode = Mode.FAILED
-            self.dimmed = self.frame is None or self.frame.run.lab is not self.run.lab
+            self.dimmed = (
+                self.frame is None or self.frame.is_preview or self.frame.run.lab is not self.run.lab
+            )
             self.failed.emit(job.error)
         elif self.run.halted:
             self.mode = Mode.PAUSED

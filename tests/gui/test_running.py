@@ -115,6 +115,24 @@ def test_old_curves_stay_dimmed_until_new_ones_arrive(gated, gate):
     assert gated.pixels(plot, "green") > 100
 
 
+def test_a_preview_stands_in_for_a_late_first_result(gated, gate):
+    playback = gated.session.playback
+    gate.allowed, gate.previews = 0, True
+    gated.type("level", "5")
+    gated.wait(lambda: total(gated) == -1)
+    assert not playback.dimmed
+    assert not playback.has_result
+    gate.allowed = 2
+    gated.wait(lambda: total(gated) == 10)
+
+    gate.allowed = 0
+    gated.type("level", "6")
+    gated.wait(lambda: total(gated) == -1)
+    gate.broken, gate.allowed = 0, 1
+    gated.settle()
+    assert playback.dimmed
+
+
 def test_a_failure_is_shown_as_text_and_the_lab_recovers(gated, gate):
     gate.broken, gate.allowed = 3, 10
     page = gated.settle().window.views.page

@@ -21,6 +21,7 @@ class Gate:
 
     def __init__(self, allowed):
         self.allowed, self.broken, self._never = allowed, None, threading.Event()
+        self.previews = False
 
     def wait(self, index):
         while index >= self.allowed:
@@ -63,6 +64,10 @@ class GatedLab(Lab):
         line = Line("Sum", ("sum",), Style("green"), np.array([0.0, 1]), np.array([0.0, state]))
         panel = Panel("sum", "<b>Sum", Axis("x"), Axis("y"), (line,))
         return View(((panel,),), (LegendEntry("sum", "Sum", line.style),))
+
+    def previews(self, wanted):
+        if self._gate.previews:
+            yield self.view(-1)
 
     def tables(self, state):
         return {"sum": Table(["sum"], [[state]])}

@@ -94,12 +94,25 @@ class Learners:
         self._true = true
         self._told = told
         spaces = [pictures.space.with_channels(channels) for pictures in self._sets]
-        self.mean = np.concatenate([space.mean for space in spaces])
+        self._mean = np.concatenate([space.mean for space in spaces])
         self.linear: GaussianRule | QuantizedRule
         if isinstance(told, Linear):
             self.linear = GaussianRule(spaces, told, s.told_noise)
         else:
             self.linear = _quantized_rule(self._sets[0], s.bits)
+
+    def estimates(self, method: str, y: Array, linear: Estimate) -> dict[str, Array]:
+        """Give the pictures of "lmmse", "mixture" or "diffusion", and those that come with them, by name.
+
+        Each is (len(y), pixels). `linear` is the linear rule's estimate from y.
+        """
+        if method == "mixture":
+            pictures = self._by_mixture(linear)
+        elif method == "diffusion":
+            pictures = self._by_diffusion(linear)
+        else:
+            pictures = {"naive": self._true.naive(y, self._mean), "lmmse": linear.pictures}
+        return {name: rows.astype(np.float32) for name, rows in pictures.items()}
 
     @cached_property
     def _mixture_rules(self) -> list[MixtureRule]:
@@ -112,7 +125,7 @@ class Learners:
             first_code += len(pictures.space.basis)
         return rules
 
-    def by_mixture(self, linear: Estimate, rng: Generator) -> dict[str, Array]:
+    def _by_mixture(self, linear: Estimate) -> dict[str, Array]:
         """Give the mixture's estimates by method, each as (pictures, pixels)."""
         if not self._settings.has_posterior:
             return {"mixture": self._approximate_mean(linear)}
@@ -121,7 +134,7 @@ class Learners:
         return {
             "mixture": rule.mean(posterior),
             "mixture_map": rule.likeliest(posterior),
-            "mixture_draw": self.draws(linear, len(linear.codes), rng),
+            "mixture_draw": self.draws(linear, len(linear.codes), stream(self._settings.seed, Stream.DRAWS)),
         }
 
     def _approximate_mean(self, linear: Estimate) -> Array:
@@ -146,7 +159,7 @@ class Learners:
         priors += [diffusion_of("", partner) for partner in s.datasets[1:]]
         return DiffusionRule(self.linear, priors, [pictures.space for pictures in self._sets])
 
-    def by_diffusion(self, linear: Estimate) -> dict[str, Array]:
+    def _by_diffusion(self, linear: Estimate) -> dict[str, Array]:
         """Give the mean of the diffusion model's runs and the first of them, each as (pictures, pixels)."""
         ends = self.diffusion.ends(linear, stream(self._settings.seed, Stream.DIFFUSION))
         return {

@@ -1,6 +1,6 @@
 """The views of a run on a set, and its panels about the shown picture."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +15,7 @@ from estlab.engine.labs.restore.given_pictures import BUILT_IN_PHOTOS, CAT
 from estlab.engine.labs.restore.methods import METHODS, legend, rivals
 from estlab.engine.labs.restore.picture_marks import (
     LEAST_TOP,
+    awaited_picture,
     bar_caption,
     crop_panel,
     estimate_picture,
@@ -27,10 +28,12 @@ from estlab.engine.labs.restore.settings import RestoreSettings
 from estlab.engine.numerics.picture_space import as_pictures
 
 _SHOWN_DRAWS = 4
-_SHOWN_LEVELS = 8  # of a diffusion run
+_SHOWN_LEVELS = 9  # of a diffusion run
 _WIDE = 2.3  # the width of a row of pictures, beside a sheet's 1
 _FEW_STEPS = 4  # A curve with fewer points gets markers, so that it can be seen.
 _PART_NAMES = ("", ", second picture")
+_MAIN_GALLERIES = ("pictures", "posterior", "runs", "restarts")
+_QUICKEST_FIRST = ("lmmse", "diffusion", "mixture")
 
 
 def tabs_of(s: RestoreSettings) -> tuple[Tab, ...]:
@@ -51,7 +54,7 @@ def tabs_of(s: RestoreSettings) -> tuple[Tab, ...]:
         else:
             tabs.insert(0, posterior)
     if s.has_diffusion:
-        tabs.append(Tab("diffusion", "Diffusion", (("runs",), ("levels",)), heights=(0.67, 0.33)))
+        tabs.append(Tab("diffusion", "Diffusion", (("runs",), ("levels",)), heights=(0.56, 0.44)))
     if s.network:
         tabs.insert(0, Tab("network", "Network", (("pictures", "losses"),)))
     return *tabs, winners
@@ -76,6 +79,34 @@ def view_of(s: RestoreSettings, example: Example, state: RestoreState, wanted: C
         makers["runs"] = lambda: _runs(s, example, answers.runs_and_their_mean(s, state, shown))
         makers["levels"] = lambda: _levels(s, example)
     rows = tuple((make(),) for key, make in makers.items() if key in wanted)
+    return _view(s, example, rows)
+
+
+def previews_of(s: RestoreSettings, example: Example, wanted: Container[str]) -> Iterator[View]:
+    """Yield the truth and the observation at once, and then again with each restoration as it is found.
+
+    They stand in the place of the view's main gallery. A view that has none gets no previews.
+    """
+    key = next((key for key in _MAIN_GALLERIES if key in wanted), None)
+    if key is None:
+        return
+    found: dict[str, Array] = {}
+
+    def preview(answer: str) -> View:
+        rows = [(replace(_side_by_side(s, example, found, answer), key=key),)]
+        if "means" in wanted:  # It keeps its room, so that the pictures do not move when it is filled.
+            rows.append((score_panels.blank_means(s),))
+        return _view(s, example, tuple(rows))
+
+    for method in sorted(example.problem.direct_methods, key=_QUICKEST_FIRST.index):
+        yield preview(f"Working out the next restoration: {METHODS[method].label}…")
+        found |= example.estimates_by(method)
+    if s.models:
+        yield preview("Choosing where the search starts…")
+
+
+def _view(s: RestoreSettings, example: Example, rows: tuple[tuple[Panel, ...], ...]) -> View:
+    """Give these panels with the legend, the inset, the note and the credit."""
     insets = (crop_panel(s.given_picture, s.crop_box),) if s.given_picture else ()
     return View(rows, legend(s), insets, note=answers.note(s, example), credit=_credit(s))
 
@@ -122,7 +153,11 @@ def _side_by_side(s: RestoreSettings, example: Example, found: Mapping[str, Arra
         first_slot = part * row_length
         pictures.append(_truth(s, example, first_slot, part))
         for slot, method in enumerate(rivals(s), first_slot + 2):
-            pictures.append(_scored(s, example, method, found[method], slot, part))
+            if method in found:
+                pictures.append(_scored(s, example, method, found[method], slot, part))
+            else:
+                blank = awaited_picture(method, _part_of(s, example.truth, part), slot)
+                pictures.append(replace(blank, name=blank.name + _PART_NAMES[part]))
     return gallery(
         "pictures",
         "Restorations",
@@ -169,38 +204,55 @@ def _draws(s: RestoreSettings, example: Example) -> Panel:
 
 
 def _runs(s: RestoreSettings, example: Example, answer: str) -> Panel:
-    """Give the diffusion model's mean and some of its runs, above the mixture's mean and exact draws."""
+    """Give the diffusion model's mean and its first runs, above the mixture's mean and exact draws.
 
-    def mean_and_singles(method: str, singles: Array, single: str, name: str, slot: int) -> list[Picture]:
-        mean = _scored(s, example, method, example.direct_estimates[method], slot)
-        row = [replace(mean, label=f"{mean.label}: mean")]
-        for number, pixels in enumerate(singles[:_SHOWN_DRAWS], 1):
-            picture = _scored(s, example, single, pixels, slot + number)
-            row.append(replace(picture, name=f"{name} {number}", label=f"{name} {number}"))
-        return row
-
+    Without an exact posterior, the second row has the linear rule and the other runs.
+    """
     columns = 2 + _SHOWN_DRAWS
-    pictures = [_truth(s, example, slot=0)]
-    pictures += mean_and_singles("diffusion", example.diffusion_runs.ends, "diffusion_run", "Run", slot=1)
+
+    def mean(method: str, slot: int) -> Picture:
+        picture = _scored(s, example, method, example.direct_estimates[method], slot)
+        return replace(picture, label=f"{picture.label}: mean")
+
+    def singles(method: str, name: str, rows: Array, first: int, first_slot: int) -> list[Picture]:
+        pictures = []
+        for place, row in enumerate(rows[first : first + _SHOWN_DRAWS]):
+            label = f"{name} {first + place + 1}"
+            picture = _scored(s, example, method, row, first_slot + place)
+            pictures.append(replace(picture, name=label, label=label))
+        return pictures
+
+    ends = example.diffusion_runs.ends
+    pictures = [_truth(s, example, slot=0), mean("diffusion", slot=1)]
+    pictures += singles("diffusion_run", "Run", ends, first=0, first_slot=2)
     pictures.append(_observed(s, example, slot=columns))
     title = "Diffusion, an approximate posterior"
     if s.has_posterior:
-        pictures += mean_and_singles("mixture", example.draws, "mixture_draw", "Draw", slot=columns + 1)
+        pictures.append(mean("mixture", slot=columns + 1))
+        pictures += singles("mixture_draw", "Draw", example.draws, first=0, first_slot=columns + 2)
         title += ", above the mixture's" + ("" if s.is_misled else " exact one")
-    return gallery("runs", title, pictures, "with PSNR", slots=2 * columns, columns=columns, answer=answer)
+    else:
+        pictures.append(_scored(s, example, "lmmse", example.direct_estimates["lmmse"], slot=columns + 1))
+        pictures += singles("diffusion_run", "Run", ends, first=_SHOWN_DRAWS, first_slot=columns + 2)
+    subtitle = "each run starts from other noise"
+    return gallery("runs", title, pictures, subtitle, columns=columns, answer=answer)
 
 
 def _levels(s: RestoreSettings, example: Example) -> Panel:
-    """Give the first diffusion run at some of its noise levels, and where it ends."""
+    """Give the first diffusion run at some of its steps: the noisy picture, above the guess that it gives."""
     runs = example.diffusion_runs
     steps = np.linspace(0, len(runs.levels) - 1, _SHOWN_LEVELS).round().astype(int)
-    pictures = []
+    noisy = []
+    guesses = []
     for slot, step in enumerate(steps.tolist()):
-        level = f"noise {short(runs.levels[step], 2)}"
-        pictures.append(Picture(f"Run 1 at {level}", as_pictures(runs.noisy[step]), slot, caption=level))
-    pictures.append(Picture("Run 1 at its end", _part_of(s, runs.ends[0], 0), _SHOWN_LEVELS, caption="end"))
-    subtitle = "each step denoises, moves towards y, and adds less noise"
-    return gallery("levels", f"Run 1, in {len(runs.levels)} steps", pictures, subtitle, columns=len(pictures))
+        number = f"step {step + 1}"
+        noisy.append(Picture(f"Run 1 at {number}", as_pictures(runs.noisy[step]), slot))
+        guess = as_pictures(runs.guesses[step])
+        guesses.append(Picture(f"Its guess at {number}", guess, _SHOWN_LEVELS + slot, caption=number))
+    subtitle = (
+        "Denoise the picture above. Correct the guess by y, as shown below. Add less noise, and repeat."
+    )
+    return gallery("levels", "How run 1 is made", noisy + guesses, subtitle, columns=_SHOWN_LEVELS)
 
 
 def _limits(s: RestoreSettings, example: Example) -> Panel:

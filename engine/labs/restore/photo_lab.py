@@ -1,6 +1,6 @@
 """The lab on one photograph, at its own size."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from estlab.engine.core.charts import EVERY_PANEL, View
 from estlab.engine.core.data_file import Arrays
 from estlab.engine.core.lab import Lab, Table
 from estlab.engine.labs.restore.methods import TERMS
-from estlab.engine.labs.restore.photo_panels import note_of, photo_psnrs, tabs_of, view_of
+from estlab.engine.labs.restore.photo_panels import note_of, photo_psnrs, preview_of, tabs_of, view_of
 from estlab.engine.labs.restore.photo_problem import PHOTO_METHODS, PHOTO_ROUNDS, PhotoProblem, photo_problem
 from estlab.engine.labs.restore.settings import RestoreSettings
 from estlab.engine.labs.restore.tables import PSNR_COLUMNS, SUMMARY_COLUMNS
@@ -29,6 +29,7 @@ class PhotoLab(Lab[PhotoState, int]):
     model = "y = F(x) + w"
     terms = TERMS
     first = 1
+    first_work = "Restoring the photograph"
     saved_checkpoints = 2
     replay = "statistical"
     score = "psnr"
@@ -71,6 +72,10 @@ class PhotoLab(Lab[PhotoState, int]):
 
     def view(self, state: PhotoState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
         return view_of(self.settings, self._pictures(state), self._note, wanted)
+
+    def previews(self, wanted: Container[str]) -> Iterator[View]:
+        if "pictures" in wanted or "divided" in wanted:
+            yield preview_of(self.settings, self._pictures(self.start()), self._note)
 
     def summary(self, state: PhotoState) -> Table:
         if not state.pictures:

@@ -13,6 +13,8 @@ from estlab.engine.labs.restore.methods import METHODS
 from estlab.engine.labs.restore.photo_problem import PHOTO_METHODS, noise_in
 from estlab.engine.labs.restore.picture_marks import (
     LEAST_TOP,
+    awaited_picture,
+    blank_like,
     crop_panel,
     estimate_picture,
     glowing,
@@ -80,6 +82,20 @@ def view_of(s: RestoreSettings, pictures: Mapping[str, Array], note: str, wanted
     panels = [_divided(s, in_sight, _answer(s, scores)), _side_by_side(s, in_sight, scores)]
     if s.has_truth and "errors" in wanted:
         panels.append(_errors(pictures, box, scores))
+    return _view(s, panels, note)
+
+
+def preview_of(s: RestoreSettings, pictures: Mapping[str, Array], note: str) -> View:
+    """Give the view of the truth and the observed photograph, while there is no estimate yet."""
+    box = zoom_box(s)
+    in_sight = {name: box.cut(pixels) for name, pixels in pictures.items()}
+    with_blank = {**in_sight, "mixture": blank_like(in_sight["observed"])}
+    divided = _divided(s, with_blank, "Restoring the photograph, patch by patch…")
+    return _view(s, [divided, _side_by_side(s, in_sight, photo_psnrs(pictures))], note)
+
+
+def _view(s: RestoreSettings, panels: list[Panel], note: str) -> View:
+    """Give these panels with the legend, the inset, the note and the credit."""
     insets: tuple[Panel, ...] = ()
     if s.given_picture and s.applies("crop_x"):
         insets = (crop_panel(s.given_picture, s.framing.box),)
@@ -123,7 +139,10 @@ def _side_by_side(s: RestoreSettings, in_sight: Mapping[str, Array], scores: Map
     )
     pictures.append(observed)
     for method in PHOTO_METHODS:
-        estimate = estimate_picture(method, in_sight[method], len(pictures), scores.get(method))
+        if method in in_sight:
+            estimate = estimate_picture(method, in_sight[method], len(pictures), scores.get(method))
+        else:
+            estimate = awaited_picture(method, in_sight["observed"], len(pictures))
         pictures.append(replace(estimate, handle="pan"))
     return gallery(
         "pictures", "Approximate estimates", pictures, hint="scroll to zoom, drag to move", handle="zoom"

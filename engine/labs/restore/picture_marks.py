@@ -1,5 +1,7 @@
 """The pictures that both kinds of run show: an estimate, a map of errors, and the user's crop."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from estlab.engine.core import Array
@@ -16,6 +18,7 @@ LEAST_TOP = 0.005  # A map's scale reaches at least this, so that it never magni
 _GLOW = np.array([(0, 0, 0), (0.35, 0.07, 0.45), (0.85, 0.25, 0.3), (1, 0.7, 0.15), (1, 1, 1)])
 _SHADES = 256
 _GREY_LEVELS = 255  # from black to white, in a picture file
+_BLANK_GREY = 0.7
 _PREVIEW = 256  # about the pixels a side of the picture on which the crop is dragged
 
 
@@ -30,6 +33,16 @@ def estimate_picture(method: str, pixels: Array, slot: int, decibels: float | No
     caption = "" if decibels is None else in_db(decibels)
     colour = None if entry.style.colour == "ink" else entry.style.colour
     return Picture(entry.label, pixels, slot, (method,), entry.label, caption, colour)
+
+
+def blank_like(pixels: Array) -> Array:
+    """Give the pixels that stand in for an estimate that is still to come."""
+    return np.full_like(pixels, _BLANK_GREY)
+
+
+def awaited_picture(method: str, like: Array, slot: int) -> Picture:
+    """Give the blank picture of a method that has no estimate yet."""
+    return replace(estimate_picture(method, blank_like(like), slot, None), caption="to come")
 
 
 def sizes_of(errors: Array) -> Array:

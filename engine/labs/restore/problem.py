@@ -20,7 +20,6 @@ from estlab.engine.labs.restore import degradations
 from estlab.engine.labs.restore.degradations import Degradation
 from estlab.engine.labs.restore.latent_search import Search
 from estlab.engine.labs.restore.learners import Learners
-from estlab.engine.labs.restore.linear_restoration import Estimate
 from estlab.engine.labs.restore.settings import MOST_POINTS, RestoreSettings
 from estlab.engine.labs.restore.streams import Stream
 from estlab.engine.labs.restore.sweeps import SEVERITY_SWEEP, TRAINING_SWEEP, ScoredPoint
@@ -66,6 +65,11 @@ class RestoreProblem:
         self.count = min(s.count, held_out_count(s))
         self._training = training
         self._models = () if training else s.models
+        self.direct_methods = ["lmmse"]  # These need no search.
+        if "mixture" in s.priors:
+            self.direct_methods.append("mixture")
+        if s.has_diffusion and not training:
+            self.direct_methods.append("diffusion")
         self.channels = 1 if s.parts > 1 else channels_of(s.dataset)
         self.degrade = _degradation(s, self.channels)
         self._told = degradations.Blur(s.told_blur, self.channels) if s.task == "deblur" else self.degrade
@@ -93,17 +97,6 @@ class RestoreProblem:
     def learners(self) -> Learners:
         """Give the methods that learn from the training pictures."""
         return Learners(self.settings, self._training, self.channels, self.degrade, self._told)
-
-    def direct_estimates(self, y: Array) -> tuple[Estimate, dict[str, Array]]:
-        """Give the linear rule's estimate, and by name the pictures of each method that needs no search."""
-        learners = self.learners()
-        linear = learners.linear(y)
-        pictures = {"naive": self.degrade.naive(y, learners.mean), "lmmse": linear.pictures}
-        if "mixture" in self.settings.priors:
-            pictures |= learners.by_mixture(linear, stream(self.settings.seed, Stream.DRAWS))
-        if self.settings.has_diffusion and not self._training:
-            pictures |= learners.by_diffusion(linear)
-        return linear, {method: rows.astype(np.float32) for method, rows in pictures.items()}
 
     def _generators(self, model: str) -> list[PictureGenerator]:
         """Give the GAN or the VAE of each part. Only the first part's can be the user's own."""
@@ -135,9 +128,13 @@ class RestoreProblem:
         numbers = range(self.count)
         truth = self.truth(numbers)
         y = self.observe(truth, numbers)
-        linear, pictures = self.direct_estimates(y)
+        learners = self.learners()
+        linear = learners.linear(y)
+        pictures: dict[str, Array] = {}
+        for method in self.direct_methods:
+            pictures |= learners.estimates(method, y, linear)
         if self.settings.network:
-            network = self.learners().network
+            network = learners.network
             weights = network.weights_after(network.steps)
             pictures["network"] = network.restore(weights, linear).astype(np.float32)
         return _HeldOut(y, {"truth": truth, **pictures})

@@ -15,6 +15,7 @@ from estlab.engine.core.charts import (
     Mark,
     Panel,
     Sheet,
+    SheetRow,
     Style,
     VerticalRule,
     sheet_panel,
@@ -103,9 +104,19 @@ def _means(s: RestoreSettings, state: RestoreState, shown: ShownPsnrs) -> Panel:
             score = Score.of(_best_known(s, state, shown, method, part))
             numbers += [score.mean, score.margin]
         rows.append(METHODS[method].row(numbers))
+    return _sheet_of_means(s, rows, _scored_on(s, state))
+
+
+def blank_means(s: RestoreSettings) -> Panel:
+    """Give the same sheet before anything has been scored."""
+    rows = [METHODS[method].row([np.nan, np.nan] * s.parts) for method in contenders(s)]
+    return _sheet_of_means(s, rows, "")
+
+
+def _sheet_of_means(s: RestoreSettings, rows: list[SheetRow], subtitle: str) -> Panel:
     columns = ("First", "± 95%", "Second", "± 95%") if s.parts > 1 else ("Mean", "± 95%")
     sheet = Sheet("Method", columns, tuple(rows), decimals=1, wins=("most", "") * s.parts)
-    return sheet_panel("means", "PSNR in dB", sheet, _scored_on(s, state))
+    return sheet_panel("means", "PSNR in dB", sheet, subtitle)
 
 
 def _choices(s: RestoreSettings, state: RestoreState, shown: ShownPsnrs) -> Panel:

@@ -1,7 +1,7 @@
 """The lab on a set of small pictures, such as the faces."""
 
 import math
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 from estlab.engine.core.caches import cached_property, large_cache
 from estlab.engine.core.charts import EVERY_PANEL, View
@@ -10,7 +10,7 @@ from estlab.engine.core.lab import Lab, Pace, Table
 from estlab.engine.labs.restore import tables
 from estlab.engine.labs.restore.example import ROUNDS, Example, Trained, example_of
 from estlab.engine.labs.restore.methods import TERMS
-from estlab.engine.labs.restore.panels import tabs_of, view_of
+from estlab.engine.labs.restore.panels import previews_of, tabs_of, view_of
 from estlab.engine.labs.restore.problem import BLOCK, RestoreProblem, held_out_count, problem_at
 from estlab.engine.labs.restore.results import RestoreState, Scored
 from estlab.engine.labs.restore.scores import psnr
@@ -39,6 +39,7 @@ class SetLab(Lab[RestoreState, Draw]):
     terms = TERMS
     unit = "steps"
     first = 1
+    first_work = "Fitting the methods to the training pictures"
     replay = "statistical"
     score = "psnr"
 
@@ -60,7 +61,10 @@ class SetLab(Lab[RestoreState, Draw]):
 
     @cached_property
     def _example(self) -> Example:
-        return example_of(self.settings.plain())
+        example = example_of(self.settings.plain())
+        for method in example.problem.direct_methods:  # Later, a sweep will have pushed out what they need.
+            example.estimates_by(method)
+        return example
 
     def start(self) -> RestoreState:
         return RestoreState({}, Trace(len(self.settings.models) * self.settings.restarts))
@@ -102,6 +106,9 @@ class SetLab(Lab[RestoreState, Draw]):
 
     def view(self, state: RestoreState, phase: int = 0, wanted: Container[str] = EVERY_PANEL) -> View:
         return view_of(self.settings, self._example, state, wanted)
+
+    def previews(self, wanted: Container[str]) -> Iterator[View]:
+        return previews_of(self.settings, example_of(self.settings.plain()), wanted)
 
     def tables(self, state: RestoreState) -> Mapping[str, Table]:
         return tables.tables(self.settings, state)
