@@ -40,6 +40,10 @@ _TRIALS_STREAM = 0  # example.py and geometry.py use other addresses.
 _BLOCK_COST = 100
 _NETWORK_COST = 25  # at each point
 _OWN_CODE_COST = 1  # at each point
+_ADDED_RULES = {
+    "generative_learned_prior": "The learned prior comes from the pairs' y.",
+    "generative_cautious": "The cautious rule allows for the error in Ĥ. It is ours, and not the note's.",
+}
 
 
 class LinearLab(Lab[LinearState, TrialBlock]):
@@ -56,6 +60,7 @@ class LinearLab(Lab[LinearState, TrialBlock]):
         self._borrowed_map: Tally | None = None
         self.model = "x = Hy + w" if settings.linear else "x = g(Hy) + w"
         self.terms = _terms(settings)
+        self._added_rules = _added_rules(settings)
         self.first_work = _first_work(self._plan)
         self.tabs = tabs_of(self._plan)
         self.steps = self._plan.steps
@@ -123,7 +128,7 @@ class LinearLab(Lab[LinearState, TrialBlock]):
             insets = (sensor,)
             if SENSOR in wanted:
                 rows.append((replace(sensor, key=SENSOR),))
-        return View(tuple(row for row in rows if row), legend(curves, sweeps), insets)
+        return View(tuple(row for row in rows if row), legend(curves, sweeps), insets, note=self._added_rules)
 
     def _map_panels(
         self, curves: CurveStatistics, state: LinearState, wanted: Container[str]
@@ -155,6 +160,11 @@ def _terms(settings: LinearSettings) -> str:
         f"We observe x = {sensed} + noise, and want y. "
         "The oracle knows the true model. The learners have n_t pairs (x, y)."
     )
+
+
+def _added_rules(settings: LinearSettings) -> str:
+    """Say what each chosen rule does that the note does not have."""
+    return " ".join(words for key, words in _ADDED_RULES.items() if key in settings.estimators)
 
 
 def _first_work(plan: Plan) -> str:

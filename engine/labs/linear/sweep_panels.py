@@ -219,6 +219,11 @@ def _note(curves: CurveStatistics, sweep: Sweep, rows: list[int]) -> str:
     # Every run starts without bands, and a note that came and went would shake the plot.
     if curves.is_final and curves.drawn_rough[np.ix_(rows, with_bands)].any():
         notes.append(NO_BAND)
+    if sweep.key == "snr_shift_db":
+        notes.append(
+            "Left of 0, there is more noise in use than in training. The oracle and the generative rules "
+            "are told the new noise. Least squares has nothing to change."
+        )
     if sweep.key == "strength" and curves.settings.linear:
         notes.append("Strength has no effect until a nonlinearity is chosen.")
     return " ".join(notes).strip()
