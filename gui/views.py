@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from estlab.engine.core.settings import Settings
 from estlab.engine.files.resources import find_preset, linked_experiment
-from estlab.engine.lessons.lesson import Lesson
+from estlab.engine.lessons.lesson import Lesson, Scene
 from estlab.engine.lessons.typeset import typeset
 from estlab.engine.workspace.documents import Document, data_kinds
 from estlab.engine.workspace.session import Session
@@ -52,6 +52,7 @@ class Views(QObject):
         self.labs = workspace.labs
         self.lessons = workspace.lessons
         self._preferences = preferences
+        self._last_scene: Scene | None = None
 
         self.work = WorkDialogs(window, workspace)
         self.documents = Documents(window, workspace)
@@ -87,6 +88,7 @@ class Views(QObject):
         self.lessons.uncovered.connect(lambda: self.canvas.setFocus())
         self.lessons.opened.connect(self.panes.show_lesson)
         self.lessons.changed.connect(self._follow_lesson)
+        self.lessons.changed.connect(self._follow_scene)
         self.lessons.changed.connect(lambda: self.panes.need_settings(self.lessons.needs_settings))
         self.workspace.loaded.connect(self._follow_work)
 
@@ -240,6 +242,15 @@ class Views(QObject):
             page.canvas.put_on_slide(deck.slide is not None)
         if had_focus and not deck.is_full:
             self.canvas.setFocus()
+
+    def _follow_scene(self) -> None:
+        """Close the code editor when a lesson goes on to another experiment, which needs the room."""
+        scene = self.lessons.scene
+        if scene is None or scene is self._last_scene:
+            return
+        if self._last_scene is not None:
+            self.code.put_away()
+        self._last_scene = scene
 
     def _show_slide(self) -> None:
         """Show the lesson's current slide, or none unless a lesson is being presented."""

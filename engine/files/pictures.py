@@ -199,6 +199,7 @@ def _is_generator(arrays: Arrays) -> bool:
         and patterns.shape == (CODE_SIZE, len(mean))
         and trained_on.shape[1:] == (CODE_SIZE,)
         and trained_on.dtype == np.float16
+        and bool(np.isfinite(trained_on).all())
         and all(part.dtype == np.float32 for part in (weights, mean, patterns))
         and all(np.abs(part).max(initial=0) < _LARGEST_WEIGHT for part in (weights, mean, patterns))
         and _weights_fit_the_model(arrays)

@@ -272,6 +272,7 @@ def test_damaged_generators_are_refused_by_name(tmp_path, generator):
         (npz_bytes(generator | {"format": np.array(3)}), "newer"),
         (npz_bytes(generator | {"weights": generator["weights"][1:]}), "do not make a generator"),
         (npz_bytes(generator | {"mean": generator["mean"] * np.nan}), "do not make a generator"),
+        (npz_bytes(generator | {"trained_on": np.full((1, 128), np.inf, np.float16)}), "do not make a"),
     ]:
         path.write_bytes(data)
         with pytest.raises(InputError, match=f"g.npz .*{cause}"):

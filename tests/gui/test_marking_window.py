@@ -226,6 +226,21 @@ def test_the_preview_lets_the_marker_overrule_the_columns(app, tmp_path):
     dialog.reject()
 
 
+@pytest.mark.parametrize(("others", "is_scrolled"), [(4, False), (30, True)])
+def test_the_preview_shows_each_total_beside_its_name(app, tmp_path, others, is_scrolled):
+    between = ",A long heading" * others
+    text = f"Name,ID{between},Grade{between}\nAda Byron,007{',' * (2 * others + 1)}\n"
+    classwork = classwork_of(tmp_path, {"a.estlab": work("Ada Byron", "007")}, text)
+    preview = PreviewDialog(app.window, app.window.theme, classwork, 0)
+    preview.open()
+    table = preview.table
+    app.settle()
+    assert table.viewport().rect().contains(table.visualItemRect(table.item(0, others + 2)).center())
+    assert (table.verticalHeader().isVisible(), table.columnAt(0) > 0) == (is_scrolled, is_scrolled)
+    assert table.verticalHeaderItem(0).text() == "Ada Byron"
+    preview.reject()
+
+
 def test_names_can_be_hidden_and_another_markers_marks_appear(app, tmp_path):
     ada = work("Ada Byron", "007")
     download = {"byron-1.estlab": ada, "byron-2.estlab": answered_later(ada, "why", "Later.")}

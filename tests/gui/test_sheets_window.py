@@ -63,3 +63,15 @@ def test_the_arrow_steps_the_phase_once_a_typed_answer_is_kept(app):
     app.click(box.button)
     app.press("Right")
     assert app.settle().session.run.position == (0, 1)
+
+
+def test_the_code_editor_makes_room_for_the_next_experiment_and_keeps_the_code(app):
+    views = sit(app, LOCKED, 1)
+    app.press("F6")
+    views.code.editor.replace_text("# mine")
+    predict(app)
+    assert views.panes.shows("code")
+    views.lessons.go(2)
+    assert (views.panes.shows("code"), views.panes.shows("settings")) == (False, True)
+    app.settle().press("F6")
+    assert views.code.editor.text == "# mine"

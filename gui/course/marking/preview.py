@@ -25,7 +25,6 @@ _SIZE = 1040, 560  # pixels
 _WIDEST_COLUMN = 220
 _PADDING = 8
 _ROWS_SHOWN = 200
-_COLUMNS_IN_SIGHT = 7  # If the totals stand further right, the names have scrolled out of sight.
 
 
 class GradebookForm(StrEnum):
@@ -150,25 +149,27 @@ class PreviewDialog(Dialog):
             self._show_list(filled)
         else:
             headings, *rows = csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""))
-            self._fill_table(headings, rows, totals_column=len(headings) - 1)
+            self._fill_table(headings, rows, len(headings) - 1, name_columns=[headings.index("name")])
         self._warn(filled.warnings() if filled else [], may_save=True)
 
     def _show_list(self, filled: FilledList) -> None:
         headings, *rows = filled.preview()
-        self._fill_table(headings, rows, filled.column)
-        if filled.column >= _COLUMNS_IN_SIGHT:
-            name_columns = filled.class_list.columns.names
-            names = [" ".join(row[column] for column in name_columns) for row in rows[:_ROWS_SHOWN]]
-            self.table.setVerticalHeaderLabels(names)
-            self.table.verticalHeader().show()
+        self._fill_table(headings, rows, filled.column, filled.class_list.columns.names)
 
-    def _fill_table(self, headings: Sequence[str], rows: Sequence[Sequence[str]], totals_column: int) -> None:
+    def _fill_table(
+        self,
+        headings: Sequence[str],
+        rows: Sequence[Sequence[str]],
+        totals_column: int,
+        name_columns: Sequence[int],
+    ) -> None:
         table = self.table
         table.clear()
-        table.verticalHeader().hide()
         table.setColumnCount(len(headings))
         table.setRowCount(min(len(rows), _ROWS_SHOWN))
         table.setHorizontalHeaderLabels(headings)
+        names = [" ".join(row[column] for column in name_columns) for row in rows[:_ROWS_SHOWN]]
+        table.setVerticalHeaderLabels(names)
         for number, row in enumerate(rows[:_ROWS_SHOWN]):
             for column, cell in enumerate(row):
                 item = QTableWidgetItem(cell)
@@ -182,7 +183,13 @@ class PreviewDialog(Dialog):
         self._scroll_to_totals()
 
     def _scroll_to_totals(self) -> None:
-        self.table.scrollTo(self.table.model().index(0, self._totals_column))
+        """Bring the totals into sight. If that takes scrolling, the names stay beside the rows."""
+        table = self.table
+        table.horizontalScrollBar().setValue(0)
+        right_edge = sum(map(table.columnWidth, range(self._totals_column + 1)))
+        table.verticalHeader().setVisible(right_edge > table.width())
+        table.doItemsLayout()
+        table.scrollTo(table.model().index(0, self._totals_column))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
