@@ -6,6 +6,7 @@ The current lab changes, so an item that acts on it looks it up in a lambda, eac
 from functools import partial
 
 from estlab.engine.core.run import Position
+from estlab.engine.labs import LAB_TITLES
 from estlab.engine.workspace.playback import Playback
 from estlab.gui import help as help_pages
 from estlab.gui.course.authoring import SourcePane
@@ -135,9 +136,7 @@ def _lab_items(views: Views) -> Menu:
             brief=title,
         )
 
-    return [
-        item(number, name, entry.title) for number, (name, entry) in enumerate(views.labs.entries.items(), 1)
-    ]
+    return [item(number, name, LAB_TITLES[name]) for number, name in enumerate(views.labs.entries, 1)]
 
 
 def _pane_items(views: Views) -> Menu:

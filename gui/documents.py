@@ -24,7 +24,7 @@ from estlab.engine.files.panel_tables import panel_table
 from estlab.engine.files.pictures import PICTURE_NAME, png_bytes
 from estlab.engine.files.python_text import python_text
 from estlab.engine.files.sounds import wav_bytes
-from estlab.engine.labs import LABS
+from estlab.engine.labs import LAB_TITLES
 from estlab.engine.workspace.documents import Document, read_document
 from estlab.engine.workspace.workspace import Workspace
 from estlab.gui import dialogs
@@ -147,7 +147,7 @@ class Documents(QObject):
         lab, kind, changes_for = product.used_by
         changes = changes_for(run.lab.settings, FILE_KINDS[kind].read(path))
         use = partial(self._workspace.labs.hand_over, lab, changes)
-        question = f"{path.name} is saved. Use it in the {LABS[lab].title} lab now?"
+        question = f"{path.name} is saved. Use it in the {LAB_TITLES[lab]} lab now?"
         dialogs.ask(self._window, question, {"Use it": use}, no="Not now")
 
     # Sounds

@@ -22,11 +22,13 @@ resources = [
     for file in (PACKAGE / folder).rglob("*")
     if file.is_file() and file.suffix not in (".py", ".pyc", ".gif")
 ]
+# The table of labs imports each lab by its name, which PyInstaller cannot follow.
+labs = [f"estlab.engine.labs.{file.parent.name}" for file in PACKAGE.glob("engine/labs/*/__init__.py")]
 found = Analysis(
     [str(PACKAGE / "main.py")],
     pathex=[str(PACKAGE.parent)],
     datas=resources + [file for name in contents.WITH_DATA for file in collect_data_files(name)],
-    hiddenimports=contents.HIDDEN_IMPORTS,
+    hiddenimports=[*contents.HIDDEN_IMPORTS, *labs],
     excludes=contents.UNUSED_MODULES,
     hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
 )

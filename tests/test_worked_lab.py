@@ -22,10 +22,8 @@ def test_the_lab_of_the_developers_page_works_everywhere(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text, "utf-8")
     table = tmp_path / "engine/labs/__init__.py"
-    text = table.read_text("utf-8").replace("for entry in (", "for entry in (UNIFORM, ")
-    table.write_text(
-        text.replace("\nLABS:", "from estlab.engine.labs.uniform import UNIFORM\nLABS:"), "utf-8"
-    )
+    text = table.read_text("utf-8").replace("LAB_TITLES = {", 'LAB_TITLES = {"uniform": "Uniform",')
+    table.write_text(text, "utf-8")
 
     tests = "tests/gui/worked_lab_steps.py", "tests/engine/test_contract.py"
     command = [sys.executable, "-m", "pytest", "-q", "-k", "uniform", *tests]

@@ -13,25 +13,11 @@ from typing import Protocol
 from estlab.engine import VERSION
 from estlab.engine.cli.course import add_verify_command
 from estlab.engine.cli.lesson import add_lesson_command
-from estlab.engine.cli.printing import aligned as aligned
-from estlab.engine.cli.printing import main_answer as main_answer
-from estlab.engine.cli.printing import printable as printable
-from estlab.engine.cli.printing import with_progress_bar as with_progress_bar
 from estlab.engine.cli.run import add_run_command
 from estlab.engine.cli.selftest import Check, engine_checks, run_checks
-from estlab.engine.core.data_file import DataFile as DataFile
 from estlab.engine.core.errors import InputError
-from estlab.engine.core.own_code import RUNNER as RUNNER
-from estlab.engine.files.disk import read_text as read_text
 from estlab.engine.files.experiments import template_text
-from estlab.engine.files.look import Look as Look
-from estlab.engine.files.look import parse_size as parse_size
-from estlab.engine.files.resources import preset_view as preset_view
 from estlab.engine.files.resources import presets
-from estlab.engine.files.results import ResultsFolder as ResultsFolder
-from estlab.engine.files.run_figures import ANIMATION_FORMATS as ANIMATION_FORMATS
-from estlab.engine.files.run_figures import RunFigures as RunFigures
-from estlab.engine.lab_common.own import MAX_CHARACTERS as MAX_CHARACTERS
 from estlab.engine.labs import LABS, find_lab
 from estlab.engine.lessons.lesson import Lesson
 from estlab.engine.lessons.library import LECTURES, SHEETS, bundled_lesson

@@ -243,10 +243,9 @@ class Migration:
 
 @dataclass(frozen=True)
 class LabEntry:
-    """One line of the table of labs."""
+    """All that the rest of the app knows of a lab. `LABS` gives it by the lab's name."""
 
     name: str
-    title: str
     settings: type[Settings]
     build: Callable[[Any], Lab[Any, Any]]
     groups: Mapping[str, bool]  # It has the form's groups in order, and whether each starts open.

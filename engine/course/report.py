@@ -13,7 +13,7 @@ from estlab.engine.core.run import Position
 from estlab.engine.core.settings import Settings
 from estlab.engine.core.stored import stored_by
 from estlab.engine.files.look import Look
-from estlab.engine.labs import Experiment
+from estlab.engine.labs import LAB_TITLES, Experiment
 from estlab.engine.lessons.lesson import Lesson, Question, Step, Student, filled_in
 from estlab.engine.workspace.work import LessonAttempt, RunSnapshot, Work
 
@@ -116,7 +116,7 @@ class _Report:
 
     def _labs(self) -> Iterator[Part]:
         for lab in self._work.labs.values():
-            yield Part("heading", f"The {lab.current.entry.title} lab")
+            yield Part("heading", f"The {LAB_TITLES[lab.current.entry.name]} lab")
             yield from self._run(lab.current, [lab.panel_state])
 
     def _lesson(self, attempt: LessonAttempt) -> Iterator[Part]:
@@ -166,7 +166,7 @@ class _Report:
         for panels in panel_states:
             if png := figure_of(snapshot, panels):
                 yield Part("figure", png=png)
-        moment = f"{snapshot.entry.title} lab, after {snapshot.as_shown().progress}"
+        moment = f"{LAB_TITLES[snapshot.entry.name]} lab, after {snapshot.as_shown().progress}"
         yield Part("small", f"{moment}: {'; '.join(self._facts(snapshot))}. Other settings are the defaults.")
 
     def _facts(self, snapshot: RunSnapshot) -> list[str]:

@@ -1,23 +1,55 @@
 """The table of labs, and an experiment: one lab with its settings."""
 
+import threading
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.lab import Lab, LabEntry
 from estlab.engine.core.settings import Settings, did_you_mean
-from estlab.engine.labs.bayes import BAYES
-from estlab.engine.labs.classical import CLASSICAL
-from estlab.engine.labs.diffusion import DIFFUSION
-from estlab.engine.labs.gan import GAN
-from estlab.engine.labs.images import IMAGES
-from estlab.engine.labs.linear import LINEAR
-from estlab.engine.labs.measured import MEASURED
-from estlab.engine.labs.restore import RESTORE
 
-LABS: dict[str, LabEntry] = {
-    entry.name: entry for entry in (LINEAR, BAYES, CLASSICAL, GAN, DIFFUSION, IMAGES, RESTORE, MEASURED)
+# Each lab's name and title, in the order of the window. The name is also that of its package.
+LAB_TITLES = {
+    "linear": "Linear",
+    "bayes": "Bayes",
+    "classical": "Classical",
+    "gan": "GAN",
+    "diffusion": "Diffusion",
+    "images": "Images",
+    "restore": "Restore",
+    "measured": "Data",
 }
+
+
+class _Labs(Mapping[str, LabEntry]):
+    """The labs by name. A lab's package is imported when its entry is first asked for.
+
+    The package holds the entry under its name in capitals, as in `linear.LINEAR`.
+    """
+
+    # Labs share packages. Two threads that entered one by different modules could wait for each other.
+    _importing = threading.RLock()
+
+    def __getitem__(self, name: str) -> LabEntry:
+        if name not in self:
+            raise KeyError(name)
+        with self._importing:
+            package = import_module(f"{__name__}.{name}")
+        return getattr(package, name.upper())
+
+    def __contains__(self, name: object) -> bool:
+        return name in LAB_TITLES
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(LAB_TITLES)
+
+    def __len__(self) -> int:
+        return len(LAB_TITLES)
+
+
+LABS: Mapping[str, LabEntry] = _Labs()
 
 
 def find_lab(name: object) -> LabEntry:

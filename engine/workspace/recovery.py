@@ -28,6 +28,7 @@ from estlab.engine.core.data_file import DataFile
 from estlab.engine.core.errors import InputError
 from estlab.engine.files.disk import make_folder, read_bytes, write_files
 from estlab.engine.files.tables import split_options
+from estlab.engine.labs import LAB_TITLES
 from estlab.engine.lessons.lesson import Student
 from estlab.engine.workspace.work import LabWork, Work
 from estlab.engine.workspace.work_reader import read_work
@@ -78,7 +79,7 @@ def read_copy(path: Path, student: Student | None) -> Recovered:
         return Recovered(work)
 
     reasons = (
-        f"The {work.labs[name].current.entry.title} lab was not recovered, "
+        f"The {LAB_TITLES[name]} lab was not recovered, "
         f"because the file {file.name} is no longer in its place."
         for name, file in missing.items()
     )

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QDialogButtonBox, QListWidget, QPushButton, QWidget
 
-from estlab.engine.labs import LABS
+from estlab.engine.labs import LAB_TITLES
 from estlab.engine.lessons.lesson import Lesson
 from estlab.engine.lessons.library import BUNDLED, bundled_lesson
 from estlab.engine.workspace.lesson_player import LessonPlayer
@@ -28,7 +28,9 @@ class LessonChooser(Dialog):
             if attempt.lesson.title not in bundled_titles:
                 self._add_row(attempt.lesson, attempt.lesson.title)
         for name, lesson in bundled.items():
-            self._add_row(lesson, f"{LABS[name].title} lab: {lesson.title}" if name in LABS else lesson.title)
+            self._add_row(
+                lesson, f"{LAB_TITLES[name]} lab: {lesson.title}" if name in LAB_TITLES else lesson.title
+            )
         self.list.setCurrentRow(0)
         self.list.itemDoubleClicked.connect(self._start)
 

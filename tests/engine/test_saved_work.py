@@ -157,7 +157,7 @@ def test_a_file_outlives_a_change_of_the_maths_and_of_the_states(tmp_path, monke
     monkeypatch.setattr("estlab.engine.labs.linear.plan._FIRST_BLOCK", 4)
     assert verify(path, lesson_of(), False)[0].real == "no"
     monkeypatch.setitem(RELEASED, VERSION, {"linear": LABS["linear"].numerics})
-    monkeypatch.setitem(LABS, "linear", replace(LABS["linear"], numerics=99, records={}))
+    monkeypatch.setattr("estlab.engine.labs.linear.LINEAR", replace(LABS["linear"], numerics=99, records={}))
     save_work(read_work(path), path)
     (verdict,) = verify(path, lesson_of(), False)
     assert (verdict.real, verdict.problems, verdict.marks["mse"]) == ("partly", [], 2)

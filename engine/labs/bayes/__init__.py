@@ -33,7 +33,6 @@ def _next_draw(settings: BayesSettings) -> Mapping[str, Any]:
 
 BAYES = LabEntry(
     "bayes",
-    "Bayes",
     BayesSettings,
     _build,
     GROUPS,

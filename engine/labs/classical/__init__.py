@@ -44,7 +44,6 @@ def _touched(settings: ClassicalSettings, touch: Touch) -> Mapping[str, Any]:
 
 CLASSICAL = LabEntry(
     "classical",
-    "Classical",
     ClassicalSettings,
     _build,
     {"Problem": True, "Data": True, "Estimators": True, "Display": True, "Run": False},

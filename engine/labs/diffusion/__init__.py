@@ -107,7 +107,6 @@ _COMMANDS = (
 
 DIFFUSION = LabEntry(
     "diffusion",
-    "Diffusion",
     DiffusionSettings,
     DiffusionLab,
     GROUPS,

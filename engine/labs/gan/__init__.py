@@ -99,7 +99,6 @@ _NEW_DEFAULTS = frozenset(
 
 GAN = LabEntry(
     "gan",
-    "GAN",
     GanSettings,
     GanLab,
     GROUPS,

@@ -120,7 +120,6 @@ _GENERATOR = Product("generator", ("restore", "generator", _in_restore))
 
 IMAGES = LabEntry(
     "images",
-    "Images",
     ImagesSettings,
     ImagesLab,
     GROUPS,

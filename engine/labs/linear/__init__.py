@@ -215,7 +215,6 @@ _COMMANDS = (
 
 LINEAR = LabEntry(
     "linear",
-    "Linear",
     LinearSettings,
     LinearLab,
     GROUPS,

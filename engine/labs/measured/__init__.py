@@ -105,7 +105,6 @@ _COMMANDS = (
 
 MEASURED = LabEntry(
     "measured",
-    "Data",
     MeasuredSettings,
     MeasuredLab,
     GROUPS,

@@ -37,7 +37,6 @@ def _restored_photo(s: RestoreSettings, archives: Mapping[str, Arrays]) -> Array
 
 RESTORE = LabEntry(
     "restore",
-    "Restore",
     RestoreSettings,
     _build,
     GROUPS,
