@@ -263,10 +263,8 @@ def test_a_clicked_mode_is_enlarged_with_the_shape_of_its_exported_samples():
     apart = (np.array(run.lab.tables(run.state)["samples"].rows) - [1.5, 1.0]) / 0.5
     good = apart[np.linalg.norm(apart, axis=1) < 3]
     wide, narrow = np.linalg.svd(good - good.mean(axis=0))[1] / (len(good) - 1) ** 0.5
-    assert (
-        f"{narrow:.2f} by {wide:.2f} of the true one. It holds {len(good) / 2500:.1%}"
-        in panel_of(run, "one_mode").answer
-    )
+    shape = f"{narrow:.2f} times its true width, and {wide:.2f} times its true length."
+    assert f"{shape} It holds {len(good) / 2500:.1%}" in panel_of(run, "one_mode").answer
     outline = mark(run, "one_mode", "Learned shape")
     offsets = np.column_stack([outline.x, outline.y]) - good.mean(axis=0)
     assert np.vecdot(offsets, np.linalg.solve(np.cov(good.T), offsets.T).T) == pytest.approx(4, rel=1e-4)

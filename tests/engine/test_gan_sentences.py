@@ -379,7 +379,7 @@ def test_the_verdict_the_curve_the_table_and_the_enlarged_mode_give_one_width():
     run = begin("gan", mode_sd=0.15, batch=64).seek(300)
     words = panel_of(run, "modes").answer
     assert main_answer(run) == words
-    spread, thinnest, mode = numbers(re.search(r"spread is.*?mode \d", words)[0])
+    spread, thinnest, mode = numbers(re.search(r"A typical mode.*?mode \d", words)[0])
     curve = next(mark for mark in panel_of(run, "modes").marks if mark.name == "Spread")
     assert curve.y[-1] == run.lab.summary(run.state).rows[0][4] == pytest.approx(spread, abs=0.005)
     assert not any(numbers(entry.label) for entry in panel_of(run, "modes").legend)

@@ -107,7 +107,7 @@ def test_against_a_frozen_g_the_learned_d_lies_on_the_derived_one(phi, psi, sign
     assert np.polyfit(np.log(learned.x), learned.y, 1) == pytest.approx([-1, 0], abs=0.3)
     assert [*reward["Best t"].x, *omega["Best score ω(r)"].y] == pytest.approx([-np.log(4)] * 2, abs=1e-4)
     assert panel_of(run, "reward").answer.startswith("A correct design")
-    assert panel_of(run, "omega").y.label == f"D = {sign}t"
+    assert panel_of(run, "omega").y.label == f"Score D = {sign}t"
 
 
 @pytest.mark.parametrize("key", ["phi", "psi"])

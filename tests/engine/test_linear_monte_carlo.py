@@ -200,8 +200,8 @@ def test_another_estimator_or_overlay_changes_no_other_number():
 
 
 def test_axes_show_the_tables_numbers():
-    def curve(scale):
-        run = finish(**BASE, trials=250, scale=scale, snr_sweep=[8.0, 20.0], n_t_sweep=[])
+    def curve(scale, trials=250):
+        run = finish(**BASE, trials=trials, scale=scale, snr_sweep=[8.0, 20.0], n_t_sweep=[])
         return next(m for m in panel_of(run, "mse_vs_snr_db").marks if m.name == "Generative"), records(
             run, "mse"
         )
@@ -211,7 +211,10 @@ def test_axes_show_the_tables_numbers():
         np.array([r["mse"] for r in rows if r["estimator"] == n]) for n in ("generative", "oracle")
     )
     assert line.y.tolist() == generative.tolist()
-    assert (line.high - line.y)[0] == pytest.approx(1.9695 * rows[1]["stderr"], rel=1e-4)  # Student's t, 249
+    # A band starts at three times Student's, whose t is 1.9695 here, and narrows to it.
+    assert 1.9695 < (line.high - line.y)[0] / rows[1]["stderr"] <= 3 * 1.9695
+    long_line, long_rows = curve("linear", trials=40_000)
+    assert (long_line.high - long_line.y)[0] == pytest.approx(1.96 * long_rows[1]["stderr"], rel=1e-4)
     np.testing.assert_allclose(curve("db")[0].y, 10 * np.log10(generative))
     np.testing.assert_allclose(curve("ratio")[0].y, generative / oracle)
 

@@ -51,7 +51,7 @@ def test_a_panel_says_so_when_all_its_curves_are_hidden(open_window):
 
 
 def test_inline_equations_sit_on_the_baseline():
-    text = typeset("$10^{d/10}$ and $y_k$", {})
+    text = typeset("$10^{d/10}$\n\nand $y_k$", {})
     assert re.findall(r"vertical-align: (\w+)", text.html) == ["baseline", "middle"]
 
 

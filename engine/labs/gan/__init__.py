@@ -28,8 +28,8 @@ _LEAST_CHECKPOINT_GAP = 32  # iterations
 _HISTORY_BYTES = 64_000_000  # for one branch
 _BYTES_A_WEIGHT = 16  # four single-precision numbers: itself, Adam's two moments, and the average
 
-_PLAYERS = "The generator G turns noise z into points. The discriminator D scores how real a point looks."
-_MODE = "A mode is one cluster of the real data."
+_PLAYERS = "The generator G makes points, and the discriminator D scores them."
+_MODE = "A mode is a cluster."
 
 
 class GanLab(Lab[GanState, list[Noise]]):
