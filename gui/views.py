@@ -1,5 +1,6 @@
 """Builds the widgets that show a workspace, connects them, and does what involves several of them."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -149,17 +150,8 @@ class Views(QObject):
     def open_any(self, path: Path) -> None:
         """Open a document, or give data to the current lab, or else to the first lab that can use them."""
         kinds = data_kinds(path)
-        candidates = [(self.session.entry.name, self.session.settings)]
-        candidates += [
-            (name, entry.settings()) for name, entry in self.labs.entries.items() if entry.for_own_data
-        ]
-        for name, settings in candidates:
-            if key := _setting_for_file(settings, kinds):
-                self.labs.show(name)
-                self._form_stack.show()
-                self.page.form.take_file(key, path)
-                return
-        self.documents.open(path)
+        if not (kinds and self._give_to_a_lab(path, kinds)):
+            self.documents.open(path)
 
     def open_manual(self, page: str) -> Manual:
         manual = self.window.findChild(Manual)
@@ -193,6 +185,23 @@ class Views(QObject):
         self.source.when_up_to_date(
             partial(ask_for_handout, self.window, self.lessons, self.work.reported.emit)
         )
+
+    def _give_to_a_lab(self, path: Path, kinds: list[str]) -> bool:
+        """Give a file of data to the first lab that can use it, and tell whether there was one."""
+        for name, settings in self._labs_for_data():
+            if key := _setting_for_file(settings, kinds):
+                self.labs.show(name)
+                self._form_stack.show()
+                self.page.form.take_file(key, path)
+                return True
+        return False
+
+    def _labs_for_data(self) -> Iterator[tuple[str, Settings]]:
+        """Yield the current lab, and then those for users' data. Each is imported only when it is reached."""
+        yield self.session.entry.name, self.session.settings
+        for name, entry in self.labs.entries.items():
+            if entry.for_own_data:
+                yield name, entry.settings()
 
     def _finish_lesson(self) -> None:
         if self.lessons.attempt.lesson.hand_in:

@@ -218,12 +218,12 @@ def position_at(lab: Lab[Any, Any], done: int | None, phase: int = 0) -> Positio
     steps = lab.steps
     if done is not None:
         steps = bisect_left(range(lab.steps), done, key=lambda index: lab.progress(index).done)
-    return held_within(lab, Position(max(steps, lab.first), phase))
+    return held_within(lab, Position(steps, phase))
 
 
 def held_within(lab: Lab[Any, Any], position: Position) -> Position:
-    """Return the position, or the last one before it that the lab has."""
-    steps = min(position.steps, lab.steps)
+    """Return the position, or the nearest one at which the lab has something to show."""
+    steps = min(max(position.steps, lab.first), lab.steps)
     if steps == lab.steps and not lab.tour:
         return Position(steps)
     return Position(steps, min(position.phase, len(lab.phases(steps))))

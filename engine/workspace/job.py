@@ -31,12 +31,8 @@ class Frame:
 
     run: Run
     view: View
-    seconds_left: float | None  # It is None while the speed is unknown.
-
-    @property
-    def is_preview(self) -> bool:
-        """Whether it comes before the run's first result."""
-        return self.run.index < self.run.lab.first
+    seconds_left: float | None = None  # It is None while the speed is unknown.
+    is_preview: bool = False  # The view is one of `Lab.previews`, and no result.
 
 
 class Job:
@@ -107,7 +103,7 @@ class Job:
         run.check_complete()
         for view in run.previews(self._panels):
             raise_if_cancelled()
-            self._newest[:] = [Frame(run, view, None)]
+            self._newest[:] = [Frame(run, view, is_preview=True)]
         if redraw and run.index >= run.lab.first and run.position < self.goal:
             self._publish(run)
         if run.position != self.goal:

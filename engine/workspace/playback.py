@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Container, Sequence
+from dataclasses import replace
 from enum import Enum, auto
 
 from estlab.engine.core.compare import Ghost
@@ -15,14 +16,16 @@ from estlab.engine.workspace.job import Frame, Job, JobSlot
 PAINT_SHARE = 0.1
 _PACED_PAINT_SHARE = 0.6  # A run that waits for the clock has time to spare.
 _WATCHED_PACE = 100  # Up to this many steps a second, a run is there to be watched, and frames come first.
-_SHORTEST_FRAME_GAP = 0.04  # seconds
-_LONGEST_FRAME_GAP = 0.5  # seconds
-_WHOLE_FRAME_GAP = 0.125  # seconds. Nobody reads words and numbers that change more often than this.
 _FIRST_POLL_MS = 1  # It holds until a job's first frame, which the user is waiting for.
 _LATER_POLL_MS = 4
-_FIRST_FRAME_GRACE = 0.12  # If the first frame takes more seconds than this, the old one is dimmed.
-# Runs that replace each other within this many seconds belong to a drag. Each of them then waits as long
-# after its first frame, since any more work would only slow down the next run and the painting.
+
+# All of these are in seconds.
+_SHORTEST_FRAME_GAP = 0.04  # Curves that settle look smooth at 25 frames a second.
+_LONGEST_FRAME_GAP = 0.5  # However costly painting is, the run must be seen to move.
+_WHOLE_FRAME_GAP = 0.125  # Nobody reads words and numbers that change more often than this.
+_FIRST_FRAME_GRACE = 0.12  # If the first frame takes longer, the old one is dimmed or a preview is shown.
+# Runs that replace each other within this time belong to a drag. Each of them then waits as long after
+# its first frame, since any more work would only slow down the next run and the painting.
 _DRAG_GAP = 0.1
 
 
@@ -31,6 +34,11 @@ class Mode(Enum):
     PAUSED = auto()
     STOPPED = auto()
     FAILED = auto()
+
+
+def _is_fast(pace: Pace | None) -> bool:
+    """Tell whether a run keeps a pace at which nobody follows its single steps."""
+    return pace is not None and pace.per_second > _WATCHED_PACE
 
 
 class _FrameClock:
@@ -46,7 +54,7 @@ class _FrameClock:
 
     def next_is_due(self, pace: Pace | None) -> bool:
         """Tell whether enough time has passed for painting to stay within its share."""
-        if pace and pace.per_second <= _WATCHED_PACE:
+        if pace and not _is_fast(pace):
             return True  # The job itself makes at most 60 frames a second.
         cost = time.thread_time() - self._thread_time_then
         gap = cost / _PACED_PAINT_SHARE if pace else max(cost / PAINT_SHARE, _SHORTEST_FRAME_GAP)
@@ -66,8 +74,8 @@ class Playback:
         self.failed: Event[[Exception]] = Event()
         self.rerun_wanted: Event[[]] = Event()  # Play was pressed on results that another release stored.
 
-        self.run = run  # the latest moment that is known
-        self.frame: Frame | None = None  # what is on screen
+        self.run = run  # It is the latest moment that is known, so it may be ahead of the frame.
+        self.frame: Frame | None = None  # The screen shows this.
         self.mode = Mode.PLAYING
         self.error: Exception | None = None
         self.dimmed = False  # The frame is out of date.
@@ -80,8 +88,8 @@ class Playback:
         self._clock = _FrameClock()
         self._job_began = 0.0
         self._whole_frame_due = 0.0
-        self._last_start = 0.0
-        self._is_dragged = False
+        self._run_replaced_at = 0.0
+        self._is_dragged = False  # The next job belongs to a drag.
         self._awaiting_first_frame = False
 
     @property
@@ -123,10 +131,16 @@ class Playback:
         return self.run.index >= self.run.lab.first
 
     @property
+    def _shows_result(self) -> bool:
+        """Whether the frame on screen is a result of the current settings."""
+        return self.frame is not None and not self.frame.is_preview and self.frame.run.lab is self.run.lab
+
+    @property
     def heading_for(self) -> Position:
         """The moment on screen, or the one that a step or a seek is about to reach."""
         job = self._slot.job
-        return job.goal if job and self.mode is Mode.PAUSED and not self._is_touring else self.run.position
+        is_seeking = self.mode is Mode.PAUSED and not self._is_touring
+        return job.goal if job and is_seeking else self.run.position
 
     # What the user asks for
 
@@ -158,6 +172,7 @@ class Playback:
         self._retire_job()
         self.mode = Mode.STOPPED
         self.dimmed = not self.has_result
+        self._silence_preview()
         shows_another_run = self.frame is None or self.frame.run is not self.run
         if self.has_result and shows_another_run:
             self._start_job(self.run.position, Mode.STOPPED)
@@ -254,8 +269,7 @@ class Playback:
     def _announce_frame(self) -> None:
         """Have the new frame shown. In a fast run, most frames go to the main plot alone."""
         now = time.perf_counter()
-        is_fast = self.pace is not None and self.pace.per_second > _WATCHED_PACE
-        if is_fast and now < self._whole_frame_due:
+        if _is_fast(self.pace) and now < self._whole_frame_due:
             self.glimpsed.emit()
         else:
             self._whole_frame_due = now + _WHOLE_FRAME_GAP
@@ -269,8 +283,8 @@ class Playback:
         """Show another run. A drag changes settings faster than first frames form, and each may arrive."""
         self.run = run
         now = time.perf_counter()
-        self._is_dragged = now - self._last_start < _DRAG_GAP
-        self._last_start = now
+        self._is_dragged = now - self._run_replaced_at < _DRAG_GAP
+        self._run_replaced_at = now
         if self._awaiting_first_frame and mode is self.mode:
             self.restart_due = True
         else:
@@ -326,9 +340,14 @@ class Playback:
         if job.error is not None:
             self.error = job.error
             self.mode = Mode.FAILED
-            self.dimmed = (
-                self.frame is None or self.frame.is_preview or self.frame.run.lab is not self.run.lab
-            )
+            self.dimmed = not self._shows_result
+            self._silence_preview()
             self.failed.emit(job.error)
         elif self.run.halted:
             self.mode = Mode.PAUSED
+
+    def _silence_preview(self) -> None:
+        """Take the sentences from a preview on screen, since they tell of work that has ended."""
+        if self.frame is not None and self.frame.is_preview:
+            silent = self.frame.view.mapped(lambda panel: replace(panel, answer=""))
+            self.frame = replace(self.frame, view=silent)

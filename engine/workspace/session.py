@@ -60,7 +60,7 @@ class Session:
         self.withholds_sentences = False  # On a marked sheet, they would give away what is asked.
         self.revision = 0  # It counts what the user has done here.
         self._lock: Lock | None = None
-        self._owes_news = False  # `settings_changed` is still to be emitted.
+        self._has_untold_change = False  # `settings_changed` waits for the next frame of a drag.
         self._branching_gesture: object = None
         self._branching_step = 0  # That gesture began at this step.
 
@@ -68,6 +68,7 @@ class Session:
         self.comparison.changed.connect(self.playback.redraw)
         self.comparison.computing.connect(self.updated.emit)
         self.comparison.failed.connect(self.refused.emit)
+        self.playback.updated.connect(self._catch_up)
         self.playback.updated.connect(self.updated.emit)
         self.playback.rerun_wanted.connect(lambda: self._follow_settings(from_start=True))
         self.playback.redraw()
@@ -106,12 +107,11 @@ class Session:
 
         All changes with the same `gesture`, such as those of one drag, are undone together.
         """
-        effects = {self.settings.setting(key).control.effect for key in changes}
-        if effects == {"branch"}:
-            settings = self.settings.edited(self._step_to_branch_at(gesture), changes)
-        else:
-            settings = self.settings.changed(changes)
-        self._check_lock(settings)
+        try:
+            settings = self._settings_after(changes, gesture)
+        except InputError:
+            self._catch_up()  # Told later, the change before this one would wipe the refusal from the form.
+            raise
         if settings.changes_from(self.settings):
             self.revision += 1
         self.history.push(settings, gesture)
@@ -145,6 +145,16 @@ class Session:
         """Keep the run on screen to compare later runs with, or let the pinned run go."""
         self.revision += 1
         self.comparison.pin(self.run if on and self.playback.has_result else None)
+
+    def _settings_after(self, changes: Mapping[str, Any], gesture: object) -> Settings:
+        """Give the settings that these changes lead to, or refuse them."""
+        effects = {self.settings.setting(key).control.effect for key in changes}
+        if effects == {"branch"}:
+            settings = self.settings.edited(self._step_to_branch_at(gesture), changes)
+        else:
+            settings = self.settings.changed(changes)
+        self._check_lock(settings)
+        return settings
 
     def _step_to_branch_at(self, gesture: object) -> int:
         """Give the step from which a change during training holds. A drag keeps the step that it began at."""
@@ -222,8 +232,6 @@ class Session:
         """Take what the worker threads have finished."""
         self.comparison.poll()
         self.playback.poll()
-        if self._owes_news and not self.playback.restart_due:
-            self._tell_of_settings()
 
     def wait(self) -> None:
         """Poll until no work is left."""
@@ -243,14 +251,17 @@ class Session:
         self.playback.leaving.emit()
         if from_start or self.settings != self.run.lab.settings:
             self._replace_run(gesture, from_start)
-        if gesture is not None and self.playback.restart_due:
-            self._owes_news = True  # During a drag the form follows once for each frame, and not each move.
-        else:
-            self._tell_of_settings()
+        self._has_untold_change = True
+        # During a drag the form follows once for each frame, and not for each move of the mouse.
+        waits_for_frame = gesture is not None and self.playback.restart_due
+        if not waits_for_frame:
+            self._catch_up()
 
-    def _tell_of_settings(self) -> None:
-        self._owes_news = False
-        self.settings_changed.emit()
+    def _catch_up(self) -> None:
+        """Emit `settings_changed`, if a change has yet to be told."""
+        if self._has_untold_change:
+            self._has_untold_change = False
+            self.settings_changed.emit()
 
     def _replace_run(self, gesture: object, from_start: bool) -> None:
         old = self.run

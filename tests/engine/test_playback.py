@@ -5,6 +5,7 @@ import math
 import pytest
 from gated_lab import Gate, GatedLab
 
+from estlab.engine.core.errors import Halted, InputError
 from estlab.engine.core.lab import Pace
 from estlab.engine.labs import Experiment
 from estlab.engine.workspace import playback
@@ -62,6 +63,66 @@ def test_a_change_that_is_no_drag_is_told_at_once(start):
     session.settings_changed.connect(lambda: told.append(session.settings.level))
     session.change({"level": 2})
     assert told == [2]
+
+
+def test_stopping_in_a_drag_tells_the_last_change(start):
+    session = start()
+    told = []
+    session.settings_changed.connect(lambda: told.append(session.settings.level))
+    session.change({"level": 2}, gesture="a drag")
+    session.playback.stop()
+    assert told == [2]
+
+
+def test_nothing_is_told_after_a_refusal_in_a_drag(start, gate):
+    session = start()
+    told = []
+    session.settings_changed.connect(lambda: told.append(session.settings.level))
+    session.change({"level": 9}, gesture="a drag")
+    with pytest.raises(InputError):
+        session.change({"level": 10}, gesture="a drag")
+    assert told == [9]
+    gate.allowed = 10
+    session.wait()
+    assert told == [9]
+
+
+def test_a_branch_before_the_first_result_still_brings_one(start, gate):
+    session = start()
+    session.change({"rate": 2})
+    session.playback.pause()
+    session.undo()
+    gate.allowed = 10
+    session.wait()
+    assert session.run.index == 1
+    assert session.playback.frame.run is session.run
+
+
+def test_a_run_that_halts_in_its_first_step_says_so(start, gate, monkeypatch):
+    def halt(lab, state, draw):
+        raise Halted("It diverged.")
+
+    monkeypatch.setattr(GatedLab, "step", halt)
+    gate.allowed = 10
+    session = start()
+    session.wait()
+    assert (session.run.halted, session.playback.playing) == ("It diverged.", False)
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_preview_tells_of_no_work_once_that_has_ended(start, gate, monkeypatch, fails):
+    monkeypatch.setattr(playback, "_FIRST_FRAME_GRACE", 0)
+    gate.previews = True
+    session = start()
+    poll_until(session, lambda: session.playback.frame)
+    assert session.playback.frame.view.answers()
+    if fails:
+        gate.broken = 0
+        gate.allowed = 1
+        session.wait()
+    else:
+        session.playback.stop()
+    assert (session.playback.frame.view.answers(), session.playback.dimmed) == ({}, True)
 
 
 def test_a_dragged_run_rests_after_its_first_result_until_it_is_replaced(start, gate, monkeypatch):

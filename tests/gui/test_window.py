@@ -18,6 +18,13 @@ def test_a_saved_experiment_reopens_and_reruns_to_the_exported_table(app, tmp_pa
     assert (tmp_path / "window.csv").read_bytes() == (tmp_path / "out/mse.csv").read_bytes()
 
 
+def test_opening_an_experiment_looks_at_no_other_lab(app, tmp_path):
+    (tmp_path / "mine.toml").write_text('lab = "linear"\nn_x = 3\ntrials = 10\n')
+    app.window.workspace.labs.entries = None  # Each look at a lab would import it, on the window's thread.
+    app.window.views.open_any(tmp_path / "mine.toml")
+    app.wait(lambda: app.session.settings.n_x == 3)
+
+
 def test_a_bad_file_is_refused_and_nothing_changes(app, tmp_path):
     (tmp_path / "bad.toml").write_text('lab = "linear"\nn_x = 3\n"<i>snr" = 1\n')
     frame = app.session.playback.frame

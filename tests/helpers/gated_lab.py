@@ -14,6 +14,7 @@ from estlab.engine.labs import LABS
 
 class GatedSettings(Settings):
     level: int = Control("Run", "Level", limits=(0, 9)).field(1, "Any.")
+    rate: int = Control("Run", "Rate", limits=(0, 9), effect="branch").field(1, "A change branches the run.")
 
 
 class Gate:
@@ -67,7 +68,7 @@ class GatedLab(Lab):
 
     def previews(self, wanted):
         if self._gate.previews:
-            yield self.view(-1)
+            yield self.view(-1).mapped(lambda panel: replace(panel, answer="Adding up…"))
 
     def tables(self, state):
         return {"sum": Table(["sum"], [[state]])}
