@@ -34,13 +34,12 @@ Rect = tuple[Span, Span]  # Its left and right, and its bottom and top.
 _LABEL = 1.15  # A box's label takes this height above it.
 _LABEL_MIDDLE = 0.6
 _GAP_ACROSS = 1.15  # These two are the least room for an arrow between two boxes.
-_GAP_DOWN = 0.75
+_GAP_DOWN = 1.0
 _EDGE = 0.15  # It keeps the outer frames from being cut.
 _CLEARANCE = 0.12  # An arrow stops so far short of a box.
 _HEAD = 0.5  # A dashed arrow ends in a solid head of this length.
 
 _WIDEST_GAP = 0.6  # Boxes stand at most this share of their side apart, however wide the room is.
-_OFF_CORNER = 0.12  # An upright arrow runs this share of the boxes' width from their right, beside the label.
 _ROUNDING = 1e-4  # A point so little outside its box's limits still lies on the frame.
 
 
@@ -70,7 +69,7 @@ def box_places(flow: Flow, width: float, height: float, line: float) -> dict[str
     widest_step = side + max(_WIDEST_GAP * side, _GAP_ACROSS * line)
     step_across = min(spare_width / max(gaps_across, 1), widest_step)
     spare_height = height - (2 * _EDGE + _LABEL) * line - side
-    tallest_step = side + (_LABEL + 3 * _GAP_DOWN) * line
+    tallest_step = side + (_LABEL + 2 * _GAP_DOWN) * line
     step_down = min(spare_height / max(gaps_down, 1), tallest_step)
 
     leftmost = (width - side - gaps_across * step_across) / 2
@@ -136,11 +135,13 @@ def _frame(box: Box, place: Rect, line: float) -> Iterator[Mark]:
 
 
 def _arrow(link: Link, source: Rect, target: Rect, line: float) -> Iterator[Mark]:
-    """Yield the marks of an arrow that joins the nearest sides or corners of two boxes."""
+    """Yield the marks of an arrow that joins the nearest sides or corners of two boxes, clear of labels."""
     source_across, source_up = source
     target_across, target_up = target
-    x = _arrow_ends(source_across, target_across, line, along_overlap=1 - _OFF_CORNER)
-    y = _arrow_ends(source_up, target_up, line, along_overlap=0.5)
+    x = _arrow_ends(source_across, target_across, line)
+    y = _arrow_ends(source_up, target_up, line)
+    if x[0] == x[1]:  # An upright arrow would run through the label of the lower box.
+        y[y.argmin()] += _LABEL * line
     if link.lit:
         style = Style("green" if link.backwards else "ink", weight=1.1)
     else:
@@ -159,11 +160,8 @@ def _arrow(link: Link, source: Rect, target: Rect, line: float) -> Iterator[Mark
     yield Arrows("", (), style, x[1:] - dx, y[1:] - dy, dx, dy)
 
 
-def _arrow_ends(source: Span, target: Span, line: float, along_overlap: float) -> Array:
-    """Return where an arrow starts and ends along one axis.
-
-    If the boxes overlap along this axis, both ends lie at the share `along_overlap` of that overlap.
-    """
+def _arrow_ends(source: Span, target: Span, line: float) -> Array:
+    """Return an arrow's start and end along one axis. If the boxes overlap on it, both lie midway."""
     source_low, source_high = source
     target_low, target_high = target
     clearance = _CLEARANCE * line
@@ -173,7 +171,7 @@ def _arrow_ends(source: Span, target: Span, line: float, along_overlap: float) -
         return np.array([source_low - clearance, target_high + clearance])
     first = max(source_low, target_low)
     last = min(source_high, target_high)
-    return np.full(2, first + along_overlap * (last - first))
+    return np.full(2, (first + last) / 2)
 
 
 def _in_flight(flight: Flight, boxes: dict[str, Box], places: dict[str, Rect]) -> Points:

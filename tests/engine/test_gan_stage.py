@@ -9,7 +9,7 @@ import pytest
 from scipy.special import expit
 from support import begin
 
-from estlab.engine.core.charts import Points
+from estlab.engine.core.charts import Arrows, Points
 from estlab.engine.core.flows import box_places, flattened
 from estlab.engine.core.motion import moves, panel_at, view_at
 from estlab.engine.core.panel_state import PanelState
@@ -114,6 +114,21 @@ def test_a_flight_goes_from_box_to_box(easy):
         flying = np.hstack([xy(m) for m in flattened(flow, 600, 300, 15).marks[-len(flow.flights) :]])
         low, high = np.transpose(box_places(flow, 600, 300, 15)[key])[..., None]
         assert ((low <= flying) & (flying <= high)).all(axis=0).sum() > least
+
+
+@pytest.mark.parametrize("room", [(600, 300), (360, 420), (220, 500)])
+def test_no_upright_arrow_runs_through_a_label(easy, room):
+    line = 15
+    flow = panels(easy)["pipeline"].marks[0]
+    arrows = [mark for mark in flattened(flow, *room, line).marks if isinstance(mark, Arrows)]
+    upright = [arrow for arrow in arrows if arrow.dx[0] == 0]
+    assert upright
+    for arrow, ((left, right), (_, top)) in itertools.product(
+        upright, box_places(flow, *room, line).values()
+    ):
+        low, high = sorted([arrow.y[0], arrow.y[0] + arrow.dy[0]])
+        assert high - low > line / 2
+        assert not (left <= arrow.x[0] <= right and low < top + line and high > top)
 
 
 def test_a_tile_is_its_units_response(easy):
