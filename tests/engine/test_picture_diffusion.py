@@ -189,4 +189,9 @@ def test_the_cat_comes_back_as_a_face():
     ).distances
     assert truth > 4 * typical
     assert run < truth / 3
-    assert "outside this prior" in lab.view(state).note
+    view = lab.view(state)
+    assert "outside this prior" in view.note
+    side_by_side = next(panel for panel in view.panels() if panel.key == "pictures")
+    assert side_by_side.answer.endswith("Naive is the observed picture itself.")
+    observed = next(picture for picture in side_by_side.marks if picture.name == "Observed")
+    assert shown["naive"] == pytest.approx(observed.pixels.clip(0, 1))

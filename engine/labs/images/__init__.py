@@ -36,8 +36,8 @@ class ImagesLab(Lab[ImagesState, Draw]):
     settings: ImagesSettings
     question = "Can noise be turned into new pictures?"
     model = "x = G(z),  z ~ N(0, I)"
-    terms = "The generator G is a network that turns random numbers z into a picture, called a sample."
-    checkpoints = 12  # of 3 MB each
+    terms = "The generator G turns random numbers z into a picture, called a sample."
+    checkpoints = 12  # Each takes 3 MB.
     saved_checkpoints = 4
     step_cost = 4
 

@@ -17,6 +17,7 @@ from estlab.engine.labs.restore.sweeps import ScoredPoint, sweeps
 
 _FEWEST_FOR_A_TEST = 2  # One picture has no standard error.
 _TOO_FEW = "A winner can be named once two held-out pictures have been scored."
+_NAIVE_IS_OBSERVED = ("denoise", "deblur", "superresolve", "colorize", "separate")
 _APPROXIMATIONS = {
     "dequantize": "the LMMSE rule's error is taken as Gaussian",
     "separate": "each picture's partner is taken as Gaussian",
@@ -50,7 +51,10 @@ def verdict_on_shown(s: RestoreSettings, shown: ShownPsnrs) -> str:
     best = in_db(max(scores.values()))
     nearest = [METHODS[method].label for method, score in scores.items() if in_db(score) == best]
     verb = "come" if len(nearest) > 1 else "comes"
-    return f"{_on_shown(s)}, {in_words(nearest)} {verb} nearest: {best}."
+    sentence = f"{_on_shown(s)}, {in_words(nearest)} {verb} nearest: {best}."
+    if METHODS["naive"].label in nearest and s.task in _NAIVE_IS_OBSERVED:  # No picture bears that name.
+        sentence += " Naive is the observed picture itself."
+    return sentence
 
 
 def verdict_on_held_out(s: RestoreSettings, state: RestoreState) -> str:

@@ -249,9 +249,7 @@ def _levels(s: RestoreSettings, example: Example) -> Panel:
         noisy.append(Picture(f"Run 1 at {number}", as_pictures(runs.noisy[step]), slot))
         guess = as_pictures(runs.guesses[step])
         guesses.append(Picture(f"Its guess at {number}", guess, _SHOWN_LEVELS + slot, caption=number))
-    subtitle = (
-        "Denoise the picture above. Correct the guess by y, as shown below. Add less noise, and repeat."
-    )
+    subtitle = "Top: noisy. Bottom: denoised, and then corrected by y. The next step adds less noise to that."
     return gallery("levels", "How run 1 is made", noisy + guesses, subtitle, columns=_SHOWN_LEVELS)
 
 

@@ -88,7 +88,9 @@ def _best_known(
 
 def _scored_on(s: RestoreSettings, state: RestoreState) -> str:
     """Say which pictures `_best_known` gives."""
-    return counted(scored_count(s, state), "picture") if state.blocks else "this picture"
+    if not state.blocks:
+        return "this picture"
+    return counted(scored_count(s, state), "other picture" if s.picture else "picture")
 
 
 def _of_first_part(s: RestoreSettings, subtitle: str) -> str:

@@ -467,8 +467,8 @@ class RestoreSettings(Settings):
         if own <= _OUTSIDE * farthest:
             return ""
         return (
-            f"This picture lies outside this prior: it is {own / typical:.0f} times as far from it as a "
-            "typical held-out picture. For a photograph, choose Photographs under Pictures."
+            f"This picture lies outside this prior: {own / typical:.0f} times as far from the mean as is "
+            "usual. For a photograph, set Pictures to Photographs."
         )
 
     @property
