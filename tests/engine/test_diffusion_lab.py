@@ -79,6 +79,19 @@ def test_the_exact_denoiser_generates_the_true_law_with_its_unequal_modes():
     assert stats.kstest(samples, moment_of(run).data.law.below).pvalue > 0.01
 
 
+@pytest.mark.parametrize("data", ["ring8", "grid25"])
+@pytest.mark.parametrize("steps", [3, 4, 6, 8, 11, 16])
+def test_looking_ahead_never_spoils_the_modes(data, steps):
+    def quality(second_order):
+        values = {"denoiser": "exact", "sampling_steps": steps, "second_order": second_order}
+        return moment_of(begin("diffusion", data=data, **values)).sampler.quality
+
+    ahead = quality(True)
+    plain = quality(False)
+    assert ahead.modes.good >= plain.modes.good
+    assert not ahead.widths.spread < 0.8 * plain.widths.spread  # It is NaN if no mode is found.
+
+
 def test_training_closes_on_the_bayes_risk_and_more_steps_give_the_modes():
     run = finish("diffusion", mode_sd=0.15, iterations=700)
     errors = {}

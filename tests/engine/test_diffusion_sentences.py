@@ -69,6 +69,18 @@ def two_digits(value):
 
 
 def test_each_step_does_what_its_sentence_and_equation_say(run):
+    check_each_step(run)
+
+
+@pytest.mark.parametrize(("steps", "target"), [(6, "D"), (12, "A")])
+def test_the_equations_look_ahead_only_if_the_steps_are_short_enough(steps, target):
+    run = finish("diffusion", sampling_steps=steps, iterations=5, width=8)
+    (at_rest,) = panels(run, "story")["story"].marks
+    assert at_rest.equations[1].startswith(f"x′ = {target}")
+    check_each_step(run)
+
+
+def check_each_step(run):
     settings = run.lab.settings
     label = settings.denoiser.capitalize()
     levels = run.lab.moment(run.state).sampler.levels

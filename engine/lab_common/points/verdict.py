@@ -5,6 +5,8 @@ from estlab.engine.core.wording import joined
 from estlab.engine.lab_common.points.measures import Judge, Modes, Quality, Widths
 from estlab.engine.lab_common.training_curves import percent
 
+MODE_TERM = "A mode is a cluster."
+
 _THIN = 0.75  # A width is too thin below this share of what real samples have, measured in the same way.
 
 

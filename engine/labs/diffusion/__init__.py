@@ -12,6 +12,7 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.core.charts import EVERY_PANEL, Touch, View
 from estlab.engine.core.lab import Command, Lab, LabEntry, Pace, Stride, Table
+from estlab.engine.lab_common.points.verdict import MODE_TERM
 from estlab.engine.labs.diffusion.contest_panels import NO_GAN
 from estlab.engine.labs.diffusion.copying import NO_TRAINING_SET
 from estlab.engine.labs.diffusion.denoise_panels import POINT
@@ -25,10 +26,13 @@ from estlab.engine.labs.diffusion.training import DiffusionState, Draw, trainer_
 from estlab.engine.numerics.optimisers import Learner
 from estlab.engine.numerics.sampling import stream
 
-_SLOWEST_TOUR = 1.0  # phases a second
-_LONGEST_TOUR = 20  # seconds
+_TERMS = "x is a clean point θ plus noise of sd σ. A denoiser D guesses θ from x."
+
+# The steps are played slowly enough to follow, unless a class would then have to wait for the end.
+_LEAST_PHASES_A_SECOND = 1.0
+_MOST_TOUR_SECONDS = 20
 _SAMPLES_AT_ONCE = 10_000  # More would only take more memory.
-_DRAGGED_DECIMALS = 3
+_DRAGGED_DECIMALS = 3  # A drag is no more exact than this, and the form has to show the number.
 
 
 class DiffusionLab(Lab[DiffusionState, Draw]):
@@ -46,7 +50,9 @@ class DiffusionLab(Lab[DiffusionState, Draw]):
         self.steps = settings.iterations
         self.trainer = trainer_for(settings.for_training())
         self.pace = Pace.named(settings.speed)
-        self.tour = Pace(max(_SLOWEST_TOUR, len(self.phases(0)) / _LONGEST_TOUR), by_phase=True)
+        self.terms = f"{_TERMS} {MODE_TERM}" if settings.has_modes else _TERMS
+        phases_a_second = max(_LEAST_PHASES_A_SECOND, len(self.phases(0)) / _MOST_TOUR_SECONDS)
+        self.tour = Pace(phases_a_second, by_phase=True)
 
     def start(self) -> DiffusionState:
         return self.trainer.start()
@@ -77,7 +83,8 @@ class DiffusionLab(Lab[DiffusionState, Draw]):
         moment = self.moment(state)
         noise = stream(seed).standard_normal((count, moment.data.dimensions)).T
         parts = np.split(noise, range(_SAMPLES_AT_ONCE, count, _SAMPLES_AT_ONCE), axis=1)
-        return moment.data.as_rows(np.hstack([moment.sampler.generate(part) for part in parts]))
+        samples = np.hstack([moment.sampler.generate(part) for part in parts])
+        return moment.data.as_rows(samples)
 
 
 def _touched(settings: DiffusionSettings, touch: Touch) -> Mapping[str, Any]:
@@ -114,6 +121,7 @@ DIFFUSION = LabEntry(
     strides=_STRIDES,
     speed="speed",
     opening="diffusion-easy",
+    numerics=2,
     records={"diffusion": DiffusionState, "rival": RivalState, "learner": Learner},
     touched=_touched,
 )

@@ -40,7 +40,7 @@ NO_GAN = "no_gan"  # the key of the panel that stands in for the view
 _COSTS = (1, 2, 4, 8, 16)  # The curve has these numbers of steps, and that of the settings.
 _REACH_SDS = 3.6  # The plot of shapes reaches this far from its middle.
 _MOST_LABELLED = 8  # With more modes than this, their shares would not fit beside them.
-_LABEL_SHIFT = 0.065  # A mode's label stands this share of the plot's side above its outline.
+_LABEL_SHIFT = 0.075  # A mode's label stands this share of the plot's side from its outline.
 
 
 def contest_panels(moment: Moment) -> list[Panel]:
@@ -69,15 +69,18 @@ def contest_panels(moment: Moment) -> list[Panel]:
 
 
 def _samples(moment: Moment, key: str, title: str, entry: LegendEntry, score: GeneratorScore) -> Panel:
-    """Return a generator's samples. A few modes each get their share written above them."""
+    """Return a generator's samples. A few modes each get their share written beside them."""
     panel = samples_panel(moment, key, title, entry, score.samples)
     if not 0 < len(score.shares) <= _MOST_LABELLED:
         return panel
     law = moment.data.law
     shift = _LABEL_SHIFT * moment.denoisers.region.side + OUTLINE_SDS * law.sd
+    # Stray samples lie on the way from one mode to the next, so the labels stand on the outside.
+    outwards = law.centres - law.centres.mean(axis=1, keepdims=True)
+    places = law.centres + shift * outwards / np.linalg.norm(outwards, axis=0)
     labels = []
-    for share, (x, y) in zip(score.shares.tolist(), law.centres.T.tolist(), strict=True):
-        labels.append(Words(f"{share:.0%}", x, y + shift))
+    for share, (x, y) in zip(score.shares.tolist(), places.T.tolist(), strict=True):
+        labels.append(Words(f"{share:.0%}", x, y))
     return replace(panel, marks=(*panel.marks, *labels))
 
 
@@ -112,16 +115,18 @@ def _table(moment: Moment, scores: dict[LegendEntry, GeneratorScore]) -> Panel:
     """Return the measures of both generators, beside those of real points."""
     rows: list[SheetRow] = []
     if moment.data.has_modes:
+        subtitle = "Spread: a mode's width ÷ the true one"
         columns: tuple[str, ...] = ("Modes", "On a mode, %", "Uneven, %", "Spread", "Passes")
         for entry, score in scores.items():
             uneven = round(100 * score.uneven, 1)
             spread = round(score.quality.widths.spread, 2)
             rows.append(entry.row((score.modes, 100 * score.good, uneven, spread, score.passes)))
     else:
+        subtitle = ""
         columns = ("Distance", "Passes")
         rows += [entry.row((score.quality.distance, score.passes)) for entry, score in scores.items()]
     title = f"After {counted(moment.state.iteration, 'iteration')} each"
-    return sheet_panel("scores", title, Sheet("", columns, tuple(rows)), width=1.5)
+    return sheet_panel("scores", title, Sheet("", columns, tuple(rows)), subtitle, width=1.5)
 
 
 def _cost(moment: Moment, entry: LegendEntry, gan: GeneratorScore, real: GeneratorScore) -> Panel:

@@ -15,13 +15,13 @@ from estlab.engine.labs.diffusion.moment import Moment
 from estlab.engine.numerics.neighbours import squared_distances
 
 COPY_RATIO = 10  # A copy is this many times nearer to one training point than to any other.
-NO_TRAINING_SET = "no_training_set"  # the key of the panel that stands in for the view
+NO_TRAINING_SET = "no_training_set"  # The panel with this key stands in for the view.
 
 
 class CopyScore(NamedTuple):
     """How one denoiser does with a finite training set."""
 
-    copies: float  # the share of its samples that are copies
+    copy_share: float
     training_mse: float
     new_mse: float
 
@@ -76,7 +76,7 @@ def _table(found: dict[str, CopyScore], sigma: float) -> Panel:
     """Return each denoiser's share of copies, beside its MSE on old and on new points."""
     rows = []
     for name, fit in found.items():
-        rows.append(DENOISERS[name].row((100 * fit.copies, fit.training_mse, fit.new_mse)))
+        rows.append(DENOISERS[name].row((100 * fit.copy_share, fit.training_mse, fit.new_mse)))
     columns = ("Copies, %", "MSE on the training set", "MSE on new points")
     sheet = Sheet("Denoiser", columns, tuple(rows), digits=2, wins=("", "least", "least"))
     subtitle = f"A copy is {COPY_RATIO} times nearer to one training point than to any other"
@@ -85,9 +85,9 @@ def _table(found: dict[str, CopyScore], sigma: float) -> Panel:
 
 def _answer(found: dict[str, CopyScore]) -> str:
     """Return how often each denoiser copies. No denoiser can fit the set better than the memorised one."""
-    memorised = percent(found["memorised"].copies)
-    network = percent(found["network"].copies)
+    memorised = percent(found["memorised"].copy_share)
+    network = percent(found["network"].copy_share)
     return (
         f"{memorised} of the best denoiser's samples are copies. "
-        f"The network fits the training set less well, and {network} of its samples are."
+        f"The network fits the training set less well, and {network} of its samples are copies."
     )

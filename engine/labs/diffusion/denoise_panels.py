@@ -32,6 +32,7 @@ from estlab.engine.labs.diffusion.marks import (
     Frame,
     distance_text,
     frame_for,
+    label_place,
     posterior_heat,
     posterior_hill,
     posterior_labels,
@@ -49,9 +50,8 @@ _POINT_SIZE = 3.0
 
 _ON_THE_EDGE = 0.01  # A dragged point may pass the frame by rounding. This share of its side is let pass.
 _WIDENING = 1.2  # A frame grows by this multiple of a point's distance from it, which leaves a margin.
-_LABEL_SHIFT = 0.03  # from x to its label along each axis, as a share of the frame's side
 _CLOSE_RATIO = 1.2  # A smaller ratio of two MSEs is known well enough for a second decimal.
-_CURVE_POINTS = 300
+_CURVE_POINTS = 300  # A denoiser's curve can be nearly a step, and this many points keep it sharp.
 _POSTERIOR_WIDTH = 0.2  # On a line, the posterior's peak reaches this share of the way across.
 
 
@@ -97,8 +97,7 @@ def _in_plane(moment: Moment, point: Array) -> Panel:
     frame = _frame_with(moment, point)
     posterior = moment.denoisers.exact.posterior(point, sigma)
     noisy_x, noisy_y = trial_on_new_points(moment.denoisers, sigma, DRAWS).x
-    (left, right), _ = frame
-    label_x, label_y = (point - _LABEL_SHIFT * (right - left)).tolist()
+    label_x, label_y = label_place(point, 0.0, _along_arrows(moment, point), frame)
     x, y = point[:, None]
     marks = (
         posterior_heat(posterior, frame),
@@ -111,6 +110,12 @@ def _in_plane(moment: Moment, point: Array) -> Panel:
     )
     axes = Axis("x₁"), Axis("x₂")
     return Panel("posterior", _TITLE, *axes, marks, frame=frame, square=True, colour_range=(0, 1), bare=True)
+
+
+def _along_arrows(moment: Moment, point: Array) -> Array:
+    """Return places on the way from x to each guess, as rows. The label of x keeps clear of them."""
+    guesses = np.array([_guess(moment, name, point) for name in moment.denoiser_names()])
+    return np.vstack([point + share * (guesses - point) for share in (0.25, 0.5, 0.75, 1.0)])
 
 
 def _guesses_in_plane(moment: Moment, point: Array) -> list[Mark]:

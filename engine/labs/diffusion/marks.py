@@ -29,16 +29,16 @@ from estlab.engine.numerics.diffusion import MixturePosterior
 Frame = tuple[Span, Span]
 
 _NOISE_SDS = 2.2  # A frame leaves this much room for the noise, and so holds about 19 of 20 points.
-_CELLS = 120  # along each axis of a posterior
-_LEAST_BLUR = 0.022  # as a share of the frame's side. A narrower peak would be hidden by the points on it.
+_CELLS_AN_AXIS = 120  # A posterior's narrowest peak then spans several cells.
+_LEAST_BLUR = 0.022  # A peak narrower than this share of the frame would be hidden by the points on it.
 _NEGLIGIBLE = 1e-4  # A part of a posterior with less than this share of the largest weight does not show.
 _BINS = 60
 _LABELLED = 0.05  # A mode is labelled if it holds this share of the posterior.
-_LABEL_SHIFT = 0.045  # from the edge of a mode to its label, as a share of the frame's side
-_ENOUGH_ROOM = 1.4  # between a label and a point, as a multiple of that shift
+_LABEL_SHIFT = 0.045  # A label stands this share of the frame's side away from what it names.
+_ENOUGH_ROOM = 1.4  # A point that is this many shifts from a label is not in its way.
 _MODE_EDGE_SDS = 2  # A mode's points reach about this far from its centre.
-_SIDES = np.array([[0, 1], [1, 0], [-1, 0], [0, -1]])  # where a label may stand, in order of preference
-_BACKGROUND_POINTS = 160
+_SIDES = np.array([[0, 1], [1, 0], [-1, 0], [0, -1]])  # A label takes the first side that is free.
+_BACKGROUND_POINTS = 160  # More real points would hide the posterior under them.
 _FEW_POINTS = 100  # A training set up to this size is drawn with rings that can hold a sample.
 
 # These are areas, as multiples of a marker's usual one.
@@ -76,22 +76,25 @@ def real_marks(moment: Moment, in_background: bool = False) -> Points:
     return real_points(moment.data)
 
 
-def posterior_labels(moment: Moment, posterior: MixturePosterior, point: Array, frame: Frame) -> list[Words]:
-    """Return the posterior probability of each likely mode, if the data have modes.
+def label_place(centre: Array, radius: float, occupied: Array, frame: Frame) -> list[float]:
+    """Return x and y of a label above a disc, or on another side if a row of `occupied` is in the way."""
+    (left, right), _ = frame
+    clearance = _LABEL_SHIFT * (right - left)
+    places = centre + (radius + clearance) * _SIDES
+    room = np.linalg.norm(places[:, None] - occupied, axis=2).min(axis=1)
+    first_with_room = room.clip(max=_ENOUGH_ROOM * clearance).argmax()
+    return places[first_with_room].tolist()
 
-    A label stands above its mode, or on another side if the noisy point or its guess would be covered.
-    """
+
+def posterior_labels(moment: Moment, posterior: MixturePosterior, point: Array, frame: Frame) -> list[Words]:
+    """Return the posterior probability of each likely mode, clear of the noisy point and its guess."""
     if not moment.data.has_modes:
         return []
     law = moment.data.law
-    (left, right), _ = frame
-    clearance = _LABEL_SHIFT * (right - left)
     occupied = np.array([point, posterior.means @ posterior.weights])
     labels = []
     for mode in np.flatnonzero(posterior.weights >= _LABELLED):
-        places = law.centres[:, mode] + (clearance + _MODE_EDGE_SDS * law.sd) * _SIDES
-        room = np.linalg.norm(places[:, None] - occupied, axis=2).min(axis=1)
-        x, y = places[room.clip(max=_ENOUGH_ROOM * clearance).argmax()].tolist()
+        x, y = label_place(law.centres[:, mode], _MODE_EDGE_SDS * law.sd, occupied, frame)
         labels.append(Words(percent(float(posterior.weights[mode])), x, y, bold=True, tags=(POSTERIOR.key,)))
     return labels
 
@@ -111,7 +114,7 @@ def posterior_hill(posterior: MixturePosterior, across: Span, height: float) -> 
 
 def _relative_density(posterior: MixturePosterior, spans: tuple[Span, ...]) -> tuple[list[Array], Array]:
     """Return the axes of a grid over the spans, and the posterior's density on it as a share of its peak."""
-    axes = [low + (high - low) * even_shares(_CELLS) for low, high in spans]
+    axes = [low + (high - low) * even_shares(_CELLS_AN_AXIS) for low, high in spans]
     low, high = spans[0]
     blur = max(posterior.sd, _LEAST_BLUR * (high - low))
     shows = posterior.weights >= _NEGLIGIBLE * posterior.weights.max()

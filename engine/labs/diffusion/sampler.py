@@ -9,6 +9,9 @@ from estlab.engine.lab_common.points.measures import JUDGED, Quality, mode_width
 from estlab.engine.labs.diffusion.denoisers import Denoisers
 from estlab.engine.numerics import diffusion
 
+# A step that keeps less of the noise is too long to look ahead. It would overshoot, and miss narrow modes.
+_LEAST_KEPT = 0.5
+
 
 class Sampler:
     """Every sampler of a run starts from the same held noise, so that their samples can be compared."""
@@ -19,18 +22,19 @@ class Sampler:
         self.denoise = denoise
         self.levels = diffusion.noise_levels(denoisers.highest, denoisers.lowest, steps)
         self._denoisers = denoisers
-        self._second_order = second_order
+        kept = float(self.levels[1] / self.levels[0])
+        self.looks_ahead = second_order and kept >= _LEAST_KEPT
 
     def generate(self, standard: Array) -> Array:
         """Return the samples that these standard normal columns become, (dimensions, samples)."""
         start = self._denoisers.pure_noise(standard)
-        return diffusion.sample(self.denoise, start, self.levels, self._second_order)
+        return diffusion.sample(self.denoise, start, self.levels, self.looks_ahead)
 
     @cached_property
     def steps(self) -> list[diffusion.SamplerStep]:
         """Every step of the points that are drawn."""
         start = self._denoisers.pure_noise(self._denoisers.data.held_noise[:, :ON_STAGE])
-        return list(diffusion.trail(self.denoise, start, self.levels, self._second_order))
+        return list(diffusion.trail(self.denoise, start, self.levels, self.looks_ahead))
 
     @cached_property
     def path(self) -> Array:

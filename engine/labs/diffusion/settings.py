@@ -18,7 +18,7 @@ GROUPS = {"Data": True, "Sampling": True, "Denoising": True, "Training": False, 
 
 TRAILED = 16  # So many samples leave a trail, and one of them is followed.
 POINT_LIMITS = (-100, 100)
-LEAST_SIGMA = 0.001
+LEAST_SIGMA = 0.001  # Each MSE is divided by the Bayes risk, which vanishes with the noise.
 MOST_CENTRES = 2000  # An exact denoiser weighs every one of them for every sample, in every step.
 
 _ROW_STREAM = 5
@@ -50,7 +50,9 @@ class DiffusionSettings(PointSettings):
         "Sampling", "Steps", limits=(1, 100), slider=(1, 64), log=True, effect="extend"
     ).field(32, "How often the denoiser is used for one sample. One step gives a blur, and more give detail.")
     second_order: bool = Control("Sampling", "Look ahead", effect="extend").field(
-        True, "Each step aims where the last two guesses are heading. With under 10 steps it can overshoot."
+        True,
+        "Each step aims where the last two guesses are heading. This is done only if there are so many "
+        "steps that each keeps at least half of the noise.",
     )
     followed: int = Control("Sampling", "Followed point", limits=(1, TRAILED), effect="redraw").field(
         1, "The point whose posterior the view Generate shows. Click a point with a trail to choose it."

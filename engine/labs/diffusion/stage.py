@@ -39,7 +39,8 @@ _STAR_SIZE = 3.0
 # On a line, these are shares of the highest level in view.
 _BELOW_ZERO = 0.06
 _HILL_HEIGHT = 0.25
-_HEADROOM = 1.15  # That level is at least this multiple of the points' own.
+
+_HEADROOM = 1.15  # The highest level in view is at least this multiple of the points' own.
 
 
 def stage_panel(moment: Moment) -> Panel:
@@ -133,7 +134,7 @@ class _Stage:
             return "Pure noise"
         if self._moment.phase == "Denoise":
             return "Each arrow points at a guess"
-        return "The points move" if self._moment.sigma > 0 else "Samples"
+        return "The points move" if self._moment.sigma > 0 else "Samples, with trails"
 
     def _places_of(self, name: str) -> Array:
         """Return the places that a denoiser's points have had so far."""

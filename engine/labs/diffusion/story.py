@@ -11,6 +11,7 @@ from estlab.engine.labs.diffusion.moment import AT_REST, PHASES, Moment
 
 _MOVE = "x′ = D + (σ′/σ)·(x − D)"
 _MOVE_AHEAD = "x′ = A + (σ′/σ)·(x − A)"
+_AIM = "A = 1.5·D − 0.5·(the previous D)"
 _LAST_MOVE = "x′ = D, since σ′ = 0"
 _GUESSES = {
     "network": "D(x, σ) ≈ E[θ | x]",
@@ -41,11 +42,12 @@ def _at_rest(moment: Moment) -> _Words:
     if settings.sampling_steps == 1:
         sentence = "The only step guesses the clean point behind x. In heavy noise, that guess is an average."
         return _Words(title, sentence, (guess, _LAST_MOVE))
-    sentence = "Each step guesses the clean point behind x, and moves x part of the way"
+    moves = "Each step makes a guess D, and moves x towards"
+    then = "The noise falls from σ to σ′."
     # The first and the last step cannot look ahead.
-    if settings.second_order and settings.sampling_steps > 2:
-        return _Words(title, f"{sentence} to A, where the guesses D are heading.", (guess, _MOVE_AHEAD))
-    return _Words(title, f"{sentence} to that guess D.", (guess, _MOVE))
+    if moment.sampler.looks_ahead and settings.sampling_steps > 2:
+        return _Words(title, f"{moves} A, just ahead of D. {then}", (guess, _MOVE_AHEAD, _AIM))
+    return _Words(title, f"{moves} it. {then}", (guess, _MOVE))
 
 
 def _noise(moment: Moment) -> _Words:
@@ -64,9 +66,7 @@ def _denoise(moment: Moment) -> _Words:
     followed = moment.settings.followed - 1
     guess = step.denoised[:, followed]
     mean = moment.denoisers.exact(step.x[:, [followed]], step.sigma)[:, 0]
-    sentence = (
-        "Which clean point θ is behind the large x? The best guess is the mean of its posterior: the star."
-    )
+    sentence = "Which θ is behind the large point x? The best guess is the mean of its posterior: the star."
     if name != "exact":
         sentence += f" {OWNERS[name].capitalize()} guess D is {distance_text(guess, mean)} from it."
     equation = _GUESSES[name]
@@ -88,10 +88,10 @@ def _move(moment: Moment) -> _Words:
 
     kept = step.next_sigma / step.sigma
     moves = f"Each x moves {percent(1 - kept)} of the way to"
-    then = f"The noise falls to σ′ = {short(step.next_sigma, 2)}, so the next guess has more to go on."
-    if moment.settings.second_order and moment.moves_done > 1:
-        equations = (_MOVE_AHEAD, "A = 1.5·D − 0.5·(the previous D)")
-        return _Words(title, f"{moves} A, which is where its last two guesses are heading.", equations)
+    if moment.sampler.looks_ahead and moment.moves_done > 1:
+        sentence = f"{moves} A, which is where its last two guesses are heading."
+        return _Words(title, sentence, (_MOVE_AHEAD, _AIM))
+    then = f"The noise falls to σ′ = {short(step.next_sigma, 2)}, so the next guess is easier."
     return _Words(title, f"{moves} its guess. {then}", (f"{_MOVE}, with σ′/σ = {short(kept, 2)}",))
 
 

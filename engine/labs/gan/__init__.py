@@ -12,6 +12,7 @@ from estlab.engine.core import Array
 from estlab.engine.core.charts import EVERY_PANEL, View
 from estlab.engine.core.lab import Lab, LabEntry, Migration, Pace, Stride, Table
 from estlab.engine.lab_common.points.mode_panels import touched_mode
+from estlab.engine.lab_common.points.verdict import MODE_TERM
 from estlab.engine.labs.gan.moment import PHASES, Moment
 from estlab.engine.labs.gan.panels import view_of
 from estlab.engine.labs.gan.settings import GROUPS, GanSettings
@@ -29,7 +30,6 @@ _HISTORY_BYTES = 64_000_000  # for one branch
 _BYTES_A_WEIGHT = 16  # four single-precision numbers: itself, Adam's two moments, and the average
 
 _PLAYERS = "The generator G makes points, and the discriminator D scores them."
-_MODE = "A mode is a cluster."
 
 
 class GanLab(Lab[GanState, list[Noise]]):
@@ -43,7 +43,7 @@ class GanLab(Lab[GanState, list[Noise]]):
         self.settings = settings
         self.steps = settings.iterations
         self.trainer = Trainer(settings)
-        self.terms = f"{_PLAYERS} {_MODE}" if settings.has_modes else _PLAYERS
+        self.terms = f"{_PLAYERS} {MODE_TERM}" if settings.has_modes else _PLAYERS
         self.tabs = tuple(tab for tab in TABS if tab.key != "modes" or settings.has_modes)
         self.pace = Pace.named(settings.speed)
         state_bytes = _BYTES_A_WEIGHT * (self.trainer.generator.size + self.trainer.discriminator.size)
