@@ -24,10 +24,8 @@ def add_verify_command(commands: Any) -> None:
     add("--lesson", metavar="FILE", help="the teacher's file, or your lesson with its answers")
     add("--class-list", type=Path, metavar="LIST", help="match the files to this list's students")
     add("--out", type=Path, metavar="marks.csv", help="write all marks, and take in those typed into it")
-    add("--gradebook", type=Path, metavar="FILE", help="write each student's ID, name and total")
-    add(
-        "--grade-column", metavar="NAME", help="make the gradebook the class list, with totals in this column"
-    )
+    add("--gradebook", type=Path, metavar="FILE", help="write the totals, in the class list if given")
+    add("--grade-column", metavar="NAME", help="the class list's column for them, if not the proposed one")
     add("--run-code", action="store_true", help="run the students' Python, with your rights")
     parser.set_defaults(command=_verify)
 
@@ -100,14 +98,15 @@ def _write_marks(classwork: Classwork, path: Path, taken: int) -> None:
 
 
 def _write_gradebook(classwork: Classwork, path: Path, grade_column: str | None) -> None:
-    """Write the totals of the commonest sheet. If a column is named, they go into the class list."""
+    """Write the totals of the commonest sheet, into the class list if there is one."""
     if not classwork.books:
         raise InputError("No file holds a lesson with questions, so there is no gradebook.")
     book, *other_books = classwork.books
-    filled = classwork.filled_list(book, grade_column.strip()) if grade_column is not None else None
+    filled = classwork.filled_list(book, (grade_column or "").strip())
     write_files({path: filled.content() if filled else book.csv_bytes()})
 
-    print(f"Wrote {path}.")
+    where = f", with the totals in the column {filled.heading}" if filled else ""
+    print(printable(f"Wrote {path}{where}."))
     warnings = filled.warnings() if filled else []
     if other_books:
         warnings.append(

@@ -210,11 +210,11 @@ def test_the_command_line_writes_either_gradebook_and_never_over_the_list(tmp_pa
     (tmp_path / "key.md").write_text(LESSON)
     (tmp_path / "list.csv").write_text("Name,ID\nAda Byron,007\nBo Li,12\n")
     words = ["verify", "in.zip", "--lesson", "key.md", "--class-list", "list.csv", "--gradebook"]
-    assert cli.main([*words, "plain.csv"], None) == 0
-    assert (tmp_path / "plain.csv").read_text("utf-8-sig").split("\n")[1:3] == [
-        '"007","Ada Byron",3',
-        '"12","Bo Li",""',
-    ]
+    assert cli.main([*words[:4], "--gradebook", "plain.csv"], None) == 0
+    assert (tmp_path / "plain.csv").read_text("utf-8-sig").split("\n")[1:3] == ['"007","Ada Byron",3', ""]
+    assert cli.main([*words, "proposed.csv"], None) == 0
+    assert (tmp_path / "proposed.csv").read_text() == "Name,ID,Small\nAda Byron,007,3\nBo Li,12,\n"
+    assert "with the totals in the column Small" in capsys.readouterr().out
     assert cli.main([*words, "back.csv", "--grade-column", "Lab"], None) == 0
     assert (tmp_path / "back.csv").read_text() == "Name,ID,Lab\nAda Byron,007,3\nBo Li,12,\n"
     assert "no column Lab, so it is added" in capsys.readouterr().out
