@@ -10,6 +10,9 @@ from pathlib import Path
 from estlab.engine.core.lab import LabEntry
 from estlab.engine.core.panel_state import PanelState
 from estlab.engine.core.run import Run
+from estlab.engine.course.examiner import Examiner
+from estlab.engine.course.examiner_pool import examined_side_by_side
+from estlab.engine.course.hand_ins import HandedFile
 from estlab.engine.files.experiments import parse_experiment, read_experiment, template_text
 from estlab.engine.files.exports import FIGURE_FORMATS, panel_bytes
 from estlab.engine.files.look import Look
@@ -20,6 +23,7 @@ from estlab.engine.files.results_record import EXPERIMENT_FILE
 from estlab.engine.files.storyboard import Shot
 from estlab.engine.files.tables import read_table
 from estlab.engine.labs import LABS, Experiment
+from estlab.engine.lessons.library import SHEETS, bundled_lesson
 
 Check = tuple[str, Callable[[], None]]  # Its name, and a function that raises if it fails.
 
@@ -58,6 +62,7 @@ def engine_checks(folder: Path, quick: bool) -> Iterator[Check]:
     for entry in LABS.values():
         yield f"exports of {entry.name}", partial(_exports, entry)
     yield "users' tables and pictures", partial(_user_files, folder)
+    yield "checking a hand-in in another process", _other_process
 
 
 def _first_presets() -> Iterable[Preset]:
@@ -85,6 +90,14 @@ def _user_files(folder: Path) -> None:
     for name in ("a.png", "a.jpg", "a.tif", "a.webp", "a.bmp"):
         Image.new("RGB", (9, 9), "white").save(folder / name, compression="tiff_lzw")
         expect(read_picture(folder / name).arrays["pixels"].min() > 250, f"{name} reads wrongly.")
+
+
+def _other_process() -> None:
+    """Marking would hide a process that cannot start, since it then does all the work in this one."""
+    sheet = bundled_lesson(SHEETS[0])
+    files = {"empty": HandedFile("empty", read=bytes)}
+    found = dict(examined_side_by_side(files, {sheet.title: sheet}))
+    expect(found == {"empty": Examiner({}, run_code=False).examine(b"")}, f"It gave {found}.")
 
 
 def _briefly(experiment: Experiment) -> Run:

@@ -20,8 +20,8 @@ from estlab.engine.course.verdicts import Verdict
 from estlab.engine.labs import find_lab
 from estlab.engine.lessons.lesson import Lesson
 
-_LOOK_EVERY = 0.1  # seconds between two looks at whether the marker has cancelled
-_ENDED = "Its check ended unexpectedly. Memory may have run out."
+_SECONDS_BETWEEN_LOOKS = 0.1  # So often, the wait looks whether the marker has cancelled.
+_ENDED = "Its check ended unexpectedly, twice. Memory may have run out."
 
 # A lesson holds its labs' entries, whose functions cannot go through a pipe. So an entry goes as its name.
 copyreg.pickle(LabEntry, lambda entry: (find_lab, (entry.name,)))
@@ -30,9 +30,29 @@ copyreg.pickle(LabEntry, lambda entry: (find_lab, (entry.name,)))
 class _Worker:
     """One process. It says that it is ready, gets the keys, and then answers each file with its verdicts."""
 
-    def __init__(self) -> None:
+    def __init__(self, keys: Mapping[str, Lesson]) -> None:
+        self._keys = keys
         self._process, self.pipe = start_process(_serve)
-        self.digest = ""  # of the file in hand. It is empty until the first.
+        self.digest_in_hand = ""  # It is empty while the process starts.
+
+    def give(self, digest: str, content: bytes) -> None:
+        """Hand over a file. If the process has ended, its next reply shows that."""
+        is_first = not self.digest_in_hand
+        self.digest_in_hand = digest
+        with suppress(OSError):
+            if is_first:
+                self.pipe.send(self._keys)
+            self.pipe.send_bytes(content)
+
+    def reply(self) -> list[Verdict] | None:
+        """Give what the process has sent, or None if it has ended."""
+        try:
+            verdicts: list[Verdict] = self.pipe.recv()
+        except (EOFError, OSError):
+            return None
+        for verdict in verdicts:  # The marker's own lessons replace the copies that came through the pipe.
+            verdict.sheet = self._keys.get(verdict.lesson, verdict.sheet)
+        return verdicts
 
     def end(self) -> None:
         self._process.kill()
@@ -45,30 +65,43 @@ def examined_side_by_side(
 ) -> Generator[tuple[str, list[Verdict]], None, None]:
     """Yield each file's digest and verdicts as they come. Closing the generator ends the processes.
 
-    `files` are by their digests, and `keys` by their titles. No student's code is run.
+    `files` are by their digests, and `keys` by their titles. No student's code is run. If no process can be
+    started, it stops early and leaves the remaining files to the caller.
     """
     waiting = deque(files)
+    retried: set[str] = set()
     workers: list[_Worker] = []
+    most_workers = THREADS
     try:
-        while waiting or workers:
-            while waiting and len(workers) < THREADS:
-                workers.append(_Worker())
-            worker = _first_to_speak(workers)
-            verdicts = _reply_of(worker)
-            if worker.digest:
-                yield worker.digest, _with_own_keys(verdicts or [Verdict(NO_FILE, problems=[_ENDED])], keys)
-            elif verdicts is None:
-                raise RuntimeError("A process to check the hand-ins could not be started.")
+        while True:
+            while waiting and len(workers) < most_workers:
+                try:
+                    workers.append(_Worker(keys))
+                except OSError:
+                    most_workers -= 1
+            if not workers:
+                return
 
-            if verdicts is None or not waiting:
+            worker = _first_to_speak(workers)
+            digest = worker.digest_in_hand
+            verdicts = worker.reply()
+            if verdicts is not None:
+                if digest:
+                    yield digest, verdicts
+            elif not digest:  # It ended while it was starting, as its successor might.
+                most_workers -= 1
+            elif digest not in retried:  # The cause may have been another file, or another program.
+                retried.add(digest)
+                waiting.append(digest)
+            else:
+                yield digest, [Verdict(NO_FILE, problems=[_ENDED])]
+
+            if verdicts is not None and waiting:
+                digest = waiting.popleft()
+                worker.give(digest, files[digest].read())
+            else:
                 workers.remove(worker)
                 worker.end()
-                continue
-            with suppress(OSError):  # If the process has ended, its next reply shows that.
-                if not worker.digest:
-                    worker.pipe.send(keys)
-                worker.digest = waiting.popleft()
-                worker.pipe.send_bytes(files[worker.digest].read())
     finally:
         for worker in workers:
             worker.end()
@@ -79,24 +112,8 @@ def _first_to_speak(workers: list[_Worker]) -> _Worker:
     by_pipe = {worker.pipe: worker for worker in workers}
     while True:
         raise_if_cancelled()
-        for pipe in wait(list(by_pipe), _LOOK_EVERY):
+        for pipe in wait(list(by_pipe), _SECONDS_BETWEEN_LOOKS):
             return by_pipe[pipe]
-
-
-def _reply_of(worker: _Worker) -> list[Verdict] | None:
-    """Give what the worker has sent, or None if its process has ended."""
-    try:
-        verdicts: list[Verdict] = worker.pipe.recv()
-    except (EOFError, OSError):
-        return None
-    return verdicts
-
-
-def _with_own_keys(verdicts: list[Verdict], keys: Mapping[str, Lesson]) -> list[Verdict]:
-    """Put the marker's lessons back in place of the copies that came through the pipe."""
-    for verdict in verdicts:
-        verdict.sheet = keys.get(verdict.lesson, verdict.sheet)
-    return verdicts
 
 
 def _serve(pipe: Any) -> None:

@@ -32,7 +32,7 @@ class Marker:
         self.keys = {lesson.title: lesson for lesson in keys}
         self._run_code = run_code
         self._examiner = Examiner(self.keys, run_code)
-        self._examined: dict[str, list[Verdict]] = {}  # by the digest of the file
+        self._verdicts_by_digest: dict[str, list[Verdict]] = {}
 
     def works_like(self, keys: Sequence[Lesson], run_code: bool) -> bool:
         """Tell whether a new marker with these choices would give the same verdicts."""
@@ -51,13 +51,14 @@ class Marker:
         """Give a verdict on each sheet in each file of saved work. `seen` is called once for each file."""
         digests: dict[HandedFile, str] = {}
         unreadable = []
-        new: dict[str, HandedFile] = {}  # one file for each digest that has no verdicts yet
+        new: dict[str, HandedFile] = {}  # Of files with the same bytes, only one needs a check.
         for file in files:
             report_progress(0, len(files))
             try:
                 if file.is_work:
-                    digest = digests[file] = hashlib.blake2b(file.read()).hexdigest()
-                    if digest not in self._examined:
+                    digest = hashlib.blake2b(file.read()).hexdigest()
+                    digests[file] = digest
+                    if digest not in self._verdicts_by_digest:
                         new.setdefault(digest, file)
             except InputError as error:
                 unreadable.append(Verdict(file, problems=[str(error)]))
@@ -67,23 +68,26 @@ class Marker:
             seen()
         with closing(self._verdicts_as_they_come(new)) as results:
             for done, (digest, verdicts) in enumerate(results, known + 1):
-                self._examined[digest] = verdicts
+                self._verdicts_by_digest[digest] = verdicts
                 report_progress(done, len(files))
                 seen()
 
         return unreadable + [
             replace(verdict, source=file, digest=digest)
             for file, digest in digests.items()
-            for verdict in self._examined[digest]
+            for verdict in self._verdicts_by_digest[digest]
         ]
 
     def _verdicts_as_they_come(
         self, files: Mapping[str, HandedFile]
     ) -> Generator[tuple[str, list[Verdict]], None, None]:
         """Yield each file's digest and verdicts, in any order."""
+        left = dict(files)
         # A student's code runs in a process of its own, which only the main process may start.
         if len(files) >= FILES_WORTH_PROCESSES and THREADS > 1 and not self._run_code:
-            yield from examined_side_by_side(files, self.keys)
-        else:
-            for digest, file in files.items():
-                yield digest, self._examiner.examine(file.read())
+            with closing(examined_side_by_side(files, self.keys)) as results:
+                for digest, verdicts in results:
+                    del left[digest]
+                    yield digest, verdicts
+        for digest, file in left.items():
+            yield digest, self._examiner.examine(file.read())
