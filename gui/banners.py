@@ -15,7 +15,7 @@ from estlab.gui.crashes import details_of, log_path
 from estlab.gui.layouts import column_of, row_of
 from estlab.gui.theme import plain, rich
 
-_LONGEST_CAUSE = 300  # letters
+_MOST_LETTERS_OF_A_CAUSE = 300
 
 
 class FailureBanner(QFrame):
@@ -41,7 +41,7 @@ class FailureBanner(QFrame):
         self._copy.setVisible(is_unexpected)
         if is_unexpected:
             cause = f"{type(error).__name__}: {error}"
-            self.text.setText(plain(f"The run failed. {cause[:_LONGEST_CAUSE]}"))
+            self.text.setText(plain(f"The run failed. {cause[:_MOST_LETTERS_OF_A_CAUSE]}"))
         elif error is not None:
             self.text.setText(plain(str(error)))
         elif halted:
@@ -84,7 +84,7 @@ class WaitNotice(QFrame):
         super().__init__()
         self.setObjectName("notice")
         self._session = session
-        self._awaited: object = None  # the lab whose first result is on its way
+        self._awaited_lab: object = None
         self._seconds = 0
         self._each_second = QTimer(self, interval=1000)
         self._each_second.timeout.connect(self._count)
@@ -95,9 +95,9 @@ class WaitNotice(QFrame):
     def refresh(self) -> None:
         playback = self._session.playback
         awaited = playback.run.lab if playback.playing and not playback.has_result else None
-        if awaited is self._awaited:
+        if awaited is self._awaited_lab:
             return
-        self._awaited = awaited
+        self._awaited_lab = awaited
         self._seconds = 0
         self.hide()
         if awaited is None:

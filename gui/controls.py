@@ -27,9 +27,9 @@ from estlab.gui.theme import plain
 
 AnyWidget = TypeVar("AnyWidget", bound=QWidget)
 
-DIMMED = 0.3  # the opacity of what is out of date
+DIMMED = 0.3  # What is out of date has this opacity.
 
-_KEEPS_KEYS = "keeps_keys"  # the name of a Qt property
+_KEEPS_KEYS_PROPERTY = "keeps_keys"
 _BUTTON_KEYS = (Qt.Key.Key_Space,)
 _CHOICE_KEYS = (Qt.Key.Key_Space, Qt.Key.Key_Up, Qt.Key.Key_Down)
 _SLIDER_KEYS = (
@@ -40,7 +40,7 @@ _SLIDER_KEYS = (
     Qt.Key.Key_Home,
     Qt.Key.Key_End,
 )
-_HANDLE_WIDTH = 14  # pixels, as in the style sheet
+_HANDLE_WIDTH = 14  # The style sheet gives a slider's handle so many pixels.
 
 
 class _KeyKeeper(QObject):
@@ -55,7 +55,7 @@ class _KeyKeeper(QObject):
 
     def follow_focus(self) -> None:
         widget = QApplication.focusWidget()
-        if widget is not None and widget.property(_KEEPS_KEYS):
+        if widget is not None and widget.property(_KEEPS_KEYS_PROPERTY):
             widget.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -101,7 +101,7 @@ def keep_keys(widget: AnyWidget) -> AnyWidget:
     """
     is_clicked_in_passing = isinstance(widget, QAbstractButton | QComboBox)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus if is_clicked_in_passing else Qt.FocusPolicy.StrongFocus)
-    widget.setProperty(_KEEPS_KEYS, True)
+    widget.setProperty(_KEEPS_KEYS_PROPERTY, True)
     _key_keeper()
     return widget
 
@@ -194,9 +194,8 @@ class Choice(DropDown):
         super().initStyleOption(option)
         control = QStyle.ComplexControl.CC_ComboBox
         field = self.style().subControlRect(control, option, QStyle.SubControl.SC_ComboBoxEditField, self)
-        text = self.fontMetrics().elidedText(
-            self.currentText(), Qt.TextElideMode.ElideRight, field.width() - 2
-        )
+        room = field.width() - 2  # Qt draws the text a pixel inside each end of the field.
+        text = self.fontMetrics().elidedText(self.currentText(), Qt.TextElideMode.ElideRight, room)
         option.currentText = text  # type: ignore[attr-defined]
 
 
@@ -227,9 +226,8 @@ class Slider(QSlider):
         handle = QStyle.sliderPositionFromValue(self.minimum(), self.maximum(), self.value(), travel)
         is_on_handle = abs(mouse - handle) < _HANDLE_WIDTH // 2
         if event.button() == Qt.MouseButton.LeftButton and not is_on_handle:
-            self.setSliderPosition(
-                QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), mouse, travel)
-            )
+            at_mouse = QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), mouse, travel)
+            self.setSliderPosition(at_mouse)
         super().mousePressEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:

@@ -71,7 +71,7 @@ class CrashReporter(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.dialog: CrashDialog | None = None
-        self._reported: set[tuple[type, str]] = set()  # kinds of error, with where each was raised
+        self._reported_kinds_and_places: set[tuple[type, str]] = set()
         # It is queued, since an error may come from another thread or from the middle of painting.
         self._caught.connect(self.report, Qt.ConnectionType.QueuedConnection)
         sys.excepthook = self._catch
@@ -80,9 +80,9 @@ class CrashReporter(QObject):
     def report(self, error: BaseException) -> None:
         """Log and show the error, once for each place. Otherwise an error in painting would never let go."""
         kind_and_place = type(error), _place_of(error)
-        if kind_and_place in self._reported:
+        if kind_and_place in self._reported_kinds_and_places:
             return
-        self._reported.add(kind_and_place)
+        self._reported_kinds_and_places.add(kind_and_place)
         details = details_of(error)
         print(details, file=sys.stderr)
         logged = append_to_log(log_path(), details)

@@ -14,8 +14,9 @@ CANCEL = QDialogButtonBox.StandardButton.Cancel
 CLOSE = QDialogButtonBox.StandardButton.Close
 FOLDER_PROPERTY = "last_folder"  # The window has this Qt property, and file dialogs open there.
 
-_FILE_TYPE = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,3}")  # as in a.xlsx, but not in "SNR 0.5" or "Dr. Lee"
-_WINDOW_FRAME = QSize(16, 48)  # pixels allowed for a title bar and borders, which a window's size leaves out
+# It matches the end of a.xlsx, but not that of "SNR 0.5" or "Dr. Lee".
+_FILE_TYPE = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,3}")
+_WINDOW_FRAME = QSize(16, 48)  # A window's size leaves out its title bar and borders.
 
 
 class Dialog(QDialog):

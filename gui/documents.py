@@ -33,7 +33,7 @@ from estlab.gui.tasks import Task
 
 
 class _NewFile(NamedTuple):
-    name: str  # to suggest
+    name: str  # The dialog suggests it.
     content: bytes
 
 
@@ -44,8 +44,8 @@ def export_file(page: Page, path: Path, content: bytes) -> None:
 
 
 class Documents(QObject):
-    opened = Signal(object, object)  # a Document, and its path
-    reported = Signal(str)  # a message for the status bar
+    opened = Signal(object, object)  # It carries a Document and its path.
+    reported = Signal(str)  # The status bar shows the message.
 
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         super().__init__(window)
@@ -109,9 +109,8 @@ class Documents(QObject):
         """Export the lab's main table, or the `wanted` one. If that is empty, the `advice` is shown."""
 
         def ask(file: _NewFile) -> None:
-            self.ask_where(
-                "Export", {"csv": "CSV"}, file.name, partial(export_file, page, content=file.content)
-            )
+            save = partial(export_file, page, content=file.content)
+            self.ask_where("Export", {"csv": "CSV"}, file.name, save)
 
         Task(self._window, "Gathering the table", partial(_table_file, page.session.run, wanted, advice), ask)
 

@@ -31,9 +31,8 @@ def show_keys(parent: QWidget, keys_html: str) -> None:
 
 def show_about(parent: QWidget) -> None:
     data_credits = escape(resource_text("data", "CREDITS.txt"))
-    _show_page(
-        parent, "About", f"{_ABOUT}<pre style='white-space: pre-wrap'>{data_credits}</pre>", height=480
-    )
+    html = f"{_ABOUT}<pre style='white-space: pre-wrap'>{data_credits}</pre>"
+    _show_page(parent, "About", html, height=480)
 
 
 def _show_page(parent: QWidget, title: str, html: str, height: int) -> None:

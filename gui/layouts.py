@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QSizePolicy, QVB
 
 Box = TypeVar("Box", bound=QBoxLayout)
 Part = QWidget | QLayout | int | None  # A number is a gap in pixels, and None takes the spare room.
-Margins = tuple[int, int, int, int]  # left, top, right and bottom
+Margins = tuple[int, int, int, int]  # Their order is left, top, right and bottom.
 FLUSH: Margins = 0, 0, 0, 0
 
 _USUAL_GAP = -1  # Qt chooses.

@@ -109,14 +109,14 @@ class Manual(QWidget):
         super().__init__(window, Qt.WindowType.Window)
         self.setWindowTitle("Manual")
         self._pages = manual_pages()
-        self._names = [name for name in _FIRST_PAGES if name in self._pages]  # one for each row of the list
-        self._names += [name for name in self._pages if name not in _FIRST_PAGES]
+        self._row_names = [name for name in _FIRST_PAGES if name in self._pages]
+        self._row_names += [name for name in self._pages if name not in _FIRST_PAGES]
 
         self.search = named(QLineEdit(placeholderText="Search", clearButtonEnabled=True), "Search")
         self.search.setFixedWidth(_LIST_WIDTH)
         self.list = named(QListWidget(), "Pages")
         self.list.setFixedWidth(_LIST_WIDTH)
-        self.list.addItems([self._pages[name].title for name in self._names])
+        self.list.addItems([self._pages[name].title for name in self._row_names])
         self.list.setWordWrap(True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.text = named(PageView(theme, pool), "Page")
@@ -136,19 +136,19 @@ class Manual(QWidget):
         self.raise_()
         self.activateWindow()
         self.search.clear()
-        self.list.setCurrentRow(self._names.index(name) if name in self._names else 0)
+        self.list.setCurrentRow(self._row_names.index(name) if name in self._row_names else 0)
         self.text.go_to(section=section)
         self.text.setFocus()
 
     def _show_row(self, row: int) -> None:
-        page = self._pages[self._names[row]]
+        page = self._pages[self._row_names[row]]
         self.text.files = {file_key(name): figure_file(name, data) for name, data in page.pictures().items()}
         self.text.show_markdown(page.text)
         self.text.go_to(words=self.search.text())
 
     def _filter(self, words: str) -> None:
         """Leave in the list the pages that have these words, and show the first place that has them."""
-        rows = [row for row, name in enumerate(self._names) if self._pages[name].mentions(words)]
+        rows = [row for row, name in enumerate(self._row_names) if self._pages[name].mentions(words)]
         for row in range(self.list.count()):
             self.list.setRowHidden(row, row not in rows)
         if not rows:
@@ -162,6 +162,6 @@ class Manual(QWidget):
 
     def _follow(self, url: QUrl) -> None:
         """Follow a link to a page, or to a section of this one. Links to the web lead nowhere."""
-        name = PurePosixPath(url.path()).stem or self._names[self.list.currentRow()]
-        if url.isRelative() and name in self._names:
+        name = PurePosixPath(url.path()).stem or self._row_names[self.list.currentRow()]
+        if url.isRelative() and name in self._row_names:
             self.open_at(name, url.fragment())

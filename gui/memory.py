@@ -7,8 +7,10 @@ import time
 
 from PySide6.QtCore import QObject, QTimer
 
-_M_ARENA_MAX = -8  # from glibc's malloc.h
-_PR_SET_THP_DISABLE = 41  # from Linux's prctl.h
+# Python does not offer these two constants, which come from glibc's malloc.h and Linux's prctl.h.
+_M_ARENA_MAX = -8
+_PR_SET_THP_DISABLE = 41
+
 _LOOK_EVERY_MS = 2000
 _BUSY_SECONDS = 0.05  # With more of the processor's time than this between two looks, the app is at work.
 
@@ -27,14 +29,14 @@ class Collector(QObject):
         gc.freeze()  # What exists by now lives on, and scanning it would stall the window.
         gc.disable()
         self._was_busy = False
-        self._process_time = 0.0  # at the last look
+        self._cpu_time_at_last_look = 0.0
         timer = QTimer(self, interval=_LOOK_EVERY_MS)
         timer.timeout.connect(self._collect)
         timer.start()
 
     def _collect(self) -> None:
         """Collect when Python would have, and when work ends. Work on large arrays makes few objects."""
-        is_busy = time.process_time() - self._process_time > _BUSY_SECONDS
+        is_busy = time.process_time() - self._cpu_time_at_last_look > _BUSY_SECONDS
         comes_to_rest = self._was_busy and not is_busy
         new_objects, *_ = gc.get_count()
         threshold, *_ = gc.get_threshold()
@@ -43,7 +45,7 @@ class Collector(QObject):
         if comes_to_rest:
             _ask_glibc("malloc_trim", 0)  # glibc keeps what was freed, which comes to hundreds of megabytes.
         self._was_busy = is_busy
-        self._process_time = time.process_time()
+        self._cpu_time_at_last_look = time.process_time()
 
 
 def _ask_glibc(name: str, *arguments: int) -> None:

@@ -13,14 +13,14 @@ from estlab.gui.theme import Theme
 
 @dataclass(frozen=True)
 class Item:
-    name: str  # the key of its action in `Menus.actions`
+    name: str  # `Menus.actions` holds its action under this name.
     text: str  # & stands before the letter that chooses it in the open menu.
-    keys: str  # separated by "; "
+    keys: str  # Several are separated by "; ".
     act: Callable[[], object]
     enabled: Callable[[], bool] = lambda: True
     checked: Callable[[], bool] | None = None  # Only a switch has it.
     icon: str = ""
-    brief: str = ""  # its text on a button
+    brief: str = ""  # A button shows this in place of the text.
 
 
 SEPARATOR = None
@@ -32,7 +32,7 @@ class Menus:
 
     def __init__(self, window: QMainWindow, theme: Theme, layout: Mapping[str, Menu]) -> None:
         self.actions: dict[str, QAction] = {}
-        self.menus: dict[str, QMenu] = {}  # by their titles
+        self.menus: dict[str, QMenu] = {}  # The title is the key.
         self._theme = theme
         self._items: list[Item] = []
         for title, items in layout.items():

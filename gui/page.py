@@ -30,8 +30,8 @@ class Page(QWidget):
     """The page itself holds the canvas. The window puts its `form` and its `pacing` elsewhere."""
 
     reveal_wanted = Signal()
-    sound_wanted = Signal(object)  # a Command
-    table_wanted = Signal(str, str)  # its name, and advice in case it is empty
+    sound_wanted = Signal(object)  # It carries a Command.
+    table_wanted = Signal(str, str)  # It carries the table's name, and advice in case that is empty.
 
     def __init__(
         self, session: Session, theme: Theme, typesetter: Executor, open_groups: Mapping[str, bool]

@@ -24,7 +24,7 @@ _COMFORTABLE_PLOTS = 420  # The side panes are narrowed or stacked to leave the 
 _HANDLE_WIDTH = 6
 _MARGINS = 4, 2, 6, 0
 _FIRST_WIDTHS = {"settings": 250, "lesson": 330, "code": 420, "source": 420}
-_FIRST_WIDE_LESSON = 380  # in a wide window
+_LESSON_IN_A_WIDE_WINDOW = 380
 
 _BARS_ROW = 0
 _PLOTS_ROW = 1
@@ -41,7 +41,8 @@ class Panes(QWidget):
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._sides = sides
-        self._widths = dict(_FIRST_WIDTHS)  # as the user has dragged them
+        # They follow the user's drags, and not the squeezing in a narrow window.
+        self._widths = dict(_FIRST_WIDTHS)
         self._shown_before_presenting: set[str] | None = None
         self._settings_made_room = False  # They were closed for another pane, and come back when they can.
         self._settings_are_needed = True  # They are not while a lesson's step locks them all.
@@ -140,7 +141,7 @@ class Panes(QWidget):
                 window.setWindowState(Qt.WindowState.WindowMaximized)
         is_wide = window.width() >= _WIDE_WINDOW
         if is_wide:
-            self._widths["lesson"] = _FIRST_WIDE_LESSON
+            self._widths["lesson"] = _LESSON_IN_A_WIDE_WINDOW
         self._widths = {name: preferences.get(f"{name}_width", width) for name, width in self._widths.items()}
         self._sides["settings"].setVisible(preferences.get("show_settings", True))
         self._sides["lesson"].setVisible(preferences.get("show_lesson", is_wide))

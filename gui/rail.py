@@ -9,8 +9,10 @@ from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 from estlab.gui.controls import keep_keys
 from estlab.gui.layouts import column_of
 
-_ICON_SIDE = 24  # pixels
+_ICON_PX = 24
 _BUTTON_PADDING = 16  # A button needs this many pixels of height besides its icon and its name.
+_WITH_NAME = Qt.ToolButtonStyle.ToolButtonTextUnderIcon
+_ICON_ONLY = Qt.ToolButtonStyle.ToolButtonIconOnly
 
 
 class Rail(QWidget):
@@ -24,8 +26,8 @@ class Rail(QWidget):
 
     def add_actions(self, upper: Sequence[QAction], lower: Sequence[QAction]) -> None:
         for action in (*upper, *lower):
-            button = keep_keys(QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextUnderIcon))
-            button.setIconSize(QSize(_ICON_SIDE, _ICON_SIDE))
+            button = keep_keys(QToolButton(toolButtonStyle=_WITH_NAME))
+            button.setIconSize(QSize(_ICON_PX, _ICON_PX))
             button.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
             button.setDefaultAction(action)
             self._column.addWidget(button)
@@ -33,10 +35,7 @@ class Rail(QWidget):
         self._column.insertStretch(len(upper))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        named_height = _ICON_SIDE + self.fontMetrics().height() + _BUTTON_PADDING
+        named_height = _ICON_PX + self.fontMetrics().height() + _BUTTON_PADDING
         has_room = self.height() >= named_height * len(self._buttons)
-        style = (
-            Qt.ToolButtonStyle.ToolButtonTextUnderIcon if has_room else Qt.ToolButtonStyle.ToolButtonIconOnly
-        )
         for button in self._buttons:
-            button.setToolButtonStyle(style)
+            button.setToolButtonStyle(_WITH_NAME if has_room else _ICON_ONLY)

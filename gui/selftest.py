@@ -27,7 +27,7 @@ from estlab.gui.handout.command import handout_bytes
 from estlab.gui.preferences import Preferences
 from estlab.gui.window import Window
 
-_PATIENCE = 30  # seconds
+_PATIENCE_SECONDS = 30
 _COLOURFUL = 60  # A pixel has a colour if its red, green and blue differ by more than this, of 255.
 _PROMISED_IMPORTS = "import scipy.linalg, scipy.optimize, scipy.special"  # A student's code may use these.
 _SHORT_LESSON = """# A handout
@@ -136,10 +136,10 @@ def _check_coursework(window: Window, folder: Path) -> None:
 
 def _wait(condition: Callable[[], object]) -> None:
     """Run the event loop until the condition holds."""
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _PATIENCE_SECONDS
     loop = QEventLoop()
     while not condition():
-        expect(time.monotonic() < deadline, f"Nothing happened for {_PATIENCE} s.")
+        expect(time.monotonic() < deadline, f"Nothing happened for {_PATIENCE_SECONDS} s.")
         QTimer.singleShot(10, loop.quit)
         loop.exec()
 

@@ -8,16 +8,20 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Colours:
-    """Each is written as #rrggbb."""
+    """Each is written as #rrggbb.
 
-    window: str  # the ground behind everything
-    card: str  # the ground of plots, panes and fields
+    `window` lies behind everything, and `card` behind plots, panes and fields. `muted` is for text of less
+    weight. `accent` marks what is chosen or can be clicked, and `tint` is pale enough to lie behind text.
+    """
+
+    window: str
+    card: str
     text: str
-    muted: str  # text of less weight
+    muted: str
     border: str
     grid: str
-    accent: str  # what is chosen, or can be clicked
-    tint: str  # a pale accent, as a ground
+    accent: str
+    tint: str
     error: str
 
 

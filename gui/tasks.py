@@ -36,7 +36,7 @@ class Task(QObject):
         self._done = done
         self._refused = refused or partial(refuse, window)
         self._cancelled = threading.Event()
-        self._progress = 0, 0  # the parts that are done, and all the parts
+        self._progress = 0, 0  # Both counts are replaced at once, since another thread reads them.
         self._result: Any = None
         self._error: Exception | None = None
         self._is_finished = False

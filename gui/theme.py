@@ -27,22 +27,22 @@ from estlab.gui.style_sheet import DARK, LIGHT, Colours, style_sheet
 
 SCHEMES = ("system", "light", "dark")
 PLOT_TYPE = 0.95  # The ticks, tags and legends of plots are this much smaller than their titles.
-SMALLEST_PRESENTED_TYPE = 16  # pixels. The back row can still read it.
+SMALLEST_PRESENTED_TYPE = 16  # The back row can still read type of so many pixels.
 
 _POINTS_IN_AN_INCH = 72
-_SMALLEST_BASE_TYPE = 9  # points, whatever the system's own size is
-_PAPER_BASE_TYPE = 12  # pixels, which is that size on most screens
-_ICON_SIDES = (16, 24, 32, 48, 96)  # pixels
-_DISABLED_ICON_ALPHA = 80  # of 255
+_SMALLEST_BASE_POINTS = 9  # It holds even if the system's own type is smaller.
+_PAPER_BASE_PX = 12  # On most screens, 9 points are so many pixels.
+_ICON_SIDES_PX = (16, 24, 32, 48, 96)
+_DISABLED_ICON_ALPHA = 80  # Qt counts it from 0 to 255.
 
 
 @dataclass(frozen=True)
 class _Sizes:
-    """The two sizes of type are multiples of the system's."""
+    """The two sizes of type are multiples of the system's, and the line's width is in pixels."""
 
     control_type: float
-    content_type: float  # of plots and lessons
-    line_width: float  # in pixels
+    content_type: float  # Plots and lessons have this one.
+    line_width: float
 
 
 _AT_A_DESK = _Sizes(control_type=1.0, content_type=1.05, line_width=2.0)
@@ -62,7 +62,7 @@ class Theme(QObject):
         self.dark = False
         self._window = window
         self._base_font = QGuiApplication.font()
-        self._base_size = max(self._base_font.pointSizeF(), _SMALLEST_BASE_TYPE)
+        self._base_size = max(self._base_font.pointSizeF(), _SMALLEST_BASE_POINTS)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self.apply)
 
     @property
@@ -146,7 +146,7 @@ class PaperTheme(Theme):
         super().__init__(paper)
         self.presenting = True
         self.shows_controls = False
-        self._base_size = _PAPER_BASE_TYPE * _POINTS_IN_AN_INCH / paper.logicalDpiY()
+        self._base_size = _PAPER_BASE_PX * _POINTS_IN_AN_INCH / paper.logicalDpiY()
         self.apply()
 
     @property
@@ -222,7 +222,7 @@ def _static_text(text: str, font_description: str, width: float | None) -> QStat
 def _icon(name: str, colour: str) -> QIcon:
     svg = resource_text("icons", f"{name}.svg").replace("currentColor", colour)
     icon = QIcon()
-    for side in _ICON_SIDES:
+    for side in _ICON_SIDES_PX:
         image = svg_image(svg, QSize(side, side))
         icon.addPixmap(QPixmap.fromImage(image))
         # Qt's own grey for a disabled icon would be as bright as ever on a dark ground, so it is faded.

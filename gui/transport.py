@@ -29,7 +29,7 @@ class Pacing(QWidget):
     def __init__(self, session: Session, strides: Sequence[QAction]) -> None:
         super().__init__()
         self._session = session
-        self.buttons: dict[str, QToolButton] = {}  # by their texts
+        self.buttons: dict[str, QToolButton] = {}  # A button's text is its key.
         row = row_of(on=self, margins=FLUSH, gap=3)
         for action in strides:
             button = keep_keys(QToolButton())
@@ -56,8 +56,9 @@ class Transport(QWidget):
     def __init__(self, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._pacing: Pacing | None = None  # the one in sight
-        self._fitted_to: object = None  # all that the last fit depended on
+        self._pacing_in_sight: Pacing | None = None
+        # The bar is fitted again only when its `_conditions` differ from these.
+        self._fitted_to: object = None
 
         self.buttons: dict[str, QToolButton] = {}
         for name in ("settings", *_RUN_BUTTONS, *_RIGHT_BUTTONS):
@@ -93,7 +94,7 @@ class Transport(QWidget):
 
     def follow(self, session: Session, pacing: Pacing) -> None:
         """Show how far the session's run is. `pacing` belongs to the same lab."""
-        self._pacing = pacing
+        self._pacing_in_sight = pacing
         progress = session.run.progress
         with QSignalBlocker(self.slider):
             self.slider.setRange(0, session.run.end)
@@ -110,7 +111,7 @@ class Transport(QWidget):
         lesson_button = self.buttons["lesson"]
         if self._conditions() == self._fitted_to:
             return
-        strides = list(self._pacing.buttons.values()) if self._pacing else []
+        strides = list(self._pacing_in_sight.buttons.values()) if self._pacing_in_sight else []
         buttons = [self.buttons[name] for name in _FIRST_TO_GO]
         for button in (*buttons, *strides):
             button.show()
@@ -133,7 +134,13 @@ class Transport(QWidget):
     def _conditions(self) -> object:
         """Give all that decides what fits."""
         pacing_width = self.pacings.minimumSize().width()
-        return self.width(), self._pacing, pacing_width, self.font(), self.buttons["lesson"].isChecked()
+        return (
+            self.width(),
+            self._pacing_in_sight,
+            pacing_width,
+            self.font(),
+            self.buttons["lesson"].isChecked(),
+        )
 
     def _hide_until_it_fits(self, buttons: Sequence[QToolButton]) -> None:
         for button in buttons:
@@ -141,8 +148,8 @@ class Transport(QWidget):
                 button.hide()
 
     def _overflows(self) -> bool:
-        if self._pacing:
-            self._pacing.updateGeometry()  # Qt would otherwise remember its size until the next event.
+        if self._pacing_in_sight:
+            self._pacing_in_sight.updateGeometry()  # Qt would remember its size until the next event.
         self.pacings.invalidate()
         self._row.invalidate()
         return self._row.minimumSize().width() > self.width()

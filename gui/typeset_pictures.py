@@ -22,7 +22,7 @@ from estlab.engine.lessons.equations import EQUATION_SIZE, Letter
 from estlab.engine.lessons.typeset import TypesetPicture
 from estlab.gui.theme import shade_of, svg_image
 
-_PAPER_OVERSAMPLING = 2
+_PAPER_OVERSAMPLING = 2  # A printer has finer dots than the page has pixels.
 _TALLEST = 4  # No picture is higher than this many times the room's width.
 # Each kind of SVG has its natural size beside text of this many pixels.
 _NATURAL_TEXT_SIZE = {"equation": EQUATION_SIZE / 1.25, "inline": EQUATION_SIZE / 1.12, "drawing": 9}

@@ -40,7 +40,7 @@ from estlab.gui.theme import Theme
 
 
 class Views(QObject):
-    page_added = Signal(object)  # a Page
+    page_added = Signal(object)  # It carries the Page.
     changed = Signal()  # Another lab or pane is in sight.
 
     def __init__(

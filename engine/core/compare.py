@@ -65,9 +65,8 @@ def pinned_ghost(run: Run, current: Settings) -> Ghost:
     """Return the ghost of a pinned run, named by the settings in which it differs from the current one."""
     settings = run.lab.settings
     keys = settings.changes_from(current)
-    detail = (
-        "; ".join(f"{_label(settings, key)} = {_value(settings, key)}" for key in keys) or "same settings"
-    )
+    values = [f"{_label(settings, key)} = {_value(settings, key)}" for key in keys]
+    detail = "; ".join(values) or "same settings"
     label = detail if len(detail) <= _LABEL_ROOM else counted(len(keys), "other setting")
     if release := stored_by(run):
         label = f"from version {release}, {label}"

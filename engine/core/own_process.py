@@ -27,7 +27,7 @@ _FILE = "your code"  # Tracebacks tell the student's lines from a library's by t
 _MOST_PRINTED = 4000  # A print in a loop must not flood the window.
 _LONGEST_ERROR = 400
 _MOST_MEMORY = 4 * 2**30  # One wrong shape must not send a lab PC into swap.
-_WATCH_EVERY = 0.2  # It is in seconds.
+_WATCH_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class _Watchdog(threading.Thread):
             if time.process_time() > self.deadline:
                 self._pipe.send(Reply(message=OUT_OF_TIME))
                 break
-            parent.join(_WATCH_EVERY)
+            parent.join(_WATCH_SECONDS)
         os._exit(0)
 
 

@@ -38,9 +38,9 @@ class Zoom(NamedTuple):
 class PanelState:
     """What the user or a lesson has chosen to see. Panels, tabs and curves are named by their keys."""
 
-    panel: str = ""  # the current one
+    panel: str = ""  # The menus act on this one, which is called the current panel.
     filled: bool = False  # The current panel is shown alone.
-    hidden: frozenset[str] = frozenset()  # curves, or ANSWER
+    hidden: frozenset[str] = frozenset()  # It may hold ANSWER besides the keys of curves.
     tab: str = ""  # If there is no such tab, the one that the lab opens on is shown.
     rows: Layout = ()  # A lesson's own arrangement takes the place of the tab's.
     zooms: tuple[Zoom, ...] = ()

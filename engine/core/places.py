@@ -16,6 +16,23 @@ _MINOR = 0.6  # A panel with less than this share of the first one's width is a 
 _SHEET_EXTRA_ROWS = 2.5  # A sheet's title and heading are as high as this many of its rows.
 _PLOT_ROWS = 8.0  # Stacked with sheets, any other panel counts as this many rows.
 
+# A story usually needs so many lines. The narrower it is, the more its words wrap.
+_LINES_OF_A_WIDE_STORY = 6.7
+_LINES_OF_A_ROOMY_STORY = 8.6
+_LINES_OF_A_NARROW_STORY = 10.6
+
+# These are shares of a row's height.
+_SQUEEZED_SQUARE = 0.9  # A square panel that is narrower than this wastes the room above and below it.
+_FULL_SQUARE = 1.15  # At this width a square plot fills the height, with its axis beside it.
+_NARROWEST_SQUARE_LEADER = 0.84  # It gives up a little of its size, if that leaves a story a roomy width.
+_TALLEST_STORY_ON_TOP = 0.8
+
+# These are shares of a row's width.
+_WIDEST_SQUARE = 0.58
+# Neither side may vanish, even if a line of a large font is higher than a small figure.
+_NARROWEST_LEADER = 0.1
+_NARROWEST_STACK = 0.22
+
 
 class Place(NamedTuple):
     left: float
@@ -24,10 +41,10 @@ class Place(NamedTuple):
     height: float
 
 
-Places = dict[str, Place]  # by the panels' keys
+Places = dict[str, Place]  # Each panel's key leads to its place.
 
 
-class _Type(NamedTuple):
+class _TextSize(NamedTuple):
     """What is known about the size of text."""
 
     line: float
@@ -50,7 +67,7 @@ def panel_places(
 
     `measure_story` gives the height that the view's story needs at a width.
     """
-    text = _Type(line, measure_story)
+    text = _TextSize(line, measure_story)
     heights = _row_heights(view, width, height, text)
     places: Places = {}
     for row, (top, row_height) in zip(view.rows, _pieces(heights, 0, height), strict=True):
@@ -58,7 +75,7 @@ def panel_places(
     return places
 
 
-def _row_heights(view: View, width: float, height: float, text: _Type) -> list[float]:
+def _row_heights(view: View, width: float, height: float, text: _TextSize) -> list[float]:
     """A story that is alone in its row takes the height that its words need. The others share the rest."""
     rows = view.rows
     shares = view.heights if len(view.heights) == len(rows) else [1.0] * len(rows)
@@ -77,26 +94,26 @@ def _pieces(shares: Sequence[float], start: float, length: float) -> list[tuple[
 
 
 def _usual_story_height(width: float, line: float) -> float:
-    """Give the height that most stories need. The narrower one is, the more lines it wraps to."""
+    """Give the height that most stories need."""
     width_in_lines = width / line
     if width_in_lines >= WIDE_STORY:
-        return 6.7 * line
+        return _LINES_OF_A_WIDE_STORY * line
     if width_in_lines >= _ROOMY_STORY:
-        return 8.6 * line
-    return 10.6 * line
+        return _LINES_OF_A_ROOMY_STORY * line
+    return _LINES_OF_A_NARROW_STORY * line
 
 
-def _row_places(panels: Sequence[Panel], area: Place, text: _Type) -> Places:
+def _row_places(panels: Sequence[Panel], area: Place, text: _TextSize) -> Places:
     """Set the panels side by side, unless the first leads, or is square and would be squeezed."""
     first, *others = panels
     if first.leads and others:
         return _beside_leader(first, others, area, text)
 
     shares = [panel.width for panel in panels]
-    is_squeezed = area.width * first.width / sum(shares) < 0.9 * area.height
+    is_squeezed = area.width * first.width / sum(shares) < _SQUEEZED_SQUARE * area.height
     are_equals = all(panel.square and panel.width > _MINOR * first.width for panel in panels)
     if len(panels) == 3 and first.square and is_squeezed and not are_equals:
-        first_width = min(0.58 * area.width, 1.15 * area.height)
+        first_width = min(_WIDEST_SQUARE * area.width, _FULL_SQUARE * area.height)
         rest = area._replace(left=first_width, width=area.width - first_width)
         return {first.key: area._replace(width=first_width)} | _stacked(others, rest, text)
 
@@ -104,7 +121,7 @@ def _row_places(panels: Sequence[Panel], area: Place, text: _Type) -> Places:
     return {panel.key: area._replace(left=left, width=width) for panel, (left, width) in pieces}
 
 
-def _beside_leader(leader: Panel, others: Sequence[Panel], area: Place, text: _Type) -> Places:
+def _beside_leader(leader: Panel, others: Sequence[Panel], area: Place, text: _TextSize) -> Places:
     """Put the leader at the right, and stack the others at its left.
 
     If that would leave a story too narrow, the story goes above them all.
@@ -112,27 +129,25 @@ def _beside_leader(leader: Panel, others: Sequence[Panel], area: Place, text: _T
     line = text.line
     leader_width = area.width / 2
     if leader.square:
-        # It gives up a little of its size, if that leaves a story a roomy width.
-        leaving_room = max(area.width - _ROOMY_STORY * line, 0.84 * area.height)
+        leaving_room = max(area.width - _ROOMY_STORY * line, _NARROWEST_SQUARE_LEADER * area.height)
         leader_width = min(area.height - _TITLE_LINES * line, leaving_room)
 
     places = {}
     top_panel, *lower_panels = others
     if top_panel.is_story and lower_panels and area.width - leader_width < _NARROWEST_STORY * line:
-        story_height = min(text.story_height(area.width), 0.8 * area.height)
+        story_height = min(text.story_height(area.width), _TALLEST_STORY_ON_TOP * area.height)
         places[top_panel.key] = area._replace(height=story_height)
         area = area._replace(top=area.top + story_height, height=area.height - story_height)
         others = lower_panels
         leader_width = min(leader_width, area.height - _TITLE_LINES * line)
 
-    # Neither side may vanish, even if a line of a large font is higher than a small figure.
-    leader_width = max(leader_width, 0.1 * area.width)
-    stack_width = max(area.width - leader_width, 0.22 * area.width)
+    leader_width = max(leader_width, _NARROWEST_LEADER * area.width)
+    stack_width = max(area.width - leader_width, _NARROWEST_STACK * area.width)
     places[leader.key] = area._replace(left=stack_width, width=area.width - stack_width)
     return places | _stacked(others, area._replace(width=stack_width), text)
 
 
-def _stacked(panels: Sequence[Panel], area: Place, text: _Type) -> Places:
+def _stacked(panels: Sequence[Panel], area: Place, text: _TextSize) -> Places:
     """Set the panels one under another. A story on top takes what it needs, up to half of the height."""
     shares = [_height_in_rows(panel) for panel in panels]
     if panels[0].is_story and len(panels) > 1:

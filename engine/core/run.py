@@ -18,7 +18,7 @@ from estlab.engine.core.lab import Lab, Progress
 
 RECENT_STATES = 8  # So many are kept, so that stepping back is immediate.
 THREADS = min(4, os.cpu_count() or 1)  # More would only queue for the interpreter lock.
-_REPORT_EVERY = 0.01  # In seconds, it is less than a frame.
+_REPORT_SECONDS = 0.01  # It is shorter than a frame of the screen.
 _NOT_YET = object()
 
 # Once glibc has seen one large block freed, it keeps freed memory for reuse. Otherwise every step
@@ -146,7 +146,7 @@ class Run:
         until = min(until, lab.steps)
         spacing = _spacing(lab)
         recent: deque[tuple[int, Any]] = deque(maxlen=RECENT_STATES)
-        report_at = time.perf_counter() + _REPORT_EVERY
+        report_at = time.perf_counter() + _REPORT_SECONDS
         halted = ""
         with closing(_draws(lab, range(index, until), threads)) as draws:
             for draw in draws:
@@ -167,7 +167,7 @@ class Run:
                     raise_if_cancelled()
                     known = _thinned(dict(recent) | known, spacing, index)
                     yield type(self)(lab, index, state, dict(known), halted=halted)
-                    report_at = time.perf_counter() + _REPORT_EVERY
+                    report_at = time.perf_counter() + _REPORT_SECONDS
                 if is_over:
                     return
 
@@ -205,7 +205,7 @@ def _draws(lab: Lab[Any, Any], steps: range, threads: int) -> Generator[Any, Non
             for index in steps[done + len(pending) : done + at_once]:
                 pending.append(pool.submit(lab.draw, index))
             oldest = pending.popleft()
-            while not wait([oldest], _REPORT_EVERY).done:
+            while not wait([oldest], _REPORT_SECONDS).done:
                 yield _NOT_YET
             yield oldest.result()
     finally:

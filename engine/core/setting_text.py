@@ -9,11 +9,10 @@ from estlab.engine.core.settings import MAX_LIST, Setting
 from estlab.engine.core.settings.control import LONGEST_QUOTE
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)  # It matches -1.5e3.
-_GROUPED = re.compile(
-    r"[+-]?[1-9]\d{0,2}(?P<gap>[,_'’\s])\d{3}((?P=gap)\d{3})*(\.\d+)?"
-)  # It matches 1,250.5.
+# It matches 1,250.5 and 10 000, with the same gap between all groups of three digits.
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<gap>[,_'’\s])\d{3}((?P=gap)\d{3})*(\.\d+)?")
 _LIST_SEPARATOR = re.compile(r"\s*;\s*|\s*,\s+|\s+")  # A comma counts only with a space after it.
-_LONGEST_NUMBER = 60
+_LONGEST_NUMBER = 60  # No real number needs more characters, and exact sums of huge ones are slow.
 
 # East Asian keyboards type full-width forms, which lie at a fixed distance from their ASCII twins.
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}

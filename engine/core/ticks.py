@@ -9,7 +9,7 @@ from estlab.engine.core import Array
 from estlab.engine.core.charts import Axis, short
 from estlab.engine.core.charts.axis import LARGEST_EXPONENT
 
-Tick = tuple[float, str]  # Its position, and its label.
+Tick = tuple[float, str]  # It has a position and a label.
 
 # A log axis that covers fewer decades would have too few round ticks, so it gets evenly spaced values.
 _FEWEST_DECADES = 0.8

@@ -27,7 +27,7 @@ from estlab.engine.workspace.handout import HandoutPage
 
 class SceneResult(NamedTuple):
     view: View
-    numbers: dict[str, float]  # the answers that the run gives, by the IDs of their questions
+    numbers: dict[str, float]  # Each question's ID leads to the answer that the run gives.
 
 
 class _Moment(NamedTuple):
@@ -47,7 +47,7 @@ class _Moment(NamedTuple):
 class _Order(NamedTuple):
     """All that is needed to make one scene's result."""
 
-    title: str  # of its first step
+    title: str  # A refusal names the scene's first step by it.
     shown: _Moment
     pinned: _Moment | None
     panels: PanelState

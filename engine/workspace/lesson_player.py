@@ -32,13 +32,13 @@ class LessonPlayer:
 
         self._labs = labs
         self._scenery = Scenery(labs)
-        self._attempts: dict[str, LessonAttempt] = {}  # by the lesson's title
+        self._attempts_by_title: dict[str, LessonAttempt] = {}
         self._title: str | None = None  # With none, the lesson is that of the current lab.
         self._revealed: set[str] = set()  # A lecturer has uncovered these questions without an answer.
         self._previewed: Lesson | None = None  # Its author pages through it with no name or ID.
         self._looks_at_lab = False  # The user has asked for a lab since the step began.
         self._settings_on_arrival: Settings | None = None  # The lab had these when the step began.
-        self._with_other_plots: list[Question] = []  # as it was when the lab last changed
+        self._with_other_plots: list[Question] = []  # The views were last told of these.
 
         labs.shown.connect(self._follow_lab)
         labs.added.connect(self._watch)
@@ -57,14 +57,16 @@ class LessonPlayer:
     def attempt(self) -> LessonAttempt:
         """The lesson that is under way, or else the first page of the current lab's own lesson."""
         if self._title is not None:
-            return self._attempts[self._title]
+            return self._attempts_by_title[self._title]
         guide = bundled_lesson(self._labs.current.entry.name)
-        return replace(self._attempts.get(guide.title, LessonAttempt(guide)), step=0)
+        return replace(self._attempts_by_title.get(guide.title, LessonAttempt(guide)), step=0)
 
     @property
     def attempts(self) -> tuple[LessonAttempt, ...]:
         """The lessons with something to keep. The current one comes first."""
-        others = [each for title, each in self._attempts.items() if title != self._title and each.answers]
+        others = [
+            each for title, each in self._attempts_by_title.items() if title != self._title and each.answers
+        ]
         return (self.attempt, *others) if self.under_way else tuple(others)
 
     @property
@@ -114,7 +116,7 @@ class LessonPlayer:
 
     def _make_current(self, attempt: LessonAttempt) -> None:
         self._title = attempt.lesson.title
-        self._attempts[self._title] = attempt
+        self._attempts_by_title[self._title] = attempt
 
     # The student
 
@@ -143,8 +145,8 @@ class LessonPlayer:
         self.student = student
         self.typing = {}
         self._revealed = set()
-        self._attempts = {attempt.lesson.title: attempt for attempt in attempts}
-        self._title = next(iter(self._attempts), None)
+        self._attempts_by_title = {attempt.lesson.title: attempt for attempt in attempts}
+        self._title = next(iter(self._attempts_by_title), None)
         self._scenery.adopt_saved_work()
         self._arrive()
 
@@ -152,7 +154,7 @@ class LessonPlayer:
         """Start a lesson. Answers to one of the same title stay, so a corrected lesson can replace it."""
         if not self.keep_typing():
             return
-        earlier = self._attempts.get(lesson.title, LessonAttempt(lesson))
+        earlier = self._attempts_by_title.get(lesson.title, LessonAttempt(lesson))
         if lesson.needs_student and not (self.student or preview):
             step = 0
         elif step is None:

@@ -15,8 +15,8 @@ from estlab.engine.workspace.work import LabWork
 
 class OpenLabs:
     def __init__(self, entries: Mapping[str, LabEntry]) -> None:
-        self.entries = entries  # every lab, by its name
-        self.sessions: dict[str, Session] = {}  # those that are open
+        self.entries = entries  # It has every lab by its name, open or not.
+        self.sessions: dict[str, Session] = {}
         self.added: Event[[Session]] = Event()
         self.removed: Event[[Session]] = Event()
         self.shown: Event[[]] = Event()

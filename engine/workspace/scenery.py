@@ -13,7 +13,7 @@ class Scenery:
     def __init__(self, labs: OpenLabs) -> None:
         self._labs = labs
         self._left_behind: dict[Scene, LabWork] = {}
-        self._last_scenes: dict[str, Scene] = {}  # by the name of the lab that each was set up in
+        self._last_scene_by_lab: dict[str, Scene] = {}
         self._revision_on_entry = 0  # If the lab's revision is higher now, the user has changed the scene.
         self._pinned_in: Session | None = None  # The scene has pinned a run in this lab.
 
@@ -23,12 +23,12 @@ class Scenery:
 
     def last_scene_in(self, session: Session) -> Scene | None:
         """Give the scene that was last set up in this lab. Its run stays there when the lesson moves on."""
-        return self._last_scenes.get(session.entry.name)
+        return self._last_scene_by_lab.get(session.entry.name)
 
     def forget_all(self) -> None:
         """Let every scene start as the lesson has it."""
         self._left_behind = {}
-        self._last_scenes = {}
+        self._last_scene_by_lab = {}
 
     def adopt_saved_work(self) -> None:
         """Count what the labs show as the user's own doing, so that it is remembered when they move on."""
@@ -46,7 +46,7 @@ class Scenery:
         keeps_run = self._shows_same_run(scene, student, after)
         self._clear()
         if scene is not None:
-            self._last_scenes[scene.experiment.entry.name] = scene
+            self._last_scene_by_lab[scene.experiment.entry.name] = scene
             if scene in self._left_behind:
                 self._bring_back(self._left_behind[scene])
             else:
@@ -95,8 +95,7 @@ class Scenery:
             self._labs.open(scene.experiment_for(student))
         session = self._labs.current
         # Branches outlast a small change of the settings, and would then belong to the step before.
-        if session.comparison.branches:
-            session.comparison.forget_branches()
+        session.comparison.forget_branches()
         if scene.position is not None:
             session.playback.head_for(scene.goal(session.run.lab))
         session.sight.show(scene.panels, anew=True)

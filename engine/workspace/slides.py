@@ -15,7 +15,8 @@ from estlab.engine.workspace.lesson_player import LessonPlayer
 
 _LONGEST_CAPTION = 200  # This many letters make two lines under the plots.
 _MOST_CAPTION_PARAGRAPHS = 2
-_UNSEEN_MARKUP = re.compile(r"\\[A-Za-z]+|[$*{}]|\(try:[^)]*\)")  # LaTeX, emphasis and the targets of links
+# LaTeX's commands, marks of emphasis and the targets of links take no room on a slide.
+_UNSEEN_MARKUP = re.compile(r"\\[A-Za-z]+|[$*{}]|\(try:[^)]*\)")
 _WIDE_SPACE = "\u2003"
 
 # The text is that of a title page, or fills the screen, or stands beside or below the plots.
@@ -28,7 +29,7 @@ class Slide:
     title: str
     text: str
     place: Place
-    number: str  # as in "3 / 35". The title page has none.
+    number: str  # It reads "3 / 35". The title page has none.
     files: Mapping[str, DataFile]  # Its figures are among these.
 
     @property
@@ -37,7 +38,7 @@ class Slide:
 
 
 class SpeakerTexts(NamedTuple):
-    notes: str  # of this step, with the answers to its questions
+    notes: str  # They include the answers to the step's questions.
     next_step: str
 
 

@@ -18,7 +18,7 @@ from estlab.engine.lessons.lesson import Lesson, Question, Scene, Student, resul
 from estlab.engine.numerics.sampling import streams_digest
 from estlab.engine.workspace.trees import follows_from
 
-_LONGEST_VALUE = 60  # letters of a setting's value in a message
+_LONGEST_VALUE = 60  # A message quotes so many letters of a setting's value.
 
 
 def numerics_of(entry: LabEntry) -> Numerics:
@@ -33,7 +33,7 @@ class RunSnapshot:
     entry: LabEntry
     run: Run
     shown: Position
-    stated: tuple[Table, ...] = ()  # the summary, and then the other tables, as a file gave them
+    stated: tuple[Table, ...] = ()  # A file gave these tables, with the summary first. Marking checks them.
     only: PanelState | None = None  # A hand-in stores only the panels that were in sight, and no archives.
 
     @classmethod
@@ -43,7 +43,8 @@ class RunSnapshot:
         steps = sorted(run.checkpoints)
         if run.lab.saved_checkpoints:
             every = math.ceil(len(steps) / run.lab.saved_checkpoints)
-            needed = {run.index, last.index - 1}  # to show the moment on screen, and to replay the last step
+            # These show the moment on screen, and let marking replay the last step.
+            needed = {run.index, last.index - 1}
             steps = [*steps[::every], *needed.intersection(steps)]
         return cls(entry, _with_checkpoints(last, steps), run.position)
 
@@ -111,7 +112,7 @@ class LabWork:
 @dataclass(frozen=True)
 class Answer:
     text: str  # It is empty for a prediction that was uncovered without one.
-    evidence: RunSnapshot | None = None  # the run that was on screen
+    evidence: RunSnapshot | None = None  # This run was on screen when the answer was given.
     panel_state: PanelState = field(default_factory=PanelState)
     time: str = field(default_factory=lambda: datetime.now().astimezone().isoformat(timespec="seconds"))
     stamp: str = field(default_factory=lambda: uuid.uuid4().hex)  # Two files that share one are copies.
@@ -154,7 +155,7 @@ class LessonAttempt:
 
     lesson: Lesson
     step: int = 0
-    answers: Mapping[str, Answer] = field(default_factory=dict)  # by the IDs of their questions
+    answers: Mapping[str, Answer] = field(default_factory=dict)  # A question's ID is the key.
 
     def outdated(self, student: Student | None) -> set[str]:
         """Give the IDs of the answers given before a corrected lesson changed their locked settings."""
@@ -176,10 +177,10 @@ class LessonAttempt:
 class Work:
     student: Student | None
     labs: Mapping[str, LabWork]
-    lab: str  # the one in sight
+    lab: str  # This lab is in sight.
     attempts: tuple[LessonAttempt, ...] = ()  # The one in sight comes first.
-    code: str = ""  # in the editor, whether or not it has been run
-    draft: str = ""  # of a lesson, which may have mistakes in it
+    code: str = ""  # It stands in the editor, whether or not it has been run.
+    draft: str = ""  # This lesson is being written, so it may have mistakes in it.
 
     def runs(self) -> Iterator[tuple[str, RunSnapshot]]:
         """Yield each run after a name for messages."""

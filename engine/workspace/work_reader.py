@@ -77,7 +77,7 @@ class _Reader:
         self._array = cache(lambda number: read_array(archive, f"arrays/{number}.npy"))
         self._saved = saved
         self._try_views = try_views
-        self._runs: dict[tuple[str, bool], RunSnapshot] = {}  # by the arguments of `_run`
+        self._runs: dict[tuple[str, bool], RunSnapshot] = {}  # The keys are the arguments of `_run`.
 
     def work(self) -> Work:
         saved = self._saved

@@ -13,7 +13,7 @@ from estlab.engine.numerics.sampling import streams_digest
 FORMAT = 3
 SUFFIX = ".estlab"
 INDEX = "work.json"
-MAX_BYTES = 1_000_000_000  # of all the members, unpacked
+MAX_BYTES = 1_000_000_000  # It counts the members unpacked, since a small zip can hold far more.
 MAX_INDEX_BYTES = 100_000_000
 
 # These names, and the names of the records' fields, are part of the format. A new field needs a default.
@@ -50,7 +50,7 @@ def _with_whole_characters(text: Any) -> Any:
 
 
 Text = Annotated[str, BeforeValidator(_with_whole_characters)]
-Tree = Any  # as trees.encode makes it
+Tree = Any  # `trees.encode` makes one.
 
 
 class CheckedResults(BaseModel):
@@ -108,8 +108,8 @@ class SavedRun(BaseModel):
     release: Text = ""  # It is the file's own, unless the run was carried over from another.
     settings: dict[str, Any]
     edits: list[Any]
-    shown: tuple[NonNegativeInt, NonNegativeInt]  # the step and the phase
-    states: dict[NonNegativeInt, Tree]  # by step
+    shown: tuple[NonNegativeInt, NonNegativeInt]  # These are the step and the phase.
+    states: dict[NonNegativeInt, Tree]  # The step is the key.
     results: Tree = None
     summary: list[list[Cell]] = []  # It is all that formats 1 and 2 hold of the results.
 

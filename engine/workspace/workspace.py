@@ -21,7 +21,7 @@ class Draft:
     """The lesson in the editor, which may have mistakes in it."""
 
     text: str = ""
-    files: dict[str, DataFile] = field(default_factory=dict)  # by keys of the form "kind:name"
+    files: dict[str, DataFile] = field(default_factory=dict)  # A key has the form "kind:name".
     path: Path | None = None
     text_on_disk: str = ""
 
@@ -48,7 +48,7 @@ class _Deeds(NamedTuple):
     code: str
     draft: str
     changes_of_settings: int
-    steps_trained: dict[str, int]  # by lab
+    steps_trained_by_lab: dict[str, int]
 
 
 class Workspace:
@@ -161,5 +161,5 @@ class Workspace:
             code=self.code,
             draft=self.draft.unsaved,
             changes_of_settings=sum(session.revision for session in sessions.values()),
-            steps_trained=steps_trained,
+            steps_trained_by_lab=steps_trained,
         )

@@ -2,12 +2,7 @@
 
 from typing import Any
 
-from estlab.gui.controls import (
-    Choice,
-    DropDown,
-    keep_keys,
-    named,
-)
+from estlab.gui.controls import Choice, DropDown, keep_keys, named
 from estlab.gui.form.field import Field, check_box, with_unicode_subscripts
 
 

@@ -5,9 +5,7 @@ from typing import Any
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.settings import Setting
 from estlab.engine.workspace.session import Session
-from estlab.gui.controls import (
-    command_button,
-)
+from estlab.gui.controls import command_button
 from estlab.gui.form.field import Field
 from estlab.gui.form.pad import Pad
 from estlab.gui.theme import Theme

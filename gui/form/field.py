@@ -7,11 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.settings import Setting
 from estlab.engine.workspace.session import Session
-from estlab.gui.controls import (
-    keep_keys,
-    say,
-    text_label,
-)
+from estlab.gui.controls import keep_keys, say, text_label
 from estlab.gui.layouts import FLUSH, column_of, row_of
 from estlab.gui.theme import rich, tooltip
 

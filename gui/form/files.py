@@ -69,9 +69,8 @@ class FileField(Field):
             if role.control.widget:  # It names columns of the table that is being left.
                 changes[role.key] = role.default
         try:
-            self._session.change(
-                settings.with_table(changes) if roles else settings.with_file(changes, dropped)
-            )
+            changes = settings.with_table(changes) if roles else settings.with_file(changes, dropped)
+            self._session.change(changes)
         except InputError as error:
             self.show_value(self._shown)
             self.show_message(str(error))

@@ -58,9 +58,9 @@ class Pad(QWidget):
         stroke = []
         for step in range(1, count + 1):
             share = step / count
-            stroke.append(
-                (round(x + share * (to_x - x), _DECIMALS), round(y + share * (to_y - y), _DECIMALS))
-            )
+            next_x = round(x + share * (to_x - x), _DECIMALS)
+            next_y = round(y + share * (to_y - y), _DECIMALS)
+            stroke.append((next_x, next_y))
         self.show_points(self.points + stroke)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -83,9 +83,9 @@ class Pad(QWidget):
             painter.setBrush(QColor(colours.card))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
             painter.setPen(QColor(colours.grid))
-            painter.drawLines(
-                [QLineF(side / 2, 1, side / 2, side - 1), QLineF(1, side / 2, side - 1, side / 2)]
-            )
+            middle = side / 2
+            painter.drawLine(QLineF(middle, 1, middle, side - 1))
+            painter.drawLine(QLineF(1, middle, side - 1, middle))
             painter.setPen(QPen(self._theme.ink("blue"), 5, c=Qt.PenCapStyle.RoundCap))
             for x, y in self.points:
                 painter.drawPoint(QPointF(x - self._low, self._high - y) * pixels_per_unit)

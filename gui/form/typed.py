@@ -10,13 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.setting_text import parse_setting
 from estlab.engine.core.settings import spell
-from estlab.gui.controls import (
-    Slider,
-    keep_keys,
-    named,
-    release_keys,
-    text_label,
-)
+from estlab.gui.controls import Slider, keep_keys, named, release_keys, text_label
 from estlab.gui.form.field import Field, check_box
 from estlab.gui.form.scales import nearest_stop, slider_values
 from estlab.gui.layouts import row_of
@@ -104,7 +98,8 @@ class NumberField(TypedField):
             self.slider.show_value(nearest_stop(self._stops, value))
 
     def _slide(self, stop: int) -> None:
-        self.propose(self._stops[stop], self.slider and self.slider.gesture)
+        assert self.slider is not None
+        self.propose(self._stops[stop], self.slider.gesture)
 
 
 class ListField(TypedField):

@@ -13,7 +13,7 @@ from PySide6.QtCore import QPointF, QRectF, Signal
 from estlab.engine.core import Array
 from estlab.engine.core.charts import Line, Panel, Points, Span, VerticalRule
 
-Ranges = tuple[Span, Span]  # the positions in sight, across and up
+Ranges = tuple[Span, Span]  # They span the positions in sight, across and then up.
 
 # The zoom stops at these multiples of the range that shows everything.
 _NARROWEST = 0.001
@@ -115,9 +115,8 @@ class Area(pg.ViewBox):
         for mark in panel.marks:
             if isinstance(mark, Line | Points) and len(mark.x):
                 numbers = np.arange(len(mark.x))
-                along = (
-                    np.linspace(0, numbers[-1], _SAMPLES_OF_A_CURVE) if isinstance(mark, Line) else numbers
-                )
+                is_curve = isinstance(mark, Line)
+                along = np.linspace(0, numbers[-1], _SAMPLES_OF_A_CURVE) if is_curve else numbers
                 x = np.interp(along, numbers, panel.x.place(mark.x)) * to_pixels.m11() + to_pixels.dx()
                 y = np.interp(along, numbers, panel.y.place(mark.y)) * to_pixels.m22() + to_pixels.dy()
                 found.append(np.column_stack([x, y]))

@@ -29,7 +29,7 @@ class Canvas(QWidget):
     touched = Signal(object, object)
     menu_requested = Signal(object)
 
-    inset_added = Signal(str, QWidget)  # the key of a setting, and the card to put under it
+    inset_added = Signal(str, QWidget)  # The card belongs under the setting of this key.
     changed = Signal()  # `panel_state` or the open formula may have changed.
 
     def __init__(self, theme: Theme, typesetter: Executor, commands: Mapping[str, QAction]) -> None:
@@ -44,7 +44,7 @@ class Canvas(QWidget):
         self._is_on_slide = False
         self._withheld: frozenset[str] = frozenset()  # The user cannot bring these keys into sight.
         self._state = PanelState()  # It has no zooms, which the plots keep.
-        self._formula_key = ""  # of the legend entry whose formula is open
+        self._formula_key = ""  # The formula of this legend entry is open.
 
         self._entries_met: set[str] = set()  # An entry that starts hidden is hidden when it is first met.
         self._hidden_is_final = False  # Saved work has said all that is hidden in the next view.

@@ -57,7 +57,7 @@ class Card(QWidget):
         self.plot.area.zoom_changed.connect(self._show_buttons)
         self.plot.double_clicked.connect(self._request_fill)
 
-        self._buttons = {  # by the names of their icons
+        self._buttons = {  # Each key also names the button's icon.
             "fit": tool_button("Show everything again", self.plot.area.reset_zoom),
             "fill": tool_button("Fill the window with this panel, or go back", self._request_fill),
             "more": tool_button("Export or copy this panel", self._request_menu),

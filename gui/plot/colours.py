@@ -12,7 +12,7 @@ from estlab.engine.core import Array
 from estlab.engine.core.charts import DIVERGING, HEAT_OPACITY, Colour, Heat, Mark, Panel
 from estlab.gui.theme import Theme, shade_of
 
-ColourTable = NDArray[np.uint32]  # an ARGB colour for each level, and last a clear one for NaN
+ColourTable = NDArray[np.uint32]  # It has an ARGB colour for each level, and last a clear one for NaN.
 
 _LEVELS = 256
 

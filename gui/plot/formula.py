@@ -11,7 +11,7 @@ from estlab.gui.layouts import column_of, row_of
 from estlab.gui.prose import FittedText
 from estlab.gui.theme import Theme, rich
 
-# The sizes of its type, in pixels.
+# The type is as large as fits, between these sizes in pixels.
 _LARGEST_TYPE = 17
 _SMALLEST_TYPE = 13
 _LARGEST_PRESENTED_TYPE = 26
@@ -24,7 +24,8 @@ class FormulaPane(QFrame):
         super().__init__()
         self.setObjectName("pane")
         self._theme = theme
-        self._shown: tuple[str, bool] | None = None  # the formula, and whether it is presented
+        self._shown_formula = ""
+        self._was_presenting = False
         self.title = text_label("large")
         self.text = FittedText(theme, typesetter)
         self.close_button = command_button("Close", self.close_wanted.emit)
@@ -37,8 +38,9 @@ class FormulaPane(QFrame):
         colour = self._theme.ink(entry.style.colour).name()
         self.title.setText(f'<b style="color: {colour}">{rich(entry.label)}</b>')
         presenting = self._theme.presenting
-        if self._shown != (entry.formula, presenting):
-            self._shown = entry.formula, presenting
+        if entry.formula != self._shown_formula or presenting != self._was_presenting:
+            self._shown_formula = entry.formula
+            self._was_presenting = presenting
             self.text.largest = _LARGEST_PRESENTED_TYPE if presenting else _LARGEST_TYPE
             self.text.smallest = FittedText.smallest if presenting else _SMALLEST_TYPE
             self.text.show_markdown(entry.formula)

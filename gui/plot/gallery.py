@@ -40,9 +40,9 @@ class Gallery:
         row_height = above + slot_width * panel.slot_shape + below
         wanted_width = max(slot_width, _LABEL_WIDTH * above, _CAPTION_WIDTH * below)
         self._column_width = min(room.width() / columns, wanted_width)
-        corner = room.center() - QPointF(
-            columns * self._column_width / 2, (rows * row_height - above + below) / 2
-        )
+        half_grid = QPointF(columns * self._column_width / 2, rows * row_height / 2)
+        # A picture is centred in its row, and then moved so that its label and its caption fit.
+        corner = room.center() - half_grid + QPointF(0, (above - below) / 2)
 
         self.placed: list[PlacedPicture] = []
         for picture in pictures:

@@ -11,12 +11,14 @@ from estlab.engine.core.places import panel_places
 from estlab.gui.plot.card import Card
 from estlab.gui.theme import Theme
 
-_GAP = 6  # pixels between cards
-_LEAST_SIZE = 200, 140  # pixels
+# These are in pixels.
+_GAP = 6
+_LEAST_SIZE = 200, 140
 # The formula takes a share of the width, within these numbers of heights of a line.
 _FORMULA_SHARE = 0.36
 _NARROWEST_FORMULA = 16
 _WIDEST_FORMULA = 30
+_LARGEST_FORMULA_SHARE = 0.6  # Even in a narrow window, the plots keep some room.
 
 
 class Grid(QWidget):
@@ -27,7 +29,7 @@ class Grid(QWidget):
         self._theme = theme
         self._cards = cards
         self._view = View((), ())
-        self._longest_story: Story | None = None  # since these panels came into sight
+        self._longest_story: Story | None = None  # It is forgotten when other panels come into sight.
         self._formula = formula
         formula.setParent(self)
         formula.hide()
@@ -42,7 +44,7 @@ class Grid(QWidget):
         width = self.width() + _GAP  # Each place includes the gap on its right and below it.
         if not self._formula.isHidden():
             wanted = min(max(_FORMULA_SHARE * width, _NARROWEST_FORMULA * line), _WIDEST_FORMULA * line)
-            width -= round(min(wanted, 0.6 * width))
+            width -= round(min(wanted, _LARGEST_FORMULA_SHARE * width))
             self._formula.setGeometry(QRect(width, 0, self.width() - width, self.height()))
         for key, place in panel_places(view, width, self.height() + _GAP, line, self._story_height).items():
             self._cards[key].setGeometry(QRectF(*place).adjusted(0, 0, -_GAP, -_GAP).toRect())

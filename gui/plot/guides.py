@@ -11,7 +11,8 @@ from estlab.gui.plot.colours import colour_bar
 from estlab.gui.plot.images import draw_image
 from estlab.gui.theme import PLOT_TYPE, Theme, static_text
 
-_TAG_PADDING = 6  # pixels on each side of a tag's text
+_TAG_PADDING = 6  # A tag has so many pixels on each side of its text.
+_BAR_SHARE = 0.65  # The rest of its gap keeps the colour bar apart from the plot.
 _SMALLEST_NAME = 0.65  # The name of a narrow matrix shrinks down to this share of the usual type.
 
 
@@ -81,9 +82,8 @@ class Guides:
     def paint_colour_bar(self) -> None:
         """Fill the gap of one line's height between the area and the right axis, which is the bar's scale."""
         line = self._theme.line_height()
-        bar = QRectF(
-            self._inside.right() + 0.35 * line, self._inside.top(), 0.65 * line, self._inside.height()
-        )
+        width = _BAR_SHARE * line
+        bar = QRectF(self._inside.right() + line - width, self._inside.top(), width, self._inside.height())
         draw_image(self._painter, self._theme, bar, colour_bar(self._theme, self._panel), smooth=False)
 
     def paint_ring(self, points: Points, number: int) -> None:

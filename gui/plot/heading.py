@@ -26,7 +26,7 @@ class Heading(QWidget):
         self.question = Title(theme, may_be_cut=False)
         self.terms = text_label("muted")
         self.answer = text_label("large")
-        self.buttons: dict[str, QToolButton] = {}  # by the key of their tab
+        self.buttons: dict[str, QToolButton] = {}  # A tab's key leads to its button.
         self._labels: list[tuple[str, str]] = []
         self._tabs = WrappingRow(gap=2)
         self._top = QWidget()

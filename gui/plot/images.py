@@ -7,7 +7,7 @@ from PySide6.QtGui import QImage, QPainter
 
 from estlab.gui.theme import Theme
 
-_LARGEST_SIDE = 2000  # pixels. A zoom can make an image far larger than the page.
+_LONGEST_SIDE_PX = 2000  # A zoom can make an image far larger than the page.
 
 
 def draw_image(painter: QPainter, theme: Theme, place: QRectF, image: QImage, smooth: bool) -> None:
@@ -21,8 +21,8 @@ def draw_image(painter: QPainter, theme: Theme, place: QRectF, image: QImage, sm
 
 def _enlarged(image: QImage, place: QRectF, smooth: bool) -> QImage:
     """Enlarge it by a whole factor, until none of its pixels is larger than one of the page's."""
-    across = ceil(min(abs(place.width()), _LARGEST_SIDE) / image.width())
-    down = ceil(min(abs(place.height()), _LARGEST_SIDE) / image.height())
+    across = ceil(min(abs(place.width()), _LONGEST_SIDE_PX) / image.width())
+    down = ceil(min(abs(place.height()), _LONGEST_SIDE_PX) / image.height())
     mode = Qt.TransformationMode.SmoothTransformation if smooth else Qt.TransformationMode.FastTransformation
     width = max(across, 1) * image.width()
     height = max(down, 1) * image.height()

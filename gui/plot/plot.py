@@ -19,9 +19,9 @@ _SAME_PLACE = 2  # The keys skip a point that is within this many pixels of the 
 
 
 class Plot(StillPlot):
-    rule_dragged = Signal(str, float, object)  # the setting, its new value, and the gesture
-    touched = Signal(object, object)  # a Touch, and the gesture
-    point_hovered = Signal(object)  # the number of a linked point, or None
+    rule_dragged = Signal(str, float, object)  # It carries the setting, its new value and the gesture.
+    touched = Signal(object, object)  # It carries a Touch and the gesture.
+    point_hovered = Signal(object)  # It carries the number of a linked point, or None.
     tab_wanted = Signal(str)
     double_clicked = Signal()
 

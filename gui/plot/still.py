@@ -20,7 +20,7 @@ from estlab.gui.plot.sheet import paint_sheet
 from estlab.gui.plot.story import paint_story
 from estlab.gui.theme import Theme
 
-_AREA_COLUMN = 1  # of pyqtgraph's layout. The colour bar lies in the gap after it.
+_AREA_COLUMN = 1  # pyqtgraph puts the area in this column. The colour bar lies in the gap after it.
 
 
 class _Margins(NamedTuple):
@@ -59,7 +59,8 @@ class StillPlot(pg.PlotWidget):
         self._theme = theme
         self._zoomable = zoomable
         self._frame: _Frame | None = None
-        self._fitted: tuple[float, _Margins] | None = None  # the colour bar's width, and the margins
+        # The layout has this width of the colour bar, and these margins.
+        self._fitted: tuple[float, _Margins] | None = None
         self._marks = MarksItem(theme)
         self.area.addItem(self._marks, ignoreBounds=True)
         self.area.ranges_changed.connect(self._fit_left_axis)

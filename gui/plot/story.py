@@ -9,9 +9,9 @@ from estlab.engine.core.charts import Story
 from estlab.engine.core.places import WIDE_STORY
 from estlab.gui.theme import Theme, static_text
 
-_SCALES = (1.0, 0.93, 0.87, 0.8, 0.7, 0.6)  # of the type, tried in turn
-_SENTENCE_SHARE = 0.56  # of the width, if the equations stand beside the sentence
-_GAP = 2  # pixels between paragraphs, and between phases
+_TYPE_SCALES = (1.0, 0.93, 0.87, 0.8, 0.7, 0.6)  # The first at which the words fit is used.
+_SENTENCE_SHARE = 0.56  # Equations that stand beside the sentence get the rest of the width.
+_GAP_PX = 2
 
 # These are in heights of a line.
 _PHASES_WIDTH = 22
@@ -66,7 +66,7 @@ def _paint_phases(painter: QPainter, theme: Theme, story: Story, room: QRectF) -
     padding = (room.width() - sum(widths)) / max(len(widths), 1)
     left = room.left()
     for phase, width in zip(story.phases, widths, strict=True):
-        place = QRectF(left, room.top(), width + padding - _GAP, room.height())
+        place = QRectF(left, room.top(), width + padding - _GAP_PX, room.height())
         is_current = phase == story.phase
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colours.accent if is_current else colours.window))
@@ -78,12 +78,12 @@ def _paint_phases(painter: QPainter, theme: Theme, story: Story, room: QRectF) -
 
 def _height(column: _Column, font: QFont) -> float:
     texts = (static_text(paragraph.text, font, column.room.width()) for paragraph in column.paragraphs)
-    return sum(text.size().height() + _GAP for text in texts) - _GAP
+    return sum(text.size().height() + _GAP_PX for text in texts) - _GAP_PX
 
 
 def _paint_column(painter: QPainter, theme: Theme, column: _Column) -> None:
     """Paint its paragraphs one under another. The type shrinks only if they would not fit."""
-    for scale in _SCALES:
+    for scale in _TYPE_SCALES:
         font = theme.font(scale)
         if _height(column, font) <= column.room.height():
             break
@@ -93,4 +93,4 @@ def _paint_column(painter: QPainter, theme: Theme, column: _Column) -> None:
         text = static_text(paragraph.text, font, column.room.width())
         painter.setPen(QColor(paragraph.colour))
         painter.drawStaticText(QPointF(column.room.left(), top), text)
-        top += text.size().height() + _GAP
+        top += text.size().height() + _GAP_PX

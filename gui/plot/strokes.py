@@ -15,20 +15,21 @@ from estlab.engine.core.charts import BAND_OPACITY, DOT_OPACITY, FAINT_OPACITY, 
 from estlab.gui.theme import Theme
 
 Pixels = NDArray[np.float64]
-Spots = NDArray[np.complex128]  # pixels as x + iy, which a product turns
+Spots = NDArray[np.complex128]  # A pixel is x + iy here, so that a product can turn it.
 
 _FEW_POINTS = 60  # A curve with fewer is drawn as it is.
 _BEND_PER_POINT = 0.6  # This keeps a thinned curve within about half a pixel of the whole one.
 _ALWAYS_KEPT = 6  # Every sixth point stays, however straight the curve is.
-_BARB_ANGLE = 0.45  # radians between an arrow's shaft and each side of its head
-_LONGEST_BARB = 0.6  # of the arrow's length
+_BARB_RADIANS = 0.45  # A barb is one side of an arrow's head. It makes this angle with the shaft.
+_LONGEST_BARB = 0.6  # A barb is at most this share of its arrow's length.
+_STAR_TIP = 1.5  # No marker reaches further from its middle than a star does, counted in radii.
 _FRAGMENT_FIELDS = 10  # Qt's PixmapFragment is a record of so many doubles.
 _CLEAR = QColor(0, 0, 0, 0)
 
 
 def _star_corners() -> list[complex]:
     """Give five tips and the five dents between them, from the top."""
-    radii = [1.5, 0.65] * 5
+    radii = [_STAR_TIP, 0.65] * 5
     return [-1j * radius * np.exp(2j * np.pi * n / 10) for n, radius in enumerate(radii)]
 
 
@@ -58,11 +59,11 @@ class _Stamp(NamedTuple):
     fill: int
     edge: int
     edge_width: float
-    pixel_ratio: float  # the screen's pixels to one of Qt's
+    pixel_ratio: float  # One of Qt's pixels is so many of the screen's.
 
     def side(self, radius: float) -> int:
         """Give the even number of the screen's pixels that holds any marker of this radius."""
-        return 2 * ceil((1.5 * radius + self.edge_width) * self.pixel_ratio)
+        return 2 * ceil((_STAR_TIP * radius + self.edge_width) * self.pixel_ratio)
 
     def give_colours_to(self, painter: QPainter) -> None:
         edge = QPen(QColor.fromRgba(self.edge), self.edge_width)
@@ -122,7 +123,7 @@ def draw_arrows(painter: QPainter, theme: Theme, style: Style, tails: Spots, tip
     back = tails - tips
     barb_length = (1.2 + 2.4 * style.weight) * theme.line_width
     barb = back * np.minimum(barb_length / np.abs(back), _LONGEST_BARB)
-    turn = np.exp(1j * _BARB_ANGLE)
+    turn = np.exp(1j * _BARB_RADIANS)
     # Each arrow is three lines that end at its tip: the shaft, and the two sides of the head.
     starts = np.column_stack([tails, tips + barb * turn, tips + barb / turn]).ravel()
     lines = zip(starts.tolist(), np.repeat(tips, 3).tolist(), strict=True)

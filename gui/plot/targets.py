@@ -13,7 +13,7 @@ from estlab.gui.theme import Theme
 
 # The mouse can take a rule from this many pixels away.
 _RULE_REACH = 8
-_TAG_REACH = 32  # above the area, where the rule's tag is
+_TAG_REACH = 32  # It holds above the area, where the rule's tag is.
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class RuleDrag:
 class Stroke:
     """A handle that the mouse holds."""
 
-    touch: Touch  # the newest piece of the stroke
+    touch: Touch  # It is the newest piece of the stroke.
     picture_place: QRectF | None  # It is None on a plot with axes.
     gesture: object = field(default_factory=object)
 

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from estlab.gui.theme import Theme, static_text, tooltip
 
-_SCALES = (1.0, 0.9, 0.8)  # of the type, tried in turn
-_GAP = 8  # pixels before the subtitle
+_TYPE_SCALES = (1.0, 0.9, 0.8)  # The first at which the title fits is used.
+_GAP_PX = 8
 
 
 class Title(QWidget):
@@ -31,7 +31,7 @@ class Title(QWidget):
 
     def fitted(self) -> tuple[str, QFont]:
         """Give the title and its font as they fit the width: in smaller type first, and only then cut."""
-        for scale in _SCALES:
+        for scale in _TYPE_SCALES:
             font = self._theme.font(scale, bold=True)
             if static_text(self._title, font).size().width() <= self.width():
                 return self._title, font
@@ -42,7 +42,7 @@ class Title(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         title, title_font = self.fitted()
         subtitle_font = self._theme.font(0.92)
-        subtitle_left = static_text(title, title_font).size().width() + _GAP
+        subtitle_left = static_text(title, title_font).size().width() + _GAP_PX
         subtitle_right = subtitle_left + static_text(self._subtitle, subtitle_font).size().width()
         with QPainter(self) as painter:
             self._write(painter, title, title_font, self._theme.colours.text, left=0)

@@ -19,7 +19,7 @@ _TICK_MS = 3000
 _SHARE_OF_TIME = 0.03  # Large work is written less often, so that writing takes at most this share.
 _LONGEST_GAP = 60  # At most this many seconds pass between two copies, however large the work is.
 _REST = 4  # Between the pieces of a write, the thread rests this many times as long as it has worked.
-_WORK_WORTH_A_REST = 0.001  # seconds
+_SECONDS_WORTH_A_REST = 0.001  # After less work, the wait itself would cost more than it frees.
 
 
 class Autosave(QObject):
@@ -138,7 +138,7 @@ class Autosave(QObject):
     def _rest(self, done: int, total: int) -> None:
         """Let other threads run. A long history takes a second to write, and would hold up a seek as long."""
         worked = time.thread_time() - self._rested_at
-        if worked > _WORK_WORTH_A_REST:
+        if worked > _SECONDS_WORTH_A_REST:
             self._hurry.wait(_REST * worked)
             self._rested_at = time.thread_time()
 

@@ -50,9 +50,8 @@ class Recoverer(QObject):
             otherwise()
             return
         question = "Unsaved work under this ID was left when the app last ended. Recover it?"
-        dialogs.ask(
-            self._window, question, {"Recover": partial(self._read, copy, student), "Not now": otherwise}
-        )
+        recover = partial(self._read, copy, student)
+        dialogs.ask(self._window, question, {"Recover": recover, "Not now": otherwise})
 
     def _read(self, copy: Path, student: Student) -> None:
         def done(recovered: recovery.Recovered) -> None:

@@ -114,7 +114,7 @@ def test_the_progress_bar_shows_only_in_a_terminal_and_never_goes_back(kind, mon
     monkeypatch.setattr(sys, "stderr", None if kind == "none" else stream)
     monkeypatch.setattr("estlab.engine.scripting.running._PROGRESS_DELAY", 0)
     monkeypatch.setattr("tqdm.std.time", itertools.count().__next__)  # Then it draws every update.
-    monkeypatch.setattr("estlab.engine.core.run._REPORT_EVERY", 0)
+    monkeypatch.setattr("estlab.engine.core.run._REPORT_SECONDS", 0)
     # The lab keeps changing its guess of the end.
     monkeypatch.setattr(MeasuredLab, "end", lambda lab, state: 9 if state.tally.count != 4 else 5)
     estlab.run("measured", trials=9, n_t_sweep=[5], n_t=5)

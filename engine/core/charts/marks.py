@@ -11,7 +11,7 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.core.charts.style import HEAT, Colour, Style
 
-Span = tuple[float, float]  # The low end, and then the high end.
+Span = tuple[float, float]  # The low end comes first.
 
 _ELLIPSE_POINTS = 97  # The last repeats the first, which closes the curve.
 

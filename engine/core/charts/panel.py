@@ -25,7 +25,7 @@ from estlab.engine.core.charts.marks import (
 from estlab.engine.core.charts.sheet import Sheet
 from estlab.engine.core.charts.style import Colour
 
-Layout = tuple[tuple[str, ...], ...]  # Rows of panels, by their keys.
+Layout = tuple[tuple[str, ...], ...]  # It names the panels of each row by their keys.
 
 # These shares of the data's range are added on each side, so that no marker is cut by the frame.
 _X_MARGIN = 0.03

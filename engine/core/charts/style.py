@@ -8,7 +8,7 @@ Colour = Literal[
     "ink", "grey", "blue", "vermilion", "green", "sky", "purple", "amber", "wine", "violet", "olive", "yellow"
 ]
 Marker = Literal["circle", "square", "triangle", "wedge", "diamond", "cross", "plus", "star"]
-Dash = tuple[float, ...]  # The lengths that are drawn and left out, in turn, counted in line widths.
+Dash = tuple[float, ...]  # These lengths are drawn and left out in turn. They count line widths.
 
 # Okabe and Ito's colour-blind safe hues, and three more. Each has a shade for a light and for a dark ground.
 PALETTE: dict[Colour, tuple[str, str]] = {

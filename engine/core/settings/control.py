@@ -20,6 +20,7 @@ FileName = str | InstanceOf[DataFile]  # It is one of the setting's options, or 
 
 # A change starts the run again, branches it from the moment shown, moves its end, or only redraws it.
 Effect = Literal["restart", "branch", "extend", "redraw"]
+Widget = Literal["", "painted", "code", "columns", "name", "pair"]  # Each sets a value that is not typed.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +50,7 @@ class Control:
     roles: tuple[str, ...] = ()  # These settings are chosen along with the table.
 
     applies: Callable[[Any], bool] = lambda settings: True  # The form hides a setting that has no effect.
-    widget: Literal["", "painted", "code", "columns", "name", "pair"] = (
-        ""  # It sets a value that is not typed.
-    )
+    widget: Widget = ""
     effect: Effect = "restart"
 
     def field(self, default: Any, help: str = "") -> Any:
