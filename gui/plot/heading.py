@@ -50,7 +50,8 @@ class Heading(QWidget):
         for key, button in self.buttons.items():
             button.setChecked(tab is not None and key == tab.key)
         self.answer.setText(rich(answer) if answer else self._stand_in(state))
-        self.answer.setVisible(any(panel.answer for panel in view.panels()))
+        is_left_out = self._theme.presenting and ANSWER in state.omitted and not answer
+        self.answer.setVisible(any(panel.answer for panel in view.panels()) and not is_left_out)
 
     def _stand_in(self, state: PanelState) -> str:
         """Give the HTML that keeps the line of a hidden sentence. A class sees only an empty line."""
