@@ -43,6 +43,7 @@ _OVER_A_LOW_SUBSCRIPT = r"""(?x)
     (?<!\^) (?<!\^[ ])                                          # In A^\mathrm{T}_k, the subscript is A's.
     ( \\nabla
     | \\mathrm\{[A-Za-z]\}
+    | \\boldsymbol\{\\?[A-Za-z]+\}
     | \\hat[ ]* ( \\?[A-Za-z]+ | \{[^{}]*(\{[^{}]*\})?\} )      # \hat y, \hat{y} or \hat{\mathbf{y}}
     ) (?=_)
 """

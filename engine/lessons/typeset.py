@@ -61,8 +61,9 @@ class _PictureReplacer:
         equations = [_drawn(token) for line in lines for token in line if token.type == "math_inline"]
         svgs = [equation.svg for equation in equations if equation]
 
-        # Qt lines up a row's cells by their tops. A strut in each makes their first lines equally high.
-        needs_struts = bool(svgs) and block[0].type == "tr_open"
+        # Qt lines up a row's cells by their tops. A strut in every cell makes all their first lines equally
+        # high, which also spaces the rows evenly.
+        needs_struts = bool(svgs) and block[0].type == "table_open"
         reach = reach_of([*svgs, STRUT] if needs_struts else svgs)
         for line in lines:
             line[:] = [self._replaced(token, reach) for token in line]
@@ -108,11 +109,11 @@ class _PictureReplacer:
 
 
 def _blocks(tokens: list["Token"]) -> Iterator[list["Token"]]:
-    """Yield the tokens of each row of a table together, and every other token alone."""
+    """Yield the tokens of each table together, and every other token alone."""
     block: list[Token] = []
     for token in tokens:
         block.append(token)
-        if block[0].type != "tr_open" or token.type == "tr_close":
+        if block[0].type != "table_open" or token.type == "table_close":
             yield block
             block = []
 
@@ -130,11 +131,8 @@ def _drawn(token: "Token") -> Equation | None:
 def _move_stops_into_equations(tokens: list["Token"]) -> None:
     """Qt may break a line after any picture, which would leave a full stop or a comma alone on the next."""
     for token, following in pairwise(tokens):
-        if (
-            token.type == "math_inline"
-            and following.type == "text"
-            and following.content.startswith((".", ","))
-        ):
+        is_stop = following.type == "text" and following.content.startswith((".", ","))
+        if token.type == "math_inline" and is_stop:
             token.content += "{" + following.content[0] + "}"
             following.content = following.content[1:]
 

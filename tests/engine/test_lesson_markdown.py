@@ -174,7 +174,9 @@ def test_an_equations_letters_are_as_one_types_them_and_lie_where_they_are_drawn
     assert one.size < phi.size
 
 
-@pytest.mark.parametrize("base", [r"\nabla", r"\mathrm{E}", r"\hat\theta", r"\hat y", r"\hat{\mathbf{C}}"])
+@pytest.mark.parametrize(
+    "base", [r"\nabla", r"\mathrm{E}", r"\hat\theta", r"\hat y", r"\hat{\mathbf{C}}", r"\boldsymbol{\mu}"]
+)
 def test_subscripts_stand_on_one_line(base):
     letters = drawn_equation(rf"x_k + {base}_k").letters
     first, second = (letter.baseline for letter in letters if letter.text == "k")

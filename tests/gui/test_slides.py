@@ -115,6 +115,22 @@ def test_the_controls_wait_for_the_mouse_and_move_nothing(app, painted):
     assert (app.window.theme.shows_controls, app.window.transport.isVisible()) == (True, True)
 
 
+@pytest.mark.parametrize(("key", "keeps_line"), [("hide", True), ("omit", False)])
+def test_a_sentence_keeps_its_line_only_if_a_click_will_show_it(app, key, keeps_line):
+    project(app, lesson_of(TALK.replace("[step]", f'[step]\n{key} = ["answer"]')), 1)
+    assert app.canvas.heading.answer.isVisible() == keeps_line
+
+
+def test_the_rows_of_a_table_are_evenly_spaced_with_or_without_equations(app):
+    table = "| Name |\n|---|\n| Plain |\n| Deep $x_j$ |\n| Flat $x$ |\n| Last |"
+    text = project(app, lesson_of(f"# A\n## B\n{table}"), 1).text
+    app.wait(lambda: text.ready)
+    document = text.document()
+    cells = [document.find(word).block() for word in ("Plain", "Deep", "Flat", "Last")]
+    tops = [document.documentLayout().blockBoundingRect(cell).top() for cell in cells]
+    assert np.ptp(np.diff(tops)) <= 1
+
+
 def test_a_formula_opens_on_a_slide_by_key_and_by_mouse(app):
     project(app, lesson_of(STAGE.replace("gan", "classical")), 1)
     rest_mouse(app)
