@@ -9,7 +9,7 @@ from estlab.engine.lab_common.points.measures import JUDGED, Quality, mode_width
 from estlab.engine.labs.diffusion.denoisers import Denoisers
 from estlab.engine.numerics import diffusion
 
-# A step that keeps less of the noise is too long to look ahead. It would overshoot, and miss narrow modes.
+# A step that keeps less of σ is too long to look ahead. It would overshoot, and miss narrow modes.
 _LEAST_KEPT = 0.5
 
 

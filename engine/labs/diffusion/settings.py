@@ -52,7 +52,7 @@ class DiffusionSettings(PointSettings):
     second_order: bool = Control("Sampling", "Look ahead", effect="extend").field(
         True,
         "Each step aims where the last two guesses are heading. This is done only if there are so many "
-        "steps that each keeps at least half of the noise.",
+        "steps that each keeps at least half of σ.",
     )
     followed: int = Control("Sampling", "Followed point", limits=(1, TRAILED), effect="redraw").field(
         1, "The point whose posterior the view Generate shows. Click a point with a trail to choose it."
@@ -132,7 +132,7 @@ class DiffusionSettings(PointSettings):
         given = self.given_points
         if given is None or len(given.values()) <= MOST_CENTRES:
             return super().remark()
-        return f"{super().remark()} This lab learns {MOST_CENTRES:,} of them, picked at random."
+        return f"{super().remark()} From those, this lab picks {MOST_CENTRES:,} at random."
 
     @model_validator(mode="after")
     def _has_something_to_estimate(self) -> Self:
