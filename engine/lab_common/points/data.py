@@ -12,7 +12,7 @@ from estlab.engine.lab_common.points.settings import PointSettings
 from estlab.engine.numerics.sampling import stream
 from estlab.engine.numerics.scale import Scale
 
-HELD = 6000  # fixed real samples, and as many fixed draws of the generator's noise
+HELD = 6000  # A run holds this many real samples, and as many draws of the generator's noise.
 
 # A lab's own random streams must have other numbers than these.
 _TRAINING_SET_STREAM = 2

@@ -18,7 +18,7 @@ from estlab.engine.core.charts import (
 from estlab.engine.lab_common.points.data import PointData
 from estlab.engine.lab_common.points.region import Region
 
-ON_STAGE = 300  # points of each kind
+ON_STAGE = 300  # A stage draws this many points of each kind.
 
 _NARROW_SD = 0.04  # It is in the networks' units. A narrower mode is about as small as one marker.
 _WIDE_RING = 6.0  # This and the next two are areas, as multiples of a marker's usual one.

@@ -14,7 +14,7 @@ _CLUSTER_SD = 0.1
 _CLUSTER_STREAM = 4
 
 _GRID_REACH = 2.0  # The grid that G bends covers z up to this size.
-_GRID_LINES = 9  # in each direction
+_GRID_LINES_EACH_WAY = 9
 _LEAST_WIDTH = 1e-12  # It stands in for 0 where G is flat, to avoid dividing by it.
 
 
@@ -64,7 +64,7 @@ class LatentLaw:
         along = np.append(np.linspace(-reach, reach, points), np.nan)
         if self.size == 1:
             return along[None]
-        levels = np.linspace(-reach, reach, _GRID_LINES)
+        levels = np.linspace(-reach, reach, _GRID_LINES_EACH_WAY)
         horizontal = np.array(np.meshgrid(along, levels)).reshape(2, -1)
         horizontal[:, np.isnan(horizontal[0])] = np.nan
         vertical = horizontal[::-1]

@@ -15,10 +15,10 @@ from estlab.engine.lab_common.points.mixtures import Mixture
 JUDGED = 1000  # The first so many samples give the distance, the good share and the count of modes.
 # The last so many are the result. They give the widths, as few samples make a mode look thin.
 EXPORTED = 2500
-MEASURES = ("iteration", "distance", "modes", "good", "spread")  # the columns of a run's log of quality
+MEASURES = ("iteration", "distance", "modes", "good", "spread")  # A run's log of quality has these columns.
 
 GOOD_SDS = 3  # A sample is good if it lies within this many sds of a centre.
-NO_MODE = -1  # the mode of a sample that is not good
+NO_MODE = -1  # A sample that is not good has this in place of a mode's number.
 _COVERING_PART = 5  # A mode is covered if its good samples are at least a fifth of its fair share.
 
 _SLICES = 16
@@ -83,7 +83,7 @@ class Widths(NamedTuple):
     Each is measured about its own mean, so a thin blob beside the centre is still thin.
     """
 
-    narrowest_sds: Mapping[int, float]  # by mode
+    narrowest_sds: Mapping[int, float]  # The key is the mode's number.
     true_sd: float
 
     @property
@@ -123,7 +123,7 @@ class Quality(NamedTuple):
     """How good a generator is at one moment."""
 
     distance: float
-    modes: Modes | None  # None if the data have no modes to count
+    modes: Modes | None  # Some data have no modes to count.
     widths: Widths  # It is empty if no mode is covered.
 
     def row(self, iteration: int) -> tuple[float, ...]:

@@ -28,7 +28,7 @@ OUTLINE_SDS = 2  # A mode is outlined at this many sds from its middle.
 _REACH_SDS = 4.2  # The enlarged plot reaches this far from its middle.
 _SHOWN = 800  # The panel of all the modes shows this many samples of each kind.
 _LEAST_FRAME = 0.04  # The frame around the enlarged mode reaches at least this share of the plot's side.
-_SQUARE = np.array([[-1, 1, 1, -1, -1], [-1, -1, 1, 1, -1]])  # its corners, back to the first
+_SQUARE = np.array([[-1, 1, 1, -1, -1], [-1, -1, 1, 1, -1]])  # It ends on its first corner.
 
 _TRUE = LegendEntry(
     "true_shape", "True shape", Style("blue", DASHED), f"A circle at {OUTLINE_SDS} sd from the centre."

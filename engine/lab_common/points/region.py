@@ -32,7 +32,7 @@ class Region:
         half = float(_HALF_SIDE * (high - low).max())
         middles = ((low + high) / 2).tolist()
         self.side = 2 * half
-        self.spans: list[Span] = [(middle - half, middle + half) for middle in middles]  # one for each axis
+        self.spans: list[Span] = [(middle - half, middle + half) for middle in middles]
 
     @property
     def across(self) -> Span:

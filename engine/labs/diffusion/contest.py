@@ -23,7 +23,7 @@ class GeneratorScore(NamedTuple):
     samples: Array  # (dimensions, EXPORTED)
     quality: Quality
     shares: Array  # (modes,), the share of the good samples that each mode has
-    passes: float  # through a network, for one sample
+    passes: float  # A sample takes so many passes through a network.
 
     @property
     def modes(self) -> float:

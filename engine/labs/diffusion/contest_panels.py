@@ -35,7 +35,7 @@ from estlab.engine.labs.diffusion.legend import DENOISERS, GAN, REAL
 from estlab.engine.labs.diffusion.marks import notice_panel, samples_panel
 from estlab.engine.labs.diffusion.moment import Moment
 
-NO_GAN = "no_gan"  # the key of the panel that stands in for the view
+NO_GAN = "no_gan"  # The panel with this key stands in for the view.
 
 _COSTS = (1, 2, 4, 8, 16)  # The curve has these numbers of steps, and that of the settings.
 _REACH_SDS = 3.6  # The plot of shapes reaches this far from its middle.

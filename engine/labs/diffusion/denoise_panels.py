@@ -40,7 +40,7 @@ from estlab.engine.labs.diffusion.marks import (
 )
 from estlab.engine.labs.diffusion.moment import Moment
 
-POINT = "point"  # the handle of the panel in which x is dragged
+POINT = "point"  # A drag of x in the plot comes with this handle.
 
 _TITLE = "Where did x come from?"
 

@@ -19,8 +19,8 @@ from estlab.engine.numerics.diffusion import Batch, Denoiser, MixtureDenoiser, N
 from estlab.engine.numerics.neighbours import squared_distances
 from estlab.engine.numerics.wave_network import fanned
 
-DEPTH = 4  # hidden layers
-_FREQUENCIES = np.geomspace(1, 14, 24)  # of the waves, in radians for each sd of x
+_HIDDEN_LAYERS = 4
+_WAVE_RADIANS_PER_SD = np.geomspace(1, 14, 24)
 
 # Noise of three times the data's sd hides their shape, so the sampler can start from a Gaussian.
 _HIGHEST_IN_SDS = 3
@@ -61,14 +61,14 @@ class Denoisers:
 
         self.highest = _HIGHEST_IN_SDS * self.sd
         self.lowest = min(_LOWEST_IN_MODE_SDS * law.sd, self.sd)
-        self.gap = np.nan  # the median distance from a training point to the nearest other one
+        self.gap = np.nan  # Only a training set has a usual distance between neighbours.
         if training_set is not None:
             self.gap = _median_gap(training_set)
             self.lowest = max(min(self.lowest, _LOWEST_IN_GAPS * self.gap), _LOWEST_IN_SDS * self.sd)
 
-        frequencies = fanned(_FREQUENCIES, dimensions) if settings.waves else None
+        frequencies = fanned(_WAVE_RADIANS_PER_SD, dimensions) if settings.waves else None
         self.learned = NetworkDenoiser(
-            np.zeros(dimensions), self._variances, DEPTH, settings.width, frequencies
+            np.zeros(dimensions), self._variances, _HIDDEN_LAYERS, settings.width, frequencies
         )
 
     def named(self, name: str, weights: Array) -> Denoiser:

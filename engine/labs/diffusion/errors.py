@@ -17,8 +17,8 @@ from estlab.engine.core.caches import large_cache
 from estlab.engine.labs.diffusion.denoisers import Denoisers
 from estlab.engine.numerics.diffusion import Denoiser, MixtureDenoiser
 
-DRAWS = 400  # of x, at each level of a curve
-MANY_DRAWS = 4000  # behind a number that is stated
+DRAWS = 400  # A curve is redrawn in every frame, so each of its levels gets few draws of x.
+MANY_DRAWS = 4000  # A number that is stated has to be more exact.
 _LEVELS = 19
 
 

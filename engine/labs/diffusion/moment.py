@@ -13,7 +13,7 @@ from estlab.engine.numerics.diffusion import Denoiser
 
 PHASES = ("Noise", "Denoise", "Move")  # The first comes once, and the other two in every step.
 AT_REST = ""
-STRIDE = "move"  # the name of the stride that goes a whole step of the sampler
+STRIDE = "move"  # This stride goes a whole step of the sampler.
 
 
 @cache

@@ -51,7 +51,7 @@ class RivalState(NamedTuple):
 
     g: Learner
     d: Learner
-    average: Array  # of G's weights: the generator that is the result
+    average: Array  # This running average of G's weights is the generator that is judged.
 
 
 class Rival:

@@ -25,7 +25,7 @@ from estlab.engine.labs.diffusion.marks import (
 from estlab.engine.labs.diffusion.moment import AT_REST, Moment
 from estlab.engine.labs.diffusion.settings import TRAILED
 
-FOLLOW = "follow"  # the handle of the points that can be followed
+FOLLOW = "follow"  # A click on a point with a trail comes with this handle.
 
 _NEAR_IN_SDS = 0.1  # Two samples agree if they lie within about this share of the data's sd.
 

@@ -11,7 +11,7 @@ from estlab.engine.labs.diffusion.moment import Moment
 
 # The steps that are shown lie at these shares of the way. The shape forms early, while σ is still large.
 _SHARES = (0.0, 0.33, 1.0)
-_DOTS = 180  # in each box. Painting them takes much of a frame's time.
+_DOTS = 180  # Painting a box's dots takes much of a frame's time, so they are few.
 _DOT_WEIGHT = 0.7
 _BINS = 30
 _HEADROOM = 1.1  # A box is this much higher than its highest bar.

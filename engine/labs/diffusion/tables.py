@@ -11,7 +11,7 @@ from estlab.engine.labs.diffusion.denoise_panels import error_curves
 from estlab.engine.labs.diffusion.errors import curve_levels, curve_trials
 from estlab.engine.labs.diffusion.moment import Moment
 
-_FIELD_POINTS = 200  # at each noise level
+_FIELD_POINTS_A_LEVEL = 200
 _FIELD_STRIDE = 3  # The field has every third level of the curves of MSE.
 
 
@@ -60,7 +60,7 @@ def _field(moment: Moment) -> Table:
     """Return the exact and the learned guess for some noisy points, in the units of the plots."""
     rows: list[list[Cell]] = []
     for trial in curve_trials(moment.denoisers)[::_FIELD_STRIDE]:
-        x = trial.x[:, :_FIELD_POINTS]
+        x = trial.x[:, :_FIELD_POINTS_A_LEVEL]
         for name in ("exact", "network"):
             guesses = moment.denoiser(name)(x, trial.sigma)
             for point, guess in zip(x.T.tolist(), guesses.T.tolist(), strict=True):

@@ -32,7 +32,7 @@ class DiffusionState(NamedTuple):
 
     iteration: int
     learner: Learner
-    losses: Trace  # one for each iteration
+    losses: Trace
     gan: RivalState | None
 
 

@@ -25,9 +25,9 @@ from estlab.engine.numerics.sampling import stream
 
 # The states that are kept for rewinding are limited in three ways.
 _MOST_CHECKPOINTS = 1024
-_LEAST_CHECKPOINT_GAP = 32  # iterations
-_HISTORY_BYTES = 64_000_000  # for one branch
-_BYTES_A_WEIGHT = 16  # four single-precision numbers: itself, Adam's two moments, and the average
+_LEAST_ITERATIONS_APART = 32
+_BYTES_A_BRANCH = 64_000_000
+_BYTES_A_WEIGHT = 16  # A weight, Adam's two moments and the average take four bytes each.
 
 _PLAYERS = "The generator G makes points, and the discriminator D scores them."
 
@@ -48,7 +48,7 @@ class GanLab(Lab[GanState, list[Noise]]):
         self.pace = Pace.named(settings.speed)
         state_bytes = _BYTES_A_WEIGHT * (self.trainer.generator.size + self.trainer.discriminator.size)
         self.checkpoints = min(
-            _MOST_CHECKPOINTS, self.steps // _LEAST_CHECKPOINT_GAP + 1, _HISTORY_BYTES // state_bytes
+            _MOST_CHECKPOINTS, self.steps // _LEAST_ITERATIONS_APART + 1, _BYTES_A_BRANCH // state_bytes
         )
 
     def start(self) -> GanState:

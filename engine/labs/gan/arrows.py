@@ -10,12 +10,12 @@ from estlab.engine.labs.gan.legend import GRADIENT
 from estlab.engine.labs.gan.moment import Moment
 from estlab.engine.numerics.gan import judge
 
-_LONGEST = 0.11  # of the plot's side
+_LONGEST_IN_SIDES = 0.11
 _HALF_LENGTH_AT = 0.5  # A gradient of this norm gets an arrow of half the longest length.
 _LARGEST_GRADIENT = 1e100  # Its square is still finite.
 _CELLS_ACROSS = 20  # Samples in the same cell of such a grid share an arrow, so that arrows never hide them.
-_AT_REST_IN_PLANE = 40  # samples that have an arrow between phases
-_AT_REST_ON_LINE = 9
+_RESTING_ARROWS_IN_PLANE = 40
+_RESTING_ARROWS_ON_LINE = 9
 
 
 def place(moment: Moment, samples: Array, d: Array | None = None) -> tuple[Array, Array]:
@@ -35,7 +35,7 @@ def gradient_arrows(moment: Moment, samples: Array) -> Arrows:
     gradient = judge(moment.game, moment.d, samples / moment.data.scale).by_sample
     gradient = np.nan_to_num(gradient).clip(-_LARGEST_GRADIENT, _LARGEST_GRADIENT)
     norm = np.linalg.norm(gradient, axis=0)
-    moves = -gradient * _LONGEST * moment.region.side / (norm + _HALF_LENGTH_AT)
+    moves = -gradient * _LONGEST_IN_SIDES * moment.region.side / (norm + _HALF_LENGTH_AT)
 
     x, y = place(moment, samples)
     dy = np.zeros_like(y) if moment.on_line else moves[1]
@@ -45,6 +45,6 @@ def gradient_arrows(moment: Moment, samples: Array) -> Arrows:
 def resting_arrows(moment: Moment) -> Arrows:
     """Return the arrows of a few of G's fixed samples. On a line they stand at even quantiles."""
     if moment.on_line:
-        quantiles = np.quantile(moment.held_fake[:, :ON_STAGE], even_shares(_AT_REST_ON_LINE))
+        quantiles = np.quantile(moment.held_fake[:, :ON_STAGE], even_shares(_RESTING_ARROWS_ON_LINE))
         return gradient_arrows(moment, quantiles[None])
-    return gradient_arrows(moment, moment.held_fake[:, :_AT_REST_IN_PLANE])
+    return gradient_arrows(moment, moment.held_fake[:, :_RESTING_ARROWS_IN_PLANE])

@@ -17,14 +17,17 @@ from estlab.engine.labs.gan.moment import Moment
 from estlab.engine.numerics.gan import Update
 
 _ARROW = replace(GRADIENT.style, weight=0.75)
-_PULL_ARROWS = 10  # the most of each kind, on a line
-_LONGEST_PULL = 0.25  # of D's range
+_PULL_ARROWS = 10  # More arrows of one kind would merge on a line.
+_LONGEST_PULL_IN_D_RANGES = 0.25
 
 # A point's prominence runs from 0 to 1, and sets its area. See `_Batch._areas`.
-_PLAIN = 0.35  # the prominence of a point whose size means nothing
+_PLAIN_PROMINENCE = 0.35
+_LEAST_AREA = 0.15  # A point with no prominence still shows.
+_ADDED_AREA = 3
+_AREA_POWER = 1.5  # The eye underrates differences in area, so they grow faster than the prominence.
 _SCORE_CONTRAST = 1.6  # D seldom nears the ends of its range, so differences in score are stretched.
 
-_VISIBLE_MOVE = 0.07  # of the plot's side. G's move is enlarged until a typical one is nearly this long.
+_VISIBLE_MOVE = 0.07  # G's move is enlarged until a typical one is nearly this share of the plot's side.
 _MAGNIFICATIONS = [step * 10.0**power for power in range(5) for step in (1, 2, 5)]
 
 
@@ -32,8 +35,8 @@ class _Cloud(NamedTuple):
     """The real half of a batch, or the generated half."""
 
     entry: LegendEntry
-    samples: Array  # in the data's units
-    part: slice  # its place among the update's scores, terms and pulls
+    samples: Array  # They are in the data's units, and not the networks'.
+    part: slice  # It cuts this cloud out of the update's scores, terms and pulls.
 
 
 def draw_batch(drawing: Drawing, moment: Moment, update: Update) -> None:
@@ -56,7 +59,7 @@ class _Batch:
         self._clouds = [self._fake]
         if update.real is not None:
             self._clouds.insert(0, _Cloud(REAL, update.real * scale, slice(count)))
-        self._plain_areas = self._areas(np.full(len(update.scores), _PLAIN))
+        self._plain_areas = self._areas(np.full(len(update.scores), _PLAIN_PROMINENCE))
 
     def draw(self) -> None:
         is_d = self._update.player == "D"
@@ -163,7 +166,7 @@ class _Batch:
     def _pull_arrows(self, points: Points, rises: Array) -> Arrows:
         """Return upright arrows for a few of the points on a line, taken evenly from left to right."""
         some = np.argsort(points.x)[:: len(rises) // _PULL_ARROWS + 1]
-        dy = _LONGEST_PULL * (self._high - self._low) * np.tanh(rises[some])
+        dy = _LONGEST_PULL_IN_D_RANGES * (self._high - self._low) * np.tanh(rises[some])
         style = replace(_ARROW, colour=points.style.colour)
         return Arrows(f"{points.name} pull", points.tags, style, points.x[some], points.y[some], 0 * dy, dy)
 
@@ -207,7 +210,7 @@ class _Batch:
             size = 1.3
         else:
             size = 0.8
-        return size * (0.15 + 3 * prominence.clip(0, 1) ** 1.5)
+        return size * (_LEAST_AREA + _ADDED_AREA * prominence.clip(0, 1) ** _AREA_POWER)
 
 
 def _magnification(moves: Array, side: float) -> float:

@@ -26,7 +26,7 @@ from estlab.engine.labs.gan.training import LOG
 PLAYER_COLOURS: dict[str, Colour] = {"D": LEARNED_D.style.colour, "G": GENERATED.style.colour}
 
 _CURVE_POINTS = 60
-_GRID_POINTS = 40  # along each line of the grid that G bends
+_POINTS_A_GRID_LINE = 40
 
 # In the box of the losses, these are multiples of the last iteration on its axis.
 _LEFT_EDGE = -0.03
@@ -47,7 +47,7 @@ def g_box(moment: Moment) -> Panel:
     """Return G as it bends a grid in z. If the data lie on a line, G is a curve over z."""
     colour = PLAYER_COLOURS["G"]
     if not moment.on_line:
-        x, y = moment.bent_grid(_GRID_POINTS)
+        x, y = moment.bent_grid(_POINTS_A_GRID_LINE)
         return data_box(moment, "g", "G bends z", Line("Grid", (), Style(colour, weight=0.45), x, y))
     reach = moment.latent.reach
     z = np.linspace(-reach, reach, _CURVE_POINTS)

@@ -19,8 +19,8 @@ from estlab.engine.labs.gan.legend import (
 )
 from estlab.engine.labs.gan.moment import Moment
 
-_MARGIN = 0.12  # above and below a curve, as a share of its range
-_SATURATED = 0.15  # of D's range at each end. D seldom gets there, so the full colours come sooner.
+_MARGIN = 0.12  # An axis leaves this share of a curve's range free at each end.
+_SATURATED = 0.15  # D seldom nears the ends of its range, so the colours are full this share of it sooner.
 _LEAST_CHANGE = 1e-9  # A range of colours needs some width, even if D has not changed.
 
 

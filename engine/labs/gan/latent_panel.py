@@ -9,7 +9,7 @@ from estlab.engine.core.charts import DASHED, Axis, Line, Mark, Panel, Style
 from estlab.engine.labs.gan.legend import GENERATED, GRID, OPTIMAL_D
 from estlab.engine.labs.gan.moment import Moment
 
-SHOWN = 600  # samples in each cloud. Linked clouds must have the same number.
+SHOWN = 600  # Every cloud has this many samples, because linked clouds must match point for point.
 LATENT_MARGIN = 1.1  # A plot of z reaches this much further than the law's own reach.
 
 _CURVE_POINTS = 240

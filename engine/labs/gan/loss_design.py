@@ -17,15 +17,15 @@ from estlab.engine.core import Array
 from estlab.engine.core.charts import short
 from estlab.engine.numerics.gan_losses import Term
 
-LOG_RATIOS = np.linspace(-7, 7, 281)  # the values of log r that are examined
-EVEN = len(LOG_RATIOS) // 2  # the place of r = 1 among them
+LOG_RATIOS = np.linspace(-7, 7, 281)  # A pair is judged at these values of log r.
+EVEN = len(LOG_RATIOS) // 2  # This is the place of r = 1.
 _RATIOS = np.exp(LOG_RATIOS)
 _PLAINEST_RATIO = 2  # A message gives the example that is nearest to this.
 
 _SCORES = np.sinh(np.linspace(-14.5, 14.5, 2001))  # They lie close together near 0, and reach a million.
 _FIRST_SCORES = 1.0  # An untrained D gives scores of about this size.
 _OVERFLOW = 1e300
-_REFINEMENTS = 6  # grids in the search for a peak
+_GRIDS_A_SEARCH = 6
 _REFINED_POINTS = 21  # Each grid after the first is then ten times as fine.
 
 # Smaller differences are taken for rounding. All but _SAME_SCORE are relative.
@@ -38,8 +38,8 @@ _SAME_REWARD = 1e-6
 class Design(NamedTuple):
     """The verdict on a pair φ, ψ."""
 
-    best: Array | None  # the best t for each of LOG_RATIOS, if there always is one
-    flaw: str  # why the pair does not design a correct generator, or nothing if it does
+    best: Array | None  # It has the best t for each of LOG_RATIOS, or is None if some ratio has no best t.
+    flaw: str  # It is empty for a correct design.
 
 
 class _Landscape(NamedTuple):
@@ -159,7 +159,7 @@ def best_scores(phi: Term, psi: Term, ratios: Array) -> Array:
     """
     rows = np.arange(len(ratios))
     t = _usable_scores(phi, psi)[None]
-    for _ in range(_REFINEMENTS):
+    for _ in range(_GRIDS_A_SEARCH):
         rewards = np.nan_to_num(phi(t).value + ratios[:, None] * psi(t).value, nan=-np.inf)
         peak = rewards.argmax(axis=1)
         t = np.broadcast_to(t, rewards.shape)

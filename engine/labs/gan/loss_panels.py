@@ -24,8 +24,8 @@ from estlab.engine.labs.gan.loss_design import best_scores, design
 from estlab.engine.labs.gan.moment import Moment
 from estlab.engine.labs.gan.settings import RATIOS
 
-_LONGEST_FORMULA = 28  # characters in a legend
-_DENSE = 0.02  # of the real density's peak. Where there are fewer samples, D learns little.
+_MOST_LEGEND_CHARACTERS = 28
+_DENSE = 0.02  # Below this share of the real density's peak, D has too few samples to learn from.
 _FRAMING_RATIOS = (1 / 3, 3)  # The plot of the reward holds their peaks too, so a drag of r seldom moves it.
 _USUAL_SCORES = (-2, 2)  # A flaw may lie far from any peak, so a flawed reward is drawn over these too.
 # Values that differ by less are drawn as equal, so that rounding does not look like a slope.
@@ -100,12 +100,13 @@ def _reward_panel(moment: Moment) -> Panel:
         _, _, highest = curves(best)
         entries.append(_BEST)
         marks.append(_BEST.points(best, highest, size=3))
+    x_label = "t, the raw score that D gives a point"
+    if moment.is_mirrored:
+        x_label = "−t, where t is D's raw score"
     return Panel(
         "reward",
         "D's reward",
-        Axis(
-            "−t, where t is D's raw score" if moment.is_mirrored else "t, the raw score that D gives a point"
-        ),
+        Axis(x_label),
         Axis("Reward"),
         tuple(marks),
         tuple(entries),
@@ -191,4 +192,6 @@ def _widened(values: Array) -> Span:
 def _shortened(formula: str) -> str:
     """Return the formula on one line, cut to fit a legend."""
     formula = " ".join(formula.split())
-    return formula if len(formula) <= _LONGEST_FORMULA else formula[: _LONGEST_FORMULA - 1] + "…"
+    return (
+        formula if len(formula) <= _MOST_LEGEND_CHARACTERS else formula[: _MOST_LEGEND_CHARACTERS - 1] + "…"
+    )

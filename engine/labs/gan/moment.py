@@ -16,13 +16,13 @@ from estlab.engine.numerics.gan import Player, Update
 
 PHASES = ("Draw", "Score", "Loss", "Gradient", "Update")
 
-_HELD_FAKE = 2000  # generated samples behind the plots
+_PLOTTED_SAMPLES = 2000
 _LARGEST_BATCH_BY_HAND = 2
-_Z_POINTS = 801  # on the grid of z behind G's exact density
+_Z_POINTS = 801  # G's exact density is worked out on a grid of z with this many points.
 
 # A density below _EMPTY of the real one's peak has too few samples for D to learn from.
 _EMPTY = 1e-3
-_LEAST_DENSITY = 1e-6  # of that peak. It is added to both densities, so that their ratio is finite.
+_LEAST_DENSITY = 1e-6  # This share of that peak is added to both densities, to keep their ratio finite.
 
 _D_RANGES = {"cross_entropy": (0, 1), "least_squares": (0, 1), "exponential": (-3, 3), "hinge": (-1.5, 1.5)}
 _TYPED_RANGE_RATIOS = np.exp([-3.0, 3.0])  # For the exponential loss, these give its range above.
@@ -46,7 +46,7 @@ class Moment:
         _, self.settings, self.game = trainer.period(state.iteration)
 
         self.update: Update | None = None
-        self.update_number = 0  # within the iteration, counted from 0
+        self.update_number = 0  # The updates of an iteration are counted from 0.
         self.phase = ""
         weights = {"G": state.g.weights, "D": state.d.weights}
         if phases_done:
@@ -121,7 +121,7 @@ class Moment:
     @cached_property
     def held_fake(self) -> Array:
         """G's samples, always for the same z."""
-        return self.generate(self.data.held_noise[:, :_HELD_FAKE])
+        return self.generate(self.data.held_noise[:, :_PLOTTED_SAMPLES])
 
     def bent_grid(self, points: int = 120) -> Array:
         """Return what G makes of the straight lines of `LatentLaw.grid`."""

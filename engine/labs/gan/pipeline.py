@@ -24,7 +24,7 @@ from estlab.engine.labs.gan.legend import GENERATED, OPTIMAL_D, REAL
 from estlab.engine.labs.gan.moment import Moment
 from estlab.engine.labs.gan.tabs import INSIDE
 
-_AT_REST = 200  # points in each box between phases
+_RESTING_POINTS_A_BOX = 200
 _GOLDEN_SHARE = 0.618  # Its multiples, less their whole parts, fill [0, 1] evenly.
 
 # A point z has the colour of the part of the data where it lands.
@@ -60,9 +60,9 @@ class _Pipeline:
 
     def __init__(self, moment: Moment) -> None:
         self._moment = moment
-        self._z = moment.data.held_noise[:, :_AT_REST]
-        self._fake = moment.held_fake[:, :_AT_REST]
-        self._real = moment.data.known_real[:, :_AT_REST]
+        self._z = moment.data.held_noise[:, :_RESTING_POINTS_A_BOX]
+        self._fake = moment.held_fake[:, :_RESTING_POINTS_A_BOX]
+        self._real = moment.data.known_real[:, :_RESTING_POINTS_A_BOX]
         update = moment.update
         if update is not None:
             self._z = update.latent
@@ -173,7 +173,7 @@ def _landings(moment: Moment, samples: Array) -> Array:
     law = moment.data.law
     colours = len(_LANDING_COLOURS)
     if moment.on_line:
-        places = np.quantile(moment.data.held_real[:, :_AT_REST], even_shares(colours))[None]
+        places = np.quantile(moment.data.held_real[:, :_RESTING_POINTS_A_BOX], even_shares(colours))[None]
     elif moment.data.has_modes:
         places = law.centres
     else:

@@ -20,7 +20,7 @@ GROUPS = {
     "Display": False,
     "Run": False,
 }
-RATIOS = (0.05, 20.0)  # the range of r in the view Loss
+RATIOS = (0.05, 20.0)  # The view Loss shows r over this range.
 
 # These hold for both networks.
 _ACTIVATIONS = {"relu": "ReLU", "leaky_relu": "Leaky ReLU", "tanh": "tanh"}

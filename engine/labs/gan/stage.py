@@ -17,7 +17,7 @@ from estlab.engine.labs.gan.d_marks import d_axis, draw_curves, draw_ground
 from estlab.engine.labs.gan.legend import GENERATED, REAL
 from estlab.engine.labs.gan.moment import Moment
 
-_DENSITY_HEIGHT = 0.55  # of D's range, for the real density's peak
+_DENSITY_HEIGHT = 0.55  # The real density's peak takes this share of D's range, and leaves room for G's.
 
 
 def stage_panel(moment: Moment) -> Panel:

@@ -13,7 +13,7 @@ from estlab.engine.labs.gan.phase_equations import equations, number
 from estlab.engine.labs.gan.training import LOG
 from estlab.engine.numerics.gan import Update, judge
 
-_RECENT = 20  # iterations, over which D's mean scores are given
+_RECENT_ITERATIONS = 20
 
 
 def story_panel(moment: Moment) -> Panel:
@@ -29,7 +29,7 @@ def convergence(moment: Moment) -> str:
 
 def recent_scores(moment: Moment) -> str:
     """Return D's recent mean scores, or no text if D has not been learning."""
-    recent = moment.log[-_RECENT:, [LOG.index("d_real"), LOG.index("d_generated")]]
+    recent = moment.log[-_RECENT_ITERATIONS:, [LOG.index("d_real"), LOG.index("d_generated")]]
     if len(recent) == 0 or not np.isfinite(recent).all():
         return ""
     real, fake = recent.mean(axis=0)
@@ -124,11 +124,9 @@ def _loss_of_g(moment: Moment, update: Update) -> str:
     """Return G's loss, beside what it would be against the best constant D."""
     words = f"G's loss comes from D's scores of its points. It is {number(update.loss)}"
     level = moment.game.g_equilibrium()
-    return (
-        f"{words}, and would be {number(level)} if D could only guess."
-        if math.isfinite(level)
-        else f"{words}."
-    )
+    if math.isfinite(level):
+        return f"{words}, and would be {number(level)} if D could only guess."
+    return f"{words}."
 
 
 def _without_penalty(moment: Moment) -> str:

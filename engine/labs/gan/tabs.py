@@ -2,7 +2,7 @@
 
 from estlab.engine.core.charts import Tab
 
-INSIDE = "inside"  # the view that a click on G or D opens
+INSIDE = "inside"  # A click on G or D opens this view.
 
 DETAIL_PANELS = ("samples", "optimal_d", "densities", "discriminator", "latent", "generator")
 CURVE_PANELS = ("losses", "scores", "gradients", "distance", "modes")

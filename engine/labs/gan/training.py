@@ -42,8 +42,8 @@ _BLOCK_SAMPLES = 4096
 _MOST_BLOCK_ITERATIONS = 32
 _KEPT_BLOCKS = 12  # An iteration needs one for each of up to 10 updates.
 
-_MEASURED_AT_FIRST = 24  # iterations in a row. After them the gap doubles whenever the run's length does.
-_LONGEST_GAP = 128  # iterations between two measurements
+_MEASURED_AT_FIRST = 24  # After so many iterations, the gap doubles whenever the run's length does.
+_MOST_ITERATIONS_UNMEASURED = 128
 
 
 class GanState(NamedTuple):
@@ -52,9 +52,9 @@ class GanState(NamedTuple):
     iteration: int
     g: Learner
     d: Learner
-    average: Array  # of G's weights: the generator that is the result
-    log: Trace  # a row of LOG for each iteration
-    measures: Trace  # a row of MEASURES now and then
+    average: Array  # This running average of G's weights is the run's result.
+    log: Trace  # It has a row of LOG for each iteration.
+    measures: Trace  # It has a row of MEASURES for some of the iterations.
 
 
 class Period(NamedTuple):
@@ -240,7 +240,7 @@ def _noise_block(
 
 def _is_measured(iteration: int) -> bool:
     """Tell whether G is measured after this iteration. The end of the run plays no part, so it can move."""
-    gap = min(power_of_two_above(iteration // _MEASURED_AT_FIRST), _LONGEST_GAP)
+    gap = min(power_of_two_above(iteration // _MEASURED_AT_FIRST), _MOST_ITERATIONS_UNMEASURED)
     return iteration % gap == 0
 
 

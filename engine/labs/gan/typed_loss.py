@@ -11,7 +11,7 @@ from estlab.engine.numerics.formula import formula_function
 from estlab.engine.numerics.gan_losses import Loss, Reward, Term, mirrored
 
 _CHECKED_SCORES = np.linspace(-10, 10, 2001)  # A formula must work for all of these.
-_STEP = 1e-5  # of the central difference, as a share of 1 + |t|
+_STEP = 1e-5  # The central difference steps this share of 1 + |t| to each side.
 _HERE_BELOW_ABOVE = np.array([0.0, -1.0, 1.0])
 
 # The best score jumps at r = 1 if it differs by more than _JUMP·(1 + |t|) between these two ratios.

@@ -14,9 +14,9 @@ from estlab.engine.lab_common.points.region import all_combinations
 from estlab.engine.labs.gan.boxes import PLAYER_COLOURS, d_box, g_box
 from estlab.engine.labs.gan.moment import Moment
 
-_CELLS = 20  # along each side of a unit's tile
+_CELLS_A_TILE_SIDE = 20
 _UNIT_SQUARE = ((0.0, 1.0), (0.0, 1.0))
-_TILE_MARGIN = 0.1  # around a curve, as a share of its tile
+_TILE_MARGIN = 0.1  # A curve leaves this share of its tile free at each edge.
 _LEAST_RESPONSE = 1e-12  # It stands in for 0, to avoid dividing by it.
 
 _ABOUT_LAYERS = "A network is layers of simple units, and each layer feeds the next."
@@ -54,7 +54,7 @@ def _inside_d(moment: Moment) -> Panel:
 
 def _inputs(spans: Sequence[Span]) -> Array:
     """Return a grid of inputs over one or two spans, as columns."""
-    return all_combinations([np.linspace(low, high, _CELLS) for low, high in spans])
+    return all_combinations([np.linspace(low, high, _CELLS_A_TILE_SIDE) for low, high in spans])
 
 
 def _inside(player: str, subtitle: str, layers: list[Array], dimensions: int, output: Panel) -> Panel:
@@ -99,7 +99,7 @@ def _tile_places(units: int, side: int) -> tuple[Array, Array]:
 def _curves(scaled: Array, side: int, colour: Colour) -> Line:
     """Return a curve in each tile, as one line with a gap after each."""
     columns, rows = _tile_places(len(scaled), side)
-    across = np.append(np.linspace(_TILE_MARGIN, 1 - _TILE_MARGIN, _CELLS), np.nan)
+    across = np.append(np.linspace(_TILE_MARGIN, 1 - _TILE_MARGIN, _CELLS_A_TILE_SIDE), np.nan)
     up = np.pad(0.5 + (0.5 - _TILE_MARGIN) * scaled, ((0, 0), (0, 1)), constant_values=np.nan)
     x = (columns[:, None] + across) / side
     y = (rows[:, None] + up) / side
@@ -109,9 +109,11 @@ def _curves(scaled: Array, side: int, colour: Colour) -> Line:
 def _maps(scaled: Array, side: int, colour: Colour) -> Heat:
     """Return a map in each tile, as one heat map."""
     columns, rows = _tile_places(len(scaled), side)
-    sheet = np.full((side, _CELLS, side, _CELLS), np.nan)
-    sheet[columns, :, rows] = scaled.reshape(-1, _CELLS, _CELLS)
-    return Heat("Units", (), sheet.reshape(side * _CELLS, -1), _UNIT_SQUARE, colours=("grey", colour))
+    sheet = np.full((side, _CELLS_A_TILE_SIDE, side, _CELLS_A_TILE_SIDE), np.nan)
+    sheet[columns, :, rows] = scaled.reshape(-1, _CELLS_A_TILE_SIDE, _CELLS_A_TILE_SIDE)
+    return Heat(
+        "Units", (), sheet.reshape(side * _CELLS_A_TILE_SIDE, -1), _UNIT_SQUARE, colours=("grey", colour)
+    )
 
 
 def _rulings(side: int) -> Line:

@@ -11,8 +11,8 @@ from estlab.engine.numerics.neighbours import coverage, nearest, squared_reach
 from estlab.engine.numerics.picture_space import CODE_SIZE
 from estlab.engine.numerics.sampling import stream
 
-_JUDGED = 1000  # real pictures behind the coverage, and as many samples
-_SEARCHED = 100  # samples behind the distance to the training set
+_COVERAGE_SAMPLES = 1000
+_DISTANCE_SAMPLES = 100
 _JUDGE_STREAM = 2
 _COPYING = 0.5  # A sample is a copy if it is this much nearer to the training set than a new real picture.
 
@@ -38,16 +38,18 @@ class PictureJudge:
         space = pictures.space
         self.units = space.units  # The networks' outputs are multiplied by these.
         training = pictures.codes * space.units
-        self.seen = training[:training_size]  # what the networks are trained on
+        self.seen = training[:training_size]  # The networks are trained on these alone.
 
         # Coverage is measured on the last pictures of the set. The first ones stand in for a perfect G.
-        count = min(_JUDGED, len(training) // 2)
+        count = min(_COVERAGE_SAMPLES, len(training) // 2)
         self._real = training[-count:]
         self._reach = squared_reach(self._real)
         self.real_coverage = self.coverage(training[:count])
 
         rng = stream(seed, _JUDGE_STREAM)
-        self.latent = rng.standard_normal((_JUDGED, latent_size), np.float32).T  # the fixed z, as columns
+        self.latent = rng.standard_normal(
+            (_COVERAGE_SAMPLES, latent_size), np.float32
+        ).T  # Each z is a column.
         sds = np.sqrt(space.variances[:CODE_SIZE])
         self.gaussian_coverage = self.coverage(rng.standard_normal((count, CODE_SIZE), np.float32) * sds)
         self.held_out_distance = self.distance(space.codes(pictures.held_out) * space.units)
@@ -59,7 +61,7 @@ class PictureJudge:
 
     def distance(self, samples: Array) -> float:
         """Return the median distance from the first samples to the nearest picture that the networks saw."""
-        return float(np.median(nearest(samples[:_SEARCHED], self.seen).distances))
+        return float(np.median(nearest(samples[:_DISTANCE_SAMPLES], self.seen).distances))
 
 
 @large_cache(4)

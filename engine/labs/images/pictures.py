@@ -14,10 +14,10 @@ from estlab.engine.labs.images.training import ImagesState, Trainer
 from estlab.engine.numerics.neighbours import nearest
 from estlab.engine.numerics.picture_space import as_pictures
 
-_WHITE = 255  # in the stored pictures
+_STORED_WHITE = 255
 _WALK_PICTURES = 9
-_FROM: Colour = "blue"  # the frames of the walk's two ends
-_TO: Colour = "green"
+_FROM_FRAME: Colour = "blue"
+_TO_FRAME: Colour = "green"
 _BLEND_HANDLE = "blend "  # A picture of the walk has this handle, followed by its share of the way.
 
 
@@ -47,11 +47,11 @@ class Galleries:
         """Return held-out pictures. If a small set has too few, training pictures fill the grid."""
         held_out = self._trainer.pictures.held_out[:SHOWN]
         pictures = [
-            Picture(f"Held-out picture {slot + 1}", pixels / _WHITE, slot)
+            Picture(f"Held-out picture {slot + 1}", pixels / _STORED_WHITE, slot)
             for slot, pixels in enumerate(held_out)
         ]
         for pixels in self._trainer.pictures.training[: SHOWN - len(held_out)]:
-            pictures.append(Picture("A training picture", pixels / _WHITE, len(pictures)))
+            pictures.append(Picture("A training picture", pixels / _STORED_WHITE, len(pictures)))
         answer = (
             f"{percent(self._latest.coverage)} of real pictures have a generated one close by. "
             f"With real pictures in place of G's, {percent(self._trainer.judge.real_coverage)} do."
@@ -66,7 +66,7 @@ class Galleries:
         pictures = []
         for slot, row in enumerate(rows):
             name = f"Training picture {row + 1}, nearest to sample {slot + 1}"
-            pictures.append(Picture(name, trainer.pictures.training[row] / _WHITE, slot))
+            pictures.append(Picture(name, trainer.pictures.training[row] / _STORED_WHITE, slot))
         return gallery("nearest", "Nearest in training", pictures, "to each sample", answer=self._copying())
 
     def _copying(self) -> str:
@@ -82,7 +82,7 @@ class Galleries:
 
     def ends(self) -> Panel:
         """Return the grid of samples to click on, with a frame around each end of the walk."""
-        frames = {self._settings.walk_to: _TO, self._settings.walk_from: _FROM}
+        frames = {self._settings.walk_to: _TO_FRAME, self._settings.walk_from: _FROM_FRAME}
         pictures = [
             Picture(sample.name, sample.pixels, sample.slot, colour=frames.get(number), handle=str(number))
             for number, sample in enumerate(self._samples, 1)
@@ -94,7 +94,7 @@ class Galleries:
     def walk(self) -> Panel:
         """Return G's pictures at even steps from one end to the other."""
         shares = np.linspace(0, 1, _WALK_PICTURES)
-        frames = {0: _FROM, _WALK_PICTURES - 1: _TO}
+        frames = {0: _FROM_FRAME, _WALK_PICTURES - 1: _TO_FRAME}
         pictures = []
         for slot, pixels in enumerate(as_pictures(self._generate(self._path(shares)))):
             name = f"{shares[slot]:.0%} of the way"

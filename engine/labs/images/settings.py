@@ -8,7 +8,7 @@ from estlab.engine.lab_common.training_curves import ITERATIONS
 from estlab.engine.numerics.picture_space import CODE_SIZE
 
 GROUPS = {"Data": True, "Latent walk": False, "Training": False, "Run": False}
-SHOWN = 20  # samples in the fixed grid
+SHOWN = 20  # The grid shows this many samples, always from the same z.
 _SUBSCRIPTS = "₁₂₃₄₅₆"
 
 

@@ -54,11 +54,11 @@ class ImagesState(NamedTuple):
     """All that the run has learned and logged after some iterations."""
 
     iteration: int
-    g: Learner  # the generator, or the denoiser
-    other: Learner  # the discriminator, or the encoder. A diffusion model has none, and so no weights here.
-    average: Array  # of G's weights: the generator that is the result
-    losses: Trace  # a row of LOSS_NAMES for each iteration
-    measures: Trace  # a row of Measures now and then
+    g: Learner  # In a diffusion model, this is the denoiser.
+    other: Learner  # This is the discriminator or the encoder. A diffusion model has no weights here.
+    average: Array  # This running average of G's weights is the run's result.
+    losses: Trace  # It has a row of LOSS_NAMES for each iteration.
+    measures: Trace  # It has a row of Measures for some of the iterations.
 
 
 class _Learned(NamedTuple):

@@ -20,7 +20,7 @@ class Evidence(NamedTuple):
     """The two terms of the loss as means over the batch, and the gradients of their sum."""
 
     misfit: float
-    divergence: float  # of the encoder's Gaussian from N(0, I)
+    divergence: float  # It measures how far the encoder's Gaussian is from N(0, I).
     by_decoder: Array
     by_encoder: Array
 

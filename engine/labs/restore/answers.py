@@ -38,11 +38,9 @@ def _on_shown(s: RestoreSettings) -> str:
 
 def _over(s: RestoreSettings, count: int) -> str:
     """Open a sentence about so many held-out pictures, or mixes of two."""
-    return (
-        f"Over {count} mixes, scored on the first picture of each"
-        if s.parts > 1
-        else f"Over {count} pictures"
-    )
+    if s.parts > 1:
+        return f"Over {count} mixes, scored on the first picture of each"
+    return f"Over {count} pictures"
 
 
 def verdict_on_shown(s: RestoreSettings, shown: ShownPsnrs) -> str:

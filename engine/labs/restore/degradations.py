@@ -15,7 +15,7 @@ from estlab.engine.core import Array
 from estlab.engine.numerics.picture_space import LUMINANCE, SIDE, as_pictures, with_channels
 
 GREY = 0.5
-Size = tuple[int, int]  # height and width
+Size = tuple[int, int]  # The height comes first.
 
 _REACH = 64  # A blur's kernel ends this many pixels from its middle: 4 sds of the widest true blur.
 _LEAST_RESPONSE = 1e-7  # A smaller one counts as 0, since its products would be subnormal numbers.
@@ -24,7 +24,7 @@ _SHOWN_RANGE = 3  # Projections from −1.5 to 1.5 are shown from black to white
 
 class Misfit(NamedTuple):
     squared: Array  # (count,): how far each candidate is from explaining y, squared
-    gradient: Array  # of that by the candidate, in the candidates' shape
+    gradient: Array  # It has the candidates' shape.
 
 
 class Degradation(ABC):

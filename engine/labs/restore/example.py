@@ -20,7 +20,7 @@ from estlab.engine.numerics.picture_space import CODE_SIZE, with_channels
 from estlab.engine.numerics.sampling import stream
 
 ROUNDS = 30  # The network's training is shown in so many parts.
-DRAWS = 200  # from the posterior, to measure its sd
+DRAWS = 200  # So many draws give the posterior's sd to about 5%.
 
 
 def steps_after(s: RestoreSettings, rounds: int) -> int:
@@ -31,13 +31,12 @@ def steps_after(s: RestoreSettings, rounds: int) -> int:
 class Trained(NamedTuple):
     """The network after one more round."""
 
-    picture: Array  # its estimate
+    picture: Array
     losses: Losses
 
 
 class DiffusionRuns(NamedTuple):
     ends: Array  # (runs, pixels)
-    levels: list[float]  # the noise level σ at each step
     noisy: Array  # (steps, pixels): the first run's first part at each step, before it is denoised
     guesses: Array  # (steps, pixels): the same after it is denoised and has moved towards y
 
@@ -102,20 +101,21 @@ class Example:
     @cached_property
     def draws(self) -> Array:
         """Give (DRAWS, pixels) from the mixture's posterior."""
-        return self._learners.draws(self._linear, DRAWS, stream(self._settings.seed, Stream.DRAWS, 1))
+        return self._learners.draws(
+            self._linear, DRAWS, stream(self._settings.seed, Stream.POSTERIOR_DRAWS, 1)
+        )
 
     @cached_property
     def diffusion_runs(self) -> DiffusionRuns:
         """Give the runs behind the diffusion model's estimate."""
         rule = self._learners.diffusion
-        stages = list(rule.stages(self._linear, stream(self._settings.seed, Stream.DIFFUSION)))
+        stages = list(rule.stages(self._linear, stream(self._settings.seed, Stream.DIFFUSION_NOISE)))
         prior = diffusion_of(self._settings.diffusion_file, self._settings.dataset)
         noisy = [prior.noisy_rows(stage.noisy[:CODE_SIZE, :1], stage.sigma) for stage in stages]
         first_run = np.array([stage.consulted[:, 0] for stage in stages])
         guesses, *_ = np.hsplit(rule.pictures(self._linear, first_run), self._settings.parts)
         return DiffusionRuns(
             ends=rule.pictures(self._linear, stages[-1].consulted.T),
-            levels=[stage.sigma for stage in stages],
             noisy=with_channels(np.vstack(noisy), self.problem.channels),
             guesses=guesses,
         )

@@ -15,7 +15,7 @@ from estlab.engine.labs.restore.streams import Stream
 from estlab.engine.numerics.picture_space import SIDE, as_rows, is_grey, resized, with_channels
 from estlab.engine.numerics.sampling import stream
 
-LARGEST = 512  # pixels a side, of a restored photograph
+LARGEST = 512  # A restored photograph has at most this many pixels a side.
 GRID = 128  # A painted mask has so many cells a side, whatever the photograph's size.
 # Each name has its credit.
 BUILT_IN_PHOTOS = {
@@ -28,7 +28,7 @@ CAT = "cat"  # This one can also stand in for a picture of a set, as a picture t
 
 _BLEMISH = 0.05  # Blemishes of about this sd, such as those of JPEG, put no picture outside a prior.
 
-Place = tuple[float, float]  # down and across, as shares of a picture's sides
+Place = tuple[float, float]  # These are shares of a picture's sides, down and then across.
 
 
 class PictureRegion(NamedTuple):
@@ -64,9 +64,9 @@ def box_about(middle: Place, size: Size, whole: Size) -> PictureRegion:
 class Framing(NamedTuple):
     """How a photograph is brought within the largest size."""
 
-    source: DataFile | int  # the user's file, or the number of a built-in photograph, from 1
-    middle: Place | None  # of the crop. With None, a photograph that is too large is shrunk.
-    growth: int  # how many times wider the restored photograph is than the given one
+    source: DataFile | int  # A built-in photograph is given by its number, from 1.
+    middle: Place | None  # The crop is centred here. With None, a large photograph is shrunk instead.
+    growth: int  # The restored photograph is this many times as wide as the given one.
 
     @property
     def built_in_name(self) -> str:
@@ -126,7 +126,7 @@ def hidden_in_photo(size: Size, painted: Sequence[int], lost: float, seed: int) 
     cells.flat[list(painted)] = True
     # Each pixel belongs to the cell in which its middle lies.
     rows, columns = ((2 * np.arange(side) + 1) * GRID // (2 * side) for side in size)
-    is_lost = stream(seed, Stream.LOST).random(size) < lost
+    is_lost = stream(seed, Stream.LOST_PIXELS).random(size) < lost
     return cells[np.ix_(rows, columns)] | is_lost
 
 
@@ -139,9 +139,9 @@ def small_picture(file: DataFile, box: PictureRegion) -> Array:
 class Distances(NamedTuple):
     """Mahalanobis distances from a set's Gaussian."""
 
-    typical: float  # the median of the held-out pictures
-    farthest: float  # their largest
-    own: float  # that of the user's picture
+    typical: float  # This is the median over the held-out pictures, and the next is their maximum.
+    farthest: float
+    own: float
 
 
 @large_cache(2)

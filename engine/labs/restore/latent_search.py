@@ -20,12 +20,12 @@ from estlab.engine.labs.restore.degradations import Degradation, Identity, Linea
 from estlab.engine.numerics.optimisers import Learner, adam
 from estlab.engine.numerics.picture_space import PictureGenerator
 
-CANDIDATES = 2000  # random z, of which the best become the starts
+CANDIDATES = 2000  # The best of this many random z become the starts.
 
 _SCREENED = 48  # For a nonlinear F, only so many candidates for each start are judged pixel by pixel.
 _ADAM_BETAS = (0.9, 0.99)
 
-Aim = Callable[[Array], Misfit]  # gives the misfit of each column of codes to its own observation
+Aim = Callable[[Array], Misfit]  # It gives the misfit of each column of codes to its own observation.
 
 
 class Cost(NamedTuple):

@@ -134,7 +134,9 @@ class Learners:
         return {
             "mixture": rule.mean(posterior),
             "mixture_map": rule.likeliest(posterior),
-            "mixture_draw": self.draws(linear, len(linear.codes), stream(self._settings.seed, Stream.DRAWS)),
+            "mixture_draw": self.draws(
+                linear, len(linear.codes), stream(self._settings.seed, Stream.POSTERIOR_DRAWS)
+            ),
         }
 
     def _approximate_mean(self, linear: Estimate) -> Array:
@@ -161,7 +163,7 @@ class Learners:
 
     def _by_diffusion(self, linear: Estimate) -> dict[str, Array]:
         """Give the mean of the diffusion model's runs and the first of them, each as (pictures, pixels)."""
-        ends = self.diffusion.ends(linear, stream(self._settings.seed, Stream.DIFFUSION))
+        ends = self.diffusion.ends(linear, stream(self._settings.seed, Stream.DIFFUSION_NOISE))
         return {
             "diffusion": self.diffusion.pictures(linear, ends.mean(axis=1)),
             "diffusion_run": self.diffusion.pictures(linear, ends[:, 0]),
@@ -181,7 +183,7 @@ class Learners:
         s = self._settings
         degrade = self._true if s.pairs == "true" else self._told
         noise_sd = s.noise if s.pairs == "true" else s.told_noise
-        rng = stream(s.seed, Stream.PAIRS)
+        rng = stream(s.seed, Stream.PAIR_NOISE)
         numbers = np.arange(len(self._sets[0].training))
         estimated = []
         for some in in_blocks(numbers):

@@ -21,7 +21,7 @@ from estlab.engine.numerics.picture_space import Space, as_rows, in_blocks
 
 LEADING = 256  # Only so many codes of a picture get more than a Gaussian model.
 
-Columns = slice | list[int]  # some of the codes
+Columns = slice | list[int]
 
 
 def codes_of(space: Space, pictures: Array, count: int | None = None) -> Array:
@@ -43,7 +43,7 @@ class Estimate(NamedTuple):
 class CodePairs(NamedTuple):
     """The codes of training pictures, each as (pictures, codes)."""
 
-    estimated: Array  # by a linear rule, from the degraded picture
+    estimated: Array  # A linear rule finds these from the degraded picture.
     true: Array
 
 
@@ -78,7 +78,7 @@ class LeadingCodes:
         self.columns = columns
         error = rule.error(columns)
         self._precision = np.linalg.inv(error[columns])  # E⁻¹
-        self._carry = self._precision @ error.T  # how all the codes follow a change in these
+        self._carry = self._precision @ error.T  # It says how all the codes follow a change in u.
         self.information = self._precision - np.eye(len(self._precision))  # G
 
     def pull(self, linear: Estimate) -> Array:
@@ -112,7 +112,7 @@ class GaussianRule(LinearRestorer):
         self._seen = degrade(self.root).astype(float)  # S
         raise_if_cancelled()
         weighted = self._seen * np.sqrt(self._precision)
-        self._factor = cho_factor(weighted @ weighted.T + np.eye(len(weighted)))  # of I + S·P·Sᵀ
+        self._factor = cho_factor(weighted @ weighted.T + np.eye(len(weighted)))  # The matrix is I + S·P·Sᵀ.
 
     def __call__(self, y: Array) -> Estimate:
         weighted = (y - self._degrade(self._mean)) * self._precision

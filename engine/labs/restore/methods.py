@@ -8,7 +8,7 @@ from estlab.engine.labs.restore import formulas
 from estlab.engine.labs.restore.diffusion_rule import RUNS
 from estlab.engine.labs.restore.settings import RestoreSettings
 
-POSTERIOR_CHOICES = ("mixture", "mixture_map", "mixture_draw")  # three ways to take one picture from it
+POSTERIOR_CHOICES = ("mixture", "mixture_map", "mixture_draw")
 
 TERMS = (
     "We observe y: a picture x, degraded by F and noise w. "

@@ -13,9 +13,9 @@ from numpy.random import Generator
 from estlab.engine.core import Array
 from estlab.engine.core.parallel import in_parallel
 
-FEWEST_MEMBERS = 5  # pictures for each component, on average
+FEWEST_MEMBERS = 5  # On average, a component must have this many pictures.
 
-_RANK = 80  # the rows of each Wₖ
+_RANK = 80  # Each Wₖ has this many rows.
 # Fewer codes and rows are enough to sort the pictures into groups.
 _GROUPING_SIZE = 96
 _GROUPING_RANK = 16

@@ -30,7 +30,7 @@ from estlab.engine.labs.restore.mixture import PictureMixture
 class PicturePosterior(NamedTuple):
     """The posterior of each of several pictures, which is a mixture again."""
 
-    linear: Estimate  # from which it was made
+    linear: Estimate  # The posterior was made from this estimate.
     chances: Array  # P(k | y): (pictures, components)
     pull: Array  # c: (pictures, size)
     own_means: Array  # E[v | y, k]: (components, pictures, size)
@@ -93,7 +93,7 @@ class MixtureRule:
 
         normals = rng.standard_normal((count, 1, rank))
         own_deviation = (normals @ self._whiteners[chosen] @ mixture.roots[chosen])[:, 0]
-        values, vectors = np.linalg.eigh(mixture.shared[:, None] * self._damping)  # of D·T
+        values, vectors = np.linalg.eigh(mixture.shared[:, None] * self._damping)  # The matrix is D·T.
         shared_deviation = rng.standard_normal((count, size)) @ (vectors * np.sqrt(values.clip(0))).T
         # The mean of d takes back a part of any deviation in v, which T accounts for.
         codes = self._component_means(posterior, chosen) + own_deviation @ self._damping + shared_deviation

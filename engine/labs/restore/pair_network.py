@@ -19,14 +19,14 @@ from estlab.engine.labs.restore.linear_restoration import LEADING, CodePairs, Es
 from estlab.engine.numerics.network import Network
 from estlab.engine.numerics.optimisers import Learner, adam
 
-_SIZE = 128  # of the perceptron's input, and of its output
+_SIZE = 128  # The perceptron has this many inputs, and as many outputs.
 _DEPTH = 2
 _WIDTH = 256
 _BATCH = 128
-_RATE = 0.005  # Adam's first step size, which falls in a straight line to 0
+_RATE = 0.005  # Adam's step size falls from this to 0, in a straight line.
 _ADAM_BETAS = (0.9, 0.99)
-_WEIGHT_DECAY = 0.3  # as in AdamW
-_RIDGE = 20.0  # for the slopes
+_WEIGHT_DECAY = 0.3  # It is applied apart from the gradient, as in AdamW.
+_SLOPE_RIDGE = 20.0
 _SPARE = 300  # So many pairs are spare, but at most an eighth.
 
 
@@ -48,7 +48,7 @@ def _trusted_slopes(estimated: Array, errors: Array, code_sizes: Array, spare: i
     The first `spare` pairs decide the trust, by the error in the pictures and not in the codes.
     """
     x = estimated[spare:]
-    ridge = _RIDGE * np.eye(len(code_sizes))
+    ridge = _SLOPE_RIDGE * np.eye(len(code_sizes))
     slopes = np.linalg.solve(x.T @ x + ridge, x.T @ errors[spare:]).astype(np.float32)
     raise_if_cancelled()
     return slopes * _trust(estimated[:spare] @ slopes * code_sizes, errors[:spare] * code_sizes)
@@ -87,7 +87,7 @@ class PairNetwork:
         self._streams = streams
         self._spare = min(_SPARE, len(pairs.true) // 8)  # They are the first pairs.
 
-        code_sizes = np.linalg.norm(rule.root, axis=1)  # how far each code moves the picture
+        code_sizes = np.linalg.norm(rule.root, axis=1)  # Each code moves the picture this far.
         errors = pairs.true - pairs.estimated
         self._slopes = _trusted_slopes(pairs.estimated, errors, code_sizes, self._spare)
         errors -= pairs.estimated @ self._slopes

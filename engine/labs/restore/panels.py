@@ -28,8 +28,8 @@ from estlab.engine.labs.restore.settings import RestoreSettings
 from estlab.engine.numerics.picture_space import as_pictures
 
 _SHOWN_DRAWS = 4
-_SHOWN_LEVELS = 9  # of a diffusion run
-_WIDE = 2.3  # the width of a row of pictures, beside a sheet's 1
+_SHOWN_DIFFUSION_STEPS = 9
+_WIDE = 2.3  # A row of pictures is this many times as wide as the sheet beside it.
 _FEW_STEPS = 4  # A curve with fewer points gets markers, so that it can be seen.
 _PART_NAMES = ("", ", second picture")
 _MAIN_GALLERIES = ("pictures", "posterior", "runs", "restarts")
@@ -241,16 +241,18 @@ def _runs(s: RestoreSettings, example: Example, answer: str) -> Panel:
 def _levels(s: RestoreSettings, example: Example) -> Panel:
     """Give the first diffusion run at some of its steps: the noisy picture, above the guess that it gives."""
     runs = example.diffusion_runs
-    steps = np.linspace(0, len(runs.levels) - 1, _SHOWN_LEVELS).round().astype(int)
+    steps = np.linspace(0, len(runs.noisy) - 1, _SHOWN_DIFFUSION_STEPS).round().astype(int)
     noisy = []
     guesses = []
     for slot, step in enumerate(steps.tolist()):
         number = f"step {step + 1}"
         noisy.append(Picture(f"Run 1 at {number}", as_pictures(runs.noisy[step]), slot))
         guess = as_pictures(runs.guesses[step])
-        guesses.append(Picture(f"Its guess at {number}", guess, _SHOWN_LEVELS + slot, caption=number))
+        guesses.append(
+            Picture(f"Its guess at {number}", guess, _SHOWN_DIFFUSION_STEPS + slot, caption=number)
+        )
     subtitle = "Top: noisy. Bottom: denoised, and then corrected by y. The next step adds less noise to that."
-    return gallery("levels", "How run 1 is made", noisy + guesses, subtitle, columns=_SHOWN_LEVELS)
+    return gallery("levels", "How run 1 is made", noisy + guesses, subtitle, columns=_SHOWN_DIFFUSION_STEPS)
 
 
 def _limits(s: RestoreSettings, example: Example) -> Panel:

@@ -16,12 +16,12 @@ from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.lab_common.bundled import bundled_arrays
 from estlab.engine.numerics.picture_space import LUMINANCE
 
-PATCH = 8  # pixels a side
+PATCH = 8  # A patch has this many pixels a side.
 
 _CHOOSING_RANK = 32  # A patch chooses its component by this many directions, and by the sum of the others.
 _LEAST_GAIN = 0.003  # A direction that would keep less of a patch is skipped.
 _GAIN_FLOOR = 3  # It is added to the sum of a patch's gains, so that no flat patch outweighs all the others.
-_AT_ONCE = 6000  # patches, which bounds the memory
+_AT_ONCE = 6000  # More patches at once would only take more memory.
 
 
 class Filtered(NamedTuple):

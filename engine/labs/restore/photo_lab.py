@@ -18,7 +18,7 @@ from estlab.engine.labs.restore.tables import PSNR_COLUMNS, SUMMARY_COLUMNS
 
 
 class PhotoState(NamedTuple):
-    pictures: Mapping[str, Array]  # by method, in half precision to keep saved work small
+    pictures: Mapping[str, Array]  # Each method's is in half precision, to keep saved work small.
 
 
 class PhotoLab(Lab[PhotoState, int]):

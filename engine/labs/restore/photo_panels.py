@@ -37,8 +37,8 @@ _LEGEND = (
         formula=formulas.PHOTO_MIXTURE,
     ),
 )
-_TOP_QUANTILE = 0.995  # of LMMSE's errors, which is white. A few outliers then cannot darken the maps.
-_FEWEST_IN_SIGHT = 2  # pixels a side, at any zoom
+_TOP_QUANTILE = 0.995  # This quantile of LMMSE's errors is white, so that outliers cannot darken the maps.
+_FEWEST_PIXELS_A_SIDE = 2
 
 
 def tabs_of(s: RestoreSettings) -> tuple[Tab, ...]:
@@ -51,8 +51,9 @@ def tabs_of(s: RestoreSettings) -> tuple[Tab, ...]:
 def zoom_box(s: RestoreSettings) -> PictureRegion:
     """Give the part of the photograph that is in sight."""
     height, width = s.framing.size
-    size = max(_FEWEST_IN_SIGHT, round(height / s.zoom)), max(_FEWEST_IN_SIGHT, round(width / s.zoom))
-    return box_about((s.zoom_y, s.zoom_x), size, (height, width))
+    rows = max(_FEWEST_PIXELS_A_SIDE, round(height / s.zoom))
+    columns = max(_FEWEST_PIXELS_A_SIDE, round(width / s.zoom))
+    return box_about((s.zoom_y, s.zoom_x), (rows, columns), (height, width))
 
 
 def photo_psnrs(pictures: Mapping[str, Array]) -> dict[str, float]:

@@ -31,7 +31,7 @@ PHOTO_METHODS = ("lmmse", "mixture")
 PHOTO_ROUNDS = {"denoise": 1, "deblur": 8, "inpaint": 12, "superresolve": 8, "dequantize": 4}
 
 _PRIOR_WEIGHTS = {"lmmse": 1.2, "mixture": 0.18}  # λ
-_CLOSING_WEIGHT = 3  # λ in the step towards the data that ends a round of inpainting
+_CLOSING_WEIGHT = 3  # This is λ in the step towards the data that ends a round of inpainting.
 _LEAST_NOISE = 0.002  # Rounding to bytes leaves about this σ.
 
 # s falls between these. It is never below σ.
@@ -46,10 +46,10 @@ _LAST_SHARE_OF_CELL = 0.1
 _STRIDE = 3
 _LAST_STRIDE = 2
 
-_BLOTCH_BLUR = 1.5  # the sd of the blur that smooths a correction from half the size
-_FILL_BLURS = (0.7, 1.5, 3.0, 6.0, 12.0, 24.0)  # the sds of the blurs in a smooth fill
+_BLOTCH_BLUR_SD = 1.5
+_FILL_BLUR_SDS = (0.7, 1.5, 3.0, 6.0, 12.0, 24.0)
 _FILL_LEAST_SEEN = 1e-3  # A blur fills nothing where a smaller share of it falls on seen pixels.
-_MEDIAN_OF_NORMAL_SIZE = 0.6745  # the median of |e|, for a standard normal e
+_MEDIAN_OF_NORMAL_SIZE = 0.6745  # This is the median of |e|, for a standard normal e.
 
 PhotoDegradation = Linear | Quantizer
 
@@ -60,9 +60,9 @@ class PhotoProblem:
     Pictures are (height, width, channels), and y is one row.
     """
 
-    truth: Array | None  # None if the user's photograph is degraded already
-    observed: Array  # y as a picture, with black where a pixel is hidden
-    naive: Array  # the simplest estimate, from which the rounds start
+    truth: Array | None  # A photograph that is degraded already has no truth.
+    observed: Array  # This is y as a picture, with black where a pixel is hidden.
+    naive: Array  # The rounds start from this simplest estimate.
 
     def __init__(self, s: RestoreSettings) -> None:
         given = s.framing.pixels()
@@ -71,7 +71,7 @@ class PhotoProblem:
         self._task = s.task
         self._rounds = PHOTO_ROUNDS[s.task]
         self._told_noise = s.told_noise
-        self._told = _degradation(s, channels)  # the F that the methods are told
+        self._told = _degradation(s, channels)
         true = Blur(s.blur_sd, channels, s.framing.size) if s.task == "deblur" else self._told
 
         if s.has_truth:
@@ -182,7 +182,7 @@ def _denoised_at_two_sizes(prior: PatchPrior, noisy: Array, sd: float) -> Array:
     fine = prior.denoised(noisy, sd, _LAST_STRIDE)
     coarse = prior.denoised(small, sd / 2, _LAST_STRIDE)  # A mean of four pixels has half the noise.
     correction = shrink.as_pixels(coarse.ravel() - shrink(fine.ravel())).reshape(noisy.shape)
-    return fine + _blurred(correction, _BLOTCH_BLUR)
+    return fine + _blurred(correction, _BLOTCH_BLUR_SD)
 
 
 def _smooth_fill(observed: Array, seen: Array) -> Array:
@@ -193,10 +193,10 @@ def _smooth_fill(observed: Array, seen: Array) -> Array:
     """
     stacked = np.dstack([observed, seen]).astype(np.float32)  # The mask is the last channel.
     sums = 1e-9 * stacked.mean(axis=(0, 1), dtype=float)  # Where no blur reaches, this gives the mean.
-    for sd in _FILL_BLURS:
+    for sd in _FILL_BLUR_SDS:
         blurred = _blurred(stacked, sd)
         reaches = blurred[..., -1:] > _FILL_LEAST_SEEN
-        sums = sums + np.where(reaches, blurred, 0) * (min(_FILL_BLURS) / sd) ** 4
+        sums = sums + np.where(reaches, blurred, 0) * (min(_FILL_BLUR_SDS) / sd) ** 4
     filled = sums[..., :-1] / sums[..., -1:]
     return np.where(seen[..., None], observed, filled).astype(np.float32)
 

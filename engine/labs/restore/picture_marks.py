@@ -17,9 +17,13 @@ LEAST_TOP = 0.005  # A map's scale reaches at least this, so that it never magni
 # A map's colours run through these, in red, green and blue: black, purple, red, amber and white.
 _GLOW = np.array([(0, 0, 0), (0.35, 0.07, 0.45), (0.85, 0.25, 0.3), (1, 0.7, 0.15), (1, 1, 1)])
 _SHADES = 256
-_GREY_LEVELS = 255  # from black to white, in a picture file
+_BAR_SLENDERNESS = 16  # A colour bar is this many times as long as it is thick.
+_GREY_LEVELS = 255  # A picture file has this many steps from black to white.
 _BLANK_GREY = 0.7
-_PREVIEW = 256  # about the pixels a side of the picture on which the crop is dragged
+# Outside the crop, the picture fades towards a grey that suits both the light and the dark theme.
+_FADED_CONTRAST = 0.35
+_FADED_BLACK = 0.2
+_CROP_PREVIEW_PIXELS = 256
 
 
 def in_db(decibels: float) -> str:
@@ -61,7 +65,7 @@ def glowing(sizes: Array, top: float) -> Array:
 def with_colour_bar(sizes: Array, top: float) -> Array:
     """Give the `glowing` map with its colour bar along the foot. `bar_caption` names the bar's ends."""
     _, width = sizes.shape
-    thickness = max(1, round(width / 16))
+    thickness = max(1, round(width / _BAR_SLENDERNESS))
     gap = np.full((max(1, thickness // 2), width, 3), np.nan, np.float32)
     bar = glowing(np.tile(np.linspace(0, top, width), (thickness, 1)), top)
     return np.vstack([glowing(sizes, top), gap, bar])
@@ -84,8 +88,8 @@ def crop_panel(file: DataFile, box: PictureRegion) -> Panel:
     height, width, _ = pixels.shape
     inside = np.zeros((height, width, 1), bool)
     box.cut(inside)[:] = True
-    stride = max(1, max(height, width) // _PREVIEW)
+    stride = max(1, max(height, width) // _CROP_PREVIEW_PIXELS)
     small = pixels[::stride, ::stride] / np.float32(255)
-    faded = 0.35 * small + 0.2
+    faded = _FADED_CONTRAST * small + _FADED_BLACK
     shown = np.where(inside[::stride, ::stride], small, faded)
     return gallery("picture", "Drag to crop", [Picture(file.name, shown, 0, handle="crop")])

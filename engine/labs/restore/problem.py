@@ -53,7 +53,7 @@ class _HeldOut(NamedTuple):
     """All the pictures that are scored, with what is worked out for them at once."""
 
     y: Array
-    pictures: dict[str, Array]  # the truth, and the estimate of each method that needs no search
+    pictures: dict[str, Array]  # It has the truth, and the estimate of each method that needs no search.
 
 
 class RestoreProblem:
@@ -90,7 +90,9 @@ class RestoreProblem:
         s = self.settings
         clean = self.degrade(truth)
         length = clean.shape[1]
-        noise = [stream(s.seed, Stream.NOISE, n).standard_normal(length, np.float32) for n in numbers]
+        noise = [
+            stream(s.seed, Stream.HELD_OUT_NOISE, n).standard_normal(length, np.float32) for n in numbers
+        ]
         return clean + s.noise * np.array(noise)
 
     @large_cache(1)  # They are large, so a sweep does not keep those of every point.
@@ -108,7 +110,9 @@ class RestoreProblem:
     def search(self, model: str) -> Search:
         """Give the search with the GAN or the VAE."""
         s = self.settings
-        return Search(self._generators(model), self._told, search_tolerance(s), stream(s.seed, Stream.STARTS))
+        return Search(
+            self._generators(model), self._told, search_tolerance(s), stream(s.seed, Stream.SEARCH_STARTS)
+        )
 
     def limits(self, truth: Array) -> dict[str, Array]:
         """Give the nearest pictures to the clean ones that each generator is found to draw, by method."""
@@ -119,7 +123,7 @@ class RestoreProblem:
         return limits
 
     def _nearest(self, generator: PictureGenerator, clean: Array) -> Array:
-        rng = stream(self.settings.seed, Stream.STARTS)
+        rng = stream(self.settings.seed, Stream.SEARCH_STARTS)
         search = Search([generator], degradations.Identity(), _LIMIT_TOLERANCE, rng)
         return search.restore(clean, _LIMIT_RESTARTS, _LIMIT_RATE, _LIMIT_STEPS)
 
@@ -188,7 +192,7 @@ def _degradation(s: RestoreSettings, channels: int) -> Degradation:
     """Give the task's true F."""
     match s.task:
         case "projections":
-            return degradations.Projections(s.projections, channels, stream(s.seed, Stream.DIRECTIONS))
+            return degradations.Projections(s.projections, channels, stream(s.seed, Stream.PROJECTIONS))
         case "inpaint":
             return degradations.Mask(hidden_pixels(s), channels)
         case "deblur":

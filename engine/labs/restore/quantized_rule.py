@@ -23,11 +23,11 @@ from estlab.engine.labs.restore.linear_restoration import (
 )
 from estlab.engine.numerics.picture_space import Space, as_rows, in_blocks
 
-_RIDGE = 0.012  # λ for each picture, in squared widths of a cell
+_RIDGE = 0.012  # Each picture adds this many squared widths of a cell to λ.
 _LEAST_RIDGE = 1e-5  # Single precision needs this floor under it.
 _FEW_PICTURES = 5000  # Fewer pictures get the total ridge of so many, and so more for each.
 _SPARE = 40  # So many pictures are kept out of the fit, but at most a quarter.
-_AT_ONCE = 1000  # pictures, which bounds the memory
+_AT_ONCE = 1000  # More pictures at once would only take more memory.
 
 
 Result = TypeVar("Result")
@@ -61,7 +61,7 @@ class QuantizedRule(LinearRestorer):
         spare, self._rows = np.split(training.reshape(len(training), -1), [spare_count])
         self._space = space
         self.root = np.sqrt(space.variances[:LEADING, None]) * space.basis[:LEADING]
-        self._quantized = quantize(np.arange(256, dtype=np.float32) / 255)  # for each byte
+        self._quantized = quantize(np.arange(256, dtype=np.float32) / 255)  # A byte indexes it.
         # A pixel that is in the same cell in every picture tells nothing, and is left out.
         self._varies = self._quantized[self._rows.min(axis=0)] < self._quantized[self._rows.max(axis=0)]
         self._input_mean = self._mean_of_inputs()

@@ -12,24 +12,24 @@ from estlab.engine.labs.restore.sweeps import SEVERITY_SWEEP, ScoredPoint, curre
 from estlab.engine.numerics.optimisers import Learner
 from estlab.engine.numerics.trace import Trace
 
-ShownPsnrs = Mapping[str, Array]  # by method: its PSNR on each part of the shown picture
+ShownPsnrs = Mapping[str, Array]  # Each method has a PSNR for each part of the shown picture.
 
 
 class Scored(NamedTuple):
     """One block of held-out pictures at one point of a sweep."""
 
-    severity: float  # the point's value, whichever the sweep
-    psnr: Mapping[str, Array]  # by method: (pictures, parts)
-    pictures: Mapping[str, Array]  # by method, as rows. Only the current point keeps them.
+    severity: float  # This is the swept value, whichever the sweep.
+    psnr: Mapping[str, Array]  # Each method's is (pictures, parts).
+    pictures: Mapping[str, Array]  # Only the current point keeps each method's pictures, as rows.
     sweep: str = SEVERITY_SWEEP
 
 
 class RestoreState(NamedTuple):
-    searches: Mapping[str, Learner]  # by model: the latent vector of each restart
-    costs: Trace  # a row for each step, with each model's restarts side by side
+    searches: Mapping[str, Learner]  # Each model has a latent vector for each restart.
+    costs: Trace  # Each step adds a row, with each model's restarts side by side.
     blocks: tuple[Scored, ...] = ()
-    network: Array | None = None  # its estimate of the shown picture
-    losses: tuple[tuple[float, float], ...] = ()  # after each round: on training pairs, and on spare ones
+    network: Array | None = None  # This is its estimate of the shown picture.
+    losses: tuple[tuple[float, float], ...] = ()  # Each round adds the training loss and the spare loss.
 
 
 def psnrs(

@@ -39,7 +39,7 @@ SWEEP_PANELS = {
     ASSUMED_BLUR_SWEEP: "assumed_blur",
     TRAINING_SWEEP: "training",
     SEVERITY_SWEEP: "sweep",
-}  # each sweep's panel
+}
 
 _AXES = {
     "projections": Axis("Projections", log=True),

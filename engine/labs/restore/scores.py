@@ -8,7 +8,7 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.numerics.tally import band_width, mean_and_stderr
 
-LEAST_LEAD = 0.05  # dB. A smaller lead is no win, however sure it is: scores are shown to 0.1 dB.
+LEAST_LEAD = 0.05  # Scores are shown to 0.1 dB, so a lead of fewer dB is no win, however sure it is.
 
 _LEAST_ERROR = 1e-10  # It gives a perfect estimate 100 dB, in place of infinity.
 

@@ -20,8 +20,8 @@ from estlab.engine.numerics.optimisers import Learner
 from estlab.engine.numerics.trace import Trace
 
 # These are rough times in milliseconds, for `Lab.step_cost`.
-_BLOCK_COST = 200  # scoring one block
-_PAIRS_COST = 1000  # making a network's pairs. Each step of its training adds 1.
+_BLOCK_SCORING_COST = 200
+_PAIRS_COST = 1000  # Making a network's pairs costs this, and each step of its training adds 1.
 
 Draw = Scored | Trained | None
 
@@ -54,7 +54,7 @@ class SetLab(Lab[RestoreState, Draw]):
         self.steps = self._live_steps + scoring_steps
 
         training_cost = len(self._points) * (_PAIRS_COST + s.network_steps) if s.network else 0
-        self.step_cost = 1 + (_BLOCK_COST * scoring_steps + training_cost) / self.steps
+        self.step_cost = 1 + (_BLOCK_SCORING_COST * scoring_steps + training_cost) / self.steps
         self.pace = Pace.named(s.speed)
         self.tabs = tabs_of(s)
         self.parallel = not s.network  # Each round of a network's training goes on from the one before.

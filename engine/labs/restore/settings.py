@@ -44,7 +44,7 @@ GROUPS = {
     "Sweep": False,
     "Run": False,
 }
-PHOTOS = "photos"  # the value of `dataset` for one photograph at its own size
+PHOTOS = "photos"  # With this `dataset`, the lab restores one photograph at its own size.
 TASKS = {
     "projections": "Random projections",
     "inpaint": "Inpainting",
@@ -74,7 +74,7 @@ PHOTO_SEVERITY = {
     "superresolve": "factor",
     "dequantize": "bits",
 }
-MOST_POINTS = 10  # in a sweep
+MOST_POINTS = 10  # Each point of a sweep restores all the pictures again.
 MOST_ZOOM = 16
 
 # A setting and its sweep share these limits.
@@ -83,17 +83,17 @@ _HOLE = (0, 30)
 _BLUR = (0.1, 16)
 _SIDE = (1, SIDE)
 _BITS = (1, 8)
-_FACTOR = (0.1, 10)  # of what is assumed over what is true
+_ASSUMED_OVER_TRUE = (0.1, 10)
 _NOISE = (0, 2)
 _SWEPT_NOISE = (0.001, 2)  # It cannot be 0, since its axis is logarithmic.
 
 # A photograph starts with this milder damage, in place of the defaults for small pictures.
 _MILD_FOR_PHOTOS = {"denoise_sd": 0.1, "blur_sd": 1.5, "blur_noise_sd": 0.02, "bits": 2}
-_MOST_LOST = 0.95  # on the slider
+_MOST_LOST_ON_SLIDER = 0.95
 _OUTSIDE = 2  # A picture is outside a prior at so many times the farthest held-out picture's distance.
 
 Limits = tuple[float, float]
-Applies = Callable[["RestoreSettings"], bool]  # tells whether a setting has any effect, and so is shown
+Applies = Callable[["RestoreSettings"], bool]  # A setting is shown only if it has an effect.
 
 
 def _for(*tasks: str) -> Applies:
@@ -139,7 +139,13 @@ def _search(label: str, limits: Limits, slider: Limits, log: bool = True) -> Con
 def _assumed(label: str, applies: Applies) -> Control:
     """Give the control for a factor by which the methods are misled."""
     return Control(
-        "Wrong model", label, unit="× true", limits=_FACTOR, slider=(0.25, 4), log=True, applies=applies
+        "Wrong model",
+        label,
+        unit="× true",
+        limits=_ASSUMED_OVER_TRUE,
+        slider=(0.25, 4),
+        log=True,
+        applies=applies,
     )
 
 
@@ -197,7 +203,7 @@ class RestoreSettings(Settings):
         "Task",
         "Share lost",
         limits=(0, 1),
-        slider=(0, _MOST_LOST),
+        slider=(0, _MOST_LOST_ON_SLIDER),
         applies=lambda s: s.is_photo and s.task == "inpaint" and s.has_truth,
     ).field(0.7, "The share of a photograph's pixels that are lost at random.")
     photo_mask: tuple[int, ...] = _mask(GRID, _for_photos("inpaint")).field(
@@ -343,7 +349,7 @@ class RestoreSettings(Settings):
     assumed_blur_sweep: tuple[float, ...] = Control(
         "Sweep",
         "Assumed blur",
-        limits=_FACTOR,
+        limits=_ASSUMED_OVER_TRUE,
         longest=MOST_POINTS,
         suggested=(0.5, 0.7, 1, 1.2, 1.5),
         applies=_for_sets("deblur"),
@@ -405,7 +411,7 @@ class RestoreSettings(Settings):
                 "picture",
             )
         if self.task == "inpaint" and self.hidden_in_photo().all():
-            key = "lost" if self.has_truth and self.lost > _MOST_LOST else "photo_mask"
+            key = "lost" if self.has_truth and self.lost > _MOST_LOST_ON_SLIDER else "photo_mask"
             raise InputError(
                 f"{key} hides every pixel of the photograph. Leave some to restore it from.", key
             )

@@ -4,11 +4,11 @@ from enum import IntEnum
 
 
 class Stream(IntEnum):
-    NOISE = 0  # on each held-out picture
-    STARTS = 1  # the search's candidates
-    DIRECTIONS = 2  # of the projections
-    PAIRS = 3  # the noise on the network's training pictures
-    NETWORK = 4  # its first weights, and its batches
-    DRAWS = 5  # from the posterior
-    DIFFUSION = 6  # the noise of its runs
-    LOST = 9  # a photograph's lost pixels
+    HELD_OUT_NOISE = 0
+    SEARCH_STARTS = 1
+    PROJECTIONS = 2
+    PAIR_NOISE = 3
+    NETWORK = 4  # It gives the first weights, and the batches.
+    POSTERIOR_DRAWS = 5
+    DIFFUSION_NOISE = 6
+    LOST_PIXELS = 9

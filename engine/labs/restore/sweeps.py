@@ -6,15 +6,15 @@ from estlab.engine.lab_common.picture_sets import picture_set
 from estlab.engine.labs.restore.settings import RestoreSettings
 
 # These name the sweeps, also in saved work.
-SEVERITY_SWEEP = ""  # varies the setting that makes the task hard, `RestoreSettings.severity`
+SEVERITY_SWEEP = ""  # It varies the setting that makes the task hard, `RestoreSettings.severity`.
 ASSUMED_BLUR_SWEEP = "assumed_blur"
-TRAINING_SWEEP = "training"  # varies the number of training pictures
+TRAINING_SWEEP = "training"  # It varies the number of training pictures.
 
 
 class RestoreSweep(NamedTuple):
-    varied: str  # the setting, or TRAINING_SWEEP
+    varied: str  # This is a setting's key, or TRAINING_SWEEP.
     current: float
-    values: list[float]  # in order, with the current one among them
+    values: list[float]  # They are in order, and include the current one.
 
 
 class ScoredPoint(NamedTuple):

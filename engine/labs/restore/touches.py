@@ -14,7 +14,7 @@ from estlab.engine.labs.restore.photo_panels import zoom_box
 from estlab.engine.labs.restore.settings import MOST_ZOOM, RestoreSettings
 from estlab.engine.numerics.picture_space import SIDE
 
-_BRUSH = 1.6  # its radius, in cells of the mask
+_BRUSH_RADIUS_IN_CELLS = 1.6
 _ZOOM_A_NOTCH = 2 ** (1 / 3)  # Three notches of the wheel double the zoom.
 
 
@@ -62,7 +62,7 @@ def _painted(cells: tuple[int, ...], side: int, start: complex, end: complex, er
     stroke = side * (end - start)
     # The real part of a quotient says how far along the stroke a cell lies.
     nearest_on_stroke = stroke * (middles / stroke).real.clip(0, 1) if stroke else 0
-    brushed = set(np.flatnonzero(np.abs(middles - nearest_on_stroke) < _BRUSH).tolist())
+    brushed = set(np.flatnonzero(np.abs(middles - nearest_on_stroke) < _BRUSH_RADIUS_IN_CELLS).tolist())
     return sorted(set(cells) - brushed if erase else set(cells) | brushed)
 
 
