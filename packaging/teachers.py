@@ -27,7 +27,8 @@ def write_teachers_file(folder: Path) -> Path:
     figures: dict[str, DataFile] = {}
     folder.mkdir(exist_ok=True)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for file in sorted(KEYED.glob("*.md")):
+        # The current sheets come first, since a class that sent only PDFs is marked by the first key.
+        for file in sorted(KEYED.glob("*.md"), key=lambda file: (file.stem not in SHEETS, file.stem)):
             lesson = keyed_sheet(file.stem)
             archive.writestr(file.name, lesson.text)
             figures |= {figure.name: figure for figure in lesson.files.values()}

@@ -1,6 +1,6 @@
 """Checks and marks one file of saved work. It gets a verdict, whatever is wrong with it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -59,7 +59,7 @@ class Examiner:
         attempts = self._attempts_to_mark(work)
         stamps = {answer.stamp for attempt in work.attempts for answer in attempt.answers.values()}
         codes = [snapshot.run.lab.settings.own_code for _, snapshot in work.runs()] if self._run_code else []
-        one_or_more: list[LessonAttempt | None] = [*attempts] or [None]
+        one_or_more: Sequence[LessonAttempt | None] = attempts or [None]
         verdicts = []
         with RUNNER.allowing(codes):
             for attempt in one_or_more:
@@ -67,13 +67,19 @@ class Examiner:
                 if attempt:
                     self._mark(verdict, attempt)
                 elif self._keys:
-                    wanted = next(iter(self._keys)) if len(self._keys) == 1 else "of any of your answer keys"
-                    verdict.problems.append(f"It does not hold the lesson {wanted}.")
+                    verdict.problems.append(self._why_no_key_fits(work))
                 check_runs(verdict, work, attempt, self._checker, self._run_code)
                 if others := [other.lesson.title for other in attempts if other is not attempt]:
                     verdict.note(f"The file also has a row for {', '.join(others)}.")
                 verdicts.append(verdict)
         return verdicts
+
+    def _why_no_key_fits(self, work: Work) -> str:
+        """Name the lessons that the work does hold, since the marker may have chosen the wrong key."""
+        wanted = next(iter(self._keys)) if len(self._keys) == 1 else "of any of your answer keys"
+        problem = f"It does not hold the lesson {wanted}."
+        answered = [attempt.lesson.title for attempt in work.attempts if attempt.answers]
+        return f"{problem} It has answers to {', '.join(answered)}." if answered else problem
 
     def _attempts_to_mark(self, work: Work) -> list[LessonAttempt]:
         """Choose each answered sheet, or else the lesson with most answers. With keys, only theirs count."""

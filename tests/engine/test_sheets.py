@@ -6,12 +6,13 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from classroom import LESSON, TEACHERS, keyed_lesson, lesson_of
+from classroom import LESSON, TEACHERS, keyed_lesson, lesson_of, work_of
 from model_code import EXAMPLE, MODEL_CODE
 
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.own_code import RUNNER
 from estlab.engine.core.panel_state import ANSWER
+from estlab.engine.course.examiner import Examiner
 from estlab.engine.course.hand_ins import handed_in
 from estlab.engine.course.keys import read_keys
 from estlab.engine.course.marking import Marker, verify
@@ -20,7 +21,7 @@ from estlab.engine.lessons.lesson import Question, Student
 from estlab.engine.lessons.library import SHEETS, bundled_lesson, for_students
 from estlab.engine.lessons.rehearsal import played
 from estlab.engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, Work
-from estlab.engine.workspace.work_writer import save_work
+from estlab.engine.workspace.work_writer import save_work, work_bytes
 from estlab.engine.workspace.workspace import Workspace
 
 ADA = Student("Ada", "12345")
@@ -283,6 +284,15 @@ def test_a_hand_in_from_version_0_4_keeps_its_marks(keys, name, marks):
     assert (sum(filter(None, verdict.marks.values())), verdict.problems) == (marks, [])
     assert verdict.sheet.text == TEACHERS["keyed_sheet"](f"{name}-of-version-0.4").text
     assert "differs" not in str(verdict.notes)
+
+
+def test_the_teachers_file_offers_the_current_sheets_first(keys):
+    assert [key.title for key in keys[: len(SHEETS)]] == [bundled_lesson(name).title for name in SHEETS]
+
+
+def test_work_on_a_lesson_that_no_key_has_says_which_it_holds(keys):
+    (verdict,) = Examiner({key.title: key for key in keys}, run_code=False).examine(work_bytes(work_of()))
+    assert verdict.problems[0].endswith("any of your answer keys. It has answers to Small.")
 
 
 def test_each_key_in_the_teachers_file_has_a_title_of_its_own(keys):
