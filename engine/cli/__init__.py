@@ -138,8 +138,6 @@ def _list_presets(options: argparse.Namespace) -> None:
     for name, preset in presets().items():
         stop = "" if preset.title.endswith("?") else "."
         about = f"{preset.title}{stop} {preset.description}"
-        print(
-            textwrap.fill(
-                about, _TERMINAL_WIDTH, initial_indent=name.ljust(width), subsequent_indent=" " * width
-            )
-        )
+        indent = " " * width
+        text = textwrap.fill(about, _TERMINAL_WIDTH, initial_indent=indent, subsequent_indent=indent)
+        print(name + text[len(name) :])

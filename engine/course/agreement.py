@@ -14,9 +14,10 @@ from estlab.engine.workspace.trees import leaves, traces
 ROUNDING = 1e-6  # Processors differ by less than this share in a Monte Carlo run with no iterative fit.
 DRIFT = 0.02  # They differ by less than this share after a few iterations of training.
 
-# Iterative fits enlarge rounding errors, so their results are compared more loosely.
-_STANDARD_ERRORS = 1.5  # for the lab's score
-_LOOSE_SHARE = 0.25  # for the other numbers
+# Iterative fits enlarge rounding errors, so their results are compared more loosely. The lab's score may
+# differ by so many standard errors, and any other number by this share of the largest in its column.
+_STANDARD_ERRORS = 1.5
+_LOOSE_SHARE = 0.25
 _MISCOUNT = 2  # So many fits may fail on one processor and not on another.
 
 _NOTHING = ROUNDING**2  # A smaller difference never counts, even between numbers near 0.
@@ -72,9 +73,11 @@ def log_rows_agree(saved: Array, replayed: Array) -> bool:
 
 def logs_agree(saved: Any, replayed: Any) -> bool:
     """Compare the first log of two training states. States with no log agree."""
-    for saved_log, replayed_log in zip(traces(saved), traces(replayed), strict=True):
-        return log_rows_agree(saved_log.array(), replayed_log.array())
-    return True
+    first_logs = next(zip(traces(saved), traces(replayed), strict=True), None)
+    if first_logs is None:
+        return True
+    saved_log, replayed_log = first_logs
+    return log_rows_agree(saved_log.array(), replayed_log.array())
 
 
 def states_agree(saved: Any, replayed: Any) -> bool:

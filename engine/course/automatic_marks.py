@@ -11,7 +11,8 @@ from estlab.engine.labs import Experiment
 from estlab.engine.lessons.lesson import Lesson, Question, Scene
 from estlab.engine.workspace.work import Answer, LessonAttempt, RunSnapshot, changed_locks, free_changes
 
-_MOST_WORK = 240_000  # for playing a run to its step's goal, in the units of `Lab.step_cost`
+# Playing a run on to its step's goal may cost this much, in the units of `Lab.step_cost`: about four minutes.
+_MOST_WORK = 240_000
 _DIGITS_SHOWN = 4
 
 

@@ -19,7 +19,7 @@ from estlab.engine.course.list_file import ListFile, ListRow, read_list_file
 from estlab.engine.course.names import id_sign, words_of
 
 _MAX_BYTES = 5_000_000
-_ROOM_FOR_OTHER_ROWS = 30  # titles, headings, and the rows that Canvas adds
+_ROOM_FOR_OTHER_ROWS = 30  # Titles, headings and Canvas's own rows are no students.
 _TEST_STUDENT = {"test", "student"}  # Canvas enrols one in every course.
 _GUARDS = "#'"  # Brightspace and spreadsheets put one before an ID, so that it stays text.
 
@@ -30,11 +30,11 @@ _LATE = re.compile(r"(?<= - )'?\d[^-]*\b(late|zu spät|später|laat|atrasado|tar
 
 @dataclass(frozen=True, eq=False)
 class ListedStudent:
-    rows: tuple[int, ...]  # the indices of their rows in the file
+    rows: tuple[int, ...]  # These index the file's rows. A student may be listed twice.
     name: str
     id: str
-    id_signs: frozenset[str]  # of the ID, the user name, the e-mail address and the participant number
-    late: str = ""  # what the list says about their being late
+    id_signs: frozenset[str]  # A user name, an e-mail address or a participant number counts as an ID.
+    late: str = ""  # These are the list's own words, such as "2 hours late".
 
 
 class ClassList:

@@ -31,7 +31,7 @@ class Classwork:
 
         self.class_list: ClassList | None = None
         self.people: list[Person] = []
-        self.books: list[Gradebook] = []  # one for each sheet, the commonest first
+        self.books: list[Gradebook] = []  # Each sheet has one, and the commonest sheet comes first.
         self._verdicts: list[Verdict] = []
         self._sheets: list[Lesson] = []
 

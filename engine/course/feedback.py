@@ -53,9 +53,8 @@ class StudentsQuestion:
             return verdict.expected[question.id]
         # It was not answered, so there is no run. A key that needs only the settings can still be given.
         is_formula = question.kind == "number" and isinstance(question.answer, str)
-        needs_id = is_formula and not self._unknown_settings.isdisjoint(
-            re.findall(r"\w+", str(question.answer))
-        )
+        names_used = re.findall(r"\w+", str(question.answer)) if is_formula else []
+        needs_id = not self._unknown_settings.isdisjoint(names_used)
         if question.answer is None or question.reads_results or needs_id:
             return ""
         with suppress(InputError):

@@ -15,10 +15,11 @@ from estlab.engine.files.exports import as_text
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _DECIMAL_NUMBER = re.compile(r"-?\d+([.,])\d{1,2}")
 _GRADE_HEADINGS = ("grade", "mark", "marks", "points", "score", "total", "bewertung", "punkte")
-_HIGHEST_IN_HEADING = re.compile(r"(?:MaxPoints|Total Pts): ?(\d+(?:[.,]\d+)?)")  # Brightspace, Blackboard
+# Brightspace and Blackboard write a column's highest mark into its heading.
+_HIGHEST_IN_HEADING = re.compile(r"(?:MaxPoints|Total Pts): ?(\d+(?:[.,]\d+)?)")
 _END_OF_LINE = "#"  # Brightspace ends each row with this cell, which must stay the last.
 _POINTS_GRADE = " Points Grade"  # Brightspace takes a column for marks only if this follows its name.
-_MOST_NAMED = 5
+_MOST_NAMED = 5  # A warning with more names would not fit under the preview.
 
 
 @dataclass(frozen=True)

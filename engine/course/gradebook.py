@@ -28,6 +28,10 @@ def spell_mark(mark: float | None) -> str:
     return "" if mark is None else f"{mark:.{_DECIMALS}f}".rstrip("0").rstrip(".")
 
 
+def sum_of(marks: Sequence[float]) -> float:
+    return round(sum(marks), _DECIMALS)
+
+
 def as_number(mark: float | None) -> Cell:
     """Give a mark for a CSV file, in which a whole number should have no decimals."""
     return int(mark) if mark is not None and mark == int(mark) else mark
@@ -208,7 +212,7 @@ class Gradebook:
         if (whole := self.mark(row, None)) is not None:
             return whole
         marks = [mark for question in self.questions if (mark := self.mark(row, question)) is not None]
-        return round(sum(marks), _DECIMALS) if len(marks) == len(self.questions) else None
+        return sum_of(marks) if len(marks) == len(self.questions) else None
 
     def adjustment(self, row: Row) -> Adjustment | None:
         text = self.text(row, Kind.ADJUSTMENT)

@@ -25,7 +25,7 @@ FEEDBACK = "feedback"  # The marker's own files end in this word, and are not ta
 _MOST_FILES = 3 * MOST_STUDENTS  # A student may send the work, its report and one more file.
 _MOST_IN_A_STUDENTS_ZIP = 200
 _DEEPEST_ZIP = 3
-_DOWNLOAD_BYTES = 50 * MAX_BYTES
+_DOWNLOAD_BYTES = 50 * MAX_BYTES  # A whole class's zip is read file by file, so it may be far larger.
 _HAND_IN_SUFFIXES = (SUFFIX, ".pdf", ".zip", ".7z", ".rar", ".tar", ".gz", ".tgz")
 _OWN_FEEDBACK = re.compile(rf"(-{FEEDBACK}\.zip|_{FEEDBACK}\.pdf)$")
 
@@ -73,11 +73,11 @@ def _sender_of(path: str) -> Sender | None:
 
 @dataclass(frozen=True)
 class HandedFile:
-    name: str  # its path below the folder, which may lead through zips
+    name: str  # This is its path below the folder, and may lead through zips.
     read: Callable[[], bytes]
     modified: float = 0.0
     is_work: bool = False
-    problem: str = ""  # why it cannot be opened
+    problem: str = ""  # If the file cannot be opened, this says why.
     is_added: bool = False  # The marker added it to the download as a late hand-in.
 
     @property

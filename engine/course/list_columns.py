@@ -14,8 +14,8 @@ from estlab.engine.course.names import id_sign
 _ROWS_SEARCHED = 20  # The headings stand among so many first rows.
 _SURE_HEADINGS = 2  # A row with so many known headings is no student's, even if it holds a number.
 _LEAST_DISTINCT = 0.9  # This share of an identifying column's cells differ. A student may be listed twice.
-_VALUE = re.compile(r"['#]?\w{0,2}\d{3,}\w?|\d+|\S+@\S+")  # an ID or an address, which no heading is
-_IDENTIFIER = re.compile(r"(?!\d+[.,]\d+$)(\S+|\D+ \d+)")  # one word, or such as "Participant 8810"
+_VALUE = re.compile(r"['#]?\w{0,2}\d{3,}\w?|\d+|\S+@\S+")  # No heading looks like an ID or an address.
+_IDENTIFIER = re.compile(r"(?!\d+[.,]\d+$)(\S+|\D+ \d+)")  # Moodle writes "Participant 8810".
 
 # The likeliest heading comes first. Canvas has a number of its own under "ID".
 _ID_HEADINGS = (
@@ -81,18 +81,24 @@ def holds_given_ids(rows: Sequence[ListRow], column: int, given_ids: Collection[
 
 
 def _hits(rows: Sequence[ListRow], column: int, given_ids: Collection[str]) -> int:
+    """Count the given IDs that stand in this column."""
     return len({id_sign(row.cell(column)) for row in rows} & set(given_ids))
 
 
 def proposed_columns(headings: Sequence[str], rows: Sequence[ListRow], given_ids: Collection[str]) -> Columns:
     """Propose the columns for the students' rows. A list with no headings has empty ones."""
     names = _names_by_heading(headings) or _names_by_content(rows, len(headings), given_ids)
-    filled = [n for n in range(len(headings)) if n not in names and any(row.cell(n) for row in rows)]
-    by_heading = [n for pattern in _ID_HEADINGS for n in filled if _matches(pattern, headings[n])]
-    by_content = [n for n in identifying_columns(rows, len(headings)) if n in filled]
-    typed_by_students = [n for n in (*by_heading, *filled) if holds_given_ids(rows, n, given_ids)]
-    if typed_by_students:
-        return Columns(max(typed_by_students, key=lambda n: _hits(rows, n, given_ids)), names)
+    others = [column for column in range(len(headings)) if column not in names]
+    filled = [column for column in others if any(row.cell(column) for row in rows)]
+    by_heading = []
+    for pattern in _ID_HEADINGS:
+        by_heading += [column for column in filled if _matches(pattern, headings[column])]
+
+    # The best column holds the IDs that the students typed. Of two such, the likelier heading wins.
+    typed = [column for column in (*by_heading, *filled) if holds_given_ids(rows, column, given_ids)]
+    if typed:
+        return Columns(max(typed, key=lambda column: _hits(rows, column, given_ids)), names)
+    by_content = [column for column in identifying_columns(rows, len(headings)) if column in filled]
     return Columns(next(iter(by_heading or by_content), None), names)
 
 

@@ -28,7 +28,7 @@ _STATED_SEPARATOR = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # Excel obeys 
 @dataclass(frozen=True)
 class ListRow:
     cells: list[str]
-    text: str  # as the file has it, with its line ending
+    text: str  # It keeps the file's quotes, spaces and line ending.
 
     def cell(self, column: int) -> str:
         """Give a cell without spaces around it. A short row has empty cells at its end."""
@@ -39,10 +39,10 @@ class ListRow:
 class ListFile:
     rows: list[ListRow]
     separator: str
-    suffix: str  # that a changed copy should have
+    suffix: str  # A workbook's copy is text, so its suffix is .csv.
     codec: str = "utf_8"
     byte_order_mark: bytes = codecs.BOM_UTF8
-    worksheet: str = ""  # the name of the sheet that was read, if the file is a workbook
+    worksheet: str = ""  # If the file is a workbook, this names the sheet that was read.
 
     def with_column(self, column: int, cells: Mapping[int, str], is_new: bool = False) -> bytes:
         """Give the file's bytes with these cells, by the row's index, in a column that may be inserted."""

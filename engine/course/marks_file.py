@@ -31,12 +31,11 @@ _MAX_BYTES = 200_000_000
 _USUAL_NAME = "marks.csv"
 _LEDGER_SUFFIX = ".written"
 _NUMBER = re.compile(r"-?\d{1,25}([.,]\d{1,25})?([eE][-+]?\d{1,2})?")
-_LOSES_DIGITS = re.compile(
-    r"0\d+|\d{12,}|\d+[eE]\d+|\d+[-/]\d+([-/]\d+)?"
-)  # A spreadsheet would change these.
+# A spreadsheet drops leading zeros, rounds long numbers, and takes 1e5 for a power and 3-4 for a date.
+_LOSES_DIGITS = re.compile(r"0\d+|\d{12,}|\d+[eE]\d+|\d+[-/]\d+([-/]\d+)?")
 _NUMBER_COLUMNS = ("marks", "out_of", "by_hand", "adjustment", "final_mark")
 
-Checksums = dict[str, str]  # of one row, by column
+Checksums = dict[str, str]  # It maps each column of one row to the checksum of its cell.
 _LEDGER = TypeAdapter(dict[str, Checksums])
 
 
@@ -66,7 +65,7 @@ class MarksFile:
         self.columns: list[str] = []
         self.rows: list[Cells] = []
         self._ledger_path = path.with_name(f".{path.name}{_LEDGER_SUFFIX}")
-        self._ledger: dict[str, Checksums] = {}  # by `_key` of the row
+        self._ledger: dict[str, Checksums] = {}  # Each row is found by its `_key`.
         if path.exists():
             self._read_table()
         with suppress(InputError, ValidationError):
@@ -110,18 +109,18 @@ class MarksFile:
             if not _is_typed(column, old, written) or _is_only_automatic(line, meaning, old[column], written):
                 continue
             text = str(old[column]).removeprefix("'")
-            if _plain(text) != _plain(current[column]):
-                try:
-                    if meaning.kind is Kind.MARK:
-                        saw_current = written is not None and written.get(column) == _checksum(
-                            current[column]
-                        )
-                        is_stale = _shows_other_answer(meaning, old, current, written)
-                        book.give(line.row, meaning.question, text, not saw_current, is_stale)
-                    else:
-                        book.write(line.row, meaning.kind, text)
-                except InputError:
-                    continue
+            if _plain(text) == _plain(current[column]):
+                yield column
+                continue
+            try:
+                if meaning.kind is Kind.MARK:
+                    is_blind = written is None or written.get(column) != _checksum(current[column])
+                    is_stale = _shows_other_answer(meaning, old, current, written)
+                    book.give(line.row, meaning.question, text, is_blind, is_stale)
+                else:
+                    book.write(line.row, meaning.kind, text)
+            except InputError:
+                continue
             yield column
 
     # From the store into the file

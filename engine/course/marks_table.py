@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from estlab.engine.core.lab import Cell, Table
 from estlab.engine.course.classwork import Classwork
-from estlab.engine.course.gradebook import Gradebook, Row, as_number
+from estlab.engine.course.gradebook import Gradebook, Row, as_number, sum_of
 from estlab.engine.course.store import Kind
 from estlab.engine.lessons.lesson import Question
 
@@ -16,7 +16,7 @@ _TEXT_COLUMNS = {
     "overall_comment": Kind.COMMENT,
 }
 
-Cells = dict[str, Cell]  # by the name of the column
+Cells = dict[str, Cell]  # It maps each column's name to one row's cell.
 
 
 class Typable(NamedTuple):
@@ -88,7 +88,7 @@ class MarksLine:
         given = [mark for mark in marks.values() if mark is not None]
         cells: Cells = {"out_of": as_number(book.out_of)}
         if book.is_marked_by_question(row):
-            cells["marks"] = as_number(round(sum(given), 6)) if given else None
+            cells["marks"] = as_number(sum_of(given)) if given else None
             cells["by_hand"] = len(marks) - len(given)
         else:
             cells["marks"] = as_number(book.mark(row, None))

@@ -12,7 +12,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 Owner = TypeVar("Owner", bound=Hashable)
 
-_MOST_WORDS = 8  # of a name or an e-mail address
+_MOST_WORDS = 8  # A longer stretch of a path is no name or e-mail address.
 _SHORTEST_SIGN = 3  # A shorter sign would be found in a path by chance.
 _SHORTEST_NUMBER = 4  # Paths are full of small numbers: the sheet's, the day's and the hour's.
 _GERMAN_SPELLINGS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
@@ -61,7 +61,7 @@ class Mention(NamedTuple):
     """A stretch of a path that could be somebody's sign."""
 
     sign: str
-    start: int  # the number of its first word
+    first_word: int
 
 
 def mentions_in(path: str) -> Iterator[Mention]:
@@ -98,7 +98,7 @@ class SignIndex(Generic[Owner]):
         signs_found: dict[Owner, set[str]] = defaultdict(set)
         for mention in mentions_in(path):
             for owner in self._owners.get(mention.sign, ()):
-                first_word.setdefault(owner, mention.start)
+                first_word.setdefault(owner, mention.first_word)
                 signs_found[owner].add(mention.sign)
         earliest = min(first_word.values(), default=0)
         letters = {

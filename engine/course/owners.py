@@ -24,7 +24,7 @@ class Owner:
     """One person, with all that they handed in."""
 
     listed: ListedStudent | None = None
-    work: list[Verdict] = field(default_factory=list)  # on every version
+    work: list[Verdict] = field(default_factory=list)  # Earlier versions are here too.
     other_files: list[HandedFile] = field(default_factory=list)
 
     @property

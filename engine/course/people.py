@@ -21,7 +21,8 @@ class Person:
     name: str
     id: str
     listed: ListedStudent | None
-    verdicts: list[Verdict]  # one for each sheet, or one that says why there is none. Empty if nothing came.
+    # Each sheet has one. With no work, one verdict says why. If nothing came at all, there is none.
+    verdicts: list[Verdict]
     files: list[HandedFile]
     handle: str  # The marker's choice of this person as a file's owner is saved by it.
     is_unknown: bool  # They are not on the class list or, with no list, nothing gives their name.
@@ -113,7 +114,10 @@ def _latest_work(owner: Owner) -> list[Verdict]:
     lessons = sorted({verdict.lesson for verdict in versions if verdict.lesson})
     if versions and not lessons:
         return [_with_earlier_versions(versions)]
-    latest = [_with_earlier_versions([v for v in versions if v.lesson == lesson]) for lesson in lessons]
+    latest = []
+    for lesson in lessons:
+        of_lesson = [version for version in versions if version.lesson == lesson]
+        latest.append(_with_earlier_versions(of_lesson))
     for verdict in latest:
         for unmarked in (version for version in versions if not version.lesson):
             verdict.note(_unusable(unmarked.source, " ".join(unmarked.problems)))
@@ -219,12 +223,11 @@ class _Trait(NamedTuple):
 
 def _traits(verdict: Verdict) -> list[_Trait]:
     """List the work's traits. The one that says most about a copy comes first."""
+    settings_key = verdict.student.settings_key if verdict.student else ""
     traits = [
         _Trait("is the same file as", verdict.digest),
         _Trait("has the same ID as", verdict.key),
-        _Trait(
-            "got its settings from the same ID as", verdict.student.settings_key if verdict.student else ""
-        ),
+        _Trait("got its settings from the same ID as", settings_key),
         *(_Trait("shares saved answers with", stamp) for stamp in verdict.stamps),
     ]
     return [trait for trait in traits if trait.value]

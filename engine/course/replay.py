@@ -41,7 +41,7 @@ class Checker:
     """It remembers its reruns, since a class shares many."""
 
     def __init__(self, threads: int = THREADS) -> None:
-        self._threads = threads  # for each rerun
+        self._threads_for_a_rerun = threads
         self._reruns: dict[tuple[Settings, int], Run] = {}
 
     def rerun(self, lab: Lab[Any, Any], until: int) -> Run:
@@ -51,7 +51,7 @@ class Checker:
             if len(self._reruns) >= _REMEMBERED_RERUNS:
                 oldest = next(iter(self._reruns))
                 del self._reruns[oldest]
-            self._reruns[key] = Run.begin(lab).seek(until, self._threads)
+            self._reruns[key] = Run.begin(lab).seek(until, self._threads_for_a_rerun)
         return self._reruns[key]
 
     def check(self, snapshot: RunSnapshot, budget: float, with_code: bool) -> Finding:
@@ -106,10 +106,10 @@ class Checker:
             return Finding.REAL if agree else Finding.CHANGED
 
         early = max(index for index in run.checkpoints if index <= affordable_steps)
-        if early >= lab.first and not _results_agree(
-            lab, run.checkpoints[early], self.rerun(lab, early).state
-        ):
-            return Finding.CHANGED
+        if early >= lab.first:
+            early_rerun = self.rerun(lab, early)
+            if not _results_agree(lab, run.checkpoints[early], early_rerun.state):
+                return Finding.CHANGED
         before_last = run.nearest(run.index - 1)
         is_affordable = run.index - before_last.index <= affordable_steps
         if is_affordable and not _results_agree(lab, run.state, _replayed(before_last, run.index).state):
@@ -213,7 +213,7 @@ def _tables_follow_from_state(snapshot: RunSnapshot) -> bool:
         return all(map(agreement.tables_agree, snapshot.stated, computed))
     stated_summary, *stated_tables = snapshot.stated
     summary, *tables = computed
-    share = agreement.DRIFT / 2
+    share = agreement.DRIFT / 2  # Both come from one state, so they agree more closely than a replay does.
     return agreement.tables_agree(stated_summary, summary, share) and all(
         agreement.tables_agree_roughly(_measured(lab, stated), _measured(lab, table), share=share)
         for stated, table in zip(stated_tables, tables, strict=False)

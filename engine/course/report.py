@@ -18,7 +18,7 @@ from estlab.engine.lessons.lesson import Lesson, Question, Step, Student, filled
 from estlab.engine.workspace.work import LessonAttempt, RunSnapshot, Work
 
 _LOOK = Look(font_size=9, dpi=140)
-_LONGEST_SETTING = 200  # characters of a value under a figure
+_LONGEST_SETTING = 200  # A longer value would push the figure that it describes off the page.
 
 Kind = Literal[
     "title", "heading", "fact", "markdown", "answer", "comment", "missing", "code", "small", "figure"

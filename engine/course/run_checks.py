@@ -8,11 +8,12 @@ from estlab.engine.core.own_code import CodeError
 from estlab.engine.core.stored import stored_by
 from estlab.engine.course.replay import Checker, Finding
 from estlab.engine.course.report import labels_of
-from estlab.engine.course.verdicts import Verdict
+from estlab.engine.course.verdicts import CodeCheck, Reality, Verdict
 from estlab.engine.lessons.lesson import Lesson, Question
 from estlab.engine.workspace.work import LessonAttempt, RunSnapshot, Work
 
-# The work that a check may take, in the units of `Lab.step_cost`. A longer run is checked in part.
+# The work that a check may take, in the units of `Lab.step_cost`: about a minute, and about two seconds.
+# A longer run is checked in part.
 _FOR_AN_ANSWER = 60_000
 _FOR_ANOTHER_RUN = 2_000
 
@@ -38,9 +39,9 @@ _ABOUT_CODE = {Finding.CODE_NOT_RUN, Finding.CODE_VARIES}
 
 @dataclass(frozen=True)
 class _SavedRun:
-    name: str  # such as "answer 9a" or "the linear lab"
+    name: str  # Notes call it by this, such as "answer 9a" or "the linear lab".
     snapshot: RunSnapshot
-    question: Question | None = None  # whose answer rests on it
+    question: Question | None = None  # A run that no answer rests on has none.
 
 
 def check_runs(
@@ -49,9 +50,9 @@ def check_runs(
     """Fill in the verdict's `real`, `code` and `is_unchecked`, and add its problems and notes."""
     runs = list(_saved_runs(work, attempt, verdict.sheet))
     has_answers = any(run.question for run in runs)
-    verdict.code = "not checked" if work.code else "none"
+    verdict.code = CodeCheck.NOT_CHECKED if work.code else CodeCheck.NONE
     found: dict[Finding, list[_SavedRun]] = defaultdict(list)
-    findings: dict[int, Finding] = {}  # by the identity of the snapshot, which several answers may share
+    findings: dict[int, Finding] = {}  # Several answers may share a snapshot, so the key is its identity.
     for run in runs:
         if id(run.snapshot) not in findings:
             findings[id(run.snapshot)] = _check(verdict, run, checker, with_code)
@@ -81,13 +82,13 @@ def _check(verdict: Verdict, saved: _SavedRun, checker: Checker, with_code: bool
     """Check one run, and record what became of the student's code in it."""
     run = saved.snapshot.run
     budget = _FOR_AN_ANSWER if saved.question else _FOR_ANOTHER_RUN
-    if run.lab.settings.own_code and verdict.code not in ("failed", "run"):
+    if run.lab.settings.own_code and verdict.code not in (CodeCheck.FAILED, CodeCheck.RUN):
         will_run = with_code and run.index >= run.lab.first and not stored_by(run)
-        verdict.code = "run" if will_run else "not checked"
+        verdict.code = CodeCheck.RUN if will_run else CodeCheck.NOT_CHECKED
     try:
         return checker.check(saved.snapshot, budget, with_code)
     except CodeError as error:
-        verdict.code = "failed"
+        verdict.code = CodeCheck.FAILED
         verdict.problems.append(f"The code behind {saved.name} fails. {error}")
         return checker.check(saved.snapshot, budget, with_code=False)
 
@@ -119,10 +120,10 @@ def _describe(verdict: Verdict, finding: Finding, runs: list[_SavedRun]) -> None
             verdict.note(text, *(run.question.id for run in group if run.question))
 
 
-def _summary(findings: set[Finding]) -> str:
+def _summary(findings: set[Finding]) -> Reality:
     """Answer in a word or two whether the runs gave the same results again."""
     if not findings.isdisjoint(_PROBLEMS):
-        return "no"
+        return Reality.NO
     if findings <= {Finding.REAL}:
-        return "yes"
-    return "not checked" if findings <= _FROM_ELSEWHERE else "partly"
+        return Reality.YES
+    return Reality.NOT_CHECKED if findings <= _FROM_ELSEWHERE else Reality.PARTLY

@@ -22,7 +22,7 @@ FOLDER_NAME = "estlab-marks"
 OLD_FILE_NAME = "estlab-marks.json"  # Release 0.4 kept all in this one file, which is still read.
 
 _MAX_BYTES = 200_000_000
-_TICK = 1e-6  # seconds
+_TICK_SECONDS = 1e-6  # An entry is at least so much later than any that its author could see.
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -53,7 +53,7 @@ class StoreEntry(BaseModel):
     kind: Kind
     scope: str
     item: str = ""
-    student: tuple[str, ...] = ()  # the labels that they had
+    student: tuple[str, ...] = ()  # These are the labels that the `Person` had then.
 
     text: str = ""
     mark: float | None = Field(default=None, ge=0)
@@ -61,8 +61,9 @@ class StoreEntry(BaseModel):
 
     # Entries of release 0.4 have none of these.
     sitting: str = ""
-    time: float = 0.0  # in seconds
-    replaces: float | None = None  # the time of the last entry of another sitting that its author saw here
+    time: float = 0.0  # It counts seconds, as `time.time` does.
+    # If the author saw another sitting's entry in this place, this is that entry's time.
+    replaces: float | None = None
 
 
 class _File(BaseModel):
@@ -92,7 +93,7 @@ class Store:
     def add(self, entry: StoreEntry) -> StoreEntry:
         """Keep an entry, and give it back with its sitting and time. It is on the disk only after `save`."""
         # Another marker's clock may be ahead, and a correction must still come after what it corrects.
-        self._latest_time = max(time.time(), self._latest_time + _TICK)
+        self._latest_time = max(time.time(), self._latest_time + _TICK_SECONDS)
         entry = entry.model_copy(update={"sitting": self.sitting, "time": self._latest_time})
         self._own[entry.kind, entry.scope, entry.item, entry.student] = entry
         self.has_unsaved = True
@@ -160,7 +161,7 @@ class _OldChoices(BaseModel):
 
 class _OldFile(BaseModel):
     format: Literal[1] = 1
-    choices: dict[str, _OldChoices] = {}  # by the name of the zip or folder
+    choices: dict[str, _OldChoices] = {}  # The key is the name of the zip or folder.
     records: list[_OldRecord] = []
 
 

@@ -69,9 +69,8 @@ def _frames_of_shot(shot: Shot, shown: PanelState, keys: Collection[str]) -> lis
     frames = []
     if shot.in_motion and any(map(moves, excerpt.in_rows())):
         for step in range(MOTION_FRAMES):
-            frames.append(
-                AnimationFrame(view_at(excerpt, step / MOTION_FRAMES), heading, PHASE_SECONDS / MOTION_FRAMES)
-            )
+            on_the_way = view_at(excerpt, step / MOTION_FRAMES)
+            frames.append(AnimationFrame(on_the_way, heading, PHASE_SECONDS / MOTION_FRAMES))
     return [*frames, AnimationFrame(excerpt, heading, shot.seconds)]
 
 

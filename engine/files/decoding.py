@@ -17,7 +17,7 @@ from estlab.engine.files import picture_formats
 
 MAX_PIXELS = 64_000_000
 
-_SPARE_SIZE = 4  # A picture is kept this many times larger than it is needed, for a smooth last shrinking.
+SPARE_SIZE = 4  # A picture is kept this many times larger than it is needed, for a smooth last shrinking.
 _LARGE = 4_000_000  # Pictures with more pixels are decoded one at a time, to bound the memory.
 _ONE_LARGE = threading.Lock()
 
@@ -59,7 +59,7 @@ def decoded(path: Path, side: int, least_depth: int = 0) -> Decoded:
     """
     try:
         with path.open("rb") as file:
-            return _decode(file, path, _SPARE_SIZE * side, least_depth)
+            return _decode(file, path, SPARE_SIZE * side, least_depth)
     except picture_formats.UnknownFormat as reason:
         raise UnreadablePicture(f"{path} {reason}") from None
     except InputError:

@@ -26,7 +26,7 @@ HEIC_SUFFIXES = (".heic", ".heif")
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
-_PNG_PACKED_NOTES = (b"zTXt", b"iTXt", b"iCCP")  # the chunks of compressed text, and the colour profile
+_PNG_PACKED_NOTES = (b"zTXt", b"iTXt", b"iCCP")  # These chunks hold packed text or a colour profile.
 
 # These are values of a TIFF's tag SampleFormat.
 _UNSIGNED = 1

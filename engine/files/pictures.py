@@ -18,7 +18,7 @@ from estlab.engine.core.data_file import Arrays, DataFile
 from estlab.engine.core.errors import InputError
 from estlab.engine.core.wording import counted
 from estlab.engine.files.archives import read_npz
-from estlab.engine.files.decoding import UnreadablePicture, decoded
+from estlab.engine.files.decoding import SPARE_SIZE, UnreadablePicture, decoded
 from estlab.engine.files.picture_formats import FORMAT_NAMES, HEIC_SUFFIXES, SUFFIXES
 from estlab.engine.lab_common.picture_sets import (
     GENERATOR_FORMATS,
@@ -51,7 +51,7 @@ _LARGEST_WEIGHT = 1e3  # A generator file with a larger number is taken to be da
 
 def read_picture(path: Path) -> DataFile:
     """Give one picture as the array "pixels", which is (height, width, 3) of bytes."""
-    picture, about, _ = decoded(path, _KEPT_SIDE // 4)
+    picture, about, _ = decoded(path, _KEPT_SIDE // SPARE_SIZE)
     picture.thumbnail((_KEPT_SIDE, _KEPT_SIDE), Image.Resampling.BOX)
     return DataFile(str(path), {"pixels": np.asarray(picture)}, about)
 

@@ -153,7 +153,8 @@ class GenerativeRegressor(_LinearRegressor):
         prior_mean = y_units.mean if mean is None else mean
         prior_root = data.prior_root() * y_units.sd if root is None else root
 
-        sensor = data.model.sensor * x_units.sd  # Ĥᵀ, from y in standard units to x in the user's own
+        # The sensor is Ĥᵀ. For now it takes y in standard units, and gives x in the user's own.
+        sensor = data.model.sensor * x_units.sd
         if self.cautious:
             new_y = np.vstack([prior_root, prior_mean - y_units.mean]) * y_units.per_unit
             fitted = cautious_fit(sensor * whitening, data.prior_root(), len(data.x), new_y, noise_variance)

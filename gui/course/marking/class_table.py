@@ -14,7 +14,7 @@ from estlab.gui.theme import Theme
 # Each heading has the widest text that its column should hold. The names take the rest of the room.
 _WIDEST = {"Student": "", "ID": "00000000", "Mark": "to do", "Total": "00.00", "Status": "Unchecked, late"}
 _WORD_BEFORE_NUMBER = re.compile(r"^\D{6,}(?=\d+$)")  # The column has no room for "Participant".
-_PADDING = 12  # pixels
+_PADDING_PX = 12
 _ID_COLUMN = list(_WIDEST).index("ID")
 
 
@@ -27,7 +27,9 @@ class ClassTable:
         self.widget.setRowCount(len(rows))
         self.widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for column, text in enumerate(_WIDEST.values()):
-            self.widget.setColumnWidth(column, self.widget.fontMetrics().horizontalAdvance(text) + _PADDING)
+            self.widget.setColumnWidth(
+                column, self.widget.fontMetrics().horizontalAdvance(text) + _PADDING_PX
+            )
         self.widget.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.widget.setColumnHidden(_ID_COLUMN, hides_ids)
 

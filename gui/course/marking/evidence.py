@@ -24,8 +24,8 @@ class AnswerLocation(NamedTuple):
     """Where to find an answer."""
 
     file: HandedFile
-    lesson: str  # its title
-    question: str  # its ID
+    lesson_title: str
+    question_id: str
 
 
 class _Drawn(NamedTuple):
@@ -38,8 +38,8 @@ def _draw(saved: AnswerLocation) -> _Drawn:
     """Give the answer's figure and code. The file is read again, as a class's runs would fill the memory."""
     work = read_work(Path(saved.file.path.name), saved.file.read(), try_views=False)
     for attempt in work.attempts:
-        answer = attempt.answers.get(saved.question)
-        if attempt.lesson.title == saved.lesson and answer and answer.evidence:
+        answer = attempt.answers.get(saved.question_id)
+        if attempt.lesson.title == saved.lesson_title and answer and answer.evidence:
             png = figure_of(answer.evidence, answer.panel_state, _LOOK)
             return _Drawn(png, answer.evidence.run.lab.settings.own_code)
     return _Drawn()

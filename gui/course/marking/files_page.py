@@ -15,8 +15,8 @@ from estlab.gui.layouts import column_of, row_of
 HAND_INS = "Hand-ins (*.zip *.estlab *.pdf)"
 
 _FOLDER = ""  # This pattern asks for a folder.
-_TEXT_WIDTH = 480  # pixels
-_PATH_HEIGHT = 44
+_TEXT_WIDTH_PX = 480
+_PATH_HEIGHT_PX = 44
 
 
 class FileChoice(QWidget):
@@ -35,11 +35,11 @@ class FileChoice(QWidget):
         self._remove = push_button("Remove", partial(self.choose, None))
         self._shown_path = plain_label("muted")
         self._shown_path.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self._shown_path.setMinimumHeight(_PATH_HEIGHT)
+        self._shown_path.setMinimumHeight(_PATH_HEIGHT_PX)
 
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
-        grid.setColumnMinimumWidth(0, _TEXT_WIDTH)
+        grid.setColumnMinimumWidth(0, _TEXT_WIDTH_PX)
         grid.addWidget(text_label(html=f"<b>{title}</b><br>{about}"), 0, 0)
         grid.addLayout(row_of(*self.buttons.values(), self._remove), 0, 1)
         grid.addWidget(self._shown_path, 1, 0, 1, 2)

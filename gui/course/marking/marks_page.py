@@ -26,7 +26,10 @@ from estlab.gui.theme import Theme
 
 _KEYS = "Enter: next to mark   ↑ ↓: student   Page Up, Page Down: question   Tab: comment"
 _LONGEST_TEXT = 5000
-_NUMBER_WIDTH = 70  # pixels
+_NUMBER_WIDTH_PX = 70
+# The splitters start with these shares of their room.
+_ANSWER_AND_FIGURE = [220, 320]
+_CLASS_AND_ANSWER = [450, 800]
 
 
 class Cursor(NamedTuple):
@@ -80,7 +83,7 @@ class MarksPage(QSplitter):
         self.go(*self.place)
 
     def _make_fields(self) -> None:
-        self.mark = self._field("Mark", "", _NUMBER_WIDTH)
+        self.mark = self._field("Mark", "", _NUMBER_WIDTH_PX)
         self.mark.textEdited.connect(self._give_mark)
         self._mark_title = QLabel()
         self.out_of = QLabel()
@@ -91,13 +94,13 @@ class MarksPage(QSplitter):
         self.comment.textChanged.connect(self._give_comment)  # The completer changes it without an edit.
         self._comments = self._offer_texts(self.comment)
 
-        self.adjustment = self._field("Adjustment", "", _NUMBER_WIDTH)
+        self.adjustment = self._field("Adjustment", "", _NUMBER_WIDTH_PX)
         self.adjustment.textEdited.connect(self._give_adjustment)
         self.reason = self._field("Reason", "The reason for the adjustment. The student reads it.")
         self.reason.textChanged.connect(partial(self._write, Kind.REASON))
         self._reasons = self._offer_texts(self.reason)
 
-        self.settings_id = self._field("ID in their PDF", "", 2 * _NUMBER_WIDTH)
+        self.settings_id = self._field("ID in their PDF", "", 2 * _NUMBER_WIDTH_PX)
         self.settings_id.textEdited.connect(partial(self._write, Kind.SETTINGS_ID))
 
     def _field(self, name: str, hint: str, width: int = 0) -> QLineEdit:
@@ -119,7 +122,7 @@ class MarksPage(QSplitter):
         middle = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         middle.addWidget(self.card)
         middle.addWidget(self.evidence)
-        middle.setSizes([220, 320])
+        middle.setSizes(_ANSWER_AND_FIGURE)
 
         self._id_line = QWidget()
         why = plain_label("muted", "It chose their settings, so the model solution depends on it.")
@@ -142,7 +145,7 @@ class MarksPage(QSplitter):
         )
         self.addWidget(self.table)
         self.addWidget(right)
-        self.setSizes([450, 800])
+        self.setSizes(_CLASS_AND_ANSWER)
 
     def close_pools(self) -> None:
         self._pool.shutdown(cancel_futures=True)

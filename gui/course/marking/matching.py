@@ -13,7 +13,8 @@ from estlab.gui.dialogs import CLOSE, Dialog
 from estlab.gui.layouts import column_of, row_of
 
 _NOBODY = "(no match)"
-_SIZE = 980, 520  # pixels
+_SIZE_PX = 980, 520
+_STUDENT_COLUMN_PX = 190
 
 
 def _described(person: Person) -> str:
@@ -36,7 +37,7 @@ class MatchingDialog(Dialog):
 
         self.files = read_only_table("Files", ("File", "Student"))
         self.files.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.files.setColumnWidth(1, 190)
+        self.files.setColumnWidth(1, _STUDENT_COLUMN_PX)
         self.search = named(QLineEdit(placeholderText="Search for a student"), "Search")
         self.students = named(QListWidget(), "Students")
         self.give = push_button("&Give the file to this student", lambda: self._assign(self._person))
@@ -50,7 +51,7 @@ class MatchingDialog(Dialog):
         left = column_of(self.files, row_of(self.open_pdf, self.undo, None))
         lists = row_of(left, column_of(self.search, self.students, self.give), grows=left)
         column_of(about, lists, self.button_box(CLOSE), on=self, grows=lists)
-        self.resize(*_SIZE)
+        self.resize(*_SIZE_PX)
         self._show_files()
         self._show_students()
 

@@ -21,10 +21,10 @@ from estlab.gui.dialogs import CANCEL, Dialog
 from estlab.gui.layouts import column_of, row_of
 from estlab.gui.theme import Theme
 
-_SIZE = 1040, 560  # pixels
-_WIDEST_COLUMN = 220
-_PADDING = 8
-_ROWS_SHOWN = 200
+_SIZE_PX = 1040, 560
+_WIDEST_COLUMN_PX = 220
+_PADDING_PX = 8
+_ROWS_SHOWN = 200  # The table is filled anew at each key that is typed into a column's name.
 
 
 class GradebookForm(StrEnum):
@@ -63,7 +63,7 @@ class PreviewDialog(Dialog):
         column_of(top, self._columns_line, self.table, self.warnings, buttons, on=self, grows=self.table)
         if class_list:
             self._offer_columns(class_list)
-        self.resize(*_SIZE)
+        self.resize(*_SIZE_PX)
         self._show()
 
     def _lay_out_columns(self) -> QWidget:
@@ -178,7 +178,7 @@ class PreviewDialog(Dialog):
                 table.setItem(number, column, item)
         table.resizeColumnsToContents()
         for column in range(len(headings)):
-            table.setColumnWidth(column, min(table.columnWidth(column) + _PADDING, _WIDEST_COLUMN))
+            table.setColumnWidth(column, min(table.columnWidth(column) + _PADDING_PX, _WIDEST_COLUMN_PX))
         self._totals_column = totals_column
         self._scroll_to_totals()
 
