@@ -42,6 +42,7 @@ class Canvas(QWidget):
         self._theme = theme
         self._commands = commands
         self._is_on_slide = False
+        self._is_dimmed = False
         self._withheld: frozenset[str] = frozenset()  # The user cannot bring these keys into sight.
         self._state = PanelState()  # It has no zooms, which the plots keep.
         self._formula_key = ""  # The formula of this legend entry is open.
@@ -149,11 +150,11 @@ class Canvas(QWidget):
 
     def dim(self, on: bool) -> None:
         """Show that all the results are out of date."""
+        self._is_dimmed = on
         dim(self.heading.answer, on)
         dim(self.legend, on)
         for card in self.cards.values():
-            card.plot.dim(on)
-            dim(card.title, on)
+            card.dim(on)
 
     def show_panel_state(self, panel_state: PanelState, anew: bool = False) -> None:
         """With `anew`, the curves that start hidden are hidden too."""
@@ -316,6 +317,7 @@ class Canvas(QWidget):
         assert self.view is not None
         view = self._state.arrange(self.view)
         if not view.rows:  # The last panels stay until a frame brings those that are wanted.
+            self.heading.mark_tab(self._state.layout(view.tabs))
             return
         self.heading.show_view(view, replace(self._state, hidden=self.hidden | self._withheld))
         self.legend.show_entries(view.legend, self.hidden)
@@ -379,6 +381,7 @@ class Canvas(QWidget):
     def _add_card(self, key: str, inset: bool) -> None:
         card = Card(self._theme, key, inset, self._commands.get(key))
         self.cards[key] = card
+        card.dim(self._is_dimmed)
         self._listen_to(card.legend)
         card.selected.connect(self._select)
         card.menu_requested.connect(self.menu_requested)

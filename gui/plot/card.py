@@ -15,7 +15,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from estlab.engine.core.charts import Panel, Story
-from estlab.gui.controls import hold_place, text_label, tool_button
+from estlab.gui.controls import dim, hold_place, text_label, tool_button
 from estlab.gui.layouts import column_of, row_of
 from estlab.gui.plot.legend import Legend
 from estlab.gui.plot.plot import Plot
@@ -104,6 +104,11 @@ class Card(QWidget):
         left, top, right, bottom = _MARGINS
         words = story_height(self._theme, story, width - left - right)
         return top + self.title.minimumHeight() + words + bottom
+
+    def dim(self, on: bool) -> None:
+        """Show that the panel is out of date."""
+        self.plot.dim(on)
+        dim(self.title, on)
 
     def forget_style(self) -> None:
         """Make the next `show_panel` take all colours and type from the theme again."""

@@ -39,7 +39,6 @@ class Heading(QWidget):
 
     def show_view(self, view: View, state: PanelState) -> None:
         """Follow a view that `state` has arranged."""
-        tab = state.layout(view.tabs)
         answer = state.answer(view)
         self.question.show_text(view.question, view.model)
         self.question.setVisible(bool(view.question or view.tabs))
@@ -47,11 +46,15 @@ class Heading(QWidget):
         # A lecturer says this aloud, and the plots need the room.
         self.terms.setVisible(bool(view.terms) and not self._theme.presenting)
         self._show_tabs(view.tabs)
-        for key, button in self.buttons.items():
-            button.setChecked(tab is not None and key == tab.key)
+        self.mark_tab(state.layout(view.tabs))
         self.answer.setText(rich(answer) if answer else self._stand_in(state))
         is_left_out = self._theme.presenting and ANSWER in state.omitted and not answer
         self.answer.setVisible(any(panel.answer for panel in view.panels()) and not is_left_out)
+
+    def mark_tab(self, tab: Tab | None) -> None:
+        """Light this view's button, and no other."""
+        for key, button in self.buttons.items():
+            button.setChecked(tab is not None and key == tab.key)
 
     def _stand_in(self, state: PanelState) -> str:
         """Give the HTML that keeps the line of a hidden sentence. A class sees only an empty line."""

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -131,6 +132,15 @@ def test_a_preview_stands_in_for_a_late_first_result(gated, gate):
     gate.broken, gate.allowed = 0, 1
     gated.settle()
     assert playback.dimmed
+
+
+def test_a_glimpse_moves_only_the_largest_panel(app):
+    canvas = app.canvas
+    canvas.show_main_plot(canvas.view.mapped(lambda panel: replace(panel, title="Newer")))
+    cards = [card for card in canvas.cards.values() if card.isVisible()]
+    (moved,) = (card for card in cards if card.shown.title == "Newer")
+    assert len(cards) > 1
+    assert moved.width() == max(card.width() for card in cards)
 
 
 def test_a_failure_is_shown_as_text_and_the_lab_recovers(gated, gate):

@@ -53,6 +53,26 @@ def test_a_view_is_built_and_shown_only_when_it_is_chosen(tabbed):
     assert sorted(in_sight(tabbed.settle())) == ["dots", "sum"]
 
 
+def test_only_the_chosen_view_is_lit_before_its_panels_arrive(tabbed):
+    buttons = tabbed.canvas.heading.buttons
+    buttons["data"].click()  # No event is handled after this, so no frame can arrive.
+    assert [key for key, button in buttons.items() if button.isChecked()] == ["data"]
+
+
+def test_an_old_result_is_dimmed_in_a_view_that_is_first_opened_after_stop(open_window, monkeypatch):
+    view = TabbedLab.view
+    monkeypatch.setattr(TabbedLab, "view", lambda lab, state, *_: view(lab, state, wanted={"dots"}))
+    gate = Gate(10)
+    entry = replace(gate.labs()["linear"], build=lambda settings: TabbedLab(settings, gate))
+    app = open_window({"linear": entry}).settle()
+    gate.allowed = 0
+    app.type("level", "5")
+    app.press("Ctrl+.")
+    app.settle().click(app.canvas.heading.buttons["data"])
+    assert in_sight(app.settle()) == ["dots"]
+    assert app.canvas.cards["dots"].title.graphicsEffect().isEnabled()
+
+
 def test_the_answer_is_held_back_with_its_curves(tabbed):
     answer = tabbed.canvas.heading.answer
     assert "It is &lt;10&gt;." in answer.text()
