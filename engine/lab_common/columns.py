@@ -48,7 +48,7 @@ REASONS = {
 
 _USUAL_CODES = (-99, -200, -999, -9999, -99999, -32768, 999, 9999, 99999, 32767, 65535)
 _MOST_SUSPECTS = 20  # At most this many columns are examined for each of those codes.
-_LONGEST_NAME = 200  # characters
+_MOST_NAME_CHARACTERS = 200
 _MOST_LISTED = 8  # A message lists at most this many names.
 _ROWS_OF_A_COUNT = 1000  # This many are enough to tell that a column only counts the rows.
 
@@ -73,7 +73,7 @@ def missing_control(group: str, **more: Any) -> Control:
 
 def tidy_name(name: str) -> str:
     """Return a name with single spaces and one form of each accent, so that a typed name matches it."""
-    return " ".join(unicodedata.normalize("NFC", name).split())[:_LONGEST_NAME]
+    return " ".join(unicodedata.normalize("NFC", name).split())[:_MOST_NAME_CHARACTERS]
 
 
 def names_of(table: DataFile) -> list[str]:
@@ -193,7 +193,8 @@ class Selection:
     reasons: Array  # (rows,): 0 if the row is used, and otherwise a key of REASONS
     culprits: Array  # (rows,): which of the places gave that reason
     constant: Array  # (places,): whether the column has one value in all the rows that are used
-    suspect: int  # a usual missing-value code that seems to be among the numbers, or 0
+    # A usual missing-value code that seems to be among the numbers goes here. With none, it is 0.
+    suspect: int
 
     @cached_property
     def used(self) -> Array:

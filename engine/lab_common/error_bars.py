@@ -39,7 +39,7 @@ class Statistics:
         self.q25, self.median, self.q75 = tally.quartiles()
         has_variance = moments == 2
 
-        self.needed = np.maximum(needed, trials_for_band(tally.skewness()))  # trials, for a band
+        self.needed = np.maximum(needed, trials_for_band(tally.skewness()))
         has_enough_trials = self.trials >= self.needed
         # An error of 0 in every trial so far may be a rule that only seldom errs.
         may_be_constant = (tally.mean > 0) & (self.trials > 1)

@@ -24,7 +24,8 @@ from estlab.engine.numerics.linear import Prior
 from estlab.engine.numerics.linear_theory import inverse_tail
 from estlab.engine.numerics.regressor import Regressor
 
-MAX_VALUES = 20_000_000  # numbers in one training set of a user's estimator, which take 160 MB
+# A user's estimator gets its whole training set at once, and so many numbers take 160 MB.
+MAX_VALUES = 20_000_000
 
 
 class Pairs(NamedTuple):
@@ -41,7 +42,7 @@ class Told:
 
     prior: Prior
     noise_sd: float  # σ where the rule is used
-    noise_ratio: float = 1.0  # that σ over the σ of the training pairs
+    noise_ratio: float = 1.0  # Dividing `noise_sd` by this gives the σ of the training pairs.
     assumed_prior: Prior  # The mismatched rule is told this prior and the next noise level.
     assumed_noise_sd: float
     shrinkage: float | None  # None lets the ridge choose it.
@@ -60,7 +61,7 @@ class Sizes:
     n_x: int
     n_y: int
     n_t: int
-    random_matrix: bool  # whether H is new in each trial
+    random_matrix: bool  # A random H is new in each trial.
 
 
 def _light_tail(sizes: Sizes) -> float:

@@ -23,10 +23,11 @@ from estlab.engine.numerics.twins import SAME, halved, twin_table
 
 BUILT_IN_SETS = {"faces": "Faces", "clothes": "Clothes"}
 ONE_PASS_MODELS = {"gan": "GAN", "vae": "VAE"}  # These generators are one pass through a network G(z).
-MODELS = {**ONE_PASS_MODELS, "diffusion": "Diffusion"}  # the kinds of generator
-MODEL_NOUNS = {**ONE_PASS_MODELS, "diffusion": "diffusion model"}  # their names inside a sentence
-HELD_OUT = 200  # the most pictures that a set keeps out of all training
-MAX_LATENT = 128  # the longest z
+MODELS = {**ONE_PASS_MODELS, "diffusion": "Diffusion"}
+# A sentence names the kinds of generator so.
+MODEL_NOUNS = {**ONE_PASS_MODELS, "diffusion": "diffusion model"}
+HELD_OUT = 200  # A set keeps at most this many pictures out of all training.
+MAX_LATENT = 128  # A generator's z has at most this many entries.
 # Format 2 adds `variances`. The others stay in format 1, which earlier releases can open too.
 GENERATOR_FORMATS = {"gan": 1, "vae": 1, "diffusion": 2}
 CREDITS = {
@@ -42,8 +43,8 @@ _SAMPLE = 50  # So many of a set's training pictures are looked for among a gene
 @dataclass(frozen=True, eq=False)
 class PictureSet:
     training: Array  # (count, side, side, channels) of bytes
-    held_out: Array  # the same, for pictures that nothing learns from
-    space: Space  # of the training pictures alone
+    held_out: Array  # Nothing learns from these.
+    space: Space  # It is fitted to the training pictures alone.
 
     @cached_property
     def codes(self) -> Array:

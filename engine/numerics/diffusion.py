@@ -32,7 +32,7 @@ class Batch(NamedTuple):
 
     clean: Array  # θ, (dimensions, samples)
     sigma: Array  # σ > 0, (samples,)
-    noise: Array  # w, (dimensions, samples)
+    noise: Array  # (dimensions, samples)
 
 
 class NetworkDenoiser:
@@ -156,9 +156,9 @@ def noise_levels(highest: float, lowest: float, steps: int) -> Array:
 class SamplerStep(NamedTuple):
     """One step of the sampler. The arrays are (dimensions, samples)."""
 
-    sigma: float  # the noise level before it
+    sigma: float  # The step starts from this noise level.
     next_sigma: float
-    x: Array  # the samples before it
+    x: Array  # The step starts from these samples.
     denoised: Array  # D(x, σ)
     next_x: Array
 

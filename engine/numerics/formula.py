@@ -16,12 +16,12 @@ from simpleeval import SimpleEval
 from estlab.engine.core import Array
 from estlab.engine.numerics.shapes import Shape
 
-MAX_LENGTH = 400  # characters
-MAX_VALUE = 1e5  # of a sensor's shape
+MAX_LENGTH = 400
+MAX_VALUE = 1e5  # A sensor's shape must stay below this.
 DOMAIN = 10.0  # A shape is held constant beyond ±DOMAIN, so that all its moments exist.
-_GRID_SIZES = (2000, 3202, 40_004)  # on which a shape is checked. The finest comes last.
-_GRIDS_AGREE = 0.03  # the share by which their mean squares may differ
-_MOST_NAMES_LISTED = 12  # in a message
+_GRID_SIZES = (2000, 3202, 40_004)  # A shape is checked on each of these grids. The finest comes last.
+_GRIDS_AGREE = 0.03  # The grids' mean squares may differ by this share.
+_MOST_NAMES_LISTED = 12  # With more names than this, a message suggests only the closest.
 
 
 class _Function(NamedTuple):
@@ -69,7 +69,8 @@ COMPARISONS = {
 CONSTANTS = {"pi": np.pi, "e": np.e}
 _ARITHMETIC_SYNTAX = (ast.BinOp, ast.UnaryOp, ast.Load, *_OPERATORS)
 _LOGIC_SYNTAX = (ast.Compare, *COMPARISONS)
-_PIECES = re.compile(r"""(?P<quoted>'[^']*'|"[^"]*")|[^'"]+""")  # a text in quotes, or a run with no quotes
+# A piece is a text in quotes, or a run with no quotes.
+_PIECES = re.compile(r"""(?P<quoted>'[^']*'|"[^"]*")|[^'"]+""")
 _TYPOGRAPHY = str.maketrans({"^": "**", "−": "-", "×": "*", "·": "*", "²": "**2", "³": "**3", "π": "pi"})
 
 

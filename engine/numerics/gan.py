@@ -28,8 +28,8 @@ class Game:
     minimax: bool  # If not, G has the non-saturating loss.
     r1: float  # γ in γ/2 · mean ‖∇t(x)‖², on real samples
     lipschitz: float  # λ in λ · mean max(0, ‖∇t‖ − 1)², between real and generated samples
-    optimise: Callable[[Learner, Array, float], Learner]  # from a learner, its gradient and the rate
-    frozen: Array | None = None  # the places of D's weights that do not learn yet
+    optimise: Callable[[Learner, Array, float], Learner]  # It takes a learner, its gradient and the rate.
+    frozen: Array | None = None  # D's weights at these places do not learn yet.
 
     @property
     def has_penalty(self) -> bool:
@@ -73,12 +73,12 @@ class Update(NamedTuple):
     latent: Array
     real: Array | None  # None in an update of G
     fake: Array
-    scores: Array  # raw outputs t
-    terms: Array  # each sample's loss ℓ
-    loss: float  # the sum of the terms, over the batch size
+    scores: Array  # These are D's raw outputs t.
+    terms: Array  # Each sample adds one term ℓ to the loss.
+    loss: float  # The terms are summed, and divided by the batch size.
     penalty: float
     pulls: Array  # ∂ℓ/∂t
-    gradient: Array  # of the loss plus the penalty, by the player's weights
+    gradient: Array  # The loss plus the penalty is differentiated by the player's weights.
     rate: float
     before: Learner
     after: Learner
@@ -95,7 +95,8 @@ class Judgement(NamedTuple):
 
 class _Penalty(NamedTuple):
     value: float
-    by_slope: Array  # its derivative by ∇t, for the samples up to the last one that is penalised
+    # The penalty is differentiated by ∇t, for the samples up to the last one that is penalised.
+    by_slope: Array
 
 
 def update_discriminator(game: Game, g: Array, d: Learner, noise: Noise, rate: float) -> Update:

@@ -34,8 +34,8 @@ class Loss:
 
     phi: Term  # D's reward on a real sample
     psi: Term  # D's reward on a generated sample
-    omega: Callable[[Array], Array] | None  # the optimal D, if it is a function of r
-    even_score: float  # an optimal t where r = 1, or NaN if there is none
+    omega: Callable[[Array], Array] | None  # It gives the optimal D, if that is a function of r.
+    even_score: float  # This t is optimal where r = 1. It is NaN if none is.
     is_even_score_unique: bool = True  # If not, other values of t are as good there.
     output: Callable[[Array], Array] = lambda t: t  # D, from t
     needs_lipschitz: bool = False  # Without a limit on its slope, D has no maximum.
@@ -77,7 +77,7 @@ def _minus_exp(t: Array, factor: float) -> Reward:
 LOSSES = {
     "cross_entropy": Loss(
         phi=_log_sigmoid,
-        psi=mirrored(_log_sigmoid),  # 1 − sigmoid(t) = sigmoid(−t)
+        psi=mirrored(_log_sigmoid),  # This holds because 1 − sigmoid(t) = sigmoid(−t).
         omega=lambda r: 1 / (1 + r),
         even_score=0.0,
         output=expit,

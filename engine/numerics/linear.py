@@ -64,7 +64,7 @@ class Moments:
     y_mean: Array  # (..., N_y)
     x_root: Array  # X: (..., N_x, k)
     y_root: Array  # Y: (..., N_y, j), j ≤ k, of rank j
-    noise_sd: float | Array  # one number, or (...)
+    noise_sd: float | Array  # It may differ between the trials of a batch.
 
     @property
     def y_rank(self) -> int:
@@ -109,7 +109,7 @@ class TrainingSet(Moments):
         """
         left, sds, right = np.linalg.svd(y, full_matrices=False)
         kept = sds > _NEGLIGIBLE * sds[0]
-        basis = left[:, kept]  # orthonormal columns that span those of y
+        basis = left[:, kept]  # These orthonormal columns span those of y.
         sds = sds[kept]
         axes = right[kept]
         explained = basis.T @ x
@@ -227,8 +227,8 @@ def generative_cautious(data: TrainingSet, prior: Prior, training_noise_sd: floa
         return generative(data, prior, noise_sd)
     n_x = data.x_root.shape[-2]
     entry_variance = squared_norm(data.explained) / (n_x * squared_norm(data.y_root))  # h²
-    mean_variance = training_noise_sd**2 / data.count  # that of the noise's sample mean
-    penalty = mean_variance / entry_variance  # λ
+    variance_of_noise_mean = training_noise_sd**2 / data.count
+    penalty = variance_of_noise_mean / entry_variance  # λ
     y_inverse = regress(np.eye(data.y_rank), data.y_root, penalty)  # G = Yᵀ·(Ĉ_yy + λ·I)⁻¹
     matrix = data.explained @ y_inverse
     noise_mean = data.x_mean - apply(matrix, data.y_mean)
@@ -236,7 +236,7 @@ def generative_cautious(data: TrainingSet, prior: Prior, training_noise_sd: floa
     # With Q·Qᵀ = C + d·dᵀ, the trace splits into two sums of squares, which rounding cannot make negative.
     new_y = side_by_side(prior.root, (prior.mean - data.y_mean)[..., None])  # Q
     reached = y_inverse @ new_y
-    from_noise = mean_variance * (1 + squared_norm(reached))
+    from_noise = variance_of_noise_mean * (1 + squared_norm(reached))
     from_unseen = entry_variance * squared_norm(new_y - data.y_root @ reached)
     return model_based(matrix, noise_mean, prior, np.sqrt(noise_sd**2 + from_noise + from_unseen))
 
@@ -260,21 +260,21 @@ def ridge(data: TrainingSet, shrinkage: float | None) -> Rule:
     """
     raise_if_cancelled()
     left, singular_values, right = np.linalg.svd(data.x_root, full_matrices=False)
-    y_along = data.y_root @ right[..., : data.y_rank].mT  # y along the principal directions of x
+    y_on_x_axes = data.y_root @ right[..., : data.y_rank].mT
     eigenvalues = singular_values**2
     n_x = data.x_root.shape[-2]
     mean_eigenvalue = eigenvalues.sum(axis=-1, keepdims=True) / n_x
     if shrinkage is None:
-        y_outside = y_along @ right  # Less Y, this is the part of y that no direction of x explains.
+        y_outside = y_on_x_axes @ right  # Less Y, this is the part of y that no direction of x explains.
         y_outside[..., : data.y_rank] -= data.y_root
-        energies = (y_along**2).sum(axis=-2)
+        energies = (y_on_x_axes**2).sum(axis=-2)
         residual = squared_norm(y_outside)
         likeliest = likeliest_shrinkage(eigenvalues / mean_eigenvalue, energies, residual, data.count - 1)
         penalty = mean_eigenvalue * likeliest
     else:
         penalty = mean_eigenvalue * shrinkage
     weights = singular_values / (eigenvalues + penalty)
-    gain = (y_along * weights[..., None, :]) @ left.mT
+    gain = (y_on_x_axes * weights[..., None, :]) @ left.mT
     return Rule.believing(gain, data)
 
 

@@ -15,7 +15,7 @@ from estlab.engine.core import Array
 _TAIL_WITHOUT_MEAN = 2
 _TAIL_WITHOUT_VARIANCE = 4
 # Both are set by simulation, so that a 95% band holds the mean in 93% of the runs or more.
-_TRIALS_AT_THE_EDGE = 2000  # for ν = 5, the heaviest tail that has a variance
+_TRIALS_AT_THE_EDGE = 2000  # ν = 5 needs this many. It is the heaviest tail that has a variance.
 _TRIALS_PER_SQUARED_SKEWNESS = 14
 _NEGLIGIBLE_TRIALS = 10  # Every band waits for more trials than this anyway.
 

@@ -42,9 +42,9 @@ class _ForwardLayer(NamedTuple):
 class _BackwardLayer(NamedTuple):
     """The arrays with which one hidden layer computes its delta from that of the layer above."""
 
-    above_transposed: Array  # the matrix of the layer above
+    above_transposed: Array
     product: Array  # (width + 1, samples). Its last row belongs to the ones, and is not used.
-    delta: Array  # the other rows of `product`
+    delta: Array  # It is a view of the other rows of `product`.
     slopes: Array  # (width, samples), of the activation
 
 
@@ -73,7 +73,7 @@ class Tape:
         self.hidden[:, -1] = 1
 
         # All of these are views of those two arrays.
-        self.inputs = [first, *self.hidden]  # of each layer, with the row of ones
+        self.inputs = [first, *self.hidden]  # Each layer's input includes the row of ones.
         self.transposed_inputs = [layer.T for layer in self.inputs]
         self.x = first[:-1]
         self.units = list(self.hidden[:, :-1])
@@ -161,8 +161,9 @@ ACTIVATIONS = {
 class Pullback(NamedTuple):
     """The derivatives of Σ seed·output, layer by layer. The tape's next pull-back overwrites them."""
 
-    deltas: list[Array]  # by each layer's sums, before its activation. The last is the seed itself.
-    slopes: list[Array]  # of each hidden layer's activation
+    # They are taken by each layer's sums, before its activation. The last is the seed itself.
+    deltas: list[Array]
+    slopes: list[Array]  # Each hidden layer's activation has these slopes.
 
 
 class Network:
@@ -171,7 +172,8 @@ class Network:
     def __init__(self, inputs: int, depth: int, width: int, outputs: int, activation: str) -> None:
         self._activation = ACTIVATIONS[activation]
         self._depth = depth
-        self._layers: list[tuple[slice, tuple[int, int]]] = []  # each matrix's place and shape
+        # Each matrix has a place among the weights, and a shape.
+        self._layers: list[tuple[slice, tuple[int, int]]] = []
         self.size = 0
         for below, units in pairwise([inputs, *[width] * depth, outputs]):
             start = self.size

@@ -18,9 +18,9 @@ class Learner(NamedTuple):
     """A network's weights, and what Adam remembers of their gradients."""
 
     weights: Array
-    momentum: Array | float = 0.0  # m, the running mean of the gradient
-    power: Array | float = 0.0  # v, the running mean of its square
-    steps: int = 0  # of Adam, in a row
+    momentum: Array | float = 0.0  # Adam's m is the running mean of the gradient.
+    power: Array | float = 0.0  # Adam's v is the running mean of its square.
+    steps: int = 0  # Adam has taken this many steps in a row.
 
 
 def sgd(learner: Learner, gradient: Array, rate: float) -> Learner:

@@ -19,7 +19,8 @@ from estlab.engine.numerics.sampling import stream
 
 SAMPLING_STEPS = 16
 
-_LEVEL_FREQUENCIES = np.arange(1, 5, dtype=np.float32)[:, None]  # of the sines and cosines of log σ
+# The network sees the sines and cosines of log σ at these frequencies.
+_LEVEL_FREQUENCIES = np.arange(1, 5, dtype=np.float32)[:, None]
 _INPUTS = CODE_SIZE + 1 + 2 * len(_LEVEL_FREQUENCIES)
 _DOUBT_SPEED = 8  # Adam moves every weight about equally fast, and log r² has far to go.
 # These two keep a model that is diverging from overflowing. A sound one comes nowhere near them.

@@ -16,16 +16,16 @@ from estlab.engine.core.caches import cached_property
 from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.numerics.network import Network
 
-SIDE = 32  # of a set's pictures, in pixels
-MAX_RANK = 1024  # components in the Gaussian model of a set: all of them, for grey pictures
-CODE_SIZE = 128  # the leading components, in which the networks work
-DEPTH = 2  # a generator's hidden layers
-WIDTH = 256  # the units in each of them
-LUMINANCE = np.array([0.299, 0.587, 0.114], np.float32)  # the weights of red, green and blue in Rec. 601
+SIDE = 32  # A set's pictures have this many pixels along each side.
+MAX_RANK = 1024  # The Gaussian model of a set keeps this many components, which for grey pictures is all.
+CODE_SIZE = 128  # The networks work in this many of the leading components.
+DEPTH = 2  # A generator has this many hidden layers.
+WIDTH = 256  # Each of them has this many units.
+LUMINANCE = np.array([0.299, 0.587, 0.114], np.float32)  # Rec. 601 weighs red, green and blue so.
 
-_LEAST_VARIANCE = 2e-6  # about what rounding to bytes leaves
+_LEAST_VARIANCE = 2e-6  # Rounding to bytes leaves about this much.
 _UNIT_FLOOR = 1e-4  # A component with less variance than this is scaled as if it had this much.
-LEAST_UNIT = _UNIT_FLOOR**0.125  # the least of `Space.units`
+LEAST_UNIT = _UNIT_FLOOR**0.125  # No entry of `Space.units` is smaller.
 _LEAST_REST = 1e-8  # It keeps the covariance invertible.
 
 
@@ -86,7 +86,7 @@ class Space:
     mean: Array  # (pixels,)
     basis: Array  # (components, pixels), with orthonormal rows or rows of zeros
     variances: Array  # (components,), with the largest first
-    rest: float  # each pixel's variance beyond the components
+    rest: float  # Each pixel has this variance beyond the components.
 
     @classmethod
     def fitted(cls, pictures: Array) -> Self:

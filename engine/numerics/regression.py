@@ -41,7 +41,7 @@ class Regression:
     x: Array
     y: Array
     rounding: Array | None = None  # (N_x + N_y,): the sd of the error from writing each column to a file
-    earlier: RowSums | None = None  # the sums of the first of these rows, if they are at hand
+    earlier: RowSums | None = None  # If the sums of the first rows are at hand, they are not made again.
 
     @property
     def n_x(self) -> int:
@@ -175,9 +175,9 @@ def cautious_fit(
     if not (noise_variance and explained_power):  # With no noise or no signal, the fit has no error.
         return CautiousFit(np.eye(len(sensor)), 0.0)
     entry_variance = explained_power / (sensor.shape[1] * np.linalg.norm(y_root) ** 2)  # h²
-    mean_variance = noise_variance / count  # that of the noise's sample mean
+    variance_of_noise_mean = noise_variance / count
     covariance = y_root.conj().T @ y_root
-    penalty = mean_variance / entry_variance * np.eye(len(covariance))  # λ·I
+    penalty = variance_of_noise_mean / entry_variance * np.eye(len(covariance))  # λ·I
     inverse = np.linalg.pinv(covariance + penalty, hermitian=True)
-    doubt = mean_variance * (1 + np.vdot(new_y, new_y @ inverse).real)
+    doubt = variance_of_noise_mean * (1 + np.vdot(new_y, new_y @ inverse).real)
     return CautiousFit(inverse @ covariance, float(doubt))

@@ -11,7 +11,7 @@ from estlab.engine.numerics.network import Network
 from estlab.engine.numerics.optimisers import Learner, adam
 from estlab.engine.numerics.scale import Scale
 
-BATCH = 64  # pairs in each step
+BATCH = 64  # Each step learns from this many pairs.
 _HIDDEN_LAYERS = 2
 _FIRST_RATE = 0.01  # Adam's step size, which then falls to 0 along a cosine
 _ADAM_BETAS = (0.9, 0.99)

@@ -14,9 +14,9 @@ from estlab.engine.numerics.least_squares import diagonal
 
 # Vectors are drawn in chunks of about this many numbers, so that memory does not grow with their count.
 _CHUNK_VALUES = 200_000
-_FEWEST_IN_CHUNK = 64  # vectors
+_FEWEST_VECTORS_IN_CHUNK = 64
 _CHUNKS_FOR_A_THREAD = 30  # Fewer are done too soon for a second thread to matter.
-_ROUNDING = 1e-14  # a generous bound on the relative rounding error of a covariance
+_ROUNDING = 1e-14  # The relative rounding error of a covariance stays well below this.
 _TINY_VARIANCE = 1e-30  # With it, even a covariance of zeros has a Cholesky root.
 
 
@@ -126,7 +126,7 @@ def growing_samples(
 
     draw(m) returns m new vectors as (trials, m, size). Their means should be small beside their spread.
     """
-    chunk_size = max(_FEWEST_IN_CHUNK, _CHUNK_VALUES // (trials * size))
+    chunk_size = max(_FEWEST_VECTORS_IN_CHUNK, _CHUNK_VALUES // (trials * size))
     total = np.zeros((trials, size))
     products = np.zeros((trials, size, size))
     first_chunks: list[Array] = []

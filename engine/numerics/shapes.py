@@ -18,7 +18,7 @@ NAMED_SHAPES: dict[str, Shape] = {
     "relu": lambda v: np.maximum(v, 0.0),
 }
 
-QUANTIZER_RANGE = 3.0  # in sds of the input. Only 0.3% of a Gaussian input lies beyond it.
+QUANTIZER_RANGE = 3.0  # The range is in sds of the input. Only 0.3% of a Gaussian input lies beyond it.
 
 
 @cache

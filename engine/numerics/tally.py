@@ -39,7 +39,7 @@ class Histogram:
     """Counts in bins that the first trials made equally likely, which suits any scale and any tail."""
 
     edges: Array  # (points, series, bins + 1)
-    below: Array  # how many values are at most each edge
+    below: Array  # Each entry counts the values at or below its edge.
 
     @classmethod
     def of(cls, values: Array) -> Self:
@@ -77,7 +77,7 @@ class Tally:
     scatter: Array  # Σ (value − mean)²
     co_scatter: Array  # Σ (value − mean)·(reference − its mean)
     largest: Array
-    spread: Array | Histogram  # the values themselves while they are few
+    spread: Array | Histogram  # The values themselves are kept while they are few.
 
     @classmethod
     def empty(cls, points: int, series: int) -> Self:

@@ -13,8 +13,8 @@ class Trace(NamedTuple):
     """Rows of `width` numbers. Every state of a run can hold its own history at little cost."""
 
     width: int
-    chunks: tuple[Array, ...] = ()  # the older rows, in arrays of (_CHUNK_ROWS, width)
-    tail: tuple[tuple[float, ...], ...] = ()  # the newest rows, which do not fill a chunk yet
+    chunks: tuple[Array, ...] = ()  # The older rows lie in arrays of (_CHUNK_ROWS, width).
+    tail: tuple[tuple[float, ...], ...] = ()  # The newest rows wait here until they fill a chunk.
 
     @property
     def length(self) -> int:

@@ -11,7 +11,7 @@ from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.numerics.neighbours import squared_distances
 from estlab.engine.numerics.picture_space import LUMINANCE, SIDE
 
-SAME = 0.007  # the root mean square difference below which two pictures are twins
+SAME = 0.007  # Two pictures are twins if their root mean square difference is below this.
 
 _HALF = SIDE // 2
 _BLOCK = 500  # So many pictures are compared with all the others at once, which bounds the memory.

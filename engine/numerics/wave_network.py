@@ -10,8 +10,8 @@ from estlab.engine.core import Array
 from estlab.engine.numerics.network import Network, Pullback, Tape
 
 _WAVES = 16
-_FREQUENCIES = np.geomspace(2, 60, _WAVES)  # in radians for each unit of x
-_HEIGHT = 0.2  # h, the amplitude of every wave
+_RADIANS_PER_UNIT = np.geomspace(2, 60, _WAVES)
+_HEIGHT = 0.2  # Every wave has this amplitude h.
 _GOLDEN_ANGLE = np.pi * (3 - 5**0.5)  # Turning by it keeps the directions of similar waves far apart.
 
 
@@ -28,7 +28,7 @@ class WaveNetwork(Network):
     def __init__(self, dimensions: int, depth: int, width: int, activation: str) -> None:
         super().__init__(dimensions + 2 * _WAVES, depth, width, 1, activation)
         self._without_waves = Network(dimensions, depth, width, 1, activation)
-        self.frequencies = fanned(_FREQUENCIES, dimensions)  # F, (waves, dimensions)
+        self.frequencies = fanned(_RADIANS_PER_UNIT, dimensions)  # F, (waves, dimensions)
 
         # These are the rows of the three kinds of input.
         self._x = slice(dimensions)
@@ -36,7 +36,8 @@ class WaveNetwork(Network):
         self._cosines = slice(-_WAVES, None)
 
         first_layer_places = self.matrices(np.arange(self.size))[0]
-        self.wave_weights = first_layer_places[:, dimensions:-1].ravel()  # the places of the waves' weights
+        # These places in the vector of weights belong to the waves.
+        self.wave_weights = first_layer_places[:, dimensions:-1].ravel()
 
     def first_weights(self, rng: Generator, first_bias_sd: float = 0.0) -> Array:
         """Return the first weights of a network without waves, with zeros for the waves."""

@@ -12,30 +12,31 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
 
-SIMPSON = np.array([1, 4, 1]) / 6  # the weights of a cell's three nodes
-_NODES = np.array([[0], [0.5], [1]])  # as shares of the cell's width
-_QUARTERS = np.array([[0.25], [0.75]])  # the nodes that halving a cell adds
-_TOLERANCE = 1e-5  # for the error of one cell, as `_rough_cells` measures it
+SIMPSON = np.array([1, 4, 1]) / 6  # Simpson's rule weighs a cell's three nodes so.
+_NODE_SHARES = np.array([[0], [0.5], [1]])
+_QUARTERS = np.array([[0.25], [0.75]])  # Halving a cell adds nodes at these shares of its width.
+_TOLERANCE = 1e-5  # One cell may have this error, as `_rough_cells` measures it.
 _MOST_HALVINGS = 60  # By then a cell has shrunk by more than the 53 bits of a float.
-_NARROWEST = 1e-14  # of a cell's distance from 0. In a narrower cell, rounding would merge the nodes.
-_ROUNDING = 1e-15  # the share of a log density that may be rounding
+# Rounding would merge the nodes of a cell narrower than this share of its distance from 0.
+_NARROWEST = 1e-14
+_ROUNDING = 1e-15  # This share of a log density may be rounding.
 _LEAST_LOG = -600  # The exponential of a much lower number underflows.
 _GREATEST_LOG = 100  # It keeps the guess of a hidden peak from overflowing.
-_TINY = 1e-100  # stands for 0 in a divisor
+_TINY = 1e-100  # It stands for 0 in a divisor.
 _QUANTILE_STEPS = 3  # The density is nearly level in a cell, so each step gains a digit or more.
 
-# From the numbers of some densities, and points with a column for each of them: the log density there.
+# It takes the numbers of some densities, and points with a column for each. It gives the log density there.
 LogDensity = Callable[[Array, Array], Array]
 
 
 class Integrals(NamedTuple):
-    mass: Array  # the integral of a density, up to a point
-    area: Array  # the integral of that mass
+    mass: Array  # The density is integrated up to a point.
+    area: Array  # That mass is integrated once more.
 
 
 class Peaks(NamedTuple):
-    places: Array  # of the highest node on each peak
-    reach: Array  # how far from that node the summit may be
+    places: Array  # Each peak's highest node stands here.
+    reach: Array  # The summit lies at most this far from that node.
 
 
 class Cells:
@@ -59,7 +60,7 @@ class Cells:
         self._owners = owners  # (cells,): the number of each cell's density
         self.left = ends[owners, places]
         self._width = widths[owners, places]
-        self._logs = log_density(owners, self.left + self._width * _NODES)  # (nodes, cells)
+        self._logs = log_density(owners, self.left + self._width * _NODE_SHARES)  # (nodes, cells)
 
         self._integrate()
         for _ in range(_MOST_HALVINGS):
@@ -78,7 +79,8 @@ class Cells:
     def _integrate(self) -> None:
         """Scale each density so that it integrates to 1, and find its mean and its variance."""
         owners = self._owners
-        self._first = np.searchsorted(owners, np.arange(self._count))  # each density's first cell
+        # Each density's cells start at these indices.
+        self._first = np.searchsorted(owners, np.arange(self._count))
         highest_log = np.maximum.reduceat(self._logs.max(axis=0), self._first)
         heights = np.exp(np.maximum(self._logs - highest_log[owners], _LEAST_LOG))
         total = self._simpson(heights)
@@ -86,7 +88,7 @@ class Cells:
         self._heights = heights / total[owners]
         self._mass = self._width * (SIMPSON @ self._heights)
 
-        nodes = self.left + self._width * _NODES
+        nodes = self.left + self._width * _NODE_SHARES
         self.mean = self._simpson(self._heights * nodes)
         self._squared_distances = (nodes - self.mean[owners]) ** 2
         self.variance = self._simpson(self._heights * self._squared_distances)
@@ -180,7 +182,7 @@ class Cells:
         """Give the point below which this share of each density lies."""
         cell = self._cell_of(self._mass_before, np.array(share))
         wanted = share - self._mass_before[cell]
-        inside = wanted / self._mass[cell]  # as a share of the cell's width
+        inside = wanted / self._mass[cell]  # The search works in shares of the cell's width.
         for _ in range(_QUANTILE_STEPS):
             missing = wanted - self._within(cell, inside).mass
             inside = (inside + missing / self._mass[cell]).clip(0, 1)
@@ -192,9 +194,10 @@ class Cells:
         logs = self._logs[:2].T.ravel()
         owners = self._owners.repeat(2)
         is_peak = (logs >= np.roll(logs, 1)) & (logs >= np.roll(logs, -1))
-        is_peak[2 * self._first] = True  # so that every density has one
+        is_peak[2 * self._first] = True  # Every density must have at least one.
         peaks = np.flatnonzero(is_peak)
-        peaks = peaks[np.lexsort((-logs[peaks], owners[peaks]))]  # by density, and then highest first
+        # They are sorted by density, and then with the highest first.
+        peaks = peaks[np.lexsort((-logs[peaks], owners[peaks]))]
 
         bounds = np.searchsorted(owners[peaks], np.arange(self._count + 1))
         highest = bounds[:-1]

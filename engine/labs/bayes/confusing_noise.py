@@ -11,12 +11,12 @@ from estlab.engine.labs.bayes.risk_nodes import points_around
 from estlab.engine.numerics.sources import Source
 
 # The weights undo each of these choices. So they change the standard error of a risk, and not its mean.
-_TRUE_SHARE = 0.4  # of the draws come from the true noise, which keeps every weight bounded
+_TRUE_SHARE = 0.4  # This share of the draws comes from the true noise, which keeps every weight bounded.
 _FAVOUR = 4  # A law for outliers or for another component gets this many times the draws of any other.
 _OUTLIER_LAWS = 4  # They stretch the noise by the largest of the distances.
-_OUTLIERS = 2  # among the n observations, on average
-_MOST_OUTLIERS = 0.6  # as a share of them
-_REACH = 100  # of the grid, in units of the farthest rival's distance
+_MEAN_OUTLIER_COUNT = 2
+_LARGEST_OUTLIER_SHARE = 0.6
+_REACH = 100  # The grid reaches this many times as far as the farthest rival.
 _LOG_RATIO_LIMITS = (-100, 600)  # They keep a ratio of densities from underflowing or overflowing.
 
 
@@ -59,7 +59,7 @@ class ConfusingNoise:
         log_density = self._noise.log_density
         true = log_density(z)
         with_rival = (true + log_density(z - rivals[:, None])) / 2
-        outlier_share = min(_OUTLIERS / self._n, _MOST_OUTLIERS)
+        outlier_share = min(_MEAN_OUTLIER_COUNT / self._n, _LARGEST_OUTLIER_SHARE)
         outlier = log_density(z / stretches[:, None]) + np.log(outlier_share / stretches[:, None])
         with_outliers = np.logaddexp(true + np.log(1 - outlier_share), outlier)
         return np.vstack([with_rival, with_outliers])

@@ -6,7 +6,7 @@ from estlab.engine.core import Array
 
 COSTS = ("squared", "absolute", "zero_one")
 SQUARED, ABSOLUTE, ZERO_ONE = range(len(COSTS))  # An array of costs or risks has these rows.
-OWN_COST = {"mmse": "squared", "mae": "absolute", "map": "zero_one"}  # the cost that each is made for
+OWN_COST = {"mmse": "squared", "mae": "absolute", "map": "zero_one"}  # Each estimator is made for one cost.
 _LARGEST_EXPONENT = 20  # It keeps a far error's slope clear of subnormal numbers, which are slow.
 
 

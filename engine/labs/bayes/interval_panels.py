@@ -17,6 +17,7 @@ from estlab.engine.core.charts import (
     plain_panel,
 )
 from estlab.engine.core.wording import counted
+from estlab.engine.lab_common.strokes import with_gaps
 from estlab.engine.labs.bayes import answers
 from estlab.engine.labs.bayes.interval_scores import DRAWS, IntervalScore
 from estlab.engine.labs.bayes.intervals import IntervalState, IntervalTrainer, credible_ends
@@ -45,14 +46,9 @@ def _credible_band(trainer: IntervalTrainer) -> tuple[Array, Array]:
     return x, credible_ends(trainer.posterior(x[None]))
 
 
-def _with_gaps(rows: Array) -> Array:
-    """Give the rows one after another, with a NaN after each, so that one line draws them all."""
-    return np.column_stack([rows, np.full(len(rows), np.nan)]).ravel()
-
-
 def _two_ends(entry: LegendEntry, x: Array, ends: Array) -> Line:
     """Draw the lower and the upper end against x."""
-    return entry.line(_with_gaps(np.array([x, x])), _with_gaps(ends))
+    return entry.line(with_gaps(np.array([x, x])), with_gaps(ends))
 
 
 def band_panel(trainer: IntervalTrainer, state: IntervalState, prior_error: float) -> Panel:
@@ -69,9 +65,8 @@ def band_panel(trainer: IntervalTrainer, state: IntervalState, prior_error: floa
         # Moving the prior and x together moves the posterior with them.
         marks.append(_two_ends(INTERVAL_ENTRIES["wrong_prior"], x + prior_error, ends + prior_error))
     grid = trainer.problem.grid()[::2]
-    marks.append(
-        _two_ends(INTERVAL_ENTRIES["neural_interval"], grid, trainer.learned_ends(state, grid[None]))
-    )
+    learned = trainer.learned_ends(state, grid[None])
+    marks.append(_two_ends(INTERVAL_ENTRIES["neural_interval"], grid, learned))
     return Panel(
         "band",
         "The interval for every x",
@@ -90,8 +85,8 @@ def _stack(entry: LegendEntry, score: IntervalScore, middle: float, unit: float)
     missed = score.missed
     held = ~missed
     tags = (entry.key,)
-    hits = entry.line(_with_gaps(across[held]), _with_gaps(heights[held]), dash=(), weight=0.6, faint=True)
-    misses = _MISS.line(_with_gaps(across[missed]), _with_gaps(heights[missed]))
+    hits = entry.line(with_gaps(across[held]), with_gaps(heights[held]), dash=(), weight=0.6, faint=True)
+    misses = _MISS.line(with_gaps(across[missed]), with_gaps(heights[missed]))
     truth = _TRUTH.line(np.full(2, middle), np.array([0.0, DRAWS + 1]))
     return [
         hits,

@@ -19,8 +19,8 @@ DRAWS = 100  # Nature makes so many in the course of a run. Then five misses are
 class IntervalScore(NamedTuple):
     """The record of one rule that makes intervals."""
 
-    coverage: float  # the chance that its interval holds θ
-    width: float  # the mean width of its interval
+    coverage: float  # Its interval holds θ with this chance.
+    width: float  # Its interval is this wide on average.
     offsets: Array  # (2, draws): the ends of each draw's interval, less the θ of that draw
 
     @property
@@ -81,9 +81,9 @@ def coverage_table(scores: dict[str, IntervalScore]) -> Table:
     """Give a row for each rule: its long-run coverage and width, and its misses so far."""
     rows = []
     for key, score in scores.items():
-        rows.append(
-            (key, cell(score.coverage), cell(score.width), len(score.missed), int(score.missed.sum()))
-        )
+        draws = len(score.missed)
+        misses = int(score.missed.sum())
+        rows.append((key, cell(score.coverage), cell(score.width), draws, misses))
     return Table(("estimator", "coverage", "width", "draws", "misses"), rows)
 
 

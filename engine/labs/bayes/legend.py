@@ -46,7 +46,7 @@ _FORMULAS = {
 
 class Appearance(NamedTuple):
     name: str
-    tags: tuple[str, ...]  # the legend entries that hide it
+    tags: tuple[str, ...]  # The legend entries with these keys hide it.
     style: Style
 
 

@@ -17,22 +17,23 @@ from estlab.engine.labs.bayes.scalar import Scalar
 from estlab.engine.numerics.sampling import stream
 from estlab.engine.numerics.tally import Tally
 
-_DOTS_STREAM, _SEED_STREAM, _NODES_STREAM = range(3)  # within OWN_STREAM
-_REPEATS = 16  # of a quadrature, where it draws a part of x at random
-_DOTS = 300  # that show a rule of several observations
+_DOTS_STREAM, _SEED_STREAM, _NODES_STREAM = range(3)  # These lie within OWN_STREAM.
+_REPEATS = 16  # A quadrature that draws a part of x at random is repeated so often.
+_DOTS = 300  # A rule of several observations has no curve, so it is shown by this many dots.
 _FAR = 10.0 ** np.arange(5, 9)  # A rule's growth is measured so far out, in widths of the whole problem.
 _STEADY = 0.02  # Growth is steady if two measurements of its power differ by less.
 _BENEFIT = 0.01  # It is added to a measured power, so that rounding cannot put a line's just below 1.
 _COST_POWERS = np.array([2, 1, 0])  # Each cost grows as this power of a large error.
 
-Rule = Callable[[Array], Array]  # from x as (observations, samples) to guesses as (entries of θ, samples)
+# A rule turns x as (observations, samples) into guesses as (entries of θ, samples).
+Rule = Callable[[Array], Array]
 
 
 class OwnScore(NamedTuple):
     """The state keeps it, so that saved work shows it without running any code."""
 
     risks: Array  # (costs,)
-    errors: Array  # their standard errors, or 0 where nothing is simulated
+    errors: Array  # The risks have these standard errors, which are 0 where nothing is simulated.
     guesses: Array  # (entries of θ, columns of `shown_observations`)
 
 
@@ -72,9 +73,8 @@ def own_scores(problem: Problem, pairs: BayesPairs) -> dict[str, OwnScore]:
         risks = np.hstack(repeats)  # (costs, repeats)
         errors = np.nan_to_num(Tally.of(risks[None]).stderr()[0])
         infinite = _infinite_risks(problem, rule)
-        scores[name] = OwnScore(
-            np.where(infinite, np.inf, risks.mean(axis=1)), np.where(infinite, 0.0, errors), shown
-        )
+        means = np.where(infinite, np.inf, risks.mean(axis=1))
+        scores[name] = OwnScore(means, np.where(infinite, 0.0, errors), shown)
     return scores
 
 

@@ -13,13 +13,14 @@ from estlab.engine.numerics.sources import Source
 _AROUND_A_GAUSSIAN = np.array([-14, -8, -5, -3, -1.5, 0, 1.5, 3, 5, 8, 14])
 _AROUND_THE_LIKELIHOOD = np.array([-64, -16, -4, -1, 1, 4, 16, 64])
 _CLIMBING_STEPS = 10  # A cell's end need only be near the peak, since the cells are then halved.
-_LEAST_DISTANCE = 0.01  # in noise scales. In Laplace noise, an observation at 0 would have infinite weight.
+# This many noise scales are added to a distance. In Laplace noise, 0 would have infinite weight.
+_LEAST_DISTANCE = 0.01
 # A summit is sought at nine points, and then again around the best of them, in a quarter of the range.
 _ZOOM_POINTS = np.linspace(-1, 1, 9)
 _ZOOM = 4
 _ZOOMS = 7
 _SAME_HEIGHT = 1e-6  # Two summits whose log densities differ by less are equally high.
-_APART = 0.1  # in sds of the posterior. Two summits that are nearer count as one.
+_APART_SDS = 0.1  # Two summits that are nearer count as one.
 
 
 class Posterior:
@@ -126,7 +127,7 @@ class Posterior:
         """Tell for each data set whether two peaks are equally high, as in a symmetric problem."""
         summits = self._two_summits
         equally_high = np.ptp(self._log_joint(self._all_sets, summits), axis=0) < _SAME_HEIGHT
-        return equally_high & (np.ptp(summits, axis=0) > _APART * np.sqrt(self.variance))
+        return equally_high & (np.ptp(summits, axis=0) > _APART_SDS * np.sqrt(self.variance))
 
     def estimates(self) -> dict[str, Array]:
         """Give the three Bayes estimates: the posterior's mean, its median and its mode."""

@@ -32,8 +32,9 @@ class BayesPairs(NamedTuple):
 class Exact(NamedTuple):
     """What the true densities say about some samples of x."""
 
-    estimates: dict[str, Array]  # mmse, mae, map and linear, each as (entries of θ, samples)
-    expected_costs: Callable[[Array], Array]  # from guesses in that shape: G(U, X) as (costs, samples)
+    estimates: dict[str, Array]  # (entries of θ, samples) for each of mmse, mae, map and linear
+    # It turns guesses in that shape into G(U, X), as (costs, samples).
+    expected_costs: Callable[[Array], Array]
 
     def costs(self) -> Array:
         """Give G(U, X) for the exact estimates themselves, as (estimators, costs, samples)."""
@@ -44,8 +45,8 @@ class Problem(ABC):
     """A prior for θ, and a law of x given θ."""
 
     units: Array  # (entries of θ, 1): the error in each entry that counts as 1 in a cost
-    delta: float  # the 0-1 cost's δ, in those units
-    feature_count: int  # the rows that `features` gives
+    delta: float  # The 0-1 cost's δ is measured in those units.
+    feature_count: int  # `features` gives this many rows.
     line_feature_count: int  # The straight line that a network corrects uses this many of the first.
 
     def __init__(self, settings: BayesSettings) -> None:

@@ -15,7 +15,7 @@ from estlab.engine.labs.bayes.problem import BayesPairs, Exact, Problem
 from estlab.engine.labs.bayes.risk_nodes import Nodes
 from estlab.engine.labs.bayes.settings import BayesSettings
 
-POSITION, SPEED = range(2)  # the entries of θ
+POSITION, SPEED = range(2)  # θ has these entries.
 
 
 class Radar(Problem):
@@ -35,7 +35,8 @@ class Radar(Problem):
         )
         self.noise_sd = settings.range_noise
         self.times = settings.look_interval * np.arange(settings.looks)
-        self.design = np.column_stack([np.ones(settings.looks), self.times])  # x = design·θ + noise
+        # The model is x = design·θ + noise.
+        self.design = np.column_stack([np.ones(settings.looks), self.times])
         self.units = np.sqrt(np.diag(self.prior.total_covariance()))[:, None]
         self.delta = settings.delta
         self.feature_count = min(settings.looks, 2)  # One look gives no slope.

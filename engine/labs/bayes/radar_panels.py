@@ -14,12 +14,13 @@ from estlab.engine.labs.bayes.plane_mixture import PlaneMixture
 from estlab.engine.labs.bayes.radar import POSITION, SPEED, Radar
 from estlab.engine.labs.bayes.training import BayesState, Trainer
 
-_MAP_CELLS = 120  # along each side of the heat map
+_MAP_CELLS_A_SIDE = 120
 _PRIOR_SDS = 3.5  # The frame reaches this far around each kind of aircraft.
 _POSTERIOR_SDS = 4  # The heat map reaches this far around each component.
 _LEAST_MAPPED_WEIGHT = 1e-4  # A lighter component would be too faint to see.
 _LEAST_OUTLINED_WEIGHT = 0.01
-_CLEAR_BELOW = 0.003  # of the peak. Lower cells are left clear, so the heat map's box does not show.
+# Cells below this share of the peak are left clear, so the heat map's box does not show.
+_CLEAR_BELOW = 0.003
 _LOOKS_AHEAD = 2  # The tracks go on for this many intervals after the last look.
 
 _TRUTH = LegendEntry("truth", "Truth", Style("ink", marker="star", joined=False), "What nature drew.")
@@ -106,7 +107,8 @@ def _heat_map(posterior: PlaneMixture) -> Heat:
     """Map the posterior over its peak. The map covers nothing else, so a narrow one stays sharp."""
     likely_means = posterior.means[posterior.weights > _LEAST_MAPPED_WEIGHT]
     box = _box_around(likely_means, _POSTERIOR_SDS * posterior.sds)
-    blank = Heat("Posterior, over its peak", (), np.empty((_MAP_CELLS, _MAP_CELLS)), box, one_sided=True)
+    cells = np.empty((_MAP_CELLS_A_SIDE, _MAP_CELLS_A_SIDE))
+    blank = Heat("Posterior, over its peak", (), cells, box, one_sided=True)
     values = posterior.density(np.stack(np.meshgrid(*blank.middles(), indexing="ij"), axis=-1))
     values /= values.max()
     return replace(blank, values=np.where(values > _CLEAR_BELOW, values, np.nan))

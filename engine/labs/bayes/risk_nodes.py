@@ -12,9 +12,9 @@ from estlab.engine.core import Array
 from estlab.engine.labs.bayes.cells import SIMPSON
 from estlab.engine.labs.bayes.costs import COSTS, ZERO_ONE
 
-GAUSSIAN_REACH = 14  # in sds. A Gaussian has less than 1e-43 of its mass farther out.
+GAUSSIAN_REACH = 14  # A Gaussian has less than 1e-43 of its mass beyond this many sds.
 LEAST_CHANCE = 1e-8  # A 0-1 risk below this is mostly rounding.
-_TOLERANCE = 3e-4  # the share of a risk by which a cell may differ from a straight line
+_TOLERANCE = 3e-4  # A cell may differ from a straight line by this share of a risk.
 # These two limit the time that a hard problem can take.
 _MOST_HALVINGS = 40
 _MOST_CELLS = 3000

@@ -29,11 +29,12 @@ _REPEATS_FOR_FEW = 24
 # These three set the time of one repeat.
 _PICKED = 200
 _MOST_CANDIDATES = 12_000
-_MOST_NUMBERS = 120_000  # in all the candidates together
+_MOST_CANDIDATE_NUMBERS = 120_000
 
-_DISTANCES = 8  # from θ to its rivals, between the likelihood's width and the prior's
-_LEAST_REACH = 8  # of those distances, in noise scales
-_BANDS = 40  # of the squared cost, within which candidates are put in order of the line's cost
+_DISTANCES = 8  # Rivals stand at this many distances from θ, between the likelihood's width and the prior's.
+_LEAST_REACH = 8  # The farthest rival stands at least this many noise scales away.
+# Within each of so many bands of the squared cost, candidates are put in order of the line's cost.
+_BANDS = 40
 _TRUTH_ODDS = 20  # The rough posterior gives the true θ one part for every 20 of its own.
 _LARGEST_EXPONENT = 25  # It keeps the rough 0-1 cost above 0, since its mean is a divisor.
 
@@ -47,7 +48,8 @@ class _RoughCosts(NamedTuple):
     line_absolute: Array
 
 
-_CARE = np.array([2, 0.5, 1, 0.5])  # for each rough cost. The squared one is the hardest to pin down.
+# Each rough cost has a weight. The squared one is the hardest to pin down.
+_CARE = np.array([2, 0.5, 1, 0.5])
 
 
 class _Candidates(NamedTuple):
@@ -93,7 +95,7 @@ class RiskSampler:
     def _candidates(self, laws: list[ConfusingNoise], rng: Generator) -> _Candidates:
         """Draw weighted pairs of θ and x."""
         prior = self.prior
-        total = min(_MOST_CANDIDATES, _MOST_NUMBERS // self.n)
+        total = min(_MOST_CANDIDATES, _MOST_CANDIDATE_NUMBERS // self.n)
         # Half are shared out by weight and half evenly, so that a rare component gets its draws too.
         counts = np.ceil(total * (prior.weights + 1 / len(laws)) / 2).astype(int)
         component = np.arange(len(laws)).repeat(counts)
@@ -147,9 +149,8 @@ class RiskSampler:
         absolute = expected(np.sqrt(squares))
         variance_of_average = self.scale**2 * self.noise.variance / self.n
         line = self.prior.linear_estimate(candidates.x.mean(axis=0), variance_of_average)
-        return _RoughCosts(
-            expected(squares), absolute, expected(miss_chances), np.abs(line - mean) + absolute
-        )
+        line_absolute = np.abs(line - mean) + absolute
+        return _RoughCosts(expected(squares), absolute, expected(miss_chances), line_absolute)
 
 
 def _pick(weights: Array, costs: _RoughCosts, rng: Generator) -> tuple[Array, Array]:

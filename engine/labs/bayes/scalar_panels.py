@@ -20,20 +20,21 @@ from estlab.engine.labs.bayes.settings import BayesSettings
 from estlab.engine.labs.bayes.teaching import Teacher
 from estlab.engine.labs.bayes.training import BayesState, Trainer
 
-_MOST_DOTS = 700  # of the pairs
+_MOST_PAIR_DOTS = 700
 _FEW_DOTS = 100  # So few are drawn larger and darker.
 _DRAWN = slice(None, None, 3)  # Every third point of a curve is enough for the screen.
-_EVEN_POINTS = 160  # along the θ axis
+_EVEN_THETA_POINTS = 160
 _UNSEEN_TAIL = 0.001  # This share of the posterior may lie beyond each end of the θ axis.
 _HEADROOM = 1.05  # An axis that grows goes at least this factor beyond what it must show.
 _AXIS_JUMP = 1.5  # The density axis grows by this factor at a time, so that it mostly stands still.
-_LIKELIHOOD_HEIGHT = 0.6  # as a share of the density axis
+# The likelihood has no scale of its own, so it fills this share of the density axis.
+_LIKELIHOOD_HEIGHT = 0.6
 
 PAIRS = LegendEntry(
     "pairs",
     "Pairs",
     Style("grey", marker="circle", joined=False),
-    f"Draws from the joint density. With a fixed set, up to {_MOST_DOTS} that the networks learn from.",
+    f"Draws from the joint density. With a fixed set, up to {_MOST_PAIR_DOTS} that the networks learn from.",
 )
 _NATURE = LegendEntry(
     "nature",
@@ -83,8 +84,8 @@ def pair_dots(teacher: Teacher, problem: Scalar) -> Mark:
     """Draw the first of the pairs, with θ against the centre of the observations."""
     theta, x = teacher.known_pairs
     few = theta.shape[1] <= _FEW_DOTS
-    centres = problem.centre(x[:, :_MOST_DOTS])
-    return PAIRS.points(centres, theta[0, :_MOST_DOTS], faint=not few, weight=2.2 if few else 1)
+    centres = problem.centre(x[:, :_MOST_PAIR_DOTS])
+    return PAIRS.points(centres, theta[0, :_MOST_PAIR_DOTS], faint=not few, weight=2.2 if few else 1)
 
 
 class ScalarScene:
@@ -156,7 +157,7 @@ class ScalarScene:
             span = min(prior_low, low), max(prior_high, high)
         # The cells crowd around every peak, however narrow.
         peaks = np.concatenate([self._posterior.cells.left, self._guesses["map"], self._problem.prior.means])
-        return np.union1d(np.linspace(*span, _EVEN_POINTS), peaks.clip(*span))
+        return np.union1d(np.linspace(*span, _EVEN_THETA_POINTS), peaks.clip(*span))
 
     def _joint_panel(self) -> Panel:
         """Draw pairs from the joint density, with each estimator's guess as a curve over x."""

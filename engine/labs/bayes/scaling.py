@@ -8,12 +8,12 @@ from estlab.engine.core import Array
 
 _DECILE_RANGE = 2.56  # A Gaussian's 10% and 90% quantiles are this many sds apart.
 _STRAIGHT = 3.0  # Beyond this many sds an input grows only as a logarithm, so heavy tails do no harm.
-_LEAST_UNIT = 1e-7  # of θ's sd. It keeps the unit above 0 when the line fits every pair.
+_LEAST_UNIT = 1e-7  # The unit is at least this share of θ's sd, since the line may fit every pair.
 
 
 class Prepared(NamedTuple):
-    inputs: Array  # for the network: (features, samples)
-    line: Array  # the straight line's guess of θ: (entries of θ, samples)
+    inputs: Array  # (features, samples)
+    line: Array  # (entries of θ, samples): the straight line's guess
 
 
 class Scaling:

@@ -15,8 +15,8 @@ from estlab.engine.numerics.sources import DEGREES, SOURCE_NAMES, Source
 GROUPS = {"Problem": True, "Prior": True, "Measurement": True, "Networks": True, "Run": False}
 MAX_EXAMPLE = 10**6
 
-_PLACE_LIMITS = (-1e7, 1e7)  # of a value of θ or of x
-_WIDTH_LIMITS = (1e-6, 1e6)  # of a standard deviation or a scale
+_PLACE_LIMITS = (-1e7, 1e7)  # They hold for any value of θ or of x.
+_WIDTH_LIMITS = (1e-6, 1e6)  # They hold for any standard deviation or scale.
 # The tables and the legends use these names, so a student's estimators cannot.
 _TAKEN_NAMES = (
     *("mmse", "mae", "map", "linear", "neural", "neural_mmse", "neural_mae", "neural_map"),

@@ -18,7 +18,7 @@ _HIDDEN_LAYERS = 2
 _ADAM_BETAS = (0.9, 0.99)
 _PILOT_PAIRS = 4000  # They set the scaling, when every batch has fresh pairs.
 _FAINT = 0.1  # Some first weights are shrunk by this factor: see `Teacher.first_learner`.
-_DIVERGED = 1e5  # the length of the vector of weights
+_DIVERGED_WEIGHT_NORM = 1e5
 
 
 class ScaledPairs(NamedTuple):
@@ -86,11 +86,12 @@ class Teacher:
     def _moved(self, learner: Learner, gradient: Array, iteration: int) -> Learner:
         """Give the learner after one more step of the chosen rule, with `iteration` steps done before it."""
         progress = iteration / self.settings.iterations
-        rate = self.settings.step_size * (1 + math.cos(math.pi * progress)) / 2  # cosine annealing
+        # The rate falls to 0 by cosine annealing.
+        rate = self.settings.step_size * (1 + math.cos(math.pi * progress)) / 2
         if self.settings.optimiser == "adam":
             moved = adam(learner, gradient, rate, *_ADAM_BETAS)
         else:
             moved = sgd(learner, gradient, rate)
-        if not moved.weights.dot(moved.weights) < _DIVERGED**2:
+        if not moved.weights.dot(moved.weights) < _DIVERGED_WEIGHT_NORM**2:
             raise Halted(f"Training diverged in iteration {iteration + 1:,}: step_size is too large.")
         return moved

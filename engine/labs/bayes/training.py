@@ -21,13 +21,13 @@ from estlab.engine.labs.bayes.teaching import ScaledPairs, Teacher
 from estlab.engine.numerics.optimisers import Learner
 from estlab.engine.numerics.trace import Trace
 
-_FIRST_DELTA = 0.7  # in units of the network's output, whose targets have the sd 1
-_NARROWING = 0.3  # the share of the run over which δ shrinks to its value
+_FIRST_DELTA = 0.7  # δ starts at this many sds of the network's targets.
+_NARROWING = 0.3  # δ shrinks to its value over this share of the run.
 # The risks are measured at first about this often while the iteration doubles, to suit a log axis.
 # Later they are measured at an even spacing, which would give this many in the whole run.
 _MEASURES_PER_DOUBLING = 4
 _MEASURES_PER_RUN = 64
-_NO_BATCHES = (0.0,) * (len(COSTS) + 1)  # for `BayesState.recent`
+_NO_BATCHES = (0.0,) * (len(COSTS) + 1)  # `BayesState.recent` starts from this after each measurement.
 
 
 class LearningLog(NamedTuple):
@@ -41,8 +41,9 @@ class LearningLog(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class BayesState:
     iteration: int
-    learners: tuple[Learner, ...]  # one for each cost
-    recent: tuple[float, ...]  # the sums of the batches' costs since the last measurement, and their number
+    learners: tuple[Learner, ...]  # Each cost has a network of its own.
+    # It sums each network's costs since the last measurement, and then counts those batches.
+    recent: tuple[float, ...]
     measures: Trace  # Each row has the iteration, each network's risk, and each one's training error.
     own: Mapping[str, OwnScore] = field(default_factory=dict)  # The first step fills it in.
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from estlab.engine.core import Array
 
-Function = Callable[[Array, Array], Array]  # of some samples and θ
+Function = Callable[[Array, Array], Array]  # It takes some samples and θ.
 
 
 def first_estimate_of_mean(x: Array) -> float:

@@ -17,7 +17,7 @@ from estlab.engine.labs.classical.common.study import EFFICIENT, SIMPLE, Fit
 from estlab.engine.numerics.sampling import stream
 
 _PATH_STREAM = 1
-_PATHS = 6  # runs of each estimator that are drawn
+_DRAWN_RUNS = 6
 _PATH_POINTS = 120
 _ENTRIES = (
     LegendEntry(
@@ -90,7 +90,7 @@ def _paths_panel(study: LargeNumbers, count: int) -> Panel:
     """Draw a few runs of each estimator, as up to `count` samples arrive."""
     location = study.settings.location
     scale = study.settings.scale
-    x = study.samples(stream(study.settings.seed, _PATH_STREAM), _PATHS, count)
+    x = study.samples(stream(study.settings.seed, _PATH_STREAM), _DRAWN_RUNS, count)
     n = np.unique(np.geomspace(1, count, _PATH_POINTS).round().astype(int))
     marks = []
     for entry, paths in zip(_ENTRIES, running_estimates(x), strict=True):
@@ -108,6 +108,6 @@ def _paths_panel(study: LargeNumbers, count: int) -> Panel:
         N_AXIS,
         Axis("Estimate"),
         tuple(marks),
-        subtitle=f"{_PATHS} runs",
+        subtitle=f"{_DRAWN_RUNS} runs",
         frame=((0, np.log10(count)), (bottom, top)),
     )

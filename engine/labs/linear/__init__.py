@@ -38,8 +38,8 @@ from estlab.engine.numerics.tally import Histogram, Tally
 _TRIALS_STREAM = 0  # example.py and geometry.py use other addresses.
 # These are rough milliseconds for a step. With a network or a user's code, a step is one trial.
 _BLOCK_COST = 100
-_NETWORK_COST = 25  # at each point
-_OWN_CODE_COST = 1  # at each point
+_NETWORK_COST_A_POINT = 25
+_OWN_CODE_COST_A_POINT = 1
 _ADDED_RULES = {
     "generative_learned_prior": "The learned prior comes from the pairs' y.",
     "generative_cautious": "The cautious rule allows for the error in Ĥ. It is ours, and not the note's.",
@@ -181,9 +181,9 @@ def _first_work(plan: Plan) -> str:
 
 def _step_cost(plan: Plan) -> int:
     if "neural" in plan.settings.estimators:
-        return _NETWORK_COST * len(plan.points)
+        return _NETWORK_COST_A_POINT * len(plan.points)
     if plan.settings.code:
-        return _OWN_CODE_COST * len(plan.points)
+        return _OWN_CODE_COST_A_POINT * len(plan.points)
     return _BLOCK_COST
 
 

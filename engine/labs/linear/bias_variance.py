@@ -19,10 +19,10 @@ _STEADY = 0.25  # The excess over the oracle is steady if its 95% interval reach
 class Split(NamedTuple):
     """The three parts of a rule's MSE. The last two are NaN if its mean over training sets is infinite."""
 
-    floor: float  # the oracle's MSE
-    squared_bias: float  # what the average of many fitted rules loses to the oracle
-    variance: float  # what single fitted rules lose to that average
-    is_steady: bool  # whether there were enough training sets to put a figure on the excess
+    floor: float  # No rule gets below the oracle's MSE.
+    squared_bias: float  # The average of many fitted rules loses this to the oracle.
+    variance: float  # Single fitted rules lose this to that average.
+    is_steady: bool  # With too few training sets, no figure may be put on the excess.
 
     @property
     def excess(self) -> float:

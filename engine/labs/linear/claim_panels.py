@@ -31,7 +31,7 @@ CLAIMS = Tab("claims", "Claimed error", (("claims", "claims_table"),))
 
 _RIGHT_DB = 0.1  # A claim that is surely this close to the error is called right.
 _ROUGHLY_RIGHT_DB = 0.5  # One that may be further off than this is not judged yet.
-_MOST_NAMED = 3  # rules in the sentence
+_MOST_RULES_NAMED = 3
 _CLAIMED = LegendEntry(
     "claimed",
     "Pale line: the MSE that the rule claims",
@@ -146,7 +146,7 @@ def _answer(curves: CurveStatistics, claims: Comparison, claimants: list[_Claima
     shortfalls = [_shortfall(curves, claims, claimant) for claimant in claimants]
     known = [shortfall for shortfall in shortfalls if shortfall and _judgement(shortfall)]
     known.sort(key=lambda shortfall: -abs(shortfall.db))
-    del known[_MOST_NAMED - 1 : -1]
+    del known[_MOST_RULES_NAMED - 1 : -1]
     sentences = [f"{shortfall.name} {_judgement(shortfall)}." for shortfall in known]
     return " ".join(sentences) or "These trials cannot tell whether the claims are right."
 

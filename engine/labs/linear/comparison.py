@@ -27,10 +27,10 @@ class Gaps(NamedTuple):
     """By how many dB the first of two errors lies below the second. Each array has one value a point."""
 
     db: Array
-    reach: Array  # half of the gap's 95% interval, or NaN where it has none yet
+    reach: Array  # The gap's 95% interval reaches this far each way. It is NaN where there is none yet.
     margin: Array  # A smaller gap may be chance.
-    by_median: Array  # where a mean is missing, so that medians are compared
-    decided: Array  # where the sign of the gap between the means is sure
+    by_median: Array  # Medians are compared where a mean is missing.
+    decided: Array  # Here the sign of the gap between the means is sure.
 
     def at(self, rows: Array | list[int] | int) -> "Gaps":
         """Give the gaps at some of the points."""

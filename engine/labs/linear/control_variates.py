@@ -68,7 +68,8 @@ def spectral_controls(matrices: Array, covariance: Array, precision: Array, nois
         shares = noise[..., None] / (noise[..., None] + variance * eigenvalues)
         expected_share = noise / (noise + variance * nodes) @ weights / weights.sum()
         controls.append(shares.mean(axis=-1) - expected_share[:, None])
-        leaning = (_traceless(of_prior) @ eigenvectors * eigenvectors).sum(axis=-2)  # vᵀ·M·v for each v
+        # This gives vᵀ·M·v for each v.
+        leaning = (_traceless(of_prior) @ eigenvectors * eigenvectors).sum(axis=-2)
         controls.append((shares**2 * leaning).sum(axis=-1))
     return np.stack(controls, axis=1)
 

@@ -15,7 +15,7 @@ from estlab.engine.labs.linear.plan import Sweep
 from estlab.engine.labs.linear.settings import LinearSettings
 from estlab.engine.labs.linear.sweeps import SWEEPS
 
-_READINGS = 501  # places at which a gap is read between two points
+_READINGS = 501  # A gap is read at this many places between two points.
 _TABLE_DIGITS = 6
 
 

@@ -19,7 +19,7 @@ from estlab.engine.numerics.linear_theory import inverse_tail
 class Knowledge(Told):
     """What a learner might be told, and the truth."""
 
-    truth: Moments  # where the rule is used
+    truth: Moments  # These moments have the noise in use, and not that of the training.
     matrix: Array  # H: (trials, N_x, N_y)
     noise_mean: float
 

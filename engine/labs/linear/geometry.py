@@ -43,7 +43,7 @@ _FEWEST_CURVE_ROWS = 100
 class Move(NamedTuple):
     """A training pair that was dragged, and its new place in the picture."""
 
-    pair: int  # counted from 1
+    pair: int  # Pairs are counted from 1, as on screen.
     across: float
     up: float
 
@@ -203,7 +203,8 @@ class Geometry:
         points = _EXACT_CURVE_POINTS if settings.n_y == 1 else _AVERAGED_CURVE_POINTS
         heights = np.linspace(*ends, points)
         _, height_root = self.pair_law.root
-        per_height = self._y.root @ height_root / (height_root @ height_root)  # how y follows vᵀy on average
+        # On average, y moves by this much for each unit of vᵀy.
+        per_height = self._y.root @ height_root / (height_root @ height_root)
 
         white = white_rows(
             stream(self._seed(_CURVE)), max(_FEWEST_CURVE_ROWS, 2 * settings.n_y), settings.n_y

@@ -7,7 +7,7 @@ from estlab.engine.core.charts import LegendEntry, Line, Span, ellipse
 from estlab.engine.labs.linear.geometry import Fitted, Gaussian, Geometry, Move
 from estlab.engine.labs.linear.settings import LinearSettings
 
-FRAME_SDS = 3.4  # standard deviations from the middle of a picture to its edge
+FRAME_SDS = 3.4  # A picture's edge lies this many standard deviations from its middle.
 _ELLIPSE_SDS = 2.448  # This is √(−2·ln 0.05), so the ellipse holds 95% of a Gaussian in two dimensions.
 
 HARDEST = "The hardest direction of y is the one in which the oracle errs most."

@@ -18,10 +18,10 @@ from estlab.engine.numerics.shapes import Shape
 
 # Means over z are sums on a fine even grid. It copes with jumps and kinks, where Gauss-Hermite rules do not.
 _POINTS = 2048
-_REACH = 9.0  # standard deviations
-_GRID = (np.arange(_POINTS) + 0.5) * 2 * _REACH / _POINTS - _REACH
+_REACH_SDS = 9.0
+_GRID = (np.arange(_POINTS) + 0.5) * 2 * _REACH_SDS / _POINTS - _REACH_SDS
 # Functions on the grid are held times these roots of the normal weights. Then E f·g is a dot product.
-_ROOT_WEIGHTS = np.exp(-(_GRID**2) / 4) * (2 * _REACH / _POINTS / np.sqrt(2 * np.pi)) ** 0.5
+_ROOT_WEIGHTS = np.exp(-(_GRID**2) / 4) * (2 * _REACH_SDS / _POINTS / np.sqrt(2 * np.pi)) ** 0.5
 
 # The series is summed term by term until ρᵏ is this small, within these limits on the order.
 _DECAYED = 0.01
@@ -72,7 +72,7 @@ def expand(shape: Shape, mean: Array, root: Array) -> Expansion:
         for trial in range(trials)[first : first + batch]:  # One at a time, the grid stays in the cache.
             raise_if_cancelled()
             on_grid = shape(mean[trial, :, None] + sd[trial, :, None] * _GRID) * _ROOT_WEIGHTS
-            line = on_grid @ line_basis.T  # a₀ and a₁ of each entry
+            line = on_grid @ line_basis.T  # This gives a₀ and a₁ of each entry.
             lines.append(line)
             even, odd = _mehler_series(on_grid - line @ line_basis, correlations[trial])
             evens.append(even)

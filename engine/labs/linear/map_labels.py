@@ -7,7 +7,7 @@ import numpy as np
 from estlab.engine.core import Array
 
 _LETTER = 0.021  # This share of the map's width is about one letter while presenting.
-_STEPS_PER_CELL = 4  # places that are tried for the middle of the words
+_STEPS_PER_CELL = 4  # The middle of the words is tried at this many places in each cell.
 
 
 class Placing(NamedTuple):
@@ -16,7 +16,8 @@ class Placing(NamedTuple):
     lines: list[str]
     column: float
     top_row: int
-    spare: float  # the cells to spare beside the tightest line, or a negative number if it does not fit
+    # The tightest line has this many cells to spare. If it does not fit, the number is negative.
+    spare: float
 
 
 def place_label(name: str, region: Array) -> Placing | None:

@@ -24,11 +24,11 @@ from estlab.engine.labs.linear.sweeps import SWEEPS
 from estlab.engine.numerics.tally import Tally
 
 MAP = "map"
-_PIXELS = 65  # along each axis
-_BORDER = 0.025  # around the map, as a share of its width or height
+_PIXELS_A_SIDE = 65
+_BORDER_SHARE = 0.025
 _CLICK_STEPS = 40  # A click chooses among at least this many round values along a linear axis.
-_LEAST_COLOUR_END = 0.1  # in dB
-_COLOUR_KNEE = 0.3  # in dB. Larger gaps are coloured by their logarithm, so a peak does not pale the rest.
+_LEAST_COLOUR_END_DB = 0.1
+_COLOUR_KNEE_DB = 0.3  # Larger gaps are coloured by their logarithm, so a peak does not pale the rest.
 
 _BREAK_EVEN = LegendEntry(
     "break_even", "Break-even", Style("ink", weight=1.2), "The lead changes sides near this line."
@@ -84,7 +84,7 @@ def map_panel(curves: CurveStatistics, grid: MapGrid, cells: Tally) -> Panel:
         subtitle=held_text(settings, *settings.map),
         colour_range=_colour_range(gaps),
         colour_label=heat.name,
-        colour_knee=_COLOUR_KNEE,
+        colour_knee=_COLOUR_KNEE_DB,
         frame=(x_frame, y_frame),
         width=1.45,
         answer=map_answer(curves, grid, gaps),
@@ -178,13 +178,13 @@ def _pixel_weights(places: Array) -> Array:
 
     The cells themselves are uneven where a setting takes whole numbers.
     """
-    middles = places[0] + np.ptp(places) * (np.arange(_PIXELS) + 0.5) / _PIXELS
+    middles = places[0] + np.ptp(places) * (np.arange(_PIXELS_A_SIDE) + 0.5) / _PIXELS_A_SIDE
     return np.array([np.interp(middles, places, one_cell) for one_cell in np.eye(len(places))])
 
 
 def _colour_range(gaps: Gaps) -> Span:
     """Give round ends for the colour bar, in dB, which hold every gap."""
-    largest = np.abs(gaps.db[np.isfinite(gaps.db)]).max(initial=_LEAST_COLOUR_END)
+    largest = np.abs(gaps.db[np.isfinite(gaps.db)]).max(initial=_LEAST_COLOUR_END_DB)
     end = min(value for value in round_values(largest, 10 * largest) if value >= largest)
     return -end, end
 
@@ -196,5 +196,5 @@ def _ends(places: Array) -> Span:
 def _frame(cell_places: Array, current_place: Array) -> Span:
     """Give the ends of an axis that shows all the cells and the current setting."""
     low, high = _ends(np.append(cell_places, current_place))
-    border = _BORDER * (high - low)
+    border = _BORDER_SHARE * (high - low)
     return low - border, high + border

@@ -15,18 +15,15 @@ from estlab.engine.labs.linear.state import JointMoments
 from estlab.engine.labs.linear.sweeps import SWEEPS, Values, list_key
 from estlab.engine.numerics.tally import Tally
 
-_COARSE_SIDES = (
-    5,
-    9,
-)  # cells along each axis. These grids last one step each, so that a map appears at once.
+# A grid has so many cells along each axis. The coarse ones last one step each, so that a map appears at once.
+_COARSE_SIDES = (5, 9)
 _FINEST_SIDE = 17
 _BLOCK = 10  # Fewer trials would cost as much, since each cell takes several calls.
-# The finest grid gets as many trials as this many full blocks have, within the limits below,
+# The finest grid gets as many trials as this many full blocks have, within the two limits below.
 _FULL_BLOCKS = 4
 _FEWEST_TRIALS = 40
 _MOST_TRIALS = 400
-# and at least one for every so many that the user asks for.
-_ASKED_PER_TRIAL = 10
+_ASKED_PER_TRIAL = 10  # It also gets at least one for every so many that the user asks for.
 _PACE = 2  # It gets one trial for every two that the curves get.
 
 

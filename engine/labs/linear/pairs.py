@@ -46,7 +46,7 @@ class PairsTrial:
         self._sensor = sensor
         self._seed = seed
         self._size = sensor.n_x + sensor.n_y
-        self._white_training = np.empty((0, 0))  # for the last n_t that was asked for
+        self._white_training = np.empty((0, 0))  # It is kept for the last n_t that was asked for.
         self._errors: dict[tuple[str, Point], _Errors] = {}
 
     def error(self, series: Series, point: Point, data: TrainingSet, told: Told) -> float:

@@ -18,10 +18,10 @@ from estlab.engine.labs.linear.sweeps import NOTE_SIZE, SWEEPS
 ORACLE_COLUMN = 0  # The oracle is the first series even when it is not shown, because ratios need it.
 
 _FIRST_BLOCK = 5  # It is small, so that curves appear at once.
-_NOTE_BLOCK = 40  # trials in a block at the note's sizes
+_NOTE_BLOCK = 40  # At the note's sizes, a block has this many trials.
 _LARGEST_BLOCK = 256
-# A rough model of a trial's cost, which keeps the time for a block about the same at any size.
-_COST_POWER = 2.3  # of N_x + N_y
+# A rough model of a trial's cost keeps the time for a block about the same at any size.
+_COST_POWER = 2.3  # The cost grows as this power of N_x + N_y.
 _PAIRS_PER_COST = 4000  # A nonlinear sensor draws every pair. This many cost as much as the rest of a trial.
 # A run with no given number of trials stops after this many at the latest.
 _MOST_AUTOMATIC = 10_000
@@ -99,9 +99,9 @@ class Series:
 class Sweep:
     """The points along one setting, with all the others held."""
 
-    key: str  # the setting that varies
-    values: tuple[float, ...]  # ascending
-    rows: list[int]  # where each value's point stands in Plan.points
+    key: str  # This setting varies.
+    values: tuple[float, ...]  # They are in rising order.
+    rows: list[int]  # Each value's point stands at this index of `Plan.points`.
     is_asked: bool = True  # Otherwise it is only the map's slice through the current setting.
 
 
@@ -148,7 +148,7 @@ class Plan(Workload):
         values_of = _swept_values(settings)
         points_of = {key: [here.changed({key: value}) for value in values_of[key]] for key in values_of}
         self.points = sorted({here}.union(*points_of.values()))
-        self.current = self.points.index(here)  # the row of the settings themselves
+        self.current = self.points.index(here)  # This row measures the settings themselves.
         self.sweeps = []
         for key, values in values_of.items():
             rows = [self.points.index(point) for point in points_of[key]]

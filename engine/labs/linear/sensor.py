@@ -16,7 +16,7 @@ from estlab.engine.numerics.linear import Moments, Prior, TrainingSet, apply, si
 from estlab.engine.numerics.sampling import Sample, WhiteSamples, growing_samples, stream, white_beside
 from estlab.engine.numerics.shapes import Shape
 
-_ENDLESS = 10**15  # pairs, which stand for n_t → ∞
+_ENDLESS_PAIRS = 10**15  # So many stand for n_t → ∞.
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,10 @@ class TrainingDraw:
 
     count: int
     y: Sample
-    y_inverse: Array  # the pseudo-inverse of y's root
-    straight: Sample  # of Hy
-    bent: Sample | None  # of s·φ(Hy/s), unless the sensor is linear
-    noise: Sample  # of noise with the mean 0 and σ = 1
+    y_inverse: Array  # It is the pseudo-inverse of y's root.
+    straight: Sample  # The straight part of x is Hy.
+    bent: Sample | None  # The bent part is s·φ(Hy/s). A linear sensor has none.
+    noise: Sample  # This noise has the mean 0 and σ = 1.
 
     def training_set(self, strength: float, noise_mean: float, noise_sd: float) -> TrainingSet:
         """Give the training set of each trial, for x = (1 − α)·Hy + α·s·φ(Hy/s) + w with α = `strength`."""
@@ -58,8 +58,8 @@ class _Bend(NamedTuple):
 class _Sources(NamedTuple):
     """The sample moments of what is random in a training set."""
 
-    white_y: Sample  # of z, where y = mean + root·z
-    bent: Sample | None  # of s·φ(Hy/s)
+    white_y: Sample  # The white z gives y = mean + root·z.
+    bent: Sample | None  # The bent part is s·φ(Hy/s).
     white_noise: Sample
 
 
@@ -81,7 +81,7 @@ class Sensor:
         self._u_mean = matrix @ prior.mean
         self._u_root = matrix @ prior.root
         power = squared_norm(self._u_root) + np.vecdot(self._u_mean, self._u_mean)
-        self._scale = np.sqrt(power / self.n_x)[:, None]  # s: (trials, 1)
+        self._scale = np.sqrt(power / self.n_x)[:, None]  # (trials, 1): the scale s
         self._bend = None if shape is None else _Bend(shape, expand(shape, *self._scaled_input()))
 
     def _scaled_input(self) -> tuple[Array, Array]:
@@ -179,6 +179,7 @@ def endless_training_set(truth: Moments, prior: Prior) -> TrainingSet:
     """Give what a training set tends to as n_t → ∞: its sample moments become the true ones."""
     n_x = truth.x_root.shape[-2]
     x_root = side_by_side(truth.x_root, truth.noise_sd * np.eye(n_x))
-    y_root = np.broadcast_to(truth.y_root, (len(x_root), *truth.y_root.shape))  # one for each trial
+    # Every trial needs a root of its own.
+    y_root = np.broadcast_to(truth.y_root, (len(x_root), *truth.y_root.shape))
     sample = Moments(truth.x_mean, truth.y_mean, x_root, y_root, noise_sd=0.0)
-    return TrainingSet.of(sample, _ENDLESS, y_inverse=prior.root.T @ prior.precision)
+    return TrainingSet.of(sample, _ENDLESS_PAIRS, y_inverse=prior.root.T @ prior.precision)

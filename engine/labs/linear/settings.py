@@ -26,8 +26,8 @@ from estlab.engine.labs.linear.sweeps import (
 from estlab.engine.numerics.formula import compile_formula
 
 MAX_EXAMPLE = 10**6  # After this training set, "Draw another" starts again from the first.
-MAX_MOVED = 20  # training pairs that stay where they were dragged
-MAX_NEURAL = 100  # the largest N_x or N_y with a network, which trains anew at every point of every trial
+MAX_MOVED = 20  # This many training pairs stay where they were dragged.
+MAX_NEURAL = 100  # A network trains anew at every point of every trial, so it limits N_x and N_y to this.
 MAX_NONLINEAR_DB = 80  # Past this, rounding in the moments of g would rival the noise.
 
 _OTHER_CURVES = ("training_error", "asymptote", "exact")  # The legend has these names beside the estimators'.

@@ -106,10 +106,10 @@ class ClaimTally:
 
 @dataclass(frozen=True)
 class LinearState:
-    errors: Tally  # of the curves
-    joint: JointMoments  # of the curves
-    map: Tally | None  # on the finest grid so far
-    end: int  # the step at which the run is expected to stop
+    errors: Tally  # These first two belong to the curves.
+    joint: JointMoments
+    map: Tally | None  # It is for the finest grid so far.
+    end: int  # The run is expected to stop at this step.
     claims: ClaimTally | None = None  # A run that was saved before release 0.5 has none.
 
     def add(self, block: TrialBlock) -> Self:

@@ -166,9 +166,9 @@ def _crossing_marks(curves: CurveStatistics, sweep: Sweep, path: Path) -> Iterat
         tags = (first_key, second_key)
         for crossing in crossings(curves, sweep, first, second):
             x = np.array([crossing.x])
-            halfway = (
-                mean_band(curves, path.rows, first).middle + mean_band(curves, path.rows, second).middle
-            ) / 2
+            of_first = mean_band(curves, path.rows, first).middle
+            of_second = mean_band(curves, path.rows, second).middle
+            halfway = (of_first + of_second) / 2
             y = np.interp(swept.axis.place(x), swept.axis.place(path.x), halfway)
             ends = np.array([crossing.low, crossing.high])
             yield Line("", tags, _INTERVAL, ends, np.repeat(y, 2), reference=True)

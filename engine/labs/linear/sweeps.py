@@ -14,8 +14,8 @@ MAX_DIMENSION = 400
 # These values of n_t, and of N_x or N_y, suit the note's sizes. Those for other sizes are scaled from them.
 _NOTE_COUNTS = (42, 50, 65, 100, 150, 250, 400, 700, 1200, 2000)
 _NOTE_DIMENSIONS = (5, 10, 20, 30, 40, 50, 60, 75, 90)
-_FIRST_COUNT_FACTOR = 1.4  # The first n_t is this many times the larger dimension, as 42 is of 30,
-_FEWEST_SPARE_PAIRS = 5  # and at least this far above it, where least squares' error first has a variance.
+_FIRST_COUNT_FACTOR = 1.4  # The first n_t is this many times the larger dimension, as 42 is of 30.
+_FEWEST_SPARE_PAIRS = 5  # Least squares' error first has a variance this far above that dimension.
 _NARROWEST_COUNTS = 5  # The last n_t is at least this many times the first.
 _SMALLEST_BASE = 6  # Dimensions scaled from a smaller one would round to 0.
 

@@ -40,11 +40,11 @@ _PAIRS_FOR_STEADY_FIT = 20
 _FITTED_MATRIX_FACTOR = 3
 
 # These are for a sensor whose curve has a flat part.
-_AGREEMENT = 0.85  # a generous chance that two such sensors agree on one pair
+_AGREEMENT = 0.85  # Two such sensors agree on one pair with at most about this chance.
 _PARALLEL_ANGLE = 10  # Two rows of H within about this over n_t of parallel give the same readings.
-_USUAL_SPREAD = 0.1  # an error's standard deviation, as a share of its mean
-_NEGLIGIBLE_SHARE = 1e-3  # of the mean error
-_PROBE = np.linspace(-3.5, 3.5, 2800)  # the inputs of φ among which a flat part is sought
+_USUAL_SPREAD = 0.1  # An error's standard deviation is usually this share of its mean.
+_NEGLIGIBLE_SHARE = 1e-3  # Rare trials that add a smaller share to the mean error are ignored.
+_PROBE = np.linspace(-3.5, 3.5, 2800)  # A flat part of φ is sought among these inputs.
 
 
 @dataclass(frozen=True)
@@ -185,7 +185,8 @@ class ErrorTail:
         # The noise tells the two sensors apart, and so does the straight part of g.
         distinct_power = point.noise_sd**2 + (1 - point.strength) ** 2 * signal_power
         spare_pairs = max(point.n_t - point.n_x, 1)
-        jump = signal_power / (distinct_power * point.n_t * spare_pairs)  # that error, over a usual one
+        # That error is this many times a usual one.
+        jump = signal_power / (distinct_power * point.n_t * spare_pairs)
         jump *= max(
             1, point.noise_ratio**2
         )  # The rule magnifies the noise in use, which may be the stronger.

@@ -18,7 +18,7 @@ from estlab.engine.numerics.least_squares import squared_norm
 from estlab.engine.numerics.linear import Rule, TrainingSet, error_variance, mse
 
 _ROUNDING = 1e-14  # A training error below this share of y's variance is rounding error.
-_LARGE_BLOCK = 1_000_000  # numbers, which take 8 MB. The arrays of a block of trials are smaller.
+_LARGE_BLOCK = 1_000_000  # So many numbers take 8 MB. The arrays of a block of trials are smaller.
 
 
 def run_trials(workload: Workload, seed: int, trials: int, also: Sequence[Series] = ()) -> Array:

@@ -59,8 +59,8 @@ def amount(gap: Gaps) -> str:
 def decibels(db: float, margin: float) -> str:
     """Write the size of a gap that is not 0, and is sure to within the margin."""
     size = abs(db)
-    first_digit = -math.floor(math.log10(float(f"{size:.1g}")))  # its place after the decimal point
-    text = f"{fixed(size, max(1, first_digit))} dB"
+    first_digit_place = -math.floor(math.log10(float(f"{size:.1g}")))
+    text = f"{fixed(size, max(1, first_digit_place))} dB"
     return text if margin <= _ROUGH_DB else f"about {text}"
 
 

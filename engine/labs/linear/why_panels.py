@@ -44,7 +44,7 @@ _SHADED_SDS = 2
 _FAN_SHARE = 0.8
 _FAN_ROOM = 1.3
 _BLIND = 1e-3  # An oracle whose estimate moves by less than this share of y's sd makes no axis.
-_MOSTLY = 2 / 3  # of the excess error
+_MOSTLY = 2 / 3  # A cause is named alone if it gives this share of the excess error.
 
 _PAIRS = LegendEntry("pairs", "Training pairs", Style("grey", marker="circle", joined=False), "Drag one.")
 _ELLIPSE = LegendEntry(

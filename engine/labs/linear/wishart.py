@@ -18,7 +18,7 @@ _BEYOND_EDGE = 8  # The largest singular value is near √rows + √columns, and
 class _Laguerre(NamedTuple):
     """What the density needs of the first n orthonormal Laguerre functions, each at every node."""
 
-    squares: Array  # the sum of the squares of all but the last
+    squares: Array  # The squares of all but the last are summed.
     before_last: Array
     last: Array
 
@@ -36,7 +36,7 @@ def eigenvalue_law(rows: int, columns: int) -> tuple[Array, Array]:
     t = np.arange(_FIRST_T, rows**0.5 + columns**0.5 + _BEYOND_EDGE, _STEP)
     singular_values = np.logaddexp(0, t)
     nodes = singular_values**2
-    widths = 2 * singular_values * _STEP / (1 + np.exp(-t))  # dλ/dt times the step
+    widths = 2 * singular_values * _STEP / (1 + np.exp(-t))  # Each width is dλ/dt times the step.
 
     laguerre = _laguerre_functions(nodes, count=rank, order=surplus)
     # The correction is made of the last two functions over √λ. Each is held as its mass at each node.

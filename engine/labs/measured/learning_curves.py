@@ -61,7 +61,8 @@ class LearningCurves(Statistics):
         super().__init__(tally, np.array(moments))
 
         means = self.mean, self.mean - self.reach, self.mean + self.reach
-        self.bands = np.where(self.heavy, (self.median, self.q25, self.q75), means)  # middle, low and high
+        # The first axis has the middle, the lower edge and the upper edge.
+        self.bands = np.where(self.heavy, (self.median, self.q25, self.q75), means)
         self.middle = np.where(self.heavy, self.median, self.mean)
 
     def tail_caveat(self, moments: int) -> str:

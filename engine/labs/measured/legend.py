@@ -2,7 +2,7 @@
 
 from estlab.engine.core.charts import DASHED, DOTTED, LegendEntry, Style
 
-GUIDE = Style("ink", weight=0.4)  # for lines that have no entry, such as the level 0
+GUIDE = Style("ink", weight=0.4)  # Lines with no entry look like this, such as the level 0.
 
 GUESS_THE_MEAN = LegendEntry(
     "guess_the_mean",

@@ -17,7 +17,7 @@ Names = tuple[str, ...]
 class Picked(NamedTuple):
     observations: Names
     targets: Names
-    selection: Selection  # the observations, then the targets
+    selection: Selection  # Its columns are the observations, and then the targets.
 
 
 @lru_cache(maxsize=1)

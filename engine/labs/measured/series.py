@@ -73,7 +73,7 @@ def _smooth_functions_of(key: Array) -> Array:
     """
     distinct = np.unique_all(key)
     middle_ranks = distinct.counts.cumsum() - distinct.counts / 2
-    ranks = 2 * middle_ranks[distinct.inverse_indices] / len(key) - 1  # from −1 to 1
+    ranks = 2 * middle_ranks[distinct.inverse_indices] / len(key) - 1  # The ranks run from −1 to 1.
     centred = key - np.median(key)
     degree = int(np.clip(len(key) // _ROWS_FOR_EACH_DEGREE, 1, _HIGHEST_DEGREE))
     powers = np.vander(centred / np.abs(centred).max(), min(degree, _HIGHEST_POWER) + 1)

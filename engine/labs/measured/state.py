@@ -17,16 +17,17 @@ class ExampleEstimates(NamedTuple):
 class FullFit(NamedTuple):
     """What is learned from all usable rows."""
 
-    coefficients: Mapping[str, Array]  # for each linear rule: the intercepts, then a row for each observation
-    predictions: Mapping[str, Array]  # for each estimator: a row for each row of `apply_to`
-    best_linear: float  # the score of least squares when it has every row that it may learn from
-    decisive_rows: tuple[int, ...] = ()  # each decides the fit alone. They are counted among the usable ones.
+    # Each linear rule has a row of intercepts, and then a row for each observation.
+    coefficients: Mapping[str, Array]
+    predictions: Mapping[str, Array]  # Each estimator has a row for each row of `apply_to`.
+    best_linear: float  # Least squares gets this score when it has every row that it may learn from.
+    decisive_rows: tuple[int, ...] = ()  # Each decides the fit alone. They are counted among the usable ones.
 
 
 class MeasuredState(NamedTuple):
     """Saved work holds the example and the fit as tuples, which are empty until a step has made one."""
 
-    tally: Tally  # the scores, as (sizes, estimators)
+    tally: Tally  # (sizes, estimators)
     example: tuple[ExampleEstimates, ...] = ()
     fitted: tuple[FullFit, ...] = ()
 

@@ -19,7 +19,7 @@ _NO_WEAKER = 0.99  # To win, a column's order needs this share of the autocorrel
 
 
 class TimeSeries(NamedTuple):
-    order: Array  # the rows from the first to the last, group after group
+    order: Array  # It lists the rows from the first to the last, group after group.
     why: str
 
 

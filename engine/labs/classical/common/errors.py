@@ -14,7 +14,7 @@ INDEX_FOR_MSE = 2
 INDEX_FOR_STDERR = 4
 INDEX_FOR_BAND = 6  # Above it, the squared error also has a skewness.
 OVERFLOW = 1e300  # A squared error that overflows counts as this.
-_INTERVAL_TAIL = 0.025  # on each side of a 95% interval
+_INTERVAL_TAIL = 0.025  # A 95% interval leaves this out on each side.
 # These two were chosen by trial, as the mildest rule whose bands hold the true MSE at least 90% of the time.
 # tests/benchmarks/bench_estimation.py measures that.
 _FEWEST_FOR_BAND = 200
@@ -22,13 +22,13 @@ _ROOM_FOR_SKEWNESS = 6
 
 
 class Errors(NamedTuple):
-    trials: int  # that gave a number
-    failed: int  # that did not reach an optimum, whether or not they gave a number
+    trials: int  # Only the fits that gave a number count here.
+    failed: int  # These fits did not reach an optimum, whether or not they gave a number.
     mse: float = np.nan
     stderr: float = np.nan
     low: float = np.nan  # The band from `low` to `high` is a 95% interval for the true MSE.
     high: float = np.nan
-    median: float = np.nan  # of the squared error
+    median: float = np.nan  # The median and the quartiles are those of the squared error.
     q25: float = np.nan
     q75: float = np.nan
     bias: float = np.nan

@@ -25,7 +25,7 @@ class GroupLimits(NamedTuple):
 
     samples: int
     trials: int
-    first_trials: int  # in the first step, which the first curves wait for
+    first_trials: int  # The first curves wait for the first step, so it has a limit of its own.
 
 
 class MonteCarloLab(Lab[tuple[TrialGroup, ...], TrialGroup], Generic[Scenario]):
@@ -42,7 +42,8 @@ class MonteCarloLab(Lab[tuple[TrialGroup, ...], TrialGroup], Generic[Scenario]):
         self.settings = settings
         self.study = study
         self.parallel = not settings.code
-        self.counts = sorted({settings.n, *self.sweep})  # the sample sizes
+        # The current n is measured too, even if the sweep lacks it.
+        self.counts = sorted({settings.n, *self.sweep})
 
         samples_in_a_trial = sum(n + study.extra_samples(n) for n in self.counts)
         limits = self.group_limits

@@ -43,7 +43,7 @@ BOUNDS = {
 N_AXIS = Axis("Samples n", log=True, whole=True)
 _ESTIMATES_PANELS = ("histogram", "bias_and_variance")
 ESTIMATES_TAB = Tab("estimates", "Estimates", (_ESTIMATES_PANELS,))
-_WILD = 1e16  # times the CRLB. Anything larger would flatten the other curves.
+_WILD = 1e16  # An error of more than this many CRLBs would flatten the other curves.
 
 # The histogram has an odd number of bars, so that the truth is in the middle of one.
 _BARS = 51
@@ -128,9 +128,8 @@ def _error_panel(trials: TrialEstimates, settings: CommonSettings, plot: ErrorPl
     if scale.has_bound:
         marker = "plus" if len(counts) == 1 else None
         for key in bounds[0]:
-            marks.append(
-                BOUNDS[key].line(counts, scale.heights([at_n[key] for at_n in bounds]), marker=marker)
-            )
+            heights = scale.heights([at_n[key] for at_n in bounds])
+            marks.append(BOUNDS[key].line(counts, heights, marker=marker))
     subtitle = ""
     for key in trials.study.estimators:
         entry = trials.study.legend[key]
@@ -155,7 +154,7 @@ def _error_panel(trials: TrialEstimates, settings: CommonSettings, plot: ErrorPl
 
 def _histogram_reach(estimates: Sequence[Array], truth: float, bound_sd: float) -> float:
     """Give how far the histogram reaches from the truth. That suits the estimators that work."""
-    needs = []  # how far each estimator would need it to reach
+    needs = []  # Each estimator asks for the reach that would show most of its estimates.
     for values in estimates:
         misses = np.abs(values[np.isfinite(values)] - truth)
         need = 1.5 * float(np.quantile(misses, 0.9)) if misses.size else 0

@@ -12,7 +12,7 @@ from estlab.engine.lab_common.own import CODE, Code, check_own
 from estlab.engine.labs.classical.common.own import TEMPLATES
 from estlab.engine.numerics.sources import DEGREES, SOURCE_NAMES
 
-UNPAIRED = ("location_scale", "nonlinear", "rotation", "formula")  # the scenarios with X = T(Z, θ)
+UNPAIRED = ("location_scale", "nonlinear", "rotation", "formula")  # These scenarios have X = T(Z, θ).
 _ONLY_A_LOCATION = ("mean", "information")  # These have one parameter, and always many trials.
 FEWEST_SAMPLES = 10
 _SAMPLE_LIMITS = (FEWEST_SAMPLES, 100_000)

@@ -35,8 +35,8 @@ class ErrorPlot(NamedTuple):
 
     key: str
     title: str
-    parameters: tuple[int, ...]  # by their numbers
-    subject: str  # what a sentence calls the quantity
+    parameters: tuple[int, ...]  # They are given by their numbers.
+    subject: str  # A sentence calls the quantity this.
     unit: Literal["mse", "share", "db"] = "mse"
 
 

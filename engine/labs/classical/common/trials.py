@@ -15,7 +15,7 @@ from estlab.engine.labs.classical.common.study import Study
 TrialGroup = tuple[Array, Array]
 
 _LABEL_COLUMNS = ("sweep", "x", "estimator", "parameter")
-_STATISTICS = ("mse", "stderr", "median", "q25", "q75", "bias", "variance")  # fields of `Errors`
+_STATISTICS = ("mse", "stderr", "median", "q25", "q75", "bias", "variance")  # These are fields of `Errors`.
 _VALUE_COLUMNS = (*_STATISTICS, "trials", "failed", "note", "ratio", "ratio_low", "ratio_high")
 
 

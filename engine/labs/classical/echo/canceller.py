@@ -15,7 +15,7 @@ from estlab.engine.numerics.sampling import stream
 from estlab.engine.numerics.trace import Trace
 
 _CALL_STREAM = 1
-_STEPS_A_SECOND = 100  # of a recording. The usual speed then plays it in real time.
+_STEPS_A_SECOND = 100  # With this many, the usual speed plays a recording in real time.
 # Least squares is fitted after each of the first steps, and after so many that are even on a log axis.
 _FIRST_FITS = 100
 _LATER_FITS = 400
@@ -23,8 +23,8 @@ _LATER_FITS = 400
 
 class EchoState(NamedTuple):
     response: Array  # (taps,): LMS's estimate
-    log: Trace  # for each step: LMS's guesses of the echo, and then the share of its power that is left
-    samples: int  # so far
+    log: Trace  # Each step adds LMS's guesses of the echo, and then the share of its power that is left.
+    samples: int  # LMS has learned from this many.
 
     def guessed_echo(self) -> Array:
         """Give LMS's guess of the echo at each sample so far."""
@@ -54,7 +54,7 @@ class Canceller:
         else:
             self.samples_a_step = SOUND_RATE // _STEPS_A_SECOND
             self.steps = len(self.room.recording) // self.samples_a_step
-        self.length = self.steps * self.samples_a_step  # in samples
+        self.length = self.steps * self.samples_a_step  # The call lasts this many samples.
 
     @cached_property
     def _signals(self) -> Signals:

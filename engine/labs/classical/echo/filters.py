@@ -12,7 +12,7 @@ from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
 
 DIVERGED = 1e4  # LMS has diverged if a gain passes this. No true gain is above 10.
-_CHUNK = 256  # rows of X are copied at a time, which limits the memory
+_CHUNK = 256  # Only this many rows of X are copied at a time, which limits the memory.
 _RIDGE = 1e-8  # With fewer samples than taps, so small a ridge picks the shortest of the exact fits.
 
 

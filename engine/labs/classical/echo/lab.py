@@ -16,7 +16,7 @@ from estlab.engine.labs.classical.echo.study import Echo
 
 _QUESTION = "Can the echo be cancelled?"
 _MODEL = "y(t) = w(t) + Σ h·x(t − τ)"
-_PEAK = 0.8  # of the microphone's sound, as a share of full scale
+_PEAK = 0.8  # The microphone's sound peaks at this share of full scale, which leaves room for the other.
 
 
 class EchoTrialsLab(MonteCarloLab[Echo]):

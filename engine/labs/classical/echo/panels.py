@@ -10,6 +10,7 @@ from estlab.engine.core import Array
 from estlab.engine.core.charts import Axis, LegendEntry, Line, Panel, Style, Tab, View
 from estlab.engine.core.lab import SOUND_RATE
 from estlab.engine.core.wording import counted, short
+from estlab.engine.lab_common.strokes import with_gaps
 from estlab.engine.labs.classical.common import formulas
 from estlab.engine.labs.classical.common.panels import BOUNDS
 from estlab.engine.labs.classical.echo.canceller import Canceller, EchoState
@@ -21,7 +22,7 @@ TABS = (
     Tab("path", "Gains and delays", (("response", "echo_left"),)),
 )
 _CLOSE_UP_SAMPLES = 120
-_STRETCHES = 300  # of a waveform, each drawn by its lowest and its highest sample
+_STRETCHES = 300  # A waveform is cut into so many stretches, each drawn by its lowest and its highest sample.
 _CURVE_POINTS = 200
 _TRUE = LegendEntry("truth", "True echo path", Style("grey", weight=3.2, faint=True))
 _ECHO = LegendEntry(
@@ -142,8 +143,7 @@ def _response_panel(canceller: Canceller, state: EchoState) -> Panel:
     """Draw the true gain at each delay as a stem, and each estimate of it as a marker."""
     truth = canceller.room.response
     delays = np.arange(len(truth))
-    # Each stem runs from 0 to its gain, and a NaN then lifts the pen.
-    stems = np.column_stack([np.zeros(len(truth)), truth, np.full(len(truth), np.nan)]).ravel()
+    stems = with_gaps(np.column_stack([np.zeros(len(truth)), truth]))
     responses = canceller.responses(state)
     marks = (
         _TRUE.line(np.repeat(delays, 3), stems),

@@ -14,7 +14,7 @@ from estlab.engine.core import Array
 from estlab.engine.core.caches import cached_property
 from estlab.engine.labs.classical.echo.filters import with_ridge
 
-_SETTLED = 200  # samples, after which the filter that colours the noise has forgotten its start
+_SETTLED = 200  # After this many samples, the filter that colours the noise has forgotten its start.
 
 
 class Signals(NamedTuple):
@@ -25,9 +25,9 @@ class Signals(NamedTuple):
 @dataclass(frozen=True)
 class Room:
     response: Array  # (taps,)
-    colour: float  # the correlation of neighbouring samples of x, whose variance is 1
-    noise_sd: float  # of the near speaker w
-    recording: Array | None = None  # x itself, in place of Gaussian noise
+    colour: float  # Neighbouring samples of x have this correlation, and the variance 1.
+    noise_sd: float  # The noise is the near speaker w.
+    recording: Array | None = None  # A recording takes the place of the Gaussian x.
 
     @cached_property
     def covariance(self) -> Array:

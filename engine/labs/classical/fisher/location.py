@@ -11,7 +11,7 @@ from estlab.engine.numerics.sources import Source
 # With heavy tails, few samples can give the likelihood several high peaks. Up to this many samples, a climb
 # starts from each one. With more, the highest peak is near the median.
 _FEW_SAMPLES = 20
-_TERMS_AT_A_TIME = 1_000_000  # of the log-likelihoods, which limits the memory
+_TERMS_AT_A_TIME = 1_000_000  # The log-likelihoods are summed in pieces, which limits the memory.
 _MOST_CLIMBING_STEPS = 200
 _AT_THE_PEAK = 1e-4  # A climb ends when its step is this share of scale/√n, which is about a standard error.
 

@@ -7,6 +7,7 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.core.charts import DASHED, Axis, LegendEntry, Mark, Panel, Span, Style, VerticalRule
 from estlab.engine.core.wording import counted, short
+from estlab.engine.lab_common.strokes import with_gaps
 from estlab.engine.labs.classical.common import formulas
 from estlab.engine.labs.classical.common.panels import BOUNDS, normal_density
 from estlab.engine.labs.classical.common.settings import FEWEST_SAMPLES
@@ -23,7 +24,7 @@ _PARABOLA = LegendEntry(
     formula=formulas.PARABOLA,
 )
 _CURVES_STREAM = 1
-_DATA_SETS = 8  # whose log-likelihoods are drawn
+_DRAWN_DATA_SETS = 8
 _CURVE_POINTS = 61
 _DEPTH = 2.0  # The plot shows the log-likelihood this far below its peak.
 # These reaches are in sds of an estimator that is on the bound.
@@ -32,7 +33,7 @@ _AXIS_REACH = 3
 _HISTOGRAM_REACH = 4
 _SHRINKING_REACH = 5
 _BARS = 25
-_TOP_RATIO = 3.0  # of the MSE to the bound
+_TOP_MSE_OVER_BOUND = 3.0
 
 
 def _bound_sd(study: Fisher, n: int) -> float:
@@ -63,17 +64,14 @@ def _likelihood_marks(study: Fisher, entry: LegendEntry, x: Array) -> list[Mark]
     theta = peaks[:, None] + offsets
     heights = log_likelihood(study.source, study.settings.scale, x, theta)
     heights -= heights[:, [_CURVE_POINTS // 2]]
-    gaps = np.full((len(x), 1), np.nan)
-    curves = entry.line(
-        np.hstack([theta, gaps]).ravel(), np.hstack([heights, gaps]).ravel(), marker=None, weight=0.35
-    )
+    curves = entry.line(with_gaps(theta), with_gaps(heights), marker=None, weight=0.35)
     return [curves, entry.points(peaks, np.zeros(len(x)), size=0.8)]
 
 
 def likelihoods_panel(study: Fisher, trials: TrialEstimates) -> Panel:
     """Draw some data sets' log-likelihoods at each sample size, under the parabola −n·I·(θ − truth)²/2."""
     settings = study.settings
-    x = study.samples(stream(settings.seed, _CURVES_STREAM), settings.n, _DATA_SETS).T
+    x = study.samples(stream(settings.seed, _CURVES_STREAM), settings.n, _DRAWN_DATA_SETS).T
     entries = _size_entries(trials)
     marks: list[Mark] = []
     for n, entry in entries.items():
@@ -89,7 +87,7 @@ def likelihoods_panel(study: Fisher, trials: TrialEstimates) -> Panel:
         Axis("Log-likelihood, less its peak"),
         tuple(marks),
         (*entries.values(), _PARABOLA),
-        note=f"Each thin curve is one of {_DATA_SETS} data sets. Its dot is the MLE.",
+        note=f"Each thin curve is one of {_DRAWN_DATA_SETS} data sets. Its dot is the MLE.",
         frame=(_theta_span(study), (-_DEPTH, 0.1 * _DEPTH)),
         width=1.45,
         answer=_information_answer(study, trials),
@@ -146,7 +144,7 @@ def shrinking_panel(study: Fisher, trials: TrialEstimates) -> Panel:
         Axis("MSE / CRLB"),
         tuple(marks),
         note=answer,
-        frame=((-reach, reach), (0, _TOP_RATIO)),
+        frame=((-reach, reach), (0, _TOP_MSE_OVER_BOUND)),
         answer=answer,
     )
 

@@ -33,7 +33,7 @@ BULK_SHARES = np.linspace(0.1, 0.9, 9)  # These resist outliers.
 WHOLE_SHARES = np.concatenate([[0.005, 0.03], BULK_SHARES, [0.97, 0.995]])  # These see the tails too.
 _COARSE_SHARES = (np.arange(101) + 0.5) / 101  # Their quantiles stand in for a whole set of Z.
 _FEW_SHARES = _COARSE_SHARES[2::4]
-_PROBES = slice(20, None, 40)  # ten of the ideal samples, spread over all of them
+_PROBES = slice(20, None, 40)  # This picks ten of the ideal samples, spread over all of them.
 
 # The grid tries these sizes with either sign. The more parameters need it, the fewer sizes each gets.
 _GRID_SIZES = {
@@ -42,12 +42,12 @@ _GRID_SIZES = {
     2: (0.003, 0.1, 0.4, 1, 2.5, 10, 300),
     3: (0.1, 1, 4, 100),
 }
-_LINEAR_MIXES = (1, 0.2, -1)  # values of a linear parameter, which give a folded T different shapes
-_DESCENTS = 4  # of the grid's best curves
+_LINEAR_MIXES = (1, 0.2, -1)  # These values of a linear parameter give a folded T different shapes.
+_DESCENTS = 4  # This many of the grid's best curves are improved.
 _ROUNDS = 20  # A guess need not be exact, since the estimator's own descent follows.
 _POINTS_AT_ONCE = 100_000  # It limits the memory that the grid takes, and the wait for Stop.
 
-_PAIRS = 25  # that a curve is fitted through
+_PAIRS_PER_CURVE = 25
 # The pairs lie within this share of the median z: nearly all of them, or only those in the middle.
 _WIDE_REACH = 0.46
 _NARROW_REACH = 0.1
@@ -59,10 +59,10 @@ _PAIRS_TOLERANCE = 1e-20
 _EXACT_TOLERANCE = 1e-24
 _EXACT_COST = 1e-20  # A curve with a lower cost passes through its points, but for rounding.
 
-_LEAST_GAP = 1e-3  # in spreads of X. It keeps the weight of a quantile finite where samples are tied.
+_LEAST_GAP_IN_SPREADS = 1e-3  # It keeps the weight of a quantile finite where samples are tied.
 _TWIN_HANDICAP = 4  # A twin that is not the most positive one must have a cost this many times lower.
 _BEYOND_THE_SAMPLES = 0.01  # T is stretched to give the extremes of x where Z has this chance over n left.
-_KEEP_THE_BULK = 1e-6  # a weight that is small enough only to choose among steps that are equally good
+_KEEP_THE_BULK = 1e-6  # So small a weight only chooses among steps that are equally good.
 
 # Two unrelated values of θ with no special number in them, for telling which parameters are linear.
 _SOME_THETA = np.array([[0.7, 1.1, 0.9]])
@@ -87,7 +87,7 @@ class CurveSearch:
     @np.errstate(all="ignore")
     def __init__(self, model: Transformation) -> None:
         self._model = model
-        self._linear = _linear_parameters(model)  # a mask
+        self._linear = _linear_parameters(model)  # (parameters,): true for each linear one
         self.is_linear = bool(self._linear.all())
         self._grid = self._make_grid()  # (curves, parameters)
 
@@ -110,7 +110,7 @@ class CurveSearch:
         reaches = [_WIDE_REACH] if self._model.has_density else [_WIDE_REACH, _NARROW_REACH]
         guesses = []
         for reach in reaches:
-            ranks = (np.linspace(0.5 - reach, 0.5 + reach, _PAIRS) * z.shape[-1]).astype(int)
+            ranks = (np.linspace(0.5 - reach, 0.5 + reach, _PAIRS_PER_CURVE) * z.shape[-1]).astype(int)
             chosen_z = np.take_along_axis(z, order[..., ranks], axis=-1)
             chosen_x = np.take_along_axis(x, order[..., ranks], axis=-1)[:, 0]
             points = _CurvePoints(chosen_z, chosen_x, _relative_weights(chosen_x))
@@ -122,7 +122,7 @@ class CurveSearch:
         """Give the θ at which these quantiles of T(z, θ) best match those of x."""
         wanted = quantiles(x, shares)[:, 0]
         # A quantile's standard error is proportional to √(p·(1 − p)) times the quantile function's slope.
-        slopes = np.abs(np.gradient(wanted, shares, axis=1)) + _LEAST_GAP * bulk_of(x).spread[:, 0]
+        slopes = np.abs(np.gradient(wanted, shares, axis=1)) + _LEAST_GAP_IN_SPREADS * bulk_of(x).spread[:, 0]
         weights = 1 / (slopes * np.sqrt(shares * (1 - shares)))
         if self._model.has_density:
             ends = self._match_one_to_one(z, shares, wanted, weights)
@@ -181,8 +181,9 @@ class CurveSearch:
         model = self._model
         spread = bulk_of(x).spread[:, 0]
         extremes = np.column_stack([x.min(axis=(1, 2)), x.max(axis=(1, 2))])
-        inwards = np.array([1, -1])  # from the least x, and from the greatest
-        rises = np.sign(np.diff(model(np.array([[[-0.5, 0.5]]]), start)))  # 1 if T rises, and −1 if it falls
+        inwards = np.array([1, -1])  # Inwards is up from the least x, and down from the greatest.
+        # The sign is 1 if T rises, and −1 if it falls.
+        rises = np.sign(np.diff(model(np.array([[[-0.5, 0.5]]]), start)))
         far_z = -model.source.reach(_BEYOND_THE_SAMPLES / x.shape[-1]) * inwards * rises
         bulk_z = model.source.quantile(BULK_SHARES)[None, None]
 

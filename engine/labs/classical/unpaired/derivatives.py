@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-Terms = dict[str, Any]  # by the name of a variable. A missing term is 0.
+Terms = dict[str, Any]  # The keys are the variables' names. A missing term is 0.
 _TINY = 1e-150  # Added to a base of 0, it makes 0·log 0 equal to 0, which is its limit.
 
 

@@ -17,15 +17,15 @@ from estlab.engine.core import Array
 from estlab.engine.core.cancel import raise_if_cancelled
 
 _ROUNDS = 120  # A descent that still gains after so many steps has failed.
-_MOST_GROWTH = 3  # of the length, after a step that gained
-_SHRINKAGE = 0.25  # of the length, after a step that did not
+_MOST_GROWTH = 3  # After a step that gained, the length grows by at most this factor.
+_SHRINKAGE = 0.25  # After a step that did not, the length is multiplied by this.
 _LIGHT_RIDGE = 1e-13  # It only keeps a matrix from being singular.
 _FIRM_RIDGE = 1e-7  # It also ignores the directions in which the cost is nearly flat.
 _COST_ROUNDING = 1e-12  # A promised gain below this share of the cost may be rounding.
 # A descent has converged if its squared distance to the optimum is below this, in standard errors.
 # That is far from 0, because a cost with a kink has a slope even at its optimum.
 _NEAR_ENOUGH = 4.0
-_SLOPE_ROUNDING = 1e-9  # of the cost. It is added to that distance, for costs that are huge.
+_SLOPE_ROUNDING = 1e-9  # This share of the cost is added to that distance, for costs that are huge.
 
 
 class Evaluation(NamedTuple):
@@ -43,7 +43,7 @@ class Descent(NamedTuple):
 
     theta: Array  # (..., parameters); NaN where the start had no finite cost
     converged: Array
-    cost: Array  # infinite where θ is NaN
+    cost: Array  # It is infinite where θ is NaN.
     curvature: Array  # (..., parameters, parameters)
 
     def best(self, cost: Array) -> "Descent":
@@ -110,7 +110,7 @@ class _EvaluatedPoints(NamedTuple):
     """Values of θ with their evaluations. Each field has one row for each point."""
 
     theta: Array
-    cost: Array  # infinite where the evaluation is not finite
+    cost: Array  # It is infinite where the evaluation is not finite.
     gradient: Array
     curvature: Array
 
@@ -133,8 +133,8 @@ class _Search:
         self._trials = len(starts[0])
         self._here = self._cheapest(starts, descents)
         self._length = np.ones(len(self._here.cost))
-        self._hessian = self._here.curvature.copy()  # the H of the next step
-        self.moving = np.flatnonzero(self._here.cost < np.inf)  # the rows that have not stopped
+        self._hessian = self._here.curvature.copy()  # The next step takes this for H.
+        self.moving = np.flatnonzero(self._here.cost < np.inf)  # These rows have not stopped.
 
     def _evaluate(self, theta: Array, rows: Array) -> _EvaluatedPoints:
         """Give the cost, its gradient and its curvature at each θ. If any is not finite, the cost is ∞."""
@@ -156,7 +156,8 @@ class _Search:
         here = self._here
         rows = self.moving
         step = -self._length[rows, None] * _newton_direction(self._hessian[rows], here.gradient[rows])
-        promise = -np.vecdot(step, here.gradient[rows])  # what the step would gain if the cost were a plane
+        # The step would gain this much if the cost were a plane.
+        promise = -np.vecdot(step, here.gradient[rows])
         worthwhile = promise > tolerance + _COST_ROUNDING * np.abs(here.cost[rows])
         self.moving = rows[worthwhile]
         if self.moving.size:

@@ -16,7 +16,7 @@ from estlab.engine.labs.classical.unpaired.transformation import Transformation
 # squared distance to the optimum in standard errors.
 _LIKELIHOOD_TOLERANCE = 1e-6
 _GAME_TOLERANCE = 5e-3  # It is looser, since D's reply is itself only approximate.
-_PAIRED_TOLERANCE = 1e-31  # about the square of a float's rounding
+_PAIRED_TOLERANCE = 1e-31  # Clean pairs fit exactly, so this is about the square of a float's rounding.
 
 
 def maximum_likelihood(model: Transformation, x: Array) -> Fit:

@@ -7,7 +7,7 @@ from estlab.engine.labs.classical.common.study import Fit
 from estlab.engine.labs.classical.unpaired.descent import Descent, Objective, solve_damped
 from estlab.engine.labs.classical.unpaired.transformation import Transformation
 
-ROUNDING = 1e-12  # of the samples' size
+ROUNDING = 1e-12  # This share of the samples' size may be rounding.
 _SLACK = 0.1  # A fit may cost this much more than the true θ, in the units of a log-likelihood.
 # A parameter has run away if its variance has grown this many times more than another's, and its size this
 # many times.

@@ -45,9 +45,9 @@ _OPTIMAL = LegendEntry(
 )
 _BARS = 35
 _CURVE_POINTS = 200
-_MAP_CELLS = 48  # along each side of D's map
-_MOST_DOTS = 600  # of each set, in the plane
-_WORTH_SAYING = 0.01  # the share of X that is out of view
+_MAP_CELLS_A_SIDE = 48
+_MOST_DOTS_A_SET = 600
+_WORTH_SAYING = 0.01  # The subtitle says so if this share of X is out of view.
 
 
 @np.errstate(all="ignore")
@@ -161,12 +161,13 @@ def _plane_panel(fitter: Fitter, state: FitState, x: Array, generated: Array) ->
     """Draw both sets, which are (2, count), on a map of D."""
     reach = 2.2 * float(np.quantile(np.hypot(*x), 0.75))
     box = (-reach, reach), (-reach, reach)
-    blank = Heat("D", (_D.key,), np.empty((_MAP_CELLS, _MAP_CELLS)), box)
+    blank = Heat("D", (_D.key,), np.empty((_MAP_CELLS_A_SIDE, _MAP_CELLS_A_SIDE)), box)
     middles = np.reshape(np.meshgrid(*blank.middles(), indexing="ij"), (2, -1))
+    beliefs = fitter.discriminate(state, middles).reshape(blank.values.shape)
     marks = (
-        replace(blank, values=fitter.discriminate(state, middles).reshape(_MAP_CELLS, _MAP_CELLS)),
-        _DATA.points(*x[:, :_MOST_DOTS]),
-        _MODEL.points(*generated[:, :_MOST_DOTS]),
+        replace(blank, values=beliefs),
+        _DATA.points(*x[:, :_MOST_DOTS_A_SET]),
+        _MODEL.points(*generated[:, :_MOST_DOTS_A_SET]),
     )
     axes = Axis("x₁", quiet=True), Axis("x₂", quiet=True)
     return Panel(

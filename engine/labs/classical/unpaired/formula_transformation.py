@@ -18,18 +18,19 @@ from estlab.engine.numerics.formula import formula_function, names_in
 from estlab.engine.numerics.sources import Source
 
 PARAMETERS = "a", "b", "c"
-_CHECKED_POINTS = 2000  # quantiles of Z, at which a new formula is checked
+_CHECKED_POINTS = 2000  # A new formula is checked at this many quantiles of Z.
 _LARGEST_VALUE = 1e100
-_LEAST_RANGE = 1e-9  # of x, as a share of its size. A narrower range is mostly rounding.
-_STRICTLY_RISING = 0.9  # the share of the checked points at which a one-to-one T must rise despite rounding
+_LEAST_RANGE = 1e-9  # If the range of x is a smaller share of its size, it is mostly rounding.
+_STRICTLY_RISING = 0.9  # Despite rounding, a one-to-one T must rise at this share of the checked points.
 _FAR_OFF = 0.3  # A hidden twin is sought only if an estimate misses by more than this share.
 _NEARER = 0.99  # A twin that is found must be nearer by more than rounding, or it is the same point.
-_IN_AN_IDLE_DIRECTION = 1e-8  # the squared part of a parameter's axis that makes it unidentified
+# A parameter is unidentified if this squared part of its axis lies in an idle direction.
+_IN_AN_IDLE_DIRECTION = 1e-8
 # The tail of X is judged by its growth while Z's chance falls by so many powers of ten, from these chances.
 _DECADES = 10
 _FAR_CHANCE = 1e-40
 _FARTHER_CHANCE = 1e-140
-_LEAST_GROWTH = 0.5  # in powers of ten. Slower growth leaves at least 20 moments, and counts as a light tail.
+_LEAST_GROWTH = 0.5  # Growth by fewer powers of ten leaves at least 20 moments, and counts as a light tail.
 _SLOWING = 0.7  # Growth slows down if, farther out, it is less than this share of what it was.
 
 
@@ -61,7 +62,7 @@ class TypedTransformation(Transformation):
     def _is_one_to_one(self, z: Array) -> bool:
         """Tell whether T rises all along the rising z, or falls all along it."""
         x = self(z, self.truth[None]).ravel()
-        slope = self._jet(z, self.truth[None], by="z").first["z"].ravel()
+        slope = self._jet(z, self.truth[None], by=["z"]).first["z"].ravel()
         direction = np.sign(slope[0])
         rises = direction * np.diff(x)
         never_turns = (direction * slope > 0).all() and (rises >= 0).all()
@@ -90,7 +91,7 @@ class TypedTransformation(Transformation):
 
     def _with_slope(self, z: Array, theta: Array) -> tuple[Array, Array]:
         """Give T and ∂T/∂z."""
-        jet = self._jet(z, theta, by="z")
+        jet = self._jet(z, theta, by=["z"])
         return jet.value, jet.first["z"]
 
     def slopes(self, z: Array, theta: Array) -> Array:

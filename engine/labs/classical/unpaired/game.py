@@ -18,20 +18,21 @@ from estlab.engine.labs.classical.unpaired.transformation import Transformation
 
 _UNIT_CENTRES = np.linspace(-3.5, 3.5, 8, dtype=np.float32)[:, None]  # After `squash`, 3.5 is 17 spreads.
 _RIDGE = 1e-4  # It keeps the weights finite when D can tell the two sets apart without fail.
-_MOST_NEWTON_STEPS = 25  # for one reply of D
+_MOST_STEPS_A_REPLY = 25
 _REPLY_TOLERANCE = 0.02  # D stops when a step gains less than this, in the units of a log-likelihood.
-_FARTHEST = 1e15  # in spreads. The square of a much larger number overflows in single precision.
+_FARTHEST_SPREADS = 1e15  # The square of a much larger number overflows in single precision.
 _TINY = 1e-30  # It keeps a logarithm from seeing 0.
 
 
 class Squashed(NamedTuple):
     values: Array
-    slopes: Array  # of each value, by its sample
+    slopes: Array  # Each value is differentiated by its own sample.
 
 
 def squash(samples: Array, bulk: Bulk) -> Squashed:
     """Give asinh((x − centre)/spread), which is of unit size for a discriminator, whatever the tails."""
-    standard = ((samples - bulk.centre) / bulk.spread).clip(-_FARTHEST, _FARTHEST).astype(np.float32)
+    in_spreads = (samples - bulk.centre) / bulk.spread
+    standard = in_spreads.clip(-_FARTHEST_SPREADS, _FARTHEST_SPREADS).astype(np.float32)
     return Squashed(np.arcsinh(standard), 1 / bulk.spread / np.sqrt(1 + standard * standard))
 
 
@@ -80,7 +81,8 @@ class UnpairedGame:
         projected = model.directions @ x
         self._bulk = bulk_of(projected)
         self._real = _features(squash(projected, self._bulk).values)
-        self._scale = 2 / (1 / x.shape[-1] + 1 / z.shape[-1])  # the harmonic mean of n and m
+        # The harmonic mean of n and m acts as the number of samples.
+        self._scale = 2 / (1 / x.shape[-1] + 1 / z.shape[-1])
 
     def __call__(self, theta: Array, trials: Array) -> Evaluation:
         """Give the value, with its gradient Cᵀ·w and the curvature Cᵀ·A⁻¹·C, where A is D's own curvature.
@@ -105,8 +107,8 @@ class UnpairedGame:
         count, size, n = real.shape
         m = fake.shape[-1]
         reply = _Reply(np.empty(count), np.zeros((count, size, 1)), np.empty((count, size, size)))
-        trials = np.arange(count)  # those in which D still gains
-        for _ in range(_MOST_NEWTON_STEPS):
+        trials = np.arange(count)  # A trial leaves this list once D stops gaining in it.
+        for _ in range(_MOST_STEPS_A_REPLY):
             raise_if_cancelled()
             w = reply.weights[trials]
             on_real = _belief(w, real)

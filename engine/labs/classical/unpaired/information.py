@@ -31,17 +31,18 @@ _MOST_HALVINGS = 36
 _MOST_INTERVALS = 20_000
 _FEWEST_EDGES = 20  # With fewer, T can be computed on too little of Z's range.
 
-_TOLERANCE = 1e-6  # the share of the information that one interval may miss
+_TOLERANCE = 1e-6  # One interval may miss this share of the information.
 _JUMP = 1e-4  # T jumps if its slopes miss its rise by this share of the spread of X plus that rise.
-_ROUNDING = 1e-14  # of a value of T
+_RELATIVE_ROUNDING = 1e-14
 _NEGLIGIBLE_CHANCE = 1e-30  # A jump in so unlikely an interval does not count.
 # The integral diverges if this many intervals at each end hold more than this share of it.
 _END_INTERVALS = 3
 _END_SHARE = 1e-5
 
-_FARTHEST_CHANCE = 1e-100  # The first edges reach so far into each tail of Z,
-_FARTHEST_Z = 1e60  # but no farther than this.
-_EDGE_STEP = 0.01  # in asinh z, times the root of the whole reach
+# The first edges reach into each tail of Z until so little chance is left, but never beyond that z.
+_FARTHEST_CHANCE = 1e-100
+_FARTHEST_Z = 1e60
+_EDGE_STEP = 0.01  # The step in asinh z is this, times the root of the whole reach.
 _EDGE_SHIFT = 1e-3 * np.pi  # It keeps the edges off round numbers, where T may have a kink.
 _LARGEST = 1e140  # The square of a much larger number would overflow.
 
@@ -76,7 +77,7 @@ def information_root(source: Source, local: Local) -> Array | None:
     high = edges[1:]
     kept_scores = []
     kept_z = []
-    kept_information = np.zeros(1)  # for each parameter, once there is any
+    kept_information = np.zeros(1)  # It grows to one entry for each parameter.
     for _ in range(_MOST_HALVINGS):
         intervals = _examine(source, local, low, high, spread)
         information = kept_information + (intervals.weighted_scores**2).sum(axis=(1, 2))
@@ -118,7 +119,7 @@ def _examine(source: Source, local: Local, low: Array, high: Array, spread: floa
 
     # The same test on T itself finds its jumps, which leave gaps in the range of X.
     rise = (half_width * _FINE_WEIGHTS * inside.slope.reshape(z.shape)).sum(axis=1)
-    allowed = _JUMP * (spread + np.abs(rise)) + _ROUNDING * np.abs(at_low.x)
+    allowed = _JUMP * (spread + np.abs(rise)) + _RELATIVE_ROUNDING * np.abs(at_low.x)
     continuous = (np.abs(at_high.x - at_low.x - rise) <= allowed) | (chances < _NEGLIGIBLE_CHANCE)
     return _Intervals(z, scores * np.sqrt(node_chances), missed, continuous)
 

@@ -17,8 +17,8 @@ _FINEST = 0.01  # The table is even in z below this size, and even in log z abov
 _FARTHEST_CHANCE = 1e-9
 _LEAST_REACH = 2000
 _ROUNDS = 40
-_TOLERANCE = 1e-4  # for a Newton step, as a share of the table's interval. That last step is still taken.
-_ROUNDING = 1e-15  # of x
+_TOLERANCE = 1e-4  # A Newton step below this share of the table's interval is the last, and is still taken.
+_RELATIVE_ROUNDING = 1e-15
 
 # Both take z as (trials, 1, count) and θ. The first gives T, and the second gives T and ∂T/∂z.
 Curve = Callable[[Array, Array], Array]
@@ -70,7 +70,7 @@ class Inverse:
     def _refined(self, z: Array, low: Array, high: Array, wanted: Array, theta: Array, rises: Array) -> Array:
         """Improve z in place, between `low` and `high`. These and `wanted` are all (trials, count)."""
         first_width = high - low
-        trials = np.arange(len(theta))  # those with an x that is still unsolved
+        trials = np.arange(len(theta))  # A trial leaves this list once all its x are solved.
         for _ in range(_ROUNDS):
             here = z[trials]
             values, slopes = self._curve_with_slope(here[:, None], theta[trials])
@@ -78,7 +78,8 @@ class Inverse:
             slope = slopes[:, 0]
             newton = here - miss / slope
             stepped = np.where((low <= newton) & (newton <= high), newton, here)
-            allowed = _TOLERANCE * np.abs(slope) * first_width[trials] + _ROUNDING * np.abs(wanted[trials])
+            rounding = _RELATIVE_ROUNDING * np.abs(wanted[trials])
+            allowed = _TOLERANCE * np.abs(slope) * first_width[trials] + rounding
             unsolved = np.abs(miss) > allowed
             if not unsolved.any():
                 z[trials] = stepped

@@ -18,7 +18,7 @@ from estlab.engine.labs.classical.unpaired.transformation import Transformation
 
 _TOLERANCE = 1e-5  # A descent stops when it has less than this left to gain, in squared standard errors.
 _TINY = 1e-300  # It keeps a standard error above 0.
-_NO_EFFECT = 1e-7  # a singular value of the moments' slopes, when these are in relative units
+_NO_EFFECT = 1e-7  # In relative units, a smaller singular value of the moments' slopes counts as 0.
 _SAME = 1e-9  # Two moments are the same if they differ by less than this share.
 
 

@@ -42,9 +42,9 @@ _GOLDEN_RATIO = 0.618034  # Its multiples spread the dots evenly over a strip, s
 # The axis reaches this many spreads from the median. The right has room to drag the sample far out.
 _ROOM_LEFT = 5.5
 _ROOM_RIGHT = 22
-_CURVE_POINTS = 300  # over the whole axis, and again over the bulk of the samples
-_BARS = 8  # over the bulk
-_BARS_REACH = 6  # beyond the bulk, in its widths
+_CURVE_POINTS = 300  # So many cover the whole axis, and as many again the bulk of the samples.
+_BARS_OVER_THE_BULK = 8
+_BARS_REACH = 6  # The bars go on for this many widths of the bulk beyond it.
 _SUPERSCRIPTS = str.maketrans("2345678", "²³⁴⁵⁶⁷⁸")
 
 
@@ -159,16 +159,16 @@ def _samples_panel(one_set: OneSet) -> Panel:
     """Draw the samples under the laws that the estimators find."""
     model = one_set.fitter.model
     left, right = _span(one_set.x)
-    low, high = np.quantile(one_set.x[:-1], (0.05, 0.95))  # the bulk
+    # The bulk leaves out the sample that the user moves.
+    low, high = np.quantile(one_set.x[:-1], (0.05, 0.95))
     width = float(high - low) or 1.0
     if model.has_density and model.simulated:
         over_the_bulk = np.linspace(low - width, high + width, _CURVE_POINTS)
         curves = _densities(one_set, np.union1d(np.linspace(left, right, _CURVE_POINTS), over_the_bulk))
     else:
         reach = _BARS_REACH * width
-        curves = _histograms(
-            one_set, np.arange(max(left, low - reach), min(right, high + reach), width / _BARS)
-        )
+        edges = np.arange(max(left, low - reach), min(right, high + reach), width / _BARS_OVER_THE_BULK)
+        curves = _histograms(one_set, edges)
     true_peak = float(np.nan_to_num(curves[0].y, posinf=0).max())
     top = 1.4 * (true_peak or 1 / width)
 

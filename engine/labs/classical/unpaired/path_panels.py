@@ -13,12 +13,12 @@ from estlab.engine.labs.classical.unpaired.study import ENTRIES
 from estlab.engine.labs.classical.unpaired.training import FitState, Fitter
 
 TRUTH = LegendEntry("truth", "True θ", Style("ink", marker="star", joined=False))
-_MAP_CELLS = 48  # along each parameter
-_MOST_SAMPLES = 1000  # behind the map
+_MAP_CELLS_A_SIDE = 48
+_MOST_SAMPLES = 1000  # Every cell of the map visits each sample, so more would be slow.
 _AS_IF_SAMPLES = 10  # The likelihood of all the samples would be too narrow to see beside the path.
 _LEAST_SHIFT = 0.4  # The map makes room for at least this shift of each parameter.
-_MARGIN = 0.7  # around the first θ and the truth, as a share of the distance between them
-_LIKELIHOOD_SPAN = (-0.05, 1.1)  # the y axis, if there is only one parameter
+_MARGIN = 0.7  # The map's margin is this share of the distance between the first θ and the truth.
+_LIKELIHOOD_SPAN = (-0.05, 1.1)  # With only one parameter, this is the y axis.
 _PATH_POINTS = 300
 _PARAMETER_STYLES = (
     Style("green", weight=0.8),
@@ -52,9 +52,9 @@ def _likelihood_map(fitter: Fitter) -> Heat:
     """
     model = fitter.model
     first_span, *other_spans = _parameter_spans(fitter)
-    rows = _MAP_CELLS if other_spans else 1
+    rows = _MAP_CELLS_A_SIDE if other_spans else 1
     box = first_span, other_spans[0] if other_spans else _LIKELIHOOD_SPAN
-    blank = Heat("Likelihood", (), np.full((_MAP_CELLS, rows), np.nan), box, one_sided=True)
+    blank = Heat("Likelihood", (), np.full((_MAP_CELLS_A_SIDE, rows), np.nan), box, one_sided=True)
     if not model.has_density:
         return blank
 
@@ -90,6 +90,7 @@ def likelihood_panel(fitter: Fitter, state: FitState) -> Panel:
     for entry, theta in (*estimates, (TRUTH, model.truth)):
         marks.append(entry.points(theta[:1], theta[1:2] if is_map else np.zeros(1), size=2.2))
     held = model.names[2:] if model.has_density else ()
+    widened = f"The likelihood is widened, as if there were {_AS_IF_SAMPLES} samples."
     return Panel(
         "likelihood",
         "θ on the likelihood" if model.has_density else "Path of θ",
@@ -97,9 +98,7 @@ def likelihood_panel(fitter: Fitter, state: FitState) -> Panel:
         Axis(model.names[1] if is_map else "Likelihood"),
         tuple(marks),
         subtitle=f"at the true {held[0]}" if held else "",
-        note=f"The likelihood is widened, as if there were {_AS_IF_SAMPLES} samples."
-        if model.has_density
-        else "",
+        note=widened if model.has_density else "",
         colour_range=(0, 1) if is_map and model.has_density else None,
         colour_label="Likelihood / its peak",
         frame=heat.box,
@@ -123,7 +122,7 @@ def history_panel(fitter: Fitter, state: FitState) -> Panel:
         entry = LegendEntry(f"parameter {name}", name, style)
         entries.append(entry)
         marks.append(entry.line(iterations, curve))
-    label = "Error / first error" if model.simulated else "θ less its latest value, scaled"
+    label = "Error / first error" if model.simulated else "θ − its latest value, scaled"
     return Panel(
         "history",
         "How θ settles",

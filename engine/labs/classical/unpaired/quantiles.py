@@ -10,8 +10,8 @@ from estlab.engine.core import Array
 class Bulk(NamedTuple):
     """Where most of the samples lie. Both fields keep the samples' last axis, with the length 1."""
 
-    centre: Array  # the median
-    spread: Array  # half of the interquartile range, or 1 if that is 0
+    centre: Array  # The centre is the median.
+    spread: Array  # The spread is half of the interquartile range, or 1 if that is 0.
 
     def size_at(self, x: Array) -> Array:
         """Give a unit for an error at x: the spread near the centre, and the distance from it far out."""

@@ -9,11 +9,11 @@ from estlab.engine.core import Array
 from estlab.engine.labs.classical.unpaired.transformation import Transformation
 from estlab.engine.numerics.sources import Source
 
-_ANGLE, _GAIN = range(2)  # the entries of θ
+_ANGLE, _GAIN = range(2)  # θ has these entries.
 _DIRECTIONS = 5  # With four, some angles would look the same after a turn of 45°.
-_CLEAR = 4.0  # standard errors, at which the long axis of Z cannot be mistaken
+_CLEAR = 4.0  # Beyond this many standard errors, the long axis of Z cannot be mistaken.
 _FAR_SAMPLES = 4  # Under heavy tails, the directions of so many of the farthest are tried as the angle.
-_OFFSETS = (22.5, 45, 67.5)  # from the first guess of the angle. They fill a quarter turn evenly.
+_OFFSETS = (22.5, 45, 67.5)  # With the first guess of the angle, these fill a quarter turn evenly.
 _IDEAL_SIDE = 30  # The ideal sample is a square grid with so many quantiles along each side.
 
 
@@ -56,7 +56,7 @@ class Rotation(Transformation):
     def __init__(self, source: Source, truth: Array, aspect: float) -> None:
         super().__init__(source, truth)
         self._aspect = aspect
-        self._widths = np.array([[1.0], [aspect]])  # of Z's two entries
+        self._widths = np.array([[1.0], [aspect]])  # Z's two entries are multiplied by these.
         self._period = 90 if aspect == 1 else 180  # A turn by so many degrees leaves Z's law alone.
 
     def __call__(self, z: Array, theta: Array) -> Array:
@@ -88,7 +88,8 @@ class Rotation(Transformation):
 
     def scores_at(self, z: Array, theta: Array) -> Array:
         gain = theta[:, _GAIN, None]
-        slope = self.source.log_density_slope(z / self._widths) / self._widths  # of log g, by z
+        # log g is differentiated by z.
+        slope = self.source.log_density_slope(z / self._widths) / self._widths
         by_angle = np.radians(slope[:, 0] * z[:, 1] - slope[:, 1] * z[:, 0])
         by_gain = (-(slope * z).sum(axis=1) - 2) / gain
         return np.stack([by_angle, by_gain], axis=1)
@@ -148,7 +149,8 @@ class Rotation(Transformation):
         of their direction, give the total at every peak.
         """
         samples = _as_complex(x)
-        points = np.hstack([1j * samples, samples / self._aspect])  # for |z₁|, and for |z₂|/aspect
+        # The first half gives |z₁|, and the second |z₂|/aspect.
+        points = np.hstack([1j * samples, samples / self._aspect])
         points = np.where(np.angle(points) < 0, -points, points)  # A point and its negative are as far off.
         points = np.take_along_axis(points, np.argsort(np.angle(points)), axis=1)
         passed = points.cumsum(axis=1)

@@ -29,7 +29,7 @@ _EQUATIONS = {
     "rotation": "gain·R(angle)·Z",
 }
 _FEWEST_Z = 5
-_MOST_SAMPLES = 200_000  # of Z, or in a column of the user's
+_MOST_SAMPLES = 200_000  # It limits the samples of Z, and each column of the user's.
 
 
 class GivenSamples(NamedTuple):

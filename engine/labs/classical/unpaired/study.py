@@ -53,8 +53,8 @@ class DataSets(NamedTuple):
     """Each field is (trials, dimensions, count)."""
 
     x: Array
-    paired_z: Array  # the z that gave each x. Only the paired fit is told it.
-    z: Array  # unrelated to x
+    paired_z: Array  # These z gave the x. Only the paired fit is told them.
+    z: Array  # These are unrelated to x.
 
 
 class Unpaired(Study):

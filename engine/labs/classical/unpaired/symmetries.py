@@ -13,10 +13,10 @@ from estlab.engine.core.wording import in_words
 from estlab.engine.labs.classical.unpaired.quantiles import bulk_of
 from estlab.engine.labs.classical.unpaired.transformation import Transformation
 
-_NUDGE = 0.01  # of each parameter, to a θ near the truth at which no value is special
+_NUDGE = 0.01  # Moving each parameter by about this share gives a θ at which no value is special.
 _SAME = 1e-9  # Two results are the same if they differ by less than this share of their size.
-_ROUNDING = 1e-14  # of a value of x
-_NO_EFFECT = 1e-10  # a singular value, for rows of unit length
+_RELATIVE_ROUNDING = 1e-14
+_NO_EFFECT = 1e-10  # For rows of unit length, a smaller singular value counts as 0.
 
 
 class ScaledAxes(NamedTuple):
@@ -52,7 +52,7 @@ def _keeps_the_law(model: Transformation, theta: Array, changes: Array) -> Array
     """Tell for each change of θ whether X has the same quantiles as with the first, which is no change."""
     x = np.sort(model(model.ideal_sample(), theta @ changes))[:, 0]
     unchanged = x[0]
-    allowed = _SAME * bulk_of(unchanged).size_at(unchanged) + _ROUNDING * np.abs(unchanged)
+    allowed = _SAME * bulk_of(unchanged).size_at(unchanged) + _RELATIVE_ROUNDING * np.abs(unchanged)
     differs = (np.abs(x - unchanged) > allowed) | (np.isnan(x) != np.isnan(unchanged))
     return ~differs.any(axis=1)
 

@@ -25,14 +25,14 @@ from estlab.engine.numerics.trace import Trace
 
 _BATCH_STREAM, _DATA_STREAM, _WEIGHT_STREAM, _BOOTSTRAP_STREAM = range(4)
 _LOSS = LOSSES["cross_entropy"]
-_BATCH = 125  # samples of X, and as many of Z
+_BATCH = 125  # A batch has this many samples of X, and as many of Z.
 _ADAM_BETAS = (0.5, 0.99)
-_UNITS_ON_A_LINE = 8  # of D. In the plane it has four times as many.
+_UNITS_ON_A_LINE = 8  # D has this many units for samples on a line, and four times as many in the plane.
 _UNIT_REACH = 2.5  # D's units start evenly spread out to here, over the squashed samples.
-_HEAD_START = 0.6  # how far from a robust guess each parameter starts, in the data's spread
+_HEAD_START = 0.6  # Each parameter starts this far from a robust guess, in units of the data's spread.
 _NO_MOVE = 1e-30  # A parameter that moves the samples less than this has no unit of its own.
 
-_RESAMPLES = 100  # for the bootstrap
+_BOOTSTRAP_RESAMPLES = 100
 # To save time, the larger set is resampled with about the first number of samples. But the smaller set keeps
 # the second number, if it has so many.
 _RESAMPLED_SIZE = 2000
@@ -43,9 +43,10 @@ _SD_PER_MAD = 1.4826  # A Gaussian's sd is this many times its median absolute d
 class FitState(NamedTuple):
     iteration: int
     d: Learner
-    shift: Learner  # of θ: see `_Coordinates`
-    average: Array  # of the shift over the second half of the run. Before that, it is the latest shift.
-    path: Trace  # the shift after each iteration
+    shift: Learner  # `_Coordinates` turns it into θ.
+    # The shift is averaged over the second half of the run. Before that, this is the latest shift.
+    average: Array
+    path: Trace  # It holds the shift after each iteration.
 
 
 class Minibatch(NamedTuple):
@@ -96,8 +97,8 @@ class Fitter:
             guesses = self.model.nearest_twin(guesses)
         (guess,) = np.nan_to_num(guesses, nan=1.0)
         slopes = self.model.slopes(z, guess[None])[0] * self._generated(z, guess).slopes
-        moves = np.sqrt((slopes**2).sum(axis=1).mean(axis=1))  # the root mean square, for each parameter
-        units = np.where(moves > _NO_MOVE, 1 / moves, 1.0)
+        rms_moves = np.sqrt((slopes**2).sum(axis=1).mean(axis=1))
+        units = np.where(rms_moves > _NO_MOVE, 1 / rms_moves, 1.0)
         return _Coordinates(guess + _HEAD_START * units, units)
 
     def theta(self, shift: Array) -> Array:
@@ -128,7 +129,7 @@ class Fitter:
         share = min(1.0, max(_RESAMPLED_SIZE / max(sizes), _LEAST_RESAMPLED_SIZE / min(sizes)))
 
         def resampled(samples: Array) -> Array:
-            return rng.choice(samples.ravel(), (_RESAMPLES, 1, round(share * samples.size)))
+            return rng.choice(samples.ravel(), (_BOOTSTRAP_RESAMPLES, 1, round(share * samples.size)))
 
         data = _without_pairs(resampled(self.data.x), resampled(self.data.z))
         errors = {}
@@ -166,7 +167,8 @@ class Fitter:
         """Give the state after one step of D and one of θ."""
         settings = self.settings
         done = state.iteration + 1
-        decay = min(1.0, 2 * (1 - state.iteration / settings.iterations))  # from 1 to 0 in the second half
+        # The rates fall to 0 during the second half of the run.
+        decay = min(1.0, 2 * (1 - state.iteration / settings.iterations))
         theta = self.theta(state.shift.weights)
         fake = self._generated(batch.z, theta)
 

@@ -17,11 +17,11 @@ _IDEAL_SAMPLES = 400
 
 
 class Transformation(ABC):
-    names: tuple[str, ...]  # of the parameters
+    names: tuple[str, ...]  # Each parameter has a name.
     directions = np.ones((1, 1))  # (directions, dimensions): samples are compared along each of these
-    has_density = True  # whether T is one-to-one, so that f(x | θ) follows from the density of Z
-    simulated = True  # whether the data come from `truth`, and not from the user's file
-    descents = 1  # how many of the starts a fit must follow, since each may lead to another optimum
+    has_density = True  # If T is one-to-one, f(x | θ) follows from the density of Z.
+    simulated = True  # Simulated data come from `truth`, and not from the user's file.
+    descents = 1  # A fit follows this many of the starts, since each may lead to another optimum.
 
     def __init__(self, source: Source, truth: Array) -> None:
         """The truth makes data and bounds, and shows the model's symmetries. No estimator starts from it."""
