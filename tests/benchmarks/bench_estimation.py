@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 from measuring import after, experiment, painted, report, report_drag, spin, timed_run, window_on
 
+from estlab.engine.lab_common.own import Functions
 from estlab.engine.labs.classical.common.errors import errors_of
 
 
@@ -41,6 +42,13 @@ def classical():
     report_drag("classical-information", "n", np.arange(20, 320, 5))
 
 
+OWN_CENTRES = Functions(
+    {
+        "my_mean": lambda x, z, told: x.mean(),
+        "my_median": lambda x, z, told: np.median(x),
+        "my_midrange": lambda x, z, told: (x.min() + x.max()) / 2,
+    }
+)
 BAND_MODELS = (
     {},
     {"source": "laplace", "m_ratio": 0.5},
@@ -52,6 +60,9 @@ BAND_MODELS = (
     {"scenario": "rotation", "estimators": ["mle", "moments"]},
     {"scenario": "echo"},
     {"scenario": "mean", "scale": 1},
+    {"scenario": "information", "source": "laplace", "code": OWN_CENTRES},
+    {"scenario": "information", "source": "student_t", "degrees": 3, "code": OWN_CENTRES},
+    {"scenario": "information", "source": "student_t", "degrees": 8, "code": OWN_CENTRES},
 )
 
 
@@ -71,7 +82,8 @@ def band_coverages(values, fits=10_000, runs=150):
             of_plot = misses[:, plot.parameters]
             true_mse = np.nanmean((of_plot**2).sum(axis=1))
             chosen = rng.integers(fits, size=(runs, trials))
-            found = [errors_of(of_plot[rows], converged[rows], study.tail_index(key)) for rows in chosen]
+            tails = study.tail_index(key), study.possible_tail_index(key)
+            found = [errors_of(of_plot[rows], converged[rows], *tails) for rows in chosen]
             drawn = sum(np.isfinite(errors.low) for errors in found)
             held = sum(errors.low <= true_mse <= errors.high for errors in found)
             yield f"{values} {key} {plot.key}, n = {n}, {trials} trials", drawn, held

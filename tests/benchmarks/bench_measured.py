@@ -11,6 +11,10 @@ from measuring import experiment, report, spin, window_on
 
 import estlab
 from estlab.engine.files.tables import read_table
+from estlab.engine.labs.measured.fitting import TableStudy
+from estlab.engine.labs.measured.learning_curves import LearningCurves
+from estlab.engine.labs.measured.settings import MeasuredSettings
+from estlab.engine.numerics.tally import Tally
 
 
 def table(folder, rows, european=False):
@@ -111,6 +115,31 @@ def winners():
         report(f"A winner is named: {name}", 100 * np.mean(named), "%", **target)
 
 
+def band_counts(values, pool, runs=500):
+    """Resample short runs from a long one. Yield the bands that were drawn, and those that hold its mean."""
+    study = TableStudy(MeasuredSettings.of(values))
+    scores = np.stack([study.scores(trial) for trial in range(pool)], axis=-1)
+    true_mean = scores.mean(axis=-1)
+    rng = np.random.default_rng(0)
+    for trials in (60, 100, 200, 500):
+        drawn = held = 0
+        for _ in range(runs):
+            curves = LearningCurves(study, Tally.of(scores[..., rng.integers(pool, size=trials)]))
+            _, low, high = np.where(curves.heavy, np.nan, curves.bands)
+            drawn += np.isfinite(low)
+            held += (low <= true_mean) & (true_mean <= high)
+        yield from zip(drawn.ravel(), held.ravel(), strict=True)
+
+
+def bands():
+    """The coverage of the bands on the meat spectra, with all wavelengths and with three."""
+    tables = {}, {"observations": ["911 nm", "931 nm", "949 nm"]}
+    drawn, held = np.transpose([counts for values in tables for counts in band_counts(values, pool=3000)])
+    report(f"Coverage of {drawn.sum():,} bands of 95%", 100 * held.sum() / drawn.sum(), "%")
+    shares = held[drawn >= 20] / drawn[drawn >= 20]
+    report(f"  the lowest of {len(shares)} cases with 20 bands or more", 100 * shares.min(), "%", at_least=90)
+
+
 def processor_seconds(work, *arguments):
     began = time.process_time()
     result = work(*arguments)
@@ -159,4 +188,9 @@ def against_scikit_learn():
     report("discriminative on 50,000 x 100 against LinearRegression", theirs / ours, "x", at_least=2)
 
 
-BENCHMARKS = {"measured": reading, "measured-winners": winners, "library": against_scikit_learn}
+BENCHMARKS = {
+    "measured": reading,
+    "measured-winners": winners,
+    "measured-bands": bands,
+    "library": against_scikit_learn,
+}

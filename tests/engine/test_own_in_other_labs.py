@@ -175,3 +175,16 @@ def test_a_risk_that_is_infinite_gets_no_number(rule, degrees, n, infinite):
     other = run.state.own["mine"]._replace(risks=np.array([np.inf, np.inf, np.inf]))
     assert not states_agree(run.state.own, {"mine": other})
     assert not states_agree({"mine": other}, run.state.own)
+
+
+@pytest.mark.parametrize("scenario", ["information", "location_scale"])
+@pytest.mark.parametrize(("degrees", "has_band"), [(6, False), (7, True)])
+def test_an_estimator_that_may_follow_a_heavy_tail_gets_no_band(scenario, degrees, has_band):
+    def medians(x, z, told):
+        return np.full(len(told.parameters), np.median(x))
+
+    settings = {"scenario": scenario, "source": "student_t", "degrees": degrees, "n": 30, "n_sweep": []}
+    result = estlab.run("classical", **settings, estimators=["mle"], trials=600, own={"mine": medians})
+    row = rows_of(result.tables["current"], parameter="location")["mine"]
+    assert np.isfinite(row["mse"])
+    assert np.isfinite(row["ratio_high"]) == has_band

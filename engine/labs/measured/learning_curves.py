@@ -16,6 +16,9 @@ from estlab.engine.numerics.tally import Tally
 FEWEST_TO_JUDGE = 10  # With fewer trials, no estimator is called clearly better than another.
 PAIR = ("generative", "discriminative")  # "The pair" are the two rules whose crossover is sought.
 
+# Fewer training rows are now and then nearly alike, and give an error so large and so rare that a run misses
+# it. Their bands held the true mean as seldom as 6 times in 10. The benchmark `measured-bands` counts that.
+FEWEST_ROWS_FOR_BAND = 10
 _ROUNDING = 1e-6  # Scores that differ by a smaller share are equal.
 _NOTCH = 1.57  # A median's 95% interval is ± this·IQR/√n, as in a notched box plot (McGill et al., 1978).
 _TINY = 1e-300  # It stands for a score of 0 on a log axis.
@@ -60,10 +63,18 @@ class LearningCurves(Statistics):
             moments.append([_finite_moments(estimator, sizes) for estimator in study.estimators.values()])
         super().__init__(tally, np.array(moments))
 
-        means = self.mean, self.mean - self.reach, self.mean + self.reach
+        has_enough_rows = np.array(self.sizes)[:, None] >= FEWEST_ROWS_FOR_BAND
+        reach = np.where(has_enough_rows, self.reach, np.nan)
+        means = self.mean, self.mean - reach, self.mean + reach
         # The first axis has the middle, the lower edge and the upper edge.
         self.bands = np.where(self.heavy, (self.median, self.q25, self.q75), means)
         self.middle = np.where(self.heavy, self.median, self.mean)
+
+    @property
+    def lacks_a_band(self) -> bool:
+        """Whether some mean is drawn with no band."""
+        _, low, _ = self.bands
+        return bool(np.isnan(low).any())
 
     def tail_caveat(self, moments: int) -> str:
         return "a heavy tail: use the median"

@@ -7,9 +7,9 @@ import numpy as np
 
 from estlab.engine.core.charts import Axis, LegendEntry, Mark, Panel, Tab, VerticalRule, View, short
 from estlab.engine.core.wording import joined
-from estlab.engine.lab_common.error_bars import NO_BAND, error_lines
+from estlab.engine.lab_common.error_bars import error_lines
 from estlab.engine.labs.measured.fitting import TableStudy
-from estlab.engine.labs.measured.learning_curves import LearningCurves
+from estlab.engine.labs.measured.learning_curves import FEWEST_ROWS_FOR_BAND, LearningCurves
 from estlab.engine.labs.measured.legend import ALL_ROWS, ENTRIES
 from estlab.engine.labs.measured.row_panels import estimates_panel, residuals_panel, split_panels
 from estlab.engine.labs.measured.rule_panels import rule_panels
@@ -38,6 +38,7 @@ _HELP = {
     "generative_fitted_noise": "With the noise's full covariance, it equals the discriminative rule.",
     "generative_cautious": "The generative rule, allowing for the error in its fitted H. It is ours.",
 }
+_NO_BAND = f"A band needs enough trials, and {FEWEST_ROWS_FOR_BAND} training rows."
 _TOLD = "only the training rows. Any prior or noise level is measured on those"
 _ENTRY_OF_KEY = {entry.key: entry for entry in ENTRIES}
 
@@ -100,8 +101,8 @@ def _curves_panel(study: TableStudy, state: MeasuredState, curves: LearningCurve
 
     if curves.heavy.any():
         notes.append("Hollow marks: median and quartiles.")
-    if curves.trials == study.settings.trials and curves.rough.any():
-        notes.append(NO_BAND)
+    if curves.trials == study.settings.trials and curves.lacks_a_band:
+        notes.append(_NO_BAND)
     return Panel(
         "mse_vs_n_t",
         "Error on unseen rows",

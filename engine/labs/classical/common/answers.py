@@ -9,7 +9,7 @@ from estlab.engine.labs.classical.common.errors import INDEX_FOR_MSE, INDEX_FOR_
 from estlab.engine.labs.classical.common.study import ErrorPlot
 from estlab.engine.labs.classical.common.trials import TrialEstimates
 
-_NO_BAND = "A point has no band if it has too few trials, a failed fit or a heavy tail."
+_NO_BAND = "A point has no band if it has too few trials, a failed fit or a risk of a heavy tail."
 
 
 def error_answer(trials: TrialEstimates, n: int, plot: ErrorPlot) -> str:

@@ -38,11 +38,12 @@ class Errors(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def errors_of(misses: Array, converged: Array, tail_index: float) -> Errors:
+def errors_of(misses: Array, converged: Array, tail_index: float, possible_index: float = np.inf) -> Errors:
     """Give the statistics of θ̂ − θ, which is (trials, parameters), summed over the parameters.
 
     The misses have moments below the order `tail_index`. A fit that stopped short counts with its last value.
     Such fits can be wild, and a run has too few of them to say how wild, so one failure rules out the band.
+    So does a `possible_index` of a heavy tail, because the runs that have missed such a tail look light.
     """
     squares = (misses**2).sum(axis=1)
     is_number = ~np.isnan(squares)
@@ -57,7 +58,8 @@ def errors_of(misses: Array, converged: Array, tail_index: float) -> Errors:
     statistics = Statistics(tally, np.array([[_finite_moments(tail_index)]]))
     mse = statistics.mean.item()
     stderr = statistics.stderr.item()
-    low, high = _band(tally, stderr) if tail_index > INDEX_FOR_BAND and not failed else (np.nan, np.nan)
+    may_have_band = min(tail_index, possible_index) > INDEX_FOR_BAND and not failed
+    low, high = _band(tally, stderr) if may_have_band else (np.nan, np.nan)
     heavy = bool(statistics.heavy.item())
     caveat = statistics.caveat(0, 0)
     if tail_index > INDEX_FOR_MSE and squares[~converged].sum() > squares[converged].sum():

@@ -1,5 +1,6 @@
 """What the two scenarios share in which only a location is unknown."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -33,6 +34,9 @@ class LocationStudy(Study):
     def own_fits(self, rng: Generator, x: Array) -> list[Fit]:
         """Give the fit of each of the user's estimators to x, which is (trials, n)."""
         return [Fit.of(theta) for theta in self._own.estimates(rng, ((samples, None) for samples in x))]
+
+    def possible_tail_index(self, estimator: str) -> float:
+        return self.source.degrees if estimator in self._own.legend else math.inf
 
     @property
     def crlb(self) -> Array:

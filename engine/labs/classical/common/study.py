@@ -87,6 +87,10 @@ class Study(ABC):
         """Give the order below which the estimator's error is known to have moments."""
         return math.inf
 
+    def possible_tail_index(self, estimator: str) -> float:
+        """Give the tail index that a user's estimator may have. It may follow the largest sample."""
+        return math.inf
+
     def tail_is_certain(self, parameters: Sequence[int]) -> bool:
         """Tell whether, for these parameters, the moments from `tail_index` on are known not to exist."""
         return True

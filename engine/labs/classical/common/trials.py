@@ -55,7 +55,8 @@ class TrialEstimates:
         study = self.study
         misses = (self.estimates(n, estimator) - study.truth)[:, list(parameters)]
         tail_index = study.tail_index(estimator)
-        errors = errors_of(misses, self._converged[self._place(n, estimator)], tail_index)
+        converged = self._converged[self._place(n, estimator)]
+        errors = errors_of(misses, converged, tail_index, study.possible_tail_index(estimator))
         if not errors.trials:
             return errors
         if all(study.parameters[number] in study.yes_or_no for number in parameters):

@@ -170,6 +170,9 @@ class Unpaired(Study):
         """Sample moments follow the largest sample, so their estimator inherits the tail of X."""
         return self.model.tail_index if estimator == "moments" else math.inf
 
+    def possible_tail_index(self, estimator: str) -> float:
+        return self.model.tail_index if estimator in self._own.legend else math.inf
+
     def tail_is_certain(self, parameters: Sequence[int]) -> bool:
         proportional = self.model.proportional_parameters()
         return all(self.parameters[number] in proportional for number in parameters)
