@@ -111,6 +111,14 @@ def test_the_slope_is_that_of_the_quantile_cost():
     assert quantile_cost_slope(ends, theta) == pytest.approx((cost(ends + 0.01) - cost(ends)) / 0.01)
 
 
+def test_a_miss_far_beyond_its_column_still_shows():
+    run = begin("bayes", scenario="interval", iterations=1, prior_error=100.0).seek(1)
+    _, misses, *_ = (mark for mark in run.view().rows[0][1].marks if "wrong_prior" in mark.tags)
+    lengths = misses.x[1::3] - misses.x[::3]
+    assert len(lengths) == 100
+    assert lengths.min() > 0.02
+
+
 def test_the_stacks_grow_and_count_the_bars_that_miss():
     run = begin("bayes", scenario="interval", iterations=40, prior_error=2.0)
     assert [rows_of(run.seek(step))[0]["draws"] for step in (0, 20, 40)] == [1, 50, 100]
@@ -121,7 +129,7 @@ def test_the_stacks_grow_and_count_the_bars_that_miss():
         draws = [draw for draw in rows_of(run, "draws") if draw["estimator"] == key]
         assert row["misses"] == sum(not draw["lower"] <= draw["theta"] <= draw["upper"] for draw in draws)
         hits, misses, _, _, count = (mark for mark in marks if key in mark.tags)
-        assert count.name == f"{row['misses']} missed"
+        assert count.name == f"{row['misses']} of 100 missed"
         assert (len(misses.x), len(hits.x)) == (3 * row["misses"], 3 * (100 - row["misses"]))
         assert ((hits.x[::3] <= middle) & (middle <= hits.x[1::3])).all()
         assert ((misses.x[::3] > middle) | (middle > misses.x[1::3])).all()

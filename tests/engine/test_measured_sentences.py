@@ -194,3 +194,31 @@ def test_the_best_rule_gets_a_scale_of_its_own_and_columns_keep_their_names(run_
     x = stream(8).normal(size=(200, 12))
     run = run_on(x, x[:, 11] - 0.5 * x[:, 4] + 0.1 * stream(9).normal(size=200), names=list("abcdefghijkl"))
     assert [row.label for row in panel_of(run, "rule").marks[0].rows[:2]] == ["l", "e"]
+
+
+def test_the_sizes_of_the_weights_are_those_of_the_curves():
+    panel = panel_of(finish("measured", trials=20, n_t_sweep=[30]), "rule")
+    said = re.search(r"size of ([\d,]+) for Discriminative, and ([\d,]+) for Ridge", panel.answer)
+    for key, size in zip(("discriminative", "ridge"), said.groups(), strict=True):
+        (curve,) = (mark for mark in panel.marks if key in mark.tags)
+        assert int(size.replace(",", "")) == round(np.abs(curve.y).max())
+
+
+def test_the_sentence_about_the_split_accounts_for_every_row():
+    def counts(**settings):
+        answer = panel_of(finish("measured", trials=1, **settings), "rows").answer
+        return [int(number) for number in re.findall(r"\d+", answer)]
+
+    assert counts(n_t=30, n_t_sweep=[30, 100]) == [193, 30, 93, 70]
+    assert counts(n_t=100, n_t_sweep=[30, 100]) == [193, 100, 93]
+
+
+def test_a_handful_of_training_rows_gets_no_band(run_on):
+    x = stream(3).normal(size=(400, 1))
+    y = x[:, 0] + stream(4).normal(size=400)
+    run = run_on(x, y, trials=1000, n_t=10, n_t_sweep=[9, 10, 50], estimators=["generative"])
+    assert all(row["stderr"] for row in records(run, "mse"))
+    panel = panel_of(run, "mse_vs_n_t")
+    (curve,) = (mark for mark in panel.marks if "generative" in mark.tags)
+    assert np.isfinite(curve.low).tolist() == [False, True, True]
+    assert "10 training rows" in panel.note

@@ -25,12 +25,15 @@ from estlab.engine.labs.bayes.legend import INTERVAL_ENTRIES
 from estlab.engine.labs.bayes.scalar import PRIOR_SDS_SHOWN
 from estlab.engine.labs.bayes.scalar_panels import PAIRS, pair_dots
 
-_MISS = LegendEntry("miss", "Missed θ", Style("vermilion", weight=1.3), "θ lay outside this interval.")
+_MISS = LegendEntry(
+    "miss", "An interval that misses θ", Style("vermilion", weight=1.3), "θ lay outside this interval."
+)
 _TRUTH = LegendEntry("truth", "True θ", Style("ink", weight=0.5), "Each draw has a θ of its own.")
 _BAND_POINTS = 241
 # A stack has a column of width 1. Its bars may reach this far from the middle, which leaves a gap.
 _BAR_ROOM = 0.47
 _BAR_REACH = 1.3  # That room holds so many mean widths of the exact interval. Longer bars are cut.
+_STUB = 0.03  # A bar that lies wholly beyond the room keeps this length, so that the miss still shows.
 # These heights are in draws.
 _COUNT_HEIGHT = 1.05 * DRAWS
 _NAME_HEIGHT = 1.11 * DRAWS
@@ -80,7 +83,10 @@ def band_panel(trainer: IntervalTrainer, state: IntervalState, prior_error: floa
 
 def _stack(entry: LegendEntry, score: IntervalScore, middle: float, unit: float) -> list[Mark]:
     """Draw one rule's intervals as bars, from the bottom up. An offset of 1 from θ is `unit` wide."""
-    across = middle + (unit * score.offsets.T).clip(-_BAR_ROOM, _BAR_ROOM)  # (draws, 2)
+    lower, upper = unit * score.offsets
+    lower = lower.clip(-_BAR_ROOM, _BAR_ROOM - _STUB)
+    upper = upper.clip(_STUB - _BAR_ROOM, _BAR_ROOM)
+    across = middle + np.column_stack([lower, upper])
     heights = np.repeat(np.arange(1.0, len(across) + 1)[:, None], 2, axis=1)
     missed = score.missed
     held = ~missed
@@ -93,7 +99,7 @@ def _stack(entry: LegendEntry, score: IntervalScore, middle: float, unit: float)
         replace(misses, tags=(*tags, _MISS.key)),
         replace(truth, tags=(*tags, _TRUTH.key)),
         Words(entry.label, middle, _NAME_HEIGHT, entry.style.colour, bold=True, tags=tags),
-        Words(f"{missed.sum()} missed", middle, _COUNT_HEIGHT, tags=tags),
+        Words(f"{missed.sum()} of {len(missed)} missed", middle, _COUNT_HEIGHT, tags=tags),
     ]
 
 

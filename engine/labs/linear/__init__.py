@@ -41,7 +41,7 @@ _BLOCK_COST = 100
 _NETWORK_COST_A_POINT = 25
 _OWN_CODE_COST_A_POINT = 1
 _ADDED_RULES = {
-    "generative_learned_prior": "The learned prior comes from the pairs' y.",
+    "generative_learned_prior": "The learned prior is fitted to the training y's.",
     "generative_cautious": "The cautious rule allows for the error in Ĥ. It is ours, and not the note's.",
 }
 

@@ -102,9 +102,9 @@ def _signal_panel(y: Array, estimates: dict[str, Array]) -> Panel:
 
 def _nearest(y: Array, estimates: dict[str, Array]) -> str:
     """Name the estimate with the least squared error on this y, or all that share it."""
-    errors = {
-        key: np.nan_to_num(np.sum((estimate - y) ** 2), nan=np.inf) for key, estimate in estimates.items()
-    }
+    errors = {}
+    for key, estimate in estimates.items():
+        errors[key] = np.nan_to_num(np.sum((estimate - y) ** 2), nan=np.inf)
     least = min(errors.values())
     names = [
         ESTIMATORS[key].label for key, error in errors.items() if math.isclose(error, least, rel_tol=_TIE)

@@ -232,7 +232,7 @@ def _note(curves: CurveStatistics, sweep: Sweep, rows: list[int]) -> str:
 def medians_note(curves: CurveStatistics, rows: list[int]) -> str:
     """Explain the hollow marks, if some points in these rows have them."""
     reasons = _reasons_for_medians(curves, rows)
-    return f"Hollow marks: medians (bars: quartiles), as {', or '.join(reasons)}." if reasons else ""
+    return f"Hollow marks: medians and quartiles, because {', or '.join(reasons)}." if reasons else ""
 
 
 def _reasons_for_medians(curves: CurveStatistics, rows: list[int]) -> list[str]:
@@ -253,5 +253,5 @@ def _reasons_for_medians(curves: CurveStatistics, rows: list[int]) -> list[str]:
     if (moments[:, guessed] < 2).any():
         reasons.append("your rule may have no reliable mean")
     if (curves.drawn_as_median[rows] & (moments == 2))[:, shown].any():
-        reasons.append("a mean comes from rare large errors, and needs more trials")
+        reasons.append("the mean rests on rare large errors and needs more trials")
     return reasons

@@ -16,9 +16,9 @@ from estlab.engine.labs.linear.sweeps import SWEEPS
 from estlab.engine.labs.linear.verdict import Duel
 from estlab.engine.numerics.linear_theory import discriminative_excess
 
-# An interval is narrow if its ends are within this ratio on a logarithmic axis,
+# An interval is narrow if its ends are within this ratio on a logarithmic axis.
 _NARROW_RATIO = 1.3
-# or within this share of the sweep's span on another.
+# On any other axis, they must be within this share of the sweep's span.
 _NARROW_SHARE = 0.1
 
 

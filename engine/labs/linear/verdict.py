@@ -42,9 +42,8 @@ def verdict(curves: CurveStatistics, first: int, second: int) -> str:
         return f"{leader} beats {trailer} by {amount(gap)}."
     if gap.db <= LEVEL_DB:
         both = f"{curves.estimator(first).label} and {curves.estimator(second).label}"
-        return (
-            f"{both} are level." if gap.margin < _SURELY_LEVEL_DB else f"{both} are too close to tell apart."
-        )
+        standing = "level" if gap.margin < _SURELY_LEVEL_DB else "too close to tell apart"
+        return f"{both} are {standing}."
     if gap.db > gap.margin:
         # The gap is no chance, but the leader has a tail that the trials may have missed.
         return f"{leader} leads {trailer} by {amount(gap)}, but rare large errors could change that."

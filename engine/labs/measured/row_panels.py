@@ -61,8 +61,8 @@ def split_panels(study: TableStudy, state: MeasuredState) -> tuple[Panel, Panel]
     """Return the first trial's rows against the observation that says most alone, and in the file's order."""
     target = shown_target(study)
     y = study.rows.y[:, target.column]
-    training, held_out = study.rows.split(0)
-    training = training[: study.settings.current_size]
+    most_training, held_out = study.rows.split(0)
+    training, spare = np.split(most_training, [study.settings.current_size])
     decisive = state.decisive_rows
 
     def marks(across: Array) -> tuple[Mark, ...]:
@@ -78,6 +78,8 @@ def split_panels(study: TableStudy, state: MeasuredState) -> tuple[Panel, Panel]
         f"Of the {len(y):,} rows, one trial learns from {len(training):,} "
         f"and is scored on {len(held_out):,} others."
     )
+    if len(spare):
+        counts += f" It keeps {len(spare):,} more for the larger training sizes."
     against_clue = Panel(
         "rows",
         f"{target.name} against {clue_name}",

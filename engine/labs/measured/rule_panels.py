@@ -53,7 +53,7 @@ def rule_panels(study: TableStudy, state: MeasuredState, best: str | None) -> tu
     alone = _curves(study, {best: weights[best]}, spectrum, "best_rule", study.estimators[best].label)
     largest = max(sizes, key=sizes.__getitem__)
     comparison = (
-        f"The largest weight is {short(sizes[largest], 2)} for {study.estimators[largest].label}, "
+        f"The weights reach a size of {short(sizes[largest], 2)} for {study.estimators[largest].label}, "
         f"and {short(sizes[best], 2)} for {study.estimators[best].label}. Large weights magnify noise."
     )
     together = replace(together, answer=f"{answer} {comparison}")

@@ -84,7 +84,7 @@ def likelihoods_panel(study: Fisher, trials: TrialEstimates) -> Panel:
         "log_likelihoods",
         "More samples, sharper peaks",
         Axis("θ"),
-        Axis("Log-likelihood, less its peak"),
+        Axis("Log-likelihood − its maximum"),
         tuple(marks),
         (*entries.values(), _PARABOLA),
         note=f"Each thin curve is one of {_DRAWN_DATA_SETS} data sets. Its dot is the MLE.",

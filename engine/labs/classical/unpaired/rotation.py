@@ -88,7 +88,7 @@ class Rotation(Transformation):
 
     def scores_at(self, z: Array, theta: Array) -> Array:
         gain = theta[:, _GAIN, None]
-        # log g is differentiated by z.
+        # This is the slope of log g by z.
         slope = self.source.log_density_slope(z / self._widths) / self._widths
         by_angle = np.radians(slope[:, 0] * z[:, 1] - slope[:, 1] * z[:, 0])
         by_gain = (-(slope * z).sum(axis=1) - 2) / gain
