@@ -75,12 +75,12 @@ def _samples(moment: Moment, key: str, title: str, entry: LegendEntry, score: Ge
         return panel
     law = moment.data.law
     shift = _LABEL_SHIFT * moment.denoisers.region.side + OUTLINE_SDS * law.sd
-    # Stray samples lie on the way from one mode to the next, so the labels stand on the outside.
-    outwards = law.centres - law.centres.mean(axis=1, keepdims=True)
-    places = law.centres + shift * outwards / np.linalg.norm(outwards, axis=0)
+    _, middle = law.centres.mean(axis=1)
     labels = []
-    for share, (x, y) in zip(score.shares.tolist(), places.T.tolist(), strict=True):
-        labels.append(Words(f"{share:.0%}", x, y))
+    for share, (x, y) in zip(score.shares.tolist(), law.centres.T.tolist(), strict=True):
+        # Stray samples lie between the modes, so the lower modes have their labels below them.
+        is_lower = y < middle - law.sd
+        labels.append(Words(f"{share:.0%}", x, y - shift if is_lower else y + shift))
     return replace(panel, marks=(*panel.marks, *labels))
 
 

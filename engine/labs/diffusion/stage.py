@@ -71,7 +71,7 @@ def _subtitle(moment: Moment) -> str:
     near = float(f"{_NEAR_IN_SDS * moment.denoisers.sd:.1g}")
     apart = np.linalg.norm(samples - moment.sampler_of(moment.companion).path[-1], axis=0)
     share = float((apart <= near).mean())
-    agreement = f"{percent(share)} end within {short(near)} of {OWNERS[moment.companion]}"
+    agreement = f"{percent(share)} end within {short(near)} of {DENOISERS[moment.companion].label}"
     return moment.denoisers.region.out_of_view(samples) or agreement
 
 
@@ -134,7 +134,7 @@ class _Stage:
             return "Pure noise"
         if self._moment.phase == "Denoise":
             return "Each arrow points at a guess"
-        return "The points move" if self._moment.sigma > 0 else "Samples, with trails"
+        return "The points move" if self._moment.sigma > 0 else "Sample trails"
 
     def _places_of(self, name: str) -> Array:
         """Return the places that a denoiser's points have had so far."""
