@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
 
@@ -16,15 +17,21 @@ from estlab.engine.core.charts import Axis, Panel, VerticalRule, Words
 from estlab.engine.files.figures.style import POINTS_PER_INCH, mark_scale, on_white, small_size
 from estlab.engine.files.figures.text import literal, width_of
 
-Shift = tuple[float, float]  # To the right and upwards, in points.
 
-_CLEARANCE = 1.5  # A line must stay so many points from a label.
-_BESIDE_RULE = 3  # In points.
+class Shift(NamedTuple):
+    """How far a label moves, in points."""
+
+    right: float
+    up: float
+
+
+_CLEARANCE_POINTS = 1.5  # A line must stay this far from a label.
+_POINTS_BESIDE_RULE = 3
 # Words name the region that they stand in, so they move by at most this many font sizes, in half steps.
 _FARTHEST_SHIFT = 2
 _STEPS_ALONG_RULE = 12
 _FONT_SHARES = (1, 0.85)  # A label that fits nowhere is tried once more, a little smaller.
-_WIDEST_LINE_SPACING = 0.15  # As a share of the y axis. Words that are farther apart are separate labels.
+_WIDEST_LINE_SPACING = 0.15  # Words that are more than this share of the y axis apart are separate labels.
 _BACKING = {"boxstyle": "square,pad=0.1", "facecolor": "white", "alpha": 0.8, "linewidth": 0}
 
 
@@ -37,7 +44,8 @@ class Label:
 def write_words(axes: Axes, panel: Panel) -> list[Label]:
     """Write the panel's words, and return them as labels that may move a little."""
     half_steps = np.arange(-2 * _FARTHEST_SHIFT, 2 * _FARTHEST_SHIFT + 1) * small_size() / 2
-    shifts = sorted(product(half_steps.tolist(), repeat=2), key=lambda shift: hypot(*shift))
+    shifts = [Shift(right, up) for right, up in product(half_steps.tolist(), repeat=2)]
+    shifts.sort(key=lambda shift: hypot(*shift))
     return [Label(_write_paragraph(axes, panel, lines), shifts) for lines in _paragraphs(panel)]
 
 
@@ -97,10 +105,11 @@ def draw_rule(axes: Axes, panel: Panel, rule: VerticalRule, height: float) -> La
         size=small_size(),
         in_layout=False,
     )
-    sides = (_BESIDE_RULE, -_BESIDE_RULE - POINTS_PER_INCH * width_of(rule.name, small_size()))
-    distances = np.linspace(_BESIDE_RULE, POINTS_PER_INCH * height, _STEPS_ALONG_RULE)
+    name_width = POINTS_PER_INCH * width_of(rule.name, small_size())
+    sides = (_POINTS_BESIDE_RULE, -_POINTS_BESIDE_RULE - name_width)
+    distances = np.linspace(_POINTS_BESIDE_RULE, POINTS_PER_INCH * height, _STEPS_ALONG_RULE)
     ups = -distances if is_at_top else distances
-    return Label(name, [(across, up) for up in ups.tolist() for across in sides])
+    return Label(name, [Shift(right, up) for up in ups.tolist() for right in sides])
 
 
 def _position(axis: Axis, value: float) -> float:
@@ -119,12 +128,14 @@ class _Faults(NamedTuple):
 def keep_clear(axes: Axes, labels: Sequence[Label]) -> None:
     """Move each label to its best shift, in a smaller font if need be.
 
-    If a line crosses it even so, it gets a white backing.
+    If a line crosses it even so, or it stands on scattered points, it gets a white backing. It does not move
+    for the points, since it would then jump about in an animation.
     """
     labels = [label for label in labels if label.text.get_text()]
     if not labels:
         return
     segments = _segments_on(axes)
+    points = _scattered_points_on(axes)
     taken: list[Bbox] = []
     for label in labels:
         for share in _FONT_SHARES:
@@ -133,15 +144,16 @@ def keep_clear(axes: Axes, labels: Sequence[Label]) -> None:
             if not any(faults):
                 break
         label.text.set_position(shift)
-        taken.append(label.text.get_window_extent())
-        if faults.crossings:
+        box = label.text.get_window_extent()
+        taken.append(box)
+        if faults.crossings or box.count_contains(points):
             label.text.set_bbox(_BACKING)
 
 
 def _best_shift(axes: Axes, label: Label, segments: Array, taken: Sequence[Bbox]) -> tuple[Shift, _Faults]:
     """Return the label's first shift that has no fault, or else the one with the least, and its faults."""
     pixels_per_point = axes.figure.dpi / POINTS_PER_INCH
-    box = label.text.get_window_extent().padded(_CLEARANCE * pixels_per_point)
+    box = label.text.get_window_extent().padded(_CLEARANCE_POINTS * pixels_per_point)
     faults_of: dict[Shift, _Faults] = {}
     for shift in label.shifts:
         moved = box.translated(*np.multiply(shift, pixels_per_point))
@@ -171,6 +183,13 @@ def _segments_on(axes: Axes) -> Array:
             pieces.append(np.stack([points[:-1], points[1:]], axis=1))
     segments = np.concatenate(pieces)
     return segments[np.isfinite(segments).all(axis=(1, 2))]
+
+
+def _scattered_points_on(axes: Axes) -> Array:
+    """Return the middles of the axes' scattered points in pixels, as (points, x and y)."""
+    clouds = [each for each in axes.collections if isinstance(each, PathCollection)]
+    middles = [np.asarray(cloud.get_offsets()) for cloud in clouds]
+    return axes.transData.transform(np.concatenate([np.empty((0, 2)), *middles]))
 
 
 def _encloses(outer: Bbox, inner: Bbox) -> bool:

@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
-from estlab.engine.core.charts import Arrows, Heat, LegendEntry, Line, Mark, Panel, Points, Style
+from estlab.engine.core import Array
+from estlab.engine.core.charts import Arrows, Heat, LegendEntry, Line, Mark, Panel, Points, Span, Style
 from estlab.engine.files.figures.style import POINTS_PER_INCH, line_height, line_look, small_size
 from estlab.engine.files.figures.text import literal, width_of
 
@@ -33,19 +34,26 @@ def drawn_entries(panels: Iterable[Panel]) -> list[LegendEntry]:
             if entry.key not in entries or len(entry.label) > len(entries[entry.key].label):
                 entries[entry.key] = entry
         for mark in panel.marks:
-            if _is_in_sight(mark, panel):
+            if _needs_entry(mark, panel):
                 for entry in _entries_shown_by(mark, panel.legend):
                     marks_of.setdefault(entry.key, []).append(mark)
     drawn = (entry for entry in entries.values() if entry.key in marks_of)
     return [replace(entry, style=_as_drawn(entry.style, marks_of[entry.key])) for entry in drawn]
 
 
-def _is_in_sight(mark: Mark, panel: Panel) -> bool:
+def _needs_entry(mark: Mark, panel: Panel) -> bool:
     """Return whether the mark is of a kind that a legend explains, and reaches into the panel's limits."""
+    if isinstance(mark, Heat):
+        return not panel.has_colour_bar  # The bar already says what the colours mean.
     if not isinstance(mark, Line | Points | Arrows):
-        return isinstance(mark, Heat)
-    sides = zip((panel.x.place(mark.x), panel.y.place(mark.y)), panel.limits(), strict=True)
-    return all((positions >= low).any() and (positions <= high).any() for positions, (low, high) in sides)
+        return False
+    x_limits, y_limits = panel.limits()
+    return _reaches_into(panel.x.place(mark.x), x_limits) and _reaches_into(panel.y.place(mark.y), y_limits)
+
+
+def _reaches_into(positions: Array, limits: Span) -> bool:
+    low, high = limits
+    return bool((positions >= low).any() and (positions <= high).any())
 
 
 def _entries_shown_by(mark: Mark, legend: Sequence[LegendEntry]) -> list[LegendEntry]:
