@@ -21,6 +21,7 @@ if __name__ == "__main__":
     import bench_start
     import bench_stress
     import bench_sweeps
+    import bench_wide
     from measuring import missed
 
     benchmarks = {
@@ -35,6 +36,7 @@ if __name__ == "__main__":
             bench_measured,
             bench_course,
             bench_exports,
+            bench_wide,
             bench_stress,
             bench_fuzz,
             bench_sweeps,

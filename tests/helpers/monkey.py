@@ -79,6 +79,14 @@ def every_place():
     return PLACES | {f"{each.entry.name}: {tab.key}" for each in experiments for tab in each.build().tabs}
 
 
+def is_drawn_from(shown, panel):
+    """A lesson's step that omits a curve or a picture shows a copy of the panel, with the same data."""
+    if shown.marks is panel.marks:
+        return shown.answer == panel.answer
+    pixels = [picture.pixels for picture in panel.pictures]
+    return bool(shown.pictures) and all(any(each.pixels is p for p in pixels) for each in shown.pictures)
+
+
 class Monkey:
     def __init__(self, window, folder, seed):
         self.window, self.views, self.folder, self.rng = window, window.views, folder, random.Random(seed)
@@ -355,7 +363,7 @@ class Monkey:
             )
             for panel in canvas.view.panels():
                 card = canvas.cards.get(panel.key)
-                assert card is None or not card.isVisible() or card.shown is panel, self.log
+                assert card is None or not card.isVisible() or is_drawn_from(card.shown, panel), self.log
 
     def answer_dialog(self):
         for menu in self.window.findChildren(QMenu):
