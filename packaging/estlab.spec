@@ -31,6 +31,8 @@ found = Analysis(
     hiddenimports=[*contents.HIDDEN_IMPORTS, *labs],
     excludes=contents.UNUSED_MODULES,
     hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
+    # Modules stay files. In an archive they load slower, and each of two programs would carry a copy.
+    noarchive=True,
 )
 binaries = [entry for entry in found.binaries if contents.is_wanted(*entry[:2])]
 datas = [entry for entry in found.datas if contents.is_wanted(*entry[:2])]
