@@ -133,8 +133,11 @@ class Views(QObject):
         self.lessons.look_at_lab()
 
     def follow_link(self, link: str) -> None:
-        """Open the experiment of a link in a lesson. `link` is what follows "try:"."""
+        """Open the experiment of a link, in its preset's view if that names one. `link` follows "try:"."""
         self.labs.open(linked_experiment(link))
+        preset_name, _, _ = link.partition("?")
+        if view := find_preset(preset_name).view:
+            self.canvas.show_tab(view)
         self.lessons.look_at_lab()
 
     def open_document(self, document: Document, path: Path | None) -> None:

@@ -56,6 +56,13 @@ def test_what_a_step_hid_comes_back_with_another_experiment_or_lesson(app, leave
     assert app.canvas.panel_state.rows == ()
 
 
+@pytest.mark.parametrize(("link", "view"), [("linear-claimed?trials=20", "claims"), ("linear-tall", "why")])
+def test_a_link_opens_the_view_that_its_preset_names_and_else_keeps_the_view(app, link, view):
+    app.canvas.show_tab("why")
+    app.window.views.follow_link(link)
+    assert app.canvas.panel_state.tab == view
+
+
 @pytest.mark.parametrize(("notches", "scale"), [(-5, 8), (5, 0.001)])
 def test_the_wheel_stops_at_the_limit_of_the_zoom(app, notches, scale):
     plot = app.canvas.cards["mse_vs_snr_db"].plot
