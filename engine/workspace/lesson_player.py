@@ -3,22 +3,21 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from estlab.engine.core.errors import InputError
 from estlab.engine.core.panel_state import ANSWER
 from estlab.engine.core.settings import Settings
 from estlab.engine.labs import Experiment
-from estlab.engine.lessons.lesson import Lesson, Question, Scene, Step, Student, filled_in, spelled_answer
+from estlab.engine.lessons.lesson import Lesson, Question, Scene, Step, Student, filled_in
 from estlab.engine.lessons.library import bundled_lesson
 from estlab.engine.workspace.events import Event
+from estlab.engine.workspace.evidence import differs_from_screen, outlasts_change, with_plots_of
 from estlab.engine.workspace.open_labs import OpenLabs
 from estlab.engine.workspace.scenery import Scenery
 from estlab.engine.workspace.session import Cover, Session
-from estlab.engine.workspace.work import Answer, LabWork, LessonAttempt, RunSnapshot, free_changes
+from estlab.engine.workspace.verdicts import verdict
+from estlab.engine.workspace.work import Answer, LabWork, LessonAttempt, free_changes
 
 
 class LessonPlayer:
-    """An answer's *evidence* is the run and the panels that were on screen when it was given."""
-
     def __init__(self, labs: OpenLabs) -> None:
         self.student: Student | None = None
         self.typing: dict[Question, str] = {}  # It holds what stands in this step's fields, kept or not.
@@ -376,61 +375,23 @@ class LessonPlayer:
             if earlier and self._keeps_evidence(question, earlier):
                 answers[question.id] = Answer(text, earlier.evidence, earlier.panel_state)
             else:
-                answers[question.id] = self._with_plots_on_screen(text)
+                answers[question.id] = with_plots_of(self._session, text)
         return replace(self.attempt, answers=answers)
 
     def feedback(self, question: Question) -> str:
         """Give Markdown, once the question is answered and if this copy of the lesson has its key."""
         if not self._is_settled(question):
             return ""
-        try:
-            verdict = self._verdict(question)
-        except InputError:
-            verdict = "**This run does not give the answer.** Let it finish, and answer again."
-        return filled_in(f"{verdict} {question.solution}".strip(), self.experiment)
-
-    def _verdict(self, question: Question) -> str:
-        """Say whether the answer is right. With no key, or before the run's end, that is not known."""
-        answer = self.attempt.answers.get(question.id)
-        run = answer.evidence.run if answer and answer.evidence else None
-        has_ended = run and self.scene and self.scene.is_reached_by(run)
-        if question.reads_results and not has_ended:
-            return ""
-        if has_ended and question.misses_goal(run):
-            return "**This run does not reach the goal yet.** Improve it, and answer again."
-        expected = question.expected(run, answer.text if answer else "")
-        if expected is None:
-            return ""
-        shown = spelled_answer(expected)
-        if answer is None:
-            return f"**Answer:** {shown}."
-        return "**Right.**" if question.is_right(answer.text, run) else f"**Not quite:** {shown}."
+        judged = verdict(question, self.attempt.answers.get(question.id), self.scene)
+        return filled_in(f"{judged} {question.solution}".strip(), self.experiment)
 
     # The evidence behind an answer
 
-    def _with_plots_on_screen(self, text: str) -> Answer:
-        session = self._session
-        if session is None:
-            return Answer(text)
-        return Answer(text, RunSnapshot.moment(session.entry, session.run), session.sight.panels)
-
     def _keeps_evidence(self, question: Question, earlier: Answer) -> bool:
-        """Tell whether a changed answer stays with its earlier run, since the screen may show another step's.
-
-        Reworded text always does. A number is read anew from the screen if that shows the same experiment,
-        or one that the student has set up since coming to this step.
-        """
         session = self._session
         if session is None or earlier.evidence is None or question.id in self.attempt.outdated(self.student):
             return False
-        run = earlier.evidence.run
-        if run.index < run.lab.first:  # It had nothing to show.
-            return False
-        if question.kind != "number":
-            return True
-        is_same_experiment = not session.settings.changes_from(run.lab.settings)
-        is_set_up_here = session.settings != self._settings_on_arrival
-        return not (is_same_experiment or is_set_up_here)
+        return outlasts_change(earlier.evidence, question, session, self._settings_on_arrival)
 
     def has_other_plots(self, question: Question) -> bool:
         """Tell whether the answer's evidence differs from a run that has come to rest on screen."""
@@ -438,12 +399,7 @@ class LessonPlayer:
         session = self._session
         if question.predict or not (answer and answer.evidence and session):
             return False
-        if session.entry is not answer.evidence.entry:
-            return False
-        if session.playback.playing or not session.playback.has_result:
-            return False
-        kept = answer.evidence.run
-        return session.run.index != kept.index or bool(session.settings.changes_from(kept.lab.settings))
+        return differs_from_screen(answer.evidence, session)
 
     def _answers_with_other_plots(self) -> list[Question]:
         questions = self._step.questions if self.under_way else []
@@ -461,7 +417,7 @@ class LessonPlayer:
         if not self.keep_typing() or question.id not in self.attempt.answers:
             return
         answers = dict(self.attempt.answers)
-        answers[question.id] = self._with_plots_on_screen(answers[question.id].text)
+        answers[question.id] = with_plots_of(self._session, answers[question.id].text)
         self._make_current(replace(self.attempt, answers=answers))
         self._hold()
 
