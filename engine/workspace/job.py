@@ -21,6 +21,8 @@ _MOST_CATCHING_UP = 0.03  # A paced run that is further behind the clock lets th
 _LONGEST_FIRST_WAIT = 0.6  # Play shows an effect this soon, even at the slowest pace.
 _SHORT_SEEK = 0.25  # Showing the way to a moment this near would take longer than getting there.
 _TIME_TO_JUDGE_SPEED = 0.3  # The first few steps say little about how long the run will take.
+_COSTLY_FRAME = 0.06  # Frames that take longer than this to build could not move smoothly anyway.
+_WORK_AFTER_COSTLY_FRAME = 0.5  # Otherwise a run that goes flat out would spend half its time on frames.
 
 _EVERY_FRAME_BELOW = 5  # At fewer steps or phases a second, every one of them is shown.
 
@@ -118,13 +120,18 @@ class Job:
         first_index = run.index
         last_shown = origin.index
         is_seek = until < run.lab.steps
-        quiet_seconds = _SHORT_SEEK if is_seek else 0.0
+        quiet_until = began + (_SHORT_SEEK if is_seek else 0.0)
         with closing(run.play(until)) as moments:
             for run in moments:
-                elapsed = time.perf_counter() - began
-                if self._frame_wanted and last_shown < run.index < until and elapsed >= quiet_seconds:
-                    last_shown = run.index
-                    self._publish(run, self._seconds_left(run, first_index, elapsed))
+                now = time.perf_counter()
+                if not (self._frame_wanted and last_shown < run.index < until and now >= quiet_until):
+                    continue
+                is_first_frame = last_shown == origin.index  # It is slow only because it fills the caches.
+                last_shown = run.index
+                self._publish(run, self._seconds_left(run, first_index, now - began))
+                published = time.perf_counter()
+                if published - now > _COSTLY_FRAME and not is_first_frame:
+                    quiet_until = published + _WORK_AFTER_COSTLY_FRAME
         return run if run.halted else run.showing(self.goal.phase)
 
     def _seconds_left(self, run: Run, first_index: int, elapsed: float) -> float | None:
