@@ -66,7 +66,9 @@ def main() -> int:
     warnings.filterwarnings("ignore", module=r"PIL\.")  # Pillow warns of metadata that is odd but harmless.
     gc.disable()  # Loading makes many objects and little garbage.
     from estlab.engine import cli
+    from estlab.engine.core.heap import share_one_heap
 
+    share_one_heap()
     gc.freeze()
     gc.enable()
     return cli.main(sys.argv[1:], _Desktop())

@@ -11,13 +11,14 @@ from PySide6.QtCore import QEvent, QObject, QSettings
 from PySide6.QtGui import QFileOpenEvent, QFont
 from PySide6.QtWidgets import QApplication
 
+from estlab.engine.core.heap import keep_the_heap_trimmable
 from estlab.engine.files.resources import preset_view
 from estlab.engine.files.temporary_files import TemporaryFiles, tidy
 from estlab.engine.labs import LABS, Experiment
 from estlab.engine.workspace.documents import Document
 from estlab.gui.crashes import CrashReporter, log_fatal_errors
 from estlab.gui.folders import local_folder, lock_of
-from estlab.gui.memory import Collector, keep_the_heap_trimmable
+from estlab.gui.memory import Collector
 from estlab.gui.preferences import Preferences
 from estlab.gui.window import Window
 

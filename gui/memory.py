@@ -1,24 +1,14 @@
 """Collects garbage on the window's thread, and gives freed memory back to the system."""
 
-import ctypes
 import gc
-import sys
 import time
 
 from PySide6.QtCore import QObject, QTimer
 
-# Python does not offer these two constants, which come from glibc's malloc.h and Linux's prctl.h.
-_M_ARENA_MAX = -8
-_PR_SET_THP_DISABLE = 41
+from estlab.engine.core.heap import trim_the_heap
 
 _LOOK_EVERY_MS = 2000
 _BUSY_SECONDS = 0.05  # With more of the processor's time than this between two looks, the app is at work.
-
-
-def keep_the_heap_trimmable() -> None:
-    """Call this before Qt starts its threads, or they will have heaps of their own for others to fill."""
-    _ask_glibc("mallopt", _M_ARENA_MAX, 1)  # A thread's own heap keeps up to 60 MB past a trim.
-    _ask_glibc("prctl", _PR_SET_THP_DISABLE, 1, 0, 0, 0)  # Huge pages would fill the trimmed gaps again.
 
 
 class Collector(QObject):
@@ -43,13 +33,6 @@ class Collector(QObject):
         if comes_to_rest or new_objects > threshold:
             gc.collect()
         if comes_to_rest:
-            _ask_glibc("malloc_trim", 0)  # glibc keeps what was freed, which comes to hundreds of megabytes.
+            trim_the_heap()
         self._was_busy = is_busy
         self._cpu_time_at_last_look = time.process_time()
-
-
-def _ask_glibc(name: str, *arguments: int) -> None:
-    """Call a function of glibc, if there is one. Other systems give freed memory back by themselves."""
-    function = getattr(ctypes.CDLL(None), name, None) if sys.platform == "linux" else None
-    if function:
-        function(*arguments)

@@ -1,5 +1,6 @@
 """Shares independent parts of one computation among the processor's cores."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -10,6 +11,8 @@ from estlab.engine.core.run import THREADS
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 
+_THREAD_NAME = "estlab-part"
+
 
 def in_parallel(work: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
     """Yield work(part) for each part, in order. The results are exactly those of a plain loop.
@@ -17,7 +20,11 @@ def in_parallel(work: Callable[[Part], Result], parts: Iterable[Part]) -> Iterat
     It only helps where the work is in large calls to numpy, during which other threads can run.
     If the caller is cancelled, the parts that have not begun are dropped.
     """
-    pool = ThreadPoolExecutor(THREADS, "estlab-part")
+    if threading.current_thread().name.startswith(_THREAD_NAME):
+        # The other parts already keep the cores busy, so more threads would only take more memory.
+        yield from map(work, parts)
+        return
+    pool = ThreadPoolExecutor(THREADS, _THREAD_NAME)
     try:
         for result in pool.map(work, parts):
             raise_if_cancelled()
