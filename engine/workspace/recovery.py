@@ -62,12 +62,12 @@ def prepare(path: Path) -> None:
 
 def write_copy(path: Path, work: Work, origin: Path | None = None) -> None:
     """Write the work, scrambled for its owner. `origin` is the file that it was opened from."""
-    content = io.BytesIO(work_bytes(work))
+    attached = {}
     if work.student is None:
         sources = {name: _source_files(lab, origin) for name, lab in work.labs.items()}
-        with zipfile.ZipFile(content, "a") as archive:
-            archive.writestr(_SOURCES, json.dumps(sources))
-    write_files({path: _scrambled(path, work.student, bytes(_TAG_BYTES) + content.getvalue())})
+        attached[_SOURCES] = json.dumps(sources)
+    content = work_bytes(work, attached)
+    write_files({path: _scrambled(path, work.student, bytes(_TAG_BYTES), content)})
 
 
 def read_copy(path: Path, student: Student | None) -> Recovered:
@@ -153,10 +153,11 @@ def _stream(path: Path, student: Student | None, start: int, length: int) -> byt
     return hashlib.shake_128("\n".join(lines).encode()).digest(length)
 
 
-def _scrambled(path: Path, student: Student | None, data: bytes) -> memoryview:
-    """Scramble the data, or unscramble them: it is its own inverse."""
-    mixed = np.frombuffer(data, np.uint8).copy()
-    blocks = math.ceil(len(data) / _BLOCK_BYTES)
+def _scrambled(path: Path, student: Student | None, *pieces: bytes) -> memoryview:
+    """Join the pieces and scramble them, or unscramble them: it is its own inverse."""
+    # Other threads run while numpy copies. Joining large bytes would hold the window up.
+    mixed = np.concatenate([np.frombuffer(piece, np.uint8) for piece in pieces])
+    blocks = math.ceil(len(mixed) / _BLOCK_BYTES)
     for number in range(blocks):
         report_progress(number, blocks)
         start = number * _BLOCK_BYTES

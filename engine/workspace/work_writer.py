@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,12 +34,17 @@ def save_work(work: Work, path: Path) -> None:
     write_files({path: work_bytes(work)})
 
 
-def work_bytes(work: Work) -> bytes:
-    """Give the content of the file, or raise an InputError if it would be too large to open again."""
+def work_bytes(work: Work, attached: Mapping[str, str] | None = None) -> bytes:
+    """Give the content of the file, or raise an InputError if it would be too large to open again.
+
+    `attached` holds further texts for the archive, by their names in it.
+    """
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         index = json.dumps(_Writer(archive).work(work), separators=(",", ":"))
         archive.writestr(INDEX, index)
+        for name, text in (attached or {}).items():
+            archive.writestr(name, text)
         unpacked_bytes = sum(member.file_size for member in archive.infolist())
     if unpacked_bytes > MAX_BYTES or len(index) > MAX_INDEX_BYTES:
         limit = f"the limit of {MAX_BYTES // 10**6:,} MB"

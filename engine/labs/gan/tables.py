@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from estlab.engine.core import Array
 from estlab.engine.core.lab import Cell, Table, cell
 from estlab.engine.lab_common.points.measures import MEASURES
@@ -10,11 +12,9 @@ from estlab.engine.labs.gan.training import LOG, GanState, Trainer
 
 def tables(trainer: Trainer, state: GanState) -> dict[str, Table]:
     """Return the averaged G's samples, the log of every iteration, and the measures."""
-    log = state.log.array().tolist()
-    log_rows = [[iteration, *map(cell, row)] for iteration, row in enumerate(log, 1)]
     return {
         "samples": trainer.data.samples_table(trainer.result(state.average.astype(float))),
-        "convergence": Table(("iteration", *LOG), log_rows),
+        "convergence": _convergence(state.log.array()),
         "metrics": _metrics(trainer, trainer.measures(state)),
     }
 
@@ -22,6 +22,14 @@ def tables(trainer: Trainer, state: GanState) -> dict[str, Table]:
 def summary(trainer: Trainer, state: GanState) -> Table:
     """Return the measures of this state alone."""
     return _metrics(trainer, trainer.measures(state)[-1:])
+
+
+def _convergence(log: Array) -> Table:
+    """Return a numbered row for each iteration. A loop over so many cells would hold the window up."""
+    cells = log.astype(object)
+    cells[~np.isfinite(log)] = None
+    iterations = np.arange(1, len(log) + 1)
+    return Table(("iteration", *LOG), np.column_stack([iterations, cells]).tolist())
 
 
 def _metrics(trainer: Trainer, measures: Array) -> Table:
