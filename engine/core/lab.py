@@ -6,6 +6,8 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, SupportsFloat, TypeVar
 
+import numpy as np
+
 from estlab.engine.core import Array
 from estlab.engine.core.charts import EVERY_PANEL, Tab, Touch, View
 from estlab.engine.core.data_file import Arrays, DataFile
@@ -23,6 +25,11 @@ SOUND_RATE = 8000  # It is in samples a second, as in a telephone.
 def cell(value: SupportsFloat) -> float | None:
     """Return a number as a table holds it. One that is NaN or infinite is an empty cell."""
     return float(value) if math.isfinite(value) else None
+
+
+def cells(values: Array) -> Array:
+    """Return the `cell` of each number, in an array of objects. A loop over many would hold the window up."""
+    return np.where(np.isfinite(values), values, np.array(None))
 
 
 @dataclass(frozen=True)

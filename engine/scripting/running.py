@@ -14,6 +14,7 @@ from estlab.engine.core.panel_state import PanelState
 from estlab.engine.core.run import position_at
 from estlab.engine.files import resources
 from estlab.engine.scripting.arguments import check_count, setting_value
+from estlab.engine.scripting.blas_threads import one_blas_thread
 from estlab.engine.scripting.own_models import functions_of
 from estlab.engine.scripting.result import Result
 from estlab.engine.workspace.sources import find_source
@@ -65,7 +66,8 @@ def run(
     if own:
         found = replace(found, experiment=found.experiment.with_code(functions_of(own)))
 
-    start = found.begin()
+    with one_blas_thread():
+        start = found.begin()
     goal = position_at(start.lab, until, phase)
     start = start.nearest(goal.steps)
     code = found.experiment.settings.own_code
@@ -75,9 +77,10 @@ def run(
             raise InputError(f"{source} holds Python code. Read it, and then add run_code=True to run it.")
         RUNNER.approve(code)
 
-    last = with_progress_bar(start, goal.steps, is_wanted=progress, delay=_PROGRESS_DELAY)
-    if not last.halted:
-        last = last.showing(goal.phase)
+    with one_blas_thread():
+        last = with_progress_bar(start, goal.steps, is_wanted=progress, delay=_PROGRESS_DELAY)
+        if not last.halted:
+            last = last.showing(goal.phase)
     if last.halted:
         warnings.warn(f"{last.halted} The results are from the last sound state.", stacklevel=2)
     return Result(found.experiment.entry.name, last, last)

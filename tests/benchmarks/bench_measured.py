@@ -6,8 +6,9 @@ import time
 import tracemalloc
 from pathlib import Path
 
+import bench_wide
 import numpy as np
-from measuring import experiment, report, spin, window_on
+from measuring import experiment, painted, report, spin, window_on
 
 import estlab
 from estlab.engine.files.tables import read_table
@@ -15,6 +16,7 @@ from estlab.engine.labs.measured.fitting import TableStudy
 from estlab.engine.labs.measured.learning_curves import LearningCurves
 from estlab.engine.labs.measured.settings import MeasuredSettings
 from estlab.engine.numerics.tally import Tally
+from estlab.engine.scripting.arguments import setting_value
 
 
 def table(folder, rows, european=False):
@@ -146,6 +148,22 @@ def processor_seconds(work, *arguments):
     return time.process_time() - began, result
 
 
+def mixed_columns(rng, rows, columns):
+    """Return correlated observations, and a noisy target of them."""
+    x = rng.normal(size=(rows, columns)) @ rng.normal(size=(columns, columns))
+    return x, x @ rng.normal(size=columns) + 10 * rng.normal(size=rows)
+
+
+def large_table():
+    x, y = mixed_columns(np.random.default_rng(0), 6000, 250)
+    wanted = experiment("measured", file=setting_value("file", np.c_[x, y]))
+    with window_on(experiment("measured", trials=1)) as window:
+        painted(window)
+        _, seconds = bench_wide.in_the_window(window, wanted)
+    report("6,000 x 251 in the window, to the last of 200 trials", seconds, "s", at_most=6)
+    report("  with estlab.run", bench_wide.from_python("measured", {"file": np.c_[x, y]}), "s")
+
+
 def our_curves(x, y, trials):
     result = estlab.run("measured", file=np.c_[x, y], trials=trials, estimators=["discriminative", "ridge"])
     return np.unique(result.tables["mse"]["x"])
@@ -172,8 +190,7 @@ def against_scikit_learn():
     rng = np.random.default_rng(0)
     our_curves(*np.hsplit(rng.normal(size=(20, 2)), 2), trials=1)  # This loads the modules.
     for rows, columns, trials in ((400, 10, 200), (6000, 250, 10), (50_000, 50, 20)):
-        x = rng.normal(size=(rows, columns)) @ rng.normal(size=(columns, columns))
-        y = x @ rng.normal(size=columns) + 10 * rng.normal(size=rows)
+        x, y = mixed_columns(rng, rows, columns)
         ours, sizes = processor_seconds(our_curves, x, y, trials)
         theirs, _ = processor_seconds(their_curves, x, y, trials, sizes)
         report(
@@ -190,6 +207,7 @@ def against_scikit_learn():
 
 BENCHMARKS = {
     "measured": reading,
+    "measured-large": large_table,
     "measured-winners": winners,
     "measured-bands": bands,
     "library": against_scikit_learn,

@@ -12,6 +12,7 @@ import pytest
 from classroom import LEAST_SQUARES, work_of
 from scipy.io import savemat
 from support import finish, records
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import estlab
 from estlab.engine import cli
@@ -20,6 +21,7 @@ from estlab.engine.files.experiments import toml_line
 from estlab.engine.labs import LABS
 from estlab.engine.labs.linear import equations
 from estlab.engine.labs.measured import MeasuredLab
+from estlab.engine.scripting.blas_threads import one_blas_thread
 from estlab.engine.workspace.work_writer import save_work
 
 ROOT = Path(__file__).parents[2]
@@ -289,3 +291,34 @@ def test_bad_arrays_are_refused(change, cause):
         estlab.generative(
             **{"x": x, "y": y, "mean": [0, 0], "covariance": np.eye(2), "noise_variance": 1} | change
         )
+
+
+def blas_threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+def test_a_run_has_one_blas_thread_and_then_gives_the_others_back():
+    seen = set()
+
+    def zero(x, y, told):
+        seen.update(blas_threads())
+        return lambda new: np.zeros((len(new), y.shape[1]))
+
+    with threadpool_limits(2, user_api="blas"):
+        before = blas_threads()
+        estlab.run("linear", **SMALL, own={"zero": zero})
+        with pytest.raises(estlab.InputError):
+            estlab.run("linear", n_x=0)
+        assert blas_threads() == before
+    assert seen == {1}
+
+
+def test_of_two_runs_that_overlap_the_last_gives_the_threads_back():
+    first, second = one_blas_thread(), one_blas_thread()
+    with threadpool_limits(2, user_api="blas"):
+        before = blas_threads()
+        first.__enter__()
+        with second:
+            first.__exit__(None, None, None)
+            assert blas_threads() == {1}
+        assert blas_threads() == before

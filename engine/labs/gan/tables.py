@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from estlab.engine.core import Array
-from estlab.engine.core.lab import Cell, Table, cell
+from estlab.engine.core.lab import Cell, Table, cell, cells
 from estlab.engine.lab_common.points.measures import MEASURES
 from estlab.engine.labs.gan.training import LOG, GanState, Trainer
 
@@ -25,11 +25,9 @@ def summary(trainer: Trainer, state: GanState) -> Table:
 
 
 def _convergence(log: Array) -> Table:
-    """Return a numbered row for each iteration. A loop over so many cells would hold the window up."""
-    cells = log.astype(object)
-    cells[~np.isfinite(log)] = None
+    """Return a numbered row for each iteration."""
     iterations = np.arange(1, len(log) + 1)
-    return Table(("iteration", *LOG), np.column_stack([iterations, cells]).tolist())
+    return Table(("iteration", *LOG), np.column_stack([iterations, cells(log)]).tolist())
 
 
 def _metrics(trainer: Trainer, measures: Array) -> Table:
