@@ -15,10 +15,12 @@ from estlab.engine.numerics.linear import Prior, TrainingSet, likeliest_shrinkag
 from estlab.engine.numerics.principal_axes import PrincipalAxes
 from estlab.engine.numerics.regression import Regression, model_based_weights
 from estlab.engine.numerics.row_sums import blocks, root_of
+from estlab.engine.numerics.tridiagonal import TridiagonalFit
 
 _FOLDS = 4
 _SHRINKAGES = np.logspace(-12, 4, 65)  # The folds try these shares of the mean eigenvalue as penalties.
 _NEARLY_ALL = 0.95  # With this many groups for each row, the few copies mislead nothing.
+_WIDE = 40  # From so many observations for each target, a tridiagonal matrix is quicker than the axes.
 
 
 class Model(NamedTuple):
@@ -46,9 +48,17 @@ class Calibration(Regression):
                 sums = data.sums
 
     @cached_property
+    def _fit(self) -> PrincipalAxes | TridiagonalFit:
+        """The decomposition behind every rule. A wide table's principal axes would take most of a trial."""
+        is_wide = self.n_x >= _WIDE * self.y.shape[1]
+        if is_wide and not self._folds and self._has_clearly_independent_columns():
+            return TridiagonalFit(self._correlations, self.n_x)
+        return self.principal
+
+    @cached_property
     def _roots(self) -> tuple[Array, Array]:
         """A few rows of x and of y, whose sums of products are the sample covariances."""
-        return self.principal.roots()
+        return self._fit.roots()
 
     @cached_property
     def model(self) -> Model:
@@ -84,7 +94,7 @@ class Calibration(Regression):
 
     def discriminative(self) -> Array:
         """Return least squares, Eq. (20)."""
-        return self.principal.weights()
+        return self._fit.weights()
 
     def generative(self, mismatch: float = 0.0) -> Array:
         """Return Eq. (15), with the fitted model, the noise σ²·I and the covariance of `prior`."""
@@ -96,9 +106,9 @@ class Calibration(Regression):
         signal_and_noise = np.vstack([y @ self.model.sensor, self.model.noise_root])
         return PrincipalAxes.by_svd(signal_and_noise, np.vstack([y, np.zeros_like(y)])).weights()
 
-    def ridge(self) -> Array:
-        """Return Eq. (20) with Ĉ_xx + λ·I, where λ is `ridge_penalty`."""
-        return self.principal.weights(self.ridge_penalty)
+    def ridge(self, penalty: float | None = None) -> Array:
+        """Return Eq. (20) with Ĉ_xx + λ·I. Unless it is given, λ is `ridge_penalty`."""
+        return self._fit.weights(self.ridge_penalty if penalty is None else penalty)
 
     @cached_property
     def ridge_penalty(self) -> float:
@@ -106,22 +116,20 @@ class Calibration(Regression):
 
         The likelihood would count each replicate as new evidence, and so shrink far too little.
         """
-        principal = self.principal
-        if not principal.along.any():
+        fit = self._fit
+        if not fit.weights().any():
             return 0.0  # Every penalty gives the weights 0.
-        eigenvalues = principal.lengths**2
-        mean_eigenvalue = float(eigenvalues.sum()) / self.n_x
-        if folds := self._folds():
-            return self._validated_penalty(folds, mean_eigenvalue * _SHRINKAGES)
-        explained = (principal.along**2).sum(axis=1)
-        unexplained = np.array((principal.rest**2).sum())
+        mean_eigenvalue = fit.total_variance / self.n_x
+        if self._folds:
+            return self._validated_penalty(self._folds, mean_eigenvalue * _SHRINKAGES)
         shrinkage = likeliest_shrinkage(
-            eigenvalues / mean_eigenvalue, explained, unexplained, len(self.x) - 1
+            lambda shares: fit.misfit_and_complexity(mean_eigenvalue * shares), len(self.x) - 1
         )
         return mean_eigenvalue * shrinkage.item()
 
+    @cached_property
     def _folds(self) -> list[Array]:
-        """Return parts of the rows that keep each group whole, in the order of time, or none at all."""
+        """Parts of the rows that keep each group whole, in the order of time, or none at all."""
         if self.groups is None:
             return []
         labels, group = np.unique(self.groups, return_inverse=True)

@@ -7,8 +7,10 @@ at high SNR, and Ĉ_yx·Ĉ_xx⁻¹ is the regression of y's root on x's.
 x has N_x entries and y has N_y. In a shape, "..." stands for the batch: one problem for each trial.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -18,6 +20,7 @@ from estlab.engine.core import Array
 from estlab.engine.core.caches import cached_property
 from estlab.engine.core.cancel import raise_if_cancelled
 from estlab.engine.numerics.least_squares import regress, solve, squared_norm
+from estlab.engine.numerics.principal_axes import misfit_and_complexity
 
 # A singular value below this share of the largest is taken for rounding error.
 _NEGLIGIBLE = 1e-12
@@ -269,8 +272,8 @@ def ridge(data: TrainingSet, shrinkage: float | None) -> Rule:
         y_outside[..., : data.y_rank] -= data.y_root
         energies = (y_on_x_axes**2).sum(axis=-2)
         residual = squared_norm(y_outside)
-        likeliest = likeliest_shrinkage(eigenvalues / mean_eigenvalue, energies, residual, data.count - 1)
-        penalty = mean_eigenvalue * likeliest
+        terms = partial(misfit_and_complexity, eigenvalues / mean_eigenvalue, energies, residual)
+        penalty = mean_eigenvalue * likeliest_shrinkage(terms, data.count - 1)
     else:
         penalty = mean_eigenvalue * shrinkage
     weights = singular_values / (eigenvalues + penalty)
@@ -278,22 +281,18 @@ def ridge(data: TrainingSet, shrinkage: float | None) -> Rule:
     return Rule.believing(gain, data)
 
 
-def likeliest_shrinkage(eigenvalues: Array, energies: Array, residual: Array, freedom: int) -> Array:
+def likeliest_shrinkage(terms: Callable[[Array], tuple[Array, Array]], freedom: int) -> Array:
     """Give the ridge's λ, as (..., 1), under which the training set is most probable (empirical Bayes).
 
-    The model is y = A·x + e with white Gaussian A and e, whose variances stand as 1 to λ. Along a
-    principal direction of x with the eigenvalue d, y then has 1 + d/λ times the variance of e.
+    The model is y = A·x + e with white Gaussian A and e, whose variances stand as 1 to λ.
     Cross-validation would do as well, except at n_t = N_x + 1, where it often picks λ = 0.
 
-    eigenvalues: those of Ĉ_xx, (..., directions).
-    energies: the sum of squares of y along each of those directions, (..., directions).
-    residual: the sum of squares of y outside them, (...).
+    terms: it gives the misfit and the complexity of each λ, as `misfit_and_complexity` does.
     freedom: the number of pairs, less one for the mean.
     """
-    inflation = 1 + eigenvalues[..., None, :] / _SHRINKAGES[:, None]
-    variance = (energies[..., None, :] / inflation).sum(axis=-1) + residual[..., None]
+    misfit, complexity = terms(_SHRINKAGES)
     # Up to constants, this is minus the log-likelihood, with the variance of e at its likeliest value.
-    cost = freedom * np.log(variance) + np.log(inflation).sum(axis=-1)
+    cost = freedom * np.log(misfit) + complexity
     return _SHRINKAGES[cost.argmin(axis=-1), None]
 
 

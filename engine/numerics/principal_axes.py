@@ -75,6 +75,17 @@ class PrincipalAxes:
         rest = np.vstack([self.along[dropped], self.rest])
         return type(self)(self.lengths[kept], self.axes[kept], self.along[kept], rest)
 
+    @property
+    def total_variance(self) -> float:
+        """The trace of xᴴ·x."""
+        return float((self.lengths**2).sum())
+
+    def misfit_and_complexity(self, ridges: Array) -> tuple[Array, Array]:
+        """Return, for each ridge, the least ‖x·W − y‖² + ridge·‖W‖², and log det(I + xᴴ·x/ridge)."""
+        energies = (np.abs(self.along) ** 2).sum(axis=1)
+        residual = np.array((np.abs(self.rest) ** 2).sum())
+        return misfit_and_complexity(self.lengths**2, energies, residual, ridges)
+
     def weights(self, ridge: float = 0.0) -> Array:
         """Return the W of least norm that minimises ‖x·W − y‖² + ridge·‖W‖², as (N_x, N_y)."""
         gains = self.lengths / (self.lengths**2 + ridge)
@@ -85,6 +96,22 @@ class PrincipalAxes:
         x = np.zeros((len(self.lengths) + len(self.rest), self.axes.shape[1]), self.axes.dtype)
         np.multiply(self.lengths[:, None], self.axes, out=x[: len(self.lengths)])
         return x, np.vstack([self.along, self.rest])
+
+
+def misfit_and_complexity(
+    eigenvalues: Array, energies: Array, residual: Array, ridges: Array
+) -> tuple[Array, Array]:
+    """Return the two terms of a ridge's marginal likelihood, each as (..., ridges).
+
+    Along a principal axis with the eigenvalue d, y is expected to have 1 + d/λ times its noise's variance.
+
+    eigenvalues: those of Ĉ_xx, (..., axes).
+    energies: the sum of squares of y along each of those axes, (..., axes).
+    residual: the sum of squares of y outside them, (...).
+    """
+    inflation = 1 + eigenvalues[..., None, :] / ridges[:, None]
+    misfit = (energies[..., None, :] / inflation).sum(axis=-1) + residual[..., None]
+    return misfit, np.log(inflation).sum(axis=-1)
 
 
 def _eigenvalues_falling(matrix: Array) -> tuple[Array, Array]:

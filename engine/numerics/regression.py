@@ -11,7 +11,7 @@ import numpy as np
 from estlab.engine.core import Array
 from estlab.engine.core.caches import cached_property
 from estlab.engine.numerics.principal_axes import PrincipalAxes
-from estlab.engine.numerics.row_sums import FAINTEST_EIGENVALUE, RowSums, blocks, root_of
+from estlab.engine.numerics.row_sums import FAINTEST_EIGENVALUE, RowSums, blocks, is_well_conditioned, root_of
 from estlab.engine.numerics.scale import ARITHMETIC_ERROR, Scale, StandardUnits
 
 _SAFE_VARIANCES = (1e-250, 1e250)  # Beyond these, products of the numbers may underflow or overflow.
@@ -32,6 +32,13 @@ class Coefficients(NamedTuple):
 class _Units(NamedTuple):
     x: StandardUnits
     y: StandardUnits
+
+
+class _RoundingSds(NamedTuple):
+    """The sd of each column's rounding, in standard units."""
+
+    by_arithmetic: Array
+    by_writing: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +82,12 @@ class Regression:
         return np.hstack([self.units.x(self.x[rows]), self.units.y(self.y[rows])])
 
     @cached_property
+    def _correlations(self) -> Array:
+        """The correlations of all the columns of x and y, from the sums."""
+        per_unit = np.concatenate([self.units.x.per_unit, self.units.y.per_unit])
+        return self.sums.scatter * np.outer(per_unit / len(self.x), per_unit)
+
+    @cached_property
     def principal(self) -> PrincipalAxes:
         """The decomposition of the standard rows over √n, whose squared lengths are variances."""
         principal = self._decomposed()
@@ -83,16 +96,30 @@ class Regression:
     def _decomposed(self) -> PrincipalAxes:
         """Return the decomposition from products, which is quick, or else from the SVD of the rows."""
         count = len(self.x)
-        if self._can_use_sums:
-            per_unit = np.concatenate([self.units.x.per_unit, self.units.y.per_unit])
-            correlations = self.sums.scatter * np.outer(per_unit / count, per_unit)
-            if quick := PrincipalAxes.by_column_products(correlations, self.n_x):
-                return quick
+        if self._can_use_sums and (quick := PrincipalAxes.by_column_products(self._correlations, self.n_x)):
+            return quick
         root = root_of(self.standard(rows) / count**0.5 for rows in blocks(0, count))
         x, y = np.hsplit(root, [self.n_x])
         if count <= self.n_x and (quick := PrincipalAxes.by_row_products(x, y)):
             return quick
         return PrincipalAxes.by_svd(x, y)
+
+    def _rounding_sds(self, units: StandardUnits, columns: slice) -> _RoundingSds:
+        """Return how far rounding may have moved these columns. `columns` are their places in `rounding`."""
+        by_arithmetic = ARITHMETIC_ERROR * np.abs(units.mean) * units.per_unit
+        by_writing = np.zeros_like(by_arithmetic)
+        if self.rounding is not None and len(self.x) > len(units.sd) + _SPARE_ROWS:
+            by_writing = 2 * self.rounding[columns] * units.per_unit
+        return _RoundingSds(
+            by_arithmetic.clip(max=_MOST_FROM_ARITHMETIC), by_writing.clip(max=_MOST_FROM_WRITING)
+        )
+
+    def _has_clearly_independent_columns(self) -> bool:
+        """Return whether the sums show that no column is nearly a blend of others, up to rounding."""
+        if not self._can_use_sums:
+            return False
+        largest_rounding = np.max(self._rounding_sds(self.units.x, np.s_[: self.n_x]))
+        return is_well_conditioned(self._correlations, floor=float(largest_rounding) ** 2)
 
     def is_rounding(self, principal: PrincipalAxes, units: StandardUnits, columns: slice) -> Array:
         """Return, for each axis, whether the columns differ along it only by rounding, as °C and °F do.
@@ -100,19 +127,17 @@ class Regression:
         A rule would give such columns huge weights that cancel. `columns` are their places in `rounding`.
         """
 
-        def is_within(error_sds: Array, most: float) -> Array:
-            standard_sds = (error_sds * units.per_unit).clip(max=most)
+        def is_within(standard_sds: Array) -> Array:
             if principal.lengths.min(initial=np.inf) > standard_sds.max():  # This is the usual case.
                 return np.zeros(len(principal.lengths), bool)
             return principal.lengths**2 <= np.abs(principal.axes) ** 2 @ standard_sds**2
 
-        found = is_within(ARITHMETIC_ERROR * np.abs(units.mean), _MOST_FROM_ARITHMETIC)
-        if self.rounding is not None and len(self.x) > len(units.sd) + _SPARE_ROWS:
-            # Where the lengths fade away with no gap, as in a spectrum, rounding is only part of the noise.
-            is_faint = is_within(2 * self.rounding[columns], _MOST_FROM_WRITING)
-            shortest_real = principal.lengths[~is_faint].min(initial=1)
-            found |= is_faint & (principal.lengths < _CLEAR_GAP * shortest_real)
-        return found
+        sds = self._rounding_sds(units, columns)
+        # Where the lengths fade away with no gap, as in a spectrum, rounding is only part of the noise.
+        is_faint = is_within(sds.by_writing)
+        shortest_real = principal.lengths[~is_faint].min(initial=1)
+        is_past_a_gap = principal.lengths < _CLEAR_GAP * shortest_real
+        return is_within(sds.by_arithmetic) | (is_faint & is_past_a_gap)
 
     def in_own_units(self, rule: Array) -> Coefficients:
         """Return the coefficients of a rule that is given in standard units."""

@@ -89,14 +89,14 @@ def _triangle(rows: Array) -> Array:
     return np.asarray(np.linalg.qr(rows, mode="r"))
 
 
-def is_well_conditioned(products: Array) -> bool:
-    """Return whether sums of products have no eigenvalue below FAINTEST_EIGENVALUE of their norm.
+def is_well_conditioned(products: Array, floor: float = 0.0) -> bool:
+    """Return whether sums of products have no eigenvalue below FAINTEST_EIGENVALUE of their norm, or `floor`.
 
     With that much taken off the diagonal, Cholesky's decomposition exists only if it is so. That test takes
     a small part of the time that the eigenvalues would. Frobenius's norm stands in for the largest.
     """
     lowered = products.copy()
-    diagonal(lowered)[...] -= FAINTEST_EIGENVALUE * np.linalg.norm(products)
+    diagonal(lowered)[...] -= max(FAINTEST_EIGENVALUE * float(np.linalg.norm(products)), floor)
     try:
         np.linalg.cholesky(lowered)
     except np.linalg.LinAlgError:

@@ -86,7 +86,7 @@ class RidgeRegressor(_LinearRegressor):
             self.shrinkage_ = data.ridge_penalty
         else:
             self.shrinkage_ = checked_amount("shrinkage", self.shrinkage)
-        return data.in_own_units(data.principal.weights(self.shrinkage_))
+        return data.in_own_units(data.ridge(self.shrinkage_))
 
 
 class GenerativeRegressor(_LinearRegressor):
