@@ -154,3 +154,20 @@ def test_a_picture_is_measured_against_the_prior(tmp_path):
         Image.fromarray(pixels).save(tmp_path / f"{name}.jpg", quality=95, subsampling=0)
         run = begin("restore", picture=read_picture(tmp_path / f"{name}.jpg"), **NO_SEARCH).seek(1)
         assert ("outside this prior" in run.view().note) == (name == "portrait")
+
+
+@pytest.mark.parametrize("bits", range(1, 9))
+def test_a_bytes_cell_is_the_one_that_the_quantizer_gives(bits):
+    quantize = d.Quantizer(bits)
+    every_byte = np.arange(256, dtype=np.uint8)[None]
+    middles = (quantize.cell_numbers(every_byte) + 0.5) / 2**bits
+    assert middles.tolist() == quantize(as_rows(every_byte)).tolist()
+
+
+def test_pictures_that_all_quantize_alike_are_restored_as_their_mean():
+    pictures, quantize = picture_set("clothes"), d.Quantizer(1)
+    dark = pictures.training[:200] // 4
+    rule = QuantizedRule(dark, pictures.space, quantize)
+    estimate = rule(quantize(as_rows(dark[:1]))).pictures
+    assert estimate[0] == pytest.approx(as_rows(dark[40:]).mean(axis=0), abs=0.01)
+    assert np.isfinite(rule.error(slice(0, 5))).all()

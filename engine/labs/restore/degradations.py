@@ -252,11 +252,16 @@ class Quantizer(Degradation):
     """The range [0, 1] is cut into equal cells, and each value becomes the middle of its cell."""
 
     def __init__(self, bits: int) -> None:
+        self.bits = bits
         self.cells = 2**bits
         self.half_width = 0.5 / self.cells
 
     def __call__(self, x: Array) -> Array:
         return (np.floor(x * self.cells).clip(0, self.cells - 1) + 0.5) / self.cells
+
+    def cell_numbers(self, pictures: Array) -> Array:
+        """Give the cell of each value, counted from 0, for pictures in bytes. It is the leading bits."""
+        return pictures >> (8 - self.bits)
 
     def misfit(self, x: Array, y: Array) -> Misfit:
         """Give the squared distance of x from y's cells. Any x inside them explains y in full."""

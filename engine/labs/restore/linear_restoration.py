@@ -24,9 +24,14 @@ LEADING = 256  # Only so many codes of a picture get more than a Gaussian model.
 Columns = slice | list[int]
 
 
+def coding_basis(space: Space, count: int | None = None) -> Array:
+    """Give (count, pixels): the rows that turn a picture, less the mean, into its first `count` codes."""
+    return space.basis[:count] / np.sqrt(space.variances[:count, None].clip(1e-12))
+
+
 def codes_of(space: Space, pictures: Array, count: int | None = None) -> Array:
     """Give (pictures, count): the first `count` codes, or all, of pictures that are bytes or rows."""
-    basis = space.basis[:count] / np.sqrt(space.variances[:count, None].clip(1e-12))
+    basis = coding_basis(space, count)
 
     def codes_of_block(block: Array) -> Array:
         rows = as_rows(block) if block.dtype == np.uint8 else block

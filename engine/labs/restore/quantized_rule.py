@@ -4,7 +4,7 @@ Quantization error is far from white noise, and a rule that took it for that wou
 """
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, solve_triangular
@@ -20,26 +20,21 @@ from estlab.engine.labs.restore.linear_restoration import (
     Estimate,
     LinearRestorer,
     codes_of,
+    coding_basis,
 )
 from estlab.engine.numerics.picture_space import Space, as_rows, in_blocks
+from estlab.engine.numerics.sampling import thinned
 
 _RIDGE = 0.012  # Each picture adds this many squared widths of a cell to λ.
 _LEAST_RIDGE = 1e-5  # Single precision needs this floor under it.
 _FEW_PICTURES = 5000  # Fewer pictures get the total ridge of so many, and so more for each.
 _SPARE = 40  # So many pictures are kept out of the fit, but at most a quarter.
-_AT_ONCE = 1000  # More pictures at once would only take more memory.
+_AT_ONCE = 1250  # More pictures at once would only take more memory.
+_LEVERAGE_SAMPLE = 250  # So many pictures give the mean leverage to about 3%.
+_MOST_LEVERAGE = 0.9999  # Single precision cannot tell a larger one from 1.
 
 
 Result = TypeVar("Result")
-
-
-class _BlockCodes(NamedTuple):
-    """What `left_out` needs of one block of training pictures."""
-
-    clean: Array  # (count, codes)
-    quantized: Array  # (count, codes)
-    leverages: Array  # (count,)
-    moments: Array  # (varying pixels, codes): Σ input·targetᵀ
 
 
 class QuantizedRule(LinearRestorer):
@@ -60,81 +55,81 @@ class QuantizedRule(LinearRestorer):
         spare_count = min(_SPARE, len(training) // 4)
         spare, self._rows = np.split(training.reshape(len(training), -1), [spare_count])
         self._space = space
+        self._quantize = quantize
         self.root = np.sqrt(space.variances[:LEADING, None]) * space.basis[:LEADING]
-        self._quantized = quantize(np.arange(256, dtype=np.float32) / 255)  # A byte indexes it.
+
+        cells = quantize.cell_numbers(self._rows)
+        self._mean = ((cells.mean(axis=0) + 0.5) / quantize.cells).astype(np.float32)  # μ_q
         # A pixel that is in the same cell in every picture tells nothing, and is left out.
-        self._varies = self._quantized[self._rows.min(axis=0)] < self._quantized[self._rows.max(axis=0)]
-        self._input_mean = self._mean_of_inputs()
-        self._factor = self._factor_of_scatter(quantize.cells)
-        self._trust = self._best_trust(as_rows(spare), quantize)
+        self._varies = cells.min(axis=0) < cells.max(axis=0)
+        self._cells = cells.compress(self._varies, axis=1)
+        self._factor = self._factor_of_scatter()
+        self._trust = self._best_trust(as_rows(spare))
 
     def _by_block(self, work: Callable[[Array], Result]) -> Iterator[Result]:
-        """Give the result of `work` on each block of clean training pictures, (count, pixels) of bytes."""
-        return in_parallel(work, in_blocks(self._rows, 2 * _AT_ONCE))
+        """Give the result of `work` on each block of training pictures. It gets their numbers."""
+        return in_parallel(work, in_blocks(np.arange(len(self._rows)), _AT_ONCE))
 
-    def _uncentred_inputs(self, clean: Array) -> Array:
-        """Give (count, varying pixels): the pictures quantized. They are made anew, since they are large."""
-        return self._quantized[clean.compress(self._varies, axis=1)]
-
-    def _inputs(self, clean: Array) -> Array:
-        """Give the same, less their mean."""
-        inputs = self._uncentred_inputs(clean)
-        inputs -= self._input_mean
+    def _inputs(self, some: Array) -> Array:
+        """Give qₜ − μ_q, as (some, varying pixels). They are made anew each time, since they are large."""
+        inputs = self._cells[some] * np.float32(1 / self._quantize.cells)
+        inputs += self._quantize.half_width - self._mean[self._varies]
         return inputs
 
-    def _mean_of_inputs(self) -> Array:
-        """Give μ_q."""
-        sums = list(self._by_block(lambda clean: self._uncentred_inputs(clean).sum(axis=0, dtype=float)))
-        return (np.sum(sums, axis=0) / len(self._rows)).astype(np.float32)
-
-    def _factor_of_scatter(self, cells: int) -> tuple[Array, bool]:
+    def _factor_of_scatter(self) -> tuple[Array, bool]:
         """Give the Cholesky factor of n·(C_qq + λ·I), as `cho_solve` takes it."""
 
-        def scatter_of(clean: Array) -> Array:
-            inputs = self._inputs(clean)
+        def scatter_of(some: Array) -> Array:
+            inputs = self._inputs(some)
             return inputs.T @ inputs
 
-        size = len(self._input_mean)
-        scatter = np.zeros((size, size), np.float32)
+        ridge = max(_RIDGE / self._quantize.cells**2, _LEAST_RIDGE) * max(len(self._rows), _FEW_PICTURES)
+        scatter = np.diag(np.full(self._cells.shape[1], ridge, np.float32))
         for part in self._by_block(scatter_of):
             scatter += part
-        ridge = max(_RIDGE / cells**2, _LEAST_RIDGE) * max(len(self._rows), _FEW_PICTURES)
-        scatter[np.diag_indices(size)] += ridge
         return cho_factor(scatter.T, overwrite_a=True, check_finite=False)
 
-    def _best_trust(self, x: Array, quantize: Quantizer) -> Array:
+    def _solved(self, matrix: Array) -> Array:
+        """Give (n·C_qq + n·λ·I)⁻¹ times a matrix."""
+        return np.asarray(cho_solve(self._factor, matrix, check_finite=False))
+
+    def _best_trust(self, x: Array) -> Array:
         """Give the a and b in [0, 1] that restore the spare pictures x best."""
-        y = quantize(x)
+        y = self._quantize(x)
         corrections = self._corrections(y).reshape(2, -1)
         trust, *_ = np.linalg.lstsq(corrections.T.astype(float), (x - y).ravel())
         return trust.clip(0, 1)
 
     def _inputs_times(self, matrix: Array) -> Array:
         """Give all the training pictures' `_inputs` times a matrix."""
-        return np.concatenate(list(self._by_block(lambda clean: self._inputs(clean) @ matrix)))
+        return np.concatenate(list(self._by_block(lambda some: self._inputs(some) @ matrix)))
 
     def _corrections(self, y: Array) -> Array:
         """Give (2, len(y), pixels): Σ wₜ·(xₜ − qₜ) and Σ wₜ·qₜ − y."""
-        solved = cho_solve(self._factor, (y[:, self._varies] - self._input_mean).T, check_finite=False)
-        weights = self._inputs_times(solved).T
+        deviations = (y - self._mean).astype(np.float32)
+        weights = self._inputs_times(self._solved(deviations[:, self._varies].T)).T
         weights += 1 / len(self._rows) - weights.mean(axis=1, keepdims=True)  # Each row then sums to 1.
+
+        def weighted_sums(some: Array) -> tuple[Array, Array]:
+            return weights[:, some] @ as_rows(self._rows[some]), weights[:, some] @ self._inputs(some)
+
         clean = np.zeros(y.shape, np.float32)
-        quantized = np.zeros(y.shape, np.float32)
-        for first in range(0, len(self._rows), _AT_ONCE):
-            some = slice(first, first + _AT_ONCE)
-            clean += weights[:, some] @ as_rows(self._rows[some])
-            quantized += weights[:, some] @ self._quantized[self._rows[some]]
+        quantized = np.tile(self._mean, (len(y), 1))
+        for of_clean, of_inputs in self._by_block(weighted_sums):
+            clean += of_clean
+            quantized[:, self._varies] += of_inputs
         return np.array([clean - quantized, quantized - y])
 
     def __call__(self, y: Array) -> Estimate:
         pictures = y + np.tensordot(self._trust, self._corrections(y), 1)
         return Estimate(pictures, codes_of(self._space, pictures, LEADING))
 
-    def _leverages(self, inputs: Array) -> Array:
-        """Give (count,): the weight hₜ of each of these training pictures in its own estimate."""
+    def _mean_leverage(self) -> float:
+        """Give h, the weight that a training picture has in its own estimate, on average."""
+        inputs = self._inputs(thinned(np.arange(len(self._rows)), _LEVERAGE_SAMPLE))
         upper, _ = self._factor
         white = solve_triangular(upper, inputs.T, "T", check_finite=False)
-        return np.vecdot(white.T, white.T) + 1 / len(self._rows)
+        return float(np.vecdot(white.T, white.T).mean()) + 1 / len(self._rows)
 
     @cached_property
     def left_out(self) -> CodePairs:
@@ -142,27 +137,19 @@ class QuantizedRule(LinearRestorer):
 
         On its own pairs the rule looks far better than it is, so nothing could be learned from them.
         The rule is (1 − b)·y plus a ridge regression to the target a·x + (b − a)·q. So the usual formula
-        for leaving one out applies: (fittedₜ − hₜ·targetₜ)/(1 − hₜ).
+        for leaving one out applies: (fittedₜ − h·targetₜ)/(1 − h). As in generalised cross-validation,
+        all pictures share one h. Finding each one's own would double the work.
         """
         a, b = self._trust.tolist()
-
-        def codes_of_block(pictures: Array) -> _BlockCodes:
-            clean = codes_of(self._space, pictures, LEADING)
-            quantized = codes_of(self._space, self._quantized[pictures], LEADING)
-            inputs = self._inputs(pictures)
-            moments = inputs.T @ (a * clean + (b - a) * quantized)
-            return _BlockCodes(clean, quantized, self._leverages(inputs), moments)
-
-        blocks = list(self._by_block(codes_of_block))
-        x = np.concatenate([block.clean for block in blocks])
-        q = np.concatenate([block.quantized for block in blocks])
-        leverage = np.concatenate([block.leverages for block in blocks])[:, None]
-        moments = sum(block.moments for block in blocks)
-
-        slopes = cho_solve(self._factor, moments, check_finite=False)
+        x = codes_of(self._space, self._rows, LEADING)
+        to_codes = coding_basis(self._space, LEADING).T[self._varies]
+        q = codes_of(self._space, self._mean[None], LEADING) + self._inputs_times(to_codes)
         target = a * x + (b - a) * q
-        fitted = self._inputs_times(slopes) + target.mean(axis=0)
-        without_own = (fitted - leverage * target) / (1 - leverage).clip(1e-4)
+
+        moments = np.sum(list(self._by_block(lambda some: self._inputs(some).T @ target[some])), axis=0)
+        fitted = self._inputs_times(self._solved(moments)) + target.mean(axis=0)
+        leverage = min(self._mean_leverage(), _MOST_LEVERAGE)
+        without_own = (fitted - leverage * target) / (1 - leverage)
         return CodePairs((1 - b) * q + without_own, x)
 
     def error(self, columns: Columns) -> Array:
