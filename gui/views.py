@@ -238,6 +238,8 @@ class Views(QObject):
         self._form_stack.setCurrentWidget(self.page.form)
         for page in self.pages.values():
             page.show_controls(page is self.page)
+            if page is not self.page:
+                page.canvas.free_memory()
         self.canvas.setFocus()
         self.changed.emit()
 

@@ -115,6 +115,10 @@ class Run:
         """Drop half the checkpoints, for a run that is kept to compare with."""
         return replace(self, checkpoints=_thinned(self.checkpoints, 2 * _spacing(self.lab), self.index))
 
+    def set_aside(self) -> Self:
+        """Drop the states that only make stepping back immediate, for a run that is out of sight."""
+        return replace(self, checkpoints=_thinned(self.checkpoints, _spacing(self.lab), self.index, recent=2))
+
     def seek(self, index: int, threads: int = THREADS) -> Self:
         """Return the run at step `index`, or where it halts or ends before that."""
         run = self.nearest(index)
@@ -180,13 +184,15 @@ def _spacing(lab: Lab[Any, Any]) -> int:
     return 2 ** (lab.steps // lab.checkpoints).bit_length()
 
 
-def _thinned(states: Mapping[int, Any], spacing: int, index: int) -> dict[int, Any]:
+def _thinned(
+    states: Mapping[int, Any], spacing: int, index: int, recent: int = RECENT_STATES
+) -> dict[int, Any]:
     """Return the states worth keeping: the evenly spaced ones, the last two, and those near `index`."""
     furthest = max(states)
     return {
         step: state
         for step, state in states.items()
-        if step % spacing == 0 or step >= furthest - 1 or abs(step - index) < RECENT_STATES
+        if step % spacing == 0 or step >= furthest - 1 or abs(step - index) < recent
     }
 
 

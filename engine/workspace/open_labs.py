@@ -33,6 +33,8 @@ class OpenLabs:
         self._give_caches_to(name)
         if name not in self.sessions:
             self._add(opening_of(self.entries[name]))
+        if self._current_name != name and self._current_name in self.sessions:
+            self.current.playback.set_aside()
         self._current_name = name
         for other_name, other in self.sessions.items():
             if other_name != name and other.playback.playing:

@@ -229,6 +229,13 @@ class Playback:
         else:
             self._start_job(self.heading_for, self.mode)
 
+    def set_aside(self) -> None:
+        """Take less memory, since the user has gone to another lab. Stored states cannot be made again."""
+        if self.frame is not None and self.frame.run is self.run and not stored_by(self.run):
+            self.run = self.run.set_aside()
+            self.frame = replace(self.frame, run=self.run)
+            self.updated.emit()
+
     def close(self) -> None:
         self._retire_job()
         self._slot.close()

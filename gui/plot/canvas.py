@@ -190,6 +190,11 @@ class Canvas(QWidget):
         self.heading.give_way(on)
         self._show_footnotes()
 
+    def free_memory(self) -> None:
+        """Let go of the other views' cards, which take over half a megabyte each."""
+        if not (self.drawing or self.player.playing):
+            self._grid.drop_spare_cards()
+
     # Views and panels
 
     def show_tab(self, key: str) -> None:

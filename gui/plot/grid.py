@@ -1,7 +1,5 @@
 """Places the cards of the panels in sight, and the formula beside them."""
 
-from collections.abc import Mapping
-
 from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
@@ -24,7 +22,7 @@ _LARGEST_FORMULA_SHARE = 0.6  # Even in a narrow window, the plots keep some roo
 class Grid(QWidget):
     """It shares its room by rule alone. In a Qt layout, a note that wraps would take room from other rows."""
 
-    def __init__(self, theme: Theme, cards: Mapping[str, Card], formula: QWidget) -> None:
+    def __init__(self, theme: Theme, cards: dict[str, Card], formula: QWidget) -> None:
         super().__init__()
         self._theme = theme
         self._cards = cards
@@ -48,6 +46,14 @@ class Grid(QWidget):
             self._formula.setGeometry(QRect(width, 0, self.width() - width, self.height()))
         for key, place in panel_places(view, width, self.height() + _GAP, line, self._story_height).items():
             self._cards[key].setGeometry(QRectF(*place).adjusted(0, 0, -_GAP, -_GAP).toRect())
+
+    def drop_spare_cards(self) -> None:
+        """Delete the cards that have no place now. A zoomed one stays, since only it knows its zoom."""
+        for key in self._cards.keys() - _keys(self._view):
+            card = self._cards[key]
+            if card.parent() is self and not card.plot.is_zoomed:
+                del self._cards[key]
+                card.deleteLater()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.arrange(self._view)
