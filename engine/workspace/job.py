@@ -136,10 +136,10 @@ class Job:
 
     def _seconds_left(self, run: Run, first_index: int, elapsed: float) -> float | None:
         """Estimate the time to the goal, from the `elapsed` seconds since step `first_index`."""
-        if elapsed <= _TIME_TO_JUDGE_SPEED:
-            return None
         at_first = run.lab.progress(first_index).done
         now = run.lab.progress(run.index).done
+        if elapsed <= _TIME_TO_JUDGE_SPEED or now == at_first:
+            return None
         at_goal = run.lab.progress(min(self.goal.steps, run.end)).done
         return elapsed * (at_goal - now) / (now - at_first)
 

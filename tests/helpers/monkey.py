@@ -118,7 +118,8 @@ class Monkey:
         """Count what is in sight. Any error but a refusal is a fault."""
         views, session, canvas = self.views, self.views.session, self.views.canvas
         error, settings = session.playback.error, dict(session.settings)
-        assert error is None or isinstance(error, InputError), (repr(error), session.settings, self.log)
+        if not isinstance(error, InputError | None):
+            raise AssertionError(session.settings, self.log) from error
         drawn = session.playback.frame and canvas.isVisible() and canvas.view is session.playback.frame.view
         tab = canvas.panel_state.layout(canvas.view.tabs) if drawn else None
         places = {
