@@ -4,6 +4,7 @@ from itertools import count
 from types import SimpleNamespace
 
 import pytest
+from gated_lab import Gate, GatedLab, GatedSettings
 
 from estlab.engine.core import run as run_module
 from estlab.engine.core.run import Position, Run
@@ -40,3 +41,21 @@ def test_only_costly_frames_are_spaced_out(monkeypatch, frame_seconds, frames):
     assert job.error is None
     assert len(shown) == frames
     assert shown[-1] == STEPS
+
+
+def test_a_slow_first_step_after_a_checkpoint_gives_no_time_left(monkeypatch):
+    gate = Gate(allowed=4)
+    rewound = Run.begin(GatedLab(GatedSettings(), gate)).seek(4).nearest(1)
+    published = []
+
+    def publish(job, run, seconds_left=None):
+        published.append((run.index, seconds_left))
+        gate.allowed = 10
+
+    monkeypatch.setattr(job_module.Job, "_publish", publish)
+    monkeypatch.setattr(job_module, "time", SimpleNamespace(perf_counter=count().__next__))
+    job = job_module.Job(rewound, Position(10), None, (), (), redraw=False)
+    job.join()
+    assert job.error is None
+    assert published[0] == (4, None)
+    assert published[-1] == (10, None)
