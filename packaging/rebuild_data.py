@@ -2,7 +2,9 @@
 
 apt-get install dataset-fashion-mnist
 .venv/bin/pip install -r packaging/pins-data.txt
-.venv/bin/python packaging/rebuild_data.py [faces] [clothes] [denoisers] [groups] [photos] [tecator]
+.venv/bin/python packaging/rebuild_data.py [NAME...]
+
+The names are the keys of REBUILDERS. With none, it rebuilds all.
 
 The functions import what they need, because numpy must not load before its threads are set.
 """
@@ -122,11 +124,19 @@ def rebuild_groups() -> None:
     save("groups", {name: default_groups(name).astype(np.uint8) for name in TRAINING})
 
 
+def rebuild_leverages() -> None:
+    """Save each training picture's leverage in the rules for quantized pictures. Do this after any set."""
+    from estlab.engine.labs.restore.learners import default_leverages
+
+    save("leverages", default_leverages("faces") | default_leverages("clothes"))
+
+
 REBUILDERS: dict[str, Callable[[], None]] = {
     "faces": partial(rebuild_set, "faces"),
     "clothes": partial(rebuild_set, "clothes"),
     "denoisers": rebuild_denoisers,
     "groups": rebuild_groups,
+    "leverages": rebuild_leverages,
     "photos": rebuild_photos,
     "tecator": rebuild_tecator,
 }

@@ -86,6 +86,24 @@ def test_the_groups_that_ship_are_those_of_the_fit(dataset):
     assert (bundled_arrays("groups")[dataset] == default_groups(dataset)).mean() > 0.98
 
 
+@pytest.mark.parametrize(("dataset", "bits"), [("faces", 1), ("faces", 4), ("clothes", 2), ("clothes", 3)])
+def test_the_leverages_that_ship_are_those_of_the_fit(dataset, bits):
+    pictures = picture_set(dataset)
+    rule = QuantizedRule(pictures.training, pictures.space, d.Quantizer(bits))
+    assert bundled_arrays("leverages")[f"{dataset}-{bits}"] == pytest.approx(rule.leverages(), abs=1e-3)
+
+
+def test_leverages_are_the_diagonal_of_the_ridges_hat_matrix():
+    pictures, quantize = picture_set("clothes"), d.Quantizer(2)
+    rule = QuantizedRule(pictures.training[:240], pictures.space, quantize)
+    inputs = quantize(as_rows(pictures.training[40:240])).astype(float)
+    left, lengths, _ = np.linalg.svd(inputs - inputs.mean(axis=0), full_matrices=False)
+    penalty = 5000 * 0.012 / 4**2
+    assert rule.leverages() == pytest.approx(
+        left**2 @ (lengths**2 / (lengths**2 + penalty)) + 1 / 200, abs=1e-4
+    )
+
+
 @pytest.mark.parametrize("task", ["projections", "dequantize"])
 def test_one_component_is_the_lmmse_rule(task):
     run = begin("restore", dataset="clothes", task=task, components=1, **NO_SEARCH).seek(1)

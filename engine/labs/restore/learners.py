@@ -70,9 +70,24 @@ def _training_codes(pictures: PictureSet) -> Array:
     return codes_of(pictures.space, pictures.training)
 
 
+def default_leverages(dataset: str) -> dict[str, Array]:
+    """Give a built-in set's leverages for each number of bits in the default sweep, under "SET-BITS".
+
+    They ship, since finding them is a third of the wait for the first de-quantization.
+    """
+    pictures = picture_set(dataset)
+    return {
+        f"{dataset}-{bits}": QuantizedRule(pictures.training, pictures.space, Quantizer(bits)).leverages()
+        for bits in RestoreSettings().bits_sweep
+    }
+
+
 @large_cache(2)
-def _quantized_rule(pictures: PictureSet, bits: int) -> QuantizedRule:
-    return QuantizedRule(pictures.training, pictures.space, Quantizer(bits))
+def _quantized_rule(dataset: str | DataFile, training: int | None, bits: int) -> QuantizedRule:
+    pictures = training_set(dataset, training)
+    is_built_in = isinstance(dataset, str) and pictures is picture_set(dataset)
+    leverages = bundled_arrays("leverages").get(f"{dataset}-{bits}") if is_built_in else None
+    return QuantizedRule(pictures.training, pictures.space, Quantizer(bits), leverages)
 
 
 class Learners:
@@ -99,7 +114,7 @@ class Learners:
         if isinstance(told, Linear):
             self.linear = GaussianRule(spaces, told, s.told_noise)
         else:
-            self.linear = _quantized_rule(self._sets[0], s.bits)
+            self.linear = _quantized_rule(s.dataset, training, s.bits)
 
     def estimates(self, method: str, y: Array, linear: Estimate) -> dict[str, Array]:
         """Give the pictures of "lmmse", "mixture" or "diffusion", and those that come with them, by name.

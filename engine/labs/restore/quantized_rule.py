@@ -23,14 +23,12 @@ from estlab.engine.labs.restore.linear_restoration import (
     coding_basis,
 )
 from estlab.engine.numerics.picture_space import Space, as_rows, in_blocks
-from estlab.engine.numerics.sampling import thinned
 
 _RIDGE = 0.012  # Each picture adds this many squared widths of a cell to λ.
 _LEAST_RIDGE = 1e-5  # Single precision needs this floor under it.
 _FEW_PICTURES = 5000  # Fewer pictures get the total ridge of so many, and so more for each.
 _SPARE = 40  # So many pictures are kept out of the fit, but at most a quarter.
 _AT_ONCE = 1250  # More pictures at once would only take more memory.
-_LEVERAGE_SAMPLE = 250  # So many pictures give the mean leverage to about 3%.
 _MOST_LEVERAGE = 0.9999  # Single precision cannot tell a larger one from 1.
 
 
@@ -50,12 +48,15 @@ class QuantizedRule(LinearRestorer):
     chooses a and b, which the code calls the trust in each correction.
     """
 
-    def __init__(self, training: Array, space: Space, quantize: Quantizer) -> None:
-        """`training` is pictures in bytes."""
+    def __init__(
+        self, training: Array, space: Space, quantize: Quantizer, known_leverages: Array | None = None
+    ) -> None:
+        """`training` is pictures in bytes. `known_leverages` spares the work of `leverages`."""
         spare_count = min(_SPARE, len(training) // 4)
         spare, self._rows = np.split(training.reshape(len(training), -1), [spare_count])
         self._space = space
         self._quantize = quantize
+        self._known_leverages = known_leverages
         self.root = np.sqrt(space.variances[:LEADING, None]) * space.basis[:LEADING]
 
         cells = quantize.cell_numbers(self._rows)
@@ -124,12 +125,15 @@ class QuantizedRule(LinearRestorer):
         pictures = y + np.tensordot(self._trust, self._corrections(y), 1)
         return Estimate(pictures, codes_of(self._space, pictures, LEADING))
 
-    def _mean_leverage(self) -> float:
-        """Give h, the weight that a training picture has in its own estimate, on average."""
-        inputs = self._inputs(thinned(np.arange(len(self._rows)), _LEVERAGE_SAMPLE))
+    def leverages(self) -> Array:
+        """Give (pictures,): the weight hₜ of each training picture in its own estimate."""
         upper, _ = self._factor
-        white = solve_triangular(upper, inputs.T, "T", check_finite=False)
-        return float(np.vecdot(white.T, white.T).mean()) + 1 / len(self._rows)
+
+        def squared_lengths(some: Array) -> Array:
+            white = solve_triangular(upper, self._inputs(some).T, "T", check_finite=False)
+            return np.vecdot(white.T, white.T)
+
+        return np.concatenate(list(self._by_block(squared_lengths))) + 1 / len(self._rows)
 
     @cached_property
     def left_out(self) -> CodePairs:
@@ -137,8 +141,7 @@ class QuantizedRule(LinearRestorer):
 
         On its own pairs the rule looks far better than it is, so nothing could be learned from them.
         The rule is (1 − b)·y plus a ridge regression to the target a·x + (b − a)·q. So the usual formula
-        for leaving one out applies: (fittedₜ − h·targetₜ)/(1 − h). As in generalised cross-validation,
-        all pictures share one h. Finding each one's own would double the work.
+        for leaving one out applies: (fittedₜ − hₜ·targetₜ)/(1 − hₜ).
         """
         a, b = self._trust.tolist()
         x = codes_of(self._space, self._rows, LEADING)
@@ -148,7 +151,8 @@ class QuantizedRule(LinearRestorer):
 
         moments = np.sum(list(self._by_block(lambda some: self._inputs(some).T @ target[some])), axis=0)
         fitted = self._inputs_times(self._solved(moments)) + target.mean(axis=0)
-        leverage = min(self._mean_leverage(), _MOST_LEVERAGE)
+        leverages = self.leverages() if self._known_leverages is None else self._known_leverages
+        leverage = leverages.clip(max=_MOST_LEVERAGE)[:, None]
         without_own = (fitted - leverage * target) / (1 - leverage)
         return CodePairs((1 - b) * q + without_own, x)
 
