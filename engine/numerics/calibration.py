@@ -20,7 +20,7 @@ from estlab.engine.numerics.tridiagonal import TridiagonalFit
 _FOLDS = 4
 _SHRINKAGES = np.logspace(-12, 4, 65)  # The folds try these shares of the mean eigenvalue as penalties.
 _NEARLY_ALL = 0.95  # With this many groups for each row, the few copies mislead nothing.
-_WIDE = 40  # From so many observations for each target, a tridiagonal matrix is quicker than the axes.
+_WIDE = 40  # A wide table has at least so many observations for each target.
 
 
 class Model(NamedTuple):
@@ -49,7 +49,7 @@ class Calibration(Regression):
 
     @cached_property
     def _fit(self) -> PrincipalAxes | TridiagonalFit:
-        """The decomposition behind every rule. A wide table's principal axes would take most of a trial."""
+        """The decomposition behind the rules. A wide table's principal axes would take half of a trial."""
         is_wide = self.n_x >= _WIDE * self.y.shape[1]
         if is_wide and not self._folds and self._has_clearly_independent_columns():
             return TridiagonalFit(self._correlations, self.n_x)
