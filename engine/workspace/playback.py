@@ -91,6 +91,7 @@ class Playback:
         self._run_replaced_at = 0.0
         self._is_dragged = False  # The next job belongs to a drag.
         self._awaiting_first_frame = False
+        self._redraw_due = False  # The frame lacks panels or ghosts that are now wanted.
 
     @property
     def busy(self) -> bool:
@@ -174,7 +175,7 @@ class Playback:
         self.dimmed = not self.has_result
         self._silence_preview()
         shows_another_run = self.frame is None or self.frame.run is not self.run
-        if self.has_result and shows_another_run:
+        if self.has_result and (shows_another_run or self._redraw_due):
             self._start_job(self.run.position, Mode.STOPPED)
         self.updated.emit()
 
@@ -224,6 +225,7 @@ class Playback:
 
     def redraw(self) -> None:
         """Make a new frame of the same moment, since the panels or the ghosts have changed."""
+        self._redraw_due = True
         if self._must_play():
             self._play_to_end(redraw=True)
         else:
@@ -335,6 +337,7 @@ class Playback:
         """Put the frame on screen. Its run becomes the current one, unless a restart is due."""
         self.frame = frame
         self.dimmed = False
+        self._redraw_due = False
         self._awaiting_first_frame = False
         self.poll_ms = _LATER_POLL_MS
         self._clock.note_frame()

@@ -1,13 +1,15 @@
 """Which frames reach the window during a drag, and in a fast run."""
 
 import math
+from contextlib import closing
 
 import pytest
 from gated_lab import Gate, GatedLab
 
 from estlab.engine.core.errors import Halted, InputError
 from estlab.engine.core.lab import Pace
-from estlab.engine.labs import Experiment
+from estlab.engine.core.panel_state import PanelState
+from estlab.engine.labs import LABS, Experiment
 from estlab.engine.workspace import playback
 from estlab.engine.workspace.session import Session
 
@@ -72,6 +74,21 @@ def test_stopping_in_a_drag_tells_the_last_change(start):
     session.change({"level": 2}, gesture="a drag")
     session.playback.stop()
     assert told == [2]
+
+
+@pytest.mark.parametrize("is_paused", [False, True])
+def test_a_view_that_was_chosen_just_before_stop_still_comes(is_paused):
+    entry = LABS["linear"]
+    with closing(Session(Experiment(entry, entry.settings()))) as session:
+        poll_until(session, lambda: session.playback.has_result)
+        if is_paused:
+            session.playback.pause()
+            session.wait()
+        session.sight.note(PanelState(tab="claims"))
+        session.playback.stop()
+        session.wait()
+        assert session.playback.has_ended
+        assert session.sight.panels.arrange(session.playback.frame.view).rows
 
 
 def test_nothing_is_told_after_a_refusal_in_a_drag(start, gate):
