@@ -137,6 +137,11 @@ class Playback:
         return self.frame is not None and not self.frame.is_preview and self.frame.run.lab is self.run.lab
 
     @property
+    def is_up_to_date(self) -> bool:
+        """Whether the frame is a result of the current settings, made for the panels that are now wanted."""
+        return self._shows_result and not self._redraw_due
+
+    @property
     def heading_for(self) -> Position:
         """The moment on screen, or the one that a step or a seek is about to reach."""
         job = self._slot.job

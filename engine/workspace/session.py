@@ -9,6 +9,7 @@ The session keeps the settings, and makes the run follow them. Its parts do the 
 """
 
 from collections.abc import Container, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from estlab.engine.core.compare import Ghost
@@ -69,6 +70,7 @@ class Session:
         self.comparison.computing.connect(self.updated.emit)
         self.comparison.failed.connect(self.refused.emit)
         self.playback.updated.connect(self._catch_up)
+        self.playback.updated.connect(self._drop_empty_rows)
         self.playback.updated.connect(self.updated.emit)
         self.playback.rerun_wanted.connect(lambda: self._follow_settings(from_start=True))
         self.playback.redraw()
@@ -305,3 +307,10 @@ class Session:
         has_frames = self.playback.has_result or self.playback.busy
         if has_frames and self._wanted_panels() != before.wanted(self.run.lab.tabs):
             self.playback.redraw()
+
+    def _drop_empty_rows(self) -> None:
+        """Go back to the lab's own view, if these settings have none of the panels that a lesson arranged."""
+        panels = self.sight.panels
+        frame = self.playback.frame
+        if panels.rows and frame and self.playback.is_up_to_date and not panels.arrange(frame.view).rows:
+            self.sight.show(replace(panels, rows=()))

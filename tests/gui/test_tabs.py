@@ -53,6 +53,15 @@ def test_a_view_is_built_and_shown_only_when_it_is_chosen(tabbed):
     assert sorted(in_sight(tabbed.settle())) == ["dots", "sum"]
 
 
+def test_the_usual_view_follows_when_a_setting_takes_all_of_a_lessons_panels_away(open_window):
+    app = open_window(nonlinearity="tanh").settle()
+    app.session.sight.show(PanelState(rows=(("sensor",),)))
+    assert "sensor" in in_sight(app.settle())
+    app.session.change({"nonlinearity": "none"})
+    assert sorted(in_sight(app.settle())) == ["mse_vs_n_t", "mse_vs_snr_db"]
+    assert app.canvas.heading.buttons["curves"].isChecked()
+
+
 def test_only_the_chosen_view_is_lit_before_its_panels_arrive(tabbed):
     buttons = tabbed.canvas.heading.buttons
     buttons["data"].click()  # No event is handled after this, so no frame can arrive.

@@ -362,9 +362,12 @@ class Monkey:
             assert (canvas.view is session.playback.frame.view, session.playback.dimmed) == (True, False), (
                 self.log
             )
-            for panel in canvas.view.panels():
-                card = canvas.cards.get(panel.key)
-                assert card is None or not card.isVisible() or is_drawn_from(card.shown, panel), self.log
+            panels = {panel.key: panel for panel in canvas.view.panels()}
+            wanted = {panel.key for panel in canvas.panel_state.arrange(canvas.view).panels()}
+            for key, card in canvas.cards.items():
+                if card.isVisible():
+                    assert key in wanted, (key, canvas.panel_state, self.log)
+                    assert is_drawn_from(card.shown, panels[key]), self.log
 
     def answer_dialog(self):
         for menu in self.window.findChildren(QMenu):
