@@ -108,6 +108,7 @@ class Manual(QWidget):
     def __init__(self, window: QWidget, theme: Theme, pool: Executor) -> None:
         super().__init__(window, Qt.WindowType.Window)
         self.setWindowTitle("Manual")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)  # On a fine screen, its pixels take 30 MB.
         self._pages = manual_pages()
         self._row_names = [name for name in _FIRST_PAGES if name in self._pages]
         self._row_names += [name for name in self._pages if name not in _FIRST_PAGES]

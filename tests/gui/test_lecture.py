@@ -236,6 +236,14 @@ def test_help_opens_at_the_lab_and_follows_links_and_searches(app):
     assert app.session.entry.name == "gan"
 
 
+def test_a_closed_manual_is_let_go_and_opens_again(app):
+    app.press("Shift+F1")
+    app.dialog(Manual).close()
+    app.wait(lambda: app.window.findChild(Manual) is None)
+    manual = app.window.views.open_manual("gan")
+    assert words(app, manual.text).startswith(manual_pages()["gan"].title)
+
+
 def test_an_added_view_keeps_its_zoom_and_its_pinned_run(app):
     app.press("P")
     app.settle().set("snr_db", "3")
