@@ -330,10 +330,11 @@ class Canvas(QWidget):
 
         shown = {panel.key: panel for panel in view.panels()}
         for key, panel in shown.items():
-            if key not in self.cards:
+            is_new = key not in self.cards
+            if is_new:
                 self._add_card(key, inset=any(panel is inset for inset in view.insets))
             self._waiting_panels[key] = panel
-            if at_once or self.cards[key].isHidden():
+            if at_once or is_new or self.cards[key].isHidden():
                 self._draw(key)
         self._draw_next()
         self._show_formula(view)

@@ -62,6 +62,16 @@ def test_the_usual_view_follows_when_a_setting_takes_all_of_a_lessons_panels_awa
     assert app.canvas.heading.buttons["curves"].isChecked()
 
 
+def test_a_card_that_is_made_out_of_sight_is_never_seen_blank(app):
+    view = app.session.run.view()
+    app.canvas.show_tab("why")
+    app.window.views.page.hide()
+    app.canvas.show_view(view)
+    app.window.views.page.show()  # No event is handled after this, so no card can have a later turn.
+    assert len(in_sight(app)) == 3
+    assert all(app.canvas.cards[key].shown for key in in_sight(app))
+
+
 def test_only_the_chosen_view_is_lit_before_its_panels_arrive(tabbed):
     buttons = tabbed.canvas.heading.buttons
     buttons["data"].click()  # No event is handled after this, so no frame can arrive.
