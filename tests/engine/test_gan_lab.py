@@ -18,6 +18,7 @@ from estlab.engine.lab_common.points.mixtures import CENTRES
 from estlab.engine.labs import LABS, Experiment
 from estlab.engine.labs.gan.moment import Moment
 from estlab.engine.labs.gan.settings import GanSettings
+from estlab.engine.labs.gan.tabs import TABS
 from estlab.engine.numerics.gan_losses import LOSSES
 
 DATA = GanSettings.setting("data").control.options
@@ -273,3 +274,11 @@ def test_a_clicked_mode_is_enlarged_with_the_shape_of_its_exported_samples():
 def test_a_missing_mode_is_called_so_and_data_without_modes_have_no_such_view():
     assert "This mode is missing" in panel_of(begin("gan"), "one_mode").answer
     assert "modes" not in [tab.key for tab in begin("gan", data="circle").lab.tabs]
+
+
+@pytest.mark.parametrize("data", ["ring8", "circle"])
+@pytest.mark.parametrize("curves", [[], ["modes"], ["losses"]])
+def test_a_view_is_offered_just_when_it_has_a_panel(data, curves):
+    run = begin("gan", data=data, curves=curves)
+    panels = {panel.key for panel in run.view().in_rows()}
+    assert run.lab.tabs == tuple(tab for tab in TABS if tab.keys() & panels)

@@ -17,7 +17,7 @@ from estlab.engine.labs.gan.moment import PHASES, Moment
 from estlab.engine.labs.gan.panels import view_of
 from estlab.engine.labs.gan.settings import GROUPS, GanSettings
 from estlab.engine.labs.gan.tables import summary, tables
-from estlab.engine.labs.gan.tabs import TABS
+from estlab.engine.labs.gan.tabs import tabs_for
 from estlab.engine.labs.gan.training import GanState, Trainer
 from estlab.engine.numerics.gan import Noise
 from estlab.engine.numerics.optimisers import Learner
@@ -44,7 +44,7 @@ class GanLab(Lab[GanState, list[Noise]]):
         self.steps = settings.iterations
         self.trainer = Trainer(settings)
         self.terms = f"{_PLAYERS} {MODE_TERM}" if settings.has_modes else _PLAYERS
-        self.tabs = tuple(tab for tab in TABS if tab.key != "modes" or settings.has_modes)
+        self.tabs = tabs_for(settings)
         self.pace = Pace.named(settings.speed)
         state_bytes = _BYTES_A_WEIGHT * (self.trainer.generator.size + self.trainer.discriminator.size)
         self.checkpoints = min(
