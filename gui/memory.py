@@ -4,6 +4,7 @@ import gc
 import time
 
 from PySide6.QtCore import QObject, QTimer
+from PySide6.QtGui import QPixmapCache
 
 from estlab.engine.core.heap import trim_the_heap
 
@@ -33,6 +34,7 @@ class Collector(QObject):
         if comes_to_rest or new_objects > threshold:
             gc.collect()
         if comes_to_rest:
+            QPixmapCache.clear()  # Qt keeps up to 10 MB of small pictures that are quick to draw again.
             trim_the_heap()
         self._was_busy = is_busy
         self._cpu_time_at_last_look = time.process_time()

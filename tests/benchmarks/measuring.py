@@ -74,7 +74,9 @@ def application():
     qInstallMessageHandler(note)
     app = start_qt()
     app.setQuitOnLastWindowClosed(False)
-    print(f"(the window is 1280 x 720, on Qt's {app.platformName()} platform)")
+    screen = app.primaryScreen()
+    room = f"{screen.size().width()} x {screen.size().height()} at a scale of {screen.devicePixelRatio():g}"
+    print(f"(the screen is {room}, on Qt's {app.platformName()} platform)")
     return app
 
 

@@ -8,6 +8,7 @@ from picture_files import face, folder_of_faces
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from estlab.engine.files.sounds import wav_bytes
+from estlab.engine.workspace.work_writer import work_bytes
 
 # By the title of the dialog that asks for each.
 CLASS = {
@@ -23,13 +24,16 @@ def lay_out(folder, seed):
     folder_of_faces(folder / "faces", range(25))
     face(30, side=72).convert("RGB").crop((0, 0, 72, 50)).save(folder / "photo.jpg")
     np.savetxt(folder / "table.csv", rng.normal(size=(40, 3)), delimiter=";", header="a;b;c", comments="")
-    ada, report = work_of("Ada", "1", why="<b>$x$"), b"%PDF-1.4"
+    # Given the work itself, `zip_of` would keep its runs, and they would count as the app's memory.
+    ada = work_bytes(work_of("Ada", "1", why="<b>$x$"))
+    cy = work_bytes(work_of("Cy", "3"))
+    report = b"%PDF-1.4"
     files = {
         "voice.wav": wav_bytes(rng.uniform(-0.5, 0.5, 12_000)),
         "lesson.md": LESSON.encode(),
         "broken.estlab": b"PK",
         "class.zip": zip_of({"Ada/a.estlab": ada, "Ada/a.pdf": report, "Bo/b.estlab": b"PK"}),
-        "late.zip": zip_of({"c.estlab": work_of("Cy", "3")}),
+        "late.zip": zip_of({"c.estlab": cy}),
         "class.csv": b"Name,ID\nAda,1\nBo,2\n=Cy,3\n",
     }
     for name, content in files.items():
